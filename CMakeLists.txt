@@ -1,0 +1,76 @@
+cmake_minimum_required(VERSION 3.25)
+project(fieldline VERSION 0.1.0 LANGUAGES CXX)
+
+option(FIELDLINE_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})
+if(NOT CMAKE_BUILD_TYPE AND PROJECT_IS_TOP_LEVEL)
+  set(CMAKE_BUILD_TYPE Release)
+endif()
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+set(CMAKE_CXX_FLAGS_RELEASE "-O2 -DNDEBUG")
+add_compile_options(-Wall -Wextra -Wshadow -fno-math-errno -fno-semantic-interposition)
+
+include(GNUInstallDirs)
+include(CMakePackageConfigHelpers)
+include(cmake/fieldline-dependencies.cmake)
+include(cmake/fieldline-embed.cmake)
+include(cmake/instruction-sets.cmake)
+find_package(CLI11 REQUIRED)
+find_package(Eigen3 REQUIRED NO_MODULE)
+find_package(xsimd REQUIRED)
+
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS src/*.cpp)
+file(GLOB_RECURSE simd_sources CONFIGURE_DEPENDS src/*_simd.cpp)
+file(GLOB cli_sources CONFIGURE_DEPENDS src/cli/*.cpp)
+file(GLOB kernel_files CONFIGURE_DEPENDS src/*/kernels/*.h src/*/physics/*.h)
+file(GLOB example_files CONFIGURE_DEPENDS examples/*/*.toml examples/*/*.csv examples/*/*.obj)
+list(REMOVE_ITEM sources ${simd_sources} ${cli_sources})
+
+# What the library's own files, and the tests, are compiled with.
+add_library(fieldline_internal INTERFACE)
+target_include_directories(fieldline_internal INTERFACE include src)
+target_link_libraries(fieldline_internal INTERFACE fmt::fmt OpenMP::OpenMP_CXX Eigen3::Eigen xsimd)
+target_compile_definitions(fieldline_internal INTERFACE
+  FIELDLINE_HAS_AVX2=$<IN_LIST:avx2,${FIELDLINE_BUILT_SETS}>
+  FIELDLINE_HAS_AVX512=$<IN_LIST:avx512,${FIELDLINE_BUILT_SETS}>)
+
+add_library(fieldline STATIC ${sources})
+add_library(fieldline::fieldline ALIAS fieldline)
+target_compile_features(fieldline PUBLIC cxx_std_20)
+target_include_directories(fieldline PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>)
+target_link_libraries(fieldline
+  PUBLIC fmt::fmt nlohmann_json::nlohmann_json
+  PRIVATE $<BUILD_INTERFACE:fieldline_internal> OpenMP::OpenMP_CXX LAPACK::LAPACK muparser::muparser
+          tomlplusplus::tomlplusplus ZLIB::ZLIB ${CMAKE_DL_LIBS})
+set_source_files_properties(src/base/host.cpp PROPERTIES COMPILE_DEFINITIONS FIELDLINE_VERSION="${PROJECT_VERSION}")
+fieldline_embed(fieldline fieldline::kernel_files ${PROJECT_SOURCE_DIR}/src ${kernel_files})
+fieldline_embed(fieldline fieldline::example_files ${PROJECT_SOURCE_DIR}/examples ${example_files})
+
+foreach(set IN LISTS FIELDLINE_BUILT_SETS)
+  add_library(fieldline_${set} OBJECT ${simd_sources})
+  target_link_libraries(fieldline_${set} PRIVATE fieldline_internal)
+  target_compile_definitions(fieldline_${set} PRIVATE FIELDLINE_INSTRUCTION_SET=${set})
+  target_compile_options(fieldline_${set} PRIVATE ${FIELDLINE_FLAGS_${set}} -ffp-contract=fast)
+  target_sources(fieldline PRIVATE $<TARGET_OBJECTS:fieldline_${set}>)
+endforeach()
+
+add_executable(fieldline_cli ${cli_sources})
+set_target_properties(fieldline_cli PROPERTIES OUTPUT_NAME fieldline)
+target_link_libraries(fieldline_cli PRIVATE fieldline fieldline_internal CLI11::CLI11)
+target_link_options(fieldline_cli PRIVATE LINKER:--as-needed)
+
+set(package_dir ${CMAKE_INSTALL_LIBDIR}/cmake/fieldline)
+write_basic_package_version_file(fieldline-config-version.cmake COMPATIBILITY SameMajorVersion)
+install(TARGETS fieldline_cli)
+install(TARGETS fieldline EXPORT fieldline-targets INCLUDES DESTINATION ${CMAKE_INSTALL_INCLUDEDIR})
+install(DIRECTORY include/fieldline TYPE INCLUDE)
+install(EXPORT fieldline-targets NAMESPACE fieldline:: DESTINATION ${package_dir})
+install(FILES cmake/fieldline-config.cmake cmake/fieldline-dependencies.cmake cmake/fieldline-embed.cmake
+              ${PROJECT_BINARY_DIR}/fieldline-config-version.cmake DESTINATION ${package_dir})
+install(FILES LICENSE TYPE DOC)
+
+if(FIELDLINE_TESTS)
+  enable_testing()
+  add_subdirectory(tests)
+endif()

@@ -1,0 +1,34 @@
+#pragma once
+
+#include <memory>
+#include <string>
+#include <string_view>
+
+#include "fieldline/base/vec3.hpp"
+
+namespace fieldline {
+
+/// Where and when a value is asked for: metres, seconds and hertz.
+struct Arguments {
+  Vec3 position;
+  double time = 0;
+  double frequency = 0;
+
+  /// The argument called 'x', 'y', 'z', 't' or 'f'.
+  [[nodiscard]] double named(char variable) const;
+};
+
+/// A formula in muparser's syntax, with the constant `pi`. Copies share one parser: use it from one thread.
+class Expression {
+ public:
+  /// `variables` lists the letters allowed, out of "xyztf". Throws InputError.
+  Expression(const std::string& text, std::string_view variables);
+
+  [[nodiscard]] double operator()(const Arguments& arguments) const;
+
+ private:
+  struct State;
+  std::shared_ptr<State> state_;
+};
+
+}  // namespace fieldline

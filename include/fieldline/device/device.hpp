@@ -1,0 +1,107 @@
+#pragma once
+
+#include <cstddef>
+#include <memory>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "fieldline/device/buffer.hpp"
+#include "fieldline/device/kernel.hpp"
+#include "fieldline/device/program.hpp"
+
+namespace fieldline {
+
+struct DeviceInfo {
+  std::string backend;  ///< "cpu", "cuda" or "opencl"
+  int index = 0;        ///< among the devices of its back end
+  std::string name;
+  bool is_gpu = false;
+  bool has_double = true;
+  bool shares_host_memory = false;
+  int compute_units = 1;
+  std::size_t memory_bytes = 0;
+  std::size_t largest_buffer_bytes = 0;
+  std::size_t local_memory_bytes = 0;  ///< that one group may declare
+  std::size_t largest_group = 0;       ///< in work items
+
+  /// What `Device::open` and `--device` take to choose this one: "cpu", "cuda:0".
+  [[nodiscard]] std::string id() const;
+};
+
+struct DeviceList {
+  std::vector<DeviceInfo> devices;
+  std::vector<std::string> notes;  ///< why a back end has no device
+};
+
+[[nodiscard]] DeviceList list_devices();
+
+/// A handle on one device: copies share it. Use a device from one thread at a time.
+class Device {
+ public:
+  /// `choice` is "auto", "cpu", "cuda[:N]" or "opencl[:N]", where N is an index or part of a name. "auto" takes a
+  /// GPU where there is one, else the CPU. A missing device is an InputError: there is no fallback.
+  [[nodiscard]] static Device open(std::string_view choice = "auto");
+
+  [[nodiscard]] const DeviceInfo& info() const;
+  [[nodiscard]] std::size_t available_memory() const;
+
+  [[nodiscard]] Queue queue() const;
+  [[nodiscard]] Queue new_queue() const;
+  /// Waits for the default queue.
+  void finish() const { queue().finish(); }
+
+  /// Memory with unspecified contents. Throws DeviceError where it does not fit.
+  template <class T>
+  [[nodiscard]] Buffer<T> allocate(std::size_t count) const {
+    return Buffer<T>(allocate_bytes(count, sizeof(T), false));
+  }
+  template <class T>
+  [[nodiscard]] Buffer<T> zeros(std::size_t count) const {
+    return Buffer<T>(allocate_bytes(count, sizeof(T), true));
+  }
+  template <class T>
+  [[nodiscard]] Buffer<T> upload(std::span<const T> values) const {
+    Buffer<T> buffer = allocate<T>(values.size());
+    buffer.write(values);
+    return buffer;
+  }
+  template <class T>
+  [[nodiscard]] Buffer<T> upload(const std::vector<T>& values) const {
+    return upload(std::span<const T>(values));
+  }
+
+  /// Uploads numbers that the host keeps in double precision.
+  template <class Real>
+  [[nodiscard]] Buffer<Real> upload_as(std::span<const double> values) const {
+    if constexpr (std::is_same_v<Real, double>)
+      return upload(values);
+    else
+      return upload(std::vector<Real>(values.begin(), values.end()));
+  }
+
+  /// Builds the kernel `name`, or finds it in this device's memory or in the cache on disk. Throws DeviceError
+  /// with the compiler's messages, which cite file and line, or where `Signature` does not fit the kernel.
+  template <class Signature>
+  [[nodiscard]] Kernel<Signature> kernel(const Program& program, const std::string& name,
+                                         const Specialization& specialization = {}) const {
+    return Kernel<Signature>(build(program, name, specialization, Kernel<Signature>::parameters));
+  }
+
+ private:
+  explicit Device(std::shared_ptr<detail::Backend> backend) : backend_(std::move(backend)) {}
+
+  [[nodiscard]] Memory allocate_bytes(std::size_t count, std::size_t size, bool zeroed) const;
+  [[nodiscard]] std::shared_ptr<const detail::BuiltKernel> build(const Program& program, const std::string& name,
+                                                                 const Specialization& specialization,
+                                                                 std::span<const Parameter> parameters) const;
+
+  std::shared_ptr<detail::Backend> backend_;
+};
+
+/// Compiles a program with NVRTC for a compute capability such as 90, and returns the compiler's report of
+/// registers and local memory. It needs no GPU. Throws InputError without NVRTC, and DeviceError on a build error.
+std::string compile_for_cuda(const Program& program, const Specialization& specialization, int capability);
+
+}  // namespace fieldline

@@ -1,0 +1,46 @@
+#include "fieldline/device/ceilings.hpp"
+
+#include <algorithm>
+
+#include "device/cpu/instruction_set.hpp"
+#include "embedded.hpp"
+#include "fieldline/base/host.hpp"
+
+namespace fieldline {
+
+struct Ceilings;
+
+double median_seconds(const Device& device, int repeats, const std::function<void()>& work) {
+  std::vector<double> times;
+  for (int run = 0; run <= repeats; ++run) {
+    const Stopwatch watch;
+    work();
+    device.finish();
+    if (run > 0) times.push_back(watch.seconds());
+  }
+  std::sort(times.begin(), times.end());
+  return times.at(times.size() / 2);
+}
+
+double measure_copy_bandwidth(const Device& device) {
+  const std::size_t bytes = std::min({std::size_t{device.info().is_gpu ? 2048U : 512U} << 20,
+                                      device.available_memory() / 4, device.info().largest_buffer_bytes});
+  const auto from = device.upload(std::vector<std::uint8_t>(bytes, 0x5a));
+  const auto to = device.allocate<std::uint8_t>(bytes);
+  return 2 * static_cast<double>(bytes) / median_seconds(device, 5, [&] { to.memory().copy_from(from.memory()); });
+}
+
+double measure_multiply_add_rate(const Device& device, Precision precision) {
+  const Program program{{kernel_file("device/kernels/ceilings.h")}, find_simd_kernel<Ceilings>};
+  return with_precision(precision, [&]<class Real>(Real) {
+    constexpr int rounds = 4096;
+    const std::size_t items = std::size_t{4096} * device.info().compute_units;
+    const auto kernel = device.kernel<void(int, Real, Out<Real>)>(program, "multiply_add", {precision});
+    const auto sums = device.allocate<Real>(items + 1);
+    const double seconds = median_seconds(device, 5, [&] { kernel(Grid::covering(items), rounds, Real(0.5), sums); });
+    const double lanes = sums.download().front();
+    return 12.0 * rounds * lanes * static_cast<double>(items) / seconds;
+  });
+}
+
+}  // namespace fieldline

@@ -1,0 +1,239 @@
+// NVIDIA GPUs through the driver API, with kernels compiled by NVRTC.
+
+#include <unordered_map>
+
+#include "device/backend.hpp"
+#include "device/cuda/driver_api.hpp"
+#include "device/cuda/nvrtc.hpp"
+#include "device/kernel_cache.hpp"
+
+namespace fieldline::detail {
+namespace {
+
+const CudaApi& cuda() {
+  static const CudaApi api;
+  return api;
+}
+
+const char* describe(int status) {
+  const char* text = nullptr;
+  cuda().describe(status, &text);
+  return text != nullptr ? text : "unknown error";
+}
+
+void check(int status, std::string_view doing) {
+  if (status != CudaApi::success) throw DeviceError("CUDA failed while {}: {} ({})", doing, describe(status), status);
+}
+
+int device_at(int index) {
+  int device = 0;
+  check(cuda().device_get(&device, index), "finding a device");
+  return device;
+}
+
+int attribute(int device, int which) {
+  int value = 0;
+  check(cuda().device_attribute(&value, which, device), "asking about a device");
+  return value;
+}
+
+/// The device's primary context, which other CUDA code in the process shares.
+class Context {
+ public:
+  explicit Context(int device) : device_(device) { check(cuda().context_retain(&handle_, device), "opening a device"); }
+  Context(const Context&) = delete;
+  Context& operator=(const Context&) = delete;
+  ~Context() { cuda().context_release(device_); }
+
+  /// The API, with this context current on the calling thread.
+  const CudaApi* operator->() const {
+    cuda().context_set(handle_);
+    return &cuda();
+  }
+
+ private:
+  int device_;
+  void* handle_ = nullptr;
+};
+
+class CudaStream final : public Stream {
+ public:
+  explicit CudaStream(const Context& context) : context_(context) {
+    check(context_->stream_create(&handle, CudaApi::stream_non_blocking), "creating a queue");
+    check(context_->event_create(&event_, CudaApi::event_without_timing), "creating a queue");
+  }
+  CudaStream(const CudaStream&) = delete;
+  CudaStream& operator=(const CudaStream&) = delete;
+  ~CudaStream() override {
+    context_->event_destroy(event_);
+    context_->stream_destroy(handle);
+  }
+
+  void finish() override { check(context_->stream_synchronize(handle), "running kernels"); }
+  void wait_for(Stream& other) override {
+    check(context_->event_record(event_, static_cast<CudaStream&>(other).handle), "ordering queues");
+    check(context_->stream_wait(handle, event_, 0), "ordering queues");
+  }
+
+  void* handle = nullptr;
+
+ private:
+  const Context& context_;
+  void* event_ = nullptr;
+};
+
+class CudaFunction final : public Function {
+ public:
+  CudaFunction(const Context& context, void* module, const KernelRequest& request) : context_(context) {
+    if (context_->module_function(&handle_, module, request.name.c_str()) != CudaApi::success)
+      throw DeviceError("the program has no kernel '{}'", request.name);
+    largest_group = attribute(CudaApi::function_max_threads);
+    local_memory_bytes = attribute(CudaApi::function_shared_bytes);
+    if (cuda().function_parameter != nullptr) check_parameters(request);
+  }
+
+  void launch(Stream& stream, const Grid& grid, std::span<const void*> arguments) override {
+    const auto& [groups, size] = grid;
+    check(context_->launch(handle_, groups[0], groups[1], groups[2], size[0], size[1], size[2], 0,
+                           static_cast<CudaStream&>(stream).handle, arguments.data(), nullptr),
+          "launching a kernel");
+  }
+
+ private:
+  [[nodiscard]] int attribute(int which) const {
+    int value = 0;
+    check(context_->function_attribute(&value, which, handle_), "asking about a kernel");
+    return value;
+  }
+
+  void check_parameters(const KernelRequest& request) const {
+    for (std::size_t i = 0; i <= request.parameters.size(); ++i) {
+      std::size_t offset = 0, size = 0, expected = 0;
+      if (context_->function_parameter(handle_, i, &offset, &size) != CudaApi::success) size = 0;
+      if (i < request.parameters.size())
+        expected = request.parameters[i].is_buffer ? sizeof(void*) : request.parameters[i].size;
+      if (size != expected) throw_parameter_mismatch(request, i);
+    }
+  }
+
+  const Context& context_;
+  void* handle_ = nullptr;
+};
+
+class CudaBackend final : public Backend {
+ public:
+  explicit CudaBackend(const DeviceInfo& described)
+      : device_(device_at(described.index)), context_(device_), stream_(context_) {
+    info = described;
+    for (int axis = 0; axis < 3; ++axis) {
+      largest_grid[axis] = attribute(device_, CudaApi::max_grid_x + axis);
+      largest_group_size[axis] = attribute(device_, CudaApi::max_block_x + axis);
+    }
+  }
+  CudaBackend(const CudaBackend&) = delete;
+  CudaBackend& operator=(const CudaBackend&) = delete;
+  ~CudaBackend() override {
+    context_->context_synchronize();
+    for (const auto& [source, module] : modules_) context_->module_unload(module);
+  }
+
+  std::size_t available_memory() override {
+    std::size_t free = 0, total = 0;
+    check(context_->memory_info(&free, &total), "asking about memory");
+    return free;
+  }
+
+  void* allocate(std::size_t bytes, bool zeroed) override {
+    void* memory = nullptr;
+    const int status = context_->allocate(&memory, bytes);
+    if (status == CudaApi::out_of_memory) return nullptr;
+    check(status, "allocating memory");
+    if (zeroed) check(context_->fill(memory, 0, bytes, stream_.handle), "clearing memory");
+    return memory;
+  }
+  void release(void* handle, std::size_t /*bytes*/) noexcept override { context_->free(handle); }
+
+  void write(void* handle, std::size_t offset, std::span<const std::byte> from) override {
+    check(context_->to_device(static_cast<char*>(handle) + offset, from.data(), from.size(), stream_.handle),
+          "copying to the device");
+    stream_.finish();
+  }
+  void read(void* handle, std::size_t offset, std::span<std::byte> to) override {
+    check(context_->to_host(to.data(), static_cast<char*>(handle) + offset, to.size(), stream_.handle),
+          "copying from the device");
+    stream_.finish();
+  }
+  void copy(void* from, void* to, std::size_t bytes) override {
+    check(context_->copy(to, from, bytes, stream_.handle), "copying on the device");
+  }
+
+  Stream& default_stream() override { return stream_; }
+  std::shared_ptr<Stream> new_stream() override { return std::make_shared<CudaStream>(context_); }
+
+  std::unique_ptr<Function> build(const KernelRequest& request) override {
+    std::string source = full_source(request.program, request.specialization);
+    auto found = modules_.find(source);
+    if (found == modules_.end()) {
+      void* const module = load_module(source);
+      found = modules_.emplace(std::move(source), module).first;
+    }
+    return std::make_unique<CudaFunction>(context_, found->second, request);
+  }
+
+ private:
+  void* load_module(const std::string& source) {
+    const int capability =
+        10 * attribute(device_, CudaApi::capability_major) + attribute(device_, CudaApi::capability_minor);
+    const std::string key = fmt::format("cuda {} nvrtc {} {}\n{}", capability, nvrtc_version(), nvrtc_options(), source);
+    void* module = nullptr;
+    if (const auto image = cache_.load(key); image && context_->module_load(&module, image->data()) == CudaApi::success)
+      return module;
+    const CudaBinary binary = compile_with_nvrtc(source, capability);
+    check(context_->module_load(&module, binary.image.data()),
+          fmt::format("loading a kernel from NVRTC {}, which must not be newer than the driver", nvrtc_version()));
+    cache_.store(key, binary.image);
+    return module;
+  }
+
+  int device_;
+  Context context_;
+  CudaStream stream_;
+  KernelCache cache_;
+  std::unordered_map<std::string, void*> modules_;  ///< by source
+};
+
+std::vector<DeviceInfo> list_cuda() {
+  if (const int status = cuda().init(0); status != CudaApi::success)
+    throw InputError("the NVIDIA driver says: {}", describe(status));
+  (void)nvrtc_version();  // a device that cannot be compiled for is of no use
+  int count = 0;
+  check(cuda().device_count(&count), "counting devices");
+  if (count == 0) throw InputError("the NVIDIA driver finds no device");
+  std::vector<DeviceInfo> devices;
+  for (int index = 0; index < count; ++index) {
+    const int device = device_at(index);
+    std::array<char, 256> name{};
+    std::size_t memory = 0;
+    check(cuda().device_name(name.data(), count_of(name), device), "asking about a device");
+    check(cuda().device_memory(&memory, device), "asking about a device");
+    devices.push_back(
+        {.backend = "cuda",
+         .index = index,
+         .name = name.data(),
+         .is_gpu = true,
+         .compute_units = attribute(device, CudaApi::multiprocessor_count),
+         .memory_bytes = memory,
+         .largest_buffer_bytes = memory,
+         .local_memory_bytes = static_cast<std::size_t>(attribute(device, CudaApi::max_shared_memory_per_block)),
+         .largest_group = static_cast<std::size_t>(attribute(device, CudaApi::max_threads_per_block))});
+  }
+  return devices;
+}
+
+std::shared_ptr<Backend> open_cuda(const DeviceInfo& device) { return std::make_shared<CudaBackend>(device); }
+
+}  // namespace
+
+const Driver cuda_driver{"cuda", list_cuda, open_cuda};
+
+}  // namespace fieldline::detail

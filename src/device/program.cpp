@@ -1,0 +1,41 @@
+#include "fieldline/device/program.hpp"
+
+#include <iterator>
+
+#include "device/backend.hpp"
+#include "embedded.hpp"
+#include "fieldline/base/error.hpp"
+
+namespace fieldline {
+
+Specialization& Specialization::define(const std::string& name, long long value) {
+  definitions[name] = std::to_string(value);
+  return *this;
+}
+
+long long Specialization::integer(const std::string& name) const {
+  const auto found = definitions.find(name);
+  if (found == definitions.end()) throw DeviceError("the kernel needs the definition {}", name);
+  return std::stoll(found->second);
+}
+
+std::string detail::full_source(const Program& program, const Specialization& specialization) {
+  std::string source = fmt::format("#define FL_DOUBLE {:d}\n", specialization.precision == Precision::float64);
+  const auto append = [&](const EmbeddedFile& file) {
+    fmt::format_to(std::back_inserter(source), "#line 1 \"{}\"\n{}\n", file.name, file.text);
+  };
+  for (const auto& [name, value] : specialization.definitions)
+    fmt::format_to(std::back_inserter(source), "#define {} {}\n", name, value);
+  append(kernel_file("device/kernels/dialect.h"));
+  for (const EmbeddedFile& file : program.files) append(file);
+  return source;
+}
+
+void detail::throw_parameter_mismatch(const KernelRequest& request, std::size_t index) {
+  throw DeviceError(
+      "kernel '{}' does not fit the signature it was asked for with, from parameter {} on; compare the number "
+      "and the types of the parameters, and the precision",
+      request.name, index + 1);
+}
+
+}  // namespace fieldline
