@@ -1,0 +1,21 @@
+#pragma once
+
+#include <vector>
+
+#include "fieldline/geometry/surface_mesh.hpp"
+
+namespace fieldline {
+
+/// Triangles connected across edges that exactly two of them share.
+struct Shell {
+  std::vector<int> triangles;
+  bool is_closed = false;  ///< and two-sided
+  double volume = 0;       ///< enclosed, where closed
+  int depth = 0;           ///< the number of closed shells around it
+};
+
+/// Turns triangles so that each shell is consistent. Closed shells face out of the solid that they bound: outward,
+/// but inward for a cavity (odd depth). An open shell keeps the orientation of most of its area.
+std::vector<Shell> orient_shells(SurfaceMesh& mesh);
+
+}  // namespace fieldline

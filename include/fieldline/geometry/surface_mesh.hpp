@@ -1,0 +1,65 @@
+#pragma once
+
+#include <array>
+#include <optional>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "fieldline/base/numbers.hpp"
+#include "fieldline/base/vec3.hpp"
+#include "fieldline/geometry/triangle.hpp"
+
+namespace fieldline {
+
+using Triangle = std::array<int, 3>;
+
+/// A part of a surface, known by a name, a number or both. Groups may overlap.
+struct Group {
+  std::string name;
+  std::optional<int> number;
+  std::vector<int> triangles;  ///< ascending
+
+  /// The name, or else the number.
+  [[nodiscard]] std::string label() const;
+};
+
+/// Flat triangles, in metres.
+struct SurfaceMesh {
+  std::vector<Vec3> vertices;
+  std::vector<Triangle> triangles;
+  std::vector<Group> groups = {};
+
+  [[nodiscard]] int triangle_count() const { return count_of(triangles); }
+  [[nodiscard]] Corners corners(int triangle) const {
+    const Triangle& t = triangles[triangle];
+    return {vertices[t[0]], vertices[t[1]], vertices[t[2]]};
+  }
+  /// The group with this name and number, which is added if there is none.
+  Group& group(const std::string& name, std::optional<int> number = std::nullopt);
+  /// Puts the triangles from `first` on into that group.
+  void extend_group(int first, const std::string& name, std::optional<int> number = std::nullopt);
+};
+
+[[nodiscard]] double area(const SurfaceMesh& mesh);
+[[nodiscard]] double area(const SurfaceMesh& mesh, std::span<const int> triangles);
+[[nodiscard]] double longest_edge(const SurfaceMesh& mesh);
+[[nodiscard]] std::vector<int> all_triangles(const SurfaceMesh& mesh);
+
+/// The triangles, ascending, of the groups with these names or numbers; all triangles where the list is empty.
+/// An unknown one is an InputError that lists the mesh's groups.
+[[nodiscard]] std::vector<int> triangles_in(const SurfaceMesh& mesh, std::span<const std::string> groups);
+
+/// Gives the mesh new triangles. Triangle i joins the groups of the old triangle `origins[i]`.
+void replace_triangles(SurfaceMesh& mesh, std::vector<Triangle> triangles, std::span<const int> origins);
+
+/// The listed triangles in that order, with their groups and only the vertices they use.
+[[nodiscard]] SurfaceMesh submesh(const SurfaceMesh& mesh, std::span<const int> triangles);
+
+/// Adds `part` without welding. Groups of the same name and number merge.
+void append(SurfaceMesh& mesh, const SurfaceMesh& part);
+
+/// Adds a polygon, convex or not, as triangles of the same orientation.
+void add_polygon(SurfaceMesh& mesh, std::span<const int> vertices);
+
+}  // namespace fieldline

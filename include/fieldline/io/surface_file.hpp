@@ -1,0 +1,14 @@
+#pragma once
+
+#include <filesystem>
+
+#include "fieldline/base/text.hpp"
+#include "fieldline/geometry/surface_mesh.hpp"
+
+namespace fieldline {
+
+/// Reads Gmsh MSH 2.2 or 4.1, STL, OBJ or PLY, by the file's extension, as it was saved: pass it to `repair`
+/// before use. Throws InputError with the file and the place.
+[[nodiscard]] SurfaceMesh read_surface(const std::filesystem::path& path, Warnings& warnings);
+
+}  // namespace fieldline

@@ -1,0 +1,114 @@
+#include "fieldline/geometry/refine.hpp"
+
+#include <map>
+
+#include "fieldline/base/error.hpp"
+#include "fieldline/base/lists.hpp"
+#include "fieldline/geometry/edges.hpp"
+
+namespace fieldline {
+namespace {
+
+/// Equal for triangles that are in the same groups.
+std::vector<int> group_signatures(const SurfaceMesh& mesh) {
+  std::vector<int> signatures(mesh.triangles.size(), 0);
+  int next = 1;
+  for (const Group& group : mesh.groups) {
+    std::map<int, int> renamed;
+    for (const int t : group.triangles) {
+      const auto [entry, is_new] = renamed.emplace(signatures[t], next);
+      next += is_new ? 1 : 0;
+      signatures[t] = entry->second;
+    }
+  }
+  return signatures;
+}
+
+/// `middles` holds the new vertex on each edge, or -1. The longest such edge is cut first.
+void bisect(const std::vector<Vec3>& vertices, Triangle t, std::array<int, 3> middles, std::vector<Triangle>& out) {
+  const auto length = [&](int edge) { return middles[edge] < 0 ? -1 : distance(vertices[t[edge]], vertices[t[(edge + 1) % 3]]); };
+  const int a = length(0) >= std::max(length(1), length(2)) ? 0 : length(1) >= length(2) ? 1 : 2;
+  const int b = (a + 1) % 3, c = (a + 2) % 3;
+  if (middles[a] < 0) {
+    out.push_back(t);
+    return;
+  }
+  bisect(vertices, {t[a], middles[a], t[c]}, {-1, -1, middles[c]}, out);
+  bisect(vertices, {middles[a], t[b], t[c]}, {-1, middles[b], -1}, out);
+}
+
+/// Halves every edge longer than `size`.
+void split_long_edges(SurfaceMesh& mesh, double size) {
+  const Edges edges(mesh);
+  std::vector<std::array<int, 3>> middles(mesh.triangles.size(), {-1, -1, -1});
+  for (int edge = 0; edge < edges.count(); ++edge) {
+    const Vec3 from = mesh.vertices[edges[edge].front().from], to = mesh.vertices[edges[edge].front().to];
+    if (distance(from, to) <= size) continue;
+    for (const HalfEdge& half : edges[edge]) middles[half.triangle][half.corner] = count_of(mesh.vertices);
+    mesh.vertices.push_back(0.5 * (from + to));
+  }
+  std::vector<Triangle> triangles;
+  std::vector<int> origins;
+  for (int t = 0; t < mesh.triangle_count(); ++t) {
+    bisect(mesh.vertices, mesh.triangles[t], middles[t], triangles);
+    origins.resize(triangles.size(), t);
+  }
+  replace_triangles(mesh, std::move(triangles), origins);
+}
+
+/// Whether the edge p-q, between the triangles (p, q, left) and (q, p, right), is better turned to left-right.
+bool gains_by_turning(Vec3 p, Vec3 q, Vec3 left, Vec3 right) {
+  if (distance(left, right) > 0.999 * distance(p, q)) return false;
+  const Vec3 normal = unit_normal({p, q, left});
+  if (distance(normal, unit_normal({q, p, right})) > 1e-6) return false;
+  const auto thinnest = [&](const Corners& a, const Corners& b) {
+    const auto shape = [&](const Corners& t) { return dot(area_vector(t), normal) / std::pow(longest_edge(t), 2); };
+    return std::min(shape(a), shape(b));
+  };
+  return thinnest({p, right, left}, {q, left, right}) > thinnest({p, q, left}, {q, p, right});
+}
+
+/// One sweep over the edges of triangles that have a vertex from `first_new` on. False where none was turned.
+bool turn_edges(SurfaceMesh& mesh, const std::vector<int>& signatures, int first_new) {
+  const Edges edges(mesh);
+  std::vector<bool> is_changed(mesh.triangles.size());
+  bool any = false;
+  for (int edge = 0; edge < edges.count(); ++edge) {
+    if (edges[edge].size() != 2) continue;
+    const HalfEdge a = edges[edge][0], b = edges[edge][1];
+    if (a.from != b.to || is_changed[a.triangle] || is_changed[b.triangle] ||
+        signatures[a.triangle] != signatures[b.triangle])
+      continue;
+    const int left = mesh.triangles[a.triangle][(a.corner + 2) % 3], right = mesh.triangles[b.triangle][(b.corner + 2) % 3];
+    const std::vector<Vec3>& at = mesh.vertices;
+    if (std::max({a.from, a.to, left, right}) < first_new || !gains_by_turning(at[a.from], at[a.to], at[left], at[right]))
+      continue;
+    mesh.triangles[a.triangle] = {a.from, right, left};
+    mesh.triangles[b.triangle] = {a.to, left, right};
+    any = is_changed[a.triangle] = is_changed[b.triangle] = true;
+  }
+  return any;
+}
+
+}  // namespace
+
+SurfaceMesh refine(SurfaceMesh mesh, double size) {
+  if (!(size > 0) || least_refined_count(mesh, size) > 1e8)
+    throw InputError("a mesh size of {:g} m gives more than 100 million triangles; raise it", size);
+  const int first_new = count_of(mesh.vertices);
+  // Longest edges first: cutting the short edges of a needle before it is shortened only multiplies needles.
+  for (double longest = longest_edge(mesh); longest > size * (1 + 1e-9); longest = longest_edge(mesh)) {
+    split_long_edges(mesh, std::max(size * (1 + 1e-9), 0.6 * longest));
+    const std::vector<int> signatures = group_signatures(mesh);
+    for (int sweep = 0; sweep < 20; ++sweep)
+      if (!turn_edges(mesh, signatures, first_new)) break;
+  }
+  return mesh;
+}
+
+double least_refined_count(const SurfaceMesh& mesh, double size) {
+  const double equilateral = std::sqrt(3.0) / 4 * size * size;
+  return std::max({area(mesh) / equilateral, longest_edge(mesh) / size, static_cast<double>(mesh.triangle_count())});
+}
+
+}  // namespace fieldline

@@ -1,0 +1,105 @@
+#include "fieldline/geometry/shells.hpp"
+
+#include <algorithm>
+
+#include "fieldline/base/lists.hpp"
+#include "fieldline/geometry/edges.hpp"
+#include "fieldline/geometry/surface_query.hpp"
+
+namespace fieldline {
+namespace {
+
+void turn(SurfaceMesh& mesh, int triangle) { std::swap(mesh.triangles[triangle][1], mesh.triangles[triangle][2]); }
+
+void turn(SurfaceMesh& mesh, const Shell& shell) {
+  for (const int t : shell.triangles) turn(mesh, t);
+}
+
+struct Neighbour {
+  int triangle = -1;
+  bool disagrees = false;  ///< runs along the shared edge in the same direction
+};
+
+std::vector<std::array<Neighbour, 3>> find_neighbours(const SurfaceMesh& mesh) {
+  const Edges edges(mesh);
+  std::vector<std::array<Neighbour, 3>> neighbours(mesh.triangles.size());
+  for (int edge = 0; edge < edges.count(); ++edge) {
+    if (edges[edge].size() != 2) continue;
+    const HalfEdge a = edges[edge][0], b = edges[edge][1];
+    neighbours[a.triangle][a.corner] = {b.triangle, a.from == b.from};
+    neighbours[b.triangle][b.corner] = {a.triangle, a.from == b.from};
+  }
+  return neighbours;
+}
+
+/// Makes each shell consistent, with the orientation of most of its area.
+std::vector<Shell> collect_shells(SurfaceMesh& mesh) {
+  const auto neighbours = find_neighbours(mesh);
+  std::vector<Shell> shells;
+  std::vector<int> signs(mesh.triangles.size(), 0);  // -1 for a triangle that disagrees with its shell's first
+  for (int seed = 0; seed < mesh.triangle_count(); ++seed) {
+    if (signs[seed] != 0) continue;
+    Shell shell{{seed}, true};
+    signs[seed] = 1;
+    double agreeing_area = 0;
+    for (std::size_t next = 0; next < shell.triangles.size(); ++next) {
+      const int t = shell.triangles[next];
+      agreeing_area += signs[t] * area(mesh.corners(t));
+      for (const auto [other, disagrees] : neighbours[t]) {
+        const int wanted = disagrees ? -signs[t] : signs[t];
+        if (other >= 0 && signs[other] == 0) {
+          signs[other] = wanted;
+          shell.triangles.push_back(other);
+        }
+        if (other < 0 || signs[other] != wanted) shell.is_closed = false;
+      }
+    }
+    for (const int t : shell.triangles)
+      if ((signs[t] < 0) == (agreeing_area >= 0)) turn(mesh, t);
+    std::sort(shell.triangles.begin(), shell.triangles.end());
+    shells.push_back(std::move(shell));
+  }
+  return shells;
+}
+
+double signed_volume(const SurfaceMesh& mesh, const Shell& shell) {
+  const Vec3 origin = mesh.corners(shell.triangles.front())[0];
+  double volume = 0;
+  for (const int t : shell.triangles) volume += dot(mesh.corners(t)[0] - origin, area_vector(mesh.corners(t))) / 3;
+  return volume;
+}
+
+void find_depths(const SurfaceMesh& mesh, std::vector<Shell>& shells) {
+  std::vector<Vec3> samples;
+  samples.reserve(shells.size());
+  for (const Shell& shell : shells) samples.push_back(centroid(mesh.corners(shell.triangles.front())));
+  const BoxTree tree = point_tree(samples);
+  for (int outer = 0; outer < count_of(shells); ++outer) {
+    if (!shells[outer].is_closed) continue;
+    Bounds box;
+    for (const int t : shells[outer].triangles) box.add(bounding_box(mesh.corners(t)));
+    std::optional<SurfaceQuery> query;
+    tree.search([&](int node) { return distance_squared(tree.nodes()[node].box, box) == 0; },
+                [&](int inner) {
+                  if (inner == outer || distance_squared({samples[inner], samples[inner]}, box) > 0) return;
+                  if (!query) query.emplace(submesh(mesh, shells[outer].triangles));
+                  if (query->contains(samples[inner])) ++shells[inner].depth;
+                });
+  }
+}
+
+}  // namespace
+
+std::vector<Shell> orient_shells(SurfaceMesh& mesh) {
+  std::vector<Shell> shells = collect_shells(mesh);
+  find_depths(mesh, shells);
+  for (Shell& shell : shells) {
+    if (!shell.is_closed) continue;
+    const double volume = signed_volume(mesh, shell);
+    if ((volume < 0) == (shell.depth % 2 == 0)) turn(mesh, shell);
+    shell.volume = std::abs(volume);
+  }
+  return shells;
+}
+
+}  // namespace fieldline

@@ -1,0 +1,30 @@
+#pragma once
+
+#include <map>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "io/scanner.hpp"
+
+namespace fieldline {
+
+/// A Gmsh file, whatever its version and encoding.
+struct MshFile {
+  /// Elements of one type in one entity and the same physical groups.
+  struct Block {
+    int type = 0, dimension = 0, nodes_per_element = 0;
+    int entity = 0;
+    std::vector<int> physical_tags;
+    std::vector<int> nodes = {};  ///< indices into `MshFile::nodes`, in Gmsh's order
+  };
+
+  std::vector<Vec3> nodes;
+  std::vector<Block> blocks;  ///< without the interfaces that partitioning adds
+  std::map<std::pair<int, int>, std::string> names;  ///< by dimension and physical tag
+};
+
+/// MSH 2 and 4.1, text and binary.
+[[nodiscard]] MshFile read_msh(Scanner& file);
+
+}  // namespace fieldline
