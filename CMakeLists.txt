@@ -30,7 +30,9 @@ list(REMOVE_ITEM sources ${simd_sources} ${cli_sources})
 # What the library's own files, and the tests, are compiled with.
 add_library(fieldline_internal INTERFACE)
 target_include_directories(fieldline_internal INTERFACE include src)
-target_link_libraries(fieldline_internal INTERFACE fmt::fmt OpenMP::OpenMP_CXX Eigen3::Eigen xsimd)
+target_link_libraries(fieldline_internal INTERFACE fmt::fmt OpenMP::OpenMP_CXX Eigen3::Eigen)
+# Not the target: Debian's links a library that it does not have.
+target_include_directories(fieldline_internal SYSTEM INTERFACE ${xsimd_INCLUDE_DIRS})
 target_compile_definitions(fieldline_internal INTERFACE
   FIELDLINE_HAS_AVX2=$<IN_LIST:avx2,${FIELDLINE_BUILT_SETS}>
   FIELDLINE_HAS_AVX512=$<IN_LIST:avx512,${FIELDLINE_BUILT_SETS}>)

@@ -34,8 +34,8 @@ Expression::Expression(const std::string& text, std::string_view variables) : st
     parser.SetExpr(text);
     parser.Eval();
   } catch (const mu::Parser::exception_type& error) {
-    throw InputError("cannot read the expression \"{}\": {} It may use {} and pi", text, error.GetMsg(),
-                     fmt::join(variables, ", "));
+    throw InputError("cannot read the expression \"{}\": {} It may use {}{}pi", text, error.GetMsg(),
+                     fmt::join(variables, ", "), variables.empty() ? "numbers and " : " and ");
   }
   if (parser.GetNumResults() != 1)
     throw InputError("the expression \"{}\" has a comma outside a function; write decimals with a point", text);

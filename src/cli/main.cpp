@@ -1,1 +1,82 @@
-int main(){}
+#include <unistd.h>
+
+#include <CLI/CLI.hpp>
+#include <csignal>
+#include <cstdio>
+
+#include "cli/commands.hpp"
+#include "fieldline/base/error.hpp"
+#include "fieldline/base/host.hpp"
+
+namespace fieldline::cli {
+namespace {
+
+int dispatch(int argc, char** argv) {
+  CLI::App app("Fieldline simulates waves and flows on CPUs and GPUs.", "fieldline");
+  app.set_version_flag("--version", fmt::format("fieldline {}", version()));
+  app.require_subcommand(0, 1);
+  Arguments arguments;
+  Status (*chosen)(const Arguments&) = nullptr;
+  const auto add_command = [&](const char* name, Status (*command)(const Arguments&), const char* description) {
+    return app.add_subcommand(name, description)->callback([&chosen, command] { chosen = command; });
+  };
+  const auto add_device_options = [&](CLI::App* command) {
+    command->add_option("--device", arguments.device, "auto, cpu, cuda[:N] or opencl[:N], where N is an index or part of a name");
+    command->add_option("--threads", arguments.threads, "Threads on the host; by default one a core")->check(CLI::Range(1, 4096));
+    return command;
+  };
+  const auto add_case_options = [&](CLI::App* command) {
+    command->add_option("case", arguments.name, "The case file")->required();
+    command->add_option("--set", arguments.overrides, "KEY=VALUE, as if it stood in the file")->allow_extra_args(false);
+    return add_device_options(command);
+  };
+
+  add_case_options(add_command("run", run, "Run a case"))->add_option("--out", arguments.out, "Folder for the results; by default CASE-results");
+  add_case_options(add_command("check", check, "Validate a case, and print its sizes and memory, without running"));
+  add_command("example", example, "List the examples, or write one into the current folder")->add_option("name", arguments.name, "The example to write");
+  CLI::App* const keys_command = add_command("keys", keys, "List every key with its unit, default and meaning");
+  keys_command->add_option("problem", arguments.name, "Only those of this problem");
+  keys_command->add_flag("--markdown", arguments.as_markdown, "As the reference page");
+  add_command("devices", devices, "List the devices");
+  CLI::App* const bench_command = add_device_options(add_command("bench", bench, "Time the solvers beside the device's ceilings"));
+  bench_command->add_option("name", arguments.name, "A benchmark, or the start of several names; by default all");
+  bench_command->add_option("--triangles", arguments.triangles, "Size of the sphere; by default 8192, and 32768 on a GPU")
+      ->check(CLI::IsMember({128, 512, 2048, 8192, 32768, 131072}));
+  bench_command->add_option("--precision", arguments.precision, "Of the matrices")->check(CLI::IsMember({"single", "double"}));
+  bench_command->add_option("--repeats", arguments.repeats, "Timed runs of each benchmark")->check(CLI::Range(1, 1000));
+  bench_command->add_flag("--json", arguments.as_json, "Print JSON");
+
+  try {
+    app.parse(argc, argv);
+  } catch (const CLI::ParseError& error) {
+    return app.exit(error) == 0 ? done : bad_input;
+  }
+  if (chosen == nullptr) {
+    fmt::print(stderr, "{}", app.help());
+    return bad_input;
+  }
+  if (arguments.threads > 0) set_thread_count(arguments.threads);
+  return chosen(arguments);
+}
+
+int fail(const char* message, Status status) {
+  std::fprintf(stderr, "error: %s\n", message);
+  return status;
+}
+
+}  // namespace
+}  // namespace fieldline::cli
+
+int main(int argc, char** argv) {
+  using namespace fieldline;
+  for (const int signal : {SIGINT, SIGTERM}) std::signal(signal, [](int number) { _exit(128 + number); });
+  try {
+    return cli::dispatch(argc, argv);
+  } catch (const InputError& error) {
+    return cli::fail(error.what(), cli::bad_input);
+  } catch (const std::bad_alloc&) {
+    return cli::fail("the host ran out of memory", cli::run_failed);
+  } catch (const std::exception& error) {
+    return cli::fail(error.what(), cli::run_failed);
+  }
+}

@@ -10,9 +10,10 @@ namespace fieldline {
 
 struct Ceilings;
 
-double median_seconds(const Device& device, int repeats, const std::function<void()>& work) {
+double median_seconds(const Device& device, int repeats, const std::function<void()>& work, const std::function<void()>& prepare) {
   std::vector<double> times;
   for (int run = 0; run <= repeats; ++run) {
+    if (prepare) prepare();
     const Stopwatch watch;
     work();
     device.finish();

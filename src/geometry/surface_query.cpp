@@ -79,21 +79,20 @@ bool SurfaceQuery::contains(Vec3 point) const {
   return true;  // every ray grazes only from a point on an edge
 }
 
-std::optional<SurfaceQuery::Crossing> SurfaceQuery::find_crossing() const {
-  std::optional<Crossing> found;
+std::optional<Vec3> SurfaceQuery::find_crossing(const std::function<bool(int, int)>& matters) const {
+  std::vector<std::optional<Vec3>> places(triangles_.size());
 #pragma omp parallel for schedule(dynamic, 256)
   for (int first = 0; first < count_of(triangles_); ++first) {
     const Bounds box = bounding_box(triangles_[first]);
     tree_.search([&](int node) { return distance_squared(tree_.nodes()[node].box, box) == 0; },
                  [&](int second) {
-                   if (second == first || distance_squared(bounding_box(triangles_[second]), box) > 0) return;
-                   const auto place = intrusion(triangles_[first], triangles_[second]);
-                   if (!place) return;
-#pragma omp critical
-                   if (!found || first < found->first) found = Crossing{first, second, *place};
+                   if (!places[first] && second != first && distance_squared(bounding_box(triangles_[second]), box) == 0 &&
+                       (!matters || matters(first, second)))
+                     places[first] = intrusion(triangles_[first], triangles_[second]);
                  });
   }
-  return found;
+  const auto found = std::ranges::find_if(places, [](const auto& place) { return place.has_value(); });
+  return found == places.end() ? std::nullopt : *found;
 }
 
 }  // namespace fieldline

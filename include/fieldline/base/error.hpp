@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <stdexcept>
+#include <string_view>
 #include <utility>
 
 namespace fieldline {
@@ -32,5 +33,15 @@ class DeviceError : public RunError {
  public:
   using RunError::RunError;
 };
+
+/// Runs `work`, and puts `place` before the message of an InputError from it.
+template <class Work>
+decltype(auto) with_place(std::string_view place, Work&& work) {
+  try {
+    return work();
+  } catch (const InputError& error) {
+    throw InputError("{}: {}", place, error.what());
+  }
+}
 
 }  // namespace fieldline

@@ -12,6 +12,7 @@ namespace fieldline {
 [[nodiscard]] double measure_multiply_add_rate(const Device& device, Precision precision);
 
 /// The median time of `repeats` calls of `work`, each waited for, after one call that is not timed.
-[[nodiscard]] double median_seconds(const Device& device, int repeats, const std::function<void()>& work);
+/// `prepare` runs before each, and is not timed either.
+[[nodiscard]] double median_seconds(const Device& device, int repeats, const std::function<void()>& work, const std::function<void()>& prepare = {});
 
 }  // namespace fieldline

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <optional>
 #include <vector>
 
@@ -23,12 +24,9 @@ class SurfaceQuery {
   /// Whether an odd number of shells surround the point. The surface must be closed; its orientation is free.
   [[nodiscard]] bool contains(Vec3 point) const;
 
-  struct Crossing {
-    int first, second;
-    Vec3 place;
-  };
-  /// Two triangles that pierce each other or lie on each other, if there are any. Touching does not count.
-  [[nodiscard]] std::optional<Crossing> find_crossing() const;
+  /// A place where two triangles pierce each other or lie on each other, if there is one; touching does not count.
+  /// With `matters`, only pairs of triangles for which it holds are looked at.
+  [[nodiscard]] std::optional<Vec3> find_crossing(const std::function<bool(int, int)>& matters = {}) const;
 
  private:
   /// None where the ray grazes an edge.

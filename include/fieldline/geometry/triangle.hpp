@@ -9,6 +9,8 @@ namespace fieldline {
 using Corners = std::array<Vec3, 3>;
 using Barycentric = std::array<double, 3>;
 
+inline constexpr Barycentric middle_of_triangle{1.0 / 3, 1.0 / 3, 1.0 / 3};
+
 /// Along the normal by the right-hand rule, and as long as the area.
 inline Vec3 area_vector(const Corners& t) { return 0.5 * cross(t[1] - t[0], t[2] - t[0]); }
 inline double area(const Corners& t) { return norm(area_vector(t)); }
@@ -16,7 +18,7 @@ inline Vec3 unit_normal(const Corners& t) { return normalized(area_vector(t)); }
 inline Vec3 point_at(const Corners& t, const Barycentric& at) {
   return t[0] + at[1] * (t[1] - t[0]) + at[2] * (t[2] - t[0]);
 }
-inline Vec3 centroid(const Corners& t) { return point_at(t, {1.0 / 3, 1.0 / 3, 1.0 / 3}); }
+inline Vec3 centroid(const Corners& t) { return point_at(t, middle_of_triangle); }
 
 /// Edge k runs from corner k to corner k + 1.
 inline double edge_length(const Corners& t, int edge) { return distance(t[edge], t[(edge + 1) % 3]); }

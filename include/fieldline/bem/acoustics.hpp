@@ -1,0 +1,115 @@
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <span>
+#include <vector>
+
+#include "fieldline/bem/potential.hpp"
+#include "fieldline/bem/settings.hpp"
+#include "fieldline/geometry/surface_query.hpp"
+
+namespace fieldline::bem {
+
+/// p = amplitude * exp(i k direction . x), with a unit direction.
+struct PlaneWave {
+  Vec3 direction;
+  Complex amplitude;
+};
+
+/// p = amplitude * exp(i k r) / r
+struct PointSource {
+  Vec3 position;
+  Complex amplitude;
+};
+
+/// What drives one solution.
+struct Excitation {
+  std::vector<PlaneWave> plane_waves = {};
+  std::vector<PointSource> point_sources = {};
+  /// The wall's velocity into the fluid at the corners of each triangle, in m/s; empty for walls at rest.
+  std::vector<std::array<Complex, 3>> velocities = {};
+};
+
+struct Wall {
+  bool is_soft = false;    ///< no pressure
+  Complex admittance = 0;  ///< velocity into the wall over pressure; 0 is hard
+};
+
+/// A surface that bounds a fluid.
+class AcousticDomain {
+ public:
+  /// Orients the mesh. Throws InputError where it is not closed or crosses itself.
+  AcousticDomain(SurfaceMesh mesh, bool is_interior);
+
+  /// Its normals point into the fluid.
+  [[nodiscard]] const std::shared_ptr<const SurfaceMesh>& mesh() const { return mesh_; }
+  [[nodiscard]] bool is_interior() const { return is_interior_; }
+  /// Whether the fluid surrounds a body, whose own resonances would spoil a plain integral equation.
+  [[nodiscard]] bool surrounds_body() const { return surrounds_body_; }
+  [[nodiscard]] const SurfaceQuery& query() const { return query_; }
+
+  enum class Place { fluid, wall, solid };
+  /// A point counts as on the wall up to a twentieth of a triangle behind it, where the curved surface that the
+  /// triangles stand for may lie.
+  [[nodiscard]] Place place_of(Vec3 point) const;
+
+ private:
+  std::shared_ptr<const SurfaceMesh> mesh_;
+  SurfaceQuery query_;
+  bool is_interior_, surrounds_body_ = true;
+};
+
+struct AcousticModel {
+  std::shared_ptr<const AcousticDomain> domain;
+  double frequency = 0, sound_speed = 343, density = 1.2;
+  std::vector<Wall> walls;  ///< one a triangle
+
+  [[nodiscard]] double wavenumber() const { return 2 * pi * frequency / sound_speed; }
+};
+
+/// The sound of one excitation. Pressures are complex peak amplitudes in Pa, with time dependence exp(-i omega t).
+class SoundField {
+ public:
+  /// `surface` is the field that the walls radiate: their pressure as its double layer, and minus the normal
+  /// derivative of the pressure as its discontinuous linear single layer.
+  SoundField(AcousticModel model, Excitation excitation, Potential surface);
+
+  /// At each vertex.
+  [[nodiscard]] const Vector& surface_pressure() const { return surface_.double_layer->coefficients; }
+  /// The fluid's velocity away from the wall, as its mean on each triangle.
+  [[nodiscard]] Vector surface_velocity() const;
+
+  [[nodiscard]] Complex incident_pressure(Vec3 point) const;
+  /// The total less the incident pressure; NaN outside the fluid.
+  [[nodiscard]] Vector scattered_pressure(const Device& device, std::span<const Vec3> points, const Options& options) const;
+  /// F in p ~ F exp(i k r) / r, of the walls and of the point sources.
+  [[nodiscard]] Vector scattered_far_field(const Device& device, std::span<const Vec3> directions, const Options& options) const;
+  [[nodiscard]] Complex incident_far_field(Vec3 direction) const;
+
+  /// In W. Outside a body: what the walls and the point sources together carry to infinity, which with a plane wave
+  /// is the scattered power. Inside: what the moving walls and the point sources put into the fluid.
+  [[nodiscard]] double radiated_power(const Device& device, const Options& options) const;
+  [[nodiscard]] double absorbed_power() const;
+
+ private:
+  /// Half the real part of the integral of conj(pressure) times a function that is linear on each triangle.
+  [[nodiscard]] double surface_power(const std::function<Complex(int triangle, int corner)>& velocity) const;
+  [[nodiscard]] double power_at_infinity(const Device& device, const Options& options) const;
+  /// With `regular[j]` the pressure at source j that does not come from a point source.
+  [[nodiscard]] double point_source_power(std::span<const Complex> regular) const;
+
+  AcousticModel model_;
+  Excitation excitation_;
+  Potential surface_;
+};
+
+/// The incident pressure and its gradient.
+[[nodiscard]] FieldSample incident_field(const Excitation& excitation, double wavenumber, Vec3 point);
+
+/// Solves the direct integral equation, combined with its normal derivative after Burton and Miller where the fluid
+/// surrounds a body. The unknown at each vertex is the pressure, or on a soft wall its normal derivative.
+[[nodiscard]] std::vector<SoundField> solve_acoustics(const Device& device, const AcousticModel& model, std::span<const Excitation> excitations,
+                                                      const SolveSettings& settings, SolveReport& report);
+
+}  // namespace fieldline::bem

@@ -1,0 +1,34 @@
+#pragma once
+
+// What the electrostatic and the acoustic solver share.
+
+#include <optional>
+
+#include "fieldline/bem/operator.hpp"
+#include "fieldline/bem/solve.hpp"
+
+namespace fieldline::bem {
+
+struct SolveSettings {
+  /// The tolerance bounds what quadrature and iteration add to the error of the mesh itself.
+  Options options = {};
+  SolverMethod method = SolverMethod::automatic;
+  int max_iterations = 500;
+
+  /// The residual is held a hundred times below the tolerance, as far as the precision allows.
+  [[nodiscard]] SolverOptions for_solver(const Progress& progress) const;
+  /// For fields: in double precision where the device has it, which points close to the surface need.
+  [[nodiscard]] Options for_fields(const Device& device) const;
+};
+
+struct SolveReport {
+  int unknowns = 0;
+  AssemblyReport assembly;
+  SolverReport solver;
+  double assembly_seconds = 0, solver_seconds = 0;
+};
+
+/// What a dense system takes on its device, with the work arrays of assembly and solution.
+[[nodiscard]] double dense_system_bytes(double unknowns, bool is_complex, Precision precision);
+
+}  // namespace fieldline::bem

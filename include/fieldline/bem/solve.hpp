@@ -1,0 +1,66 @@
+#pragma once
+
+#include <functional>
+#include <span>
+#include <string_view>
+#include <vector>
+
+#include "fieldline/bem/matrix.hpp"
+
+namespace fieldline::bem {
+
+using LinearMap = std::function<Vector(const Vector&)>;
+
+struct IterationLimits {
+  double tolerance = 1e-6;  ///< on the 2-norm of the residual, relative to that of the right-hand side
+  int max_iterations = 500;
+  Progress progress = {};
+};
+
+struct Iterate {
+  Vector x;
+  int iterations = 0;
+  double residual = 0;  ///< relative, of `x` itself
+};
+
+/// GMRES, preconditioned from the right. Throws RunError where it does not converge.
+[[nodiscard]] Iterate gmres(const LinearMap& matrix, const LinearMap& preconditioner, const Vector& b, const IterationLimits& limits);
+/// Conjugate gradients, for a Hermitian positive definite matrix and preconditioner. Throws as `gmres` does.
+[[nodiscard]] Iterate conjugate_gradients(const LinearMap& matrix, const LinearMap& preconditioner, const Vector& b, const IterationLimits& limits);
+
+/// A sparse approximation of the inverse, from the entries between each unknown and its neighbours in space. It is
+/// symmetric positive definite where the matrix is.
+[[nodiscard]] LinearMap sparse_inverse(const DenseMatrix& matrix, std::span<const Vec3> positions);
+
+/// LU on the host, with partial pivoting. It overwrites the matrix where that lies in host memory, and else
+/// works on a copy. Throws RunError for a singular matrix.
+[[nodiscard]] std::vector<Vector> solve_by_lu(DenseMatrix&& matrix, std::span<const Vector> right_hand_sides);
+
+enum class SolverMethod { automatic, lu, gmres, cg };
+
+[[nodiscard]] std::string_view name_of(SolverMethod method);
+
+struct SolverOptions {
+  SolverMethod method = SolverMethod::automatic;
+  IterationLimits limits = {};
+};
+
+struct LinearSystem {
+  DenseMatrix matrix;
+  std::vector<Vector> right_hand_sides;
+  std::vector<Vec3> positions;  ///< of the unknowns
+  /// The integral of each test function. Residuals are divided by its root, so that small triangles count too.
+  std::vector<double> integrals;
+  bool is_positive_definite = false;
+};
+
+struct SolverReport {
+  SolverMethod method = SolverMethod::automatic;
+  int iterations = 0;   ///< the most of any right-hand side; 0 for LU
+  double residual = 0;  ///< likewise
+};
+
+/// By default LU where it is estimated to be sooner, else CG or GMRES with the matrix left on its device.
+[[nodiscard]] std::vector<Vector> solve(LinearSystem&& system, const SolverOptions& options, SolverReport& report);
+
+}  // namespace fieldline::bem

@@ -1,0 +1,101 @@
+#pragma once
+
+#include <filesystem>
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "fieldline/base/error.hpp"
+#include "fieldline/base/text.hpp"
+#include "fieldline/case/key.hpp"
+#include "fieldline/case/value.hpp"
+
+namespace fieldline {
+
+namespace detail {
+struct Document;
+}
+
+/// One table of a case. Reading a key checks its value, fills in its default, and notes that it was used. A key
+/// without a default must be there, or `has` must be asked first.
+class Section {
+ public:
+  [[nodiscard]] bool has(const KeySpec& key) const;
+
+  [[nodiscard]] double operator[](const NumberKey& key) const;
+  [[nodiscard]] int operator[](const IntegerKey& key) const;
+  [[nodiscard]] bool operator[](const BooleanKey& key) const;
+  [[nodiscard]] std::string operator[](const TextKey& key) const;
+  [[nodiscard]] std::filesystem::path operator[](const PathKey& key) const;
+  [[nodiscard]] std::vector<std::string> operator[](const LabelsKey& key) const;
+  [[nodiscard]] Vec3 operator[](const PointKey& key) const;
+  [[nodiscard]] std::vector<Vec3> operator[](const PointsKey& key) const;
+  [[nodiscard]] std::vector<double> operator[](const NumbersKey& key) const;
+  [[nodiscard]] std::vector<double> operator[](const SweepKey& key) const;
+  /// An absent table reads as an empty one, and an absent list of tables as an empty list.
+  [[nodiscard]] Section operator[](const TableKey& key) const;
+  [[nodiscard]] std::vector<Section> operator[](const TablesKey& key) const;
+  /// `variables` lists the letters that it may depend on.
+  [[nodiscard]] Value value(const ValueKey& key, std::string_view variables) const;
+
+  template <class TypedKey>
+  [[nodiscard]] auto optional(const TypedKey& key) const {
+    return has(key) ? std::optional((*this)[key]) : std::nullopt;
+  }
+  /// A point that is not zero, scaled to unit length.
+  [[nodiscard]] Vec3 direction(const PointKey& key) const;
+  /// The only one of `keys` that is there.
+  [[nodiscard]] const KeySpec* one_of(const KeyList& keys) const;
+
+  /// "case.toml:12: boundary.0.type", of a key or of the table itself.
+  [[nodiscard]] std::string place(const KeySpec* key = nullptr) const;
+
+  template <class... Args>
+  [[noreturn]] void fail(const KeySpec* key, fmt::format_string<Args...> text, Args&&... args) const {
+    throw InputError("{}: {}", place(key), fmt::format(text, std::forward<Args>(args)...));
+  }
+
+  /// Runs `work`, and puts this place before the message of an InputError from it.
+  template <class Work>
+  decltype(auto) within(const KeySpec* key, Work&& work) const {
+    return with_place(place(key), work);
+  }
+
+ private:
+  friend class Case;
+  Section(std::shared_ptr<detail::Document> document, std::string path) : document_(std::move(document)), path_(std::move(path)) {}
+
+  [[nodiscard]] std::string path_of(const KeySpec& key) const;
+
+  std::shared_ptr<detail::Document> document_;
+  std::string path_;
+};
+
+/// The `name` of each entry of a list. A name that is given twice is an InputError.
+[[nodiscard]] std::vector<std::string> read_names(const std::vector<Section>& entries, const TextKey& name);
+
+/// A case file with its overrides.
+class Case {
+ public:
+  /// Each override is "dotted.key=value", as for `--set`. Throws InputError with file and line.
+  [[nodiscard]] static Case load(const std::filesystem::path& file, std::span<const std::string> overrides = {});
+  /// `file` names the text in messages, and is where its paths start from.
+  [[nodiscard]] static Case parse(std::string_view text, const std::filesystem::path& file, std::span<const std::string> overrides = {});
+
+  [[nodiscard]] Section root() const { return {document_, ""}; }
+
+  /// Refuses any key that is not among `keys` or their members, naming the nearest that is.
+  void check_keys(const KeyList& keys) const;
+  /// A sentence for each key that was given but has not been read.
+  [[nodiscard]] Warnings unused_keys() const;
+  /// The case as TOML, with the defaults that were read and with absolute paths.
+  [[nodiscard]] std::string resolved() const;
+
+ private:
+  explicit Case(std::shared_ptr<detail::Document> document) : document_(std::move(document)) {}
+
+  std::shared_ptr<detail::Document> document_;
+};
+
+}  // namespace fieldline

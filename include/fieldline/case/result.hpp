@@ -1,0 +1,52 @@
+#pragma once
+
+#include <nlohmann/json.hpp>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "fieldline/base/numbers.hpp"
+#include "fieldline/base/text.hpp"
+#include "fieldline/io/csv.hpp"
+#include "fieldline/io/vtk.hpp"
+
+namespace fieldline {
+
+using Json = nlohmann::ordered_json;
+
+struct Field {
+  std::string name;
+  /// Fields of one name with a time or a frequency form a series.
+  std::optional<double> step;
+  FieldPiece piece;
+};
+
+/// What a run found, in a form that is the same for every problem.
+struct Result {
+  std::string problem;
+  Precision precision = Precision::float64;
+  Json method = Json::object();  ///< what the solver chose
+  long long elements = 0, unknowns = 0, steps = 0;
+  Warnings warnings;
+  Json results = Json::object();
+  std::vector<Table> tables;
+  std::vector<Field> fields;
+
+  /// The table of this name, which is added with these columns if there is none.
+  Table& table(const std::string& name, std::vector<std::string> columns);
+  /// Adds a warning unless it is already there.
+  void warn(const std::string& sentence);
+};
+
+/// Numbers stay numbers, complex ones become [re, im] and points [x, y, z].
+[[nodiscard]] inline Json json_of(double value) { return value; }
+[[nodiscard]] inline Json json_of(Complex value) { return {value.real(), value.imag()}; }
+[[nodiscard]] inline Json json_of(Vec3 value) { return {value.x, value.y, value.z}; }
+template <class T>
+[[nodiscard]] Json json_of(const std::vector<T>& values) {
+  Json list = Json::array();
+  for (const T& value : values) list.push_back(json_of(value));
+  return list;
+}
+
+}  // namespace fieldline

@@ -1,0 +1,64 @@
+#pragma once
+
+#include <memory>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "fieldline/base/progress.hpp"
+#include "fieldline/case/case.hpp"
+#include "fieldline/case/expect.hpp"
+#include "fieldline/case/result.hpp"
+#include "fieldline/device/device.hpp"
+
+namespace fieldline {
+
+/// What is known of a run before it starts.
+struct Plan {
+  long long elements = 0, unknowns = 0;
+  double memory_bytes = 0;  ///< on the device
+  Json details = Json::object();
+};
+
+/// A case that has been read and checked.
+class Job {
+ public:
+  virtual ~Job() = default;
+  [[nodiscard]] virtual Plan plan() const = 0;
+  virtual void run(Result& result, const Progress& progress) = 0;
+};
+
+/// One value of the key `problem`.
+struct Problem {
+  std::string_view name, description;
+  KeyList keys;
+  /// Reads every key that it uses, and throws InputError for whatever can be known to be wrong without running.
+  std::unique_ptr<Job> (*prepare)(const Section& root, const Device& device, Warnings& warnings);
+};
+
+/// With the keys that all problems share.
+[[nodiscard]] std::span<const Problem> problems();
+
+/// From a case to its result.
+class Simulation {
+ public:
+  /// Checks the case, loads its files and sizes the run. Throws InputError.
+  Simulation(const Case& input, const Device& device);
+
+  [[nodiscard]] std::string_view problem() const { return problem_; }
+  [[nodiscard]] Plan plan() const { return job_->plan(); }
+  [[nodiscard]] const Warnings& warnings() const { return warnings_; }
+
+  /// Throws RunError where the run fails. Its warnings begin with those above.
+  [[nodiscard]] Result run(const Progress& progress = {});
+  /// A sentence for each `expect` entry that the result misses.
+  [[nodiscard]] std::vector<std::string> misses(const Result& result) const;
+
+ private:
+  std::string_view problem_;
+  std::unique_ptr<Job> job_;
+  std::vector<Expectation> expectations_;
+  Warnings warnings_;
+};
+
+}  // namespace fieldline

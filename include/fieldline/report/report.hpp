@@ -1,0 +1,32 @@
+#pragma once
+
+#include <filesystem>
+#include <string>
+
+#include "fieldline/case/result.hpp"
+#include "fieldline/device/device.hpp"
+
+namespace fieldline {
+
+/// The circumstances of a run.
+struct RunRecord {
+  DeviceInfo device;
+  double setup_seconds = 0, solve_seconds = 0;
+  std::string resolved_case;
+  std::vector<std::string> missed = {};  ///< `expect` entries
+};
+
+/// The content of summary.json, without the list of files and the time it took to write them.
+[[nodiscard]] Json make_summary(const Result& result, const RunRecord& record);
+
+/// Moves the files of an earlier run in `folder` to `folder`/previous, where they replace the run before that, so
+/// that they are neither lost nor taken for the results of a run that fails. Other files stay.
+void set_aside_results(const std::filesystem::path& folder);
+
+/// Writes the case, the tables and the fields, and summary.json last. Throws RunError and then leaves none of them.
+void write_results(const Result& result, const RunRecord& record, const std::filesystem::path& folder);
+
+/// A tree of results as lines for a terminal, with long lists cut short.
+[[nodiscard]] std::string format_results(const Json& results);
+
+}  // namespace fieldline

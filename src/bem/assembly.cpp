@@ -1,0 +1,227 @@
+#include "bem/assembly.hpp"
+
+#include <fmt/format.h>
+
+#include "bem/near_pairs.hpp"
+#include "fieldline/base/error.hpp"
+#include "fieldline/base/quadrature.hpp"
+
+namespace fieldline::bem {
+namespace {
+
+Bounds joint_bounds(const Space& a, const Space& b) {
+  Bounds bounds = a.layout().bounds;
+  bounds.add(b.layout().bounds);
+  return bounds;
+}
+
+bool has_normal_derivative(const Operator& op) { return op.double_layer != 0.0 || op.adjoint_double_layer != 0.0; }
+bool has_factors(const Operator& op) { return !op.value_factors.empty() || !op.flux_factors.empty(); }
+
+/// See physics/integrand.h.
+bool is_mixed(const Operator& op) {
+  const Complex k = op.equation.wavenumber();
+  return has_normal_derivative(op) || has_factors(op) || has_imaginary_part(std::array{op.single_layer, op.hypersingular, k * k * op.hypersingular});
+}
+
+int homogeneity(const Operator& op) {
+  if (op.equation.wavenumber() != 0.0) return 0;
+  if (!has_normal_derivative(op)) return 1;
+  return op.single_layer == 0.0 && op.hypersingular == 0.0 ? 2 : 0;
+}
+
+void check(const Operator& op, const Space& test, const Space& trial) {
+  if (op.hypersingular != 0.0 && (test.basis() == Basis::constant || trial.basis() == Basis::constant))
+    throw InputError("the hypersingular operator needs linear test and trial functions");
+  for (const Vector* factors : {&op.value_factors, &op.flux_factors})
+    if (!factors->empty() && factors->size() != trial.mesh()->triangles.size())
+      throw InputError("the operator has {} factors for a trial mesh of {} triangles", factors->size(), trial.mesh()->triangles.size());
+}
+
+}  // namespace
+
+template <class Real>
+Assembly<Real>::Assembly(const Device& device, const Operator& op, const Space& test, const Space& trial,
+                         const Options& options, bool is_complex, bool is_upper)
+    : device_(device), test_(test), trial_(trial), is_complex_(is_complex), is_upper_(is_upper),
+      has_curls_(op.hypersingular != 0.0),
+      corners_(test.basis() == Basis::constant && trial.basis() == Basis::constant ? 1 : 3),
+      frame_(joint_bounds(test, trial)),
+      specialization_(specialize_green(op.equation, is_complex, options.precision)) {
+  check(op, test, trial);
+  specialization_.define("IS_MIXED", is_mixed(op) ? 1 : 0).define("CORNERS", corners_);
+  const Accuracy accuracy(options, op.equation, has_normal_derivative(op) ? 1 : 0, std::max(test.basis(), trial.basis()));
+  far_rule_ = accuracy.cheapest_far_rule(test.layout(), trial.layout());
+  for (const auto& [at, weight] : triangle_rule(rule_degrees[far_rule_]))
+    far_weights_.insert(far_weights_.end(), {weight * at[0], weight * at[1], weight * at[2], weight});
+  far_points_ = count_of(far_weights_) / 4;
+  rule_ = device.upload_as<Real>(far_weights_);
+
+  std::vector<double> settings = accuracy.settings(frame_);
+  const double unit = frame_.unit, scale = unit / (4 * pi);
+  const std::array coefficients{op.single_layer * unit * unit * scale, op.double_layer * unit * scale,
+                                op.adjoint_double_layer * unit * scale, op.hypersingular * scale};
+  std::ranges::copy(to_parts<double>(coefficients, true), settings.begin() + SETTING_COEFFICIENTS);
+  settings[SETTING_HOMOGENEITY] = homogeneity(op);
+  settings_ = device.upload_as<Real>(settings);
+
+  trial_records_ = make_records(trial, has_factors(op) ? &op : nullptr);
+  test_records_ = test.is_same(trial) ? trial_records_ : make_records(test, nullptr);
+  near_ = find_near_pairs(test.layout(), trial.layout(), accuracy, far_rule_, is_upper);
+  near_starts_ = device.upload(near_.starts);
+  near_tests_ = device.upload(near_.items);
+  test_functions_ = device.upload(test.layout().functions);
+}
+
+template <class Real>
+Buffer<Real> Assembly<Real>::make_records(const Space& space, const Operator* with_factors) const {
+  constexpr std::size_t coordinates = sizeof(Real) == 8 ? 9 : 18;
+  const Layout& layout = space.layout();
+  const SurfaceMesh& mesh = *space.mesh();
+  const std::vector<Space::Element>& elements = space.elements();
+  std::vector<Real> corners(layout.count() * (coordinates + 1));
+  Vector factors(with_factors != nullptr ? 2 * layout.placed.size() : 0, 1);
+#pragma omp parallel for
+  for (std::size_t position = 0; position < layout.placed.size(); ++position) {
+    const Layout::Placed& placed = layout.placed[position];
+    const Space::Element& element = elements[placed.element];
+    std::array<Real, 18> packed{};
+    for (std::size_t place = 0; place < 3; ++place)
+      store_with_remainder(&packed[3 * place], 9, frame_.to_local(mesh.vertices[mesh.triangles[element.triangle][placed.corners[place]]]));
+    Real* const sign = std::copy_n(packed.begin(), coordinates, &corners[position * (coordinates + 1)]);
+    const bool is_mirrored = (placed.corners[0] + 1) % 3 != placed.corners[1];
+    *sign = is_mirrored == element.is_reversed ? 1 : -1;
+    if (with_factors == nullptr) continue;
+    if (!with_factors->value_factors.empty()) factors[2 * position] = with_factors->value_factors[element.triangle];
+    if (!with_factors->flux_factors.empty()) factors[2 * position + 1] = with_factors->flux_factors[element.triangle];
+  }
+  auto records = device_.allocate<Real>(layout.placed.size() * (RECORD_POINTS + 3 * far_points_));
+  device_.kernel<void(int, In<Real>, In<Real>, In<Real>, In<Real>, int, Out<Real>)>(records_program(), "make_records", {specialization_.precision})(
+      Grid::covering(layout.count()), layout.count(), device_.upload(corners), device_.upload(to_parts<Real>(factors, true)), settings_, rule_, far_points_, records);
+  return records;
+}
+
+template <class Real>
+void Assembly<Real>::add_far(DenseMatrix& matrix, int first_row, const Progress& progress) const {
+  Specialization specialization = specialization_;
+  specialization.define("FAR_POINTS", far_points_).define("HAS_CURLS", has_curls_ ? 1 : 0);
+  specialization.define("RESIDENT_GROUPS", getenv("RG") ? atoi(getenv("RG")) : corners_ == 1 && far_points_ <= 7 ? 4 : 2);
+  specialization.definitions["FAR_RULE"] = fmt::format("FL_CONSTANT({})", fmt::join(far_weights_, "), FL_CONSTANT("));
+  specialization.definitions["FL_UNROLL_TEST_POINTS"] = far_points_ <= 3 && !getenv("NU") ? "FL_UNROLL" : "_Pragma(\"unroll 1\")";
+  specialization.definitions["FL_UNROLL_TRIAL_POINTS"] = far_points_ <= 12 ? "FL_UNROLL" : "_Pragma(\"unroll 1\")";
+  const auto far_tiles = device_.kernel<void(In<Real>, In<Real>, int, In<Real>, In<int>, int, In<int>, int, In<Real>, In<int>, int, In<int>, int,
+                                             In<int>, In<int>, In<int>, In<int>, In<int>, int, Out<Real>, int, int)>(far_program(), "far_tiles", specialization);
+  const Layout &test = test_.layout(), &trial = trial_.layout();
+  const auto upload_if_linear = [&](const std::vector<int>& values) { return corners_ == 3 ? device_.upload(values) : Buffer<int>(); };
+  const auto test_patches = device_.upload(test.colours.items), trial_patches = device_.upload(trial.colours.items);
+  const auto trial_functions = upload_if_linear(trial.functions), patch_columns = upload_if_linear(trial.patch_columns);
+  const auto columns = upload_if_linear(trial.columns), column_members = upload_if_linear(trial.column_members);
+
+  const double all_tiles = static_cast<double>(test.colours.items.size() * trial.colours.items.size());
+  const int tiles_a_launch = 1024 * device_.info().compute_units;  // short enough for a lively progress bar
+  double done = 0;
+  for (int trial_colour = 0; trial_colour < trial.colours.count(); ++trial_colour)
+    for (int test_colour = 0; test_colour < test.colours.count(); ++test_colour) {
+      const int width = count_of(trial.colours[trial_colour]), end = test.colours.starts[test_colour + 1];
+      for (int first = test.colours.starts[test_colour], height = 0; first < end; first += height) {
+        height = std::min(end - first, pieces(tiles_a_launch, width));
+        const Grid grid{{static_cast<std::size_t>(width), static_cast<std::size_t>(height), 1}, {PATCH, 1, 1}};
+        far_tiles(grid, settings_, rule_, far_points_, test_records_, test_functions_, test.count(), test_patches, first,
+                  trial_records_, trial_functions, trial.count(), trial_patches, trial.colours.starts[trial_colour],
+                  patch_columns, columns, column_members, near_starts_, near_tests_, is_upper_ ? 1 : 0,
+                  Buffer<Real>(matrix.memory()), first_row, matrix.columns());
+        if (progress.is_watched()) device_.finish();
+        progress.report((done += width * height) / all_tiles);
+      }
+    }
+}
+
+template <class Real>
+void Assembly<Real>::integrate_near(const Progress& progress, const std::function<void(int, int, const Buffer<Real>&)>& use) {
+  using Signature = void(In<Real>, In<Real>, In<int>, In<Real>, In<Real>, int, int, In<int>, In<int>, int, int, Out<int>, Out<int>, Out<Real>);
+  const auto simple = device_.kernel<Signature>(near_program(), "near_simple", specialization_);
+  const auto adaptive = device_.kernel<Signature>(near_program(), "near_adaptive", specialization_);
+  const auto table = device_.upload_as<Real>(rule_table().values);
+  const auto index = device_.upload(rule_table().index);
+
+  // A lot takes a thirty-second of the matrix's memory, or what it takes to keep the device busy.
+  const int total = count_of(near_.items);
+  const std::size_t matrix_bytes = DenseMatrix::Shape{test_.size(), trial_.size(), is_complex_, specialization_.precision}.bytes();
+  const std::size_t affordable = matrix_bytes / 32 / (block_size() * sizeof(Real) + 4 * sizeof(int));
+  const int lot = static_cast<int>(std::min<std::size_t>(total, std::clamp<std::size_t>(affordable, std::size_t{2048} * device_.info().compute_units, 1 << 24)));
+  const auto blocks = device_.allocate<Real>(static_cast<std::size_t>(lot) * block_size());
+  const auto queues = device_.allocate<int>(4 * static_cast<std::size_t>(lot));
+  const auto counters = device_.allocate<int>(COUNTER_COUNT);
+  for (int first = 0, count = 0; first < total; first += count) {
+    count = std::min(lot, total - first);
+    const auto launch = [&](const Kernel<Signature>& kernel, const Grid& grid) {
+      kernel(grid, settings_, table, index, test_records_, trial_records_, RECORD_POINTS + 3 * far_points_,
+             trial_.layout().count(), near_starts_, near_tests_, first, count, queues, counters, blocks);
+      return counters.download();
+    };
+    counters.write(std::vector<int>(COUNTER_COUNT));
+    const std::vector<int> queued = launch(simple, Grid::covering(count));
+    Grid grid = Grid::covering(*std::max_element(queued.begin(), queued.end()), 32);
+    grid.groups[1] = 4;
+    const std::vector<int> counted = launch(adaptive, grid);
+    unresolved_pairs_ += counted[COUNTER_UNRESOLVED];
+    if (counted[COUNTER_UNRESOLVED] > 0) unresolved_place_ = trial_.layout().centers[counted[COUNTER_UNRESOLVED_TRIAL]];
+    use(first, count, blocks);
+    progress.report(static_cast<double>(first + count) / total);
+  }
+}
+
+template <class Real>
+void Assembly<Real>::add_near(DenseMatrix& matrix, int first_row, const Progress& progress) {
+  const auto add_blocks = device_.kernel<void(int, In<int>, In<int>, In<int>, In<int>, In<int>, int, int, int, In<Real>, Out<Real>, int)>(
+      near_program(), "add_near_blocks", specialization_);
+  const auto starts = device_.upload(trial_.layout().function_corners.starts), corners = device_.upload(trial_.layout().function_corners.items);
+  integrate_near(progress, [&](int first, int count, const Buffer<Real>& blocks) {
+    add_blocks(Grid::covering(matrix.columns(), 32), matrix.columns(), starts, corners, test_functions_, near_starts_, near_tests_, first, count,
+               is_upper_ ? 1 : 0, blocks, Buffer<Real>(matrix.memory()), first_row);
+  });
+}
+
+template <class Real>
+NearField Assembly<Real>::near_field(const Progress& progress) {
+  const Layout &test = test_.layout(), &trial = trial_.layout();
+  std::vector<SparseMatrix::Entry> entries;
+  std::vector<std::array<int, 2>> pairs;
+  integrate_near(progress, [&](int first, int count, const Buffer<Real>& blocks) {
+    const Vector values = from_parts(blocks.download(), is_complex_);
+    std::vector<SparseMatrix::Entry> lot;
+    for (int slot = 0; slot < count; ++slot) {
+      const int i = near_.items[first + slot], j = position_in(near_.starts, first + slot + 1) - 1;
+      pairs.push_back({test_.elements()[test.placed[i].element].triangle, trial_.elements()[trial.placed[j].element].triangle});
+      for (int k = 0; k < corners_ * corners_; ++k) {
+        const int row = test.functions[4 * i + k / corners_], column = trial.functions[4 * j + k % corners_];
+        if (row >= 0 && column >= 0) lot.push_back({row, column, values[slot * corners_ * corners_ + k]});
+      }
+    }
+    const SparseMatrix merged(test_.size(), trial_.size(), std::move(lot));
+    entries.insert(entries.end(), merged.entries().begin(), merged.entries().end());
+  });
+  NearField near{{test_.size(), trial_.size(), std::move(entries)}, std::move(pairs), {}};
+  add_to(near.report);
+  return near;
+}
+
+template <class Real>
+void Assembly<Real>::add_to(AssemblyReport& report) const {
+  report.far_degree = rule_degrees[far_rule_];
+  report.far_points = far_points_;
+  report.near_pairs += count_of(near_.items) * std::int64_t{is_upper_ ? 2 : 1} - (is_upper_ ? near_.count() : 0);
+  report.unresolved_pairs += unresolved_pairs_;
+  if (unresolved_pairs_ > 0) report.unresolved_place = unresolved_place_;
+}
+
+template <class Real>
+double Assembly<Real>::far_share() const {
+  const double far = 1.0 * far_points_ * far_points_ * test_.layout().count() * trial_.layout().count() / (is_upper_ ? 2 : 1);
+  return far / (far + 400.0 * count_of(near_.items));
+}
+
+template class Assembly<float>;
+template class Assembly<double>;
+
+}  // namespace fieldline::bem

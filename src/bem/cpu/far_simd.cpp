@@ -1,0 +1,162 @@
+// The CPU's form of kernels/far.h: the lanes run over the trial triangles of a tile.
+
+#include "bem/programs.hpp"
+#include "device/cpu/lanes.hpp"
+
+#define FL_UNROLL_TEST_POINTS
+#define FL_UNROLL_TRIAL_POINTS
+
+namespace fieldline {
+namespace bem {
+namespace {
+
+template <class scalar, bool IS_COMPLEX, bool HAS_DECAY, bool IS_MIXED, int CORNERS>
+struct Kernels : WorkItem {
+  using real = Lanes<scalar, 2>;
+#include "bem/physics/green.h"
+
+#include "bem/kernels/search.h"
+#include "bem/physics/integrand.h"
+
+#include "bem/physics/far_pair.h"
+
+  static constexpr int lanes = real::count, parts = IS_COMPLEX ? 2 : 1;
+  static_assert(PATCH % lanes == 0 && lanes <= 64);
+
+  /// What a tile reads and writes.
+  struct Tile {
+    Wave wave;
+    bool has_curls, is_upper;
+    const scalar *rule, *test_records, *trial_records;
+    const int *test_functions, *trial_functions, *near_starts, *near_tests;
+    int points, test_begin, test_count, trial_begin, trial_count;
+    scalar* matrix;
+    int64 row_length;
+
+    [[nodiscard]] int64 record_size() const { return RECORD_POINTS + 3 * points; }
+  };
+
+  /// As many trial triangles as there are lanes.
+  struct Columns {
+    Trial trial;
+    real points[3 * MAX_RULE_POINTS];
+    std::uint64_t skipped[PATCH];  // for each test triangle, the lanes whose pair is not far
+    int first, count;
+
+    void load(const Tile& tile, int first_in_tile) {
+      first = tile.trial_begin + first_in_tile;
+      count = std::min(lanes, tile.trial_count - first_in_tile);
+      const auto gather = [&](int field) {
+        scalar values[lanes];
+        for (int k = 0; k < lanes; ++k) values[k] = tile.trial_records[(first + std::min(k, count - 1)) * tile.record_size() + field];
+        return FL_LOAD_LANES(values);
+      };
+      real fields[RECORD_RADIUS];
+      for (int field = 0; field < RECORD_RADIUS; ++field) fields[field] = gather(field);
+      trial = make_trial(fields);
+      for (int k = 0; k < 3 * tile.points; ++k) points[k] = gather(RECORD_POINTS + k);
+
+      std::fill_n(skipped, PATCH, 0);
+      for (int k = 0; k < count; ++k) {
+        const int j = first + k, end = tile.near_starts[j + 1];
+        for (int pair = first_not_below(tile.near_tests, tile.near_starts[j], end, tile.test_begin);
+             pair < end && tile.near_tests[pair] < tile.test_begin + PATCH; ++pair)
+          skipped[tile.near_tests[pair] - tile.test_begin] |= std::uint64_t{1} << k;
+        for (int i = j + 1 - tile.test_begin; tile.is_upper && i < PATCH; ++i) skipped[i] |= std::uint64_t{1} << k;
+      }
+    }
+
+    [[gnu::always_inline]] void add_pairs(Value block[CORNERS][CORNERS], const Tile& tile, int i) const {
+      real keep = scalar{1};
+      if (skipped[i] != 0) {
+        scalar flags[lanes];
+        for (int k = 0; k < lanes; ++k) flags[k] = (skipped[i] >> k & 1) != 0 ? 0 : 1;
+        keep = FL_LOAD_LANES(flags);
+      }
+      add_far_pair(block, keep, tile.test_records + (tile.test_begin + i) * tile.record_size(), &trial, points,
+                   tile.points, tile.rule, tile.rule, tile.wave, CORNERS == 3 && tile.has_curls);
+    }
+  };
+
+  static void store_constant(const Tile& tile) {
+    Columns all[PATCH / lanes];
+    const int used = pieces(tile.trial_count, lanes);
+    for (int c = 0; c < used; ++c) all[c].load(tile, c * lanes);
+    for (int i = 0; i < tile.test_count; ++i)
+      for (int c = 0; c < used; ++c) {
+        Value block[CORNERS][CORNERS];
+        clear_block(block);
+        all[c].add_pairs(block, tile, i);
+        scalar* const entries = tile.matrix + (tile.test_begin + i) * tile.row_length + int64{all[c].first} * parts;
+        if (!IS_COMPLEX && all[c].count == lanes) {
+          store_lanes(entries, block[0][0].re);
+          continue;
+        }
+        for (int k = 0; k < all[c].count * parts; ++k) entries[k] = lane(k % parts == 0 ? block[0][0].re : block[0][0].im, k / parts);
+      }
+  }
+
+  static void add_row(const Tile& tile, const Columns& columns, int row, const Value sums[CORNERS]) {
+    scalar* const entries = tile.matrix + row * tile.row_length;
+    for (int b = 0; b < CORNERS; ++b) {
+      scalar re[lanes], im[lanes];
+      store_lanes(re, sums[b].re);
+      store_lanes(im, sums[b].im);
+      for (int k = 0; k < columns.count; ++k) {
+        const int64 column = tile.trial_functions[4 * (columns.first + k) + b];
+        if (column < 0) continue;
+        entries[column * parts] += re[k];
+        if (IS_COMPLEX) entries[column * parts + 1] += im[k];
+      }
+    }
+  }
+
+  static void add_linear(const Tile& tile) {
+    for (int first = 0; first < tile.trial_count; first += lanes) {
+      Columns columns;
+      columns.load(tile, first);
+      Value block[CORNERS][CORNERS];
+      clear_block(block);
+      for (int i = 0; i < tile.test_count; ++i) {
+        columns.add_pairs(block, tile, i);
+        const int* const functions = tile.test_functions + 4 * int64{tile.test_begin + i};
+        for (int a = 0; a < CORNERS; ++a) {
+          if ((functions[3] >> a & 1) == 0) continue;
+          if (functions[a] >= 0) add_row(tile, columns, functions[a], block[a]);
+          std::fill_n(block[a], CORNERS, zero_value());
+        }
+      }
+    }
+  }
+
+  void far_tiles(const scalar* settings, const scalar* rule, int points, const scalar* test_records,
+                 const int* test_functions, int test_count, const int* test_patches, int first_test_patch,
+                 const scalar* trial_records, const int* trial_functions, int trial_count, const int* trial_patches,
+                 int first_trial_patch, const int* /*patch_columns*/, const int* /*columns*/, const int* /*column_members*/,
+                 const int* near_starts, const int* near_tests, int is_upper, scalar* matrix, int first_row, int column_count) {
+    const int trial_begin = PATCH * trial_patches[first_trial_patch + group[0]];
+    const int test_begin = PATCH * test_patches[first_test_patch + group[1]];
+    if (is_upper != 0 && test_begin > trial_begin) return;
+    const int64 row_length = int64{column_count} * parts;
+    const Tile tile{load_wave(settings), settings[SETTING_COEFFICIENTS + 6] != 0 || settings[SETTING_COEFFICIENTS + 7] != 0,
+                    is_upper != 0, rule, test_records, trial_records, test_functions, trial_functions, near_starts, near_tests,
+                    points, test_begin, std::min<int>(PATCH, test_count - test_begin), trial_begin,
+                    std::min<int>(PATCH, trial_count - trial_begin), matrix + first_row * row_length, row_length};
+    if constexpr (CORNERS == 1)
+      store_constant(tile);
+    else
+      add_linear(tile);
+  }
+};
+
+}  // namespace
+}  // namespace bem
+
+template <>
+NativeKernel SimdKernels<bem::FarKernels, this_instruction_set>::find(std::string_view /*name*/, const Specialization& specialization) {
+  return bem::with_operator_options(specialization, []<class Real, auto... options>() {
+    return native_group_kernel<&bem::Kernels<Real, options...>::far_tiles>();
+  });
+}
+
+}  // namespace fieldline

@@ -1,0 +1,64 @@
+#pragma once
+
+#include <cmath>
+#include <span>
+#include <vector>
+
+#include "fieldline/bem/equation.hpp"
+
+namespace fieldline::bem {
+
+/// The kernels' coordinates: about the middle of the geometry, in a unit that is a power of two near its size.
+/// Neither a distant origin nor nanometres then cost single precision its digits or its range.
+struct Frame {
+  explicit Frame(const Bounds& bounds)
+      : origin(bounds.center()), unit(bounds.diagonal() > 0 ? std::ldexp(1.0, std::ilogb(bounds.diagonal())) : 1) {}
+
+  [[nodiscard]] Vec3 to_local(Vec3 point) const { return (point - origin) / unit; }
+
+  Vec3 origin;
+  double unit;
+};
+
+/// Stores a point at `to`, and `gap` numbers later what rounding it to Real loses.
+template <class Real>
+void store_with_remainder(Real* to, int gap, Vec3 point) {
+  for (int axis = 0; axis < 3; ++axis) {
+    const volatile Real rounded = static_cast<Real>(point[axis]);  // volatile, or the vectoriser drops the rounding
+    to[axis] = rounded;
+    to[gap + axis] = static_cast<Real>(point[axis] - rounded);
+  }
+}
+
+/// Six numbers a point: its coordinates after `transform`, and their remainders.
+template <class Real, class Transform>
+Buffer<Real> upload_points(const Device& device, std::span<const Vec3> points, Transform&& transform) {
+  std::vector<Real> packed(6 * points.size());
+  for (std::size_t i = 0; i < points.size(); ++i) store_with_remainder(&packed[6 * i], 3, transform(points[i]));
+  return device.upload(packed);
+}
+
+/// Complex numbers as (re, im), or as their real parts alone.
+template <class Real>
+std::vector<Real> to_parts(std::span<const Complex> values, bool is_complex) {
+  std::vector<Real> parts;
+  parts.reserve(values.size() * (is_complex ? 2 : 1));
+  for (const Complex& value : values) {
+    parts.push_back(static_cast<Real>(value.real()));
+    if (is_complex) parts.push_back(static_cast<Real>(value.imag()));
+  }
+  return parts;
+}
+
+template <class Real>
+Vector from_parts(const std::vector<Real>& parts, bool is_complex) {
+  Vector values(parts.size() / (is_complex ? 2 : 1));
+  for (std::size_t i = 0; i < values.size(); ++i) values[i] = is_complex ? Complex(parts[2 * i], parts[2 * i + 1]) : Complex(parts[i]);
+  return values;
+}
+
+inline bool has_imaginary_part(std::span<const Complex> values) {
+  return std::any_of(values.begin(), values.end(), [](Complex value) { return value.imag() != 0; });
+}
+
+}  // namespace fieldline::bem

@@ -1,0 +1,39 @@
+#pragma once
+
+#include <toml++/toml.h>
+
+#include <filesystem>
+#include <set>
+#include <string>
+
+#include "fieldline/case/key.hpp"
+
+namespace fieldline::detail {
+
+/// The TOML of a case. A path is dotted, with list indices: "boundary.0.type".
+struct Document {
+  std::filesystem::path file;
+  toml::table root;
+  std::set<std::string> overridden, used;
+  std::set<std::string> paths;  ///< of the values that name files
+
+  /// Null where there is nothing.
+  [[nodiscard]] toml::node* find(std::string_view path);
+  /// Makes the tables and lists on the way. Returns the path without the index of a single table.
+  std::string set(std::string_view path, const toml::node& value);
+  /// The file and the line, or the flag, that the value at `path` came from, and the path.
+  [[nodiscard]] std::string place(const std::string& path);
+};
+
+[[nodiscard]] inline std::string child_path(std::string_view parent, std::string_view child) {
+  return parent.empty() ? std::string(child) : std::string(parent).append(".").append(child);
+}
+
+/// The members of a key whose value is a table, which for values and sweeps follow from the kind.
+[[nodiscard]] KeyList members_of(const KeySpec& key);
+
+extern const NumberKey range_from, range_to, range_step, range_per_octave;
+extern const ValueKey value_re, value_im;
+extern const PathKey value_table;
+
+}  // namespace fieldline::detail

@@ -1,0 +1,212 @@
+// Typed reading of a case's values.
+
+#include <cmath>
+#include <sstream>
+
+#include "case/document.hpp"
+#include "fieldline/case/case.hpp"
+
+namespace fieldline {
+namespace {
+
+constexpr double most_sweep_values = 10000;
+
+/// The value of one key, with its default filled in.
+class Entry {
+ public:
+  Entry(const Section& section, detail::Document& document, const KeySpec& key, const std::string& path) : section_(section), key_(key) {
+    if (!section.has(key) && key.fallback.empty()) section.fail(&key, "this key is missing; add it. {}", key.help);
+    if (!section.has(key)) document.set(path, *toml::parse(fmt::format("value = {}", key.fallback)).get("value"));
+    node = document.find(path);
+    document.used.insert(path);
+  }
+
+  [[noreturn]] void fail_type(const toml::node& found, std::string_view wanted) const {
+    std::ostringstream shown;
+    found.visit([&](const auto& concrete) { shown << concrete; });
+    section_.fail(&key_, "expected {}, but found {}", wanted, found.is_table() ? "a table" : shown.str().substr(0, 60));
+  }
+
+  [[nodiscard]] double number(const toml::node& found) const {
+    const double value = found.is_integer() ? static_cast<double>(found.as_integer()->get()) : found.value_or<double>(NAN);
+    if (!found.is_number() || !std::isfinite(value))
+      fail_type(found, fmt::format("a finite number{}{}, without quotes or unit", key_.unit.empty() ? "" : " in ", key_.unit));
+    const auto [low, high, excludes_low] = key_.range;
+    if (value < low || (excludes_low && value == low)) section_.fail(&key_, "{} is too small; it must be {} {:g}", value, excludes_low ? "above" : "at least", low);
+    if (value > high) section_.fail(&key_, "{} is too large; it must be at most {:g}", value, high);
+    return value;
+  }
+
+  [[nodiscard]] std::string text(const toml::node& found) const {
+    if (!found.is_string() || found.as_string()->get().empty()) fail_type(found, "some text in quotes");
+    const std::string& value = found.as_string()->get();
+    if (key_.choices.empty()) return value;
+    if (const auto choice = std::ranges::find(key_.choices, lower_case(trim(value))); choice != key_.choices.end()) return *choice;
+    section_.fail(&key_, "unknown value '{}'; did you mean '{}'? The choices are {}", value, nearest_word(value, key_.choices), join(key_.choices));
+  }
+
+  [[nodiscard]] Vec3 point(const toml::node& found) const {
+    const toml::array* const list = found.as_array();
+    if (list == nullptr || list->size() != 3) fail_type(found, "three numbers [x, y, z]");
+    return {number((*list)[0]), number((*list)[1]), number((*list)[2])};
+  }
+
+  void flatten(const toml::node& found, std::vector<double>& numbers) const {
+    if (!found.is_array()) return numbers.push_back(number(found));
+    for (const toml::node& item : *found.as_array()) flatten(item, numbers);
+  }
+
+  [[nodiscard]] std::vector<double> numbers() const {
+    std::vector<double> all;
+    flatten(*node, all);
+    if (all.empty()) fail_type(*node, "at least one number");
+    return all;
+  }
+
+  const toml::node* node = nullptr;
+
+ private:
+  const Section& section_;
+  const KeySpec& key_;
+};
+
+std::vector<double> expand_range(const Section& range) {
+  const double from = range[detail::range_from], to = range[detail::range_to];
+  if (to < from) range.fail(&detail::range_to, "the range ends at {}, before its start at {}; exchange them", to, from);
+  const bool is_linear = range.one_of({&detail::range_step, &detail::range_per_octave}) == &detail::range_step;
+  const double step = is_linear ? range[detail::range_step] : 1 / range[detail::range_per_octave];
+  const double count = 1 + std::floor((is_linear ? to - from : std::log2(to / from)) / step + 1e-9);
+  if (count > most_sweep_values) range.fail(nullptr, "the range has {:g} values, past the limit of {:g}; take larger steps", count, most_sweep_values);
+  std::vector<double> values(static_cast<std::size_t>(count));
+  for (int i = 0; i < count_of(values); ++i) values[i] = std::min(to, is_linear ? from + i * step : from * std::exp2(i * step));
+  return values;
+}
+
+}  // namespace
+
+std::string Section::path_of(const KeySpec& key) const { return detail::child_path(path_, key.name); }
+
+bool Section::has(const KeySpec& key) const { return document_->find(path_of(key)) != nullptr; }
+
+std::string Section::place(const KeySpec* key) const { return document_->place(key == nullptr ? path_ : path_of(*key)); }
+
+double Section::operator[](const NumberKey& key) const {
+  const Entry entry(*this, *document_, key, path_of(key));
+  return entry.number(*entry.node);
+}
+
+int Section::operator[](const IntegerKey& key) const {
+  const Entry entry(*this, *document_, key, path_of(key));
+  const double value = entry.number(*entry.node);
+  if (value != std::floor(value) || std::abs(value) > 2e9) entry.fail_type(*entry.node, "a whole number of at most 2000000000");
+  return static_cast<int>(value);
+}
+
+bool Section::operator[](const BooleanKey& key) const {
+  const Entry entry(*this, *document_, key, path_of(key));
+  if (!entry.node->is_boolean()) entry.fail_type(*entry.node, "true or false");
+  return entry.node->as_boolean()->get();
+}
+
+std::string Section::operator[](const TextKey& key) const {
+  const Entry entry(*this, *document_, key, path_of(key));
+  return entry.text(*entry.node);
+}
+
+std::filesystem::path Section::operator[](const PathKey& key) const {
+  const Entry entry(*this, *document_, key, path_of(key));
+  const std::string name = entry.text(*entry.node);
+  document_->paths.insert(path_of(key));
+  return document_->file.parent_path() / name;
+}
+
+std::vector<std::string> Section::operator[](const LabelsKey& key) const {
+  const Entry entry(*this, *document_, key, path_of(key));
+  const auto label = [&](const toml::node& item) { return item.is_integer() && key.choices.empty() ? std::to_string(item.as_integer()->get()) : entry.text(item); };
+  if (!entry.node->is_array()) return {label(*entry.node)};
+  std::vector<std::string> labels;
+  for (const toml::node& item : *entry.node->as_array()) labels.push_back(label(item));
+  return labels;
+}
+
+Vec3 Section::operator[](const PointKey& key) const {
+  const Entry entry(*this, *document_, key, path_of(key));
+  return entry.point(*entry.node);
+}
+
+std::vector<Vec3> Section::operator[](const PointsKey& key) const {
+  const Entry entry(*this, *document_, key, path_of(key));
+  const toml::array* const list = entry.node->as_array();
+  if (list == nullptr || list->empty()) entry.fail_type(*entry.node, "a list such as [[0, 0, 1], [0, 0, 2]]");
+  if (!list->front().is_array()) return {entry.point(*list)};
+  std::vector<Vec3> points;
+  for (const toml::node& item : *list) points.push_back(entry.point(item));
+  return points;
+}
+
+std::vector<double> Section::operator[](const NumbersKey& key) const { return Entry(*this, *document_, key, path_of(key)).numbers(); }
+
+std::vector<double> Section::operator[](const SweepKey& key) const {
+  const Entry entry(*this, *document_, key, path_of(key));
+  return entry.node->is_table() ? expand_range({document_, path_of(key)}) : entry.numbers();
+}
+
+Section Section::operator[](const TableKey& key) const {
+  if (has(key) && !document_->find(path_of(key))->is_table()) fail(&key, "expected one table, written as [{0}] or {0} = {{ ... }}", key.name);
+  return {document_, path_of(key)};
+}
+
+std::vector<Section> Section::operator[](const TablesKey& key) const {
+  const toml::node* const node = document_->find(path_of(key));
+  if (node == nullptr) return {};
+  if (node->is_table()) return {{document_, path_of(key)}};
+  const toml::array* const list = node->as_array();
+  if (list == nullptr || !(list->empty() || list->is_array_of_tables()))
+    fail(&key, "expected tables, written as [[{0}]] or {0} = [{{ ... }}]", key.name);
+  std::vector<Section> sections;
+  for (std::size_t i = 0; i < list->size(); ++i) sections.push_back({document_, detail::child_path(path_of(key), std::to_string(i))});
+  return sections;
+}
+
+Value Section::value(const ValueKey& key, std::string_view variables) const {
+  const Entry entry(*this, *document_, key, path_of(key));
+  if (entry.node->is_number()) return {[number = entry.number(*entry.node)](const Arguments&) { return number; }, place(&key)};
+  if (entry.node->is_string()) return {within(&key, [&] { return Expression(entry.node->as_string()->get(), variables); }), place(&key)};
+  if (!entry.node->is_table() || entry.node->as_table()->empty())
+    entry.fail_type(*entry.node, "a number, an expression in quotes, { re = ..., im = ... } or { table = \"file.csv\" }");
+
+  const Section parts(document_, path_of(key));
+  if (parts.has(detail::value_table)) {
+    if (entry.node->as_table()->size() > 1) fail(&key, "give either a table or re and im");
+    const std::filesystem::path file = parts[detail::value_table];
+    return {within(&key, [&] { return read_value_table(file, variables); }), place(&key)};
+  }
+  return {[re = parts.value(detail::value_re, variables), im = parts.value(detail::value_im, variables)](const Arguments& at) { return re(at) + Complex(0, 1) * im(at); }, ""};
+}
+
+Vec3 Section::direction(const PointKey& key) const {
+  const Vec3 unit = normalized((*this)[key]);
+  if (!is_finite(unit) || norm(unit) == 0) fail(&key, "a direction needs a finite length above zero");
+  return unit;
+}
+
+const KeySpec* Section::one_of(const KeyList& keys) const {
+  KeyList given = keys;
+  std::erase_if(given, [&](const KeySpec* key) { return !has(*key); });
+  if (given.size() == 1) return given.front();
+  std::vector<std::string> names;
+  for (const KeySpec* key : given.empty() ? keys : given) names.emplace_back(key->name);
+  if (given.empty()) fail(nullptr, "a key is missing; give one of {}", join(names));
+  fail(given.back(), "{} exclude each other; keep one", join(names, " and "));
+}
+
+std::vector<std::string> read_names(const std::vector<Section>& entries, const TextKey& name) {
+  std::vector<std::string> names;
+  for (const Section& entry : entries) {
+    if (std::ranges::find(names, entry[name]) != names.end()) entry.fail(&name, "the name '{}' is taken by an earlier entry; choose another", entry[name]);
+    names.push_back(entry[name]);
+  }
+  return names;
+}
+
+}  // namespace fieldline

@@ -1,0 +1,27 @@
+#pragma once
+
+// The commands. Each returns the exit status, or throws InputError or RunError.
+
+#include <string>
+#include <vector>
+
+namespace fieldline::cli {
+
+enum Status { done = 0, bad_input = 2, run_failed = 3, expectation_missed = 4 };
+
+struct Arguments {
+  std::string name;  ///< the case file, or the example, problem or benchmark
+  std::string out, device = "auto", precision = "double";
+  std::vector<std::string> overrides;
+  int threads = 0, triangles = 0, repeats = 5;
+  bool as_json = false, as_markdown = false;
+};
+
+Status run(const Arguments& arguments);
+Status check(const Arguments& arguments);
+Status example(const Arguments& arguments);
+Status keys(const Arguments& arguments);
+Status devices(const Arguments& arguments);
+Status bench(const Arguments& arguments);
+
+}  // namespace fieldline::cli

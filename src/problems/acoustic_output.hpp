@@ -1,0 +1,28 @@
+#pragma once
+
+#include "fieldline/bem/acoustics.hpp"
+#include "fieldline/case/point_sets.hpp"
+#include "fieldline/case/result.hpp"
+
+namespace fieldline {
+
+/// What an acoustic case asks to be reported.
+class AcousticOutput {
+ public:
+  [[nodiscard]] static KeyList keys();
+
+  AcousticOutput(const Section& root, bool is_interior);
+
+  /// Warns of probes outside the fluid.
+  void check(const bem::AcousticDomain& domain, Warnings& warnings) const;
+
+  /// Adds the tables and fields of one excitation at one frequency to `result`, and returns its tree of numbers.
+  [[nodiscard]] Json report(Result& result, const Device& device, const bem::Options& options, const bem::AcousticModel& model,
+                            const std::string& excitation, const bem::SoundField& sound) const;
+
+ private:
+  std::vector<PointSet> probes_, far_fields_;
+  std::vector<std::string> fields_;
+};
+
+}  // namespace fieldline
