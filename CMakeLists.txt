@@ -53,7 +53,9 @@ foreach(set IN LISTS FIELDLINE_BUILT_SETS)
   add_library(fieldline_${set} OBJECT ${simd_sources})
   target_link_libraries(fieldline_${set} PRIVATE fieldline_internal)
   target_compile_definitions(fieldline_${set} PRIVATE FIELDLINE_INSTRUCTION_SET=${set})
-  target_compile_options(fieldline_${set} PRIVATE ${FIELDLINE_FLAGS_${set}} -ffp-contract=fast)
+  target_compile_options(fieldline_${set} PRIVATE ${FIELDLINE_FLAGS_${set}} -ffp-contract=fast
+    # Without these GCC undoes the interleaving of a Lanes' registers, which costs a fifth of the speed.
+    $<$<CXX_COMPILER_ID:GNU>:-fno-tree-ter -fschedule-insns -fsched-pressure>)
   target_sources(fieldline PRIVATE $<TARGET_OBJECTS:fieldline_${set}>)
 endforeach()
 

@@ -16,7 +16,8 @@ namespace fieldline {
 /// `name` is a path below src/.
 [[nodiscard]] inline EmbeddedFile kernel_file(std::string_view name) {
   const auto files = kernel_files();
-  const auto found = std::find_if(files.begin(), files.end(), [&](const auto& file) { return file.name == name; });
+  const auto found =
+      std::find_if(files.begin(), files.end(), [&](const auto& file) { return file.name == name; });
   if (found == files.end()) throw Error("{} is not embedded in this build", name);
   return *found;
 }

@@ -1,0 +1,38 @@
+find_package(GTest REQUIRED)
+find_package(rapidcheck REQUIRED)
+include(GoogleTest)
+
+# Debian's Python, which sees Debian's pytest, before any other.
+find_program(FIELDLINE_TEST_PYTHON python3 HINTS /usr/bin REQUIRED)
+
+file(GLOB test_sources CONFIGURE_DEPENDS */*_test.cpp)
+add_executable(fieldline_tests ${test_sources})
+target_include_directories(fieldline_tests PRIVATE .)
+target_compile_definitions(fieldline_tests PRIVATE FIELDLINE_TEST_DATA="${CMAKE_CURRENT_SOURCE_DIR}/data")
+target_compile_options(fieldline_tests PRIVATE -O1)
+target_link_libraries(fieldline_tests PRIVATE fieldline fieldline_internal GTest::gtest_main GTest::gmock rapidcheck)
+fieldline_embed(fieldline_tests fieldline::test_kernel_files ${CMAKE_CURRENT_SOURCE_DIR}/device kernels.h group_kernels.h)
+
+# Tests run side by side, so idle threads must not spin. PoCL would compile each kernel again for each group size.
+set_property(DIRECTORY APPEND PROPERTY TEST_INCLUDE_FILES ${CMAKE_CURRENT_BINARY_DIR}/environment.cmake)
+file(WRITE ${CMAKE_CURRENT_BINARY_DIR}/environment.cmake "
+set(ENV{FIELDLINE} \"${PROJECT_BINARY_DIR}/fieldline\")
+set(ENV{FIELDLINE_CACHE_DIR} \"${CMAKE_CURRENT_BINARY_DIR}/kernel-cache\")
+set(ENV{OMP_WAIT_POLICY} passive)
+set(ENV{POCL_WORK_GROUP_SPECIALIZATION} 0)
+set(ENV{PYTHONDONTWRITEBYTECODE} 1)
+set(ENV{RC_PARAMS} \"seed=1 max_success=40\")
+")
+gtest_discover_tests(fieldline_tests DISCOVERY_MODE PRE_TEST NO_PRETTY_VALUES)
+
+add_test(NAME BaselineInstructionSet COMMAND fieldline_tests --gtest_filter=*/cpu)
+set_tests_properties(BaselineInstructionSet PROPERTIES ENVIRONMENT FIELDLINE_SIMD=baseline)
+
+file(GLOB python_tests CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} */test_*.py)
+foreach(file IN LISTS python_tests)
+  add_test(NAME ${file} COMMAND ${FIELDLINE_TEST_PYTHON} -m pytest -q -rs -p no:cacheprovider ${CMAKE_CURRENT_SOURCE_DIR}/${file})
+endforeach()
+
+add_test(NAME InstalledPackage
+         COMMAND ${CMAKE_COMMAND} -DBUILD_DIR=${PROJECT_BINARY_DIR} -DCOMPILER=${CMAKE_CXX_COMPILER} "-DFLAGS=${CMAKE_CXX_FLAGS}"
+                 -P ${CMAKE_CURRENT_SOURCE_DIR}/package/install_and_link.cmake)

@@ -22,7 +22,8 @@ struct Expression::State {
   std::array<double, all_variables.size()> values{};
 };
 
-Expression::Expression(const std::string& text, std::string_view variables) : state_(std::make_shared<State>()) {
+Expression::Expression(const std::string& text, std::string_view variables)
+    : state_(std::make_shared<State>()) {
   for (std::size_t i = text.find('='); i != std::string::npos; i = text.find('=', i + 2))
     if (text[i + 1] != '=' && (i == 0 || std::string_view("<>!").find(text[i - 1]) == std::string_view::npos))
       throw InputError("the expression \"{}\" assigns with '='; compare with '=='", text);
@@ -38,11 +39,13 @@ Expression::Expression(const std::string& text, std::string_view variables) : st
                      fmt::join(variables, ", "), variables.empty() ? "numbers and " : " and ");
   }
   if (parser.GetNumResults() != 1)
-    throw InputError("the expression \"{}\" has a comma outside a function; write decimals with a point", text);
+    throw InputError("the expression \"{}\" has a comma outside a function; write decimals with a point",
+                     text);
 }
 
 double Expression::operator()(const Arguments& arguments) const {
-  for (std::size_t i = 0; i < all_variables.size(); ++i) state_->values[i] = arguments.named(all_variables[i]);
+  for (std::size_t i = 0; i < all_variables.size(); ++i)
+    state_->values[i] = arguments.named(all_variables[i]);
   return state_->parser.Eval();
 }
 

@@ -15,7 +15,8 @@ std::string read_file(const std::filesystem::path& path) {
   if (std::filesystem::is_directory(path, ignored))
     throw InputError("{}: this is a folder; name a file", path.string());
   const std::ifstream file(path, std::ios::binary);
-  if (!file) throw InputError("{}: cannot read the file: {}; check the path", path.string(), std::strerror(errno));
+  if (!file)
+    throw InputError("{}: cannot read the file: {}; check the path", path.string(), std::strerror(errno));
   std::ostringstream bytes;
   bytes << file.rdbuf();
   return std::move(bytes).str();

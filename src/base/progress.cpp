@@ -33,7 +33,8 @@ std::string format_progress(double fraction, double elapsed_seconds, std::string
     left = seconds < 3600 ? fmt::format("{}:{:02}", seconds / 60, seconds % 60)
                           : fmt::format("{}:{:02}:{:02}", seconds / 3600, seconds / 60 % 60, seconds % 60);
   }
-  return fmt::format("[{:-<{}}] {:3.0f}%  {} left  {}", std::string(filled, '#'), width, 100 * fraction, left, stage);
+  return fmt::format("[{:-<{}}] {:3.0f}%  {} left  {}", std::string(filled, '#'), width, 100 * fraction, left,
+                     stage);
 }
 
 ProgressBar::~ProgressBar() {

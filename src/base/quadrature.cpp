@@ -1,8 +1,8 @@
 #include "fieldline/base/quadrature.hpp"
 
 #include <algorithm>
-#include <utility>
 #include <cmath>
+#include <utility>
 
 #include "fieldline/base/error.hpp"
 #include "fieldline/base/numbers.hpp"

@@ -75,7 +75,9 @@ std::string nearest_word(std::string_view word, std::span<const std::string> can
   return best == candidates.end() ? std::string() : *best;
 }
 
-std::string format_point(Vec3 point) { return fmt::format("({:.6g}, {:.6g}, {:.6g})", point.x, point.y, point.z); }
+std::string format_point(Vec3 point) {
+  return fmt::format("({:.6g}, {:.6g}, {:.6g})", point.x, point.y, point.z);
+}
 
 std::string format_bytes(double bytes) {
   constexpr std::array units{"B", "kB", "MB", "GB", "TB", "PB"};

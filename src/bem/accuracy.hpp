@@ -16,13 +16,21 @@ inline constexpr std::array<int, RULE_COUNT> rule_degrees{2, 4, 5, 6, 8, 10};
 
 class Accuracy {
  public:
-  /// `derivatives` counts those of the Green's function in the integrand, and `basis` is the most demanding one.
+  /// `derivatives` counts those of the Green's function in the integrand, and `basis` is the most demanding
+  /// one.
   Accuracy(const Options& options, const Equation& equation, int derivatives, Basis basis);
 
-  /// The distance from the centroid beyond which `rule` suffices on a triangle. It is infinite where the triangle
-  /// is too large for that rule at this wavenumber.
-  [[nodiscard]] double reach(int rule, double radius) const;
-  [[nodiscard]] bool resolves_wave(int rule, double radius) const { return radius <= largest_radii_[rule]; }
+  /// The distance from the centroid beyond which a rule suffices on a triangle.
+  struct Reach {
+    double radii = 0;
+    double largest_radius = 0;  ///< on which the rule resolves the wave
+    double beyond = 0;          ///< added for a larger triangle: where the wave has died away, or infinity
+
+    [[nodiscard]] double of(double radius) const {
+      return radii * radius + (radius > largest_radius ? beyond : 0);
+    }
+  };
+  [[nodiscard]] const Reach& reach(int rule) const { return reaches_[rule]; }
 
   /// The rule for far pairs with which far and near pairs together cost least.
   [[nodiscard]] int cheapest_far_rule(const Layout& test, const Layout& trial) const;
@@ -32,9 +40,8 @@ class Accuracy {
 
  private:
   Complex wavenumber_;
-  double pair_tolerance_, cell_tolerance_;
-  std::array<double, RULE_COUNT> reaches_{};  ///< in radii
-  std::array<double, RULE_COUNT> largest_radii_{};
+  double cell_tolerance_;
+  std::array<Reach, RULE_COUNT> reaches_;
 };
 
 /// The rules on the unit square that kernels/cells.h reads.

@@ -1,5 +1,5 @@
-// With normals into the fluid, p = incident + D p - S q, where q = dp/dn = i omega rho (wall velocity - admittance p).
-// The trace of this, plus `coupling` times that of its normal derivative, is
+// With normals into the fluid, p = incident + D p - S q, where q = dp/dn = i omega rho (wall velocity -
+// admittance p). The trace of this, plus `coupling` times that of its normal derivative, is
 //   (1/2 - K + coupling W) p + (V + coupling (1/2 + K')) q = incident + coupling d(incident)/dn,
 // and is tested with the continuous linear functions.
 
@@ -17,18 +17,24 @@ namespace {
 class AcousticSystem {
  public:
   explicit AcousticSystem(const AcousticModel& model)
-      : model_(model), mesh_(model.domain->mesh()), equation_(Equation::helmholtz(model.wavenumber())),
-        test_(mesh_, Basis::linear), fluxes_(mesh_, Basis::discontinuous_linear), is_soft_(mesh_->vertices.size()),
+      : model_(model),
+        mesh_(model.domain->mesh()),
+        equation_(Equation::helmholtz(model.wavenumber())),
+        test_(mesh_, Basis::linear),
+        fluxes_(mesh_, Basis::discontinuous_linear),
+        is_soft_(mesh_->vertices.size()),
         flux_per_velocity_(0, 2 * pi * model.frequency * model.density),
         // i / k is best where the body spans a wavelength; below that it would only magnify the error of W.
         length_(std::min(1 / model.wavenumber(), bounding_box(mesh_->vertices).diagonal() / 16)),
         coupling_(0, model.domain->surrounds_body() ? length_ : 0) {
     for (int t = 0; t < mesh_->triangle_count(); ++t)
-      for (const int vertex : mesh_->triangles[t]) is_soft_[vertex] = is_soft_[vertex] || model.walls[t].is_soft;
+      for (const int vertex : mesh_->triangles[t])
+        is_soft_[vertex] = is_soft_[vertex] || model.walls[t].is_soft;
   }
 
   /// The right-hand sides come first: those of moving walls need memory that the matrix then takes over.
-  [[nodiscard]] LinearSystem assemble_system(const Device& device, std::span<const Excitation> excitations, Options options, AssemblyReport& report) const {
+  [[nodiscard]] LinearSystem assemble_system(const Device& device, std::span<const Excitation> excitations,
+                                             Options options, AssemblyReport& report) const {
     const std::vector<int> moving = moving_triangles(excitations);
     const double share = 1.0 * count_of(moving) / (count_of(moving) + mesh_->triangle_count());
     const Progress progress = options.progress;
@@ -37,7 +43,8 @@ class AcousticSystem {
     options.progress = progress.part(0, share);
     if (!moving.empty()) subtract_wall_terms(device, excitations, moving, options, right_hand_sides);
     options.progress = progress.part(share, 1);
-    return {assemble_matrix(device, options, report), std::move(right_hand_sides), test_.positions(), test_.integrals()};
+    return {assemble_matrix(device, options, report), std::move(right_hand_sides), test_.positions(),
+            test_.integrals()};
   }
 
   [[nodiscard]] SoundField field_of(const Excitation& excitation, const Vector& unknowns) const {
@@ -47,25 +54,31 @@ class AcousticSystem {
     for (int t = 0; t < mesh_->triangle_count(); ++t)
       for (int corner = 0; corner < 3; ++corner) {
         const Vector& carried = model_.walls[t].is_soft ? unknowns : pressure.coefficients;
-        minus_flux.coefficients[3 * t + corner] = -flux_factor(t) * carried[mesh_->triangles[t][corner]] - given_flux(excitation, t, corner);
+        minus_flux.coefficients[3 * t + corner] =
+            -flux_factor(t) * carried[mesh_->triangles[t][corner]] - given_flux(excitation, t, corner);
       }
     return {model_, excitation, {equation_, std::move(minus_flux), std::move(pressure)}};
   }
 
  private:
-  /// q per unknown on a triangle. On a soft wall the unknown is q times `length_`, so that it too is a pressure.
+  /// q per unknown on a triangle. On a soft wall the unknown is q times `length_`, so that it too is a
+  /// pressure.
   [[nodiscard]] Complex flux_factor(int t) const {
     return model_.walls[t].is_soft ? 1 / length_ : -flux_per_velocity_ * model_.walls[t].admittance;
   }
 
   [[nodiscard]] Complex given_flux(const Excitation& excitation, int t, int corner) const {
-    return excitation.velocities.empty() || model_.walls[t].is_soft ? 0 : flux_per_velocity_ * excitation.velocities[t][corner];
+    return excitation.velocities.empty() || model_.walls[t].is_soft
+               ? 0
+               : flux_per_velocity_ * excitation.velocities[t][corner];
   }
 
   [[nodiscard]] std::vector<int> moving_triangles(std::span<const Excitation> excitations) const {
     std::vector<int> moving = all_triangles(*mesh_);
     std::erase_if(moving, [&](int t) {
-      return std::ranges::all_of(excitations, [&](const Excitation& e) { return given_flux(e, t, 0) == 0.0 && given_flux(e, t, 1) == 0.0 && given_flux(e, t, 2) == 0.0; });
+      return std::ranges::all_of(excitations, [&](const Excitation& e) {
+        return given_flux(e, t, 0) == 0.0 && given_flux(e, t, 1) == 0.0 && given_flux(e, t, 2) == 0.0;
+      });
     });
     return moving;
   }
@@ -74,33 +87,44 @@ class AcousticSystem {
     if (excitation.plane_waves.empty() && excitation.point_sources.empty()) return Vector(test_.size());
     std::vector<Vec3> peaks;
     for (const PointSource& source : excitation.point_sources) peaks.push_back(source.position);
-    return project(test_, [&](Vec3 point, Vec3 normal) {
+    return project(
+        test_,
+        [&](Vec3 point, Vec3 normal) {
           const auto [value, gradient] = incident_field(excitation, model_.wavenumber(), point);
-          return value + coupling_ * (gradient[0] * normal.x + gradient[1] * normal.y + gradient[2] * normal.z);
-        }, peaks);
+          return value +
+                 coupling_ * (gradient[0] * normal.x + gradient[1] * normal.y + gradient[2] * normal.z);
+        },
+        peaks);
   }
 
-  void subtract_wall_terms(const Device& device, std::span<const Excitation> excitations, const std::vector<int>& moving,
-                           const Options& options, std::vector<Vector>& right_hand_sides) const {
+  void subtract_wall_terms(const Device& device, std::span<const Excitation> excitations,
+                           const std::vector<int>& moving, const Options& options,
+                           std::vector<Vector>& right_hand_sides) const {
     bool is_constant = true;  // a third of the columns suffice then
     for (const Excitation& e : excitations)
-      for (const int t : moving) is_constant = is_constant && given_flux(e, t, 0) == given_flux(e, t, 1) && given_flux(e, t, 0) == given_flux(e, t, 2);
+      for (const int t : moving)
+        is_constant = is_constant && given_flux(e, t, 0) == given_flux(e, t, 1) &&
+                      given_flux(e, t, 0) == given_flux(e, t, 2);
     const Space walls(mesh_, is_constant ? Basis::constant : Basis::discontinuous_linear, {moving});
     std::vector<Vector> given(excitations.size(), Vector(walls.size()));
     for (std::size_t e = 0; e < excitations.size(); ++e)
       for (const Space::Element& element : walls.elements())
-        for (int corner = 0; corner < 3; ++corner) given[e][element.functions[corner]] = given_flux(excitations[e], element.triangle, corner);
+        for (int corner = 0; corner < 3; ++corner)
+          given[e][element.functions[corner]] = given_flux(excitations[e], element.triangle, corner);
 
     const std::size_t bytes = DenseMatrix::Shape{test_.size(), test_.size(), true, options.precision}.bytes();
-    const std::vector<Vector> products = apply_in_pieces(device, {equation_, 1, 0, coupling_, 0}, test_, walls, given, bytes, options);
+    const std::vector<Vector> products =
+        apply_in_pieces(device, {equation_, 1, 0, coupling_, 0}, test_, walls, given, bytes, options);
     const SparseMatrix mass = identity(test_, walls);
     for (std::size_t e = 0; e < excitations.size(); ++e) {
       const Vector local = mass.apply(given[e]);
-      for (int i = 0; i < test_.size(); ++i) right_hand_sides[e][i] -= products[e][i] + coupling_ / 2.0 * local[i];
+      for (int i = 0; i < test_.size(); ++i)
+        right_hand_sides[e][i] -= products[e][i] + coupling_ / 2.0 * local[i];
     }
   }
 
-  [[nodiscard]] DenseMatrix assemble_matrix(const Device& device, const Options& options, AssemblyReport& report) const {
+  [[nodiscard]] DenseMatrix assemble_matrix(const Device& device, const Options& options,
+                                            AssemblyReport& report) const {
     Operator op{equation_, 1, -1, coupling_, coupling_};
     Vector local_factors;
     std::vector<Space::Element> elements = test_.elements();
@@ -131,8 +155,10 @@ class AcousticSystem {
 
 void check(const AcousticModel& model, std::span<const Excitation> excitations) {
   const std::size_t triangles = model.domain->mesh()->triangles.size();
-  if (!(model.frequency > 0 && model.sound_speed > 0 && model.density > 0)) throw InputError("frequency, sound speed and density must be positive");
-  if (model.walls.size() != triangles) throw InputError("{} walls do not fit {} triangles", model.walls.size(), triangles);
+  if (!(model.frequency > 0 && model.sound_speed > 0 && model.density > 0))
+    throw InputError("frequency, sound speed and density must be positive");
+  if (model.walls.size() != triangles)
+    throw InputError("{} walls do not fit {} triangles", model.walls.size(), triangles);
   for (const Excitation& excitation : excitations) {
     if (!excitation.velocities.empty() && excitation.velocities.size() != triangles)
       throw InputError("{} velocities do not fit {} triangles", excitation.velocities.size(), triangles);
@@ -147,14 +173,17 @@ void check(const AcousticModel& model, std::span<const Excitation> excitations) 
 AcousticDomain::AcousticDomain(SurfaceMesh mesh, bool is_interior) : query_(mesh), is_interior_(is_interior) {
   require_closed(mesh, "for acoustics the surface");
   if (const auto crossing = query_.find_crossing())
-    throw InputError("the surface crosses or lies on itself at {}; unite overlapping bodies before meshing", format_point(*crossing));
+    throw InputError("the surface crosses or lies on itself at {}; unite overlapping bodies before meshing",
+                     format_point(*crossing));
   const std::vector<Shell> shells = orient_shells(mesh);
-  if (!std::ranges::all_of(shells, &Shell::is_closed)) throw InputError("the surface has only one side; repair the model");
+  if (!std::ranges::all_of(shells, &Shell::is_closed))
+    throw InputError("the surface has only one side; repair the model");
   if (is_interior) {
     for (Triangle& triangle : mesh.triangles) std::swap(triangle[1], triangle[2]);
     surrounds_body_ = std::ranges::any_of(shells, [](const Shell& shell) { return shell.depth > 0; });
   }
-  mesh_ = std::make_shared<SurfaceMesh>(submesh(mesh, all_triangles(mesh)));  // every vertex is then an unknown
+  mesh_ =
+      std::make_shared<SurfaceMesh>(submesh(mesh, all_triangles(mesh)));  // every vertex is then an unknown
 }
 
 AcousticDomain::Place AcousticDomain::place_of(Vec3 point) const {
@@ -165,7 +194,8 @@ AcousticDomain::Place AcousticDomain::place_of(Vec3 point) const {
   return nearest.distance < size / 20 ? Place::wall : Place::solid;
 }
 
-std::vector<SoundField> solve_acoustics(const Device& device, const AcousticModel& model, std::span<const Excitation> excitations,
+std::vector<SoundField> solve_acoustics(const Device& device, const AcousticModel& model,
+                                        std::span<const Excitation> excitations,
                                         const SolveSettings& settings, SolveReport& report) {
   check(model, excitations);
   Stopwatch watch;
@@ -175,11 +205,14 @@ std::vector<SoundField> solve_acoustics(const Device& device, const AcousticMode
   LinearSystem system = acoustic.assemble_system(device, excitations, options, report.assembly);
   device.finish();
   report.unknowns = system.matrix.rows();
+  report.tolerance = options.tolerance;
   report.assembly_seconds = watch.lap();
-  const std::vector<Vector> solutions = solve(std::move(system), settings.for_solver(settings.options.progress.part(0.85, 1)), report.solver);
+  const std::vector<Vector> solutions =
+      solve(system, settings.for_solver(settings.options.progress.part(0.85, 1)), report.solver);
   report.solver_seconds = watch.lap();
   std::vector<SoundField> fields;
-  for (std::size_t e = 0; e < excitations.size(); ++e) fields.push_back(acoustic.field_of(excitations[e], solutions[e]));
+  for (std::size_t e = 0; e < excitations.size(); ++e)
+    fields.push_back(acoustic.field_of(excitations[e], solutions[e]));
   return fields;
 }
 

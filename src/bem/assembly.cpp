@@ -1,12 +1,11 @@
 #include "bem/assembly.hpp"
 
-#include <fmt/format.h>
-
-#include "bem/near_pairs.hpp"
 #include "fieldline/base/error.hpp"
 #include "fieldline/base/quadrature.hpp"
 
+#include "fieldline/base/host.hpp" // TICK
 namespace fieldline::bem {
+void tick(const Device& d, const char* n) { static bool on = getenv("TICK"); static Stopwatch w; if (!on) return; d.finish(); fmt::print("{} {:.2f}{}", n, 1e3 * w.lap(), n[0]=='!' ? "\n" : " | "); } // TICK
 namespace {
 
 Bounds joint_bounds(const Space& a, const Space& b) {
@@ -30,6 +29,17 @@ int homogeneity(const Operator& op) {
   return op.single_layer == 0.0 && op.hypersingular == 0.0 ? 2 : 0;
 }
 
+int triangle_at(const Space& space, int position) { return space.elements()[space.layout().placed[position].element].triangle; }
+
+/// Whether the normal derivatives set the error. Entries of W grow by the inverse of a triangle's size over those of
+/// K and K', so where W is the larger, theirs hardly count.
+bool needs_accurate_derivatives(const Operator& op, const Layout& trial) {
+  const double size = std::sqrt(trial.area / trial.count());
+  const double largest_flux_factor = op.flux_factors.empty() ? 1 : std::abs(std::ranges::max(op.flux_factors, {}, [](Complex factor) { return std::norm(factor); }));
+  const bool has_hypersingular_everywhere = std::ranges::all_of(op.value_factors, [](Complex factor) { return factor == 1.0; });
+  return size * (std::abs(op.double_layer) + largest_flux_factor * std::abs(op.adjoint_double_layer)) > (has_hypersingular_everywhere ? std::abs(op.hypersingular) : 0);
+}
+
 void check(const Operator& op, const Space& test, const Space& trial) {
   if (op.hypersingular != 0.0 && (test.basis() == Basis::constant || trial.basis() == Basis::constant))
     throw InputError("the hypersingular operator needs linear test and trial functions");
@@ -48,9 +58,10 @@ Assembly<Real>::Assembly(const Device& device, const Operator& op, const Space& 
       corners_(test.basis() == Basis::constant && trial.basis() == Basis::constant ? 1 : 3),
       frame_(joint_bounds(test, trial)),
       specialization_(specialize_green(op.equation, is_complex, options.precision)) {
+tick(device_, "alloc"); // TICK
   check(op, test, trial);
   specialization_.define("IS_MIXED", is_mixed(op) ? 1 : 0).define("CORNERS", corners_);
-  const Accuracy accuracy(options, op.equation, has_normal_derivative(op) ? 1 : 0, std::max(test.basis(), trial.basis()));
+  const Accuracy accuracy(options, op.equation, needs_accurate_derivatives(op, trial.layout()) ? 1 : 0, std::max(test.basis(), trial.basis()));
   far_rule_ = accuracy.cheapest_far_rule(test.layout(), trial.layout());
   for (const auto& [at, weight] : triangle_rule(rule_degrees[far_rule_]))
     far_weights_.insert(far_weights_.end(), {weight * at[0], weight * at[1], weight * at[2], weight});
@@ -65,50 +76,33 @@ Assembly<Real>::Assembly(const Device& device, const Operator& op, const Space& 
   settings[SETTING_HOMOGENEITY] = homogeneity(op);
   settings_ = device.upload_as<Real>(settings);
 
+tick(device_, "rule"); // TICK
   trial_records_ = make_records(trial, has_factors(op) ? &op : nullptr);
   test_records_ = test.is_same(trial) ? trial_records_ : make_records(test, nullptr);
-  near_ = find_near_pairs(test.layout(), trial.layout(), accuracy, far_rule_, is_upper);
-  near_starts_ = device.upload(near_.starts);
-  near_tests_ = device.upload(near_.items);
+tick(device_, "records"); // TICK
+  near_ = find_near_pairs(device, test.layout(), trial.layout(), accuracy.reach(far_rule_), is_upper);
+tick(device_, "search"); // TICK
   test_functions_ = device.upload(test.layout().functions);
 }
 
 template <class Real>
 Buffer<Real> Assembly<Real>::make_records(const Space& space, const Operator* with_factors) const {
-  constexpr std::size_t coordinates = sizeof(Real) == 8 ? 9 : 18;
   const Layout& layout = space.layout();
-  const SurfaceMesh& mesh = *space.mesh();
-  const std::vector<Space::Element>& elements = space.elements();
-  std::vector<Real> corners(layout.count() * (coordinates + 1));
-  Vector factors(with_factors != nullptr ? 2 * layout.placed.size() : 0, 1);
-#pragma omp parallel for
-  for (std::size_t position = 0; position < layout.placed.size(); ++position) {
-    const Layout::Placed& placed = layout.placed[position];
-    const Space::Element& element = elements[placed.element];
-    std::array<Real, 18> packed{};
-    for (std::size_t place = 0; place < 3; ++place)
-      store_with_remainder(&packed[3 * place], 9, frame_.to_local(mesh.vertices[mesh.triangles[element.triangle][placed.corners[place]]]));
-    Real* const sign = std::copy_n(packed.begin(), coordinates, &corners[position * (coordinates + 1)]);
-    const bool is_mirrored = (placed.corners[0] + 1) % 3 != placed.corners[1];
-    *sign = is_mirrored == element.is_reversed ? 1 : -1;
-    if (with_factors == nullptr) continue;
-    if (!with_factors->value_factors.empty()) factors[2 * position] = with_factors->value_factors[element.triangle];
-    if (!with_factors->flux_factors.empty()) factors[2 * position + 1] = with_factors->flux_factors[element.triangle];
-  }
+  Vector factors;
+  for (const Layout::Placed& placed : std::span(layout.placed).first(with_factors != nullptr ? layout.count() : 0))
+    for (const Vector* given : {&with_factors->value_factors, &with_factors->flux_factors})
+      factors.push_back(given->empty() ? 1 : (*given)[space.elements()[placed.element].triangle]);
   auto records = device_.allocate<Real>(layout.placed.size() * (RECORD_POINTS + 3 * far_points_));
-  device_.kernel<void(int, In<Real>, In<Real>, In<Real>, In<Real>, int, Out<Real>)>(records_program(), "make_records", {specialization_.precision})(
-      Grid::covering(layout.count()), layout.count(), device_.upload(corners), device_.upload(to_parts<Real>(factors, true)), settings_, rule_, far_points_, records);
+  const auto kernel = device_.kernel<void(int, In<Real>, In<int>, In<Real>, In<Real>, In<Real>, int, Out<Real>)>(setup_program(), "make_records", {specialization_.precision});
+  kernel(Grid::covering(layout.count()), layout.count(), upload_points<Real>(device_, layout.vertices, [&](Vec3 point) { return frame_.to_local(point); }),
+         device_.upload(layout.corners), device_.upload(to_parts<Real>(factors, true)), settings_, rule_, far_points_, records);
   return records;
 }
 
 template <class Real>
 void Assembly<Real>::add_far(DenseMatrix& matrix, int first_row, const Progress& progress) const {
-  Specialization specialization = specialization_;
-  specialization.define("FAR_POINTS", far_points_).define("HAS_CURLS", has_curls_ ? 1 : 0);
-  specialization.define("RESIDENT_GROUPS", getenv("RG") ? atoi(getenv("RG")) : corners_ == 1 && far_points_ <= 7 ? 4 : 2);
-  specialization.definitions["FAR_RULE"] = fmt::format("FL_CONSTANT({})", fmt::join(far_weights_, "), FL_CONSTANT("));
-  specialization.definitions["FL_UNROLL_TEST_POINTS"] = far_points_ <= 3 && !getenv("NU") ? "FL_UNROLL" : "_Pragma(\"unroll 1\")";
-  specialization.definitions["FL_UNROLL_TRIAL_POINTS"] = far_points_ <= 12 ? "FL_UNROLL" : "_Pragma(\"unroll 1\")";
+tick(device_, "upload"); // TICK
+  const Specialization specialization = specialize_far(specialization_, far_weights_, has_curls_);
   const auto far_tiles = device_.kernel<void(In<Real>, In<Real>, int, In<Real>, In<int>, int, In<int>, int, In<Real>, In<int>, int, In<int>, int,
                                              In<int>, In<int>, In<int>, In<int>, In<int>, int, Out<Real>, int, int)>(far_program(), "far_tiles", specialization);
   const Layout &test = test_.layout(), &trial = trial_.layout();
@@ -117,6 +111,7 @@ void Assembly<Real>::add_far(DenseMatrix& matrix, int first_row, const Progress&
   const auto trial_functions = upload_if_linear(trial.functions), patch_columns = upload_if_linear(trial.patch_columns);
   const auto columns = upload_if_linear(trial.columns), column_members = upload_if_linear(trial.column_members);
 
+tick(device_, "farprep"); // TICK
   const double all_tiles = static_cast<double>(test.colours.items.size() * trial.colours.items.size());
   const int tiles_a_launch = 1024 * device_.info().compute_units;  // short enough for a lively progress bar
   double done = 0;
@@ -128,7 +123,7 @@ void Assembly<Real>::add_far(DenseMatrix& matrix, int first_row, const Progress&
         const Grid grid{{static_cast<std::size_t>(width), static_cast<std::size_t>(height), 1}, {PATCH, 1, 1}};
         far_tiles(grid, settings_, rule_, far_points_, test_records_, test_functions_, test.count(), test_patches, first,
                   trial_records_, trial_functions, trial.count(), trial_patches, trial.colours.starts[trial_colour],
-                  patch_columns, columns, column_members, near_starts_, near_tests_, is_upper_ ? 1 : 0,
+                  patch_columns, columns, column_members, near_.starts, near_.tests, is_upper_ ? 1 : 0,
                   Buffer<Real>(matrix.memory()), first_row, matrix.columns());
         if (progress.is_watched()) device_.finish();
         progress.report((done += width * height) / all_tiles);
@@ -144,40 +139,45 @@ void Assembly<Real>::integrate_near(const Progress& progress, const std::functio
   const auto table = device_.upload_as<Real>(rule_table().values);
   const auto index = device_.upload(rule_table().index);
 
-  // A lot takes a thirty-second of the matrix's memory, or what it takes to keep the device busy.
-  const int total = count_of(near_.items);
+  // A lot takes a small share of the matrix's memory, or what it takes to keep the device busy.
+  const int total = near_.count();
   const std::size_t matrix_bytes = DenseMatrix::Shape{test_.size(), trial_.size(), is_complex_, specialization_.precision}.bytes();
-  const std::size_t affordable = matrix_bytes / 32 / (block_size() * sizeof(Real) + 4 * sizeof(int));
+  const std::size_t affordable = matrix_bytes / (device_.info().is_gpu ? 12 : 32) / (block_size() * sizeof(Real) + 4 * sizeof(int));
   const int lot = static_cast<int>(std::min<std::size_t>(total, std::clamp<std::size_t>(affordable, std::size_t{2048} * device_.info().compute_units, 1 << 24)));
   const auto blocks = device_.allocate<Real>(static_cast<std::size_t>(lot) * block_size());
   const auto queues = device_.allocate<int>(4 * static_cast<std::size_t>(lot));
   const auto counters = device_.allocate<int>(COUNTER_COUNT);
+tick(device_, "nearprep"); // TICK
   for (int first = 0, count = 0; first < total; first += count) {
     count = std::min(lot, total - first);
     const auto launch = [&](const Kernel<Signature>& kernel, const Grid& grid) {
       kernel(grid, settings_, table, index, test_records_, trial_records_, RECORD_POINTS + 3 * far_points_,
-             trial_.layout().count(), near_starts_, near_tests_, first, count, queues, counters, blocks);
+             trial_.layout().count(), near_.starts, near_.tests, first, count, queues, counters, blocks);
       return counters.download();
     };
     counters.write(std::vector<int>(COUNTER_COUNT));
     const std::vector<int> queued = launch(simple, Grid::covering(count));
+tick(device_, "simple"); // TICK
     Grid grid = Grid::covering(*std::max_element(queued.begin(), queued.end()), 32);
     grid.groups[1] = 4;
     const std::vector<int> counted = launch(adaptive, grid);
+tick(device_, "adaptive"); // TICK
     unresolved_pairs_ += counted[COUNTER_UNRESOLVED];
-    if (counted[COUNTER_UNRESOLVED] > 0) unresolved_place_ = trial_.layout().centers[counted[COUNTER_UNRESOLVED_TRIAL]];
+    if (counted[COUNTER_UNRESOLVED] > 0) unresolved_place_ = centroid(trial_.mesh()->corners(triangle_at(trial_, counted[COUNTER_UNRESOLVED_TRIAL])));
     use(first, count, blocks);
+tick(device_, "add"); // TICK
     progress.report(static_cast<double>(first + count) / total);
   }
 }
 
 template <class Real>
 void Assembly<Real>::add_near(DenseMatrix& matrix, int first_row, const Progress& progress) {
+tick(device_, "far"); // TICK
   const auto add_blocks = device_.kernel<void(int, In<int>, In<int>, In<int>, In<int>, In<int>, int, int, int, In<Real>, Out<Real>, int)>(
       near_program(), "add_near_blocks", specialization_);
   const auto starts = device_.upload(trial_.layout().function_corners.starts), corners = device_.upload(trial_.layout().function_corners.items);
   integrate_near(progress, [&](int first, int count, const Buffer<Real>& blocks) {
-    add_blocks(Grid::covering(matrix.columns(), 32), matrix.columns(), starts, corners, test_functions_, near_starts_, near_tests_, first, count,
+    add_blocks(Grid::covering(matrix.columns(), 32), matrix.columns(), starts, corners, test_functions_, near_.starts, near_.tests, first, count,
                is_upper_ ? 1 : 0, blocks, Buffer<Real>(matrix.memory()), first_row);
   });
 }
@@ -187,12 +187,13 @@ NearField Assembly<Real>::near_field(const Progress& progress) {
   const Layout &test = test_.layout(), &trial = trial_.layout();
   std::vector<SparseMatrix::Entry> entries;
   std::vector<std::array<int, 2>> pairs;
+  const Lists lists{near_.starts.download(), near_.tests.download()};
   integrate_near(progress, [&](int first, int count, const Buffer<Real>& blocks) {
     const Vector values = from_parts(blocks.download(), is_complex_);
     std::vector<SparseMatrix::Entry> lot;
     for (int slot = 0; slot < count; ++slot) {
-      const int i = near_.items[first + slot], j = position_in(near_.starts, first + slot + 1) - 1;
-      pairs.push_back({test_.elements()[test.placed[i].element].triangle, trial_.elements()[trial.placed[j].element].triangle});
+      const int i = lists.items[first + slot], j = position_in(lists.starts, first + slot + 1) - 1;
+      pairs.push_back({triangle_at(test_, i), triangle_at(trial_, j)});
       for (int k = 0; k < corners_ * corners_; ++k) {
         const int row = test.functions[4 * i + k / corners_], column = trial.functions[4 * j + k % corners_];
         if (row >= 0 && column >= 0) lot.push_back({row, column, values[slot * corners_ * corners_ + k]});
@@ -210,7 +211,7 @@ template <class Real>
 void Assembly<Real>::add_to(AssemblyReport& report) const {
   report.far_degree = rule_degrees[far_rule_];
   report.far_points = far_points_;
-  report.near_pairs += count_of(near_.items) * std::int64_t{is_upper_ ? 2 : 1} - (is_upper_ ? near_.count() : 0);
+  report.near_pairs += near_.count() * std::int64_t{is_upper_ ? 2 : 1} - (is_upper_ ? trial_.layout().count() : 0);
   report.unresolved_pairs += unresolved_pairs_;
   if (unresolved_pairs_ > 0) report.unresolved_place = unresolved_place_;
 }
@@ -218,7 +219,7 @@ void Assembly<Real>::add_to(AssemblyReport& report) const {
 template <class Real>
 double Assembly<Real>::far_share() const {
   const double far = 1.0 * far_points_ * far_points_ * test_.layout().count() * trial_.layout().count() / (is_upper_ ? 2 : 1);
-  return far / (far + 400.0 * count_of(near_.items));
+  return far / (far + 400.0 * near_.count());
 }
 
 template class Assembly<float>;

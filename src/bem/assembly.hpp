@@ -3,7 +3,7 @@
 #include <functional>
 
 #include "bem/accuracy.hpp"
-#include "bem/layout.hpp"
+#include "bem/near_pairs.hpp"
 #include "fieldline/bem/operator.hpp"
 
 namespace fieldline::bem {
@@ -13,8 +13,8 @@ template <class Real>
 class Assembly {
  public:
   /// With `is_upper` the spaces are the same, and the pairs give a matrix U with U + U^T the Galerkin matrix.
-  Assembly(const Device& device, const Operator& op, const Space& test, const Space& trial, const Options& options,
-           bool is_complex, bool is_upper);
+  Assembly(const Device& device, const Operator& op, const Space& test, const Space& trial,
+           const Options& options, bool is_complex, bool is_upper);
 
   /// For two constant spaces this sets the entries; otherwise it adds to them.
   void add_far(DenseMatrix& matrix, int first_row, const Progress& progress) const;
@@ -27,7 +27,8 @@ class Assembly {
 
  private:
   /// Integrates the near pairs a few at a time, and calls `use(first pair, count, blocks)` for each lot.
-  void integrate_near(const Progress& progress, const std::function<void(int, int, const Buffer<Real>&)>& use);
+  void integrate_near(const Progress& progress,
+                      const std::function<void(int, int, const Buffer<Real>&)>& use);
   [[nodiscard]] Buffer<Real> make_records(const Space& space, const Operator* with_factors) const;
   [[nodiscard]] int block_size() const { return corners_ * corners_ * (is_complex_ ? 2 : 1); }
 
@@ -39,9 +40,9 @@ class Assembly {
   Specialization specialization_;
   int far_rule_ = 0, far_points_ = 0;
   std::vector<double> far_weights_;
-  Lists near_;
+  NearPairs near_;
   Buffer<Real> settings_, rule_, test_records_, trial_records_;
-  Buffer<int> near_starts_, near_tests_, test_functions_;
+  Buffer<int> test_functions_;
   std::int64_t unresolved_pairs_ = 0;
   Vec3 unresolved_place_;
 };

@@ -1,5 +1,5 @@
-// With s the total charge density over epsilon_0, the potential is V s and the normal field is s / 2 - K' s in front
-// of a triangle and -s / 2 - K' s behind it. So the free charge density is
+// With s the total charge density over epsilon_0, the potential is V s and the normal field is s / 2 - K' s
+// in front of a triangle and -s / 2 - K' s behind it. So the free charge density is
 //   epsilon_0 ((front + back) / 2 s + (back - front) K' s),
 // which vanishes on an interface, while on a conductor V s is given.
 
@@ -11,33 +11,47 @@
 
 namespace fieldline::bem {
 
-Equation Electrostatics::equation() const { return Equation::modified_helmholtz(model_.inverse_screening_length); }
+Equation Electrostatics::equation() const {
+  return Equation::modified_helmholtz(model_.inverse_screening_length);
+}
 
-LinearSystem Electrostatics::assemble_system(const Device& device, const Options& options, AssemblyReport& report) const {
+LinearSystem Electrostatics::assemble_system(const Device& device, const Options& options,
+                                             AssemblyReport& report) const {
   std::vector<int> conductors, interfaces;
   for (const Space::Element& element : space_.elements())
     (surroundings_[element.triangle].conductor >= 0 ? conductors : interfaces).push_back(element.triangle);
 
   const auto assemble_matrix = [&] {
-    if (interfaces.empty()) return assemble(device, single_layer(equation()), space_, space_, options, &report);
+    if (interfaces.empty())
+      return assemble(device, single_layer(equation()), space_, space_, options, &report);
     DenseMatrix matrix(device, {space_.size(), space_.size(), false, options.precision});
-    const Space on_conductors(model_.mesh, model_.basis, {conductors}), on_interfaces(model_.mesh, model_.basis, {interfaces});
+    const Space on_conductors(model_.mesh, model_.basis, {conductors}),
+        on_interfaces(model_.mesh, model_.basis, {interfaces});
     const double share = 1.0 * on_conductors.size() / space_.size();
     Options part = options;
     part.progress = options.progress.part(0, share);
     assemble_rows(matrix, 0, single_layer(equation()), on_conductors, space_, part, &report);
     part.progress = options.progress.part(share, 1);
-    const double length = bounding_box(model_.mesh->vertices).diagonal();  // gives these rows the unit of the others
-    assemble_rows(matrix, on_conductors.size(), {equation(), 0, 0, length, 0}, on_interfaces, space_, part, &report);
+    const double length =
+        bounding_box(model_.mesh->vertices).diagonal();  // gives these rows the unit of the others
+    assemble_rows(matrix, on_conductors.size(), {equation(), 0, 0, length, 0}, on_interfaces, space_, part,
+                  &report);
     Vector factors(surroundings_.size());
-    for (const int t : interfaces) factors[t] = length * (surroundings_[t].front + surroundings_[t].back) / (2 * (surroundings_[t].back - surroundings_[t].front));
+    for (const int t : interfaces)
+      factors[t] = length * (surroundings_[t].front + surroundings_[t].back) /
+                   (2 * (surroundings_[t].back - surroundings_[t].front));
     matrix.add(identity(on_interfaces, space_, factors), on_conductors.size());
     return matrix;
   };
-  LinearSystem system{assemble_matrix(), {model_.conductors.size(), Vector(space_.size())}, space_.positions(), space_.integrals(), interfaces.empty()};
+  LinearSystem system{assemble_matrix(),
+                      {model_.conductors.size(), Vector(space_.size())},
+                      space_.positions(),
+                      space_.integrals(),
+                      interfaces.empty()};
   for (const Space::Element& element : space_.elements())
     if (const int c = surroundings_[element.triangle].conductor; c >= 0)
-      for (const int function : element.functions) system.right_hand_sides[c][function] = system.integrals[function];
+      for (const int function : element.functions)
+        system.right_hand_sides[c][function] = system.integrals[function];
   return system;
 }
 
@@ -45,11 +59,15 @@ void Electrostatics::find_free_charges(const Device& device, const Options& opti
   const SurfaceMesh& mesh = *model_.mesh;
   std::vector<int> two_sided;  // conductors' triangles between different permittivities
   for (int t = 0; t < mesh.triangle_count(); ++t)
-    if (surroundings_[t].conductor >= 0 && surroundings_[t].front != surroundings_[t].back) two_sided.push_back(t);
+    if (surroundings_[t].conductor >= 0 && surroundings_[t].front != surroundings_[t].back)
+      two_sided.push_back(t);
   std::vector<Vector> fluxes;
   if (!two_sided.empty()) {
-    const std::size_t bytes = DenseMatrix::Shape{space_.size(), space_.size(), false, options.precision}.bytes() / 2;
-    fluxes = apply_in_pieces(device, adjoint_double_layer(equation()), Space(model_.mesh, Basis::constant, {two_sided}), space_, densities_, bytes, options);
+    const std::size_t bytes =
+        DenseMatrix::Shape{space_.size(), space_.size(), false, options.precision}.bytes() / 2;
+    fluxes =
+        apply_in_pieces(device, adjoint_double_layer(equation()),
+                        Space(model_.mesh, Basis::constant, {two_sided}), space_, densities_, bytes, options);
   }
 
   const std::size_t count = densities_.size();
@@ -61,33 +79,60 @@ void Electrostatics::find_free_charges(const Device& device, const Options& opti
     for (const Space::Element& element : space_.elements()) {
       const auto [conductor, front, back] = surroundings_[element.triangle];
       if (conductor < 0) continue;
-      double charge = (front + back) / 2 * area(mesh.corners(element.triangle)) * density.at(element, middle_of_triangle).real();
+      double charge = (front + back) / 2 * area(mesh.corners(element.triangle)) *
+                      density.at(element, middle_of_triangle).real();
       if (front != back) charge += (back - front) * fluxes[j][next_flux++].real();
       capacitance_[conductor][j] += free_charges_[j][element.triangle] = vacuum_permittivity * charge;
     }
   }
 }
 
+double Electrostatics::cancellation(const LinearSystem& system) const {
+  const double radius = bounding_box(model_.mesh->vertices).diagonal() / 2;
+  double largest = 1;
+  for (std::size_t j = 0; j < densities_.size(); ++j) {
+    double absolute_charge = 0, own_charge = 0;
+    for (int k = 0; k < space_.size(); ++k) {
+      absolute_charge += std::abs(densities_[j][k]) * system.integrals[k];
+      own_charge += (densities_[j][k] * system.right_hand_sides[j][k]).real();
+    }
+    largest = std::max(largest, absolute_charge * absolute_charge / (4 * pi * radius * std::abs(own_charge)));
+  }
+  return largest / (1 + radius * model_.inverse_screening_length);
+}
+
 SolveReport Electrostatics::solve(const Device& device, const SolveSettings& settings) {
-  // The charge inside a dielectric is a difference that is smaller than its terms by the ratio of permittivities.
-  double contrast = 1;
+  // Errors of the matrix are magnified where the answer is a small difference: inside a dielectric by the
+  // ratio of the permittivities, and across a narrow gap by the cancellation, which shows only in a first
+  // solution. The allowances are what the margin of the tolerance covers.
+  constexpr double contrast_allowance = 4, cancellation_allowance = 20;
+  double tightening = 1;
   for (const Surroundings& around : surroundings_)
-    if (around.front * around.back > 0) contrast = std::max({contrast, around.front / around.back, around.back / around.front});
-  SolveSettings tightened = settings;
-  tightened.options.tolerance = std::max(settings.options.tolerance / std::max(1.0, contrast / 4), std::min(settings.options.tolerance, 1e-10));
+    if (around.front * around.back > 0)
+      tightening = std::max(
+          tightening, std::max(around.front / around.back, around.back / around.front) / contrast_allowance);
   const Progress& progress = settings.options.progress;
   const double share = solids_.empty() ? 1 : 0.5;
 
   SolveReport report;
   report.unknowns = unknowns();
+  SolveSettings tightened = settings;
   Stopwatch watch;
-  tightened.options.progress = progress.part(0, 0.5 * share, "assembling");
-  LinearSystem system = assemble_system(device, tightened.options, report.assembly);
-  device.finish();
-  report.assembly_seconds = watch.lap();
-  // The system is moved into a temporary, so that its matrix is freed before the next one is assembled.
-  densities_ = bem::solve(LinearSystem(std::move(system)), tightened.for_solver(progress.part(0.5 * share, share, "solving")), report.solver);
-  report.solver_seconds = watch.lap();
+  for (int pass = 0; pass < 3; ++pass) {
+    report.assembly = {};
+    report.tolerance = settings.options.tolerance / tightening;
+    tightened.options.tolerance = std::max(report.tolerance, std::min(settings.options.tolerance, 1e-10));
+    tightened.options.progress = progress.part(0, 0.6 * share, "assembling");
+    LinearSystem system = assemble_system(device, tightened.options, report.assembly);
+    device.finish();
+    report.assembly_seconds += watch.lap();
+    densities_ =
+        bem::solve(system, tightened.for_solver(progress.part(0.6 * share, share, "solving")), report.solver);
+    report.solver_seconds += watch.lap();
+    const double needed = cancellation(system) / cancellation_allowance;
+    if (needed <= 2 * tightening) break;
+    tightening = needed;
+  }
   tightened.options.progress = progress.part(share, 1, "finding charges");
   find_free_charges(device, tightened.options);
   report.assembly_seconds += watch.lap();
@@ -96,7 +141,8 @@ SolveReport Electrostatics::solve(const Device& device, const SolveSettings& set
 
 SurfaceFunction Electrostatics::density_at(std::span<const double> potentials) const {
   if (potentials.size() != densities_.size())
-    throw InputError("{} potentials were given, and {} conductors have been solved for", potentials.size(), densities_.size());
+    throw InputError("{} potentials were given, and {} conductors have been solved for", potentials.size(),
+                     densities_.size());
   SurfaceFunction density{space_, Vector(space_.size())};
   for (std::size_t j = 0; j < potentials.size(); ++j)
     for (int k = 0; k < space_.size(); ++k) density.coefficients[k] += potentials[j] * densities_[j][k];
@@ -106,19 +152,23 @@ SurfaceFunction Electrostatics::density_at(std::span<const double> potentials) c
 std::vector<double> Electrostatics::free_charge_density(std::span<const double> potentials) const {
   std::vector<double> values(surroundings_.size());
   for (std::size_t j = 0; j < potentials.size(); ++j)
-    for (int t = 0; t < count_of(values); ++t) values[t] += potentials[j] * free_charges_.at(j)[t] / area(model_.mesh->corners(t));
+    for (int t = 0; t < count_of(values); ++t)
+      values[t] += potentials[j] * free_charges_.at(j)[t] / area(model_.mesh->corners(t));
   return values;
 }
 
 std::vector<double> Electrostatics::total_charge_density(std::span<const double> potentials) const {
   const SurfaceFunction density = density_at(potentials);
   std::vector<double> values(surroundings_.size());
-  for (const Space::Element& element : space_.elements()) values[element.triangle] = vacuum_permittivity * density.at(element, middle_of_triangle).real();
+  for (const Space::Element& element : space_.elements())
+    values[element.triangle] = vacuum_permittivity * density.at(element, middle_of_triangle).real();
   return values;
 }
 
-std::vector<ElectrostaticSample> Electrostatics::sample(const Device& device, std::span<const double> potentials,
-                                                        std::span<const Vec3> points, const SolveSettings& settings) const {
+std::vector<ElectrostaticSample> Electrostatics::sample(const Device& device,
+                                                        std::span<const double> potentials,
+                                                        std::span<const Vec3> points,
+                                                        const SolveSettings& settings) const {
   if (points.empty()) return {};
   const Options options = settings.for_fields(device);
   const double closest = options.precision == Precision::float64 ? 1e-6 : 1e-3;  // in triangle widths
@@ -132,13 +182,16 @@ std::vector<ElectrostaticSample> Electrostatics::sample(const Device& device, st
     if (nearest.distance < gap) targets.push_back(centroid(corners) + gap * unit_normal(corners));
     field_targets.push_back(nearest.distance < gap ? targets.size() - 1 : field_targets.size());
   }
-  const std::vector<FieldSample> found = evaluate_with_gradient(device, {equation(), density_at(potentials)}, targets, options);
+  const std::vector<FieldSample> found =
+      evaluate_with_gradient(device, {equation(), density_at(potentials)}, targets, options);
   std::vector<ElectrostaticSample> samples;
   for (std::size_t i = 0; i < points.size(); ++i) {
     const auto& gradient = found[field_targets[i]].gradient;
-    samples.push_back({found[i].value.real(), {-gradient[0].real(), -gradient[1].real(), -gradient[2].real()}});
+    samples.push_back(
+        {found[i].value.real(), {-gradient[0].real(), -gradient[1].real(), -gradient[2].real()}});
     for (const Solid& solid : solids_)
-      if (solid.inside.contains(targets[field_targets[i]])) samples.back() = {potentials[solid.conductor], {}};
+      if (solid.inside.contains(targets[field_targets[i]]))
+        samples.back() = {potentials[solid.conductor], {}};
   }
   return samples;
 }

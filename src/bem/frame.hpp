@@ -8,11 +8,12 @@
 
 namespace fieldline::bem {
 
-/// The kernels' coordinates: about the middle of the geometry, in a unit that is a power of two near its size.
-/// Neither a distant origin nor nanometres then cost single precision its digits or its range.
+/// The kernels' coordinates: about the middle of the geometry, in a unit that is a power of two near its
+/// size. Neither a distant origin nor nanometres then cost single precision its digits or its range.
 struct Frame {
   explicit Frame(const Bounds& bounds)
-      : origin(bounds.center()), unit(bounds.diagonal() > 0 ? std::ldexp(1.0, std::ilogb(bounds.diagonal())) : 1) {}
+      : origin(bounds.center()),
+        unit(bounds.diagonal() > 0 ? std::ldexp(1.0, std::ilogb(bounds.diagonal())) : 1) {}
 
   [[nodiscard]] Vec3 to_local(Vec3 point) const { return (point - origin) / unit; }
 
@@ -24,7 +25,8 @@ struct Frame {
 template <class Real>
 void store_with_remainder(Real* to, int gap, Vec3 point) {
   for (int axis = 0; axis < 3; ++axis) {
-    const volatile Real rounded = static_cast<Real>(point[axis]);  // volatile, or the vectoriser drops the rounding
+    const volatile Real rounded =
+        static_cast<Real>(point[axis]);  // volatile, or the vectoriser drops the rounding
     to[axis] = rounded;
     to[gap + axis] = static_cast<Real>(point[axis] - rounded);
   }
@@ -34,7 +36,8 @@ void store_with_remainder(Real* to, int gap, Vec3 point) {
 template <class Real, class Transform>
 Buffer<Real> upload_points(const Device& device, std::span<const Vec3> points, Transform&& transform) {
   std::vector<Real> packed(6 * points.size());
-  for (std::size_t i = 0; i < points.size(); ++i) store_with_remainder(&packed[6 * i], 3, transform(points[i]));
+  for (std::size_t i = 0; i < points.size(); ++i)
+    store_with_remainder(&packed[6 * i], 3, transform(points[i]));
   return device.upload(packed);
 }
 
@@ -53,7 +56,8 @@ std::vector<Real> to_parts(std::span<const Complex> values, bool is_complex) {
 template <class Real>
 Vector from_parts(const std::vector<Real>& parts, bool is_complex) {
   Vector values(parts.size() / (is_complex ? 2 : 1));
-  for (std::size_t i = 0; i < values.size(); ++i) values[i] = is_complex ? Complex(parts[2 * i], parts[2 * i + 1]) : Complex(parts[i]);
+  for (std::size_t i = 0; i < values.size(); ++i)
+    values[i] = is_complex ? Complex(parts[2 * i], parts[2 * i + 1]) : Complex(parts[i]);
   return values;
 }
 

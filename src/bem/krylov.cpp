@@ -33,9 +33,11 @@ class Monitor {
   double b_norm_;
 };
 
-/// Repeats `correct(residual, monitor)` until the true residual is small enough: a method's estimate of it drifts.
+/// Repeats `correct(residual, monitor)` until the true residual is small enough: a method's estimate of it
+/// drifts.
 template <class Correct>
-Iterate iterate(std::string_view method, const LinearMap& matrix, const Vector& right_hand_side, const IterationLimits& limits, Correct&& correct) {
+Iterate iterate(std::string_view method, const LinearMap& matrix, const Vector& right_hand_side,
+                const IterationLimits& limits, Correct&& correct) {
   const Column b = to_column(right_hand_side);
   Column x = Column::Zero(b.size()), residual = b;
   if (b.norm() == 0) return {to_vector(x)};
@@ -46,16 +48,22 @@ Iterate iterate(std::string_view method, const LinearMap& matrix, const Vector& 
     const double relative = residual.norm() / b.norm();
     if (relative <= limits.tolerance) return {to_vector(x), monitor.iterations, relative};
     if (monitor.iterations >= limits.max_iterations || !(relative < 0.99 * before))
-      throw RunError("{} did not converge: the relative residual is {:.2g} after {} iterations, and should be {:.2g}. {}, "
-                     "or set solver.method = \"lu\"", method, relative, monitor.iterations, limits.tolerance,
-                     monitor.iterations >= limits.max_iterations ? "Raise solver.max_iterations" : "It no longer falls: raise solver.tolerance, use double precision");
+      throw RunError(
+          "{} did not converge: the relative residual is {:.2g} after {} iterations, and should be {:.2g}. "
+          "{}, "
+          "or set solver.method = \"lu\"",
+          method, relative, monitor.iterations, limits.tolerance,
+          monitor.iterations >= limits.max_iterations
+              ? "Raise solver.max_iterations"
+              : "It no longer falls: raise solver.tolerance, use double precision");
     before = relative;
   }
 }
 
 }  // namespace
 
-Iterate gmres(const LinearMap& matrix, const LinearMap& preconditioner, const Vector& b, const IterationLimits& limits) {
+Iterate gmres(const LinearMap& matrix, const LinearMap& preconditioner, const Vector& b,
+              const IterationLimits& limits) {
   constexpr int restart = 300;
   return iterate("GMRES", matrix, b, limits, [&](const Column& residual, Monitor& monitor) {
     std::vector<Column> basis{residual.normalized()};
@@ -78,14 +86,16 @@ Iterate gmres(const LinearMap& matrix, const LinearMap& preconditioner, const Ve
       projected.applyOnTheLeft(size, size + 1, rotations.back().adjoint());
       ++size;
     } while (!monitor.should_stop(std::abs(projected[size])) && size < restart);
-    const Column weights = triangle.topLeftCorner(size, size).triangularView<Eigen::Upper>().solve(projected.head(size));
+    const Column weights =
+        triangle.topLeftCorner(size, size).triangularView<Eigen::Upper>().solve(projected.head(size));
     Column sum = Column::Zero(residual.size());
     for (int k = 0; k < size; ++k) sum += weights[k] * basis[k];
     return image_under(preconditioner, sum);
   });
 }
 
-Iterate conjugate_gradients(const LinearMap& matrix, const LinearMap& preconditioner, const Vector& b, const IterationLimits& limits) {
+Iterate conjugate_gradients(const LinearMap& matrix, const LinearMap& preconditioner, const Vector& b,
+                            const IterationLimits& limits) {
   return iterate("CG", matrix, b, limits, [&](Column residual, Monitor& monitor) {
     Column x = Column::Zero(residual.size()), direction = x;
     double energy = 1;

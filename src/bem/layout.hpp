@@ -5,13 +5,13 @@
 
 #include "fieldline/base/lists.hpp"
 #include "fieldline/bem/space.hpp"
-#include "fieldline/geometry/box_tree.hpp"
 
 namespace fieldline::bem {
 
-/// The elements of a space in the order in which the kernels take them; a "position" counts in this order. Where
-/// elements share functions, each run of PATCH positions is compact in space and made of strips, and the corners of
-/// an element are permuted so that a function keeps its place along a strip. Otherwise the order is the space's.
+/// The elements of a space in the order in which the kernels take them; a "position" counts in this order.
+/// Where elements share functions, each run of PATCH positions is compact in space and made of strips, and
+/// the corners of an element are permuted so that a function keeps its place along a strip. Otherwise the
+/// order is the space's.
 struct Layout {
   struct Placed {
     int element = 0;
@@ -25,19 +25,30 @@ struct Layout {
 
   /// The patches of each colour. Those of one colour share no function.
   Lists colours;
-  /// For each patch, its range of `columns`. A column is a function of the patch and the start of its members, each
-  /// of which is place * PATCH + position in the patch.
+  /// For each patch, its range of `columns`. A column is a function of the patch and the start of its
+  /// members, each of which is place * PATCH + position in the patch.
   std::vector<int> patch_columns{0}, columns, column_members;
 
   Bounds bounds;
   double area = 0;
-  std::vector<Vec3> centers;
   std::vector<double> radii;
-  BoxTree tree;  ///< of the centers
+
+  /// The vertices that the elements use, and four numbers a position: the index among them of the corner at
+  /// each place, and the sign of the normal against that order.
+  std::vector<Vec3> vertices;
+  std::vector<int> corners;
+
+  /// As kernels/near_search.h reads it, about the middle of `bounds`.
+  struct Tree {
+    std::vector<float> nodes, spheres;
+    std::vector<int> links, positions;
+  };
+  Tree tree;
 
   [[nodiscard]] int count() const { return count_of(placed); }
 };
 
-[[nodiscard]] Layout make_layout(const SurfaceMesh& mesh, std::span<const Space::Element> elements, int size, bool shares_functions);
+[[nodiscard]] Layout make_layout(const SurfaceMesh& mesh, std::span<const Space::Element> elements, int size,
+                                 bool shares_functions);
 
 }  // namespace fieldline::bem

@@ -15,10 +15,11 @@ template <class Real>
 lapack_int factor_and_solve(bool is_complex, lapack_int n, Real* matrix, lapack_int count, Real* vectors) {
   std::vector<lapack_int> pivots(n);
   lapack_int info = 0;
-#define FIELDLINE_SOLVE(prefix, Number)                                                              \
-  LAPACK_##prefix##getrf(&n, &n, reinterpret_cast<Number*>(matrix), &n, pivots.data(), &info);       \
-  if (info == 0)                                                                                     \
-  LAPACK_##prefix##getrs("T", &n, &count, reinterpret_cast<Number*>(matrix), &n, pivots.data(), reinterpret_cast<Number*>(vectors), &n, &info)
+#define FIELDLINE_SOLVE(prefix, Number)                                                         \
+  LAPACK_##prefix##getrf(&n, &n, reinterpret_cast<Number*>(matrix), &n, pivots.data(), &info);  \
+  if (info == 0)                                                                                \
+  LAPACK_##prefix##getrs("T", &n, &count, reinterpret_cast<Number*>(matrix), &n, pivots.data(), \
+                         reinterpret_cast<Number*>(vectors), &n, &info)
   if (sizeof(Real) == 8 && is_complex) {
     FIELDLINE_SOLVE(z, lapack_complex_double);
   } else if (sizeof(Real) == 8) {
@@ -34,13 +35,14 @@ lapack_int factor_and_solve(bool is_complex, lapack_int n, Real* matrix, lapack_
 
 }  // namespace
 
-std::vector<Vector> solve_by_lu(DenseMatrix&& matrix, std::span<const Vector> right_hand_sides) {
+std::vector<Vector> solve_by_lu(DenseMatrix& matrix, std::span<const Vector> right_hand_sides) {
   const DenseMatrix::Shape shape = matrix.shape();
   const std::size_t n = shape.rows;
   Vector joined;
   for (const Vector& b : right_hand_sides) {
     if (shape.rows != shape.columns || b.size() != n)
-      throw InputError("LU needs a square matrix and vectors of its size, not {} x {} and {}", shape.rows, shape.columns, b.size());
+      throw InputError("LU needs a square matrix and vectors of its size, not {} x {} and {}", shape.rows,
+                       shape.columns, b.size());
     joined.insert(joined.end(), b.begin(), b.end());
   }
   // A real matrix takes the imaginary parts as further right-hand sides.
@@ -52,13 +54,16 @@ std::vector<Vector> solve_by_lu(DenseMatrix&& matrix, std::span<const Vector> ri
   with_precision(shape.precision, [&]<class Real>(Real) {
     std::vector<Real> parts = to_parts<Real>(joined, shape.is_complex);
     const std::shared_ptr<void> entries = matrix.memory().on_host();
-    const lapack_int info = factor_and_solve(shape.is_complex, shape.rows, static_cast<Real*>(entries.get()), static_cast<lapack_int>(joined.size() / n), parts.data());
+    const lapack_int info = factor_and_solve(shape.is_complex, shape.rows, static_cast<Real*>(entries.get()),
+                                             static_cast<lapack_int>(joined.size() / n), parts.data());
     if (info != 0 || !std::ranges::all_of(parts, [](Real part) { return std::isfinite(part); }))
-      throw RunError("LU failed: the matrix is singular or not finite; look for surfaces that lie on each other");
+      throw RunError(
+          "LU failed: the matrix is singular or not finite; look for surfaces that lie on each other");
     joined = from_parts(parts, shape.is_complex);
   });
   std::vector<Vector> solutions(right_hand_sides.size());
-  for (std::size_t k = 0; k < given; ++k) solutions[k / n].push_back(is_split ? Complex(joined[k].real(), joined[given + k].real()) : joined[k]);
+  for (std::size_t k = 0; k < given; ++k)
+    solutions[k / n].push_back(is_split ? Complex(joined[k].real(), joined[given + k].real()) : joined[k]);
   return solutions;
 }
 

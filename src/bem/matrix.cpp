@@ -10,12 +10,15 @@ namespace fieldline::bem {
 namespace {
 
 void check_length(std::span<const Complex> x, int expected) {
-  if (count_of(x) != expected) throw InputError("a vector of {} entries does not fit a matrix that takes {}", x.size(), expected);
+  if (count_of(x) != expected)
+    throw InputError("a vector of {} entries does not fit a matrix that takes {}", x.size(), expected);
 }
 
 template <class Signature>
 Kernel<Signature> dense_kernel(const DenseMatrix& matrix, const std::string& name) {
-  return matrix.device().kernel<Signature>(dense_program(), name, Specialization{matrix.shape().precision}.define("PARTS", matrix.shape().parts()));
+  return matrix.device().kernel<Signature>(
+      dense_program(), name,
+      Specialization{matrix.shape().precision}.define("PARTS", matrix.shape().parts()));
 }
 
 /// For a real matrix, the product with the real part of `x`.
@@ -24,16 +27,19 @@ Vector multiply(const DenseMatrix& matrix, std::span<const Complex> x) {
   const DenseMatrix::Shape& shape = matrix.shape();
   // Scaled to about 1, as the vectors of a Krylov method may lie outside the range of single precision.
   double largest = 0;
-  for (const Complex& value : x) largest = std::max({largest, std::abs(value.real()), std::abs(value.imag())});
+  for (const Complex& value : x)
+    largest = std::max({largest, std::abs(value.real()), std::abs(value.imag())});
   const double scale = largest > 0 ? std::ldexp(1.0, std::ilogb(largest)) : 1;
   Vector operands;
   for (const Complex& value : x) operands.push_back(std::conj(value) / scale);
-  for (const Complex& value : x.first(shape.is_complex ? x.size() : 0)) operands.emplace_back(value.imag() / scale, value.real() / scale);
+  for (const Complex& value : x.first(shape.is_complex ? x.size() : 0))
+    operands.emplace_back(value.imag() / scale, value.real() / scale);
 
   const auto y = matrix.device().allocate<Real>(static_cast<std::size_t>(shape.rows) * shape.parts());
   const auto on_device = matrix.device().upload(to_parts<Real>(operands, shape.is_complex));
   const Grid grid{{static_cast<std::size_t>(shape.rows), 1, 1}, {GROUP_ITEMS, 1, 1}};
-  dense_kernel<void(In<Real>, int, In<Real>, Out<Real>)>(matrix, "multiply")(grid, Buffer<Real>(matrix.memory()), shape.columns, on_device, y);
+  dense_kernel<void(In<Real>, int, In<Real>, Out<Real>)>(matrix, "multiply")(
+      grid, Buffer<Real>(matrix.memory()), shape.columns, on_device, y);
   Vector product = from_parts(y.download(), shape.is_complex);
   for (Complex& value : product) value *= scale;
   return product;
@@ -41,12 +47,15 @@ Vector multiply(const DenseMatrix& matrix, std::span<const Complex> x) {
 
 }  // namespace
 
-SparseMatrix::SparseMatrix(int rows, int columns, std::vector<Entry> entries) : rows_(rows), columns_(columns) {
+SparseMatrix::SparseMatrix(int rows, int columns, std::vector<Entry> entries)
+    : rows_(rows), columns_(columns) {
   const auto place = [](const Entry& entry) { return std::tie(entry.row, entry.column); };
-  std::stable_sort(entries.begin(), entries.end(), [&](const Entry& a, const Entry& b) { return place(a) < place(b); });
+  std::stable_sort(entries.begin(), entries.end(),
+                   [&](const Entry& a, const Entry& b) { return place(a) < place(b); });
   for (const Entry& entry : entries) {
     if (entry.row < 0 || entry.row >= rows || entry.column < 0 || entry.column >= columns)
-      throw InputError("the entry ({}, {}) is outside a matrix of {} x {}", entry.row, entry.column, rows, columns);
+      throw InputError("the entry ({}, {}) is outside a matrix of {} x {}", entry.row, entry.column, rows,
+                       columns);
     if (!entries_.empty() && place(entries_.back()) == place(entry))
       entries_.back().value += entry.value;
     else
@@ -68,9 +77,12 @@ Vector SparseMatrix::apply_transposed(std::span<const Complex> x) const {
   return y;
 }
 
-DenseMatrix::DenseMatrix(Device device, const Shape& shape, bool zeroed) : device_(std::move(device)), shape_(shape) {
-  if (shape.rows < 0 || shape.columns < 0) throw InputError("a matrix cannot be {} x {}", shape.rows, shape.columns);
-  memory_ = (zeroed ? device_.zeros<std::byte>(shape.bytes()) : device_.allocate<std::byte>(shape.bytes())).memory();
+DenseMatrix::DenseMatrix(Device device, const Shape& shape, bool zeroed)
+    : device_(std::move(device)), shape_(shape) {
+  if (shape.rows < 0 || shape.columns < 0)
+    throw InputError("a matrix cannot be {} x {}", shape.rows, shape.columns);
+  memory_ = (zeroed ? device_.zeros<std::byte>(shape.bytes()) : device_.allocate<std::byte>(shape.bytes()))
+                .memory();
 }
 
 Vector DenseMatrix::apply(std::span<const Complex> x) const {
@@ -80,37 +92,44 @@ Vector DenseMatrix::apply(std::span<const Complex> x) const {
     if (shape_.is_complex || !has_imaginary_part(x)) return y;
     Vector imaginary;
     for (const Complex& value : x) imaginary.emplace_back(value.imag());
-    std::ranges::transform(y, multiply<Real>(*this, imaginary), y.begin(), [](Complex re, Complex im) { return Complex(re.real(), im.real()); });
+    std::ranges::transform(y, multiply<Real>(*this, imaginary), y.begin(),
+                           [](Complex re, Complex im) { return Complex(re.real(), im.real()); });
     return y;
   });
 }
 
 void DenseMatrix::add(const SparseMatrix& sparse, int first_row) {
   if (first_row < 0 || first_row + sparse.rows() > rows() || sparse.columns() != columns())
-    throw InputError("a block of {} x {} from row {} on does not span a matrix of {} x {}", sparse.rows(), sparse.columns(), first_row, rows(), columns());
+    throw InputError("a block of {} x {} from row {} on does not span a matrix of {} x {}", sparse.rows(),
+                     sparse.columns(), first_row, rows(), columns());
   std::vector<std::int64_t> places;
   Vector values;
   for (const auto& [row, column, value] : sparse.entries()) {
     places.push_back(std::int64_t{first_row + row} * columns() + column);
     values.push_back(value);
   }
-  if (!shape_.is_complex && has_imaginary_part(values)) throw InputError("complex entries need a complex matrix");
+  if (!shape_.is_complex && has_imaginary_part(values))
+    throw InputError("complex entries need a complex matrix");
   with_precision(shape_.precision, [&]<class Real>(Real) {
     dense_kernel<void(int, In<std::int64_t>, In<Real>, int, Out<Real>)>(*this, "add_entries")(
-        Grid::covering(places.size()), count_of(places), device_.upload(places), device_.upload(to_parts<Real>(values, shape_.is_complex)), shape_.parts(), Buffer<Real>(memory_));
+        Grid::covering(places.size()), count_of(places), device_.upload(places),
+        device_.upload(to_parts<Real>(values, shape_.is_complex)), shape_.parts(), Buffer<Real>(memory_));
   });
 }
 
 void DenseMatrix::add_transpose(bool is_upper) {
-  if (rows() != columns()) throw InputError("a matrix of {} x {} cannot be added to its transpose", rows(), columns());
+  if (rows() != columns())
+    throw InputError("a matrix of {} x {} cannot be added to its transpose", rows(), columns());
   const auto tiles = pieces<std::size_t>(rows(), TILE);
   with_precision(shape_.precision, [&]<class Real>(Real) {
-    dense_kernel<void(Out<Real>, int, int)>(*this, "add_transpose")({{tiles, tiles, 1}, {GROUP_ITEMS, 1, 1}}, Buffer<Real>(memory_), rows(), is_upper ? 1 : 0);
+    dense_kernel<void(Out<Real>, int, int)>(*this, "add_transpose")(
+        {{tiles, tiles, 1}, {GROUP_ITEMS, 1, 1}}, Buffer<Real>(memory_), rows(), is_upper ? 1 : 0);
   });
 }
 
 Vector DenseMatrix::download_rows(int first, int count) const {
-  if (first < 0 || count < 0 || first + count > rows()) throw InputError("{} rows from {} on are outside a matrix of {}", count, first, rows());
+  if (first < 0 || count < 0 || first + count > rows())
+    throw InputError("{} rows from {} on are outside a matrix of {}", count, first, rows());
   return with_precision(shape_.precision, [&]<class Real>(Real) {
     const std::size_t length = static_cast<std::size_t>(columns()) * shape_.parts();
     std::vector<Real> parts(count * length);
@@ -122,11 +141,13 @@ Vector DenseMatrix::download_rows(int first, int count) const {
 Vector DenseMatrix::download_blocks(std::span<const int> indices, int size) const {
   const auto is_outside = [&](int index) { return index < 0 || index >= std::min(rows(), columns()); };
   if (size <= 0 || count_of(indices) % size != 0 || std::ranges::any_of(indices, is_outside))
-    throw InputError("the indices do not form blocks of {} inside a matrix of {} x {}", size, rows(), columns());
+    throw InputError("the indices do not form blocks of {} inside a matrix of {} x {}", size, rows(),
+                     columns());
   return with_precision(shape_.precision, [&]<class Real>(Real) {
     const auto blocks = device_.allocate<Real>(indices.size() * size * shape_.parts());
     dense_kernel<void(int, In<int>, int, In<Real>, int, int, Out<Real>)>(*this, "gather_blocks")(
-        Grid::covering(indices.size()), count_of(indices), device_.upload(indices), size, Buffer<Real>(memory_), columns(), shape_.parts(), blocks);
+        Grid::covering(indices.size()), count_of(indices), device_.upload(indices), size,
+        Buffer<Real>(memory_), columns(), shape_.parts(), blocks);
     return from_parts(blocks.download(), shape_.is_complex);
   });
 }

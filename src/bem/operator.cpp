@@ -4,6 +4,7 @@
 #include "fieldline/base/error.hpp"
 
 namespace fieldline::bem {
+void tick(const Device& d, const char* n); // TICK
 namespace {
 
 bool is_symmetric(const Operator& op, const Space& test, const Space& trial) {
@@ -45,9 +46,12 @@ bool Operator::is_complex() const {
 DenseMatrix assemble(const Device& device, const Operator& op, const Space& test, const Space& trial,
                      const Options& options, AssemblyReport* report) {
   const bool is_constant = test.basis() == Basis::constant && trial.basis() == Basis::constant;
+tick(device, "before"); // TICK
   DenseMatrix matrix(device, {test.size(), trial.size(), op.is_complex(), options.precision}, !is_constant);
   fill(matrix, 0, op, test, trial, options, is_symmetric(op, test, trial), report);
+tick(device, "free"); // TICK
   if (is_symmetric(op, test, trial)) matrix.add_transpose(is_constant);
+tick(device, "!transpose"); // TICK
   return matrix;
 }
 

@@ -26,12 +26,14 @@ struct Panel {
 };
 
 Bounds bounds_of(const Potential& potential) {
-  if (!potential.single_layer && !potential.double_layer) throw InputError("a potential needs a single or a double layer");
+  if (!potential.single_layer && !potential.double_layer)
+    throw InputError("a potential needs a single or a double layer");
   Bounds bounds;
   for (const auto* layer : {&potential.single_layer, &potential.double_layer}) {
     if (!*layer) continue;
     if (count_of((*layer)->coefficients) != (*layer)->space.size())
-      throw InputError("{} coefficients do not fit a space of {} functions", (*layer)->coefficients.size(), (*layer)->space.size());
+      throw InputError("{} coefficients do not fit a space of {} functions", (*layer)->coefficients.size(),
+                       (*layer)->space.size());
     bounds.add((*layer)->space.layout().bounds);
   }
   return bounds;
@@ -43,20 +45,23 @@ std::vector<Panel> make_panels(const Potential& potential, const Frame& frame) {
   std::vector<int> panel_of;
   const SurfaceMesh* mesh = nullptr;
   for (int layer = 0; layer < 2; ++layer) {
-    const std::optional<SurfaceFunction>& density = layer == 0 ? potential.single_layer : potential.double_layer;
+    const std::optional<SurfaceFunction>& density =
+        layer == 0 ? potential.single_layer : potential.double_layer;
     if (!density) continue;
     if (density->space.mesh().get() != mesh) panel_of.assign(density->space.mesh()->triangles.size(), -1);
     mesh = density->space.mesh().get();
     for (const Space::Element& element : density->space.elements()) {
       if (panel_of[element.triangle] < 0) {
         panel_of[element.triangle] = count_of(panels);
-        std::ranges::transform(mesh->corners(element.triangle), panels.emplace_back().corners.begin(), [&](Vec3 point) { return frame.to_local(point); });
+        std::ranges::transform(mesh->corners(element.triangle), panels.emplace_back().corners.begin(),
+                               [&](Vec3 point) { return frame.to_local(point); });
       }
       Panel& panel = panels[panel_of[element.triangle]];
       panel.normal = density->space.normal(element);
       const double scale = area(panel.corners) * (layer == 0 ? frame.unit : 1) / (4 * pi);
       for (int corner = 0; corner < 3; ++corner)
-        if (element.functions[corner] >= 0) panel.strengths[corner][layer] = scale * density->coefficients[element.functions[corner]];
+        if (element.functions[corner] >= 0)
+          panel.strengths[corner][layer] = scale * density->coefficients[element.functions[corner]];
     }
   }
   return panels;
@@ -66,7 +71,8 @@ std::vector<Panel> make_panels(const Potential& potential, const Frame& frame) {
 template <class Real>
 class SourceArrays {
  public:
-  SourceArrays(const Accuracy& accuracy, const Frame& frame, int least_rule) : accuracy_(accuracy), unit_(frame.unit), least_rule_(least_rule) {
+  SourceArrays(const Accuracy& accuracy, const Frame& frame, int least_rule)
+      : accuracy_(accuracy), unit_(frame.unit), least_rule_(least_rule) {
     for (int rule = 0; rule < RULE_COUNT; ++rule) rules_[rule] = triangle_rule(rule_degrees[rule]);
   }
 
@@ -74,19 +80,33 @@ class SourceArrays {
   void add(const Panel& panel) {
     const double size = radius(panel.corners) * unit_;
     int rule = least_rule_;
-    while (rule < RULE_COUNT && !accuracy_.resolves_wave(rule, size)) ++rule;
-    if (rule == RULE_COUNT && std::isfinite(accuracy_.reach(rule - 1, size))) --rule;  // a strongly damped kernel
+    while (rule < RULE_COUNT && size > accuracy_.reach(rule).largest_radius) ++rule;
+    if (rule == RULE_COUNT && accuracy_.reach(rule - 1).beyond < 10 * size)
+      --rule;  // the wave dies away nearby
     if (rule == RULE_COUNT) return add_quarters(panel);
 
-    const double reach = accuracy_.reach(rule, size) / unit_;
+    const double reach = accuracy_.reach(rule).of(size) / unit_;
     const Vec3 center = centroid(panel.corners);
     panel_numbers.push_back(count_of(panels) / PANEL_SIZE);
     for (const auto& [place, weight] : rules_[rule]) {
       const Vec3 point = point_at(panel.corners, place);
       const Strengths at = panel.at(place);
-      const std::array<double, SOURCE_COUNT> fields{point.x, point.y, point.z, panel.normal.x, panel.normal.y, panel.normal.z,
-          weight * at[0].real(), weight * at[0].imag(), weight * at[1].real(), weight * at[1].imag(), center.x, center.y, center.z, reach * reach};
-      for (int field = 0; field < SOURCE_COUNT; ++field) fields_[field].push_back(static_cast<Real>(fields[field]));
+      const std::array<double, SOURCE_COUNT> fields{point.x,
+                                                    point.y,
+                                                    point.z,
+                                                    panel.normal.x,
+                                                    panel.normal.y,
+                                                    panel.normal.z,
+                                                    weight * at[0].real(),
+                                                    weight * at[0].imag(),
+                                                    weight * at[1].real(),
+                                                    weight * at[1].imag(),
+                                                    center.x,
+                                                    center.y,
+                                                    center.z,
+                                                    reach * reach};
+      for (int field = 0; field < SOURCE_COUNT; ++field)
+        fields_[field].push_back(static_cast<Real>(fields[field]));
     }
     panel_numbers.resize(fields_[0].size(), -1);
 
@@ -116,7 +136,9 @@ class SourceArrays {
 
  private:
   void add_quarters(const Panel& panel) {
-    if (panel_numbers.size() > 50'000'000) throw InputError("the triangles are many wavelengths long; check the wavenumber and the unit of the mesh");
+    if (panel_numbers.size() > 50'000'000)
+      throw InputError(
+          "the triangles are many wavelengths long; check the wavenumber and the unit of the mesh");
     for (const auto& quarter : quarters({{{1, 0, 0}, {0, 1, 0}, {0, 0, 1}}})) {
       Panel part = panel;
       for (int corner = 0; corner < 3; ++corner) {
@@ -139,7 +161,8 @@ enum class Output { value, value_and_gradient, far_field };
 
 /// One or four numbers a target, for lengths in the frame's unit and about its origin.
 template <class Real>
-Vector sum_sources(const Device& device, const Potential& potential, const Frame& frame, std::span<const Vec3> targets, Output output, const Options& options) {
+Vector sum_sources(const Device& device, const Potential& potential, const Frame& frame,
+                   std::span<const Vec3> targets, Output output, const Options& options) {
   const int outputs = output == Output::value_and_gradient ? 4 : 1;
   const int derivatives = (potential.double_layer ? 1 : 0) + (outputs == 4 ? 1 : 0);
   const Accuracy accuracy(options, potential.equation, derivatives, Basis::discontinuous_linear);
@@ -147,17 +170,21 @@ Vector sum_sources(const Device& device, const Potential& potential, const Frame
   bool is_complex = potential.equation.is_complex();
   for (const Panel& panel : make_panels(potential, frame)) {
     arrays.add(panel);
-    for (const Strengths& strengths : panel.strengths) is_complex = is_complex || has_imaginary_part(strengths);
+    for (const Strengths& strengths : panel.strengths)
+      is_complex = is_complex || has_imaginary_part(strengths);
   }
   const auto sources = device.upload(arrays.finish()), panels = device.upload(arrays.panels);
-  const auto settings = device.upload_as<Real>(accuracy.settings(frame)), table = device.upload_as<Real>(rule_table().values);
+  const auto settings = device.upload_as<Real>(accuracy.settings(frame)),
+             table = device.upload_as<Real>(rule_table().values);
   const auto panel_numbers = device.upload(arrays.panel_numbers), index = device.upload(rule_table().index);
   const int source_count = count_of(arrays.panel_numbers);
-  const Specialization specialization = specialize_green(potential.equation, is_complex, options.precision).define("HAS_GRADIENT", outputs == 4 ? 1 : 0);
+  const Specialization specialization = specialize_green(potential.equation, is_complex, options.precision)
+                                            .define("HAS_GRADIENT", outputs == 4 ? 1 : 0);
 
   // Shares of the sources keep a GPU busy with few targets, and stay in a CPU's cache for a whole group.
   constexpr int share_size = 32 * LANE_PADDING, group_size = 64;
-  const std::size_t shares = pieces(source_count, share_size), lot = std::max<std::size_t>(group_size, (std::size_t{1} << 20) / shares);
+  const std::size_t shares = pieces(source_count, share_size),
+                    lot = std::max<std::size_t>(group_size, (std::size_t{1} << 20) / shares);
   Vector sums(targets.size() * outputs);
   for (std::size_t first = 0; first < targets.size(); first += lot) {
     const auto some = targets.subspan(first, std::min(lot, targets.size() - first));
@@ -165,49 +192,65 @@ Vector sum_sources(const Device& device, const Potential& potential, const Frame
     Grid grid = Grid::covering(some.size(), group_size);
     grid.groups[1] = shares;
     if (output == Output::far_field)
-      device.kernel<void(In<Real>, In<Real>, int, int, In<Real>, int, Out<Real>)>(field_program(), "far_field_at", specialization)(
-          grid, settings, sources, source_count, share_size, upload_points<Real>(device, some, normalized), count_of(some), results);
+      device.kernel<void(In<Real>, In<Real>, int, int, In<Real>, int, Out<Real>)>(
+          field_program(), "far_field_at", specialization)(grid, settings, sources, source_count, share_size,
+                                                           upload_points<Real>(device, some, normalized),
+                                                           count_of(some), results);
     else
-      device.kernel<void(In<Real>, In<Real>, In<int>, In<Real>, In<int>, int, int, In<Real>, In<Real>, int, Out<Real>)>(field_program(), "potential_at", specialization)(
+      device.kernel<void(In<Real>, In<Real>, In<int>, In<Real>, In<int>, int, int, In<Real>, In<Real>, int,
+                         Out<Real>)>(field_program(), "potential_at", specialization)(
           grid, settings, table, index, sources, panel_numbers, source_count, share_size, panels,
-          upload_points<Real>(device, some, [&](Vec3 point) { return frame.to_local(point); }), count_of(some), results);
+          upload_points<Real>(device, some, [&](Vec3 point) { return frame.to_local(point); }),
+          count_of(some), results);
     const Vector parts = from_parts(results.download(), true);
-    for (std::size_t k = 0; k < parts.size(); ++k) sums[first * outputs + k % (some.size() * outputs)] += parts[k];
+    for (std::size_t k = 0; k < parts.size(); ++k)
+      sums[first * outputs + k % (some.size() * outputs)] += parts[k];
     options.progress.report(static_cast<double>(first + some.size()) / static_cast<double>(targets.size()));
   }
   return sums;
 }
 
-Vector sum_sources(const Device& device, const Potential& potential, const Frame& frame, std::span<const Vec3> targets, Output output, const Options& options) {
+Vector sum_sources(const Device& device, const Potential& potential, const Frame& frame,
+                   std::span<const Vec3> targets, Output output, const Options& options) {
   for (const Vec3& target : targets) {
-    const bool is_valid = output == Output::far_field ? is_finite(normalized(target)) : norm(frame.to_local(target)) < 1e12;
-    if (!is_valid) throw InputError("a field cannot be evaluated at the point or in the direction {}", format_point(target));
+    const bool is_valid =
+        output == Output::far_field ? is_finite(normalized(target)) : norm(frame.to_local(target)) < 1e12;
+    if (!is_valid)
+      throw InputError("a field cannot be evaluated at the point or in the direction {}",
+                       format_point(target));
   }
   if (targets.empty()) return {};
-  return with_precision(options.precision, [&]<class Real>(Real) { return sum_sources<Real>(device, potential, frame, targets, output, options); });
+  return with_precision(options.precision, [&]<class Real>(Real) {
+    return sum_sources<Real>(device, potential, frame, targets, output, options);
+  });
 }
 
 }  // namespace
 
-Vector evaluate(const Device& device, const Potential& potential, std::span<const Vec3> points, const Options& options) {
+Vector evaluate(const Device& device, const Potential& potential, std::span<const Vec3> points,
+                const Options& options) {
   return sum_sources(device, potential, Frame(bounds_of(potential)), points, Output::value, options);
 }
 
-std::vector<FieldSample> evaluate_with_gradient(const Device& device, const Potential& potential, std::span<const Vec3> points, const Options& options) {
+std::vector<FieldSample> evaluate_with_gradient(const Device& device, const Potential& potential,
+                                                std::span<const Vec3> points, const Options& options) {
   const Frame frame(bounds_of(potential));
   const Vector sums = sum_sources(device, potential, frame, points, Output::value_and_gradient, options);
   std::vector<FieldSample> samples;
   for (std::size_t k = 0; k < sums.size(); k += 4)
-    samples.push_back({sums[k], {sums[k + 1] / frame.unit, sums[k + 2] / frame.unit, sums[k + 3] / frame.unit}});
+    samples.push_back(
+        {sums[k], {sums[k + 1] / frame.unit, sums[k + 2] / frame.unit, sums[k + 3] / frame.unit}});
   return samples;
 }
 
-Vector far_field(const Device& device, const Potential& potential, std::span<const Vec3> directions, const Options& options) {
+Vector far_field(const Device& device, const Potential& potential, std::span<const Vec3> directions,
+                 const Options& options) {
   if (!potential.equation.is_complex()) throw InputError("only a Helmholtz potential has a far field");
   const Frame frame(bounds_of(potential));
   Vector amplitudes = sum_sources(device, potential, frame, directions, Output::far_field, options);
   for (std::size_t k = 0; k < amplitudes.size(); ++k)
-    amplitudes[k] *= frame.unit * std::exp(Complex(0, -1) * potential.equation.wavenumber() * dot(normalized(directions[k]), frame.origin));
+    amplitudes[k] *= frame.unit * std::exp(Complex(0, -1) * potential.equation.wavenumber() *
+                                           dot(normalized(directions[k]), frame.origin));
   return amplitudes;
 }
 

@@ -17,36 +17,42 @@ struct DenseKernels;
 
 [[nodiscard]] Program far_program();
 [[nodiscard]] Program near_program();
-[[nodiscard]] Program records_program();
+[[nodiscard]] Program setup_program();
 [[nodiscard]] Program field_program();
 [[nodiscard]] Program dense_program();
 
 /// With the definitions that physics/green.h needs.
 [[nodiscard]] Specialization specialize_green(const Equation& equation, bool is_complex, Precision precision);
 
-/// Calls `body(Real(), is_complex, has_decay)` with the last two as std::bool_constant. To halve their number,
-/// complex native kernels test for decay at run time.
+/// With those that kernels/far.h needs as well. `rule` is that of physics/far_pair.h.
+[[nodiscard]] Specialization specialize_far(Specialization specialization, std::span<const double> rule,
+                                            bool has_curls);
+
+/// Calls `body(Real(), is_complex, has_decay)` with the last two as std::bool_constant.
 template <class Body>
 NativeKernel with_green_options(const Specialization& specialization, Body&& body) {
   return with_precision(specialization.precision, [&](auto number) {
-    if (specialization.integer("IS_COMPLEX") != 0) return body(number, std::true_type(), std::true_type());
-    if (specialization.integer("HAS_DECAY") != 0) return body(number, std::false_type(), std::true_type());
-    return body(number, std::false_type(), std::false_type());
+    const auto call = [&](auto is_complex) {
+      return specialization.integer("HAS_DECAY") != 0 ? body(number, is_complex, std::true_type())
+                                                      : body(number, is_complex, std::false_type());
+    };
+    return specialization.integer("IS_COMPLEX") != 0 ? call(std::true_type()) : call(std::false_type());
   });
 }
 
 /// Calls `body.template operator()<Real, IS_COMPLEX, HAS_DECAY, IS_MIXED, CORNERS>()`.
 template <class Body>
 NativeKernel with_operator_options(const Specialization& specialization, Body&& body) {
-  return with_green_options(specialization, [&]<class Real, class IsComplex, class HasDecay>(Real, IsComplex, HasDecay) {
-    const auto call = [&]<bool is_mixed, int corners>() {
-      return body.template operator()<Real, IsComplex::value, HasDecay::value, is_mixed, corners>();
-    };
-    const bool is_linear = specialization.integer("CORNERS") == 3;
-    if (specialization.integer("IS_MIXED") != 0)
-      return is_linear ? call.template operator()<true, 3>() : call.template operator()<true, 1>();
-    return is_linear ? call.template operator()<false, 3>() : call.template operator()<false, 1>();
-  });
+  return with_green_options(
+      specialization, [&]<class Real, class IsComplex, class HasDecay>(Real, IsComplex, HasDecay) {
+        const auto call = [&]<bool is_mixed, int corners>() {
+          return body.template operator()<Real, IsComplex::value, HasDecay::value, is_mixed, corners>();
+        };
+        const bool is_linear = specialization.integer("CORNERS") == 3;
+        if (specialization.integer("IS_MIXED") != 0)
+          return is_linear ? call.template operator()<true, 3>() : call.template operator()<true, 1>();
+        return is_linear ? call.template operator()<false, 3>() : call.template operator()<false, 1>();
+      });
 }
 
 }  // namespace fieldline::bem

@@ -8,7 +8,8 @@ SolverOptions SolveSettings::for_solver(const Progress& progress) const {
 }
 
 Options SolveSettings::for_fields(const Device& device) const {
-  return {options.tolerance, device.info().has_double ? Precision::float64 : Precision::float32, options.progress};
+  return {options.tolerance, device.info().has_double ? Precision::float64 : Precision::float32,
+          options.progress};
 }
 
 double dense_system_bytes(double unknowns, bool is_complex, Precision precision) {

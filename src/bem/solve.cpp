@@ -12,8 +12,10 @@ bool is_lu_sooner(const LinearSystem& system) {
   const DeviceInfo& device = system.matrix.device().info();
   if (!device.shares_host_memory && shape.bytes() > available_host_memory() / 2) return false;
   const double n = shape.rows, bytes = static_cast<double>(shape.bytes());
-  const double lu = 2 * n * n * n / 3 * (shape.is_complex ? 4 : 1) / (30e9 * thread_count()) + (device.shares_host_memory ? 0 : bytes / 5e9);
-  const double iteration = 1e-7 * n + (device.is_gpu ? 1e-4 + bytes / 1e12 : bytes / (10e9 * std::min(thread_count(), 8)));
+  const double lu = 2 * n * n * n / 3 * (shape.is_complex ? 4 : 1) / (30e9 * thread_count()) +
+                    (device.shares_host_memory ? 0 : bytes / 5e9);
+  const double iteration =
+      1e-7 * n + (device.is_gpu ? 1e-4 + bytes / 1e12 : bytes / (10e9 * std::min(thread_count(), 8)));
   return lu < 1e-5 * n + 30 * iteration * count_of(system.right_hand_sides);
 }
 
@@ -29,25 +31,34 @@ std::string_view name_of(SolverMethod method) {
   return names[static_cast<int>(method)];
 }
 
-std::vector<Vector> solve(LinearSystem&& system, const SolverOptions& options, SolverReport& report) {
+std::vector<Vector> solve(LinearSystem& system, const SolverOptions& options, SolverReport& report) {
   const SolverMethod iterative = system.is_positive_definite ? SolverMethod::cg : SolverMethod::gmres;
-  report = {options.method != SolverMethod::automatic ? options.method : is_lu_sooner(system) ? SolverMethod::lu : iterative};
-  if (report.method == SolverMethod::cg && !system.is_positive_definite) throw InputError("CG needs a positive definite system; use GMRES or LU");
+  report = {options.method != SolverMethod::automatic ? options.method
+            : is_lu_sooner(system)                    ? SolverMethod::lu
+                                                      : iterative};
+  if (report.method == SolverMethod::cg && !system.is_positive_definite)
+    throw InputError("CG needs a positive definite system; use GMRES or LU");
   options.limits.progress.report(0);
-  if (report.method == SolverMethod::lu) return solve_by_lu(std::move(system.matrix), system.right_hand_sides);
+  if (report.method == SolverMethod::lu) return solve_by_lu(system.matrix, system.right_hand_sides);
 
   // Iterate on S A S, with S the inverse roots of the integrals.
   std::vector<double> scales, inverse_scales;
-  for (const double integral : system.integrals) scales.push_back(1 / inverse_scales.emplace_back(std::sqrt(integral)));
+  for (const double integral : system.integrals)
+    scales.push_back(1 / inverse_scales.emplace_back(std::sqrt(integral)));
   const LinearMap inverse = sparse_inverse(system.matrix, system.positions);
-  const LinearMap matrix = [&](const Vector& x) { return times(system.matrix.apply(times(x, scales)), scales); };
-  const LinearMap preconditioner = [&](const Vector& x) { return times(inverse(times(x, inverse_scales)), inverse_scales); };
+  const LinearMap matrix = [&](const Vector& x) {
+    return times(system.matrix.apply(times(x, scales)), scales);
+  };
+  const LinearMap preconditioner = [&](const Vector& x) {
+    return times(inverse(times(x, inverse_scales)), inverse_scales);
+  };
   std::vector<Vector> solutions;
   const double share = 1.0 / count_of(system.right_hand_sides);
   for (const Vector& b : system.right_hand_sides) {
     IterationLimits limits = options.limits;
     limits.progress = limits.progress.part(share * count_of(solutions), share * (count_of(solutions) + 1));
-    const Iterate result = (report.method == SolverMethod::cg ? conjugate_gradients : gmres)(matrix, preconditioner, times(b, scales), limits);
+    const Iterate result = (report.method == SolverMethod::cg ? conjugate_gradients : gmres)(
+        matrix, preconditioner, times(b, scales), limits);
     report.iterations = std::max(report.iterations, result.iterations);
     report.residual = std::max(report.residual, result.residual);
     solutions.push_back(times(result.x, scales));

@@ -19,7 +19,8 @@ FieldSample incident_field(const Excitation& excitation, double wavenumber, Vec3
   for (const auto& [direction, amplitude] : excitation.plane_waves) {
     const Complex value = amplitude * std::polar(1.0, wavenumber * dot(direction, point));
     sum.value += value;
-    for (int axis = 0; axis < 3; ++axis) sum.gradient[axis] += Complex(0, wavenumber * direction[axis]) * value;
+    for (int axis = 0; axis < 3; ++axis)
+      sum.gradient[axis] += Complex(0, wavenumber * direction[axis]) * value;
   }
   for (const auto& [position, amplitude] : excitation.point_sources) {
     const FieldSample unit = green(Equation::helmholtz(wavenumber), point, position);
@@ -35,13 +36,17 @@ SoundField::SoundField(AcousticModel model, Excitation excitation, Potential sur
 Vector SoundField::surface_velocity() const {
   Vector velocities;
   for (const Space::Element& element : surface_.single_layer->space.elements())
-    velocities.push_back(surface_.single_layer->at(element, middle_of_triangle) / Complex(0, -2 * pi * model_.frequency * model_.density));
+    velocities.push_back(surface_.single_layer->at(element, middle_of_triangle) /
+                         Complex(0, -2 * pi * model_.frequency * model_.density));
   return velocities;
 }
 
-Complex SoundField::incident_pressure(Vec3 point) const { return incident_field(excitation_, model_.wavenumber(), point).value; }
+Complex SoundField::incident_pressure(Vec3 point) const {
+  return incident_field(excitation_, model_.wavenumber(), point).value;
+}
 
-Vector SoundField::scattered_pressure(const Device& device, std::span<const Vec3> points, const Options& options) const {
+Vector SoundField::scattered_pressure(const Device& device, std::span<const Vec3> points,
+                                      const Options& options) const {
   const AcousticDomain& domain = *model_.domain;
   Vector pressures = evaluate(device, surface_, points, options);
 #pragma omp parallel for schedule(dynamic, 64)
@@ -51,18 +56,22 @@ Vector SoundField::scattered_pressure(const Device& device, std::span<const Vec3
     if (place != AcousticDomain::Place::wall) continue;
     const SurfaceQuery::Nearest nearest = domain.query().nearest(points[i]);
     const SurfaceFunction& on_wall = *surface_.double_layer;
-    pressures[i] = on_wall.at(on_wall.space.elements()[nearest.triangle], barycentric(domain.mesh()->corners(nearest.triangle), nearest.point)) - incident_pressure(points[i]);
+    pressures[i] = on_wall.at(on_wall.space.elements()[nearest.triangle],
+                              barycentric(domain.mesh()->corners(nearest.triangle), nearest.point)) -
+                   incident_pressure(points[i]);
   }
   return pressures;
 }
 
-Vector SoundField::scattered_far_field(const Device& device, std::span<const Vec3> directions, const Options& options) const {
+Vector SoundField::scattered_far_field(const Device& device, std::span<const Vec3> directions,
+                                       const Options& options) const {
   return far_field(device, surface_, directions, options);
 }
 
 Complex SoundField::incident_far_field(Vec3 direction) const {
   Complex sum = 0;
-  for (const auto& [position, amplitude] : excitation_.point_sources) sum += amplitude * std::polar(1.0, -model_.wavenumber() * dot(normalized(direction), position));
+  for (const auto& [position, amplitude] : excitation_.point_sources)
+    sum += amplitude * std::polar(1.0, -model_.wavenumber() * dot(normalized(direction), position));
   return sum;
 }
 
@@ -70,12 +79,15 @@ double SoundField::surface_power(const std::function<Complex(int, int)>& velocit
   const SurfaceFunction &pressure = *surface_.double_layer, &flux = *surface_.single_layer;
   const Vector weighted = identity(flux.space, pressure.space).apply(pressure.coefficients);
   double power = 0;
-  for (int k = 0; k < count_of(weighted); ++k) power += (std::conj(weighted[k]) * velocity(k / 3, k % 3)).real() / 2;
+  for (int k = 0; k < count_of(weighted); ++k)
+    power += (std::conj(weighted[k]) * velocity(k / 3, k % 3)).real() / 2;
   return power;
 }
 
 double SoundField::absorbed_power() const {
-  return surface_power([&](int t, int corner) { return model_.walls[t].admittance * surface_pressure()[model_.domain->mesh()->triangles[t][corner]]; });
+  return surface_power([&](int t, int corner) {
+    return model_.walls[t].admittance * surface_pressure()[model_.domain->mesh()->triangles[t][corner]];
+  });
 }
 
 double SoundField::point_source_power(std::span<const Complex> regular) const {
@@ -84,7 +96,8 @@ double SoundField::point_source_power(std::span<const Complex> regular) const {
   for (std::size_t j = 0; j < regular.size(); ++j) {
     const PointSource& source = excitation_.point_sources[j];
     Complex pressure = regular[j];
-    for (const PointSource& other : excitation_.point_sources) {  // of the sources, only the standing part does work
+    for (const PointSource& other :
+         excitation_.point_sources) {  // of the sources, only the standing part does work
       const double r = distance(source.position, other.position);
       pressure += other.amplitude * Complex(0, r > 0 ? std::sin(k * r) / r : k);
     }
@@ -93,8 +106,8 @@ double SoundField::point_source_power(std::span<const Complex> regular) const {
   return 2 * pi / (model_.density * model_.sound_speed * k) * sum;
 }
 
-// The integral of |F|^2 is a sum of positive terms, whereas that of pressure times velocity over the surface is at
-// low frequencies a small real part of a large imaginary number.
+// The integral of |F|^2 is a sum of positive terms, whereas that of pressure times velocity over the surface
+// is at low frequencies a small real part of a large imaginary number.
 double SoundField::power_at_infinity(const Device& device, const Options& options) const {
   const double size = model_.wavenumber() * bounding_box(model_.domain->mesh()->vertices).diagonal() / 2;
   const int rings = static_cast<int>(size + 2 * std::cbrt(size)) + 5;
@@ -107,7 +120,8 @@ double SoundField::power_at_infinity(const Device& device, const Options& option
     }
   const Vector amplitudes = far_field(device, surface_, directions, options);
   double integral = 0;
-  for (int i = 0; i < count_of(amplitudes); ++i) integral += 2 * pi / rings * rule[i / (2 * rings)].weight * std::norm(amplitudes[i]);
+  for (int i = 0; i < count_of(amplitudes); ++i)
+    integral += 2 * pi / rings * rule[i / (2 * rings)].weight * std::norm(amplitudes[i]);
   return integral / (2 * model_.density * model_.sound_speed);
 }
 
@@ -115,14 +129,17 @@ double SoundField::radiated_power(const Device& device, const Options& options) 
   const std::vector<Vec3> sources = source_positions(excitation_);
   Vector at_sources = evaluate(device, surface_, sources, options);
   if (model_.domain->is_interior()) {
-    const auto wall_velocity = [&](int t, int corner) { return excitation_.velocities.empty() ? 0 : excitation_.velocities[t][corner]; };
+    const auto wall_velocity = [&](int t, int corner) {
+      return excitation_.velocities.empty() ? 0 : excitation_.velocities[t][corner];
+    };
     return surface_power(wall_velocity) + point_source_power(at_sources);
   }
-  // The cross terms between the far fields of the walls and of a source are the walls' potential with the kernel
-  // 2 i sin(k r) / (4 pi r) at that source.
+  // The cross terms between the far fields of the walls and of a source are the walls' potential with the
+  // kernel 2 i sin(k r) / (4 pi r) at that source.
   Potential incoming = surface_;
   incoming.equation = Equation::helmholtz(-model_.wavenumber());
-  std::ranges::transform(at_sources, evaluate(device, incoming, sources, options), at_sources.begin(), std::minus());
+  std::ranges::transform(at_sources, evaluate(device, incoming, sources, options), at_sources.begin(),
+                         std::minus());
   return power_at_infinity(device, options) + point_source_power(at_sources);
 }
 

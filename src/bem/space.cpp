@@ -22,13 +22,15 @@ void check_triangle(const SurfaceMesh& mesh, int triangle) {
     throw InputError("a space uses triangle {}, but the mesh has {}", triangle, mesh.triangle_count());
   for (const int vertex : mesh.triangles[triangle])
     if (vertex < 0 || vertex >= count_of(mesh.vertices))
-      throw InputError("triangle {} uses vertex {}, but the mesh has {}", triangle, vertex, mesh.vertices.size());
+      throw InputError("triangle {} uses vertex {}, but the mesh has {}", triangle, vertex,
+                       mesh.vertices.size());
   if (const double size = area(mesh.corners(triangle)); !(size > 0) || !std::isfinite(size))
     throw InputError("triangle {} has no finite, positive area; repair the mesh first", triangle);
 }
 
 /// The continuous function of each vertex, or -1.
-std::vector<int> number_vertices(const SurfaceMesh& mesh, const std::vector<int>& support, bool includes_rim) {
+std::vector<int> number_vertices(const SurfaceMesh& mesh, const std::vector<int>& support,
+                                 bool includes_rim) {
   std::vector<int> numbers(mesh.vertices.size(), -1);
   SurfaceMesh part;
   for (const int t : support) {
@@ -46,12 +48,15 @@ std::vector<int> number_vertices(const SurfaceMesh& mesh, const std::vector<int>
   return numbers;
 }
 
-Space standard_space(const std::shared_ptr<const SurfaceMesh>& mesh, Basis basis, const SpaceOptions& options) {
-  std::vector<int> support = options.triangles ? *options.triangles : all_triangles(*mesh), reversed = options.reversed;
+Space standard_space(const std::shared_ptr<const SurfaceMesh>& mesh, Basis basis,
+                     const SpaceOptions& options) {
+  std::vector<int> support = options.triangles ? *options.triangles : all_triangles(*mesh),
+                   reversed = options.reversed;
   sort_unique(support);
   sort_unique(reversed);
   for (const int t : support) check_triangle(*mesh, t);
-  const std::vector<int> numbers = basis == Basis::linear ? number_vertices(*mesh, support, options.includes_rim) : std::vector<int>();
+  const std::vector<int> numbers =
+      basis == Basis::linear ? number_vertices(*mesh, support, options.includes_rim) : std::vector<int>();
   std::vector<Space::Element> elements;
   int size = 0;
   for (const int t : support) {
@@ -70,14 +75,15 @@ Space standard_space(const std::shared_ptr<const SurfaceMesh>& mesh, Basis basis
 using Integrand = std::function<Complex(Vec3)>;
 
 /// Adds the integrals against the linear functions of `whole`, over its part with the corners `part`.
-void integrate(std::array<Complex, 3>& sums, const Corners& whole, const std::array<Vec3, 3>& part, const Integrand& integrand,
-               std::span<const Vec3> peaks, int depth) {
+void integrate(std::array<Complex, 3>& sums, const Corners& whole, const std::array<Vec3, 3>& part,
+               const Integrand& integrand, std::span<const Vec3> peaks, int depth) {
   static const std::vector<TrianglePoint> rule = triangle_rule(8);
   const auto in_space = [&](Vec3 at) { return point_at(whole, {at.x, at.y, at.z}); };
   const Corners corners{in_space(part[0]), in_space(part[1]), in_space(part[2])};
   const auto is_close = [&](Vec3 peak) { return distance(peak, centroid(corners)) < 3 * radius(corners); };
   if (depth < 24 && std::any_of(peaks.begin(), peaks.end(), is_close)) {
-    for (const Corners& quarter : quarters(part)) integrate(sums, whole, quarter, integrand, peaks, depth + 1);
+    for (const Corners& quarter : quarters(part))
+      integrate(sums, whole, quarter, integrand, peaks, depth + 1);
     return;
   }
   const double size = std::ldexp(area(whole), -2 * depth);
@@ -98,8 +104,10 @@ Space::Space(std::shared_ptr<const SurfaceMesh> mesh, Basis basis, std::vector<E
   for (int e = 0; e < count_of(elements); ++e) {
     check_triangle(*mesh, elements[e].triangle);
     for (const int function : elements[e].functions)
-      if (function < -1 || function >= size || (basis == Basis::constant && (function != e || size != count_of(elements))))
-        throw InputError("element {} of a space of {} functions cannot have the function {}", e, size, function);
+      if (function < -1 || function >= size ||
+          (basis == Basis::constant && (function != e || size != count_of(elements))))
+        throw InputError("element {} of a space of {} functions cannot have the function {}", e, size,
+                         function);
   }
   Layout layout = make_layout(*mesh, elements, size, basis == Basis::linear);
   data_ = std::make_shared<Data>(Data{std::move(mesh), basis, std::move(elements), size, std::move(layout)});
@@ -122,7 +130,8 @@ std::vector<Vec3> Space::positions() const {
     const Corners corners = mesh()->corners(element.triangle);
     for (int corner = 0; corner < 3; ++corner)
       if (element.functions[corner] >= 0)
-        places[element.functions[corner]] = toward_corner * corners[corner] + (1 - toward_corner) * centroid(corners);
+        places[element.functions[corner]] =
+            toward_corner * corners[corner] + (1 - toward_corner) * centroid(corners);
   }
   return places;
 }
@@ -142,19 +151,22 @@ Complex SurfaceFunction::at(const Space::Element& element, const Barycentric& pl
   return value;
 }
 
-Vector project(const Space& space, const std::function<Complex(Vec3, Vec3)>& integrand, std::span<const Vec3> peaks) {
+Vector project(const Space& space, const std::function<Complex(Vec3, Vec3)>& integrand,
+               std::span<const Vec3> peaks) {
   const std::vector<Space::Element>& elements = space.elements();
   std::vector<std::array<Complex, 3>> sums(elements.size());
 #pragma omp parallel for schedule(dynamic, 64)
   for (int e = 0; e < count_of(elements); ++e) {
     const Vec3 normal = space.normal(elements[e]);
-    integrate(sums[e], space.mesh()->corners(elements[e].triangle), {{{1, 0, 0}, {0, 1, 0}, {0, 0, 1}}},
-              [&](Vec3 point) { return integrand(point, normal); }, peaks, 0);
+    integrate(
+        sums[e], space.mesh()->corners(elements[e].triangle), {{{1, 0, 0}, {0, 1, 0}, {0, 0, 1}}},
+        [&](Vec3 point) { return integrand(point, normal); }, peaks, 0);
   }
   Vector integrals(space.size());
   for (int e = 0; e < count_of(elements); ++e)
     for (int corner = 0; corner < 3; ++corner)
-      if (const int function = elements[e].functions[corner]; function >= 0) integrals[function] += sums[e][corner];
+      if (const int function = elements[e].functions[corner]; function >= 0)
+        integrals[function] += sums[e][corner];
   return integrals;
 }
 

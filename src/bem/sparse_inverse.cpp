@@ -1,7 +1,7 @@
-// A factorised sparse approximate inverse, A^-1 ~ R^T L with both factors lower triangular in a scattered order of
-// the unknowns. Row i of each comes from the block of A between i and its nearest predecessors. The first unknowns
-// of that order lie far apart, so the factors couple on every scale of length (Schaefer, Katzfuss and Owhadi,
-// SIAM J. Sci. Comput. 43, 2021).
+// A factorised sparse approximate inverse, A^-1 ~ R^T L with both factors lower triangular in a scattered
+// order of the unknowns. Row i of each comes from the block of A between i and its nearest predecessors. The
+// first unknowns of that order lie far apart, so the factors couple on every scale of length (Schaefer,
+// Katzfuss and Owhadi, SIAM J. Sci. Comput. 43, 2021).
 
 #include <Eigen/LU>
 #include <queue>
@@ -15,7 +15,7 @@
 namespace fieldline::bem {
 namespace {
 
-const int block_size = getenv("BS") ? atoi(getenv("BS")) : 20;
+constexpr int block_size = 20;
 
 /// `block_size` indices for each unknown: itself, its nearest predecessors, and itself again as padding.
 std::vector<int> find_blocks(std::span<const Vec3> positions) {
@@ -27,15 +27,20 @@ std::vector<int> find_blocks(std::span<const Vec3> positions) {
 #pragma omp parallel for schedule(dynamic, 64)
   for (int i = 0; i < count_of(positions); ++i) {
     std::priority_queue<std::pair<double, int>> nearest;
-    const auto limit = [&] { return count_of(nearest) < block_size - 1 ? Bounds::infinity : nearest.top().first; };
-    tree.search([&](int node) { return earliest[node] < ranks[i] && tree.distance_squared_to(node, positions[i]) < limit(); },
-                [&](int other) {
-                  const Vec3 between = positions[other] - positions[i];
-                  if (ranks[other] >= ranks[i] || dot(between, between) >= limit()) return;
-                  nearest.emplace(dot(between, between), other);
-                  if (count_of(nearest) == block_size) nearest.pop();
-                },
-                &positions[i]);
+    const auto limit = [&] {
+      return count_of(nearest) < block_size - 1 ? Bounds::infinity : nearest.top().first;
+    };
+    tree.search(
+        [&](int node) {
+          return earliest[node] < ranks[i] && tree.distance_squared_to(node, positions[i]) < limit();
+        },
+        [&](int other) {
+          const Vec3 between = positions[other] - positions[i];
+          if (ranks[other] >= ranks[i] || dot(between, between) >= limit()) return;
+          nearest.emplace(dot(between, between), other);
+          if (count_of(nearest) == block_size) nearest.pop();
+        },
+        &positions[i]);
     const auto block = std::span(blocks).subspan(static_cast<std::size_t>(i) * block_size, block_size);
     std::ranges::fill(block, i);
     for (int k = 1; !nearest.empty(); nearest.pop()) block[k++] = nearest.top().second;
@@ -51,8 +56,8 @@ struct Factors {
 /// With B the block: the first row of B^-1, and its first column divided by their common entry.
 template <class Number>
 void factor_block(Factors& factors, std::size_t start, const Complex* entries) {
-  using Matrix = Eigen::Matrix<Number, Eigen::Dynamic, Eigen::Dynamic, 0, 64, 64>;
-  using Column = Eigen::Matrix<Number, Eigen::Dynamic, 1, 0, 64, 1>;
+  using Matrix = Eigen::Matrix<Number, Eigen::Dynamic, Eigen::Dynamic, 0, block_size, block_size>;
+  using Column = Eigen::Matrix<Number, Eigen::Dynamic, 1, 0, block_size, 1>;
   int size = 1;
   while (size < block_size && factors.blocks[start + size] != factors.blocks[start]) ++size;
   Matrix block(size, size);
@@ -75,24 +80,29 @@ void factor_block(Factors& factors, std::size_t start, const Complex* entries) {
 
 LinearMap sparse_inverse(const DenseMatrix& matrix, std::span<const Vec3> positions) {
   if (matrix.rows() != matrix.columns() || count_of(positions) != matrix.rows())
-    throw InputError("{} positions do not fit a square matrix of {} x {}", positions.size(), matrix.rows(), matrix.columns());
+    throw InputError("{} positions do not fit a square matrix of {} x {}", positions.size(), matrix.rows(),
+                     matrix.columns());
   const auto factors = std::make_shared<Factors>();
   factors->blocks = find_blocks(positions);
   factors->left = factors->right = Vector(factors->blocks.size());
   const std::size_t lot = static_cast<std::size_t>(std::max(64, matrix.rows() / 32)) * block_size;
   for (std::size_t first = 0; first < factors->blocks.size(); first += lot) {
     const std::size_t count = std::min(lot, factors->blocks.size() - first);
-    const Vector entries = matrix.download_blocks(std::span(factors->blocks).subspan(first, count), block_size);
+    const Vector entries =
+        matrix.download_blocks(std::span(factors->blocks).subspan(first, count), block_size);
 #pragma omp parallel for
     for (std::size_t k = 0; k < count; k += block_size)
-      (matrix.shape().is_complex ? factor_block<Complex> : factor_block<double>)(*factors, first + k, &entries[k * block_size]);
+      (matrix.shape().is_complex ? factor_block<Complex> : factor_block<double>)(*factors, first + k,
+                                                                                 &entries[k * block_size]);
   }
   return [factors](const Vector& x) {
     Vector y(x.size());
     for (std::size_t start = 0; start < factors->blocks.size(); start += block_size) {
       Complex middle = 0;
-      for (std::size_t k = start; k < start + block_size; ++k) middle += factors->left[k] * x[factors->blocks[k]];
-      for (std::size_t k = start; k < start + block_size; ++k) y[factors->blocks[k]] += factors->right[k] * middle;
+      for (std::size_t k = start; k < start + block_size; ++k)
+        middle += factors->left[k] * x[factors->blocks[k]];
+      for (std::size_t k = start; k < start + block_size; ++k)
+        y[factors->blocks[k]] += factors->right[k] * middle;
     }
     return y;
   };

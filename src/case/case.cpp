@@ -15,30 +15,38 @@ using detail::Document;
 void apply_override(Document& document, const std::string& setting) {
   const std::size_t equals = setting.find('=');
   const std::string_view path = trim(std::string_view(setting).substr(0, equals));
-  if (equals == std::string::npos || path.empty()) throw InputError("--set {}: write KEY=VALUE, as in mesh.size=0.1", setting);
+  if (equals == std::string::npos || path.empty())
+    throw InputError("--set {}: write KEY=VALUE, as in mesh.size=0.1", setting);
   const std::string text(trim(std::string_view(setting).substr(equals + 1)));
   toml::table parsed{{"value", text}};
   try {
     parsed = toml::parse("value = " + text);
   } catch (const toml::parse_error& error) {
     if (text.starts_with('[') || text.starts_with('{'))
-      throw InputError("--set {}: {}; text in a list needs quotes that get past the shell, as in \"groups=['left']\"", setting, error.description());
+      throw InputError(
+          "--set {}: {}; text in a list needs quotes that get past the shell, as in \"groups=['left']\"",
+          setting, error.description());
   }
-  document.overridden.insert(with_place("--set " + setting, [&] { return document.set(path, *parsed.get("value")); }));
+  document.overridden.insert(
+      with_place("--set " + setting, [&] { return document.set(path, *parsed.get("value")); }));
 }
 
 /// Where else a key of this name belongs, or nothing.
 std::string home_of(const KeyList& keys, std::string_view name, const std::string& parent) {
   if (std::ranges::any_of(keys, [&](const KeySpec* key) { return key->name == name; }))
-    return parent.empty() ? "at the top of the file, before the first [table]" : fmt::format("in [{}]", parent);
+    return parent.empty() ? "at the top of the file, before the first [table]"
+                          : fmt::format("in [{}]", parent);
   for (const KeySpec* key : keys)
-    if (std::string home = home_of(key->members, name, child_path(parent, key->name)); !home.empty()) return home;
+    if (std::string home = home_of(key->members, name, child_path(parent, key->name)); !home.empty())
+      return home;
   return {};
 }
 
-void check_node(Document& document, const toml::node& node, const std::string& path, const KeyList& keys, const KeyList& all_keys) {
+void check_node(Document& document, const toml::node& node, const std::string& path, const KeyList& keys,
+                const KeyList& all_keys) {
   if (const toml::array* list = node.as_array())
-    for (std::size_t i = 0; i < list->size(); ++i) check_node(document, (*list)[i], child_path(path, std::to_string(i)), keys, all_keys);
+    for (std::size_t i = 0; i < list->size(); ++i)
+      check_node(document, (*list)[i], child_path(path, std::to_string(i)), keys, all_keys);
   if (!node.is_table() || keys.empty()) return;
   std::vector<std::string> names;
   for (const KeySpec* key : keys) names.emplace_back(key->name);
@@ -49,34 +57,45 @@ void check_node(Document& document, const toml::node& node, const std::string& p
       continue;
     }
     const std::string home = home_of(all_keys, name.str(), "");
-    throw InputError("{}: unknown key '{}'{}; did you mean '{}'? `fieldline keys` lists them all", document.place(child), name.str(),
-                     home.empty() ? "" : fmt::format(" here (it belongs {})", home), nearest_word(name.str(), names));
+    throw InputError("{}: unknown key '{}'{}; did you mean '{}'? `fieldline keys` lists them all",
+                     document.place(child), name.str(),
+                     home.empty() ? "" : fmt::format(" here (it belongs {})", home),
+                     nearest_word(name.str(), names));
   }
 }
 
 void collect_unused(Document& document, const toml::node& node, const std::string& path, Warnings& warnings) {
   if (document.used.contains(path)) return;
   if (const toml::table* table = node.as_table()) {
-    for (const auto& [name, value] : *table) collect_unused(document, value, child_path(path, name.str()), warnings);
-  } else if (const toml::array* list = node.as_array(); list != nullptr && (list->empty() || list->is_array_of_tables())) {
-    for (std::size_t i = 0; i < list->size(); ++i) collect_unused(document, (*list)[i], child_path(path, std::to_string(i)), warnings);
+    for (const auto& [name, value] : *table)
+      collect_unused(document, value, child_path(path, name.str()), warnings);
+  } else if (const toml::array* list = node.as_array();
+             list != nullptr && (list->empty() || list->is_array_of_tables())) {
+    for (std::size_t i = 0; i < list->size(); ++i)
+      collect_unused(document, (*list)[i], child_path(path, std::to_string(i)), warnings);
   } else {
-    warnings.push_back(fmt::format("{} has no effect beside the other keys of its table.", document.place(path)));
+    warnings.push_back(
+        fmt::format("{} has no effect beside the other keys of its table.", document.place(path)));
   }
 }
 
 }  // namespace
 
-Case Case::load(const std::filesystem::path& file, std::span<const std::string> overrides) { return parse(read_file(file), file, overrides); }
+Case Case::load(const std::filesystem::path& file, std::span<const std::string> overrides) {
+  return parse(read_file(file), file, overrides);
+}
 
-Case Case::parse(std::string_view text, const std::filesystem::path& file, std::span<const std::string> overrides) {
+Case Case::parse(std::string_view text, const std::filesystem::path& file,
+                 std::span<const std::string> overrides) {
   auto document = std::make_shared<Document>();
   document->file = file;
   try {
     document->root = toml::parse(text, file.string());
   } catch (const toml::parse_error& error) {
-    throw InputError("{}:{}:{}: {}. A case is TOML in UTF-8, with straight quotes around text, decimal points, and / in paths",
-                     file.string(), error.source().begin.line, error.source().begin.column, error.description());
+    throw InputError(
+        "{}:{}:{}: {}. A case is TOML in UTF-8, with straight quotes around text, decimal points, and / in "
+        "paths",
+        file.string(), error.source().begin.line, error.source().begin.column, error.description());
   }
   for (const std::string& setting : overrides) apply_override(*document, setting);
   return Case(std::move(document));
@@ -94,7 +113,8 @@ std::string Case::resolved() const {
   Document copy = *document_;
   for (const std::string& path : copy.paths) {
     std::string& name = copy.find(path)->as_string()->get();
-    name = std::filesystem::weakly_canonical(std::filesystem::absolute(copy.file.parent_path() / name)).string();
+    name =
+        std::filesystem::weakly_canonical(std::filesystem::absolute(copy.file.parent_path() / name)).string();
   }
   std::ostringstream text;
   text << toml::toml_formatter(copy.root, toml::format_flags::allow_unicode_strings) << '\n';

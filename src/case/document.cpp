@@ -24,9 +24,12 @@ toml::node* child_of(toml::node& parent, std::string_view word) {
 void put(toml::node& parent, const std::string& parent_path, std::string_view word, const toml::node& value) {
   toml::array* const list = parent.as_array();
   const auto index = as_index(word);
-  if (!parent.is_table() && list == nullptr) throw InputError("{} is a single value, so it has no '{}'; set the whole of it", parent_path, word);
+  if (!parent.is_table() && list == nullptr)
+    throw InputError("{} is a single value, so it has no '{}'; set the whole of it", parent_path, word);
   if (list != nullptr && (!index || *index > list->size()))
-    throw InputError("{0} is a list of {1}, so it needs an index from 0 to {1} (which adds an entry), as in {0}.0", parent_path, list->size());
+    throw InputError(
+        "{0} is a list of {1}, so it needs an index from 0 to {1} (which adds an entry), as in {0}.0",
+        parent_path, list->size());
   value.visit([&](const auto& concrete) {
     if (list == nullptr)
       parent.as_table()->insert_or_assign(word, concrete);
@@ -70,7 +73,8 @@ std::string Document::place(const std::string& path) {
   if (path.empty()) return file.string();
   for (std::string at = path; !at.empty(); at.erase(at.rfind('.') == std::string::npos ? 0 : at.rfind('.'))) {
     if (overridden.contains(at)) return fmt::format("{}: --set {}", file.string(), path);
-    if (const toml::node* node = find(at); node != nullptr && node->source().path == root.source().path && node->source().begin)
+    if (const toml::node* node = find(at);
+        node != nullptr && node->source().path == root.source().path && node->source().begin)
       return fmt::format("{}:{}: {}", file.string(), node->source().begin.line, path);
   }
   return fmt::format("{}: {}", file.string(), path);

@@ -11,7 +11,9 @@
 namespace fieldline {
 namespace {
 
-const std::map<std::string, double> metres_per_unit{{"m", 1}, {"cm", 1e-2}, {"mm", 1e-3}, {"um", 1e-6}, {"nm", 1e-9}, {"km", 1e3}, {"in", 0.0254}, {"ft", 0.3048}};
+const std::map<std::string, double> metres_per_unit{{"m", 1},       {"cm", 1e-2},  {"mm", 1e-3},
+                                                    {"um", 1e-6},   {"nm", 1e-9},  {"km", 1e3},
+                                                    {"in", 0.0254}, {"ft", 0.3048}};
 
 std::vector<std::string> unit_names() {
   std::vector<std::string> names;
@@ -21,40 +23,66 @@ std::vector<std::string> unit_names() {
 }
 
 const PathKey file_key{{.name = "file", .help = "Surface file: Gmsh MSH 2.2 or 4.1, STL, OBJ or PLY."}};
-const TextKey unit_key{{.name = "unit", .fallback = "\"m\"", .choices = unit_names(), .help = "Unit of the file's coordinates."}};
-const NumberKey weld_key{{.name = "weld_tolerance", .unit = "m", .range = {0},
-                          .help = "Vertices on open edges of the file that are closer than this are joined. By default a millionth of its size."}};
-const TextKey shape_key{{.name = "shape", .choices = {"sphere", "box", "cylinder"}, .help = "Built-in shape, in place of a file."}};
-const PointKey center_key{{.name = "center", .unit = "m", .fallback = "[0, 0, 0]", .help = "Centre of a sphere."}};
-const NumberKey radius_key{{.name = "radius", .unit = "m", .range = positive, .help = "Radius of a sphere or a cylinder."}};
+const TextKey unit_key{{.name = "unit",
+                        .fallback = "\"m\"",
+                        .choices = unit_names(),
+                        .help = "Unit of the file's coordinates."}};
+const NumberKey weld_key{{.name = "weld_tolerance",
+                          .unit = "m",
+                          .range = {0},
+                          .help = "Vertices on open edges of the file that are closer than this are joined. "
+                                  "By default a millionth of its size."}};
+const TextKey shape_key{{.name = "shape",
+                         .choices = {"sphere", "box", "cylinder"},
+                         .help = "Built-in shape, in place of a file."}};
+const PointKey center_key{
+    {.name = "center", .unit = "m", .fallback = "[0, 0, 0]", .help = "Centre of a sphere."}};
+const NumberKey radius_key{
+    {.name = "radius", .unit = "m", .range = positive, .help = "Radius of a sphere or a cylinder."}};
 const PointKey min_key{{.name = "min", .unit = "m", .help = "Lowest corner of a box."}};
-const PointKey max_key{{.name = "max", .unit = "m", .help = "Highest corner of a box. Equal to `min` along one axis, it gives a sheet."}};
+const PointKey max_key{{.name = "max",
+                        .unit = "m",
+                        .help = "Highest corner of a box. Equal to `min` along one axis, it gives a sheet."}};
 const PointKey from_key{{.name = "from", .unit = "m", .help = "Centre of a cylinder's bottom."}};
 const PointKey to_key{{.name = "to", .unit = "m", .help = "Centre of a cylinder's top."}};
 const PointKey axis_key{{.name = "axis", .help = "Direction of the axis."}};
 const NumberKey degrees_key{{.name = "degrees", .unit = "degree", .help = "Angle, by the right-hand rule."}};
-const PointKey pivot_key{{.name = "center", .unit = "m", .fallback = "[0, 0, 0]", .help = "A point on the axis."}};
-const TableKey rotate_key{{.name = "rotate", .members = {&axis_key, &degrees_key, &pivot_key}, .help = "Rotation, before the translation."}};
-const PointKey translate_key{{.name = "translate", .unit = "m", .fallback = "[0, 0, 0]", .help = "Translation."}};
+const PointKey pivot_key{
+    {.name = "center", .unit = "m", .fallback = "[0, 0, 0]", .help = "A point on the axis."}};
+const TableKey rotate_key{{.name = "rotate",
+                           .members = {&axis_key, &degrees_key, &pivot_key},
+                           .help = "Rotation, before the translation."}};
+const PointKey translate_key{
+    {.name = "translate", .unit = "m", .fallback = "[0, 0, 0]", .help = "Translation."}};
 
-const NumberKey size_key{{.name = "size", .unit = "m", .range = positive,
-                          .help = "Longest edge allowed. By default a file stays as it is, and a shape gets 1/24 of the diagonal of its bounding box."}};
-const TextKey part_name_key{{.name = "name", .help = "Makes the whole part a group, and its groups also `NAME.GROUP`."}};
+const NumberKey size_key{{.name = "size",
+                          .unit = "m",
+                          .range = positive,
+                          .help = "Longest edge allowed. By default a file stays as it is, and a shape gets "
+                                  "1/24 of the diagonal of its bounding box."}};
+const TextKey part_name_key{
+    {.name = "name", .help = "Makes the whole part a group, and its groups also `NAME.GROUP`."}};
 const TextKey group_name_key{{.name = "name", .help = "Name of the new group."}};
-const TablesKey region_key{{.name = "region", .members = Geometry::keys(), .help = "Geometries. A triangle belongs to the group where its centroid is in or on one of them."}};
+const TablesKey region_key{
+    {.name = "region",
+     .members = Geometry::keys(),
+     .help = "Geometries. A triangle belongs to the group where its centroid is in or on one of them."}};
 
 Shape read_shape(const Section& section) {
   const std::string shape = section[shape_key];
   if (shape == "sphere") return Sphere{section[center_key], section[radius_key]};
   if (shape == "cylinder") {
     const Cylinder cylinder{section[from_key], section[to_key], section[radius_key]};
-    if (cylinder.from == cylinder.to) section.fail(&to_key, "the cylinder has no length; `to` must differ from `from`");
+    if (cylinder.from == cylinder.to)
+      section.fail(&to_key, "the cylinder has no length; `to` must differ from `from`");
     return cylinder;
   }
   const Box box{section[min_key], section[max_key]};
   const Vec3 extent = box.max - box.min;
-  if (std::min({extent.x, extent.y, extent.z}) < 0 || extent.x * extent.y + extent.y * extent.z + extent.z * extent.x == 0)
-    section.fail(&max_key, "the box from {} to {} is empty; `max` must be above `min`", format_point(box.min), format_point(box.max));
+  if (std::min({extent.x, extent.y, extent.z}) < 0 ||
+      extent.x * extent.y + extent.y * extent.z + extent.z * extent.x == 0)
+    section.fail(&max_key, "the box from {} to {} is empty; `max` must be above `min`", format_point(box.min),
+                 format_point(box.max));
   return box;
 }
 
@@ -71,27 +99,36 @@ SurfaceMesh read_file_mesh(const Section& section, Warnings& warnings) {
     return raw;
   });
   if (const double size = bounding_box(mesh.vertices).diagonal(); !has_unit && size > 20)
-    found.push_back(fmt::format("The mesh is taken to be in metres, and is then {:.3g} m across. Give its `unit` to correct or confirm that.", size));
-  for (const std::string& warning : found) warnings.push_back(fmt::format("{}: {}", path.filename().string(), warning));
+    found.push_back(
+        fmt::format("The mesh is taken to be in metres, and is then {:.3g} m across. Give its `unit` to "
+                    "correct or confirm that.",
+                    size));
+  for (const std::string& warning : found)
+    warnings.push_back(fmt::format("{}: {}", path.filename().string(), warning));
   return mesh;
 }
 
-std::optional<double> smaller_size(std::optional<double> a, std::optional<double> b) { return a && b ? std::min(a, b) : a ? a : b; }
+std::optional<double> smaller_size(std::optional<double> a, std::optional<double> b) {
+  return a && b ? std::min(a, b) : a ? a : b;
+}
 
 }  // namespace
 
 KeyList Geometry::keys() {
-  return {&file_key, &unit_key, &weld_key, &shape_key, &center_key, &radius_key, &min_key, &max_key, &from_key, &to_key, &rotate_key, &translate_key};
+  return {&file_key, &unit_key, &weld_key, &shape_key, &center_key, &radius_key,
+          &min_key,  &max_key,  &from_key, &to_key,    &rotate_key, &translate_key};
 }
 
 Geometry::Geometry(const Section& section, Warnings& warnings) : section_(section) {
   if (section.one_of({&file_key, &shape_key}) == &file_key) {
     form_ = read_file_mesh(section, warnings);
   } else {
-    if (section.has(unit_key) && section[unit_key] != "m") section.fail(&unit_key, "only a file has a unit; give the shape in metres");
+    if (section.has(unit_key) && section[unit_key] != "m")
+      section.fail(&unit_key, "only a file has a unit; give the shape in metres");
     form_ = read_shape(section);
   }
-  if (!(diagonal() > 1e-12 && diagonal() < 1e12)) section.fail(nullptr, "the geometry is {:g} m across, outside the limits of 1e-12 to 1e12 m", diagonal());
+  if (!(diagonal() > 1e-12 && diagonal() < 1e12))
+    section.fail(nullptr, "the geometry is {:g} m across, outside the limits of 1e-12 to 1e12 m", diagonal());
   if (section.has(rotate_key)) {
     const Section rotation = section[rotate_key];
     placement_ = {rotation.direction(axis_key), rotation[degrees_key] * pi / 180, rotation[pivot_key], {}};
@@ -100,7 +137,9 @@ Geometry::Geometry(const Section& section, Warnings& warnings) : section_(sectio
 }
 
 double Geometry::diagonal() const {
-  return (is_file() ? bounding_box(std::get<SurfaceMesh>(form_).vertices) : bounding_box(std::get<Shape>(form_))).diagonal();
+  return (is_file() ? bounding_box(std::get<SurfaceMesh>(form_).vertices)
+                    : bounding_box(std::get<Shape>(form_)))
+      .diagonal();
 }
 
 SurfaceMesh Geometry::mesh(std::optional<double> size) const {
@@ -118,35 +157,48 @@ double Geometry::least_triangle_count(std::optional<double> size) const {
 
 std::function<bool(Vec3)> Geometry::as_region() const {
   const double margin = 1e-6 * diagonal();
-  if (!is_file()) return [shape = std::get<Shape>(form_), placement = placement_, margin](Vec3 point) { return contains(shape, placement.undo(point), margin); };
+  if (!is_file())
+    return [shape = std::get<Shape>(form_), placement = placement_, margin](Vec3 point) {
+      return contains(shape, placement.undo(point), margin);
+    };
   const SurfaceMesh surface = mesh(std::nullopt);
   section_.within(&file_key, [&] { require_closed(surface, "the surface of a region"); });
-  return [query = SurfaceQuery(surface), margin](Vec3 point) { return query.nearest(point).distance <= margin || query.contains(point); };
+  return [query = SurfaceQuery(surface), margin](Vec3 point) {
+    return query.nearest(point).distance <= margin || query.contains(point);
+  };
 }
 
-const TablesKey SurfaceInput::mesh_key{{.name = "mesh", .members = Geometry::keys() + KeyList{&size_key, &part_name_key},
+const TablesKey SurfaceInput::mesh_key{{.name = "mesh",
+                                        .members = Geometry::keys() + KeyList{&size_key, &part_name_key},
                                         .help = "The surface: one [mesh], or several [[mesh]] parts."}};
-const TablesKey SurfaceInput::group_key{{.name = "group", .members = {&group_name_key, &region_key}, .help = "Names a part of the surface."}};
-const LabelsKey SurfaceInput::groups_key{{.name = "groups", .fallback = "[]", .help = "Groups of the mesh; none means all of it."}};
+const TablesKey SurfaceInput::group_key{
+    {.name = "group", .members = {&group_name_key, &region_key}, .help = "Names a part of the surface."}};
+const LabelsKey SurfaceInput::groups_key{
+    {.name = "groups", .fallback = "[]", .help = "Groups of the mesh; none means all of it."}};
 
 SurfaceInput::SurfaceInput(const Section& root, Warnings& warnings) {
   const std::vector<Section> parts = root[mesh_key];
   if (parts.empty()) root.fail(&mesh_key, "the case has no mesh; add [mesh] with a file or a shape");
-  for (const Section& part : parts) parts_.push_back({{part, warnings}, part.optional(size_key), part.optional(part_name_key)});
+  for (const Section& part : parts)
+    parts_.push_back({{part, warnings}, part.optional(size_key), part.optional(part_name_key)});
   place_ = parts.front().place();
   for (const Section& part : parts)
     if (part.has(file_key)) place_ += fmt::format(": {}", part[file_key].string());
   for (const Section& group : root[group_key]) {
     Region region{group, group[group_name_key], {}};
-    for (const Section& piece : group[region_key]) region.pieces.push_back(Geometry(piece, warnings).as_region());
-    if (region.pieces.empty()) group.fail(&region_key, "the group has no region; add one, such as [{{ shape = \"sphere\", radius = 0.1 }}]");
+    for (const Section& piece : group[region_key])
+      region.pieces.push_back(Geometry(piece, warnings).as_region());
+    if (region.pieces.empty())
+      group.fail(&region_key,
+                 "the group has no region; add one, such as [{{ shape = \"sphere\", radius = 0.1 }}]");
     regions_.push_back(std::move(region));
   }
 }
 
 void SurfaceInput::add_group(SurfaceMesh& mesh, const Region& region, Warnings& warnings) {
   if (std::ranges::any_of(mesh.groups, [&](const Group& group) { return group.label() == region.name; }))
-    region.section.fail(&group_name_key, "the mesh has a group '{}' already; choose another name", region.name);
+    region.section.fail(&group_name_key, "the mesh has a group '{}' already; choose another name",
+                        region.name);
   const auto holds_middle = [&](const Corners& corners) {
     return std::ranges::any_of(region.pieces, [&](const auto& piece) { return piece(centroid(corners)); });
   };
@@ -155,12 +207,18 @@ void SurfaceInput::add_group(SurfaceMesh& mesh, const Region& region, Warnings& 
   for (int t = 0; t < mesh.triangle_count(); ++t) {
     if (holds_middle(mesh.corners(t))) members.push_back(t);
     for (const Corners& quarter : quarters(mesh.corners(t)))
-      for (const Corners& sixteenth : quarters(quarter)) true_area += holds_middle(sixteenth) ? area(sixteenth) : 0;
+      for (const Corners& sixteenth : quarters(quarter))
+        true_area += holds_middle(sixteenth) ? area(sixteenth) : 0;
   }
   if (members.empty())
-    region.section.fail(&region_key, "no triangle has its centroid in the region; check its place in metres, or lower mesh.size");
+    region.section.fail(
+        &region_key,
+        "no triangle has its centroid in the region; check its place in metres, or lower mesh.size");
   if (const double ratio = area(mesh, members) / true_area; std::abs(ratio - 1) > 0.02)
-    warnings.push_back(fmt::format("The whole triangles of the group '{}' cover {:.0f} % of the area inside its region. Lower mesh.size to follow its outline.", region.name, 100 * ratio));
+    warnings.push_back(
+        fmt::format("The whole triangles of the group '{}' cover {:.0f} % of the area inside its region. "
+                    "Lower mesh.size to follow its outline.",
+                    region.name, 100 * ratio));
   mesh.group(region.name).triangles = std::move(members);
 }
 
@@ -170,7 +228,8 @@ SurfaceMesh SurfaceInput::mesh(Warnings& warnings, std::optional<double> limit) 
     SurfaceMesh piece = part.geometry.mesh(part.size);
     if (limit && longest_edge(piece) > *limit) piece = part.geometry.mesh(limit);
     if (part.name) {
-      for (const Group& group : std::vector(piece.groups)) piece.group(*part.name + '.' + group.label()).triangles = group.triangles;
+      for (const Group& group : std::vector(piece.groups))
+        piece.group(*part.name + '.' + group.label()).triangles = group.triangles;
       piece.extend_group(0, *part.name);
     }
     append(whole, piece);

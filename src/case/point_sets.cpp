@@ -13,20 +13,32 @@ const PathKey file_key{{.name = "file", .help = "CSV file with the columns x, y 
 const IntegerKey count_key{{.name = "count", .range = {2, 1e6}, .help = "Number of points."}};
 const PointKey from_key{{.name = "from", .unit = "m", .help = "First point."}};
 const PointKey to_key{{.name = "to", .unit = "m", .help = "Last point."}};
-const TableKey line_key{{.name = "line", .members = {&from_key, &to_key, &count_key}, .help = "Evenly spaced points on a line."}};
+const TableKey line_key{
+    {.name = "line", .members = {&from_key, &to_key, &count_key}, .help = "Evenly spaced points on a line."}};
 
 const PointKey origin_key{{.name = "origin", .unit = "m", .help = "One corner."}};
 const PointKey u_key{{.name = "u", .unit = "m", .help = "The side along which points follow each other."}};
 const PointKey v_key{{.name = "v", .unit = "m", .help = "The other side."}};
-const NumbersKey counts_key{{.name = "count", .range = {2, 1e6}, .help = "Points along each side, or [along u, along v]; a million in all at most."}};
-const TableKey plane_key{{.name = "plane", .members = {&origin_key, &u_key, &v_key, &counts_key}, .help = "A grid of points on a parallelogram."}};
+const NumbersKey counts_key{
+    {.name = "count",
+     .range = {2, 1e6},
+     .help = "Points along each side, or [along u, along v]; a million in all at most."}};
+const TableKey plane_key{{.name = "plane",
+                          .members = {&origin_key, &u_key, &v_key, &counts_key},
+                          .help = "A grid of points on a parallelogram."}};
 
 const PointKey center_key{{.name = "center", .unit = "m", .fallback = "[0, 0, 0]", .help = "Centre."}};
 const NumberKey radius_key{{.name = "radius", .unit = "m", .range = positive, .help = "Radius."}};
-const PointKey axis_key{{.name = "axis", .fallback = "[0, 0, 1]", .help = "The angle turns about this by the right-hand rule."}};
-const PointKey start_key{{.name = "start", .help = "Direction of angle 0. By default x, or y where the axis is close to x."}};
-const TableKey circle_key{{.name = "circle", .members = {&center_key, &radius_key, &axis_key, &start_key, &count_key}, .help = "Evenly spaced points on a circle."}};
-const TableKey direction_circle_key{{.name = "circle", .members = {&axis_key, &start_key, &count_key}, .help = "Evenly spaced directions about an axis."}};
+const PointKey axis_key{
+    {.name = "axis", .fallback = "[0, 0, 1]", .help = "The angle turns about this by the right-hand rule."}};
+const PointKey start_key{
+    {.name = "start", .help = "Direction of angle 0. By default x, or y where the axis is close to x."}};
+const TableKey circle_key{{.name = "circle",
+                           .members = {&center_key, &radius_key, &axis_key, &start_key, &count_key},
+                           .help = "Evenly spaced points on a circle."}};
+const TableKey direction_circle_key{{.name = "circle",
+                                     .members = {&axis_key, &start_key, &count_key},
+                                     .help = "Evenly spaced directions about an axis."}};
 
 void read_line(const Section& line, PointSet& set) {
   const Vec3 from = line[from_key], to = line[to_key];
@@ -38,13 +50,16 @@ void read_plane(const Section& plane, PointSet& set) {
   const Vec3 origin = plane[origin_key], u = plane[u_key], v = plane[v_key];
   const std::vector<double> counts = plane[counts_key];
   const int columns = static_cast<int>(counts.front()), rows = static_cast<int>(counts.back());
-  if (counts.size() > 2 || columns != counts.front() || rows != counts.back() || counts.front() * counts.back() > counts_key.range.high)
+  if (counts.size() > 2 || columns != counts.front() || rows != counts.back() ||
+      counts.front() * counts.back() > counts_key.range.high)
     plane.fail(&counts_key, "expected one or two whole numbers that give a million points at most");
   for (int row = 0; row < rows; ++row)
     for (int column = 0; column < columns; ++column) {
       const int k = count_of(set.points);
       set.points.push_back(origin + column / (columns - 1.0) * u + row / (rows - 1.0) * v);
-      if (row > 0 && column > 0) set.triangles.insert(set.triangles.end(), {{k - columns - 1, k - columns, k}, {k - columns - 1, k, k - 1}});
+      if (row > 0 && column > 0)
+        set.triangles.insert(set.triangles.end(),
+                             {{k - columns - 1, k - columns, k}, {k - columns - 1, k, k - 1}});
     }
 }
 
@@ -52,12 +67,14 @@ void read_circle(const Section& circle, bool of_directions, PointSet& set) {
   const Vec3 center = of_directions ? Vec3() : circle[center_key], axis = circle.direction(axis_key);
   const double radius = of_directions ? 1 : circle[radius_key];
   const Vec3 across = cross(axis, circle.has(start_key) ? circle.direction(start_key) : perpendicular(axis));
-  if (norm(across) < 1e-9) circle.fail(&start_key, "this lies along the axis; give a direction in the plane of the circle");
+  if (norm(across) < 1e-9)
+    circle.fail(&start_key, "this lies along the axis; give a direction in the plane of the circle");
   const Vec3 v = normalized(across), u = cross(v, axis);
   const int count = circle[count_key];
   for (int i = 0; i < count; ++i) {
     set.angles.push_back(360.0 * i / count);
-    set.points.push_back(center + radius * (std::cos(2 * pi * i / count) * u + std::sin(2 * pi * i / count) * v));
+    set.points.push_back(center +
+                         radius * (std::cos(2 * pi * i / count) * u + std::sin(2 * pi * i / count) * v));
   }
 }
 
@@ -68,27 +85,38 @@ std::vector<Vec3> read_points_file(const std::filesystem::path& path) {
   for (std::size_t column = 0; column < table.header.size(); ++column) {
     const std::string title = lower_case(table.header[column]);
     const std::size_t axis = std::string_view("xyz").find(title.front());
-    if (axis == std::string_view::npos || (title.size() > 1 && std::isalpha(static_cast<unsigned char>(title[1])) != 0)) continue;
+    if (axis == std::string_view::npos ||
+        (title.size() > 1 && std::isalpha(static_cast<unsigned char>(title[1])) != 0))
+      continue;
     std::string unit = title.substr(1);
-    std::erase_if(unit, [](char letter) { return std::string_view(" _()[]/").find(letter) != std::string_view::npos; });
+    std::erase_if(
+        unit, [](char letter) { return std::string_view(" _()[]/").find(letter) != std::string_view::npos; });
     if (!unit.empty() && unit != "m")
-      throw InputError("{}: the column '{}' is not in metres; convert it, and call it {}", path.string(), table.header[column], title.front());
+      throw InputError("{}: the column '{}' is not in metres; convert it, and call it {}", path.string(),
+                       table.header[column], title.front());
     columns[axis] = column;
     named |= 1 << axis;
   }
   if (named != 7 && (named != 0 || table.rows.front().size() != 3))
-    throw InputError("{}:{}: expected three columns, or columns called x, y and z", path.string(), table.lines.front());
+    throw InputError("{}:{}: expected three columns, or columns called x, y and z", path.string(),
+                     table.lines.front());
   std::vector<Vec3> points;
-  for (const std::vector<double>& row : table.rows) points.push_back({row[columns[0]], row[columns[1]], row[columns[2]]});
+  for (const std::vector<double>& row : table.rows)
+    points.push_back({row[columns[0]], row[columns[1]], row[columns[2]]});
   return points;
 }
 
 }  // namespace
 
-const TablesKey PointSet::probe_key{{.name = "probe", .members = {&name_key, &points_key, &line_key, &plane_key, &circle_key, &file_key},
-                                     .help = "Points at which the field is reported."}};
-const TablesKey PointSet::far_field_key{{.name = "far_field", .members = {&name_key, &directions_key, &line_key, &plane_key, &direction_circle_key, &file_key},
-                                         .help = "Directions in which the far field is reported. A line, plane or file gives the directions of its points from the origin."}};
+const TablesKey PointSet::probe_key{
+    {.name = "probe",
+     .members = {&name_key, &points_key, &line_key, &plane_key, &circle_key, &file_key},
+     .help = "Points at which the field is reported."}};
+const TablesKey PointSet::far_field_key{
+    {.name = "far_field",
+     .members = {&name_key, &directions_key, &line_key, &plane_key, &direction_circle_key, &file_key},
+     .help = "Directions in which the far field is reported. A line, plane or file gives the directions of "
+             "its points from the origin."}};
 
 std::vector<PointSet> read_point_sets(const Section& root, const TablesKey& key) {
   const bool of_directions = &key == &PointSet::far_field_key;
@@ -98,14 +126,18 @@ std::vector<PointSet> read_point_sets(const Section& root, const TablesKey& key)
   for (const Section& entry : entries) {
     PointSet set{names[sets.size()], {}, {}, {}};
     const KeySpec* const form = entry.one_of({key.members.begin() + 1, key.members.end()});
-    if (form == &points_key || form == &directions_key) set.points = entry[of_directions ? directions_key : points_key];
+    if (form == &points_key || form == &directions_key)
+      set.points = entry[of_directions ? directions_key : points_key];
     if (form == &line_key) read_line(entry[line_key], set);
     if (form == &plane_key) read_plane(entry[plane_key], set);
-    if (form == &circle_key || form == &direction_circle_key) read_circle(entry[circle_key], of_directions, set);
-    if (form == &file_key) set.points = entry.within(form, [path = entry[file_key]] { return read_points_file(path); });
+    if (form == &circle_key || form == &direction_circle_key)
+      read_circle(entry[circle_key], of_directions, set);
+    if (form == &file_key)
+      set.points = entry.within(form, [path = entry[file_key]] { return read_points_file(path); });
     for (Vec3& point : set.points) {
       if (!(norm(point) < 1e12) || (of_directions && norm(point) == 0))
-        entry.fail(form, "{} is no usable {}; correct it", format_point(point), of_directions ? "direction" : "point");
+        entry.fail(form, "{} is no usable {}; correct it", format_point(point),
+                   of_directions ? "direction" : "point");
       if (of_directions) point = normalized(point);
     }
     sets.push_back(std::move(set));

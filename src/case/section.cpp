@@ -14,9 +14,12 @@ constexpr double most_sweep_values = 10000;
 /// The value of one key, with its default filled in.
 class Entry {
  public:
-  Entry(const Section& section, detail::Document& document, const KeySpec& key, const std::string& path) : section_(section), key_(key) {
-    if (!section.has(key) && key.fallback.empty()) section.fail(&key, "this key is missing; add it. {}", key.help);
-    if (!section.has(key)) document.set(path, *toml::parse(fmt::format("value = {}", key.fallback)).get("value"));
+  Entry(const Section& section, detail::Document& document, const KeySpec& key, const std::string& path)
+      : section_(section), key_(key) {
+    if (!section.has(key) && key.fallback.empty())
+      section.fail(&key, "this key is missing; add it. {}", key.help);
+    if (!section.has(key))
+      document.set(path, *toml::parse(fmt::format("value = {}", key.fallback)).get("value"));
     node = document.find(path);
     document.used.insert(path);
   }
@@ -24,15 +27,20 @@ class Entry {
   [[noreturn]] void fail_type(const toml::node& found, std::string_view wanted) const {
     std::ostringstream shown;
     found.visit([&](const auto& concrete) { shown << concrete; });
-    section_.fail(&key_, "expected {}, but found {}", wanted, found.is_table() ? "a table" : shown.str().substr(0, 60));
+    section_.fail(&key_, "expected {}, but found {}", wanted,
+                  found.is_table() ? "a table" : shown.str().substr(0, 60));
   }
 
   [[nodiscard]] double number(const toml::node& found) const {
-    const double value = found.is_integer() ? static_cast<double>(found.as_integer()->get()) : found.value_or<double>(NAN);
+    const double value =
+        found.is_integer() ? static_cast<double>(found.as_integer()->get()) : found.value_or<double>(NAN);
     if (!found.is_number() || !std::isfinite(value))
-      fail_type(found, fmt::format("a finite number{}{}, without quotes or unit", key_.unit.empty() ? "" : " in ", key_.unit));
+      fail_type(found, fmt::format("a finite number{}{}, without quotes or unit",
+                                   key_.unit.empty() ? "" : " in ", key_.unit));
     const auto [low, high, excludes_low] = key_.range;
-    if (value < low || (excludes_low && value == low)) section_.fail(&key_, "{} is too small; it must be {} {:g}", value, excludes_low ? "above" : "at least", low);
+    if (value < low || (excludes_low && value == low))
+      section_.fail(&key_, "{} is too small; it must be {} {:g}", value, excludes_low ? "above" : "at least",
+                    low);
     if (value > high) section_.fail(&key_, "{} is too large; it must be at most {:g}", value, high);
     return value;
   }
@@ -41,8 +49,11 @@ class Entry {
     if (!found.is_string() || found.as_string()->get().empty()) fail_type(found, "some text in quotes");
     const std::string& value = found.as_string()->get();
     if (key_.choices.empty()) return value;
-    if (const auto choice = std::ranges::find(key_.choices, lower_case(trim(value))); choice != key_.choices.end()) return *choice;
-    section_.fail(&key_, "unknown value '{}'; did you mean '{}'? The choices are {}", value, nearest_word(value, key_.choices), join(key_.choices));
+    if (const auto choice = std::ranges::find(key_.choices, lower_case(trim(value)));
+        choice != key_.choices.end())
+      return *choice;
+    section_.fail(&key_, "unknown value '{}'; did you mean '{}'? The choices are {}", value,
+                  nearest_word(value, key_.choices), join(key_.choices));
   }
 
   [[nodiscard]] Vec3 point(const toml::node& found) const {
@@ -72,13 +83,18 @@ class Entry {
 
 std::vector<double> expand_range(const Section& range) {
   const double from = range[detail::range_from], to = range[detail::range_to];
-  if (to < from) range.fail(&detail::range_to, "the range ends at {}, before its start at {}; exchange them", to, from);
-  const bool is_linear = range.one_of({&detail::range_step, &detail::range_per_octave}) == &detail::range_step;
+  if (to < from)
+    range.fail(&detail::range_to, "the range ends at {}, before its start at {}; exchange them", to, from);
+  const bool is_linear =
+      range.one_of({&detail::range_step, &detail::range_per_octave}) == &detail::range_step;
   const double step = is_linear ? range[detail::range_step] : 1 / range[detail::range_per_octave];
   const double count = 1 + std::floor((is_linear ? to - from : std::log2(to / from)) / step + 1e-9);
-  if (count > most_sweep_values) range.fail(nullptr, "the range has {:g} values, past the limit of {:g}; take larger steps", count, most_sweep_values);
+  if (count > most_sweep_values)
+    range.fail(nullptr, "the range has {:g} values, past the limit of {:g}; take larger steps", count,
+               most_sweep_values);
   std::vector<double> values(static_cast<std::size_t>(count));
-  for (int i = 0; i < count_of(values); ++i) values[i] = std::min(to, is_linear ? from + i * step : from * std::exp2(i * step));
+  for (int i = 0; i < count_of(values); ++i)
+    values[i] = std::min(to, is_linear ? from + i * step : from * std::exp2(i * step));
   return values;
 }
 
@@ -88,7 +104,9 @@ std::string Section::path_of(const KeySpec& key) const { return detail::child_pa
 
 bool Section::has(const KeySpec& key) const { return document_->find(path_of(key)) != nullptr; }
 
-std::string Section::place(const KeySpec* key) const { return document_->place(key == nullptr ? path_ : path_of(*key)); }
+std::string Section::place(const KeySpec* key) const {
+  return document_->place(key == nullptr ? path_ : path_of(*key));
+}
 
 double Section::operator[](const NumberKey& key) const {
   const Entry entry(*this, *document_, key, path_of(key));
@@ -98,7 +116,8 @@ double Section::operator[](const NumberKey& key) const {
 int Section::operator[](const IntegerKey& key) const {
   const Entry entry(*this, *document_, key, path_of(key));
   const double value = entry.number(*entry.node);
-  if (value != std::floor(value) || std::abs(value) > 2e9) entry.fail_type(*entry.node, "a whole number of at most 2000000000");
+  if (value != std::floor(value) || std::abs(value) > 2e9)
+    entry.fail_type(*entry.node, "a whole number of at most 2000000000");
   return static_cast<int>(value);
 }
 
@@ -122,7 +141,10 @@ std::filesystem::path Section::operator[](const PathKey& key) const {
 
 std::vector<std::string> Section::operator[](const LabelsKey& key) const {
   const Entry entry(*this, *document_, key, path_of(key));
-  const auto label = [&](const toml::node& item) { return item.is_integer() && key.choices.empty() ? std::to_string(item.as_integer()->get()) : entry.text(item); };
+  const auto label = [&](const toml::node& item) {
+    return item.is_integer() && key.choices.empty() ? std::to_string(item.as_integer()->get())
+                                                    : entry.text(item);
+  };
   if (!entry.node->is_array()) return {label(*entry.node)};
   std::vector<std::string> labels;
   for (const toml::node& item : *entry.node->as_array()) labels.push_back(label(item));
@@ -144,7 +166,9 @@ std::vector<Vec3> Section::operator[](const PointsKey& key) const {
   return points;
 }
 
-std::vector<double> Section::operator[](const NumbersKey& key) const { return Entry(*this, *document_, key, path_of(key)).numbers(); }
+std::vector<double> Section::operator[](const NumbersKey& key) const {
+  return Entry(*this, *document_, key, path_of(key)).numbers();
+}
 
 std::vector<double> Section::operator[](const SweepKey& key) const {
   const Entry entry(*this, *document_, key, path_of(key));
@@ -152,7 +176,8 @@ std::vector<double> Section::operator[](const SweepKey& key) const {
 }
 
 Section Section::operator[](const TableKey& key) const {
-  if (has(key) && !document_->find(path_of(key))->is_table()) fail(&key, "expected one table, written as [{0}] or {0} = {{ ... }}", key.name);
+  if (has(key) && !document_->find(path_of(key))->is_table())
+    fail(&key, "expected one table, written as [{0}] or {0} = {{ ... }}", key.name);
   return {document_, path_of(key)};
 }
 
@@ -164,16 +189,20 @@ std::vector<Section> Section::operator[](const TablesKey& key) const {
   if (list == nullptr || !(list->empty() || list->is_array_of_tables()))
     fail(&key, "expected tables, written as [[{0}]] or {0} = [{{ ... }}]", key.name);
   std::vector<Section> sections;
-  for (std::size_t i = 0; i < list->size(); ++i) sections.push_back({document_, detail::child_path(path_of(key), std::to_string(i))});
+  for (std::size_t i = 0; i < list->size(); ++i)
+    sections.push_back({document_, detail::child_path(path_of(key), std::to_string(i))});
   return sections;
 }
 
 Value Section::value(const ValueKey& key, std::string_view variables) const {
   const Entry entry(*this, *document_, key, path_of(key));
-  if (entry.node->is_number()) return {[number = entry.number(*entry.node)](const Arguments&) { return number; }, place(&key)};
-  if (entry.node->is_string()) return {within(&key, [&] { return Expression(entry.node->as_string()->get(), variables); }), place(&key)};
+  if (entry.node->is_number())
+    return {[number = entry.number(*entry.node)](const Arguments&) { return number; }, place(&key)};
+  if (entry.node->is_string())
+    return {within(&key, [&] { return Expression(entry.node->as_string()->get(), variables); }), place(&key)};
   if (!entry.node->is_table() || entry.node->as_table()->empty())
-    entry.fail_type(*entry.node, "a number, an expression in quotes, { re = ..., im = ... } or { table = \"file.csv\" }");
+    entry.fail_type(*entry.node,
+                    "a number, an expression in quotes, { re = ..., im = ... } or { table = \"file.csv\" }");
 
   const Section parts(document_, path_of(key));
   if (parts.has(detail::value_table)) {
@@ -181,7 +210,9 @@ Value Section::value(const ValueKey& key, std::string_view variables) const {
     const std::filesystem::path file = parts[detail::value_table];
     return {within(&key, [&] { return read_value_table(file, variables); }), place(&key)};
   }
-  return {[re = parts.value(detail::value_re, variables), im = parts.value(detail::value_im, variables)](const Arguments& at) { return re(at) + Complex(0, 1) * im(at); }, ""};
+  return {[re = parts.value(detail::value_re, variables), im = parts.value(detail::value_im, variables)](
+              const Arguments& at) { return re(at) + Complex(0, 1) * im(at); },
+          ""};
 }
 
 Vec3 Section::direction(const PointKey& key) const {
@@ -203,7 +234,8 @@ const KeySpec* Section::one_of(const KeyList& keys) const {
 std::vector<std::string> read_names(const std::vector<Section>& entries, const TextKey& name) {
   std::vector<std::string> names;
   for (const Section& entry : entries) {
-    if (std::ranges::find(names, entry[name]) != names.end()) entry.fail(&name, "the name '{}' is taken by an earlier entry; choose another", entry[name]);
+    if (std::ranges::find(names, entry[name]) != names.end())
+      entry.fail(&name, "the name '{}' is taken by an earlier entry; choose another", entry[name]);
     names.push_back(entry[name]);
   }
   return names;

@@ -20,19 +20,28 @@ bool mentions(const std::string& title, const std::string& words) {
 char argument_of(const NumberTable& table, std::string_view variables, const std::string& file) {
   if (variables.empty()) throw InputError("this value is a constant, so it cannot come from a table");
   if (table.header.empty()) return variables.back();
-  const std::map<char, std::string> titles{{'f', "f|freq[a-z]*|hz"}, {'t', "t|time"}, {'x', "x"}, {'y', "y"}, {'z', "z"}};
+  const std::map<char, std::string> titles{
+      {'f', "f|freq[a-z]*|hz"}, {'t', "t|time"}, {'x', "x"}, {'y', "y"}, {'z', "z"}};
   for (const auto& [variable, words] : titles)
-    if (variables.find(variable) != std::string_view::npos && mentions(table.header.front(), words)) return variable;
-  throw InputError("{}: the first column is called '{}', but must be the argument of the table; call it one of {}", file, table.header.front(), fmt::join(variables, ", "));
+    if (variables.find(variable) != std::string_view::npos && mentions(table.header.front(), words))
+      return variable;
+  throw InputError(
+      "{}: the first column is called '{}', but must be the argument of the table; call it one of {}", file,
+      table.header.front(), fmt::join(variables, ", "));
 }
 
 /// How the numbers after the argument make a value.
-std::function<Complex(const std::vector<double>&)> value_of_row(const NumberTable& table, const std::string& file) {
+std::function<Complex(const std::vector<double>&)> value_of_row(const NumberTable& table,
+                                                                const std::string& file) {
   const std::size_t columns = table.rows.front().size();
-  if (columns > 3) throw InputError("{}:{}: there are {} columns; keep the argument and the value, or its real and imaginary parts", file, table.lines.front(), columns);
+  if (columns > 3)
+    throw InputError(
+        "{}:{}: there are {} columns; keep the argument and the value, or its real and imaginary parts", file,
+        table.lines.front(), columns);
   for (const std::string& title : table.header)
     if (mentions(title, "[kmg]hz|[mc]m|ms|kpa|db|[km]rayls?|omega|rad/s|normali[sz]ed"))
-      throw InputError("{}: the column '{}' is not in the SI unit; convert it, and change its title", file, title);
+      throw InputError("{}: the column '{}' is not in the SI unit; convert it, and change its title", file,
+                       title);
   if (columns == 2) return [](const std::vector<double>& row) { return row[1]; };
   const auto column_with = [&](const std::string& words) {
     for (std::size_t column = 1; column < table.header.size(); ++column)
@@ -42,8 +51,11 @@ std::function<Complex(const std::vector<double>&)> value_of_row(const NumberTabl
   if (const std::size_t phase = column_with("phase|angle|arg|deg[a-z]*")) {
     const bool in_degrees = mentions(table.header[phase], "deg[a-z]*|°");
     if (!in_degrees && !mentions(table.header[phase], "rad[a-z]*"))
-      throw InputError("{}: the column '{}' does not give its unit; add deg or rad to its title", file, table.header[phase]);
-    return [=](const std::vector<double>& row) { return row[3 - phase] * std::polar(1.0, row[phase] * (in_degrees ? pi / 180 : 1)); };
+      throw InputError("{}: the column '{}' does not give its unit; add deg or rad to its title", file,
+                       table.header[phase]);
+    return [=](const std::vector<double>& row) {
+      return row[3 - phase] * std::polar(1.0, row[phase] * (in_degrees ? pi / 180 : 1));
+    };
   }
   const std::size_t imaginary = column_with("z?im(ag[a-z]*)?z?|reactance") == 1 ? 1 : 2;
   return [=](const std::vector<double>& row) { return Complex(row[3 - imaginary], row[imaginary]); };
@@ -55,7 +67,8 @@ Complex Value::operator()(const Arguments& arguments) const {
   try {
     const Complex value = function_(arguments);
     if (std::isfinite(std::abs(value))) return value;
-    throw InputError("the value is not finite at {}{}; correct the expression", format_point(arguments.position),
+    throw InputError("the value is not finite at {}{}; correct the expression",
+                     format_point(arguments.position),
                      arguments.frequency > 0 ? fmt::format(" and {:g} Hz", arguments.frequency) : "");
   } catch (const InputError& error) {
     if (origin_.empty()) throw;
@@ -72,17 +85,21 @@ Value::Function read_value_table(const std::filesystem::path& path, std::string_
   for (std::size_t i = 0; i < table.rows.size(); ++i) {
     const std::vector<double>& row = table.rows[i];
     if (values.emplace(row[0], value_of(row)).first->second != value_of(row))
-      throw InputError("{}:{}: {} = {} stands twice, with different values; remove one row", file, table.lines[i], variable, row[0]);
+      throw InputError("{}:{}: {} = {} stands twice, with different values; remove one row", file,
+                       table.lines[i], variable, row[0]);
   }
   return [=](const Arguments& arguments) {
-    const double first = values.begin()->first, last = values.rbegin()->first, wanted = arguments.named(variable);
+    const double first = values.begin()->first, last = values.rbegin()->first,
+                 wanted = arguments.named(variable);
     const double at = std::clamp(wanted, first, last);
     if (std::abs(at - wanted) > 1e-9 * std::max(std::abs(first), std::abs(last)))
-      throw InputError("{} = {:g} is outside the table {}, which runs from {:g} to {:g}; extend the table", variable, wanted, file, first, last);
+      throw InputError("{} = {:g} is outside the table {}, which runs from {:g} to {:g}; extend the table",
+                       variable, wanted, file, first, last);
     const auto above = values.lower_bound(at);
     if (above->first == at) return above->second;
     const auto below = std::prev(above);
-    return below->second + (at - below->first) / (above->first - below->first) * (above->second - below->second);
+    return below->second +
+           (at - below->first) / (above->first - below->first) * (above->second - below->second);
   };
 }
 

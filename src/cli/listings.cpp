@@ -17,13 +17,15 @@ Status example(const Arguments& arguments) {
     if (path.parent_path() == arguments.name) wanted.emplace(path.filename(), text);
     if (path.extension() != ".toml") continue;
     names.push_back(path.stem());
-    if (arguments.name.empty()) fmt::print("{:16}{}\n", names.back(), trim(split(text, '\n').front().substr(1)));
+    if (arguments.name.empty())
+      fmt::print("{:16}{}\n", names.back(), trim(split(text, '\n').front().substr(1)));
   }
   if (arguments.name.empty()) return done;
   if (wanted.empty()) throw InputError("there is no example '{}'; there are {}", arguments.name, join(names));
   for (const auto& [path, text] : wanted)
     if (std::filesystem::exists(path) && read_file(path) != text)
-      throw InputError("{} is there already, with other content; move it, or work in another folder", path.string());
+      throw InputError("{} is there already, with other content; move it, or work in another folder",
+                       path.string());
   for (const auto& [path, text] : wanted) {
     write_file(path, text);
     fmt::print("Wrote {}\n", path.string());
@@ -38,19 +40,26 @@ Status keys(const Arguments& arguments) {
   for (const Problem& problem : problems()) {
     names.emplace_back(problem.name);
     if (!arguments.name.empty() && arguments.name != problem.name) continue;
-    text += fmt::format("## {}\n\n{}\n\n{}\n", problem.name, problem.description, (arguments.as_markdown ? format_key_table : format_key_help)(problem.keys));
+    text += fmt::format("## {}\n\n{}\n\n{}\n", problem.name, problem.description,
+                        (arguments.as_markdown ? format_key_table : format_key_help)(problem.keys));
   }
   if (text.empty()) throw InputError("there is no problem '{}'; there are {}", arguments.name, join(names));
-  fmt::print("{}{}A \"value\" is a number, an expression in quotes, `{{ re, im }}` or `{{ table = \"file.csv\" }}`.\n",
-             arguments.as_markdown ? "# Keys\n\n`make docs` writes this page with `fieldline keys --markdown`.\n\n" : "", text);
+  fmt::print(
+      "{}{}A \"value\" is a number, an expression in quotes, `{{ re, im }}` or `{{ table = \"file.csv\" "
+      "}}`.\n",
+      arguments.as_markdown ? "# Keys\n\n`make docs` writes this page with `fieldline keys --markdown`.\n\n"
+                            : "",
+      text);
   return done;
 }
 
 Status devices(const Arguments& /*arguments*/) {
   const DeviceList list = list_devices();
   for (const DeviceInfo& device : list.devices)
-    fmt::print("{:10}{}: {}, {}, {}\n", device.id(), device.name, counted(device.compute_units, device.backend == "cpu" ? "thread" : "compute unit"),
-               format_bytes(static_cast<double>(device.memory_bytes)), device.has_double ? "single and double" : "single only");
+    fmt::print("{:10}{}: {}, {}, {}\n", device.id(), device.name,
+               counted(device.compute_units, device.backend == "cpu" ? "thread" : "compute unit"),
+               format_bytes(static_cast<double>(device.memory_bytes)),
+               device.has_double ? "single and double" : "single only");
   for (const std::string& note : list.notes) fmt::print("none on {}\n", note);
   return done;
 }

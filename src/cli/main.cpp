@@ -17,33 +17,47 @@ int dispatch(int argc, char** argv) {
   app.require_subcommand(0, 1);
   Arguments arguments;
   Status (*chosen)(const Arguments&) = nullptr;
-  const auto add_command = [&](const char* name, Status (*command)(const Arguments&), const char* description) {
+  const auto add_command = [&](const char* name, Status (*command)(const Arguments&),
+                               const char* description) {
     return app.add_subcommand(name, description)->callback([&chosen, command] { chosen = command; });
   };
   const auto add_device_options = [&](CLI::App* command) {
-    command->add_option("--device", arguments.device, "auto, cpu, cuda[:N] or opencl[:N], where N is an index or part of a name");
-    command->add_option("--threads", arguments.threads, "Threads on the host; by default one a core")->check(CLI::Range(1, 4096));
+    command->add_option("--device", arguments.device,
+                        "auto, cpu, cuda[:N] or opencl[:N], where N is an index or part of a name");
+    command->add_option("--threads", arguments.threads, "Threads on the host; by default one a core")
+        ->check(CLI::Range(1, 4096));
     return command;
   };
   const auto add_case_options = [&](CLI::App* command) {
     command->add_option("case", arguments.name, "The case file")->required();
-    command->add_option("--set", arguments.overrides, "KEY=VALUE, as if it stood in the file")->allow_extra_args(false);
+    command->add_option("--set", arguments.overrides, "KEY=VALUE, as if it stood in the file")
+        ->allow_extra_args(false);
     return add_device_options(command);
   };
 
-  add_case_options(add_command("run", run, "Run a case"))->add_option("--out", arguments.out, "Folder for the results; by default CASE-results");
-  add_case_options(add_command("check", check, "Validate a case, and print its sizes and memory, without running"));
-  add_command("example", example, "List the examples, or write one into the current folder")->add_option("name", arguments.name, "The example to write");
-  CLI::App* const keys_command = add_command("keys", keys, "List every key with its unit, default and meaning");
+  add_case_options(add_command("run", run, "Run a case"))
+      ->add_option("--out", arguments.out, "Folder for the results; by default CASE-results");
+  add_case_options(
+      add_command("check", check, "Validate a case, and print its sizes and memory, without running"));
+  add_command("example", example, "List the examples, or write one into the current folder")
+      ->add_option("name", arguments.name, "The example to write");
+  CLI::App* const keys_command =
+      add_command("keys", keys, "List every key with its unit, default and meaning");
   keys_command->add_option("problem", arguments.name, "Only those of this problem");
   keys_command->add_flag("--markdown", arguments.as_markdown, "As the reference page");
   add_command("devices", devices, "List the devices");
-  CLI::App* const bench_command = add_device_options(add_command("bench", bench, "Time the solvers beside the device's ceilings"));
-  bench_command->add_option("name", arguments.name, "A benchmark, or the start of several names; by default all");
-  bench_command->add_option("--triangles", arguments.triangles, "Size of the sphere; by default 8192, and 32768 on a GPU")
+  CLI::App* const bench_command =
+      add_device_options(add_command("bench", bench, "Time the solvers beside the device's ceilings"));
+  bench_command->add_option("name", arguments.name,
+                            "A benchmark, or the start of several names; by default all");
+  bench_command
+      ->add_option("--triangles", arguments.triangles,
+                   "Size of the sphere; by default 8192, and 32768 on a GPU")
       ->check(CLI::IsMember({128, 512, 2048, 8192, 32768, 131072}));
-  bench_command->add_option("--precision", arguments.precision, "Of the matrices")->check(CLI::IsMember({"single", "double"}));
-  bench_command->add_option("--repeats", arguments.repeats, "Timed runs of each benchmark")->check(CLI::Range(1, 1000));
+  bench_command->add_option("--precision", arguments.precision, "Of the matrices")
+      ->check(CLI::IsMember({"single", "double"}));
+  bench_command->add_option("--repeats", arguments.repeats, "Timed runs of each benchmark")
+      ->check(CLI::Range(1, 1000));
   bench_command->add_flag("--json", arguments.as_json, "Print JSON");
 
   try {

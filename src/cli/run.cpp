@@ -21,18 +21,21 @@ void make_folder(const std::filesystem::path& folder) {
   std::error_code error;
   std::filesystem::create_directories(folder, error);
   if (error || access(folder.c_str(), W_OK) != 0)
-    throw InputError("{}: cannot write results there: {}; choose another folder with --out", folder.string(), error ? error.message() : std::strerror(errno));
+    throw InputError("{}: cannot write results there: {}; choose another folder with --out", folder.string(),
+                     error ? error.message() : std::strerror(errno));
 }
 
 }  // namespace
 
 Status run(const Arguments& arguments) {
   const std::filesystem::path file = arguments.name;
-  const std::filesystem::path folder = arguments.out.empty() ? file.stem().string() + "-results" : arguments.out;
+  const std::filesystem::path folder =
+      arguments.out.empty() ? file.stem().string() + "-results" : arguments.out;
   Stopwatch watch;
   std::optional<Case> input;
   try {
-    input = Case::load(file, arguments.overrides);  // before it is moved: it may be the earlier run's resolved.toml
+    input = Case::load(file,
+                       arguments.overrides);  // before it is moved: it may be the earlier run's resolved.toml
   } catch (const InputError&) {
     set_aside_results(folder);
     throw;
@@ -50,8 +53,9 @@ Status run(const Arguments& arguments) {
   print_warnings(std::span(result.warnings).subspan(simulation.warnings().size()));
   write_results(result, record, folder);
 
-  fmt::print("{}: {} elements, {} unknowns, {:.3g} s on {}\n{}Results are in {}\n", result.problem, result.elements, result.unknowns,
-             record.setup_seconds + record.solve_seconds, device.info().name, format_results(result.results), folder.string());
+  fmt::print("{}: {} elements, {} unknowns, {:.3g} s on {}\n{}Results are in {}\n", result.problem,
+             result.elements, result.unknowns, record.setup_seconds + record.solve_seconds,
+             device.info().name, format_results(result.results), folder.string());
   for (const std::string& sentence : record.missed) fmt::print(stderr, "missed: {}\n", sentence);
   return record.missed.empty() ? done : expectation_missed;
 }
@@ -66,7 +70,8 @@ Status check(const Arguments& arguments) {
              {"device", device.info().name},
              {"elements", plan.elements},
              {"unknowns", plan.unknowns},
-             {"memory", fmt::format("{} of {} free", format_bytes(plan.memory_bytes), format_bytes(static_cast<double>(device.available_memory())))}};
+             {"memory", fmt::format("{} of {} free", format_bytes(plan.memory_bytes),
+                                    format_bytes(static_cast<double>(device.available_memory())))}};
   facts.update(plan.details);
   fmt::print("{}The case is valid.\n", format_results(facts));
   return done;

@@ -85,7 +85,8 @@ extern const Driver cpu_driver, cuda_driver, opencl_driver;
 /// The text for a run-time compiler: definitions, the dialect, and the files under `#line` directives.
 [[nodiscard]] std::string full_source(const Program& program, const Specialization& specialization);
 
-/// Throws the DeviceError for a signature whose parameter `index` (from 0) does not fit, or whose count does not.
+/// Throws the DeviceError for a signature whose parameter `index` (from 0) does not fit, or whose count does
+/// not.
 [[noreturn]] void throw_parameter_mismatch(const KernelRequest& request, std::size_t index);
 
 }  // namespace fieldline::detail

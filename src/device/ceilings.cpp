@@ -10,7 +10,8 @@ namespace fieldline {
 
 struct Ceilings;
 
-double median_seconds(const Device& device, int repeats, const std::function<void()>& work, const std::function<void()>& prepare) {
+double median_seconds(const Device& device, int repeats, const std::function<void()>& work,
+                      const std::function<void()>& prepare) {
   std::vector<double> times;
   for (int run = 0; run <= repeats; ++run) {
     if (prepare) prepare();
@@ -28,7 +29,8 @@ double measure_copy_bandwidth(const Device& device) {
                                       device.available_memory() / 4, device.info().largest_buffer_bytes});
   const auto from = device.upload(std::vector<std::uint8_t>(bytes, 0x5a));
   const auto to = device.allocate<std::uint8_t>(bytes);
-  return 2 * static_cast<double>(bytes) / median_seconds(device, 5, [&] { to.memory().copy_from(from.memory()); });
+  return 2 * static_cast<double>(bytes) /
+         median_seconds(device, 5, [&] { to.memory().copy_from(from.memory()); });
 }
 
 double measure_multiply_add_rate(const Device& device, Precision precision) {
@@ -38,7 +40,8 @@ double measure_multiply_add_rate(const Device& device, Precision precision) {
     const std::size_t items = std::size_t{4096} * device.info().compute_units;
     const auto kernel = device.kernel<void(int, Real, Out<Real>)>(program, "multiply_add", {precision});
     const auto sums = device.allocate<Real>(items + 1);
-    const double seconds = median_seconds(device, 5, [&] { kernel(Grid::covering(items), rounds, Real(0.5), sums); });
+    const double seconds =
+        median_seconds(device, 5, [&] { kernel(Grid::covering(items), rounds, Real(0.5), sums); });
     const double lanes = sums.download().front();
     return 12.0 * rounds * lanes * static_cast<double>(items) / seconds;
   });

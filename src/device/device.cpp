@@ -21,24 +21,26 @@ namespace {
 
 void check_range(const Memory& memory, std::size_t offset, std::size_t bytes) {
   if (offset > memory.bytes() || bytes > memory.bytes() - offset)
-    throw DeviceError("a transfer of {} bytes at offset {} passes the end of a buffer of {} bytes", bytes, offset,
-                      memory.bytes());
+    throw DeviceError("a transfer of {} bytes at offset {} passes the end of a buffer of {} bytes", bytes,
+                      offset, memory.bytes());
 }
 
 void check_grid(const detail::BuiltKernel& kernel, const Grid& grid) {
   const detail::Backend& backend = *kernel.backend;
   for (int axis = 0; axis < 3; ++axis) {
     if (grid.group_size[axis] == 0 || grid.group_size[axis] > backend.largest_group_size[axis])
-      throw DeviceError("kernel '{}': a work-group of {} items along axis {} is outside the limit of {}, 1 to {}",
-                        kernel.name, grid.group_size[axis], axis, backend.info.name, backend.largest_group_size[axis]);
+      throw DeviceError(
+          "kernel '{}': a work-group of {} items along axis {} is outside the limit of {}, 1 to {}",
+          kernel.name, grid.group_size[axis], axis, backend.info.name, backend.largest_group_size[axis]);
     if (grid.groups[axis] > backend.largest_grid[axis])
       throw DeviceError("kernel '{}': {} groups along axis {} exceed the limit of {} on {}; split the launch",
                         kernel.name, grid.groups[axis], axis, backend.largest_grid[axis], backend.info.name);
   }
   const std::size_t items = grid.group_size[0] * grid.group_size[1] * grid.group_size[2];
   if (items > kernel.function->largest_group)
-    throw DeviceError("kernel '{}': a work-group of {} items exceeds its limit of {} on {}; use smaller groups",
-                      kernel.name, items, kernel.function->largest_group, backend.info.name);
+    throw DeviceError(
+        "kernel '{}': a work-group of {} items exceeds its limit of {} on {}; use smaller groups",
+        kernel.name, items, kernel.function->largest_group, backend.info.name);
 }
 
 }  // namespace
@@ -71,7 +73,8 @@ std::shared_ptr<void> Memory::on_host() const {
     return {std::make_shared<std::pair<Memory, std::shared_ptr<void>>>(*this, std::move(mapping)), address};
   }
   std::shared_ptr<void> copy(std::malloc(bytes()), std::free);
-  if (!copy) throw RunError("the host has no memory for a copy of {}", format_bytes(static_cast<double>(bytes())));
+  if (!copy)
+    throw RunError("the host has no memory for a copy of {}", format_bytes(static_cast<double>(bytes())));
   read(0, {static_cast<std::byte*>(copy.get()), bytes()});
   return copy;
 }
@@ -90,10 +93,11 @@ Queue Device::new_queue() const { return {backend_, backend_->new_stream()}; }
 
 Memory Device::allocate_bytes(std::size_t count, std::size_t size, bool zeroed) const {
   if (count == 0) return {};
-  void* const handle = count > info().largest_buffer_bytes / size ? nullptr : backend_->allocate(count * size, zeroed);
+  void* const handle =
+      count > info().largest_buffer_bytes / size ? nullptr : backend_->allocate(count * size, zeroed);
   if (handle == nullptr)
-    throw DeviceError("{} has no memory for a buffer of {}: {} are free, and one buffer may take {}", info().name,
-                      format_bytes(static_cast<double>(count) * static_cast<double>(size)),
+    throw DeviceError("{} has no memory for a buffer of {}: {} are free, and one buffer may take {}",
+                      info().name, format_bytes(static_cast<double>(count) * static_cast<double>(size)),
                       format_bytes(static_cast<double>(available_memory())),
                       format_bytes(static_cast<double>(info().largest_buffer_bytes)));
   return Memory(std::make_shared<detail::Allocation>(backend_, handle, count * size));
@@ -106,13 +110,15 @@ std::shared_ptr<const detail::BuiltKernel> Device::build(const Program& program,
     throw InputError("{} has no double precision; choose single precision or another device", info().name);
   auto function = backend_->build({program, name, specialization, parameters});
   if (function->local_memory_bytes > info().local_memory_bytes)
-    throw DeviceError("kernel '{}' needs {} bytes of local memory, past the limit of {} on {}; use smaller tiles",
-                      name, function->local_memory_bytes, info().local_memory_bytes, info().name);
+    throw DeviceError(
+        "kernel '{}' needs {} bytes of local memory, past the limit of {} on {}; use smaller tiles", name,
+        function->local_memory_bytes, info().local_memory_bytes, info().name);
   return std::make_shared<detail::BuiltKernel>(
       detail::BuiltKernel{backend_, std::move(function), name, {parameters.begin(), parameters.end()}});
 }
 
-void detail::launch(const BuiltKernel& kernel, const Queue* queue, const Grid& grid, std::span<const void*> arguments) {
+void detail::launch(const BuiltKernel& kernel, const Queue* queue, const Grid& grid,
+                    std::span<const void*> arguments) {
   check_grid(kernel, grid);
   if (queue != nullptr && queue->backend() != kernel.backend.get())
     throw DeviceError("kernel '{}' was launched on a queue of another device", kernel.name);
@@ -125,7 +131,8 @@ void detail::launch(const BuiltKernel& kernel, const Queue* queue, const Grid& g
     arguments[i] = allocation != nullptr ? &allocation->handle : &no_buffer;
   }
   if (grid.groups[0] * grid.groups[1] * grid.groups[2] == 0) return;
-  kernel.function->launch(queue != nullptr ? queue->stream() : kernel.backend->default_stream(), grid, arguments);
+  kernel.function->launch(queue != nullptr ? queue->stream() : kernel.backend->default_stream(), grid,
+                          arguments);
 }
 
 }  // namespace fieldline

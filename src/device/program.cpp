@@ -20,7 +20,8 @@ long long Specialization::integer(const std::string& name) const {
 }
 
 std::string detail::full_source(const Program& program, const Specialization& specialization) {
-  std::string source = fmt::format("#define FL_DOUBLE {:d}\n", specialization.precision == Precision::float64);
+  std::string source =
+      fmt::format("#define FL_DOUBLE {:d}\n", specialization.precision == Precision::float64);
   const auto append = [&](const EmbeddedFile& file) {
     fmt::format_to(std::back_inserter(source), "#line 1 \"{}\"\n{}\n", file.name, file.text);
   };
@@ -33,7 +34,8 @@ std::string detail::full_source(const Program& program, const Specialization& sp
 
 void detail::throw_parameter_mismatch(const KernelRequest& request, std::size_t index) {
   throw DeviceError(
-      "kernel '{}' does not fit the signature it was asked for with, from parameter {} on; compare the number "
+      "kernel '{}' does not fit the signature it was asked for with, from parameter {} on; compare the "
+      "number "
       "and the types of the parameters, and the precision",
       request.name, index + 1);
 }

@@ -46,7 +46,9 @@ const DeviceInfo& pick(const std::vector<DeviceInfo>& devices, const std::string
 
 }  // namespace
 
-std::string DeviceInfo::id() const { return backend == "cpu" ? backend : fmt::format("{}:{}", backend, index); }
+std::string DeviceInfo::id() const {
+  return backend == "cpu" ? backend : fmt::format("{}:{}", backend, index);
+}
 
 DeviceList list_devices() {
   DeviceList list;
@@ -72,7 +74,8 @@ Device Device::open(std::string_view choice) {
     try {
       return Device(driver->open(pick(driver->list(), lower.substr(std::min(colon + 1, lower.size())))));
     } catch (const InputError& error) {
-      throw InputError("the device '{}' is missing: {}. `fieldline devices` lists those present", choice, error.what());
+      throw InputError("the device '{}' is missing: {}. `fieldline devices` lists those present", choice,
+                       error.what());
     }
   }
   throw InputError("unknown device '{}'; use auto, cpu, cuda[:N] or opencl[:N]", choice);

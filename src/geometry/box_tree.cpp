@@ -7,7 +7,8 @@
 
 namespace fieldline {
 
-BoxTree::BoxTree(std::span<const Bounds> items, int leaf_size, int granule) : order_(indices(count_of(items))) {
+BoxTree::BoxTree(std::span<const Bounds> items, int leaf_size, int granule)
+    : order_(indices(count_of(items))) {
   if (items.empty()) return;
   std::vector<Vec3> centers(items.size());
   std::transform(items.begin(), items.end(), centers.begin(), [](const Bounds& box) { return box.center(); });
@@ -32,7 +33,8 @@ BoxTree::BoxTree(std::span<const Bounds> items, int leaf_size, int granule) : or
       const Vec3 extent = node.box.upper - node.box.lower;
       const int axis = extent.x >= std::max(extent.y, extent.z) ? 0 : extent.y >= extent.z ? 1 : 2;
       std::nth_element(order_.begin() + node.begin, order_.begin() + nodes_[node.children].end,
-                       order_.begin() + node.end, [&](int a, int b) { return centers[a][axis] < centers[b][axis]; });
+                       order_.begin() + node.end,
+                       [&](int a, int b) { return centers[a][axis] < centers[b][axis]; });
     }
     level_begin = std::exchange(level_end, count_of(nodes_));
   }
@@ -40,7 +42,9 @@ BoxTree::BoxTree(std::span<const Bounds> items, int leaf_size, int granule) : or
 
 BoxTree point_tree(std::span<const Vec3> points, int leaf_size, int granule) {
   std::vector<Bounds> boxes(points.size());
-  std::transform(points.begin(), points.end(), boxes.begin(), [](Vec3 point) { return Bounds{point, point}; });
+  std::transform(points.begin(), points.end(), boxes.begin(), [](Vec3 point) {
+    return Bounds{point, point};
+  });
   return BoxTree(boxes, leaf_size, granule);
 }
 

@@ -15,7 +15,8 @@ Edges::Edges(const SurfaceMesh& mesh) {
     for (int corner = 0; corner < 3; ++corner)
       halves_.push_back({mesh.triangles[t][corner], mesh.triangles[t][(corner + 1) % 3], t, corner});
   const auto ends = [](const HalfEdge& half) { return std::minmax(half.from, half.to); };
-  std::stable_sort(halves_.begin(), halves_.end(), [&](const auto& a, const auto& b) { return ends(a) < ends(b); });
+  std::stable_sort(halves_.begin(), halves_.end(),
+                   [&](const auto& a, const auto& b) { return ends(a) < ends(b); });
   for (int i = 0; i < count_of(halves_); ++i)
     if (i == 0 || ends(halves_[i]) != ends(halves_[i - 1])) starts_.push_back(i);
   starts_.push_back(count_of(halves_));
@@ -50,7 +51,8 @@ void require_closed(const SurfaceMesh& mesh, std::string_view subject) {
         subject, found.open_edges, counted(found.holes, "hole"), format_point(found.open_place));
   if (found.branching_edges > 0)
     throw InputError(
-        "{} must have two triangles on every edge, but has more on {}, one at {}. Remove inner walls, and unite "
+        "{} must have two triangles on every edge, but has more on {}, one at {}. Remove inner walls, and "
+        "unite "
         "bodies that touch",
         subject, counted(found.branching_edges, "edge"), format_point(found.branching_place));
 }

@@ -25,8 +25,11 @@ std::vector<int> group_signatures(const SurfaceMesh& mesh) {
 }
 
 /// `middles` holds the new vertex on each edge, or -1. The longest such edge is cut first.
-void bisect(const std::vector<Vec3>& vertices, Triangle t, std::array<int, 3> middles, std::vector<Triangle>& out) {
-  const auto length = [&](int edge) { return middles[edge] < 0 ? -1 : distance(vertices[t[edge]], vertices[t[(edge + 1) % 3]]); };
+void bisect(const std::vector<Vec3>& vertices, Triangle t, std::array<int, 3> middles,
+            std::vector<Triangle>& out) {
+  const auto length = [&](int edge) {
+    return middles[edge] < 0 ? -1 : distance(vertices[t[edge]], vertices[t[(edge + 1) % 3]]);
+  };
   const int a = length(0) >= std::max(length(1), length(2)) ? 0 : length(1) >= length(2) ? 1 : 2;
   const int b = (a + 1) % 3, c = (a + 2) % 3;
   if (middles[a] < 0) {
@@ -56,13 +59,16 @@ void split_long_edges(SurfaceMesh& mesh, double size) {
   replace_triangles(mesh, std::move(triangles), origins);
 }
 
-/// Whether the edge p-q, between the triangles (p, q, left) and (q, p, right), is better turned to left-right.
+/// Whether the edge p-q, between the triangles (p, q, left) and (q, p, right), is better turned to
+/// left-right.
 bool gains_by_turning(Vec3 p, Vec3 q, Vec3 left, Vec3 right) {
   if (distance(left, right) > 0.999 * distance(p, q)) return false;
   const Vec3 normal = unit_normal({p, q, left});
   if (distance(normal, unit_normal({q, p, right})) > 1e-6) return false;
   const auto thinnest = [&](const Corners& a, const Corners& b) {
-    const auto shape = [&](const Corners& t) { return dot(area_vector(t), normal) / std::pow(longest_edge(t), 2); };
+    const auto shape = [&](const Corners& t) {
+      return dot(area_vector(t), normal) / std::pow(longest_edge(t), 2);
+    };
     return std::min(shape(a), shape(b));
   };
   return thinnest({p, right, left}, {q, left, right}) > thinnest({p, q, left}, {q, p, right});
@@ -79,9 +85,11 @@ bool turn_edges(SurfaceMesh& mesh, const std::vector<int>& signatures, int first
     if (a.from != b.to || is_changed[a.triangle] || is_changed[b.triangle] ||
         signatures[a.triangle] != signatures[b.triangle])
       continue;
-    const int left = mesh.triangles[a.triangle][(a.corner + 2) % 3], right = mesh.triangles[b.triangle][(b.corner + 2) % 3];
+    const int left = mesh.triangles[a.triangle][(a.corner + 2) % 3],
+              right = mesh.triangles[b.triangle][(b.corner + 2) % 3];
     const std::vector<Vec3>& at = mesh.vertices;
-    if (std::max({a.from, a.to, left, right}) < first_new || !gains_by_turning(at[a.from], at[a.to], at[left], at[right]))
+    if (std::max({a.from, a.to, left, right}) < first_new ||
+        !gains_by_turning(at[a.from], at[a.to], at[left], at[right]))
       continue;
     mesh.triangles[a.triangle] = {a.from, right, left};
     mesh.triangles[b.triangle] = {a.to, left, right};
@@ -108,7 +116,8 @@ SurfaceMesh refine(SurfaceMesh mesh, double size) {
 
 double least_refined_count(const SurfaceMesh& mesh, double size) {
   const double equilateral = std::sqrt(3.0) / 4 * size * size;
-  return std::max({area(mesh) / equilateral, longest_edge(mesh) / size, static_cast<double>(mesh.triangle_count())});
+  return std::max(
+      {area(mesh) / equilateral, longest_edge(mesh) / size, static_cast<double>(mesh.triangle_count())});
 }
 
 }  // namespace fieldline

@@ -21,7 +21,9 @@ void merge_vertices(SurfaceMesh& mesh, DisjointSets& sets) {
 
 void weld_equal_vertices(SurfaceMesh& mesh) {
   std::vector<int> order = indices(count_of(mesh.vertices));
-  const auto key = [&](int v) { return std::tie(mesh.vertices[v].x, mesh.vertices[v].y, mesh.vertices[v].z); };
+  const auto key = [&](int v) {
+    return std::tie(mesh.vertices[v].x, mesh.vertices[v].y, mesh.vertices[v].z);
+  };
   std::sort(order.begin(), order.end(), [&](int a, int b) { return key(a) < key(b); });
   DisjointSets sets(count_of(order));
   for (std::size_t i = 1; i < order.size(); ++i)
@@ -59,8 +61,8 @@ class Rim {
 
 void weld_open_edges(SurfaceMesh& mesh, double tolerance) {
   const Rim rim(mesh);
-  // A rim that is finely meshed on purpose must not shrink to a point, so a vertex joins nothing farther than a
-  // quarter of its longest open edge.
+  // A rim that is finely meshed on purpose must not shrink to a point, so a vertex joins nothing farther than
+  // a quarter of its longest open edge.
   std::vector<double> reach(mesh.vertices.size(), 0);
   for (const HalfEdge& half : rim.edges) {
     const double limit = std::min(tolerance, distance(mesh.vertices[half.from], mesh.vertices[half.to]) / 4);
@@ -92,8 +94,8 @@ int drop_degenerate(SurfaceMesh& mesh) {
   });
 }
 
-/// The first copy stays, and joins the groups of the others. A copy that only adds a group is how files say that
-/// groups overlap, so the count is of those that add none.
+/// The first copy stays, and joins the groups of the others. A copy that only adds a group is how files say
+/// that groups overlap, so the count is of those that add none.
 int drop_repeated(SurfaceMesh& mesh) {
   std::vector<Triangle> keys = mesh.triangles;
   for (Triangle& key : keys) std::sort(key.begin(), key.end());
@@ -106,7 +108,8 @@ int drop_repeated(SurfaceMesh& mesh) {
   for (Group& group : mesh.groups) {
     std::map<int, int> joined_by;
     for (const int t : group.triangles)
-      if (first_copy[t] != t && !std::binary_search(group.triangles.begin(), group.triangles.end(), first_copy[t]))
+      if (first_copy[t] != t &&
+          !std::binary_search(group.triangles.begin(), group.triangles.end(), first_copy[t]))
         joined_by.emplace(first_copy[t], t);
     for (const auto& [kept, copy] : joined_by) {
       group.triangles.push_back(kept);
@@ -154,9 +157,11 @@ Warnings repair(SurfaceMesh& mesh, std::optional<double> tolerance) {
   for (const Triangle& triangle : mesh.triangles)
     for (const int vertex : triangle) {
       if (vertex < 0 || vertex >= count_of(mesh.vertices))
-        throw InputError("a triangle uses vertex {}, but there are {} vertices", vertex, mesh.vertices.size());
+        throw InputError("a triangle uses vertex {}, but there are {} vertices", vertex,
+                         mesh.vertices.size());
       if (!(norm(mesh.vertices[vertex]) < 1e30))
-        throw InputError("vertex {} is at {}, which is not a finite place", vertex, format_point(mesh.vertices[vertex]));
+        throw InputError("vertex {} is at {}, which is not a finite place", vertex,
+                         format_point(mesh.vertices[vertex]));
     }
   mesh = submesh(mesh, all_triangles(mesh));
   const double reach = tolerance.value_or(1e-6 * bounding_box(mesh.vertices).diagonal());
@@ -173,9 +178,11 @@ Warnings repair(SurfaceMesh& mesh, std::optional<double> tolerance) {
   orient_shells(mesh);
 
   Warnings warnings;
-  if (degenerate > 0) warnings.push_back(fmt::format("Dropped {} without area.", counted(degenerate, "degenerate triangle")));
+  if (degenerate > 0)
+    warnings.push_back(fmt::format("Dropped {} without area.", counted(degenerate, "degenerate triangle")));
   if (repeated > 0) warnings.push_back(fmt::format("Dropped {}.", counted(repeated, "repeated triangle")));
-  if (split > 0) warnings.push_back(fmt::format("Split {} at vertices that hung on an edge.", counted(split, "triangle")));
+  if (split > 0)
+    warnings.push_back(fmt::format("Split {} at vertices that hung on an edge.", counted(split, "triangle")));
   return warnings;
 }
 

@@ -44,7 +44,8 @@ SurfaceMesh subdivide_on_sphere(const SurfaceMesh& coarse, int n) {
     for (int i = 0; i < n; ++i)
       for (int j = 0; i + j < n; ++j) {
         mesh.triangles.push_back({vertex(i, j), vertex(i + 1, j), vertex(i, j + 1)});
-        if (i + j + 1 < n) mesh.triangles.push_back({vertex(i + 1, j), vertex(i + 1, j + 1), vertex(i, j + 1)});
+        if (i + j + 1 < n)
+          mesh.triangles.push_back({vertex(i + 1, j), vertex(i + 1, j + 1), vertex(i, j + 1)});
       }
   }
   return mesh;
@@ -78,11 +79,14 @@ SurfaceMesh mesh_of(const Sphere& sphere, double size) {
 }
 
 /// Intervals along `length` in a grid whose diagonals are at most `size`.
-double intervals(double length, double size) { return std::ceil(length * std::numbers::sqrt2 / size * (1 - 1e-12)); }
+double intervals(double length, double size) {
+  return std::ceil(length * std::numbers::sqrt2 / size * (1 - 1e-12));
+}
 
 SurfaceMesh mesh_of(const Box& box, double size) {
   std::array<int, 3> cells{};
-  for (int axis = 0; axis < 3; ++axis) cells[axis] = static_cast<int>(intervals(box.max[axis] - box.min[axis], size));
+  for (int axis = 0; axis < 3; ++axis)
+    cells[axis] = static_cast<int>(intervals(box.max[axis] - box.min[axis], size));
   SurfaceMesh mesh;
   VertexNumbers<std::array<int, 3>> numbers(mesh);
   for (int face = 0, first = 0; face < 6; ++face) {
@@ -91,7 +95,8 @@ SurfaceMesh mesh_of(const Box& box, double size) {
       std::array<int, 3> node{};
       node[axis] = side * cells[axis], node[u] = i, node[v] = j;
       Vec3 point;
-      for (int k = 0; k < 3; ++k) point[k] = std::lerp(box.min[k], box.max[k], node[k] / std::max(1.0, 1.0 * cells[k]));
+      for (int k = 0; k < 3; ++k)
+        point[k] = std::lerp(box.min[k], box.max[k], node[k] / std::max(1.0, 1.0 * cells[k]));
       return numbers(node, point);
     };
     const bool is_back_of_sheet = side == 1 && cells[axis] == 0;
@@ -101,7 +106,8 @@ SurfaceMesh mesh_of(const Box& box, double size) {
         std::array quad{vertex(i, j), vertex(i + 1, j), vertex(i + 1, j + 1), vertex(i, j + 1)};
         // Diagonals point at the nearest corner, which keeps the box's mirror symmetries.
         if ((2 * i < cells[u]) != (2 * j < cells[v])) std::rotate(quad.begin(), quad.begin() + 1, quad.end());
-        mesh.triangles.insert(mesh.triangles.end(), {{quad[0], quad[1], quad[2]}, {quad[0], quad[2], quad[3]}});
+        mesh.triangles.insert(mesh.triangles.end(),
+                              {{quad[0], quad[1], quad[2]}, {quad[0], quad[2], quad[3]}});
       }
     mesh.extend_group(first, fmt::format("{}{}", "xyz"[axis], side == 0 ? "min" : "max"), face + 1);
   }
@@ -115,20 +121,24 @@ SurfaceMesh stack_rings(const Cylinder& cylinder, double size) {
   int previous_first = 0, previous_count = 0;
   const auto add_ring = [&](double height, double ring_radius) {
     const int first = count_of(mesh.vertices);
-    const int count = ring_radius == 0 ? 1 : std::max(8, static_cast<int>(intervals(2 * pi * ring_radius, size)));
+    const int count =
+        ring_radius == 0 ? 1 : std::max(8, static_cast<int>(intervals(2 * pi * ring_radius, size)));
     for (int i = 0; i < count; ++i) {
       const double angle = 2 * pi * i / count;
-      mesh.vertices.push_back(cylinder.from + height * axis + ring_radius * (std::cos(angle) * u + std::sin(angle) * v));
+      mesh.vertices.push_back(cylinder.from + height * axis +
+                              ring_radius * (std::cos(angle) * u + std::sin(angle) * v));
     }
     for (int i = 0, j = 0; previous_count > 0 && (i < previous_count || j < count);) {
       const int below = previous_first + i % previous_count, above = first + j % count;
-      const bool along_previous = j == count || (i < previous_count && (2LL * i + 1) * count < (2LL * j + 1) * previous_count);
+      const bool along_previous =
+          j == count || (i < previous_count && (2LL * i + 1) * count < (2LL * j + 1) * previous_count);
       const int next = along_previous ? previous_first + ++i % previous_count : first + ++j % count;
       if (next != below && next != above) mesh.triangles.push_back({below, next, above});
     }
     previous_first = first, previous_count = count;
   };
-  const int radial = static_cast<int>(intervals(cylinder.radius, size)), axial = static_cast<int>(intervals(norm(axis), size));
+  const int radial = static_cast<int>(intervals(cylinder.radius, size)),
+            axial = static_cast<int>(intervals(norm(axis), size));
   for (int ring = 0; ring <= radial; ++ring) add_ring(0, cylinder.radius * ring / radial);
   mesh.extend_group(0, "bottom", 2);
   const int first_of_side = mesh.triangle_count();
@@ -142,13 +152,15 @@ SurfaceMesh stack_rings(const Cylinder& cylinder, double size) {
 
 SurfaceMesh mesh_of(const Cylinder& cylinder, double size) {
   SurfaceMesh mesh = stack_rings(cylinder, size);
-  for (int attempt = 1; longest_edge(mesh) > size; ++attempt) mesh = stack_rings(cylinder, size * std::pow(0.97, attempt));
+  for (int attempt = 1; longest_edge(mesh) > size; ++attempt)
+    mesh = stack_rings(cylinder, size * std::pow(0.97, attempt));
   return mesh;
 }
 
 Vec3 rotate(Vec3 offset, Vec3 axis, double radians) {
   const Vec3 unit = normalized(axis);
-  return std::cos(radians) * offset + std::sin(radians) * cross(unit, offset) + (1 - std::cos(radians)) * dot(unit, offset) * unit;
+  return std::cos(radians) * offset + std::sin(radians) * cross(unit, offset) +
+         (1 - std::cos(radians)) * dot(unit, offset) * unit;
 }
 
 }  // namespace
@@ -177,14 +189,17 @@ Bounds bounding_box(const Shape& shape) {
   }
   const auto& cylinder = std::get<Cylinder>(shape);
   const Vec3 axis = normalized(cylinder.to - cylinder.from);
-  const Vec3 reach = cylinder.radius * Vec3{std::hypot(axis.y, axis.z), std::hypot(axis.z, axis.x), std::hypot(axis.x, axis.y)};
+  const Vec3 reach = cylinder.radius *
+                     Vec3{std::hypot(axis.y, axis.z), std::hypot(axis.z, axis.x), std::hypot(axis.x, axis.y)};
   const Bounds ends = bounding_box(std::array{cylinder.from, cylinder.to});
   return {ends.lower - reach, ends.upper + reach};
 }
 
 bool contains(const Shape& shape, Vec3 point, double margin) {
-  if (const auto* box = std::get_if<Box>(&shape)) return distance_squared({box->min, box->max}, {point, point}) <= margin * margin;
-  if (const auto* sphere = std::get_if<Sphere>(&shape)) return distance(point, sphere->center) <= sphere->radius + margin;
+  if (const auto* box = std::get_if<Box>(&shape))
+    return distance_squared({box->min, box->max}, {point, point}) <= margin * margin;
+  if (const auto* sphere = std::get_if<Sphere>(&shape))
+    return distance(point, sphere->center) <= sphere->radius + margin;
   const auto& cylinder = std::get<Cylinder>(shape);
   const Vec3 axis = normalized(cylinder.to - cylinder.from), offset = point - cylinder.from;
   return dot(offset, axis) >= -margin && dot(point - cylinder.to, axis) <= margin &&
@@ -192,7 +207,8 @@ bool contains(const Shape& shape, Vec3 point, double margin) {
 }
 
 SurfaceMesh octahedral_sphere(int levels) {
-  SurfaceMesh mesh = deltahedron({{1, 0, 0}, {-1, 0, 0}, {0, 1, 0}, {0, -1, 0}, {0, 0, 1}, {0, 0, -1}}, std::numbers::sqrt2);
+  SurfaceMesh mesh =
+      deltahedron({{1, 0, 0}, {-1, 0, 0}, {0, 1, 0}, {0, -1, 0}, {0, 0, 1}, {0, 0, -1}}, std::numbers::sqrt2);
   for (int level = 0; level < levels; ++level) mesh = subdivide_on_sphere(mesh, 2);
   return mesh;
 }
@@ -201,6 +217,8 @@ Vec3 Placement::apply(Vec3 point) const {
   return (radians == 0 ? point : center + rotate(point - center, axis, radians)) + translation;
 }
 
-Vec3 Placement::undo(Vec3 point) const { return center + rotate(point - translation - center, axis, -radians); }
+Vec3 Placement::undo(Vec3 point) const {
+  return center + rotate(point - translation - center, axis, -radians);
+}
 
 }  // namespace fieldline

@@ -9,7 +9,9 @@
 namespace fieldline {
 namespace {
 
-void turn(SurfaceMesh& mesh, int triangle) { std::swap(mesh.triangles[triangle][1], mesh.triangles[triangle][2]); }
+void turn(SurfaceMesh& mesh, int triangle) {
+  std::swap(mesh.triangles[triangle][1], mesh.triangles[triangle][2]);
+}
 
 void turn(SurfaceMesh& mesh, const Shell& shell) {
   for (const int t : shell.triangles) turn(mesh, t);
@@ -36,7 +38,8 @@ std::vector<std::array<Neighbour, 3>> find_neighbours(const SurfaceMesh& mesh) {
 std::vector<Shell> collect_shells(SurfaceMesh& mesh) {
   const auto neighbours = find_neighbours(mesh);
   std::vector<Shell> shells;
-  std::vector<int> signs(mesh.triangles.size(), 0);  // -1 for a triangle that disagrees with its shell's first
+  std::vector<int> signs(mesh.triangles.size(),
+                         0);  // -1 for a triangle that disagrees with its shell's first
   for (int seed = 0; seed < mesh.triangle_count(); ++seed) {
     if (signs[seed] != 0) continue;
     Shell shell{{seed}, true};
@@ -65,7 +68,8 @@ std::vector<Shell> collect_shells(SurfaceMesh& mesh) {
 double signed_volume(const SurfaceMesh& mesh, const Shell& shell) {
   const Vec3 origin = mesh.corners(shell.triangles.front())[0];
   double volume = 0;
-  for (const int t : shell.triangles) volume += dot(mesh.corners(t)[0] - origin, area_vector(mesh.corners(t))) / 3;
+  for (const int t : shell.triangles)
+    volume += dot(mesh.corners(t)[0] - origin, area_vector(mesh.corners(t))) / 3;
   return volume;
 }
 

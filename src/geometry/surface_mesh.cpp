@@ -12,8 +12,9 @@ namespace {
 
 [[noreturn]] void throw_unknown_group(const SurfaceMesh& mesh, const std::string& wanted) {
   if (mesh.groups.empty())
-    throw InputError("there is no group '{}': the mesh has no groups. Name a part of it with [[group]] and a region",
-                     wanted);
+    throw InputError(
+        "there is no group '{}': the mesh has no groups. Name a part of it with [[group]] and a region",
+        wanted);
   constexpr int most_listed = 40;
   std::vector<std::string> labels, listed;
   for (const Group& group : mesh.groups) {
@@ -22,8 +23,9 @@ namespace {
       listed.push_back(group.number && !group.name.empty() ? fmt::format("{} ({})", group.name, *group.number)
                                                            : group.label());
   }
-  throw InputError("there is no group '{}'; did you mean '{}'? The mesh has {}{}", wanted, nearest_word(wanted, labels),
-                   join(listed), labels.size() > listed.size() ? " and more" : "");
+  throw InputError("there is no group '{}'; did you mean '{}'? The mesh has {}{}", wanted,
+                   nearest_word(wanted, labels), join(listed),
+                   labels.size() > listed.size() ? " and more" : "");
 }
 
 /// Whether the corner `tip` of the polygon is convex and has no other vertex in its triangle.
@@ -92,7 +94,8 @@ void replace_triangles(SurfaceMesh& mesh, std::vector<Triangle> triangles, std::
   const Lists children = invert(origins, mesh.triangle_count());
   for (Group& group : mesh.groups) {
     std::vector<int> members;
-    for (const int old : group.triangles) members.insert(members.end(), children[old].begin(), children[old].end());
+    for (const int old : group.triangles)
+      members.insert(members.end(), children[old].begin(), children[old].end());
     sort_unique(members);
     group.triangles = std::move(members);
   }
@@ -121,7 +124,8 @@ void append(SurfaceMesh& mesh, const SurfaceMesh& part) {
     for (const int t : group.triangles) members.push_back(t + mesh.triangle_count());
   }
   const int shift = count_of(mesh.vertices);
-  for (const Triangle& t : part.triangles) mesh.triangles.push_back({t[0] + shift, t[1] + shift, t[2] + shift});
+  for (const Triangle& t : part.triangles)
+    mesh.triangles.push_back({t[0] + shift, t[1] + shift, t[2] + shift});
   mesh.vertices.insert(mesh.vertices.end(), part.vertices.begin(), part.vertices.end());
 }
 
@@ -129,11 +133,13 @@ void add_polygon(SurfaceMesh& mesh, std::span<const int> vertices) {
   std::vector<int> polygon(vertices.begin(), vertices.end());
   Vec3 normal;
   for (std::size_t i = 2; i < polygon.size(); ++i)
-    normal = normal + area_vector({mesh.vertices[polygon[0]], mesh.vertices[polygon[i - 1]], mesh.vertices[polygon[i]]});
+    normal = normal + area_vector({mesh.vertices[polygon[0]], mesh.vertices[polygon[i - 1]],
+                                   mesh.vertices[polygon[i]]});
   for (int n = count_of(polygon); n >= 3; --n) {
     int tip = 1;
     // A polygon without area has no ear; whatever is cut from it, repair drops.
-    for (int tried = 0; n > 3 && tried < n && !is_ear(mesh, polygon, tip, normal); ++tried) tip = (tip + 1) % n;
+    for (int tried = 0; n > 3 && tried < n && !is_ear(mesh, polygon, tip, normal); ++tried)
+      tip = (tip + 1) % n;
     mesh.triangles.push_back({polygon[(tip + n - 1) % n], polygon[tip], polygon[(tip + 1) % n]});
     polygon.erase(polygon.begin() + tip);
   }

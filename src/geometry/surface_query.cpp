@@ -25,7 +25,8 @@ std::optional<Vec3> intrusion(const Corners& a, const Corners& b) {
   const std::array heights{height(a[0]), height(a[1]), height(a[2])};
   for (int from = 0; from < 3; ++from) {
     const int to = (from + 1) % 3;
-    if (std::min(heights[from], heights[to]) > -margin || std::max(heights[from], heights[to]) < margin) continue;
+    if (std::min(heights[from], heights[to]) > -margin || std::max(heights[from], heights[to]) < margin)
+      continue;
     const Vec3 place = a[from] + heights[from] / (heights[from] - heights[to]) * (a[to] - a[from]);
     const auto is_shared = [&](Vec3 corner) { return std::find(b.begin(), b.end(), corner) != b.end(); };
     if (least(barycentric(b, place)) > -1e-12 && !is_shared(a[from]) && !is_shared(a[to])) return place;
@@ -39,41 +40,45 @@ std::optional<Vec3> intrusion(const Corners& a, const Corners& b) {
 
 SurfaceQuery::SurfaceQuery(const SurfaceMesh& mesh) {
   std::vector<Bounds> boxes;
-  for (int t = 0; t < mesh.triangle_count(); ++t) boxes.push_back(bounding_box(triangles_.emplace_back(mesh.corners(t))));
+  for (int t = 0; t < mesh.triangle_count(); ++t)
+    boxes.push_back(bounding_box(triangles_.emplace_back(mesh.corners(t))));
   tree_ = BoxTree(boxes);
 }
 
 SurfaceQuery::Nearest SurfaceQuery::nearest(Vec3 point) const {
   Nearest best;
-  tree_.search([&](int node) { return tree_.distance_squared_to(node, point) < best.distance * best.distance; },
-               [&](int t) {
-                 const Vec3 candidate = closest_point(triangles_[t], point);
-                 if (distance(candidate, point) < best.distance) best = {t, candidate, distance(candidate, point)};
-               },
-               &point);
+  tree_.search(
+      [&](int node) { return tree_.distance_squared_to(node, point) < best.distance * best.distance; },
+      [&](int t) {
+        const Vec3 candidate = closest_point(triangles_[t], point);
+        if (distance(candidate, point) < best.distance) best = {t, candidate, distance(candidate, point)};
+      },
+      &point);
   return best;
 }
 
 std::optional<int> SurfaceQuery::count_hits(Vec3 origin, Vec3 direction) const {
   int hits = 0;
   bool grazes = false;
-  tree_.search([&](int node) { return ray_meets(tree_.nodes()[node].box, origin, direction); },
-               [&](int t) {
-                 const Corners local{triangles_[t][0] - origin, triangles_[t][1] - origin, triangles_[t][2] - origin};
-                 const Vec3 normal = area_vector(local);
-                 const double along = dot(local[0], normal) / dot(direction, normal);
-                 if (!(along > 0) || !std::isfinite(along)) return;
-                 const double inside = least(barycentric(local, along * direction));
-                 grazes = grazes || std::abs(inside) < 1e-9;
-                 hits += inside > 0 ? 1 : 0;
-               });
+  tree_.search(
+      [&](int node) { return ray_meets(tree_.nodes()[node].box, origin, direction); },
+      [&](int t) {
+        const Corners local{triangles_[t][0] - origin, triangles_[t][1] - origin, triangles_[t][2] - origin};
+        const Vec3 normal = area_vector(local);
+        const double along = dot(local[0], normal) / dot(direction, normal);
+        if (!(along > 0) || !std::isfinite(along)) return;
+        const double inside = least(barycentric(local, along * direction));
+        grazes = grazes || std::abs(inside) < 1e-9;
+        hits += inside > 0 ? 1 : 0;
+      });
   return grazes ? std::nullopt : std::optional(hits);
 }
 
 bool SurfaceQuery::contains(Vec3 point) const {
   for (int attempt = 1; attempt <= 8; ++attempt) {
     // Directions that no mesh is aligned with.
-    const Vec3 direction{std::sin(1.2345 * attempt), std::cos(2.6789 * attempt), std::sin(0.5678 * attempt + 3)};
+    const Vec3 direction{std::sin(1.2345 * attempt), std::cos(2.6789 * attempt),
+                         std::sin(0.5678 * attempt + 3)};
     if (const auto hits = count_hits(point, direction)) return *hits % 2 == 1;
   }
   return true;  // every ray grazes only from a point on an edge
@@ -86,7 +91,8 @@ std::optional<Vec3> SurfaceQuery::find_crossing(const std::function<bool(int, in
     const Bounds box = bounding_box(triangles_[first]);
     tree_.search([&](int node) { return distance_squared(tree_.nodes()[node].box, box) == 0; },
                  [&](int second) {
-                   if (!places[first] && second != first && distance_squared(bounding_box(triangles_[second]), box) == 0 &&
+                   if (!places[first] && second != first &&
+                       distance_squared(bounding_box(triangles_[second]), box) == 0 &&
                        (!matters || matters(first, second)))
                      places[first] = intrusion(triangles_[first], triangles_[second]);
                  });

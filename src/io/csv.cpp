@@ -37,14 +37,16 @@ std::optional<double> cell_number(std::string cell) {
 /// Whether there are at least two numbers and nothing else.
 bool is_data(Cells cells) {
   std::erase(cells, "");
-  return cells.size() >= 2 && std::all_of(cells.begin(), cells.end(), [](const auto& cell) { return cell_number(cell); });
+  return cells.size() >= 2 &&
+         std::all_of(cells.begin(), cells.end(), [](const auto& cell) { return cell_number(cell); });
 }
 
 /// "1,234" and "1.234": a whole number with a thousands mark reads the same.
 bool may_be_thousands(std::string_view cell, char mark) {
   if (cell.starts_with('-')) cell.remove_prefix(1);
   const std::size_t at = cell.find(mark);
-  return at >= 1 && at <= 3 && cell.size() == at + 4 && cell.front() != '0' && cell.find_first_of("eE") == std::string_view::npos;
+  return at >= 1 && at <= 3 && cell.size() == at + 4 && cell.front() != '0' &&
+         cell.find_first_of("eE") == std::string_view::npos;
 }
 
 struct Line {
@@ -58,7 +60,8 @@ class CsvReader {
     Scanner file(path);
     for (int number = 1; !file.rest().empty(); ++number) {
       const std::string_view raw = file.rest().substr(0, file.rest().find_first_of("\r\n"));
-      if (file.line().find_first_not_of(",;\t \"") != std::string_view::npos) lines_.push_back({number, std::string(raw)});
+      if (file.line().find_first_not_of(",;\t \"") != std::string_view::npos)
+        lines_.push_back({number, std::string(raw)});
     }
   }
 
@@ -95,15 +98,22 @@ class CsvReader {
     const bool is_comment = text.starts_with('#') || text.starts_with('*') || text.starts_with('%');
     if (is_comment) text.remove_prefix(1);
     const Cells cells = split_cells(text, separator_);
-    const auto starts_as_number = [](const std::string& cell) { return cell_number(cell.substr(0, cell.find(' '))); };
-    if (!is_comment && std::any_of(cells.begin(), cells.end(), starts_as_number) && count_of(cells) > columns_.back()) read_row(line);
+    const auto starts_as_number = [](const std::string& cell) {
+      return cell_number(cell.substr(0, cell.find(' ')));
+    };
+    if (!is_comment && std::any_of(cells.begin(), cells.end(), starts_as_number) &&
+        count_of(cells) > columns_.back())
+      read_row(line);
     Cells titles;
     for (const int column : columns_)
       if (column < count_of(cells) && !cells[column].empty()) titles.push_back(cells[column]);
-    const auto filled = std::count_if(cells.begin(), cells.end(), [](const auto& cell) { return !cell.empty(); });
+    const auto filled =
+        std::count_if(cells.begin(), cells.end(), [](const auto& cell) { return !cell.empty(); });
     if (!is_comment && separator_ != ' ' && filled > 1 && filled != count_of(columns_))
-      throw InputError("{}:{}: the header has {} titles, but the next row has {} numbers; fill every cell, and with "
-                       "decimal commas part the cells by semicolons", name_, line.number, filled, columns_.size());
+      throw InputError(
+          "{}:{}: the header has {} titles, but the next row has {} numbers; fill every cell, and with "
+          "decimal commas part the cells by semicolons",
+          name_, line.number, filled, columns_.size());
     return filled == count_of(columns_) && titles.size() == columns_.size() ? titles : Cells();
   }
 
@@ -114,11 +124,13 @@ class CsvReader {
       const std::string cell = column < count_of(cells) ? cells[column] : "";
       const bool is_wanted = std::binary_search(columns_.begin(), columns_.end(), column);
       if (is_wanted == cell.empty())
-        throw InputError("{}:{}: this row does not have the {} numbers of the first row; fill or remove it", name_, line.number, columns_.size());
+        throw InputError("{}:{}: this row does not have the {} numbers of the first row; fill or remove it",
+                         name_, line.number, columns_.size());
       if (!is_wanted) continue;
       const auto value = cell_number(cell);
       if (!value || !std::isfinite(*value))
-        throw InputError("{}:{}: '{}' is not a finite number; write it without unit or thousands marks", name_, line.number, excerpt(cell));
+        throw InputError("{}:{}: '{}' is not a finite number; write it without unit or thousands marks",
+                         name_, line.number, excerpt(cell));
       note_marks(cell, line.number);
       row.push_back(*value);
     }
@@ -135,11 +147,14 @@ class CsvReader {
   void check_decimal_marks() const {
     if (comma_.text.empty()) return;
     if (!point_.text.empty())
-      throw InputError("{}:{}: '{}' has a comma, but '{}' on line {} has a point, so one may mark thousands; write "
-                       "numbers without thousands marks", name_, comma_.number, comma_.text, point_.text, point_.number);
+      throw InputError(
+          "{}:{}: '{}' has a comma, but '{}' on line {} has a point, so one may mark thousands; write "
+          "numbers without thousands marks",
+          name_, comma_.number, comma_.text, point_.text, point_.number);
     if (!comma_is_decimal_)
-      throw InputError("{}:{}: the comma in '{}' may mark decimals or thousands; write it with a decimal point or no mark",
-                       name_, comma_.number, comma_.text);
+      throw InputError(
+          "{}:{}: the comma in '{}' may mark decimals or thousands; write it with a decimal point or no mark",
+          name_, comma_.number, comma_.text);
   }
 
   std::string name_;
@@ -151,7 +166,8 @@ class CsvReader {
 };
 
 std::string format_cell(const Table::Cell& cell) {
-  if (const double* number = std::get_if<double>(&cell)) return std::isfinite(*number) ? fmt::format("{}", *number) : "";
+  if (const double* number = std::get_if<double>(&cell))
+    return std::isfinite(*number) ? fmt::format("{}", *number) : "";
   std::string text = std::get<std::string>(cell);
   if (text.find_first_of("=+-@\t\r") == 0) text.insert(text.begin(), '\'');
   if (text.find_first_of(",;\"\r\n") == std::string::npos) return text;
@@ -167,7 +183,8 @@ NumberTable read_csv(const std::filesystem::path& path) { return CsvReader(path)
 std::string format_csv(const Table& table) {
   std::string text;
   const auto add_row = [&](const auto& cells) {
-    for (std::size_t i = 0; i < cells.size(); ++i) text.append(i == 0 ? "" : ",").append(format_cell(cells[i]));
+    for (std::size_t i = 0; i < cells.size(); ++i)
+      text.append(i == 0 ? "" : ",").append(format_cell(cells[i]));
     text += '\n';
   };
   add_row(table.columns);

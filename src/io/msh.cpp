@@ -15,9 +15,9 @@ struct ElementType {
 
 /// Gmsh's element types 1 to 31.
 constexpr std::array<ElementType, 31> element_types{
-    {{1, 2}, {2, 3},  {2, 4},  {3, 4},  {3, 8},  {3, 6}, {3, 5},  {1, 3},  {2, 6},  {2, 9}, {3, 10},
-     {3, 27}, {3, 18}, {3, 14}, {0, 1},  {2, 8},  {3, 20}, {3, 15}, {3, 13}, {2, 9},  {2, 10}, {2, 12},
-     {2, 15}, {2, 15}, {2, 21}, {1, 4},  {1, 5},  {1, 6},  {3, 20}, {3, 35}, {3, 56}}};
+    {{1, 2},  {2, 3},  {2, 4},  {3, 4}, {3, 8}, {3, 6},  {3, 5},  {1, 3},  {2, 6}, {2, 9},  {3, 10},
+     {3, 27}, {3, 18}, {3, 14}, {0, 1}, {2, 8}, {3, 20}, {3, 15}, {3, 13}, {2, 9}, {2, 10}, {2, 12},
+     {2, 15}, {2, 15}, {2, 21}, {1, 4}, {1, 5}, {1, 6},  {3, 20}, {3, 35}, {3, 56}}};
 
 class MshReader {
  public:
@@ -27,7 +27,8 @@ class MshReader {
     while (!file_.at_end()) {
       const std::string section(file_.line());
       if (!section.starts_with('$') || (version_ == 0 && section != "$MeshFormat" && section != "$Comments"))
-        file_.fail("expected a section of a Gmsh mesh but found '{}'; export from Gmsh as MSH 4.1 or 2.2", excerpt(section));
+        file_.fail("expected a section of a Gmsh mesh but found '{}'; export from Gmsh as MSH 4.1 or 2.2",
+                   excerpt(section));
       read_section(section);
       file_.expect("$End" + section.substr(1));
     }
@@ -47,7 +48,11 @@ class MshReader {
   }
 
   int integer() { return is_binary_ ? file_.binary<std::int32_t>() : static_cast<int>(file_.integer()); }
-  long long size() { return is_binary_ && has_wide_sizes_ ? file_.binary<std::int64_t>() : is_binary_ ? integer() : file_.integer(); }
+  long long size() {
+    return is_binary_ && has_wide_sizes_ ? file_.binary<std::int64_t>()
+           : is_binary_                  ? integer()
+                                         : file_.integer();
+  }
   std::size_t count() { return file_.checked_count(size()); }
   double real() { return is_binary_ ? file_.binary<double>() : file_.number(); }
   void skip_reals(int reals) {
@@ -76,7 +81,8 @@ class MshReader {
     for (std::size_t left = count_line(); left > 0; --left) {
       const std::array key{file_.integer(), file_.integer()};
       std::string_view name = file_.line();
-      if (name.size() >= 2 && name.front() == '"' && name.back() == '"') name = name.substr(1, name.size() - 2);
+      if (name.size() >= 2 && name.front() == '"' && name.back() == '"')
+        name = name.substr(1, name.size() - 2);
       mesh_.names[{key[0], key[1]}] = name;
     }
   }
@@ -139,14 +145,16 @@ class MshReader {
   [[nodiscard]] MshFile::Block new_block(int type, int entity, std::vector<int> physical_tags) const {
     if (type < 1 || type > count_of(element_types))
       file_.fail("Gmsh's element type {} is not read; mesh with triangles of order 1 or 2", type);
-    return {type, element_types[type - 1].dimension, element_types[type - 1].nodes, entity, std::move(physical_tags)};
+    return {type, element_types[type - 1].dimension, element_types[type - 1].nodes, entity,
+            std::move(physical_tags)};
   }
 
   void read_element_nodes(MshFile::Block& block) {
     for (int i = 0; i < block.nodes_per_element; ++i) {
       const long long tag = size();
       const auto found = node_indices_.find(tag);
-      if (found == node_indices_.end()) file_.fail("an element uses node {}, which the file does not have; export it again", tag);
+      if (found == node_indices_.end())
+        file_.fail("an element uses node {}, which the file does not have; export it again", tag);
       block.nodes.push_back(found->second);
     }
   }
@@ -158,7 +166,8 @@ class MshReader {
     std::vector<int> physical;
     if (tags[0] != 0) physical.push_back(std::abs(tags[0]));
     std::vector<MshFile::Block>& blocks = mesh_.blocks;
-    if (blocks.empty() || blocks.back().type != type || blocks.back().entity != tags[1] || blocks.back().physical_tags != physical)
+    if (blocks.empty() || blocks.back().type != type || blocks.back().entity != tags[1] ||
+        blocks.back().physical_tags != physical)
       blocks.push_back(new_block(type, tags[1], physical));
     read_element_nodes(blocks.back());
   }

@@ -20,7 +20,7 @@ struct MshFile {
   };
 
   std::vector<Vec3> nodes;
-  std::vector<Block> blocks;  ///< without the interfaces that partitioning adds
+  std::vector<Block> blocks;                         ///< without the interfaces that partitioning adds
   std::map<std::pair<int, int>, std::string> names;  ///< by dimension and physical tag
 };
 

@@ -36,7 +36,9 @@ void add_elements(SurfaceMesh& mesh, const MshFile::Block& block) {
 SurfaceMesh read_msh_surface(Scanner& file, Warnings& warnings) {
   MshFile msh = read_msh(file);
   std::erase_if(msh.blocks, [](const MshFile::Block& block) { return block.dimension != 2; });
-  const auto any_block = [&](auto&& holds) { return std::any_of(msh.blocks.begin(), msh.blocks.end(), holds); };
+  const auto any_block = [&](auto&& holds) {
+    return std::any_of(msh.blocks.begin(), msh.blocks.end(), holds);
+  };
   const bool has_physical_groups = any_block([](const auto& block) { return !block.physical_tags.empty(); });
   if (any_block([](const auto& block) { return block.nodes_per_element > 4; }))
     warnings.emplace_back("The mesh has curved elements, which were replaced by flat triangles.");
@@ -48,9 +50,11 @@ SurfaceMesh read_msh_surface(Scanner& file, Warnings& warnings) {
     for (const int tag : block.physical_tags) mesh.extend_group(first, msh.names[{2, tag}], tag);
     if (!has_physical_groups && msh.names.empty()) mesh.extend_group(first, "", block.entity);
   }
-  if (!has_physical_groups && std::any_of(msh.names.begin(), msh.names.end(), [](const auto& name) { return name.first.first == 2; }))
-    warnings.emplace_back("The mesh names physical surfaces, but no triangle is in one. Gmsh writes MSH 2.2 so "
-                          "with Mesh.SaveAll; save without it, or as MSH 4.1.");
+  if (!has_physical_groups &&
+      std::any_of(msh.names.begin(), msh.names.end(), [](const auto& name) { return name.first.first == 2; }))
+    warnings.emplace_back(
+        "The mesh names physical surfaces, but no triangle is in one. Gmsh writes MSH 2.2 so "
+        "with Mesh.SaveAll; save without it, or as MSH 4.1.");
   return mesh;
 }
 

@@ -25,7 +25,8 @@ void read_face(const Scanner& file, std::span<const std::string_view> corners, S
   for (const std::string_view corner : corners) {
     const long long index = file.to_integer(corner.substr(0, corner.find('/')));
     if (index == 0 || std::abs(index) > known)
-      file.fail("a face uses vertex {}, but the vertices so far are 1 to {}; export the file again", index, known);
+      file.fail("a face uses vertex {}, but the vertices so far are 1 to {}; export the file again", index,
+                known);
     polygon.push_back(static_cast<int>(index < 0 ? known + index : index - 1));
   }
   add_polygon(mesh, polygon);
@@ -43,8 +44,10 @@ SurfaceMesh read_obj(Scanner& file) {
     const std::string keyword(words.front());
     const auto values = std::span(words).subspan(1);
     if (keyword == "v") {
-      if (values.size() < 3) file.fail("a vertex has fewer than three coordinates; a truncated file ends like this");
-      mesh.vertices.push_back(file.finite_point(file.to_number(values[0]), file.to_number(values[1]), file.to_number(values[2])));
+      if (values.size() < 3)
+        file.fail("a vertex has fewer than three coordinates; a truncated file ends like this");
+      mesh.vertices.push_back(
+          file.finite_point(file.to_number(values[0]), file.to_number(values[1]), file.to_number(values[2])));
     } else if (keyword == "f") {
       const int first = mesh.triangle_count();
       read_face(file, values, mesh);

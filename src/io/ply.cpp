@@ -1,5 +1,5 @@
-// Stanford PLY, text and binary of either byte order. A whole-number property of the faces with one of the usual
-// names gives numbered groups.
+// Stanford PLY, text and binary of either byte order. A whole-number property of the faces with one of the
+// usual names gives numbered groups.
 
 #include <map>
 #include <set>
@@ -30,12 +30,15 @@ double read_as(Scanner& file) {
 
 ReadValue reader_of(const Scanner& file, std::string_view type, bool is_binary) {
   static const std::map<std::string_view, ReadValue> readers{
-      {"char", read_as<std::int8_t>},     {"int8", read_as<std::int8_t>},     {"uchar", read_as<std::uint8_t>},
-      {"uint8", read_as<std::uint8_t>},   {"short", read_as<std::int16_t>},   {"int16", read_as<std::int16_t>},
-      {"ushort", read_as<std::uint16_t>}, {"uint16", read_as<std::uint16_t>}, {"int", read_as<std::int32_t>},
-      {"int32", read_as<std::int32_t>},   {"uint", read_as<std::uint32_t>},   {"uint32", read_as<std::uint32_t>},
-      {"int64", read_as<std::int64_t>},   {"uint64", read_as<std::uint64_t>}, {"float", read_as<float>},
-      {"float32", read_as<float>},        {"double", read_as<double>},        {"float64", read_as<double>}};
+      {"char", read_as<std::int8_t>},     {"int8", read_as<std::int8_t>},
+      {"uchar", read_as<std::uint8_t>},   {"uint8", read_as<std::uint8_t>},
+      {"short", read_as<std::int16_t>},   {"int16", read_as<std::int16_t>},
+      {"ushort", read_as<std::uint16_t>}, {"uint16", read_as<std::uint16_t>},
+      {"int", read_as<std::int32_t>},     {"int32", read_as<std::int32_t>},
+      {"uint", read_as<std::uint32_t>},   {"uint32", read_as<std::uint32_t>},
+      {"int64", read_as<std::int64_t>},   {"uint64", read_as<std::uint64_t>},
+      {"float", read_as<float>},          {"float32", read_as<float>},
+      {"double", read_as<double>},        {"float64", read_as<double>}};
   const auto found = readers.find(type);
   if (found == readers.end()) file.fail("'{}' is no PLY type; export the file again", excerpt(type));
   return is_binary ? found->second : +[](Scanner& text) { return text.number(); };
@@ -70,7 +73,8 @@ std::vector<Element> read_header(Scanner& file) {
 }
 
 int whole(const Scanner& file, double value) {
-  if (!(std::abs(value) < 2e9) || value != std::floor(value)) file.fail("{} is no index or count; export the file again", value);
+  if (!(std::abs(value) < 2e9) || value != std::floor(value))
+    file.fail("{} is no index or count; export the file again", value);
   return static_cast<int>(value);
 }
 
@@ -81,11 +85,12 @@ struct Record {
 };
 
 Record read_record(Scanner& file, const Element& element) {
-  static const std::set<std::string> group_names{"group", "group_id", "label", "material_index", "patch", "physical",
-                                                 "gmsh:physical", "region", "tag"};
+  static const std::set<std::string> group_names{
+      "group", "group_id", "label", "material_index", "patch", "physical", "gmsh:physical", "region", "tag"};
   Record record;
   for (const Property& property : element.properties) {
-    const std::size_t length = property.length == nullptr ? 1 : file.checked_count(whole(file, property.length(file)));
+    const std::size_t length =
+        property.length == nullptr ? 1 : file.checked_count(whole(file, property.length(file)));
     for (std::size_t i = 0; i < length; ++i) {
       const double value = property.value(file);
       if (property.name == "x" || property.name == "y" || property.name == "z")
@@ -107,11 +112,13 @@ SurfaceMesh read_ply(Scanner& file) {
     if (element.name == "tristrips") file.fail("triangle strips are not read; export the faces as a list");
     for (std::size_t left = file.checked_count(element.count); left > 0; --left) {
       const Record record = read_record(file, element);
-      if (element.name == "vertex") mesh.vertices.push_back(file.finite_point(record.point.x, record.point.y, record.point.z));
+      if (element.name == "vertex")
+        mesh.vertices.push_back(file.finite_point(record.point.x, record.point.y, record.point.z));
       if (element.name != "face") continue;
       for (const int vertex : record.polygon)
         if (vertex < 0 || vertex >= count_of(mesh.vertices))
-          file.fail("a face uses vertex {}, but {} vertices precede it; export the file again", vertex, mesh.vertices.size());
+          file.fail("a face uses vertex {}, but {} vertices precede it; export the file again", vertex,
+                    mesh.vertices.size());
       const int first = mesh.triangle_count();
       add_polygon(mesh, record.polygon);
       if (record.group) mesh.extend_group(first, "", record.group);

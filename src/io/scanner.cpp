@@ -54,7 +54,8 @@ void Scanner::skip(std::size_t bytes) {
 double Scanner::to_number(std::string_view text) const {
   if (const auto value = parse_number(text)) return *value;
   fail("expected a finite number but found '{}'; {}", excerpt(text),
-       text.find(',') != std::string_view::npos ? "export with a decimal point, not a comma" : "export the file again");
+       text.find(',') != std::string_view::npos ? "export with a decimal point, not a comma"
+                                                : "export the file again");
 }
 
 long long Scanner::to_integer(std::string_view text) const {
@@ -66,7 +67,8 @@ long long Scanner::to_integer(std::string_view text) const {
 
 Vec3 Scanner::finite_point(double x, double y, double z) const {
   const Vec3 point{x, y, z};
-  if (!is_finite(point)) fail("the vertex {} is not finite; repair the model and export it again", format_point(point));
+  if (!is_finite(point))
+    fail("the vertex {} is not finite; repair the model and export it again", format_point(point));
   return point;
 }
 
@@ -88,7 +90,8 @@ std::string Scanner::place() const {
 
 std::string excerpt(std::string_view text) {
   std::string shown(text.substr(0, 40));
-  std::replace_if(shown.begin(), shown.end(), [](unsigned char letter) { return letter < ' '; }, '?');
+  std::replace_if(
+      shown.begin(), shown.end(), [](unsigned char letter) { return letter < ' '; }, '?');
   return shown;
 }
 

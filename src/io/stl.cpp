@@ -16,9 +16,11 @@ SurfaceMesh read_binary(Scanner& file) {
   file.skip(header_bytes);
   const std::size_t count = file.binary<std::uint32_t>(), present = file.rest().size() / facet_bytes;
   if (present < count)
-    file.fail("truncated file: the header announces {} triangles, but {} follow; copy or export it again", count, present);
+    file.fail("truncated file: the header announces {} triangles, but {} follow; copy or export it again",
+              count, present);
   if (present > count && file.rest().find_first_not_of('\0', count * facet_bytes) != std::string_view::npos)
-    file.fail("the header announces {} triangles, but there are data for {}; export the file again", count, present);
+    file.fail("the header announces {} triangles, but there are data for {}; export the file again", count,
+              present);
   SurfaceMesh mesh;
   for (std::size_t facet = 0; facet < count; ++facet) {
     file.skip(3 * sizeof(float));
@@ -51,7 +53,8 @@ SurfaceMesh read_text(Scanner& file) {
     file.expect("solid");
     const std::string name(file.line());
     const int first = mesh.triangle_count();
-    for (std::string word = lower_case(file.word()); !word.starts_with("end"); word = lower_case(file.word())) {
+    for (std::string word = lower_case(file.word()); !word.starts_with("end");
+         word = lower_case(file.word())) {
       if (word == "facet")
         read_text_facet(file, mesh);
       else if (word == "color")

@@ -17,11 +17,14 @@ SurfaceMesh read_surface(const std::filesystem::path& path, Warnings& warnings) 
   else if (extension == ".msh")
     mesh = read_msh_surface(file, warnings);
   else
-    throw InputError("{}: '{}' is no surface format that Fieldline reads; export the surface as .msh, .stl, .obj or .ply",
-                     path.string(), extension);
+    throw InputError(
+        "{}: '{}' is no surface format that Fieldline reads; export the surface as .msh, .stl, .obj or .ply",
+        path.string(), extension);
   if (mesh.triangles.empty())
-    throw InputError("{}: the file holds no triangles; mesh the surface and export it with its faces (in Gmsh, put "
-                     "the surfaces in a Physical Surface)", path.string());
+    throw InputError(
+        "{}: the file holds no triangles; mesh the surface and export it with its faces (in Gmsh, put "
+        "the surfaces in a Physical Surface)",
+        path.string());
   return mesh;
 }
 

@@ -27,24 +27,28 @@ std::string base64(std::string_view bytes) {
   for (std::size_t first = 0; first < bytes.size(); first += 3) {
     const std::size_t present = std::min<std::size_t>(3, bytes.size() - first);
     std::uint32_t word = 0;
-    for (std::size_t i = 0; i < present; ++i) word |= static_cast<unsigned char>(bytes[first + i]) << (16 - 8 * i);
+    for (std::size_t i = 0; i < present; ++i)
+      word |= static_cast<unsigned char>(bytes[first + i]) << (16 - 8 * i);
     for (std::size_t i = 0; i < 4; ++i) text += i <= present ? digits[(word >> (18 - 6 * i)) & 63] : '=';
   }
   return text;
 }
 
 template <class T>
-std::string data_array(std::string_view type, std::string_view name, int components, const std::vector<T>& values) {
+std::string data_array(std::string_view type, std::string_view name, int components,
+                       const std::vector<T>& values) {
   const std::uint64_t size = values.size() * sizeof(T);
   std::string bytes(reinterpret_cast<const char*>(&size), sizeof(size));
   bytes.append(reinterpret_cast<const char*>(values.data()), size);
-  return fmt::format("<DataArray type=\"{}\" Name=\"{}\"{} format=\"binary\">{}</DataArray>\n", type, escape_xml(name),
-                     components == 1 ? "" : fmt::format(" NumberOfComponents=\"{}\"", components), base64(bytes));
+  return fmt::format(
+      "<DataArray type=\"{}\" Name=\"{}\"{} format=\"binary\">{}</DataArray>\n", type, escape_xml(name),
+      components == 1 ? "" : fmt::format(" NumberOfComponents=\"{}\"", components), base64(bytes));
 }
 
 std::string data_section(std::string_view tag, const std::vector<FieldArray>& arrays) {
   std::string text;
-  for (const FieldArray& array : arrays) text += data_array("Float64", array.name, array.components, array.values);
+  for (const FieldArray& array : arrays)
+    text += data_array("Float64", array.name, array.components, array.values);
   return fmt::format("<{0}>\n{1}</{0}>\n", tag, text);
 }
 
@@ -65,7 +69,8 @@ std::string format_vtu(const FieldPiece& piece) {
   for (int& end : ends) end = (end + 1) * (is_surface ? 3 : 1);
   return document(
       "UnstructuredGrid",
-      fmt::format("<Piece NumberOfPoints=\"{}\" NumberOfCells=\"{}\">\n<Points>\n{}</Points>\n<Cells>\n{}{}{}</Cells>\n{}{}</Piece>\n",
+      fmt::format("<Piece NumberOfPoints=\"{}\" "
+                  "NumberOfCells=\"{}\">\n<Points>\n{}</Points>\n<Cells>\n{}{}{}</Cells>\n{}{}</Piece>\n",
                   piece.points.size(), cells, data_array("Float64", "points", 3, piece.points),
                   is_surface ? data_array("Int32", "connectivity", 1, piece.triangles)
                              : data_array("Int32", "connectivity", 1, indices(cells)),

@@ -20,7 +20,8 @@ class AcousticDrives {
   [[nodiscard]] const std::vector<std::string>& excitation_names() const { return excitations_; }
 
   /// Checks the entries against a mesh, and their values at every frequency.
-  void check(const bem::AcousticDomain& domain, std::span<const double> frequencies, Warnings& warnings) const;
+  void check(const bem::AcousticDomain& domain, std::span<const double> frequencies,
+             Warnings& warnings) const;
 
   [[nodiscard]] std::vector<bem::Wall> walls(const SurfaceMesh& mesh, double frequency) const;
   [[nodiscard]] std::vector<bem::Excitation> excitations(const SurfaceMesh& mesh, double frequency) const;
@@ -35,7 +36,9 @@ class AcousticDrives {
     std::string excitation = {};
 
     [[nodiscard]] Complex at(Vec3 point, double frequency) const;
-    [[nodiscard]] bool acts_in(const std::string& name) const { return excitation.empty() || excitation == name; }
+    [[nodiscard]] bool acts_in(const std::string& name) const {
+      return excitation.empty() || excitation == name;
+    }
   };
 
   [[nodiscard]] static Entry read_boundary(const Section& section);

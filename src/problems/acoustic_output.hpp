@@ -16,9 +16,11 @@ class AcousticOutput {
   /// Warns of probes outside the fluid.
   void check(const bem::AcousticDomain& domain, Warnings& warnings) const;
 
-  /// Adds the tables and fields of one excitation at one frequency to `result`, and returns its tree of numbers.
-  [[nodiscard]] Json report(Result& result, const Device& device, const bem::Options& options, const bem::AcousticModel& model,
-                            const std::string& excitation, const bem::SoundField& sound) const;
+  /// Adds the tables and fields of one excitation at one frequency to `result`, and returns its tree of
+  /// numbers.
+  [[nodiscard]] Json report(Result& result, const Device& device, const bem::Options& options,
+                            const bem::AcousticModel& model, const std::string& excitation,
+                            const bem::SoundField& sound) const;
 
  private:
   std::vector<PointSet> probes_, far_fields_;

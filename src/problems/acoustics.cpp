@@ -8,22 +8,44 @@ namespace {
 
 constexpr double elements_per_wavelength = 6;
 
-const SweepKey frequency_key{{.name = "frequency", .unit = "Hz", .range = positive, .help = "One or several frequencies; a range has 10,000 at most."}};
-const TextKey side_key{{.name = "side", .fallback = "\"exterior\"", .choices = {"exterior", "interior"}, .help = "Where the fluid is."}};
-const NumberKey sound_speed_key{{.name = "sound_speed", .unit = "m/s", .fallback = "343", .range = positive, .help = "The default is for air at 20 C."}};
-const NumberKey density_key{{.name = "density", .unit = "kg/m^3", .fallback = "1.2", .range = positive, .help = "The default is for air at 20 C."}};
-const TableKey medium_key{{.name = "medium", .members = {&sound_speed_key, &density_key}, .help = "The fluid."}};
+const SweepKey frequency_key{{.name = "frequency",
+                              .unit = "Hz",
+                              .range = positive,
+                              .help = "One or several frequencies; a range has 10,000 at most."}};
+const TextKey side_key{{.name = "side",
+                        .fallback = "\"exterior\"",
+                        .choices = {"exterior", "interior"},
+                        .help = "Where the fluid is."}};
+const NumberKey sound_speed_key{{.name = "sound_speed",
+                                 .unit = "m/s",
+                                 .fallback = "343",
+                                 .range = positive,
+                                 .help = "The default is for air at 20 C."}};
+const NumberKey density_key{{.name = "density",
+                             .unit = "kg/m^3",
+                             .fallback = "1.2",
+                             .range = positive,
+                             .help = "The default is for air at 20 C."}};
+const TableKey medium_key{
+    {.name = "medium", .members = {&sound_speed_key, &density_key}, .help = "The fluid."}};
 
 using Domain = std::shared_ptr<const bem::AcousticDomain>;
 
 class AcousticsJob final : public Job {
  public:
   AcousticsJob(const Section& root, Device device, Warnings& warnings)
-      : device_(std::move(device)), settings_(read_solve_settings(root, device_, false)), frequencies_(root[frequency_key]),
-        sound_speed_(root[medium_key][sound_speed_key]), density_(root[medium_key][density_key]), is_interior_(root[side_key] == "interior"),
-        drives_(root, is_interior_), output_(root, is_interior_), surface_(root, warnings) {
+      : device_(std::move(device)),
+        settings_(read_solve_settings(root, device_, false)),
+        frequencies_(root[frequency_key]),
+        sound_speed_(root[medium_key][sound_speed_key]),
+        density_(root[medium_key][density_key]),
+        is_interior_(root[side_key] == "interior"),
+        drives_(root, is_interior_),
+        output_(root, is_interior_),
+        surface_(root, warnings) {
     // A closed surface has at least half as many vertices as triangles.
-    if (surface_.least_triangle_count() > largest_unchecked_mesh) require_memory(surface_, device_, settings_, surface_.least_triangle_count() / 2, true);
+    if (surface_.least_triangle_count() > largest_unchecked_mesh)
+      require_memory(surface_, device_, settings_, surface_.least_triangle_count() / 2, true);
     given_ = finest_ = make_domain(warnings, std::nullopt);
     longest_edge_ = longest_edge(*given_->mesh());
     require_memory(surface_, device_, settings_, count_of(given_->mesh()->vertices), true);
@@ -34,29 +56,42 @@ class AcousticsJob final : public Job {
 
   [[nodiscard]] Plan plan() const override {
     const SurfaceMesh& mesh = *finest_->mesh();
-    return {mesh.triangle_count(), count_of(mesh.vertices), bem::dense_system_bytes(count_of(mesh.vertices), true, settings_.options.precision),
-            {{"frequencies", frequencies_.size()}, {"excitations", drives_.excitation_names().size()}, {"mesh", describe_mesh(mesh)}}};
+    return {mesh.triangle_count(),
+            count_of(mesh.vertices),
+            bem::dense_system_bytes(count_of(mesh.vertices), true, settings_.options.precision),
+            {{"frequencies", frequencies_.size()},
+             {"excitations", drives_.excitation_names().size()},
+             {"mesh", describe_mesh(mesh)}}};
   }
 
   void run(Result& result, const Progress& progress) override {
-    result.method = {{"formulation", given_->surrounds_body() ? "burton-miller" : "direct"}, {"basis", "linear"}};
+    result.method = {{"formulation", given_->surrounds_body() ? "burton-miller" : "direct"},
+                     {"basis", "linear"}};
     std::vector<double> work{0};  // so far, in matrix entries
     for (const double frequency : frequencies_) {
-      const double triangles = std::max(surface_.least_triangle_count(size_limit(frequency)) * (needs_refining(frequency) ? 1.5 : 0), 1.0 * given_->mesh()->triangle_count());
+      const double triangles = std::max(
+          surface_.least_triangle_count(size_limit(frequency)) * (needs_refining(frequency) ? 1.5 : 0),
+          1.0 * given_->mesh()->triangle_count());
       work.push_back(work.back() + triangles * triangles);
     }
     for (std::size_t k = 0; k < frequencies_.size(); ++k)
-      result.results["sweep"].push_back(run_frequency(result, frequencies_[k], progress.part(work[k] / work.back(), work[k + 1] / work.back(), fmt::format("{:g} Hz", frequencies_[k]))));
+      result.results["sweep"].push_back(
+          run_frequency(result, frequencies_[k],
+                        progress.part(work[k] / work.back(), work[k + 1] / work.back(),
+                                      fmt::format("{:g} Hz", frequencies_[k]))));
   }
 
  private:
-  [[nodiscard]] double size_limit(double frequency) const { return sound_speed_ / frequency / elements_per_wavelength; }
+  [[nodiscard]] double size_limit(double frequency) const {
+    return sound_speed_ / frequency / elements_per_wavelength;
+  }
   [[nodiscard]] bool needs_refining(double frequency) const { return longest_edge_ > size_limit(frequency); }
   [[nodiscard]] double highest_frequency() const { return *std::ranges::max_element(frequencies_); }
 
   [[nodiscard]] Domain make_domain(Warnings& warnings, std::optional<double> limit) const {
     SurfaceMesh mesh = surface_.mesh(warnings, limit);
-    return with_place(surface_.place(), [&] { return std::make_shared<bem::AcousticDomain>(std::move(mesh), is_interior_); });
+    return with_place(surface_.place(),
+                      [&] { return std::make_shared<bem::AcousticDomain>(std::move(mesh), is_interior_); });
   }
 
   void refine_for_highest_frequency(const Section& root, Warnings& warnings) {
@@ -65,20 +100,27 @@ class AcousticsJob final : public Job {
     const auto require_fit = [&](double unknowns) {
       const double across = bounding_box(given_->mesh()->vertices).diagonal();
       if (const auto shortfall = memory_shortfall(device_, settings_, unknowns, true))
-        root.fail(&frequency_key, "at {:g} Hz the mesh, {:.4g} m across, spans {:.0f} wavelengths. With six elements a wavelength it {}. Check mesh.unit, or lower the frequency",
+        root.fail(&frequency_key,
+                  "at {:g} Hz the mesh, {:.4g} m across, spans {:.0f} wavelengths. With six elements a "
+                  "wavelength it {}. Check mesh.unit, or lower the frequency",
                   highest, across, across * highest / sound_speed_, *shortfall);
     };
     require_fit(surface_.least_triangle_count(size_limit(highest)) / 2);
     Warnings repeated;
     finest_ = make_domain(repeated, size_limit(highest));
     require_fit(count_of(finest_->mesh()->vertices));
-    warnings.push_back(fmt::format("Above {:.4g} Hz the mesh has fewer than six elements a wavelength, so it is refined at each such frequency: from {} to {} triangles at {:g} Hz.",
-                                   sound_speed_ / longest_edge_ / elements_per_wavelength, given_->mesh()->triangle_count(), finest_->mesh()->triangle_count(), highest));
+    warnings.push_back(
+        fmt::format("Above {:.4g} Hz the mesh has fewer than six elements a wavelength, so it is refined at "
+                    "each such frequency: from {} to {} triangles at {:g} Hz.",
+                    sound_speed_ / longest_edge_ / elements_per_wavelength, given_->mesh()->triangle_count(),
+                    finest_->mesh()->triangle_count(), highest));
   }
 
   Json run_frequency(Result& result, double frequency, const Progress& progress) const {
     Warnings repeated;
-    const Domain domain = !needs_refining(frequency) ? given_ : frequency == highest_frequency() ? finest_ : make_domain(repeated, size_limit(frequency));
+    const Domain domain = !needs_refining(frequency)         ? given_
+                          : frequency == highest_frequency() ? finest_
+                                                             : make_domain(repeated, size_limit(frequency));
     const SurfaceMesh& mesh = *domain->mesh();
     const bem::AcousticModel model{domain, frequency, sound_speed_, density_, drives_.walls(mesh, frequency)};
     bem::SolveSettings settings = settings_;
@@ -92,11 +134,14 @@ class AcousticsJob final : public Job {
     }
     record_solve(result, settings, report);
 
-    Json entry{{"frequency_hz", frequency}, {"elements", mesh.triangle_count()}, {"elements_per_wavelength", sound_speed_ / frequency / longest_edge(mesh)},
+    Json entry{{"frequency_hz", frequency},
+               {"elements", mesh.triangle_count()},
+               {"elements_per_wavelength", sound_speed_ / frequency / longest_edge(mesh)},
                {"iterations", report.solver.iterations}};
     for (std::size_t e = 0; e < sounds.size(); ++e) {
       const std::string& name = drives_.excitation_names()[e];
-      (sounds.size() == 1 ? entry : entry["excitations"][name]).update(output_.report(result, device_, settings_.for_fields(device_), model, name, sounds[e]));
+      (sounds.size() == 1 ? entry : entry["excitations"][name])
+          .update(output_.report(result, device_, settings_.for_fields(device_), model, name, sounds[e]));
     }
     return entry;
   }
@@ -122,7 +167,9 @@ std::unique_ptr<Job> prepare(const Section& root, const Device& device, Warnings
 Problem acoustics_problem() {
   return {"acoustics", "Sound of one frequency at a time, outside or inside closed surfaces.",
           KeyList{&frequency_key, &side_key} + solver_keys() +
-              KeyList{&SurfaceInput::mesh_key, &SurfaceInput::group_key, &medium_key, &AcousticDrives::boundary_key, &AcousticDrives::source_key} + AcousticOutput::keys(),
+              KeyList{&SurfaceInput::mesh_key, &SurfaceInput::group_key, &medium_key,
+                      &AcousticDrives::boundary_key, &AcousticDrives::source_key} +
+              AcousticOutput::keys(),
           prepare};
 }
 

@@ -5,14 +5,28 @@
 namespace fieldline {
 namespace {
 
-const TextKey precision_key{{.name = "precision", .fallback = "\"double\"", .choices = {"single", "double"},
-                             .help = "Of the matrix. Single takes half the memory, and limits the tolerance to 1e-5."}};
-const TextKey method_key{{.name = "method", .fallback = "\"auto\"", .choices = {"auto", "lu", "gmres", "cg"},
-                          .help = "LU runs on the host; GMRES and CG leave the matrix on the device. \"auto\" takes the one estimated to be sooner."}};
-const NumberKey tolerance_key{{.name = "tolerance", .fallback = "1e-4", .range = {1e-10, 0.1},
-                               .help = "Relative error that quadrature and iteration may add to that of the mesh."}};
-const IntegerKey iterations_key{{.name = "max_iterations", .fallback = "500", .range = {1, 1e6}, .help = "The run fails where GMRES or CG needs more."}};
-const TableKey solver_key{{.name = "solver", .members = {&method_key, &tolerance_key, &iterations_key}, .help = "Accuracy and linear solver."}};
+const TextKey precision_key{
+    {.name = "precision",
+     .fallback = "\"double\"",
+     .choices = {"single", "double"},
+     .help = "Of the matrix. Single takes half the memory, and limits the tolerance to 1e-5."}};
+const TextKey method_key{{.name = "method",
+                          .fallback = "\"auto\"",
+                          .choices = {"auto", "lu", "gmres", "cg"},
+                          .help = "LU runs on the host; GMRES and CG leave the matrix on the device. "
+                                  "\"auto\" takes the one estimated to be sooner."}};
+const NumberKey tolerance_key{
+    {.name = "tolerance",
+     .fallback = "1e-4",
+     .range = {1e-10, 0.1},
+     .help = "Relative error that quadrature and iteration may add to that of the mesh."}};
+const IntegerKey iterations_key{{.name = "max_iterations",
+                                 .fallback = "500",
+                                 .range = {1, 1e6},
+                                 .help = "The run fails where GMRES or CG needs more."}};
+const TableKey solver_key{{.name = "solver",
+                           .members = {&method_key, &tolerance_key, &iterations_key},
+                           .help = "Accuracy and linear solver."}};
 
 }  // namespace
 
@@ -23,61 +37,82 @@ bem::SolveSettings read_solve_settings(const Section& root, const Device& device
   bem::SolveSettings settings;
   settings.options.precision = root[precision_key] == "single" ? Precision::float32 : Precision::float64;
   if (settings.options.precision == Precision::float64 && !device.info().has_double)
-    root.fail(&precision_key, "{} has no double precision; set \"single\" or choose another device", device.info().name);
+    root.fail(&precision_key, "{} has no double precision; set \"single\" or choose another device",
+              device.info().name);
   settings.options.tolerance = solver[tolerance_key];
   settings.max_iterations = solver[iterations_key];
   const std::string method = solver[method_key];
   for (const auto candidate : {bem::SolverMethod::lu, bem::SolverMethod::gmres, bem::SolverMethod::cg})
     if (name_of(candidate) == method) settings.method = candidate;
   if (settings.method == bem::SolverMethod::cg && !is_positive_definite)
-    solver.fail(&method_key, "CG needs a positive definite system, which only conductors without materials give; use \"gmres\"");
+    solver.fail(
+        &method_key,
+        "CG needs a positive definite system, which only conductors without materials give; use \"gmres\"");
   return settings;
 }
 
-std::optional<std::string> memory_shortfall(const Device& device, const bem::SolveSettings& settings, double unknowns, bool is_complex) {
+std::optional<std::string> memory_shortfall(const Device& device, const bem::SolveSettings& settings,
+                                            double unknowns, bool is_complex) {
   const double needed = bem::dense_system_bytes(unknowns, is_complex, settings.options.precision);
   std::size_t available = std::min(device.available_memory(), device.info().largest_buffer_bytes);
   if (settings.method == bem::SolverMethod::lu) available = std::min(available, available_host_memory());
   if (needed <= static_cast<double>(available)) return std::nullopt;
-  return fmt::format("needs at least {} of memory for {:.0f} unknowns, but {} has {} for the matrix, enough for about {:.0f}{}",
-                     format_bytes(needed), unknowns, device.info().name, format_bytes(static_cast<double>(available)),
-                     std::sqrt(static_cast<double>(available) / (bem::dense_system_bytes(1e9, is_complex, settings.options.precision) / 1e18)),
-                     settings.options.precision == Precision::float64 ? " (1.4 times that with precision = \"single\")" : "");
+  return fmt::format(
+      "needs at least {} of memory for {:.0f} unknowns, but {} has {} for the matrix, enough for about "
+      "{:.0f}{}",
+      format_bytes(needed), unknowns, device.info().name, format_bytes(static_cast<double>(available)),
+      std::sqrt(static_cast<double>(available) /
+                (bem::dense_system_bytes(1e9, is_complex, settings.options.precision) / 1e18)),
+      settings.options.precision == Precision::float64 ? " (1.4 times that with precision = \"single\")"
+                                                       : "");
 }
 
-void require_memory(const SurfaceInput& surface, const Device& device, const bem::SolveSettings& settings, double unknowns, bool is_complex) {
+void require_memory(const SurfaceInput& surface, const Device& device, const bem::SolveSettings& settings,
+                    double unknowns, bool is_complex) {
   if (const auto shortfall = memory_shortfall(device, settings, unknowns, is_complex))
-    throw InputError("{}: the case {}. Raise mesh.size{}", surface.place(), *shortfall, surface.has_file() ? ", check mesh.unit, or coarsen the file" : "");
+    throw InputError("{}: the case {}. Raise mesh.size{}", surface.place(), *shortfall,
+                     surface.has_file() ? ", check mesh.unit, or coarsen the file" : "");
 }
 
 void record_solve(Result& result, const bem::SolveSettings& settings, const bem::SolveReport& report) {
   result.precision = settings.options.precision;
   Json& method = result.method;
   method["tolerance"] = settings.options.tolerance;
+  method["matrix_tolerance"] = report.tolerance;
   method["solver"] = name_of(report.solver.method);
   if (report.solver.method != bem::SolverMethod::lu) method["preconditioner"] = "sparse-inverse";
   method["far_quadrature_points"] = report.assembly.far_points;
   method["near_pairs"] = report.assembly.near_pairs;
   method["assembly_s"] = method.value("assembly_s", 0.0) + report.assembly_seconds;
   method["linear_solver_s"] = method.value("linear_solver_s", 0.0) + report.solver_seconds;
-  if (result.precision == Precision::float32 && settings.options.tolerance < 1e-5)
-    result.warn("Single precision does not reach a tolerance below 1e-5.");
+  if (const bool is_single = result.precision == Precision::float32;
+      report.tolerance < (is_single ? 1e-5 : 1e-10))
+    result.warn(
+        fmt::format("This case needs its matrix to a relative error of {:.1e}, which {} precision does not "
+                    "reach, so the results may miss the tolerance.{}",
+                    report.tolerance, name_of(result.precision), is_single ? " Use double precision." : ""));
   if (report.assembly.unresolved_pairs > 0)
-    result.warn(fmt::format("{} of triangles, one near {}, lie too close for their size to be integrated to the tolerance. "
-                            "Refine the mesh there, or join surfaces that touch.",
-                            counted(report.assembly.unresolved_pairs, "pair"), format_point(report.assembly.unresolved_place)));
+    result.warn(fmt::format(
+        "{} of triangles, one near {}, lie too close for their size to be integrated to the tolerance. "
+        "Refine the mesh there, or join surfaces that touch.",
+        counted(report.assembly.unresolved_pairs, "pair"), format_point(report.assembly.unresolved_place)));
 }
 
 Json describe_mesh(const SurfaceMesh& mesh) {
   const Bounds bounds = bounding_box(mesh.vertices);
-  Json description{{"min_m", json_of(bounds.lower)}, {"max_m", json_of(bounds.upper)}, {"area_m2", area(mesh)}, {"longest_edge_m", longest_edge(mesh)}};
-  for (const Group& group : mesh.groups) description["groups"][group.label()]["area_m2"] = area(mesh, group.triangles);
+  Json description{{"min_m", json_of(bounds.lower)},
+                   {"max_m", json_of(bounds.upper)},
+                   {"area_m2", area(mesh)},
+                   {"longest_edge_m", longest_edge(mesh)}};
+  for (const Group& group : mesh.groups)
+    description["groups"][group.label()]["area_m2"] = area(mesh, group.triangles);
   return description;
 }
 
 std::vector<FieldArray> chosen_arrays(std::vector<FieldArray> all, const std::vector<std::string>& wanted) {
   std::erase_if(all, [&](const FieldArray& array) {
-    return std::ranges::none_of(wanted, [&](const std::string& name) { return array.name.starts_with(name); });
+    return std::ranges::none_of(wanted,
+                                [&](const std::string& name) { return array.name.starts_with(name); });
   });
   return all;
 }

@@ -11,15 +11,20 @@ namespace fieldline {
 
 /// `precision` and `[solver]`
 [[nodiscard]] KeyList solver_keys();
-[[nodiscard]] bem::SolveSettings read_solve_settings(const Section& root, const Device& device, bool is_positive_definite);
+[[nodiscard]] bem::SolveSettings read_solve_settings(const Section& root, const Device& device,
+                                                     bool is_positive_definite);
 
 /// Why a dense system does not fit, beginning "needs", or nothing where it does.
-[[nodiscard]] std::optional<std::string> memory_shortfall(const Device& device, const bem::SolveSettings& settings, double unknowns, bool is_complex);
+[[nodiscard]] std::optional<std::string> memory_shortfall(const Device& device,
+                                                          const bem::SolveSettings& settings, double unknowns,
+                                                          bool is_complex);
 
 /// Throws InputError with that reason and what to change in the mesh.
-void require_memory(const SurfaceInput& surface, const Device& device, const bem::SolveSettings& settings, double unknowns, bool is_complex);
+void require_memory(const SurfaceInput& surface, const Device& device, const bem::SolveSettings& settings,
+                    double unknowns, bool is_complex);
 
-/// Not every triangle need carry an unknown, so a mesh of up to this many is made before its memory is judged.
+/// Not every triangle need carry an unknown, so a mesh of up to this many is made before its memory is
+/// judged.
 inline constexpr double largest_unchecked_mesh = 3e5;
 
 /// Puts the solver's choices under `method`, and warns of what it could not integrate.
@@ -29,6 +34,7 @@ void record_solve(Result& result, const bem::SolveSettings& settings, const bem:
 [[nodiscard]] Json describe_mesh(const SurfaceMesh& mesh);
 
 /// The arrays of `all` whose names begin with one of `wanted`.
-[[nodiscard]] std::vector<FieldArray> chosen_arrays(std::vector<FieldArray> all, const std::vector<std::string>& wanted);
+[[nodiscard]] std::vector<FieldArray> chosen_arrays(std::vector<FieldArray> all,
+                                                    const std::vector<std::string>& wanted);
 
 }  // namespace fieldline

@@ -9,27 +9,44 @@
 namespace fieldline {
 namespace {
 
-const TextKey basis_key{{.name = "basis", .fallback = "\"constant\"", .choices = {"constant", "linear"},
-                         .help = "How the charge varies on each triangle. Linear has three times the unknowns."}};
-const NumberKey medium_permittivity_key{{.name = "relative_permittivity", .fallback = "1", .range = positive, .help = "Outside all materials."}};
-const NumberKey screening_key{{.name = "screening_length", .unit = "m", .range = positive,
+const TextKey basis_key{
+    {.name = "basis",
+     .fallback = "\"constant\"",
+     .choices = {"constant", "linear"},
+     .help = "How the charge varies on each triangle. Linear has three times the unknowns."}};
+const NumberKey medium_permittivity_key{
+    {.name = "relative_permittivity", .fallback = "1", .range = positive, .help = "Outside all materials."}};
+const NumberKey screening_key{{.name = "screening_length",
+                               .unit = "m",
+                               .range = positive,
                                .help = "Debye length of an electrolyte or a plasma. It excludes materials."}};
-const TableKey medium_key{{.name = "medium", .members = {&medium_permittivity_key, &screening_key}, .help = "What surrounds everything."}};
+const TableKey medium_key{{.name = "medium",
+                           .members = {&medium_permittivity_key, &screening_key},
+                           .help = "What surrounds everything."}};
 
 const TextKey name_key{{.name = "name", .help = "Name in the results."}};
 const NumberKey potential_key{{.name = "potential", .unit = "V", .help = "Potential against infinity."}};
-const NumberKey charge_key{{.name = "charge", .unit = "C", .help = "Charge of a floating conductor, in place of `potential`."}};
-const TablesKey conductor_key{{.name = "conductor", .members = {&name_key, &SurfaceInput::groups_key, &potential_key, &charge_key},
-                               .help = "A solid or a sheet at one potential. Rows of the capacitance matrix are in this order."}};
+const NumberKey charge_key{
+    {.name = "charge", .unit = "C", .help = "Charge of a floating conductor, in place of `potential`."}};
+const TablesKey conductor_key{
+    {.name = "conductor",
+     .members = {&name_key, &SurfaceInput::groups_key, &potential_key, &charge_key},
+     .help = "A solid or a sheet at one potential. Rows of the capacitance matrix are in this order."}};
 
 const TextKey material_name_key{{.name = "name", .help = "Name in messages."}};
-const NumberKey permittivity_key{{.name = "relative_permittivity", .range = positive, .help = "Of the material."}};
-const TablesKey material_key{{.name = "material", .members = {&material_name_key, &SurfaceInput::groups_key, &permittivity_key},
-                              .help = "A dielectric that fills what its closed surfaces enclose. Where several do, the smallest counts."}};
+const NumberKey permittivity_key{
+    {.name = "relative_permittivity", .range = positive, .help = "Of the material."}};
+const TablesKey material_key{
+    {.name = "material",
+     .members = {&material_name_key, &SurfaceInput::groups_key, &permittivity_key},
+     .help =
+         "A dielectric that fills what its closed surfaces enclose. Where several do, the smallest counts."}};
 
-const LabelsKey fields_key{{.name = "fields", .fallback = R"(["charge", "total_charge", "potential", "field"])",
+const LabelsKey fields_key{{.name = "fields",
+                            .fallback = R"(["charge", "total_charge", "potential", "field"])",
                             .choices = {"charge", "total_charge", "potential", "field"},
-                            .help = "Arrays for VTK: free and total charge density on the surface, potential and field on planes of probes."}};
+                            .help = "Arrays for VTK: free and total charge density on the surface, potential "
+                                    "and field on planes of probes."}};
 const TableKey output_key{{.name = "output", .members = {&fields_key}, .help = "Files."}};
 
 /// A conductor's given potential, or its given charge.
@@ -41,12 +58,15 @@ struct Drive {
 class ElectrostaticsJob final : public Job {
  public:
   ElectrostaticsJob(const Section& root, Device device, Warnings& warnings)
-      : device_(std::move(device)), settings_(read_solve_settings(root, device_, root[material_key].empty())),
-        probes_(read_point_sets(root, PointSet::probe_key)), fields_(root[output_key][fields_key]) {
+      : device_(std::move(device)),
+        settings_(read_solve_settings(root, device_, root[material_key].empty())),
+        probes_(read_point_sets(root, PointSet::probe_key)),
+        fields_(root[output_key][fields_key]) {
     const SurfaceInput surface(root, warnings);
     bem::ElectrostaticModel model{};
     model.basis = root[basis_key] == "linear" ? bem::Basis::discontinuous_linear : bem::Basis::constant;
-    if (surface.least_triangle_count() > largest_unchecked_mesh) require_memory(surface, device_, settings_, surface.least_triangle_count(), false);
+    if (surface.least_triangle_count() > largest_unchecked_mesh)
+      require_memory(surface, device_, settings_, surface.least_triangle_count(), false);
     model.mesh = mesh_ = std::make_shared<SurfaceMesh>(surface.mesh(warnings));
     read_model(root, model);
     warn_of_mesh(model, warnings);
@@ -55,12 +75,15 @@ class ElectrostaticsJob final : public Job {
   }
 
   [[nodiscard]] Plan plan() const override {
-    return {mesh_->triangle_count(), solver_->unknowns(), bem::dense_system_bytes(solver_->unknowns(), false, settings_.options.precision),
+    return {mesh_->triangle_count(),
+            solver_->unknowns(),
+            bem::dense_system_bytes(solver_->unknowns(), false, settings_.options.precision),
             {{"mesh", describe_mesh(*mesh_)}}};
   }
 
   void run(Result& result, const Progress& progress) override {
-    result.method = {{"formulation", "total-charge"}, {"basis", solver_->space().basis() == bem::Basis::constant ? "constant" : "linear"}};
+    result.method = {{"formulation", "total-charge"},
+                     {"basis", solver_->space().basis() == bem::Basis::constant ? "constant" : "linear"}};
     bem::SolveSettings settings = settings_;
     settings.options.progress = progress.part(0, probes_.empty() ? 1 : 0.9);
     const bem::SolveReport report = solver_->solve(device_, settings);
@@ -70,17 +93,21 @@ class ElectrostaticsJob final : public Job {
     report_conductors(result, potentials);
     result.results["iterations"] = report.solver.iterations;
     settings.options.progress = progress.part(0.9, 1, "probing");
-    for (const PointSet& probe : probes_) report_probe(result, probe, solver_->sample(device_, potentials, probe.points, settings));
+    for (const PointSet& probe : probes_)
+      report_probe(result, probe, solver_->sample(device_, potentials, probe.points, settings));
     FieldPiece surface{mesh_->vertices, mesh_->triangles};
-    surface.cell_data = chosen_arrays({{"charge_density_c_m2", solver_->free_charge_density(potentials)},
-                                       {"total_charge_density_c_m2", solver_->total_charge_density(potentials)}}, fields_);
+    surface.cell_data =
+        chosen_arrays({{"charge_density_c_m2", solver_->free_charge_density(potentials)},
+                       {"total_charge_density_c_m2", solver_->total_charge_density(potentials)}},
+                      fields_);
     if (!surface.cell_data.empty()) result.fields.push_back({"surface", {}, std::move(surface)});
   }
 
  private:
   void read_model(const Section& root, bem::ElectrostaticModel& model) {
     const std::vector<Section> conductors = root[conductor_key];
-    if (conductors.empty()) root.fail(&conductor_key, "the case has no conductor; add [[conductor]] with a name and a potential");
+    if (conductors.empty())
+      root.fail(&conductor_key, "the case has no conductor; add [[conductor]] with a name and a potential");
     names_ = read_names(conductors, name_key);
     for (const Section& conductor : conductors) {
       model.conductors.push_back({conductor[name_key], SurfaceInput::select(*mesh_, conductor)});
@@ -88,14 +115,18 @@ class ElectrostaticsJob final : public Job {
       drives_.push_back({is_floating, conductor[is_floating ? charge_key : potential_key]});
     }
     for (const Section& material : root[material_key])
-      model.dielectrics.push_back({material.optional(material_name_key).value_or(fmt::format("material.{}", model.dielectrics.size())),
+      model.dielectrics.push_back({material.optional(material_name_key)
+                                       .value_or(fmt::format("material.{}", model.dielectrics.size())),
                                    SurfaceInput::select(*mesh_, material), material[permittivity_key]});
     const Section medium = root[medium_key];
     model.relative_permittivity = medium[medium_permittivity_key];
     if (!medium.has(screening_key)) return;
     model.inverse_screening_length = 1 / medium[screening_key];
     if (longest_edge(*mesh_) * model.inverse_screening_length > 200)
-      medium.fail(&screening_key, "the longest edge of the mesh, {:.3g} m, is past the limit of 200 screening lengths; check mesh.unit, or lower mesh.size", longest_edge(*mesh_));
+      medium.fail(&screening_key,
+                  "the longest edge of the mesh, {:.3g} m, is past the limit of 200 screening lengths; check "
+                  "mesh.unit, or lower mesh.size",
+                  longest_edge(*mesh_));
   }
 
   void warn_of_mesh(const bem::ElectrostaticModel& model, Warnings& warnings) const {
@@ -103,13 +134,18 @@ class ElectrostaticsJob final : public Job {
     for (const bem::Conductor& conductor : model.conductors) {
       const SurfaceMesh part = submesh(*mesh_, conductor.triangles);
       if (const double share = longest_edge(part) / bounding_box(part.vertices).diagonal(); share > 0.25)
-        warnings.push_back(fmt::format("Triangles span up to {:.0f} % of the conductor '{}', so its capacitance may come out several percent low. Set mesh.size to refine them.", 100 * share, conductor.name));
+        warnings.push_back(
+            fmt::format("Triangles span up to {:.0f} % of the conductor '{}', so its capacitance may come "
+                        "out several percent low. Set mesh.size to refine them.",
+                        100 * share, conductor.name));
       used.insert(used.end(), conductor.triangles.begin(), conductor.triangles.end());
     }
-    for (const bem::Dielectric& dielectric : model.dielectrics) used.insert(used.end(), dielectric.triangles.begin(), dielectric.triangles.end());
+    for (const bem::Dielectric& dielectric : model.dielectrics)
+      used.insert(used.end(), dielectric.triangles.begin(), dielectric.triangles.end());
     sort_unique(used);
     if (const int unused = mesh_->triangle_count() - count_of(used); unused > 0)
-      warnings.push_back(fmt::format("Left out {} that no conductor or material names.", counted(unused, "triangle")));
+      warnings.push_back(
+          fmt::format("Left out {} that no conductor or material names.", counted(unused, "triangle")));
   }
 
   /// Those of floating conductors follow from their charges.
@@ -131,10 +167,12 @@ class ElectrostaticsJob final : public Job {
   void report_conductors(Result& result, const std::vector<double>& potentials) const {
     const auto& capacitance = solver_->capacitance();
     result.results["capacitance_f"] = capacitance;
-    Table matrix{"capacitance", {"capacitance_f"}}, conductors{"conductors", {"conductor", "potential_v", "charge_c"}};
+    Table matrix{"capacitance", {"capacitance_f"}},
+        conductors{"conductors", {"conductor", "potential_v", "charge_c"}};
     double energy = 0;
     for (std::size_t i = 0; i < names_.size(); ++i) {
-      const double charge = std::inner_product(potentials.begin(), potentials.end(), capacitance[i].begin(), 0.0);
+      const double charge =
+          std::inner_product(potentials.begin(), potentials.end(), capacitance[i].begin(), 0.0);
       energy += charge * potentials[i] / 2;
       result.results["conductors"][names_[i]] = {{"potential_v", potentials[i]}, {"charge_c", charge}};
       conductors.rows.push_back({names_[i], potentials[i], charge});
@@ -146,19 +184,24 @@ class ElectrostaticsJob final : public Job {
     result.tables.insert(result.tables.end(), {matrix, conductors});
   }
 
-  void report_probe(Result& result, const PointSet& probe, const std::vector<bem::ElectrostaticSample>& samples) const {
-    Table& table = result.table("probes", {"probe", "x_m", "y_m", "z_m", "potential_v", "field_x_v_m", "field_y_v_m", "field_z_v_m"});
+  void report_probe(Result& result, const PointSet& probe,
+                    const std::vector<bem::ElectrostaticSample>& samples) const {
+    Table& table = result.table(
+        "probes", {"probe", "x_m", "y_m", "z_m", "potential_v", "field_x_v_m", "field_y_v_m", "field_z_v_m"});
     FieldArray potentials{"potential_v", {}}, components{"field_v_m", {}, 3};
     std::vector<Vec3> fields;
     for (std::size_t i = 0; i < samples.size(); ++i) {
       const Vec3 point = probe.points[i], field = fields.emplace_back(samples[i].field);
       potentials.values.push_back(samples[i].potential);
       components.values.insert(components.values.end(), {field.x, field.y, field.z});
-      table.rows.push_back({probe.name, point.x, point.y, point.z, samples[i].potential, field.x, field.y, field.z});
+      table.rows.push_back(
+          {probe.name, point.x, point.y, point.z, samples[i].potential, field.x, field.y, field.z});
     }
-    result.results["probes"][probe.name] = {{"potential_v", potentials.values}, {"field_v_m", json_of(fields)}};
+    result.results["probes"][probe.name] = {{"potential_v", potentials.values},
+                                            {"field_v_m", json_of(fields)}};
     FieldPiece piece{probe.points, probe.triangles, chosen_arrays({potentials, components}, fields_)};
-    if (!piece.triangles.empty() && !piece.point_data.empty()) result.fields.push_back({"probe-" + probe.name, {}, std::move(piece)});
+    if (!piece.triangles.empty() && !piece.point_data.empty())
+      result.fields.push_back({"probe-" + probe.name, {}, std::move(piece)});
   }
 
   Device device_;
@@ -179,7 +222,8 @@ std::unique_ptr<Job> prepare(const Section& root, const Device& device, Warnings
 Problem electrostatics_problem() {
   return {"electrostatics", "Capacitance, charges and fields of conductors and dielectrics.",
           KeyList{&basis_key} + solver_keys() +
-              KeyList{&SurfaceInput::mesh_key, &SurfaceInput::group_key, &medium_key, &conductor_key, &material_key, &PointSet::probe_key, &output_key},
+              KeyList{&SurfaceInput::mesh_key, &SurfaceInput::group_key, &medium_key, &conductor_key,
+                      &material_key, &PointSet::probe_key, &output_key},
           prepare};
 }
 

@@ -29,7 +29,8 @@ std::span<const Problem> problems() { return registry().problems; }
 Simulation::Simulation(const Case& input, const Device& device) {
   const Section root = input.root();
   if (!root.has(registry().problem_key))
-    root.fail(nullptr, "the key 'problem' is missing; begin the file with problem = \"{}\"", join(registry().problem_key.choices, "\" or \""));
+    root.fail(nullptr, "the key 'problem' is missing; begin the file with problem = \"{}\"",
+              join(registry().problem_key.choices, "\" or \""));
   const Problem& problem = *std::ranges::find(problems(), root[registry().problem_key], &Problem::name);
   problem_ = problem.name;
   input.check_keys(problem.keys);

@@ -23,7 +23,8 @@ std::vector<std::string> listed_files(const fs::path& folder) {
   std::vector<std::string> names{summary_name};
   if (!summary.is_object() || !summary.contains("files")) return names;
   for (const Json& name : summary["files"])
-    if (name.is_string() && fs::path(name.get<std::string>()).filename() == name.get<std::string>() && fs::is_regular_file(folder / name.get<std::string>(), ignored))
+    if (name.is_string() && fs::path(name.get<std::string>()).filename() == name.get<std::string>() &&
+        fs::is_regular_file(folder / name.get<std::string>(), ignored))
       names.push_back(name);
   return names;
 }
@@ -39,13 +40,17 @@ class Writer {
     for (const std::string& name : names) fs::remove(folder_ / name, ignored);
   }
 
-  /// The stem may hold users' text. Returns the name, which avoids every file that is there: those are the user's.
+  /// The stem may hold users' text. Returns the name, which avoids every file that is there: those are the
+  /// user's.
   std::string add(std::string stem, std::string_view extension, std::string_view content) {
-    const auto is_unsafe = [](unsigned char letter) { return std::isalnum(letter) == 0 && letter != '_' && letter != '-'; };
+    const auto is_unsafe = [](unsigned char letter) {
+      return std::isalnum(letter) == 0 && letter != '_' && letter != '-';
+    };
     std::ranges::replace_if(stem, is_unsafe, '_');
     stem = stem.substr(0, 100);
     std::string name = fmt::format("{}.{}", stem, extension);
-    for (int copy = 2; fs::exists(folder_ / name); ++copy) name = fmt::format("{}-{}.{}", stem, copy, extension);
+    for (int copy = 2; fs::exists(folder_ / name); ++copy)
+      name = fmt::format("{}-{}.{}", stem, copy, extension);
     write_file(folder_ / name, content);
     return names.emplace_back(name);
   }
@@ -63,7 +68,11 @@ Json make_summary(const Result& result, const RunRecord& record) {
                {"version", version()},
                {"problem", result.problem},
                {"precision", name_of(result.precision)},
-               {"device", {{"backend", record.device.backend}, {"name", record.device.name}, {"threads", thread_count()}, {"ranks", 1}}},
+               {"device",
+                {{"backend", record.device.backend},
+                 {"name", record.device.name},
+                 {"threads", thread_count()},
+                 {"ranks", 1}}},
                {"method", result.method},
                {"size", {{"elements", result.elements}, {"unknowns", result.unknowns}}},
                {"steps", result.steps},
@@ -85,7 +94,8 @@ void set_aside_results(const fs::path& folder) {
     fs::create_directory(previous);
     for (const std::string& name : names) fs::rename(folder / name, previous / name);
   } catch (const fs::filesystem_error& error) {
-    throw InputError("{}: cannot move the earlier results aside: {}; choose another folder with --out", folder.string(), error.code().message());
+    throw InputError("{}: cannot move the earlier results aside: {}; choose another folder with --out",
+                     folder.string(), error.code().message());
   }
 }
 
@@ -96,7 +106,8 @@ void write_results(const Result& result, const RunRecord& record, const fs::path
   for (const Table& table : result.tables) writer.add(table.name, "csv", format_csv(table));
   std::map<std::string, std::vector<SeriesEntry>> series;
   for (const Field& field : result.fields) {
-    const std::string stem = field.step ? fmt::format("{}_{:04}", field.name, series[field.name].size()) : field.name;
+    const std::string stem =
+        field.step ? fmt::format("{}_{:04}", field.name, series[field.name].size()) : field.name;
     const std::string name = writer.add(stem, "vtu", format_vtu(field.piece));
     if (field.step) series[field.name].push_back({*field.step, name});
   }

@@ -14,7 +14,8 @@ std::string format_value(const Json& value) {
   if (value.is_string()) return value.get<std::string>();
   if (!value.is_array()) return value.dump();
   std::vector<std::string> items;
-  for (std::size_t i = 0; i < std::min(value.size(), most_items); ++i) items.push_back(format_value(value[i]));
+  for (std::size_t i = 0; i < std::min(value.size(), most_items); ++i)
+    items.push_back(format_value(value[i]));
   if (value.size() > most_items) items.push_back(fmt::format("and {} more", value.size() - most_items));
   return fmt::format("[{}]", join(items));
 }

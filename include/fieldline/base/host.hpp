@@ -21,7 +21,9 @@ void set_thread_count(int count);
 
 class Stopwatch {
  public:
-  [[nodiscard]] double seconds() const { return std::chrono::duration<double>(Clock::now() - start_).count(); }
+  [[nodiscard]] double seconds() const {
+    return std::chrono::duration<double>(Clock::now() - start_).count();
+  }
   /// The seconds so far; the watch starts again.
   double lap() {
     const double elapsed = seconds();

@@ -42,7 +42,8 @@ struct Lists {
   void close_list() { starts.push_back(count_of(items)); }
 };
 
-/// For each key below `key_count`, the ascending positions at which it stands in `keys`. Negative keys are left out.
+/// For each key below `key_count`, the ascending positions at which it stands in `keys`. Negative keys are
+/// left out.
 [[nodiscard]] inline Lists invert(std::span<const int> keys, int key_count) {
   Lists lists{std::vector<int>(key_count + 1), {}};
   for (const int key : keys)

@@ -50,8 +50,8 @@ class AcousticDomain {
   [[nodiscard]] const SurfaceQuery& query() const { return query_; }
 
   enum class Place { fluid, wall, solid };
-  /// A point counts as on the wall up to a twentieth of a triangle behind it, where the curved surface that the
-  /// triangles stand for may lie.
+  /// A point counts as on the wall up to a twentieth of a triangle behind it, where the curved surface that
+  /// the triangles stand for may lie.
   [[nodiscard]] Place place_of(Vec3 point) const;
 
  private:
@@ -68,7 +68,8 @@ struct AcousticModel {
   [[nodiscard]] double wavenumber() const { return 2 * pi * frequency / sound_speed; }
 };
 
-/// The sound of one excitation. Pressures are complex peak amplitudes in Pa, with time dependence exp(-i omega t).
+/// The sound of one excitation. Pressures are complex peak amplitudes in Pa, with time dependence exp(-i
+/// omega t).
 class SoundField {
  public:
   /// `surface` is the field that the walls radiate: their pressure as its double layer, and minus the normal
@@ -82,13 +83,16 @@ class SoundField {
 
   [[nodiscard]] Complex incident_pressure(Vec3 point) const;
   /// The total less the incident pressure; NaN outside the fluid.
-  [[nodiscard]] Vector scattered_pressure(const Device& device, std::span<const Vec3> points, const Options& options) const;
+  [[nodiscard]] Vector scattered_pressure(const Device& device, std::span<const Vec3> points,
+                                          const Options& options) const;
   /// F in p ~ F exp(i k r) / r, of the walls and of the point sources.
-  [[nodiscard]] Vector scattered_far_field(const Device& device, std::span<const Vec3> directions, const Options& options) const;
+  [[nodiscard]] Vector scattered_far_field(const Device& device, std::span<const Vec3> directions,
+                                           const Options& options) const;
   [[nodiscard]] Complex incident_far_field(Vec3 direction) const;
 
-  /// In W. Outside a body: what the walls and the point sources together carry to infinity, which with a plane wave
-  /// is the scattered power. Inside: what the moving walls and the point sources put into the fluid.
+  /// In W. Outside a body: what the walls and the point sources together carry to infinity, which with a
+  /// plane wave is the scattered power. Inside: what the moving walls and the point sources put into the
+  /// fluid.
   [[nodiscard]] double radiated_power(const Device& device, const Options& options) const;
   [[nodiscard]] double absorbed_power() const;
 
@@ -107,9 +111,11 @@ class SoundField {
 /// The incident pressure and its gradient.
 [[nodiscard]] FieldSample incident_field(const Excitation& excitation, double wavenumber, Vec3 point);
 
-/// Solves the direct integral equation, combined with its normal derivative after Burton and Miller where the fluid
-/// surrounds a body. The unknown at each vertex is the pressure, or on a soft wall its normal derivative.
-[[nodiscard]] std::vector<SoundField> solve_acoustics(const Device& device, const AcousticModel& model, std::span<const Excitation> excitations,
+/// Solves the direct integral equation, combined with its normal derivative after Burton and Miller where the
+/// fluid surrounds a body. The unknown at each vertex is the pressure, or on a soft wall its normal
+/// derivative.
+[[nodiscard]] std::vector<SoundField> solve_acoustics(const Device& device, const AcousticModel& model,
+                                                      std::span<const Excitation> excitations,
                                                       const SolveSettings& settings, SolveReport& report);
 
 }  // namespace fieldline::bem

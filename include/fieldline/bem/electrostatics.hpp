@@ -55,8 +55,10 @@ class Electrostatics {
   /// Likewise with the bound charge.
   [[nodiscard]] std::vector<double> total_charge_density(std::span<const double> potentials) const;
   /// On a surface the field is that over the middle of the nearest triangle, on the side of its normal.
-  [[nodiscard]] std::vector<ElectrostaticSample> sample(const Device& device, std::span<const double> potentials,
-                                                        std::span<const Vec3> points, const SolveSettings& settings) const;
+  [[nodiscard]] std::vector<ElectrostaticSample> sample(const Device& device,
+                                                        std::span<const double> potentials,
+                                                        std::span<const Vec3> points,
+                                                        const SolveSettings& settings) const;
 
  private:
   /// What lies around a triangle. Inside a screened solid conductor the permittivity counts as 0.
@@ -74,7 +76,10 @@ class Electrostatics {
   /// The conductors' triangles, then the interfaces.
   [[nodiscard]] Space make_space() const;
   [[nodiscard]] Equation equation() const;
-  [[nodiscard]] LinearSystem assemble_system(const Device& device, const Options& options, AssemblyReport& report) const;
+  [[nodiscard]] LinearSystem assemble_system(const Device& device, const Options& options,
+                                             AssemblyReport& report) const;
+  /// The energy that the charges would have if all had one sign, roughly, over the energy that they have.
+  [[nodiscard]] double cancellation(const LinearSystem& system) const;
   void find_free_charges(const Device& device, const Options& options);
   [[nodiscard]] SurfaceFunction density_at(std::span<const double> potentials) const;
 
@@ -82,7 +87,8 @@ class Electrostatics {
   std::vector<Solid> solids_;
   std::vector<Surroundings> surroundings_;
   Space space_;
-  /// For each conductor at 1 V: the total charge density over epsilon_0, and the free charge on each triangle.
+  /// For each conductor at 1 V: the total charge density over epsilon_0, and the free charge on each
+  /// triangle.
   std::vector<Vector> densities_;
   std::vector<std::vector<double>> free_charges_;
   std::vector<std::vector<double>> capacitance_;

@@ -32,8 +32,8 @@ class Equation {
 };
 
 struct Options {
-  /// The relative error allowed in an operator, in the Frobenius norm and in products with smooth vectors, or in
-  /// a potential. From 1e-10 to 0.1; single precision reaches about 1e-5.
+  /// The relative error allowed in an operator, in the Frobenius norm and in products with smooth vectors, or
+  /// in a potential. From 1e-10 to 0.1; single precision reaches about 1e-5.
   double tolerance = 1e-4;
   Precision precision = Precision::float64;
   Progress progress = {};

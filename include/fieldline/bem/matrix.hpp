@@ -31,7 +31,8 @@ class SparseMatrix {
   std::vector<Entry> entries_;
 };
 
-/// A matrix that stays on its device, row after row, with complex entries as (re, im). Copies share the entries.
+/// A matrix that stays on its device, row after row, with complex entries as (re, im). Copies share the
+/// entries.
 class DenseMatrix {
  public:
   struct Shape {

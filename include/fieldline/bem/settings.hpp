@@ -23,6 +23,8 @@ struct SolveSettings {
 
 struct SolveReport {
   int unknowns = 0;
+  /// What the matrix needs for the answer to meet the tolerance that was asked for.
+  double tolerance = 0;
   AssemblyReport assembly;
   SolverReport solver;
   double assembly_seconds = 0, solver_seconds = 0;

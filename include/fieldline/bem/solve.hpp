@@ -24,17 +24,19 @@ struct Iterate {
 };
 
 /// GMRES, preconditioned from the right. Throws RunError where it does not converge.
-[[nodiscard]] Iterate gmres(const LinearMap& matrix, const LinearMap& preconditioner, const Vector& b, const IterationLimits& limits);
+[[nodiscard]] Iterate gmres(const LinearMap& matrix, const LinearMap& preconditioner, const Vector& b,
+                            const IterationLimits& limits);
 /// Conjugate gradients, for a Hermitian positive definite matrix and preconditioner. Throws as `gmres` does.
-[[nodiscard]] Iterate conjugate_gradients(const LinearMap& matrix, const LinearMap& preconditioner, const Vector& b, const IterationLimits& limits);
+[[nodiscard]] Iterate conjugate_gradients(const LinearMap& matrix, const LinearMap& preconditioner,
+                                          const Vector& b, const IterationLimits& limits);
 
-/// A sparse approximation of the inverse, from the entries between each unknown and its neighbours in space. It is
-/// symmetric positive definite where the matrix is.
+/// A sparse approximation of the inverse, from the entries between each unknown and its neighbours in space.
+/// It is symmetric positive definite where the matrix is.
 [[nodiscard]] LinearMap sparse_inverse(const DenseMatrix& matrix, std::span<const Vec3> positions);
 
 /// LU on the host, with partial pivoting. It overwrites the matrix where that lies in host memory, and else
 /// works on a copy. Throws RunError for a singular matrix.
-[[nodiscard]] std::vector<Vector> solve_by_lu(DenseMatrix&& matrix, std::span<const Vector> right_hand_sides);
+[[nodiscard]] std::vector<Vector> solve_by_lu(DenseMatrix& matrix, std::span<const Vector> right_hand_sides);
 
 enum class SolverMethod { automatic, lu, gmres, cg };
 
@@ -49,7 +51,8 @@ struct LinearSystem {
   DenseMatrix matrix;
   std::vector<Vector> right_hand_sides;
   std::vector<Vec3> positions;  ///< of the unknowns
-  /// The integral of each test function. Residuals are divided by its root, so that small triangles count too.
+  /// The integral of each test function. Residuals are divided by its root, so that small triangles count
+  /// too.
   std::vector<double> integrals;
   bool is_positive_definite = false;
 };
@@ -60,7 +63,9 @@ struct SolverReport {
   double residual = 0;  ///< likewise
 };
 
-/// By default LU where it is estimated to be sooner, else CG or GMRES with the matrix left on its device.
-[[nodiscard]] std::vector<Vector> solve(LinearSystem&& system, const SolverOptions& options, SolverReport& report);
+/// By default LU where it is estimated to be sooner, else CG or GMRES with the matrix left on its device. LU
+/// uses up the matrix.
+[[nodiscard]] std::vector<Vector> solve(LinearSystem& system, const SolverOptions& options,
+                                        SolverReport& report);
 
 }  // namespace fieldline::bem

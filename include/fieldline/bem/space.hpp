@@ -40,7 +40,8 @@ class Space {
   };
 
   Space(const std::shared_ptr<const SurfaceMesh>& mesh, Basis basis, const SpaceOptions& options = {});
-  /// A space of `size` functions with a numbering of the caller's. A constant one must give element i the function i.
+  /// A space of `size` functions with a numbering of the caller's. A constant one must give element i the
+  /// function i.
   Space(std::shared_ptr<const SurfaceMesh> mesh, Basis basis, std::vector<Element> elements, int size);
 
   [[nodiscard]] int size() const;

@@ -17,8 +17,8 @@ namespace detail {
 struct Document;
 }
 
-/// One table of a case. Reading a key checks its value, fills in its default, and notes that it was used. A key
-/// without a default must be there, or `has` must be asked first.
+/// One table of a case. Reading a key checks its value, fills in its default, and notes that it was used. A
+/// key without a default must be there, or `has` must be asked first.
 class Section {
  public:
   [[nodiscard]] bool has(const KeySpec& key) const;
@@ -64,7 +64,8 @@ class Section {
 
  private:
   friend class Case;
-  Section(std::shared_ptr<detail::Document> document, std::string path) : document_(std::move(document)), path_(std::move(path)) {}
+  Section(std::shared_ptr<detail::Document> document, std::string path)
+      : document_(std::move(document)), path_(std::move(path)) {}
 
   [[nodiscard]] std::string path_of(const KeySpec& key) const;
 
@@ -79,9 +80,11 @@ class Section {
 class Case {
  public:
   /// Each override is "dotted.key=value", as for `--set`. Throws InputError with file and line.
-  [[nodiscard]] static Case load(const std::filesystem::path& file, std::span<const std::string> overrides = {});
+  [[nodiscard]] static Case load(const std::filesystem::path& file,
+                                 std::span<const std::string> overrides = {});
   /// `file` names the text in messages, and is where its paths start from.
-  [[nodiscard]] static Case parse(std::string_view text, const std::filesystem::path& file, std::span<const std::string> overrides = {});
+  [[nodiscard]] static Case parse(std::string_view text, const std::filesystem::path& file,
+                                  std::span<const std::string> overrides = {});
 
   [[nodiscard]] Section root() const { return {document_, ""}; }
 

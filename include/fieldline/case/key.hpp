@@ -9,7 +9,21 @@
 namespace fieldline {
 
 /// What a key's value may be. Each kind is read as one C++ type; see `Key`.
-enum class KeyKind { number, integer, boolean, text, path, labels, point, points, numbers, sweep, value, table, tables };
+enum class KeyKind {
+  number,
+  integer,
+  boolean,
+  text,
+  path,
+  labels,
+  point,
+  points,
+  numbers,
+  sweep,
+  value,
+  table,
+  tables
+};
 
 struct Range {
   double low = -std::numeric_limits<double>::infinity();

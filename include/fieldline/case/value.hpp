@@ -26,8 +26,8 @@ class Value {
 };
 
 /// Interpolates a CSV file linearly. Its first column is the argument: the one of `variables` that its title
-/// names, or without a header the last of them. The others are the value, its real and imaginary parts, or, where
-/// the header says so, its magnitude and its phase. It is never extrapolated.
+/// names, or without a header the last of them. The others are the value, its real and imaginary parts, or,
+/// where the header says so, its magnitude and its phase. It is never extrapolated.
 [[nodiscard]] Value::Function read_value_table(const std::filesystem::path& path, std::string_view variables);
 
 }  // namespace fieldline

@@ -13,6 +13,7 @@ namespace fieldline {
 
 /// The median time of `repeats` calls of `work`, each waited for, after one call that is not timed.
 /// `prepare` runs before each, and is not timed either.
-[[nodiscard]] double median_seconds(const Device& device, int repeats, const std::function<void()>& work, const std::function<void()>& prepare = {});
+[[nodiscard]] double median_seconds(const Device& device, int repeats, const std::function<void()>& work,
+                                    const std::function<void()>& prepare = {});
 
 }  // namespace fieldline

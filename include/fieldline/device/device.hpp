@@ -40,8 +40,8 @@ struct DeviceList {
 /// A handle on one device: copies share it. Use a device from one thread at a time.
 class Device {
  public:
-  /// `choice` is "auto", "cpu", "cuda[:N]" or "opencl[:N]", where N is an index or part of a name. "auto" takes a
-  /// GPU where there is one, else the CPU. A missing device is an InputError: there is no fallback.
+  /// `choice` is "auto", "cpu", "cuda[:N]" or "opencl[:N]", where N is an index or part of a name. "auto"
+  /// takes a GPU where there is one, else the CPU. A missing device is an InputError: there is no fallback.
   [[nodiscard]] static Device open(std::string_view choice = "auto");
 
   [[nodiscard]] const DeviceInfo& info() const;
@@ -81,8 +81,9 @@ class Device {
       return upload(std::vector<Real>(values.begin(), values.end()));
   }
 
-  /// Builds the kernel `name`, or finds it in this device's memory or in the cache on disk. Throws DeviceError
-  /// with the compiler's messages, which cite file and line, or where `Signature` does not fit the kernel.
+  /// Builds the kernel `name`, or finds it in this device's memory or in the cache on disk. Throws
+  /// DeviceError with the compiler's messages, which cite file and line, or where `Signature` does not fit
+  /// the kernel.
   template <class Signature>
   [[nodiscard]] Kernel<Signature> kernel(const Program& program, const std::string& name,
                                          const Specialization& specialization = {}) const {
@@ -93,7 +94,8 @@ class Device {
   explicit Device(std::shared_ptr<detail::Backend> backend) : backend_(std::move(backend)) {}
 
   [[nodiscard]] Memory allocate_bytes(std::size_t count, std::size_t size, bool zeroed) const;
-  [[nodiscard]] std::shared_ptr<const detail::BuiltKernel> build(const Program& program, const std::string& name,
+  [[nodiscard]] std::shared_ptr<const detail::BuiltKernel> build(const Program& program,
+                                                                 const std::string& name,
                                                                  const Specialization& specialization,
                                                                  std::span<const Parameter> parameters) const;
 
@@ -101,7 +103,8 @@ class Device {
 };
 
 /// Compiles a program with NVRTC for a compute capability such as 90, and returns the compiler's report of
-/// registers and local memory. It needs no GPU. Throws InputError without NVRTC, and DeviceError on a build error.
+/// registers and local memory. It needs no GPU. Throws InputError without NVRTC, and DeviceError on a build
+/// error.
 std::string compile_for_cuda(const Program& program, const Specialization& specialization, int capability);
 
 }  // namespace fieldline

@@ -59,8 +59,10 @@ struct Passing<In<T>> {
 template <class T>
 struct Passing<Out<T>> : Passing<In<T>> {};
 
-/// `arguments` holds the address of each number, and the Allocation of each buffer. No queue is the default one.
-void launch(const BuiltKernel& kernel, const Queue* queue, const Grid& grid, std::span<const void*> arguments);
+/// `arguments` holds the address of each number, and the Allocation of each buffer. No queue is the default
+/// one.
+void launch(const BuiltKernel& kernel, const Queue* queue, const Grid& grid,
+            std::span<const void*> arguments);
 
 }  // namespace detail
 
@@ -87,7 +89,8 @@ class Kernel<void(Parameters...)> {
  private:
   void launch(const Queue* queue, const Grid& grid,
               const typename detail::Passing<Parameters>::Type&... arguments) const {
-    std::array<const void*, sizeof...(Parameters)> addresses{detail::Passing<Parameters>::address(arguments)...};
+    std::array<const void*, sizeof...(Parameters)> addresses{
+        detail::Passing<Parameters>::address(arguments)...};
     detail::launch(*built_, queue, grid, addresses);
   }
 

@@ -96,7 +96,9 @@ template <std::floating_point Real>
 void store_lanes(Real* address, Real x) {
   *address = x;
 }
-inline int take_ticket(int* counter) { return std::atomic_ref(*counter).fetch_add(1, std::memory_order_relaxed); }
+inline int take_ticket(int* counter) {
+  return std::atomic_ref(*counter).fetch_add(1, std::memory_order_relaxed);
+}
 
 }  // namespace dialect
 
@@ -122,7 +124,8 @@ NativeKernel wrap_native(void (Kernels::* /*function*/)(Parameters...)) {
           for (item.local[1] = 0; item.local[1] < size[1]; ++item.local[1])
             for (item.local[0] = 0; item.local[0] < size[0]; ++item.local[0])
               (item.*function)(*static_cast<const Parameters*>(arguments[index])...);
-      }(std::index_sequence_for<Parameters...>());
+      }
+      (std::index_sequence_for<Parameters...>());
     });
   };
   return {run, {native_parameter<Parameters>()...}};

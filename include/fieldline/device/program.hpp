@@ -44,7 +44,8 @@ struct Parameter {
   friend bool operator==(const Parameter&, const Parameter&) = default;
 };
 
-/// A kernel compiled ahead of time for the CPU; native.hpp makes these. `run` gets the address of each argument.
+/// A kernel compiled ahead of time for the CPU; native.hpp makes these. `run` gets the address of each
+/// argument.
 struct NativeKernel {
   std::function<void(const Grid&, std::span<const void* const>)> run;
   std::vector<Parameter> parameters;

@@ -26,8 +26,8 @@ class BoxTree {
   [[nodiscard]] const std::vector<Node>& nodes() const { return nodes_; }
   [[nodiscard]] const std::vector<int>& order() const { return order_; }
 
-  /// Calls `visit(item)` in the leaves reached through nodes for which `enter(node index)` holds, in `order()`.
-  /// With `toward`, the child nearer to that point comes first.
+  /// Calls `visit(item)` in the leaves reached through nodes for which `enter(node index)` holds, in
+  /// `order()`. With `toward`, the child nearer to that point comes first.
   template <class Enter, class Visit>
   void search(Enter&& enter, Visit&& visit, const Vec3* toward = nullptr) const {
     std::array<int, 64> stack{};
@@ -61,7 +61,8 @@ class BoxTree {
         continue;
       }
       folded[index] = values[order_[node.begin]];
-      for (int i = node.begin + 1; i < node.end; ++i) folded[index] = combine(folded[index], values[order_[i]]);
+      for (int i = node.begin + 1; i < node.end; ++i)
+        folded[index] = combine(folded[index], values[order_[i]]);
     }
     return folded;
   }

@@ -11,8 +11,8 @@ struct Sphere {
   double radius = 1;
 };
 
-/// Its faces are the groups xmin, xmax, ymin, ymax, zmin and zmax, numbered 1 to 6. A box without extent along
-/// one axis is a single sheet, which belongs to both groups of that axis.
+/// Its faces are the groups xmin, xmax, ymin, ymax, zmin and zmax, numbered 1 to 6. A box without extent
+/// along one axis is a single sheet, which belongs to both groups of that axis.
 struct Box {
   Vec3 min, max;
 };

@@ -14,8 +14,8 @@ struct Shell {
   int depth = 0;           ///< the number of closed shells around it
 };
 
-/// Turns triangles so that each shell is consistent. Closed shells face out of the solid that they bound: outward,
-/// but inward for a cavity (odd depth). An open shell keeps the orientation of most of its area.
+/// Turns triangles so that each shell is consistent. Closed shells face out of the solid that they bound:
+/// outward, but inward for a cavity (odd depth). An open shell keeps the orientation of most of its area.
 std::vector<Shell> orient_shells(SurfaceMesh& mesh);
 
 }  // namespace fieldline

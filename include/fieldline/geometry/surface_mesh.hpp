@@ -46,8 +46,8 @@ struct SurfaceMesh {
 [[nodiscard]] double longest_edge(const SurfaceMesh& mesh);
 [[nodiscard]] std::vector<int> all_triangles(const SurfaceMesh& mesh);
 
-/// The triangles, ascending, of the groups with these names or numbers; all triangles where the list is empty.
-/// An unknown one is an InputError that lists the mesh's groups.
+/// The triangles, ascending, of the groups with these names or numbers; all triangles where the list is
+/// empty. An unknown one is an InputError that lists the mesh's groups.
 [[nodiscard]] std::vector<int> triangles_in(const SurfaceMesh& mesh, std::span<const std::string> groups);
 
 /// Gives the mesh new triangles. Triangle i joins the groups of the old triangle `origins[i]`.

@@ -24,8 +24,8 @@ class SurfaceQuery {
   /// Whether an odd number of shells surround the point. The surface must be closed; its orientation is free.
   [[nodiscard]] bool contains(Vec3 point) const;
 
-  /// A place where two triangles pierce each other or lie on each other, if there is one; touching does not count.
-  /// With `matters`, only pairs of triangles for which it holds are looked at.
+  /// A place where two triangles pierce each other or lie on each other, if there is one; touching does not
+  /// count. With `matters`, only pairs of triangles for which it holds are looked at.
   [[nodiscard]] std::optional<Vec3> find_crossing(const std::function<bool(int, int)>& matters = {}) const;
 
  private:

@@ -14,9 +14,9 @@ struct NumberTable {
   std::vector<int> lines;  ///< of each row in the file
 };
 
-/// Cells are parted by commas, semicolons, tabs or blanks, and may be quoted. Where the separator is no comma,
-/// a comma is a decimal mark. Titles above the header, `#` comments, and empty rows and columns are passed over.
-/// Throws InputError with the line, also for a number that has two readings.
+/// Cells are parted by commas, semicolons, tabs or blanks, and may be quoted. Where the separator is no
+/// comma, a comma is a decimal mark. Titles above the header, `#` comments, and empty rows and columns are
+/// passed over. Throws InputError with the line, also for a number that has two readings.
 [[nodiscard]] NumberTable read_csv(const std::filesystem::path& path);
 
 struct Table {

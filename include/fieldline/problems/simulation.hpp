@@ -32,7 +32,8 @@ class Job {
 struct Problem {
   std::string_view name, description;
   KeyList keys;
-  /// Reads every key that it uses, and throws InputError for whatever can be known to be wrong without running.
+  /// Reads every key that it uses, and throws InputError for whatever can be known to be wrong without
+  /// running.
   std::unique_ptr<Job> (*prepare)(const Section& root, const Device& device, Warnings& warnings);
 };
 

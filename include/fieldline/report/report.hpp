@@ -19,11 +19,12 @@ struct RunRecord {
 /// The content of summary.json, without the list of files and the time it took to write them.
 [[nodiscard]] Json make_summary(const Result& result, const RunRecord& record);
 
-/// Moves the files of an earlier run in `folder` to `folder`/previous, where they replace the run before that, so
-/// that they are neither lost nor taken for the results of a run that fails. Other files stay.
+/// Moves the files of an earlier run in `folder` to `folder`/previous, where they replace the run before
+/// that, so that they are neither lost nor taken for the results of a run that fails. Other files stay.
 void set_aside_results(const std::filesystem::path& folder);
 
-/// Writes the case, the tables and the fields, and summary.json last. Throws RunError and then leaves none of them.
+/// Writes the case, the tables and the fields, and summary.json last. Throws RunError and then leaves none of
+/// them.
 void write_results(const Result& result, const RunRecord& record, const std::filesystem::path& folder);
 
 /// A tree of results as lines for a terminal, with long lists cut short.

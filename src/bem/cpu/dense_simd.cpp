@@ -19,7 +19,8 @@ struct Kernels : WorkItem {
     std::fill_n(sums, PARTS, scalar{0});
     for (int64 k = 0; k < whole; k += real::count) {
       FL_UNROLL
-      for (int part = 0; part < PARTS; ++part) sums[part] += FL_LOAD_LANES(row + k) * FL_LOAD_LANES(x + part * length + k);
+      for (int part = 0; part < PARTS; ++part)
+        sums[part] += FL_LOAD_LANES(row + k) * FL_LOAD_LANES(x + part * length + k);
     }
     for (int part = 0; part < PARTS; ++part) {
       scalar sum = sum_lanes(sums[part]);
@@ -33,6 +34,9 @@ struct Kernels : WorkItem {
     if (top > left) return;
     const int rows = std::min<int>(TILE, size - top), columns = std::min<int>(TILE, size - left);
     const auto at = [&](int row, int column) { return matrix + (int64{row} * size + column) * PARTS; };
+    for (int c = 0; c < columns; ++c)
+      for (int r = 0; r < rows; r += 64 / PARTS / static_cast<int>(sizeof(scalar)))
+        __builtin_prefetch(at(left + c, top + r), 1, 1);
     // The rows of a tile may all fall into one set of the cache, so each is passed over once.
     scalar sum[TILE][TILE][PARTS];
     for (int r = 0; r < rows; ++r) std::copy_n(at(top + r, left), columns * PARTS, &sum[r][0][0]);
@@ -46,7 +50,8 @@ struct Kernels : WorkItem {
           mirrored[r * PARTS + part] = sum[r][c][part];
         }
     }
-    for (int r = 0; is_upper == 0 && top < left && r < rows; ++r) std::copy_n(&sum[r][0][0], columns * PARTS, at(top + r, left));
+    for (int r = 0; is_upper == 0 && top < left && r < rows; ++r)
+      std::copy_n(&sum[r][0][0], columns * PARTS, at(top + r, left));
   }
 };
 
@@ -62,9 +67,11 @@ NativeKernel find_in(std::string_view name) {
 }  // namespace bem
 
 template <>
-NativeKernel SimdKernels<bem::DenseKernels, this_instruction_set>::find(std::string_view name, const Specialization& specialization) {
+NativeKernel SimdKernels<bem::DenseKernels, this_instruction_set>::find(
+    std::string_view name, const Specialization& specialization) {
   return with_precision(specialization.precision, [&]<class Real>(Real) {
-    return specialization.integer("PARTS") == 2 ? bem::find_in<bem::Kernels<Real, 2>>(name) : bem::find_in<bem::Kernels<Real, 1>>(name);
+    return specialization.integer("PARTS") == 2 ? bem::find_in<bem::Kernels<Real, 2>>(name)
+                                                : bem::find_in<bem::Kernels<Real, 1>>(name);
   });
 }
 

@@ -13,12 +13,13 @@ namespace {
 template <class scalar, bool IS_COMPLEX, bool HAS_DECAY, bool IS_MIXED, int CORNERS>
 struct Kernels : WorkItem {
   using real = Lanes<scalar, 2>;
+  // Each needs those before it.
+  // clang-format off
 #include "bem/physics/green.h"
-
 #include "bem/kernels/search.h"
 #include "bem/physics/integrand.h"
-
 #include "bem/physics/far_pair.h"
+  // clang-format on
 
   static constexpr int lanes = real::count, parts = IS_COMPLEX ? 2 : 1;
   static_assert(PATCH % lanes == 0 && lanes <= 64);
@@ -39,16 +40,18 @@ struct Kernels : WorkItem {
   /// As many trial triangles as there are lanes.
   struct Columns {
     Trial trial;
-    real points[3 * MAX_RULE_POINTS];
+    real points[3 * MAX_FAR_POINTS];
     std::uint64_t skipped[PATCH];  // for each test triangle, the lanes whose pair is not far
     int first, count;
+    int offsets[3 * lanes], offset_count;  // of the distinct entries in a row that they add to
 
     void load(const Tile& tile, int first_in_tile) {
       first = tile.trial_begin + first_in_tile;
       count = std::min(lanes, tile.trial_count - first_in_tile);
       const auto gather = [&](int field) {
         scalar values[lanes];
-        for (int k = 0; k < lanes; ++k) values[k] = tile.trial_records[(first + std::min(k, count - 1)) * tile.record_size() + field];
+        for (int k = 0; k < lanes; ++k)
+          values[k] = tile.trial_records[(first + std::min(k, count - 1)) * tile.record_size() + field];
         return FL_LOAD_LANES(values);
       };
       real fields[RECORD_RADIUS];
@@ -56,14 +59,26 @@ struct Kernels : WorkItem {
       trial = make_trial(fields);
       for (int k = 0; k < 3 * tile.points; ++k) points[k] = gather(RECORD_POINTS + k);
 
+      offset_count = 0;
+      for (int k = 0; CORNERS == 3 && k < 3 * count; ++k) {
+        const int offset = tile.trial_functions[4 * (first + k / 3) + k % 3] * parts;
+        if (offset >= 0 && std::find(offsets, offsets + offset_count, offset) == offsets + offset_count)
+          offsets[offset_count++] = offset;
+      }
+
       std::fill_n(skipped, PATCH, 0);
       for (int k = 0; k < count; ++k) {
         const int j = first + k, end = tile.near_starts[j + 1];
         for (int pair = first_not_below(tile.near_tests, tile.near_starts[j], end, tile.test_begin);
              pair < end && tile.near_tests[pair] < tile.test_begin + PATCH; ++pair)
           skipped[tile.near_tests[pair] - tile.test_begin] |= std::uint64_t{1} << k;
-        for (int i = j + 1 - tile.test_begin; tile.is_upper && i < PATCH; ++i) skipped[i] |= std::uint64_t{1} << k;
+        for (int i = j + 1 - tile.test_begin; tile.is_upper && i < PATCH; ++i)
+          skipped[i] |= std::uint64_t{1} << k;
       }
+    }
+
+    [[gnu::always_inline]] void prefetch(const scalar* row) const {
+      for (int k = 0; k < offset_count; ++k) __builtin_prefetch(row + offsets[k], 1);
     }
 
     [[gnu::always_inline]] void add_pairs(Value block[CORNERS][CORNERS], const Tile& tile, int i) const {
@@ -73,8 +88,8 @@ struct Kernels : WorkItem {
         for (int k = 0; k < lanes; ++k) flags[k] = (skipped[i] >> k & 1) != 0 ? 0 : 1;
         keep = FL_LOAD_LANES(flags);
       }
-      add_far_pair(block, keep, tile.test_records + (tile.test_begin + i) * tile.record_size(), &trial, points,
-                   tile.points, tile.rule, tile.rule, tile.wave, CORNERS == 3 && tile.has_curls);
+      add_far_pair(block, keep, tile.test_records + (tile.test_begin + i) * tile.record_size(), &trial,
+                   points, tile.points, tile.rule, tile.rule, tile.wave, CORNERS == 3 && tile.has_curls);
     }
   };
 
@@ -87,12 +102,14 @@ struct Kernels : WorkItem {
         Value block[CORNERS][CORNERS];
         clear_block(block);
         all[c].add_pairs(block, tile, i);
-        scalar* const entries = tile.matrix + (tile.test_begin + i) * tile.row_length + int64{all[c].first} * parts;
+        scalar* const entries =
+            tile.matrix + (tile.test_begin + i) * tile.row_length + int64{all[c].first} * parts;
         if (!IS_COMPLEX && all[c].count == lanes) {
           store_lanes(entries, block[0][0].re);
           continue;
         }
-        for (int k = 0; k < all[c].count * parts; ++k) entries[k] = lane(k % parts == 0 ? block[0][0].re : block[0][0].im, k / parts);
+        for (int k = 0; k < all[c].count * parts; ++k)
+          entries[k] = lane(k % parts == 0 ? block[0][0].re : block[0][0].im, k / parts);
       }
   }
 
@@ -118,8 +135,11 @@ struct Kernels : WorkItem {
       Value block[CORNERS][CORNERS];
       clear_block(block);
       for (int i = 0; i < tile.test_count; ++i) {
-        columns.add_pairs(block, tile, i);
         const int* const functions = tile.test_functions + 4 * int64{tile.test_begin + i};
+        for (int a = 0; a < CORNERS; ++a)
+          if ((functions[3] >> a & 1) != 0 && functions[a] >= 0)
+            columns.prefetch(tile.matrix + functions[a] * tile.row_length);
+        columns.add_pairs(block, tile, i);
         for (int a = 0; a < CORNERS; ++a) {
           if ((functions[3] >> a & 1) == 0) continue;
           if (functions[a] >= 0) add_row(tile, columns, functions[a], block[a]);
@@ -131,17 +151,31 @@ struct Kernels : WorkItem {
 
   void far_tiles(const scalar* settings, const scalar* rule, int points, const scalar* test_records,
                  const int* test_functions, int test_count, const int* test_patches, int first_test_patch,
-                 const scalar* trial_records, const int* trial_functions, int trial_count, const int* trial_patches,
-                 int first_trial_patch, const int* /*patch_columns*/, const int* /*columns*/, const int* /*column_members*/,
-                 const int* near_starts, const int* near_tests, int is_upper, scalar* matrix, int first_row, int column_count) {
+                 const scalar* trial_records, const int* trial_functions, int trial_count,
+                 const int* trial_patches, int first_trial_patch, const int* /*patch_columns*/,
+                 const int* /*columns*/, const int* /*column_members*/, const int* near_starts,
+                 const int* near_tests, int is_upper, scalar* matrix, int first_row, int column_count) {
     const int trial_begin = PATCH * trial_patches[first_trial_patch + group[0]];
     const int test_begin = PATCH * test_patches[first_test_patch + group[1]];
     if (is_upper != 0 && test_begin > trial_begin) return;
     const int64 row_length = int64{column_count} * parts;
-    const Tile tile{load_wave(settings), settings[SETTING_COEFFICIENTS + 6] != 0 || settings[SETTING_COEFFICIENTS + 7] != 0,
-                    is_upper != 0, rule, test_records, trial_records, test_functions, trial_functions, near_starts, near_tests,
-                    points, test_begin, std::min<int>(PATCH, test_count - test_begin), trial_begin,
-                    std::min<int>(PATCH, trial_count - trial_begin), matrix + first_row * row_length, row_length};
+    const Tile tile{load_wave(settings),
+                    settings[SETTING_COEFFICIENTS + 6] != 0 || settings[SETTING_COEFFICIENTS + 7] != 0,
+                    is_upper != 0,
+                    rule,
+                    test_records,
+                    trial_records,
+                    test_functions,
+                    trial_functions,
+                    near_starts,
+                    near_tests,
+                    points,
+                    test_begin,
+                    std::min<int>(PATCH, test_count - test_begin),
+                    trial_begin,
+                    std::min<int>(PATCH, trial_count - trial_begin),
+                    matrix + first_row * row_length,
+                    row_length};
     if constexpr (CORNERS == 1)
       store_constant(tile);
     else
@@ -153,10 +187,12 @@ struct Kernels : WorkItem {
 }  // namespace bem
 
 template <>
-NativeKernel SimdKernels<bem::FarKernels, this_instruction_set>::find(std::string_view /*name*/, const Specialization& specialization) {
-  return bem::with_operator_options(specialization, []<class Real, auto... options>() {
-    return native_group_kernel<&bem::Kernels<Real, options...>::far_tiles>();
-  });
+NativeKernel SimdKernels<bem::FarKernels, this_instruction_set>::find(std::string_view /*name*/,
+                                                                      const Specialization& specialization) {
+  return bem::with_operator_options(
+      specialization, []<class Real, auto... options>() {
+        return native_group_kernel<&bem::Kernels<Real, options...>::far_tiles>();
+      });
 }
 
 }  // namespace fieldline

@@ -1,16 +1,17 @@
 // Single entries of a dense matrix. `parts` is 2 for complex entries, else 1.
 
 /// No two of the places are equal.
-FL_KERNEL void add_entries(int count, FL_GLOBAL const int64* places, FL_GLOBAL const scalar* values, int parts,
-                           FL_GLOBAL scalar* matrix) {
+FL_KERNEL void add_entries(int count, FL_GLOBAL const int64* places, FL_GLOBAL const scalar* values,
+                           int parts, FL_GLOBAL scalar* matrix) {
   const int64 k = FL_GLOBAL_ID(0);
   if (k >= count) return;
   for (int part = 0; part < parts; ++part) matrix[places[k] * parts + part] += values[k * parts + part];
 }
 
 /// A work item copies one row of one block; `count` is the number of indices.
-FL_KERNEL void gather_blocks(int count, FL_GLOBAL const int* indices, int size, FL_GLOBAL const scalar* matrix,
-                             int columns, int parts, FL_GLOBAL scalar* blocks) {
+FL_KERNEL void gather_blocks(int count, FL_GLOBAL const int* indices, int size,
+                             FL_GLOBAL const scalar* matrix, int columns, int parts,
+                             FL_GLOBAL scalar* blocks) {
   const int64 k = FL_GLOBAL_ID(0);
   if (k >= count) return;
   FL_GLOBAL const scalar* const row = matrix + (int64)indices[k] * columns * parts;

@@ -8,7 +8,10 @@ enum { GROUP_ITEMS = 256, TILE = 32 };
 
 /// The symmetric rules, and the most Gauss points along one direction of a cell. The rule table has the
 /// symmetric rules first, and then the MAX_ORDER^2 tensor rules.
-enum { RULE_COUNT = 6, MAX_RULE_POINTS = 25, MAX_ORDER = 8 };
+enum { RULE_COUNT = 6, MAX_ORDER = 8 };
+
+/// The far kernel takes a rule's points three at a time, so it uses the rules of 3, 6 and 12.
+enum { FAR_POINT_STEP = 3, MAX_FAR_POINTS = 12 };
 
 /// Arrays that are read a SIMD register at a time are padded to a multiple of this.
 enum { LANE_PADDING = 32 };
@@ -23,6 +26,10 @@ enum {
   SETTING_LARGEST_RADII = SETTING_REACHES + RULE_COUNT,  // for each rule, by the wavenumber
   SETTING_COUNT = SETTING_LARGEST_RADII + RULE_COUNT
 };
+
+/// The settings of the search for near pairs, in metres. The shift leads from the middle of the test
+/// triangles to that of the trial triangles, and the margin covers the rounding of centroids.
+enum { SEARCH_SHIFT = 0, SEARCH_MARGIN = 3, SEARCH_RADII, SEARCH_LARGEST_RADIUS, SEARCH_BEYOND };
 
 /// A triangle as the kernels read it.
 enum {

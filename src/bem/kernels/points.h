@@ -15,7 +15,9 @@ FL_INLINE void store_point(FL_GLOBAL scalar* xyz, Point point) {
   xyz[2] = point.z;
 }
 FL_INLINE Point point_difference(Point a, Point b) { return make_point(a.x - b.x, a.y - b.y, a.z - b.z); }
-FL_INLINE Point point_times(scalar factor, Point a) { return make_point(factor * a.x, factor * a.y, factor * a.z); }
+FL_INLINE Point point_times(scalar factor, Point a) {
+  return make_point(factor * a.x, factor * a.y, factor * a.z);
+}
 /// a + factor * b
 FL_INLINE Point point_step(Point a, scalar factor, Point b) {
   return make_point(a.x + factor * b.x, a.y + factor * b.y, a.z + factor * b.z);
@@ -35,7 +37,8 @@ FL_INLINE Point exact_difference(FL_GLOBAL const scalar* a, int a_gap, FL_GLOBAL
 }
 
 /// The corners of a record or a panel, relative to the first corner of `origin`.
-FL_INLINE void load_corners(Point corners[3], FL_GLOBAL const scalar* stored, FL_GLOBAL const scalar* origin) {
+FL_INLINE void load_corners(Point corners[3], FL_GLOBAL const scalar* stored,
+                            FL_GLOBAL const scalar* origin) {
   FL_UNROLL
   for (int a = 0; a < 3; ++a) corners[a] = exact_difference(stored + 3 * a, 9, origin, 9);
 }

@@ -4,13 +4,14 @@
 enum { OUTPUTS = HAS_GRADIENT ? 4 : 1 };
 
 /// Adds the field at d = x - y of a single and a double layer source with the normal n; `height` is n . d.
-FL_INLINE void add_source(Value sums[OUTPUTS], const real d[3], const real n[3], real height, Value single, Value dual, Wave wave) {
+FL_INLINE void add_source(Value sums[OUTPUTS], const real d[3], const real n[3], real height, Value single,
+                          Value dual, Wave wave) {
   const Green green = green_at(length_squared(d[0], d[1], d[2]), wave);
-  const Value dual_slope = product(dual, green.slope);
+  const Value dual_slope = product(dual, green_slope(green));
   add_product(&sums[0], single, green.value);
   add_scaled(&sums[0], -height, dual_slope);
   if (!HAS_GRADIENT) return;
-  Value radial = product(single, green.slope);
+  Value radial = product(single, green_slope(green));
   add_product(&radial, scaled(-height, dual), green_curvature(green, wave));
   FL_UNROLL
   for (int axis = 0; axis + 1 < OUTPUTS; ++axis) {
@@ -21,14 +22,17 @@ FL_INLINE void add_source(Value sums[OUTPUTS], const real d[3], const real n[3],
 
 /// One of the four strengths of a panel at the nodes of a face.
 FL_INLINE real strength_at(FL_GLOBAL const scalar* panel, int which, const Face* face, Nodes nodes) {
-  const Point corners = make_point(panel[PANEL_STRENGTHS + which], panel[PANEL_STRENGTHS + 4 + which], panel[PANEL_STRENGTHS + 8 + which]);
+  const Point corners = make_point(panel[PANEL_STRENGTHS + which], panel[PANEL_STRENGTHS + 4 + which],
+                                   panel[PANEL_STRENGTHS + 8 + which]);
   return face->share * nodes.weight *
-         (point_dot(corners, face->weights[0]) + nodes.s * point_dot(corners, face->weights[1]) + nodes.st * point_dot(corners, face->weights[2]));
+         (point_dot(corners, face->weights[0]) + nodes.s * point_dot(corners, face->weights[1]) +
+          nodes.st * point_dot(corners, face->weights[2]));
 }
 
 /// `target` has three coordinates and their three remainders.
-FL_FUNCTION void add_near_panel(Value sums[OUTPUTS], FL_GLOBAL const scalar* target, FL_GLOBAL const scalar* panel,
-                                FL_GLOBAL const scalar* settings, FL_GLOBAL const scalar* table, FL_GLOBAL const int* index) {
+FL_FUNCTION void add_near_panel(Value sums[OUTPUTS], FL_GLOBAL const scalar* target,
+                                FL_GLOBAL const scalar* panel, FL_GLOBAL const scalar* settings,
+                                FL_GLOBAL const scalar* table, FL_GLOBAL const int* index) {
   Point corners[3];
   load_corners(corners, panel, panel);
   const Point x = exact_difference(target, 3, panel, 9), normal = load_point(panel + PANEL_NORMAL);
@@ -37,7 +41,14 @@ FL_FUNCTION void add_near_panel(Value sums[OUTPUTS], FL_GLOBAL const scalar* tar
   const scalar height = fabs(point_dot(x, normal)) < smallest ? 0 : point_dot(x, normal);
   const Wave wave = load_wave(settings);
   // Close to the panel, the gradient of a double layer is a small difference of large parts.
-  const Demand demand = {settings[SETTING_CELL_TOLERANCE], HAS_GRADIENT ? size : smallest * FL_CONSTANT(1e-3), smallest, wave_magnitude(wave), wave.decay, 1};
+  const Demand demand = {settings[SETTING_CELL_TOLERANCE],
+                         HAS_GRADIENT ? size : smallest * FL_CONSTANT(1e-3),
+                         smallest,
+                         wave_magnitude(wave),
+                         wave.decay,
+                         1,
+                         0,
+                         size};
   const Point at_target[3] = {x, x, x};
   const Face point = face_part(at_target, 1, 0);
   const real n[3] = {normal.x, normal.y, normal.z};
@@ -56,8 +67,10 @@ FL_FUNCTION void add_near_panel(Value sums[OUTPUTS], FL_GLOBAL const scalar* tar
         const real d[3] = {from.x - nodes.s * face.along.x - nodes.st * face.across.x,
                            from.y - nodes.s * face.along.y - nodes.st * face.across.y,
                            from.z - nodes.s * face.along.z - nodes.st * face.across.z};
-        add_source(sums, d, n, height, make_value(strength_at(panel, 0, &face, nodes), strength_at(panel, 1, &face, nodes)),
-                   make_value(strength_at(panel, 2, &face, nodes), strength_at(panel, 3, &face, nodes)), wave);
+        add_source(sums, d, n, height,
+                   make_value(strength_at(panel, 0, &face, nodes), strength_at(panel, 1, &face, nodes)),
+                   make_value(strength_at(panel, 2, &face, nodes), strength_at(panel, 3, &face, nodes)),
+                   wave);
       }
     } while (leave_cell(&walk));
   }
@@ -80,8 +93,10 @@ FL_INLINE Sources load_sources(FL_GLOBAL const scalar* sources, int count, int f
     loaded.position[axis] = source_field(sources, count, first, SOURCE_POSITION + axis);
     loaded.normal[axis] = source_field(sources, count, first, SOURCE_NORMAL + axis);
   }
-  loaded.single = make_value(source_field(sources, count, first, SOURCE_STRENGTHS), source_field(sources, count, first, SOURCE_STRENGTHS + 1));
-  loaded.dual = make_value(source_field(sources, count, first, SOURCE_STRENGTHS + 2), source_field(sources, count, first, SOURCE_STRENGTHS + 3));
+  loaded.single = make_value(source_field(sources, count, first, SOURCE_STRENGTHS),
+                             source_field(sources, count, first, SOURCE_STRENGTHS + 1));
+  loaded.dual = make_value(source_field(sources, count, first, SOURCE_STRENGTHS + 2),
+                           source_field(sources, count, first, SOURCE_STRENGTHS + 3));
   return loaded;
 }
 
@@ -93,12 +108,13 @@ FL_INLINE void store_sums(FL_GLOBAL scalar* results, int64 slot, const Value sum
   }
 }
 
-/// `source_panels` names the panel at its first source, and is -1 at the others. The second axis of the grid runs
-/// over the shares, of `share_size` sources each.
-FL_KERNEL void potential_at(FL_GLOBAL const scalar* settings, FL_GLOBAL const scalar* table, FL_GLOBAL const int* index,
-                            FL_GLOBAL const scalar* sources, FL_GLOBAL const int* source_panels, int source_count,
-                            int share_size, FL_GLOBAL const scalar* panels, FL_GLOBAL const scalar* targets,
-                            int target_count, FL_GLOBAL scalar* results) {
+/// `source_panels` names the panel at its first source, and is -1 at the others. The second axis of the grid
+/// runs over the shares, of `share_size` sources each.
+FL_KERNEL void potential_at(FL_GLOBAL const scalar* settings, FL_GLOBAL const scalar* table,
+                            FL_GLOBAL const int* index, FL_GLOBAL const scalar* sources,
+                            FL_GLOBAL const int* source_panels, int source_count, int share_size,
+                            FL_GLOBAL const scalar* panels, FL_GLOBAL const scalar* targets, int target_count,
+                            FL_GLOBAL scalar* results) {
   const int64 t = FL_GLOBAL_ID(0);
   if (t >= target_count) return;
   FL_GLOBAL const scalar* const target = targets + 6 * t;
@@ -112,14 +128,16 @@ FL_KERNEL void potential_at(FL_GLOBAL const scalar* settings, FL_GLOBAL const sc
     real d[3], clearance = -source_field(sources, source_count, first, SOURCE_REACH_SQUARED);
     FL_UNROLL
     for (int axis = 0; axis < 3; ++axis) {
-      const real from_center = target[axis] - source_field(sources, source_count, first, SOURCE_CENTER + axis);
+      const real from_center =
+          target[axis] - source_field(sources, source_count, first, SOURCE_CENTER + axis);
       clearance += from_center * from_center;
       d[axis] = target[axis] - at.position[axis];
     }
     if (any_negative(clearance))
       for (int k = 0; k < FL_LANES; ++k)
         if (source_panels[first + k] >= 0 && lane(clearance, k) < 0)
-          add_near_panel(near_sums, target, panels + (int64)source_panels[first + k] * PANEL_SIZE, settings, table, index);
+          add_near_panel(near_sums, target, panels + (int64)source_panels[first + k] * PANEL_SIZE, settings,
+                         table, index);
     const real keep = choose_by_sign(clearance, (real)FL_CONSTANT(0), (real)FL_CONSTANT(1));
     d[0] = choose_by_sign(clearance, (real)FL_CONSTANT(1), d[0]);  // keeps what is left out finite
     add_source(sums, d, at.normal, d[0] * at.normal[0] + d[1] * at.normal[1] + d[2] * at.normal[2],
@@ -131,8 +149,9 @@ FL_KERNEL void potential_at(FL_GLOBAL const scalar* settings, FL_GLOBAL const sc
 }
 
 /// As `potential_at`, with unit directions for targets.
-FL_KERNEL void far_field_at(FL_GLOBAL const scalar* settings, FL_GLOBAL const scalar* sources, int source_count, int share_size,
-                            FL_GLOBAL const scalar* targets, int target_count, FL_GLOBAL scalar* results) {
+FL_KERNEL void far_field_at(FL_GLOBAL const scalar* settings, FL_GLOBAL const scalar* sources,
+                            int source_count, int share_size, FL_GLOBAL const scalar* targets,
+                            int target_count, FL_GLOBAL scalar* results) {
   const int64 t = FL_GLOBAL_ID(0);
   if (t >= target_count) return;
   const Point direction = load_point(targets + 6 * t);
@@ -143,9 +162,11 @@ FL_KERNEL void far_field_at(FL_GLOBAL const scalar* settings, FL_GLOBAL const sc
   const int begin = FL_GROUP_ID(1) * share_size;
   for (int first = begin; first < begin + share_size && first < source_count; first += FL_LANES) {
     Sources at = load_sources(sources, source_count, first);
-    const real ahead = direction.x * at.position[0] + direction.y * at.position[1] + direction.z * at.position[2];
+    const real ahead =
+        direction.x * at.position[0] + direction.y * at.position[1] + direction.z * at.position[2];
     const real facing = direction.x * at.normal[0] + direction.y * at.normal[1] + direction.z * at.normal[2];
-    add_product(&at.single, make_value(wave.decay * facing, -wave.wavenumber * facing), at.dual);  // -i k n . direction
+    add_product(&at.single, make_value(wave.decay * facing, -wave.wavenumber * facing),
+                at.dual);  // -i k n . direction
     add_product(&sums[0], at.single, travelled(FL_CONSTANT(1), -ahead, wave));
   }
   store_sums(results, (int64)FL_GROUP_ID(1) * target_count + t, sums);

@@ -46,14 +46,17 @@ FL_INLINE Wave load_wave(FL_GLOBAL const scalar* settings) {
   return wave;
 }
 
-FL_INLINE scalar wave_magnitude(Wave wave) { return sqrt(wave.wavenumber * wave.wavenumber + wave.decay * wave.decay); }
-
-FL_INLINE Value minus_k_squared(Wave wave) {
-  return make_value(wave.decay * wave.decay - wave.wavenumber * wave.wavenumber, -2 * wave.wavenumber * wave.decay);
+FL_INLINE scalar wave_magnitude(Wave wave) {
+  return sqrt(wave.wavenumber * wave.wavenumber + wave.decay * wave.decay);
 }
 
-/// amplitude * exp(2 pi i turns), to 1e-12 in double precision. The polynomials interpolate the sine and cosine of
-/// half the angle at Chebyshev points; doubling it afterwards saves all case distinctions.
+FL_INLINE Value minus_k_squared(Wave wave) {
+  return make_value(wave.decay * wave.decay - wave.wavenumber * wave.wavenumber,
+                    -2 * wave.wavenumber * wave.decay);
+}
+
+/// amplitude * exp(2 pi i turns), to 1e-12 in double precision. The polynomials interpolate the sine and
+/// cosine of half the angle at Chebyshev points; doubling it afterwards saves all case distinctions.
 FL_INLINE Value rotated(real amplitude, real turns) {
   const real x = turns - nearest_integer(turns), z = x * x;
   real sine, cosine;
@@ -87,14 +90,14 @@ FL_INLINE Value rotated(real amplitude, real turns) {
 
 /// amplitude * exp(i k distance)
 FL_INLINE Value travelled(real amplitude, real distance, Wave wave) {
-  if (HAS_DECAY && wave.decay != 0) amplitude *= exp(-wave.decay * distance);
+  if (HAS_DECAY) amplitude *= exp(-wave.decay * distance);
   if (!IS_COMPLEX) return make_value(amplitude, FL_CONSTANT(0));
   return rotated(amplitude, wave.wavenumber * FL_CONSTANT(0.15915494309189535) * distance);
 }
 
-/// With d = x - y: the value, and `slope` such that the gradient by x is slope * d.
+/// With d = x - y, the gradient by x is rate * value * d.
 typedef struct {
-  Value value, slope;
+  Value value, rate;
   real inverse_r2;
 } Green;
 
@@ -103,17 +106,19 @@ FL_INLINE Green green_at(real r2, Wave wave) {
   Green green;
   green.value = travelled(inverse_r, r2 * inverse_r, wave);
   green.inverse_r2 = inverse_r * inverse_r;
-  Value rate = make_value(-green.inverse_r2, wave.wavenumber * inverse_r);
-  if (HAS_DECAY) rate.re -= wave.decay * inverse_r;
-  green.slope = product(rate, green.value);
+  green.rate = make_value(-green.inverse_r2, wave.wavenumber * inverse_r);
+  if (HAS_DECAY) green.rate.re -= wave.decay * inverse_r;
   return green;
 }
 
+/// The gradient by x is this times d.
+FL_INLINE Value green_slope(Green green) { return product(green.rate, green.value); }
+
 /// The gradient of the slope by x is this times d.
 FL_INLINE Value green_curvature(Green green, Wave wave) {
-  Value sum = product(minus_k_squared(wave), green.value);
-  add_scaled(&sum, FL_CONSTANT(-3), green.slope);
-  return scaled(green.inverse_r2, sum);
+  Value factor = minus_k_squared(wave);
+  add_scaled(&factor, FL_CONSTANT(-3), green.rate);
+  return product(scaled(green.inverse_r2, factor), green.value);
 }
 
 /// The floor keeps the Green's function finite at coincident points, whose weight is zero.

@@ -1,6 +1,6 @@
 // The integrand of a sum of V, K, K' and W on a pair of flat triangles.
-// Needs CORNERS, 1 where both spaces are constant and else 3, and IS_MIXED. Without IS_MIXED only V and W occur,
-// with real coefficients that can stay outside the integral.
+// Needs CORNERS, 1 where both spaces are constant and else 3, and IS_MIXED. Without IS_MIXED only V and W
+// occur, with real coefficients that can stay outside the integral.
 
 typedef struct {
   Value single, dual, adjoint, hyper;  // of V, K, K' and W
@@ -19,15 +19,16 @@ FL_INLINE Value integrand(Green green, Value green_factor, const Coefficients* c
   if (!IS_MIXED) return green.value;
   Value slope_factor = scaled(test_height, coefficients->adjoint);
   add_scaled(&slope_factor, -trial_height, coefficients->dual);
-  Value sum = product(green_factor, green.value);
-  add_product(&sum, slope_factor, green.slope);
-  return sum;
+  add_product(&green_factor, slope_factor, green.rate);
+  return product(green_factor, green.value);
 }
 
 /// Adds the term of W in the surface curls. `green_integral` is that of G over the pair.
-FL_INLINE void add_curl_term(Value block[CORNERS][CORNERS], Value green_integral, const Coefficients* coefficients,
-                             FL_GLOBAL const scalar* test_curls, const real* trial_curls) {
-  const Value factor = IS_MIXED ? product(coefficients->hyper, green_integral) : scaled(coefficients->hyper.re, green_integral);
+FL_INLINE void add_curl_term(Value block[CORNERS][CORNERS], Value green_integral,
+                             const Coefficients* coefficients, FL_GLOBAL const scalar* test_curls,
+                             const real* trial_curls) {
+  const Value factor = IS_MIXED ? product(coefficients->hyper, green_integral)
+                                : scaled(coefficients->hyper.re, green_integral);
   FL_UNROLL
   for (int a = 0; a < CORNERS; ++a) {
     FL_UNROLL

@@ -29,7 +29,9 @@ class CpuStream final : public Stream {
 
 class CpuFunction final : public Function {
  public:
-  explicit CpuFunction(NativeKernel kernel) : kernel_(std::move(kernel)) { largest_group = detail::largest_group; }
+  explicit CpuFunction(NativeKernel kernel) : kernel_(std::move(kernel)) {
+    largest_group = detail::largest_group;
+  }
   void launch(Stream& /*stream*/, const Grid& grid, std::span<const void*> arguments) override {
     kernel_.run(grid, arguments);
   }
@@ -53,7 +55,8 @@ class CpuBackend final : public Backend {
       void* const memory = std::aligned_alloc(cache_line, pieces(bytes, cache_line) * cache_line);
       return zeroed && memory != nullptr ? std::memset(memory, 0, bytes) : memory;
     }
-    // Fresh pages are zero, and land near the thread that first writes them. Huge ones save most of the faults.
+    // Fresh pages are zero, and land near the thread that first writes them. Huge ones save most of the
+    // faults.
     void* const memory = mmap(nullptr, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
     if (memory == MAP_FAILED) return nullptr;
     madvise(memory, bytes, MADV_HUGEPAGE);
@@ -91,8 +94,9 @@ class CpuBackend final : public Backend {
     NativeKernel kernel;
     if (request.program.native) kernel = request.program.native(request.name, request.specialization);
     if (!kernel.run)
-      throw DeviceError("kernel '{}' has no native form, and the CPU has no run-time compiler; set Program::native",
-                        request.name);
+      throw DeviceError(
+          "kernel '{}' has no native form, and the CPU has no run-time compiler; set Program::native",
+          request.name);
     const auto [ours, theirs] = std::mismatch(kernel.parameters.begin(), kernel.parameters.end(),
                                               request.parameters.begin(), request.parameters.end());
     if (ours != kernel.parameters.end() || theirs != request.parameters.end())
@@ -132,7 +136,8 @@ void for_each_group(const Grid& grid, const std::function<void(const WorkItem&)>
 #pragma omp parallel for schedule(dynamic, chunk) if (total > 1)
   for (std::size_t index = 0; index < total; ++index) {
     WorkItem item = shape;
-    item.group = {static_cast<int>(index % grid.groups[0]), static_cast<int>(index / grid.groups[0] % grid.groups[1]),
+    item.group = {static_cast<int>(index % grid.groups[0]),
+                  static_cast<int>(index / grid.groups[0] % grid.groups[1]),
                   static_cast<int>(index / grid.groups[0] / grid.groups[1])};
     body(item);
   }

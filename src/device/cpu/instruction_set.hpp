@@ -16,8 +16,8 @@ enum class InstructionSet { baseline, avx2, avx512 };
 
 [[nodiscard]] std::string_view name_of(InstructionSet set);
 
-/// The widest set that both this build and this processor have. $FIELDLINE_SIMD ("baseline", "avx2", "avx512")
-/// chooses another, and is an InputError where that one cannot run.
+/// The widest set that both this build and this processor have. $FIELDLINE_SIMD ("baseline", "avx2",
+/// "avx512") chooses another, and is an InputError where that one cannot run.
 [[nodiscard]] InstructionSet best_instruction_set();
 
 /// The native kernels of one program. `Family` is any type that names it.

@@ -7,9 +7,9 @@
 #include "device/cpu/instruction_set.hpp"
 #include "fieldline/device/native.hpp"
 
-#define FL_EACH_REGISTER(expression) \
-  Lanes result;                      \
-  FL_UNROLL                          \
+#define FL_EACH_REGISTER(expression)                               \
+  Lanes result;                                                    \
+  FL_UNROLL                                                        \
   for (int i = 0; i < registers; ++i) result.part[i] = expression; \
   return result
 
@@ -61,7 +61,9 @@ struct Lanes {
     for (int i = 0; i < registers; ++i) part[i] = Batch(value);
   }
 
-  FL_INLINE Lanes load(const Scalar* address) { FL_EACH_REGISTER(Batch::load_unaligned(address + i * width)); }
+  FL_INLINE Lanes load(const Scalar* address) {
+    FL_EACH_REGISTER(Batch::load_unaligned(address + i * width));
+  }
   [[gnu::always_inline]] friend void store_lanes(Scalar* address, const Lanes& x) {
     FL_UNROLL
     for (int i = 0; i < registers; ++i) x.part[i].store_unaligned(address + i * width);

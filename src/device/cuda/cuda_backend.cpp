@@ -22,7 +22,8 @@ const char* describe(int status) {
 }
 
 void check(int status, std::string_view doing) {
-  if (status != CudaApi::success) throw DeviceError("CUDA failed while {}: {} ({})", doing, describe(status), status);
+  if (status != CudaApi::success)
+    throw DeviceError("CUDA failed while {}: {} ({})", doing, describe(status), status);
 }
 
 int device_at(int index) {
@@ -40,7 +41,9 @@ int attribute(int device, int which) {
 /// The device's primary context, which other CUDA code in the process shares.
 class Context {
  public:
-  explicit Context(int device) : device_(device) { check(cuda().context_retain(&handle_, device), "opening a device"); }
+  explicit Context(int device) : device_(device) {
+    check(cuda().context_retain(&handle_, device), "opening a device");
+  }
   Context(const Context&) = delete;
   Context& operator=(const Context&) = delete;
   ~Context() { cuda().context_release(device_); }
@@ -184,13 +187,16 @@ class CudaBackend final : public Backend {
   void* load_module(const std::string& source) {
     const int capability =
         10 * attribute(device_, CudaApi::capability_major) + attribute(device_, CudaApi::capability_minor);
-    const std::string key = fmt::format("cuda {} nvrtc {} {}\n{}", capability, nvrtc_version(), nvrtc_options(), source);
+    const std::string key =
+        fmt::format("cuda {} nvrtc {} {}\n{}", capability, nvrtc_version(), nvrtc_options(), source);
     void* module = nullptr;
-    if (const auto image = cache_.load(key); image && context_->module_load(&module, image->data()) == CudaApi::success)
+    if (const auto image = cache_.load(key);
+        image && context_->module_load(&module, image->data()) == CudaApi::success)
       return module;
     const CudaBinary binary = compile_with_nvrtc(source, capability);
     check(context_->module_load(&module, binary.image.data()),
-          fmt::format("loading a kernel from NVRTC {}, which must not be newer than the driver", nvrtc_version()));
+          fmt::format("loading a kernel from NVRTC {}, which must not be newer than the driver",
+                      nvrtc_version()));
     cache_.store(key, binary.image);
     return module;
   }
@@ -224,7 +230,8 @@ std::vector<DeviceInfo> list_cuda() {
          .compute_units = attribute(device, CudaApi::multiprocessor_count),
          .memory_bytes = memory,
          .largest_buffer_bytes = memory,
-         .local_memory_bytes = static_cast<std::size_t>(attribute(device, CudaApi::max_shared_memory_per_block)),
+         .local_memory_bytes =
+             static_cast<std::size_t>(attribute(device, CudaApi::max_shared_memory_per_block)),
          .largest_group = static_cast<std::size_t>(attribute(device, CudaApi::max_threads_per_block))});
   }
   return devices;

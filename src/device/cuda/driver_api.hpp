@@ -58,9 +58,10 @@ struct CudaApi {
   int (*module_function)(void**, void*, const char*) = library["cuModuleGetFunction"];
   int (*function_attribute)(int*, int, void*) = library["cuFuncGetAttribute"];
   /// Null before CUDA 12.4.
-  int (*function_parameter)(void*, std::size_t, std::size_t*, std::size_t*) = library.optional("cuFuncGetParamInfo");
-  int (*launch)(void*, unsigned, unsigned, unsigned, unsigned, unsigned, unsigned, unsigned, void*, const void**,
-                void**) = library["cuLaunchKernel"];
+  int (*function_parameter)(void*, std::size_t, std::size_t*,
+                            std::size_t*) = library.optional("cuFuncGetParamInfo");
+  int (*launch)(void*, unsigned, unsigned, unsigned, unsigned, unsigned, unsigned, unsigned, void*,
+                const void**, void**) = library["cuLaunchKernel"];
 };
 
 }  // namespace fieldline::detail

@@ -14,7 +14,8 @@ namespace detail {
 namespace {
 
 // Diagnostic 177 is an unused function, which every shared header has.
-constexpr std::array fixed_options{"--std=c++17", "-DFL_NVIDIA=1", "--diag-suppress=177", "--ptxas-options=-v"};
+constexpr std::array fixed_options{"--std=c++17", "-DFL_NVIDIA=1", "--diag-suppress=177",
+                                   "--ptxas-options=-v"};
 
 struct Nvrtc {
   SharedLibrary library{{"libnvrtc.so.13", "libnvrtc.so.12", "libnvrtc.so.11.2", "libnvrtc.so",
@@ -91,9 +92,11 @@ CudaBinary compile_with_nvrtc(const std::string& source, int capability) {
   std::string log = fetch(program, api.log_size, api.log);
   log.erase(std::min(log.find('\0'), log.size()));
   if (log.find("too much shared data") != std::string::npos)
-    throw DeviceError("a kernel needs more local memory than the device's limit; use smaller tiles:\n{}", log);
+    throw DeviceError("a kernel needs more local memory than the device's limit; use smaller tiles:\n{}",
+                      log);
   if (status != 0) throw DeviceError("a kernel does not build for CUDA ({}):\n{}", api.describe(status), log);
-  return {as_machine_code ? fetch(program, api.cubin_size, api.cubin) : fetch(program, api.ptx_size, api.ptx), log};
+  return {as_machine_code ? fetch(program, api.cubin_size, api.cubin) : fetch(program, api.ptx_size, api.ptx),
+          log};
 }
 
 }  // namespace detail

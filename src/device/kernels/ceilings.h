@@ -1,6 +1,7 @@
 // A kernel that measures what a device's arithmetic can do at best.
 
-/// 12 * rounds multiply-adds in each lane of each item. `sums` gets the number of lanes, then each item's sum.
+/// 12 * rounds multiply-adds in each lane of each item. `sums` gets the number of lanes, then each item's
+/// sum.
 FL_KERNEL void multiply_add(int rounds, scalar factor, FL_GLOBAL scalar* sums) {
   real chains[12];
   FL_UNROLL

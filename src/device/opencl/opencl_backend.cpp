@@ -51,7 +51,8 @@ std::vector<cl_device_id> all_devices() {
   cl_uint platform_count = 0;
   cl().GetPlatformIDs(platforms.size(), platforms.data(), &platform_count);
   std::vector<cl_device_id> devices;
-  for (cl_platform_id platform : std::span(platforms).first(std::min<std::size_t>(platform_count, platforms.size()))) {
+  for (cl_platform_id platform :
+       std::span(platforms).first(std::min<std::size_t>(platform_count, platforms.size()))) {
     cl_uint count = 0;
     if (cl().GetDeviceIDs(platform, CL_DEVICE_TYPE_ALL, 0, nullptr, &count) != CL_SUCCESS) continue;
     devices.resize(devices.size() + count);
@@ -93,8 +94,10 @@ class OpenClFunction final : public Function {
   OpenClFunction(cl_program program, cl_device_id device, const KernelRequest& request)
       : kernel_(cl().CreateKernel(program, request.name.c_str(), nullptr), cl().ReleaseKernel) {
     if (!kernel_) throw DeviceError("the program has no kernel '{}'", request.name);
-    largest_group = ask<std::size_t>(cl().GetKernelWorkGroupInfo, kernel_.get(), device, CL_KERNEL_WORK_GROUP_SIZE);
-    local_memory_bytes = ask<cl_ulong>(cl().GetKernelWorkGroupInfo, kernel_.get(), device, CL_KERNEL_LOCAL_MEM_SIZE);
+    largest_group =
+        ask<std::size_t>(cl().GetKernelWorkGroupInfo, kernel_.get(), device, CL_KERNEL_WORK_GROUP_SIZE);
+    local_memory_bytes =
+        ask<cl_ulong>(cl().GetKernelWorkGroupInfo, kernel_.get(), device, CL_KERNEL_LOCAL_MEM_SIZE);
     // The driver refuses an argument of the wrong size, so zeros try out the signature.
     const cl_ulong zero = 0;
     for (const Parameter& parameter : request.parameters) {
@@ -124,7 +127,8 @@ class OpenClFunction final : public Function {
 
 Owned<cl_context> create_context(cl_device_id device) {
   cl_int status = CL_SUCCESS;
-  Owned<cl_context> context(cl().CreateContext(nullptr, 1, &device, nullptr, nullptr, &status), cl().ReleaseContext);
+  Owned<cl_context> context(cl().CreateContext(nullptr, 1, &device, nullptr, nullptr, &status),
+                            cl().ReleaseContext);
   check(status, "opening a device");
   return context;
 }
@@ -132,11 +136,14 @@ Owned<cl_context> create_context(cl_device_id device) {
 class OpenClBackend final : public Backend {
  public:
   explicit OpenClBackend(const DeviceInfo& described)
-      : device_(all_devices().at(described.index)), context_(create_context(device_)), stream_(context_.get(), device_) {
+      : device_(all_devices().at(described.index)),
+        context_(create_context(device_)),
+        stream_(context_.get(), device_) {
     info = described;
     largest_grid.fill(std::numeric_limits<int>::max());
     largest_group_size = device_info<std::array<std::size_t, 3>>(device_, CL_DEVICE_MAX_WORK_ITEM_SIZES);
-    if (device_info<std::string>(device_, CL_DEVICE_VENDOR).starts_with("NVIDIA")) options_ += " -DFL_NVIDIA=1";
+    if (device_info<std::string>(device_, CL_DEVICE_VENDOR).starts_with("NVIDIA"))
+      options_ += " -DFL_NVIDIA=1";
   }
 
   /// OpenCL does not tell what other programs hold.
@@ -151,9 +158,10 @@ class OpenClBackend final : public Backend {
     if (!memory) return nullptr;
     const cl_uint zero = 0;
     if (zeroed)
-      check(cl().EnqueueFillBuffer(stream_.handle(), memory.get(), &zero, bytes % sizeof(zero) == 0 ? sizeof(zero) : 1,
-                                   0, bytes, 0, nullptr, nullptr),
-            "clearing memory");
+      check(
+          cl().EnqueueFillBuffer(stream_.handle(), memory.get(), &zero,
+                                 bytes % sizeof(zero) == 0 ? sizeof(zero) : 1, 0, bytes, 0, nullptr, nullptr),
+          "clearing memory");
     allocated_ += bytes;
     return memory.release();
   }
@@ -169,20 +177,20 @@ class OpenClBackend final : public Backend {
     stream_.finish();
   }
   void read(void* handle, std::size_t offset, std::span<std::byte> to) override {
-    check(cl().EnqueueReadBuffer(stream_.handle(), static_cast<cl_mem>(handle), CL_TRUE, offset, to.size(), to.data(),
-                                 0, nullptr, nullptr),
+    check(cl().EnqueueReadBuffer(stream_.handle(), static_cast<cl_mem>(handle), CL_TRUE, offset, to.size(),
+                                 to.data(), 0, nullptr, nullptr),
           "copying from the device");
   }
   void copy(void* from, void* to, std::size_t bytes) override {
-    check(cl().EnqueueCopyBuffer(stream_.handle(), static_cast<cl_mem>(from), static_cast<cl_mem>(to), 0, 0, bytes, 0,
-                                 nullptr, nullptr),
+    check(cl().EnqueueCopyBuffer(stream_.handle(), static_cast<cl_mem>(from), static_cast<cl_mem>(to), 0, 0,
+                                 bytes, 0, nullptr, nullptr),
           "copying on the device");
   }
   std::shared_ptr<void> map(void* handle, std::size_t bytes) override {
     auto* const memory = static_cast<cl_mem>(handle);
     cl_int status = CL_SUCCESS;
-    void* const address = cl().EnqueueMapBuffer(stream_.handle(), memory, CL_TRUE, CL_MAP_READ | CL_MAP_WRITE, 0, bytes,
-                                                0, nullptr, nullptr, &status);
+    void* const address = cl().EnqueueMapBuffer(stream_.handle(), memory, CL_TRUE, CL_MAP_READ | CL_MAP_WRITE,
+                                                0, bytes, 0, nullptr, nullptr, &status);
     check(status, "mapping memory");
     return {address, [queue = stream_.handle(), memory](void* mapped) {
               cl().EnqueueUnmapMemObject(queue, memory, mapped, 0, nullptr, nullptr);
@@ -190,7 +198,9 @@ class OpenClBackend final : public Backend {
   }
 
   Stream& default_stream() override { return stream_; }
-  std::shared_ptr<Stream> new_stream() override { return std::make_shared<OpenClStream>(context_.get(), device_); }
+  std::shared_ptr<Stream> new_stream() override {
+    return std::make_shared<OpenClStream>(context_.get(), device_);
+  }
 
   std::unique_ptr<Function> build(const KernelRequest& request) override {
     std::string source = full_source(request.program, request.specialization);
@@ -204,17 +214,20 @@ class OpenClBackend final : public Backend {
 
  private:
   bool try_build(const Owned<cl_program>& program) const {
-    return program && cl().BuildProgram(program.get(), 1, &device_, options_.c_str(), nullptr, nullptr) == CL_SUCCESS;
+    return program &&
+           cl().BuildProgram(program.get(), 1, &device_, options_.c_str(), nullptr, nullptr) == CL_SUCCESS;
   }
 
   Owned<cl_program> load_program(const std::string& source) {
-    const std::string key = fmt::format("opencl {} {} {} {}\n{}", info.name, device_info<std::string>(device_, CL_DEVICE_VERSION),
-                                        device_info<std::string>(device_, CL_DRIVER_VERSION), options_, source);
+    const std::string key =
+        fmt::format("opencl {} {} {} {}\n{}", info.name, device_info<std::string>(device_, CL_DEVICE_VERSION),
+                    device_info<std::string>(device_, CL_DRIVER_VERSION), options_, source);
     Owned<cl_program> program(nullptr, cl().ReleaseProgram);
     if (const auto cached = cache_.load(key)) {
       const std::size_t size = cached->size();
       const auto* bytes = reinterpret_cast<const unsigned char*>(cached->data());
-      program.reset(cl().CreateProgramWithBinary(context_.get(), 1, &device_, &size, &bytes, nullptr, nullptr));
+      program.reset(
+          cl().CreateProgramWithBinary(context_.get(), 1, &device_, &size, &bytes, nullptr, nullptr));
       if (try_build(program)) return program;
     }
     const char* text = source.c_str();
@@ -234,7 +247,8 @@ class OpenClBackend final : public Backend {
   [[noreturn]] void throw_build_error(cl_program program) const {
     const auto log = ask<std::string>(cl().GetProgramBuildInfo, program, device_, CL_PROGRAM_BUILD_LOG);
     if (log.find("too much shared data") != std::string::npos)
-      throw DeviceError("a kernel needs more local memory than the limit of {}; use smaller tiles:\n{}", info.name, log);
+      throw DeviceError("a kernel needs more local memory than the limit of {}; use smaller tiles:\n{}",
+                        info.name, log);
     throw DeviceError("a kernel does not build for {}:\n{}", info.name, log);
   }
 
@@ -250,22 +264,25 @@ class OpenClBackend final : public Backend {
 std::vector<DeviceInfo> list_opencl() {
   std::vector<DeviceInfo> devices;
   for (cl_device_id device : all_devices())
-    devices.push_back({.backend = "opencl",
-                       .index = count_of(devices),
-                       .name = device_info<std::string>(device, CL_DEVICE_NAME),
-                       .is_gpu = (device_info<cl_device_type>(device, CL_DEVICE_TYPE) & CL_DEVICE_TYPE_GPU) != 0,
-                       .has_double = device_info<cl_device_fp_config>(device, CL_DEVICE_DOUBLE_FP_CONFIG) != 0,
-                       .shares_host_memory = device_info<cl_bool>(device, CL_DEVICE_HOST_UNIFIED_MEMORY) != 0,
-                       .compute_units = static_cast<int>(device_info<cl_uint>(device, CL_DEVICE_MAX_COMPUTE_UNITS)),
-                       .memory_bytes = device_info<cl_ulong>(device, CL_DEVICE_GLOBAL_MEM_SIZE),
-                       .largest_buffer_bytes = device_info<cl_ulong>(device, CL_DEVICE_MAX_MEM_ALLOC_SIZE),
-                       .local_memory_bytes = device_info<cl_ulong>(device, CL_DEVICE_LOCAL_MEM_SIZE),
-                       .largest_group = device_info<std::size_t>(device, CL_DEVICE_MAX_WORK_GROUP_SIZE)});
+    devices.push_back(
+        {.backend = "opencl",
+         .index = count_of(devices),
+         .name = device_info<std::string>(device, CL_DEVICE_NAME),
+         .is_gpu = (device_info<cl_device_type>(device, CL_DEVICE_TYPE) & CL_DEVICE_TYPE_GPU) != 0,
+         .has_double = device_info<cl_device_fp_config>(device, CL_DEVICE_DOUBLE_FP_CONFIG) != 0,
+         .shares_host_memory = device_info<cl_bool>(device, CL_DEVICE_HOST_UNIFIED_MEMORY) != 0,
+         .compute_units = static_cast<int>(device_info<cl_uint>(device, CL_DEVICE_MAX_COMPUTE_UNITS)),
+         .memory_bytes = device_info<cl_ulong>(device, CL_DEVICE_GLOBAL_MEM_SIZE),
+         .largest_buffer_bytes = device_info<cl_ulong>(device, CL_DEVICE_MAX_MEM_ALLOC_SIZE),
+         .local_memory_bytes = device_info<cl_ulong>(device, CL_DEVICE_LOCAL_MEM_SIZE),
+         .largest_group = device_info<std::size_t>(device, CL_DEVICE_MAX_WORK_GROUP_SIZE)});
   if (devices.empty()) throw InputError("no OpenCL driver is installed (pocl-opencl-icd is one for the CPU)");
   return devices;
 }
 
-std::shared_ptr<Backend> open_opencl(const DeviceInfo& device) { return std::make_shared<OpenClBackend>(device); }
+std::shared_ptr<Backend> open_opencl(const DeviceInfo& device) {
+  return std::make_shared<OpenClBackend>(device);
+}
 
 }  // namespace
 

@@ -1,0 +1,135 @@
+// Triangles that lie flat on each other, as across a thin gap. Cells would have to shrink to the gap all over
+// them. Instead the integral over the trial triangle is taken in polar coordinates about the foot of x, where
+// the radial part is exact; what is left runs along its edges, and is at worst weakly singular.
+//
+// With h the height of x, a = |h|, r the distance to a point of an edge, m that edge's outward normal, p the
+// distance of the foot behind the edge, G = E(r) / r, E(r) = exp(c r) and Q = (E(r) - E(a)) / (c (r - a)):
+//   G                  integrates as  p Q / (r + a)
+//   (y - foot) G                      m (r - a) Q
+//   dG/dn_y                           sign(h) p (E(a) - a c Q) / (r (r + a))
+//   (y - foot) dG/dn_y                -m h G
+// and the tangential part of dG/dn_x moves onto the trial function by Gauss's theorem.
+
+/// Whether the test triangle lies low over the trial triangle, on one side of its plane. `side` gets that
+/// side, or 0 where they share the plane.
+FL_INLINE int lies_flat(const Pair* pair, scalar size, scalar* side) {
+  scalar lowest = size, highest = -size;
+  for (int a = 0; a < 3; ++a) {
+    const scalar height =
+        point_dot(point_difference(pair->test_corners[a], pair->trial_corners[0]), pair->trial_normal);
+    lowest = smaller(lowest, height);
+    highest = larger(highest, height);
+  }
+  const scalar noise = size * (sizeof(scalar) == 8 ? FL_CONSTANT(1e-9) : FL_CONSTANT(1e-6));
+  *side = highest > noise ? 1 : lowest < -noise ? -1 : 0;
+  return (lowest >= -noise || highest <= noise) && larger(highest, -lowest) < size / 3;
+}
+
+/// Q above, from E(a), E(r) and r - a.
+FL_INLINE Value radial_mean(Value at_foot, Value at_edge, real excess, Wave wave) {
+  if (!IS_COMPLEX && !HAS_DECAY) return at_foot;
+  const Value c = make_value(-wave.decay, wave.wavenumber);
+  Value series = make_value(FL_CONSTANT(1), FL_CONSTANT(0));
+  for (int term = 8; term > 1; --term) {
+    series = product(scaled(excess * (1 / (scalar)term), c), series);
+    series.re += FL_CONSTANT(1);
+  }
+  series = product(series, at_foot);
+  const scalar magnitude = wave_magnitude(wave);
+  add_scaled(&at_edge, FL_CONSTANT(-1), at_foot);
+  const Value quotient =
+      product(at_edge, scaled(FL_CONSTANT(1) / (magnitude * magnitude * excess), make_value(c.re, -c.im)));
+  const real past_series = magnitude * excess - FL_CONSTANT(0.25);
+  return make_value(choose_by_sign(past_series, series.re, quotient.re),
+                    choose_by_sign(past_series, series.im, quotient.im));
+}
+
+/// As `add_cell`, for the edge `y` of the trial triangle, and with the linear trial functions in the moments.
+/// `outward` is the edge's normal times its length over the triangle's area.
+FL_INLINE void add_edge_cell(Moments* moments, const Pair* pair, const Face* x, const Face* y,
+                             const Cell* cell, const int orders[4], Point outward, const Point gradients[3],
+                             scalar side) {
+  const SquareRule x_rule = square_rule(pair->table, pair->index, tensor_rule(orders[0], orders[1]));
+  const SquareRule y_rule = square_rule(pair->table, pair->index, tensor_rule(orders[2], 1));
+  const Coefficients* const coefficients = &pair->trial.coefficients;
+  const Value green_factor = IS_MIXED ? pair->green_factor : make_value(FL_CONSTANT(1), FL_CONSTANT(0));
+  Value normal_factor = coefficients->dual;
+  add_scaled(&normal_factor, -point_dot(pair->test_normal, pair->trial_normal), coefficients->adjoint);
+
+  for (int p = 0; p < x_rule.count; ++p) {
+    const Node node = node_in(x_rule, p, cell, 2);
+    const Point from_apex =
+        point_step(point_step(point_difference(x->apex, y->apex), node.s, x->along), node.st, x->across);
+    const scalar height = point_dot(from_apex, pair->trial_normal), a = fabs(height),
+                 behind = -point_dot(from_apex, outward);
+    const Value at_foot = travelled(FL_CONSTANT(1), a, pair->wave);
+    for (int q = 0; q < y_rule.count; q += FL_LANES) {
+      const Nodes nodes = nodes_in(y_rule, q, cell, 2, 1);
+      const real r2 = length_squared(from_apex.x - nodes.s * y->along.x, from_apex.y - nodes.s * y->along.y,
+                                     from_apex.z - nodes.s * y->along.z);
+      const real inverse_r = inverse_sqrt(r2), r = r2 * inverse_r, sweep = behind / (r + a);
+      const Value at_edge = travelled(FL_CONSTANT(1), r, pair->wave),
+                  mean = radial_mean(at_foot, at_edge, r - a, pair->wave);
+      const Value of_green = scaled(sweep, mean);
+      Value at_level = product(green_factor, of_green), at_slope = product(green_factor, scaled(r - a, mean));
+      if (IS_MIXED) {
+        Value jump = at_foot;
+        add_product(&jump, make_value(a * pair->wave.decay, -a * pair->wave.wavenumber), mean);
+        add_product(&at_level, normal_factor, scaled(side * sweep * inverse_r, jump));
+        add_product(&at_slope, normal_factor, scaled(-height * inverse_r, at_edge));
+      }
+      const real weight = node.weight * nodes.weight;
+      add_scaled(&moments->green, weight, of_green);
+      FL_UNROLL
+      for (int b = 0; b < CORNERS; ++b) {
+        const Point gradient = point_times(CORNERS == 3, gradients[b]);
+        const scalar at_apex = CORNERS == 3 ? component(y->weights[0], b) : 1;
+        Value value = scaled(at_apex + point_dot(gradient, from_apex), at_level);
+        add_scaled(&value, point_dot(gradient, outward), at_slope);
+        if (IS_MIXED) {
+          Value tangential = scaled(point_dot(gradient, pair->test_normal), of_green);
+          add_scaled(&tangential,
+                     -point_dot(pair->test_normal, outward) *
+                         (at_apex + nodes.s * point_dot(gradient, y->along)) * inverse_r,
+                     at_edge);
+          add_product(&value, coefficients->adjoint, tangential);
+        }
+        FL_UNROLL
+        for (int k = 0; k < CORNERS; ++k)
+          add_scaled(&moments->of[k][b], weight * (k == 0 ? 1 : k == 1 ? node.s : node.st), value);
+      }
+    }
+  }
+}
+
+/// As `integrate_pair`.
+FL_FUNCTION int integrate_flat_pair(Moments* sum, const Pair* pair, const Demand* demand, scalar side) {
+  const Point* const corners = pair->trial_corners;
+  const Point doubled =
+      point_cross(point_difference(corners[1], corners[0]), point_difference(corners[2], corners[0]));
+  const Point units[3] = {unit_weight(0), unit_weight(1), unit_weight(2)};
+  Point gradients[3];
+  for (int b = 0; b < 3; ++b)
+    gradients[b] =
+        point_times(1 / point_dot(doubled, doubled),
+                    point_cross(doubled, point_difference(corners[(b + 2) % 3], corners[(b + 1) % 3])));
+  int is_resolved = 1;
+  for (int part = 0; part < 2; ++part) {
+    const Face x = face_part(pair->test_corners, 7, part);
+    Moments moments;
+    clear_moments(&moments);
+    for (int opposite = 0; opposite < 3 && x.share > 0; ++opposite) {
+      const Face y = face_part(corners, 7 - (1 << opposite), 0);
+      Walk walk;
+      start_walk(&walk);
+      do {
+        int orders[4];
+        is_resolved &= enter_leaf(&walk, &x, &y, demand, orders);
+        add_edge_cell(&moments, pair, &x, &y, &walk.cell, orders, point_times(-2, gradients[opposite]),
+                      gradients, side);
+      } while (leave_cell(&walk));
+    }
+    add_moments(sum, x.share, &moments, x.weights, units);
+  }
+  return is_resolved;
+}

@@ -1,0 +1,152 @@
+"""The commands, their files and their exit statuses."""
+
+import csv
+import json
+import os
+import pathlib
+import pty
+import resource
+import signal
+import subprocess
+import xml.etree.ElementTree
+
+import meshio
+import numpy as np
+import pytest
+from pytest import approx
+
+ROOT = pathlib.Path(__file__).parents[2]
+NAME = '=<a>, "b" & ../c'
+SOUND = f"""
+problem = "acoustics"
+frequency = [50, 100]
+mesh = {{ shape = "sphere", radius = 1, size = 0.4 }}
+boundary = [{{ type = "velocity", normal_velocity = 0.01 }}]
+probe = [{{ name = '{NAME}', plane = {{ origin = [2, 0, 0], u = [1, 0, 0], v = [0, 1, 0], count = [3, 2] }} }}]
+"""
+CHARGE = """
+problem = "electrostatics"
+mesh = { shape = "sphere", radius = 1, size = 0.3 }
+conductor = [{ name = "ball", potential = 1 }]
+"""
+
+
+@pytest.mark.parametrize("name", sorted(path.name for path in (ROOT / "examples").iterdir()))
+def test_each_example_meets_its_known_answer(cpu, name):
+    assert name in cpu("example").stdout
+    cpu("example", name)
+    assert "expect" in (cpu.folder / f"{name}.toml").read_text()
+    cpu("run", f"{name}.toml", "--device", "cpu")
+    assert json.loads((cpu.folder / f"{name}-results/summary.json").read_text())["warnings"] == []
+
+
+def test_an_example_overwrites_nothing(cpu):
+    (cpu.folder / "duct.toml").write_text("mine")
+    cpu("example", "duct", status=2)
+    assert [path.read_text() for path in cpu.folder.iterdir()] == ["mine"]
+
+
+def test_the_key_reference_is_current(cpu):
+    assert cpu("keys", "--markdown").stdout == (ROOT / "docs/keys.md").read_text(), "run `make docs`"
+    assert "medium.sound_speed  (number > 0; in m/s; default 343)" in cpu("keys", "acoustics").stdout
+
+
+def test_bad_arguments_give_status_2(cpu):
+    assert cpu("--version").stdout.startswith("fieldline ")
+    for arguments in (
+        [],
+        ["fly"],
+        ["run"],
+        ["keys", "optics"],
+        ["example", "none"],
+        ["bench", "none"],
+        ["run", "absent.toml"],
+    ):
+        assert cpu(*arguments, status=2).stderr
+    cpu.device = "opencl:99"
+    assert "is missing" in cpu.refusal(CHARGE)
+
+
+def test_bench_reports_times_errors_and_ceilings(cpu):
+    report = json.loads(
+        cpu("bench", "bem-helmholtz", "--device", "cpu", "--triangles", "512", "--repeats", "1", "--json").stdout
+    )
+    assert min(report["ceilings"].values()) > 0
+    assert [0 < row["frobenius_error"] < 1e-4 and row["seconds"] > 0 for row in report["benchmarks"]] == [True, True]
+
+
+def test_files_hold_the_summarys_numbers_and_keep_text_as_text(cpu):
+    summary = cpu.summary(SOUND)
+    assert sorted(path.name for path in cpu.out.iterdir()) == sorted([*summary["files"], "summary.json"])
+    pressures = np.array(summary["results"]["sweep"][1]["probes"][NAME]["pressure_pa"])
+    rows = list(csv.DictReader((cpu.out / "probes.csv").open()))[6:]
+    assert [(row["probe"], float(row["pressure_im_pa"])) for row in rows] == [
+        ("'" + NAME, im) for im in pressures[:, 1]
+    ]
+    series = xml.etree.ElementTree.parse(next(cpu.out.glob("probe-*.pvd"))).findall(".//DataSet")
+    assert [entry.get("timestep") for entry in series] == ["50", "100"]
+    assert list(meshio.read(cpu.out / series[1].get("file")).point_data["pressure_re_pa"]) == list(pressures[:, 0])
+    assert meshio.read(cpu.out / "surface_0000.vtu").cell_data["velocity_re_m_s"][0] == approx(0.01)
+
+
+def test_the_charge_density_in_vtk_adds_up_to_the_charge(cpu):
+    charge = cpu.results(CHARGE)["conductors"]["ball"]["charge_c"]
+    surface = meshio.read(cpu.out / "surface.vtu")
+    a, b, c = surface.points[surface.cells_dict["triangle"].T]
+    areas = np.linalg.norm(np.cross(b - a, c - a), axis=1) / 2
+    assert areas @ surface.cell_data["charge_density_c_m2"][0] / charge == approx(1)
+    cpu.run(CHARGE, "output.fields=[]")
+    assert not list(cpu.out.glob("*.vtu"))
+
+
+def test_the_resolved_case_has_the_defaults_and_runs_again(cpu):
+    (cpu.folder / "points.csv").write_text("0,0,2\n")
+    first = cpu.results(CHARGE, "probe.0={name='p', file='points.csv'}")
+    assert "max_iterations = 500" in (cpu.out / "resolved.toml").read_text()
+    cpu("run", "out/resolved.toml", "--out", "out", "--device", "cpu")
+    assert json.loads((cpu.out / "summary.json").read_text())["results"] == first
+
+
+def test_a_failed_run_leaves_no_results_and_loses_none(cpu):
+    cpu.run(CHARGE)
+    (cpu.out / "notes.txt").write_text("mine")
+    assert "did not converge" in cpu.refusal(CHARGE, "solver={method='gmres', max_iterations=1}", status=3)
+    cpu.refusal("not a case")
+    assert sorted(path.name for path in cpu.out.iterdir()) == ["notes.txt", "previous"]
+    assert (cpu.out / "previous/capacitance.csv").exists()
+
+
+def test_a_users_file_in_the_folder_stays(cpu):
+    cpu.out.mkdir()
+    (cpu.out / "conductors.csv").write_text("mine")
+    assert "conductors-2.csv" in cpu.summary(CHARGE)["files"]
+    assert (cpu.out / "conductors.csv").read_text() == "mine"
+
+
+def test_a_file_that_cannot_be_written_gives_status_3(cpu):
+    def limit_file_size():
+        signal.signal(signal.SIGXFSZ, signal.SIG_IGN)
+        resource.setrlimit(resource.RLIMIT_FSIZE, (4000, 4000))
+
+    assert "cannot write" in cpu.run(CHARGE, status=3, preexec_fn=limit_file_size).stderr
+    assert not list(cpu.out.iterdir())
+
+
+def test_a_terminal_gets_a_progress_bar_and_a_signal_stops_the_run(cpu):
+    (cpu.folder / "case.toml").write_text(SOUND)
+    reader, terminal = pty.openpty()
+    command = [cpu.binary, "run", "case.toml", "--device=cpu", "--set=frequency={from=1, to=100, step=0.01}"]
+    with subprocess.Popen(command, cwd=cpu.folder, stderr=terminal) as process:
+        os.close(terminal)
+        shown = b""
+        while b" left " not in shown:
+            shown += os.read(reader, 1000)
+        process.send_signal(signal.SIGINT)
+        assert process.wait() == 128 + signal.SIGINT
+    assert not list((cpu.folder / "case-results").iterdir())
+    assert cpu.run(CHARGE).stderr == ""
+
+
+def test_peak_memory_is_close_to_the_matrix(cpu):
+    summary = cpu.summary(CHARGE, "mesh.size=0.07")
+    assert summary["peak_host_memory_bytes"] < 1.2 * 8 * summary["size"]["unknowns"] ** 2

@@ -1,0 +1,60 @@
+"""Runs the fieldline command, which $FIELDLINE names, in a temporary folder."""
+
+import functools
+import json
+import os
+import subprocess
+
+import pytest
+
+BINARY = os.environ.get("FIELDLINE", os.path.abspath("build/fieldline"))
+
+
+class Fieldline:
+    binary = BINARY
+
+    def __init__(self, folder, device):
+        self.folder = folder
+        self.device = device
+        self.out = folder / "out"
+
+    def __call__(self, *arguments, status=0, **options):
+        done = subprocess.run([BINARY, *arguments], cwd=self.folder, capture_output=True, text=True, **options)
+        assert done.returncode == status, done.stderr
+        return done
+
+    def run(self, case, *overrides, status=0, **options):
+        (self.folder / "case.toml").write_text(case)
+        flags = [word for override in overrides for word in ("--set", override)]
+        return self("run", "case.toml", "--out", "out", "--device", self.device, *flags, status=status, **options)
+
+    def summary(self, case, *overrides):
+        self.run(case, *overrides)
+        summary = json.loads((self.out / "summary.json").read_text())
+        assert summary["device"]["backend"] == self.device
+        return summary
+
+    def results(self, case, *overrides):
+        return self.summary(case, *overrides)["results"]
+
+    def refusal(self, case, *overrides, status=2):
+        message = self.run(case, *overrides, status=status).stderr
+        assert not (self.out / "summary.json").exists()
+        return message
+
+
+@functools.cache
+def listed_devices():
+    return subprocess.run([BINARY, "devices"], capture_output=True, text=True, check=True).stdout
+
+
+@pytest.fixture
+def cpu(tmp_path):
+    return Fieldline(tmp_path, "cpu")
+
+
+@pytest.fixture(params=["cpu", "opencl", "cuda"])
+def every_device(request, tmp_path):
+    if request.param == "cuda" and "cuda:0" not in listed_devices():
+        pytest.skip("CUDA is skipped: there is no device")
+    return Fieldline(tmp_path, request.param)

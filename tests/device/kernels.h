@@ -1,0 +1,10 @@
+FL_KERNEL void scale_and_add(int count, FL_GLOBAL const real* x, FL_GLOBAL real* y) {
+  const int64 i = FL_GLOBAL_ID(0);
+  if (i < count) y[i] += FACTOR * x[i];
+}
+
+FL_KERNEL void number_items(FL_GLOBAL int* numbers, FL_GLOBAL int* tickets) {
+  const int64 i = (FL_GLOBAL_ID(2) * 6 + FL_GLOBAL_ID(1)) * 8 + FL_GLOBAL_ID(0);
+  numbers[i] = (int)i;
+  take_ticket(tickets);
+}

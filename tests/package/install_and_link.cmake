@@ -1,0 +1,18 @@
+# Installs BUILD_DIR into a temporary folder, and builds and runs a copy of this project against it.
+execute_process(COMMAND mktemp -d OUTPUT_VARIABLE work OUTPUT_STRIP_TRAILING_WHITESPACE COMMAND_ERROR_IS_FATAL ANY)
+function(run)
+  execute_process(COMMAND ${ARGN} WORKING_DIRECTORY ${work} RESULT_VARIABLE status)
+  if(NOT status EQUAL 0)
+    file(REMOVE_RECURSE ${work})
+    message(FATAL_ERROR "${ARGN}: ${status}")
+  endif()
+endfunction()
+
+file(COPY ${CMAKE_CURRENT_LIST_DIR}/ DESTINATION ${work}/source)
+run(${CMAKE_COMMAND} --install ${BUILD_DIR} --prefix ${work}/prefix)
+run(prefix/bin/fieldline --version)
+run(${CMAKE_COMMAND} -S source -B build -DCMAKE_PREFIX_PATH=${work}/prefix -DCMAKE_CXX_COMPILER=${COMPILER} "-DCMAKE_CXX_FLAGS=${FLAGS}")
+run(${CMAKE_COMMAND} --build build)
+run(build/own_kernel cpu)
+run(build/own_kernel opencl)
+file(REMOVE_RECURSE ${work})
