@@ -4,15 +4,15 @@
 #include "fieldline/base/error.hpp"
 
 namespace fieldline::bem {
-void tick(const Device& d, const char* n); // TICK
 namespace {
 
 bool is_symmetric(const Operator& op, const Space& test, const Space& trial) {
-  return test.is_same(trial) && op.double_layer == op.adjoint_double_layer && op.value_factors.empty() && op.flux_factors.empty();
+  return test.is_same(trial) && op.double_layer == op.adjoint_double_layer && op.value_factors.empty() &&
+         op.flux_factors.empty();
 }
 
-void fill(DenseMatrix& matrix, int first_row, const Operator& op, const Space& test, const Space& trial, Options options,
-          bool is_upper, AssemblyReport* report) {
+void fill(DenseMatrix& matrix, int first_row, const Operator& op, const Space& test, const Space& trial,
+          Options options, bool is_upper, AssemblyReport* report) {
   options.precision = matrix.shape().precision;
   with_precision(options.precision, [&]<class Real>(Real) {
     Assembly<Real> assembly(matrix.device(), op, test, trial, options, matrix.shape().is_complex, is_upper);
@@ -46,36 +46,41 @@ bool Operator::is_complex() const {
 DenseMatrix assemble(const Device& device, const Operator& op, const Space& test, const Space& trial,
                      const Options& options, AssemblyReport* report) {
   const bool is_constant = test.basis() == Basis::constant && trial.basis() == Basis::constant;
-tick(device, "before"); // TICK
   DenseMatrix matrix(device, {test.size(), trial.size(), op.is_complex(), options.precision}, !is_constant);
   fill(matrix, 0, op, test, trial, options, is_symmetric(op, test, trial), report);
-tick(device, "free"); // TICK
   if (is_symmetric(op, test, trial)) matrix.add_transpose(is_constant);
-tick(device, "!transpose"); // TICK
   return matrix;
 }
 
-void assemble_rows(DenseMatrix& matrix, int first_row, const Operator& op, const Space& test, const Space& trial,
-                   const Options& options, AssemblyReport* report) {
+void assemble_rows(DenseMatrix& matrix, int first_row, const Operator& op, const Space& test,
+                   const Space& trial, const Options& options, AssemblyReport* report) {
   if (first_row < 0 || first_row + test.size() > matrix.rows() || trial.size() != matrix.columns())
-    throw InputError("a block of {} x {} from row {} on does not span a matrix of {} x {}", test.size(), trial.size(), first_row, matrix.rows(), matrix.columns());
-  if (op.is_complex() && !matrix.shape().is_complex) throw InputError("a complex operator needs a complex matrix");
+    throw InputError("a block of {} x {} from row {} on does not span a matrix of {} x {}", test.size(),
+                     trial.size(), first_row, matrix.rows(), matrix.columns());
+  if (op.is_complex() && !matrix.shape().is_complex)
+    throw InputError("a complex operator needs a complex matrix");
   fill(matrix, first_row, op, test, trial, options, false, report);
 }
 
-std::vector<Vector> apply_in_pieces(const Device& device, const Operator& op, const Space& test, const Space& trial,
-                                    std::span<const Vector> vectors, std::size_t bytes, const Options& options) {
+std::vector<Vector> apply_in_pieces(const Device& device, const Operator& op, const Space& test,
+                                    const Space& trial, std::span<const Vector> vectors, std::size_t bytes,
+                                    const Options& options) {
   for (const Vector& vector : vectors)
-    if (count_of(vector) != trial.size()) throw InputError("a vector of {} entries does not fit {} trial functions", vector.size(), trial.size());
+    if (count_of(vector) != trial.size())
+      throw InputError("a vector of {} entries does not fit {} trial functions", vector.size(), trial.size());
   const std::span positions(trial.layout().placed);
-  const std::size_t whole = DenseMatrix::Shape{test.size(), trial.size(), op.is_complex(), options.precision}.bytes();
-  const std::size_t step = PATCH * pieces<std::size_t>(positions.size(), PATCH * pieces(whole, std::max<std::size_t>(bytes, 1)));
+  const std::size_t whole =
+      DenseMatrix::Shape{test.size(), trial.size(), op.is_complex(), options.precision}.bytes();
+  const std::size_t step =
+      PATCH * pieces<std::size_t>(positions.size(), PATCH * pieces(whole, std::max<std::size_t>(bytes, 1)));
   std::vector<Vector> products(vectors.size(), Vector(test.size()));
   for (std::size_t first = 0; first < positions.size(); first += step) {
     const std::size_t count = std::min(step, positions.size() - first);
     const auto [part, functions] = part_of(trial, positions.subspan(first, count));
     Options for_part = options;
-    const auto share = [&](std::size_t done) { return static_cast<double>(done) / static_cast<double>(positions.size()); };
+    const auto share = [&](std::size_t done) {
+      return static_cast<double>(done) / static_cast<double>(positions.size());
+    };
     for_part.progress = options.progress.part(share(first), share(first + count));
     const DenseMatrix matrix = assemble(device, op, test, part, for_part);
     for (std::size_t v = 0; v < vectors.size(); ++v) {
@@ -87,9 +92,11 @@ std::vector<Vector> apply_in_pieces(const Device& device, const Operator& op, co
   return products;
 }
 
-NearField assemble_near_field(const Device& device, const Operator& op, const Space& test, const Space& trial, const Options& options) {
+NearField assemble_near_field(const Device& device, const Operator& op, const Space& test, const Space& trial,
+                              const Options& options) {
   return with_precision(options.precision, [&]<class Real>(Real) {
-    return Assembly<Real>(device, op, test, trial, options, op.is_complex(), false).near_field(options.progress);
+    return Assembly<Real>(device, op, test, trial, options, op.is_complex(), false)
+        .near_field(options.progress);
   });
 }
 
@@ -104,7 +111,8 @@ SparseMatrix identity(const Space& test, const Space& trial, std::span<const Com
   std::vector<SparseMatrix::Entry> entries;
   for (const Space::Element& element : test.elements()) {
     if (trial_on[element.triangle] == nullptr) continue;
-    const Complex scale = area(mesh.corners(element.triangle)) / 12 * (factors.empty() ? 1 : factors[element.triangle]);
+    const Complex scale =
+        area(mesh.corners(element.triangle)) / 12 * (factors.empty() ? 1 : factors[element.triangle]);
     for (int a = 0; a < 3; ++a)
       for (int b = 0; b < 3; ++b) {
         const int row = element.functions[a], column = trial_on[element.triangle]->functions[b];

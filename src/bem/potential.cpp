@@ -174,8 +174,10 @@ Vector sum_sources(const Device& device, const Potential& potential, const Frame
       is_complex = is_complex || has_imaginary_part(strengths);
   }
   const auto sources = device.upload(arrays.finish()), panels = device.upload(arrays.panels);
-  const auto settings = device.upload_as<Real>(accuracy.settings(frame)),
-             table = device.upload_as<Real>(rule_table().values);
+  std::vector<double> values = accuracy.settings(frame);
+  values[SETTING_CELL_TOLERANCE] /=
+      outputs == 4 ? 50 : 4;  // one point does not average errors as a pair does
+  const auto settings = device.upload_as<Real>(values), table = device.upload_as<Real>(rule_table().values);
   const auto panel_numbers = device.upload(arrays.panel_numbers), index = device.upload(rule_table().index);
   const int source_count = count_of(arrays.panel_numbers);
   const Specialization specialization = specialize_green(potential.equation, is_complex, options.precision)

@@ -85,6 +85,10 @@ extern const Driver cpu_driver, cuda_driver, opencl_driver;
 /// The text for a run-time compiler: definitions, the dialect, and the files under `#line` directives.
 [[nodiscard]] std::string full_source(const Program& program, const Specialization& specialization);
 
+/// Puts the file and line of `source`'s #line directives in place of each "<kernel>:LINE", for compilers that
+/// ignore them.
+[[nodiscard]] std::string with_source_places(std::string log, std::string_view source);
+
 /// Throws the DeviceError for a signature whose parameter `index` (from 0) does not fit, or whose count does
 /// not.
 [[noreturn]] void throw_parameter_mismatch(const KernelRequest& request, std::size_t index);

@@ -5,6 +5,7 @@
 #include "device/backend.hpp"
 #include "embedded.hpp"
 #include "fieldline/base/error.hpp"
+#include "fieldline/base/text.hpp"
 
 namespace fieldline {
 
@@ -30,6 +31,22 @@ std::string detail::full_source(const Program& program, const Specialization& sp
   append(kernel_file("device/kernels/dialect.h"));
   for (const EmbeddedFile& file : program.files) append(file);
   return source;
+}
+
+std::string detail::with_source_places(std::string log, std::string_view source) {
+  constexpr std::string_view marker = "<kernel>:";
+  const std::vector<std::string_view> lines = split(source, '\n');
+  for (auto at = log.find(marker); at != std::string::npos; at = log.find(marker, at + 1)) {
+    const std::size_t end = std::min(log.find(':', at + marker.size()), log.size());
+    const auto line =
+        static_cast<int>(parse_number(log.substr(at + marker.size(), end - at - marker.size())).value_or(0));
+    for (int above = std::min(line - 1, count_of(lines)); above > 0; --above) {
+      if (!lines[above - 1].starts_with("#line 1 \"")) continue;
+      log.replace(at, end - at, fmt::format("{}:{}", split(lines[above - 1], '"')[1], line - above));
+      break;
+    }
+  }
+  return log;
 }
 
 void detail::throw_parameter_mismatch(const KernelRequest& request, std::size_t index) {

@@ -1,6 +1,7 @@
 #include "fieldline/geometry/refine.hpp"
 
 #include <map>
+#include <optional>
 
 #include "fieldline/base/error.hpp"
 #include "fieldline/base/lists.hpp"
@@ -40,13 +41,34 @@ void bisect(const std::vector<Vec3>& vertices, Triangle t, std::array<int, 3> mi
   bisect(vertices, {middles[a], t[b], t[c]}, {-1, middles[b], -1}, out);
 }
 
-/// Halves every edge longer than `size`.
-void split_long_edges(SurfaceMesh& mesh, double size) {
+/// The vertices of the two triangles (p, q, left) and (q, p, right) on the edge p-q.
+struct Hinge {
+  int p, q, left, right;
+};
+
+/// The hinge of an edge that could be turned: one inside a flat part of a group, to the rounding of a
+/// single-precision file.
+std::optional<Hinge> flat_hinge(const SurfaceMesh& mesh, std::span<const HalfEdge> halves,
+                                const std::vector<int>& signatures) {
+  if (halves.size() != 2) return std::nullopt;
+  const HalfEdge a = halves[0], b = halves[1];
+  if (a.from != b.to || signatures[a.triangle] != signatures[b.triangle]) return std::nullopt;
+  const Corners first = mesh.corners(a.triangle), second = mesh.corners(b.triangle);
+  const double bend = distance(unit_normal(first), unit_normal(second));
+  if (bend > 0.01 || bend * std::min(width(first), width(second)) > 1e-6 * edge_length(first, a.corner))
+    return std::nullopt;
+  return Hinge{a.from, a.to, mesh.triangles[a.triangle][(a.corner + 2) % 3],
+               mesh.triangles[b.triangle][(b.corner + 2) % 3]};
+}
+
+/// Halves the edges longer than `size`: all of them, or those that cannot be turned.
+void split_long_edges(SurfaceMesh& mesh, double size, bool only_fixed) {
+  const std::vector<int> signatures = group_signatures(mesh);
   const Edges edges(mesh);
   std::vector<std::array<int, 3>> middles(mesh.triangles.size(), {-1, -1, -1});
   for (int edge = 0; edge < edges.count(); ++edge) {
     const Vec3 from = mesh.vertices[edges[edge].front().from], to = mesh.vertices[edges[edge].front().to];
-    if (distance(from, to) <= size) continue;
+    if (distance(from, to) <= size || (only_fixed && flat_hinge(mesh, edges[edge], signatures))) continue;
     for (const HalfEdge& half : edges[edge]) middles[half.triangle][half.corner] = count_of(mesh.vertices);
     mesh.vertices.push_back(0.5 * (from + to));
   }
@@ -59,12 +81,11 @@ void split_long_edges(SurfaceMesh& mesh, double size) {
   replace_triangles(mesh, std::move(triangles), origins);
 }
 
-/// Whether the edge p-q, between the triangles (p, q, left) and (q, p, right), is better turned to
-/// left-right.
-bool gains_by_turning(Vec3 p, Vec3 q, Vec3 left, Vec3 right) {
+bool gains_by_turning(const std::vector<Vec3>& vertices, const Hinge& hinge) {
+  const Vec3 p = vertices[hinge.p], q = vertices[hinge.q], left = vertices[hinge.left],
+             right = vertices[hinge.right];
   if (distance(left, right) > 0.999 * distance(p, q)) return false;
   const Vec3 normal = unit_normal({p, q, left});
-  if (distance(normal, unit_normal({q, p, right})) > 1e-6) return false;
   const auto thinnest = [&](const Corners& a, const Corners& b) {
     const auto shape = [&](const Corners& t) {
       return dot(area_vector(t), normal) / std::pow(longest_edge(t), 2);
@@ -80,20 +101,15 @@ bool turn_edges(SurfaceMesh& mesh, const std::vector<int>& signatures, int first
   std::vector<bool> is_changed(mesh.triangles.size());
   bool any = false;
   for (int edge = 0; edge < edges.count(); ++edge) {
-    if (edges[edge].size() != 2) continue;
-    const HalfEdge a = edges[edge][0], b = edges[edge][1];
-    if (a.from != b.to || is_changed[a.triangle] || is_changed[b.triangle] ||
-        signatures[a.triangle] != signatures[b.triangle])
+    const int a = edges[edge].front().triangle, b = edges[edge].back().triangle;
+    if (is_changed[a] || is_changed[b]) continue;
+    const std::optional<Hinge> hinge = flat_hinge(mesh, edges[edge], signatures);
+    if (!hinge || std::max({hinge->p, hinge->q, hinge->left, hinge->right}) < first_new ||
+        !gains_by_turning(mesh.vertices, *hinge))
       continue;
-    const int left = mesh.triangles[a.triangle][(a.corner + 2) % 3],
-              right = mesh.triangles[b.triangle][(b.corner + 2) % 3];
-    const std::vector<Vec3>& at = mesh.vertices;
-    if (std::max({a.from, a.to, left, right}) < first_new ||
-        !gains_by_turning(at[a.from], at[a.to], at[left], at[right]))
-      continue;
-    mesh.triangles[a.triangle] = {a.from, right, left};
-    mesh.triangles[b.triangle] = {a.to, left, right};
-    any = is_changed[a.triangle] = is_changed[b.triangle] = true;
+    mesh.triangles[a] = {hinge->p, hinge->right, hinge->left};
+    mesh.triangles[b] = {hinge->q, hinge->left, hinge->right};
+    any = is_changed[a] = is_changed[b] = true;
   }
   return any;
 }
@@ -104,13 +120,15 @@ SurfaceMesh refine(SurfaceMesh mesh, double size) {
   if (!(size > 0) || least_refined_count(mesh, size) > 1e8)
     throw InputError("a mesh size of {:g} m gives more than 100 million triangles; raise it", size);
   const int first_new = count_of(mesh.vertices);
-  // Longest edges first: cutting the short edges of a needle before it is shortened only multiplies needles.
-  for (double longest = longest_edge(mesh); longest > size * (1 + 1e-9); longest = longest_edge(mesh)) {
-    split_long_edges(mesh, std::max(size * (1 + 1e-9), 0.6 * longest));
-    const std::vector<int> signatures = group_signatures(mesh);
-    for (int sweep = 0; sweep < 20; ++sweep)
-      if (!turn_edges(mesh, signatures, first_new)) break;
-  }
+  // Longest edges first, and the outline of a flat part before its inside, which turning often shortens for
+  // free. Any other order cuts a needle lengthwise into more needles.
+  for (double longest = longest_edge(mesh); longest > size * (1 + 1e-9); longest = longest_edge(mesh))
+    for (const bool only_fixed : {true, false}) {
+      split_long_edges(mesh, std::max(size * (1 + 1e-9), 0.6 * longest), only_fixed);
+      const std::vector<int> signatures = group_signatures(mesh);
+      for (int sweep = 0; sweep < 20; ++sweep)
+        if (!turn_edges(mesh, signatures, first_new)) break;
+    }
   return mesh;
 }
 

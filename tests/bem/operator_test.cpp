@@ -256,7 +256,7 @@ TEST(Nvrtc, CompilesTheBoundaryElementKernels) {
     }
     for (const Program& program : {setup_program(), near_program(), field_program(), far_program()})
       EXPECT_THAT(compile_for_cuda(program, specialize_far(options, std::vector(12, 0.25), flag == 1), 90),
-                  testing::HasSubstr("registers"));
+                  testing::HasSubstr("ELF"));
   }
 }
 

@@ -2,6 +2,7 @@
 
 #include <numeric>
 
+#include "device/backend.hpp"
 #include "device/kernel_cache.hpp"
 #include "fieldline/base/lists.hpp"
 #include "fieldline/device/ceilings.hpp"
@@ -135,6 +136,13 @@ TEST(Nvrtc, BuildErrorsGiveFileAndLineWithoutAGpu) {
     GTEST_SKIP() << "CUDA is skipped: " << error.what();
   }
   EXPECT_ERROR(compile_for_cuda(broken, {}, 90), DeviceError, "mine/broken.h(3)");
+  EXPECT_ERROR(compile_for_cuda({{test_kernel_files()[1]}}, Specialization().define("TILE", 100000), 90),
+               DeviceError, "local memory");
+}
+
+TEST(BuildLog, GetsItsPlacesWhereTheCompilerIgnoresLineDirectives) {
+  EXPECT_EQ(detail::with_source_places("<kernel>:5:10: error", "\n#line 1 \"a.h\"\n#line 1 \"b.h\"\n\nx"),
+            "b.h:2:10: error");
 }
 
 TEST(DeviceChoice, AMissingDeviceIsAnError) {

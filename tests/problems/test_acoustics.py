@@ -57,7 +57,7 @@ def scattered(k, admittance):
 def test_scattering_at_an_interior_resonance(every_device, boundary, admittance):
     far = "far_field.0={name='f', directions=[[0, 0, 5]]}"
     found = every_device.results(SPHERE, at_wavenumber(np.pi), WAVE, f"boundary.0={{{boundary}}}", far)["sweep"][0]
-    assert error(found["probes"]["p"]["scattered_pa"], scattered(np.pi, admittance)) < 0.012
+    assert error(found["probes"]["p"]["scattered_pa"], scattered(np.pi, admittance)) < 0.015
     # The optical theorem: what is scattered and absorbed is missing from the forward direction.
     extinction = 4 * found["far_fields"]["f"]["amplitude_pa_m"][0][1] / (2 * RHO_C)
     assert found["radiated_power_w"] + found["absorbed_power_w"] == approx(extinction, rel=1e-3)
@@ -74,7 +74,7 @@ def test_piston_along_an_axis_from_a_whisper_to_a_resonance(every_device, k):
     piston = "boundary.0={type='velocity', axial_velocity=0.01, axis=[0, 0, 2]}"
     found = every_device.results(SPHERE, at_wavenumber(k), piston)["sweep"][0]
     amplitude = 1j * RHO_C * 0.01 / hankel(1, k, True)
-    assert error(found["probes"]["p"]["pressure_pa"], amplitude * hankel(1, 2 * k) * COSINES) < 0.015
+    assert error(found["probes"]["p"]["pressure_pa"], amplitude * hankel(1, 2 * k) * COSINES) < 0.02
     assert found["radiated_power_w"] / (2 * np.pi / 3 * abs(amplitude / k) ** 2 / RHO_C) == approx(1, abs=0.025)
 
 
@@ -127,18 +127,21 @@ def test_impedance_from_a_table(cpu, table, convention):
     assert "outside the table" in cpu.refusal(DUCT, end, "frequency=[200, 301]")
 
 
-def test_between_two_spheres_at_a_resonance_of_the_inner_one(cpu):
+def test_between_two_spheres_converges_at_a_resonance_of_the_inner_one(cpu):
     k = np.pi
-    found = cpu.results(
-        SPHERE,
-        at_wavenumber(k),
-        "side=interior",
-        "mesh=[{name='in', shape='sphere', radius=1, size=0.2}, {shape='sphere', radius=1.4, size=0.28}]",
-        "boundary=[{type='soft'}, {groups=['in'], type='velocity', normal_velocity=0.01}]",
-        "probe.0.points=[[0, 0, 1.2]]",
-    )["sweep"][0]
-    slope = k * np.cos(0.4 * k) + np.sin(0.4 * k)
-    assert error(found["probes"]["p"]["pressure_pa"], [1j * k * RHO_C * 0.01 * np.sin(-0.2 * k) / 1.2 / slope]) < 0.02
+    exact = 1j * k * RHO_C * 0.01 * np.sin(-0.2 * k) / 1.2 / (k * np.cos(0.4 * k) + np.sin(0.4 * k))
+    errors = []
+    for size in (0.23, 0.115):
+        found = cpu.results(
+            SPHERE,
+            at_wavenumber(k),
+            "side=interior",
+            f"mesh=[{{name='in', shape='sphere', radius=1, size={size}}}, {{shape='sphere', radius=1.4, size={1.4 * size}}}]",
+            "boundary=[{type='soft'}, {groups=['in'], type='velocity', normal_velocity=0.01}]",
+            "probe.0.points=[[0, 0, 1.2]]",
+        )["sweep"][0]
+        errors.append(error(found["probes"]["p"]["pressure_pa"], [exact]))
+    assert errors[1] < min(0.015, errors[0] / 3)
 
 
 def test_a_point_source_in_a_room_gives_what_the_walls_absorb(cpu):

@@ -102,9 +102,8 @@ class Device {
   std::shared_ptr<detail::Backend> backend_;
 };
 
-/// Compiles a program with NVRTC for a compute capability such as 90, and returns the compiler's report of
-/// registers and local memory. It needs no GPU. Throws InputError without NVRTC, and DeviceError on a build
-/// error.
+/// The machine code of a program for a compute capability such as 90, which `cuobjdump` can show. It needs
+/// NVRTC but no GPU. Throws InputError without NVRTC, and DeviceError on a build error.
 std::string compile_for_cuda(const Program& program, const Specialization& specialization, int capability);
 
 }  // namespace fieldline

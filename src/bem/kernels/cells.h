@@ -118,6 +118,7 @@ typedef struct {
   scalar smallest;      // no direction with a shorter half-extent is cut
   scalar wavenumber, decay;
   int is_linear;
+  int gives_up;  // at the first cell that misses the tolerance
   /// For an integrand so weakly singular that the cells along the singularity hold only the share
   /// (extent / size)^weakness of the integral. 0 for others.
   int weakness;

@@ -75,32 +75,26 @@ FL_INLINE int integrate_hard_pair(Moments* means, Pair* pair, int shared, FL_GLO
   const scalar trial_width = trial[RECORD_AREA] / trial[RECORD_RADIUS];
   const scalar width = smaller(test[RECORD_AREA] / test[RECORD_RADIUS], trial_width);
   const scalar smallest = smaller(size / 64, width / 8);
+  // Where the trial triangle is narrow, the integrals along its edges would cancel to a few digits.
+  const int may_use_edges = shared < 3 && 32 * trial_width > span;
   Demand demand = {settings[SETTING_CELL_TOLERANCE],
                    smallest * FL_CONSTANT(1e-6),
-                   smallest,
+                   may_use_edges && shared == 0 ? size / 4 : smallest,
                    wave_magnitude(pair->wave),
                    pair->wave.decay,
                    CORNERS == 3,
+                   may_use_edges,
                    0,
                    span};
-
-  // The edges of a needle would cancel to a few digits. Triangles in one plane seldom overlap, so they go by
-  // their edges only after the cells have failed.
-  scalar side = 0;
-  const int is_flat = lies_flat(pair, size, &side) && shared < 3 && 16 * trial_width > trial[RECORD_RADIUS];
-  const scalar distance =
-      point_length(point_difference(corner_mean(pair->test_corners), corner_mean(pair->trial_corners)));
   clear_moments(means);
-  if (!is_flat || shared > 0 || distance > (side == 0 ? size / 2 : span)) {
-    const int is_resolved =
-        integrate_pair(means, pair, &demand, (int)settings[SETTING_HOMOGENEITY], 2 * span);
-    if (is_resolved || !is_flat) return is_resolved;
-    clear_moments(means);
-  }
+  const int is_resolved = integrate_pair(means, pair, &demand, (int)settings[SETTING_HOMOGENEITY], 2 * span);
+  if (is_resolved || !may_use_edges) return is_resolved;
+
+  clear_moments(means);
   for (int power = 0; power < (CORNERS == 3 ? 2 : 1); ++power) demand.tolerance *= trial_width / span;
-  demand.weakness = IS_MIXED && side != 0 ? 1 : 2;
-  demand.smallest /= 32;
-  return integrate_flat_pair(means, pair, &demand, side);
+  demand.tolerance /= 16;  // the errors of cells along a weak singularity have one sign
+  demand.smallest = smallest / 32;
+  return integrate_by_edges(means, pair, &demand);
 }
 
 /// The second axis of the grid runs over the four queues.

@@ -84,6 +84,7 @@ FL_FUNCTION int integrate_faces(Moments* result, const Pair* pair, Face x, Face 
   do {
     int orders[4];
     is_resolved &= enter_leaf(&walk, &x, &y, demand, orders);
+    if (!is_resolved && demand->gives_up) return 0;
     const Cell cell = walk.cell;
     add_cell(&moments, pair, &x, &y, &cell, tensor_rule(orders[0], orders[1]),
              tensor_rule(orders[2], orders[3]));

@@ -48,6 +48,7 @@ FL_FUNCTION void add_near_panel(Value sums[OUTPUTS], FL_GLOBAL const scalar* tar
                          wave.decay,
                          1,
                          0,
+                         0,
                          size};
   const Point at_target[3] = {x, x, x};
   const Face point = face_part(at_target, 1, 0);

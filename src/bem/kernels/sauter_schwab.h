@@ -77,6 +77,7 @@ FL_FUNCTION int add_region(Moments* sum, Value* spread, const Pair* pair, const 
       shrunk.smallest *= scale;
       is_resolved &= integrate_faces(&moments, pair, shrunk_face(*x, scale), shrunk_face(*y, scale), &shrunk);
     }
+    if (!is_resolved && demand->gives_up) return 0;
     Point x_weights[3], y_weights[3];
     pull_weights(x_weights, x, xi, shared, contact->test);
     pull_weights(y_weights, y, xi, shared, contact->trial);
@@ -106,6 +107,7 @@ FL_FUNCTION int integrate_pair(Moments* sum, Pair* pair, const Demand* demand, i
         if (y.share > 0)
           is_resolved &= add_region(sum, &spread, pair, &contact, &x, &y, share * x.share * y.share, demand,
                                     homogeneity, diameter);
+        if (!is_resolved && demand->gives_up) return 0;
         if (y.share == 1) break;
       }
       if (x.share == 1) break;

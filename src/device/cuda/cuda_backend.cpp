@@ -193,11 +193,11 @@ class CudaBackend final : public Backend {
     if (const auto image = cache_.load(key);
         image && context_->module_load(&module, image->data()) == CudaApi::success)
       return module;
-    const CudaBinary binary = compile_with_nvrtc(source, capability);
-    check(context_->module_load(&module, binary.image.data()),
+    const std::string binary = compile_with_nvrtc(source, capability);
+    check(context_->module_load(&module, binary.data()),
           fmt::format("loading a kernel from NVRTC {}, which must not be newer than the driver",
                       nvrtc_version()));
-    cache_.store(key, binary.image);
+    cache_.store(key, binary);
     return module;
   }
 

@@ -14,8 +14,7 @@ namespace detail {
 namespace {
 
 // Diagnostic 177 is an unused function, which every shared header has.
-constexpr std::array fixed_options{"--std=c++17", "-DFL_NVIDIA=1", "--diag-suppress=177",
-                                   "--ptxas-options=-v"};
+constexpr std::array fixed_options{"--std=c++17", "-DFL_NVIDIA=1", "--diag-suppress=177"};
 
 struct Nvrtc {
   SharedLibrary library{{"libnvrtc.so.13", "libnvrtc.so.12", "libnvrtc.so.11.2", "libnvrtc.so",
@@ -76,7 +75,7 @@ std::string nvrtc_version() {
 
 std::string nvrtc_options() { return fmt::format("{}", fmt::join(fixed_options, " ")); }
 
-CudaBinary compile_with_nvrtc(const std::string& source, int capability) {
+std::string compile_with_nvrtc(const std::string& source, int capability) {
   const Nvrtc& api = nvrtc();
   void* program = nullptr;
   check(api.create(&program, source.c_str(), "definitions", 0, nullptr, nullptr));
@@ -95,14 +94,13 @@ CudaBinary compile_with_nvrtc(const std::string& source, int capability) {
     throw DeviceError("a kernel needs more local memory than the device's limit; use smaller tiles:\n{}",
                       log);
   if (status != 0) throw DeviceError("a kernel does not build for CUDA ({}):\n{}", api.describe(status), log);
-  return {as_machine_code ? fetch(program, api.cubin_size, api.cubin) : fetch(program, api.ptx_size, api.ptx),
-          log};
+  return as_machine_code ? fetch(program, api.cubin_size, api.cubin) : fetch(program, api.ptx_size, api.ptx);
 }
 
 }  // namespace detail
 
 std::string compile_for_cuda(const Program& program, const Specialization& specialization, int capability) {
-  return detail::compile_with_nvrtc(detail::full_source(program, specialization), capability).log;
+  return detail::compile_with_nvrtc(detail::full_source(program, specialization), capability);
 }
 
 }  // namespace fieldline

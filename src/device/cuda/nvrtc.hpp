@@ -10,12 +10,8 @@ namespace fieldline::detail {
 /// The options that every compilation gets.
 [[nodiscard]] std::string nvrtc_options();
 
-struct CudaBinary {
-  std::string image;  ///< machine code, or PTX for a device newer than NVRTC
-  std::string log;
-};
-
-/// `capability` is 90 for 9.0. Throws DeviceError with the compiler's messages.
-[[nodiscard]] CudaBinary compile_with_nvrtc(const std::string& source, int capability);
+/// Machine code, or PTX for a device newer than NVRTC. `capability` is 90 for 9.0.
+/// Throws DeviceError with the compiler's messages.
+[[nodiscard]] std::string compile_with_nvrtc(const std::string& source, int capability);
 
 }  // namespace fieldline::detail

@@ -234,7 +234,7 @@ class OpenClBackend final : public Backend {
     cl_int status = CL_SUCCESS;
     program.reset(cl().CreateProgramWithSource(context_.get(), 1, &text, nullptr, &status));
     check(status, "reading a kernel");
-    if (!try_build(program)) throw_build_error(program.get());
+    if (!try_build(program)) throw_build_error(program.get(), source);
 
     std::string binary(ask<std::size_t>(cl().GetProgramInfo, program.get(), CL_PROGRAM_BINARY_SIZES), '\0');
     char* destination = binary.data();
@@ -244,8 +244,9 @@ class OpenClBackend final : public Backend {
     return program;
   }
 
-  [[noreturn]] void throw_build_error(cl_program program) const {
-    const auto log = ask<std::string>(cl().GetProgramBuildInfo, program, device_, CL_PROGRAM_BUILD_LOG);
+  [[noreturn]] void throw_build_error(cl_program program, std::string_view source) const {
+    const std::string log = with_source_places(
+        ask<std::string>(cl().GetProgramBuildInfo, program, device_, CL_PROGRAM_BUILD_LOG), source);
     if (log.find("too much shared data") != std::string::npos)
       throw DeviceError("a kernel needs more local memory than the limit of {}; use smaller tiles:\n{}",
                         info.name, log);

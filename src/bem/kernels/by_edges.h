@@ -1,6 +1,7 @@
-// Triangles that lie flat on each other, as across a thin gap. Cells would have to shrink to the gap all over
-// them. Instead the integral over the trial triangle is taken in polar coordinates about the foot of x, where
-// the radial part is exact; what is left runs along its edges, and is at worst weakly singular.
+// Triangles that nearly touch along a line or all over, as across a thin gap, or that touch without sharing
+// vertices. Cells would have to shrink to the gap all along it. Instead the integral over the trial triangle
+// is taken in polar coordinates about the foot of x, where the radial part is exact; what is left runs along
+// its edges, and is at worst weakly singular.
 //
 // With h the height of x, a = |h|, r the distance to a point of an edge, m that edge's outward normal, p the
 // distance of the foot behind the edge, G = E(r) / r, E(r) = exp(c r) and Q = (E(r) - E(a)) / (c (r - a)):
@@ -10,19 +11,26 @@
 //   (y - foot) dG/dn_y                -m h G
 // and the tangential part of dG/dn_x moves onto the trial function by Gauss's theorem.
 
-/// Whether the test triangle lies low over the trial triangle, on one side of its plane. `side` gets that
-/// side, or 0 where they share the plane.
-FL_INLINE int lies_flat(const Pair* pair, scalar size, scalar* side) {
-  scalar lowest = size, highest = -size;
+/// Cuts the test triangle along the trial triangle's plane, where the integrands above are not smooth, into
+/// at most three. Each of `parts` gets three corners as barycentric coordinates. Returns their number.
+FL_INLINE int cut_by_plane(Point parts[3][3], const scalar heights[3]) {
+  int lone = -1;  // a corner with no other on its side, and at least one on the far side
   for (int a = 0; a < 3; ++a) {
-    const scalar height =
-        point_dot(point_difference(pair->test_corners[a], pair->trial_corners[0]), pair->trial_normal);
-    lowest = smaller(lowest, height);
-    highest = larger(highest, height);
+    const scalar next = heights[a] * heights[(a + 1) % 3], last = heights[a] * heights[(a + 2) % 3];
+    parts[0][a] = unit_weight(a);
+    if (next <= 0 && last <= 0 && next + last < 0) lone = a;
   }
-  const scalar noise = size * (sizeof(scalar) == 8 ? FL_CONSTANT(1e-9) : FL_CONSTANT(1e-6));
-  *side = highest > noise ? 1 : lowest < -noise ? -1 : 0;
-  return (lowest >= -noise || highest <= noise) && larger(highest, -lowest) < size / 3;
+  if (lone < 0) return 1;
+  Point cuts[2];
+  for (int k = 0; k < 2; ++k) {
+    const int other = (lone + 1 + k) % 3;
+    const scalar along = heights[lone] / (heights[lone] - heights[other]);
+    cuts[k] = point_step(point_times(1 - along, unit_weight(lone)), along, unit_weight(other));
+  }
+  const Point strip[5] = {unit_weight(lone), cuts[0], cuts[1], unit_weight((lone + 1) % 3),
+                          unit_weight((lone + 2) % 3)};
+  for (int k = 0; k < 9; ++k) parts[k / 3][k % 3] = strip[k / 3 + k % 3];
+  return 3;
 }
 
 /// Q above, from E(a), E(r) and r - a.
@@ -102,34 +110,61 @@ FL_INLINE void add_edge_cell(Moments* moments, const Pair* pair, const Face* x, 
   }
 }
 
-/// As `integrate_pair`.
-FL_FUNCTION int integrate_flat_pair(Moments* sum, const Pair* pair, const Demand* demand, scalar side) {
+/// Adds the part of the test triangle with the barycentric corners `part`, which lies on the side `side` (or
+/// 0) of the trial triangle's plane.
+FL_FUNCTION int add_part_by_edges(Moments* sum, const Pair* pair, const Point part[3], scalar side,
+                                  Demand demand) {
   const Point* const corners = pair->trial_corners;
   const Point doubled =
       point_cross(point_difference(corners[1], corners[0]), point_difference(corners[2], corners[0]));
-  const Point units[3] = {unit_weight(0), unit_weight(1), unit_weight(2)};
-  Point gradients[3];
-  for (int b = 0; b < 3; ++b)
-    gradients[b] =
+  Point units[3], gradients[3], part_corners[3];
+  for (int k = 0; k < 3; ++k) {
+    units[k] = unit_weight(k);
+    gradients[k] =
         point_times(1 / point_dot(doubled, doubled),
-                    point_cross(doubled, point_difference(corners[(b + 2) % 3], corners[(b + 1) % 3])));
+                    point_cross(doubled, point_difference(corners[(k + 2) % 3], corners[(k + 1) % 3])));
+    part_corners[k] = weighted_point(pair->test_corners, part[k]);
+  }
+  const scalar share = fabs(point_dot(part[0], point_cross(part[1], part[2])));
+  demand.weakness = IS_MIXED ? 1 : 2;
   int is_resolved = 1;
-  for (int part = 0; part < 2; ++part) {
-    const Face x = face_part(pair->test_corners, 7, part);
+  for (int half = 0; half < 2 && share > demand.tolerance / 1000; ++half) {
+    const Face x = face_part(part_corners, 7, half);
+    if (!(x.share > 0)) continue;
     Moments moments;
     clear_moments(&moments);
-    for (int opposite = 0; opposite < 3 && x.share > 0; ++opposite) {
+    for (int opposite = 0; opposite < 3; ++opposite) {
       const Face y = face_part(corners, 7 - (1 << opposite), 0);
       Walk walk;
       start_walk(&walk);
       do {
         int orders[4];
-        is_resolved &= enter_leaf(&walk, &x, &y, demand, orders);
+        is_resolved &= enter_leaf(&walk, &x, &y, &demand, orders);
         add_edge_cell(&moments, pair, &x, &y, &walk.cell, orders, point_times(-2, gradients[opposite]),
                       gradients, side);
       } while (leave_cell(&walk));
     }
-    add_moments(sum, x.share, &moments, x.weights, units);
+    Point x_weights[3];
+    for (int k = 0; k < 3; ++k) x_weights[k] = weighted_point(part, x.weights[k]);
+    add_moments(sum, share * x.share, &moments, x_weights, units);
+  }
+  return is_resolved;
+}
+
+/// As `integrate_pair`.
+FL_INLINE int integrate_by_edges(Moments* sum, const Pair* pair, const Demand* demand) {
+  const scalar noise = demand->size * (sizeof(scalar) == 8 ? FL_CONSTANT(1e-9) : FL_CONSTANT(1e-6));
+  scalar heights[3];
+  for (int a = 0; a < 3; ++a) {
+    heights[a] =
+        point_dot(point_difference(pair->test_corners[a], pair->trial_corners[0]), pair->trial_normal);
+    if (fabs(heights[a]) < noise) heights[a] = 0;
+  }
+  Point parts[3][3];
+  int is_resolved = 1;
+  for (int k = cut_by_plane(parts, heights) - 1; k >= 0; --k) {
+    const scalar height = point_dot(corner_mean(parts[k]), make_point(heights[0], heights[1], heights[2]));
+    is_resolved &= add_part_by_edges(sum, pair, parts[k], height > 0 ? 1 : height < 0 ? -1 : 0, *demand);
   }
   return is_resolved;
 }
