@@ -26,7 +26,8 @@ def enter_environment() -> None:
     if not (PEERS / "bin/pip").exists():
         venv.create(PEERS, with_pip=True)
     subprocess.run([PEERS / "bin/pip", "install", "--quiet", "bempp-cl", "pyopencl"], check=True)
-    os.execv(PEERS / "bin/python", [PEERS / "bin/python", *sys.argv])
+    python = str(PEERS / "bin/python")
+    os.execv(python, [python, *sys.argv])
 
 
 def assemble_with_bempp(name: str, grid: Any, order: int | None = None) -> tuple[float, Any]:

@@ -128,8 +128,8 @@ FL_FUNCTION int add_part_by_edges(Moments* sum, const Pair* pair, const Point pa
   const scalar share = fabs(point_dot(part[0], point_cross(part[1], part[2])));
   demand.weakness = IS_MIXED ? 1 : 2;
   int is_resolved = 1;
-  for (int half = 0; half < 2 && share > demand.tolerance / 1000; ++half) {
-    const Face x = face_part(part_corners, 7, half);
+  for (int piece = 0; piece < 2 && share > demand.tolerance / 1000; ++piece) {
+    const Face x = face_part(part_corners, 7, piece);
     if (!(x.share > 0)) continue;
     Moments moments;
     clear_moments(&moments);

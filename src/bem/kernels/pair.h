@@ -80,10 +80,15 @@ FL_FUNCTION int integrate_faces(Moments* result, const Pair* pair, Face x, Face 
   clear_moments(&moments);
   Walk walk;
   start_walk(&walk);
-  int is_resolved = 1;
+  // The least size bounds the work along lines and areas. Toward a point few cells are needed, so the first
+  // ones may go deeper.
+  Demand current = *demand;
+  if (!demand->gives_up) current.smallest /= 64;
+  int is_resolved = 1, leaves = 0;
   do {
     int orders[4];
-    is_resolved &= enter_leaf(&walk, &x, &y, demand, orders);
+    if (++leaves == 4096) current.smallest = demand->smallest;
+    is_resolved &= enter_leaf(&walk, &x, &y, &current, orders);
     if (!is_resolved && demand->gives_up) return 0;
     const Cell cell = walk.cell;
     add_cell(&moments, pair, &x, &y, &cell, tensor_rule(orders[0], orders[1]),
