@@ -15,11 +15,12 @@ template <class Real>
 lapack_int factor_and_solve(bool is_complex, lapack_int n, Real* matrix, lapack_int count, Real* vectors) {
   std::vector<lapack_int> pivots(n);
   lapack_int info = 0;
-#define FIELDLINE_SOLVE(prefix, Number)                                                         \
-  LAPACK_##prefix##getrf(&n, &n, reinterpret_cast<Number*>(matrix), &n, pivots.data(), &info);  \
-  if (info == 0)                                                                                \
-  LAPACK_##prefix##getrs("T", &n, &count, reinterpret_cast<Number*>(matrix), &n, pivots.data(), \
-                         reinterpret_cast<Number*>(vectors), &n, &info)
+#define FIELDLINE_SOLVE(prefix, Number)                                                                   \
+  LAPACK_##prefix##getrf(&n, &n, reinterpret_cast<std::add_pointer_t<Number>>(matrix), &n, pivots.data(), \
+                         &info);                                                                          \
+  if (info == 0)                                                                                          \
+  LAPACK_##prefix##getrs("T", &n, &count, reinterpret_cast<std::add_pointer_t<Number>>(matrix), &n,       \
+                         pivots.data(), reinterpret_cast<std::add_pointer_t<Number>>(vectors), &n, &info)
   if (sizeof(Real) == 8 && is_complex) {
     FIELDLINE_SOLVE(z, lapack_complex_double);
   } else if (sizeof(Real) == 8) {

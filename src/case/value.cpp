@@ -17,6 +17,19 @@ bool mentions(const std::string& title, const std::string& words) {
   return std::regex_search(lower_case(title), std::regex("(^|[^a-z])(" + words + ")($|[^a-z])"));
 }
 
+/// Moves a column of frequencies to the front, where the argument stands.
+void lead_with_frequency(NumberTable& table) {
+  const auto title = std::ranges::find_if(table.header, [](const std::string& text) {
+    return std::regex_search(lower_case(text), std::regex("^(f|freq[a-z]*)($|[^a-z])"));
+  });
+  if (title == table.header.end()) return;
+  const auto to_front = [column = title - table.header.begin()](auto& row) {
+    std::rotate(row.begin(), row.begin() + column, row.begin() + column + 1);
+  };
+  to_front(table.header);
+  std::ranges::for_each(table.rows, to_front);
+}
+
 char argument_of(const NumberTable& table, std::string_view variables, const std::string& file) {
   if (variables.empty()) throw InputError("this value is a constant, so it cannot come from a table");
   if (table.header.empty()) return variables.back();
@@ -42,13 +55,18 @@ std::function<Complex(const std::vector<double>&)> value_of_row(const NumberTabl
     if (mentions(title, "[kmg]hz|[mc]m|ms|kpa|db|[km]rayls?|omega|rad/s|normali[sz]ed"))
       throw InputError("{}: the column '{}' is not in the SI unit; convert it, and change its title", file,
                        title);
-  if (columns == 2) return [](const std::vector<double>& row) { return row[1]; };
   const auto column_with = [&](const std::string& words) {
     for (std::size_t column = 1; column < table.header.size(); ++column)
       if (mentions(table.header[column], words)) return column;
     return std::size_t{0};
   };
-  if (const std::size_t phase = column_with("phase|angle|arg|deg[a-z]*")) {
+  const std::size_t phase = column_with("phase|angle|arg|deg[a-z]*"),
+                    titled_imaginary = column_with("z?im(ag[a-z]*)?z?|reactance");
+  if (columns == 2 && phase + titled_imaginary > 0)
+    throw InputError("{}: the column '{}' is half of a complex value; add the other half", file,
+                     table.header[1]);
+  if (columns == 2) return [](const std::vector<double>& row) { return row[1]; };
+  if (phase > 0) {
     const bool in_degrees = mentions(table.header[phase], "deg[a-z]*|°");
     if (!in_degrees && !mentions(table.header[phase], "rad[a-z]*"))
       throw InputError("{}: the column '{}' does not give its unit; add deg or rad to its title", file,
@@ -57,7 +75,13 @@ std::function<Complex(const std::vector<double>&)> value_of_row(const NumberTabl
       return row[3 - phase] * std::polar(1.0, row[phase] * (in_degrees ? pi / 180 : 1));
     };
   }
-  const std::size_t imaginary = column_with("z?im(ag[a-z]*)?z?|reactance") == 1 ? 1 : 2;
+  const std::size_t titled_real = column_with("z?re(al[a-z]*)?z?|resistance|r");
+  if (!table.header.empty() && titled_real == titled_imaginary)
+    throw InputError(
+        "{}: the columns '{}' and '{}' do not say which part of a complex value they are; call them re and "
+        "im",
+        file, table.header[1], table.header[2]);
+  const std::size_t imaginary = titled_imaginary == 1 || titled_real == 2 ? 1 : 2;
   return [=](const std::vector<double>& row) { return Complex(row[3 - imaginary], row[imaginary]); };
 }
 
@@ -77,7 +101,8 @@ Complex Value::operator()(const Arguments& arguments) const {
 }
 
 Value::Function read_value_table(const std::filesystem::path& path, std::string_view variables) {
-  const NumberTable table = read_csv(path);
+  NumberTable table = read_csv(path);
+  lead_with_frequency(table);
   const std::string file = path.string();
   const auto value_of = value_of_row(table, file);
   const char variable = argument_of(table, variables, file);

@@ -1,7 +1,8 @@
 #include "fieldline/io/csv.hpp"
 
 #include <cmath>
-#include <iterator>
+#include <regex>
+#include <set>
 
 #include "fieldline/base/numbers.hpp"
 #include "fieldline/base/text.hpp"
@@ -30,8 +31,23 @@ Cells split_cells(std::string_view line, char separator) {
 }
 
 std::optional<double> cell_number(std::string cell) {
+  constexpr std::string_view typeset_minus = "\u2212";
+  if (cell.starts_with(typeset_minus)) cell.replace(0, typeset_minus.size(), "-");
   std::replace(cell.begin(), cell.end(), ',', '.');
   return parse_number(cell);
+}
+
+/// A number, or what is meant as one or stands in for one: "12 Hz", "(3)", "n/a", "#DIV/0!".
+bool is_figure(const std::string& cell) {
+  static const std::regex start(R"([-+.(]{0,3}[0-9]|n/?a$|#(n/a|nv|[a-z0-9/]{1,12}[!?])$)",
+                                std::regex::icase);
+  return cell_number(cell) || std::regex_search(cell, start, std::regex_constants::match_continuous);
+}
+
+/// A row that begins with a spreadsheet's error is none.
+bool is_comment(std::string_view line) {
+  line = trim(line);
+  return line.starts_with('#') && !is_figure(std::string(line.substr(0, line.find_first_of(",;\t |"))));
 }
 
 /// Whether there are at least two numbers and nothing else.
@@ -39,6 +55,13 @@ bool is_data(Cells cells) {
   std::erase(cells, "");
   return cells.size() >= 2 &&
          std::all_of(cells.begin(), cells.end(), [](const auto& cell) { return cell_number(cell); });
+}
+
+/// Whether there are at least two figures, among names or remarks, and each cell has a title.
+bool is_data_under(const Cells& titles, const Cells& cells) {
+  for (std::size_t column = 0; column < cells.size(); ++column)
+    if (!cells[column].empty() && (column >= titles.size() || titles[column].empty())) return false;
+  return std::ranges::none_of(titles, is_figure) && std::ranges::count_if(cells, is_figure) >= 2;
 }
 
 /// "1,234" and "1.234": a whole number with a thousands mark reads the same.
@@ -67,13 +90,11 @@ class CsvReader {
 
   NumberTable read() {
     const std::size_t first = find_first_row();
-    const Cells pattern = split_cells(lines_[first].text, separator_);
-    for (int column = 0; column < count_of(pattern); ++column)
-      if (!pattern[column].empty()) columns_.push_back(column);
+    find_columns(first);
     NumberTable table;
     if (first > 0) table.header = read_header(lines_[first - 1]);
     for (const Line& line : std::span(lines_).subspan(first)) {
-      if (trim(line.text).starts_with('#')) continue;
+      if (is_comment(line.text)) continue;
       table.rows.push_back(read_row(line));
       table.lines.push_back(line.number);
     }
@@ -82,34 +103,57 @@ class CsvReader {
   }
 
  private:
+  [[nodiscard]] Cells cells_at(std::size_t index) const {
+    return split_cells(lines_[index].text, separator_);
+  }
+
   std::size_t find_first_row() {
     for (std::size_t index = 0; index < lines_.size(); ++index)
-      for (const char separator : {';', '\t', ',', ' ', '|'})
-        if (is_data(split_cells(lines_[index].text, separator))) {
-          separator_ = separator;
+      for (const char separator : {';', '\t', ',', ' ', '|'}) {
+        separator_ = separator;
+        const bool may_hold_text = index > 0 && separator != ' ' && !is_comment(lines_[index].text);
+        if (is_data(cells_at(index)) ||
+            (may_hold_text && is_data_under(cells_at(index - 1), cells_at(index))))
           return index;
-        }
-    throw InputError("{}: no line holds a row of numbers; write one row a line, such as 100,411.6", name_);
+      }
+    throw InputError(
+        "{}: no line holds a row of plain numbers; write one row a line, such as 100,411.6, and where there "
+        "is text beside them, a title above each column",
+        name_);
+  }
+
+  /// A column is text where it holds some and no figure.
+  void find_columns(std::size_t first) {
+    const Cells pattern = cells_at(first);
+    std::set<int> with_figures;
+    for (std::size_t index = first; index < lines_.size(); ++index) {
+      if (is_comment(lines_[index].text)) continue;
+      const Cells cells = cells_at(index);
+      for (int column = 0; column < count_of(cells); ++column)
+        if (!cells[column].empty()) (is_figure(cells[column]) ? with_figures : text_columns_).insert(column);
+    }
+    for (const int column : with_figures) {
+      text_columns_.erase(column);
+      if (column < count_of(pattern) && !pattern[column].empty()) columns_.push_back(column);
+    }
   }
 
   /// The line above the numbers: a title for each column, or else a title of the table.
   Cells read_header(const Line& line) {
     std::string_view text = line.text;
-    const bool is_comment = text.starts_with('#') || text.starts_with('*') || text.starts_with('%');
-    if (is_comment) text.remove_prefix(1);
-    const Cells cells = split_cells(text, separator_);
-    const auto starts_as_number = [](const std::string& cell) {
-      return cell_number(cell.substr(0, cell.find(' ')));
-    };
-    if (!is_comment && std::any_of(cells.begin(), cells.end(), starts_as_number) &&
-        count_of(cells) > columns_.back())
+    const bool is_marked = is_comment(text) || text.starts_with('*') || text.starts_with('%');
+    if (is_marked) text.remove_prefix(1);
+    Cells cells = split_cells(text, separator_);
+    if (!is_marked && std::ranges::any_of(cells, is_figure) && count_of(cells) > columns_.back())
       read_row(line);
+    for (const int column : text_columns_)
+      if (column < count_of(cells)) cells[column].clear();
     Cells titles;
     for (const int column : columns_)
       if (column < count_of(cells) && !cells[column].empty()) titles.push_back(cells[column]);
     const auto filled =
         std::count_if(cells.begin(), cells.end(), [](const auto& cell) { return !cell.empty(); });
-    if (!is_comment && separator_ != ' ' && filled > 1 && filled != count_of(columns_))
+    if (!is_marked && separator_ != ' ' && filled > 1 && filled != count_of(columns_))
       throw InputError(
           "{}:{}: the header has {} titles, but the next row has {} numbers; fill every cell, and with "
           "decimal commas part the cells by semicolons",
@@ -121,6 +165,7 @@ class CsvReader {
     const Cells cells = split_cells(line.text, separator_);
     std::vector<double> row;
     for (int column = 0; column < std::max(count_of(cells), columns_.back() + 1); ++column) {
+      if (text_columns_.contains(column)) continue;
       const std::string cell = column < count_of(cells) ? cells[column] : "";
       const bool is_wanted = std::binary_search(columns_.begin(), columns_.end(), column);
       if (is_wanted == cell.empty())
@@ -131,20 +176,33 @@ class CsvReader {
       if (!value || !std::isfinite(*value))
         throw InputError("{}:{}: '{}' is not a finite number; write it without unit or thousands marks",
                          name_, line.number, excerpt(cell));
-      note_marks(cell, line.number);
+      note_marks(cell, column, line.number);
       row.push_back(*value);
     }
     return row;
   }
 
-  void note_marks(const std::string& cell, int line) {
-    if (cell.find('.') != std::string::npos && point_.text.empty()) point_ = {line, cell};
+  void note_marks(const std::string& cell, int column, int line) {
+    if (cell.find('.') == std::string::npos) {
+      without_points_.insert(column);
+    } else {
+      if (point_.text.empty()) point_ = {line, cell};
+      point_is_decimal_ = point_is_decimal_ || !may_be_thousands(cell, '.');
+      with_points_.insert(column);
+    }
     if (cell.find(',') == std::string::npos) return;
     comma_is_decimal_ = comma_is_decimal_ || !may_be_thousands(cell, ',');
     if (comma_.text.empty()) comma_ = {line, cell};
   }
 
   void check_decimal_marks() const {
+    // Semicolons come from the spreadsheets that write 800 and 1.000 in one column.
+    const auto is_mixed = [&](int column) { return without_points_.contains(column); };
+    if (separator_ == ';' && !point_is_decimal_ && std::ranges::any_of(with_points_, is_mixed))
+      throw InputError(
+          "{}:{}: the point in '{}' may mark decimals or thousands; write it without thousands marks, or "
+          "part the cells by commas",
+          name_, point_.number, point_.text);
     if (comma_.text.empty()) return;
     if (!point_.text.empty())
       throw InputError(
@@ -162,7 +220,8 @@ class CsvReader {
   char separator_ = ',';
   std::vector<int> columns_;  ///< those that hold numbers
   Line point_{}, comma_{};    ///< the first cell with each mark
-  bool comma_is_decimal_ = false;
+  std::set<int> text_columns_, with_points_, without_points_;
+  bool comma_is_decimal_ = false, point_is_decimal_ = false;
 };
 
 std::string format_cell(const Table::Cell& cell) {

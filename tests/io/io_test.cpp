@@ -129,7 +129,9 @@ TEST(Csv, ReadsTablesAsPeopleSaveThem) {
   for (const char* text :
        {"f,z\n100,1.5\n200,-2\n", "\xEF\xBB\xBF\"f\",\"z\"\r\n\"100\",\"1.5\"\r\n200, -2",
         "Foam, 50 mm\n\nf;z\n100;1,5\n;\n200;-2\n", "# f z\n 100  1.5\n# next\n200\t-2e0\n",
-        "sep=;\n;f;z;\n;100;1.5;\n;200;-2;\n", "f\tz\n100\t1,5\n200\t-2\n"}) {
+        "sep=;\n;f;z;\n;100;1.5;\n;200;-2;\n", "f\tz\n100\t1,5\n200\t-2\n",
+        "name,f,z,remark\nmic1,100,1.5,\nmic2,200,\u22122,\"twice, at least\"\n",
+        "f;z;remark\n100;1,5;\n200;-2;new\n"}) {
     const NumberTable table = read_csv(folder.file("a.csv", text));
     EXPECT_THAT(table.rows, ElementsAre(ElementsAre(100, 1.5), ElementsAre(200, -2))) << text;
     EXPECT_THAT(table.header, ElementsAre("f", "z")) << text;
@@ -144,6 +146,11 @@ TEST(Csv, RefusesWhatHasTwoReadings) {
   EXPECT_ERROR(read("f,z\n100,1,5\n"), InputError, "2 titles");
   EXPECT_ERROR(read("f,z\n100,1\n200,\n"), InputError, "a.csv:3");
   EXPECT_ERROR(read("f,z\n100,n/a\n200,1\n"), InputError, "a.csv:2: 'n/a'");
+  EXPECT_ERROR(read("f,z\n#DIV/0!,1\n200,1\n"), InputError, "a.csv:2: '#DIV/0!'");
+  EXPECT_ERROR(read("100,1\n#N/A,1\n"), InputError, "a.csv:2: '#N/A'");
+  EXPECT_ERROR(read("f,re,im\n100,1,unknown\n200,1,2\n"), InputError, "a.csv:2: 'unknown'");
+  EXPECT_ERROR(read("f,re,im\n100,1,(2)\n200,1,(3)\n"), InputError, "a.csv:2: '(2)'");
+  EXPECT_ERROR(read("f;z\n800;1\n1.000;2\n"), InputError, "a.csv:3: the point in '1.000'");
 }
 
 TEST(Csv, TextStaysText) {

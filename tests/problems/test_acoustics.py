@@ -117,6 +117,7 @@ def test_duct_with_mixed_walls(every_device, end, reflection):
         ("f,re,im\n100,200,100\n300,400,300\n", "exp(-iwt)"),
         ("Frequency (Hz);Im Z;Re Z\r\n300;-300,0;400\r\n100;-100;200\r\n", "exp(+jwt)"),
         ("freq\tmagnitude\tphase (deg)\n200\t360.555\t33.69\n", "exp(-iwt)"),
+        ("sample,X,R,frequency_hz\nfoam,200,300,200\n", "exp(-iwt)"),
     ],
 )
 def test_impedance_from_a_table(cpu, table, convention):
@@ -125,6 +126,15 @@ def test_impedance_from_a_table(cpu, table, convention):
     found = cpu.results(DUCT, end)["sweep"][0]["probes"]["p"]["pressure_pa"]
     assert error(found, duct_pressure((300 + 200j - RHO_C) / (300 + 200j + RHO_C))) < 5e-3
     assert "outside the table" in cpu.refusal(DUCT, end, "frequency=[200, 301]")
+
+
+@pytest.mark.parametrize(
+    "table, cause",
+    [("f,Z,alpha\n200,300,0.5\n", "call them re and im"), ("f,im\n200,300\n", "half of a complex value")],
+)
+def test_a_table_that_is_no_complex_value_is_refused(cpu, table, cause):
+    (cpu.folder / "z.csv").write_text(table)
+    assert cause in cpu.refusal(DUCT, "boundary.1={groups=['xmax'], type='impedance', impedance={table='z.csv'}}")
 
 
 def test_between_two_spheres_converges_at_a_resonance_of_the_inner_one(cpu):

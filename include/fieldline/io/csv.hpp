@@ -15,8 +15,9 @@ struct NumberTable {
 };
 
 /// Cells are parted by commas, semicolons, tabs or blanks, and may be quoted. Where the separator is no
-/// comma, a comma is a decimal mark. Titles above the header, `#` comments, and empty rows and columns are
-/// passed over. Throws InputError with the line, also for a number that has two readings.
+/// comma, a comma is a decimal mark. Titles above the header, `#` comments, empty rows, and columns that are
+/// empty or all text are passed over. Throws InputError with the line, also for a number that has two
+/// readings.
 [[nodiscard]] NumberTable read_csv(const std::filesystem::path& path);
 
 struct Table {

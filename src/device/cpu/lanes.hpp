@@ -16,6 +16,7 @@
 namespace fieldline {
 namespace {
 
+// NOLINTNEXTLINE(misc-definitions-in-headers): it differs between the files, on purpose
 constexpr InstructionSet this_instruction_set = InstructionSet::FIELDLINE_INSTRUCTION_SET;
 
 /// For x within the range of a float. In double precision the relative error is below 1e-13.
