@@ -31,10 +31,12 @@ class EveryDevice : public testing::TestWithParam<std::string> {
   std::optional<Device> device_;
 };
 
+// NOLINTBEGIN(bugprone-macro-parentheses): it declares the name
 #define FIELDLINE_DEVICE_SUITE(Suite)                                         \
   class Suite : public EveryDevice {};                                        \
   INSTANTIATE_TEST_SUITE_P(, Suite, testing::Values("cpu", "opencl", "cuda"), \
                            [](const auto& test) { return test.param; })
+// NOLINTEND(bugprone-macro-parentheses)
 
 /// The statement throws `Type` with a message that holds `words`.
 #define EXPECT_ERROR(statement, Type, words) \

@@ -5,8 +5,9 @@
 
 #include "fieldline/bem/acoustics.hpp"
 
+#include <map>
+
 #include "fieldline/base/error.hpp"
-#include "fieldline/base/host.hpp"
 #include "fieldline/base/text.hpp"
 #include "fieldline/geometry/edges.hpp"
 #include "fieldline/geometry/shells.hpp"
@@ -43,8 +44,11 @@ class AcousticSystem {
     options.progress = progress.part(0, share);
     if (!moving.empty()) subtract_wall_terms(device, excitations, moving, options, right_hand_sides);
     options.progress = progress.part(share, 1);
-    return {assemble_matrix(device, options, report), std::move(right_hand_sides), test_.positions(),
-            test_.integrals()};
+    LinearSystem system{assemble_matrix(device, options, report), std::move(right_hand_sides),
+                        test_.positions(), test_.integrals()};
+    for (const std::vector<int>& cavity : model_.domain->cavities())
+      add_volume_balance(system, cavity, excitations);
+    return system;
   }
 
   [[nodiscard]] SoundField field_of(const Excitation& excitation, const Vector& unknowns) const {
@@ -143,6 +147,53 @@ class AcousticSystem {
     return matrix;
   }
 
+  /// In a cavity much smaller than the wavelength, the matrix takes a constant pressure to about (k R)^2,
+  /// which its own errors would swamp. Green's identity with a standing wave u is the same equation without
+  /// the cancellation: the integral of u q - p du/dn is 4 pi A u summed over the point sources. It is added
+  /// to the cavity's rows, with a weight that makes the constant as well determined as the rest and fades by
+  /// k R = 1.
+  void add_volume_balance(LinearSystem& system, const std::vector<int>& cavity,
+                          std::span<const Excitation> excitations) const {
+    const SurfaceMesh walls = submesh(*mesh_, cavity);
+    const Bounds bounds = bounding_box(walls.vertices);
+    const double k = model_.wavenumber(), weight = 1 - std::pow(k * bounds.diagonal() / 2, 2);
+    if (weight <= 0) return;
+    const auto phases = [&](Vec3 point) { return k * (point - 0.5 * (bounds.lower + bounds.upper)); };
+    const auto wave = [&](Vec3 point, Vec3 = {}) {
+      const Vec3 at = phases(point);
+      return std::cos(at.x) + std::cos(at.y) + std::cos(at.z);
+    };
+    const Vector values = project(fluxes_, wave),
+                 slopes = project(fluxes_, [&](Vec3 point, Vec3 normal) {
+                   const Vec3 at = phases(point);
+                   return -k * dot(normal, {std::sin(at.x), std::sin(at.y), std::sin(at.z)});
+                 });
+
+    Vector row(test_.size()), given(excitations.size());
+    std::vector<double> shares(test_.size());
+    for (const int t : cavity)
+      for (int corner = 0; corner < 3; ++corner) {
+        const int vertex = mesh_->triangles[t][corner];
+        shares[vertex] = system.integrals[vertex];
+        if (model_.walls[t].is_soft || !is_soft_[vertex])
+          row[vertex] += values[3 * t + corner] * flux_factor(t);
+        if (!is_soft_[vertex]) row[vertex] -= slopes[3 * t + corner];
+        for (std::size_t e = 0; e < excitations.size(); ++e)
+          given[e] -= values[3 * t + corner] * given_flux(excitations[e], t, corner);
+      }
+    const SurfaceQuery inside(walls);
+    for (std::size_t e = 0; e < excitations.size(); ++e)
+      for (const auto& [position, amplitude] : excitations[e].point_sources)
+        if (inside.contains(position)) given[e] += 4 * pi * amplitude * wave(position);
+
+    double size = 0;
+    for (const Complex& entry : row) size += 2 * std::abs(entry) / weight;
+    for (Complex& entry : row) entry /= size;
+    system.matrix.add_outer_product(shares, row);
+    for (std::size_t e = 0; e < excitations.size(); ++e)
+      for (int i = 0; i < test_.size(); ++i) system.right_hand_sides[e][i] += shares[i] * given[e] / size;
+  }
+
   const AcousticModel& model_;
   std::shared_ptr<const SurfaceMesh> mesh_;
   Equation equation_;
@@ -152,6 +203,21 @@ class AcousticSystem {
   double length_;
   Complex coupling_;
 };
+
+/// The largest ratio of a solution to its right-hand side, as functions on the surface. It is about 2, and
+/// far more near a resonance or in a narrow tube.
+double magnification(const LinearSystem& system, const std::vector<Vector>& solutions) {
+  double largest = 0;
+  for (std::size_t e = 0; e < solutions.size(); ++e) {
+    double effect = 0, cause = 0;
+    for (std::size_t i = 0; i < solutions[e].size(); ++i) {
+      effect += std::norm(solutions[e][i]) * system.integrals[i];
+      cause += std::norm(system.right_hand_sides[e][i]) / system.integrals[i];
+    }
+    if (cause > 0) largest = std::max(largest, std::sqrt(effect / cause));
+  }
+  return largest;
+}
 
 void check(const AcousticModel& model, std::span<const Excitation> excitations) {
   const std::size_t triangles = model.domain->mesh()->triangles.size();
@@ -182,6 +248,11 @@ AcousticDomain::AcousticDomain(SurfaceMesh mesh, bool is_interior) : query_(mesh
     for (Triangle& triangle : mesh.triangles) std::swap(triangle[1], triangle[2]);
     surrounds_body_ = std::ranges::any_of(shells, [](const Shell& shell) { return shell.depth > 0; });
   }
+  std::map<int, std::vector<int>> by_outer_shell;
+  for (int s = 0; s < count_of(shells); ++s)
+    if (const int outer = (shells[s].depth % 2 == 0) == is_interior ? s : shells[s].parent; outer >= 0)
+      std::ranges::copy(shells[s].triangles, std::back_inserter(by_outer_shell[outer]));
+  for (auto& [outer, triangles] : by_outer_shell) cavities_.push_back(std::move(triangles));
   mesh_ =
       std::make_shared<SurfaceMesh>(submesh(mesh, all_triangles(mesh)));  // every vertex is then an unknown
 }
@@ -198,18 +269,15 @@ std::vector<SoundField> solve_acoustics(const Device& device, const AcousticMode
                                         std::span<const Excitation> excitations,
                                         const SolveSettings& settings, SolveReport& report) {
   check(model, excitations);
-  Stopwatch watch;
+  constexpr double magnification_allowance = 20;  // what the margin of the tolerance covers
   const AcousticSystem acoustic(model);
-  Options options = settings.options;
-  options.progress = settings.options.progress.part(0, 0.85);
-  LinearSystem system = acoustic.assemble_system(device, excitations, options, report.assembly);
-  device.finish();
-  report.unknowns = system.matrix.rows();
-  report.tolerance = options.tolerance;
-  report.assembly_seconds = watch.lap();
-  const std::vector<Vector> solutions =
-      solve(system, settings.for_solver(settings.options.progress.part(0.85, 1)), report.solver);
-  report.solver_seconds = watch.lap();
+  const SensitiveSystem sensitive{[&](const Options& options, AssemblyReport& assembly) {
+                                    return acoustic.assemble_system(device, excitations, options, assembly);
+                                  },
+                                  [](const LinearSystem& system, const std::vector<Vector>& solutions) {
+                                    return magnification(system, solutions) / magnification_allowance;
+                                  }};
+  const std::vector<Vector> solutions = solve_to_tolerance(sensitive, settings, report = {});
   std::vector<SoundField> fields;
   for (std::size_t e = 0; e < excitations.size(); ++e)
     fields.push_back(acoustic.field_of(excitations[e], solutions[e]));

@@ -87,14 +87,14 @@ void Electrostatics::find_free_charges(const Device& device, const Options& opti
   }
 }
 
-double Electrostatics::cancellation(const LinearSystem& system) const {
+double Electrostatics::cancellation(const LinearSystem& system, const std::vector<Vector>& densities) const {
   const double radius = bounding_box(model_.mesh->vertices).diagonal() / 2;
   double largest = 1;
-  for (std::size_t j = 0; j < densities_.size(); ++j) {
+  for (std::size_t j = 0; j < densities.size(); ++j) {
     double absolute_charge = 0, own_charge = 0;
     for (int k = 0; k < space_.size(); ++k) {
-      absolute_charge += std::abs(densities_[j][k]) * system.integrals[k];
-      own_charge += (densities_[j][k] * system.right_hand_sides[j][k]).real();
+      absolute_charge += std::abs(densities[j][k]) * system.integrals[k];
+      own_charge += (densities[j][k] * system.right_hand_sides[j][k]).real();
     }
     largest = std::max(largest, absolute_charge * absolute_charge / (4 * pi * radius * std::abs(own_charge)));
   }
@@ -114,28 +114,22 @@ SolveReport Electrostatics::solve(const Device& device, const SolveSettings& set
   const Progress& progress = settings.options.progress;
   const double share = solids_.empty() ? 1 : 0.5;
 
+  const SensitiveSystem sensitive{[&](const Options& options, AssemblyReport& assembly) {
+                                    return assemble_system(device, options, assembly);
+                                  },
+                                  [&](const LinearSystem& system, const std::vector<Vector>& densities) {
+                                    return cancellation(system, densities) / cancellation_allowance;
+                                  },
+                                  tightening};
+  SolveSettings first = settings;
+  first.options.progress = progress.part(0, share, "solving");
   SolveReport report;
-  report.unknowns = unknowns();
-  SolveSettings tightened = settings;
-  Stopwatch watch;
-  for (int pass = 0; pass < 3; ++pass) {
-    report.assembly = {};
-    report.tolerance = settings.options.tolerance / tightening;
-    tightened.options.tolerance = std::max(report.tolerance, std::min(settings.options.tolerance, 1e-10));
-    tightened.options.progress = progress.part(0, 0.6 * share, "assembling");
-    LinearSystem system = assemble_system(device, tightened.options, report.assembly);
-    device.finish();
-    report.assembly_seconds += watch.lap();
-    densities_ =
-        bem::solve(system, tightened.for_solver(progress.part(0.6 * share, share, "solving")), report.solver);
-    report.solver_seconds += watch.lap();
-    const double needed = cancellation(system) / cancellation_allowance;
-    if (needed <= 2 * tightening) break;
-    tightening = needed;
-  }
-  tightened.options.progress = progress.part(share, 1, "finding charges");
-  find_free_charges(device, tightened.options);
-  report.assembly_seconds += watch.lap();
+  densities_ = solve_to_tolerance(sensitive, first, report);
+
+  const Stopwatch watch;
+  find_free_charges(device,
+                    settings.for_matrix(report.tolerance, progress.part(share, 1, "finding charges")));
+  report.assembly_seconds += watch.seconds();
   return report;
 }
 
@@ -190,8 +184,7 @@ std::vector<ElectrostaticSample> Electrostatics::sample(const Device& device,
     samples.push_back(
         {found[i].value.real(), {-gradient[0].real(), -gradient[1].real(), -gradient[2].real()}});
     for (const Solid& solid : solids_)
-      if (solid.inside.contains(targets[field_targets[i]]))
-        samples.back() = {potentials[solid.conductor], {}};
+      if (solid.contains(targets[field_targets[i]])) samples.back() = {potentials[solid.conductor], {}};
   }
   return samples;
 }

@@ -90,23 +90,33 @@ Electrostatics::Electrostatics(ElectrostaticModel model)
       surroundings_(find_surroundings()),
       space_(make_space()) {}
 
+std::vector<int> Electrostatics::Solid::enclosures_around(Vec3 point) const {
+  std::vector<int> around = indices(count_of(enclosures));
+  std::erase_if(around, [&](int k) { return !enclosures[k].contains(point); });
+  return around;
+}
+
+bool Electrostatics::Solid::contains(Vec3 point) const {
+  const std::vector<int> around = enclosures_around(point);
+  return !around.empty() && !hollows.contains(around);
+}
+
 // A single layer of the screened kernel has a field inside a conductor too, which is not the physical one. So
-// it matters which closed shells are solid: those that hold no other conductor.
+// it matters what is solid.
 std::vector<Electrostatics::Solid> Electrostatics::find_screened_solids() const {
   std::vector<Solid> solids;
   if (model_.inverse_screening_length == 0) return solids;
   for (int c = 0; c < count_of(model_.conductors); ++c) {
-    SurfaceMesh surface = submesh(*model_.mesh, model_.conductors[c].triangles);
-    std::vector<int> closed;
-    for (const Shell& shell : orient_shells(surface))
-      if (shell.is_closed) closed.insert(closed.end(), shell.triangles.begin(), shell.triangles.end());
-    if (closed.empty()) continue;
-    SurfaceQuery inside(submesh(surface, closed));
-    const auto lies_inside = [&](const Conductor& other) {
-      return &other != &model_.conductors[c] &&
-             inside.contains(centroid(model_.mesh->corners(other.triangles.front())));
-    };
-    if (std::ranges::none_of(model_.conductors, lies_inside)) solids.push_back({c, std::move(inside)});
+    const SurfaceMesh surface = submesh(*model_.mesh, model_.conductors[c].triangles);
+    Solid solid{c};
+    for (const std::vector<int>& enclosure : find_enclosures(surface))
+      solid.enclosures.emplace_back(submesh(surface, enclosure));
+    if (solid.enclosures.empty()) continue;
+    for (const Conductor& other : model_.conductors)
+      if (&other != &model_.conductors[c])
+        for (const int t : other.triangles)
+          solid.hollows.insert(solid.enclosures_around(centroid(model_.mesh->corners(t))));
+    solids.push_back(std::move(solid));
   }
   return solids;
 }
@@ -115,8 +125,7 @@ std::vector<Electrostatics::Surroundings> Electrostatics::find_surroundings() co
   const std::vector<int> conductors = conductor_of_each_triangle(model_);
   const std::vector<Filling> fillings = find_fillings(model_);
   const auto permittivity_at = [&](Vec3 point) {
-    if (std::ranges::any_of(solids_, [&](const Solid& solid) { return solid.inside.contains(point); }))
-      return 0.0;
+    if (std::ranges::any_of(solids_, [&](const Solid& solid) { return solid.contains(point); })) return 0.0;
     const auto found = std::ranges::find_if(
         fillings, [&](const Filling& filling) { return filling.inside.contains(point); });
     return found == fillings.end() ? model_.relative_permittivity : found->permittivity;

@@ -15,20 +15,21 @@ template <class Real>
 lapack_int factor_and_solve(bool is_complex, lapack_int n, Real* matrix, lapack_int count, Real* vectors) {
   std::vector<lapack_int> pivots(n);
   lapack_int info = 0;
-#define FIELDLINE_SOLVE(prefix, Number)                                                                   \
-  LAPACK_##prefix##getrf(&n, &n, reinterpret_cast<std::add_pointer_t<Number>>(matrix), &n, pivots.data(), \
-                         &info);                                                                          \
-  if (info == 0)                                                                                          \
-  LAPACK_##prefix##getrs("T", &n, &count, reinterpret_cast<std::add_pointer_t<Number>>(matrix), &n,       \
-                         pivots.data(), reinterpret_cast<std::add_pointer_t<Number>>(vectors), &n, &info)
-  if (sizeof(Real) == 8 && is_complex) {
-    FIELDLINE_SOLVE(z, lapack_complex_double);
-  } else if (sizeof(Real) == 8) {
-    FIELDLINE_SOLVE(d, double);
+  auto* const complex_matrix = reinterpret_cast<std::complex<Real>*>(matrix);
+  auto* const complex_vectors = reinterpret_cast<std::complex<Real>*>(vectors);
+#define FIELDLINE_SOLVE(prefix, a, b)                          \
+  LAPACK_##prefix##getrf(&n, &n, a, &n, pivots.data(), &info); \
+  if (info == 0) LAPACK_##prefix##getrs("T", &n, &count, a, &n, pivots.data(), b, &n, &info)
+  if constexpr (std::is_same_v<Real, double>) {
+    if (is_complex) {
+      FIELDLINE_SOLVE(z, complex_matrix, complex_vectors);
+    } else {
+      FIELDLINE_SOLVE(d, matrix, vectors);
+    }
   } else if (is_complex) {
-    FIELDLINE_SOLVE(c, lapack_complex_float);
+    FIELDLINE_SOLVE(c, complex_matrix, complex_vectors);
   } else {
-    FIELDLINE_SOLVE(s, float);
+    FIELDLINE_SOLVE(s, matrix, vectors);
   }
 #undef FIELDLINE_SOLVE
   return info;

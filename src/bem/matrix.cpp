@@ -9,9 +9,14 @@
 namespace fieldline::bem {
 namespace {
 
-void check_length(std::span<const Complex> x, int expected) {
+void check_length(const auto& x, int expected) {
   if (count_of(x) != expected)
     throw InputError("a vector of {} entries does not fit a matrix that takes {}", x.size(), expected);
+}
+
+void check_entries(std::span<const Complex> values, const DenseMatrix::Shape& shape) {
+  if (!shape.is_complex && has_imaginary_part(values))
+    throw InputError("complex entries need a complex matrix");
 }
 
 template <class Signature>
@@ -108,12 +113,24 @@ void DenseMatrix::add(const SparseMatrix& sparse, int first_row) {
     places.push_back(std::int64_t{first_row + row} * columns() + column);
     values.push_back(value);
   }
-  if (!shape_.is_complex && has_imaginary_part(values))
-    throw InputError("complex entries need a complex matrix");
+  check_entries(values, shape_);
   with_precision(shape_.precision, [&]<class Real>(Real) {
     dense_kernel<void(int, In<std::int64_t>, In<Real>, int, Out<Real>)>(*this, "add_entries")(
         Grid::covering(places.size()), count_of(places), device_.upload(places),
         device_.upload(to_parts<Real>(values, shape_.is_complex)), shape_.parts(), Buffer<Real>(memory_));
+  });
+}
+
+void DenseMatrix::add_outer_product(std::span<const double> u, std::span<const Complex> v) {
+  check_length(u, rows());
+  check_length(v, columns());
+  check_entries(v, shape_);
+  const Grid grid{{u.size(), 1, 1}, {device_.info().is_gpu ? std::size_t{GROUP_ITEMS} : 1, 1, 1}};
+  with_precision(shape_.precision, [&]<class Real>(Real) {
+    dense_kernel<void(In<Real>, In<Real>, int, Out<Real>)>(*this, "add_outer_product")(
+        grid, device_.upload(std::vector<Real>(u.begin(), u.end())),
+        device_.upload(to_parts<Real>(v, shape_.is_complex)), columns() * shape_.parts(),
+        Buffer<Real>(memory_));
   });
 }
 

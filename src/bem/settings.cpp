@@ -1,5 +1,7 @@
 #include "fieldline/bem/settings.hpp"
 
+#include "fieldline/base/host.hpp"
+
 namespace fieldline::bem {
 
 SolverOptions SolveSettings::for_solver(const Progress& progress) const {
@@ -7,9 +9,37 @@ SolverOptions SolveSettings::for_solver(const Progress& progress) const {
   return {method, {std::max(options.tolerance / 100, floor), max_iterations, progress}};
 }
 
+Options SolveSettings::for_matrix(double tolerance, const Progress& progress) const {
+  return {std::max(tolerance, std::min(options.tolerance, 1e-10)), options.precision, progress};
+}
+
 Options SolveSettings::for_fields(const Device& device) const {
   return {options.tolerance, device.info().has_double ? Precision::float64 : Precision::float32,
           options.progress};
+}
+
+std::vector<Vector> solve_to_tolerance(const SensitiveSystem& sensitive, const SolveSettings& settings,
+                                       SolveReport& report) {
+  const Progress& progress = settings.options.progress;
+  double tightening = sensitive.least_tightening;
+  std::vector<Vector> solutions;
+  SolveSettings tightened = settings;
+  Stopwatch watch;
+  for (int pass = 0; pass < 3; ++pass) {
+    report.assembly = {};
+    report.tolerance = settings.options.tolerance / tightening;
+    tightened.options = settings.for_matrix(report.tolerance, progress.part(0, 0.75));
+    LinearSystem system = sensitive.assemble(tightened.options, report.assembly);
+    system.matrix.device().finish();
+    report.unknowns = system.matrix.rows();
+    report.assembly_seconds += watch.lap();
+    solutions = solve(system, tightened.for_solver(progress.part(0.75, 1)), report.solver);
+    report.solver_seconds += watch.lap();
+    const double needed = sensitive.tightening(system, solutions);
+    if (!(needed > 2 * tightening)) break;
+    tightening = needed;
+  }
+  return solutions;
 }
 
 double dense_system_bytes(double unknowns, bool is_complex, Precision precision) {

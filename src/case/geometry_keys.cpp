@@ -223,6 +223,8 @@ void SurfaceInput::add_group(SurfaceMesh& mesh, const Region& region, Warnings& 
 }
 
 SurfaceMesh SurfaceInput::mesh(Warnings& warnings, std::optional<double> limit) const {
+  // Groups that were formed anew on each finer mesh would change their areas.
+  if (limit && !regions_.empty()) return refine(mesh(warnings), *limit);
   SurfaceMesh whole;
   for (const Part& part : parts_) {
     SurfaceMesh piece = part.geometry.mesh(part.size);

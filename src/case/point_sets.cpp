@@ -1,6 +1,6 @@
 #include "fieldline/case/point_sets.hpp"
 
-#include "fieldline/io/csv.hpp"
+#include "case/table_titles.hpp"
 
 namespace fieldline {
 namespace {
@@ -79,27 +79,17 @@ void read_circle(const Section& circle, bool of_directions, PointSet& set) {
 }
 
 std::vector<Vec3> read_points_file(const std::filesystem::path& path) {
-  const NumberTable table = read_csv(path);
+  const NumberTable table = detail::read_si_table(path);
   std::array<std::size_t, 3> columns{0, 1, 2};
-  int named = 0;
-  for (std::size_t column = 0; column < table.header.size(); ++column) {
-    const std::string title = lower_case(table.header[column]);
-    const std::size_t axis = std::string_view("xyz").find(title.front());
-    if (axis == std::string_view::npos ||
-        (title.size() > 1 && std::isalpha(static_cast<unsigned char>(title[1])) != 0))
-      continue;
-    std::string unit = title.substr(1);
-    std::erase_if(
-        unit, [](char letter) { return std::string_view(" _()[]/").find(letter) != std::string_view::npos; });
-    if (!unit.empty() && unit != "m")
-      throw InputError("{}: the column '{}' is not in metres; convert it, and call it {}", path.string(),
-                       table.header[column], title.front());
-    columns[axis] = column;
-    named |= 1 << axis;
+  bool has_axes = !table.header.empty() || table.rows.front().size() == 3;
+  for (int axis = 0; axis < 3 && !table.header.empty(); ++axis) {
+    const auto names_axis = [&](const std::string& title) { return detail::mentions(title, {"xyz"[axis]}); };
+    columns[axis] = std::ranges::find_if(table.header, names_axis) - table.header.begin();
+    has_axes = has_axes && columns[axis] < table.header.size();
   }
-  if (named != 7 && (named != 0 || table.rows.front().size() != 3))
-    throw InputError("{}:{}: expected three columns, or columns called x, y and z", path.string(),
-                     table.lines.front());
+  if (!has_axes)
+    throw InputError("{}:{}: expected columns called x, y and z, or three columns without a header",
+                     path.string(), table.lines.front());
   std::vector<Vec3> points;
   for (const std::vector<double>& row : table.rows)
     points.push_back({row[columns[0]], row[columns[1]], row[columns[2]]});

@@ -3,25 +3,20 @@
 #include <fmt/format.h>
 
 #include <map>
-#include <regex>
 
+#include "case/table_titles.hpp"
 #include "fieldline/base/error.hpp"
 #include "fieldline/base/text.hpp"
-#include "fieldline/io/csv.hpp"
 
 namespace fieldline {
 namespace {
 
-/// Whether one of `words`, a regular expression, is a word of the title.
-bool mentions(const std::string& title, const std::string& words) {
-  return std::regex_search(lower_case(title), std::regex("(^|[^a-z])(" + words + ")($|[^a-z])"));
-}
+using detail::mentions;
 
 /// Moves a column of frequencies to the front, where the argument stands.
 void lead_with_frequency(NumberTable& table) {
-  const auto title = std::ranges::find_if(table.header, [](const std::string& text) {
-    return std::regex_search(lower_case(text), std::regex("^(f|freq[a-z]*)($|[^a-z])"));
-  });
+  const auto title = std::ranges::find_if(
+      table.header, [](const std::string& text) { return mentions(text, "^f|freq[a-z]*"); });
   if (title == table.header.end()) return;
   const auto to_front = [column = title - table.header.begin()](auto& row) {
     std::rotate(row.begin(), row.begin() + column, row.begin() + column + 1);
@@ -51,20 +46,19 @@ std::function<Complex(const std::vector<double>&)> value_of_row(const NumberTabl
     throw InputError(
         "{}:{}: there are {} columns; keep the argument and the value, or its real and imaginary parts", file,
         table.lines.front(), columns);
-  for (const std::string& title : table.header)
-    if (mentions(title, "[kmg]hz|[mc]m|ms|kpa|db|[km]rayls?|omega|rad/s|normali[sz]ed"))
-      throw InputError("{}: the column '{}' is not in the SI unit; convert it, and change its title", file,
-                       title);
   const auto column_with = [&](const std::string& words) {
     for (std::size_t column = 1; column < table.header.size(); ++column)
       if (mentions(table.header[column], words)) return column;
     return std::size_t{0};
   };
-  const std::size_t phase = column_with("phase|angle|arg|deg[a-z]*"),
+  const std::size_t phase = column_with("phase|angle|arg|phi|theta|deg[a-z]*|°|rad(ians?)?"),
                     titled_imaginary = column_with("z?im(ag[a-z]*)?z?|reactance");
   if (columns == 2 && phase + titled_imaginary > 0)
     throw InputError("{}: the column '{}' is half of a complex value; add the other half", file,
                      table.header[1]);
+  if (column_with("alpha|absorption") > 0)
+    throw InputError(
+        "{}: an absorption coefficient does not fix an impedance; give its real and imaginary parts", file);
   if (columns == 2) return [](const std::vector<double>& row) { return row[1]; };
   if (phase > 0) {
     const bool in_degrees = mentions(table.header[phase], "deg[a-z]*|°");
@@ -101,7 +95,7 @@ Complex Value::operator()(const Arguments& arguments) const {
 }
 
 Value::Function read_value_table(const std::filesystem::path& path, std::string_view variables) {
-  NumberTable table = read_csv(path);
+  NumberTable table = detail::read_si_table(path);
   lead_with_frequency(table);
   const std::string file = path.string();
   const auto value_of = value_of_row(table, file);

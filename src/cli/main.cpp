@@ -3,6 +3,7 @@
 #include <CLI/CLI.hpp>
 #include <csignal>
 #include <cstdio>
+#include <cstring>
 
 #include "cli/commands.hpp"
 #include "fieldline/base/error.hpp"
@@ -70,7 +71,9 @@ int dispatch(int argc, char** argv) {
     return bad_input;
   }
   if (arguments.threads > 0) set_thread_count(arguments.threads);
-  return chosen(arguments);
+  const Status status = chosen(arguments);
+  if (std::fflush(stdout) != 0) throw RunError("cannot write to standard output: {}", std::strerror(errno));
+  return status;
 }
 
 int fail(const char* message, Status status) {

@@ -3,7 +3,6 @@
 #include <unistd.h>
 
 #include <cstring>
-#include <optional>
 
 #include "cli/commands.hpp"
 #include "fieldline/base/host.hpp"
@@ -32,26 +31,19 @@ Status run(const Arguments& arguments) {
   const std::filesystem::path folder =
       arguments.out.empty() ? file.stem().string() + "-results" : arguments.out;
   Stopwatch watch;
-  std::optional<Case> input;
-  try {
-    input = Case::load(file,
-                       arguments.overrides);  // before it is moved: it may be the earlier run's resolved.toml
-  } catch (const InputError&) {
-    set_aside_results(folder);
-    throw;
-  }
-  set_aside_results(folder);
+  print_warnings(set_aside_results(folder, file));
+  const Case input = Case::load(file, arguments.overrides);
   const Device device = Device::open(arguments.device);
-  Simulation simulation(*input, device);
+  Simulation simulation(input, device);
   make_folder(folder);
   print_warnings(simulation.warnings());
 
-  RunRecord record{device.info(), watch.lap(), 0, input->resolved()};
+  RunRecord record{device.info(), watch.lap(), 0, input.resolved()};
   const Result result = simulation.run(ProgressBar().progress());
   record.solve_seconds = watch.lap();
   record.missed = simulation.misses(result);
   print_warnings(std::span(result.warnings).subspan(simulation.warnings().size()));
-  write_results(result, record, folder);
+  print_warnings(write_results(result, record, folder));
 
   fmt::print("{}: {} elements, {} unknowns, {:.3g} s on {}\n{}Results are in {}\n", result.problem,
              result.elements, result.unknowns, record.setup_seconds + record.solve_seconds,

@@ -122,13 +122,16 @@ SurfaceMesh refine(SurfaceMesh mesh, double size) {
   const int first_new = count_of(mesh.vertices);
   // Longest edges first, and the outline of a flat part before its inside, which turning often shortens for
   // free. Any other order cuts a needle lengthwise into more needles.
-  for (double longest = longest_edge(mesh); longest > size * (1 + 1e-9); longest = longest_edge(mesh))
+  double longest = longest_edge(mesh);
+  while (longest > size * (1 + 1e-9)) {
     for (const bool only_fixed : {true, false}) {
       split_long_edges(mesh, std::max(size * (1 + 1e-9), 0.6 * longest), only_fixed);
       const std::vector<int> signatures = group_signatures(mesh);
       for (int sweep = 0; sweep < 20; ++sweep)
         if (!turn_edges(mesh, signatures, first_new)) break;
     }
+    longest = longest_edge(mesh);
+  }
   return mesh;
 }
 

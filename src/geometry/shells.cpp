@@ -65,12 +65,9 @@ std::vector<Shell> collect_shells(SurfaceMesh& mesh) {
   return shells;
 }
 
-double signed_volume(const SurfaceMesh& mesh, const Shell& shell) {
-  const Vec3 origin = mesh.corners(shell.triangles.front())[0];
-  double volume = 0;
-  for (const int t : shell.triangles)
-    volume += dot(mesh.corners(t)[0] - origin, area_vector(mesh.corners(t))) / 3;
-  return volume;
+/// Of the cone from `origin` to a triangle; positive where the triangle faces away.
+double signed_volume(const Corners& corners, Vec3 origin) {
+  return dot(corners[0] - origin, area_vector(corners)) / 3;
 }
 
 void find_depths(const SurfaceMesh& mesh, std::vector<Shell>& shells) {
@@ -78,6 +75,7 @@ void find_depths(const SurfaceMesh& mesh, std::vector<Shell>& shells) {
   samples.reserve(shells.size());
   for (const Shell& shell : shells) samples.push_back(centroid(mesh.corners(shell.triangles.front())));
   const BoxTree tree = point_tree(samples);
+  std::vector<std::array<int, 2>> nestings;
   for (int outer = 0; outer < count_of(shells); ++outer) {
     if (!shells[outer].is_closed) continue;
     Bounds box;
@@ -87,9 +85,29 @@ void find_depths(const SurfaceMesh& mesh, std::vector<Shell>& shells) {
                 [&](int inner) {
                   if (inner == outer || distance_squared({samples[inner], samples[inner]}, box) > 0) return;
                   if (!query) query.emplace(submesh(mesh, shells[outer].triangles));
-                  if (query->contains(samples[inner])) ++shells[inner].depth;
+                  if (query->contains(samples[inner])) nestings.push_back({outer, inner});
                 });
   }
+  for (const auto& [outer, inner] : nestings) ++shells[inner].depth;
+  for (const auto& [outer, inner] : nestings)
+    if (shells[inner].depth == shells[outer].depth + 1) shells[inner].parent = outer;
+}
+
+/// Joins the sides of triangles that face each other around an edge. Triangle t has the front 2 t and the
+/// back 2 t + 1.
+void join_facing_sides(const SurfaceMesh& mesh, std::span<const HalfEdge> edge, DisjointSets& sides) {
+  const Vec3 start = mesh.vertices[edge[0].from], axis = normalized(mesh.vertices[edge[0].to] - start);
+  const Vec3 v = unit_normal(mesh.corners(edge[0].triangle)), u = cross(v, axis);
+  std::vector<std::pair<double, int>>
+      fan;  // each triangle's angle about the axis, and its side toward larger ones
+  for (const HalfEdge& half : edge) {
+    const Vec3 arm = mesh.corners(half.triangle)[(half.corner + 2) % 3] - start;
+    fan.emplace_back(std::atan2(dot(arm, v), dot(arm, u)),
+                     2 * half.triangle + (half.from == edge[0].from ? 0 : 1));
+  }
+  std::ranges::sort(fan);
+  for (std::size_t k = 0; k < fan.size(); ++k)
+    sides.merge(fan[k].second, fan[(k + 1) % fan.size()].second ^ 1);
 }
 
 }  // namespace
@@ -99,11 +117,35 @@ std::vector<Shell> orient_shells(SurfaceMesh& mesh) {
   find_depths(mesh, shells);
   for (Shell& shell : shells) {
     if (!shell.is_closed) continue;
-    const double volume = signed_volume(mesh, shell);
+    double volume = 0;
+    for (const int t : shell.triangles)
+      volume += signed_volume(mesh.corners(t), mesh.corners(shell.triangles.front())[0]);
     if ((volume < 0) == (shell.depth % 2 == 0)) turn(mesh, shell);
     shell.volume = std::abs(volume);
   }
   return shells;
+}
+
+std::vector<std::vector<int>> find_enclosures(const SurfaceMesh& mesh) {
+  const Edges edges(mesh);
+  std::vector<int> sides = indices(2 * mesh.triangle_count());
+  DisjointSets rooms(count_of(sides));
+  for (int edge = 0; edge < edges.count(); ++edge) join_facing_sides(mesh, edges[edge], rooms);
+  for (int& side : sides) side = rooms.find(side);
+  const Lists members = invert(sides, count_of(sides));
+
+  std::vector<std::vector<int>> enclosures;
+  for (int room = 0; room < members.count(); ++room) {
+    std::vector<int> triangles;
+    double volume = 0;  // positive where the sides face inward
+    for (const int side : members[room]) {
+      if (sides[side ^ 1] == room) continue;  // a sheet within the room
+      triangles.push_back(side / 2);
+      volume += signed_volume(mesh.corners(side / 2), mesh.corners(room / 2)[0]) * (side % 2 == 0 ? -1 : 1);
+    }
+    if (volume > 0) enclosures.push_back(std::move(triangles));
+  }
+  return enclosures;
 }
 
 }  // namespace fieldline

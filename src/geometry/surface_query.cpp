@@ -39,9 +39,9 @@ std::optional<Vec3> intrusion(const Corners& a, const Corners& b) {
 }  // namespace
 
 SurfaceQuery::SurfaceQuery(const SurfaceMesh& mesh) {
-  std::vector<Bounds> boxes;
+  std::vector<Bounds> boxes(mesh.triangles.size());
   for (int t = 0; t < mesh.triangle_count(); ++t)
-    boxes.push_back(bounding_box(triangles_.emplace_back(mesh.corners(t))));
+    boxes[t] = bounding_box(triangles_.emplace_back(mesh.corners(t)));
   tree_ = BoxTree(boxes);
 }
 

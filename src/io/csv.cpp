@@ -50,6 +50,32 @@ bool is_comment(std::string_view line) {
   return line.starts_with('#') && !is_figure(std::string(line.substr(0, line.find_first_of(",;\t |"))));
 }
 
+/// As comments, or as instruments mark their headers.
+bool is_marked(std::string_view line) {
+  return is_comment(line) || line.starts_with('*') || line.starts_with('%');
+}
+
+bool is_unit(const std::string& cell) {
+  static const std::regex unit(R"([(\[]?((k|m|c|u|n|µ|μ)?(hz|m|s)|in|ft)[)\]]?)", std::regex::icase);
+  return std::regex_match(cell, unit);
+}
+
+/// Joins each part in brackets, which may have several words, to the word before it.
+Cells with_units_attached(const Cells& words) {
+  Cells titles;
+  bool is_open = false;
+  for (const std::string& word : words) {
+    const bool follows_title = !titles.empty() && titles.back().find_first_of("([") != 0;
+    if (is_open || (follows_title && word.find_first_of("([") == 0))
+      titles.back() += ' ' + word;
+    else
+      titles.push_back(word);
+    if (const std::size_t last = word.find_last_of("([])"); last != std::string::npos)
+      is_open = word[last] == '(' || word[last] == '[';
+  }
+  return titles;
+}
+
 /// Whether there are at least two numbers and nothing else.
 bool is_data(Cells cells) {
   std::erase(cells, "");
@@ -92,7 +118,10 @@ class CsvReader {
     const std::size_t first = find_first_row();
     find_columns(first);
     NumberTable table;
-    if (first > 0) table.header = read_header(lines_[first - 1]);
+    for (const Line& line : std::span(lines_).first(first)) table.preamble.push_back(line.text);
+    if (first > 0) check_line_above(lines_[first - 1]);
+    table.header = read_header(first, false);
+    if (table.header.empty()) table.header = read_header(first, true);
     for (const Line& line : std::span(lines_).subspan(first)) {
       if (is_comment(line.text)) continue;
       table.rows.push_back(read_row(line));
@@ -138,27 +167,56 @@ class CsvReader {
     }
   }
 
-  /// The line above the numbers: a title for each column, or else a title of the table.
-  Cells read_header(const Line& line) {
-    std::string_view text = line.text;
-    const bool is_marked = is_comment(text) || text.starts_with('*') || text.starts_with('%');
-    if (is_marked) text.remove_prefix(1);
-    Cells cells = split_cells(text, separator_);
-    if (!is_marked && std::ranges::any_of(cells, is_figure) && count_of(cells) > columns_.back())
-      read_row(line);
-    for (const int column : text_columns_)
-      if (column < count_of(cells)) cells[column].clear();
-    Cells titles;
-    for (const int column : columns_)
-      if (column < count_of(cells) && !cells[column].empty()) titles.push_back(cells[column]);
-    const auto filled =
-        std::count_if(cells.begin(), cells.end(), [](const auto& cell) { return !cell.empty(); });
-    if (!is_marked && separator_ != ' ' && filled > 1 && filled != count_of(columns_))
+  /// It must be neither a damaged first row nor a header of other columns.
+  void check_line_above(const Line& line) {
+    if (is_marked(line.text)) return;
+    const Cells cells = split_cells(line.text, separator_);
+    if (std::ranges::any_of(cells, is_figure) && count_of(cells) > columns_.back()) read_row(line);
+    if (separator_ == ' ') return;
+    if (columns_.size() > 2 && columns_.front() == 0 && cells.front().empty() &&
+        count_of(cells) > columns_.back()) {
+      text_columns_.insert(0);  // row numbers
+      columns_.erase(columns_.begin());
+    }
+    if (const std::size_t count = titles_in(cells).size(); count > 1 && count != columns_.size())
       throw InputError(
           "{}:{}: the header has {} titles, but the next row has {} numbers; fill every cell, and with "
           "decimal commas part the cells by semicolons",
-          name_, line.number, filled, columns_.size());
-    return filled == count_of(columns_) && titles.size() == columns_.size() ? titles : Cells();
+          name_, line.number, count, columns_.size());
+  }
+
+  [[nodiscard]] Cells titles_in(Cells cells) const {
+    for (const int column : text_columns_)
+      if (column < count_of(cells)) cells[column].clear();
+    std::erase(cells, "");
+    return cells;
+  }
+
+  /// One for each column, or none. Above blank-separated numbers, titles may have any separator.
+  [[nodiscard]] Cells titles_of(std::string_view text) const {
+    if (is_marked(text)) text = trim(text).substr(1);
+    for (const char separator : {';', '\t', ',', separator_}) {
+      Cells titles = titles_in(split_cells(text, separator));
+      if (separator == ' ') titles = with_units_attached(titles);
+      if (titles.size() == columns_.size()) return titles;
+    }
+    return {};
+  }
+
+  /// From the last of the plain lines, or of the comments, above the numbers. A row of units joins the titles
+  /// above it.
+  [[nodiscard]] Cells read_header(std::size_t first, bool from_comments) const {
+    Cells header;
+    for (std::size_t index = first; index-- > 0;) {
+      if (is_marked(lines_[index].text) != from_comments) continue;
+      Cells titles = titles_of(lines_[index].text);
+      if (titles.empty() || std::ranges::any_of(titles, is_figure)) break;
+      const bool has_titles_above = header.empty() && std::ranges::any_of(titles, is_unit);
+      for (std::size_t k = 0; k < header.size(); ++k) titles[k] += ' ' + header[k];
+      header = std::move(titles);
+      if (!has_titles_above) break;
+    }
+    return header;
   }
 
   std::vector<double> read_row(const Line& line) {

@@ -3,6 +3,8 @@
 #include <Eigen/LU>
 
 #include "fieldline/base/lists.hpp"
+#include "fieldline/geometry/edges.hpp"
+#include "fieldline/geometry/shells.hpp"
 #include "problems/boundary_elements.hpp"
 #include "problems/problems.hpp"
 
@@ -70,6 +72,7 @@ class ElectrostaticsJob final : public Job {
     model.mesh = mesh_ = std::make_shared<SurfaceMesh>(surface.mesh(warnings));
     read_model(root, model);
     warn_of_mesh(model, warnings);
+    if (surface.has_file()) warn_of_holes(model, warnings);
     with_place(surface.place(), [&] { solver_.emplace(model); });
     require_memory(surface, device_, settings_, solver_->unknowns(), false);
   }
@@ -146,6 +149,30 @@ class ElectrostaticsJob final : public Job {
     if (const int unused = mesh_->triangle_count() - count_of(used); unused > 0)
       warnings.push_back(
           fmt::format("Left out {} that no conductor or material names.", counted(unused, "triangle")));
+  }
+
+  /// A bent sheet may be a solid with a hole, or what is left of a truncated file.
+  void warn_of_holes(const bem::ElectrostaticModel& model, Warnings& warnings) const {
+    const Edges edges(*mesh_);
+    std::vector<bool> is_on_rim(mesh_->triangles.size());
+    for (int edge = 0; edge < edges.count(); ++edge)
+      if (edges[edge].size() == 1) is_on_rim[edges[edge].front().triangle] = true;
+    for (const bem::Conductor& conductor : model.conductors) {
+      SurfaceMesh part = submesh(*mesh_, conductor.triangles);
+      for (const Shell& shell : orient_shells(part)) {
+        const auto rim =
+            std::ranges::find_if(shell.triangles, [&](int t) { return is_on_rim[conductor.triangles[t]]; });
+        Vec3 outline{};
+        for (const int t : shell.triangles) outline = outline + area_vector(part.corners(t));
+        if (rim == shell.triangles.end() || norm(outline) > 0.99 * area(part, shell.triangles)) continue;
+        warnings.push_back(
+            fmt::format("The conductor '{}' has open edges, one near {}, so it is taken as a thin sheet. If "
+                        "it is a solid, "
+                        "fill its holes, or export the file again.",
+                        conductor.name, format_point(centroid(part.corners(*rim)))));
+        break;
+      }
+    }
   }
 
   /// Those of floating conductors follow from their charges.

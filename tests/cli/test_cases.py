@@ -89,6 +89,21 @@ def test_regions_name_groups(cpu):
     assert "no triangle" in cpu.refusal(CASE, "group.0={name='a', region={shape='sphere', radius=1, center=[9, 9, 9]}}")
 
 
+@pytest.mark.parametrize(
+    "text, cause",
+    [
+        ("x (mm) y (mm) z (mm)\n0 0 500\n", "not in the SI unit"),
+        ("x,y,z\nmm,mm,mm\n0,0,500\n", "not in the SI unit"),
+        ("pos_x_mm,pos_y_mm,pos_z_mm\n0,0,500\n", "not in the SI unit"),
+        ("# all in millimetres\n0,0,500\n", "seems to describe"),
+        ("r,theta,phi\n5,0,0\n", "called x, y and z"),
+    ],
+)
+def test_a_file_of_points_must_be_cartesian_and_in_metres(cpu, text, cause):
+    (cpu.folder / "points.csv").write_text(text)
+    assert cause in cpu.refusal(CASE, "probe.0={name='file', file='points.csv'}")
+
+
 def test_probes_on_lines_planes_circles_and_from_files(cpu):
     (cpu.folder / "points.csv").write_text("z (m);y (m);x (m)\n3;2;7,5\n")
     cpu.run(

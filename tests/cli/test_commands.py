@@ -77,7 +77,7 @@ def test_bench_reports_times_errors_and_ceilings(cpu):
 
 def test_files_hold_the_summarys_numbers_and_keep_text_as_text(cpu):
     summary = cpu.summary(SOUND)
-    assert sorted(path.name for path in cpu.out.iterdir()) == sorted([*summary["files"], "summary.json"])
+    assert sorted(path.name for path in cpu.out.glob("[!.]*")) == sorted([*summary["files"], "summary.json"])
     pressures = np.array(summary["results"]["sweep"][1]["probes"][NAME]["pressure_pa"])
     rows = list(csv.DictReader((cpu.out / "probes.csv").open()))[6:]
     assert [(row["probe"], float(row["pressure_im_pa"])) for row in rows] == [
@@ -121,6 +121,40 @@ def test_a_users_file_in_the_folder_stays(cpu):
     (cpu.out / "conductors.csv").write_text("mine")
     assert "conductors-2.csv" in cpu.summary(CHARGE)["files"]
     assert (cpu.out / "conductors.csv").read_text() == "mine"
+
+
+def test_a_summary_of_another_program_is_kept(cpu):
+    cpu.out.mkdir()
+    (cpu.out / "summary.json").write_text("{}")
+    assert "summary-kept.json" in cpu.run(CHARGE).stderr
+    cpu.run(CHARGE)
+    cpu.run(CHARGE)
+    assert (cpu.out / "summary-kept.json").read_text() == "{}"
+
+
+def test_old_tables_make_way_without_their_summary(cpu):
+    files = cpu.summary(CHARGE)["files"]
+    (cpu.out / "summary.json").unlink()
+    assert cpu.summary(CHARGE)["files"] == files
+
+
+def test_files_of_a_run_that_was_killed_while_writing_make_way(cpu):
+    def limit_file_size():
+        resource.setrlimit(resource.RLIMIT_FSIZE, (4000, 4000))
+
+    files = cpu.summary(CHARGE)["files"]
+    cpu.run(CHARGE, status=-signal.SIGXFSZ, preexec_fn=limit_file_size)
+    assert (cpu.out / "conductors.csv").exists()
+    assert cpu.summary(CHARGE)["files"] == files
+    assert (cpu.out / "previous/summary.json").exists()
+
+
+def test_a_resolved_case_stays_in_its_folder_when_it_is_refused(cpu):
+    files = cpu.summary(CHARGE)["files"]
+    again = ("run", "out/resolved.toml", "--out=out", "--device=cpu")
+    cpu(*again, "--set=no=key", status=2)
+    cpu(*again)
+    assert json.loads((cpu.out / "summary.json").read_text())["files"] == files
 
 
 def test_a_file_that_cannot_be_written_gives_status_3(cpu):

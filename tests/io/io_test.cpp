@@ -138,6 +138,17 @@ TEST(Csv, ReadsTablesAsPeopleSaveThem) {
   }
 }
 
+TEST(Csv, FindsTheTitlesAmongUnitsAndComments) {
+  const TemporaryFolder folder;
+  for (const char* text : {"f (Hz) z (Pa s/m)\n1 2\n", "# f (Hz), z (Pa s/m)\n1 2\n",
+                           "f,z\n(Hz),(Pa s/m)\n1,2\n", "f z\n(Hz) (Pa s/m)\n1 2\n",
+                           "f (Hz),z (Pa s/m)\n# dry, cold\n1,2\n", ",f (Hz),z (Pa s/m)\n0,1,2\n"}) {
+    const NumberTable table = read_csv(folder.file("a.csv", text));
+    EXPECT_THAT(table.rows, ElementsAre(ElementsAre(1, 2))) << text;
+    EXPECT_THAT(table.header, ElementsAre("f (Hz)", "z (Pa s/m)")) << text;
+  }
+}
+
 TEST(Csv, RefusesWhatHasTwoReadings) {
   const TemporaryFolder folder;
   const auto read = [&](const std::string& text) { return read_csv(folder.file("a.csv", text)); };

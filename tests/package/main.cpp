@@ -1,5 +1,6 @@
 // Launches a kernel of its own, and runs a case, on the device that its argument names.
 
+#include <cstdio>
 #include <fieldline/device/native.hpp>
 #include <fieldline/fieldline.hpp>
 
@@ -10,7 +11,7 @@ struct Kernels : fieldline::WorkItem {
 #include "square.h"
 };
 
-int main(int argc, char** argv) {
+int main(int argc, char** argv) try {
   using namespace fieldline;
   const Device device = Device::open(argc > 1 ? argv[1] : "auto");
   const Program program{{kernel_files()[0]}, [](auto&&...) { return native_kernel<&Kernels::square>(); }};
@@ -25,4 +26,7 @@ int main(int argc, char** argv) {
   const double capacitance = Simulation(sphere, device).run().results["capacitance_f"][0][0];
   return values.download()[2] == 9 && std::abs(capacitance / (4 * pi * vacuum_permittivity) - 1) < 0.01 ? 0
                                                                                                         : 1;
+} catch (const std::exception& error) {
+  std::puts(error.what());
+  return 1;
 }

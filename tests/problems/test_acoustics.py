@@ -1,3 +1,4 @@
+import meshio
 import numpy as np
 import pytest
 from pytest import approx
@@ -117,6 +118,10 @@ def test_duct_with_mixed_walls(every_device, end, reflection):
         ("f,re,im\n100,200,100\n300,400,300\n", "exp(-iwt)"),
         ("Frequency (Hz);Im Z;Re Z\r\n300;-300,0;400\r\n100;-100;200\r\n", "exp(+jwt)"),
         ("freq\tmagnitude\tphase (deg)\n200\t360.555\t33.69\n", "exp(-iwt)"),
+        ("Freq (Hz) Magnitude (Pa s/m) Phase (deg)\n200 360.555 33.69\n", "exp(-iwt)"),
+        ("Freq,Mag,PhaseDeg\n200,360.555,33.69\n", "exp(-iwt)"),
+        ("f,|Z|,phi\nHz,rayl,°\n200,360.555,33.69\n", "exp(-iwt)"),
+        ("# foam, 50 mm\n200,300,200\n", "exp(-iwt)"),
         ("sample,X,R,frequency_hz\nfoam,200,300,200\n", "exp(-iwt)"),
     ],
 )
@@ -130,7 +135,14 @@ def test_impedance_from_a_table(cpu, table, convention):
 
 @pytest.mark.parametrize(
     "table, cause",
-    [("f,Z,alpha\n200,300,0.5\n", "call them re and im"), ("f,im\n200,300\n", "half of a complex value")],
+    [
+        ("f,Z,spread\n200,300,0.5\n", "call them re and im"),
+        ("f,alpha\n200,0.5\n", "absorption coefficient"),
+        ("f,im\n200,300\n", "half of a complex value"),
+        ("f,Z/rho c\n200,1\n", "SI unit"),
+        ("f,Z [MPa s/m]\n200,1\n", "SI unit"),
+        ("magnitude and phase of Z\n200,300,30\n", "seems to describe"),
+    ],
 )
 def test_a_table_that_is_no_complex_value_is_refused(cpu, table, cause):
     (cpu.folder / "z.csv").write_text(table)
@@ -159,6 +171,56 @@ def test_a_point_source_in_a_room_gives_what_the_walls_absorb(cpu):
     walls = "boundary.0={type='impedance', impedance=900}"
     found = cpu.results(SPHERE, "side=interior", "probe=[]", source, walls)["sweep"][0]
     assert found["radiated_power_w"] == approx(found["absorbed_power_w"], rel=1e-3)
+
+
+@pytest.mark.parametrize("frequency", [0.01, 20, 3000])
+@pytest.mark.parametrize("precision", ["single", "double"])
+def test_a_cubic_centimetre_is_a_spring(every_device, frequency, precision):
+    cube = "mesh={shape='box', min=[0, 0, 0], max=[0.01, 0.01, 0.01], size=0.003}"
+    middle = "probe.0={name='p', points=[[0.005, 0.005, 0.005]]}"
+    summary = every_device.summary(DUCT, cube, middle, f"frequency={frequency}", f"precision={precision}")
+    k = 2 * np.pi * frequency / 343
+    exact = 1j * RHO_C * 0.01 * np.cos(0.005 * k) / np.sin(0.01 * k)
+    assert error(summary["results"]["sweep"][0]["probes"]["p"]["pressure_pa"], [exact]) < 1e-4
+    assert summary["method"]["matrix_tolerance"] == 1e-4 and summary["warnings"] == []
+
+
+def test_each_cavity_is_compressed_by_its_own_sources(cpu):
+    found = cpu.results(
+        DUCT,
+        "frequency=0.01",
+        "mesh=[{shape='box', min=[0, 0, 0], max=[1, 1, 1], size=0.4}, {shape='box', min=[2, 0, 0], max=[3, 1, 1], size=0.4},"
+        "{name='in', shape='box', min=[0.25, 0.25, 0.25], max=[0.75, 0.75, 0.75], size=0.2}]",
+        "boundary.0.groups=['in']",
+        "source.0={type='point', position=[2.5, 0.5, 0.5], amplitude=1e-3}",
+        "probe.0={name='p', points=[[0.1, 0.1, 0.1], [2.2, 0.2, 0.2]]}",
+    )["sweep"][0]["probes"]["p"]["pressure_pa"]
+    k = 2 * np.pi * 0.01 / 343
+    assert error(found[:1], [1j * RHO_C * 0.01 * 1.5 / (k * 0.875)]) < 1e-4
+    assert error(found[1:], [-4 * np.pi * 1e-3 / k**2]) < 1e-4
+
+
+def test_a_narrow_tube_meets_the_tolerance(cpu):
+    tube = ("mesh.max=[1, 0.01, 0.01]", "mesh.size=0.02", "probe.0={name='p', points=[[0.9, 0.005, 0.005]]}")
+    default, fine = (
+        cpu.results(DUCT, *tube, f"solver.tolerance={t}")["sweep"][0]["probes"]["p"]["pressure_pa"]
+        for t in (1e-4, 1e-6)
+    )
+    assert error(default, np.array(fine) @ [1, 1j]) < 1e-4
+
+
+def test_a_piston_by_region_keeps_its_area_as_the_mesh_is_refined(cpu):
+    piston = (
+        "group.0={name='w', region={shape='sphere', center=[0, 0.1, 0.1], radius=0.07}}",
+        "boundary.0.groups=['w']",
+    )
+    cpu.run(DUCT, *piston, "mesh.max=[0.2, 0.2, 0.2]", "probe=[]", "frequency=[500, 900, 1200]")
+    areas = []
+    for file in sorted(cpu.out.glob("surface_*.vtu")):
+        surface = meshio.read(file)
+        a, b, c = surface.points[surface.cells[0].data.T]
+        areas.append(np.linalg.norm(np.cross(b - a, c - a), axis=1) @ surface.cell_data["velocity_re_m_s"][0].ravel())
+    assert areas[1:] == approx([areas[0]] * 2, rel=1e-6)
 
 
 def test_excitations_are_separate_and_add_up(cpu):

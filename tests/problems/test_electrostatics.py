@@ -106,6 +106,37 @@ def test_a_screened_shell_around_another_conductor_has_charge_on_both_sides(cpu)
     assert np.array(results["capacitance_f"]) / UNIT_SPHERE == approx(exact, rel=1e-2)
 
 
+@pytest.mark.parametrize(
+    "inner",
+    [
+        "{shape='box', min=[0.2, 0.2, 0.2], max=[0.8, 0.8, 0.8], size=0.2}",
+        "{shape='box', min=[0.5, 0, 0], max=[0.5, 1, 1], size=0.2}",
+    ],
+)
+def test_what_lies_in_a_screened_solid_holds_no_charge(cpu, inner):
+    cube = ("mesh=[{shape='box', min=[0, 0, 0], max=[1, 1, 1], size=0.2}]", "medium.screening_length=0.1")
+    filled = cpu.results(SPHERE, *cube, f"mesh.1={inner}")
+    assert capacitance(filled) / capacitance(cpu.results(SPHERE, *cube)) == approx(1, abs=2e-3)
+    assert filled["probes"]["p"]["potential_v"][1] == 2
+
+
+def test_screened_boxes_that_share_a_face_are_one_solid(cpu):
+    def bar(*ends):
+        boxes = ",".join(f"{{shape='box', min=[{a}, 0, 0], max=[{b}, 1, 1], size=0.25}}" for a, b in ends)
+        return capacitance(cpu.results(SPHERE, f"mesh=[{boxes}]", "medium.screening_length=0.1"))
+
+    assert bar((0, 1), (1, 2)) / bar((0, 2)) == approx(1, abs=5e-3)
+
+
+def test_a_conductor_with_a_hole_gets_a_warning_and_a_flat_sheet_none(cpu):
+    def warnings(faces):
+        (cpu.folder / "part.obj").write_text("v 0 0 0\nv 1 0 0\nv 0 1 0\nv 0 0 1\n" + faces)
+        return cpu.summary(SPHERE, "mesh={file='part.obj', size=0.3}")["warnings"]
+
+    assert "open edges" in warnings("f 1 2 3\nf 1 2 4\nf 1 3 4\n")[0]
+    assert warnings("f 1 2 3\n") == []
+
+
 def test_single_precision_at_the_scale_of_nanometres(every_device):
     case = SPHERE.replace("radius = 1, size = 0.17", "radius = 1e-8, size = 1.7e-9, center = [1e-3, 0, 0]")
     single = every_device.summary(case, "precision=single")

@@ -48,6 +48,8 @@ class AcousticDomain {
   /// Whether the fluid surrounds a body, whose own resonances would spoil a plain integral equation.
   [[nodiscard]] bool surrounds_body() const { return surrounds_body_; }
   [[nodiscard]] const SurfaceQuery& query() const { return query_; }
+  /// The triangles that bound each closed volume of fluid.
+  [[nodiscard]] const std::vector<std::vector<int>>& cavities() const { return cavities_; }
 
   enum class Place { fluid, wall, solid };
   /// A point counts as on the wall up to a twentieth of a triangle behind it, where the curved surface that
@@ -57,6 +59,7 @@ class AcousticDomain {
  private:
   std::shared_ptr<const SurfaceMesh> mesh_;
   SurfaceQuery query_;
+  std::vector<std::vector<int>> cavities_;
   bool is_interior_, surrounds_body_ = true;
 };
 

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <memory>
+#include <set>
 #include <span>
 #include <string>
 #include <vector>
@@ -66,9 +67,14 @@ class Electrostatics {
     int conductor = -1;
     double front = 1, back = 1;  ///< relative permittivities; the normal points to the front
   };
+  /// What a conductor shuts off from the medium, but for the parts that hold other conductors.
   struct Solid {
     int conductor;
-    SurfaceQuery inside;
+    std::vector<SurfaceQuery> enclosures = {};
+    std::set<std::vector<int>> hollows = {};  ///< each as the enclosures around it
+
+    [[nodiscard]] std::vector<int> enclosures_around(Vec3 point) const;
+    [[nodiscard]] bool contains(Vec3 point) const;
   };
 
   [[nodiscard]] std::vector<Solid> find_screened_solids() const;
@@ -79,7 +85,7 @@ class Electrostatics {
   [[nodiscard]] LinearSystem assemble_system(const Device& device, const Options& options,
                                              AssemblyReport& report) const;
   /// The energy that the charges would have if all had one sign, roughly, over the energy that they have.
-  [[nodiscard]] double cancellation(const LinearSystem& system) const;
+  [[nodiscard]] double cancellation(const LinearSystem& system, const std::vector<Vector>& densities) const;
   void find_free_charges(const Device& device, const Options& options);
   [[nodiscard]] SurfaceFunction density_at(std::span<const double> potentials) const;
 

@@ -56,6 +56,8 @@ class DenseMatrix {
   [[nodiscard]] Vector apply(std::span<const Complex> x) const;
   /// Adds `sparse` to the rows from `first_row` on.
   void add(const SparseMatrix& sparse, int first_row = 0);
+  /// Adds u v^T.
+  void add_outer_product(std::span<const double> u, std::span<const Complex> v);
   /// Replaces a square A by A + A^T. With `is_upper`, what stands below the diagonal counts as zero.
   void add_transpose(bool is_upper);
 

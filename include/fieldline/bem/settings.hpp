@@ -17,6 +17,8 @@ struct SolveSettings {
 
   /// The residual is held a hundred times below the tolerance, as far as the precision allows.
   [[nodiscard]] SolverOptions for_solver(const Progress& progress) const;
+  /// For a matrix with this tolerance, as far as it can be reached.
+  [[nodiscard]] Options for_matrix(double tolerance, const Progress& progress) const;
   /// For fields: in double precision where the device has it, which points close to the surface need.
   [[nodiscard]] Options for_fields(const Device& device) const;
 };
@@ -29,6 +31,18 @@ struct SolveReport {
   SolverReport solver;
   double assembly_seconds = 0, solver_seconds = 0;
 };
+
+/// A system whose solution may magnify the errors of its matrix.
+struct SensitiveSystem {
+  std::function<LinearSystem(const Options&, AssemblyReport&)> assemble;
+  /// How many times more accurate than the answer the matrix must be, as its solutions show.
+  std::function<double(const LinearSystem&, const std::vector<Vector>& solutions)> tightening;
+  double least_tightening = 1;  ///< what is known beforehand
+};
+
+/// Solves, and where the solutions call for a matrix that is much more accurate, solves again with one.
+[[nodiscard]] std::vector<Vector> solve_to_tolerance(const SensitiveSystem& sensitive,
+                                                     const SolveSettings& settings, SolveReport& report);
 
 /// What a dense system takes on its device, with the work arrays of assembly and solution.
 [[nodiscard]] double dense_system_bytes(double unknowns, bool is_complex, Precision precision);

@@ -48,7 +48,8 @@ class SurfaceInput {
 
   SurfaceInput(const Section& root, Warnings& warnings);
 
-  /// With no edge longer than `limit` or than the case's own `size`.
+  /// With no edge longer than `limit` or than the case's own `size`. Groups by region cover the same
+  /// surface at every limit.
   [[nodiscard]] SurfaceMesh mesh(Warnings& warnings, std::optional<double> limit = std::nullopt) const;
   [[nodiscard]] double least_triangle_count(std::optional<double> limit = std::nullopt) const;
   [[nodiscard]] bool has_file() const;

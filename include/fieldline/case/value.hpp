@@ -25,9 +25,10 @@ class Value {
   std::string origin_;
 };
 
-/// Interpolates a CSV file linearly. Its first column is the argument: the one of `variables` that its title
-/// names, or without a header the last of them. The others are the value, its real and imaginary parts, or,
-/// where the header says so, its magnitude and its phase. It is never extrapolated.
+/// Interpolates a CSV file linearly. Its first column, or one titled as the frequency, is the argument: the
+/// one of `variables` that its title names, or without a header the last of them. The others are the value,
+/// its real and imaginary parts, or, where the header says so, its magnitude and its phase. It is never
+/// extrapolated.
 [[nodiscard]] Value::Function read_value_table(const std::filesystem::path& path, std::string_view variables);
 
 }  // namespace fieldline

@@ -9,7 +9,8 @@ namespace fieldline {
 
 /// The numbers of a table that was typed, or saved by a spreadsheet or an instrument.
 struct NumberTable {
-  std::vector<std::string> header;  ///< empty, or a title for each column
+  std::vector<std::string> header;  ///< empty, or a title for each column, with its unit from a row of units
+  std::vector<std::string> preamble;  ///< all lines above the numbers
   std::vector<std::vector<double>> rows;
   std::vector<int> lines;  ///< of each row in the file
 };

@@ -20,12 +20,14 @@ struct RunRecord {
 [[nodiscard]] Json make_summary(const Result& result, const RunRecord& record);
 
 /// Moves the files of an earlier run in `folder` to `folder`/previous, where they replace the run before
-/// that, so that they are neither lost nor taken for the results of a run that fails. Other files stay.
-void set_aside_results(const std::filesystem::path& folder);
+/// that, so that they are neither lost nor taken for the results of a run that fails. Other files stay, and
+/// so does a copy of `case_file` until results are written. Any other summary.json is renamed, with a
+/// warning.
+Warnings set_aside_results(const std::filesystem::path& folder, const std::filesystem::path& case_file = {});
 
 /// Writes the case, the tables and the fields, and summary.json last. Throws RunError and then leaves none of
-/// them.
-void write_results(const Result& result, const RunRecord& record, const std::filesystem::path& folder);
+/// them. Returns the warnings that it adds.
+Warnings write_results(const Result& result, const RunRecord& record, const std::filesystem::path& folder);
 
 /// A tree of results as lines for a terminal, with long lists cut short.
 [[nodiscard]] std::string format_results(const Json& results);

@@ -60,6 +60,7 @@ NativeKernel find_in(std::string_view name) {
   if (name == "multiply") return native_group_kernel<&Kernels::multiply>();
   if (name == "add_transpose") return native_group_kernel<&Kernels::add_transpose>();
   if (name == "add_entries") return native_kernel<&Kernels::add_entries>();
+  if (name == "add_outer_product") return native_kernel<&Kernels::add_outer_product>();
   return name == "gather_blocks" ? native_kernel<&Kernels::gather_blocks>() : NativeKernel();
 }
 

@@ -8,6 +8,13 @@ FL_KERNEL void add_entries(int count, FL_GLOBAL const int64* places, FL_GLOBAL c
   for (int part = 0; part < parts; ++part) matrix[places[k] * parts + part] += values[k * parts + part];
 }
 
+/// A += u v^T for a real u, a row a group. `length` counts the scalars of a row and of v.
+FL_KERNEL void add_outer_product(FL_GLOBAL const scalar* u, FL_GLOBAL const scalar* v, int length,
+                                 FL_GLOBAL scalar* matrix) {
+  const int64 row = FL_GROUP_ID(0);
+  for (int k = FL_LOCAL_ID(0); k < length; k += FL_GROUP_SIZE(0)) matrix[row * length + k] += u[row] * v[k];
+}
+
 /// A work item copies one row of one block; `count` is the number of indices.
 FL_KERNEL void gather_blocks(int count, FL_GLOBAL const int* indices, int size,
                              FL_GLOBAL const scalar* matrix, int columns, int parts,

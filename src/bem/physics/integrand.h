@@ -54,11 +54,11 @@ FL_INLINE Trial make_trial(const real* fields) {
   for (int i = 0; i < 3; ++i) trial.normal[i] = fields[RECORD_NORMAL + i];
   FL_UNROLL
   for (int i = 0; i < 9; ++i) trial.curls[i] = fields[RECORD_CURLS + i];
-  const real* const parts = fields + RECORD_COEFFICIENTS;
-  trial.coefficients.single = make_value(parts[0], parts[1]);
-  trial.coefficients.dual = make_value(parts[2], parts[3]);
-  trial.coefficients.adjoint = make_value(parts[4], parts[5]);
-  trial.coefficients.hyper = make_value(parts[6], parts[7]);
+  const real* const factors = fields + RECORD_COEFFICIENTS;
+  trial.coefficients.single = make_value(factors[0], factors[1]);
+  trial.coefficients.dual = make_value(factors[2], factors[3]);
+  trial.coefficients.adjoint = make_value(factors[4], factors[5]);
+  trial.coefficients.hyper = make_value(factors[6], factors[7]);
   return trial;
 }
 

@@ -132,8 +132,7 @@ void for_each_group(const Grid& grid, const std::function<void(const WorkItem&)>
     shape.group_size[axis] = static_cast<int>(grid.group_size[axis]);
   }
   const std::size_t total = grid.groups[0] * grid.groups[1] * grid.groups[2];
-  const std::size_t chunk = 1 + total / (64 * static_cast<std::size_t>(thread_count()));
-#pragma omp parallel for schedule(dynamic, chunk) if (total > 1)
+#pragma omp parallel for schedule(dynamic, 1 + total / 64 / thread_count()) if (total > 1)
   for (std::size_t index = 0; index < total; ++index) {
     WorkItem item = shape;
     item.group = {static_cast<int>(index % grid.groups[0]),

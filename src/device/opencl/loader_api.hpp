@@ -7,6 +7,7 @@
 
 #include "device/shared_library.hpp"
 
+// NOLINTNEXTLINE(bugprone-macro-parentheses): it declares the name
 #define FIELDLINE_OPENCL_FUNCTION(name) decltype(&::cl##name) name = library["cl" #name]
 
 namespace fieldline::detail {
