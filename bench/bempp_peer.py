@@ -57,6 +57,7 @@ def main() -> None:
     parser.add_argument("--repeats", type=int, default=3)
     arguments = parser.parse_args()
     enter_environment()
+    os.environ["PYOPENCL_BUILD_OPTIONS"] = "-w"
     import bempp_cl.api as bempp
     import numpy
 

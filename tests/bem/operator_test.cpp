@@ -141,6 +141,20 @@ TEST_P(Operators, GreensIdentityHoldsAcrossAThinGap) {
   EXPECT_LT(calderon_defect(device(), shared(mesh), 1e-7), 1e-7);
 }
 
+TEST_P(Operators, ANeedlesTipBesideAnotherIsResolved) {
+  const SurfaceMesh needles{
+      {{0, 0, 0}, {1, 0.004, 0}, {1, -0.004, 0}, {0.5, 0, 1e-5}, {0.7, 0.004, 1}, {0.7, -0.004, 1}},
+      {{0, 1, 2}, {3, 4, 5}}};
+  const Space space(shared(needles), Basis::constant);
+  AssemblyReport report;
+  const auto entry = [&](double tolerance) {
+    return assemble(device(), single_layer(laplace), space, space, {tolerance}, &report).download()[1].real();
+  };
+  const double coarse = entry(1e-4);
+  EXPECT_EQ(report.unresolved_pairs, 0);
+  EXPECT_NEAR(coarse / entry(1e-7), 1, 1e-4);
+}
+
 /// A coarse pair that lies flat goes by its edges; the same surfaces in small triangles go by cells.
 TEST_P(Operators, FlatPairsAgreeWithTheirRefinement) {
   const SurfaceMesh low{{{0, 0, 0}, {1, 0, 0}, {0.2, 0.9, 0}}, {{0, 1, 2}}},

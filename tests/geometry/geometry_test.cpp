@@ -179,5 +179,18 @@ TEST(SurfaceQuery, FindsCrossingsButNotContacts) {
   EXPECT_FALSE(crosses(Box{{1, 1, 0}, {2, 2, 1}}));
 }
 
+TEST(Enclosures, AreTheRoomsBetweenWallsWhateverTheirOrientation) {
+  SurfaceMesh mesh = mesh_shape(Box{{0, 0, 0}, {1, 1, 1}}, 0.8);
+  append(mesh, mesh_shape(Box{{1, 0, 0}, {2, 1, 1}}, 0.8));
+  append(mesh, mesh_shape(Box{{2, 0, 0}, {3, 1, 0}}, 0.8));  // a fin
+  append(mesh, mesh_shape(Box{{0.2, 0.2, 0.2}, {0.7, 0.7, 0.7}}, 0.8));
+  repair(mesh);
+  for (int t = 0; t < mesh.triangle_count(); t += 3) std::swap(mesh.triangles[t][0], mesh.triangles[t][1]);
+  std::vector<double> areas;
+  for (const std::vector<int>& enclosure : find_enclosures(mesh)) areas.push_back(area(mesh, enclosure));
+  std::ranges::sort(areas);
+  EXPECT_THAT(areas, testing::Pointwise(testing::DoubleNear(1e-12), {1.5, 6.0, 6.0}));
+}
+
 }  // namespace
 }  // namespace fieldline
