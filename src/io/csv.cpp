@@ -119,7 +119,9 @@ class CsvReader {
     find_columns(first);
     NumberTable table;
     for (const Line& line : std::span(lines_).first(first)) table.preamble.push_back(line.text);
-    if (first > 0) check_line_above(lines_[first - 1]);
+    std::size_t above = first;
+    while (above > 0 && is_marked(lines_[above - 1].text)) --above;
+    if (above > 0) check_line_above(lines_[above - 1], above == first);
     table.header = read_header(first, false);
     if (table.header.empty()) table.header = read_header(first, true);
     for (const Line& line : std::span(lines_).subspan(first)) {
@@ -168,11 +170,14 @@ class CsvReader {
   }
 
   /// It must be neither a damaged first row nor a header of other columns.
-  void check_line_above(const Line& line) {
-    if (is_marked(line.text)) return;
+  void check_line_above(const Line& line, bool is_adjacent) {
     const Cells cells = split_cells(line.text, separator_);
-    if (std::ranges::any_of(cells, is_figure) && count_of(cells) > columns_.back()) read_row(line);
-    if (separator_ == ' ') return;
+    if (std::ranges::any_of(cells, is_figure) && count_of(cells) > columns_.back()) {
+      read_row(line);  // names a bad cell
+      throw InputError("{}:{}: this row has text beside its numbers; put a title right above each column",
+                       name_, line.number);
+    }
+    if (separator_ == ' ' || !is_adjacent) return;
     if (columns_.size() > 2 && columns_.front() == 0 && cells.front().empty() &&
         count_of(cells) > columns_.back()) {
       text_columns_.insert(0);  // row numbers

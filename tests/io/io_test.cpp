@@ -161,6 +161,8 @@ TEST(Csv, RefusesWhatHasTwoReadings) {
   EXPECT_ERROR(read("100,1\n#N/A,1\n"), InputError, "a.csv:2: '#N/A'");
   EXPECT_ERROR(read("f,re,im\n100,1,unknown\n200,1,2\n"), InputError, "a.csv:2: 'unknown'");
   EXPECT_ERROR(read("f,re,im\n100,1,(2)\n200,1,(3)\n"), InputError, "a.csv:2: '(2)'");
+  EXPECT_ERROR(read("a,1,2\n,3,4\nb,5,6\n"), InputError, "a.csv:1: this row has text");
+  EXPECT_ERROR(read("100,n/a\n# again\n200,1\n"), InputError, "a.csv:1: 'n/a'");
   EXPECT_ERROR(read("f;z\n800;1\n1.000;2\n"), InputError, "a.csv:3: the point in '1.000'");
 }
 

@@ -24,10 +24,15 @@
 
 #define FL_KERNEL
 #define FL_GROUP_LIMIT(items, resident_groups)
+#ifdef __SANITIZE_ADDRESS__  // instrumenting the flattened kernels would take the compiler very long
+#define FL_INLINE static
+#define FL_UNROLL
+#else
 #define FL_INLINE [[gnu::always_inline]] static inline
+#define FL_UNROLL _Pragma("GCC unroll 32")
+#endif
 #define FL_FUNCTION static
 #define FL_GLOBAL
-#define FL_UNROLL _Pragma("GCC unroll 32")
 #define FL_ADD_TO(address, value) (*(address) += (value))
 #define FL_CONSTANT(value) (static_cast<scalar>(value))
 #define FL_LANES (static_cast<int>(sizeof(real) / sizeof(scalar)))
