@@ -56,7 +56,7 @@ bool is_marked(std::string_view line) {
 }
 
 bool is_unit(const std::string& cell) {
-  static const std::regex unit(R"([(\[]?((k|m|c|u|n|µ|μ)?(hz|m|s)|in|ft)[)\]]?)", std::regex::icase);
+  static const std::regex unit(R"([(\[]?((k|m|c|u|n|µ|μ)?(hz|m|s)|in|ft|-+)[)\]]?)", std::regex::icase);
   return std::regex_match(cell, unit);
 }
 

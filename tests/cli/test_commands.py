@@ -182,7 +182,7 @@ def test_a_terminal_gets_a_progress_bar_and_a_signal_stops_the_run(cpu):
 
 
 def test_peak_memory_is_close_to_the_matrix(cpu):
-    if b"__asan_init" in Path(cpu.binary).read_bytes():
+    if b"__asan_init" in pathlib.Path(cpu.binary).read_bytes():
         pytest.skip("the sanitizer has memory of its own")
     summary = cpu.summary(CHARGE, "mesh.size=0.07")
     assert summary["peak_host_memory_bytes"] < 1.2 * 8 * summary["size"]["unknowns"] ** 2

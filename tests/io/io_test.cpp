@@ -149,6 +149,11 @@ TEST(Csv, FindsTheTitlesAmongUnitsAndComments) {
   }
 }
 
+TEST(Csv, DashesStandForNoUnit) {
+  const TemporaryFolder folder;
+  EXPECT_THAT(read_csv(folder.file("a.csv", "x,y\n-,-\n1,2\n")).header, ElementsAre("x -", "y -"));
+}
+
 TEST(Csv, RefusesWhatHasTwoReadings) {
   const TemporaryFolder folder;
   const auto read = [&](const std::string& text) { return read_csv(folder.file("a.csv", text)); };
