@@ -89,8 +89,6 @@ class AcousticSystem {
 
   [[nodiscard]] Vector incident_terms(const Excitation& excitation) const {
     if (excitation.plane_waves.empty() && excitation.point_sources.empty()) return Vector(test_.size());
-    std::vector<Vec3> peaks;
-    for (const PointSource& source : excitation.point_sources) peaks.push_back(source.position);
     return project(
         test_,
         [&](Vec3 point, Vec3 normal) {
@@ -98,7 +96,7 @@ class AcousticSystem {
           return value +
                  coupling_ * (gradient[0] * normal.x + gradient[1] * normal.y + gradient[2] * normal.z);
         },
-        peaks);
+        excitation.source_positions());
   }
 
   void subtract_wall_terms(const Device& device, std::span<const Excitation> excitations,
@@ -158,7 +156,7 @@ class AcousticSystem {
     const Bounds bounds = bounding_box(walls.vertices);
     const double k = model_.wavenumber(), weight = 1 - std::pow(k * bounds.diagonal() / 2, 2);
     if (weight <= 0) return;
-    const auto phases = [&](Vec3 point) { return k * (point - 0.5 * (bounds.lower + bounds.upper)); };
+    const auto phases = [&](Vec3 point) { return k * (point - bounds.center()); };
     const auto wave = [&](Vec3 point, Vec3 = {}) {
       const Vec3 at = phases(point);
       return std::cos(at.x) + std::cos(at.y) + std::cos(at.z);
@@ -277,7 +275,7 @@ std::vector<SoundField> solve_acoustics(const Device& device, const AcousticMode
                                   [](const LinearSystem& system, const std::vector<Vector>& solutions) {
                                     return magnification(system, solutions) / magnification_allowance;
                                   }};
-  const std::vector<Vector> solutions = solve_to_tolerance(sensitive, settings, report = {});
+  const std::vector<Vector> solutions = solve_to_tolerance(sensitive, settings, report);
   std::vector<SoundField> fields;
   for (std::size_t e = 0; e < excitations.size(); ++e)
     fields.push_back(acoustic.field_of(excitations[e], solutions[e]));

@@ -55,12 +55,7 @@ std::vector<int> conductor_of_each_triangle(const ElectrostaticModel& model) {
 
 /// Parts of one conductor may run into each other: the charge there comes out as zero.
 void refuse_crossings(const ElectrostaticModel& model, const std::vector<int>& conductors) {
-  std::vector<int> used;
-  for (const Conductor& conductor : model.conductors)
-    used.insert(used.end(), conductor.triangles.begin(), conductor.triangles.end());
-  for (const Dielectric& dielectric : model.dielectrics)
-    used.insert(used.end(), dielectric.triangles.begin(), dielectric.triangles.end());
-  sort_unique(used);
+  const std::vector<int> used = model.used_triangles();
   if (model.conductors.size() == 1 && used.size() == model.conductors[0].triangles.size()) return;
   const auto crossing = SurfaceQuery(submesh(*model.mesh, used)).find_crossing([&](int a, int b) {
     return conductors[used[a]] < 0 || conductors[used[a]] != conductors[used[b]];
@@ -83,6 +78,16 @@ ElectrostaticModel checked(ElectrostaticModel model) {
 }
 
 }  // namespace
+
+std::vector<int> ElectrostaticModel::used_triangles() const {
+  std::vector<int> used;
+  for (const Conductor& conductor : conductors)
+    used.insert(used.end(), conductor.triangles.begin(), conductor.triangles.end());
+  for (const Dielectric& dielectric : dielectrics)
+    used.insert(used.end(), dielectric.triangles.begin(), dielectric.triangles.end());
+  sort_unique(used);
+  return used;
+}
 
 Electrostatics::Electrostatics(ElectrostaticModel model)
     : model_(checked(std::move(model))),

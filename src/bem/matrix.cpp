@@ -128,9 +128,8 @@ void DenseMatrix::add_outer_product(std::span<const double> u, std::span<const C
   const Grid grid{{u.size(), 1, 1}, {device_.info().is_gpu ? std::size_t{GROUP_ITEMS} : 1, 1, 1}};
   with_precision(shape_.precision, [&]<class Real>(Real) {
     dense_kernel<void(In<Real>, In<Real>, int, Out<Real>)>(*this, "add_outer_product")(
-        grid, device_.upload(std::vector<Real>(u.begin(), u.end())),
-        device_.upload(to_parts<Real>(v, shape_.is_complex)), columns() * shape_.parts(),
-        Buffer<Real>(memory_));
+        grid, device_.upload_as<Real>(u), device_.upload(to_parts<Real>(v, shape_.is_complex)),
+        columns() * shape_.parts(), Buffer<Real>(memory_));
   });
 }
 

@@ -20,6 +20,7 @@ Options SolveSettings::for_fields(const Device& device) const {
 
 std::vector<Vector> solve_to_tolerance(const SensitiveSystem& sensitive, const SolveSettings& settings,
                                        SolveReport& report) {
+  report = {};
   const Progress& progress = settings.options.progress;
   double tightening = sensitive.least_tightening;
   std::vector<Vector> solutions;

@@ -4,15 +4,12 @@
 #include "fieldline/bem/acoustics.hpp"
 
 namespace fieldline::bem {
-namespace {
 
-std::vector<Vec3> source_positions(const Excitation& excitation) {
-  std::vector<Vec3> positions;
-  for (const PointSource& source : excitation.point_sources) positions.push_back(source.position);
+std::vector<Vec3> Excitation::source_positions() const {
+  std::vector<Vec3> positions(point_sources.size());
+  std::ranges::transform(point_sources, positions.begin(), &PointSource::position);
   return positions;
 }
-
-}  // namespace
 
 FieldSample incident_field(const Excitation& excitation, double wavenumber, Vec3 point) {
   FieldSample sum{};
@@ -126,7 +123,7 @@ double SoundField::power_at_infinity(const Device& device, const Options& option
 }
 
 double SoundField::radiated_power(const Device& device, const Options& options) const {
-  const std::vector<Vec3> sources = source_positions(excitation_);
+  const std::vector<Vec3> sources = excitation_.source_positions();
   Vector at_sources = evaluate(device, surface_, sources, options);
   if (model_.domain->is_interior()) {
     const auto wall_velocity = [&](int t, int corner) {

@@ -133,7 +133,6 @@ class ElectrostaticsJob final : public Job {
   }
 
   void warn_of_mesh(const bem::ElectrostaticModel& model, Warnings& warnings) const {
-    std::vector<int> used;
     for (const bem::Conductor& conductor : model.conductors) {
       const SurfaceMesh part = submesh(*mesh_, conductor.triangles);
       if (const double share = longest_edge(part) / bounding_box(part.vertices).diagonal(); share > 0.25)
@@ -141,12 +140,8 @@ class ElectrostaticsJob final : public Job {
             fmt::format("Triangles span up to {:.0f} % of the conductor '{}', so its capacitance may come "
                         "out several percent low. Set mesh.size to refine them.",
                         100 * share, conductor.name));
-      used.insert(used.end(), conductor.triangles.begin(), conductor.triangles.end());
     }
-    for (const bem::Dielectric& dielectric : model.dielectrics)
-      used.insert(used.end(), dielectric.triangles.begin(), dielectric.triangles.end());
-    sort_unique(used);
-    if (const int unused = mesh_->triangle_count() - count_of(used); unused > 0)
+    if (const int unused = mesh_->triangle_count() - count_of(model.used_triangles()); unused > 0)
       warnings.push_back(
           fmt::format("Left out {} that no conductor or material names.", counted(unused, "triangle")));
   }

@@ -29,6 +29,8 @@ struct Excitation {
   std::vector<PointSource> point_sources = {};
   /// The wall's velocity into the fluid at the corners of each triangle, in m/s; empty for walls at rest.
   std::vector<std::array<Complex, 3>> velocities = {};
+
+  [[nodiscard]] std::vector<Vec3> source_positions() const;
 };
 
 struct Wall {

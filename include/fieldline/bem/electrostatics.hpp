@@ -30,6 +30,9 @@ struct ElectrostaticModel {
   double relative_permittivity = 1;  ///< of the medium around everything
   double inverse_screening_length = 0;
   Basis basis = Basis::constant;  ///< of the charge: constant or discontinuous linear
+
+  /// Those of all conductors and dielectrics, ascending.
+  [[nodiscard]] std::vector<int> used_triangles() const;
 };
 
 struct ElectrostaticSample {
