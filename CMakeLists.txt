@@ -44,7 +44,9 @@ target_include_directories(fieldline PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_D
 target_link_libraries(fieldline
   PUBLIC fmt::fmt nlohmann_json::nlohmann_json
   PRIVATE $<BUILD_INTERFACE:fieldline_internal> OpenMP::OpenMP_CXX LAPACK::LAPACK muparser::muparser
-          tomlplusplus::tomlplusplus ZLIB::ZLIB ${CMAKE_DL_LIBS})
+          PNG::PNG TIFF::TIFF tomlplusplus::tomlplusplus ZLIB::ZLIB ${CMAKE_DL_LIBS})
+set(common_headers <algorithm> <complex> <filesystem> <functional> <map> <memory> <span> <fmt/format.h>)
+target_precompile_headers(fieldline PRIVATE ${common_headers} <nlohmann/json.hpp>)
 set_source_files_properties(src/base/host.cpp PROPERTIES COMPILE_DEFINITIONS FIELDLINE_VERSION="${PROJECT_VERSION}")
 fieldline_embed(fieldline fieldline::kernel_files ${PROJECT_SOURCE_DIR}/src ${kernel_files})
 fieldline_embed(fieldline fieldline::example_files ${PROJECT_SOURCE_DIR}/examples ${example_files})
@@ -58,6 +60,10 @@ foreach(set IN LISTS FIELDLINE_BUILT_SETS)
     $<$<CXX_COMPILER_ID:GNU>:-fno-tree-ter -fschedule-insns -fsched-pressure>)
   target_sources(fieldline PRIVATE $<TARGET_OBJECTS:fieldline_${set}>)
 endforeach()
+if(FIELDLINE_INSTRUCTION_SETS STREQUAL "host" AND NOT FIELDLINE_BUILT_SETS STREQUAL "baseline")
+  # This processor takes the wider set, so the baseline need only be right, and quick to build.
+  target_compile_options(fieldline_baseline PRIVATE -O1 $<$<CXX_COMPILER_ID:GNU>:-fno-schedule-insns>)
+endif()
 
 add_executable(fieldline_cli ${cli_sources})
 set_target_properties(fieldline_cli PROPERTIES OUTPUT_NAME fieldline)

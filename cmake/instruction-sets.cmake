@@ -5,8 +5,8 @@ set(FIELDLINE_INSTRUCTION_SETS "host" CACHE STRING
 set_property(CACHE FIELDLINE_INSTRUCTION_SETS PROPERTY STRINGS host all)
 
 set(FIELDLINE_FLAGS_baseline "")
-set(FIELDLINE_FLAGS_avx2 -mavx2 -mfma)
-set(FIELDLINE_FLAGS_avx512 -mavx512f -mavx512dq -mavx512vl -mavx512bw -mavx512cd -mfma)
+set(FIELDLINE_FLAGS_avx2 -mavx2 -mfma -mf16c)
+set(FIELDLINE_FLAGS_avx512 -mavx512f -mavx512dq -mavx512vl -mavx512bw -mavx512cd -mfma -mf16c)
 if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU" AND CMAKE_CXX_COMPILER_VERSION VERSION_LESS 13)
   list(APPEND FIELDLINE_FLAGS_avx512 -Wno-uninitialized -Wno-maybe-uninitialized)  # raised in GCC's own headers
 endif()

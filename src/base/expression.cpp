@@ -18,6 +18,7 @@ double Arguments::named(char variable) const {
 }
 
 struct Expression::State {
+  std::string text, variables;
   mu::Parser parser;
   std::array<double, all_variables.size()> values{};
 };
@@ -27,6 +28,8 @@ Expression::Expression(const std::string& text, std::string_view variables)
   for (std::size_t i = text.find('='); i != std::string::npos; i = text.find('=', i + 2))
     if (text[i + 1] != '=' && (i == 0 || std::string_view("<>!").find(text[i - 1]) == std::string_view::npos))
       throw InputError("the expression \"{}\" assigns with '='; compare with '=='", text);
+  state_->text = text;
+  state_->variables = variables;
   mu::Parser& parser = state_->parser;
   try {
     parser.DefineConst("pi", pi);
@@ -41,6 +44,14 @@ Expression::Expression(const std::string& text, std::string_view variables)
   if (parser.GetNumResults() != 1)
     throw InputError("the expression \"{}\" has a comma outside a function; write decimals with a point",
                      text);
+}
+
+Expression::Expression(const Expression& other) : Expression(other.state_->text, other.state_->variables) {}
+
+std::string Expression::used_variables() const {
+  std::string letters;
+  for (const auto& [name, address] : state_->parser.GetUsedVar()) letters += name;
+  return letters;
 }
 
 double Expression::operator()(const Arguments& arguments) const {

@@ -23,15 +23,24 @@ std::string read_file(const std::filesystem::path& path) {
 }
 
 void write_file(const std::filesystem::path& path, std::string_view bytes) {
+  stream_file(path, [&](std::ostream& file) { file << bytes; });
+}
+
+void stream_file(const std::filesystem::path& path, const std::function<void(std::ostream&)>& write) {
   std::filesystem::path partial = path;
   partial += fmt::format(".{:08x}.part", std::random_device()());
   std::ofstream file(partial, std::ios::binary);
-  file.write(bytes.data(), static_cast<std::streamsize>(bytes.size()));
+  std::error_code ignored;
+  try {
+    write(file);
+  } catch (...) {
+    std::filesystem::remove(partial, ignored);
+    throw;
+  }
   file.close();
   std::error_code error(file ? 0 : errno, std::generic_category());
   if (file) std::filesystem::rename(partial, path, error);
   if (file && !error) return;
-  std::error_code ignored;
   std::filesystem::remove(partial, ignored);
   throw RunError("{}: cannot write the file: {}", path.string(), error.message());
 }

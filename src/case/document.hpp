@@ -16,6 +16,7 @@ struct Document {
   toml::table root;
   std::set<std::string> overridden, used;
   std::set<std::string> paths;  ///< of the values that name files
+  int dimensions = 3;
 
   /// Null where there is nothing.
   [[nodiscard]] toml::node* find(std::string_view path);

@@ -45,7 +45,7 @@ const PointKey max_key{{.name = "max",
                         .help = "Highest corner of a box. Equal to `min` along one axis, it gives a sheet."}};
 const PointKey from_key{{.name = "from", .unit = "m", .help = "Centre of a cylinder's bottom."}};
 const PointKey to_key{{.name = "to", .unit = "m", .help = "Centre of a cylinder's top."}};
-const PointKey axis_key{{.name = "axis", .help = "Direction of the axis."}};
+const PointKey axis_key{{.name = "axis", .help = "Direction of the axis; in two dimensions, z by default."}};
 const NumberKey degrees_key{{.name = "degrees", .unit = "degree", .help = "Angle, by the right-hand rule."}};
 const PointKey pivot_key{
     {.name = "center", .unit = "m", .fallback = "[0, 0, 0]", .help = "A point on the axis."}};
@@ -77,7 +77,11 @@ Shape read_shape(const Section& section) {
       section.fail(&to_key, "the cylinder has no length; `to` must differ from `from`");
     return cylinder;
   }
-  const Box box{section[min_key], section[max_key]};
+  Box box{section[min_key], section[max_key]};
+  if (section.is_planar(min_key) || section.is_planar(max_key)) {
+    box.max.z = std::hypot(box.max.x - box.min.x, box.max.y - box.min.y) / 2;
+    box.min.z = -box.max.z;
+  }
   const Vec3 extent = box.max - box.min;
   if (std::min({extent.x, extent.y, extent.z}) < 0 ||
       extent.x * extent.y + extent.y * extent.z + extent.z * extent.x == 0)
@@ -131,7 +135,8 @@ Geometry::Geometry(const Section& section, Warnings& warnings) : section_(sectio
     section.fail(nullptr, "the geometry is {:g} m across, outside the limits of 1e-12 to 1e12 m", diagonal());
   if (section.has(rotate_key)) {
     const Section rotation = section[rotate_key];
-    placement_ = {rotation.direction(axis_key), rotation[degrees_key] * pi / 180, rotation[pivot_key], {}};
+    const bool turns_in_plane = section.dimensions() == 2 && !rotation.has(axis_key);
+    placement_ = {turns_in_plane ? Vec3{0, 0, 1} : rotation.direction(axis_key), rotation[degrees_key] * pi / 180, rotation[pivot_key], {}};
   }
   placement_.translation = section[translate_key];
 }
@@ -148,6 +153,20 @@ SurfaceMesh Geometry::mesh(std::optional<double> size) const {
                                 : std::get<SurfaceMesh>(form_);
   for (Vec3& vertex : mesh.vertices) vertex = placement_.apply(vertex);
   return mesh;
+}
+
+std::optional<double> Geometry::size_within(double tolerance) const {
+  const Shape* const shape = std::get_if<Shape>(&form_);
+  if (shape == nullptr || std::holds_alternative<Box>(*shape)) return std::nullopt;
+  const auto* const cylinder = std::get_if<Cylinder>(shape);
+  const double radius = cylinder != nullptr ? cylinder->radius : std::get<Sphere>(*shape).radius;
+  // The bounds keep a tiny shape round, and a huge or a long one below a million triangles.
+  const double finest = std::max(radius / 80, std::sqrt(radius * diagonal()) / 150);
+  return std::max(finest, std::min(std::sqrt(8 * radius * tolerance), radius / 4));
+}
+
+SurfaceMesh Geometry::mesh_within(double tolerance) const {
+  return mesh(is_file() ? std::nullopt : std::optional(size_within(tolerance).value_or(diagonal())));
 }
 
 double Geometry::least_triangle_count(std::optional<double> size) const {
@@ -239,6 +258,12 @@ SurfaceMesh SurfaceInput::mesh(Warnings& warnings, std::optional<double> limit) 
   if (parts_.size() > 1) repair(whole);  // joins parts that share vertices; each has had its own warnings
   for (const Region& region : regions_) add_group(whole, region, warnings);
   return whole;
+}
+
+SurfaceMesh SurfaceInput::mesh_within(Warnings& warnings, double tolerance) const {
+  SurfaceInput finer = *this;
+  for (Part& part : finer.parts_) part.size = smaller_size(part.size, part.geometry.size_within(tolerance));
+  return finer.mesh(warnings);
 }
 
 double SurfaceInput::least_triangle_count(std::optional<double> limit) const {

@@ -24,7 +24,7 @@ const PathKey value_table{{.name = "table", .help = "CSV file."}};
 
 KeyList members_of(const KeySpec& key) {
   if (key.kind == KeyKind::sweep) return {&range_from, &range_to, &range_step, &range_per_octave};
-  if (key.kind == KeyKind::value) return {&value_re, &value_im, &value_table};
+  if (key.kind == KeyKind::value || key.kind == KeyKind::vector) return {&value_re, &value_im, &value_table};
   return key.members;
 }
 
@@ -36,7 +36,9 @@ std::string type_of(const KeySpec& key) {
   constexpr std::array names{"number",         "whole number",          "true or false", "text",
                              "path",           "names or numbers",      "[x, y, z]",     "list of [x, y, z]",
                              "number or list", "number, list or range", "value",         "table",
-                             "list of tables"};
+                             "list of tables", "[x, y, z] of values"};
+  if (key.kind == KeyKind::number && !key.choices.empty()) return fmt::format("number or \"{}\"", key.choices[0]);
+  if (key.kind == KeyKind::numbers && !key.members.empty()) return names[static_cast<int>(KeyKind::sweep)];
   if (!key.choices.empty())
     return fmt::format("{}\"{}\"", key.kind == KeyKind::labels ? "list of " : "",
                        join(key.choices, "\", \""));
@@ -53,7 +55,7 @@ void for_each_key(const KeyList& keys, const std::string& parent,
   for (const KeySpec* key : keys) {
     const std::string path = detail::child_path(parent, key->name);
     visit(path, *key);
-    if (key->kind != KeyKind::value) for_each_key(detail::members_of(*key), path, visit);
+    if (key->kind != KeyKind::value && key->kind != KeyKind::vector) for_each_key(detail::members_of(*key), path, visit);
   }
 }
 

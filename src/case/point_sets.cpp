@@ -78,21 +78,21 @@ void read_circle(const Section& circle, bool of_directions, PointSet& set) {
   }
 }
 
-std::vector<Vec3> read_points_file(const std::filesystem::path& path) {
+std::vector<Vec3> read_points_file(const std::filesystem::path& path, int dimensions) {
   const NumberTable table = detail::read_si_table(path);
   std::array<std::size_t, 3> columns{0, 1, 2};
-  bool has_axes = !table.header.empty() || table.rows.front().size() == 3;
-  for (int axis = 0; axis < 3 && !table.header.empty(); ++axis) {
+  bool has_axes = !table.header.empty() || count_of(table.rows.front()) == dimensions;
+  for (int axis = 0; axis < dimensions && !table.header.empty(); ++axis) {
     const auto names_axis = [&](const std::string& title) { return detail::mentions(title, {"xyz"[axis]}); };
     columns[axis] = std::ranges::find_if(table.header, names_axis) - table.header.begin();
     has_axes = has_axes && columns[axis] < table.header.size();
   }
   if (!has_axes)
-    throw InputError("{}:{}: expected columns called x, y and z, or three columns without a header",
-                     path.string(), table.lines.front());
+    throw InputError("{}:{}: expected columns called {} columns without a header",
+                     path.string(), table.lines.front(), dimensions == 2 ? "x and y, or two" : "x, y and z, or three");
   std::vector<Vec3> points;
   for (const std::vector<double>& row : table.rows)
-    points.push_back({row[columns[0]], row[columns[1]], row[columns[2]]});
+    points.push_back({row[columns[0]], row[columns[1]], dimensions == 2 ? 0 : row[columns[2]]});
   return points;
 }
 
@@ -123,7 +123,7 @@ std::vector<PointSet> read_point_sets(const Section& root, const TablesKey& key)
     if (form == &circle_key || form == &direction_circle_key)
       read_circle(entry[circle_key], of_directions, set);
     if (form == &file_key)
-      set.points = entry.within(form, [path = entry[file_key]] { return read_points_file(path); });
+      set.points = entry.within(form, [&, path = entry[file_key]] { return read_points_file(path, root.dimensions()); });
     for (Vec3& point : set.points) {
       if (!(norm(point) < 1e12) || (of_directions && norm(point) == 0))
         entry.fail(form, "{} is no usable {}; correct it", format_point(point),

@@ -49,7 +49,7 @@ class Entry {
     if (!found.is_string() || found.as_string()->get().empty()) fail_type(found, "some text in quotes");
     const std::string& value = found.as_string()->get();
     if (key_.choices.empty()) return value;
-    if (const auto choice = std::ranges::find(key_.choices, lower_case(trim(value)));
+    if (const auto choice = std::ranges::find(key_.choices, lower_case(trim(value)), lower_case);
         choice != key_.choices.end())
       return *choice;
     section_.fail(&key_, "unknown value '{}'; did you mean '{}'? The choices are {}", value,
@@ -58,8 +58,9 @@ class Entry {
 
   [[nodiscard]] Vec3 point(const toml::node& found) const {
     const toml::array* const list = found.as_array();
-    if (list == nullptr || list->size() != 3) fail_type(found, "three numbers [x, y, z]");
-    return {number((*list)[0]), number((*list)[1]), number((*list)[2])};
+    if (list == nullptr || (list->size() != 3 && count_of(*list) != section_.dimensions()))
+      fail_type(found, section_.dimensions() == 2 ? "two numbers [x, y]" : "three numbers [x, y, z]");
+    return {number((*list)[0]), number((*list)[1]), list->size() == 3 ? number((*list)[2]) : 0};
   }
 
   void flatten(const toml::node& found, std::vector<double>& numbers) const {
@@ -195,24 +196,71 @@ std::vector<Section> Section::operator[](const TablesKey& key) const {
 }
 
 Value Section::value(const ValueKey& key, std::string_view variables) const {
-  const Entry entry(*this, *document_, key, path_of(key));
+  return value_at(key, path_of(key), variables);
+}
+
+Value Section::value_at(const KeySpec& key, const std::string& path, std::string_view variables) const {
+  const Entry entry(*this, *document_, key, path);
   if (entry.node->is_number())
-    return {[number = entry.number(*entry.node)](const Arguments&) { return number; }, place(&key)};
-  if (entry.node->is_string())
-    return {within(&key, [&] { return Expression(entry.node->as_string()->get(), variables); }), place(&key)};
+    return {[number = entry.number(*entry.node)](const Arguments&) { return number; }, place(&key), ""};
+  if (entry.node->is_string()) {
+    const Expression formula = within(&key, [&] { return Expression(entry.node->as_string()->get(), variables); });
+    return {formula, place(&key), formula.used_variables()};
+  }
   if (!entry.node->is_table() || entry.node->as_table()->empty())
     entry.fail_type(*entry.node,
                     "a number, an expression in quotes, { re = ..., im = ... } or { table = \"file.csv\" }");
 
-  const Section parts(document_, path_of(key));
+  const Section parts(document_, path);
   if (parts.has(detail::value_table)) {
     if (entry.node->as_table()->size() > 1) fail(&key, "give either a table or re and im");
     const std::filesystem::path file = parts[detail::value_table];
-    return {within(&key, [&] { return read_value_table(file, variables); }), place(&key)};
+    return within(&key, [&] { return read_table_value(file, variables, place(&key)); });
   }
-  return {[re = parts.value(detail::value_re, variables), im = parts.value(detail::value_im, variables)](
-              const Arguments& at) { return re(at) + Complex(0, 1) * im(at); },
-          ""};
+  const Value re = parts.value(detail::value_re, variables), im = parts.value(detail::value_im, variables);
+  return {[=](const Arguments& at) { return re(at) + Complex(0, 1) * im(at); }, "", re.variables() + im.variables()};
+}
+
+std::vector<Value> Section::values(const VectorKey& key, std::string_view variables) const {
+  const Entry entry(*this, *document_, key, path_of(key));
+  const toml::array* const list = entry.node->as_array();
+  if (list == nullptr || (list->size() != 3 && count_of(*list) != dimensions()))
+    entry.fail_type(*entry.node, dimensions() == 2 ? "two values [x, y]" : "three values [x, y, z]");
+  std::vector<Value> components;
+  for (std::size_t axis = 0; axis < list->size(); ++axis)
+    components.push_back(value_at(key, detail::child_path(path_of(key), std::to_string(axis)), variables));
+  if (count_of(components) > dimensions()) {
+    if (!components[2].variables().empty() || components[2]({}) != 0.0)
+      fail(&key, "the case has two dimensions, so there is no z component; remove it");
+    components.pop_back();
+  }
+  return components;
+}
+
+std::optional<std::string> Section::choice(const NumberKey& key) const {
+  const Entry entry(*this, *document_, key, path_of(key));
+  if (!entry.node->is_string()) return std::nullopt;
+  if (std::ranges::find(key.choices, lower_case(trim(entry.node->as_string()->get()))) == key.choices.end())
+    entry.fail_type(*entry.node, fmt::format("\"{}\", or a number without quotes or unit", join(key.choices, "\", \"")));
+  return entry.text(*entry.node);
+}
+
+std::optional<Section> Section::range(const NumbersKey& key) const {
+  if (!has(key) || !document_->find(path_of(key))->is_table()) return std::nullopt;
+  return Section(document_, path_of(key));
+}
+
+int Section::dimensions() const { return document_->dimensions; }
+
+void Section::make_planar() const { document_->dimensions = 2; }
+
+void Section::adopt_dimensions(const PointKey& key) const {
+  if (is_planar(key)) make_planar();
+}
+
+bool Section::is_planar(const PointKey& key) const {
+  const toml::node* const node = document_->find(path_of(key));
+  return node != nullptr && node->is_array() && node->as_array()->size() == 2;
 }
 
 Vec3 Section::direction(const PointKey& key) const {

@@ -84,17 +84,27 @@ std::function<Complex(const std::vector<double>&)> value_of_row(const NumberTabl
 Complex Value::operator()(const Arguments& arguments) const {
   try {
     const Complex value = function_(arguments);
-    if (std::isfinite(std::abs(value))) return value;
+    if (std::isfinite(value.real()) && std::isfinite(value.imag())) return value;
     throw InputError("the value is not finite at {}{}; correct the expression",
                      format_point(arguments.position),
-                     arguments.frequency > 0 ? fmt::format(" and {:g} Hz", arguments.frequency) : "");
+                     arguments.frequency > 0 ? fmt::format(" and {:g} Hz", arguments.frequency) : arguments.time > 0 ? fmt::format(" and {:g} s", arguments.time) : "");
   } catch (const InputError& error) {
     if (origin_.empty()) throw;
     throw InputError("{}: {}", origin_, error.what());
   }
 }
 
+double Value::real(const Arguments& arguments) const {
+  const Complex value = (*this)(arguments);
+  if (value.imag() != 0) throw InputError("{}: the value is complex, but must be real here", origin_);
+  return value.real();
+}
+
 Value::Function read_value_table(const std::filesystem::path& path, std::string_view variables) {
+  return read_table_value(path, variables, "");
+}
+
+Value read_table_value(const std::filesystem::path& path, std::string_view variables, std::string origin) {
   NumberTable table = detail::read_si_table(path);
   lead_with_frequency(table);
   const std::string file = path.string();
@@ -107,7 +117,7 @@ Value::Function read_value_table(const std::filesystem::path& path, std::string_
       throw InputError("{}:{}: {} = {} stands twice, with different values; remove one row", file,
                        table.lines[i], variable, row[0]);
   }
-  return [=](const Arguments& arguments) {
+  const auto interpolate = [=](const Arguments& arguments) {
     const double first = values.begin()->first, last = values.rbegin()->first,
                  wanted = arguments.named(variable);
     const double at = std::clamp(wanted, first, last);
@@ -120,6 +130,7 @@ Value::Function read_value_table(const std::filesystem::path& path, std::string_
     return below->second +
            (at - below->first) / (above->first - below->first) * (above->second - below->second);
   };
+  return {interpolate, std::move(origin), {variable}};
 }
 
 }  // namespace fieldline

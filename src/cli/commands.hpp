@@ -11,9 +11,9 @@ enum Status { done = 0, bad_input = 2, run_failed = 3, expectation_missed = 4 };
 
 struct Arguments {
   std::string name;  ///< the case file, or the example, problem or benchmark
-  std::string out, device = "auto", precision = "double";
+  std::string out, device = "auto", precision;
   std::vector<std::string> overrides;
-  int threads = 0, triangles = 0, repeats = 5;
+  int threads = 0, triangles = 0, cells = 256, repeats = 5;
   bool as_json = false, as_markdown = false;
 };
 

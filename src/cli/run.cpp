@@ -39,11 +39,12 @@ Status run(const Arguments& arguments) {
   print_warnings(simulation.warnings());
 
   RunRecord record{device.info(), watch.lap(), 0, input.resolved()};
-  const Result result = simulation.run(ProgressBar().progress());
-  record.solve_seconds = watch.lap();
+  ResultWriter writer(folder);
+  const Result result = simulation.run(ProgressBar().progress(), [&](const GridField& field) { writer.add(field); });
+  record.solve_seconds = watch.lap() - writer.seconds();
   record.missed = simulation.misses(result);
   print_warnings(std::span(result.warnings).subspan(simulation.warnings().size()));
-  print_warnings(write_results(result, record, folder));
+  print_warnings(writer.finish(result, record));
 
   fmt::print("{}: {} elements, {} unknowns, {:.3g} s on {}\n{}Results are in {}\n", result.problem,
              result.elements, result.unknowns, record.setup_seconds + record.solve_seconds,

@@ -4,6 +4,7 @@
 
 #include <bit>
 #include <cstdint>
+#include <ostream>
 
 #include "fieldline/base/lists.hpp"
 
@@ -52,11 +53,24 @@ std::string data_section(std::string_view tag, const std::vector<FieldArray>& ar
   return fmt::format("<{0}>\n{1}</{0}>\n", tag, text);
 }
 
-std::string document(std::string_view type, std::string_view body) {
+std::string file_start(std::string_view type) {
   return fmt::format(
-      "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n<VTKFile type=\"{0}\" version=\"1.0\" byte_order=\"{1}\" "
-      "header_type=\"UInt64\">\n<{0}>\n{2}</{0}>\n</VTKFile>\n",
-      type, std::endian::native == std::endian::little ? "LittleEndian" : "BigEndian", body);
+      "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n<VTKFile type=\"{}\" version=\"1.0\" byte_order=\"{}\" "
+      "header_type=\"UInt64\">\n",
+      type, std::endian::native == std::endian::little ? "LittleEndian" : "BigEndian");
+}
+
+std::string document(std::string_view type, std::string_view body) {
+  return fmt::format("{0}<{1}>\n{2}</{1}>\n</VTKFile>\n", file_start(type), type, body);
+}
+
+/// Writes `count` of the `columns` of each cell, from `first` on.
+template <class T>
+void write_columns(std::ostream& file, const std::vector<double>& cells, int columns, int first, int count) {
+  std::vector<T> values(cells.size() / columns * count);
+  for (std::size_t cell = 0, n = 0; cell < cells.size(); cell += columns)
+    for (int column = first; column < first + count; ++column) values[n++] = static_cast<T>(cells[cell + column]);
+  file.write(reinterpret_cast<const char*>(values.data()), static_cast<std::streamsize>(values.size() * sizeof(T)));
 }
 
 }  // namespace
@@ -77,6 +91,45 @@ std::string format_vtu(const FieldPiece& piece) {
                   data_array("Int32", "offsets", 1, ends),
                   data_array("UInt8", "types", 1, std::vector(cells, is_surface ? vtk_triangle : vtk_vertex)),
                   data_section("PointData", piece.point_data), data_section("CellData", piece.cell_data)));
+}
+
+int GridPiece::columns() const {
+  return std::accumulate(arrays.begin(), arrays.end(), 0, [](int sum, const Array& array) { return sum + array.components; });
+}
+
+void write_vti(std::ostream& file, const GridPiece& piece) {
+  const VoxelGrid& grid = piece.grid;
+  const Vec3 origin = grid.center_of({0, 0, 0});
+  const std::string extent = fmt::format("0 {} 0 {} 0 {}", grid.size[0] - 1, grid.size[1] - 1, grid.size[2] - 1);
+  file << file_start("ImageData")
+       << fmt::format("<ImageData WholeExtent=\"{0}\" Origin=\"{1} {2} {3}\" Spacing=\"{4} {4} {4}\">\n"
+                      "<Piece Extent=\"{0}\">\n<PointData>\n",
+                      extent, origin.x, origin.y, origin.z, grid.spacing);
+  constexpr std::streamoff size_bytes = sizeof(std::uint64_t);
+  std::vector<std::streamoff> offsets{0};
+  for (const auto& [name, components, bytes] : piece.arrays) {
+    file << fmt::format("<DataArray type=\"{}\" Name=\"{}\" NumberOfComponents=\"{}\" format=\"appended\" offset=\"{}\"/>\n",
+                        bytes == 1 ? "UInt8" : bytes == 4 ? "Float32" : "Float64", escape_xml(name), components, offsets.back());
+    offsets.push_back(offsets.back() + size_bytes + grid.cell_count() * components * bytes);
+  }
+  file << "</PointData>\n</Piece>\n</ImageData>\n<AppendedData encoding=\"raw\">\n_";
+
+  const std::streamoff start = file.tellp();
+  for (std::size_t k = 0; k < piece.arrays.size(); ++k) {
+    const std::uint64_t size = offsets[k + 1] - offsets[k] - size_bytes;
+    file.seekp(start + offsets[k]).write(reinterpret_cast<const char*>(&size), size_bytes);
+  }
+  const int stride = pieces(1 << 18, grid.size[0]);
+  for (int row = 0; row < grid.row_count() && file; row += stride) {
+    const std::vector<double> cells = piece.read(row, std::min(stride, grid.row_count() - row));
+    for (int k = 0, first = 0; k < count_of(piece.arrays); first += piece.arrays[k++].components) {
+      const auto& [name, components, bytes] = piece.arrays[k];
+      file.seekp(start + offsets[k] + size_bytes + std::streamoff{row} * grid.size[0] * components * bytes);
+      (bytes == 1 ? write_columns<std::uint8_t> : bytes == 4 ? write_columns<float> : write_columns<double>)(
+          file, cells, piece.columns(), first, components);
+    }
+  }
+  file.seekp(start + offsets.back()) << "\n</AppendedData>\n</VTKFile>\n";
 }
 
 std::string format_pvd(std::span<const SeriesEntry> entries) {

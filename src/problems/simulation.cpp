@@ -39,13 +39,15 @@ Simulation::Simulation(const Case& input, const Device& device) {
   for (const std::string& warning : input.unused_keys()) warnings_.push_back(warning);
 }
 
-Result Simulation::run(const Progress& progress) {
+Result Simulation::run(const Progress& progress, const GridSink& sink) {
   Result result;
   result.problem = problem_;
   result.elements = plan().elements;
   result.unknowns = plan().unknowns;
   result.warnings = warnings_;
+  result.sink = sink;
   job_->run(result, progress);
+  result.sink = {};
   return result;
 }
 

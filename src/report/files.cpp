@@ -3,6 +3,8 @@
 #include <cstring>
 #include <fstream>
 #include <map>
+#include <set>
+#include <utility>
 
 #include "fieldline/base/error.hpp"
 #include "fieldline/base/files.hpp"
@@ -23,10 +25,11 @@ constexpr const char *unfinished_list = ".fieldline-unfinished", *finished_list 
 /// Those that still exist, and the list itself last.
 std::vector<std::string> listed_files(const fs::path& folder, const char* list) {
   std::vector<std::string> names;
+  std::set<std::string> seen;
   std::ifstream file(folder / list);
   std::error_code ignored;
   for (std::string name; std::getline(file, name);)
-    if (fs::path(name).filename() == name && fs::is_regular_file(folder / name, ignored))
+    if (fs::path(name).filename() == name && fs::is_regular_file(folder / name, ignored) && seen.insert(name).second)
       names.push_back(name);
   if (file.is_open()) names.emplace_back(list);
   return names;
@@ -59,22 +62,22 @@ void move_to_previous(const fs::path& folder, const fs::path& case_file) {
   }
 }
 
-/// Writes the files of one run, and removes them again unless it is finished.
+/// Writes the files of one run, and lists them. A later run removes those of one that did not finish.
 class Writer {
  public:
-  explicit Writer(fs::path folder) : folder_(std::move(folder)) { remove_listed(folder_, unfinished_list); }
-  Writer(const Writer&) = delete;
-  Writer& operator=(const Writer&) = delete;
-  ~Writer() { remove_listed(folder_, unfinished_list); }
+  using Content = std::function<void(std::ostream&)>;
+
+  explicit Writer(fs::path folder) : folder_(std::move(folder)) {}
 
   /// The stem may hold users' text. Returns the name, which avoids every file that is there: those are the
   /// user's.
-  std::string add(std::string stem, std::string_view extension, std::string_view content) {
+  std::string add(std::string stem, std::string_view extension, const Content& content) {
     const auto is_unsafe = [](unsigned char letter) {
       return std::isalnum(letter) == 0 && letter != '_' && letter != '-';
     };
     std::ranges::replace_if(stem, is_unsafe, '_');
     stem = stem.substr(0, 100);
+    start();
     const std::string name = free_name(folder_, stem, extension);
     if (!name.starts_with(stem + '.'))
       warnings.push_back(
@@ -82,9 +85,18 @@ class Writer {
     write(name, content);
     return names.emplace_back(name);
   }
+  std::string add(std::string stem, std::string_view extension, std::string_view text) {
+    return add(std::move(stem), extension, [&](std::ostream& file) { file << text; });
+  }
+
+  void remove(const std::string& name) {
+    fs::remove(folder_ / name);
+    std::erase(names, name);
+  }
+  void remove_all() { remove_listed(folder_, unfinished_list); }
 
   void finish(std::string_view summary) {
-    write(summary_name, summary);
+    write(summary_name, [&](std::ostream& file) { file << summary; });
     fs::rename(folder_ / unfinished_list, folder_ / finished_list);
   }
 
@@ -92,14 +104,19 @@ class Writer {
   Warnings warnings;
 
  private:
-  void write(const std::string& name, std::string_view content) {
+  void start() {
+    if (!std::exchange(has_started_, true)) remove_all();
+  }
+
+  void write(const std::string& name, const Content& content) {
     std::ofstream list(folder_ / unfinished_list, std::ios::app);
     if (!(list << name << std::endl))
       throw RunError("{}: cannot write the file: {}", (folder_ / name).string(), std::strerror(errno));
-    write_file(folder_ / name, content);
+    stream_file(folder_ / name, content);
   }
 
   fs::path folder_;
+  bool has_started_ = false;
 };
 
 }  // namespace
@@ -140,26 +157,73 @@ Warnings set_aside_results(const fs::path& folder, const fs::path& case_file) {
   }
 }
 
-Warnings write_results(const Result& result, const RunRecord& record, const fs::path& folder) {
-  const Stopwatch watch;
-  Writer writer(folder);
-  writer.add("resolved", "toml", record.resolved_case);
-  for (const Table& table : result.tables) writer.add(table.name, "csv", format_csv(table));
-  std::map<std::string, std::vector<SeriesEntry>> series;
-  for (const Field& field : result.fields) {
-    const std::string stem =
-        field.step ? fmt::format("{}_{:04}", field.name, series[field.name].size()) : field.name;
-    const std::string name = writer.add(stem, "vtu", format_vtu(field.piece));
-    if (field.step) series[field.name].push_back({*field.step, name});
-  }
-  for (const auto& [name, entries] : series) writer.add(name, "pvd", format_pvd(entries));
+struct ResultWriter::State {
+  struct Series {
+    std::vector<SeriesEntry> entries;
+    std::string collection;  ///< the name of its .pvd, once there is one
+  };
 
-  Json summary = make_summary(result, record);
-  summary["seconds"]["output"] = watch.seconds();
-  summary["files"] = writer.names;
-  for (const std::string& warning : writer.warnings) summary["warnings"].push_back(warning);
-  writer.finish(summary.dump(1, ' ', false, Json::error_handler_t::replace) + '\n');
-  return writer.warnings;
+  void add_field(const std::string& name, std::optional<double> step, std::string_view extension,
+                 const Writer::Content& content) {
+    if (!step) return (void)writer.add(name, extension, content);
+    std::vector<SeriesEntry>& entries = series[name].entries;
+    entries.push_back({*step, writer.add(fmt::format("{}_{:04}", name, entries.size()), extension, content)});
+  }
+
+  void write_collection(const std::string& name) {
+    auto& [entries, collection] = series[name];
+    if (!collection.empty()) writer.remove(collection);
+    collection = writer.add(name, "pvd", format_pvd(entries));
+  }
+
+  Writer writer;
+  std::map<std::string, Series> series = {};
+  double seconds = 0;
+};
+
+ResultWriter::ResultWriter(const fs::path& folder) : state_(std::make_unique<State>(State{Writer(folder)})) {}
+
+ResultWriter::~ResultWriter() = default;
+
+double ResultWriter::seconds() const { return state_->seconds; }
+
+void ResultWriter::add(const GridField& field) {
+  const Stopwatch watch;
+  if (field.step)
+    for (auto& entries = state_->series[field.name].entries; !entries.empty() && entries.back().step >= *field.step;
+         entries.pop_back())
+      state_->writer.remove(entries.back().file);
+  state_->add_field(field.name, field.step, "vti", [&](std::ostream& file) { write_vti(file, field.piece); });
+  if (field.step) state_->write_collection(field.name);
+  state_->seconds += watch.seconds();
+}
+
+Warnings ResultWriter::finish(const Result& result, const RunRecord& record) {
+  Writer& writer = state_->writer;
+  try {
+    for (const GridField& field : result.grids) add(field);
+    const Stopwatch watch;
+    writer.add("resolved", "toml", record.resolved_case);
+    for (const Table& table : result.tables) writer.add(table.name, "csv", format_csv(table));
+    for (const Field& field : result.fields)
+      state_->add_field(field.name, field.step, "vtu", [&](std::ostream& file) { file << format_vtu(field.piece); });
+    for (const auto& [name, series] : state_->series)
+      if (series.collection.empty()) state_->write_collection(name);
+
+    Json summary = make_summary(result, record);
+    summary["seconds"]["output"] = seconds() + watch.seconds();
+    summary["files"] = writer.names;
+    for (const std::string& warning : writer.warnings) summary["warnings"].push_back(warning);
+    writer.finish(summary.dump(1, ' ', false, Json::error_handler_t::replace) + '\n');
+    return writer.warnings;
+  } catch (...) {
+    writer.remove_all();
+    throw;
+  }
+}
+
+Warnings write_results(const Result& result, const RunRecord& record, const fs::path& folder) {
+  return ResultWriter(folder).finish(result, record);
 }
 
 }  // namespace fieldline

@@ -18,13 +18,20 @@ struct Arguments {
   [[nodiscard]] double named(char variable) const;
 };
 
-/// A formula in muparser's syntax, with the constant `pi`. Copies share one parser: use it from one thread.
+/// A formula in muparser's syntax, with the constant `pi`. Give each thread its own copy.
 class Expression {
  public:
   /// `variables` lists the letters allowed, out of "xyztf". Throws InputError.
   Expression(const std::string& text, std::string_view variables);
+  Expression(const Expression& other);
+  Expression(Expression&&) noexcept = default;
+  Expression& operator=(const Expression& other) { return *this = Expression(other); }
+  Expression& operator=(Expression&&) noexcept = default;
+  ~Expression() = default;
 
   [[nodiscard]] double operator()(const Arguments& arguments) const;
+  /// The letters that occur in it.
+  [[nodiscard]] std::string used_variables() const;
 
  private:
   struct State;

@@ -38,6 +38,20 @@ class Section {
   [[nodiscard]] std::vector<Section> operator[](const TablesKey& key) const;
   /// `variables` lists the letters that it may depend on.
   [[nodiscard]] Value value(const ValueKey& key, std::string_view variables) const;
+  /// One for each dimension.
+  [[nodiscard]] std::vector<Value> values(const VectorKey& key, std::string_view variables) const;
+  /// The choice that stands in place of the number, if one does.
+  [[nodiscard]] std::optional<std::string> choice(const NumberKey& key) const;
+  /// The table of members that stands in place of the numbers, if one does.
+  [[nodiscard]] std::optional<Section> range(const NumbersKey& key) const;
+
+  /// 3, or 2 after `adopt_dimensions`: then points and vectors of the whole case may leave out z, which is 0.
+  [[nodiscard]] int dimensions() const;
+  /// Makes the case planar where this point has two coordinates.
+  void adopt_dimensions(const PointKey& key) const;
+  void make_planar() const;
+  /// Whether the point was given without z.
+  [[nodiscard]] bool is_planar(const PointKey& key) const;
 
   template <class TypedKey>
   [[nodiscard]] auto optional(const TypedKey& key) const {
@@ -68,6 +82,7 @@ class Section {
       : document_(std::move(document)), path_(std::move(path)) {}
 
   [[nodiscard]] std::string path_of(const KeySpec& key) const;
+  [[nodiscard]] Value value_at(const KeySpec& key, const std::string& path, std::string_view variables) const;
 
   std::shared_ptr<detail::Document> document_;
   std::string path_;

@@ -22,6 +22,10 @@ class Geometry {
 
   /// With no edge longer than `size`. Without one, a file stays as it is and a shape gets `default_size`.
   [[nodiscard]] SurfaceMesh mesh(std::optional<double> size) const;
+  /// A file as it is, or a shape within about `tolerance` of its true surface.
+  [[nodiscard]] SurfaceMesh mesh_within(double tolerance) const;
+  /// The edge length at which a mesh of a curved shape is that close; none for a file or a box.
+  [[nodiscard]] std::optional<double> size_within(double tolerance) const;
   /// A lower bound on the triangles of `mesh(size)`, without the work.
   [[nodiscard]] double least_triangle_count(std::optional<double> size) const;
   [[nodiscard]] bool is_file() const { return std::holds_alternative<SurfaceMesh>(form_); }
@@ -51,6 +55,8 @@ class SurfaceInput {
   /// With no edge longer than `limit` or than the case's own `size`. Groups by region cover the same
   /// surface at every limit.
   [[nodiscard]] SurfaceMesh mesh(Warnings& warnings, std::optional<double> limit = std::nullopt) const;
+  /// The same with each curved shape within about `tolerance` of its true surface.
+  [[nodiscard]] SurfaceMesh mesh_within(Warnings& warnings, double tolerance) const;
   [[nodiscard]] double least_triangle_count(std::optional<double> limit = std::nullopt) const;
   [[nodiscard]] bool has_file() const;
   /// The place of the first part in the case, and the names of the files, for messages.

@@ -22,7 +22,8 @@ enum class KeyKind {
   sweep,
   value,
   table,
-  tables
+  tables,
+  vector
 };
 
 struct Range {
@@ -66,6 +67,7 @@ using PointsKey = Key<KeyKind::points>;
 using NumbersKey = Key<KeyKind::numbers>;  ///< a number, or lists of them to any depth
 using SweepKey = Key<KeyKind::sweep>;      ///< a number, a list, or a range
 using ValueKey = Key<KeyKind::value>;      ///< see value.hpp
+using VectorKey = Key<KeyKind::vector>;    ///< a value for each axis
 using TableKey = Key<KeyKind::table>;
 using TablesKey = Key<KeyKind::tables>;  ///< a list of tables; a single one counts as a list of one
 

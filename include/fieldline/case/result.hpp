@@ -21,6 +21,17 @@ struct Field {
   FieldPiece piece;
 };
 
+/// A field on a grid. Its piece can be read only while it is being handed over.
+struct GridField {
+  std::string name;
+  /// Fields of one name with a time form a series. A time that is not later than the last starts it again.
+  std::optional<double> step;
+  GridPiece piece;
+};
+
+/// Takes large fields as they arise, so that they need not stay in memory.
+using GridSink = std::function<void(const GridField&)>;
+
 /// What a run found, in a form that is the same for every problem.
 struct Result {
   std::string problem;
@@ -31,9 +42,12 @@ struct Result {
   Json results = Json::object();
   std::vector<Table> tables;
   std::vector<Field> fields;
+  GridSink sink;
+  std::vector<GridField> grids;  ///< copies of the fields, where there is no sink
 
   /// The table of this name, which is added with these columns if there is none.
   Table& table(const std::string& name, std::vector<std::string> columns);
+  void add(const GridField& field);
   /// Adds a warning unless it is already there.
   void warn(const std::string& sentence);
 };

@@ -20,6 +20,7 @@
 #include <type_traits>
 #include <utility>
 
+#include "fieldline/device/binary16.hpp"
 #include "fieldline/device/program.hpp"
 
 #define FL_KERNEL
@@ -63,7 +64,7 @@ struct LaneAccess {
 /// `using namespace fieldline::dialect`.
 inline namespace dialect {
 
-using std::atan2, std::cos, std::exp, std::fabs, std::floor, std::log, std::pow, std::sin, std::sqrt;
+using std::atan2, std::cos, std::exp, std::fabs, std::floor, std::log, std::log1p, std::pow, std::sin, std::sqrt;
 
 template <std::floating_point Real>
 Real inverse_sqrt(Real x) {

@@ -1,10 +1,13 @@
 #pragma once
 
+#include <functional>
+#include <iosfwd>
 #include <span>
 #include <string>
 #include <vector>
 
 #include "fieldline/geometry/surface_mesh.hpp"
+#include "fieldline/geometry/voxels.hpp"
 
 namespace fieldline {
 
@@ -24,6 +27,25 @@ struct FieldPiece {
 
 /// A VTK XML unstructured grid (.vtu).
 [[nodiscard]] std::string format_vtu(const FieldPiece& piece);
+
+/// Values at the centres of a grid's cells. They are read a few rows at a time, as they may not fit in memory.
+struct GridPiece {
+  struct Array {
+    std::string name;
+    int components = 1;
+    int bytes = 4;  ///< 1 for whole numbers below 256, else 4 or 8
+  };
+
+  VoxelGrid grid;
+  std::vector<Array> arrays;
+  /// For each cell of these rows, the components of all arrays.
+  std::function<std::vector<double>(int first_row, int rows)> read;
+
+  [[nodiscard]] int columns() const;
+};
+
+/// A VTK XML image (.vti), whose points are the centres of the cells. The stream must allow seeking.
+void write_vti(std::ostream& file, const GridPiece& piece);
 
 struct SeriesEntry {
   double step;  ///< a time or a frequency

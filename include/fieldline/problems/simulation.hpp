@@ -50,8 +50,9 @@ class Simulation {
   [[nodiscard]] Plan plan() const { return job_->plan(); }
   [[nodiscard]] const Warnings& warnings() const { return warnings_; }
 
-  /// Throws RunError where the run fails. Its warnings begin with those above.
-  [[nodiscard]] Result run(const Progress& progress = {});
+  /// Throws RunError where the run fails. Its warnings begin with those above. Fields on grids go to
+  /// `sink` while it runs, or else into the result.
+  [[nodiscard]] Result run(const Progress& progress = {}, const GridSink& sink = {});
   /// A sentence for each `expect` entry that the result misses.
   [[nodiscard]] std::vector<std::string> misses(const Result& result) const;
 

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <filesystem>
+#include <memory>
 #include <string>
 
 #include "fieldline/case/result.hpp"
@@ -28,6 +29,25 @@ Warnings set_aside_results(const std::filesystem::path& folder, const std::files
 /// Writes the case, the tables and the fields, and summary.json last. Throws RunError and then leaves none of
 /// them. Returns the warnings that it adds.
 Warnings write_results(const Result& result, const RunRecord& record, const std::filesystem::path& folder);
+
+/// The same in two parts: fields while the run goes on, and the rest at its end. If it never ends, the fields
+/// so far stay, and show how it failed.
+class ResultWriter {
+ public:
+  explicit ResultWriter(const std::filesystem::path& folder);
+  ResultWriter(const ResultWriter&) = delete;
+  ResultWriter& operator=(const ResultWriter&) = delete;
+  ~ResultWriter();
+
+  void add(const GridField& field);
+  /// The time that `add` has taken.
+  [[nodiscard]] double seconds() const;
+  Warnings finish(const Result& result, const RunRecord& record);
+
+ private:
+  struct State;
+  std::unique_ptr<State> state_;
+};
 
 /// A tree of results as lines for a terminal, with long lists cut short.
 [[nodiscard]] std::string format_results(const Json& results);

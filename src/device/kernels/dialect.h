@@ -21,6 +21,9 @@ typedef long int64;
 #define FL_LOCAL_ID(axis) ((int)get_local_id(axis))
 #define FL_ADD_TO(address, value) (*(address) += (value))
 #define take_ticket(counter) atomic_inc(counter)
+typedef ushort binary16;
+#define load_binary16(address) vload_half(0, (__global const half*)(address))
+#define store_binary16(address, value) vstore_half_rte(value, 0, (__global half*)(address))
 
 #else
 
@@ -41,6 +44,15 @@ typedef long long int64;
 // A reduction instruction does not wait for the old value, as a load and a store would.
 #define FL_ADD_TO(address, value) atomicAdd(address, value)
 #define take_ticket(counter) atomicAdd(counter, 1)
+typedef unsigned short binary16;
+FL_INLINE float load_binary16(const binary16* address) {
+  float value;
+  asm("cvt.f32.f16 %0, %1;" : "=f"(value) : "h"(*address));
+  return value;
+}
+FL_INLINE void store_binary16(binary16* address, float value) {
+  asm("cvt.rn.f16.f32 %0, %1;" : "=h"(*address) : "f"(value));
+}
 
 #endif
 

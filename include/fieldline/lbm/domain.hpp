@@ -1,0 +1,100 @@
+#pragma once
+
+// The cells of a lattice, and what its links meet where they leave the fluid.
+
+#include <optional>
+#include <span>
+#include <vector>
+
+#include "fieldline/geometry/surface_mesh.hpp"
+#include "fieldline/lbm/velocity_set.hpp"
+
+namespace fieldline::lbm {
+
+/// A link that leaves through a corner of the grid takes the earliest of its faces' conditions.
+enum class Condition {
+  velocity,
+  wall,  ///< at rest or moving, at its true place
+  pressure,
+  outflow,          ///< a pressure that lets sound leave
+  stokes_pressure,  ///< in a flow without inertia, as if the domain went on as its mirror image
+  slip
+};
+
+[[nodiscard]] inline bool gives_pressure(Condition condition) {
+  return condition >= Condition::pressure && condition <= Condition::stokes_pressure;
+}
+
+/// Where a link from a fluid cell meets a patch of the boundary.
+struct Crossing {
+  int cell;  ///< its index in the grid
+  int direction;
+  int patch;
+  float fraction;               ///< of the link's length
+  std::array<float, 3> normal;  ///< out of the fluid
+
+  [[nodiscard]] Vec3 unit_normal() const { return {normal[0], normal[1], normal[2]}; }
+  /// The axis of a normal that lies along one.
+  [[nodiscard]] std::optional<int> normal_axis() const;
+};
+
+/// A link that ends in a solid cell or beyond the grid, and has no crossing, meets a wall at rest half way.
+struct Domain {
+  VelocitySet velocities;
+  Voxels fluid;
+  std::vector<Condition> patches = {};
+  std::vector<Crossing> crossings = {};  ///< by cell, then direction
+  /// Blocks links between cells that share only an edge or a corner.
+  bool seals_diagonals = false;
+
+  [[nodiscard]] const VoxelGrid& grid() const { return fluid.grid; }
+  /// Those of the cells from `first` up to `end`.
+  [[nodiscard]] std::span<const Crossing> crossings_in(std::int64_t first, std::int64_t end) const;
+  /// Null where the link has none.
+  [[nodiscard]] const Crossing* crossing_of(const Index3& cell, int direction) const;
+  [[nodiscard]] Vec3 place_of(const Crossing& crossing) const;
+  /// The crossings of each patch, as indices.
+  [[nodiscard]] std::vector<std::vector<int>> crossings_by_patch() const;
+  /// Sets bit i in the mask of each cell of a row where direction i cannot arrive; all bits in solid cells.
+  void find_blocked_links(int row, std::span<int> masks) const;
+};
+
+/// The most cells that a grid may have.
+inline constexpr double most_cells = 2e9;
+
+/// Puts a domain together from faces and surfaces. Where several cut one link, the nearest counts.
+class DomainBuilder {
+ public:
+  /// The first patch. Unlike those of the others, its links are listed only where they need to be.
+  static constexpr int resting_wall = 0;
+
+  DomainBuilder(const VelocitySet& velocities, Voxels fluid);
+
+  /// Returns the patch's index.
+  int add_patch(Condition condition);
+  /// `face` is 0 to 5 for xmin to zmax, and lies `distance` cells from the nearest centres. Of faces with the
+  /// same condition, the one set first takes their corner. One that is not set is a resting wall.
+  void set_face(int face, int patch, double distance = 0.5);
+  /// Makes solid what lies outside a closed surface. `patches` has one for each triangle.
+  void keep_inside(const SurfaceMesh& surface, std::span<const int> patches);
+  /// Makes solid what a surface encloses; sheets only block links. One that fits into a period is repeated.
+  void add_obstacle(const SurfaceMesh& surface, int patch);
+
+  [[nodiscard]] Domain finish() &&;
+
+ private:
+  struct Face {
+    int index, patch;
+    double distance;
+  };
+
+  void cut_links(const SurfaceMesh& surface, std::span<const int> patches);
+  void cut_at_faces();
+  void complete_pairs();
+  void keep_nearest();
+
+  Domain domain_;
+  std::vector<Face> faces_;
+};
+
+}  // namespace fieldline::lbm

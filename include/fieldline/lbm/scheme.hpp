@@ -1,0 +1,52 @@
+#pragma once
+
+// The choices that make a lattice Boltzmann method.
+
+#include <array>
+#include <optional>
+#include <string_view>
+
+#include "fieldline/base/numbers.hpp"
+
+namespace fieldline::lbm {
+
+enum class Collision { bgk, trt, mrt, regularized, entropic };
+enum class Forcing { guo, exact_difference };
+enum class Streaming { in_place, two_lattices };
+enum class Addressing { dense, indirect };
+/// Of the populations. With 16 bits, arithmetic is in single precision.
+enum class Storage { float16, float32, float64 };
+
+/// As case files and summaries spell them, in the order of the enumerations.
+inline constexpr std::array<std::string_view, 5> collision_names{"bgk", "trt", "mrt", "regularized", "entropic"};
+inline constexpr std::array<std::string_view, 2> forcing_names{"guo", "exact-difference"};
+inline constexpr std::array<std::string_view, 2> streaming_names{"in-place", "two-lattices"};
+inline constexpr std::array<std::string_view, 2> addressing_names{"dense", "indirect"};
+inline constexpr std::array<std::string_view, 3> storage_names{"half", "single", "double"};
+
+constexpr Precision precision_of(Storage storage) {
+  return storage == Storage::float64 ? Precision::float64 : Precision::float32;
+}
+constexpr int bytes_of(Storage storage) { return 2 << static_cast<int>(storage); }
+
+/// How populations are kept. Only `storage` changes the results.
+struct Scheme {
+  Storage storage = Storage::float32;
+  Streaming streaming = Streaming::in_place;
+  std::optional<Addressing> addressing = {};  ///< by default the faster one
+};
+
+/// In cells and steps.
+struct Relaxation {
+  double viscosity = 1.0 / 6;
+  Collision collision = Collision::trt;
+  /// Of TRT: the product of its two relaxation times, each less a half. 3/16 puts a straight wall exactly half
+  /// way between cells.
+  double magic = 3.0 / 16;
+  double smagorinsky = 0;  ///< the constant
+  Forcing forcing = Forcing::guo;
+
+  [[nodiscard]] double time() const { return 0.5 + 3 * viscosity; }
+};
+
+}  // namespace fieldline::lbm

@@ -1,0 +1,116 @@
+#pragma once
+
+// The lattice Boltzmann method in its own units: cells, steps, and a density of 1. Flow is the same in SI units.
+
+#include <functional>
+#include <map>
+#include <memory>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "fieldline/base/lists.hpp"
+#include "fieldline/device/device.hpp"
+#include "fieldline/lbm/domain.hpp"
+#include "fieldline/lbm/scheme.hpp"
+
+namespace fieldline::lbm {
+
+struct CellState {
+  double density = 0;  ///< its excess over 1, which is three times the pressure
+  Vec3 velocity = {};
+};
+
+/// Of the fluid cells.
+struct Totals {
+  Vec3 velocity;
+  double speed = 0, square_speed = 0, density = 0;
+  double square_change = 0;  ///< of the velocity, since the last call that compared
+  double most_speed = 0, most_density = 0;  ///< the latter without its sign
+};
+
+/// Weighted sums of cells: sum s has the grid indices `cells[s]`, and the weights at the same places.
+struct Stencils {
+  Lists cells;
+  std::vector<double> weights;
+};
+
+/// What is known of a lattice before it is built.
+struct Footprint {
+  Addressing addressing = Addressing::dense;
+  double bytes = 0;
+  double largest_buffer_bytes = 0;
+};
+
+/// `other_numbers` counts what each cell keeps beside its populations: as many as there are dimensions for
+/// `Solver::compare`, and three for a force profile.
+[[nodiscard]] Footprint estimate_footprint(const DeviceInfo& device, const VelocitySet& velocities, const Index3& size,
+                                           double fluid_cells, double crossings, const Scheme& scheme,
+                                           int other_numbers = 0);
+
+class Solver {
+ public:
+  /// The fluid starts at rest.
+  Solver(const Device& device, std::shared_ptr<const Domain> domain, const Scheme& scheme,
+         const Relaxation& relaxation);
+  Solver(Solver&&) noexcept;
+  Solver& operator=(Solver&&) noexcept;
+  ~Solver();
+
+  [[nodiscard]] const Domain& domain() const;
+  [[nodiscard]] Addressing addressing() const;
+  [[nodiscard]] std::int64_t fluid_cells() const;
+  [[nodiscard]] std::size_t device_bytes() const;
+  [[nodiscard]] int steps() const;
+
+  /// Functions of a cell are called on all threads, each of which has its own copy.
+  template <class T>
+  using OfCell = std::function<T(const Index3&)>;
+
+  /// The force on a cell is this, times its profile along each axis where there is one.
+  void set_force(Vec3 force);
+  void set_force_profile(const OfCell<Vec3>& profile);
+  /// Puts each fluid cell at an equilibrium. Set the force first: the velocity includes half a step of it.
+  void set_cells(const OfCell<CellState>& state);
+
+  /// A value for each of `Domain::crossings_by_patch`: a density, or the product of the wall's velocity with
+  /// that of the direction which arrives over the link. Values go from `from` to `to` over the span.
+  void set_patch_values(int patch, std::span<const double> from, std::span<const double> to);
+  /// The steps over which values change, from now on.
+  void set_value_span(int steps);
+
+  void advance(int steps);
+
+  /// A step in parts, which may overlap on several queues: `update_rows` for each of the `row_count` rows
+  /// once, and then, when the default queue has waited for the others, `finish_step`.
+  [[nodiscard]] int row_count() const;
+  void update_rows(int first, int count, const Queue& queue);
+  void finish_step();
+
+  [[nodiscard]] Totals totals() const;
+  /// Also compares the velocity with that of the last call, or with rest, and keeps it for the next.
+  [[nodiscard]] Totals compare();
+
+  /// Density, velocity and, with `has_entropy`, the entropic collision's alpha and the entropy, for each cell
+  /// of some rows of the grid. Solid cells have zeros.
+  [[nodiscard]] std::vector<double> read_rows(int first, int count, bool has_entropy = false) const;
+  /// A function that gives the sums at the step of each call. It must not outlive the solver.
+  [[nodiscard]] std::function<std::vector<CellState>()> sampler(const Stencils& stencils) const;
+
+  enum class LinkQuantity {
+    left,     ///< the population that left over the link in the last step, less its weight
+    arrived,  ///< and the one that came back
+    speed     ///< of the cell along the normal, at a pressure patch
+  };
+  [[nodiscard]] std::vector<double> read_patch(int patch, LinkQuantity quantity) const;
+
+  /// All that changes while it runs, besides the step. `restore` takes the same from a solver built alike.
+  [[nodiscard]] std::map<std::string, Memory> state() const;
+  void restore(const std::map<std::string, Memory>& state, int steps);
+
+ private:
+  struct Parts;
+  std::unique_ptr<Parts> parts_;
+};
+
+}  // namespace fieldline::lbm

@@ -1,0 +1,131 @@
+#include "fieldline/geometry/voxels.hpp"
+
+#include "fieldline/base/lists.hpp"
+
+namespace fieldline {
+namespace {
+
+/// The stretches of open cells in each row, as lists of where they begin and end.
+class Runs {
+ public:
+  explicit Runs(const Voxels& voxels) {
+    const int width = voxels.grid.size[0];
+    for (int row = 0; row < voxels.grid.row_count(); ++row) {
+      const std::uint8_t *const cells = voxels.row(row), *const end = cells + width;
+      for (const std::uint8_t* at = std::find(cells, end, 1); at != end; at = std::find(at, end, 1)) {
+        begins.items.push_back(static_cast<int>(at - cells));
+        at = std::find(at, end, 0);
+        ends.push_back(static_cast<int>(at - cells));
+      }
+      begins.close_list();
+    }
+  }
+
+  template <class Visit>
+  void for_each_overlap(int row, int other, Visit visit) const {
+    for (int a = begins.starts[row], b = begins.starts[other];
+         a < begins.starts[row + 1] && b < begins.starts[other + 1]; ++(ends[a] < ends[b] ? a : b))
+      if (begins.items[a] < ends[b] && begins.items[b] < ends[a]) visit(a, b);
+  }
+
+  Lists begins;
+  std::vector<int> ends;
+};
+
+/// Sets of runs that know how many periods along one axis lie between their members.
+class WindingSets {
+ public:
+  explicit WindingSets(int count) : parents_(indices(count)), periods_(count), winds_(count) {}
+
+  /// The set's root, and the periods from there to the member.
+  std::pair<int, int> find(int member) {
+    int periods = 0;
+    for (; parents_[member] != member; member = parents_[member]) {
+      periods += periods_[member] += periods_[parents_[member]];
+      parents_[member] = parents_[parents_[member]];
+    }
+    return {member, periods};
+  }
+
+  /// `b` lies `periods` beyond `a`.
+  void merge(int a, int b, int periods) {
+    auto [root, to_a] = find(a);
+    auto [other, to_b] = find(b);
+    int between = to_a + periods - to_b;
+    if (other < root) std::swap(root, other), between = -between;
+    winds_[root] = winds_[root] || winds_[other] || (root == other && between != 0);
+    if (root != other) parents_[other] = root, periods_[other] = between;
+  }
+
+  [[nodiscard]] bool winds(int root) const { return winds_[root]; }
+
+ private:
+  std::vector<int> parents_, periods_;
+  std::vector<bool> winds_;
+};
+
+WindingSets connect(const VoxelGrid& grid, const Runs& runs, int axis) {
+  WindingSets sets(count_of(runs.ends));
+  for (int row = 0; row < grid.row_count(); ++row) {
+    const int first = runs.begins.starts[row], last = runs.begins.starts[row + 1] - 1;
+    if (last < first) continue;
+    if (grid.is_periodic[0] && runs.begins.items[first] == 0 && runs.ends[last] == grid.size[0])
+      sets.merge(last, first, axis == 0 ? 1 : 0);
+    for (int across = 1; across < 3; ++across) {
+      Index3 cell{0, row % grid.size[1], row / grid.size[1]};
+      const int periods = ++cell[across] == grid.size[across] && across == axis ? 1 : 0;
+      if (const auto next = grid.wrapped(cell))
+        runs.for_each_overlap(row, (*next)[2] * grid.size[1] + (*next)[1],
+                              [&](int a, int b) { sets.merge(a, b, periods); });
+    }
+  }
+  return sets;
+}
+
+}  // namespace
+
+std::int64_t count_open(const Voxels& voxels) {
+  const std::uint8_t* const cells = voxels.open.data();
+  std::int64_t count = 0;
+#pragma omp parallel for simd reduction(+ : count)
+  for (std::int64_t cell = 0; cell < voxels.grid.cell_count(); ++cell) count += cells[cell];
+  return count;
+}
+
+std::int64_t count_walls(const Voxels& voxels, std::array<bool, 3> is_sealed) {
+  const VoxelGrid& grid = voxels.grid;
+  std::int64_t count = 0;
+#pragma omp parallel for reduction(+ : count)
+  for (int row = 0; row < grid.row_count(); ++row)
+    for (Index3 cell{0, row % grid.size[1], row / grid.size[1]}; cell[0] < grid.size[0]; ++cell[0])
+      for (int side = 0; side < 6 && voxels.row(row)[cell[0]] != 0; ++side) {
+        Index3 next = cell;
+        next[side / 2] += side % 2 * 2 - 1;
+        count += (grid.wrapped(next) ? !voxels.is_open(next) : is_sealed[side / 2]) ? 1 : 0;
+      }
+  return count;
+}
+
+Voxels keep_percolating(const Voxels& voxels, int axis) {
+  const VoxelGrid& grid = voxels.grid;
+  const Runs runs(voxels);
+  WindingSets sets = connect(grid, runs, axis);
+  const auto for_each_run = [&](const auto& visit) {
+    for (int row = 0; row < grid.row_count(); ++row)
+      for (int run = runs.begins.starts[row]; run < runs.begins.starts[row + 1]; ++run)
+        visit(Index3{runs.begins.items[run], row % grid.size[1], row / grid.size[1]},
+              runs.ends[run] - runs.begins.items[run], sets.find(run).first);
+  };
+  std::vector<std::uint8_t> faces(runs.ends.size());  // one bit for each face that a cluster touches
+  for_each_run([&](const Index3& first, int length, int root) {
+    faces[root] |= (first[axis] == 0 ? 1 : 0) | (first[axis] + (axis == 0 ? length : 1) == grid.size[axis] ? 2 : 0);
+  });
+  Voxels kept(grid, false);
+  for_each_run([&](const Index3& first, int length, int root) {
+    if (grid.is_periodic[axis] ? sets.winds(root) : faces[root] == 3)
+      std::fill_n(kept.open.begin() + grid.index_of(first), length, 1);
+  });
+  return kept;
+}
+
+}  // namespace fieldline

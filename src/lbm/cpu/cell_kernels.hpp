@@ -1,0 +1,46 @@
+#pragma once
+
+// The kernels that take one cell at a time, as C++.
+
+#include "fieldline/device/native.hpp"
+#include "lbm/cpu/relax.hpp"
+
+namespace fieldline::lbm {
+namespace {
+
+template <int Q, class Stored>
+struct CellKernels : WorkItem {
+  using stored = Stored;
+  using scalar = Arithmetic<Stored>;
+  using real = scalar;
+  using slot_index = int64;
+  using Model = typename ModelOf<scalar>::Model;
+  // Each needs those before it.
+  // clang-format off
+#include "lbm/physics/velocities.h"
+#include "lbm/physics/moments.h"
+#include "lbm/physics/entropic.h"
+#include "lbm/physics/collision.h"
+#include "lbm/kernels/addressing.h"
+#include "lbm/kernels/border.h"
+#include "lbm/kernels/fields.h"
+  // clang-format on
+};
+
+/// Calls `find.operator()<Q, Stored>()` for what the specialization defines.
+template <class Find>
+NativeKernel find_specialized(const Specialization& specialization, Find find) {
+  const auto with_storage = [&]<int Q>() {
+    if (specialization.precision == Precision::float64) return find.template operator()<Q, double>();
+    return specialization.definitions.at("stored") == "binary16" ? find.template operator()<Q, binary16>()
+                                                                 : find.template operator()<Q, float>();
+  };
+  const long long q = specialization.integer("Q");
+  return q == 9    ? with_storage.template operator()<9>()
+         : q == 15 ? with_storage.template operator()<15>()
+         : q == 19 ? with_storage.template operator()<19>()
+                   : with_storage.template operator()<27>();
+}
+
+}  // namespace
+}  // namespace fieldline::lbm

@@ -1,0 +1,107 @@
+#include "fieldline/lbm/domain.hpp"
+
+#include <functional>
+
+namespace fieldline::lbm {
+namespace {
+
+/// For each of the 27 steps from the cells of a row, whether it ends in fluid.
+class Surroundings {
+ public:
+  Surroundings(const Voxels& fluid, int row) : width_(fluid.grid.size[0]), cells_(27 * width_) {
+    const VoxelGrid& grid = fluid.grid;
+    for (int dz = -1; dz <= 1; ++dz)
+      for (int dy = -1; dy <= 1; ++dy) {
+        const auto start = grid.wrapped({0, row % grid.size[1] + dy, row / grid.size[1] + dz});
+        if (!start) continue;
+        const std::uint8_t* const cells = &fluid.open[grid.index_of(*start)];
+        std::copy_n(cells, width_, at({0, dy, dz}));
+        std::copy_n(cells, width_ - 1, at({-1, dy, dz}) + 1);
+        std::copy_n(cells + 1, width_ - 1, at({1, dy, dz}));
+        if (!grid.is_periodic[0]) continue;
+        at({-1, dy, dz})[0] = cells[width_ - 1];
+        at({1, dy, dz})[width_ - 1] = cells[0];
+      }
+  }
+
+  /// Keeps the steps that can also be made from face to face. One beyond the grid stays blocked.
+  void seal_diagonals() {
+    std::vector<std::uint8_t> has_way(width_);
+    for (int order = 2; order <= 3; ++order)
+      for (int n = 0; n < 27; ++n) {
+        const Index3 step{n % 3 - 1, n / 3 % 3 - 1, n / 9 - 1};
+        if (std::ranges::count(step, 0) != 3 - order) continue;
+        std::ranges::fill(has_way, 0);
+        for (int axis = 0; axis < 3; ++axis) {
+          Index3 before = step;
+          before[axis] = 0;
+          if (step[axis] != 0) combine(has_way.data(), at(before), std::bit_or());
+        }
+        combine(at(step), has_way.data(), std::bit_and());
+      }
+  }
+
+  std::uint8_t* at(const Index3& step) { return &cells_[(13 + step[0] + 3 * step[1] + 9 * step[2]) * width_]; }
+
+ private:
+  template <class Operation>
+  void combine(std::uint8_t* into, const std::uint8_t* other, Operation operation) const {
+    const std::size_t width = width_;
+#pragma omp simd
+    for (std::size_t x = 0; x < width; ++x) into[x] = operation(into[x], other[x]);
+  }
+
+  std::size_t width_;
+  std::vector<std::uint8_t> cells_;
+};
+
+}  // namespace
+
+std::optional<int> Crossing::normal_axis() const {
+  for (int axis = 0; axis < 3; ++axis)
+    if (std::abs(normal[axis]) > 1 - 1e-5) return axis;
+  return std::nullopt;
+}
+
+std::span<const Crossing> Domain::crossings_in(std::int64_t first, std::int64_t end) const {
+  return {std::ranges::lower_bound(crossings, first, {}, &Crossing::cell),
+          std::ranges::lower_bound(crossings, end, {}, &Crossing::cell)};
+}
+
+const Crossing* Domain::crossing_of(const Index3& cell, int direction) const {
+  const std::int64_t index = grid().index_of(cell);
+  for (const Crossing& crossing : crossings_in(index, index + 1))
+    if (crossing.direction == direction) return &crossing;
+  return nullptr;
+}
+
+Vec3 Domain::place_of(const Crossing& crossing) const {
+  return grid().center_of(grid().cell_at(crossing.cell)) +
+         crossing.fraction * grid().spacing * vector_of(velocities[crossing.direction]);
+}
+
+std::vector<std::vector<int>> Domain::crossings_by_patch() const {
+  std::vector<std::vector<int>> lists(patches.size());
+  for (int n = 0; n < count_of(crossings); ++n) lists[crossings[n].patch].push_back(n);
+  return lists;
+}
+
+void Domain::find_blocked_links(int row, std::span<int> masks) const {
+  const int width = grid().size[0];
+  Surroundings around(fluid, row);
+  if (seals_diagonals) around.seal_diagonals();
+  std::ranges::fill(masks, -1);
+  const std::uint8_t* const own = fluid.row(row);
+  for (int i = 0; i < velocities.count(); ++i) {
+    const std::uint8_t* const source = around.at(velocities[VelocitySet::opposite(i)]);
+#pragma omp simd
+    for (int x = 0; x < width; ++x) masks[x] ^= (own[x] & source[x]) << i;
+  }
+  const std::int64_t first = std::int64_t{row} * width;
+  for (const Crossing& crossing : crossings_in(first, first + width))
+    masks[crossing.cell - first] |= 1 << VelocitySet::opposite(crossing.direction);
+  const int used = (1 << velocities.count()) - 1;
+  for (int& mask : masks) mask &= used;
+}
+
+}  // namespace fieldline::lbm

@@ -1,0 +1,207 @@
+#include "lbm/engine.hpp"
+
+#include "fieldline/base/host.hpp"
+#include "fieldline/base/text.hpp"
+#include "fieldline/device/binary16.hpp"
+#include "lbm/cpu/wavefront.hpp"
+
+namespace fieldline::lbm {
+namespace {
+
+int tuned(const char* name, int fallback) { return std::getenv(name) ? std::atoi(std::getenv(name)) : fallback; }
+
+constexpr std::size_t folded_records = 256;
+
+/// As many steps, and as wide a strip, as keep the rows at the front within a core's second cache.
+Wavefront plan_wavefront(const CellTable& cells, double row_bytes, bool outer_is_y, int steps) {
+  const double rows_in_cache = tuned("CACHE", 800) * 1e3 / row_bytes;
+  Wavefront plan{cells.size[outer_is_y ? 1 : 2], cells.size[outer_is_y ? 2 : 1]};
+  plan.slabs = std::min(thread_count(), plan.outer);
+  const double fitting = std::max(rows_in_cache / plan.inner - 2, std::sqrt(rows_in_cache / 3));
+  plan.steps = std::min({steps, tuned("STEPS", std::clamp(2 * static_cast<int>(std::lround(fitting / 2)), 2, 32)),
+                         plan.outer / plan.slabs / 2 + 1});
+  plan.strip = tuned("STRIP", std::max(2, static_cast<int>(rows_in_cache / (plan.steps + 1)) - plan.steps));
+  if (plan.strip >= plan.inner) plan.strip = plan.inner + 2 * plan.steps;
+  return plan;
+}
+
+template <class Stored>
+class TypedEngine final : public Engine {
+  using Real = Arithmetic<Stored>;
+  static constexpr Precision precision = sizeof(Real) == sizeof(float) ? Precision::float32 : Precision::float64;
+
+  template <class... Parameters>
+  using LatticeKernel = Kernel<void(int, int, int, int, In<int>, In<int>, int, Real, Real, Real, Real, Real, Real, Real,
+                                    Real, In<Real>, Parameters...)>;
+  template <class... Parameters>
+  using BorderKernel = LatticeKernel<In<BorderCell>, In<Link>, int, int, Real, In<Real>, Out<Real>, Parameters...>;
+  using BulkKernel = LatticeKernel<int, int, int, In<Stored>, Out<Stored>>;
+
+ public:
+  explicit TypedEngine(const Arrays& arrays)
+      : arrays_(arrays), device_(arrays.device), takes_rows_(device_.info().backend == "cpu") {
+    common_.precision = precision;
+    common_.define("Q", arrays.directions);
+    common_.definitions["stored"] = sizeof(Stored) == sizeof(binary16) ? "binary16" : "scalar";
+    common_.definitions["slot_index"] = arrays.slots() >> 32 == 0 && !tuned("WIDE", 0) ? "unsigned" : "int64";
+  }
+
+  void collide_and_stream(const Queue& queue, int pattern, int first_row, int rows) override {
+    const std::size_t cells = std::size_t{1} * rows * arrays_.cells.pitch;
+    const int items = tuned(pattern ? "ITEMS1" : "ITEMS0", 128), per_item = tuned(pattern ? "CELLS1" : "CELLS0", 1);
+    const Memory& to = arrays_.next_populations.bytes() > 0 ? arrays_.next_populations : arrays_.populations;
+    std::optional<BulkKernel>& kernel = bulk_[{pattern, arrays_.flags}];
+    if (!kernel) {
+      Specialization specialization = common_;
+      specialization.define("PATTERN", pattern)
+          .define("MODEL_FLAGS", arrays_.flags)
+          .define("IS_INDIRECT", arrays_.cells.is_indirect() ? 1 : 0)
+          .define("GROUP_ITEMS", items)
+          .define("CELLS", per_item)
+          .define("RESIDENT_GROUPS", tuned(pattern ? "RES1" : "RES0", 1));
+      if (tuned("FIX", 0) > 0 || arrays_.cells.is_indirect()) specialization.define("FIXED_PITCH", arrays_.cells.pitch);
+      if (tuned("FIX", 0) > 1) specialization.define("FIXED_NY", arrays_.cells.size[1]);
+      build(kernel, "collide_and_stream", bulk_program, specialization);
+    }
+    launch(*kernel, queue, takes_rows_ ? row_groups(rows) : Grid::covering(cells / per_item, items), pattern, first_row, rows,
+           populations(), Buffer<Stored>(to));
+  }
+
+  int merge_steps(int first_step, int steps) override {
+    const CellTable& cells = arrays_.cells;
+    if (!takes_rows_ || cells.is_indirect() || arrays_.next_populations.bytes() > 0) return 0;
+    const bool outer_is_y = cells.size[1] > cells.size[2] && cells.size[2] < 8 * thread_count();
+    const Wavefront plan = plan_wavefront(cells, 1.0 * cells.pitch * arrays_.directions * sizeof(Stored), outer_is_y, steps);
+    build(merge_, "merge_steps", bulk_program, common_);
+    for (const int is_wedge : {0, 1})
+      launch_at_border(*merge_, Grid::covering(plan.slabs, 1), arrays_.links.row_borders, first_step, plan.steps,
+                       outer_is_y ? 1 : 0, plan.strip, is_wedge, populations());
+    return plan.steps;
+  }
+
+  void send_at_border(int done, bool is_shifted) override {
+    if (arrays_.links.has_senders) visit_border(built(send_, "send_at_border"), done, is_shifted);
+  }
+  void receive_at_border(int done, bool is_shifted) override {
+    if (arrays_.links.cell_count > 0) visit_border(built(receive_, "receive_at_border"), done, is_shifted);
+  }
+
+  void read_cells(int first, int count, bool is_shifted, int columns, const Numbers& fields) override {
+    launch(built(read_, "read_cells"), device_.queue(), Grid::covering(count), first, count, is_shifted, populations(),
+           columns, reals(fields));
+  }
+  void write_cells(int first, int count, bool is_shifted, const Numbers& fields) override {
+    launch(built(write_, "write_cells"), device_.queue(), Grid::covering(count), first, count, is_shifted, populations(),
+           reals(fields));
+  }
+  void sum_cells(bool is_shifted, const Buffer<int>& starts, const Buffer<int>& cells, const Numbers& weights,
+                 const Numbers& sums) override {
+    const int count = static_cast<int>(starts.size()) - 1;
+    launch(built(sum_, "sum_cells"), device_.queue(), Grid::covering(count, 32), count, is_shifted, populations(), starts,
+           cells, reals(weights), reals(sums));
+  }
+
+  std::vector<double> find_totals(bool is_shifted, const Numbers& earlier) override {
+    const std::size_t rows = arrays_.cells.rows, cells = rows * arrays_.cells.pitch;
+    // Few enough cells in a record that its sums keep their digits, and the same on any number of threads.
+    const Grid grid = takes_rows_ ? Grid::covering(std::min(rows, pieces<std::size_t>(cells, 4096)), 1)
+                                  : Grid::covering(std::min(cells, std::max<std::size_t>(cells / 256, 1 << 17)));
+    const std::size_t count = grid.groups[0] * grid.group_size[0], folded = std::min(count, folded_records);
+    if (records_.memory().bytes() == 0) {
+      records_ = Numbers(device_, precision, count * TOTAL_COLUMNS);
+      folded_ = Numbers(device_, precision, folded * TOTAL_COLUMNS);
+    }
+    launch(built(totals_, "find_totals"), device_.queue(), grid, arrays_.cells.rows, is_shifted, populations(),
+           reals(earlier), reals(records_));
+    built(fold_, "fold_totals")(Grid::covering(folded * TOTAL_COLUMNS, TOTAL_COLUMNS), static_cast<int>(count),
+                                reals(records_), reals(folded_));
+    return folded_.read(0, folded * TOTAL_COLUMNS);
+  }
+
+ private:
+  [[nodiscard]] Buffer<Stored> populations() const { return Buffer<Stored>(arrays_.populations); }
+  static Buffer<Real> reals(const Numbers& numbers) { return Buffer<Real>(numbers.memory()); }
+  static Grid row_groups(int rows) { return Grid::covering(std::min(rows, 4 * thread_count()), 1); }
+
+  template <class Signature>
+  void build(std::optional<Kernel<Signature>>& kernel, const char* name, Program (*program)(),
+             const Specialization& specialization) const {
+    if (!kernel) kernel = device_.kernel<Signature>(program(), name, specialization);
+  }
+  template <class Signature>
+  const Kernel<Signature>& built(std::optional<Kernel<Signature>>& kernel, const char* name) const {
+    build(kernel, name, cell_program, common_);
+    return kernel.value();
+  }
+
+  template <class AnyKernel, class... Rest>
+  void launch(const AnyKernel& kernel, const Queue& queue, const Grid& grid, const Rest&... rest) const {
+    const Arrays& a = arrays_;
+    kernel(queue, grid, a.cells.size[0], a.cells.size[1], a.cells.size[2], a.cells.pitch, a.cells.row_masks, a.cells.links,
+           a.flags, a.shear_rate, a.odd_rate, a.bulk_rate, a.ghost_rate, a.smagorinsky, a.force.x, a.force.y, a.force.z,
+           reals(a.profile), rest...);
+  }
+  template <class AnyKernel, class... Rest>
+  void launch_at_border(const AnyKernel& kernel, const Grid& grid, const Rest&... rest) const {
+    const Arrays& a = arrays_;
+    launch(kernel, device_.queue(), grid, a.links.cells, a.links.links, a.links.records(), a.knot, a.slope, reals(a.values),
+           reals(a.link_state), rest...);
+  }
+  void visit_border(const BorderKernel<int, int, int, Out<Stored>>& kernel, int done, bool is_shifted) const {
+    const int count = arrays_.links.cell_count;
+    launch_at_border(kernel, Grid::covering(count, 64), count, done, is_shifted, populations());
+  }
+
+  const Arrays& arrays_;
+  const Device& device_;
+  bool takes_rows_;  ///< a group is one work item, which loops over rows
+  Specialization common_;
+  std::map<std::array<int, 2>, std::optional<BulkKernel>> bulk_;  ///< by pattern and flags
+  std::optional<BorderKernel<In<int>, int, int, int, int, int, Out<Stored>>> merge_;
+  std::optional<BorderKernel<int, int, int, Out<Stored>>> send_, receive_;
+  std::optional<LatticeKernel<int, int, int, In<Stored>, int, Out<Real>>> read_;
+  std::optional<LatticeKernel<int, int, int, Out<Stored>, In<Real>>> write_;
+  std::optional<LatticeKernel<int, int, In<Stored>, In<int>, In<int>, In<Real>, Out<Real>>> sum_;
+  std::optional<LatticeKernel<int, int, In<Stored>, Out<Real>, Out<Real>>> totals_;
+  std::optional<Kernel<void(int, In<Real>, Out<Real>)>> fold_;
+  Numbers records_, folded_;
+};
+
+}  // namespace
+
+Numbers::Numbers(const Device& device, Precision precision, std::size_t count)
+    : memory_(device.zeros<std::byte>(count * size_of(precision)).memory()), precision_(precision) {}
+
+void Numbers::write(std::span<const double> values, std::size_t first) const {
+  with_precision(precision_, [&]<class Real>(Real) {
+    Buffer<Real>(memory_).write(std::vector<Real>(values.begin(), values.end()), first);
+  });
+}
+
+std::vector<double> Numbers::read(std::size_t first, std::size_t count) const {
+  return with_precision(precision_, [&]<class Real>(Real) {
+    std::vector<Real> values(count);
+    Buffer<Real>(memory_).read(values, first);
+    return std::vector<double>(values.begin(), values.end());
+  });
+}
+
+Arrays::Arrays(const Device& its_device, const Domain& domain, const Scheme& scheme, Addressing addressing)
+    : device(its_device),
+      directions(domain.velocities.count()),
+      cells(device, domain, addressing, scheme.storage),
+      links(device, domain, cells),
+      values(device, precision_of(scheme.storage), std::size_t{2} * links.records()),
+      link_state(device, precision_of(scheme.storage), std::size_t{STATE_LINES} * links.records()) {
+  const std::size_t bytes = slots() * bytes_of(scheme.storage);
+  populations = device.zeros<std::byte>(bytes).memory();
+  if (scheme.streaming == Streaming::two_lattices) next_populations = device.zeros<std::byte>(bytes).memory();
+}
+
+std::unique_ptr<Engine> Engine::make(const Arrays& arrays, Storage storage) {
+  if (storage == Storage::float16) return std::make_unique<TypedEngine<binary16>>(arrays);
+  if (storage == Storage::float32) return std::make_unique<TypedEngine<float>>(arrays);
+  return std::make_unique<TypedEngine<double>>(arrays);
+}
+
+}  // namespace fieldline::lbm

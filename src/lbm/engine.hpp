@@ -1,0 +1,66 @@
+#pragma once
+
+#include "lbm/link_table.hpp"
+
+namespace fieldline::lbm {
+
+/// The numbers of a lattice on its device, as doubles whatever its precision.
+class Numbers {
+ public:
+  Numbers() = default;
+  /// Zeros.
+  Numbers(const Device& device, Precision precision, std::size_t count);
+
+  void write(std::span<const double> values, std::size_t first = 0) const;
+  [[nodiscard]] std::vector<double> read(std::size_t first, std::size_t count) const;
+  [[nodiscard]] const Memory& memory() const { return memory_; }
+
+ private:
+  Memory memory_;
+  Precision precision_ = Precision::float64;
+};
+
+/// What the kernels are given.
+struct Arrays {
+  Arrays(const Device& its_device, const Domain& domain, const Scheme& scheme, Addressing addressing);
+
+  [[nodiscard]] std::size_t slots() const { return std::size_t{1} * cells.rows * cells.pitch * directions; }
+
+  Device device;
+  int directions;
+  CellTable cells;
+  LinkTable links;
+  /// With two lattices, a step reads the first and writes the second, and then they change places.
+  Memory populations, next_populations;
+  Numbers values, link_state, profile;
+
+  int flags = 0;
+  double shear_rate = 1, odd_rate = 1, bulk_rate = 1, ghost_rate = 1, smagorinsky = 0;
+  Vec3 force;
+  int knot = 0;
+  double slope = 0;
+};
+
+/// Launches the kernels with the types of one storage. Parameters are those of the kernels of the same names.
+class Engine {
+ public:
+  /// `arrays` must outlive it.
+  [[nodiscard]] static std::unique_ptr<Engine> make(const Arrays& arrays, Storage storage);
+  virtual ~Engine() = default;
+
+  virtual void collide_and_stream(const Queue& queue, int pattern, int first_row, int rows) = 0;
+  /// Takes as many of `steps` at once as gain by it, but for the last `receive_at_border`, and returns their
+  /// number: 0 where the device or the scheme merges none.
+  virtual int merge_steps(int first_step, int steps) = 0;
+  virtual void send_at_border(int done, bool is_shifted) = 0;
+  virtual void receive_at_border(int done, bool is_shifted) = 0;
+
+  virtual void read_cells(int first, int count, bool is_shifted, int columns, const Numbers& fields) = 0;
+  virtual void write_cells(int first, int count, bool is_shifted, const Numbers& fields) = 0;
+  virtual void sum_cells(bool is_shifted, const Buffer<int>& starts, const Buffer<int>& cells, const Numbers& weights,
+                         const Numbers& sums) = 0;
+  /// Returns records of TOTAL_COLUMNS.
+  virtual std::vector<double> find_totals(bool is_shifted, const Numbers& earlier) = 0;
+};
+
+}  // namespace fieldline::lbm

@@ -1,0 +1,123 @@
+// The boundary conditions. After a step, each border cell sends what its links need, and then replaces the
+// populations that were bounced back. Both touch only slots of the cell itself, so they can run as soon as
+// its neighbours are through the step.
+
+/// `values` has two lines, between which a link's value changes linearly from step `knot` on, by `slope` of
+/// their difference in each step. A value is a wall's velocity along the arriving direction, or a density.
+typedef struct {
+  FL_GLOBAL const BorderCell* cells;
+  FL_GLOBAL const Link* links;
+  int records, knot;
+  scalar slope;
+  FL_GLOBAL const scalar* values;
+  FL_GLOBAL scalar* state;
+} Border;
+
+#define BORDER_PARAMETERS                                                                              \
+  FL_GLOBAL const BorderCell *border_cells, FL_GLOBAL const Link *border_links, int records, int knot, \
+      scalar slope, FL_GLOBAL const scalar *values, FL_GLOBAL scalar *state
+#define DECLARE_BORDER(name) const Border name = {border_cells, border_links, records, knot, slope, values, state}
+
+FL_INLINE FL_GLOBAL scalar* state_of(const Border* border, int line, int record) {
+  return border->state + (int64)line * border->records + record;
+}
+
+/// `done` numbers the step that has just stored its populations.
+FL_FUNCTION void send_from_cell(const Lattice* lattice, const Border* border, int entry, int done, int is_shifted,
+                                FL_GLOBAL const stored* populations) {
+  Place place;
+  find_place(lattice, border->cells[entry].cell, &place);
+  for (int n = border->cells[entry].first_link; n < border->cells[entry + 1].first_link; ++n) {
+    const Link link = border->links[n];
+    if (link.sent == 0) continue;
+    *state_of(border, STATE_SENT + done % 2, link.partner) =
+        load_population(populations + slot_of(lattice, &place, opposite(link.sent), is_shifted));
+  }
+}
+
+/// The share of a cell's present state in the next population of a pressure link. The tangential velocity is
+/// that of the cell, less a part that leaves entering fluid without any. An absorbing link adds the pressure
+/// of a sound wave that leaves; the host takes its slow part out of the link's value.
+FL_FUNCTION void prepare_pressure(const Lattice* lattice, const Border* border, const Link* link, const Pairs* pairs,
+                                  const Moments* moments) {
+  const int i = link->arriving, k = (i - 1) / 2;
+  const real normal[3] = {link->normal[0] / FL_CONSTANT(127), link->normal[1] / FL_CONSTANT(127),
+                          link->normal[2] / FL_CONSTANT(127)};
+  const real speed = inner(moments->velocity, normal);
+  const real kept = larger(FL_CONSTANT(0), smaller(FL_CONSTANT(1), 1 + 3 * speed));
+  Moments wall, mirrored;
+  wall.density = mirrored.density = link->absorbs != 0 ? FL_CONSTANT(1.7320508075688772) * speed : 0;
+  real tangent[3];
+  for (int axis = 0; axis < 3; ++axis) {
+    tangent[axis] = kept * (moments->velocity[axis] - speed * normal[axis]);
+    wall.velocity[axis] = tangent[axis] + speed * normal[axis];
+    mirrored.velocity[axis] = tangent[axis] - speed * normal[axis];
+  }
+  *state_of(border, STATE_SPEED, link->record) = speed;
+  *state_of(border, STATE_PENDING, link->record) =
+      link->kind == LINK_MIRRORED_PRESSURE
+          ? weight_of(Q, i) * (even_shape(i, &wall) + even_shape(i, &mirrored) + 6 * along(i, tangent))
+          : equilibrium_even(k, &wall) +
+                (1 - lattice->model.shear_rate / 2) * (pairs->even[k] - equilibrium_even(k, moments));
+}
+
+FL_FUNCTION void prepare_pressure_cell(const Lattice* lattice, const Border* border, int entry, const Place* place,
+                                       int is_shifted, FL_GLOBAL const stored* populations) {
+  real f[Q];
+  Pairs pairs;
+  Moments moments;
+  load_cell(lattice, place, is_shifted, populations, f);
+  split_pairs(f, &pairs);
+  find_moments(&pairs, &moments);
+  for (int n = border->cells[entry].first_link; n < border->cells[entry + 1].first_link; ++n) {
+    const Link link = border->links[n];
+    if (link.kind >= LINK_MIRRORED_PRESSURE) prepare_pressure(lattice, border, &link, &pairs, &moments);
+  }
+}
+
+/// Walls are interpolated as by Bouzidi, Firdaouss and Lallemand (2001). `is_shifted` is how the next step
+/// loads. Before the first step, `done` is -1 and nothing is replaced.
+FL_FUNCTION void receive_in_cell(const Lattice* lattice, const Border* border, int entry, int done, int is_shifted,
+                                 FL_GLOBAL stored* populations) {
+  Place place;
+  find_place(lattice, border->cells[entry].cell, &place);
+  const scalar share = ((scalar)(done - border->knot) + FL_CONSTANT(0.5)) * border->slope;
+  int has_pressure = 0;
+  for (int n = border->cells[entry].first_link; n < border->cells[entry + 1].first_link; ++n) {
+    const Link link = border->links[n];
+    has_pressure |= link.kind >= LINK_MIRRORED_PRESSURE;
+    if (done < 0) continue;
+    const int i = link.arriving;
+    FL_GLOBAL stored* const slot = populations + slot_of(lattice, &place, i, 0);
+    const scalar left = load_population(slot), sent = *state_of(border, STATE_SENT + done % 2, link.record);
+    const scalar start = border->values[link.record], end = border->values[(int64)border->records + link.record];
+    const scalar driven = (start + share * (end - start)) * momentum_weight_of(Q, i);
+    const scalar twice = 2 * (scalar)link.fraction;
+    scalar arrived = left + driven;
+    if (link.kind == LINK_NEAR_WALL && twice < 1)
+      arrived += (1 - twice) * (load_population(populations + slot_of(lattice, &place, opposite(i), is_shifted)) - left);
+    if (link.kind == LINK_FAR_WALL) arrived = sent + (arrived - sent) / twice;
+    if (link.kind == LINK_SLIP) arrived = sent;
+    if (link.kind >= LINK_STOKES_MIRROR)
+      arrived = driven / 3 + *state_of(border, STATE_PENDING, link.record) -
+                (link.kind == LINK_OBLIQUE_PRESSURE ? left : sent);
+    store_population(slot, arrived);
+    *state_of(border, STATE_LEFT, link.record) = left;
+    *state_of(border, STATE_ARRIVED, link.record) = arrived;
+  }
+  if (has_pressure) prepare_pressure_cell(lattice, border, entry, &place, is_shifted, populations);
+}
+
+FL_KERNEL void send_at_border(LATTICE_PARAMETERS, BORDER_PARAMETERS, int count, int done, int is_shifted,
+                              FL_GLOBAL stored* populations) {
+  DECLARE_LATTICE(lattice);
+  DECLARE_BORDER(border);
+  if (FL_GLOBAL_ID(0) < count) send_from_cell(&lattice, &border, (int)FL_GLOBAL_ID(0), done, is_shifted, populations);
+}
+
+FL_KERNEL void receive_at_border(LATTICE_PARAMETERS, BORDER_PARAMETERS, int count, int done, int is_shifted,
+                                 FL_GLOBAL stored* populations) {
+  DECLARE_LATTICE(lattice);
+  DECLARE_BORDER(border);
+  if (FL_GLOBAL_ID(0) < count) receive_in_cell(&lattice, &border, (int)FL_GLOBAL_ID(0), done, is_shifted, populations);
+}

@@ -1,0 +1,76 @@
+// Where the host and the kernels put things in the arrays they share.
+//
+// Cells stand in rows of `pitch`, and a row holds one line of values for each direction: [row][Q][pitch].
+// With dense addressing a row is one of the grid, padded with solid cells. With indirect addressing the fluid
+// cells fill the rows without gaps.
+
+enum { INDIRECT_PITCH = 256 };
+
+/// 16-bit storage holds this multiple of a population, which puts its range at -2 to 2.
+enum { STORAGE_SCALE = 32768 };
+
+/// Bit i of a cell's mask says that the link over which direction i arrives is blocked. A solid cell has all
+/// bits, so it bounces its own populations for ever and needs no test in the hot kernel.
+enum { IS_SOLID = 1 };
+
+/// Bits of `Model::flags`. Without any, the collision has two rates, which are equal in BGK.
+enum {
+  IS_FORCED = 1,
+  HAS_EXACT_DIFFERENCE = 2,  ///< in place of Guo's forcing
+  HAS_STRESS_RATES = 4,      ///< the stress relaxes apart from the other even moments
+  HAS_EDDY_VISCOSITY = 8,
+  HAS_ONE_RATE = 16,
+  IS_ENTROPIC = 32
+};
+
+/// How a step reads and writes; see `slot_of`. In place, steps alternate between 0 and both bits.
+enum { LOADS_SHIFTED = 1, STORES_SHIFTED = 2 };
+
+/// How a blocked link gets the population that arrives over it, where plain bounce-back is not enough.
+enum {
+  LINK_NEAR_WALL,          ///< at most half way: interpolates with the population that arrives from behind
+  LINK_FAR_WALL,           ///< interpolates with what the cell sent the other way
+  LINK_SLIP,               ///< the mirror image of what a neighbour sent
+  LINK_STOKES_MIRROR,      ///< the negative of that
+  LINK_MIRRORED_PRESSURE,  ///< likewise, with the equilibria of the cell
+  LINK_OBLIQUE_PRESSURE    ///< anti-bounce-back
+};
+
+typedef struct {
+  int record;   ///< its place in the arrays of values and of state, which are ordered by patch
+  int partner;  ///< the record that takes what this link sends
+  float fraction;
+  unsigned char kind, absorbs;
+  unsigned char arriving, sent;  ///< directions; nothing is sent where that is 0
+  signed char normal[4];         ///< out of the fluid, times 127
+} Link;
+
+/// A cell with links. They end where those of the next entry begin.
+typedef struct {
+  int cell, first_link;
+} BorderCell;
+
+/// Lines of the links' state, each with one number for each record.
+enum {
+  STATE_LEFT,     ///< the population that left over the link
+  STATE_ARRIVED,  ///< and the one that came back
+  STATE_SPEED,    ///< along the normal, in the cell
+  STATE_PENDING,  ///< the share of the cell's last state in the next population
+  STATE_SENT,     ///< two lines, for even and odd steps
+  STATE_LINES = STATE_SENT + 2
+};
+
+/// Sums over the cells, and then maxima.
+enum {
+  TOTAL_VELOCITY,
+  TOTAL_SPEED = TOTAL_VELOCITY + 3,
+  TOTAL_SQUARE,
+  TOTAL_CHANGE,
+  TOTAL_DENSITY,
+  MOST_SQUARE,
+  MOST_DENSITY,
+  TOTAL_COLUMNS
+};
+
+/// What is read of a cell.
+enum { FIELD_DENSITY, FIELD_VELOCITY, FIELD_ALPHA = FIELD_VELOCITY + 3, FIELD_ENTROPY, FIELD_COLUMNS };

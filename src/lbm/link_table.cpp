@@ -1,0 +1,86 @@
+#include "lbm/link_table.hpp"
+
+#include <numeric>
+
+namespace fieldline::lbm {
+namespace {
+
+/// The crossing at which a population arrives that leaves over `crossing` and is reflected like light. There
+/// is none in a corner, or on a surface that lies along no axis.
+const Crossing* find_reflection(const Domain& domain, const Crossing& crossing) {
+  const auto axis = crossing.normal_axis();
+  if (!axis) return nullptr;
+  Index3 tangent = domain.velocities[crossing.direction];
+  tangent[*axis] = 0;
+  const Index3 cell = domain.grid().cell_at(crossing.cell);
+  const auto neighbour = domain.grid().wrapped(cell + tangent);
+  if (!neighbour) return nullptr;
+  const Crossing* const other =
+      domain.crossing_of(*neighbour, domain.velocities.find(domain.velocities[crossing.direction] - tangent - tangent));
+  const bool is_alike = other != nullptr && other->normal_axis() == axis &&
+                        domain.patches[other->patch] == domain.patches[crossing.patch];
+  // In a lattice without edge directions, the way between two cells that touch at an edge is not a link.
+  const bool has_way = !domain.seals_diagonals || std::ranges::count(tangent, 0) > 1 ||
+                       domain.fluid.is_open(cell + Index3{tangent[0], *axis == 0 ? tangent[1] : 0, 0}) ||
+                       domain.fluid.is_open(cell + Index3{0, *axis == 0 ? 0 : tangent[1], tangent[2]});
+  return is_alike && has_way ? other : nullptr;
+}
+
+Link make_link(const Domain& domain, int index, std::span<const int> records) {
+  const Crossing& crossing = domain.crossings[index];
+  const Condition condition = domain.patches[crossing.patch];
+  const int arriving = VelocitySet::opposite(crossing.direction);
+  Link link{records[index], records[index], 0.5F, LINK_NEAR_WALL, condition == Condition::outflow,
+            static_cast<unsigned char>(arriving), 0, {}};
+  for (int axis = 0; axis < 3; ++axis) link.normal[axis] = static_cast<signed char>(std::lround(127 * crossing.normal[axis]));
+
+  if (condition == Condition::wall) {
+    const Index3 cell = domain.grid().cell_at(crossing.cell);
+    const bool is_open_behind =
+        domain.fluid.is_open(cell + domain.velocities[arriving]) && domain.crossing_of(cell, arriving) == nullptr;
+    if (std::abs(crossing.fraction - 0.5) < 1e-4) return link;
+    if (crossing.fraction > 0.5) link.kind = LINK_FAR_WALL, link.sent = arriving;
+    if (crossing.fraction > 0.5 || is_open_behind) link.fraction = crossing.fraction;
+  } else if (const Crossing* other = condition == Condition::velocity ? nullptr : find_reflection(domain, crossing)) {
+    link.kind = condition == Condition::slip              ? LINK_SLIP
+                : condition == Condition::stokes_pressure ? LINK_STOKES_MIRROR
+                                                          : LINK_MIRRORED_PRESSURE;
+    link.sent = crossing.direction;
+    link.partner = records[other - domain.crossings.data()];
+  } else if (condition == Condition::pressure || condition == Condition::outflow) {
+    link.kind = LINK_OBLIQUE_PRESSURE;
+  }
+  return link;
+}
+
+}  // namespace
+
+LinkTable::LinkTable(const Device& device, const Domain& domain, const CellTable& table) {
+  const int count = count_of(domain.crossings);
+  std::vector<int> record_of(count);
+  for (const std::vector<int>& members : domain.crossings_by_patch()) {
+    for (int n = 0; n < count_of(members); ++n) record_of[members[n]] = records() + n;
+    patch_starts.push_back(records() + count_of(members));
+  }
+
+  std::vector<Link> made(count);
+#pragma omp parallel for
+  for (int n = 0; n < count; ++n) made[n] = make_link(domain, n, record_of);
+  has_senders = std::ranges::any_of(made, [](const Link& link) { return link.sent != 0; });
+
+  std::vector<BorderCell> border;
+  std::vector<int> row_starts(table.rows + 1);
+  for (int n = 0; n < count; ++n) {
+    if (n > 0 && domain.crossings[n].cell == domain.crossings[n - 1].cell) continue;
+    border.push_back({table.place_of(domain.crossings[n].cell), n});
+    ++row_starts[border.back().cell / table.pitch + 1];
+  }
+  std::partial_sum(row_starts.begin(), row_starts.end(), row_starts.begin());
+  cell_count = count_of(border);
+  border.push_back({0, count});
+  cells = device.upload(border);
+  links = device.upload(made);
+  row_borders = device.upload(row_starts);
+}
+
+}  // namespace fieldline::lbm

@@ -1,0 +1,22 @@
+#pragma once
+
+#include "lbm/cell_table.hpp"
+#include "lbm/programs.hpp"
+
+namespace fieldline::lbm {
+
+/// The crossings of a domain, as the kernels of border.h take them.
+struct LinkTable {
+  LinkTable(const Device& device, const Domain& domain, const CellTable& table);
+
+  [[nodiscard]] int records() const { return patch_starts.back(); }
+
+  std::vector<int> patch_starts{0};  ///< among the records
+  int cell_count = 0;
+  bool has_senders = false;
+  Buffer<BorderCell> cells;
+  Buffer<Link> links;
+  Buffer<int> row_borders;  ///< the first of `cells` in each row of the table
+};
+
+}  // namespace fieldline::lbm

@@ -1,0 +1,117 @@
+// Moments and equilibria of the Q populations of one cell, in lattice units.
+//
+// A population is stored as its excess over its weight, so that small flows keep all their digits. The
+// equilibrium is the incompressible one of He and Luo (1997): the momentum is the velocity, and the excess
+// density is three times the pressure.
+
+enum { PAIRS = Q / 2, DIMENSIONS = Q == 9 ? 2 : 3 };
+
+/// Populations as the sum and the difference of each pair.
+typedef struct {
+  real rest, even[PAIRS], odd[PAIRS];
+} Pairs;
+
+typedef struct {
+  real density, velocity[3];
+} Moments;
+
+/// A sum that starts here costs no addition; one that starts at +0 does.
+FL_INLINE real empty_sum(void) { return FL_CONSTANT(-0.0); }
+
+FL_INLINE real add_signed(real sum, int sign, real term) {
+  return sign == 0 ? sum : sign > 0 ? sum + term : sum - term;
+}
+
+FL_INLINE int pair_velocity(int k, int axis) { return velocity_of(Q, 2 * k + 1, axis); }
+
+/// The product of `vector` with the velocity of direction i.
+FL_INLINE real along(int i, const real* vector) {
+  real sum = empty_sum();
+  FL_UNROLL
+  for (int axis = 0; axis < DIMENSIONS; ++axis) sum = add_signed(sum, velocity_of(Q, i, axis), vector[axis]);
+  return sum;
+}
+
+FL_INLINE real inner(const real* a, const real* b) {
+  const real planar = a[0] * b[0] + a[1] * b[1];
+  return DIMENSIONS == 2 ? planar : planar + a[2] * b[2];
+}
+
+FL_INLINE void split_pairs(const real* f, Pairs* pairs) {
+  pairs->rest = f[0];
+  FL_UNROLL
+  for (int k = 0; k < PAIRS; ++k) {
+    pairs->even[k] = f[2 * k + 1] + f[2 * k + 2];
+    pairs->odd[k] = f[2 * k + 1] - f[2 * k + 2];
+  }
+}
+
+FL_INLINE void join_pairs(const Pairs* pairs, real* f) {
+  f[0] = pairs->rest;
+  FL_UNROLL
+  for (int k = 0; k < PAIRS; ++k) {
+    const real mean = FL_CONSTANT(0.5) * pairs->even[k];
+    f[2 * k + 1] = mean + FL_CONSTANT(0.5) * pairs->odd[k];
+    f[2 * k + 2] = mean - FL_CONSTANT(0.5) * pairs->odd[k];
+  }
+}
+
+FL_INLINE void find_moments(const Pairs* pairs, Moments* moments) {
+  real sums[2] = {pairs->rest, empty_sum()};  // two short chains in place of one long one
+  FL_UNROLL
+  for (int k = 0; k < PAIRS; ++k) sums[k % 2] += pairs->even[k];
+  moments->density = sums[0] + sums[1];
+  FL_UNROLL
+  for (int axis = 0; axis < 3; ++axis) {
+    real sum = axis < DIMENSIONS ? empty_sum() : (real)FL_CONSTANT(0);
+    FL_UNROLL
+    for (int k = 0; k < PAIRS; ++k) sum = add_signed(sum, pair_velocity(k, axis), pairs->odd[k]);
+    moments->velocity[axis] = sum;
+  }
+}
+
+/// The part of the equilibrium of direction i that it shares with its opposite, divided by its weight.
+FL_INLINE real even_shape(int i, const Moments* moments) {
+  const real base = moments->density - FL_CONSTANT(1.5) * inner(moments->velocity, moments->velocity);
+  if (i == 0) return base;
+  const real speed = along(i, moments->velocity);
+  return base + FL_CONSTANT(4.5) * speed * speed;
+}
+
+FL_INLINE real equilibrium_rest(const Moments* moments) { return weight_of(Q, 0) * even_shape(0, moments); }
+FL_INLINE real equilibrium_even(int k, const Moments* moments) {
+  return 2 * weight_of(Q, 2 * k + 1) * even_shape(2 * k + 1, moments);
+}
+FL_INLINE real equilibrium_odd(int k, const Moments* moments) {
+  return momentum_weight_of(Q, 2 * k + 1) * along(2 * k + 1, moments->velocity);
+}
+
+FL_INLINE void find_equilibrium(const Moments* moments, real* f) {
+  Pairs pairs;
+  pairs.rest = equilibrium_rest(moments);
+  FL_UNROLL
+  for (int k = 0; k < PAIRS; ++k) {
+    pairs.even[k] = equilibrium_even(k, moments);
+    pairs.odd[k] = equilibrium_odd(k, moments);
+  }
+  join_pairs(&pairs, f);
+}
+
+/// Makes the velocity that of the fluid, which includes `share` of a step's force: a half.
+FL_INLINE void add_impulse(Moments* moments, const real* force, scalar share) {
+  FL_UNROLL
+  for (int axis = 0; axis < DIMENSIONS; ++axis) moments->velocity[axis] += share * force[axis];
+}
+
+/// The second moment beyond equilibrium: xx, yy, zz, then yz, zx, xy.
+FL_INLINE void find_stress(const Pairs* pairs, const Moments* moments, real* stress) {
+  FL_UNROLL
+  for (int entry = 0; entry < 6; ++entry) {
+    const int a = entry < 3 ? entry : (entry + 1) % 3, b = entry < 3 ? entry : (entry + 2) % 3;
+    real sum = empty_sum();
+    FL_UNROLL
+    for (int k = 0; k < PAIRS; ++k)
+      sum = add_signed(sum, pair_velocity(k, a) * pair_velocity(k, b), pairs->even[k] - equilibrium_even(k, moments));
+    stress[entry] = sum;
+  }
+}

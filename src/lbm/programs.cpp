@@ -1,0 +1,35 @@
+#include "lbm/programs.hpp"
+
+#include "embedded.hpp"
+#include "lbm/cpu/cell_kernels.hpp"
+
+namespace fieldline::lbm {
+namespace {
+
+NativeKernel find_kernel(std::string_view name, const Specialization& specialization) {
+  return find_specialized(specialization, [&]<int Q, class Stored>() {
+    using Cells = CellKernels<Q, Stored>;
+    if (name == "read_cells") return native_kernel<&Cells::read_cells>();
+    if (name == "write_cells") return native_kernel<&Cells::write_cells>();
+    if (name == "sum_cells") return native_kernel<&Cells::sum_cells>();
+    if (name == "fold_totals") return native_kernel<&CellKernels<9, Arithmetic<Stored>>::fold_totals>();
+    return find_simd_kernel<RowFamily>(name, specialization);
+  });
+}
+
+Program program_with(std::initializer_list<const char*> names) {
+  Program program{{}, find_kernel};
+  for (const auto& list : {{"kernels/layout", "physics/model", "physics/velocities", "physics/moments",
+                            "physics/entropic", "physics/collision", "kernels/addressing"},
+                           names})
+    for (const char* name : list) program.files.push_back(kernel_file(fmt::format("lbm/{}.h", name)));
+  return program;
+}
+
+}  // namespace
+
+Program bulk_program() { return program_with({"kernels/bulk"}); }
+
+Program cell_program() { return program_with({"physics/totals", "kernels/border", "kernels/fields", "kernels/totals"}); }
+
+}  // namespace fieldline::lbm

@@ -1,0 +1,303 @@
+#include "fieldline/lbm/solver.hpp"
+
+#include "fieldline/base/error.hpp"
+#include "base/parallel.hpp"
+#include "lbm/engine.hpp"
+
+namespace fieldline::lbm {
+namespace {
+
+/// Fields pass between host and device in pieces of about this many cells.
+constexpr int piece_cells = 1 << 18;
+
+void set_rates(Arrays& arrays, const Relaxation& relaxation) {
+  const double time = relaxation.time();
+  if (!(time > 0.5 && std::isfinite(time) && relaxation.magic > 0))
+    throw InputError("the viscosity and the magic number must be finite and above zero");
+  arrays.shear_rate = arrays.odd_rate = arrays.bulk_rate = 1 / time;
+  arrays.smagorinsky = relaxation.smagorinsky;
+  arrays.flags = (relaxation.smagorinsky > 0 ? HAS_EDDY_VISCOSITY : 0);
+  switch (relaxation.collision) {
+    case Collision::bgk:
+      arrays.flags |= relaxation.smagorinsky > 0 ? HAS_ONE_RATE : 0;
+      break;
+    case Collision::trt:
+      arrays.odd_rate = 1 / (0.5 + relaxation.magic / (time - 0.5));
+      break;
+    case Collision::mrt:
+      arrays.flags |= HAS_STRESS_RATES;
+      arrays.bulk_rate = std::getenv("RB") ? std::atof(std::getenv("RB")) : 1.2;
+      arrays.odd_rate = std::getenv("RO") ? std::atof(std::getenv("RO")) : 1.2;
+      arrays.ghost_rate = std::getenv("RG") ? std::atof(std::getenv("RG")) : 1.4;
+      break;
+    case Collision::regularized:
+      arrays.flags |= HAS_STRESS_RATES;
+      arrays.odd_rate = arrays.ghost_rate = 1;
+      break;
+    case Collision::entropic:
+      arrays.flags |= IS_ENTROPIC | HAS_ONE_RATE;
+  }
+}
+
+Totals fold(const std::vector<double>& records) {
+  std::array<double, TOTAL_COLUMNS> sums{};
+  for (std::size_t n = 0; n < records.size(); ++n) {
+    double& sum = sums[n % TOTAL_COLUMNS];
+    sum = n % TOTAL_COLUMNS < MOST_SQUARE ? sum + records[n] : std::max(sum, records[n]);
+  }
+  return {{sums[TOTAL_VELOCITY], sums[TOTAL_VELOCITY + 1], sums[TOTAL_VELOCITY + 2]},
+          sums[TOTAL_SPEED],
+          sums[TOTAL_SQUARE],
+          sums[TOTAL_DENSITY],
+          sums[TOTAL_CHANGE],
+          std::sqrt(sums[MOST_SQUARE]),
+          sums[MOST_DENSITY]};
+}
+
+}  // namespace
+
+Footprint estimate_footprint(const DeviceInfo& device, const VelocitySet& velocities, const Index3& size,
+                             double fluid_cells, double crossings, const Scheme& scheme, int other_numbers) {
+  const double lattice = velocities.count() * bytes_of(scheme.storage), sources = (velocities.count() - 1.0) * sizeof(int);
+  const auto number = static_cast<double>(size_of(precision_of(scheme.storage)));
+  const double padded = 1.0 * dense_pitch(device, size[0], scheme.storage) * size[1] * size[2];
+  // Scattered access makes an indirect cell cost about this many dense ones.
+  constexpr double indirect_cost = 1.7;
+  const Addressing addressing =
+      scheme.addressing.value_or(indirect_cost * fluid_cells < padded ? Addressing::indirect : Addressing::dense);
+  const bool is_dense = addressing == Addressing::dense;
+  const double cells = is_dense ? padded : fluid_cells + double{INDIRECT_PITCH};
+  // Only rows that meet an obstacle have masks of their own.
+  const double addresses = is_dense ? std::min(cells, size[0] * (1.0 * size[0] * size[1] * size[2] - fluid_cells + crossings)) * sizeof(int)
+                                    : cells * sources;
+  return {addressing,
+          cells * (lattice * (scheme.streaming == Streaming::in_place ? 1 : 2) + other_numbers * number) + addresses +
+              crossings * (sizeof(Link) + sizeof(BorderCell) / 2.0 + (STATE_LINES + 2) * number),
+          std::max(cells * lattice, addresses)};
+}
+
+struct Solver::Parts {
+  Parts(const Device& device, std::shared_ptr<const Domain> its_domain, const Scheme& its_scheme, Forcing its_forcing)
+      : domain(std::move(its_domain)),
+        scheme(its_scheme),
+        forcing(its_forcing),
+        arrays(device, *domain, scheme,
+               estimate_footprint(device.info(), domain->velocities, domain->grid().size,
+                                  static_cast<double>(count_open(domain->fluid)), 0, scheme)
+                   .addressing),
+        engine(Engine::make(arrays, scheme.storage)) {}
+
+  [[nodiscard]] Numbers zeros(std::size_t count) const { return {arrays.device, precision_of(scheme.storage), count}; }
+  [[nodiscard]] std::size_t places() const { return arrays.slots() / arrays.directions; }
+
+  /// That of the next step.
+  [[nodiscard]] int pattern() const {
+    if (scheme.streaming == Streaming::two_lattices) return LOADS_SHIFTED;
+    return steps % 2 == 0 ? 0 : LOADS_SHIFTED | STORES_SHIFTED;
+  }
+  [[nodiscard]] bool is_shifted() const { return (pattern() & LOADS_SHIFTED) != 0; }
+
+  /// Calls `visit(first row of the grid, end row, first place, places)` for pieces that have cells.
+  template <class Visit>
+  void for_each_piece(int first_row, int end_row, Visit visit) const {
+    const CellTable& cells = arrays.cells;
+    for (int row = first_row, end = row; row < end_row; row = end) {
+      while (end < end_row && cells.start_of(end) - cells.start_of(row) < piece_cells) ++end;
+      if (const int count = cells.start_of(end) - cells.start_of(row); count > 0) visit(row, end, cells.start_of(row), count);
+    }
+  }
+
+  /// Calls `visit(value, place)` for the fluid cells of some rows, on all threads.
+  template <class T, class Visit>
+  void evaluate(const OfCell<T>& function, int first_row, int end_row, Visit visit) const {
+    const int height = domain->grid().size[1];
+    parallel_for_with_copies(end_row - first_row, function, [&](const OfCell<T>& own, int n) {
+      const int row = first_row + n;
+      arrays.cells.for_each_cell(row, [&](int x, int place) { visit(own({x, row % height, row / height}), place); });
+    });
+  }
+
+  const Numbers& scratch() {
+    const std::size_t cells = std::min<std::size_t>(places(), piece_cells + arrays.cells.pitch + domain->grid().size[0]);
+    if (fields.memory().bytes() == 0) fields = zeros(cells * FIELD_COLUMNS);
+    return fields;
+  }
+
+  std::shared_ptr<const Domain> domain;
+  Scheme scheme;
+  Forcing forcing;
+  Arrays arrays;
+  std::unique_ptr<Engine> engine;
+  Numbers earlier, fields;
+  int steps = 0;
+};
+
+Solver::Solver(const Device& device, std::shared_ptr<const Domain> domain, const Scheme& scheme,
+               const Relaxation& relaxation)
+    : parts_(std::make_unique<Parts>(device, std::move(domain), scheme, relaxation.forcing)) {
+  set_rates(parts_->arrays, relaxation);
+}
+
+Solver::Solver(Solver&&) noexcept = default;
+Solver& Solver::operator=(Solver&&) noexcept = default;
+Solver::~Solver() = default;
+
+const Domain& Solver::domain() const { return *parts_->domain; }
+Addressing Solver::addressing() const { return parts_->arrays.cells.is_indirect() ? Addressing::indirect : Addressing::dense; }
+std::int64_t Solver::fluid_cells() const { return parts_->arrays.cells.fluid_cells(); }
+int Solver::steps() const { return parts_->steps; }
+int Solver::row_count() const { return parts_->arrays.cells.rows; }
+
+std::size_t Solver::device_bytes() const {
+  const Arrays& a = parts_->arrays;
+  std::size_t bytes = 0;
+  for (const Memory& memory : {a.next_populations, a.profile.memory(), a.cells.row_masks.memory(), a.cells.links.memory(),
+                               a.links.cells.memory(), a.links.links.memory(), a.links.row_borders.memory(),
+                               parts_->fields.memory()})
+    bytes += memory.bytes();
+  for (const auto& [name, memory] : state()) bytes += memory.bytes();
+  return bytes;
+}
+
+void Solver::set_force(Vec3 force) {
+  parts_->arrays.force = force;
+  if (force != Vec3())
+    parts_->arrays.flags |= IS_FORCED | (parts_->forcing == Forcing::exact_difference ? HAS_EXACT_DIFFERENCE : 0);
+}
+
+void Solver::set_force_profile(const OfCell<Vec3>& profile) {
+  const std::size_t pitch = parts_->arrays.cells.pitch;
+  std::vector<double> factors(3 * parts_->places());
+  parts_->evaluate(profile, 0, domain().grid().row_count(), [&](Vec3 factor, int place) {
+    for (int axis = 0; axis < 3; ++axis) factors[(place / pitch * 3 + axis) * pitch + place % pitch] = factor[axis];
+  });
+  parts_->arrays.profile = parts_->zeros(factors.size());
+  parts_->arrays.profile.write(factors);
+}
+
+void Solver::set_cells(const OfCell<CellState>& state) {
+  Parts& p = *parts_;
+  std::vector<double> fields;
+  p.for_each_piece(0, domain().grid().row_count(), [&](int first_row, int end_row, int first, int count) {
+    fields.assign(std::size_t{FIELD_ALPHA} * count, 0);
+    p.evaluate(state, first_row, end_row, [&](const CellState& cell, int place) {
+      double* const out = &fields[FIELD_ALPHA * (place - first)];
+      out[FIELD_DENSITY] = cell.density;
+      for (int axis = 0; axis < 3; ++axis) out[FIELD_VELOCITY + axis] = cell.velocity[axis];
+    });
+    p.scratch().write(fields);
+    p.engine->write_cells(first, count, p.is_shifted(), p.scratch());
+  });
+  p.engine->receive_at_border(-1, p.is_shifted());
+}
+
+void Solver::set_patch_values(int patch, std::span<const double> from, std::span<const double> to) {
+  const Arrays& arrays = parts_->arrays;
+  const int first = arrays.links.patch_starts.at(patch), count = arrays.links.patch_starts.at(patch + 1) - first;
+  if (count_of(from) != count || count_of(to) != count) throw InputError("patch {} needs {} values", patch, count);
+  arrays.values.write(from, first);
+  arrays.values.write(to, std::size_t{1} * arrays.links.records() + first);
+}
+
+void Solver::set_value_span(int steps) {
+  parts_->arrays.knot = parts_->steps;
+  parts_->arrays.slope = 1.0 / steps;
+}
+
+void Solver::advance(int steps) {
+  Parts& p = *parts_;
+  for (const int end = p.steps + steps; p.steps < end;) {
+    if (const int merged = p.engine->merge_steps(p.steps, end - p.steps); merged > 0) {
+      p.steps += merged;
+      p.engine->receive_at_border(p.steps - 1, p.is_shifted());
+    } else {
+      update_rows(0, row_count(), p.arrays.device.queue());
+      finish_step();
+    }
+  }
+}
+
+void Solver::update_rows(int first, int count, const Queue& queue) {
+  if (first < 0 || count < 0 || count > row_count() - first) throw InputError("the lattice has only {} rows", row_count());
+  parts_->engine->collide_and_stream(queue, parts_->pattern(), first, count);
+}
+
+void Solver::finish_step() {
+  Parts& p = *parts_;
+  if (p.scheme.streaming == Streaming::two_lattices) std::swap(p.arrays.populations, p.arrays.next_populations);
+  p.engine->send_at_border(p.steps, (p.pattern() & STORES_SHIFTED) != 0);
+  ++p.steps;
+  p.engine->receive_at_border(p.steps - 1, p.is_shifted());
+}
+
+Totals Solver::totals() const { return fold(parts_->engine->find_totals(parts_->is_shifted(), {})); }
+
+Totals Solver::compare() {
+  Parts& p = *parts_;
+  if (p.earlier.memory().bytes() == 0) p.earlier = p.zeros(p.places() * domain().velocities.dimensions());
+  return fold(p.engine->find_totals(p.is_shifted(), p.earlier));
+}
+
+std::vector<double> Solver::read_rows(int first, int count, bool has_entropy) const {
+  Parts& p = *parts_;
+  if (first < 0 || count < 0 || count > domain().grid().row_count() - first)
+    throw InputError("the grid has only {} rows", domain().grid().row_count());
+  const std::size_t columns = has_entropy ? FIELD_COLUMNS : FIELD_ALPHA, width = domain().grid().size[0];
+  std::vector<double> fields(columns * width * count);
+  p.for_each_piece(first, first + count, [&](int first_row, int end_row, int first_place, int places) {
+    p.engine->read_cells(first_place, places, p.is_shifted(), static_cast<int>(columns), p.scratch());
+    const std::vector<double> piece = p.scratch().read(0, columns * places);
+#pragma omp parallel for
+    for (int row = first_row; row < end_row; ++row)
+      p.arrays.cells.for_each_cell(row, [&](int x, int place) {
+        std::copy_n(&piece[columns * (place - first_place)], columns, &fields[columns * (width * (row - first) + x)]);
+      });
+  });
+  return fields;
+}
+
+std::function<std::vector<CellState>()> Solver::sampler(const Stencils& stencils) const {
+  Parts& p = *parts_;
+  std::vector<int> places(stencils.cells.items);
+  for (int& cell : places) cell = p.arrays.cells.place_of(cell);
+  const std::size_t count = stencils.cells.count();
+  const Numbers weights = p.zeros(places.size()), sums = p.zeros(count * FIELD_ALPHA);
+  weights.write(stencils.weights);
+  return [&p, count, weights, sums, starts = p.arrays.device.upload(stencils.cells.starts),
+          cells = p.arrays.device.upload(places)] {
+    std::vector<CellState> states;
+    if (count == 0) return states;
+    p.engine->sum_cells(p.is_shifted(), starts, cells, weights, sums);
+    const std::vector<double> found = sums.read(0, count * FIELD_ALPHA);
+    for (std::size_t s = 0; s < found.size(); s += FIELD_ALPHA)
+      states.push_back({found[s + FIELD_DENSITY],
+                        {found[s + FIELD_VELOCITY], found[s + FIELD_VELOCITY + 1], found[s + FIELD_VELOCITY + 2]}});
+    return states;
+  };
+}
+
+std::vector<double> Solver::read_patch(int patch, LinkQuantity quantity) const {
+  const LinkTable& links = parts_->arrays.links;
+  const std::size_t line = std::array{STATE_LEFT, STATE_ARRIVED, STATE_SPEED}[static_cast<int>(quantity)];
+  const int first = links.patch_starts.at(patch);
+  return parts_->arrays.link_state.read(line * links.records() + first, links.patch_starts.at(patch + 1) - first);
+}
+
+std::map<std::string, Memory> Solver::state() const {
+  const Arrays& arrays = parts_->arrays;
+  return {{"populations", arrays.populations},
+          {"link_state", arrays.link_state.memory()},
+          {"link_values", arrays.values.memory()},
+          {"earlier_velocity", parts_->earlier.memory()}};
+}
+
+void Solver::restore(const std::map<std::string, Memory>& state, int steps) {
+  if (state.at("earlier_velocity").bytes() > 0) (void)compare();
+  for (const auto& [name, memory] : this->state()) {
+    if (state.at(name).bytes() != memory.bytes()) throw InputError("'{}' is from another lattice", name);
+    if (memory.bytes() > 0) memory.copy_from(state.at(name));
+  }
+  parts_->steps = steps;
+}
+
+}  // namespace fieldline::lbm
