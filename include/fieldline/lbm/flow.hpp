@@ -1,0 +1,74 @@
+#pragma once
+
+// A flow that steps, in SI units.
+
+#include "fieldline/base/error.hpp"
+#include "fieldline/lbm/flow_model.hpp"
+#include "fieldline/lbm/solver.hpp"
+
+namespace fieldline::lbm {
+
+/// The flow is sound, but faster than its plan allows. Plan again with a higher `least_speed`.
+class SpeedOutgrown : public RunError {
+ public:
+  SpeedOutgrown(double reached, double its_expected, Vec3 place);
+
+  double expected;  ///< the speed once the inflow is at its full strength
+};
+
+/// In a solid, both are NaN.
+struct FlowSample {
+  Vec3 velocity;
+  double pressure = 0;
+};
+
+/// Of the fluid on a patch.
+struct Load {
+  Vec3 force, torque;
+};
+
+struct Passage {
+  double area = 0;
+  double flow_rate = 0;  ///< into the domain
+  double pressure = 0;   ///< the mean over the area
+};
+
+/// Where no boundary gives a pressure, the mean pressure stays that of the start.
+class Flow {
+ public:
+  Flow(const Device& device, FlowModel model, const FlowPlan& plan);
+  Flow(Flow&&) noexcept;
+  Flow& operator=(Flow&&) noexcept;
+  ~Flow();
+
+  /// Throws RunError within a hundred steps where the flow diverges, and SpeedOutgrown.
+  void advance(int steps);
+
+  [[nodiscard]] const Solver& solver() const;
+  [[nodiscard]] int steps() const { return solver().steps(); }
+  [[nodiscard]] double time() const;
+  [[nodiscard]] double kinetic_energy() const;
+  [[nodiscard]] Vec3 mean_velocity() const;
+  [[nodiscard]] double highest_speed() const;
+  /// The highest so far.
+  [[nodiscard]] double peak_mach() const;
+  /// The greatest relative change of the lattice's density so far.
+  [[nodiscard]] double peak_compression() const;
+  /// The totals in lattice units, with the change since the last call.
+  [[nodiscard]] Totals compare();
+
+  /// In the last step. The torque is about `center`; in a periodic domain each link counts at its image
+  /// nearest to that.
+  [[nodiscard]] Load load_on(int patch, Vec3 center) const;
+  [[nodiscard]] Passage passage_through(int patch) const;
+  /// A function that gives the flow at the points at the time of each call. It must not outlive the flow.
+  [[nodiscard]] std::function<std::vector<FlowSample>()> sampler(std::vector<Vec3> points) const;
+  /// As `Solver::read_rows`, with the pressure in place of the density.
+  [[nodiscard]] std::vector<double> read_rows(int first, int count, bool has_entropy = false) const;
+
+ private:
+  struct Parts;
+  std::unique_ptr<Parts> parts_;
+};
+
+}  // namespace fieldline::lbm

@@ -1,0 +1,112 @@
+#pragma once
+
+// A flow in SI units, and the lattice units that suit it.
+
+#include <functional>
+#include <memory>
+#include <optional>
+
+#include "fieldline/lbm/domain.hpp"
+#include "fieldline/lbm/scheme.hpp"
+
+namespace fieldline::lbm {
+
+/// A function of place and time. Each thread calls its own copy.
+struct Quantity {
+  using Function = std::function<double(Vec3, double)>;
+
+  Quantity(double constant = 0) : at([constant](Vec3, double) { return constant; }) {}
+  Quantity(Function function, bool in_space, bool in_time)
+      : at(std::move(function)), varies_in_space(in_space), varies_in_time(in_time) {}
+
+  Function at;
+  bool varies_in_space = false, varies_in_time = false;
+};
+
+struct VectorQuantity {
+  std::array<Quantity, 3> parts;
+
+  [[nodiscard]] Vec3 at(Vec3 place, double time) const {
+    return {parts[0].at(place, time), parts[1].at(place, time), parts[2].at(place, time)};
+  }
+  [[nodiscard]] bool varies_in_space() const { return std::ranges::any_of(parts, &Quantity::varies_in_space); }
+  [[nodiscard]] bool varies_in_time() const { return std::ranges::any_of(parts, &Quantity::varies_in_time); }
+};
+
+/// What is given on a patch.
+struct Drive {
+  std::string name = {};  ///< starts its messages
+  VectorQuantity velocity = {};
+  Quantity inflow = {};  ///< a speed against the outward normal, added to `velocity`
+  /// Into the fluid. With it, `inflow` is only the shape of the profile.
+  std::optional<Quantity> flow_rate = {};
+  Quantity pressure = {};
+};
+
+struct FlowModel {
+  std::shared_ptr<const Domain> domain;
+  double density = 1;
+  double viscosity = 1;            ///< kinematic
+  std::vector<Drive> drives = {};  ///< one for each patch
+  Vec3 gravity = {};
+  VectorQuantity body_force = {};  ///< per volume
+  std::optional<VectorQuantity> initial_velocity = {};
+  std::optional<Quantity> initial_pressure = {};
+  double depth = 1;  ///< of a planar flow
+  /// For the Reynolds number. By default the width of the channel, or of the domain.
+  std::optional<double> length = {};
+
+  [[nodiscard]] double cell_volume() const;
+  /// Gravity and a constant body force are balanced by this gradient along axes that are not periodic, so
+  /// the lattice carries neither.
+  [[nodiscard]] Vec3 hydrostatic_gradient() const;
+  /// The acceleration that is left for the lattice.
+  [[nodiscard]] VectorQuantity acceleration() const;
+};
+
+/// What is not given is chosen by `plan_flow`. Without `end` and `steps`, the flow is to become steady.
+struct FlowOptions {
+  std::optional<double> end = {};
+  std::optional<int> steps = {};
+  std::optional<double> time_step = {};
+  std::optional<double> mach = {};
+  std::optional<double> ramp = {};      ///< seconds
+  std::optional<double> interval = {};  ///< of output, which a chosen time step divides where it can
+  std::optional<Collision> collision = {};
+  std::optional<double> magic = {};
+  std::optional<double> smagorinsky = {};
+  Forcing forcing = Forcing::guo;
+  Scheme scheme = {};
+  double least_speed = 0;  ///< raises the estimate of the speed
+
+  [[nodiscard]] bool is_steady() const { return !end && !steps; }
+};
+
+struct FlowPlan {
+  double time_step = 0;
+  int steps = 0;  ///< 0 for a steady flow
+  int ramp_steps = 0;
+  bool ramps_walls = false;
+  /// Steps between samples that follow the forces and the drives closely.
+  int sample_steps = 0;
+  /// The steps that sound takes along the longest side of the grid.
+  double crossing_steps = 0;
+  Relaxation relaxation;
+  Scheme scheme;
+
+  double speed = 0;  ///< the highest that the drives give
+  double mach = 0, reynolds = 0, cell_reynolds = 0;
+  Vec3 stream;  ///< the mean velocity of the inflow, or else an estimate from the other drives
+  double reference_pressure = 0;  ///< where the lattice has its density of 1
+  bool may_restart = false;       ///< the time step is free
+};
+
+/// Above this, a run starts again with a shorter time step, or warns.
+inline constexpr double most_mach = 0.3;
+/// A given time step that reaches this is refused.
+inline constexpr double impossible_mach = 0.6;
+
+/// Throws InputError for drives that no incompressible flow can follow.
+[[nodiscard]] FlowPlan plan_flow(const FlowModel& model, const FlowOptions& options);
+
+}  // namespace fieldline::lbm

@@ -1,0 +1,61 @@
+#pragma once
+
+#include "fieldline/lbm/solver.hpp"
+#include "lbm/patch.hpp"
+
+namespace fieldline::lbm {
+
+/// The lattice's units, in SI units.
+struct Units {
+  Units(const FlowModel& model, const FlowPlan& plan)
+      : time(plan.time_step),
+        speed(model.domain->grid().spacing / time),
+        pressure(model.density * speed * speed / 3),
+        flow_rate(model.cell_volume() / time),
+        force(model.density * flow_rate * speed) {}
+
+  double time, speed;
+  double pressure;  ///< of a density of 1
+  double flow_rate, force;
+};
+
+/// The flow rate into the fluid over a patch in the last step, in cells per step.
+[[nodiscard]] double measure_inflow(const Solver& solver, int patch);
+
+/// Gives a solver its boundary values and its force, a span of steps at a time.
+class Driver {
+ public:
+  /// All must outlive it. Sets the force of the start.
+  Driver(const FlowModel& model, const FlowPlan& plan, const std::vector<Patch>& patches, Solver& solver);
+
+  /// Prepares at most so many steps, and returns their number.
+  int prepare(int steps);
+  /// The share of the inflow that has been reached.
+  [[nodiscard]] double ramp(int step) const;
+
+ private:
+  struct State {
+    std::vector<double> unramped = {};  ///< in lattice units, at the end of the span
+    std::vector<double> given = {};     ///< to the solver
+    double slow_excess = 0;             ///< of an outflow's mean speed over its share of the inflow
+  };
+
+  [[nodiscard]] bool is_ramped(const Patch& patch) const;
+  [[nodiscard]] int straight_span(int steps) const;
+  [[nodiscard]] std::vector<double> values_at(const Patch& patch, int step);
+  void absorb(const Patch& patch, int span, double next_inflow, std::vector<double>& values);
+  void set_force(double time);
+
+  const FlowPlan& plan_;
+  const std::vector<Patch>& patches_;
+  Solver& solver_;
+  Units units_;
+  VectorQuantity acceleration_;
+  std::vector<State> states_;
+  std::vector<std::function<double(double)>> signals_;  ///< samples of what varies in time, in lattice speeds
+  double outlet_area_ = 0;                              ///< in cells
+  double inflow_ = 0;                                   ///< that the velocities give now, in cells per step
+  int last_span_ = 0;
+};
+
+}  // namespace fieldline::lbm

@@ -1,0 +1,190 @@
+#include "fieldline/lbm/flow.hpp"
+
+#include "lbm/driver.hpp"
+#include "lbm/guard.hpp"
+#include "lbm/stencils.hpp"
+
+namespace fieldline::lbm {
+namespace {
+
+/// Between the given pressures, by the inverse distance from their patches: a straight line between two faces.
+Quantity guess_pressure(const std::vector<Patch>& patches, double spacing) {
+  std::vector<std::pair<Bounds, double>> outlets;
+  for (const Patch& patch : patches) {
+    if (!gives_pressure(patch.condition)) continue;
+    const std::vector<double> values = patch.values(0);
+    outlets.emplace_back(patch.bounds, std::accumulate(values.begin(), values.end(), 0.0) / patch.count());
+  }
+  const auto blend = [outlets, spacing](Vec3 place, double) {
+    double sum = 0, weights = 0;
+    for (const auto& [bounds, pressure] : outlets) {
+      const double weight = 1 / std::max(std::sqrt(distance_squared(bounds, {place, place})), 1e-3 * spacing);
+      sum += weight * pressure, weights += weight;
+    }
+    return outlets.empty() ? 0 : sum / weights;
+  };
+  return {blend, true, false};
+}
+
+/// Sums whose total is the mean over a patch, extrapolated from the two cells in front of each link. They are
+/// short, so that a GPU has many.
+Stencils mean_over(const Domain& domain, const Patch& patch) {
+  Stencils stencils;
+  for (int link = 0; link < patch.count(); ++link) {
+    if (patch.area(link) == 0) continue;
+    const Crossing& crossing = patch.crossing(link);
+    const auto behind = follow_link(domain, domain.grid().cell_at(crossing.cell), VelocitySet::opposite(crossing.direction));
+    const double share = patch.area(link) / patch.total_area;
+    stencils.cells.items.push_back(crossing.cell);
+    stencils.cells.items.push_back(behind ? static_cast<int>(domain.grid().index_of(*behind)) : crossing.cell);
+    stencils.weights.insert(stencils.weights.end(), {1.5 * share, -0.5 * share});
+    if (stencils.weights.size() % 8 == 0) stencils.cells.close_list();
+  }
+  stencils.cells.close_list();
+  return stencils;
+}
+
+}  // namespace
+
+struct Flow::Parts {
+  Parts(const Device& device, FlowModel its_model, const FlowPlan& its_plan)
+      : model(std::move(its_model)),
+        plan(its_plan),
+        units(model, plan),
+        patches(Patch::all_of(model)),
+        solver(device, model.domain, plan.scheme, plan.relaxation),
+        driver(model, plan, patches, solver),
+        guard(solver, plan),
+        gradient(model.hydrostatic_gradient()),
+        is_open(std::ranges::any_of(model.domain->patches, gives_pressure)) {
+    const VoxelGrid& grid = model.domain->grid();
+    const bool is_given = model.initial_pressure.has_value();
+    // Without any given pressure, it is zero in the middle of the domain.
+    if (!is_open && !is_given) plan.reference_pressure = -dot(gradient, grid.bounds().center());
+    if (is_open || is_given || model.initial_velocity || model.acceleration().at(grid.origin, 0) != Vec3() ||
+        model.body_force.varies_in_space())
+      solver.set_cells([this, &grid, is_given, velocity = model.initial_velocity.value_or(VectorQuantity()),
+                        pressure = is_given  ? *model.initial_pressure
+                                   : is_open ? guess_pressure(patches, grid.spacing)
+                                             : Quantity(plan.reference_pressure)](const Index3& cell) {
+        const Vec3 place = grid.center_of(cell);
+        const double excess = pressure.at(place, 0) - (is_given ? dot(gradient, place) : 0) - plan.reference_pressure;
+        return CellState{excess / units.pressure, velocity.at(place, 0) / units.speed};
+      });
+    totals = solver.totals();
+    first_density = totals.density;
+  }
+
+  [[nodiscard]] double cells() const { return static_cast<double>(solver.fluid_cells()); }
+  /// Curved walls leak a little mass, which must not show as pressure.
+  [[nodiscard]] double pressure_of(double density, Vec3 place) const {
+    const double drift = is_open ? 0 : (totals.density - first_density) / cells();
+    return (density - drift) * units.pressure + plan.reference_pressure + dot(gradient, place);
+  }
+
+  FlowModel model;
+  FlowPlan plan;
+  Units units;
+  std::vector<Patch> patches;
+  Solver solver;
+  Driver driver;
+  Guard guard;
+  Vec3 gradient;
+  bool is_open;
+  Totals totals;
+  double first_density = 0;
+  std::map<int, std::function<std::vector<CellState>()>> means;  ///< by patch
+};
+
+Flow::Flow(const Device& device, FlowModel model, const FlowPlan& plan)
+    : parts_(std::make_unique<Parts>(device, std::move(model), plan)) {}
+Flow::Flow(Flow&&) noexcept = default;
+Flow& Flow::operator=(Flow&&) noexcept = default;
+Flow::~Flow() = default;
+
+void Flow::advance(int steps) {
+  Parts& p = *parts_;
+  for (const int end = p.solver.steps() + steps; p.solver.steps() < end;) {
+    for (const int stop = std::min(end, p.solver.steps() + p.guard.patience()); p.solver.steps() < stop;)
+      p.solver.advance(p.driver.prepare(std::min(stop - p.solver.steps(), p.plan.sample_steps)));
+    p.totals = p.solver.totals();
+    p.guard.check(p.totals, p.driver.ramp(p.solver.steps()));
+  }
+}
+
+const Solver& Flow::solver() const { return parts_->solver; }
+double Flow::time() const { return steps() * parts_->units.time; }
+Vec3 Flow::mean_velocity() const { return parts_->units.speed / parts_->cells() * parts_->totals.velocity; }
+double Flow::highest_speed() const { return parts_->units.speed * parts_->totals.most_speed; }
+double Flow::peak_mach() const { return parts_->guard.most_speed / sound_speed; }
+double Flow::peak_compression() const { return parts_->guard.most_density; }
+Totals Flow::compare() { return parts_->solver.compare(); }
+
+double Flow::kinetic_energy() const {
+  const Parts& p = *parts_;
+  return p.model.density * p.model.cell_volume() * p.units.speed * p.units.speed * p.totals.square_speed / 2;
+}
+
+/// By the momentum that the links exchange.
+Load Flow::load_on(int patch, Vec3 center) const {
+  const Parts& p = *parts_;
+  const Patch& links = p.patches.at(patch);
+  const VoxelGrid& grid = p.model.domain->grid();
+  const std::vector<double> left = p.solver.read_patch(patch, Solver::LinkQuantity::left),
+                            arrived = p.solver.read_patch(patch, Solver::LinkQuantity::arrived);
+  Load load;
+  for (int link = 0; link < links.count(); ++link) {
+    const Vec3 place = links.place(link);
+    const Vec3 force =
+        (p.units.force * (left[link] + arrived[link]) + links.flux_area(link) * p.pressure_of(0, place)) * links.way(link);
+    Vec3 arm = place - center;
+    for (int axis = 0; axis < 3; ++axis)
+      if (grid.is_periodic[axis]) arm[axis] = std::remainder(arm[axis], grid.size[axis] * grid.spacing);
+    load = {load.force + force, load.torque + cross(arm, force)};
+  }
+  return load;
+}
+
+Passage Flow::passage_through(int patch) const {
+  Parts& p = *parts_;
+  const Patch& links = p.patches.at(patch);
+  if (!p.means.contains(patch)) p.means[patch] = p.solver.sampler(mean_over(*p.model.domain, links));
+  double density = 0;
+  for (const CellState& part : p.means[patch]()) density += part.density;
+  Vec3 center;
+  for (int link = 0; p.gradient != Vec3() && link < links.count(); ++link)
+    center = center + links.area(link) / links.total_area * links.place(link);
+  return {links.total_area, measure_inflow(p.solver, patch) * p.units.flow_rate, p.pressure_of(density, center)};
+}
+
+std::function<std::vector<FlowSample>()> Flow::sampler(std::vector<Vec3> points) const {
+  const Parts& p = *parts_;
+  const Stencils stencils = interpolate_at(*p.model.domain, points);
+  return [&p, points = std::move(points), starts = stencils.cells.starts, read = p.solver.sampler(stencils)] {
+    std::vector<FlowSample> samples;
+    for (const CellState& state : read()) {
+      const std::size_t n = samples.size();
+      const double factor = starts[n] < starts[n + 1] ? 1 : std::numeric_limits<double>::quiet_NaN();
+      samples.push_back({factor * p.units.speed * state.velocity, factor * p.pressure_of(state.density, points[n])});
+    }
+    return samples;
+  };
+}
+
+std::vector<double> Flow::read_rows(int first, int count, bool has_entropy) const {
+  const Parts& p = *parts_;
+  const Voxels& fluid = p.model.domain->fluid;
+  std::vector<double> fields = p.solver.read_rows(first, count, has_entropy);
+  const int columns = has_entropy ? 6 : 4, width = fluid.grid.size[0], height = fluid.grid.size[1];
+#pragma omp parallel for
+  for (int row = first; row < first + count; ++row)
+    for (int x = 0; x < width; ++x) {
+      if (fluid.row(row)[x] == 0) continue;
+      double* const cell = &fields[(std::size_t{1} * (row - first) * width + x) * columns];
+      cell[0] = p.pressure_of(cell[0], fluid.grid.center_of({x, row % height, row / height}));
+      for (int axis = 1; axis <= 3; ++axis) cell[axis] *= p.units.speed;
+    }
+  return fields;
+}
+
+}  // namespace fieldline::lbm

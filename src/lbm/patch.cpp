@@ -1,0 +1,85 @@
+#include "lbm/patch.hpp"
+
+#include "base/parallel.hpp"
+#include "fieldline/base/error.hpp"
+
+namespace fieldline::lbm {
+
+std::vector<Patch> Patch::all_of(const FlowModel& model) {
+  if (model.drives.size() != model.domain->patches.size())
+    throw InputError("the domain has {} patches, but there are {} drives", model.domain->patches.size(),
+                     model.drives.size());
+  std::vector<Patch> patches;
+  for (std::vector<int>& crossings : model.domain->crossings_by_patch())
+    patches.push_back({model, count_of(patches), std::move(crossings)});
+  return patches;
+}
+
+Patch::Patch(const FlowModel& model, int its_index, std::vector<int> crossings)
+    : index(its_index),
+      condition(model.domain->patches[index]),
+      model_(&model),
+      crossings_(std::move(crossings)),
+      gradient_(model.hydrostatic_gradient()),
+      face_area_(model.cell_volume() / domain().grid().spacing) {
+  for (int link = 0; link < count(); ++link) {
+    total_area += area(link);
+    bounds.add(place(link));
+  }
+  if (!drive().flow_rate) return;
+  unit_flow_ = 0;
+  for (int link = 0; link < count(); ++link)
+    unit_flow_ += flux_area(link) * dot(way(link), crossing(link).unit_normal()) * drive().inflow.at(place(link), 0);
+  if (!(unit_flow_ > 0)) throw InputError("{}: the profile of the inflow carries no flow", drive().name);
+}
+
+double Patch::flux_area(int link) const {
+  return 6 * domain().velocities.weight(crossing(link).direction) * face_area_;
+}
+
+double Patch::area(int link) const {
+  const Vec3 step = way(link);
+  return dot(step, step) == 1 ? face_area_ * dot(step, crossing(link).unit_normal()) : 0;
+}
+
+std::vector<int> Patch::some_links(int most) const {
+  std::vector<int> links(std::min(most, count()));
+  for (int n = 0; n < count_of(links); ++n)
+    links[n] = count() <= most ? n : static_cast<int>(count() * std::fmod(0.5 + n * std::numbers::phi, 1));
+  return links;
+}
+
+bool Patch::varies_in_time() const {
+  const Drive& own = drive();
+  return own.velocity.varies_in_time() || own.inflow.varies_in_time || own.pressure.varies_in_time ||
+         (own.flow_rate && own.flow_rate->varies_in_time);
+}
+
+Vec3 Patch::velocity(const Drive& own, int link, double time) const {
+  const Vec3 at = place(link);
+  const double scale = own.flow_rate ? own.flow_rate->at(at, time) / unit_flow_ : 1;
+  return own.velocity.at(at, time) - scale * own.inflow.at(at, time) * crossing(link).unit_normal();
+}
+
+double Patch::value(const Drive& own, int link, double time) const {
+  if (gives_pressure(condition)) return own.pressure.at(place(link), time) - dot(gradient_, place(link));
+  return -dot(way(link), velocity(own, link, time));
+}
+
+std::vector<double> Patch::values(double time) const {
+  std::vector<double> all(count());
+  // Copying a formula for each thread costs as much as some thousand values.
+  if (count() < 4096)
+    for (int link = 0; link < count(); ++link) all[link] = value(link, time);
+  else
+    parallel_for_with_copies(count(), drive(), [&](const Drive& own, int link) { all[link] = value(own, link, time); });
+  return all;
+}
+
+double Patch::inflow(std::span<const double> values) const {
+  double flow = 0;
+  for (int link = 0; link < count(); ++link) flow += flux_area(link) * values[link];
+  return flow;
+}
+
+}  // namespace fieldline::lbm

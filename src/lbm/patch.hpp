@@ -1,0 +1,53 @@
+#pragma once
+
+#include "fieldline/lbm/flow_model.hpp"
+
+namespace fieldline::lbm {
+
+/// The links of one patch with their drive, in SI units. Links are numbered as the solver takes them.
+class Patch {
+ public:
+  /// `model` must outlive them.
+  [[nodiscard]] static std::vector<Patch> all_of(const FlowModel& model);
+
+  [[nodiscard]] int count() const { return count_of(crossings_); }
+  [[nodiscard]] const Crossing& crossing(int link) const { return domain().crossings[crossings_[link]]; }
+  [[nodiscard]] Vec3 place(int link) const { return domain().place_of(crossing(link)); }
+  /// The lattice velocity that leaves over the link.
+  [[nodiscard]] Vec3 way(int link) const { return vector_of(domain().velocities[crossing(link).direction]); }
+  /// The area through which a velocity along `way` flows, and on which a pressure acts.
+  [[nodiscard]] double flux_area(int link) const;
+  /// The link's share of the true area. Only links along an axis have one.
+  [[nodiscard]] double area(int link) const;
+  /// A few links from all over the patch.
+  [[nodiscard]] std::vector<int> some_links(int most) const;
+
+  [[nodiscard]] const Drive& drive() const { return model_->drives[index]; }
+  [[nodiscard]] bool varies_in_time() const;
+  [[nodiscard]] Vec3 velocity(int link, double time) const { return velocity(drive(), link, time); }
+  /// The pressure less the hydrostatic one, or the velocity times that of the arriving direction.
+  [[nodiscard]] double value(int link, double time) const { return value(drive(), link, time); }
+  [[nodiscard]] std::vector<double> values(double time) const;
+  /// The flow rate into the fluid at these values of a velocity.
+  [[nodiscard]] double inflow(std::span<const double> values) const;
+
+  int index;
+  Condition condition;
+  double total_area = 0;
+  Bounds bounds;
+
+ private:
+  Patch(const FlowModel& model, int its_index, std::vector<int> crossings);
+
+  [[nodiscard]] const Domain& domain() const { return *model_->domain; }
+  [[nodiscard]] Vec3 velocity(const Drive& own, int link, double time) const;
+  [[nodiscard]] double value(const Drive& own, int link, double time) const;
+
+  const FlowModel* model_;
+  std::vector<int> crossings_;
+  Vec3 gradient_;
+  double face_area_;
+  double unit_flow_ = 1;  ///< of the profile of a given flow rate
+};
+
+}  // namespace fieldline::lbm

@@ -1,0 +1,14 @@
+#pragma once
+
+#include "fieldline/lbm/solver.hpp"
+
+namespace fieldline::lbm {
+
+/// For each point, the sum that gives a field there: linear between cells, and a quadratic fit to the cells on
+/// the point's side of a wall, up to the wall itself. A point in a solid has no cells.
+[[nodiscard]] Stencils interpolate_at(const Domain& domain, std::span<const Vec3> points);
+
+/// The neighbour in a direction, where an open link leads to it.
+[[nodiscard]] std::optional<Index3> follow_link(const Domain& domain, const Index3& cell, int direction);
+
+}  // namespace fieldline::lbm

@@ -1,0 +1,26 @@
+#pragma once
+
+#include "fieldline/lbm/flow_model.hpp"
+
+namespace fieldline::lbm {
+
+/// The scales of a flow, as its drives and its geometry give them before it runs. SI units.
+struct Survey {
+  /// `duration` is infinite for a steady flow. Throws InputError for drives that no flow can follow.
+  Survey(const FlowModel& model, double duration);
+
+  double extent = 0;  ///< the longest side of the grid
+  double width = 0;   ///< that of a slit with the same volume and walls; infinite without walls
+  double speed = 0;
+  Vec3 stream;
+  double least_pressure = Bounds::infinity, most_pressure = -Bounds::infinity;
+  double frequency = 0;          ///< the highest of any drive
+  double opening_frequency = 0;  ///< and of those that sound has to carry through the domain
+  bool has_sudden_inflow = false;
+  bool varies_in_time = false;
+};
+
+/// Fluid cells from all over the grid.
+[[nodiscard]] std::vector<Vec3> some_centers(const Voxels& fluid, int most);
+
+}  // namespace fieldline::lbm
