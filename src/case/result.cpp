@@ -23,4 +23,12 @@ void Result::warn(const std::string& sentence) {
   if (std::ranges::find(warnings, sentence) == warnings.end()) warnings.push_back(sentence);
 }
 
+std::vector<FieldArray> chosen_arrays(std::vector<FieldArray> all, const std::vector<std::string>& wanted) {
+  std::erase_if(all, [&](const FieldArray& array) {
+    return std::ranges::none_of(wanted,
+                                [&](const std::string& name) { return array.name.starts_with(name); });
+  });
+  return all;
+}
+
 }  // namespace fieldline

@@ -16,6 +16,7 @@ void SteadyWatch::add(const Totals& totals) {
   const double last = highest(count), before = highest(count - stretch);
   const double ratio = last == 0 ? 0 : std::pow(last / before, 1.0 / stretch);
   error_ = ratio < 1 ? std::min(1.0, last * std::pow(ratio, stretch - 1) / (1 - ratio)) : 1;
+  least_error_ = std::min(least_error_, error_);
   if (halved_at_ == 0 || last < halved_to_ / 2) halved_to_ = last, halved_at_ = count;
 }
 

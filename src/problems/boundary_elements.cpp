@@ -109,12 +109,4 @@ Json describe_mesh(const SurfaceMesh& mesh) {
   return description;
 }
 
-std::vector<FieldArray> chosen_arrays(std::vector<FieldArray> all, const std::vector<std::string>& wanted) {
-  std::erase_if(all, [&](const FieldArray& array) {
-    return std::ranges::none_of(wanted,
-                                [&](const std::string& name) { return array.name.starts_with(name); });
-  });
-  return all;
-}
-
 }  // namespace fieldline

@@ -33,8 +33,4 @@ void record_solve(Result& result, const bem::SolveSettings& settings, const bem:
 /// The extent, area and groups of a mesh, for `fieldline check`.
 [[nodiscard]] Json describe_mesh(const SurfaceMesh& mesh);
 
-/// The arrays of `all` whose names begin with one of `wanted`.
-[[nodiscard]] std::vector<FieldArray> chosen_arrays(std::vector<FieldArray> all,
-                                                    const std::vector<std::string>& wanted);
-
 }  // namespace fieldline

@@ -11,12 +11,6 @@ const TextKey LatticeKeys::precision{{.name = "precision",
 const TextKey LatticeKeys::velocities{{.name = "velocities",
                                        .choices = {"D2Q9", "D3Q15", "D3Q19", "D3Q27"},
                                        .help = "Velocity set. By default D2Q9 or D3Q19."}};
-const TextKey LatticeKeys::storage{
-    {.name = "storage",
-     .fallback = "\"full\"",
-     .choices = {"full", "half"},
-     .help = "\"half\" keeps the populations of single precision in 16 bits: half the memory, up to twice "
-             "the speed, and three digits."}};
 const TextKey LatticeKeys::streaming{{.name = "streaming",
                                       .fallback = "\"in-place\"",
                                       .choices = choices_of(lbm::streaming_names),
@@ -28,25 +22,21 @@ const TextKey LatticeKeys::addressing{
 
 std::array<bool, 3> read_axes(const Section& section, const LabelsKey& key) {
   std::array<bool, 3> is_listed{};
-  for (const std::string& name : section[key]) {
-    if (name[0] - 'x' >= section.dimensions())
-      section.fail(&key, "the case has two dimensions, so there is no z axis; remove it");
-    is_listed[name[0] - 'x'] = true;
-  }
+  for (const std::string& name : section[key]) is_listed[name[0] - 'x'] = true;
   return is_listed;
+}
+
+std::array<bool, 3> read_periodic(const Section& section, const LabelsKey& key) {
+  const auto [x, y, z] = read_axes(section, key);
+  return {x, y, z && section.dimensions() == 3};
 }
 
 lbm::Scheme read_scheme(const Section& root, const Section& lattice, const Device& device) {
   const bool is_double = root[LatticeKeys::precision] == "double";
-  const bool is_half = lattice[LatticeKeys::storage] == "half";
   if (is_double && !device.info().has_double)
     root.fail(&LatticeKeys::precision, "{} has no double precision; set \"single\" or choose another device",
               device.info().name);
-  if (is_double && is_half)
-    lattice.fail(&LatticeKeys::storage, "16-bit storage needs precision = \"single\"; change one of the two");
-  lbm::Scheme scheme{is_double ? lbm::Storage::float64
-                     : is_half ? lbm::Storage::float16
-                               : lbm::Storage::float32,
+  lbm::Scheme scheme{is_double ? lbm::Storage::float64 : lbm::Storage::float32,
                      read_choice<lbm::Streaming>(lattice, LatticeKeys::streaming)};
   if (lattice.has(LatticeKeys::addressing))
     scheme.addressing = read_choice<lbm::Addressing>(lattice, LatticeKeys::addressing);

@@ -12,7 +12,7 @@ struct LatticeKeys {
   /// Of the case itself.
   static const TextKey precision;
   /// Members of [lattice].
-  static const TextKey velocities, storage, streaming, addressing;
+  static const TextKey velocities, streaming, addressing;
 };
 
 template <std::size_t count>
@@ -28,6 +28,8 @@ template <class Enumeration>
 
 /// Which of "x", "y" and "z" the key lists.
 [[nodiscard]] std::array<bool, 3> read_axes(const Section& section, const LabelsKey& key);
+/// The same without z in a planar case, which is alike at every z anyway.
+[[nodiscard]] std::array<bool, 3> read_periodic(const Section& section, const LabelsKey& key);
 [[nodiscard]] lbm::Scheme read_scheme(const Section& root, const Section& lattice, const Device& device);
 /// By default D2Q9 or D3Q19.
 [[nodiscard]] lbm::VelocitySet read_velocities(const Section& lattice);

@@ -6,5 +6,7 @@ namespace fieldline {
 
 [[nodiscard]] Problem electrostatics_problem();
 [[nodiscard]] Problem acoustics_problem();
+[[nodiscard]] Problem flow_problem();
+[[nodiscard]] Problem permeability_problem();
 
 }  // namespace fieldline

@@ -52,6 +52,10 @@ struct Result {
   void warn(const std::string& sentence);
 };
 
+/// The arrays of `all` whose names begin with one of `wanted`.
+[[nodiscard]] std::vector<FieldArray> chosen_arrays(std::vector<FieldArray> all,
+                                                    const std::vector<std::string>& wanted);
+
 /// Numbers stay numbers, complex ones become [re, im] and points [x, y, z].
 [[nodiscard]] inline Json json_of(double value) { return value; }
 [[nodiscard]] inline Json json_of(Complex value) { return {value.real(), value.imag()}; }

@@ -20,6 +20,8 @@ class SteadyWatch {
   [[nodiscard]] bool is_steady() const { return error_ <= tolerance_ || is_at_rounding(); }
   /// The changes have stopped shrinking, but only rounding is left of them.
   [[nodiscard]] bool is_at_rounding() const;
+  /// The least error that was estimated while they still shrank.
+  [[nodiscard]] double remaining() const { return least_error_; }
   /// They have stopped shrinking for far longer than it took to get there.
   [[nodiscard]] bool is_restless() const;
   [[nodiscard]] double change() const { return changes_.back(); }
@@ -28,7 +30,7 @@ class SteadyWatch {
 
  private:
   double tolerance_, rounding_;
-  double scale_ = 0, error_ = 1;
+  double scale_ = 0, error_ = 1, least_error_ = 1;
   std::vector<double> changes_;
   double halved_to_ = 0;
   int halved_at_ = 0;

@@ -1,0 +1,51 @@
+#pragma once
+
+// Results that change in time: their last value, their statistics and their history.
+
+#include "fieldline/case/result.hpp"
+
+namespace fieldline {
+
+class TimeSeries {
+ public:
+  /// A quantity's place in the results, and its shape: a list over `points` of lists of `components`. A count of
+  /// 0 leaves that list out.
+  struct Entry {
+    std::vector<std::string> path;
+    int components = 0, points = 0;
+    bool has_history = true;
+
+    [[nodiscard]] int size() const { return std::max(components, 1) * std::max(points, 1); }
+  };
+
+  /// Returns where its numbers begin in a sample. Add all entries before the first sample.
+  int add(Entry entry);
+  [[nodiscard]] int size() const { return size_; }
+
+  /// Times must rise. Once `is_averaged` has held, it must hold for all later samples.
+  void record(double time, std::vector<double> sample, bool is_averaged);
+
+  /// The last sample and, where any were averaged, the trees `mean`, `min` and `max`. NaN becomes null.
+  [[nodiscard]] Json results() const;
+  /// Evenly thinned to at most so many rows, of which the last is the last sample.
+  [[nodiscard]] Table history(std::string name, int most_rows) const;
+
+  struct Signal {
+    std::vector<double> values;
+    double interval = 0;
+  };
+  /// One number with a history, from a time on, interpolated to even intervals.
+  [[nodiscard]] Signal signal(int index, double from) const;
+
+ private:
+  [[nodiscard]] Json tree_of(std::span<const double> sample) const;
+
+  std::vector<Entry> entries_;
+  int size_ = 0;
+  std::vector<int> kept_;  ///< the indices with a history
+  std::vector<double> times_, history_, last_;
+  std::vector<double> integral_, least_, most_;
+  double averaged_from_ = 0;
+};
+
+}  // namespace fieldline

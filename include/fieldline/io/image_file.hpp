@@ -1,0 +1,41 @@
+#pragma once
+
+// Voxel images: raw, NPY, a TIFF stack, a PNG, or a folder of TIFF or PNG slices. Columns run along x, rows
+// along y and slices along z. Values are the stored ones: palettes and photometric tags are not applied.
+
+#include <filesystem>
+#include <functional>
+
+#include "fieldline/geometry/voxels.hpp"
+
+namespace fieldline {
+
+struct SampleType {
+  char kind = 'u';  ///< 'u' unsigned, 'i' signed or 'f' floating
+  int bytes = 1;
+  bool is_big_endian = false;
+};
+
+struct ImageRequest {
+  std::function<bool(double)> is_open;
+  /// A raw file needs them. Any other must match them.
+  std::optional<Index3> dimensions = {};
+  SampleType raw_type = {};
+  Index3 first{};  ///< voxel of the crop
+  std::optional<Index3> end = {};  ///< one past its last
+};
+
+struct SegmentedImage {
+  static constexpr std::size_t most_values = 8;
+
+  Voxels voxels;  ///< of the crop, with a spacing of 1
+  /// Those that occur in the crop, ascending. Of more than `most_values`, the least and the greatest are among
+  /// the `most_values` + 1 that are listed.
+  std::vector<double> values;
+};
+
+[[nodiscard]] bool is_raw_image(const std::filesystem::path& path);
+/// Holds only the crop in memory, at a byte for each voxel. Throws InputError.
+[[nodiscard]] SegmentedImage read_image(const std::filesystem::path& path, const ImageRequest& request);
+
+}  // namespace fieldline

@@ -1,0 +1,51 @@
+#pragma once
+
+// Flow without inertia through the pores of an image.
+
+#include "fieldline/base/progress.hpp"
+#include "fieldline/lbm/solver.hpp"
+
+namespace fieldline::lbm {
+
+struct PermeationOptions {
+  VelocitySet velocities = VelocitySet(19);
+  Scheme scheme = {};
+  double tolerance = 1e-4;  ///< relative, of the permeability
+  int most_steps = 1000000;
+  /// It changes the number of steps, but not the result.
+  std::optional<double> relaxation_time = {};
+};
+
+/// The flow along one axis. Where that is not periodic, its two faces have a pressure each. The faces of the
+/// other axes are periodic or sealed.
+class Permeation {
+ public:
+  /// `pores` are those of `keep_percolating` for the axis.
+  Permeation(const Device& device, Voxels pores, int axis, const PermeationOptions& options);
+
+  /// Throws RunError where the steps run out.
+  void settle(const Progress& progress = {});
+
+  /// In m^2: the column of the tensor for the axis.
+  [[nodiscard]] Vec3 permeability() const;
+  /// The mean speed over the mean velocity along the axis.
+  [[nodiscard]] double tortuosity() const;
+  /// Of the slit that has the volume and the walls of the pores, in voxels.
+  [[nodiscard]] double pore_width() const { return width_; }
+  [[nodiscard]] const Relaxation& relaxation() const { return relaxation_; }
+  [[nodiscard]] const Solver& solver() const { return solver_; }
+  /// Pressure and velocity in SI units, laid out as by `Solver::read_rows`, for a mean pressure gradient and a
+  /// dynamic viscosity.
+  [[nodiscard]] std::vector<double> read_rows(int first, int count, double gradient, double viscosity) const;
+
+ private:
+  int axis_;
+  PermeationOptions options_;
+  double width_;
+  Relaxation relaxation_;
+  Solver solver_;
+  double force_;
+  std::array<double, 4> sums_{};  ///< of the velocity and the speed, extrapolated to the steady state
+};
+
+}  // namespace fieldline::lbm

@@ -1,0 +1,83 @@
+#include "fieldline/case/time_series.hpp"
+
+#include "fieldline/base/lists.hpp"
+
+namespace fieldline {
+
+int TimeSeries::add(Entry entry) {
+  for (int n = 0; entry.has_history && n < entry.size(); ++n) kept_.push_back(size_ + n);
+  return std::exchange(size_, size_ + entries_.emplace_back(std::move(entry)).size());
+}
+
+void TimeSeries::record(double time, std::vector<double> sample, bool is_averaged) {
+  for (int n = 0; n < count_of(integral_); ++n) {
+    integral_[n] += (time - times_.back()) * (last_[n] + sample[n]) / 2;
+    least_[n] = std::min(least_[n], sample[n]);
+    most_[n] = std::max(most_[n], sample[n]);
+  }
+  if (is_averaged && integral_.empty()) {
+    integral_.resize(size_);
+    least_ = most_ = sample;
+    averaged_from_ = time;
+  }
+  times_.push_back(time);
+  for (const int index : kept_) history_.push_back(sample[index]);
+  last_ = std::move(sample);
+}
+
+Json TimeSeries::tree_of(std::span<const double> sample) const {
+  Json tree = Json::object();
+  auto next = sample.begin();
+  for (const Entry& entry : entries_) {
+    Json* node = &tree;
+    for (const std::string& name : entry.path) node = &(*node)[name];
+    for (int point = 0; point < std::max(entry.points, 1); ++point) {
+      Json& item = entry.points > 0 ? (*node)[point] : *node;
+      for (int n = 0; n < std::max(entry.components, 1); ++n, ++next)
+        (entry.components > 0 ? item[n] : item) = std::isnan(*next) ? Json() : Json(*next);
+    }
+  }
+  return tree;
+}
+
+Json TimeSeries::results() const {
+  Json all = tree_of(last_);
+  if (integral_.empty()) return all;
+  std::vector<double> mean = last_;
+  for (int n = 0; n < size_ && times_.back() > averaged_from_; ++n) mean[n] = integral_[n] / (times_.back() - averaged_from_);
+  all["mean"] = tree_of(mean);
+  all["min"] = tree_of(least_);
+  all["max"] = tree_of(most_);
+  return all;
+}
+
+Table TimeSeries::history(std::string name, int most_rows) const {
+  Table table{std::move(name), {"time_s"}};
+  for (const Entry& entry : entries_)
+    for (int n = 0; entry.has_history && n < entry.size(); ++n) {
+      std::string& title = table.columns.emplace_back(join(entry.path, "."));
+      if (entry.points > 0) title += fmt::format(".{}", n / std::max(entry.components, 1));
+      if (entry.components > 0) title += fmt::format(".{}", "xyz"[n % entry.components]);
+    }
+  const int count = count_of(times_), stride = std::max(1, pieces(count, most_rows));
+  for (int row = (count - 1) % stride; row >= 0 && row < count; row += stride) {
+    std::vector<Table::Cell>& cells = table.rows.emplace_back(1, times_[row]);
+    for (std::size_t n = 0; n < kept_.size(); ++n) cells.emplace_back(history_[row * kept_.size() + n]);
+  }
+  return table;
+}
+
+TimeSeries::Signal TimeSeries::signal(int index, double from) const {
+  const auto value = [&, column = position_in(kept_, index)](std::size_t row) { return history_[row * kept_.size() + column]; };
+  const std::size_t first = std::ranges::lower_bound(times_, from) - times_.begin(), count = times_.size() - first;
+  if (count < 2) return {};
+  Signal even{{}, (times_.back() - times_[first]) / static_cast<double>(count - 1)};
+  for (std::size_t n = 0, row = first; n < count; ++n) {
+    const double time = times_[first] + static_cast<double>(n) * even.interval;
+    while (row + 2 < times_.size() && times_[row + 1] < time) ++row;
+    even.values.push_back(std::lerp(value(row), value(row + 1), (time - times_[row]) / (times_[row + 1] - times_[row])));
+  }
+  return even;
+}
+
+}  // namespace fieldline

@@ -1,0 +1,99 @@
+#include "fieldline/io/image_file.hpp"
+
+#include <cstring>
+#include <fstream>
+
+#include "fieldline/base/error.hpp"
+#include "fieldline/base/numbers.hpp"
+#include "fieldline/base/text.hpp"
+#include "io/segmenter.hpp"
+
+namespace fieldline {
+namespace {
+
+namespace fs = std::filesystem;
+
+bool has_extension(const fs::path& path, std::initializer_list<std::string_view> extensions) {
+  return std::ranges::count(extensions, lower_case(path.extension().string())) > 0;
+}
+
+bool is_picture(const fs::path& path) { return has_extension(path, {".tif", ".tiff", ".png"}); }
+
+void read_picture(const fs::path& path, Slice slice, Segmenter& image) {
+  (has_extension(path, {".png"}) ? read_png : read_tiff)(path, slice, image);
+}
+
+/// A name whose last number counts the slices.
+struct SliceName {
+  explicit SliceName(const fs::path& file) : name(file.filename().string()) {
+    const std::string stem = file.stem().string();
+    const std::size_t end = stem.find_last_of("0123456789") + 1;
+    const std::size_t first = end == 0 ? 0 : stem.find_last_not_of("0123456789", end - 1) + 1;
+    series = lower_case(stem.substr(0, first) + '#' + stem.substr(end));
+    number = parse_number(stem.substr(first, end - first)).value_or(0);
+  }
+
+  std::string name, series;
+  double number;
+};
+
+void read_folder(const fs::path& folder, Segmenter& image) {
+  std::vector<SliceName> slices;
+  for (const fs::path file : fs::directory_iterator(folder))
+    if (is_picture(file) && !file.filename().string().starts_with('.')) slices.emplace_back(file);
+  if (slices.empty()) throw InputError("the folder has no TIFF or PNG slices");
+  std::ranges::sort(slices, {}, [](const SliceName& slice) { return std::tie(slice.series, slice.number); });
+  for (int n = 1; n < count_of(slices); ++n) {
+    const SliceName &before = slices[n - 1], &slice = slices[n];
+    if (slice.series != before.series || slice.number == before.number)
+      throw InputError("{} and {} are not of one numbered series; keep only the slices in the folder", before.name,
+                       slice.name);
+    if (slice.number - before.number != slices[1].number - slices[0].number)
+      throw InputError("a slice is missing: the numbers step unevenly in {}, {} and {}", slices[n - 2].name,
+                       before.name, slice.name);
+  }
+  for (int z = 0; z < count_of(slices); ++z)
+    if (z == 0 || image.wants(2, z))
+      with_place(slices[z].name, [&] { read_picture(folder / slices[z].name, {z, count_of(slices)}, image); });
+}
+
+void read_raw(const fs::path& path, const ImageRequest& request, Segmenter& image) {
+  const auto bytes = static_cast<double>(fs::file_size(path));
+  if (has_extension(path, {".zip", ".gz", ".npz", ".7z", ".bz2", ".xz"}))
+    throw InputError("the file is an archive; unpack it, and name the image");
+  if (!request.dimensions)
+    throw InputError("the file is taken as raw, as it is no .npy, .tif or .png; give the dimensions of its {:.0f} bytes",
+                     bytes);
+  const Index3 size = *request.dimensions;
+  const double voxels = 1.0 * size[0] * size[1] * size[2], each = bytes / voxels;
+  if (each != request.raw_type.bytes)
+    throw InputError("the file has {:.0f} bytes, but {} x {} x {} voxels of {} bits take {:.0f}; correct the dimensions{}",
+                     bytes, size[0], size[1], size[2], 8 * request.raw_type.bytes, voxels * request.raw_type.bytes,
+                     each == 1 || each == 2 || each == 4 ? fmt::format(", or give a type of {} bits", 8 * each) : "");
+  read_samples(path, 0, size, request.raw_type, 0, image);
+}
+
+}  // namespace
+
+bool is_raw_image(const fs::path& path) {
+  std::error_code ignored;
+  return !is_picture(path) && !has_extension(path, {".npy"}) && !fs::is_directory(path, ignored);
+}
+
+SegmentedImage read_image(const fs::path& path, const ImageRequest& request) {
+  return with_place(path.string(), [&] {
+    if (!std::ifstream(path)) throw InputError("cannot read the file: {}; check the path", std::strerror(errno));
+    Segmenter image(request);
+    if (fs::is_directory(path))
+      read_folder(path, image);
+    else if (is_raw_image(path))
+      read_raw(path, request, image);
+    else if (is_picture(path))
+      read_picture(path, {}, image);
+    else
+      read_npy(path, image);
+    return std::move(image).finish();
+  });
+}
+
+}  // namespace fieldline

@@ -1,0 +1,52 @@
+#include <png.h>
+
+#include <cstring>
+
+#include "fieldline/base/error.hpp"
+#include "io/segmenter.hpp"
+
+namespace fieldline {
+namespace {
+
+class PngFile {
+ public:
+  PngFile() = default;
+  PngFile(const PngFile&) = delete;
+  PngFile& operator=(const PngFile&) = delete;
+  ~PngFile() { png_destroy_read_struct(&png, &info, nullptr); }
+
+  /// libpng reports an error by a long jump, so nothing here may have a destructor.
+  bool read(std::FILE* file) {
+    if (setjmp(png_jmpbuf(png)) != 0) return false;
+    png_init_io(png, file);
+    png_read_png(png, info, PNG_TRANSFORM_PACKING, nullptr);
+    return true;
+  }
+
+  std::string error;
+  png_structp png = png_create_read_struct(
+      PNG_LIBPNG_VER_STRING, &error,
+      [](png_structp from, const char* text) {
+        *static_cast<std::string*>(png_get_error_ptr(from)) = text;
+        png_longjmp(from, 1);
+      },
+      [](png_structp, const char*) {});
+  png_infop info = png_create_info_struct(png);
+};
+
+}  // namespace
+
+void read_png(const std::filesystem::path& path, Slice slice, Segmenter& image) {
+  const std::unique_ptr<std::FILE, int (*)(std::FILE*)> stream(std::fopen(path.c_str(), "rb"), std::fclose);
+  if (!stream) throw InputError("cannot read the file: {}", std::strerror(errno));
+  PngFile file;
+  if (!file.read(stream.get())) throw InputError("cannot read the PNG file: {}", file.error);
+  const auto height = static_cast<int>(png_get_image_height(file.png, file.info));
+  image.set_size({static_cast<int>(png_get_image_width(file.png, file.info)), height, slice.count});
+  const SampleType type{'u', png_get_bit_depth(file.png, file.info) == 16 ? 2 : 1, true};
+  for (int y = 0; y < height; ++y)
+    image.add_line({0, y, slice.index}, 0, png_get_rows(file.png, file.info)[y], type,
+                   png_get_channels(file.png, file.info));
+}
+
+}  // namespace fieldline

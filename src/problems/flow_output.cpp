@@ -1,0 +1,158 @@
+#include "problems/flow_output.hpp"
+
+#include "fieldline/base/spectrum.hpp"
+#include "fieldline/geometry/voxelize.hpp"
+
+namespace fieldline {
+namespace {
+
+constexpr int most_points_with_history = 16, most_history_rows = 20000;
+
+double* put(double* out, Vec3 vector, int dimensions) {
+  for (int axis = 0; axis < dimensions; ++axis) *out++ = vector[axis];
+  return out;
+}
+
+}  // namespace
+
+Reference::Reference(const FlowObstacle& obstacle, const FlowRegion& region, Vec3 stream)
+    : speed(obstacle.reference_speed.value_or(norm(stream))) {
+  if (norm(stream) > 0) direction = normalized(stream);
+  const int axis = std::ranges::max({0, 1, 2}, {}, [&](int k) { return std::abs(direction[k]); });
+  const Vec3 extent = obstacle.bounds.upper - obstacle.bounds.lower;
+  const bool is_planar = region.dimensions == 2;
+  const double shadow = shadow_area(obstacle.mesh, obstacle.bounds, axis);
+  const double width = is_planar ? shadow : std::min(extent[(axis + 1) % 3], extent[(axis + 2) % 3]);
+  area = obstacle.reference_area.value_or(shadow * (is_planar ? region.depth : 1));
+  length = obstacle.reference_length.value_or(width > 1e-3 * region.grid.spacing ? width : extent[axis]);
+}
+
+FlowRecorder::FlowRecorder(const lbm::Flow& flow, const FlowSetup& setup, const std::vector<Reference>& references,
+                           const std::vector<PointSet>& probes)
+    : flow_(flow),
+      setup_(setup),
+      references_(references),
+      probes_(probes),
+      dimensions_(setup.model.domain->velocities.dimensions()),
+      first_energy_(flow.kinetic_energy()) {
+  sources_.push_back({series_.add({{"kinetic_energy_j"}}), false, [this](double* out) {
+                        *out++ = flow_.kinetic_energy();
+                        *out++ = flow_.highest_speed();
+                        put(out, flow_.mean_velocity(), dimensions_);
+                      }});
+  series_.add({{"highest_speed_m_per_s"}});
+  series_.add({{"mean_velocity_m_per_s"}, dimensions_});
+  for (const FlowBoundary& boundary : setup.boundaries) add_boundary(boundary);
+  for (std::size_t n = 0; n < references.size(); ++n) add_obstacle(setup.obstacles[n], references[n]);
+  for (const PointSet& probe : probes) add_probe(probe);
+}
+
+void FlowRecorder::add_boundary(const FlowBoundary& boundary) {
+  const int first = series_.size(), patch = boundary.patch;
+  const lbm::Condition condition = setup_.model.domain->patches[patch];
+  if (condition == lbm::Condition::wall || condition == lbm::Condition::slip) {
+    series_.add({{"boundaries", boundary.name, "force_n"}, dimensions_});
+    sources_.push_back({first, false, [this, patch](double* out) { put(out, flow_.load_on(patch, {}).force, dimensions_); }});
+    return;
+  }
+  for (const char* name : {"flow_rate_m3_per_s", "pressure_pa"}) series_.add({{"boundaries", boundary.name, name}});
+  sources_.push_back({first, false, [this, patch](double* out) {
+                        const lbm::Passage passage = flow_.passage_through(patch);
+                        out[0] = passage.flow_rate;
+                        out[1] = passage.pressure;
+                      }});
+}
+
+void FlowRecorder::add_obstacle(const FlowObstacle& obstacle, const Reference& reference) {
+  const bool is_planar = dimensions_ == 2;
+  const double scale = setup_.model.density * reference.speed * reference.speed * reference.area / 2;
+  const auto add = [&](const char* name, int components) { return series_.add({{"obstacles", obstacle.name, name}, components}); };
+  forces_.push_back(add("force_n", dimensions_));
+  add("torque_n_m", is_planar ? 0 : 3);
+  if (scale > 0) {
+    add("force_coefficient", dimensions_);
+    add("torque_coefficient", is_planar ? 0 : 3);
+    add("drag_coefficient", 0);
+    if (is_planar) add("lift_coefficient", 0);
+  }
+  sources_.push_back({forces_.back(), false, [=, this, &obstacle, &reference](double* out) {
+                        const lbm::Load load = flow_.load_on(obstacle.patch, obstacle.torque_center);
+                        const Vec3 torque = is_planar ? Vec3{load.torque.z} : load.torque;
+                        out = put(put(out, load.force, dimensions_), torque, is_planar ? 1 : 3);
+                        if (!(scale > 0)) return;
+                        out = put(put(out, load.force / scale, dimensions_), torque / (scale * reference.length), is_planar ? 1 : 3);
+                        out[0] = dot(load.force, reference.direction) / scale;
+                        if (is_planar) out[1] = cross(reference.direction, load.force).z / scale;
+                      }});
+}
+
+void FlowRecorder::add_probe(const PointSet& probe) {
+  const int count = count_of(probe.points);
+  const bool has_history = count <= most_points_with_history;
+  const int first = series_.add({{"probes", probe.name, "velocity_m_per_s"}, dimensions_, count, has_history});
+  series_.add({{"probes", probe.name, "pressure_pa"}, 0, count, has_history});
+  sources_.push_back({first, !has_history, [this, index = samplers_.size()](double* out) {
+                        const std::vector<lbm::FlowSample> samples = samplers_[index]();
+                        for (const lbm::FlowSample& sample : samples) out = put(out, sample.velocity, dimensions_);
+                        for (const lbm::FlowSample& sample : samples) *out++ = sample.pressure;
+                      }});
+  samplers_.push_back(flow_.sampler(probe.points));
+}
+
+void FlowRecorder::sample(bool is_averaged, bool is_last) {
+  std::vector<double> values(series_.size());
+  for (const Source& source : sources_)
+    if (!source.is_costly || is_averaged || is_last) source.read(&values[source.first]);
+  series_.record(flow_.time(), std::move(values), is_averaged);
+}
+
+/// That of the component of the force which swings most.
+void FlowRecorder::report_frequency(Json& results, int force, const Reference& reference, double settled) const {
+  Tone strongest{0, 0};
+  double size = 0;
+  for (int axis = 0; axis < dimensions_; ++axis) {
+    const TimeSeries::Signal signal = series_.signal(force + axis, settled);
+    for (const double value : signal.values) size = std::max(size, std::abs(value));
+    if (const auto tone = dominant_tone(signal.values); tone && tone->amplitude > strongest.amplitude)
+      strongest = {tone->frequency / signal.interval, tone->amplitude};
+  }
+  if (!(strongest.amplitude > 1e-3 * size)) return;
+  results["frequency_hz"] = strongest.frequency;
+  results["force_amplitude_n"] = strongest.amplitude;
+  if (reference.speed > 0) results["strouhal"] = strongest.frequency * reference.length / reference.speed;
+}
+
+void FlowRecorder::report_probe(Result& result, int index, const std::vector<std::string>& fields) const {
+  const PointSet& probe = probes_[index];
+  Table& table = result.table("probes", {"probe", "x_m", "y_m", "z_m", "velocity_x_m_per_s", "velocity_y_m_per_s",
+                                         "velocity_z_m_per_s", "pressure_pa"});
+  FieldArray velocities{"velocity_m_per_s", {}, 3}, pressures{"pressure_pa", {}};
+  for (const auto& [velocity, pressure] : samplers_[index]()) {
+    const Vec3 point = probe.points[pressures.values.size()];
+    table.rows.push_back({probe.name, point.x, point.y, point.z, velocity.x, velocity.y, velocity.z, pressure});
+    velocities.values.insert(velocities.values.end(), {velocity.x, velocity.y, velocity.z});
+    pressures.values.push_back(pressure);
+  }
+  FieldPiece piece{probe.points, probe.triangles, chosen_arrays({velocities, pressures}, fields)};
+  if (!piece.triangles.empty() && !piece.point_data.empty())
+    result.fields.push_back({"probe-" + probe.name, {}, std::move(piece)});
+}
+
+void FlowRecorder::report(Result& result, std::optional<double> settled, const std::vector<std::string>& fields) const {
+  Json& results = result.results = {{"time_s", flow_.time()}};
+  results.update(series_.results());
+  results["kinetic_energy_j"] = {{"initial", first_energy_}, {"final", flow_.kinetic_energy()}};
+  for (const auto& [name, patch] : setup_.boundaries)
+    if (Json& boundary = results["boundaries"][name]; boundary.contains("pressure_pa"))
+      boundary["area_m2"] = flow_.passage_through(patch).area;
+  for (std::size_t n = 0; n < references_.size(); ++n) {
+    const Reference& reference = references_[n];
+    Json& obstacle = results["obstacles"][setup_.obstacles[n].name];
+    if (settled) report_frequency(obstacle, forces_[n], reference, *settled);
+    obstacle["reference"] = {{"speed_m_per_s", reference.speed}, {"area_m2", reference.area}, {"length_m", reference.length}};
+  }
+  result.tables.push_back(series_.history("history", most_history_rows));
+  for (int n = 0; n < count_of(probes_); ++n) report_probe(result, n, fields);
+}
+
+}  // namespace fieldline

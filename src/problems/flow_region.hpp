@@ -1,0 +1,46 @@
+#pragma once
+
+// Where a flow takes place: a box, the inside of a closed surface, or the pores of an image.
+
+#include "fieldline/case/geometry_keys.hpp"
+#include "fieldline/geometry/voxels.hpp"
+
+namespace fieldline {
+
+class FlowRegion {
+ public:
+  /// `[domain]`, `[mesh]`, `[[group]]` and `[image]`
+  [[nodiscard]] static KeyList keys();
+
+  /// Also fixes the dimensions of the case.
+  FlowRegion(const Section& root, Warnings& warnings);
+
+  [[nodiscard]] bool has_face(int face) const { return face < 2 * dimensions && !grid.is_periodic[face / 2]; }
+  /// Lengthens a surface that ends on a periodic face beyond it. In a planar case, moves one that misses the
+  /// plane z = 0 so that this halves it.
+  void adapt(SurfaceMesh& mesh) const;
+  /// Curved shapes are meshed within this distance.
+  [[nodiscard]] double tolerance() const { return 0.005 * grid.spacing; }
+  /// A lower bound on the fluid cells without obstacles.
+  [[nodiscard]] double least_fluid_cells() const;
+  /// What to change where the lattice is too large.
+  [[nodiscard]] std::string_view advice() const { return pores ? "Give image.crop" : "Raise domain.spacing"; }
+
+  int dimensions = 3;
+  double depth = 1;
+  VoxelGrid grid;
+  Bounds box;          ///< flat along z in a planar case
+  Vec3 face_distance;  ///< from the nearest centres, in cells
+  std::optional<SurfaceMesh> surface;
+  std::optional<Voxels> pores;
+  bool is_clipped = false;  ///< the box was given beside the surface
+
+ private:
+  void read_box(const Section& domain);
+  void fit_periods(const Section& domain, Warnings& warnings);
+  void lay_grid(const Section& domain);
+
+  double volume_ = 0;  ///< within the surface
+};
+
+}  // namespace fieldline

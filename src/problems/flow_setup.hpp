@@ -1,0 +1,41 @@
+#pragma once
+
+// The boundaries and obstacles of a flow case, as a domain with its drives.
+
+#include "fieldline/lbm/flow_model.hpp"
+#include "problems/flow_region.hpp"
+
+namespace fieldline {
+
+/// Of x, y, z and, with `in_time`, of t.
+[[nodiscard]] lbm::Quantity read_quantity(const Section& section, const ValueKey& key, bool in_time = true);
+[[nodiscard]] lbm::VectorQuantity read_quantity(const Section& section, const VectorKey& key, bool in_time = true);
+
+struct FlowBoundary {
+  std::string name;
+  int patch = 0;
+};
+
+struct FlowObstacle {
+  std::string name;
+  SurfaceMesh mesh;
+  Bounds bounds;  ///< of its part within the domain
+  Vec3 torque_center;
+  std::optional<double> reference_speed, reference_area, reference_length;
+  int patch = 0;
+};
+
+struct FlowSetup {
+  /// `[[boundary]]` and `[[obstacle]]`
+  [[nodiscard]] static KeyList keys();
+
+  /// `require_room` gets a lower bound on the fluid cells before any are allocated.
+  FlowSetup(const Section& root, const FlowRegion& region, const lbm::VelocitySet& velocities, bool is_steady,
+            const std::function<void(double)>& require_room, Warnings& warnings);
+
+  lbm::FlowModel model;  ///< with its domain, drives and depth
+  std::vector<FlowBoundary> boundaries;
+  std::vector<FlowObstacle> obstacles;
+};
+
+}  // namespace fieldline

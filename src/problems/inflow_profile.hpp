@@ -1,0 +1,15 @@
+#pragma once
+
+// Shapes of an inflow that vanishes at its walls. Their scale is arbitrary.
+
+#include "fieldline/lbm/flow_model.hpp"
+
+namespace fieldline {
+
+/// A parabola across `bounds` along each axis that it extends along and that is not periodic.
+[[nodiscard]] lbm::Quantity parabola_over(const Bounds& bounds, const VoxelGrid& grid);
+/// A parabola in the distance from the rim of some triangles, whose top is at the farthest of `places`. On a disc
+/// this is Poiseuille's profile.
+[[nodiscard]] lbm::Quantity parabola_over(const SurfaceMesh& opening, std::span<const Vec3> places);
+
+}  // namespace fieldline
