@@ -39,7 +39,7 @@ struct SliceName {
 
 void read_folder(const fs::path& folder, Segmenter& image) {
   std::vector<SliceName> slices;
-  for (const fs::path file : fs::directory_iterator(folder))
+  for (const fs::path& file : fs::directory_iterator(folder))
     if (is_picture(file) && !file.filename().string().starts_with('.')) slices.emplace_back(file);
   if (slices.empty()) throw InputError("the folder has no TIFF or PNG slices");
   std::ranges::sort(slices, {}, [](const SliceName& slice) { return std::tie(slice.series, slice.number); });
