@@ -5,29 +5,14 @@ Bempp-cl is installed from PyPI into build/peers on the first run. It needs PoCL
 """
 
 import argparse
-import json
 import os
 import statistics
-import subprocess
-import sys
 import time
-import venv
-from pathlib import Path
 from typing import Any
 
-BUILD = Path(__file__).resolve().parents[1] / "build"
-PEERS = BUILD / "peers"
+from peers import bench_fieldline, enter_environment
+
 WAVENUMBER = 2.5
-
-
-def enter_environment() -> None:
-    if Path(sys.prefix).resolve() == PEERS:
-        return
-    if not (PEERS / "bin/pip").exists():
-        venv.create(PEERS, with_pip=True)
-    subprocess.run([PEERS / "bin/pip", "install", "--quiet", "bempp-cl", "pyopencl"], check=True)
-    python = str(PEERS / "bin/python")
-    os.execv(python, [python, *sys.argv])
 
 
 def assemble_with_bempp(name: str, grid: Any, order: int | None = None) -> tuple[float, Any]:
@@ -56,7 +41,7 @@ def main() -> None:
     parser.add_argument("--level", type=int, default=5, help="the sphere has 8 * 4^level triangles")
     parser.add_argument("--repeats", type=int, default=3)
     arguments = parser.parse_args()
-    enter_environment()
+    enter_environment("bempp-cl", "pyopencl")
     os.environ["PYOPENCL_BUILD_OPTIONS"] = "-w"
     import bempp_cl.api as bempp
     import numpy
@@ -65,15 +50,7 @@ def main() -> None:
     print(f"{sphere.number_of_elements} triangles; Bempp's error is on {small.number_of_elements}, against its order 8")
     print(f"{'':30}{'Fieldline/s':>12}{'Frobenius':>11}{'Bempp-cl/s':>12}{'Frobenius':>11}{'ratio':>7}")
     for name in ("bem-laplace-single-layer", "bem-helmholtz-single-layer", "bem-helmholtz-hypersingular"):
-        command = [
-            str(BUILD / "fieldline"),
-            "bench",
-            name,
-            "--device=cpu",
-            f"--triangles={sphere.number_of_elements}",
-            "--json",
-        ]
-        ours = json.loads(subprocess.run(command, capture_output=True, check=True).stdout)["benchmarks"][0]
+        ours = bench_fieldline(name, f"--triangles={sphere.number_of_elements}")
         fine, default = (assemble_with_bempp(name, small, order)[1] for order in (8, None))  # also the warm-up
         error = numpy.linalg.norm(default - fine) / numpy.linalg.norm(fine)
         theirs = statistics.median(assemble_with_bempp(name, sphere)[0] for _ in range(arguments.repeats))
