@@ -11,7 +11,7 @@ namespace fieldline::lbm {
 int dense_pitch(const DeviceInfo& device, int width, Storage storage) {
   const int granule = device.is_gpu ? 32 : tile_cells, pitch = pieces(width, granule) * granule;
   // Lines a multiple of this apart would all compete for the same few places in a CPU's first cache.
-  static const int alias = std::getenv("ALIAS") ? std::atoi(std::getenv("ALIAS")) : 2048;
+  constexpr int alias = 2048;
   return !device.is_gpu && pitch * bytes_of(storage) % alias == 0 ? pitch + granule : pitch;
 }
 

@@ -8,19 +8,18 @@
 namespace fieldline::lbm {
 namespace {
 
-int tuned(const char* name, int fallback) { return std::getenv(name) ? std::atoi(std::getenv(name)) : fallback; }
-
 constexpr std::size_t folded_records = 256;
+constexpr int group_items = 256;
 
 /// As many steps, and as wide a strip, as keep the rows at the front within a core's second cache.
 Wavefront plan_wavefront(const CellTable& cells, double row_bytes, bool outer_is_y, int steps) {
-  const double rows_in_cache = tuned("CACHE", 800) * 1e3 / row_bytes;
+  const double rows_in_cache = 800e3 / row_bytes;
   Wavefront plan{cells.size[outer_is_y ? 1 : 2], cells.size[outer_is_y ? 2 : 1]};
   plan.slabs = std::min(thread_count(), plan.outer);
-  const double fitting = std::max(rows_in_cache / plan.inner - 2, std::sqrt(rows_in_cache / 3));
-  plan.steps = std::min({steps, tuned("STEPS", std::clamp(2 * static_cast<int>(std::lround(fitting / 2)), 2, 32)),
+  const double fitting = std::max(rows_in_cache / plan.inner - 2, std::sqrt(rows_in_cache));
+  plan.steps = std::min({steps, std::clamp(2 * static_cast<int>(std::lround(fitting / 2)), 2, 32),
                          plan.outer / plan.slabs / 2 + 1});
-  plan.strip = tuned("STRIP", std::max(2, static_cast<int>(rows_in_cache / (plan.steps + 1)) - plan.steps));
+  plan.strip = std::max(2, static_cast<int>(std::lround(rows_in_cache / (plan.steps + 1))));
   if (plan.strip >= plan.inner) plan.strip = plan.inner + 2 * plan.steps;
   return plan;
 }
@@ -43,12 +42,15 @@ class TypedEngine final : public Engine {
     common_.precision = precision;
     common_.define("Q", arrays.directions);
     common_.definitions["stored"] = sizeof(Stored) == sizeof(binary16) ? "binary16" : "scalar";
-    common_.definitions["slot_index"] = arrays.slots() >> 32 == 0 && !tuned("WIDE", 0) ? "unsigned" : "int64";
+    common_.definitions["slot_index"] = arrays.slots() >> 32 == 0 ? "unsigned" : "int64";
   }
 
   void collide_and_stream(const Queue& queue, int pattern, int first_row, int rows) override {
     const std::size_t cells = std::size_t{1} * rows * arrays_.cells.pitch;
-    const int items = tuned(pattern ? "ITEMS1" : "ITEMS0", 128), per_item = tuned(pattern ? "CELLS1" : "CELLS0", 1);
+    // With 16 bits, one cell does not keep enough bytes in flight.
+    const bool takes_two = sizeof(Stored) == sizeof(binary16) && arrays_.directions <= 19 && arrays_.flags == 0 &&
+                           !arrays_.cells.is_indirect();
+    const int per_item = takes_two ? 2 : 1;
     const Memory& to = arrays_.next_populations.bytes() > 0 ? arrays_.next_populations : arrays_.populations;
     std::optional<BulkKernel>& kernel = bulk_[{pattern, arrays_.flags}];
     if (!kernel) {
@@ -56,14 +58,11 @@ class TypedEngine final : public Engine {
       specialization.define("PATTERN", pattern)
           .define("MODEL_FLAGS", arrays_.flags)
           .define("IS_INDIRECT", arrays_.cells.is_indirect() ? 1 : 0)
-          .define("GROUP_ITEMS", items)
-          .define("CELLS", per_item)
-          .define("RESIDENT_GROUPS", tuned(pattern ? "RES1" : "RES0", 1));
-      if (tuned("FIX", 0) > 0 || arrays_.cells.is_indirect()) specialization.define("FIXED_PITCH", arrays_.cells.pitch);
-      if (tuned("FIX", 0) > 1) specialization.define("FIXED_NY", arrays_.cells.size[1]);
+          .define("GROUP_ITEMS", group_items)
+          .define("ITEM_CELLS", per_item);
       build(kernel, "collide_and_stream", bulk_program, specialization);
     }
-    launch(*kernel, queue, takes_rows_ ? row_groups(rows) : Grid::covering(cells / per_item, items), pattern, first_row, rows,
+    launch(*kernel, queue, takes_rows_ ? row_groups(rows) : Grid::covering(pieces<std::size_t>(cells, per_item), group_items), pattern, first_row, rows,
            populations(), Buffer<Stored>(to));
   }
 
@@ -74,7 +73,7 @@ class TypedEngine final : public Engine {
     const Wavefront plan = plan_wavefront(cells, 1.0 * cells.pitch * arrays_.directions * sizeof(Stored), outer_is_y, steps);
     build(merge_, "merge_steps", bulk_program, common_);
     for (const int is_wedge : {0, 1})
-      launch_at_border(*merge_, Grid::covering(plan.slabs, 1), arrays_.links.row_borders, first_step, plan.steps,
+      launch_at_border(*merge_, Grid::covering(plan.slabs, 1), arrays_.links.row_borders, arrays_.links.has_senders ? 1 : 0, first_step, plan.steps,
                        outer_is_y ? 1 : 0, plan.strip, is_wedge, populations());
     return plan.steps;
   }
@@ -157,7 +156,7 @@ class TypedEngine final : public Engine {
   bool takes_rows_;  ///< a group is one work item, which loops over rows
   Specialization common_;
   std::map<std::array<int, 2>, std::optional<BulkKernel>> bulk_;  ///< by pattern and flags
-  std::optional<BorderKernel<In<int>, int, int, int, int, int, Out<Stored>>> merge_;
+  std::optional<BorderKernel<In<int>, int, int, int, int, int, int, Out<Stored>>> merge_;
   std::optional<BorderKernel<int, int, int, Out<Stored>>> send_, receive_;
   std::optional<LatticeKernel<int, int, int, In<Stored>, int, Out<Real>>> read_;
   std::optional<LatticeKernel<int, int, int, Out<Stored>, In<Real>>> write_;

@@ -31,7 +31,8 @@ Link make_link(const Domain& domain, int index, std::span<const int> records) {
   const Condition condition = domain.patches[crossing.patch];
   const int arriving = VelocitySet::opposite(crossing.direction);
   Link link{records[index], records[index], 0.5F, LINK_NEAR_WALL, condition == Condition::outflow,
-            static_cast<unsigned char>(arriving), 0, {}};
+            static_cast<unsigned char>(arriving), 0,
+ static_cast<unsigned char>(3 - std::ranges::count(domain.velocities[arriving], 0)), {}};
   for (int axis = 0; axis < 3; ++axis) link.normal[axis] = static_cast<signed char>(std::lround(127 * crossing.normal[axis]));
 
   if (condition == Condition::wall) {

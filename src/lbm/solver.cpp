@@ -62,7 +62,7 @@ Footprint estimate_footprint(const DeviceInfo& device, const VelocitySet& veloci
   const auto number = static_cast<double>(size_of(precision_of(scheme.storage)));
   const double padded = 1.0 * dense_pitch(device, size[0], scheme.storage) * size[1] * size[2];
   // Scattered access makes an indirect cell cost about this many dense ones.
-  constexpr double indirect_cost = 1.7;
+  const double indirect_cost = device.is_gpu ? 1.7 : 3;
   const Addressing addressing =
       scheme.addressing.value_or(indirect_cost * fluid_cells < padded ? Addressing::indirect : Addressing::dense);
   const bool is_dense = addressing == Addressing::dense;

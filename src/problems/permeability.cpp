@@ -115,7 +115,7 @@ class PermeabilityJob final : public Job {
     result.method["relaxation_time"][name_of(axis)] = flow.relaxation().time();
     result.results["tortuosity"][name_of(axis)] = flow.tortuosity();
     if (flow.pore_width() < 3)
-      result.warn(fmt::format("The pores are only about {:.0f} voxels wide, so the permeability may be off by 20 % or "
+      result.warn(fmt::format("The pores are only about {:.2g} voxels wide, so the permeability may be off by 20 % or "
                               "more. A finer scan would resolve them.", flow.pore_width()));
     const auto read = [&](int first, int count, bool) { return flow.read_rows(first, count, shown_gradient, shown_viscosity); };
     if (!fields_.empty())

@@ -18,7 +18,7 @@ struct Stretch {
   /// Direction i is loaded from `lines[i]`, and its opposite is stored there.
   Scalar* const* lines;
   int first, end;
-  const Scalar* force;
+  std::array<Scalar, 3> force;
   /// Null, or three lines of factors on the force, `pitch` apart and indexed like `lines`.
   const Scalar* profile;
   int pitch;

@@ -19,9 +19,15 @@ struct Wide {
 #include "lbm/physics/totals.h"
   // clang-format on
 
-  FL_INLINE void load(const Stretch<Scalar>& cells, int x, real* f, real* force) {
+  /// An address that the compiler neither keeps nor steps. There are more than registers, and what it does
+  /// about that costs twice as much as reading them again.
+  FL_INLINE Scalar* line_of(const Stretch<Scalar>& cells, int i) {
+    return static_cast<Scalar* const volatile*>(cells.lines)[i];
+  }
+
+  FL_INLINE void load(const Stretch<Scalar>& cells, std::ptrdiff_t x, real* f, real* force) {
     FL_UNROLL
-    for (int i = 0; i < Q; ++i) f[i] = real::load(cells.lines[i] + x);
+    for (int i = 0; i < Q; ++i) f[i] = real::load(line_of(cells, i) + x);
     FL_UNROLL
     for (int axis = 0; axis < 3; ++axis) {
       force[axis] = cells.force[axis];
@@ -29,20 +35,25 @@ struct Wide {
     }
   }
 
-  /// Flags outside `possible` are compiled out.
-  template <int possible>
-  [[gnu::noinline]] static void relax(Model model, const Stretch<Scalar> cells, Prefetch& ahead) {
-    model.flags &= possible;
+  /// The flags `certain` are compiled in, and those outside `possible` out.
+  template <int certain, int possible>
+  [[gnu::noinline]] static void relax(Model model, Stretch<Scalar> cells, Prefetch& ahead) {
+    model.flags = (model.flags & possible) | certain;
+    if ((possible & IS_FORCED) == 0) cells.profile = nullptr;
     const char* next = ahead.next;
     const char* const last = ahead.end;
     const int share = ahead.bytes_per_tile / (tile_cells / real::count);
-    for (int x = cells.first; x < cells.end; x += real::count) {
+    for (std::ptrdiff_t x = cells.first; x < cells.end; x += real::count) {
       real f[Q], force[3];
       load(cells, x, f, force);
       for (const char* const stop = std::min(next + share, last); next < stop; next += 64) __builtin_prefetch(next, 0, 2);
       collide(&model, force, f);
       FL_UNROLL
-      for (int i = 0; i < Q; ++i) store_lanes(cells.lines[i] + x, f[opposite(i)]);
+      for (int i = 0; i < Q; ++i) {
+        Scalar* const line = line_of(cells, i);
+        store_lanes(line + x, f[opposite(i)]);
+        __builtin_prefetch(line + x + 3 * tile_cells - 1);  // the end of the tile after the next
+      }
     }
     ahead.next = next;
   }
@@ -53,10 +64,15 @@ struct Wide {
 template <int Q, class Scalar, InstructionSet set>
 void Stretches<Q, Scalar, set>::collide(const Model& model, const Stretch<Scalar>& cells, Prefetch& ahead) {
   using Physics = Wide<Q, Scalar>;
-  if (model.flags == 0)
-    Physics::template relax<0>(model, cells, ahead);
-  else
-    Physics::template relax<-1>(model, cells, ahead);
+  // The common models of the common lattices have loops of their own.
+  constexpr bool is_common = (Q == 9 || Q == 19) && sizeof(Scalar) == sizeof(float);
+  if (model.flags == 0) return Physics::template relax<0, 0>(model, cells, ahead);
+  if constexpr (is_common) {
+    if (model.flags == IS_FORCED && cells.profile == nullptr) return Physics::template relax<IS_FORCED, 0>(model, cells, ahead);
+    if ((model.flags & ~HAS_EDDY_VISCOSITY) == HAS_STRESS_RATES)
+      return Physics::template relax<HAS_STRESS_RATES, HAS_EDDY_VISCOSITY>(model, cells, ahead);
+  }
+  Physics::template relax<0, -1>(model, cells, ahead);
 }
 
 template <int Q, class Scalar, InstructionSet set>

@@ -89,9 +89,10 @@ FL_FUNCTION void receive_in_cell(const Lattice* lattice, const Border* border, i
     if (done < 0) continue;
     const int i = link.arriving;
     FL_GLOBAL stored* const slot = populations + slot_of(lattice, &place, i, 0);
-    const scalar left = load_population(slot), sent = *state_of(border, STATE_SENT + done % 2, link.record);
+    const scalar left = load_population(slot);
+    const scalar sent = link.sent != 0 ? *state_of(border, STATE_SENT + done % 2, link.record) : 0;
     const scalar start = border->values[link.record], end = border->values[(int64)border->records + link.record];
-    const scalar driven = (start + share * (end - start)) * momentum_weight_of(Q, i);
+    const scalar driven = (start + share * (end - start)) * momentum_weight_of_order(Q, link.order);
     const scalar twice = 2 * (scalar)link.fraction;
     scalar arrived = left + driven;
     if (link.kind == LINK_NEAR_WALL && twice < 1)

@@ -1,29 +1,26 @@
-// One step of the cells of some rows, a cell to a work item. Walls at rest need nothing else.
-// The program fixes PATTERN, MODEL_FLAGS, IS_INDIRECT and GROUP_ITEMS.
+// One step of the cells of some rows. Walls at rest need nothing else.
+// The program fixes PATTERN, MODEL_FLAGS, IS_INDIRECT, GROUP_ITEMS and ITEM_CELLS.
 
-FL_KERNEL void FL_GROUP_LIMIT(GROUP_ITEMS, RESIDENT_GROUPS)
+FL_KERNEL void FL_GROUP_LIMIT(GROUP_ITEMS, 1)
     collide_and_stream(LATTICE_PARAMETERS, int pattern, int first_row, int rows, FL_GLOBAL const stored* from,
                        FL_GLOBAL stored* to) {
   DECLARE_LATTICE(lattice);
   lattice.model.flags = MODEL_FLAGS;
   lattice.is_indirect = IS_INDIRECT;
-#ifdef FIXED_PITCH
-  lattice.pitch = FIXED_PITCH;
-#endif
-#ifdef FIXED_NY
-  lattice.ny = FIXED_NY;
-#endif
-  const int first = (FL_GROUP_ID(0) * CELLS) * GROUP_ITEMS + FL_LOCAL_ID(0);
-  if (first >= rows * lattice.pitch) return;
-  Place place[CELLS];
-  real f[CELLS][Q], force[3];
+  if (IS_INDIRECT) lattice.pitch = INDIRECT_PITCH;
+  const int first = FL_GROUP_ID(0) * (ITEM_CELLS * GROUP_ITEMS) + FL_LOCAL_ID(0), count = rows * lattice.pitch;
+  if (first >= count) return;
+  Place place[ITEM_CELLS];
+  real f[ITEM_CELLS][Q], force[3];
   FL_UNROLL
-  for (int c = 0; c < CELLS; ++c) {
-    find_place(&lattice, first_row * lattice.pitch + first + c * GROUP_ITEMS, &place[c]);
+  for (int c = 0; c < ITEM_CELLS; ++c) {
+    const int cell = first + c * GROUP_ITEMS;
+    find_place(&lattice, first_row * lattice.pitch + (cell < count ? cell : first), &place[c]);
     load_cell(&lattice, &place[c], PATTERN & LOADS_SHIFTED, from, f[c]);
   }
   FL_UNROLL
-  for (int c = 0; c < CELLS; ++c) {
+  for (int c = 0; c < ITEM_CELLS; ++c) {
+    // A cell past the end is the first one again, and stores the same values.
     if ((MODEL_FLAGS & IS_FORCED) != 0) load_force(&lattice, &place[c], force);
     collide(&lattice.model, force, f[c]);
     FL_UNROLL

@@ -42,7 +42,8 @@ typedef struct {
   float fraction;
   unsigned char kind, absorbs;
   unsigned char arriving, sent;  ///< directions; nothing is sent where that is 0
-  signed char normal[4];         ///< out of the fluid, times 127
+  unsigned char order;           ///< the square of the link's length
+  signed char normal[3];         ///< out of the fluid, times 127
 } Link;
 
 /// A cell with links. They end where those of the next entry begin.

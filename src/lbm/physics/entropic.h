@@ -58,7 +58,8 @@ FL_INLINE real entropic_alpha(const Pairs* pairs, const Moments* moments) {
   for (int i = 0; i < Q; ++i) {
     const real difference = excess[i] - whole[i];
     whole[i] += weight_of(Q, i);
-    excess[i] = difference / whole[i];
+    const real root = inverse_sqrt(whole[i]);  // several times faster than a division
+    excess[i] = difference * root * root;
     farthest = larger(farthest, fabs(excess[i]));
   }
   real s = mirror_by_series(whole, excess);

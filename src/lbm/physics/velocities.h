@@ -35,7 +35,9 @@ FL_INLINE scalar weight_of(int q, int i) {
 }
 
 /// Six times the weight, such that the pairs with a component along one axis sum to exactly 1.
-FL_INLINE scalar momentum_weight_of(int q, int i) {
-  const int parts = 6 * weight_in_216ths(q, order_of(q, i));
-  return order_of(q, i) == 1 ? 1 - (scalar)(216 - parts) * weight_unit() : (scalar)parts * weight_unit();
+FL_INLINE scalar momentum_weight_of_order(int q, int order) {
+  const int parts = 6 * weight_in_216ths(q, order);
+  return order == 1 ? 1 - (scalar)(216 - parts) * weight_unit() : (scalar)parts * weight_unit();
 }
+
+FL_INLINE scalar momentum_weight_of(int q, int i) { return momentum_weight_of_order(q, order_of(q, i)); }
