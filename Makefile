@@ -4,7 +4,7 @@ BUILD_PACKAGES := cmake g++ ninja-build libcli11-dev libeigen3-dev libfmt-dev li
 	libopenblas-openmp-dev libpng-dev libtiff-dev libtomlplusplus-dev libxsimd-dev nlohmann-json3-dev opencl-c-headers \
 	zlib1g-dev
 TEST_PACKAGES := libgmock-dev libgtest-dev librapidcheck-dev ocl-icd-libopencl1 pocl-opencl-icd python3-meshio \
-	python3-pytest python3-scipy
+	python3-pil python3-pytest python3-scipy python3-tifffile
 LINT_PACKAGES := clang-format clang-tidy libomp-dev python3-venv
 JOBS := $(shell nproc)
 

@@ -4,7 +4,9 @@ import functools
 import json
 import os
 import subprocess
+import xml.etree.ElementTree
 
+import numpy as np
 import pytest
 
 BINARY = os.environ.get("FIELDLINE", os.path.abspath("build/fieldline"))
@@ -42,6 +44,9 @@ class Fieldline:
         assert not (self.out / "summary.json").exists()
         return message
 
+    def grid(self, name):
+        return read_vti(self.out / name)
+
 
 @functools.cache
 def listed_devices():
@@ -58,3 +63,17 @@ def every_device(request, tmp_path):
     if request.param == "cuda" and "cuda:0" not in listed_devices():
         pytest.skip("CUDA is skipped: there is no device")
     return Fieldline(tmp_path, request.param)
+
+
+def read_vti(path):
+    """The arrays of a file, indexed [z][y][x][component], and the attributes of its grid."""
+    head, data = path.read_bytes().split(b'<AppendedData encoding="raw">', 1)
+    root = xml.etree.ElementTree.fromstring(head + b"</VTKFile>")
+    grid = root.find("ImageData").attrib
+    shape = [int(last) + 1 for last in grid["WholeExtent"].split()[:0:-2]]
+    arrays = {}
+    for entry in root.iter("DataArray"):
+        count = np.prod(shape) * int(entry.get("NumberOfComponents"))
+        start = data.index(b"_") + 1 + int(entry.get("offset")) + 8
+        arrays[entry.get("Name")] = np.frombuffer(data, entry.get("type").lower(), count, start).reshape(*shape, -1)
+    return arrays, grid

@@ -85,8 +85,15 @@ void Driver::absorb(const Patch& patch, int span, double next_inflow, std::vecto
   const double memory = 3.6 * plan_.crossing_steps;
   slow += solver_.steps() == last_span_ && plan_.ramp_steps == 0 ? excess : (excess - slow) * span / (memory + span);
   const double shift = slow - excess + (next_inflow - inflow_) / outlet_area_;
+  states_[patch.index].offset = -shift / sound_speed * area / outlet_area_;
   const std::vector<double> speeds = solver_.read_patch(patch.index, Solver::LinkQuantity::speed);
   for (int link = 0; link < patch.count(); ++link) values[link] -= (speeds[link] + shift) / sound_speed;
+}
+
+double Driver::outlet_offset() const {
+  double sum = 0;
+  for (const State& state : states_) sum += state.offset;
+  return sum;
 }
 
 void Driver::set_force(double time) {

@@ -32,12 +32,15 @@ class Driver {
   int prepare(int steps);
   /// The share of the inflow that has been reached.
   [[nodiscard]] double ramp(int step) const;
+  /// The density by which the outflows lie above their given one, on average, while they absorb.
+  [[nodiscard]] double outlet_offset() const;
 
  private:
   struct State {
     std::vector<double> unramped = {};  ///< in lattice units, at the end of the span
     std::vector<double> given = {};     ///< to the solver
     double slow_excess = 0;             ///< of an outflow's mean speed over its share of the inflow
+    double offset = 0;                  ///< of its density, times its share of the outlets' area
   };
 
   [[nodiscard]] bool is_ramped(const Patch& patch) const;

@@ -76,9 +76,10 @@ struct Flow::Parts {
   }
 
   [[nodiscard]] double cells() const { return static_cast<double>(solver.fluid_cells()); }
-  /// Curved walls leak a little mass, which must not show as pressure.
+  /// Curved walls leak a little mass, which must not show as pressure. Nor must the level that an outflow still
+  /// holds when the velocity is steady.
   [[nodiscard]] double pressure_of(double density, Vec3 place) const {
-    const double drift = is_open ? 0 : (totals.density - first_density) / cells();
+    const double drift = !is_open ? (totals.density - first_density) / cells() : plan.steps == 0 ? driver.outlet_offset() : 0;
     return (density - drift) * units.pressure + plan.reference_pressure + dot(gradient, place);
   }
 

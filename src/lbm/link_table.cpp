@@ -19,7 +19,7 @@ const Crossing* find_reflection(const Domain& domain, const Crossing& crossing) 
       domain.crossing_of(*neighbour, domain.velocities.find(domain.velocities[crossing.direction] - tangent - tangent));
   const bool is_alike = other != nullptr && other->normal_axis() == axis &&
                         domain.patches[other->patch] == domain.patches[crossing.patch];
-  // In a lattice without edge directions, the way between two cells that touch at an edge is not a link.
+  // Nothing passes between cells that touch only at an edge.
   const bool has_way = !domain.seals_diagonals || std::ranges::count(tangent, 0) > 1 ||
                        domain.fluid.is_open(cell + Index3{tangent[0], *axis == 0 ? tangent[1] : 0, 0}) ||
                        domain.fluid.is_open(cell + Index3{0, *axis == 0 ? 0 : tangent[1], tangent[2]});
@@ -35,6 +35,7 @@ Link make_link(const Domain& domain, int index, std::span<const int> records) {
  static_cast<unsigned char>(3 - std::ranges::count(domain.velocities[arriving], 0)), {}};
   for (int axis = 0; axis < 3; ++axis) link.normal[axis] = static_cast<signed char>(std::lround(127 * crossing.normal[axis]));
 
+  const bool is_open = condition == Condition::pressure || condition == Condition::outflow;
   if (condition == Condition::wall) {
     const Index3 cell = domain.grid().cell_at(crossing.cell);
     const bool is_open_behind =
@@ -43,12 +44,13 @@ Link make_link(const Domain& domain, int index, std::span<const int> records) {
     if (crossing.fraction > 0.5) link.kind = LINK_FAR_WALL, link.sent = arriving;
     if (crossing.fraction > 0.5 || is_open_behind) link.fraction = crossing.fraction;
   } else if (const Crossing* other = condition == Condition::velocity ? nullptr : find_reflection(domain, crossing)) {
-    link.kind = condition == Condition::slip              ? LINK_SLIP
-                : condition == Condition::stokes_pressure ? LINK_STOKES_MIRROR
-                                                          : LINK_MIRRORED_PRESSURE;
-    link.sent = crossing.direction;
+    link.kind = is_open ? LINK_COPIED_PRESSURE : condition == Condition::slip ? LINK_SLIP : LINK_STOKES_MIRROR;
+    link.sent = is_open ? VelocitySet::opposite(other->direction) : crossing.direction;
     link.partner = records[other - domain.crossings.data()];
-  } else if (condition == Condition::pressure || condition == Condition::outflow) {
+  } else if (is_open && crossing.normal_axis()) {
+    link.kind = LINK_COPIED_PRESSURE;
+    link.sent = arriving;
+  } else if (is_open) {
     link.kind = LINK_OBLIQUE_PRESSURE;
   }
   return link;

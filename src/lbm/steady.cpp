@@ -10,12 +10,12 @@ void SteadyWatch::add(const Totals& totals) {
   changes_.push_back(scale_ > 0 ? std::sqrt(totals.square_change / scale_) : 0);
   const int count = count_of(changes_);
   // Sound makes single changes rise and fall, so the highest of a stretch stands for it.
-  const int stretch = std::max(2, count / 8);
+  const int stretch = std::max(3, count / 8);
   const auto highest = [&](int end) { return *std::max_element(&changes_[end - stretch], changes_.data() + end); };
   if (count <= 2 * stretch) return;
   const double last = highest(count), before = highest(count - stretch);
   const double ratio = last == 0 ? 0 : std::pow(last / before, 1.0 / stretch);
-  error_ = ratio < 1 ? std::min(1.0, last * std::pow(ratio, stretch - 1) / (1 - ratio)) : 1;
+  error_ = ratio < 1 ? std::min(1.0, last / (1 - ratio)) : 1;
   least_error_ = std::min(least_error_, error_);
   if (halved_at_ == 0 || last < halved_to_ / 2) halved_to_ = last, halved_at_ = count;
 }

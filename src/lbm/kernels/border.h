@@ -31,32 +31,33 @@ FL_FUNCTION void send_from_cell(const Lattice* lattice, const Border* border, in
     const Link link = border->links[n];
     if (link.sent == 0) continue;
     *state_of(border, STATE_SENT + done % 2, link.partner) =
-        load_population(populations + slot_of(lattice, &place, opposite(link.sent), is_shifted));
+        load_population(populations + slot_of(lattice, &place, opposite(link.sent), is_shifted)) +
+        (link.kind == LINK_COPIED_PRESSURE ? *state_of(border, STATE_PENDING, link.record) : 0);
   }
 }
 
-/// The share of a cell's present state in the next population of a pressure link. The tangential velocity is
-/// that of the cell, less a part that leaves entering fluid without any. An absorbing link adds the pressure
-/// of a sound wave that leaves; the host takes its slow part out of the link's value.
+/// The share of a cell's present state in the next population that a pressure link sends or takes. Fluid that
+/// leaves keeps its tangential velocity, and fluid that enters has none. An absorbing link adds the pressure of a
+/// sound wave that leaves; the host takes its slow part out of the link's value.
 FL_FUNCTION void prepare_pressure(const Lattice* lattice, const Border* border, const Link* link, const Pairs* pairs,
                                   const Moments* moments) {
-  const int i = link->arriving, k = (i - 1) / 2;
   const real normal[3] = {link->normal[0] / FL_CONSTANT(127), link->normal[1] / FL_CONSTANT(127),
                           link->normal[2] / FL_CONSTANT(127)};
   const real speed = inner(moments->velocity, normal);
-  const real kept = larger(FL_CONSTANT(0), smaller(FL_CONSTANT(1), 1 + 3 * speed));
-  Moments wall, mirrored;
-  wall.density = mirrored.density = link->absorbs != 0 ? FL_CONSTANT(1.7320508075688772) * speed : 0;
-  real tangent[3];
+  const real entering = -2 * speed * inverse_sqrt(inner(moments->velocity, moments->velocity) + FL_CONSTANT(1e-30));
+  const real lost = larger(FL_CONSTANT(0), smaller(FL_CONSTANT(1), entering));
+  Moments wall;
+  wall.density = link->absorbs != 0 ? FL_CONSTANT(1.7320508075688772) * speed : 0;
+  real change[3];
   for (int axis = 0; axis < 3; ++axis) {
-    tangent[axis] = kept * (moments->velocity[axis] - speed * normal[axis]);
-    wall.velocity[axis] = tangent[axis] + speed * normal[axis];
-    mirrored.velocity[axis] = tangent[axis] - speed * normal[axis];
+    change[axis] = lost * (speed * normal[axis] - moments->velocity[axis]);
+    wall.velocity[axis] = moments->velocity[axis] + change[axis];
   }
-  *state_of(border, STATE_SPEED, link->record) = speed;
+  const int k = (link->arriving - 1) / 2;
+  *state_of(border, STATE_SPEED, link->partner) = speed;
   *state_of(border, STATE_PENDING, link->record) =
-      link->kind == LINK_MIRRORED_PRESSURE
-          ? weight_of(Q, i) * (even_shape(i, &wall) + even_shape(i, &mirrored) + 6 * along(i, tangent))
+      link->kind == LINK_COPIED_PRESSURE
+          ? momentum_weight_of_order(Q, link->order) * ((wall.density - moments->density) / 3 + along(link->sent, change))
           : equilibrium_even(k, &wall) +
                 (1 - lattice->model.shear_rate / 2) * (pairs->even[k] - equilibrium_even(k, moments));
 }
@@ -71,7 +72,7 @@ FL_FUNCTION void prepare_pressure_cell(const Lattice* lattice, const Border* bor
   find_moments(&pairs, &moments);
   for (int n = border->cells[entry].first_link; n < border->cells[entry + 1].first_link; ++n) {
     const Link link = border->links[n];
-    if (link.kind >= LINK_MIRRORED_PRESSURE) prepare_pressure(lattice, border, &link, &pairs, &moments);
+    if (link.kind >= LINK_COPIED_PRESSURE) prepare_pressure(lattice, border, &link, &pairs, &moments);
   }
 }
 
@@ -85,7 +86,7 @@ FL_FUNCTION void receive_in_cell(const Lattice* lattice, const Border* border, i
   int has_pressure = 0;
   for (int n = border->cells[entry].first_link; n < border->cells[entry + 1].first_link; ++n) {
     const Link link = border->links[n];
-    has_pressure |= link.kind >= LINK_MIRRORED_PRESSURE;
+    has_pressure |= link.kind >= LINK_COPIED_PRESSURE;
     if (done < 0) continue;
     const int i = link.arriving;
     FL_GLOBAL stored* const slot = populations + slot_of(lattice, &place, i, 0);
@@ -99,9 +100,9 @@ FL_FUNCTION void receive_in_cell(const Lattice* lattice, const Border* border, i
       arrived += (1 - twice) * (load_population(populations + slot_of(lattice, &place, opposite(i), is_shifted)) - left);
     if (link.kind == LINK_FAR_WALL) arrived = sent + (arrived - sent) / twice;
     if (link.kind == LINK_SLIP) arrived = sent;
-    if (link.kind >= LINK_STOKES_MIRROR)
-      arrived = driven / 3 + *state_of(border, STATE_PENDING, link.record) -
-                (link.kind == LINK_OBLIQUE_PRESSURE ? left : sent);
+    if (link.kind == LINK_STOKES_MIRROR) arrived = driven / 3 - sent;
+    if (link.kind == LINK_COPIED_PRESSURE) arrived = driven / 3 + sent;
+    if (link.kind == LINK_OBLIQUE_PRESSURE) arrived = driven / 3 + *state_of(border, STATE_PENDING, link.record) - left;
     store_population(slot, arrived);
     *state_of(border, STATE_LEFT, link.record) = left;
     *state_of(border, STATE_ARRIVED, link.record) = arrived;

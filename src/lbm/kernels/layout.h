@@ -32,7 +32,7 @@ enum {
   LINK_FAR_WALL,           ///< interpolates with what the cell sent the other way
   LINK_SLIP,               ///< the mirror image of what a neighbour sent
   LINK_STOKES_MIRROR,      ///< the negative of that
-  LINK_MIRRORED_PRESSURE,  ///< likewise, with the equilibria of the cell
+  LINK_COPIED_PRESSURE,  ///< from a copy of the cells at the face, with the density that puts the given one between
   LINK_OBLIQUE_PRESSURE    ///< anti-bounce-back
 };
 

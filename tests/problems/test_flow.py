@@ -1,0 +1,221 @@
+"""Flows with known solutions."""
+
+import numpy as np
+import pytest
+from pytest import approx
+
+CHANNEL = """
+problem = "flow"
+domain = { min = [0, 0], max = [0.04, 0.01], spacing = 0.000625, depth = 2 }
+fluid = { density = 1000, dynamic_viscosity = 0.05 }
+time = { end = "steady" }
+probe = [{ name = "p", points = [[0.02, 0.005], [0.02, 0.0025], [0.02, 0]] }]
+"""
+PERIODIC = "domain.periodic=['x']"
+INLET = "boundary.0={name='in', groups=['xmin'], type='velocity', speed=0.02, profile='parabolic'}"
+OUTLET = "boundary.1={name='out', groups=['xmax'], type='pressure', pressure=1e5}"
+VORTEX = """
+problem = "flow"
+precision = "double"
+domain = { min = [0, 0], max = [6.283185307179586, 6.283185307179586], spacing = 0.19635, periodic = ["x", "y"] }
+fluid = { density = 2, kinematic_viscosity = 0.05 }
+initial = { velocity = ["sin(x) * cos(y)", "-cos(x) * sin(y)"], pressure = "(cos(2*x) + cos(2*y)) / 2" }
+time = { end = 4 }
+"""
+PIPE = """
+problem = "flow"
+mesh = { shape = "cylinder", from = [0, 0, 0], to = [0.012, 0, 0], radius = 0.002 }
+domain = { spacing = 0.00025 }
+fluid = { density = 900, dynamic_viscosity = 0.02 }
+boundary = [{ name = "in", groups = ["bottom"], type = "velocity", flow_rate = 1e-6, profile = "parabolic" },
+            { name = "out", groups = ["top"], type = "pressure" }]
+time = { end = "steady" }
+"""
+
+
+def along(results, axis=0):
+    return [velocity[axis] for velocity in results["probes"]["p"]["velocity_m_per_s"]]
+
+
+@pytest.mark.parametrize("forcing", ["guo", "exact-difference"])
+def test_a_body_force_gives_poiseuilles_parabola(every_device, forcing):
+    walls = "boundary.0={name='walls', type='wall'}"
+    results = every_device.results(CHANNEL, PERIODIC, walls, "fluid.body_force=[100, 0]", f"lattice.forcing={forcing}")
+    top = 100 * 0.01**2 / (8 * 0.05)
+    assert along(results) == approx([top, 0.75 * top, 0], abs=5e-3 * top)
+    assert results["boundaries"]["walls"]["force_n"] == approx([100 * 0.04 * 0.01 * 2, 0], abs=4e-5)
+
+
+def test_walls_lie_at_their_place_where_the_spacing_does_not_divide_the_gap(cpu):
+    results = cpu.results(CHANNEL, PERIODIC, "gravity=[0.1, 0]", "domain.max=[0.04, 0.0103]", "probe.0.points=[[0, 0.00515]]")
+    assert along(results) == approx([100 * 0.0103**2 / (8 * 0.05)], rel=6e-3)
+
+
+def test_an_inlet_gives_poiseuilles_pressure_drop(every_device):
+    results = every_device.results(CHANNEL, INLET, OUTLET)
+    inlet, outlet = results["boundaries"]["in"], results["boundaries"]["out"]
+    drop = 12 * 0.05 * 0.02 * 0.04 / 0.01**2
+    assert [inlet["pressure_pa"] - 1e5, outlet["pressure_pa"] - 1e5] == approx([drop, 0], abs=0.01 * drop)
+    assert [inlet["flow_rate_m3_per_s"], outlet["flow_rate_m3_per_s"]] == approx([4e-4, -4e-4], rel=1e-3)
+    assert inlet["area_m2"] == approx(0.02)
+    assert results["probes"]["p"]["pressure_pa"] == approx([1e5 + drop / 2] * 3, abs=0.01 * drop)
+
+
+@pytest.mark.parametrize("viscosity", [0.05, 0.003])
+def test_two_pressures_give_poiseuilles_flow_rate(cpu, viscosity):
+    drop = 12 * viscosity * 0.02 * 0.04 / 0.01**2
+    inlet = f"boundary.0={{name='in', groups=['xmin'], type='pressure', pressure={1e5 + drop}}}"
+    results = cpu.results(CHANNEL, inlet, OUTLET, f"fluid.dynamic_viscosity={viscosity}")
+    assert results["boundaries"]["in"]["flow_rate_m3_per_s"] == approx(4e-4, rel=5e-3)
+
+
+def test_a_slip_wall_is_the_middle_of_a_channel(every_device):
+    results = every_device.results(CHANNEL, PERIODIC, "fluid.body_force=[10, 0]", "boundary.0={groups=['ymin'], type='slip'}")
+    top = 10 * 0.02**2 / (8 * 0.05)
+    assert along(results) == approx([0.75 * top, 0.9375 * top, top], rel=3e-3)
+
+
+def test_a_uniform_stream_passes_slip_walls_unchanged(cpu):
+    results = cpu.results(CHANNEL, INLET, OUTLET, "boundary.0.profile=uniform", "boundary.2={groups=['ymin', 'ymax'], type='slip'}")
+    assert [*along(results), results["highest_speed_m_per_s"]] == approx([0.02] * 4, rel=1e-3)
+
+
+def test_an_oscillating_wall_gives_stokes_layer(every_device):
+    wall = "boundary.0={groups=['ymin'], type='wall', velocity=['0.01 * sin(4 * pi * t)', 0]}"
+    results = every_device.results(CHANNEL, PERIODIC, wall, "time={end=2.125, average_from=1.625}")
+    k, y = np.sqrt(4j * np.pi / 5e-5), np.array([0.005, 0.0025, 0])
+    amplitude = 0.01 * np.sinh(k * (0.01 - y)) / np.sinh(k * 0.01)
+    assert along(results) == approx((amplitude * np.exp(4j * np.pi * 2.125)).imag, abs=1.5e-4)
+    assert along(results["max"]) == approx(abs(amplitude), abs=1.5e-4)
+    assert along(results["mean"]) == approx([0, 0, 0], abs=2e-5)
+
+
+def test_a_pulsing_force_gives_womersleys_flow(cpu):
+    results = cpu.results(CHANNEL, PERIODIC, "fluid.body_force=['100 * cos(4 * pi * t)', 0]", "time={end=2.1}")
+    k, y = np.sqrt(4j * np.pi / 5e-5), np.array([0, 0.0025, 0.005])
+    exact = 0.1 / (4j * np.pi) * (1 - np.cosh(k * y) / np.cosh(k * 0.005)) * np.exp(4j * np.pi * 2.1)
+    assert along(results) == approx(exact.real, abs=1e-4)
+
+
+def test_a_force_that_varies_in_space_gives_kolmogorovs_flow(every_device):
+    force = "fluid.body_force=['100 * sin(2 * pi * y / 0.01)', 0]"
+    results = every_device.results(CHANNEL, "domain.periodic=['x', 'y']", "domain.spacing=0.0003125", force)
+    assert along(results) == approx([0, 100 / 0.05 * (0.01 / (2 * np.pi)) ** 2, 0], abs=5e-5)
+
+
+@pytest.mark.parametrize("collision", ["bgk", "trt", "mrt", "regularized", "entropic"])
+def test_the_taylor_green_vortex_converges_at_second_order(cpu, collision):
+    def error(cells):
+        cpu.run(VORTEX, f"domain.spacing={2 * np.pi / cells}", f"time.step={16 / cells**2}", f"lattice.collision={collision}")
+        x = (np.arange(cells) + 0.5) * 2 * np.pi / cells
+        exact = np.exp(-0.4) * np.outer(np.cos(x), np.sin(x))
+        return np.linalg.norm(cpu.grid("flow.vti")[0]["velocity_m_per_s"][0, :, :, 0] - exact) / np.linalg.norm(exact)
+
+    coarse, fine = error(32), error(64)
+    assert fine < 3e-3
+    assert np.log2(coarse / fine) == approx(2, abs=0.2)
+
+
+@pytest.mark.parametrize("option", ["velocities=D3Q15", "velocities=D3Q19", "velocities=D3Q27", "storage=half"])
+def test_a_beltrami_flow_decays_on_every_lattice(every_device, option):
+    side = 2 * np.pi
+    box = f"domain={{min=[0, 0, 0], max=[{side}, {side}, {side}], spacing={side / 24}, periodic=['x', 'y', 'z']}}"
+    start = "initial={velocity=['sin(z)+cos(y)', 'sin(x)+cos(z)', 'sin(y)+cos(x)'], pressure='-2*(sin(z)*cos(y)+sin(x)*cos(z)+sin(y)*cos(x))'}"
+    energy = every_device.results(VORTEX, box, start, "precision=single", "time.end=2", f"lattice.{option}")["kinetic_energy_j"]
+    assert energy["initial"] == approx(3 * side**3, rel=1e-3)
+    assert energy["final"] / energy["initial"] == approx(np.exp(-0.2), rel=0.017)
+
+
+def test_the_torque_between_two_cylinders_converges_at_second_order(cpu):
+    case = """
+    problem = "flow"
+    precision = "double"
+    domain = { min = [-1.1, -1.1], max = [1.1, 1.1], spacing = 0.1 }
+    mesh = { shape = "cylinder", from = [0, 0, -1], to = [0, 0, 1], radius = 1, size = 0.05 }
+    fluid = { density = 3, kinematic_viscosity = 1 }
+    obstacle = [{ name = "rotor", shape = "sphere", radius = 0.5, velocity = ["-y", "x"] }]
+    time = { end = "steady", tolerance = 1e-6 }
+    """
+    exact = -4 * np.pi * 3 * 0.25 / 0.75
+    errors = [
+        abs(cpu.results(case, f"domain.spacing={spacing}")["obstacles"]["rotor"]["torque_n_m"] / exact - 1)
+        for spacing in (0.1, 0.025)
+    ]
+    assert errors[1] < 2e-3
+    assert np.log(errors[0] / errors[1]) / np.log(4) > 1.5
+
+
+def test_a_cylinder_has_the_forces_of_schaefer_and_turek(every_device):
+    case = """
+    problem = "flow"
+    domain = { min = [0, 0], max = [1.1, 0.41], spacing = 0.005 }
+    fluid = { density = 1, kinematic_viscosity = 1e-3 }
+    boundary = [{ groups = ["xmin"], type = "velocity", velocity = ["1.2 * y * (0.41 - y) / 0.41^2", 0] },
+                { groups = ["xmax"], type = "pressure" }]
+    obstacle = [{ name = "c", shape = "sphere", center = [0.2, 0.2], radius = 0.05 }]
+    probe = [{ name = "p", points = [[0.15, 0.2], [0.25, 0.2]] }]
+    time = { end = "steady", tolerance = 1e-3 }
+    """
+    summary = every_device.summary(case)
+    cylinder, (front, back) = summary["results"]["obstacles"]["c"], summary["results"]["probes"]["p"]["pressure_pa"]
+    assert cylinder["drag_coefficient"] == approx(5.5795, rel=5e-3)
+    assert cylinder["lift_coefficient"] == approx(0.0106, abs=1e-3)
+    assert front - back == approx(0.1175, rel=0.015)
+    assert summary["method"]["reynolds"] == approx(20, rel=1e-3)
+
+
+@pytest.mark.parametrize("end", ["[0.012, 0, 0]", "[0.008, 0.008, 0.004]"])
+def test_a_pipe_in_any_direction_has_the_drop_of_hagen_and_poiseuille(every_device, end):
+    openings = every_device.results(PIPE, f"mesh.to={end}")["boundaries"]
+    drop = 8 * 0.02 * 0.012 * 1e-6 / (np.pi * 0.002**4)
+    assert [openings["in"]["pressure_pa"], openings["out"]["pressure_pa"]] == approx([drop, 0], abs=0.03 * drop)
+    assert [openings[name]["flow_rate_m3_per_s"] for name in ("in", "out")] == approx([1e-6, -1e-6], rel=5e-3)
+    assert openings["out"]["area_m2"] == approx(np.pi * 0.002**2, rel=0.05)
+
+
+def test_a_periodic_pipe_carries_its_flow(cpu):
+    results = cpu.results(PIPE, "boundary=[]", "mesh.to=[0.001, 0, 0]", PERIODIC, "fluid.body_force=[1000, 0, 0]")
+    assert results["highest_speed_m_per_s"] == approx(1000 * 0.002**2 / (4 * 0.02), rel=0.015)
+
+
+def test_a_body_in_still_water_feels_archimedes_force(cpu):
+    body = "obstacle.0={name='b', shape='sphere', center=[0.03, 0.005], radius=0.003}"
+    results = cpu.results(CHANNEL, "gravity=[0, -10]", body)
+    assert results["obstacles"]["b"]["force_n"] == approx([0, 1e4 * np.pi * 0.003**2 * 2], abs=5e-3)
+    assert results["probes"]["p"]["pressure_pa"] == approx([0, 25, 50], abs=1e-6)
+    assert results["highest_speed_m_per_s"] == 0
+
+
+def test_a_plate_thinner_than_a_cell_parts_a_channel_in_two(cpu):
+    plate = "obstacle.0={name='plate', shape='box', min=[-1, 0.00509], max=[1, 0.00511]}"
+    results = cpu.results(CHANNEL, PERIODIC, plate, "fluid.body_force=[100, 0]", "domain.spacing=0.0003125")
+    assert along(results)[1] == approx(100 * 0.0025 * (0.00509 - 0.0025) / (2 * 0.05), rel=0.015)
+    assert results["obstacles"]["plate"]["force_n"][0] == approx(100 * 0.04 * 0.01, rel=0.01)
+
+
+def test_an_outflow_does_not_ring(cpu):
+    def swing(kind):
+        sudden = ("boundary.0.profile=uniform", "boundary.2={groups=['ymin', 'ymax'], type='slip'}")
+        results = cpu.results(CHANNEL, INLET, OUTLET, *sudden, f"boundary.1.type={kind}", "time={end=2, average_from=1.5, ramp=0.02}")
+        return (along(results["max"])[0] - along(results["min"])[0]) / 0.02
+
+    assert swing("pressure") > 0.5
+    assert swing("outflow") < 0.01
+
+
+def test_a_jet_that_outgrows_the_estimate_starts_again_with_a_shorter_step(cpu):
+    gate = "obstacle.0={name='gate', shape='box', min=[0.01, 0.0025], max=[0.0125, 0.02]}"
+    summary = cpu.summary(CHANNEL, INLET, OUTLET, gate, "boundary.0.speed=0.05", "boundary.0.profile=uniform")
+    assert summary["method"]["restarts"] >= 1
+    assert summary["method"]["peak_mach"] < 0.3
+    assert summary["results"]["boundaries"]["out"]["flow_rate_m3_per_s"] == approx(-1e-3, rel=2e-3)
+
+
+@pytest.mark.parametrize("collision", [None, "entropic"])
+def test_a_wake_at_a_reynolds_number_of_a_million_stays_stable(cpu, collision):
+    body = "obstacle.0={name='b', shape='box', min=[0.009, 0.004], max=[0.011, 0.0061]}"
+    choice = [f"lattice={{collision='{collision}', smagorinsky=0.12}}"] if collision else []
+    flow = (INLET, OUTLET, "boundary.1.type=outflow", "boundary.0.profile=uniform", "fluid.dynamic_viscosity=4e-8")
+    summary = cpu.summary(CHANNEL, *flow, body, "domain.spacing=0.00025", "time={end=4, average_from=2}", *choice)
+    assert 1 < summary["results"]["mean"]["obstacles"]["b"]["drag_coefficient"] < 5
+    assert bool(summary["warnings"]) == (collision is None)
