@@ -22,7 +22,7 @@ Solver make_cavity(const Device& device, int side, const Scheme& scheme, const R
   Solver solver(device, domain, scheme, relaxation);
   std::vector<double> values;
   for (const Crossing& crossing : domain->crossings) values.push_back(-lid_speed * domain->velocities[crossing.direction][0]);
-  solver.set_patch_values(lid, values, values);
+  solver.set_patch_values(lid, values);
   std::vector<double> sines(2 * side + 1);
   for (int n = 0; n < count_of(sines); ++n) sines[n] = std::sin(pi * (n + 0.5) / side);
   solver.set_cells([&](const Index3& cell) {

@@ -66,6 +66,7 @@ void DomainBuilder::add_obstacle(const SurfaceMesh& surface, int patch) {
 
 void DomainBuilder::cut_links(const SurfaceMesh& surface, std::span<const int> patches) {
   const VoxelGrid grid = domain_.grid(), closed{grid.size};
+  std::vector<Crossing> touched;
   for (int direction = 1; direction < domain_.velocities.count(); direction += 2) {
     const Index3 step = domain_.velocities[direction];
     for (const auto& [cell, fraction, triangle] : find_cuts(surface, grid, step)) {
@@ -74,16 +75,24 @@ void DomainBuilder::cut_links(const SurfaceMesh& surface, std::span<const int> p
       normal = (dot(normal, vector_of(step)) > 0 ? 1 : -1) * normalized(normal);
       const auto add = [&, patch = patches[triangle]](const Index3& from, int way, float part, Vec3 outward) {
         if (!closed.wrapped(from)) return;
-        if (part < on_surface) domain_.fluid.open[grid.index_of(from)] = 0;
+        if (part < on_surface) touched.push_back(make_crossing(grid, from, way, patch, part, outward));
         if (domain_.fluid.is_open(from)) domain_.crossings.push_back(make_crossing(grid, from, way, patch, part, outward));
       };
       add(cell, direction, fraction, normal);
       add(cell + step, direction + 1, 1 - fraction, -normal);
-      // A surface through a centre cuts only one of its two links, but ends both.
-      if (fraction < on_surface) add(cell - step, direction, 1, normal);
-      if (1 - fraction < on_surface) add(cell + step + step, direction + 1, 1, -normal);
     }
   }
+  // A surface through a centre cuts only some of its links, but ends all.
+  std::ranges::stable_sort(touched, {}, &Crossing::cell);
+  touched.erase(std::ranges::unique(touched, {}, [](const Crossing& c) { return std::pair(c.cell, c.patch); }).begin(), touched.end());
+  for (const Crossing& center : touched) domain_.fluid.open[center.cell] = 0;
+  for (const Crossing& center : touched)
+    for (int direction = 1; direction < domain_.velocities.count(); ++direction) {
+      const Index3 step = domain_.velocities[direction], from = grid.cell_at(center.cell) - step;
+      const double side = dot(center.unit_normal(), vector_of(step)) < 0 ? -1 : 1;
+      if (closed.wrapped(from) && domain_.fluid.is_open(from))
+        domain_.crossings.push_back(make_crossing(grid, from, direction, center.patch, 1, side * center.unit_normal()));
+    }
 }
 
 void DomainBuilder::cut_at_faces() {

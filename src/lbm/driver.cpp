@@ -4,12 +4,10 @@
 
 namespace fieldline::lbm {
 
-double measure_inflow(const Solver& solver, int patch) {
-  const auto total = [&](Solver::LinkQuantity quantity) {
-    const std::vector<double> values = solver.read_patch(patch, quantity);
-    return std::accumulate(values.begin(), values.end(), 0.0);
+std::function<double()> inflow_meter(const Solver& solver, const Patch& patch) {
+  return [read = solver.link_sampler(patch.index, Solver::LinkQuantity::inflow, 1, std::vector(patch.count(), 1.0))] {
+    return read()[0];
   };
-  return total(Solver::LinkQuantity::arrived) - total(Solver::LinkQuantity::left);
 }
 
 Driver::Driver(const FlowModel& model, const FlowPlan& plan, const std::vector<Patch>& patches, Solver& solver)
@@ -22,6 +20,7 @@ Driver::Driver(const FlowModel& model, const FlowPlan& plan, const std::vector<P
   for (const Patch& patch : patches_) {
     const bool is_outlet = gives_pressure(patch.condition);
     if (is_outlet) outlet_area_ += patch.total_area * units_.speed / units_.flow_rate;
+    if (patch.condition == Condition::outflow) states_[patch.index].meter = inflow_meter(solver, patch);
     for (const int link : patch.some_links(patch.varies_in_time() ? 16 : 0))
       signals_.emplace_back([&patch, link, unit = is_outlet ? units_.pressure / 10 : units_.speed](double time) {
         return patch.value(link, time) / unit;
@@ -62,32 +61,26 @@ int Driver::straight_span(int steps) const {
   return steps;
 }
 
-std::vector<double> Driver::values_at(const Patch& patch, int step) {
-  std::vector<double>& unramped = states_[patch.index].unramped;
-  if (unramped.empty() || patch.varies_in_time()) {
-    unramped = patch.values(step * units_.time);
-    for (double& value : unramped)
-      value = gives_pressure(patch.condition) ? (value - plan_.reference_pressure) / units_.pressure : value / units_.speed;
-  }
-  std::vector<double> values = unramped;
-  const double share = is_ramped(patch) ? ramp(step) : 1;
-  for (double& value : values) value *= share;
-  return values;
+void Driver::set_shape(const Patch& patch, double time) {
+  std::vector<double> shape = patch.shape(time);
+  if (patch.condition == Condition::velocity) states_[patch.index].shape_inflow = patch.inflow(shape) / units_.flow_rate;
+  for (double& value : shape)
+    value = gives_pressure(patch.condition) ? (value - plan_.reference_pressure) / units_.pressure : value / units_.speed;
+  solver_.set_patch_shape(patch.index, shape);
 }
 
 /// The kernel adds the density of a sound wave with the cell's speed. This takes out all of that speed but
 /// the part that is sound: the quick changes of the whole outflow that the inlets do not explain. The slow ones
 /// follow at the rate that damps the lowest tone of a duct critically.
-void Driver::absorb(const Patch& patch, int span, double next_inflow, std::vector<double>& values) {
+Solver::Aim Driver::absorb(const Patch& patch, int span, double next_inflow) {
   double& slow = states_[patch.index].slow_excess;
   const double area = patch.total_area * units_.speed / units_.flow_rate;
-  const double excess = solver_.steps() == 0 ? 0 : -measure_inflow(solver_, patch.index) / area - inflow_ / outlet_area_;
+  const double excess = solver_.steps() == 0 ? 0 : -states_[patch.index].meter() / area - inflow_ / outlet_area_;
   const double memory = 3.6 * plan_.crossing_steps;
   slow += solver_.steps() == last_span_ && plan_.ramp_steps == 0 ? excess : (excess - slow) * span / (memory + span);
   const double shift = slow - excess + (next_inflow - inflow_) / outlet_area_;
   states_[patch.index].offset = -shift / sound_speed * area / outlet_area_;
-  const std::vector<double> speeds = solver_.read_patch(patch.index, Solver::LinkQuantity::speed);
-  for (int link = 0; link < patch.count(); ++link) values[link] -= (speeds[link] + shift) / sound_speed;
+  return {1, -1 / sound_speed, -shift / sound_speed};
 }
 
 double Driver::outlet_offset() const {
@@ -105,38 +98,31 @@ void Driver::set_force(double time) {
   });
 }
 
+/// `span` is 0 at the start.
+void Driver::aim_at(int step, int span) {
+  const double time = step * units_.time;
+  double next_inflow = 0;
+  for (const Patch& patch : patches_) {
+    if (span == 0 || patch.shape_varies()) set_shape(patch, time);
+    const double scale = patch.strength(time) * (is_ramped(patch) ? ramp(step) : 1);
+    next_inflow += scale * states_[patch.index].shape_inflow;
+    // One span after a ramp, both ends of the span have the last value.
+    const bool changes = solver_.steps() == 0 || patch.varies_in_time() ||
+                         (is_ramped(patch) && solver_.steps() - last_span_ < plan_.ramp_steps);
+    if (changes && patch.condition != Condition::outflow) solver_.aim_patch(patch.index, {scale});
+  }
+  if (span == 0) inflow_ = next_inflow;
+  for (const Patch& patch : patches_)
+    if (patch.condition == Condition::outflow) solver_.aim_patch(patch.index, absorb(patch, span, next_inflow));
+  inflow_ = next_inflow;
+}
+
 int Driver::prepare(int steps) {
   const int now = solver_.steps(), span = straight_span(steps);
   if (acceleration_.varies_in_time()) set_force((now + span / 2.0) * units_.time);
-  const auto inflow_of = [&](const Patch& patch, const std::vector<double>& values) {
-    return patch.condition == Condition::velocity ? patch.inflow(values) * units_.speed / units_.flow_rate : 0;
-  };
-  if (now == 0) {
-    for (const Patch& patch : patches_) {
-      std::vector<double>& given = states_[patch.index].given = values_at(patch, 0);
-      inflow_ += inflow_of(patch, given);
-      if (patch.condition == Condition::outflow) absorb(patch, 0, inflow_, given);
-    }
-  }
-
-  double next_inflow = inflow_;
-  // Outflows need the inflow first.
-  for (const bool takes_outflows : {false, true})
-    for (const Patch& patch : patches_) {
-      const bool is_outflow = patch.condition == Condition::outflow;
-      // One span after a ramp, both ends of the span have the last value.
-      const bool changes = now == 0 || is_outflow || patch.varies_in_time() ||
-                           (is_ramped(patch) && now - last_span_ < plan_.ramp_steps);
-      if (is_outflow != takes_outflows || !changes) continue;
-      std::vector<double>& given = states_[patch.index].given;
-      std::vector<double> next = values_at(patch, now + span);
-      next_inflow += inflow_of(patch, next) - inflow_of(patch, given);
-      if (is_outflow) absorb(patch, span, next_inflow, next);
-      solver_.set_patch_values(patch.index, given, next);
-      given = std::move(next);
-    }
+  if (now == 0) aim_at(0, 0);
+  aim_at(now + span, span);
   solver_.set_value_span(span);
-  inflow_ = next_inflow;
   return last_span_ = span;
 }
 

@@ -19,8 +19,8 @@ struct Units {
   double flow_rate, force;
 };
 
-/// The flow rate into the fluid over a patch in the last step, in cells per step.
-[[nodiscard]] double measure_inflow(const Solver& solver, int patch);
+/// A function that gives the flow rate into the fluid over a patch in the last step, in cells per step.
+[[nodiscard]] std::function<double()> inflow_meter(const Solver& solver, const Patch& patch);
 
 /// Gives a solver its boundary values and its force, a span of steps at a time.
 class Driver {
@@ -37,16 +37,17 @@ class Driver {
 
  private:
   struct State {
-    std::vector<double> unramped = {};  ///< in lattice units, at the end of the span
-    std::vector<double> given = {};     ///< to the solver
+    std::function<double()> meter;  ///< of an outflow
+    double shape_inflow = 0;  ///< in cells per step
     double slow_excess = 0;             ///< of an outflow's mean speed over its share of the inflow
     double offset = 0;                  ///< of its density, times its share of the outlets' area
   };
 
   [[nodiscard]] bool is_ramped(const Patch& patch) const;
   [[nodiscard]] int straight_span(int steps) const;
-  [[nodiscard]] std::vector<double> values_at(const Patch& patch, int step);
-  void absorb(const Patch& patch, int span, double next_inflow, std::vector<double>& values);
+  void aim_at(int step, int span);
+  void set_shape(const Patch& patch, double time);
+  [[nodiscard]] Solver::Aim absorb(const Patch& patch, int span, double next_inflow);
   void set_force(double time);
 
   const FlowPlan& plan_;

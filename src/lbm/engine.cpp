@@ -84,6 +84,17 @@ class TypedEngine final : public Engine {
   void receive_at_border(int done, bool is_shifted) override {
     if (arrays_.links.cell_count > 0) visit_border(built(receive_, "receive_at_border"), done, is_shifted);
   }
+  void aim_links(int patch, double scale, double per_speed, double offset) override {
+    const LinkTable& links = arrays_.links;
+    if (links.count_in(patch) == 0) return;
+    built(aim_, "aim_links")(Grid::covering(links.count_in(patch)), links.patch_starts[patch], links.count_in(patch),
+                             links.records(), scale, per_speed, offset, reals(arrays_.link_state), reals(arrays_.values));
+  }
+  void sum_links(int patch, double sign, int sums, int shares, const Numbers& weights, const Numbers& parts) override {
+    const LinkTable& links = arrays_.links;
+    built(sum_links_, "sum_links")(Grid::covering(std::size_t{1} * sums * shares, 64), links.patch_starts[patch], links.count_in(patch),
+                                   links.records(), sign, sums, shares, reals(arrays_.link_state), reals(weights), reals(parts));
+  }
 
   void read_cells(int first, int count, bool is_shifted, int columns, const Numbers& fields) override {
     launch(built(read_, "read_cells"), device_.queue(), Grid::covering(count), first, count, is_shifted, populations(),
@@ -163,6 +174,8 @@ class TypedEngine final : public Engine {
   std::optional<LatticeKernel<int, int, In<Stored>, In<int>, In<int>, In<Real>, Out<Real>>> sum_;
   std::optional<LatticeKernel<int, int, In<Stored>, Out<Real>, Out<Real>>> totals_;
   std::optional<Kernel<void(int, In<Real>, Out<Real>)>> fold_;
+  std::optional<Kernel<void(int, int, int, Real, Real, Real, In<Real>, Out<Real>)>> aim_;
+  std::optional<Kernel<void(int, int, int, Real, int, int, In<Real>, In<Real>, Out<Real>)>> sum_links_;
   Numbers records_, folded_;
 };
 
@@ -190,7 +203,7 @@ Arrays::Arrays(const Device& its_device, const Domain& domain, const Scheme& sch
       directions(domain.velocities.count()),
       cells(device, domain, addressing, scheme.storage),
       links(device, domain, cells),
-      values(device, precision_of(scheme.storage), std::size_t{2} * links.records()),
+      values(device, precision_of(scheme.storage), std::size_t{VALUE_LINES} * links.records()),
       link_state(device, precision_of(scheme.storage), std::size_t{STATE_LINES} * links.records()) {
   const std::size_t bytes = slots() * bytes_of(scheme.storage);
   populations = device.zeros<std::byte>(bytes).memory();

@@ -12,7 +12,7 @@ Quantity guess_pressure(const std::vector<Patch>& patches, double spacing) {
   std::vector<std::pair<Bounds, double>> outlets;
   for (const Patch& patch : patches) {
     if (!gives_pressure(patch.condition)) continue;
-    const std::vector<double> values = patch.values(0);
+    const std::vector<double> values = patch.shape(0);
     outlets.emplace_back(patch.bounds, std::accumulate(values.begin(), values.end(), 0.0) / patch.count());
   }
   const auto blend = [outlets, spacing](Vec3 place, double) {
@@ -24,24 +24,6 @@ Quantity guess_pressure(const std::vector<Patch>& patches, double spacing) {
     return outlets.empty() ? 0 : sum / weights;
   };
   return {blend, true, false};
-}
-
-/// Sums whose total is the mean over a patch, extrapolated from the two cells in front of each link. They are
-/// short, so that a GPU has many.
-Stencils mean_over(const Domain& domain, const Patch& patch) {
-  Stencils stencils;
-  for (int link = 0; link < patch.count(); ++link) {
-    if (patch.area(link) == 0) continue;
-    const Crossing& crossing = patch.crossing(link);
-    const auto behind = follow_link(domain, domain.grid().cell_at(crossing.cell), VelocitySet::opposite(crossing.direction));
-    const double share = patch.area(link) / patch.total_area;
-    stencils.cells.items.push_back(crossing.cell);
-    stencils.cells.items.push_back(behind ? static_cast<int>(domain.grid().index_of(*behind)) : crossing.cell);
-    stencils.weights.insert(stencils.weights.end(), {1.5 * share, -0.5 * share});
-    if (stencils.weights.size() % 8 == 0) stencils.cells.close_list();
-  }
-  stencils.cells.close_list();
-  return stencils;
 }
 
 }  // namespace
@@ -94,7 +76,6 @@ struct Flow::Parts {
   bool is_open;
   Totals totals;
   double first_density = 0;
-  std::map<int, std::function<std::vector<CellState>()>> means;  ///< by patch
 };
 
 Flow::Flow(const Device& device, FlowModel model, const FlowPlan& plan)
@@ -126,36 +107,46 @@ double Flow::kinetic_energy() const {
   return p.model.density * p.model.cell_volume() * p.units.speed * p.units.speed * p.totals.square_speed / 2;
 }
 
-/// By the momentum that the links exchange.
-Load Flow::load_on(int patch, Vec3 center) const {
+/// By the momentum that the links exchange, and the pressure that the lattice does not carry.
+std::function<Load()> Flow::load_meter(int patch, std::optional<Vec3> center) const {
   const Parts& p = *parts_;
   const Patch& links = p.patches.at(patch);
   const VoxelGrid& grid = p.model.domain->grid();
-  const std::vector<double> left = p.solver.read_patch(patch, Solver::LinkQuantity::left),
-                            arrived = p.solver.read_patch(patch, Solver::LinkQuantity::arrived);
-  Load load;
+  const int sums = center ? 6 : 3;
+  std::vector<double> weights(std::size_t{1} * sums * links.count());
+  std::array<double, 6> per_pressure{}, hydrostatic{};
   for (int link = 0; link < links.count(); ++link) {
-    const Vec3 place = links.place(link);
-    const Vec3 force =
-        (p.units.force * (left[link] + arrived[link]) + links.flux_area(link) * p.pressure_of(0, place)) * links.way(link);
-    Vec3 arm = place - center;
+    const Vec3 place = links.place(link), way = links.way(link);
+    Vec3 arm = place - center.value_or(place);
     for (int axis = 0; axis < 3; ++axis)
       if (grid.is_periodic[axis]) arm[axis] = std::remainder(arm[axis], grid.size[axis] * grid.spacing);
-    load = {load.force + force, load.torque + cross(arm, force)};
+    for (int n = 0; n < sums; ++n) {
+      const double weight = weights[std::size_t{1} * n * links.count() + link] = n < 3 ? way[n] : cross(arm, way)[n - 3];
+      per_pressure[n] += weight * links.flux_area(link);
+      hydrostatic[n] += weight * links.flux_area(link) * dot(p.gradient, place);
+    }
   }
-  return load;
+  return [=, &p, read = p.solver.link_sampler(patch, Solver::LinkQuantity::exchange, sums, weights)] {
+    const std::vector<double> exchanged = read();
+    Load load;
+    for (int n = 0; n < sums; ++n)
+      (n < 3 ? load.force : load.torque)[n % 3] =
+          p.units.force * exchanged[n] + p.pressure_of(0, {}) * per_pressure[n] + hydrostatic[n];
+    return load;
+  };
 }
 
-Passage Flow::passage_through(int patch) const {
-  Parts& p = *parts_;
+std::function<Passage()> Flow::passage_meter(int patch) const {
+  const Parts& p = *parts_;
   const Patch& links = p.patches.at(patch);
-  if (!p.means.contains(patch)) p.means[patch] = p.solver.sampler(mean_over(*p.model.domain, links));
-  double density = 0;
-  for (const CellState& part : p.means[patch]()) density += part.density;
   Vec3 center;
-  for (int link = 0; p.gradient != Vec3() && link < links.count(); ++link)
-    center = center + links.area(link) / links.total_area * links.place(link);
-  return {links.total_area, measure_inflow(p.solver, patch) * p.units.flow_rate, p.pressure_of(density, center)};
+  for (int link = 0; link < links.count(); ++link) center = center + links.area(link) / links.total_area * links.place(link);
+  return [&p, center, area = links.total_area, inflow = inflow_meter(p.solver, links),
+          means = p.solver.sampler(mean_over(*p.model.domain, links))] {
+    double density = 0;
+    for (const CellState& part : means()) density += part.density;
+    return Passage{area, inflow() * p.units.flow_rate, p.pressure_of(density, center)};
+  };
 }
 
 std::function<std::vector<FlowSample>()> Flow::sampler(std::vector<Vec3> points) const {

@@ -45,8 +45,8 @@ void choose_steps(const FlowOptions& options, FlowPlan& plan) {
 
 Relaxation choose_relaxation(const FlowOptions& options, double viscosity, double cell_reynolds) {
   Relaxation relaxation{viscosity, options.collision.value_or(cell_reynolds <= trt_limit ? Collision::trt : Collision::mrt)};
-  // An odd relaxation time of many steps would leave ripples behind every edge.
-  relaxation.magic = options.magic.value_or(std::min(relaxation.magic, 3 * viscosity * (std::getenv("ODD") ? std::atof(std::getenv("ODD")) : 4)));
+  // An odd relaxation time above 1.5 steps would leave ripples behind every edge.
+  relaxation.magic = options.magic.value_or(std::min(relaxation.magic, 3 * viscosity));
   relaxation.smagorinsky = options.smagorinsky.value_or(!options.collision && cell_reynolds > resolved_limit ? 0.12 : 0);
   relaxation.forcing = options.forcing;
   return relaxation;

@@ -10,6 +10,7 @@ struct LinkTable {
   LinkTable(const Device& device, const Domain& domain, const CellTable& table);
 
   [[nodiscard]] int records() const { return patch_starts.back(); }
+  [[nodiscard]] int count_in(int patch) const { return patch_starts.at(patch + 1) - patch_starts.at(patch); }
 
   std::vector<int> patch_starts{0};  ///< among the records
   int cell_count = 0;

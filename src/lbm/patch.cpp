@@ -27,9 +27,7 @@ Patch::Patch(const FlowModel& model, int its_index, std::vector<int> crossings)
     bounds.add(place(link));
   }
   if (!drive().flow_rate) return;
-  unit_flow_ = 0;
-  for (int link = 0; link < count(); ++link)
-    unit_flow_ += flux_area(link) * dot(way(link), crossing(link).unit_normal()) * drive().inflow.at(place(link), 0);
+  unit_flow_ = inflow(shape(0));
   if (!(unit_flow_ > 0)) throw InputError("{}: the profile of the inflow carries no flow", drive().name);
 }
 
@@ -50,15 +48,22 @@ std::vector<int> Patch::some_links(int most) const {
 }
 
 bool Patch::varies_in_time() const {
-  const Drive& own = drive();
-  return own.velocity.varies_in_time() || own.inflow.varies_in_time || own.pressure.varies_in_time ||
-         (own.flow_rate && own.flow_rate->varies_in_time);
+  const std::optional<Quantity>& flow_rate = drive().flow_rate;
+  return shape_varies() || (flow_rate && flow_rate->varies_in_time);
+}
+
+bool Patch::shape_varies() const {
+  return drive().velocity.varies_in_time() || drive().inflow.varies_in_time || drive().pressure.varies_in_time;
+}
+
+double Patch::strength(double time) const {
+  const std::optional<Quantity>& flow_rate = drive().flow_rate;
+  return flow_rate ? flow_rate->at({}, time) / unit_flow_ : 1;
 }
 
 Vec3 Patch::velocity(const Drive& own, int link, double time) const {
   const Vec3 at = place(link);
-  const double scale = own.flow_rate ? own.flow_rate->at(at, time) / unit_flow_ : 1;
-  return own.velocity.at(at, time) - scale * own.inflow.at(at, time) * crossing(link).unit_normal();
+  return own.velocity.at(at, time) - own.inflow.at(at, time) * crossing(link).unit_normal();
 }
 
 double Patch::value(const Drive& own, int link, double time) const {
@@ -66,11 +71,11 @@ double Patch::value(const Drive& own, int link, double time) const {
   return -dot(way(link), velocity(own, link, time));
 }
 
-std::vector<double> Patch::values(double time) const {
+std::vector<double> Patch::shape(double time) const {
   std::vector<double> all(count());
   // Copying a formula for each thread costs as much as some thousand values.
   if (count() < 4096)
-    for (int link = 0; link < count(); ++link) all[link] = value(link, time);
+    for (int link = 0; link < count(); ++link) all[link] = value(drive(), link, time);
   else
     parallel_for_with_copies(count(), drive(), [&](const Drive& own, int link) { all[link] = value(own, link, time); });
   return all;

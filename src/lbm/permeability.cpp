@@ -18,7 +18,7 @@ double find_pore_width(const Voxels& pores, int axis, int dimensions) {
 /// about critically.
 Relaxation choose_relaxation(const PermeationOptions& options, double width, int length) {
   if (options.relaxation_time) return {(*options.relaxation_time - 0.5) / 3};
-  return {std::clamp(0.2 * width * width / length, 0.004, 2.0)};
+  return {std::clamp(0.3 * width * width / length, 0.004, 2.0)};
 }
 
 std::shared_ptr<const Domain> make_domain(Voxels pores, int axis, const VelocitySet& velocities) {
@@ -74,7 +74,6 @@ void Permeation::settle(const Progress& progress) {
       sums_[n] = series[n].back() + remainder_of(series[n]);
     }
     limits.push_back(sums_[axis_]);
-    if (std::getenv("TRACE")) fmt::print("{} {:.7g} {:.7g}\n", solver_.steps(), permeability()[axis_] * series[axis_].back() / sums_[axis_], permeability()[axis_]);
     if (limits.size() < 12) continue;
     // The limit must have held for the last quarter of the run, and lie close to the last value.
     const auto [low, high] = std::ranges::minmax(std::span(limits).last(limits.size() / 4 + 1));

@@ -12,7 +12,10 @@ NativeKernel find_kernel(std::string_view name, const Specialization& specializa
     if (name == "read_cells") return native_kernel<&Cells::read_cells>();
     if (name == "write_cells") return native_kernel<&Cells::write_cells>();
     if (name == "sum_cells") return native_kernel<&Cells::sum_cells>();
-    if (name == "fold_totals") return native_kernel<&CellKernels<9, Arithmetic<Stored>>::fold_totals>();
+    using AnySet = CellKernels<9, Arithmetic<Stored>>;
+    if (name == "fold_totals") return native_kernel<&AnySet::fold_totals>();
+    if (name == "aim_links") return native_kernel<&AnySet::aim_links>();
+    if (name == "sum_links") return native_kernel<&AnySet::sum_links>();
     return find_simd_kernel<RowFamily>(name, specialization);
   });
 }
@@ -30,6 +33,6 @@ Program program_with(std::initializer_list<const char*> names) {
 
 Program bulk_program() { return program_with({"kernels/bulk"}); }
 
-Program cell_program() { return program_with({"physics/totals", "kernels/border", "kernels/fields", "kernels/totals"}); }
+Program cell_program() { return program_with({"physics/totals", "kernels/border", "kernels/links", "kernels/fields", "kernels/totals"}); }
 
 }  // namespace fieldline::lbm

@@ -22,7 +22,7 @@ struct RowFamily;
 
 /// `collide_and_stream`; on the CPU also `merge_steps`.
 [[nodiscard]] Program bulk_program();
-/// The kernels of border.h, fields.h and totals.h.
+/// The kernels of border.h, links.h, fields.h and totals.h.
 [[nodiscard]] Program cell_program();
 
 }  // namespace fieldline::lbm

@@ -26,9 +26,9 @@ void set_rates(Arrays& arrays, const Relaxation& relaxation) {
       break;
     case Collision::mrt:
       arrays.flags |= HAS_STRESS_RATES;
-      arrays.bulk_rate = std::getenv("RB") ? std::atof(std::getenv("RB")) : 1.2;
-      arrays.odd_rate = std::getenv("RO") ? std::atof(std::getenv("RO")) : 1.2;
-      arrays.ghost_rate = std::getenv("RG") ? std::atof(std::getenv("RG")) : 1.4;
+      arrays.bulk_rate = 1.2;
+      arrays.odd_rate = 1.2;
+      arrays.ghost_rate = 1.4;
       break;
     case Collision::regularized:
       arrays.flags |= HAS_STRESS_RATES;
@@ -72,7 +72,7 @@ Footprint estimate_footprint(const DeviceInfo& device, const VelocitySet& veloci
                                     : cells * sources;
   return {addressing,
           cells * (lattice * (scheme.streaming == Streaming::in_place ? 1 : 2) + other_numbers * number) + addresses +
-              crossings * (sizeof(Link) + sizeof(BorderCell) / 2.0 + (STATE_LINES + 2) * number),
+              crossings * (sizeof(Link) + sizeof(BorderCell) / 2.0 + (int{STATE_LINES} + int{VALUE_LINES} + 6) * number),
           std::max(cells * lattice, addresses)};
 }
 
@@ -191,12 +191,17 @@ void Solver::set_cells(const OfCell<CellState>& state) {
   p.engine->receive_at_border(-1, p.is_shifted());
 }
 
-void Solver::set_patch_values(int patch, std::span<const double> from, std::span<const double> to) {
-  const Arrays& arrays = parts_->arrays;
-  const int first = arrays.links.patch_starts.at(patch), count = arrays.links.patch_starts.at(patch + 1) - first;
-  if (count_of(from) != count || count_of(to) != count) throw InputError("patch {} needs {} values", patch, count);
-  arrays.values.write(from, first);
-  arrays.values.write(to, std::size_t{1} * arrays.links.records() + first);
+void Solver::set_patch_shape(int patch, std::span<const double> shape) {
+  const LinkTable& links = parts_->arrays.links;
+  if (count_of(shape) != links.count_in(patch)) throw InputError("patch {} needs {} values", patch, links.count_in(patch));
+  parts_->arrays.values.write(shape, std::size_t{VALUE_SHAPE} * links.records() + links.patch_starts[patch]);
+}
+
+void Solver::aim_patch(int patch, const Aim& aim) { parts_->engine->aim_links(patch, aim.scale, aim.per_speed, aim.offset); }
+
+void Solver::set_patch_values(int patch, std::span<const double> values) {
+  set_patch_shape(patch, values);
+  for (int end = 0; end < 2; ++end) aim_patch(patch, {});
 }
 
 void Solver::set_value_span(int steps) {
@@ -276,11 +281,21 @@ std::function<std::vector<CellState>()> Solver::sampler(const Stencils& stencils
   };
 }
 
-std::vector<double> Solver::read_patch(int patch, LinkQuantity quantity) const {
-  const LinkTable& links = parts_->arrays.links;
-  const std::size_t line = std::array{STATE_LEFT, STATE_ARRIVED, STATE_SPEED}[static_cast<int>(quantity)];
-  const int first = links.patch_starts.at(patch);
-  return parts_->arrays.link_state.read(line * links.records() + first, links.patch_starts.at(patch + 1) - first);
+std::function<std::vector<double>()> Solver::link_sampler(int patch, LinkQuantity quantity, int sums,
+                                                          std::span<const double> weights) const {
+  Parts& p = *parts_;
+  const std::size_t links = p.arrays.links.count_in(patch);
+  if (weights.size() != links * sums) throw InputError("patch {} needs {} weights for each sum", patch, links);
+  const auto shares = static_cast<int>(std::clamp<std::size_t>(links / 64, 1, 2048));
+  const Numbers factors = p.zeros(weights.size()), parts = p.zeros(std::size_t{1} * sums * shares);
+  factors.write(weights);
+  return [=, &p] {
+    p.engine->sum_links(patch, quantity == LinkQuantity::exchange ? 1 : -1, sums, shares, factors, parts);
+    const std::vector<double> found = parts.read(0, std::size_t{1} * sums * shares);
+    std::vector<double> totals(sums);
+    for (int n = 0; n < count_of(found); ++n) totals[n / shares] += found[n];
+    return totals;
+  };
 }
 
 std::map<std::string, Memory> Solver::state() const {

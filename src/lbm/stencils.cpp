@@ -101,6 +101,22 @@ std::optional<Index3> follow_link(const Domain& domain, const Index3& cell, int 
   return is_open ? end : std::nullopt;
 }
 
+Stencils mean_over(const Domain& domain, const Patch& patch) {
+  Stencils stencils;
+  for (int link = 0; link < patch.count(); ++link) {
+    if (patch.area(link) == 0) continue;
+    const Crossing& crossing = patch.crossing(link);
+    const auto behind = follow_link(domain, domain.grid().cell_at(crossing.cell), VelocitySet::opposite(crossing.direction));
+    const double share = patch.area(link) / patch.total_area;
+    stencils.cells.items.push_back(crossing.cell);
+    stencils.cells.items.push_back(behind ? static_cast<int>(domain.grid().index_of(*behind)) : crossing.cell);
+    stencils.weights.insert(stencils.weights.end(), {1.5 * share, -0.5 * share});
+    if (stencils.weights.size() % 8 == 0) stencils.cells.close_list();
+  }
+  stencils.cells.close_list();
+  return stencils;
+}
+
 Stencils interpolate_at(const Domain& domain, std::span<const Vec3> points) {
   const VoxelGrid& grid = domain.grid();
   std::vector<std::vector<Term>> all(points.size());

@@ -118,12 +118,14 @@ class Surveyor {
     const bool has_outlet = std::ranges::any_of(patches_, [](const Patch& p) { return gives_pressure(p.condition); });
     double most = 0, worst = 0;
     std::string name;
+    std::vector<double> flows(patches_.size());  // of the shapes
     for (const double time : times(survey_.opening_frequency > 0, 34)) {
       double net = 0, entering = 0, area = 0;
       Vec3 direction;
       for (const Patch& patch : patches_) {
         if (patch.condition != Condition::velocity) continue;
-        const double flow = patch.inflow(patch.values(time));
+        if (time == 0 || patch.shape_varies()) flows[patch.index] = patch.inflow(patch.shape(time));
+        const double flow = patch.strength(time) * flows[patch.index];
         net += flow, name = patch.drive().name;
         if (flow <= 1e-9 * survey_.speed * patch.total_area) continue;
         entering += flow, area += patch.total_area;

@@ -164,7 +164,6 @@ class FlowJob final : public Job {
       advance_to(flow.steps() + interval, flow, outputs, result);
       const lbm::Totals totals = flow.compare();
       if (flow.steps() > plan_.ramp_steps) watch.add(totals);
-      if (std::getenv("TRACE") && flow.steps() > plan_.ramp_steps) fmt::print("{} {:.3g} {:.3g}\n", flow.steps(), watch.change(), watch.error());
       recorder.sample(false, watch.is_steady());
       if (watch.is_steady()) break;
       if (watch.is_restless() || flow.steps() > 2000000000 - interval)

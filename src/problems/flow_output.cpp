@@ -52,12 +52,12 @@ void FlowRecorder::add_boundary(const FlowBoundary& boundary) {
   const lbm::Condition condition = setup_.model.domain->patches[patch];
   if (condition == lbm::Condition::wall || condition == lbm::Condition::slip) {
     series_.add({{"boundaries", boundary.name, "force_n"}, dimensions_});
-    sources_.push_back({first, false, [this, patch](double* out) { put(out, flow_.load_on(patch, {}).force, dimensions_); }});
+    sources_.push_back({first, false, [this, meter = flow_.load_meter(patch)](double* out) { put(out, meter().force, dimensions_); }});
     return;
   }
   for (const char* name : {"flow_rate_m3_per_s", "pressure_pa"}) series_.add({{"boundaries", boundary.name, name}});
-  sources_.push_back({first, false, [this, patch](double* out) {
-                        const lbm::Passage passage = flow_.passage_through(patch);
+  sources_.push_back({first, false, [meter = flow_.passage_meter(patch)](double* out) {
+ const lbm::Passage passage = meter();
                         out[0] = passage.flow_rate;
                         out[1] = passage.pressure;
                       }});
@@ -75,8 +75,8 @@ void FlowRecorder::add_obstacle(const FlowObstacle& obstacle, const Reference& r
     add("drag_coefficient", 0);
     if (is_planar) add("lift_coefficient", 0);
   }
-  sources_.push_back({forces_.back(), false, [=, this, &obstacle, &reference](double* out) {
-                        const lbm::Load load = flow_.load_on(obstacle.patch, obstacle.torque_center);
+  sources_.push_back({forces_.back(), false, [=, this, &reference, meter = flow_.load_meter(obstacle.patch, obstacle.torque_center)](double* out) {
+                        const lbm::Load load = meter();
                         const Vec3 torque = is_planar ? Vec3{load.torque.z} : load.torque;
                         out = put(put(out, load.force, dimensions_), torque, is_planar ? 1 : 3);
                         if (!(scale > 0)) return;
@@ -144,7 +144,7 @@ void FlowRecorder::report(Result& result, std::optional<double> settled, const s
   results["kinetic_energy_j"] = {{"initial", first_energy_}, {"final", flow_.kinetic_energy()}};
   for (const auto& [name, patch] : setup_.boundaries)
     if (Json& boundary = results["boundaries"][name]; boundary.contains("pressure_pa"))
-      boundary["area_m2"] = flow_.passage_through(patch).area;
+      boundary["area_m2"] = flow_.passage_meter(patch)().area;
   for (std::size_t n = 0; n < references_.size(); ++n) {
     const Reference& reference = references_[n];
     Json& obstacle = results["obstacles"][setup_.obstacles[n].name];

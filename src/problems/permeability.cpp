@@ -21,7 +21,7 @@ const LabelsKey periodic_key{
      .help = "Axes along which the sample repeats. The faces of the others have a pressure where the flow runs "
              "along them, and are otherwise sealed."}};
 const NumberKey tolerance_key{{.name = "tolerance",
-                               .fallback = "1e-4",
+                               .fallback = "1e-3",
                                .range = {1e-12, 0.1},
                                .help = "Relative error that the iteration may leave in the permeability."}};
 const IntegerKey most_steps_key{

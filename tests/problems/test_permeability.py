@@ -7,6 +7,7 @@ SAMPLE = """
 problem = "permeability"
 axes = ["x"]
 image = { file = "sample.npy", pore = 1, voxel = 2e-6 }
+solver = { tolerance = 1e-4 }
 """
 PERIODIC = "periodic=['x', 'y', 'z']"
 VOXEL = 4e-12  # its area

@@ -57,12 +57,14 @@ class Flow {
   /// The totals in lattice units, with the change since the last call.
   [[nodiscard]] Totals compare();
 
-  /// In the last step. The torque is about `center`; in a periodic domain each link counts at its image
+  // These return a function that measures at the time of each call. It must not outlive the flow.
+
+  /// The torque is about `center`, and zero without one. In a periodic domain each link counts at its image
   /// nearest to that.
-  [[nodiscard]] Load load_on(int patch, Vec3 center) const;
-  [[nodiscard]] Passage passage_through(int patch) const;
-  /// A function that gives the flow at the points at the time of each call. It must not outlive the flow.
+  [[nodiscard]] std::function<Load()> load_meter(int patch, std::optional<Vec3> center = std::nullopt) const;
+  [[nodiscard]] std::function<Passage()> passage_meter(int patch) const;
   [[nodiscard]] std::function<std::vector<FlowSample>()> sampler(std::vector<Vec3> points) const;
+
   /// As `Solver::read_rows`, with the pressure in place of the density.
   [[nodiscard]] std::vector<double> read_rows(int first, int count, bool has_entropy = false) const;
 

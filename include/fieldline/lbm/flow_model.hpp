@@ -38,7 +38,7 @@ struct Drive {
   std::string name = {};  ///< starts its messages
   VectorQuantity velocity = {};
   Quantity inflow = {};  ///< a speed against the outward normal, added to `velocity`
-  /// Into the fluid. With it, `inflow` is only the shape of the profile.
+  /// Into the fluid. With it, `velocity` and `inflow` give only the shape of the profile.
   std::optional<Quantity> flow_rate = {};
   Quantity pressure = {};
 };

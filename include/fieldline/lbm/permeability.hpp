@@ -10,7 +10,7 @@ namespace fieldline::lbm {
 struct PermeationOptions {
   VelocitySet velocities = VelocitySet(19);
   Scheme scheme = {};
-  double tolerance = 1e-4;  ///< relative, of the permeability
+  double tolerance = 1e-3;  ///< relative, of the permeability
   int most_steps = 1000000;
   /// It changes the number of steps, but not the result.
   std::optional<double> relaxation_time = {};

@@ -73,10 +73,18 @@ class Solver {
   /// Puts each fluid cell at an equilibrium. Set the force first: the velocity includes half a step of it.
   void set_cells(const OfCell<CellState>& state);
 
-  /// A value for each of `Domain::crossings_by_patch`: a density, or the product of the wall's velocity with
-  /// that of the direction which arrives over the link. Values go from `from` to `to` over the span.
-  void set_patch_values(int patch, std::span<const double> from, std::span<const double> to);
-  /// The steps over which values change, from now on.
+  /// A value for each of `Domain::crossings_by_patch`, from now on: a density, or the product of the wall's
+  /// velocity with that of the direction which arrives over the link.
+  void set_patch_values(int patch, std::span<const double> values);
+
+  /// For values that change. Over the next span they go from their last aim to `scale` times the shape, plus
+  /// `offset`, plus `per_speed` times the present speed along the normal at a pressure patch.
+  struct Aim {
+    double scale = 1, per_speed = 0, offset = 0;
+  };
+  void set_patch_shape(int patch, std::span<const double> shape);
+  void aim_patch(int patch, const Aim& aim);
+  /// Starts a span.
   void set_value_span(int steps);
 
   void advance(int steps);
@@ -97,14 +105,14 @@ class Solver {
   /// A function that gives the sums at the step of each call. It must not outlive the solver.
   [[nodiscard]] std::function<std::vector<CellState>()> sampler(const Stencils& stencils) const;
 
-  enum class LinkQuantity {
-    left,     ///< the population that left over the link in the last step, less its weight
-    arrived,  ///< and the one that came back
-    speed     ///< of the cell along the normal, at a pressure patch
-  };
-  [[nodiscard]] std::vector<double> read_patch(int patch, LinkQuantity quantity) const;
+  /// Of the population that came back over a link in the last step and the one that left, each less its weight:
+  /// their sum, and their difference.
+  enum class LinkQuantity { exchange, inflow };
+  /// The same for weighted sums over the links of a patch. `weights` is [sum][link].
+  [[nodiscard]] std::function<std::vector<double>()> link_sampler(int patch, LinkQuantity quantity, int sums,
+                                                                  std::span<const double> weights) const;
 
-  /// All that changes while it runs, besides the step. `restore` takes the same from a solver built alike.
+  /// All that changes while it runs, besides the step and the span. `restore` takes the same from a solver built alike.
   [[nodiscard]] std::map<std::string, Memory> state() const;
   void restore(const std::map<std::string, Memory>& state, int steps);
 

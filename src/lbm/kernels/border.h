@@ -2,8 +2,8 @@
 // populations that were bounced back. Both touch only slots of the cell itself, so they can run as soon as
 // its neighbours are through the step.
 
-/// `values` has two lines, between which a link's value changes linearly from step `knot` on, by `slope` of
-/// their difference in each step. A value is a wall's velocity along the arriving direction, or a density.
+/// A link's value goes linearly from its start to its end, from step `knot` on, by `slope` of their difference in
+/// each step. A value is a wall's velocity along the arriving direction, or a density.
 typedef struct {
   FL_GLOBAL const BorderCell* cells;
   FL_GLOBAL const Link* links;
@@ -92,7 +92,7 @@ FL_FUNCTION void receive_in_cell(const Lattice* lattice, const Border* border, i
     FL_GLOBAL stored* const slot = populations + slot_of(lattice, &place, i, 0);
     const scalar left = load_population(slot);
     const scalar sent = link.sent != 0 ? *state_of(border, STATE_SENT + done % 2, link.record) : 0;
-    const scalar start = border->values[link.record], end = border->values[(int64)border->records + link.record];
+    const scalar start = border->values[link.record], end = border->values[(int64)VALUE_END * border->records + link.record];
     const scalar driven = (start + share * (end - start)) * momentum_weight_of_order(Q, link.order);
     const scalar twice = 2 * (scalar)link.fraction;
     scalar arrived = left + driven;

@@ -1,7 +1,7 @@
 // One step of the cells of some rows. Walls at rest need nothing else.
 // The program fixes PATTERN, MODEL_FLAGS, IS_INDIRECT, GROUP_ITEMS and ITEM_CELLS.
 
-FL_KERNEL void FL_GROUP_LIMIT(GROUP_ITEMS, 1)
+FL_KERNEL void FL_GROUP_LIMIT(GROUP_ITEMS, FL_DOUBLE || Q > 19 ? 1 : 2)
     collide_and_stream(LATTICE_PARAMETERS, int pattern, int first_row, int rows, FL_GLOBAL const stored* from,
                        FL_GLOBAL stored* to) {
   DECLARE_LATTICE(lattice);

@@ -51,6 +51,9 @@ typedef struct {
   int cell, first_link;
 } BorderCell;
 
+/// Lines of the links' values: at the start and the end of a span, and what the next end is made from.
+enum { VALUE_START, VALUE_END, VALUE_SHAPE, VALUE_LINES };
+
 /// Lines of the links' state, each with one number for each record.
 enum {
   STATE_LEFT,     ///< the population that left over the link
