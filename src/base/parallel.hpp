@@ -5,8 +5,8 @@
 
 namespace fieldline {
 
-/// Calls `body(copy, index)` for each index below `count` on all threads, each with its own copy of `tool`. The
-/// exception of the lowest index that has one is thrown at the end.
+/// Calls `body(copy, index)` for each index below `count` on all threads, each with its own copy of `tool`.
+/// The exception of the lowest index that has one is thrown at the end.
 template <class Tool, class Body>
 void parallel_for_with_copies(int count, const Tool& tool, Body&& body) {
   std::exception_ptr error;

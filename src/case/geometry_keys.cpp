@@ -136,7 +136,10 @@ Geometry::Geometry(const Section& section, Warnings& warnings) : section_(sectio
   if (section.has(rotate_key)) {
     const Section rotation = section[rotate_key];
     const bool turns_in_plane = section.dimensions() == 2 && !rotation.has(axis_key);
-    placement_ = {turns_in_plane ? Vec3{0, 0, 1} : rotation.direction(axis_key), rotation[degrees_key] * pi / 180, rotation[pivot_key], {}};
+    placement_ = {turns_in_plane ? Vec3{0, 0, 1} : rotation.direction(axis_key),
+                  rotation[degrees_key] * pi / 180,
+                  rotation[pivot_key],
+                  {}};
   }
   placement_.translation = section[translate_key];
 }

@@ -7,12 +7,14 @@ namespace {
 
 const PathKey file_key{
     {.name = "file", .help = "A raw, NPY, TIFF or PNG file, or a folder of numbered TIFF or PNG slices."}};
-const NumbersKey dimensions_key{
-    {.name = "dimensions", .range = {1, 2e9}, .help = "Voxels along x, y and z. Only a raw file needs them."}};
-const TextKey type_key{{.name = "type",
-                        .fallback = "\"uint8\"",
-                        .choices = {"uint8", "int8", "uint16", "int16", "uint32", "int32", "float32", "float64"},
-                        .help = "Of the samples of a raw file."}};
+const NumbersKey dimensions_key{{.name = "dimensions",
+                                 .range = {1, 2e9},
+                                 .help = "Voxels along x, y and z. Only a raw file needs them."}};
+const TextKey type_key{
+    {.name = "type",
+     .fallback = "\"uint8\"",
+     .choices = {"uint8", "int8", "uint16", "int16", "uint32", "int32", "float32", "float64"},
+     .help = "Of the samples of a raw file."}};
 const TextKey order_key{{.name = "byte_order",
                          .fallback = "\"little\"",
                          .choices = {"little", "big"},
@@ -23,15 +25,18 @@ const NumbersKey pore_key{{.name = "pore",
                            .members = {&least_key, &most_key},
                            .help = "The stored value of the pores, a list of them, or a range."}};
 const NumberKey voxel_key{{.name = "voxel", .unit = "m", .range = {1e-12, 1e6}, .help = "Edge of a voxel."}};
-const NumbersKey first_key{
-    {.name = "from", .fallback = "[0, 0, 0]", .range = {0, 2e9}, .help = "First voxel [x, y, z], counted from 0."}};
+const NumbersKey first_key{{.name = "from",
+                            .fallback = "[0, 0, 0]",
+                            .range = {0, 2e9},
+                            .help = "First voxel [x, y, z], counted from 0."}};
 const NumbersKey end_key{
     {.name = "to", .range = {1, 2e9}, .help = "One past the last voxel. By default the end of the image."}};
 const TableKey crop_key{{.name = "crop", .members = {&first_key, &end_key}, .help = "The part to use."}};
 
 Index3 read_indices(const Section& section, const NumbersKey& key, int without_z) {
   const std::vector<double> numbers = section[key];
-  if (numbers.size() < 2 || numbers.size() > 3 || std::ranges::any_of(numbers, [](double n) { return n != std::floor(n); }))
+  if (numbers.size() < 2 || numbers.size() > 3 ||
+      std::ranges::any_of(numbers, [](double n) { return n != std::floor(n); }))
     section.fail(&key, "expected three whole numbers [x, y, z]");
   return {static_cast<int>(numbers[0]), static_cast<int>(numbers[1]),
           numbers.size() == 3 ? static_cast<int>(numbers[2]) : without_z};
@@ -52,7 +57,8 @@ std::function<bool(double)> read_pore_test(const Section& image) {
     if (high != std::floor(high)) high = std::max<double>(high, static_cast<float>(high));
   }
   return [ranges](double value) {
-    return std::ranges::any_of(ranges, [&](const auto& range) { return range[0] <= value && value <= range[1]; });
+    return std::ranges::any_of(ranges,
+                               [&](const auto& range) { return range[0] <= value && value <= range[1]; });
   };
 }
 
@@ -96,12 +102,14 @@ Voxels read_pores(const Section& root, Warnings& warnings) {
     image.fail(&pore_key, "no voxel has the value of a pore. {} holds {}; name those of the pores",
                path.filename().string(), describe_values(found.values));
   if (!image.range(pore_key) && found.values.size() > SegmentedImage::most_values)
-    warnings.push_back(fmt::format(
-        "The image holds {}, but only those listed in image.pore are pores. If it is not segmented, give a range "
-        "{{ from, to }}.",
-        describe_values(found.values)));
+    warnings.push_back(
+        fmt::format("The image holds {}, but only those listed in image.pore are pores. If it is not "
+                    "segmented, give a range "
+                    "{{ from, to }}.",
+                    describe_values(found.values)));
   if (voxel >= 0.5)
-    warnings.push_back(fmt::format("A voxel is {:g} m wide. If micrometres were meant, write {:g}e-6.", voxel, voxel));
+    warnings.push_back(
+        fmt::format("A voxel is {:g} m wide. If micrometres were meant, write {:g}e-6.", voxel, voxel));
   found.voxels.grid.spacing = voxel;
   if (found.voxels.grid.size[2] == 1) {
     root.make_planar();

@@ -37,7 +37,8 @@ std::string type_of(const KeySpec& key) {
                              "path",           "names or numbers",      "[x, y, z]",     "list of [x, y, z]",
                              "number or list", "number, list or range", "value",         "table",
                              "list of tables", "[x, y, z] of values"};
-  if (key.kind == KeyKind::number && !key.choices.empty()) return fmt::format("number or \"{}\"", key.choices[0]);
+  if (key.kind == KeyKind::number && !key.choices.empty())
+    return fmt::format("number or \"{}\"", key.choices[0]);
   if (key.kind == KeyKind::numbers && !key.members.empty()) return names[static_cast<int>(KeyKind::sweep)];
   if (!key.choices.empty())
     return fmt::format("{}\"{}\"", key.kind == KeyKind::labels ? "list of " : "",
@@ -55,7 +56,8 @@ void for_each_key(const KeyList& keys, const std::string& parent,
   for (const KeySpec* key : keys) {
     const std::string path = detail::child_path(parent, key->name);
     visit(path, *key);
-    if (key->kind != KeyKind::value && key->kind != KeyKind::vector) for_each_key(detail::members_of(*key), path, visit);
+    if (key->kind != KeyKind::value && key->kind != KeyKind::vector)
+      for_each_key(detail::members_of(*key), path, visit);
   }
 }
 

@@ -88,8 +88,8 @@ std::vector<Vec3> read_points_file(const std::filesystem::path& path, int dimens
     has_axes = has_axes && columns[axis] < table.header.size();
   }
   if (!has_axes)
-    throw InputError("{}:{}: expected columns called {} columns without a header",
-                     path.string(), table.lines.front(), dimensions == 2 ? "x and y, or two" : "x, y and z, or three");
+    throw InputError("{}:{}: expected columns called {} columns without a header", path.string(),
+                     table.lines.front(), dimensions == 2 ? "x and y, or two" : "x, y and z, or three");
   std::vector<Vec3> points;
   for (const std::vector<double>& row : table.rows)
     points.push_back({row[columns[0]], row[columns[1]], dimensions == 2 ? 0 : row[columns[2]]});
@@ -123,7 +123,8 @@ std::vector<PointSet> read_point_sets(const Section& root, const TablesKey& key)
     if (form == &circle_key || form == &direction_circle_key)
       read_circle(entry[circle_key], of_directions, set);
     if (form == &file_key)
-      set.points = entry.within(form, [&, path = entry[file_key]] { return read_points_file(path, root.dimensions()); });
+      set.points = entry.within(
+          form, [&, path = entry[file_key]] { return read_points_file(path, root.dimensions()); });
     for (Vec3& point : set.points) {
       if (!(norm(point) < 1e12) || (of_directions && norm(point) == 0))
         entry.fail(form, "{} is no usable {}; correct it", format_point(point),

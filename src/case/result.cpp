@@ -11,11 +11,14 @@ Table& Result::table(const std::string& name, std::vector<std::string> columns) 
 
 void Result::add(const GridField& field) {
   if (sink) return sink(field);
-  std::erase_if(grids, [&](const GridField& kept) { return kept.name == field.name && kept.step >= field.step; });
-  const auto values = std::make_shared<const std::vector<double>>(field.piece.read(0, field.piece.grid.row_count()));
+  std::erase_if(grids,
+                [&](const GridField& kept) { return kept.name == field.name && kept.step >= field.step; });
+  const auto values =
+      std::make_shared<const std::vector<double>>(field.piece.read(0, field.piece.grid.row_count()));
   const std::ptrdiff_t width = std::ptrdiff_t{field.piece.columns()} * field.piece.grid.size[0];
   grids.emplace_back(field).piece.read = [=](int first_row, int rows) {
-    return std::vector<double>(values->begin() + width * first_row, values->begin() + width * (first_row + rows));
+    return std::vector<double>(values->begin() + width * first_row,
+                               values->begin() + width * (first_row + rows));
   };
 }
 

@@ -204,7 +204,8 @@ Value Section::value_at(const KeySpec& key, const std::string& path, std::string
   if (entry.node->is_number())
     return {[number = entry.number(*entry.node)](const Arguments&) { return number; }, place(&key), ""};
   if (entry.node->is_string()) {
-    const Expression formula = within(&key, [&] { return Expression(entry.node->as_string()->get(), variables); });
+    const Expression formula =
+        within(&key, [&] { return Expression(entry.node->as_string()->get(), variables); });
     return {formula, place(&key), formula.used_variables()};
   }
   if (!entry.node->is_table() || entry.node->as_table()->empty())
@@ -218,7 +219,8 @@ Value Section::value_at(const KeySpec& key, const std::string& path, std::string
     return within(&key, [&] { return read_table_value(file, variables, place(&key)); });
   }
   const Value re = parts.value(detail::value_re, variables), im = parts.value(detail::value_im, variables);
-  return {[=](const Arguments& at) { return re(at) + Complex(0, 1) * im(at); }, "", re.variables() + im.variables()};
+  return {[=](const Arguments& at) { return re(at) + Complex(0, 1) * im(at); }, "",
+          re.variables() + im.variables()};
 }
 
 std::vector<Value> Section::values(const VectorKey& key, std::string_view variables) const {
@@ -241,7 +243,8 @@ std::optional<std::string> Section::choice(const NumberKey& key) const {
   const Entry entry(*this, *document_, key, path_of(key));
   if (!entry.node->is_string()) return std::nullopt;
   if (std::ranges::find(key.choices, lower_case(trim(entry.node->as_string()->get()))) == key.choices.end())
-    entry.fail_type(*entry.node, fmt::format("\"{}\", or a number without quotes or unit", join(key.choices, "\", \"")));
+    entry.fail_type(*entry.node,
+                    fmt::format("\"{}\", or a number without quotes or unit", join(key.choices, "\", \"")));
   return entry.text(*entry.node);
 }
 

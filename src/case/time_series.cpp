@@ -44,7 +44,8 @@ Json TimeSeries::results() const {
   Json all = tree_of(last_);
   if (integral_.empty()) return all;
   std::vector<double> mean = last_;
-  for (int n = 0; n < size_ && times_.back() > averaged_from_; ++n) mean[n] = integral_[n] / (times_.back() - averaged_from_);
+  for (int n = 0; n < size_ && times_.back() > averaged_from_; ++n)
+    mean[n] = integral_[n] / (times_.back() - averaged_from_);
   all["mean"] = tree_of(mean);
   all["min"] = tree_of(least_);
   all["max"] = tree_of(most_);
@@ -68,14 +69,18 @@ Table TimeSeries::history(std::string name, int most_rows) const {
 }
 
 TimeSeries::Signal TimeSeries::signal(int index, double from) const {
-  const auto value = [&, column = position_in(kept_, index)](std::size_t row) { return history_[row * kept_.size() + column]; };
-  const std::size_t first = std::ranges::lower_bound(times_, from) - times_.begin(), count = times_.size() - first;
+  const auto value = [&, column = position_in(kept_, index)](std::size_t row) {
+    return history_[row * kept_.size() + column];
+  };
+  const std::size_t first = std::ranges::lower_bound(times_, from) - times_.begin(),
+                    count = times_.size() - first;
   if (count < 2) return {};
   Signal even{{}, (times_.back() - times_[first]) / static_cast<double>(count - 1)};
   for (std::size_t n = 0, row = first; n < count; ++n) {
     const double time = times_[first] + static_cast<double>(n) * even.interval;
     while (row + 2 < times_.size() && times_[row + 1] < time) ++row;
-    even.values.push_back(std::lerp(value(row), value(row + 1), (time - times_[row]) / (times_[row + 1] - times_[row])));
+    even.values.push_back(
+        std::lerp(value(row), value(row + 1), (time - times_[row]) / (times_[row + 1] - times_[row])));
   }
   return even;
 }

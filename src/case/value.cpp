@@ -87,7 +87,9 @@ Complex Value::operator()(const Arguments& arguments) const {
     if (std::isfinite(value.real()) && std::isfinite(value.imag())) return value;
     throw InputError("the value is not finite at {}{}; correct the expression",
                      format_point(arguments.position),
-                     arguments.frequency > 0 ? fmt::format(" and {:g} Hz", arguments.frequency) : arguments.time > 0 ? fmt::format(" and {:g} s", arguments.time) : "");
+                     arguments.frequency > 0 ? fmt::format(" and {:g} Hz", arguments.frequency)
+                     : arguments.time > 0    ? fmt::format(" and {:g} s", arguments.time)
+                                             : "");
   } catch (const InputError& error) {
     if (origin_.empty()) throw;
     throw InputError("{}: {}", origin_, error.what());

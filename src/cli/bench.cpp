@@ -16,12 +16,14 @@ std::vector<BenchmarkFamily> choose_families(const Arguments& arguments) {
   std::vector<std::string> names;
   for (BenchmarkFamily& family : families) {
     for (const auto& benchmark : family.benchmarks) names.push_back(benchmark.name);
-    std::erase_if(family.benchmarks, [&](const auto& benchmark) { return !benchmark.name.starts_with(arguments.name); });
+    std::erase_if(family.benchmarks,
+                  [&](const auto& benchmark) { return !benchmark.name.starts_with(arguments.name); });
     if (!arguments.precision.empty())
       family.precision = arguments.precision == "single" ? Precision::float32 : Precision::float64;
   }
   std::erase_if(families, [](const BenchmarkFamily& family) { return family.benchmarks.empty(); });
-  if (families.empty()) throw InputError("there is no benchmark '{}'; there are {}", arguments.name, join(names));
+  if (families.empty())
+    throw InputError("there is no benchmark '{}'; there are {}", arguments.name, join(names));
   return families;
 }
 
@@ -32,7 +34,8 @@ std::string format_cell(const BenchmarkFamily::Column& column, double value) {
 void run_family(const BenchmarkFamily& family, const Bench& bench, Json& rows) {
   const bool prints = !bench.arguments.as_json;
   std::string titles;
-  for (const auto& column : family.columns) titles += fmt::format("{:>{}}", column.title, format_cell(column, 0).size());
+  for (const auto& column : family.columns)
+    titles += fmt::format("{:>{}}", column.title, format_cell(column, 0).size());
   if (prints) fmt::print("{:30}{}\n", "", titles);
   for (const auto& [name, measure] : family.benchmarks) {
     Json& row = rows.emplace_back(Json{{"name", name}, {"precision", name_of(family.precision)}});
@@ -49,11 +52,13 @@ Status bench(const Arguments& arguments) {
   const std::vector<BenchmarkFamily> families = choose_families(arguments);
   const Device device = Device::open(arguments.device);
   const double bandwidth = measure_copy_bandwidth(device);
-  Json all{{"device", {{"backend", device.info().backend}, {"name", device.info().name}, {"threads", thread_count()}}}};
+  Json all{{"device",
+            {{"backend", device.info().backend}, {"name", device.info().name}, {"threads", thread_count()}}}};
   for (const BenchmarkFamily& family : families) {
     const double multiply_adds = measure_multiply_add_rate(device, family.precision);
     all.emplace("precision", name_of(family.precision));
-    all.emplace("ceilings", Json{{"copy_bytes_per_second", bandwidth}, {"multiply_adds_per_second", multiply_adds}});
+    all.emplace("ceilings",
+                Json{{"copy_bytes_per_second", bandwidth}, {"multiply_adds_per_second", multiply_adds}});
     if (!arguments.as_json)
       fmt::print("{}, {} precision: copy {:.1f} GB/s, {:.1f} G multiply-adds/s\n", device.info().name,
                  name_of(family.precision), bandwidth / 1e9, multiply_adds / 1e9);

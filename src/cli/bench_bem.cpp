@@ -97,12 +97,14 @@ BenchmarkFamily bem_benchmarks() {
                           {"product GB/s", "product_bytes_per_second", 1e-9, "{:14.1f}"}},
                          {}};
   for (const Assembly& assembly : assemblies())
-    family.benchmarks.push_back({assembly.name, [=](const Bench& bench) {
-      const int given = bench.arguments.triangles;
-      const int triangles = given > 0 ? given : bench.device.info().is_gpu ? 32768 : 8192;
-      const auto mesh = std::make_shared<const SurfaceMesh>(octahedral_sphere(std::ilogb(triangles / 8) / 2));
-      return measure(bench.device, assembly, mesh, bench.precision, bench.arguments.repeats);
-    }});
+    family.benchmarks.push_back(
+        {assembly.name, [=](const Bench& bench) {
+           const int given = bench.arguments.triangles;
+           const int triangles = given > 0 ? given : bench.device.info().is_gpu ? 32768 : 8192;
+           const auto mesh =
+               std::make_shared<const SurfaceMesh>(octahedral_sphere(std::ilogb(triangles / 8) / 2));
+           return measure(bench.device, assembly, mesh, bench.precision, bench.arguments.repeats);
+         }});
   return family;
 }
 

@@ -21,7 +21,8 @@ Solver make_cavity(const Device& device, int side, const Scheme& scheme, const R
   const auto domain = std::make_shared<const Domain>(std::move(builder).finish());
   Solver solver(device, domain, scheme, relaxation);
   std::vector<double> values;
-  for (const Crossing& crossing : domain->crossings) values.push_back(-lid_speed * domain->velocities[crossing.direction][0]);
+  for (const Crossing& crossing : domain->crossings)
+    values.push_back(-lid_speed * domain->velocities[crossing.direction][0]);
   solver.set_patch_values(lid, values);
   std::vector<double> sines(2 * side + 1);
   for (int n = 0; n < count_of(sines); ++n) sines[n] = std::sin(pi * (n + 0.5) / side);
@@ -42,20 +43,26 @@ Solver make_pack(const Device& device, int side, const Scheme& scheme) {
     const Index3 center = pores.grid.cell_at(static_cast<std::int64_t>(random() % pores.open.size()));
     const VoxelGrid box{{2 * radius, 2 * radius, 2 * radius}};
     for (std::int64_t n = 0; n < box.cell_count(); ++n)
-      if (const Index3 offset = box.cell_at(n) - Index3{radius, radius, radius}; norm(vector_of(offset)) < radius)
-        open -= std::exchange(pores.open[pores.grid.index_of(pores.grid.wrapped(center + offset).value())], 0);
+      if (const Index3 offset = box.cell_at(n) - Index3{radius, radius, radius};
+          norm(vector_of(offset)) < radius)
+        open -=
+            std::exchange(pores.open[pores.grid.index_of(pores.grid.wrapped(center + offset).value())], 0);
   }
-  Solver solver(device, std::make_shared<const Domain>(Domain{VelocitySet(19), std::move(pores), {}, {}, true}), scheme, {});
+  Solver solver(device,
+                std::make_shared<const Domain>(Domain{VelocitySet(19), std::move(pores), {}, {}, true}),
+                scheme, {});
   solver.set_force({1e-6, 0, 0});
   return solver;
 }
 
 Json measure(const Bench& bench, Solver solver, Storage storage) {
   const int steps = bench.device.info().is_gpu ? 96 : 12;
-  const double seconds = median_seconds(bench.device, bench.arguments.repeats, [&] { solver.advance(steps); });
+  const double seconds =
+      median_seconds(bench.device, bench.arguments.repeats, [&] { solver.advance(steps); });
   const auto cells = static_cast<double>(solver.fluid_cells());
   const double rate = cells * steps / seconds, speed = solver.totals().speed / cells;
-  if (!(speed > 0 && speed < 2 * lid_speed)) throw RunError("the benchmark's mean speed is {}, which is wrong", speed);
+  if (!(speed > 0 && speed < 2 * lid_speed))
+    throw RunError("the benchmark's mean speed is {}, which is wrong", speed);
   return {{"fluid_cells", cells},
           {"addressing", addressing_names[static_cast<int>(solver.addressing())]},
           {"steps", steps},
@@ -66,7 +73,9 @@ Json measure(const Bench& bench, Solver solver, Storage storage) {
           {"mean_speed", speed}};
 }
 
-Storage storage_for(const Bench& bench) { return bench.precision == Precision::float64 ? Storage::float64 : Storage::float32; }
+Storage storage_for(const Bench& bench) {
+  return bench.precision == Precision::float64 ? Storage::float64 : Storage::float32;
+}
 
 }  // namespace
 
@@ -78,7 +87,8 @@ BenchmarkFamily lbm_benchmarks() {
     };
   };
   const auto pack = [](const Bench& bench) {
-    return measure(bench, make_pack(bench.device, bench.arguments.cells, {storage_for(bench)}), storage_for(bench));
+    return measure(bench, make_pack(bench.device, bench.arguments.cells, {storage_for(bench)}),
+                   storage_for(bench));
   };
   return {Precision::float32,
           {{"fluid cells", "fluid_cells", 1, "{:12.0f}"},

@@ -57,7 +57,9 @@ int dispatch(int argc, char** argv) {
       ->check(CLI::IsMember({128, 512, 2048, 8192, 32768, 131072}));
   bench_command->add_option("--cells", arguments.cells, "Along each side of a lattice; by default 256")
       ->check(CLI::Range(8, 1200));
-  bench_command->add_option("--precision", arguments.precision, "By default double for matrices, and single for lattices")
+  bench_command
+      ->add_option("--precision", arguments.precision,
+                   "By default double for matrices, and single for lattices")
       ->check(CLI::IsMember({"single", "double"}));
   bench_command->add_option("--repeats", arguments.repeats, "Timed runs of each benchmark")
       ->check(CLI::Range(1, 1000));

@@ -21,7 +21,8 @@ struct Hole {
   double diameter = 0, area = 0, perimeter = 0;
 };
 
-/// A rim that passes a vertex an odd number of times ends on other triangles, as that of a fin does, and is no hole.
+/// A rim that passes a vertex an odd number of times ends on other triangles, as that of a fin does, and is
+/// no hole.
 std::vector<Hole> find_holes(const SurfaceMesh& mesh) {
   const Edges edges(mesh);
   DisjointSets rims(count_of(mesh.vertices));
@@ -37,9 +38,11 @@ std::vector<Hole> find_holes(const SurfaceMesh& mesh) {
   for (const HalfEdge& half : open) by_rim[rims.find(half.from)].rim.push_back(half);
   std::vector<Hole> holes;
   for (auto& [root, hole] : by_rim) {
-    if (std::ranges::any_of(hole.rim, [&](const HalfEdge& half) { return (passes[half.from] | passes[half.to]) % 2 == 1; }))
+    if (std::ranges::any_of(
+            hole.rim, [&](const HalfEdge& half) { return (passes[half.from] | passes[half.to]) % 2 == 1; }))
       continue;
-    for (const HalfEdge& half : hole.rim) hole.middle = hole.middle + mesh.vertices[half.from] / count_of(hole.rim);
+    for (const HalfEdge& half : hole.rim)
+      hole.middle = hole.middle + mesh.vertices[half.from] / count_of(hole.rim);
     for (const HalfEdge& half : hole.rim) {
       const Corners cover{mesh.vertices[half.to], mesh.vertices[half.from], hole.middle};
       hole.diameter = std::max(hole.diameter, 2 * distance(cover[0], hole.middle));
@@ -55,7 +58,8 @@ bool is_small(const Hole& hole, const Part& part) {
   const Vec3 extent = part.box.upper - part.box.lower;
   const double thickness = std::min({extent.x, extent.y, extent.z}), width = 4 * hole.area / hole.perimeter;
   const bool is_lost_facet = hole.rim.size() == 3;
-  return hole.area < 0.1 * part.area && (is_lost_facet || (hole.area < 0.02 * part.area && width < 0.4 * thickness));
+  return hole.area < 0.1 * part.area &&
+         (is_lost_facet || (hole.area < 0.02 * part.area && width < 0.4 * thickness));
 }
 
 }  // namespace
@@ -74,15 +78,18 @@ Warnings close_holes(SurfaceMesh& mesh, std::optional<double> largest) {
   int closed = 0;
   const Hole* widest = nullptr;
   for (const Hole& hole : holes) {
-    if (largest ? hole.diameter > *largest : !is_small(hole, parts[connected.find(hole.rim[0].from)])) continue;
-    for (const HalfEdge& half : hole.rim) mesh.triangles.push_back({half.to, half.from, count_of(mesh.vertices)});
+    if (largest ? hole.diameter > *largest : !is_small(hole, parts[connected.find(hole.rim[0].from)]))
+      continue;
+    for (const HalfEdge& half : hole.rim)
+      mesh.triangles.push_back({half.to, half.from, count_of(mesh.vertices)});
     mesh.vertices.push_back(hole.middle);
     ++closed;
     if (widest == nullptr || hole.diameter > widest->diameter) widest = &hole;
   }
   if (widest == nullptr) return {};
-  return {fmt::format("Closed {} in the surface; the largest is {:.3g} m across, at {}. Set largest_hole to change that.",
-                      counted(closed, "hole"), widest->diameter, format_point(widest->middle))};
+  return {fmt::format(
+      "Closed {} in the surface; the largest is {:.3g} m across, at {}. Set largest_hole to change that.",
+      counted(closed, "hole"), widest->diameter, format_point(widest->middle))};
 }
 
 }  // namespace fieldline

@@ -25,8 +25,9 @@ double side_of(Vec3 a, Vec3 b, double y, double z) {
 template <class Visit>
 void pierce(const Corners& t, const Lines& lines, Visit&& visit) {
   const auto whole_range = [&](double from, double to, int axis) {
-    return std::array{static_cast<int>(std::clamp<double>(std::ceil(from), lines.low[axis], lines.high[axis] + 1)),
-                      static_cast<int>(std::clamp<double>(std::floor(to), lines.low[axis] - 1, lines.high[axis]))};
+    return std::array{
+        static_cast<int>(std::clamp<double>(std::ceil(from), lines.low[axis], lines.high[axis] + 1)),
+        static_cast<int>(std::clamp<double>(std::floor(to), lines.low[axis] - 1, lines.high[axis]))};
   };
   const Bounds box = bounding_box(t);
   const auto [first_z, last_z] = whole_range(box.lower.z, box.upper.z, 1);
@@ -40,8 +41,10 @@ void pierce(const Corners& t, const Lines& lines, Visit&& visit) {
     }
     const auto [first_y, last_y] = whole_range(from - 1e-3, to + 1e-3, 0);
     for (int y = first_y; y <= last_y; ++y) {
-      const double a = side_of(t[1], t[2], y, z), b = side_of(t[2], t[0], y, z), c = side_of(t[0], t[1], y, z);
-      if ((a > 0) == (b > 0) && (b > 0) == (c > 0)) visit(t[0].x + (b * (t[1].x - t[0].x) + c * (t[2].x - t[0].x)) / (a + b + c), y, z);
+      const double a = side_of(t[1], t[2], y, z), b = side_of(t[2], t[0], y, z),
+                   c = side_of(t[0], t[1], y, z);
+      if ((a > 0) == (b > 0) && (b > 0) == (c > 0))
+        visit(t[0].x + (b * (t[1].x - t[0].x) + c * (t[2].x - t[0].x)) / (a + b + c), y, z);
     }
   }
 }
@@ -95,9 +98,10 @@ void fill_inside(const SurfaceMesh& surface, Voxels& voxels, bool value) {
   const VoxelGrid& grid = voxels.grid;
   using Hit = std::pair<int, int>;  // the row, and the first cell beyond the triangle
   std::vector<Hit> hits = collect_over<Hit>(surface, [&](int triangle, std::vector<Hit>& list) {
-    pierce(corners_in(grid, surface, triangle), {{0, 0}, {grid.size[1] - 1, grid.size[2] - 1}}, [&](double x, int y, int z) {
-      list.emplace_back(z * grid.size[1] + y, std::clamp<double>(std::floor(x) + 1, 0, grid.size[0]));
-    });
+    pierce(corners_in(grid, surface, triangle), {{0, 0}, {grid.size[1] - 1, grid.size[2] - 1}},
+           [&](double x, int y, int z) {
+             list.emplace_back(z * grid.size[1] + y, std::clamp<double>(std::floor(x) + 1, 0, grid.size[0]));
+           });
   });
   std::ranges::sort(hits);
   for (std::size_t n = 0; n + 1 < hits.size(); ++n) {
@@ -110,7 +114,8 @@ void fill_inside(const SurfaceMesh& surface, Voxels& voxels, bool value) {
 
 double shadow_area(const SurfaceMesh& mesh, const Bounds& clip, int axis) {
   const Bounds own = bounding_box(mesh.vertices);
-  const bool is_section = (clip.upper - clip.lower)[(axis + 1) % 3] * (clip.upper - clip.lower)[(axis + 2) % 3] == 0;
+  const bool is_section =
+      (clip.upper - clip.lower)[(axis + 1) % 3] * (clip.upper - clip.lower)[(axis + 2) % 3] == 0;
   Vec3 start, width;
   std::array<int, 2> counts{};
   double area = 1;
@@ -128,8 +133,11 @@ double shadow_area(const SurfaceMesh& mesh, const Bounds& clip, int axis) {
   for (int triangle = 0; triangle < mesh.triangle_count(); ++triangle) {
     Corners corners = mesh.corners(triangle);
     for (Vec3& p : corners)
-      p = Vec3{0, (p[(axis + 1) % 3] - start.y) / width.y - 0.5, (p[(axis + 2) % 3] - start.z) / width.z - 0.5} - nudge;
-    pierce(corners, {{0, 0}, {counts[0] - 1, counts[1] - 1}}, [&](double, int y, int z) { is_dark[z * counts[0] + y] = true; });
+      p = Vec3{0, (p[(axis + 1) % 3] - start.y) / width.y - 0.5,
+               (p[(axis + 2) % 3] - start.z) / width.z - 0.5} -
+          nudge;
+    pierce(corners, {{0, 0}, {counts[0] - 1, counts[1] - 1}},
+           [&](double, int y, int z) { is_dark[z * counts[0] + y] = true; });
   }
   return area * static_cast<double>(std::count(is_dark.begin(), is_dark.end(), true));
 }

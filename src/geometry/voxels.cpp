@@ -118,7 +118,8 @@ Voxels keep_percolating(const Voxels& voxels, int axis) {
   };
   std::vector<std::uint8_t> faces(runs.ends.size());  // one bit for each face that a cluster touches
   for_each_run([&](const Index3& first, int length, int root) {
-    faces[root] |= (first[axis] == 0 ? 1 : 0) | (first[axis] + (axis == 0 ? length : 1) == grid.size[axis] ? 2 : 0);
+    faces[root] |=
+        (first[axis] == 0 ? 1 : 0) | (first[axis] + (axis == 0 ? length : 1) == grid.size[axis] ? 2 : 0);
   });
   Voxels kept(grid, false);
   for_each_run([&](const Index3& first, int length, int root) {

@@ -46,15 +46,17 @@ void read_folder(const fs::path& folder, Segmenter& image) {
   for (int n = 1; n < count_of(slices); ++n) {
     const SliceName &before = slices[n - 1], &slice = slices[n];
     if (slice.series != before.series || slice.number == before.number)
-      throw InputError("{} and {} are not of one numbered series; keep only the slices in the folder", before.name,
-                       slice.name);
+      throw InputError("{} and {} are not of one numbered series; keep only the slices in the folder",
+                       before.name, slice.name);
     if (slice.number - before.number != slices[1].number - slices[0].number)
       throw InputError("a slice is missing: the numbers step unevenly in {}, {} and {}", slices[n - 2].name,
                        before.name, slice.name);
   }
   for (int z = 0; z < count_of(slices); ++z)
     if (z == 0 || image.wants(2, z))
-      with_place(slices[z].name, [&] { read_picture(folder / slices[z].name, {z, count_of(slices)}, image); });
+      with_place(slices[z].name, [&] {
+        read_picture(folder / slices[z].name, {z, count_of(slices)}, image);
+      });
 }
 
 void read_raw(const fs::path& path, const ImageRequest& request, Segmenter& image) {
@@ -62,14 +64,16 @@ void read_raw(const fs::path& path, const ImageRequest& request, Segmenter& imag
   if (has_extension(path, {".zip", ".gz", ".npz", ".7z", ".bz2", ".xz"}))
     throw InputError("the file is an archive; unpack it, and name the image");
   if (!request.dimensions)
-    throw InputError("the file is taken as raw, as it is no .npy, .tif or .png; give the dimensions of its {:.0f} bytes",
-                     bytes);
+    throw InputError(
+        "the file is taken as raw, as it is no .npy, .tif or .png; give the dimensions of its {:.0f} bytes",
+        bytes);
   const Index3 size = *request.dimensions;
   const double voxels = 1.0 * size[0] * size[1] * size[2], each = bytes / voxels;
   if (each != request.raw_type.bytes)
-    throw InputError("the file has {:.0f} bytes, but {} x {} x {} voxels of {} bits take {:.0f}; correct the dimensions{}",
-                     bytes, size[0], size[1], size[2], 8 * request.raw_type.bytes, voxels * request.raw_type.bytes,
-                     each == 1 || each == 2 || each == 4 ? fmt::format(", or give a type of {} bits", 8 * each) : "");
+    throw InputError(
+        "the file has {:.0f} bytes, but {} x {} x {} voxels of {} bits take {:.0f}; correct the dimensions{}",
+        bytes, size[0], size[1], size[2], 8 * request.raw_type.bytes, voxels * request.raw_type.bytes,
+        each == 1 || each == 2 || each == 4 ? fmt::format(", or give a type of {} bits", 8 * each) : "");
   read_samples(path, 0, size, request.raw_type, 0, image);
 }
 
@@ -82,7 +86,8 @@ bool is_raw_image(const fs::path& path) {
 
 SegmentedImage read_image(const fs::path& path, const ImageRequest& request) {
   return with_place(path.string(), [&] {
-    if (!std::ifstream(path)) throw InputError("cannot read the file: {}; check the path", std::strerror(errno));
+    if (!std::ifstream(path))
+      throw InputError("cannot read the file: {}; check the path", std::strerror(errno));
     Segmenter image(request);
     if (fs::is_directory(path))
       read_folder(path, image);

@@ -13,14 +13,15 @@ namespace {
 /// The text after a key of the header's dictionary.
 std::string_view entry_of(std::string_view header, std::string_view key) {
   const std::size_t colon = header.find(':', header.find(key));
-  if (colon == std::string_view::npos) throw InputError("the NPY header has no '{}'; save the array again", key);
+  if (colon == std::string_view::npos)
+    throw InputError("the NPY header has no '{}'; save the array again", key);
   return trim(header.substr(colon + 1));
 }
 
 SampleType read_type(std::string_view header) {
   const std::string_view text = entry_of(header, "descr");
-  if (text.size() < 5 || text[4] != text[0] || std::string_view("buif").find(text[2]) == std::string_view::npos ||
-      text[3] < '1' || text[3] > '8')
+  if (text.size() < 5 || text[4] != text[0] ||
+      std::string_view("buif").find(text[2]) == std::string_view::npos || text[3] < '1' || text[3] > '8')
     throw InputError("the array has the type {}; save it as whole numbers, booleans or floats",
                      excerpt(text.substr(0, text.find(','))));
   return {text[2] == 'b' ? 'u' : text[2], text[3] - '0', text[1] == '>'};
@@ -45,7 +46,8 @@ void read_npy(const std::filesystem::path& path, Segmenter& image) {
   std::ifstream(path, std::ios::binary).read(start.data(), std::ssize(start));
   if (!start.starts_with("\x93NUMPY")) throw InputError("this is no NPY file; write it with numpy.save");
   const std::size_t header_start = start[6] == 1 ? 10 : 12;
-  const std::size_t length = static_cast<unsigned char>(start[8]) + 256 * static_cast<unsigned char>(start[9]);
+  const std::size_t length =
+      static_cast<unsigned char>(start[8]) + 256 * static_cast<unsigned char>(start[9]);
   const std::string_view header = std::string_view(start).substr(header_start, length);
   read_samples(path, header_start + length, read_shape(header), read_type(header),
                entry_of(header, "fortran_order").starts_with("True") ? 2 : 0, image);

@@ -39,12 +39,13 @@ void decode(SampleType type, const unsigned char* samples, std::span<double> val
 void Segmenter::set_size(const Index3& size) {
   if (size == size_ && !image_.voxels.open.empty()) return;
   if (!image_.voxels.open.empty())
-    throw InputError("this slice has {} x {} pixels, but an earlier one has {} x {}", size[0], size[1], size_[0],
-                     size_[1]);
+    throw InputError("this slice has {} x {} pixels, but an earlier one has {} x {}", size[0], size[1],
+                     size_[0], size_[1]);
   if (std::ranges::min(size) < 1) throw InputError("the image has no voxels");
   if (request_.dimensions.value_or(size) != size)
-    throw InputError("the image has {} voxels along x, y and z, but the dimensions are given as {}; remove them",
-                     format_size(size), format_size(request_.dimensions.value_or(size)));
+    throw InputError(
+        "the image has {} voxels along x, y and z, but the dimensions are given as {}; remove them",
+        format_size(size), format_size(request_.dimensions.value_or(size)));
   size_ = size;
   end_ = request_.end.value_or(size);
   for (int axis = 0; axis < 3; ++axis)
@@ -54,7 +55,8 @@ void Segmenter::set_size(const Index3& size) {
   const Index3 kept = end_ - request_.first;
   const double voxels = 1.0 * kept[0] * kept[1] * kept[2];
   if (voxels > std::min(2e9, static_cast<double>(available_host_memory())))
-    throw InputError("its {} voxels are past the limit of 2e9, or of the memory; give a crop", format_size(kept));
+    throw InputError("its {} voxels are past the limit of 2e9, or of the memory; give a crop",
+                     format_size(kept));
   image_.voxels = {{kept}, false};
 }
 
@@ -69,13 +71,15 @@ void Segmenter::note(double value) {
     (place == values.begin() ? values.front() : values.back()) = value;
 }
 
-void Segmenter::add_line(Index3 voxel, int axis, const unsigned char* samples, SampleType type, int channels) {
+void Segmenter::add_line(Index3 voxel, int axis, const unsigned char* samples, SampleType type,
+                         int channels) {
   voxel[axis] = request_.first[axis];
   if (!wants(0, voxel[0]) || !wants(1, voxel[1]) || !wants(2, voxel[2])) return;
   const VoxelGrid& grid = image_.voxels.grid;
   line_.resize(std::size_t{1} * grid.size[axis] * channels);
   decode<std::uint8_t, std::uint16_t, std::uint32_t, std::uint64_t, std::int8_t, std::int16_t, std::int32_t,
-         std::int64_t, float, double>(type, samples + std::size_t{1} * voxel[axis] * channels * type.bytes, line_);
+         std::int64_t, float, double>(type, samples + std::size_t{1} * voxel[axis] * channels * type.bytes,
+                                      line_);
   Index3 step{};
   step[axis] = 1;
   const std::int64_t stride = grid.index_of(step);
@@ -95,12 +99,13 @@ void Segmenter::add_line(Index3 voxel, int axis, const unsigned char* samples, S
 
 SegmentedImage Segmenter::finish() && { return std::move(image_); }
 
-void read_samples(const std::filesystem::path& path, std::uintmax_t offset, const Index3& size, SampleType type,
-                  int fastest, Segmenter& image) {
+void read_samples(const std::filesystem::path& path, std::uintmax_t offset, const Index3& size,
+                  SampleType type, int fastest, Segmenter& image) {
   const double needed = static_cast<double>(offset) + 1.0 * size[0] * size[1] * size[2] * type.bytes;
   if (static_cast<double>(std::filesystem::file_size(path)) < needed)
-    throw InputError("the file has {} bytes, but its {} voxels need {:.0f}; it was cut short, so copy it again",
-                     std::filesystem::file_size(path), format_size(size), needed);
+    throw InputError(
+        "the file has {} bytes, but its {} voxels need {:.0f}; it was cut short, so copy it again",
+        std::filesystem::file_size(path), format_size(size), needed);
   image.set_size(size);
   std::ifstream file(path, std::ios::binary);
   std::vector<unsigned char> line(std::size_t{1} * size[fastest] * type.bytes);

@@ -15,9 +15,11 @@ class Segmenter {
 
   /// Refuses a size that differs from an earlier one, or that the request does not fit.
   void set_size(const Index3& size);
-  [[nodiscard]] bool wants(int axis, int index) const { return index >= request_.first[axis] && index < end_[axis]; }
-  /// A whole line along `axis` through `voxel`. Of several channels, the first three must be equal or, of two,
-  /// the first counts.
+  [[nodiscard]] bool wants(int axis, int index) const {
+    return index >= request_.first[axis] && index < end_[axis];
+  }
+  /// A whole line along `axis` through `voxel`. Of several channels, the first three must be equal or, of
+  /// two, the first counts.
   void add_line(Index3 voxel, int axis, const unsigned char* samples, SampleType type, int channels = 1);
 
   [[nodiscard]] SegmentedImage finish() &&;
@@ -37,8 +39,8 @@ struct Slice {
 };
 
 /// Samples without gaps, from `offset` on. `fastest` is the axis 0 or 2.
-void read_samples(const std::filesystem::path& path, std::uintmax_t offset, const Index3& size, SampleType type,
-                  int fastest, Segmenter& image);
+void read_samples(const std::filesystem::path& path, std::uintmax_t offset, const Index3& size,
+                  SampleType type, int fastest, Segmenter& image);
 void read_npy(const std::filesystem::path& path, Segmenter& image);
 void read_tiff(const std::filesystem::path& path, Slice slice, Segmenter& image);
 void read_png(const std::filesystem::path& path, Slice slice, Segmenter& image);

@@ -40,7 +40,8 @@ class TiffFile {
   /// A number from ImageJ's description, or 1.
   [[nodiscard]] int described(std::string_view name) const {
     const char* const text = tag<const char*>(TIFFTAG_IMAGEDESCRIPTION);
-    const char* const entry = text == nullptr ? nullptr : std::strstr(text, fmt::format("\n{}=", name).c_str());
+    const char* const entry =
+        text == nullptr ? nullptr : std::strstr(text, fmt::format("\n{}=", name).c_str());
     return entry == nullptr ? 1 : static_cast<int>(std::strtol(entry + name.size() + 2, nullptr, 10));
   }
 
@@ -55,8 +56,9 @@ class TiffFile {
     const int bits = tag<std::uint16_t>(TIFFTAG_BITSPERSAMPLE);
     if ((bits % 8 != 0 && 8 % bits != 0) ||
         (channels() > 1 && tag<std::uint16_t>(TIFFTAG_PLANARCONFIG) != PLANARCONFIG_CONTIG))
-      throw InputError("pixels of {} bits in {} channels cannot be read; save the image in grey, with 8 or 16 bits",
-                       bits, channels());
+      throw InputError(
+          "pixels of {} bits in {} channels cannot be read; save the image in grey, with 8 or 16 bits", bits,
+          channels());
     const auto [width, height, one] = size(1);
     const std::size_t row_bytes = TIFFScanlineSize(tiff_.get());
     const std::vector<unsigned char> page = decode_page(row_bytes, height);
@@ -65,13 +67,14 @@ class TiffFile {
       const unsigned char* const row = &page[row_bytes * y];
       for (std::size_t n = 0; n < unpacked.size(); ++n)
         unpacked[n] = row[n * bits / 8] >> (8 - bits - n * bits % 8) & ((1 << bits) - 1);
-      image.add_line({0, y, z}, 0, bits < 8 ? unpacked.data() : row, type(std::endian::native == std::endian::big),
-                     channels());
+      image.add_line({0, y, z}, 0, bits < 8 ? unpacked.data() : row,
+                     type(std::endian::native == std::endian::big), channels());
     }
   }
 
  private:
-  static int keep_message(TIFF* /*file*/, void* message, const char* /*module*/, const char* format, va_list values) {
+  static int keep_message(TIFF* /*file*/, void* message, const char* /*module*/, const char* format,
+                          va_list values) {
     std::array<char, 200> text{};
     (void)std::vsnprintf(text.data(), text.size(), format, values);
     if (message != nullptr) *static_cast<std::string*>(message) = text.data();
@@ -79,7 +82,8 @@ class TiffFile {
   }
 
   void require(bool is_sound) const {
-    if (!is_sound) throw InputError("the TIFF file is damaged or cut short, so copy or save it again. {}", error_);
+    if (!is_sound)
+      throw InputError("the TIFF file is damaged or cut short, so copy or save it again. {}", error_);
   }
 
   template <class T>
@@ -93,13 +97,16 @@ class TiffFile {
 
   [[nodiscard]] SampleType type(bool is_big_endian) const {
     const int format = tag<std::uint16_t>(TIFFTAG_SAMPLEFORMAT);
-    return {format == SAMPLEFORMAT_IEEEFP ? 'f' : format == SAMPLEFORMAT_INT ? 'i' : 'u',
+    return {format == SAMPLEFORMAT_IEEEFP ? 'f'
+            : format == SAMPLEFORMAT_INT  ? 'i'
+                                          : 'u',
             (tag<std::uint16_t>(TIFFTAG_BITSPERSAMPLE) + 7) / 8, is_big_endian};
   }
 
   std::vector<unsigned char> decode_page(std::size_t row_bytes, int height) {
     TIFF* const tiff = tiff_.get();
-    std::vector<unsigned char> page(row_bytes * height), tile(TIFFIsTiled(tiff) != 0 ? TIFFTileSize(tiff) : 0);
+    std::vector<unsigned char> page(row_bytes * height),
+        tile(TIFFIsTiled(tiff) != 0 ? TIFFTileSize(tiff) : 0);
     if (tile.empty()) {
       for (int y = 0; y < height; ++y) require(TIFFReadScanline(tiff, &page[row_bytes * y], y, 0) > 0);
       return page;
@@ -111,7 +118,8 @@ class TiffFile {
       for (std::size_t left = 0; left < row_bytes; left += tile_row) {
         require(TIFFReadTile(tiff, tile.data(), left / tile_row * tile_width, top, 0, 0) > 0);
         for (int y = top; y < std::min(top + tile_height, height); ++y)
-          std::memcpy(&page[row_bytes * y + left], &tile[tile_row * (y - top)], std::min(tile_row, row_bytes - left));
+          std::memcpy(&page[row_bytes * y + left], &tile[tile_row * (y - top)],
+                      std::min(tile_row, row_bytes - left));
       }
     return page;
   }
@@ -129,7 +137,8 @@ void read_tiff(const std::filesystem::path& path, Slice slice, Segmenter& image)
   const int described = file.described("images");
   const std::vector<std::uint64_t> pages = file.find_pages();
   const auto count = static_cast<int>(pages.size());
-  if (slice.count > 1 && count > 1) throw InputError("a slice of a folder must have one page, but this has {}", count);
+  if (slice.count > 1 && count > 1)
+    throw InputError("a slice of a folder must have one page, but this has {}", count);
   file.turn_to(pages.front());
   if (slice.count == 1 && count < described) return file.read_unpaged(path, image);
   for (int page = 0; page < count; ++page) {

@@ -69,8 +69,10 @@ template <class T>
 void write_columns(std::ostream& file, const std::vector<double>& cells, int columns, int first, int count) {
   std::vector<T> values(cells.size() / columns * count);
   for (std::size_t cell = 0, n = 0; cell < cells.size(); cell += columns)
-    for (int column = first; column < first + count; ++column) values[n++] = static_cast<T>(cells[cell + column]);
-  file.write(reinterpret_cast<const char*>(values.data()), static_cast<std::streamsize>(values.size() * sizeof(T)));
+    for (int column = first; column < first + count; ++column)
+      values[n++] = static_cast<T>(cells[cell + column]);
+  file.write(reinterpret_cast<const char*>(values.data()),
+             static_cast<std::streamsize>(values.size() * sizeof(T)));
 }
 
 }  // namespace
@@ -94,22 +96,29 @@ std::string format_vtu(const FieldPiece& piece) {
 }
 
 int GridPiece::columns() const {
-  return std::accumulate(arrays.begin(), arrays.end(), 0, [](int sum, const Array& array) { return sum + array.components; });
+  return std::accumulate(arrays.begin(), arrays.end(), 0,
+                         [](int sum, const Array& array) { return sum + array.components; });
 }
 
 void write_vti(std::ostream& file, const GridPiece& piece) {
   const VoxelGrid& grid = piece.grid;
   const Vec3 origin = grid.center_of({0, 0, 0});
-  const std::string extent = fmt::format("0 {} 0 {} 0 {}", grid.size[0] - 1, grid.size[1] - 1, grid.size[2] - 1);
+  const std::string extent =
+      fmt::format("0 {} 0 {} 0 {}", grid.size[0] - 1, grid.size[1] - 1, grid.size[2] - 1);
   file << file_start("ImageData")
-       << fmt::format("<ImageData WholeExtent=\"{0}\" Origin=\"{1} {2} {3}\" Spacing=\"{4} {4} {4}\">\n"
-                      "<Piece Extent=\"{0}\">\n<PointData>\n",
-                      extent, origin.x, origin.y, origin.z, grid.spacing);
+       << fmt::format(
+              "<ImageData WholeExtent=\"{0}\" Origin=\"{1} {2} {3}\" Spacing=\"{4} {4} {4}\">\n"
+              "<Piece Extent=\"{0}\">\n<PointData>\n",
+              extent, origin.x, origin.y, origin.z, grid.spacing);
   constexpr std::streamoff size_bytes = sizeof(std::uint64_t);
   std::vector<std::streamoff> offsets{0};
   for (const auto& [name, components, bytes] : piece.arrays) {
-    file << fmt::format("<DataArray type=\"{}\" Name=\"{}\" NumberOfComponents=\"{}\" format=\"appended\" offset=\"{}\"/>\n",
-                        bytes == 1 ? "UInt8" : bytes == 4 ? "Float32" : "Float64", escape_xml(name), components, offsets.back());
+    file << fmt::format(
+        "<DataArray type=\"{}\" Name=\"{}\" NumberOfComponents=\"{}\" format=\"appended\" offset=\"{}\"/>\n",
+        bytes == 1   ? "UInt8"
+        : bytes == 4 ? "Float32"
+                     : "Float64",
+        escape_xml(name), components, offsets.back());
     offsets.push_back(offsets.back() + size_bytes + grid.cell_count() * components * bytes);
   }
   file << "</PointData>\n</Piece>\n</ImageData>\n<AppendedData encoding=\"raw\">\n_";
@@ -125,8 +134,9 @@ void write_vti(std::ostream& file, const GridPiece& piece) {
     for (int k = 0, first = 0; k < count_of(piece.arrays); first += piece.arrays[k++].components) {
       const auto& [name, components, bytes] = piece.arrays[k];
       file.seekp(start + offsets[k] + size_bytes + std::streamoff{row} * grid.size[0] * components * bytes);
-      (bytes == 1 ? write_columns<std::uint8_t> : bytes == 4 ? write_columns<float> : write_columns<double>)(
-          file, cells, piece.columns(), first, components);
+      (bytes == 1   ? write_columns<std::uint8_t>
+       : bytes == 4 ? write_columns<float>
+                    : write_columns<double>)(file, cells, piece.columns(), first, components);
     }
   }
   file.seekp(start + offsets.back()) << "\n</AppendedData>\n</VTKFile>\n";

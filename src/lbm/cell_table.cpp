@@ -29,7 +29,8 @@ CellTable::CellTable(const Device& device, const Domain& domain, Addressing addr
   pitch = is_dense ? dense_pitch(device.info(), size[0], storage) : INDIRECT_PITCH;
   rows = is_dense ? grid.row_count() : pieces(size[0], pitch);
   if (1.0 * rows * pitch > std::numeric_limits<int>::max() - 1e6)
-    throw InputError("the lattice has {:.3g} cells with the padding of its rows, past the limit of 2^31", 1.0 * rows * pitch);
+    throw InputError("the lattice has {:.3g} cells with the padding of its rows, past the limit of 2^31",
+                     1.0 * rows * pitch);
   if (is_dense)
     share_masks(device, domain);
   else
@@ -37,7 +38,8 @@ CellTable::CellTable(const Device& device, const Domain& domain, Addressing addr
 }
 
 int CellTable::place_of(std::int64_t cell) const {
-  const int width = fluid_.grid.size[0], row = static_cast<int>(cell / width), x = static_cast<int>(cell % width);
+  const int width = fluid_.grid.size[0], row = static_cast<int>(cell / width),
+            x = static_cast<int>(cell % width);
   return start_of(row) + (is_indirect() ? std::accumulate(fluid_.row(row), fluid_.row(row) + x, 0) : x);
 }
 
@@ -53,12 +55,13 @@ void CellTable::share_masks(const Device& device, const Domain& domain) {
       domain.find_blocked_links(row, masks);
       if (masks != last) {
         last = masks;
-        const std::size_t hash =
-            std::hash<std::string_view>()({reinterpret_cast<const char*>(masks.data()), masks.size() * sizeof(int)});
+        const std::size_t hash = std::hash<std::string_view>()(
+            {reinterpret_cast<const char*>(masks.data()), masks.size() * sizeof(int)});
 #pragma omp critical
         {
           start = start_by_hash.try_emplace(hash, count_of(distinct)).first->second;
-          if (start == count_of(distinct) || !std::equal(masks.begin(), masks.end(), distinct.begin() + start)) {
+          if (start == count_of(distinct) ||
+              !std::equal(masks.begin(), masks.end(), distinct.begin() + start)) {
             start = count_of(distinct);
             distinct.insert(distinct.end(), masks.begin(), masks.end());
           }
@@ -93,7 +96,8 @@ void CellTable::list_sources(const Device& device, const Domain& domain) {
         std::exclusive_scan(fluid_.row(other), fluid_.row(other + 1), places_at(step), start_of(other));
       }
       for_each_cell(row, [&](int x, int place) {
-        int* const own = &sources[std::size_t{INDIRECT_PITCH} * (place / INDIRECT_PITCH) * moving + place % INDIRECT_PITCH];
+        int* const own = &sources[std::size_t{INDIRECT_PITCH} * (place / INDIRECT_PITCH) * moving +
+                                  place % INDIRECT_PITCH];
         for (int i = 1; i <= moving; ++i) {
           const Index3 step = Index3{} - domain.velocities[i];
           const int beside = x + step[0], wrapped = beside < 0 ? width - 1 : beside == width ? 0 : beside;

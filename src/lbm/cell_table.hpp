@@ -20,7 +20,9 @@ class CellTable {
   /// The place of a fluid cell, from its index in the grid.
   [[nodiscard]] int place_of(std::int64_t cell) const;
   /// Where a row of the grid begins; one past the last is allowed.
-  [[nodiscard]] int start_of(int grid_row) const { return is_indirect() ? fluid_before_[grid_row] : grid_row * pitch; }
+  [[nodiscard]] int start_of(int grid_row) const {
+    return is_indirect() ? fluid_before_[grid_row] : grid_row * pitch;
+  }
 
   /// Calls `visit(x, place)` for the fluid cells of a row of the grid.
   template <class Visit>

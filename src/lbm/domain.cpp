@@ -41,7 +41,9 @@ class Surroundings {
       }
   }
 
-  std::uint8_t* at(const Index3& step) { return &cells_[(13 + step[0] + 3 * step[1] + 9 * step[2]) * width_]; }
+  std::uint8_t* at(const Index3& step) {
+    return &cells_[(13 + step[0] + 3 * step[1] + 9 * step[2]) * width_];
+  }
 
  private:
   template <class Operation>

@@ -10,8 +10,12 @@ namespace {
 /// A centre closer to a surface than this part of a link lies on it, and is solid.
 constexpr float on_surface = 1e-4F;
 
-Crossing make_crossing(const VoxelGrid& grid, const Index3& cell, int direction, int patch, double fraction, Vec3 normal) {
-  return {static_cast<int>(grid.index_of(cell)), direction, patch, static_cast<float>(fraction),
+Crossing make_crossing(const VoxelGrid& grid, const Index3& cell, int direction, int patch, double fraction,
+                       Vec3 normal) {
+  return {static_cast<int>(grid.index_of(cell)),
+          direction,
+          patch,
+          static_cast<float>(fraction),
           {static_cast<float>(normal.x), static_cast<float>(normal.y), static_cast<float>(normal.z)}};
 }
 
@@ -24,7 +28,8 @@ std::vector<Vec3> find_images(const VoxelGrid& grid, const Bounds& box) {
     for (Vec3 shift : std::vector(shifts))
       for (const double by : {-period, period}) {
         shift[axis] = by;
-        if (box.upper[axis] + by > low && box.lower[axis] + by < low + period + 2 * grid.spacing) shifts.push_back(shift);
+        if (box.upper[axis] + by > low && box.lower[axis] + by < low + period + 2 * grid.spacing)
+          shifts.push_back(shift);
       }
   }
   return shifts;
@@ -32,14 +37,17 @@ std::vector<Vec3> find_images(const VoxelGrid& grid, const Bounds& box) {
 
 }  // namespace
 
-DomainBuilder::DomainBuilder(const VelocitySet& velocities, Voxels fluid) : domain_{velocities, std::move(fluid), {Condition::wall}} {}
+DomainBuilder::DomainBuilder(const VelocitySet& velocities, Voxels fluid)
+    : domain_{velocities, std::move(fluid), {Condition::wall}} {}
 
 int DomainBuilder::add_patch(Condition condition) {
   domain_.patches.push_back(condition);
   return count_of(domain_.patches) - 1;
 }
 
-void DomainBuilder::set_face(int face, int patch, double distance) { faces_.push_back({face, patch, distance}); }
+void DomainBuilder::set_face(int face, int patch, double distance) {
+  faces_.push_back({face, patch, distance});
+}
 
 void DomainBuilder::keep_inside(const SurfaceMesh& surface, std::span<const int> patches) {
   Voxels inside(domain_.grid(), false);
@@ -76,7 +84,8 @@ void DomainBuilder::cut_links(const SurfaceMesh& surface, std::span<const int> p
       const auto add = [&, patch = patches[triangle]](const Index3& from, int way, float part, Vec3 outward) {
         if (!closed.wrapped(from)) return;
         if (part < on_surface) touched.push_back(make_crossing(grid, from, way, patch, part, outward));
-        if (domain_.fluid.is_open(from)) domain_.crossings.push_back(make_crossing(grid, from, way, patch, part, outward));
+        if (domain_.fluid.is_open(from))
+          domain_.crossings.push_back(make_crossing(grid, from, way, patch, part, outward));
       };
       add(cell, direction, fraction, normal);
       add(cell + step, direction + 1, 1 - fraction, -normal);
@@ -84,21 +93,25 @@ void DomainBuilder::cut_links(const SurfaceMesh& surface, std::span<const int> p
   }
   // A surface through a centre cuts only some of its links, but ends all.
   std::ranges::stable_sort(touched, {}, &Crossing::cell);
-  touched.erase(std::ranges::unique(touched, {}, [](const Crossing& c) { return std::pair(c.cell, c.patch); }).begin(), touched.end());
+  touched.erase(
+      std::ranges::unique(touched, {}, [](const Crossing& c) { return std::pair(c.cell, c.patch); }).begin(),
+      touched.end());
   for (const Crossing& center : touched) domain_.fluid.open[center.cell] = 0;
   for (const Crossing& center : touched)
     for (int direction = 1; direction < domain_.velocities.count(); ++direction) {
       const Index3 step = domain_.velocities[direction], from = grid.cell_at(center.cell) - step;
       const double side = dot(center.unit_normal(), vector_of(step)) < 0 ? -1 : 1;
       if (closed.wrapped(from) && domain_.fluid.is_open(from))
-        domain_.crossings.push_back(make_crossing(grid, from, direction, center.patch, 1, side * center.unit_normal()));
+        domain_.crossings.push_back(
+            make_crossing(grid, from, direction, center.patch, 1, side * center.unit_normal()));
     }
 }
 
 void DomainBuilder::cut_at_faces() {
   const VoxelGrid& grid = domain_.grid();
   for (int face = 0; face < 2 * domain_.velocities.dimensions(); ++face)
-    if (!grid.is_periodic[face / 2] && std::ranges::count(faces_, face, &Face::index) == 0) set_face(face, resting_wall);
+    if (!grid.is_periodic[face / 2] && std::ranges::count(faces_, face, &Face::index) == 0)
+      set_face(face, resting_wall);
   for (const auto& [face, patch, distance] : faces_) {
     const int axis = face / 2, sign = face % 2 * 2 - 1, a = axis == 0 ? 1 : 0, b = axis == 2 ? 1 : 2;
     Vec3 normal;
@@ -122,7 +135,8 @@ void DomainBuilder::complete_pairs() {
     const auto other = grid.wrapped(beyond);
     const int back = VelocitySet::opposite(crossing.direction);
     if (other && domain_.fluid.is_open(*other) && domain_.crossing_of(*other, back) == nullptr)
-      missing.push_back(make_crossing(grid, *other, back, crossing.patch, 1 - crossing.fraction, -crossing.unit_normal()));
+      missing.push_back(
+          make_crossing(grid, *other, back, crossing.patch, 1 - crossing.fraction, -crossing.unit_normal()));
   }
   if (missing.empty()) return;
   domain_.crossings.insert(domain_.crossings.end(), missing.begin(), missing.end());
@@ -132,7 +146,8 @@ void DomainBuilder::complete_pairs() {
 void DomainBuilder::keep_nearest() {
   std::vector<Crossing>& all = domain_.crossings;
   std::erase_if(all, [&](const Crossing& crossing) { return domain_.fluid.open[crossing.cell] == 0; });
-  std::ranges::stable_sort(all, {}, [](const Crossing& c) { return std::int64_t{c.cell} * 32 + c.direction; });
+  std::ranges::stable_sort(all, {},
+                           [](const Crossing& c) { return std::int64_t{c.cell} * 32 + c.direction; });
   const auto comes_first = [&](const Crossing& a, const Crossing& b) {
     if (std::abs(a.fraction - b.fraction) > on_surface) return a.fraction < b.fraction;
     return domain_.patches[a.patch] < domain_.patches[b.patch];
@@ -154,7 +169,8 @@ Domain DomainBuilder::finish() && {
   // Such a link needs no entry: plain bounce-back is right for it.
   std::erase_if(domain_.crossings, [&](const Crossing& crossing) {
     return crossing.patch == resting_wall && std::abs(crossing.fraction - 0.5) < on_surface &&
-           !domain_.fluid.is_open(domain_.grid().cell_at(crossing.cell) + domain_.velocities[crossing.direction]);
+           !domain_.fluid.is_open(domain_.grid().cell_at(crossing.cell) +
+                                  domain_.velocities[crossing.direction]);
   });
   domain_.crossings.shrink_to_fit();
   return std::move(domain_);

@@ -5,12 +5,12 @@
 namespace fieldline::lbm {
 
 std::function<double()> inflow_meter(const Solver& solver, const Patch& patch) {
-  return [read = solver.link_sampler(patch.index, Solver::LinkQuantity::inflow, 1, std::vector(patch.count(), 1.0))] {
-    return read()[0];
-  };
+  return [read = solver.link_sampler(patch.index, Solver::LinkQuantity::inflow, 1,
+                                     std::vector(patch.count(), 1.0))] { return read()[0]; };
 }
 
-Driver::Driver(const FlowModel& model, const FlowPlan& plan, const std::vector<Patch>& patches, Solver& solver)
+Driver::Driver(const FlowModel& model, const FlowPlan& plan, const std::vector<Patch>& patches,
+               Solver& solver)
     : plan_(plan),
       patches_(patches),
       solver_(solver),
@@ -22,9 +22,8 @@ Driver::Driver(const FlowModel& model, const FlowPlan& plan, const std::vector<P
     if (is_outlet) outlet_area_ += patch.total_area * units_.speed / units_.flow_rate;
     if (patch.condition == Condition::outflow) states_[patch.index].meter = inflow_meter(solver, patch);
     for (const int link : patch.some_links(patch.varies_in_time() ? 16 : 0))
-      signals_.emplace_back([&patch, link, unit = is_outlet ? units_.pressure / 10 : units_.speed](double time) {
-        return patch.value(link, time) / unit;
-      });
+      signals_.emplace_back([&patch, link, unit = is_outlet ? units_.pressure / 10 : units_.speed](
+                                double time) { return patch.value(link, time) / unit; });
   }
   for (int axis = 0; axis < 3; ++axis)
     for (const Vec3& place : some_centers(model.domain->fluid, 4))
@@ -43,19 +42,22 @@ double Driver::ramp(int step) const {
 }
 
 bool Driver::is_ramped(const Patch& patch) const {
-  return patch.condition == Condition::velocity || (patch.condition == Condition::wall && plan_.ramps_walls);
+  return patch.condition == Condition::velocity || patch.drive().is_nudge ||
+         (patch.condition == Condition::wall && plan_.ramps_walls);
 }
 
 /// Over which the drives stay close to straight lines.
 int Driver::straight_span(int steps) const {
   const int now = solver_.steps();
-  if (now < plan_.ramp_steps) steps = std::min({steps, plan_.ramp_steps - now, std::max(2, plan_.ramp_steps / 32 * 2)});
+  if (now < plan_.ramp_steps)
+    steps = std::min({steps, plan_.ramp_steps - now, std::max(2, plan_.ramp_steps / 32 * 2)});
   const double tolerance = 3e-4 * plan_.mach * sound_speed;
   const auto is_bent = [&](const std::function<double(double)>& signal) {
     const auto at = [&](double share) { return signal((now + share * steps) * units_.time); };
     const double start = at(0), rise = at(1) - start;
-    return std::ranges::any_of(std::array{0.25, 0.5, 0.75},
-                               [&](double share) { return std::abs(start + share * rise - at(share)) > tolerance; });
+    return std::ranges::any_of(std::array{0.25, 0.5, 0.75}, [&](double share) {
+      return std::abs(start + share * rise - at(share)) > tolerance;
+    });
   };
   while (steps > 1 && std::ranges::any_of(signals_, is_bent)) steps /= 2;
   return steps;
@@ -63,21 +65,25 @@ int Driver::straight_span(int steps) const {
 
 void Driver::set_shape(const Patch& patch, double time) {
   std::vector<double> shape = patch.shape(time);
-  if (patch.condition == Condition::velocity) states_[patch.index].shape_inflow = patch.inflow(shape) / units_.flow_rate;
+  if (patch.condition == Condition::velocity)
+    states_[patch.index].shape_inflow = patch.inflow(shape) / units_.flow_rate;
   for (double& value : shape)
-    value = gives_pressure(patch.condition) ? (value - plan_.reference_pressure) / units_.pressure : value / units_.speed;
+    value = gives_pressure(patch.condition) ? (value - plan_.reference_pressure) / units_.pressure
+                                            : value / units_.speed;
   solver_.set_patch_shape(patch.index, shape);
 }
 
 /// The kernel adds the density of a sound wave with the cell's speed. This takes out all of that speed but
-/// the part that is sound: the quick changes of the whole outflow that the inlets do not explain. The slow ones
-/// follow at the rate that damps the lowest tone of a duct critically.
+/// the part that is sound: the quick changes of the whole outflow that the inlets do not explain. The slow
+/// ones follow at the rate that damps the lowest tone of a duct critically.
 Solver::Aim Driver::absorb(const Patch& patch, int span, double next_inflow) {
   double& slow = states_[patch.index].slow_excess;
   const double area = patch.total_area * units_.speed / units_.flow_rate;
-  const double excess = solver_.steps() == 0 ? 0 : -states_[patch.index].meter() / area - inflow_ / outlet_area_;
+  const double excess =
+      solver_.steps() == 0 ? 0 : -states_[patch.index].meter() / area - inflow_ / outlet_area_;
   const double memory = 3.6 * plan_.crossing_steps;
-  slow += solver_.steps() == last_span_ && plan_.ramp_steps == 0 ? excess : (excess - slow) * span / (memory + span);
+  slow += solver_.steps() == last_span_ && plan_.ramp_steps == 0 ? excess
+                                                                 : (excess - slow) * span / (memory + span);
   const double shift = slow - excess + (next_inflow - inflow_) / outlet_area_;
   states_[patch.index].offset = -shift / sound_speed * area / outlet_area_;
   return {1, -1 / sound_speed, -shift / sound_speed};
@@ -93,9 +99,8 @@ void Driver::set_force(double time) {
   const double unit = units_.speed / units_.time;
   if (!acceleration_.varies_in_space()) return solver_.set_force(acceleration_.at({}, time) / unit);
   solver_.set_force(Vec3{1, 1, 1} / unit);
-  solver_.set_force_profile([field = acceleration_, grid = solver_.domain().grid(), time](const Index3& cell) {
-    return field.at(grid.center_of(cell), time);
-  });
+  solver_.set_force_profile([field = acceleration_, grid = solver_.domain().grid(),
+                             time](const Index3& cell) { return field.at(grid.center_of(cell), time); });
 }
 
 /// `span` is 0 at the start.
@@ -104,7 +109,8 @@ void Driver::aim_at(int step, int span) {
   double next_inflow = 0;
   for (const Patch& patch : patches_) {
     if (span == 0 || patch.shape_varies()) set_shape(patch, time);
-    const double scale = patch.strength(time) * (is_ramped(patch) ? ramp(step) : 1);
+    const double share = is_ramped(patch) ? ramp(step) : 1;
+    const double scale = patch.strength(time) * (patch.drive().is_nudge ? 4 * share * (1 - share) : share);
     next_inflow += scale * states_[patch.index].shape_inflow;
     // One span after a ramp, both ends of the span have the last value.
     const bool changes = solver_.steps() == 0 || patch.varies_in_time() ||
@@ -113,7 +119,8 @@ void Driver::aim_at(int step, int span) {
   }
   if (span == 0) inflow_ = next_inflow;
   for (const Patch& patch : patches_)
-    if (patch.condition == Condition::outflow) solver_.aim_patch(patch.index, absorb(patch, span, next_inflow));
+    if (patch.condition == Condition::outflow)
+      solver_.aim_patch(patch.index, absorb(patch, span, next_inflow));
   inflow_ = next_inflow;
 }
 

@@ -38,9 +38,9 @@ class Driver {
  private:
   struct State {
     std::function<double()> meter;  ///< of an outflow
-    double shape_inflow = 0;  ///< in cells per step
-    double slow_excess = 0;             ///< of an outflow's mean speed over its share of the inflow
-    double offset = 0;                  ///< of its density, times its share of the outlets' area
+    double shape_inflow = 0;        ///< in cells per step
+    double slow_excess = 0;         ///< of an outflow's mean speed over its share of the inflow
+    double offset = 0;              ///< of its density, times its share of the outlets' area
   };
 
   [[nodiscard]] bool is_ramped(const Patch& patch) const;

@@ -27,13 +27,15 @@ Wavefront plan_wavefront(const CellTable& cells, double row_bytes, bool outer_is
 template <class Stored>
 class TypedEngine final : public Engine {
   using Real = Arithmetic<Stored>;
-  static constexpr Precision precision = sizeof(Real) == sizeof(float) ? Precision::float32 : Precision::float64;
+  static constexpr Precision precision =
+      sizeof(Real) == sizeof(float) ? Precision::float32 : Precision::float64;
 
   template <class... Parameters>
-  using LatticeKernel = Kernel<void(int, int, int, int, In<int>, In<int>, int, Real, Real, Real, Real, Real, Real, Real,
-                                    Real, In<Real>, Parameters...)>;
+  using LatticeKernel = Kernel<void(int, int, int, int, In<int>, In<int>, int, Real, Real, Real, Real, Real,
+                                    Real, Real, Real, In<Real>, Parameters...)>;
   template <class... Parameters>
-  using BorderKernel = LatticeKernel<In<BorderCell>, In<Link>, int, int, Real, In<Real>, Out<Real>, Parameters...>;
+  using BorderKernel =
+      LatticeKernel<In<BorderCell>, In<Link>, int, int, Real, In<Real>, Out<Real>, Parameters...>;
   using BulkKernel = LatticeKernel<int, int, int, In<Stored>, Out<Stored>>;
 
  public:
@@ -48,8 +50,8 @@ class TypedEngine final : public Engine {
   void collide_and_stream(const Queue& queue, int pattern, int first_row, int rows) override {
     const std::size_t cells = std::size_t{1} * rows * arrays_.cells.pitch;
     // With 16 bits, one cell does not keep enough bytes in flight.
-    const bool takes_two = sizeof(Stored) == sizeof(binary16) && arrays_.directions <= 19 && arrays_.flags == 0 &&
-                           !arrays_.cells.is_indirect();
+    const bool takes_two = sizeof(Stored) == sizeof(binary16) && arrays_.directions <= 19 &&
+                           arrays_.flags == 0 && !arrays_.cells.is_indirect();
     const int per_item = takes_two ? 2 : 1;
     const Memory& to = arrays_.next_populations.bytes() > 0 ? arrays_.next_populations : arrays_.populations;
     std::optional<BulkKernel>& kernel = bulk_[{pattern, arrays_.flags}];
@@ -62,19 +64,22 @@ class TypedEngine final : public Engine {
           .define("ITEM_CELLS", per_item);
       build(kernel, "collide_and_stream", bulk_program, specialization);
     }
-    launch(*kernel, queue, takes_rows_ ? row_groups(rows) : Grid::covering(pieces<std::size_t>(cells, per_item), group_items), pattern, first_row, rows,
-           populations(), Buffer<Stored>(to));
+    launch(*kernel, queue,
+           takes_rows_ ? row_groups(rows) : Grid::covering(pieces<std::size_t>(cells, per_item), group_items),
+           pattern, first_row, rows, populations(), Buffer<Stored>(to));
   }
 
   int merge_steps(int first_step, int steps) override {
     const CellTable& cells = arrays_.cells;
     if (!takes_rows_ || cells.is_indirect() || arrays_.next_populations.bytes() > 0) return 0;
     const bool outer_is_y = cells.size[1] > cells.size[2] && cells.size[2] < 8 * thread_count();
-    const Wavefront plan = plan_wavefront(cells, 1.0 * cells.pitch * arrays_.directions * sizeof(Stored), outer_is_y, steps);
+    const Wavefront plan =
+        plan_wavefront(cells, 1.0 * cells.pitch * arrays_.directions * sizeof(Stored), outer_is_y, steps);
     build(merge_, "merge_steps", bulk_program, common_);
     for (const int is_wedge : {0, 1})
-      launch_at_border(*merge_, Grid::covering(plan.slabs, 1), arrays_.links.row_borders, arrays_.links.has_senders ? 1 : 0, first_step, plan.steps,
-                       outer_is_y ? 1 : 0, plan.strip, is_wedge, populations());
+      launch_at_border(*merge_, Grid::covering(plan.slabs, 1), arrays_.links.row_borders,
+                       arrays_.links.has_senders ? 1 : 0, first_step, plan.steps, outer_is_y ? 1 : 0,
+                       plan.strip, is_wedge, populations());
     return plan.steps;
   }
 
@@ -87,44 +92,48 @@ class TypedEngine final : public Engine {
   void aim_links(int patch, double scale, double per_speed, double offset) override {
     const LinkTable& links = arrays_.links;
     if (links.count_in(patch) == 0) return;
-    built(aim_, "aim_links")(Grid::covering(links.count_in(patch)), links.patch_starts[patch], links.count_in(patch),
-                             links.records(), scale, per_speed, offset, reals(arrays_.link_state), reals(arrays_.values));
+    built(aim_, "aim_links")(Grid::covering(links.count_in(patch)), links.patch_starts[patch],
+                             links.count_in(patch), links.records(), scale, per_speed, offset,
+                             reals(arrays_.link_state), reals(arrays_.values));
   }
-  void sum_links(int patch, double sign, int sums, int shares, const Numbers& weights, const Numbers& parts) override {
+  void sum_links(int patch, double sign, int sums, int shares, const Numbers& weights,
+                 const Numbers& parts) override {
     const LinkTable& links = arrays_.links;
-    built(sum_links_, "sum_links")(Grid::covering(std::size_t{1} * sums * shares, 64), links.patch_starts[patch], links.count_in(patch),
-                                   links.records(), sign, sums, shares, reals(arrays_.link_state), reals(weights), reals(parts));
+    built(sum_links_, "sum_links")(Grid::covering(std::size_t{1} * sums * shares, 64),
+                                   links.patch_starts[patch], links.count_in(patch), links.records(), sign,
+                                   sums, shares, reals(arrays_.link_state), reals(weights), reals(parts));
   }
 
   void read_cells(int first, int count, bool is_shifted, int columns, const Numbers& fields) override {
-    launch(built(read_, "read_cells"), device_.queue(), Grid::covering(count), first, count, is_shifted, populations(),
-           columns, reals(fields));
+    launch(built(read_, "read_cells"), device_.queue(), Grid::covering(count), first, count, is_shifted,
+           populations(), columns, reals(fields));
   }
   void write_cells(int first, int count, bool is_shifted, const Numbers& fields) override {
-    launch(built(write_, "write_cells"), device_.queue(), Grid::covering(count), first, count, is_shifted, populations(),
-           reals(fields));
+    launch(built(write_, "write_cells"), device_.queue(), Grid::covering(count), first, count, is_shifted,
+           populations(), reals(fields));
   }
   void sum_cells(bool is_shifted, const Buffer<int>& starts, const Buffer<int>& cells, const Numbers& weights,
                  const Numbers& sums) override {
     const int count = static_cast<int>(starts.size()) - 1;
-    launch(built(sum_, "sum_cells"), device_.queue(), Grid::covering(count, 32), count, is_shifted, populations(), starts,
-           cells, reals(weights), reals(sums));
+    launch(built(sum_, "sum_cells"), device_.queue(), Grid::covering(count, 32), count, is_shifted,
+           populations(), starts, cells, reals(weights), reals(sums));
   }
 
   std::vector<double> find_totals(bool is_shifted, const Numbers& earlier) override {
     const std::size_t rows = arrays_.cells.rows, cells = rows * arrays_.cells.pitch;
     // Few enough cells in a record that its sums keep their digits, and the same on any number of threads.
-    const Grid grid = takes_rows_ ? Grid::covering(std::min(rows, pieces<std::size_t>(cells, 4096)), 1)
-                                  : Grid::covering(std::min(cells, std::max<std::size_t>(cells / 256, 1 << 17)));
+    const Grid grid = takes_rows_
+                          ? Grid::covering(std::min(rows, pieces<std::size_t>(cells, 4096)), 1)
+                          : Grid::covering(std::min(cells, std::max<std::size_t>(cells / 256, 1 << 17)));
     const std::size_t count = grid.groups[0] * grid.group_size[0], folded = std::min(count, folded_records);
     if (records_.memory().bytes() == 0) {
       records_ = Numbers(device_, precision, count * TOTAL_COLUMNS);
       folded_ = Numbers(device_, precision, folded * TOTAL_COLUMNS);
     }
-    launch(built(totals_, "find_totals"), device_.queue(), grid, arrays_.cells.rows, is_shifted, populations(),
-           reals(earlier), reals(records_));
-    built(fold_, "fold_totals")(Grid::covering(folded * TOTAL_COLUMNS, TOTAL_COLUMNS), static_cast<int>(count),
-                                reals(records_), reals(folded_));
+    launch(built(totals_, "find_totals"), device_.queue(), grid, arrays_.cells.rows, is_shifted,
+           populations(), reals(earlier), reals(records_));
+    built(fold_, "fold_totals")(Grid::covering(folded * TOTAL_COLUMNS, TOTAL_COLUMNS),
+                                static_cast<int>(count), reals(records_), reals(folded_));
     return folded_.read(0, folded * TOTAL_COLUMNS);
   }
 
@@ -147,15 +156,15 @@ class TypedEngine final : public Engine {
   template <class AnyKernel, class... Rest>
   void launch(const AnyKernel& kernel, const Queue& queue, const Grid& grid, const Rest&... rest) const {
     const Arrays& a = arrays_;
-    kernel(queue, grid, a.cells.size[0], a.cells.size[1], a.cells.size[2], a.cells.pitch, a.cells.row_masks, a.cells.links,
-           a.flags, a.shear_rate, a.odd_rate, a.bulk_rate, a.ghost_rate, a.smagorinsky, a.force.x, a.force.y, a.force.z,
-           reals(a.profile), rest...);
+    kernel(queue, grid, a.cells.size[0], a.cells.size[1], a.cells.size[2], a.cells.pitch, a.cells.row_masks,
+           a.cells.links, a.flags, a.shear_rate, a.odd_rate, a.bulk_rate, a.ghost_rate, a.smagorinsky,
+           a.force.x, a.force.y, a.force.z, reals(a.profile), rest...);
   }
   template <class AnyKernel, class... Rest>
   void launch_at_border(const AnyKernel& kernel, const Grid& grid, const Rest&... rest) const {
     const Arrays& a = arrays_;
-    launch(kernel, device_.queue(), grid, a.links.cells, a.links.links, a.links.records(), a.knot, a.slope, reals(a.values),
-           reals(a.link_state), rest...);
+    launch(kernel, device_.queue(), grid, a.links.cells, a.links.links, a.links.records(), a.knot, a.slope,
+           reals(a.values), reals(a.link_state), rest...);
   }
   void visit_border(const BorderKernel<int, int, int, Out<Stored>>& kernel, int done, bool is_shifted) const {
     const int count = arrays_.links.cell_count;

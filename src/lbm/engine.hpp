@@ -55,12 +55,13 @@ class Engine {
   virtual void send_at_border(int done, bool is_shifted) = 0;
   virtual void receive_at_border(int done, bool is_shifted) = 0;
   virtual void aim_links(int patch, double scale, double per_speed, double offset) = 0;
-  virtual void sum_links(int patch, double sign, int sums, int shares, const Numbers& weights, const Numbers& parts) = 0;
+  virtual void sum_links(int patch, double sign, int sums, int shares, const Numbers& weights,
+                         const Numbers& parts) = 0;
 
   virtual void read_cells(int first, int count, bool is_shifted, int columns, const Numbers& fields) = 0;
   virtual void write_cells(int first, int count, bool is_shifted, const Numbers& fields) = 0;
-  virtual void sum_cells(bool is_shifted, const Buffer<int>& starts, const Buffer<int>& cells, const Numbers& weights,
-                         const Numbers& sums) = 0;
+  virtual void sum_cells(bool is_shifted, const Buffer<int>& starts, const Buffer<int>& cells,
+                         const Numbers& weights, const Numbers& sums) = 0;
   /// Returns records of TOTAL_COLUMNS.
   virtual std::vector<double> find_totals(bool is_shifted, const Numbers& earlier) = 0;
 };

@@ -7,7 +7,8 @@
 namespace fieldline::lbm {
 namespace {
 
-/// Between the given pressures, by the inverse distance from their patches: a straight line between two faces.
+/// Between the given pressures, by the inverse distance from their patches: a straight line between two
+/// faces.
 Quantity guess_pressure(const std::vector<Patch>& patches, double spacing) {
   std::vector<std::pair<Bounds, double>> outlets;
   for (const Patch& patch : patches) {
@@ -50,7 +51,8 @@ struct Flow::Parts {
                                    : is_open ? guess_pressure(patches, grid.spacing)
                                              : Quantity(plan.reference_pressure)](const Index3& cell) {
         const Vec3 place = grid.center_of(cell);
-        const double excess = pressure.at(place, 0) - (is_given ? dot(gradient, place) : 0) - plan.reference_pressure;
+        const double excess =
+            pressure.at(place, 0) - (is_given ? dot(gradient, place) : 0) - plan.reference_pressure;
         return CellState{excess / units.pressure, velocity.at(place, 0) / units.speed};
       });
     totals = solver.totals();
@@ -58,10 +60,12 @@ struct Flow::Parts {
   }
 
   [[nodiscard]] double cells() const { return static_cast<double>(solver.fluid_cells()); }
-  /// Curved walls leak a little mass, which must not show as pressure. Nor must the level that an outflow still
-  /// holds when the velocity is steady.
+  /// Curved walls leak a little mass, which must not show as pressure. Nor must the level that an outflow
+  /// still holds when the velocity is steady.
   [[nodiscard]] double pressure_of(double density, Vec3 place) const {
-    const double drift = !is_open ? (totals.density - first_density) / cells() : plan.steps == 0 ? driver.outlet_offset() : 0;
+    const double drift = !is_open          ? (totals.density - first_density) / cells()
+                         : plan.steps == 0 ? driver.outlet_offset()
+                                           : 0;
     return (density - drift) * units.pressure + plan.reference_pressure + dot(gradient, place);
   }
 
@@ -121,7 +125,8 @@ std::function<Load()> Flow::load_meter(int patch, std::optional<Vec3> center) co
     for (int axis = 0; axis < 3; ++axis)
       if (grid.is_periodic[axis]) arm[axis] = std::remainder(arm[axis], grid.size[axis] * grid.spacing);
     for (int n = 0; n < sums; ++n) {
-      const double weight = weights[std::size_t{1} * n * links.count() + link] = n < 3 ? way[n] : cross(arm, way)[n - 3];
+      const double weight = weights[std::size_t{1} * n * links.count() + link] =
+          n < 3 ? way[n] : cross(arm, way)[n - 3];
       per_pressure[n] += weight * links.flux_area(link);
       hydrostatic[n] += weight * links.flux_area(link) * dot(p.gradient, place);
     }
@@ -140,7 +145,8 @@ std::function<Passage()> Flow::passage_meter(int patch) const {
   const Parts& p = *parts_;
   const Patch& links = p.patches.at(patch);
   Vec3 center;
-  for (int link = 0; link < links.count(); ++link) center = center + links.area(link) / links.total_area * links.place(link);
+  for (int link = 0; link < links.count(); ++link)
+    center = center + links.area(link) / links.total_area * links.place(link);
   return [&p, center, area = links.total_area, inflow = inflow_meter(p.solver, links),
           means = p.solver.sampler(mean_over(*p.model.domain, links))] {
     double density = 0;
@@ -157,7 +163,8 @@ std::function<std::vector<FlowSample>()> Flow::sampler(std::vector<Vec3> points)
     for (const CellState& state : read()) {
       const std::size_t n = samples.size();
       const double factor = starts[n] < starts[n + 1] ? 1 : std::numeric_limits<double>::quiet_NaN();
-      samples.push_back({factor * p.units.speed * state.velocity, factor * p.pressure_of(state.density, points[n])});
+      samples.push_back(
+          {factor * p.units.speed * state.velocity, factor * p.pressure_of(state.density, points[n])});
     }
     return samples;
   };

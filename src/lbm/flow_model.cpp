@@ -30,9 +30,8 @@ VectorQuantity FlowModel::acceleration() const {
     if (is_balanced(*this, axis)) continue;
     left.parts[axis] = body_force.parts[axis];
     left.parts[axis].at = [force = body_force.parts[axis].at, mass = density,
-                           pull = domain->grid().is_periodic[axis] ? gravity[axis] : 0](Vec3 place, double time) {
-      return pull + force(place, time) / mass;
-    };
+                           pull = domain->grid().is_periodic[axis] ? gravity[axis] : 0](
+                              Vec3 place, double time) { return pull + force(place, time) / mass; };
   }
   return left;
 }

@@ -11,7 +11,8 @@ constexpr double most_steps = 2e9;
 /// Cell Reynolds numbers up to which TRT, and then MRT without an eddy viscosity, stay stable.
 constexpr double trt_limit = 10, resolved_limit = 60;
 
-double longest_time_step(const FlowModel& model, const FlowOptions& options, const Survey& survey, double speed) {
+double longest_time_step(const FlowModel& model, const FlowOptions& options, const Survey& survey,
+                         double speed) {
   const double spacing = model.domain->grid().spacing;
   // A steady flow has no error from compression.
   const double mach = options.mach.value_or(options.is_steady() ? 0.15 : 0.1);
@@ -33,28 +34,34 @@ void choose_steps(const FlowOptions& options, FlowPlan& plan) {
   if (!options.end) return;
   double steps = std::max(1.0, std::ceil(*options.end / plan.time_step * (1 - 1e-9)));
   if (!options.time_step) {
-    const double outputs = options.interval ? *options.end / *options.interval : 1, whole = std::round(outputs);
-    if (whole >= 1 && whole < steps && std::abs(outputs - whole) < 1e-6 * whole) steps = std::ceil(steps / whole) * whole;
+    const double outputs = options.interval ? *options.end / *options.interval : 1,
+                 whole = std::round(outputs);
+    if (whole >= 1 && whole < steps && std::abs(outputs - whole) < 1e-6 * whole)
+      steps = std::ceil(steps / whole) * whole;
     plan.time_step = *options.end / steps;
   }
   if (!(steps <= most_steps))
-    throw InputError("the run takes {:.3g} steps of {:.3g} s, past the limit of {:g}; shorten it, or raise the spacing",
-                     steps, plan.time_step, most_steps);
+    throw InputError(
+        "the run takes {:.3g} steps of {:.3g} s, past the limit of {:g}; shorten it, or raise the spacing",
+        steps, plan.time_step, most_steps);
   plan.steps = static_cast<int>(steps);
 }
 
 Relaxation choose_relaxation(const FlowOptions& options, double viscosity, double cell_reynolds) {
-  Relaxation relaxation{viscosity, options.collision.value_or(cell_reynolds <= trt_limit ? Collision::trt : Collision::mrt)};
+  Relaxation relaxation{
+      viscosity, options.collision.value_or(cell_reynolds <= trt_limit ? Collision::trt : Collision::mrt)};
   // An odd relaxation time above 1.5 steps would leave ripples behind every edge.
   relaxation.magic = options.magic.value_or(std::min(relaxation.magic, 3 * viscosity));
-  relaxation.smagorinsky = options.smagorinsky.value_or(!options.collision && cell_reynolds > resolved_limit ? 0.12 : 0);
+  relaxation.smagorinsky =
+      options.smagorinsky.value_or(!options.collision && cell_reynolds > resolved_limit ? 0.12 : 0);
   relaxation.forcing = options.forcing;
   return relaxation;
 }
 
 /// Twice the period of the lowest tone between an inlet and a fixed pressure: the ramp has no share of that
 /// tone or its overtones.
-int choose_ramp(const FlowModel& model, const FlowOptions& options, const Survey& survey, const FlowPlan& plan) {
+int choose_ramp(const FlowModel& model, const FlowOptions& options, const Survey& survey,
+                const FlowPlan& plan) {
   if (options.ramp) return static_cast<int>(std::min(most_steps, std::round(*options.ramp / plan.time_step)));
   if (model.initial_velocity || !(survey.has_sudden_inflow || options.is_steady())) return 0;
   const double steps = (survey.has_sudden_inflow ? 8 : 2) * plan.crossing_steps;
@@ -64,21 +71,25 @@ int choose_ramp(const FlowModel& model, const FlowOptions& options, const Survey
 FlowPlan plan_for_duration(const FlowModel& model, const FlowOptions& options, double duration) {
   const Survey survey(model, duration);
   if (options.is_steady() && survey.varies_in_time)
-    throw InputError("a boundary or a force depends on t, so the flow cannot become steady; give the end in seconds");
+    throw InputError(
+        "a boundary or a force depends on t, so the flow cannot become steady; give the end in seconds");
   const double spacing = model.domain->grid().spacing;
   FlowPlan plan;
   plan.scheme = options.scheme;
   plan.speed = std::max(survey.speed, options.least_speed);
   plan.stream = survey.stream;
-  plan.time_step = options.time_step ? *options.time_step : longest_time_step(model, options, survey, plan.speed);
+  plan.time_step =
+      options.time_step ? *options.time_step : longest_time_step(model, options, survey, plan.speed);
   plan.may_restart = !options.time_step && !options.mach;
   choose_steps(options, plan);
 
-  const double length = model.length.value_or(std::min(survey.extent, model.domain->velocities.dimensions() * survey.width));
+  const double length =
+      model.length.value_or(std::min(survey.extent, model.domain->velocities.dimensions() * survey.width));
   plan.mach = plan.speed * plan.time_step / spacing / sound_speed;
   plan.reynolds = (survey.stream == Vec3() ? survey.speed : norm(survey.stream)) * length / model.viscosity;
   plan.cell_reynolds = plan.speed * spacing / model.viscosity;
-  plan.relaxation = choose_relaxation(options, model.viscosity * plan.time_step / (spacing * spacing), plan.cell_reynolds);
+  plan.relaxation =
+      choose_relaxation(options, model.viscosity * plan.time_step / (spacing * spacing), plan.cell_reynolds);
   plan.crossing_steps = survey.extent / spacing / sound_speed;
   plan.ramp_steps = choose_ramp(model, options, survey, plan);
   plan.ramps_walls = options.is_steady() || options.ramp.has_value();
@@ -88,7 +99,8 @@ FlowPlan plan_for_duration(const FlowModel& model, const FlowOptions& options, d
   // Vortices are shed no faster than in 50 steps for each cell across a body.
   double sample_steps = std::min({96.0, 2 * length / spacing, plan.crossing_steps / 2});
   if (plan.steps > 0) sample_steps = std::min(sample_steps, plan.steps / 100.0);
-  if (survey.frequency > 0) sample_steps = std::min(sample_steps, 1 / (100 * survey.frequency * plan.time_step));
+  if (survey.frequency > 0)
+    sample_steps = std::min(sample_steps, 1 / (100 * survey.frequency * plan.time_step));
   plan.sample_steps = 2 * std::max(1, static_cast<int>(sample_steps / 2));
   return plan;
 }
@@ -96,7 +108,8 @@ FlowPlan plan_for_duration(const FlowModel& model, const FlowOptions& options, d
 }  // namespace
 
 FlowPlan plan_flow(const FlowModel& model, const FlowOptions& options) {
-  if (!(model.density > 0 && model.viscosity > 0)) throw InputError("the density and the viscosity must be above zero");
+  if (!(model.density > 0 && model.viscosity > 0))
+    throw InputError("the density and the viscosity must be above zero");
   if (!options.steps) return plan_for_duration(model, options, options.end.value_or(Bounds::infinity));
   // The drives are surveyed over the run, whose length follows from them.
   double step = options.time_step ? *options.time_step : plan_for_duration(model, options, 1e-30).time_step;

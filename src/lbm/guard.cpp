@@ -38,20 +38,23 @@ Guard::Suspect Guard::find_suspect() const {
     if (const auto other = follow_link(domain, fastest, direction))
       stencils.cells.items.push_back(static_cast<int>(grid.index_of(*other)));
   stencils.cells.close_list();
-  stencils.weights.resize(stencils.cells.items.size(), 1 / std::max(1.0, count_of(stencils.cells.items) - 1.0));
+  stencils.weights.resize(stencils.cells.items.size(),
+                          1 / std::max(1.0, count_of(stencils.cells.items) - 1.0));
   const std::vector<CellState> states = solver_.sampler(stencils)();
   return {grid.center_of(fastest), distance(states[0].velocity, states[1].velocity) > 0.35 * most};
 }
 
 void Guard::fail(Vec3 place) const {
   const Relaxation& relaxation = plan_.relaxation;
-  std::string advice = fmt::format("Lower the spacing: the cell Reynolds number is {:.3g}.", plan_.cell_reynolds);
+  std::string advice =
+      fmt::format("Lower the spacing: the cell Reynolds number is {:.3g}.", plan_.cell_reynolds);
   if (relaxation.collision != Collision::mrt || relaxation.smagorinsky < 0.17)
     advice += " Or set lattice.collision = \"mrt\" and lattice.smagorinsky = 0.17.";
   advice += fmt::format(" Or shorten the time step, with a lattice.mach below {:.2g}.", plan_.mach);
-  throw RunError("the flow diverged at step {} ({:.4g} s) near {} m, with {} at a relaxation time of {:.6g}. {}",
-                 solver_.steps(), solver_.steps() * plan_.time_step, format_point(place),
-                 collision_names[static_cast<int>(relaxation.collision)], relaxation.time(), advice);
+  throw RunError(
+      "the flow diverged at step {} ({:.4g} s) near {} m, with {} at a relaxation time of {:.6g}. {}",
+      solver_.steps(), solver_.steps() * plan_.time_step, format_point(place),
+      collision_names[static_cast<int>(relaxation.collision)], relaxation.time(), advice);
 }
 
 void Guard::check(const Totals& totals, double ramp) {
@@ -71,7 +74,8 @@ void Guard::check(const Totals& totals, double ramp) {
 }
 
 SpeedOutgrown::SpeedOutgrown(double reached, double its_expected, Vec3 place)
-    : RunError("the flow reached {:.3g} m/s near {} m, too fast for its time step", reached, format_point(place)),
+    : RunError("the flow reached {:.3g} m/s near {} m, too fast for its time step", reached,
+               format_point(place)),
       expected(its_expected) {}
 
 }  // namespace fieldline::lbm

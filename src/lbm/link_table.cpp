@@ -15,8 +15,8 @@ const Crossing* find_reflection(const Domain& domain, const Crossing& crossing) 
   const Index3 cell = domain.grid().cell_at(crossing.cell);
   const auto neighbour = domain.grid().wrapped(cell + tangent);
   if (!neighbour) return nullptr;
-  const Crossing* const other =
-      domain.crossing_of(*neighbour, domain.velocities.find(domain.velocities[crossing.direction] - tangent - tangent));
+  const Crossing* const other = domain.crossing_of(
+      *neighbour, domain.velocities.find(domain.velocities[crossing.direction] - tangent - tangent));
   const bool is_alike = other != nullptr && other->normal_axis() == axis &&
                         domain.patches[other->patch] == domain.patches[crossing.patch];
   // Nothing passes between cells that touch only at an edge.
@@ -30,21 +30,31 @@ Link make_link(const Domain& domain, int index, std::span<const int> records) {
   const Crossing& crossing = domain.crossings[index];
   const Condition condition = domain.patches[crossing.patch];
   const int arriving = VelocitySet::opposite(crossing.direction);
-  Link link{records[index], records[index], 0.5F, LINK_NEAR_WALL, condition == Condition::outflow,
-            static_cast<unsigned char>(arriving), 0,
- static_cast<unsigned char>(3 - std::ranges::count(domain.velocities[arriving], 0)), {}};
-  for (int axis = 0; axis < 3; ++axis) link.normal[axis] = static_cast<signed char>(std::lround(127 * crossing.normal[axis]));
+  Link link{records[index],
+            records[index],
+            0.5F,
+            LINK_NEAR_WALL,
+            condition == Condition::outflow,
+            static_cast<unsigned char>(arriving),
+            0,
+            static_cast<unsigned char>(3 - std::ranges::count(domain.velocities[arriving], 0)),
+            {}};
+  for (int axis = 0; axis < 3; ++axis)
+    link.normal[axis] = static_cast<signed char>(std::lround(127 * crossing.normal[axis]));
 
   const bool is_open = condition == Condition::pressure || condition == Condition::outflow;
   if (condition == Condition::wall) {
     const Index3 cell = domain.grid().cell_at(crossing.cell);
-    const bool is_open_behind =
-        domain.fluid.is_open(cell + domain.velocities[arriving]) && domain.crossing_of(cell, arriving) == nullptr;
+    const bool is_open_behind = domain.fluid.is_open(cell + domain.velocities[arriving]) &&
+                                domain.crossing_of(cell, arriving) == nullptr;
     if (std::abs(crossing.fraction - 0.5) < 1e-4) return link;
     if (crossing.fraction > 0.5) link.kind = LINK_FAR_WALL, link.sent = arriving;
     if (crossing.fraction > 0.5 || is_open_behind) link.fraction = crossing.fraction;
-  } else if (const Crossing* other = condition == Condition::velocity ? nullptr : find_reflection(domain, crossing)) {
-    link.kind = is_open ? LINK_COPIED_PRESSURE : condition == Condition::slip ? LINK_SLIP : LINK_STOKES_MIRROR;
+  } else if (const Crossing* other =
+                 condition == Condition::velocity ? nullptr : find_reflection(domain, crossing)) {
+    link.kind = is_open                        ? LINK_COPIED_PRESSURE
+                : condition == Condition::slip ? LINK_SLIP
+                                               : LINK_STOKES_MIRROR;
     link.sent = is_open ? VelocitySet::opposite(other->direction) : crossing.direction;
     link.partner = records[other - domain.crossings.data()];
   } else if (is_open && crossing.normal_axis()) {

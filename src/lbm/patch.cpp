@@ -53,7 +53,8 @@ bool Patch::varies_in_time() const {
 }
 
 bool Patch::shape_varies() const {
-  return drive().velocity.varies_in_time() || drive().inflow.varies_in_time || drive().pressure.varies_in_time;
+  return drive().velocity.varies_in_time() || drive().inflow.varies_in_time ||
+         drive().pressure.varies_in_time;
 }
 
 double Patch::strength(double time) const {
@@ -77,7 +78,8 @@ std::vector<double> Patch::shape(double time) const {
   if (count() < 4096)
     for (int link = 0; link < count(); ++link) all[link] = value(drive(), link, time);
   else
-    parallel_for_with_copies(count(), drive(), [&](const Drive& own, int link) { all[link] = value(own, link, time); });
+    parallel_for_with_copies(count(), drive(),
+                             [&](const Drive& own, int link) { all[link] = value(own, link, time); });
   return all;
 }
 

@@ -24,9 +24,13 @@ class Patch {
 
   [[nodiscard]] const Drive& drive() const { return model_->drives[index]; }
   [[nodiscard]] bool varies_in_time() const;
-  [[nodiscard]] Vec3 velocity(int link, double time) const { return strength(time) * velocity(drive(), link, time); }
+  [[nodiscard]] Vec3 velocity(int link, double time) const {
+    return strength(time) * velocity(drive(), link, time);
+  }
   /// The pressure less the hydrostatic one, or the velocity times that of the arriving direction.
-  [[nodiscard]] double value(int link, double time) const { return strength(time) * value(drive(), link, time); }
+  [[nodiscard]] double value(int link, double time) const {
+    return strength(time) * value(drive(), link, time);
+  }
 
   /// The values of all links are their shape times a strength, which is 1 but for a given flow rate.
   [[nodiscard]] std::vector<double> shape(double time) const;

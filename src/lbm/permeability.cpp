@@ -9,8 +9,10 @@ namespace fieldline::lbm {
 namespace {
 
 double find_pore_width(const Voxels& pores, int axis, int dimensions) {
-  const auto walls = static_cast<double>(count_walls(pores, {axis != 0, axis != 1, axis != 2 && dimensions == 3}));
-  if (walls == 0) throw InputError("no wall resists a flow along {}, so the permeability is infinite", "xyz"[axis]);
+  const auto walls =
+      static_cast<double>(count_walls(pores, {axis != 0, axis != 1, axis != 2 && dimensions == 3}));
+  if (walls == 0)
+    throw InputError("no wall resists a flow along {}, so the permeability is infinite", "xyz"[axis]);
   return 2 * static_cast<double>(count_open(pores)) / walls;
 }
 
@@ -34,7 +36,8 @@ std::shared_ptr<const Domain> make_domain(Voxels pores, int axis, const Velocity
 /// What is still to come of a series that ends in a decaying exponential (Aitken), judged by its second half.
 double remainder_of(std::span<const double> series) {
   const std::size_t last = series.size() - 1, span = series.size() / 4;
-  const double late = series[last] - series[last - span], early = series[last - span] - series[last - 2 * span];
+  const double late = series[last] - series[last - span],
+               early = series[last - span] - series[last - 2 * span];
   const double ratio = late / early;
   return ratio > 0 ? late * std::min(ratio, 0.8) / (1 - std::min(ratio, 0.8)) : 0;
 }
@@ -58,14 +61,16 @@ Permeation::Permeation(const Device& device, Voxels pores, int axis, const Perme
 void Permeation::settle(const Progress& progress) {
   const int length = solver_.domain().grid().size[axis_];
   const int interval = 2 * std::clamp(length / 8, 4, 48);
-  const double tolerance = std::max(options_.tolerance, options_.scheme.storage == Storage::float64 ? 1e-13 : 2e-6);
+  const double tolerance =
+      std::max(options_.tolerance, options_.scheme.storage == Storage::float64 ? 1e-13 : 2e-6);
   std::array<std::vector<double>, 4> series;
   std::vector<double> limits;
   for (double error = 1; !(error <= tolerance);) {
     if (solver_.steps() >= options_.most_steps)
-      throw RunError("the flow along {} has not settled after {} steps: the permeability is uncertain by {:.2g}, and "
-                     "the tolerance is {:g}. Raise solver.max_steps or solver.tolerance",
-                     "xyz"[axis_], solver_.steps(), error, tolerance);
+      throw RunError(
+          "the flow along {} has not settled after {} steps: the permeability is uncertain by {:.2g}, and "
+          "the tolerance is {:g}. Raise solver.max_steps or solver.tolerance",
+          "xyz"[axis_], solver_.steps(), error, tolerance);
     solver_.advance(interval);
     const Totals totals = solver_.totals();
     if (!std::isfinite(totals.speed)) throw RunError("the flow along {} diverged", "xyz"[axis_]);
@@ -77,7 +82,8 @@ void Permeation::settle(const Progress& progress) {
     if (limits.size() < 12) continue;
     // The limit must have held for the last quarter of the run, and lie close to the last value.
     const auto [low, high] = std::ranges::minmax(std::span(limits).last(limits.size() / 4 + 1));
-    error = std::max(high - low, std::abs(limits.back() - series[axis_].back()) / 10) / std::abs(limits.back());
+    error =
+        std::max(high - low, std::abs(limits.back() - series[axis_].back()) / 10) / std::abs(limits.back());
     progress.report(std::clamp(std::log(error) / std::log(tolerance), 0.0, 1.0));
   }
 }

@@ -33,6 +33,9 @@ Program program_with(std::initializer_list<const char*> names) {
 
 Program bulk_program() { return program_with({"kernels/bulk"}); }
 
-Program cell_program() { return program_with({"physics/totals", "kernels/border", "kernels/links", "kernels/fields", "kernels/totals"}); }
+Program cell_program() {
+  return program_with(
+      {"physics/totals", "kernels/border", "kernels/links", "kernels/fields", "kernels/totals"});
+}
 
 }  // namespace fieldline::lbm

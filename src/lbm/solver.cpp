@@ -1,7 +1,7 @@
 #include "fieldline/lbm/solver.hpp"
 
-#include "fieldline/base/error.hpp"
 #include "base/parallel.hpp"
+#include "fieldline/base/error.hpp"
 #include "lbm/engine.hpp"
 
 namespace fieldline::lbm {
@@ -58,26 +58,32 @@ Totals fold(const std::vector<double>& records) {
 
 Footprint estimate_footprint(const DeviceInfo& device, const VelocitySet& velocities, const Index3& size,
                              double fluid_cells, double crossings, const Scheme& scheme, int other_numbers) {
-  const double lattice = velocities.count() * bytes_of(scheme.storage), sources = (velocities.count() - 1.0) * sizeof(int);
+  const double lattice = velocities.count() * bytes_of(scheme.storage),
+               sources = (velocities.count() - 1.0) * sizeof(int);
   const auto number = static_cast<double>(size_of(precision_of(scheme.storage)));
   const double padded = 1.0 * dense_pitch(device, size[0], scheme.storage) * size[1] * size[2];
   // Scattered access makes an indirect cell cost about this many dense ones.
   const double indirect_cost = device.is_gpu ? 1.7 : 3;
-  const Addressing addressing =
-      scheme.addressing.value_or(indirect_cost * fluid_cells < padded ? Addressing::indirect : Addressing::dense);
+  const Addressing addressing = scheme.addressing.value_or(
+      indirect_cost * fluid_cells < padded ? Addressing::indirect : Addressing::dense);
   const bool is_dense = addressing == Addressing::dense;
   const double cells = is_dense ? padded : fluid_cells + double{INDIRECT_PITCH};
   // Only rows that meet an obstacle have masks of their own.
-  const double addresses = is_dense ? std::min(cells, size[0] * (1.0 * size[0] * size[1] * size[2] - fluid_cells + crossings)) * sizeof(int)
-                                    : cells * sources;
+  const double addresses =
+      is_dense ? std::min(cells, size[0] * (1.0 * size[0] * size[1] * size[2] - fluid_cells + crossings)) *
+                     sizeof(int)
+               : cells * sources;
   return {addressing,
-          cells * (lattice * (scheme.streaming == Streaming::in_place ? 1 : 2) + other_numbers * number) + addresses +
-              crossings * (sizeof(Link) + sizeof(BorderCell) / 2.0 + (int{STATE_LINES} + int{VALUE_LINES} + 6) * number),
+          cells * (lattice * (scheme.streaming == Streaming::in_place ? 1 : 2) + other_numbers * number) +
+              addresses +
+              crossings * (sizeof(Link) + sizeof(BorderCell) / 2.0 +
+                           (int{STATE_LINES} + int{VALUE_LINES} + 6) * number),
           std::max(cells * lattice, addresses)};
 }
 
 struct Solver::Parts {
-  Parts(const Device& device, std::shared_ptr<const Domain> its_domain, const Scheme& its_scheme, Forcing its_forcing)
+  Parts(const Device& device, std::shared_ptr<const Domain> its_domain, const Scheme& its_scheme,
+        Forcing its_forcing)
       : domain(std::move(its_domain)),
         scheme(its_scheme),
         forcing(its_forcing),
@@ -87,7 +93,9 @@ struct Solver::Parts {
                    .addressing),
         engine(Engine::make(arrays, scheme.storage)) {}
 
-  [[nodiscard]] Numbers zeros(std::size_t count) const { return {arrays.device, precision_of(scheme.storage), count}; }
+  [[nodiscard]] Numbers zeros(std::size_t count) const {
+    return {arrays.device, precision_of(scheme.storage), count};
+  }
   [[nodiscard]] std::size_t places() const { return arrays.slots() / arrays.directions; }
 
   /// That of the next step.
@@ -103,7 +111,8 @@ struct Solver::Parts {
     const CellTable& cells = arrays.cells;
     for (int row = first_row, end = row; row < end_row; row = end) {
       while (end < end_row && cells.start_of(end) - cells.start_of(row) < piece_cells) ++end;
-      if (const int count = cells.start_of(end) - cells.start_of(row); count > 0) visit(row, end, cells.start_of(row), count);
+      if (const int count = cells.start_of(end) - cells.start_of(row); count > 0)
+        visit(row, end, cells.start_of(row), count);
     }
   }
 
@@ -113,12 +122,15 @@ struct Solver::Parts {
     const int height = domain->grid().size[1];
     parallel_for_with_copies(end_row - first_row, function, [&](const OfCell<T>& own, int n) {
       const int row = first_row + n;
-      arrays.cells.for_each_cell(row, [&](int x, int place) { visit(own({x, row % height, row / height}), place); });
+      arrays.cells.for_each_cell(row, [&](int x, int place) {
+        visit(own({x, row % height, row / height}), place);
+      });
     });
   }
 
   const Numbers& scratch() {
-    const std::size_t cells = std::min<std::size_t>(places(), piece_cells + arrays.cells.pitch + domain->grid().size[0]);
+    const std::size_t cells =
+        std::min<std::size_t>(places(), piece_cells + arrays.cells.pitch + domain->grid().size[0]);
     if (fields.memory().bytes() == 0) fields = zeros(cells * FIELD_COLUMNS);
     return fields;
   }
@@ -143,7 +155,9 @@ Solver& Solver::operator=(Solver&&) noexcept = default;
 Solver::~Solver() = default;
 
 const Domain& Solver::domain() const { return *parts_->domain; }
-Addressing Solver::addressing() const { return parts_->arrays.cells.is_indirect() ? Addressing::indirect : Addressing::dense; }
+Addressing Solver::addressing() const {
+  return parts_->arrays.cells.is_indirect() ? Addressing::indirect : Addressing::dense;
+}
 std::int64_t Solver::fluid_cells() const { return parts_->arrays.cells.fluid_cells(); }
 int Solver::steps() const { return parts_->steps; }
 int Solver::row_count() const { return parts_->arrays.cells.rows; }
@@ -151,9 +165,9 @@ int Solver::row_count() const { return parts_->arrays.cells.rows; }
 std::size_t Solver::device_bytes() const {
   const Arrays& a = parts_->arrays;
   std::size_t bytes = 0;
-  for (const Memory& memory : {a.next_populations, a.profile.memory(), a.cells.row_masks.memory(), a.cells.links.memory(),
-                               a.links.cells.memory(), a.links.links.memory(), a.links.row_borders.memory(),
-                               parts_->fields.memory()})
+  for (const Memory& memory : {a.next_populations, a.profile.memory(), a.cells.row_masks.memory(),
+                               a.cells.links.memory(), a.links.cells.memory(), a.links.links.memory(),
+                               a.links.row_borders.memory(), parts_->fields.memory()})
     bytes += memory.bytes();
   for (const auto& [name, memory] : state()) bytes += memory.bytes();
   return bytes;
@@ -162,14 +176,16 @@ std::size_t Solver::device_bytes() const {
 void Solver::set_force(Vec3 force) {
   parts_->arrays.force = force;
   if (force != Vec3())
-    parts_->arrays.flags |= IS_FORCED | (parts_->forcing == Forcing::exact_difference ? HAS_EXACT_DIFFERENCE : 0);
+    parts_->arrays.flags |=
+        IS_FORCED | (parts_->forcing == Forcing::exact_difference ? HAS_EXACT_DIFFERENCE : 0);
 }
 
 void Solver::set_force_profile(const OfCell<Vec3>& profile) {
   const std::size_t pitch = parts_->arrays.cells.pitch;
   std::vector<double> factors(3 * parts_->places());
   parts_->evaluate(profile, 0, domain().grid().row_count(), [&](Vec3 factor, int place) {
-    for (int axis = 0; axis < 3; ++axis) factors[(place / pitch * 3 + axis) * pitch + place % pitch] = factor[axis];
+    for (int axis = 0; axis < 3; ++axis)
+      factors[(place / pitch * 3 + axis) * pitch + place % pitch] = factor[axis];
   });
   parts_->arrays.profile = parts_->zeros(factors.size());
   parts_->arrays.profile.write(factors);
@@ -193,11 +209,14 @@ void Solver::set_cells(const OfCell<CellState>& state) {
 
 void Solver::set_patch_shape(int patch, std::span<const double> shape) {
   const LinkTable& links = parts_->arrays.links;
-  if (count_of(shape) != links.count_in(patch)) throw InputError("patch {} needs {} values", patch, links.count_in(patch));
+  if (count_of(shape) != links.count_in(patch))
+    throw InputError("patch {} needs {} values", patch, links.count_in(patch));
   parts_->arrays.values.write(shape, std::size_t{VALUE_SHAPE} * links.records() + links.patch_starts[patch]);
 }
 
-void Solver::aim_patch(int patch, const Aim& aim) { parts_->engine->aim_links(patch, aim.scale, aim.per_speed, aim.offset); }
+void Solver::aim_patch(int patch, const Aim& aim) {
+  parts_->engine->aim_links(patch, aim.scale, aim.per_speed, aim.offset);
+}
 
 void Solver::set_patch_values(int patch, std::span<const double> values) {
   set_patch_shape(patch, values);
@@ -223,13 +242,15 @@ void Solver::advance(int steps) {
 }
 
 void Solver::update_rows(int first, int count, const Queue& queue) {
-  if (first < 0 || count < 0 || count > row_count() - first) throw InputError("the lattice has only {} rows", row_count());
+  if (first < 0 || count < 0 || count > row_count() - first)
+    throw InputError("the lattice has only {} rows", row_count());
   parts_->engine->collide_and_stream(queue, parts_->pattern(), first, count);
 }
 
 void Solver::finish_step() {
   Parts& p = *parts_;
-  if (p.scheme.streaming == Streaming::two_lattices) std::swap(p.arrays.populations, p.arrays.next_populations);
+  if (p.scheme.streaming == Streaming::two_lattices)
+    std::swap(p.arrays.populations, p.arrays.next_populations);
   p.engine->send_at_border(p.steps, (p.pattern() & STORES_SHIFTED) != 0);
   ++p.steps;
   p.engine->receive_at_border(p.steps - 1, p.is_shifted());
@@ -255,7 +276,8 @@ std::vector<double> Solver::read_rows(int first, int count, bool has_entropy) co
 #pragma omp parallel for
     for (int row = first_row; row < end_row; ++row)
       p.arrays.cells.for_each_cell(row, [&](int x, int place) {
-        std::copy_n(&piece[columns * (place - first_place)], columns, &fields[columns * (width * (row - first) + x)]);
+        std::copy_n(&piece[columns * (place - first_place)], columns,
+                    &fields[columns * (width * (row - first) + x)]);
       });
   });
   return fields;
@@ -275,8 +297,9 @@ std::function<std::vector<CellState>()> Solver::sampler(const Stencils& stencils
     p.engine->sum_cells(p.is_shifted(), starts, cells, weights, sums);
     const std::vector<double> found = sums.read(0, count * FIELD_ALPHA);
     for (std::size_t s = 0; s < found.size(); s += FIELD_ALPHA)
-      states.push_back({found[s + FIELD_DENSITY],
-                        {found[s + FIELD_VELOCITY], found[s + FIELD_VELOCITY + 1], found[s + FIELD_VELOCITY + 2]}});
+      states.push_back(
+          {found[s + FIELD_DENSITY],
+           {found[s + FIELD_VELOCITY], found[s + FIELD_VELOCITY + 1], found[s + FIELD_VELOCITY + 2]}});
     return states;
   };
 }
@@ -285,7 +308,8 @@ std::function<std::vector<double>()> Solver::link_sampler(int patch, LinkQuantit
                                                           std::span<const double> weights) const {
   Parts& p = *parts_;
   const std::size_t links = p.arrays.links.count_in(patch);
-  if (weights.size() != links * sums) throw InputError("patch {} needs {} weights for each sum", patch, links);
+  if (weights.size() != links * sums)
+    throw InputError("patch {} needs {} weights for each sum", patch, links);
   const auto shares = static_cast<int>(std::clamp<std::size_t>(links / 64, 1, 2048));
   const Numbers factors = p.zeros(weights.size()), parts = p.zeros(std::size_t{1} * sums * shares);
   factors.write(weights);

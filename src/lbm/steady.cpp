@@ -11,7 +11,9 @@ void SteadyWatch::add(const Totals& totals) {
   const int count = count_of(changes_);
   // Sound makes single changes rise and fall, so the highest of a stretch stands for it.
   const int stretch = std::max(3, count / 8);
-  const auto highest = [&](int end) { return *std::max_element(&changes_[end - stretch], changes_.data() + end); };
+  const auto highest = [&](int end) {
+    return *std::max_element(&changes_[end - stretch], changes_.data() + end);
+  };
   if (count <= 2 * stretch) return;
   const double last = highest(count), before = highest(count - stretch);
   const double ratio = last == 0 ? 0 : std::pow(last / before, 1.0 / stretch);

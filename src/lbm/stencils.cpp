@@ -32,7 +32,8 @@ std::vector<Term> interpolate_linearly(const Domain& domain, Vec3 point) {
     }
     if (!domain.fluid.is_open(term.cell)) return {};
     for (int axis = 0; axis < dimensions; ++axis)
-      if ((corner >> axis & 1) == 0 && !follow_link(domain, term.cell, direction_along(domain, axis, 1))) return {};
+      if ((corner >> axis & 1) == 0 && !follow_link(domain, term.cell, direction_along(domain, axis, 1)))
+        return {};
     terms.push_back(term);
   }
   return terms;
@@ -41,13 +42,16 @@ std::vector<Term> interpolate_linearly(const Domain& domain, Vec3 point) {
 /// Judged by the link that points most nearly at it.
 bool sees(const Domain& domain, const Index3& cell, Vec3 point) {
   const Vec3 offset = point - vector_of(cell);
-  const auto alignment = [&](int direction) { return dot(offset, normalized(vector_of(domain.velocities[direction]))); };
+  const auto alignment = [&](int direction) {
+    return dot(offset, normalized(vector_of(domain.velocities[direction])));
+  };
   int best = 1;
   for (int direction = 2; direction < domain.velocities.count(); ++direction)
     if (alignment(direction) > alignment(best)) best = direction;
   if (follow_link(domain, cell, best)) return norm(offset) < 1;
   if (const Crossing* crossing = domain.crossing_of(domain.grid().wrapped(cell).value(), best))
-    return dot(offset - crossing->fraction * vector_of(domain.velocities[best]), crossing->unit_normal()) < wall_tolerance;
+    return dot(offset - crossing->fraction * vector_of(domain.velocities[best]), crossing->unit_normal()) <
+           wall_tolerance;
   return std::max({std::abs(offset.x), std::abs(offset.y), std::abs(offset.z)}) < 0.5 + wall_tolerance;
 }
 
@@ -58,8 +62,10 @@ std::vector<Term> gather_cells(const Domain& domain, Vec3 point) {
   const auto whole = [&](int axis) { return static_cast<int>(std::lround(point[axis])); };
   std::vector<Term> terms;
   for (int n = 0; n < (dimensions == 2 ? 9 : 27); ++n) {
-    const Index3 cell{whole(0) + n % 3 - 1, whole(1) + n / 3 % 3 - 1, dimensions == 2 ? 0 : whole(2) + n / 9 - 1};
-    if ((terms.empty() || away(cell) < away(terms[0].cell)) && domain.fluid.is_open(cell) && sees(domain, cell, point))
+    const Index3 cell{whole(0) + n % 3 - 1, whole(1) + n / 3 % 3 - 1,
+                      dimensions == 2 ? 0 : whole(2) + n / 9 - 1};
+    if ((terms.empty() || away(cell) < away(terms[0].cell)) && domain.fluid.is_open(cell) &&
+        sees(domain, cell, point))
       terms = {{cell}};
   }
   for (std::size_t next = 0; next < terms.size(); ++next)
@@ -96,8 +102,10 @@ void fit_quadratic(Vec3 point, std::vector<Term>& terms) {
 }  // namespace
 
 std::optional<Index3> follow_link(const Domain& domain, const Index3& cell, int direction) {
-  const auto start = domain.grid().wrapped(cell), end = domain.grid().wrapped(cell + domain.velocities[direction]);
-  const bool is_open = start && end && domain.fluid.is_open(*end) && domain.crossing_of(*start, direction) == nullptr;
+  const auto start = domain.grid().wrapped(cell),
+             end = domain.grid().wrapped(cell + domain.velocities[direction]);
+  const bool is_open =
+      start && end && domain.fluid.is_open(*end) && domain.crossing_of(*start, direction) == nullptr;
   return is_open ? end : std::nullopt;
 }
 
@@ -106,10 +114,12 @@ Stencils mean_over(const Domain& domain, const Patch& patch) {
   for (int link = 0; link < patch.count(); ++link) {
     if (patch.area(link) == 0) continue;
     const Crossing& crossing = patch.crossing(link);
-    const auto behind = follow_link(domain, domain.grid().cell_at(crossing.cell), VelocitySet::opposite(crossing.direction));
+    const auto behind =
+        follow_link(domain, domain.grid().cell_at(crossing.cell), VelocitySet::opposite(crossing.direction));
     const double share = patch.area(link) / patch.total_area;
     stencils.cells.items.push_back(crossing.cell);
-    stencils.cells.items.push_back(behind ? static_cast<int>(domain.grid().index_of(*behind)) : crossing.cell);
+    stencils.cells.items.push_back(behind ? static_cast<int>(domain.grid().index_of(*behind))
+                                          : crossing.cell);
     stencils.weights.insert(stencils.weights.end(), {1.5 * share, -0.5 * share});
     if (stencils.weights.size() % 8 == 0) stencils.cells.close_list();
   }

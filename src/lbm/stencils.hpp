@@ -5,8 +5,8 @@
 
 namespace fieldline::lbm {
 
-/// For each point, the sum that gives a field there: linear between cells, and a quadratic fit to the cells on
-/// the point's side of a wall, up to the wall itself. A point in a solid has no cells.
+/// For each point, the sum that gives a field there: linear between cells, and a quadratic fit to the cells
+/// on the point's side of a wall, up to the wall itself. A point in a solid has no cells.
 [[nodiscard]] Stencils interpolate_at(const Domain& domain, std::span<const Vec3> points);
 
 /// Sums whose total is the mean over a patch, extrapolated from the two cells in front of each link. They are

@@ -48,7 +48,8 @@ class Surveyor {
  private:
   [[nodiscard]] std::vector<double> times(bool varies, int count) const {
     std::vector<double> all{0};
-    for (int n = 1; varies && std::isfinite(duration_) && n < count; ++n) all.push_back(duration_ * scattered(n));
+    for (int n = 1; varies && std::isfinite(duration_) && n < count; ++n)
+      all.push_back(duration_ * scattered(n));
     return all;
   }
 
@@ -56,7 +57,8 @@ class Surveyor {
     const Domain& domain = *model_.domain;
     const VoxelGrid& grid = domain.grid();
     const bool is_solid = domain.velocities.dimensions() == 3;
-    double walls = static_cast<double>(count_walls(domain.fluid, {!grid.is_periodic[0], !grid.is_periodic[1], is_solid && !grid.is_periodic[2]}));
+    double walls = static_cast<double>(count_walls(
+        domain.fluid, {!grid.is_periodic[0], !grid.is_periodic[1], is_solid && !grid.is_periodic[2]}));
     for (const Crossing& crossing : domain.crossings) {
       const Index3 step = domain.velocities[crossing.direction];
       if (std::ranges::count(step, 0) != 2) continue;
@@ -73,7 +75,8 @@ class Surveyor {
     for (const int link : patch.some_links(16)) {
       const double frequency = frequency_of([&](double time) { return patch.value(link, time); }, duration_);
       survey_.frequency = std::max(survey_.frequency, frequency);
-      if (patch.condition != Condition::wall) survey_.opening_frequency = std::max(survey_.opening_frequency, frequency);
+      if (patch.condition != Condition::wall)
+        survey_.opening_frequency = std::max(survey_.opening_frequency, frequency);
     }
   }
 
@@ -87,7 +90,8 @@ class Surveyor {
       }
     if (across > 0.02 * all)
       throw InputError(
-          "{}: the velocity points through the wall, but walls stay in place. Give one along the surface, as of a "
+          "{}: the velocity points through the wall, but walls stay in place. Give one along the surface, as "
+          "of a "
           "belt or a wheel, or let the fluid enter through a boundary of the type \"velocity\"",
           patch.drive().name);
   }
@@ -115,7 +119,8 @@ class Surveyor {
 
   /// Also finds the stream, at the time of the greatest inflow.
   void balance_inflows() {
-    const bool has_outlet = std::ranges::any_of(patches_, [](const Patch& p) { return gives_pressure(p.condition); });
+    const bool has_outlet =
+        std::ranges::any_of(patches_, [](const Patch& p) { return gives_pressure(p.condition); });
     double most = 0, worst = 0;
     std::string name;
     std::vector<double> flows(patches_.size());  // of the shapes
@@ -129,7 +134,8 @@ class Surveyor {
         net += flow, name = patch.drive().name;
         if (flow <= 1e-9 * survey_.speed * patch.total_area) continue;
         entering += flow, area += patch.total_area;
-        for (const int link : patch.some_links(256)) direction = direction + flow * patch.velocity(link, time);
+        for (const int link : patch.some_links(256))
+          direction = direction + flow * patch.velocity(link, time);
       }
       worst = std::abs(net) > std::abs(worst) ? net : worst;
       if (entering <= most) continue;
@@ -137,9 +143,11 @@ class Surveyor {
       survey_.stream = norm(direction) > 0 ? entering / area * normalized(direction) : Vec3();
     }
     const double spacing = model_.domain->grid().spacing;
-    if (!has_outlet && std::abs(worst) > std::max(1e-3 * most, 1e-6 * survey_.speed * model_.cell_volume() / spacing))
+    if (!has_outlet &&
+        std::abs(worst) > std::max(1e-3 * most, 1e-6 * survey_.speed * model_.cell_volume() / spacing))
       throw InputError(
-          "{}: the given velocities add {:.4g} m^3/s to a fluid that cannot be compressed. Add a boundary of the type "
+          "{}: the given velocities add {:.4g} m^3/s to a fluid that cannot be compressed. Add a boundary of "
+          "the type "
           "\"outflow\" or \"pressure\"",
           name, worst);
   }
@@ -149,7 +157,8 @@ class Surveyor {
     const double width = std::min(survey_.width, 2 * survey_.extent);
     const double against_walls =
         std::min(acceleration * width * width / (5 * model_.viscosity), 15 * std::sqrt(acceleration * width));
-    const double free = acceleration * (survey_.frequency > 0 ? std::min(duration_, 0.5 / survey_.frequency) : duration_);
+    const double free =
+        acceleration * (survey_.frequency > 0 ? std::min(duration_, 0.5 / survey_.frequency) : duration_);
     return std::isfinite(survey_.width) ? std::min(free, against_walls) : free;
   }
 
@@ -189,9 +198,12 @@ class Surveyor {
   void add_acceleration() {
     const VectorQuantity acceleration = model_.acceleration();
     survey_.varies_in_time = survey_.varies_in_time || acceleration.varies_in_time();
-    const std::span places(centers_.data(), std::min<std::size_t>(centers_.size(), acceleration.varies_in_space() ? 512 : 1));
+    const std::span places(centers_.data(),
+                           std::min<std::size_t>(centers_.size(), acceleration.varies_in_space() ? 512 : 1));
     for (int n = 0; acceleration.varies_in_time() && std::isfinite(duration_) && n < 12; ++n) {
-      const auto signal = [&](double time) { return acceleration.parts[n % 3].at(places[n / 3 % places.size()], time); };
+      const auto signal = [&](double time) {
+        return acceleration.parts[n % 3].at(places[n / 3 % places.size()], time);
+      };
       survey_.frequency = std::max(survey_.frequency, frequency_of(signal, duration_));
     }
     Vec3 strongest;
@@ -205,7 +217,8 @@ class Surveyor {
       speed = std::min({speed, std::sqrt(2 * norm(strongest) * survey_.extent),
                         norm(strongest) * std::pow(survey_.extent / (2 * pi), 2) / model_.viscosity});
     if (!std::isfinite(speed))
-      throw InputError("no wall holds the fluid against the force, so it never becomes steady; give the end in seconds");
+      throw InputError(
+          "no wall holds the fluid against the force, so it never becomes steady; give the end in seconds");
     add_speed(speed, strongest);
   }
 
@@ -223,7 +236,8 @@ std::vector<Vec3> some_centers(const Voxels& fluid, int most) {
   const std::int64_t cells = fluid.grid.cell_count();
   const auto end = fluid.open.end();
   for (int n = 0; n < std::min<std::int64_t>(most, cells); ++n) {
-    const auto start = cells <= most ? n : static_cast<std::int64_t>(scattered(n) * static_cast<double>(cells));
+    const auto start =
+        cells <= most ? n : static_cast<std::int64_t>(scattered(n) * static_cast<double>(cells));
     if (fluid.open[start] != 0) centers.push_back(fluid.grid.center_of(fluid.grid.cell_at(start)));
   }
   const auto first = std::find(fluid.open.begin(), end, 1);

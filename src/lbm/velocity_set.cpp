@@ -17,8 +17,8 @@ VelocitySet::VelocitySet(int count) {
   if (count != 9 && count != 15 && count != 19 && count != 27)
     throw InputError("there is no set of {} velocities; choose 9, 15, 19 or 27", count);
   for (int i = 0; i < count; ++i) {
-    velocities_.push_back(
-        {Tables::velocity_of(count, i, 0), Tables::velocity_of(count, i, 1), Tables::velocity_of(count, i, 2)});
+    velocities_.push_back({Tables::velocity_of(count, i, 0), Tables::velocity_of(count, i, 1),
+                           Tables::velocity_of(count, i, 2)});
     weights_.push_back(Tables::weight_of(count, i));
   }
 }

@@ -9,19 +9,29 @@
 namespace fieldline {
 namespace {
 
-const PointKey gravity_key{{.name = "gravity", .unit = "m/s^2", .fallback = "[0, 0, 0]", .help = "Acceleration."}};
-const NumberKey density_key{{.name = "density", .unit = "kg/m^3", .range = positive, .help = "Of the fluid."}};
-const NumberKey kinematic_key{{.name = "kinematic_viscosity", .unit = "m^2/s", .range = positive, .help = "Of the fluid."}};
-const NumberKey dynamic_key{
-    {.name = "dynamic_viscosity", .unit = "Pa s", .range = positive, .help = "In place of the kinematic one."}};
-const VectorKey force_key{{.name = "body_force",
-                           .unit = "N/m^3",
-                           .help = "In x, y, z and t. Along a periodic axis it stands for a fall of pressure per metre."}};
-const TableKey fluid_key{
-    {.name = "fluid", .members = {&density_key, &kinematic_key, &dynamic_key, &force_key}, .help = "A Newtonian fluid."}};
-const VectorKey velocity_key{{.name = "velocity", .unit = "m/s", .help = "In x, y and z. By default at rest."}};
-const ValueKey pressure_key{{.name = "pressure", .unit = "Pa", .help = "In x, y and z. It should suit the velocity."}};
-const TableKey initial_key{{.name = "initial", .members = {&velocity_key, &pressure_key}, .help = "The start."}};
+const PointKey gravity_key{
+    {.name = "gravity", .unit = "m/s^2", .fallback = "[0, 0, 0]", .help = "Acceleration."}};
+const NumberKey density_key{
+    {.name = "density", .unit = "kg/m^3", .range = positive, .help = "Of the fluid."}};
+const NumberKey kinematic_key{
+    {.name = "kinematic_viscosity", .unit = "m^2/s", .range = positive, .help = "Of the fluid."}};
+const NumberKey dynamic_key{{.name = "dynamic_viscosity",
+                             .unit = "Pa s",
+                             .range = positive,
+                             .help = "In place of the kinematic one."}};
+const VectorKey force_key{
+    {.name = "body_force",
+     .unit = "N/m^3",
+     .help = "In x, y, z and t. Along a periodic axis it stands for a fall of pressure per metre."}};
+const TableKey fluid_key{{.name = "fluid",
+                          .members = {&density_key, &kinematic_key, &dynamic_key, &force_key},
+                          .help = "A Newtonian fluid."}};
+const VectorKey velocity_key{
+    {.name = "velocity", .unit = "m/s", .help = "In x, y and z. By default at rest."}};
+const ValueKey pressure_key{
+    {.name = "pressure", .unit = "Pa", .help = "In x, y and z. It should suit the velocity."}};
+const TableKey initial_key{
+    {.name = "initial", .members = {&velocity_key, &pressure_key}, .help = "The start."}};
 
 constexpr int most_restarts = 6;
 
@@ -33,8 +43,9 @@ class FlowJob final : public Job {
         region_(root, warnings),
         settings_(root, device_),
         probes_(read_point_sets(root, PointSet::probe_key)),
-        setup_(root, region_, settings_.velocities, settings_.options.is_steady(),
-               [this](double cells) { require_room(cells, 0); }, warnings) {
+        setup_(
+            root, region_, settings_.velocities, settings_.options.is_steady(),
+            [this](double cells) { require_room(cells, 0); }, warnings) {
     read_fluid(setup_.model);
     const lbm::Domain& domain = *setup_.model.domain;
     cells_ = count_open(domain.fluid);
@@ -43,7 +54,8 @@ class FlowJob final : public Job {
     // The stream gives the obstacles their lengths, and the largest of those the Reynolds number.
     plan_ = settings_.plan(root_, setup_.model);
     for (const FlowObstacle& obstacle : setup_.obstacles)
-      setup_.model.length = std::max(setup_.model.length, {references_.emplace_back(obstacle, region_, plan_.stream).length});
+      setup_.model.length =
+          std::max(setup_.model.length, {references_.emplace_back(obstacle, region_, plan_.stream).length});
     if (!references_.empty()) plan_ = settings_.plan(root_, setup_.model);
   }
 
@@ -87,9 +99,10 @@ class FlowJob final : public Job {
   lbm::Footprint require_room(double cells, double crossings) const {  // NOLINT(modernize-use-nodiscard)
     const lbm::FlowOptions& options = settings_.options;
     const int others = (options.is_steady() ? region_.dimensions : 0) + (has_force_profile() ? 3 : 0);
-    const lbm::Footprint footprint = lbm::estimate_footprint(device_.info(), settings_.velocities, region_.grid.size,
-                                                             cells, crossings, options.scheme, others);
-    require_memory(device_, footprint, 2.0 * static_cast<double>(region_.grid.cell_count()), region_.advice());
+    const lbm::Footprint footprint = lbm::estimate_footprint(
+        device_.info(), settings_.velocities, region_.grid.size, cells, crossings, options.scheme, others);
+    require_memory(device_, footprint, 2.0 * static_cast<double>(region_.grid.cell_count()),
+                   region_.advice());
     return footprint;
   }
 
@@ -108,10 +121,12 @@ class FlowJob final : public Job {
       if (missed.empty()) continue;
       const bool is_outside = distance_squared(region_.box, {missed[0], missed[0]}) > 0;
       if (is_outside && missed.size() == probe.points.size())
-        entries[n].fail(nullptr, "the point {} lies outside the domain, from {} to {} m; move it", format_point(missed[0]),
-                        format_point(region_.box.lower), format_point(region_.box.upper));
-      warnings.push_back(fmt::format("The probe '{}' has no value at {} inside a solid or outside the domain, such as {}.",
-                                     probe.name, counted(count_of(missed), "point"), format_point(missed[0])));
+        entries[n].fail(nullptr, "the point {} lies outside the domain, from {} to {} m; move it",
+                        format_point(missed[0]), format_point(region_.box.lower),
+                        format_point(region_.box.upper));
+      warnings.push_back(
+          fmt::format("The probe '{}' has no value at {} inside a solid or outside the domain, such as {}.",
+                      probe.name, counted(count_of(missed), "point"), format_point(missed[0])));
     }
   }
 
@@ -128,12 +143,16 @@ class FlowJob final : public Job {
 
   void write_fields(const lbm::Flow& flow, Result& result) const {
     if (settings_.fields.empty()) return;
-    const auto read = [&](int first, int count, bool has_entropy) { return flow.read_rows(first, count, has_entropy); };
+    const auto read = [&](int first, int count, bool has_entropy) {
+      return flow.read_rows(first, count, has_entropy);
+    };
     result.add({"flow", settings_.options.interval ? std::optional(flow.time()) : std::nullopt,
                 lattice_piece(setup_.model.domain->fluid, settings_.fields, result.precision, read)});
   }
 
-  [[nodiscard]] int step_at(double time) const { return static_cast<int>(std::min(2.1e9, std::round(time / plan_.time_step))); }
+  [[nodiscard]] int step_at(double time) const {
+    return static_cast<int>(std::min(2.1e9, std::round(time / plan_.time_step)));
+  }
 
   /// Writes the fields that are due before the step `end`.
   void advance_to(int end, lbm::Flow& flow, int& outputs, Result& result) const {
@@ -148,7 +167,8 @@ class FlowJob final : public Job {
   }
 
   void run_to_end(lbm::Flow& flow, FlowRecorder& recorder, Result& result, const Progress& progress) const {
-    const int averaged = settings_.average_from ? std::max(1, step_at(*settings_.average_from)) : plan_.steps + 1;
+    const int averaged =
+        settings_.average_from ? std::max(1, step_at(*settings_.average_from)) : plan_.steps + 1;
     for (int outputs = 0; flow.steps() < plan_.steps;) {
       const int next = std::min(plan_.steps, (flow.steps() / plan_.sample_steps + 1) * plan_.sample_steps);
       advance_to(flow.steps() < averaged ? std::min(next, averaged) : next, flow, outputs, result);
@@ -157,7 +177,8 @@ class FlowJob final : public Job {
     }
   }
 
-  void run_to_steady(lbm::Flow& flow, FlowRecorder& recorder, Result& result, const Progress& progress) const {
+  void run_to_steady(lbm::Flow& flow, FlowRecorder& recorder, Result& result,
+                     const Progress& progress) const {
     lbm::SteadyWatch watch(settings_.tolerance, plan_.scheme.storage);
     const int interval = 2 * std::max(16, static_cast<int>(plan_.crossing_steps / 2));
     for (int outputs = 0;;) {
@@ -167,40 +188,78 @@ class FlowJob final : public Job {
       recorder.sample(false, watch.is_steady());
       if (watch.is_steady()) break;
       if (watch.is_restless() || flow.steps() > 2000000000 - interval)
-        throw RunError("the flow does not become steady: after {:.4g} s its velocity still changes by {:.2g} % in {:.3g} s. "
-                       "At a Reynolds number of {:.3g} it may shed vortices; give time.end in seconds, and time.average_from",
-                       flow.time(), 100 * watch.change(), interval * plan_.time_step, plan_.reynolds);
+        throw RunError(
+            "the flow does not become steady: after {:.4g} s its velocity still changes by {:.2g} % in "
+            "{:.3g} s. "
+            "At a Reynolds number of {:.3g} it may shed vortices; give time.end in seconds, and "
+            "time.average_from",
+            flow.time(), 100 * watch.change(), interval * plan_.time_step, plan_.reynolds);
       progress.report(watch.progress());
     }
     if (watch.is_at_rounding() && watch.remaining() > 10 * settings_.tolerance)
-      result.warn(fmt::format("Rounding stopped the flow up to {:.2g} % short of its steady state. A higher precision "
-                              "takes it further.", 100 * watch.remaining()));
+      result.warn(fmt::format(
+          "Rounding stopped the flow up to {:.2g} % short of its steady state. A higher precision "
+          "takes it further.",
+          100 * watch.remaining()));
   }
 
   void warn_of_limits(const lbm::Flow& flow, Result& result) const {
     const lbm::FlowOptions& options = settings_.options;
     if (flow.peak_mach() > 1.2 * lbm::most_mach)
-      result.warn(fmt::format("The flow reached a Mach number of {:.2g} on the lattice, which costs accuracy. Lower {}.",
-                              flow.peak_mach(), options.time_step ? "time.step" : "lattice.mach"));
+      result.warn(fmt::format(
+          "The flow reached a Mach number of {:.2g} on the lattice, which costs accuracy. Lower {}.",
+          flow.peak_mach(), options.time_step ? "time.step" : "lattice.mach"));
     if (!options.is_steady() && flow.peak_compression() > 0.15)
-      result.warn(fmt::format("The pressure compressed the lattice by up to {:.0f} %, which delays changes of the flow. "
-                              "Lower {}.", 100 * flow.peak_compression(), options.time_step ? "time.step" : "lattice.mach"));
+      result.warn(fmt::format(
+          "The pressure compressed the lattice by up to {:.0f} %, which delays changes of the flow. "
+          "Lower {}.",
+          100 * flow.peak_compression(), options.time_step ? "time.step" : "lattice.mach"));
     if (plan_.relaxation.smagorinsky > 0 && !options.smagorinsky)
-      result.warn(fmt::format("The cells do not resolve this flow (cell Reynolds number {:.3g}), so an eddy viscosity stands "
-                              "for what they miss. Check the result at a finer spacing.", plan_.cell_reynolds));
+      result.warn(fmt::format(
+          "The cells do not resolve this flow (cell Reynolds number {:.3g}), so an eddy viscosity stands "
+          "for what they miss. Check the result at a finer spacing.",
+          plan_.cell_reynolds));
     if (plan_.relaxation.time() > 3)
-      result.warn(fmt::format("The relaxation time is {:.3g} steps, which costs accuracy. Lower time.step.", plan_.relaxation.time()));
-    if (!options.is_steady() && plan_.ramp_steps > 0 && !options.ramp && plan_.ramp_steps < 4 * plan_.crossing_steps)
-      result.warn("The run is so short that the lattice's sound from the start of the inflow may still ring. Lengthen it, "
-                  "or lower lattice.mach.");
+      result.warn(fmt::format("The relaxation time is {:.3g} steps, which costs accuracy. Lower time.step.",
+                              plan_.relaxation.time()));
+    if (!options.is_steady() && plan_.ramp_steps > 0 && !options.ramp &&
+        plan_.ramp_steps < 4 * plan_.crossing_steps)
+      result.warn(
+          "The run is so short that the lattice's sound from the start of the inflow may still ring. "
+          "Lengthen it, "
+          "or lower lattice.mach.");
     if (!options.is_steady() && step_at(settings_.average_from.value_or(1e300)) < plan_.ramp_steps)
       result.warn(fmt::format("The average begins before the inflow is at its full speed, at {:.3g} s.",
                               plan_.ramp_steps * plan_.time_step));
   }
 
+  /// A wake that is symmetric to the last bit would take very long to begin shedding. So while the solver's
+  /// own ramp lasts, the surface of each body that can shed turns a little about an axis across the stream.
+  [[nodiscard]] lbm::FlowModel nudged_model(Result& result) const {
+    lbm::FlowModel model = setup_.model;
+    if (settings_.options.is_steady() || settings_.options.ramp || plan_.ramp_steps == 0) return model;
+    for (std::size_t n = 0; n < references_.size(); ++n) {
+      const FlowObstacle& obstacle = setup_.obstacles[n];
+      const double speed = norm(plan_.stream);
+      if (!obstacle.is_at_rest || speed * references_[n].length < 45 * model.viscosity) continue;
+      const Vec3 across = perpendicular(plan_.stream);
+      const Vec3 axis =
+          region_.dimensions == 2 ? Vec3{0, 0, 1} : 0.6 * across + 0.8 * cross(plan_.stream / speed, across);
+      lbm::Drive& drive = model.drives[obstacle.patch];
+      drive.is_nudge = true;
+      for (int k = 0; k < 3; ++k)
+        drive.velocity.parts[k] = {
+            [k, center = obstacle.bounds.center(), spin = 0.2 * speed / obstacle.bounds.diagonal() * axis](
+                Vec3 place, double) { return cross(spin, place - center)[k]; },
+            true, false};
+      result.method["nudged"] = true;
+    }
+    return model;
+  }
+
   void run_once(Result& result, const Progress& progress) const {
     describe(result);
-    lbm::Flow flow(device_, setup_.model, plan_);
+    lbm::Flow flow(device_, nudged_model(result), plan_);
     FlowRecorder recorder(flow, setup_, references_, probes_);
     const bool is_steady = settings_.options.is_steady();
     if (is_steady)
@@ -211,8 +270,9 @@ class FlowJob final : public Job {
     result.method["peak_mach"] = flow.peak_mach();
     warn_of_limits(flow, result);
     write_fields(flow, result);
-    recorder.report(result, is_steady ? std::nullopt : std::optional(settings_.average_from.value_or(flow.time() / 2)),
-                    settings_.fields);
+    recorder.report(
+        result, is_steady ? std::nullopt : std::optional(settings_.average_from.value_or(flow.time() / 2)),
+        settings_.fields);
   }
 
   Section root_;
@@ -235,8 +295,9 @@ std::unique_ptr<Job> prepare(const Section& root, const Device& device, Warnings
 
 Problem flow_problem() {
   return {"flow", "Incompressible flow: forces, flow rates, pressures and fields.",
-          KeyList{&LatticeKeys::precision, &gravity_key} + FlowRegion::keys() + KeyList{&fluid_key, &initial_key} +
-              FlowSetup::keys() + KeyList{&PointSet::probe_key} + FlowSettings::keys(),
+          KeyList{&LatticeKeys::precision, &gravity_key} + FlowRegion::keys() +
+              KeyList{&fluid_key, &initial_key} + FlowSetup::keys() + KeyList{&PointSet::probe_key} +
+              FlowSettings::keys(),
           prepare};
 }
 

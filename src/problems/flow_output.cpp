@@ -27,8 +27,8 @@ Reference::Reference(const FlowObstacle& obstacle, const FlowRegion& region, Vec
   length = obstacle.reference_length.value_or(width > 1e-3 * region.grid.spacing ? width : extent[axis]);
 }
 
-FlowRecorder::FlowRecorder(const lbm::Flow& flow, const FlowSetup& setup, const std::vector<Reference>& references,
-                           const std::vector<PointSet>& probes)
+FlowRecorder::FlowRecorder(const lbm::Flow& flow, const FlowSetup& setup,
+                           const std::vector<Reference>& references, const std::vector<PointSet>& probes)
     : flow_(flow),
       setup_(setup),
       references_(references),
@@ -52,12 +52,15 @@ void FlowRecorder::add_boundary(const FlowBoundary& boundary) {
   const lbm::Condition condition = setup_.model.domain->patches[patch];
   if (condition == lbm::Condition::wall || condition == lbm::Condition::slip) {
     series_.add({{"boundaries", boundary.name, "force_n"}, dimensions_});
-    sources_.push_back({first, false, [this, meter = flow_.load_meter(patch)](double* out) { put(out, meter().force, dimensions_); }});
+    sources_.push_back({first, false, [this, meter = flow_.load_meter(patch)](double* out) {
+                          put(out, meter().force, dimensions_);
+                        }});
     return;
   }
-  for (const char* name : {"flow_rate_m3_per_s", "pressure_pa"}) series_.add({{"boundaries", boundary.name, name}});
+  for (const char* name : {"flow_rate_m3_per_s", "pressure_pa"})
+    series_.add({{"boundaries", boundary.name, name}});
   sources_.push_back({first, false, [meter = flow_.passage_meter(patch)](double* out) {
- const lbm::Passage passage = meter();
+                        const lbm::Passage passage = meter();
                         out[0] = passage.flow_rate;
                         out[1] = passage.pressure;
                       }});
@@ -66,7 +69,9 @@ void FlowRecorder::add_boundary(const FlowBoundary& boundary) {
 void FlowRecorder::add_obstacle(const FlowObstacle& obstacle, const Reference& reference) {
   const bool is_planar = dimensions_ == 2;
   const double scale = setup_.model.density * reference.speed * reference.speed * reference.area / 2;
-  const auto add = [&](const char* name, int components) { return series_.add({{"obstacles", obstacle.name, name}, components}); };
+  const auto add = [&](const char* name, int components) {
+    return series_.add({{"obstacles", obstacle.name, name}, components});
+  };
   forces_.push_back(add("force_n", dimensions_));
   add("torque_n_m", is_planar ? 0 : 3);
   if (scale > 0) {
@@ -75,25 +80,30 @@ void FlowRecorder::add_obstacle(const FlowObstacle& obstacle, const Reference& r
     add("drag_coefficient", 0);
     if (is_planar) add("lift_coefficient", 0);
   }
-  sources_.push_back({forces_.back(), false, [=, this, &reference, meter = flow_.load_meter(obstacle.patch, obstacle.torque_center)](double* out) {
-                        const lbm::Load load = meter();
-                        const Vec3 torque = is_planar ? Vec3{load.torque.z} : load.torque;
-                        out = put(put(out, load.force, dimensions_), torque, is_planar ? 1 : 3);
-                        if (!(scale > 0)) return;
-                        out = put(put(out, load.force / scale, dimensions_), torque / (scale * reference.length), is_planar ? 1 : 3);
-                        out[0] = dot(load.force, reference.direction) / scale;
-                        if (is_planar) out[1] = cross(reference.direction, load.force).z / scale;
-                      }});
+  sources_.push_back(
+      {forces_.back(), false,
+       [=, this, &reference, meter = flow_.load_meter(obstacle.patch, obstacle.torque_center)](double* out) {
+         const lbm::Load load = meter();
+         const Vec3 torque = is_planar ? Vec3{load.torque.z} : load.torque;
+         out = put(put(out, load.force, dimensions_), torque, is_planar ? 1 : 3);
+         if (!(scale > 0)) return;
+         out = put(put(out, load.force / scale, dimensions_), torque / (scale * reference.length),
+                   is_planar ? 1 : 3);
+         out[0] = dot(load.force, reference.direction) / scale;
+         if (is_planar) out[1] = cross(reference.direction, load.force).z / scale;
+       }});
 }
 
 void FlowRecorder::add_probe(const PointSet& probe) {
   const int count = count_of(probe.points);
   const bool has_history = count <= most_points_with_history;
-  const int first = series_.add({{"probes", probe.name, "velocity_m_per_s"}, dimensions_, count, has_history});
+  const int first =
+      series_.add({{"probes", probe.name, "velocity_m_per_s"}, dimensions_, count, has_history});
   series_.add({{"probes", probe.name, "pressure_pa"}, 0, count, has_history});
   sources_.push_back({first, !has_history, [this, index = samplers_.size()](double* out) {
                         const std::vector<lbm::FlowSample> samples = samplers_[index]();
-                        for (const lbm::FlowSample& sample : samples) out = put(out, sample.velocity, dimensions_);
+                        for (const lbm::FlowSample& sample : samples)
+                          out = put(out, sample.velocity, dimensions_);
                         for (const lbm::FlowSample& sample : samples) *out++ = sample.pressure;
                       }});
   samplers_.push_back(flow_.sampler(probe.points));
@@ -107,7 +117,8 @@ void FlowRecorder::sample(bool is_averaged, bool is_last) {
 }
 
 /// That of the component of the force which swings most.
-void FlowRecorder::report_frequency(Json& results, int force, const Reference& reference, double settled) const {
+void FlowRecorder::report_frequency(Json& results, int force, const Reference& reference,
+                                    double settled) const {
   Tone strongest{0, 0};
   double size = 0;
   for (int axis = 0; axis < dimensions_; ++axis) {
@@ -124,12 +135,13 @@ void FlowRecorder::report_frequency(Json& results, int force, const Reference& r
 
 void FlowRecorder::report_probe(Result& result, int index, const std::vector<std::string>& fields) const {
   const PointSet& probe = probes_[index];
-  Table& table = result.table("probes", {"probe", "x_m", "y_m", "z_m", "velocity_x_m_per_s", "velocity_y_m_per_s",
-                                         "velocity_z_m_per_s", "pressure_pa"});
+  Table& table = result.table("probes", {"probe", "x_m", "y_m", "z_m", "velocity_x_m_per_s",
+                                         "velocity_y_m_per_s", "velocity_z_m_per_s", "pressure_pa"});
   FieldArray velocities{"velocity_m_per_s", {}, 3}, pressures{"pressure_pa", {}};
   for (const auto& [velocity, pressure] : samplers_[index]()) {
     const Vec3 point = probe.points[pressures.values.size()];
-    table.rows.push_back({probe.name, point.x, point.y, point.z, velocity.x, velocity.y, velocity.z, pressure});
+    table.rows.push_back(
+        {probe.name, point.x, point.y, point.z, velocity.x, velocity.y, velocity.z, pressure});
     velocities.values.insert(velocities.values.end(), {velocity.x, velocity.y, velocity.z});
     pressures.values.push_back(pressure);
   }
@@ -138,7 +150,8 @@ void FlowRecorder::report_probe(Result& result, int index, const std::vector<std
     result.fields.push_back({"probe-" + probe.name, {}, std::move(piece)});
 }
 
-void FlowRecorder::report(Result& result, std::optional<double> settled, const std::vector<std::string>& fields) const {
+void FlowRecorder::report(Result& result, std::optional<double> settled,
+                          const std::vector<std::string>& fields) const {
   Json& results = result.results = {{"time_s", flow_.time()}};
   results.update(series_.results());
   results["kinetic_energy_j"] = {{"initial", first_energy_}, {"final", flow_.kinetic_energy()}};
@@ -149,7 +162,8 @@ void FlowRecorder::report(Result& result, std::optional<double> settled, const s
     const Reference& reference = references_[n];
     Json& obstacle = results["obstacles"][setup_.obstacles[n].name];
     if (settled) report_frequency(obstacle, forces_[n], reference, *settled);
-    obstacle["reference"] = {{"speed_m_per_s", reference.speed}, {"area_m2", reference.area}, {"length_m", reference.length}};
+    obstacle["reference"] = {
+        {"speed_m_per_s", reference.speed}, {"area_m2", reference.area}, {"length_m", reference.length}};
   }
   result.tables.push_back(series_.history("history", most_history_rows));
   for (int n = 0; n < count_of(probes_); ++n) report_probe(result, n, fields);

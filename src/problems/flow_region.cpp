@@ -10,14 +10,17 @@
 namespace fieldline {
 namespace {
 
-const PointKey min_key{{.name = "min",
-                        .unit = "m",
-                        .help = "Lowest corner. With two coordinates the flow is planar. A mesh or an image needs none."}};
+const PointKey min_key{
+    {.name = "min",
+     .unit = "m",
+     .help = "Lowest corner. With two coordinates the flow is planar. A mesh or an image needs none."}};
 const PointKey max_key{{.name = "max", .unit = "m", .help = "Highest corner."}};
 const NumberKey spacing_key{
     {.name = "spacing", .unit = "m", .range = {1e-12, 1e9}, .help = "Edge of a cell. An image has its own."}};
-const LabelsKey periodic_key{
-    {.name = "periodic", .fallback = "[]", .choices = {"x", "y", "z"}, .help = "Axes along which the flow repeats."}};
+const LabelsKey periodic_key{{.name = "periodic",
+                              .fallback = "[]",
+                              .choices = {"x", "y", "z"},
+                              .help = "Axes along which the flow repeats."}};
 const NumberKey depth_key{{.name = "depth",
                            .unit = "m",
                            .fallback = "1",
@@ -29,14 +32,17 @@ const TableKey domain_key{{.name = "domain",
 
 }  // namespace
 
-KeyList FlowRegion::keys() { return {&domain_key, &SurfaceInput::mesh_key, &SurfaceInput::group_key, &image_key}; }
+KeyList FlowRegion::keys() {
+  return {&domain_key, &SurfaceInput::mesh_key, &SurfaceInput::group_key, &image_key};
+}
 
 FlowRegion::FlowRegion(const Section& root, Warnings& warnings) {
   const Section domain = root[domain_key];
   if (root.has(image_key)) {
     for (const KeySpec* key : KeyList{&min_key, &max_key, &spacing_key})
       if (domain.has(*key)) domain.fail(key, "the image gives the grid; remove this key");
-    if (root.has(SurfaceInput::mesh_key)) root.fail(&image_key, "an image and a mesh exclude each other; keep one");
+    if (root.has(SurfaceInput::mesh_key))
+      root.fail(&image_key, "an image and a mesh exclude each other; keep one");
     grid = pores.emplace(read_pores(root, warnings)).grid;
   }
   domain.adopt_dimensions(min_key);
@@ -56,7 +62,8 @@ FlowRegion::FlowRegion(const Section& root, Warnings& warnings) {
     SurfaceMesh& mesh = surface.emplace(input.mesh_within(warnings, tolerance()));
     for (const std::string& warning : close_holes(mesh)) warnings.push_back(warning);
     with_place(input.place(), [&] { require_closed(mesh, "the surface around the fluid"); });
-    for (const Shell& shell : orient_shells(mesh)) volume_ += (shell.depth % 2 == 0 ? 1 : -1) * std::abs(shell.volume);
+    for (const Shell& shell : orient_shells(mesh))
+      volume_ += (shell.depth % 2 == 0 ? 1 : -1) * std::abs(shell.volume);
     box = bounding_box(mesh.vertices);
     is_clipped = domain.has(min_key) || domain.has(max_key);
   }
@@ -82,11 +89,14 @@ void FlowRegion::fit_periods(const Section& domain, Warnings& warnings) {
   bool is_fixed = false;
   for (int axis = 0; axis < dimensions; ++axis) {
     if (!grid.is_periodic[axis]) continue;
-    const double period = box.upper[axis] - box.lower[axis], cells = std::max(1.0, std::round(period / grid.spacing));
+    const double period = box.upper[axis] - box.lower[axis],
+                 cells = std::max(1.0, std::round(period / grid.spacing));
     if (!std::exchange(is_fixed, true)) grid.spacing = period / cells;
     if (std::abs(cells * grid.spacing / period - 1) > 1e-4)
-      domain.fail(&spacing_key, "the period along {} is {:.6g} cells of {:.6g} m; choose a spacing that divides every period",
-                  "xyz"[axis], period / grid.spacing, grid.spacing);
+      domain.fail(
+          &spacing_key,
+          "the period along {} is {:.6g} cells of {:.6g} m; choose a spacing that divides every period",
+          "xyz"[axis], period / grid.spacing, grid.spacing);
   }
   if (std::abs(grid.spacing / given - 1) > 1e-3)
     warnings.push_back(fmt::format("The spacing is {:.6g} m, so that it divides the period.", grid.spacing));
@@ -100,14 +110,16 @@ void FlowRegion::lay_grid(const Section& domain) {
     counts[axis] = std::round(cells);
     if (grid.is_periodic[axis]) continue;
     if (counts[axis] < 1)
-      domain.fail(&spacing_key, "the domain is {:.2g} cells wide along {}; lower the spacing", cells, "xyz"[axis]);
+      domain.fail(&spacing_key, "the domain is {:.2g} cells wide along {}; lower the spacing", cells,
+                  "xyz"[axis]);
     if (surface && !is_clipped)
       counts[axis] += 2;
     else if (std::abs(cells - counts[axis]) > 1e-3)
       face_distance[axis] += (cells - counts[axis]) / 2;
   }
   if (!(counts.x * counts.y * counts.z <= lbm::most_cells))
-    domain.fail(&spacing_key, "the grid has {:.3g} cells, past the limit of {:g} and of the memory; raise the spacing",
+    domain.fail(&spacing_key,
+                "the grid has {:.3g} cells, past the limit of {:g} and of the memory; raise the spacing",
                 counts.x * counts.y * counts.z, lbm::most_cells);
   grid.size = {static_cast<int>(counts.x), static_cast<int>(counts.y), static_cast<int>(counts.z)};
   grid.origin = box.center() - grid.spacing / 2 * counts;
@@ -115,16 +127,22 @@ void FlowRegion::lay_grid(const Section& domain) {
 
 void FlowRegion::adapt(SurfaceMesh& mesh) const {
   const Bounds own = bounding_box(mesh.vertices);
-  const bool misses_plane = dimensions == 2 && !(own.lower.z < -1e-3 * grid.spacing && own.upper.z > 1e-3 * grid.spacing);
+  const bool misses_plane =
+      dimensions == 2 && !(own.lower.z < -1e-3 * grid.spacing && own.upper.z > 1e-3 * grid.spacing);
   for (Vec3& vertex : mesh.vertices) vertex.z -= misses_plane ? own.center().z : 0;
   for (int face = 0; face < 2 * dimensions; ++face) {
     const int axis = face / 2;
-    const auto is_at = [&](Vec3 point, Vec3 end) { return std::abs(point[axis] - end[axis]) < 1e-3 * grid.spacing; };
+    const auto is_at = [&](Vec3 point, Vec3 end) {
+      return std::abs(point[axis] - end[axis]) < 1e-3 * grid.spacing;
+    };
     if (!grid.is_periodic[axis] || !is_at(own.lower, box.lower) || !is_at(own.upper, box.upper)) continue;
-    const auto is_on_face = [&](int vertex) { return is_at(mesh.vertices[vertex], face % 2 == 0 ? box.lower : box.upper); };
+    const auto is_on_face = [&](int vertex) {
+      return is_at(mesh.vertices[vertex], face % 2 == 0 ? box.lower : box.upper);
+    };
     std::vector<int> moved;
     for (const Triangle& triangle : mesh.triangles)
-      if (std::ranges::all_of(triangle, is_on_face)) moved.insert(moved.end(), triangle.begin(), triangle.end());
+      if (std::ranges::all_of(triangle, is_on_face))
+        moved.insert(moved.end(), triangle.begin(), triangle.end());
     sort_unique(moved);
     for (const int vertex : moved) mesh.vertices[vertex][axis] += (face % 2 == 0 ? -1 : 1) * grid.spacing;
   }

@@ -15,33 +15,43 @@ const TextKey label_key{{.name = "name", .help = "Name in the results. By defaul
 const TextKey type_key{{.name = "type",
                         .choices = {"wall", "slip", "velocity", "pressure", "outflow"},
                         .help = "An outflow is a pressure that lets sound leave."}};
-const VectorKey velocity_key{
-    {.name = "velocity", .unit = "m/s", .help = "Of the fluid, or of a wall along itself; in x, y, z and t."}};
-const ValueKey speed_key{
-    {.name = "speed", .unit = "m/s", .help = "In place of a velocity: the mean speed of an inflow along the normal."}};
-const ValueKey flow_rate_key{{.name = "flow_rate", .unit = "m^3/s", .help = "Or its flow into the domain, in t."}};
+const VectorKey velocity_key{{.name = "velocity",
+                              .unit = "m/s",
+                              .help = "Of the fluid, or of a wall along itself; in x, y, z and t."}};
+const ValueKey speed_key{{.name = "speed",
+                          .unit = "m/s",
+                          .help = "In place of a velocity: the mean speed of an inflow along the normal."}};
+const ValueKey flow_rate_key{
+    {.name = "flow_rate", .unit = "m^3/s", .help = "Or its flow into the domain, in t."}};
 const TextKey profile_key{{.name = "profile",
                            .fallback = "\"uniform\"",
                            .choices = {"uniform", "parabolic"},
                            .help = "Of a speed or a flow rate."}};
-const ValueKey pressure_key{
-    {.name = "pressure", .unit = "Pa", .fallback = "0", .help = "Of a pressure or an outflow; in x, y, z and t."}};
-const TablesKey boundary_key{
-    {.name = "boundary",
-     .members = {&label_key, &SurfaceInput::groups_key, &type_key, &velocity_key, &speed_key, &flow_rate_key,
-                 &profile_key, &pressure_key},
-     .help = "A condition on faces of the domain, xmin to zmax, or on groups of the mesh. What none names is a wall "
-             "at rest. A later entry replaces an earlier one."}};
+const ValueKey pressure_key{{.name = "pressure",
+                             .unit = "Pa",
+                             .fallback = "0",
+                             .help = "Of a pressure or an outflow; in x, y, z and t."}};
+const TablesKey boundary_key{{.name = "boundary",
+                              .members = {&label_key, &SurfaceInput::groups_key, &type_key, &velocity_key,
+                                          &speed_key, &flow_rate_key, &profile_key, &pressure_key},
+                              .help = "A condition on faces of the domain, xmin to zmax, or on groups of the "
+                                      "mesh. What none names is a wall "
+                                      "at rest. A later entry replaces an earlier one."}};
 
 const TextKey name_key{{.name = "name", .help = "Name in the results."}};
 const VectorKey surface_velocity_key{
-    {.name = "velocity", .unit = "m/s", .help = "Of its surface along itself, as of a wheel; in x, y, z and t."}};
-const NumberKey hole_key{{.name = "close_holes",
-                          .unit = "m",
-                          .range = {0},
-                          .help = "Holes up to this diameter are closed. By default those that are small beside their part."}};
-const NumberKey reference_speed_key{
-    {.name = "reference_speed", .unit = "m/s", .range = positive, .help = "For coefficients. By default the mean inflow."}};
+    {.name = "velocity",
+     .unit = "m/s",
+     .help = "Of its surface along itself, as of a wheel; in x, y, z and t."}};
+const NumberKey hole_key{
+    {.name = "close_holes",
+     .unit = "m",
+     .range = {0},
+     .help = "Holes up to this diameter are closed. By default those that are small beside their part."}};
+const NumberKey reference_speed_key{{.name = "reference_speed",
+                                     .unit = "m/s",
+                                     .range = positive,
+                                     .help = "For coefficients. By default the mean inflow."}};
 const NumberKey reference_area_key{{.name = "reference_area",
                                     .unit = "m^2",
                                     .range = positive,
@@ -61,8 +71,10 @@ const TablesKey obstacle_key{
 
 lbm::Quantity quantity_of(const Value& value) {
   if (value.variables().empty()) return value.real({});
-  return {[value](Vec3 place, double time) { return value.real({place, time}); }, value.depends_on_any("xyz"),
-          value.depends_on_any("t")};
+  return {[value](Vec3 place, double time) {
+            return value.real({place, time});
+          },
+          value.depends_on_any("xyz"), value.depends_on_any("t")};
 }
 
 /// The triangles of the surface and the faces of the box that an entry names.
@@ -82,12 +94,14 @@ Extent read_extent(const Section& entry, const FlowRegion& region) {
       return group.name == name || (group.number && std::to_string(*group.number) == name);
     };
     const auto face = std::ranges::find_if(cube.groups, is_named);
-    const bool is_face = face != cube.groups.end() &&
-                         (!region.surface || (region.is_clipped && std::ranges::none_of(region.surface->groups, is_named)));
+    const bool is_face =
+        face != cube.groups.end() &&
+        (!region.surface || (region.is_clipped && std::ranges::none_of(region.surface->groups, is_named)));
     if (is_face) {
       extent.faces.push_back(face->number.value_or(0) - 1);
       if (!region.has_face(extent.faces.back()))
-        entry.fail(&SurfaceInput::groups_key, "the domain has no face {}: that axis is {}; remove it", face->name,
+        entry.fail(&SurfaceInput::groups_key, "the domain has no face {}: that axis is {}; remove it",
+                   face->name,
                    extent.faces.back() < 2 * region.dimensions ? "periodic" : "not part of a planar flow");
       continue;
     }
@@ -108,14 +122,16 @@ class Reader {
   }
 
   void read_boundaries(const std::vector<Section>& entries, bool is_steady) {
-    const bool has_inlet = std::ranges::any_of(entries, [](const Section& e) { return e[type_key] == "velocity"; });
+    const bool has_inlet =
+        std::ranges::any_of(entries, [](const Section& e) { return e[type_key] == "velocity"; });
     for (const Section& entry : entries) {
       const std::vector<std::string> groups = entry[SurfaceInput::groups_key];
       const std::string name = entry.optional(label_key).value_or(groups.empty() ? "all" : join(groups, "+"));
       if (std::ranges::count(setup_.boundaries, name, &FlowBoundary::name) > 0)
         entry.fail(nullptr, "an earlier boundary is also called '{}'; remove one, or give each a name", name);
-      Condition condition = std::array{Condition::wall, Condition::slip, Condition::velocity, Condition::pressure,
-                                       Condition::outflow}[read_choice<int>(entry, type_key)];
+      Condition condition =
+          std::array{Condition::wall, Condition::slip, Condition::velocity, Condition::pressure,
+                     Condition::outflow}[read_choice<int>(entry, type_key)];
       // Both have the same steady state, but sound between an inlet and a fixed pressure takes long to die.
       if (condition == Condition::pressure && is_steady && has_inlet) condition = Condition::outflow;
       setup_.boundaries.push_back({name, count_of(drives_)});
@@ -149,9 +165,10 @@ class Reader {
       cells += filled;
       setup_.obstacles.push_back({name, std::move(mesh), bounds, center, entry.optional(reference_speed_key),
                                   entry.optional(reference_area_key), entry.optional(reference_length_key),
-                                  count_of(drives_)});
+                                  !entry.has(surface_velocity_key), count_of(drives_)});
       drives_.push_back({entry.place()});
-      if (entry.has(surface_velocity_key)) drives_.back().velocity = read_quantity(entry, surface_velocity_key);
+      if (entry.has(surface_velocity_key))
+        drives_.back().velocity = read_quantity(entry, surface_velocity_key);
     }
     return cells;
   }
@@ -170,10 +187,12 @@ class Reader {
     std::ranges::stable_sort(faces, {}, [&](int face) { return -face_patches[face]; });
     for (const int face : faces)
       if (region_.has_face(face))
-        builder.set_face(face, face_patches[face],
-                         region_.face_distance[face / 2] + (region_.surface && face_patches[face] == 0 ? 1e-3 : 0));
+        builder.set_face(
+            face, face_patches[face],
+            region_.face_distance[face / 2] + (region_.surface && face_patches[face] == 0 ? 1e-3 : 0));
     if (region_.surface) builder.keep_inside(*region_.surface, triangle_patches);
-    for (const FlowObstacle& obstacle : setup_.obstacles) builder.add_obstacle(obstacle.mesh, builder.add_patch(Condition::wall));
+    for (const FlowObstacle& obstacle : setup_.obstacles)
+      builder.add_obstacle(obstacle.mesh, builder.add_patch(Condition::wall));
     lbm::Domain domain = std::move(builder).finish();
     domain.seals_diagonals = region_.pores.has_value();
     return domain;
@@ -188,17 +207,19 @@ class Reader {
       const lbm::Patch& patch = patches[obstacle.patch];
       const Bounds whole = bounding_box(obstacle.mesh.vertices);
       if (patch.count() == 0)
-        obstacles[n].fail(nullptr,
-                          "the obstacle, from {} to {} m, meets no fluid cell of the domain from {} to {} m; check its "
-                          "place and unit, or lower the spacing",
-                          format_point(whole.lower), format_point(whole.upper), format_point(region_.box.lower),
-                          format_point(region_.box.upper));
+        obstacles[n].fail(
+            nullptr,
+            "the obstacle, from {} to {} m, meets no fluid cell of the domain from {} to {} m; check its "
+            "place and unit, or lower the spacing",
+            format_point(whole.lower), format_point(whole.upper), format_point(region_.box.lower),
+            format_point(region_.box.upper));
       const Vec3 extent = obstacle.bounds.upper - obstacle.bounds.lower;
       std::array<double, 3> sides{extent.x, extent.y, extent.z};
       std::ranges::sort(sides);
       if (const double cells = sides[region_.dimensions == 2 ? 2 : 1] / region_.grid.spacing; cells < 5)
         warnings_.push_back(fmt::format(
-            "The obstacle '{}' is only {:.2g} cells across, so its force is rough. Lower the spacing.", obstacle.name, cells));
+            "The obstacle '{}' is only {:.2g} cells across, so its force is rough. Lower the spacing.",
+            obstacle.name, cells));
     }
   }
 
@@ -212,14 +233,16 @@ class Reader {
   static lbm::Drive read_drive(const Section& entry, Condition condition) {
     lbm::Drive drive{entry.place()};
     const bool is_inlet = condition == Condition::velocity;
-    const KeySpec* const given = is_inlet ? entry.one_of({&velocity_key, &speed_key, &flow_rate_key}) : nullptr;
+    const KeySpec* const given =
+        is_inlet ? entry.one_of({&velocity_key, &speed_key, &flow_rate_key}) : nullptr;
     const KeyList allowed = is_inlet                         ? KeyList{given}
                             : condition == Condition::wall   ? KeyList{&velocity_key}
                             : lbm::gives_pressure(condition) ? KeyList{&pressure_key}
                                                              : KeyList{};
     for (const KeySpec* key : KeyList{&velocity_key, &speed_key, &flow_rate_key, &pressure_key})
       if (entry.has(*key) && std::ranges::count(allowed, key) == 0)
-        entry.fail(key, "a boundary of the type \"{}\" takes no {}; remove it, or change the type", entry[type_key], key->name);
+        entry.fail(key, "a boundary of the type \"{}\" takes no {}; remove it, or change the type",
+                   entry[type_key], key->name);
     if (entry.has(velocity_key)) drive.velocity = read_quantity(entry, velocity_key);
     if (given == &speed_key) drive.inflow = read_quantity(entry, speed_key);
     if (lbm::gives_pressure(condition)) drive.pressure = read_quantity(entry, pressure_key);
@@ -229,8 +252,10 @@ class Reader {
   void complete_boundary(const Entry& entry, const lbm::Patch& patch) {
     const Section& section = entry.section;
     if (patch.count() == 0)
-      section.fail(nullptr, "the boundary meets no fluid cell: it is covered by a solid or by a later boundary, lies on "
-                            "a periodic face, or is smaller than a cell");
+      section.fail(
+          nullptr,
+          "the boundary meets no fluid cell: it is covered by a solid or by a later boundary, lies on "
+          "a periodic face, or is smaller than a cell");
     for (int link = 0; entry.condition == Condition::slip && link < patch.count(); ++link)
       if (!patch.crossing(link).normal_axis())
         section.fail(&type_key, "slip needs flat faces across x, y or z, but the surface is oblique at {}",
@@ -238,9 +263,11 @@ class Reader {
     for (const int face : entry.extent.faces)
       if (const double shift = 0.5 - region_.face_distance[face / 2];
           entry.condition != Condition::wall && std::abs(shift) > 2e-3 * region_.grid.size[face / 2])
-        warnings_.push_back(fmt::format(
-            "The spacing does not divide the domain along {}, so the boundary '{}' acts {:.2g} cells {} its place.",
-            "xyz"[face / 2], setup_.boundaries[patch.index - 1].name, std::abs(shift), shift > 0 ? "outside" : "inside"));
+        warnings_.push_back(
+            fmt::format("The spacing does not divide the domain along {}, so the boundary '{}' acts {:.2g} "
+                        "cells {} its place.",
+                        "xyz"[face / 2], setup_.boundaries[patch.index - 1].name, std::abs(shift),
+                        shift > 0 ? "outside" : "inside"));
     if (entry.condition == Condition::velocity && !section.has(velocity_key)) shape_inflow(entry, patch);
   }
 
@@ -249,20 +276,25 @@ class Reader {
     lbm::Drive& drive = drives_[patch.index];
     const bool is_parabolic = entry.section[profile_key] == "parabolic";
     if (drive.inflow.varies_in_space) {
-      if (is_parabolic) entry.section.fail(&profile_key, "the speed has a profile of its own; remove one of the two");
+      if (is_parabolic)
+        entry.section.fail(&profile_key, "the speed has a profile of its own; remove one of the two");
       return;
     }
     const bool is_meshed = entry.extent.faces.empty() && region_.dimensions == 3;
-    const bool is_whole = is_meshed && !region_.is_clipped && std::ranges::count(region_.grid.is_periodic, true) == 0;
-    const SurfaceMesh opening = is_meshed ? submesh(region_.surface.value(), entry.extent.triangles) : SurfaceMesh();
+    const bool is_whole =
+        is_meshed && !region_.is_clipped && std::ranges::count(region_.grid.is_periodic, true) == 0;
+    const SurfaceMesh opening =
+        is_meshed ? submesh(region_.surface.value(), entry.extent.triangles) : SurfaceMesh();
     const bool has_true_area = is_whole && std::abs(area(opening) / patch.total_area - 1) < 0.2;
     drive.flow_rate = drive.inflow;
     drive.flow_rate->at = [speed = drive.inflow.at, size = has_true_area ? area(opening) : patch.total_area](
                               Vec3 place, double time) { return size * speed(place, time); };
-    if (entry.section.has(flow_rate_key)) drive.flow_rate = quantity_of(entry.section.value(flow_rate_key, "t"));
+    if (entry.section.has(flow_rate_key))
+      drive.flow_rate = quantity_of(entry.section.value(flow_rate_key, "t"));
     drive.inflow = 1;
     if (!is_parabolic) return;
-    if (entry.extent.faces.size() > 1) entry.section.fail(&profile_key, "a parabola needs one face; give each its own boundary");
+    if (entry.extent.faces.size() > 1)
+      entry.section.fail(&profile_key, "a parabola needs one face; give each its own boundary");
     std::vector<Vec3> places(patch.count());
     for (int link = 0; link < patch.count(); ++link) places[link] = patch.place(link);
     const bool is_flat_box = !is_meshed || std::ranges::count(region_.grid.is_periodic, true) > 0;
@@ -302,8 +334,8 @@ lbm::VectorQuantity read_quantity(const Section& section, const VectorKey& key, 
 
 KeyList FlowSetup::keys() { return {&boundary_key, &obstacle_key}; }
 
-FlowSetup::FlowSetup(const Section& root, const FlowRegion& region, const lbm::VelocitySet& velocities, bool is_steady,
-                     const std::function<void(double)>& require_room, Warnings& warnings) {
+FlowSetup::FlowSetup(const Section& root, const FlowRegion& region, const lbm::VelocitySet& velocities,
+                     bool is_steady, const std::function<void(double)>& require_room, Warnings& warnings) {
   Reader reader(region, *this, warnings);
   reader.read_boundaries(root[boundary_key], is_steady);
   require_room(std::max(0.0, region.least_fluid_cells() - reader.read_obstacles(root[obstacle_key])));

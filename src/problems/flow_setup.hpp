@@ -9,7 +9,8 @@ namespace fieldline {
 
 /// Of x, y, z and, with `in_time`, of t.
 [[nodiscard]] lbm::Quantity read_quantity(const Section& section, const ValueKey& key, bool in_time = true);
-[[nodiscard]] lbm::VectorQuantity read_quantity(const Section& section, const VectorKey& key, bool in_time = true);
+[[nodiscard]] lbm::VectorQuantity read_quantity(const Section& section, const VectorKey& key,
+                                                bool in_time = true);
 
 struct FlowBoundary {
   std::string name;
@@ -22,6 +23,7 @@ struct FlowObstacle {
   Bounds bounds;  ///< of its part within the domain
   Vec3 torque_center;
   std::optional<double> reference_speed, reference_area, reference_length;
+  bool is_at_rest = true;
   int patch = 0;
 };
 

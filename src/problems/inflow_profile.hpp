@@ -8,8 +8,8 @@ namespace fieldline {
 
 /// A parabola across `bounds` along each axis that it extends along and that is not periodic.
 [[nodiscard]] lbm::Quantity parabola_over(const Bounds& bounds, const VoxelGrid& grid);
-/// A parabola in the distance from the rim of some triangles, whose top is at the farthest of `places`. On a disc
-/// this is Poiseuille's profile.
+/// A parabola in the distance from the rim of some triangles, whose top is at the farthest of `places`. On a
+/// disc this is Poiseuille's profile.
 [[nodiscard]] lbm::Quantity parabola_over(const SurfaceMesh& opening, std::span<const Vec3> places);
 
 }  // namespace fieldline

@@ -10,7 +10,8 @@ GridPiece lattice_piece(const Voxels& fluid, const std::vector<std::string>& wan
   for (const std::string_view name : {"pressure_pa", "velocity_m_per_s", "alpha", "entropy"}) {
     const int components = name.starts_with("velocity") ? 3 : 1;
     const bool is_wanted = std::ranges::count(wanted, name.substr(0, name.find('_'))) > 0;
-    if (is_wanted) piece.arrays.push_back({std::string(name), components, static_cast<int>(size_of(precision))});
+    if (is_wanted)
+      piece.arrays.push_back({std::string(name), components, static_cast<int>(size_of(precision))});
     for (int n = 0; n < components; ++n, ++column)
       if (is_wanted) columns.push_back(column);
   }

@@ -18,7 +18,8 @@ const TextKey LatticeKeys::streaming{{.name = "streaming",
 const TextKey LatticeKeys::addressing{
     {.name = "addressing",
      .choices = choices_of(lbm::addressing_names),
-     .help = "Indirect addressing stores fluid cells only. By default the faster one for the fluid fraction."}};
+     .help =
+         "Indirect addressing stores fluid cells only. By default the faster one for the fluid fraction."}};
 
 std::array<bool, 3> read_axes(const Section& section, const LabelsKey& key) {
   std::array<bool, 3> is_listed{};

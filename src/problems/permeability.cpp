@@ -12,38 +12,47 @@ constexpr double millidarcy = 9.869233e-16;
 /// Of the fields that are written: water, under a gradient of a bar per metre.
 constexpr double shown_viscosity = 1e-3, shown_gradient = 1e5;
 
-const LabelsKey axes_key{
-    {.name = "axes", .choices = {"x", "y", "z"}, .help = "Directions of flow, one run each. By default all."}};
+const LabelsKey axes_key{{.name = "axes",
+                          .choices = {"x", "y", "z"},
+                          .help = "Directions of flow, one run each. By default all."}};
 const LabelsKey periodic_key{
     {.name = "periodic",
      .fallback = "[]",
      .choices = {"x", "y", "z"},
-     .help = "Axes along which the sample repeats. The faces of the others have a pressure where the flow runs "
-             "along them, and are otherwise sealed."}};
+     .help =
+         "Axes along which the sample repeats. The faces of the others have a pressure where the flow runs "
+         "along them, and are otherwise sealed."}};
 const NumberKey tolerance_key{{.name = "tolerance",
                                .fallback = "1e-3",
                                .range = {1e-12, 0.1},
                                .help = "Relative error that the iteration may leave in the permeability."}};
-const IntegerKey most_steps_key{
-    {.name = "max_steps", .fallback = "1000000", .range = {1}, .help = "For each axis. The run fails beyond them."}};
-const TableKey solver_key{{.name = "solver", .members = {&tolerance_key, &most_steps_key}, .help = "The iteration."}};
-const NumberKey relaxation_key{{.name = "relaxation_time",
-                                .range = {0.501, 20},
-                                .help = "In steps. It changes their number, not the result. By default it suits the pores."}};
-const TableKey lattice_key{
-    {.name = "lattice",
-     .members = {&LatticeKeys::velocities, &LatticeKeys::streaming, &LatticeKeys::addressing, &relaxation_key},
-     .help = "The method. Its defaults suit the case."}};
-const LabelsKey fields_key{{.name = "fields",
-                            .fallback = "[]",
-                            .choices = {"velocity", "pressure"},
-                            .help = "Arrays for VTK, for a viscosity of 1 mPa s and a gradient of 1e5 Pa/m."}};
+const IntegerKey most_steps_key{{.name = "max_steps",
+                                 .fallback = "1000000",
+                                 .range = {1},
+                                 .help = "For each axis. The run fails beyond them."}};
+const TableKey solver_key{
+    {.name = "solver", .members = {&tolerance_key, &most_steps_key}, .help = "The iteration."}};
+const NumberKey relaxation_key{
+    {.name = "relaxation_time",
+     .range = {0.501, 20},
+     .help = "In steps. It changes their number, not the result. By default it suits the pores."}};
+const TableKey lattice_key{{.name = "lattice",
+                            .members = {&LatticeKeys::velocities, &LatticeKeys::streaming,
+                                        &LatticeKeys::addressing, &relaxation_key},
+                            .help = "The method. Its defaults suit the case."}};
+const LabelsKey fields_key{
+    {.name = "fields",
+     .fallback = "[]",
+     .choices = {"velocity", "pressure"},
+     .help = "Arrays for VTK, for a viscosity of 1 mPa s and a gradient of 1e5 Pa/m."}};
 const TableKey output_key{{.name = "output", .members = {&fields_key}, .help = "Files."}};
 
 class PermeabilityJob final : public Job {
  public:
   PermeabilityJob(const Section& root, Device device, Warnings& warnings)
-      : device_(std::move(device)), pores_(read_pores(root, warnings)), fields_(root[output_key][fields_key]) {
+      : device_(std::move(device)),
+        pores_(read_pores(root, warnings)),
+        fields_(root[output_key][fields_key]) {
     const Section lattice = root[lattice_key], solver = root[solver_key];
     options_ = {read_velocities(lattice), read_scheme(root, lattice, device_), solver[tolerance_key],
                 solver[most_steps_key], lattice.optional(relaxation_key)};
@@ -53,18 +62,21 @@ class PermeabilityJob final : public Job {
       const Voxels connected = keep_percolating(pores_, axis);
       connected_[axis] = count_open(connected);
       if (connected_[axis] == 0)
-        warnings.push_back(fmt::format("No pores connect {} along {}, so that permeability is zero.",
-                                       pores_.grid.is_periodic[axis] ? "from period to period" : "the two faces",
-                                       "xyz"[axis]));
+        warnings.push_back(fmt::format(
+            "No pores connect {} along {}, so that permeability is zero.",
+            pores_.grid.is_periodic[axis] ? "from period to period" : "the two faces", "xyz"[axis]));
     }
     if (count_open(pores_) == pores_.grid.cell_count())
       root.fail(&image_key, "every voxel is a pore; check image.pore and the crop");
-    require_memory(device_, footprint(), 2.0 * static_cast<double>(pores_.grid.cell_count()), "Give image.crop");
+    require_memory(device_, footprint(), 2.0 * static_cast<double>(pores_.grid.cell_count()),
+                   "Give image.crop");
   }
 
   [[nodiscard]] Plan plan() const override {
     const std::int64_t cells = std::ranges::max(connected_);
-    return {cells, cells * options_.velocities.count(), footprint().bytes,
+    return {cells,
+            cells * options_.velocities.count(),
+            footprint().bytes,
             {{"voxels", pores_.grid.size}, {"porosity", share_of(count_open(pores_))}}};
   }
 
@@ -78,7 +90,8 @@ class PermeabilityJob final : public Job {
     for (int n = 0; n < count_of(axes_); ++n) {
       const int axis = axes_[n];
       result.results["connected_porosity"][name_of(axis)] = share_of(connected_[axis]);
-      const Progress part = progress.part(1.0 * n / count_of(axes_), (n + 1.0) / count_of(axes_), "along " + name_of(axis));
+      const Progress part =
+          progress.part(1.0 * n / count_of(axes_), (n + 1.0) / count_of(axes_), "along " + name_of(axis));
       if (connected_[axis] > 0) columns[axis] = run_axis(axis, result, part);
     }
     report_tensor(result, columns);
@@ -115,11 +128,17 @@ class PermeabilityJob final : public Job {
     result.method["relaxation_time"][name_of(axis)] = flow.relaxation().time();
     result.results["tortuosity"][name_of(axis)] = flow.tortuosity();
     if (flow.pore_width() < 3)
-      result.warn(fmt::format("The pores are only about {:.2g} voxels wide, so the permeability may be off by 20 % or "
-                              "more. A finer scan would resolve them.", flow.pore_width()));
-    const auto read = [&](int first, int count, bool) { return flow.read_rows(first, count, shown_gradient, shown_viscosity); };
+      result.warn(fmt::format(
+          "The pores are only about {:.2g} voxels wide, so the permeability may be off by 20 % or "
+          "more. A finer scan would resolve them.",
+          flow.pore_width()));
+    const auto read = [&](int first, int count, bool) {
+      return flow.read_rows(first, count, shown_gradient, shown_viscosity);
+    };
     if (!fields_.empty())
-      result.add({"flow-" + name_of(axis), {}, lattice_piece(flow.solver().domain().fluid, fields_, result.precision, read)});
+      result.add({"flow-" + name_of(axis),
+                  {},
+                  lattice_piece(flow.solver().domain().fluid, fields_, result.precision, read)});
     return flow.permeability();
   }
 
@@ -130,7 +149,9 @@ class PermeabilityJob final : public Job {
     Table& table = result.table("permeability", {"component", "permeability_m2", "permeability_millidarcy"});
     for (int i = 0; i < 3; ++i)
       for (int j = 0; j < 3; ++j) {
-        if (!(was_run(i) || was_run(j)) || (i != j && !(pores_.grid.is_periodic[i] && pores_.grid.is_periodic[j]))) continue;
+        if (!(was_run(i) || was_run(j)) ||
+            (i != j && !(pores_.grid.is_periodic[i] && pores_.grid.is_periodic[j])))
+          continue;
         const double value = is_blocked(i) || is_blocked(j) ? 0 : was_run(j) ? columns[j][i] : columns[i][j];
         const std::string name = name_of(i) + name_of(j);
         result.results["permeability_m2"][name] = value;
@@ -154,9 +175,11 @@ std::unique_ptr<Job> prepare(const Section& root, const Device& device, Warnings
 }  // namespace
 
 Problem permeability_problem() {
-  return {"permeability", "Permeability, porosity and tortuosity of a scanned porous sample.",
-          {&axes_key, &periodic_key, &LatticeKeys::precision, &image_key, &solver_key, &lattice_key, &output_key},
-          prepare};
+  return {
+      "permeability",
+      "Permeability, porosity and tortuosity of a scanned porous sample.",
+      {&axes_key, &periodic_key, &LatticeKeys::precision, &image_key, &solver_key, &lattice_key, &output_key},
+      prepare};
 }
 
 }  // namespace fieldline

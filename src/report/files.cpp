@@ -29,7 +29,8 @@ std::vector<std::string> listed_files(const fs::path& folder, const char* list) 
   std::ifstream file(folder / list);
   std::error_code ignored;
   for (std::string name; std::getline(file, name);)
-    if (fs::path(name).filename() == name && fs::is_regular_file(folder / name, ignored) && seen.insert(name).second)
+    if (fs::path(name).filename() == name && fs::is_regular_file(folder / name, ignored) &&
+        seen.insert(name).second)
       names.push_back(name);
   if (file.is_open()) names.emplace_back(list);
   return names;
@@ -190,8 +191,8 @@ double ResultWriter::seconds() const { return state_->seconds; }
 void ResultWriter::add(const GridField& field) {
   const Stopwatch watch;
   if (field.step)
-    for (auto& entries = state_->series[field.name].entries; !entries.empty() && entries.back().step >= *field.step;
-         entries.pop_back())
+    for (auto& entries = state_->series[field.name].entries;
+         !entries.empty() && entries.back().step >= *field.step; entries.pop_back())
       state_->writer.remove(entries.back().file);
   state_->add_field(field.name, field.step, "vti", [&](std::ostream& file) { write_vti(file, field.piece); });
   if (field.step) state_->write_collection(field.name);
@@ -206,7 +207,8 @@ Warnings ResultWriter::finish(const Result& result, const RunRecord& record) {
     writer.add("resolved", "toml", record.resolved_case);
     for (const Table& table : result.tables) writer.add(table.name, "csv", format_csv(table));
     for (const Field& field : result.fields)
-      state_->add_field(field.name, field.step, "vtu", [&](std::ostream& file) { file << format_vtu(field.piece); });
+      state_->add_field(field.name, field.step, "vtu",
+                        [&](std::ostream& file) { file << format_vtu(field.piece); });
     for (const auto& [name, series] : state_->series)
       if (series.collection.empty()) state_->write_collection(name);
 

@@ -44,7 +44,8 @@ TEST(Voxeliser, VerticesEdgesAndFacesOnCentresLeaveNoStreaksOrLeaks) {
       ASSERT_EQ(domain.fluid.is_open(cell), size > 5) << is_box << ' ' << n;
       // Otherwise the link's force would be missing from the obstacle's.
       for (int i = 1; size == 6 && i < 27; ++i)
-        ASSERT_TRUE(domain.fluid.is_open(cell + domain.velocities[i]) || domain.crossing_of(cell, i) != nullptr)
+        ASSERT_TRUE(domain.fluid.is_open(cell + domain.velocities[i]) ||
+                    domain.crossing_of(cell, i) != nullptr)
             << is_box << ' ' << n << ' ' << i;
     }
   }
@@ -54,11 +55,14 @@ TEST(Voxeliser, NoLinkPassesATiltedSheet) {
   std::mt19937 random(1);
   std::normal_distribution<double> any;
   for (int round = 0; round < 5; ++round) {
-    const Placement placement{normalized({any(random), any(random), any(random)}), any(random), {}, {0.1, 0.2, 0.3}};
+    const Placement placement{
+        normalized({any(random), any(random), any(random)}), any(random), {}, {0.1, 0.2, 0.3}};
     SurfaceMesh sheet = mesh_shape(Box{{-20, -20, 0}, {20, 20, 0}}, 7);
     for (Vec3& vertex : sheet.vertices) vertex = placement.apply(vertex);
     const Domain domain = around(sheet, 19);
-    const auto is_above = [&](const Index3& cell) { return placement.undo(domain.grid().center_of(cell)).z > 0; };
+    const auto is_above = [&](const Index3& cell) {
+      return placement.undo(domain.grid().center_of(cell)).z > 0;
+    };
     for (std::int64_t n = 0; n < domain.grid().cell_count(); ++n)
       for (int i = 1; i < 19; ++i) {
         const Index3 cell = domain.grid().cell_at(n), other = cell + domain.velocities[i];
@@ -105,7 +109,8 @@ TEST(Percolation, IsThatOfAFloodFromBothFaces) {
         if (!pores.is_open(cell) || wet.is_open(cell)) return;
         const Index3 inside = pores.grid.wrapped(cell).value_or(cell);
         wet.open[pores.grid.index_of(inside)] = 1;
-        for (const Index3 step : {Index3{1, 0, 0}, {0, 1, 0}, {0, 0, 1}}) self(self, inside + step), self(self, inside - step);
+        for (const Index3 step : {Index3{1, 0, 0}, {0, 1, 0}, {0, 0, 1}})
+          self(self, inside + step), self(self, inside - step);
       };
       for (std::int64_t n = 0; n < pores.grid.cell_count(); ++n)
         if (pores.grid.cell_at(n)[axis] == face) enter(enter, pores.grid.cell_at(n));
@@ -127,7 +132,8 @@ TEST(Percolation, APeriodicClusterMustMeetItsOwnImage) {
 
 TEST(Spectrum, FindsAToneBetweenBins) {
   std::vector<double> samples(200);
-  for (int n = 0; n < 200; ++n) samples[n] = 5 + 2 * std::sin(2 * pi * 0.0317 * n) + std::cos(2 * pi * 0.09 * n);
+  for (int n = 0; n < 200; ++n)
+    samples[n] = 5 + 2 * std::sin(2 * pi * 0.0317 * n) + std::cos(2 * pi * 0.09 * n);
   const Tone tone = dominant_tone(samples).value_or(Tone{});
   EXPECT_NEAR(tone.frequency, 0.0317, 1e-5);
   EXPECT_NEAR(tone.amplitude, 2, 0.03);

@@ -14,7 +14,9 @@ namespace {
 
 FIELDLINE_DEVICE_SUITE(Lattice);
 
-std::vector<double> fields_of(const Solver& solver) { return solver.read_rows(0, solver.domain().grid().row_count()); }
+std::vector<double> fields_of(const Solver& solver) {
+  return solver.read_rows(0, solver.domain().grid().row_count());
+}
 
 double largest_difference(const std::vector<double>& a, const std::vector<double>& b) {
   double most = 0;
@@ -26,14 +28,17 @@ double largest_difference(const std::vector<double>& a, const std::vector<double
 void stir(Solver& solver) {
   solver.set_cells([is_planar = solver.domain().velocities.dimensions() == 2](const Index3& cell) {
     const double phase = 0.9 * cell[0] + 1.7 * cell[1] + 0.6 * cell[2];
-    return CellState{0.01 * std::cos(phase), {0.02 + 0.02 * std::sin(phase), 0.01 * std::cos(2 * phase), is_planar ? 0 : 0.01}};
+    return CellState{0.01 * std::cos(phase),
+                     {0.02 + 0.02 * std::sin(phase), 0.01 * std::cos(2 * phase), is_planar ? 0 : 0.01}};
   });
 }
 
 /// Has every kind of link: an inlet, an outflow, slip, a moving wall off the half-way place, and a sphere.
-Solver make_channel(const Device& device, int q, const Scheme& scheme, const Relaxation& relaxation = {0.05}) {
+Solver make_channel(const Device& device, int q, const Scheme& scheme,
+                    const Relaxation& relaxation = {0.05}) {
   const bool is_planar = q == 9;
-  const VoxelGrid grid{{53, 22, is_planar ? 1 : 14}, 1, {0, 0, is_planar ? -0.5 : -2}, {false, false, !is_planar}};
+  const VoxelGrid grid{
+      {53, 22, is_planar ? 1 : 14}, 1, {0, 0, is_planar ? -0.5 : -2}, {false, false, !is_planar}};
   DomainBuilder builder(VelocitySet(q), {grid, true});
   builder.set_face(0, builder.add_patch(Condition::velocity));
   builder.set_face(1, builder.add_patch(Condition::outflow));
@@ -47,7 +52,8 @@ Solver make_channel(const Device& device, int q, const Scheme& scheme, const Rel
   const std::vector<std::vector<int>> crossings = domain->crossings_by_patch();
   for (const int patch : {1, 4}) {
     std::vector<double> values;
-    for (const int n : crossings[patch]) values.push_back(-0.03 * domain->velocities[domain->crossings[n].direction][0]);
+    for (const int n : crossings[patch])
+      values.push_back(-0.03 * domain->velocities[domain->crossings[n].direction][0]);
     solver.set_patch_shape(patch, values);
     solver.aim_patch(patch, {});
   }
@@ -55,7 +61,8 @@ Solver make_channel(const Device& device, int q, const Scheme& scheme, const Rel
   return solver;
 }
 
-std::vector<double> run_channel(const Device& device, int q, const Scheme& scheme, const Relaxation& relaxation = {0.05}) {
+std::vector<double> run_channel(const Device& device, int q, const Scheme& scheme,
+                                const Relaxation& relaxation = {0.05}) {
   Solver solver = make_channel(device, q, scheme, relaxation);
   solver.advance(3);
   solver.advance(12);
@@ -70,20 +77,23 @@ TEST(VelocitySets, HaveTheMomentsOfAGaussianToFourthOrder) {
       for (int i = 0; i < q; ++i) sum += set.weight(i) * std::pow(set[i][0], x) * std::pow(set[i][1], y);
       return sum;
     };
-    EXPECT_THAT((std::array{moment(0, 0), moment(1, 0), moment(1, 1), moment(0, 2), moment(2, 2), moment(4, 0)}),
-                testing::Pointwise(testing::DoubleNear(1e-13), {1.0, 0.0, 0.0, 1.0 / 3, 1.0 / 9, 1.0 / 3}));
+    EXPECT_THAT(
+        (std::array{moment(0, 0), moment(1, 0), moment(1, 1), moment(0, 2), moment(2, 2), moment(4, 0)}),
+        testing::Pointwise(testing::DoubleNear(1e-13), {1.0, 0.0, 0.0, 1.0 / 3, 1.0 / 9, 1.0 / 3}));
   }
   EXPECT_ERROR(VelocitySet(13), InputError, "9, 15, 19 or 27");
 }
 
 TEST_P(Lattice, StreamingPatternsAndAddressingModesAgree) {
-  for (const auto& [q, storage, tolerance] : {std::tuple{9, Storage::float64, 1e-15}, {19, Storage::float32, 1e-7}}) {
+  for (const auto& [q, storage, tolerance] :
+       {std::tuple{9, Storage::float64, 1e-15}, {19, Storage::float32, 1e-7}}) {
     const std::vector<double> plain =
         run_channel(Device::open("cpu"), q, {storage, Streaming::two_lattices, Addressing::dense});
     EXPECT_GT(std::ranges::max(plain), 0.02);
     for (const Streaming streaming : {Streaming::in_place, Streaming::two_lattices})
       for (const Addressing addressing : {Addressing::dense, Addressing::indirect})
-        EXPECT_LT(largest_difference(run_channel(device(), q, {storage, streaming, addressing}), plain), tolerance)
+        EXPECT_LT(largest_difference(run_channel(device(), q, {storage, streaming, addressing}), plain),
+                  tolerance)
             << q << ' ' << static_cast<int>(streaming) << ' ' << static_cast<int>(addressing);
   }
 }
@@ -92,25 +102,28 @@ TEST(CpuLattice, MergedStepsAreThoseOfTwoLatticesForEverySetAndStorage) {
   const Device cpu = Device::open("cpu");
   for (const int q : {9, 15, 19, 27})
     for (const Storage storage : {Storage::float16, Storage::float32, Storage::float64})
-      EXPECT_EQ(largest_difference(run_channel(cpu, q, {storage, Streaming::in_place, Addressing::dense}),
-                                   run_channel(cpu, q, {storage, Streaming::two_lattices, Addressing::indirect})),
-                0)
+      EXPECT_EQ(
+          largest_difference(run_channel(cpu, q, {storage, Streaming::in_place, Addressing::dense}),
+                             run_channel(cpu, q, {storage, Streaming::two_lattices, Addressing::indirect})),
+          0)
           << q << ' ' << static_cast<int>(storage);
 }
 
 TEST_P(Lattice, SixteenBitsKeepThreeDigits) {
-  const double difference =
-      largest_difference(run_channel(device(), 19, {Storage::float16}), run_channel(device(), 19, {Storage::float32}));
+  const double difference = largest_difference(run_channel(device(), 19, {Storage::float16}),
+                                               run_channel(device(), 19, {Storage::float32}));
   EXPECT_THAT(difference, testing::AllOf(testing::Gt(1e-6), testing::Lt(1e-4)));
 }
 
 TEST_P(Lattice, EveryCollisionConservesMassAndGainsTheMomentumOfItsForce) {
   const VoxelGrid grid{{20, 6, 1}, 1, {}, {true, true, false}};
   const auto domain = std::make_shared<const Domain>(Domain{VelocitySet(9), {grid, true}});
-  for (const Collision collision : {Collision::bgk, Collision::trt, Collision::mrt, Collision::regularized, Collision::entropic}) {
+  for (const Collision collision :
+       {Collision::bgk, Collision::trt, Collision::mrt, Collision::regularized, Collision::entropic}) {
     const bool is_varied = collision == Collision::bgk || collision == Collision::mrt;
-    Solver solver(device(), domain, {Storage::float64},
-                  {0.01, collision, 0.25, is_varied ? 0.15 : 0, is_varied ? Forcing::exact_difference : Forcing::guo});
+    Solver solver(
+        device(), domain, {Storage::float64},
+        {0.01, collision, 0.25, is_varied ? 0.15 : 0, is_varied ? Forcing::exact_difference : Forcing::guo});
     const Vec3 force{1e-4, -2e-4, 0};
     solver.set_force(force);
     stir(solver);
@@ -126,7 +139,8 @@ TEST_P(Lattice, WallsOfVoxelsKeepTheMass) {
   Voxels pores({{19, 7, 6}}, true);
   std::mt19937 random(1);
   for (std::uint8_t& cell : pores.open) cell = random() % 3 > 0 ? 1 : 0;
-  Solver solver(device(), std::make_shared<const Domain>(Domain{VelocitySet(19), pores, {}, {}, true}), {}, {});
+  Solver solver(device(), std::make_shared<const Domain>(Domain{VelocitySet(19), pores, {}, {}, true}), {},
+                {});
   stir(solver);
   const Totals before = solver.totals();
   solver.advance(200);
@@ -135,11 +149,13 @@ TEST_P(Lattice, WallsOfVoxelsKeepTheMass) {
 }
 
 TEST(CpuLattice, TheEntropicCollisionHoldsAShearLayerWhereBgkDiverges) {
-  const auto domain = std::make_shared<const Domain>(Domain{VelocitySet(9), {{{48, 48, 1}, 1, {}, {true, true, false}}, true}});
+  const auto domain = std::make_shared<const Domain>(
+      Domain{VelocitySet(9), {{{48, 48, 1}, 1, {}, {true, true, false}}, true}});
   const auto typical_speed = [&](Collision collision) {
     Solver solver(Device::open("cpu"), domain, {}, {1e-6, collision});
     solver.set_cells([](const Index3& cell) {
-      return CellState{0, {std::abs(cell[1] - 24) < 12 ? 0.1 : -0.1, 0.005 * std::sin(2 * pi * cell[0] / 48), 0}};
+      return CellState{
+          0, {std::abs(cell[1] - 24) < 12 ? 0.1 : -0.1, 0.005 * std::sin(2 * pi * cell[0] / 48), 0}};
     });
     solver.advance(3000);
     return std::sqrt(solver.totals().square_speed / (48 * 48));
@@ -169,12 +185,15 @@ TEST(CpuLattice, MemoryIsWithinItsLimitsAndItsEstimate) {
   const Device cpu = Device::open("cpu");
   for (const auto& [open_share, limit] : {std::pair{5, 96.0}, {1, 175.0}}) {
     Voxels pores({{64, 64, 64}}, true);
-    for (std::size_t n = 0; n < pores.open.size(); ++n) pores.open[n] = n % 5 < std::size_t{1} * open_share ? 1 : 0;
+    for (std::size_t n = 0; n < pores.open.size(); ++n)
+      pores.open[n] = n % 5 < std::size_t{1} * open_share ? 1 : 0;
     const Solver solver(cpu, std::make_shared<const Domain>(Domain{VelocitySet(19), pores}), {}, {});
-    const auto cells = static_cast<double>(solver.fluid_cells()), bytes = static_cast<double>(solver.device_bytes());
+    const auto cells = static_cast<double>(solver.fluid_cells()),
+               bytes = static_cast<double>(solver.device_bytes());
     EXPECT_EQ(solver.addressing(), open_share == 5 ? Addressing::dense : Addressing::indirect);
     EXPECT_LT(bytes / cells, limit);
-    EXPECT_NEAR(estimate_footprint(cpu.info(), VelocitySet(19), pores.grid.size, cells, 0, {}).bytes / bytes, 1, 0.02);
+    EXPECT_NEAR(estimate_footprint(cpu.info(), VelocitySet(19), pores.grid.size, cells, 0, {}).bytes / bytes,
+                1, 0.02);
   }
 }
 
@@ -198,8 +217,10 @@ TEST(Nvrtc, CompilesTheLatticeKernels) {
   specialization.define("GROUP_ITEMS", 256).define("ITEM_CELLS", 1);
   specialization.definitions.insert({{"stored", "binary16"}, {"slot_index", "int64"}});
   try {
-    EXPECT_THAT(compile_for_cuda(bulk_program(), specialization, 90), testing::HasSubstr("collide_and_stream"));
-    EXPECT_THAT(compile_for_cuda(cell_program(), specialization, 90), testing::HasSubstr("receive_at_border"));
+    EXPECT_THAT(compile_for_cuda(bulk_program(), specialization, 90),
+                testing::HasSubstr("collide_and_stream"));
+    EXPECT_THAT(compile_for_cuda(cell_program(), specialization, 90),
+                testing::HasSubstr("receive_at_border"));
   } catch (const InputError& error) {
     GTEST_SKIP() << "CUDA is skipped: " << error.what();
   }

@@ -47,7 +47,9 @@ def test_a_body_force_gives_poiseuilles_parabola(every_device, forcing):
 
 
 def test_walls_lie_at_their_place_where_the_spacing_does_not_divide_the_gap(cpu):
-    results = cpu.results(CHANNEL, PERIODIC, "gravity=[0.1, 0]", "domain.max=[0.04, 0.0103]", "probe.0.points=[[0, 0.00515]]")
+    results = cpu.results(
+        CHANNEL, PERIODIC, "gravity=[0.1, 0]", "domain.max=[0.04, 0.0103]", "probe.0.points=[[0, 0.00515]]"
+    )
     assert along(results) == approx([100 * 0.0103**2 / (8 * 0.05)], rel=6e-3)
 
 
@@ -70,13 +72,17 @@ def test_two_pressures_give_poiseuilles_flow_rate(cpu, viscosity):
 
 
 def test_a_slip_wall_is_the_middle_of_a_channel(every_device):
-    results = every_device.results(CHANNEL, PERIODIC, "fluid.body_force=[10, 0]", "boundary.0={groups=['ymin'], type='slip'}")
+    results = every_device.results(
+        CHANNEL, PERIODIC, "fluid.body_force=[10, 0]", "boundary.0={groups=['ymin'], type='slip'}"
+    )
     top = 10 * 0.02**2 / (8 * 0.05)
     assert along(results) == approx([0.75 * top, 0.9375 * top, top], rel=3e-3)
 
 
 def test_a_uniform_stream_passes_slip_walls_unchanged(cpu):
-    results = cpu.results(CHANNEL, INLET, OUTLET, "boundary.0.profile=uniform", "boundary.2={groups=['ymin', 'ymax'], type='slip'}")
+    results = cpu.results(
+        CHANNEL, INLET, OUTLET, "boundary.0.profile=uniform", "boundary.2={groups=['ymin', 'ymax'], type='slip'}"
+    )
     assert [*along(results), results["highest_speed_m_per_s"]] == approx([0.02] * 4, rel=1e-3)
 
 
@@ -106,7 +112,12 @@ def test_a_force_that_varies_in_space_gives_kolmogorovs_flow(every_device):
 @pytest.mark.parametrize("collision", ["bgk", "trt", "mrt", "regularized", "entropic"])
 def test_the_taylor_green_vortex_converges_at_second_order(cpu, collision):
     def error(cells):
-        cpu.run(VORTEX, f"domain.spacing={2 * np.pi / cells}", f"time.step={16 / cells**2}", f"lattice.collision={collision}")
+        cpu.run(
+            VORTEX,
+            f"domain.spacing={2 * np.pi / cells}",
+            f"time.step={16 / cells**2}",
+            f"lattice.collision={collision}",
+        )
         x = (np.arange(cells) + 0.5) * 2 * np.pi / cells
         exact = np.exp(-0.4) * np.outer(np.cos(x), np.sin(x))
         return np.linalg.norm(cpu.grid("flow.vti")[0]["velocity_m_per_s"][0, :, :, 0] - exact) / np.linalg.norm(exact)
@@ -121,7 +132,9 @@ def test_a_beltrami_flow_decays_on_every_lattice(every_device, option):
     side = 2 * np.pi
     box = f"domain={{min=[0, 0, 0], max=[{side}, {side}, {side}], spacing={side / 24}, periodic=['x', 'y', 'z']}}"
     start = "initial={velocity=['sin(z)+cos(y)', 'sin(x)+cos(z)', 'sin(y)+cos(x)'], pressure='-2*(sin(z)*cos(y)+sin(x)*cos(z)+sin(y)*cos(x))'}"
-    energy = every_device.results(VORTEX, box, start, "precision=single", "time.end=2", f"lattice.{option}")["kinetic_energy_j"]
+    energy = every_device.results(VORTEX, box, start, "precision=single", "time.end=2", f"lattice.{option}")[
+        "kinetic_energy_j"
+    ]
     assert energy["initial"] == approx(3 * side**3, rel=1e-3)
     assert energy["final"] / energy["initial"] == approx(np.exp(-0.2), rel=0.017)
 
@@ -196,7 +209,9 @@ def test_a_plate_thinner_than_a_cell_parts_a_channel_in_two(cpu):
 def test_an_outflow_does_not_ring(cpu):
     def swing(kind):
         sudden = ("boundary.0.profile=uniform", "boundary.2={groups=['ymin', 'ymax'], type='slip'}")
-        results = cpu.results(CHANNEL, INLET, OUTLET, *sudden, f"boundary.1.type={kind}", "time={end=2, average_from=1.5, ramp=0.02}")
+        results = cpu.results(
+            CHANNEL, INLET, OUTLET, *sudden, f"boundary.1.type={kind}", "time={end=2, average_from=1.5, ramp=0.02}"
+        )
         return (along(results["max"])[0] - along(results["min"])[0]) / 0.02
 
     assert swing("pressure") > 0.5
@@ -219,3 +234,17 @@ def test_a_wake_at_a_reynolds_number_of_a_million_stays_stable(cpu, collision):
     summary = cpu.summary(CHANNEL, *flow, body, "domain.spacing=0.00025", "time={end=4, average_from=2}", *choice)
     assert 1 < summary["results"]["mean"]["obstacles"]["b"]["drag_coefficient"] < 5
     assert bool(summary["warnings"]) == (collision is None)
+
+
+def test_a_symmetric_wake_begins_to_shed_soon(cpu):
+    case = """
+    problem = "flow"
+    domain = { min = [-6, -6], max = [14, 6], spacing = 0.1 }
+    fluid = { density = 1, kinematic_viscosity = 0.01 }
+    boundary = [{ type = "slip" }, { groups = ["xmin"], type = "velocity", speed = 1 }, { groups = ["xmax"], type = "outflow" }]
+    obstacle = [{ name = "c", shape = "sphere", radius = 0.5 }]
+    time = { end = 100, average_from = 70 }
+    """
+    results = cpu.results(case)
+    assert results["obstacles"]["c"]["strouhal"] == approx(0.175, abs=0.008)
+    assert results["min"]["obstacles"]["c"]["lift_coefficient"] == approx(-0.35, abs=0.06)

@@ -42,7 +42,9 @@ def test_a_body_with_a_hole_or_in_millimetres_has_the_force_of_the_clean_one(cpu
     assert clean["warnings"] == []
     assert "hole" in holed["warnings"][0]
     assert clean["results"]["obstacles"]["body"]["reference"]["area_m2"] == approx(np.pi * 0.7 * 0.5, rel=0.03)
-    assert holed["results"]["obstacles"]["body"]["force_n"] == approx(clean["results"]["obstacles"]["body"]["force_n"], abs=1e-3)
+    assert holed["results"]["obstacles"]["body"]["force_n"] == approx(
+        clean["results"]["obstacles"]["body"]["force_n"], abs=1e-3
+    )
 
 
 def test_an_image_gives_the_flow_of_its_shape(cpu):
@@ -55,7 +57,11 @@ def test_an_image_gives_the_flow_of_its_shape(cpu):
 
 
 def test_fields_form_a_series_that_holds_the_probes_values(cpu):
-    results = cpu.results(CAVITY, "lattice.collision=entropic", "output={interval=0.25, fields=['velocity', 'pressure', 'alpha', 'entropy']}")
+    results = cpu.results(
+        CAVITY,
+        "lattice.collision=entropic",
+        "output={interval=0.25, fields=['velocity', 'pressure', 'alpha', 'entropy']}",
+    )
     series = xml.etree.ElementTree.parse(cpu.out / "flow.pvd").findall(".//DataSet")
     assert [float(entry.get("timestep")) for entry in series] == approx([0, 0.25, 0.5, 0.75, 1])
     arrays, grid = cpu.grid(series[-1].get("file"))
@@ -97,7 +103,9 @@ def test_a_flow_that_diverges_stops_at_once_and_says_where(every_device):
 def test_a_flow_that_sheds_vortices_is_not_called_steady(cpu):
     stream = "boundary=[{groups=['xmin'], type='velocity', speed=1}, {groups=['xmax'], type='outflow'}, {groups=['ymin', 'ymax'], type='slip'}]"
     body = "obstacle.0={name='b', shape='sphere', center=[0.5, 0.48], radius=0.125}"
-    message = cpu.refusal(CAVITY, stream, body, "domain.max=[2, 1]", "fluid.kinematic_viscosity=0.002", "time.end=steady", status=3)
+    message = cpu.refusal(
+        CAVITY, stream, body, "domain.max=[2, 1]", "fluid.kinematic_viscosity=0.002", "time.end=steady", status=3
+    )
     assert "does not become steady" in message
 
 

@@ -55,7 +55,9 @@ def test_tiff_stack(cpu, data, options):
     assert "cut short" in cpu.refusal(SAMPLE, "image.file=cut.tif")
 
 
-@pytest.mark.parametrize(("extension", "mode"), [("png", "1"), ("png", "L"), ("png", "RGBA"), ("png", "I"), ("tif", "L")])
+@pytest.mark.parametrize(
+    ("extension", "mode"), [("png", "1"), ("png", "L"), ("png", "RGBA"), ("png", "I"), ("tif", "L")]
+)
 def test_folder_of_slices_in_the_order_of_their_numbers(cpu, extension, mode):
     folder = cpu.folder / "slices"
     folder.mkdir()

@@ -70,7 +70,9 @@ def test_the_tensor_of_a_rock_is_symmetric(cpu):
 def test_the_result_does_not_depend_on_the_viscosity(every_device, periodic):
     chosen = permeability(every_device, rock(), periodic)
     for time in (0.6, 1.5):
-        assert permeability(every_device, rock(), periodic, f"lattice.relaxation_time={time}") == approx(chosen, rel=5e-4)
+        assert permeability(every_device, rock(), periodic, f"lattice.relaxation_time={time}") == approx(
+            chosen, rel=5e-4
+        )
 
 
 def test_pressure_faces_act_as_mirrors(cpu):

@@ -8,8 +8,8 @@ namespace fieldline {
 
 class TimeSeries {
  public:
-  /// A quantity's place in the results, and its shape: a list over `points` of lists of `components`. A count of
-  /// 0 leaves that list out.
+  /// A quantity's place in the results, and its shape: a list over `points` of lists of `components`. A count
+  /// of 0 leaves that list out.
   struct Entry {
     std::vector<std::string> path;
     int components = 0, points = 0;

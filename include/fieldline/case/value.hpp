@@ -38,6 +38,7 @@ class Value {
 /// extrapolated.
 [[nodiscard]] Value::Function read_value_table(const std::filesystem::path& path, std::string_view variables);
 /// The same, which knows its argument.
-[[nodiscard]] Value read_table_value(const std::filesystem::path& path, std::string_view variables, std::string origin);
+[[nodiscard]] Value read_table_value(const std::filesystem::path& path, std::string_view variables,
+                                     std::string origin);
 
 }  // namespace fieldline

@@ -64,7 +64,8 @@ struct LaneAccess {
 /// `using namespace fieldline::dialect`.
 inline namespace dialect {
 
-using std::atan2, std::cos, std::exp, std::fabs, std::floor, std::log, std::log1p, std::pow, std::sin, std::sqrt;
+using std::atan2, std::cos, std::exp, std::fabs, std::floor, std::log, std::log1p, std::pow, std::sin,
+    std::sqrt;
 
 template <std::floating_point Real>
 Real inverse_sqrt(Real x) {

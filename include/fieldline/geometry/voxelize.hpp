@@ -24,8 +24,8 @@ struct Cut {
 /// Sets the cells inside a closed surface to `value`: those that an odd number of its shells surround.
 void fill_inside(const SurfaceMesh& surface, Voxels& voxels, bool value);
 
-/// The area of the shadow that the part of a surface within `clip` throws along an axis, to about 0.1 %. Where
-/// `clip` is flat along another axis, it is the length of the shadow in that plane.
+/// The area of the shadow that the part of a surface within `clip` throws along an axis, to about 0.1 %.
+/// Where `clip` is flat along another axis, it is the length of the shadow in that plane.
 [[nodiscard]] double shadow_area(const SurfaceMesh& mesh, const Bounds& clip, int axis);
 
 }  // namespace fieldline

@@ -35,7 +35,9 @@ struct VoxelGrid {
     return origin + spacing * (vector_of(cell) + Vec3{0.5, 0.5, 0.5});
   }
   /// In cells, such that centres have whole coordinates.
-  [[nodiscard]] Vec3 coordinates_of(Vec3 point) const { return (point - origin) / spacing - Vec3{0.5, 0.5, 0.5}; }
+  [[nodiscard]] Vec3 coordinates_of(Vec3 point) const {
+    return (point - origin) / spacing - Vec3{0.5, 0.5, 0.5};
+  }
   [[nodiscard]] Bounds bounds() const { return {origin, origin + spacing * vector_of(size)}; }
 
   /// The same cell within the grid; none beyond a face that is not periodic.
@@ -55,9 +57,12 @@ struct Voxels {
   std::vector<std::uint8_t> open;
 
   Voxels() = default;
-  Voxels(const VoxelGrid& its_grid, bool is_open) : grid(its_grid), open(grid.cell_count(), is_open ? 1 : 0) {}
+  Voxels(const VoxelGrid& its_grid, bool is_open)
+      : grid(its_grid), open(grid.cell_count(), is_open ? 1 : 0) {}
 
-  [[nodiscard]] const std::uint8_t* row(int index) const { return open.data() + std::int64_t{index} * grid.size[0]; }
+  [[nodiscard]] const std::uint8_t* row(int index) const {
+    return open.data() + std::int64_t{index} * grid.size[0];
+  }
   /// Of any cell, also one beyond the faces.
   [[nodiscard]] bool is_open(const Index3& cell) const {
     const auto inside = grid.wrapped(cell);

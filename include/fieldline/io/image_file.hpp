@@ -21,7 +21,7 @@ struct ImageRequest {
   /// A raw file needs them. Any other must match them.
   std::optional<Index3> dimensions = {};
   SampleType raw_type = {};
-  Index3 first{};  ///< voxel of the crop
+  Index3 first{};                  ///< voxel of the crop
   std::optional<Index3> end = {};  ///< one past its last
 };
 
@@ -29,8 +29,8 @@ struct SegmentedImage {
   static constexpr std::size_t most_values = 8;
 
   Voxels voxels;  ///< of the crop, with a spacing of 1
-  /// Those that occur in the crop, ascending. Of more than `most_values`, the least and the greatest are among
-  /// the `most_values` + 1 that are listed.
+  /// Those that occur in the crop, ascending. Of more than `most_values`, the least and the greatest are
+  /// among the `most_values` + 1 that are listed.
   std::vector<double> values;
 };
 

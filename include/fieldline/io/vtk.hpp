@@ -28,7 +28,8 @@ struct FieldPiece {
 /// A VTK XML unstructured grid (.vtu).
 [[nodiscard]] std::string format_vtu(const FieldPiece& piece);
 
-/// Values at the centres of a grid's cells. They are read a few rows at a time, as they may not fit in memory.
+/// Values at the centres of a grid's cells. They are read a few rows at a time, as they may not fit in
+/// memory.
 struct GridPiece {
   struct Array {
     std::string name;

@@ -29,7 +29,9 @@ struct VectorQuantity {
   [[nodiscard]] Vec3 at(Vec3 place, double time) const {
     return {parts[0].at(place, time), parts[1].at(place, time), parts[2].at(place, time)};
   }
-  [[nodiscard]] bool varies_in_space() const { return std::ranges::any_of(parts, &Quantity::varies_in_space); }
+  [[nodiscard]] bool varies_in_space() const {
+    return std::ranges::any_of(parts, &Quantity::varies_in_space);
+  }
   [[nodiscard]] bool varies_in_time() const { return std::ranges::any_of(parts, &Quantity::varies_in_time); }
 };
 
@@ -41,6 +43,8 @@ struct Drive {
   /// Into the fluid. With it, `velocity` and `inflow` give only the shape of the profile.
   std::optional<Quantity> flow_rate = {};
   Quantity pressure = {};
+  /// The velocity of this wall rises and falls again during the ramp, and then it rests.
+  bool is_nudge = false;
 };
 
 struct FlowModel {

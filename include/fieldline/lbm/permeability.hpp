@@ -34,8 +34,8 @@ class Permeation {
   [[nodiscard]] double pore_width() const { return width_; }
   [[nodiscard]] const Relaxation& relaxation() const { return relaxation_; }
   [[nodiscard]] const Solver& solver() const { return solver_; }
-  /// Pressure and velocity in SI units, laid out as by `Solver::read_rows`, for a mean pressure gradient and a
-  /// dynamic viscosity.
+  /// Pressure and velocity in SI units, laid out as by `Solver::read_rows`, for a mean pressure gradient and
+  /// a dynamic viscosity.
   [[nodiscard]] std::vector<double> read_rows(int first, int count, double gradient, double viscosity) const;
 
  private:

@@ -18,7 +18,8 @@ enum class Addressing { dense, indirect };
 enum class Storage { float16, float32, float64 };
 
 /// As case files and summaries spell them, in the order of the enumerations.
-inline constexpr std::array<std::string_view, 5> collision_names{"bgk", "trt", "mrt", "regularized", "entropic"};
+inline constexpr std::array<std::string_view, 5> collision_names{"bgk", "trt", "mrt", "regularized",
+                                                                 "entropic"};
 inline constexpr std::array<std::string_view, 2> forcing_names{"guo", "exact-difference"};
 inline constexpr std::array<std::string_view, 2> streaming_names{"in-place", "two-lattices"};
 inline constexpr std::array<std::string_view, 2> addressing_names{"dense", "indirect"};
@@ -40,8 +41,8 @@ struct Scheme {
 struct Relaxation {
   double viscosity = 1.0 / 6;
   Collision collision = Collision::trt;
-  /// Of TRT: the product of its two relaxation times, each less a half. 3/16 puts a straight wall exactly half
-  /// way between cells.
+  /// Of TRT: the product of its two relaxation times, each less a half. 3/16 puts a straight wall exactly
+  /// half way between cells.
   double magic = 3.0 / 16;
   double smagorinsky = 0;  ///< the constant
   Forcing forcing = Forcing::guo;

@@ -1,6 +1,7 @@
 #pragma once
 
-// The lattice Boltzmann method in its own units: cells, steps, and a density of 1. Flow is the same in SI units.
+// The lattice Boltzmann method in its own units: cells, steps, and a density of 1. Flow is the same in SI
+// units.
 
 #include <functional>
 #include <map>
@@ -25,7 +26,7 @@ struct CellState {
 struct Totals {
   Vec3 velocity;
   double speed = 0, square_speed = 0, density = 0;
-  double square_change = 0;  ///< of the velocity, since the last call that compared
+  double square_change = 0;                 ///< of the velocity, since the last call that compared
   double most_speed = 0, most_density = 0;  ///< the latter without its sign
 };
 
@@ -44,9 +45,9 @@ struct Footprint {
 
 /// `other_numbers` counts what each cell keeps beside its populations: as many as there are dimensions for
 /// `Solver::compare`, and three for a force profile.
-[[nodiscard]] Footprint estimate_footprint(const DeviceInfo& device, const VelocitySet& velocities, const Index3& size,
-                                           double fluid_cells, double crossings, const Scheme& scheme,
-                                           int other_numbers = 0);
+[[nodiscard]] Footprint estimate_footprint(const DeviceInfo& device, const VelocitySet& velocities,
+                                           const Index3& size, double fluid_cells, double crossings,
+                                           const Scheme& scheme, int other_numbers = 0);
 
 class Solver {
  public:
@@ -105,14 +106,15 @@ class Solver {
   /// A function that gives the sums at the step of each call. It must not outlive the solver.
   [[nodiscard]] std::function<std::vector<CellState>()> sampler(const Stencils& stencils) const;
 
-  /// Of the population that came back over a link in the last step and the one that left, each less its weight:
-  /// their sum, and their difference.
+  /// Of the population that came back over a link in the last step and the one that left, each less its
+  /// weight: their sum, and their difference.
   enum class LinkQuantity { exchange, inflow };
   /// The same for weighted sums over the links of a patch. `weights` is [sum][link].
   [[nodiscard]] std::function<std::vector<double>()> link_sampler(int patch, LinkQuantity quantity, int sums,
                                                                   std::span<const double> weights) const;
 
-  /// All that changes while it runs, besides the step and the span. `restore` takes the same from a solver built alike.
+  /// All that changes while it runs, besides the step and the span. `restore` takes the same from a solver
+  /// built alike.
   [[nodiscard]] std::map<std::string, Memory> state() const;
   void restore(const std::map<std::string, Memory>& state, int steps);
 

@@ -36,9 +36,10 @@ template <int Q, class Scalar, InstructionSet set>
 struct Stretches {
   using Model = typename ModelOf<Scalar>::Model;
   static void collide(const Model& model, const Stretch<Scalar>& cells, Prefetch& ahead);
-  /// Of one tile. `is_fluid` is 1 or 0, `earlier` is as for `find_totals`, and `totals` is [column][tile_cells].
-  static void add_totals(const Model& model, const Stretch<Scalar>& cells, const Scalar* is_fluid, Scalar* earlier,
-                         Scalar* totals);
+  /// Of one tile. `is_fluid` is 1 or 0, `earlier` is as for `find_totals`, and `totals` is
+  /// [column][tile_cells].
+  static void add_totals(const Model& model, const Stretch<Scalar>& cells, const Scalar* is_fluid,
+                         Scalar* earlier, Scalar* totals);
 };
 
 }  // namespace fieldline::lbm

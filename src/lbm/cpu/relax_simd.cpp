@@ -46,7 +46,8 @@ struct Wide {
     for (std::ptrdiff_t x = cells.first; x < cells.end; x += real::count) {
       real f[Q], force[3];
       load(cells, x, f, force);
-      for (const char* const stop = std::min(next + share, last); next < stop; next += 64) __builtin_prefetch(next, 0, 2);
+      for (const char* const stop = std::min(next + share, last); next < stop; next += 64)
+        __builtin_prefetch(next, 0, 2);
       collide(&model, force, f);
       FL_UNROLL
       for (int i = 0; i < Q; ++i) {
@@ -68,7 +69,8 @@ void Stretches<Q, Scalar, set>::collide(const Model& model, const Stretch<Scalar
   constexpr bool is_common = (Q == 9 || Q == 19) && sizeof(Scalar) == sizeof(float);
   if (model.flags == 0) return Physics::template relax<0, 0>(model, cells, ahead);
   if constexpr (is_common) {
-    if (model.flags == IS_FORCED && cells.profile == nullptr) return Physics::template relax<IS_FORCED, 0>(model, cells, ahead);
+    if (model.flags == IS_FORCED && cells.profile == nullptr)
+      return Physics::template relax<IS_FORCED, 0>(model, cells, ahead);
     if ((model.flags & ~HAS_EDDY_VISCOSITY) == HAS_STRESS_RATES)
       return Physics::template relax<HAS_STRESS_RATES, HAS_EDDY_VISCOSITY>(model, cells, ahead);
   }
@@ -76,8 +78,8 @@ void Stretches<Q, Scalar, set>::collide(const Model& model, const Stretch<Scalar
 }
 
 template <int Q, class Scalar, InstructionSet set>
-void Stretches<Q, Scalar, set>::add_totals(const Model& model, const Stretch<Scalar>& cells, const Scalar* is_fluid,
-                                           Scalar* earlier, Scalar* totals) {
+void Stretches<Q, Scalar, set>::add_totals(const Model& model, const Stretch<Scalar>& cells,
+                                           const Scalar* is_fluid, Scalar* earlier, Scalar* totals) {
   using Physics = Wide<Q, Scalar>;
   using Real = typename Physics::real;
   for (int x = 0; x < tile_cells; x += Real::count) {
@@ -93,9 +95,11 @@ void Stretches<Q, Scalar, set>::add_totals(const Model& model, const Stretch<Sca
       before[axis] = Real::load(earlier + axis * cells.pitch + x);
       store_lanes(earlier + axis * cells.pitch + x, moments.velocity[axis]);
     }
-    for (int column = 0; column < TOTAL_COLUMNS; ++column) sums[column] = Real::load(totals + column * tile_cells + x);
+    for (int column = 0; column < TOTAL_COLUMNS; ++column)
+      sums[column] = Real::load(totals + column * tile_cells + x);
     Physics::add_to_totals(&moments, before, sums);
-    for (int column = 0; column < TOTAL_COLUMNS; ++column) store_lanes(totals + column * tile_cells + x, sums[column]);
+    for (int column = 0; column < TOTAL_COLUMNS; ++column)
+      store_lanes(totals + column * tile_cells + x, sums[column]);
   }
 }
 

@@ -24,10 +24,12 @@ class RowWorker {
   [[gnu::noinline]] void step(int row, int pattern, const Stored* from, Stored* to, Prefetch& ahead) {
     const bool is_shifted = pattern != 0;
     turn_to(row, is_shifted);
-    const bool can_stay = sizeof(Stored) == sizeof(Scalar) && from == to && !(is_shifted && masks_ == nullptr);
+    const bool can_stay =
+        sizeof(Stored) == sizeof(Scalar) && from == to && !(is_shifted && masks_ == nullptr);
     Scalar* lines[Q];
     FL_UNROLL
-    for (int i = 0; i < Q; ++i) lines[i] = reinterpret_cast<Scalar*>(to + (is_shifted ? shifted_[i] : own_ + i * lattice_.pitch));
+    for (int i = 0; i < Q; ++i)
+      lines[i] = reinterpret_cast<Scalar*>(to + (is_shifted ? shifted_[i] : own_ + i * lattice_.pitch));
     int staged[stage_tiles], count = 0;
     const auto clear_stage = [&] {
       for (int n = 0; n < count; ++n) load_tile(staged[n], n, (pattern & LOADS_SHIFTED) != 0, from);
@@ -56,11 +58,14 @@ class RowWorker {
       if (is_solid(x)) continue;
       Scalar is_fluid[tile_cells];
       for (int n = 0; n < tile_cells; ++n)
-        is_fluid[n] = masks_ != nullptr ? ~masks_[x + n] & IS_SOLID : row * INDIRECT_PITCH + x + n < lattice_.nx;
+        is_fluid[n] =
+            masks_ != nullptr ? ~masks_[x + n] & IS_SOLID : row * INDIRECT_PITCH + x + n < lattice_.nx;
       load_tile(x, 0, is_shifted, populations);
-      Physics::add_totals(
-          lattice_.model, stage_from(x, 1), is_fluid,
-          earlier == nullptr ? nullptr : earlier + Cells::index_in_row(&lattice_, row, Cells::DIMENSIONS, 0, x), totals);
+      Physics::add_totals(lattice_.model, stage_from(x, 1), is_fluid,
+                          earlier == nullptr
+                              ? nullptr
+                              : earlier + Cells::index_in_row(&lattice_, row, Cells::DIMENSIONS, 0, x),
+                          totals);
     }
   }
 
@@ -68,8 +73,10 @@ class RowWorker {
   void turn_to(int row, bool is_shifted) {
     own_ = Cells::index_in_row(&lattice_, row, Q, 0, 0);
     masks_ = lattice_.is_indirect ? nullptr : lattice_.links + lattice_.row_masks[row];
-    sources_ = lattice_.is_indirect ? lattice_.links + Cells::index_in_row(&lattice_, row, Q - 1, 0, 0) : nullptr;
-    profile_ = lattice_.profile == nullptr ? nullptr : lattice_.profile + Cells::index_in_row(&lattice_, row, 3, 0, 0);
+    sources_ =
+        lattice_.is_indirect ? lattice_.links + Cells::index_in_row(&lattice_, row, Q - 1, 0, 0) : nullptr;
+    profile_ = lattice_.profile == nullptr ? nullptr
+                                           : lattice_.profile + Cells::index_in_row(&lattice_, row, 3, 0, 0);
     if (!is_shifted) return;
     typename Cells::Place place;
     place.row = row;
@@ -80,13 +87,20 @@ class RowWorker {
                                         -Cells::velocity_of(Q, i, 0));
   }
 
-  [[nodiscard]] bool is_solid(int x) const { return masks_ != nullptr && cells_with(masks_ + x, IS_SOLID) == whole_tile; }
+  [[nodiscard]] bool is_solid(int x) const {
+    return masks_ != nullptr && cells_with(masks_ + x, IS_SOLID) == whole_tile;
+  }
   /// No link of the tile is blocked or wraps.
-  [[nodiscard]] bool is_plain(int x) const { return x > 0 && x + tile_cells < lattice_.nx && cells_with(masks_ + x, -1) == 0; }
-  [[nodiscard]] std::array<Scalar, 3> force() const { return {lattice_.force[0], lattice_.force[1], lattice_.force[2]}; }
+  [[nodiscard]] bool is_plain(int x) const {
+    return x > 0 && x + tile_cells < lattice_.nx && cells_with(masks_ + x, -1) == 0;
+  }
+  [[nodiscard]] std::array<Scalar, 3> force() const {
+    return {lattice_.force[0], lattice_.force[1], lattice_.force[2]};
+  }
 
   [[nodiscard]] Stretch<Scalar> stage_from(int x, int tiles) {
-    return {stage_lines_, 0, tiles * tile_cells, force(), profile_ == nullptr ? nullptr : profile_ + x, lattice_.pitch};
+    return {stage_lines_,  0, tiles * tile_cells, force(), profile_ == nullptr ? nullptr : profile_ + x,
+            lattice_.pitch};
   }
 
   [[gnu::always_inline]] Listed list_slots(int x, int i) const {
@@ -125,23 +139,27 @@ class RowWorker {
   }
 
   [[gnu::noinline]] void load_tile(int x, int place, bool is_shifted, const Stored* from) {
-    visit_slots(x, is_shifted, [&](int i, const auto& slots) __attribute__((always_inline)) {
-      widen(slots.load(from), stage_[i] + place * tile_cells);
-      if constexpr (std::is_same_v<decltype(slots), const Listed&>) {
-        // The next row will need about what lies a row beyond.
-        __builtin_prefetch(sources_ + (Q - 2 + i) * INDIRECT_PITCH + x, 0, 2);
-        for (const int n : {0, tile_cells / 2}) __builtin_prefetch(from + slots.places[n] + Q * INDIRECT_PITCH, 0, 2);
-      }
-    });
+    visit_slots(
+        x, is_shifted, [&](int i, const auto& slots) __attribute__((always_inline)) {
+          widen(slots.load(from), stage_[i] + place * tile_cells);
+          if constexpr (std::is_same_v<decltype(slots), const Listed&>) {
+            // The next row will need about what lies a row beyond.
+            __builtin_prefetch(sources_ + (Q - 2 + i) * INDIRECT_PITCH + x, 0, 2);
+            for (const int n : {0, tile_cells / 2})
+              __builtin_prefetch(from + slots.places[n] + Q * INDIRECT_PITCH, 0, 2);
+          }
+        });
   }
 
   [[gnu::noinline]] void store_tile(int x, int place, bool is_shifted, Stored* to) {
-    visit_slots(x, is_shifted, [&](int i, const auto& slots) __attribute__((always_inline)) {
-      slots.store(to, narrow<Stored>(stage_[i] + place * tile_cells));
-    });
+    visit_slots(
+        x, is_shifted, [&](int i, const auto& slots) __attribute__((always_inline)) {
+          slots.store(to, narrow<Stored>(stage_[i] + place * tile_cells));
+        });
   }
 
-  alignas(64) Scalar stage_[Q][(stage_tiles + 1) * tile_cells];  // the spare tile spreads the lines over the cache
+  alignas(64)
+      Scalar stage_[Q][(stage_tiles + 1) * tile_cells];  // the spare tile spreads the lines over the cache
   Scalar* stage_lines_[Q];
   const typename Cells::Lattice& lattice_;
   int64 own_ = 0, shifted_[Q] = {};

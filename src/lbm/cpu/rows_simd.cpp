@@ -17,32 +17,38 @@ struct RowKernels : CellKernels<Q, Stored> {
             static_cast<int>(rows * (FL_GROUP_ID(0) + 1) / FL_GROUP_COUNT(0))};
   }
 
-  static Prefetch prefetch_of(const Lattice& lattice, const Stored* populations, int first_row, int rows, int parts) {
+  static Prefetch prefetch_of(const Lattice& lattice, const Stored* populations, int first_row, int rows,
+                              int parts) {
     const int64 bytes = int64{rows} * Q * lattice.pitch * sizeof(Stored);
-    const auto* const start = reinterpret_cast<const char*>(populations + Cells::index_in_row(&lattice, first_row, Q, 0, 0));
+    const auto* const start =
+        reinterpret_cast<const char*>(populations + Cells::index_in_row(&lattice, first_row, Q, 0, 0));
     return {start, start + bytes, static_cast<int>(bytes / (lattice.pitch / tile_cells) / parts) + 64};
   }
 
-  void collide_and_stream(LATTICE_PARAMETERS, int pattern, int first_row, int rows, const Stored* from, Stored* to) {
+  void collide_and_stream(LATTICE_PARAMETERS, int pattern, int first_row, int rows, const Stored* from,
+                          Stored* to) {
     DECLARE_LATTICE(lattice);
     [[maybe_unused]] const FlushToZero flush;
     RowWorker<Q, Stored> worker(lattice);
     const auto [first, end] = share_of(rows);
     for (int row = first_row + first; row < first_row + end; ++row) {
-      Prefetch ahead = prefetch_of(lattice, from, row + 1, row + 1 < first_row + end && pattern == 0 ? 1 : 0, 1);
+      Prefetch ahead =
+          prefetch_of(lattice, from, row + 1, row + 1 < first_row + end && pattern == 0 ? 1 : 0, 1);
       worker.step(row, pattern, from, to, ahead);
     }
   }
 
   /// Steps `first_step` and those after it, in place and with dense addressing, but for the last one's
-  /// `receive_at_border`. A group takes a slab or a wedge. `row_borders` has the first border cell of each row.
-  void merge_steps(LATTICE_PARAMETERS, BORDER_PARAMETERS, const int* row_borders, int has_senders, int first_step, int steps,
-                   int outer_is_y, int strip, int is_wedge, Stored* populations) {
+  /// `receive_at_border`. A group takes a slab or a wedge. `row_borders` has the first border cell of each
+  /// row.
+  void merge_steps(LATTICE_PARAMETERS, BORDER_PARAMETERS, const int* row_borders, int has_senders,
+                   int first_step, int steps, int outer_is_y, int strip, int is_wedge, Stored* populations) {
     DECLARE_LATTICE(lattice);
     DECLARE_BORDER(border);
     [[maybe_unused]] const FlushToZero flush;
     RowWorker<Q, Stored> worker(lattice);
-    const Wavefront plan{outer_is_y != 0 ? ny : nz, outer_is_y != 0 ? nz : ny, FL_GROUP_COUNT(0), steps, strip};
+    const Wavefront plan{outer_is_y != 0 ? ny : nz, outer_is_y != 0 ? nz : ny, FL_GROUP_COUNT(0), steps,
+                         strip};
     Prefetch ahead;
     int front = -1;
     follow_wavefront(plan, FL_GROUP_ID(0), is_wedge != 0, [&](int outer, int inner, int step) {
@@ -51,8 +57,8 @@ struct RowKernels : CellKernels<Q, Stored> {
       if (step == 0 && outer != front && (outer_is_y == 0 || nz == 1)) {
         front = outer;
         const int first = std::max(inner - steps, 0), count = std::min(inner + strip, plan.inner) - first;
-        ahead = prefetch_of(lattice, populations, (outer + 1 + is_shifted) % plan.outer * plan.inner + first, count,
-                            steps * std::min(strip, plan.inner));
+        ahead = prefetch_of(lattice, populations, (outer + 1 + is_shifted) % plan.outer * plan.inner + first,
+                            count, steps * std::min(strip, plan.inner));
       }
       for (int entry = row_borders[row]; step > 0 && entry < row_borders[row + 1]; ++entry)
         Cells::receive_in_cell(&lattice, &border, entry, done - 1, is_shifted, populations);

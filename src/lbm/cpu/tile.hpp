@@ -168,11 +168,13 @@ template <class T>
     store_cells(to, line, whole_tile);
   } else {
 #if defined(__AVX512F__)
-    _mm512_storeu_ps(to, _mm512_maskz_cvtph_ps(whole_tile, _mm256_loadu_epi16(line.cells)) * (1 / float{STORAGE_SCALE}));
+    _mm512_storeu_ps(
+        to, _mm512_maskz_cvtph_ps(whole_tile, _mm256_loadu_epi16(line.cells)) * (1 / float{STORAGE_SCALE}));
 #elif defined(__F16C__)
     for (int n = 0; n < tile_cells; n += 8)
-      _mm256_storeu_ps(to + n, _mm256_cvtph_ps(_mm_loadu_si128(reinterpret_cast<const __m128i*>(line.cells + n))) *
-                                   (1 / float{STORAGE_SCALE}));
+      _mm256_storeu_ps(to + n,
+                       _mm256_cvtph_ps(_mm_loadu_si128(reinterpret_cast<const __m128i*>(line.cells + n))) *
+                           (1 / float{STORAGE_SCALE}));
 #else
     for (int n = 0; n < tile_cells; ++n) to[n] = load_binary16(line.cells + n) * (1 / float{STORAGE_SCALE});
 #endif
@@ -186,11 +188,14 @@ template <class T>
   } else {
     Line<T> line;
 #if defined(__AVX512F__)
-    _mm256_storeu_epi16(line.cells, _mm512_maskz_cvtps_ph(whole_tile, _mm512_loadu_ps(from) * float{STORAGE_SCALE}, _MM_FROUND_TO_NEAREST_INT));
+    _mm256_storeu_epi16(line.cells,
+                        _mm512_maskz_cvtps_ph(whole_tile, _mm512_loadu_ps(from) * float{STORAGE_SCALE},
+                                              _MM_FROUND_TO_NEAREST_INT));
 #elif defined(__F16C__)
     for (int n = 0; n < tile_cells; n += 8)
-      _mm_storeu_si128(reinterpret_cast<__m128i*>(line.cells + n),
-                       _mm256_cvtps_ph(_mm256_loadu_ps(from + n) * float{STORAGE_SCALE}, _MM_FROUND_TO_NEAREST_INT));
+      _mm_storeu_si128(
+          reinterpret_cast<__m128i*>(line.cells + n),
+          _mm256_cvtps_ph(_mm256_loadu_ps(from + n) * float{STORAGE_SCALE}, _MM_FROUND_TO_NEAREST_INT));
 #else
     for (int n = 0; n < tile_cells; ++n) store_binary16(line.cells + n, from[n] * float{STORAGE_SCALE});
 #endif

@@ -21,7 +21,8 @@ struct Wavefront {
 
 /// Calls `visit(outer, inner, step)` for one slab, or for the wedge at its lower cut.
 template <class Visit>
-[[gnu::always_inline]] inline void follow_wavefront(const Wavefront& plan, int slab, bool is_wedge, Visit&& visit) {
+[[gnu::always_inline]] inline void follow_wavefront(const Wavefront& plan, int slab, bool is_wedge,
+                                                    Visit&& visit) {
   const auto cut = [&](int index) { return static_cast<int>(1LL * plan.outer * index / plan.slabs); };
   const int low = cut(slab), high = is_wedge ? low : cut(slab + 1), margin = is_wedge ? -1 : 1;
   const int skew = plan.inner > 1 ? 1 : 0;
@@ -32,7 +33,8 @@ template <class Visit>
         if (outer < low + margin * step || outer >= high - margin * step) continue;
         const int end = std::min(start + plan.strip - shift, plan.inner + shift);
         for (int inner = std::max(start - shift, shift); inner < end; ++inner)
-          visit(outer < 0 ? outer + plan.outer : outer, inner < plan.inner ? inner : inner % plan.inner, step);
+          visit(outer < 0 ? outer + plan.outer : outer, inner < plan.inner ? inner : inner % plan.inner,
+                step);
       }
 }
 

@@ -14,14 +14,21 @@ typedef struct {
 } Lattice;
 
 // Every kernel begins with these parameters.
-#define LATTICE_PARAMETERS                                                                              \
-  int nx, int ny, int nz, int pitch, FL_GLOBAL const int *row_masks, FL_GLOBAL const int *links,        \
-      int flags, scalar shear_rate, scalar odd_rate, scalar bulk_rate, scalar ghost_rate,               \
-      scalar smagorinsky, scalar force_x, scalar force_y, scalar force_z, FL_GLOBAL const scalar *profile
-#define DECLARE_LATTICE(name)                                                                           \
-  Lattice name = {nx, ny, nz, pitch, !row_masks, row_masks, links,                                      \
-                  {flags, shear_rate, odd_rate, bulk_rate, ghost_rate, smagorinsky},                    \
-                  {force_x, force_y, force_z}, profile}
+#define LATTICE_PARAMETERS                                                                                  \
+  int nx, int ny, int nz, int pitch, FL_GLOBAL const int *row_masks, FL_GLOBAL const int *links, int flags, \
+      scalar shear_rate, scalar odd_rate, scalar bulk_rate, scalar ghost_rate, scalar smagorinsky,          \
+      scalar force_x, scalar force_y, scalar force_z, FL_GLOBAL const scalar *profile
+#define DECLARE_LATTICE(name)                                                        \
+  Lattice name = {nx,                                                                \
+                  ny,                                                                \
+                  nz,                                                                \
+                  pitch,                                                             \
+                  !row_masks,                                                        \
+                  row_masks,                                                         \
+                  links,                                                             \
+                  {flags, shear_rate, odd_rate, bulk_rate, ghost_rate, smagorinsky}, \
+                  {force_x, force_y, force_z},                                       \
+                  profile}
 
 /// A cell, and the way to its neighbours: for each axis, from below, the same and from above.
 typedef struct {
@@ -104,6 +111,7 @@ FL_INLINE void load_force(const Lattice* lattice, const Place* place, scalar* fo
   FL_UNROLL
   for (int axis = 0; axis < 3; ++axis) {
     force[axis] = lattice->force[axis];
-    if (lattice->profile) force[axis] *= lattice->profile[index_in_row(lattice, place->row, 3, axis, place->x)];
+    if (lattice->profile)
+      force[axis] *= lattice->profile[index_in_row(lattice, place->row, 3, axis, place->x)];
   }
 }

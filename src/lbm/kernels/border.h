@@ -2,8 +2,8 @@
 // populations that were bounced back. Both touch only slots of the cell itself, so they can run as soon as
 // its neighbours are through the step.
 
-/// A link's value goes linearly from its start to its end, from step `knot` on, by `slope` of their difference in
-/// each step. A value is a wall's velocity along the arriving direction, or a density.
+/// A link's value goes linearly from its start to its end, from step `knot` on, by `slope` of their
+/// difference in each step. A value is a wall's velocity along the arriving direction, or a density.
 typedef struct {
   FL_GLOBAL const BorderCell* cells;
   FL_GLOBAL const Link* links;
@@ -16,15 +16,16 @@ typedef struct {
 #define BORDER_PARAMETERS                                                                              \
   FL_GLOBAL const BorderCell *border_cells, FL_GLOBAL const Link *border_links, int records, int knot, \
       scalar slope, FL_GLOBAL const scalar *values, FL_GLOBAL scalar *state
-#define DECLARE_BORDER(name) const Border name = {border_cells, border_links, records, knot, slope, values, state}
+#define DECLARE_BORDER(name) \
+  const Border name = {border_cells, border_links, records, knot, slope, values, state}
 
 FL_INLINE FL_GLOBAL scalar* state_of(const Border* border, int line, int record) {
   return border->state + (int64)line * border->records + record;
 }
 
 /// `done` numbers the step that has just stored its populations.
-FL_FUNCTION void send_from_cell(const Lattice* lattice, const Border* border, int entry, int done, int is_shifted,
-                                FL_GLOBAL const stored* populations) {
+FL_FUNCTION void send_from_cell(const Lattice* lattice, const Border* border, int entry, int done,
+                                int is_shifted, FL_GLOBAL const stored* populations) {
   Place place;
   find_place(lattice, border->cells[entry].cell, &place);
   for (int n = border->cells[entry].first_link; n < border->cells[entry + 1].first_link; ++n) {
@@ -37,14 +38,15 @@ FL_FUNCTION void send_from_cell(const Lattice* lattice, const Border* border, in
 }
 
 /// The share of a cell's present state in the next population that a pressure link sends or takes. Fluid that
-/// leaves keeps its tangential velocity, and fluid that enters has none. An absorbing link adds the pressure of a
-/// sound wave that leaves; the host takes its slow part out of the link's value.
-FL_FUNCTION void prepare_pressure(const Lattice* lattice, const Border* border, const Link* link, const Pairs* pairs,
-                                  const Moments* moments) {
+/// leaves keeps its tangential velocity, and fluid that enters has none. An absorbing link adds the pressure
+/// of a sound wave that leaves; the host takes its slow part out of the link's value.
+FL_FUNCTION void prepare_pressure(const Lattice* lattice, const Border* border, const Link* link,
+                                  const Pairs* pairs, const Moments* moments) {
   const real normal[3] = {link->normal[0] / FL_CONSTANT(127), link->normal[1] / FL_CONSTANT(127),
                           link->normal[2] / FL_CONSTANT(127)};
   const real speed = inner(moments->velocity, normal);
-  const real entering = -2 * speed * inverse_sqrt(inner(moments->velocity, moments->velocity) + FL_CONSTANT(1e-30));
+  const real entering =
+      -2 * speed * inverse_sqrt(inner(moments->velocity, moments->velocity) + FL_CONSTANT(1e-30));
   const real lost = larger(FL_CONSTANT(0), smaller(FL_CONSTANT(1), entering));
   Moments wall;
   wall.density = link->absorbs != 0 ? FL_CONSTANT(1.7320508075688772) * speed : 0;
@@ -57,13 +59,15 @@ FL_FUNCTION void prepare_pressure(const Lattice* lattice, const Border* border, 
   *state_of(border, STATE_SPEED, link->partner) = speed;
   *state_of(border, STATE_PENDING, link->record) =
       link->kind == LINK_COPIED_PRESSURE
-          ? momentum_weight_of_order(Q, link->order) * ((wall.density - moments->density) / 3 + along(link->sent, change))
+          ? momentum_weight_of_order(Q, link->order) *
+                ((wall.density - moments->density) / 3 + along(link->sent, change))
           : equilibrium_even(k, &wall) +
                 (1 - lattice->model.shear_rate / 2) * (pairs->even[k] - equilibrium_even(k, moments));
 }
 
-FL_FUNCTION void prepare_pressure_cell(const Lattice* lattice, const Border* border, int entry, const Place* place,
-                                       int is_shifted, FL_GLOBAL const stored* populations) {
+FL_FUNCTION void prepare_pressure_cell(const Lattice* lattice, const Border* border, int entry,
+                                       const Place* place, int is_shifted,
+                                       FL_GLOBAL const stored* populations) {
   real f[Q];
   Pairs pairs;
   Moments moments;
@@ -78,8 +82,8 @@ FL_FUNCTION void prepare_pressure_cell(const Lattice* lattice, const Border* bor
 
 /// Walls are interpolated as by Bouzidi, Firdaouss and Lallemand (2001). `is_shifted` is how the next step
 /// loads. Before the first step, `done` is -1 and nothing is replaced.
-FL_FUNCTION void receive_in_cell(const Lattice* lattice, const Border* border, int entry, int done, int is_shifted,
-                                 FL_GLOBAL stored* populations) {
+FL_FUNCTION void receive_in_cell(const Lattice* lattice, const Border* border, int entry, int done,
+                                 int is_shifted, FL_GLOBAL stored* populations) {
   Place place;
   find_place(lattice, border->cells[entry].cell, &place);
   const scalar share = ((scalar)(done - border->knot) + FL_CONSTANT(0.5)) * border->slope;
@@ -92,17 +96,20 @@ FL_FUNCTION void receive_in_cell(const Lattice* lattice, const Border* border, i
     FL_GLOBAL stored* const slot = populations + slot_of(lattice, &place, i, 0);
     const scalar left = load_population(slot);
     const scalar sent = link.sent != 0 ? *state_of(border, STATE_SENT + done % 2, link.record) : 0;
-    const scalar start = border->values[link.record], end = border->values[(int64)VALUE_END * border->records + link.record];
+    const scalar start = border->values[link.record],
+                 end = border->values[(int64)VALUE_END * border->records + link.record];
     const scalar driven = (start + share * (end - start)) * momentum_weight_of_order(Q, link.order);
     const scalar twice = 2 * (scalar)link.fraction;
     scalar arrived = left + driven;
     if (link.kind == LINK_NEAR_WALL && twice < 1)
-      arrived += (1 - twice) * (load_population(populations + slot_of(lattice, &place, opposite(i), is_shifted)) - left);
+      arrived += (1 - twice) *
+                 (load_population(populations + slot_of(lattice, &place, opposite(i), is_shifted)) - left);
     if (link.kind == LINK_FAR_WALL) arrived = sent + (arrived - sent) / twice;
     if (link.kind == LINK_SLIP) arrived = sent;
     if (link.kind == LINK_STOKES_MIRROR) arrived = driven / 3 - sent;
     if (link.kind == LINK_COPIED_PRESSURE) arrived = driven / 3 + sent;
-    if (link.kind == LINK_OBLIQUE_PRESSURE) arrived = driven / 3 + *state_of(border, STATE_PENDING, link.record) - left;
+    if (link.kind == LINK_OBLIQUE_PRESSURE)
+      arrived = driven / 3 + *state_of(border, STATE_PENDING, link.record) - left;
     store_population(slot, arrived);
     *state_of(border, STATE_LEFT, link.record) = left;
     *state_of(border, STATE_ARRIVED, link.record) = arrived;
@@ -114,12 +121,14 @@ FL_KERNEL void send_at_border(LATTICE_PARAMETERS, BORDER_PARAMETERS, int count, 
                               FL_GLOBAL stored* populations) {
   DECLARE_LATTICE(lattice);
   DECLARE_BORDER(border);
-  if (FL_GLOBAL_ID(0) < count) send_from_cell(&lattice, &border, (int)FL_GLOBAL_ID(0), done, is_shifted, populations);
+  if (FL_GLOBAL_ID(0) < count)
+    send_from_cell(&lattice, &border, (int)FL_GLOBAL_ID(0), done, is_shifted, populations);
 }
 
 FL_KERNEL void receive_at_border(LATTICE_PARAMETERS, BORDER_PARAMETERS, int count, int done, int is_shifted,
                                  FL_GLOBAL stored* populations) {
   DECLARE_LATTICE(lattice);
   DECLARE_BORDER(border);
-  if (FL_GLOBAL_ID(0) < count) receive_in_cell(&lattice, &border, (int)FL_GLOBAL_ID(0), done, is_shifted, populations);
+  if (FL_GLOBAL_ID(0) < count)
+    receive_in_cell(&lattice, &border, (int)FL_GLOBAL_ID(0), done, is_shifted, populations);
 }

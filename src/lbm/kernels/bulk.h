@@ -8,7 +8,8 @@ FL_KERNEL void FL_GROUP_LIMIT(GROUP_ITEMS, FL_DOUBLE || Q > 19 ? 1 : 2)
   lattice.model.flags = MODEL_FLAGS;
   lattice.is_indirect = IS_INDIRECT;
   if (IS_INDIRECT) lattice.pitch = INDIRECT_PITCH;
-  const int first = FL_GROUP_ID(0) * (ITEM_CELLS * GROUP_ITEMS) + FL_LOCAL_ID(0), count = rows * lattice.pitch;
+  const int first = FL_GROUP_ID(0) * (ITEM_CELLS * GROUP_ITEMS) + FL_LOCAL_ID(0),
+            count = rows * lattice.pitch;
   if (first >= count) return;
   Place place[ITEM_CELLS];
   real f[ITEM_CELLS][Q], force[3];

@@ -42,8 +42,8 @@ FL_KERNEL void read_cells(LATTICE_PARAMETERS, int first, int count, int is_shift
 }
 
 /// Puts cells at the equilibrium of `fields`, which is [cell][FIELD_ALPHA].
-FL_KERNEL void write_cells(LATTICE_PARAMETERS, int first, int count, int is_shifted, FL_GLOBAL stored* populations,
-                           FL_GLOBAL const scalar* fields) {
+FL_KERNEL void write_cells(LATTICE_PARAMETERS, int first, int count, int is_shifted,
+                           FL_GLOBAL stored* populations, FL_GLOBAL const scalar* fields) {
   DECLARE_LATTICE(lattice);
   if (FL_GLOBAL_ID(0) >= count) return;
   Place place;
@@ -60,8 +60,8 @@ FL_KERNEL void write_cells(LATTICE_PARAMETERS, int first, int count, int is_shif
 
 /// Sum s adds the cells `starts[s]` up to `starts[s + 1]` with their weights. `sums` is [sum][FIELD_ALPHA].
 FL_KERNEL void sum_cells(LATTICE_PARAMETERS, int count, int is_shifted, FL_GLOBAL const stored* populations,
-                         FL_GLOBAL const int* starts, FL_GLOBAL const int* cells, FL_GLOBAL const scalar* weights,
-                         FL_GLOBAL scalar* sums) {
+                         FL_GLOBAL const int* starts, FL_GLOBAL const int* cells,
+                         FL_GLOBAL const scalar* weights, FL_GLOBAL scalar* sums) {
   DECLARE_LATTICE(lattice);
   const int64 s = FL_GLOBAL_ID(0);
   if (s >= count) return;

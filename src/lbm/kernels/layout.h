@@ -28,12 +28,13 @@ enum { LOADS_SHIFTED = 1, STORES_SHIFTED = 2 };
 
 /// How a blocked link gets the population that arrives over it, where plain bounce-back is not enough.
 enum {
-  LINK_NEAR_WALL,          ///< at most half way: interpolates with the population that arrives from behind
-  LINK_FAR_WALL,           ///< interpolates with what the cell sent the other way
-  LINK_SLIP,               ///< the mirror image of what a neighbour sent
-  LINK_STOKES_MIRROR,      ///< the negative of that
-  LINK_COPIED_PRESSURE,  ///< from a copy of the cells at the face, with the density that puts the given one between
-  LINK_OBLIQUE_PRESSURE    ///< anti-bounce-back
+  LINK_NEAR_WALL,        ///< at most half way: interpolates with the population that arrives from behind
+  LINK_FAR_WALL,         ///< interpolates with what the cell sent the other way
+  LINK_SLIP,             ///< the mirror image of what a neighbour sent
+  LINK_STOKES_MIRROR,    ///< the negative of that
+  LINK_COPIED_PRESSURE,  ///< from a copy of the cells at the face, with the density that puts the given one
+                         ///< between
+  LINK_OBLIQUE_PRESSURE  ///< anti-bounce-back
 };
 
 typedef struct {

@@ -11,7 +11,8 @@ FL_KERNEL void aim_links(int first, int count, int records, scalar scale, scalar
 
 /// Of what arrived and `sign` times what left. `weights` is [sum][link], and `parts` is [sum][share].
 FL_KERNEL void sum_links(int first, int count, int records, scalar sign, int sums, int shares,
-                         FL_GLOBAL const scalar* state, FL_GLOBAL const scalar* weights, FL_GLOBAL scalar* parts) {
+                         FL_GLOBAL const scalar* state, FL_GLOBAL const scalar* weights,
+                         FL_GLOBAL scalar* parts) {
   const int64 item = FL_GLOBAL_ID(0), sum = item / shares, share = item % shares, line = records;
   if (sum >= sums) return;
   scalar total = 0;

@@ -24,5 +24,6 @@ FL_KERNEL void find_totals(LATTICE_PARAMETERS, int rows, int is_shifted, FL_GLOB
     add_to_totals(&moments, before, totals);
   }
   FL_UNROLL
-  for (int column = 0; column < TOTAL_COLUMNS; ++column) records[FL_GLOBAL_ID(0) * TOTAL_COLUMNS + column] = totals[column];
+  for (int column = 0; column < TOTAL_COLUMNS; ++column)
+    records[FL_GLOBAL_ID(0) * TOTAL_COLUMNS + column] = totals[column];
 }

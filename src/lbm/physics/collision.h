@@ -21,8 +21,9 @@ FL_INLINE void add_half_force(const Model* model, const Moments* moments, const 
 
 /// The shear rate with Smagorinsky's eddy viscosity, which depends on that rate itself (Hou et al. 1996).
 FL_INLINE real eddy_shear_rate(const Model* model, const real* stress) {
-  const real size = sqrt(stress[0] * stress[0] + stress[1] * stress[1] + stress[2] * stress[2] +
-                         FL_CONSTANT(2) * (stress[3] * stress[3] + stress[4] * stress[4] + stress[5] * stress[5]));
+  const real size =
+      sqrt(stress[0] * stress[0] + stress[1] * stress[1] + stress[2] * stress[2] +
+           FL_CONSTANT(2) * (stress[3] * stress[3] + stress[4] * stress[4] + stress[5] * stress[5]));
   const scalar time = 1 / model->shear_rate;
   const scalar factor = FL_CONSTANT(18 * 1.4142135623730951) * model->smagorinsky * model->smagorinsky;
   return FL_CONSTANT(2) / (time + sqrt(time * time + factor * size));
@@ -34,7 +35,8 @@ FL_INLINE void add_stress(const real* stress, real shear, real bulk, Pairs* pair
   real added[6];
   FL_UNROLL
   for (int entry = 0; entry < 6; ++entry)
-    added[entry] = entry < 3 ? shear * (stress[entry] - mean) + bulk * mean : FL_CONSTANT(2) * shear * stress[entry];
+    added[entry] =
+        entry < 3 ? shear * (stress[entry] - mean) + bulk * mean : FL_CONSTANT(2) * shear * stress[entry];
   const real base = -(scalar)DIMENSIONS / 3 * bulk * mean;
   pairs->rest += FL_CONSTANT(4.5) * weight_of(Q, 0) * base;
   FL_UNROLL
@@ -43,7 +45,8 @@ FL_INLINE void add_stress(const real* stress, real shear, real bulk, Pairs* pair
     FL_UNROLL
     for (int axis = 0; axis < 3; ++axis) {
       sum = add_signed(sum, pair_velocity(k, axis) & 1, added[axis]);
-      sum = add_signed(sum, pair_velocity(k, (axis + 1) % 3) * pair_velocity(k, (axis + 2) % 3), added[3 + axis]);
+      sum = add_signed(sum, pair_velocity(k, (axis + 1) % 3) * pair_velocity(k, (axis + 2) % 3),
+                       added[3 + axis]);
     }
     pairs->even[k] += 9 * weight_of(Q, 2 * k + 1) * sum;
   }

@@ -21,8 +21,9 @@ FL_INLINE real mirror_by_series(const real* whole, const real* excess) {
   real s = FL_CONSTANT(1) - a;
   FL_UNROLL
   for (int round = 0; round < 2; ++round)
-    s -= (s * s * (FL_CONSTANT(1) + s * (a + s * (b + s * c))) - wanted) /
-         (s * (FL_CONSTANT(2) + s * (FL_CONSTANT(3) * a + s * (FL_CONSTANT(4) * b + FL_CONSTANT(5) * s * c))));
+    s -=
+        (s * s * (FL_CONSTANT(1) + s * (a + s * (b + s * c))) - wanted) /
+        (s * (FL_CONSTANT(2) + s * (FL_CONSTANT(3) * a + s * (FL_CONSTANT(4) * b + FL_CONSTANT(5) * s * c))));
   return s;
 }
 

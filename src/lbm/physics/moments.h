@@ -111,7 +111,8 @@ FL_INLINE void find_stress(const Pairs* pairs, const Moments* moments, real* str
     real sum = empty_sum();
     FL_UNROLL
     for (int k = 0; k < PAIRS; ++k)
-      sum = add_signed(sum, pair_velocity(k, a) * pair_velocity(k, b), pairs->even[k] - equilibrium_even(k, moments));
+      sum = add_signed(sum, pair_velocity(k, a) * pair_velocity(k, b),
+                       pairs->even[k] - equilibrium_even(k, moments));
     stress[entry] = sum;
   }
 }

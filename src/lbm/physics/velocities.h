@@ -9,7 +9,9 @@ FL_INLINE int velocity_of(int q, int i, int axis) {
   if (i == 0) return 0;
   const int k = (i - 1) / 2;
   const int pair = q == 9 && k >= 2 ? k + 1 : q == 15 && k >= 3 ? k + 6 : k;
-  const char sign = axis == 0 ? "+00++++00++++"[pair] : axis == 1 ? "0+0+-00++++--"[pair] : "00+00+-+-+-+-"[pair];
+  const char sign = axis == 0   ? "+00++++00++++"[pair]
+                    : axis == 1 ? "0+0+-00++++--"[pair]
+                                : "00+00+-+-+-+-"[pair];
   return sign == '0' ? 0 : (sign == '+') == (i % 2 == 1) ? 1 : -1;
 }
 
