@@ -87,9 +87,8 @@ Warnings close_holes(SurfaceMesh& mesh, std::optional<double> largest) {
     if (widest == nullptr || hole.diameter > widest->diameter) widest = &hole;
   }
   if (widest == nullptr) return {};
-  return {fmt::format(
-      "Closed {} in the surface; the largest is {:.3g} m across, at {}. Set largest_hole to change that.",
-      counted(closed, "hole"), widest->diameter, format_point(widest->middle))};
+  return {fmt::format("Closed {} in the surface; the largest is {:.3g} m across, at {}.",
+                      counted(closed, "hole"), widest->diameter, format_point(widest->middle))};
 }
 
 }  // namespace fieldline

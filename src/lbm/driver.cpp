@@ -3,6 +3,13 @@
 #include "lbm/survey.hpp"
 
 namespace fieldline::lbm {
+namespace {
+
+bool has_outflow(const Solver& solver) {
+  return std::ranges::count(solver.domain().patches, Condition::outflow) > 0;
+}
+
+}  // namespace
 
 std::function<double()> inflow_meter(const Solver& solver, const Patch& patch) {
   return [read = solver.link_sampler(patch.index, Solver::LinkQuantity::inflow, 1,
@@ -20,7 +27,7 @@ Driver::Driver(const FlowModel& model, const FlowPlan& plan, const std::vector<P
   for (const Patch& patch : patches_) {
     const bool is_outlet = gives_pressure(patch.condition);
     if (is_outlet) outlet_area_ += patch.total_area * units_.speed / units_.flow_rate;
-    if (patch.condition == Condition::outflow) states_[patch.index].meter = inflow_meter(solver, patch);
+    if (is_outlet && has_outflow(solver)) states_[patch.index].meter = inflow_meter(solver, patch);
     for (const int link : patch.some_links(patch.varies_in_time() ? 16 : 0))
       signals_.emplace_back([&patch, link, unit = is_outlet ? units_.pressure / 10 : units_.speed](
                                 double time) { return patch.value(link, time) / unit; });
@@ -76,23 +83,16 @@ void Driver::set_shape(const Patch& patch, double time) {
 /// The kernel adds the density of a sound wave with the cell's speed. This takes out all of that speed but
 /// the part that is sound: the quick changes of the whole outflow that the inlets do not explain. The slow
 /// ones follow at the rate that damps the lowest tone of a duct critically.
-Solver::Aim Driver::absorb(const Patch& patch, int span, double next_inflow) {
-  double& slow = states_[patch.index].slow_excess;
-  const double area = patch.total_area * units_.speed / units_.flow_rate;
-  const double excess =
-      solver_.steps() == 0 ? 0 : -states_[patch.index].meter() / area - inflow_ / outlet_area_;
+void Driver::absorb(int span, double next_inflow) {
+  double excess = 0;
+  for (const State& state : states_) excess -= state.meter && solver_.steps() > 0 ? state.meter() : 0;
+  if (solver_.steps() > 0) excess = (excess - inflow_) / outlet_area_;
   const double memory = 3.6 * plan_.crossing_steps;
-  slow += solver_.steps() == last_span_ && plan_.ramp_steps == 0 ? excess
-                                                                 : (excess - slow) * span / (memory + span);
-  const double shift = slow - excess + (next_inflow - inflow_) / outlet_area_;
-  states_[patch.index].offset = -shift / sound_speed * area / outlet_area_;
-  return {1, -1 / sound_speed, -shift / sound_speed};
-}
-
-double Driver::outlet_offset() const {
-  double sum = 0;
-  for (const State& state : states_) sum += state.offset;
-  return sum;
+  const bool is_first = solver_.steps() == last_span_ && plan_.ramp_steps == 0;
+  slow_excess_ += (excess - slow_excess_) * (is_first ? 1 : span / (memory + span));
+  offset_ = (excess - slow_excess_ - (next_inflow - inflow_) / outlet_area_) / sound_speed;
+  for (const Patch& patch : patches_)
+    if (patch.condition == Condition::outflow) solver_.aim_patch(patch.index, {1, -1 / sound_speed, offset_});
 }
 
 void Driver::set_force(double time) {
@@ -118,9 +118,7 @@ void Driver::aim_at(int step, int span) {
     if (changes && patch.condition != Condition::outflow) solver_.aim_patch(patch.index, {scale});
   }
   if (span == 0) inflow_ = next_inflow;
-  for (const Patch& patch : patches_)
-    if (patch.condition == Condition::outflow)
-      solver_.aim_patch(patch.index, absorb(patch, span, next_inflow));
+  if (has_outflow(solver_)) absorb(span, next_inflow);
   inflow_ = next_inflow;
 }
 

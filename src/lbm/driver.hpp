@@ -32,22 +32,20 @@ class Driver {
   int prepare(int steps);
   /// The share of the inflow that has been reached.
   [[nodiscard]] double ramp(int step) const;
-  /// The density by which the outflows lie above their given one, on average, while they absorb.
-  [[nodiscard]] double outlet_offset() const;
+  /// The density by which the outflows lie above their given one while they absorb.
+  [[nodiscard]] double outlet_offset() const { return offset_; }
 
  private:
   struct State {
-    std::function<double()> meter;  ///< of an outflow
+    std::function<double()> meter;  ///< of an outlet, where there is an outflow
     double shape_inflow = 0;        ///< in cells per step
-    double slow_excess = 0;         ///< of an outflow's mean speed over its share of the inflow
-    double offset = 0;              ///< of its density, times its share of the outlets' area
   };
 
   [[nodiscard]] bool is_ramped(const Patch& patch) const;
   [[nodiscard]] int straight_span(int steps) const;
   void aim_at(int step, int span);
   void set_shape(const Patch& patch, double time);
-  [[nodiscard]] Solver::Aim absorb(const Patch& patch, int span, double next_inflow);
+  void absorb(int span, double next_inflow);
   void set_force(double time);
 
   const FlowPlan& plan_;
@@ -59,6 +57,8 @@ class Driver {
   std::vector<std::function<double(double)>> signals_;  ///< samples of what varies in time, in lattice speeds
   double outlet_area_ = 0;                              ///< in cells
   double inflow_ = 0;                                   ///< that the velocities give now, in cells per step
+  double slow_excess_ = 0;  ///< of the outlets' mean speed over that which the inflow explains
+  double offset_ = 0;
   int last_span_ = 0;
 };
 

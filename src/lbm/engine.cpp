@@ -96,11 +96,11 @@ class TypedEngine final : public Engine {
                              links.count_in(patch), links.records(), scale, per_speed, offset,
                              reals(arrays_.link_state), reals(arrays_.values));
   }
-  void sum_links(int patch, double sign, int sums, int shares, const Numbers& weights,
+  void sum_links(int patch, int which, int sums, int shares, const Numbers& weights,
                  const Numbers& parts) override {
     const LinkTable& links = arrays_.links;
     built(sum_links_, "sum_links")(Grid::covering(std::size_t{1} * sums * shares, 64),
-                                   links.patch_starts[patch], links.count_in(patch), links.records(), sign,
+                                   links.patch_starts[patch], links.count_in(patch), links.records(), which,
                                    sums, shares, reals(arrays_.link_state), reals(weights), reals(parts));
   }
 
@@ -184,7 +184,7 @@ class TypedEngine final : public Engine {
   std::optional<LatticeKernel<int, int, In<Stored>, Out<Real>, Out<Real>>> totals_;
   std::optional<Kernel<void(int, In<Real>, Out<Real>)>> fold_;
   std::optional<Kernel<void(int, int, int, Real, Real, Real, In<Real>, Out<Real>)>> aim_;
-  std::optional<Kernel<void(int, int, int, Real, int, int, In<Real>, In<Real>, Out<Real>)>> sum_links_;
+  std::optional<Kernel<void(int, int, int, int, int, int, In<Real>, In<Real>, Out<Real>)>> sum_links_;
   Numbers records_, folded_;
 };
 

@@ -55,7 +55,7 @@ class Engine {
   virtual void send_at_border(int done, bool is_shifted) = 0;
   virtual void receive_at_border(int done, bool is_shifted) = 0;
   virtual void aim_links(int patch, double scale, double per_speed, double offset) = 0;
-  virtual void sum_links(int patch, double sign, int sums, int shares, const Numbers& weights,
+  virtual void sum_links(int patch, int which, int sums, int shares, const Numbers& weights,
                          const Numbers& parts) = 0;
 
   virtual void read_cells(int first, int count, bool is_shifted, int columns, const Numbers& fields) = 0;

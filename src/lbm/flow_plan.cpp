@@ -19,11 +19,13 @@ double longest_time_step(const FlowModel& model, const FlowOptions& options, con
   // The slowest sound that is fast enough.
   double sound = speed / mach;
   // Above a relaxation time of 1, curved walls and the decay of small eddies lose accuracy.
-  sound = std::max(sound, 6 * model.viscosity / spacing * sound_speed);
+  const double quickest =
+      survey.has_opening ? quickest_viscosity(survey.width / spacing, survey.extent / spacing) : 1;
+  sound = std::max(sound, model.viscosity / std::min(1.0 / 6, quickest) / spacing * sound_speed);
   if (const double head = (survey.most_pressure - survey.least_pressure) / model.density; head > 0)
     sound = std::max(sound, std::sqrt(head / (options.is_steady() ? 10 : 3)) / mach);
-  // The phase of a drive changes by at most 2 Mach radians while its sound crosses the domain.
-  sound = std::max(sound, pi * survey.opening_frequency * survey.extent / mach);
+  // The phase of a drive changes by at most the Mach number, in radians, while its sound crosses the domain.
+  sound = std::max(sound, 2 * pi * survey.opening_frequency * survey.extent / mach);
   double step = spacing * sound_speed / sound;
   if (survey.frequency > 0) step = std::min(step, 1 / (400 * survey.frequency));
   return options.end ? std::min(step, *options.end / 100) : step;
@@ -50,8 +52,9 @@ void choose_steps(const FlowOptions& options, FlowPlan& plan) {
 Relaxation choose_relaxation(const FlowOptions& options, double viscosity, double cell_reynolds) {
   Relaxation relaxation{
       viscosity, options.collision.value_or(cell_reynolds <= trt_limit ? Collision::trt : Collision::mrt)};
-  // An odd relaxation time above 1.5 steps would leave ripples behind every edge.
-  relaxation.magic = options.magic.value_or(std::min(relaxation.magic, 3 * viscosity));
+  // With inertia, an odd relaxation time above 1.5 steps would leave ripples behind every edge.
+  relaxation.magic = options.magic.value_or(cell_reynolds < 2 ? relaxation.magic
+                                                              : std::min(relaxation.magic, 3 * viscosity));
   relaxation.smagorinsky =
       options.smagorinsky.value_or(!options.collision && cell_reynolds > resolved_limit ? 0.12 : 0);
   relaxation.forcing = options.forcing;

@@ -68,7 +68,9 @@ Vec3 Patch::velocity(const Drive& own, int link, double time) const {
 }
 
 double Patch::value(const Drive& own, int link, double time) const {
-  if (gives_pressure(condition)) return own.pressure.at(place(link), time) - dot(gradient_, place(link));
+  if (gives_pressure(condition))
+    return own.pressure.at(place(link), time) -
+           dot(gradient_, own.pressure.varies_in_space ? place(link) : bounds.center());
   return -dot(way(link), velocity(own, link, time));
 }
 

@@ -4,6 +4,7 @@
 #include "fieldline/lbm/permeability.hpp"
 
 #include "fieldline/base/error.hpp"
+#include "lbm/survey.hpp"
 
 namespace fieldline::lbm {
 namespace {
@@ -16,11 +17,9 @@ double find_pore_width(const Voxels& pores, int axis, int dimensions) {
   return 2 * static_cast<double>(count_open(pores)) / walls;
 }
 
-/// Pressure spreads faster at a low viscosity, and velocity at a high one. This damps the slowest sound wave
-/// about critically.
 Relaxation choose_relaxation(const PermeationOptions& options, double width, int length) {
   if (options.relaxation_time) return {(*options.relaxation_time - 0.5) / 3};
-  return {std::clamp(0.3 * width * width / length, 0.004, 2.0)};
+  return {std::min(quickest_viscosity(width, length), 2.0)};
 }
 
 std::shared_ptr<const Domain> make_domain(Voxels pores, int axis, const VelocitySet& velocities) {
@@ -79,9 +78,9 @@ void Permeation::settle(const Progress& progress) {
       sums_[n] = series[n].back() + remainder_of(series[n]);
     }
     limits.push_back(sums_[axis_]);
-    if (limits.size() < 12) continue;
-    // The limit must have held for the last quarter of the run, and lie close to the last value.
-    const auto [low, high] = std::ranges::minmax(std::span(limits).last(limits.size() / 4 + 1));
+    if (limits.size() < 24 || solver_.steps() < 6 * length / sound_speed) continue;
+    // The limit must have held for the last third of the run, and lie close to the last value.
+    const auto [low, high] = std::ranges::minmax(std::span(limits).last(limits.size() / 3 + 1));
     error =
         std::max(high - low, std::abs(limits.back() - series[axis_].back()) / 10) / std::abs(limits.back());
     progress.report(std::clamp(std::log(error) / std::log(tolerance), 0.0, 1.0));

@@ -314,7 +314,8 @@ std::function<std::vector<double>()> Solver::link_sampler(int patch, LinkQuantit
   const Numbers factors = p.zeros(weights.size()), parts = p.zeros(std::size_t{1} * sums * shares);
   factors.write(weights);
   return [=, &p] {
-    p.engine->sum_links(patch, quantity == LinkQuantity::exchange ? 1 : -1, sums, shares, factors, parts);
+    p.engine->sum_links(patch, quantity == LinkQuantity::exchange ? STATE_EXCHANGE : STATE_INFLOW, sums,
+                        shares, factors, parts);
     const std::vector<double> found = parts.read(0, std::size_t{1} * sums * shares);
     std::vector<double> totals(sums);
     for (int n = 0; n < count_of(found); ++n) totals[n / shares] += found[n];

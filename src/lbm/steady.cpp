@@ -23,7 +23,7 @@ void SteadyWatch::add(const Totals& totals) {
 }
 
 bool SteadyWatch::is_at_rounding() const {
-  return halved_at_ > 0 && change() < rounding_ && count_of(changes_) > 1.5 * halved_at_ + 4;
+  return halved_at_ > 0 && change() < rounding_ && count_of(changes_) > 2 * halved_at_ + 20;
 }
 
 bool SteadyWatch::is_restless() const { return count_of(changes_) > 4 * halved_at_ + 300; }

@@ -117,31 +117,43 @@ class Surveyor {
     if (patch.condition == Condition::velocity && at_start > 0.01 * most) survey_.has_sudden_inflow = true;
   }
 
-  /// Also finds the stream, at the time of the greatest inflow.
+  /// The mean speed and the direction of the fluid that enters through the inlets, or else that leaves there.
+  [[nodiscard]] Vec3 find_stream(double time) const {
+    for (const double side : {-1, 1}) {
+      double speeds = 0, area = 0;
+      Vec3 direction;
+      for (const Patch& patch : patches_)
+        for (int link = 0; patch.condition == Condition::velocity && link < patch.count(); ++link) {
+          const Vec3 velocity = patch.area(link) > 0 ? patch.velocity(link, time) : Vec3();
+          if (side * dot(velocity, patch.crossing(link).unit_normal()) <= 1e-6 * norm(velocity)) continue;
+          area += patch.area(link), speeds += patch.area(link) * norm(velocity);
+          direction = direction + patch.area(link) * velocity;
+        }
+      if (norm(direction) > 0) return speeds / area * normalized(direction);
+    }
+    return {};
+  }
+
+  /// Also finds the stream, at the time of the greatest flow.
   void balance_inflows() {
     const bool has_outlet =
         std::ranges::any_of(patches_, [](const Patch& p) { return gives_pressure(p.condition); });
-    double most = 0, worst = 0;
+    double most = 0, worst = 0, peak_time = 0;
     std::string name;
     std::vector<double> flows(patches_.size());  // of the shapes
     for (const double time : times(survey_.opening_frequency > 0, 34)) {
-      double net = 0, entering = 0, area = 0;
-      Vec3 direction;
+      double net = 0, gross = 0;
       for (const Patch& patch : patches_) {
         if (patch.condition != Condition::velocity) continue;
         if (time == 0 || patch.shape_varies()) flows[patch.index] = patch.inflow(patch.shape(time));
         const double flow = patch.strength(time) * flows[patch.index];
-        net += flow, name = patch.drive().name;
-        if (flow <= 1e-9 * survey_.speed * patch.total_area) continue;
-        entering += flow, area += patch.total_area;
-        for (const int link : patch.some_links(256))
-          direction = direction + flow * patch.velocity(link, time);
+        net += flow, gross += std::abs(flow), name = patch.drive().name;
       }
       worst = std::abs(net) > std::abs(worst) ? net : worst;
-      if (entering <= most) continue;
-      most = entering;
-      survey_.stream = norm(direction) > 0 ? entering / area * normalized(direction) : Vec3();
+      if (gross > most) most = gross, peak_time = time;
     }
+    survey_.stream = find_stream(peak_time);
+    survey_.has_opening = has_outlet || !name.empty();
     const double spacing = model_.domain->grid().spacing;
     if (!has_outlet &&
         std::abs(worst) > std::max(1e-3 * most, 1e-6 * survey_.speed * model_.cell_volume() / spacing))

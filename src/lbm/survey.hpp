@@ -16,9 +16,15 @@ struct Survey {
   double least_pressure = Bounds::infinity, most_pressure = -Bounds::infinity;
   double frequency = 0;          ///< the highest of any drive
   double opening_frequency = 0;  ///< and of those that sound has to carry through the domain
-  bool has_sudden_inflow = false;
+  bool has_opening = false, has_sudden_inflow = false;
   bool varies_in_time = false;
 };
+
+/// In cells and steps. Pressure spreads faster at a low viscosity, and velocity at a high one. This damps the
+/// slowest sound wave of a narrow channel about critically, so both take about as long.
+[[nodiscard]] inline double quickest_viscosity(double width, double length) {
+  return std::max(0.3 * width * width / length, 0.004);
+}
 
 /// Fluid cells from all over the grid.
 [[nodiscard]] std::vector<Vec3> some_centers(const Voxels& fluid, int most);

@@ -1,7 +1,7 @@
 #include "fieldline/lbm/steady.hpp"
 #include "lbm/stencils.hpp"
 #include "problems/flow_output.hpp"
-#include "problems/flow_settings.hpp"
+#include "problems/flow_review.hpp"
 #include "problems/lattice_fields.hpp"
 #include "problems/lattice_keys.hpp"
 #include "problems/problems.hpp"
@@ -55,7 +55,8 @@ class FlowJob final : public Job {
     plan_ = settings_.plan(root_, setup_.model);
     for (const FlowObstacle& obstacle : setup_.obstacles)
       setup_.model.length =
-          std::max(setup_.model.length, {references_.emplace_back(obstacle, region_, plan_.stream).length});
+          std::max(setup_.model.length,
+                   {references_.emplace_back(obstacle, region_, plan_.stream, has_given_stream()).length});
     if (!references_.empty()) plan_ = settings_.plan(root_, setup_.model);
   }
 
@@ -104,6 +105,12 @@ class FlowJob final : public Job {
     require_memory(device_, footprint, 2.0 * static_cast<double>(region_.grid.cell_count()),
                    region_.advice());
     return footprint;
+  }
+
+  /// Otherwise the plan's stream is a guess.
+  [[nodiscard]] bool has_given_stream() const {
+    return setup_.model.initial_velocity ||
+           std::ranges::count(setup_.model.domain->patches, lbm::Condition::velocity) > 0;
   }
 
   [[nodiscard]] bool has_force_profile() const {
@@ -196,41 +203,12 @@ class FlowJob final : public Job {
             flow.time(), 100 * watch.change(), interval * plan_.time_step, plan_.reynolds);
       progress.report(watch.progress());
     }
-    if (watch.is_at_rounding() && watch.remaining() > 10 * settings_.tolerance)
+    if (plan_.scheme.storage != lbm::Storage::float16 && watch.is_at_rounding() &&
+        watch.remaining() > 10 * settings_.tolerance)
       result.warn(fmt::format(
           "Rounding stopped the flow up to {:.2g} % short of its steady state. A higher precision "
           "takes it further.",
           100 * watch.remaining()));
-  }
-
-  void warn_of_limits(const lbm::Flow& flow, Result& result) const {
-    const lbm::FlowOptions& options = settings_.options;
-    if (flow.peak_mach() > 1.2 * lbm::most_mach)
-      result.warn(fmt::format(
-          "The flow reached a Mach number of {:.2g} on the lattice, which costs accuracy. Lower {}.",
-          flow.peak_mach(), options.time_step ? "time.step" : "lattice.mach"));
-    if (!options.is_steady() && flow.peak_compression() > 0.15)
-      result.warn(fmt::format(
-          "The pressure compressed the lattice by up to {:.0f} %, which delays changes of the flow. "
-          "Lower {}.",
-          100 * flow.peak_compression(), options.time_step ? "time.step" : "lattice.mach"));
-    if (plan_.relaxation.smagorinsky > 0 && !options.smagorinsky)
-      result.warn(fmt::format(
-          "The cells do not resolve this flow (cell Reynolds number {:.3g}), so an eddy viscosity stands "
-          "for what they miss. Check the result at a finer spacing.",
-          plan_.cell_reynolds));
-    if (plan_.relaxation.time() > 3)
-      result.warn(fmt::format("The relaxation time is {:.3g} steps, which costs accuracy. Lower time.step.",
-                              plan_.relaxation.time()));
-    if (!options.is_steady() && plan_.ramp_steps > 0 && !options.ramp &&
-        plan_.ramp_steps < 4 * plan_.crossing_steps)
-      result.warn(
-          "The run is so short that the lattice's sound from the start of the inflow may still ring. "
-          "Lengthen it, "
-          "or lower lattice.mach.");
-    if (!options.is_steady() && step_at(settings_.average_from.value_or(1e300)) < plan_.ramp_steps)
-      result.warn(fmt::format("The average begins before the inflow is at its full speed, at {:.3g} s.",
-                              plan_.ramp_steps * plan_.time_step));
   }
 
   /// A wake that is symmetric to the last bit would take very long to begin shedding. So while the solver's
@@ -268,7 +246,9 @@ class FlowJob final : public Job {
       run_to_end(flow, recorder, result, progress.part(0, 1, "stepping"));
     result.steps = flow.steps();
     result.method["peak_mach"] = flow.peak_mach();
-    warn_of_limits(flow, result);
+    if (!has_given_stream() && norm(plan_.stream) > 0)
+      result.method["reynolds"] = plan_.reynolds * norm(flow.mean_velocity()) / norm(plan_.stream);
+    review_flow(flow, setup_.model, plan_, settings_, result);
     write_fields(flow, result);
     recorder.report(
         result, is_steady ? std::nullopt : std::optional(settings_.average_from.value_or(flow.time() / 2)),

@@ -15,8 +15,8 @@ double* put(double* out, Vec3 vector, int dimensions) {
 
 }  // namespace
 
-Reference::Reference(const FlowObstacle& obstacle, const FlowRegion& region, Vec3 stream)
-    : speed(obstacle.reference_speed.value_or(norm(stream))) {
+Reference::Reference(const FlowObstacle& obstacle, const FlowRegion& region, Vec3 stream, bool has_speed)
+    : speed(obstacle.reference_speed.value_or(has_speed ? norm(stream) : 0)) {
   if (norm(stream) > 0) direction = normalized(stream);
   const int axis = std::ranges::max({0, 1, 2}, {}, [&](int k) { return std::abs(direction[k]); });
   const Vec3 extent = obstacle.bounds.upper - obstacle.bounds.lower;

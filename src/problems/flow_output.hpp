@@ -11,7 +11,7 @@ namespace fieldline {
 
 /// The scales of an obstacle's coefficients. The speed is 0 where nothing gives one.
 struct Reference {
-  Reference(const FlowObstacle& obstacle, const FlowRegion& region, Vec3 stream);
+  Reference(const FlowObstacle& obstacle, const FlowRegion& region, Vec3 stream, bool has_speed);
 
   Vec3 direction{1, 0, 0};  ///< of the drag
   double speed = 0, area = 0, length = 0;

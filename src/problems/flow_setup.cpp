@@ -14,7 +14,7 @@ using lbm::Condition;
 const TextKey label_key{{.name = "name", .help = "Name in the results. By default its groups."}};
 const TextKey type_key{{.name = "type",
                         .choices = {"wall", "slip", "velocity", "pressure", "outflow"},
-                        .help = "An outflow is a pressure that lets sound leave."}};
+                        .help = "An outflow is a pressure that lets the sound from an inlet leave."}};
 const VectorKey velocity_key{{.name = "velocity",
                               .unit = "m/s",
                               .help = "Of the fluid, or of a wall along itself; in x, y, z and t."}};
@@ -122,8 +122,10 @@ class Reader {
   }
 
   void read_boundaries(const std::vector<Section>& entries, bool is_steady) {
-    const bool has_inlet =
-        std::ranges::any_of(entries, [](const Section& e) { return e[type_key] == "velocity"; });
+    const auto count = [&](std::string_view type) {
+      return std::ranges::count(entries, type, [](const Section& entry) { return entry[type_key]; });
+    };
+    const auto inlets = count("velocity"), outlets = count("pressure") + count("outflow");
     for (const Section& entry : entries) {
       const std::vector<std::string> groups = entry[SurfaceInput::groups_key];
       const std::string name = entry.optional(label_key).value_or(groups.empty() ? "all" : join(groups, "+"));
@@ -132,8 +134,10 @@ class Reader {
       Condition condition =
           std::array{Condition::wall, Condition::slip, Condition::velocity, Condition::pressure,
                      Condition::outflow}[read_choice<int>(entry, type_key)];
-      // Both have the same steady state, but sound between an inlet and a fixed pressure takes long to die.
-      if (condition == Condition::pressure && is_steady && has_inlet) condition = Condition::outflow;
+      // Sound rings between an inlet and a fixed pressure. But an outflow delays changes that no inlet
+      // announces, such as those of the shares of several outlets.
+      if (condition == Condition::pressure && (is_steady || outlets == 1)) condition = Condition::outflow;
+      if (condition == Condition::outflow && inlets == 0) condition = Condition::pressure;
       setup_.boundaries.push_back({name, count_of(drives_)});
       drives_.push_back(read_drive(entry, condition));
       entries_.push_back({entry, condition, read_extent(entry, region_)});
@@ -174,7 +178,8 @@ class Reader {
   }
 
   [[nodiscard]] lbm::Domain build(const lbm::VelocitySet& velocities) const {
-    lbm::DomainBuilder builder(velocities, region_.pores ? *region_.pores : Voxels(region_.grid, true));
+    lbm::DomainBuilder builder(velocities,
+                               region_.pores ? passable_pores(*region_.pores) : Voxels(region_.grid, true));
     std::vector<int> triangle_patches(region_.surface ? region_.surface->triangles.size() : 0);
     std::array<int, 6> face_patches{};
     for (const Entry& entry : entries_) {
@@ -229,6 +234,20 @@ class Reader {
     Condition condition;
     Extent extent;
   };
+
+  /// Between openings on two opposite faces, only the pores that join them. An inlet would pump up the
+  /// others.
+  [[nodiscard]] Voxels passable_pores(const Voxels& pores) const {
+    std::vector<int> faces;
+    for (const Entry& entry : entries_)
+      if (entry.condition == Condition::velocity || lbm::gives_pressure(entry.condition))
+        faces.insert(faces.end(), entry.extent.faces.begin(), entry.extent.faces.end());
+    sort_unique(faces);
+    if (faces.size() != 2 || faces[0] / 2 != faces[1] / 2) return pores;
+    Voxels passable = keep_percolating(pores, faces[0] / 2);
+    if (count_open(passable) == 0) entries_.back().section.fail(nullptr, "no pores connect the two openings");
+    return passable;
+  }
 
   static lbm::Drive read_drive(const Section& entry, Condition condition) {
     lbm::Drive drive{entry.place()};
@@ -342,7 +361,10 @@ FlowSetup::FlowSetup(const Section& root, const FlowRegion& region, const lbm::V
   model.domain = std::make_shared<const lbm::Domain>(reader.build(velocities));
   model.depth = region.depth;
   if (count_open(model.domain->fluid) == 0)
-    root.fail(nullptr, "no cell is fluid; check the units of the geometry, or lower the spacing");
+    root.fail(
+        nullptr,
+        "no cell is fluid in the domain from {} to {} m; check the `unit` of each file, or lower the spacing",
+        format_point(region.box.lower), format_point(region.box.upper));
   reader.complete(root[obstacle_key]);
 }
 

@@ -67,7 +67,7 @@ class PermeabilityJob final : public Job {
             pores_.grid.is_periodic[axis] ? "from period to period" : "the two faces", "xyz"[axis]));
     }
     if (count_open(pores_) == pores_.grid.cell_count())
-      root.fail(&image_key, "every voxel is a pore; check image.pore and the crop");
+      warnings.emplace_back("Every voxel is a pore. Check image.pore and the crop.");
     require_memory(device_, footprint(), 2.0 * static_cast<double>(pores_.grid.cell_count()),
                    "Give image.crop");
   }

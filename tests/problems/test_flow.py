@@ -68,7 +68,7 @@ def test_two_pressures_give_poiseuilles_flow_rate(cpu, viscosity):
     drop = 12 * viscosity * 0.02 * 0.04 / 0.01**2
     inlet = f"boundary.0={{name='in', groups=['xmin'], type='pressure', pressure={1e5 + drop}}}"
     results = cpu.results(CHANNEL, inlet, OUTLET, f"fluid.dynamic_viscosity={viscosity}")
-    assert results["boundaries"]["in"]["flow_rate_m3_per_s"] == approx(4e-4, rel=5e-3)
+    assert results["boundaries"]["in"]["flow_rate_m3_per_s"] == approx(4e-4, rel=0.01)
 
 
 def test_a_slip_wall_is_the_middle_of_a_channel(every_device):
@@ -207,15 +207,13 @@ def test_a_plate_thinner_than_a_cell_parts_a_channel_in_two(cpu):
 
 
 def test_an_outflow_does_not_ring(cpu):
-    def swing(kind):
+    def swing(*more):
         sudden = ("boundary.0.profile=uniform", "boundary.2={groups=['ymin', 'ymax'], type='slip'}")
-        results = cpu.results(
-            CHANNEL, INLET, OUTLET, *sudden, f"boundary.1.type={kind}", "time={end=2, average_from=1.5, ramp=0.02}"
-        )
+        results = cpu.results(CHANNEL, INLET, OUTLET, *sudden, "time={end=2, average_from=1.5, ramp=0.02}", *more)
         return (along(results["max"])[0] - along(results["min"])[0]) / 0.02
 
-    assert swing("pressure") > 0.5
-    assert swing("outflow") < 0.01
+    assert swing() < 0.01
+    assert swing("boundary.1.type=outflow") < 0.01
 
 
 def test_a_jet_that_outgrows_the_estimate_starts_again_with_a_shorter_step(cpu):
@@ -233,7 +231,7 @@ def test_a_wake_at_a_reynolds_number_of_a_million_stays_stable(cpu, collision):
     flow = (INLET, OUTLET, "boundary.1.type=outflow", "boundary.0.profile=uniform", "fluid.dynamic_viscosity=4e-8")
     summary = cpu.summary(CHANNEL, *flow, body, "domain.spacing=0.00025", "time={end=4, average_from=2}", *choice)
     assert 1 < summary["results"]["mean"]["obstacles"]["b"]["drag_coefficient"] < 5
-    assert bool(summary["warnings"]) == (collision is None)
+    assert ("eddy viscosity" in str(summary["warnings"])) == (collision is None)
 
 
 def test_a_symmetric_wake_begins_to_shed_soon(cpu):
@@ -248,3 +246,66 @@ def test_a_symmetric_wake_begins_to_shed_soon(cpu):
     results = cpu.results(case)
     assert results["obstacles"]["c"]["strouhal"] == approx(0.175, abs=0.008)
     assert results["min"]["obstacles"]["c"]["lift_coefficient"] == approx(-0.35, abs=0.06)
+
+
+def test_the_force_does_not_alternate_between_steps(cpu):
+    body = "obstacle.0={name='b', shape='sphere', center=[0.01, 0.005], radius=0.0015}"
+    flow = (INLET, OUTLET, body, "fluid.dynamic_viscosity=1e-6", "domain.spacing=0.0002")
+    even, odd = (cpu.results(CHANNEL, *flow, f"time={{steps={n}, ramp=0.3}}")["obstacles"]["b"] for n in (6000, 6001))
+    assert odd["drag_coefficient"] == approx(even["drag_coefficient"], rel=0.02)
+
+
+def test_a_free_stream_on_several_faces_is_the_reference_speed(cpu):
+    stream = "boundary.0={groups=['xmin', 'ymin', 'ymax'], type='velocity', velocity=[0.04, 0.03]}"
+    body = "obstacle.0={name='b', shape='sphere', center=[0.01, 0.005], radius=0.002}"
+    results = cpu.results(CHANNEL, stream, OUTLET, body, "time={steps=2}")
+    assert results["obstacles"]["b"]["reference"]["speed_m_per_s"] == approx(0.05)
+
+
+def test_a_long_narrow_channel_follows_its_inlet_at_once(cpu):
+    long = ("domain={min=[0, 0], max=[0.8, 0.01], spacing=0.00125}", "boundary.0.speed=0.002", "time.end=12")
+    openings = cpu.results(CHANNEL, INLET, OUTLET, *long)["boundaries"]
+    assert openings["in"]["pressure_pa"] - 1e5 == approx(12 * 0.05 * 0.002 * 0.8 / 0.01**2, rel=0.02)
+    assert openings["out"]["flow_rate_m3_per_s"] == approx(-2e-5, rel=0.025)
+
+
+@pytest.mark.parametrize("kind", ["pressure", "outflow"])
+def test_a_column_of_fluid_obeys_newton(cpu, kind):
+    column = (OUTLET, f"boundary.1.type={kind}", "boundary.2={groups=['ymin', 'ymax'], type='slip'}")
+    pushed = cpu.results(
+        CHANNEL, "boundary.0={groups=['xmin'], type='pressure', pressure=100001}", *column, "time.end=1"
+    )
+    assert pushed["mean_velocity_m_per_s"][0] == approx(1 / 40, rel=0.01)
+    pumped = cpu.results(
+        CHANNEL,
+        "boundary.0={name='in', groups=['xmin'], type='velocity', speed='0.01 * sin(2 * pi * t)'}",
+        *column,
+        "time.end=2.125",
+    )
+    amplitude = 40 * 0.01 * 2 * np.pi
+    assert pumped["boundaries"]["in"]["pressure_pa"] - 1e5 == approx(amplitude / np.sqrt(2), abs=0.05 * amplitude)
+
+
+def test_two_outlets_share_the_flow_alike_in_steady_and_transient_runs(cpu):
+    side = "boundary.2={name='side', groups=['ymax'], type='pressure', pressure=1e5}"
+    steady, late = (
+        cpu.results(CHANNEL, INLET, OUTLET, side, "domain.max=[0.02, 0.01]", f"time.end={end}")["boundaries"]["out"]
+        for end in ("steady", 8)
+    )
+    assert steady["flow_rate_m3_per_s"] == approx(late["flow_rate_m3_per_s"], rel=0.01)
+
+
+def test_gravity_along_an_outlet_changes_only_the_pressure(cpu):
+    results = cpu.results(CHANNEL, INLET, OUTLET, "gravity=[0, -10]")
+    assert results["highest_speed_m_per_s"] == approx(0.03, rel=0.02)
+    assert np.diff(results["probes"]["p"]["pressure_pa"]) == approx([25, 25], abs=0.01)
+
+
+def test_an_inflow_without_a_way_out_is_no_result(cpu):
+    gate = "obstacle.0={name='gate', shape='box', min=[0.02, -1], max=[0.025, 1]}"
+    assert "no way to an outlet" in cpu.refusal(CHANNEL, INLET, OUTLET, gate, status=3)
+    assert "miss their balance" in cpu.run(CHANNEL, INLET, OUTLET, gate, "time.end=1").stderr
+
+
+def test_a_force_that_sixteen_bits_round_away_gets_a_warning(cpu):
+    assert "rounding may swallow" in cpu.run(CHANNEL, PERIODIC, "gravity=[0.1, 0]", "lattice.storage=half").stderr

@@ -42,6 +42,7 @@ struct Drive {
   Quantity inflow = {};  ///< a speed against the outward normal, added to `velocity`
   /// Into the fluid. With it, `velocity` and `inflow` give only the shape of the profile.
   std::optional<Quantity> flow_rate = {};
+  /// One that does not vary in space is that in the middle of the patch, and hydrostatic around it.
   Quantity pressure = {};
   /// The velocity of this wall rises and falls again during the ramp, and then it rests.
   bool is_nudge = false;

@@ -106,8 +106,9 @@ class Solver {
   /// A function that gives the sums at the step of each call. It must not outlive the solver.
   [[nodiscard]] std::function<std::vector<CellState>()> sampler(const Stencils& stencils) const;
 
-  /// Of the population that came back over a link in the last step and the one that left, each less its
-  /// weight: their sum, and their difference.
+  /// Of the population that came back over a link and the one that left, each less its
+  /// weight: their sum, and their difference. Each is the mean of the last two steps, as it may alternate
+  /// near a wall.
   enum class LinkQuantity { exchange, inflow };
   /// The same for weighted sums over the links of a patch. `weights` is [sum][link].
   [[nodiscard]] std::function<std::vector<double>()> link_sampler(int patch, LinkQuantity quantity, int sums,

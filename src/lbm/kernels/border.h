@@ -37,6 +37,18 @@ FL_FUNCTION void send_from_cell(const Lattice* lattice, const Border* border, in
   }
 }
 
+/// The derivative along the normal of the speed along it, from the cell's stress.
+FL_INLINE real normal_strain(const Model* model, const Pairs* pairs, const Moments* moments,
+                             const real* normal) {
+  real stress[6], along_normal = 0;
+  find_stress(pairs, moments, stress);
+  for (int axis = 0; axis < 3; ++axis)
+    along_normal += stress[axis] * (normal[axis] * normal[axis] - FL_CONSTANT(1) / (scalar)DIMENSIONS);
+  const real rate =
+      (model->flags & HAS_EDDY_VISCOSITY) != 0 ? eddy_shear_rate(model, stress) : model->shear_rate;
+  return FL_CONSTANT(-1.5) * rate * along_normal;
+}
+
 /// The share of a cell's present state in the next population that a pressure link sends or takes. Fluid that
 /// leaves keeps its tangential velocity, and fluid that enters has none. An absorbing link adds the pressure
 /// of a sound wave that leaves; the host takes its slow part out of the link's value.
@@ -55,12 +67,14 @@ FL_FUNCTION void prepare_pressure(const Lattice* lattice, const Border* border, 
     change[axis] = lost * (speed * normal[axis] - moments->velocity[axis]);
     wall.velocity[axis] = moments->velocity[axis] + change[axis];
   }
+  // A plain copy has no strain, and would make up for that with pressure. All of the strain is unstable.
+  const real strain = FL_CONSTANT(0.75) * (1 - lost) * normal_strain(&lattice->model, pairs, moments, normal);
   const int k = (link->arriving - 1) / 2;
   *state_of(border, STATE_SPEED, link->partner) = speed;
   *state_of(border, STATE_PENDING, link->record) =
       link->kind == LINK_COPIED_PRESSURE
           ? momentum_weight_of_order(Q, link->order) *
-                ((wall.density - moments->density) / 3 + along(link->sent, change))
+                ((wall.density - moments->density) / 3 + along(link->sent, change) - strain / 2)
           : equilibrium_even(k, &wall) +
                 (1 - lattice->model.shear_rate / 2) * (pairs->even[k] - equilibrium_even(k, moments));
 }
@@ -111,8 +125,10 @@ FL_FUNCTION void receive_in_cell(const Lattice* lattice, const Border* border, i
     if (link.kind == LINK_OBLIQUE_PRESSURE)
       arrived = driven / 3 + *state_of(border, STATE_PENDING, link.record) - left;
     store_population(slot, arrived);
-    *state_of(border, STATE_LEFT, link.record) = left;
-    *state_of(border, STATE_ARRIVED, link.record) = arrived;
+    for (int parity = done % 2; parity <= (done == 0 ? 1 : done % 2); ++parity) {
+      *state_of(border, STATE_EXCHANGE + parity, link.record) = arrived + left;
+      *state_of(border, STATE_INFLOW + parity, link.record) = arrived - left;
+    }
   }
   if (has_pressure) prepare_pressure_cell(lattice, border, entry, &place, is_shifted, populations);
 }

@@ -57,11 +57,12 @@ enum { VALUE_START, VALUE_END, VALUE_SHAPE, VALUE_LINES };
 
 /// Lines of the links' state, each with one number for each record.
 enum {
-  STATE_LEFT,     ///< the population that left over the link
-  STATE_ARRIVED,  ///< and the one that came back
   STATE_SPEED,    ///< along the normal, in the cell
   STATE_PENDING,  ///< the share of the cell's last state in the next population
-  STATE_SENT,     ///< two lines, for even and odd steps
+  // The others have two lines each, for even and odd steps.
+  STATE_EXCHANGE,                     ///< the population that came back over the link, plus the one that left
+  STATE_INFLOW = STATE_EXCHANGE + 2,  ///< and less it
+  STATE_SENT = STATE_INFLOW + 2,
   STATE_LINES = STATE_SENT + 2
 };
 

@@ -9,8 +9,9 @@ FL_KERNEL void aim_links(int first, int count, int records, scalar scale, scalar
       scale * values[VALUE_SHAPE * line + record] + per_speed * state[STATE_SPEED * line + record] + offset;
 }
 
-/// Of what arrived and `sign` times what left. `weights` is [sum][link], and `parts` is [sum][share].
-FL_KERNEL void sum_links(int first, int count, int records, scalar sign, int sums, int shares,
+/// Of the mean of two lines of the state, from `which` on. `weights` is [sum][link], and `parts` is
+/// [sum][share].
+FL_KERNEL void sum_links(int first, int count, int records, int which, int sums, int shares,
                          FL_GLOBAL const scalar* state, FL_GLOBAL const scalar* weights,
                          FL_GLOBAL scalar* parts) {
   const int64 item = FL_GLOBAL_ID(0), sum = item / shares, share = item % shares, line = records;
@@ -18,6 +19,6 @@ FL_KERNEL void sum_links(int first, int count, int records, scalar sign, int sum
   scalar total = 0;
   for (int64 link = count * share / shares; link < count * (share + 1) / shares; ++link)
     total += weights[sum * count + link] *
-             (state[STATE_ARRIVED * line + first + link] + sign * state[STATE_LEFT * line + first + link]);
-  parts[item] = total;
+             (state[which * line + first + link] + state[(which + 1) * line + first + link]);
+  parts[item] = total / 2;
 }

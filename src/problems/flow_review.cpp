@@ -1,0 +1,92 @@
+#include "problems/flow_review.hpp"
+
+#include "lbm/survey.hpp"
+
+namespace fieldline {
+namespace {
+
+void review_method(const lbm::Flow& flow, const lbm::FlowPlan& plan, const FlowSettings& settings,
+                   Result& result) {
+  const lbm::FlowOptions& options = settings.options;
+  if (flow.peak_mach() > 1.2 * lbm::most_mach)
+    result.warn(fmt::format(
+        "The flow reached a Mach number of {:.2g} on the lattice, which costs accuracy. Lower {}.",
+        flow.peak_mach(), options.time_step ? "time.step" : "lattice.mach"));
+  if (!options.is_steady() && flow.peak_compression() > 0.15)
+    result.warn(fmt::format(
+        "The pressure compressed the lattice by up to {:.0f} %, which delays changes of the flow. "
+        "Lower {}.",
+        100 * flow.peak_compression(), options.time_step ? "time.step" : "lattice.mach"));
+  if (plan.relaxation.smagorinsky > 0 && !options.smagorinsky)
+    result.warn(fmt::format(
+        "The cells do not resolve this flow (cell Reynolds number {:.3g}), so an eddy viscosity stands "
+        "for what they miss. Check the result at a finer spacing.",
+        plan.cell_reynolds));
+  if (plan.relaxation.time() > 3)
+    result.warn(fmt::format("The relaxation time is {:.3g} steps, which costs accuracy. Lower time.step.",
+                            plan.relaxation.time()));
+  if (!options.is_steady() && plan.ramp_steps > 0 && !options.ramp &&
+      plan.ramp_steps < 4 * plan.crossing_steps)
+    result.warn(
+        "The run is so short that the lattice's sound from the start of the inflow may still ring. "
+        "Lengthen it, "
+        "or lower lattice.mach.");
+  if (!options.is_steady() &&
+      settings.average_from.value_or(1e300) < (plan.ramp_steps - 0.5) * plan.time_step)
+    result.warn(fmt::format("The average begins before the inflow is at its full speed, at {:.3g} s.",
+                            plan.ramp_steps * plan.time_step));
+}
+
+/// The lattice is a little compressible, so it can store what an incompressible fluid could not.
+void review_balance(const lbm::Flow& flow, const lbm::FlowModel& model, const lbm::FlowPlan& plan,
+                    Result& result) {
+  double net = 0, gross = 0, least_area = Bounds::infinity;
+  for (int patch = 0; patch < count_of(model.domain->patches); ++patch) {
+    const lbm::Condition condition = model.domain->patches[patch];
+    if (condition != lbm::Condition::velocity && !lbm::gives_pressure(condition)) continue;
+    const lbm::Passage passage = flow.passage_meter(patch)();
+    net += passage.flow_rate, gross += std::abs(passage.flow_rate);
+    least_area = std::min(least_area, passage.area);
+  }
+  const bool has_inlet = std::ranges::count(model.domain->patches, lbm::Condition::velocity) > 0;
+  const double scale = std::max(gross / 2, norm(plan.stream) * least_area);
+  if (!has_inlet || !(std::abs(net) > 0.03 * scale)) return;
+  const std::string finding =
+      fmt::format("the flows through the openings miss their balance by {:.3g} m^3/s", std::abs(net));
+  if (plan.steps == 0 && std::abs(net) > 0.1 * scale)
+    throw RunError(
+        "{}, so some of the inflow has no way to an outlet; check the obstacles, or lower the spacing",
+        finding);
+  result.warn(fmt::format(
+      "At the end, {}. Check that the inflow has a way to an outlet; then lower lattice.mach or the spacing.",
+      finding));
+}
+
+/// A population that changes by less than its last digit does not change.
+void review_rounding(const lbm::Flow& flow, const lbm::FlowModel& model, const lbm::FlowPlan& plan,
+                     Result& result) {
+  const lbm::VectorQuantity acceleration = model.acceleration();
+  double gain = 0;  // of speed, in a step
+  for (const Vec3& place : lbm::some_centers(model.domain->fluid, 64))
+    gain = std::max(gain, plan.time_step * norm(acceleration.at(place, flow.time())));
+  const double digit = std::array{1.5e-4, 2e-8, 4e-17}[static_cast<int>(plan.scheme.storage)];
+  const bool is_half = plan.scheme.storage == lbm::Storage::float16;
+  if (gain > 0 && !acceleration.varies_in_time() && digit * flow.highest_speed() > 5e-3 * gain)
+    result.warn(
+        fmt::format("The force adds so little in a step that rounding may swallow {:.2g} % of it. Set {}.",
+                    std::min(100.0, 100 * digit * flow.highest_speed() / gain),
+                    is_half ? "lattice.storage = \"full\"" : "precision = \"double\""));
+  if (is_half && plan.steps == 0)
+    result.warn("With 16-bit storage a flow can stop several percent short of its steady state.");
+}
+
+}  // namespace
+
+void review_flow(const lbm::Flow& flow, const lbm::FlowModel& model, const lbm::FlowPlan& plan,
+                 const FlowSettings& settings, Result& result) {
+  review_method(flow, plan, settings, result);
+  review_balance(flow, model, plan, result);
+  review_rounding(flow, model, plan, result);
+}
+
+}  // namespace fieldline
