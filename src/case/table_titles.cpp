@@ -13,6 +13,8 @@ constexpr std::size_t longest_title = 400;  // of what is looked at
 const std::string foreign_units =
     "(k|m|c|u|n|g|µ|μ)(m|hz|pa|rayls?)|(m|u|µ|μ)s|"
     "(kilo|milli|centi|micro|nano|mega)(met|hertz|pascal|sec|n)[a-z]*|"
+    "[a-z]*[(\\[_](minutes?|hours?|m?bar|psi|atm|mph|knots?)|[a-z]*[(\\[](min|h)|(t|time)_(min|h)|mmhg|[a-z]*"
+    "l/s|[a-z]*3?/(min|h)|"
     "db[a-z]*|in/s|[(\\[]in[)\\]]|inch[a-z]*|ft|feet|omega|rad/s|rms|normali[sz]ed|(rho|ρ)0?c?0?|z0";
 
 }  // namespace

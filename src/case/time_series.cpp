@@ -1,5 +1,7 @@
 #include "fieldline/case/time_series.hpp"
 
+#include <fmt/core.h>
+
 #include "fieldline/base/lists.hpp"
 
 namespace fieldline {

@@ -13,10 +13,11 @@ namespace {
 
 using detail::mentions;
 
-/// Moves a column of frequencies to the front, where the argument stands.
-void lead_with_frequency(NumberTable& table) {
-  const auto title = std::ranges::find_if(
-      table.header, [](const std::string& text) { return mentions(text, "^f|freq[a-z]*"); });
+/// Moves a column of times or of frequencies to the front, where the argument stands.
+void lead_with_argument(NumberTable& table, bool is_time) {
+  const auto title = std::ranges::find_if(table.header, [&](const std::string& text) {
+    return mentions(text, is_time ? "^t|^time" : "^f|freq[a-z]*");
+  });
   if (title == table.header.end()) return;
   const auto to_front = [column = title - table.header.begin()](auto& row) {
     std::rotate(row.begin(), row.begin() + column, row.begin() + column + 1);
@@ -108,7 +109,7 @@ Value::Function read_value_table(const std::filesystem::path& path, std::string_
 
 Value read_table_value(const std::filesystem::path& path, std::string_view variables, std::string origin) {
   NumberTable table = detail::read_si_table(path);
-  lead_with_frequency(table);
+  lead_with_argument(table, variables.find('t') != std::string_view::npos);
   const std::string file = path.string();
   const auto value_of = value_of_row(table, file);
   const char variable = argument_of(table, variables, file);

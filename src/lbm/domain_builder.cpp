@@ -93,9 +93,10 @@ void DomainBuilder::cut_links(const SurfaceMesh& surface, std::span<const int> p
   }
   // A surface through a centre cuts only some of its links, but ends all.
   std::ranges::stable_sort(touched, {}, &Crossing::cell);
-  touched.erase(
-      std::ranges::unique(touched, {}, [](const Crossing& c) { return std::pair(c.cell, c.patch); }).begin(),
-      touched.end());
+  const auto is_same = [](const Crossing& a, const Crossing& b) {
+    return a.cell == b.cell && a.patch == b.patch;
+  };
+  touched.erase(std::unique(touched.begin(), touched.end(), is_same), touched.end());
   for (const Crossing& center : touched) domain_.fluid.open[center.cell] = 0;
   for (const Crossing& center : touched)
     for (int direction = 1; direction < domain_.velocities.count(); ++direction) {

@@ -18,7 +18,9 @@ double* put(double* out, Vec3 vector, int dimensions) {
 Reference::Reference(const FlowObstacle& obstacle, const FlowRegion& region, Vec3 stream, bool has_speed)
     : speed(obstacle.reference_speed.value_or(has_speed ? norm(stream) : 0)) {
   if (norm(stream) > 0) direction = normalized(stream);
-  const int axis = std::ranges::max({0, 1, 2}, {}, [&](int k) { return std::abs(direction[k]); });
+  int axis = 0;
+  for (const int other : {1, 2})
+    if (std::abs(direction[other]) > std::abs(direction[axis])) axis = other;
   const Vec3 extent = obstacle.bounds.upper - obstacle.bounds.lower;
   const bool is_planar = region.dimensions == 2;
   const double shadow = shadow_area(obstacle.mesh, obstacle.bounds, axis);

@@ -46,7 +46,7 @@ lbm::Scheme read_scheme(const Section& root, const Section& lattice, const Devic
 
 lbm::VelocitySet read_velocities(const Section& lattice) {
   if (!lattice.has(LatticeKeys::velocities)) return lbm::VelocitySet(lattice.dimensions() == 2 ? 9 : 19);
-  const lbm::VelocitySet set(std::stoi(lattice[LatticeKeys::velocities].substr(3)));
+  lbm::VelocitySet set(std::stoi(lattice[LatticeKeys::velocities].substr(3)));
   if (set.dimensions() != lattice.dimensions())
     lattice.fail(&LatticeKeys::velocities, "{} has {} dimensions, but the case has {}; remove this key",
                  set.name(), set.dimensions(), lattice.dimensions());

@@ -137,3 +137,13 @@ def test_a_flow_that_sheds_vortices_is_not_called_steady(cpu):
 )
 def test_refusals_name_the_cause(cpu, overrides, words):
     assert words in cpu.refusal(CAVITY, *overrides)
+
+
+def test_a_table_in_time_drives_a_wall_and_must_be_in_si_units(cpu):
+    table = "boundary.0.velocity=[{table='lid.csv'}, 0]"
+    (cpu.folder / "lid.csv").write_text("speed (m/s);time (s)\n0;0\n0,5;1\n")
+    tabled = cpu.results(CAVITY, table)["kinetic_energy_j"]["final"]
+    assert tabled == approx(cpu.results(CAVITY, "boundary.0.velocity=['t / 2', 0]")["kinetic_energy_j"]["final"])
+    for titles in ("time (min),u", "t,u (km/h)", "t,p_bar", "t,Q [ml/s]", "t,Q (L/min)", "t,p (mmHg)"):
+        (cpu.folder / "lid.csv").write_text(titles + "\n0,0\n1,1\n")
+        assert "not in the SI unit" in cpu.refusal(CAVITY, table)
