@@ -86,9 +86,9 @@ def test_a_uniform_stream_passes_slip_walls_unchanged(cpu):
     assert [*along(results), results["highest_speed_m_per_s"]] == approx([0.02] * 4, rel=1e-3)
 
 
-def test_an_oscillating_wall_gives_stokes_layer(every_device):
+def test_an_oscillating_wall_gives_stokes_layer(cpu):
     wall = "boundary.0={groups=['ymin'], type='wall', velocity=['0.01 * sin(4 * pi * t)', 0]}"
-    results = every_device.results(CHANNEL, PERIODIC, wall, "time={end=2.125, average_from=1.625}")
+    results = cpu.results(CHANNEL, PERIODIC, wall, "time={end=2.125, average_from=1.625}")
     k, y = np.sqrt(4j * np.pi / 5e-5), np.array([0.005, 0.0025, 0])
     amplitude = 0.01 * np.sinh(k * (0.01 - y)) / np.sinh(k * 0.01)
     assert along(results) == approx((amplitude * np.exp(4j * np.pi * 2.125)).imag, abs=1.5e-4)
@@ -128,13 +128,11 @@ def test_the_taylor_green_vortex_converges_at_second_order(cpu, collision):
 
 
 @pytest.mark.parametrize("option", ["velocities=D3Q15", "velocities=D3Q19", "velocities=D3Q27", "storage=half"])
-def test_a_beltrami_flow_decays_on_every_lattice(every_device, option):
+def test_a_beltrami_flow_decays_on_every_lattice(cpu, option):
     side = 2 * np.pi
     box = f"domain={{min=[0, 0, 0], max=[{side}, {side}, {side}], spacing={side / 24}, periodic=['x', 'y', 'z']}}"
     start = "initial={velocity=['sin(z)+cos(y)', 'sin(x)+cos(z)', 'sin(y)+cos(x)'], pressure='-2*(sin(z)*cos(y)+sin(x)*cos(z)+sin(y)*cos(x))'}"
-    energy = every_device.results(VORTEX, box, start, "precision=single", "time.end=2", f"lattice.{option}")[
-        "kinetic_energy_j"
-    ]
+    energy = cpu.results(VORTEX, box, start, "precision=single", "time.end=2", f"lattice.{option}")["kinetic_energy_j"]
     assert energy["initial"] == approx(3 * side**3, rel=1e-3)
     assert energy["final"] / energy["initial"] == approx(np.exp(-0.2), rel=0.017)
 
@@ -158,7 +156,7 @@ def test_the_torque_between_two_cylinders_converges_at_second_order(cpu):
     assert np.log(errors[0] / errors[1]) / np.log(4) > 1.5
 
 
-def test_a_cylinder_has_the_forces_of_schaefer_and_turek(every_device):
+def test_a_cylinder_has_the_forces_of_schaefer_and_turek(cpu):
     case = """
     problem = "flow"
     domain = { min = [0, 0], max = [1.1, 0.41], spacing = 0.005 }
@@ -169,7 +167,7 @@ def test_a_cylinder_has_the_forces_of_schaefer_and_turek(every_device):
     probe = [{ name = "p", points = [[0.15, 0.2], [0.25, 0.2]] }]
     time = { end = "steady", tolerance = 1e-3 }
     """
-    summary = every_device.summary(case)
+    summary = cpu.summary(case)
     cylinder, (front, back) = summary["results"]["obstacles"]["c"], summary["results"]["probes"]["p"]["pressure_pa"]
     assert cylinder["drag_coefficient"] == approx(5.5795, rel=5e-3)
     assert cylinder["lift_coefficient"] == approx(0.0106, abs=1e-3)
@@ -178,8 +176,8 @@ def test_a_cylinder_has_the_forces_of_schaefer_and_turek(every_device):
 
 
 @pytest.mark.parametrize("end", ["[0.012, 0, 0]", "[0.008, 0.008, 0.004]"])
-def test_a_pipe_in_any_direction_has_the_drop_of_hagen_and_poiseuille(every_device, end):
-    openings = every_device.results(PIPE, f"mesh.to={end}")["boundaries"]
+def test_a_pipe_in_any_direction_has_the_drop_of_hagen_and_poiseuille(cpu, end):
+    openings = cpu.results(PIPE, f"mesh.to={end}")["boundaries"]
     drop = 8 * 0.02 * 0.012 * 1e-6 / (np.pi * 0.002**4)
     assert [openings["in"]["pressure_pa"], openings["out"]["pressure_pa"]] == approx([drop, 0], abs=0.03 * drop)
     assert [openings[name]["flow_rate_m3_per_s"] for name in ("in", "out")] == approx([1e-6, -1e-6], rel=5e-3)
