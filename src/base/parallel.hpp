@@ -27,4 +27,10 @@ void parallel_for_with_copies(int count, const Tool& tool, Body&& body) {
   if (error) std::rethrow_exception(error);
 }
 
+/// The same where threads need no copies.
+template <class Body>
+void parallel_for(int count, Body&& body) {
+  parallel_for_with_copies(count, 0, [&](int /*copy*/, int index) { body(index); });
+}
+
 }  // namespace fieldline

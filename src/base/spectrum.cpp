@@ -2,11 +2,15 @@
 
 #include <bit>
 #include <unsupported/Eigen/FFT>
-#include <vector>
-
-#include "fieldline/base/numbers.hpp"
 
 namespace fieldline {
+
+std::vector<Complex> fourier_transform(std::vector<double> samples, std::size_t size) {
+  samples.resize(size);
+  std::vector<Complex> spectrum;
+  Eigen::FFT<double>().fwd(spectrum, samples);
+  return spectrum;
+}
 
 std::optional<Tone> dominant_tone(std::span<const double> samples) {
   const int count = count_of(samples);
@@ -16,8 +20,7 @@ std::optional<Tone> dominant_tone(std::span<const double> samples) {
   for (int n = 0; n < count; ++n) mean += window(n) * samples[n] / count;
   std::vector<double> padded(4 * std::bit_ceil(samples.size()));
   for (int n = 0; n < count; ++n) padded[n] = window(n) * (samples[n] - mean);
-  std::vector<Complex> spectrum;
-  Eigen::FFT<double>().fwd(spectrum, padded);
+  const std::vector<Complex> spectrum = fourier_transform(padded, padded.size());
 
   const auto peak = std::max_element(spectrum.begin() + 1, spectrum.begin() + count_of(padded) / 2,
                                      [](Complex a, Complex b) { return std::norm(a) < std::norm(b); });

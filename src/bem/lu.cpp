@@ -1,8 +1,4 @@
-#include <complex>
-#define lapack_complex_float std::complex<float>
-#define lapack_complex_double std::complex<double>
-#include <lapack.h>
-
+#include "base/lapack.hpp"
 #include "bem/frame.hpp"
 #include "fieldline/base/error.hpp"
 #include "fieldline/bem/solve.hpp"

@@ -1,7 +1,6 @@
 #include "fieldline/case/geometry_keys.hpp"
 
-#include <map>
-
+#include "case/placement_keys.hpp"
 #include "fieldline/base/lists.hpp"
 #include "fieldline/geometry/edges.hpp"
 #include "fieldline/geometry/refine.hpp"
@@ -11,22 +10,9 @@
 namespace fieldline {
 namespace {
 
-const std::map<std::string, double> metres_per_unit{{"m", 1},       {"cm", 1e-2},  {"mm", 1e-3},
-                                                    {"um", 1e-6},   {"nm", 1e-9},  {"km", 1e3},
-                                                    {"in", 0.0254}, {"ft", 0.3048}};
-
-std::vector<std::string> unit_names() {
-  std::vector<std::string> names;
-  names.reserve(metres_per_unit.size());
-  for (const auto& [name, metres] : metres_per_unit) names.push_back(name);
-  return names;
-}
+using namespace detail;
 
 const PathKey file_key{{.name = "file", .help = "Surface file: Gmsh MSH 2.2 or 4.1, STL, OBJ or PLY."}};
-const TextKey unit_key{{.name = "unit",
-                        .fallback = "\"m\"",
-                        .choices = unit_names(),
-                        .help = "Unit of the file's coordinates."}};
 const NumberKey weld_key{{.name = "weld_tolerance",
                           .unit = "m",
                           .range = {0},
@@ -45,15 +31,6 @@ const PointKey max_key{{.name = "max",
                         .help = "Highest corner of a box. Equal to `min` along one axis, it gives a sheet."}};
 const PointKey from_key{{.name = "from", .unit = "m", .help = "Centre of a cylinder's bottom."}};
 const PointKey to_key{{.name = "to", .unit = "m", .help = "Centre of a cylinder's top."}};
-const PointKey axis_key{{.name = "axis", .help = "Direction of the axis; in two dimensions, z by default."}};
-const NumberKey degrees_key{{.name = "degrees", .unit = "degree", .help = "Angle, by the right-hand rule."}};
-const PointKey pivot_key{
-    {.name = "center", .unit = "m", .fallback = "[0, 0, 0]", .help = "A point on the axis."}};
-const TableKey rotate_key{{.name = "rotate",
-                           .members = {&axis_key, &degrees_key, &pivot_key},
-                           .help = "Rotation, before the translation."}};
-const PointKey translate_key{
-    {.name = "translate", .unit = "m", .fallback = "[0, 0, 0]", .help = "Translation."}};
 
 const NumberKey size_key{{.name = "size",
                           .unit = "m",
@@ -92,21 +69,16 @@ Shape read_shape(const Section& section) {
 
 SurfaceMesh read_file_mesh(const Section& section, Warnings& warnings) {
   const std::filesystem::path path = section[file_key];
-  const bool has_unit = section.has(unit_key);
-  const double metres = metres_per_unit.at(section[unit_key]);
+  const FileUnit unit(section);
   const std::optional<double> tolerance = section.optional(weld_key);
   Warnings found;
   SurfaceMesh mesh = section.within(&file_key, [&] {
     SurfaceMesh raw = read_surface(path, found);
-    for (Vec3& vertex : raw.vertices) vertex = metres * vertex;
+    for (Vec3& vertex : raw.vertices) vertex = unit.metres * vertex;
     for (const std::string& warning : repair(raw, tolerance)) found.push_back(warning);
     return raw;
   });
-  if (const double size = bounding_box(mesh.vertices).diagonal(); !has_unit && size > 20)
-    found.push_back(
-        fmt::format("The mesh is taken to be in metres, and is then {:.3g} m across. Give its `unit` to "
-                    "correct or confirm that.",
-                    size));
+  unit.review(bounding_box(mesh.vertices).diagonal(), found);
   for (const std::string& warning : found)
     warnings.push_back(fmt::format("{}: {}", path.filename().string(), warning));
   return mesh;
@@ -127,21 +99,11 @@ Geometry::Geometry(const Section& section, Warnings& warnings) : section_(sectio
   if (section.one_of({&file_key, &shape_key}) == &file_key) {
     form_ = read_file_mesh(section, warnings);
   } else {
-    if (section.has(unit_key) && section[unit_key] != "m")
-      section.fail(&unit_key, "only a file has a unit; give the shape in metres");
+    FileUnit::refuse_for_shape(section);
     form_ = read_shape(section);
   }
-  if (!(diagonal() > 1e-12 && diagonal() < 1e12))
-    section.fail(nullptr, "the geometry is {:g} m across, outside the limits of 1e-12 to 1e12 m", diagonal());
-  if (section.has(rotate_key)) {
-    const Section rotation = section[rotate_key];
-    const bool turns_in_plane = section.dimensions() == 2 && !rotation.has(axis_key);
-    placement_ = {turns_in_plane ? Vec3{0, 0, 1} : rotation.direction(axis_key),
-                  rotation[degrees_key] * pi / 180,
-                  rotation[pivot_key],
-                  {}};
-  }
-  placement_.translation = section[translate_key];
+  require_usable_size(section, diagonal());
+  placement_ = read_placement(section);
 }
 
 double Geometry::diagonal() const {
@@ -188,6 +150,12 @@ std::function<bool(Vec3)> Geometry::as_region() const {
   return [query = SurfaceQuery(surface), margin](Vec3 point) {
     return query.nearest(point).distance <= margin || query.contains(point);
   };
+}
+
+std::optional<Bounds> Geometry::as_aligned_box() const {
+  const Box* const box = std::get_if<Box>(std::get_if<Shape>(&form_));
+  if (box == nullptr || placement_.radians != 0) return std::nullopt;
+  return Bounds{placement_.apply(box->min), placement_.apply(box->max)};
 }
 
 const TablesKey SurfaceInput::mesh_key{{.name = "mesh",

@@ -22,6 +22,11 @@ void Result::add(const GridField& field) {
   };
 }
 
+void Result::add_field(Field field) {
+  if (field_sink) return field_sink(field);
+  fields.push_back(std::move(field));
+}
+
 void Result::warn(const std::string& sentence) {
   if (std::ranges::find(warnings, sentence) == warnings.end()) warnings.push_back(sentence);
 }

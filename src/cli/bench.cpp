@@ -12,7 +12,7 @@ namespace fieldline::cli {
 namespace {
 
 std::vector<BenchmarkFamily> choose_families(const Arguments& arguments) {
-  std::vector<BenchmarkFamily> families{bem_benchmarks(), lbm_benchmarks()};
+  std::vector<BenchmarkFamily> families{bem_benchmarks(), lbm_benchmarks(), dg_benchmarks()};
   std::vector<std::string> names;
   for (BenchmarkFamily& family : families) {
     for (const auto& benchmark : family.benchmarks) names.push_back(benchmark.name);

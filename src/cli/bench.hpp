@@ -34,6 +34,7 @@ struct BenchmarkFamily {
 };
 
 [[nodiscard]] BenchmarkFamily bem_benchmarks();
+[[nodiscard]] BenchmarkFamily dg_benchmarks();
 [[nodiscard]] BenchmarkFamily lbm_benchmarks();
 
 }  // namespace fieldline::cli

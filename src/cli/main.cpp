@@ -55,6 +55,10 @@ int dispatch(int argc, char** argv) {
       ->add_option("--triangles", arguments.triangles,
                    "Size of the sphere; by default 8192, and 32768 on a GPU")
       ->check(CLI::IsMember({128, 512, 2048, 8192, 32768, 131072}));
+  bench_command
+      ->add_option("--tetrahedra", arguments.tetrahedra,
+                   "At least so many; by default 60 million unknowns on a GPU and 12 on a CPU")
+      ->check(CLI::Range(100, 100000000));
   bench_command->add_option("--cells", arguments.cells, "Along each side of a lattice; by default 256")
       ->check(CLI::Range(8, 1200));
   bench_command

@@ -40,8 +40,9 @@ Status run(const Arguments& arguments) {
 
   RunRecord record{device.info(), watch.lap(), 0, input.resolved()};
   ResultWriter writer(folder);
-  const Result result =
-      simulation.run(ProgressBar().progress(), [&](const GridField& field) { writer.add(field); });
+  const Result result = simulation.run(
+      ProgressBar().progress(), [&](const GridField& field) { writer.add(field); },
+      [&](const Field& field) { writer.add_field(field); });
   record.solve_seconds = watch.lap() - writer.seconds();
   record.missed = simulation.misses(result);
   print_warnings(std::span(result.warnings).subspan(simulation.warnings().size()));

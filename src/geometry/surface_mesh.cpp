@@ -3,30 +3,10 @@
 #include <algorithm>
 #include <numeric>
 
-#include "fieldline/base/error.hpp"
-#include "fieldline/base/lists.hpp"
-#include "fieldline/base/text.hpp"
+#include "geometry/group_search.hpp"
 
 namespace fieldline {
 namespace {
-
-[[noreturn]] void throw_unknown_group(const SurfaceMesh& mesh, const std::string& wanted) {
-  if (mesh.groups.empty())
-    throw InputError(
-        "there is no group '{}': the mesh has no groups. Name a part of it with [[group]] and a region",
-        wanted);
-  constexpr int most_listed = 40;
-  std::vector<std::string> labels, listed;
-  for (const Group& group : mesh.groups) {
-    labels.push_back(group.label());
-    if (count_of(listed) < most_listed)
-      listed.push_back(group.number && !group.name.empty() ? fmt::format("{} ({})", group.name, *group.number)
-                                                           : group.label());
-  }
-  throw InputError("there is no group '{}'; did you mean '{}'? The mesh has {}{}", wanted,
-                   nearest_word(wanted, labels), join(listed),
-                   labels.size() > listed.size() ? " and more" : "");
-}
 
 /// Whether the corner `tip` of the polygon is convex and has no other vertex in its triangle.
 bool is_ear(const SurfaceMesh& mesh, const std::vector<int>& polygon, int tip, Vec3 normal) {
@@ -76,18 +56,8 @@ std::vector<int> all_triangles(const SurfaceMesh& mesh) { return indices(mesh.tr
 
 std::vector<int> triangles_in(const SurfaceMesh& mesh, std::span<const std::string> groups) {
   if (groups.empty()) return all_triangles(mesh);
-  std::vector<int> triangles;
-  for (const std::string& wanted : groups) {
-    const bool is_name = std::any_of(mesh.groups.begin(), mesh.groups.end(),
-                                     [&](const Group& group) { return group.name == wanted; });
-    const std::size_t before = triangles.size();
-    for (const Group& group : mesh.groups)
-      if (is_name ? group.name == wanted : group.number && std::to_string(*group.number) == wanted)
-        triangles.insert(triangles.end(), group.triangles.begin(), group.triangles.end());
-    if (triangles.size() == before) throw_unknown_group(mesh, wanted);
-  }
-  sort_unique(triangles);
-  return triangles;
+  return members_of(mesh.groups, &Group::triangles, groups, "group",
+                    "Name a part of it with [[group]] and a region");
 }
 
 void replace_triangles(SurfaceMesh& mesh, std::vector<Triangle> triangles, std::span<const int> origins) {

@@ -144,12 +144,14 @@ class MshReader {
 
   [[nodiscard]] MshFile::Block new_block(int type, int entity, std::vector<int> physical_tags) const {
     if (type < 1 || type > count_of(element_types))
-      file_.fail("Gmsh's element type {} is not read; mesh with triangles of order 1 or 2", type);
+      file_.fail("{} are not read; mesh with triangles of order 1 or 2, or tetrahedra of order 1 to 3",
+                 name_of_element_type(type));
     return {type, element_types[type - 1].dimension, element_types[type - 1].nodes, entity,
             std::move(physical_tags)};
   }
 
-  void read_element_nodes(MshFile::Block& block) {
+  void read_element_nodes(MshFile::Block& block, long long number) {
+    block.tags.push_back(number);
     for (int i = 0; i < block.nodes_per_element; ++i) {
       const long long tag = size();
       const auto found = node_indices_.find(tag);
@@ -159,7 +161,7 @@ class MshReader {
     }
   }
 
-  void read_element_2(int type, int tag_count) {
+  void read_element_2(int number, int type, int tag_count) {
     std::vector<int> tags(file_.checked_count(tag_count));
     for (int& tag : tags) tag = integer();
     tags.resize(2);
@@ -169,22 +171,19 @@ class MshReader {
     if (blocks.empty() || blocks.back().type != type || blocks.back().entity != tags[1] ||
         blocks.back().physical_tags != physical)
       blocks.push_back(new_block(type, tags[1], physical));
-    read_element_nodes(blocks.back());
+    read_element_nodes(blocks.back(), number);
   }
 
   void read_elements_2() {
     for (auto left = static_cast<long long>(count_line()); left > 0;) {
       if (!is_binary_) {
         const std::array header{integer(), integer(), integer()};  // number, type, tag count
-        read_element_2(header[1], header[2]);
+        read_element_2(header[0], header[1], header[2]);
         --left;
         continue;
       }
       const std::array header{integer(), integer(), integer()};  // type, element count, tag count
-      for (int i = 0; i < header[1]; ++i, --left) {
-        integer();
-        read_element_2(header[0], header[2]);
-      }
+      for (int i = 0; i < header[1]; ++i, --left) read_element_2(integer(), header[0], header[2]);
     }
   }
 
@@ -193,10 +192,7 @@ class MshReader {
       const std::array header{integer(), integer(), integer()};  // dimension, entity, type
       const std::pair entity{header[0], header[1]};
       MshFile::Block block = new_block(header[2], header[1], physical_tags_[entity]);
-      for (std::size_t left = count(); left > 0; --left) {
-        size();
-        read_element_nodes(block);
-      }
+      for (std::size_t left = count(); left > 0; --left) read_element_nodes(block, size());
       if (!interfaces_.contains(entity)) mesh_.blocks.push_back(std::move(block));
     }
   }
@@ -211,6 +207,20 @@ class MshReader {
 };
 
 }  // namespace
+
+std::string name_of_element_type(int type) {
+  const std::map<std::string, std::set<int>> families{
+      {"quadrangles", {3, 10, 16, 36, 37, 38, 39, 40, 41}},
+      {"hexahedra", {5, 12, 17, 92, 93, 94, 99, 100, 101}},
+      {"prisms", {6, 13, 18, 90, 91, 106, 111, 112, 113}},
+      {"pyramids", {7, 14, 19, 118, 119, 120, 125, 126, 127}},
+      {"tetrahedra of an order above 3", {30, 31, 71, 72, 73, 74, 75}},
+      {"incomplete tetrahedra", {32, 33, 137}}};
+  const auto family =
+      std::ranges::find_if(families, [&](const auto& entry) { return entry.second.contains(type); });
+  return fmt::format("{} (Gmsh's element type {})", family == families.end() ? "elements" : family->first,
+                     type);
+}
 
 MshFile read_msh(Scanner& file) { return MshReader(file).read(); }
 

@@ -16,13 +16,17 @@ struct MshFile {
     int type = 0, dimension = 0, nodes_per_element = 0;
     int entity = 0;
     std::vector<int> physical_tags;
-    std::vector<int> nodes = {};  ///< indices into `MshFile::nodes`, in Gmsh's order
+    std::vector<int> nodes = {};       ///< indices into `MshFile::nodes`, in Gmsh's order
+    std::vector<long long> tags = {};  ///< each element's number
   };
 
   std::vector<Vec3> nodes;
   std::vector<Block> blocks;                         ///< without the interfaces that partitioning adds
   std::map<std::pair<int, int>, std::string> names;  ///< by dimension and physical tag
 };
+
+/// "hexahedra (Gmsh's element type 5)"
+[[nodiscard]] std::string name_of_element_type(int type);
 
 /// MSH 2 and 4.1, text and binary.
 [[nodiscard]] MshFile read_msh(Scanner& file);

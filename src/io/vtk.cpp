@@ -6,6 +6,7 @@
 #include <cstdint>
 #include <ostream>
 
+#include "fieldline/base/bernstein.hpp"
 #include "fieldline/base/lists.hpp"
 
 namespace fieldline {
@@ -75,23 +76,65 @@ void write_columns(std::ostream& file, const std::vector<double>& cells, int col
              static_cast<std::streamsize>(values.size() * sizeof(T)));
 }
 
+/// The nodes of a Lagrange triangle or tetrahedron on these corners, in VTK's order, each plus `base`.
+void add_lagrange_nodes(std::vector<Exponents>& nodes, Exponents base, const std::vector<int>& corners,
+                        int order) {
+  if (order == 0) nodes.push_back(base);
+  if (order <= 0) return;
+  const bool is_solid = corners.size() == 4;
+  const auto inner = [&](const std::vector<int>& part) {
+    Exponents start = base;
+    for (const int corner : part) ++start[corner];
+    add_lagrange_nodes(nodes, start, part, order - count_of(part));
+  };
+  for (const int corner : corners) nodes.push_back(raised(base, corner, order));
+  constexpr std::array<std::array<int, 2>, 6> edges{{{0, 1}, {1, 2}, {2, 0}, {0, 3}, {1, 3}, {2, 3}}};
+  for (const auto [from, to] : std::span(edges).first(is_solid ? 6 : 3))
+    for (int step = 1; step < order; ++step)
+      nodes.push_back(raised(raised(base, corners[from], order - step), corners[to], step));
+  if (is_solid)
+    for (const auto [a, b, c] : {Triangle{0, 1, 3}, {2, 3, 1}, {0, 3, 2}, {0, 2, 1}})
+      inner({corners[a], corners[b], corners[c]});
+  inner(corners);
+}
+
+/// Tetrahedra of negative volume are mirrored.
+std::vector<int> lagrange_connectivity(const FieldPiece& piece) {
+  const int order = piece.tetrahedron_order;
+  std::vector<Exponents> upright, mirrored;
+  add_lagrange_nodes(upright, {}, {0, 1, 2, 3}, order);
+  add_lagrange_nodes(mirrored, {}, {1, 0, 2, 3}, order);
+  std::vector<int> connectivity;
+  for (int first = 0; first < count_of(piece.points); first += count_of(upright)) {
+    const auto edge = [&](int to) {
+      return piece.points[first + basis_index(upright[to])] - piece.points[first];
+    };
+    for (const Exponents& node : dot(edge(1), cross(edge(2), edge(3))) > 0 ? upright : mirrored)
+      connectivity.push_back(first + basis_index(node));
+  }
+  return connectivity;
+}
+
 }  // namespace
 
 std::string format_vtu(const FieldPiece& piece) {
-  constexpr std::uint8_t vtk_vertex = 1, vtk_triangle = 5;
-  const bool is_surface = !piece.triangles.empty();
-  const int cells = is_surface ? count_of(piece.triangles) : count_of(piece.points);
+  constexpr std::uint8_t vtk_vertex = 1, vtk_triangle = 5, vtk_lagrange_tetrahedron = 71;
+  const bool is_surface = !piece.triangles.empty(), is_solid = piece.tetrahedron_order > 0;
+  const int cell_size = is_surface ? 3 : tetrahedron_basis_size(piece.tetrahedron_order);
+  const int cells = is_surface ? count_of(piece.triangles) : count_of(piece.points) / cell_size;
   std::vector<int> ends = indices(cells);
-  for (int& end : ends) end = (end + 1) * (is_surface ? 3 : 1);
+  for (int& end : ends) end = (end + 1) * cell_size;
+  const std::uint8_t type = is_surface ? vtk_triangle : is_solid ? vtk_lagrange_tetrahedron : vtk_vertex;
   return document(
       "UnstructuredGrid",
       fmt::format("<Piece NumberOfPoints=\"{}\" "
                   "NumberOfCells=\"{}\">\n<Points>\n{}</Points>\n<Cells>\n{}{}{}</Cells>\n{}{}</Piece>\n",
                   piece.points.size(), cells, data_array("Float64", "points", 3, piece.points),
                   is_surface ? data_array("Int32", "connectivity", 1, piece.triangles)
-                             : data_array("Int32", "connectivity", 1, indices(cells)),
+                             : data_array("Int32", "connectivity", 1,
+                                          is_solid ? lagrange_connectivity(piece) : indices(cells)),
                   data_array("Int32", "offsets", 1, ends),
-                  data_array("UInt8", "types", 1, std::vector(cells, is_surface ? vtk_triangle : vtk_vertex)),
+                  data_array("UInt8", "types", 1, std::vector(cells, type)),
                   data_section("PointData", piece.point_data), data_section("CellData", piece.cell_data)));
 }
 

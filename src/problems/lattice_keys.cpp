@@ -1,6 +1,6 @@
 #include "problems/lattice_keys.hpp"
 
-#include "fieldline/base/host.hpp"
+#include "problems/room.hpp"
 
 namespace fieldline {
 
@@ -33,10 +33,7 @@ std::array<bool, 3> read_periodic(const Section& section, const LabelsKey& key) 
 }
 
 lbm::Scheme read_scheme(const Section& root, const Section& lattice, const Device& device) {
-  const bool is_double = root[LatticeKeys::precision] == "double";
-  if (is_double && !device.info().has_double)
-    root.fail(&LatticeKeys::precision, "{} has no double precision; set \"single\" or choose another device",
-              device.info().name);
+  const bool is_double = read_precision(root, LatticeKeys::precision, device) == Precision::float64;
   lbm::Scheme scheme{is_double ? lbm::Storage::float64 : lbm::Storage::float32,
                      read_choice<lbm::Streaming>(lattice, LatticeKeys::streaming)};
   if (lattice.has(LatticeKeys::addressing))
@@ -55,15 +52,7 @@ lbm::VelocitySet read_velocities(const Section& lattice) {
 
 void require_memory(const Device& device, const lbm::Footprint& footprint, double host_bytes,
                     std::string_view advice) {
-  const DeviceInfo& info = device.info();
-  const auto require = [&](double needed, std::size_t available, std::string_view where) {
-    if (needed > static_cast<double>(available))
-      throw InputError("the lattice needs {} of memory, but {} has {}. {}", format_bytes(needed), where,
-                       format_bytes(static_cast<double>(available)), advice);
-  };
-  require(footprint.bytes + (info.shares_host_memory ? host_bytes : 0), device.available_memory(), info.name);
-  require(footprint.largest_buffer_bytes, info.largest_buffer_bytes, "the largest array of " + info.name);
-  require(host_bytes, available_host_memory(), "the host");
+  require_room_for("the lattice", device, footprint, host_bytes, advice);
 }
 
 void record_method(Result& result, const lbm::VelocitySet& velocities, const lbm::Scheme& scheme,

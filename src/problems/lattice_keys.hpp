@@ -5,6 +5,7 @@
 #include "fieldline/case/case.hpp"
 #include "fieldline/case/result.hpp"
 #include "fieldline/lbm/solver.hpp"
+#include "problems/choices.hpp"
 
 namespace fieldline {
 
@@ -14,17 +15,6 @@ struct LatticeKeys {
   /// Members of [lattice].
   static const TextKey velocities, streaming, addressing;
 };
-
-template <std::size_t count>
-[[nodiscard]] std::vector<std::string> choices_of(const std::array<std::string_view, count>& names) {
-  return {names.begin(), names.end()};
-}
-
-/// The enumerator at the place of the key's value among its choices.
-template <class Enumeration>
-[[nodiscard]] Enumeration read_choice(const Section& section, const TextKey& key) {
-  return static_cast<Enumeration>(std::ranges::find(key.choices, section[key]) - key.choices.begin());
-}
 
 /// Which of "x", "y" and "z" the key lists.
 [[nodiscard]] std::array<bool, 3> read_axes(const Section& section, const LabelsKey& key);

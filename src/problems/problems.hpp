@@ -6,6 +6,7 @@ namespace fieldline {
 
 [[nodiscard]] Problem electrostatics_problem();
 [[nodiscard]] Problem acoustics_problem();
+[[nodiscard]] Problem maxwell_problem();
 [[nodiscard]] Problem flow_problem();
 [[nodiscard]] Problem permeability_problem();
 

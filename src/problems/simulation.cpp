@@ -13,8 +13,8 @@ struct Registry {
     }
   }
 
-  std::vector<Problem> problems{electrostatics_problem(), acoustics_problem(), flow_problem(),
-                                permeability_problem()};
+  std::vector<Problem> problems{electrostatics_problem(), acoustics_problem(), maxwell_problem(),
+                                flow_problem(), permeability_problem()};
   TextKey problem_key{{.name = "problem", .help = "What to simulate."}};
 };
 
@@ -40,15 +40,17 @@ Simulation::Simulation(const Case& input, const Device& device) {
   for (const std::string& warning : input.unused_keys()) warnings_.push_back(warning);
 }
 
-Result Simulation::run(const Progress& progress, const GridSink& sink) {
+Result Simulation::run(const Progress& progress, const GridSink& sink, const FieldSink& field_sink) {
   Result result;
   result.problem = problem_;
   result.elements = plan().elements;
   result.unknowns = plan().unknowns;
   result.warnings = warnings_;
   result.sink = sink;
+  result.field_sink = field_sink;
   job_->run(result, progress);
   result.sink = {};
+  result.field_sink = {};
   return result;
 }
 

@@ -171,6 +171,10 @@ struct ResultWriter::State {
     entries.push_back({*step, writer.add(fmt::format("{}_{:04}", name, entries.size()), extension, content)});
   }
 
+  void add_piece(const Field& field) {
+    add_field(field.name, field.step, "vtu", [&](std::ostream& file) { file << format_vtu(field.piece); });
+  }
+
   void write_collection(const std::string& name) {
     auto& [entries, collection] = series[name];
     if (!collection.empty()) writer.remove(collection);
@@ -199,6 +203,13 @@ void ResultWriter::add(const GridField& field) {
   state_->seconds += watch.seconds();
 }
 
+void ResultWriter::add_field(const Field& field) {
+  const Stopwatch watch;
+  state_->add_piece(field);
+  if (field.step) state_->write_collection(field.name);
+  state_->seconds += watch.seconds();
+}
+
 Warnings ResultWriter::finish(const Result& result, const RunRecord& record) {
   Writer& writer = state_->writer;
   try {
@@ -206,9 +217,7 @@ Warnings ResultWriter::finish(const Result& result, const RunRecord& record) {
     const Stopwatch watch;
     writer.add("resolved", "toml", record.resolved_case);
     for (const Table& table : result.tables) writer.add(table.name, "csv", format_csv(table));
-    for (const Field& field : result.fields)
-      state_->add_field(field.name, field.step, "vtu",
-                        [&](std::ostream& file) { file << format_vtu(field.piece); });
+    for (const Field& field : result.fields) state_->add_piece(field);
     for (const auto& [name, series] : state_->series)
       if (series.collection.empty()) state_->write_collection(name);
 

@@ -2,8 +2,14 @@
 
 #include <optional>
 #include <span>
+#include <vector>
+
+#include "fieldline/base/numbers.hpp"
 
 namespace fieldline {
+
+/// The sums of samples[n] exp(-2 pi i k n / size) for each k below `size`, which is at least their number.
+[[nodiscard]] std::vector<Complex> fourier_transform(std::vector<double> samples, std::size_t size);
 
 struct Tone {
   double frequency, amplitude;

@@ -34,6 +34,8 @@ class Geometry {
 
   /// A test for points inside or on the geometry. A file must be closed.
   [[nodiscard]] std::function<bool(Vec3)> as_region() const;
+  /// The geometry as a box along the axes, if it is one.
+  [[nodiscard]] std::optional<Bounds> as_aligned_box() const;
 
  private:
   [[nodiscard]] double default_size() const { return diagonal() / 24; }

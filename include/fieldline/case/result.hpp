@@ -31,6 +31,7 @@ struct GridField {
 
 /// Takes large fields as they arise, so that they need not stay in memory.
 using GridSink = std::function<void(const GridField&)>;
+using FieldSink = std::function<void(const Field&)>;
 
 /// What a run found, in a form that is the same for every problem.
 struct Result {
@@ -44,10 +45,13 @@ struct Result {
   std::vector<Field> fields;
   GridSink sink;
   std::vector<GridField> grids;  ///< copies of the fields, where there is no sink
+  FieldSink field_sink = {};
 
   /// The table of this name, which is added with these columns if there is none.
   Table& table(const std::string& name, std::vector<std::string> columns);
   void add(const GridField& field);
+  /// To `field_sink`, or without one to `fields`.
+  void add_field(Field field);
   /// Adds a warning unless it is already there.
   void warn(const std::string& sentence);
 };

@@ -17,12 +17,14 @@ struct FieldArray {
   int components = 1;
 };
 
-/// Values on triangles, or on bare points where there are no triangles.
+/// Values on triangles, on tetrahedra, or on bare points where there are neither.
 struct FieldPiece {
   std::vector<Vec3> points;
   std::vector<Triangle> triangles = {};
   std::vector<FieldArray> point_data = {};
   std::vector<FieldArray> cell_data = {};
+  /// Above 0, the points are the `lattice_points` of this order of one tetrahedron after another.
+  int tetrahedron_order = 0;
 };
 
 /// A VTK XML unstructured grid (.vtu).

@@ -51,8 +51,9 @@ class Simulation {
   [[nodiscard]] const Warnings& warnings() const { return warnings_; }
 
   /// Throws RunError where the run fails. Its warnings begin with those above. Fields on grids go to
-  /// `sink` while it runs, or else into the result.
-  [[nodiscard]] Result run(const Progress& progress = {}, const GridSink& sink = {});
+  /// `sink` while it runs, and those on tetrahedra to `field_sink`, or else into the result.
+  [[nodiscard]] Result run(const Progress& progress = {}, const GridSink& sink = {},
+                           const FieldSink& field_sink = {});
   /// A sentence for each `expect` entry that the result misses.
   [[nodiscard]] std::vector<std::string> misses(const Result& result) const;
 

@@ -40,7 +40,8 @@ class ResultWriter {
   ~ResultWriter();
 
   void add(const GridField& field);
-  /// The time that `add` has taken.
+  void add_field(const Field& field);
+  /// The time that both have taken.
   [[nodiscard]] double seconds() const;
   Warnings finish(const Result& result, const RunRecord& record);
 

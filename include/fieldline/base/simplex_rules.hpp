@@ -1,0 +1,24 @@
+#pragma once
+
+// Quadrature and interpolation points of any degree on the reference tetrahedron and its faces.
+
+#include "fieldline/base/bernstein.hpp"
+
+namespace fieldline {
+
+/// Weights are positive and sum to the measure in reference coordinates: 1/6, or 1/2 on a face.
+struct SimplexRule {
+  std::vector<TetrahedronPoint> points;
+  std::vector<double> weights;
+};
+
+/// A product of Gauss-Jacobi rules with `count` cubed interior points, exact to degree 2 count - 1.
+[[nodiscard]] SimplexRule tetrahedron_rule(int count);
+/// The same with `count` squared points on the face opposite the corner `face`.
+[[nodiscard]] SimplexRule face_rule(int count, int face);
+
+/// Well-conditioned interpolation nodes, in the order of `basis_exponents`. They are Gauss-Lobatto's along
+/// each edge, and follow the recursion of T. Isaac, SIAM J. Sci. Comput. 42 (2020) A4046.
+[[nodiscard]] std::vector<TetrahedronPoint> lobatto_nodes(int degree);
+
+}  // namespace fieldline

@@ -1,0 +1,93 @@
+#pragma once
+
+// Maxwell's equations in time, by the discontinuous Galerkin method.
+
+#include <map>
+
+#include "fieldline/device/device.hpp"
+#include "fieldline/dg/sources.hpp"
+
+namespace fieldline::dg {
+
+class Engine;
+
+/// In joules.
+struct Energy {
+  double electric = 0, magnetic = 0;
+  [[nodiscard]] double total() const { return electric + magnetic; }
+};
+
+/// Reads the fields at some points, and sums their Fourier transforms on the device. It must not outlive its
+/// solver.
+class Sampler {
+ public:
+  Sampler(Sampler&&) noexcept;
+  ~Sampler();
+
+  /// Takes the present fields, and adds them times exp(i omega t) to the sums.
+  void sample();
+  /// Of the last sample.
+  [[nodiscard]] std::vector<Fields> values() const;
+  /// For one of the frequencies.
+  [[nodiscard]] std::vector<Phasors> sums(int frequency) const;
+
+ private:
+  friend class Solver;
+  struct Parts;
+  explicit Sampler(std::unique_ptr<Parts> parts);
+  std::unique_ptr<Parts> parts_;
+};
+
+class Solver {
+ public:
+  /// Each thread takes a copy.
+  using FieldFunction = std::function<Fields(Vec3)>;
+
+  /// With no field, at time 0. `stable_step` gives the longest time step.
+  Solver(const Device& device, std::shared_ptr<const Model> model, const Scheme& scheme, double time_step);
+  Solver(Solver&&) noexcept;
+  ~Solver();
+
+  /// Interpolates at the nodes.
+  void set_fields(const FieldFunction& fields);
+  /// Throws InputError for a dipole outside the mesh.
+  void set_sources(const Sources& sources);
+  void advance(int steps);
+
+  [[nodiscard]] int steps() const;
+  [[nodiscard]] double time() const;
+  /// The time from which the sources do nothing.
+  [[nodiscard]] double quiet_time() const;
+  [[nodiscard]] std::size_t device_bytes() const;
+
+  /// Of the whole mesh, with the layer.
+  [[nodiscard]] Energy energy() const;
+  /// For each element, the fields at the same reference points.
+  [[nodiscard]] std::vector<Fields> fields_at(std::span<const TetrahedronPoint> points) const;
+  /// The integrals outside the layer of the squares of the error and of the exact fields, in which H counts
+  /// as Z0 H.
+  struct Deviation {
+    Energy error, exact;
+  };
+  /// The waves of the sources count towards the solver's fields.
+  [[nodiscard]] Deviation deviation_from(const FieldFunction& exact) const;
+  [[nodiscard]] Sampler sampler(std::span<const Location> points,
+                                std::span<const double> frequencies = {}) const;
+
+  /// All that changes while it runs, besides the step. `restore` takes the same from a solver built alike.
+  [[nodiscard]] std::map<std::string, Memory> state() const;
+  void restore(const std::map<std::string, Memory>& state, int steps);
+
+ private:
+  struct Parts;
+  std::unique_ptr<Parts> parts_;
+};
+
+/// On the device, without sources and samplers.
+struct Footprint {
+  double bytes, largest_buffer_bytes;
+};
+[[nodiscard]] Footprint estimate_footprint(const Scheme& scheme, double elements, double curved = 0,
+                                           double in_layer = 0);
+
+}  // namespace fieldline::dg

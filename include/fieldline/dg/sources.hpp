@@ -1,0 +1,71 @@
+#pragma once
+
+#include "fieldline/base/harmonic_inversion.hpp"
+#include "fieldline/dg/model.hpp"
+
+namespace fieldline::dg {
+
+/// A source's course in time. It is zero before `start` and after `end`.
+struct Signal {
+  std::function<double(double)> shape;  ///< of the time since the start
+  double start = 0, end = Bounds::infinity;
+  /// Above this it has less than a millionth of its strength.
+  double highest_frequency = Bounds::infinity;
+
+  double operator()(double time) const { return time >= start && time <= end ? shape(time - start) : 0; }
+  [[nodiscard]] Signal delayed(double delay) const {
+    return {shape, start + delay, end + delay, highest_frequency};
+  }
+};
+
+/// A sine under a Gaussian, with a tenth of its strength at the ends of the band. It is odd about its middle,
+/// so it leaves no charge. Its peak is 1.
+[[nodiscard]] Signal pulse(Band band);
+
+struct Dipole {
+  Vec3 position;
+  Vec3 moment;  ///< current times length
+  Signal signal;
+};
+
+struct Current {
+  std::vector<int> elements;
+  std::function<Vec3(Vec3)> density;  ///< each thread takes a copy
+  Signal signal;
+};
+
+/// E = field signal(t - direction . x / c)
+struct PlaneWave {
+  Vec3 direction, field;
+  Signal signal;
+};
+
+/// They add up. Plane waves travel in the background, where the solver holds the scattered field alone.
+struct Sources {
+  std::vector<Dipole> dipoles = {};
+  std::vector<Current> currents = {};
+  std::vector<PlaneWave> waves = {};
+  Material background = {};
+
+  [[nodiscard]] double delay(const PlaneWave& wave, Vec3 point) const {
+    return dot(wave.direction, point) / background.speed();
+  }
+  [[nodiscard]] Fields amplitude(const PlaneWave& wave) const {
+    return {wave.field, cross(wave.direction, wave.field) / background.impedance()};
+  }
+  /// What must be added to the solver's fields for the total ones.
+  [[nodiscard]] Fields incident(const Model& model, int element, Vec3 point, double time) const;
+  /// The same for signals of unit amplitude at one frequency.
+  [[nodiscard]] Phasors incident_phasors(const Model& model, int element, Vec3 point, double frequency) const;
+};
+
+/// The material at the open side that a wave reaches first. Throws InputError where there is none, or it
+/// conducts.
+[[nodiscard]] Material background_for(const Model& model, Vec3 direction);
+
+/// The sides at which a plane wave is scattered: walls, and borders of the background. Walls that the wave
+/// satisfies by itself are left out, and so is the layer.
+[[nodiscard]] std::vector<int> scattering_sides(const Model& model, const Sources& sources,
+                                                const PlaneWave& wave);
+
+}  // namespace fieldline::dg

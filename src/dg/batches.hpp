@@ -1,0 +1,41 @@
+#pragma once
+
+#include "fieldline/dg/model.hpp"
+
+namespace fieldline::dg {
+
+/// The elements in the order of the device. Its ranges of batches are: straight, straight in the layer,
+/// curved in the layer, curved, and last the ghosts that others only read. The one ghost holds the zeros
+/// beyond walls.
+struct Batches {
+  static constexpr int no_element = -1;
+
+  Batches(const Model& model, int its_lanes);
+
+  /// For each batch, face and lane: 4 times the slot beyond it, plus the face there.
+  [[nodiscard]] std::vector<int> links(const Model& model) const;
+
+  /// For each batch from `first` to `last` and each of `points`, DG_LANES of each of the numbers that
+  /// `of(element, point)` gives, or `filler` in an empty slot. A row of padding follows.
+  template <std::size_t count, class Function>
+  [[nodiscard]] std::vector<double> entries(int first, int last, int points,
+                                            const std::array<double, count>& filler, Function&& of) const {
+    std::vector<double> values((static_cast<std::size_t>(last - first) * points * count + 2) * lanes);
+#pragma omp parallel for
+    for (int slot = first * lanes; slot < last * lanes; ++slot)
+      for (int point = 0; point < points; ++point) {
+        const std::array<double, count> numbers =
+            elements[slot] == no_element ? filler : of(elements[slot], point);
+        const std::size_t start = (static_cast<std::size_t>(slot / lanes - first) * points + point) * count;
+        for (std::size_t k = 0; k < count; ++k) values[(start + k) * lanes + slot % lanes] = numbers[k];
+      }
+    return values;
+  }
+
+  int lanes;
+  int first_in_layer = 0, first_curved = 0, layer_end = 0, owned = 0;
+  std::vector<int> elements;  ///< in each owned slot
+  std::vector<int> slots;     ///< of each element
+};
+
+}  // namespace fieldline::dg

@@ -1,0 +1,215 @@
+#include "dg/drive.hpp"
+
+#include <map>
+
+#include "base/parallel.hpp"
+#include "fieldline/base/error.hpp"
+#include "fieldline/base/text.hpp"
+
+namespace fieldline::dg {
+namespace {
+
+struct Physics {
+  using scalar = double;
+  using real = double;
+#include "dg/physics/metric.h"
+// After the metric, which it uses.
+#include "dg/physics/flux.h"
+};
+
+struct Term {
+  int element, signal;
+  /// First the integrals of each polynomial with what is added to the curl, and then the coefficients'
+  /// change.
+  std::vector<Fields> values;
+};
+
+void add_moments(Term& term, const Matrix& basis, int point, const Fields& weighted) {
+  term.values.resize(basis.columns);
+  for (int n = 0; n < basis.columns; ++n) term.values[n] = term.values[n] + basis(point, n) * weighted;
+}
+
+/// What a current density adds to the curl of H.
+Fields current_term(const Chart& chart, Vec3 density) {
+  return {-vacuum_impedance * chart.determinant() * dots(chart.gradients(), density), {}};
+}
+
+class DriveBuilder {
+ public:
+  DriveBuilder(const Model& model, const ReferenceElement& reference, const Media& media)
+      : model_(model), mesh_(model.mesh()), reference_(reference), media_(media) {
+    for (int face = 0; face < 4; ++face) {
+      face_rules_[face] = face_rule(reference.order + 2, face);
+      face_bases_[face] = basis_values(reference.order, face_rules_[face].points);
+    }
+  }
+
+  void add(const Dipole& dipole) {
+    const std::optional<Location> at = model_.volume->locate(dipole.position);
+    if (!at) throw InputError("the dipole at {} lies outside the mesh", format_point(dipole.position));
+    const Chart chart = mesh_.chart(at->element, at->point);
+    add_moments(terms.emplace_back(Term{at->element, count_of(signals), {}}),
+                basis_values(reference_.order, std::span(&at->point, 1)), 0,
+                current_term(chart, dipole.moment / std::abs(chart.determinant())));
+    signals.push_back(dipole.signal);
+  }
+
+  void add(const Current& current) {
+    const std::size_t first = terms.size();
+    for (const int element : current.elements) terms.push_back({element, count_of(signals), {}});
+    signals.push_back(current.signal);
+    parallel_for_with_copies(
+        count_of(current.elements), current.density, [&](const auto& density, int index) {
+          Term& term = terms[first + index];
+          for (int point = 0; point < count_of(reference_.weights); ++point) {
+            const Chart chart = mesh_.chart(term.element, reference_.quadrature.points[point]);
+            if (const Vec3 value = density(chart.position); value != Vec3())
+              add_moments(term, reference_.quadrature.to_points, point,
+                          reference_.weights[point] * current_term(chart, value));
+          }
+        });
+    std::erase_if(terms, [](const Term& term) { return term.values.empty(); });
+  }
+
+  /// Across a side the signal is interpolated between a few delays. These lie on one grid, so that all sides
+  /// share their signals.
+  void add(const Sources& sources, const PlaneWave& wave) {
+    std::map<int, std::vector<int>> sides_of;
+    for (const int side : scattering_sides(model_, sources, wave)) sides_of[side / 4].push_back(side);
+    double extents = 0;
+    for (const auto& [element, sides] : sides_of) extents += mesh_.bounds(element).diagonal();
+    const int count = reference_.order + 3;
+    const double spacing = extents / count_of(sides_of) / sources.background.speed() / (4 * count);
+    std::map<long long, int> signal_at;
+    for (const auto& [element, sides] : sides_of) {
+      std::vector<double> delays;
+      const std::size_t first = terms.size();
+      for (const long long tick : ticks_across(sources, wave, sides, spacing, count)) {
+        delays.push_back(static_cast<double>(tick) * spacing);
+        const auto [entry, is_new] = signal_at.try_emplace(tick, count_of(signals));
+        if (is_new) signals.push_back(wave.signal.delayed(delays.back()));
+        terms.push_back({element, entry->second, {}});
+      }
+      for (const int side : sides) add_jumps(sources, wave, side, delays, std::span(terms).subspan(first));
+    }
+  }
+
+  /// From moments to changes, by the same inverse of the mass as the kernels'.
+  void weigh(Term& term) const {
+    const auto times_metric = [&](const Chart& chart, std::vector<Fields>::reference value) {
+      const auto lowered = [&](Vec3 v, int field) {
+        return media_.at(term.element, Shared::medium_gain, field) / chart.determinant() *
+               dots(chart.tangents, combined(chart.tangents, v));
+      };
+      value = {lowered(value.e, 0), lowered(value.h, 1)};
+    };
+    term.values = reference_.inverse_mass.times(term.values);
+    if (!mesh_.is_curved(term.element)) {
+      const Chart chart = mesh_.straight_chart(term.element);
+      for (Fields& value : term.values) times_metric(chart, value);
+      return;
+    }
+    const PointBasis& quadrature = reference_.quadrature;
+    std::vector<Fields> at_points = quadrature.to_points.times(term.values);
+    for (int point = 0; point < count_of(at_points); ++point)
+      times_metric(mesh_.chart(term.element, quadrature.points[point]), at_points[point]);
+    term.values = quadrature.from_points.times(at_points);
+  }
+
+  std::vector<Signal> signals;
+  std::vector<Term> terms;
+
+ private:
+  /// Chebyshev's points over the delays of the sides, in multiples of the spacing.
+  [[nodiscard]] std::vector<long long> ticks_across(const Sources& sources, const PlaneWave& wave,
+                                                    std::span<const int> sides, double spacing,
+                                                    int count) const {
+    double earliest = Bounds::infinity, latest = -earliest;
+    for (const int side : sides)
+      for (const TetrahedronPoint& point : face_rules_[side % 4].points) {
+        const double ticks = sources.delay(wave, mesh_.chart(side / 4, point).position) / spacing;
+        earliest = std::min(earliest, ticks);
+        latest = std::max(latest, ticks);
+      }
+    std::vector<long long> ticks;
+    for (int k = 0; k < count; ++k) {
+      const long long tick =
+          std::llround(std::lerp(earliest, latest, (1 - std::cos(pi * k / (count - 1))) / 2));
+      ticks.push_back(k == 0 ? tick : std::max(tick, ticks.back() + 1));
+    }
+    return ticks;
+  }
+
+  /// The flux of a jump in the covariant fields.
+  [[nodiscard]] Fields flux_of(int side, const Fields& jump) const {
+    const int element = side / 4, face = side % 4;
+    std::array<Vec3, 2> edges;
+    for (int k = 0; k < 6; ++k) edges[k / 3][k % 3] = Physics::edge_component(face, k / 3, k % 3);
+    const std::array<std::array<double, 2>, 2> along{
+        {{dot(edges[0], jump.e), dot(edges[1], jump.e)}, {dot(edges[0], jump.h), dot(edges[1], jump.h)}}};
+    const auto of_field = [&](int field) {
+      const Physics::FaceWeights weights =
+          Physics::face_weights(metric_of(mesh_.straight_chart(element)).data(), face,
+                                media_.at(element, Shared::medium_central + face, field),
+                                media_.at(element, Shared::medium_penalty + face, field));
+      std::array<double, 2> flux{};
+      Physics::face_flux(&weights, along[field].data(), along[1 - field].data(), flux.data());
+      return flux[0] * edges[0] + flux[1] * edges[1];
+    };
+    return {of_field(0), of_field(1)};
+  }
+
+  /// The jump of the total field is that of the held one, plus the wave on whichever side lacks it.
+  void add_jumps(const Sources& sources, const PlaneWave& wave, int side, std::span<const double> delays,
+                 std::span<Term> of_delays) const {
+    const double sign = model_.material(side / 4) == sources.background ? -1 : 1;
+    const SimplexRule& rule = face_rules_[side % 4];
+    for (int point = 0; point < count_of(rule.points); ++point) {
+      const Chart chart = mesh_.chart(side / 4, rule.points[point]);
+      const Fields flux =
+          flux_of(side, sign * rule.weights[point] * to_covariant(chart, sources.amplitude(wave)));
+      const double delay = sources.delay(wave, chart.position);
+      for (int k = 0; k < count_of(delays); ++k) {
+        double lagrange = 1;
+        for (int other = 0; other < count_of(delays); ++other)
+          if (other != k) lagrange *= (delay - delays[other]) / (delays[k] - delays[other]);
+        add_moments(of_delays[k], face_bases_[side % 4], point, lagrange * flux);
+      }
+    }
+  }
+
+  const Model& model_;
+  const VolumeMesh& mesh_;
+  const ReferenceElement& reference_;
+  const Media& media_;
+  std::array<SimplexRule, 4> face_rules_;
+  std::array<Matrix, 4> face_bases_;
+};
+
+}  // namespace
+
+Drive::Drive(const Model& model, const ReferenceElement& reference, const Media& media,
+             const Sources& sources) {
+  DriveBuilder builder(model, reference, media);
+  for (const Dipole& dipole : sources.dipoles) builder.add(dipole);
+  for (const Current& current : sources.currents) builder.add(current);
+  for (const PlaneWave& wave : sources.waves) builder.add(sources, wave);
+  std::vector<Term>& all = builder.terms;
+  std::ranges::stable_sort(all, {}, &Term::element);
+  profiles.resize(all.size() * reference.size * 6);
+  parallel_for(count_of(all), [&](int index) {
+    builder.weigh(all[index]);
+    for (int n = 0; n < reference.size; ++n)
+      store_fields(all[index].values[n],
+                   &profiles[(static_cast<std::size_t>(index) * reference.size + n) * 6]);
+  });
+  for (int index = 0; index < count_of(all); ++index) {
+    terms.items.push_back(all[index].signal);
+    if (index + 1 < count_of(all) && all[index + 1].element == all[index].element) continue;
+    terms.close_list();
+    elements.push_back(all[index].element);
+  }
+  signals = std::move(builder.signals);
+}
+
+}  // namespace fieldline::dg

@@ -1,0 +1,33 @@
+#include "dg/element.hpp"
+
+#include "dg/tables.hpp"
+#include "fieldline/base/error.hpp"
+
+namespace fieldline::dg {
+
+ReferenceElement::ReferenceElement(int its_order) : order(its_order), size(tetrahedron_basis_size(order)) {
+  if (order < 1 || order > Shared::most_order)
+    throw InputError("the order must be 1 to {}, but is {}", int{Shared::most_order}, order);
+  nodes.points = lobatto_nodes(order);
+  nodes.to_points = basis_values(order, nodes.points);
+  nodes.from_points = inverse(nodes.to_points);
+
+  SimplexRule rule = tetrahedron_rule(order + 1);
+  weights = std::move(rule.weights);
+  quadrature.points = std::move(rule.points);
+  quadrature.to_points = basis_values(order, quadrature.points);
+  Matrix moments = transposed(quadrature.to_points);
+  for (int n = 0; n < moments.rows; ++n)
+    for (int point = 0; point < moments.columns; ++point) moments(n, point) *= weights[point];
+  inverse_mass = inverse(moments * quadrature.to_points);
+  quadrature.from_points = inverse_mass * moments;
+}
+
+std::array<double, 6> metric_of(const Chart& chart) {
+  const auto& [x, y, z] = chart.tangents;
+  const double scale = 1 / chart.determinant();
+  return {scale * dot(x, x), scale * dot(y, y), scale * dot(z, z),
+          scale * dot(x, y), scale * dot(x, z), scale * dot(y, z)};
+}
+
+}  // namespace fieldline::dg

@@ -1,0 +1,231 @@
+#include "dg/engine.hpp"
+
+#include "base/parallel.hpp"
+
+namespace fieldline::dg {
+namespace {
+
+constexpr std::array<double, 6> unit_metric{1, 1, 1, 0, 0, 0};
+constexpr int most_energy_groups = 512;
+
+int padded(int count) { return pieces<int>(count, Shared::point_padding) * Shared::point_padding; }
+
+/// Transposed, with its rows padded and as many of them as given.
+std::vector<double> for_kernel(const Matrix& matrix, int rows) {
+  Matrix turned(rows, padded(matrix.rows));
+  for (int i = 0; i < matrix.rows; ++i)
+    for (int j = 0; j < matrix.columns; ++j) turned(j, i) = matrix(i, j);
+  return turned.values;
+}
+
+/// Padding repeats the last point.
+Chart chart_at(const VolumeMesh& mesh, int element, const PointBasis& basis, int point) {
+  return mesh.chart(element, basis.points[std::min(point, count_of(basis.points) - 1)]);
+}
+
+}  // namespace
+
+Engine::Engine(Device its_device, std::shared_ptr<const Model> its_model, const Scheme& its_scheme,
+               double time_step)
+    : device(std::move(its_device)),
+      model(std::move(its_model)),
+      scheme(its_scheme),
+      reference(scheme.order),
+      media(*model, scheme.flux, time_step),
+      batches(*model, lanes_for(device.info(), scheme.order, scheme.precision)),
+      stage_program_(stage_program(device.info(), scheme.order, scheme.precision)),
+      point_program_(point_program(device.info(), scheme.order, scheme.precision)),
+      batch_size_(static_cast<std::size_t>(6) * reference.size * batches.lanes),
+      memory_start_((batches.owned + 1) * batch_size_),
+      size_(memory_start_),
+      links_(device.upload(batches.links(*model))),
+      media_(upload(media.table)),
+      metrics_(upload(batches.entries(
+          0, batches.owned, 1, unit_metric,
+          [&](int element, int) { return metric_of(model->mesh().straight_chart(element)); }))),
+      energy_shares_(
+          device, scheme.precision,
+          std::min(batches.owned, most_energy_groups) * point_program_.workers * 2 * batches.lanes),
+      quadrature_(upload(reference.quadrature)),
+      stage_kernel_(device, stage_program_.program, "run_stage", stage_program_.specialization),
+      energy_kernel_(device, point_program_.program, "sum_energy", point_program_.specialization) {
+  std::vector<int> kinds(batches.elements.size() + batches.lanes);
+  for (int element = 0; element < count_of(batches.slots); ++element)
+    kinds[batches.slots[element]] = media.kinds[element];
+  kinds_ = device.upload(kinds);
+  std::vector<double> weights = reference.weights;
+  weights.resize(quadrature_.count);
+  weights_ = upload(weights);
+  if (batches.first_curved < batches.owned) prepare_curved();
+  if (batches.first_in_layer < batches.layer_end) prepare_layer();
+}
+
+Engine::Points Engine::upload(const PointBasis& basis) const {
+  const int count = padded(count_of(basis.points));
+  return {count,
+          upload(for_kernel(basis.to_points, reference.size)),
+          upload(for_kernel(basis.from_points, count)),
+          {}};
+}
+
+void Engine::prepare_curved() {
+  quadrature_.entries = upload(batches.entries(
+      batches.first_curved, batches.owned, quadrature_.count, unit_metric, [&](int element, int point) {
+        return metric_of(chart_at(model->mesh(), element, reference.quadrature, point));
+      }));
+  curved_kernel_.emplace(device, point_program_.program, "finish_curved", point_program_.specialization);
+}
+
+void Engine::prepare_layer() {
+  using Entries = std::array<double, Shared::layer_entries>;
+  const PointBasis& basis = std::getenv("DG_LAYER_NODES") ? reference.nodes : reference.quadrature;
+  const auto entries_at = [&, stretch_at = model->layer.value().stretch](int element, int point) {
+    const Chart chart = chart_at(model->mesh(), element, basis, point);
+    const Stretch stretch = stretch_at(chart.position);
+    const std::array<Vec3, 3> gradients = chart.gradients();
+    Entries entries{};
+    for (int axis = 0; axis < 3; ++axis) {
+      for (int k = 0; k < 3; ++k) entries[3 * axis + k] = dot(stretch.axes[axis], gradients[k]);
+      entries[Shared::layer_rates + axis] = stretch.rates[axis] / speed_of_light;
+    }
+    return entries;
+  };
+  layer_ = upload(basis);
+  layer_.entries = upload(batches.entries(batches.first_in_layer, batches.layer_end, layer_.count,
+                                          Entries{1, 0, 0, 0, 1, 0, 0, 0, 1}, entries_at));
+  size_ +=
+      static_cast<std::size_t>(batches.layer_end - batches.first_in_layer) * layer_.count * 6 * batches.lanes;
+  layer_kernel_.emplace(device, point_program_.program, "absorb_in_layer", point_program_.specialization);
+}
+
+void Engine::in_chunks(const std::function<void(int, std::span<double>)>& body) const {
+  const int most = std::min(batches.owned, 512);
+  std::vector<double> numbers(most * batch_size_);
+  for (int first = 0; first < batches.owned; first += most)
+    body(first, std::span(numbers).first(std::min(most, batches.owned - first) * batch_size_));
+}
+
+void Engine::write(const Reals& fields, const std::function<Coefficients(int)>& of) const {
+  const int lanes = batches.lanes;
+  in_chunks([&](int first, std::span<double> numbers) {
+    parallel_for_with_copies(
+        static_cast<int>(numbers.size() / batch_size_) * lanes, of, [&](const auto& copy, int slot) {
+          const int element = batches.elements[first * lanes + slot];
+          const Coefficients values =
+              element == Batches::no_element ? Coefficients(reference.size) : copy(element);
+          for (int n = 0; n < reference.size; ++n)
+            store_fields(values[n], &numbers[Shared::index_in_fields(lanes, reference.size, slot, n)],
+                         2 * lanes);
+        });
+    fields.write(numbers, first * batch_size_);
+  });
+}
+
+void Engine::read(const Reals& fields, const std::function<void(int, const Coefficients&)>& visit) const {
+  const int lanes = batches.lanes;
+  in_chunks([&](int first, std::span<double> numbers) {
+    fields.read(numbers, first * batch_size_);
+    parallel_for_with_copies(
+        static_cast<int>(numbers.size() / batch_size_) * lanes, visit, [&](const auto& copy, int slot) {
+          const int element = batches.elements[first * lanes + slot];
+          if (element == Batches::no_element) return;
+          Coefficients values(reference.size);
+          for (int n = 0; n < reference.size; ++n)
+            values[n] =
+                load_fields(&numbers[Shared::index_in_fields(lanes, reference.size, slot, n)], 2 * lanes);
+          copy(element, values);
+        });
+  });
+}
+
+void Engine::set_drive(Drive drive) {
+  driven_.reset();
+  quiet_time_ = 0;
+  if (drive.elements.empty()) return;
+  for (const Signal& signal : drive.signals) quiet_time_ = std::max(quiet_time_, signal.end);
+  for (int& element : drive.elements) element = batches.slots[element];
+  driven_ = {std::move(drive.signals),
+             device.upload(drive.elements),
+             device.upload(drive.terms.starts),
+             device.upload(drive.terms.items),
+             upload(drive.profiles),
+             {},
+             {device, value_program(), "add_sources", {scheme.precision}}};
+}
+
+void Engine::load_signals(std::span<const double> times) {
+  Driven& driven = driven_.value();
+  std::vector<double> values;
+  for (const double time : times)
+    for (const Signal& signal : driven.signals) values.push_back(signal(time));
+  if (driven.values.size() < values.size()) {
+    device.finish();
+    driven.values = {device, scheme.precision, values.size()};
+  }
+  driven.values.write(values);
+}
+
+void Engine::run(const Stage& stage, const Reals& fields, const Reals& next, const Reals& residual) const {
+  const auto launch = [&](const auto& kernel, const Grid& grid, const auto&... others) {
+    kernel(grid, fields, next, residual, kinds_, media_, stage.keep, stage.carry, stage.weight, stage.span,
+           stage.decay_span, stage.stores_residual, scheme.order, others...);
+  };
+  launch(stage_kernel_, stage_program_.grid(batches.owned), batches.first_curved, links_, metrics_);
+  if (curved_kernel_)
+    launch(*curved_kernel_, point_program_.grid(batches.owned - batches.first_curved), batches.first_curved,
+           quadrature_.count, quadrature_.to_points, quadrature_.from_points, quadrature_.entries);
+  if (layer_kernel_)
+    launch(*layer_kernel_, point_program_.grid(batches.layer_end - batches.first_in_layer),
+           batches.first_in_layer, layer_.count, layer_.to_points, layer_.from_points, layer_.entries,
+           static_cast<int64>(memory_start_));
+  if (driven_ && stage.moment)
+    driven_->kernel(Grid::covering(driven_->slots.size() * reference.size, reference.size), batches.lanes,
+                    driven_->slots, driven_->term_starts, driven_->term_signals, driven_->profiles,
+                    driven_->values, *stage.moment * count_of(driven_->signals), kinds_, media_, next,
+                    residual, stage.weight, stage.span, stage.decay_span, stage.stores_residual);
+}
+
+void Engine::combine(const Reals& sum, const Reals& first, double weight, const Reals& second, double span,
+                     int column) const {
+  if (!combine_kernel_)
+    combine_kernel_.emplace(device, value_program(), "combine_fields", Specialization{scheme.precision});
+  (*combine_kernel_)(Grid::covering(size_, 256), static_cast<int64>(size_), static_cast<int64>(memory_start_),
+                     batches.lanes, reference.size, kinds_, media_, column, span, first, weight, second, sum);
+}
+
+Energy Engine::energy(const Reals& fields) const {
+  energy_kernel_(point_program_.grid(std::min(batches.owned, most_energy_groups)), scheme.order,
+                 batches.owned, batches.first_curved, quadrature_.count, fields, kinds_, media_,
+                 quadrature_.to_points, weights_, metrics_, quadrature_.entries, energy_shares_);
+  const std::vector<double> shares = energy_shares_.download();
+  Energy energy;
+  for (std::size_t k = 0; k < shares.size(); ++k)
+    (k % 2 == 0 ? energy.electric : energy.magnetic) += vacuum_permittivity / 2 * shares[k];
+  return energy;
+}
+
+std::size_t Engine::device_bytes() const {
+  std::size_t bytes = links_.memory().bytes() + kinds_.memory().bytes();
+  for (const Reals& array :
+       {media_, metrics_, weights_, energy_shares_, driven_ ? driven_->profiles : Reals()})
+    bytes += array.memory().bytes();
+  for (const Points& points : {quadrature_, layer_})
+    for (const Reals& array : {points.to_points, points.from_points, points.entries})
+      bytes += array.memory().bytes();
+  return bytes;
+}
+
+Footprint estimate_footprint(const Scheme& scheme, double elements, double curved, double in_layer) {
+  const double bytes = size_of(scheme.precision),
+               points = padded((scheme.order + 1) * (scheme.order + 1) * (scheme.order + 1));
+  const double nodes = tetrahedron_basis_size(scheme.order),
+               layer_points = padded(tetrahedron_basis_size(scheme.order));
+  const double copy = 6 * bytes * (elements * nodes + in_layer * layer_points);
+  const double curves = 6 * bytes * curved * points;
+  return {(scheme.integrator == Integrator::classical ? 4 : 3) * copy +
+              elements * (6 * bytes + 5 * sizeof(int)) + curves +
+              int{Shared::layer_entries} * bytes * in_layer * layer_points,
+          std::max(copy, curves)};
+}
+
+}  // namespace fieldline::dg

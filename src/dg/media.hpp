@@ -1,0 +1,25 @@
+#pragma once
+
+#include "dg/tables.hpp"
+#include "fieldline/dg/model.hpp"
+
+namespace fieldline::dg {
+
+/// The coefficients of the equations and of the flux, as kernels/layout.h describes them.
+struct Media {
+  /// Kind 0 is all zeros, for the elements that fill up a batch.
+  static constexpr int row_size = 2 * Shared::medium_columns;
+
+  Media(const Model& model, Flux flux, double time_step);
+
+  /// `field` is 0 for E and 1 for H.
+  [[nodiscard]] double at(int element, int column, int field) const {
+    return table[kinds[element] * row_size + 2 * column + field];
+  }
+
+  std::vector<int> kinds;  ///< of each element
+  std::vector<double> table;
+  bool has_stiff_conductor = false;
+};
+
+}  // namespace fieldline::dg

@@ -1,0 +1,94 @@
+#include "dg/programs.hpp"
+
+#include "device/cpu/instruction_set.hpp"
+#include "dg/tables.hpp"
+#include "embedded.hpp"
+
+namespace fieldline {
+struct MaxwellRows;
+}
+
+namespace fieldline::dg {
+namespace {
+
+template <class real>
+struct ValueKernels : WorkItem {
+  using scalar = real;
+#include "dg/kernels/layout.h"
+#include "dg/kernels/operators.h"
+#include "dg/kernels/values.h"
+};
+
+NativeKernel find_value_kernel(std::string_view name, const Specialization& specialization) {
+  return with_precision(specialization.precision, [&]<class Real>(Real) {
+    using Kernels = ValueKernels<Real>;
+    if (name == "add_sources") return native_kernel<&Kernels::add_sources>();
+    if (name == "sample_fields") return native_kernel<&Kernels::sample_fields>();
+    if (name == "add_products") return native_kernel<&Kernels::add_products>();
+    if (name == "combine_fields") return native_kernel<&Kernels::combine_fields>();
+    if (name == "nodal_gradient") return native_kernel<&Kernels::nodal_gradient>();
+    return native_kernel<&Kernels::nodal_lift>();
+  });
+}
+
+std::vector<EmbeddedFile> files_named(std::initializer_list<const char*> names) {
+  std::vector<EmbeddedFile> files;
+  for (const char* name : names) files.push_back(kernel_file(fmt::format("dg/{}.h", name)));
+  return files;
+}
+
+int tuned(const char* name, int fallback) {
+  const char* text = std::getenv(name);
+  return text ? std::atoi(text) : fallback;
+}
+
+RowProgram row_program(const DeviceInfo& device, int order, Precision precision, const char* last,
+                       int workers) {
+  RowProgram rows{{files_named({"kernels/layout", "physics/metric", "physics/flux", "physics/layer",
+                                "kernels/items", "kernels/update", last}),
+                   find_simd_kernel<MaxwellRows>},
+                  {precision, {{"DG_TABLES", tables_as_text(order)}}},
+                  lanes_for(device, order, precision),
+                  device.backend == "cpu" ? 1 : workers};
+  const Shared::Tables& tables = tables_of<double>(order);
+  rows.specialization.define("DG_LANES", rows.lanes)
+      .define("DG_WORKERS", rows.workers)
+      .define("DG_UNROLLS", tuned("DG_UNROLLS", device.is_gpu ? 1 : 0))
+      .define("DG_RESIDENT", tuned("DG_RESIDENT", 3))
+      .define("DG_PREFETCH", tuned("DG_PREFETCH", 1))
+      .define("DG_COUNT_nodes", tables.nodes)
+      .define("DG_COUNT_lower_nodes", tables.lower_nodes)
+      .define("DG_COUNT_face_nodes", tables.face_nodes)
+      .define("DG_COUNT_raised_face_nodes", tables.raised_face_nodes);
+  return rows;
+}
+
+}  // namespace
+
+Grid RowProgram::grid(int batches) const {
+  return {{static_cast<std::size_t>(batches), 1, 1},
+          {static_cast<std::size_t>(2 * lanes), static_cast<std::size_t>(workers), 1}};
+}
+
+int lanes_for(const DeviceInfo& device, int order, Precision precision) {
+  if (device.backend == "cpu") return cpu_lanes;
+  const Shared::Tables& tables = tables_of<double>(order);
+  const std::size_t rows = std::max({8 * tables.face_nodes, 3 * tables.nodes, 96});
+  int lanes = tuned("DG_LANES", 16);
+  while (lanes > 1 && rows * 2 * lanes * size_of(precision) > device.local_memory_bytes) lanes /= 2;
+  return lanes;
+}
+
+RowProgram stage_program(const DeviceInfo& device, int order, Precision precision) {
+  return row_program(device, order, precision, "kernels/stage", tuned("DG_WORKERS", 4));
+}
+
+RowProgram point_program(const DeviceInfo& device, int order, Precision precision) {
+  return row_program(device, order, precision, "kernels/points", 8);
+}
+
+Program value_program() {
+  return {files_named({"kernels/layout", "kernels/values", "kernels/operators"}), find_value_kernel};
+}
+
+}  // namespace fieldline::dg

@@ -1,0 +1,202 @@
+#include "fieldline/dg/solver.hpp"
+
+#include "dg/stepper.hpp"
+#include "fieldline/base/error.hpp"
+
+namespace fieldline::dg {
+
+struct Solver::Parts {
+  Parts(const Device& device, std::shared_ptr<const Model> model, const Scheme& scheme, double time_step)
+      : engine(device, std::move(model), scheme, time_step), stepper(engine, time_step) {}
+
+  /// Within a stiff conductor, a given E gives way to the one with the same charge in the raised
+  /// permittivity.
+  void relax() {
+    if (std::exchange(is_as_given, false) && engine.media.has_stiff_conductor)
+      engine.combine(stepper.fields, stepper.fields, 0, stepper.fields, 1, Shared::medium_relaxation);
+  }
+
+  Engine engine;
+  Stepper stepper;
+  Sources sources;
+  bool is_as_given = false;
+};
+
+Solver::Solver(const Device& device, std::shared_ptr<const Model> model, const Scheme& scheme,
+               double time_step)
+    : parts_(std::make_unique<Parts>(device, std::move(model), scheme, time_step)) {}
+Solver::Solver(Solver&&) noexcept = default;
+Solver::~Solver() = default;
+
+void Solver::set_fields(const FieldFunction& fields) {
+  const Engine& engine = parts_->engine;
+  // Just inside, so that a field which jumps at a face has its own value on each side.
+  std::vector<TetrahedronPoint> nodes = engine.reference.nodes.points;
+  for (TetrahedronPoint& node : nodes)
+    for (double& coordinate : node) coordinate = std::lerp(coordinate, 0.25, 1e-9);
+  const Matrix from_nodes = inverse(basis_values(engine.scheme.order, nodes));
+  engine.write(parts_->stepper.fields, [&, fields](int element) {
+    std::vector<Fields> values(nodes.size());
+    for (int n = 0; n < count_of(nodes); ++n) {
+      const Chart chart = engine.model->mesh().chart(element, nodes[n]);
+      values[n] = to_covariant(chart, fields(chart.position));
+    }
+    return from_nodes.times(values);
+  });
+  parts_->is_as_given = true;
+}
+
+void Solver::set_sources(const Sources& sources) {
+  Engine& engine = parts_->engine;
+  engine.set_drive({*engine.model, engine.reference, engine.media, sources});
+  parts_->sources = sources;
+}
+
+void Solver::advance(int steps) {
+  if (steps > 0) parts_->relax();
+  parts_->stepper.advance(steps);
+}
+
+int Solver::steps() const { return parts_->stepper.steps; }
+double Solver::time() const { return parts_->stepper.time(); }
+double Solver::quiet_time() const { return parts_->engine.quiet_time(); }
+std::size_t Solver::device_bytes() const {
+  return parts_->engine.device_bytes() + parts_->stepper.device_bytes();
+}
+Energy Solver::energy() const { return parts_->engine.energy(parts_->stepper.fields); }
+
+std::vector<Fields> Solver::fields_at(std::span<const TetrahedronPoint> points) const {
+  const VolumeMesh& mesh = parts_->engine.model->mesh();
+  const Matrix basis = basis_values(parts_->engine.scheme.order, points);
+  std::vector<Fields> values(points.size() * mesh.tetrahedra.size());
+  parts_->engine.read(parts_->stepper.fields, [&](int element, const Engine::Coefficients& held) {
+    for (int n = 0; n < count_of(points); ++n)
+      values[element * points.size() + n] =
+          from_covariant(mesh.chart(element, points[n]).gradients(), basis.row_times(n, held));
+  });
+  return values;
+}
+
+Solver::Deviation Solver::deviation_from(const FieldFunction& exact) const {
+  const Model& model = *parts_->engine.model;
+  const SimplexRule rule = tetrahedron_rule(parts_->engine.scheme.order + 2);
+  const Matrix basis = basis_values(parts_->engine.scheme.order, rule.points);
+  const auto add = [](Energy& sum, double weight, const Fields& fields) {
+    sum.electric += weight * dot(fields.e, fields.e);
+    sum.magnetic += weight * vacuum_impedance * vacuum_impedance * dot(fields.h, fields.h);
+  };
+  std::vector<Deviation> shares(model.material_of.size());
+  parts_->engine.read(parts_->stepper.fields,
+                      [&, exact, sources = parts_->sources](int element, const auto& held) {
+                        for (int n = 0; n < count_of(rule.points) && !model.is_in_layer(element); ++n) {
+                          const Chart chart = model.mesh().chart(element, rule.points[n]);
+                          const Fields wanted = exact(chart.position),
+                                       found = from_covariant(chart.gradients(), basis.row_times(n, held)) +
+                                               sources.incident(model, element, chart.position, time());
+                          const double weight = rule.weights[n] * std::abs(chart.determinant());
+                          add(shares[element].error, weight, found + -1 * wanted);
+                          add(shares[element].exact, weight, wanted);
+                        }
+                      });
+  const auto plus = [](Energy a, Energy b) {
+    return Energy{a.electric + b.electric, a.magnetic + b.magnetic};
+  };
+  Deviation total;
+  for (const Deviation& share : shares)
+    total = {plus(total.error, share.error), plus(total.exact, share.exact)};
+  return total;
+}
+
+std::map<std::string, Memory> Solver::state() const {
+  parts_->relax();
+  return {{"fields", parts_->stepper.fields.memory()}};
+}
+
+void Solver::restore(const std::map<std::string, Memory>& state, int steps) {
+  const Memory& own = parts_->stepper.fields.memory();
+  const auto found = state.find("fields");
+  if (found == state.end() || found->second.bytes() != own.bytes())
+    throw InputError("the state has no array 'fields' of {} bytes, so it is from another solver",
+                     own.bytes());
+  own.write(0, {static_cast<const std::byte*>(found->second.on_host().get()), own.bytes()});
+  parts_->stepper.steps = steps;
+  parts_->is_as_given = false;
+}
+
+struct Sampler::Parts {
+  [[nodiscard]] std::vector<Fields> read(const Reals& from, std::size_t first) const {
+    std::vector<double> numbers(samples.size());
+    from.read(numbers, first);
+    std::vector<Fields> values(gradients.size());
+    for (std::size_t n = 0; n < values.size(); ++n)
+      values[n] = from_covariant(gradients[n], load_fields(&numbers[6 * n]));
+    return values;
+  }
+
+  const Engine& engine;
+  const Stepper& stepper;
+  std::vector<double> frequencies;
+  std::vector<std::array<Vec3, 3>> gradients;
+  Buffer<int> slots;
+  Reals weights, samples, factors, sums;
+  RealKernel<int, int, int, Buffer<int>, Reals, Reals, Reals> sample_kernel;
+  RealKernel<int64, int, Reals, Reals, Reals> product_kernel;
+};
+
+Sampler Solver::sampler(std::span<const Location> points, std::span<const double> frequencies) const {
+  const Engine& engine = parts_->engine;
+  const Device& device = engine.device;
+  const Precision precision = engine.scheme.precision;
+  std::vector<int> slots;
+  std::vector<TetrahedronPoint> places;
+  std::vector<std::array<Vec3, 3>> gradients;
+  for (const auto& [element, point] : points) {
+    slots.push_back(engine.batches.slots[element]);
+    places.push_back(point);
+    gradients.push_back(engine.model->mesh().chart(element, point).gradients());
+  }
+  return Sampler(std::make_unique<Sampler::Parts>(
+      Sampler::Parts{engine,
+                     parts_->stepper,
+                     {frequencies.begin(), frequencies.end()},
+                     std::move(gradients),
+                     device.upload(slots),
+                     {device, precision, basis_values(engine.scheme.order, places).values},
+                     {device, precision, 6 * points.size()},
+                     {device, precision, 2 * frequencies.size()},
+                     {device, precision, 12 * points.size() * frequencies.size()},
+                     {device, value_program(), "sample_fields", {precision}},
+                     {device, value_program(), "add_products", {precision}}}));
+}
+
+Sampler::Sampler(std::unique_ptr<Parts> parts) : parts_(std::move(parts)) {}
+Sampler::Sampler(Sampler&&) noexcept = default;
+Sampler::~Sampler() = default;
+
+void Sampler::sample() {
+  const Parts& p = *parts_;
+  p.sample_kernel(Grid::covering(p.slots.size()), count_of(p.slots), p.engine.batches.lanes,
+                  p.engine.reference.size, p.slots, p.weights, p.stepper.fields, p.samples);
+  if (p.sums.size() == 0) return;
+  std::vector<double> factors;
+  for (const double frequency : p.frequencies) {
+    const double phase = 2 * pi * frequency * p.stepper.time();
+    factors.insert(factors.end(), {std::cos(phase), std::sin(phase)});
+  }
+  p.factors.write(factors);
+  p.product_kernel(Grid::covering(p.samples.size()), static_cast<int64>(p.samples.size()), count_of(factors),
+                   p.factors, p.samples, p.sums);
+}
+
+std::vector<Fields> Sampler::values() const { return parts_->read(parts_->samples, 0); }
+
+std::vector<Phasors> Sampler::sums(int frequency) const {
+  const std::size_t size = parts_->samples.size();
+  const std::vector<Fields> re = parts_->read(parts_->sums, 2 * size * frequency),
+                            im = parts_->read(parts_->sums, 2 * size * frequency + size);
+  std::vector<Phasors> phasors(re.size());
+  for (std::size_t n = 0; n < re.size(); ++n) phasors[n] = {re[n], im[n]};
+  return phasors;
+}
+
+}  // namespace fieldline::dg

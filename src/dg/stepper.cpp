@@ -1,0 +1,95 @@
+// Each method advances exp(t conductivity / permittivity) E in place of E, which keeps its order (Lawson).
+
+#include "dg/stepper.hpp"
+
+namespace fieldline::dg {
+namespace {
+
+struct Coefficients {
+  double time, carry = 0, weight = 1;
+};
+
+/// M. H. Carpenter and C. A. Kennedy, NASA TM-109112 (1994), solution 3.
+const std::vector<Coefficients> low_storage{
+    {0, 0, 1432997174477.0 / 9575080441755},
+    {1432997174477.0 / 9575080441755, -567301805773.0 / 1357537059087, 5161836677717.0 / 13612068292357},
+    {2526269341429.0 / 6820363962896, -2404267990393.0 / 2016746695238, 1720146321549.0 / 2090206949498},
+    {2006345519317.0 / 3224310063776, -3550918686646.0 / 2091501179385, 3134564353537.0 / 4481467310338},
+    {2802321613138.0 / 2924317926251, -1275806237668.0 / 842570457699, 2277821191437.0 / 14882151754819}};
+const std::vector<Coefficients> euler{{0}}, classical{{0}, {0.5}, {1}};
+
+const std::vector<Coefficients>& stages_of(Integrator integrator) {
+  return integrator == Integrator::low_storage ? low_storage
+         : integrator == Integrator::euler     ? euler
+                                               : classical;
+}
+
+std::optional<int> after(std::optional<int> moment, int later) {
+  return moment ? std::optional(*moment + later) : std::nullopt;
+}
+
+}  // namespace
+
+Stepper::Stepper(Engine& engine, double time_step)
+    : fields(engine.new_fields()),
+      engine_(engine),
+      time_step_(time_step),
+      next_(engine.new_fields()),
+      residual_(engine.new_fields()),
+      trial_(engine.scheme.integrator == Integrator::classical ? engine.new_fields() : Reals()) {}
+
+void Stepper::advance(int count) {
+  const std::vector<Coefficients>& stages = stages_of(engine_.scheme.integrator);
+  constexpr int steps_per_load = 64;
+  for (int done = 0; done < count; done += steps_per_load) {
+    const int run = std::min(steps_per_load, count - done);
+    const bool is_driven = time() < engine_.quiet_time();
+    std::vector<double> times;
+    for (int step = 0; is_driven && step < run; ++step)
+      for (const Coefficients& stage : stages) times.push_back((steps + step + stage.time) * time_step_);
+    if (is_driven) engine_.load_signals(times);
+    for (int step = 0; step < run; ++step, ++steps) {
+      const std::optional<int> moment = is_driven ? std::optional(step * count_of(stages)) : std::nullopt;
+      if (&stages == &classical)
+        step_classically(moment);
+      else
+        step_in_two_registers(moment);
+    }
+  }
+}
+
+void Stepper::step_in_two_registers(std::optional<int> moment) {
+  const std::vector<Coefficients>& stages = stages_of(engine_.scheme.integrator);
+  const double span = speed_of_light * time_step_;
+  for (int k = 0; k < count_of(stages); ++k) {
+    const bool is_last = k + 1 == count_of(stages);
+    const double decay_span = span * ((is_last ? 1 : stages[k + 1].time) - stages[k].time);
+    engine_.run({1, stages[k].carry, stages[k].weight, span, decay_span, !is_last, after(moment, k)}, fields,
+                next_, residual_);
+    std::swap(fields, next_);
+  }
+}
+
+void Stepper::step_classically(std::optional<int> moment) {
+  const double span = speed_of_light * time_step_, half = span / 2;
+  const Reals &change = next_, &sum = residual_;
+  const auto find_change = [&](const Reals& at, int time) {
+    engine_.run({.span = span, .moment = after(moment, time)}, at, change, {});
+  };
+  find_change(fields, 0);
+  engine_.combine(sum, fields, 1.0 / 6, change, half);
+  engine_.combine(trial_, fields, 0.5, change, half);
+  engine_.combine(fields, fields, 0, change, half);
+  find_change(trial_, 1);
+  engine_.combine(sum, sum, 1.0 / 3, change);
+  engine_.combine(trial_, fields, 0.5, change);
+  find_change(trial_, 1);
+  engine_.combine(sum, sum, 1.0 / 3, change, half);
+  engine_.combine(trial_, fields, 1, change, half);
+  find_change(trial_, 2);
+  engine_.combine(fields, sum, 1.0 / 6, change);
+}
+
+std::size_t Stepper::device_bytes() const { return 3 * fields.memory().bytes() + trial_.memory().bytes(); }
+
+}  // namespace fieldline::dg

@@ -1,0 +1,29 @@
+#pragma once
+
+#include "dg/engine.hpp"
+
+namespace fieldline::dg {
+
+/// The fields, and the Runge-Kutta methods that advance them.
+class Stepper {
+ public:
+  Stepper(Engine& engine, double time_step);
+
+  void advance(int count);
+  [[nodiscard]] double time() const { return steps * time_step_; }
+  [[nodiscard]] std::size_t device_bytes() const;
+
+  Reals fields;
+  int steps = 0;
+
+ private:
+  /// Each takes the place of its first stage among the times of the signals, where the sources act.
+  void step_in_two_registers(std::optional<int> moment);
+  void step_classically(std::optional<int> moment);
+
+  Engine& engine_;
+  double time_step_;
+  Reals next_, residual_, trial_;
+};
+
+}  // namespace fieldline::dg

@@ -1,0 +1,41 @@
+#pragma once
+
+// The mesh, the materials, the walls and the layer of a `maxwell` case.
+
+#include "fieldline/case/case.hpp"
+#include "fieldline/dg/model.hpp"
+
+namespace fieldline {
+
+struct MaxwellModel {
+  [[nodiscard]] static KeyList keys();
+  /// For tables that choose elements.
+  static const LabelsKey volumes_key;
+
+  /// `frequency` is the middle of what the case is about, if that is known.
+  MaxwellModel(const Section& root, std::optional<double> frequency,
+               const std::function<void(double elements)>& require_room, Warnings& warnings);
+
+  [[nodiscard]] static std::vector<int> select(const VolumeMesh& mesh, const Section& table);
+  /// Warns of losses that hold at another frequency than this one, at which there is a result.
+  void review_losses(double frequency, Warnings& warnings) const;
+
+  std::shared_ptr<dg::Model> model;
+
+ private:
+  /// A loss that is right at one frequency, and elsewhere too large by (frequency / f)^power.
+  struct StatedLoss {
+    std::string name;
+    double frequency, power;
+  };
+
+  void read_materials(const Section& root);
+  void read_walls(const Section& root, std::optional<double> frequency);
+  void read_layer(const Section& pml);
+  void review_conductors(Warnings& warnings);
+
+  std::vector<StatedLoss> stated_;
+  std::vector<bool> is_named_wall_{false};  ///< for each of the model's, whether the case lists its groups
+};
+
+}  // namespace fieldline

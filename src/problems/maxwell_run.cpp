@@ -1,0 +1,218 @@
+// One excitation of a `maxwell` case, from its first step to its results.
+
+#include "problems/maxwell_resonances.hpp"
+#include "problems/maxwell_setup.hpp"
+
+namespace fieldline {
+namespace {
+
+constexpr int least_steps_between_energies = 20, most_energy_rows = 2000;
+constexpr int most_doublings = 3;        // of a ring-down that is not resolved
+constexpr int most_pulse_lengths = 100;  // that fields get to die away
+
+class Run {
+ public:
+  Run(const MaxwellSetup& setup, const MaxwellExcitation& excitation, Result& result)
+      : setup_(setup),
+        schedule_(setup.schedule),
+        excitation_(excitation),
+        result_(result),
+        solver_(setup.device, setup.space.model, setup.scheme, schedule_.time_step),
+        probes_(solver_, setup.model(), setup.probes, excitation, setup.bands.sweep) {
+    if (setup.sources.initial) solver_.set_fields(setup.sources.initial);
+    solver_.set_sources(excitation.sources);
+    if (setup.far_fields.surface)
+      surface_.emplace(solver_.sampler(setup.far_fields.surface->locations(), setup.bands.sweep));
+    if (setup.bands.resonances)
+      ring_down_.emplace(solver_, setup.model(), setup.scheme, setup.probes, *setup.bands.resonances,
+                         schedule_.stride * schedule_.time_step);
+    for (const char* name : {"electric_j", "magnetic_j", "total_j"}) energies_.add({{name}});
+  }
+
+  void step(const Progress& progress) {
+    sample();
+    measure_energy();
+    initial_energy_ = energy_;
+    const double share = schedule_.tolerance ? 0.6 : 1;
+    step_to(schedule_.steps, progress.part(0, share, "stepping"));
+    for (int doubling = 0;
+         ring_down_ && !ring_down_->resolve() && !schedule_.has_given_end && doubling < most_doublings;
+         ++doubling)
+      step_to(schedule_.sample_at(2 * solver_.time() - excitation_.quiet_time),
+              progress.part(0, share, "ringing down"));
+    if (schedule_.tolerance) let_die(*schedule_.tolerance, progress.part(share, 1, "dying away"));
+    if (setup_.writes_volume) write_fields();
+    result_.steps += solver_.steps();
+  }
+
+  Json report() {
+    Json numbers = Json::object();
+    if (ring_down_) {
+      numbers["resonances"] = ring_down_->report(result_, excitation_);
+      Warnings warnings;
+      for (const Resonance& resonance : ring_down_->resonances())
+        setup_.space.review_losses(resonance.frequency, warnings);
+      for (const std::string& warning : warnings) result_.warn(warning);
+    }
+    if (!setup_.bands.sweep.empty()) numbers["sweep"] = sweep();
+    if (setup_.exact) numbers["error_l2"] = relative_error(*setup_.exact);
+    numbers["time_s"] = solver_.time();
+    numbers["energy_j"] = {{"initial", initial_energy_}, {"peak", peak_energy_}, {"final", energy_}};
+    result_.tables.push_back(energies_.history(named_for("energy", excitation_), most_energy_rows));
+    const std::optional<Band> band = setup_.bands.pulses ? setup_.bands.pulses : setup_.bands.resonances;
+    numbers.update(
+        probes_.report(result_, band ? std::optional(band->to + band->width() / 2) : std::nullopt));
+    if (peak_energy_ == 0 && excitation_.sources.waves.empty())
+      result_.warn(
+          "The fields stayed zero. Check the sources, the initial fields and the length of the run.");
+    if (driven_energy_ && energy_ > 1.01 * *driven_energy_)
+      result_.warn(
+          fmt::format("The energy grew by {:.3g} % with no source at work. A shorter time.step lessens that.",
+                      100 * (energy_ / *driven_energy_ - 1)));
+    return numbers;
+  }
+
+ private:
+  void sample() {
+    probes_.sample(schedule_.average_from && solver_.time() >= *schedule_.average_from);
+    if (surface_) surface_->sample();
+    if (ring_down_ && solver_.time() >= excitation_.quiet_time) ring_down_->sample();
+  }
+
+  void measure_energy() {
+    const dg::Energy energy = solver_.energy();
+    energy_ = energy.total();
+    measured_at_ = solver_.steps();
+    if (!std::isfinite(energy_) || (driven_energy_ && energy_ > 100 * *driven_energy_))
+      throw RunError("the fields {} at {:.4g} s, in step {}; {}",
+                     std::isfinite(energy_) ? "grow without a source" : "are not finite", solver_.time(),
+                     solver_.steps(),
+                     setup_.scheme.precision == Precision::float32
+                         ? "try double precision, or a shorter time.step"
+                         : "try a shorter time.step");
+    energies_.record(solver_.time(), {energy.electric, energy.magnetic, energy_}, false);
+    peak_energy_ = std::max(peak_energy_, energy_);
+    if (!driven_energy_ && solver_.time() >= excitation_.quiet_time) driven_energy_ = peak_energy_;
+  }
+
+  /// Writes the fields that are due before the sample.
+  void take_stride() {
+    const int end = solver_.steps() + schedule_.stride;
+    while (setup_.writes_volume && setup_.interval) {
+      const double due = std::round(outputs_ * std::max(*setup_.interval / schedule_.time_step, 1.0));
+      if (due >= end) break;
+      solver_.advance(static_cast<int>(due) - solver_.steps());
+      write_fields();
+    }
+    solver_.advance(end - solver_.steps());
+    sample();
+    if (solver_.steps() - measured_at_ >= least_steps_between_energies) measure_energy();
+  }
+
+  void step_to(int end, const Progress& progress) {
+    while (solver_.steps() < end) {
+      take_stride();
+      progress.report(1.0 * solver_.steps() / end);
+    }
+    if (measured_at_ < end) measure_energy();
+  }
+
+  void let_die(double tolerance, const Progress& progress) {
+    const int latest = schedule_.sample_at(most_pulse_lengths * excitation_.quiet_time);
+    while (energy_ > tolerance * peak_energy_ && solver_.steps() < latest) {
+      take_stride();
+      progress.report(std::min(1.0, std::log(energy_ / peak_energy_) / std::log(tolerance)));
+    }
+    step_to(solver_.steps(), {});
+  }
+
+  void write_fields() {
+    const VolumeMesh& mesh = setup_.model().mesh();
+    const int order = std::max(setup_.scheme.order, mesh.curves.empty() ? 1 : 3);
+    const std::vector<TetrahedronPoint> lattice = lattice_points(order);
+    std::vector<dg::Fields> values = solver_.fields_at(lattice);
+    FieldPiece piece{.points = std::vector<Vec3>(values.size()), .tetrahedron_order = order};
+    for (std::size_t n = 0; n < values.size(); ++n) {
+      const int element = static_cast<int>(n / lattice.size());
+      piece.points[n] = mesh.chart(element, lattice[n % lattice.size()]).position;
+      if (!setup_.model().is_in_layer(element))
+        values[n] = values[n] +
+                    excitation_.sources.incident(setup_.model(), element, piece.points[n], solver_.time());
+    }
+    piece.point_data = chosen_arrays(arrays_of(values), setup_.fields);
+    result_.add_field({named_for("fields", excitation_),
+                       setup_.interval ? std::optional(solver_.time()) : std::nullopt, std::move(piece)});
+    ++outputs_;
+  }
+
+  /// The sum of a sampler, were it to read the sources' signal.
+  [[nodiscard]] Complex pulse_sum(double frequency) const {
+    const dg::Signal& pulse = excitation_.signals.front();
+    const double interval = schedule_.stride * schedule_.time_step;
+    Complex sum = 0;
+    for (int n = 0; pulse.start + n * interval <= pulse.end; ++n) {
+      const double time = pulse.start + n * interval;
+      sum += pulse(time) * std::polar(1.0, 2 * pi * frequency * time);
+    }
+    return sum;
+  }
+
+  Json sweep() {
+    if (energy_ > 1e-5 * peak_energy_)
+      result_.warn(
+          fmt::format("The fields still have {:.2g} % of their peak amplitude at the end, so results by "
+                      "frequency are cut short, most "
+                      "of all near resonances. A later time.end mends that where there is loss.",
+                      100 * std::sqrt(energy_ / peak_energy_)));
+    Json list = Json::array();
+    for (int index = 0; index < count_of(setup_.bands.sweep); ++index) {
+      const double frequency = setup_.bands.sweep[index];
+      const Complex scale = 1.0 / pulse_sum(frequency);
+      Json entry = Json::object();
+      if (surface_) {
+        std::vector<dg::Phasors> fields = surface_->sums(index);
+        for (dg::Phasors& value : fields) value = scale * value;
+        entry = setup_.far_fields.report(result_, excitation_, frequency, fields);
+      }
+      entry.update(probes_.report_frequency(result_, index, scale, setup_.fields));
+      list.push_back(std::move(entry));
+    }
+    return list;
+  }
+
+  double relative_error(const FieldExpressions& exact) {
+    const auto [error, size] = solver_.deviation_from(exact.at(solver_.time()));
+    const auto given = [&](const dg::Energy& squares) {
+      return (exact.e.empty() ? 0 : squares.electric) + (exact.h.empty() ? 0 : squares.magnetic);
+    };
+    if (given(size) * vacuum_permittivity / 2 <= 1e-4 * energy_)
+      result_.warn(
+          "The exact fields are nearly zero at the end, so the relative error says little; give both e and "
+          "h.");
+    return std::sqrt(given(error) / given(size));
+  }
+
+  const MaxwellSetup& setup_;
+  const MaxwellSchedule& schedule_;
+  const MaxwellExcitation& excitation_;
+  Result& result_;
+  dg::Solver solver_;
+  ProbeRecorder probes_;
+  std::optional<dg::Sampler> surface_;
+  std::optional<RingDown> ring_down_;
+  TimeSeries energies_;
+  double energy_ = 0, initial_energy_ = 0, peak_energy_ = 0;
+  std::optional<double> driven_energy_;  ///< the peak until the sources end
+  int measured_at_ = 0, outputs_ = 0;
+};
+
+}  // namespace
+
+Json run_excitation(const MaxwellSetup& setup, const MaxwellExcitation& excitation, Result& result,
+                    const Progress& progress) {
+  Run run(setup, excitation, result);
+  run.step(progress);
+  return run.report();
+}
+
+}  // namespace fieldline

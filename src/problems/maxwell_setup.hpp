@@ -1,0 +1,44 @@
+#pragma once
+
+#include "fieldline/problems/simulation.hpp"
+#include "problems/maxwell_far_fields.hpp"
+#include "problems/maxwell_model.hpp"
+#include "problems/maxwell_probes.hpp"
+#include "problems/maxwell_schedule.hpp"
+
+namespace fieldline {
+
+/// A `maxwell` case, read and checked.
+struct MaxwellSetup {
+  [[nodiscard]] static KeyList keys();
+
+  MaxwellSetup(const Section& root, Device its_device, Warnings& warnings);
+
+  [[nodiscard]] const dg::Model& model() const { return *space.model; }
+
+  Device device;
+  dg::Scheme scheme;
+  MaxwellBands bands;
+  MaxwellModel space;
+  MaxwellSources sources;
+  std::vector<MaxwellProbe> probes;
+  MaxwellFarFields far_fields;
+  MaxwellSchedule schedule;
+  std::optional<FieldExpressions> exact;
+  std::vector<std::string> fields;  ///< for VTK
+  bool writes_volume = true;
+  std::optional<double> interval;  ///< between fields
+  int curved = 0, in_layer = 0;    ///< counts of elements
+  double memory_bytes = 0;
+
+ private:
+  void read_output(const Section& root);
+  void size_memory(const Section& root);
+  void review_resolution(const Section& root, Warnings& warnings) const;
+};
+
+/// Runs one excitation, and returns its results. Those by frequency are the list `sweep`.
+[[nodiscard]] Json run_excitation(const MaxwellSetup& setup, const MaxwellExcitation& excitation,
+                                  Result& result, const Progress& progress);
+
+}  // namespace fieldline

@@ -1,0 +1,56 @@
+#pragma once
+
+// What drives a `maxwell` case, and the frequencies that it is about.
+
+#include "fieldline/case/case.hpp"
+#include "fieldline/dg/solver.hpp"
+
+namespace fieldline {
+
+/// The frequencies of a case, which are known before its mesh.
+struct MaxwellBands {
+  static const SweepKey frequency_key;
+  static const TableKey resonances_key;
+
+  explicit MaxwellBands(const Section& root);
+
+  std::vector<double> sweep;
+  std::optional<Band> resonances;
+  std::optional<Band> pulses;  ///< around the bands of all sources
+  /// Of the results that are asked for, or else of the pulses.
+  [[nodiscard]] std::optional<Band> of_interest() const;
+};
+
+/// Sources that act together.
+struct MaxwellExcitation {
+  std::string name;
+  dg::Sources sources = {};
+  std::vector<dg::Signal> signals = {};  ///< of each source, as at the origin
+  double quiet_time = 0;                 ///< when the last has left the mesh
+
+  [[nodiscard]] bool is_one_wave() const { return sources.waves.size() == 1 && signals.size() == 1; }
+};
+
+struct MaxwellSources {
+  [[nodiscard]] static KeyList keys();
+
+  MaxwellSources(const Section& root, const MaxwellBands& bands, const dg::Model& model, Warnings& warnings);
+
+  /// At least one, which may have no source.
+  std::vector<MaxwellExcitation> excitations;
+  dg::Solver::FieldFunction initial;
+  /// Above which the fields hold nothing; infinite unless all comes from pulses.
+  double highest_frequency = 0;
+};
+
+/// The `e` and `h` of a table, by place and time. One that is missing is zero.
+struct FieldExpressions {
+  static const VectorKey e_key, h_key;
+
+  FieldExpressions(const Section& table, std::string_view variables);
+  [[nodiscard]] dg::Solver::FieldFunction at(double time) const;
+
+  std::vector<Value> e, h;
+};
+
+}  // namespace fieldline
