@@ -24,7 +24,8 @@ file(GLOB_RECURSE sources CONFIGURE_DEPENDS src/*.cpp)
 file(GLOB_RECURSE simd_sources CONFIGURE_DEPENDS src/*_simd.cpp)
 file(GLOB cli_sources CONFIGURE_DEPENDS src/cli/*.cpp)
 file(GLOB kernel_files CONFIGURE_DEPENDS src/*/kernels/*.h src/*/physics/*.h)
-file(GLOB example_files CONFIGURE_DEPENDS examples/*/*.toml examples/*/*.csv examples/*/*.obj examples/*/*.raw)
+file(GLOB example_files CONFIGURE_DEPENDS examples/*/*.toml examples/*/*.csv examples/*/*.obj examples/*/*.raw
+     examples/*/*.geo examples/*/*.msh)
 list(REMOVE_ITEM sources ${simd_sources} ${cli_sources})
 
 # What the library's own files, and the tests, are compiled with.

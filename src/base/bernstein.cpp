@@ -28,9 +28,7 @@ Matrix tabulate(int degree, std::span<const TetrahedronPoint> points, Function&&
 
 std::vector<Exponents> basis_exponents(int degree) {
   std::vector<Exponents> basis;
-  for (int three = 0; three <= degree; ++three)
-    for (int two = 0; two <= three; ++two)
-      for (int one = 0; one <= two; ++one) basis.push_back({degree - three, three - two, two - one, one});
+  for_each_exponents(degree, [&](const Exponents& a) { basis.push_back(a); });
   return basis;
 }
 

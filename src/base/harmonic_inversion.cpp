@@ -14,7 +14,7 @@ namespace {
 constexpr double samples_per_width = 3;  // of the thinned signal, in units of the window's width
 constexpr double filter_widths = 3.4;    // the filter's length in the inverse unit, for 100 dB
 constexpr double least_samples = 48, most_samples = 300;  // in one fit
-constexpr double weakest = 1e-4, strong = 0.02, same_periods = 0.02;
+constexpr double weakest = 1e-4, strong = 0.02, same_periods = 0.02, same_share = 3e-4;
 
 /// A narrow band is widened, since the filter for it would be long.
 double window_width(Band band) { return std::max(band.width(), 0.4 * band.center()); }
@@ -91,7 +91,7 @@ double largest_magnitude(std::span<const std::vector<double>> signals) {
 
 double shortest_record(Band band) { return 3 / band.center(); }
 
-double ample_record(Band band, double density) { return 20 / window_width(band) + 8 * density; }
+double ample_record(Band band, double density) { return 8 / window_width(band) + 2 * density; }
 
 Inversion invert_harmonics(std::span<const std::vector<double>> signals, double interval, Band band,
                            double noise) {
@@ -99,7 +99,8 @@ Inversion invert_harmonics(std::span<const std::vector<double>> signals, double 
   if (duration < shortest_record(band))
     throw InputError("the record lasts {:.3g} s, but this band needs {:.3g} s", duration,
                      shortest_record(band));
-  const double scale = largest_magnitude(signals), gap = same_periods / duration;
+  const double scale = largest_magnitude(signals),
+               gap = std::min(same_periods / duration, same_share * band.center());
   if (scale == 0) return {};
   const double width =
       std::clamp(window_width(band) * samples_per_width * duration, least_samples, most_samples) /

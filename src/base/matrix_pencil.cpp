@@ -8,10 +8,11 @@
 namespace fieldline {
 namespace {
 
-/// Stored by columns, for LAPACK.
+/// Stored by columns, for LAPACK. OpenBLAS 0.3.21 reads one stride past the end of a row, so there is a spare
+/// one.
 struct Columns {
   lapack_int rows, count;
-  std::vector<Complex> values = std::vector<Complex>(static_cast<std::size_t>(rows) * count);
+  std::vector<Complex> values = std::vector<Complex>(static_cast<std::size_t>(rows) * (count + 2));
 
   Complex& operator()(int row, int column) { return values[static_cast<std::size_t>(column) * rows + row]; }
 };

@@ -12,7 +12,7 @@ ReferenceElement::ReferenceElement(int its_order) : order(its_order), size(tetra
   nodes.to_points = basis_values(order, nodes.points);
   nodes.from_points = inverse(nodes.to_points);
 
-  SimplexRule rule = tetrahedron_rule(order + 1);
+  SimplexRule rule = symmetric_tetrahedron_rule(2 * order);
   weights = std::move(rule.weights);
   quadrature.points = std::move(rule.points);
   quadrature.to_points = basis_values(order, quadrature.points);

@@ -18,11 +18,6 @@ std::vector<double> for_kernel(const Matrix& matrix, int rows) {
   return turned.values;
 }
 
-/// Padding repeats the last point.
-Chart chart_at(const VolumeMesh& mesh, int element, const PointBasis& basis, int point) {
-  return mesh.chart(element, basis.points[std::min(point, count_of(basis.points) - 1)]);
-}
-
 }  // namespace
 
 Engine::Engine(Device its_device, std::shared_ptr<const Model> its_model, const Scheme& its_scheme,
@@ -35,6 +30,7 @@ Engine::Engine(Device its_device, std::shared_ptr<const Model> its_model, const 
       batches(*model, lanes_for(device.info(), scheme.order, scheme.precision)),
       stage_program_(stage_program(device.info(), scheme.order, scheme.precision)),
       point_program_(point_program(device.info(), scheme.order, scheme.precision)),
+      points_(padded(count_of(reference.weights))),
       batch_size_(static_cast<std::size_t>(6) * reference.size * batches.lanes),
       memory_start_((batches.owned + 1) * batch_size_),
       size_(memory_start_),
@@ -46,7 +42,8 @@ Engine::Engine(Device its_device, std::shared_ptr<const Model> its_model, const 
       energy_shares_(
           device, scheme.precision,
           std::min(batches.owned, most_energy_groups) * point_program_.workers * 2 * batches.lanes),
-      quadrature_(upload(reference.quadrature)),
+      to_points_(upload(for_kernel(reference.quadrature.to_points, reference.size))),
+      from_points_(upload(for_kernel(reference.quadrature.from_points, points_))),
       stage_kernel_(device, stage_program_.program, "run_stage", stage_program_.specialization),
       energy_kernel_(device, point_program_.program, "sum_energy", point_program_.specialization) {
   std::vector<int> kinds(batches.elements.size() + batches.lanes);
@@ -54,33 +51,28 @@ Engine::Engine(Device its_device, std::shared_ptr<const Model> its_model, const 
     kinds[batches.slots[element]] = media.kinds[element];
   kinds_ = device.upload(kinds);
   std::vector<double> weights = reference.weights;
-  weights.resize(quadrature_.count);
+  weights.resize(points_);
   weights_ = upload(weights);
   if (batches.first_curved < batches.owned) prepare_curved();
   if (batches.first_in_layer < batches.layer_end) prepare_layer();
 }
 
-Engine::Points Engine::upload(const PointBasis& basis) const {
-  const int count = padded(count_of(basis.points));
-  return {count,
-          upload(for_kernel(basis.to_points, reference.size)),
-          upload(for_kernel(basis.from_points, count)),
-          {}};
+Chart Engine::chart_at(int element, int point) const {
+  return model->mesh().chart(element,
+                             reference.quadrature.points[std::min(point, count_of(reference.weights) - 1)]);
 }
 
 void Engine::prepare_curved() {
-  quadrature_.entries = upload(batches.entries(
-      batches.first_curved, batches.owned, quadrature_.count, unit_metric, [&](int element, int point) {
-        return metric_of(chart_at(model->mesh(), element, reference.quadrature, point));
-      }));
+  curved_metrics_ =
+      upload(batches.entries(batches.first_curved, batches.owned, points_, unit_metric,
+                             [&](int element, int point) { return metric_of(chart_at(element, point)); }));
   curved_kernel_.emplace(device, point_program_.program, "finish_curved", point_program_.specialization);
 }
 
 void Engine::prepare_layer() {
   using Entries = std::array<double, Shared::layer_entries>;
-  const PointBasis& basis = std::getenv("DG_LAYER_NODES") ? reference.nodes : reference.quadrature;
   const auto entries_at = [&, stretch_at = model->layer.value().stretch](int element, int point) {
-    const Chart chart = chart_at(model->mesh(), element, basis, point);
+    const Chart chart = chart_at(element, point);
     const Stretch stretch = stretch_at(chart.position);
     const std::array<Vec3, 3> gradients = chart.gradients();
     Entries entries{};
@@ -90,11 +82,9 @@ void Engine::prepare_layer() {
     }
     return entries;
   };
-  layer_ = upload(basis);
-  layer_.entries = upload(batches.entries(batches.first_in_layer, batches.layer_end, layer_.count,
+  layer_entries_ = upload(batches.entries(batches.first_in_layer, batches.layer_end, points_,
                                           Entries{1, 0, 0, 0, 1, 0, 0, 0, 1}, entries_at));
-  size_ +=
-      static_cast<std::size_t>(batches.layer_end - batches.first_in_layer) * layer_.count * 6 * batches.lanes;
+  size_ += static_cast<std::size_t>(batches.layer_end - batches.first_in_layer) * points_ * 6 * batches.lanes;
   layer_kernel_.emplace(device, point_program_.program, "absorb_in_layer", point_program_.specialization);
 }
 
@@ -173,10 +163,10 @@ void Engine::run(const Stage& stage, const Reals& fields, const Reals& next, con
   launch(stage_kernel_, stage_program_.grid(batches.owned), batches.first_curved, links_, metrics_);
   if (curved_kernel_)
     launch(*curved_kernel_, point_program_.grid(batches.owned - batches.first_curved), batches.first_curved,
-           quadrature_.count, quadrature_.to_points, quadrature_.from_points, quadrature_.entries);
+           points_, to_points_, from_points_, curved_metrics_);
   if (layer_kernel_)
     launch(*layer_kernel_, point_program_.grid(batches.layer_end - batches.first_in_layer),
-           batches.first_in_layer, layer_.count, layer_.to_points, layer_.from_points, layer_.entries,
+           batches.first_in_layer, points_, to_points_, from_points_, layer_entries_,
            static_cast<int64>(memory_start_));
   if (driven_ && stage.moment)
     driven_->kernel(Grid::covering(driven_->slots.size() * reference.size, reference.size), batches.lanes,
@@ -195,8 +185,8 @@ void Engine::combine(const Reals& sum, const Reals& first, double weight, const 
 
 Energy Engine::energy(const Reals& fields) const {
   energy_kernel_(point_program_.grid(std::min(batches.owned, most_energy_groups)), scheme.order,
-                 batches.owned, batches.first_curved, quadrature_.count, fields, kinds_, media_,
-                 quadrature_.to_points, weights_, metrics_, quadrature_.entries, energy_shares_);
+                 batches.owned, batches.first_curved, points_, fields, kinds_, media_, to_points_, weights_,
+                 metrics_, curved_metrics_, energy_shares_);
   const std::vector<double> shares = energy_shares_.download();
   Energy energy;
   for (std::size_t k = 0; k < shares.size(); ++k)
@@ -206,26 +196,21 @@ Energy Engine::energy(const Reals& fields) const {
 
 std::size_t Engine::device_bytes() const {
   std::size_t bytes = links_.memory().bytes() + kinds_.memory().bytes();
-  for (const Reals& array :
-       {media_, metrics_, weights_, energy_shares_, driven_ ? driven_->profiles : Reals()})
+  for (const Reals& array : {media_, metrics_, weights_, energy_shares_, to_points_, from_points_,
+                             curved_metrics_, layer_entries_, driven_ ? driven_->profiles : Reals()})
     bytes += array.memory().bytes();
-  for (const Points& points : {quadrature_, layer_})
-    for (const Reals& array : {points.to_points, points.from_points, points.entries})
-      bytes += array.memory().bytes();
   return bytes;
 }
 
 Footprint estimate_footprint(const Scheme& scheme, double elements, double curved, double in_layer) {
   const double bytes = size_of(scheme.precision),
-               points = padded((scheme.order + 1) * (scheme.order + 1) * (scheme.order + 1));
-  const double nodes = tetrahedron_basis_size(scheme.order),
-               layer_points = padded(tetrahedron_basis_size(scheme.order));
-  const double copy = 6 * bytes * (elements * nodes + in_layer * layer_points);
-  const double curves = 6 * bytes * curved * points;
+               points = padded(count_of(ReferenceElement(scheme.order).weights));
+  const double copy = 6 * bytes * (elements * tetrahedron_basis_size(scheme.order) + in_layer * points);
+  const double curves = 6 * bytes * curved * points,
+               layer = int{Shared::layer_entries} * bytes * in_layer * points;
   return {(scheme.integrator == Integrator::classical ? 4 : 3) * copy +
-              elements * (6 * bytes + 5 * sizeof(int)) + curves +
-              int{Shared::layer_entries} * bytes * in_layer * layer_points,
-          std::max(copy, curves)};
+              elements * (6 * bytes + 5 * sizeof(int)) + curves + layer,
+          std::max({copy, curves, layer})};
 }
 
 }  // namespace fieldline::dg

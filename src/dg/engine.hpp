@@ -57,11 +57,6 @@ class Engine {
   using StageKernel = RealKernel<Reals, Reals, Reals, Buffer<int>, Reals, double, double, double, double,
                                  double, int, int, int, Others...>;
 
-  /// A `PointBasis` on the device, and the numbers of some batches at its points.
-  struct Points {
-    int count = 0;
-    Reals to_points, from_points, entries;
-  };
   struct Driven {
     std::vector<Signal> signals;
     Buffer<int> slots, term_starts, term_signals;
@@ -74,17 +69,19 @@ class Engine {
   [[nodiscard]] Reals upload(std::span<const double> values) const {
     return {device, scheme.precision, values};
   }
-  [[nodiscard]] Points upload(const PointBasis& basis) const;
+  /// At a point of the quadrature, whose padding repeats the last.
+  [[nodiscard]] Chart chart_at(int element, int point) const;
   void prepare_curved();
   void prepare_layer();
   /// Calls `body(first slot, numbers)` with room for some batches at a time.
   void in_chunks(const std::function<void(int, std::span<double>)>& body) const;
 
   RowProgram stage_program_, point_program_;
+  int points_;
   std::size_t batch_size_, memory_start_, size_;
   Buffer<int> links_, kinds_;
   Reals media_, metrics_, weights_, energy_shares_;
-  Points quadrature_, layer_;
+  Reals to_points_, from_points_, curved_metrics_, layer_entries_;
   StageKernel<Buffer<int>, Reals> stage_kernel_;
   std::optional<StageKernel<int, Reals, Reals, Reals>> curved_kernel_;
   std::optional<StageKernel<int, Reals, Reals, Reals, int64>> layer_kernel_;

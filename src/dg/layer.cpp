@@ -34,7 +34,7 @@ Grading grading_for(const Model& model, const std::vector<bool>& holds, double r
 
 /// A little of each rate along all axes damps the static fields, which would otherwise grow in long runs.
 Stretch with_leak(Stretch stretch) {
-  const double leak = tuned("DG_LEAK", 0.01) * (stretch.rates.x + stretch.rates.y + stretch.rates.z);
+  const double leak = tuned("DG_LEAK", 0.0) * (stretch.rates.x + stretch.rates.y + stretch.rates.z);
   stretch.rates = stretch.rates + Vec3{leak, leak, leak};
   return stretch;
 }

@@ -25,16 +25,16 @@ double face_impedance(const Material& own, const Material& other, double frequen
   return std::max(own.resistance(frequency), plain - stepped(other, time_step).impedance());
 }
 
-/// A material, and for each face another material or, from -1 down, a wall.
-using Surroundings = std::array<int, 5>;
+/// A material, and for each face another material or, from -1 down, a wall. Last, a bit for each face
+/// that the layer touches.
+using Surroundings = std::array<int, 6>;
 
 struct Face {
   double inside, outside;  ///< impedances
   bool is_upwind;
 };
 
-Face face_of(const Model& model, const Material& own, int beyond, Flux flux, double time_step) {
-  const bool is_upwind = flux == Flux::upwind;
+Face face_of(const Model& model, const Material& own, int beyond, bool is_upwind, double time_step) {
   if (beyond >= 0) {
     const Material& other = model.materials[beyond];
     // Only the upwind flux takes power at a conductor's surface.
@@ -63,7 +63,9 @@ std::array<double, Media::row_size> medium_of(const Model& model, const Surround
   set(Shared::medium_relaxation, std::log(permittivity / own.permittivity), 0);
   set(Shared::medium_energy, own.permittivity, own.permeability);
   for (int face = 0; face < 4; ++face) {
-    const auto [inside, outside, is_upwind] = face_of(model, own, around[face + 1], flux, time_step);
+    const bool must_damp =
+        flux == Flux::upwind || (around[5] >> face & 1) != 0;  // else the layer is unstable
+    const auto [inside, outside, is_upwind] = face_of(model, own, around[face + 1], must_damp, time_step);
     // The edges of faces 0 and 2 turn about the outward normal by the right-hand rule.
     const double share = inside / (inside + outside), turn = face % 2 == 0 ? 1 : -1;
     set(Shared::medium_central + face, turn * (1 - share), turn * share);
@@ -84,6 +86,7 @@ Media::Media(const Model& model, Flux flux, double time_step)
     for (int face = 0; face < 4; ++face) {
       const std::optional<int> beyond = model.neighbour(4 * element + face);
       around[face + 1] = beyond ? model.material_of[*beyond] : -1 - model.wall_of[4 * element + face];
+      if (model.is_in_layer(element) || model.is_in_layer(beyond.value_or(element))) around[5] |= 1 << face;
     }
     const auto [entry, is_new] = known.try_emplace(around, count_of(known) + 1);
     kinds[element] = entry->second;

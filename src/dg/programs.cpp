@@ -6,7 +6,7 @@
 
 namespace fieldline {
 struct MaxwellRows;
-}
+}  // namespace fieldline
 
 namespace fieldline::dg {
 namespace {
@@ -31,9 +31,9 @@ NativeKernel find_value_kernel(std::string_view name, const Specialization& spec
   });
 }
 
-std::vector<EmbeddedFile> files_named(std::initializer_list<const char*> names) {
+std::vector<EmbeddedFile> files_named(std::initializer_list<std::string_view> names) {
   std::vector<EmbeddedFile> files;
-  for (const char* name : names) files.push_back(kernel_file(fmt::format("dg/{}.h", name)));
+  for (const std::string_view name : names) files.push_back(kernel_file(fmt::format("dg/{}.h", name)));
   return files;
 }
 
@@ -42,7 +42,7 @@ int tuned(const char* name, int fallback) {
   return text ? std::atoi(text) : fallback;
 }
 
-RowProgram row_program(const DeviceInfo& device, int order, Precision precision, const char* last,
+RowProgram row_program(const DeviceInfo& device, int order, Precision precision, std::string_view last,
                        int workers) {
   RowProgram rows{{files_named({"kernels/layout", "physics/metric", "physics/flux", "physics/layer",
                                 "kernels/items", "kernels/update", last}),
@@ -56,6 +56,7 @@ RowProgram row_program(const DeviceInfo& device, int order, Precision precision,
       .define("DG_UNROLLS", tuned("DG_UNROLLS", device.is_gpu ? 1 : 0))
       .define("DG_RESIDENT", tuned("DG_RESIDENT", 3))
       .define("DG_PREFETCH", tuned("DG_PREFETCH", 1))
+      .define("DG_AHEAD", tuned("DG_AHEAD", 0))
       .define("DG_COUNT_nodes", tables.nodes)
       .define("DG_COUNT_lower_nodes", tables.lower_nodes)
       .define("DG_COUNT_face_nodes", tables.face_nodes)
@@ -71,7 +72,7 @@ Grid RowProgram::grid(int batches) const {
 }
 
 int lanes_for(const DeviceInfo& device, int order, Precision precision) {
-  if (device.backend == "cpu") return cpu_lanes;
+  if (device.backend == "cpu") return cpu_lanes(size_of(precision));
   const Shared::Tables& tables = tables_of<double>(order);
   const std::size_t rows = std::max({8 * tables.face_nodes, 3 * tables.nodes, 96});
   int lanes = tuned("DG_LANES", 16);

@@ -119,8 +119,9 @@ StableStep stable_step(const std::shared_ptr<const Model>& model, const Scheme& 
   const double rough_step = reach / *std::ranges::max_element(rates);
   const std::vector<int> elements = critical_elements(*model, rates);
   const Mode mode = fastest_mode(part_of(*model, elements), scheme, rough_step);
-  // Conductors have no fast mode, but the step must still follow the waves.
-  return {std::min(reach / mode.rate, 5 * rough_step), elements[mode.element]};
+  // In conductors the iteration may underflow, as they have no fast mode, but the step must still follow the
+  // waves.
+  return {std::fmin(reach / mode.rate, 5 * rough_step), elements[mode.element]};
 }
 
 double element_size(const VolumeMesh& mesh, int element) {
@@ -130,7 +131,7 @@ double element_size(const VolumeMesh& mesh, int element) {
 double numerical_damping(const Model& model, int order, double frequency) {
   // M. Ainsworth, J. Comput. Phys. 198 (2004) 106, for cubes. A tetrahedron acts as one of this share of its
   // edge.
-  constexpr double share_of_edge = 0.62;
+  const double share_of_edge = 0.52 + 0.095 * order;
   const double factor = std::pow(std::tgamma(order + 1) / std::tgamma(2 * order + 2), 2) / 2;
   double sum = 0, volume = 0;
   for (int element = 0; element < count_of(model.material_of); ++element) {

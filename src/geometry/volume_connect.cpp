@@ -9,19 +9,27 @@ namespace fieldline {
 namespace {
 
 void check_shape(const VolumeMesh& mesh, int element) {
-  // The determinant of a cubic element has degree 6.
-  static const std::vector<TetrahedronPoint> samples = lattice_points(6);
+  // The determinant of a cubic element has degree 6. Where it varies much, it could dip between so few
+  // samples.
+  static const std::array lattices{lattice_points(6), lattice_points(24)};
   const double straight = mesh.straight_chart(element).determinant();
   if (!(std::abs(straight) > 1e-11 * std::pow(mesh.bounds(element).diagonal(), 3)))
     throw InputError("{} is flat, and has no volume; mesh again, with Mesh.Optimize in Gmsh",
                      mesh.describe(element));
   if (!mesh.is_curved(element)) return;
-  for (const TetrahedronPoint& point : samples)
-    if (const Chart chart = mesh.chart(element, point); !(chart.determinant() / straight > 0))
-      throw InputError(
-          "the curved {} is inverted: its Jacobian changes sign near {}. Mesh again with "
-          "Mesh.HighOrderOptimize = 2 in Gmsh, or with smaller elements there",
-          mesh.describe(element), format_point(chart.position));
+  bool is_even = true;
+  for (const std::vector<TetrahedronPoint>& samples : lattices) {
+    for (const TetrahedronPoint& point : samples) {
+      const Chart chart = mesh.chart(element, point);
+      is_even = is_even && chart.determinant() / straight > 0.4;
+      if (!(chart.determinant() / straight > 0))
+        throw InputError(
+            "the curved {} is inverted: its Jacobian changes sign near {}. Mesh again with "
+            "Mesh.HighOrderOptimize = 2 in Gmsh, or with smaller elements there",
+            mesh.describe(element), format_point(chart.position));
+    }
+    if (is_even) return;
+  }
 }
 
 void join_sides(VolumeMesh& mesh, int side, int other) {

@@ -111,6 +111,7 @@ MaxwellModel::MaxwellModel(const Section& root, std::optional<double> frequency,
 
 void MaxwellModel::read_materials(const Section& root) {
   for (const Section& entry : root[material_key]) {
+    (void)entry.optional(label_key);
     dg::Material material{entry[permittivity_key], entry[permeability_key]};
     if (entry.has(tangent_key)) {
       (void)entry.one_of({&conductivity_key, &tangent_key});
@@ -128,6 +129,7 @@ void MaxwellModel::read_materials(const Section& root) {
 void MaxwellModel::read_walls(const Section& root, std::optional<double> frequency) {
   const VolumeMesh& mesh = model->mesh();
   for (const Section& entry : root[boundary_key]) {
+    (void)entry.optional(label_key);
     dg::Wall wall{read_choice<dg::Wall::Type>(entry, wall_type_key)};
     if (wall.type == dg::Wall::Type::impedance &&
         entry.one_of({&impedance_key, &metal_key}) == &impedance_key) {

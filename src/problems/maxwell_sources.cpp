@@ -174,6 +174,7 @@ MaxwellExcitation read_excitation(const std::string& name, std::span<const Secti
   std::optional<Band> earlier;
   for (const Section& source : entries) {
     if (source.optional(excitation_key).value_or(name) != name) continue;
+    (void)source.optional(name_key);
     const std::optional<Band> band = band_of(source, bands);
     if (!bands.sweep.empty()) check_for_sweep(source, band, std::exchange(earlier, band), bands.sweep);
     if (source[amplitude_key] == 0) source.fail(&amplitude_key, "a source of zero does nothing; remove it");

@@ -29,6 +29,12 @@ constexpr Exponents raised(Exponents a, int corner, int by = 1) {
 }
 
 /// In the order of `basis_index`.
+template <class Visit>
+constexpr void for_each_exponents(int degree, Visit&& visit) {
+  for (int three = 0; three <= degree; ++three)
+    for (int two = 0; two <= three; ++two)
+      for (int one = 0; one <= two; ++one) visit(Exponents{degree - three, three - two, two - one, one});
+}
 [[nodiscard]] std::vector<Exponents> basis_exponents(int degree);
 /// The evenly spaced points a / n, in the same order.
 [[nodiscard]] std::vector<TetrahedronPoint> lattice_points(int degree);

@@ -17,6 +17,9 @@ struct SimplexRule {
 /// The same with `count` squared points on the face opposite the corner `face`.
 [[nodiscard]] SimplexRule face_rule(int count, int face);
 
+/// A rule with far fewer points, which is exact to `degree`, at most 12.
+[[nodiscard]] SimplexRule symmetric_tetrahedron_rule(int degree);
+
 /// Well-conditioned interpolation nodes, in the order of `basis_exponents`. They are Gauss-Lobatto's along
 /// each edge, and follow the recursion of T. Isaac, SIAM J. Sci. Comput. 42 (2020) A4046.
 [[nodiscard]] std::vector<TetrahedronPoint> lobatto_nodes(int degree);

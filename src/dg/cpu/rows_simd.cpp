@@ -1,32 +1,34 @@
-// The kernels on rows, for the CPU: kernels/items.h in C++. One worker takes a batch, `real` is a whole row,
-// and the order is a run-time value, so the loops read the tables.
+// The kernels on rows, for the CPU: kernels/items.h in C++. One worker takes a batch, and `real` is a whole
+// row. The order is a run-time value, and the loops read the tables: unrolled, they outgrow the instruction
+// cache.
 
 #include <cstring>
 
 #include "device/cpu/lanes.hpp"
+#include "device/cpu/settled_kernel.hpp"
 #include "dg/tables.hpp"
 
 #define FL_LOCAL_POINTER
 #define FL_BARRIER()
-#define DG_LANES cpu_lanes
-#define DG_ROW (2 * cpu_lanes)
+#define DG_LANES lanes
+#define DG_ROW (2 * lanes)
 #define DG_WORKER 0
 #define DG_WORKERS 1
 #define DG_BLOCK block_size
-#define DG_MOST(count) most_##count
-#define DG_COUNT(count) (tables->count)
-#define DG_BEGIN(order)       \
-  const FlushToZero flushing; \
-  const Tables* const tables = &tables_of<scalar>(order)
 #define DG_SHARED(name, rows) real name[rows]
 #define DG_PITCH 1
-#define DG_UNROLL
+#define DG_AHEAD 1
+#define DG_PREFETCHES_STORES 1
 #define DG_TABLE
+#define DG_COUNT(count) (tables->count)
+#define DG_MOST(count) (Layout::most_##count)
+#define DG_UNROLL
+#define DG_BEGIN(order)       \
+  const FlushToZero flushing; \
+  const Tables* const tables = &dg::tables_of<scalar>(order)
 
 namespace fieldline {
 namespace {
-
-using dg::cpu_lanes, dg::tables_of;
 
 /// Fields ahead of a wave and in conductors fall to subnormal numbers, which x86 is very slow with.
 class FlushToZero {
@@ -43,18 +45,17 @@ class FlushToZero {
 };
 
 template <class scalar>
-struct Rows : WorkItem {
+struct Kernels : WorkItem {
   using Layout = dg::KernelLayout<scalar>;
   using Tables = typename Layout::Tables;
   using Batch = xsimd::batch<scalar>;
+  static constexpr int lanes = dg::cpu_lanes(sizeof(scalar));
   static constexpr int width = Batch::size, registers = DG_ROW / width;
   using real = Lanes<scalar, registers>;
   using Pair = real;
   /// As many points as keep their sums in registers.
-  static constexpr int block_size = this_instruction_set == InstructionSet::avx512 ? 4 : 1;
-  static constexpr int most_nodes = Layout::most_nodes, most_face_nodes = Layout::most_face_nodes,
-                       most_raised_face_nodes = Layout::most_raised_face_nodes,
-                       point_padding = Layout::point_padding, layer_rates = Layout::layer_rates,
+  static constexpr int block_size = std::max(1, 4 / registers);
+  static constexpr int point_padding = Layout::point_padding, layer_rates = Layout::layer_rates,
                        layer_entries = Layout::layer_entries, medium_gain = Layout::medium_gain,
                        medium_decay = Layout::medium_decay, medium_energy = Layout::medium_energy,
                        medium_central = Layout::medium_central, medium_penalty = Layout::medium_penalty;
@@ -95,7 +96,7 @@ struct Rows : WorkItem {
   }
   FL_INLINE real load_medium(const scalar* media, const int* kinds, int column) {
     scalar row[DG_ROW];
-    for (int lane = 0; lane < cpu_lanes; ++lane)
+    for (int lane = 0; lane < lanes; ++lane)
       std::memcpy(row + 2 * lane, media + (kinds[lane] * Layout::medium_columns + column) * 2,
                   2 * sizeof(scalar));
     return real::load(row);
@@ -104,29 +105,31 @@ struct Rows : WorkItem {
     FL_UNROLL
     for (int k = 0; k < block_size; ++k) block[k] = address[k];
   }
-  FL_INLINE void prefetch_rows(const scalar* /*rows*/, int /*count*/) {}
+  FL_INLINE void prefetch_part(const scalar* rows, int count, int part, int parts, int) {
+    for (int row = count * part / parts; row < count * (part + 1) / parts; ++row)
+      __builtin_prefetch(rows + row * DG_ROW, 0, 2);
+  }
 
   struct Beyond {
-    alignas(64) scalar traces[most_face_nodes][2][DG_ROW];
+    alignas(64) scalar traces[DG_MOST(face_nodes)][2][DG_ROW];
   };
 
   static void look_beyond(const Tables* tables, const scalar* fields, const int* links, Beyond* beyond) {
     using Two [[gnu::vector_size(2 * sizeof(scalar)), gnu::may_alias]] = scalar;
-    const int count = tables->face_nodes;
-    const int64 batch_size = 3 * tables->nodes * DG_ROW;
-    for (int lane = 0; lane < cpu_lanes; ++lane) {
+    const int64 batch_size = 3 * DG_COUNT(nodes) * DG_ROW;
+    for (int lane = 0; lane < lanes; ++lane) {
       const unsigned link = links[lane], slot = link / 4, face = link % 4;
       const auto* const start =
-          reinterpret_cast<const Two*>(fields + slot / cpu_lanes * batch_size) + slot % cpu_lanes;
-      const int first = edge_axis(face, 0) * cpu_lanes, second = edge_axis(face, 1) * cpu_lanes;
+          reinterpret_cast<const Two*>(fields + slot / lanes * batch_size) + slot % lanes;
+      const int first = edge_axis(face, 0) * lanes, second = edge_axis(face, 1) * lanes;
       const scalar subtracted = face == 0 ? 1 : 0;
       const int origin = face == 0 ? 0 : first;  // other faces must not touch one more cache line
       Two* to = reinterpret_cast<Two*>(beyond->traces) + lane;
-      for (int n = 0; n < count; ++n, to += 2 * cpu_lanes) {
-        const Two* const rows = start + tables->sheet_nodes[face][n] * (3 * cpu_lanes);
+      for (int n = 0; n < DG_COUNT(face_nodes); ++n, to += 2 * lanes) {
+        const Two* const rows = start + tables->sheet_nodes[face][n] * (3 * lanes);
         const Two base = subtracted * rows[origin], along = rows[first], across = rows[second];
         to[0] = along - base;
-        to[cpu_lanes] = across - base;
+        to[lanes] = across - base;
       }
     }
   }
@@ -147,10 +150,10 @@ template <>
 NativeKernel SimdKernels<struct MaxwellRows, this_instruction_set>::find(
     std::string_view name, const Specialization& specialization) {
   return with_precision(specialization.precision, [&]<class Real>(Real) {
-    if (name == "run_stage") return native_group_kernel<&Rows<Real>::run_stage>();
-    if (name == "finish_curved") return native_group_kernel<&Rows<Real>::finish_curved>();
-    if (name == "absorb_in_layer") return native_group_kernel<&Rows<Real>::absorb_in_layer>();
-    return native_group_kernel<&Rows<Real>::sum_energy>();
+    if (name == "run_stage") return native_settled_kernel<&Kernels<Real>::run_stage>();
+    if (name == "finish_curved") return native_settled_kernel<&Kernels<Real>::finish_curved>();
+    if (name == "absorb_in_layer") return native_settled_kernel<&Kernels<Real>::absorb_in_layer>();
+    return native_settled_kernel<&Kernels<Real>::sum_energy>();
   });
 }
 

@@ -15,6 +15,7 @@
   FL_LOCAL real name##_all[(rows)*DG_ROW]; \
   FL_LOCAL_POINTER real* const name = name##_all + DG_SLOT
 #define DG_PITCH DG_ROW
+#define DG_PREFETCHES_STORES 0
 
 #if DG_UNROLLS
 #define DG_UNROLL FL_UNROLL
@@ -66,12 +67,17 @@ FL_INLINE void load_block(FL_GLOBAL const scalar* address, scalar* block) {
   }
 }
 
-/// The whole group asks for some rows that it will soon read.
-FL_INLINE void prefetch_rows(FL_GLOBAL const scalar* rows, int count) {
-#if FL_NVIDIA && DG_PREFETCH
-  const int line = 128 / sizeof(scalar);
-  for (int at = (DG_WORKER * DG_ROW + DG_SLOT) * line; at < count * DG_ROW; at += DG_WORKERS * DG_ROW * line)
-    asm volatile("prefetch.global.L2 [%0];" ::"l"(rows + at));
+/// Asks for one of some parts of a batch, which will soon be read.
+FL_INLINE void prefetch_part(FL_GLOBAL const scalar* rows, int count, int part, int parts, int bit) {
+#if FL_NVIDIA
+  const int line = 128 / sizeof(scalar), size = count * DG_ROW,
+            share = (size / line + parts - 1) / parts * line;
+  FL_UNROLL
+  for (int first = 0; first < share; first += DG_ROW * line) {
+    const int at = first + DG_SLOT * line;
+    if ((DG_PREFETCH & bit) && at < share && part * share + at < size)
+      asm volatile("prefetch.global.L2 [%0];" ::"l"(rows + part * share + at));
+  }
 #endif
 }
 

@@ -78,7 +78,7 @@ FL_INLINE void through_points(int is_layer, const Stage* stage, scalar span, int
   for (int turn = 0; turn < DG_NODE_TURNS(nodes); ++turn) clear_block(sums + turn);
   for (int first = 0; first < points; first += DG_CHUNK) {
     const int count = points - first < DG_CHUNK ? points - first : DG_CHUNK;
-    DG_EACH(block, count / DG_BLOCK) {
+    DG_EACH (block, count / DG_BLOCK) {
       const Block values = evaluate_block(nodes, rows, to_points + first + block * DG_BLOCK, points);
       DG_UNROLL
       for (int k = 0; k < DG_BLOCK; ++k) {
@@ -159,7 +159,7 @@ FL_KERNEL void sum_energy(int order, int batches, int first_curved, int points,
   real total = 0;
   for (int64 batch = FL_GROUP_ID(0); batch < batches; batch += FL_GROUP_COUNT(0)) {
     real sum = 0;
-    DG_EACH(block, points / DG_BLOCK) {
+    DG_EACH (block, points / DG_BLOCK) {
       const Block values = evaluate_block(DG_COUNT(nodes), fields + batch * (3 * DG_COUNT(nodes) * DG_ROW),
                                           to_points + block * DG_BLOCK, points);
       DG_UNROLL

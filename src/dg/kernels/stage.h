@@ -95,15 +95,16 @@ FL_KERNEL void FL_GROUP_LIMIT(DG_ROW* DG_WORKERS, DG_RESIDENT)
   DG_SHARED(rows,
             8 * DG_MOST(face_nodes) > 3 * DG_MOST(nodes) ? 8 * DG_MOST(face_nodes) : 3 * DG_MOST(nodes));
   const Stage stage = DG_STAGE;
-  const int64 batch = FL_GROUP_ID(0), start = batch * (3 * DG_COUNT(nodes) * DG_ROW);
+  const int count = 3 * DG_COUNT(nodes);
+  const int64 batch = FL_GROUP_ID(0), start = batch * count * DG_ROW;
   const int face_rows = 2 * DG_COUNT(face_nodes) * DG_PITCH;
   kinds += batch * DG_LANES;
   metrics += batch * 6 * DG_LANES;
-  prefetch_rows(fields + start, 3 * DG_COUNT(nodes));
-  if (carry != 0) prefetch_rows(residual + start, 3 * DG_COUNT(nodes));
 
   real metric[6];
-  DG_EACH(face, 4) {
+  DG_EACH (face, 4) {
+    if (batch + DG_AHEAD < FL_GROUP_COUNT(0))
+      prefetch_part(fields + start + DG_AHEAD * count * DG_ROW, count, face, 4, 1);
     Beyond beyond;
     look_beyond(tables, fields, links + (4 * batch + face) * DG_LANES, &beyond);
     load_entries(metrics, 6, metric);
@@ -119,8 +120,12 @@ FL_KERNEL void FL_GROUP_LIMIT(DG_ROW* DG_WORKERS, DG_RESIDENT)
     if (axis % DG_WORKERS != DG_WORKER) continue;
     set_to_curl(tables, fields + start, axis, sums[axis / DG_WORKERS]);
     DG_UNROLL
-    for (int face = 0; face < 4; ++face)
-      if (face != axis + 1) add_lift(tables, rows + face * face_rows, face, axis, sums[axis / DG_WORKERS]);
+    for (int k = 0; k < 3; ++k) {
+      const int face = k <= axis ? k : k + 1;  // the three that have an edge along the axis
+      if (carry != 0) prefetch_part(residual + start, count, 3 * axis + k, 9, 2);
+      if (DG_PREFETCHES_STORES) prefetch_part(next + start, count, 3 * axis + k, 9, 0);
+      add_lift(tables, rows + face * face_rows, face, axis, sums[axis / DG_WORKERS]);
+    }
   }
   FL_BARRIER();
   for (int turn = 0; turn < DG_SHARE(3); ++turn) {
@@ -132,7 +137,7 @@ FL_KERNEL void FL_GROUP_LIMIT(DG_ROW* DG_WORKERS, DG_RESIDENT)
   FL_BARRIER();
 
   if (batch >= first_curved) {
-    DG_EACH(row, 3 * DG_COUNT(nodes)) store_own(next + start + row * DG_ROW, rows[row * DG_PITCH]);
+    DG_EACH (row, count) store_own(next + start + row * DG_ROW, rows[row * DG_PITCH]);
     return;
   }
   const real gain = span * load_medium(media, kinds, medium_gain),
@@ -143,7 +148,7 @@ FL_KERNEL void FL_GROUP_LIMIT(DG_ROW* DG_WORKERS, DG_RESIDENT)
   DG_UNROLL
   for (int turn = 0; turn < DG_SHARE(DG_COUNT(nodes)); ++turn) {
     const int row = 3 * (turn * DG_WORKERS + DG_WORKER);
-    if (row >= 3 * DG_COUNT(nodes)) continue;
+    if (row >= count) continue;
     const real sum[3] = {rows[row * DG_PITCH], rows[(row + 1) * DG_PITCH], rows[(row + 2) * DG_PITCH]};
     real change[3];
     metric_times(metric, sum, change);
