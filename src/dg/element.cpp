@@ -12,7 +12,7 @@ ReferenceElement::ReferenceElement(int its_order) : order(its_order), size(tetra
   nodes.to_points = basis_values(order, nodes.points);
   nodes.from_points = inverse(nodes.to_points);
 
-  SimplexRule rule = symmetric_tetrahedron_rule(2 * order);
+  SimplexRule rule = symmetric_tetrahedron_rule(std::max(2 * order, 4));
   weights = std::move(rule.weights);
   quadrature.points = std::move(rule.points);
   quadrature.to_points = basis_values(order, quadrature.points);

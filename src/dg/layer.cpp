@@ -5,20 +5,12 @@
 namespace fieldline::dg {
 namespace {
 
-double tuned(const char* name, double fallback) {
-  const char* text = std::getenv(name);
-  return text ? std::atof(text) : fallback;
-}
-
 /// The rate rises as the square of the depth.
 struct Grading {
   double speed, reflection;
 
   [[nodiscard]] double rate(double depth, double thickness) const {
-    const double power = tuned("DG_POWER", 2);
-    return depth <= 0 ? 0
-                      : -(power + 1) / 2 * speed * std::log(reflection) / thickness *
-                            std::pow(depth / thickness, power);
+    return depth <= 0 ? 0 : -1.5 * speed * std::log(reflection) * depth * depth / std::pow(thickness, 3);
   }
 };
 
@@ -30,13 +22,6 @@ Grading grading_for(const Model& model, const std::vector<bool>& holds, double r
   if (std::ranges::find(holds, false) == holds.end())
     throw InputError("the layer takes the whole mesh; it must lie around the rest");
   return grading;
-}
-
-/// A little of each rate along all axes damps the static fields, which would otherwise grow in long runs.
-Stretch with_leak(Stretch stretch) {
-  const double leak = tuned("DG_LEAK", 0.0) * (stretch.rates.x + stretch.rates.y + stretch.rates.z);
-  stretch.rates = stretch.rates + Vec3{leak, leak, leak};
-  return stretch;
 }
 
 Bounds bounds_of_vertices(const VolumeMesh& mesh, const std::function<bool(int)>& takes) {
@@ -65,7 +50,7 @@ Layer box_layer(const Model& model, std::vector<bool> holds, Bounds inner, doubl
               stretch.rates[axis] =
                   grading.rate(inner.lower[axis] - point[axis], inner.lower[axis] - outer.lower[axis]) +
                   grading.rate(point[axis] - inner.upper[axis], outer.upper[axis] - inner.upper[axis]);
-            return with_leak(stretch);
+            return stretch;
           }};
 }
 
@@ -105,7 +90,7 @@ std::optional<Layer> shell_layer(const Model& model, const std::vector<bool>& ho
                  const double radius = distance(point, middle),
                               rate = grading.rate(radius - inner, outer - inner);
                  const double mean = rate * (radius - inner) / (3 * radius);  // from the centre to here
-                 return with_leak({{radial, across, cross(radial, across)}, {rate, mean, mean}});
+                 return Stretch{{radial, across, cross(radial, across)}, {rate, mean, mean}};
                }};
 }
 

@@ -56,7 +56,6 @@ RowProgram row_program(const DeviceInfo& device, int order, Precision precision,
       .define("DG_UNROLLS", tuned("DG_UNROLLS", device.is_gpu ? 1 : 0))
       .define("DG_RESIDENT", tuned("DG_RESIDENT", 3))
       .define("DG_PREFETCH", tuned("DG_PREFETCH", 1))
-      .define("DG_AHEAD", tuned("DG_AHEAD", 0))
       .define("DG_COUNT_nodes", tables.nodes)
       .define("DG_COUNT_lower_nodes", tables.lower_nodes)
       .define("DG_COUNT_face_nodes", tables.face_nodes)

@@ -130,7 +130,7 @@ double element_size(const VolumeMesh& mesh, int element) {
 
 double numerical_damping(const Model& model, int order, double frequency) {
   // M. Ainsworth, J. Comput. Phys. 198 (2004) 106, for cubes. A tetrahedron acts as one of this share of its
-  // edge.
+  // edge, by a fit to the Q of metal cavities.
   const double share_of_edge = 0.52 + 0.095 * order;
   const double factor = std::pow(std::tgamma(order + 1) / std::tgamma(2 * order + 2), 2) / 2;
   double sum = 0, volume = 0;

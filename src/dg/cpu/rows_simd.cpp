@@ -17,8 +17,8 @@
 #define DG_BLOCK block_size
 #define DG_SHARED(name, rows) real name[rows]
 #define DG_PITCH 1
-#define DG_AHEAD 1
-#define DG_PREFETCHES_STORES 1
+#define DG_LOOKS_AHEAD 1
+#define DG_RUN 1
 #define DG_TABLE
 #define DG_COUNT(count) (tables->count)
 #define DG_MOST(count) (Layout::most_##count)
@@ -105,7 +105,7 @@ struct Kernels : WorkItem {
     FL_UNROLL
     for (int k = 0; k < block_size; ++k) block[k] = address[k];
   }
-  FL_INLINE void prefetch_part(const scalar* rows, int count, int part, int parts, int) {
+  FL_INLINE void prefetch_part(const scalar* rows, int count, int part, int parts) {
     for (int row = count * part / parts; row < count * (part + 1) / parts; ++row)
       __builtin_prefetch(rows + row * DG_ROW, 0, 2);
   }

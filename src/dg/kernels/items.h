@@ -15,7 +15,11 @@
   FL_LOCAL real name##_all[(rows)*DG_ROW]; \
   FL_LOCAL_POINTER real* const name = name##_all + DG_SLOT
 #define DG_PITCH DG_ROW
-#define DG_PREFETCHES_STORES 0
+/// Whether to fetch the next batch, and the rows that will be written, early. Here other groups hide those
+/// waits.
+#define DG_LOOKS_AHEAD 0
+/// Coefficients that a worker updates at a time. It divides their number.
+#define DG_RUN (DG_COUNT(nodes) % 5 == 0 ? 5 : DG_COUNT(nodes) % 7 == 0 ? 7 : 1)
 
 #if DG_UNROLLS
 #define DG_UNROLL FL_UNROLL
@@ -68,14 +72,14 @@ FL_INLINE void load_block(FL_GLOBAL const scalar* address, scalar* block) {
 }
 
 /// Asks for one of some parts of a batch, which will soon be read.
-FL_INLINE void prefetch_part(FL_GLOBAL const scalar* rows, int count, int part, int parts, int bit) {
+FL_INLINE void prefetch_part(FL_GLOBAL const scalar* rows, int count, int part, int parts) {
 #if FL_NVIDIA
   const int line = 128 / sizeof(scalar), size = count * DG_ROW,
             share = (size / line + parts - 1) / parts * line;
   FL_UNROLL
   for (int first = 0; first < share; first += DG_ROW * line) {
     const int at = first + DG_SLOT * line;
-    if ((DG_PREFETCH & bit) && at < share && part * share + at < size)
+    if (DG_PREFETCH && at < share && part * share + at < size)
       asm volatile("prefetch.global.L2 [%0];" ::"l"(rows + part * share + at));
   }
 #endif

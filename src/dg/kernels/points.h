@@ -9,19 +9,19 @@
 
 /// The three components at DG_BLOCK points or coefficients.
 typedef struct {
-  real at[DG_BLOCK][3];
+  real at[3 * DG_BLOCK];
 } Block;
 
 FL_INLINE void clear_block(Block* block) {
   FL_UNROLL
-  for (int k = 0; k < 3 * DG_BLOCK; ++k) block->at[k / 3][k % 3] = 0;
+  for (int k = 0; k < 3 * DG_BLOCK; ++k) block->at[k] = 0;
 }
 
 FL_INLINE void add_to_block(Block* block, FL_GLOBAL const scalar* matrix, const real* components) {
   scalar weights[DG_BLOCK];
   load_block(matrix, weights);
   FL_UNROLL
-  for (int k = 0; k < 3 * DG_BLOCK; ++k) block->at[k / 3][k % 3] += weights[k / 3] * components[k % 3];
+  for (int k = 0; k < 3 * DG_BLOCK; ++k) block->at[k] += weights[k / 3] * components[k % 3];
 }
 
 FL_INLINE Block evaluate_block(int nodes, FL_GLOBAL const scalar* rows, FL_GLOBAL const scalar* to_points,
@@ -65,8 +65,8 @@ FL_INLINE void change_at_point(int is_layer, const Stage* stage, scalar span, FL
   for (int axis = 0; axis < 3; ++axis) held[axis] = load_own(stage->fields + memory + axis * DG_ROW);
   layer_changes(point, value, held, change, memory_change);
   FL_UNROLL
-  for (int axis = 0; axis < 3; ++axis)
-    update_row(stage, memory + axis * DG_ROW, 1, span * memory_change[axis]);
+  for (int axis = 0; axis < 3; ++axis) memory_change[axis] *= span;
+  update_rows(stage, memory, 3, 3, 1, memory_change);
 }
 
 /// Evaluates a batch at the points, applies `change_at_point`, and projects that back into `sums`.
@@ -86,7 +86,7 @@ FL_INLINE void through_points(int is_layer, const Stage* stage, scalar span, int
         real change[3];
         change_at_point(is_layer, stage, span,
                         entries + (first + p) * (is_layer ? layer_entries : 6) * DG_LANES,
-                        memory + 3 * (first + p) * DG_ROW, values.at[k], change);
+                        memory + 3 * (first + p) * DG_ROW, values.at + 3 * k, change);
         FL_UNROLL
         for (int axis = 0; axis < 3; ++axis) chunk[(3 * p + axis) * DG_PITCH] = change[axis];
       }
@@ -101,15 +101,16 @@ FL_INLINE void store_changes(int is_layer, const Stage* stage, int nodes, int64 
                              const Block* sums) {
   DG_UNROLL
   for (int turn = 0; turn < DG_NODE_TURNS(nodes); ++turn) {
-    DG_UNROLL
-    for (int k = 0; k < 3 * DG_BLOCK; ++k) {
-      const int row = 3 * (turn * DG_WORKERS + DG_WORKER) * DG_BLOCK + k;
-      if (row >= 3 * nodes) continue;
-      if (is_layer)
-        amend_row(stage, start + row * DG_ROW, decay, gain * sums[turn].at[k / 3][k % 3]);
-      else
-        update_row(stage, start + row * DG_ROW, decay, gain * sums[turn].at[k / 3][k % 3]);
-    }
+    const int row = 3 * (turn * DG_WORKERS + DG_WORKER) * DG_BLOCK, count = 3 * nodes - row;
+    const int64 first = start + row * DG_ROW;
+    if (count <= 0) continue;
+    Block changes;
+    FL_UNROLL
+    for (int k = 0; k < 3 * DG_BLOCK; ++k) changes.at[k] = gain * sums[turn].at[k];
+    if (!is_layer) update_rows(stage, first, 3 * DG_BLOCK, count, decay, changes.at);
+    if (is_layer) amend_rows(stage->next + first, 3 * DG_BLOCK, count, decay * stage->weight, changes.at);
+    if (is_layer && stage->stores_residual)
+      amend_rows(stage->residual + first, 3 * DG_BLOCK, count, decay, changes.at);
   }
 }
 
@@ -170,7 +171,7 @@ FL_KERNEL void sum_energy(int order, int batches, int first_curved, int points,
                          ? metrics + batch * 6 * DG_LANES
                          : curved_metrics + ((batch - first_curved) * points + p) * 6 * DG_LANES,
                      6, metric);
-        sum += weights[p] * square_density(metric, values.at[k]);
+        sum += weights[p] * square_density(metric, values.at + 3 * k);
       }
     }
     total += sum * load_medium(media, kinds + batch * DG_LANES, medium_energy);

@@ -103,8 +103,8 @@ FL_KERNEL void FL_GROUP_LIMIT(DG_ROW* DG_WORKERS, DG_RESIDENT)
 
   real metric[6];
   DG_EACH (face, 4) {
-    if (batch + DG_AHEAD < FL_GROUP_COUNT(0))
-      prefetch_part(fields + start + DG_AHEAD * count * DG_ROW, count, face, 4, 1);
+    if (DG_LOOKS_AHEAD && batch + 1 < FL_GROUP_COUNT(0))
+      prefetch_part(fields + start + count * DG_ROW, count, face, 4);
     Beyond beyond;
     look_beyond(tables, fields, links + (4 * batch + face) * DG_LANES, &beyond);
     load_entries(metrics, 6, metric);
@@ -122,8 +122,8 @@ FL_KERNEL void FL_GROUP_LIMIT(DG_ROW* DG_WORKERS, DG_RESIDENT)
     DG_UNROLL
     for (int k = 0; k < 3; ++k) {
       const int face = k <= axis ? k : k + 1;  // the three that have an edge along the axis
-      if (carry != 0) prefetch_part(residual + start, count, 3 * axis + k, 9, 2);
-      if (DG_PREFETCHES_STORES) prefetch_part(next + start, count, 3 * axis + k, 9, 0);
+      if (carry != 0) prefetch_part(residual + start, count, 3 * axis + k, 9);
+      if (DG_LOOKS_AHEAD) prefetch_part(next + start, count, 3 * axis + k, 9);
       add_lift(tables, rows + face * face_rows, face, axis, sums[axis / DG_WORKERS]);
     }
   }
@@ -145,15 +145,14 @@ FL_KERNEL void FL_GROUP_LIMIT(DG_ROW* DG_WORKERS, DG_RESIDENT)
   load_entries(metrics, 6, metric);
   FL_UNROLL
   for (int k = 0; k < 6; ++k) metric[k] *= gain;
-  DG_UNROLL
-  for (int turn = 0; turn < DG_SHARE(DG_COUNT(nodes)); ++turn) {
-    const int row = 3 * (turn * DG_WORKERS + DG_WORKER);
-    if (row >= count) continue;
-    const real sum[3] = {rows[row * DG_PITCH], rows[(row + 1) * DG_PITCH], rows[(row + 2) * DG_PITCH]};
-    real change[3];
-    metric_times(metric, sum, change);
+  DG_EACH (run, DG_COUNT(nodes) / DG_RUN) {
+    real changes[3 * DG_RUN];
     FL_UNROLL
-    for (int axis = 0; axis < 3; ++axis)
-      update_row(&stage, start + (row + axis) * DG_ROW, decay, change[axis]);
+    for (int n = 0; n < DG_RUN; ++n) {
+      const int row = 3 * (run * DG_RUN + n);
+      const real sum[3] = {rows[row * DG_PITCH], rows[(row + 1) * DG_PITCH], rows[(row + 2) * DG_PITCH]};
+      metric_times(metric, sum, changes + 3 * n);
+    }
+    update_rows(&stage, start + run * (3 * DG_RUN * DG_ROW), 3 * DG_RUN, 3 * DG_RUN, decay, changes);
   }
 }

@@ -28,18 +28,36 @@ FL_INLINE real decay_over(scalar span, FL_GLOBAL const scalar* media, FL_GLOBAL 
   return any_negative(exponent) ? exp(exponent) : FL_CONSTANT(1);
 }
 
-FL_INLINE void update_row(const Stage* stage, int64 row, real decay, real change) {
-  if (stage->carry != 0) change += stage->carry * load_own(stage->residual + row);
-  if (stage->stores_residual) store_own(stage->residual + row, decay * change);
-  store_own(stage->next + row,
-            decay * (stage->keep * load_own(stage->fields + row) + stage->weight * change));
+// These two take the first `count` of `most` rows, which is a constant of at most `most_rows`. They load all
+// before they store any, as a GPU would otherwise wait for each load in turn.
+enum { most_rows = 21 };
+
+FL_INLINE void update_rows(const Stage* stage, int64 first, int most, int count, real decay,
+                           const real* changes) {
+  real held[most_rows], carried[most_rows];
+  FL_UNROLL
+  for (int k = 0; k < most; ++k) {
+    held[k] = k < count ? load_own(stage->fields + first + k * DG_ROW) : FL_CONSTANT(0);
+    carried[k] =
+        k < count && stage->carry != 0 ? load_own(stage->residual + first + k * DG_ROW) : FL_CONSTANT(0);
+  }
+  FL_UNROLL
+  for (int k = 0; k < most; ++k) {
+    const real sum = changes[k] + stage->carry * carried[k];
+    if (k < count && stage->stores_residual) store_own(stage->residual + first + k * DG_ROW, decay * sum);
+    if (k < count)
+      store_own(stage->next + first + k * DG_ROW, decay * (stage->keep * held[k] + stage->weight * sum));
+  }
 }
 
-/// Adds a further change to a row that has been updated.
-FL_INLINE void amend_row(const Stage* stage, int64 row, real decay, real change) {
-  change *= decay;
-  if (stage->stores_residual) store_own(stage->residual + row, load_own(stage->residual + row) + change);
-  store_own(stage->next + row, load_own(stage->next + row) + stage->weight * change);
+/// Adds further changes, times a factor, to rows of an array that has been updated.
+FL_INLINE void amend_rows(FL_GLOBAL scalar* rows, int most, int count, real factor, const real* changes) {
+  real held[most_rows];
+  FL_UNROLL
+  for (int k = 0; k < most; ++k) held[k] = k < count ? load_own(rows + k * DG_ROW) : FL_CONSTANT(0);
+  FL_UNROLL
+  for (int k = 0; k < most; ++k)
+    if (k < count) store_own(rows + k * DG_ROW, held[k] + factor * changes[k]);
 }
 
 FL_INLINE void load_entries(FL_GLOBAL const scalar* entries, int count, real* values) {
