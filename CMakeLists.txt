@@ -26,7 +26,8 @@ file(GLOB cli_sources CONFIGURE_DEPENDS src/cli/*.cpp)
 file(GLOB kernel_files CONFIGURE_DEPENDS src/*/kernels/*.h src/*/physics/*.h)
 file(GLOB example_files CONFIGURE_DEPENDS examples/*/*.toml examples/*/*.csv examples/*/*.obj examples/*/*.raw
      examples/*/*.geo examples/*/*.msh)
-list(REMOVE_ITEM sources ${simd_sources} ${cli_sources})
+file(GLOB front_sources CONFIGURE_DEPENDS src/case/*.cpp src/problems/*.cpp src/report/*.cpp)
+list(REMOVE_ITEM sources ${simd_sources} ${cli_sources} ${front_sources})
 
 # What the library's own files, and the tests, are compiled with.
 add_library(fieldline_internal INTERFACE)
@@ -46,8 +47,8 @@ target_link_libraries(fieldline
   PUBLIC fmt::fmt nlohmann_json::nlohmann_json
   PRIVATE $<BUILD_INTERFACE:fieldline_internal> OpenMP::OpenMP_CXX LAPACK::LAPACK muparser::muparser
           PNG::PNG TIFF::TIFF tomlplusplus::tomlplusplus ZLIB::ZLIB ${CMAKE_DL_LIBS})
-set(common_headers <algorithm> <complex> <filesystem> <functional> <map> <memory> <span> <fmt/format.h>)
-target_precompile_headers(fieldline PRIVATE ${common_headers} <nlohmann/json.hpp>)
+set(common_headers <algorithm> <complex> <filesystem> <functional> <map> <memory> <span> <fmt/core.h>)
+target_precompile_headers(fieldline PRIVATE ${common_headers})
 set_source_files_properties(src/base/host.cpp PROPERTIES COMPILE_DEFINITIONS FIELDLINE_VERSION="${PROJECT_VERSION}")
 fieldline_embed(fieldline fieldline::kernel_files ${PROJECT_SOURCE_DIR}/src ${kernel_files})
 fieldline_embed(fieldline fieldline::example_files ${PROJECT_SOURCE_DIR}/examples ${example_files})
@@ -66,9 +67,14 @@ if(FIELDLINE_INSTRUCTION_SETS STREQUAL "host" AND NOT FIELDLINE_BUILT_SETS STREQ
   target_compile_options(fieldline_baseline PRIVATE -O1 $<$<CXX_COMPILER_ID:GNU>:-fno-schedule-insns>)
 endif()
 
-# These only read cases and write results, so compile time matters more than their speed.
-file(GLOB cold_sources src/case/*.cpp src/problems/*.cpp src/report/*.cpp src/cli/*.cpp)
-set_property(SOURCE ${cold_sources} APPEND PROPERTY COMPILE_OPTIONS $<$<CONFIG:Release>:-O1>)
+# These only read cases and write results, so compile time matters more than their speed. They alone use JSON, whose
+# header costs each file two seconds even when it is precompiled.
+add_library(fieldline_front OBJECT ${front_sources})
+target_link_libraries(fieldline_front PRIVATE fieldline_internal nlohmann_json::nlohmann_json tomlplusplus::tomlplusplus)
+target_precompile_headers(fieldline_front PRIVATE ${common_headers} <nlohmann/json.hpp>)
+target_compile_options(fieldline_front PRIVATE $<$<CONFIG:Release>:-O1>)
+target_sources(fieldline PRIVATE $<TARGET_OBJECTS:fieldline_front>)
+set_property(SOURCE ${cli_sources} APPEND PROPERTY COMPILE_OPTIONS $<$<CONFIG:Release>:-O1>)
 
 add_executable(fieldline_cli ${cli_sources})
 set_target_properties(fieldline_cli PROPERTIES OUTPUT_NAME fieldline)

@@ -41,7 +41,7 @@ Engine::Engine(Device its_device, std::shared_ptr<const Model> its_model, const 
           [&](int element, int) { return metric_of(model->mesh().straight_chart(element)); }))),
       energy_shares_(
           device, scheme.precision,
-          std::min(batches.owned, most_energy_groups) * point_program_.workers * 2 * batches.lanes),
+          std::min(batches.owned, most_energy_groups) * point_program_.workers * 4 * batches.lanes),
       to_points_(upload(for_kernel(reference.quadrature.to_points, reference.size))),
       from_points_(upload(for_kernel(reference.quadrature.from_points, points_))),
       stage_kernel_(device, stage_program_.program, "run_stage", stage_program_.specialization),
@@ -185,12 +185,14 @@ void Engine::combine(const Reals& sum, const Reals& first, double weight, const 
 
 Energy Engine::energy(const Reals& fields) const {
   energy_kernel_(point_program_.grid(std::min(batches.owned, most_energy_groups)), scheme.order,
-                 batches.owned, batches.first_curved, points_, fields, kinds_, media_, to_points_, weights_,
-                 metrics_, curved_metrics_, energy_shares_);
+                 batches.owned, batches.first_in_layer, batches.first_curved, batches.layer_end, points_,
+                 fields, kinds_, media_, to_points_, weights_, metrics_, curved_metrics_, energy_shares_);
   const std::vector<double> shares = energy_shares_.download();
   Energy energy;
   for (std::size_t k = 0; k < shares.size(); ++k)
-    (k % 2 == 0 ? energy.electric : energy.magnetic) += vacuum_permittivity / 2 * shares[k];
+    (k / (2 * batches.lanes) % 2 == 1 ? energy.in_layer
+     : k % 2 == 0                     ? energy.electric
+                                      : energy.magnetic) += vacuum_permittivity / 2 * shares[k];
   return energy;
 }
 

@@ -85,7 +85,8 @@ class Engine {
   StageKernel<Buffer<int>, Reals> stage_kernel_;
   std::optional<StageKernel<int, Reals, Reals, Reals>> curved_kernel_;
   std::optional<StageKernel<int, Reals, Reals, Reals, int64>> layer_kernel_;
-  RealKernel<int, int, int, int, Reals, Buffer<int>, Reals, Reals, Reals, Reals, Reals, Reals> energy_kernel_;
+  RealKernel<int, int, int, int, int, int, Reals, Buffer<int>, Reals, Reals, Reals, Reals, Reals, Reals>
+      energy_kernel_;
   mutable std::optional<
       RealKernel<int64, int64, int, int, Buffer<int>, Reals, int, double, Reals, double, Reals, Reals>>
       combine_kernel_;

@@ -59,7 +59,6 @@ void Solver::advance(int steps) {
 
 int Solver::steps() const { return parts_->stepper.steps; }
 double Solver::time() const { return parts_->stepper.time(); }
-double Solver::quiet_time() const { return parts_->engine.quiet_time(); }
 std::size_t Solver::device_bytes() const {
   return parts_->engine.device_bytes() + parts_->stepper.device_bytes();
 }

@@ -26,7 +26,7 @@ class Run {
     if (setup.bands.resonances)
       ring_down_.emplace(solver_, setup.model(), setup.scheme, setup.probes, *setup.bands.resonances,
                          schedule_.stride * schedule_.time_step);
-    for (const char* name : {"electric_j", "magnetic_j", "total_j"}) energies_.add({{name}});
+    for (const char* name : {"electric_j", "magnetic_j", "total_j", "layer_j"}) energies_.add({{name}});
   }
 
   void step(const Progress& progress) {
@@ -81,18 +81,21 @@ class Run {
 
   void measure_energy() {
     const dg::Energy energy = solver_.energy();
-    energy_ = energy.total();
+    energy_ = energy.outside_layer();
+    whole_energy_ = energy.total();
     measured_at_ = solver_.steps();
-    if (!std::isfinite(energy_) || (driven_energy_ && energy_ > 100 * *driven_energy_))
+    if (!std::isfinite(whole_energy_) || (driven_energy_ && whole_energy_ > 100 * *driven_energy_))
       throw RunError("the fields {} at {:.4g} s, in step {}; {}",
-                     std::isfinite(energy_) ? "grow without a source" : "are not finite", solver_.time(),
-                     solver_.steps(),
+                     std::isfinite(whole_energy_) ? "grow without a source" : "are not finite",
+                     solver_.time(), solver_.steps(),
                      setup_.scheme.precision == Precision::float32
                          ? "try double precision, or a shorter time.step"
                          : "try a shorter time.step");
-    energies_.record(solver_.time(), {energy.electric, energy.magnetic, energy_}, false);
+    energies_.record(solver_.time(), {energy.electric, energy.magnetic, energy_, energy.in_layer}, false);
     peak_energy_ = std::max(peak_energy_, energy_);
-    if (!driven_energy_ && solver_.time() >= excitation_.quiet_time) driven_energy_ = peak_energy_;
+    wave_energy_ = std::max(wave_energy_, 2 * std::min(energy.electric, energy.magnetic));
+    whole_peak_ = std::max(whole_peak_, whole_energy_);
+    if (!driven_energy_ && solver_.time() >= excitation_.quiet_time) driven_energy_ = whole_peak_;
   }
 
   /// Writes the fields that are due before the sample.
@@ -119,9 +122,9 @@ class Run {
 
   void let_die(double tolerance, const Progress& progress) {
     const int latest = schedule_.sample_at(most_pulse_lengths * excitation_.quiet_time);
-    while (energy_ > tolerance * peak_energy_ && solver_.steps() < latest) {
+    while (energy_ > tolerance * wave_energy_ && solver_.steps() < latest) {
       take_stride();
-      progress.report(std::min(1.0, std::log(energy_ / peak_energy_) / std::log(tolerance)));
+      progress.report(std::clamp(std::log(energy_ / wave_energy_) / std::log(tolerance), 0.0, 1.0));
     }
     step_to(solver_.steps(), {});
   }
@@ -158,12 +161,12 @@ class Run {
   }
 
   Json sweep() {
-    if (energy_ > 1e-5 * peak_energy_)
+    if (energy_ > 1e-5 * wave_energy_)
       result_.warn(
           fmt::format("The fields still have {:.2g} % of their peak amplitude at the end, so results by "
                       "frequency are cut short, most "
                       "of all near resonances. A later time.end mends that where there is loss.",
-                      100 * std::sqrt(energy_ / peak_energy_)));
+                      100 * std::sqrt(energy_ / wave_energy_)));
     Json list = Json::array();
     for (int index = 0; index < count_of(setup_.bands.sweep); ++index) {
       const double frequency = setup_.bands.sweep[index];
@@ -201,7 +204,11 @@ class Run {
   std::optional<dg::Sampler> surface_;
   std::optional<RingDown> ring_down_;
   TimeSeries energies_;
-  double energy_ = 0, initial_energy_ = 0, peak_energy_ = 0;
+  double energy_ = 0, initial_energy_ = 0, peak_energy_ = 0;  ///< outside the layer
+  double whole_energy_ = 0, whole_peak_ = 0;
+  /// The peak of twice the smaller of the electric and the magnetic energy, which a dipole's near field
+  /// hardly raises.
+  double wave_energy_ = 0;
   std::optional<double> driven_energy_;  ///< the peak until the sources end
   int measured_at_ = 0, outputs_ = 0;
 };

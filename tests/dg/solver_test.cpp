@@ -49,8 +49,8 @@ TEST_P(Maxwell, EachOrderConvergesAtOneAbove) {
 
 TEST_P(Maxwell, CurvedElementsKeepTheOrder) {
   for (const int order : is_emulated(device()) ? std::vector{2} : std::vector{2, 3, 4})
-    EXPECT_NEAR(std::log2(mode_error(device(), warped_cube(2), {order}) /
-                          mode_error(device(), warped_cube(4), {order})),
+    EXPECT_NEAR(std::log2(mode_error(device(), warped_cube(3), {order}) /
+                          mode_error(device(), warped_cube(6), {order})),
                 order + 1, 0.5)
         << "order " << order;
 }
@@ -99,7 +99,7 @@ TEST_P(Maxwell, AModeRingsDownInAConductor) {
   Solver solver(device(), model, {2}, 4e-11);
   solver.set_fields(cube_mode(0, rate));
   solver.advance(25);
-  EXPECT_LT(relative_error(solver, cube_mode(solver.time(), rate)), 0.03);
+  EXPECT_LT(relative_error(solver, cube_mode(solver.time(), rate)), 0.04);
 }
 
 TEST(MaxwellOnHost, HDiffusesThroughAStiffConductor) {

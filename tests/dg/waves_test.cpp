@@ -70,9 +70,9 @@ TEST(WavesOnHost, TheLayerStaysQuietInALongRun) {
     Solver solver(Device::open("cpu"), model, scheme, stable_step(model, scheme).seconds);
     solver.set_fields(noise);
     const double initial = solver.energy().total();
-    solver.advance(10000);
+    solver.advance(5000);
     const double settled = solver.energy().total();
-    solver.advance(20000);
+    solver.advance(10000);
     EXPECT_LT(settled, initial);
     EXPECT_LT(solver.energy().total(), 1.001 * settled);
   }

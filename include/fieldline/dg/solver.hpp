@@ -13,8 +13,10 @@ class Engine;
 
 /// In joules.
 struct Energy {
-  double electric = 0, magnetic = 0;
-  [[nodiscard]] double total() const { return electric + magnetic; }
+  double electric = 0, magnetic = 0;  ///< outside the layer
+  double in_layer = 0;
+  [[nodiscard]] double outside_layer() const { return electric + magnetic; }
+  [[nodiscard]] double total() const { return outside_layer() + in_layer; }
 };
 
 /// Reads the fields at some points, and sums their Fourier transforms on the device. It must not outlive its
@@ -56,11 +58,8 @@ class Solver {
 
   [[nodiscard]] int steps() const;
   [[nodiscard]] double time() const;
-  /// The time from which the sources do nothing.
-  [[nodiscard]] double quiet_time() const;
   [[nodiscard]] std::size_t device_bytes() const;
 
-  /// Of the whole mesh, with the layer.
   [[nodiscard]] Energy energy() const;
   /// For each element, the fields at the same reference points.
   [[nodiscard]] std::vector<Fields> fields_at(std::span<const TetrahedronPoint> points) const;

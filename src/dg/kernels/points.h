@@ -150,14 +150,15 @@ FL_KERNEL void absorb_in_layer(DG_STAGE_PARAMETERS, DG_POINT_PARAMETERS, int64 m
                 decay_over(decay_span, media, kinds + batch * DG_LANES), sums);
 }
 
-/// Each worker writes a row of its share of the integrals of permittivity E^2 and permeability (Z0 H)^2.
-FL_KERNEL void sum_energy(int order, int batches, int first_curved, int points,
-                          FL_GLOBAL const scalar* fields, FL_GLOBAL const int* kinds,
+/// Each worker writes its share of the integrals of permittivity E^2 and permeability (Z0 H)^2: a row for
+/// what is outside the layer, and one for the layer.
+FL_KERNEL void sum_energy(int order, int batches, int first_in_layer, int first_curved, int layer_end,
+                          int points, FL_GLOBAL const scalar* fields, FL_GLOBAL const int* kinds,
                           FL_GLOBAL const scalar* media, FL_GLOBAL const scalar* to_points,
                           FL_GLOBAL const scalar* weights, FL_GLOBAL const scalar* metrics,
                           FL_GLOBAL const scalar* curved_metrics, FL_GLOBAL scalar* shares) {
   DG_BEGIN(order);
-  real total = 0;
+  real outside = 0, in_layer = 0;
   for (int64 batch = FL_GROUP_ID(0); batch < batches; batch += FL_GROUP_COUNT(0)) {
     real sum = 0;
     DG_EACH (block, points / DG_BLOCK) {
@@ -174,7 +175,13 @@ FL_KERNEL void sum_energy(int order, int batches, int first_curved, int points,
         sum += weights[p] * square_density(metric, values.at + 3 * k);
       }
     }
-    total += sum * load_medium(media, kinds + batch * DG_LANES, medium_energy);
+    sum *= load_medium(media, kinds + batch * DG_LANES, medium_energy);
+    if (batch >= first_in_layer && batch < layer_end)
+      in_layer += sum;
+    else
+      outside += sum;
   }
-  store_own(shares + (FL_GROUP_ID(0) * DG_WORKERS + DG_WORKER) * DG_ROW, total);
+  shares += (FL_GROUP_ID(0) * DG_WORKERS + DG_WORKER) * 2 * DG_ROW;
+  store_own(shares, outside);
+  store_own(shares + DG_ROW, in_layer);
 }
