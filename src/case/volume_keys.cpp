@@ -100,7 +100,8 @@ void add_group(VolumeMesh& mesh, const Section& section, std::span<const Geometr
   }
   if (surface.members.empty())
     section.fail(&region_key,
-                 "the region holds no element and no face; check its place in metres, or lower mesh.size");
+                 "the region holds no element and no face; check its place in metres. A sheet needs faces of "
+                 "the mesh on it");
   if (misplaced > 0.02 * taken)
     warnings.push_back(
         fmt::format("The region of the group '{}' cuts through elements, so its surface is jagged. Mesh it "

@@ -4,6 +4,7 @@
 
 #include "base/parallel.hpp"
 #include "fieldline/base/error.hpp"
+#include "fieldline/base/quadrature.hpp"
 #include "fieldline/base/simplex_rules.hpp"
 #include "fieldline/base/text.hpp"
 
@@ -77,8 +78,26 @@ std::vector<std::array<Complex, 3>> FarFieldSurface::amplitudes(std::span<const 
   return all;
 }
 
-double FarFieldSurface::power(std::span<const Phasors> fields) const {
+double FarFieldSurface::power(std::span<const Phasors> fields, double frequency) const {
+  // Around a small model the reactive fields swamp the flux through the surface, but the pattern needs few
+  // directions.
+  const double size = pi * frequency / material_.speed() * bounding_box(positions_).diagonal();
   double sum = 0;
+  if (size < 10) {
+    const int rings = static_cast<int>(size) + 5;
+    std::vector<Vec3> directions;
+    const std::vector<LinePoint> rule = gauss_rule(rings);
+    for (int n = 0; n < 2 * rings * rings; ++n) {
+      const double z = 2 * rule[n % rings].position - 1, across = std::sqrt(1 - z * z);
+      const int meridian = n / rings;
+      directions.push_back(
+          {across * std::cos(pi * meridian / rings), across * std::sin(pi * meridian / rings), z});
+    }
+    const std::vector<std::array<Complex, 3>> pattern = amplitudes(fields, frequency, directions);
+    for (int n = 0; n < count_of(pattern); ++n)
+      for (const Complex part : pattern[n]) sum += rule[n % rings].weight * std::norm(part);
+    return pi / rings * sum / material_.impedance();
+  }
   for (std::size_t n = 0; n < fields.size(); ++n)
     sum += dot(areas_[n], cross(fields[n].re.e, fields[n].re.h) + cross(fields[n].im.e, fields[n].im.h)) / 2;
   return sum;

@@ -1,16 +1,17 @@
 #include "fieldline/dg/layer.hpp"
 
 #include "fieldline/base/error.hpp"
+#include "fieldline/base/text.hpp"
 
 namespace fieldline::dg {
 namespace {
 
-/// The rate rises as the square of the depth.
+/// The rate rises as the square of the depth, which is a share of the thickness.
 struct Grading {
   double speed, reflection;
 
   [[nodiscard]] double rate(double depth, double thickness) const {
-    return depth <= 0 ? 0 : -1.5 * speed * std::log(reflection) * depth * depth / std::pow(thickness, 3);
+    return depth <= 0 ? 0 : -1.5 * speed * std::log(reflection) * depth * depth / thickness;
   }
 };
 
@@ -36,22 +37,84 @@ bool lies_outside(const Bounds& box, Vec3 point) {
   return distance_squared(box, {point, point}) > 1e-14 * std::pow(box.diagonal(), 2);
 }
 
-Layer box_layer(const Model& model, std::vector<bool> holds, Bounds inner, double reflection) {
-  const Bounds outer = bounds_of_vertices(model.mesh(), [](int) { return true; });
-  for (int axis = 0; axis < 3; ++axis) {  // a side without a layer has no end
-    if (inner.lower[axis] - outer.lower[axis] < 1e-6 * outer.diagonal())
-      inner.lower[axis] = -Bounds::infinity;
-    if (outer.upper[axis] - inner.upper[axis] < 1e-6 * outer.diagonal()) inner.upper[axis] = Bounds::infinity;
+/// The share of a layer's thickness at which a point lies.
+using Depth = std::function<double(Vec3)>;
+
+/// The thickness over the mean extent of the elements in it.
+double elements_across(const VolumeMesh& mesh, const std::vector<bool>& holds, const Depth& depth) {
+  double extents = 0, count = 0;
+  for (int element = 0; element < mesh.element_count(); ++element) {
+    if (!holds[element]) continue;
+    std::array<double, 4> depths{};
+    std::ranges::transform(mesh.tetrahedra[element], depths.begin(),
+                           [&](int vertex) { return depth(mesh.vertices[vertex]); });
+    const auto [least, most] = std::ranges::minmax(depths);
+    if (most > 1e-6) extents += most - least, ++count;
   }
+  if (extents > 1.5 * count)
+    throw InputError("the layer is {:.2g} of an element thick; make it two elements or more",
+                     count / extents);
+  return count / extents;
+}
+
+/// Walls may run along the layer's depth, but those across it must lie at its end.
+void require_full_depth(const VolumeMesh& mesh, const std::vector<bool>& holds,
+                        std::span<const Depth> depths) {
+  for (const int side : sides_in(mesh, {})) {
+    if (!holds[side / 4]) continue;
+    const Chart chart = mesh.chart(side / 4, face_center(side % 4));
+    const double step = 1e-6 * mesh.bounds(side / 4).diagonal();
+    const Vec3 at = chart.position, beyond = at + step * normalized(chart.area_vector(side % 4));
+    double deepest = 0;
+    bool is_across = false;
+    for (const Depth& depth : depths) {
+      const auto rise = [&](Vec3 way) { return depth(at + step * way) - depth(at); };
+      const double steepest = norm({rise({1, 0, 0}), rise({0, 1, 0}), rise({0, 0, 1})});
+      deepest = std::max(deepest, depth(at));
+      is_across = is_across || (depth(at) > 0 && depth(beyond) - depth(at) > 0.3 * steepest);
+    }
+    if (is_across && deepest < 0.75)
+      throw InputError(
+          "the mesh ends at {}, only {:.0f} % of the way through the layer, and would reflect there. A layer "
+          "needs a box or a sphere as its outside, like its inside",
+          format_point(at), 100 * deepest);
+  }
+}
+
+/// The least `elements_across` of the parts of a layer.
+double checked_resolution(const VolumeMesh& mesh, const std::vector<bool>& holds,
+                          std::span<const Depth> depths) {
+  require_full_depth(mesh, holds, depths);
+  double least = Bounds::infinity;
+  for (const Depth& depth : depths) least = std::min(least, elements_across(mesh, holds, depth));
+  return least;
+}
+
+Layer box_layer(const Model& model, const std::vector<bool>& holds, const Bounds& inner, double reflection) {
+  const Bounds outer = bounds_of_vertices(model.mesh(), [](int) { return true; });
+  struct Slab {
+    int axis;
+    double start, end;
+    [[nodiscard]] double depth(Vec3 point) const { return (point[axis] - start) / (end - start); }
+  };
+  std::vector<Slab> slabs;
+  std::vector<Depth> depths;
+  for (int axis = 0; axis < 3; ++axis)
+    for (const double way : {-1, 1}) {
+      const Slab slab{axis, (way < 0 ? inner.lower : inner.upper)[axis],
+                      (way < 0 ? outer.lower : outer.upper)[axis]};
+      if (way * (slab.end - slab.start) < 1e-6 * outer.diagonal()) continue;
+      slabs.push_back(slab);
+      depths.emplace_back([slab](Vec3 point) { return slab.depth(point); });
+    }
   const Grading grading = grading_for(model, holds, reflection);
-  return {std::move(holds), [=](Vec3 point) {
-            Stretch stretch{{Vec3{1, 0, 0}, {0, 1, 0}, {0, 0, 1}}, {}};
-            for (int axis = 0; axis < 3; ++axis)
-              stretch.rates[axis] =
-                  grading.rate(inner.lower[axis] - point[axis], inner.lower[axis] - outer.lower[axis]) +
-                  grading.rate(point[axis] - inner.upper[axis], outer.upper[axis] - inner.upper[axis]);
-            return stretch;
-          }};
+  const auto stretch_at = [=](Vec3 point) {
+    Stretch stretch{{Vec3{1, 0, 0}, {0, 1, 0}, {0, 0, 1}}, {}};
+    for (const Slab& slab : slabs)
+      stretch.rates[slab.axis] += grading.rate(slab.depth(point), std::abs(slab.end - slab.start));
+    return stretch;
+  };
+  return {holds, stretch_at, checked_resolution(model.mesh(), holds, depths)};
 }
 
 /// The centre of the sphere through the points, if there is one.
@@ -85,13 +148,16 @@ std::optional<Layer> shell_layer(const Model& model, const std::vector<bool>& ho
       if (holds[element] ? radius < 0.999 * inner : radius > 1.001 * inner) return std::nullopt;
       outer = std::max(outer, radius);
     }
-  return Layer{holds, [=, middle = *center, grading = grading_for(model, holds, reflection)](Vec3 point) {
-                 const Vec3 radial = normalized(point - middle), across = perpendicular(radial);
-                 const double radius = distance(point, middle),
-                              rate = grading.rate(radius - inner, outer - inner);
-                 const double mean = rate * (radius - inner) / (3 * radius);  // from the centre to here
-                 return Stretch{{radial, across, cross(radial, across)}, {rate, mean, mean}};
-               }};
+  const Depth depth = [=, middle = *center](Vec3 point) {
+    return (distance(point, middle) - inner) / (outer - inner);
+  };
+  const auto stretch_at = [=, middle = *center, grading = grading_for(model, holds, reflection)](Vec3 point) {
+    const Vec3 radial = normalized(point - middle), across = perpendicular(radial);
+    const double rate = grading.rate(depth(point), outer - inner);
+    const double mean = rate * (1 - inner / distance(point, middle)) / 3;  // from the centre to here
+    return Stretch{{radial, across, cross(radial, across)}, {rate, mean, mean}};
+  };
+  return Layer{holds, stretch_at, checked_resolution(mesh, holds, std::span(&depth, 1))};
 }
 
 }  // namespace

@@ -42,6 +42,12 @@ int tuned(const char* name, int fallback) {
   return text ? std::atoi(text) : fallback;
 }
 
+/// How many groups of the stage share a multiprocessor, which limits their registers. Measured on Hopper.
+int resident_groups(int order, Precision precision) {
+  constexpr std::array<std::array<int, Shared::most_order>, 2> best{{{8, 8, 8, 6, 4, 3}, {8, 6, 4, 4, 3, 3}}};
+  return best[precision == Precision::float64 ? 1 : 0][order - 1];
+}
+
 RowProgram row_program(const DeviceInfo& device, int order, Precision precision, std::string_view last,
                        int workers) {
   RowProgram rows{{files_named({"kernels/layout", "physics/metric", "physics/flux", "physics/layer",
@@ -54,7 +60,7 @@ RowProgram row_program(const DeviceInfo& device, int order, Precision precision,
   rows.specialization.define("DG_LANES", rows.lanes)
       .define("DG_WORKERS", rows.workers)
       .define("DG_UNROLLS", tuned("DG_UNROLLS", device.is_gpu ? 1 : 0))
-      .define("DG_RESIDENT", tuned("DG_RESIDENT", 3))
+      .define("DG_RESIDENT", tuned("DG_RESIDENT", resident_groups(order, precision)))
       .define("DG_PREFETCH", tuned("DG_PREFETCH", 1))
       .define("DG_COUNT_nodes", tables.nodes)
       .define("DG_COUNT_lower_nodes", tables.lower_nodes)

@@ -19,7 +19,7 @@ MaxwellFarFields::MaxwellFarFields(const Section& root, const MaxwellBands& band
 Json MaxwellFarFields::report(Result& result, const MaxwellExcitation& excitation, double frequency,
                               std::span<const dg::Phasors> fields) const {
   const bool is_radar = excitation.is_one_wave();
-  const double power = surface.value().power(fields);
+  const double power = surface.value().power(fields, frequency);
   Json numbers{{is_radar ? "scattered_power_w" : "radiated_power_w", power}};
   Table& table = result.table(
       "far_fields", {"frequency_hz", "excitation", "far_field", "x", "y", "z", "angle_deg", "rcs_m2",

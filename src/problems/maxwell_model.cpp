@@ -187,14 +187,19 @@ void MaxwellModel::review_conductors(Warnings& warnings) {
   }
 }
 
-void MaxwellModel::review_losses(double frequency, Warnings& warnings) const {
-  for (const auto& [name, stated, power] : stated_)
-    if (const double ratio = std::pow(stated / frequency, power); std::abs(ratio - 1) > 0.02)
+Warnings MaxwellModel::review_losses(Band band) const {
+  Warnings warnings;
+  for (const auto& [name, stated, power] : stated_) {
+    const double farthest = stated * stated > band.from * band.to ? band.from : band.to;
+    if (const double ratio = std::pow(stated / farthest, power); std::abs(ratio - 1) > 0.02)
       warnings.push_back(
           fmt::format("The {} holds at {:.4g} Hz. At {:.4g} Hz it takes {:.2f} times the true loss; state "
                       "that `frequency` for "
                       "a right result there.",
-                      name, stated, frequency, ratio));
+                      name, stated, farthest, ratio));
+  }
+  sort_unique(warnings);
+  return warnings;
 }
 
 }  // namespace fieldline

@@ -2,6 +2,7 @@
 
 // The mesh, the materials, the walls and the layer of a `maxwell` case.
 
+#include "fieldline/base/harmonic_inversion.hpp"
 #include "fieldline/case/case.hpp"
 #include "fieldline/dg/model.hpp"
 
@@ -17,8 +18,8 @@ struct MaxwellModel {
                const std::function<void(double elements)>& require_room, Warnings& warnings);
 
   [[nodiscard]] static std::vector<int> select(const VolumeMesh& mesh, const Section& table);
-  /// Warns of losses that hold at another frequency than this one, at which there is a result.
-  void review_losses(double frequency, Warnings& warnings) const;
+  /// Warns of losses that are off at an end of the band in which there are results.
+  [[nodiscard]] Warnings review_losses(Band band) const;
 
   std::shared_ptr<dg::Model> model;
 

@@ -1,30 +1,29 @@
 #pragma once
 
-#include "problems/maxwell_probes.hpp"
+#include "problems/maxwell_setup.hpp"
 
 namespace fieldline {
 
 /// Listens to the ring-down at some points of the probes or, without any, of the mesh.
 class RingDown {
  public:
-  RingDown(const dg::Solver& solver, const dg::Model& model, const dg::Scheme& scheme,
-           std::span<const MaxwellProbe> probes, Band band, double interval);
+  /// Samples are `interval` seconds apart.
+  RingDown(const dg::Solver& solver, const MaxwellSetup& setup, double interval);
 
   void sample();
-  /// Analyses the record so far, and says whether all that is strong in it is explained.
-  bool resolve();
-  /// Of the last analysis.
-  [[nodiscard]] const std::vector<Resonance>& resonances() const { return found_.resonances; }
-  [[nodiscard]] Json report(Result& result, const MaxwellExcitation& excitation) const;
+  /// Of the record so far.
+  [[nodiscard]] Inversion analyse(Band band) const;
 
  private:
-  const dg::Model& model_;
-  dg::Scheme scheme_;
-  Band band_;
-  double interval_;
+  double interval_, noise_;
   dg::Sampler sampler_;
   std::vector<std::vector<double>> signals_;
-  Inversion found_;
 };
+
+/// What a run until `end` has found, with the Q of each. For a closed model with loss this makes a second run
+/// without the loss, which shows how much of each decay is the method's own.
+[[nodiscard]] Json report_resonances(const MaxwellSetup& setup, const MaxwellExcitation& excitation,
+                                     const Inversion& found, double end, Result& result,
+                                     const Progress& progress);
 
 }  // namespace fieldline

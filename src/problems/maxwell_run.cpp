@@ -23,9 +23,7 @@ class Run {
     solver_.set_sources(excitation.sources);
     if (setup.far_fields.surface)
       surface_.emplace(solver_.sampler(setup.far_fields.surface->locations(), setup.bands.sweep));
-    if (setup.bands.resonances)
-      ring_down_.emplace(solver_, setup.model(), setup.scheme, setup.probes, *setup.bands.resonances,
-                         schedule_.stride * schedule_.time_step);
+    if (setup.bands.resonances) ring_down_.emplace(solver_, setup, schedule_.stride * schedule_.time_step);
     for (const char* name : {"electric_j", "magnetic_j", "total_j", "layer_j"}) energies_.add({{name}});
   }
 
@@ -35,11 +33,13 @@ class Run {
     initial_energy_ = energy_;
     const double share = schedule_.tolerance ? 0.6 : 1;
     step_to(schedule_.steps, progress.part(0, share, "stepping"));
-    for (int doubling = 0;
-         ring_down_ && !ring_down_->resolve() && !schedule_.has_given_end && doubling < most_doublings;
-         ++doubling)
+    for (int doubling = 0; ring_down_; ++doubling) {
+      inversion = ring_down_->analyse(setup_.bands.resonances.value());
+      if (inversion.doubtful.empty() || schedule_.has_given_end || doubling == most_doublings) break;
       step_to(schedule_.sample_at(2 * solver_.time() - excitation_.quiet_time),
               progress.part(0, share, "ringing down"));
+    }
+    analysed_until = solver_.time();
     if (schedule_.tolerance) let_die(*schedule_.tolerance, progress.part(share, 1, "dying away"));
     if (setup_.writes_volume) write_fields();
     result_.steps += solver_.steps();
@@ -47,13 +47,7 @@ class Run {
 
   Json report() {
     Json numbers = Json::object();
-    if (ring_down_) {
-      numbers["resonances"] = ring_down_->report(result_, excitation_);
-      Warnings warnings;
-      for (const Resonance& resonance : ring_down_->resonances())
-        setup_.space.review_losses(resonance.frequency, warnings);
-      for (const std::string& warning : warnings) result_.warn(warning);
-    }
+    if (ring_down_) numbers["resonances"] = Json::array();  // keeps its place at the top
     if (!setup_.bands.sweep.empty()) numbers["sweep"] = sweep();
     if (setup_.exact) numbers["error_l2"] = relative_error(*setup_.exact);
     numbers["time_s"] = solver_.time();
@@ -72,6 +66,9 @@ class Run {
     return numbers;
   }
 
+  Inversion inversion;
+  double analysed_until = 0;
+
  private:
   void sample() {
     probes_.sample(schedule_.average_from && solver_.time() >= *schedule_.average_from);
@@ -88,7 +85,8 @@ class Run {
       throw RunError("the fields {} at {:.4g} s, in step {}; {}",
                      std::isfinite(whole_energy_) ? "grow without a source" : "are not finite",
                      solver_.time(), solver_.steps(),
-                     setup_.scheme.precision == Precision::float32
+                     setup_.model().layer ? "try a thicker layer, or one with more elements across"
+                     : setup_.scheme.precision == Precision::float32
                          ? "try double precision, or a shorter time.step"
                          : "try a shorter time.step");
     energies_.record(solver_.time(), {energy.electric, energy.magnetic, energy_, energy.in_layer}, false);
@@ -160,13 +158,33 @@ class Run {
     return sum;
   }
 
-  Json sweep() {
+  void review_sweep() {
     if (energy_ > 1e-5 * wave_energy_)
       result_.warn(
           fmt::format("The fields still have {:.2g} % of their peak amplitude at the end, so results by "
                       "frequency are cut short, most "
                       "of all near resonances. A later time.end mends that where there is loss.",
                       100 * std::sqrt(energy_ / wave_energy_)));
+    const auto [lowest, highest] = std::ranges::minmax(setup_.bands.sweep);
+    const double ringing = solver_.time() - excitation_.quiet_time;
+    if (setup_.scheme.flux == dg::Flux::upwind && ringing > excitation_.quiet_time &&
+        energy_ < wave_energy_) {
+      const double damping =
+          2 * pi * highest * dg::numerical_damping(setup_.model(), setup_.scheme.order, highest);
+      if (const double share = 2 * damping * ringing / std::log(wave_energy_ / energy_); share > 0.02)
+        result_.warn(fmt::format(
+            "The model rings, and the method's own damping may take {:.0f} % off its peaks. Raise `order`.",
+            100 * std::min(share, 1.0)));
+    }
+    if (std::abs(pulse_sum(lowest)) < 0.02 * std::abs(pulse_sum(setup_.bands.pulses.value().center())))
+      result_.warn(fmt::format(
+          "A pulse without charge is weak at {:g} Hz, so results there may be far off. Run frequencies below "
+          "a twentieth of the band's end apart.",
+          lowest));
+  }
+
+  Json sweep() {
+    review_sweep();
     Json list = Json::array();
     for (int index = 0; index < count_of(setup_.bands.sweep); ++index) {
       const double frequency = setup_.bands.sweep[index];
@@ -217,9 +235,17 @@ class Run {
 
 Json run_excitation(const MaxwellSetup& setup, const MaxwellExcitation& excitation, Result& result,
                     const Progress& progress) {
-  Run run(setup, excitation, result);
-  run.step(progress);
-  return run.report();
+  const double share = setup.bands.resonances && setup.model().has_loss() ? 0.5 : 1;
+  auto run = std::make_unique<Run>(setup, excitation, result);
+  run->step(progress.part(0, share));
+  Json numbers = run->report();
+  const Inversion found = run->inversion;
+  const double end = run->analysed_until;
+  run.reset();  // its memory may be needed for a second run
+  if (setup.bands.resonances)
+    numbers["resonances"] =
+        report_resonances(setup, excitation, found, end, result, progress.part(share, 1, "without loss"));
+  return numbers;
 }
 
 }  // namespace fieldline

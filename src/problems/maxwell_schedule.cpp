@@ -83,6 +83,8 @@ MaxwellSchedule::MaxwellSchedule(const Section& root, const std::shared_ptr<cons
     time.fail(&step_key,
               "{:g} s is above the stable step of {:.4g} s, which {} sets; lower it, or remove this key",
               time_step, stable.seconds, model->mesh().describe(stable.element));
+  if (bands.resonances && scheme.flux == dg::Flux::central)
+    root.fail(&flux_key, "the central flux leaves spurious modes among the resonances; remove this key");
   double quiet = 0;
   for (const MaxwellExcitation& excitation : sources.excitations)
     quiet = std::max(quiet, excitation.quiet_time);

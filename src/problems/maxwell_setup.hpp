@@ -34,6 +34,7 @@ struct MaxwellSetup {
  private:
   void read_output(const Section& root);
   void size_memory(const Section& root);
+  void review_dipoles(Warnings& warnings) const;
   void review_resolution(const Section& root, Warnings& warnings) const;
 };
 

@@ -90,9 +90,17 @@ void add_dipole(const Section& source, const dg::Signal& signal, const dg::Model
 void add_current(const Section& source, const dg::Signal& signal, const dg::Model& model,
                  dg::Sources& sources) {
   std::vector<int> elements = MaxwellModel::select(model.mesh(), source);
-  std::erase_if(elements, [&](int element) { return model.is_in_layer(element); });
   const auto density = [parts = source.values(density_key, "xyz"), scale = source[amplitude_key]](
                            Vec3 point) { return scale * vector_at(parts, {point}); };
+  std::array<double, 2> strongest{};  // outside the layer, and in it
+  for (const int element : elements) {
+    double& most = strongest[model.is_in_layer(element) ? 1 : 0];
+    if (model.layer) most = std::max(most, norm(density(model.mesh().straight_chart(element).position)));
+  }
+  if (strongest[1] > 1e-3 * strongest[0])
+    source.fail(&density_key,
+                "the current reaches into the layer; end it before, or give the `groups` that it flows in");
+  std::erase_if(elements, [&](int element) { return model.is_in_layer(element); });
   sources.currents.push_back({std::move(elements), density, signal});
 }
 

@@ -60,17 +60,30 @@ def test_a_box_rings_at_its_three_lowest_modes_and_no_others(cpu):
 def test_a_loss_tangent_sets_q_and_warns_away_from_its_frequency(cpu):
     summary = cpu.summary(RINGING, "material=[{ loss_tangent = 0.01, frequency = 239.95e6 }]", "precision=single")
     assert summary["results"]["resonances"][0]["q"] == approx(100, rel=5e-3)
-    assert len(summary["warnings"]) == 2
-    assert "0.82 times the true loss" in summary["warnings"][0]
+    assert len(summary["warnings"]) == 1
+    assert "0.77 times the true loss" in summary["warnings"][0]
+
+
+def test_the_methods_own_damping_is_taken_out_of_q(cpu):
+    # Fields are singular at the edge of a fin, where the upwind flux takes ten times more than the dielectric.
+    fin = "group=[{ name = 'fin', region = [{ shape = 'box', min = [0.5, 0, 0], max = [0.5, 0.8, 0.3] }] }]"
+    common = (fin, "boundary=[{ groups = ['fin'], type = 'pec' }]", "resonances.band={ from = 150e6, to = 230e6 }")
+    lossless = cpu.results(RINGING, *common)["resonances"][0]
+    assert lossless["q"] < 1000
+    mode = cpu.results(RINGING, *common, "material=[{ conductivity = 2e-6 }]")["resonances"][0]
+    assert mode["q"] == approx(2 * np.pi * mode["frequency_hz"] * 8.8541878e-12 / 2e-6, rel=0.02)
+    assert not mode["q_is_lower_bound"]
 
 
 def test_a_copper_block_loses_what_a_copper_wall_does(cpu):
-    common = ("order=4", "resonances.band={ from = 220e6, to = 260e6 }")
+    common = ("order=3", "resonances.band={ from = 220e6, to = 260e6 }")
     wall = cpu.results(RINGING, *common, "boundary=[{ groups = ['zmax'], type = 'impedance', conductivity = 1e5 }]")
     skin = 1 / np.sqrt(np.pi * 240e6 * 4e-7 * np.pi * 1e5)
     assert wall["resonances"][0]["q"] == approx(2 * 0.6 / skin, rel=0.02)
     lid = "group=[{ name = 'lid', region = [{ shape = 'box', min = [0, 0, 0.6], max = [1, 0.8, 0.9] }] }]"
-    block = cpu.summary(RINGING, *common, "mesh.max=[1, 0.8, 0.9]", lid, "material=[{ groups = ['lid'], conductivity = 1e5 }]")
+    block = cpu.summary(
+        RINGING, *common, "mesh.max=[1, 0.8, 0.9]", lid, "material=[{ groups = ['lid'], conductivity = 1e5 }]"
+    )
     assert block["results"]["resonances"][0]["q"] == approx(2 * 0.6 / skin, rel=0.02)
     assert "skin depth" in block["warnings"][0]
 
@@ -89,13 +102,16 @@ def test_a_slab_reflects_and_passes_as_theory_says(every_device):
 def test_a_dipole_radiates_as_in_open_space(cpu):
     case = """
     problem = "maxwell"
-    frequency = 150e6
-    mesh = { shape = "box", min = [-1.2, -1.2, -1.2], max = [1.2, 1.2, 1.2], size = 0.7 }
-    pml.thickness = 0.6
+    frequency = [150e6, 30e6]
+    mesh = { shape = "box", min = [-1.4, -1.4, -1.4], max = [1.4, 1.4, 1.4], size = 0.7 }
+    pml.thickness = 0.55
     source = [{ type = "dipole", position = [0.05, 0.1, 0.02], axis = [0, 0, 1], band = { from = 1e6, to = 400e6 } }]
     far_field = [{ name = "f", directions = [[1, 0, 0], [0, 1, 1]] }]
     """
-    entry = cpu.results(case, "precision=single")["sweep"][0]
+    summary = cpu.summary(case, "precision=single")
+    entry, low = summary["results"]["sweep"]
+    assert summary["warnings"] == []
+    assert low["far_fields"]["f"]["directivity_dbi"][0] == approx(1.761, abs=0.3)
     k = 2 * np.pi * 150e6 / C
     assert entry["radiated_power_w"] == approx(Z0 * k**2 / (12 * np.pi), rel=0.01)
     assert entry["far_fields"]["f"]["directivity_dbi"] == approx([1.761, -1.249], abs=0.1)
@@ -108,7 +124,9 @@ def test_an_impedance_ball_scatters_as_mie_says(cpu):
     case = (ROOT / "examples/radar/radar.toml").read_text()
     skin = "group=[{ name = 'ball', region = [{ shape = 'sphere', radius = 0.1001 }] }]"
     overrides = (f"mesh.file={ROOT}/examples/radar/radar.msh", "expect=[]", "frequency=477.135e6", "precision=single")
-    entry = cpu.results(case, *overrides, skin, f"boundary=[{{ groups = ['ball'], type = 'impedance', impedance = {Z0} }}]")
+    entry = cpu.results(
+        case, *overrides, skin, f"boundary=[{{ groups = ['ball'], type = 'impedance', impedance = {Z0} }}]"
+    )
     n = np.arange(1, 9)
     regular, slope = spherical_jn(n, 1), spherical_jn(n, 1) + spherical_jn(n, 1, True)
     other, other_slope = spherical_yn(n, 1), spherical_yn(n, 1) + spherical_yn(n, 1, True)
@@ -182,6 +200,19 @@ def test_the_stable_step_of_the_message_is_accepted(cpu):
         (MODE + "flux = 'central'", "time.integrator=euler", "unstable"),
         (RINGING, "probe.0.points=[[5, 0, 0]]", "'antenna' lies outside"),
         (RINGING, "source.0.position=[5, 0, 0]", "outside the mesh"),
+        (RINGING, "flux=central", "spurious modes"),
+        (MODE, "mesh.size=-1", "above 0"),
+        (
+            MODE + "pml.thickness = 0.01",
+            f"mesh={{ file = '{ROOT}/tests/data/box_41_binary.msh' }}",
+            "of an element thick",
+        ),
+        (
+            MODE + "pml.thickness = 15",
+            f"mesh={{ file = '{ROOT}/examples/resonator/resonator.msh' }}",
+            "through the layer",
+        ),
+        (SLAB, "source=[{ type = 'current', current_density = [0, 0, 1] }]", "reaches into the layer"),
         (RINGING, "time.end=1e-9", "resonances need"),
         (RINGING, "resonances.band={ from = 2e9, to = 3e9 }", "far too large"),
         (RINGING, "frequency=250e6", "nothing absorbs"),
@@ -204,6 +235,11 @@ def test_doubtful_cases_are_warned_of(cpu):
 
     assert "mesh is coarse" in warnings(RINGING, "order=1")
     assert "may be missed" in warnings(RINGING, "source.0.band={ from = 200e6, to = 250e6 }")
+    assert "elements across" in warnings(SLAB, "pml.thickness=0.1")
+    assert "comes within" in warnings(
+        SLAB, "source=[{ type = 'dipole', position = [-0.1, 0.05, 0.05], axis = [0, 0, 1] }]"
+    )
     assert "endless ground" in warnings(SLAB, "boundary=[]")
     assert "jagged" in warnings(MODE, "group=[{ name = 'a', region = [{ shape = 'sphere', radius = 0.5 }] }]")
     assert "cut short" in " ".join(cpu.summary(RINGING, "frequency=250e6", "time.end=5e-8")["warnings"])
+    assert "is weak" in " ".join(cpu.summary(SLAB, "frequency=1e6", "source.0.band.from=0")["warnings"])

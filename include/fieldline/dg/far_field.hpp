@@ -20,7 +20,7 @@ class FarFieldSurface {
                                                                double frequency,
                                                                std::span<const Vec3> directions) const;
   /// The mean power that leaves, in watts.
-  [[nodiscard]] double power(std::span<const Phasors> fields) const;
+  [[nodiscard]] double power(std::span<const Phasors> fields, double frequency) const;
 
  private:
   Material material_;

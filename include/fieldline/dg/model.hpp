@@ -68,6 +68,7 @@ struct Stretch {
 struct Layer {
   std::vector<bool> holds;  ///< for each element
   std::function<Stretch(Vec3)> stretch;
+  double elements_across = 0;  ///< where it is thinnest, on average
 };
 
 struct Model {
