@@ -11,6 +11,8 @@ struct MaxwellRows;
 namespace fieldline::dg {
 namespace {
 
+constexpr int stage_workers = 4, point_workers = 8;  // the stage has one for each face
+
 template <class real>
 struct ValueKernels : WorkItem {
   using scalar = real;
@@ -37,14 +39,9 @@ std::vector<EmbeddedFile> files_named(std::initializer_list<std::string_view> na
   return files;
 }
 
-int tuned(const char* name, int fallback) {
-  const char* text = std::getenv(name);
-  return text ? std::atoi(text) : fallback;
-}
-
 /// How many groups of the stage share a multiprocessor, which limits their registers. Measured on Hopper.
 int resident_groups(int order, Precision precision) {
-  constexpr std::array<std::array<int, Shared::most_order>, 2> best{{{8, 8, 8, 6, 4, 3}, {8, 6, 4, 4, 3, 3}}};
+  constexpr std::array<std::array<int, Shared::most_order>, 2> best{{{8, 8, 8, 6, 4, 3}, {6, 5, 4, 3, 2, 2}}};
   return best[precision == Precision::float64 ? 1 : 0][order - 1];
 }
 
@@ -59,9 +56,8 @@ RowProgram row_program(const DeviceInfo& device, int order, Precision precision,
   const Shared::Tables& tables = tables_of<double>(order);
   rows.specialization.define("DG_LANES", rows.lanes)
       .define("DG_WORKERS", rows.workers)
-      .define("DG_UNROLLS", tuned("DG_UNROLLS", device.is_gpu ? 1 : 0))
-      .define("DG_RESIDENT", tuned("DG_RESIDENT", resident_groups(order, precision)))
-      .define("DG_PREFETCH", tuned("DG_PREFETCH", 1))
+      .define("DG_UNROLLS", device.is_gpu ? 1 : 0)
+      .define("DG_RESIDENT", resident_groups(order, precision))
       .define("DG_COUNT_nodes", tables.nodes)
       .define("DG_COUNT_lower_nodes", tables.lower_nodes)
       .define("DG_COUNT_face_nodes", tables.face_nodes)
@@ -79,18 +75,19 @@ Grid RowProgram::grid(int batches) const {
 int lanes_for(const DeviceInfo& device, int order, Precision precision) {
   if (device.backend == "cpu") return cpu_lanes(size_of(precision));
   const Shared::Tables& tables = tables_of<double>(order);
-  const std::size_t rows = std::max({8 * tables.face_nodes, 3 * tables.nodes, 96});
-  int lanes = tuned("DG_LANES", 16);
+  const std::size_t rows =
+      std::max({8 * tables.face_nodes, 3 * tables.nodes, 3 * point_workers * Shared::point_padding});
+  int lanes = 16;
   while (lanes > 1 && rows * 2 * lanes * size_of(precision) > device.local_memory_bytes) lanes /= 2;
   return lanes;
 }
 
 RowProgram stage_program(const DeviceInfo& device, int order, Precision precision) {
-  return row_program(device, order, precision, "kernels/stage", tuned("DG_WORKERS", 4));
+  return row_program(device, order, precision, "kernels/stage", stage_workers);
 }
 
 RowProgram point_program(const DeviceInfo& device, int order, Precision precision) {
-  return row_program(device, order, precision, "kernels/points", 8);
+  return row_program(device, order, precision, "kernels/points", point_workers);
 }
 
 Program value_program() {

@@ -102,10 +102,12 @@ MaxwellSchedule::MaxwellSchedule(const Section& root, const std::shared_ptr<cons
       time.fail(&end_key, "this key is missing, and the fields would never die away, as {}; add it",
                 model->has_loss() ? "they do not come from pulses alone" : "nothing absorbs them");
   }
-  if (bands.resonances && end < quiet + shortest_record(*bands.resonances))
+  // The record begins at the first sample after the pulse.
+  const double earliest = bands.resonances ? quiet + 1.2 * shortest_record(*bands.resonances) : 0;
+  if (end < earliest)
     time.fail(nullptr,
               "the run ends at {:.4g} s, but resonances need {:.4g} s at least; remove `end` and `steps`",
-              end, quiet + shortest_record(*bands.resonances));
+              end, earliest);
   if (!bands.sweep.empty() && end < quiet)
     time.fail(nullptr,
               "the run ends at {:.4g} s, but the pulse lasts until {:.4g} s; remove `end` and `steps`", end,

@@ -79,7 +79,7 @@ FL_INLINE void prefetch_part(FL_GLOBAL const scalar* rows, int count, int part, 
   FL_UNROLL
   for (int first = 0; first < share; first += DG_ROW * line) {
     const int at = first + DG_SLOT * line;
-    if (DG_PREFETCH && at < share && part * share + at < size)
+    if (at < share && part * share + at < size)
       asm volatile("prefetch.global.L2 [%0];" ::"l"(rows + part * share + at));
   }
 #endif

@@ -2,7 +2,7 @@
 //
 //   residual = decay (carry residual + change),  next = decay (keep fields) + weight residual
 
-// NOLINTBEGIN(bugprone-macro-parentheses): these are lists of parameters
+// NOLINTBEGIN(bugprone-macro-parentheses): these declare names
 #define DG_STAGE_PARAMETERS                                                                            \
   FL_GLOBAL const scalar *__restrict fields, FL_GLOBAL scalar *__restrict next,                        \
       FL_GLOBAL scalar *__restrict residual, FL_GLOBAL const int *__restrict kinds,                    \
@@ -10,11 +10,11 @@
       scalar decay_span, int stores_residual
 #define DG_STAGE \
   { fields, next, residual, keep, carry, weight, stores_residual }
-// NOLINTEND(bugprone-macro-parentheses)
 
 /// Of `count` tasks: those of this worker, and how many that are at most.
 #define DG_EACH(index, count) for (int index = DG_WORKER; (index) < (count); (index) += DG_WORKERS)
 #define DG_SHARE(count) (((count) + DG_WORKERS - 1) / DG_WORKERS)
+// NOLINTEND(bugprone-macro-parentheses)
 
 typedef struct {
   FL_GLOBAL const scalar* fields;
