@@ -36,11 +36,9 @@ void Solver::set_fields(const FieldFunction& fields) {
     for (double& coordinate : node) coordinate = std::lerp(coordinate, 0.25, 1e-9);
   const Matrix from_nodes = inverse(basis_values(engine.scheme.order, nodes));
   engine.write(parts_->stepper.fields, [&, fields](int element) {
+    const std::vector<Chart> charts = engine.model->mesh().charts(element, nodes);
     std::vector<Fields> values(nodes.size());
-    for (int n = 0; n < count_of(nodes); ++n) {
-      const Chart chart = engine.model->mesh().chart(element, nodes[n]);
-      values[n] = to_covariant(chart, fields(chart.position));
-    }
+    for (int n = 0; n < count_of(nodes); ++n) values[n] = to_covariant(charts[n], fields(charts[n].position));
     return from_nodes.times(values);
   });
   parts_->is_as_given = true;

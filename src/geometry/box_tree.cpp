@@ -7,11 +7,15 @@
 
 namespace fieldline {
 
-BoxTree::BoxTree(std::span<const Bounds> items, int leaf_size, int granule)
-    : order_(indices(count_of(items))) {
+BoxTree::BoxTree(std::span<const Bounds> items, int leaf_size, int granule) : order_(items.size()) {
   if (items.empty()) return;
-  std::vector<Vec3> centers(items.size());
-  std::transform(items.begin(), items.end(), centers.begin(), [](const Bounds& box) { return box.center(); });
+  // Sorting copies keeps each node's items together in memory.
+  struct Entry {
+    Bounds box;
+    int item;
+  };
+  std::vector<Entry> entries(items.size());
+  for (int item = 0; item < count_of(items); ++item) entries[item] = {items[item], item};
 
   // The ranges follow from the count alone, so one level's nodes can sort their items at the same time.
   nodes_.push_back({{}, 0, count_of(items)});
@@ -28,16 +32,20 @@ BoxTree::BoxTree(std::span<const Bounds> items, int leaf_size, int granule)
 #pragma omp parallel for if (items.size() > 4096)
     for (int index = level_begin; index < level_end; ++index) {
       Node& node = nodes_[index];
-      for (int i = node.begin; i < node.end; ++i) node.box.add(items[order_[i]]);
+      for (int i = node.begin; i < node.end; ++i) node.box.add(entries[i].box);
       if (node.children == 0) continue;
       const Vec3 extent = node.box.upper - node.box.lower;
       const int axis = extent.x >= std::max(extent.y, extent.z) ? 0 : extent.y >= extent.z ? 1 : 2;
-      std::nth_element(order_.begin() + node.begin, order_.begin() + nodes_[node.children].end,
-                       order_.begin() + node.end,
-                       [&](int a, int b) { return centers[a][axis] < centers[b][axis]; });
+      const auto along = std::array{&Vec3::x, &Vec3::y, &Vec3::z}[axis];
+      std::nth_element(entries.begin() + node.begin, entries.begin() + nodes_[node.children].end,
+                       entries.begin() + node.end, [&](const Entry& a, const Entry& b) {
+                         return a.box.lower.*along + a.box.upper.*along <
+                                b.box.lower.*along + b.box.upper.*along;
+                       });
     }
     level_begin = std::exchange(level_end, count_of(nodes_));
   }
+  std::ranges::transform(entries, order_.begin(), &Entry::item);
 }
 
 BoxTree point_tree(std::span<const Vec3> points, int leaf_size, int granule) {

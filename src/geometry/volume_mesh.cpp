@@ -47,6 +47,18 @@ Chart VolumeMesh::chart(int element, const TetrahedronPoint& point) const {
   return chart_between({net[0], net[1], net[2], net[3]}, point, 3);
 }
 
+std::vector<Chart> VolumeMesh::charts(int element, std::span<const TetrahedronPoint> points) const {
+  const Chart origin = chart(element, {1, 0, 0, 0});
+  std::vector<Chart> all(points.size(), origin);
+  for (std::size_t n = 0; n < points.size(); ++n)
+    if (is_curved(element))
+      all[n] = chart(element, points[n]);
+    else
+      all[n].position =
+          origin.position + combined(origin.tangents, {points[n][1], points[n][2], points[n][3]});
+  return all;
+}
+
 Chart VolumeMesh::straight_chart(int element) const {
   return chart_between(corners_of(*this, element), {0.25, 0.25, 0.25, 0.25}, 1);
 }

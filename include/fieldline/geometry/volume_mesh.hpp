@@ -66,6 +66,7 @@ struct VolumeMesh {
   [[nodiscard]] int element_count() const { return count_of(tetrahedra); }
   [[nodiscard]] bool is_curved(int element) const { return !curve_of.empty() && curve_of[element] >= 0; }
   [[nodiscard]] Chart chart(int element, const TetrahedronPoint& point) const;
+  [[nodiscard]] std::vector<Chart> charts(int element, std::span<const TetrahedronPoint> points) const;
   /// Of the straight element with the same corners, at its centroid.
   [[nodiscard]] Chart straight_chart(int element) const;
   /// The vertices of a side, ascending.
