@@ -48,8 +48,8 @@ VolumeMesh read_file_mesh(const Section& section, Warnings& warnings, const Requ
   return mesh;
 }
 
-VolumeMesh read_box(const Section& section, std::vector<Vec3> marks, const Insets& insets,
-                    const RequireRoom& require_room) {
+VolumeMesh read_box(const Section& section, const Placement& placement, std::vector<Vec3> marks,
+                    const Insets& insets, const RequireRoom& require_room) {
   FileUnit::refuse_for_shape(section);
   (void)section[shape_key];
   const Bounds box{section[min_key], section[max_key]};
@@ -58,7 +58,9 @@ VolumeMesh read_box(const Section& section, std::vector<Vec3> marks, const Inset
     section.fail(&max_key, "the box from {} to {} is empty; `max` must be above `min`",
                  format_point(box.lower), format_point(box.upper));
   require_usable_size(section, box.diagonal());
-  marks.insert(marks.end(), {insets.within(box).lower, insets.within(box).upper});
+  const Bounds inset =
+      insets.within(bounding_box(std::array{placement.apply(box.lower), placement.apply(box.upper)}));
+  marks.insert(marks.end(), {placement.undo(inset.lower), placement.undo(inset.upper)});
   const double size = section.optional(size_key).value_or(box.diagonal() / 4);
   const GridPlanes planes = section.within(&size_key, [&] { return grid_planes(box, size, marks); });
   require_room(6.0 * (count_of(planes[0]) - 1) * (count_of(planes[1]) - 1) * (count_of(planes[2]) - 1));
@@ -139,7 +141,7 @@ VolumeMesh VolumeInput::read(const Section& root, Warnings& warnings, const Requ
   }
   VolumeMesh mesh = section.one_of({&file_key, &shape_key}) == &file_key
                         ? read_file_mesh(section, warnings, require_room)
-                        : read_box(section, marks, insets, require_room);
+                        : read_box(section, placement, marks, insets, require_room);
   transform(mesh, [&](Vec3 point) { return placement.apply(point); });
   for (std::size_t k = 0; k < groups.size(); ++k) add_group(mesh, groups[k], regions[k], warnings);
   return mesh;

@@ -117,6 +117,9 @@ Layer box_layer(const Model& model, const std::vector<bool>& holds, const Bounds
   return {holds, stretch_at, checked_resolution(model.mesh(), holds, depths)};
 }
 
+/// Of the radius. Splitting flat faces puts vertices within the sphere.
+constexpr double sphere_tolerance = 0.04;
+
 /// The centre of the sphere through the points, if there is one.
 std::optional<Vec3> common_center(std::span<const Vec3> points) {
   const auto farthest = [&](auto&& distance_to) {
@@ -127,7 +130,7 @@ std::optional<Vec3> common_center(std::span<const Vec3> points) {
   const Vec3 c = farthest([&](Vec3 p) { return std::abs(dot(cross(a, b), p - points[0])); });
   const Vec3 offset = combined(Chart{{}, {a, b, c}}.gradients(), 0.5 * Vec3{dot(a, a), dot(b, b), dot(c, c)});
   const auto is_on_it = [&](Vec3 p) {
-    return std::abs(distance(p, points[0] + offset) / norm(offset) - 1) < 1e-4;
+    return std::abs(distance(p, points[0] + offset) / norm(offset) - 1) < sphere_tolerance;
   };
   return std::ranges::all_of(points, is_on_it) ? std::optional(points[0] + offset) : std::nullopt;
 }
@@ -140,12 +143,14 @@ std::optional<Layer> shell_layer(const Model& model, const std::vector<bool>& ho
       for (const int vertex : mesh.face_vertices(side)) border.push_back(mesh.vertices[vertex]);
   const std::optional<Vec3> center = border.empty() ? std::nullopt : common_center(border);
   if (!center) return std::nullopt;
-  const double inner = distance(border[0], *center);
+  double inner = 0;
+  for (const Vec3& point : border) inner = std::max(inner, distance(point, *center));
   double outer = inner;
   for (int element = 0; element < mesh.element_count(); ++element)
     for (const int vertex : mesh.tetrahedra[element]) {
       const double radius = distance(mesh.vertices[vertex], *center);
-      if (holds[element] ? radius < 0.999 * inner : radius > 1.001 * inner) return std::nullopt;
+      if (holds[element] ? radius < (1 - 2 * sphere_tolerance) * inner : radius > 1.001 * inner)
+        return std::nullopt;
       outer = std::max(outer, radius);
     }
   const Depth depth = [=, middle = *center](Vec3 point) {
@@ -175,7 +180,14 @@ Layer layer_of(const Model& model, std::span<const int> elements, double reflect
   const VolumeMesh& mesh = model.mesh();
   std::vector<bool> holds(mesh.tetrahedra.size());
   for (const int element : elements) holds[element] = true;
-  const Bounds inner = bounds_of_vertices(mesh, [&](int element) { return !holds[element]; });
+  Bounds inner = bounds_of_vertices(mesh, [&](int element) { return !holds[element]; });
+  // On a round wall, single vertices of the layer reach past the others without making a side of it.
+  Bounds centers;
+  for (const int element : elements) centers.add(mesh.straight_chart(element).position);
+  for (int axis = 0; axis < 3; ++axis) {
+    if (centers.lower[axis] > inner.lower[axis]) inner.lower[axis] = model.volume->bounds().lower[axis];
+    if (centers.upper[axis] < inner.upper[axis]) inner.upper[axis] = model.volume->bounds().upper[axis];
+  }
   const auto inside = std::ranges::find_if(elements, [&](int element) {
     const Vec3 center = mesh.straight_chart(element).position;
     return distance_squared(inner, {center, center}) == 0;

@@ -117,12 +117,15 @@ MaxwellSchedule::MaxwellSchedule(const Section& root, const std::shared_ptr<cons
               "{:.3g} s take {:.3g} steps of {:.3g} s, past the limit of {:g}. Check mesh.unit, the band and "
               "the end",
               end, end / time_step, time_step, most_steps);
+  if (average_from && !has_given_end)
+    time.fail(&average_key, "an average needs a known end; add `end` or `steps`");
   if (average_from && *average_from >= end)
     time.fail(&average_key, "the run ends at {:.6g} s, before the average begins; lower it", end);
 
   steps = static_cast<int>(std::ceil(end / time_step * (1 - 1e-12)));
-  stride = static_cast<int>(
-      std::clamp(1 / (samples_per_period * sources.highest_frequency * time_step), 1.0, 1 + steps / 16.0));
+  const double highest = std::max(sources.highest_frequency, bands.resonances.value_or(Band()).to);
+  stride =
+      static_cast<int>(std::clamp(1 / (samples_per_period * highest * time_step), 1.0, 1 + steps / 16.0));
   if (time.has(steps_key) || (has_given_end && time.has(step_key)))
     while (steps % stride != 0) --stride;
   steps = pieces(steps, stride) * stride;

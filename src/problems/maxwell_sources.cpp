@@ -127,8 +127,9 @@ void set_clock(MaxwellExcitation& excitation, const dg::Model& model) {
       sources.waves.size() < excitation.signals.size() || sources.waves.empty() ? 0 : -Bounds::infinity;
   double passed = -Bounds::infinity;
   for (const dg::PlaneWave& wave : sources.waves)
-    for (const int side : model.open_sides())
-      for (const int vertex : model.mesh().face_vertices(side)) {
+    for (int element = 0; element < model.mesh().element_count(); ++element)
+      for (const int vertex : model.mesh().tetrahedra[element]) {
+        if (model.is_in_layer(element)) break;
         const double delay = sources.delay(wave, model.mesh().vertices[vertex]);
         lead = std::max(lead, -delay);
         passed = std::max(passed, wave.signal.end + delay);

@@ -78,6 +78,15 @@ TEST(WavesOnHost, TheLayerStaysQuietInALongRun) {
   }
 }
 
+TEST(WavesOnHost, TheEndOfAGuideWithUnevenWallsIsALayer) {
+  VolumeMesh mesh = cells(6, 1, 1, cell);
+  for (Vec3& vertex : mesh.vertices) vertex.y *= 1 + 0.01 * vertex.x;
+  const auto model = vacuum_in(mesh);
+  const Layer layer = layer_of(*model, elements_where(*model, [](Vec3 p) { return p.x > 4 * cell; }));
+  EXPECT_NEAR(layer.elements_across, 2, 1e-9);
+  EXPECT_EQ(layer.stretch({5 * cell, 1.006 * cell, 0}).rates.y, 0);
+}
+
 TEST_P(Waves, APulseLeavesNoCharge) {
   const auto model = vacuum_in(unit_cube(1));
   model->set_wall(sides_in(model->mesh(), {}), {Wall::Type::absorbing});

@@ -99,6 +99,13 @@ def test_a_slab_reflects_and_passes_as_theory_says(every_device):
         assert phasors(entry["probes"]["p"]["e_v_m"])[:, 2] == approx(exact, abs=6e-3)
 
 
+def test_a_wave_reaches_the_far_end_of_a_shorted_guide(cpu):
+    far = ("material=[]", "pml.faces=['xmin']", "mesh.max=[8, 0.1, 0.1]", "frequency=100e6", "precision=single")
+    found = phasors(cpu.results(SLAB, *far)["sweep"][0]["probes"]["p"]["e_v_m"])[0, 2]
+    k = 2 * np.pi * 100e6 / C
+    assert found == approx(2 * (np.exp(-0.15j * k) - np.exp(16.15j * k)), abs=0.01)
+
+
 def test_a_dipole_radiates_as_in_open_space(cpu):
     case = """
     problem = "maxwell"
