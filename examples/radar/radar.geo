@@ -2,7 +2,7 @@
 SetFactory("OpenCASCADE");
 Sphere(1) = {0, 0, 0, 0.1};
 Sphere(2) = {0, 0, 0, 0.2};
-Sphere(3) = {0, 0, 0, 0.4};
+Sphere(3) = {0, 0, 0, 0.45};
 BooleanFragments{ Volume{1, 2, 3}; Delete; }{}
 Physical Volume("air") = {2};
 Physical Volume("layer") = {3};
