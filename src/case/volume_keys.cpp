@@ -40,12 +40,14 @@ VolumeMesh read_file_mesh(const Section& section, Warnings& warnings, const Requ
   unit.review(diagonal, found);
   for (const std::string& warning : found)
     warnings.push_back(fmt::format("{}: {}", path.filename().string(), warning));
-  const double size = section.optional(size_key).value_or(Bounds::infinity);
-  while (longest_edge(mesh) > size) {
-    require_room(mesh.element_count() * std::pow(8, std::ceil(std::log2(longest_edge(mesh) / size))));
+  if (!section.has(size_key)) return mesh;
+  const double size = section[size_key];
+  while (true) {
+    const double edge = longest_edge(mesh);
+    if (edge <= size) return mesh;
+    require_room(mesh.element_count() * std::pow(8, std::ceil(std::log2(edge / size))));
     mesh = section.within(&size_key, [&] { return split_in_eight(mesh); });
   }
-  return mesh;
 }
 
 VolumeMesh read_box(const Section& section, const Placement& placement, std::vector<Vec3> marks,

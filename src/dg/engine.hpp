@@ -73,7 +73,7 @@ class Engine {
   [[nodiscard]] Chart chart_at(int element, int point) const;
   void prepare_curved();
   void prepare_layer();
-  /// Calls `body(first slot, numbers)` with room for some batches at a time.
+  /// Calls `body(first batch, numbers)` with room for some batches at a time.
   void in_chunks(const std::function<void(int, std::span<double>)>& body) const;
 
   RowProgram stage_program_, point_program_;

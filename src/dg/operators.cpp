@@ -50,9 +50,8 @@ ElementOperators::ElementOperators(const Device& device, const VolumeMesh& mesh,
   const ReferenceElement reference(order);
   std::vector<double> gradients, areas, volumes;
   for (int element = 0; element < mesh.element_count(); ++element) {
-    std::vector<Chart> charts;
-    for (const TetrahedronPoint& node : reference.nodes.points) {
-      const Chart& chart = charts.emplace_back(mesh.chart(element, node));
+    const std::vector<Chart> charts = mesh.charts(element, reference.nodes.points);
+    for (const Chart& chart : charts) {
       positions_.push_back(chart.position);
       volumes.push_back(std::abs(chart.determinant()));
       for (const Vec3& row : chart.gradients()) gradients.insert(gradients.end(), {row.x, row.y, row.z});

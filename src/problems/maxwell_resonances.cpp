@@ -23,6 +23,10 @@ double q_of(double frequency, double decay_rate) {
   return std::hypot(2 * pi * frequency, decay_rate) / (2 * decay_rate);
 }
 
+bool has_low_q(const Resonance& mode) {
+  return mode.decay_rate > 0 && q_of(mode.frequency, mode.decay_rate) < lowest_affected_q;
+}
+
 /// Good conductors become perfect, and the others insulators.
 std::shared_ptr<const dg::Model> without_loss(const dg::Model& model) {
   auto twin = std::make_shared<dg::Model>(model);
@@ -67,7 +71,7 @@ Decay true_decay(const dg::Model& model, bool is_open, const Resonance& mode,
   if (!model.has_loss()) return {most, "there is no loss"};
   if (mode.decay_rate < 20 * least)
     return {most, "the mode hardly decays within the run. Give a later time.end"};
-  if (q_of(mode.frequency, mode.decay_rate) < lowest_affected_q) return {mode.decay_rate};
+  if (has_low_q(mode)) return {mode.decay_rate};
   if (is_open)
     return {mode.decay_rate,
             "the method's own damping cannot be told from radiation. Compare with a higher `order`"};
@@ -100,11 +104,8 @@ Json report_resonances(const MaxwellSetup& setup, const MaxwellExcitation& excit
   const dg::Model& model = setup.model();
   const Band band = setup.bands.resonances.value();
   const bool is_open = !model.open_sides().empty();
-  const auto is_affected = [](const Resonance& mode) {
-    return !(mode.decay_rate > 0 && q_of(mode.frequency, mode.decay_rate) < lowest_affected_q);
-  };
   std::vector<Resonance> lossless;
-  if (model.has_loss() && !is_open && std::ranges::any_of(found.resonances, is_affected))
+  if (model.has_loss() && !is_open && !std::ranges::all_of(found.resonances, has_low_q))
     lossless = ring_without_loss(setup, excitation, band, end, result, progress);
 
   Json list = Json::array();

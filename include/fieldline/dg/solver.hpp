@@ -9,8 +9,6 @@
 
 namespace fieldline::dg {
 
-class Engine;
-
 /// In joules.
 struct Energy {
   double electric = 0, magnetic = 0;  ///< outside the layer

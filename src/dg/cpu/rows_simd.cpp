@@ -4,6 +4,7 @@
 
 #include <cstring>
 
+#include "device/cpu/flush_to_zero.hpp"
 #include "device/cpu/lanes.hpp"
 #include "device/cpu/settled_kernel.hpp"
 #include "dg/tables.hpp"
@@ -29,20 +30,6 @@
 
 namespace fieldline {
 namespace {
-
-/// Fields ahead of a wave and in conductors fall to subnormal numbers, which x86 is very slow with.
-class FlushToZero {
-#ifdef __SSE__
- public:
-  FlushToZero() { _mm_setcsr(saved_ | 0x8040); }
-  FlushToZero(const FlushToZero&) = delete;
-  FlushToZero& operator=(const FlushToZero&) = delete;
-  ~FlushToZero() { _mm_setcsr(saved_); }
-
- private:
-  unsigned saved_ = _mm_getcsr();
-#endif
-};
 
 template <class scalar>
 struct Kernels : WorkItem {

@@ -5,6 +5,7 @@
 #include <bit>
 #include <cstring>
 
+#include "device/cpu/flush_to_zero.hpp"
 #include "device/cpu/lanes.hpp"
 #include "lbm/programs.hpp"
 
@@ -202,21 +203,6 @@ template <class T>
     return line;
   }
 }
-
-/// While it lives, results too small for a normal number are zero. The front of a disturbance is full of
-/// them, and each would cost a hundred cycles.
-class FlushToZero {
- public:
-#if defined(__SSE2__)
-  FlushToZero() { _MM_SET_FLUSH_ZERO_MODE(_MM_FLUSH_ZERO_ON); }
-  FlushToZero(const FlushToZero&) = delete;
-  FlushToZero& operator=(const FlushToZero&) = delete;
-  ~FlushToZero() { _mm_setcsr(before_); }
-
- private:
-  unsigned before_ = _mm_getcsr();
-#endif
-};
 
 }  // namespace
 }  // namespace fieldline::lbm
