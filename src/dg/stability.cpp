@@ -124,24 +124,4 @@ StableStep stable_step(const std::shared_ptr<const Model>& model, const Scheme& 
   return {std::fmin(reach / mode.rate, 5 * rough_step), elements[mode.element]};
 }
 
-double element_size(const VolumeMesh& mesh, int element) {
-  return std::cbrt(std::numbers::sqrt2 * std::abs(mesh.straight_chart(element).determinant()));
-}
-
-double numerical_damping(const Model& model, int order, double frequency) {
-  // M. Ainsworth, J. Comput. Phys. 198 (2004) 106, for cubes. A tetrahedron acts as one of this share of its
-  // edge, by a fit to the Q of metal cavities.
-  const double share_of_edge = 0.52 + 0.095 * order;
-  const double factor = std::pow(std::tgamma(order + 1) / std::tgamma(2 * order + 2), 2) / 2;
-  double sum = 0, volume = 0;
-  for (int element = 0; element < count_of(model.material_of); ++element) {
-    const Complex wavenumber = model.material(element).wavenumber(frequency);
-    if (model.is_in_layer(element) || wavenumber.imag() > 0.7 * wavenumber.real()) continue;
-    const double size = element_size(model.mesh(), element);
-    sum += size * size * size * factor * std::pow(share_of_edge * size * std::abs(wavenumber), 2 * order + 1);
-    volume += size * size * size;
-  }
-  return volume > 0 ? sum / volume : 0;
-}
-
 }  // namespace fieldline::dg

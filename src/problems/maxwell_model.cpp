@@ -4,7 +4,7 @@
 
 #include "fieldline/case/volume_keys.hpp"
 #include "fieldline/dg/layer.hpp"
-#include "fieldline/dg/stability.hpp"
+#include "fieldline/dg/resolution.hpp"
 #include "problems/choices.hpp"
 
 namespace fieldline {

@@ -1,5 +1,6 @@
 // One excitation of a `maxwell` case, from its first step to its results.
 
+#include "fieldline/dg/resolution.hpp"
 #include "problems/maxwell_resonances.hpp"
 #include "problems/maxwell_setup.hpp"
 
@@ -56,13 +57,7 @@ class Run {
     const std::optional<Band> band = setup_.bands.pulses ? setup_.bands.pulses : setup_.bands.resonances;
     numbers.update(
         probes_.report(result_, band ? std::optional(band->to + band->width() / 2) : std::nullopt));
-    if (peak_energy_ == 0 && excitation_.sources.waves.empty())
-      result_.warn(
-          "The fields stayed zero. Check the sources, the initial fields and the length of the run.");
-    if (driven_energy_ && energy_ > 1.01 * *driven_energy_)
-      result_.warn(
-          fmt::format("The energy grew by {:.3g} % with no source at work. A shorter time.step lessens that.",
-                      100 * (energy_ / *driven_energy_ - 1)));
+    review_energy();
     return numbers;
   }
 
@@ -93,7 +88,9 @@ class Run {
     peak_energy_ = std::max(peak_energy_, energy_);
     wave_energy_ = std::max(wave_energy_, 2 * std::min(energy.electric, energy.magnetic));
     whole_peak_ = std::max(whole_peak_, whole_energy_);
-    if (!driven_energy_ && solver_.time() >= excitation_.quiet_time) driven_energy_ = whole_peak_;
+    if (driven_energy_ || solver_.time() < excitation_.quiet_time) return;
+    driven_energy_ = whole_peak_;
+    free_energy_ = energy_;
   }
 
   /// Writes the fields that are due before the sample.
@@ -158,6 +155,24 @@ class Run {
     return sum;
   }
 
+  void review_energy() {
+    if (peak_energy_ == 0 && excitation_.sources.waves.empty())
+      result_.warn(
+          "The fields stayed zero. Check the sources, the initial fields and the length of the run.");
+    if (!driven_energy_) return;
+    if (energy_ > 1.01 * *driven_energy_)
+      result_.warn(
+          fmt::format("The energy grew by {:.3g} % with no source at work. A shorter time.step lessens that.",
+                      100 * (energy_ / *driven_energy_ - 1)));
+    // A pulse below the lowest resonance leaves next to nothing.
+    if (!setup_.model().has_loss() && !ring_down_ && energy_ < 0.95 * free_energy_ &&
+        free_energy_ > 1e-4 * peak_energy_)
+      result_.warn(
+          fmt::format("The model has no loss, but the method's own damping took {:.0f} % of its energy. "
+                      "Raise `order`, or lower mesh.size.",
+                      100 * (1 - energy_ / free_energy_)));
+  }
+
   void review_sweep() {
     if (energy_ > 1e-5 * wave_energy_)
       result_.warn(
@@ -170,7 +185,7 @@ class Run {
     if (setup_.scheme.flux == dg::Flux::upwind && ringing > excitation_.quiet_time &&
         energy_ < wave_energy_) {
       const double damping =
-          2 * pi * highest * dg::numerical_damping(setup_.model(), setup_.scheme.order, highest);
+          2 * pi * highest * dg::numerical_damping(setup_.model(), setup_.scheme.order, highest).worst;
       if (const double share = 2 * damping * ringing / std::log(wave_energy_ / energy_); share > 0.02)
         result_.warn(fmt::format(
             "The model rings, and the method's own damping may take {:.0f} % off its peaks. Raise `order`.",
@@ -228,6 +243,7 @@ class Run {
   /// hardly raises.
   double wave_energy_ = 0;
   std::optional<double> driven_energy_;  ///< the peak until the sources end
+  double free_energy_ = 0;               ///< when they end
   int measured_at_ = 0, outputs_ = 0;
 };
 

@@ -22,7 +22,7 @@ const NumberKey interval_key{{.name = "interval",
                               .help = "Between fields. By default only the last is written."}};
 const TableKey output_key{{.name = "output", .members = {&fields_key, &interval_key}, .help = "Files."}};
 
-constexpr double most_nodes_by_default = 2e6, most_outputs = 1e5, least_nodes_across_layer = 5;
+constexpr double most_nodes_by_default = 2e6, most_outputs = 1e5;
 constexpr double host_bytes_per_element = 350, host_bytes_per_written_node = 550;
 
 void require_room(const Section& root, const Device& device, const dg::Footprint& footprint,
@@ -71,8 +71,7 @@ MaxwellSetup::MaxwellSetup(const Section& root, Device its_device, Warnings& war
                                      probe.set.name, MaxwellProbe::most_points_with_history));
   size_memory(root);
   read_output(root);
-  review_resolution(root, warnings);
-  review_dipoles(warnings);
+  review_resolution(*this, root, warnings);
 }
 
 void MaxwellSetup::size_memory(const Section& root) {
@@ -107,60 +106,6 @@ void MaxwellSetup::read_output(const Section& root) {
       files > most_outputs)
     output.fail(&interval_key, "this gives {:.3g} files, past the limit of {:g}; raise it", files,
                 most_outputs);
-}
-
-void MaxwellSetup::review_dipoles(Warnings& warnings) const {
-  const VolumeMesh& mesh = model().mesh();
-  const auto review = [&](std::span<const Location> places, std::string_view name) {
-    for (const MaxwellExcitation& excitation : sources.excitations)
-      for (const dg::Dipole& dipole : excitation.sources.dipoles) {
-        const double reach =
-            1.7 * dg::element_size(mesh, model().volume->locate(dipole.position).value().element);
-        if (std::ranges::any_of(places, [&](const Location& at) {
-              return distance(mesh.chart(at.element, at.point).position, dipole.position) < reach;
-            }))
-          return warnings.push_back(
-              fmt::format("{} comes within {:.2g} m of the dipole at {}, where the elements cannot follow "
-                          "its field, and may be far "
-                          "off. Keep that distance, or refine the mesh at the dipole.",
-                          name, reach, format_point(dipole.position)));
-      }
-  };
-  if (far_fields.surface) review(far_fields.surface->locations(), "The surface for the far field");
-  if (bands.resonances && bands.sweep.empty()) return;  // the ring-down has no source
-  for (const MaxwellProbe& probe : probes)
-    review(probe.locations, fmt::format("The probe '{}'", probe.set.name));
-}
-
-void MaxwellSetup::review_resolution(const Section& root, Warnings& warnings) const {
-  if (scheme.integrator == dg::Integrator::euler)
-    warnings.emplace_back("Euler's method is of first order, and waves gain energy under it.");
-  if (model().layer && model().layer->elements_across * (scheme.order + 1) < least_nodes_across_layer)
-    warnings.push_back(
-        fmt::format("The layer has {:.1f} elements across, so at order {} it may reflect a percent or more. "
-                    "Make it thicker, or raise `order`.",
-                    model().layer->elements_across, scheme.order));
-  const std::optional<Band> band = bands.of_interest();
-  if (!band) return;
-  const double damping = dg::numerical_damping(model(), scheme.order, band->to);
-  const double wavelengths = model().volume->bounds().diagonal() * band->to / dg::speed_of_light;
-  if (damping > 0.2)
-    root.fail(&VolumeInput::mesh_key,
-              "the elements are far too large for {:g} Hz at order {}: the mesh, {:.4g} m across, spans "
-              "{:.3g} wavelengths "
-              "of vacuum. Check mesh.unit and the band, or lower mesh.size",
-              band->to, scheme.order, model().volume->bounds().diagonal(), wavelengths);
-  // An open model's waves cross it about once.
-  if (const double loss = 2 * pi * damping;
-      loss * std::max(1.0, model().open_sides().empty() ? 1 : wavelengths) > 0.01)
-    warnings.push_back(
-        fmt::format("The mesh is coarse for {:g} Hz: a wave loses about {:.2g} % of its amplitude in each "
-                    "wavelength. Raise `order`, or "
-                    "lower mesh.size.",
-                    band->to, -100 * std::expm1(-loss)));
-  if (bands.sweep.empty()) return;
-  const auto [lowest, highest] = std::ranges::minmax(bands.sweep);
-  for (const std::string& warning : space.review_losses({lowest, highest})) warnings.push_back(warning);
 }
 
 }  // namespace fieldline

@@ -34,9 +34,10 @@ struct MaxwellSetup {
  private:
   void read_output(const Section& root);
   void size_memory(const Section& root);
-  void review_dipoles(Warnings& warnings) const;
-  void review_resolution(const Section& root, Warnings& warnings) const;
 };
+
+/// Warns where the mesh is too coarse for the case, and refuses one that is far too coarse for its band.
+void review_resolution(const MaxwellSetup& setup, const Section& root, Warnings& warnings);
 
 /// Runs one excitation, and returns its results. Those by frequency are the list `sweep`.
 [[nodiscard]] Json run_excitation(const MaxwellSetup& setup, const MaxwellExcitation& excitation,

@@ -235,12 +235,33 @@ def test_a_bad_case_is_refused_with_its_cause(cpu, case, override, words):
     assert words in cpu.refusal(case, override)
 
 
-def test_doubtful_cases_are_warned_of(cpu):
-    def warnings(case, *overrides):
+@pytest.fixture
+def warnings(cpu):
+    def of_check(case, *overrides):
         (cpu.folder / "case.toml").write_text(case)
         return cpu("check", "case.toml", "--device=cpu", *(f"--set={override}" for override in overrides)).stderr
 
+    return of_check
+
+
+def test_a_mesh_too_coarse_for_anything_in_the_case_is_warned_of(cpu, warnings):
+    driven = f"""{BOX}
+    source = [{{ type = "current", current_density = [0, 0, "sin(pi*x)"], signal = "sin(2*pi*2e8*t)" }}]
+    time.end = 2e-8
+    """
+    puck = "group=[{ name = 'puck', region = [{ shape = 'box', min = [0.4, 0.4, 0.2], max = [0.5, 0.5, 0.3] }] }]"
+    assert warnings(driven) == warnings(MODE) == warnings(RINGING, puck) == ""
     assert "mesh is coarse" in warnings(RINGING, "order=1")
+    assert "in the material of" in warnings(
+        RINGING, puck, "material=[{ groups = ['puck'], relative_permittivity = 30 }]"
+    )
+    assert "typical of a `signal`" in warnings(driven, "source.0.signal=sin(2*pi*1e9*t)")
+    assert "typical of the initial fields" in warnings(MODE, "initial.e=[0, 0, 'exp(-200*(x-0.4)^2)']")
+    assert "too sharply" in warnings(driven, "source.0.current_density=[0, 0, 'abs(x-0.4) < 0.02']")
+    assert "own damping took" in " ".join(cpu.summary(MODE, "order=2", "time.end=1e-7")["warnings"])
+
+
+def test_doubtful_cases_are_warned_of(cpu, warnings):
     assert "may be missed" in warnings(RINGING, "source.0.band={ from = 200e6, to = 250e6 }")
     assert "elements across" in warnings(SLAB, "pml.thickness=0.1")
     assert "comes within" in warnings(

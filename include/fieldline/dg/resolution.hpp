@@ -1,0 +1,31 @@
+#pragma once
+
+// How well a mesh carries the waves and the sources of a model.
+
+#include "fieldline/dg/sources.hpp"
+
+namespace fieldline::dg {
+
+/// The edge of the regular tetrahedron with the volume of the straight element.
+[[nodiscard]] double element_size(const VolumeMesh& mesh, int element);
+
+/// The share of its amplitude that a wave loses in a radian through the upwind flux. Its error of phase is
+/// about as large, or smaller.
+struct Damping {
+  double mean = 0;   ///< over the volume
+  double worst = 0;  ///< over the material where it is highest, as a mode may live in that alone
+  int element = 0;   ///< the largest of that material
+};
+/// An estimate, which leaves out the layer and good conductors.
+[[nodiscard]] Damping numerical_damping(const Model& model, int order, double frequency);
+
+/// The root mean square of the frequencies in a signal until `end`, by differences over `step`. It is zero
+/// for a constant.
+[[nodiscard]] double typical_frequency(const Signal& signal, double end, double step);
+/// The same for the waves that start from these fields. Each thread takes a copy of them.
+[[nodiscard]] double typical_frequency(const Model& model, const std::function<Fields(Vec3)>& fields);
+
+/// An estimate of the share of a current that the quadrature of this order misses or adds.
+[[nodiscard]] double quadrature_error(const VolumeMesh& mesh, int order, const Current& current);
+
+}  // namespace fieldline::dg

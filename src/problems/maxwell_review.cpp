@@ -1,0 +1,119 @@
+// Warnings for a `maxwell` case whose mesh may not resolve what it asks for.
+
+#include "fieldline/case/volume_keys.hpp"
+#include "fieldline/dg/resolution.hpp"
+#include "problems/maxwell_setup.hpp"
+
+namespace fieldline {
+namespace {
+
+constexpr double least_nodes_across_layer = 5;
+constexpr double most_loss = 0.01;        // of the amplitude, in a wavelength or across an open model
+constexpr double hopeless_damping = 0.2;  // in a radian
+constexpr double most_current_error = 0.02;
+
+double wavelengths_across(const dg::Model& model, double frequency) {
+  return model.volume->bounds().diagonal() * frequency / dg::speed_of_light;
+}
+
+/// `origin` says where a frequency comes from that the case does not state.
+void review_frequency(const dg::Model& model, int order, double frequency, std::string_view origin,
+                      Warnings& warnings) {
+  const dg::Damping damping = dg::numerical_damping(model, order, frequency);
+  // An open model's waves cross it about once.
+  const double path = model.open_sides().empty() ? 1 : wavelengths_across(model, frequency);
+  if (2 * pi * std::max(damping.worst, path * damping.mean) <= most_loss) return;
+  warnings.push_back(fmt::format(
+      "The mesh is coarse for {:.4g} Hz{}: a wave loses about {:.2g} % of its amplitude in each "
+      "wavelength{}. "
+      "Raise `order`, or lower mesh.size.",
+      frequency, origin, std::min(99.0, -100 * std::expm1(-2 * pi * damping.worst)),
+      damping.worst > 2 * damping.mean ? " in the material of " + model.mesh().describe(damping.element)
+                                       : ""));
+}
+
+void review_band(const MaxwellSetup& setup, Band band, const Section& root, Warnings& warnings) {
+  const dg::Model& model = setup.model();
+  const int order = setup.scheme.order;
+  if (dg::numerical_damping(model, order, band.to).mean > hopeless_damping)
+    root.fail(&VolumeInput::mesh_key,
+              "the elements are far too large for {:g} Hz at order {}: the mesh, {:.4g} m across, spans "
+              "{:.3g} wavelengths of vacuum. Check mesh.unit and the band, or lower mesh.size",
+              band.to, order, model.volume->bounds().diagonal(), wavelengths_across(model, band.to));
+  review_frequency(model, order, band.to, "", warnings);
+  if (setup.bands.sweep.empty()) return;
+  const auto [lowest, highest] = std::ranges::minmax(setup.bands.sweep);
+  for (const std::string& warning : setup.space.review_losses({lowest, highest})) warnings.push_back(warning);
+}
+
+/// Signals and initial fields have no band. With resonances, all beyond theirs is meant to die away.
+void review_unstated_bands(const MaxwellSetup& setup, Warnings& warnings) {
+  if (setup.bands.resonances) return;
+  const double step = setup.schedule.time_step;
+  double highest = 0;
+  for (const MaxwellExcitation& excitation : setup.sources.excitations)
+    for (const dg::Signal& signal : excitation.signals)
+      if (std::isinf(signal.highest_frequency))
+        highest = std::max(highest, dg::typical_frequency(signal, setup.schedule.steps * step, step));
+  if (highest > 0)
+    review_frequency(setup.model(), setup.scheme.order, highest, ", which is typical of a `signal`",
+                     warnings);
+  if (setup.sources.initial)
+    review_frequency(setup.model(), setup.scheme.order,
+                     dg::typical_frequency(setup.model(), setup.sources.initial),
+                     ", which is typical of the initial fields", warnings);
+}
+
+void review_currents(const MaxwellSetup& setup, Warnings& warnings) {
+  for (const MaxwellExcitation& excitation : setup.sources.excitations)
+    for (const dg::Current& current : excitation.sources.currents)
+      if (const double error = dg::quadrature_error(setup.model().mesh(), setup.scheme.order, current);
+          error > most_current_error)
+        return warnings.push_back(fmt::format(
+            "A current_density changes too sharply within elements, so its strength may be off by {:.0f} %. "
+            "Give the current a volume of its own and list it in `groups`, or use a dipole.",
+            100 * std::min(error, 1.0)));
+}
+
+void review_dipoles(const MaxwellSetup& setup, Warnings& warnings) {
+  const dg::Model& model = setup.model();
+  const VolumeMesh& mesh = model.mesh();
+  const auto review = [&](std::span<const Location> places, std::string_view name) {
+    for (const MaxwellExcitation& excitation : setup.sources.excitations)
+      for (const dg::Dipole& dipole : excitation.sources.dipoles) {
+        const double reach =
+            1.7 * dg::element_size(mesh, model.volume->locate(dipole.position).value().element);
+        if (std::ranges::any_of(places, [&](const Location& at) {
+              return distance(mesh.chart(at.element, at.point).position, dipole.position) < reach;
+            }))
+          return warnings.push_back(fmt::format(
+              "{} comes within {:.2g} m of the dipole at {}, where the elements cannot follow its field, and "
+              "may be far off. Keep that distance, or refine the mesh at the dipole.",
+              name, reach, format_point(dipole.position)));
+      }
+  };
+  if (setup.far_fields.surface)
+    review(setup.far_fields.surface->locations(), "The surface for the far field");
+  if (setup.bands.resonances && setup.bands.sweep.empty()) return;  // the ring-down has no source
+  for (const MaxwellProbe& probe : setup.probes)
+    review(probe.locations, fmt::format("The probe '{}'", probe.set.name));
+}
+
+}  // namespace
+
+void review_resolution(const MaxwellSetup& setup, const Section& root, Warnings& warnings) {
+  const std::optional<dg::Layer>& layer = setup.model().layer;
+  if (setup.scheme.integrator == dg::Integrator::euler)
+    warnings.emplace_back("Euler's method is of first order, and waves gain energy under it.");
+  if (layer && layer->elements_across * (setup.scheme.order + 1) < least_nodes_across_layer)
+    warnings.push_back(
+        fmt::format("The layer has {:.1f} elements across, so at order {} it may reflect a percent or more. "
+                    "Make it thicker, or raise `order`.",
+                    layer->elements_across, setup.scheme.order));
+  if (const std::optional<Band> band = setup.bands.of_interest()) review_band(setup, *band, root, warnings);
+  review_unstated_bands(setup, warnings);
+  review_currents(setup, warnings);
+  review_dipoles(setup, warnings);
+}
+
+}  // namespace fieldline
