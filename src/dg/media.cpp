@@ -10,12 +10,6 @@ namespace {
 /// adds a displacement current of omega times the step, over this number, to the conduction current.
 constexpr double most_decay_per_step = 1;
 
-Material stepped(Material material, double time_step) {
-  material.permittivity = std::max(
-      material.permittivity, material.conductivity * time_step / (vacuum_permittivity * most_decay_per_step));
-  return material;
-}
-
 /// The impedance that the flux takes for a material at a face to another. Any positive one is consistent.
 /// With its resistance, the better conductor takes the right power even where the mesh does not resolve its
 /// skin. The sum of the two stays above its own impedance, so that the step does not shrink.
@@ -77,6 +71,12 @@ std::array<double, Media::row_size> medium_of(const Model& model, const Surround
 }
 
 }  // namespace
+
+Material stepped(Material material, double time_step) {
+  material.permittivity = std::max(
+      material.permittivity, material.conductivity * time_step / (vacuum_permittivity * most_decay_per_step));
+  return material;
+}
 
 Media::Media(const Model& model, Flux flux, double time_step)
     : kinds(model.material_of.size()), table(row_size) {

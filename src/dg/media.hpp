@@ -5,6 +5,9 @@
 
 namespace fieldline::dg {
 
+/// With the permittivity that the integrator takes for it, which is higher in a good conductor.
+[[nodiscard]] Material stepped(Material material, double time_step);
+
 /// The coefficients of the equations and of the flux, as kernels/layout.h describes them.
 struct Media {
   /// Kind 0 is all zeros, for the elements that fill up a batch.

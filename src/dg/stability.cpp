@@ -1,16 +1,20 @@
 #include "fieldline/dg/stability.hpp"
 
+#include <map>
 #include <random>
 
 #include "base/parallel.hpp"
-#include "dg/engine.hpp"
+#include "dg/stepper.hpp"
 #include "fieldline/base/error.hpp"
 
 namespace fieldline::dg {
 namespace {
 
-constexpr int seed_elements = 300, rings = 2, iterations = 60, measured_iterations = 10;
+constexpr int seeds_in_all = 300, seeds_of_each_sort = 40, rings = 2;
+constexpr int iterations = 60, measured_iterations = 10;
 constexpr double safety = 0.9;
+/// A trial takes a step so much longer than the one that it vouches for.
+constexpr double trial_margin = 1.05;
 
 /// A rough bound, in 1/s, on the eigenvalues of each element: they grow as the inverse of its inscribed
 /// radius.
@@ -31,15 +35,35 @@ std::vector<double> rough_rates(const Model& model, int order) {
   return rates;
 }
 
-/// The elements with the highest rates, and those around them.
-std::vector<int> critical_elements(const Model& model, std::span<const double> rates) {
-  std::vector<int> chosen = model.volume->compact_order();
+/// A material, whether the element borders another, and whether it is in the layer. Rates compare well only
+/// within one sort.
+std::tuple<int, bool, bool> sort_of(const Model& model, int element) {
+  bool is_at_border = false;
+  for (int face = 0; face < 4; ++face)
+    is_at_border |= model.material_of[model.neighbour(4 * element + face).value_or(element)] !=
+                    model.material_of[element];
+  return {model.material_of[element], is_at_border, model.is_in_layer(element)};
+}
+
+/// The elements with the highest rates, and those around them. Waves are slow in good conductors.
+std::vector<int> critical_elements(const Model& model, std::vector<double> rates, double rough_step) {
+  const double highest = *std::ranges::max_element(rates);
+  for (int element = 0; element < count_of(rates); ++element)
+    rates[element] /= stepped(model.material(element), rough_step * highest / rates[element]).permittivity /
+                      model.material(element).permittivity;
+  std::vector<int> ranked = model.volume->compact_order();
   // Equal elements stay together, whatever the rounding.
   std::vector<int> ranks(rates.size());
   std::ranges::transform(rates, ranks.begin(),
                          [](double rate) { return static_cast<int>(-200 * std::log(rate)); });
-  std::ranges::stable_sort(chosen, {}, [&](int element) { return ranks[element]; });
-  chosen.resize(std::min(count_of(chosen), seed_elements));
+  std::ranges::stable_sort(ranked, {}, [&](int element) { return ranks[element]; });
+  std::vector<int> chosen;
+  std::map<std::tuple<int, bool, bool>, int> counts;
+  for (const int element : ranked) {
+    const bool is_among_first = count_of(chosen) < seeds_in_all;
+    if (!is_among_first && rates[element] < 0.5 * rates[ranked[0]]) break;
+    if (counts[sort_of(model, element)]++ < seeds_of_each_sort || is_among_first) chosen.push_back(element);
+  }
   for (int ring = 0; ring < rings; ++ring) {
     for (const int element : std::vector(chosen))
       for (int face = 0; face < 4; ++face)
@@ -68,15 +92,7 @@ std::shared_ptr<const Model> part_of(const Model& whole, std::span<const int> el
   return part;
 }
 
-struct Mode {
-  double rate;  ///< the magnitude of its eigenvalue, in 1/s
-  int element;
-};
-
-Mode fastest_mode(const std::shared_ptr<const Model>& model, Scheme scheme, double rough_step) {
-  scheme.precision = Precision::float64;
-  const Engine engine(Device::open("cpu"), model, scheme, rough_step);
-  Reals fields = engine.new_fields(), next = engine.new_fields();
+void write_noise(const Engine& engine, const Reals& fields) {
   engine.write(fields, [&](int element) {
     std::mt19937 random(element);
     const auto draw = [&] { return static_cast<double>(random()) / std::mt19937::max() - 0.5; };
@@ -84,19 +100,55 @@ Mode fastest_mode(const std::shared_ptr<const Model>& model, Scheme scheme, doub
     for (Fields& value : noise) value = {{draw(), draw(), draw()}, {draw(), draw(), draw()}};
     return noise;
   });
-  const auto energy_after = [&](int count) {
-    for (int k = 0; k < count; ++k, std::swap(fields, next))
-      engine.run({.span = speed_of_light * rough_step}, fields, next, {});
-    return engine.energy(fields).total();
-  };
-  const double before = energy_after(iterations - measured_iterations),
-               after = energy_after(measured_iterations);
-  std::vector<double> strengths(model->material_of.size());
+}
+
+/// Multiplies the fields by the operator and the step, `count` times, and returns their energy.
+double iterate(const Engine& engine, double step, Reals& fields, int count) {
+  Reals next = engine.new_fields();
+  for (int k = 0; k < count; ++k, std::swap(fields, next))
+    engine.run({.span = speed_of_light * step}, fields, next, {});
+  return engine.energy(fields).total();
+}
+
+int strongest_element(const Engine& engine, const Reals& fields) {
+  std::vector<double> strengths(engine.model->material_of.size());
   engine.read(fields, [&](int element, const Engine::Coefficients& held) {
     for (const Fields& value : held) strengths[element] += dot(value.e, value.e) + dot(value.h, value.h);
   });
+  return static_cast<int>(std::ranges::max_element(strengths) - strengths.begin());
+}
+
+struct Mode {
+  double rate;  ///< the magnitude of its eigenvalue, in 1/s
+  int element;
+};
+
+Mode fastest_mode(const std::shared_ptr<const Model>& model, const Scheme& scheme, double rough_step) {
+  const Engine engine(Device::open("cpu"), model, scheme, rough_step);
+  Reals fields = engine.new_fields();
+  write_noise(engine, fields);
+  const double before = iterate(engine, rough_step, fields, iterations - measured_iterations),
+               after = iterate(engine, rough_step, fields, measured_iterations);
   return {std::pow(after / before, 0.5 / measured_iterations) / rough_step,
-          static_cast<int>(std::ranges::max_element(strengths) - strengths.begin())};
+          strongest_element(engine, fields)};
+}
+
+/// Where noise grows under this step, if it does. The largest eigenvalue does not settle that: a smaller one
+/// may lie where the integrator reaches less far, and conductivity changes that reach.
+std::optional<int> unstable_element(const std::shared_ptr<const Model>& model, const Scheme& scheme,
+                                    double step) {
+  constexpr int rounds = 3, steps_in_round = 10;
+  Engine engine(Device::open("cpu"), model, scheme, step);
+  Stepper stepper(engine, step);
+  write_noise(engine, stepper.fields);
+  double energy =
+      iterate(engine, step, stepper.fields, 6);  // without the slow modes, which would hide a growing one
+  for (int round = 1; round <= rounds; ++round) {
+    stepper.advance(steps_in_round);
+    const double before = std::exchange(energy, engine.energy(stepper.fields).total());
+    if (!(energy <= (round < rounds ? 100 : 1.2) * before)) return strongest_element(engine, stepper.fields);
+  }
+  return std::nullopt;
 }
 
 /// The largest product of step and eigenvalue. The upwind flux puts its largest eigenvalue on the negative
@@ -113,15 +165,25 @@ double reach_of(const Scheme& scheme) {
 
 }  // namespace
 
-StableStep stable_step(const std::shared_ptr<const Model>& model, const Scheme& scheme) {
+StableStep stable_step(const std::shared_ptr<const Model>& model, Scheme scheme) {
+  scheme.precision = Precision::float64;
   const double reach = safety * reach_of(scheme);
   const std::vector<double> rates = rough_rates(*model, scheme.order);
   const double rough_step = reach / *std::ranges::max_element(rates);
-  const std::vector<int> elements = critical_elements(*model, rates);
-  const Mode mode = fastest_mode(part_of(*model, elements), scheme, rough_step);
+  const std::vector<int> elements = critical_elements(*model, rates, rough_step);
+  const std::shared_ptr<const Model> part = part_of(*model, elements);
+  const Mode mode = fastest_mode(part, scheme, rough_step);
   // In conductors the iteration may underflow, as they have no fast mode, but the step must still follow the
   // waves.
-  return {std::fmin(reach / mode.rate, 5 * rough_step), elements[mode.element]};
+  StableStep step{std::fmin(reach / mode.rate, 5 * rough_step), elements[mode.element]};
+  if (scheme.integrator == Integrator::euler) return step;
+  while (const auto element = unstable_element(part, scheme, trial_margin * step.seconds)) {
+    step = {step.seconds / trial_margin, elements[*element]};
+    if (step.seconds < 0.1 * rough_step)
+      throw RunError("fields grow near {} at any time step; mesh it again",
+                     model->mesh().describe(step.element));
+  }
+  return step;
 }
 
 }  // namespace fieldline::dg

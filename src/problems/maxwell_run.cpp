@@ -1,13 +1,14 @@
 // One excitation of a `maxwell` case, from its first step to its results.
 
 #include "fieldline/dg/resolution.hpp"
+#include "problems/maxwell_energy.hpp"
 #include "problems/maxwell_resonances.hpp"
 #include "problems/maxwell_setup.hpp"
 
 namespace fieldline {
 namespace {
 
-constexpr int least_steps_between_energies = 20, most_energy_rows = 2000;
+constexpr int least_steps_between_energies = 20;
 constexpr int most_doublings = 3;        // of a ring-down that is not resolved
 constexpr int most_pulse_lengths = 100;  // that fields get to die away
 
@@ -19,19 +20,18 @@ class Run {
         excitation_(excitation),
         result_(result),
         solver_(setup.device, setup.space.model, setup.scheme, schedule_.time_step),
-        probes_(solver_, setup.model(), setup.probes, excitation, setup.bands.sweep) {
+        probes_(solver_, setup.model(), setup.probes, excitation, setup.bands.sweep),
+        energy_(solver_, setup, excitation) {
     if (setup.sources.initial) solver_.set_fields(setup.sources.initial);
     solver_.set_sources(excitation.sources);
     if (setup.far_fields.surface)
       surface_.emplace(solver_.sampler(setup.far_fields.surface->locations(), setup.bands.sweep));
     if (setup.bands.resonances) ring_down_.emplace(solver_, setup, schedule_.stride * schedule_.time_step);
-    for (const char* name : {"electric_j", "magnetic_j", "total_j", "layer_j"}) energies_.add({{name}});
   }
 
   void step(const Progress& progress) {
     sample();
-    measure_energy();
-    initial_energy_ = energy_;
+    energy_.measure();
     const double share = schedule_.tolerance ? 0.6 : 1;
     step_to(schedule_.steps, progress.part(0, share, "stepping"));
     for (int doubling = 0; ring_down_; ++doubling) {
@@ -52,12 +52,10 @@ class Run {
     if (!setup_.bands.sweep.empty()) numbers["sweep"] = sweep();
     if (setup_.exact) numbers["error_l2"] = relative_error(*setup_.exact);
     numbers["time_s"] = solver_.time();
-    numbers["energy_j"] = {{"initial", initial_energy_}, {"peak", peak_energy_}, {"final", energy_}};
-    result_.tables.push_back(energies_.history(named_for("energy", excitation_), most_energy_rows));
+    numbers["energy_j"] = energy_.report(result_);
     const std::optional<Band> band = setup_.bands.pulses ? setup_.bands.pulses : setup_.bands.resonances;
     numbers.update(
         probes_.report(result_, band ? std::optional(band->to + band->width() / 2) : std::nullopt));
-    review_energy();
     return numbers;
   }
 
@@ -71,28 +69,6 @@ class Run {
     if (ring_down_ && solver_.time() >= excitation_.quiet_time) ring_down_->sample();
   }
 
-  void measure_energy() {
-    const dg::Energy energy = solver_.energy();
-    energy_ = energy.outside_layer();
-    whole_energy_ = energy.total();
-    measured_at_ = solver_.steps();
-    if (!std::isfinite(whole_energy_) || (driven_energy_ && whole_energy_ > 100 * *driven_energy_))
-      throw RunError("the fields {} at {:.4g} s, in step {}; {}",
-                     std::isfinite(whole_energy_) ? "grow without a source" : "are not finite",
-                     solver_.time(), solver_.steps(),
-                     setup_.model().layer ? "try a thicker layer, or one with more elements across"
-                     : setup_.scheme.precision == Precision::float32
-                         ? "try double precision, or a shorter time.step"
-                         : "try a shorter time.step");
-    energies_.record(solver_.time(), {energy.electric, energy.magnetic, energy_, energy.in_layer}, false);
-    peak_energy_ = std::max(peak_energy_, energy_);
-    wave_energy_ = std::max(wave_energy_, 2 * std::min(energy.electric, energy.magnetic));
-    whole_peak_ = std::max(whole_peak_, whole_energy_);
-    if (driven_energy_ || solver_.time() < excitation_.quiet_time) return;
-    driven_energy_ = whole_peak_;
-    free_energy_ = energy_;
-  }
-
   /// Writes the fields that are due before the sample.
   void take_stride() {
     const int end = solver_.steps() + schedule_.stride;
@@ -104,7 +80,7 @@ class Run {
     }
     solver_.advance(end - solver_.steps());
     sample();
-    if (solver_.steps() - measured_at_ >= least_steps_between_energies) measure_energy();
+    if (solver_.steps() - energy_.measured_at() >= least_steps_between_energies) energy_.measure();
   }
 
   void step_to(int end, const Progress& progress) {
@@ -112,14 +88,15 @@ class Run {
       take_stride();
       progress.report(1.0 * solver_.steps() / end);
     }
-    if (measured_at_ < end) measure_energy();
+    if (energy_.measured_at() < end) energy_.measure();
   }
 
   void let_die(double tolerance, const Progress& progress) {
     const int latest = schedule_.sample_at(most_pulse_lengths * excitation_.quiet_time);
-    while (energy_ > tolerance * wave_energy_ && solver_.steps() < latest) {
+    while (energy_.present() > tolerance * energy_.of_waves() && solver_.steps() < latest) {
       take_stride();
-      progress.report(std::clamp(std::log(energy_ / wave_energy_) / std::log(tolerance), 0.0, 1.0));
+      progress.report(
+          std::clamp(std::log(energy_.present() / energy_.of_waves()) / std::log(tolerance), 0.0, 1.0));
     }
     step_to(solver_.steps(), {});
   }
@@ -155,38 +132,21 @@ class Run {
     return sum;
   }
 
-  void review_energy() {
-    if (peak_energy_ == 0 && excitation_.sources.waves.empty())
-      result_.warn(
-          "The fields stayed zero. Check the sources, the initial fields and the length of the run.");
-    if (!driven_energy_) return;
-    if (energy_ > 1.01 * *driven_energy_)
-      result_.warn(
-          fmt::format("The energy grew by {:.3g} % with no source at work. A shorter time.step lessens that.",
-                      100 * (energy_ / *driven_energy_ - 1)));
-    // A pulse below the lowest resonance leaves next to nothing.
-    if (!setup_.model().has_loss() && !ring_down_ && energy_ < 0.95 * free_energy_ &&
-        free_energy_ > 1e-4 * peak_energy_)
-      result_.warn(
-          fmt::format("The model has no loss, but the method's own damping took {:.0f} % of its energy. "
-                      "Raise `order`, or lower mesh.size.",
-                      100 * (1 - energy_ / free_energy_)));
-  }
-
   void review_sweep() {
-    if (energy_ > 1e-5 * wave_energy_)
+    if (energy_.present() > 1e-5 * energy_.of_waves())
       result_.warn(
           fmt::format("The fields still have {:.2g} % of their peak amplitude at the end, so results by "
                       "frequency are cut short, most "
                       "of all near resonances. A later time.end mends that where there is loss.",
-                      100 * std::sqrt(energy_ / wave_energy_)));
+                      100 * std::sqrt(energy_.present() / energy_.of_waves())));
     const auto [lowest, highest] = std::ranges::minmax(setup_.bands.sweep);
     const double ringing = solver_.time() - excitation_.quiet_time;
     if (setup_.scheme.flux == dg::Flux::upwind && ringing > excitation_.quiet_time &&
-        energy_ < wave_energy_) {
+        energy_.present() < energy_.of_waves()) {
       const double damping =
           2 * pi * highest * dg::numerical_damping(setup_.model(), setup_.scheme.order, highest).worst;
-      if (const double share = 2 * damping * ringing / std::log(wave_energy_ / energy_); share > 0.02)
+      if (const double share = 2 * damping * ringing / std::log(energy_.of_waves() / energy_.present());
+          share > 0.02)
         result_.warn(fmt::format(
             "The model rings, and the method's own damping may take {:.0f} % off its peaks. Raise `order`.",
             100 * std::min(share, 1.0)));
@@ -221,7 +181,7 @@ class Run {
     const auto given = [&](const dg::Energy& squares) {
       return (exact.e.empty() ? 0 : squares.electric) + (exact.h.empty() ? 0 : squares.magnetic);
     };
-    if (given(size) * vacuum_permittivity / 2 <= 1e-4 * energy_)
+    if (given(size) * vacuum_permittivity / 2 <= 1e-4 * energy_.present())
       result_.warn(
           "The exact fields are nearly zero at the end, so the relative error says little; give both e and "
           "h.");
@@ -234,17 +194,10 @@ class Run {
   Result& result_;
   dg::Solver solver_;
   ProbeRecorder probes_;
+  EnergyWatch energy_;
   std::optional<dg::Sampler> surface_;
   std::optional<RingDown> ring_down_;
-  TimeSeries energies_;
-  double energy_ = 0, initial_energy_ = 0, peak_energy_ = 0;  ///< outside the layer
-  double whole_energy_ = 0, whole_peak_ = 0;
-  /// The peak of twice the smaller of the electric and the magnetic energy, which a dipole's near field
-  /// hardly raises.
-  double wave_energy_ = 0;
-  std::optional<double> driven_energy_;  ///< the peak until the sources end
-  double free_energy_ = 0;               ///< when they end
-  int measured_at_ = 0, outputs_ = 0;
+  int outputs_ = 0;
 };
 
 }  // namespace

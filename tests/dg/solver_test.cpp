@@ -145,6 +145,15 @@ TEST_P(Maxwell, TheCentralFluxConservesEnergyAtEveryWall) {
   EXPECT_GT(std::abs(solver.energy().electric / before.electric - 1), 1e-3);
 }
 
+/// The energy of noise after so many steps, over that before them.
+double growth(const std::shared_ptr<const Model>& model, const Scheme& scheme, double step, int steps = 200) {
+  Solver solver(Device::open("cpu"), model, scheme, step);
+  solver.set_fields(noise);
+  const double before = solver.energy().total();
+  solver.advance(steps);
+  return solver.energy().total() / before;
+}
+
 TEST(MaxwellOnHost, TheStableStepIsStableAndNearTheLimit) {
   VolumeMesh flattened = unit_cube(2);
   for (Vec3& vertex : flattened.vertices) vertex.x = vertex.x == 0.5 ? 0.9 : vertex.x;
@@ -157,16 +166,10 @@ TEST(MaxwellOnHost, TheStableStepIsStableAndNearTheLimit) {
                                  {5},
                                  {.order = 2, .flux = Flux::central},
                                  {.order = 2, .integrator = Integrator::classical}}) {
-      const auto growth = [&](double step) {
-        Solver solver(Device::open("cpu"), model, scheme, step);
-        solver.set_fields(noise);
-        const double before = solver.energy().total();
-        solver.advance(150);
-        return solver.energy().total() / before;
-      };
       const double step = stable_step(model, scheme).seconds;
-      EXPECT_LT(growth(step), 1) << "order " << scheme.order;
-      EXPECT_FALSE(growth((scheme.flux == Flux::upwind ? 1.2 : 1.7) * step) < 10) << "order " << scheme.order;
+      EXPECT_LT(growth(model, scheme, step), 1) << "order " << scheme.order;
+      EXPECT_FALSE(growth(model, scheme, (scheme.flux == Flux::upwind ? 1.2 : 1.7) * step) < 10)
+          << "order " << scheme.order;
     }
 }
 
@@ -182,12 +185,45 @@ TEST(MaxwellOnHost, NoConductivityShrinksTheStepOrBlowsUp) {
   for (const double conductivity : {1e-3, 0.03, 0.1, 0.3, 1.0, 100.0, 5.8e7}) {
     const double step = stable_step(with(conductivity), {}).seconds;
     EXPECT_GT(step, 0.93 * lossless) << conductivity;
-    Solver solver(Device::open("cpu"), with(conductivity), {}, step);
-    solver.set_fields(noise);
-    const double before = solver.energy().total();
-    solver.advance(300);
-    EXPECT_LT(solver.energy().total(), before) << conductivity;
+    EXPECT_LT(growth(with(conductivity), {}, step), 1) << conductivity;
   }
+}
+
+TEST(MaxwellOnHost, TheStepHoldsForAThinSheetOfAnyConductivity) {
+  for (const double conductivity : {1.0, 3.0, 5.0, 10.0, 30.0, 5.8e7}) {
+    const auto model = vacuum_in(mesh_box_volume({{{-0.02, 0, 0.001, 0.02}, {0, 0.02}, {0, 0.02}}}));
+    model->set_material(elements_where(*model, [](Vec3 p) { return p.x > 0 && p.x < 0.001; }),
+                        {.conductivity = conductivity});
+    EXPECT_LT(growth(model, {}, stable_step(model, {}).seconds), 1) << conductivity;
+  }
+}
+
+TEST(MaxwellOnHost, TheStepHoldsForRandomShapesAndMaterials) {
+  for (int seed = 0; seed < 40; ++seed) {
+    std::mt19937 random(seed);
+    const auto up_to = [&](double most) { return std::pow(most, 1.0 * random() / std::mt19937::max()); };
+    GridPlanes planes{{{0}, {0}, {0}}};
+    for (std::vector<double>& places : planes)
+      for (int cell = 0; cell < 2; ++cell) places.push_back(places.back() + 1 / up_to(8));
+    const auto model = vacuum_in(mesh_box_volume(planes));
+    for (int material = 0; material < 2; ++material)
+      model->set_material(elements_where(*model, [&](Vec3) { return random() % 2 == 0; }),
+                          {up_to(30), up_to(3), seed % 2 * 1e-2 * up_to(1e4)});
+    const Scheme scheme{.order = 1 + seed % 3,
+                        .flux = seed % 5 == 0 ? Flux::central : Flux::upwind,
+                        .integrator = seed % 7 == 0 ? Integrator::classical : Integrator::low_storage};
+    EXPECT_LT(growth(model, scheme, stable_step(model, scheme).seconds), 1) << "seed " << seed;
+  }
+}
+
+TEST_P(Maxwell, ThePhaseOfAStepTellsAWaveFromABlowUp) {
+  const auto model = vacuum_in(unit_cube(3));
+  const double step = 1.3 * stable_step(model, {2}).seconds;
+  Solver solver(device(), model, {2}, step);
+  solver.set_fields(cube_mode(0));
+  EXPECT_NEAR(solver.phase_per_step() / (mode_omega * step), 1, 0.1);
+  solver.advance(30);
+  EXPECT_GT(solver.phase_per_step(), 2);
 }
 
 TEST_P(Maxwell, ARestoredStateCarriesOnAlike) {

@@ -59,6 +59,9 @@ class Solver {
   [[nodiscard]] std::size_t device_bytes() const;
 
   [[nodiscard]] Energy energy() const;
+  /// The root mean square of the angular frequencies in the fields, times the step. It is far below 1 for
+  /// waves that the mesh resolves, and above 2 for modes that grow because the step is too long.
+  [[nodiscard]] double phase_per_step() const;
   /// For each element, the fields at the same reference points.
   [[nodiscard]] std::vector<Fields> fields_at(std::span<const TetrahedronPoint> points) const;
   /// The integrals outside the layer of the squares of the error and of the exact fields, in which H counts

@@ -9,8 +9,9 @@ struct StableStep {
   int element;  ///< where the mode that limits it is strongest
 };
 
-/// Nine tenths of the limit that the largest eigenvalue sets, by power iteration on the host around the
-/// smallest elements. Throws InputError for Euler's method with the central flux, which no step makes stable.
-[[nodiscard]] StableStep stable_step(const std::shared_ptr<const Model>& model, const Scheme& scheme);
+/// Nine tenths of the limit that the largest eigenvalue sets, and shorter until noise dies away in a trial.
+/// Both are found on the host, around the smallest elements. Throws InputError for Euler's method with the
+/// central flux, which no step makes stable.
+[[nodiscard]] StableStep stable_step(const std::shared_ptr<const Model>& model, Scheme scheme);
 
 }  // namespace fieldline::dg

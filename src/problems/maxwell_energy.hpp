@@ -1,0 +1,42 @@
+#pragma once
+
+// The energy of a `maxwell` run: its history, and what it tells of the run's health.
+
+#include "fieldline/case/time_series.hpp"
+#include "problems/maxwell_setup.hpp"
+
+namespace fieldline {
+
+class EnergyWatch {
+ public:
+  EnergyWatch(const dg::Solver& solver, const MaxwellSetup& setup, const MaxwellExcitation& excitation);
+
+  /// Throws RunError where the fields blow up.
+  void measure();
+  /// Adds the history and warnings to the result, and returns `energy_j`.
+  Json report(Result& result) const;
+
+  [[nodiscard]] int measured_at() const { return measured_at_; }
+  /// Outside the layer.
+  [[nodiscard]] double present() const { return present_; }
+  /// The peak of twice the smaller of the electric and the magnetic energy, which a dipole's near field
+  /// hardly raises.
+  [[nodiscard]] double of_waves() const { return of_waves_; }
+
+ private:
+  void require_stable(double whole);
+
+  const dg::Solver& solver_;
+  const MaxwellSetup& setup_;
+  const MaxwellExcitation& excitation_;
+  TimeSeries history_;
+  int measured_at_ = 0;
+  double present_ = 0, initial_ = 0, peak_ = 0, of_waves_ = 0;
+  double whole_peak_ = 0;         ///< with the layer
+  std::optional<double> driven_;  ///< that peak, until the sources end
+  double left_by_sources_ = 0;
+  double last_inspected_ = 0;
+  int rough_rises_ = 0;  ///< in a row
+};
+
+}  // namespace fieldline
