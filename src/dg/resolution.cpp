@@ -5,6 +5,7 @@
 
 #include "base/parallel.hpp"
 #include "dg/element.hpp"
+#include "dg/media.hpp"
 
 namespace fieldline::dg {
 namespace {
@@ -57,6 +58,12 @@ Damping numerical_damping(const Model& model, int order, double frequency) {
   }
   const auto worst = std::ranges::max_element(means, {}, &Ratio::value);
   return {ratio_of(means), worst->value(), largest[worst - means.begin()].second};
+}
+
+double added_displacement(const Material& material, double time_step, double frequency) {
+  return Ratio{stepped(material, time_step).permittivity - material.permittivity,
+               material.permittivity_at(frequency).imag()}
+      .value();
 }
 
 double typical_frequency(const Signal& signal, double end, double step) {

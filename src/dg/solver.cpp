@@ -61,9 +61,7 @@ std::size_t Solver::device_bytes() const {
   return parts_->engine.device_bytes() + parts_->stepper.device_bytes();
 }
 Energy Solver::energy() const { return parts_->engine.energy(parts_->stepper.fields); }
-double Solver::phase_per_step() const {
-  return std::sqrt(parts_->stepper.energy_of_change() / energy().total());
-}
+double Solver::phase_per_step() const { return parts_->stepper.phase_per_step(); }
 
 std::vector<Fields> Solver::fields_at(std::span<const TetrahedronPoint> points) const {
   const VolumeMesh& mesh = parts_->engine.model->mesh();

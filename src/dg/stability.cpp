@@ -19,7 +19,8 @@ constexpr double trial_margin = 1.05;
 /// A rough bound, in 1/s, on the eigenvalues of each element: they grow as the inverse of its inscribed
 /// radius.
 std::vector<double> rough_rates(const Model& model, int order) {
-  const std::vector<TetrahedronPoint> one = {{0.25, 0.25, 0.25, 0.25}}, several = lattice_points(2);
+  // Within the element, as the metric acts there, and may be nearly singular at a corner.
+  const std::vector<TetrahedronPoint> one = tetrahedron_rule(1).points, several = tetrahedron_rule(3).points;
   std::vector<double> rates(model.material_of.size());
   parallel_for(count_of(rates), [&](int element) {
     for (const TetrahedronPoint& point : model.mesh().is_curved(element) ? several : one) {
@@ -141,12 +142,14 @@ std::optional<int> unstable_element(const std::shared_ptr<const Model>& model, c
   Engine engine(Device::open("cpu"), model, scheme, step);
   Stepper stepper(engine, step);
   write_noise(engine, stepper.fields);
-  double energy =
-      iterate(engine, step, stepper.fields, 6);  // without the slow modes, which would hide a growing one
+  // Without the slow modes, which would hide a growing one.
+  double energy = iterate(engine, step, stepper.fields, 6);
   for (int round = 1; round <= rounds; ++round) {
     stepper.advance(steps_in_round);
     const double before = std::exchange(energy, engine.energy(stepper.fields).total());
-    if (!(energy <= (round < rounds ? 100 : 1.2) * before)) return strongest_element(engine, stepper.fields);
+    if (energy <= (round < rounds ? 100 : 1.2) * before) continue;
+    // Charge in the layer makes a static field grow, at any step.
+    if (!(stepper.phase_per_step() < unresolved_phase)) return strongest_element(engine, stepper.fields);
   }
   return std::nullopt;
 }

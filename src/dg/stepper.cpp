@@ -90,9 +90,9 @@ void Stepper::step_classically(std::optional<int> moment) {
   engine_.combine(fields, sum, 1.0 / 6, change);
 }
 
-double Stepper::energy_of_change() const {
+double Stepper::phase_per_step() const {
   engine_.run({.span = speed_of_light * time_step_}, fields, next_, {});
-  return engine_.energy(next_).total();
+  return std::sqrt(engine_.energy(next_).total() / engine_.energy(fields).total());
 }
 
 std::size_t Stepper::device_bytes() const { return 3 * fields.memory().bytes() + trial_.memory().bytes(); }

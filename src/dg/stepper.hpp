@@ -10,8 +10,8 @@ class Stepper {
   Stepper(Engine& engine, double time_step);
 
   void advance(int count);
-  /// The energy of the step times the fields' rate of change, without sources and conduction.
-  [[nodiscard]] double energy_of_change() const;
+  /// As Solver's. It leaves out sources and conduction.
+  [[nodiscard]] double phase_per_step() const;
   [[nodiscard]] double time() const { return steps * time_step_; }
   [[nodiscard]] std::size_t device_bytes() const;
 

@@ -6,7 +6,6 @@ namespace fieldline {
 namespace {
 
 constexpr int most_rows = 2000;
-constexpr double rough_phase = 1.4;  // in a step
 
 }  // namespace
 
@@ -20,7 +19,10 @@ void EnergyWatch::measure() {
   const dg::Energy energy = solver_.energy();
   present_ = energy.outside_layer();
   measured_at_ = solver_.steps();
-  if (measured_at_ == 0) initial_ = present_, last_inspected_ = energy.total();
+  if (measured_at_ == 0) {
+    initial_ = energy;
+    last_inspected_ = energy.total();
+  }
   require_stable(energy.total());
   history_.record(solver_.time(), {energy.electric, energy.magnetic, present_, energy.in_layer}, false);
   peak_ = std::max(peak_, present_);
@@ -36,7 +38,7 @@ void EnergyWatch::measure() {
 void EnergyWatch::require_stable(double whole) {
   if (whole > 4 * last_inspected_) {
     last_inspected_ = whole;
-    rough_rises_ = solver_.phase_per_step() > rough_phase ? rough_rises_ + 1 : 0;
+    rough_rises_ = solver_.phase_per_step() > dg::unresolved_phase ? rough_rises_ + 1 : 0;
   }
   if (std::isfinite(whole) && rough_rises_ < 2 && whole <= 100 * driven_.value_or(whole)) return;
   throw RunError("the fields {} at {:.4g} s, in step {}; try a time.step below {:.3g} s{}",
@@ -52,7 +54,13 @@ Json EnergyWatch::report(Result& result) const {
   result.tables.push_back(history_.history(named_for("energy", excitation_), most_rows));
   if (peak_ == 0 && excitation_.sources.waves.empty())
     result.warn("The fields stayed zero. Check the sources, the initial fields and the length of the run.");
-  if (rough_rises_ > 0 && solver_.phase_per_step() > rough_phase)
+  if (initial_.in_layer > 1e-3 * initial_.total())
+    result.warn(
+        fmt::format("The layer holds {:.2g} % of the energy of the initial fields. What starts there is not "
+                    "a wave of open "
+                    "space, and its static part may grow; let the fields end before the layer.",
+                    100 * initial_.in_layer / initial_.total()));
+  if (rough_rises_ > 0 && solver_.phase_per_step() > dg::unresolved_phase)
     result.warn(
         "The fields at the end change too fast for the step, and may be blowing up. Compare with a shorter "
         "time.step.");
@@ -67,7 +75,7 @@ Json EnergyWatch::report(Result& result) const {
         "The model has no loss, but the method's own damping took {:.0f} % of its energy. Raise `order`, or "
         "lower mesh.size.",
         100 * (1 - present_ / left_by_sources_)));
-  return {{"initial", initial_}, {"peak", peak_}, {"final", present_}};
+  return {{"initial", initial_.outside_layer()}, {"peak", peak_}, {"final", present_}};
 }
 
 }  // namespace fieldline

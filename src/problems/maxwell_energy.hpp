@@ -31,7 +31,8 @@ class EnergyWatch {
   const MaxwellExcitation& excitation_;
   TimeSeries history_;
   int measured_at_ = 0;
-  double present_ = 0, initial_ = 0, peak_ = 0, of_waves_ = 0;
+  dg::Energy initial_;
+  double present_ = 0, peak_ = 0, of_waves_ = 0;
   double whole_peak_ = 0;         ///< with the layer
   std::optional<double> driven_;  ///< that peak, until the sources end
   double left_by_sources_ = 0;

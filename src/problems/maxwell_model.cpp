@@ -1,10 +1,7 @@
 #include "problems/maxwell_model.hpp"
 
-#include <map>
-
 #include "fieldline/case/volume_keys.hpp"
 #include "fieldline/dg/layer.hpp"
-#include "fieldline/dg/resolution.hpp"
 #include "problems/choices.hpp"
 
 namespace fieldline {
@@ -106,7 +103,6 @@ MaxwellModel::MaxwellModel(const Section& root, std::optional<double> frequency,
     model->volume->require_conforming([&](int side) { return is_named_wall_[model->wall_of[side]]; });
   });
   if (root.has(pml_key)) read_layer(root[pml_key]);
-  review_conductors(warnings);
 }
 
 void MaxwellModel::read_materials(const Section& root) {
@@ -163,28 +159,6 @@ void MaxwellModel::read_layer(const Section& pml) {
   }
   const Bounds inner = insets_of(pml).within(model->volume->bounds());
   model->layer = pml.within(&thickness_key, [&] { return dg::layer_outside(*model, inner, reflection); });
-}
-
-void MaxwellModel::review_conductors(Warnings& warnings) {
-  const VolumeMesh& mesh = model->mesh();
-  std::map<int, int> coarse;  // for a material, one of its elements at a worse conductor
-  for (int side = 0; side < count_of(mesh.opposite); ++side) {
-    const dg::Material& own = model->material(side / 4);
-    const std::optional<int> beyond = model->neighbour(side);
-    if (own.conductivity > 0 && beyond && own.conductivity > model->material(*beyond).conductivity &&
-        own.wavenumber(model->frequency).imag() * dg::element_size(mesh, side / 4) > 3)
-      coarse.emplace(model->material_of[side / 4], side / 4);
-  }
-  for (const auto& [material, element] : coarse) {
-    warnings.push_back(fmt::format(
-        "The skin depth at {:.4g} Hz is {:.2g} m, but {} is {:.2g} m across. That surface takes its "
-        "resistance at this "
-        "frequency, and the fields within the conductor are not resolved. The loss is right only where the "
-        "elements are a hundred skin depths or more.",
-        model->frequency, 1 / model->materials[material].wavenumber(model->frequency).imag(),
-        mesh.describe(element), dg::element_size(mesh, element)));
-    stated_.push_back({"surface resistance", model->frequency, 0.5});
-  }
 }
 
 Warnings MaxwellModel::review_losses(Band band) const {

@@ -33,7 +33,6 @@ struct MaxwellModel {
   void read_materials(const Section& root);
   void read_walls(const Section& root, std::optional<double> frequency);
   void read_layer(const Section& pml);
-  void review_conductors(Warnings& warnings);
 
   std::vector<StatedLoss> stated_;
   std::vector<bool> is_named_wall_{false};  ///< for each of the model's, whether the case lists its groups

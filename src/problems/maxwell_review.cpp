@@ -1,5 +1,7 @@
 // Warnings for a `maxwell` case whose mesh may not resolve what it asks for.
 
+#include <map>
+
 #include "fieldline/case/volume_keys.hpp"
 #include "fieldline/dg/resolution.hpp"
 #include "problems/maxwell_setup.hpp"
@@ -10,7 +12,9 @@ namespace {
 constexpr double least_nodes_across_layer = 5;
 constexpr double most_loss = 0.01;        // of the amplitude, in a wavelength or across an open model
 constexpr double hopeless_damping = 0.2;  // in a radian
-constexpr double most_current_error = 0.02;
+constexpr double most_current_error = 0.02, most_added_displacement = 0.01;
+/// Across an element. Up to the first, what passes a slab is right to about 2 %; from the second, its loss.
+constexpr double most_skin_depths_per_order = 0.8, skin_depths_of_a_wall = 100;
 
 double wavelengths_across(const dg::Model& model, double frequency) {
   return model.volume->bounds().diagonal() * frequency / dg::speed_of_light;
@@ -47,8 +51,9 @@ void review_band(const MaxwellSetup& setup, Band band, const Section& root, Warn
 }
 
 /// Signals and initial fields have no band. With resonances, all beyond theirs is meant to die away.
-void review_unstated_bands(const MaxwellSetup& setup, Warnings& warnings) {
-  if (setup.bands.resonances) return;
+/// Returns the highest frequency that is typical of them, or zero.
+double review_unstated_bands(const MaxwellSetup& setup, Warnings& warnings) {
+  if (setup.bands.resonances) return 0;
   const double step = setup.schedule.time_step;
   double highest = 0;
   for (const MaxwellExcitation& excitation : setup.sources.excitations)
@@ -58,10 +63,59 @@ void review_unstated_bands(const MaxwellSetup& setup, Warnings& warnings) {
   if (highest > 0)
     review_frequency(setup.model(), setup.scheme.order, highest, ", which is typical of a `signal`",
                      warnings);
-  if (setup.sources.initial)
-    review_frequency(setup.model(), setup.scheme.order,
-                     dg::typical_frequency(setup.model(), setup.sources.initial),
-                     ", which is typical of the initial fields", warnings);
+  if (!setup.sources.initial) return highest;
+  const double initial = dg::typical_frequency(setup.model(), setup.sources.initial);
+  review_frequency(setup.model(), setup.scheme.order, initial, ", which is typical of the initial fields",
+                   warnings);
+  return std::max(highest, initial);
+}
+
+/// For each material that borders a worse conductor, its largest element there and the size of that.
+std::map<int, std::pair<double, int>> conducting_surfaces(const dg::Model& model) {
+  std::map<int, std::pair<double, int>> largest;
+  for (int side = 0; side < count_of(model.wall_of); ++side) {
+    const int element = side / 4;
+    const double conductivity = model.material(element).conductivity;
+    if (conductivity == 0 ||
+        conductivity <= model.material(model.neighbour(side).value_or(element)).conductivity)
+      continue;
+    auto& entry = largest[model.material_of[element]];
+    entry = std::max(entry, {dg::element_size(model.mesh(), element), element});
+  }
+  return largest;
+}
+
+void review_conductors(const MaxwellSetup& setup, double frequency, Warnings& warnings) {
+  const dg::Model& model = setup.model();
+  const double step = setup.schedule.time_step, most_depths = most_skin_depths_per_order * setup.scheme.order;
+  for (const auto& [index, largest] : conducting_surfaces(model)) {
+    const auto [size, element] = largest;
+    const dg::Material& material = model.materials[index];
+    const auto depth_at = [&](double at) { return 1 / material.wavenumber(at).imag(); };
+    const double added = dg::added_displacement(material, step, frequency);
+    if (size > skin_depths_of_a_wall * depth_at(model.frequency))
+      warnings.push_back(fmt::format(
+          "The skin depth is far below the size of {}, so that conductor acts as a wall with its surface "
+          "resistance at {:.4g} Hz. At other frequencies its loss is off by the square root of their ratio, "
+          "and "
+          "the fields within it mean nothing.",
+          model.mesh().describe(element), model.frequency));
+    else if (size > most_depths * depth_at(frequency))
+      warnings.push_back(fmt::format(
+          "The skin depth at {:.4g} Hz is {:.2g} m, but {} is {:.2g} m across, so the loss and the fields in "
+          "and "
+          "behind that conductor may be far off. Refine its surface to {:.2g} m, raise `order`, or use an "
+          "\"impedance\" boundary.",
+          frequency, depth_at(frequency), model.mesh().describe(element), size,
+          0.7 * most_depths * depth_at(frequency)));
+    else if (added > most_added_displacement)
+      warnings.push_back(
+          fmt::format("The step is long for the conductivity of {}: at {:.4g} Hz the currents in it are off "
+                      "by about {:.2g} "
+                      "%. A time.step of {:.2g} s brings that below 1 %.",
+                      model.mesh().describe(element), frequency, 100 * added,
+                      most_added_displacement / (2 * pi * frequency)));
+  }
 }
 
 void review_currents(const MaxwellSetup& setup, Warnings& warnings) {
@@ -110,8 +164,10 @@ void review_resolution(const MaxwellSetup& setup, const Section& root, Warnings&
         fmt::format("The layer has {:.1f} elements across, so at order {} it may reflect a percent or more. "
                     "Make it thicker, or raise `order`.",
                     layer->elements_across, setup.scheme.order));
-  if (const std::optional<Band> band = setup.bands.of_interest()) review_band(setup, *band, root, warnings);
-  review_unstated_bands(setup, warnings);
+  const std::optional<Band> band = setup.bands.of_interest();
+  if (band) review_band(setup, *band, root, warnings);
+  const double highest = std::max(band.value_or(Band()).to, review_unstated_bands(setup, warnings));
+  review_conductors(setup, highest > 0 ? highest : setup.model().frequency, warnings);
   review_currents(setup, warnings);
   review_dipoles(setup, warnings);
 }

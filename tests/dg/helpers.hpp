@@ -28,13 +28,7 @@ inline VolumeMesh cells(int x, int y, int z, double side) {
 
 inline VolumeMesh unit_cube(int count) { return cells(count, count, count, 1.0 / count); }
 
-/// The unit cube with curved elements within it.
-inline VolumeMesh warped_cube(int count) {
-  VolumeMesh mesh = unit_cube(count);
-  const auto warp = [](Vec3 p) {
-    return p + 0.06 * Vec3{std::sin(pi * p.x) * std::cos(3 * p.y), std::sin(pi * p.y) * std::cos(3 * p.z),
-                           std::sin(pi * p.z) * std::cos(3 * p.x)};
-  };
+inline VolumeMesh warped(VolumeMesh mesh, const std::function<Vec3(Vec3)>& warp) {
   const std::vector<TetrahedronPoint> lattice = lattice_points(3);
   const Matrix to_net = inverse(basis_values(3, lattice));
   for (int element = 0; element < mesh.element_count(); ++element) {
@@ -45,6 +39,14 @@ inline VolumeMesh warped_cube(int count) {
   mesh.curve_of = indices(mesh.element_count());
   std::ranges::transform(mesh.vertices, mesh.vertices.begin(), warp);
   return mesh;
+}
+
+/// The unit cube with curved elements within it.
+inline VolumeMesh warped_cube(int count) {
+  return warped(unit_cube(count), [](Vec3 p) {
+    return p + 0.06 * Vec3{std::sin(pi * p.x) * std::cos(3 * p.y), std::sin(pi * p.y) * std::cos(3 * p.z),
+                           std::sin(pi * p.z) * std::cos(3 * p.x)};
+  });
 }
 
 inline std::shared_ptr<Model> vacuum_in(VolumeMesh mesh) {

@@ -157,10 +157,14 @@ double growth(const std::shared_ptr<const Model>& model, const Scheme& scheme, d
 TEST(MaxwellOnHost, TheStableStepIsStableAndNearTheLimit) {
   VolumeMesh flattened = unit_cube(2);
   for (Vec3& vertex : flattened.vertices) vertex.x = vertex.x == 0.5 ? 0.9 : vertex.x;
+  // Its Jacobian is nearly singular at one vertex.
+  const VolumeMesh pinched = warped(unit_cube(1), [](Vec3 p) {
+    return Vec3{p.x * (1e-3 + p.x + p.y + p.z), p.y, p.z};
+  });
   const auto layered = vacuum_in(unit_cube(2));
   layered->layer = layer_outside(*layered, {{}, {0.5, 0.5, 1}});
-  for (const auto& model :
-       {vacuum_in(unit_cube(2)), vacuum_in(warped_cube(2)), vacuum_in(flattened), layered})
+  for (const auto& model : {vacuum_in(unit_cube(2)), vacuum_in(warped_cube(2)), vacuum_in(flattened),
+                            vacuum_in(pinched), layered})
     for (const Scheme& scheme : {Scheme{1},
                                  {2},
                                  {5},

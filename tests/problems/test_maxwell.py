@@ -261,6 +261,36 @@ def test_a_mesh_too_coarse_for_anything_in_the_case_is_warned_of(cpu, warnings):
     assert "own damping took" in " ".join(cpu.summary(MODE, "order=2", "time.end=1e-7")["warnings"])
 
 
+@pytest.mark.parametrize(
+    ("conductivity", "overrides", "words"),
+    [
+        (0.1, (), ""),
+        (0.1, ("order=1",), "Refine its surface"),
+        (0.6, (), "The step is long"),
+        (0.6, ("time.step=8.5e-12",), ""),
+        (3, (), "Refine its surface"),
+    ],
+)
+def test_a_conducting_slab_passes_what_theory_says_or_is_warned_of(cpu, conductivity, overrides, words):
+    case = SLAB.replace("relative_permittivity = 4", f"conductivity = {conductivity}")
+    summary = cpu.summary(case, "order=3", "frequency=187e6", "group.0.region.0.max=[0.1, 0.1, 0.1]", *overrides)
+    k = 2 * np.pi * 187e6 / C
+    index = np.sqrt(1 + 1j * conductivity * Z0 / k)
+    r, turn = (1 - index) / (1 + index), np.exp(0.1j * index * k)
+    exact = 2 * (1 - r**2) * turn / (1 - r**2 * turn**2) * np.exp(0.25j * k)
+    error = abs(phasors(summary["results"]["sweep"][0]["probes"]["p"]["e_v_m"])[1, 2] / exact - 1)
+    assert words in " ".join(summary["warnings"])
+    assert (error < 0.01) == (words == "") == (summary["warnings"] == [])
+
+
+@pytest.mark.parametrize("signal", ["1", "t > 1e-9", "sin(1e9*t) > 0", "exp(1e9*t)"])
+def test_a_source_that_jumps_or_grows_is_not_taken_for_a_blow_up(cpu, signal):
+    source = f"source=[{{ type = 'dipole', position = [0.23, 0.19, 0.13], axis = [1, 1, 1], signal = '{signal}' }}]"
+    summary = cpu.summary(BOX, source, "time.end=2e-8")
+    assert summary["results"]["energy_j"]["final"] > 0
+    assert "blowing up" not in " ".join(summary["warnings"])
+
+
 def test_doubtful_cases_are_warned_of(cpu, warnings):
     assert "may be missed" in warnings(RINGING, "source.0.band={ from = 200e6, to = 250e6 }")
     assert "elements across" in warnings(SLAB, "pml.thickness=0.1")
@@ -269,5 +299,6 @@ def test_doubtful_cases_are_warned_of(cpu, warnings):
     )
     assert "endless ground" in warnings(SLAB, "boundary=[]")
     assert "jagged" in warnings(MODE, "group=[{ name = 'a', region = [{ shape = 'sphere', radius = 0.5 }] }]")
+    assert "The layer holds" in " ".join(cpu.summary(MODE, "pml={ thickness = 0.3, faces = ['xmin'] }")["warnings"])
     assert "cut short" in " ".join(cpu.summary(RINGING, "frequency=250e6", "time.end=5e-8")["warnings"])
     assert "is weak" in " ".join(cpu.summary(SLAB, "frequency=1e6", "source.0.band.from=0")["warnings"])

@@ -19,6 +19,9 @@ struct Damping {
 /// An estimate, which leaves out the layer and good conductors.
 [[nodiscard]] Damping numerical_damping(const Model& model, int order, double frequency);
 
+/// The displacement current that the integrator adds in a good conductor, over the conduction current.
+[[nodiscard]] double added_displacement(const Material& material, double time_step, double frequency);
+
 /// The root mean square of the frequencies in a signal until `end`, by differences over `step`. It is zero
 /// for a constant.
 [[nodiscard]] double typical_frequency(const Signal& signal, double end, double step);

@@ -60,7 +60,7 @@ class Solver {
 
   [[nodiscard]] Energy energy() const;
   /// The root mean square of the angular frequencies in the fields, times the step. It is far below 1 for
-  /// waves that the mesh resolves, and above 2 for modes that grow because the step is too long.
+  /// waves that the mesh resolves.
   [[nodiscard]] double phase_per_step() const;
   /// For each element, the fields at the same reference points.
   [[nodiscard]] std::vector<Fields> fields_at(std::span<const TetrahedronPoint> points) const;

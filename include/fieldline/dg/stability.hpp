@@ -4,6 +4,9 @@
 
 namespace fieldline::dg {
 
+/// Fields that grow, and have a higher Solver::phase_per_step, do so because the step is too long.
+inline constexpr double unresolved_phase = 1.4;
+
 struct StableStep {
   double seconds;
   int element;  ///< where the mode that limits it is strongest
