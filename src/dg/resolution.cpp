@@ -83,6 +83,21 @@ double typical_frequency(const Signal& signal, double end, double step) {
   return std::asin(std::min(1.0, std::sqrt(Ratio{changes, variance}.value()) / 2)) / (pi * step);
 }
 
+SignalTraits traits_of(const Signal& signal, int steps, double step) {
+  const int count = std::min(steps, 1000000);
+  Ratio jump, charge;
+  double last = 0, integral = 0;
+  for (int k = 0; k < count; ++k) {
+    const double value = signal((k + 0.5) * step);
+    jump = {std::max(jump.above, std::abs(value - last)), std::max(jump.below, std::abs(value))};
+    last = value;
+    integral += value;
+    charge = {charge.above + (2 * k >= count ? 2 * integral / count : 0),
+              std::max(charge.below, std::abs(integral))};
+  }
+  return {jump.value(), std::abs(charge.value())};
+}
+
 double typical_frequency(const Model& model, const std::function<Fields(Vec3)>& fields) {
   const VolumeMesh& mesh = model.mesh();
   const SimplexRule rule = tetrahedron_rule(

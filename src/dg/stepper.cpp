@@ -91,7 +91,10 @@ void Stepper::step_classically(std::optional<int> moment) {
 }
 
 double Stepper::phase_per_step() const {
-  engine_.run({.span = speed_of_light * time_step_}, fields, next_, {});
+  // With the sources, which may hold the fields still in modes that are fast by themselves.
+  const std::optional<int> moment = time() < engine_.quiet_time() ? std::optional(0) : std::nullopt;
+  if (moment) engine_.load_signals(std::array{time()});
+  engine_.run({.span = speed_of_light * time_step_, .moment = moment}, fields, next_, {});
   return std::sqrt(engine_.energy(next_).total() / engine_.energy(fields).total());
 }
 

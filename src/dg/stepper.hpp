@@ -10,7 +10,7 @@ class Stepper {
   Stepper(Engine& engine, double time_step);
 
   void advance(int count);
-  /// As Solver's. It leaves out sources and conduction.
+  /// As Solver's. It leaves out conduction.
   [[nodiscard]] double phase_per_step() const;
   [[nodiscard]] double time() const { return steps * time_step_; }
   [[nodiscard]] std::size_t device_bytes() const;

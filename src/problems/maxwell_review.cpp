@@ -13,8 +13,9 @@ constexpr double least_nodes_across_layer = 5;
 constexpr double most_loss = 0.01;        // of the amplitude, in a wavelength or across an open model
 constexpr double hopeless_damping = 0.2;  // in a radian
 constexpr double most_current_error = 0.02, most_added_displacement = 0.01;
-/// Across an element. Up to the first, what passes a slab is right to about 2 %; from the second, its loss.
-constexpr double most_skin_depths_per_order = 0.8, skin_depths_of_a_wall = 100;
+/// In the height of an element, for each order. Up to the first, what passes a slab is right to about 2 %;
+/// from the second, its loss.
+constexpr double most_skin_depths = 0.7, skin_depths_of_a_wall = 300;
 
 double wavelengths_across(const dg::Model& model, double frequency) {
   return model.volume->bounds().diagonal() * frequency / dg::speed_of_light;
@@ -70,7 +71,8 @@ double review_unstated_bands(const MaxwellSetup& setup, Warnings& warnings) {
   return std::max(highest, initial);
 }
 
-/// For each material that borders a worse conductor, its largest element there and the size of that.
+/// For each material that borders a worse conductor, the greatest height of an element over that border, and
+/// the element.
 std::map<int, std::pair<double, int>> conducting_surfaces(const dg::Model& model) {
   std::map<int, std::pair<double, int>> largest;
   for (int side = 0; side < count_of(model.wall_of); ++side) {
@@ -80,20 +82,21 @@ std::map<int, std::pair<double, int>> conducting_surfaces(const dg::Model& model
         conductivity <= model.material(model.neighbour(side).value_or(element)).conductivity)
       continue;
     auto& entry = largest[model.material_of[element]];
-    entry = std::max(entry, {dg::element_size(model.mesh(), element), element});
+    const Chart chart = model.mesh().straight_chart(element);
+    entry = std::max(entry, {std::abs(chart.determinant()) / norm(chart.area_vector(side % 4)), element});
   }
   return largest;
 }
 
 void review_conductors(const MaxwellSetup& setup, double frequency, Warnings& warnings) {
   const dg::Model& model = setup.model();
-  const double step = setup.schedule.time_step, most_depths = most_skin_depths_per_order * setup.scheme.order;
+  const double step = setup.schedule.time_step, most_depths = most_skin_depths * setup.scheme.order;
   for (const auto& [index, largest] : conducting_surfaces(model)) {
     const auto [size, element] = largest;
     const dg::Material& material = model.materials[index];
     const auto depth_at = [&](double at) { return 1 / material.wavenumber(at).imag(); };
     const double added = dg::added_displacement(material, step, frequency);
-    if (size > skin_depths_of_a_wall * depth_at(model.frequency))
+    if (size > skin_depths_of_a_wall * setup.scheme.order * depth_at(model.frequency))
       warnings.push_back(fmt::format(
           "The skin depth is far below the size of {}, so that conductor acts as a wall with its surface "
           "resistance at {:.4g} Hz. At other frequencies its loss is off by the square root of their ratio, "
@@ -101,13 +104,14 @@ void review_conductors(const MaxwellSetup& setup, double frequency, Warnings& wa
           "the fields within it mean nothing.",
           model.mesh().describe(element), model.frequency));
     else if (size > most_depths * depth_at(frequency))
-      warnings.push_back(fmt::format(
-          "The skin depth at {:.4g} Hz is {:.2g} m, but {} is {:.2g} m across, so the loss and the fields in "
-          "and "
-          "behind that conductor may be far off. Refine its surface to {:.2g} m, raise `order`, or use an "
-          "\"impedance\" boundary.",
-          frequency, depth_at(frequency), model.mesh().describe(element), size,
-          0.7 * most_depths * depth_at(frequency)));
+      warnings.push_back(
+          fmt::format("The skin depth at {:.4g} Hz is {:.2g} m, but {} is {:.2g} m deep, so the loss and the "
+                      "fields in and behind "
+                      "that conductor may be far off. Refine its surface to {:.2g} m, or raise `order`. If "
+                      "it is many skin depths "
+                      "thick, an \"impedance\" boundary can take its place.",
+                      frequency, depth_at(frequency), model.mesh().describe(element), size,
+                      0.7 * most_depths * depth_at(frequency)));
     else if (added > most_added_displacement)
       warnings.push_back(
           fmt::format("The step is long for the conductivity of {}: at {:.4g} Hz the currents in it are off "
@@ -116,6 +120,33 @@ void review_conductors(const MaxwellSetup& setup, double frequency, Warnings& wa
                       model.mesh().describe(element), frequency, 100 * added,
                       most_added_displacement / (2 * pi * frequency)));
   }
+}
+
+void review_signals(const MaxwellSetup& setup, Warnings& warnings) {
+  bool jumps = false, leaves_charge = false;
+  for (const MaxwellExcitation& excitation : setup.sources.excitations) {
+    const auto review = [&](const auto& sources, bool carries_charge) {
+      for (const auto& source : sources) {
+        if (!std::isinf(source.signal.highest_frequency)) continue;
+        const auto [jump, charge] =
+            dg::traits_of(source.signal, setup.schedule.steps, setup.schedule.time_step);
+        jumps |= jump > 0.5 && setup.schedule.steps > 10;
+        leaves_charge |= carries_charge && charge > 0.25;
+      }
+    };
+    review(excitation.sources.dipoles, true);
+    review(excitation.sources.currents, true);
+    review(excitation.sources.waves, false);
+  }
+  if (jumps)
+    warnings.emplace_back(
+        "A `signal` jumps, which no mesh resolves, so the fields overshoot at that front by about a tenth. "
+        "Let it rise over the time that a wave takes through two elements.");
+  if (leaves_charge && setup.model().layer)
+    warnings.emplace_back(
+        "A `signal` leaves charge where its current ends, and the layer lets static fields drift by tens of "
+        "percents. "
+        "Use `band`, or a signal whose integral swings about zero.");
 }
 
 void review_currents(const MaxwellSetup& setup, Warnings& warnings) {
@@ -146,6 +177,13 @@ void review_dipoles(const MaxwellSetup& setup, Warnings& warnings) {
               name, reach, format_point(dipole.position)));
       }
   };
+  if (setup.scheme.flux == dg::Flux::central &&
+      std::ranges::any_of(setup.sources.excitations,
+                          [](const MaxwellExcitation& one) { return !one.sources.dipoles.empty(); }))
+    warnings.emplace_back(
+        "With the central flux a dipole fills the mesh with spurious modes, and fields at points may be "
+        "wrong by "
+        "their whole size. Remove `flux`, or use a smooth current.");
   if (setup.far_fields.surface)
     review(setup.far_fields.surface->locations(), "The surface for the far field");
   if (setup.bands.resonances && setup.bands.sweep.empty()) return;  // the ring-down has no source
@@ -168,6 +206,7 @@ void review_resolution(const MaxwellSetup& setup, const Section& root, Warnings&
   if (band) review_band(setup, *band, root, warnings);
   const double highest = std::max(band.value_or(Band()).to, review_unstated_bands(setup, warnings));
   review_conductors(setup, highest > 0 ? highest : setup.model().frequency, warnings);
+  review_signals(setup, warnings);
   review_currents(setup, warnings);
   review_dipoles(setup, warnings);
 }

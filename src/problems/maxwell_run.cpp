@@ -2,6 +2,7 @@
 
 #include "fieldline/dg/resolution.hpp"
 #include "problems/maxwell_energy.hpp"
+#include "problems/maxwell_layer.hpp"
 #include "problems/maxwell_resonances.hpp"
 #include "problems/maxwell_setup.hpp"
 
@@ -26,6 +27,8 @@ class Run {
     solver_.set_sources(excitation.sources);
     if (setup.far_fields.surface)
       surface_.emplace(solver_.sampler(setup.far_fields.surface->locations(), setup.bands.sweep));
+    if (setup.model().layer && !setup.bands.sweep.empty())
+      layer_.emplace(solver_, setup.model(), setup.bands.sweep);
     if (setup.bands.resonances) ring_down_.emplace(solver_, setup, schedule_.stride * schedule_.time_step);
   }
 
@@ -66,6 +69,7 @@ class Run {
   void sample() {
     probes_.sample(schedule_.average_from && solver_.time() >= *schedule_.average_from);
     if (surface_) surface_->sample();
+    if (layer_) layer_->sample();
     if (ring_down_ && solver_.time() >= excitation_.quiet_time) ring_down_->sample();
   }
 
@@ -160,6 +164,7 @@ class Run {
 
   Json sweep() {
     review_sweep();
+    if (layer_) layer_->review(result_);
     Json list = Json::array();
     for (int index = 0; index < count_of(setup_.bands.sweep); ++index) {
       const double frequency = setup_.bands.sweep[index];
@@ -196,6 +201,7 @@ class Run {
   ProbeRecorder probes_;
   EnergyWatch energy_;
   std::optional<dg::Sampler> surface_;
+  std::optional<LayerWatch> layer_;
   std::optional<RingDown> ring_down_;
   int outputs_ = 0;
 };

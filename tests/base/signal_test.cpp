@@ -60,6 +60,13 @@ TEST(HarmonicInversion, FindsCloseAndWeakTermsAndNoOthers) {
   }
 }
 
+TEST(HarmonicInversion, JoinsAPairWithinASliverOfItsWidth) {
+  const Inversion found =
+      invert_harmonics(ringing({{0.05, 0.01, 1}, {0.05003, 0.01, 0.7}}, 1200, 0), 1, {0.04, 0.07});
+  ASSERT_EQ(found.resonances.size(), 1);
+  EXPECT_NEAR(found.resonances[0].frequency, 0.05001, 3e-5);
+}
+
 TEST(HarmonicInversion, FindsNothingInNoiseAndJoinsADegeneratePair) {
   EXPECT_THAT(invert_harmonics(ringing({}, 2000, 0.01), 1, {0.04, 0.07}).resonances, testing::IsEmpty());
   EXPECT_EQ(

@@ -291,6 +291,48 @@ def test_a_source_that_jumps_or_grows_is_not_taken_for_a_blow_up(cpu, signal):
     assert "blowing up" not in " ".join(summary["warnings"])
 
 
+def test_a_dipole_close_to_a_wall_is_not_taken_for_a_blow_up(cpu):
+    modes = cpu.results(RINGING, "source.0.position=[0.23, 0.002, 0.13]", "source.0.axis=[0, 0, 1]")["resonances"]
+    assert modes[0]["frequency_hz"] == approx(box_frequency(1, 1, 0), rel=1e-4)
+
+
+@pytest.mark.parametrize(("reflection", "is_warned"), [(1e-4, True), (1e-10, False)])
+def test_a_guide_near_its_cutoff_is_right_or_the_layer_is_warned_of(cpu, reflection, is_warned):
+    summary = cpu.summary(f"""
+    problem = "maxwell"
+    precision = "single"
+    frequency = 6.9e9
+    mesh = {{ shape = "box", min = [0, 0, -0.04], max = [0.02286, 0.008, 0.04], size = 0.0145 }}
+    group = [{{ name = "feed", region = [{{ shape = "box", min = [0, 0, -0.02], max = [0.02286, 0.008, -0.012] }}] }}]
+    pml = {{ thickness = 0.02, faces = ["zmin", "zmax"], reflection = {reflection} }}
+    probe = [{{ name = "p", points = [[0.011, 0.002, -0.005], [0.011, 0.002, 0.015]] }}]
+    [[source]]
+    type = "current"
+    groups = ["feed"]
+    current_density = [0, "sin(pi*x/0.02286)", 0]
+    band = {{ from = 6.8e9, to = 10e9 }}
+    """)
+    near, far = phasors(summary["results"]["sweep"][0]["probes"]["p"]["e_v_m"])[:, 1]
+    beta = np.sqrt((2 * np.pi * 6.9e9 / C) ** 2 - (np.pi / 0.02286) ** 2)
+    assert (abs(far / near - np.exp(0.02j * beta)) > 0.01) == is_warned
+    assert ("The layer returns" in " ".join(summary["warnings"])) == is_warned
+
+
+def test_doubtful_sources_and_no_others_are_warned_of(warnings):
+    def of_signal(signal, *overrides):
+        source = f"source=[{{ type = 'dipole', position = [0.4, 0.05, 0.05], axis = [0, 0, 1], signal = '{signal}' }}]"
+        case = SLAB.replace("frequency = [100e6, 187.37e6]", "time.end = 3e-8")
+        return warnings(case, source, "probe=[]", *overrides)
+
+    bell = "exp(-(t/3e-9 - 3)^2)"
+    assert of_signal(f"(t - 9e-9) * {bell}") == ""
+    assert "leaves charge" in of_signal(bell)
+    assert "jumps" in of_signal("cos(1e9*t)")
+    assert "spurious modes" in of_signal(f"(t - 9e-9) * {bell}", "flux=central")
+    film = ("group.0.region.0.max=[0.002, 0.1, 0.1]", "material=[{ groups = ['slab'], conductivity = 25 }]")
+    assert warnings(SLAB, *film) == ""
+
+
 def test_doubtful_cases_are_warned_of(cpu, warnings):
     assert "may be missed" in warnings(RINGING, "source.0.band={ from = 200e6, to = 250e6 }")
     assert "elements across" in warnings(SLAB, "pml.thickness=0.1")

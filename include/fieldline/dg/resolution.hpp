@@ -28,6 +28,13 @@ struct Damping {
 /// The same for the waves that start from these fields. Each thread takes a copy of them.
 [[nodiscard]] double typical_frequency(const Model& model, const std::function<Fields(Vec3)>& fields);
 
+/// What a signal does in the first million steps.
+struct SignalTraits {
+  double jump;    ///< the largest change in a step, over the largest value
+  double charge;  ///< the mean of its integral in the second half, over the largest value of that
+};
+[[nodiscard]] SignalTraits traits_of(const Signal& signal, int steps, double step);
+
 /// An estimate of the share of a current that the quadrature of this order misses or adds.
 [[nodiscard]] double quadrature_error(const VolumeMesh& mesh, int order, const Current& current);
 
