@@ -1,5 +1,7 @@
 #include "problems/maxwell_layer.hpp"
 
+#include <fmt/format.h>
+
 #include <random>
 
 namespace fieldline {
