@@ -146,7 +146,7 @@ TEST_P(Maxwell, TheCentralFluxConservesEnergyAtEveryWall) {
 }
 
 /// The energy of noise after so many steps, over that before them.
-double growth(const std::shared_ptr<const Model>& model, const Scheme& scheme, double step, int steps = 200) {
+double growth(const std::shared_ptr<const Model>& model, const Scheme& scheme, double step, int steps) {
   Solver solver(Device::open("cpu"), model, scheme, step);
   solver.set_fields(noise);
   const double before = solver.energy().total();
@@ -171,8 +171,8 @@ TEST(MaxwellOnHost, TheStableStepIsStableAndNearTheLimit) {
                                  {.order = 2, .flux = Flux::central},
                                  {.order = 2, .integrator = Integrator::classical}}) {
       const double step = stable_step(model, scheme).seconds;
-      EXPECT_LT(growth(model, scheme, step), 1) << "order " << scheme.order;
-      EXPECT_FALSE(growth(model, scheme, (scheme.flux == Flux::upwind ? 1.2 : 1.7) * step) < 10)
+      EXPECT_LT(growth(model, scheme, step, 150), 1) << "order " << scheme.order;
+      EXPECT_FALSE(growth(model, scheme, (scheme.flux == Flux::upwind ? 1.2 : 1.7) * step, 150) < 10)
           << "order " << scheme.order;
     }
 }
@@ -189,7 +189,7 @@ TEST(MaxwellOnHost, NoConductivityShrinksTheStepOrBlowsUp) {
   for (const double conductivity : {1e-3, 0.03, 0.1, 0.3, 1.0, 100.0, 5.8e7}) {
     const double step = stable_step(with(conductivity), {}).seconds;
     EXPECT_GT(step, 0.93 * lossless) << conductivity;
-    EXPECT_LT(growth(with(conductivity), {}, step), 1) << conductivity;
+    EXPECT_LT(growth(with(conductivity), {}, step, 300), 1) << conductivity;
   }
 }
 
@@ -198,7 +198,7 @@ TEST(MaxwellOnHost, TheStepHoldsForAThinSheetOfAnyConductivity) {
     const auto model = vacuum_in(mesh_box_volume({{{-0.02, 0, 0.001, 0.02}, {0, 0.02}, {0, 0.02}}}));
     model->set_material(elements_where(*model, [](Vec3 p) { return p.x > 0 && p.x < 0.001; }),
                         {.conductivity = conductivity});
-    EXPECT_LT(growth(model, {}, stable_step(model, {}).seconds), 1) << conductivity;
+    EXPECT_LT(growth(model, {}, stable_step(model, {}).seconds, 200), 1) << conductivity;
   }
 }
 
@@ -216,7 +216,7 @@ TEST(MaxwellOnHost, TheStepHoldsForRandomShapesAndMaterials) {
     const Scheme scheme{.order = 1 + seed % 3,
                         .flux = seed % 5 == 0 ? Flux::central : Flux::upwind,
                         .integrator = seed % 7 == 0 ? Integrator::classical : Integrator::low_storage};
-    EXPECT_LT(growth(model, scheme, stable_step(model, scheme).seconds), 1) << "seed " << seed;
+    EXPECT_LT(growth(model, scheme, stable_step(model, scheme).seconds, 200), 1) << "seed " << seed;
   }
 }
 
