@@ -15,7 +15,6 @@ constexpr double samples_per_width = 3;  // of the thinned signal, in units of t
 constexpr double filter_widths = 3.4;    // the filter's length in the inverse unit, for 100 dB
 constexpr double least_samples = 48, most_samples = 300;  // in one fit
 constexpr double weakest = 1e-4, strong = 0.02, same_periods = 0.02, same_share = 3e-4;
-constexpr double same_decay = 0.03;  // exponents that differ by less than this share of the decay rate agree
 
 /// A narrow band is widened, since the filter for it would be long.
 double window_width(Band band) { return std::max(band.width(), 0.4 * band.center()); }
@@ -50,15 +49,20 @@ Window demodulate(std::span<const std::vector<double>> signals, double interval,
   return window;
 }
 
-/// Joins neighbours closer than `gap`, in hertz, or than a sliver of their width, at the mean that their
-/// powers weigh.
+/// Of two terms' complex exponents, in 1/s.
+double separation(const Resonance& a, const Resonance& b) {
+  return std::hypot(2 * pi * (a.frequency - b.frequency), a.decay_rate - b.decay_rate);
+}
+
+/// The separation within which another term is the same: `gap`, in hertz, or a sliver of its width.
+double tolerance(const Resonance& term, double gap) { return std::max(2 * pi * gap, 0.03 * term.decay_rate); }
+
+/// Joins neighbours that are the same, at the mean that their powers weigh.
 std::vector<Resonance> merged(std::vector<Resonance> terms, double gap) {
   std::ranges::sort(terms, {}, &Resonance::frequency);
   std::vector<Resonance> groups;
   for (const Resonance& term : terms) {
-    if (groups.empty() || std::hypot(term.frequency - groups.back().frequency,
-                                     (term.decay_rate - groups.back().decay_rate) / (2 * pi)) >
-                              std::max(gap, same_decay * term.decay_rate / (2 * pi))) {
+    if (groups.empty() || separation(term, groups.back()) > tolerance(term, gap)) {
       groups.push_back(term);
       continue;
     }
@@ -122,10 +126,8 @@ Inversion invert_harmonics(std::span<const std::vector<double>> signals, double 
         continue;
       term.uncertainty = INFINITY;
       for (const Resonance& other : others)
-        term.uncertainty = std::min(term.uncertainty, std::hypot(2 * pi * (other.frequency - term.frequency),
-                                                                 other.decay_rate - term.decay_rate));
-      if (term.uncertainty < std::max(2 * pi * gap, same_decay * term.decay_rate) &&
-          term.decay_rate > -2 * pi * gap)
+        term.uncertainty = std::min(term.uncertainty, separation(term, other));
+      if (term.uncertainty < tolerance(term, gap) && term.decay_rate > -2 * pi * gap)
         found.resonances.push_back(term);
       else if (term.amplitude > strong * scale)
         found.doubtful.push_back(term.frequency);

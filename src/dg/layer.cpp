@@ -62,7 +62,7 @@ void require_full_depth(const VolumeMesh& mesh, const std::vector<bool>& holds,
                         std::span<const Depth> depths) {
   for (const int side : sides_in(mesh, {})) {
     if (!holds[side / 4]) continue;
-    const Chart chart = mesh.chart(side / 4, face_center(side % 4));
+    const Chart chart = mesh.side_chart(side);
     const double step = 1e-6 * mesh.bounds(side / 4).diagonal();
     const Vec3 at = chart.position, beyond = at + step * normalized(chart.area_vector(side % 4));
     double deepest = 0;

@@ -83,21 +83,6 @@ double typical_frequency(const Signal& signal, double end, double step) {
   return std::asin(std::min(1.0, std::sqrt(Ratio{changes, variance}.value()) / 2)) / (pi * step);
 }
 
-SignalTraits traits_of(const Signal& signal, int steps, double step) {
-  const int count = std::min(steps, 1000000);
-  Ratio jump, charge;
-  double last = 0, integral = 0;
-  for (int k = 0; k < count; ++k) {
-    const double value = signal((k + 0.5) * step);
-    jump = {std::max(jump.above, std::abs(value - last)), std::max(jump.below, std::abs(value))};
-    last = value;
-    integral += value;
-    charge = {charge.above + (2 * k >= count ? 2 * integral / count : 0),
-              std::max(charge.below, std::abs(integral))};
-  }
-  return {jump.value(), std::abs(charge.value())};
-}
-
 double typical_frequency(const Model& model, const std::function<Fields(Vec3)>& fields) {
   const VolumeMesh& mesh = model.mesh();
   const SimplexRule rule = tetrahedron_rule(
@@ -119,6 +104,22 @@ double typical_frequency(const Model& model, const std::function<Fields(Vec3)>& 
     }
   });
   return std::sqrt(ratio_of(shares)) / (2 * pi);
+}
+
+SignalTraits traits_of(const Signal& signal, int steps, double step) {
+  const int count = std::min(steps, 1000000);
+  double last = 0, largest_value = 0, largest_change = 0;
+  double integral = 0, largest_integral = 0, late_mean = 0;
+  for (int k = 0; k < count; ++k) {
+    const double value = signal((k + 0.5) * step);
+    largest_value = std::max(largest_value, std::abs(value));
+    largest_change = std::max(largest_change, std::abs(value - last));
+    last = value;
+    integral += value;
+    largest_integral = std::max(largest_integral, std::abs(integral));
+    if (2 * k >= count) late_mean += 2 * integral / count;
+  }
+  return {Ratio{largest_change, largest_value}.value(), Ratio{std::abs(late_mean), largest_integral}.value()};
 }
 
 double quadrature_error(const VolumeMesh& mesh, int order, const Current& current) {

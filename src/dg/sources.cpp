@@ -56,9 +56,7 @@ Material background_for(const Model& model, Vec3 direction) {
   if (sides.empty())
     throw InputError(
         "a plane wave cannot enter a closed mesh; add [pml], or a boundary of type \"absorbing\"");
-  const auto depth = [&](int side) {
-    return dot(direction, model.mesh().chart(side / 4, face_center(side % 4)).position);
-  };
+  const auto depth = [&](int side) { return dot(direction, model.mesh().side_chart(side).position); };
   const int element =
       *std::min_element(sides.begin(), sides.end(), [&](int a, int b) { return depth(a) < depth(b); }) / 4;
   if (model.material(element).conductivity > 0)

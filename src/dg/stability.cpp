@@ -47,10 +47,9 @@ std::tuple<int, bool, bool> sort_of(const Model& model, int element) {
 }
 
 /// The elements with the highest rates, and those around them. Waves are slow in good conductors.
-std::vector<int> critical_elements(const Model& model, std::vector<double> rates, double rough_step) {
-  const double highest = *std::ranges::max_element(rates);
+std::vector<int> critical_elements(const Model& model, std::vector<double> rates, double reach) {
   for (int element = 0; element < count_of(rates); ++element)
-    rates[element] /= stepped(model.material(element), rough_step * highest / rates[element]).permittivity /
+    rates[element] /= stepped(model.material(element), reach / rates[element]).permittivity /
                       model.material(element).permittivity;
   std::vector<int> ranked = model.volume->compact_order();
   // Equal elements stay together, whatever the rounding.
@@ -173,7 +172,7 @@ StableStep stable_step(const std::shared_ptr<const Model>& model, Scheme scheme)
   const double reach = safety * reach_of(scheme);
   const std::vector<double> rates = rough_rates(*model, scheme.order);
   const double rough_step = reach / *std::ranges::max_element(rates);
-  const std::vector<int> elements = critical_elements(*model, rates, rough_step);
+  const std::vector<int> elements = critical_elements(*model, rates, reach);
   const std::shared_ptr<const Model> part = part_of(*model, elements);
   const Mode mode = fastest_mode(part, scheme, rough_step);
   // In conductors the iteration may underflow, as they have no fast mode, but the step must still follow the

@@ -82,6 +82,8 @@ std::string VolumeMesh::describe(int element) const {
                      format_point(straight_chart(element).position));
 }
 
+Chart VolumeMesh::side_chart(int side) const { return chart(side / 4, face_center(side % 4)); }
+
 TetrahedronPoint face_center(int face) {
   TetrahedronPoint center{1.0 / 3, 1.0 / 3, 1.0 / 3, 1.0 / 3};
   center[face] = 0;

@@ -47,7 +47,7 @@ void VolumeQuery::require_conforming(const std::function<bool(int side)>& is_mea
   parallel_for(count_of(outer), [&](int index) {
     const int side = outer[index], element = side / 4;
     if (is_meant_as_wall(side)) return;
-    const Chart chart = mesh_.chart(element, face_center(side % 4));
+    const Chart chart = mesh_.side_chart(side);
     const Vec3 area = chart.area_vector(side % 4);
     const auto beyond = locate(chart.position + 1e-6 / std::sqrt(norm(area)) * area, 1e-9);
     if (beyond && beyond->element != element)

@@ -10,8 +10,6 @@ namespace {
 constexpr int most_points = 64;
 constexpr double most_reflection = 0.01;
 
-Chart chart_of(const VolumeMesh& mesh, int side) { return mesh.chart(side / 4, face_center(side % 4)); }
-
 std::vector<int> front_sides(const dg::Model& model) {
   std::vector<int> sides = model.open_sides();
   std::erase_if(sides, [&](int side) { return model.absorbs(side); });
@@ -23,7 +21,7 @@ std::vector<int> back_sides(const dg::Model& model) {
   std::vector<int> sides = sides_in(model.mesh(), {});
   std::erase_if(sides, [&](int side) {
     if (!model.is_in_layer(side / 4)) return true;
-    const Chart chart = chart_of(model.mesh(), side);
+    const Chart chart = model.mesh().side_chart(side);
     const auto [axes, rates] = model.layer->stretch(chart.position);
     return std::abs(dot(rates, dots(axes, normalized(chart.area_vector(side % 4))))) <= 0.6 * norm(rates);
   });
@@ -39,7 +37,7 @@ LayerWatch::Surface::Surface(const dg::Solver& solver, const VolumeMesh& mesh, s
   std::vector<Location> locations;
   for (const int side : chosen) {
     locations.push_back({side / 4, face_center(side % 4)});
-    normals.push_back(normalized(chart_of(mesh, side).area_vector(side % 4)));
+    normals.push_back(normalized(mesh.side_chart(side).area_vector(side % 4)));
   }
   if (!locations.empty()) sampler.emplace(solver.sampler(locations, frequencies));
 }
@@ -79,9 +77,8 @@ void LayerWatch::review(Result& result) const {
   if (worst > most_reflection)
     result.warn(
         fmt::format("The layer returns about {:.2g} % of the field at {:.4g} Hz, as it does for waves that "
-                    "graze it or are near "
-                    "their cutoff. Lower pml.reflection, to 1e-10 say, and make the layer thicker or move it "
-                    "farther out.",
+                    "graze it or are near their cutoff. Lower pml.reflection, to 1e-10 say, and make the "
+                    "layer thicker or move it farther out.",
                     100 * std::min(worst, 0.99), at));
 }
 

@@ -30,8 +30,7 @@ void review_frequency(const dg::Model& model, int order, double frequency, std::
   if (2 * pi * std::max(damping.worst, path * damping.mean) <= most_loss) return;
   warnings.push_back(fmt::format(
       "The mesh is coarse for {:.4g} Hz{}: a wave loses about {:.2g} % of its amplitude in each "
-      "wavelength{}. "
-      "Raise `order`, or lower mesh.size.",
+      "wavelength{}. Raise `order`, or lower mesh.size.",
       frequency, origin, std::min(99.0, -100 * std::expm1(-2 * pi * damping.worst)),
       damping.worst > 2 * damping.mean ? " in the material of " + model.mesh().describe(damping.element)
                                        : ""));
@@ -97,26 +96,22 @@ void review_conductors(const MaxwellSetup& setup, double frequency, Warnings& wa
     const auto depth_at = [&](double at) { return 1 / material.wavenumber(at).imag(); };
     const double added = dg::added_displacement(material, step, frequency);
     if (size > skin_depths_of_a_wall * setup.scheme.order * depth_at(model.frequency))
-      warnings.push_back(fmt::format(
-          "The skin depth is far below the size of {}, so that conductor acts as a wall with its surface "
-          "resistance at {:.4g} Hz. At other frequencies its loss is off by the square root of their ratio, "
-          "and "
-          "the fields within it mean nothing.",
-          model.mesh().describe(element), model.frequency));
-    else if (size > most_depths * depth_at(frequency))
       warnings.push_back(
-          fmt::format("The skin depth at {:.4g} Hz is {:.2g} m, but {} is {:.2g} m deep, so the loss and the "
-                      "fields in and behind "
-                      "that conductor may be far off. Refine its surface to {:.2g} m, or raise `order`. If "
-                      "it is many skin depths "
-                      "thick, an \"impedance\" boundary can take its place.",
-                      frequency, depth_at(frequency), model.mesh().describe(element), size,
-                      0.7 * most_depths * depth_at(frequency)));
+          fmt::format("The skin depth is far below the size of {}, so that conductor acts as a wall with its "
+                      "surface resistance at {:.4g} Hz. At other frequencies its loss is off by the square "
+                      "root of their ratio, and the fields within it mean nothing.",
+                      model.mesh().describe(element), model.frequency));
+    else if (size > most_depths * depth_at(frequency))
+      warnings.push_back(fmt::format(
+          "The skin depth at {:.4g} Hz is {:.2g} m, but {} is {:.2g} m deep, so the loss and the fields in "
+          "and behind that conductor may be far off. Refine its surface to {:.2g} m, or raise `order`. If it "
+          "is many skin depths thick, an \"impedance\" boundary can take its place.",
+          frequency, depth_at(frequency), model.mesh().describe(element), size,
+          0.7 * most_depths * depth_at(frequency)));
     else if (added > most_added_displacement)
       warnings.push_back(
           fmt::format("The step is long for the conductivity of {}: at {:.4g} Hz the currents in it are off "
-                      "by about {:.2g} "
-                      "%. A time.step of {:.2g} s brings that below 1 %.",
+                      "by about {:.2g} %. A time.step of {:.2g} s brings that below 1 %.",
                       model.mesh().describe(element), frequency, 100 * added,
                       most_added_displacement / (2 * pi * frequency)));
   }
@@ -145,8 +140,7 @@ void review_signals(const MaxwellSetup& setup, Warnings& warnings) {
   if (leaves_charge && setup.model().layer)
     warnings.emplace_back(
         "A `signal` leaves charge where its current ends, and the layer lets static fields drift by tens of "
-        "percents. "
-        "Use `band`, or a signal whose integral swings about zero.");
+        "percents. Use `band`, or a signal whose integral swings about zero.");
 }
 
 void review_currents(const MaxwellSetup& setup, Warnings& warnings) {
@@ -182,8 +176,7 @@ void review_dipoles(const MaxwellSetup& setup, Warnings& warnings) {
                           [](const MaxwellExcitation& one) { return !one.sources.dipoles.empty(); }))
     warnings.emplace_back(
         "With the central flux a dipole fills the mesh with spurious modes, and fields at points may be "
-        "wrong by "
-        "their whole size. Remove `flux`, or use a smooth current.");
+        "wrong by their whole size. Remove `flux`, or use a smooth current.");
   if (setup.far_fields.surface)
     review(setup.far_fields.surface->locations(), "The surface for the far field");
   if (setup.bands.resonances && setup.bands.sweep.empty()) return;  // the ring-down has no source

@@ -61,9 +61,8 @@ inline std::vector<int> elements_where(const Model& model, const std::function<b
 }
 inline std::vector<int> sides_at(const Model& model, int axis, double place) {
   std::vector<int> sides = indices(count_of(model.wall_of));
-  std::erase_if(sides, [&](int side) {
-    return std::abs(model.mesh().chart(side / 4, face_center(side % 4)).position[axis] - place) > 1e-9;
-  });
+  std::erase_if(
+      sides, [&](int side) { return std::abs(model.mesh().side_chart(side).position[axis] - place) > 1e-9; });
   return sides;
 }
 

@@ -69,6 +69,8 @@ struct VolumeMesh {
   [[nodiscard]] std::vector<Chart> charts(int element, std::span<const TetrahedronPoint> points) const;
   /// Of the straight element with the same corners, at its centroid.
   [[nodiscard]] Chart straight_chart(int element) const;
+  /// At the middle of a side.
+  [[nodiscard]] Chart side_chart(int side) const;
   /// The vertices of a side, ascending.
   [[nodiscard]] Triangle face_vertices(int side) const;
   /// Around the element, curved or not.
