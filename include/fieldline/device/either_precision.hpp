@@ -36,8 +36,9 @@ class RealKernel {
  public:
   RealKernel(const Device& device, const Program& program, const std::string& name,
              const Specialization& specialization)
-      : kernel_(with_precision(specialization.precision, [&]<class Real>(Real) -> Either {
-          return device.kernel<Signature<Real>>(program, name, specialization);
+      : kernel_(with_precision(specialization.precision, [&]<class Real>(Real) {
+          return Either(std::in_place_index<std::is_same_v<Real, double>>,
+                        device.kernel<Signature<Real>>(program, name, specialization));
         })) {}
 
   void operator()(const Grid& grid, const Parameters&... arguments) const {

@@ -46,6 +46,25 @@ template <class Scalar>
 #endif
 }
 
+/// A bit for each lane.
+template <class Scalar>
+[[gnu::always_inline]] inline std::uint64_t negative_in_register(xsimd::batch<Scalar> x) {
+#if defined(__AVX512F__)
+  return (x < xsimd::batch<Scalar>(0)).data;
+#elif defined(__AVX2__)
+  if constexpr (sizeof(Scalar) == 8)
+    return _mm256_movemask_pd(x < xsimd::batch<Scalar>(0));
+  else
+    return _mm256_movemask_ps(x < xsimd::batch<Scalar>(0));
+#else
+  Scalar values[xsimd::batch<Scalar>::size];
+  x.store_unaligned(values);
+  std::uint64_t bits = 0;
+  for (std::size_t i = 0; i < std::size(values); ++i) bits |= static_cast<std::uint64_t>(values[i] < 0) << i;
+  return bits;
+#endif
+}
+
 /// Several SIMD registers that act as one number. With more than one, the long chains of dependent operations
 /// in a polynomial overlap, which the processor's own look-ahead is too short to achieve.
 template <class Scalar, int registers = 1>
@@ -98,6 +117,12 @@ struct Lanes {
     FL_UNROLL
     for (int i = 1; i < registers; ++i) least = xsimd::min(least, x.part[i]);
     return xsimd::any(least < Batch(0));
+  }
+  [[gnu::always_inline]] friend std::uint64_t negative_lanes(const Lanes& x) {
+    std::uint64_t bits = 0;
+    FL_UNROLL
+    for (int i = 0; i < registers; ++i) bits |= negative_in_register(x.part[i]) << (i * width);
+    return bits;
   }
   [[gnu::always_inline]] friend Scalar sum_lanes(const Lanes& x) {
     Batch sum = x.part[0];
