@@ -1,0 +1,72 @@
+#include "fieldline/particles/particle_array.hpp"
+
+#include "fieldline/base/lists.hpp"
+#include "particles/named.hpp"
+#include "particles/search_program.hpp"
+
+namespace fieldline {
+
+ParticleArray::ParticleArray(Device device, std::span<const Vec3> positions, Precision precision)
+    : device_(std::move(device)), precision_(precision), size_(positions.size()) {
+  constexpr std::size_t most = 2000000000;
+  if (size_ > most) throw InputError("{} particles are past the limit of {} in one array", size_, most);
+  std::vector<double> column(size_);
+  for (int axis = 0; axis < 3; ++axis) {
+    for (std::size_t i = 0; i < size_; ++i) column[i] = positions[i][axis];
+    add_reals({"xyz"[axis]}, column);
+  }
+  add_integers("id", indices(count_of(positions)));
+}
+
+std::vector<std::string> ParticleArray::names() const {
+  std::vector<std::string> all;
+  all.reserve(reals_.size() + integers_.size());
+  for (const auto& property : reals_) all.push_back(property.first);
+  for (const auto& property : integers_) all.push_back(property.first);
+  return all;
+}
+
+void ParticleArray::check_new(const std::string& name, std::size_t count) const {
+  if (reals_.contains(name) || integers_.contains(name))
+    throw InputError("the particles have a property '{}' already; choose another name", name);
+  if (count != 0 && count != size_)
+    throw InputError("the property '{}' has {} values for {} particles", name, count, size_);
+}
+
+const Reals& ParticleArray::add_reals(const std::string& name, std::span<const double> values) {
+  check_new(name, values.size());
+  return reals_[name] =
+             values.empty() ? Reals(device_, precision_, size_) : Reals(device_, precision_, values);
+}
+
+const Buffer<int>& ParticleArray::add_integers(const std::string& name, std::span<const int> values) {
+  check_new(name, values.size());
+  return integers_[name] = values.empty() ? device_.zeros<int>(size_) : device_.upload(values);
+}
+
+const Reals& ParticleArray::reals(const std::string& name) const {
+  return named(reals_, name, "real property");
+}
+
+const Buffer<int>& ParticleArray::integers(const std::string& name) const {
+  return named(integers_, name, "integer property");
+}
+
+void ParticleArray::reorder(const Buffer<int>& order) {
+  if (order.size() != size_)
+    throw InputError("an order of {} does not fit {} particles", order.size(), size_);
+  const auto move_all = [&]<class Column>(const std::map<std::string, Column>& columns, const Column& spare,
+                                          const char* kernel) {
+    const RealKernel<int, Buffer<int>, Column, Column> gather(device_, search_program(), kernel,
+                                                              {precision_});
+    for (const auto& [name, column] : columns) {
+      gather(grid_over(size_), size_, order, column, spare);
+      column.memory().copy_from(spare.memory());
+    }
+    device_.finish();
+  };
+  move_all(reals_, Reals(device_, precision_, size_), "gather_reals");
+  move_all(integers_, device_.allocate<int>(size_), "gather_words");
+}
+
+}  // namespace fieldline

@@ -1,0 +1,17 @@
+#pragma once
+
+#include "device/cpu/instruction_set.hpp"
+#include "embedded.hpp"
+
+namespace fieldline {
+
+struct SearchKernels;
+
+[[nodiscard]] inline Program search_program() {
+  return {{kernel_file("particles/kernels/search.h")}, find_simd_kernel<SearchKernels>};
+}
+
+/// Groups large enough that a processor's threads spend their time in them.
+[[nodiscard]] inline Grid grid_over(std::size_t items) { return Grid::covering(items, 256); }
+
+}  // namespace fieldline
