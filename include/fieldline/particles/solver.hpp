@@ -1,0 +1,86 @@
+#pragma once
+
+// Weakly compressible SPH. Everything here is in SI units; in two dimensions, per metre of depth.
+
+#include "fieldline/device/device.hpp"
+#include "fieldline/particles/model.hpp"
+
+namespace fieldline::sph {
+
+/// The whole state of the fluid, in the solver's order. An id is a particle's index among the fluid sites.
+struct Particles {
+  std::vector<int> ids;
+  std::vector<Vec3> positions, velocities;
+  std::vector<double> pressures;
+};
+
+/// NaN where no fluid is left.
+struct Survey {
+  Bounds extent;  ///< to half a spacing beyond the outermost particles
+  Vec3 center, mean_velocity;
+  double kinetic_energy = 0, highest_speed = 0;
+  double mach = 0;         ///< of the root mean square speed
+  double compression = 0;  ///< the mean of |rho / rho0 - 1|
+};
+
+/// All zero in the air.
+struct Sample {
+  double wetness = 0;  ///< the fluid's share of what is not wall around the point: 1/2 at the surface
+  double pressure = 0;
+  Vec3 velocity = {};
+};
+
+struct Load {
+  Vec3 force, torque;
+};
+
+struct Footprint {
+  double bytes = 0, largest_buffer_bytes = 0;
+};
+[[nodiscard]] Footprint estimate_footprint(const DeviceInfo& device, const Basin& basin, double fluid,
+                                           double walls, Precision precision);
+
+class Solver {
+ public:
+  Solver(const Device& device, const Model& model, const Scheme& scheme);
+  Solver(const Solver&) = delete;
+  Solver& operator=(const Solver&) = delete;
+  ~Solver();
+
+  /// The longest step that the present speeds and accelerations allow.
+  [[nodiscard]] double stable_step() const;
+  /// One step to this time. Throws RunError where the flow blows up.
+  void step_to(double time);
+  /// One stable step, shortened so that steps of its length reach `goal` exactly.
+  void step_towards(double goal);
+  void advance_to(double goal);
+
+  [[nodiscard]] double time() const;
+  [[nodiscard]] std::int64_t steps() const;
+  [[nodiscard]] int count() const;
+  /// Particles that left the domain, or were pressed into a wall, and are gone.
+  [[nodiscard]] int lost() const;
+
+  [[nodiscard]] Particles particles() const;
+  [[nodiscard]] Survey survey() const;
+  /// The functions below read the solver as it is when they are called. Points must lie in the basin's box.
+  [[nodiscard]] std::function<std::vector<Sample>()> sampler(std::span<const Vec3> points) const;
+  /// For each body of the basin; zero for those that are not metered.
+  [[nodiscard]] std::function<std::vector<Load>()> load_meter() const;
+
+ private:
+  struct State;
+  std::unique_ptr<State> state_;
+};
+
+/// What stands on an upright line.
+struct WaterColumn {
+  double height = 0;  ///< of the surface, or of dry ground, above the bottom of the box
+  double depth = 0;   ///< the wet length
+};
+
+/// For the lines through these points.
+[[nodiscard]] std::function<std::vector<WaterColumn>()> make_gauge(const Solver& solver, const Basin& basin,
+                                                                   Upward up, std::span<const Vec3> points);
+
+}  // namespace fieldline::sph

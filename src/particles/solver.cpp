@@ -1,0 +1,146 @@
+#include "fieldline/base/error.hpp"
+#include "particles/solver_state.hpp"
+
+namespace fieldline::sph {
+namespace {
+
+Swarm swarm_of_fluid(const Frame& frame) {
+  const Model& model = frame.model;
+  const Basin& basin = *model.basin;
+  const std::vector<double> heads = hydrostatic_heads(basin, model.gravity(0));
+  Placed placed;
+  std::vector<double> motions;
+  auto label = basin.labels.begin();
+  for_each_site(basin.grid.size, [&](const Index3& site) {
+    if (*label++ != Basin::fluid) return;
+    const Vec3 position = basin.position_of(site);
+    const Vec3 velocity =
+        model.initial_velocity ? model.initial_velocity(position) / frame.scheme.sound_speed : Vec3();
+    const double pressure =
+        model.initial_pressure ? model.initial_pressure(position) : model.density * heads[placed.keys.size()];
+    frame.place(position, placed);
+    motions.insert(motions.end(), {velocity.x, velocity.y, basin.dimensions == 3 ? velocity.z : 0,
+                                   pressure / frame.pressure});
+  });
+  return {frame, placed, motions};
+}
+
+}  // namespace
+
+Footprint estimate_footprint(const DeviceInfo& device, const Basin& basin, double fluid, double walls,
+                             Precision precision) {
+  const double number = static_cast<double>(size_of(precision)), quad = 4 * number;
+  const double cells = CellGrid(basin, device, fluid).count();
+  // Two copies of place, motion and id; key and order, and their copies in the sort.
+  const double swarm = 4 * quad + 6 * 4;
+  const bool has_loads = std::ranges::any_of(basin.bodies, &Body::is_metered);
+  // Walls at rest give up their second copy before the fluid comes.
+  const double wall =
+      quad + (basin.movers.empty() ? 2 * quad + 2 * 4 : swarm + quad + 4) + (has_loads ? 6 * number : 0);
+  return {std::max(fluid * (swarm + 4) + walls * wall, walls * (swarm + quad)) +
+              cells * (2 * 4 + 1.0 / (1 << flag_shift)),
+          std::max({fluid * quad, walls * 6 * number, cells * 4})};
+}
+
+Solver::State::State(const Device& device, const Model& model, const Scheme& scheme)
+    : frame(device, model, scheme),
+      walls(frame),
+      fluid(swarm_of_fluid(frame)),
+      paces(device.allocate<float>(fluid.count)),
+      scanner(device),
+      surveys(device, scheme.precision, std::size_t{survey_size} * survey_items) {
+  fluid.sort(frame);
+  walls.update(frame, 0, fluid);
+  accelerate(0);
+}
+
+void Solver::State::kick(double step) const {
+  frame.launch("kick_fluid", fluid.grid(), fluid.count, fluid.stride, step / 2 / frame.duration,
+               fluid.loose.places, fluid.sorted.places, fluid.sorted.motions);
+}
+
+void Solver::State::drift(double step) {
+  const Vec3 g = frame.gravity_at(time + step / 2);
+  frame.launch("drift_fluid", fluid.grid(), fluid.count, step / 2 / frame.duration, g.x, g.y, g.z,
+               frame.layout, frame.numbers, fluid.starts, fluid.sorted.places, fluid.sorted.motions,
+               walls.flags, walls.swarm.starts, walls.swarm.sorted.places, walls.swarm.sorted.motions,
+               fluid.loose.places, fluid.loose.motions, fluid.keys);
+  std::swap(fluid.loose.ids, fluid.sorted.ids);
+}
+
+void Solver::State::accelerate(double step) {
+  const Vec3 g = frame.gravity_at(time);
+  frame.launch("accelerate_fluid", fluid.grid(), fluid.count, step / 2 / frame.duration, g.x, g.y, g.z,
+               frame.layout, frame.numbers, fluid.starts, fluid.sorted.places, fluid.sorted.motions,
+               walls.flags, walls.swarm.starts, walls.swarm.sorted.places, walls.ghosts, fluid.loose.places,
+               fluid.loose.motions, fluid.keys, paces);
+  std::swap(fluid.loose.motions, fluid.sorted.motions);
+  pace = std::max(scanner.reduce(paces, fluid.count, Reduction::maximum), 1.0F);
+  if (!(pace < 1e29))
+    throw RunError(
+        "the flow blew up at {:.4g} s, in step {}: a particle passed twice the speed of sound, which is "
+        "{:.3g} m/s, or its density changed by half. Raise the speed of sound or shorten the step, and see "
+        "that no moving wall traps the fluid",
+        time, steps, frame.scheme.sound_speed);
+  fluid.starts.read({&fluid.count, 1}, frame.grid.count());
+}
+
+Solver::Solver(const Device& device, const Model& model, const Scheme& scheme)
+    : state_(std::make_unique<State>(device, model, scheme)) {}
+
+Solver::~Solver() = default;
+
+double Solver::stable_step() const {
+  return sph::stable_step(state_->frame.model, state_->frame.scheme, state_->pace);
+}
+
+void Solver::step_to(double time) {
+  State& state = *state_;
+  const double step = time - state.time;
+  if (!(step > 0)) throw InputError("a step from {} s must go forward, not to {} s", state.time, time);
+  state.kick(step);
+  state.drift(step);
+  state.time = time, ++state.steps;
+  state.fluid.sort(state.frame);
+  state.walls.update(state.frame, time, state.fluid);
+  state.accelerate(step);
+}
+
+void Solver::step_towards(double goal) {
+  const double count = std::ceil((goal - time()) / stable_step());
+  step_to(count <= 1 ? goal : time() + (count < 1e9 ? (goal - time()) / count : stable_step()));
+}
+
+void Solver::advance_to(double goal) {
+  while (time() < goal) step_towards(goal);
+}
+
+double Solver::time() const { return state_->time; }
+std::int64_t Solver::steps() const { return state_->steps; }
+int Solver::count() const { return state_->fluid.count; }
+int Solver::lost() const { return state_->frame.fluid_count - count(); }
+
+Particles Solver::particles() const {
+  const Frame& frame = state_->frame;
+  const Swarm& fluid = state_->fluid;
+  const std::vector<double> places = fluid.download(frame, fluid.sorted.places, fluid.loose.motions),
+                            motions = fluid.download(frame, fluid.sorted.motions, fluid.loose.motions);
+  const std::vector<std::uint32_t> keys = fluid.keys.download();
+  const VoxelGrid cells{frame.grid.cells};
+  Particles all{fluid.sorted.ids.download(), {}, {}, {}};
+  all.ids.resize(fluid.count);
+  for (std::size_t i = 0; i < all.ids.size(); ++i) {
+    const Index3 cell = cells.cell_at(keys[i]);
+    Vec3 place, velocity;
+    for (int axis = 0; axis < 3; ++axis) {
+      place[axis] = cell[axis] * frame.grid.edges[axis] + places[4 * i + axis];
+      velocity[axis] = frame.scheme.sound_speed * motions[4 * i + axis];
+    }
+    all.positions.push_back(frame.unscaled(place));
+    all.velocities.push_back(velocity);
+    all.pressures.push_back(frame.pressure * motions[4 * i + 3]);
+  }
+  return all;
+}
+
+}  // namespace fieldline::sph

@@ -1,0 +1,60 @@
+#pragma once
+
+// The particles of the fluid, or of the walls, sorted by cell.
+
+#include "fieldline/device/sort.hpp"
+#include "particles/frame.hpp"
+
+namespace fieldline::sph {
+
+struct Columns {
+  Columns() = default;
+  Columns(const Frame& frame, int count);
+
+  Reals places, motions;  ///< quads
+  Ints ids;
+};
+
+class Swarm {
+ public:
+  /// Fills `loose` and `keys`; `motions` has four numbers for each particle.
+  Swarm(const Frame& frame, const Placed& placed, std::span<const double> motions);
+
+  /// Sorts `keys`, and `loose` into `sorted`. Those beyond the cells come last.
+  void sort(const Frame& frame);
+  /// For particles that never move.
+  void free_work_space();
+  [[nodiscard]] std::vector<double> download(const Frame& frame, const Reals& quads, const Reals& room) const;
+  [[nodiscard]] Grid grid() const { return Grid::covering(count); }
+
+  int count, stride;
+  Columns sorted, loose;
+  Keys keys;
+  Ints starts;  ///< of each cell, and then of those beyond
+
+ private:
+  Ints order_;
+  std::optional<RadixSort<std::uint32_t>> sorter_;
+};
+
+/// The walls, which follow their bodies.
+class Walls {
+ public:
+  explicit Walls(const Frame& frame);
+
+  /// Moves them to `time`, and gives them the fluid's pressure.
+  void update(const Frame& frame, double time, const Swarm& fluid);
+
+  Swarm swarm;
+  Reals ghosts, bodies;
+  Flags flags;
+
+ private:
+  void move(const Frame& frame, double time);
+
+  int first_mover_;
+  Reals rests_;
+  Keys loose_keys_;
+};
+
+}  // namespace fieldline::sph
