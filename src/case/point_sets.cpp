@@ -1,6 +1,7 @@
 #include "fieldline/case/point_sets.hpp"
 
 #include "case/table_titles.hpp"
+#include "fieldline/base/lists.hpp"
 
 namespace fieldline {
 namespace {
@@ -78,21 +79,27 @@ void read_circle(const Section& circle, bool of_directions, PointSet& set) {
   }
 }
 
-std::vector<Vec3> read_points_file(const std::filesystem::path& path, int dimensions) {
+std::vector<Vec3> read_points_file(const std::filesystem::path& path, const Section& section) {
   const NumberTable table = detail::read_si_table(path);
+  const int dimensions = section.dimensions();
+  std::vector<int> axes = indices(dimensions);
+  if (!table.header.empty() || count_of(table.rows.front()) < dimensions)
+    std::erase(axes, section.spare_axis());
   std::array<std::size_t, 3> columns{0, 1, 2};
-  bool has_axes = !table.header.empty() || count_of(table.rows.front()) == dimensions;
-  for (int axis = 0; axis < dimensions && !table.header.empty(); ++axis) {
-    const auto names_axis = [&](const std::string& title) { return detail::mentions(title, {"xyz"[axis]}); };
-    columns[axis] = std::ranges::find_if(table.header, names_axis) - table.header.begin();
-    has_axes = has_axes && columns[axis] < table.header.size();
+  bool has_axes = !table.header.empty() || table.rows.front().size() == axes.size();
+  for (std::size_t n = 0; n < axes.size() && !table.header.empty(); ++n) {
+    const auto names_axis = [&](const std::string& title) {
+      return detail::mentions(title, {"xyz"[axes[n]]});
+    };
+    columns[n] = std::ranges::find_if(table.header, names_axis) - table.header.begin();
+    has_axes = has_axes && columns[n] < table.header.size();
   }
   if (!has_axes)
     throw InputError("{}:{}: expected columns called {} columns without a header", path.string(),
                      table.lines.front(), dimensions == 2 ? "x and y, or two" : "x, y and z, or three");
-  std::vector<Vec3> points;
-  for (const std::vector<double>& row : table.rows)
-    points.push_back({row[columns[0]], row[columns[1]], dimensions == 2 ? 0 : row[columns[2]]});
+  std::vector<Vec3> points(table.rows.size());
+  for (std::size_t row = 0; row < points.size(); ++row)
+    for (std::size_t n = 0; n < axes.size(); ++n) points[row][axes[n]] = table.rows[row][columns[n]];
   return points;
 }
 
@@ -102,6 +109,10 @@ const TablesKey PointSet::probe_key{
     {.name = "probe",
      .members = {&name_key, &points_key, &line_key, &plane_key, &circle_key, &file_key},
      .help = "Points at which the field is reported."}};
+const TablesKey PointSet::gauge_key{{.name = "gauge",
+                                     .members = probe_key.members,
+                                     .help = "Points of the floor over which the water's height is reported. "
+                                             "They may leave out the upright coordinate."}};
 const TablesKey PointSet::far_field_key{
     {.name = "far_field",
      .members = {&name_key, &directions_key, &line_key, &plane_key, &direction_circle_key, &file_key},
@@ -113,7 +124,8 @@ std::vector<PointSet> read_point_sets(const Section& root, const TablesKey& key)
   const std::vector<Section> entries = root[key];
   const std::vector<std::string> names = read_names(entries, name_key);
   std::vector<PointSet> sets;
-  for (const Section& entry : entries) {
+  for (Section entry : entries) {
+    if (const auto axis = root.spare_axis()) entry = entry.without_axis(*axis);
     PointSet set{names[sets.size()], {}, {}, {}};
     const KeySpec* const form = entry.one_of({key.members.begin() + 1, key.members.end()});
     if (form == &points_key || form == &directions_key)
@@ -123,8 +135,7 @@ std::vector<PointSet> read_point_sets(const Section& root, const TablesKey& key)
     if (form == &circle_key || form == &direction_circle_key)
       read_circle(entry[circle_key], of_directions, set);
     if (form == &file_key)
-      set.points = entry.within(
-          form, [&, path = entry[file_key]] { return read_points_file(path, root.dimensions()); });
+      set.points = entry.within(form, [&, path = entry[file_key]] { return read_points_file(path, entry); });
     for (Vec3& point : set.points) {
       if (!(norm(point) < 1e12) || (of_directions && norm(point) == 0))
         entry.fail(form, "{} is no usable {}; correct it", format_point(point),

@@ -58,6 +58,12 @@ class Entry {
 
   [[nodiscard]] Vec3 point(const toml::node& found) const {
     const toml::array* const list = found.as_array();
+    if (const auto spare = section_.spare_axis();
+        spare && list != nullptr && count_of(*list) + 1 == section_.dimensions()) {
+      Vec3 point;
+      for (int n = 0; n < count_of(*list); ++n) point[n < *spare ? n : n + 1] = number((*list)[n]);
+      return point;
+    }
     if (list == nullptr || (list->size() != 3 && count_of(*list) != section_.dimensions()))
       fail_type(found, section_.dimensions() == 2 ? "two numbers [x, y]" : "three numbers [x, y, z]");
     return {number((*list)[0]), number((*list)[1]), list->size() == 3 ? number((*list)[2]) : 0};
@@ -161,11 +167,15 @@ std::vector<Vec3> Section::operator[](const PointsKey& key) const {
   const Entry entry(*this, *document_, key, path_of(key));
   const toml::array* const list = entry.node->as_array();
   if (list == nullptr || list->empty()) entry.fail_type(*entry.node, "a list such as [[0, 0, 1], [0, 0, 2]]");
+  if (!list->front().is_array() && spare_axis_ && dimensions() == 2 && list->size() > 1)
+    fail(&key, "this may be one point or several; give each its own brackets, as in [[0.5], [1.5]]");
   if (!list->front().is_array()) return {entry.point(*list)};
   std::vector<Vec3> points;
   for (const toml::node& item : *list) points.push_back(entry.point(item));
   return points;
 }
+
+Section Section::without_axis(int axis) const { return {document_, path_, axis}; }
 
 std::vector<double> Section::operator[](const NumbersKey& key) const {
   return Entry(*this, *document_, key, path_of(key)).numbers();
@@ -179,7 +189,7 @@ std::vector<double> Section::operator[](const SweepKey& key) const {
 Section Section::operator[](const TableKey& key) const {
   if (has(key) && !document_->find(path_of(key))->is_table())
     fail(&key, "expected one table, written as [{0}] or {0} = {{ ... }}", key.name);
-  return {document_, path_of(key)};
+  return {document_, path_of(key), spare_axis_};
 }
 
 std::vector<Section> Section::operator[](const TablesKey& key) const {

@@ -4,6 +4,7 @@
 #include "problems/flow_review.hpp"
 #include "problems/lattice_fields.hpp"
 #include "problems/lattice_keys.hpp"
+#include "problems/probe_output.hpp"
 #include "problems/problems.hpp"
 
 namespace fieldline {
@@ -131,9 +132,7 @@ class FlowJob final : public Job {
         entries[n].fail(nullptr, "the point {} lies outside the domain, from {} to {} m; move it",
                         format_point(missed[0]), format_point(region_.box.lower),
                         format_point(region_.box.upper));
-      warnings.push_back(
-          fmt::format("The probe '{}' has no value at {} inside a solid or outside the domain, such as {}.",
-                      probe.name, counted(count_of(missed), "point"), format_point(missed[0])));
+      warnings.push_back(missed_points_warning(probe.name, count_of(missed), missed[0]));
     }
   }
 

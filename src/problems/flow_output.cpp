@@ -2,16 +2,12 @@
 
 #include "fieldline/base/spectrum.hpp"
 #include "fieldline/geometry/voxelize.hpp"
+#include "problems/probe_output.hpp"
 
 namespace fieldline {
 namespace {
 
-constexpr int most_points_with_history = 16, most_history_rows = 20000;
-
-double* put(double* out, Vec3 vector, int dimensions) {
-  for (int axis = 0; axis < dimensions; ++axis) *out++ = vector[axis];
-  return out;
-}
+constexpr int most_points_with_history = 16;
 
 }  // namespace
 
@@ -97,17 +93,10 @@ void FlowRecorder::add_obstacle(const FlowObstacle& obstacle, const Reference& r
 }
 
 void FlowRecorder::add_probe(const PointSet& probe) {
-  const int count = count_of(probe.points);
-  const bool has_history = count <= most_points_with_history;
-  const int first =
-      series_.add({{"probes", probe.name, "velocity_m_per_s"}, dimensions_, count, has_history});
-  series_.add({{"probes", probe.name, "pressure_pa"}, 0, count, has_history});
-  sources_.push_back({first, !has_history, [this, index = samplers_.size()](double* out) {
-                        const std::vector<lbm::FlowSample> samples = samplers_[index]();
-                        for (const lbm::FlowSample& sample : samples)
-                          out = put(out, sample.velocity, dimensions_);
-                        for (const lbm::FlowSample& sample : samples) *out++ = sample.pressure;
-                      }});
+  const bool has_history = count_of(probe.points) <= most_points_with_history;
+  sources_.push_back(
+      {add_probe_entries(series_, probe, dimensions_, has_history), !has_history,
+       [this, index = samplers_.size()](double* out) { put_samples(out, samplers_[index](), dimensions_); }});
   samplers_.push_back(flow_.sampler(probe.points));
 }
 
@@ -135,23 +124,6 @@ void FlowRecorder::report_frequency(Json& results, int force, const Reference& r
   if (reference.speed > 0) results["strouhal"] = strongest.frequency * reference.length / reference.speed;
 }
 
-void FlowRecorder::report_probe(Result& result, int index, const std::vector<std::string>& fields) const {
-  const PointSet& probe = probes_[index];
-  Table& table = result.table("probes", {"probe", "x_m", "y_m", "z_m", "velocity_x_m_per_s",
-                                         "velocity_y_m_per_s", "velocity_z_m_per_s", "pressure_pa"});
-  FieldArray velocities{"velocity_m_per_s", {}, 3}, pressures{"pressure_pa", {}};
-  for (const auto& [velocity, pressure] : samplers_[index]()) {
-    const Vec3 point = probe.points[pressures.values.size()];
-    table.rows.push_back(
-        {probe.name, point.x, point.y, point.z, velocity.x, velocity.y, velocity.z, pressure});
-    velocities.values.insert(velocities.values.end(), {velocity.x, velocity.y, velocity.z});
-    pressures.values.push_back(pressure);
-  }
-  FieldPiece piece{probe.points, probe.triangles, chosen_arrays({velocities, pressures}, fields)};
-  if (!piece.triangles.empty() && !piece.point_data.empty())
-    result.fields.push_back({"probe-" + probe.name, {}, std::move(piece)});
-}
-
 void FlowRecorder::report(Result& result, std::optional<double> settled,
                           const std::vector<std::string>& fields) const {
   Json& results = result.results = {{"time_s", flow_.time()}};
@@ -168,7 +140,7 @@ void FlowRecorder::report(Result& result, std::optional<double> settled,
         {"speed_m_per_s", reference.speed}, {"area_m2", reference.area}, {"length_m", reference.length}};
   }
   result.tables.push_back(series_.history("history", most_history_rows));
-  for (int n = 0; n < count_of(probes_); ++n) report_probe(result, n, fields);
+  for (int n = 0; n < count_of(probes_); ++n) report_probe(result, probes_[n], samplers_[n](), fields);
 }
 
 }  // namespace fieldline

@@ -40,7 +40,6 @@ class FlowRecorder {
   void add_obstacle(const FlowObstacle& obstacle, const Reference& reference);
   void add_probe(const PointSet& probe);
   void report_frequency(Json& results, int force, const Reference& reference, double settled) const;
-  void report_probe(Result& result, int index, const std::vector<std::string>& fields) const;
 
   const lbm::Flow& flow_;
   const FlowSetup& setup_;

@@ -15,8 +15,10 @@ const PointKey min_key{
      .unit = "m",
      .help = "Lowest corner. With two coordinates the flow is planar. A mesh or an image needs none."}};
 const PointKey max_key{{.name = "max", .unit = "m", .help = "Highest corner."}};
-const NumberKey spacing_key{
-    {.name = "spacing", .unit = "m", .range = {1e-12, 1e9}, .help = "Edge of a cell. An image has its own."}};
+const NumberKey spacing_key{{.name = "spacing",
+                             .unit = "m",
+                             .range = {1e-12, 1e9},
+                             .help = "Of the cells or the particles. An image has its own."}};
 const LabelsKey periodic_key{{.name = "periodic",
                               .fallback = "[]",
                               .choices = {"x", "y", "z"},
@@ -26,17 +28,19 @@ const NumberKey depth_key{{.name = "depth",
                            .fallback = "1",
                            .range = positive,
                            .help = "Of a planar flow, for forces, flow rates and energy."}};
-const TableKey domain_key{{.name = "domain",
-                           .members = {&min_key, &max_key, &spacing_key, &periodic_key, &depth_key},
-                           .help = "The grid. With a closed [mesh], the fluid is what that encloses."}};
 
 }  // namespace
+
+const TableKey FlowRegion::domain_key{
+    {.name = "domain",
+     .members = {&min_key, &max_key, &spacing_key, &periodic_key, &depth_key},
+     .help = "The space of the flow: a box, or what a closed [mesh] encloses."}};
 
 KeyList FlowRegion::keys() {
   return {&domain_key, &SurfaceInput::mesh_key, &SurfaceInput::group_key, &image_key};
 }
 
-FlowRegion::FlowRegion(const Section& root, Warnings& warnings) {
+FlowRegion::FlowRegion(const Section& root, Warnings& warnings, bool has_cells) {
   const Section domain = root[domain_key];
   if (root.has(image_key)) {
     for (const KeySpec* key : KeyList{&min_key, &max_key, &spacing_key})
@@ -68,8 +72,10 @@ FlowRegion::FlowRegion(const Section& root, Warnings& warnings) {
     is_clipped = domain.has(min_key) || domain.has(max_key);
   }
   if (!surface || is_clipped) read_box(domain);
-  fit_periods(domain, warnings);
-  lay_grid(domain);
+  if (has_cells) {
+    fit_periods(domain, warnings);
+    lay_grid(domain);
+  }
   if (surface) adapt(*surface);
 }
 

@@ -11,9 +11,10 @@ class FlowRegion {
  public:
   /// `[domain]`, `[mesh]`, `[[group]]` and `[image]`
   [[nodiscard]] static KeyList keys();
+  static const TableKey domain_key;
 
-  /// Also fixes the dimensions of the case.
-  FlowRegion(const Section& root, Warnings& warnings);
+  /// Also fixes the dimensions of the case. Without cells, `grid` has only the spacing and the periodic axes.
+  FlowRegion(const Section& root, Warnings& warnings, bool has_cells = true);
 
   [[nodiscard]] bool has_face(int face) const { return face < 2 * dimensions && !grid.is_periodic[face / 2]; }
   /// Lengthens a surface that ends on a periodic face beyond it. In a planar case, moves one that misses the

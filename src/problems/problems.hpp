@@ -9,5 +9,6 @@ namespace fieldline {
 [[nodiscard]] Problem maxwell_problem();
 [[nodiscard]] Problem flow_problem();
 [[nodiscard]] Problem permeability_problem();
+[[nodiscard]] Problem free_surface_problem();
 
 }  // namespace fieldline

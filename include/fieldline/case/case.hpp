@@ -50,6 +50,9 @@ class Section {
   /// Makes the case planar where this point has two coordinates.
   void adopt_dimensions(const PointKey& key) const;
   void make_planar() const;
+  /// The same table, whose points and those of its members may leave out this axis, which is then 0.
+  [[nodiscard]] Section without_axis(int axis) const;
+  [[nodiscard]] std::optional<int> spare_axis() const { return spare_axis_; }
   /// Whether the point was given without z.
   [[nodiscard]] bool is_planar(const PointKey& key) const;
 
@@ -78,14 +81,15 @@ class Section {
 
  private:
   friend class Case;
-  Section(std::shared_ptr<detail::Document> document, std::string path)
-      : document_(std::move(document)), path_(std::move(path)) {}
+  Section(std::shared_ptr<detail::Document> document, std::string path, std::optional<int> spare_axis = {})
+      : document_(std::move(document)), path_(std::move(path)), spare_axis_(spare_axis) {}
 
   [[nodiscard]] std::string path_of(const KeySpec& key) const;
   [[nodiscard]] Value value_at(const KeySpec& key, const std::string& path, std::string_view variables) const;
 
   std::shared_ptr<detail::Document> document_;
   std::string path_;
+  std::optional<int> spare_axis_;
 };
 
 /// The `name` of each entry of a list. A name that is given twice is an InputError.

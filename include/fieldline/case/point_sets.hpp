@@ -8,9 +8,9 @@
 
 namespace fieldline {
 
-/// A `[[probe]]` with its points, or a `[[far_field]]` with its directions.
+/// A `[[probe]]` or a `[[gauge]]` with its points, or a `[[far_field]]` with its directions.
 struct PointSet {
-  static const TablesKey probe_key, far_field_key;
+  static const TablesKey probe_key, gauge_key, far_field_key;
 
   std::string name;
   std::vector<Vec3> points;
@@ -20,7 +20,8 @@ struct PointSet {
   std::vector<double> angles;
 };
 
-/// `key` is one of the two keys of PointSet. Directions come back with unit length.
+/// `key` is one of the keys of PointSet. Directions come back with unit length. Points may leave out the
+/// root's spare axis.
 [[nodiscard]] std::vector<PointSet> read_point_sets(const Section& root, const TablesKey& key);
 
 }  // namespace fieldline

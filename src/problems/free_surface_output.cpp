@@ -1,0 +1,221 @@
+#include "problems/free_surface_output.hpp"
+
+#include "problems/probe_output.hpp"
+
+namespace fieldline {
+namespace {
+
+constexpr int most_points_with_history = 64;
+constexpr double most_rungs = 2e7;
+
+/// Brings points into the box along periodic axes, and along `spare`.
+Vec3 within_box(const sph::Basin& basin, Vec3 point, int spare) {
+  for (int axis = 0; axis < 3; ++axis) {
+    const double low = basin.box.lower[axis], period = basin.box.upper[axis] - low;
+    if (axis == spare || axis >= basin.dimensions) point[axis] = low;
+    if (basin.grid.is_periodic[axis]) point[axis] -= period * std::floor((point[axis] - low) / period);
+  }
+  return point;
+}
+
+bool is_outside(const sph::Basin& basin, Vec3 point) {
+  return distance_squared(basin.box, {point, point}) > 1e-6 * dot(basin.spacing, basin.spacing);
+}
+
+bool has_no_value(const sph::Basin& basin, Vec3 point) {
+  return is_outside(basin, point) || basin.is_buried(point);
+}
+
+}  // namespace
+
+Instruments::Instruments(const Section& root, const sph::Model& model, Warnings& warnings)
+    : probes(read_point_sets(root, PointSet::probe_key)) {
+  const sph::Basin& basin = *model.basin;
+  const auto refuse = [&](const TablesKey& key, std::size_t n, Vec3 point) {
+    root[key][n].fail(nullptr, "the point {} lies outside the domain, from {} to {} m; move it",
+                      format_point(point), format_point(basin.box.lower), format_point(basin.box.upper));
+  };
+  for (std::size_t n = 0; n < probes.size(); ++n) {
+    const std::vector<Vec3>& points = probes[n].points;
+    if (std::ranges::all_of(points,
+                            [&](Vec3 point) { return is_outside(basin, within_box(basin, point, -1)); }))
+      refuse(PointSet::probe_key, n, points[0]);
+    const auto is_missed = [&](Vec3 point) { return has_no_value(basin, within_box(basin, point, -1)); };
+    if (const auto missed = std::ranges::find_if(points, is_missed); missed != points.end())
+      warnings.push_back(
+          missed_points_warning(probes[n].name, std::ranges::count_if(points, is_missed), *missed));
+  }
+  if (root[PointSet::gauge_key].empty()) return;
+  // Gravity that is ramped up has no direction at first.
+  const auto upward =
+      find_upward(basin, model.gravity(norm(model.gravity(0)) > 0 ? 0 : std::min(model.horizon, 1.0)));
+  if (!upward) root.fail(&PointSet::gauge_key, "a height needs gravity along an axis that is not periodic");
+  up = *upward;
+  gauges = read_point_sets(root.without_axis(up.axis), PointSet::gauge_key);
+  for (std::size_t n = 0; n < gauges.size(); ++n) {
+    if (1.0 * count_of(gauges[n].points) * basin.grid.size[up.axis] > most_rungs)
+      root[PointSet::gauge_key][n].fail(nullptr, "{} points are past the limit of {:.0f} at this spacing",
+                                        gauges[n].points.size(), most_rungs / basin.grid.size[up.axis]);
+    for (const Vec3& point : gauges[n].points)
+      if (is_outside(basin, within_box(basin, point, up.axis))) refuse(PointSet::gauge_key, n, point);
+  }
+}
+
+SurfaceRecorder::SurfaceRecorder(const sph::Solver& solver, const sph::Model& model,
+                                 const Instruments& instruments, const std::vector<LoadedBody>& loaded,
+                                 double depth)
+    : solver_(solver),
+      model_(model),
+      instruments_(instruments),
+      loaded_(loaded),
+      depth_(depth),
+      dimensions_(model.basin->dimensions) {
+  add_fluid();
+  add_loads();
+  for (const PointSet& probe : instruments.probes) add_probe(probe);
+  for (const PointSet& gauge : instruments.gauges) add_gauge(gauge);
+}
+
+void SurfaceRecorder::add_fluid() {
+  const int first = series_.size();
+  for (const char* name : {"min_m", "max_m", "center_m", "mean_velocity_m_per_s"})
+    series_.add({{"fluid", name}, dimensions_});
+  for (const char* name : {"highest_speed_m_per_s", "kinetic_energy_j", "volume_m3"})
+    series_.add({{"fluid", name}});
+  sources_.push_back(
+      {first, false, [this](double* out) {
+         const sph::Survey all = solver_.survey();
+         for (const Vec3& vector : {all.extent.lower, all.extent.upper, all.center, all.mean_velocity})
+           out = put(out, vector, dimensions_);
+         put(out,
+             {all.highest_speed, depth_ * all.kinetic_energy,
+              depth_ * solver_.count() * model_.basin->volume()},
+             3);
+         peak_mach_ = std::max(peak_mach_, all.mach);
+         peak_compression_ = std::max(peak_compression_, all.compression);
+       }});
+}
+
+void SurfaceRecorder::add_loads() {
+  const int first = series_.size();
+  for (const LoadedBody& body : loaded_) {
+    series_.add({{body.kind, body.name, "force_n"}, dimensions_});
+    series_.add({{body.kind, body.name, "torque_n_m"}, dimensions_ == 2 ? 0 : 3});
+  }
+  if (loaded_.empty()) return;
+  sources_.push_back({first, false, [this, meter = solver_.load_meter()](double* out) {
+                        const std::vector<sph::Load> loads = meter();
+                        for (const LoadedBody& body : loaded_) {
+                          const auto& [force, torque] = loads[body.body];
+                          out = put(out, depth_ * force, dimensions_);
+                          out = dimensions_ == 2 ? put(out, {depth_ * torque.z}, 1) : put(out, torque, 3);
+                        }
+                      }});
+}
+
+void SurfaceRecorder::add_probe(const PointSet& probe) {
+  const sph::Basin& basin = *model_.basin;
+  std::vector<Vec3> points;
+  std::vector<int> missed;
+  for (const Vec3& given : probe.points) {
+    points.push_back(within_box(basin, given, -1));
+    if (!has_no_value(basin, points.back())) continue;
+    missed.push_back(count_of(points) - 1);
+    points.back() = basin.box.lower;
+  }
+  samplers_.emplace_back([missed, sample = solver_.sampler(points)] {
+    std::vector<sph::Sample> samples = sample();
+    for (const int n : missed) samples[n] = {NAN, NAN, {NAN, NAN, NAN}};
+    return samples;
+  });
+  const bool has_history = count_of(points) <= most_points_with_history;
+  sources_.push_back(
+      {add_probe_entries(series_, probe, dimensions_, has_history), !has_history,
+       [this, sample = samplers_.back()](double* out) { put_samples(out, sample(), dimensions_); }});
+}
+
+void SurfaceRecorder::add_gauge(const PointSet& gauge) {
+  std::vector<Vec3> points = gauge.points;
+  for (Vec3& point : points) point = within_box(*model_.basin, point, instruments_.up.axis);
+  const int first = series_.size(), count = count_of(points);
+  const bool has_history = count <= most_points_with_history;
+  for (const char* name : {"height_m", "depth_m"})
+    series_.add({{"gauges", gauge.name, name}, 0, count, has_history});
+  gauges_.push_back(make_gauge(solver_, *model_.basin, instruments_.up, points));
+  sources_.push_back({first, !has_history, [count, read = gauges_.back()](double* out) {
+                        for (const auto& [height, depth] : read()) out[count] = depth, *out++ = height;
+                      }});
+}
+
+void SurfaceRecorder::sample(bool is_averaged, bool is_last) {
+  std::vector<double> values(series_.size());
+  for (const Source& source : sources_)
+    if (!source.is_costly || is_averaged || is_last) source.read(&values[source.first]);
+  series_.record(solver_.time(), std::move(values), is_averaged);
+  if (solver_.lost() > 0 && !first_loss_) first_loss_ = solver_.time();
+}
+
+void SurfaceRecorder::write_fields(Result& result, const std::vector<std::string>& fields,
+                                   bool is_series) const {
+  if (fields.empty()) return;
+  const auto step = is_series ? std::optional(solver_.time()) : std::nullopt;
+  sph::Particles particles = solver_.particles();
+  std::vector<FieldArray> arrays{{"velocity_m_per_s", {}, 3},
+                                 {"pressure_pa", std::move(particles.pressures)},
+                                 {"id", {particles.ids.begin(), particles.ids.end()}}};
+  for (const Vec3& velocity : particles.velocities)
+    arrays[0].values.insert(arrays[0].values.end(), {velocity.x, velocity.y, velocity.z});
+  result.add_field(
+      {"particles", step, {std::move(particles.positions), {}, chosen_arrays(std::move(arrays), fields)}});
+
+  SurfaceMesh solids;
+  for (const LoadedBody& body : loaded_) {
+    SurfaceMesh surface{body.surface.vertices, body.surface.triangles};
+    if (const auto& motion = model_.basin->bodies[body.body].motion) {
+      const Placement placement = motion(solver_.time());
+      for (Vec3& vertex : surface.vertices) vertex = placement.apply(vertex);
+    }
+    append(solids, surface);
+  }
+  const bool moves = !model_.basin->movers.empty();
+  if (!solids.triangles.empty() && (moves || !is_series || solver_.steps() == 0))
+    result.add_field({"obstacles", moves ? step : std::nullopt, {solids.vertices, solids.triangles}});
+}
+
+void SurfaceRecorder::review(Result& result) const {
+  result.method["peak_mach"] = peak_mach_;
+  result.method["peak_compression"] = peak_compression_;
+  if (peak_compression_ > 0.02 || peak_mach_ > 0.2)
+    result.warn(fmt::format(
+        "The fluid was too soft: its mean density changed by up to {:.2g} %, and its mean speed reached "
+        "{:.2g} of the speed of sound. Raise particles.sound_speed, and see that no moving wall traps it.",
+        100 * peak_compression_, peak_mach_));
+  if (first_loss_)
+    result.warn(
+        fmt::format("{}, {:.2g} % of the fluid, left the domain or got caught in a wall, from {:.3g} s on. "
+                    "What is lost does not fall back.",
+                    counted(solver_.lost(), "particle"),
+                    100.0 * solver_.lost() / (solver_.lost() + solver_.count()), *first_loss_));
+}
+
+void SurfaceRecorder::report(Result& result, const std::vector<std::string>& fields) const {
+  result.results = {
+      {"time_s", solver_.time()},
+      {"particles", {{"fluid", solver_.count()}, {"wall", model_.walls->size()}, {"lost", solver_.lost()}}}};
+  result.results.update(series_.results());
+  result.tables.push_back(series_.history("history", most_history_rows));
+  for (std::size_t n = 0; n < samplers_.size(); ++n)
+    report_probe(result, instruments_.probes[n], samplers_[n](), fields);
+  for (std::size_t n = 0; n < gauges_.size(); ++n) {
+    const PointSet& gauge = instruments_.gauges[n];
+    Table& table = result.table("gauges", {"gauge", "x_m", "y_m", "z_m", "height_m", "depth_m"});
+    auto point = gauge.points.begin();
+    for (const auto& [height, depth] : gauges_[n]()) {
+      table.rows.push_back({gauge.name, point->x, point->y, point->z, height, depth});
+      ++point;
+    }
+  }
+  review(result);
+}
+
+}  // namespace fieldline

@@ -1,0 +1,226 @@
+#include "problems/free_surface_setup.hpp"
+
+#include "fieldline/base/host.hpp"
+#include "fieldline/geometry/edges.hpp"
+#include "fieldline/geometry/holes.hpp"
+
+namespace fieldline {
+namespace {
+
+const std::vector<std::string> face_names{"xmin", "xmax", "ymin", "ymax", "zmin", "zmax"};
+
+const TextKey label_key{{.name = "name", .help = "Name in the results. By default its groups."}};
+const LabelsKey faces_key{
+    {.name = "groups",
+     .fallback = "[]",
+     .help = "Faces of the domain, xmin to zmax. None means all of them, and the [mesh]."}};
+const TextKey type_key{
+    {.name = "type",
+     .choices = {"wall", "slip", "open"},
+     .help = "Fluid that crosses an open face is lost. The load on the other two is reported."}};
+const PointKey torque_center_key{
+    {.name = "torque_center",
+     .unit = "m",
+     .help = "By default the middle of its bounding box, or of the domain. It follows a motion."}};
+const TablesKey boundary_key{{.name = "boundary",
+                              .members = {&label_key, &faces_key, &type_key, &torque_center_key},
+                              .help = "What none names is a wall. A later entry replaces an earlier one."}};
+
+const TextKey name_key{{.name = "name", .help = "Name in the results."}};
+const VectorKey shift_key{{.name = "translate", .unit = "m", .help = "In t."}};
+const PointKey axis_key{{.name = "axis", .help = "Its direction; in two dimensions, z by default."}};
+const ValueKey degrees_key{{.name = "degrees", .unit = "degree", .help = "In t, by the right-hand rule."}};
+const PointKey hinge_key{{.name = "center", .unit = "m", .help = "A point on the axis."}};
+const TableKey turn_key{{.name = "rotate",
+                         .members = {&axis_key, &degrees_key, &hinge_key},
+                         .help = "Before the translation, as of a flap."}};
+const TableKey motion_key{{.name = "motion",
+                           .members = {&shift_key, &turn_key},
+                           .help = "Where it is at each time, from where its other keys put it."}};
+const TablesKey obstacle_key{
+    {.name = "obstacle",
+     .members = KeyList{&name_key} + Geometry::keys() + KeyList{&motion_key, &torque_center_key},
+     .help = "A solid. A planar flow meets its section at z = 0."}};
+
+sph::Basin make_basin(const Section& root, const FlowRegion& region, double support) {
+  return root.within(&FlowRegion::domain_key, [&] {
+    const double spacing = region.grid.spacing;
+    const Vec3 sites = sph::Basin::count_sites(region.dimensions, region.box, spacing);
+    // A label, and three marks in the search for the walls.
+    if (const double bytes = 5 * sites.x * sites.y * sites.z;
+        bytes > static_cast<double>(available_host_memory()))
+      throw InputError("its lattice needs {} of memory, more than the host has; raise the spacing",
+                       format_bytes(bytes));
+    return sph::Basin(region.dimensions, region.box, region.grid.is_periodic, spacing, support * spacing);
+  });
+}
+
+std::function<Placement(double)> read_motion(const Section& motion) {
+  if (!motion.has(shift_key) && !motion.has(turn_key))
+    motion.fail(nullptr, "the motion is empty; give it `translate` or `rotate`");
+  Placement fixed;
+  std::optional<Value> degrees;
+  if (motion.has(turn_key)) {
+    const Section turn = motion[turn_key];
+    if (motion.dimensions() == 3 || turn.has(axis_key)) fixed.axis = turn.direction(axis_key);
+    if (motion.dimensions() == 2 && std::hypot(fixed.axis.x, fixed.axis.y) > 0)
+      turn.fail(&axis_key, "the case has two dimensions, so the axis is z; remove this key");
+    fixed.center = turn[hinge_key];
+    degrees = turn.value(degrees_key, "t");
+  }
+  return [fixed, degrees,
+          shift = motion.has(shift_key) ? read_vector(motion, shift_key, "t") : nullptr](double time) {
+    Placement placement = fixed;
+    if (degrees) placement.radians = degrees->real({{}, time}) * pi / 180;
+    if (shift) placement.translation = shift({{}, time});
+    return placement;
+  };
+}
+
+SurfaceMesh closed_surface(const Section& entry, const Geometry& geometry, const FlowRegion& region,
+                           Warnings& warnings) {
+  SurfaceMesh mesh = geometry.mesh_within(region.tolerance());
+  if (geometry.is_file())
+    for (std::string& warning : close_holes(mesh)) warnings.push_back(std::move(warning));
+  entry.within(nullptr, [&] { require_closed(mesh, "the surface of a solid or of a body of fluid"); });
+  region.adapt(mesh);
+  return mesh;
+}
+
+/// Says where the lattice changes the size of a box by more than `tolerance`.
+void review_fit(const Geometry& geometry, const sph::Basin& basin, std::string_view what, double tolerance,
+                Warnings& warnings) {
+  const std::optional<Bounds> box = geometry.as_aligned_box();
+  for (int axis = 0; box && axis < basin.dimensions; ++axis) {
+    const auto sites_below = [&](Vec3 corner) {
+      return std::clamp<double>((corner[axis] - basin.box.lower[axis]) / basin.spacing[axis], 0,
+                                basin.grid.size[axis]);
+    };
+    const double low = sites_below(box->lower), high = sites_below(box->upper);
+    const double given = high - low, made = std::round(high) - std::round(low);
+    if (std::abs(made - given) <= tolerance * given) continue;
+    return warnings.push_back(
+        fmt::format("Whole particles change the size of {} along {}, which is {:.4g} m, by about {:.0f} %. "
+                    "Choose a spacing that divides it.",
+                    what, "xyz"[axis], given * basin.spacing[axis], 100 * std::abs(made / given - 1)));
+  }
+}
+
+}  // namespace
+
+const TablesKey BasinSetup::region_key{
+    {.name = "region",
+     .members = Geometry::keys(),
+     .help = "Geometries that hold fluid at the start, but for the solids in them."}};
+
+KeyList BasinSetup::keys() { return {&boundary_key, &obstacle_key}; }
+
+std::function<Vec3(const Arguments&)> read_vector(const Section& section, const VectorKey& key,
+                                                  std::string_view variables) {
+  return [parts = section.values(key, variables)](const Arguments& arguments) {
+    Vec3 vector;
+    for (int axis = 0; axis < count_of(parts); ++axis) vector[axis] = parts[axis].real(arguments);
+    return vector;
+  };
+}
+
+BasinSetup::BasinSetup(const Section& root, const Section& fluid, const FlowRegion& region, double support,
+                       Warnings& warnings)
+    : basin(make_basin(root, region, support)) {
+  read_boundaries(root[boundary_key], region);
+  read_obstacles(root[obstacle_key], region, warnings);
+  read_fluid(fluid, region, warnings);
+}
+
+void BasinSetup::read_boundaries(const std::vector<Section>& entries, const FlowRegion& region) {
+  int container = 0;
+  for (const Section& entry : entries) {
+    const std::vector<std::string> groups = entry[faces_key];
+    std::optional<int> body;
+    if (entry[type_key] != "open") {
+      const std::string name = entry.optional(label_key).value_or(groups.empty() ? "all" : join(groups, "+"));
+      if (std::ranges::count(loaded, name, &LoadedBody::name) > 0)
+        entry.fail(nullptr, "an earlier boundary is also called '{}'; remove one, or give each a name", name);
+      body = basin.add_body(
+          {entry[type_key] == "slip", true, entry.optional(torque_center_key).value_or(basin.box.center())});
+      loaded.push_back({"boundaries", name, *body});
+      if (groups.empty()) container = *body;
+    } else {
+      (void)entry.optional(label_key);
+    }
+    for (int face = 0; groups.empty() && face < 6; ++face)
+      if (region.has_face(face)) basin.set_face(face, body);
+    for (const std::string& name : groups) {
+      int face = 0;
+      while (face < 6 && name != face_names[face] && name != std::to_string(face + 1)) ++face;
+      if (face == 6)
+        entry.fail(&faces_key, "'{}' is no face of the domain; did you mean '{}'? The faces are {}", name,
+                   nearest_word(name, face_names), join(face_names));
+      if (!region.has_face(face))
+        entry.fail(&faces_key, "the domain has no face {}: that axis is {}; remove it", name,
+                   face < 2 * region.dimensions ? "periodic" : "not part of a planar flow");
+      basin.set_face(face, body);
+    }
+  }
+  if (region.surface) basin.keep_inside(*region.surface, container);
+}
+
+void BasinSetup::read_obstacles(const std::vector<Section>& entries, const FlowRegion& region,
+                                Warnings& warnings) {
+  const std::vector<std::string> names = read_names(entries, name_key);
+  for (std::size_t n = 0; n < entries.size(); ++n) {
+    const Section& entry = entries[n];
+    const Geometry geometry(entry, warnings);
+    SurfaceMesh surface = closed_surface(entry, geometry, region, warnings);
+    Vec3 center = entry.optional(torque_center_key).value_or(bounding_box(surface.vertices).center());
+    if (region.dimensions == 2) center.z = 0;
+    const int body = basin.add_body(
+        {false, true, center, entry.has(motion_key) ? read_motion(entry[motion_key]) : nullptr});
+    if (entry.within(nullptr, [&] { return basin.add_solid(surface, body); }) == 0)
+      entry.fail(nullptr,
+                 "the obstacle '{}' gets no particle: it lies outside the domain or inside another solid, or "
+                 "is thinner than the spacing of {:.3g} m",
+                 names[n], region.grid.spacing);
+    if (!entry.has(motion_key))
+      review_fit(geometry, basin, fmt::format("the obstacle '{}'", names[n]), 0.05, warnings);
+    loaded.push_back({"obstacles", names[n], body, std::move(surface)});
+  }
+}
+
+void BasinSetup::read_fluid(const Section& fluid, const FlowRegion& region, Warnings& warnings) {
+  std::int64_t total = 0;
+  int index = 0;
+  for (const Section& entry : fluid[region_key]) {
+    const Geometry geometry(entry, warnings);
+    const SurfaceMesh surface = closed_surface(entry, geometry, region, warnings);
+    const std::int64_t taken = entry.within(nullptr, [&] { return basin.add_fluid(surface); });
+    const std::string name = fmt::format("fluid.region.{}", index++);
+    if (taken == 0)
+      warnings.push_back(
+          fmt::format("{} adds no fluid: it lies outside the domain, in a solid or in an earlier region, or "
+                      "is thinner than the spacing.",
+                      name));
+    else
+      review_fit(geometry, basin, name, 0.02, warnings);
+    total += taken;
+  }
+  if (total == 0)
+    fluid.fail(&region_key,
+               "there is no fluid: no region holds a particle within the domain, from {} to {} m, and "
+               "outside the solids. Check its place and its size",
+               format_point(basin.box.lower), format_point(basin.box.upper));
+}
+
+void BasinSetup::review_walls(const sph::Model& model, Warnings& warnings) const {
+  std::vector<int> balance(model.basin->bodies.size());
+  for (const sph::WallSite& wall : *model.walls)
+    if (wall.faces != 0) balance[wall.body] += wall.is_thin ? 1 : -1;
+  for (const LoadedBody& body : loaded)
+    if (balance[body.body] > 0)
+      warnings.push_back(fmt::format(
+          "Most of '{}' is thinner than the {:.3g} m over which particles feel each other, so its load is "
+          "uncertain and fluid on its two sides interacts. Thicken it, or lower the spacing.",
+          body.name, model.basin->support));
+}
+
+}  // namespace fieldline

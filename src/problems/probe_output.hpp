@@ -1,0 +1,57 @@
+#pragma once
+
+// What the flows share of their output. A `Sample` has a `velocity` and a `pressure`.
+
+#include "fieldline/case/point_sets.hpp"
+#include "fieldline/case/time_series.hpp"
+
+namespace fieldline {
+
+inline constexpr int most_history_rows = 20000;
+
+/// Returns the end of what it wrote.
+inline double* put(double* out, Vec3 vector, int dimensions) {
+  for (int axis = 0; axis < dimensions; ++axis) *out++ = vector[axis];
+  return out;
+}
+
+/// Returns where the numbers of `put_samples` go.
+inline int add_probe_entries(TimeSeries& series, const PointSet& probe, int dimensions, bool has_history) {
+  const int count = count_of(probe.points);
+  const int first = series.add({{"probes", probe.name, "velocity_m_per_s"}, dimensions, count, has_history});
+  series.add({{"probes", probe.name, "pressure_pa"}, 0, count, has_history});
+  return first;
+}
+
+template <class Sample>
+void put_samples(double* out, const std::vector<Sample>& samples, int dimensions) {
+  for (const Sample& sample : samples) out = put(out, sample.velocity, dimensions);
+  for (const Sample& sample : samples) *out++ = sample.pressure;
+}
+
+/// Adds rows to the table of the probes, and a field for a plane.
+template <class Sample>
+void report_probe(Result& result, const PointSet& probe, const std::vector<Sample>& samples,
+                  const std::vector<std::string>& fields) {
+  Table& table = result.table("probes", {"probe", "x_m", "y_m", "z_m", "velocity_x_m_per_s",
+                                         "velocity_y_m_per_s", "velocity_z_m_per_s", "pressure_pa"});
+  FieldArray velocities{"velocity_m_per_s", {}, 3}, pressures{"pressure_pa", {}};
+  for (const Sample& sample : samples) {
+    const Vec3 point = probe.points[pressures.values.size()], velocity = sample.velocity;
+    table.rows.push_back(
+        {probe.name, point.x, point.y, point.z, velocity.x, velocity.y, velocity.z, sample.pressure});
+    velocities.values.insert(velocities.values.end(), {velocity.x, velocity.y, velocity.z});
+    pressures.values.push_back(sample.pressure);
+  }
+  FieldPiece piece{probe.points, probe.triangles, chosen_arrays({velocities, pressures}, fields)};
+  if (!piece.triangles.empty() && !piece.point_data.empty())
+    result.fields.push_back({"probe-" + probe.name, {}, std::move(piece)});
+}
+
+[[nodiscard]] inline std::string missed_points_warning(const std::string& probe, long long count,
+                                                       Vec3 first) {
+  return fmt::format("The probe '{}' has no value at {} inside a solid or outside the domain, such as {}.",
+                     probe, counted(count, "point"), format_point(first));
+}
+
+}  // namespace fieldline
