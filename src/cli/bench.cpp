@@ -13,6 +13,7 @@ namespace {
 
 std::vector<BenchmarkFamily> choose_families(const Arguments& arguments) {
   std::vector<BenchmarkFamily> families{bem_benchmarks(), lbm_benchmarks(), dg_benchmarks()};
+  for (BenchmarkFamily& family : particle_benchmarks()) families.push_back(std::move(family));
   std::vector<std::string> names;
   for (BenchmarkFamily& family : families) {
     for (const auto& benchmark : family.benchmarks) names.push_back(benchmark.name);

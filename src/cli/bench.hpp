@@ -36,5 +36,6 @@ struct BenchmarkFamily {
 [[nodiscard]] BenchmarkFamily bem_benchmarks();
 [[nodiscard]] BenchmarkFamily dg_benchmarks();
 [[nodiscard]] BenchmarkFamily lbm_benchmarks();
+[[nodiscard]] std::vector<BenchmarkFamily> particle_benchmarks();
 
 }  // namespace fieldline::cli

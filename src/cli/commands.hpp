@@ -13,7 +13,7 @@ struct Arguments {
   std::string name;  ///< the case file, or the example, problem or benchmark
   std::string out, device = "auto", precision;
   std::vector<std::string> overrides;
-  int threads = 0, triangles = 0, tetrahedra = 0, cells = 256, repeats = 5;
+  int threads = 0, triangles = 0, tetrahedra = 0, items = 0, cells = 256, repeats = 5;
   bool as_json = false, as_markdown = false;
 };
 
