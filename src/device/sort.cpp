@@ -11,10 +11,6 @@ namespace {
 constexpr int digit_bits = 8, digits = 1 << digit_bits;
 /// Leaves room for a last tile below 2^31.
 constexpr std::size_t most_pairs = 2147000000;
-inline int tune(const char* n, int d) {
-  const char* v = std::getenv(n);
-  return v ? std::atoi(v) : d;
-}  // TUNE
 
 template <class Key>
 struct Kernels : WorkItem {
@@ -50,19 +46,17 @@ Program sort_program() {
           }};
 }
 
-/// As many pairs as the group's local memory holds.
+/// As many keys as the group's local memory holds.
 template <class Key>
 std::size_t tile_of(const DeviceInfo& device) {
-  return Shares::group_items * tune("T_RUN", 64) / sizeof(Key) /
-         (device.local_memory_bytes >= 48 << 10 ? 1 : 2);
+  return Shares::group_items * (device.local_memory_bytes >= 48 << 10 ? 128 : 64) / sizeof(Key);
 }
 
 template <class Key>
 Specialization sort_specialization(std::size_t tile) {
   return Specialization{Precision::float32,
                         {{"ELEMENT", "int"}, {"KEY", sizeof(Key) == 8 ? "uint64" : "unsigned"}}}
-      .define("RUN", tile / Shares::group_items)
-      .define("RESIDENT", tune("T_RESIDENT", 3));
+      .define("RUN", tile / Shares::group_items);
 }
 
 std::size_t checked_capacity(std::size_t capacity) {
@@ -76,7 +70,7 @@ std::size_t checked_capacity(std::size_t capacity) {
 template <class Key>
 RadixSort<Key>::RadixSort(const Device& device, std::size_t capacity)
     : tile_(tile_of<Key>(device.info())),
-      most_groups_(device.info().compute_units * (device.info().is_gpu ? tune("T_GROUPS", 12) : 1)),
+      most_groups_(device.info().backend == "cpu" ? device.info().compute_units : most_pairs),
       count_(device.kernel<void(int, int, int, int, In<Key>, Out<int>)>(sort_program<Key>(), "count_digits",
                                                                         sort_specialization<Key>(tile_))),
       scatter_(device.kernel<void(int, int, int, int, In<int>, In<Key>, In<int>, Out<Key>, Out<int>)>(

@@ -12,10 +12,6 @@ struct SphKernels;
 namespace fieldline::sph {
 namespace {
 
-inline double tune(const char* n, double d) {
-  const char* v = std::getenv(n);
-  return v ? std::atof(v) : d;
-}  // TUNE
 struct Smoothings {
   using real = double;
   using scalar = double;
@@ -83,8 +79,9 @@ int checked_count(const Model& model) {
 
 /// A GPU gains by thin rows, which hug the sphere, and a processor by long runs, which fill its lanes.
 CellGrid::CellGrid(const Basin& basin, const DeviceInfo& device, double particles) {
-  const double across = device.is_gpu ? 1 / tune("T_REACH", 2) : 1;
-  for (double along = tune("T_ALONG", 1) * basin.spacing.x / basin.support;; along *= 2) {
+  const double across = device.is_gpu ? 0.5 : 1;
+  for (int doublings = 0;; ++doublings) {
+    const double along = std::ldexp(across * basin.spacing.x / basin.support, doublings);
     double total = 1;
     for (int axis = 0; axis < basin.dimensions; ++axis) {
       const double wanted = axis == 0 ? along : across;
@@ -122,7 +119,7 @@ Frame::Frame(Device its_device, Model its_model, const Scheme& its_scheme)
   const Vec3 spacing = model.basin->spacing;
   if (!(length > std::max(spacing.x, spacing.y) &&
         length <= 7.3 * std::min({spacing.x, spacing.y, spacing.z})))
-    throw InputError("the support of {} m must be 2 to 6 spacings", length);
+    throw InputError("the support of {} m must be between 1 and 7.3 spacings", length);
   if (!(scheme.sound_speed > 0)) throw InputError("the scheme needs a speed of sound");
   const auto [x, y, z] = model.basin->grid.is_periodic;
   std::vector<int> table{grid.cells[0], grid.cells[1], grid.cells[2], stride_for(fluid_count),
@@ -135,9 +132,6 @@ Frame::Frame(Device its_device, Model its_model, const Scheme& its_scheme)
     table.push_back(value);
     specialization.define(name, value);
   }
-  if (const char* v = std::getenv("T_UNROLL"))
-    specialization.definitions["UNROLL_RUN"] = fmt::format("_Pragma(\"unroll {}\")", v);  // TUNE
-  specialization.define("SPH_RESIDENT", tune("T_SPH_RESIDENT", 8));                       // TUNE
   layout = device.upload(table);
   numbers = Reals(device, scheme.precision, numbers_of(*this));
 }

@@ -143,7 +143,8 @@ class FreeSurfaceJob final : public Job {
     SurfaceRecorder recorder(solver, model_, instruments_, setup_.loaded, region_.depth);
     const Progress stepping = progress.part(0, 1, "stepping");
     const double end = model_.horizon, averaged = average_from_.value_or(Bounds::infinity);
-    for (double snapshots = 0, due = interval_ ? 0 : end;;) {
+    double snapshots = 0, due = interval_ ? 0 : end;
+    while (true) {
       const bool is_last = steps_ ? solver.steps() == *steps_ : solver.time() >= end;
       if (is_last || solver.steps() % steps_per_sample == 0 || solver.time() == averaged)
         recorder.sample(solver.time() >= averaged, is_last);
@@ -192,8 +193,8 @@ class FreeSurfaceJob final : public Job {
     // How long a number of steps lasts depends on the speed that the fluid reaches within them.
     duration_ = steps_ ? *steps_ * step_.value_or(1e-3 * region_.grid.spacing) : model_.horizon;
     for (int round = 0; round < (steps_ && !step_ ? 3 : 1); ++round) {
-      const double speed =
-          expected_speed(model_, duration_);  // also tries gravity and the motions at all times
+      // This also tries gravity and the motions at all times.
+      const double speed = expected_speed(model_, duration_);
       scheme_.sound_speed = particles.optional(sound_key).value_or(10 * speed);
       if (!(scheme_.sound_speed > 0))
         root.fail(&gravity_key,

@@ -14,7 +14,7 @@ FIELDLINE_DEVICE_SUITE(Sort);
 FIELDLINE_DEVICE_SUITE(Scan);
 
 /// Around the ends of a group, of a tile and of a share.
-constexpr std::array lengths{0, 1, 2, 255, 257, 2048, 4095, 4097, 70001};
+constexpr std::array lengths{0, 1, 2, 255, 257, 2048, 4097, 8191, 8192, 70001};
 
 template <class Key>
 void expect_stable_sort(const Device& device, int length, int bits, Key varying) {

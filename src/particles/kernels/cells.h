@@ -101,7 +101,7 @@ FL_INLINE Run particles_in(Run run, FL_GLOBAL const int* starts) {
 #ifdef SPH_ON_LANES
 /// All runs are found first and then walked in one loop, which leaves the processor one branch to guess.
 struct Walk {
-  // A period has at least 2.5 spacings and the support at most 6, which bounds the rows and the images.
+  // A period has at least 3 spacings and the support at most 7.3, which bounds the rows and the images.
   Run runs[7 * 7 * 6 + 1];
   int count = 0, index = 0, at;
 
@@ -128,12 +128,8 @@ struct Walk {
 #else
 #define FOR_EACH_NEIGHBOR(own, starts)                                                                    \
   FOR_EACH_ROW(own)                                                                                       \
-  UNROLL_RUN                                                                                              \
   for (Run run = particles_in(cells_in_row(layout, numbers, own, j, k, image), starts); run.at < run.end; \
        ++run.at)
-#ifndef UNROLL_RUN
-#define UNROLL_RUN
-#endif
 #endif
 
 /// From the neighbours at the head of a run to the particle, with the squared distance as `w`.

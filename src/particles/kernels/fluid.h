@@ -1,10 +1,6 @@
 // A step of the fluid: kick, drift with the density at the middle, and kick again. A motion is a velocity and
 // an excess density. docs/free-surface.md has the equations.
 
-#ifndef SPH_RESIDENT
-#define SPH_RESIDENT 8
-#endif
-
 /// The first kick, and the first half of the drift. Particles keep their cells.
 FL_KERNEL void kick_fluid(int count, int stride, scalar half_step, FL_GLOBAL const scalar* accelerations,
                           FL_GLOBAL scalar* places, FL_GLOBAL scalar* motions) {
@@ -30,7 +26,7 @@ FL_INLINE void add_crowding(Quads* crowding, real slope, Quads r) {
 }
 
 /// The continuity equation, and the second half of the drift. `new_places` holds the accelerations at first.
-FL_KERNEL void FL_GROUP_LIMIT(128, SPH_RESIDENT)
+FL_KERNEL void FL_GROUP_LIMIT(128, 8)
     drift_fluid(int count, scalar half_step, scalar gx, scalar gy, scalar gz, SPH_TABLES,
                 FL_GLOBAL const int* starts, FL_GLOBAL const scalar* places, FL_GLOBAL const scalar* motions,
                 FL_GLOBAL const unsigned char* near_wall, FL_GLOBAL const int* wall_starts,
@@ -94,7 +90,7 @@ FL_INLINE float pace_of(Quad motion, scalar least) {
 
 /// The momentum equation and the second kick. An acceleration's `w` marks a particle that was pressed into a
 /// wall.
-FL_KERNEL void FL_GROUP_LIMIT(128, SPH_RESIDENT)
+FL_KERNEL void FL_GROUP_LIMIT(128, 8)
     accelerate_fluid(int count, scalar half_step, scalar gx, scalar gy, scalar gz, SPH_TABLES,
                      FL_GLOBAL const int* starts, FL_GLOBAL const scalar* places,
                      FL_GLOBAL const scalar* motions, FL_GLOBAL const unsigned char* near_wall,
