@@ -50,14 +50,17 @@ std::vector<double> numbers_of(const Frame& frame) {
     numbers[number_cell + axis] = frame.grid.edges[axis];
     numbers[number_per_cell + axis] = 1 / frame.grid.edges[axis];
   }
-  fill_norms(basin, scheme.smoothing == Smoothing::cubic, numbers);
+  const bool is_cubic = scheme.smoothing == Smoothing::cubic;
+  fill_norms(basin, is_cubic, numbers);
   constexpr double smoothing_length = 0.5;
   const double friction = 2 * (basin.dimensions + 2) / (frame.length * scheme.sound_speed);
   const double spacing = std::pow(basin.volume(), 1.0 / basin.dimensions) / frame.length;
   numbers[number_diffusion] = 2 * scheme.density_diffusion * smoothing_length;
   numbers[number_friction] = friction * (frame.model.viscosity + artificial_viscosity(frame.model, scheme));
   numbers[number_wall_friction] = friction * frame.model.viscosity;
-  numbers[number_shifting] = 2 * smoothing_length;
+  // Below a smoothing ratio of 2 the full shift would overshoot.
+  numbers[number_shifting] = 2 * std::min(1.0, std::pow(4 * spacing, -2));
+  numbers[number_per_nearest_weight] = 1 / Smoothings::smoothing_weight(is_cubic, spacing);
   numbers[number_per_contact_squared] = std::pow(1.2 * spacing, -2);
   // It swings no faster than sound does between two particles.
   numbers[number_contact_stiffness] = 0.4 * std::pow(spacing / smoothing_length, 2);

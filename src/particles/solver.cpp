@@ -61,10 +61,10 @@ void Solver::State::kick(double step) const {
 
 void Solver::State::drift(double step) {
   const Vec3 g = frame.gravity_at(time + step / 2);
-  frame.launch("drift_fluid", fluid.grid(), fluid.count, step / 2 / frame.duration, g.x, g.y, g.z,
-               frame.layout, frame.numbers, fluid.starts, fluid.sorted.places, fluid.sorted.motions,
-               walls.flags, walls.swarm.starts, walls.swarm.sorted.places, walls.swarm.sorted.motions,
-               fluid.loose.places, fluid.loose.motions, fluid.keys);
+  frame.launch("drift_fluid", fluid.grid(), fluid.count, step / 2 / frame.duration, std::min(pace - 1, 0.1),
+               g.x, g.y, g.z, frame.layout, frame.numbers, fluid.starts, fluid.sorted.places,
+               fluid.sorted.motions, walls.flags, walls.swarm.starts, walls.swarm.sorted.places,
+               walls.swarm.sorted.motions, fluid.loose.places, fluid.loose.motions, fluid.keys);
   std::swap(fluid.loose.ids, fluid.sorted.ids);
 }
 

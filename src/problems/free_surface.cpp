@@ -51,10 +51,9 @@ const NumberKey artificial_key{
      .help = "Monaghan's alpha. By default 0.02, less what the laminar viscosity amounts to."}};
 const NumberKey diffusion_key{
     {.name = "density_diffusion", .fallback = "0.1", .range = {0, 0.2}, .help = "Delta."}};
-const BooleanKey shifting_key{
-    {.name = "shifting",
-     .fallback = "false",
-     .help = "Evens out the particles beneath the surface, against voids in vortices and wakes."}};
+const BooleanKey shifting_key{{.name = "shifting",
+                               .help = "Evens out the particles, without which vortices lose energy. By "
+                                       "default only where there is no air."}};
 const TableKey particles_key{
     {.name = "particles",
      .members = {&kernel_key, &ratio_key, &sound_key, &artificial_key, &diffusion_key, &shifting_key},
@@ -118,13 +117,7 @@ class FreeSurfaceJob final : public Job {
     footprint_ = estimate_footprint(device_.info(), basin, fluid, walls, scheme_.precision);
     require_room_for("the particles", device_, footprint_,
                      (fields_.empty() ? 120 : 250) * std::max(fluid, walls), region_.advice());
-    if (const double added = artificial_viscosity(model_, scheme_);
-        !root[particles_key].has(artificial_key) && added > 0.05 * model_.viscosity &&
-        added < 10 * model_.viscosity)
-      warnings.push_back(
-          fmt::format("The artificial viscosity adds {:.0f} % to the fluid's own. For a laminar flow set "
-                      "particles.artificial_viscosity = 0, or lower the spacing.",
-                      100 * added / model_.viscosity));
+    review_viscosity(root[particles_key], warnings);
   }
 
   [[nodiscard]] Plan plan() const override {
@@ -186,7 +179,7 @@ class FreeSurfaceJob final : public Job {
     scheme_.precision = read_precision(root, precision_key, device_);
     scheme_.smoothing = read_choice<sph::Smoothing>(particles, kernel_key);
     scheme_.density_diffusion = particles[diffusion_key];
-    scheme_.shifts = particles[shifting_key];
+    scheme_.shifts = particles.optional(shifting_key).value_or(model_.basin->count(sph::Basin::air) == 0);
     steps_ = time.optional(steps_key);
     step_ = time.optional(step_key);
     if (!step_) scheme_.courant = time[courant_key];
@@ -224,6 +217,22 @@ class FreeSurfaceJob final : public Job {
     if (const double stable = stable_step(model_, scheme_) / scheme_.courant; step_ && *step_ > stable)
       warnings.push_back(fmt::format(
           "The step is longer than the stable {:.3g} s, so the run may blow up. Remove time.step.", stable));
+  }
+
+  void review_viscosity(const Section& particles, Warnings& warnings) const {
+    const double added = artificial_viscosity(model_, scheme_);
+    if (!particles.has(artificial_key) && added > 0.05 * model_.viscosity && added < 10 * model_.viscosity)
+      warnings.push_back(
+          fmt::format("The artificial viscosity adds {:.0f} % to the fluid's own. For a laminar flow set "
+                      "particles.artificial_viscosity = 0, or lower the spacing.",
+                      100 * added / model_.viscosity));
+    sph::Scheme usual = scheme_;
+    usual.artificial_viscosity = sph::Scheme().artificial_viscosity;
+    if (ratio_ < 1.8 && model_.viscosity > artificial_viscosity(model_, usual))
+      warnings.push_back(
+          fmt::format("At a smoothing ratio of {:g} the viscous stress is off by 5 to 10 %. For a "
+                      "laminar flow set particles.smoothing_ratio = 2, with the Wendland kernel.",
+                      ratio_));
   }
 
   [[nodiscard]] double first_step() const { return step_.value_or(stable_step(model_, scheme_)); }

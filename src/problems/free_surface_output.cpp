@@ -192,7 +192,7 @@ void SurfaceRecorder::review(Result& result) const {
         100 * peak_compression_, peak_mach_));
   if (first_loss_)
     result.warn(
-        fmt::format("{}, {:.2g} % of the fluid, left the domain or got caught in a wall, from {:.3g} s on. "
+        fmt::format("{}, {:.3g} % of the fluid, left the domain or got caught in a wall, from {:.3g} s on. "
                     "What is lost does not fall back.",
                     counted(solver_.lost(), "particle"),
                     100.0 * solver_.lost() / (solver_.lost() + solver_.count()), *first_loss_));

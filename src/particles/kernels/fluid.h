@@ -19,15 +19,22 @@ FL_INLINE real slope_at(FL_GLOBAL const int* layout, real squared) {
   return smoothing_slope(SPH_CUBIC, squared * per_q, per_q);
 }
 
-/// Sums the direction away from the crowd, and as `w` how complete the neighbourhood is.
-FL_INLINE void add_crowding(Quads* crowding, real slope, Quads r) {
-  crowding->x += slope * r.x, crowding->y += slope * r.y, crowding->z += slope * r.z,
-      crowding->w += slope * r.w;
+FL_INLINE real weight_at(FL_GLOBAL const int* layout, real squared) {
+  return smoothing_weight(SPH_CUBIC, squared * quick_inverse_sqrt(squared));
+}
+
+/// Sums the direction away from the crowd. Neighbours within a spacing count more, which breaks up the
+/// strings that a strained lattice turns into.
+FL_INLINE void add_crowding(SPH_TABLES, Quads* crowding, real slope, Quads r) {
+  const real nearness =
+      smaller(weight_at(layout, r.w) * numbers[number_per_nearest_weight], (real)FL_CONSTANT(1.4));
+  const real push = slope * (1 + nearness * nearness * (nearness * nearness));
+  crowding->x += push * r.x, crowding->y += push * r.y, crowding->z += push * r.z;
 }
 
 /// The continuity equation, and the second half of the drift. `new_places` holds the accelerations at first.
 FL_KERNEL void FL_GROUP_LIMIT(128, 8)
-    drift_fluid(int count, scalar half_step, scalar gx, scalar gy, scalar gz, SPH_TABLES,
+    drift_fluid(int count, scalar half_step, scalar top_speed, scalar gx, scalar gy, scalar gz, SPH_TABLES,
                 FL_GLOBAL const int* starts, FL_GLOBAL const scalar* places, FL_GLOBAL const scalar* motions,
                 FL_GLOBAL const unsigned char* near_wall, FL_GLOBAL const int* wall_starts,
                 FL_GLOBAL const scalar* wall_places, FL_GLOBAL const scalar* wall_motions,
@@ -48,7 +55,7 @@ FL_KERNEL void FL_GROUP_LIMIT(128, 8)
     const real slope = slope_at(layout, r.w);
     rate += slope * (diffusion * other.w - u.w + (other.x - u.x) * r.x + (other.y - u.y) * r.y +
                      (other.z - u.z) * r.z);
-    if (SPH_SHIFTING) add_crowding(&crowding, slope, r);
+    if (SPH_SHIFTING) add_crowding(layout, numbers, &crowding, slope, r), crowding.w += slope * r.w;
   }
   if (near_wall[keys[i] >> flag_shift]) {
     FOR_EACH_NEIGHBOR(own, wall_starts) {
@@ -58,17 +65,17 @@ FL_KERNEL void FL_GROUP_LIMIT(128, 8)
       r.w = FL_CONSTANT(1e-12) + BEYOND(run.end - run.at) + r.x * r.x + r.y * r.y + r.z * r.z;
       const real slope = slope_at(layout, r.w);
       rate += slope * ((other.x - v.x) * r.x + (other.y - v.y) * r.y + (other.z - v.z) * r.z);
-      if (SPH_SHIFTING) add_crowding(&crowding, slope, r);
+      if (SPH_SHIFTING) add_crowding(layout, numbers, &crowding, slope, r);
     }
   }
   const scalar norm = numbers[number_slope_norm];
   v.w += 2 * half_step * norm * sum_lanes(rate);
   store_quad(new_motions, stride, i, v);
   if (SPH_SHIFTING) {
-    // Near the surface the crowd lies on one side, and shifting would let the fluid swell.
+    // Where the fluid around is not complete, at the surface and at walls, shifting would let it swell.
     const scalar complete = norm * sum_lanes(crowding.w) / (SPH_PLANAR ? 2 : 3);
     const scalar share = smaller(larger(20 * complete - 18, (scalar)0), (scalar)1);
-    const scalar shift = 2 * numbers[number_shifting] * norm * share * share * length_of(v);
+    const scalar shift = 2 * numbers[number_shifting] * top_speed * norm * share * share;
     v.x += shift * sum_lanes(crowding.x), v.y += shift * sum_lanes(crowding.y),
         v.z += shift * sum_lanes(crowding.z);
   }

@@ -59,7 +59,8 @@ FL_KERNEL void find_loads(int count, scalar gx, scalar gy, scalar gz, SPH_TABLES
           slope_at(layout, r.w) * approach_of(ghost, load_quads(motions, stride, run.at), r, per_q);
       shear.x += push * r.x, shear.y += push * r.y, shear.z += push * r.z, shear.w += weight_at(layout, r.w);
     }
-    const scalar friction = numbers[number_wall_friction] * numbers[number_slope_norm];
+    const scalar friction =
+        (1 - body[body_slips]) * numbers[number_wall_friction] * numbers[number_slope_norm];
     // A drop wets less than the faces within its reach. Under water the share is at least 0.1.
     const scalar wet =
         smaller(FL_CONSTANT(12.5) * numbers[number_weight_norm] * sum_lanes(shear.w), (scalar)1);

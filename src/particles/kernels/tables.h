@@ -28,6 +28,7 @@ enum {
   number_friction,  ///< of the laminar and the artificial viscosity
   number_wall_friction,
   number_shifting,
+  number_per_nearest_weight,
   number_per_contact_squared,
   number_contact_stiffness,
   number_pace_of_acceleration,

@@ -41,10 +41,6 @@ FL_KERNEL void flag_cells(int count, int first, SPH_TABLES, FL_GLOBAL const scal
   }
 }
 
-FL_INLINE real weight_at(FL_GLOBAL const int* layout, real squared) {
-  return smoothing_weight(SPH_CUBIC, squared * quick_inverse_sqrt(squared));
-}
-
 /// The fluid's mean motion around a spot, with its pressure carried there hydrostatically (Adami et al.
 /// 2012). Returns the share of the neighbourhood that is fluid.
 FL_INLINE scalar average_fluid(SPH_TABLES, Spot own, Quad gravity, FL_GLOBAL const int* starts,
