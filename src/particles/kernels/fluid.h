@@ -57,7 +57,8 @@ FL_KERNEL void FL_GROUP_LIMIT(128, 8)
                      (other.z - u.z) * r.z);
     if (SPH_SHIFTING) add_crowding(layout, numbers, &crowding, slope, r), crowding.w += slope * r.w;
   }
-  if (near_wall[keys[i] >> flag_shift]) {
+  const int is_near_wall = near_wall[keys[i] >> flag_shift];
+  if (is_near_wall) {
     FOR_EACH_NEIGHBOR(own, wall_starts) {
       Quads r = separation(own, run, cell_length, wall_places, wall_stride);
       const Quads other = load_quads(wall_motions, wall_stride, run.at);
@@ -70,6 +71,8 @@ FL_KERNEL void FL_GROUP_LIMIT(128, 8)
   }
   const scalar norm = numbers[number_slope_norm];
   v.w += 2 * half_step * norm * sum_lanes(rate);
+  // Walls do not pull, so a drop that leaves one would carry off a great tension.
+  if (is_near_wall && v.w < FL_CONSTANT(-0.03)) v.w = FL_CONSTANT(-0.03);
   store_quad(new_motions, stride, i, v);
   if (SPH_SHIFTING) {
     // Where the fluid around is not complete, at the surface and at walls, shifting would let it swell.
