@@ -17,7 +17,7 @@ all:
 
 demo: all
 	rm -rf build/demo && mkdir build/demo
-	cd build/demo && for name in capacitor loudspeaker resonator fibres vortex-street; do \
+	cd build/demo && for name in capacitor loudspeaker resonator fibres vortex-street wave-flume; do \
 		echo && ../fieldline example $$name && ../fieldline run $$name.toml || exit; done
 
 configure-tests:

@@ -68,10 +68,8 @@ Json measure_dam_break(const Bench& bench, double ratio) {
   basin.add_solid(mesh_shape(Box{{0.6635, -0.2015, 0}, {0.8245, 0.2015, 0.161}}, 1), 0);
   basin.add_fluid(mesh_shape(water, 2));
   const sph::Model model(std::move(basin), [](double) { return Vec3{0, 0, -9.81}; });
-  const std::size_t free = bench.device.available_memory();
   sph::Solver solver(bench.device, model, {10 * expected_speed(model, 1), bench.precision});
   solver.advance_to(0.15);
-  const double bytes = static_cast<double>(free) - static_cast<double>(bench.device.available_memory());
   constexpr int steps = 20;
   const double seconds = median_seconds(bench.device, bench.arguments.repeats, [&] {
     for (int step = 0; step < steps; ++step) solver.step_towards(Bounds::infinity);
@@ -80,7 +78,7 @@ Json measure_dam_break(const Bench& bench, double ratio) {
           {"wall_particles", model.walls->size()},
           {"steps_per_second", steps / seconds},
           {"seconds_per_simulated_second", seconds / steps / solver.stable_step()},
-          {"bytes_per_fluid_particle", bytes / solver.count()}};
+          {"bytes_per_fluid_particle", static_cast<double>(solver.device_bytes()) / solver.count()}};
 }
 
 }  // namespace

@@ -120,6 +120,11 @@ std::int64_t Solver::steps() const { return state_->steps; }
 int Solver::count() const { return state_->fluid.count; }
 int Solver::lost() const { return state_->frame.fluid_count - count(); }
 
+std::size_t Solver::device_bytes() const {
+  return state_->fluid.device_bytes() + state_->walls.device_bytes() +
+         bytes_of(state_->paces, state_->surveys);
+}
+
 Particles Solver::particles() const {
   const Frame& frame = state_->frame;
   const Swarm& fluid = state_->fluid;

@@ -42,6 +42,12 @@ void Swarm::free_work_space() {
   sorter_.reset();
 }
 
+std::size_t Swarm::device_bytes() const {
+  return bytes_of(sorted.places, sorted.motions, sorted.ids, loose.places, loose.motions, loose.ids, keys,
+                  starts, order_) +
+         (sorter_ ? sorter_->device_bytes() : 0);
+}
+
 std::vector<double> Swarm::download(const Frame& frame, const Reals& quads, const Reals& room) const {
   frame.launch("export_quads", grid(), count, stride, quads, room);
   std::vector<double> flat(std::size_t{4} * count);

@@ -7,6 +7,11 @@
 
 namespace fieldline::sph {
 
+template <class... Buffers>
+std::size_t bytes_of(const Buffers&... buffers) {
+  return (buffers.memory().bytes() + ...);
+}
+
 struct Columns {
   Columns() = default;
   Columns(const Frame& frame, int count);
@@ -26,6 +31,7 @@ class Swarm {
   void free_work_space();
   [[nodiscard]] std::vector<double> download(const Frame& frame, const Reals& quads, const Reals& room) const;
   [[nodiscard]] Grid grid() const { return Grid::covering(count); }
+  [[nodiscard]] std::size_t device_bytes() const;
 
   int count, stride;
   Columns sorted, loose;
@@ -44,6 +50,9 @@ class Walls {
 
   /// Moves them to `time`, and gives them the fluid's pressure.
   void update(const Frame& frame, double time, const Swarm& fluid);
+  [[nodiscard]] std::size_t device_bytes() const {
+    return swarm.device_bytes() + bytes_of(ghosts, bodies, flags, rests_, loose_keys_);
+  }
 
   Swarm swarm;
   Reals ghosts, bodies;

@@ -60,6 +60,7 @@ class Solver {
   [[nodiscard]] int count() const;
   /// Particles that left the domain, or were pressed into a wall, and are gone.
   [[nodiscard]] int lost() const;
+  [[nodiscard]] std::size_t device_bytes() const;
 
   [[nodiscard]] Particles particles() const;
   [[nodiscard]] Survey survey() const;

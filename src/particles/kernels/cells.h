@@ -103,13 +103,18 @@ FL_INLINE Run particles_in(Run run, FL_GLOBAL const int* starts) {
 struct Walk {
   // A period has at least 3 spacings and the support at most 7.3, which bounds the rows and the images.
   Run runs[7 * 7 * 6 + 1];
-  int count = 0, index = 0, at;
+  int count, index = 0, at;
 
   [[gnu::always_inline]] Walk(SPH_TABLES, Spot own, const int* starts) {
-    FOR_EACH_ROW(own) {
-      runs[count] = particles_in(cells_in_row(layout, numbers, own, j, k, image), starts);
-      count += runs[count].at < runs[count].end;
+    // Empty runs are dropped afterwards, so that no row waits for the one before it.
+    int rows = 0, kept = 0;
+    FOR_EACH_ROW(own) runs[rows++] = particles_in(cells_in_row(layout, numbers, own, j, k, image), starts);
+    for (int row = 0; row < rows; ++row) {
+      const Run run = runs[row];
+      runs[kept] = run;
+      kept += run.at < run.end;
     }
+    count = kept;
     runs[count].at = 0;
     at = runs[0].at;
   }
