@@ -1,5 +1,5 @@
 // A step of the fluid: kick, drift with the density at the middle, and kick again. A motion is a velocity and
-// an excess density. docs/free-surface.md has the equations.
+// an excess density. docs/particles.md has the equations.
 
 /// The first kick, and the first half of the drift. Particles keep their cells.
 FL_KERNEL void kick_fluid(int count, int stride, scalar half_step, FL_GLOBAL const scalar* accelerations,
