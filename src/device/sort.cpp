@@ -39,7 +39,8 @@ struct Kernels : WorkItem {
 
 template <class Key>
 Program sort_program() {
-  return {{kernel_file("device/kernels/group_scan.h"), kernel_file("device/kernels/sort.h")},
+  return {{kernel_file("device/kernels/bits.h"), kernel_file("device/kernels/group_scan.h"),
+           kernel_file("device/kernels/sort.h")},
           [](std::string_view name, const Specialization&) {
             return name == "count_digits" ? native_group_kernel<&Kernels<Key>::count_digits>()
                                           : native_group_kernel<&Kernels<Key>::scatter_digits>();

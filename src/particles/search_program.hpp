@@ -8,7 +8,8 @@ namespace fieldline {
 struct SearchKernels;
 
 [[nodiscard]] inline Program search_program() {
-  return {{kernel_file("particles/kernels/search.h")}, find_simd_kernel<SearchKernels>};
+  return {{kernel_file("device/kernels/bits.h"), kernel_file("particles/kernels/search.h")},
+          find_simd_kernel<SearchKernels>};
 }
 
 /// Groups large enough that a processor's threads spend their time in them.

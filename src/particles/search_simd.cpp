@@ -6,6 +6,7 @@ namespace {
 template <class scalar>
 struct Kernels : WorkItem {
   using real = Lanes<scalar>;
+#include "device/kernels/bits.h"
 #include "particles/kernels/search.h"
 };
 

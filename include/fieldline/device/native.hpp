@@ -52,7 +52,6 @@ using int64 = std::int64_t;
 /// counterparts are found by argument-dependent lookup.
 struct WorkItem {
   using int64 = fieldline::int64;
-  using uint64 = std::uint64_t;
   std::array<int, 3> group{}, group_count{}, local{}, group_size{};
 };
 
@@ -93,10 +92,6 @@ bool any_negative(Real x) {
   return x < 0;
 }
 template <std::floating_point Real>
-std::uint64_t negative_lanes(Real x) {
-  return x < 0;
-}
-template <std::floating_point Real>
 Real sum_lanes(Real x) {
   return x;
 }
@@ -108,8 +103,6 @@ template <std::floating_point Real>
 void store_lanes(Real* address, Real x) {
   *address = x;
 }
-[[gnu::always_inline]] inline int count_bits(std::uint64_t word) { return __builtin_popcountll(word); }
-[[gnu::always_inline]] inline int lowest_bit(std::uint64_t word) { return __builtin_ctzll(word); }
 inline int take_ticket(int* counter) {
   return std::atomic_ref(*counter).fetch_add(1, std::memory_order_relaxed);
 }

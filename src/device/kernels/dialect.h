@@ -7,7 +7,6 @@
 #pragma OPENCL EXTENSION cl_khr_fp64 : enable
 #endif
 typedef long int64;
-typedef ulong uint64;
 #define FL_KERNEL __kernel
 #define FL_GROUP_LIMIT(items, resident_groups)
 #define FL_INLINE static inline __attribute__((always_inline))
@@ -22,8 +21,6 @@ typedef ulong uint64;
 #define FL_LOCAL_ID(axis) ((int)get_local_id(axis))
 #define FL_ADD_TO(address, value) (*(address) += (value))
 #define take_ticket(counter) atomic_inc(counter)
-#define count_bits(word) ((int)popcount(word))
-#define lowest_bit(word) (63 - (int)clz((word) & -(word)))
 typedef ushort binary16;
 #define load_binary16(address) vload_half(0, (__global const half*)(address))
 #define store_binary16(address, value) vstore_half_rte(value, 0, (__global half*)(address))
@@ -31,7 +28,6 @@ typedef ushort binary16;
 #else
 
 typedef long long int64;
-typedef unsigned long long uint64;
 #define FL_KERNEL extern "C" __global__
 #define FL_GROUP_LIMIT(items, resident_groups) __launch_bounds__(items, resident_groups)
 #define FL_INLINE static __device__ __forceinline__
@@ -48,8 +44,6 @@ typedef unsigned long long uint64;
 // A reduction instruction does not wait for the old value, as a load and a store would.
 #define FL_ADD_TO(address, value) atomicAdd(address, value)
 #define take_ticket(counter) atomicAdd(counter, 1)
-#define count_bits(word) (sizeof(word) == 8 ? __popcll(word) : __popc(word))
-#define lowest_bit(word) (__ffsll(word) - 1)
 typedef unsigned short binary16;
 FL_INLINE float load_binary16(const binary16* address) {
   float value;
@@ -94,6 +88,5 @@ FL_INLINE real choose_by_sign(real sign, real if_negative, real otherwise) {
   return sign < 0 ? if_negative : otherwise;
 }
 FL_INLINE int any_negative(real x) { return x < 0; }
-FL_INLINE uint64 negative_lanes(real x) { return x < 0; }
 FL_INLINE real sum_lanes(real x) { return x; }
 FL_INLINE real lane(real x, int index) { return x; }
