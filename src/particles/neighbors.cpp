@@ -30,10 +30,11 @@ struct CellGrid {
   void divide(int axis, double radius, const Space& space, const Bounds& extent, double epsilon) {
     const double low = extent.lower[axis], high = extent.upper[axis], farthest = std::max(-low, high);
     if (!space.is_periodic[axis]) {
-      const double limit = std::min(farthest, radius / (256 * epsilon));
+      const double origin = frame[axis] = std::clamp(0.0, low, high);
+      const double limit = std::min(std::max(origin - low, high - origin), radius / (256 * epsilon));
       const double per_metre = 1 / (radius + 8 * epsilon * (radius + limit));
       const auto cell_at = [&](double place) {
-        return std::floor(std::clamp(place, -limit, limit) * per_metre);
+        return std::floor(std::clamp(place - origin, -limit, limit) * per_metre);
       };
       shape[axis] = static_cast<std::int64_t>(std::min(cell_at(high) - cell_at(low) + 2, most_cells));
       shape[3 + axis] = static_cast<std::int64_t>(cell_at(low));
@@ -48,7 +49,7 @@ struct CellGrid {
     const double width = radius + 16 * epsilon * (radius + farthest + std::abs(origin) + period);
     const double cells = std::clamp(std::floor(period / width), 1.0, most_cells);
     shape[axis] = static_cast<std::int64_t>(cells);
-    const std::array column{origin, farthest, cells / period, period, 1 / period};
+    const std::array column{origin, farthest + std::abs(origin), cells / period, period, 1 / period};
     for (int row = 0; row < count_of(column); ++row) frame[3 * row + axis] = column[row];
   }
   [[nodiscard]] int id_bits() const {

@@ -89,6 +89,15 @@ TEST_P(Neighbors, DistantPointsCostNoMemory) {
   }
 }
 
+TEST_P(Neighbors, ACloudFarFromTheOriginKeepsItsCellsInSinglePrecision) {
+  const std::vector<Vec3> points = cloud(400, -8001, -8000);
+  ParticleDomain domain(device(), 0.125, {}, Precision::float32);
+  domain.add("all", points);
+  const Neighborhood found = domain.sort_into_cells();
+  EXPECT_GT(found.cells("all").ids.size(), 200);
+  EXPECT_EQ(found.lists("all", "all").indices.size(), brute_force(points, points, 0.125, {}).size());
+}
+
 TEST_P(Neighbors, ThousandsMayShareACellOrAPlace) {
   const std::vector<Vec3> heap(3000, {-5, 2, 1});
   EXPECT_EQ(neighbor_pairs(device(), heap, 1e-3).first.size(), 3000 * 2999 / 2);

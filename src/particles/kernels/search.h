@@ -23,11 +23,10 @@ FL_KERNEL void gather_reals(int count, FL_GLOBAL const int* order, FL_GLOBAL con
 /// Every axis wraps around, periodic or not. That only adds candidates, which their distance rejects.
 FL_INLINE int64 cell_along(int axis, scalar place, FL_GLOBAL const int64* shape,
                            FL_GLOBAL const scalar* frame) {
-  const scalar limit = frame[frame_limit + axis], bounded = smaller(larger(place, -limit), limit);
+  const scalar limit = frame[frame_limit + axis];
+  const scalar bounded = smaller(larger(place - frame[frame_origin + axis], -limit), limit);
   const int64 cells = shape[axis];
-  const int64 cell =
-      (int64)floor((bounded - frame[frame_origin + axis]) * frame[frame_cells_per_metre + axis]) -
-      shape[3 + axis];
+  const int64 cell = (int64)floor(bounded * frame[frame_cells_per_metre + axis]) - shape[3 + axis];
   return cell >= 0 && cell < cells ? cell : (cell % cells + cells) % cells;
 }
 
