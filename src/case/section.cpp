@@ -226,7 +226,7 @@ Value Section::value_at(const KeySpec& key, const std::string& path, std::string
   if (parts.has(detail::value_table)) {
     if (entry.node->as_table()->size() > 1) fail(&key, "give either a table or re and im");
     const std::filesystem::path file = parts[detail::value_table];
-    return within(&key, [&] { return read_table_value(file, variables, place(&key)); });
+    return within(&key, [&] { return read_table_value(file, variables, place(&key), key.unit); });
   }
   const Value re = parts.value(detail::value_re, variables), im = parts.value(detail::value_im, variables);
   return {[=](const Arguments& at) { return re(at) + Complex(0, 1) * im(at); }, "",

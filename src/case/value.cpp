@@ -39,6 +39,25 @@ char argument_of(const NumberTable& table, std::string_view variables, const std
       table.header.front(), fmt::join(variables, ", "));
 }
 
+/// A displacement, an acceleration or an angle in time is real, and its title must not name another unit.
+/// Returns whether the table is one of these.
+bool check_motion(const NumberTable& table, std::string_view unit, const std::string& file) {
+  const std::map<std::string_view, std::string> wrong_words{
+      {"m", "m/s|vel[a-z]*|speed|acc[a-z]*|deg[a-z]*|°"},
+      {"m/s^2", R"([a-z]*[(\[]g[)\]]|[a-z]+[ _]g$|gal|m/s[)\]]|m/s$|[(\[]m[)\]])"},
+      {"degree", "rad(ians?)?|deg[a-z]*/s"}};
+  const auto words = wrong_words.find(unit);
+  if (words == wrong_words.end()) return false;
+  if (const std::size_t columns = table.rows.front().size(); columns != 2)
+    throw InputError("{}:{}: there are {} columns; keep the time and one value", file, table.lines.front(),
+                     columns);
+  if (!table.header.empty() && mentions(table.header[1], words->second))
+    throw InputError(
+        "{}: the column '{}' is not in the key's unit, which is {}; convert it, and change its title", file,
+        table.header[1], unit);
+  return true;
+}
+
 /// How the numbers after the argument make a value.
 std::function<Complex(const std::vector<double>&)> value_of_row(const NumberTable& table,
                                                                 const std::string& file) {
@@ -107,11 +126,14 @@ Value::Function read_value_table(const std::filesystem::path& path, std::string_
   return read_table_value(path, variables, "");
 }
 
-Value read_table_value(const std::filesystem::path& path, std::string_view variables, std::string origin) {
+Value read_table_value(const std::filesystem::path& path, std::string_view variables, std::string origin,
+                       std::string_view unit) {
   NumberTable table = detail::read_si_table(path);
   lead_with_argument(table, variables.find('t') != std::string_view::npos);
   const std::string file = path.string();
-  const auto value_of = value_of_row(table, file);
+  const auto value_of = variables == "t" && check_motion(table, unit, file)
+                            ? [](const std::vector<double>& row) { return row[1]; }
+                            : value_of_row(table, file);
   const char variable = argument_of(table, variables, file);
   std::map<double, Complex> values;
   for (std::size_t i = 0; i < table.rows.size(); ++i) {

@@ -37,8 +37,8 @@ class Value {
 /// its real and imaginary parts, or, where the header says so, its magnitude and its phase. It is never
 /// extrapolated.
 [[nodiscard]] Value::Function read_value_table(const std::filesystem::path& path, std::string_view variables);
-/// The same, which knows its argument.
+/// The same, which knows its argument. `unit` is the one that the value must have.
 [[nodiscard]] Value read_table_value(const std::filesystem::path& path, std::string_view variables,
-                                     std::string origin);
+                                     std::string origin, std::string_view unit = "");
 
 }  // namespace fieldline
