@@ -22,10 +22,13 @@ Vec3 Basin::count_sites(int dimensions, const Bounds& box, double spacing) {
   return counts;
 }
 
-Basin::Basin(int its_dimensions, const Bounds& its_box, std::array<bool, 3> is_periodic, double wanted,
+Basin::Basin(int its_dimensions, const Bounds& its_box, std::array<bool, 3> is_periodic, double its_spacing,
              double its_support)
-    : dimensions(its_dimensions), box(its_box), spacing{wanted, wanted, wanted}, support(its_support) {
-  const Vec3 counts = count_sites(dimensions, box, wanted);
+    : dimensions(its_dimensions),
+      box(its_box),
+      spacing{its_spacing, its_spacing, its_spacing},
+      support(its_support) {
+  const Vec3 counts = count_sites(dimensions, box, its_spacing);
   for (int axis = 0; axis < dimensions; ++axis) {
     grid.size[axis] = static_cast<int>(counts[axis]);
     grid.is_periodic[axis] = is_periodic[axis];
@@ -75,17 +78,85 @@ bool Basin::is_fixed_solid(const Index3& site) const {
   return label >= first_body && !bodies[label - first_body].motion;
 }
 
-bool Basin::is_buried(Vec3 point) const {
-  bool is_solid = true;
+bool Basin::is_surrounded(Vec3 point, const std::function<bool(const Index3&)>& is_solid) const {
+  bool all = true;
   for_each_site({2, 2, dimensions - 1}, [&](const Index3& corner) {
     Index3 site{};
     for (int axis = 0; axis < dimensions; ++axis) {
-      const double at = (point[axis] - box.lower[axis]) / spacing[axis] - 0.5;
+      const double at =
+          std::clamp((point[axis] - box.lower[axis]) / spacing[axis] - 0.5, -most_sites / 2, most_sites);
       site[axis] = static_cast<int>(corner[axis] == 0 ? std::floor(at + 0.01) : std::ceil(at - 0.01));
     }
-    is_solid = is_solid && is_fixed_solid(site);
+    all = all && is_solid(site);
   });
-  return is_solid;
+  return all;
+}
+
+bool Basin::is_buried(Vec3 point) const {
+  return is_surrounded(point, [this](const Index3& site) { return is_fixed_solid(site); });
+}
+
+std::function<bool(Vec3)> Basin::burial_at(double time) const {
+  std::vector<std::pair<Placement, Placement>> placements;
+  placements.reserve(movers.size());
+  for (const Mover& mover : movers)
+    placements.emplace_back(bodies[mover.body].motion(0), bodies[mover.body].motion(time));
+  const auto is_in_mover = [this, placements](const Index3& site) {
+    for (std::size_t n = 0; n < movers.size(); ++n) {
+      const auto& [start, now] = placements[n];
+      const Vec3 anchor = now.apply(anchor_of(bodies[movers[n].body])), period = box.upper - box.lower;
+      Vec3 point = position_of(site);
+      for (int axis = 0; axis < dimensions; ++axis)
+        if (grid.is_periodic[axis])
+          point[axis] = anchor[axis] + std::remainder(point[axis] - anchor[axis], period[axis]);
+      point = start.apply(now.undo(point));
+      Index3 own{};
+      for (int axis = 0; axis < dimensions; ++axis) {
+        const double at =
+            (point[axis] - box.lower[axis]) / spacing[axis] - movers[n].inside.grid.origin[axis];
+        own[axis] = static_cast<int>(std::floor(std::clamp(at, -most_sites, most_sites)));
+      }
+      if (movers[n].inside.is_open(own)) return true;
+    }
+    return false;
+  };
+  return [this, is_in_mover](Vec3 point) {
+    return is_surrounded(point,
+                         [&](const Index3& site) { return is_fixed_solid(site) || is_in_mover(site); });
+  };
+}
+
+Vec3 Basin::anchor_of(const Body& body) const {
+  Vec3 anchor = box.center();
+  if (!is_finite(body.extent.lower)) return anchor;
+  const Vec3 size = body.extent.upper - body.extent.lower, period = box.upper - box.lower;
+  for (int axis = 0; axis < dimensions; ++axis)
+    if (grid.is_periodic[axis] ? size[axis] <= (1 + 1e-9) * period[axis] : body.motion != nullptr)
+      anchor[axis] = body.extent.center()[axis];
+  return anchor;
+}
+
+double Basin::share_over_gap(const SurfaceMesh& surface, int face) const {
+  const int axis = face / 2, layer = face % 2 == 0 ? 0 : grid.size[axis] - 1;
+  const auto sites_in_layer = [&](double lift) {
+    SurfaceMesh lifted = surface;
+    for (Vec3& vertex : lifted.vertices) vertex[axis] += (face % 2 == 0 ? lift : -lift) * spacing[axis];
+    const Voxels inside = rasterize(lifted, true);
+    Index3 size = inside.grid.size;
+    size[axis] = 1;
+    double count = 0;
+    for_each_site(size, [&](Index3 site) {
+      site[axis] = layer - first_site(inside.grid)[axis];
+      count += inside.is_open(site) ? 1 : 0;
+    });
+    return count;
+  };
+  const Bounds bounds = bounding_box(surface.vertices);
+  const double distance =
+      face % 2 == 0 ? bounds.lower[axis] - box.lower[axis] : box.upper[axis] - bounds.upper[axis];
+  const double touching = distance < spacing[axis] ? sites_in_layer(0) : 0;
+  // Lifted by almost half a spacing, the layer samples the solid at the face itself.
+  return touching > 0 ? 1 - sites_in_layer(0.499) / touching : 0;
 }
 
 std::int64_t Basin::count(int label) const { return std::count(labels.begin(), labels.end(), label); }
@@ -147,7 +218,8 @@ void Basin::keep_inside(const SurfaceMesh& surface, int body) {
 }
 
 std::int64_t Basin::add_solid(const SurfaceMesh& surface, int body) {
-  const auto& motion = bodies.at(body).motion;
+  bodies.at(body).extent.add(bounding_box(surface.vertices));
+  const auto& motion = bodies[body].motion;
   if (!motion) return paint(rasterize(surface, true), first_body + body);
   SurfaceMesh placed = surface;
   const Placement start = motion(0);

@@ -104,7 +104,7 @@ CellGrid::CellGrid(const Basin& basin, const DeviceInfo& device, double particle
 Program Frame::program() {
   Program all{{}, find_simd_kernel<SphKernels>};
   for (const char* name : {"kernels/tables", "kernels/quads", "physics/smoothing", "kernels/cells",
-                           "kernels/fluid", "kernels/walls", "kernels/meters"})
+                           "kernels/fluid", "kernels/walls", "kernels/meters", "kernels/loads"})
     all.files.push_back(kernel_file(fmt::format("particles/{}.h", name)));
   return all;
 }

@@ -103,9 +103,10 @@ std::function<std::vector<Load>()> Solver::load_meter() const {
     if (owners.empty()) return loads;
     const Vec3 g = frame.gravity_at(state.time);
     const Swarm &wall = state.walls.swarm, &fluid = state.fluid;
-    frame.launch("find_loads", wall.grid(), wall.count, g.x, g.y, g.z, frame.layout, frame.numbers,
-                 state.walls.bodies, fluid.starts, fluid.sorted.places, fluid.sorted.motions, wall.keys,
-                 wall.sorted.places, wall.sorted.motions, state.walls.ghosts, wall.sorted.ids, first, each);
+    frame.launch("find_loads", wall.grid(), wall.count, basin.movers.empty() ? 0 : 1, g.x, g.y, g.z,
+                 frame.layout, frame.numbers, state.walls.bodies, fluid.starts, fluid.sorted.places,
+                 fluid.sorted.motions, wall.keys, wall.starts, wall.sorted.places, wall.sorted.motions,
+                 state.walls.ghosts, wall.sorted.ids, first, each);
     frame.launch("sum_loads", Grid::covering(sums.size()), count_of(owners), runs, each, sums);
     const std::vector<double> parts = sums.download();
     const double torque = frame.pressure * basin.volume();
@@ -114,37 +115,50 @@ std::function<std::vector<Load>()> Solver::load_meter() const {
       load = {load.force + torque / frame.length * vector_at(&parts[6 * n]),
               load.torque + torque * vector_at(&parts[6 * n + 3])};
     }
+    for (std::size_t n = 0; n < loads.size(); ++n) {
+      const Body& body = basin.bodies[n];
+      const Placement now =
+          body.motion ? body.motion(std::min(state.time, frame.model.horizon)) : Placement();
+      loads[n].torque =
+          loads[n].torque + cross(now.apply(basin.anchor_of(body)) - now.apply(body.center), loads[n].force);
+    }
     return loads;
   };
 }
 
-std::function<std::vector<WaterColumn>()> make_gauge(const Solver& solver, const Basin& basin, Upward up,
+std::function<std::vector<WaterColumn>()> make_gauge(const Solver& solver, Upward up,
                                                      std::span<const Vec3> points) {
+  const Basin& basin = *solver.model().basin;
   const int rungs = basin.grid.size[up.axis];
   std::vector<Vec3> ladder;
-  std::vector<bool> is_solid;
   for (Vec3 point : points)
     for (int rung = 0; rung < rungs; ++rung) {
       Index3 site{};
       site[up.axis] = up.sign > 0 ? rung : rungs - 1 - rung;
       point[up.axis] = basin.position_of(site)[up.axis];
       ladder.push_back(point);
-      is_solid.push_back(basin.is_buried(point));
     }
-  return [rungs, is_solid, rise = basin.spacing[up.axis], sample = solver.sampler(ladder)] {
+  return [&solver, &basin, rungs, ladder, rise = basin.spacing[up.axis], sample = solver.sampler(ladder),
+          solids = std::vector<bool>()]() mutable {
     const std::vector<Sample> samples = sample();
+    if (solids.empty() || !basin.movers.empty()) {
+      solids.resize(ladder.size());
+      std::transform(ladder.begin(), ladder.end(), solids.begin(),
+                     basin.burial_at(std::min(solver.time(), solver.model().horizon)));
+    }
     std::vector<WaterColumn> columns(samples.size() / rungs);
-    for (std::size_t n = 0; n < columns.size(); ++n) {
-      const std::size_t bottom = n * rungs;
-      std::size_t ground = bottom;
-      while (ground < bottom + rungs && is_solid[ground]) ++ground;
-      columns[n].height = rise * static_cast<double>(ground - bottom);
-      double wet = 0;  // a solid counts as water where water covers it
-      for (std::size_t k = bottom + rungs; k-- > ground;) {
+    std::size_t k = 0;
+    for (auto& [height, depth] : columns) {
+      bool is_ground = true, is_on_solid = false;
+      for (int rung = 0; rung < rungs; ++rung, ++k) {
+        const bool is_solid = solids[k];
+        is_ground = is_ground && is_solid;
         // Even about the surface, and blind to the particles' disorder beneath it.
-        if (!is_solid[k]) wet = std::clamp((samples[k].wetness - 0.1) / 0.8, 0.0, 1.0);
-        columns[n].height += rise * wet;
-        columns[n].depth += is_solid[k] ? 0 : rise * wet;
+        const double wet = is_solid ? 0 : std::clamp((samples[k].wetness - 0.1) / 0.8, 0.0, 1.0);
+        if (std::exchange(is_on_solid, is_solid))
+          height += wet * (rise * rung - height);  // water stands on it
+        height += rise * (is_ground ? 1 : wet);
+        depth += rise * wet;
       }
     }
     return columns;

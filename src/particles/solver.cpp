@@ -115,6 +115,7 @@ void Solver::advance_to(double goal) {
   while (time() < goal) step_towards(goal);
 }
 
+const Model& Solver::model() const { return state_->frame.model; }
 double Solver::time() const { return state_->time; }
 std::int64_t Solver::steps() const { return state_->steps; }
 int Solver::count() const { return state_->fluid.count; }

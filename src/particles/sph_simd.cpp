@@ -22,6 +22,7 @@ struct Kernels : WorkItem {
 #include "particles/kernels/fluid.h"
 #include "particles/kernels/walls.h"
 #include "particles/kernels/meters.h"
+#include "particles/kernels/loads.h"
   // clang-format on
 };
 

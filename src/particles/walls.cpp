@@ -24,13 +24,14 @@ std::vector<double> body_table(const Frame& frame, double time) {
   for (const Body& body : basin.bodies) {
     const Pose pose = pose_at(frame.model, body, time, interval);
     const Placement back{pose.turn.axis, -pose.turn.radians, {}, {}};
-    Vec3 center = frame.scaled(pose.center);
+    Vec3 center = frame.scaled(pose.anchor);
     for (int axis = 0; axis < 3; ++axis)
       if (basin.grid.is_periodic[axis])
         center[axis] = std::fmod(center[axis], frame.grid.cells[axis] * frame.grid.edges[axis]);
     for (const Vec3& part :
          {back.apply({1, 0, 0}), back.apply({0, 1, 0}), back.apply({0, 0, 1}), center, pose.velocity / speed,
-          frame.duration * pose.spin, frame.duration / speed * pose.acceleration})
+          frame.duration * pose.spin, frame.duration / speed * pose.acceleration,
+          frame.duration * frame.duration * pose.spin_rate})
       table.insert(table.end(), {part.x, part.y, part.z});
     table.push_back(body.slips ? 1 : 0);
   }
@@ -48,7 +49,7 @@ Walls::Walls(const Frame& frame)
   std::vector<Vec3> centers;
   centers.reserve(basin.bodies.size());
   for (const Body& body : basin.bodies)
-    centers.push_back(body.motion ? body.motion(0).apply(body.center) : body.center);
+    centers.push_back(body.motion ? body.motion(0).apply(basin.anchor_of(body)) : Vec3());
   std::vector<double> rests;
   for (const WallSite& wall : *frame.model.walls) {
     if (!basin.bodies[wall.body].motion) continue;

@@ -64,7 +64,10 @@ FlowRegion::FlowRegion(const Section& root, Warnings& warnings, bool has_cells) 
   if (root.has(SurfaceInput::mesh_key)) {
     const SurfaceInput input(root, warnings);
     SurfaceMesh& mesh = surface.emplace(input.mesh_within(warnings, tolerance()));
-    for (const std::string& warning : close_holes(mesh)) warnings.push_back(warning);
+    // A tank for particles may come without a lid.
+    for (const std::string& warning :
+         close_holes(mesh, has_cells ? std::nullopt : std::optional(Bounds::infinity)))
+      warnings.push_back(warning);
     with_place(input.place(), [&] { require_closed(mesh, "the surface around the fluid"); });
     for (const Shell& shell : orient_shells(mesh))
       volume_ += (shell.depth % 2 == 0 ? 1 : -1) * std::abs(shell.volume);

@@ -23,12 +23,18 @@ bool is_outside(const sph::Basin& basin, Vec3 point) {
 }
 
 bool has_no_value(const sph::Basin& basin, Vec3 point) {
-  return is_outside(basin, point) || basin.is_buried(point);
+  bool is_deep = basin.is_buried(point);  // the stairs of a sloping wall may hide a point on it
+  for (int face = 0; face < 2 * basin.dimensions; ++face) {
+    Vec3 beside = point;
+    beside[face / 2] += (face % 2 == 0 ? -0.5 : 0.5) * basin.spacing[face / 2];
+    is_deep = is_deep && basin.is_buried(beside);
+  }
+  return is_deep || is_outside(basin, point);
 }
 
 }  // namespace
 
-Instruments::Instruments(const Section& root, const sph::Model& model, Warnings& warnings)
+Instruments::Instruments(const Section& root, const sph::Model& model, double duration, Warnings& warnings)
     : probes(read_point_sets(root, PointSet::probe_key)) {
   const sph::Basin& basin = *model.basin;
   const auto refuse = [&](const TablesKey& key, std::size_t n, Vec3 point) {
@@ -46,11 +52,13 @@ Instruments::Instruments(const Section& root, const sph::Model& model, Warnings&
           missed_points_warning(probes[n].name, std::ranges::count_if(points, is_missed), *missed));
   }
   if (root[PointSet::gauge_key].empty()) return;
-  // Gravity that is ramped up has no direction at first.
-  const auto upward =
-      find_upward(basin, model.gravity(norm(model.gravity(0)) > 0 ? 0 : std::min(model.horizon, 1.0)));
+  const Vec3 gravity = mean_gravity(model, duration);
+  const auto upward = find_upward(basin, gravity);
   if (!upward) root.fail(&PointSet::gauge_key, "a height needs gravity along an axis that is not periodic");
   up = *upward;
+  if (const double tilt = std::acos(std::abs(gravity[up.axis]) / norm(gravity)) * 180 / pi; tilt > 30)
+    warnings.push_back(fmt::format("Gauges measure along {}, which is {:.0f} degrees from the mean gravity.",
+                                   "xyz"[up.axis], tilt));
   gauges = read_point_sets(root.without_axis(up.axis), PointSet::gauge_key);
   for (std::size_t n = 0; n < gauges.size(); ++n) {
     if (1.0 * count_of(gauges[n].points) * basin.grid.size[up.axis] > most_rungs)
@@ -141,7 +149,7 @@ void SurfaceRecorder::add_gauge(const PointSet& gauge) {
   const bool has_history = count <= most_points_with_history;
   for (const char* name : {"height_m", "depth_m"})
     series_.add({{"gauges", gauge.name, name}, 0, count, has_history});
-  gauges_.push_back(make_gauge(solver_, *model_.basin, instruments_.up, points));
+  gauges_.push_back(make_gauge(solver_, instruments_.up, points));
   sources_.push_back({first, !has_history, [count, read = gauges_.back()](double* out) {
                         for (const auto& [height, depth] : read()) out[count] = depth, *out++ = height;
                       }});

@@ -11,7 +11,7 @@ namespace fieldline {
 
 struct Instruments {
   /// Refuses points outside the domain.
-  Instruments(const Section& root, const sph::Model& model, Warnings& warnings);
+  Instruments(const Section& root, const sph::Model& model, double duration, Warnings& warnings);
 
   std::vector<PointSet> probes, gauges;
   sph::Upward up{};

@@ -88,9 +88,8 @@ SurfaceMesh closed_surface(const Section& entry, const Geometry& geometry, const
 }
 
 /// Says where the lattice changes the size of a box by more than `tolerance`.
-void review_fit(const Geometry& geometry, const sph::Basin& basin, std::string_view what, double tolerance,
-                Warnings& warnings) {
-  const std::optional<Bounds> box = geometry.as_aligned_box();
+void review_fit(const std::optional<Bounds>& box, const sph::Basin& basin, std::string_view what,
+                double tolerance, Warnings& warnings) {
   for (int axis = 0; box && axis < basin.dimensions; ++axis) {
     const auto sites_below = [&](Vec3 corner) {
       return std::clamp<double>((corner[axis] - basin.box.lower[axis]) / basin.spacing[axis], 0,
@@ -105,6 +104,39 @@ void review_fit(const Geometry& geometry, const sph::Basin& basin, std::string_v
                     what, "xyz"[axis], given * basin.spacing[axis], 100 * std::abs(made / given - 1)));
   }
 }
+
+void review_obstacle(const Geometry& geometry, const SurfaceMesh& surface, const sph::Basin& basin, int body,
+                     std::string_view what, Warnings& warnings) {
+  const auto& motion = basin.bodies[body].motion;
+  const Placement start = motion ? motion(0) : Placement();
+  if (const std::optional<Bounds> box = geometry.as_aligned_box(); box && start.radians == 0)
+    review_fit(Bounds{start.apply(box->lower), start.apply(box->upper)}, basin, what, 0.05, warnings);
+  for (int face = 0; !motion && face < 2 * basin.dimensions; ++face)
+    if (!basin.grid.is_periodic[face / 2] && !basin.is_open(face) &&
+        basin.share_over_gap(surface, face) > 0.3)
+      warnings.push_back(fmt::format(
+          "The gap between {} and the face {} is under half a spacing, so it closes and no pressure acts in "
+          "it. "
+          "That changes the load along {}, a lift even in its sign. Widen the gap, or lower the spacing.",
+          what, face_names[face], "xyz"[face / 2]));
+}
+
+/// Whether the middle of the box is solid, with room for fluid beneath and around it but none above.
+bool is_cup(const sph::Basin& basin, sph::Upward up) {
+  const Index3 middle{basin.grid.size[0] / 2, basin.grid.size[1] / 2, basin.grid.size[2] / 2};
+  for (int face = 0; face < 2 * basin.dimensions; ++face) {
+    const int axis = face / 2, step = face % 2 == 0 ? -1 : 1;
+    Index3 site = middle;
+    const auto is_within = [&] { return site[axis] >= 0 && site[axis] < basin.grid.size[axis]; };
+    while (is_within() && basin.is_fixed_solid(site)) site[axis] += step;
+    if (is_within() == (axis == up.axis && step == up.sign)) return false;
+  }
+  return true;
+}
+
+constexpr std::string_view cup_advice =
+    "A [mesh] holds the fluid within its surface; a tank whose walls have a thickness must be an "
+    "[[obstacle]] in a box";
 
 }  // namespace
 
@@ -126,7 +158,7 @@ std::function<Vec3(const Arguments&)> read_vector(const Section& section, const 
 
 BasinSetup::BasinSetup(const Section& root, const Section& fluid, const FlowRegion& region, double support,
                        Warnings& warnings)
-    : basin(make_basin(root, region, support)) {
+    : basin(make_basin(root, region, support)), has_mesh_(region.surface.has_value()) {
   read_boundaries(root[boundary_key], region);
   read_obstacles(root[obstacle_key], region, warnings);
   read_fluid(fluid, region, warnings);
@@ -147,6 +179,8 @@ void BasinSetup::read_boundaries(const std::vector<Section>& entries, const Flow
       if (groups.empty()) container = *body;
     } else {
       (void)entry.optional(label_key);
+      if (groups.empty() && has_mesh_)
+        entry.fail(&type_key, "the [mesh] cannot be open; name faces of its box, as in groups = [\"zmax\"]");
     }
     for (int face = 0; groups.empty() && face < 6; ++face)
       if (region.has_face(face)) basin.set_face(face, body);
@@ -178,11 +212,12 @@ void BasinSetup::read_obstacles(const std::vector<Section>& entries, const FlowR
         {false, true, center, entry.has(motion_key) ? read_motion(entry[motion_key]) : nullptr});
     if (entry.within(nullptr, [&] { return basin.add_solid(surface, body); }) == 0)
       entry.fail(nullptr,
-                 "the obstacle '{}' gets no particle: it lies outside the domain or inside another solid, or "
-                 "is thinner than the spacing of {:.3g} m",
-                 names[n], region.grid.spacing);
-    if (!entry.has(motion_key))
-      review_fit(geometry, basin, fmt::format("the obstacle '{}'", names[n]), 0.05, warnings);
+                 "the obstacle '{}', from {} to {} m, gets no particle: it lies outside the domain or inside "
+                 "another solid, or "
+                 "is thinner than the spacing of {:.3g} m. Check its place and its unit",
+                 names[n], format_point(basin.bodies[body].extent.lower),
+                 format_point(basin.bodies[body].extent.upper), region.grid.spacing);
+    review_obstacle(geometry, surface, basin, body, fmt::format("the obstacle '{}'", names[n]), warnings);
     loaded.push_back({"obstacles", names[n], body, std::move(surface)});
   }
 }
@@ -201,24 +236,29 @@ void BasinSetup::read_fluid(const Section& fluid, const FlowRegion& region, Warn
                       "is thinner than the spacing.",
                       name));
     else
-      review_fit(geometry, basin, name, 0.02, warnings);
+      review_fit(geometry.as_aligned_box(), basin, name, 0.02, warnings);
     total += taken;
   }
   if (total == 0)
     fluid.fail(&region_key,
                "there is no fluid: no region holds a particle within the domain, from {} to {} m, and "
-               "outside the solids. Check its place and its size",
-               format_point(basin.box.lower), format_point(basin.box.upper));
+               "outside the solids. Check its place and its size{}",
+               format_point(basin.box.lower), format_point(basin.box.upper),
+               has_mesh_ ? fmt::format(". {}", cup_advice) : "");
 }
 
-void BasinSetup::review_walls(const sph::Model& model, Warnings& warnings) const {
+void BasinSetup::review_walls(const sph::Model& model, Vec3 gravity, Warnings& warnings) const {
+  const auto up = find_upward(*model.basin, gravity);
+  if (has_mesh_ && up && std::ranges::count(loaded, "obstacles", &LoadedBody::kind) == 0 &&
+      is_cup(*model.basin, *up))
+    warnings.push_back(fmt::format("The fluid seems to fill the walls of a cup. {}.", cup_advice));
   std::vector<int> balance(model.basin->bodies.size());
   for (const sph::WallSite& wall : *model.walls)
-    if (wall.faces != 0) balance[wall.body] += wall.is_thin ? 1 : -1;
+    if (wall.faces != 0) balance[wall.body] += wall.is_thin ? 3 : -1;
   for (const LoadedBody& body : loaded)
     if (balance[body.body] > 0)
       warnings.push_back(fmt::format(
-          "Most of '{}' is thinner than the {:.3g} m over which particles feel each other, so its load is "
+          "Much of '{}' is thinner than the {:.3g} m over which particles feel each other, so its load is "
           "uncertain and fluid on its two sides interacts. Thicken it, or lower the spacing.",
           body.name, model.basin->support));
 }

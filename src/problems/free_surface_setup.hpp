@@ -24,12 +24,14 @@ struct BasinSetup {
   BasinSetup(const Section& root, const Section& fluid, const FlowRegion& region, double support,
              Warnings& warnings);
 
-  void review_walls(const sph::Model& model, Warnings& warnings) const;
+  void review_walls(const sph::Model& model, Vec3 gravity, Warnings& warnings) const;
 
   sph::Basin basin;
   std::vector<LoadedBody> loaded;
 
  private:
+  bool has_mesh_;
+
   void read_boundaries(const std::vector<Section>& entries, const FlowRegion& region);
   void read_obstacles(const std::vector<Section>& entries, const FlowRegion& region, Warnings& warnings);
   void read_fluid(const Section& fluid, const FlowRegion& region, Warnings& warnings);

@@ -75,6 +75,16 @@ def test_bench_reports_times_errors_and_ceilings(cpu):
     assert [0 < row["frobenius_error"] < 1e-4 and row["seconds"] > 0 for row in report["benchmarks"]] == [True, True]
 
 
+def test_the_particle_benchmarks_do_their_work(cpu):
+    def row(name):
+        done = cpu("bench", name, "--device", "cpu", "--items", "2000", "--repeats", "1", "--json")
+        return json.loads(done.stdout)["benchmarks"][0]
+
+    assert row("sort-32")["pairs"] == 2000
+    assert 15 * 2000 < row("neighbor-pairs")["pairs"] < 25 * 2000  # fewer than 50 neighbours near the faces
+    assert row("sph-ratio-2")["fluid_particles"] == approx(2000, rel=0.1)
+
+
 def test_files_hold_the_summarys_numbers_and_keep_text_as_text(cpu):
     summary = cpu.summary(SOUND)
     assert sorted(path.name for path in cpu.out.glob("[!.]*")) == sorted([*summary["files"], "summary.json"])

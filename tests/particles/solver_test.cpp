@@ -1,6 +1,7 @@
 #include "fieldline/particles/solver.hpp"
 
 #include "particles/frame.hpp"
+#include "particles/search_program.hpp"
 #include "support.hpp"
 
 namespace fieldline::sph {
@@ -70,7 +71,7 @@ TEST_P(Sph, StillWaterStaysStillAndCarriesABlock) {
   EXPECT_NEAR(samples[0].pressure, 300 * g, 20);
   EXPECT_NEAR(samples[1].pressure, 400 * g, 20);
   EXPECT_EQ(samples[2].pressure, 0);
-  EXPECT_NEAR(make_gauge(solver, *model.basin, {1, 1}, points)()[0].height, 0.4, 1e-3);
+  EXPECT_NEAR(make_gauge(solver, {1, 1}, points)()[0].height, 0.4, 1e-3);
   const Load load = solver.load_meter()()[body];
   const double buoyancy = 1000 * g * 0.2 * 0.15;
   EXPECT_LT(distance(load.force, {0, buoyancy, 0}), 0.01 * buoyancy);
@@ -189,6 +190,8 @@ TEST(Nvrtc, CompilesTheParticleKernels) {
   specialization.define("SPH_PLANAR", 0).define("SPH_PERIODIC", 5).define("SPH_REACH", 2);
   specialization.define("SPH_CUBIC", 1).define("SPH_SHIFTING", 1);
   try {
+    EXPECT_THAT(compile_for_cuda(search_program(), {Precision::float64}, 90),
+                testing::HasSubstr("find_neighbors"));
     EXPECT_THAT(compile_for_cuda(Frame::program(), specialization, 90), testing::HasSubstr("drift_fluid"));
   } catch (const InputError& error) {
     GTEST_SKIP() << "CUDA is skipped: " << error.what();

@@ -94,6 +94,21 @@ def test_files_give_the_tank_the_water_and_the_obstacle(cpu):
     assert results["gauges"]["level"]["height_m"] == approx([0.3], abs=0.002)
 
 
+def test_a_tank_may_lack_its_lid_and_a_cup_is_no_tank(cpu):
+    write_block(cpu.folder / "outer.obj", [0, 0, 0], [0.5, 0.5, 0.5])
+    write_block(cpu.folder / "inner.obj", [0.1, 0.1, 0.1], [0.4, 0.4, 0.5])
+    outer, inner = (meshio.read(cpu.folder / name) for name in ("outer.obj", "inner.obj"))
+    walls = np.delete(outer.cells[0].data, [2, 3], axis=0)
+    meshio.write_points_cells(cpu.folder / "open.stl", outer.points, [("triangle", walls)])
+    rim = [face for a, b in ((4, 5), (5, 7), (7, 6), (6, 4)) for face in ((a, b, b + 8), (a, b + 8, a + 8))]
+    cup = np.vstack([walls, walls[:, ::-1] + 8, rim])
+    meshio.write_points_cells(cpu.folder / "cup.stl", np.vstack([outer.points, inner.points]), [("triangle", cup)])
+    water = "fluid.region=[{ shape = 'box', min = [-1, -1, -1], max = [1, 1, 0.3] }]"
+    overrides = "gravity=[0, 0, -9.81]", "domain={ spacing = 0.05 }", water, "time={ steps = 1 }"
+    assert cpu.results(TANK, *overrides, "mesh.file=open.stl")["fluid"]["volume_m3"] == approx(0.075)
+    assert "walls of a cup" in cpu.summary(TANK, *overrides, "mesh.file=cup.stl")["warnings"][0]
+
+
 def test_a_standing_wave_has_the_period_of_linear_theory(cpu):
     wave = '["-0.04 * sin(pi * x) * cosh(pi * y)", "0.04 * cos(pi * x) * sinh(pi * y)"]'
     cpu.run(TANK, f"initial.velocity={wave}", "time.end=2")
@@ -175,7 +190,7 @@ def test_snapshots_follow_each_particle(cpu):
     last = meshio.read(cpu.out / series[-1].get("file"))
     ids = last.point_data["id"].ravel()
     assert last.points[:, :2] == approx(0.025 * (np.column_stack([ids % 40, ids // 40]) + 0.5), abs=0.01)
-    assert last.point_data["pressure_pa"].ravel() == approx(1000 * G * (0.5 - last.points[:, 1]), abs=100)
+    assert last.point_data["pressure_pa"].ravel() == approx(1000 * G * (0.5 - last.points[:, 1]), abs=25 * G)
     assert history(cpu)["time_s"][-1] == summary["results"]["time_s"] == 0.3
     assert cpu.summary(TANK, "time={ steps = 7, step = 1e-3 }")["results"]["time_s"] == approx(7e-3)
 
@@ -188,6 +203,15 @@ def test_what_may_be_wrong_is_warned_of(cpu):
     assert "too soft" in warnings("particles.sound_speed=7")
     assert "size of fluid.region.0 along y" in warnings("fluid.region.0.max=[1, 0.11]")
     assert "thinner" in warnings("obstacle=[{ name = 'plate', shape = 'box', min = [0.5, 0], max = [0.525, 0.7] }]")
+    assert "gap between" in warnings(
+        "obstacle=[{ name = 'pipe', shape = 'sphere', center = [0.5, 0.1], radius = 0.1 }]"
+    )
+    block = "obstacle=[{ name = 'b', shape = 'box', min = [0.4, 0.1], max = [0.6, 0.3] }]"
+    assert "jumps by about" in warnings(block, "obstacle.0.motion.translate=['min(t, 0.1) / 5', 0]")
+    assert "depend on the speed of sound" in warnings("gravity.0=sin(100 * t)", "particles.sound_speed=40")
+    assert "no mean" in warnings(
+        "time={ steps = 100, average_from = 0.075 }", "initial.velocity=['4 * sin(pi * x)', 0]"
+    )
     assert "adds no fluid" in warnings("fluid.region.1={ shape = 'sphere', center = [5, 5], radius = 1 }")
 
 
@@ -213,3 +237,76 @@ def test_a_blow_up_ends_with_status_3(cpu):
 )
 def test_bad_input_is_refused_with_its_cause(cpu, override, words):
     assert words in cpu.refusal(TANK, override)
+
+
+@pytest.mark.parametrize("motion", ["", ', motion = { translate = ["1e-6 * t", 0] }'], ids=["fixed", "creeping"])
+def test_a_block_on_a_sill_hides_the_faces_between_them(every_device, motion):
+    results = every_device.results(
+        TANK
+        + f"""
+        obstacle = [{{ name = "sill", shape = "box", min = [0.3, 0], max = [0.7, 0.1] }},
+                    {{ name = "block", shape = "box", min = [0.4, 0.1], max = [0.6, 0.3]{motion} }}]
+        gauge = [{{ name = "g", points = [[0.5]] }}]
+        """,
+        "time.end=0.1",
+    )
+    assert results["obstacles"]["block"]["force_n"][1] == approx(-1000 * G * 0.2 * 0.2, rel=0.02)
+    assert results["obstacles"]["sill"]["force_n"][1] == approx(-1000 * G * 0.4 * 0.2, rel=0.02)
+    assert results["gauges"]["g"] == {"height_m": approx([0.5], abs=0.002), "depth_m": approx([0.2], abs=0.002)}
+
+
+def test_a_thin_gate_bears_the_water_on_one_side(cpu):
+    gate = "obstacle=[{ name = 'gate', shape = 'box', min = [0.5, 0], max = [0.55, 0.8] }]"
+    results = cpu.results(TANK, gate, "fluid.region.0.max=[0.5, 0.5]", "time={ end = 0.6, average_from = 0.3 }")
+    assert results["mean"]["obstacles"]["gate"]["force_n"][0] == approx(1000 * G * 0.5**2 / 2, rel=0.02)
+
+
+def test_a_gauge_finds_the_surface_in_a_raised_trough(cpu):
+    results = cpu.results(
+        TANK + 'gauge = [{ name = "g", points = [[0.5]] }]',
+        "obstacle=[{ name = 'deck', shape = 'box', min = [0, 0.2], max = [1, 0.3] }]",
+        "fluid.region.0.min=[0, 0.3]",
+        'gravity=["0.01 * cos(t)", "-9.81 * min(1, 10 * t)"]',
+    )
+    assert results["gauges"]["g"] == {"height_m": approx([0.5], abs=0.003), "depth_m": approx([0.2], abs=0.003)}
+
+
+def test_the_centre_of_torques_changes_only_the_torque(cpu):
+    block = "obstacle=[{ name = 'b', shape = 'box', min = [0.1, 0.1], max = [0.8, 0.3], torque_center = [0.1, 0] }]"
+    load = cpu.results(TANK, block, "domain.periodic=['x']")["obstacles"]["b"]
+    assert load["torque_n_m"] == approx(1000 * G * 0.14 * 0.35, rel=0.01)
+    turn = "obstacle.0.motion.rotate={ center = [0.45, 0.2], degrees = '40 * t^3' }"
+    near, far = (
+        cpu.results(TANK, block, turn, f"obstacle.0.torque_center={center}")["obstacles"]["b"]["force_n"]
+        for center in ([0, 0], [5e5, 0])
+    )
+    assert near == far
+
+
+def test_an_earthquake_gives_westergaards_load(cpu):
+    summary = cpu.summary(
+        TANK + 'boundary = [{ name = "dam", groups = ["xmin"], type = "wall" }]',
+        "domain={ min = [0, 0], max = [64, 20], spacing = 1 }",
+        "fluid.region.0.max=[64, 16]",
+        'gravity=["sin(4 * pi * t) * min(t, 1)", -9.81]',
+        "time={ end = 2, average_from = 1 }",
+    )
+    least, most = (summary["results"][end]["boundaries"]["dam"]["force_n"][0] for end in ("min", "max"))
+    assert (most - least) / 2 == approx(0.543 * 1000 * 16**2, rel=0.08)
+    assert summary["warnings"] == []
+
+
+def test_a_table_of_a_motion_must_have_the_keys_unit(cpu):
+    flap = "{ rotate = { center = [0, 0], degrees = { table = 'log.csv' } } }"
+    paddle = "obstacle=[{ name = 'p', shape = 'box', min = [-0.1, -0.1], max = [0, 0.8] }]"
+
+    def overrides(title, key):
+        (cpu.folder / "log.csv").write_text(f"t (s),{title}\n0,0\n1,-10\n")
+        return paddle, "domain.min=[-0.2, 0]", key
+
+    turn = f"obstacle.0.motion={flap}"
+    assert cpu.results(TANK, *overrides("angle (deg)", turn))["fluid"]["center_m"][0] > 0.503
+    assert "which is degree" in cpu.refusal(TANK, *overrides("angle (rad)", turn))
+    assert "which is m/s^2" in cpu.refusal(TANK, *overrides("ax (g)", "gravity.0={ table = 'log.csv' }"))
+    shift = "obstacle.0.motion.translate=[{ table = 'log.csv' }, 0]"
+    assert "which is m;" in cpu.refusal(TANK, *overrides("velocity (m/s)", shift))

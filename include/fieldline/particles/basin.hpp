@@ -18,6 +18,7 @@ struct Body {
   Vec3 center = {};  ///< of torques; it moves with the body
   /// In time, about one axis and centre. None for a body at rest.
   std::function<Placement(double)> motion = {};
+  Bounds extent = {};  ///< of the solids that the basin gave it, before the motion
 };
 
 class Basin {
@@ -46,8 +47,14 @@ class Basin {
   [[nodiscard]] int label_at(const Index3& site) const;
   [[nodiscard]] bool is_fixed_solid(const Index3& site) const;
   [[nodiscard]] Vec3 position_of(const Index3& site) const;
-  /// Whether no site next to the point can hold fluid.
+  /// Whether all sites next to the point belong to solids at rest.
   [[nodiscard]] bool is_buried(Vec3 point) const;
+  /// The same test for all solids, as they stand at a time.
+  [[nodiscard]] std::function<bool(Vec3)> burial_at(double time) const;
+  /// A point near all particles of a body, before its motion.
+  [[nodiscard]] Vec3 anchor_of(const Body& body) const;
+  /// Of a solid's sites along a face of the box, the share beneath which its surface leaves a gap.
+  [[nodiscard]] double share_over_gap(const SurfaceMesh& surface, int face) const;
   [[nodiscard]] bool is_open(int face) const { return faces_[face] == air; }
   [[nodiscard]] std::int64_t count(int label) const;
   /// Of one site; in two dimensions, an area.
@@ -73,6 +80,7 @@ class Basin {
  private:
   [[nodiscard]] SurfaceMesh on_lattice(SurfaceMesh surface) const;
   [[nodiscard]] Voxels rasterize(const SurfaceMesh& surface, bool is_clipped) const;
+  [[nodiscard]] bool is_surrounded(Vec3 point, const std::function<bool(const Index3&)>& is_solid) const;
   std::int64_t paint(const Voxels& inside, int label);
 
   std::array<int, 6> faces_{first_body, first_body, first_body, first_body, first_body, first_body};

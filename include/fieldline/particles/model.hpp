@@ -40,6 +40,17 @@ struct Scheme {
 /// the fluid within `duration`. Sound should be ten times as fast.
 [[nodiscard]] double expected_speed(const Model& model, double duration);
 
+/// How quickly gravity and the motions change within `duration`.
+struct Agitation {
+  /// The highest of their angular frequencies, times the depth of the fluid or the size of a full tank. The
+  /// fluid acts as incompressible where sound is at least three times as fast.
+  double speed = 0;
+  std::vector<double> jolts;  ///< for each body, about the largest jump in its velocity
+};
+[[nodiscard]] Agitation find_agitation(const Model& model, double duration);
+
+[[nodiscard]] Vec3 mean_gravity(const Model& model, double duration);
+
 /// The kinematic viscosity that the artificial one amounts to.
 [[nodiscard]] double artificial_viscosity(const Model& model, const Scheme& scheme);
 
@@ -49,7 +60,7 @@ struct Scheme {
 /// A moving body at one time. Rates are differences over `interval` within the model's horizon.
 struct Pose {
   Placement turn;  ///< since time 0, about the origin
-  Vec3 center, velocity, spin, acceleration;
+  Vec3 anchor, velocity, acceleration, spin, spin_rate;
 };
 [[nodiscard]] Pose pose_at(const Model& model, const Body& body, double time, double interval);
 

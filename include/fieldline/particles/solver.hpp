@@ -55,6 +55,7 @@ class Solver {
   void step_towards(double goal);
   void advance_to(double goal);
 
+  [[nodiscard]] const Model& model() const;
   [[nodiscard]] double time() const;
   [[nodiscard]] std::int64_t steps() const;
   [[nodiscard]] int count() const;
@@ -81,7 +82,7 @@ struct WaterColumn {
 };
 
 /// For the lines through these points.
-[[nodiscard]] std::function<std::vector<WaterColumn>()> make_gauge(const Solver& solver, const Basin& basin,
-                                                                   Upward up, std::span<const Vec3> points);
+[[nodiscard]] std::function<std::vector<WaterColumn>()> make_gauge(const Solver& solver, Upward up,
+                                                                   std::span<const Vec3> points);
 
 }  // namespace fieldline::sph

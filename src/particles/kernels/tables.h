@@ -42,7 +42,8 @@ enum {
   body_velocity = 12,
   body_spin = 15,
   body_acceleration = 18,
-  body_slips = 21,
+  body_spin_rate = 21,
+  body_slips = 24,
   body_size
 };
 

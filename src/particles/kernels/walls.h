@@ -4,6 +4,10 @@ FL_INLINE FL_GLOBAL const scalar* body_of(FL_GLOBAL const scalar* bodies, scalar
   return bodies + (int)tag % tag_faces * body_size;
 }
 
+FL_INLINE Quad cross_with(FL_GLOBAL const scalar* a, Quad b) {
+  return quad_of(a[1] * b.z - a[2] * b.y, a[2] * b.x - a[0] * b.z, a[0] * b.y - a[1] * b.x, 0);
+}
+
 /// Places the particles from `first` on, which stand in `rests` as their offsets from their body's centre.
 FL_KERNEL void move_walls(int count, int first, SPH_TABLES, FL_GLOBAL const scalar* bodies,
                           FL_GLOBAL const scalar* rests, FL_GLOBAL scalar* places, FL_GLOBAL scalar* motions,
@@ -11,7 +15,7 @@ FL_KERNEL void move_walls(int count, int first, SPH_TABLES, FL_GLOBAL const scal
   const int64 i = FL_GLOBAL_ID(0);
   if (i >= count) return;
   FL_GLOBAL const scalar *const rest = rests + 4 * i, *const body = body_of(bodies, rest[3]);
-  FL_GLOBAL const scalar *const velocity = body + body_velocity, *const spin = body + body_spin;
+  FL_GLOBAL const scalar* const velocity = body + body_velocity;
   Spot spot = {{0, 0, 0}, {0, 0, 0}};
   scalar arm[3];
   FL_UNROLL
@@ -22,10 +26,9 @@ FL_KERNEL void move_walls(int count, int first, SPH_TABLES, FL_GLOBAL const scal
   }
   const int stride = layout[layout_wall_stride];
   settle(layout, numbers, spot, number_box_low, 1, places, stride, keys, first + i);
+  const Quad turn = cross_with(body + body_spin, quad_of(arm[0], arm[1], arm[2], 0));
   store_quad(motions, stride, first + i,
-             quad_of(velocity[0] + spin[1] * arm[2] - spin[2] * arm[1],
-                     velocity[1] + spin[2] * arm[0] - spin[0] * arm[2],
-                     velocity[2] + spin[0] * arm[1] - spin[1] * arm[0], rest[3]));
+             quad_of(velocity[0] + turn.x, velocity[1] + turn.y, velocity[2] + turn.z, rest[3]));
 }
 
 /// Flags the cells within reach of the particles from `first` on. Flags are never cleared.
@@ -65,9 +68,25 @@ FL_INLINE scalar average_fluid(SPH_TABLES, Spot own, Quad gravity, FL_GLOBAL con
   return total * numbers[number_weight_norm];
 }
 
-FL_INLINE Quad gravity_on(FL_GLOBAL const scalar* body, scalar gx, scalar gy, scalar gz) {
-  return quad_of(gx - body[body_acceleration], gy - body[body_acceleration + 1],
-                 gz - body[body_acceleration + 2], 0);
+/// From a body's centre to one of its particles.
+FL_INLINE Quad arm_of(SPH_TABLES, FL_GLOBAL const scalar* body, Spot own) {
+  scalar arm[3];
+  FL_UNROLL
+  for (int axis = 0; axis < 3; ++axis) {
+    const scalar period = layout[axis] * numbers[number_cell + axis];
+    arm[axis] = coordinate_of(numbers, own, axis) - body[body_center + axis];
+    if (IS_PERIODIC(axis)) arm[axis] -= period * nearest_integer(arm[axis] / period);
+  }
+  return quad_of(arm[0], arm[1], arm[2], 0);
+}
+
+/// Gravity less the acceleration of the body at `arm`.
+FL_INLINE Quad gravity_on(FL_GLOBAL const scalar* body, Quad arm, scalar gx, scalar gy, scalar gz) {
+  const Quad along = cross_with(body + body_spin_rate, arm),
+             inward = cross_with(body + body_spin, cross_with(body + body_spin, arm));
+  return quad_of(gx - body[body_acceleration] - along.x - inward.x,
+                 gy - body[body_acceleration + 1] - along.y - inward.y,
+                 gz - body[body_acceleration + 2] - along.z - inward.z, 0);
 }
 
 /// A ghost is what the fluid sees of a wall particle: its own pressure, and its velocity mirrored in the
@@ -85,7 +104,8 @@ FL_KERNEL void FL_GROUP_LIMIT(128, 8)
   const Quad v = load_quad(wall_motions, stride, i);
   FL_GLOBAL const scalar* const body = body_of(bodies, v.w);
   Quad ghost;
-  average_fluid(layout, numbers, own, gravity_on(body, gx, gy, gz), starts, places, motions, &ghost);
+  average_fluid(layout, numbers, own, gravity_on(body, arm_of(layout, numbers, body, own), gx, gy, gz),
+                starts, places, motions, &ghost);
   if (body[body_slips] == 0)
     ghost = quad_of(2 * v.x - ghost.x, 2 * v.y - ghost.y, 2 * v.z - ghost.z, ghost.w);
   store_quad(ghosts, stride, i, ghost);
