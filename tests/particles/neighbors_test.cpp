@@ -113,7 +113,7 @@ TEST_P(Neighbors, SmallPeriodicBoxesGiveEachPairOnce) {
 }
 
 TEST_P(Neighbors, SortingKeepsPropertiesWithTheirParticlesAndListsTheCells) {
-  const std::vector<Vec3> points{{2.5, 0, 0}, {0.5, 0, 0}, {2.25, 0, 0}, {0.5, 1.5, 0}};
+  const std::vector<Vec3> points{{2.5, 0, 0}, {0, 0, 0}, {2.25, 0, 0}, {0.5, 1.5, 0}};
   ParticleDomain domain(device(), 1, {2});
   const Reals mass = domain.add("fluid", points).add_reals("mass", std::vector{1.0, 2.0, 3.0, 4.0});
   domain["fluid"].add_integers("phase", std::vector{5, 6, 7, 8});
@@ -121,7 +121,7 @@ TEST_P(Neighbors, SortingKeepsPropertiesWithTheirParticlesAndListsTheCells) {
   const Cells& cells = neighborhood.cells("fluid");
   using testing::ElementsAre;
   EXPECT_THAT(mass.download(), ElementsAre(2, 1, 3, 4));
-  EXPECT_THAT(domain["fluid"].reals("x").download(), ElementsAre(0.5, 2.5, 2.25, 0.5));
+  EXPECT_THAT(domain["fluid"].reals("x").download(), ElementsAre(0, 2.5, 2.25, 0.5));
   EXPECT_THAT(domain["fluid"].integers("phase").download(), ElementsAre(6, 5, 7, 8));
   EXPECT_THAT(domain["fluid"].names(), ElementsAre("mass", "x", "y", "z", "id", "phase"));
   EXPECT_THAT(cells.ids.download(), ElementsAre(0, 2, neighborhood.cells_along_axes()[0]));
