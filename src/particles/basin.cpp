@@ -97,14 +97,16 @@ bool Basin::is_buried(Vec3 point) const {
 }
 
 std::function<bool(Vec3)> Basin::burial_at(double time) const {
-  std::vector<std::pair<Placement, Placement>> placements;
-  placements.reserve(movers.size());
-  for (const Mover& mover : movers)
-    placements.emplace_back(bodies[mover.body].motion(0), bodies[mover.body].motion(time));
-  const auto is_in_mover = [this, placements](const Index3& site) {
+  std::vector<std::tuple<Placement, Placement, Vec3>> poses;
+  poses.reserve(movers.size());
+  for (const Mover& mover : movers) {
+    const Body& body = bodies[mover.body];
+    const Placement now = body.motion(time);
+    poses.emplace_back(body.motion(0), now, now.apply(anchor_of(body)));
+  }
+  const auto is_in_mover = [this, poses, period = box.upper - box.lower](const Index3& site) {
     for (std::size_t n = 0; n < movers.size(); ++n) {
-      const auto& [start, now] = placements[n];
-      const Vec3 anchor = now.apply(anchor_of(bodies[movers[n].body])), period = box.upper - box.lower;
+      const auto& [start, now, anchor] = poses[n];
       Vec3 point = position_of(site);
       for (int axis = 0; axis < dimensions; ++axis)
         if (grid.is_periodic[axis])

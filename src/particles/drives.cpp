@@ -55,8 +55,9 @@ double fastest_wall(const Model& model, double duration) {
 
 constexpr int trace_steps = 20000;
 
-std::vector<Vec3> trace(const std::function<Vec3(double)>& signal, double duration) {
-  std::vector<Vec3> values(trace_steps + 1);
+template <class Value>
+std::vector<Value> trace(const std::function<Value(double)>& signal, double duration) {
+  std::vector<Value> values(trace_steps + 1);
   for (int n = 0; n <= trace_steps; ++n) values[n] = signal(duration * (1.0 * n / trace_steps));
   return values;
 }
@@ -95,19 +96,18 @@ Agitation find_agitation(const Model& model, double duration) {
   Agitation found{0, std::vector<double>(basin.bodies.size())};
   const std::vector<Vec3> gravity = trace(model.gravity, duration);
   double frequency = frequency_of(gravity, duration);
-  for (const Basin::Mover& mover : basin.movers)
+  for (const Basin::Mover& mover : basin.movers) {
+    const std::vector<Placement> placements = trace(basin.bodies[mover.body].motion, duration);
+    std::vector<Vec3> path(placements.size());
     for (const Vec3& corner : corners_of(basin, mover)) {
-      const std::vector<Vec3> path = trace(
-          [&](double at) { return basin.bodies[mover.body].motion(at).apply(corner) - corner; }, duration);
+      for (std::size_t n = 0; n < path.size(); ++n) path[n] = placements[n].apply(corner) - corner;
       frequency = std::max(frequency, frequency_of(path, duration));
       found.jolts[mover.body] = std::max(found.jolts[mover.body], jolt_of(path, duration));
     }
+  }
   if (frequency == 0) return found;
   Bounds wet;
-  auto label = basin.labels.begin();
-  for_each_site(basin.grid.size, [&](const Index3& site) {
-    if (*label++ == Basin::fluid) wet.add(basin.position_of(site));
-  });
+  basin.for_each_fluid_site([&](const Index3& site) { wet.add(basin.position_of(site)); });
   const Vec3 size = wet.upper - wet.lower + basin.spacing;
   const std::optional<Upward> up = find_upward(basin, mean_of(gravity));
   found.speed =

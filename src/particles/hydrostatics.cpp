@@ -103,10 +103,7 @@ std::vector<double> hydrostatic_heads(const Basin& basin, Vec3 gravity) {
     if (basin.grid.is_periodic[axis]) gravity[axis] = 0;
   const Stacks stacks(basin, *up, gravity);
   std::vector<double> heads;
-  auto label = basin.labels.begin();
-  for_each_site(basin.grid.size, [&](const Index3& site) {
-    if (*label++ == Basin::fluid) heads.push_back(stacks.head_at(site));
-  });
+  basin.for_each_fluid_site([&](const Index3& site) { heads.push_back(stacks.head_at(site)); });
   return heads;
 }
 

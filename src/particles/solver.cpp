@@ -10,9 +10,7 @@ Swarm swarm_of_fluid(const Frame& frame) {
   const std::vector<double> heads = hydrostatic_heads(basin, model.gravity(0));
   Placed placed;
   std::vector<double> motions;
-  auto label = basin.labels.begin();
-  for_each_site(basin.grid.size, [&](const Index3& site) {
-    if (*label++ != Basin::fluid) return;
+  basin.for_each_fluid_site([&](const Index3& site) {
     const Vec3 position = basin.position_of(site);
     const Vec3 velocity =
         model.initial_velocity ? model.initial_velocity(position) / frame.scheme.sound_speed : Vec3();

@@ -11,6 +11,14 @@
 
 namespace fieldline::sph {
 
+/// Calls `visit` with each site of a grid, in the order of their numbers.
+template <class Visit>
+void for_each_site(const Index3& size, Visit&& visit) {
+  for (Index3 site{}; site[2] < size[2]; ++site[2])
+    for (site[1] = 0; site[1] < size[1]; ++site[1])
+      for (site[0] = 0; site[0] < size[0]; ++site[0]) visit(std::as_const(site));
+}
+
 /// Walls that move, and are measured, as one.
 struct Body {
   bool slips = false;
@@ -57,6 +65,14 @@ class Basin {
   [[nodiscard]] double share_over_gap(const SurfaceMesh& surface, int face) const;
   [[nodiscard]] bool is_open(int face) const { return faces_[face] == air; }
   [[nodiscard]] std::int64_t count(int label) const;
+  /// In the order of their numbers, which is that of the particles' ids.
+  template <class Visit>
+  void for_each_fluid_site(Visit&& visit) const {
+    auto label = labels.begin();
+    for_each_site(grid.size, [&](const Index3& site) {
+      if (*label++ == fluid) visit(site);
+    });
+  }
   /// Of one site; in two dimensions, an area.
   [[nodiscard]] double volume() const { return spacing.x * spacing.y * (dimensions == 3 ? spacing.z : 1); }
   /// Of wall particles behind a surface.
@@ -85,14 +101,6 @@ class Basin {
 
   std::array<int, 6> faces_{first_body, first_body, first_body, first_body, first_body, first_body};
 };
-
-/// Calls `visit` with each site of a grid, in the order of their numbers.
-template <class Visit>
-void for_each_site(const Index3& size, Visit&& visit) {
-  for (Index3 site{}; site[2] < size[2]; ++site[2])
-    for (site[1] = 0; site[1] < size[1]; ++site[1])
-      for (site[0] = 0; site[0] < size[0]; ++site[0]) visit(std::as_const(site));
-}
 
 /// The first site of a part of the lattice.
 [[nodiscard]] inline Index3 first_site(const VoxelGrid& part) {
