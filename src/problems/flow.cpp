@@ -128,10 +128,7 @@ class FlowJob final : public Job {
         if (cells[k].empty()) missed.push_back(probe.points[k]);
       if (missed.empty()) continue;
       const bool is_outside = distance_squared(region_.box, {missed[0], missed[0]}) > 0;
-      if (is_outside && missed.size() == probe.points.size())
-        entries[n].fail(nullptr, "the point {} lies outside the domain, from {} to {} m; move it",
-                        format_point(missed[0]), format_point(region_.box.lower),
-                        format_point(region_.box.upper));
+      if (is_outside && missed.size() == probe.points.size()) region_.refuse_outside(entries[n], missed[0]);
       warnings.push_back(missed_points_warning(probe.name, count_of(missed), missed[0]));
     }
   }

@@ -134,6 +134,18 @@ void FlowRegion::lay_grid(const Section& domain) {
   grid.origin = box.center() - grid.spacing / 2 * counts;
 }
 
+void FlowRegion::require_face(const Section& entry, const KeySpec& key, int face,
+                              std::string_view name) const {
+  if (!has_face(face))
+    entry.fail(&key, "the domain has no face {}: that axis is {}; remove it", name,
+               face < 2 * dimensions ? "periodic" : "not part of a planar flow");
+}
+
+void FlowRegion::refuse_outside(const Section& entry, Vec3 point) const {
+  entry.fail(nullptr, "the point {} lies outside the domain, from {} to {} m; move it", format_point(point),
+             format_point(box.lower), format_point(box.upper));
+}
+
 void FlowRegion::adapt(SurfaceMesh& mesh) const {
   const Bounds own = bounding_box(mesh.vertices);
   const bool misses_plane =
@@ -161,6 +173,15 @@ double FlowRegion::least_fluid_cells() const {
   if (pores) return static_cast<double>(count_open(*pores));
   if (!surface) return static_cast<double>(grid.cell_count());
   return is_clipped ? 0 : volume_ / std::pow(grid.spacing, 3);
+}
+
+const TextKey BoundaryNames::key{{.name = "name", .help = "Name in the results. By default its groups."}};
+
+std::string BoundaryNames::read(const Section& entry, const std::vector<std::string>& groups) {
+  const std::string name = entry.optional(key).value_or(groups.empty() ? "all" : join(groups, "+"));
+  if (std::ranges::count(taken_, name) > 0)
+    entry.fail(nullptr, "an earlier boundary is also called '{}'; remove one, or give each a name", name);
+  return taken_.emplace_back(name);
 }
 
 }  // namespace fieldline

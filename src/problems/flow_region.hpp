@@ -17,6 +17,9 @@ class FlowRegion {
   FlowRegion(const Section& root, Warnings& warnings, bool has_cells = true);
 
   [[nodiscard]] bool has_face(int face) const { return face < 2 * dimensions && !grid.is_periodic[face / 2]; }
+  /// Refuses a face that `key` names and the domain lacks.
+  void require_face(const Section& entry, const KeySpec& key, int face, std::string_view name) const;
+  [[noreturn]] void refuse_outside(const Section& entry, Vec3 point) const;
   /// Lengthens a surface that ends on a periodic face beyond it. In a planar case, moves one that misses the
   /// plane z = 0 so that this halves it.
   void adapt(SurfaceMesh& mesh) const;
@@ -42,6 +45,17 @@ class FlowRegion {
   void lay_grid(const Section& domain);
 
   double volume_ = 0;  ///< within the surface
+};
+
+/// Names the entries of `[[boundary]]`, one after another, and refuses a name that is taken.
+class BoundaryNames {
+ public:
+  static const TextKey key;
+
+  [[nodiscard]] std::string read(const Section& entry, const std::vector<std::string>& groups);
+
+ private:
+  std::vector<std::string> taken_;
 };
 
 }  // namespace fieldline

@@ -1,6 +1,7 @@
 #include "problems/flow_settings.hpp"
 
 #include "problems/lattice_keys.hpp"
+#include "problems/probe_output.hpp"
 
 namespace fieldline {
 namespace {
@@ -10,11 +11,6 @@ const NumberKey end_key{
 const IntegerKey steps_key{{.name = "steps", .range = {1}, .help = "In place of `end`."}};
 const NumberKey step_key{
     {.name = "step", .unit = "s", .range = positive, .help = "By default it follows from `lattice.mach`."}};
-const NumberKey average_key{
-    {.name = "average_from",
-     .unit = "s",
-     .range = {0},
-     .help = "Adds the mean, the least and the greatest of each result from then on."}};
 const NumberKey ramp_key{
     {.name = "ramp",
      .unit = "s",

@@ -11,7 +11,6 @@ namespace {
 
 using lbm::Condition;
 
-const TextKey label_key{{.name = "name", .help = "Name in the results. By default its groups."}};
 const TextKey type_key{{.name = "type",
                         .choices = {"wall", "slip", "velocity", "pressure", "outflow"},
                         .help = "An outflow is a pressure that lets the sound from an inlet leave."}};
@@ -31,12 +30,13 @@ const ValueKey pressure_key{{.name = "pressure",
                              .unit = "Pa",
                              .fallback = "0",
                              .help = "Of a pressure or an outflow; in x, y, z and t."}};
-const TablesKey boundary_key{{.name = "boundary",
-                              .members = {&label_key, &SurfaceInput::groups_key, &type_key, &velocity_key,
-                                          &speed_key, &flow_rate_key, &profile_key, &pressure_key},
-                              .help = "A condition on faces of the domain, xmin to zmax, or on groups of the "
-                                      "mesh. What none names is a wall "
-                                      "at rest. A later entry replaces an earlier one."}};
+const TablesKey boundary_key{
+    {.name = "boundary",
+     .members = {&BoundaryNames::key, &SurfaceInput::groups_key, &type_key, &velocity_key, &speed_key,
+                 &flow_rate_key, &profile_key, &pressure_key},
+     .help = "A condition on faces of the domain, xmin to zmax, or on groups of the "
+             "mesh. What none names is a wall "
+             "at rest. A later entry replaces an earlier one."}};
 
 const TextKey name_key{{.name = "name", .help = "Name in the results."}};
 const VectorKey surface_velocity_key{
@@ -99,10 +99,7 @@ Extent read_extent(const Section& entry, const FlowRegion& region) {
         (!region.surface || (region.is_clipped && std::ranges::none_of(region.surface->groups, is_named)));
     if (is_face) {
       extent.faces.push_back(face->number.value_or(0) - 1);
-      if (!region.has_face(extent.faces.back()))
-        entry.fail(&SurfaceInput::groups_key, "the domain has no face {}: that axis is {}; remove it",
-                   face->name,
-                   extent.faces.back() < 2 * region.dimensions ? "periodic" : "not part of a planar flow");
+      region.require_face(entry, SurfaceInput::groups_key, extent.faces.back(), face->name);
       continue;
     }
     const std::vector<int> found = entry.within(&SurfaceInput::groups_key, [&] {
@@ -126,11 +123,9 @@ class Reader {
       return std::ranges::count(entries, type, [](const Section& entry) { return entry[type_key]; });
     };
     const auto inlets = count("velocity"), outlets = count("pressure") + count("outflow");
+    BoundaryNames names;
     for (const Section& entry : entries) {
-      const std::vector<std::string> groups = entry[SurfaceInput::groups_key];
-      const std::string name = entry.optional(label_key).value_or(groups.empty() ? "all" : join(groups, "+"));
-      if (std::ranges::count(setup_.boundaries, name, &FlowBoundary::name) > 0)
-        entry.fail(nullptr, "an earlier boundary is also called '{}'; remove one, or give each a name", name);
+      const std::string name = names.read(entry, entry[SurfaceInput::groups_key]);
       Condition condition =
           std::array{Condition::wall, Condition::slip, Condition::velocity, Condition::pressure,
                      Condition::outflow}[read_choice<int>(entry, type_key)];

@@ -47,10 +47,11 @@ class FreeSurfaceJob final : public Job {
         setup_(root, root[fluid_key], region_, 2 * SurfaceScheme::read_ratio(root), warnings),
         model_(read_model(root)),
         choices_(root, gravity_key, model_, device_, warnings),
-        instruments_(root, model_, choices_.duration, warnings),
+        mean_gravity_(mean_gravity(model_, choices_.duration)),
+        instruments_(root, region_, *model_.basin, mean_gravity_, warnings),
         fields_(root[output_key][fields_key]),
         interval_(fields_.empty() ? std::nullopt : root[output_key].optional(interval_key)) {
-    setup_.review_walls(model_, mean_gravity(model_, choices_.duration), warnings);
+    setup_.review_walls(model_, mean_gravity_, warnings);
     choices_.review_drives(setup_.loaded, warnings);
     if (interval_ && choices_.duration / *interval_ > most_snapshots)
       root[output_key].fail(&interval_key, "this gives {:.3g} snapshots, past the limit of {:g}; raise it",
@@ -125,6 +126,7 @@ class FreeSurfaceJob final : public Job {
   BasinSetup setup_;  ///< its basin has gone to the model
   sph::Model model_;
   SurfaceScheme choices_;
+  Vec3 mean_gravity_;
   Instruments instruments_;
   std::vector<std::string> fields_;
   std::optional<double> interval_;

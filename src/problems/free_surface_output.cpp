@@ -34,25 +34,20 @@ bool has_no_value(const sph::Basin& basin, Vec3 point) {
 
 }  // namespace
 
-Instruments::Instruments(const Section& root, const sph::Model& model, double duration, Warnings& warnings)
+Instruments::Instruments(const Section& root, const FlowRegion& region, const sph::Basin& basin, Vec3 gravity,
+                         Warnings& warnings)
     : probes(read_point_sets(root, PointSet::probe_key)) {
-  const sph::Basin& basin = *model.basin;
-  const auto refuse = [&](const TablesKey& key, std::size_t n, Vec3 point) {
-    root[key][n].fail(nullptr, "the point {} lies outside the domain, from {} to {} m; move it",
-                      format_point(point), format_point(basin.box.lower), format_point(basin.box.upper));
-  };
   for (std::size_t n = 0; n < probes.size(); ++n) {
     const std::vector<Vec3>& points = probes[n].points;
     if (std::ranges::all_of(points,
                             [&](Vec3 point) { return is_outside(basin, within_box(basin, point, -1)); }))
-      refuse(PointSet::probe_key, n, points[0]);
+      region.refuse_outside(root[PointSet::probe_key][n], points[0]);
     const auto is_missed = [&](Vec3 point) { return has_no_value(basin, within_box(basin, point, -1)); };
     if (const auto missed = std::ranges::find_if(points, is_missed); missed != points.end())
       warnings.push_back(
           missed_points_warning(probes[n].name, std::ranges::count_if(points, is_missed), *missed));
   }
   if (root[PointSet::gauge_key].empty()) return;
-  const Vec3 gravity = mean_gravity(model, duration);
   const auto upward = find_upward(basin, gravity);
   if (!upward) root.fail(&PointSet::gauge_key, "a height needs gravity along an axis that is not periodic");
   up = *upward;
@@ -65,7 +60,8 @@ Instruments::Instruments(const Section& root, const sph::Model& model, double du
       root[PointSet::gauge_key][n].fail(nullptr, "{} points are past the limit of {:.0f} at this spacing",
                                         gauges[n].points.size(), most_rungs / basin.grid.size[up.axis]);
     for (const Vec3& point : gauges[n].points)
-      if (is_outside(basin, within_box(basin, point, up.axis))) refuse(PointSet::gauge_key, n, point);
+      if (is_outside(basin, within_box(basin, point, up.axis)))
+        region.refuse_outside(root[PointSet::gauge_key][n], point);
   }
 }
 

@@ -10,8 +10,9 @@
 namespace fieldline {
 
 struct Instruments {
-  /// Refuses points outside the domain.
-  Instruments(const Section& root, const sph::Model& model, double duration, Warnings& warnings);
+  /// Refuses points outside the domain. `gravity` is the mean over the run.
+  Instruments(const Section& root, const FlowRegion& region, const sph::Basin& basin, Vec3 gravity,
+              Warnings& warnings);
 
   std::vector<PointSet> probes, gauges;
   sph::Upward up{};

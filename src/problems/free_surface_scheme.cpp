@@ -1,6 +1,7 @@
 #include "problems/free_surface_scheme.hpp"
 
 #include "problems/choices.hpp"
+#include "problems/probe_output.hpp"
 
 namespace fieldline {
 namespace {
@@ -39,13 +40,13 @@ const NumberKey courant_key{
      .fallback = "0.8",
      .range = {1e-3, 1},
      .help = "The adaptive step, over the time that the fastest signal takes for h."}};
-const NumberKey average_key{
-    {.name = "average_from",
-     .unit = "s",
-     .range = {0},
-     .help = "Adds the mean, the least and the greatest of each result from then on."}};
 
 constexpr double most_steps = 2e9, sound_in_water = 1480;
+
+/// What the default alpha amounts to at the scheme's speed of sound.
+double usual_viscosity(const sph::Model& model, const sph::Scheme& scheme) {
+  return artificial_viscosity(model, {scheme.sound_speed});
+}
 
 }  // namespace
 
@@ -92,9 +93,10 @@ SurfaceScheme::SurfaceScheme(const Section& root, const KeySpec& gravity, sph::M
     if (!(scheme.sound_speed > 0))
       root.fail(&gravity,
                 "nothing moves the fluid; give it gravity, an initial velocity or a moving obstacle");
-    scheme.artificial_viscosity = sph::Scheme().artificial_viscosity;
-    scheme.artificial_viscosity *= std::max(0.0, 1 - model_.viscosity / artificial_viscosity(model_, scheme));
-    scheme.artificial_viscosity = particles.optional(artificial_key).value_or(scheme.artificial_viscosity);
+    scheme.artificial_viscosity =
+        particles.optional(artificial_key)
+            .value_or(sph::Scheme().artificial_viscosity *
+                      std::max(0.0, 1 - model_.viscosity / usual_viscosity(model_, scheme)));
     if (steps) duration = *steps * first_step();
   }
   review_times(root, warnings);
@@ -119,16 +121,14 @@ void SurfaceScheme::review_times(const Section& root, Warnings& warnings) {
 void SurfaceScheme::review_drives(const std::vector<LoadedBody>& loaded, Warnings& warnings) const {
   if (scheme.sound_speed < 2 * agitation_.speed)
     warnings.push_back(fmt::format(
-        "Gravity or a motion changes so quickly that the loads depend on the speed of sound, which is "
-        "{:.3g} m/s. "
-        "Set particles.sound_speed to that of the real fluid, or to {:.3g} for an incompressible one.",
+        "Gravity or a motion changes so quickly that the loads depend on the speed of sound, which is {:.3g} "
+        "m/s. Set particles.sound_speed to that of the real fluid, or to {:.3g} for an incompressible one.",
         scheme.sound_speed, 3 * agitation_.speed));
   for (const LoadedBody& body : loaded)
     if (const double jolt = agitation_.jolts[body.body]; jolt * scheme.sound_speed > 0.05 * speed_ * speed_)
       warnings.push_back(
-          fmt::format("The velocity of '{}' jumps by about {:.2g} m/s, which will ring in the pressures "
-                      "and the loads. Smooth "
-                      "its motion, or give its table more rows and more digits.",
+          fmt::format("The velocity of '{}' jumps by about {:.2g} m/s, which will ring in the pressures and "
+                      "the loads. Smooth its motion, or give its table more rows and more digits.",
                       body.name, jolt));
 }
 
@@ -139,9 +139,7 @@ void SurfaceScheme::review_viscosity(const Section& particles, Warnings& warning
         fmt::format("The artificial viscosity adds {:.0f} % to the fluid's own. For a laminar flow set "
                     "particles.artificial_viscosity = 0, or lower the spacing.",
                     100 * added / model_.viscosity));
-  sph::Scheme usual = scheme;
-  usual.artificial_viscosity = sph::Scheme().artificial_viscosity;
-  if (ratio_ < 1.8 && model_.viscosity > artificial_viscosity(model_, usual))
+  if (ratio_ < 1.8 && model_.viscosity > usual_viscosity(model_, scheme))
     warnings.push_back(
         fmt::format("At a smoothing ratio of {:g} the viscous stress is off by 5 to 10 %. For a "
                     "laminar flow set particles.smoothing_ratio = 2, with the Wendland kernel.",

@@ -9,7 +9,6 @@ namespace {
 
 const std::vector<std::string> face_names{"xmin", "xmax", "ymin", "ymax", "zmin", "zmax"};
 
-const TextKey label_key{{.name = "name", .help = "Name in the results. By default its groups."}};
 const LabelsKey faces_key{
     {.name = "groups",
      .fallback = "[]",
@@ -23,7 +22,7 @@ const PointKey torque_center_key{
      .unit = "m",
      .help = "By default the middle of its bounding box, or of the domain. It follows a motion."}};
 const TablesKey boundary_key{{.name = "boundary",
-                              .members = {&label_key, &faces_key, &type_key, &torque_center_key},
+                              .members = {&BoundaryNames::key, &faces_key, &type_key, &torque_center_key},
                               .help = "What none names is a wall. A later entry replaces an earlier one."}};
 
 const TextKey name_key{{.name = "name", .help = "Name in the results."}};
@@ -116,8 +115,7 @@ void review_obstacle(const Geometry& geometry, const SurfaceMesh& surface, const
         basin.share_over_gap(surface, face) > 0.3)
       warnings.push_back(fmt::format(
           "The gap between {} and the face {} is under half a spacing, so it closes and no pressure acts in "
-          "it. "
-          "That changes the load along {}, a lift even in its sign. Widen the gap, or lower the spacing.",
+          "it. That changes the load along {}, a lift even in its sign. Widen the gap, or lower the spacing.",
           what, face_names[face], "xyz"[face / 2]));
 }
 
@@ -166,19 +164,18 @@ BasinSetup::BasinSetup(const Section& root, const Section& fluid, const FlowRegi
 
 void BasinSetup::read_boundaries(const std::vector<Section>& entries, const FlowRegion& region) {
   int container = 0;
+  BoundaryNames names;
   for (const Section& entry : entries) {
     const std::vector<std::string> groups = entry[faces_key];
     std::optional<int> body;
     if (entry[type_key] != "open") {
-      const std::string name = entry.optional(label_key).value_or(groups.empty() ? "all" : join(groups, "+"));
-      if (std::ranges::count(loaded, name, &LoadedBody::name) > 0)
-        entry.fail(nullptr, "an earlier boundary is also called '{}'; remove one, or give each a name", name);
+      const std::string name = names.read(entry, groups);
       body = basin.add_body(
           {entry[type_key] == "slip", true, entry.optional(torque_center_key).value_or(basin.box.center())});
       loaded.push_back({"boundaries", name, *body});
       if (groups.empty()) container = *body;
     } else {
-      (void)entry.optional(label_key);
+      (void)entry.optional(BoundaryNames::key);
       if (groups.empty() && has_mesh_)
         entry.fail(&type_key, "the [mesh] cannot be open; name faces of its box, as in groups = [\"zmax\"]");
     }
@@ -190,9 +187,7 @@ void BasinSetup::read_boundaries(const std::vector<Section>& entries, const Flow
       if (face == 6)
         entry.fail(&faces_key, "'{}' is no face of the domain; did you mean '{}'? The faces are {}", name,
                    nearest_word(name, face_names), join(face_names));
-      if (!region.has_face(face))
-        entry.fail(&faces_key, "the domain has no face {}: that axis is {}; remove it", name,
-                   face < 2 * region.dimensions ? "periodic" : "not part of a planar flow");
+      region.require_face(entry, faces_key, face, name);
       basin.set_face(face, body);
     }
   }
@@ -213,8 +208,7 @@ void BasinSetup::read_obstacles(const std::vector<Section>& entries, const FlowR
     if (entry.within(nullptr, [&] { return basin.add_solid(surface, body); }) == 0)
       entry.fail(nullptr,
                  "the obstacle '{}', from {} to {} m, gets no particle: it lies outside the domain or inside "
-                 "another solid, or "
-                 "is thinner than the spacing of {:.3g} m. Check its place and its unit",
+                 "another solid, or is thinner than the spacing of {:.3g} m. Check its place and its unit",
                  names[n], format_point(basin.bodies[body].extent.lower),
                  format_point(basin.bodies[body].extent.upper), region.grid.spacing);
     review_obstacle(geometry, surface, basin, body, fmt::format("the obstacle '{}'", names[n]), warnings);

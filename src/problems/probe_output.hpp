@@ -9,6 +9,13 @@ namespace fieldline {
 
 inline constexpr int most_history_rows = 20000;
 
+/// A member of `[time]`.
+inline const NumberKey average_key{
+    {.name = "average_from",
+     .unit = "s",
+     .range = {0},
+     .help = "Adds the mean, the least and the greatest of each result from then on."}};
+
 /// Returns the end of what it wrote.
 inline double* put(double* out, Vec3 vector, int dimensions) {
   for (int axis = 0; axis < dimensions; ++axis) *out++ = vector[axis];
