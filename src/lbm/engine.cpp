@@ -9,20 +9,6 @@ namespace fieldline::lbm {
 namespace {
 
 constexpr std::size_t folded_records = 256;
-constexpr int group_items = 256;
-
-/// As many steps, and as wide a strip, as keep the rows at the front within a core's second cache.
-Wavefront plan_wavefront(const CellTable& cells, double row_bytes, bool outer_is_y, int steps) {
-  const double rows_in_cache = 800e3 / row_bytes;
-  Wavefront plan{cells.size[outer_is_y ? 1 : 2], cells.size[outer_is_y ? 2 : 1]};
-  plan.slabs = std::min(thread_count(), plan.outer);
-  const double fitting = std::max(rows_in_cache / plan.inner - 2, std::sqrt(rows_in_cache));
-  plan.steps = std::min({steps, std::clamp(2 * static_cast<int>(std::lround(fitting / 2)), 2, 32),
-                         plan.outer / plan.slabs / 2 + 1});
-  plan.strip = std::max(2, static_cast<int>(std::lround(rows_in_cache / (plan.steps + 1))));
-  if (plan.strip >= plan.inner) plan.strip = plan.inner + 2 * plan.steps;
-  return plan;
-}
 
 template <class Stored>
 class TypedEngine final : public Engine {
@@ -40,15 +26,9 @@ class TypedEngine final : public Engine {
 
  public:
   explicit TypedEngine(const Arrays& arrays)
-      : arrays_(arrays), device_(arrays.device), takes_rows_(device_.info().backend == "cpu") {
-    common_.precision = precision;
-    common_.define("Q", arrays.directions);
-    common_.definitions["stored"] = sizeof(Stored) == sizeof(binary16) ? "binary16" : "scalar";
-    common_.definitions["slot_index"] = arrays.slots() >> 32 == 0 ? "unsigned" : "int64";
-  }
+      : arrays_(arrays), device_(arrays.device), common_(arrays.specialization) {}
 
   void collide_and_stream(const Queue& queue, int pattern, int first_row, int rows) override {
-    const std::size_t cells = std::size_t{1} * rows * arrays_.cells.pitch;
     // With 16 bits, one cell does not keep enough bytes in flight.
     const bool takes_two = sizeof(Stored) == sizeof(binary16) && arrays_.directions <= 19 &&
                            arrays_.flags == 0 && !arrays_.cells.is_indirect();
@@ -64,21 +44,18 @@ class TypedEngine final : public Engine {
           .define("ITEM_CELLS", per_item);
       build(kernel, "collide_and_stream", bulk_program, specialization);
     }
-    launch(*kernel, queue,
-           takes_rows_ ? row_groups(rows) : Grid::covering(pieces<std::size_t>(cells, per_item), group_items),
-           pattern, first_row, rows, populations(), Buffer<Stored>(to));
+    launch(*kernel, queue, arrays_.grid_over(rows, per_item), pattern, first_row, rows, populations(),
+           Buffer<Stored>(to));
   }
 
   int merge_steps(int first_step, int steps) override {
-    const CellTable& cells = arrays_.cells;
-    if (!takes_rows_ || cells.is_indirect() || arrays_.next_populations.bytes() > 0) return 0;
-    const bool outer_is_y = cells.size[1] > cells.size[2] && cells.size[2] < 8 * thread_count();
-    const Wavefront plan =
-        plan_wavefront(cells, 1.0 * cells.pitch * arrays_.directions * sizeof(Stored), outer_is_y, steps);
+    if (!arrays_.can_merge_steps()) return 0;
+    const double row_bytes = 1.0 * arrays_.cells.pitch * arrays_.directions * sizeof(Stored);
+    const Wavefront plan = plan_wavefront(arrays_.cells.size, second_cache_bytes / row_bytes, steps);
     build(merge_, "merge_steps", bulk_program, common_);
     for (const int is_wedge : {0, 1})
       launch_at_border(*merge_, Grid::covering(plan.slabs, 1), arrays_.links.row_borders,
-                       arrays_.links.has_senders ? 1 : 0, first_step, plan.steps, outer_is_y ? 1 : 0,
+                       arrays_.links.has_senders ? 1 : 0, first_step, plan.steps, plan.outer_is_y ? 1 : 0,
                        plan.strip, is_wedge, populations());
     return plan.steps;
   }
@@ -96,51 +73,50 @@ class TypedEngine final : public Engine {
                              links.count_in(patch), links.records(), scale, per_speed, offset,
                              reals(arrays_.link_state), reals(arrays_.values));
   }
-  void sum_links(int patch, int which, int sums, int shares, const Numbers& weights,
-                 const Numbers& parts) override {
+  void sum_links(int patch, const Reals& state, int which, int sums, int shares, const Reals& weights,
+                 const Reals& parts) override {
     const LinkTable& links = arrays_.links;
     built(sum_links_, "sum_links")(Grid::covering(std::size_t{1} * sums * shares, 64),
                                    links.patch_starts[patch], links.count_in(patch), links.records(), which,
-                                   sums, shares, reals(arrays_.link_state), reals(weights), reals(parts));
+                                   sums, shares, reals(state), reals(weights), reals(parts));
   }
 
-  void read_cells(int first, int count, bool is_shifted, int columns, const Numbers& fields) override {
+  void read_cells(int first, int count, bool is_shifted, int columns, const Reals& fields) override {
     launch(built(read_, "read_cells"), device_.queue(), Grid::covering(count), first, count, is_shifted,
            populations(), columns, reals(fields));
   }
-  void write_cells(int first, int count, bool is_shifted, const Numbers& fields) override {
+  void write_cells(int first, int count, bool is_shifted, const Reals& fields) override {
     launch(built(write_, "write_cells"), device_.queue(), Grid::covering(count), first, count, is_shifted,
            populations(), reals(fields));
   }
-  void sum_cells(bool is_shifted, const Buffer<int>& starts, const Buffer<int>& cells, const Numbers& weights,
-                 const Numbers& sums) override {
+  void sum_cells(bool is_shifted, const Buffer<int>& starts, const Buffer<int>& cells, const Reals& weights,
+                 const Reals& sums) override {
     const int count = static_cast<int>(starts.size()) - 1;
     launch(built(sum_, "sum_cells"), device_.queue(), Grid::covering(count, 32), count, is_shifted,
            populations(), starts, cells, reals(weights), reals(sums));
   }
 
-  std::vector<double> find_totals(bool is_shifted, const Numbers& earlier) override {
+  std::vector<double> find_totals(bool is_shifted, const Reals& earlier) override {
     const std::size_t rows = arrays_.cells.rows, cells = rows * arrays_.cells.pitch;
     // Few enough cells in a record that its sums keep their digits, and the same on any number of threads.
-    const Grid grid = takes_rows_
+    const Grid grid = arrays_.takes_rows
                           ? Grid::covering(std::min(rows, pieces<std::size_t>(cells, 4096)), 1)
                           : Grid::covering(std::min(cells, std::max<std::size_t>(cells / 256, 1 << 17)));
     const std::size_t count = grid.groups[0] * grid.group_size[0], folded = std::min(count, folded_records);
     if (records_.memory().bytes() == 0) {
-      records_ = Numbers(device_, precision, count * TOTAL_COLUMNS);
-      folded_ = Numbers(device_, precision, folded * TOTAL_COLUMNS);
+      records_ = Reals(device_, precision, count * TOTAL_COLUMNS);
+      folded_ = Reals(device_, precision, folded * TOTAL_COLUMNS);
     }
     launch(built(totals_, "find_totals"), device_.queue(), grid, arrays_.cells.rows, is_shifted,
            populations(), reals(earlier), reals(records_));
     built(fold_, "fold_totals")(Grid::covering(folded * TOTAL_COLUMNS, TOTAL_COLUMNS),
                                 static_cast<int>(count), reals(records_), reals(folded_));
-    return folded_.read(0, folded * TOTAL_COLUMNS);
+    return folded_.download();
   }
 
  private:
   [[nodiscard]] Buffer<Stored> populations() const { return Buffer<Stored>(arrays_.populations); }
-  static Buffer<Real> reals(const Numbers& numbers) { return Buffer<Real>(numbers.memory()); }
-  static Grid row_groups(int rows) { return Grid::covering(std::min(rows, 4 * thread_count()), 1); }
+  static Buffer<Real> reals(const Reals& numbers) { return Buffer<Real>(numbers.memory()); }
 
   template <class Signature>
   void build(std::optional<Kernel<Signature>>& kernel, const char* name, Program (*program)(),
@@ -173,7 +149,6 @@ class TypedEngine final : public Engine {
 
   const Arrays& arrays_;
   const Device& device_;
-  bool takes_rows_;  ///< a group is one work item, which loops over rows
   Specialization common_;
   std::map<std::array<int, 2>, std::optional<BulkKernel>> bulk_;  ///< by pattern and flags
   std::optional<BorderKernel<In<int>, int, int, int, int, int, int, Out<Stored>>> merge_;
@@ -185,30 +160,14 @@ class TypedEngine final : public Engine {
   std::optional<Kernel<void(int, In<Real>, Out<Real>)>> fold_;
   std::optional<Kernel<void(int, int, int, Real, Real, Real, In<Real>, Out<Real>)>> aim_;
   std::optional<Kernel<void(int, int, int, int, int, int, In<Real>, In<Real>, Out<Real>)>> sum_links_;
-  Numbers records_, folded_;
+  Reals records_, folded_;
 };
 
 }  // namespace
 
-Numbers::Numbers(const Device& device, Precision precision, std::size_t count)
-    : memory_(device.zeros<std::byte>(count * size_of(precision)).memory()), precision_(precision) {}
-
-void Numbers::write(std::span<const double> values, std::size_t first) const {
-  with_precision(precision_, [&]<class Real>(Real) {
-    Buffer<Real>(memory_).write(std::vector<Real>(values.begin(), values.end()), first);
-  });
-}
-
-std::vector<double> Numbers::read(std::size_t first, std::size_t count) const {
-  return with_precision(precision_, [&]<class Real>(Real) {
-    std::vector<Real> values(count);
-    Buffer<Real>(memory_).read(values, first);
-    return std::vector<double>(values.begin(), values.end());
-  });
-}
-
 Arrays::Arrays(const Device& its_device, const Domain& domain, const Scheme& scheme, Addressing addressing)
     : device(its_device),
+      takes_rows(device.info().backend == "cpu"),
       directions(domain.velocities.count()),
       cells(device, domain, addressing, scheme.storage),
       links(device, domain, cells),
@@ -217,6 +176,15 @@ Arrays::Arrays(const Device& its_device, const Domain& domain, const Scheme& sch
   const std::size_t bytes = slots() * bytes_of(scheme.storage);
   populations = device.zeros<std::byte>(bytes).memory();
   if (scheme.streaming == Streaming::two_lattices) next_populations = device.zeros<std::byte>(bytes).memory();
+  specialization.precision = precision_of(scheme.storage);
+  specialization.define("Q", directions);
+  specialization.definitions["stored"] = scheme.storage == Storage::float16 ? "binary16" : "scalar";
+  specialization.definitions["slot_index"] = slots() >> 32 == 0 ? "unsigned" : "int64";
+}
+
+Grid Arrays::grid_over(int rows, int item_cells) const {
+  if (takes_rows) return Grid::covering(std::min(rows, 4 * thread_count()), 1);
+  return Grid::covering(pieces<std::size_t>(std::size_t{1} * rows * cells.pitch, item_cells), group_items);
 }
 
 std::unique_ptr<Engine> Engine::make(const Arrays& arrays, Storage storage) {

@@ -1,38 +1,33 @@
 #pragma once
 
+#include "fieldline/device/either_precision.hpp"
 #include "lbm/link_table.hpp"
 
 namespace fieldline::lbm {
 
-/// The numbers of a lattice on its device, as doubles whatever its precision.
-class Numbers {
- public:
-  Numbers() = default;
-  /// Zeros.
-  Numbers(const Device& device, Precision precision, std::size_t count);
-
-  void write(std::span<const double> values, std::size_t first = 0) const;
-  [[nodiscard]] std::vector<double> read(std::size_t first, std::size_t count) const;
-  [[nodiscard]] const Memory& memory() const { return memory_; }
-
- private:
-  Memory memory_;
-  Precision precision_ = Precision::float64;
-};
+/// Of the bulk kernels on a GPU.
+inline constexpr int group_items = 256;
 
 /// What the kernels are given.
 struct Arrays {
   Arrays(const Device& its_device, const Domain& domain, const Scheme& scheme, Addressing addressing);
 
   [[nodiscard]] std::size_t slots() const { return std::size_t{1} * cells.rows * cells.pitch * directions; }
+  /// For a bulk kernel.
+  [[nodiscard]] Grid grid_over(int rows, int item_cells = 1) const;
+  [[nodiscard]] bool can_merge_steps() const {
+    return takes_rows && !cells.is_indirect() && next_populations.bytes() == 0;
+  }
 
   Device device;
+  bool takes_rows;                ///< a group is one work item, which loops over rows
+  Specialization specialization;  ///< what all kernels need
   int directions;
   CellTable cells;
   LinkTable links;
   /// With two lattices, a step reads the first and writes the second, and then they change places.
   Memory populations, next_populations;
-  Numbers values, link_state, profile;
+  Reals values, link_state, profile;
 
   int flags = 0;
   double shear_rate = 1, odd_rate = 1, bulk_rate = 1, ghost_rate = 1, smagorinsky = 0;
@@ -55,15 +50,15 @@ class Engine {
   virtual void send_at_border(int done, bool is_shifted) = 0;
   virtual void receive_at_border(int done, bool is_shifted) = 0;
   virtual void aim_links(int patch, double scale, double per_speed, double offset) = 0;
-  virtual void sum_links(int patch, int which, int sums, int shares, const Numbers& weights,
-                         const Numbers& parts) = 0;
+  virtual void sum_links(int patch, const Reals& state, int which, int sums, int shares, const Reals& weights,
+                         const Reals& parts) = 0;
 
-  virtual void read_cells(int first, int count, bool is_shifted, int columns, const Numbers& fields) = 0;
-  virtual void write_cells(int first, int count, bool is_shifted, const Numbers& fields) = 0;
+  virtual void read_cells(int first, int count, bool is_shifted, int columns, const Reals& fields) = 0;
+  virtual void write_cells(int first, int count, bool is_shifted, const Reals& fields) = 0;
   virtual void sum_cells(bool is_shifted, const Buffer<int>& starts, const Buffer<int>& cells,
-                         const Numbers& weights, const Numbers& sums) = 0;
+                         const Reals& weights, const Reals& sums) = 0;
   /// Returns records of TOTAL_COLUMNS.
-  virtual std::vector<double> find_totals(bool is_shifted, const Numbers& earlier) = 0;
+  virtual std::vector<double> find_totals(bool is_shifted, const Reals& earlier) = 0;
 };
 
 }  // namespace fieldline::lbm

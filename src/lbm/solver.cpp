@@ -1,14 +1,10 @@
 #include "fieldline/lbm/solver.hpp"
 
-#include "base/parallel.hpp"
 #include "fieldline/base/error.hpp"
-#include "lbm/engine.hpp"
+#include "lbm/solver_parts.hpp"
 
 namespace fieldline::lbm {
 namespace {
-
-/// Fields pass between host and device in pieces of about this many cells.
-constexpr int piece_cells = 1 << 18;
 
 void set_rates(Arrays& arrays, const Relaxation& relaxation) {
   const double time = relaxation.time();
@@ -80,69 +76,6 @@ Footprint estimate_footprint(const DeviceInfo& device, const VelocitySet& veloci
                            (int{STATE_LINES} + int{VALUE_LINES} + 6) * number),
           std::max(cells * lattice, addresses)};
 }
-
-struct Solver::Parts {
-  Parts(const Device& device, std::shared_ptr<const Domain> its_domain, const Scheme& its_scheme,
-        Forcing its_forcing)
-      : domain(std::move(its_domain)),
-        scheme(its_scheme),
-        forcing(its_forcing),
-        arrays(device, *domain, scheme,
-               estimate_footprint(device.info(), domain->velocities, domain->grid().size,
-                                  static_cast<double>(count_open(domain->fluid)), 0, scheme)
-                   .addressing),
-        engine(Engine::make(arrays, scheme.storage)) {}
-
-  [[nodiscard]] Numbers zeros(std::size_t count) const {
-    return {arrays.device, precision_of(scheme.storage), count};
-  }
-  [[nodiscard]] std::size_t places() const { return arrays.slots() / arrays.directions; }
-
-  /// That of the next step.
-  [[nodiscard]] int pattern() const {
-    if (scheme.streaming == Streaming::two_lattices) return LOADS_SHIFTED;
-    return steps % 2 == 0 ? 0 : LOADS_SHIFTED | STORES_SHIFTED;
-  }
-  [[nodiscard]] bool is_shifted() const { return (pattern() & LOADS_SHIFTED) != 0; }
-
-  /// Calls `visit(first row of the grid, end row, first place, places)` for pieces that have cells.
-  template <class Visit>
-  void for_each_piece(int first_row, int end_row, Visit visit) const {
-    const CellTable& cells = arrays.cells;
-    for (int row = first_row, end = row; row < end_row; row = end) {
-      while (end < end_row && cells.start_of(end) - cells.start_of(row) < piece_cells) ++end;
-      if (const int count = cells.start_of(end) - cells.start_of(row); count > 0)
-        visit(row, end, cells.start_of(row), count);
-    }
-  }
-
-  /// Calls `visit(value, place)` for the fluid cells of some rows, on all threads.
-  template <class T, class Visit>
-  void evaluate(const OfCell<T>& function, int first_row, int end_row, Visit visit) const {
-    const int height = domain->grid().size[1];
-    parallel_for_with_copies(end_row - first_row, function, [&](const OfCell<T>& own, int n) {
-      const int row = first_row + n;
-      arrays.cells.for_each_cell(row, [&](int x, int place) {
-        visit(own({x, row % height, row / height}), place);
-      });
-    });
-  }
-
-  const Numbers& scratch() {
-    const std::size_t cells =
-        std::min<std::size_t>(places(), piece_cells + arrays.cells.pitch + domain->grid().size[0]);
-    if (fields.memory().bytes() == 0) fields = zeros(cells * FIELD_COLUMNS);
-    return fields;
-  }
-
-  std::shared_ptr<const Domain> domain;
-  Scheme scheme;
-  Forcing forcing;
-  Arrays arrays;
-  std::unique_ptr<Engine> engine;
-  Numbers earlier, fields;
-  int steps = 0;
-};
 
 Solver::Solver(const Device& device, std::shared_ptr<const Domain> domain, const Scheme& scheme,
                const Relaxation& relaxation)
@@ -266,36 +199,17 @@ Totals Solver::compare() {
 
 std::vector<double> Solver::read_rows(int first, int count, bool has_entropy) const {
   Parts& p = *parts_;
-  if (first < 0 || count < 0 || count > domain().grid().row_count() - first)
-    throw InputError("the grid has only {} rows", domain().grid().row_count());
-  const std::size_t columns = has_entropy ? FIELD_COLUMNS : FIELD_ALPHA, width = domain().grid().size[0];
-  std::vector<double> fields(columns * width * count);
-  p.for_each_piece(first, first + count, [&](int first_row, int end_row, int first_place, int places) {
-    p.engine->read_cells(first_place, places, p.is_shifted(), static_cast<int>(columns), p.scratch());
-    const std::vector<double> piece = p.scratch().read(0, columns * places);
-#pragma omp parallel for
-    for (int row = first_row; row < end_row; ++row)
-      p.arrays.cells.for_each_cell(row, [&](int x, int place) {
-        std::copy_n(&piece[columns * (place - first_place)], columns,
-                    &fields[columns * (width * (row - first) + x)]);
-      });
+  const int columns = has_entropy ? FIELD_COLUMNS : FIELD_ALPHA;
+  return p.read_rows(first, count, columns, [&](int first_place, int places, const Reals& piece) {
+    p.engine->read_cells(first_place, places, p.is_shifted(), columns, piece);
   });
-  return fields;
 }
 
 std::function<std::vector<CellState>()> Solver::sampler(const Stencils& stencils) const {
-  Parts& p = *parts_;
-  std::vector<int> places(stencils.cells.items);
-  for (int& cell : places) cell = p.arrays.cells.place_of(cell);
-  const std::size_t count = stencils.cells.count();
-  const Numbers weights = p.zeros(places.size()), sums = p.zeros(count * FIELD_ALPHA);
-  weights.write(stencils.weights);
-  return [&p, count, weights, sums, starts = p.arrays.device.upload(stencils.cells.starts),
-          cells = p.arrays.device.upload(places)] {
+  const auto add = [&p = *parts_](const auto&... arrays) { p.engine->sum_cells(p.is_shifted(), arrays...); };
+  return [read = parts_->sampler(stencils, FIELD_ALPHA, add)] {
     std::vector<CellState> states;
-    if (count == 0) return states;
-    p.engine->sum_cells(p.is_shifted(), starts, cells, weights, sums);
-    const std::vector<double> found = sums.read(0, count * FIELD_ALPHA);
+    const std::vector<double> found = read();
     for (std::size_t s = 0; s < found.size(); s += FIELD_ALPHA)
       states.push_back(
           {found[s + FIELD_DENSITY],
@@ -306,21 +220,9 @@ std::function<std::vector<CellState>()> Solver::sampler(const Stencils& stencils
 
 std::function<std::vector<double>()> Solver::link_sampler(int patch, LinkQuantity quantity, int sums,
                                                           std::span<const double> weights) const {
-  Parts& p = *parts_;
-  const std::size_t links = p.arrays.links.count_in(patch);
-  if (weights.size() != links * sums)
-    throw InputError("patch {} needs {} weights for each sum", patch, links);
-  const auto shares = static_cast<int>(std::clamp<std::size_t>(links / 64, 1, 2048));
-  const Numbers factors = p.zeros(weights.size()), parts = p.zeros(std::size_t{1} * sums * shares);
-  factors.write(weights);
-  return [=, &p] {
-    p.engine->sum_links(patch, quantity == LinkQuantity::exchange ? STATE_EXCHANGE : STATE_INFLOW, sums,
-                        shares, factors, parts);
-    const std::vector<double> found = parts.read(0, std::size_t{1} * sums * shares);
-    std::vector<double> totals(sums);
-    for (int n = 0; n < count_of(found); ++n) totals[n / shares] += found[n];
-    return totals;
-  };
+  return parts_->link_sampler(patch, parts_->arrays.link_state,
+                              quantity == LinkQuantity::exchange ? STATE_EXCHANGE : STATE_INFLOW, sums,
+                              weights);
 }
 
 std::map<std::string, Memory> Solver::state() const {
@@ -333,10 +235,7 @@ std::map<std::string, Memory> Solver::state() const {
 
 void Solver::restore(const std::map<std::string, Memory>& state, int steps) {
   if (state.at("earlier_velocity").bytes() > 0) (void)compare();
-  for (const auto& [name, memory] : this->state()) {
-    if (state.at(name).bytes() != memory.bytes()) throw InputError("'{}' is from another lattice", name);
-    if (memory.bytes() > 0) memory.copy_from(state.at(name));
-  }
+  copy_state(state, this->state());
   parts_->steps = steps;
 }
 

@@ -41,14 +41,20 @@ class RealKernel {
                         device.kernel<Signature<Real>>(program, name, specialization));
         })) {}
 
-  void operator()(const Grid& grid, const Parameters&... arguments) const {
-    if (kernel_.index() == 0)
-      std::get<0>(kernel_)(grid, as<float>(arguments)...);
-    else
-      std::get<1>(kernel_)(grid, as<double>(arguments)...);
+  void operator()(const Grid& grid, const Parameters&... arguments) const { launch(arguments..., grid); }
+  void operator()(const Queue& queue, const Grid& grid, const Parameters&... arguments) const {
+    launch(arguments..., queue, grid);
   }
 
  private:
+  template <class... Where>
+  void launch(const Parameters&... arguments, const Where&... where) const {
+    if (kernel_.index() == 0)
+      std::get<0>(kernel_)(where..., as<float>(arguments)...);
+    else
+      std::get<1>(kernel_)(where..., as<double>(arguments)...);
+  }
+
   template <class Real, class T>
   static auto as(const T& argument) {
     if constexpr (std::is_same_v<T, Reals>)

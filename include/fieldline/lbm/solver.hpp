@@ -49,6 +49,8 @@ struct Footprint {
                                            const Index3& size, double fluid_cells, double crossings,
                                            const Scheme& scheme, int other_numbers = 0);
 
+class PhaseSolver;
+
 class Solver {
  public:
   /// The fluid starts at rest.
@@ -120,6 +122,7 @@ class Solver {
   void restore(const std::map<std::string, Memory>& state, int steps);
 
  private:
+  friend class PhaseSolver;
   struct Parts;
   std::unique_ptr<Parts> parts_;
 };

@@ -11,12 +11,6 @@ struct RowKernels : CellKernels<Q, Stored> {
   using Cells = CellKernels<Q, Stored>;
   using typename Cells::Border, typename Cells::Lattice, typename Cells::scalar;
 
-  /// This group's share of `rows`.
-  [[nodiscard]] std::array<int, 2> share_of(int64 rows) const {
-    return {static_cast<int>(rows * FL_GROUP_ID(0) / FL_GROUP_COUNT(0)),
-            static_cast<int>(rows * (FL_GROUP_ID(0) + 1) / FL_GROUP_COUNT(0))};
-  }
-
   static Prefetch prefetch_of(const Lattice& lattice, const Stored* populations, int first_row, int rows,
                               int parts) {
     const int64 bytes = int64{rows} * Q * lattice.pitch * sizeof(Stored);
@@ -30,7 +24,7 @@ struct RowKernels : CellKernels<Q, Stored> {
     DECLARE_LATTICE(lattice);
     [[maybe_unused]] const FlushToZero flush;
     RowWorker<Q, Stored> worker(lattice);
-    const auto [first, end] = share_of(rows);
+    const auto [first, end] = share_of(*this, rows);
     for (int row = first_row + first; row < first_row + end; ++row) {
       Prefetch ahead =
           prefetch_of(lattice, from, row + 1, row + 1 < first_row + end && pattern == 0 ? 1 : 0, 1);
@@ -47,12 +41,16 @@ struct RowKernels : CellKernels<Q, Stored> {
     DECLARE_BORDER(border);
     [[maybe_unused]] const FlushToZero flush;
     RowWorker<Q, Stored> worker(lattice);
-    const Wavefront plan{outer_is_y != 0 ? ny : nz, outer_is_y != 0 ? nz : ny, FL_GROUP_COUNT(0), steps,
-                         strip};
+    const Wavefront plan{outer_is_y != 0 ? ny : nz,
+                         outer_is_y != 0 ? nz : ny,
+                         FL_GROUP_COUNT(0),
+                         steps,
+                         strip,
+                         outer_is_y != 0};
     Prefetch ahead;
     int front = -1;
     follow_wavefront(plan, FL_GROUP_ID(0), is_wedge != 0, [&](int outer, int inner, int step) {
-      const int row = outer_is_y != 0 ? inner * ny + outer : outer * ny + inner;
+      const int row = plan.row_at(outer, inner);
       const int done = first_step + step, is_shifted = done % 2;
       if (step == 0 && outer != front && (outer_is_y == 0 || nz == 1)) {
         front = outer;
@@ -74,7 +72,7 @@ struct RowKernels : CellKernels<Q, Stored> {
     [[maybe_unused]] const FlushToZero flush;
     RowWorker<Q, Stored> worker(lattice);
     scalar totals[TOTAL_COLUMNS][tile_cells] = {};
-    const auto [first, end] = share_of(rows);
+    const auto [first, end] = share_of(*this, rows);
     for (int row = first; row < end; ++row)
       worker.add_totals(row, is_shifted != 0, populations, earlier, totals[0]);
     for (int column = 0; column < TOTAL_COLUMNS; ++column) {

@@ -10,6 +10,8 @@
 
 #include <algorithm>
 
+#include "fieldline/geometry/voxels.hpp"
+
 namespace fieldline::lbm {
 
 struct Wavefront {
@@ -17,7 +19,18 @@ struct Wavefront {
   int slabs = 1;             ///< each at least 2 (steps - 1) rows thick
   int steps = 1;
   int strip = 1;  ///< rows
+  bool outer_is_y = false;
+
+  [[nodiscard]] int row_at(int along_outer, int along_inner) const {
+    return outer_is_y ? along_inner * outer + along_outer : along_outer * inner + along_inner;
+  }
 };
+
+/// The part of a core's second cache that rows may take.
+inline constexpr double second_cache_bytes = 800e3;
+
+/// As many of `steps`, and as wide a strip, as keep the rows at the front within a cache.
+[[nodiscard]] Wavefront plan_wavefront(const Index3& size, double rows_in_cache, int steps);
 
 /// Calls `visit(outer, inner, step)` for one slab, or for the wedge at its lower cut.
 template <class Visit>

@@ -23,6 +23,14 @@ FL_INLINE FL_GLOBAL scalar* state_of(const Border* border, int line, int record)
   return border->state + (int64)line * border->records + record;
 }
 
+/// The link's value half way through the step `done`, times six of its weight.
+FL_INLINE scalar drive_of(const Border* border, const Link* link, int done) {
+  const scalar share = ((scalar)(done - border->knot) + FL_CONSTANT(0.5)) * border->slope;
+  const scalar start = border->values[link->record],
+               end = border->values[(int64)VALUE_END * border->records + link->record];
+  return (start + share * (end - start)) * momentum_weight_of_order(Q, link->order);
+}
+
 /// `done` numbers the step that has just stored its populations.
 FL_FUNCTION void send_from_cell(const Lattice* lattice, const Border* border, int entry, int done,
                                 int is_shifted, FL_GLOBAL const stored* populations) {
@@ -100,7 +108,6 @@ FL_FUNCTION void receive_in_cell(const Lattice* lattice, const Border* border, i
                                  int is_shifted, FL_GLOBAL stored* populations) {
   Place place;
   find_place(lattice, border->cells[entry].cell, &place);
-  const scalar share = ((scalar)(done - border->knot) + FL_CONSTANT(0.5)) * border->slope;
   int has_pressure = 0;
   for (int n = border->cells[entry].first_link; n < border->cells[entry + 1].first_link; ++n) {
     const Link link = border->links[n];
@@ -110,9 +117,7 @@ FL_FUNCTION void receive_in_cell(const Lattice* lattice, const Border* border, i
     FL_GLOBAL stored* const slot = populations + slot_of(lattice, &place, i, 0);
     const scalar left = load_population(slot);
     const scalar sent = link.sent != 0 ? *state_of(border, STATE_SENT + done % 2, link.record) : 0;
-    const scalar start = border->values[link.record],
-                 end = border->values[(int64)VALUE_END * border->records + link.record];
-    const scalar driven = (start + share * (end - start)) * momentum_weight_of_order(Q, link.order);
+    const scalar driven = drive_of(border, &link, done);
     const scalar twice = 2 * (scalar)link.fraction;
     scalar arrived = left + driven;
     if (link.kind == LINK_NEAR_WALL && twice < 1)

@@ -37,19 +37,7 @@ FL_INLINE void add_stress(const real* stress, real shear, real bulk, Pairs* pair
   for (int entry = 0; entry < 6; ++entry)
     added[entry] =
         entry < 3 ? shear * (stress[entry] - mean) + bulk * mean : FL_CONSTANT(2) * shear * stress[entry];
-  const real base = -(scalar)DIMENSIONS / 3 * bulk * mean;
-  pairs->rest += FL_CONSTANT(4.5) * weight_of(Q, 0) * base;
-  FL_UNROLL
-  for (int k = 0; k < PAIRS; ++k) {
-    real sum = base;
-    FL_UNROLL
-    for (int axis = 0; axis < 3; ++axis) {
-      sum = add_signed(sum, pair_velocity(k, axis) & 1, added[axis]);
-      sum = add_signed(sum, pair_velocity(k, (axis + 1) % 3) * pair_velocity(k, (axis + 2) % 3),
-                       added[3 + axis]);
-    }
-    pairs->even[k] += 9 * weight_of(Q, 2 * k + 1) * sum;
-  }
+  add_quadratic(-(scalar)DIMENSIONS / 3 * bulk * mean, added, pairs);
 }
 
 /// From populations to the state that is relaxed.

@@ -116,3 +116,21 @@ FL_INLINE void find_stress(const Pairs* pairs, const Moments* moments, real* str
     stress[entry] = sum;
   }
 }
+
+/// Adds 4.5 w (base + c.T c) to each population. `form` is T in the order of the stress, with its mixed
+/// entries doubled. A base of minus a third of the trace adds T to the second moment, and nothing to the
+/// mass.
+FL_INLINE void add_quadratic(real base, const real* form, Pairs* pairs) {
+  pairs->rest += FL_CONSTANT(4.5) * weight_of(Q, 0) * base;
+  FL_UNROLL
+  for (int k = 0; k < PAIRS; ++k) {
+    real sum = base;
+    FL_UNROLL
+    for (int axis = 0; axis < 3; ++axis) {
+      sum = add_signed(sum, pair_velocity(k, axis) & 1, form[axis]);
+      sum = add_signed(sum, pair_velocity(k, (axis + 1) % 3) * pair_velocity(k, (axis + 2) % 3),
+                       form[3 + axis]);
+    }
+    pairs->even[k] += 9 * weight_of(Q, 2 * k + 1) * sum;
+  }
+}

@@ -1,0 +1,92 @@
+#pragma once
+
+// The inside of a Solver, which a PhaseSolver shares.
+
+#include "base/parallel.hpp"
+#include "fieldline/lbm/solver.hpp"
+#include "lbm/engine.hpp"
+
+namespace fieldline::lbm {
+
+/// Fields pass between host and device in pieces of about this many cells.
+inline constexpr int piece_cells = 1 << 18;
+
+/// Throws InputError where an array of `from` has another size than its namesake in `to`.
+void copy_state(const std::map<std::string, Memory>& from, const std::map<std::string, Memory>& to);
+
+struct Solver::Parts {
+  Parts(const Device& device, std::shared_ptr<const Domain> its_domain, const Scheme& its_scheme,
+        Forcing its_forcing)
+      : domain(std::move(its_domain)),
+        scheme(its_scheme),
+        forcing(its_forcing),
+        arrays(device, *domain, scheme,
+               estimate_footprint(device.info(), domain->velocities, domain->grid().size,
+                                  static_cast<double>(count_open(domain->fluid)), 0, scheme)
+                   .addressing),
+        engine(Engine::make(arrays, scheme.storage)) {}
+
+  [[nodiscard]] Reals zeros(std::size_t count) const {
+    return {arrays.device, precision_of(scheme.storage), count};
+  }
+  [[nodiscard]] std::size_t places() const { return arrays.slots() / arrays.directions; }
+
+  /// That of the next step.
+  [[nodiscard]] int pattern() const {
+    if (scheme.streaming == Streaming::two_lattices) return LOADS_SHIFTED;
+    return steps % 2 == 0 ? 0 : LOADS_SHIFTED | STORES_SHIFTED;
+  }
+  [[nodiscard]] bool is_shifted() const { return (pattern() & LOADS_SHIFTED) != 0; }
+
+  /// Calls `visit(first row of the grid, end row, first place, places)` for pieces that have cells.
+  template <class Visit>
+  void for_each_piece(int first_row, int end_row, Visit visit) const {
+    const CellTable& cells = arrays.cells;
+    for (int row = first_row, end = row; row < end_row; row = end) {
+      while (end < end_row && cells.start_of(end) - cells.start_of(row) < piece_cells) ++end;
+      if (const int count = cells.start_of(end) - cells.start_of(row); count > 0)
+        visit(row, end, cells.start_of(row), count);
+    }
+  }
+
+  /// Calls `visit(value, place)` for the fluid cells of some rows, on all threads.
+  template <class T, class Visit>
+  void evaluate(const OfCell<T>& function, int first_row, int end_row, Visit visit) const {
+    const int height = domain->grid().size[1];
+    parallel_for_with_copies(end_row - first_row, function, [&](const OfCell<T>& own, int n) {
+      const int row = first_row + n;
+      arrays.cells.for_each_cell(row, [&](int x, int place) {
+        visit(own({x, row % height, row / height}), place);
+      });
+    });
+  }
+
+  const Reals& scratch() {
+    const std::size_t cells =
+        std::min<std::size_t>(places(), piece_cells + arrays.cells.pitch + domain->grid().size[0]);
+    if (fields.memory().bytes() == 0) fields = zeros(cells * FIELD_COLUMNS);
+    return fields;
+  }
+
+  /// Some rows of the grid as [cell][columns]. `read(first place, places, scratch)` fills one piece.
+  [[nodiscard]] std::vector<double> read_rows(int first, int count, std::size_t columns,
+                                              const std::function<void(int, int, const Reals&)>& read);
+  /// As `Solver::sampler`, with [sum][columns]. `add(starts, places, weights, sums)` launches the kernel.
+  using Adder = std::function<void(const Buffer<int>&, const Buffer<int>&, const Reals&, const Reals&)>;
+  [[nodiscard]] std::function<std::vector<double>()> sampler(const Stencils& stencils, std::size_t columns,
+                                                             const Adder& add) const;
+  /// As `Solver::link_sampler`, of the mean of the lines `which` and `which + 1` of `state`.
+  [[nodiscard]] std::function<std::vector<double>()> link_sampler(int patch, const Reals& state, int which,
+                                                                  int sums,
+                                                                  std::span<const double> weights) const;
+
+  std::shared_ptr<const Domain> domain;
+  Scheme scheme;
+  Forcing forcing;
+  Arrays arrays;
+  std::unique_ptr<Engine> engine;
+  Reals earlier, fields;
+  int steps = 0;
+};
+
+}  // namespace fieldline::lbm
