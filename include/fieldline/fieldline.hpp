@@ -35,6 +35,7 @@
 #include "fieldline/io/volume_file.hpp"
 #include "fieldline/lbm/flow.hpp"
 #include "fieldline/lbm/permeability.hpp"
+#include "fieldline/lbm/phase_flow.hpp"
 #include "fieldline/lbm/steady.hpp"
 #include "fieldline/particles/neighbors.hpp"
 #include "fieldline/particles/solver.hpp"

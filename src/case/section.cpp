@@ -263,6 +263,14 @@ std::optional<Section> Section::range(const NumbersKey& key) const {
   return Section(document_, path_of(key));
 }
 
+std::optional<std::vector<std::string>> Section::names_in(const TableKey& key) const {
+  const toml::node* const node = document_->find(path_of(key));
+  if (node == nullptr || !node->is_table()) return std::nullopt;
+  std::vector<std::string> names;
+  for (const auto& [name, value] : *node->as_table()) names.emplace_back(name.str());
+  return names;
+}
+
 int Section::dimensions() const { return document_->dimensions; }
 
 void Section::make_planar() const { document_->dimensions = 2; }

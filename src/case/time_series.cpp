@@ -87,4 +87,15 @@ TimeSeries::Signal TimeSeries::signal(int index, double from) const {
   return even;
 }
 
+void SampledSeries::add_source(std::function<void(double*)> read, bool is_costly) {
+  sources_.push_back({size(), is_costly, std::move(read)});
+}
+
+void SampledSeries::sample(double time, bool is_averaged, bool is_last) {
+  std::vector<double> values(size());
+  for (const Source& source : sources_)
+    if (!source.is_costly || is_averaged || is_last) source.read(&values[source.first]);
+  record(time, std::move(values), is_averaged);
+}
+
 }  // namespace fieldline

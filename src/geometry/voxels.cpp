@@ -84,6 +84,21 @@ WindingSets connect(const VoxelGrid& grid, const Runs& runs, int axis) {
 
 }  // namespace
 
+std::vector<Vec3> find_images(const VoxelGrid& grid, const Bounds& box) {
+  std::vector<Vec3> shifts{{}};
+  for (int axis = 0; axis < 3; ++axis) {
+    const double period = grid.size[axis] * grid.spacing, low = grid.origin[axis] - grid.spacing;
+    if (!grid.is_periodic[axis] || box.upper[axis] - box.lower[axis] > period * (1 + 1e-6)) continue;
+    for (Vec3 shift : std::vector(shifts))
+      for (const double by : {-period, period}) {
+        shift[axis] = by;
+        if (box.upper[axis] + by > low && box.lower[axis] + by < low + period + 2 * grid.spacing)
+          shifts.push_back(shift);
+      }
+  }
+  return shifts;
+}
+
 std::int64_t count_open(const Voxels& voxels) {
   const std::uint8_t* const cells = voxels.open.data();
   std::int64_t count = 0;

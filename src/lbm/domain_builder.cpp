@@ -19,22 +19,6 @@ Crossing make_crossing(const VoxelGrid& grid, const Index3& cell, int direction,
           {static_cast<float>(normal.x), static_cast<float>(normal.y), static_cast<float>(normal.z)}};
 }
 
-/// The shifts by whole periods at which a surface reaches into the grid.
-std::vector<Vec3> find_images(const VoxelGrid& grid, const Bounds& box) {
-  std::vector<Vec3> shifts{{}};
-  for (int axis = 0; axis < 3; ++axis) {
-    const double period = grid.size[axis] * grid.spacing, low = grid.origin[axis] - grid.spacing;
-    if (!grid.is_periodic[axis] || box.upper[axis] - box.lower[axis] > period * (1 + 1e-6)) continue;
-    for (Vec3 shift : std::vector(shifts))
-      for (const double by : {-period, period}) {
-        shift[axis] = by;
-        if (box.upper[axis] + by > low && box.lower[axis] + by < low + period + 2 * grid.spacing)
-          shifts.push_back(shift);
-      }
-  }
-  return shifts;
-}
-
 }  // namespace
 
 DomainBuilder::DomainBuilder(const VelocitySet& velocities, Voxels fluid)

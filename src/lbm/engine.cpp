@@ -9,6 +9,7 @@ namespace fieldline::lbm {
 namespace {
 
 constexpr std::size_t folded_records = 256;
+constexpr int group_items = 256;
 
 template <class Stored>
 class TypedEngine final : public Engine {
@@ -35,15 +36,11 @@ class TypedEngine final : public Engine {
     const int per_item = takes_two ? 2 : 1;
     const Memory& to = arrays_.next_populations.bytes() > 0 ? arrays_.next_populations : arrays_.populations;
     std::optional<BulkKernel>& kernel = bulk_[{pattern, arrays_.flags}];
-    if (!kernel) {
-      Specialization specialization = common_;
-      specialization.define("PATTERN", pattern)
-          .define("MODEL_FLAGS", arrays_.flags)
-          .define("IS_INDIRECT", arrays_.cells.is_indirect() ? 1 : 0)
-          .define("GROUP_ITEMS", group_items)
-          .define("ITEM_CELLS", per_item);
-      build(kernel, "collide_and_stream", bulk_program, specialization);
-    }
+    if (!kernel)
+      build(kernel, "collide_and_stream", bulk_program,
+            arrays_.bulk_specialization(pattern)
+                .define("MODEL_FLAGS", arrays_.flags)
+                .define("ITEM_CELLS", per_item));
     launch(*kernel, queue, arrays_.grid_over(rows, per_item), pattern, first_row, rows, populations(),
            Buffer<Stored>(to));
   }
@@ -131,10 +128,7 @@ class TypedEngine final : public Engine {
 
   template <class AnyKernel, class... Rest>
   void launch(const AnyKernel& kernel, const Queue& queue, const Grid& grid, const Rest&... rest) const {
-    const Arrays& a = arrays_;
-    kernel(queue, grid, a.cells.size[0], a.cells.size[1], a.cells.size[2], a.cells.pitch, a.cells.row_masks,
-           a.cells.links, a.flags, a.shear_rate, a.odd_rate, a.bulk_rate, a.ghost_rate, a.smagorinsky,
-           a.force.x, a.force.y, a.force.z, reals(a.profile), rest...);
+    arrays_.launch(kernel, queue, grid, reals(arrays_.profile), rest...);
   }
   template <class AnyKernel, class... Rest>
   void launch_at_border(const AnyKernel& kernel, const Grid& grid, const Rest&... rest) const {
@@ -180,6 +174,13 @@ Arrays::Arrays(const Device& its_device, const Domain& domain, const Scheme& sch
   specialization.define("Q", directions);
   specialization.definitions["stored"] = scheme.storage == Storage::float16 ? "binary16" : "scalar";
   specialization.definitions["slot_index"] = slots() >> 32 == 0 ? "unsigned" : "int64";
+}
+
+Specialization Arrays::bulk_specialization(int pattern) const {
+  return Specialization(specialization)
+      .define("PATTERN", pattern)
+      .define("IS_INDIRECT", cells.is_indirect() ? 1 : 0)
+      .define("GROUP_ITEMS", group_items);
 }
 
 Grid Arrays::grid_over(int rows, int item_cells) const {

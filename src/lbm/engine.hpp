@@ -5,18 +5,24 @@
 
 namespace fieldline::lbm {
 
-/// Of the bulk kernels on a GPU.
-inline constexpr int group_items = 256;
-
 /// What the kernels are given.
 struct Arrays {
   Arrays(const Device& its_device, const Domain& domain, const Scheme& scheme, Addressing addressing);
 
-  [[nodiscard]] std::size_t slots() const { return std::size_t{1} * cells.rows * cells.pitch * directions; }
+  [[nodiscard]] std::size_t places() const { return std::size_t{1} * cells.rows * cells.pitch; }
+  [[nodiscard]] std::size_t slots() const { return places() * directions; }
+  [[nodiscard]] Specialization bulk_specialization(int pattern) const;
   /// For a bulk kernel.
   [[nodiscard]] Grid grid_over(int rows, int item_cells = 1) const;
   [[nodiscard]] bool can_merge_steps() const {
     return takes_rows && !cells.is_indirect() && next_populations.bytes() == 0;
+  }
+  /// Passes the LATTICE_PARAMETERS up to the profile, and then the rest.
+  template <class AnyKernel, class... Rest>
+  void launch(const AnyKernel& kernel, const Queue& queue, const Grid& grid, const Rest&... rest) const {
+    kernel(queue, grid, cells.size[0], cells.size[1], cells.size[2], cells.pitch, cells.row_masks,
+           cells.links, flags, shear_rate, odd_rate, bulk_rate, ghost_rate, smagorinsky, force.x, force.y,
+           force.z, rest...);
   }
 
   Device device;

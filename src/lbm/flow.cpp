@@ -5,29 +5,6 @@
 #include "lbm/stencils.hpp"
 
 namespace fieldline::lbm {
-namespace {
-
-/// Between the given pressures, by the inverse distance from their patches: a straight line between two
-/// faces.
-Quantity guess_pressure(const std::vector<Patch>& patches, double spacing) {
-  std::vector<std::pair<Bounds, double>> outlets;
-  for (const Patch& patch : patches) {
-    if (!gives_pressure(patch.condition)) continue;
-    const std::vector<double> values = patch.shape(0);
-    outlets.emplace_back(patch.bounds, std::accumulate(values.begin(), values.end(), 0.0) / patch.count());
-  }
-  const auto blend = [outlets, spacing](Vec3 place, double) {
-    double sum = 0, weights = 0;
-    for (const auto& [bounds, pressure] : outlets) {
-      const double weight = 1 / std::max(std::sqrt(distance_squared(bounds, {place, place})), 1e-3 * spacing);
-      sum += weight * pressure, weights += weight;
-    }
-    return outlets.empty() ? 0 : sum / weights;
-  };
-  return {blend, true, false};
-}
-
-}  // namespace
 
 struct Flow::Parts {
   Parts(const Device& device, FlowModel its_model, const FlowPlan& its_plan)
@@ -144,10 +121,7 @@ std::function<Load()> Flow::load_meter(int patch, std::optional<Vec3> center) co
 std::function<Passage()> Flow::passage_meter(int patch) const {
   const Parts& p = *parts_;
   const Patch& links = p.patches.at(patch);
-  Vec3 center;
-  for (int link = 0; link < links.count(); ++link)
-    center = center + links.area(link) / links.total_area * links.place(link);
-  return [&p, center, area = links.total_area, inflow = inflow_meter(p.solver, links),
+  return [&p, center = links.center(), area = links.total_area, inflow = inflow_meter(p.solver, links),
           means = p.solver.sampler(mean_over(*p.model.domain, links))] {
     double density = 0;
     for (const CellState& part : means()) density += part.density;

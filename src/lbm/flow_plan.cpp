@@ -26,7 +26,7 @@ double longest_time_step(const FlowModel& model, const FlowOptions& options, con
     sound = std::max(sound, std::sqrt(head / (options.is_steady() ? 10 : 3)) / mach);
   // The phase of a drive changes by at most the Mach number, in radians, while its sound crosses the domain.
   sound = std::max(sound, 2 * pi * survey.opening_frequency * survey.extent / mach);
-  double step = spacing * sound_speed / sound;
+  double step = std::min(options.longest_step, spacing * sound_speed / sound);
   if (survey.frequency > 0) step = std::min(step, 1 / (400 * survey.frequency));
   return options.end ? std::min(step, *options.end / 100) : step;
 }

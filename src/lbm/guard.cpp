@@ -4,12 +4,6 @@
 #include "lbm/stencils.hpp"
 
 namespace fieldline::lbm {
-namespace {
-
-/// In cells per step. The equilibrium has negative populations well before it.
-constexpr double broken_speed = 0.7;
-
-}  // namespace
 
 /// The fastest cell, or the middle of those that have overflowed.
 Guard::Suspect Guard::find_suspect() const {

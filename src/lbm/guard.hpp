@@ -4,6 +4,9 @@
 
 namespace fieldline::lbm {
 
+/// In cells per step. The equilibrium has negative populations well before it.
+inline constexpr double broken_speed = 0.7;
+
 /// Tells a flow that is faster than planned from one that diverges, and stops both.
 class Guard {
  public:

@@ -80,6 +80,8 @@ LinkTable::LinkTable(const Device& device, const Domain& domain, const CellTable
 #pragma omp parallel for
   for (int n = 0; n < count; ++n) made[n] = make_link(domain, n, record_of);
   has_senders = std::ranges::any_of(made, [](const Link& link) { return link.sent != 0; });
+  has_pressures =
+      std::ranges::any_of(made, [](const Link& link) { return link.kind >= LINK_COPIED_PRESSURE; });
 
   std::vector<BorderCell> border;
   std::vector<int> row_starts(table.rows + 1);

@@ -14,7 +14,7 @@ struct LinkTable {
 
   std::vector<int> patch_starts{0};  ///< among the records
   int cell_count = 0;
-  bool has_senders = false;
+  bool has_senders = false, has_pressures = false;
   Buffer<BorderCell> cells;
   Buffer<Link> links;
   Buffer<int> row_borders;  ///< the first of `cells` in each row of the table

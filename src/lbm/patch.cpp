@@ -1,5 +1,7 @@
 #include "lbm/patch.hpp"
 
+#include <numeric>
+
 #include "base/parallel.hpp"
 #include "fieldline/base/error.hpp"
 
@@ -38,6 +40,12 @@ double Patch::flux_area(int link) const {
 double Patch::area(int link) const {
   const Vec3 step = way(link);
   return dot(step, step) == 1 ? face_area_ * dot(step, crossing(link).unit_normal()) : 0;
+}
+
+Vec3 Patch::center() const {
+  Vec3 sum;
+  for (int link = 0; link < count(); ++link) sum = sum + area(link) / total_area * place(link);
+  return sum;
 }
 
 std::vector<int> Patch::some_links(int most) const {
@@ -89,6 +97,24 @@ double Patch::inflow(std::span<const double> values) const {
   double flow = 0;
   for (int link = 0; link < count(); ++link) flow += flux_area(link) * values[link];
   return flow;
+}
+
+Quantity guess_pressure(const std::vector<Patch>& patches, double spacing) {
+  std::vector<std::pair<Bounds, double>> outlets;
+  for (const Patch& patch : patches) {
+    if (!gives_pressure(patch.condition)) continue;
+    const std::vector<double> values = patch.shape(0);
+    outlets.emplace_back(patch.bounds, std::accumulate(values.begin(), values.end(), 0.0) / patch.count());
+  }
+  const auto blend = [outlets, spacing](Vec3 place, double) {
+    double sum = 0, weights = 0;
+    for (const auto& [bounds, pressure] : outlets) {
+      const double weight = 1 / std::max(std::sqrt(distance_squared(bounds, {place, place})), 1e-3 * spacing);
+      sum += weight * pressure, weights += weight;
+    }
+    return outlets.empty() ? 0 : sum / weights;
+  };
+  return {blend, true, false};
 }
 
 }  // namespace fieldline::lbm

@@ -19,6 +19,8 @@ class Patch {
   [[nodiscard]] double flux_area(int link) const;
   /// The link's share of the true area. Only links along an axis have one.
   [[nodiscard]] double area(int link) const;
+  /// Of its area.
+  [[nodiscard]] Vec3 center() const;
   /// A few links from all over the patch.
   [[nodiscard]] std::vector<int> some_links(int most) const;
 
@@ -57,5 +59,9 @@ class Patch {
   double face_area_;
   double unit_flow_ = 1;  ///< of the profile of a given flow rate
 };
+
+/// Between the given pressures, by the inverse distance from their patches: a straight line between two
+/// faces.
+[[nodiscard]] Quantity guess_pressure(const std::vector<Patch>& patches, double spacing);
 
 }  // namespace fieldline::lbm

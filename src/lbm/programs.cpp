@@ -20,16 +20,15 @@ NativeKernel find_kernel(std::string_view name, const Specialization& specializa
   });
 }
 
-Program program_with(std::initializer_list<const char*> names) {
+}  // namespace
+
+Program program_with(std::vector<const char*> names) {
+  names.insert(names.begin(), {"kernels/layout", "physics/model", "physics/velocities", "physics/moments",
+                               "physics/entropic", "physics/collision", "kernels/addressing"});
   Program program{{}, find_kernel};
-  for (const auto& list : {{"kernels/layout", "physics/model", "physics/velocities", "physics/moments",
-                            "physics/entropic", "physics/collision", "kernels/addressing"},
-                           names})
-    for (const char* name : list) program.files.push_back(kernel_file(fmt::format("lbm/{}.h", name)));
+  for (const char* name : names) program.files.push_back(kernel_file(fmt::format("lbm/{}.h", name)));
   return program;
 }
-
-}  // namespace
 
 Program bulk_program() { return program_with({"kernels/bulk"}); }
 

@@ -20,6 +20,8 @@ struct RowFamily;
 
 // All need the definitions Q, stored and slot_index.
 
+/// The files of the collision and the addressing, and then these, as "folder/name".
+[[nodiscard]] Program program_with(std::vector<const char*> names);
 /// `collide_and_stream`; on the CPU also `merge_steps`.
 [[nodiscard]] Program bulk_program();
 /// The kernels of border.h, links.h, fields.h and totals.h.

@@ -36,11 +36,7 @@ void set_rates(Arrays& arrays, const Relaxation& relaxation) {
 }
 
 Totals fold(const std::vector<double>& records) {
-  std::array<double, TOTAL_COLUMNS> sums{};
-  for (std::size_t n = 0; n < records.size(); ++n) {
-    double& sum = sums[n % TOTAL_COLUMNS];
-    sum = n % TOTAL_COLUMNS < MOST_SQUARE ? sum + records[n] : std::max(sum, records[n]);
-  }
+  const std::vector<double> sums = fold_records(records, TOTAL_COLUMNS, MOST_SQUARE);
   return {{sums[TOTAL_VELOCITY], sums[TOTAL_VELOCITY + 1], sums[TOTAL_VELOCITY + 2]},
           sums[TOTAL_SPEED],
           sums[TOTAL_SQUARE],
@@ -115,7 +111,7 @@ void Solver::set_force(Vec3 force) {
 
 void Solver::set_force_profile(const OfCell<Vec3>& profile) {
   const std::size_t pitch = parts_->arrays.cells.pitch;
-  std::vector<double> factors(3 * parts_->places());
+  std::vector<double> factors(3 * parts_->arrays.places());
   parts_->evaluate(profile, 0, domain().grid().row_count(), [&](Vec3 factor, int place) {
     for (int axis = 0; axis < 3; ++axis)
       factors[(place / pitch * 3 + axis) * pitch + place % pitch] = factor[axis];
@@ -175,8 +171,7 @@ void Solver::advance(int steps) {
 }
 
 void Solver::update_rows(int first, int count, const Queue& queue) {
-  if (first < 0 || count < 0 || count > row_count() - first)
-    throw InputError("the lattice has only {} rows", row_count());
+  parts_->require_rows(first, count);
   parts_->engine->collide_and_stream(queue, parts_->pattern(), first, count);
 }
 
@@ -193,8 +188,7 @@ Totals Solver::totals() const { return fold(parts_->engine->find_totals(parts_->
 
 Totals Solver::compare() {
   Parts& p = *parts_;
-  if (p.earlier.memory().bytes() == 0) p.earlier = p.zeros(p.places() * domain().velocities.dimensions());
-  return fold(p.engine->find_totals(p.is_shifted(), p.earlier));
+  return fold(p.engine->find_totals(p.is_shifted(), p.earlier_velocities()));
 }
 
 std::vector<double> Solver::read_rows(int first, int count, bool has_entropy) const {
@@ -234,7 +228,7 @@ std::map<std::string, Memory> Solver::state() const {
 }
 
 void Solver::restore(const std::map<std::string, Memory>& state, int steps) {
-  if (state.at("earlier_velocity").bytes() > 0) (void)compare();
+  if (state.at("earlier_velocity").bytes() > 0) (void)parts_->earlier_velocities();
   copy_state(state, this->state());
   parts_->steps = steps;
 }

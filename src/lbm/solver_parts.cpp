@@ -11,6 +11,19 @@ void copy_state(const std::map<std::string, Memory>& from, const std::map<std::s
   }
 }
 
+std::vector<double> fold_records(const std::vector<double>& records, int columns, int sums) {
+  std::vector<double> folded(columns);
+  for (std::size_t first = 0; first < records.size(); first += columns)
+    for (int n = 0; n < columns; ++n)
+      folded[n] = n < sums ? folded[n] + records[first + n] : std::max(folded[n], records[first + n]);
+  return folded;
+}
+
+void Solver::Parts::require_rows(int first, int count) const {
+  if (first < 0 || count < 0 || count > arrays.cells.rows - first)
+    throw InputError("the lattice has only {} rows", arrays.cells.rows);
+}
+
 std::vector<double> Solver::Parts::read_rows(int first, int count, std::size_t columns,
                                              const std::function<void(int, int, const Reals&)>& read) {
   const VoxelGrid& grid = domain->grid();

@@ -14,6 +14,9 @@ inline constexpr int piece_cells = 1 << 18;
 /// Throws InputError where an array of `from` has another size than its namesake in `to`.
 void copy_state(const std::map<std::string, Memory>& from, const std::map<std::string, Memory>& to);
 
+/// Adds the first `sums` columns of the records, and takes the greatest of the others.
+[[nodiscard]] std::vector<double> fold_records(const std::vector<double>& records, int columns, int sums);
+
 struct Solver::Parts {
   Parts(const Device& device, std::shared_ptr<const Domain> its_domain, const Scheme& its_scheme,
         Forcing its_forcing)
@@ -29,7 +32,13 @@ struct Solver::Parts {
   [[nodiscard]] Reals zeros(std::size_t count) const {
     return {arrays.device, precision_of(scheme.storage), count};
   }
-  [[nodiscard]] std::size_t places() const { return arrays.slots() / arrays.directions; }
+  /// Made when first needed.
+  const Reals& earlier_velocities() {
+    if (earlier.size() == 0) earlier = zeros(arrays.places() * domain->velocities.dimensions());
+    return earlier;
+  }
+  /// Throws InputError unless these are rows of the table.
+  void require_rows(int first, int count) const;
 
   /// That of the next step.
   [[nodiscard]] int pattern() const {
@@ -63,7 +72,7 @@ struct Solver::Parts {
 
   const Reals& scratch() {
     const std::size_t cells =
-        std::min<std::size_t>(places(), piece_cells + arrays.cells.pitch + domain->grid().size[0]);
+        std::min<std::size_t>(arrays.places(), piece_cells + arrays.cells.pitch + domain->grid().size[0]);
     if (fields.memory().bytes() == 0) fields = zeros(cells * FIELD_COLUMNS);
     return fields;
   }

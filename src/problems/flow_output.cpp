@@ -5,11 +5,6 @@
 #include "problems/probe_output.hpp"
 
 namespace fieldline {
-namespace {
-
-constexpr int most_points_with_history = 16;
-
-}  // namespace
 
 Reference::Reference(const FlowObstacle& obstacle, const FlowRegion& region, Vec3 stream, bool has_speed)
     : speed(obstacle.reference_speed.value_or(has_speed ? norm(stream) : 0)) {
@@ -33,11 +28,12 @@ FlowRecorder::FlowRecorder(const lbm::Flow& flow, const FlowSetup& setup,
       probes_(probes),
       dimensions_(setup.model.domain->velocities.dimensions()),
       first_energy_(flow.kinetic_energy()) {
-  sources_.push_back({series_.add({{"kinetic_energy_j"}}), false, [this](double* out) {
-                        *out++ = flow_.kinetic_energy();
-                        *out++ = flow_.highest_speed();
-                        put(out, flow_.mean_velocity(), dimensions_);
-                      }});
+  series_.add_source([this](double* out) {
+    *out++ = flow_.kinetic_energy();
+    *out++ = flow_.highest_speed();
+    put(out, flow_.mean_velocity(), dimensions_);
+  });
+  series_.add({{"kinetic_energy_j"}});
   series_.add({{"highest_speed_m_per_s"}});
   series_.add({{"mean_velocity_m_per_s"}, dimensions_});
   for (const FlowBoundary& boundary : setup.boundaries) add_boundary(boundary);
@@ -46,22 +42,21 @@ FlowRecorder::FlowRecorder(const lbm::Flow& flow, const FlowSetup& setup,
 }
 
 void FlowRecorder::add_boundary(const FlowBoundary& boundary) {
-  const int first = series_.size(), patch = boundary.patch;
+  const int patch = boundary.patch;
   const lbm::Condition condition = setup_.model.domain->patches[patch];
   if (condition == lbm::Condition::wall || condition == lbm::Condition::slip) {
+    series_.add_source(
+        [this, meter = flow_.load_meter(patch)](double* out) { put(out, meter().force, dimensions_); });
     series_.add({{"boundaries", boundary.name, "force_n"}, dimensions_});
-    sources_.push_back({first, false, [this, meter = flow_.load_meter(patch)](double* out) {
-                          put(out, meter().force, dimensions_);
-                        }});
     return;
   }
+  series_.add_source([meter = flow_.passage_meter(patch)](double* out) {
+    const lbm::Passage passage = meter();
+    out[0] = passage.flow_rate;
+    out[1] = passage.pressure;
+  });
   for (const char* name : {"flow_rate_m3_per_s", "pressure_pa"})
     series_.add({{"boundaries", boundary.name, name}});
-  sources_.push_back({first, false, [meter = flow_.passage_meter(patch)](double* out) {
-                        const lbm::Passage passage = meter();
-                        out[0] = passage.flow_rate;
-                        out[1] = passage.pressure;
-                      }});
 }
 
 void FlowRecorder::add_obstacle(const FlowObstacle& obstacle, const Reference& reference) {
@@ -70,6 +65,17 @@ void FlowRecorder::add_obstacle(const FlowObstacle& obstacle, const Reference& r
   const auto add = [&](const char* name, int components) {
     return series_.add({{"obstacles", obstacle.name, name}, components});
   };
+  series_.add_source(
+      [=, this, &reference, meter = flow_.load_meter(obstacle.patch, obstacle.torque_center)](double* out) {
+        const lbm::Load load = meter();
+        const Vec3 torque = is_planar ? Vec3{load.torque.z} : load.torque;
+        out = put(put(out, load.force, dimensions_), torque, is_planar ? 1 : 3);
+        if (!(scale > 0)) return;
+        out = put(put(out, load.force / scale, dimensions_), torque / (scale * reference.length),
+                  is_planar ? 1 : 3);
+        out[0] = dot(load.force, reference.direction) / scale;
+        if (is_planar) out[1] = cross(reference.direction, load.force).z / scale;
+      });
   forces_.push_back(add("force_n", dimensions_));
   add("torque_n_m", is_planar ? 0 : 3);
   if (scale > 0) {
@@ -78,33 +84,19 @@ void FlowRecorder::add_obstacle(const FlowObstacle& obstacle, const Reference& r
     add("drag_coefficient", 0);
     if (is_planar) add("lift_coefficient", 0);
   }
-  sources_.push_back(
-      {forces_.back(), false,
-       [=, this, &reference, meter = flow_.load_meter(obstacle.patch, obstacle.torque_center)](double* out) {
-         const lbm::Load load = meter();
-         const Vec3 torque = is_planar ? Vec3{load.torque.z} : load.torque;
-         out = put(put(out, load.force, dimensions_), torque, is_planar ? 1 : 3);
-         if (!(scale > 0)) return;
-         out = put(put(out, load.force / scale, dimensions_), torque / (scale * reference.length),
-                   is_planar ? 1 : 3);
-         out[0] = dot(load.force, reference.direction) / scale;
-         if (is_planar) out[1] = cross(reference.direction, load.force).z / scale;
-       }});
 }
 
 void FlowRecorder::add_probe(const PointSet& probe) {
-  const bool has_history = count_of(probe.points) <= most_points_with_history;
-  sources_.push_back(
-      {add_probe_entries(series_, probe, dimensions_, has_history), !has_history,
-       [this, index = samplers_.size()](double* out) { put_samples(out, samplers_[index](), dimensions_); }});
+  const bool has_history = count_of(probe.points) <= most_lattice_points_with_history;
+  series_.add_source(
+      [this, index = samplers_.size()](double* out) { put_samples(out, samplers_[index](), dimensions_); },
+      !has_history);
+  add_probe_entries(series_, probe, dimensions_, has_history);
   samplers_.push_back(flow_.sampler(probe.points));
 }
 
 void FlowRecorder::sample(bool is_averaged, bool is_last) {
-  std::vector<double> values(series_.size());
-  for (const Source& source : sources_)
-    if (!source.is_costly || is_averaged || is_last) source.read(&values[source.first]);
-  series_.record(flow_.time(), std::move(values), is_averaged);
+  series_.sample(flow_.time(), is_averaged, is_last);
 }
 
 /// That of the component of the force which swings most.

@@ -29,13 +29,6 @@ class FlowRecorder {
   void report(Result& result, std::optional<double> settled, const std::vector<std::string>& fields) const;
 
  private:
-  /// Writes the numbers of some entries of the series.
-  struct Source {
-    int first = 0;
-    bool is_costly = false;
-    std::function<void(double*)> read;
-  };
-
   void add_boundary(const FlowBoundary& boundary);
   void add_obstacle(const FlowObstacle& obstacle, const Reference& reference);
   void add_probe(const PointSet& probe);
@@ -47,8 +40,7 @@ class FlowRecorder {
   const std::vector<PointSet>& probes_;
   int dimensions_;
   double first_energy_;
-  TimeSeries series_;
-  std::vector<Source> sources_;
+  SampledSeries series_;
   std::vector<int> forces_;  ///< of the obstacles, in the series
   std::vector<std::function<std::vector<lbm::FlowSample>()>> samplers_;
 };

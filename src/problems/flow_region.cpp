@@ -169,6 +169,16 @@ void FlowRegion::adapt(SurfaceMesh& mesh) const {
   }
 }
 
+SurfaceMesh FlowRegion::closed_surface(const Section& entry, const Geometry& geometry,
+                                       Warnings& warnings) const {
+  SurfaceMesh mesh = geometry.mesh_within(tolerance());
+  if (geometry.is_file())
+    for (std::string& warning : close_holes(mesh)) warnings.push_back(std::move(warning));
+  entry.within(nullptr, [&] { require_closed(mesh, "the surface of a solid or of a body of fluid"); });
+  adapt(mesh);
+  return mesh;
+}
+
 double FlowRegion::least_fluid_cells() const {
   if (pores) return static_cast<double>(count_open(*pores));
   if (!surface) return static_cast<double>(grid.cell_count());

@@ -23,6 +23,9 @@ class FlowRegion {
   /// Lengthens a surface that ends on a periodic face beyond it. In a planar case, moves one that misses the
   /// plane z = 0 so that this halves it.
   void adapt(SurfaceMesh& mesh) const;
+  /// Adapted, and with its small holes closed. Refuses one that stays open.
+  [[nodiscard]] SurfaceMesh closed_surface(const Section& entry, const Geometry& geometry,
+                                           Warnings& warnings) const;
   /// Curved shapes are meshed within this distance.
   [[nodiscard]] double tolerance() const { return 0.005 * grid.spacing; }
   /// A lower bound on the fluid cells without obstacles.

@@ -3,8 +3,10 @@
 #include "fieldline/geometry/holes.hpp"
 #include "fieldline/geometry/shapes.hpp"
 #include "lbm/patch.hpp"
+#include "lbm/stencils.hpp"
 #include "problems/inflow_profile.hpp"
 #include "problems/lattice_keys.hpp"
+#include "problems/probe_output.hpp"
 
 namespace fieldline {
 namespace {
@@ -64,9 +66,8 @@ const PointKey torque_center_key{
     {.name = "torque_center", .unit = "m", .help = "By default the middle of its bounding box."}};
 const TablesKey obstacle_key{
     {.name = "obstacle",
-     .members = KeyList{&name_key} + Geometry::keys() +
-                KeyList{&surface_velocity_key, &hole_key, &reference_speed_key, &reference_area_key,
-                        &reference_length_key, &torque_center_key},
+     .members = FlowSetup::obstacle_members() +
+                KeyList{&reference_speed_key, &reference_area_key, &reference_length_key, &torque_center_key},
      .help = "A solid or a sheet. A planar flow meets its section at z = 0."}};
 
 lbm::Quantity quantity_of(const Value& value) {
@@ -113,8 +114,12 @@ Extent read_extent(const Section& entry, const FlowRegion& region) {
 
 class Reader {
  public:
-  Reader(const FlowRegion& region, FlowSetup& setup, Warnings& warnings)
-      : region_(region), setup_(setup), warnings_(warnings), drives_(setup.model.drives) {
+  Reader(const FlowRegion& region, FlowSetup& setup, Warnings& warnings, bool has_stairs)
+      : region_(region),
+        setup_(setup),
+        warnings_(warnings),
+        drives_(setup.model.drives),
+        has_stairs_(has_stairs) {
     drives_.emplace_back();
   }
 
@@ -200,6 +205,12 @@ class Reader {
 
   /// What needs the links of each patch.
   void complete(const std::vector<Section>& obstacles) {
+    for (int axis = 0; has_stairs_ && axis < region_.dimensions; ++axis)
+      if (const double shift = 0.5 - region_.face_distance[axis];
+          std::abs(shift) > 2e-3 * region_.grid.size[axis])
+        warnings_.push_back(fmt::format(
+            "The spacing does not divide the domain along {}, so its faces act {:.2g} cells {} their place.",
+            "xyz"[axis], std::abs(shift), shift > 0 ? "outside" : "inside"));
     const std::vector<lbm::Patch> patches = lbm::Patch::all_of(setup_.model);
     for (int n = 0; n < count_of(entries_); ++n) complete_boundary(entries_[n], patches[n + 1]);
     for (int n = 0; n < count_of(obstacles); ++n) {
@@ -218,8 +229,8 @@ class Reader {
       std::ranges::sort(sides);
       if (const double cells = sides[region_.dimensions == 2 ? 2 : 1] / region_.grid.spacing; cells < 5)
         warnings_.push_back(fmt::format(
-            "The obstacle '{}' is only {:.2g} cells across, so its force is rough. Lower the spacing.",
-            obstacle.name, cells));
+            "The obstacle '{}' is only {:.2g} cells across, so its {} is rough. Lower the spacing.",
+            obstacle.name, cells, has_stairs_ ? "shape" : "force"));
     }
   }
 
@@ -235,7 +246,7 @@ class Reader {
   [[nodiscard]] Voxels passable_pores(const Voxels& pores) const {
     std::vector<int> faces;
     for (const Entry& entry : entries_)
-      if (entry.condition == Condition::velocity || lbm::gives_pressure(entry.condition))
+      if (lbm::is_opening(entry.condition))
         faces.insert(faces.end(), entry.extent.faces.begin(), entry.extent.faces.end());
     sort_unique(faces);
     if (faces.size() != 2 || faces[0] / 2 != faces[1] / 2) return pores;
@@ -276,7 +287,8 @@ class Reader {
                      format_point(patch.place(link)));
     for (const int face : entry.extent.faces)
       if (const double shift = 0.5 - region_.face_distance[face / 2];
-          entry.condition != Condition::wall && std::abs(shift) > 2e-3 * region_.grid.size[face / 2])
+          !has_stairs_ && entry.condition != Condition::wall &&
+          std::abs(shift) > 2e-3 * region_.grid.size[face / 2])
         warnings_.push_back(
             fmt::format("The spacing does not divide the domain along {}, so the boundary '{}' acts {:.2g} "
                         "cells {} its place.",
@@ -331,6 +343,7 @@ class Reader {
   FlowSetup& setup_;
   Warnings& warnings_;
   std::vector<lbm::Drive>& drives_;
+  bool has_stairs_;
   std::vector<Entry> entries_;
 };
 
@@ -346,11 +359,32 @@ lbm::VectorQuantity read_quantity(const Section& section, const VectorKey& key, 
   return vector;
 }
 
+void check_probes(const Section& root, const FlowRegion& region, const lbm::Domain& domain,
+                  const std::vector<PointSet>& probes, Warnings& warnings) {
+  const std::vector<Section> entries = root[PointSet::probe_key];
+  for (int n = 0; n < count_of(probes); ++n) {
+    const PointSet& probe = probes[n];
+    const Lists cells = lbm::interpolate_at(domain, probe.points).cells;
+    std::vector<Vec3> missed;
+    for (int k = 0; k < cells.count(); ++k)
+      if (cells[k].empty()) missed.push_back(probe.points[k]);
+    if (missed.empty()) continue;
+    const bool is_outside = distance_squared(region.box, {missed[0], missed[0]}) > 0;
+    if (is_outside && missed.size() == probe.points.size()) region.refuse_outside(entries[n], missed[0]);
+    warnings.push_back(missed_points_warning(probe.name, count_of(missed), missed[0]));
+  }
+}
+
 KeyList FlowSetup::keys() { return {&boundary_key, &obstacle_key}; }
+KeyList FlowSetup::boundary_members() { return boundary_key.members; }
+KeyList FlowSetup::obstacle_members() {
+  return KeyList{&name_key} + Geometry::keys() + KeyList{&surface_velocity_key, &hole_key};
+}
 
 FlowSetup::FlowSetup(const Section& root, const FlowRegion& region, const lbm::VelocitySet& velocities,
-                     bool is_steady, const std::function<void(double)>& require_room, Warnings& warnings) {
-  Reader reader(region, *this, warnings);
+                     bool is_steady, const std::function<void(double)>& require_room, Warnings& warnings,
+                     bool has_stairs) {
+  Reader reader(region, *this, warnings, has_stairs);
   reader.read_boundaries(root[boundary_key], is_steady);
   require_room(std::max(0.0, region.least_fluid_cells() - reader.read_obstacles(root[obstacle_key])));
   model.domain = std::make_shared<const lbm::Domain>(reader.build(velocities));

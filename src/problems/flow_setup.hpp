@@ -2,6 +2,7 @@
 
 // The boundaries and obstacles of a flow case, as a domain with its drives.
 
+#include "fieldline/case/point_sets.hpp"
 #include "fieldline/lbm/flow_model.hpp"
 #include "problems/flow_region.hpp"
 
@@ -11,6 +12,10 @@ namespace fieldline {
 [[nodiscard]] lbm::Quantity read_quantity(const Section& section, const ValueKey& key, bool in_time = true);
 [[nodiscard]] lbm::VectorQuantity read_quantity(const Section& section, const VectorKey& key,
                                                 bool in_time = true);
+
+/// Warns of points that have no value, and refuses a probe that lies outside.
+void check_probes(const Section& root, const FlowRegion& region, const lbm::Domain& domain,
+                  const std::vector<PointSet>& probes, Warnings& warnings);
 
 struct FlowBoundary {
   std::string name;
@@ -30,10 +35,14 @@ struct FlowObstacle {
 struct FlowSetup {
   /// `[[boundary]]` and `[[obstacle]]`
   [[nodiscard]] static KeyList keys();
+  /// For a problem that adds its own. Those of an obstacle are without the scales of its coefficients.
+  [[nodiscard]] static KeyList boundary_members();
+  [[nodiscard]] static KeyList obstacle_members();
 
-  /// `require_room` gets a lower bound on the fluid cells before any are allocated.
+  /// `require_room` gets a lower bound on the fluid cells before any are allocated. `has_stairs` is for a
+  /// method whose walls lie half way between cells.
   FlowSetup(const Section& root, const FlowRegion& region, const lbm::VelocitySet& velocities, bool is_steady,
-            const std::function<void(double)>& require_room, Warnings& warnings);
+            const std::function<void(double)>& require_room, Warnings& warnings, bool has_stairs = false);
 
   lbm::FlowModel model;  ///< with its domain, drives and depth
   std::vector<FlowBoundary> boundaries;

@@ -76,16 +76,6 @@ std::function<Placement(double)> read_motion(const Section& motion) {
   };
 }
 
-SurfaceMesh closed_surface(const Section& entry, const Geometry& geometry, const FlowRegion& region,
-                           Warnings& warnings) {
-  SurfaceMesh mesh = geometry.mesh_within(region.tolerance());
-  if (geometry.is_file())
-    for (std::string& warning : close_holes(mesh)) warnings.push_back(std::move(warning));
-  entry.within(nullptr, [&] { require_closed(mesh, "the surface of a solid or of a body of fluid"); });
-  region.adapt(mesh);
-  return mesh;
-}
-
 /// Says where the lattice changes the size of a box by more than `tolerance`.
 void review_fit(const std::optional<Bounds>& box, const sph::Basin& basin, std::string_view what,
                 double tolerance, Warnings& warnings) {
@@ -200,7 +190,7 @@ void BasinSetup::read_obstacles(const std::vector<Section>& entries, const FlowR
   for (std::size_t n = 0; n < entries.size(); ++n) {
     const Section& entry = entries[n];
     const Geometry geometry(entry, warnings);
-    SurfaceMesh surface = closed_surface(entry, geometry, region, warnings);
+    SurfaceMesh surface = region.closed_surface(entry, geometry, warnings);
     Vec3 center = entry.optional(torque_center_key).value_or(bounding_box(surface.vertices).center());
     if (region.dimensions == 2) center.z = 0;
     const int body = basin.add_body(
@@ -221,7 +211,7 @@ void BasinSetup::read_fluid(const Section& fluid, const FlowRegion& region, Warn
   int index = 0;
   for (const Section& entry : fluid[region_key]) {
     const Geometry geometry(entry, warnings);
-    const SurfaceMesh surface = closed_surface(entry, geometry, region, warnings);
+    const SurfaceMesh surface = region.closed_surface(entry, geometry, warnings);
     const std::int64_t taken = entry.within(nullptr, [&] { return basin.add_fluid(surface); });
     const std::string name = fmt::format("fluid.region.{}", index++);
     if (taken == 0)

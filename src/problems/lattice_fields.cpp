@@ -3,11 +3,12 @@
 namespace fieldline {
 
 GridPiece lattice_piece(const Voxels& fluid, const std::vector<std::string>& wanted, Precision precision,
-                        RowReader read) {
+                        RowReader read, std::array<std::string_view, 2> extras) {
   GridPiece piece{fluid.grid, {}, {}};
   std::vector<int> columns;
   int column = 0;
-  for (const std::string_view name : {"pressure_pa", "velocity_m_per_s", "alpha", "entropy"}) {
+  for (const std::string_view name :
+       std::array<std::string_view, 4>{"pressure_pa", "velocity_m_per_s", extras[0], extras[1]}) {
     const int components = name.starts_with("velocity") ? 3 : 1;
     const bool is_wanted = std::ranges::count(wanted, name.substr(0, name.find('_'))) > 0;
     if (is_wanted)

@@ -8,6 +8,7 @@
 namespace fieldline {
 
 inline constexpr int most_history_rows = 20000;
+inline constexpr int most_lattice_points_with_history = 16;
 
 /// A member of `[time]`.
 inline const NumberKey average_key{
@@ -36,21 +37,25 @@ void put_samples(double* out, const std::vector<Sample>& samples, int dimensions
   for (const Sample& sample : samples) *out++ = sample.pressure;
 }
 
-/// Adds rows to the table of the probes, and a field for a plane.
+/// Adds rows to the table of the probes, and a field for a plane. `more` are further numbers of each point.
 template <class Sample>
 void report_probe(Result& result, const PointSet& probe, const std::vector<Sample>& samples,
-                  const std::vector<std::string>& fields) {
-  Table& table = result.table("probes", {"probe", "x_m", "y_m", "z_m", "velocity_x_m_per_s",
-                                         "velocity_y_m_per_s", "velocity_z_m_per_s", "pressure_pa"});
-  FieldArray velocities{"velocity_m_per_s", {}, 3}, pressures{"pressure_pa", {}};
-  for (const Sample& sample : samples) {
-    const Vec3 point = probe.points[pressures.values.size()], velocity = sample.velocity;
+                  const std::vector<std::string>& fields, const std::vector<FieldArray>& more = {}) {
+  std::vector<std::string> columns{
+      "probe",      "x_m", "y_m", "z_m", "velocity_x_m_per_s", "velocity_y_m_per_s", "velocity_z_m_per_s",
+      "pressure_pa"};
+  std::vector<FieldArray> arrays{{"velocity_m_per_s", {}, 3}, {"pressure_pa", {}}};
+  for (const FieldArray& array : more) columns.push_back(arrays.emplace_back(array).name);
+  Table& table = result.table("probes", columns);
+  for (std::size_t n = 0; n < samples.size(); ++n) {
+    const Vec3 point = probe.points[n], velocity = samples[n].velocity;
     table.rows.push_back(
-        {probe.name, point.x, point.y, point.z, velocity.x, velocity.y, velocity.z, sample.pressure});
-    velocities.values.insert(velocities.values.end(), {velocity.x, velocity.y, velocity.z});
-    pressures.values.push_back(sample.pressure);
+        {probe.name, point.x, point.y, point.z, velocity.x, velocity.y, velocity.z, samples[n].pressure});
+    for (const FieldArray& array : more) table.rows.back().emplace_back(array.values[n]);
+    arrays[0].values.insert(arrays[0].values.end(), {velocity.x, velocity.y, velocity.z});
+    arrays[1].values.push_back(samples[n].pressure);
   }
-  FieldPiece piece{probe.points, probe.triangles, chosen_arrays({velocities, pressures}, fields)};
+  FieldPiece piece{probe.points, probe.triangles, chosen_arrays(std::move(arrays), fields)};
   if (!piece.triangles.empty() && !piece.point_data.empty())
     result.fields.push_back({"probe-" + probe.name, {}, std::move(piece)});
 }

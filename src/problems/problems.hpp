@@ -9,6 +9,7 @@ namespace fieldline {
 [[nodiscard]] Problem maxwell_problem();
 [[nodiscard]] Problem flow_problem();
 [[nodiscard]] Problem permeability_problem();
+[[nodiscard]] Problem two_phase_problem();
 [[nodiscard]] Problem free_surface_problem();
 
 }  // namespace fieldline

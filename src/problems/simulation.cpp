@@ -14,7 +14,8 @@ struct Registry {
   }
 
   std::vector<Problem> problems{electrostatics_problem(), acoustics_problem(),    maxwell_problem(),
-                                flow_problem(),           permeability_problem(), free_surface_problem()};
+                                flow_problem(),           permeability_problem(), two_phase_problem(),
+                                free_surface_problem()};
   TextKey problem_key{{.name = "problem", .help = "What to simulate."}};
 };
 

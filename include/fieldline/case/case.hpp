@@ -45,6 +45,10 @@ class Section {
   /// The table of members that stands in place of the numbers, if one does.
   [[nodiscard]] std::optional<Section> range(const NumbersKey& key) const;
 
+  /// The names in a table whose members the user names, such as `{ oil = 60 }`. None where the value is no
+  /// table.
+  [[nodiscard]] std::optional<std::vector<std::string>> names_in(const TableKey& key) const;
+
   /// 3, or 2 after `adopt_dimensions`: then points and vectors of the whole case may leave out z, which is 0.
   [[nodiscard]] int dimensions() const;
   /// Makes the case planar where this point has two coordinates.

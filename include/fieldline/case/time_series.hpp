@@ -48,4 +48,22 @@ class TimeSeries {
   double averaged_from_ = 0;
 };
 
+/// A series that fetches its samples.
+class SampledSeries : public TimeSeries {
+ public:
+  /// `read` writes the numbers of the entries that are added next.
+  void add_source(std::function<void(double*)> read, bool is_costly = false);
+  /// Costly sources are read only where `is_averaged` or `is_last`.
+  void sample(double time, bool is_averaged, bool is_last);
+
+ private:
+  struct Source {
+    int first = 0;
+    bool is_costly = false;
+    std::function<void(double*)> read;
+  };
+
+  std::vector<Source> sources_;
+};
+
 }  // namespace fieldline

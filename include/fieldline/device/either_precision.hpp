@@ -15,6 +15,8 @@ class Reals {
   /// Zeros.
   Reals(const Device& device, Precision precision, std::size_t count);
   Reals(const Device& device, Precision precision, std::span<const double> values);
+  /// Shares the memory.
+  Reals(Precision precision, Memory memory) : precision_(precision), memory_(std::move(memory)) {}
 
   [[nodiscard]] std::size_t size() const { return memory_.bytes() / size_of(precision_); }
   [[nodiscard]] Precision precision() const { return precision_; }

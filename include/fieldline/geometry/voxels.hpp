@@ -51,6 +51,10 @@ struct VoxelGrid {
   }
 };
 
+/// The shifts by whole periods at which what fills a box reaches into the grid. The first is zero, and there
+/// is no other along an axis where the box is longer than the period.
+[[nodiscard]] std::vector<Vec3> find_images(const VoxelGrid& grid, const Bounds& box);
+
 /// Which cells of a grid are open (1), and which solid (0).
 struct Voxels {
   VoxelGrid grid;

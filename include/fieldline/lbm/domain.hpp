@@ -25,6 +25,10 @@ enum class Condition {
   return condition >= Condition::pressure && condition <= Condition::stokes_pressure;
 }
 
+[[nodiscard]] inline bool is_opening(Condition condition) {
+  return condition == Condition::velocity || gives_pressure(condition);
+}
+
 /// Where a link from a fluid cell meets a patch of the boundary.
 struct Crossing {
   int cell;  ///< its index in the grid

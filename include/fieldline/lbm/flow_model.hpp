@@ -82,7 +82,8 @@ struct FlowOptions {
   std::optional<double> smagorinsky = {};
   Forcing forcing = Forcing::guo;
   Scheme scheme = {};
-  double least_speed = 0;  ///< raises the estimate of the speed
+  double least_speed = 0;                  ///< raises the estimate of the speed
+  double longest_step = Bounds::infinity;  ///< that may be chosen
 
   [[nodiscard]] bool is_steady() const { return !end && !steps; }
 };

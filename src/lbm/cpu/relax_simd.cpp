@@ -1,6 +1,6 @@
 #include "lbm/cpu/relax.hpp"
 
-#include "device/cpu/lanes.hpp"
+#include "lbm/cpu/lines.hpp"
 
 namespace fieldline::lbm {
 namespace {
@@ -19,15 +19,8 @@ struct Wide {
 #include "lbm/physics/totals.h"
   // clang-format on
 
-  /// An address that the compiler neither keeps nor steps. There are more than registers, and what it does
-  /// about that costs twice as much as reading them again.
-  FL_INLINE Scalar* line_of(const Stretch<Scalar>& cells, int i) {
-    return static_cast<Scalar* const volatile*>(cells.lines)[i];
-  }
-
-  FL_INLINE void load(const Stretch<Scalar>& cells, std::ptrdiff_t x, real* f, real* force) {
-    FL_UNROLL
-    for (int i = 0; i < Q; ++i) f[i] = real::load(line_of(cells, i) + x);
+  FL_INLINE void load(const Stretch<Scalar>& cells, std::ptrdiff_t x, real (&f)[Q], real* force) {
+    load_lines(cells.lines, x, f);
     FL_UNROLL
     for (int axis = 0; axis < 3; ++axis) {
       force[axis] = cells.force[axis];
@@ -40,23 +33,16 @@ struct Wide {
   [[gnu::noinline]] static void relax(Model model, Stretch<Scalar> cells, Prefetch& ahead) {
     model.flags = (model.flags & possible) | certain;
     if ((possible & IS_FORCED) == 0) cells.profile = nullptr;
-    const char* next = ahead.next;
-    const char* const last = ahead.end;
+    Prefetch own = ahead;  // which can stay in registers
     const int share = ahead.bytes_per_tile / (tile_cells / real::count);
     for (std::ptrdiff_t x = cells.first; x < cells.end; x += real::count) {
       real f[Q], force[3];
       load(cells, x, f, force);
-      for (const char* const stop = std::min(next + share, last); next < stop; next += 64)
-        __builtin_prefetch(next, 0, 2);
+      own.fetch(share);
       collide(&model, force, f);
-      FL_UNROLL
-      for (int i = 0; i < Q; ++i) {
-        Scalar* const line = line_of(cells, i);
-        store_lanes(line + x, f[opposite(i)]);
-        __builtin_prefetch(line + x + 3 * tile_cells - 1);  // the end of the tile after the next
-      }
+      store_lines<Wide>(cells.lines, x, f);
     }
-    ahead.next = next;
+    ahead.next = own.next;
   }
 };
 

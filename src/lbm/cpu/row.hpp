@@ -3,16 +3,18 @@
 // One step of one row. Stretches without walls collide where they lie; other tiles are copied to a stage and
 // back. Only *_simd.cpp files include this.
 
+#include "lbm/cpu/cell_kernels.hpp"
 #include "lbm/cpu/row_slots.hpp"
 
 namespace fieldline::lbm {
 namespace {
 
 template <int Q, class Stored>
-class RowWorker : RowSlots<Q, Stored> {
-  using Slots = RowSlots<Q, Stored>;
+class RowWorker : RowSlots<Q, CellKernels<Q, Stored>> {
+  using Slots = RowSlots<Q, CellKernels<Q, Stored>>;
   using Slots::lattice_, Slots::masks_, Slots::is_solid, Slots::load_tile, Slots::store_tile;
-  using typename Slots::Cells, typename Slots::Scalar;
+  using Cells = CellKernels<Q, Stored>;
+  using Scalar = typename Cells::scalar;
   using Physics = Stretches<Q, Scalar, this_instruction_set>;
   static constexpr int stage_tiles = Stage<Q, Scalar>::tiles;
 

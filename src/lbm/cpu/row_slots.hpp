@@ -3,7 +3,6 @@
 // Where the populations of a row's tiles are, and their way to a stage and back. Only *_simd.cpp files
 // include this.
 
-#include "lbm/cpu/cell_kernels.hpp"
 #include "lbm/cpu/tile.hpp"
 
 namespace fieldline::lbm {
@@ -30,10 +29,11 @@ inline std::array<int, 2> share_of(const WorkItem& item, int64 rows) {
           static_cast<int>(rows * (item.group[0] + 1) / item.group_count[0])};
 }
 
-template <int Q, class Stored>
+/// `Cells` has the functions of addressing.h.
+template <int Q, class Cells>
 class RowSlots {
  protected:
-  using Cells = CellKernels<Q, Stored>;
+  using Stored = typename Cells::stored;
   using Scalar = typename Cells::scalar;
 
   explicit RowSlots(const typename Cells::Lattice& lattice) : lattice_(lattice) {}

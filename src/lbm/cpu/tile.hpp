@@ -92,6 +92,19 @@ template <class T>
 #endif
 }
 
+/// Cell n is loaded from `from[places[n]]`.
+template <class T>
+[[gnu::always_inline]] inline void load_listed_cells(Line<T>& line, const T* from, const int* places,
+                                                     TileBits cells) {
+#if defined(__AVX512F__)
+  if constexpr (sizeof(T) == 4)
+    return _mm512_store_ps(line.cells, _mm512_mask_i32gather_ps(_mm512_load_ps(line.cells), cells,
+                                                                _mm512_loadu_si512(places), from, 4));
+#endif
+  for (; cells != 0; cells &= cells - 1)
+    line.cells[__builtin_ctz(cells)] = from[places[__builtin_ctz(cells)]];
+}
+
 /// The slots of a tile that lie side by side.
 struct Adjacent {
   int64 first;

@@ -107,6 +107,13 @@ FL_INLINE void load_cell(const Lattice* lattice, const Place* place, int is_shif
   for (int i = 0; i < Q; ++i) f[i] = load_population(populations + slot_of(lattice, place, i, is_shifted));
 }
 
+FL_INLINE void store_cell(const Lattice* lattice, const Place* place, int is_shifted, const scalar* f,
+                          FL_GLOBAL stored* populations) {
+  FL_UNROLL
+  for (int i = 0; i < Q; ++i)
+    store_population(populations + slot_of(lattice, place, i, is_shifted), f[opposite(i)]);
+}
+
 FL_INLINE void load_force(const Lattice* lattice, const Place* place, scalar* force) {
   FL_UNROLL
   for (int axis = 0; axis < 3; ++axis) {

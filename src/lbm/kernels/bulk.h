@@ -24,8 +24,6 @@ FL_KERNEL void FL_GROUP_LIMIT(GROUP_ITEMS, FL_DOUBLE || Q > 19 ? 1 : 2)
     // A cell past the end is the first one again, and stores the same values.
     if ((MODEL_FLAGS & IS_FORCED) != 0) load_force(&lattice, &place[c], force);
     collide(&lattice.model, force, f[c]);
-    FL_UNROLL
-    for (int i = 0; i < Q; ++i)
-      store_population(to + slot_of(&lattice, &place[c], i, PATTERN & STORES_SHIFTED), f[c][opposite(i)]);
+    store_cell(&lattice, &place[c], PATTERN & STORES_SHIFTED, f[c], to);
   }
 }

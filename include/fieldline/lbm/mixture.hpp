@@ -1,0 +1,58 @@
+#pragma once
+
+// Two phases on a lattice, in its own units.
+
+#include "fieldline/base/vec3.hpp"
+#include "fieldline/lbm/scheme.hpp"
+
+namespace fieldline::lbm {
+
+enum class PhaseModel { free_energy, shan_chen, liquid_vapour };
+/// Of the force between the particles of Shan and Chen. It changes the densities of the phases.
+enum class PhaseForcing { guo, exact_difference, velocity_shift };
+
+/// As case files and summaries spell them, in the order of the enumerations.
+inline constexpr std::array<std::string_view, 3> phase_model_names{"free-energy", "shan-chen",
+                                                                   "shan-chen-liquid-vapour"};
+inline constexpr std::array<std::string_view, 3> phase_forcing_names{"guo", "exact-difference",
+                                                                     "velocity-shift"};
+
+[[nodiscard]] constexpr double usual_interaction(PhaseModel model) {
+  return model == PhaseModel::shan_chen ? 3.2 : -5;
+}
+
+/// A flat interface at rest, and the phases beside it. The order is the order parameter of a free energy, the
+/// second component's density less the first's, or the density of a liquid and its vapour.
+struct Coexistence {
+  std::array<double, 2> orders{-1, 1}, densities{1, 1};
+  double pressure = 0;  ///< of the equation of state
+  double surface_tension = 0;
+  double slope = 0;  ///< of the order from the first phase to the second, at its steepest
+  double dip = 0;    ///< of the density of two components, in the middle
+
+  [[nodiscard]] double order_at(double indicator) const {
+    return ((1 - indicator) * orders[0] + (1 + indicator) * orders[1]) / 2;
+  }
+};
+
+struct Mixture {
+  PhaseModel model = PhaseModel::free_energy;
+  std::array<double, 2> viscosities{1.0 / 6, 1.0 / 6};
+  Collision collision = Collision::trt;  ///< or BGK
+  double magic = 3.0 / 16;
+  double longest_odd_time = 1e6;  ///< of TRT, in steps
+  PhaseForcing forcing = PhaseForcing::guo;
+  double interaction = 0;  ///< G of Shan and Chen
+  double mobility = 0.5;   ///< of a free energy
+  /// With a free energy, this gives the surface tension and the width of the interface. Shan and Chen's
+  /// follows from their interaction; see `find_coexistence`.
+  Coexistence coexistence = {};
+  Vec3 contrast = {};  ///< the force on the second phase less that on the first
+};
+
+/// The order of a free energy goes as tanh(2 x / width), with the width in cells.
+[[nodiscard]] inline Coexistence free_energy_coexistence(double surface_tension, double width) {
+  return {.surface_tension = surface_tension, .slope = 2 / width};
+}
+
+}  // namespace fieldline::lbm

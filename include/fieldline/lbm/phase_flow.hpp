@@ -1,0 +1,79 @@
+#pragma once
+
+// A flow of two phases that steps, in SI units.
+
+#include "fieldline/lbm/flow.hpp"
+#include "fieldline/lbm/phase_flow_model.hpp"
+#include "fieldline/lbm/phase_solver.hpp"
+
+namespace fieldline::lbm {
+
+/// In a solid, all are NaN.
+struct PhaseSample {
+  Vec3 velocity;
+  double pressure = 0, density = 0;
+  double fraction = 0;  ///< of the second phase
+};
+
+/// The whole of one phase, up to the interpolated interface.
+struct PhaseMeasure {
+  double volume = 0, saturation = 0;
+  Bounds extent;  ///< NaN without the phase, like the means
+  Vec3 mean_velocity;
+  /// Away from the interface, and carried to the middle of the domain through the first phase at rest.
+  double mean_pressure = 0;
+};
+
+/// Of a phase, with what is dissolved in the other, or of both.
+struct MassBalance {
+  double initial = 0, present = 0;
+  double entered = 0;  ///< through the openings
+
+  /// What is gained or lost otherwise, as a share.
+  [[nodiscard]] double drift() const;
+};
+
+struct PhaseOpening {
+  Passage passage;
+  std::array<double, 2> flow_rates{}, volumes{};  ///< into the domain: now, and since the start
+};
+
+/// Where no boundary gives a pressure, a liquid and its vapour have that of their equation of state, and
+/// two fluids a mean of zero.
+class PhaseFlow {
+ public:
+  PhaseFlow(const Device& device, const PhaseFlowModel& model, const PhasePlan& plan);
+  PhaseFlow(PhaseFlow&&) noexcept;
+  PhaseFlow& operator=(PhaseFlow&&) noexcept;
+  ~PhaseFlow();
+
+  /// Throws RunError within 500 steps where the flow diverges.
+  void advance(int steps);
+
+  [[nodiscard]] const PhaseSolver& solver() const;
+  [[nodiscard]] int steps() const { return solver().fluid().steps(); }
+  [[nodiscard]] double time() const;
+  [[nodiscard]] double highest_speed() const;
+  [[nodiscard]] Vec3 mean_velocity() const;
+  /// The highest so far.
+  [[nodiscard]] double peak_mach() const;
+  [[nodiscard]] PhaseMeasure measure(int phase) const;
+  /// Of both phases, or of one. A liquid and its vapour turn into each other, and have only the former.
+  [[nodiscard]] MassBalance mass(std::optional<int> phase = std::nullopt) const;
+  /// As `Flow::compare`.
+  [[nodiscard]] Totals compare();
+
+  // These return a function that measures at the time of each call. It must not outlive the flow.
+
+  [[nodiscard]] std::function<PhaseOpening()> opening_meter(int patch) const;
+  [[nodiscard]] std::function<std::vector<PhaseSample>()> sampler(std::vector<Vec3> points) const;
+
+  /// For each cell of some rows of the grid. Solid cells have zeros.
+  [[nodiscard]] std::vector<PhaseSample> read_rows(int first, int count) const;
+
+ private:
+  struct Parts;
+  std::unique_ptr<Parts> parts_;
+};
+
+}  // namespace fieldline::lbm

@@ -1,0 +1,71 @@
+#pragma once
+
+// A flow of two phases in SI units, and the lattice units that suit it.
+
+#include "fieldline/lbm/flow_model.hpp"
+#include "fieldline/lbm/mixture.hpp"
+
+namespace fieldline::lbm {
+
+struct Phase {
+  double density = 1;
+  double viscosity = 1;  ///< dynamic
+  Vec3 body_force = {};  ///< per volume, beside its weight
+};
+
+/// What the phases add to a patch's drive.
+struct PhasePatch {
+  double contact_angle = pi / 2;     ///< of a wall, within the second phase
+  std::optional<int> entering = {};  ///< the phase that enters through an opening; by default that at it
+};
+
+struct PhaseFlowModel {
+  /// The domain with its true walls, the drives, gravity, the initial velocity and the depth.
+  FlowModel flow;
+  std::array<Phase, 2> phases = {};
+  PhaseModel model = PhaseModel::free_energy;
+  /// A free energy needs it. With the other models it sets the time step.
+  std::optional<double> surface_tension = {};
+  std::optional<double> interaction = {};  ///< G of Shan and Chen
+  double reference_density = 1;            ///< of a liquid and its vapour: psi = 1 - exp(-density / this)
+  std::vector<PhasePatch> patches = {};    ///< one for each patch, or none
+  /// The second phase's share of a cell at the start, from 0 to 1. Each thread calls its own copy.
+  std::function<double(const Index3&)> start = [](const Index3&) { return 0.0; };
+};
+
+struct PhaseOptions {
+  FlowOptions flow = {};  ///< without the eddy viscosity, the forcing and 16-bit storage
+  PhaseForcing forcing = PhaseForcing::guo;
+  double interface_width = 3;           ///< of a free energy, in cells
+  std::optional<double> mobility = {};  ///< of a free energy, in m^3 s / kg
+};
+
+struct PhasePlan {
+  /// The one fluid whose units, drives and hydrostatic pressure the lattice has, with walls of stairs.
+  FlowModel carrier;
+  FlowPlan flow;
+  Mixture mixture;
+  double surface_tension = 0;
+  /// The highest that the drives and the buoyancy give, with the higher viscosity.
+  double capillary_number = 0;
+  double compression = 0;     ///< an estimate of how much the pressure changes the lattice's density
+  double spurious_speed = 0;  ///< the highest around a small drop at rest; NaN where that diverges
+};
+
+/// On the lattice. A free energy is unstable above it.
+inline constexpr double most_lattice_tension = 0.15;
+
+/// Runs a flat interface of one of Shan and Chen's models on the host until it rests. Throws InputError where
+/// the phases mix or it diverges.
+[[nodiscard]] Coexistence find_coexistence(Mixture mixture, bool second_is_denser);
+
+/// Throws InputError as `plan_flow` and `find_coexistence` do.
+[[nodiscard]] PhasePlan plan_phase_flow(const PhaseFlowModel& model, const PhaseOptions& options);
+
+/// For each cell of the grid, the share that closed surfaces enclose, blurred to about the width of an
+/// interface. The blur stays within the fluid and keeps the volume. A surface that fits into a period is
+/// repeated.
+[[nodiscard]] std::vector<float> find_enclosed_shares(const Domain& domain,
+                                                      std::span<const SurfaceMesh> surfaces);
+
+}  // namespace fieldline::lbm

@@ -1,0 +1,260 @@
+#pragma once
+
+// The stages of two phases in one row, in SIMD lanes. Only *_simd.cpp files include this.
+
+#include <climits>
+
+#include "lbm/cpu/lines.hpp"
+#include "lbm/cpu/phase_kernels.hpp"
+#include "lbm/cpu/row_slots.hpp"
+
+namespace fieldline::lbm {
+namespace {
+
+template <int Q, class Scalar>
+struct WidePhases {
+  using scalar = Scalar;
+  using real = Lanes<Scalar>;
+  using Mixture = typename MixtureOf<Scalar>::Mixture;
+  // Each needs those before it.
+  // clang-format off
+#include "lbm/physics/velocities.h"
+#include "lbm/physics/moments.h"
+#include "lbm/physics/phase_fields.h"
+#include "lbm/physics/phase_collision.h"
+  // clang-format on
+};
+
+template <int Q, class Scalar>
+class PhaseRowWorker : RowSlots<Q, PhaseKernels<Q, Scalar>> {
+  using Slots = RowSlots<Q, PhaseKernels<Q, Scalar>>;
+  using Slots::lattice_, Slots::own_, Slots::masks_, Slots::sources_, Slots::is_solid, Slots::load_tile;
+  using Cells = PhaseKernels<Q, Scalar>;
+  using Phases = typename Cells::Phases;
+  using Physics = WidePhases<Q, Scalar>;
+  using Real = typename Physics::real;
+  using PhaseCell = typename Physics::PhaseCell;
+
+ public:
+  struct Lattices {
+    const Scalar* from;
+    Scalar *to, *order_from, *order_to;
+  };
+
+  PhaseRowWorker(const typename Cells::Lattice& lattice, const Phases& phases)
+      : Slots(lattice), phases_(phases), spacing_(lattice.pitch / tile_cells + 1), buffer_(6 * spacing_) {}
+
+  void run(int row, int stage, int pattern, const Lattices& lattices, Prefetch& ahead) {
+    Slots::turn_to(row, pattern != 0 && stage != STAGE_POTENTIAL);
+    row_ = row;
+    orders_ = phases_.orders + row * lattice_.pitch;
+    potentials_ = phases_.potentials + row * lattice_.pitch;
+    if (stage == STAGE_COLLIDE) collide(pattern, lattices, ahead);
+    if (stage == STAGE_GATHER) gather((pattern & LOADS_SHIFTED) != 0, lattices);
+    if (stage == STAGE_POTENTIAL) differentiate<FREE_ENERGY, STAGE_POTENTIAL>();
+  }
+
+ private:
+  /// The gradient of the order, and then that of the potential. Sums borrow the first.
+  [[nodiscard]] Scalar* line(int n) { return buffer_[n * spacing_].cells; }
+
+  [[nodiscard, gnu::always_inline]] PhaseCell fields_at(std::ptrdiff_t x) const {
+    PhaseCell cell{};
+    cell.order = Real::load(orders_ + x);
+    cell.potential = Real::load(potentials_ + x);
+    return cell;
+  }
+
+  /// The tiles of the stage in `differentiate`.
+  enum { staged_orders = 0, staged_potentials = tile_cells, staged_walls = 2 * tile_cells };
+
+  /// Puts a field's values around a tile on the stage, and which of its links are blocked. `around` has the
+  /// place that each direction comes from at the start of the row.
+  [[gnu::noinline]] void stage_neighbours(int x, const Scalar* field, const std::ptrdiff_t* around,
+                                          int staged) {
+    Line<Scalar> ones;
+    std::ranges::fill(ones.cells, 1);
+    const Line<Scalar> own = Adjacent{around[0] + x}.load(field);
+    FL_UNROLL
+    for (int i = 1; i < Q; ++i) {
+      Line<Scalar> values = own, walled{};
+      const int* const sources = masks_ == nullptr ? sources_ + (i - 1) * INDIRECT_PITCH + x : nullptr;
+      const TileBits blocked =
+          sources != nullptr ? cells_with(sources, INT_MIN) : cells_with(masks_ + x, 1 << i);
+      if (sources != nullptr) {
+        load_listed_cells(values, field, sources, whole_tile & ~blocked);
+      } else {
+        const TileBits wrapping = this->wrapping_in(x, i) & ~blocked;
+        load_cells(values, field + around[i] + x, whole_tile & ~blocked & ~wrapping);
+        if (wrapping != 0)
+          load_cells(values, field + around[i] + x + Cells::velocity_of(Q, i, 0) * lattice_.nx, wrapping);
+      }
+      load_cells(walled, ones.cells, blocked);
+      store_cells(stage_.values[i] + staged, values, whole_tile);
+      store_cells(stage_.values[i] + staged_walls, walled, whole_tile);
+    }
+  }
+
+  /// Before a collision, writes the gradients to the buffer. In the stage of the potential, writes that.
+  template <int kind, int stage>
+  [[gnu::noinline]] void differentiate() {
+    const typename Physics::Mixture mixture = phases_.mixture;
+    const Scalar *const orders = phases_.orders, *const potentials = phases_.potentials;
+    Scalar* const out = stage == STAGE_POTENTIAL ? potentials_ : line(0);
+    const std::ptrdiff_t pitch = lattice_.pitch, apart = spacing_ * tile_cells;
+    typename Cells::Place place;
+    place.row = row_;
+    Cells::find_row_steps(&lattice_, &place);
+    std::ptrdiff_t around[Q];
+    FL_UNROLL
+    for (int i = 0; i < Q; ++i)
+      around[i] = Cells::source_row(&place, i) * pitch - Cells::velocity_of(Q, i, 0);
+    const auto take_tile = [&]<bool is_staged>(std::ptrdiff_t tile) __attribute__((always_inline)) {
+      for (std::ptrdiff_t n = 0, x = tile; n < tile_cells; n += Real::count, x += Real::count) {
+        PhaseCell cell = fields_at(x);
+        Real order_rises[Q]{}, potential_rises[Q]{}, walled[Q]{};
+        FL_UNROLL
+        for (int i = 1; i < Q; ++i) {
+          const Scalar* const staged = stage_.values[i] + n;
+          order_rises[i] =
+              Real::load(is_staged ? staged + staged_orders : orders + x + around[i]) - cell.order;
+          potential_rises[i] =
+              Real::load(is_staged ? staged + staged_potentials : potentials + x + around[i]) -
+              cell.potential;
+          walled[i] = Real::load(staged + staged_walls);
+        }
+        const Real wetting =
+            is_staged && phases_.wetting != nullptr ? Real::load(phases_.wetting + around[0] + x) : 0;
+        Physics::find_cell_slopes(kind, &mixture, is_staged, walled, wetting, order_rises, potential_rises,
+                                  &cell);
+        if (stage == STAGE_POTENTIAL)
+          store_lanes(out + x,
+                      Physics::chemical_potential(&mixture, cell.order, cell.order_slopes.laplacian));
+        FL_UNROLL
+        for (int axis = 0; axis < (stage == STAGE_COLLIDE ? Physics::DIMENSIONS : 0); ++axis) {
+          if (kind == SHAN_CHEN) store_lanes(out + axis * apart + x, cell.order_slopes.gradient[axis]);
+          store_lanes(out + (3 + axis) * apart + x, cell.potential_slopes.gradient[axis]);
+        }
+      }
+    };
+    for (int tile = 0; tile < pitch; tile += tile_cells) {
+      if (this->is_plain(tile)) {
+        take_tile.template operator()<false>(tile);
+      } else if (!is_solid(tile)) {
+        if (kind != LIQUID_VAPOUR) stage_neighbours(tile, orders, around, staged_orders);
+        if (stage == STAGE_COLLIDE) stage_neighbours(tile, potentials, around, staged_potentials);
+        take_tile.template operator()<true>(tile);
+      }
+    }
+  }
+
+  /// Where the populations of some cells are: each line is indexed by x less `origin`.
+  struct Lines {
+    Scalar* const* fluid;
+    Scalar* const* order;
+    std::ptrdiff_t origin;
+  };
+
+  template <int kind>
+  [[gnu::noinline]] void collide_cells(int first, int end, Lines lines, const Scalar* errors,
+                                       Prefetch& ahead) {
+    const typename Physics::Mixture mixture = phases_.mixture;
+    const Scalar body[3] = {lattice_.force[0], lattice_.force[1], lattice_.force[2]};
+    const Scalar* const gradients = line(0);
+    const std::ptrdiff_t apart = spacing_ * tile_cells;
+    for (std::ptrdiff_t x = first; x < end; x += Real::count) {
+      const std::ptrdiff_t at = x - lines.origin;
+      PhaseCell cell = fields_at(x);
+      FL_UNROLL
+      for (int axis = 0; axis < Physics::DIMENSIONS; ++axis) {
+        cell.order_slopes.gradient[axis] = Real::load(gradients + axis * apart + x);
+        cell.potential_slopes.gradient[axis] = Real::load(gradients + (3 + axis) * apart + x);
+      }
+      Real f[Q];
+      typename Physics::Source source;
+      load_lines(lines.fluid, at, f);
+      ahead.fetch(ahead.bytes_per_tile / (tile_cells / Real::count));
+      Physics::collide_fluid(kind, &mixture, body, &cell, f, &source);
+      store_lines<Physics>(lines.fluid, at, f);
+      if (kind == LIQUID_VAPOUR) continue;
+      Physics::emit_order(&source, Real::load(errors + x), f);
+      store_lines<Physics>(lines.order, at, f);
+    }
+  }
+
+  void collide(int pattern, const Lattices& lattices, Prefetch& ahead) {
+    const int kind = phases_.kind;
+    if (kind == FREE_ENERGY) differentiate<FREE_ENERGY, STAGE_COLLIDE>();
+    if (kind == SHAN_CHEN) differentiate<SHAN_CHEN, STAGE_COLLIDE>();
+    if (kind == LIQUID_VAPOUR) differentiate<LIQUID_VAPOUR, STAGE_COLLIDE>();
+    const auto collide_kind = kind == FREE_ENERGY ? &PhaseRowWorker::collide_cells<FREE_ENERGY>
+                              : kind == SHAN_CHEN ? &PhaseRowWorker::collide_cells<SHAN_CHEN>
+                                                  : &PhaseRowWorker::collide_cells<LIQUID_VAPOUR>;
+    const bool has_order = kind != LIQUID_VAPOUR, stores_shifted = (pattern & STORES_SHIFTED) != 0;
+    const Scalar* const errors = has_order ? lattices.order_from + own_ : nullptr;
+    Scalar *fluid[Q], *order[Q];
+    this->find_lines(lattices.to, pattern != 0, fluid);
+    this->find_lines(has_order ? lattices.order_to : lattices.to, pattern != 0, order);
+    for (int x = 0, end = 0; x < lattice_.pitch; x = std::max(end, x + tile_cells)) {
+      end = lattices.from == lattices.to ? this->end_of_stretch(x, pattern != 0) : x;
+      if (end > x) (this->*collide_kind)(x, end, {fluid, order, 0}, errors, ahead);
+      if (end > x || is_solid(x)) continue;
+      load_tile(x, (pattern & LOADS_SHIFTED) != 0, lattices.from, stage_, 0);
+      (this->*collide_kind)(x, x + tile_cells, {stage_.lines, order_stage_.lines, x}, errors, ahead);
+      this->store_tile(x, stores_shifted, lattices.to, stage_, 0);
+      if (has_order) this->store_tile(x, stores_shifted, lattices.order_to, order_stage_, 0);
+    }
+  }
+
+  /// Writes the sum of each cell's populations to the first line of the buffer.
+  [[gnu::noinline]] void sum_populations(bool is_shifted, const Scalar* populations) {
+    Scalar* lines[Q];
+    Scalar* const sums = line(0);
+    this->find_lines(const_cast<Scalar*>(populations), is_shifted, lines);
+    for (int first = 0, end = 0; first < lattice_.pitch; first = end) {
+      end = this->end_of_stretch(first, is_shifted);
+      const bool is_staged = end == first;
+      if (is_staged) end += tile_cells;
+      if (is_staged && is_solid(first)) continue;
+      if (is_staged) load_tile(first, is_shifted, populations, stage_, 0);
+      Scalar* const* const from = is_staged ? stage_.lines : lines;
+      for (std::ptrdiff_t x = first, at = is_staged ? 0 : first; x < end;
+           x += Real::count, at += Real::count) {
+        Real f[Q];
+        load_lines(from, at, f);
+        store_lanes(sums + x, Physics::sum_of(f));
+      }
+    }
+  }
+
+  void gather(bool is_shifted, const Lattices& lattices) {
+    for (const bool is_order : {false, true}) {
+      if (phases_.kind == (is_order ? LIQUID_VAPOUR : FREE_ENERGY)) continue;
+      sum_populations(is_shifted, is_order ? lattices.order_from : lattices.from);
+      for (int tile = 0; tile < lattice_.pitch; tile += tile_cells) {
+        if (is_solid(tile)) continue;
+        for (int x = tile; x < tile + tile_cells; x += Real::count) {
+          PhaseCell cell = fields_at(x);
+          const Real sum = Real::load(line(0) + x);
+          if (is_order) {
+            store_lanes(lattices.order_from + own_ + x, Physics::add_keeping_error(&cell.order, sum));
+          } else {
+            Physics::take_density(phases_.kind, sum, &cell);
+            store_lanes(potentials_ + x, cell.potential);
+          }
+          store_lanes(orders_ + x, cell.order);
+        }
+      }
+    }
+  }
+
+  const Phases& phases_;
+  Stage<Q, Scalar> stage_, order_stage_;
+  std::ptrdiff_t spacing_;  ///< of the buffer's lines, in tiles
+  std::vector<Line<Scalar>> buffer_;
+  int row_ = 0;
+  Scalar *orders_ = nullptr, *potentials_ = nullptr;
+};
+
+}  // namespace
+}  // namespace fieldline::lbm

@@ -1,0 +1,170 @@
+// Chooses the time step and the lattice's parameters for two phases.
+
+#include "fieldline/base/error.hpp"
+#include "fieldline/lbm/phase_flow_model.hpp"
+#include "lbm/driver.hpp"
+#include "lbm/phase_trials.hpp"
+#include "lbm/survey.hpp"
+
+namespace fieldline::lbm {
+namespace {
+
+/// On the lattice, where the time step is free.
+constexpr double usual_tension = 0.03, usual_compression = 0.04;
+
+bool is_at_rest(const Drive& drive) {
+  return !drive.velocity.varies_in_space() && !drive.velocity.varies_in_time() &&
+         drive.velocity.at({}, 0) == Vec3();
+}
+
+class Planner {
+ public:
+  Planner(const PhaseFlowModel& model, const PhaseOptions& options)
+      : model_(model), options_(options), spacing_(model.flow.domain->grid().spacing) {
+    const auto& [first, second] = model.phases;
+    for (int n = 0; n < 2; ++n) {
+      const Phase& phase = model.phases[n];
+      if (!(phase.density > 0 && phase.viscosity > 0))
+        throw InputError("the density and the viscosity must be above zero");
+      viscosities_[n] = phase.viscosity / (is(PhaseModel::liquid_vapour) ? phase.density : mean_density());
+    }
+    if (is(PhaseModel::free_energy) && !(model.surface_tension.value_or(0) > 0))
+      throw InputError("a free energy needs a surface tension above zero");
+    FlowModel& carrier = plan_.carrier = model.flow;
+    std::vector<bool> is_moving;
+    for (const Drive& drive : carrier.drives) is_moving.push_back(!is_at_rest(drive));
+    carrier.domain = std::make_shared<const Domain>(with_stairs(*model.flow.domain, is_moving));
+    carrier.density = is(PhaseModel::liquid_vapour) ? model.reference_density : mean_density();
+    carrier.viscosity = std::ranges::min(viscosities_);
+    carrier.gravity = {};
+    const Vec3 force = first.density * model.flow.gravity + first.body_force;
+    contrast_ = second.density * model.flow.gravity + second.body_force - force;
+    carrier.body_force = {{force.x, force.y, force.z}};
+    Mixture& mixture = plan_.mixture;
+    mixture.model = model.model;
+    mixture.forcing = options.forcing;
+    mixture.collision = options.flow.collision.value_or(Collision::trt);
+    mixture.magic = options.flow.magic.value_or(mixture.magic);
+    if (!is(PhaseModel::free_energy))
+      mixture.interaction = model.interaction.value_or(usual_interaction(model.model));
+  }
+
+  PhasePlan finish() && {
+    // With a velocity shift, the surface tension and the time step depend on each other.
+    const bool is_coupled = options_.forcing == PhaseForcing::velocity_shift && !is(PhaseModel::free_energy);
+    if (!is(PhaseModel::free_energy)) calibrate();
+    plan_steps();
+    for (int round = 0; is_coupled && round < (options_.flow.time_step ? 1 : 6); ++round) {
+      calibrate();
+      plan_steps();
+    }
+    Mixture& mixture = plan_.mixture;
+    const Units units(plan_.carrier, plan_.flow);
+    const double tension_unit = 3 * units.pressure * spacing_;
+    if (is(PhaseModel::free_energy))
+      mixture.coexistence = free_energy_coexistence(model_.surface_tension.value_or(0) / tension_unit,
+                                                    options_.interface_width);
+    plan_.surface_tension = mixture.coexistence.surface_tension * tension_unit;
+    plan_.capillary_number = highest_viscosity() * plan_.flow.speed / plan_.surface_tension;
+    plan_.compression = head_ / units.pressure;
+    mixture.contrast = spacing_ / (3 * units.pressure) * contrast_;
+    if (is(PhaseModel::free_energy)) choose_mobility(units);
+    plan_.spurious_speed = find_spurious_speed(mixture) * units.speed;
+    return std::move(plan_);
+  }
+
+ private:
+  [[nodiscard]] bool is(PhaseModel model) const { return model_.model == model; }
+  [[nodiscard]] double mean_density() const {
+    return (model_.phases[0].density + model_.phases[1].density) / 2;
+  }
+  [[nodiscard]] double highest_viscosity() const {
+    return std::max(model_.phases[0].viscosity, model_.phases[1].viscosity);
+  }
+
+  void calibrate() {
+    Mixture& mixture = plan_.mixture;
+    mixture.coexistence = find_coexistence(mixture, model_.phases[1].density > model_.phases[0].density);
+    if (is(PhaseModel::shan_chen)) plan_.carrier.density = mean_density() / mixture.coexistence.densities[0];
+  }
+
+  [[nodiscard]] double step_at_tension(double on_lattice) const {
+    return std::sqrt(on_lattice * plan_.carrier.density * std::pow(spacing_, 3) /
+                     model_.surface_tension.value_or(0));
+  }
+
+  /// Adds what the second phase's force and the higher viscosity mean for the speed and for the pressure.
+  void estimate_drives(FlowOptions& options, double duration) {
+    const Survey survey(plan_.carrier, duration);
+    const VoxelGrid& grid = plan_.carrier.domain->grid();
+    const double width = std::min(survey.width, survey.extent),
+                 lowest = std::min(model_.phases[0].viscosity, model_.phases[1].viscosity);
+    const double pull = norm(contrast_);
+    options.least_speed =
+        std::max(options.least_speed,
+                 std::min({std::sqrt(pull * width / mean_density() / 2), pull * width * width / (12 * lowest),
+                           pull * duration / mean_density()}));
+    head_ = std::max(0.0, survey.most_pressure - survey.least_pressure);
+    if (std::ranges::count(plan_.carrier.domain->patches, Condition::velocity) > 0)
+      head_ += 12 * highest_viscosity() * norm(survey.stream) * survey.extent / std::pow(survey.width, 2);
+    for (int axis = 0; axis < 3; ++axis)
+      head_ += std::abs(contrast_[axis]) * (grid.is_periodic[axis] ? 0 : grid.size[axis] * spacing_ / 2);
+  }
+
+  void plan_steps() {
+    FlowOptions options = options_.flow;
+    if (!is(PhaseModel::free_energy) && model_.surface_tension && !options.time_step)
+      options.time_step = step_at_tension(plan_.mixture.coexistence.surface_tension);
+    // The viscosities lie around that of a relaxation time of 1.
+    const auto [low, high] = std::ranges::minmax(viscosities_);
+    options.longest_step = std::min(1.0, std::sqrt(high / low) / 6) * spacing_ * spacing_ / high;
+    if (is(PhaseModel::free_energy))
+      options.longest_step = std::min(options.longest_step, step_at_tension(usual_tension));
+    estimate_drives(options, options.steps ? *options.steps * options.time_step.value_or(options.longest_step)
+                                           : options.end.value_or(Bounds::infinity));
+    options.longest_step = std::min(
+        options.longest_step, spacing_ * std::sqrt(usual_compression * plan_.carrier.density / (3 * head_)));
+    plan_.flow = plan_flow(plan_.carrier, options);
+    plan_.flow.may_restart = false;
+    Mixture& mixture = plan_.mixture;
+    for (int n = 0; n < 2; ++n)
+      mixture.viscosities[n] = viscosities_[n] * plan_.flow.time_step / (spacing_ * spacing_);
+    if (!options.magic) mixture.longest_odd_time = 1.5;
+  }
+
+  /// Diffusion keeps the interface in shape and lets contact lines move, but it also dissolves small drops.
+  /// So it is as slow as the flow allows. The mobility times the viscosity is the square of its length.
+  void choose_mobility(const Units& units) {
+    Mixture& mixture = plan_.mixture;
+    const Coexistence& flat = mixture.coexistence;
+    const double viscosity = std::sqrt(mixture.viscosities[0] * mixture.viscosities[1]),
+                 speed = plan_.flow.speed / units.speed;
+    const double wanted =
+        speed == 0 ? 0.1 / viscosity : std::max(0.02 / viscosity, 1.5 * speed / flat.surface_tension);
+    // Of the shortest wave, whose Laplacian is -16/3.
+    const double decay = 16.0 / 3 * flat.surface_tension * (4 / flat.slope + 3 * flat.slope);
+    const double unit = units.time / plan_.carrier.density;
+    mixture.mobility = options_.mobility ? *options_.mobility / unit : std::min(wanted, 1 / decay);
+    if (mixture.mobility > 1.5 / decay)
+      throw InputError(
+          "the mobility is unstable at a time step of {:.3g} s; give at most {:.3g} m^3 s/kg, or a shorter "
+          "step",
+          units.time, 1.5 / decay * unit);
+  }
+
+  const PhaseFlowModel& model_;
+  const PhaseOptions& options_;
+  double spacing_;
+  std::array<double, 2> viscosities_{};  ///< kinematic, with the inertia that the lattice gives each phase
+  Vec3 contrast_;
+  double head_ = 0;  ///< the range of the pressure that the lattice carries
+  PhasePlan plan_;
+};
+
+}  // namespace
+
+PhasePlan plan_phase_flow(const PhaseFlowModel& model, const PhaseOptions& options) {
+  return Planner(model, options).finish();
+}
+
+}  // namespace fieldline::lbm

@@ -1,0 +1,280 @@
+#include "fieldline/lbm/phase_solver.hpp"
+
+#include "fieldline/base/error.hpp"
+#include "lbm/phase_engine.hpp"
+#include "lbm/solver_parts.hpp"
+#include "lbm/wetting.hpp"
+
+namespace fieldline::lbm {
+namespace {
+
+Solver make_fluid(const Device& device, std::shared_ptr<const Domain> domain, const Scheme& scheme,
+                  const Mixture& mixture) {
+  const int directions = domain->velocities.count();
+  if ((directions != 9 && directions != 19) || scheme.storage == Storage::float16)
+    throw InputError("two phases need D2Q9 or D3Q19, in single or double precision");
+  if (mixture.collision != Collision::trt && mixture.collision != Collision::bgk)
+    throw InputError("two phases need the collision TRT or BGK");
+  const Coexistence& flat = mixture.coexistence;
+  if (flat.orders[0] == flat.orders[1] || (mixture.model == PhaseModel::free_energy && !(flat.slope > 0)))
+    throw InputError("the coexistence needs two different phases and the slope between them");
+  return {device,
+          std::move(domain),
+          scheme,
+          {std::ranges::min(mixture.viscosities), Collision::trt, mixture.magic}};
+}
+
+std::vector<PhaseState> states_of(const std::vector<double>& columns) {
+  std::vector<PhaseState> states(columns.size() / PHASE_FIELD_COLUMNS);
+  for (std::size_t n = 0; n < states.size(); ++n) {
+    const double* const view = &columns[n * PHASE_FIELD_COLUMNS];
+    states[n] = {view[FIELD_DENSITY],
+                 {view[FIELD_VELOCITY], view[FIELD_VELOCITY + 1], view[FIELD_VELOCITY + 2]},
+                 view[FIELD_PRESSURE],
+                 view[FIELD_INDICATOR]};
+  }
+  return states;
+}
+
+PhaseTotals fold(const std::vector<double>& records, const Domain& domain) {
+  const std::vector<double> sums = fold_records(records, PHASE_TOTAL_COLUMNS, PEAK_SQUARE);
+  PhaseTotals totals;
+  totals.fluid.density = sums[SUM_FLUID];
+  totals.fluid.square_speed = sums[SUM_SQUARE];
+  totals.fluid.square_change = sums[SUM_CHANGE];
+  totals.fluid.most_speed = std::sqrt(sums[PEAK_SQUARE]);
+  totals.order = sums[SUM_ORDER];
+  totals.pressure = sums[SUM_PRESSURE];
+  totals.interface_potential =
+      sums[SUM_INTERFACE] > 0 ? sums[SUM_INTERFACE_POTENTIAL] / sums[SUM_INTERFACE] : 0;
+  totals.most_indicator = sums[PEAK_INDICATOR];
+  for (int n = 0; n < 2; ++n) {
+    PhaseTotals::Phase& phase = totals.phases[n];
+    phase.volume = sums[SUM_VOLUMES + n];
+    phase.mean_pressure = sums[SUM_CORE_PRESSURES + n] / sums[SUM_CORES + n];
+    Vec3 lower, upper;
+    for (int axis = 0; axis < domain.velocities.dimensions(); ++axis) {
+      const double size = domain.grid().size[axis];
+      phase.velocity[axis] = sums[SUM_VELOCITIES + 2 * axis + n];
+      lower[axis] = std::max(0.0, size - sums[PEAK_REACHES + 4 * axis + n]);
+      upper[axis] = std::min(size, sums[PEAK_REACHES + 4 * axis + 2 + n]);
+    }
+    if (upper.x > 0) phase.extent = {lower, upper};
+    totals.fluid.velocity = totals.fluid.velocity + phase.velocity;
+  }
+  return totals;
+}
+
+}  // namespace
+
+Domain with_stairs(const Domain& domain, const std::vector<bool>& is_moving) {
+  Domain stairs{domain.velocities, domain.fluid, domain.patches, {}, domain.seals_diagonals};
+  for (Crossing crossing : domain.crossings) {
+    if (domain.patches[crossing.patch] == Condition::wall) {
+      const Index3 beyond = domain.grid().cell_at(crossing.cell) + domain.velocities[crossing.direction];
+      if (!is_moving.at(crossing.patch) && !domain.fluid.is_open(beyond)) continue;
+      crossing.fraction = 0.5;
+    }
+    stairs.crossings.push_back(crossing);
+  }
+  return stairs;
+}
+
+Footprint estimate_phase_footprint(const DeviceInfo& device, const VelocitySet& velocities,
+                                   const Index3& size, double fluid_cells, double crossings,
+                                   const Scheme& scheme, PhaseModel model, bool has_wetting, bool compares) {
+  const int lattices = model == PhaseModel::liquid_vapour        ? 0
+                       : scheme.streaming == Streaming::in_place ? 1
+                                                                 : 2;
+  const int numbers =
+      lattices * velocities.count() + 2 + (has_wetting ? 1 : 0) + (compares ? velocities.dimensions() : 0);
+  Footprint footprint = estimate_footprint(device, velocities, size, fluid_cells, crossings, scheme, numbers);
+  footprint.bytes += crossings * int{PHASE_STATE_LINES} * bytes_of(scheme.storage) +
+                     (footprint.addressing == Addressing::indirect ? fluid_cells * sizeof(int) : 0);
+  return footprint;
+}
+
+struct PhaseSolver::Parts {
+  Parts(Solver its_fluid, const Mixture& its_mixture)
+      : fluid(std::move(its_fluid)),
+        lattice(*fluid.parts_),
+        mixture(its_mixture),
+        engine(lattice.arrays, fluid.domain().fluid, mixture) {}
+
+  /// Writes a field in pieces. `find(row, values)` gives those of a row of the grid, on any thread.
+  template <class Find>
+  void write_field(const Reals& field, const Find& find) const {
+    const VoxelGrid& grid = fluid.domain().grid();
+    std::vector<double> piece;
+    lattice.for_each_piece(0, grid.row_count(), [&](int first_row, int end_row, int first, int count) {
+      piece.assign(count, 0);
+      parallel_for_with_copies(end_row - first_row, find, [&](const Find& own, int n) {
+        std::vector<double> values(grid.size[0]);
+        own(first_row + n, values);
+        lattice.arrays.cells.for_each_cell(first_row + n,
+                                           [&](int x, int place) { piece[place - first] = values[x]; });
+      });
+      field.write(piece, first);
+    });
+  }
+
+  [[nodiscard]] double density_at(const Start& start) const {
+    const Coexistence& flat = mixture.coexistence;
+    const double at_rest = mixture.model == PhaseModel::liquid_vapour
+                               ? flat.order_at(start.indicator)
+                               : flat.densities[0] - flat.dip * (1 - start.indicator * start.indicator);
+    return at_rest + 3 * start.pressure;
+  }
+
+  Solver fluid;
+  Solver::Parts& lattice;
+  Mixture mixture;
+  PhaseEngine engine;
+  int stage = STAGE_COLLIDE;  ///< the next; the fluid counts a step when it has collided
+};
+
+PhaseSolver::PhaseSolver(const Device& device, std::shared_ptr<const Domain> domain, const Scheme& scheme,
+                         const Mixture& mixture)
+    : parts_(std::make_unique<Parts>(make_fluid(device, std::move(domain), scheme, mixture), mixture)) {}
+PhaseSolver::PhaseSolver(PhaseSolver&&) noexcept = default;
+PhaseSolver& PhaseSolver::operator=(PhaseSolver&&) noexcept = default;
+PhaseSolver::~PhaseSolver() = default;
+
+Solver& PhaseSolver::fluid() { return parts_->fluid; }
+const Solver& PhaseSolver::fluid() const { return parts_->fluid; }
+std::size_t PhaseSolver::device_bytes() const {
+  return fluid().device_bytes() + parts_->engine.device_bytes();
+}
+int PhaseSolver::stage_count() const { return stages_of(parts_->engine.kind); }
+
+void PhaseSolver::set_wetting(const Domain& surfaces, std::span<const double> cosines) {
+  Parts& p = *parts_;
+  if (cosines.size() != surfaces.patches.size() || surfaces.fluid.open != fluid().domain().fluid.open)
+    throw InputError("the wetting needs the cells of the lattice, and a cosine for each patch");
+  p.engine.wetting = {};
+  if (std::ranges::count(cosines, 0) == std::ssize(cosines)) return;
+  p.engine.wetting = p.lattice.zeros(p.lattice.arrays.places());
+  p.write_field(p.engine.wetting,
+                [&](int row, std::span<double> values) { find_wetting(surfaces, cosines, row, values); });
+}
+
+void PhaseSolver::set_entering_phase(int patch, int phase) {
+  const LinkTable& links = parts_->lattice.arrays.links;
+  parts_->engine.link_state.write(std::vector(links.count_in(patch), phase == 0 ? -1.0 : 1.0),
+                                  std::size_t{STATE_ENTERING} * links.records() + links.patch_starts[patch]);
+}
+
+void PhaseSolver::set_cells(const Solver::OfCell<Start>& start) {
+  Parts& p = *parts_;
+  const Voxels& cells = fluid().domain().fluid;
+  p.fluid.set_cells([&p, start](const Index3& cell) {
+    const Start state = start(cell);
+    const double density = p.density_at(state);
+    return CellState{density - 1, (p.engine.kind == FREE_ENERGY ? 1 : density) * state.velocity};
+  });
+  p.write_field(p.engine.orders, [&p, &cells, start](int row, std::span<double> values) {
+    const int height = cells.grid.size[1];
+    for (int x = 0; x < count_of(values); ++x)
+      if (cells.row(row)[x] != 0)
+        values[x] = p.mixture.coexistence.order_at(start({x, row % height, row / height}).indicator);
+  });
+  // An order lattice of zeros gathers no change.
+  if (fluid().steps() > 0) p.engine.populations = p.lattice.zeros(p.engine.populations.size());
+  for (int stage = STAGE_GATHER; stage < stage_count(); ++stage)
+    p.engine.run_stage(p.lattice.arrays.device.queue(), stage, p.lattice.pattern(), 0, fluid().row_count());
+  p.engine.offset_momentum(p.lattice.is_shifted());
+  p.stage = STAGE_COLLIDE;
+}
+
+void PhaseSolver::advance(int steps) {
+  Parts& p = *parts_;
+  const int stages = stage_count();
+  for (const int end = p.lattice.steps + steps; p.lattice.steps < end || p.stage != STAGE_COLLIDE;) {
+    const int step = p.lattice.steps - (p.stage == STAGE_COLLIDE ? 0 : 1);
+    if (const int merged =
+            p.engine.merge_stages(step, p.stage, std::min(end - step, 1000) * stages - p.stage);
+        merged > 0) {
+      p.lattice.steps = step + pieces(p.stage + merged, stages);
+      p.stage = (p.stage + merged) % stages;
+    } else {
+      update_rows(0, fluid().row_count(), p.lattice.arrays.device.queue());
+      finish_stage();
+    }
+  }
+}
+
+void PhaseSolver::update_rows(int first, int count, const Queue& queue) {
+  parts_->lattice.require_rows(first, count);
+  parts_->engine.run_stage(queue, parts_->stage, parts_->lattice.pattern(), first, count);
+}
+
+void PhaseSolver::finish_stage() {
+  Parts& p = *parts_;
+  if (p.stage == STAGE_COLLIDE) {
+    if (p.lattice.scheme.streaming == Streaming::two_lattices) {
+      std::swap(p.lattice.arrays.populations, p.lattice.arrays.next_populations);
+      std::swap(p.engine.populations, p.engine.next_populations);
+    }
+    p.engine.cross_border(false, p.lattice.steps, (p.lattice.pattern() & STORES_SHIFTED) != 0);
+    ++p.lattice.steps;
+    p.engine.cross_border(true, p.lattice.steps - 1, p.lattice.is_shifted());
+  }
+  p.stage = (p.stage + 1) % stage_count();
+}
+
+PhaseTotals PhaseSolver::totals() const {
+  return fold(parts_->engine.find_totals(parts_->lattice.is_shifted(), {}), fluid().domain());
+}
+
+PhaseTotals PhaseSolver::compare() {
+  Parts& p = *parts_;
+  return fold(p.engine.find_totals(p.lattice.is_shifted(), p.lattice.earlier_velocities()), fluid().domain());
+}
+
+std::vector<PhaseState> PhaseSolver::read_rows(int first, int count) const {
+  Parts& p = *parts_;
+  static_assert(int{PHASE_FIELD_COLUMNS} <= int{FIELD_COLUMNS}, "they share the scratch");
+  return states_of(
+      p.lattice.read_rows(first, count, PHASE_FIELD_COLUMNS, [&](int place, int places, const Reals& piece) {
+        p.engine.view_cells(place, places, p.lattice.is_shifted(), {}, {}, {}, piece);
+      }));
+}
+
+std::function<std::vector<PhaseState>()> PhaseSolver::sampler(const Stencils& stencils) const {
+  const auto add = [&p = *parts_, count = stencils.cells.count()](const auto&... arrays) {
+    p.engine.view_cells(0, count, p.lattice.is_shifted(), arrays...);
+  };
+  return [read = parts_->lattice.sampler(stencils, PHASE_FIELD_COLUMNS, add)] { return states_of(read()); };
+}
+
+std::function<PhasePassage()> PhaseSolver::passage_meter(int patch) const {
+  const Parts& p = *parts_;
+  const std::vector ones(p.lattice.arrays.links.count_in(patch), 1.0);
+  std::array<std::function<std::vector<double>()>, (STATE_ENTERING - STATE_VOLUMES) / 2> pairs;
+  for (int n = 0; n < count_of(pairs); ++n)
+    pairs[n] = p.lattice.link_sampler(patch, p.engine.link_state, STATE_VOLUMES + 2 * n, 1, ones);
+  return [pairs] {
+    const auto mean = [&](int n) { return pairs[n]()[0]; };
+    return PhasePassage{{mean(0), mean(1)}, 2 * mean(2), 2 * mean(3), {2 * mean(4), 2 * mean(5)}};
+  };
+}
+
+std::map<std::string, Memory> PhaseSolver::state() const {
+  const PhaseEngine& engine = parts_->engine;
+  std::map<std::string, Memory> arrays = fluid().state();
+  arrays.insert({{"order_populations", engine.populations.memory()},
+                 {"order_link_state", engine.link_state.memory()},
+                 {"orders", engine.orders.memory()},
+                 {"potentials", engine.potentials.memory()}});
+  return arrays;
+}
+
+void PhaseSolver::restore(const std::map<std::string, Memory>& state, int steps) {
+  Parts& p = *parts_;
+  if (state.at("earlier_velocity").bytes() > 0) (void)p.lattice.earlier_velocities();
+  copy_state(state, this->state());
+  p.lattice.steps = steps;
+  p.stage = STAGE_COLLIDE;
+}
+
+}  // namespace fieldline::lbm

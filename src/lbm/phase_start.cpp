@@ -1,0 +1,73 @@
+// The shares of the cells at the start.
+
+#include "fieldline/geometry/voxelize.hpp"
+#include "fieldline/lbm/phase_flow_model.hpp"
+
+namespace fieldline::lbm {
+namespace {
+
+/// Points in each cell, as a lattice that puts them at as many different places along each axis.
+constexpr int samples = 16;
+constexpr std::array<int, 3> sample_strides{1, 7, 5};
+
+/// Each adds a quarter of a squared cell to the variance of a step's slope, which is 1.85 in a tanh of the
+/// default width.
+constexpr int blurs = 7;
+
+void blur(const Domain& domain, std::vector<float>& shares) {
+  const VoxelGrid& grid = domain.grid();
+  const int width = grid.size[0], ways = 2 * domain.velocities.dimensions();
+  std::vector<std::uint8_t> blocked(shares.size());
+#pragma omp parallel for
+  for (int row = 0; row < grid.row_count(); ++row) {
+    std::vector<int> masks(width);
+    domain.find_blocked_links(row, masks);
+    std::ranges::transform(masks, &blocked[std::size_t{1} * row * width],
+                           [](int mask) { return mask & 0xff; });
+  }
+  std::vector<float> next(shares.size());
+  for (int pass = 0; pass < blurs; ++pass, shares.swap(next)) {
+#pragma omp parallel for
+    for (int row = 0; row < grid.row_count(); ++row) {
+      const std::int64_t first = std::int64_t{row} * width;
+      std::copy_n(&shares[first], width, &next[first]);
+      for (int i = 1; i <= ways; ++i) {
+        const Index3& step = domain.velocities[i];
+        const auto source = grid.wrapped({0, row % grid.size[1] - step[1], row / grid.size[1] - step[2]});
+        if (!source) continue;
+        const float* const others = &shares[grid.index_of(*source)];
+        for (int x = 0; x < width; ++x) {
+          const int from = x - step[0], wrapped = from < 0 ? width - 1 : from == width ? 0 : from;
+          if ((blocked[first + x] >> i & 1) == 0)
+            next[first + x] += (others[wrapped] - shares[first + x]) / 8;
+        }
+      }
+    }
+  }
+}
+
+}  // namespace
+
+std::vector<float> find_enclosed_shares(const Domain& domain, std::span<const SurfaceMesh> surfaces) {
+  const VoxelGrid& grid = domain.grid();
+  std::vector<float> shares(grid.cell_count());
+  if (surfaces.empty()) return shares;
+  for (int sample = 0; sample < samples; ++sample) {
+    Vec3 origin = grid.origin;
+    for (int axis = 0; axis < domain.velocities.dimensions(); ++axis)
+      origin[axis] += ((sample * sample_strides[axis] % samples + 0.5) / samples - 0.5) * grid.spacing;
+    Voxels inside(grid, false);
+    for (const SurfaceMesh& surface : surfaces)
+      for (const Vec3& shift : find_images(grid, bounding_box(surface.vertices))) {
+        inside.grid.origin = origin - shift;
+        fill_inside(surface, inside, true);
+      }
+#pragma omp parallel for simd
+    for (std::size_t cell = 0; cell < shares.size(); ++cell)
+      shares[cell] += static_cast<float>(inside.open[cell]) / samples;
+  }
+  blur(domain, shares);
+  return shares;
+}
+
+}  // namespace fieldline::lbm

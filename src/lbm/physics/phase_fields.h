@@ -1,0 +1,141 @@
+// The order and the potential of a cell, and their derivatives. `kind` names the model.
+
+typedef struct {
+  real gradient[3], laplacian;
+} Slopes;
+
+/// With a free energy, the slopes of the potential are weighted; see `weigh_by_order`.
+typedef struct {
+  real order, potential;
+  Slopes order_slopes, potential_slopes;
+} PhaseCell;
+
+/// -1 in the first phase and 1 in the second.
+FL_INLINE real indicator_of(const Mixture* mixture, real order) {
+  return (order - mixture->middle) * mixture->scale;
+}
+
+/// The indicator without what dissolves in a phase, which would change a high viscosity by much.
+FL_INLINE real side_of(const Mixture* mixture, real order) {
+  const real x =
+      larger(FL_CONSTANT(-1), smaller(FL_CONSTANT(1), FL_CONSTANT(1 / 0.9) * indicator_of(mixture, order)));
+  return x * (FL_CONSTANT(1.5) - FL_CONSTANT(0.5) * x * x);
+}
+
+/// 1 in the middle of an interface and 0 in the phases, like the slope of the order.
+FL_INLINE real interface_weight(const Mixture* mixture, real order) {
+  const real indicator = indicator_of(mixture, order);
+  return larger(FL_CONSTANT(0), FL_CONSTANT(1) - indicator * indicator);
+}
+
+/// The momentum over the velocity. A free energy has the incompressible equilibrium.
+FL_INLINE real inertia_of(int kind, const PhaseCell* cell) {
+  return kind == FREE_ENERGY ? (real)FL_CONSTANT(1) : kind == SHAN_CHEN ? cell->potential : cell->order;
+}
+
+/// The direction along one axis that is a part of direction i.
+FL_INLINE int axial_part(int i, int axis) { return 2 * axis + (velocity_of(Q, i, axis) > 0 ? 1 : 2); }
+
+/// `rises` goes from the cell to the one that each direction comes from, and is 0 where `walled` is 1. Behind
+/// a flat wall it becomes that of the mirror image.
+FL_INLINE void mirror_at_walls(const real* walled, real* rises) {
+  FL_UNROLL
+  for (int i = 2 * DIMENSIONS + 1; i < Q; ++i) {
+    const int a = axial_part(i, velocity_of(Q, i, 0) != 0 ? 0 : 1),
+              b = axial_part(i, velocity_of(Q, i, 2) != 0 ? 2 : 1);
+    rises[i] += walled[i] * (walled[b] * rises[a] + walled[a] * rises[b]);
+  }
+}
+
+FL_INLINE void add_at_walls(const real* walled, real rise, real* rises) {
+  FL_UNROLL
+  for (int i = 1; i < Q; ++i) rises[i] += walled[i] * rise;
+}
+
+/// Multiplies the rises of the chemical potential by the order half way along each link, so that both ends of
+/// a link get the same force. The order of the cell itself would feed a momentum that alternates from cell to
+/// cell and from step to step, and that no collision damps.
+FL_INLINE void weigh_by_order(real order, const real* order_rises, real* rises) {
+  FL_UNROLL
+  for (int i = 1; i < Q; ++i) rises[i] *= order + FL_CONSTANT(0.5) * order_rises[i];
+}
+
+/// With the lattice's weights, so that the leading errors are isotropic.
+FL_INLINE void find_slopes(const real* rises, Slopes* slopes) {
+  Pairs pairs;
+  Moments moments;
+  split_pairs(rises, &pairs);
+  pairs.rest = empty_sum();
+  FL_UNROLL
+  for (int k = 0; k < PAIRS; ++k) {
+    pairs.even[k] *= momentum_weight_of(Q, 2 * k + 1);
+    pairs.odd[k] *= momentum_weight_of(Q, 2 * k + 1) / -2;
+  }
+  find_moments(&pairs, &moments);
+  slopes->laplacian = moments.density;
+  FL_UNROLL
+  for (int axis = 0; axis < 3; ++axis) slopes->gradient[axis] = moments.velocity[axis];
+}
+
+/// From the rises of both fields. `walled` and `wetting` count only where `has_walls`.
+FL_INLINE void find_cell_slopes(int kind, const Mixture* mixture, int has_walls, const real* walled,
+                                real wetting, real* order_rises, real* potential_rises, PhaseCell* cell) {
+  if (has_walls) {
+    mirror_at_walls(walled, order_rises);
+    mirror_at_walls(walled, potential_rises);
+  }
+  if (kind == FREE_ENERGY) weigh_by_order(cell->order, order_rises, potential_rises);
+  if (has_walls) {
+    // The interface meets the wall at the angle whose cosine is `wetting`. With a free energy this is the
+    // derivative of a cubic surface energy, and otherwise a force of adhesion.
+    const real rise = wetting * mixture->slope * interface_weight(mixture, cell->order);
+    add_at_walls(walled, rise, order_rises);
+    if (kind == LIQUID_VAPOUR)
+      add_at_walls(walled, rise * (FL_CONSTANT(1) - cell->potential), potential_rises);
+  }
+  find_slopes(order_rises, &cell->order_slopes);
+  find_slopes(potential_rises, &cell->potential_slopes);
+}
+
+FL_INLINE real chemical_potential(const Mixture* mixture, real order, real laplacian) {
+  return mixture->well * order * (order * order - FL_CONSTANT(1)) - mixture->stiffness * laplacian;
+}
+
+FL_INLINE real sum_of(const real* f) {
+  Pairs pairs;
+  Moments moments;
+  split_pairs(f, &pairs);
+  find_moments(&pairs, &moments);
+  return moments.density;
+}
+
+/// Adds `change` to `total`, and returns what rounding has left out.
+FL_INLINE real add_keeping_error(real* total, real change) {
+  const real before = *total;
+  *total = before + change;
+  return change - (*total - before);
+}
+
+/// From the sum of the fluid lattice, for the models of Shan and Chen.
+FL_INLINE void take_density(int kind, real sum, PhaseCell* cell) {
+  if (kind == SHAN_CHEN) cell->potential = FL_CONSTANT(1) + sum;
+  if (kind != LIQUID_VAPOUR) return;
+  cell->order = FL_CONSTANT(1) + sum;
+  cell->potential = FL_CONSTANT(1) - exp(-cell->order);
+}
+
+/// The pressure less a third of the fluid lattice's sum, and less that beside a flat interface. In an
+/// interface it is the part along the normal, which does not change across a flat one.
+FL_INLINE real excess_pressure(int kind, const Mixture* mixture, const PhaseCell* cell) {
+  const real order = cell->order, potential = cell->potential;
+  if (kind == FREE_ENERGY) {
+    const real depth = FL_CONSTANT(1) - order * order, bend = cell->order_slopes.laplacian;
+    const real* const gradient = cell->order_slopes.gradient;
+    return order * potential - mixture->well / 4 * depth * depth +
+           mixture->stiffness / 2 * (inner(gradient, gradient) - bend * bend / 4);
+  }
+  const real own = potential * (potential + cell->potential_slopes.laplacian / 2);
+  const real product =
+      kind == SHAN_CHEN ? (own - order * (order + cell->order_slopes.laplacian / 2)) / 2 : own;
+  return FL_CONSTANT(1.0 / 3) - mixture->pressure + mixture->interaction / 6 * product;
+}

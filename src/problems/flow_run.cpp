@@ -1,0 +1,165 @@
+#include "problems/flow_run.hpp"
+
+#include "fieldline/lbm/steady.hpp"
+#include "problems/lattice_keys.hpp"
+#include "problems/probe_output.hpp"
+
+namespace fieldline {
+namespace {
+
+const NumberKey end_key{
+    {.name = "end", .unit = "s", .range = positive, .choices = {"steady"}, .help = "When to stop."}};
+const IntegerKey steps_key{{.name = "steps", .range = {1}, .help = "In place of `end`."}};
+const NumberKey step_key{
+    {.name = "step", .unit = "s", .range = positive, .help = "By default it follows from `lattice.mach`."}};
+const NumberKey ramp_key{
+    {.name = "ramp",
+     .unit = "s",
+     .range = {0},
+     .help = "Over which inflows and walls reach their speed. By default a sudden inflow takes eight "
+             "passages of the lattice's sound, and at most a quarter of the run."}};
+const NumberKey tolerance_key{
+    {.name = "tolerance",
+     .fallback = "1e-4",
+     .range = {1e-12, 0.1},
+     .help = "Relative distance of the velocity from its steady state at which to stop."}};
+
+constexpr double most_outputs = 1e5;
+
+class Runner {
+ public:
+  Runner(const FlowRun& settings, const FlowRun::Subject& subject, const lbm::FlowPlan& plan)
+      : settings_(settings), subject_(subject), plan_(plan) {}
+
+  void run_to_end(int sample_steps, const Progress& progress) {
+    const int averaged =
+        settings_.average_from ? std::max(1, step_at(*settings_.average_from)) : plan_.steps + 1;
+    while (steps_ < plan_.steps) {
+      const int next = std::min(plan_.steps, (steps_ / sample_steps + 1) * sample_steps);
+      advance_to(steps_ < averaged ? std::min(next, averaged) : next);
+      subject_.sample(steps_ >= averaged, steps_ == plan_.steps);
+      progress.report(1.0 * steps_ / plan_.steps);
+    }
+  }
+
+  void run_to_steady(Result& result, const Progress& progress) {
+    lbm::SteadyWatch watch(settings_.tolerance, plan_.scheme.storage);
+    const int interval = 2 * std::max(16, static_cast<int>(plan_.crossing_steps / 2));
+    for (;;) {
+      advance_to(steps_ + interval);
+      const lbm::Totals totals = subject_.compare();
+      if (steps_ > plan_.ramp_steps) watch.add(totals);
+      subject_.sample(false, watch.is_steady());
+      if (watch.is_steady()) break;
+      if (watch.is_restless() || steps_ > 2000000000 - interval)
+        throw RunError(
+            "the flow does not become steady: after {:.4g} s its velocity still changes by {:.2g} % in "
+            "{:.3g} s. "
+            "At a Reynolds number of {:.3g} it may shed vortices; give time.end in seconds, and "
+            "time.average_from",
+            steps_ * plan_.time_step, 100 * watch.change(), interval * plan_.time_step, plan_.reynolds);
+      progress.report(watch.progress());
+    }
+    if (plan_.scheme.storage != lbm::Storage::float16 && watch.is_at_rounding() &&
+        watch.remaining() > 10 * settings_.tolerance)
+      result.warn(fmt::format(
+          "Rounding stopped the flow up to {:.2g} % short of its steady state. A higher precision "
+          "takes it further.",
+          100 * watch.remaining()));
+  }
+
+ private:
+  [[nodiscard]] int step_at(double time) const {
+    return static_cast<int>(std::min(2.1e9, std::round(time / plan_.time_step)));
+  }
+
+  /// Writes the fields that are due before the step `end`.
+  void advance_to(int end) {
+    while (settings_.options.interval && !settings_.fields.empty()) {
+      const int due = step_at(outputs_ * std::max(*settings_.options.interval, plan_.time_step));
+      if (due >= end) break;
+      subject_.advance(due - std::exchange(steps_, due));
+      subject_.write_fields();
+      ++outputs_;
+    }
+    subject_.advance(end - std::exchange(steps_, end));
+  }
+
+  const FlowRun& settings_;
+  const FlowRun::Subject& subject_;
+  const lbm::FlowPlan& plan_;
+  int steps_ = 0, outputs_ = 0;
+};
+
+}  // namespace
+
+const TableKey FlowRun::time_key{
+    {.name = "time",
+     .members = {&end_key, &steps_key, &step_key, &average_key, &ramp_key, &tolerance_key},
+     .help = "The span of the run."}};
+
+const NumberKey FlowRun::magic_key{{.name = "magic",
+                                    .range = {0, 10, true},
+                                    .help = "Of TRT. By default 3/16, or less at a low viscosity."}};
+const NumberKey FlowRun::mach_key{
+    {.name = "mach",
+     .range = {1e-4, 0.5},
+     .help = "The highest expected speed over the lattice's speed of sound, at most. By default 0.1, "
+             "or 0.15 for a steady flow."}};
+const NumberKey FlowRun::interval_key{{.name = "interval",
+                                       .unit = "s",
+                                       .range = positive,
+                                       .help = "Between fields. By default only the last is written."}};
+
+FlowRun::FlowRun(const Section& root, const Section& lattice, const Section& output, const Device& device)
+    : velocities(read_velocities(lattice)) {
+  const Section time = root[time_key];
+  if (time.one_of({&end_key, &steps_key}) == &steps_key)
+    options.steps = time[steps_key];
+  else if (!time.choice(end_key))
+    options.end = time[end_key];
+  options.time_step = time.optional(step_key);
+  options.ramp = time.optional(ramp_key);
+  average_from = time.optional(average_key);
+  if (options.is_steady()) tolerance = time[tolerance_key];
+  if (options.is_steady() && average_from)
+    time.fail(&average_key, "a steady flow has no average; give the end in seconds, or remove this key");
+
+  if (!options.time_step) options.mach = lattice.optional(mach_key);
+  options.scheme = read_scheme(root, lattice, device);
+  options.interval = output.optional(interval_key);
+}
+
+void FlowRun::read_collision(const Section& lattice, const TextKey& key) {
+  if (lattice.has(key)) options.collision = read_choice<lbm::Collision>(lattice, key);
+  if (options.collision.value_or(lbm::Collision::trt) == lbm::Collision::trt)
+    options.magic = lattice.optional(magic_key);
+  if (options.magic) options.collision = lbm::Collision::trt;
+}
+
+void FlowRun::require_fit(const Section& root, const Section& output, const lbm::FlowPlan& plan) const {
+  const Section time = root[time_key];
+  if (plan.mach >= lbm::impossible_mach)
+    time.fail(
+        &step_key,
+        "the flow of {:.3g} m/s would run at a Mach number of {:.3g} on the lattice; remove this key, or "
+        "give at most {:.3g} s",
+        plan.speed, plan.mach, plan.time_step * lbm::most_mach / plan.mach);
+  const double end = plan.steps * plan.time_step;
+  if (average_from && *average_from >= end * (1 - 1e-9))
+    time.fail(&average_key, "the run ends at {:.6g} s, before the average begins; lower it", end);
+  if (options.interval && !fields.empty() && end / std::max(*options.interval, plan.time_step) > most_outputs)
+    output.fail(&interval_key, "this gives {:.3g} files, past the limit of {:g}; raise it",
+                end / *options.interval, most_outputs);
+}
+
+void FlowRun::run(const Subject& subject, const lbm::FlowPlan& plan, int sample_steps, Result& result,
+                  const Progress& progress) const {
+  Runner runner(*this, subject, plan);
+  if (options.is_steady())
+    runner.run_to_steady(result, progress.part(0, 1, "settling"));
+  else
+    runner.run_to_end(sample_steps, progress.part(0, 1, "stepping"));
+}
+
+}  // namespace fieldline
