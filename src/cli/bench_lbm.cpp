@@ -48,7 +48,8 @@ Solver make_cavity(const Device& device, int side, const Scheme& scheme, const R
 
 /// Two tangled phases of different viscosities, of which the second wets the walls.
 PhaseSolver make_mixed_cavity(const Device& device, int side, const Scheme& scheme, PhaseModel model) {
-  Mixture mixture{.model = model, .viscosities = {0.1, 0.2}, .coexistence = free_energy_coexistence(0.02, 3)};
+  Mixture mixture{
+      .model = model, .viscosities = {0.1, 0.2}, .coexistence = free_energy_coexistence(0.02, 3.5)};
   if (model != PhaseModel::free_energy) {
     mixture.interaction = usual_interaction(model);
     mixture.coexistence = find_coexistence(mixture, true);
@@ -56,9 +57,11 @@ PhaseSolver make_mixed_cavity(const Device& device, int side, const Scheme& sche
   PhaseSolver solver(device, cavity_domain(side), scheme, mixture);
   move_lid(solver.fluid());
   solver.set_wetting(solver.fluid().domain(), std::array{0.5, 0.5});
-  solver.set_cells([velocity = vortex(side)](const Index3& cell) {
-    const auto wave = [&](int axis) { return std::sin(0.1 * cell[axis]); };
-    return PhaseSolver::Start{std::tanh(5 * (wave(0) + wave(1) + wave(2))), velocity(cell)};
+  std::vector<double> waves(side);
+  for (int n = 0; n < side; ++n) waves[n] = 5 * std::sin(0.1 * n);
+  solver.set_cells([&waves, velocity = vortex(side)](const Index3& cell) {
+    const double height = waves[cell[0]] + waves[cell[1]] + waves[cell[2]];
+    return PhaseSolver::Start{height / std::sqrt(1 + height * height), velocity(cell)};
   });
   return solver;
 }

@@ -19,17 +19,27 @@ Constants constants_of(const Mixture& mixture) {
   constants.fluidity_rise = (second - first) / 2;
   constants.magic = mixture.collision == Collision::bgk ? 0 : mixture.magic;
   constants.most_odd_time = mixture.longest_odd_time - 0.5;
+  const bool has_bulk_rate =
+      mixture.collision == Collision::trt && mixture.forcing == PhaseForcing::guo &&
+      Relaxation{std::ranges::min(mixture.viscosities)}.time() < mixture.least_bulk_time;
+  constants.bulk_rate = has_bulk_rate ? 1 / mixture.least_bulk_time : 2;
   constants.square_share = mixture.forcing == PhaseForcing::exact_difference ? 0.25 : 0;
   constants.is_shift = mixture.forcing == PhaseForcing::velocity_shift ? 1 : 0;
   // Differences on the lattice lower the energy of a tanh profile by a thirtieth of its squared slope.
   const double tension = flat.surface_tension / (1 - flat.slope * flat.slope / 30);
   constants.well = 1.5 * tension * flat.slope;
   constants.stiffness = mixture.model == PhaseModel::free_energy ? 0.75 * tension / flat.slope : 0;
+  // Minus a sixth of the Laplacian of a tanh, plus about a thirtieth of its fourth derivative, as polynomials
+  // in the tanh.
+  const double second_order = flat.slope * flat.slope / 3, fourth_order = 0.3 * std::pow(flat.slope, 4);
+  std::ranges::copy(
+      std::array{1 + second_order + 2 * fourth_order, -second_order - 5 * fourth_order, 3 * fourth_order},
+      constants.steepening);
   constants.mobility = mixture.mobility;
   constants.interaction = mixture.interaction;
   constants.middle = flat.order_at(0);
   constants.scale = 1 / (flat.orders[1] - constants.middle);
-  constants.slope = flat.slope;
+  constants.slope = flat.adhesion * flat.slope;
   std::ranges::copy(flat.densities, constants.densities);
   constants.pressure = flat.pressure;
   for (int axis = 0; axis < 3; ++axis) constants.contrast[axis] = mixture.contrast[axis];
@@ -105,9 +115,7 @@ int PhaseEngine::merge_stages(int first_step, int first_stage, int stages) {
   if (!arrays_.can_merge_steps()) return 0;
   const double row_bytes =
       static_cast<double>(arrays_.populations.bytes() + populations.memory().bytes()) / arrays_.cells.rows;
-  static const double cache = getenv("CACHE") ? atof(getenv("CACHE")) : 8e6;
-  Wavefront plan = plan_wavefront(arrays_.cells.size, cache / row_bytes, stages);
-  if (getenv("STG")) plan.steps = std::min(stages, atoi(getenv("STG"))), plan.strip = atoi(getenv("STRIP"));
+  const Wavefront plan = plan_wavefront(arrays_.cells.size, third_cache_bytes / row_bytes, stages);
   for (const int is_wedge : {0, 1})
     launch_at_border(built(merge_, "merge_stages", phase_bulk_program), Grid::covering(plan.slabs, 1),
                      arrays_.links.row_borders, first_step, first_stage, plan.steps, plan.outer_is_y ? 1 : 0,

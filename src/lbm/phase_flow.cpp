@@ -31,9 +31,8 @@ struct PhaseFlow::Parts {
         is_open(std::ranges::any_of(surfaces->patches, gives_pressure)) {
     std::vector<double> cosines(patches.size());
     for (int n = 0; n < count_of(model.patches); ++n) {
-      const auto& [angle, entering] = model.patches[n];
-      cosines.at(n) = std::sin(pi / 2 - angle);
-      if (entering) solver.set_entering_phase(n, *entering);
+      cosines.at(n) = model.patches[n].cosine();
+      if (const auto& phase = model.patches[n].entering) solver.set_entering_phase(n, *phase);
     }
     for (const Patch& patch : patches)
       if (is_opening(patch.condition)) openings.push_back(solver.passage_meter(patch.index));
@@ -144,6 +143,9 @@ Vec3 PhaseFlow::mean_velocity() const {
   return parts_->units.speed / parts_->cells() * parts_->totals.fluid.velocity;
 }
 double PhaseFlow::peak_mach() const { return parts_->most_speed / sound_speed; }
+double PhaseFlow::compression() const {
+  return std::abs(parts_->totals.fluid.density - parts_->first.fluid.density) / parts_->cells();
+}
 Totals PhaseFlow::compare() { return parts_->solver.compare().fluid; }
 
 PhaseMeasure PhaseFlow::measure(int phase) const {

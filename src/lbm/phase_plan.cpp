@@ -10,7 +10,7 @@ namespace fieldline::lbm {
 namespace {
 
 /// On the lattice, where the time step is free.
-constexpr double usual_tension = 0.03, usual_compression = 0.04;
+constexpr double usual_tension = 0.03, usual_tension_per_viscosity = 2, usual_compression = 0.04;
 
 bool is_at_rest(const Drive& drive) {
   return !drive.velocity.varies_in_space() && !drive.velocity.varies_in_time() &&
@@ -69,7 +69,9 @@ class Planner {
     plan_.compression = head_ / units.pressure;
     mixture.contrast = spacing_ / (3 * units.pressure) * contrast_;
     if (is(PhaseModel::free_energy)) choose_mobility(units);
-    plan_.spurious_speed = find_spurious_speed(mixture) * units.speed;
+    const double wetting = model_.strongest_wetting();
+    if (!is(PhaseModel::free_energy) && wetting != 0) mixture.coexistence.adhesion = find_adhesion(mixture);
+    plan_.spurious_speed = find_spurious_speed(mixture, wetting) * units.speed;
     return std::move(plan_);
   }
 
@@ -118,8 +120,11 @@ class Planner {
     // The viscosities lie around that of a relaxation time of 1.
     const auto [low, high] = std::ranges::minmax(viscosities_);
     options.longest_step = std::min(1.0, std::sqrt(high / low) / 6) * spacing_ * spacing_ / high;
+    // Short capillary waves grow where the lattice's tension is several times its viscosity.
     if (is(PhaseModel::free_energy))
-      options.longest_step = std::min(options.longest_step, step_at_tension(usual_tension));
+      options.longest_step = std::min({options.longest_step, step_at_tension(usual_tension),
+                                       usual_tension_per_viscosity * low * mean_density() * spacing_ /
+                                           model_.surface_tension.value_or(0)});
     estimate_drives(options, options.steps ? *options.steps * options.time_step.value_or(options.longest_step)
                                            : options.end.value_or(Bounds::infinity));
     options.longest_step = std::min(
@@ -130,6 +135,7 @@ class Planner {
     for (int n = 0; n < 2; ++n)
       mixture.viscosities[n] = viscosities_[n] * plan_.flow.time_step / (spacing_ * spacing_);
     if (!options.magic) mixture.longest_odd_time = 1.5;
+    mixture.least_bulk_time = 1;
   }
 
   /// Diffusion keeps the interface in shape and lets contact lines move, but it also dissolves small drops.

@@ -10,9 +10,9 @@ namespace {
 constexpr int samples = 16;
 constexpr std::array<int, 3> sample_strides{1, 7, 5};
 
-/// Each adds a quarter of a squared cell to the variance of a step's slope, which is 1.85 in a tanh of the
+/// Each adds a quarter of a squared cell to the variance of a step's slope, which is 2.5 in a tanh of the
 /// default width.
-constexpr int blurs = 7;
+constexpr int blurs = 10;
 
 void blur(const Domain& domain, std::vector<float>& shares) {
   const VoxelGrid& grid = domain.grid();

@@ -6,20 +6,30 @@
 namespace fieldline::lbm {
 namespace {
 
-constexpr int side = 48;
+constexpr int side = 48, slit = 24;
 
-/// The second phase fills a circle or, with one row, a band in the middle of a periodic lattice.
-PhaseSolver make_trial(const Mixture& mixture, int rows) {
-  const VoxelGrid grid{.size = {side, rows, 1}, .is_periodic = {true, true, false}};
-  PhaseSolver solver(Device::open("cpu"),
-                     std::make_shared<const Domain>(Domain{VelocitySet(9), {grid, true}}), {Storage::float64},
-                     mixture);
+/// The second phase fills a circle or, with fewer rows, a band in the middle. With a `cosine`, of its contact
+/// angle, the rows lie between walls.
+PhaseSolver make_trial(Mixture mixture, int rows, std::optional<double> cosine = std::nullopt) {
+  mixture.contrast = {};
+  const VoxelGrid grid{.size = {side, rows, 1}, .is_periodic = {true, !cosine, false}};
+  const auto domain = std::make_shared<const Domain>(Domain{VelocitySet(9), {grid, true}, {Condition::wall}});
+  PhaseSolver solver(Device::open("cpu"), domain, {Storage::float64}, mixture);
+  solver.set_wetting(*domain, std::array{cosine.value_or(0)});
   const double slope = mixture.model == PhaseModel::free_energy ? mixture.coexistence.slope : 0.6;
   start_saturated(solver, mixture, [=](const Index3& cell) {
-    return PhaseSolver::Start{
-        std::tanh(slope * (side / 4.0 - std::hypot(cell[0] - side / 2, cell[1] - rows / 2)))};
+    const double away = std::hypot(cell[0] - side / 2, rows == side ? cell[1] - side / 2 : 0);
+    return PhaseSolver::Start{std::tanh(slope * (side / 4.0 - away))};
   });
   return solver;
+}
+
+/// Only with a velocity shift does a state at rest depend on more than the ratio of the viscosities. These
+/// settle soonest.
+void hasten(Mixture& mixture) {
+  if (mixture.forcing == PhaseForcing::velocity_shift) return;
+  const double root = std::clamp(std::sqrt(mixture.viscosities[0] / mixture.viscosities[1]), 0.25, 4.0);
+  mixture.viscosities = {root / 6, 1 / (6 * root)};
 }
 
 /// Near enough for a start.
@@ -78,8 +88,7 @@ Coexistence find_coexistence(Mixture mixture, bool second_is_denser) {
     throw InputError("at an interaction of {:g} the phases mix; it must be {}", mixture.interaction,
                      has_two ? "at least 2.2" : "at most -4.1");
   mixture.coexistence = guess_coexistence(mixture, second_is_denser);
-  mixture.contrast = {};
-  if (mixture.forcing != PhaseForcing::velocity_shift) mixture.viscosities = {1.0 / 6, 1.0 / 6};
+  hasten(mixture);
   PhaseSolver solver = make_trial(mixture, 1);
   for (int round = 0; round < 40 && (round < 4 || solver.totals().fluid.most_speed > 1e-8); ++round)
     solver.advance(1000);
@@ -101,12 +110,31 @@ Coexistence find_coexistence(Mixture mixture, bool second_is_denser) {
   return flat;
 }
 
-double find_spurious_speed(Mixture mixture) {
-  mixture.contrast = {};
-  PhaseSolver solver = make_trial(mixture, side);
-  solver.advance(2000);
-  const Totals totals = solver.totals().fluid;
-  return std::isfinite(totals.square_speed) && totals.most_speed < sound_speed ? totals.most_speed : NAN;
+double find_adhesion(Mixture mixture) {
+  constexpr double cosine = 0.6;
+  hasten(mixture);
+  mixture.coexistence.adhesion = 1;
+  double rise = 0;
+  for (const double sign : {-1, 1}) {
+    PhaseSolver solver = make_trial(mixture, slit, sign * cosine);
+    solver.advance(2500);
+    const std::vector<PhaseState> middle = solver.read_rows(slit / 2, 1);
+    rise += sign * (middle[0].pressure - middle[side / 2].pressure) / 2;
+  }
+  if (!(rise > 0))
+    throw InputError("a meniscus is not stable at an interaction of {:g}; weaken it", mixture.interaction);
+  return 2 * mixture.coexistence.surface_tension * cosine / slit / rise;
+}
+
+double find_spurious_speed(const Mixture& mixture, double cosine) {
+  const auto settle = [](PhaseSolver solver) {
+    solver.advance(2000);
+    const Totals totals = solver.totals().fluid;
+    return std::isfinite(totals.square_speed) ? totals.most_speed : Bounds::infinity;
+  };
+  const double speed = std::max(settle(make_trial(mixture, side)),
+                                cosine == 0 ? 0 : settle(make_trial(mixture, slit, cosine)));
+  return speed < sound_speed ? speed : NAN;
 }
 
 }  // namespace fieldline::lbm

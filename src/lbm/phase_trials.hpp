@@ -6,8 +6,9 @@
 
 namespace fieldline::lbm {
 
-/// The highest speed around a drop at rest, with a radius of 12 cells. NaN where it diverges.
-[[nodiscard]] double find_spurious_speed(Mixture mixture);
+/// The highest speed around a drop at rest, with a radius of 12 cells, or at a meniscus with this cosine of
+/// the contact angle. NaN where it diverges.
+[[nodiscard]] double find_spurious_speed(const Mixture& mixture, double cosine);
 
 /// `set_cells`, but the phases of a free energy begin with what the curvature of their interfaces dissolves
 /// in them. Otherwise that would come out of the drops.

@@ -8,10 +8,7 @@ namespace {
 void review_method(const lbm::Flow& flow, const lbm::FlowPlan& plan, const FlowSettings& settings,
                    Result& result) {
   const lbm::FlowOptions& options = settings.options;
-  if (flow.peak_mach() > 1.2 * lbm::most_mach)
-    result.warn(fmt::format(
-        "The flow reached a Mach number of {:.2g} on the lattice, which costs accuracy. Lower {}.",
-        flow.peak_mach(), options.time_step ? "time.step" : "lattice.mach"));
+  review_mach(flow.peak_mach(), settings, result);
   if (!options.is_steady() && flow.peak_compression() > 0.15)
     result.warn(fmt::format(
         "The pressure compressed the lattice by up to {:.0f} %, which delays changes of the flow. "
@@ -25,16 +22,7 @@ void review_method(const lbm::Flow& flow, const lbm::FlowPlan& plan, const FlowS
   if (plan.relaxation.time() > 3)
     result.warn(fmt::format("The relaxation time is {:.3g} steps, which costs accuracy. Lower time.step.",
                             plan.relaxation.time()));
-  if (!options.is_steady() && plan.ramp_steps > 0 && !options.ramp &&
-      plan.ramp_steps < 4 * plan.crossing_steps)
-    result.warn(
-        "The run is so short that the lattice's sound from the start of the inflow may still ring. "
-        "Lengthen it, "
-        "or lower lattice.mach.");
-  if (!options.is_steady() &&
-      settings.average_from.value_or(1e300) < (plan.ramp_steps - 0.5) * plan.time_step)
-    result.warn(fmt::format("The average begins before the inflow is at its full speed, at {:.3g} s.",
-                            plan.ramp_steps * plan.time_step));
+  review_ramp(plan, settings, result);
 }
 
 /// The lattice is a little compressible, so it can store what an incompressible fluid could not.
@@ -62,31 +50,56 @@ void review_balance(const lbm::Flow& flow, const lbm::FlowModel& model, const lb
       finding));
 }
 
-/// A population that changes by less than its last digit does not change.
-void review_rounding(const lbm::Flow& flow, const lbm::FlowModel& model, const lbm::FlowPlan& plan,
-                     Result& result) {
+void review_storage(const lbm::Flow& flow, const lbm::FlowModel& model, const lbm::FlowPlan& plan,
+                    Result& result) {
   const lbm::VectorQuantity acceleration = model.acceleration();
   double gain = 0;  // of speed, in a step
   for (const Vec3& place : lbm::some_centers(model.domain->fluid, 64))
     gain = std::max(gain, plan.time_step * norm(acceleration.at(place, flow.time())));
-  const double digit = std::array{1.5e-4, 2e-8, 4e-17}[static_cast<int>(plan.scheme.storage)];
-  const bool is_half = plan.scheme.storage == lbm::Storage::float16;
-  if (gain > 0 && !acceleration.varies_in_time() && digit * flow.highest_speed() > 5e-3 * gain)
-    result.warn(
-        fmt::format("The force adds so little in a step that rounding may swallow {:.2g} % of it. Set {}.",
-                    std::min(100.0, 100 * digit * flow.highest_speed() / gain),
-                    is_half ? "lattice.storage = \"full\"" : "precision = \"double\""));
-  if (is_half && plan.steps == 0)
+  if (!acceleration.varies_in_time())
+    review_rounding(gain, flow.highest_speed(), plan.scheme.storage, result);
+  if (plan.scheme.storage == lbm::Storage::float16 && plan.steps == 0)
     result.warn("With 16-bit storage a flow can stop several percent short of its steady state.");
 }
 
 }  // namespace
 
+void review_mach(double peak, const FlowRun& settings, Result& result) {
+  if (peak > 1.2 * lbm::most_mach)
+    result.warn(fmt::format(
+        "The flow reached a Mach number of {:.2g} on the lattice, which costs accuracy. Lower {}.", peak,
+        settings.options.time_step ? "time.step" : "lattice.mach"));
+}
+
+void review_ramp(const lbm::FlowPlan& plan, const FlowRun& settings, Result& result) {
+  const lbm::FlowOptions& options = settings.options;
+  if (!options.is_steady() && plan.ramp_steps > 0 && !options.ramp &&
+      plan.ramp_steps < 4 * plan.crossing_steps)
+    result.warn(
+        "The run is so short that the lattice's sound from the start of the inflow may still ring. "
+        "Lengthen it, "
+        "or lower lattice.mach.");
+  if (!options.is_steady() &&
+      settings.average_from.value_or(1e300) < (plan.ramp_steps - 0.5) * plan.time_step)
+    result.warn(fmt::format("The average begins before the inflow is at its full speed, at {:.3g} s.",
+                            plan.ramp_steps * plan.time_step));
+}
+
+void review_rounding(double gain, double speed, lbm::Storage storage, Result& result) {
+  const double digit = std::array{1.5e-4, 2e-8, 4e-17}[static_cast<int>(storage)];
+  const bool is_half = storage == lbm::Storage::float16;
+  if (gain > 0 && digit * speed > 5e-3 * gain)
+    result.warn(
+        fmt::format("The force adds so little in a step that rounding may swallow {:.2g} % of it. Set {}.",
+                    std::min(100.0, 100 * digit * speed / gain),
+                    is_half ? "lattice.storage = \"full\"" : "precision = \"double\""));
+}
+
 void review_flow(const lbm::Flow& flow, const lbm::FlowModel& model, const lbm::FlowPlan& plan,
                  const FlowSettings& settings, Result& result) {
   review_method(flow, plan, settings, result);
   review_balance(flow, model, plan, result);
-  review_rounding(flow, model, plan, result);
+  review_storage(flow, model, plan, result);
 }
 
 }  // namespace fieldline

@@ -11,4 +11,12 @@ namespace fieldline {
 void review_flow(const lbm::Flow& flow, const lbm::FlowModel& model, const lbm::FlowPlan& plan,
                  const FlowSettings& settings, Result& result);
 
+// The parts of that which two phases share.
+
+void review_mach(double peak, const FlowRun& settings, Result& result);
+void review_ramp(const lbm::FlowPlan& plan, const FlowRun& settings, Result& result);
+/// A population that changes by less than its last digit does not change. `gain` is the speed that the force
+/// adds in a step.
+void review_rounding(double gain, double speed, lbm::Storage storage, Result& result);
+
 }  // namespace fieldline

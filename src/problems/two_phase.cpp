@@ -18,8 +18,8 @@ const TextKey forcing_key{
      .choices = choices_of(lbm::phase_forcing_names),
      .help = "Of Shan and Chen's interaction. It changes the densities and the surface tension."}};
 const NumberKey width_key{{.name = "interface_width",
-                           .fallback = "3",
-                           .range = {2, 10},
+                           .fallback = "3.5",
+                           .range = {3, 10},
                            .help = "Of a free energy, in cells: the order parameter is tanh(2 x / width)."}};
 const NumberKey mobility_key{{.name = "mobility",
                               .unit = "m^3 s/kg",
@@ -126,11 +126,9 @@ class TwoPhaseJob final : public Job {
 
   lbm::Footprint require_room(double cells, double crossings) const {  // NOLINT(modernize-use-nodiscard)
     const lbm::FlowOptions& options = settings_.options;
-    const bool has_wetting = std::ranges::any_of(
-        phases_.model.patches, [](const auto& patch) { return patch.contact_angle != pi / 2; });
     const lbm::Footprint footprint = lbm::estimate_phase_footprint(
         device_.info(), settings_.velocities, region_.grid.size, cells, crossings, options.scheme,
-        phases_.model.model, has_wetting, options.is_steady());
+        phases_.model.model, phases_.model.strongest_wetting() != 0, options.is_steady());
     // The cells of two domains, and the shares of the start while they are blurred.
     require_memory(device_, footprint, 12.0 * static_cast<double>(region_.grid.cell_count()),
                    region_.advice());

@@ -18,6 +18,7 @@ class PhaseRecorder {
   void sample(bool is_averaged, bool is_last);
   void report(Result& result, const std::vector<std::string>& fields) const;
   [[nodiscard]] GridPiece fields(const std::vector<std::string>& wanted, Precision precision) const;
+  [[nodiscard]] double first_volume(int phase) const { return first_volumes_.at(phase); }
   /// The volume that a phase has gained beyond what entered, over the most that it had or that entered.
   [[nodiscard]] double unexplained_growth(int phase) const;
 

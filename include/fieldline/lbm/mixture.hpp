@@ -29,6 +29,8 @@ struct Coexistence {
   double surface_tension = 0;
   double slope = 0;  ///< of the order from the first phase to the second, at its steepest
   double dip = 0;    ///< of the density of two components, in the middle
+  double adhesion =
+      1;  ///< the factor on the wetting of a wall that gives its contact angle; see `find_adhesion`
 
   [[nodiscard]] double order_at(double indicator) const {
     return ((1 - indicator) * orders[0] + (1 + indicator) * orders[1]) / 2;
@@ -41,6 +43,8 @@ struct Mixture {
   Collision collision = Collision::trt;  ///< or BGK
   double magic = 3.0 / 16;
   double longest_odd_time = 1e6;  ///< of TRT, in steps
+  /// Of the trace of the stress, with TRT and Guo's forcing. Above a half it damps sound.
+  double least_bulk_time = 0.5;
   PhaseForcing forcing = PhaseForcing::guo;
   double interaction = 0;  ///< G of Shan and Chen
   double mobility = 0.5;   ///< of a free energy

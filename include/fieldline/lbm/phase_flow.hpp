@@ -57,6 +57,8 @@ class PhaseFlow {
   [[nodiscard]] Vec3 mean_velocity() const;
   /// The highest so far.
   [[nodiscard]] double peak_mach() const;
+  /// The change of the lattice's mean density since the start.
+  [[nodiscard]] double compression() const;
   [[nodiscard]] PhaseMeasure measure(int phase) const;
   /// Of both phases, or of one. A liquid and its vapour turn into each other, and have only the former.
   [[nodiscard]] MassBalance mass(std::optional<int> phase = std::nullopt) const;

@@ -17,6 +17,9 @@ struct Phase {
 struct PhasePatch {
   double contact_angle = pi / 2;     ///< of a wall, within the second phase
   std::optional<int> entering = {};  ///< the phase that enters through an opening; by default that at it
+
+  /// Exactly 0 at a right angle.
+  [[nodiscard]] double cosine() const { return std::sin(pi / 2 - contact_angle); }
 };
 
 struct PhaseFlowModel {
@@ -31,12 +34,19 @@ struct PhaseFlowModel {
   std::vector<PhasePatch> patches = {};    ///< one for each patch, or none
   /// The second phase's share of a cell at the start, from 0 to 1. Each thread calls its own copy.
   std::function<double(const Index3&)> start = [](const Index3&) { return 0.0; };
+
+  /// The cosine of the contact angle that is farthest from a right one.
+  [[nodiscard]] double strongest_wetting() const {
+    return patches.empty() ? 0 : std::ranges::max(patches, {}, [](const PhasePatch& patch) {
+                                   return std::abs(patch.cosine());
+                                 }).cosine();
+  }
 };
 
 struct PhaseOptions {
   FlowOptions flow = {};  ///< without the eddy viscosity, the forcing and 16-bit storage
   PhaseForcing forcing = PhaseForcing::guo;
-  double interface_width = 3;           ///< of a free energy, in cells
+  double interface_width = 3.5;         ///< of a free energy, in cells
   std::optional<double> mobility = {};  ///< of a free energy, in m^3 s / kg
 };
 
@@ -49,15 +59,20 @@ struct PhasePlan {
   /// The highest that the drives and the buoyancy give, with the higher viscosity.
   double capillary_number = 0;
   double compression = 0;     ///< an estimate of how much the pressure changes the lattice's density
-  double spurious_speed = 0;  ///< the highest around a small drop at rest; NaN where that diverges
+  double spurious_speed = 0;  ///< the highest at a small drop or meniscus at rest; NaN where that diverges
 };
 
-/// On the lattice. A free energy is unstable above it.
-inline constexpr double most_lattice_tension = 0.15;
+/// A free energy is unstable where its surface tension on the lattice exceeds this, or this multiple of the
+/// lower viscosity.
+inline constexpr double most_lattice_tension = 0.1, most_tension_per_viscosity = 2.5;
 
 /// Runs a flat interface of one of Shan and Chen's models on the host until it rests. Throws InputError where
 /// the phases mix or it diverges.
 [[nodiscard]] Coexistence find_coexistence(Mixture mixture, bool second_is_denser);
+
+/// `Coexistence::adhesion` of those models, from the pressure across menisci in a slit. It runs on the host
+/// too.
+[[nodiscard]] double find_adhesion(Mixture mixture);
 
 /// Throws InputError as `plan_flow` and `find_coexistence` do.
 [[nodiscard]] PhasePlan plan_phase_flow(const PhaseFlowModel& model, const PhaseOptions& options);

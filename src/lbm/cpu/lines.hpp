@@ -21,15 +21,15 @@ template <int Q, class Scalar>
   for (int i = 0; i < Q; ++i) f[i] = Lanes<Scalar>::load(line_of(lines, i) + x);
 }
 
-/// Each line takes the opposite direction.
-template <class Physics, int Q, class Scalar>
+/// Each line takes the opposite direction. `prefetches` is for the next tiles of the same lines.
+template <class Physics, bool prefetches = true, int Q, class Scalar>
 [[gnu::always_inline]] inline void store_lines(Scalar* const* lines, std::ptrdiff_t x,
                                                const Lanes<Scalar> (&f)[Q]) {
   FL_UNROLL
   for (int i = 0; i < Q; ++i) {
     Scalar* const line = line_of(lines, i);
     store_lanes(line + x, f[Physics::opposite(i)]);
-    __builtin_prefetch(line + x + 3 * tile_cells - 1);  // the end of the tile after the next
+    if (prefetches) __builtin_prefetch(line + x + 3 * tile_cells - 1);  // the end of the tile after the next
   }
 }
 

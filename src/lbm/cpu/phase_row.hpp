@@ -42,14 +42,16 @@ class PhaseRowWorker : RowSlots<Q, PhaseKernels<Q, Scalar>> {
   };
 
   PhaseRowWorker(const typename Cells::Lattice& lattice, const Phases& phases)
-      : Slots(lattice), phases_(phases), spacing_(lattice.pitch / tile_cells + 1), buffer_(6 * spacing_) {}
+      : Slots(lattice), phases_(phases), spacing_(lattice.pitch / tile_cells + 1), buffer_(6 * spacing_) {
+    std::ranges::fill(ones_.cells, 1);
+  }
 
-  void run(int row, int stage, int pattern, const Lattices& lattices, Prefetch& ahead) {
+  void run(int row, int stage, int pattern, const Lattices& lattices) {
     Slots::turn_to(row, pattern != 0 && stage != STAGE_POTENTIAL);
     row_ = row;
     orders_ = phases_.orders + row * lattice_.pitch;
     potentials_ = phases_.potentials + row * lattice_.pitch;
-    if (stage == STAGE_COLLIDE) collide(pattern, lattices, ahead);
+    if (stage == STAGE_COLLIDE) collide(pattern, lattices);
     if (stage == STAGE_GATHER) gather((pattern & LOADS_SHIFTED) != 0, lattices);
     if (stage == STAGE_POTENTIAL) differentiate<FREE_ENERGY, STAGE_POTENTIAL>();
   }
@@ -65,33 +67,52 @@ class PhaseRowWorker : RowSlots<Q, PhaseKernels<Q, Scalar>> {
     return cell;
   }
 
+  /// The rows of a wavefront lie in the third cache at best, and their lines are too short for the processor
+  /// to fetch ahead by itself.
+  [[gnu::always_inline]] void prefetch_next_row(Scalar* const* lines, std::ptrdiff_t x) const {
+    FL_UNROLL
+    for (int i = 0; i < Q; ++i) __builtin_prefetch(lines[i] + x + Q * lattice_.pitch, 0, 2);
+  }
+
   /// The tiles of the stage in `differentiate`.
   enum { staged_orders = 0, staged_potentials = tile_cells, staged_walls = 2 * tile_cells };
 
-  /// Puts a field's values around a tile on the stage, and which of its links are blocked. `around` has the
-  /// place that each direction comes from at the start of the row.
-  [[gnu::noinline]] void stage_neighbours(int x, const Scalar* field, const std::ptrdiff_t* around,
-                                          int staged) {
-    Line<Scalar> ones;
-    std::ranges::fill(ones.cells, 1);
-    const Line<Scalar> own = Adjacent{around[0] + x}.load(field);
+  /// Puts the fields around a tile on the stage, and which of its links are blocked. `around` has the place
+  /// that each direction comes from at the start of the row.
+  [[gnu::noinline]] void stage_neighbours(int x, const std::ptrdiff_t* around) {
+    const Scalar *const orders = phases_.orders, *const potentials = phases_.potentials;
+    const Line<Scalar> own_orders = Adjacent{x}.load(orders_), own_potentials = Adjacent{x}.load(potentials_);
+    const auto stage = [&](int i, TileBits blocked, auto load) __attribute__((always_inline)) {
+      Line<Scalar> order = own_orders, potential = own_potentials, walled{};
+      load(order, orders, whole_tile & ~blocked);
+      load(potential, potentials, whole_tile & ~blocked);
+      load_cells(walled, ones_.cells, blocked);
+      store_cells(stage_.values[i] + staged_orders, order, whole_tile);
+      store_cells(stage_.values[i] + staged_potentials, potential, whole_tile);
+      store_cells(stage_.values[i] + staged_walls, walled, whole_tile);
+    };
+    if (masks_ == nullptr) {
+      for (int i = 1; i < Q; ++i) {
+        const int* const sources = sources_ + (i - 1) * INDIRECT_PITCH + x;
+        stage(i, cells_with(sources, INT_MIN), [&](Line<Scalar>& line, const Scalar* field, TileBits open) {
+          load_listed_cells(line, field, sources, open);
+        });
+      }
+      return;
+    }
+    const std::array<TileBits, 3> ends = this->wrapping_cells(x);
+    const int* const masks = masks_ + x;
+    const int nx = lattice_.nx;
     FL_UNROLL
     for (int i = 1; i < Q; ++i) {
-      Line<Scalar> values = own, walled{};
-      const int* const sources = masks_ == nullptr ? sources_ + (i - 1) * INDIRECT_PITCH + x : nullptr;
-      const TileBits blocked =
-          sources != nullptr ? cells_with(sources, INT_MIN) : cells_with(masks_ + x, 1 << i);
-      if (sources != nullptr) {
-        load_listed_cells(values, field, sources, whole_tile & ~blocked);
-      } else {
-        const TileBits wrapping = this->wrapping_in(x, i) & ~blocked;
-        load_cells(values, field + around[i] + x, whole_tile & ~blocked & ~wrapping);
-        if (wrapping != 0)
-          load_cells(values, field + around[i] + x + Cells::velocity_of(Q, i, 0) * lattice_.nx, wrapping);
-      }
-      load_cells(walled, ones.cells, blocked);
-      store_cells(stage_.values[i] + staged, values, whole_tile);
-      store_cells(stage_.values[i] + staged_walls, walled, whole_tile);
+      const int along = Cells::velocity_of(Q, i, 0);
+      stage(
+          i, cells_with(masks, 1 << i),
+          [&](Line<Scalar> & line, const Scalar* field, TileBits open) __attribute__((always_inline)) {
+            const TileBits wrapping = along == 0 ? 0 : open & ends[along + 1];
+            load_cells(line, field + x + around[i], open & ~wrapping);
+            if (wrapping != 0) load_cells(line, field + x + around[i] + along * nx, wrapping);
+          });
     }
   }
 
@@ -141,8 +162,7 @@ class PhaseRowWorker : RowSlots<Q, PhaseKernels<Q, Scalar>> {
       if (this->is_plain(tile)) {
         take_tile.template operator()<false>(tile);
       } else if (!is_solid(tile)) {
-        if (kind != LIQUID_VAPOUR) stage_neighbours(tile, orders, around, staged_orders);
-        if (stage == STAGE_COLLIDE) stage_neighbours(tile, potentials, around, staged_potentials);
+        stage_neighbours(tile, around);
         take_tile.template operator()<true>(tile);
       }
     }
@@ -156,8 +176,7 @@ class PhaseRowWorker : RowSlots<Q, PhaseKernels<Q, Scalar>> {
   };
 
   template <int kind>
-  [[gnu::noinline]] void collide_cells(int first, int end, Lines lines, const Scalar* errors,
-                                       Prefetch& ahead) {
+  [[gnu::noinline]] void collide_cells(int first, int end, Lines lines, const Scalar* errors) {
     const typename Physics::Mixture mixture = phases_.mixture;
     const Scalar body[3] = {lattice_.force[0], lattice_.force[1], lattice_.force[2]};
     const Scalar* const gradients = line(0);
@@ -173,16 +192,17 @@ class PhaseRowWorker : RowSlots<Q, PhaseKernels<Q, Scalar>> {
       Real f[Q];
       typename Physics::Source source;
       load_lines(lines.fluid, at, f);
-      ahead.fetch(ahead.bytes_per_tile / (tile_cells / Real::count));
+      prefetch_next_row(fluid_, x);
       Physics::collide_fluid(kind, &mixture, body, &cell, f, &source);
-      store_lines<Physics>(lines.fluid, at, f);
+      store_lines<Physics, false>(lines.fluid, at, f);
       if (kind == LIQUID_VAPOUR) continue;
+      prefetch_next_row(order_, x);
       Physics::emit_order(&source, Real::load(errors + x), f);
-      store_lines<Physics>(lines.order, at, f);
+      store_lines<Physics, false>(lines.order, at, f);
     }
   }
 
-  void collide(int pattern, const Lattices& lattices, Prefetch& ahead) {
+  void collide(int pattern, const Lattices& lattices) {
     const int kind = phases_.kind;
     if (kind == FREE_ENERGY) differentiate<FREE_ENERGY, STAGE_COLLIDE>();
     if (kind == SHAN_CHEN) differentiate<SHAN_CHEN, STAGE_COLLIDE>();
@@ -192,15 +212,14 @@ class PhaseRowWorker : RowSlots<Q, PhaseKernels<Q, Scalar>> {
                                                   : &PhaseRowWorker::collide_cells<LIQUID_VAPOUR>;
     const bool has_order = kind != LIQUID_VAPOUR, stores_shifted = (pattern & STORES_SHIFTED) != 0;
     const Scalar* const errors = has_order ? lattices.order_from + own_ : nullptr;
-    Scalar *fluid[Q], *order[Q];
-    this->find_lines(lattices.to, pattern != 0, fluid);
-    this->find_lines(has_order ? lattices.order_to : lattices.to, pattern != 0, order);
+    this->find_lines(lattices.to, pattern != 0, fluid_);
+    this->find_lines(has_order ? lattices.order_to : lattices.to, pattern != 0, order_);
     for (int x = 0, end = 0; x < lattice_.pitch; x = std::max(end, x + tile_cells)) {
       end = lattices.from == lattices.to ? this->end_of_stretch(x, pattern != 0) : x;
-      if (end > x) (this->*collide_kind)(x, end, {fluid, order, 0}, errors, ahead);
+      if (end > x) (this->*collide_kind)(x, end, {fluid_, order_, 0}, errors);
       if (end > x || is_solid(x)) continue;
       load_tile(x, (pattern & LOADS_SHIFTED) != 0, lattices.from, stage_, 0);
-      (this->*collide_kind)(x, x + tile_cells, {stage_.lines, order_stage_.lines, x}, errors, ahead);
+      (this->*collide_kind)(x, x + tile_cells, {stage_.lines, order_stage_.lines, x}, errors);
       this->store_tile(x, stores_shifted, lattices.to, stage_, 0);
       if (has_order) this->store_tile(x, stores_shifted, lattices.order_to, order_stage_, 0);
     }
@@ -222,6 +241,7 @@ class PhaseRowWorker : RowSlots<Q, PhaseKernels<Q, Scalar>> {
            x += Real::count, at += Real::count) {
         Real f[Q];
         load_lines(from, at, f);
+        prefetch_next_row(lines, x);
         store_lanes(sums + x, Physics::sum_of(f));
       }
     }
@@ -248,11 +268,13 @@ class PhaseRowWorker : RowSlots<Q, PhaseKernels<Q, Scalar>> {
     }
   }
 
+  Line<Scalar> ones_;
   const Phases& phases_;
   Stage<Q, Scalar> stage_, order_stage_;
   std::ptrdiff_t spacing_;  ///< of the buffer's lines, in tiles
   std::vector<Line<Scalar>> buffer_;
   int row_ = 0;
+  Scalar *fluid_[Q] = {}, *order_[Q] = {};  ///< the lines of the row that collides
   Scalar *orders_ = nullptr, *potentials_ = nullptr;
 };
 

@@ -18,10 +18,9 @@ struct PhaseRowKernels : PhaseKernels<Q, Scalar> {
     DECLARE_PHASES(phases);
     [[maybe_unused]] const FlushToZero flush;
     PhaseRowWorker<Q, Scalar> worker(lattice, phases);
-    Prefetch none;
     const auto [first, end] = share_of(*this, rows);
     for (int row = first_row + first; row < first_row + end; ++row)
-      worker.run(row, stage, pattern, {from, to, order_from, order_to}, none);
+      worker.run(row, stage, pattern, {from, to, order_from, order_to});
   }
 
   /// As `merge_steps`, but a step of the wavefront is a stage. They begin with `first_stage` of `first_step`.
@@ -39,7 +38,6 @@ struct PhaseRowKernels : PhaseKernels<Q, Scalar> {
                          stages,
                          strip,
                          outer_is_y != 0};
-    Prefetch ahead;
     follow_wavefront(plan, FL_GROUP_ID(0), is_wedge != 0, [&](int outer, int inner, int taken) {
       const int row = plan.row_at(outer, inner), stage = (first_stage + taken) % stages_of(kind);
       const int done = first_step + (first_stage + taken) / stages_of(kind);
@@ -48,7 +46,7 @@ struct PhaseRowKernels : PhaseKernels<Q, Scalar> {
         Cells::receive_phases_in_cell(&lattice, &phases, &border, order_state, entry, done, is_shifted,
                                       populations, order_populations);
       worker.run(row, stage, is_shifted * (LOADS_SHIFTED | STORES_SHIFTED),
-                 {populations, populations, order_populations, order_populations}, ahead);
+                 {populations, populations, order_populations, order_populations});
       for (int entry = row_borders[row]; stage == STAGE_COLLIDE && entry < row_borders[row + 1]; ++entry)
         Cells::send_phases_from_cell(&lattice, &phases, &border, order_state, entry, done, is_shifted,
                                      populations, order_populations);

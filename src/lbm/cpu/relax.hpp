@@ -30,11 +30,6 @@ struct Prefetch {
   const char* next = nullptr;
   const char* end = nullptr;
   int bytes_per_tile = 0;
-
-  [[gnu::always_inline]] void fetch(int bytes) {
-    for (const char* const stop = std::min(next + bytes, end); next < stop; next += 64)
-      __builtin_prefetch(next, 0, 2);
-  }
 };
 
 template <int Q, class Scalar, InstructionSet set>

@@ -33,16 +33,18 @@ struct Wide {
   [[gnu::noinline]] static void relax(Model model, Stretch<Scalar> cells, Prefetch& ahead) {
     model.flags = (model.flags & possible) | certain;
     if ((possible & IS_FORCED) == 0) cells.profile = nullptr;
-    Prefetch own = ahead;  // which can stay in registers
+    const char* next = ahead.next;
+    const char* const last = ahead.end;
     const int share = ahead.bytes_per_tile / (tile_cells / real::count);
     for (std::ptrdiff_t x = cells.first; x < cells.end; x += real::count) {
       real f[Q], force[3];
       load(cells, x, f, force);
-      own.fetch(share);
+      for (const char* const stop = std::min(next + share, last); next < stop; next += 64)
+        __builtin_prefetch(next, 0, 2);
       collide(&model, force, f);
       store_lines<Wide>(cells.lines, x, f);
     }
-    ahead.next = own.next;
+    ahead.next = next;
   }
 };
 

@@ -60,11 +60,10 @@ class RowSlots {
   [[nodiscard]] bool is_plain(int x) const {
     return masks_ != nullptr && x > 0 && x + tile_cells < lattice_.nx && cells_with(masks_ + x, -1) == 0;
   }
-  /// The cell of a tile whose direction i comes around the row.
-  [[nodiscard, gnu::always_inline]] TileBits wrapping_in(int x, int i) const {
-    const int along = Cells::velocity_of(Q, i, 0), nx = lattice_.nx;
-    if (along < 0) return x < nx && nx <= x + tile_cells ? 1U << (nx - 1 - x) : 0;
-    return along > 0 && x == 0 ? 1U : 0;
+  /// The cells of a tile to which a direction comes around the row, for x components of -1, 0 and 1.
+  [[nodiscard]] std::array<TileBits, 3> wrapping_cells(int x) const {
+    const int nx = lattice_.nx;
+    return {x < nx && nx <= x + tile_cells ? 1U << (nx - 1 - x) : 0, 0, x == 0 ? 1U : 0};
   }
 
   /// The end of the tiles from x on that need no stage; their slots are those of `find_lines`.
@@ -131,7 +130,7 @@ class RowSlots {
     } else if (masks_ == nullptr) {
       for (int i = 1; i < Q; ++i) visit(i, list_slots(x, i));
     } else {
-      const std::array<TileBits, 3> ends{wrapping_in(x, 2), 0, wrapping_in(x, 1)};
+      const std::array<TileBits, 3> ends = wrapping_cells(x);
       const int* const masks = masks_ + x;
       FL_UNROLL
       for (int i = 1; i < Q; ++i) {

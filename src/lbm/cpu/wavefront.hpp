@@ -28,6 +28,8 @@ struct Wavefront {
 
 /// The part of a core's second cache that rows may take.
 inline constexpr double second_cache_bytes = 800e3;
+/// And of the third. A step of two phases reaches too far for the second to hold several.
+inline constexpr double third_cache_bytes = 6e6;
 
 /// As many of `steps`, and as wide a strip, as keep the rows at the front within a cache.
 [[nodiscard]] Wavefront plan_wavefront(const Index3& size, double rows_in_cache, int steps);

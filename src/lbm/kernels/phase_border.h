@@ -46,7 +46,7 @@ FL_FUNCTION void receive_phases_in_cell(const Lattice* lattice, const Phases* ph
   find_place(lattice, border->cells[entry].cell, &place);
   load_fields(phases, border->cells[entry].cell, &cell);
   Lattice here = *lattice;
-  here.model.shear_rate = shear_rate_of(fluidity_of(mixture, cell.order));
+  here.model.shear_rate = shear_rate_of(fluidity_of(phases->kind, mixture, &cell));
   receive_in_cell(&here, border, entry, done, is_shifted, populations);
 
   Border of_order = *border;
@@ -58,7 +58,8 @@ FL_FUNCTION void receive_phases_in_cell(const Lattice* lattice, const Phases* ph
   for (int n = first; n < end; ++n) {
     const Link link = border->links[n];
     const real entering = inflow > 0 ? *state_of(&of_order, STATE_ENTERING, link.record) : 0;
-    const real order = entering != 0 ? mixture->middle + entering / mixture->scale : cell.order;
+    const real order = entering != 0 ? mixture->middle + entering / mixture->scale
+                                     : carried_order(phases->kind, mixture, cell.order);
     const real density = entering < 0   ? mixture->densities[0]
                          : entering > 0 ? mixture->densities[1]
                                         : inertia_of(phases->kind, &cell);

@@ -6,14 +6,17 @@ typedef struct {
   scalar fluidity, fluidity_rise;
   /// Of TRT, and the most that the odd relaxation time may exceed a half. A magic of 0 is BGK.
   scalar magic, most_odd_time;
+  scalar bulk_rate;  ///< the most for the trace of the stress; 2 leaves it that of the shear
   /// The forcing is Guo's, plus a multiple of F F / rho: `square_share`, and with `is_shift` the square of
   /// the relaxation time less a half.
   scalar square_share, is_shift;
   /// The free energy is well / 4 (1 - order^2)^2 + stiffness / 2 |grad order|^2.
   scalar well, stiffness, mobility;
-  scalar interaction;  ///< G of Shan and Chen
+  scalar steepening[3];  ///< the factors of the order, its cube and its fifth power in `carried_order`
+  scalar interaction;    ///< G of Shan and Chen
   /// The order half way between the phases, the inverse of its rise from there to the second, and its
-  /// steepest slope in an interface.
+  /// slope into a wall that
+  /// the second phase wets fully.
   scalar middle, scale, slope;
   scalar densities[2], pressure;  ///< of the phases beside a flat interface
   scalar contrast[3];             ///< the force on the second phase less that on the first

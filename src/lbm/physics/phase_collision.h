@@ -6,7 +6,7 @@ FL_INLINE void find_force(int kind, const Mixture* mixture, const scalar* body, 
                           real* force) {
   const real share = FL_CONSTANT(0.5) + FL_CONSTANT(0.5) * side_of(mixture, cell->order);
   const scalar strength = mixture->interaction / (kind == SHAN_CHEN ? 6 : 3);
-  const real pull = kind == FREE_ENERGY ? (real)FL_CONSTANT(1) : strength * cell->potential;
+  const real pull = kind == FREE_ENERGY ? (real)FL_CONSTANT(0.5) : strength * cell->potential;
   FL_UNROLL
   for (int axis = 0; axis < 3; ++axis) {
     force[axis] = body[axis] + share * mixture->contrast[axis] - pull * cell->potential_slopes.gradient[axis];
@@ -70,12 +70,28 @@ FL_INLINE void emit(const Source* source, real total, Pairs* pairs, real* f) {
 
 /// The inverse of the shear's relaxation time less a half. It is linear across the interface, which keeps the
 /// shear stress along one right.
-FL_INLINE real fluidity_of(const Mixture* mixture, real order) {
-  return mixture->fluidity + mixture->fluidity_rise * side_of(mixture, order);
+FL_INLINE real fluidity_of(int kind, const Mixture* mixture, const PhaseCell* cell) {
+  const real fluidity = mixture->fluidity + mixture->fluidity_rise * side_of(mixture, cell->order);
+  // Two components are thinner in the interface, which must not make it slippery.
+  return kind == SHAN_CHEN ? fluidity * cell->potential * (1 / mixture->densities[0]) : fluidity;
 }
 
 FL_INLINE real shear_rate_of(real fluidity) {
   return fluidity / (FL_CONSTANT(1) + FL_CONSTANT(0.5) * fluidity);
+}
+
+/// Relaxes the trace of the stress no faster than at the bulk rate. The order follows the fluid half a step
+/// late, which would make sound grow where the viscosity is low.
+FL_INLINE void damp_sound(const Mixture* mixture, real even_rate, real inertia, const Pairs* pairs,
+                          const Moments* moments, const real* force, Source* source) {
+  real sums[2] = {empty_sum(), empty_sum()};  // of the pairs along an axis, and of the others
+  FL_UNROLL
+  for (int k = 0; k < PAIRS; ++k) sums[k < DIMENSIONS ? 0 : 1] += pairs->even[k];
+  const real trace = sums[0] + 2 * sums[1] - (scalar)DIMENSIONS / 3 * moments->density -
+                     inertia * inner(moments->velocity, moments->velocity) + inner(moments->velocity, force);
+  const real kept = 1 / (scalar)DIMENSIONS * larger(even_rate - mixture->bulk_rate, FL_CONSTANT(0)) * trace;
+  FL_UNROLL
+  for (int axis = 0; axis < DIMENSIONS; ++axis) source->form[axis] += kept;
 }
 
 /// Collides the fluid's populations `f`, and gives the source of the order lattice. That one relaxes fully in
@@ -89,7 +105,7 @@ FL_INLINE void collide_fluid(int kind, const Mixture* mixture, const scalar* bod
   find_moments(&pairs, &moments);
   find_force(kind, mixture, body, cell, force);
   find_velocity(kind, cell, force, &moments);
-  const real fluidity = fluidity_of(mixture, cell->order), even_rate = shear_rate_of(fluidity);
+  const real fluidity = fluidity_of(kind, mixture, cell), even_rate = shear_rate_of(fluidity);
   real odd_rate = even_rate;
   if (mixture->magic > 0)
     odd_rate =
@@ -106,8 +122,10 @@ FL_INLINE void collide_fluid(int kind, const Mixture* mixture, const scalar* bod
   }
   Source source;
   find_source(even_rate, odd_rate, inertia, moments.velocity, force, &source);
-  find_source(FL_CONSTANT(1), FL_CONSTANT(1), cell->order, moments.velocity, order_force, of_order);
+  find_source(FL_CONSTANT(1), FL_CONSTANT(1), carried_order(kind, mixture, cell->order), moments.velocity,
+              order_force, of_order);
   source.density = even_rate * moments.density;
+  if (mixture->bulk_rate < 2) damp_sound(mixture, even_rate, inertia, &pairs, &moments, force, &source);
   of_order->density = kind == FREE_ENERGY ? 6 * mixture->mobility * cell->potential : cell->order;
   if (kind != FREE_ENERGY && mixture->square_share + mixture->is_shift > 0) {
     const real share = even_rate * (mixture->square_share + mixture->is_shift / (fluidity * fluidity));

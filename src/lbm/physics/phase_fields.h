@@ -52,12 +52,22 @@ FL_INLINE void add_at_walls(const real* walled, real rise, real* rises) {
   for (int i = 1; i < Q; ++i) rises[i] += walled[i] * rise;
 }
 
-/// Multiplies the rises of the chemical potential by the order half way along each link, so that both ends of
-/// a link get the same force. The order of the cell itself would feed a momentum that alternates from cell to
-/// cell and from step to step, and that no collision damps.
-FL_INLINE void weigh_by_order(real order, const real* order_rises, real* rises) {
+/// The order that the fluid carries. With a free energy it is steeper than the order, by what differences on
+/// the lattice take from the slope of an interface. Otherwise a moving interface would drag on the lattice.
+FL_INLINE real carried_order(int kind, const Mixture* mixture, real order) {
+  if (kind != FREE_ENERGY) return order;
+  const real square = order * order;
+  return order *
+         (mixture->steepening[0] + square * (mixture->steepening[1] + square * mixture->steepening[2]));
+}
+
+/// Multiplies the rises of the chemical potential by twice the carried order half way along each link, so
+/// that both ends of a link get the same force. The order of the cell itself would feed a momentum that
+/// alternates from cell to cell and from step to step, and that no collision damps.
+FL_INLINE void weigh_by_order(const Mixture* mixture, real order, const real* order_rises, real* rises) {
+  const real own = carried_order(FREE_ENERGY, mixture, order);
   FL_UNROLL
-  for (int i = 1; i < Q; ++i) rises[i] *= order + FL_CONSTANT(0.5) * order_rises[i];
+  for (int i = 1; i < Q; ++i) rises[i] *= own + carried_order(FREE_ENERGY, mixture, order + order_rises[i]);
 }
 
 /// With the lattice's weights, so that the leading errors are isotropic.
@@ -84,7 +94,7 @@ FL_INLINE void find_cell_slopes(int kind, const Mixture* mixture, int has_walls,
     mirror_at_walls(walled, order_rises);
     mirror_at_walls(walled, potential_rises);
   }
-  if (kind == FREE_ENERGY) weigh_by_order(cell->order, order_rises, potential_rises);
+  if (kind == FREE_ENERGY) weigh_by_order(mixture, cell->order, order_rises, potential_rises);
   if (has_walls) {
     // The interface meets the wall at the angle whose cosine is `wetting`. With a free energy this is the
     // derivative of a cubic surface energy, and otherwise a force of adhesion.
