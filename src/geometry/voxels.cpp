@@ -121,6 +121,17 @@ std::int64_t count_walls(const Voxels& voxels, std::array<bool, 3> is_sealed) {
   return count;
 }
 
+std::vector<std::int64_t> cluster_sizes(const Voxels& voxels) {
+  const Runs runs(voxels);
+  WindingSets sets = connect(voxels.grid, runs, 0);
+  std::vector<std::int64_t> sizes(runs.ends.size());
+  for (int run = 0; run < count_of(sizes); ++run)
+    sizes[sets.find(run).first] += runs.ends[run] - runs.begins.items[run];
+  std::erase(sizes, 0);
+  std::ranges::sort(sizes, std::greater());
+  return sizes;
+}
+
 Voxels keep_percolating(const Voxels& voxels, int axis) {
   const VoxelGrid& grid = voxels.grid;
   const Runs runs(voxels);

@@ -160,6 +160,22 @@ PhaseMeasure PhaseFlow::measure(int phase) const {
           p.pressure_of(sums.mean_pressure, p.grid().bounds().center())};
 }
 
+std::array<std::vector<double>, 2> PhaseFlow::find_bodies() const {
+  const Parts& p = *parts_;
+  std::array filled{p.surfaces->fluid, p.surfaces->fluid};
+  const int rows = p.grid().row_count(), piece = std::max(1, (1 << 20) / p.grid().size[0]);
+  for (std::size_t cell = 0; cell < filled[0].open.size();) {
+    const int row = static_cast<int>(cell / p.grid().size[0]);
+    for (const PhaseState& state : p.solver.read_rows(row, std::min(piece, rows - row)))
+      filled[state.indicator > 0 ? 0 : 1].open[cell++] = 0;
+  }
+  std::array<std::vector<double>, 2> volumes;
+  for (int n = 0; n < 2; ++n)
+    for (const std::int64_t cells : cluster_sizes(filled[n]))
+      volumes[n].push_back(static_cast<double>(cells) * p.plan.carrier.cell_volume());
+  return volumes;
+}
+
 MassBalance PhaseFlow::mass(std::optional<int> phase) const {
   const Parts& p = *parts_;
   const double volume = p.plan.carrier.cell_volume();

@@ -118,9 +118,13 @@ void PhaseRecorder::report(Result& result, const std::vector<std::string>& field
   Json& results = result.results = {{"time_s", flow_.time()}};
   results.update(series_.results());
   report_mass(results, flow_.mass());
+  const std::array<std::vector<double>, 2> bodies = flow_.find_bodies();
+  Table& table = result.table("bodies", {"phase", "volume_m3"});
   for (int phase = 0; phase < 2; ++phase) {
     Json& own = results["phases"][setup_.names[phase]];
     own["initial_volume_m3"] = first_volumes_[phase];
+    own["bodies"] = bodies[phase].size();
+    for (const double volume : bodies[phase]) table.rows.push_back({setup_.names[phase], volume});
     if (setup_.model.model != lbm::PhaseModel::liquid_vapour) report_mass(own, flow_.mass(phase));
   }
   for (const Opening& opening : openings_)

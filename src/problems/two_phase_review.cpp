@@ -27,11 +27,9 @@ class PlanReview {
     else
       review_densities();
     review_viscosities();
-    if (is(PhaseModel::free_energy))
-      review_tension();
-    else
-      review_interaction();
     review_speed();
+    if (is(PhaseModel::free_energy)) return review_tension();
+    review_interaction();
     review_angles();
   }
 
@@ -156,7 +154,7 @@ class PlanReview {
   }
 
   void review_angles() {
-    const double least = is(PhaseModel::free_energy) ? 20 : 45;
+    constexpr double least = 45;
     if (std::abs(setup_.model.strongest_wetting()) > std::cos((least - 1e-6) * pi / 180))
       warn(
           "The model holds contact angles from {:g} to {:g} degrees. Beyond them the angle may be off by 10 "

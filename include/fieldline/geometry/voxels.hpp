@@ -78,6 +78,9 @@ struct Voxels {
 /// Cell faces between an open cell and a solid one, or the outside along `is_sealed` axes.
 [[nodiscard]] std::int64_t count_walls(const Voxels& voxels, std::array<bool, 3> is_sealed);
 
+/// The cells in each cluster of open ones, the largest first. Cells connect through their faces only.
+[[nodiscard]] std::vector<std::int64_t> cluster_sizes(const Voxels& voxels);
+
 /// Keeps the clusters of open cells that lead through the grid along `axis`: from face to face, or around
 /// where it is periodic. Cells connect through their faces only.
 [[nodiscard]] Voxels keep_percolating(const Voxels& voxels, int axis);

@@ -60,6 +60,8 @@ class PhaseFlow {
   /// The change of the lattice's mean density since the start.
   [[nodiscard]] double compression() const;
   [[nodiscard]] PhaseMeasure measure(int phase) const;
+  /// Of each phase: the volumes of its separate bodies in whole cells, the largest first.
+  [[nodiscard]] std::array<std::vector<double>, 2> find_bodies() const;
   /// Of both phases, or of one. A liquid and its vapour turn into each other, and have only the former.
   [[nodiscard]] MassBalance mass(std::optional<int> phase = std::nullopt) const;
   /// As `Flow::compare`.
