@@ -59,7 +59,7 @@ PhaseEngine::PhaseEngine(const Arrays& arrays, const Voxels& fluid, const Mixtur
   orders = zeros(arrays.places());
   potentials = zeros(arrays.places());
   link_state = zeros(std::size_t{PHASE_STATE_LINES} * arrays.links.records());
-  if (kind != LIQUID_VAPOUR) populations = zeros(arrays.slots());
+  populations = zeros(kind == LIQUID_VAPOUR ? arrays.places() : arrays.slots());
   if (kind != LIQUID_VAPOUR && arrays.next_populations.bytes() > 0) next_populations = zeros(arrays.slots());
   if (!arrays.cells.is_indirect()) return;
   std::vector<int> grid_cells;

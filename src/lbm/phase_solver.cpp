@@ -86,8 +86,8 @@ Footprint estimate_phase_footprint(const DeviceInfo& device, const VelocitySet& 
   const int lattices = model == PhaseModel::liquid_vapour        ? 0
                        : scheme.streaming == Streaming::in_place ? 1
                                                                  : 2;
-  const int numbers =
-      lattices * velocities.count() + 2 + (has_wetting ? 1 : 0) + (compares ? velocities.dimensions() : 0);
+  const int numbers = std::max(1, lattices * velocities.count()) + 2 + (has_wetting ? 1 : 0) +
+                      (compares ? velocities.dimensions() : 0);
   Footprint footprint = estimate_footprint(device, velocities, size, fluid_cells, crossings, scheme, numbers);
   footprint.bytes += crossings * int{PHASE_STATE_LINES} * bytes_of(scheme.storage) +
                      (footprint.addressing == Addressing::indirect ? fluid_cells * sizeof(int) : 0);
@@ -172,16 +172,21 @@ void PhaseSolver::set_cells(const Solver::OfCell<Start>& start) {
     const double density = p.density_at(state);
     return CellState{density - 1, (p.engine.kind == FREE_ENERGY ? 1 : density) * state.velocity};
   });
-  p.write_field(p.engine.orders, [&p, &cells, start](int row, std::span<double> values) {
-    const int height = cells.grid.size[1];
-    for (int x = 0; x < count_of(values); ++x)
-      if (cells.row(row)[x] != 0)
-        values[x] = p.mixture.coexistence.order_at(start({x, row % height, row / height}).indicator);
-  });
-  // An order lattice of zeros gathers no change.
-  if (fluid().steps() > 0) p.engine.populations = p.lattice.zeros(p.engine.populations.size());
-  for (int stage = STAGE_GATHER; stage < stage_count(); ++stage)
+  const auto run_stage = [&](int stage) {
     p.engine.run_stage(p.lattice.arrays.device.queue(), stage, p.lattice.pattern(), 0, fluid().row_count());
+  };
+  // With an order and its lattice of zeros, this gathers only the density.
+  p.engine.orders = p.lattice.zeros(p.engine.orders.size());
+  if (fluid().steps() > 0) p.engine.populations = p.lattice.zeros(p.engine.populations.size());
+  run_stage(STAGE_GATHER);
+  if (p.engine.kind != LIQUID_VAPOUR)
+    p.write_field(p.engine.orders, [&p, &cells, start](int row, std::span<double> values) {
+      const int height = cells.grid.size[1];
+      for (int x = 0; x < count_of(values); ++x)
+        if (cells.row(row)[x] != 0)
+          values[x] = p.mixture.coexistence.order_at(start({x, row % height, row / height}).indicator);
+    });
+  if (p.engine.kind == FREE_ENERGY) run_stage(STAGE_POTENTIAL);
   p.engine.offset_momentum(p.lattice.is_shifted());
   p.stage = STAGE_COLLIDE;
 }
@@ -213,7 +218,7 @@ void PhaseSolver::finish_stage() {
   if (p.stage == STAGE_COLLIDE) {
     if (p.lattice.scheme.streaming == Streaming::two_lattices) {
       std::swap(p.lattice.arrays.populations, p.lattice.arrays.next_populations);
-      std::swap(p.engine.populations, p.engine.next_populations);
+      if (p.engine.kind != LIQUID_VAPOUR) std::swap(p.engine.populations, p.engine.next_populations);
     }
     p.engine.cross_border(false, p.lattice.steps, (p.lattice.pattern() & STORES_SHIFTED) != 0);
     ++p.lattice.steps;

@@ -176,7 +176,7 @@ class PhaseRowWorker : RowSlots<Q, PhaseKernels<Q, Scalar>> {
   };
 
   template <int kind>
-  [[gnu::noinline]] void collide_cells(int first, int end, Lines lines, const Scalar* errors) {
+  [[gnu::noinline]] void collide_cells(int first, int end, Lines lines, Scalar* errors) {
     const typename Physics::Mixture mixture = phases_.mixture;
     const Scalar body[3] = {lattice_.force[0], lattice_.force[1], lattice_.force[2]};
     const Scalar* const gradients = line(0);
@@ -193,11 +193,17 @@ class PhaseRowWorker : RowSlots<Q, PhaseKernels<Q, Scalar>> {
       typename Physics::Source source;
       load_lines(lines.fluid, at, f);
       prefetch_next_row(fluid_, x);
-      Physics::collide_fluid(kind, &mixture, body, &cell, f, &source);
+      Real error = Real::load(errors + x);
+      if (kind == LIQUID_VAPOUR) {
+        Physics::collide_vapour(&mixture, body, &cell, f, &error);
+        store_lanes(errors + x, error);
+      } else {
+        Physics::collide_fluid(kind, &mixture, body, &cell, f, &source);
+      }
       store_lines<Physics, false>(lines.fluid, at, f);
       if (kind == LIQUID_VAPOUR) continue;
       prefetch_next_row(order_, x);
-      Physics::emit_order(&source, Real::load(errors + x), f);
+      Physics::emit_order(kind, &source, cell.order, error, f);
       store_lines<Physics, false>(lines.order, at, f);
     }
   }
@@ -211,7 +217,7 @@ class PhaseRowWorker : RowSlots<Q, PhaseKernels<Q, Scalar>> {
                               : kind == SHAN_CHEN ? &PhaseRowWorker::collide_cells<SHAN_CHEN>
                                                   : &PhaseRowWorker::collide_cells<LIQUID_VAPOUR>;
     const bool has_order = kind != LIQUID_VAPOUR, stores_shifted = (pattern & STORES_SHIFTED) != 0;
-    const Scalar* const errors = has_order ? lattices.order_from + own_ : nullptr;
+    Scalar* const errors = lattices.order_from + (has_order ? own_ : row_ * lattice_.pitch);
     this->find_lines(lattices.to, pattern != 0, fluid_);
     this->find_lines(has_order ? lattices.order_to : lattices.to, pattern != 0, order_);
     for (int x = 0, end = 0; x < lattice_.pitch; x = std::max(end, x + tile_cells)) {
@@ -225,8 +231,8 @@ class PhaseRowWorker : RowSlots<Q, PhaseKernels<Q, Scalar>> {
     }
   }
 
-  /// Writes the sum of each cell's populations to the first line of the buffer.
-  [[gnu::noinline]] void sum_populations(bool is_shifted, const Scalar* populations) {
+  /// Writes the sum of each cell's populations, or the change of its order, to the first line of the buffer.
+  [[gnu::noinline]] void sum_populations(bool is_shifted, const Scalar* populations, bool is_order) {
     Scalar* lines[Q];
     Scalar* const sums = line(0);
     this->find_lines(const_cast<Scalar*>(populations), is_shifted, lines);
@@ -242,7 +248,8 @@ class PhaseRowWorker : RowSlots<Q, PhaseKernels<Q, Scalar>> {
         Real f[Q];
         load_lines(from, at, f);
         prefetch_next_row(lines, x);
-        store_lanes(sums + x, Physics::sum_of(f));
+        const Real level = is_order ? Physics::order_level(phases_.kind, Real::load(orders_ + x)) : 0;
+        store_lanes(sums + x, f[0] + Physics::sum_beyond(level, f));
       }
     }
   }
@@ -250,7 +257,7 @@ class PhaseRowWorker : RowSlots<Q, PhaseKernels<Q, Scalar>> {
   void gather(bool is_shifted, const Lattices& lattices) {
     for (const bool is_order : {false, true}) {
       if (phases_.kind == (is_order ? LIQUID_VAPOUR : FREE_ENERGY)) continue;
-      sum_populations(is_shifted, is_order ? lattices.order_from : lattices.from);
+      sum_populations(is_shifted, is_order ? lattices.order_from : lattices.from, is_order);
       for (int tile = 0; tile < lattice_.pitch; tile += tile_cells) {
         if (is_solid(tile)) continue;
         for (int x = tile; x < tile + tile_cells; x += Real::count) {

@@ -25,7 +25,8 @@ FL_FUNCTION void send_phases_from_cell(const Lattice* lattice, const Phases* pha
   send_from_cell(lattice, border, entry, done, is_shifted, populations);
   Border of_order = *border;
   of_order.state = order_state;
-  if (order_populations) send_from_cell(lattice, &of_order, entry, done, is_shifted, order_populations);
+  if (phases->kind != LIQUID_VAPOUR)
+    send_from_cell(lattice, &of_order, entry, done, is_shifted, order_populations);
 }
 
 FL_INLINE void add_passed(const Border* of_order, int which, int record, real amount) {
@@ -68,7 +69,7 @@ FL_FUNCTION void receive_phases_in_cell(const Lattice* lattice, const Phases* ph
     const real more = link.kind <= LINK_FAR_WALL ? (density - 1) * drive_of(border, &link, done) : 0;
     populations[slot] += more;
     const real mass = *state_of(border, STATE_INFLOW + done % 2, link.record) + more, volume = mass / density;
-    if (order_populations)
+    if (phases->kind != LIQUID_VAPOUR)
       order_populations[slot] = link.kind == LINK_SLIP
                                     ? *state_of(&of_order, STATE_SENT + done % 2, link.record)
                                     : order_populations[slot] + order * volume;

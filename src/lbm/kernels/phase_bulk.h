@@ -17,27 +17,34 @@ FL_KERNEL void FL_GROUP_LIMIT(GROUP_ITEMS, FL_DOUBLE ? 1 : 2)
   PhaseCell cell;
   real f[Q], g[Q];
   find_place(&lattice, index, &place);
-  FL_GLOBAL stored* const error = order_from + slot_of(&lattice, &place, 0, 0);
+  FL_GLOBAL stored* const error =
+      order_from + (KIND == LIQUID_VAPOUR ? index : slot_of(&lattice, &place, 0, 0));
 
   if (STAGE == STAGE_COLLIDE) {
     Source source;
-    const real last_error = KIND == LIQUID_VAPOUR ? 0 : *error;
+    real left_out = *error;
     load_cell(&lattice, &place, PATTERN & LOADS_SHIFTED, from, f);
     load_phase_cell(&lattice, &phases, &place, &cell);
-    collide_fluid(KIND, &phases.mixture, lattice.force, &cell, f, &source);
+    if (KIND == LIQUID_VAPOUR) {
+      collide_vapour(&phases.mixture, lattice.force, &cell, f, &left_out);
+      *error = left_out;
+    } else {
+      collide_fluid(KIND, &phases.mixture, lattice.force, &cell, f, &source);
+    }
     store_cell(&lattice, &place, PATTERN & STORES_SHIFTED, f, to);
     if (KIND == LIQUID_VAPOUR) return;
-    emit_order(&source, last_error, g);
+    emit_order(KIND, &source, cell.order, left_out, g);
     store_cell(&lattice, &place, PATTERN & STORES_SHIFTED, g, order_to);
   } else if (STAGE == STAGE_GATHER) {
     load_fields(&phases, index, &cell);
     if (KIND != LIQUID_VAPOUR) load_cell(&lattice, &place, PATTERN & LOADS_SHIFTED, order_from, g);
     if (KIND != FREE_ENERGY) {
       load_cell(&lattice, &place, PATTERN & LOADS_SHIFTED, from, f);
-      take_density(KIND, sum_of(f), &cell);
+      take_density(KIND, f[0] + sum_beyond(0, f), &cell);
       potentials[index] = cell.potential;
     }
-    if (KIND != LIQUID_VAPOUR) *error = add_keeping_error(&cell.order, sum_of(g));
+    if (KIND != LIQUID_VAPOUR)
+      *error = add_keeping_error(&cell.order, g[0] + sum_beyond(order_level(KIND, cell.order), g));
     orders[index] = cell.order;
   } else {
     load_phase_cell(&lattice, &phases, &place, &cell);

@@ -6,7 +6,9 @@
 //                   order                        potential
 //   free energy     the order parameter          its chemical potential
 //   Shan-Chen       second less first component  their sum, the density
-//   liquid-vapour   the density                  psi; there is no order lattice
+//   liquid-vapour   the density                  psi
+//
+// A liquid and its vapour have no order lattice. Its array has one rounding error for each cell.
 
 enum { FREE_ENERGY, SHAN_CHEN, LIQUID_VAPOUR };
 

@@ -152,12 +152,25 @@ FL_INLINE void collide_fluid(int kind, const Mixture* mixture, const scalar* bod
   emit(&source, moments.density, &pairs, f);
 }
 
-/// The population at rest is stored less the cell's order, so the sum after streaming is the order's change.
-/// `error` is what rounding left out of the last one.
-FL_INLINE void emit_order(const Source* source, real error, real* g) {
+/// The population at rest takes what the others do not, so that its sum with `sum_beyond` after streaming is
+/// the order's change. `error` is what rounding left out of the last one.
+FL_INLINE void emit_order(int kind, const Source* source, real order, real error, real* g) {
   Pairs pairs;
   pairs.rest = empty_sum();
   FL_UNROLL
   for (int k = 0; k < PAIRS; ++k) pairs.even[k] = pairs.odd[k] = empty_sum();
   emit(source, error, &pairs, g);
+  if (kind == SHAN_CHEN) g[0] = error - sum_beyond(order_level(kind, order), g);
+}
+
+/// The collision of a liquid and its vapour, whose populations are large enough for rounding to change their
+/// mass. So the one at rest makes up for the others, and `error` keeps what it cannot for the next step.
+FL_INLINE void collide_vapour(const Mixture* mixture, const scalar* body, const PhaseCell* cell, real* f,
+                              real* error) {
+  const real level = cell->order - FL_CONSTANT(1), before = sum_beyond(level, f);
+  real rest = f[0];
+  Source unused;
+  collide_fluid(LIQUID_VAPOUR, mixture, body, cell, f, &unused);
+  *error = add_keeping_error(&rest, before - sum_beyond(level, f) + *error);
+  f[0] = rest;
 }

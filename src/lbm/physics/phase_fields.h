@@ -111,13 +111,19 @@ FL_INLINE real chemical_potential(const Mixture* mixture, real order, real lapla
   return mixture->well * order * (order * order - FL_CONSTANT(1)) - mixture->stiffness * laplacian;
 }
 
-FL_INLINE real sum_of(const real* f) {
-  Pairs pairs;
-  Moments moments;
-  split_pairs(f, &pairs);
-  find_moments(&pairs, &moments);
-  return moments.density;
+/// The sum of the moving populations, each less its weight's share of about `level`. Where they are near
+/// that, it keeps their last digits. The level is rounded so that its products are exact, whether or not they
+/// are fused.
+FL_INLINE real sum_beyond(real level, const real* f) {
+  const real rounded = FL_CONSTANT(1.0 / 32) * nearest_integer(FL_CONSTANT(32) * level);
+  real sums[2] = {empty_sum(), empty_sum()};
+  FL_UNROLL
+  for (int i = 1; i < Q; ++i) sums[i % 2] += f[i] - weight_of(Q, i) * rounded;
+  return sums[0] + sums[1];
 }
+
+/// About what the moving populations of the order lattice are weighted shares of.
+FL_INLINE real order_level(int kind, real order) { return kind == SHAN_CHEN ? order : (real)FL_CONSTANT(0); }
 
 /// Adds `change` to `total`, and returns what rounding has left out.
 FL_INLINE real add_keeping_error(real* total, real change) {
