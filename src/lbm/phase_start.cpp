@@ -46,6 +46,27 @@ void blur(const Domain& domain, std::vector<float>& shares) {
   }
 }
 
+/// A blur keeps the sum of the shares, but draws the place where they are a half towards the centre of
+/// curvature. This moves it back, by the same distance everywhere.
+void restore_volume(const Voxels& fluid, std::vector<float>& shares) {
+  // The shares rise by about a quarter in a cell there.
+  constexpr float steepness = 4, most_push = 0.4F;
+  const auto pushed = [](float share, float push) { return share + push * share * (1 - share); };
+  float push = 0;
+  for (int round = 0; round < 3; ++round) {
+    double missing = 0, weight = 0;
+#pragma omp parallel for reduction(+ : missing, weight)
+    for (std::size_t cell = 0; cell < shares.size(); ++cell) {
+      if (fluid.open[cell] == 0) continue;
+      missing +=
+          shares[cell] - std::clamp(0.5F + steepness * (pushed(shares[cell], push) - 0.5F), 0.0F, 1.0F);
+      weight += shares[cell] * (1 - shares[cell]);
+    }
+    if (weight > 0) push = std::clamp(push + static_cast<float>(missing / weight), -most_push, most_push);
+  }
+  for (float& share : shares) share = pushed(share, push);
+}
+
 }  // namespace
 
 std::vector<float> find_enclosed_shares(const Domain& domain, std::span<const SurfaceMesh> surfaces) {
@@ -67,6 +88,7 @@ std::vector<float> find_enclosed_shares(const Domain& domain, std::span<const Su
       shares[cell] += static_cast<float>(inside.open[cell]) / samples;
   }
   blur(domain, shares);
+  restore_volume(domain.fluid, shares);
   return shares;
 }
 

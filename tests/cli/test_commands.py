@@ -75,6 +75,12 @@ def test_bench_reports_times_errors_and_ceilings(cpu):
     assert [0 < row["frobenius_error"] < 1e-4 and row["seconds"] > 0 for row in report["benchmarks"]] == [True, True]
 
 
+def test_the_lattice_benchmarks_stir_their_fluid(cpu):
+    done = cpu("bench", "lbm", "--device", "cpu", "--cells", "32", "--repeats", "1", "--json")
+    rows = json.loads(done.stdout)["benchmarks"]
+    assert [row["updates_per_second"] > 0 and row["mean_speed"] > 0 for row in rows] == [True] * 8
+
+
 def test_the_particle_benchmarks_do_their_work(cpu):
     def row(name):
         done = cpu("bench", name, "--device", "cpu", "--items", "2000", "--repeats", "1", "--json")

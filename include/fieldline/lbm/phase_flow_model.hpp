@@ -78,8 +78,8 @@ inline constexpr double most_lattice_tension = 0.1, most_tension_per_viscosity =
 [[nodiscard]] PhasePlan plan_phase_flow(const PhaseFlowModel& model, const PhaseOptions& options);
 
 /// For each cell of the grid, the share that closed surfaces enclose, blurred to about the width of an
-/// interface. The blur stays within the fluid and keeps the volume. A surface that fits into a period is
-/// repeated.
+/// interface. The blur stays within the fluid and keeps the volume up to the share of a half. A surface that
+/// fits into a period is repeated.
 [[nodiscard]] std::vector<float> find_enclosed_shares(const Domain& domain,
                                                       std::span<const SurfaceMesh> surfaces);
 
