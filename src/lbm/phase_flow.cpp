@@ -2,7 +2,7 @@
 
 #include "lbm/driver.hpp"
 #include "lbm/guard.hpp"
-#include "lbm/phase_trials.hpp"
+#include "lbm/phase_start.hpp"
 #include "lbm/stencils.hpp"
 
 namespace fieldline::lbm {
@@ -37,7 +37,7 @@ struct PhaseFlow::Parts {
     for (const Patch& patch : patches)
       if (is_opening(patch.condition)) openings.push_back(solver.passage_meter(patch.index));
     solver.set_wetting(*surfaces, cosines);
-    if (!is_open) plan.flow.reference_pressure = -dot(gradient, grid().bounds().center());
+    if (!is_open || has_vapour()) plan.flow.reference_pressure = -dot(gradient, grid().bounds().center());
     start(model);
     first = totals = solver.totals();
   }
@@ -53,8 +53,7 @@ struct PhaseFlow::Parts {
     for (int n = 0; n < 2 && has_vapour(); ++n)
       ends[n] =
           (phases[n].density / plan.carrier.density - flat.order_at(0)) / (flat.orders[1] - flat.order_at(0));
-    start_saturated(
-        solver, plan.mixture,
+    const Solver::OfCell<PhaseSolver::Start> cell_start =
         [this, ends, share = model.start, velocity = model.flow.initial_velocity.value_or(VectorQuantity()),
          pressure = is_open && !has_vapour() ? guess_pressure(patches, grid().spacing)
                                              : Quantity(plan.flow.reference_pressure)](const Index3& cell) {
@@ -62,7 +61,11 @@ struct PhaseFlow::Parts {
           return PhaseSolver::Start{
               std::lerp(ends[0], ends[1], share(cell)), velocity.at(place, 0) / units.speed,
               (pressure.at(place, 0) - plan.flow.reference_pressure) / (3 * units.pressure)};
-        });
+        };
+    if (model.starts_mixed)
+      solver.set_cells(cell_start);
+    else
+      start_saturated(solver, plan.mixture, cell_start);
   }
 
   void check() {
@@ -146,7 +149,14 @@ double PhaseFlow::peak_mach() const { return parts_->most_speed / sound_speed; }
 double PhaseFlow::compression() const {
   return std::abs(parts_->totals.fluid.density - parts_->first.fluid.density) / parts_->cells();
 }
-Totals PhaseFlow::compare() { return parts_->solver.compare().fluid; }
+
+Totals PhaseFlow::compare() {
+  Parts& p = *parts_;
+  Totals totals = p.solver.compare().fluid;
+  const double slow = p.plan.slow_speed / p.units.speed;
+  if (p.plan.flow.speed == 0) totals.square_speed = std::max(totals.square_speed, p.cells() * slow * slow);
+  return totals;
+}
 
 PhaseMeasure PhaseFlow::measure(int phase) const {
   const Parts& p = *parts_;

@@ -2,6 +2,7 @@
 
 #include "fieldline/base/error.hpp"
 #include "fieldline/lbm/phase_flow_model.hpp"
+#include "fieldline/lbm/phase_solver.hpp"
 #include "lbm/driver.hpp"
 #include "lbm/phase_trials.hpp"
 #include "lbm/survey.hpp"
@@ -20,14 +21,10 @@ bool is_at_rest(const Drive& drive) {
 class Planner {
  public:
   Planner(const PhaseFlowModel& model, const PhaseOptions& options)
-      : model_(model), options_(options), spacing_(model.flow.domain->grid().spacing) {
-    const auto& [first, second] = model.phases;
-    for (int n = 0; n < 2; ++n) {
-      const Phase& phase = model.phases[n];
+      : model_(model), options_(options), phases_(model.phases), spacing_(model.flow.domain->grid().spacing) {
+    for (const Phase& phase : model.phases)
       if (!(phase.density > 0 && phase.viscosity > 0))
         throw InputError("the density and the viscosity must be above zero");
-      viscosities_[n] = phase.viscosity / (is(PhaseModel::liquid_vapour) ? phase.density : mean_density());
-    }
     if (is(PhaseModel::free_energy) && !(model.surface_tension.value_or(0) > 0))
       throw InputError("a free energy needs a surface tension above zero");
     FlowModel& carrier = plan_.carrier = model.flow;
@@ -35,11 +32,7 @@ class Planner {
     for (const Drive& drive : carrier.drives) is_moving.push_back(!is_at_rest(drive));
     carrier.domain = std::make_shared<const Domain>(with_stairs(*model.flow.domain, is_moving));
     carrier.density = is(PhaseModel::liquid_vapour) ? model.reference_density : mean_density();
-    carrier.viscosity = std::ranges::min(viscosities_);
     carrier.gravity = {};
-    const Vec3 force = first.density * model.flow.gravity + first.body_force;
-    contrast_ = second.density * model.flow.gravity + second.body_force - force;
-    carrier.body_force = {{force.x, force.y, force.z}};
     Mixture& mixture = plan_.mixture;
     mixture.model = model.model;
     mixture.forcing = options.forcing;
@@ -66,6 +59,7 @@ class Planner {
                                                     options_.interface_width);
     plan_.surface_tension = mixture.coexistence.surface_tension * tension_unit;
     plan_.capillary_number = highest_viscosity() * plan_.flow.speed / plan_.surface_tension;
+    plan_.slow_speed = 0.003 * plan_.surface_tension / highest_viscosity();
     plan_.compression = head_ / units.pressure;
     mixture.contrast = spacing_ / (3 * units.pressure) * contrast_;
     if (is(PhaseModel::free_energy)) choose_mobility(units);
@@ -77,17 +71,34 @@ class Planner {
 
  private:
   [[nodiscard]] bool is(PhaseModel model) const { return model_.model == model; }
-  [[nodiscard]] double mean_density() const {
-    return (model_.phases[0].density + model_.phases[1].density) / 2;
-  }
+  [[nodiscard]] double mean_density() const { return (phases_[0].density + phases_[1].density) / 2; }
   [[nodiscard]] double highest_viscosity() const {
-    return std::max(model_.phases[0].viscosity, model_.phases[1].viscosity);
+    return std::max(phases_[0].viscosity, phases_[1].viscosity);
   }
 
   void calibrate() {
     Mixture& mixture = plan_.mixture;
-    mixture.coexistence = find_coexistence(mixture, model_.phases[1].density > model_.phases[0].density);
+    mixture.coexistence = find_coexistence(mixture, phases_[1].density > phases_[0].density);
     if (is(PhaseModel::shan_chen)) plan_.carrier.density = mean_density() / mixture.coexistence.densities[0];
+    for (int n = 0; n < 2 && is(PhaseModel::liquid_vapour); ++n) {
+      Phase& phase = phases_[n];
+      const double density = plan_.carrier.density * mixture.coexistence.densities[n];
+      if (phase.keeps_kinematic_viscosity) phase.viscosity *= density / phase.density;
+      phase.density = density;
+    }
+  }
+
+  /// The carrier has the first phase's weight, and the lower viscosity.
+  void take_phases() {
+    std::array<Vec3, 2> forces;
+    for (int n = 0; n < 2; ++n) {
+      const Phase& phase = phases_[n];
+      viscosities_[n] = phase.viscosity / (is(PhaseModel::liquid_vapour) ? phase.density : mean_density());
+      forces[n] = phase.density * model_.flow.gravity + phase.body_force;
+    }
+    plan_.carrier.viscosity = std::ranges::min(viscosities_);
+    plan_.carrier.body_force = {{forces[0].x, forces[0].y, forces[0].z}};
+    contrast_ = forces[1] - forces[0];
   }
 
   [[nodiscard]] double step_at_tension(double on_lattice) const {
@@ -100,13 +111,18 @@ class Planner {
     const Survey survey(plan_.carrier, duration);
     const VoxelGrid& grid = plan_.carrier.domain->grid();
     const double width = std::min(survey.width, survey.extent),
-                 lowest = std::min(model_.phases[0].viscosity, model_.phases[1].viscosity);
+                 lowest = std::min(phases_[0].viscosity, phases_[1].viscosity);
     const double pull = norm(contrast_);
     options.least_speed =
         std::max(options.least_speed,
                  std::min({std::sqrt(pull * width / mean_density() / 2), pull * width * width / (12 * lowest),
                            pull * duration / mean_density()}));
     head_ = std::max(0.0, survey.most_pressure - survey.least_pressure);
+    // Those of a liquid and its vapour count from saturation.
+    if (const double level = dot(plan_.carrier.hydrostatic_gradient(), grid.bounds().center());
+        is(PhaseModel::liquid_vapour))
+      head_ = std::max({head_, survey.most_pressure + level, -survey.least_pressure - level});
+    plan_.varies_in_time = survey.varies_in_time;
     if (std::ranges::count(plan_.carrier.domain->patches, Condition::velocity) > 0)
       head_ += 12 * highest_viscosity() * norm(survey.stream) * survey.extent / std::pow(survey.width, 2);
     for (int axis = 0; axis < 3; ++axis)
@@ -114,6 +130,7 @@ class Planner {
   }
 
   void plan_steps() {
+    take_phases();
     FlowOptions options = options_.flow;
     if (!is(PhaseModel::free_energy) && model_.surface_tension && !options.time_step)
       options.time_step = step_at_tension(plan_.mixture.coexistence.surface_tension);
@@ -160,6 +177,7 @@ class Planner {
 
   const PhaseFlowModel& model_;
   const PhaseOptions& options_;
+  std::array<Phase, 2> phases_;
   double spacing_;
   std::array<double, 2> viscosities_{};  ///< kinematic, with the inertia that the lattice gives each phase
   Vec3 contrast_;

@@ -99,7 +99,16 @@ struct PhaseSolver::Parts {
       : fluid(std::move(its_fluid)),
         lattice(*fluid.parts_),
         mixture(its_mixture),
-        engine(lattice.arrays, fluid.domain().fluid, mixture) {}
+        engine(lattice.arrays, fluid.domain().fluid, mixture) {
+    for (int patch = 0; patch < count_of(fluid.domain().patches); ++patch)
+      if (fluid.domain().patches[patch] == Condition::wall) set_entering(patch, NOTHING_ENTERS);
+  }
+
+  void set_entering(int patch, double what) const {
+    const LinkTable& links = lattice.arrays.links;
+    engine.link_state.write(std::vector(links.count_in(patch), what),
+                            std::size_t{STATE_ENTERING} * links.records() + links.patch_starts[patch]);
+  }
 
   /// Writes a field in pieces. `find(row, values)` gives those of a row of the grid, on any thread.
   template <class Find>
@@ -159,9 +168,9 @@ void PhaseSolver::set_wetting(const Domain& surfaces, std::span<const double> co
 }
 
 void PhaseSolver::set_entering_phase(int patch, int phase) {
-  const LinkTable& links = parts_->lattice.arrays.links;
-  parts_->engine.link_state.write(std::vector(links.count_in(patch), phase == 0 ? -1.0 : 1.0),
-                                  std::size_t{STATE_ENTERING} * links.records() + links.patch_starts[patch]);
+  if (!is_opening(fluid().domain().patches.at(patch)))
+    throw InputError("nothing enters through patch {}", patch);
+  parts_->set_entering(patch, phase == 0 ? -1 : 1);
 }
 
 void PhaseSolver::set_cells(const Solver::OfCell<Start>& start) {

@@ -1,4 +1,4 @@
-// The shares of the cells at the start.
+#include "lbm/phase_start.hpp"
 
 #include "fieldline/geometry/voxelize.hpp"
 #include "fieldline/lbm/phase_flow_model.hpp"
@@ -68,6 +68,20 @@ void restore_volume(const Voxels& fluid, std::vector<float>& shares) {
 }
 
 }  // namespace
+
+void start_saturated(PhaseSolver& solver, const Mixture& mixture,
+                     const Solver::OfCell<PhaseSolver::Start>& start) {
+  solver.set_cells(start);
+  if (mixture.model != PhaseModel::free_energy) return;
+  const Coexistence& flat = mixture.coexistence;
+  // Over the second derivative of the free energy in a phase.
+  const double shift = solver.totals().interface_potential / (3 * flat.surface_tension * flat.slope);
+  solver.set_cells([start, shift = std::clamp(shift, -0.1, 0.1)](const Index3& cell) {
+    PhaseSolver::Start state = start(cell);
+    state.indicator += shift * state.indicator * state.indicator;
+    return state;
+  });
+}
 
 std::vector<float> find_enclosed_shares(const Domain& domain, std::span<const SurfaceMesh> surfaces) {
   const VoxelGrid& grid = domain.grid();

@@ -2,6 +2,7 @@
 
 #include "fieldline/base/error.hpp"
 #include "fieldline/lbm/phase_flow_model.hpp"
+#include "lbm/phase_start.hpp"
 
 namespace fieldline::lbm {
 namespace {
@@ -67,20 +68,6 @@ double integrate_tension(const Mixture& mixture, const std::vector<PhaseState>& 
 }
 
 }  // namespace
-
-void start_saturated(PhaseSolver& solver, const Mixture& mixture,
-                     const Solver::OfCell<PhaseSolver::Start>& start) {
-  solver.set_cells(start);
-  if (mixture.model != PhaseModel::free_energy) return;
-  const Coexistence& flat = mixture.coexistence;
-  // Over the second derivative of the free energy in a phase.
-  const double shift = solver.totals().interface_potential / (3 * flat.surface_tension * flat.slope);
-  solver.set_cells([start, shift = std::clamp(shift, -0.1, 0.1)](const Index3& cell) {
-    PhaseSolver::Start state = start(cell);
-    state.indicator += shift * state.indicator * state.indicator;
-    return state;
-  });
-}
 
 Coexistence find_coexistence(Mixture mixture, bool second_is_denser) {
   const bool has_two = mixture.model == PhaseModel::shan_chen;

@@ -154,7 +154,8 @@ class FlowJob final : public Job {
     const bool is_steady = settings_.options.is_steady();
     settings_.run({[&](int steps) { flow.advance(steps); }, [&] { return flow.compare(); },
                    [&](bool is_averaged, bool is_last) { recorder.sample(is_averaged, is_last); },
-                   [&] { write_fields(flow, result); }},
+                   [&] { write_fields(flow, result); },
+                   fmt::format("At a Reynolds number of {:.3g} it may shed vortices", plan_.reynolds)},
                   plan_, plan_.sample_steps, result, progress);
     result.steps = flow.steps();
     result.method["peak_mach"] = flow.peak_mach();

@@ -8,7 +8,7 @@ namespace {
 void review_method(const lbm::Flow& flow, const lbm::FlowPlan& plan, const FlowSettings& settings,
                    Result& result) {
   const lbm::FlowOptions& options = settings.options;
-  review_mach(flow.peak_mach(), settings, result);
+  review_mach(flow.peak_mach(), options.time_step ? "Lower time.step" : "Lower lattice.mach", result);
   if (!options.is_steady() && flow.peak_compression() > 0.15)
     result.warn(fmt::format(
         "The pressure compressed the lattice by up to {:.0f} %, which delays changes of the flow. "
@@ -64,11 +64,10 @@ void review_storage(const lbm::Flow& flow, const lbm::FlowModel& model, const lb
 
 }  // namespace
 
-void review_mach(double peak, const FlowRun& settings, Result& result) {
+void review_mach(double peak, std::string_view remedy, Result& result) {
   if (peak > 1.2 * lbm::most_mach)
     result.warn(fmt::format(
-        "The flow reached a Mach number of {:.2g} on the lattice, which costs accuracy. Lower {}.", peak,
-        settings.options.time_step ? "time.step" : "lattice.mach"));
+        "The flow reached a Mach number of {:.2g} on the lattice, which costs accuracy. {}.", peak, remedy));
 }
 
 void review_ramp(const lbm::FlowPlan& plan, const FlowRun& settings, Result& result) {

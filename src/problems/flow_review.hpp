@@ -13,7 +13,7 @@ void review_flow(const lbm::Flow& flow, const lbm::FlowModel& model, const lbm::
 
 // The parts of that which two phases share.
 
-void review_mach(double peak, const FlowRun& settings, Result& result);
+void review_mach(double peak, std::string_view remedy, Result& result);
 void review_ramp(const lbm::FlowPlan& plan, const FlowRun& settings, Result& result);
 /// A population that changes by less than its last digit does not change. `gain` is the speed that the force
 /// adds in a step.

@@ -55,9 +55,9 @@ class Runner {
         throw RunError(
             "the flow does not become steady: after {:.4g} s its velocity still changes by {:.2g} % in "
             "{:.3g} s. "
-            "At a Reynolds number of {:.3g} it may shed vortices; give time.end in seconds, and "
+            "{}; give time.end in seconds, and "
             "time.average_from",
-            steps_ * plan_.time_step, 100 * watch.change(), interval * plan_.time_step, plan_.reynolds);
+            steps_ * plan_.time_step, 100 * watch.change(), interval * plan_.time_step, subject_.unrest);
       progress.report(watch.progress());
     }
     if (plan_.scheme.storage != lbm::Storage::float16 && watch.is_at_rounding() &&

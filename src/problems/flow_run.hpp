@@ -29,6 +29,7 @@ struct FlowRun {
     std::function<lbm::Totals()> compare;
     std::function<void(bool is_averaged, bool is_last)> sample;
     std::function<void()> write_fields;
+    std::string unrest;  ///< begins a sentence on why it may not become steady
   };
   /// To the end, or until the flow is steady. Writes the fields that are due before that.
   void run(const Subject& subject, const lbm::FlowPlan& plan, int sample_steps, Result& result,

@@ -205,12 +205,7 @@ class Reader {
 
   /// What needs the links of each patch.
   void complete(const std::vector<Section>& obstacles) {
-    for (int axis = 0; has_stairs_ && axis < region_.dimensions; ++axis)
-      if (const double shift = 0.5 - region_.face_distance[axis];
-          std::abs(shift) > 2e-3 * region_.grid.size[axis])
-        warnings_.push_back(fmt::format(
-            "The spacing does not divide the domain along {}, so its faces act {:.2g} cells {} their place.",
-            "xyz"[axis], std::abs(shift), shift > 0 ? "outside" : "inside"));
+    for (int axis = 0; has_stairs_ && axis < region_.dimensions; ++axis) review_faces(axis, "each face");
     const std::vector<lbm::Patch> patches = lbm::Patch::all_of(setup_.model);
     for (int n = 0; n < count_of(entries_); ++n) complete_boundary(entries_[n], patches[n + 1]);
     for (int n = 0; n < count_of(obstacles); ++n) {
@@ -274,6 +269,15 @@ class Reader {
     return drive;
   }
 
+  /// For what acts half a cell from the nearest centres.
+  void review_faces(int axis, std::string_view subject) {
+    if (const double shift = 0.5 - region_.face_distance[axis];
+        std::abs(shift) > 2e-3 * region_.grid.size[axis])
+      warnings_.push_back(fmt::format(
+          "The spacing does not divide the domain along {}, so {} acts {:.2g} cells {} its place.",
+          "xyz"[axis], subject, std::abs(shift), shift > 0 ? "outside" : "inside"));
+  }
+
   void complete_boundary(const Entry& entry, const lbm::Patch& patch) {
     const Section& section = entry.section;
     if (patch.count() == 0)
@@ -286,14 +290,8 @@ class Reader {
         section.fail(&type_key, "slip needs flat faces across x, y or z, but the surface is oblique at {}",
                      format_point(patch.place(link)));
     for (const int face : entry.extent.faces)
-      if (const double shift = 0.5 - region_.face_distance[face / 2];
-          !has_stairs_ && entry.condition != Condition::wall &&
-          std::abs(shift) > 2e-3 * region_.grid.size[face / 2])
-        warnings_.push_back(
-            fmt::format("The spacing does not divide the domain along {}, so the boundary '{}' acts {:.2g} "
-                        "cells {} its place.",
-                        "xyz"[face / 2], setup_.boundaries[patch.index - 1].name, std::abs(shift),
-                        shift > 0 ? "outside" : "inside"));
+      if (!has_stairs_ && entry.condition != Condition::wall)
+        review_faces(face / 2, fmt::format("the boundary '{}'", setup_.boundaries[patch.index - 1].name));
     if (entry.condition == Condition::velocity && !section.has(velocity_key)) shape_inflow(entry, patch);
   }
 

@@ -68,8 +68,8 @@ class TwoPhaseJob final : public Job {
     plan_ = lbm::plan_phase_flow(phases_.model, read_options(root));
     footprint_ = require_room(static_cast<double>(cells_),
                               static_cast<double>(plan_.carrier.domain->crossings.size()));
-    settings_.require_fit(root, root[output_key], plan_.flow);
     review_plan(root, phases_, settings_, plan_, warnings);
+    settings_.require_fit(root, root[output_key], plan_.flow);
   }
 
   [[nodiscard]] Plan plan() const override {
@@ -91,24 +91,31 @@ class TwoPhaseJob final : public Job {
       result.add({"two-phase", settings_.options.interval ? std::optional(flow.time()) : std::nullopt,
                   recorder.fields(settings_.fields, result.precision)});
     };
-    settings_.run(
-        {[&](int steps) { flow.advance(steps); }, [&] { return flow.compare(); },
-         [&](bool is_averaged, bool is_last) { recorder.sample(is_averaged, is_last); }, write_fields},
-        plan_.flow,
-        std::clamp(plan_.flow.steps / least_samples / 2 * 2, plan_.flow.sample_steps, most_sample_steps),
-        result, progress);
+    settings_.run({[&](int steps) { flow.advance(steps); }, [&] { return flow.compare(); },
+                   [&](bool is_averaged, bool is_last) { recorder.sample(is_averaged, is_last); },
+                   write_fields, "Drops may keep forming, moving or dissolving"},
+                  plan_.flow, sample_steps(), result, progress);
     result.steps = flow.steps();
     result.method["peak_mach"] = flow.peak_mach();
     write_fields();
     recorder.report(result, settings_.fields);
     // What moves much faster than the fluid around a drop at rest is a true flow.
-    const bool is_at_rest = plan_.flow.speed == 0 && !(flow.highest_speed() > 3 * plan_.spurious_speed);
+    const bool is_at_rest =
+        plan_.flow.speed == 0 && !(flow.highest_speed() > 3 * plan_.spurious_speed + plan_.slow_speed);
     result.results["spurious_velocity_m_per_s"] = is_at_rest ? flow.highest_speed() : plan_.spurious_speed;
     review_run(flow, recorder, phases_, settings_, plan_, result);
   }
 
  private:
   [[nodiscard]] bool is(PhaseModel model) const { return phases_.model.model == model; }
+
+  /// Samples cost as much as some steps, so they are as rare as the drives allow.
+  [[nodiscard]] int sample_steps() const {
+    const int least = plan_.flow.sample_steps;
+    return plan_.varies_in_time
+               ? least
+               : std::clamp(plan_.flow.steps / least_samples / 2 * 2, least, most_sample_steps);
+  }
 
   [[nodiscard]] lbm::PhaseOptions read_options(const Section& root) const {
     const Section lattice = root[lattice_key];
@@ -121,6 +128,9 @@ class TwoPhaseJob final : public Job {
       if (options.flow.time_step && phases_.model.surface_tension)
         root.fail(&PhaseSetup::tension_key,
                   "with this model the time step gives the surface tension; remove this key or time.step");
+      if (options.flow.mach && phases_.model.surface_tension)
+        lattice.fail(&FlowRun::mach_key,
+                     "with this model the surface tension gives the time step; remove this key");
     }
     return options;
   }

@@ -15,6 +15,18 @@ constexpr double fair_cell_reynolds = 15, fair_compression = 0.1, fair_growth = 
 
 double ratio_of(double a, double b) { return std::max(a / b, b / a); }
 
+/// Shan and Chen's time step is bound to their surface tension.
+bool has_bound_step(const PhaseSetup& setup) {
+  return setup.model.model != PhaseModel::free_energy && setup.model.surface_tension;
+}
+
+/// For a flow that is too fast or too compressed on the lattice.
+std::string_view remedy_for(const PhaseSetup& setup, const FlowRun& settings) {
+  return has_bound_step(setup)        ? "Lower the spacing, or use the free energy"
+         : settings.options.time_step ? "Lower time.step"
+                                      : "Lower lattice.mach";
+}
+
 class PlanReview {
  public:
   PlanReview(const Section& root, const PhaseSetup& setup, const FlowRun& settings,
@@ -123,6 +135,12 @@ class PlanReview {
 
   void review_speed() {
     const double capillary = plan_.capillary_number;
+    if (has_bound_step(setup_) && plan_.flow.mach >= lbm::impossible_mach)
+      root_.fail(&PhaseSetup::tension_key,
+                 "with the time step that gives it, the flow of {:.3g} m/s would run at a Mach number of "
+                 "{:.3g} on the "
+                 "lattice, past the limit of {:g}. {}",
+                 plan_.flow.speed, plan_.flow.mach, lbm::impossible_mach, remedy_for(setup_, settings_));
     if (capillary > most_fair_capillary)
       warn(
           "The capillary number may reach {:.3g}, past the limit of {:g}. The flow then draws drops into "
@@ -149,8 +167,7 @@ class PlanReview {
       warn(
           "The pressure may compress the lattice by {:.0f} %, past the limit of {:g} %, which changes the "
           "volumes of the phases. {}.",
-          100 * plan_.compression, 100 * fair_compression,
-          settings_.options.time_step ? "Lower time.step" : "Lower the spacing, or use the free energy");
+          100 * plan_.compression, 100 * fair_compression, remedy_for(setup_, settings_));
   }
 
   void review_angles() {
@@ -178,7 +195,7 @@ void review_plan(const Section& root, const PhaseSetup& setup, const FlowRun& se
 
 void review_run(const lbm::PhaseFlow& flow, const PhaseRecorder& recorder, const PhaseSetup& setup,
                 const FlowRun& settings, const lbm::PhasePlan& plan, Result& result) {
-  review_mach(flow.peak_mach(), settings, result);
+  review_mach(flow.peak_mach(), remedy_for(setup, settings), result);
   review_ramp(plan.flow, settings, result);
   const bool has_vapour = setup.model.model == PhaseModel::liquid_vapour;
   const double spacing = plan.carrier.domain->grid().spacing, unit = spacing / plan.flow.time_step;
@@ -190,7 +207,7 @@ void review_run(const lbm::PhaseFlow& flow, const PhaseRecorder& recorder, const
   for (int phase = 0; phase < 2 && !has_vapour; ++phase) {
     if (flow.measure(phase).saturation > 0) drift = std::max(drift, std::abs(flow.mass(phase).drift()));
     if (const double growth = recorder.unexplained_growth(phase);
-        !setup.starts_mixed && std::abs(growth) > fair_growth)
+        !setup.model.starts_mixed && std::abs(growth) > fair_growth)
       result.warn(
           fmt::format("The volume of '{}' is {:.0f} % {} than what it began with and what entered. Small "
                       "drops dissolve in "
@@ -199,15 +216,13 @@ void review_run(const lbm::PhaseFlow& flow, const PhaseRecorder& recorder, const
   }
   if (drift > fair_drift)
     result.warn(
-        fmt::format("The mass drifted by {:.2g} %. Rounding causes that in single precision, and so does a "
-                    "moving wall that is curved.",
-                    100 * drift));
+        fmt::format("Rounding changed the mass by {:.2g} %. Set precision = \"double\".", 100 * drift));
   if (flow.compression() > 1.5 * fair_compression && !has_vapour)
     result.warn(
         fmt::format("The pressure compressed the lattice by {:.0f} %. Check that the inflow has a way to an "
                     "outlet; then give a shorter time.step.",
                     100 * flow.compression()));
-  if (flow.measure(1).volume == 0 && recorder.first_volume(1) == 0)
+  if (!setup.model.starts_mixed && flow.measure(1).volume == 0 && recorder.first_volume(1) == 0)
     result.warn(fmt::format(
         "There is no '{}' at the start or at the end. Give it a region, an inlet or an initial.mixture.",
         setup.names[1]));

@@ -110,7 +110,7 @@ PhaseSetup::PhaseSetup(const Section& root) : root_(root) {
   for (int n = 0; n < 2; ++n) {
     const double density = entries[n][FluidKeys::density];
     model.phases[n] = {density, density * read_kinematic_viscosity(entries[n]),
-                       read_force(entries[n], force_key)};
+                       read_force(entries[n], force_key), entries[n].has(FluidKeys::kinematic)};
   }
   if (entries[0].has(region_key))
     entries[0].fail(&region_key,
@@ -194,7 +194,7 @@ void PhaseSetup::read_start(const FlowRegion& region, Warnings& warnings) {
                 "the region {} of the domain from {} to {} m; check its place and unit, or lower the spacing",
                 most > 0 ? "is thinner than an interface, of a few cells," : "meets no fluid cell",
                 format_point(region.box.lower), format_point(region.box.upper));
-  starts_mixed = initial.has(mixture_key);
+  const bool starts_mixed = model.starts_mixed = initial.has(mixture_key);
   const double mixture = starts_mixed ? initial[mixture_key] : 0,
                noise = starts_mixed ? initial[noise_key] : 0;
   model.start = [=, grid = domain.grid(), seed = starts_mixed ? initial[seed_key] : 0](const Index3& cell) {

@@ -21,7 +21,6 @@ class PhaseSetup {
 
   lbm::PhaseFlowModel model;
   std::vector<std::string> names;
-  bool starts_mixed = false;
 
  private:
   [[nodiscard]] int phase_named(const Section& entry, const KeySpec& key, const std::string& name) const;

@@ -93,9 +93,8 @@ TEST_P(Phases, AgreeWithTheCpuAndKeepEachLatticeInBalance) {
     EXPECT_LT(largest_difference(solver, plain), tolerance);
     const PhaseTotals after = solver.totals();
     EXPECT_NEAR(after.phases[1].volume, plain.totals().phases[1].volume, 1e4 * tolerance);
-    // The moving wall ends at the openings, and so carries a little through their corners.
     double mass = 0, order = 0;
-    for (const int patch : {1, 2, 4}) {
+    for (const int patch : {1, 2}) {
       const PhasePassage passed = solver.passage_meter(patch)();
       mass += passed.mass, order += passed.order;
     }

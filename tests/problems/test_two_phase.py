@@ -238,3 +238,19 @@ probe = [{{ name = "p", points = [[0, 1], [32, 1]] }}]
         list(summary["method"]["coexistence_density_kg_per_m3"].values()), rel=3e-3
     )
     assert probe["pressure_pa"] == approx([summary["method"]["saturation_pressure_pa"]] * 2, rel=5e-3)
+
+
+def test_a_liquid_has_the_weight_of_its_settled_density_and_evaporates_below_saturation(cpu):
+    rest = """
+domain = { min = [0, 0], max = [2, 96], spacing = 1, periodic = ["x"] }
+time = { step = 1, steps = 20000 }
+probe = [{ name = "p", points = [[1, 5], [1, 25]] }]
+precision = "double"
+"""
+    text = case(VAPOUR, rest, box([0, 0], [2, 48]))
+    probe = cpu.results(text, "gravity=[0,-1e-5]", "phase.1.density=1.6")["probes"]["p"]
+    assert -np.diff(probe["pressure_pa"])[0] == approx(1.888e-5 * 20, rel=0.01)
+    for pressure in (-1e-4, 1e-4):
+        opening = f'boundary=[{{groups=["ymax"],type="pressure",pressure={pressure},phase="a"}}]'
+        liquid = cpu.results(text, opening)["phases"]["b"]
+        assert (liquid["volume_m3"] - liquid["initial_volume_m3"]) * np.sign(pressure) > 1

@@ -134,3 +134,32 @@ def test_fields_probes_and_the_history_agree(cpu):
         rows = list(csv.DictReader(file))
     assert [float(rows[n]["time_s"]) for n in (0, -1)] == approx([0, results["time_s"]])
     assert float(rows[-1]["phases.oil.saturation"]) == approx(np.pi * 6e-5**2 / 8e-8, rel=0.02)
+
+
+@pytest.mark.parametrize("share", [0.05, 0.8])
+def test_a_mixture_has_the_share_that_is_given(cpu, share):
+    summary = cpu.summary(DROP, "phase.1.region=[]", f"initial.mixture={share}")
+    assert summary["results"]["phases"]["oil"]["mass_kg"]["initial"] == approx(share * 900 * 8e-8, rel=0.01)
+    assert summary["warnings"] == []
+
+
+def test_an_average_follows_a_quick_drive(cpu):
+    wall = 'boundary=[{groups=["ymax"],type="wall",velocity=["0.01*cos(2*pi*5000*t)",0]}]'
+    small = ["domain.max=[2e-5,5e-5]", "phase.1.region=[]", "time={end=0.04,average_from=0.02}"]
+    results = cpu.results(DROP, wall, *small, 'probe=[{name="p",points=[[1e-5,4.5e-5]]}]')
+    mean, most = (results[tree]["probes"]["p"]["velocity_m_per_s"][0][0] for tree in ("mean", "max"))
+    assert abs(mean) < 0.01 * most
+
+
+@pytest.mark.parametrize("model", ["free-energy", "shan-chen"])
+def test_a_wall_that_moves_unevenly_keeps_each_phase(cpu, model):
+    wall = 'boundary=[{groups=["ymax"],type="wall",velocity=["0.2*sin(pi*x/4e-4)^2",0]}]'
+    results = cpu.results(DROP, wall, f"model={model}", "phase.1.region.0.center=[1e-4,2e-4]", "time.steps=3000")
+    assert max(abs(phase["mass_drift"]) for phase in results["phases"].values()) < 1e-6
+
+
+def test_a_drop_that_begins_at_rest_is_soon_steady(cpu):
+    summary = cpu.summary(DROP, "time={end='steady'}", 'domain.periodic=["x","y"]')
+    water, oil = summary["results"]["phases"].values()
+    assert oil["mean_pressure_pa"] - water["mean_pressure_pa"] == approx(0.03 / 6e-5, rel=0.02)
+    assert summary["steps"] < 50000

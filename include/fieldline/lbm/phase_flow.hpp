@@ -8,7 +8,6 @@
 
 namespace fieldline::lbm {
 
-/// In a solid, all are NaN.
 struct PhaseSample {
   Vec3 velocity;
   double pressure = 0, density = 0;
@@ -38,8 +37,9 @@ struct PhaseOpening {
   std::array<double, 2> flow_rates{}, volumes{};  ///< into the domain: now, and since the start
 };
 
-/// Where no boundary gives a pressure, a liquid and its vapour have that of their equation of state, and
-/// two fluids a mean of zero.
+/// Where no boundary gives a pressure, that of two fluids has a mean of zero without its hydrostatic part,
+/// and a liquid and its vapour have that of their equation of state. Otherwise theirs counts from saturation,
+/// like the given ones.
 class PhaseFlow {
  public:
   PhaseFlow(const Device& device, const PhaseFlowModel& model, const PhasePlan& plan);
@@ -64,12 +64,14 @@ class PhaseFlow {
   [[nodiscard]] std::array<std::vector<double>, 2> find_bodies() const;
   /// Of both phases, or of one. A liquid and its vapour turn into each other, and have only the former.
   [[nodiscard]] MassBalance mass(std::optional<int> phase = std::nullopt) const;
-  /// As `Flow::compare`.
+  /// As `Flow::compare`. Without drives the speed counts as at least the plan's slow one, as a
+  /// drop may begin almost at rest.
   [[nodiscard]] Totals compare();
 
   // These return a function that measures at the time of each call. It must not outlive the flow.
 
   [[nodiscard]] std::function<PhaseOpening()> opening_meter(int patch) const;
+  /// A point in a solid has NaN.
   [[nodiscard]] std::function<std::vector<PhaseSample>()> sampler(std::vector<Vec3> points) const;
 
   /// For each cell of some rows of the grid. Solid cells have zeros.

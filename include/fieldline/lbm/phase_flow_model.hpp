@@ -11,6 +11,8 @@ struct Phase {
   double density = 1;
   double viscosity = 1;  ///< dynamic
   Vec3 body_force = {};  ///< per volume, beside its weight
+  /// A liquid and its vapour settle at their own densities. Then the viscosity keeps its ratio to that.
+  bool keeps_kinematic_viscosity = false;
 };
 
 /// What the phases add to a patch's drive.
@@ -34,6 +36,7 @@ struct PhaseFlowModel {
   std::vector<PhasePatch> patches = {};    ///< one for each patch, or none
   /// The second phase's share of a cell at the start, from 0 to 1. Each thread calls its own copy.
   std::function<double(const Index3&)> start = [](const Index3&) { return 0.0; };
+  bool starts_mixed = false;  ///< shares between 0 and 1 are a mixture, and no interface
 
   /// The cosine of the contact angle that is farthest from a right one.
   [[nodiscard]] double strongest_wetting() const {
@@ -55,9 +58,11 @@ struct PhasePlan {
   FlowModel carrier;
   FlowPlan flow;
   Mixture mixture;
+  bool varies_in_time = false;  ///< a drive does
   double surface_tension = 0;
   /// The highest that the drives and the buoyancy give, with the higher viscosity.
   double capillary_number = 0;
+  double slow_speed = 0;      ///< beside those that the surface tension drives
   double compression = 0;     ///< an estimate of how much the pressure changes the lattice's density
   double spurious_speed = 0;  ///< the highest at a small drop or meniscus at rest; NaN where that diverges
 };

@@ -68,7 +68,7 @@ class PhaseSolver {
   /// `cosines` has one of the second phase's contact angle for each patch of `surfaces`, which is the domain
   /// with its true walls. That of the resting wall also holds where a link has no crossing.
   void set_wetting(const Domain& surfaces, std::span<const double> cosines);
-  /// What enters over a patch is this phase, 0 or 1. By default it is what the cell there holds.
+  /// What enters through an opening is this phase, 0 or 1. By default it is what the cell there holds.
   void set_entering_phase(int patch, int phase);
 
   struct Start {

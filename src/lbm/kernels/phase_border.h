@@ -1,5 +1,5 @@
-// The boundary conditions of two phases. The fluid lattice takes those of border.h. The order crosses a link
-// with the fluid that does, so none passes a wall.
+// The boundary conditions of two phases. The fluid lattice takes those of border.h. The order crosses an
+// opening with the fluid that does, and neither passes a wall.
 
 /// `order_state` is the link state of the order lattice. Takes the fields as they were before the step
 /// `done`.
@@ -54,11 +54,12 @@ FL_FUNCTION void receive_phases_in_cell(const Lattice* lattice, const Phases* ph
   of_order.state = order_state;
   real inflow = 0;
   for (int n = first; n < end; ++n)
-    if (*state_of(&of_order, STATE_ENTERING, border->links[n].record) != 0)
+    if (fabs(*state_of(&of_order, STATE_ENTERING, border->links[n].record)) == 1)
       inflow += *state_of(border, STATE_INFLOW + done % 2, border->links[n].record);
   for (int n = first; n < end; ++n) {
     const Link link = border->links[n];
-    const real entering = inflow > 0 ? *state_of(&of_order, STATE_ENTERING, link.record) : 0;
+    const real chosen = *state_of(&of_order, STATE_ENTERING, link.record);
+    const real entering = inflow > 0 && chosen != FL_CONSTANT(NOTHING_ENTERS) ? chosen : 0;
     const real order = entering != 0 ? mixture->middle + entering / mixture->scale
                                      : carried_order(phases->kind, mixture, cell.order);
     const real density = entering < 0   ? mixture->densities[0]
@@ -69,6 +70,11 @@ FL_FUNCTION void receive_phases_in_cell(const Lattice* lattice, const Phases* ph
     const real more = link.kind <= LINK_FAR_WALL ? (density - 1) * drive_of(border, &link, done) : 0;
     populations[slot] += more;
     const real mass = *state_of(border, STATE_INFLOW + done % 2, link.record) + more, volume = mass / density;
+    if (chosen == FL_CONSTANT(NOTHING_ENTERS)) {
+      // The links of a cell cancel only on a flat wall that moves evenly.
+      populations[slot_of(lattice, &place, 0, 0)] -= mass;
+      continue;
+    }
     if (phases->kind != LIQUID_VAPOUR)
       order_populations[slot] = link.kind == LINK_SLIP
                                     ? *state_of(&of_order, STATE_SENT + done % 2, link.record)

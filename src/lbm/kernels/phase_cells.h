@@ -13,10 +13,8 @@ typedef struct {
 #define PHASE_PARAMETERS                                                                                \
   int kind, FL_GLOBAL const scalar *mixture, FL_GLOBAL const scalar *wetting, FL_GLOBAL scalar *orders, \
       FL_GLOBAL scalar *potentials
-#define DECLARE_PHASES(name)                                                                   \
-  Phases name;                                                                                 \
-  name.kind = kind, name.mixture = *(FL_GLOBAL const Mixture*)mixture, name.wetting = wetting, \
-  name.orders = orders, name.potentials = potentials
+#define DECLARE_PHASES(name) \
+  Phases name = {kind, *(FL_GLOBAL const Mixture*)mixture, wetting, orders, potentials}
 
 FL_INLINE int cell_at(const Lattice* lattice, const Place* place) {
   return place->row * lattice->pitch + place->x;

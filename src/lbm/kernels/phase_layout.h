@@ -21,11 +21,15 @@ enum {
 
 /// Lines of the order lattice's link state, after those of STATE_LINES. All but the last come in twos.
 enum {
-  STATE_VOLUMES = STATE_LINES,        ///< of each phase that entered, in even and in odd steps
-  STATE_PASSED = STATE_VOLUMES + 4,   ///< of each lattice and each volume since the start, and their rounding
-  STATE_ENTERING = STATE_PASSED + 8,  ///< -1 or 1 for the phase that enters, or 0 for what the cell holds
+  STATE_VOLUMES = STATE_LINES,       ///< of each phase that entered, in even and in odd steps
+  STATE_PASSED = STATE_VOLUMES + 4,  ///< of each lattice and each volume since the start, and their rounding
+  STATE_ENTERING =
+      STATE_PASSED + 8,  ///< -1 or 1 for the phase that enters, 0 for what the cell holds, or NOTHING_ENTERS
   PHASE_STATE_LINES
 };
+
+/// On the links of a wall.
+enum { NOTHING_ENTERS = 2 };
 
 /// What is read of a cell, after FIELD_DENSITY and FIELD_VELOCITY.
 enum { FIELD_PRESSURE = FIELD_ALPHA, FIELD_INDICATOR, PHASE_FIELD_COLUMNS };

@@ -15,8 +15,7 @@ typedef struct {
   scalar steepening[3];  ///< the factors of the order, its cube and its fifth power in `carried_order`
   scalar interaction;    ///< G of Shan and Chen
   /// The order half way between the phases, the inverse of its rise from there to the second, and its
-  /// slope into a wall that
-  /// the second phase wets fully.
+  /// slope into a wall that the second phase wets fully.
   scalar middle, scale, slope;
   scalar densities[2], pressure;  ///< of the phases beside a flat interface
   scalar contrast[3];             ///< the force on the second phase less that on the first
