@@ -25,13 +25,11 @@ Constants constants_of(const Mixture& mixture) {
   constants.bulk_rate = has_bulk_rate ? 1 / mixture.least_bulk_time : 2;
   constants.square_share = mixture.forcing == PhaseForcing::exact_difference ? 0.25 : 0;
   constants.is_shift = mixture.forcing == PhaseForcing::velocity_shift ? 1 : 0;
-  // Differences on the lattice lower the energy of a tanh profile by a thirtieth of its squared slope.
-  const double tension = flat.surface_tension / (1 - flat.slope * flat.slope / 30);
-  constants.well = 1.5 * tension * flat.slope;
-  constants.stiffness = mixture.model == PhaseModel::free_energy ? 0.75 * tension / flat.slope : 0;
-  // Minus a sixth of the Laplacian of a tanh, plus about a thirtieth of its fourth derivative, as polynomials
+  constants.stiffness = flat.stiffness();
+  constants.step_square = std::pow(std::tanh(flat.slope), 2);
+  // Minus a sixth of the Laplacian of a tanh, plus 7/360 of its fourth derivative, as polynomials
   // in the tanh.
-  const double second_order = flat.slope * flat.slope / 3, fourth_order = 0.3 * std::pow(flat.slope, 4);
+  const double second_order = flat.slope * flat.slope / 3, fourth_order = 7.0 / 45 * std::pow(flat.slope, 4);
   std::ranges::copy(
       std::array{1 + second_order + 2 * fourth_order, -second_order - 5 * fourth_order, 3 * fourth_order},
       constants.steepening);

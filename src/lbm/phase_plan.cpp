@@ -11,12 +11,9 @@ namespace fieldline::lbm {
 namespace {
 
 /// On the lattice, where the time step is free.
-constexpr double usual_tension = 0.03, usual_tension_per_viscosity = 2, usual_compression = 0.04;
-
-bool is_at_rest(const Drive& drive) {
-  return !drive.velocity.varies_in_space() && !drive.velocity.varies_in_time() &&
-         drive.velocity.at({}, 0) == Vec3();
-}
+constexpr double usual_tension = 0.03, usual_tension_per_viscosity = 1.7, usual_compression = 0.04;
+/// A free energy is unstable beyond these.
+constexpr double most_tension = 0.1, most_tension_per_viscosity = 2.2;
 
 class Planner {
  public:
@@ -29,7 +26,7 @@ class Planner {
       throw InputError("a free energy needs a surface tension above zero");
     FlowModel& carrier = plan_.carrier = model.flow;
     std::vector<bool> is_moving;
-    for (const Drive& drive : carrier.drives) is_moving.push_back(!is_at_rest(drive));
+    for (const Drive& drive : carrier.drives) is_moving.push_back(drive.has_velocity());
     carrier.domain = std::make_shared<const Domain>(with_stairs(*model.flow.domain, is_moving));
     carrier.density = is(PhaseModel::liquid_vapour) ? model.reference_density : mean_density();
     carrier.gravity = {};
@@ -61,7 +58,7 @@ class Planner {
     plan_.capillary_number = highest_viscosity() * plan_.flow.speed / plan_.surface_tension;
     plan_.slow_speed = 0.003 * plan_.surface_tension / highest_viscosity();
     plan_.compression = head_ / units.pressure;
-    mixture.contrast = spacing_ / (3 * units.pressure) * contrast_;
+    mixture.contrast = spacing_ / (3 * units.pressure) * plan_.contrast;
     if (is(PhaseModel::free_energy)) choose_mobility(units);
     const double wetting = model_.strongest_wetting();
     if (!is(PhaseModel::free_energy) && wetting != 0) mixture.coexistence.adhesion = find_adhesion(mixture);
@@ -98,7 +95,7 @@ class Planner {
     }
     plan_.carrier.viscosity = std::ranges::min(viscosities_);
     plan_.carrier.body_force = {{forces[0].x, forces[0].y, forces[0].z}};
-    contrast_ = forces[1] - forces[0];
+    plan_.contrast = forces[1] - forces[0];
   }
 
   [[nodiscard]] double step_at_tension(double on_lattice) const {
@@ -112,7 +109,7 @@ class Planner {
     const VoxelGrid& grid = plan_.carrier.domain->grid();
     const double width = std::min(survey.width, survey.extent),
                  lowest = std::min(phases_[0].viscosity, phases_[1].viscosity);
-    const double pull = norm(contrast_);
+    const double pull = norm(plan_.contrast);
     options.least_speed =
         std::max(options.least_speed,
                  std::min({std::sqrt(pull * width / mean_density() / 2), pull * width * width / (12 * lowest),
@@ -125,8 +122,9 @@ class Planner {
     plan_.varies_in_time = survey.varies_in_time;
     if (std::ranges::count(plan_.carrier.domain->patches, Condition::velocity) > 0)
       head_ += 12 * highest_viscosity() * norm(survey.stream) * survey.extent / std::pow(survey.width, 2);
+    plan_.drive_pressure = head_;
     for (int axis = 0; axis < 3; ++axis)
-      head_ += std::abs(contrast_[axis]) * (grid.is_periodic[axis] ? 0 : grid.size[axis] * spacing_ / 2);
+      head_ += std::abs(plan_.contrast[axis]) * (grid.is_periodic[axis] ? 0 : grid.size[axis] * spacing_ / 2);
   }
 
   void plan_steps() {
@@ -137,11 +135,19 @@ class Planner {
     // The viscosities lie around that of a relaxation time of 1.
     const auto [low, high] = std::ranges::minmax(viscosities_);
     options.longest_step = std::min(1.0, std::sqrt(high / low) / 6) * spacing_ * spacing_ / high;
-    // Short capillary waves grow where the lattice's tension is several times its viscosity.
-    if (is(PhaseModel::free_energy))
-      options.longest_step = std::min({options.longest_step, step_at_tension(usual_tension),
-                                       usual_tension_per_viscosity * low * mean_density() * spacing_ /
-                                           model_.surface_tension.value_or(0)});
+    if (is(PhaseModel::free_energy)) {
+      // Short capillary waves grow where the lattice's tension is several times its viscosity, and sooner in
+      // a wider interface.
+      const double width = std::max(1.0, options_.interface_width / PhaseOptions().interface_width);
+      const double per_viscosity =
+          low * mean_density() * spacing_ / model_.surface_tension.value_or(0) / width;
+      plan_.longest_stable_step =
+          std::min(step_at_tension(most_tension / width), most_tension_per_viscosity * per_viscosity);
+      options.longest_step = std::min(options.longest_step, step_at_tension(usual_tension / width));
+      plan_.viscous_slowdown =
+          std::max(1.0, options.longest_step / (usual_tension_per_viscosity * per_viscosity));
+      options.longest_step /= plan_.viscous_slowdown;
+    }
     estimate_drives(options, options.steps ? *options.steps * options.time_step.value_or(options.longest_step)
                                            : options.end.value_or(Bounds::infinity));
     options.longest_step = std::min(
@@ -165,7 +171,7 @@ class Planner {
     const double wanted =
         speed == 0 ? 0.1 / viscosity : std::max(0.02 / viscosity, 1.5 * speed / flat.surface_tension);
     // Of the shortest wave, whose Laplacian is -16/3.
-    const double decay = 16.0 / 3 * flat.surface_tension * (4 / flat.slope + 3 * flat.slope);
+    const double decay = 16.0 / 3 * (16.0 / 3 * flat.stiffness() + flat.curvature());
     const double unit = units.time / plan_.carrier.density;
     mixture.mobility = options_.mobility ? *options_.mobility / unit : std::min(wanted, 1 / decay);
     if (mixture.mobility > 1.5 / decay)
@@ -180,8 +186,7 @@ class Planner {
   std::array<Phase, 2> phases_;
   double spacing_;
   std::array<double, 2> viscosities_{};  ///< kinematic, with the inertia that the lattice gives each phase
-  Vec3 contrast_;
-  double head_ = 0;  ///< the range of the pressure that the lattice carries
+  double head_ = 0;                      ///< the range of the pressure that the lattice carries
   PhasePlan plan_;
 };
 

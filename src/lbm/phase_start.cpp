@@ -73,9 +73,7 @@ void start_saturated(PhaseSolver& solver, const Mixture& mixture,
                      const Solver::OfCell<PhaseSolver::Start>& start) {
   solver.set_cells(start);
   if (mixture.model != PhaseModel::free_energy) return;
-  const Coexistence& flat = mixture.coexistence;
-  // Over the second derivative of the free energy in a phase.
-  const double shift = solver.totals().interface_potential / (3 * flat.surface_tension * flat.slope);
+  const double shift = solver.totals().interface_potential / mixture.coexistence.curvature();
   solver.set_cells([start, shift = std::clamp(shift, -0.1, 0.1)](const Index3& cell) {
     PhaseSolver::Start state = start(cell);
     state.indicator += shift * state.indicator * state.indicator;

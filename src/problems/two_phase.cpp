@@ -91,10 +91,11 @@ class TwoPhaseJob final : public Job {
       result.add({"two-phase", settings_.options.interval ? std::optional(flow.time()) : std::nullopt,
                   recorder.fields(settings_.fields, result.precision)});
     };
-    settings_.run({[&](int steps) { flow.advance(steps); }, [&] { return flow.compare(); },
-                   [&](bool is_averaged, bool is_last) { recorder.sample(is_averaged, is_last); },
-                   write_fields, "Drops may keep forming, moving or dissolving"},
-                  plan_.flow, sample_steps(), result, progress);
+    settings_.run(
+        {[&](int steps) { flow.advance(steps); }, [&] { return flow.compare(); },
+         [&](bool is_averaged, bool is_last) { recorder.sample(is_averaged, is_last); }, write_fields,
+         "Drops may still be moving, or rounding may stir it, which precision = \"double\" ends"},
+        plan_.flow, sample_steps(), result, progress);
     result.steps = flow.steps();
     result.method["peak_mach"] = flow.peak_mach();
     write_fields();

@@ -1,5 +1,6 @@
 #include "problems/two_phase_review.hpp"
 
+#include "lbm/patch.hpp"
 #include "problems/flow_review.hpp"
 
 namespace fieldline {
@@ -10,7 +11,7 @@ using lbm::PhaseModel;
 /// Where the warnings begin, and the refusals.
 constexpr double fair_density_ratio = 1.25, most_density_ratio = 10, most_creeping_reynolds = 10;
 constexpr double fair_viscosity_ratio = 100, most_viscosity_ratio = 1000;
-constexpr double least_fair_capillary = 1e-4, most_fair_capillary = 1;
+constexpr double least_fair_capillary = 1e-5, most_fair_capillary = 1;
 constexpr double fair_cell_reynolds = 15, fair_compression = 0.1, fair_growth = 0.05, fair_drift = 1e-3;
 
 double ratio_of(double a, double b) { return std::max(a / b, b / a); }
@@ -40,6 +41,8 @@ class PlanReview {
       review_densities();
     review_viscosities();
     review_speed();
+    for (const lbm::Patch& patch : lbm::Patch::all_of(plan_.carrier))
+      if (lbm::is_opening(patch.condition)) review_opening(patch);
     if (is(PhaseModel::free_energy)) return review_tension();
     review_interaction();
     review_angles();
@@ -52,10 +55,15 @@ class PlanReview {
     warnings_.push_back(fmt::format(text, std::forward<Args>(args)...));
   }
 
+  [[nodiscard]] bool has_given_speed() const {
+    return std::ranges::any_of(plan_.carrier.drives, &lbm::Drive::has_velocity) ||
+           std::ranges::count(plan_.carrier.domain->patches, lbm::Condition::velocity) > 0;
+  }
+
   void review_densities() {
     const auto& [first, second] = setup_.model.phases;
     const double ratio = ratio_of(first.density, second.density);
-    if (ratio > most_density_ratio && plan_.flow.reynolds > most_creeping_reynolds)
+    if (ratio > most_density_ratio && has_given_speed() && plan_.flow.reynolds > most_creeping_reynolds)
       root_.fail(
           &PhaseSetup::phase_key,
           "the density ratio is {:.4g}, but at a Reynolds number of {:.3g} the model holds at most {:g}, as "
@@ -106,16 +114,45 @@ class PlanReview {
            settings_.options.time_step ? "Lower time.step" : "Raise the spacing, or use the free energy");
   }
 
-  void review_tension() const {
-    const double tension = plan_.mixture.coexistence.surface_tension, step = plan_.flow.time_step;
-    const double longest = step * std::min(std::sqrt(lbm::most_lattice_tension / tension),
-                                           lbm::most_tension_per_viscosity *
-                                               std::ranges::min(plan_.mixture.viscosities) / tension);
-    if (step > longest * (1 + 1e-9))
+  void review_tension() {
+    if (plan_.flow.time_step > plan_.longest_stable_step * (1 + 1e-9))
       root_.fail(
           &PhaseSetup::tension_key,
           "capillary waves would grow at a time step of {:.3g} s; remove time.step, or give at most {:.3g} s",
-          step, 0.99 * longest);
+          plan_.flow.time_step, 0.99 * plan_.longest_stable_step);
+    const auto& [first, second] = setup_.model.phases;
+    const int thinner = first.viscosity < second.viscosity ? 0 : 1;
+    if (!settings_.options.time_step && plan_.viscous_slowdown > 10 &&
+        ratio_of(first.viscosity, second.viscosity) > 20)
+      warn(
+          "The low viscosity of '{}' makes the time step {:.0f} times shorter. A higher one saves steps, and "
+          "leaves shapes at rest as they are.",
+          setup_.names[thinner], plan_.viscous_slowdown);
+  }
+
+  void review_opening(const lbm::Patch& patch) {
+    const Vec3 extent = patch.bounds.upper - patch.bounds.lower;
+    double head = 0, share = 0;
+    for (int axis = 0; axis < 3; ++axis) head += std::abs(plan_.contrast[axis]) * extent[axis];
+    if (lbm::gives_pressure(patch.condition) && !patch.drive().pressure.varies_in_space &&
+        head > 0.05 * plan_.drive_pressure + 1e-9 * norm(plan_.contrast) * norm(extent))
+      warn(
+          "{}: the pressure here is hydrostatic with the weight of '{}', and would be {:.3g} Pa different "
+          "with that of '{}', which it drives in or out. "
+          "Give it as a function of the height.",
+          patch.drive().name, setup_.names[0], head, setup_.names[1]);
+    const std::optional<int> entering = setup_.model.patches[patch.index].entering;
+    const std::vector<int> links = patch.some_links(256);
+    for (const int link : links)
+      share += setup_.model.start(plan_.carrier.domain->grid().cell_at(patch.crossing(link).cell)) /
+               count_of(links);
+    const bool may_enter = lbm::gives_pressure(patch.condition) || patch.inflow(patch.shape(0)) > 0;
+    if (entering && may_enter && !setup_.model.starts_mixed && std::abs(share - *entering) > 0.9)
+      warn(
+          "{}: there is no '{}' at this opening at the start. A slow inflow dissolves in the other phase "
+          "before it forms an interface, and "
+          "walls draw none in. Begin with a layer of it, some cells deep.",
+          patch.drive().name, setup_.names[*entering]);
   }
 
   void review_interaction() {
@@ -141,16 +178,17 @@ class PlanReview {
                  "{:.3g} on the "
                  "lattice, past the limit of {:g}. {}",
                  plan_.flow.speed, plan_.flow.mach, lbm::impossible_mach, remedy_for(setup_, settings_));
+    const bool is_driven = has_given_speed() || plan_.flow.stream != Vec3();  // by more than buoyancy
     if (capillary > most_fair_capillary)
       warn(
           "The capillary number may reach {:.3g}, past the limit of {:g}. The flow then draws drops into "
           "threads thinner than the "
           "interface, and the spacing decides how they break.",
           capillary, most_fair_capillary);
-    if (is(PhaseModel::free_energy) && capillary > 0 && capillary < least_fair_capillary)
+    if (is(PhaseModel::free_energy) && is_driven && capillary > 0 && capillary < least_fair_capillary)
       warn(
-          "The capillary number is only {:.3g}, below the limit of {:g}. Diffusion then moves the phases "
-          "about as fast as the flow does.",
+          "The capillary number is only {:.3g}, below the limit of {:g}. Diffusion between drops may then "
+          "move the phases as fast as the flow does.",
           capillary, least_fair_capillary);
     if (!is(PhaseModel::free_energy) && capillary > 0 && plan_.spurious_speed > plan_.flow.speed)
       warn(
@@ -210,8 +248,8 @@ void review_run(const lbm::PhaseFlow& flow, const PhaseRecorder& recorder, const
         !setup.model.starts_mixed && std::abs(growth) > fair_growth)
       result.warn(
           fmt::format("The volume of '{}' is {:.0f} % {} than what it began with and what entered. Small "
-                      "drops dissolve in "
-                      "the other phase, and pressure compresses both. Lower the spacing.",
+                      "drops dissolve, a wetting "
+                      "phase condenses in corners, and pressure compresses both. Lower the spacing.",
                       setup.names[phase], 100 * std::abs(growth), growth < 0 ? "less" : "more"));
   }
   if (drift > fair_drift)
@@ -222,10 +260,11 @@ void review_run(const lbm::PhaseFlow& flow, const PhaseRecorder& recorder, const
         fmt::format("The pressure compressed the lattice by {:.0f} %. Check that the inflow has a way to an "
                     "outlet; then give a shorter time.step.",
                     100 * flow.compression()));
-  if (!setup.model.starts_mixed && flow.measure(1).volume == 0 && recorder.first_volume(1) == 0)
-    result.warn(fmt::format(
-        "There is no '{}' at the start or at the end. Give it a region, an inlet or an initial.mixture.",
-        setup.names[1]));
+  for (int phase = 0; phase < 2 && !setup.model.starts_mixed; ++phase)
+    if (flow.measure(phase).volume == 0 && recorder.first_volume(phase) == 0)
+      result.warn(
+          fmt::format("There is no '{}' at the start or at the end. Check the region of '{}' and its unit.",
+                      setup.names[phase], setup.names[1]));
 }
 
 }  // namespace fieldline

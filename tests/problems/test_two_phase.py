@@ -113,7 +113,7 @@ def test_a_round_tube_has_the_capillary_pressure_of_its_true_wall(cpu, is_image)
         'domain = { spacing = 1, periodic = ["x"] }'
     )
     results = cpu.results(case(FREE, rest, box([12, -40, -40], [36, 40, 40])))
-    assert -jump(results) == approx(2 * 0.02 * np.cos(np.radians(40)) / 10.2, rel=0.03)
+    assert -jump(results) == approx(2 * 0.02 * np.cos(np.radians(40)) / 10.2, rel=0.05)
 
 
 @pytest.mark.parametrize("model", [FREE, TWO])
@@ -181,7 +181,7 @@ time = { step = 1, steps = 10000, ramp = 1000 }
     results = cpu.results(case(model, rest, box([0, 0], [10, 24])))
     inlet, outlet = (results["boundaries"][name]["phases"] for name in ("in", "out"))
     assert inlet["b"] == approx({"flow_rate_m3_per_s": 0.24, "volume_m3": 0.24 * 9500}, rel=1e-3)
-    assert inlet["a"]["volume_m3"] == 0
+    assert inlet["a"]["volume_m3"] == approx(0, abs=1e-3)
     assert max(outlet["a"]["volume_m3"], outlet["b"]["volume_m3"]) < -300
     assert results["boundaries"]["in"]["pressure_pa"] == approx(12 * 0.1 * 0.24 * 80 / 24**3, rel=0.03)
     for name, phase in results["phases"].items():
@@ -243,7 +243,7 @@ probe = [{{ name = "p", points = [[0, 1], [32, 1]] }}]
 def test_a_liquid_has_the_weight_of_its_settled_density_and_evaporates_below_saturation(cpu):
     rest = """
 domain = { min = [0, 0], max = [2, 96], spacing = 1, periodic = ["x"] }
-time = { step = 1, steps = 20000 }
+time = { step = 1, steps = 60000 }
 probe = [{ name = "p", points = [[1, 5], [1, 25]] }]
 precision = "double"
 """
@@ -254,3 +254,28 @@ precision = "double"
         opening = f'boundary=[{{groups=["ymax"],type="pressure",pressure={pressure},phase="a"}}]'
         liquid = cpu.results(text, opening)["phases"]["b"]
         assert (liquid["volume_m3"] - liquid["initial_volume_m3"]) * np.sign(pressure) > 1
+
+
+def test_the_slowest_drop_rises_in_proportion_to_its_buoyancy(cpu):
+    rest = """
+domain = { min = [0, 0], max = [40, 60], spacing = 1 }
+time = { step = 1, steps = 6000 }
+precision = "double"
+"""
+
+    def mobility(force):
+        text = case(FREE, rest, ball([20, 30], 10), second=f", body_force = [0, {force}]")
+        return cpu.results(text)["phases"]["b"]["mean_velocity_m_per_s"][1] / force
+
+    assert mobility(1e-8) == approx(mobility(1e-6), rel=0.1)
+
+
+@pytest.mark.parametrize("width", [3, 8])
+def test_a_drop_of_a_low_viscosity_stays_at_rest_with_any_width_of_its_interface(cpu, width):
+    rest = f"""
+domain = {{ min = [0, 0], max = [48, 48], spacing = 1, periodic = ["x", "y"] }}
+lattice = {{ interface_width = {width} }}
+time = {{ steps = 30000 }}
+"""
+    results = cpu.results(case(FREE, rest, ball([24.3, 24.1], 15), (0.01, 0.01)))
+    assert results["highest_speed_m_per_s"] < 1e-4

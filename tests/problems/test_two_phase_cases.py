@@ -61,11 +61,18 @@ def test_what_the_model_cannot_hold_is_refused_with_its_cause(cpu, overrides, wo
         (["phase.1.density=1.2"], "density ratio is 833.3, past the limit of 1.25"),
         (["phase.1.dynamic_viscosity=0.4"], "viscosity ratio is 200, past the limit of 100"),
         ([SHEARED % 10], "capillary number may reach 1.33, past the limit of 1"),
-        ([SHEARED % 1e-4], "below the limit of 0.0001"),
+        ([SHEARED % 1e-5], "below the limit of 1e-05"),
         ([SHEARED % 1e-3, "model=shan-chen"], "spurious currents"),
         (["contact_angle={oil=20}", "model=shan-chen"], "from 45 to 135 degrees"),
         (["phase.1.region=[]"], "There is no 'oil'"),
         (["domain.max=[4e-4,2.02e-4]"], "does not divide the domain along y"),
+        (["phase.1.region.0.radius=1e-3"], "There is no 'water'"),
+        (['boundary=[{groups=["ymin"],type="pressure",phase="oil"}]'], "no 'oil' at this opening"),
+        (
+            ["domain.periodic=[]", "gravity=[0,-9.81]", 'boundary=[{groups=["xmin"],type="pressure"}]'],
+            "0.191 Pa different",
+        ),
+        (["phase.0.dynamic_viscosity=5e-5"], "viscosity of 'water' makes the time step"),
         (["interaction=3"], "has no effect"),
     ],
 )
@@ -74,8 +81,9 @@ def test_what_it_holds_badly_is_warned_of(cpu, overrides, words):
 
 
 def test_a_drop_that_dissolves_is_warned_of(cpu):
-    regions = [f'{{shape="sphere",center=[{x},1e-4],radius={r}}}' for x, r in ((1e-4, 2.5e-5), (3e-4, 1.7e-5))]
-    summary = cpu.summary(DROP, f"phase.1.region=[{','.join(regions)}]", "time.steps=20000")
+    """The region is flat, so nothing is dissolved until it has rolled up."""
+    sheet = 'phase.1.region=[{shape="box",min=[1e-4,8.5e-5],max=[2e-4,1.1e-4]}]'
+    summary = cpu.summary(DROP, sheet, "time.steps=30000", "domain.max=[6e-4,4e-4]")
     assert "Small drops dissolve" in " ".join(summary["warnings"])
 
 

@@ -46,6 +46,10 @@ struct Drive {
   Quantity pressure = {};
   /// The velocity of this wall rises and falls again during the ramp, and then it rests.
   bool is_nudge = false;
+
+  [[nodiscard]] bool has_velocity() const {
+    return velocity.varies_in_space() || velocity.varies_in_time() || velocity.at({}, 0) != Vec3();
+  }
 };
 
 struct FlowModel {

@@ -32,6 +32,14 @@ struct Coexistence {
   double adhesion =
       1;  ///< the factor on the wetting of a wall that gives its contact angle; see `find_adhesion`
 
+  /// Of a free energy: the factor on half the squared gradient, which on the lattice gives the surface
+  /// tension.
+  [[nodiscard]] double stiffness() const {
+    const double square = slope * slope;
+    return 0.75 * surface_tension / slope / (1 - square * (2.0 / 15 - 0.018 * square));
+  }
+  /// And the second derivative of that energy in a phase.
+  [[nodiscard]] double curvature() const { return 4 * stiffness() * std::pow(std::sinh(slope), 2); }
   [[nodiscard]] double order_at(double indicator) const {
     return ((1 - indicator) * orders[0] + (1 + indicator) * orders[1]) / 2;
   }
@@ -56,7 +64,9 @@ struct Mixture {
 
 /// The order of a free energy goes as tanh(2 x / width), with the width in cells.
 [[nodiscard]] inline Coexistence free_energy_coexistence(double surface_tension, double width) {
-  return {.surface_tension = surface_tension, .slope = 2 / width};
+  Coexistence flat{.surface_tension = surface_tension, .slope = 2 / width};
+  flat.adhesion = 0.75 * surface_tension / (flat.stiffness() * flat.slope);
+  return flat;
 }
 
 }  // namespace fieldline::lbm

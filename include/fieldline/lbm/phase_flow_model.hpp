@@ -62,14 +62,14 @@ struct PhasePlan {
   double surface_tension = 0;
   /// The highest that the drives and the buoyancy give, with the higher viscosity.
   double capillary_number = 0;
-  double slow_speed = 0;      ///< beside those that the surface tension drives
-  double compression = 0;     ///< an estimate of how much the pressure changes the lattice's density
-  double spurious_speed = 0;  ///< the highest at a small drop or meniscus at rest; NaN where that diverges
+  double slow_speed = 0;                          ///< beside those that the surface tension drives
+  Vec3 contrast;                                  ///< the force on the second phase less that on the first
+  double longest_stable_step = Bounds::infinity;  ///< of a free energy
+  double viscous_slowdown = 1;  ///< by how much a low viscosity shortens a step that is chosen
+  double drive_pressure = 0;    ///< an estimate of the range that the openings give
+  double compression = 0;       ///< an estimate of how much the pressure changes the lattice's density
+  double spurious_speed = 0;    ///< the highest at a small drop or meniscus at rest; NaN where that diverges
 };
-
-/// A free energy is unstable where its surface tension on the lattice exceeds this, or this multiple of the
-/// lower viscosity.
-inline constexpr double most_lattice_tension = 0.1, most_tension_per_viscosity = 2.5;
 
 /// Runs a flat interface of one of Shan and Chen's models on the host until it rests. Throws InputError where
 /// the phases mix or it diverges.

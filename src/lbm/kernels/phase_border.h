@@ -79,7 +79,7 @@ FL_FUNCTION void receive_phases_in_cell(const Lattice* lattice, const Phases* ph
       order_populations[slot] = link.kind == LINK_SLIP
                                     ? *state_of(&of_order, STATE_SENT + done % 2, link.record)
                                     : order_populations[slot] + order * volume;
-    const real second = volume * (1 + side_of(mixture, order)) / 2;
+    const real second = volume * (1 + indicator_of(mixture, order)) / 2;
     const real amounts[4] = {mass, order * volume, volume - second, second};
     for (int k = 0; k < 4; ++k) add_passed(&of_order, k, link.record, amounts[k]);
     for (int k = 0; k < 2; ++k)

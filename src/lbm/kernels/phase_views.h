@@ -108,8 +108,8 @@ FL_KERNEL void find_phase_totals(LATTICE_PARAMETERS, PHASE_PARAMETERS, int width
     errors[1] = add_keeping_error(&totals[SUM_ORDER], orders[index] + errors[1]);
     totals[SUM_SQUARE] += square;
     totals[SUM_PRESSURE] += view[FIELD_PRESSURE];
-    totals[SUM_INTERFACE] += weight * weight;
-    totals[SUM_INTERFACE_POTENTIAL] += weight * weight * potentials[index];
+    totals[SUM_INTERFACE] += weight;
+    totals[SUM_INTERFACE_POTENTIAL] += weight * potentials[index];
     totals[SUM_VOLUMES + phase] += share;
     totals[SUM_VOLUMES + 1 - phase] += 1 - share;
     totals[SUM_CORES + phase] += core;

@@ -10,8 +10,9 @@ typedef struct {
   /// The forcing is Guo's, plus a multiple of F F / rho: `square_share`, and with `is_shift` the square of
   /// the relaxation time less a half.
   scalar square_share, is_shift;
-  /// The free energy is well / 4 (1 - order^2)^2 + stiffness / 2 |grad order|^2.
-  scalar well, stiffness, mobility;
+  /// The free energy is stiffness (well + |grad order|^2 / 2); see `chemical_potential`. `step_square` is the
+  /// square of the order one cell from the middle of an interface.
+  scalar stiffness, step_square, mobility;
   scalar steepening[3];  ///< the factors of the order, its cube and its fifth power in `carried_order`
   scalar interaction;    ///< G of Shan and Chen
   /// The order half way between the phases, the inverse of its rise from there to the second, and its

@@ -107,8 +107,20 @@ FL_INLINE void find_cell_slopes(int kind, const Mixture* mixture, int has_walls,
   find_slopes(potential_rises, &cell->potential_slopes);
 }
 
+/// The well's derivative is the second difference of a tanh, and tends to the usual cubic as the interface
+/// widens. So a flat interface has the same energy wherever it lies between the cells, and slow drops do not
+/// stick to them.
 FL_INLINE real chemical_potential(const Mixture* mixture, real order, real laplacian) {
-  return mixture->well * order * (order * order - FL_CONSTANT(1)) - mixture->stiffness * laplacian;
+  const real square = order * order;
+  const real slope = 2 * mixture->step_square * order * (square - FL_CONSTANT(1)) /
+                     (FL_CONSTANT(1) - mixture->step_square * smaller(square, FL_CONSTANT(1.25)));
+  return mixture->stiffness * (slope - laplacian);
+}
+
+FL_INLINE real depth_of_well(const Mixture* mixture, real order) {
+  const scalar ratio = mixture->step_square / (1 - mixture->step_square);
+  const real inside = FL_CONSTANT(1) - smaller(order * order, FL_CONSTANT(1.25));
+  return inside - log(FL_CONSTANT(1) + ratio * inside) / ratio;
 }
 
 /// The sum of the moving populations, each less its weight's share of about `level`. Where they are near
@@ -145,10 +157,12 @@ FL_INLINE void take_density(int kind, real sum, PhaseCell* cell) {
 FL_INLINE real excess_pressure(int kind, const Mixture* mixture, const PhaseCell* cell) {
   const real order = cell->order, potential = cell->potential;
   if (kind == FREE_ENERGY) {
-    const real depth = FL_CONSTANT(1) - order * order, bend = cell->order_slopes.laplacian;
+    // In a flat interface the square of the slope cancels the well. Its factor makes that so on the lattice.
+    const real bend = cell->order_slopes.laplacian;
     const real* const gradient = cell->order_slopes.gradient;
-    return order * potential - mixture->well / 4 * depth * depth +
-           mixture->stiffness / 2 * (inner(gradient, gradient) - bend * bend / 4);
+    const real steepness = (inner(gradient, gradient) - bend * bend / 4) / mixture->step_square;
+    return order * potential + mixture->stiffness * (depth_of_well(mixture, FL_CONSTANT(0)) * steepness -
+                                                     depth_of_well(mixture, order));
   }
   const real own = potential * (potential + cell->potential_slopes.laplacian / 2);
   const real product =
