@@ -78,8 +78,7 @@ struct PhaseFlow::Parts {
     const auto [low, high] = std::ranges::minmax(plan.mixture.viscosities);
     throw RunError(
         "the flow diverged by step {} ({:.4g} s), at relaxation times of {:.6g} and {:.6g} and a capillary "
-        "number of "
-        "{:.2g}. Lower the spacing, or {}",
+        "number of {:.2g}. Lower the spacing, or {}",
         solver.fluid().steps(), solver.fluid().steps() * units.time, 0.5 + 3 * low, 0.5 + 3 * high,
         plan.capillary_number,
         plan.mixture.model == PhaseModel::free_energy

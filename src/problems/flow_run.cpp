@@ -54,18 +54,16 @@ class Runner {
       if (watch.is_restless() || steps_ > 2000000000 - interval)
         throw RunError(
             "the flow does not become steady: after {:.4g} s its velocity still changes by {:.2g} % in "
-            "{:.3g} s. "
-            "{}; give time.end in seconds, and "
-            "time.average_from",
+            "{:.3g} s. {}; give time.end in seconds, and time.average_from",
             steps_ * plan_.time_step, 100 * watch.change(), interval * plan_.time_step, subject_.unrest);
       progress.report(watch.progress());
     }
     if (plan_.scheme.storage != lbm::Storage::float16 && watch.is_at_rounding() &&
         watch.remaining() > 10 * settings_.tolerance)
-      result.warn(fmt::format(
-          "Rounding stopped the flow up to {:.2g} % short of its steady state. A higher precision "
-          "takes it further.",
-          100 * watch.remaining()));
+      result.warn(
+          fmt::format("Rounding stopped the flow up to {:.2g} % short of its steady state. A higher "
+                      "precision takes it further.",
+                      100 * watch.remaining()));
   }
 
  private:
@@ -101,11 +99,10 @@ const TableKey FlowRun::time_key{
 const NumberKey FlowRun::magic_key{{.name = "magic",
                                     .range = {0, 10, true},
                                     .help = "Of TRT. By default 3/16, or less at a low viscosity."}};
-const NumberKey FlowRun::mach_key{
-    {.name = "mach",
-     .range = {1e-4, 0.5},
-     .help = "The highest expected speed over the lattice's speed of sound, at most. By default 0.1, "
-             "or 0.15 for a steady flow."}};
+const NumberKey FlowRun::mach_key{{.name = "mach",
+                                   .range = {1e-4, 0.5},
+                                   .help = "The highest expected speed over the lattice's speed of sound, at "
+                                           "most. By default 0.1, or 0.15 for a steady flow."}};
 const NumberKey FlowRun::interval_key{{.name = "interval",
                                        .unit = "s",
                                        .range = positive,
@@ -140,11 +137,10 @@ void FlowRun::read_collision(const Section& lattice, const TextKey& key) {
 void FlowRun::require_fit(const Section& root, const Section& output, const lbm::FlowPlan& plan) const {
   const Section time = root[time_key];
   if (plan.mach >= lbm::impossible_mach)
-    time.fail(
-        &step_key,
-        "the flow of {:.3g} m/s would run at a Mach number of {:.3g} on the lattice; remove this key, or "
-        "give at most {:.3g} s",
-        plan.speed, plan.mach, plan.time_step * lbm::most_mach / plan.mach);
+    time.fail(&step_key,
+              "the flow of {:.3g} m/s would run at a Mach number of {:.3g} on the lattice; remove this key, "
+              "or give at most {:.3g} s",
+              plan.speed, plan.mach, plan.time_step * lbm::most_mach / plan.mach);
   const double end = plan.steps * plan.time_step;
   if (average_from && *average_from >= end * (1 - 1e-9))
     time.fail(&average_key, "the run ends at {:.6g} s, before the average begins; lower it", end);

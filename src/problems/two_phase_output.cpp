@@ -40,7 +40,7 @@ PhaseRecorder::PhaseRecorder(const lbm::PhaseFlow& flow, const PhaseSetup& setup
   for (const int phase : {0, 1}) add_phase(phase);
   for (const auto& [name, patch] : boundaries)
     if (lbm::is_opening(setup.model.flow.domain->patches[patch]))
-      add_opening(openings_.emplace_back(name, flow.opening_meter(patch)));
+      add_opening(openings_.emplace_back(Opening{name, flow.opening_meter(patch)}));
   for (const PointSet& probe : probes) add_probe(probe);
   sample(false, false);
 }

@@ -41,6 +41,7 @@ class PlanReview {
       review_densities();
     review_viscosities();
     review_speed();
+    review_stairs();
     for (const lbm::Patch& patch : lbm::Patch::all_of(plan_.carrier))
       if (lbm::is_opening(patch.condition)) review_opening(patch);
     if (is(PhaseModel::free_energy)) return review_tension();
@@ -64,17 +65,15 @@ class PlanReview {
     const auto& [first, second] = setup_.model.phases;
     const double ratio = ratio_of(first.density, second.density);
     if (ratio > most_density_ratio && has_given_speed() && plan_.flow.reynolds > most_creeping_reynolds)
-      root_.fail(
-          &PhaseSetup::phase_key,
-          "the density ratio is {:.4g}, but at a Reynolds number of {:.3g} the model holds at most {:g}, as "
-          "both phases "
-          "have the same inertia. For a shape at rest, give them one density and their weights as body_force",
-          ratio, plan_.flow.reynolds, most_density_ratio);
+      root_.fail(&PhaseSetup::phase_key,
+                 "the density ratio is {:.4g}, but at a Reynolds number of {:.3g} the model holds at most "
+                 "{:g}, as both phases have the same inertia. For a shape at rest, give them one density and "
+                 "their weights as body_force",
+                 ratio, plan_.flow.reynolds, most_density_ratio);
     if (ratio > fair_density_ratio)
       warn(
           "The density ratio is {:.4g}, past the limit of {:g}. The phases have their own weights, but both "
-          "have the "
-          "inertia of the mean density, so only shapes at rest and creeping flows are right.",
+          "have the inertia of the mean density, so only shapes at rest and creeping flows are right.",
           ratio, fair_density_ratio);
   }
 
@@ -90,8 +89,7 @@ class PlanReview {
     if (std::max(ratio_of(first.density, unit * held[0]), ratio_of(second.density, unit * held[1])) > 1.3)
       warn(
           "The phases will settle at {:.4g} and {:.4g} kg/m^3, and change their volumes to get there. The "
-          "interaction and "
-          "the forcing limit the density ratio to {:.3g}, where {:.4g} is given.",
+          "interaction and the forcing limit the density ratio to {:.3g}, where {:.4g} is given.",
           unit * held[0], unit * held[1], ratio_of(held[0], held[1]),
           ratio_of(first.density, second.density));
   }
@@ -106,8 +104,7 @@ class PlanReview {
     if (high / low > fair_viscosity_ratio * (1 + 1e-9))
       warn(
           "The viscosity ratio is {:.4g}, past the limit of {:g}, so the interface makes the thicker phase "
-          "too thin "
-          "beside it. Check the result at a finer spacing.",
+          "too thin beside it. Check the result at a finer spacing.",
           high / low, fair_viscosity_ratio);
     if (const double time = lbm::Relaxation{high}.time(); time > 4)
       warn("The relaxation time is {:.3g} steps, past the limit of 4, which costs accuracy. {}.", time,
@@ -138,8 +135,7 @@ class PlanReview {
         head > 0.05 * plan_.drive_pressure + 1e-9 * norm(plan_.contrast) * norm(extent))
       warn(
           "{}: the pressure here is hydrostatic with the weight of '{}', and would be {:.3g} Pa different "
-          "with that of '{}', which it drives in or out. "
-          "Give it as a function of the height.",
+          "with that of '{}', which it drives in or out. Give it as a function of the height.",
           patch.drive().name, setup_.names[0], head, setup_.names[1]);
     const std::optional<int> entering = setup_.model.patches[patch.index].entering;
     const std::vector<int> links = patch.some_links(256);
@@ -150,9 +146,21 @@ class PlanReview {
     if (entering && may_enter && !setup_.model.starts_mixed && std::abs(share - *entering) > 0.9)
       warn(
           "{}: there is no '{}' at this opening at the start. A slow inflow dissolves in the other phase "
-          "before it forms an interface, and "
-          "walls draw none in. Begin with a layer of it, some cells deep.",
+          "before it forms an interface, and walls draw none in. Begin with a layer of it, some cells deep.",
           patch.drive().name, setup_.names[*entering]);
+  }
+
+  /// An opening usually pushes much harder than a step holds.
+  void review_stairs() {
+    const lbm::Domain& domain = *setup_.model.flow.domain;
+    if (plan_.contrast == Vec3() || std::ranges::any_of(domain.patches, lbm::is_opening)) return;
+    const auto oblique = std::ranges::find_if(
+        domain.crossings, [](const lbm::Crossing& crossing) { return !crossing.normal_axis(); });
+    if (oblique != domain.crossings.end())
+      warn(
+          "The wall at {} m is oblique, and its stairs can hold a drop that should slide. Lay a flat wall "
+          "along an axis, and tilt the force instead.",
+          format_point(domain.place_of(*oblique)));
   }
 
   void review_interaction() {
@@ -164,8 +172,8 @@ class PlanReview {
     if (std::isnan(plan_.spurious_speed))
       warn(
           "A small drop diverges at this interaction and a relaxation time of {:.4g}, so only flat "
-          "interfaces may hold. The "
-          "limits are about {} and 0.53. Weaken the interaction, or lower the spacing.",
+          "interfaces may hold. The limits are about {} and 0.53. Weaken the interaction, or lower the "
+          "spacing.",
           lbm::Relaxation{std::ranges::min(plan_.mixture.viscosities)}.time(),
           is(PhaseModel::shan_chen) ? 5 : -5.5);
   }
@@ -175,15 +183,13 @@ class PlanReview {
     if (has_bound_step(setup_) && plan_.flow.mach >= lbm::impossible_mach)
       root_.fail(&PhaseSetup::tension_key,
                  "with the time step that gives it, the flow of {:.3g} m/s would run at a Mach number of "
-                 "{:.3g} on the "
-                 "lattice, past the limit of {:g}. {}",
+                 "{:.3g} on the lattice, past the limit of {:g}. {}",
                  plan_.flow.speed, plan_.flow.mach, lbm::impossible_mach, remedy_for(setup_, settings_));
     const bool is_driven = has_given_speed() || plan_.flow.stream != Vec3();  // by more than buoyancy
     if (capillary > most_fair_capillary)
       warn(
           "The capillary number may reach {:.3g}, past the limit of {:g}. The flow then draws drops into "
-          "threads thinner than the "
-          "interface, and the spacing decides how they break.",
+          "threads thinner than the interface, and the spacing decides how they break.",
           capillary, most_fair_capillary);
     if (is(PhaseModel::free_energy) && is_driven && capillary > 0 && capillary < least_fair_capillary)
       warn(
@@ -193,8 +199,7 @@ class PlanReview {
     if (!is(PhaseModel::free_energy) && capillary > 0 && plan_.spurious_speed > plan_.flow.speed)
       warn(
           "The capillary number is only {:.3g}, below the limit of {:.3g} at which spurious currents of "
-          "{:.3g} m/s are as fast as the "
-          "flow. The free energy has none.",
+          "{:.3g} m/s are as fast as the flow. The free energy has none.",
           capillary, capillary * plan_.spurious_speed / plan_.flow.speed, plan_.spurious_speed);
     if (plan_.flow.cell_reynolds > fair_cell_reynolds)
       warn(
@@ -246,11 +251,10 @@ void review_run(const lbm::PhaseFlow& flow, const PhaseRecorder& recorder, const
     if (flow.measure(phase).saturation > 0) drift = std::max(drift, std::abs(flow.mass(phase).drift()));
     if (const double growth = recorder.unexplained_growth(phase);
         !setup.model.starts_mixed && std::abs(growth) > fair_growth)
-      result.warn(
-          fmt::format("The volume of '{}' is {:.0f} % {} than what it began with and what entered. Small "
-                      "drops dissolve, a wetting "
-                      "phase condenses in corners, and pressure compresses both. Lower the spacing.",
-                      setup.names[phase], 100 * std::abs(growth), growth < 0 ? "less" : "more"));
+      result.warn(fmt::format(
+          "The volume of '{}' is {:.0f} % {} than what it began with and what entered. Small drops dissolve, "
+          "a wetting phase condenses in corners, and pressure compresses both. Lower the spacing.",
+          setup.names[phase], 100 * std::abs(growth), growth < 0 ? "less" : "more"));
   }
   if (drift > fair_drift)
     result.warn(
