@@ -79,8 +79,8 @@ struct PhaseFlow::Parts {
     throw RunError(
         "the flow diverged by step {} ({:.4g} s), at relaxation times of {:.6g} and {:.6g} and a capillary "
         "number of {:.2g}. Lower the spacing, or {}",
-        solver.fluid().steps(), solver.fluid().steps() * units.time, 0.5 + 3 * low, 0.5 + 3 * high,
-        plan.capillary_number,
+        solver.fluid().steps(), solver.fluid().steps() * units.time, Relaxation{low}.time(),
+        Relaxation{high}.time(), plan.capillary_number,
         plan.mixture.model == PhaseModel::free_energy
             ? fmt::format("give a time.step below {:.2g} s", units.time / 2)
             : "weaken the interaction or the drives");
