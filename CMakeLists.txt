@@ -2,6 +2,7 @@ cmake_minimum_required(VERSION 3.25)
 project(fieldline VERSION 0.1.0 LANGUAGES CXX)
 
 option(FIELDLINE_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})
+option(FIELDLINE_PYTHON "Build the Python package; Python_EXECUTABLE needs nanobind" OFF)
 if(NOT CMAKE_BUILD_TYPE AND PROJECT_IS_TOP_LEVEL)
   set(CMAKE_BUILD_TYPE Release)
 endif()
@@ -11,6 +12,10 @@ set(CMAKE_POSITION_INDEPENDENT_CODE ON)
 set(CMAKE_CXX_FLAGS_RELEASE "-O2 -DNDEBUG")
 add_compile_options(-Wall -Wextra -Wshadow -fno-math-errno -fno-semantic-interposition)
 
+if(SKBUILD)
+  message(NOTICE "This build takes about 15 minutes of one core. On Debian and Ubuntu, `make packages` installs what it needs.")
+endif()
+
 include(GNUInstallDirs)
 include(CMakePackageConfigHelpers)
 include(cmake/fieldline-dependencies.cmake)
@@ -19,6 +24,9 @@ include(cmake/instruction-sets.cmake)
 find_package(CLI11 REQUIRED)
 find_package(Eigen3 REQUIRED NO_MODULE)
 find_package(xsimd REQUIRED)
+find_path(FIELDLINE_STB_DIR stb/stb_truetype.h REQUIRED)
+find_file(FIELDLINE_FONT DejaVuSans.ttf PATHS /usr/share/fonts /usr/share/fonts/truetype
+          PATH_SUFFIXES dejavu dejavu-sans-fonts TTF REQUIRED DOC "The font of the pictures, which is embedded")
 
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS src/*.cpp)
 file(GLOB_RECURSE simd_sources CONFIGURE_DEPENDS src/*_simd.cpp)
@@ -50,6 +58,8 @@ target_link_libraries(fieldline
 set(common_headers <algorithm> <complex> <filesystem> <functional> <map> <memory> <span> <fmt/core.h>)
 target_precompile_headers(fieldline PRIVATE ${common_headers})
 set_source_files_properties(src/base/host.cpp PROPERTIES COMPILE_DEFINITIONS FIELDLINE_VERSION="${PROJECT_VERSION}")
+set_source_files_properties(src/report/draw/canvas.cpp PROPERTIES COMPILE_DEFINITIONS FIELDLINE_FONT="${FIELDLINE_FONT}")
+target_include_directories(fieldline SYSTEM PRIVATE ${FIELDLINE_STB_DIR})
 fieldline_embed(fieldline fieldline::kernel_files ${PROJECT_SOURCE_DIR}/src ${kernel_files})
 fieldline_embed(fieldline fieldline::example_files ${PROJECT_SOURCE_DIR}/examples ${example_files})
 
@@ -91,6 +101,9 @@ install(FILES cmake/fieldline-config.cmake cmake/fieldline-dependencies.cmake cm
               ${PROJECT_BINARY_DIR}/fieldline-config-version.cmake DESTINATION ${package_dir})
 install(FILES LICENSE TYPE DOC)
 
+if(FIELDLINE_PYTHON)
+  add_subdirectory(python)
+endif()
 if(FIELDLINE_TESTS)
   enable_testing()
   add_subdirectory(tests)

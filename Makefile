@@ -1,14 +1,15 @@
 # `make` builds build/fieldline. `make demo` and `make test` install what is missing first.
 
-BUILD_PACKAGES := cmake g++ ninja-build libcli11-dev libeigen3-dev libfmt-dev liblapacke-dev libmuparser-dev \
-	libopenblas-openmp-dev libpng-dev libtiff-dev libtomlplusplus-dev libxsimd-dev nlohmann-json3-dev opencl-c-headers \
-	zlib1g-dev
-TEST_PACKAGES := libgmock-dev libgtest-dev librapidcheck-dev ocl-icd-libopencl1 pocl-opencl-icd python3-meshio \
-	python3-pil python3-pytest python3-scipy python3-tifffile
-LINT_PACKAGES := clang-format clang-tidy libomp-dev python3-venv
+BUILD_PACKAGES := cmake fonts-dejavu-core g++ ninja-build libcli11-dev libeigen3-dev libfmt-dev liblapacke-dev \
+	libmuparser-dev libopenblas-openmp-dev libpng-dev libstb-dev libtiff-dev libtomlplusplus-dev libxsimd-dev \
+	nlohmann-json3-dev opencl-c-headers zlib1g-dev
+PYTHON_PACKAGES := python3-dev python3-venv
+TEST_PACKAGES := chromium libgmock-dev libgtest-dev librapidcheck-dev ocl-icd-libopencl1 pocl-opencl-icd qemu-user
+LINT_PACKAGES := clang-format clang-tidy libomp-dev
 JOBS := $(shell nproc)
+PYTHON := $(CURDIR)/build/venv/bin/python
 
-.PHONY: all demo test lint docs clean configure-tests
+.PHONY: all demo test lint docs gallery packages wheel test-wheel clean configure-tests
 
 all:
 	@scripts/install-packages $(BUILD_PACKAGES)
@@ -20,9 +21,18 @@ demo: all
 	cd build/demo && for name in capacitor loudspeaker resonator fibres vortex-street wave-flume; do \
 		echo && ../fieldline example $$name && ../fieldline run $$name.toml || exit; done
 
-configure-tests:
-	@scripts/install-packages $(BUILD_PACKAGES) $(TEST_PACKAGES)
-	cmake --preset default -DFIELDLINE_TESTS=ON
+# What `pip install .` needs of the system.
+packages:
+	@scripts/install-packages $(BUILD_PACKAGES) $(PYTHON_PACKAGES)
+
+build/venv/requirements.txt: tests/requirements.txt | packages
+	/usr/bin/python3 -m venv build/venv
+	$(PYTHON) -m pip install --quiet -r $<
+	cp $< $@
+
+configure-tests: build/venv/requirements.txt
+	@scripts/install-packages $(TEST_PACKAGES)
+	cmake --preset default -DFIELDLINE_TESTS=ON -DFIELDLINE_PYTHON=ON -DPython_EXECUTABLE=$(PYTHON)
 
 test: configure-tests
 	cmake --build --preset default --parallel $(JOBS)
@@ -35,5 +45,19 @@ lint: configure-tests
 docs: all
 	build/fieldline keys --markdown > docs/keys.md
 
+gallery: all
+	scripts/gallery
+
+wheel: build/venv/requirements.txt
+	rm -rf build-wheel/dist
+	$(PYTHON) -m pip wheel --verbose --no-deps --wheel-dir build-wheel/dist --config-settings build-dir=build-wheel .
+
+# The tests of the Python package, on the wheel in an environment of its own.
+test-wheel: wheel
+	@scripts/install-packages $(TEST_PACKAGES)
+	/usr/bin/python3 -m venv --clear build-wheel/venv
+	build-wheel/venv/bin/pip install --quiet -r tests/requirements.txt "$$(ls build-wheel/dist/*.whl)[cuda]"
+	FIELDLINE=$(CURDIR)/build-wheel/venv/bin/fieldline build-wheel/venv/bin/pytest -rs -p no:cacheprovider tests/python
+
 clean:
-	rm -rf build build-package build-sanitize
+	rm -rf build build-package build-sanitize build-wheel

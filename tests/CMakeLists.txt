@@ -2,8 +2,7 @@ find_package(GTest REQUIRED)
 find_package(rapidcheck REQUIRED)
 include(GoogleTest)
 
-# Debian's Python, which sees Debian's pytest, before any other.
-find_program(FIELDLINE_TEST_PYTHON python3 HINTS /usr/bin REQUIRED)
+find_program(Python_EXECUTABLE python3 HINTS ${PROJECT_SOURCE_DIR}/build/venv/bin REQUIRED DOC "With requirements.txt")
 
 file(GLOB test_sources CONFIGURE_DEPENDS */*_test.cpp)
 add_executable(fieldline_tests ${test_sources})
@@ -22,6 +21,7 @@ set(ENV{FIELDLINE_CACHE_DIR} \"${CMAKE_CURRENT_BINARY_DIR}/kernel-cache\")
 set(ENV{OMP_WAIT_POLICY} passive)
 set(ENV{POCL_WORK_GROUP_SPECIALIZATION} 0)
 set(ENV{PYTHONDONTWRITEBYTECODE} 1)
+set(ENV{PYTHONPATH} \"${PROJECT_BINARY_DIR}/python/site\")
 set(ENV{RC_PARAMS} \"seed=1 max_success=40\")
 ")
 gtest_discover_tests(fieldline_tests DISCOVERY_MODE PRE_TEST NO_PRETTY_VALUES)
@@ -30,8 +30,11 @@ add_test(NAME BaselineInstructionSet COMMAND fieldline_tests --gtest_filter=*/cp
 set_tests_properties(BaselineInstructionSet PROPERTIES ENVIRONMENT FIELDLINE_SIMD=baseline)
 
 file(GLOB python_tests CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} */test_*.py)
+if(NOT FIELDLINE_PYTHON)
+  list(FILTER python_tests EXCLUDE REGEX ^python/)
+endif()
 foreach(file IN LISTS python_tests)
-  add_test(NAME ${file} COMMAND ${FIELDLINE_TEST_PYTHON} -m pytest -q -rs -p no:cacheprovider ${CMAKE_CURRENT_SOURCE_DIR}/${file})
+  add_test(NAME ${file} COMMAND ${Python_EXECUTABLE} -m pytest -q -rs -p no:cacheprovider ${CMAKE_CURRENT_SOURCE_DIR}/${file})
 endforeach()
 
 add_test(NAME InstalledPackage

@@ -90,4 +90,33 @@ std::string counted(long long count, std::string_view noun) {
   return fmt::format("{} {}{}", count, noun, count == 1 ? "" : "s");
 }
 
+std::string escape_xml(std::string_view text) {
+  std::string escaped;
+  for (const char letter : text) {
+    if (std::string_view("<>&\"'").find(letter) != std::string_view::npos)
+      escaped += fmt::format("&#{};", static_cast<int>(letter));
+    else
+      escaped += static_cast<unsigned char>(letter) < ' ' ? ' ' : letter;
+  }
+  return escaped;
+}
+
+std::string base64(std::string_view bytes) {
+  constexpr std::string_view digits = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/";
+  std::string text;
+  for (std::size_t first = 0; first < bytes.size(); first += 3) {
+    const std::size_t present = std::min<std::size_t>(3, bytes.size() - first);
+    std::uint32_t word = 0;
+    for (std::size_t i = 0; i < present; ++i)
+      word |= static_cast<unsigned char>(bytes[first + i]) << (16 - 8 * i);
+    for (std::size_t i = 0; i < 4; ++i) text += i <= present ? digits[(word >> (18 - 6 * i)) & 63] : '=';
+  }
+  return text;
+}
+
+std::string listed(std::vector<std::string> parts, std::string_view separator) {
+  std::erase(parts, "");
+  return join(parts, separator);
+}
+
 }  // namespace fieldline

@@ -22,11 +22,14 @@ class Monitor {
 
   /// After an iteration, with the method's own estimate of the residual.
   bool should_stop(double residual_norm) {
-    limits_.progress.report(std::log(residual_norm / b_norm_) / std::log(limits_.tolerance));
-    return ++iterations >= limits_.max_iterations || !(residual_norm > 0.9 * limits_.tolerance * b_norm_);
+    limits_.progress.report(std::log(history.emplace_back(residual_norm / b_norm_)) /
+                            std::log(limits_.tolerance));
+    return iterations() >= limits_.max_iterations || !(residual_norm > 0.9 * limits_.tolerance * b_norm_);
   }
 
-  int iterations = 0;
+  [[nodiscard]] int iterations() const { return count_of(history); }
+
+  std::vector<double> history;
 
  private:
   const IterationLimits& limits_;
@@ -46,14 +49,14 @@ Iterate iterate(std::string_view method, const LinearMap& matrix, const Vector& 
     x += correct(residual, monitor);
     residual = b - image_under(matrix, x);
     const double relative = residual.norm() / b.norm();
-    if (relative <= limits.tolerance) return {to_vector(x), monitor.iterations, relative};
-    if (monitor.iterations >= limits.max_iterations || !(relative < 0.99 * before))
+    if (relative <= limits.tolerance) return {to_vector(x), monitor.iterations(), relative, monitor.history};
+    if (monitor.iterations() >= limits.max_iterations || !(relative < 0.99 * before))
       throw RunError(
           "{} did not converge: the relative residual is {:.2g} after {} iterations, and should be {:.2g}. "
           "{}, "
           "or set solver.method = \"lu\"",
-          method, relative, monitor.iterations, limits.tolerance,
-          monitor.iterations >= limits.max_iterations
+          method, relative, monitor.iterations(), limits.tolerance,
+          monitor.iterations() >= limits.max_iterations
               ? "Raise solver.max_iterations"
               : "It no longer falls: raise solver.tolerance, use double precision");
     before = relative;

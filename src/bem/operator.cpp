@@ -43,6 +43,14 @@ bool Operator::is_complex() const {
          has_imaginary_part(std::array{single_layer, double_layer, adjoint_double_layer, hypersingular});
 }
 
+Warnings AssemblyReport::warnings() const {
+  if (unresolved_pairs == 0) return {};
+  return {fmt::format(
+      "{} of triangles, one near {}, lie too close for their size to be integrated to the tolerance. "
+      "Refine the mesh there, or join surfaces that touch.",
+      counted(unresolved_pairs, "pair"), format_point(unresolved_place))};
+}
+
 DenseMatrix assemble(const Device& device, const Operator& op, const Space& test, const Space& trial,
                      const Options& options, AssemblyReport* report) {
   const bool is_constant = test.basis() == Basis::constant && trial.basis() == Basis::constant;

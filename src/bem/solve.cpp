@@ -59,6 +59,7 @@ std::vector<Vector> solve(LinearSystem& system, const SolverOptions& options, So
     limits.progress = limits.progress.part(share * count_of(solutions), share * (count_of(solutions) + 1));
     const Iterate result = (report.method == SolverMethod::cg ? conjugate_gradients : gmres)(
         matrix, preconditioner, times(b, scales), limits);
+    if (result.iterations > report.iterations) report.history = result.history;
     report.iterations = std::max(report.iterations, result.iterations);
     report.residual = std::max(report.residual, result.residual);
     solutions.push_back(times(result.x, scales));

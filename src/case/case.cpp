@@ -79,6 +79,24 @@ void collect_unused(Document& document, const toml::node& node, const std::strin
   }
 }
 
+/// The TOML library writes 0.1 as 0.10000000000000001. Text is in double quotes, and stays as it is.
+std::string shorten_numbers(std::string_view toml) {
+  std::string text;
+  for (std::size_t first = 0, end = 0; first < toml.size(); first = end) {
+    if (toml[first] == '"') {
+      for (end = first + 1; toml[end] != '"';) end += toml[end] == '\\' ? 2 : 1;
+      ++end;
+    } else {
+      end = std::max(first + 1, std::min(toml.find_first_of(" ,\n\"", first), toml.size()));
+    }
+    const std::string_view word = toml.substr(first, end - first);
+    const auto number =
+        word.size() > 16 && word.find('.') != std::string_view::npos ? parse_number(word) : std::nullopt;
+    text += number && *number != std::floor(*number) ? fmt::format("{}", *number) : std::string(word);
+  }
+  return text;
+}
+
 }  // namespace
 
 Case Case::load(const std::filesystem::path& file, std::span<const std::string> overrides) {
@@ -118,7 +136,7 @@ std::string Case::resolved() const {
   }
   std::ostringstream text;
   text << toml::toml_formatter(copy.root, toml::format_flags::allow_unicode_strings) << '\n';
-  return text.str();
+  return shorten_numbers(text.str());
 }
 
 }  // namespace fieldline

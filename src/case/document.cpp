@@ -70,6 +70,7 @@ std::string Document::set(std::string_view path, const toml::node& value) {
 }
 
 std::string Document::place(const std::string& path) {
+  if (!file.has_filename()) return path.empty() ? "the case" : path;
   if (path.empty()) return file.string();
   for (std::string at = path; !at.empty(); at.erase(at.rfind('.') == std::string::npos ? 0 : at.rfind('.'))) {
     if (overridden.contains(at)) return fmt::format("{}: --set {}", file.string(), path);

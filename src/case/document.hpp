@@ -17,6 +17,7 @@ struct Document {
   std::set<std::string> overridden, used;
   std::set<std::string> paths;  ///< of the values that name files
   int dimensions = 3;
+  bool is_stepped = false;
 
   /// Null where there is nothing.
   [[nodiscard]] toml::node* find(std::string_view path);

@@ -130,7 +130,8 @@ std::vector<PointSet> read_point_sets(const Section& root, const TablesKey& key)
     const KeySpec* const form = entry.one_of({key.members.begin() + 1, key.members.end()});
     if (form == &points_key || form == &directions_key)
       set.points = entry[of_directions ? directions_key : points_key];
-    if (form == &line_key) read_line(entry[line_key], set);
+    set.is_line = form == &line_key;
+    if (set.is_line) read_line(entry[line_key], set);
     if (form == &plane_key) read_plane(entry[plane_key], set);
     if (form == &circle_key || form == &direction_circle_key)
       read_circle(entry[circle_key], of_directions, set);

@@ -2,17 +2,46 @@
 
 #include <algorithm>
 
+#include "fieldline/base/error.hpp"
+#include "fieldline/base/host.hpp"
+
 namespace fieldline {
+namespace {
+
+void require_room_to_keep(const std::string& name, double numbers) {
+  const double bytes = numbers * sizeof(double);
+  if (bytes > 1e6 && 3 * bytes > static_cast<double>(available_host_memory()))
+    throw RunError(
+        "the host has no memory to keep {} more of the field '{}'; raise output.interval, list fewer "
+        "output.fields, or use the command, which writes them as it goes",
+        format_bytes(bytes), name);
+}
+
+}  // namespace
 
 Table& Result::table(const std::string& name, std::vector<std::string> columns) {
   const auto found = std::ranges::find(tables, name, &Table::name);
   return found != tables.end() ? *found : tables.emplace_back(Table{name, std::move(columns)});
 }
 
+Curve& Plot::curve(const std::string& label) {
+  const auto found = std::ranges::find(curves, label, &Curve::label);
+  return found != curves.end() ? *found : curves.emplace_back(Curve{label});
+}
+
+Plot& Result::plot(const Plot& heading) {
+  const auto found = std::ranges::find_if(plots, [&](const Plot& plot) {
+    return plot.x == heading.x && plot.y == heading.y && plot.subject == heading.subject;
+  });
+  return found != plots.end() ? *found : plots.emplace_back(heading);
+}
+
 void Result::add(const GridField& field) {
   if (sink) return sink(field);
   std::erase_if(grids,
                 [&](const GridField& kept) { return kept.name == field.name && kept.step >= field.step; });
+  require_room_to_keep(field.name,
+                       static_cast<double>(field.piece.grid.cell_count()) * field.piece.columns());
   const auto values =
       std::make_shared<const std::vector<double>>(field.piece.read(0, field.piece.grid.row_count()));
   const std::ptrdiff_t width = std::ptrdiff_t{field.piece.columns()} * field.piece.grid.size[0];
@@ -24,6 +53,7 @@ void Result::add(const GridField& field) {
 
 void Result::add_field(Field field) {
   if (field_sink) return field_sink(field);
+  require_room_to_keep(field.name, 8.0 * count_of(field.piece.points));
   fields.push_back(std::move(field));
 }
 

@@ -275,6 +275,10 @@ int Section::dimensions() const { return document_->dimensions; }
 
 void Section::make_planar() const { document_->dimensions = 2; }
 
+bool Section::is_stepped() const { return document_->is_stepped; }
+
+void Section::make_stepped() const { document_->is_stepped = true; }
+
 void Section::adopt_dimensions(const PointKey& key) const {
   if (is_planar(key)) make_planar();
 }

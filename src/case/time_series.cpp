@@ -22,7 +22,8 @@ void TimeSeries::record(double time, std::vector<double> sample, bool is_average
     least_ = most_ = sample;
     averaged_from_ = time;
   }
-  times_.push_back(time);
+  if (times_.empty() || time > times_.back()) times_.push_back(time);
+  history_.resize((times_.size() - 1) * kept_.size());
   for (const int index : kept_) history_.push_back(sample[index]);
   last_ = std::move(sample);
 }
@@ -68,6 +69,51 @@ Table TimeSeries::history(std::string name, int most_rows) const {
     for (std::size_t n = 0; n < kept_.size(); ++n) cells.emplace_back(history_[row * kept_.size() + n]);
   }
   return table;
+}
+
+Curve TimeSeries::curve_of(std::size_t column, std::string label) const {
+  Curve curve{std::move(label), times_};
+  for (std::size_t row = 0; row < times_.size(); ++row)
+    curve.y.push_back(history_[row * kept_.size() + column]);
+  return curve;
+}
+
+void TimeSeries::plot_entry(Result& result, const Entry& entry, std::size_t column,
+                            const std::string& occasion) const {
+  const std::vector<std::string>& path = entry.path;  // kind, name, kind, name, ..., quantity
+  std::vector<std::string> names;
+  for (std::size_t n = 1; n + 1 < path.size(); n += 2) names.push_back(path[n]);
+  const auto add = [&](const std::string& subject, Curve curve) {
+    result.plot({"time_s", path.back(), listed({subject, occasion})}).curves.push_back(std::move(curve));
+  };
+  if (entry.size() == 1) return add(path.size() > 1 ? path[0] : "", curve_of(column, join(names)));
+  const int width = std::max(entry.components, 1);
+  std::vector<Curve> curves;
+  std::vector<double> sizes(entry.size());
+  for (int n = 0; n < entry.size(); ++n) {
+    const std::string axis = entry.components > 0 ? fmt::format("along {}", "xyz"[n % width]) : "";
+    curves.push_back(
+        curve_of(column + n, listed({entry.points > 1 ? fmt::format("point {}", n / width) : "", axis})));
+    for (const double value : curves[n].y) sizes[n] = std::max(sizes[n], std::abs(value));
+  }
+  // A force's components get a plot each, as its weight may dwarf all else, unless they are mere rounding.
+  for (int n = 0; n < entry.size(); ++n)
+    if (entry.points > 0) {
+      add(join(names), std::move(curves[n]));
+    } else if (sizes[n] > 1e-4 * std::ranges::max(sizes)) {
+      const std::string axis = std::exchange(curves[n].label, "");
+      add(listed({join(names), axis}), std::move(curves[n]));
+    }
+}
+
+void TimeSeries::plot(Result& result, const std::vector<std::string>& quantities,
+                      const std::string& occasion) const {
+  for (const std::string& quantity : quantities)
+    for (std::size_t column = 0; const Entry& entry : entries_) {
+      if (!entry.has_history) continue;
+      if (entry.path.back() == quantity) plot_entry(result, entry, column, occasion);
+      column += entry.size();
+    }
 }
 
 TimeSeries::Signal TimeSeries::signal(int index, double from) const {

@@ -38,7 +38,7 @@ Status run(const Arguments& arguments) {
   make_folder(folder);
   print_warnings(simulation.warnings());
 
-  RunRecord record{device.info(), watch.lap(), 0, input.resolved()};
+  RunRecord record{device.info(), watch.lap(), 0, input.resolved(), {}, file.stem()};
   ResultWriter writer(folder);
   const Result result = simulation.run(
       ProgressBar().progress(), [&](const GridField& field) { writer.add(field); },

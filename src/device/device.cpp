@@ -19,6 +19,8 @@ struct detail::BuiltKernel {
 
 namespace {
 
+thread_local std::function<void()> launch_poll;
+
 void check_range(const Memory& memory, std::size_t offset, std::size_t bytes) {
   if (offset > memory.bytes() || bytes > memory.bytes() - offset)
     throw DeviceError("a transfer of {} bytes at offset {} passes the end of a buffer of {} bytes", bytes,
@@ -117,8 +119,12 @@ std::shared_ptr<const detail::BuiltKernel> Device::build(const Program& program,
       detail::BuiltKernel{backend_, std::move(function), name, {parameters.begin(), parameters.end()}});
 }
 
+LaunchPoll::LaunchPoll(std::function<void()> poll) : outer_(std::exchange(launch_poll, std::move(poll))) {}
+LaunchPoll::~LaunchPoll() { launch_poll = std::move(outer_); }
+
 void detail::launch(const BuiltKernel& kernel, const Queue* queue, const Grid& grid,
                     std::span<const void*> arguments) {
+  if (launch_poll) launch_poll();
   check_grid(kernel, grid);
   if (queue != nullptr && queue->backend() != kernel.backend.get())
     throw DeviceError("kernel '{}' was launched on a queue of another device", kernel.name);

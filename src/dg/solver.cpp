@@ -16,6 +16,20 @@ struct Solver::Parts {
       engine.combine(stepper.fields, stepper.fields, 0, stepper.fields, 1, Shared::medium_relaxation);
   }
 
+  /// Each thread takes a copy of `value(index among all nodes, position)`.
+  void interpolate(const std::vector<TetrahedronPoint>& nodes,
+                   const std::function<Fields(std::size_t, Vec3)>& value) {
+    const Matrix from_nodes = inverse(basis_values(engine.scheme.order, nodes));
+    engine.write(stepper.fields, [&, value](int element) {
+      const std::vector<Chart> charts = engine.model->mesh().charts(element, nodes);
+      std::vector<Fields> values(nodes.size());
+      for (int n = 0; n < count_of(nodes); ++n)
+        values[n] = to_covariant(charts[n], value(element * nodes.size() + n, charts[n].position));
+      return from_nodes.times(values);
+    });
+    is_as_given = true;
+  }
+
   Engine engine;
   Stepper stepper;
   Sources sources;
@@ -29,19 +43,19 @@ Solver::Solver(Solver&&) noexcept = default;
 Solver::~Solver() = default;
 
 void Solver::set_fields(const FieldFunction& fields) {
-  const Engine& engine = parts_->engine;
   // Just inside, so that a field which jumps at a face has its own value on each side.
-  std::vector<TetrahedronPoint> nodes = engine.reference.nodes.points;
+  std::vector<TetrahedronPoint> nodes = parts_->engine.reference.nodes.points;
   for (TetrahedronPoint& node : nodes)
     for (double& coordinate : node) coordinate = std::lerp(coordinate, 0.25, 1e-9);
-  const Matrix from_nodes = inverse(basis_values(engine.scheme.order, nodes));
-  engine.write(parts_->stepper.fields, [&, fields](int element) {
-    const std::vector<Chart> charts = engine.model->mesh().charts(element, nodes);
-    std::vector<Fields> values(nodes.size());
-    for (int n = 0; n < count_of(nodes); ++n) values[n] = to_covariant(charts[n], fields(charts[n].position));
-    return from_nodes.times(values);
-  });
-  parts_->is_as_given = true;
+  parts_->interpolate(nodes, [fields](std::size_t, Vec3 position) { return fields(position); });
+}
+
+void Solver::set_lattice_values(std::span<const Fields> values) {
+  const std::vector<TetrahedronPoint> nodes = lattice_points(parts_->engine.scheme.order);
+  if (const std::size_t count = nodes.size() * parts_->engine.model->mesh().element_count();
+      values.size() != count)
+    throw InputError("the elements need {} values, not {}", count, values.size());
+  parts_->interpolate(nodes, [values](std::size_t index, Vec3) { return values[index]; });
 }
 
 void Solver::set_sources(const Sources& sources) {

@@ -49,4 +49,17 @@ void read_png(const std::filesystem::path& path, Slice slice, Segmenter& image) 
                    png_get_channels(file.png, file.info));
 }
 
+std::string format_png(int width, int height, std::span<const std::array<std::uint8_t, 3>> pixels) {
+  png_image image{};
+  image.version = PNG_IMAGE_VERSION;
+  image.width = width, image.height = height;
+  image.format = PNG_FORMAT_RGB;
+  image.flags = PNG_IMAGE_FLAG_FAST;
+  png_alloc_size_t size = PNG_IMAGE_PNG_SIZE_MAX(image);
+  std::string bytes(size, '\0');
+  if (png_image_write_to_memory(&image, bytes.data(), &size, 0, pixels.data(), 0, nullptr) == 0)
+    throw RunError("cannot make a PNG file: {}", image.message);
+  return bytes.substr(0, size);
+}
+
 }  // namespace fieldline

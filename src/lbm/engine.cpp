@@ -82,9 +82,9 @@ class TypedEngine final : public Engine {
     launch(built(read_, "read_cells"), device_.queue(), Grid::covering(count), first, count, is_shifted,
            populations(), columns, reals(fields));
   }
-  void write_cells(int first, int count, bool is_shifted, const Reals& fields) override {
+  void write_cells(int first, int count, bool is_shifted, bool keeps_stress, const Reals& fields) override {
     launch(built(write_, "write_cells"), device_.queue(), Grid::covering(count), first, count, is_shifted,
-           populations(), reals(fields));
+           keeps_stress, populations(), reals(fields));
   }
   void sum_cells(bool is_shifted, const Buffer<int>& starts, const Buffer<int>& cells, const Reals& weights,
                  const Reals& sums) override {
@@ -148,7 +148,7 @@ class TypedEngine final : public Engine {
   std::optional<BorderKernel<In<int>, int, int, int, int, int, int, Out<Stored>>> merge_;
   std::optional<BorderKernel<int, int, int, Out<Stored>>> send_, receive_;
   std::optional<LatticeKernel<int, int, int, In<Stored>, int, Out<Real>>> read_;
-  std::optional<LatticeKernel<int, int, int, Out<Stored>, In<Real>>> write_;
+  std::optional<LatticeKernel<int, int, int, int, Out<Stored>, In<Real>>> write_;
   std::optional<LatticeKernel<int, int, In<Stored>, In<int>, In<int>, In<Real>, Out<Real>>> sum_;
   std::optional<LatticeKernel<int, int, In<Stored>, Out<Real>, Out<Real>>> totals_;
   std::optional<Kernel<void(int, In<Real>, Out<Real>)>> fold_;

@@ -60,7 +60,7 @@ class Engine {
                          const Reals& parts) = 0;
 
   virtual void read_cells(int first, int count, bool is_shifted, int columns, const Reals& fields) = 0;
-  virtual void write_cells(int first, int count, bool is_shifted, const Reals& fields) = 0;
+  virtual void write_cells(int first, int count, bool is_shifted, bool keeps_stress, const Reals& fields) = 0;
   virtual void sum_cells(bool is_shifted, const Buffer<int>& starts, const Buffer<int>& cells,
                          const Reals& weights, const Reals& sums) = 0;
   /// Returns records of TOTAL_COLUMNS.

@@ -75,6 +75,22 @@ void Flow::advance(int steps) {
   }
 }
 
+void Flow::set_rows(std::span<const double> fields) {
+  Parts& p = *parts_;
+  const VoxelGrid& grid = p.model.domain->grid();
+  if (std::ssize(fields) != 4 * grid.cell_count())
+    throw InputError("the grid needs {} numbers, not {}", 4 * grid.cell_count(), fields.size());
+  p.solver.set_cells(
+      [&](const Index3& cell) {
+        const double* const given = &fields[4 * grid.index_of(cell)];
+        return CellState{(given[0] - p.pressure_of(0, grid.center_of(cell))) / p.units.pressure,
+                         Vec3{given[1], given[2], given[3]} / p.units.speed};
+      },
+      true);
+  const double before = std::exchange(p.totals, p.solver.totals()).density;
+  p.first_density += p.totals.density - before;  // what was added is no leak
+}
+
 const Solver& Flow::solver() const { return parts_->solver; }
 double Flow::time() const { return steps() * parts_->units.time; }
 Vec3 Flow::mean_velocity() const { return parts_->units.speed / parts_->cells() * parts_->totals.velocity; }

@@ -77,6 +77,7 @@ void Permeation::settle(const Progress& progress) {
       series[n].push_back(n < 3 ? totals.velocity[n] : totals.speed);
       sums_[n] = series[n].back() + remainder_of(series[n]);
     }
+    history_.push_back({solver_.steps(), permeability_of(totals.velocity[axis_])});
     limits.push_back(sums_[axis_]);
     if (limits.size() < 24 || solver_.steps() < 6 * length / sound_speed) continue;
     // The limit must have held for the last third of the run, and lie close to the last value.
@@ -87,10 +88,14 @@ void Permeation::settle(const Progress& progress) {
   }
 }
 
-Vec3 Permeation::permeability() const {
+double Permeation::permeability_of(double sum) const {
   const VoxelGrid& grid = solver_.domain().grid();
   const double factor = relaxation_.viscosity / force_ * grid.spacing * grid.spacing;
-  return factor / static_cast<double>(grid.cell_count()) * Vec3{sums_[0], sums_[1], sums_[2]};
+  return factor / static_cast<double>(grid.cell_count()) * sum;
+}
+
+Vec3 Permeation::permeability() const {
+  return {permeability_of(sums_[0]), permeability_of(sums_[1]), permeability_of(sums_[2])};
 }
 
 double Permeation::tortuosity() const { return sums_[3] / sums_[axis_]; }

@@ -120,7 +120,7 @@ void Solver::set_force_profile(const OfCell<Vec3>& profile) {
   parts_->arrays.profile.write(factors);
 }
 
-void Solver::set_cells(const OfCell<CellState>& state) {
+void Solver::set_cells(const OfCell<CellState>& state, bool keeps_stress) {
   Parts& p = *parts_;
   std::vector<double> fields;
   p.for_each_piece(0, domain().grid().row_count(), [&](int first_row, int end_row, int first, int count) {
@@ -131,7 +131,7 @@ void Solver::set_cells(const OfCell<CellState>& state) {
       for (int axis = 0; axis < 3; ++axis) out[FIELD_VELOCITY + axis] = cell.velocity[axis];
     });
     p.scratch().write(fields);
-    p.engine->write_cells(first, count, p.is_shifted(), p.scratch());
+    p.engine->write_cells(first, count, p.is_shifted(), keeps_stress, p.scratch());
   });
   p.engine->receive_at_border(-1, p.is_shifted());
 }

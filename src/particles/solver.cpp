@@ -1,8 +1,43 @@
 #include "fieldline/base/error.hpp"
+#include "fieldline/base/text.hpp"
 #include "particles/solver_state.hpp"
 
 namespace fieldline::sph {
 namespace {
+
+void add_motion(const Frame& frame, Vec3 velocity, double pressure, std::vector<double>& motions) {
+  const Vec3 scaled = velocity / frame.scheme.sound_speed;
+  motions.insert(motions.end(), {scaled.x, scaled.y, frame.model.basin->dimensions == 3 ? scaled.z : 0,
+                                 pressure / frame.pressure});
+}
+
+void check_particles(const Frame& frame, const Particles& particles, double time) {
+  const std::size_t count = particles.ids.size();
+  if (count == 0 || std::ssize(particles.ids) > frame.fluid_count || particles.positions.size() != count ||
+      particles.velocities.size() != count || particles.pressures.size() != count)
+    throw InputError(
+        "the fluid needs an id, a position, a velocity and a pressure for each of 1 to {} particles",
+        frame.fluid_count);
+  const Basin& basin = *frame.model.basin;
+  const auto is_buried = basin.burial_at(std::min(time, frame.model.horizon));
+  const double sound = frame.scheme.sound_speed, most_pressure = 0.4 * frame.model.density * sound * sound;
+  for (std::size_t n = 0; n < count; ++n) {
+    const Vec3 position = particles.positions[n];
+    bool is_inside = norm(position) < 1e6 * (norm(basin.box.lower) + basin.box.diagonal());
+    for (int axis = 0; axis < basin.dimensions; ++axis)
+      is_inside = is_inside && (basin.grid.is_periodic[axis] ||
+                                (position[axis] >= basin.box.lower[axis] - basin.spacing[axis] &&
+                                 position[axis] <= basin.box.upper[axis] + basin.spacing[axis]));
+    if (!is_inside || is_buried(position))
+      throw InputError("particle {} would be at {} m, {}", particles.ids[n], format_point(position),
+                       is_inside ? "within a solid" : "outside the domain");
+    if (!(norm(particles.velocities[n]) < sound && std::abs(particles.pressures[n]) < most_pressure))
+      throw InputError(
+          "particle {} would have {:.3g} m/s and {:.3g} Pa, but a speed of sound of {:.3g} m/s allows less "
+          "than that speed, and {:.3g} Pa; raise particles.sound_speed",
+          particles.ids[n], norm(particles.velocities[n]), particles.pressures[n], sound, most_pressure);
+  }
+}
 
 Swarm swarm_of_fluid(const Frame& frame) {
   const Model& model = frame.model;
@@ -12,13 +47,10 @@ Swarm swarm_of_fluid(const Frame& frame) {
   std::vector<double> motions;
   basin.for_each_fluid_site([&](const Index3& site) {
     const Vec3 position = basin.position_of(site);
-    const Vec3 velocity =
-        model.initial_velocity ? model.initial_velocity(position) / frame.scheme.sound_speed : Vec3();
     const double pressure =
         model.initial_pressure ? model.initial_pressure(position) : model.density * heads[placed.keys.size()];
     frame.place(position, placed);
-    motions.insert(motions.end(), {velocity.x, velocity.y, basin.dimensions == 3 ? velocity.z : 0,
-                                   pressure / frame.pressure});
+    add_motion(frame, model.initial_velocity ? model.initial_velocity(position) : Vec3(), pressure, motions);
   });
   return {frame, placed, motions};
 }
@@ -47,9 +79,13 @@ Solver::State::State(const Device& device, const Model& model, const Scheme& sch
       paces(device.allocate<float>(fluid.count)),
       scanner(device),
       surveys(device, scheme.precision, std::size_t{survey_size} * survey_items) {
+  settle(0);
+}
+
+void Solver::State::settle(double step) {
   fluid.sort(frame);
-  walls.update(frame, 0, fluid);
-  accelerate(0);
+  walls.update(frame, time, fluid);
+  accelerate(step);
 }
 
 void Solver::State::kick(double step) const {
@@ -99,9 +135,20 @@ void Solver::step_to(double time) {
   state.kick(step);
   state.drift(step);
   state.time = time, ++state.steps;
-  state.fluid.sort(state.frame);
-  state.walls.update(state.frame, time, state.fluid);
-  state.accelerate(step);
+  state.settle(step);
+}
+
+void Solver::set_particles(const Particles& particles) {
+  State& state = *state_;
+  check_particles(state.frame, particles, state.time);
+  Placed placed;
+  std::vector<double> motions;
+  for (std::size_t n = 0; n < particles.ids.size(); ++n) {
+    state.frame.place(particles.positions[n], placed);
+    add_motion(state.frame, particles.velocities[n], particles.pressures[n], motions);
+  }
+  state.fluid.load(state.frame, placed, motions, particles.ids);
+  state.settle(0);
 }
 
 void Solver::step_towards(double goal) {

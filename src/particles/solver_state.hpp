@@ -12,6 +12,8 @@ struct Solver::State {
   void kick(double step) const;
   void drift(double step);
   void accelerate(double step);
+  /// After the particles have moved: sorts them, moves the walls, and accelerates.
+  void settle(double step);
 
   Frame frame;
   Walls walls;

@@ -16,11 +16,18 @@ Swarm::Swarm(const Frame& frame, const Placed& placed, std::span<const double> m
       stride(Frame::stride_for(count)),
       sorted(frame, count),
       loose(frame, count),
-      keys(frame.device.upload(placed.keys)),
+      keys(frame.device.allocate<std::uint32_t>(count)),
       starts(frame.device.allocate<int>(frame.grid.count() + 1)),
       order_(frame.device.allocate<int>(count)),
       sorter_(std::in_place, frame.device, count) {
-  loose.ids.write(indices(count));
+  load(frame, placed, motions, indices(count));
+}
+
+void Swarm::load(const Frame& frame, const Placed& placed, std::span<const double> motions,
+                 std::span<const int> ids) {
+  count = count_of(ids);
+  keys.write(placed.keys);
+  loose.ids.write(ids);
   sorted.places.write(placed.places);
   sorted.motions.write(motions);
   frame.launch("import_quads", grid(), count, stride, sorted.places, loose.places);

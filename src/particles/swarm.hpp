@@ -22,9 +22,12 @@ struct Columns {
 
 class Swarm {
  public:
-  /// Fills `loose` and `keys`; `motions` has four numbers for each particle.
+  /// Loads particles with the ids 0, 1, 2, ...
   Swarm(const Frame& frame, const Placed& placed, std::span<const double> motions);
 
+  /// Fills `loose` and `keys` with at most as many as at first; `motions` has four numbers for each.
+  void load(const Frame& frame, const Placed& placed, std::span<const double> motions,
+            std::span<const int> ids);
   /// Sorts `keys`, and `loose` into `sorted`. Those beyond the cells come last.
   void sort(const Frame& frame);
   /// For particles that never move.

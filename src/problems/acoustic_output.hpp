@@ -1,8 +1,7 @@
 #pragma once
 
 #include "fieldline/bem/acoustics.hpp"
-#include "fieldline/case/point_sets.hpp"
-#include "fieldline/case/result.hpp"
+#include "problems/figures.hpp"
 
 namespace fieldline {
 
@@ -16,10 +15,10 @@ class AcousticOutput {
   /// Warns of probes outside the fluid.
   void check(const bem::AcousticDomain& domain, Warnings& warnings) const;
 
-  /// Adds the tables and fields of one excitation at one frequency to `result`, and returns its tree of
-  /// numbers.
+  /// Adds the tables, fields and figures of one excitation at one frequency to `result`, and returns its tree
+  /// of numbers.
   [[nodiscard]] Json report(Result& result, const Device& device, const bem::Options& options,
-                            const bem::AcousticModel& model, const std::string& excitation,
+                            const bem::AcousticModel& model, const Occasion& occasion,
                             const bem::SoundField& sound) const;
 
  private:

@@ -67,6 +67,7 @@ class AcousticsJob final : public Job {
   void run(Result& result, const Progress& progress) override {
     result.method = {{"formulation", given_->surrounds_body() ? "burton-miller" : "direct"},
                      {"basis", "linear"}};
+    result.answers = {"frequency_hz", "spl_db", "spl_1m_db", "radiated_power_w", "absorbed_power_w"};
     std::vector<double> work{0};  // so far, in matrix entries
     for (const double frequency : frequencies_) {
       const double triangles = std::max(
@@ -74,9 +75,9 @@ class AcousticsJob final : public Job {
           1.0 * given_->mesh()->triangle_count());
       work.push_back(work.back() + triangles * triangles);
     }
-    for (std::size_t k = 0; k < frequencies_.size(); ++k)
+    for (int k = 0; k < count_of(frequencies_); ++k)
       result.results["sweep"].push_back(
-          run_frequency(result, frequencies_[k],
+          run_frequency(result, k,
                         progress.part(work[k] / work.back(), work[k + 1] / work.back(),
                                       fmt::format("{:g} Hz", frequencies_[k]))));
   }
@@ -116,7 +117,8 @@ class AcousticsJob final : public Job {
                     finest_->mesh()->triangle_count(), highest));
   }
 
-  Json run_frequency(Result& result, double frequency, const Progress& progress) const {
+  Json run_frequency(Result& result, int index, const Progress& progress) const {
+    const double frequency = frequencies_[index];
     Warnings repeated;
     const Domain domain = !needs_refining(frequency)         ? given_
                           : frequency == highest_frequency() ? finest_
@@ -132,7 +134,7 @@ class AcousticsJob final : public Job {
     } catch (const RunError& error) {
       throw RunError("at {:g} Hz: {}", frequency, error.what());
     }
-    record_solve(result, settings, report);
+    record_solve(result, settings, report, Occasion::in_sweep(frequencies_, index, ""));
 
     Json entry{{"frequency_hz", frequency},
                {"elements", mesh.triangle_count()},
@@ -141,7 +143,8 @@ class AcousticsJob final : public Job {
     for (std::size_t e = 0; e < sounds.size(); ++e) {
       const std::string& name = drives_.excitation_names()[e];
       (sounds.size() == 1 ? entry : entry["excitations"][name])
-          .update(output_.report(result, device_, settings_.for_fields(device_), model, name, sounds[e]));
+          .update(output_.report(result, device_, settings_.for_fields(device_), model,
+                                 Occasion::in_sweep(frequencies_, index, name), sounds[e]));
     }
     return entry;
   }

@@ -74,7 +74,8 @@ void require_memory(const SurfaceInput& surface, const Device& device, const bem
                      surface.has_file() ? ", check mesh.unit, or coarsen the file" : "");
 }
 
-void record_solve(Result& result, const bem::SolveSettings& settings, const bem::SolveReport& report) {
+void record_solve(Result& result, const bem::SolveSettings& settings, const bem::SolveReport& report,
+                  const Occasion& occasion) {
   result.precision = settings.options.precision;
   Json& method = result.method;
   method["tolerance"] = settings.options.tolerance;
@@ -85,17 +86,17 @@ void record_solve(Result& result, const bem::SolveSettings& settings, const bem:
   method["near_pairs"] = report.assembly.near_pairs;
   method["assembly_s"] = method.value("assembly_s", 0.0) + report.assembly_seconds;
   method["linear_solver_s"] = method.value("linear_solver_s", 0.0) + report.solver_seconds;
+  for (int n = 0; n < count_of(report.solver.history) && occasion.has_curves; ++n)
+    result.plot({"iteration", "relative_residual", "", Plot::Style::logarithmic})
+        .curve(occasion.label())
+        .add(n + 1, report.solver.history[n]);
   if (const bool is_single = result.precision == Precision::float32;
       report.tolerance < (is_single ? 1e-5 : 1e-10))
     result.warn(
         fmt::format("This case needs its matrix to a relative error of {:.1e}, which {} precision does not "
                     "reach, so the results may miss the tolerance.{}",
                     report.tolerance, name_of(result.precision), is_single ? " Use double precision." : ""));
-  if (report.assembly.unresolved_pairs > 0)
-    result.warn(fmt::format(
-        "{} of triangles, one near {}, lie too close for their size to be integrated to the tolerance. "
-        "Refine the mesh there, or join surfaces that touch.",
-        counted(report.assembly.unresolved_pairs, "pair"), format_point(report.assembly.unresolved_place)));
+  for (const std::string& warning : report.assembly.warnings()) result.warn(warning);
 }
 
 Json describe_mesh(const SurfaceMesh& mesh) {

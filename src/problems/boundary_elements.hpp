@@ -6,6 +6,7 @@
 #include "fieldline/case/geometry_keys.hpp"
 #include "fieldline/case/point_sets.hpp"
 #include "fieldline/problems/simulation.hpp"
+#include "problems/figures.hpp"
 
 namespace fieldline {
 
@@ -28,7 +29,8 @@ void require_memory(const SurfaceInput& surface, const Device& device, const bem
 inline constexpr double largest_unchecked_mesh = 3e5;
 
 /// Puts the solver's choices under `method`, and warns of what it could not integrate.
-void record_solve(Result& result, const bem::SolveSettings& settings, const bem::SolveReport& report);
+void record_solve(Result& result, const bem::SolveSettings& settings, const bem::SolveReport& report,
+                  const Occasion& occasion = {});
 
 /// The extent, area and groups of a mesh, for `fieldline check`.
 [[nodiscard]] Json describe_mesh(const SurfaceMesh& mesh);

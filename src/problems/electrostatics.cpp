@@ -71,6 +71,7 @@ class ElectrostaticsJob final : public Job {
       require_memory(surface, device_, settings_, surface.least_triangle_count(), false);
     model.mesh = mesh_ = std::make_shared<SurfaceMesh>(surface.mesh(warnings));
     read_model(root, model);
+    has_dielectric_ = !model.dielectrics.empty();
     warn_of_mesh(model, warnings);
     if (surface.has_file()) warn_of_holes(model, warnings);
     with_place(surface.place(), [&] { solver_.emplace(model); });
@@ -91,6 +92,7 @@ class ElectrostaticsJob final : public Job {
     settings.options.progress = progress.part(0, probes_.empty() ? 1 : 0.9);
     const bem::SolveReport report = solver_->solve(device_, settings);
     record_solve(result, settings, report);
+    result.answers = {"capacitance_f", "potential_v", "charge_c", "energy_j", "field_v_m"};
 
     const std::vector<double> potentials = conductor_potentials();
     report_conductors(result, potentials);
@@ -98,11 +100,12 @@ class ElectrostaticsJob final : public Job {
     settings.options.progress = progress.part(0.9, 1, "probing");
     for (const PointSet& probe : probes_)
       report_probe(result, probe, solver_->sample(device_, potentials, probe.points, settings));
-    FieldPiece surface{mesh_->vertices, mesh_->triangles};
-    surface.cell_data =
-        chosen_arrays({{"charge_density_c_m2", solver_->free_charge_density(potentials)},
-                       {"total_charge_density_c_m2", solver_->total_charge_density(potentials)}},
-                      fields_);
+    std::vector<FieldArray> charges{{"charge_density_c_m2", solver_->free_charge_density(potentials)},
+                                    {"total_charge_density_c_m2", solver_->total_charge_density(potentials)}};
+    const FieldArray& shown = charges[has_dielectric_ ? 1 : 0];
+    result.scenes.push_back(
+        {shown.name, "on the surface", std::make_shared<Stage>(Stage{*mesh_}), shown.values, true});
+    FieldPiece surface{mesh_->vertices, mesh_->triangles, {}, chosen_arrays(std::move(charges), fields_)};
     if (!surface.cell_data.empty()) result.fields.push_back({"surface", {}, std::move(surface)});
   }
 
@@ -221,6 +224,8 @@ class ElectrostaticsJob final : public Job {
     }
     result.results["probes"][probe.name] = {{"potential_v", potentials.values},
                                             {"field_v_m", json_of(fields)}};
+    for (const FieldArray* array : {&potentials, &components})
+      show_point_set(result, probe, array->name, magnitudes(*array));
     FieldPiece piece{probe.points, probe.triangles, chosen_arrays({potentials, components}, fields_)};
     if (!piece.triangles.empty() && !piece.point_data.empty())
       result.fields.push_back({"probe-" + probe.name, {}, std::move(piece)});
@@ -231,6 +236,7 @@ class ElectrostaticsJob final : public Job {
   std::vector<PointSet> probes_;
   std::vector<std::string> fields_, names_;
   std::vector<Drive> drives_;
+  bool has_dielectric_ = false;
   std::shared_ptr<const SurfaceMesh> mesh_;
   std::optional<bem::Electrostatics> solver_;
 };

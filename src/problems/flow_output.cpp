@@ -133,6 +133,18 @@ void FlowRecorder::report(Result& result, std::optional<double> settled,
   }
   result.tables.push_back(series_.history("history", most_history_rows));
   for (int n = 0; n < count_of(probes_); ++n) report_probe(result, probes_[n], samplers_[n](), fields);
+  series_.plot(result, {"force_n", "pressure_pa", "flow_rate_m3_per_s", "kinetic_energy_j"});
+  if (settled) series_.plot(result, {"velocity_m_per_s"});
+  result.answers = {"force_n",
+                    "drag_coefficient",
+                    "lift_coefficient",
+                    "frequency_hz",
+                    "strouhal",
+                    "pressure_pa",
+                    "flow_rate_m3_per_s",
+                    "velocity_m_per_s",
+                    "highest_speed_m_per_s",
+                    "mean_velocity_m_per_s"};
 }
 
 }  // namespace fieldline

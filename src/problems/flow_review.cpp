@@ -5,26 +5,6 @@
 namespace fieldline {
 namespace {
 
-void review_method(const lbm::Flow& flow, const lbm::FlowPlan& plan, const FlowSettings& settings,
-                   Result& result) {
-  const lbm::FlowOptions& options = settings.options;
-  review_mach(flow.peak_mach(), options.time_step ? "Lower time.step" : "Lower lattice.mach", result);
-  if (!options.is_steady() && flow.peak_compression() > 0.15)
-    result.warn(fmt::format(
-        "The pressure compressed the lattice by up to {:.0f} %, which delays changes of the flow. "
-        "Lower {}.",
-        100 * flow.peak_compression(), options.time_step ? "time.step" : "lattice.mach"));
-  if (plan.relaxation.smagorinsky > 0 && !options.smagorinsky)
-    result.warn(fmt::format(
-        "The cells do not resolve this flow (cell Reynolds number {:.3g}), so an eddy viscosity stands "
-        "for what they miss. Check the result at a finer spacing.",
-        plan.cell_reynolds));
-  if (plan.relaxation.time() > 3)
-    result.warn(fmt::format("The relaxation time is {:.3g} steps, which costs accuracy. Lower time.step.",
-                            plan.relaxation.time()));
-  review_ramp(plan, settings, result);
-}
-
 /// The lattice is a little compressible, so it can store what an incompressible fluid could not.
 void review_balance(const lbm::Flow& flow, const lbm::FlowModel& model, const lbm::FlowPlan& plan,
                     Result& result) {
@@ -92,6 +72,26 @@ void review_rounding(double gain, double speed, lbm::Storage storage, Result& re
         fmt::format("The force adds so little in a step that rounding may swallow {:.2g} % of it. Set {}.",
                     std::min(100.0, 100 * digit * speed / gain),
                     is_half ? "lattice.storage = \"full\"" : "precision = \"double\""));
+}
+
+void review_method(const lbm::Flow& flow, const lbm::FlowPlan& plan, const FlowSettings& settings,
+                   Result& result) {
+  const lbm::FlowOptions& options = settings.options;
+  review_mach(flow.peak_mach(), options.time_step ? "Lower time.step" : "Lower lattice.mach", result);
+  if (!options.is_steady() && flow.peak_compression() > 0.15)
+    result.warn(fmt::format(
+        "The pressure compressed the lattice by up to {:.0f} %, which delays changes of the flow. "
+        "Lower {}.",
+        100 * flow.peak_compression(), options.time_step ? "time.step" : "lattice.mach"));
+  if (plan.relaxation.smagorinsky > 0 && !options.smagorinsky)
+    result.warn(fmt::format(
+        "The cells do not resolve this flow (cell Reynolds number {:.3g}), so an eddy viscosity stands "
+        "for what they miss. Check the result at a finer spacing.",
+        plan.cell_reynolds));
+  if (plan.relaxation.time() > 3)
+    result.warn(fmt::format("The relaxation time is {:.3g} steps, which costs accuracy. Lower time.step.",
+                            plan.relaxation.time()));
+  review_ramp(plan, settings, result);
 }
 
 void review_flow(const lbm::Flow& flow, const lbm::FlowModel& model, const lbm::FlowPlan& plan,

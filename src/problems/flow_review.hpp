@@ -10,6 +10,9 @@ namespace fieldline {
 /// its inflow.
 void review_flow(const lbm::Flow& flow, const lbm::FlowModel& model, const lbm::FlowPlan& plan,
                  const FlowSettings& settings, Result& result);
+/// The part of that which holds at any step, and reads nothing from the device.
+void review_method(const lbm::Flow& flow, const lbm::FlowPlan& plan, const FlowSettings& settings,
+                   Result& result);
 
 // The parts of that which two phases share.
 

@@ -45,10 +45,14 @@ class Runner {
   void run_to_steady(Result& result, const Progress& progress) {
     lbm::SteadyWatch watch(settings_.tolerance, plan_.scheme.storage);
     const int interval = 2 * std::max(16, static_cast<int>(plan_.crossing_steps / 2));
+    Curve changes;
     for (;;) {
       advance_to(steps_ + interval);
       const lbm::Totals totals = subject_.compare();
-      if (steps_ > plan_.ramp_steps) watch.add(totals);
+      if (steps_ > plan_.ramp_steps) {
+        watch.add(totals);
+        changes.add(steps_, watch.change());
+      }
       subject_.sample(false, watch.is_steady());
       if (watch.is_steady()) break;
       if (watch.is_restless() || steps_ > 2000000000 - interval)
@@ -58,6 +62,7 @@ class Runner {
             steps_ * plan_.time_step, 100 * watch.change(), interval * plan_.time_step, subject_.unrest);
       progress.report(watch.progress());
     }
+    result.plots.push_back({"step", "relative_change", "velocity", Plot::Style::logarithmic, {changes}});
     if (plan_.scheme.storage != lbm::Storage::float16 && watch.is_at_rounding() &&
         watch.remaining() > 10 * settings_.tolerance)
       result.warn(

@@ -1,5 +1,4 @@
-#include "problems/free_surface_output.hpp"
-#include "problems/free_surface_scheme.hpp"
+#include "problems/free_surface_job.hpp"
 #include "problems/problems.hpp"
 #include "problems/room.hpp"
 
@@ -35,106 +34,96 @@ const NumberKey interval_key{{.name = "interval",
                               .help = "Between snapshots. By default only the last is written."}};
 const TableKey output_key{{.name = "output", .members = {&fields_key, &interval_key}, .help = "Files."}};
 
-/// Sound crosses the support of the kernel in about three steps.
-constexpr int steps_per_sample = 4;
 constexpr double most_snapshots = 1e5;
 
-class FreeSurfaceJob final : public Job {
- public:
-  FreeSurfaceJob(const Section& root, Device device, Warnings& warnings)
-      : device_(std::move(device)),
-        region_(root, warnings, false),
-        setup_(root, root[fluid_key], region_, 2 * SurfaceScheme::read_ratio(root), warnings),
-        model_(read_model(root)),
-        choices_(root, gravity_key, model_, device_, warnings),
-        mean_gravity_(mean_gravity(model_, choices_.duration)),
-        instruments_(root, region_, *model_.basin, mean_gravity_, warnings),
-        fields_(root[output_key][fields_key]),
-        interval_(fields_.empty() ? std::nullopt : root[output_key].optional(interval_key)) {
-    setup_.review_walls(model_, mean_gravity_, warnings);
-    choices_.review_drives(setup_.loaded, warnings);
-    if (interval_ && choices_.duration / *interval_ > most_snapshots)
-      root[output_key].fail(&interval_key, "this gives {:.3g} snapshots, past the limit of {:g}; raise it",
-                            choices_.duration / *interval_, most_snapshots);
-    const sph::Basin& basin = *model_.basin;
-    const double fluid = static_cast<double>(count_ = basin.count(sph::Basin::fluid)),
-                 walls = static_cast<double>(model_.walls->size());
-    footprint_ = estimate_footprint(device_.info(), basin, fluid, walls, choices_.scheme.precision);
-    require_room_for("the particles", device_, footprint_,
-                     (fields_.empty() ? 120 : 250) * std::max(fluid, walls), region_.advice());
-  }
-
-  [[nodiscard]] Plan plan() const override {
-    return {count_,
-            count_ * (2 * region_.dimensions + 1),
-            footprint_.bytes,
-            {{"wall_particles", model_.walls->size()},
-             {"steps", std::llround(choices_.duration / choices_.first_step())},
-             {"method", choices_.method()}}};
-  }
-
-  void run(Result& result, const Progress& progress) override {
-    result.precision = choices_.scheme.precision;
-    result.method = choices_.method();
-    sph::Solver solver(device_, model_, choices_.scheme);
-    SurfaceRecorder recorder(solver, model_, instruments_, setup_.loaded, region_.depth);
-    const Progress stepping = progress.part(0, 1, "stepping");
-    const double end = model_.horizon, averaged = choices_.average_from.value_or(Bounds::infinity);
-    double snapshots = 0, due = interval_ ? 0 : end;
-    while (true) {
-      const bool is_last = choices_.steps ? solver.steps() == *choices_.steps : solver.time() >= end;
-      if (is_last || solver.steps() % steps_per_sample == 0 || solver.time() == averaged)
-        recorder.sample(solver.time() >= averaged, is_last);
-      if (is_last || solver.time() >= due) recorder.write_fields(result, fields_, interval_.has_value());
-      if (is_last) break;
-      while (interval_ && due <= solver.time()) due = ++snapshots * *interval_;
-      if (due > end * (1 - 1e-9)) due = end;
-      choices_.advance(solver, solver.time() < averaged ? std::min(due, averaged) : due);
-      stepping.report(choices_.steps ? static_cast<double>(solver.steps()) / *choices_.steps
-                                     : solver.time() / end);
-    }
-    if (choices_.average_from && solver.time() < averaged)
-      result.warn(fmt::format("The steps ended at {:.4g} s, before time.average_from, so there is no mean.",
-                              solver.time()));
-    result.steps = solver.steps();
-    result.method["time_step_s"] = solver.time() / static_cast<double>(solver.steps());
-    recorder.report(result, fields_);
-  }
-
- private:
-  sph::Model read_model(const Section& root) {
-    const Section fluid = root[fluid_key], initial = root[initial_key];
-    sph::Model model(std::move(setup_.basin), [vector = read_vector(root, gravity_key, "t")](double at) {
-      return vector({{}, at});
-    });
-    model.density = fluid[density_key];
-    const bool is_dynamic = fluid.one_of({&kinematic_key, &dynamic_key}) == &dynamic_key;
-    model.viscosity = is_dynamic ? fluid[dynamic_key] / model.density : fluid[kinematic_key];
-    if (initial.has(velocity_key))
-      model.initial_velocity = [vector = read_vector(initial, velocity_key, "xyz")](Vec3 at) {
-        return vector({at});
-      };
-    if (initial.has(pressure_key))
-      model.initial_pressure = [value = initial.value(pressure_key, "xyz")](Vec3 at) {
-        return value.real({at});
-      };
-    return model;
-  }
-
-  Device device_;
-  FlowRegion region_;
-  BasinSetup setup_;  ///< its basin has gone to the model
-  sph::Model model_;
-  SurfaceScheme choices_;
-  Vec3 mean_gravity_;
-  Instruments instruments_;
-  std::vector<std::string> fields_;
-  std::optional<double> interval_;
-  std::int64_t count_ = 0;
-  sph::Footprint footprint_;
-};
-
 }  // namespace
+
+FreeSurfaceJob::FreeSurfaceJob(const Section& root, Device device, Warnings& warnings)
+    : device_(std::move(device)),
+      region_(root, warnings, false),
+      setup_(root, root[fluid_key], region_, 2 * SurfaceScheme::read_ratio(root), warnings),
+      model_(read_model(root)),
+      choices_(root, gravity_key, model_, device_, warnings),
+      mean_gravity_(mean_gravity(model_, choices_.duration)),
+      instruments_(root, region_, *model_.basin, mean_gravity_, warnings),
+      fields_(root[output_key][fields_key]),
+      interval_(fields_.empty() ? std::nullopt : root[output_key].optional(interval_key)),
+      is_driven_in_time_(!model_.basin->movers.empty() ||
+                         std::ranges::any_of(root.values(gravity_key, "t"),
+                                             [](const Value& part) { return part.depends_on_any("t"); })) {
+  setup_.review_walls(model_, mean_gravity_, warnings);
+  choices_.review_drives(setup_.loaded, warnings);
+  if (interval_ && choices_.duration / *interval_ > most_snapshots)
+    root[output_key].fail(&interval_key, "this gives {:.3g} snapshots, past the limit of {:g}; raise it",
+                          choices_.duration / *interval_, most_snapshots);
+  const sph::Basin& basin = *model_.basin;
+  const double fluid = static_cast<double>(count_ = basin.count(sph::Basin::fluid)),
+               walls = static_cast<double>(model_.walls->size());
+  footprint_ = estimate_footprint(device_.info(), basin, fluid, walls, choices_.scheme.precision);
+  require_room_for("the particles", device_, footprint_,
+                   (fields_.empty() ? 160 : 250) * std::max(fluid, walls), region_.advice());
+}
+
+Plan FreeSurfaceJob::plan() const {
+  return {count_,
+          count_ * (2 * region_.dimensions + 1),
+          footprint_.bytes,
+          {{"wall_particles", model_.walls->size()},
+           {"steps", std::llround(choices_.duration / choices_.first_step())},
+           {"method", choices_.method()}}};
+}
+
+void FreeSurfaceJob::run(Result& result, const Progress& progress) {
+  sph::Solver solver(device_, model_, choices_.scheme);
+  SurfaceRecorder recorder(solver, model_, instruments_, setup_.loaded, region_.depth);
+  const Progress stepping = progress.part(0, 1, "stepping");
+  const double end = model_.horizon, averaged = choices_.average_from.value_or(Bounds::infinity);
+  double snapshots = 0, due = interval_ ? 0 : end;
+  while (true) {
+    const bool is_last = choices_.steps ? solver.steps() == *choices_.steps : solver.time() >= end;
+    if (is_last || solver.steps() % steps_per_sample == 0 || solver.time() == averaged)
+      recorder.sample(solver.time() >= averaged, is_last);
+    if (is_last || solver.time() >= due) recorder.write_fields(result, fields_, interval_.has_value());
+    if (is_last) break;
+    while (interval_ && due <= solver.time()) due = ++snapshots * *interval_;
+    if (due > end * (1 - 1e-9)) due = end;
+    choices_.advance(solver, solver.time() < averaged ? std::min(due, averaged) : due);
+    stepping.report(choices_.steps ? static_cast<double>(solver.steps()) / *choices_.steps
+                                   : solver.time() / end);
+  }
+  if (choices_.average_from && solver.time() < averaged)
+    result.warn(fmt::format("The steps ended at {:.4g} s, before time.average_from, so there is no mean.",
+                            solver.time()));
+  report(solver, recorder, result);
+}
+
+void FreeSurfaceJob::report(const sph::Solver& solver, const SurfaceRecorder& recorder,
+                            Result& result) const {
+  result.precision = choices_.scheme.precision;
+  result.method = choices_.method();
+  result.steps = solver.steps();
+  if (solver.steps() > 0) result.method["time_step_s"] = solver.time() / static_cast<double>(solver.steps());
+  recorder.report(result, fields_);
+}
+
+sph::Model FreeSurfaceJob::read_model(const Section& root) {
+  const Section fluid = root[fluid_key], initial = root[initial_key];
+  sph::Model model(std::move(setup_.basin), [vector = read_vector(root, gravity_key, "t")](double at) {
+    return vector({{}, at});
+  });
+  model.density = fluid[density_key];
+  const bool is_dynamic = fluid.one_of({&kinematic_key, &dynamic_key}) == &dynamic_key;
+  model.viscosity = is_dynamic ? fluid[dynamic_key] / model.density : fluid[kinematic_key];
+  if (initial.has(velocity_key))
+    model.initial_velocity = [vector = read_vector(initial, velocity_key, "xyz")](Vec3 at) {
+      return vector({at});
+    };
+  if (initial.has(pressure_key))
+    model.initial_pressure = [value = initial.value(pressure_key, "xyz")](Vec3 at) {
+      return value.real({at});
+    };
+  return model;
+}
 
 Problem free_surface_problem() {
   return {"free-surface", "Liquid with a free surface: wave heights, impact pressures and forces.",

@@ -1,5 +1,6 @@
 #include "problems/free_surface_output.hpp"
 
+#include "fieldline/base/units.hpp"
 #include "problems/probe_output.hpp"
 
 namespace fieldline {
@@ -159,6 +160,39 @@ void SurfaceRecorder::sample(bool is_averaged, bool is_last) {
   if (solver_.lost() > 0 && !first_loss_) first_loss_ = solver_.time();
 }
 
+SurfaceMesh SurfaceRecorder::place_solids() const {
+  SurfaceMesh solids;
+  for (const LoadedBody& body : loaded_) {
+    SurfaceMesh surface{body.surface.vertices, body.surface.triangles};
+    if (const auto& motion = model_.basin->bodies[body.body].motion) {
+      const Placement placement = motion(solver_.time());
+      for (Vec3& vertex : surface.vertices) vertex = placement.apply(vertex);
+    }
+    append(solids, surface);
+  }
+  return solids;
+}
+
+void SurfaceRecorder::show_particles(Result& result) const {
+  const sph::Basin& basin = *model_.basin;
+  sph::Particles particles = solver_.particles();
+  const auto stage =
+      std::make_shared<Stage>(Stage{.mesh = {std::move(particles.positions), {}},
+                                    .particle_radius = (dimensions_ == 2 ? 0.8 : 0.7) * basin.spacing.x,
+                                    .solids = place_solids(),
+                                    .frame = basin.box});
+  if (dimensions_ == 2) stage->normal_axis = 2;
+  if (const auto upward = find_upward(basin, model_.gravity(0))) {
+    stage->up = {};
+    stage->up[upward->axis] = upward->sign;
+  }
+  std::vector<double> speeds(particles.velocities.size());
+  std::ranges::transform(particles.velocities, speeds.begin(), [](Vec3 velocity) { return norm(velocity); });
+  const std::string caption = "at " + format_quantity(solver_.time(), "s");
+  result.scenes.push_back({"speed_m_per_s", caption, stage, std::move(speeds)});
+  result.scenes.push_back({"pressure_pa", caption, stage, std::move(particles.pressures)});
+}
+
 void SurfaceRecorder::write_fields(Result& result, const std::vector<std::string>& fields,
                                    bool is_series) const {
   if (fields.empty()) return;
@@ -172,15 +206,7 @@ void SurfaceRecorder::write_fields(Result& result, const std::vector<std::string
   result.add_field(
       {"particles", step, {std::move(particles.positions), {}, chosen_arrays(std::move(arrays), fields)}});
 
-  SurfaceMesh solids;
-  for (const LoadedBody& body : loaded_) {
-    SurfaceMesh surface{body.surface.vertices, body.surface.triangles};
-    if (const auto& motion = model_.basin->bodies[body.body].motion) {
-      const Placement placement = motion(solver_.time());
-      for (Vec3& vertex : surface.vertices) vertex = placement.apply(vertex);
-    }
-    append(solids, surface);
-  }
+  const SurfaceMesh solids = place_solids();
   const bool moves = !model_.basin->movers.empty();
   if (!solids.triangles.empty() && (moves || !is_series || solver_.steps() == 0))
     result.add_field({"obstacles", moves ? step : std::nullopt, {solids.vertices, solids.triangles}});
@@ -208,16 +234,20 @@ void SurfaceRecorder::report(Result& result, const std::vector<std::string>& fie
       {"particles", {{"fluid", solver_.count()}, {"wall", model_.walls->size()}, {"lost", solver_.lost()}}}};
   result.results.update(series_.results());
   result.tables.push_back(series_.history("history", most_history_rows));
+  result.answers = {"height_m", "force_n", "pressure_pa", "highest_speed_m_per_s"};
+  series_.plot(result, {"height_m", "force_n", "pressure_pa", "kinetic_energy_j"});
+  show_particles(result);
   for (std::size_t n = 0; n < samplers_.size(); ++n)
     report_probe(result, instruments_.probes[n], samplers_[n](), fields);
   for (std::size_t n = 0; n < gauges_.size(); ++n) {
     const PointSet& gauge = instruments_.gauges[n];
     Table& table = result.table("gauges", {"gauge", "x_m", "y_m", "z_m", "height_m", "depth_m"});
-    auto point = gauge.points.begin();
+    std::vector<double> heights;
     for (const auto& [height, depth] : gauges_[n]()) {
-      table.rows.push_back({gauge.name, point->x, point->y, point->z, height, depth});
-      ++point;
+      const Vec3 point = gauge.points[heights.size()];
+      table.rows.push_back({gauge.name, point.x, point.y, point.z, heights.emplace_back(height), depth});
     }
+    show_point_set(result, gauge, "height_m", std::move(heights));
   }
   review(result);
 }

@@ -27,6 +27,8 @@ class SurfaceRecorder {
   void sample(bool is_averaged, bool is_last);
   void write_fields(Result& result, const std::vector<std::string>& fields, bool is_series) const;
   void report(Result& result, const std::vector<std::string>& fields) const;
+  /// The warnings of that.
+  void review(Result& result) const;
 
  private:
   /// Fills the numbers from `first` on. A costly one has no history, and is read only where it counts.
@@ -40,7 +42,8 @@ class SurfaceRecorder {
   void add_loads();
   void add_probe(const PointSet& probe);
   void add_gauge(const PointSet& gauge);
-  void review(Result& result) const;
+  [[nodiscard]] SurfaceMesh place_solids() const;
+  void show_particles(Result& result) const;
 
   const sph::Solver& solver_;
   const sph::Model& model_;

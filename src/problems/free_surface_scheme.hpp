@@ -22,6 +22,9 @@ class SurfaceScheme {
 
   void review_drives(const std::vector<LoadedBody>& loaded, Warnings& warnings) const;
   [[nodiscard]] double first_step() const;
+  [[nodiscard]] double next_step(const sph::Solver& solver) const {
+    return step_.value_or(solver.stable_step());
+  }
   /// One step, which does not pass `goal`.
   void advance(sph::Solver& solver, double goal) const;
   [[nodiscard]] Json method() const;

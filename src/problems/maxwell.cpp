@@ -1,3 +1,4 @@
+#include "fieldline/problems/live_simulation.hpp"
 #include "problems/maxwell_setup.hpp"
 #include "problems/problems.hpp"
 
@@ -15,12 +16,18 @@ class MaxwellJob final : public Job {
             elements * 6 * tetrahedron_basis_size(setup_.scheme.order),
             setup_.memory_bytes,
             {{setup_.schedule.has_given_end ? "steps" : "least_steps", setup_.schedule.steps},
-             {"method", method()}}};
+             {"method", setup_.method()}}};
   }
 
   void run(Result& result, const Progress& progress) override {
-    result.precision = setup_.scheme.precision;
-    result.method = method();
+    setup_.describe(result);
+    result.answers = {
+        "frequency_hz",      "q",       "q_is_lower_bound", "rcs_m2", "directivity_dbi", "radiated_power_w",
+        "scattered_power_w", "error_l2"};
+    if (!setup_.bands.resonances && setup_.bands.sweep.empty())
+      result.answers.insert(result.answers.end(), {"energy_j", "e_v_m"});
+    if (setup_.far_fields.patterns.empty() && !setup_.bands.sweep.empty())
+      result.answers.emplace_back("e_v_m");
     for (const double frequency : setup_.bands.sweep)
       result.results["sweep"].push_back({{"frequency_hz", frequency}});
     const std::vector<MaxwellExcitation>& excitations = setup_.sources.excitations;
@@ -38,19 +45,9 @@ class MaxwellJob final : public Job {
     }
   }
 
- private:
-  [[nodiscard]] Json method() const {
-    const dg::Scheme& scheme = setup_.scheme;
-    return {{"order", scheme.order},
-            {"flux", dg::flux_names[static_cast<int>(scheme.flux)]},
-            {"integrator", dg::integrator_names[static_cast<int>(scheme.integrator)]},
-            {"time_step_s", setup_.schedule.time_step},
-            {"stable_step_s", setup_.schedule.stable.seconds},
-            {"step_limited_by", setup_.model().mesh().describe(setup_.schedule.stable.element)},
-            {"curved_elements", setup_.curved},
-            {"layer_elements", setup_.in_layer}};
-  }
+  [[nodiscard]] std::unique_ptr<LiveRun> start() override { return start_maxwell(setup_); }
 
+ private:
   MaxwellSetup setup_;
 };
 

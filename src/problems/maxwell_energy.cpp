@@ -18,6 +18,7 @@ EnergyWatch::EnergyWatch(const dg::Solver& solver, const MaxwellSetup& setup,
 void EnergyWatch::measure() {
   const dg::Energy energy = solver_.energy();
   present_ = energy.outside_layer();
+  electric_ = energy.electric;
   measured_at_ = solver_.steps();
   if (measured_at_ == 0) {
     initial_ = energy;
@@ -31,6 +32,13 @@ void EnergyWatch::measure() {
   if (driven_ || solver_.time() < excitation_.quiet_time) return;
   driven_ = whole_peak_;
   left_by_sources_ = present_;
+}
+
+void EnergyWatch::accept_change() {
+  driven_.reset();
+  last_inspected_ = whole_peak_ = solver_.energy().total();
+  rough_rises_ = 0;
+  measure();
 }
 
 /// A source may raise the energy without bound, but in modes that the step resolves, unless it has just
@@ -52,6 +60,9 @@ void EnergyWatch::require_stable(double whole) {
 
 Json EnergyWatch::report(Result& result) const {
   result.tables.push_back(history_.history(named_for("energy", excitation_), most_rows));
+  Curve& curve = result.plot({"time_s", "energy_j"}).curve(excitation_.name);
+  for (const std::vector<Table::Cell>& row : result.tables.back().rows)
+    curve.add(std::get<double>(row[0]), std::get<double>(row[3]));
   if (peak_ == 0 && excitation_.sources.waves.empty())
     result.warn("The fields stayed zero. Check the sources, the initial fields and the length of the run.");
   if (initial_.in_layer > 1e-3 * initial_.total())

@@ -16,8 +16,9 @@ MaxwellFarFields::MaxwellFarFields(const Section& root, const MaxwellBands& band
         "ten percent or more. [pml] is more accurate.");
 }
 
-Json MaxwellFarFields::report(Result& result, const MaxwellExcitation& excitation, double frequency,
+Json MaxwellFarFields::report(Result& result, const MaxwellExcitation& excitation, const Occasion& occasion,
                               std::span<const dg::Phasors> fields) const {
+  const double frequency = occasion.frequency.value();
   const bool is_radar = excitation.is_one_wave();
   const double power = surface.value().power(fields, frequency);
   Json numbers{{is_radar ? "scattered_power_w" : "radiated_power_w", power}};
@@ -27,6 +28,7 @@ Json MaxwellFarFields::report(Result& result, const MaxwellExcitation& excitatio
   for (const PointSet& pattern : patterns) {
     Json& entry = numbers["far_fields"][pattern.name];
     const auto amplitudes = surface.value().amplitudes(fields, frequency, pattern.points);
+    std::vector<double> levels;
     for (std::size_t n = 0; n < amplitudes.size(); ++n) {
       const auto [x, y, z] = amplitudes[n];
       const double spread = 4 * pi * (std::norm(x) + std::norm(y) + std::norm(z));
@@ -35,11 +37,13 @@ Json MaxwellFarFields::report(Result& result, const MaxwellExcitation& excitatio
           is_radar ? NAN : 10 * std::log10(spread / (2 * surface.value().material().impedance() * power));
       entry[is_radar ? "rcs_m2" : "directivity_dbi"].push_back(is_radar ? section : gain);
       entry["amplitude_v"].push_back(json_of(std::vector{x, y, z}));
+      levels.push_back(is_radar ? 10 * std::log10(section) : gain);
       const Vec3 d = pattern.points[n];
       table.rows.push_back({frequency, excitation.name, pattern.name, d.x, d.y, d.z,
                             pattern.angles.empty() ? NAN : pattern.angles[n], section, gain, x.real(),
                             x.imag(), y.real(), y.imag(), z.real(), z.imag()});
     }
+    show_point_set(result, pattern, is_radar ? "rcs_dbsm" : "directivity_dbi", std::move(levels), occasion);
   }
   return numbers;
 }

@@ -1,8 +1,7 @@
 #pragma once
 
-#include "fieldline/case/point_sets.hpp"
-#include "fieldline/case/result.hpp"
 #include "fieldline/dg/far_field.hpp"
+#include "problems/figures.hpp"
 #include "problems/maxwell_sources.hpp"
 
 namespace fieldline {
@@ -13,7 +12,7 @@ struct MaxwellFarFields {
                    Warnings& warnings);
 
   /// `fields` are the amplitudes at the locations of the surface.
-  [[nodiscard]] Json report(Result& result, const MaxwellExcitation& excitation, double frequency,
+  [[nodiscard]] Json report(Result& result, const MaxwellExcitation& excitation, const Occasion& occasion,
                             std::span<const dg::Phasors> fields) const;
 
   std::vector<PointSet> patterns;

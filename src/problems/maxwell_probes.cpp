@@ -3,6 +3,7 @@
 #include <bit>
 
 #include "fieldline/base/spectrum.hpp"
+#include "problems/figures.hpp"
 
 namespace fieldline {
 namespace {
@@ -129,17 +130,41 @@ Table ProbeRecorder::spectra(std::optional<double> highest_frequency) const {
   return table;
 }
 
+/// The length of the vector of E at each point.
+void ProbeRecorder::plot_spectra(Result& result, const Table& table) const {
+  int column = 1;
+  for (const MaxwellProbe& probe : probes_) {
+    if (!probe.has_history()) continue;
+    Plot& plot = result.plot({"frequency_hz", "spectrum_v_m_hz", listed({probe.set.name, excitation_.name}),
+                              Plot::Style::logarithmic});
+    for (const Vec3& point : probe.set.points) {
+      Curve& curve = plot.curves.emplace_back(Curve{format_point(point)});
+      for (const std::vector<Table::Cell>& row : table.rows) {
+        const auto at = [&](int n) { return std::get<double>(row[n]); };
+        curve.add(at(0), norm({at(column), at(column + 1), at(column + 2)}));
+      }
+      column += 3;
+    }
+    column += 3 * count_of(probe.set.points);
+  }
+}
+
 Json ProbeRecorder::report(Result& result, std::optional<double> highest_frequency) {
   Json numbers = series_.results();
-  if (series_.size() > 0) {
+  if (series_.size() > 0 && solver_.steps() > 0) {
     result.tables.push_back(series_.history(named_for("probes", excitation_), most_rows));
-    result.tables.push_back(spectra(highest_frequency));
+    plot_spectra(result, result.tables.emplace_back(spectra(highest_frequency)));
+    series_.plot(result, {"e_v_m"}, excitation_.name);
   }
   for (int probe = 0; probe < count_of(probes_); ++probe) {
     if (probes_[probe].has_history()) continue;
     if (frequencies_.empty()) samplers_[probe].sample();
     Json& entry = numbers["probes"][probes_[probe].set.name];
-    for (const dg::Fields& value : values_of(probe)) {
+    const std::vector<dg::Fields> values = values_of(probe);
+    if (frequencies_.empty())
+      show_point_set(result, probes_[probe].set, "e_v_m", magnitudes(arrays_of(values)[0]),
+                     {{}, excitation_.name});
+    for (const dg::Fields& value : values) {
       entry["e_v_m"].push_back(json_of(value.e));
       entry["h_a_m"].push_back(json_of(value.h));
     }
@@ -176,6 +201,10 @@ Json ProbeRecorder::report_frequency(Result& result, int index, Complex scale,
       }
       result.table("sweep", columns).rows.push_back(std::move(row));
     }
+    std::vector<double> sizes(re.size());
+    for (std::size_t n = 0; n < re.size(); ++n) sizes[n] = std::hypot(norm(re[n].e), norm(im[n].e));
+    show_point_set(result, set, "e_v_m", std::move(sizes),
+                   Occasion::in_sweep(frequencies_, index, excitation_.name));
     if (set.triangles.empty() || fields.empty()) continue;
     std::vector<FieldArray> arrays = arrays_of(re, "_re");
     for (FieldArray& array : arrays_of(im, "_im")) arrays.push_back(std::move(array));

@@ -47,6 +47,7 @@ class ProbeRecorder {
   /// NaN where a point has no location.
   [[nodiscard]] std::vector<dg::Fields> values_of(int probe) const;
   [[nodiscard]] Table spectra(std::optional<double> highest_frequency) const;
+  void plot_spectra(Result& result, const Table& table) const;
 
   const dg::Solver& solver_;
   const dg::Model& model_;

@@ -65,8 +65,9 @@ double review_unstated_bands(const MaxwellSetup& setup, Warnings& warnings) {
                      warnings);
   if (!setup.sources.initial) return highest;
   const double initial = dg::typical_frequency(setup.model(), setup.sources.initial);
-  review_frequency(setup.model(), setup.scheme.order, initial, ", which is typical of the initial fields",
-                   warnings);
+  if (initial > 0)
+    review_frequency(setup.model(), setup.scheme.order, initial, ", which is typical of the initial fields",
+                     warnings);
   return std::max(highest, initial);
 }
 

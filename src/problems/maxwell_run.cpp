@@ -4,12 +4,12 @@
 #include "problems/maxwell_energy.hpp"
 #include "problems/maxwell_layer.hpp"
 #include "problems/maxwell_resonances.hpp"
-#include "problems/maxwell_setup.hpp"
+#include "problems/maxwell_section.hpp"
+#include "problems/maxwell_volume.hpp"
 
 namespace fieldline {
 namespace {
 
-constexpr int least_steps_between_energies = 20;
 constexpr int most_doublings = 3;        // of a ring-down that is not resolved
 constexpr int most_pulse_lengths = 100;  // that fields get to die away
 
@@ -20,11 +20,11 @@ class Run {
         schedule_(setup.schedule),
         excitation_(excitation),
         result_(result),
-        solver_(setup.device, setup.space.model, setup.scheme, schedule_.time_step),
+        solver_(setup.start_solver(excitation)),
         probes_(solver_, setup.model(), setup.probes, excitation, setup.bands.sweep),
-        energy_(solver_, setup, excitation) {
-    if (setup.sources.initial) solver_.set_fields(setup.sources.initial);
-    solver_.set_sources(excitation.sources);
+        energy_(solver_, setup, excitation),
+        section_(solver_, setup, excitation,
+                 setup.bands.sweep.empty() ? std::nullopt : std::optional(setup.bands.sweep.back())) {
     if (setup.far_fields.surface)
       surface_.emplace(solver_.sampler(setup.far_fields.surface->locations(), setup.bands.sweep));
     if (setup.model().layer && !setup.bands.sweep.empty())
@@ -34,7 +34,7 @@ class Run {
 
   void step(const Progress& progress) {
     sample();
-    energy_.measure();
+    measure();
     const double share = schedule_.tolerance ? 0.6 : 1;
     step_to(schedule_.steps, progress.part(0, share, "stepping"));
     for (int doubling = 0; ring_down_; ++doubling) {
@@ -56,9 +56,9 @@ class Run {
     if (setup_.exact) numbers["error_l2"] = relative_error(*setup_.exact);
     numbers["time_s"] = solver_.time();
     numbers["energy_j"] = energy_.report(result_);
-    const std::optional<Band> band = setup_.bands.pulses ? setup_.bands.pulses : setup_.bands.resonances;
-    numbers.update(
-        probes_.report(result_, band ? std::optional(band->to + band->width() / 2) : std::nullopt));
+    numbers.update(probes_.report(result_, setup_.bands.end_of_spectra()));
+    result_.scenes.push_back(
+        section_.scene(setup_.bands.sweep.empty() ? 1 : 1.0 / pulse_sum(setup_.bands.sweep.back())));
     return numbers;
   }
 
@@ -70,7 +70,13 @@ class Run {
     probes_.sample(schedule_.average_from && solver_.time() >= *schedule_.average_from);
     if (surface_) surface_->sample();
     if (layer_) layer_->sample();
+    if (!setup_.bands.sweep.empty()) section_.sample();
     if (ring_down_ && solver_.time() >= excitation_.quiet_time) ring_down_->sample();
+  }
+
+  void measure() {
+    energy_.measure();
+    if (setup_.bands.sweep.empty() && (solver_.steps() == 0 || energy_.is_electric())) section_.sample();
   }
 
   /// Writes the fields that are due before the sample.
@@ -84,7 +90,7 @@ class Run {
     }
     solver_.advance(end - solver_.steps());
     sample();
-    if (solver_.steps() - energy_.measured_at() >= least_steps_between_energies) energy_.measure();
+    if (energy_.is_due()) measure();
   }
 
   void step_to(int end, const Progress& progress) {
@@ -92,7 +98,7 @@ class Run {
       take_stride();
       progress.report(1.0 * solver_.steps() / end);
     }
-    if (energy_.measured_at() < end) energy_.measure();
+    if (energy_.measured_at() < end) measure();
   }
 
   void let_die(double tolerance, const Progress& progress) {
@@ -106,21 +112,7 @@ class Run {
   }
 
   void write_fields() {
-    const VolumeMesh& mesh = setup_.model().mesh();
-    const int order = std::max(setup_.scheme.order, mesh.curves.empty() ? 1 : 3);
-    const std::vector<TetrahedronPoint> lattice = lattice_points(order);
-    std::vector<dg::Fields> values = solver_.fields_at(lattice);
-    FieldPiece piece{.points = std::vector<Vec3>(values.size()), .tetrahedron_order = order};
-    for (std::size_t n = 0; n < values.size(); ++n) {
-      const int element = static_cast<int>(n / lattice.size());
-      piece.points[n] = mesh.chart(element, lattice[n % lattice.size()]).position;
-      if (!setup_.model().is_in_layer(element))
-        values[n] = values[n] +
-                    excitation_.sources.incident(setup_.model(), element, piece.points[n], solver_.time());
-    }
-    piece.point_data = chosen_arrays(arrays_of(values), setup_.fields);
-    result_.add_field({named_for("fields", excitation_),
-                       setup_.interval ? std::optional(solver_.time()) : std::nullopt, std::move(piece)});
+    write_volume(solver_, setup_, excitation_, result_);
     ++outputs_;
   }
 
@@ -173,7 +165,8 @@ class Run {
       if (surface_) {
         std::vector<dg::Phasors> fields = surface_->sums(index);
         for (dg::Phasors& value : fields) value = scale * value;
-        entry = setup_.far_fields.report(result_, excitation_, frequency, fields);
+        entry = setup_.far_fields.report(
+            result_, excitation_, Occasion::in_sweep(setup_.bands.sweep, index, excitation_.name), fields);
       }
       entry.update(probes_.report_frequency(result_, index, scale, setup_.fields));
       list.push_back(std::move(entry));
@@ -200,6 +193,7 @@ class Run {
   dg::Solver solver_;
   ProbeRecorder probes_;
   EnergyWatch energy_;
+  MaxwellSection section_;
   std::optional<dg::Sampler> surface_;
   std::optional<LayerWatch> layer_;
   std::optional<RingDown> ring_down_;

@@ -108,4 +108,27 @@ void MaxwellSetup::read_output(const Section& root) {
                 most_outputs);
 }
 
+Json MaxwellSetup::method() const {
+  return {{"order", scheme.order},
+          {"flux", dg::flux_names[static_cast<int>(scheme.flux)]},
+          {"integrator", dg::integrator_names[static_cast<int>(scheme.integrator)]},
+          {"time_step_s", schedule.time_step},
+          {"stable_step_s", schedule.stable.seconds},
+          {"step_limited_by", model().mesh().describe(schedule.stable.element)},
+          {"curved_elements", curved},
+          {"layer_elements", in_layer}};
+}
+
+void MaxwellSetup::describe(Result& result) const {
+  result.precision = scheme.precision;
+  result.method = method();
+}
+
+dg::Solver MaxwellSetup::start_solver(const MaxwellExcitation& excitation) const {
+  dg::Solver solver(device, space.model, scheme, schedule.time_step);
+  if (sources.initial) solver.set_fields(sources.initial);
+  solver.set_sources(excitation.sources);
+  return solver;
+}
+
 }  // namespace fieldline

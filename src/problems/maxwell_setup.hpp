@@ -15,6 +15,10 @@ struct MaxwellSetup {
   MaxwellSetup(const Section& root, Device its_device, Warnings& warnings);
 
   [[nodiscard]] const dg::Model& model() const { return *space.model; }
+  [[nodiscard]] Json method() const;
+  void describe(Result& result) const;
+  /// With the initial fields and the sources.
+  [[nodiscard]] dg::Solver start_solver(const MaxwellExcitation& excitation) const;
 
   Device device;
   dg::Scheme scheme;
@@ -42,5 +46,7 @@ void review_resolution(const MaxwellSetup& setup, const Section& root, Warnings&
 /// Runs one excitation, and returns its results. Those by frequency are the list `sweep`.
 [[nodiscard]] Json run_excitation(const MaxwellSetup& setup, const MaxwellExcitation& excitation,
                                   Result& result, const Progress& progress);
+
+[[nodiscard]] std::unique_ptr<LiveRun> start_maxwell(const MaxwellSetup& setup);
 
 }  // namespace fieldline

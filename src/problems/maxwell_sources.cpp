@@ -229,6 +229,8 @@ MaxwellSources::MaxwellSources(const Section& root, const MaxwellBands& bands, c
     if (!bands.sweep.empty())
       root.fail(&initial_key,
                 "results by `frequency` are the answer to the sources alone; remove one of the two");
+  } else if (entries.empty() && root.is_stepped()) {
+    highest_frequency = Bounds::infinity;
   } else if (entries.empty()) {
     root.fail(&source_key, "nothing drives the fields; add a [[source]], or [initial] fields");
   }

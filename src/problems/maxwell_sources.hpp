@@ -19,6 +19,11 @@ struct MaxwellBands {
   std::optional<Band> pulses;  ///< around the bands of all sources
   /// Of the results that are asked for, or else of the pulses.
   [[nodiscard]] std::optional<Band> of_interest() const;
+  /// The highest frequency that the spectra of probes show, where the case tells one.
+  [[nodiscard]] std::optional<double> end_of_spectra() const {
+    const std::optional<Band> band = pulses ? pulses : resonances;
+    return band ? std::optional(band->to + band->width() / 2) : std::nullopt;
+  }
 };
 
 /// Sources that act together.

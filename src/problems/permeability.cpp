@@ -1,8 +1,8 @@
 #include "fieldline/lbm/permeability.hpp"
 
 #include "fieldline/case/image_keys.hpp"
-#include "problems/lattice_fields.hpp"
 #include "problems/lattice_keys.hpp"
+#include "problems/lattice_sections.hpp"
 #include "problems/problems.hpp"
 
 namespace fieldline {
@@ -95,6 +95,15 @@ class PermeabilityJob final : public Job {
       if (connected_[axis] > 0) columns[axis] = run_axis(axis, result, part);
     }
     report_tensor(result, columns);
+    result.answers = {"permeability_m2", "permeability_millidarcy", "porosity", "connected_porosity",
+                      "tortuosity"};
+    if (result.scenes.empty())
+      show_sections(
+          result, pores_,
+          [&](int, int count, bool) {
+            return std::vector<double>(std::size_t{4} * count * pores_.grid.size[0]);
+          },
+          {LatticePicture::speed()}, "in the pores", axes_[0]);
   }
 
  private:
@@ -135,6 +144,10 @@ class PermeabilityJob final : public Job {
     const auto read = [&](int first, int count, bool) {
       return flow.read_rows(first, count, shown_gradient, shown_viscosity);
     };
+    Curve& curve = result.plot({"step", "permeability_m2"}).curve(name_of(axis) + name_of(axis));
+    for (const auto& [step, permeability] : flow.history()) curve.add(step, permeability);
+    show_sections(result, flow.solver().domain().fluid, read, {LatticePicture::speed()},
+                  fmt::format("of water under 1 bar/m along {}", name_of(axis)), axis);
     if (!fields_.empty())
       result.add({"flow-" + name_of(axis),
                   {},

@@ -2,8 +2,8 @@
 
 // What the flows share of their output. A `Sample` has a `velocity` and a `pressure`.
 
-#include "fieldline/case/point_sets.hpp"
 #include "fieldline/case/time_series.hpp"
+#include "problems/figures.hpp"
 
 namespace fieldline {
 
@@ -37,7 +37,8 @@ void put_samples(double* out, const std::vector<Sample>& samples, int dimensions
   for (const Sample& sample : samples) *out++ = sample.pressure;
 }
 
-/// Adds rows to the table of the probes, and a field for a plane. `more` are further numbers of each point.
+/// Adds rows to the table of the probes, figures, and a field for a plane. `more` are further numbers of each
+/// point, of which the first is shown.
 template <class Sample>
 void report_probe(Result& result, const PointSet& probe, const std::vector<Sample>& samples,
                   const std::vector<std::string>& fields, const std::vector<FieldArray>& more = {}) {
@@ -55,6 +56,9 @@ void report_probe(Result& result, const PointSet& probe, const std::vector<Sampl
     arrays[0].values.insert(arrays[0].values.end(), {velocity.x, velocity.y, velocity.z});
     arrays[1].values.push_back(samples[n].pressure);
   }
+  if (!more.empty()) show_point_set(result, probe, more[0].name, more[0].values);
+  show_point_set(result, probe, "speed_m_per_s", magnitudes(arrays[0]));
+  show_point_set(result, probe, arrays[1].name, arrays[1].values);
   FieldPiece piece{probe.points, probe.triangles, chosen_arrays(std::move(arrays), fields)};
   if (!piece.triangles.empty() && !piece.point_data.empty())
     result.fields.push_back({"probe-" + probe.name, {}, std::move(piece)});

@@ -41,12 +41,17 @@ Simulation::Simulation(const Case& input, const Device& device) {
   for (const std::string& warning : input.unused_keys()) warnings_.push_back(warning);
 }
 
-Result Simulation::run(const Progress& progress, const GridSink& sink, const FieldSink& field_sink) {
+Result Simulation::empty_result() const {
   Result result;
   result.problem = problem_;
   result.elements = plan().elements;
   result.unknowns = plan().unknowns;
   result.warnings = warnings_;
+  return result;
+}
+
+Result Simulation::run(const Progress& progress, const GridSink& sink, const FieldSink& field_sink) {
+  Result result = empty_result();
   result.sink = sink;
   result.field_sink = field_sink;
   job_->run(result, progress);

@@ -1,6 +1,6 @@
 #include "problems/two_phase_output.hpp"
 
-#include "problems/lattice_fields.hpp"
+#include "problems/lattice_sections.hpp"
 #include "problems/probe_output.hpp"
 
 namespace fieldline {
@@ -104,14 +104,17 @@ double PhaseRecorder::unexplained_growth(int phase) const {
   return most > 0 ? growth / most : 0;
 }
 
-GridPiece PhaseRecorder::fields(const std::vector<std::string>& wanted, Precision precision) const {
-  const auto read = [this](int first, int count, bool) {
+RowReader PhaseRecorder::rows() const {
+  return [this](int first, int count, bool) {
     std::vector<double> columns;
     for (const auto& [velocity, pressure, density, fraction] : flow_.read_rows(first, count))
       columns.insert(columns.end(), {pressure, velocity.x, velocity.y, velocity.z, fraction, density});
     return columns;
   };
-  return lattice_piece(setup_.model.flow.domain->fluid, wanted, precision, read, extra_names);
+}
+
+GridPiece PhaseRecorder::fields(const std::vector<std::string>& wanted, Precision precision) const {
+  return lattice_piece(setup_.model.flow.domain->fluid, wanted, precision, rows(), extra_names);
 }
 
 void PhaseRecorder::report(Result& result, const std::vector<std::string>& fields) const {
@@ -134,6 +137,14 @@ void PhaseRecorder::report(Result& result, const std::vector<std::string>& field
     const std::vector<lbm::PhaseSample> samples = samplers_[n]();
     report_probe(result, probes_[n], samples, fields, extras_of(samples));
   }
+  series_.plot(result, {"saturation", "fraction", "flow_rate_m3_per_s", "pressure_pa", "mean_pressure_pa",
+                        "highest_speed_m_per_s"});
+  result.answers = {"saturation",         "volume_m3",   "mean_pressure_pa", "bodies",
+                    "flow_rate_m3_per_s", "pressure_pa", "fraction"};
+  show_sections(
+      result, setup_.model.flow.domain->fluid, rows(),
+      {{"fraction", 4, 1, "of " + setup_.names[1]}, LatticePicture::speed(), LatticePicture::pressure()},
+      time_caption(flow_.time(), false));
 }
 
 }  // namespace fieldline

@@ -4,6 +4,7 @@
 
 #include "fieldline/case/time_series.hpp"
 #include "fieldline/lbm/phase_flow.hpp"
+#include "problems/lattice_fields.hpp"
 #include "problems/two_phase_setup.hpp"
 
 namespace fieldline {
@@ -28,6 +29,7 @@ class PhaseRecorder {
     std::function<lbm::PhaseOpening()> meter;
   };
 
+  [[nodiscard]] RowReader rows() const;
   void add_phase(int phase);
   void add_opening(const Opening& opening);
   void add_probe(const PointSet& probe);

@@ -130,7 +130,7 @@ Json make_summary(const Result& result, const RunRecord& record) {
                {"device",
                 {{"backend", record.device.backend},
                  {"name", record.device.name},
-                 {"threads", thread_count()},
+                 {"threads", record.threads},
                  {"ranks", 1}}},
                {"method", result.method},
                {"size", {{"elements", result.elements}, {"unknowns", result.unknowns}}},
@@ -220,6 +220,9 @@ Warnings ResultWriter::finish(const Result& result, const RunRecord& record) {
     for (const Field& field : result.fields) state_->add_piece(field);
     for (const auto& [name, series] : state_->series)
       if (series.collection.empty()) state_->write_collection(name);
+    const Report report = make_report(result, record);
+    writer.add("report", "html", report.page);
+    if (!report.picture.empty()) writer.add("report", "png", report.picture);
 
     Json summary = make_summary(result, record);
     summary["seconds"]["output"] = seconds() + watch.seconds();

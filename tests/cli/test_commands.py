@@ -8,6 +8,7 @@ import pty
 import resource
 import signal
 import subprocess
+import tomllib
 import xml.etree.ElementTree
 
 import meshio
@@ -38,6 +39,13 @@ def test_each_example_meets_its_known_answer(cpu, name):
     assert "expect" in (cpu.folder / f"{name}.toml").read_text()
     cpu("run", f"{name}.toml", "--device", "cpu")
     assert json.loads((cpu.folder / f"{name}-results/summary.json").read_text())["warnings"] == []
+    assert (cpu.folder / f"{name}-results/report.png").stat().st_size > 20000
+    assert "image/svg+xml" in (cpu.folder / f"{name}-results/report.html").read_text()
+
+
+def test_there_is_an_example_of_every_problem(cpu):
+    shown = {tomllib.loads(path.read_text())["problem"] for path in ROOT.glob("examples/*/*.toml")}
+    assert shown == {line[3:] for line in cpu("keys").stdout.splitlines() if line.startswith("## ")}
 
 
 def test_an_example_overwrites_nothing(cpu):

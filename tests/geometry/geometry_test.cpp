@@ -3,6 +3,8 @@
 #include <random>
 
 #include "fieldline/base/lists.hpp"
+#include "fieldline/geometry/box_volume.hpp"
+#include "fieldline/geometry/cut_volume.hpp"
 #include "fieldline/geometry/edges.hpp"
 #include "fieldline/geometry/refine.hpp"
 #include "fieldline/geometry/repair.hpp"
@@ -190,6 +192,17 @@ TEST(Enclosures, AreTheRoomsBetweenWallsWhateverTheirOrientation) {
   for (const std::vector<int>& enclosure : find_enclosures(mesh)) areas.push_back(area(mesh, enclosure));
   std::ranges::sort(areas);
   EXPECT_THAT(areas, testing::Pointwise(testing::DoubleNear(1e-12), {1.5, 6.0, 6.0}));
+}
+
+TEST(CutVolume, ASectionOfABoxHasItsArea) {
+  const VolumeMesh mesh = mesh_box_volume({{{0, 0.3, 1}, {0, 1, 2}, {0, 0.5, 3}}});
+  for (const double position : {0.0, 0.5, 1.7}) {  // on a face, through vertices, and between them
+    const VolumeCut cut = cut_volume(mesh, indices(mesh.element_count()), 2, position, 1000);
+    EXPECT_NEAR(area(cut.mesh), 2, 1e-12);
+    EXPECT_THAT(cut.mesh.triangle_count(), testing::AllOf(testing::Gt(500), testing::Le(1000)));
+    for (const auto& [element, point] : cut.locations)
+      EXPECT_NEAR(mesh.chart(element, point).position.z, position, 1e-12);
+  }
 }
 
 }  // namespace

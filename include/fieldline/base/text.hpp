@@ -15,6 +15,8 @@ namespace fieldline {
 /// The pieces between separators, empty ones included.
 [[nodiscard]] std::vector<std::string_view> split(std::string_view text, char separator);
 [[nodiscard]] std::string join(std::span<const std::string> words, std::string_view separator = ", ");
+/// The same of those that are not empty.
+[[nodiscard]] std::string listed(std::vector<std::string> parts, std::string_view separator = ", ");
 
 /// The number that the whole of `text` spells, whatever the locale.
 [[nodiscard]] std::optional<double> parse_number(std::string_view text);
@@ -28,6 +30,10 @@ namespace fieldline {
 [[nodiscard]] std::string format_bytes(double bytes);
 /// "1 edge", "3 edges"
 [[nodiscard]] std::string counted(long long count, std::string_view noun);
+
+/// As text or an attribute's value in XML or HTML. Control characters become blanks.
+[[nodiscard]] std::string escape_xml(std::string_view text);
+[[nodiscard]] std::string base64(std::string_view bytes);
 
 /// Plain sentences about things that did not stop the run.
 using Warnings = std::vector<std::string>;

@@ -2,6 +2,7 @@
 
 #include <cstdint>
 
+#include "fieldline/base/text.hpp"
 #include "fieldline/bem/equation.hpp"
 #include "fieldline/bem/matrix.hpp"
 #include "fieldline/bem/space.hpp"
@@ -41,6 +42,9 @@ struct AssemblyReport {
   /// tolerance.
   std::int64_t unresolved_pairs = 0;
   Vec3 unresolved_place;
+
+  /// Of those pairs, if there are any.
+  [[nodiscard]] Warnings warnings() const;
 };
 
 /// The Galerkin matrix. The spaces may lie on different meshes, which touch where their vertices are equal.

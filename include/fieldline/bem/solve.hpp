@@ -20,7 +20,8 @@ struct IterationLimits {
 struct Iterate {
   Vector x;
   int iterations = 0;
-  double residual = 0;  ///< relative, of `x` itself
+  double residual = 0;               ///< relative, of `x` itself
+  std::vector<double> history = {};  ///< the method's estimate of it after each iteration
 };
 
 /// GMRES, preconditioned from the right. Throws RunError where it does not converge.
@@ -59,8 +60,9 @@ struct LinearSystem {
 
 struct SolverReport {
   SolverMethod method = SolverMethod::automatic;
-  int iterations = 0;   ///< the most of any right-hand side; 0 for LU
-  double residual = 0;  ///< likewise
+  int iterations = 0;                ///< the most of any right-hand side; 0 for LU
+  double residual = 0;               ///< likewise
+  std::vector<double> history = {};  ///< of the residual, for the right-hand side with the most iterations
 };
 
 /// By default LU where it is estimated to be sooner, else CG or GMRES with the matrix left on its device. LU

@@ -54,6 +54,9 @@ class Section {
   /// Makes the case planar where this point has two coordinates.
   void adopt_dimensions(const PointKey& key) const;
   void make_planar() const;
+  /// Whether a caller steps the case, and may set its fields.
+  [[nodiscard]] bool is_stepped() const;
+  void make_stepped() const;
   /// The same table, whose points and those of its members may leave out this axis, which is then 0.
   [[nodiscard]] Section without_axis(int axis) const;
   [[nodiscard]] std::optional<int> spare_axis() const { return spare_axis_; }
@@ -105,7 +108,8 @@ class Case {
   /// Each override is "dotted.key=value", as for `--set`. Throws InputError with file and line.
   [[nodiscard]] static Case load(const std::filesystem::path& file,
                                  std::span<const std::string> overrides = {});
-  /// `file` names the text in messages, and is where its paths start from.
+  /// `file` names the text in messages, and is where its paths start from. With a folder, which ends in a
+  /// slash, messages give only the key.
   [[nodiscard]] static Case parse(std::string_view text, const std::filesystem::path& file,
                                   std::span<const std::string> overrides = {});
 

@@ -18,6 +18,7 @@ struct PointSet {
   std::vector<Triangle> triangles;
   /// Of a circle, in degrees.
   std::vector<double> angles;
+  bool is_line = false;
 };
 
 /// `key` is one of the keys of PointSet. Directions come back with unit length. Points may leave out the

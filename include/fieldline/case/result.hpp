@@ -7,6 +7,7 @@
 
 #include "fieldline/base/numbers.hpp"
 #include "fieldline/base/text.hpp"
+#include "fieldline/case/figures.hpp"
 #include "fieldline/io/csv.hpp"
 #include "fieldline/io/vtk.hpp"
 
@@ -46,9 +47,16 @@ struct Result {
   GridSink sink;
   std::vector<GridField> grids;  ///< copies of the fields, where there is no sink
   FieldSink field_sink = {};
+  /// The quantities among `results` that answer the user's question. A table whose first title is one of them
+  /// is that quantity as a matrix.
+  std::vector<std::string> answers = {};
+  std::vector<Scene> scenes = {};  ///< the first is the main picture
+  std::vector<Plot> plots = {};
 
   /// The table of this name, which is added with these columns if there is none.
   Table& table(const std::string& name, std::vector<std::string> columns);
+  /// The plot of these quantities and this subject, which is added if there is none.
+  Plot& plot(const Plot& heading);
   void add(const GridField& field);
   /// To `field_sink`, or without one to `fields`.
   void add_field(Field field);

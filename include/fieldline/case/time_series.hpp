@@ -22,13 +22,18 @@ class TimeSeries {
   int add(Entry entry);
   [[nodiscard]] int size() const { return size_; }
 
-  /// Times must rise. Once `is_averaged` has held, it must hold for all later samples.
+  /// Times must not fall, and a sample at the time of the last replaces it. Once `is_averaged` has held, it
+  /// must hold for all later samples.
   void record(double time, std::vector<double> sample, bool is_averaged);
 
   /// The last sample and, where any were averaged, the trees `mean`, `min` and `max`. NaN becomes null.
   [[nodiscard]] Json results() const;
   /// Evenly thinned to at most so many rows, of which the last is the last sample.
   [[nodiscard]] Table history(std::string name, int most_rows) const;
+  /// Adds the histories of these quantities to the result's plots, in this order. Scalars of one kind share a
+  /// plot. `occasion` joins the subjects.
+  void plot(Result& result, const std::vector<std::string>& quantities,
+            const std::string& occasion = {}) const;
 
   struct Signal {
     std::vector<double> values;
@@ -39,6 +44,8 @@ class TimeSeries {
 
  private:
   [[nodiscard]] Json tree_of(std::span<const double> sample) const;
+  [[nodiscard]] Curve curve_of(std::size_t column, std::string label) const;
+  void plot_entry(Result& result, const Entry& entry, std::size_t column, const std::string& occasion) const;
 
   std::vector<Entry> entries_;
   int size_ = 0;

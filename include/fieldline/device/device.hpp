@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstddef>
+#include <functional>
 #include <memory>
 #include <span>
 #include <string>
@@ -100,6 +101,19 @@ class Device {
                                                                  std::span<const Parameter> parameters) const;
 
   std::shared_ptr<detail::Backend> backend_;
+};
+
+/// While it lives, this thread calls `poll` before each launch. That may throw to stop long work, and
+/// whatever the work was changing is then left half changed.
+class LaunchPoll {
+ public:
+  explicit LaunchPoll(std::function<void()> poll);
+  LaunchPoll(const LaunchPoll&) = delete;
+  LaunchPoll& operator=(const LaunchPoll&) = delete;
+  ~LaunchPoll();
+
+ private:
+  std::function<void()> outer_;
 };
 
 /// The machine code of a program for a compute capability such as 90, which `cuobjdump` can show. It needs

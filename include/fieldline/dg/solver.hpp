@@ -50,6 +50,8 @@ class Solver {
 
   /// Interpolates at the nodes.
   void set_fields(const FieldFunction& fields);
+  /// From values at the `lattice_points` of the order, laid out as by `fields_at`.
+  void set_lattice_values(std::span<const Fields> values);
   /// Throws InputError for a dipole outside the mesh.
   void set_sources(const Sources& sources);
   void advance(int steps);

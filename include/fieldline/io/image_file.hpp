@@ -38,4 +38,8 @@ struct SegmentedImage {
 /// Holds only the crop in memory, at a byte for each voxel. Throws InputError.
 [[nodiscard]] SegmentedImage read_image(const std::filesystem::path& path, const ImageRequest& request);
 
+/// A PNG file of red, green and blue pixels, in rows from the top.
+[[nodiscard]] std::string format_png(int width, int height,
+                                     std::span<const std::array<std::uint8_t, 3>> pixels);
+
 }  // namespace fieldline

@@ -43,6 +43,9 @@ class Flow {
 
   /// Throws RunError within a hundred steps where the flow diverges, and SpeedOutgrown.
   void advance(int steps);
+  /// Gives the fluid cells a pressure and a velocity, laid out as by `read_rows` for the whole grid. They
+  /// keep their viscous stress, so setting what was read changes nothing.
+  void set_rows(std::span<const double> fields);
 
   [[nodiscard]] const Solver& solver() const;
   [[nodiscard]] int steps() const { return solver().steps(); }

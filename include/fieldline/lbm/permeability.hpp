@@ -28,6 +28,11 @@ class Permeation {
 
   /// In m^2: the column of the tensor for the axis.
   [[nodiscard]] Vec3 permeability() const;
+  struct Sample {
+    int step;
+    double permeability;  ///< along the axis, as the flow then was
+  };
+  [[nodiscard]] const std::vector<Sample>& history() const { return history_; }
   /// The mean speed over the mean velocity along the axis.
   [[nodiscard]] double tortuosity() const;
   /// Of the slit that has the volume and the walls of the pores, in voxels.
@@ -39,6 +44,9 @@ class Permeation {
   [[nodiscard]] std::vector<double> read_rows(int first, int count, double gradient, double viscosity) const;
 
  private:
+  /// Of a sum of velocities.
+  [[nodiscard]] double permeability_of(double sum) const;
+
   int axis_;
   PermeationOptions options_;
   double width_;
@@ -46,6 +54,7 @@ class Permeation {
   Solver solver_;
   double force_;
   std::array<double, 4> sums_{};  ///< of the velocity and the speed, extrapolated to the steady state
+  std::vector<Sample> history_;
 };
 
 }  // namespace fieldline::lbm

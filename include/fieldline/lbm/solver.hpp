@@ -74,7 +74,8 @@ class Solver {
   void set_force(Vec3 force);
   void set_force_profile(const OfCell<Vec3>& profile);
   /// Puts each fluid cell at an equilibrium. Set the force first: the velocity includes half a step of it.
-  void set_cells(const OfCell<CellState>& state);
+  /// With `keeps_stress`, a cell also keeps what it has beyond its present equilibrium.
+  void set_cells(const OfCell<CellState>& state, bool keeps_stress = false);
 
   /// A value for each of `Domain::crossings_by_patch`, from now on: a density, or the product of the wall's
   /// velocity with that of the direction which arrives over the link.

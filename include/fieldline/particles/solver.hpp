@@ -54,6 +54,9 @@ class Solver {
   /// One stable step, shortened so that steps of its length reach `goal` exactly.
   void step_towards(double goal);
   void advance_to(double goal);
+  /// Replaces the fluid by these particles, of which there may be fewer. Throws InputError, and changes
+  /// nothing, for one that lies outside the box or in a solid, or is too fast or too dense for the scheme.
+  void set_particles(const Particles& particles);
 
   [[nodiscard]] const Model& model() const;
   [[nodiscard]] double time() const;

@@ -20,12 +20,16 @@ struct Plan {
   Json details = Json::object();
 };
 
+class LiveRun;
+
 /// A case that has been read and checked.
 class Job {
  public:
   virtual ~Job() = default;
   [[nodiscard]] virtual Plan plan() const = 0;
   virtual void run(Result& result, const Progress& progress) = 0;
+  /// In place of `run`, for a caller that steps. By default it throws InputError.
+  [[nodiscard]] virtual std::unique_ptr<LiveRun> start();
 };
 
 /// One value of the key `problem`.
@@ -58,6 +62,10 @@ class Simulation {
   [[nodiscard]] std::vector<std::string> misses(const Result& result) const;
 
  private:
+  friend class LiveSimulation;
+
+  [[nodiscard]] Result empty_result() const;
+
   std::string_view problem_;
   std::unique_ptr<Job> job_;
   std::vector<Expectation> expectations_;

@@ -4,6 +4,7 @@
 #include <memory>
 #include <string>
 
+#include "fieldline/base/host.hpp"
 #include "fieldline/case/result.hpp"
 #include "fieldline/device/device.hpp"
 
@@ -15,7 +16,18 @@ struct RunRecord {
   double setup_seconds = 0, solve_seconds = 0;
   std::string resolved_case;
   std::vector<std::string> missed = {};  ///< `expect` entries
+  std::string name = {};                 ///< of the case, for the report's title
+  int threads = thread_count();
 };
+
+/// What a person reads of a run.
+struct Report {
+  std::string page;     ///< HTML that needs no other file
+  std::string body;     ///< the part of it that can stand in another page
+  std::string picture;  ///< the main one, as a PNG; empty where the result has no scene
+};
+
+[[nodiscard]] Report make_report(const Result& result, const RunRecord& record);
 
 /// The content of summary.json, without the list of files and the time it took to write them.
 [[nodiscard]] Json make_summary(const Result& result, const RunRecord& record);
@@ -26,8 +38,8 @@ struct RunRecord {
 /// warning.
 Warnings set_aside_results(const std::filesystem::path& folder, const std::filesystem::path& case_file = {});
 
-/// Writes the case, the tables and the fields, and summary.json last. Throws RunError and then leaves none of
-/// them. Returns the warnings that it adds.
+/// Writes the case, the tables, the fields and the report, and summary.json last. Throws RunError and then
+/// leaves none of them. Returns the warnings that it adds.
 Warnings write_results(const Result& result, const RunRecord& record, const std::filesystem::path& folder);
 
 /// The same in two parts: fields while the run goes on, and the rest at its end. If it never ends, the fields

@@ -41,8 +41,9 @@ FL_KERNEL void read_cells(LATTICE_PARAMETERS, int first, int count, int is_shift
   out[FIELD_ENTROPY] = entropy_of(&pairs);
 }
 
-/// Puts cells at the equilibrium of `fields`, which is [cell][FIELD_ALPHA].
-FL_KERNEL void write_cells(LATTICE_PARAMETERS, int first, int count, int is_shifted,
+/// Puts cells at the equilibrium of `fields`, which is [cell][FIELD_ALPHA], plus with `keeps_stress` what
+/// they had beyond their own.
+FL_KERNEL void write_cells(LATTICE_PARAMETERS, int first, int count, int is_shifted, int keeps_stress,
                            FL_GLOBAL stored* populations, FL_GLOBAL const scalar* fields) {
   DECLARE_LATTICE(lattice);
   if (FL_GLOBAL_ID(0) >= count) return;
@@ -54,6 +55,16 @@ FL_KERNEL void write_cells(LATTICE_PARAMETERS, int first, int count, int is_shif
   load_force(&lattice, &place, force);
   add_impulse(&moments, force, FL_CONSTANT(-0.5));
   find_equilibrium(&moments, f);
+  if (keeps_stress != 0) {
+    if ((place.mask & IS_SOLID) != 0) return;
+    real held[Q], balanced[Q];
+    Pairs pairs;
+    load_cell(&lattice, &place, is_shifted, populations, held);
+    split_pairs(held, &pairs);
+    find_moments(&pairs, &moments);
+    find_equilibrium(&moments, balanced);
+    for (int i = 0; i < Q; ++i) f[i] += held[i] - balanced[i];
+  }
   FL_UNROLL
   for (int i = 0; i < Q; ++i) store_population(populations + slot_of(&lattice, &place, i, is_shifted), f[i]);
 }

@@ -1,0 +1,57 @@
+#pragma once
+
+// What a problem wants shown, as data. A quantity has the name that it has in the results, which ends in its
+// unit; the report makes labels of it, and chooses views, scales and colours.
+
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "fieldline/geometry/surface_mesh.hpp"
+#include "fieldline/geometry/voxels.hpp"
+
+namespace fieldline {
+
+/// It has a gap wherever a number is not finite.
+struct Curve {
+  std::string label;
+  std::vector<double> x = {}, y = {};
+
+  void add(double at, double value) { x.push_back(at), y.push_back(value); }
+};
+
+struct Plot {
+  /// A polar plot has degrees for x.
+  enum class Style { linear, logarithmic, polar };
+
+  std::string x, y;          ///< quantities
+  std::string subject = {};  ///< what they belong to
+  Style style = Style::linear;
+  std::vector<Curve> curves = {};
+
+  /// The curve with this label, which is added if there is none.
+  Curve& curve(const std::string& label);
+};
+
+/// Where the values of a picture lie: on a surface, on particles, or in one layer of a grid.
+struct Stage {
+  SurfaceMesh mesh = {};  ///< without triangles, the vertices are particles
+  double particle_radius = 0;
+  std::optional<VoxelGrid> cells = {};  ///< in place of the mesh, with one cell along `normal_axis`
+  std::optional<int> normal_axis = {};  ///< of a section or a planar case, which is seen along it
+  SurfaceMesh solids = {};              ///< drawn in grey
+  std::optional<Bounds> frame = {};     ///< outlined; nothing beyond it is drawn
+  Vec3 up{0, 0, 1};
+};
+
+struct Scene {
+  std::string quantity;
+  std::string caption;  ///< follows the quantity in the title: "on the surface at 1 kHz"
+  std::shared_ptr<const Stage> stage;
+  /// For each cell, vertex or triangle. What is not finite is drawn as a solid.
+  std::vector<double> values;
+  bool is_by_triangle = false;
+};
+
+}  // namespace fieldline

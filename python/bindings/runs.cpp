@@ -1,0 +1,210 @@
+// Cases, whole runs, stepped ones, and their results.
+
+#include <nanobind/stl/filesystem.h>
+
+#include "bindings.hpp"
+#include "fieldline/problems/live_simulation.hpp"
+#include "fieldline/report/report.hpp"
+
+namespace fieldline::python {
+namespace {
+
+struct Outcome {
+  Result result;
+  RunRecord record;
+};
+
+Outcome run(const Case& input, const SharedDevice& shared, const std::filesystem::path& name) {
+  return compute(shared, [&] {
+    Stopwatch watch;
+    Simulation simulation(input, shared.device);
+    RunRecord record{shared.device.info(), watch.lap(), 0, input.resolved(), {}, name};
+    Result result = simulation.run(ProgressBar().progress());
+    record.solve_seconds = watch.lap();
+    record.missed = simulation.misses(result);
+    return Outcome{std::move(result), std::move(record)};
+  });
+}
+
+/// Each is its name and its columns, which are titles with numbers or texts.
+nb::list tables_of(const Outcome& outcome) {
+  nb::list tables;
+  for (const auto& [name, titles, rows] : outcome.result.tables) {
+    nb::list columns;
+    for (std::size_t n = 0; n < titles.size(); ++n) {
+      std::vector<double> numbers;
+      nb::list texts;
+      for (const std::vector<Table::Cell>& row : rows)
+        if (const double* const number = std::get_if<double>(&row[n]))
+          numbers.push_back(*number);
+        else
+          texts.append(to_text(std::get<std::string>(row[n])));
+      columns.append(nb::make_tuple(to_text(titles[n]),
+                                    texts.size() > 0 ? texts : to_numpy<double>(std::move(numbers))));
+    }
+    tables.append(nb::make_tuple(to_text(name), columns));
+  }
+  return tables;
+}
+
+nb::dict arrays_of(const std::vector<FieldArray>& arrays) {
+  nb::dict named;
+  for (const auto& [name, values, components] : arrays)
+    named[name.c_str()] =
+        to_numpy<double>(values, {values.size() / components, static_cast<std::size_t>(components)});
+  return named;
+}
+
+nb::tuple piece_of(const Outcome& outcome, int index) {
+  const FieldPiece& piece = outcome.result.fields.at(index).piece;
+  return nb::make_tuple(to_numpy<double>(piece.points), to_numpy<int>(piece.triangles),
+                        arrays_of(piece.point_data), arrays_of(piece.cell_data));
+}
+
+/// The first cell's centre, the spacing, the names with their components, and the numbers as
+/// [z][y][x][column].
+nb::tuple grid_of(const Outcome& outcome, int index) {
+  const GridPiece& piece = outcome.result.grids.at(index).piece;
+  const VoxelGrid& grid = piece.grid;
+  nb::list arrays;
+  for (const GridPiece::Array& array : piece.arrays)
+    arrays.append(nb::make_tuple(array.name, array.components));
+  std::vector<std::size_t> shape(grid.size.rbegin(), grid.size.rend());
+  shape.push_back(piece.columns());
+  const Vec3 first = grid.center_of({});
+  return nb::make_tuple(nb::make_tuple(first.x, first.y, first.z), grid.spacing, arrays,
+                        to_numpy<double>(piece.read(0, grid.row_count()), shape));
+}
+
+template <class Fields>
+nb::list names_of(const Fields& fields) {
+  nb::list names;
+  for (const auto& field : fields) names.append(nb::make_tuple(to_text(field.name), field.step));
+  return names;
+}
+
+void bind_outcome(nb::module_& module) {
+  nb::class_<Outcome>(module, "Outcome")
+      .def("summary",
+           [](const Outcome& self) {
+             return make_summary(self.result, self.record)
+                 .dump(-1, ' ', false, Json::error_handler_t::replace);
+           })
+      .def("text", [](const Outcome& self) { return to_text(format_results(self.result.results)); })
+      .def("tables", tables_of)
+      .def("pieces", [](const Outcome& self) { return names_of(self.result.fields); })
+      .def("grids", [](const Outcome& self) { return names_of(self.result.grids); })
+      .def("piece", piece_of)
+      .def("grid", grid_of)
+      .def_prop_rw(
+          "case_text", [](const Outcome& self) { return to_text(self.record.resolved_case); },
+          [](Outcome& self, std::string text) { self.record.resolved_case = std::move(text); })
+      .def("report",
+           [](const Outcome& self) {
+             Report report;
+             without_gil([&] { report = make_report(self.result, self.record); });
+             return nb::make_tuple(to_text(report.body),
+                                   nb::bytes(report.picture.data(), report.picture.size()));
+           })
+      .def("save", [](const Outcome& self, const std::filesystem::path& folder) {
+        Warnings warnings;
+        without_gil([&] {
+          warnings = set_aside_results(folder);
+          for (std::string& warning : write_results(self.result, self.record, folder))
+            warnings.push_back(std::move(warning));
+        });
+        return to_texts(warnings);
+      });
+}
+
+/// Its state must stay whole, so signals are answered between steps.
+class Live {
+ public:
+  Live(const Case& input, SharedDevice device, const std::filesystem::path& name)
+      : device_(std::move(device)) {
+    on_device(device_, true, [&] {
+      const Stopwatch watch;
+      simulation_ = std::make_unique<LiveSimulation>(input, device_.device);
+      record_ = {device_.device.info(), watch.seconds(), 0, input.resolved(), {}, name};
+    });
+  }
+
+  template <class Work>
+  auto read(Work&& work) {
+    decltype(work(*simulation_)) found{};
+    on_device(device_, false, [&] { found = work(*simulation_); });
+    return found;
+  }
+
+  template <class Work>
+  void change(Work&& work) {
+    on_device(device_, false, [&] {
+      const Stopwatch watch;
+      work(*simulation_);
+      record_.solve_seconds += watch.seconds();
+    });
+  }
+
+  Outcome outcome() {
+    return read([&](LiveSimulation& simulation) { return Outcome{simulation.result(), record_}; });
+  }
+
+ private:
+  SharedDevice device_;
+  std::unique_ptr<LiveSimulation> simulation_;
+  RunRecord record_;
+};
+
+void bind_live(nb::module_& module) {
+  nb::class_<Live>(module, "Live")
+      .def(nb::init<const Case&, SharedDevice, const std::filesystem::path&>())
+      .def("time", [](Live& self) { return self.read(std::mem_fn(&LiveSimulation::time)); })
+      .def("steps", [](Live& self) { return self.read(std::mem_fn(&LiveSimulation::steps)); })
+      .def("time_step", [](Live& self) { return self.read(std::mem_fn(&LiveSimulation::time_step)); })
+      .def("step",
+           [](Live& self, std::int64_t count) {
+             self.change([&](auto& live) { live.step(count, signal_check()); });
+           })
+      .def("advance_to",
+           [](Live& self, double time) {
+             self.change([&](auto& live) { live.advance_to(time, signal_check()); });
+           })
+      .def("shapes",
+           [](Live& self) {
+             nb::dict shapes;
+             for (const LiveRun::Entry& entry : self.read(std::mem_fn(&LiveSimulation::arrays)))
+               shapes[entry.name.c_str()] = entry.shape;
+             return shapes;
+           })
+      .def("get",
+           [](Live& self, const std::string& name) {
+             StateArray array = self.read([&](auto& live) { return live.get(name); });
+             return to_numpy<double>(std::move(array.values), array.shape);
+           })
+      .def("set",
+           [](Live& self, const std::string& name, const Numbers<double>& values) {
+             self.change([&](auto& live) { live.set(name, span_of(values)); });
+           })
+      .def("take_warnings",
+           [](Live& self) { return to_texts(self.read(std::mem_fn(&LiveSimulation::take_warnings))); })
+      .def("outcome", &Live::outcome);
+}
+
+}  // namespace
+
+void bind_runs(nb::module_& module) {
+  nb::class_<Case>(module, "Case")
+      .def_static("load",
+                  [](const std::filesystem::path& file, const std::vector<std::string>& overrides) {
+                    return Case::load(file, overrides);
+                  })
+      .def_static("parse", [](const std::string& text, const std::filesystem::path& folder,
+                              const std::vector<std::string>& overrides) {
+        return Case::parse(text, folder / "", overrides);
+      });
+  bind_outcome(module);
+  bind_live(module);
+  module.def("run", run);
+}
+
+}  // namespace fieldline::python

@@ -1,0 +1,44 @@
+#pragma once
+
+#include "fieldline/problems/simulation.hpp"
+#include "problems/flow_output.hpp"
+#include "problems/flow_settings.hpp"
+
+namespace fieldline {
+
+class FlowJob final : public Job {
+ public:
+  FlowJob(const Section& root, Device device, Warnings& warnings);
+
+  [[nodiscard]] Plan plan() const override;
+  void run(Result& result, const Progress& progress) override;
+  [[nodiscard]] std::unique_ptr<LiveRun> start() override;
+
+ private:
+  class Live;
+
+  void read_fluid(lbm::FlowModel& model) const;
+  lbm::Footprint require_room(double cells, double crossings) const;  // NOLINT(modernize-use-nodiscard)
+  /// Otherwise the plan's stream is a guess.
+  [[nodiscard]] bool has_given_stream() const;
+  [[nodiscard]] bool has_force_profile() const;
+  void describe(Result& result) const;
+  void write_fields(const lbm::Flow& flow, Result& result) const;
+  [[nodiscard]] lbm::FlowModel nudged_model(Result& result) const;
+  void run_once(Result& result, const Progress& progress) const;
+  /// All that follows the last step, besides the review.
+  void report(const lbm::Flow& flow, const FlowRecorder& recorder, bool is_steady, Result& result) const;
+
+  Section root_;
+  Device device_;
+  FlowRegion region_;
+  FlowSettings settings_;
+  std::vector<PointSet> probes_;
+  FlowSetup setup_;
+  std::int64_t cells_ = 0;
+  lbm::Footprint footprint_;
+  lbm::FlowPlan plan_;
+  std::vector<Reference> references_;
+};
+
+}  // namespace fieldline

@@ -1,0 +1,41 @@
+#pragma once
+
+#include "fieldline/problems/simulation.hpp"
+#include "problems/free_surface_output.hpp"
+#include "problems/free_surface_scheme.hpp"
+
+namespace fieldline {
+
+class FreeSurfaceJob final : public Job {
+ public:
+  FreeSurfaceJob(const Section& root, Device device, Warnings& warnings);
+
+  [[nodiscard]] Plan plan() const override;
+  void run(Result& result, const Progress& progress) override;
+  [[nodiscard]] std::unique_ptr<LiveRun> start() override;
+
+ private:
+  class Live;
+
+  /// Sound crosses the support of the kernel in about three steps.
+  static constexpr int steps_per_sample = 4;
+
+  sph::Model read_model(const Section& root);
+  /// All that follows the last sample and the last fields.
+  void report(const sph::Solver& solver, const SurfaceRecorder& recorder, Result& result) const;
+
+  Device device_;
+  FlowRegion region_;
+  BasinSetup setup_;  ///< its basin has gone to the model
+  sph::Model model_;
+  SurfaceScheme choices_;
+  Vec3 mean_gravity_;
+  Instruments instruments_;
+  std::vector<std::string> fields_;
+  std::optional<double> interval_;
+  bool is_driven_in_time_;  ///< by gravity or a motion
+  std::int64_t count_ = 0;
+  sph::Footprint footprint_;
+};
+
+}  // namespace fieldline

@@ -1,0 +1,27 @@
+#pragma once
+
+#include "problems/lattice_fields.hpp"
+
+namespace fieldline {
+
+/// A picture of columns of a RowReader.
+struct LatticePicture {
+  std::string quantity;
+  int column, components = 1;
+  std::string subject = {};  ///< "of oil"
+
+  [[nodiscard]] static LatticePicture pressure() { return {"pressure_pa", 0}; }
+  [[nodiscard]] static LatticePicture speed() { return {"speed_m_per_s", 1, 3}; }
+};
+
+/// Cuts through the middle of the fluid, across its two shortest sides other than `kept_axis`. All pictures
+/// are made of the section in which the first varies more, and without `kept_axis` the first also of the
+/// other.
+void show_sections(Result& result, const Voxels& fluid, const RowReader& read,
+                   const std::vector<LatticePicture>& pictures, const std::string& occasion,
+                   std::optional<int> kept_axis = {});
+
+/// "at 2.5 ms", or nothing for a steady flow.
+[[nodiscard]] std::string time_caption(double time, bool is_steady);
+
+}  // namespace fieldline

@@ -1,0 +1,40 @@
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <string>
+#include <vector>
+
+namespace fieldline::draw {
+
+using Color = std::array<std::uint8_t, 3>;
+
+inline constexpr Color white{255, 255, 255}, ink{34, 38, 44}, faint_ink{100, 108, 118};
+
+[[nodiscard]] Color mix(const Color& from, const Color& to, double share);
+
+/// In pixels from the top left corner.
+struct Spot {
+  double x = 0, y = 0;
+};
+
+/// An image to draw on, white at first. What falls outside is left out.
+class Canvas {
+ public:
+  Canvas(int width, int height)
+      : width_(width), height_(height), pixels_(std::size_t{1} * width * height, white) {}
+
+  void blend(int x, int y, const Color& color, double opacity = 1);
+  void line(Spot from, Spot to, const Color& color, double thickness = 1.5);
+  /// `at` is on the baseline, and `anchor` the share of the text that lies left of it.
+  void text(Spot at, std::string_view utf8, double size, const Color& color, double anchor = 0);
+  [[nodiscard]] static double text_width(std::string_view utf8, double size);
+
+  [[nodiscard]] std::string png() const;
+
+ private:
+  int width_, height_;
+  std::vector<Color> pixels_;
+};
+
+}  // namespace fieldline::draw

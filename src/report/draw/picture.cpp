@@ -1,0 +1,150 @@
+// The page of a picture: title, colour bar, and axes or a scale.
+
+#include <fmt/core.h>
+
+#include "fieldline/base/text.hpp"
+#include "fieldline/base/units.hpp"
+#include "report/draw/draw.hpp"
+#include "report/draw/raster.hpp"
+
+namespace fieldline::draw {
+namespace {
+
+constexpr double title_size = 25, label_size = 19;
+constexpr int edge = 24, head = 124, axes_left = 100, axes_below = 76;
+constexpr int bar_thickness = 22, bar_beside = 170, bar_below = 96, least_width = 860;
+
+class Sheet {
+ public:
+  Sheet(const View& view, const ColorScale& scale)
+      : view_(view),
+        scale_(scale),
+        is_bar_beside_(view.height >= 380),
+        taken_(axes_left + view.width + (is_bar_beside_ ? bar_beside : 2 * edge)),
+        width_(std::max(taken_, least_width)),
+        left_(axes_left + (width_ - taken_) / 2),
+        bottom_(head + view.height),
+        canvas_(width_, bottom_ + axes_below + (is_bar_beside_ ? 0 : bar_below)) {}
+
+  std::string draw(const Scene& scene, const std::string& title) {
+    const bool is_cut_open = paint_scene(canvas_, left_, head, scene, view_, scale_);
+    const Axis& bar = scale_.axis;
+    const auto number = [&](double value) {
+      return format_number(std::abs(value) < 1e-4 * (bar.high - bar.low) ? 0 : value / bar.factor);
+    };
+    const std::string range =
+        scale_.has_values() ? listed({"From", number(scale_.least), "to", number(scale_.most), bar.unit}, " ")
+                            : "No values";
+    const double fit = std::min(1.0, (width_ - 2 * edge) / Canvas::text_width(title, title_size));
+    canvas_.text({edge, 42}, title, title_size * std::max(fit, 0.6), ink);
+    canvas_.text({edge, 70}, listed({range, is_cut_open ? "outer surfaces are cut open" : ""}, "; "),
+                 label_size - 2, faint_ink);
+    if (view_.is_flat)
+      draw_axes();
+    else
+      draw_compass();
+    draw_bar();
+    return canvas_.png();
+  }
+
+ private:
+  /// Both have the same unit.
+  [[nodiscard]] Axis axis_along(Vec3 direction, double low, double high, double count) const {
+    const auto [lower, upper] = view_.seen;
+    Axis axis =
+        Axis::linear("distance_m", low, high, count, false, std::max({-lower.x, -lower.y, upper.x, upper.y}));
+    axis.label = "Along " + format_point({std::round(100 * direction.x) / 100 + 0.0,
+                                          std::round(100 * direction.y) / 100 + 0.0,
+                                          std::round(100 * direction.z) / 100 + 0.0});
+    for (int k = 0; k < 3; ++k)
+      if (direction[k] > 1 - 1e-9) axis.label = {"xyz"[k]};
+    return axis;
+  }
+
+  void draw_axes() {
+    const double left = left_ - 0.5, right = left_ + view_.width + 0.5, top = head - 0.5,
+                 bottom = bottom_ + 0.5;
+    for (const double x : {left, right}) canvas_.line({x, top}, {x, bottom}, faint_ink, 1);
+    for (const double y : {top, bottom}) canvas_.line({left, y}, {right, y}, faint_ink, 1);
+    const Axis across = axis_along(view_.right, view_.seen.lower.x, view_.seen.upper.x,
+                                   std::max(1.5, view_.width / 85.0)),
+               upward = axis_along(view_.up, view_.seen.lower.y, view_.seen.upper.y,
+                                   std::max(2.0, view_.height / 55.0));
+    for (const auto& [value, label] : across.ticks) {
+      const double x = std::lerp(left, right, across.share(value));
+      canvas_.line({x, bottom}, {x, bottom + 6}, faint_ink);
+      canvas_.text({x, bottom + 28}, label, label_size, ink, 0.5);
+    }
+    for (const auto& [value, label] : upward.ticks) {
+      const double y = std::lerp(bottom, top, upward.share(value));
+      canvas_.line({left - 6, y}, {left, y}, faint_ink);
+      canvas_.text({left - 11, y + 7}, label, label_size, ink, 1);
+    }
+    canvas_.text({(left + right) / 2, bottom + 58}, across.title(), label_size, ink, 0.5);
+    canvas_.text({std::max(1.0 * edge, left - 11 - Canvas::text_width(upward.title(), label_size)), top - 16},
+                 upward.title(), label_size, ink);
+  }
+
+  /// The directions of the axes, and a length.
+  void draw_compass() {
+    const Spot origin{edge + 46.0, bottom_ + 10.0};
+    for (int k = 0; k < 3; ++k) {
+      const auto at = [&](double length) {
+        return Spot{origin.x + length * view_.right[k], origin.y - length * view_.up[k]};
+      };
+      canvas_.line(origin, at(38), faint_ink, 2);
+      const Spot end = at(38 + 13 / std::max(0.3, std::hypot(view_.right[k], view_.up[k])));
+      canvas_.text({end.x, end.y + 5}, std::string(1, "xyz"[k]), label_size, ink, 0.5);
+    }
+    const double length = round_step(90 / view_.scale_x), half = length * view_.scale_x / 2;
+    const Spot middle{left_ + view_.width / 2.0, bottom_ + 24.0};
+    canvas_.line({middle.x - half, middle.y}, {middle.x + half, middle.y}, ink, 3);
+    canvas_.text({middle.x, middle.y + 28}, format_quantity(length, "m"), label_size, ink, 0.5);
+  }
+
+  /// A pointed end says that some values lie beyond it.
+  void draw_bar() {
+    const Axis& axis = scale_.axis;
+    const int length = is_bar_beside_ ? std::min(view_.height - 60, 460) : 560;
+    const auto at = [&](double along, double across) {
+      return is_bar_beside_
+                 ? Spot{left_ + view_.width + 40 + across, head + (view_.height + length) / 2.0 - along}
+                 : Spot{(width_ - length) / 2.0 + along, bottom_ + axes_below + 16 + across};
+    };
+    const double margin = 1e-3 * (axis.high - axis.low);
+    for (int along = scale_.least < axis.low - margin ? -bar_thickness : 0;
+         along < length + (scale_.most > axis.high + margin ? bar_thickness : 0); ++along) {
+      const int inset = std::max({0, -along, along - length}) / 2;
+      for (int across = inset; across < bar_thickness - inset; ++across) {
+        const Spot spot = at(along, across);
+        canvas_.blend(static_cast<int>(spot.x), static_cast<int>(spot.y),
+                      scale_(std::lerp(axis.low, axis.high, (along + 0.5) / length)));
+      }
+    }
+    for (const auto& [value, label] : axis.ticks) {
+      const double along = length * axis.share(value);
+      const Spot end = at(along, bar_thickness + 6);
+      canvas_.line(at(along, bar_thickness), end, faint_ink);
+      canvas_.text(is_bar_beside_ ? Spot{end.x + 5, end.y + 7} : Spot{end.x, end.y + 22}, label, label_size,
+                   ink, is_bar_beside_ ? 0 : 0.5);
+    }
+    canvas_.text(is_bar_beside_ ? at(length + 30, 0) : at(length + 34, 18), axis.unit, label_size, ink);
+  }
+
+  const View& view_;
+  const ColorScale& scale_;
+  bool is_bar_beside_;
+  int taken_, width_, left_, bottom_;
+  Canvas canvas_;
+};
+
+}  // namespace
+
+Image draw_scene(const Scene& scene) {
+  const View view(scene);
+  const ColorScale scale(scene.quantity, scene.values);
+  const std::string title = listed({scale.axis.label, scene.caption}, " ");
+  return {title, Sheet(view, scale).draw(scene, title)};
+}
+
+}  // namespace fieldline::draw

@@ -1,0 +1,203 @@
+// Curves as SVG.
+
+#include <fmt/core.h>
+
+#include "fieldline/base/lists.hpp"
+#include "fieldline/base/text.hpp"
+#include "fieldline/base/units.hpp"
+#include "report/draw/axis.hpp"
+#include "report/draw/canvas.hpp"
+#include "report/draw/draw.hpp"
+
+namespace fieldline::draw {
+namespace {
+
+/// Okabe and Ito's colours, which the colour-blind can tell apart, with a grey for their yellow.
+constexpr std::array colors{"#0072b2", "#d55e00", "#009e73", "#cc79a7",
+                            "#e69f00", "#56b4e9", "#000000", "#888888"};
+constexpr double width = 560, left = 76, right = 536, top = 44, bottom = 300, text_size = 13;
+constexpr double polar_radius = 128, most_decibels = 40;
+constexpr int most_marked_points = 30;
+
+class Sheet {
+ public:
+  explicit Sheet(const Plot& plot)
+      : plot_(plot), curves_(std::span(plot.curves).first(std::min(plot.curves.size(), colors.size()))) {
+    for (const Curve& curve : curves_) {
+      int count = 0;
+      for (std::size_t n = 0; n < curve.x.size(); ++n)
+        if (is_drawn(curve.y[n])) range_.add(Vec3{curve.x[n], curve.y[n]}), ++count;
+      has_line_ = has_line_ || count > 1;
+    }
+  }
+
+  [[nodiscard]] bool is_blank() const { return !has_line_ || (range_.lower.y == 0 && range_.upper.y == 0); }
+
+  std::string draw(const std::string& title) {
+    text({12, 22}, title, "start", std::clamp(15 * (width - 24) / Canvas::text_width(title, 15), 9.0, 15.0));
+    const double height = add_legend(plot_.style == Plot::Style::polar ? draw_polar() : draw_axes());
+    return fmt::format(
+        R"(<svg xmlns="http://www.w3.org/2000/svg" width="{0}" height="{1}" viewBox="0 0 {2} {3}" )"
+        R"(font-family="DejaVu Sans, Segoe UI, Helvetica, Arial, sans-serif" fill="#22262c">)"
+        R"(<rect width="100%" height="100%" fill="white"/>{4}</svg>)",
+        2 * width, 2 * height, width, height, body_);
+  }
+
+ private:
+  [[nodiscard]] bool is_drawn(double y) const {
+    return std::isfinite(y) && (y > 0 || plot_.style != Plot::Style::logarithmic);
+  }
+
+  void text(Spot at, std::string_view words, std::string_view anchor, double size = text_size,
+            double degrees = 0) {
+    body_ += fmt::format(
+        R"svg(<text transform="translate({:.1f} {:.1f}) rotate({})" text-anchor="{}" font-size="{:.1f}">{}</text>)svg",
+        at.x, at.y, degrees, anchor, size, escape_xml(words));
+  }
+  void line(Spot from, Spot to, std::string_view color = "#dfe2e6", double thickness = 1) {
+    body_ += fmt::format(R"(<path d="M{:.1f} {:.1f}L{:.1f} {:.1f}" stroke="{}" stroke-width="{}"/>)", from.x,
+                         from.y, to.x, to.y, color, thickness);
+  }
+
+  /// Of the points within half a unit from left to right, only the ends and the extremes stay.
+  static std::string path_through(std::span<const Spot> spots, bool is_thinned) {
+    std::string path;
+    for (auto first = spots.begin(); first != spots.end();) {
+      const auto end = std::find_if(first + 1, spots.end(), [&](Spot spot) {
+        return !is_thinned || std::abs(spot.x - first->x) > 0.5;
+      });
+      const auto [low, high] = std::ranges::minmax_element(first, end, {}, &Spot::y);
+      std::vector kept{first, std::min(low, high), std::max(low, high), end - 1};
+      kept.erase(std::unique(kept.begin(), kept.end()), kept.end());
+      for (const auto spot : kept)
+        path += fmt::format("{}{:.1f} {:.1f}", path.empty() ? 'M' : 'L', spot->x, spot->y);
+      first = end;
+    }
+    return path;
+  }
+
+  template <class Place>
+  void add_curves(Place place) {
+    const bool is_polar = plot_.style == Plot::Style::polar;
+    for (std::size_t k = 0; k < curves_.size(); ++k) {
+      const Curve& curve = curves_[k];
+      std::vector<int> order = indices(count_of(curve.x));
+      std::ranges::stable_sort(order, {}, [&](int n) { return curve.x[n]; });
+      if (is_polar && !order.empty()) order.push_back(order[0]);
+      std::vector<std::vector<Spot>> runs(1);
+      for (const int n : order) {
+        if (!is_drawn(curve.y[n])) {
+          runs.emplace_back();
+          continue;
+        }
+        const Spot spot = runs.back().emplace_back(place(curve.x[n], curve.y[n]));
+        if (!is_polar && count_of(order) <= most_marked_points)
+          body_ +=
+              fmt::format(R"(<circle cx="{:.1f}" cy="{:.1f}" r="3" fill="{}"/>)", spot.x, spot.y, colors[k]);
+      }
+      std::string path;
+      for (const std::vector<Spot>& run : runs) path += path_through(run, !is_polar);
+      body_ +=
+          fmt::format(R"(<path d="{}" fill="none" stroke="{}" stroke-width="1.7" stroke-linejoin="round"/>)",
+                      path, colors[k]);
+    }
+  }
+
+  /// These return where they end below.
+  double draw_axes() {
+    const auto [low, high] = range_;
+    const Axis across = plot_.x == "frequency_hz" && low.x > 0 && high.x >= 10 * low.x
+                            ? Axis::logarithmic(plot_.x, low.x, high.x)
+                            : Axis::linear(plot_.x, low.x, high.x,
+                                           plot_.x == "iteration" ? std::min(8.0, high.x - low.x) : 8);
+    const Axis upward = plot_.style == Plot::Style::logarithmic && high.y >= 10 * low.y
+                            ? Axis::logarithmic(plot_.y, std::max(low.y, 1e-14 * high.y) / 1.3, high.y * 1.3)
+                            : Axis::linear(plot_.y, low.y, high.y, 7, true);
+    const auto place = [&](double x, double y) {
+      return Spot{std::lerp(left, right, across.share(x)),
+                  std::lerp(bottom, top, std::max(-0.005, upward.share(y)))};
+    };
+    for (const auto& [value, label] : across.ticks) {
+      const Spot foot = place(value, upward.low);
+      line(foot, {foot.x, top});
+      text({foot.x, bottom + 18}, label, "middle");
+    }
+    for (const auto& [value, label] : upward.ticks) {
+      const Spot foot = place(across.low, value);
+      line(foot, {right, foot.y});
+      text({left - 6, foot.y + 4.5}, label, "end");
+    }
+    body_ +=
+        fmt::format(R"(<path d="M{} {}V{}H{}" fill="none" stroke="#646c76"/>)", left, top, bottom, right);
+    text({(left + right) / 2, bottom + 38}, across.title(), "middle");
+    text({20, (top + bottom) / 2}, upward.title(), "middle", text_size, -90);
+    add_curves(place);
+    return bottom + 44;
+  }
+
+  double draw_polar() {
+    const double high = range_.upper.y;
+    const double low = QuantityName(plot_.y).unit.starts_with("dB")
+                           ? std::clamp(range_.lower.y - 3, high - most_decibels, high - 10)
+                           : std::min(range_.lower.y, 0.0);
+    const Axis outward = Axis::linear(plot_.y, low, high, 4, true);
+    const Spot center{width / 2, top + 16 + polar_radius};
+    const auto at = [&](double degrees, double radius) {
+      return Spot{center.x + radius * std::cos(degrees * pi / 180),
+                  center.y - radius * std::sin(degrees * pi / 180)};
+    };
+    for (int degrees = 0; degrees < 360; degrees += 30) {
+      line(center, at(degrees, polar_radius));
+      const Spot spot = at(degrees, polar_radius + 14 + 7 * std::abs(std::cos(degrees * pi / 180)));
+      text({spot.x, spot.y + 4.5}, fmt::format("{}°", degrees), "middle");
+    }
+    // The rings are read off a scale beside them, where no curve hides it.
+    const double scale_x = center.x - polar_radius - 64;
+    line({scale_x, center.y}, {scale_x, center.y - polar_radius}, "#646c76");
+    for (const auto& [value, label] : outward.ticks) {
+      const double radius = polar_radius * outward.share(value);
+      body_ += fmt::format(R"(<circle cx="{}" cy="{}" r="{:.1f}" fill="none" stroke="#dfe2e6"/>)", center.x,
+                           center.y, std::abs(radius));
+      line({scale_x - 4, center.y - radius}, {scale_x, center.y - radius}, "#646c76");
+      text({scale_x - 8, center.y - radius + 4.5}, label, "end");
+    }
+    text({scale_x - 8, center.y + 24}, outward.unit, "end");
+    add_curves([&](double degrees, double y) {
+      return at(degrees, polar_radius * std::max(0.0, outward.share(y)));
+    });
+    return bottom + 44;
+  }
+
+  double add_legend(double y) {
+    double x = width;
+    const auto add = [&](const std::string& label, const char* color) {
+      const double length = 42 + Canvas::text_width(label, text_size);
+      if (x + length > width) x = left, y += 19;
+      line({x, y - 4.5}, {x + 18, y - 4.5}, color, 2.5);
+      text({x + 24, y}, label, "start");
+      x += length;
+    };
+    for (std::size_t k = 0; k < curves_.size(); ++k)
+      if (!curves_[k].label.empty()) add(curves_[k].label, colors[k]);
+    if (plot_.curves.size() > curves_.size())
+      add(fmt::format("and {} more, not shown", plot_.curves.size() - curves_.size()), "none");
+    return std::max(y, bottom + 63) + 12;
+  }
+
+  const Plot& plot_;
+  std::span<const Curve> curves_;
+  Bounds range_;
+  bool has_line_ = false;
+  std::string body_;
+};
+
+}  // namespace
+
+std::optional<Image> draw_plot(const Plot& plot) {
+  Sheet sheet(plot);
+  if (sheet.is_blank()) return std::nullopt;
+  const std::string title = listed({QuantityName(plot.y).label, plot.subject}, ": ");
+  return Image{title, sheet.draw(title)};
+}
+
+}  // namespace fieldline::draw

@@ -1,0 +1,240 @@
+#include "report/result_tables.hpp"
+
+#include <fmt/core.h>
+
+#include <map>
+
+#include "fieldline/base/units.hpp"
+
+namespace fieldline {
+namespace {
+
+constexpr int digits = 5;
+constexpr std::size_t most_items = 6, most_matrix_rows = 10, most_columns = 12;
+
+/// Keys whose members have names that the user gave.
+struct Kind {
+  std::string_view word;
+  bool has_points = false;  ///< its quantities are lists over points
+};
+const std::map<std::string, Kind> kinds{{"boundaries", {"Boundary"}},    {"conductors", {"Conductor"}},
+                                        {"excitations", {"Excitation"}}, {"far_fields", {"Far field", true}},
+                                        {"gauges", {"Gauge", true}},     {"obstacles", {"Obstacle"}},
+                                        {"phases", {"Phase"}},           {"probes", {"Probe", true}}};
+const std::array<std::string, 3> statistics{"mean", "min", "max"};
+
+using Cells = std::vector<std::string>;
+
+/// A number, a text or a list in a tree.
+struct Leaf {
+  Json::json_pointer path;
+  std::vector<std::string> owners, words;
+  std::string_view unit;
+  double size = 0;  ///< of the whole tensor, where this is an entry of one
+  bool is_wanted = false, is_by_point = false;
+
+  [[nodiscard]] std::string label() const { return join(words); }
+};
+
+bool is_list_of_trees(const Json& node) {
+  return node.is_array() && !node.empty() && node.front().is_object();
+}
+
+double largest_in(const Json& value) {
+  double largest = value.is_number() ? std::abs(value.get<double>()) : 0;
+  if (value.is_structured())
+    for (const Json& item : value) largest = std::max(largest, largest_in(item));
+  return largest;
+}
+
+/// The parts of a vector that are rounding errors beside `size` show as 0.
+std::string format_scaled(const Json& value, double factor, double size) {
+  if (value.is_string()) return value.get<std::string>();
+  if (value.is_boolean()) return value.get<bool>() ? "yes" : "no";
+  if (value.is_number_integer() && factor == 1) return value.dump();
+  if (value.is_number() && std::isfinite(value.get<double>())) {
+    const double number = value.get<double>(),
+                 last = size > 0 ? std::pow(10.0, std::floor(std::log10(size)) - digits) : 1;
+    return format_number(std::round(number / last) * last / factor, digits);
+  }
+  if (!value.is_array()) return "–";
+  Cells items;
+  for (std::size_t n = 0; n < std::min(value.size(), most_items); ++n)
+    items.push_back(format_scaled(value[n], factor, size));
+  if (value.size() > most_items) items.push_back(fmt::format("and {} more", value.size() - most_items));
+  return items.size() == 1 ? items[0] : items.empty() ? "none" : fmt::format("({})", join(items));
+}
+
+/// In the unit that suits `size`.
+std::string format_value(const Json& value, std::string_view unit, double size) {
+  const ScaledUnit scaled(unit, value.is_number_integer() && unit.empty() ? 1 : size);
+  const std::string numbers = format_scaled(value, scaled.factor, size);
+  return listed({numbers, numbers == "–" ? "" : scaled.text}, " ");
+}
+
+/// The first `text_columns` are set to the left, and the others to the right. Columns without any text go.
+std::string format_table(const Cells& titles, const std::vector<Cells>& rows, std::size_t text_columns) {
+  if (rows.empty()) return {};
+  std::vector<bool> is_used(titles.size());
+  for (const Cells& row : rows)
+    for (std::size_t n = 0; n < row.size(); ++n) is_used[n] = is_used[n] || !row[n].empty();
+  const auto format_row = [&](const Cells& cells, std::string_view tag) {
+    std::string text;
+    for (std::size_t n = 0; n < cells.size(); ++n)
+      if (is_used[n])
+        text += fmt::format("<{0}{1}>{2}</{0}>", tag, n < text_columns ? "" : " class=\"number\"",
+                            escape_xml(cells[n]));
+    return fmt::format("<tr>{}</tr>\n", text);
+  };
+  std::string text = listed(titles).empty() ? "" : format_row(titles, "th");
+  for (const Cells& row : rows) text += format_row(row, "td");
+  return fmt::format("<div class=\"table\"><table>\n{}</table></div>\n", text);
+}
+
+std::string format_omission(std::size_t shown, std::size_t all, std::string_view what) {
+  return shown < all ? fmt::format("<p class=\"note\">These are {} of {} {}; summary.json has all.</p>\n",
+                                   shown, all, what)
+                     : "";
+}
+
+class TreeTables {
+ public:
+  /// Without `wanted`, all.
+  TreeTables(const std::vector<std::string>* wanted, std::size_t most_rows)
+      : wanted_(wanted), most_rows_(most_rows) {}
+
+  [[nodiscard]] std::string format(const Json& tree) const {
+    std::string text;
+    std::vector<Leaf> leaves = leaves_of(tree);
+    std::erase_if(leaves, [&](const Leaf& leaf) {
+      if (is_list_of_trees(tree[leaf.path])) text += format_list(leaf, tree[leaf.path]);
+      return is_list_of_trees(tree[leaf.path]) || !leaf.is_wanted;
+    });
+    // What the user has named comes before what holds for the whole.
+    if (wanted_ != nullptr)
+      std::ranges::stable_partition(leaves, [](const Leaf& leaf) { return !leaf.owners.empty(); });
+    const bool is_averaged = tree.contains("mean");
+    Cells titles{"", ""};
+    if (is_averaged)
+      titles.insert(titles.end(), {"At the end", "Mean", "Least", "Greatest"});
+    else
+      titles.emplace_back();
+    std::vector<Cells> rows;
+    for (const Leaf& leaf : std::span(leaves).first(std::min(leaves.size(), most_rows_))) {
+      std::vector<const Json*> values{&tree[leaf.path]};
+      for (const std::string& name : statistics)
+        if (is_averaged && tree[name].contains(leaf.path)) values.push_back(&tree[name][leaf.path]);
+      double size = leaf.size;
+      for (const Json* const value : values) size = std::max(size, largest_in(*value));
+      const bool repeats = !rows.empty() && leaf.owners == leaves[rows.size() - 1].owners;
+      Cells& row = rows.emplace_back(Cells{repeats                                ? ""
+                                           : leaf.owners.empty() && !rows.empty() ? "Overall"
+                                                                                  : join(leaf.owners),
+                                           leaf.label()});
+      for (const Json* const value : values) row.push_back(format_value(*value, leaf.unit, size));
+      row.resize(titles.size());
+    }
+    return text + format_table(titles, rows, 2) + format_omission(rows.size(), leaves.size(), "results");
+  }
+
+ private:
+  /// `kind` is set where the node's keys are names.
+  void collect(const Json& node, const Leaf& at, const Kind* kind, std::vector<Leaf>& leaves) const {
+    if (at.is_by_point && node.is_array() && node.size() > 1 && node.size() <= most_items) {
+      for (std::size_t n = 0; n < node.size(); ++n) {
+        leaves.push_back(at);
+        leaves.back().path /= n;
+        leaves.back().owners.push_back(fmt::format("point {}", n));
+      }
+      return;
+    }
+    if (!node.is_object()) {
+      leaves.push_back(at);
+      if (wanted_ != nullptr && node.is_array() && node.size() > most_items) leaves.back().is_wanted = false;
+      return;
+    }
+    for (const auto& item : node.items()) {
+      const std::string& key = item.key();
+      if (at.path.empty() && std::ranges::count(statistics, key) > 0) continue;
+      Leaf next = at;
+      next.path /= key;
+      const bool is_kind = kind == nullptr && at.words.empty() && kinds.contains(key);
+      if (kind != nullptr) {
+        next.owners.push_back(fmt::format(
+            "{} “{}”", at.owners.empty() ? std::string(kind->word) : lower_case(kind->word), key));
+        next.is_by_point = kind->has_points;
+      } else if (!is_kind) {
+        // The members of a quantity are its parts, such as "xx" or a phase, unless they are quantities too.
+        const QuantityName name(key);
+        const bool is_part = !at.words.empty() && (!at.unit.empty() || name.unit.empty());
+        next.words.push_back(is_part ? key : at.words.empty() ? name.label : lower_case(name.label));
+        if (!is_part) next.unit = name.unit;
+        if (is_part && key.size() == 2 && key.find_first_not_of("xyz") == std::string::npos)
+          next.size = largest_in(node);
+        next.is_wanted =
+            at.is_wanted || wanted_ == nullptr || (at.words.empty() && std::ranges::count(*wanted_, key) > 0);
+      }
+      collect(item.value(), next, is_kind ? &kinds.at(key) : nullptr, leaves);
+    }
+  }
+
+  [[nodiscard]] std::vector<Leaf> leaves_of(const Json& tree) const {
+    std::vector<Leaf> leaves;
+    if (tree.is_object()) collect(tree, Leaf(), nullptr, leaves);
+    return leaves;
+  }
+
+  /// A row for each item, or for evenly spaced ones.
+  [[nodiscard]] std::string format_list(const Leaf& list, const Json& items) const {
+    std::vector<Leaf> columns = leaves_of(items.front());
+    std::erase_if(columns, [](const Leaf& leaf) { return !leaf.is_wanted; });
+    const std::size_t all_columns = columns.size(), count = std::min(items.size(), most_rows_);
+    columns.resize(std::min(all_columns, wanted_ != nullptr ? most_columns : 4 * most_columns));
+    Cells titles;
+    for (const Leaf& column : columns) titles.push_back(listed({column.label(), join(column.owners)}, ": "));
+    std::vector<Cells> rows(count);
+    for (std::size_t row = 0; row < count; ++row) {
+      const Json& item = items[row * (items.size() - 1) / std::max<std::size_t>(count - 1, 1)];
+      for (const Leaf& column : columns)
+        rows[row].push_back(item.contains(column.path)
+                                ? format_value(item[column.path], column.unit, largest_in(item[column.path]))
+                                : "");
+    }
+    return fmt::format("<h3>{}</h3>\n", escape_xml(listed({list.label(), join(list.owners)}, ": "))) +
+           format_table(titles, rows, 0) + format_omission(count, items.size(), "rows") +
+           format_omission(columns.size(), all_columns, "columns");
+  }
+
+  const std::vector<std::string>* wanted_;
+  std::size_t most_rows_;
+};
+
+std::string format_matrix(const Table& table) {
+  const QuantityName name(table.columns[0]);
+  const std::size_t size = std::min(table.rows.size(), most_matrix_rows);
+  Cells titles(table.columns.begin(), table.columns.begin() + static_cast<int>(size) + 1);
+  titles[0] = name.label;
+  std::vector<Cells> rows;
+  for (const std::vector<Table::Cell>& cells : std::span(table.rows).first(size)) {
+    Cells& row = rows.emplace_back(1, std::get<std::string>(cells[0]));
+    for (std::size_t n = 1; n <= size; ++n)
+      row.push_back(format_quantity(std::get<double>(cells[n]), name.unit, digits));
+  }
+  return format_table(titles, rows, 1) + format_omission(size, table.rows.size(), "rows and columns");
+}
+
+}  // namespace
+
+std::string format_answer_tables(const Result& result) {
+  std::vector<std::string> wanted = result.answers;
+  std::string text;
+  for (const Table& table : result.tables)
+    if (table.columns.size() == table.rows.size() + 1 && table.columns[0].starts_with(table.name + '_') &&
+        std::erase(wanted, table.columns[0]) > 0)
+      text += format_matrix(table);
+  return text + TreeTables(result.answers.empty() ? nullptr : &wanted, 30).format(result.results);
+}
+
+std::string format_tree_tables(const Json& tree) { return TreeTables(nullptr, 300).format(tree); }
+
+}  // namespace fieldline

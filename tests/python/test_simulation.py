@@ -1,0 +1,208 @@
+"""Stepping, and reading and setting fields between steps."""
+
+import numpy as np
+import pytest
+from pytest import approx
+
+import fieldline
+
+pytestmark = pytest.mark.filterwarnings("error")
+
+BOX = {
+    "problem": "flow",
+    "domain": {"min": [0, 0], "max": [2 * np.pi] * 2, "spacing": 2 * np.pi / 48, "periodic": ["x", "y"]},
+    "fluid": {"density": 2, "kinematic_viscosity": 0.05},
+    "time": {"end": 2},
+}
+CHANNEL = {
+    "problem": "flow",
+    "precision": "double",
+    "gravity": [0, -1, 0],
+    "domain": {"min": [0, 0, 0], "max": [1.5, 1, 0.8], "spacing": 0.05},
+    "fluid": {"density": 1, "kinematic_viscosity": 0.03},
+    "boundary": [
+        {"name": "in", "groups": "xmin", "type": "velocity", "speed": 0.5},
+        {"groups": "xmax", "type": "pressure", "pressure": 7},
+    ],
+    "obstacle": {"name": "ball", "shape": "sphere", "center": [0.7, 0.5, 0.4], "radius": 0.25},
+    "time": {"end": 4, "ramp": 1},
+}
+CAVITY = {
+    "problem": "maxwell",
+    "mesh": {"shape": "box", "min": [0, 0, 0], "max": [1, 1, 0.5], "size": 0.5},
+    "probe": {"name": "middle", "points": [[0.5, 0.5, 0.25]]},
+    "time": {"end": 1e-8},
+}
+TANK = {
+    "problem": "free-surface",
+    "gravity": [0, -9.81],
+    "domain": {"min": [0, 0], "max": [1, 1], "spacing": 0.025},
+    "fluid": {
+        "density": 1000,
+        "kinematic_viscosity": 1e-6,
+        "region": [{"shape": "box", "min": [0.2, 0.6], "max": [0.4, 0.8]}],
+    },
+    "time": {"end": 0.5},
+}
+
+
+def vortices(flow, time):
+    x, y = np.moveaxis(flow["position"], -1, 0)
+    decay = np.exp(-0.1 * time)
+    return decay * np.stack([np.sin(x) * np.cos(y), -np.cos(x) * np.sin(y)], -1), decay**2 * (
+        np.cos(2 * x) + np.cos(2 * y)
+    ) / 2
+
+
+def test_vortices_that_are_set_at_the_start_choose_the_step_and_decay(device):
+    flow = fieldline.Simulation(BOX, device)
+    at_rest = flow.time_step
+    flow["velocity"], flow["pressure"] = vortices(flow, 0)
+    assert flow.time_step < at_rest
+    flow.advance_to(2)
+    assert flow.time == approx(2) and flow.steps == round(2 / flow.time_step)
+    velocity, pressure = vortices(flow, 2)
+    assert flow["velocity"] == approx(velocity, abs=5e-3)
+    assert flow["pressure"] == approx(pressure, abs=0.03)
+
+
+def test_a_flow_goes_on_from_what_is_set_later(device):
+    flow = fieldline.Simulation(BOX, device, overrides={"time.step": 0.005})
+    flow.step(3)
+    velocity, pressure = vortices(flow, 0)
+    flow["velocity"], flow["pressure"] = velocity, pressure + 5
+    assert flow["velocity"] == approx(velocity, abs=1e-6)
+    flow.step(200)
+    assert flow["velocity"] == approx(vortices(flow, 1)[0], abs=5e-3)
+    assert flow["pressure"].mean() == approx(5, abs=1e-3)
+    with pytest.raises(ValueError, match="too fast"):
+        flow["velocity"] = [30, 0]
+    flow["velocity"] = [6, 0]
+    with pytest.warns(fieldline.FieldlineWarning, match="Mach"):
+        flow.step()
+    flow.step()
+
+
+@pytest.mark.parametrize(
+    ("case", "names", "overrides"),
+    [
+        (CHANNEL, ["velocity", "pressure"], {}),
+        (CHANNEL, ["velocity"], {"lattice.addressing": "indirect", "lattice.streaming": "two-lattices"}),
+        (
+            CAVITY,
+            ["e", "h"],
+            {
+                "boundary": {"type": "absorbing"},
+                "material": {"groups": "slab", "relative_permittivity": 2},
+                "group": {
+                    "name": "slab",
+                    "region": [{"shape": "box", "min": [0.25, 0.25, 0.125], "max": [0.75, 0.75, 0.375]}],
+                },
+                "source": {
+                    "type": "plane-wave",
+                    "direction": [1, 0, 0],
+                    "polarization": [0, 0, 1],
+                    "signal": "sin(1e9 * t)^3",
+                },
+                "order": 2,
+            },
+        ),
+        (
+            TANK,
+            ["position", "velocity", "pressure"],
+            {"precision": "double", "initial.velocity": ["y", "x"], "time.step": 2e-4},
+        ),
+    ],
+)
+def test_setting_what_was_read_changes_nothing(device, case, names, overrides):
+    touched, untouched = (fieldline.Simulation(case, device, overrides=overrides) for _ in range(2))
+    for _ in range(6):
+        touched.step(7), untouched.step(7)
+        for name in names:
+            touched[name] = touched[name]
+    for name in names:
+        expected = untouched[name]
+        assert abs(expected).max() > 0
+        assert abs(touched[name] - expected).max() < (1e-3 if case is TANK else 1e-10) * abs(expected).max()
+
+
+def test_stepping_gives_what_a_run_gives():
+    whole = fieldline.run(CHANNEL)
+    flow = fieldline.Simulation(CHANNEL)
+    flow.advance_to(4)
+    stepped = flow.result()
+    assert stepped.summary["steps"] == whole.summary["steps"]
+    assert stepped.summary["results"]["obstacles"] == whole.summary["results"]["obstacles"]
+    assert np.array_equal(stepped.tables["history"], whole.tables["history"])
+    assert np.array_equal(flow["velocity"], whole.fields["flow"]["velocity"])
+    assert flow["position"] == approx(whole.fields["flow"].points)
+    assert np.array_equal(flow["fluid"], whole.fields["flow"]["fluid"])
+
+
+def test_a_mode_that_is_set_swings_at_its_frequency(device):
+    cavity = fieldline.Simulation(CAVITY, device)
+    cavity.step(25)
+    start = cavity.time
+    x, y, _ = np.moveaxis(cavity["position"], -1, 0)
+    mode = np.stack([0 * x, 0 * x, np.sin(np.pi * x) * np.sin(np.pi * y)], -1)
+    cavity["e"] = mode
+    cavity.advance_to(7e-9)
+    swing = np.cos(np.sqrt(2) * np.pi * 299792458 * (cavity.time - start))
+    assert cavity["e"] == approx(swing * mode, abs=0.01)
+    assert cavity.result().summary["results"]["probes"]["middle"]["e_v_m"][0][2] == approx(swing, abs=0.01)
+
+
+def test_water_that_is_moved_and_thrown_follows_a_parabola(device):
+    water = fieldline.Simulation(TANK, device)
+    water.advance_to(0.05)
+    assert water.time == 0.05 and list(water["id"]) == list(range(64))
+    start = water["position"] + [0.1, -0.2]
+    water["position"], water["velocity"] = start, (1, 1.5)
+    water.advance_to(0.25)
+    misses = water["position"] - start - [0.2, 0.3 - 9.81 * 0.02]
+    assert abs(misses.mean(axis=0)).max() < 1e-5 and abs(misses).max() < 1e-3
+    assert water.result().summary["results"]["fluid"]["mean_velocity_m_per_s"] == approx(
+        [1, 1.5 - 9.81 * 0.2], abs=1e-3
+    )
+
+
+@pytest.mark.parametrize("case", [BOX, CAVITY, TANK])
+def test_bad_input_is_refused_and_changes_nothing(case):
+    simulation = fieldline.Simulation(case)
+    assert "<img" in simulation.result()._repr_html_()
+    simulation.step(2)
+    name = "e" if case is CAVITY else "velocity"
+    before = simulation[name]
+    for values in (before.T, before[1:], before[..., 0], before[:1], np.nan, 1j):
+        with pytest.raises(ValueError):
+            simulation[name] = values
+    for action in (
+        lambda: simulation.step(-1),
+        lambda: simulation.advance_to(0),
+        lambda: simulation.advance_to(np.nan),
+    ):
+        with pytest.raises(ValueError):
+            action()
+    with pytest.raises(ValueError, match="outside the domain" if case is TANK else "only be read"):
+        simulation["position"] = 5
+    with pytest.raises(ValueError, match="read-only"):
+        simulation[name][0] = 1
+    with pytest.raises(KeyError, match="position_m"):
+        simulation["heat"]
+    assert simulation.steps == 2 and np.array_equal(simulation[name], before)
+
+
+def test_what_cannot_go_on_says_so():
+    with pytest.raises(ValueError, match="can be stepped"):
+        fieldline.Simulation({"problem": "permeability", "image": {"array": np.eye(4), "pore": 0, "voxel": 1e-6}})
+    shaken = fieldline.Simulation(TANK, overrides={"gravity": ["sin(t)", -9.81], "time.end": 0.01})
+    with pytest.raises(ValueError, match="raise time.end"):
+        shaken.advance_to(0.02)
+    flow = fieldline.Simulation(
+        BOX, overrides={"time.step": 0.02, "fluid.kinematic_viscosity": 1e-7, "lattice.collision": "bgk"}
+    )
+    flow["velocity"] = np.random.default_rng(1).uniform(-1.4, 1.4, flow.shapes["velocity_m_per_s"])
+    with pytest.raises(fieldline.RunError, match="diverged"):
+        flow.step(10000)
+    with pytest.raises(fieldline.RunError, match="has failed"):
+        flow.result()
