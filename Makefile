@@ -4,7 +4,9 @@ BUILD_PACKAGES := cmake fonts-dejavu-core g++ ninja-build libcli11-dev libeigen3
 	libmuparser-dev libopenblas-openmp-dev libpng-dev libstb-dev libtiff-dev libtomlplusplus-dev libxsimd-dev \
 	nlohmann-json3-dev opencl-c-headers zlib1g-dev
 PYTHON_PACKAGES := python3-dev python3-venv
-TEST_PACKAGES := chromium libgmock-dev libgtest-dev librapidcheck-dev ocl-icd-libopencl1 pocl-opencl-icd qemu-user
+# Ubuntu has Chromium only as a snap.
+TEST_PACKAGES := libgmock-dev libgtest-dev librapidcheck-dev ocl-icd-libopencl1 pocl-opencl-icd qemu-user \
+	$(shell grep -qx ID=debian /etc/os-release && echo chromium)
 LINT_PACKAGES := clang-format clang-tidy libomp-dev
 JOBS := $(shell nproc)
 PYTHON := $(CURDIR)/build/venv/bin/python
@@ -46,6 +48,7 @@ docs: all
 	build/fieldline keys --markdown > docs/keys.md
 
 gallery: all
+	@scripts/install-packages pngquant
 	scripts/gallery
 
 wheel: build/venv/requirements.txt

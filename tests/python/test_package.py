@@ -7,6 +7,7 @@ import multiprocessing
 import os
 import pathlib
 import platform
+import re
 import signal
 import subprocess
 import sys
@@ -21,6 +22,7 @@ from fieldline import bem
 
 EXAMPLES = pathlib.Path(__file__).parents[2] / "examples"
 PROGRAM = pathlib.Path(fieldline.__file__).with_name("fieldline")
+IS_WHEEL = PROGRAM.parents[1].joinpath("fieldline.libs").exists()
 ENDLESS = {
     "problem": "flow",
     "domain": {"min": [0, 0], "max": [1, 1], "spacing": 0.01},
@@ -41,9 +43,10 @@ SMALL = {
     },
     "fibres": {"solver.tolerance": 0.1, "axes": ["x"], "image.crop": {"from": [10, 10], "to": [26, 26]}},
     "pipe": {"domain.spacing": 0.0005, "time.end": 1e-3},
-    "spinodal": {"domain.max": [16e-6] * 2, "time.end": 1e-6, "initial.mixture": 0.3},
     "sloshing": {"time.end": 0.01, "time.average_from": 0},
 }
+if IS_WHEEL:  # the calibration of two phases takes half a minute in an emulator
+    SMALL["spinodal"] = {"domain.max": [16e-6] * 2, "time.end": 1e-6, "initial.mixture": 0.3}
 
 
 def python(*arguments, folder, before=()):
@@ -57,6 +60,36 @@ def test_the_command_runs_from_the_package(tmp_path):
     python("-m", "fieldline", "example", "fibres", folder=tmp_path)
     python("-m", "fieldline", "run", "fibres.toml", "--device=cpu", folder=tmp_path)
     assert (tmp_path / "fibres-results/report.html").exists()
+
+
+@pytest.mark.skipif(not IS_WHEEL, reason="`make test-wheel` runs it")
+def test_the_wheel_has_its_libraries_and_every_instruction_set(tmp_path):
+    for binary in (PROGRAM, fieldline._core.__file__):
+        listed = subprocess.run(["ldd", binary], capture_output=True, text=True, check=True).stdout
+        outside = {
+            line.split(".so")[0].strip()
+            for line in listed.splitlines()
+            if "=>" in line and "fieldline.libs" not in line
+        }
+        assert outside <= {"libc", "libdl", "libgcc_s", "libm", "libpthread", "libstdc++", "libz"}
+    (stand_in,) = PROGRAM.parents[1].glob("fieldline.libs/libjbig*")
+    assert b"this build has no JBIG" in stand_in.read_bytes()
+    flags = pathlib.Path("/proc/cpuinfo").read_text()
+    command = [
+        pathlib.Path(sys.executable).with_name("fieldline"),
+        "run",
+        EXAMPLES / "fibres/fibres.toml",
+        "--device=cpu",
+    ]
+    for name in ["baseline", *(name for name in ("avx2", "avx512") if name in flags)]:
+        subprocess.run(command, cwd=tmp_path, env=os.environ | {"FIELDLINE_SIMD": name}, check=True)
+
+
+def test_the_manual_runs(tmp_path):
+    script = "\n".join(re.findall(r"```python\n(.*?)```", (EXAMPLES.parent / "docs/python.md").read_text(), re.S))
+    assert script.count("fieldline.") > 4
+    python("-W", "error", "-c", script, folder=tmp_path)
+    assert (tmp_path / "ball-results/report.html").exists()
 
 
 def test_all_that_is_public_has_a_docstring_and_the_stub_has_every_name():

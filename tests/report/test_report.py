@@ -5,6 +5,7 @@ import html.parser
 import io
 import json
 import re
+import shutil
 import subprocess
 import xml.etree.ElementTree
 
@@ -69,6 +70,7 @@ def report_of(fieldline, case, *overrides, status=0):
     return Page((fieldline.out / "report.html").read_text())
 
 
+@pytest.mark.skipif(not shutil.which("chromium"), reason="the browser is skipped: chromium is not installed")
 def test_a_browser_shows_every_image_and_runs_no_text(cpu):
     cpu.run(SOUND, status=4)
     check = """<script>onload = () => { document.body.dataset.found = JSON.stringify({
