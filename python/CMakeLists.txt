@@ -31,6 +31,9 @@ foreach(package fonts-dejavu-core libcli11-dev libdeflate-dev libeigen3-dev libf
   file(REAL_PATH /usr/share/doc/${package}/copyright notice)
   install(FILES ${notice} DESTINATION fieldline/licenses RENAME ${package} OPTIONAL ${in_wheel})
 endforeach()
+file(GLOB notice ${nanobind_DIR}/../../nanobind-*.dist-info/licenses/LICENSE)
+install(FILES ${notice} DESTINATION fieldline/licenses RENAME nanobind ${in_wheel})
+install(FILES ${nanobind_DIR}/../ext/robin_map/include/tsl/robin_map.h DESTINATION fieldline/licenses ${in_wheel})
 
 if(NOT SKBUILD)
   add_custom_target(fieldline_python ALL

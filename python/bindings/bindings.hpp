@@ -24,11 +24,17 @@ void bind_particles(nb::module_& module);
 
 /// A device that Python's threads take turns on.
 struct SharedDevice {
+  struct Turn {
+    pid_t process = 0;
+    std::unique_ptr<std::recursive_mutex> mutex;
+  };
+
   Device device;
-  std::shared_ptr<std::recursive_mutex> turn = std::make_shared<std::recursive_mutex>();
+  std::shared_ptr<Turn> turn = std::make_shared<Turn>();
 };
 
 /// Without the GIL: a function that raises what a pending signal's handler raises, and is cheap to call.
+/// There is none on other threads than the main one.
 [[nodiscard]] std::function<void()> signal_check();
 
 /// Runs `work` without the GIL, on the threads that the user chose.

@@ -107,6 +107,16 @@ void bind_spaces(nb::module_& module) {
                                      {std::move(support), std::move(reversed), includes_rim});
              });
            })
+      .def_static("continuous",
+                  [](const Mesh& mesh, const std::vector<int>& support, const Triples<int>& functions,
+                     const std::vector<int>& reversed, int size) {
+                    std::vector<bem::Space::Element> elements;
+                    for (int n = 0; n < count_of(support); ++n)
+                      elements.push_back({support[n],
+                                          {functions(n, 0), functions(n, 1), functions(n, 2)},
+                                          std::ranges::binary_search(reversed, support[n])});
+                    return bem::Space(mesh.surface, bem::Basis::linear, std::move(elements), size);
+                  })
       .def("size", &bem::Space::size)
       .def("functions", [](const bem::Space& self) {
         std::vector<std::array<int, 3>> functions;

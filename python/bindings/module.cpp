@@ -1,7 +1,9 @@
 // The module itself: errors, devices, threads and signals.
 
+#include <cxxabi.h>
 #include <omp.h>
 #include <pthread.h>
+#include <unistd.h>
 
 #include <atomic>
 
@@ -56,6 +58,7 @@ nb::list to_texts(std::span<const std::string> texts) {
 }
 
 std::function<void()> signal_check() {
+  if (gettid() != getpid()) return {};  // only the main thread runs handlers
   return [watch = Stopwatch()]() mutable {
     if (watch.seconds() < seconds_between_checks) return;
     const nb::gil_scoped_acquire gil;
@@ -65,14 +68,27 @@ std::function<void()> signal_check() {
 }
 
 void without_gil(const std::function<void()>& work) {
-  const nb::gil_scoped_release released;
-  set_thread_count(chosen_threads);  // OpenMP keeps a count for each calling thread
-  work();
+  PyThreadState* const state = PyEval_SaveThread();
+  std::exception_ptr error;
+  try {
+    set_thread_count(chosen_threads);  // OpenMP keeps a count for each calling thread
+    work();
+  } catch (...) {
+    error = std::current_exception();
+  }
+  try {
+    PyEval_RestoreThread(state);
+  } catch (const abi::__forced_unwind&) {  // Python ends a daemon thread so, which would abort the process
+    for (;;) pause();
+  }
+  if (error) std::rethrow_exception(error);
 }
 
 void on_device(const SharedDevice& device, bool is_disposable, const std::function<void()>& work) {
+  // A forked child must not wait for a thread that only its parent has.
+  if (device.turn->process != getpid()) *device.turn = {getpid(), std::make_unique<std::recursive_mutex>()};
   without_gil([&] {
-    const std::scoped_lock lock(*device.turn);
+    const std::scoped_lock lock(*device.turn->mutex);
     const LaunchPoll poll(is_disposable ? signal_check() : nullptr);
     work();
   });

@@ -69,9 +69,16 @@ def members(values: ArrayLike, count: int, what: str) -> Array:
     """Ascending indices, from a list of them or a boolean for each of `count` items."""
     array = numbers(sorted(values) if isinstance(values, set) else values, what)
     if array.dtype.kind != "b":
+        if array.shape == (count,) and count > 2 and np.isin(array, (0, 1)).all():
+            raise InputError(f"{what} has a 0 or a 1 for each item; give booleans, or indices")
         return np.unique(indices(array, ("n",), count, what))
     require_shape(array, (count,), what)
     return np.flatnonzero(array)
+
+
+def typed(name: str, values: Array) -> Array:
+    """The engine gives all fields as floats."""
+    return values.astype({"fluid": bool, "id": np.int64}.get(name, float), copy=False)
 
 
 def full_name(name: str, names: Iterable[str]) -> str:

@@ -15,7 +15,7 @@ from typing import Any
 import numpy as np
 
 from fieldline import _core
-from fieldline._arrays import numbers, reals
+from fieldline._arrays import numbers, reals, require_shape
 from fieldline._core import InputError
 from fieldline._gmsh import format_mesh
 
@@ -26,6 +26,11 @@ MESH_KEYS = ("vertices", "triangles", "tetrahedra", "groups")
 
 def _quoted(text: str) -> str:
     return json.dumps(text, ensure_ascii=False).replace("\x7f", "\\u007f")
+
+
+def _remove(folder: Path, owner: int) -> None:
+    if os.getpid() == owner:  # and not a forked child
+        shutil.rmtree(folder, ignore_errors=True)
 
 
 class Case:
@@ -61,7 +66,7 @@ class Case:
     def _store(self, kind: str, extension: str, content: bytes | memoryview) -> Path:
         if self._folder is None:
             self._folder = Path(tempfile.mkdtemp(prefix="fieldline-")).resolve()
-            weakref.finalize(self, shutil.rmtree, self._folder, ignore_errors=True)
+            weakref.finalize(self, _remove, self._folder, os.getpid())
         file = self._folder / f"{kind}-{zlib.crc32(content):08x}.{extension}"
         file.write_bytes(content)
         return file
@@ -76,7 +81,10 @@ class Case:
         return self._store("image", "npy", content.getbuffer())
 
     def _store_table(self, values: Any, place: str) -> Path:
-        rows = reals(values, ("rows", "columns"), place).tolist()
+        array = numbers(values, place, "biufc")
+        require_shape(array, ("rows", 2), place)
+        columns = [reals(array[:, 0], ("rows",), place), array[:, 1].real, *[array[:, 1].imag] * np.iscomplexobj(array)]
+        rows = np.transpose(columns).astype(float).tolist()
         return self._store("table", "csv", "".join(", ".join(map(repr, row)) + "\n" for row in rows).encode())
 
     def _entries(self, given: Mapping[str, Any], place: str) -> list[str]:
@@ -101,7 +109,7 @@ class Case:
         if isinstance(value, str | os.PathLike):
             return _quoted(os.fspath(value))
         if isinstance(value, bool | np.bool_):
-            return str(value).lower()
+            return str(int(value)) if place == "image.pore" else str(value).lower()
         if isinstance(value, int | np.integer) and abs(int(value)) < 2**63:
             return str(value)
         if isinstance(value, int | np.integer | float | np.floating):

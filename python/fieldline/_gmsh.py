@@ -30,7 +30,6 @@ def format_mesh(arrays: Mapping[str, Any], place: str) -> bytes:
     if not isinstance(arrays.get("groups", {}), Mapping):
         raise InputError(f"{place}.groups must be a dict from names to indices")
     groups: list[tuple[str, Array]] = []
-    is_grouped = np.zeros(len(cells), bool)
     for name, given in arrays.get("groups", {}).items():
         what = f"{place}.groups[{name!r}]"
         if not str(name).isprintable() or '"' in str(name) or str(name) == "":
@@ -38,16 +37,14 @@ def format_mesh(arrays: Mapping[str, Any], place: str) -> bytes:
         if corners == 4 and not isinstance(given, set) and numbers(given, what).ndim == 2:
             groups.append((str(name), indices(given, ("k", 3), len(vertices), what)))
         else:
-            chosen = members(given, len(cells), what)
-            is_grouped[chosen] = True
-            groups.append((str(name), cells[chosen]))
+            groups.append((str(name), cells[members(given, len(cells), what)]))
         if len(groups[-1][1]) == 0:
             raise InputError(f"{what}: the group is empty")
 
     nodes = np.empty(len(vertices), [("tag", "<i4"), ("place", "<f8", 3)])
     nodes["tag"], nodes["place"] = np.arange(1, len(vertices) + 1), vertices
     names = "".join(f'{part.shape[1] - 1} {tag} "{name}"\n' for tag, (name, part) in enumerate(groups, 1))
-    parts = [cells[~is_grouped], *(part for _, part in groups)]
+    parts = [cells, *(part for _, part in groups)]  # the first keeps the caller's order
     return b"".join(
         [
             b"$MeshFormat\n2.2 1 8\n\x01\0\0\0\n$EndMeshFormat\n",

@@ -57,6 +57,8 @@ class Result:
 
         The results of an earlier run in the folder move to its `previous` folder.
         """
+        if "_outcome" not in vars(self):
+            raise _core.InputError("a result that was pickled or copied cannot be saved; pass `out` to the run")
         path = Path(folder)
         path.mkdir(parents=True, exist_ok=True)
         self._case.copy_files(path)
@@ -66,6 +68,13 @@ class Result:
     def _report(self) -> tuple[str, bytes]:
         return self._outcome.report()
 
+    @functools.cached_property
+    def _text(self) -> str:
+        return self._outcome.text()
+
+    def __getstate__(self) -> dict[str, object]:
+        return {name: getattr(self, name) for name in ("summary", "tables", "series", "_report", "_text")}
+
     def _repr_html_(self) -> str:
         return self._report[0]
 
@@ -73,7 +82,7 @@ class Result:
         return self._report[1]
 
     def __repr__(self) -> str:
-        return f"<Result of {self.summary['problem']} on {self.summary['device']['name']}>\n{self._outcome.text()}".rstrip()
+        return f"<Result of {self.summary['problem']} on {self.summary['device']['name']}>\n{self._text}".rstrip()
 
 
 def run(
@@ -89,7 +98,7 @@ def run(
 
     - a mesh: `vertices` (n, 3) with `triangles` (m, 3) or `tetrahedra` (m, 4), and `groups` from names to indices
     - an image: `array`, indexed [z, y, x] or [y, x]
-    - a value: `table`, with the argument in its first column
+    - a value: `table`, of shape (rows, 2), with the argument first; the values may be complex
 
     `device` is "cpu", "cuda[:N]", "opencl[:N]" or "auto". `overrides` acts as `--set`: {"mesh.size": 0.01}. Results
     are written only with `out`, or by `Result.save`.

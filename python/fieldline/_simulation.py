@@ -1,14 +1,14 @@
 """Simulations that their caller steps."""
 
 import operator
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from fieldline import _core
-from fieldline._arrays import Array, full_name, numbers, plain, require_shape
+from fieldline._arrays import Array, full_name, numbers, plain, require_shape, typed
 from fieldline._case import Case, CaseLike
 from fieldline._result import Result
 from fieldline._warnings import warn
@@ -55,18 +55,27 @@ class Simulation:
 
     def step(self, count: int = 1) -> None:
         """Takes so many steps. After Ctrl-C the simulation stands at a whole step, and can go on."""
-        self._live.step(operator.index(count))
+        with self._case.reading():
+            self._live.step(operator.index(count))
         warn(self._live.take_warnings())
 
     def advance_to(self, time: float) -> None:
         """Steps up to a time in seconds: exactly for a free surface, and else to the nearest step."""
-        self._live.advance_to(float(time))
+        with self._case.reading():
+            self._live.advance_to(float(time))
         warn(self._live.take_warnings())
+
+    def __iter__(self) -> Iterator[str]:
+        """The full names of the fields."""
+        return iter(self.shapes)
+
+    def __contains__(self, name: str) -> bool:
+        return any(known == name or known.startswith(f"{name}_") for known in self)
 
     def __getitem__(self, name: str) -> Array:
         """A copy of a field. It is read-only, as a change to it would not reach the simulation."""
         name = full_name(name, self.shapes)
-        values = self._live.get(name).astype({"fluid": bool, "id": np.int64}.get(name, float), copy=False)
+        values = typed(name, self._live.get(name))
         values.flags.writeable = False
         return values
 
@@ -82,7 +91,7 @@ class Simulation:
     def result(self) -> Result:
         """What a run that ended now would give: the numbers, their history, the fields and the report."""
         result = Result(self._live.outcome(), self._case)
-        warn(self._live.take_warnings())
+        warn(result.summary["warnings"])
         return result
 
     def __repr__(self) -> str:

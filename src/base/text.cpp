@@ -92,7 +92,7 @@ std::string counted(long long count, std::string_view noun) {
 
 std::string escape_xml(std::string_view text) {
   std::string escaped;
-  for (const char letter : text) {
+  for (const char letter : valid_utf8(text)) {
     if (std::string_view("<>&\"'").find(letter) != std::string_view::npos)
       escaped += fmt::format("&#{};", static_cast<int>(letter));
     else

@@ -116,6 +116,12 @@ std::string format_number(double value, int digits) {
   return (value < 0 ? "−" : "") + text;
 }
 
+int digits_to_show(double size, double difference, int least) {
+  const double digits =
+      std::floor(std::log10(std::abs(size))) - std::floor(std::log10(std::abs(difference))) + 1;
+  return std::isfinite(digits) ? static_cast<int>(std::clamp(digits, 1.0 * least, 12.0)) : least;
+}
+
 std::string format_quantity(double value, std::string_view unit, int digits) {
   const ScaledUnit scaled(unit, value);
   return format_number(value / scaled.factor, digits) + (scaled.text.empty() || unit == "°" ? "" : " ") +

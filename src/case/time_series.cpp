@@ -17,7 +17,7 @@ void TimeSeries::record(double time, std::vector<double> sample, bool is_average
     least_[n] = std::min(least_[n], sample[n]);
     most_[n] = std::max(most_[n], sample[n]);
   }
-  if (is_averaged && integral_.empty()) {
+  if (is_averaged && (integral_.empty() || time == averaged_from_)) {
     integral_.resize(size_);
     least_ = most_ = sample;
     averaged_from_ = time;

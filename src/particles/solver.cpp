@@ -1,4 +1,5 @@
 #include "fieldline/base/error.hpp"
+#include "fieldline/base/lists.hpp"
 #include "fieldline/base/text.hpp"
 #include "particles/solver_state.hpp"
 
@@ -56,6 +57,18 @@ Swarm swarm_of_fluid(const Frame& frame) {
 }
 
 }  // namespace
+
+Particles sorted_by_id(const Particles& particles) {
+  Particles sorted;
+  if (particles.ids.empty()) return sorted;
+  for (const int n : invert(particles.ids, std::ranges::max(particles.ids) + 1).items) {
+    sorted.ids.push_back(particles.ids[n]);
+    sorted.positions.push_back(particles.positions[n]);
+    sorted.velocities.push_back(particles.velocities[n]);
+    sorted.pressures.push_back(particles.pressures[n]);
+  }
+  return sorted;
+}
 
 Footprint estimate_footprint(const DeviceInfo& device, const Basin& basin, double fluid, double walls,
                              Precision precision) {

@@ -86,10 +86,11 @@ void record_solve(Result& result, const bem::SolveSettings& settings, const bem:
   method["near_pairs"] = report.assembly.near_pairs;
   method["assembly_s"] = method.value("assembly_s", 0.0) + report.assembly_seconds;
   method["linear_solver_s"] = method.value("linear_solver_s", 0.0) + report.solver_seconds;
-  for (int n = 0; n < count_of(report.solver.history) && occasion.has_curves; ++n)
+  Curve residuals{occasion.label()};
+  for (const double residual : report.solver.history) residuals.add(count_of(residuals.x) + 1, residual);
+  if (occasion.has_curves && !residuals.x.empty())
     result.plot({"iteration", "relative_residual", "", Plot::Style::logarithmic})
-        .curve(occasion.label())
-        .add(n + 1, report.solver.history[n]);
+        .curves.push_back(std::move(residuals));
   if (const bool is_single = result.precision == Precision::float32;
       report.tolerance < (is_single ? 1e-5 : 1e-10))
     result.warn(

@@ -16,10 +16,11 @@ struct Occasion {
   std::string excitation = {};
   /// Of a sweep, only some frequencies get a curve of their own, and one gets the pictures.
   bool has_curves = true, has_pictures = true;
+  int digits = 4;  ///< that tell the frequency from the others
 
   [[nodiscard]] static Occasion in_sweep(std::span<const double> frequencies, int index,
                                          std::string excitation);
-  /// "1 kHz, left"
+  /// "1 kHz"
   [[nodiscard]] std::string label() const;
   /// "on the surface at 1 kHz, left"
   [[nodiscard]] std::string caption(std::string_view place) const;

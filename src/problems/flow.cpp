@@ -23,6 +23,11 @@ const TableKey initial_key{
 
 constexpr int most_restarts = 6;
 
+/// Otherwise the plan's stream is a guess.
+bool has_given_stream(const lbm::FlowModel& model) {
+  return model.initial_velocity || std::ranges::count(model.domain->patches, lbm::Condition::velocity) > 0;
+}
+
 RowReader rows_of(const lbm::Flow& flow) {
   return
       [&flow](int first, int count, bool has_entropy) { return flow.read_rows(first, count, has_entropy); };
@@ -44,13 +49,20 @@ FlowJob::FlowJob(const Section& root, Device device, Warnings& warnings)
   cells_ = count_open(domain.fluid);
   footprint_ = require_room(static_cast<double>(cells_), static_cast<double>(domain.crossings.size()));
   check_probes(root, region_, domain, probes_, warnings);
-  // The stream gives the obstacles their lengths, and the largest of those the Reynolds number.
-  plan_ = settings_.plan(root_, setup_.model);
+  make_plan(setup_.model, settings_);
+}
+
+/// The stream gives the obstacles their lengths, and the largest of those the Reynolds number.
+void FlowJob::make_plan(lbm::FlowModel model, const FlowSettings& settings) {
+  model.length.reset();
+  lbm::FlowPlan plan = settings.plan(root_, model);
+  std::vector<Reference> references;
   for (const FlowObstacle& obstacle : setup_.obstacles)
-    setup_.model.length =
-        std::max(setup_.model.length,
-                 {references_.emplace_back(obstacle, region_, plan_.stream, has_given_stream()).length});
-  if (!references_.empty()) plan_ = settings_.plan(root_, setup_.model);
+    model.length =
+        std::max(model.length,
+                 {references.emplace_back(obstacle, region_, plan.stream, has_given_stream(model)).length});
+  if (!references.empty()) plan = settings.plan(root_, model);
+  setup_.model = std::move(model), plan_ = plan, references_ = std::move(references);
 }
 
 Plan FlowJob::plan() const {
@@ -94,11 +106,6 @@ lbm::Footprint FlowJob::require_room(double cells, double crossings) const {
       device_.info(), settings_.velocities, region_.grid.size, cells, crossings, options.scheme, others);
   require_memory(device_, footprint, 2.0 * static_cast<double>(region_.grid.cell_count()), region_.advice());
   return footprint;
-}
-
-bool FlowJob::has_given_stream() const {
-  return setup_.model.initial_velocity ||
-         std::ranges::count(setup_.model.domain->patches, lbm::Condition::velocity) > 0;
 }
 
 bool FlowJob::has_force_profile() const {
@@ -163,11 +170,15 @@ void FlowJob::report(const lbm::Flow& flow, const FlowRecorder& recorder, bool i
                      Result& result) const {
   result.steps = flow.steps();
   result.method["peak_mach"] = flow.peak_mach();
-  if (!has_given_stream() && norm(plan_.stream) > 0)
+  if (!has_given_stream(setup_.model) && norm(plan_.stream) > 0)
     result.method["reynolds"] = plan_.reynolds * norm(flow.mean_velocity()) / norm(plan_.stream);
   write_fields(flow, result);
+  const std::vector<FlowObstacle>& obstacles = setup_.obstacles;
+  const auto largest = std::ranges::max_element(
+      obstacles, {}, [](const FlowObstacle& each) { return each.bounds.diagonal(); });
   show_sections(result, setup_.model.domain->fluid, rows_of(flow),
-                {LatticePicture::speed(), LatticePicture::pressure()}, time_caption(flow.time(), is_steady));
+                {LatticePicture::speed(), LatticePicture::pressure()}, time_caption(flow.time(), is_steady),
+                {largest != obstacles.end() ? std::optional(largest->bounds.center()) : std::nullopt});
   recorder.report(result,
                   is_steady ? std::nullopt : std::optional(settings_.average_from.value_or(flow.time() / 2)),
                   settings_.fields);

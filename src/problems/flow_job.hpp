@@ -19,8 +19,8 @@ class FlowJob final : public Job {
 
   void read_fluid(lbm::FlowModel& model) const;
   lbm::Footprint require_room(double cells, double crossings) const;  // NOLINT(modernize-use-nodiscard)
-  /// Otherwise the plan's stream is a guess.
-  [[nodiscard]] bool has_given_stream() const;
+  /// Takes the model as its own, unless it throws.
+  void make_plan(lbm::FlowModel model, const FlowSettings& settings);
   [[nodiscard]] bool has_force_profile() const;
   void describe(Result& result) const;
   void write_fields(const lbm::Flow& flow, Result& result) const;

@@ -22,11 +22,12 @@ class FlowJob::Live final : public LiveRun {
 
   bool advance(std::int64_t most_steps, double goal) override {
     const int stride = job_.plan_.sample_steps;
+    if (steps() < first_averaged()) most_steps = std::min(most_steps, first_averaged() - steps());
     const int count = steps_to_take(*this, most_steps, goal, stride,
                                     static_cast<double>(job_.cells_ * job_.settings_.velocities.count()),
                                     job_.device_.info());
     flow_->advance(count);
-    if (count > 0 && steps() % stride == 0) sample(false);
+    if (count > 0 && (steps() % stride == 0 || steps() == first_averaged())) sample(false);
     return count > 0;
   }
 
@@ -80,7 +81,9 @@ class FlowJob::Live final : public LiveRun {
   void report(Result& result) override {
     sample(true);
     job_.describe(result);
-    review(result);
+    lbm::FlowPlan so_far = job_.plan_;  // without steps, it would be held to a steady state
+    so_far.steps = std::max(1, flow_->steps());
+    review_flow(*flow_, job_.setup_.model, so_far, job_.settings_, result);
     job_.report(*flow_, *recorder_, false, result);
   }
 
@@ -92,9 +95,8 @@ class FlowJob::Live final : public LiveRun {
   }
   [[nodiscard]] std::vector<double> read() const { return flow_->read_rows(0, grid_.row_count()); }
 
-  void sample(bool is_last) {
-    recorder_->sample(time() >= job_.settings_.average_from.value_or(Bounds::infinity), is_last);
-  }
+  [[nodiscard]] std::int64_t first_averaged() const { return job_.settings_.first_averaged_step(job_.plan_); }
+  void sample(bool is_last) { recorder_->sample(steps() >= first_averaged(), is_last); }
 
   void begin() {
     job_.plan_.may_restart = false;
@@ -126,8 +128,7 @@ class FlowJob::Live final : public LiveRun {
     else
       model.initial_velocity = {{column(1), column(2), column(3)}};
     settings.options.least_speed = speed;
-    job_.plan_ = settings.plan(job_.root_, model);
-    job_.setup_.model = std::move(model);
+    job_.make_plan(std::move(model), settings);
     begin();
   }
 

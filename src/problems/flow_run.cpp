@@ -26,14 +26,17 @@ const NumberKey tolerance_key{
 
 constexpr double most_outputs = 1e5;
 
+int step_at(const lbm::FlowPlan& plan, double time) {
+  return static_cast<int>(std::min(2.1e9, std::round(time / plan.time_step)));
+}
+
 class Runner {
  public:
   Runner(const FlowRun& settings, const FlowRun::Subject& subject, const lbm::FlowPlan& plan)
       : settings_(settings), subject_(subject), plan_(plan) {}
 
   void run_to_end(int sample_steps, const Progress& progress) {
-    const int averaged =
-        settings_.average_from ? std::max(1, step_at(*settings_.average_from)) : plan_.steps + 1;
+    const int averaged = settings_.first_averaged_step(plan_);
     while (steps_ < plan_.steps) {
       const int next = std::min(plan_.steps, (steps_ / sample_steps + 1) * sample_steps);
       advance_to(steps_ < averaged ? std::min(next, averaged) : next);
@@ -72,14 +75,10 @@ class Runner {
   }
 
  private:
-  [[nodiscard]] int step_at(double time) const {
-    return static_cast<int>(std::min(2.1e9, std::round(time / plan_.time_step)));
-  }
-
   /// Writes the fields that are due before the step `end`.
   void advance_to(int end) {
     while (settings_.options.interval && !settings_.fields.empty()) {
-      const int due = step_at(outputs_ * std::max(*settings_.options.interval, plan_.time_step));
+      const int due = step_at(plan_, outputs_ * std::max(*settings_.options.interval, plan_.time_step));
       if (due >= end) break;
       subject_.advance(due - std::exchange(steps_, due));
       subject_.write_fields();
@@ -152,6 +151,10 @@ void FlowRun::require_fit(const Section& root, const Section& output, const lbm:
   if (options.interval && !fields.empty() && end / std::max(*options.interval, plan.time_step) > most_outputs)
     output.fail(&interval_key, "this gives {:.3g} files, past the limit of {:g}; raise it",
                 end / *options.interval, most_outputs);
+}
+
+int FlowRun::first_averaged_step(const lbm::FlowPlan& plan) const {
+  return std::max(1, step_at(plan, average_from.value_or(Bounds::infinity)));
 }
 
 void FlowRun::run(const Subject& subject, const lbm::FlowPlan& plan, int sample_steps, Result& result,

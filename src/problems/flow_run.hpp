@@ -22,6 +22,8 @@ struct FlowRun {
   void read_collision(const Section& lattice, const TextKey& key);
   /// Refuses a given time step, a start of the average or an interval that does not suit the plan.
   void require_fit(const Section& root, const Section& output, const lbm::FlowPlan& plan) const;
+  /// Beyond all steps where there is no average.
+  [[nodiscard]] int first_averaged_step(const lbm::FlowPlan& plan) const;
 
   /// A flow at its start, and its output.
   struct Subject {

@@ -1,6 +1,5 @@
 // A free-surface flow that its caller steps.
 
-#include "fieldline/base/lists.hpp"
 #include "problems/free_surface_job.hpp"
 #include "problems/live_steps.hpp"
 
@@ -26,8 +25,8 @@ class FreeSurfaceJob::Live final : public LiveRun {
     if (time() >= end)
       throw InputError(
           "gravity and the motions are known only up to the end of the case at {:g} s; raise time.end", end);
-    job_.choices_.advance(solver_, std::min(goal, end));
-    if (steps() % steps_per_sample == 0) sample(false);
+    job_.choices_.advance(solver_, std::min({goal, end, time() < averaged() ? averaged() : end}));
+    if (steps() % steps_per_sample == 0 || time() == averaged()) sample(false);
     return true;
   }
 
@@ -40,9 +39,9 @@ class FreeSurfaceJob::Live final : public LiveRun {
   }
 
   [[nodiscard]] std::vector<double> get(int array) const override {
-    const sph::Particles particles = solver_.particles();
+    const sph::Particles particles = sorted_by_id(solver_.particles());
     std::vector<double> values;
-    for (const int n : order_by_id(particles))
+    for (std::size_t n = 0; n < particles.ids.size(); ++n)
       if (array == position || array == velocity)
         append_vector(values, (array == position ? particles.positions : particles.velocities)[n],
                       dimensions_);
@@ -52,13 +51,13 @@ class FreeSurfaceJob::Live final : public LiveRun {
   }
 
   void set(int array, std::span<const double> values) override {
-    sph::Particles particles = solver_.particles();
-    for (std::size_t rank = 0; const int n : order_by_id(particles))
+    sph::Particles particles = sorted_by_id(solver_.particles());
+    for (std::size_t n = 0; n < particles.ids.size(); ++n)
       if (array == pressure)
-        particles.pressures[n] = values[rank++];
+        particles.pressures[n] = values[n];
       else
         (array == position ? particles.positions : particles.velocities)[n] =
-            vector_at(values, rank++, dimensions_);
+            vector_at(values, n, dimensions_);
     solver_.set_particles(particles);
     if (steps() % steps_per_sample == 0) sample(false);
   }
@@ -74,13 +73,8 @@ class FreeSurfaceJob::Live final : public LiveRun {
  private:
   enum { position, velocity, pressure, id };
 
-  static std::vector<int> order_by_id(const sph::Particles& particles) {
-    return invert(particles.ids, particles.ids.empty() ? 0 : std::ranges::max(particles.ids) + 1).items;
-  }
-
-  void sample(bool is_last) {
-    recorder_.sample(time() >= job_.choices_.average_from.value_or(Bounds::infinity), is_last);
-  }
+  [[nodiscard]] double averaged() const { return job_.choices_.average_from.value_or(Bounds::infinity); }
+  void sample(bool is_last) { recorder_.sample(time() >= averaged(), is_last); }
 
   const FreeSurfaceJob& job_;
   int dimensions_;

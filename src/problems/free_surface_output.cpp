@@ -197,7 +197,7 @@ void SurfaceRecorder::write_fields(Result& result, const std::vector<std::string
                                    bool is_series) const {
   if (fields.empty()) return;
   const auto step = is_series ? std::optional(solver_.time()) : std::nullopt;
-  sph::Particles particles = solver_.particles();
+  sph::Particles particles = sorted_by_id(solver_.particles());
   std::vector<FieldArray> arrays{{"velocity_m_per_s", {}, 3},
                                  {"pressure_pa", std::move(particles.pressures)},
                                  {"id", {particles.ids.begin(), particles.ids.end()}}};

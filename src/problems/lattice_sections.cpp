@@ -2,15 +2,19 @@
 
 #include <numeric>
 
+#include "fieldline/base/lists.hpp"
 #include "fieldline/base/units.hpp"
 #include "problems/figures.hpp"
 
 namespace fieldline {
 namespace {
 
-/// The layer nearest to the middle that has at least half as much fluid as any.
-int choose_layer(const Voxels& fluid, int axis) {
+constexpr double most_cells = 1e6;  // about the pixels of a picture
+
+/// The layer nearest to the focus that has at least a third as much fluid as any.
+int choose_layer(const Voxels& fluid, int axis, Vec3 focus) {
   const VoxelGrid& grid = fluid.grid;
+  if (grid.size[axis] == 1) return 0;
   std::vector<std::int64_t> counts(grid.size[axis]);
   for (int row = 0; row < grid.row_count(); ++row) {
     const std::span cells(fluid.row(row), grid.size[0]);
@@ -21,27 +25,34 @@ int choose_layer(const Voxels& fluid, int axis) {
           std::reduce(cells.begin(), cells.end(), 0);
   }
   const std::int64_t most = std::ranges::max(counts);
-  for (int n = 0;; ++n)
-    if (const int layer = grid.size[axis] / 2 + (n % 2 == 0 ? n / 2 : -(n + 1) / 2);
-        2 * counts[layer] >= most)
-      return layer;
+  return std::ranges::min(indices(grid.size[axis]), {}, [&](int layer) {
+    return std::pair(3 * counts[layer] < most, std::abs(layer - grid.coordinates_of(focus)[axis] - 1e-6));
+  });
 }
 
 class LatticeSection {
  public:
-  LatticeSection(const Voxels& fluid, const RowReader& read, int axis) : axis_(axis), cells_(fluid.grid) {
-    const int layer = choose_layer(fluid, axis), width = fluid.grid.size[0], height = fluid.grid.size[1];
-    cells_.size[axis] = 1;
-    cells_.origin[axis] += layer * cells_.spacing;
-    const auto add_rows = [&](int first, int count) {
-      const std::vector<double> all = read(first, count, false);
-      columns_ = all.size() / count / width;
-      for (int cell = axis == 0 ? layer : 0; cell < count * width; cell += axis == 0 ? width : 1)
-        for (std::size_t column = 0; column < columns_; ++column)
-          numbers_.push_back(fluid.row(first)[cell] != 0 ? all[cell * columns_ + column] : NAN);
-    };
-    for (int z = 0; z < fluid.grid.size[2]; ++z)
-      if (axis != 2 || z == layer) add_rows(z * height + (axis == 1 ? layer : 0), axis == 1 ? 1 : height);
+  LatticeSection(const Voxels& fluid, const RowReader& read, int axis, Vec3 focus) : axis_(axis) {
+    const VoxelGrid& grid = fluid.grid;
+    const int layer = choose_layer(fluid, axis, focus);
+    position_ = grid.origin[axis] + (layer + 0.5) * grid.spacing;
+    stride_ = static_cast<int>(
+        std::ceil(std::sqrt(static_cast<double>(grid.cell_count()) / grid.size[axis] / most_cells)));
+    cells_ = {{}, grid.spacing * stride_, grid.origin};
+    Index3 first{};
+    for (int k = 0; k < 3; ++k) {
+      cells_.size[k] = k == axis ? 1 : std::max(1, grid.size[k] / stride_);
+      first[k] = k == axis ? layer : std::min(stride_, grid.size[k]) / 2;
+    }
+    for (int z = 0; z < cells_.size[2]; ++z)
+      for (int y = 0; y < cells_.size[1]; ++y) {
+        const int row = (first[2] + stride_ * z) * grid.size[1] + first[1] + stride_ * y;
+        const std::vector<double> all = read(row, 1, false);
+        columns_ = all.size() / grid.size[0];
+        for (int n = 0, x = first[0]; n < cells_.size[0]; ++n, x += stride_)
+          for (std::size_t column = 0; column < columns_; ++column)
+            numbers_.push_back(fluid.row(row)[x] != 0 ? all[x * columns_ + column] : NAN);
+      }
   }
 
   [[nodiscard]] std::vector<double> values(const LatticePicture& picture) const {
@@ -60,17 +71,20 @@ class LatticeSection {
 
   [[nodiscard]] Scene scene(const LatticePicture& picture, const std::string& occasion,
                             bool is_planar) const {
-    const double position = cells_.center_of({})[axis_];
+    const double spacing = cells_.spacing / stride_;
     const std::string place =
-        fmt::format("{} = {}", "xyz"[axis_],
-                    format_quantity(std::abs(position) < 1e-6 * cells_.spacing ? 0 : position, "m"));
+        fmt::format("in the plane {} = {}", "xyz"[axis_],
+                    format_quantity(std::abs(position_) < 1e-6 * spacing ? 0 : position_, "m",
+                                    digits_to_show(position_, spacing)));
     return {picture.quantity,
-            listed({listed({picture.subject, occasion}, " "), is_planar ? "" : "in the plane " + place}),
+            listed({listed({picture.subject, occasion}, " "), is_planar ? "" : place,
+                    stride_ > 1 ? fmt::format("one cell in {}", stride_ * stride_) : ""}),
             std::make_shared<Stage>(Stage{.cells = cells_, .normal_axis = axis_}), values(picture)};
   }
 
  private:
-  int axis_;
+  int axis_, stride_;
+  double position_;
   VoxelGrid cells_;
   std::size_t columns_ = 0;
   std::vector<double> numbers_;  ///< [cell][column]
@@ -80,15 +94,18 @@ class LatticeSection {
 
 void show_sections(Result& result, const Voxels& fluid, const RowReader& read,
                    const std::vector<LatticePicture>& pictures, const std::string& occasion,
-                   std::optional<int> kept_axis) {
+                   const SectionChoice& choice) {
+  const auto& [focus, kept_axis] = choice;
   const Index3& size = fluid.grid.size;
   const bool is_planar = size[2] == 1;
   std::vector axes{2, 1, 0};
   std::erase(axes, kept_axis);
   std::ranges::stable_sort(axes, {}, [&](int axis) { return size[axis]; });
   std::vector<LatticeSection> sections;
-  for (int n = 0; n < (is_planar || kept_axis ? 1 : 2); ++n) sections.emplace_back(fluid, read, axes[n]);
-  if (sections.back().variance(pictures[0]) > 1.5 * sections.front().variance(pictures[0]))
+  for (int n = 0; n < (is_planar || kept_axis ? 1 : 2); ++n)
+    sections.emplace_back(fluid, read, axes[n], focus.value_or(fluid.grid.bounds().center()));
+  if (sections.size() > 1 &&
+      sections.back().variance(pictures[0]) > 1.5 * sections.front().variance(pictures[0]))
     std::ranges::reverse(sections);
   for (const LatticePicture& picture : pictures)
     result.scenes.push_back(sections[0].scene(picture, occasion, is_planar));

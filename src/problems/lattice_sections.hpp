@@ -14,12 +14,16 @@ struct LatticePicture {
   [[nodiscard]] static LatticePicture speed() { return {"speed_m_per_s", 1, 3}; }
 };
 
-/// Cuts through the middle of the fluid, across its two shortest sides other than `kept_axis`. All pictures
-/// are made of the section in which the first varies more, and without `kept_axis` the first also of the
-/// other.
+struct SectionChoice {
+  std::optional<Vec3> focus = {};     ///< by default the middle
+  std::optional<int> kept_axis = {};  ///< with it there is one section, which holds this axis
+};
+
+/// Cuts across the two shortest sides, as near to the focus as there is much fluid. All pictures are made of
+/// the section in which the first varies more, and the first also of the other.
 void show_sections(Result& result, const Voxels& fluid, const RowReader& read,
                    const std::vector<LatticePicture>& pictures, const std::string& occasion,
-                   std::optional<int> kept_axis = {});
+                   const SectionChoice& choice);
 
 /// "at 2.5 ms", or nothing for a steady flow.
 [[nodiscard]] std::string time_caption(double time, bool is_steady);

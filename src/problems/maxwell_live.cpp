@@ -57,15 +57,25 @@ class LiveMaxwell final : public LiveRun {
     add_incident(fields, positions_, setup_.model(), excitation_.sources, time(), -1);
     solver_.set_lattice_values(fields);
     energy_.accept_change();
+    // The near field of a source would pass for short waves.
+    const double frequency = excitation_.signals.empty() && doubts_.empty()
+                                 ? solver_.phase_per_step() / (2 * pi * time_step())
+                                 : 0;
+    if (frequency > 0)
+      review_frequency(setup_.model(), setup_.scheme.order, frequency,
+                       ", which is typical of the fields that were set", doubts_);
     if (steps() % setup_.schedule.stride == 0) sample();
   }
 
-  void review(Result& /*result*/) const override {}
+  void review(Result& result) const override {
+    for (const std::string& doubt : doubts_) result.warn(doubt);
+  }
 
   void report(Result& result) override {
     sample();
     energy_.measure();
     setup_.describe(result);
+    review(result);
     result.steps = steps();
     result.answers = {"energy_j", "e_v_m"};
     result.results = {{"time_s", time()}, {"energy_j", energy_.report(result)}};
@@ -96,6 +106,7 @@ class LiveMaxwell final : public LiveRun {
   ProbeRecorder probes_;
   EnergyWatch energy_;
   std::vector<Vec3> positions_;
+  Warnings doubts_;
 };
 
 }  // namespace

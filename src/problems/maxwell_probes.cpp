@@ -3,6 +3,7 @@
 #include <bit>
 
 #include "fieldline/base/spectrum.hpp"
+#include "fieldline/base/units.hpp"
 #include "problems/figures.hpp"
 
 namespace fieldline {
@@ -157,13 +158,13 @@ Json ProbeRecorder::report(Result& result, std::optional<double> highest_frequen
     series_.plot(result, {"e_v_m"}, excitation_.name);
   }
   for (int probe = 0; probe < count_of(probes_); ++probe) {
-    if (probes_[probe].has_history()) continue;
     if (frequencies_.empty()) samplers_[probe].sample();
-    Json& entry = numbers["probes"][probes_[probe].set.name];
     const std::vector<dg::Fields> values = values_of(probe);
     if (frequencies_.empty())
       show_point_set(result, probes_[probe].set, "e_v_m", magnitudes(arrays_of(values)[0]),
-                     {{}, excitation_.name});
+                     {{}, listed({"at " + format_quantity(solver_.time(), "s"), excitation_.name})});
+    if (probes_[probe].has_history()) continue;
+    Json& entry = numbers["probes"][probes_[probe].set.name];
     for (const dg::Fields& value : values) {
       entry["e_v_m"].push_back(json_of(value.e));
       entry["h_a_m"].push_back(json_of(value.h));

@@ -21,21 +21,6 @@ double wavelengths_across(const dg::Model& model, double frequency) {
   return model.volume->bounds().diagonal() * frequency / dg::speed_of_light;
 }
 
-/// `origin` says where a frequency comes from that the case does not state.
-void review_frequency(const dg::Model& model, int order, double frequency, std::string_view origin,
-                      Warnings& warnings) {
-  const dg::Damping damping = dg::numerical_damping(model, order, frequency);
-  // An open model's waves cross it about once.
-  const double path = model.open_sides().empty() ? 1 : wavelengths_across(model, frequency);
-  if (2 * pi * std::max(damping.worst, path * damping.mean) <= most_loss) return;
-  warnings.push_back(fmt::format(
-      "The mesh is coarse for {:.4g} Hz{}: a wave loses about {:.2g} % of its amplitude in each "
-      "wavelength{}. Raise `order`, or lower mesh.size.",
-      frequency, origin, std::min(99.0, -100 * std::expm1(-2 * pi * damping.worst)),
-      damping.worst > 2 * damping.mean ? " in the material of " + model.mesh().describe(damping.element)
-                                       : ""));
-}
-
 void review_band(const MaxwellSetup& setup, Band band, const Section& root, Warnings& warnings) {
   const dg::Model& model = setup.model();
   const int order = setup.scheme.order;
@@ -186,6 +171,20 @@ void review_dipoles(const MaxwellSetup& setup, Warnings& warnings) {
 }
 
 }  // namespace
+
+void review_frequency(const dg::Model& model, int order, double frequency, std::string_view origin,
+                      Warnings& warnings) {
+  const dg::Damping damping = dg::numerical_damping(model, order, frequency);
+  // An open model's waves cross it about once.
+  const double path = model.open_sides().empty() ? 1 : wavelengths_across(model, frequency);
+  if (2 * pi * std::max(damping.worst, path * damping.mean) <= most_loss) return;
+  warnings.push_back(fmt::format(
+      "The mesh is coarse for {:.4g} Hz{}: a wave loses about {:.2g} % of its amplitude in each "
+      "wavelength{}. Raise `order`, or lower mesh.size.",
+      frequency, origin, std::min(99.0, -100 * std::expm1(-2 * pi * damping.worst)),
+      damping.worst > 2 * damping.mean ? " in the material of " + model.mesh().describe(damping.element)
+                                       : ""));
+}
 
 void review_resolution(const MaxwellSetup& setup, const Section& root, Warnings& warnings) {
   const std::optional<dg::Layer>& layer = setup.model().layer;

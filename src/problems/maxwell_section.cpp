@@ -81,7 +81,10 @@ Scene MaxwellSection::scene(Complex scale) const {
   return {"e_v_m",
           listed({"at " + (frequencies_.empty() ? format_quantity(time_, "s")
                                                 : format_quantity(frequencies_[0], "Hz")),
-                  fmt::format("in the plane {} = {}", "xyz"[axis_], format_quantity(position_, "m")),
+                  fmt::format(
+                      "in the plane {} = {}", "xyz"[axis_],
+                      format_quantity(position_, "m",
+                                      digits_to_show(position_, 0.01 * model_.volume->bounds().diagonal()))),
                   excitation_.name}),
           std::make_shared<Stage>(Stage{.mesh = cut_.mesh, .normal_axis = axis_}), std::move(sizes)};
 }

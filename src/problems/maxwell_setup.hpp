@@ -40,6 +40,11 @@ struct MaxwellSetup {
   void size_memory(const Section& root);
 };
 
+/// Warns where the mesh is too coarse for a frequency. `origin` says where one comes from that the case does
+/// not state.
+void review_frequency(const dg::Model& model, int order, double frequency, std::string_view origin,
+                      Warnings& warnings);
+
 /// Warns where the mesh is too coarse for the case, and refuses one that is far too coarse for its band.
 void review_resolution(const MaxwellSetup& setup, const Section& root, Warnings& warnings);
 

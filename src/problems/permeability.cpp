@@ -98,12 +98,11 @@ class PermeabilityJob final : public Job {
     result.answers = {"permeability_m2", "permeability_millidarcy", "porosity", "connected_porosity",
                       "tortuosity"};
     if (result.scenes.empty())
-      show_sections(
-          result, pores_,
-          [&](int, int count, bool) {
-            return std::vector<double>(std::size_t{4} * count * pores_.grid.size[0]);
-          },
-          {LatticePicture::speed()}, "in the pores", axes_[0]);
+      show_sections(result, pores_,
+                    [&](int, int count, bool) {
+                      return std::vector<double>(std::size_t{4} * count * pores_.grid.size[0]);
+                    },
+                    {LatticePicture::speed()}, "in the pores", {.kept_axis = axes_[0]});
   }
 
  private:
@@ -147,7 +146,7 @@ class PermeabilityJob final : public Job {
     Curve& curve = result.plot({"step", "permeability_m2"}).curve(name_of(axis) + name_of(axis));
     for (const auto& [step, permeability] : flow.history()) curve.add(step, permeability);
     show_sections(result, flow.solver().domain().fluid, read, {LatticePicture::speed()},
-                  fmt::format("of water under 1 bar/m along {}", name_of(axis)), axis);
+                  fmt::format("of water under 1 bar/m along {}", name_of(axis)), {.kept_axis = axis});
     if (!fields_.empty())
       result.add({"flow-" + name_of(axis),
                   {},

@@ -141,10 +141,11 @@ void PhaseRecorder::report(Result& result, const std::vector<std::string>& field
                         "highest_speed_m_per_s"});
   result.answers = {"saturation",         "volume_m3",   "mean_pressure_pa", "bodies",
                     "flow_rate_m3_per_s", "pressure_pa", "fraction"};
+  const Vec3 lesser = flow_.measure(flow_.measure(0).saturation < 0.5 ? 0 : 1).extent.center();
   show_sections(
       result, setup_.model.flow.domain->fluid, rows(),
       {{"fraction", 4, 1, "of " + setup_.names[1]}, LatticePicture::speed(), LatticePicture::pressure()},
-      time_caption(flow_.time(), false));
+      time_caption(flow_.time(), false), {is_finite(lesser) ? std::optional(lesser) : std::nullopt});
 }
 
 }  // namespace fieldline

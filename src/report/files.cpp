@@ -220,8 +220,13 @@ Warnings ResultWriter::finish(const Result& result, const RunRecord& record) {
     for (const Field& field : result.fields) state_->add_piece(field);
     for (const auto& [name, series] : state_->series)
       if (series.collection.empty()) state_->write_collection(name);
-    const Report report = make_report(result, record);
-    writer.add("report", "html", report.page);
+    Report report;
+    try {
+      report = make_report(result, record);
+    } catch (const std::exception& error) {  // the numbers are worth more than their pictures
+      writer.warnings.push_back(fmt::format("The report could not be made: {}.", error.what()));
+    }
+    if (!report.page.empty()) writer.add("report", "html", report.page);
     if (!report.picture.empty()) writer.add("report", "png", report.picture);
 
     Json summary = make_summary(result, record);

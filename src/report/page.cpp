@@ -105,8 +105,9 @@ Report make_report(const Result& result, const RunRecord& record) {
   // What tells of the run comes after what tells of the answer.
   for (const bool is_of_run : {false, true})
     for (const Plot& plot : result.plots)
-      if ((plot.x == "iteration" || plot.x == "step" || plot.y.ends_with("energy_j")) == is_of_run)
-        if (auto image = draw::draw_plot(plot)) plots.push_back(std::move(*image));
+      if ((plot.x == "iteration" || plot.x == "step" || plot.y.ends_with("energy_j")) == is_of_run &&
+          !draw::is_blank(plot))
+        plots.push_back(count_of(plots) < most_plots ? draw::draw_plot(plot) : draw::Image());
 
   const std::string title = escape_xml(record.name.empty() ? result.problem : record.name);
   Report report;

@@ -9,7 +9,7 @@
 namespace fieldline {
 namespace {
 
-constexpr int digits = 5;
+constexpr int least_digits = 5;
 constexpr std::size_t most_items = 6, most_matrix_rows = 10, most_columns = 12;
 
 /// Keys whose members have names that the user gave.
@@ -21,18 +21,23 @@ const std::map<std::string, Kind> kinds{{"boundaries", {"Boundary"}},    {"condu
                                         {"excitations", {"Excitation"}}, {"far_fields", {"Far field", true}},
                                         {"gauges", {"Gauge", true}},     {"obstacles", {"Obstacle"}},
                                         {"phases", {"Phase"}},           {"probes", {"Probe", true}}};
-const std::array<std::string, 3> statistics{"mean", "min", "max"};
+const std::array<std::string, 3> statistic_names{"mean", "min", "max"};
 
 using Cells = std::vector<std::string>;
 
 /// A number, a text or a list in a tree.
 struct Leaf {
   Json::json_pointer path;
+  std::vector<Json::json_pointer> statistics;  ///< where its mean, least and greatest may stand
   std::vector<std::string> owners, words;
   std::string_view unit;
   double size = 0;  ///< of the whole tensor, where this is an entry of one
   bool is_wanted = false, is_by_point = false;
 
+  void descend(const std::string& key) {
+    path /= key;
+    for (Json::json_pointer& other : statistics) other /= key;
+  }
   [[nodiscard]] std::string label() const { return join(words); }
 };
 
@@ -41,14 +46,15 @@ bool is_list_of_trees(const Json& node) {
 }
 
 double largest_in(const Json& value) {
-  double largest = value.is_number() ? std::abs(value.get<double>()) : 0;
+  double largest =
+      value.is_number() && std::isfinite(value.get<double>()) ? std::abs(value.get<double>()) : 0;
   if (value.is_structured())
     for (const Json& item : value) largest = std::max(largest, largest_in(item));
   return largest;
 }
 
 /// The parts of a vector that are rounding errors beside `size` show as 0.
-std::string format_scaled(const Json& value, double factor, double size) {
+std::string format_scaled(const Json& value, double factor, double size, int digits) {
   if (value.is_string()) return value.get<std::string>();
   if (value.is_boolean()) return value.get<bool>() ? "yes" : "no";
   if (value.is_number_integer() && factor == 1) return value.dump();
@@ -60,15 +66,15 @@ std::string format_scaled(const Json& value, double factor, double size) {
   if (!value.is_array()) return "–";
   Cells items;
   for (std::size_t n = 0; n < std::min(value.size(), most_items); ++n)
-    items.push_back(format_scaled(value[n], factor, size));
+    items.push_back(format_scaled(value[n], factor, size, digits));
   if (value.size() > most_items) items.push_back(fmt::format("and {} more", value.size() - most_items));
   return items.size() == 1 ? items[0] : items.empty() ? "none" : fmt::format("({})", join(items));
 }
 
 /// In the unit that suits `size`.
-std::string format_value(const Json& value, std::string_view unit, double size) {
+std::string format_value(const Json& value, std::string_view unit, double size, int digits = least_digits) {
   const ScaledUnit scaled(unit, value.is_number_integer() && unit.empty() ? 1 : size);
-  const std::string numbers = format_scaled(value, scaled.factor, size);
+  const std::string numbers = format_scaled(value, scaled.factor, size, digits);
   return listed({numbers, numbers == "–" ? "" : scaled.text}, " ");
 }
 
@@ -97,6 +103,33 @@ std::string format_omission(std::size_t shown, std::size_t all, std::string_view
                      : "";
 }
 
+/// A small drop must show beside the pressure of the atmosphere.
+int digits_of_pressures(const Json& tree, std::span<const Leaf> leaves) {
+  Bounds range;
+  for (const Leaf& leaf : leaves)
+    if (leaf.unit == "Pa" && tree[leaf.path].is_number()) range.add(Vec3{tree[leaf.path].get<double>()});
+  return std::min(10, digits_to_show(range.upper.x, (range.upper.x - range.lower.x) / 100, least_digits));
+}
+
+/// With one unit where the numbers are within a factor of 1000, and with the digits that tell frequencies
+/// apart.
+Cells format_column(std::span<const Json> values, std::string_view unit) {
+  double least = Bounds::infinity, most = 0, closest = Bounds::infinity;
+  for (std::size_t n = 0; n < values.size(); ++n) {
+    least = std::min(least, largest_in(values[n])), most = std::max(most, largest_in(values[n]));
+    if (n > 0 && unit == "Hz")
+      closest = std::min(closest, std::abs(largest_in(values[n]) - largest_in(values[n - 1])));
+  }
+  Cells cells;
+  for (const Json& value : values) {
+    const double size = largest_in(value);
+    const bool is_shared = most < 1000 * least && unit != "Hz";
+    cells.push_back(
+        format_value(value, unit, is_shared ? most : size, digits_to_show(size, closest, least_digits)));
+  }
+  return cells;
+}
+
 class TreeTables {
  public:
   /// Without `wanted`, all.
@@ -113,17 +146,15 @@ class TreeTables {
     // What the user has named comes before what holds for the whole.
     if (wanted_ != nullptr)
       std::ranges::stable_partition(leaves, [](const Leaf& leaf) { return !leaf.owners.empty(); });
-    const bool is_averaged = tree.contains("mean");
-    Cells titles{"", ""};
-    if (is_averaged)
-      titles.insert(titles.end(), {"At the end", "Mean", "Least", "Greatest"});
-    else
-      titles.emplace_back();
+    const bool is_averaged =
+        std::ranges::any_of(leaves, [](const Leaf& leaf) { return !leaf.statistics.empty(); });
+    const Cells titles = is_averaged ? Cells{"", "", "At the end", "Mean", "Least", "Greatest"} : Cells(3);
+    const int pressure_digits = digits_of_pressures(tree, leaves);
     std::vector<Cells> rows;
     for (const Leaf& leaf : std::span(leaves).first(std::min(leaves.size(), most_rows_))) {
       std::vector<const Json*> values{&tree[leaf.path]};
-      for (const std::string& name : statistics)
-        if (is_averaged && tree[name].contains(leaf.path)) values.push_back(&tree[name][leaf.path]);
+      for (const Json::json_pointer& path : leaf.statistics)
+        if (tree.contains(path)) values.push_back(&tree[path]);
       double size = leaf.size;
       for (const Json* const value : values) size = std::max(size, largest_in(*value));
       const bool repeats = !rows.empty() && leaf.owners == leaves[rows.size() - 1].owners;
@@ -131,7 +162,9 @@ class TreeTables {
                                            : leaf.owners.empty() && !rows.empty() ? "Overall"
                                                                                   : join(leaf.owners),
                                            leaf.label()});
-      for (const Json* const value : values) row.push_back(format_value(*value, leaf.unit, size));
+      for (const Json* const value : values)
+        row.push_back(
+            format_value(*value, leaf.unit, size, leaf.unit == "Pa" ? pressure_digits : least_digits));
       row.resize(titles.size());
     }
     return text + format_table(titles, rows, 2) + format_omission(rows.size(), leaves.size(), "results");
@@ -143,7 +176,7 @@ class TreeTables {
     if (at.is_by_point && node.is_array() && node.size() > 1 && node.size() <= most_items) {
       for (std::size_t n = 0; n < node.size(); ++n) {
         leaves.push_back(at);
-        leaves.back().path /= n;
+        leaves.back().descend(std::to_string(n));
         leaves.back().owners.push_back(fmt::format("point {}", n));
       }
       return;
@@ -153,11 +186,14 @@ class TreeTables {
       if (wanted_ != nullptr && node.is_array() && node.size() > most_items) leaves.back().is_wanted = false;
       return;
     }
+    const bool has_statistics = kind == nullptr && node.contains(statistic_names[0]);
     for (const auto& item : node.items()) {
       const std::string& key = item.key();
-      if (at.path.empty() && std::ranges::count(statistics, key) > 0) continue;
+      if (has_statistics && std::ranges::count(statistic_names, key) > 0) continue;
       Leaf next = at;
-      next.path /= key;
+      for (const std::string& name : std::span(statistic_names).first(has_statistics ? 3 : 0))
+        next.statistics.push_back(at.path / name);
+      next.descend(key);
       const bool is_kind = kind == nullptr && at.words.empty() && kinds.contains(key);
       if (kind != nullptr) {
         next.owners.push_back(fmt::format(
@@ -186,23 +222,29 @@ class TreeTables {
 
   /// A row for each item, or for evenly spaced ones.
   [[nodiscard]] std::string format_list(const Leaf& list, const Json& items) const {
-    std::vector<Leaf> columns = leaves_of(items.front());
-    std::erase_if(columns, [](const Leaf& leaf) { return !leaf.is_wanted; });
-    const std::size_t all_columns = columns.size(), count = std::min(items.size(), most_rows_);
-    columns.resize(std::min(all_columns, wanted_ != nullptr ? most_columns : 4 * most_columns));
+    const std::size_t count = std::min(items.size(), most_rows_);
     Cells titles;
-    for (const Leaf& column : columns) titles.push_back(listed({column.label(), join(column.owners)}, ": "));
     std::vector<Cells> rows(count);
-    for (std::size_t row = 0; row < count; ++row) {
-      const Json& item = items[row * (items.size() - 1) / std::max<std::size_t>(count - 1, 1)];
-      for (const Leaf& column : columns)
-        rows[row].push_back(item.contains(column.path)
-                                ? format_value(item[column.path], column.unit, largest_in(item[column.path]))
-                                : "");
+    std::size_t all_columns = 0;
+    for (const Leaf& column : leaves_of(items.front())) {
+      if (!column.is_wanted) continue;
+      std::vector<Json> values;
+      for (std::size_t row = 0; row < count; ++row) {
+        const Json& item = items[row * (items.size() - 1) / std::max<std::size_t>(count - 1, 1)];
+        values.push_back(item.contains(column.path) ? item[column.path] : Json());
+      }
+      const auto says_nothing = [](const Json& value) {
+        return !value.is_boolean() && largest_in(value) == 0;
+      };
+      if (wanted_ != nullptr && std::ranges::all_of(values, says_nothing)) continue;
+      if (++all_columns > (wanted_ != nullptr ? most_columns : 4 * most_columns)) continue;
+      titles.push_back(listed({column.label(), join(column.owners)}, ": "));
+      for (std::size_t row = 0; std::string & cell : format_column(values, column.unit))
+        rows[row++].push_back(std::move(cell));
     }
     return fmt::format("<h3>{}</h3>\n", escape_xml(listed({list.label(), join(list.owners)}, ": "))) +
            format_table(titles, rows, 0) + format_omission(count, items.size(), "rows") +
-           format_omission(columns.size(), all_columns, "columns");
+           format_omission(titles.size(), all_columns, "columns");
   }
 
   const std::vector<std::string>* wanted_;
@@ -213,12 +255,13 @@ std::string format_matrix(const Table& table) {
   const QuantityName name(table.columns[0]);
   const std::size_t size = std::min(table.rows.size(), most_matrix_rows);
   Cells titles(table.columns.begin(), table.columns.begin() + static_cast<int>(size) + 1);
-  titles[0] = name.label;
+  const ScaledUnit unit(name.unit, std::get<double>(table.rows.at(0)[1]));
+  titles[0] = fmt::format("{} ({})", name.label, unit.text);
   std::vector<Cells> rows;
   for (const std::vector<Table::Cell>& cells : std::span(table.rows).first(size)) {
     Cells& row = rows.emplace_back(1, std::get<std::string>(cells[0]));
     for (std::size_t n = 1; n <= size; ++n)
-      row.push_back(format_quantity(std::get<double>(cells[n]), name.unit, digits));
+      row.push_back(format_number(std::get<double>(cells[n]) / unit.factor, least_digits));
   }
   return format_table(titles, rows, 1) + format_omission(size, table.rows.size(), "rows and columns");
 }

@@ -163,6 +163,21 @@ def test_segments_rims_and_swapped_normals():
     )
 
 
+def test_functions_that_reach_beyond_their_segments_add_up_to_one():
+    cube = bem.shapes.cube(h=0.5).refine()
+    assert cube.number_of_vertices - cube.number_of_edges + cube.entity_count(0) == 2
+    reaching = bem.function_space(
+        cube, "P", 1, segments=[1, 2, 3], include_boundary_dofs=True, truncate_at_segment_edge=False
+    )
+    inner = bem.function_space(cube, "P", 1, segments=[4, 5, 6])
+    assert reaching.global_dof_count + inner.global_dof_count == cube.number_of_vertices
+    parts = [
+        potential.laplace.double_layer(space, [[0.3], [0.4], [0.8]]) * bem.GridFunction.from_ones(space)
+        for space in (reaching, inner)
+    ]
+    assert sum(parts) == approx(-1, abs=1e-4)
+
+
 def test_functions_are_evaluated_and_pass_through_files(tmp_path):
     f = bem.GridFunction(DP1, fun=height) * (1 + 2j)
     assert f.evaluate_on_vertices() == approx((1 + 2j) * GRID.vertices[2:])
@@ -198,6 +213,7 @@ V = laplace.single_layer(P0, P0, P0)
         (lambda: bem.BlockedOperator(2, 1).weak_form(), "each row"),
         (lambda: bem.GeneralizedBlockedOperator([[V], [sparse.identity(P1, P1, P1)]]), "domain of column 0"),
         (lambda: potential.laplace.single_layer(P0, np.ones((5, 3))), "transpose"),
+        (lambda: (sparse.identity(P1, P1, P0) * bem.GridFunction.from_ones(P1)).coefficients, "singular"),
         (lambda: bem.shapes.sphere(h=1e-6), "limit"),
         (
             lambda: laplace.single_layer(*[bem.function_space(bem.shapes.regular_sphere(7), "DP", 1)] * 3).weak_form(),

@@ -163,6 +163,26 @@ def test_threads_and_forked_processes_get_the_same_answers():
         assert pool.map_async(count_pairs, range(6)).get(120) == expected
 
 
+def test_a_fork_or_an_exit_does_no_harm_while_a_thread_is_at_work(tmp_path):
+    script = """
+import os, signal, threading, time, numpy, fieldline
+points = numpy.random.default_rng(0).random((100000, 3))
+result = fieldline.run({"problem": "permeability", "image": {"array": numpy.eye(4), "pore": 0, "voxel": 1e-6}})
+def work():
+    while True:
+        fieldline.neighbors(points, 0.03)
+threading.Thread(target=work, daemon=True).start()
+time.sleep(0.2)
+if os.fork() == 0:
+    signal.alarm(60)
+    raise SystemExit(len(fieldline.neighbors([[0, 0], [0, 1]], 2)) - 1)
+assert os.wait()[1] == 0
+result.save("out")
+"""
+    python("-c", script, folder=tmp_path)
+    assert list(tmp_path.glob("out/image-*.npy"))
+
+
 def test_the_number_of_threads_holds_on_every_thread():
     before = fieldline.threads()
     fieldline.set_threads(3)

@@ -80,7 +80,7 @@ def test_groups_of_arrays_may_overlap_and_a_saved_case_runs_again(cpu):
     }
     result = fieldline.run(case, out=cpu.folder / "first")
     assert [field.step for field in result.series["surface"]] == [10, 20]
-    assert np.sort(result.fields["surface"]["velocity_re"]) == approx(np.sort(0.03 * upper))
+    assert result.fields["surface"]["velocity_re"] == approx(0.03 * upper)
     expected = result.summary["results"]
     del result
     cpu("run", "first/resolved.toml", "--device=cpu", "--out=out")
@@ -141,6 +141,7 @@ def test_an_image_is_indexed_z_y_x(dtype):
         ({"vertices": VERTICES}, "triangles or tetrahedra"),
         ({"vertices": VERTICES, "triangles": TRIANGLES, "file": "a.stl"}, "exclude each other"),
         ({"vertices": VERTICES, "triangles": TRIANGLES, "groups": {"a": [True]}}, "shape"),
+        ({"vertices": VERTICES, "triangles": TRIANGLES, "groups": {"a": np.arange(512) % 2}}, "give booleans"),
         ({"shape": "sphere", "radious": 1}, "^mesh.radious: unknown key 'radious'; did you mean 'radius'"),
         ({"shape": "sphere", "radius": np.sin}, "mesh.radius: a case cannot hold"),
         ({"shape": "sphere", "radius": np.inf}, "finite"),
@@ -175,3 +176,15 @@ def test_a_result_shows_itself_and_keeps_text_as_text(tmp_path, monkeypatch):
     assert result._repr_png_().startswith(b"\x89PNG")
     assert "capacitance_f" in repr(result)
     assert not list(tmp_path.iterdir())
+
+
+def test_a_result_is_pickled_with_its_arrays():
+    image = {"array": np.indices((12, 4))[0] > 1, "pore": True, "voxel": 1e-6}
+    case = {"problem": "permeability", "image": image, "axes": ["x"], "output": {"fields": ["velocity"]}}
+    for result in (fieldline.run(case), fieldline.run(charged({"vertices": VERTICES, "triangles": TRIANGLES}))):
+        copy = pickle.loads(pickle.dumps(result))
+        assert (copy.summary, repr(copy), copy._repr_html_()) == (result.summary, repr(result), result._repr_html_())
+        for name, field in result.fields.items():
+            np.testing.assert_equal([dict(copy.fields[name]), copy.fields[name].points], [dict(field), field.points])
+        with pytest.raises(ValueError, match="cannot be saved"):
+            copy.save("unused")

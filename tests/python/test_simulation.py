@@ -1,5 +1,7 @@
 """Stepping, and reading and setting fields between steps."""
 
+import warnings
+
 import numpy as np
 import pytest
 from pytest import approx
@@ -126,17 +128,46 @@ def test_setting_what_was_read_changes_nothing(device, case, names, overrides):
         assert abs(touched[name] - expected).max() < (1e-3 if case is TANK else 1e-10) * abs(expected).max()
 
 
-def test_stepping_gives_what_a_run_gives():
-    whole = fieldline.run(CHANNEL)
-    flow = fieldline.Simulation(CHANNEL)
-    flow.advance_to(4)
-    stepped = flow.result()
-    assert stepped.summary["steps"] == whole.summary["steps"]
-    assert stepped.summary["results"]["obstacles"] == whole.summary["results"]["obstacles"]
+@pytest.mark.parametrize(
+    ("case", "overrides", "name"),
+    [
+        (CHANNEL, {"time.end": 1.2, "time.average_from": 0.53}, "flow"),
+        (TANK, {"time.average_from": 0.33, "gauge": {"name": "g", "points": [[0.3]]}}, "particles"),
+    ],
+)
+def test_stepping_gives_what_a_run_gives(case, overrides, name):
+    warnings.simplefilter("ignore", fieldline.FieldlineWarning)  # the summaries have them
+    whole = fieldline.run(case, overrides=overrides)
+    simulation = fieldline.Simulation(case, overrides=overrides)
+    simulation.advance_to(whole.summary["results"]["time_s"])
+    stepped = simulation.result()
+    for key in ("steps", "method", "warnings", "results"):
+        assert stepped.summary[key] == whole.summary[key]
     assert np.array_equal(stepped.tables["history"], whole.tables["history"])
-    assert np.array_equal(flow["velocity"], whole.fields["flow"]["velocity"])
-    assert flow["position"] == approx(whole.fields["flow"].points)
-    assert np.array_equal(flow["fluid"], whole.fields["flow"]["fluid"])
+    axes = simulation["position"].shape[-1]
+    assert np.array_equal(simulation["velocity"], whole.fields[name]["velocity"][..., :axes])
+    assert simulation["position"] == approx(whole.fields[name].points[..., :axes])
+
+
+def test_a_velocity_that_is_set_at_the_start_acts_as_an_initial_one():
+    case = BOX | {"obstacle": {"name": "plate", "shape": "box", "min": [2, 2], "max": [5, 3.5]}}
+    given = fieldline.Simulation(case | {"initial": {"velocity": [0, 1]}})
+    changed = fieldline.Simulation(case | {"initial": {"velocity": [0.1, 0]}})
+    changed["velocity"] = (0, 1)
+    given.step(50), changed.step(50)
+    expected, found = (flow.result().summary["results"]["obstacles"]["plate"] for flow in (given, changed))
+    assert (
+        found["drag_coefficient"] == approx(expected["drag_coefficient"])
+        and found["reference"] == expected["reference"]
+    )
+
+
+def test_fields_that_the_mesh_cannot_hold_get_a_warning():
+    cavity = fieldline.Simulation(CAVITY, overrides={"time.average_from": 0})
+    cavity["e"] = np.sin(30 * cavity["position"][..., [1, 2, 0]])
+    with pytest.warns(fieldline.FieldlineWarning, match="coarse"):
+        results = cavity.result().summary["results"]
+    assert results["min"]["probes"] == results["max"]["probes"] == results["probes"]
 
 
 def test_a_mode_that_is_set_swings_at_its_frequency(device):
@@ -169,7 +200,8 @@ def test_water_that_is_moved_and_thrown_follows_a_parabola(device):
 @pytest.mark.parametrize("case", [BOX, CAVITY, TANK])
 def test_bad_input_is_refused_and_changes_nothing(case):
     simulation = fieldline.Simulation(case)
-    assert "<img" in simulation.result()._repr_html_()
+    with warnings.catch_warnings(action="ignore"):  # that the fields are zero
+        assert "<img" in simulation.result()._repr_html_()
     simulation.step(2)
     name = "e" if case is CAVITY else "velocity"
     before = simulation[name]
@@ -189,6 +221,7 @@ def test_bad_input_is_refused_and_changes_nothing(case):
         simulation[name][0] = 1
     with pytest.raises(KeyError, match="position_m"):
         simulation["heat"]
+    assert name in simulation and "heat" not in simulation
     assert simulation.steps == 2 and np.array_equal(simulation[name], before)
 
 

@@ -160,9 +160,9 @@ def test_a_shield_is_cut_open_and_both_signs_have_their_colors(cpu):
     assert (redness > 60).sum() / (redness < -15).sum() == approx(
         0.77, rel=0.15
     )  # the core, and what is seen of the far half
-    first = page.texts.index("Capacitance")
-    assert page.texts[first : first + 4] == ["Capacitance", "core", "shield", "core"]
-    assert float(page.texts[first + 4].removesuffix(" pF")) == approx(148.4, rel=0.03)
+    first = page.texts.index("Capacitance (pF)")
+    assert page.texts[first : first + 4] == ["Capacitance (pF)", "core", "shield", "core"]
+    assert float(page.texts[first + 4]) == approx(148.4, rel=0.03)
 
 
 @pytest.mark.parametrize(
@@ -195,3 +195,55 @@ def test_fields_that_are_blank_or_slender_still_get_a_picture(cpu, case, overrid
     page = report_of(cpu, case, *overrides)
     assert any(re.fullmatch(title, found) for found in page.images)
     assert not re.search(r"\b(nan|inf)\b", "\n".join(page.texts))
+
+
+def test_small_differences_show_beside_large_numbers(cpu):
+    openings = "boundary=[{name='in', groups='xmin', type='pressure', pressure=101325.02}, {name='out', groups='xmax', type='pressure', pressure=101325}]"
+    page = report_of(
+        cpu, SHEAR, openings, "domain.periodic=[]", "probe.0.line={from=[2e-4, 5e-4], to=[18e-4, 5e-4], count=5}"
+    )
+    inlet, outlet = (float(text.split()[0]) for text in [text for text in page.texts if text.endswith(" kPa")][:2])
+    assert 1000 * (inlet - outlet) == approx(0.02, rel=0.05)
+    assert "101.32501" in {text.text for text in page.plot("Pressure: across").iter(SVG + "text")}
+
+    page = report_of(cpu, SOUND, "expect=[]", "frequency=[50.001, 50.002]")
+    assert "50.002 Hz" in page.texts
+    assert {"50.001 Hz", "50.002 Hz"} <= {text.text for text in page.plot("Relative residual").iter(SVG + "text")}
+
+
+def test_sections_pass_through_the_obstacle(cpu):
+    case = """
+    problem = "flow"
+    domain = { min = [0, 2000, 0], max = [2, 2001, 1], spacing = 0.05 }
+    fluid = { density = 1, kinematic_viscosity = 0.1 }
+    obstacle = { name = "ball", shape = "sphere", center = [1, 2000.225, 0.775], radius = 0.15 }
+    time = { steps = 1 }
+    """
+    assert {title.split("plane ")[1] for title in report_of(cpu, case).images} == {"z = 775 mm", "y = 2.00022 km"}
+
+
+def test_a_large_section_is_thinned_and_takes_little_memory(cpu):
+    summary = cpu.summary(SHEAR, "time={steps=1}", "domain.spacing=5e-7")
+    assert summary["peak_host_memory_bytes"] < 2.5e8 + 40 * summary["size"]["elements"]
+    assert any(title.endswith("one cell in 9") for title in Page((cpu.out / "report.html").read_text()).images)
+
+
+def test_averages_of_several_excitations_keep_their_units(cpu):
+    case = """
+    problem = "maxwell"
+    order = 1
+    mesh = { shape = "box", min = [0, 0, 0], max = [1, 1, 1] }
+    source = [{ excitation = "a", type = "dipole", position = [0.3, 0.4, 0.5], axis = [0, 0, 1], signal = "sin(1e8 * t)" },
+              { excitation = "b", type = "dipole", position = [0.6, 0.4, 0.5], axis = [0, 0, 1], signal = "sin(1e8 * t)" }]
+    probe = { name = "mic_a_m", points = [[0.5, 0.5, 0.5]] }
+    time = { steps = 20, average_from = 0 }
+    """
+    texts = report_of(cpu, case).texts
+    first = texts.index("Excitation “b”, probe “mic_a_m”")
+    assert texts[first + 1] == "Electric field" and all(text.endswith("V/m") for text in texts[first + 2 : first + 6])
+
+
+def test_a_name_that_is_no_utf8_does_not_cost_the_report(cpu):
+    cpu.run(SHEAR, b"probe.0.name=D\xe9ckel", errors="replace")
+    page = Page((cpu.out / "report.html").read_text())
+    assert page.plot("Speed: D\ufffdckel").find(SVG + "text").text == "Speed: D\ufffdckel"

@@ -31,6 +31,8 @@ namespace fieldline {
 /// "1 edge", "3 edges"
 [[nodiscard]] std::string counted(long long count, std::string_view noun);
 
+/// With a replacement character for each byte that is no UTF-8.
+[[nodiscard]] std::string valid_utf8(std::string_view bytes);
 /// As text or an attribute's value in XML or HTML. Control characters become blanks.
 [[nodiscard]] std::string escape_xml(std::string_view text);
 [[nodiscard]] std::string base64(std::string_view bytes);

@@ -11,6 +11,11 @@ namespace fieldline {
 struct QuantityName {
   explicit QuantityName(std::string_view name);
 
+  /// Its zero is a convention, so small differences matter.
+  [[nodiscard]] bool has_free_zero() const {
+    return unit == "Pa" || unit == "V" || unit == "m" || unit == "Hz";
+  }
+
   std::string label;      ///< "Force"
   std::string_view unit;  ///< "N"; empty for a plain number
 };
@@ -27,6 +32,8 @@ struct ScaledUnit {
 [[nodiscard]] std::string format_power_of_ten(int exponent);
 /// "−1.235", without zeros at the end.
 [[nodiscard]] std::string format_number(double value, int digits = 4);
+/// The digits, at least `least`, with which numbers of this size show a difference.
+[[nodiscard]] int digits_to_show(double size, double difference, int least = 4);
 /// "1.235 mN"
 [[nodiscard]] std::string format_quantity(double value, std::string_view unit, int digits = 4);
 

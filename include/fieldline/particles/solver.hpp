@@ -14,6 +14,8 @@ struct Particles {
   std::vector<double> pressures;
 };
 
+[[nodiscard]] Particles sorted_by_id(const Particles& particles);
+
 /// NaN where no fluid is left.
 struct Survey {
   Bounds extent;  ///< to half a spacing beyond the outermost particles

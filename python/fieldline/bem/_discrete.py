@@ -78,10 +78,18 @@ def inverse_of(matrix: Any) -> DiscreteOperator:
         return product(inverse_of(matrix.T @ matrix), from_sparse(matrix.T))
     if rows < columns:
         return product(from_sparse(matrix.T), inverse_of(matrix @ matrix.T))
+    # Rounding may hide a singular matrix from the factorisation, but not from a trial.
+    trial = np.random.default_rng(0).random(rows)
     try:
         solve = scipy.sparse.linalg.splu(matrix.tocsc()).solve
+        is_singular = not abs(solve(matrix @ trial) - trial).max() < 1e-6
     except RuntimeError:
-        raise InputError("the mass matrix of a space and its dual one is singular; choose another dual space") from None
+        is_singular = True
+    if is_singular:
+        raise InputError(
+            "on this grid the projections onto the dual space do not determine a function's coefficients, as their "
+            "mass matrix is singular; choose the range as its own dual space, or work with projections"
+        )
 
     def apply(x: Array) -> Array:
         return np.asarray(solve(x.real) + 1j * solve(x.imag) if np.iscomplexobj(x) else solve(x))

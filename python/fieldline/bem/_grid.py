@@ -68,6 +68,47 @@ class Grid:
         """Of shape (3, 2): the least and the greatest of each coordinate."""
         return np.stack([self.vertices.min(axis=1), self.vertices.max(axis=1)], axis=1)
 
+    @functools.cached_property
+    def _edges(self) -> tuple[Array, Array]:
+        """Each once, and those of each triangle: the k-th runs from its corner k to the next."""
+        ends = np.sort(np.stack([self.elements, np.roll(self.elements, -1, axis=0)]).reshape(2, -1), axis=0)
+        edges, places = np.unique(ends, axis=1, return_inverse=True)
+        return _frozen(edges), places.reshape(3, -1)
+
+    @property
+    def edges(self) -> Array:
+        """Of shape (2, edges): the vertices of each."""
+        return self._edges[0]
+
+    @property
+    def number_of_edges(self) -> int:
+        """Each counts once."""
+        return int(self.edges.shape[1])
+
+    def entity_count(self, codim: int) -> int:
+        """The number of triangles (0), edges (1) or vertices (2)."""
+        return self.number_of_edges if codim == 1 else {0: self.number_of_elements, 2: self.number_of_vertices}[codim]
+
+    @property
+    def diameters(self) -> Array:
+        """Of the circle through the corners of each triangle."""
+        sides = np.linalg.norm(self._corners - np.roll(self._corners, 1, axis=1), axis=2)
+        return np.asarray(sides.prod(axis=1) / (2 * self.volumes))
+
+    @property
+    def maximum_element_diameter(self) -> float:
+        """The greatest of those."""
+        return float(self.diameters.max())
+
+    def refine(self) -> "Grid":
+        """With each triangle split in four, in its plane."""
+        (a, b, c), (ab, bc, ca) = self.elements, self.number_of_vertices + self._edges[1]
+        elements = np.stack([[a, ab, ca], [ab, b, bc], [bc, c, ca], [ab, bc, ca]], axis=-1).reshape(3, -1)
+        vertices = np.hstack([self.vertices, self.vertices[:, self.edges].mean(axis=1)])
+        finer = Grid(vertices, elements, self.domain_indices.repeat(4))
+        finer._groups = {label: (4 * part[:, None] + np.arange(4)).ravel() for label, part in self._groups.items()}
+        return finer
+
     def _select(self, segments: Iterable[int | str]) -> Array:
         """A boolean for each triangle."""
         is_chosen = np.zeros(self.number_of_elements, bool)

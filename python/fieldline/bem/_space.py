@@ -9,7 +9,7 @@ import scipy.sparse
 from numpy.typing import ArrayLike
 
 from fieldline import _core
-from fieldline._arrays import Array, members
+from fieldline._arrays import Array, members, plain
 from fieldline._core import InputError
 from fieldline.bem._discrete import DiscreteOperator, from_sparse, inverse_of
 from fieldline.bem._grid import Grid
@@ -55,6 +55,11 @@ class Space:
             self._inverses[dual] = inverse_of(self._mass(dual))
         return self._inverses[dual]
 
+    @property
+    def support(self) -> Array:
+        """Whether each triangle has functions."""
+        return np.isin(np.arange(self.grid.number_of_elements), self.support_elements)
+
     def mass_matrix(self) -> DiscreteOperator:
         """The integrals of the products of its functions."""
         return from_sparse(self._mass(self))
@@ -82,6 +87,7 @@ def function_space(
 
     `segments` or `support_elements` confine it to some triangles, and `swapped_normals` lists segments whose normals
     are reversed. Continuous functions vanish on the rim of their support, unless `include_boundary_dofs` is set.
+    Then they end abruptly there, or without `truncate_at_segment_edge` fall to zero over the triangles beyond.
     """
     if (kind, degree) not in BASES:
         raise InputError(f"there is no space {(kind, degree)}; there are {BASES}")
@@ -90,10 +96,17 @@ def function_space(
     count, basis = grid.number_of_elements, BASES.index((kind, degree))
     chosen = grid._select(segments) if segments is not None else support_elements
     support = np.arange(count) if chosen is None else members(chosen, count, "support_elements")
-    if kind == "P" and include_boundary_dofs and not truncate_at_segment_edge:
-        raise InputError("functions end at the rim of their support; remove truncate_at_segment_edge")
     is_swapped = grid._select(() if swapped_normals is None else swapped_normals)
-    core = _core.Space(grid._mesh, basis, support.tolist(), np.flatnonzero(is_swapped).tolist(), include_boundary_dofs)
-    key = (basis, support.astype(int).tobytes(), is_swapped[support].tobytes(), core.size())
+    swapped = np.flatnonzero(is_swapped).tolist()
+    if kind == "P" and include_boundary_dofs and not truncate_at_segment_edge:
+        vertices = np.unique(grid.elements[:, support])
+        numbers = np.full(grid.number_of_vertices, -1)
+        numbers[vertices] = np.arange(len(vertices))
+        support = np.flatnonzero((numbers[grid.elements] >= 0).any(axis=0))
+        functions = plain(numbers[grid.elements.T[support]], np.int32)
+        core = _core.Space.continuous(grid._mesh, support.tolist(), functions, swapped, len(vertices))
+    else:
+        core = _core.Space(grid._mesh, basis, support.tolist(), swapped, include_boundary_dofs)
+    key = (basis, support.astype(int).tobytes(), is_swapped[support].tobytes(), core.functions().tobytes())
     space: Space = grid._spaces.setdefault(key, Space(grid, basis, core, support, is_swapped))
     return space

@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "fieldline/base/units.hpp"
+#include "report/draw/canvas.hpp"
 
 namespace fieldline::draw {
 
@@ -16,8 +17,10 @@ double round_step(double least) {
 
 Axis Axis::linear(std::string_view quantity, double low, double high, double count, bool is_widened,
                   double size) {
+  const QuantityName name(quantity);
   // What is constant but for rounding must not fill the axis.
-  if (const double level = std::max(-low, high); high - low <= 1e-6 * level || level < 1e-200) {
+  const double least_share = name.has_free_zero() ? 1e-10 : 1e-6;
+  if (const double level = std::max(-low, high); high - low <= least_share * level || level < 1e-200) {
     high += level < 1e-200 ? 1 : 0.05 * level;
     low -= 0.05 * level;
   }
@@ -26,13 +29,12 @@ Axis Axis::linear(std::string_view quantity, double low, double high, double cou
     low = step * std::floor(low / step + 0.01);
     high = step * std::ceil(high / step - 0.01);
   }
-  const QuantityName name(quantity);
-  const ScaledUnit unit(name.unit, std::max({-low, high, size}));
+  const ScaledUnit unit(name.unit, size > 0 ? size : std::max(-low, high));
   Axis axis{low, high, false, name.label, unit.text, unit.factor};
   for (auto n = std::llround(std::ceil(low / step - 1e-6)); n <= std::llround(std::floor(high / step + 1e-6));
        ++n) {
     const double value = static_cast<double>(n) * step;
-    axis.ticks.push_back({value, format_number(value / unit.factor, 10)});
+    axis.ticks.push_back({value, format_number(value / unit.factor, 12)});
   }
   return axis;
 }
@@ -54,6 +56,18 @@ Axis Axis::logarithmic(std::string_view quantity, double low, double high) {
           {value, decades >= 3 ? format_power_of_ten(decade) : format_number(value / unit.factor)});
     }
   return axis;
+}
+
+double Axis::label_width(double text_size) const {
+  double width = 0;
+  for (const Tick& tick : ticks) width = std::max(width, Canvas::text_width(tick.label, text_size));
+  return width;
+}
+
+void Axis::thin_ticks(double length, double text_size) {
+  while (ticks.size() > 1 &&
+         length * (share(ticks[1].value) - share(ticks[0].value)) < label_width(text_size) + text_size / 2)
+    for (std::size_t n = 1; n < ticks.size(); ++n) ticks.erase(ticks.begin() + static_cast<int>(n));
 }
 
 double Axis::share(double value) const {

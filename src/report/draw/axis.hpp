@@ -12,8 +12,8 @@ struct Axis {
     std::string label;
   };
 
-  /// With at most about `count` ticks. `is_widened` moves the ends out to ticks. The unit suits the range, or
-  /// `size` where that is larger.
+  /// With at most about `count` ticks. `is_widened` moves the ends out to ticks. The unit suits `size`, or
+  /// without one the values.
   [[nodiscard]] static Axis linear(std::string_view quantity, double low, double high, double count,
                                    bool is_widened = false, double size = 0);
   [[nodiscard]] static Axis logarithmic(std::string_view quantity, double low, double high);
@@ -22,6 +22,10 @@ struct Axis {
   [[nodiscard]] double share(double value) const;
   /// "Force (mN)"
   [[nodiscard]] std::string title() const { return unit.empty() ? label : label + " (" + unit + ")"; }
+  /// Of the longest label of a tick.
+  [[nodiscard]] double label_width(double text_size) const;
+  /// Leaves out ticks until their labels fit side by side.
+  void thin_ticks(double length, double text_size);
 
   double low = 0, high = 1;
   bool is_logarithmic = false;

@@ -6,6 +6,7 @@
 
 #include <filesystem>
 
+#include "fieldline/base/text.hpp"
 #include "fieldline/geometry/triangle.hpp"
 #include "fieldline/io/image_file.hpp"
 
@@ -29,7 +30,8 @@ const stbtt_fontinfo& font() {
 template <class Visit>
 double lay_out(std::string_view utf8, float scale, Visit visit) {
   double x = 0;
-  for (const char32_t letter : std::filesystem::path(std::u8string(utf8.begin(), utf8.end())).u32string()) {
+  const std::string text = valid_utf8(utf8);
+  for (const char32_t letter : std::filesystem::path(std::u8string(text.begin(), text.end())).u32string()) {
     const int glyph = stbtt_FindGlyphIndex(&font(), static_cast<int>(std::max(letter, U' ')));
     int advance = 0;
     stbtt_GetGlyphHMetrics(&font(), glyph, &advance, nullptr);

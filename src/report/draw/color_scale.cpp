@@ -62,7 +62,7 @@ ColorScale::ColorScale(std::string_view quantity, std::span<const double> values
     low -= lack / 2, high += lack / 2;
   } else if (has_both_signs) {
     low = -(high = std::max(-low, high));
-  } else if (unit != "Pa" && unit != "V" && unit != "m") {  // whose zero is a convention
+  } else if (!QuantityName(quantity).has_free_zero()) {
     low = std::min(low, 0.0), high = std::max(high, 0.0);
   }
   axis = Axis::linear(quantity, low, high, 7);

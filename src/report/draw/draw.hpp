@@ -13,7 +13,9 @@ struct Image {
 
 /// A PNG, with its title, its colour bar, and axes or a scale.
 [[nodiscard]] Image draw_scene(const Scene& scene);
-/// An SVG. There is none where no curve has two points, or all are zero.
-[[nodiscard]] std::optional<Image> draw_plot(const Plot& plot);
+/// Whether no curve has two points, or all are zero.
+[[nodiscard]] bool is_blank(const Plot& plot);
+/// An SVG, of a plot that is not blank.
+[[nodiscard]] Image draw_plot(const Plot& plot);
 
 }  // namespace fieldline::draw

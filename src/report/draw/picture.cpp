@@ -11,8 +11,8 @@ namespace fieldline::draw {
 namespace {
 
 constexpr double title_size = 25, label_size = 19;
-constexpr int edge = 24, head = 124, axes_left = 100, axes_below = 76;
-constexpr int bar_thickness = 22, bar_beside = 170, bar_below = 96, least_width = 860;
+constexpr int edge = 24, head = 124, axes_below = 76;
+constexpr int bar_thickness = 22, bar_below = 96, least_width = 860;
 
 class Sheet {
  public:
@@ -20,9 +20,15 @@ class Sheet {
       : view_(view),
         scale_(scale),
         is_bar_beside_(view.height >= 380),
-        taken_(axes_left + view.width + (is_bar_beside_ ? bar_beside : 2 * edge)),
+        across_(axis_along(view.right, 0, std::max(1.5, view.width / 85.0))),
+        upward_(axis_along(view.up, 1, std::max(2.0, view.height / 55.0))),
+        before_(
+            std::max(100, view.is_flat ? 2 * edge + static_cast<int>(upward_.label_width(label_size)) : 0)),
+        taken_(before_ + view.width +
+               (is_bar_beside_ ? 100 + std::max(70, static_cast<int>(scale.axis.label_width(label_size)))
+                               : 2 * edge)),
         width_(std::max(taken_, least_width)),
-        left_(axes_left + (width_ - taken_) / 2),
+        left_(before_ + (width_ - taken_) / 2),
         bottom_(head + view.height),
         canvas_(width_, bottom_ + axes_below + (is_bar_beside_ ? 0 : bar_below)) {}
 
@@ -30,7 +36,8 @@ class Sheet {
     const bool is_cut_open = paint_scene(canvas_, left_, head, scene, view_, scale_);
     const Axis& bar = scale_.axis;
     const auto number = [&](double value) {
-      return format_number(std::abs(value) < 1e-4 * (bar.high - bar.low) ? 0 : value / bar.factor);
+      return format_number(std::abs(value) < 1e-4 * (bar.high - bar.low) ? 0 : value / bar.factor,
+                           digits_to_show(value, (scale_.most - scale_.least) / 100));
     };
     const std::string range =
         scale_.has_values() ? listed({"From", number(scale_.least), "to", number(scale_.most), bar.unit}, " ")
@@ -49,10 +56,11 @@ class Sheet {
 
  private:
   /// Both have the same unit.
-  [[nodiscard]] Axis axis_along(Vec3 direction, double low, double high, double count) const {
+  [[nodiscard]] Axis axis_along(Vec3 direction, int index, double count) const {
     const auto [lower, upper] = view_.seen;
-    Axis axis =
-        Axis::linear("distance_m", low, high, count, false, std::max({-lower.x, -lower.y, upper.x, upper.y}));
+    const double start = dot(view_.origin, direction);
+    Axis axis = Axis::linear("distance_m", lower[index] - start, upper[index] - start, count, false,
+                             std::max(upper.x - lower.x, upper.y - lower.y));
     axis.label = "Along " + format_point({std::round(100 * direction.x) / 100 + 0.0,
                                           std::round(100 * direction.y) / 100 + 0.0,
                                           std::round(100 * direction.z) / 100 + 0.0});
@@ -66,23 +74,21 @@ class Sheet {
                  bottom = bottom_ + 0.5;
     for (const double x : {left, right}) canvas_.line({x, top}, {x, bottom}, faint_ink, 1);
     for (const double y : {top, bottom}) canvas_.line({left, y}, {right, y}, faint_ink, 1);
-    const Axis across = axis_along(view_.right, view_.seen.lower.x, view_.seen.upper.x,
-                                   std::max(1.5, view_.width / 85.0)),
-               upward = axis_along(view_.up, view_.seen.lower.y, view_.seen.upper.y,
-                                   std::max(2.0, view_.height / 55.0));
-    for (const auto& [value, label] : across.ticks) {
-      const double x = std::lerp(left, right, across.share(value));
+    across_.thin_ticks(view_.width, label_size);
+    for (const auto& [value, label] : across_.ticks) {
+      const double x = std::lerp(left, right, across_.share(value));
       canvas_.line({x, bottom}, {x, bottom + 6}, faint_ink);
       canvas_.text({x, bottom + 28}, label, label_size, ink, 0.5);
     }
-    for (const auto& [value, label] : upward.ticks) {
-      const double y = std::lerp(bottom, top, upward.share(value));
+    for (const auto& [value, label] : upward_.ticks) {
+      const double y = std::lerp(bottom, top, upward_.share(value));
       canvas_.line({left - 6, y}, {left, y}, faint_ink);
       canvas_.text({left - 11, y + 7}, label, label_size, ink, 1);
     }
-    canvas_.text({(left + right) / 2, bottom + 58}, across.title(), label_size, ink, 0.5);
-    canvas_.text({std::max(1.0 * edge, left - 11 - Canvas::text_width(upward.title(), label_size)), top - 16},
-                 upward.title(), label_size, ink);
+    canvas_.text({(left + right) / 2, bottom + 58}, across_.title(), label_size, ink, 0.5);
+    canvas_.text(
+        {std::max(1.0 * edge, left - 11 - Canvas::text_width(upward_.title(), label_size)), top - 16},
+        upward_.title(), label_size, ink);
   }
 
   /// The directions of the axes, and a length.
@@ -104,8 +110,9 @@ class Sheet {
 
   /// A pointed end says that some values lie beyond it.
   void draw_bar() {
-    const Axis& axis = scale_.axis;
+    Axis axis = scale_.axis;
     const int length = is_bar_beside_ ? std::min(view_.height - 60, 460) : 560;
+    if (!is_bar_beside_) axis.thin_ticks(length, label_size);
     const auto at = [&](double along, double across) {
       return is_bar_beside_
                  ? Spot{left_ + view_.width + 40 + across, head + (view_.height + length) / 2.0 - along}
@@ -134,7 +141,8 @@ class Sheet {
   const View& view_;
   const ColorScale& scale_;
   bool is_bar_beside_;
-  int taken_, width_, left_, bottom_;
+  Axis across_, upward_;  ///< of a flat view
+  int before_, taken_, width_, left_, bottom_;
   Canvas canvas_;
 };
 

@@ -15,7 +15,7 @@ namespace {
 /// Okabe and Ito's colours, which the colour-blind can tell apart, with a grey for their yellow.
 constexpr std::array colors{"#0072b2", "#d55e00", "#009e73", "#cc79a7",
                             "#e69f00", "#56b4e9", "#000000", "#888888"};
-constexpr double width = 560, left = 76, right = 536, top = 44, bottom = 300, text_size = 13;
+constexpr double width = 560, least_left = 76, right = 536, top = 44, bottom = 300, text_size = 13;
 constexpr double polar_radius = 128, most_decibels = 40;
 constexpr int most_marked_points = 30;
 
@@ -59,12 +59,13 @@ class Sheet {
                          from.y, to.x, to.y, color, thickness);
   }
 
-  /// Of the points within half a unit from left to right, only the ends and the extremes stay.
-  static std::string path_through(std::span<const Spot> spots, bool is_thinned) {
+  /// Of the points within half a unit from left to right, only the ends and the extremes stay. On a curve
+  /// that turns round, they must be that close in height too.
+  static std::string path_through(std::span<const Spot> spots, bool turns) {
     std::string path;
     for (auto first = spots.begin(); first != spots.end();) {
       const auto end = std::find_if(first + 1, spots.end(), [&](Spot spot) {
-        return !is_thinned || std::abs(spot.x - first->x) > 0.5;
+        return std::abs(spot.x - first->x) > 0.5 || (turns && std::abs(spot.y - first->y) > 0.5);
       });
       const auto [low, high] = std::ranges::minmax_element(first, end, {}, &Spot::y);
       std::vector kept{first, std::min(low, high), std::max(low, high), end - 1};
@@ -96,7 +97,7 @@ class Sheet {
               fmt::format(R"(<circle cx="{:.1f}" cy="{:.1f}" r="3" fill="{}"/>)", spot.x, spot.y, colors[k]);
       }
       std::string path;
-      for (const std::vector<Spot>& run : runs) path += path_through(run, !is_polar);
+      for (const std::vector<Spot>& run : runs) path += path_through(run, is_polar);
       body_ +=
           fmt::format(R"(<path d="{}" fill="none" stroke="{}" stroke-width="1.7" stroke-linejoin="round"/>)",
                       path, colors[k]);
@@ -106,13 +107,15 @@ class Sheet {
   /// These return where they end below.
   double draw_axes() {
     const auto [low, high] = range_;
-    const Axis across = plot_.x == "frequency_hz" && low.x > 0 && high.x >= 10 * low.x
-                            ? Axis::logarithmic(plot_.x, low.x, high.x)
-                            : Axis::linear(plot_.x, low.x, high.x,
-                                           plot_.x == "iteration" ? std::min(8.0, high.x - low.x) : 8);
+    Axis across = plot_.x == "frequency_hz" && low.x > 0 && high.x >= 10 * low.x
+                      ? Axis::logarithmic(plot_.x, low.x, high.x)
+                      : Axis::linear(plot_.x, low.x, high.x,
+                                     plot_.x == "iteration" ? std::min(8.0, high.x - low.x) : 8);
     const Axis upward = plot_.style == Plot::Style::logarithmic && high.y >= 10 * low.y
                             ? Axis::logarithmic(plot_.y, std::max(low.y, 1e-14 * high.y) / 1.3, high.y * 1.3)
                             : Axis::linear(plot_.y, low.y, high.y, 7, true);
+    const double left = std::max(least_left, 36 + upward.label_width(text_size));
+    across.thin_ticks(right - left, text_size);
     const auto place = [&](double x, double y) {
       return Spot{std::lerp(left, right, across.share(x)),
                   std::lerp(bottom, top, std::max(-0.005, upward.share(y)))};
@@ -172,7 +175,7 @@ class Sheet {
     double x = width;
     const auto add = [&](const std::string& label, const char* color) {
       const double length = 42 + Canvas::text_width(label, text_size);
-      if (x + length > width) x = left, y += 19;
+      if (x + length > width) x = least_left, y += 19;
       line({x, y - 4.5}, {x + 18, y - 4.5}, color, 2.5);
       text({x + 24, y}, label, "start");
       x += length;
@@ -193,11 +196,11 @@ class Sheet {
 
 }  // namespace
 
-std::optional<Image> draw_plot(const Plot& plot) {
-  Sheet sheet(plot);
-  if (sheet.is_blank()) return std::nullopt;
+bool is_blank(const Plot& plot) { return Sheet(plot).is_blank(); }
+
+Image draw_plot(const Plot& plot) {
   const std::string title = listed({QuantityName(plot.y).label, plot.subject}, ": ");
-  return Image{title, sheet.draw(title)};
+  return {title, Sheet(plot).draw(title)};
 }
 
 }  // namespace fieldline::draw

@@ -58,9 +58,12 @@ View::View(const Scene& scene) {
   const std::optional<Vec3> normal = find_normal(stage);
   is_flat = normal.has_value();
   if (normal) {
-    right = perpendicular(*normal);
+    const bool is_oblique =
+        std::max({std::abs(normal->x), std::abs(normal->y), std::abs(normal->z)}) < 1 - 1e-9;
+    if (is_oblique) origin = stage.mesh.corners(0)[0];
+    right = is_oblique ? normalized(stage.mesh.corners(0)[1] - origin) : perpendicular(*normal);
     up = cross(*normal, right);
-    if (up.z < -1e-9 || (up.z < 1e-9 && up.y < 0)) up = -up;
+    if (!is_oblique && up.y + up.z < 0) up = -up;
     toward = cross(right, up);
   } else {
     toward = choose_eye(scene, frame.value_or(bounding_box(stage.mesh.vertices)));

@@ -16,6 +16,7 @@ struct View {
 
   bool is_flat = false;
   Vec3 right, up, toward;
+  Vec3 origin;                      ///< of the axes of a flat scene; of an oblique one, its first corner
   Bounds seen;                      ///< along those three
   int width = 0, height = 0;        ///< in pixels
   double scale_x = 0, scale_y = 0;  ///< pixels a metre; they differ only where a flat scene is very slender
