@@ -13,7 +13,7 @@ set(CMAKE_CXX_FLAGS_RELEASE "-O2 -DNDEBUG")
 add_compile_options(-Wall -Wextra -Wshadow -fno-math-errno -fno-semantic-interposition)
 
 if(SKBUILD)
-  message(NOTICE "This build takes about 15 minutes of one core. On Debian and Ubuntu, `make packages` installs what it needs.")
+  message(NOTICE "This build takes about 20 minutes of one core. On Debian and Ubuntu, `make packages` installs what it needs.")
 endif()
 
 include(GNUInstallDirs)

@@ -53,14 +53,15 @@ gallery: all
 
 wheel: build/venv/requirements.txt
 	rm -rf build-wheel/dist
-	$(PYTHON) -m pip wheel --verbose --no-deps --wheel-dir build-wheel/dist --config-settings build-dir=build-wheel .
+	$(PYTHON) -m pip wheel --verbose --no-deps --wheel-dir build-wheel/dist .
 
 # The tests of the Python package, on the wheel in an environment of its own.
 test-wheel: wheel
 	@scripts/install-packages $(TEST_PACKAGES)
 	/usr/bin/python3 -m venv --clear build-wheel/venv
 	build-wheel/venv/bin/pip install --quiet -r tests/requirements.txt "$$(ls build-wheel/dist/*.whl)[cuda]"
-	FIELDLINE=$(CURDIR)/build-wheel/venv/bin/fieldline build-wheel/venv/bin/pytest -rs -p no:cacheprovider tests/python
+	PYTHONPATH= FIELDLINE=$(CURDIR)/build-wheel/venv/bin/fieldline \
+		build-wheel/venv/bin/pytest -rs -p no:cacheprovider tests/python
 
 clean:
 	rm -rf build build-package build-sanitize build-wheel

@@ -56,7 +56,7 @@ def test_tiff_stack(cpu, data, options):
 
 
 @pytest.mark.parametrize(
-    ("extension", "mode"), [("png", "1"), ("png", "L"), ("png", "RGBA"), ("png", "I"), ("tif", "L")]
+    ("extension", "mode"), [("png", "1"), ("png", "L"), ("png", "RGBA"), ("png", "I;16"), ("tif", "L")]
 )
 def test_folder_of_slices_in_the_order_of_their_numbers(cpu, extension, mode):
     folder = cpu.folder / "slices"

@@ -247,3 +247,16 @@ def test_a_name_that_is_no_utf8_does_not_cost_the_report(cpu):
     cpu.run(SHEAR, b"probe.0.name=D\xe9ckel", errors="replace")
     page = Page((cpu.out / "report.html").read_text())
     assert page.plot("Speed: D\ufffdckel").find(SVG + "text").text == "Speed: D\ufffdckel"
+
+
+def test_sections_pass_through_the_lesser_phase(cpu):
+    case = """
+    problem = "two-phase"
+    surface_tension = 0.01
+    domain = { min = [0, 0, 0], max = [40e-6, 32e-6, 32e-6], spacing = 1e-6 }
+    phase = [{ name = "bath", density = 1000, dynamic_viscosity = 1e-3 },
+             { name = "drop", density = 1000, dynamic_viscosity = 1e-3, region = { shape = "sphere", center = [20e-6, 9.5e-6, 22.5e-6], radius = 6e-6 } }]
+    time = { steps = 2 }
+    """
+    planes = {title.split("plane ")[1] for title in report_of(cpu, case).images if "plane" in title}
+    assert planes == {"y = 9.5 µm", "z = 22.5 µm"}

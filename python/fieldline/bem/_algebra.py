@@ -6,11 +6,19 @@ from typing import Any
 
 import numpy as np
 import scipy.sparse
-from scipy.sparse.linalg import LinearOperator
 
 from fieldline._arrays import Array
 from fieldline._core import InputError
-from fieldline.bem._discrete import DiscreteOperator, blocks, combination, dtype_of, from_sparse, product, split
+from fieldline.bem._discrete import (
+    DiscreteOperator,
+    ScalableOperator,
+    blocks,
+    combination,
+    dtype_of,
+    from_sparse,
+    product,
+    split,
+)
 from fieldline.bem._grid_function import GridFunction
 from fieldline.bem._kernels import Kernel
 from fieldline.bem._space import Space
@@ -38,7 +46,7 @@ def functions_in(given: Functions, spaces: Spaces, what: str) -> list[GridFuncti
     return functions
 
 
-class BoundaryOperator(LinearOperator):
+class BoundaryOperator(ScalableOperator):
     """Takes functions of its domain to functions of its range, which are known by their projections onto a dual space.
 
     As a LinearOperator it is its weak form, the Galerkin matrix, which is assembled when it is first needed. `+`, `-`
@@ -122,15 +130,6 @@ class BoundaryOperator(LinearOperator):
         parts = zip(own.range_spaces, own.dual_to_range_spaces, split(image, sizes_of(own.dual_to_range_spaces)))
         images = [GridFunction(space, dual, projections=part) for space, dual, part in parts]
         return images[0] if isinstance(other, GridFunction) and len(images) == 1 else images
-
-    def __rmul__(self, other: Any) -> Any:
-        return self.dot(other) if np.isscalar(other) else super().__rmul__(other)
-
-    def __truediv__(self, divisor: complex) -> Any:
-        return self.dot(1 / divisor)
-
-    def __neg__(self) -> Any:
-        return self.dot(-1)
 
     def __add__(self, other: Any) -> Any:
         if isinstance(other, BoundaryOperator):

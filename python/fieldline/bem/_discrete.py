@@ -12,7 +12,20 @@ from fieldline._arrays import Array, numbers
 from fieldline._core import InputError
 
 
-class DiscreteOperator(LinearOperator):
+class ScalableOperator(LinearOperator):
+    """Takes every product with a number to `dot`, which keeps the result of its own kind."""
+
+    def __rmul__(self, other: Any) -> Any:
+        return self.dot(other) if np.isscalar(other) else super().__rmul__(other)
+
+    def __truediv__(self, divisor: complex) -> Any:
+        return self.dot(1 / divisor)
+
+    def __neg__(self) -> Any:
+        return self.dot(-1)
+
+
+class DiscreteOperator(ScalableOperator):
     """A LinearOperator that can give its entries. Its sums and products with others of its kind are of its kind."""
 
     def __init__(
@@ -52,14 +65,8 @@ class DiscreteOperator(LinearOperator):
             return combination([(other, self)])
         return product(self, other) if isinstance(other, DiscreteOperator) else super().dot(other)
 
-    def __rmul__(self, other: Any) -> Any:
-        return self.dot(other) if np.isscalar(other) else super().__rmul__(other)
-
     def __add__(self, other: Any) -> Any:
         return combination([(1, self), (1, other)]) if isinstance(other, DiscreteOperator) else super().__add__(other)
-
-    def __neg__(self) -> Any:
-        return self.dot(-1)
 
 
 def as_matrix(operator: DiscreteOperator) -> Array:

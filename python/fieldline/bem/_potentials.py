@@ -5,18 +5,17 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
-from scipy.sparse.linalg import LinearOperator
 
 from fieldline._arrays import Array, numbers, plain, reals
 from fieldline._core import InputError
 from fieldline.bem._algebra import BoundaryOperator, functions_in
-from fieldline.bem._discrete import dtype_of
+from fieldline.bem._discrete import ScalableOperator, dtype_of
 from fieldline.bem._grid_function import GridFunction
 from fieldline.bem._kernels import Kernel
 from fieldline.bem._space import Space
 
 
-class PotentialOperator(LinearOperator):
+class PotentialOperator(ScalableOperator):
     """Takes a function of its space to values at some points. No matrix is stored, and there is no transpose.
 
     As a LinearOperator it takes coefficients. `+` and `-` combine potentials of one space and the same points, and
@@ -50,15 +49,6 @@ class PotentialOperator(LinearOperator):
             raise InputError(f"the operator's range {first.range_spaces} must be the potential's space {self.space}")
         dtype = dtype_of([(1, self), (1, first)])
         return PotentialOperator(first.domain, self._points, dtype, lambda x: self._apply(first.strong_form() @ x))
-
-    def __rmul__(self, other: Any) -> Any:
-        return self.dot(other) if np.isscalar(other) else super().__rmul__(other)
-
-    def __truediv__(self, divisor: complex) -> Any:
-        return self.dot(1 / divisor)
-
-    def __neg__(self) -> Any:
-        return self.dot(-1)
 
     def __add__(self, other: Any) -> Any:
         if not isinstance(other, PotentialOperator):
