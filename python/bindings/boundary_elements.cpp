@@ -111,6 +111,7 @@ void bind_spaces(nb::module_& module) {
                   [](const Mesh& mesh, const std::vector<int>& support, const Triples<int>& functions,
                      const std::vector<int>& reversed, int size) {
                     std::vector<bem::Space::Element> elements;
+                    elements.reserve(support.size());
                     for (int n = 0; n < count_of(support); ++n)
                       elements.push_back({support[n],
                                           {functions(n, 0), functions(n, 1), functions(n, 2)},

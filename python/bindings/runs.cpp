@@ -39,8 +39,8 @@ nb::list tables_of(const Outcome& outcome) {
           numbers.push_back(*number);
         else
           texts.append(to_text(std::get<std::string>(row[n])));
-      columns.append(nb::make_tuple(to_text(titles[n]),
-                                    texts.size() > 0 ? texts : to_numpy<double>(std::move(numbers))));
+      columns.append(
+          nb::make_tuple(to_text(titles[n]), !texts.empty() ? texts : to_numpy<double>(std::move(numbers))));
     }
     tables.append(nb::make_tuple(to_text(name), columns));
   }

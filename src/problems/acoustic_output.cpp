@@ -128,7 +128,7 @@ Json AcousticOutput::report(Result& result, const Device& device, const bem::Opt
         .curve(excitation)
         .add(model.frequency, power);
   const SurfaceMesh& mesh = *model.domain->mesh();
-  const bem::Vector pressures = sound.surface_pressure();
+  const bem::Vector& pressures = sound.surface_pressure();
   if (occasion.has_pictures)
     result.scenes.push_back({"spl_db", occasion.caption("on the surface"),
                              std::make_shared<Stage>(Stage{mesh}), each(pressures, sound_pressure_level)});

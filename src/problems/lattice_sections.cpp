@@ -102,6 +102,7 @@ void show_sections(Result& result, const Voxels& fluid, const RowReader& read,
   std::erase(axes, kept_axis);
   std::ranges::stable_sort(axes, {}, [&](int axis) { return size[axis]; });
   std::vector<LatticeSection> sections;
+  sections.reserve(2);
   for (int n = 0; n < (is_planar || kept_axis ? 1 : 2); ++n)
     sections.emplace_back(fluid, read, axes[n], focus.value_or(fluid.grid.bounds().center()));
   if (sections.size() > 1 &&

@@ -145,7 +145,8 @@ class TreeTables {
     });
     // What the user has named comes before what holds for the whole.
     if (wanted_ != nullptr)
-      std::ranges::stable_partition(leaves, [](const Leaf& leaf) { return !leaf.owners.empty(); });
+      std::stable_partition(leaves.begin(), leaves.end(),
+                            [](const Leaf& leaf) { return !leaf.owners.empty(); });
     const bool is_averaged =
         std::ranges::any_of(leaves, [](const Leaf& leaf) { return !leaf.statistics.empty(); });
     const Cells titles = is_averaged ? Cells{"", "", "At the end", "Mean", "Least", "Greatest"} : Cells(3);
