@@ -15,7 +15,7 @@ const Vec3 light = normalized({-0.35, 0.5, 0.8});  // to the right, up, and towa
 
 /// Mild, so that a colour can still be read off the scale.
 Color shaded(const Color& color, double cosine) {
-  return mix({0, 0, 0}, color, 0.58 + 0.42 * std::abs(cosine));
+  return mix({0, 0, 0}, color, 0.58 + 0.42 * std::clamp(cosine, 0.0, 1.0));
 }
 
 bool holds(const Bounds& box, Vec3 point) { return distance_squared(box, {point, point}) == 0; }
@@ -94,11 +94,13 @@ class Raster {
     for (int t = 0; t < mesh.triangle_count(); ++t) {
       const Corners corners = mesh.corners(t);
       const Vec3 flat = unit_normal(corners);
+      const double side = dot(flat, view_.toward) < 0 ? -1 : 1;  // that is seen
       Vec3 values, cosines;
       for (int k = 0; k < 3; ++k) {
         const Vec3 smooth = normalized(normals[mesh.triangles[t][k]]);
         values[k] = value(t, k);
-        cosines[k] = view_.is_flat ? 1 : dot(dot(smooth, flat) > cosine_of_crease ? smooth : flat, lamp);
+        cosines[k] =
+            view_.is_flat ? 1 : side * dot(dot(smooth, flat) > cosine_of_crease ? smooth : flat, lamp);
       }
       const std::optional<Bounds> box = clip(t);
       scan(corners, [&](std::size_t sample, double depth, Vec3 at) {
