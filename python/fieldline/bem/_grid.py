@@ -113,7 +113,8 @@ class Grid:
         """A boolean for each triangle."""
         is_chosen = np.zeros(self.number_of_elements, bool)
         for segment in segments:
-            found = self._groups.get(segment, np.flatnonzero(self.domain_indices == segment))
+            numbered = np.empty(0, int) if isinstance(segment, str) else np.flatnonzero(self.domain_indices == segment)
+            found = self._groups.get(segment, numbered)
             if len(found) == 0:
                 known = list(self._groups) or np.unique(self.domain_indices).tolist()
                 raise InputError(f"the grid has no segment {segment!r}; it has {known}")
