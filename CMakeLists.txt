@@ -75,6 +75,7 @@ endforeach()
 if(FIELDLINE_INSTRUCTION_SETS STREQUAL "host" AND NOT FIELDLINE_BUILT_SETS STREQUAL "baseline")
   # This processor takes the wider set, so the baseline need only be right, and quick to build.
   target_compile_options(fieldline_baseline PRIVATE -O1 $<$<CXX_COMPILER_ID:GNU>:-fno-schedule-insns>)
+  target_compile_definitions(fieldline_baseline PRIVATE FIELDLINE_FEW_KERNELS)
 endif()
 
 # These only read cases and write results, so compile time matters more than their speed. They alone use JSON, whose

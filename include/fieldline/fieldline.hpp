@@ -8,6 +8,7 @@
 #include "fieldline/base/simplex_rules.hpp"
 #include "fieldline/base/spectrum.hpp"
 #include "fieldline/bem/acoustics.hpp"
+#include "fieldline/bem/compressed.hpp"
 #include "fieldline/bem/electrostatics.hpp"
 #include "fieldline/case/geometry_keys.hpp"
 #include "fieldline/case/image_keys.hpp"

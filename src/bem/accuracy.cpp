@@ -52,7 +52,7 @@ Accuracy::Accuracy(const Options& options, const Equation& equation, int derivat
   }
 }
 
-int Accuracy::cheapest_far_rule(const Layout& test, const Layout& trial) const {
+int Accuracy::cheapest_far_rule(const Layout& test, const Layout& trial, double share) const {
   // In evaluations of the far kernel: the set-up of a near pair, and its points relative to the next rule's.
   constexpr double near_overhead = 150, near_slowdown = 2;
   const auto points = [](int rule) { return rule_table().index[2 * static_cast<std::size_t>(rule) + 1]; };
@@ -68,7 +68,7 @@ int Accuracy::cheapest_far_rule(const Layout& test, const Layout& trial) const {
   double least_cost = Bounds::infinity;
   for (int rule = 0; points(rule) <= MAX_FAR_POINTS; ++rule) {
     if (points(rule) % FAR_POINT_STEP != 0) continue;
-    const double far_cost = 1.0 * points(rule) * points(rule) * test.count() * trial.count();
+    const double far_cost = share * points(rule) * points(rule) * test.count() * trial.count();
     if (far_cost > least_cost) break;
     const double cost = far_cost + std::max(near_pairs(rule, test, trial), near_pairs(rule, trial, test)) *
                                        (near_overhead + near_slowdown * points(rule + 1) * points(rule + 1));

@@ -32,8 +32,8 @@ class Accuracy {
   };
   [[nodiscard]] const Reach& reach(int rule) const { return reaches_[rule]; }
 
-  /// The rule for far pairs with which far and near pairs together cost least.
-  [[nodiscard]] int cheapest_far_rule(const Layout& test, const Layout& trial) const;
+  /// The rule for far pairs with which far and near pairs together cost least, where `share` of all pairs are integrated.
+  [[nodiscard]] int cheapest_far_rule(const Layout& test, const Layout& trial, double share) const;
 
   /// The kernels' settings, without coefficients and homogeneity.
   [[nodiscard]] std::vector<double> settings(const Frame& frame) const;

@@ -6,12 +6,6 @@
 namespace fieldline::bem {
 namespace {
 
-Bounds joint_bounds(const Space& a, const Space& b) {
-  Bounds bounds = a.layout().bounds;
-  bounds.add(b.layout().bounds);
-  return bounds;
-}
-
 bool has_normal_derivative(const Operator& op) {
   return op.double_layer != 0.0 || op.adjoint_double_layer != 0.0;
 }
@@ -59,9 +53,15 @@ void check(const Operator& op, const Space& test, const Space& trial) {
 
 }  // namespace
 
+Bounds joint_bounds(const Space& a, const Space& b) {
+  Bounds bounds = a.layout().bounds;
+  bounds.add(b.layout().bounds);
+  return bounds;
+}
+
 template <class Real>
 Assembly<Real>::Assembly(const Device& device, const Operator& op, const Space& test, const Space& trial,
-                         const Options& options, bool is_complex, bool is_upper)
+                         const Options& options, bool is_complex, bool is_upper, double share)
     : device_(device),
       test_(test),
       trial_(trial),
@@ -69,13 +69,14 @@ Assembly<Real>::Assembly(const Device& device, const Operator& op, const Space& 
       is_upper_(is_upper),
       has_curls_(op.hypersingular != 0.0),
       corners_(test.basis() == Basis::constant && trial.basis() == Basis::constant ? 1 : 3),
+      share_(share),
       frame_(joint_bounds(test, trial)),
       specialization_(specialize_green(op.equation, is_complex, options.precision)) {
   check(op, test, trial);
   specialization_.define("IS_MIXED", is_mixed(op) ? 1 : 0).define("CORNERS", corners_);
   const Accuracy accuracy(options, op.equation, needs_accurate_derivatives(op, trial.layout()) ? 1 : 0,
                           std::max(test.basis(), trial.basis()));
-  far_rule_ = accuracy.cheapest_far_rule(test.layout(), trial.layout());
+  far_rule_ = accuracy.cheapest_far_rule(test.layout(), trial.layout(), share);
   for (const auto& [at, weight] : triangle_rule(rule_degrees[far_rule_]))
     far_weights_.insert(far_weights_.end(), {weight * at[0], weight * at[1], weight * at[2], weight});
   far_points_ = count_of(far_weights_) / 4;
@@ -165,8 +166,8 @@ void Assembly<Real>::integrate_near(const Progress& progress,
 
   // A lot takes a small share of the matrix's memory, or what it takes to keep the device busy.
   const int total = near_.count();
-  const std::size_t matrix_bytes =
-      DenseMatrix::Shape{test_.size(), trial_.size(), is_complex_, specialization_.precision}.bytes();
+  const DenseMatrix::Shape shape{test_.size(), trial_.size(), is_complex_, specialization_.precision};
+  const auto matrix_bytes = static_cast<std::size_t>(share_ * static_cast<double>(shape.bytes()));
   const std::size_t affordable =
       matrix_bytes / (device_.info().is_gpu ? 12 : 32) / (block_size() * sizeof(Real) + 4 * sizeof(int));
   const int lot = static_cast<int>(std::min<std::size_t>(
@@ -206,6 +207,41 @@ void Assembly<Real>::add_near(DenseMatrix& matrix, int first_row, const Progress
     add_blocks(Grid::covering(matrix.columns(), 32), matrix.columns(), starts, corners, test_functions_,
                near_.starts, near_.tests, first, count, is_upper_ ? 1 : 0, blocks,
                Buffer<Real>(matrix.memory()), first_row);
+  });
+}
+
+template <class Real>
+void Assembly<Real>::add_far(const LeafBlocks& blocks, const ClusteredSpace& test, const ClusteredSpace& trial, const Progress& progress) const {
+  const auto fill = device_.kernel<void(In<Real>, In<Real>, int, In<Real>, In<int>, In<int>, In<Real>, In<int>, In<int>, In<int>, In<int>, In<int>, int, In<int>, int, int, Out<Real>, Out<Real>)>(
+      leaf_program(), "fill_leaf_blocks", specialize_far(specialization_, far_weights_, has_curls_));
+  const auto test_starts = device_.upload(test.members.starts), test_members = device_.upload(test.members.items);
+  const auto trial_starts = device_.upload(trial.members.starts), trial_members = device_.upload(trial.members.items);
+  const int groups = 16 * device_.info().compute_units, blocks_a_launch = 64 * groups;
+  const auto sums = device_.allocate<Real>(std::size_t{LEAF} * LEAF * block_size() / corners_ * groups);
+  for (int first = 0; first < blocks.count(); first += blocks_a_launch) {
+    const int end = std::min(first + blocks_a_launch, blocks.count());
+    fill(teams(groups), settings_, rule_, far_points_, test_records_, test_starts, test_members, trial_records_, trial_starts, trial_members,
+         near_.starts, near_.tests, blocks.starts, test.tree.leaf_count(), blocks.leaves, first, end, sums, Buffer<Real>(blocks.product.entries().memory()));
+    if (progress.is_watched()) device_.finish();
+    progress.report(1.0 * end / blocks.count());
+  }
+}
+
+template <class Real>
+void Assembly<Real>::add_near(const LeafBlocks& blocks, const ClusteredSpace& test, const ClusteredSpace& trial, const Progress& progress) {
+  const Arithmetic arithmetic{device_, Equation::laplace(), is_complex_, specialization_.precision};
+  const auto add_integrals = device_.kernel<void(int, In<int>, In<int>, In<int>, In<int>, In<int>, In<int>, int, int, int, In<Real>, In<int>, In<int>, Out<Real>)>(
+      compressed_program(), "add_pair_integrals", arithmetic.specialization());
+  std::vector<int> slots(3 * test_.layout().placed.size());
+  for (std::size_t k = 0; k < slots.size(); ++k) {
+    const int function = test_.layout().functions[k / 3 * 4 + k % 3];
+    slots[k] = function < 0 ? -1 : test.tree.slots[function];
+  }
+  const auto test_slots = device_.upload(slots), trial_slots = device_.upload(trial.tree.slots);
+  const auto starts = device_.upload(trial_.layout().function_corners.starts), corners = device_.upload(trial_.layout().function_corners.items);
+  integrate_near(progress, [&](int first, int count, const Buffer<Real>& integrals) {
+    add_integrals(Grid::covering(trial_.size(), 32), trial_.size(), trial_slots, starts, corners, test_slots, near_.starts, near_.tests, first, count,
+                  corners_, integrals, blocks.starts, blocks.leaves, Buffer<Real>(blocks.product.entries().memory()));
   });
 }
 

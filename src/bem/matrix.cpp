@@ -2,22 +2,12 @@
 
 #include <tuple>
 
-#include "bem/frame.hpp"
+#include "bem/matrix_checks.hpp"
 #include "bem/programs.hpp"
 #include "fieldline/base/error.hpp"
 
 namespace fieldline::bem {
 namespace {
-
-void check_length(const auto& x, int expected) {
-  if (count_of(x) != expected)
-    throw InputError("a vector of {} entries does not fit a matrix that takes {}", x.size(), expected);
-}
-
-void check_entries(std::span<const Complex> values, const DenseMatrix::Shape& shape) {
-  if (!shape.is_complex && has_imaginary_part(values))
-    throw InputError("complex entries need a complex matrix");
-}
 
 template <class Signature>
 Kernel<Signature> dense_kernel(const DenseMatrix& matrix, const std::string& name) {
@@ -30,11 +20,7 @@ Kernel<Signature> dense_kernel(const DenseMatrix& matrix, const std::string& nam
 template <class Real>
 Vector multiply(const DenseMatrix& matrix, std::span<const Complex> x) {
   const DenseMatrix::Shape& shape = matrix.shape();
-  // Scaled to about 1, as the vectors of a Krylov method may lie outside the range of single precision.
-  double largest = 0;
-  for (const Complex& value : x)
-    largest = std::max({largest, std::abs(value.real()), std::abs(value.imag())});
-  const double scale = largest > 0 ? std::ldexp(1.0, std::ilogb(largest)) : 1;
+  const double scale = power_of_two_near(x);
   Vector operands;
   for (const Complex& value : x) operands.push_back(std::conj(value) / scale);
   for (const Complex& value : x.first(shape.is_complex ? x.size() : 0))
@@ -84,8 +70,7 @@ Vector SparseMatrix::apply_transposed(std::span<const Complex> x) const {
 
 DenseMatrix::DenseMatrix(Device device, const Shape& shape, bool zeroed)
     : device_(std::move(device)), shape_(shape) {
-  if (shape.rows < 0 || shape.columns < 0)
-    throw InputError("a matrix cannot be {} x {}", shape.rows, shape.columns);
+  check_shape(shape);
   memory_ = (zeroed ? device_.zeros<std::byte>(shape.bytes()) : device_.allocate<std::byte>(shape.bytes()))
                 .memory();
 }
@@ -104,16 +89,13 @@ Vector DenseMatrix::apply(std::span<const Complex> x) const {
 }
 
 void DenseMatrix::add(const SparseMatrix& sparse, int first_row) {
-  if (first_row < 0 || first_row + sparse.rows() > rows() || sparse.columns() != columns())
-    throw InputError("a block of {} x {} from row {} on does not span a matrix of {} x {}", sparse.rows(),
-                     sparse.columns(), first_row, rows(), columns());
+  check_block(sparse, first_row, shape_);
   std::vector<std::int64_t> places;
   Vector values;
   for (const auto& [row, column, value] : sparse.entries()) {
     places.push_back(std::int64_t{first_row + row} * columns() + column);
     values.push_back(value);
   }
-  check_entries(values, shape_);
   with_precision(shape_.precision, [&]<class Real>(Real) {
     dense_kernel<void(int, In<std::int64_t>, In<Real>, int, Out<Real>)>(*this, "add_entries")(
         Grid::covering(places.size()), count_of(places), device_.upload(places),
@@ -122,9 +104,7 @@ void DenseMatrix::add(const SparseMatrix& sparse, int first_row) {
 }
 
 void DenseMatrix::add_outer_product(std::span<const double> u, std::span<const Complex> v) {
-  check_length(u, rows());
-  check_length(v, columns());
-  check_entries(v, shape_);
+  check_outer_product(u, v, shape_);
   const Grid grid{{u.size(), 1, 1}, {device_.info().is_gpu ? std::size_t{GROUP_ITEMS} : 1, 1, 1}};
   with_precision(shape_.precision, [&]<class Real>(Real) {
     dense_kernel<void(In<Real>, In<Real>, int, Out<Real>)>(*this, "add_outer_product")(

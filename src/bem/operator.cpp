@@ -1,7 +1,7 @@
 #include "fieldline/bem/operator.hpp"
 
 #include "bem/assembly.hpp"
-#include "fieldline/base/error.hpp"
+#include "bem/matrix_checks.hpp"
 
 namespace fieldline::bem {
 namespace {
@@ -62,11 +62,7 @@ DenseMatrix assemble(const Device& device, const Operator& op, const Space& test
 
 void assemble_rows(DenseMatrix& matrix, int first_row, const Operator& op, const Space& test,
                    const Space& trial, const Options& options, AssemblyReport* report) {
-  if (first_row < 0 || first_row + test.size() > matrix.rows() || trial.size() != matrix.columns())
-    throw InputError("a block of {} x {} from row {} on does not span a matrix of {} x {}", test.size(),
-                     trial.size(), first_row, matrix.rows(), matrix.columns());
-  if (op.is_complex() && !matrix.shape().is_complex)
-    throw InputError("a complex operator needs a complex matrix");
+  check_block(op, test, trial, first_row, matrix.shape());
   fill(matrix, first_row, op, test, trial, options, false, report);
 }
 

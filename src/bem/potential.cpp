@@ -187,6 +187,9 @@ Vector sum_sources(const Device& device, const Potential& potential, const Frame
   constexpr int share_size = 32 * LANE_PADDING, group_size = 64;
   const std::size_t shares = pieces(source_count, share_size),
                     lot = std::max<std::size_t>(group_size, (std::size_t{1} << 20) / shares);
+  std::vector<int> starts(shares + 1);
+  for (int share = 0; share < count_of(starts); ++share) starts[share] = std::min(share * share_size, source_count);
+  const auto share_starts = device.upload(starts);
   Vector sums(targets.size() * outputs);
   for (std::size_t first = 0; first < targets.size(); first += lot) {
     const auto some = targets.subspan(first, std::min(lot, targets.size() - first));
@@ -194,14 +197,14 @@ Vector sum_sources(const Device& device, const Potential& potential, const Frame
     Grid grid = Grid::covering(some.size(), group_size);
     grid.groups[1] = shares;
     if (output == Output::far_field)
-      device.kernel<void(In<Real>, In<Real>, int, int, In<Real>, int, Out<Real>)>(
-          field_program(), "far_field_at", specialization)(grid, settings, sources, source_count, share_size,
+      device.kernel<void(In<Real>, In<Real>, int, In<int>, In<Real>, int, Out<Real>)>(
+          field_program(), "far_field_at", specialization)(grid, settings, sources, source_count, share_starts,
                                                            upload_points<Real>(device, some, normalized),
                                                            count_of(some), results);
     else
-      device.kernel<void(In<Real>, In<Real>, In<int>, In<Real>, In<int>, int, int, In<Real>, In<Real>, int,
+      device.kernel<void(In<Real>, In<Real>, In<int>, In<Real>, In<int>, int, In<int>, In<int>, In<int>, In<Real>, In<Real>, int,
                          Out<Real>)>(field_program(), "potential_at", specialization)(
-          grid, settings, table, index, sources, panel_numbers, source_count, share_size, panels,
+          grid, settings, table, index, sources, panel_numbers, source_count, share_starts, {}, {}, panels,
           upload_points<Real>(device, some, [&](Vec3 point) { return frame.to_local(point); }),
           count_of(some), results);
     const Vector parts = from_parts(results.download(), true);

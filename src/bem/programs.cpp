@@ -59,6 +59,19 @@ Program dense_program() {
   return {files({"kernels/entries", "kernels/dense"}), find_simd_kernel<DenseKernels>};
 }
 
+Program leaf_program() {
+  return {files({"kernels/compressed_layout", "physics/green", "physics/integrand", "physics/far_pair",
+                 "kernels/search", "kernels/leaf_blocks"}),
+          find_simd_kernel<LeafKernels>};
+}
+
+Program compressed_program() {
+  return {files({"kernels/compressed_layout", "physics/green", "physics/poles", "kernels/search",
+                 "kernels/points", "kernels/values", "kernels/skeleton", "kernels/couple",
+                 "kernels/block_product", "kernels/leaf_entries"}),
+          find_simd_kernel<CompressedKernels>};
+}
+
 Specialization specialize_green(const Equation& equation, bool is_complex, Precision precision) {
   if (!std::isfinite(std::abs(equation.wavenumber()))) throw InputError("the wavenumber is not finite");
   Specialization specialization{precision};

@@ -110,12 +110,13 @@ FL_INLINE void store_sums(FL_GLOBAL scalar* results, int64 slot, const Value sum
 }
 
 /// `source_panels` names the panel at its first source, and is -1 at the others. The second axis of the grid
-/// runs over the shares, of `share_size` sources each.
+/// runs over the shares of the sources; or, with `near_starts`, each group sums its own list of shares.
 FL_KERNEL void potential_at(FL_GLOBAL const scalar* settings, FL_GLOBAL const scalar* table,
                             FL_GLOBAL const int* index, FL_GLOBAL const scalar* sources,
-                            FL_GLOBAL const int* source_panels, int source_count, int share_size,
-                            FL_GLOBAL const scalar* panels, FL_GLOBAL const scalar* targets, int target_count,
-                            FL_GLOBAL scalar* results) {
+                            FL_GLOBAL const int* source_panels, int source_count,
+                            FL_GLOBAL const int* share_starts, FL_GLOBAL const int* near_starts,
+                            FL_GLOBAL const int* near_shares, FL_GLOBAL const scalar* panels,
+                            FL_GLOBAL const scalar* targets, int target_count, FL_GLOBAL scalar* results) {
   const int64 t = FL_GLOBAL_ID(0);
   if (t >= target_count) return;
   FL_GLOBAL const scalar* const target = targets + 6 * t;
@@ -123,26 +124,30 @@ FL_KERNEL void potential_at(FL_GLOBAL const scalar* settings, FL_GLOBAL const sc
   Value sums[OUTPUTS], near_sums[OUTPUTS];
   FL_UNROLL
   for (int k = 0; k < OUTPUTS; ++k) sums[k] = near_sums[k] = zero_value();
-  const int begin = FL_GROUP_ID(1) * share_size;
-  for (int first = begin; first < begin + share_size && first < source_count; first += FL_LANES) {
-    const Sources at = load_sources(sources, source_count, first);
-    real d[3], clearance = -source_field(sources, source_count, first, SOURCE_REACH_SQUARED);
-    FL_UNROLL
-    for (int axis = 0; axis < 3; ++axis) {
-      const real from_center =
-          target[axis] - source_field(sources, source_count, first, SOURCE_CENTER + axis);
-      clearance += from_center * from_center;
-      d[axis] = target[axis] - at.position[axis];
+  const int begin = near_starts ? near_starts[FL_GROUP_ID(0)] : FL_GROUP_ID(1);
+  const int end = near_starts ? near_starts[FL_GROUP_ID(0) + 1] : begin + 1;
+  for (int listed = begin; listed < end; ++listed) {
+    FL_GLOBAL const int* const share = share_starts + (near_starts ? near_shares[listed] : listed);
+    for (int first = share[0]; first < share[1]; first += FL_LANES) {
+      const Sources at = load_sources(sources, source_count, first);
+      real d[3], clearance = -source_field(sources, source_count, first, SOURCE_REACH_SQUARED);
+      FL_UNROLL
+      for (int axis = 0; axis < 3; ++axis) {
+        const real from_center =
+            target[axis] - source_field(sources, source_count, first, SOURCE_CENTER + axis);
+        clearance += from_center * from_center;
+        d[axis] = target[axis] - at.position[axis];
+      }
+      if (any_negative(clearance))
+        for (int k = 0; k < FL_LANES; ++k)
+          if (source_panels[first + k] >= 0 && lane(clearance, k) < 0)
+            add_near_panel(near_sums, target, panels + (int64)source_panels[first + k] * PANEL_SIZE, settings,
+                           table, index);
+      const real keep = choose_by_sign(clearance, (real)FL_CONSTANT(0), (real)FL_CONSTANT(1));
+      d[0] = choose_by_sign(clearance, (real)FL_CONSTANT(1), d[0]);  // keeps what is left out finite
+      add_source(sums, d, at.normal, d[0] * at.normal[0] + d[1] * at.normal[1] + d[2] * at.normal[2],
+                 scaled(keep, at.single), scaled(keep, at.dual), wave);
     }
-    if (any_negative(clearance))
-      for (int k = 0; k < FL_LANES; ++k)
-        if (source_panels[first + k] >= 0 && lane(clearance, k) < 0)
-          add_near_panel(near_sums, target, panels + (int64)source_panels[first + k] * PANEL_SIZE, settings,
-                         table, index);
-    const real keep = choose_by_sign(clearance, (real)FL_CONSTANT(0), (real)FL_CONSTANT(1));
-    d[0] = choose_by_sign(clearance, (real)FL_CONSTANT(1), d[0]);  // keeps what is left out finite
-    add_source(sums, d, at.normal, d[0] * at.normal[0] + d[1] * at.normal[1] + d[2] * at.normal[2],
-               scaled(keep, at.single), scaled(keep, at.dual), wave);
   }
   FL_UNROLL
   for (int k = 0; k < OUTPUTS; ++k) add_scaled(&sums[k], FL_CONSTANT(1), near_sums[k]);
@@ -151,8 +156,8 @@ FL_KERNEL void potential_at(FL_GLOBAL const scalar* settings, FL_GLOBAL const sc
 
 /// As `potential_at`, with unit directions for targets.
 FL_KERNEL void far_field_at(FL_GLOBAL const scalar* settings, FL_GLOBAL const scalar* sources,
-                            int source_count, int share_size, FL_GLOBAL const scalar* targets,
-                            int target_count, FL_GLOBAL scalar* results) {
+                            int source_count, FL_GLOBAL const int* share_starts,
+                            FL_GLOBAL const scalar* targets, int target_count, FL_GLOBAL scalar* results) {
   const int64 t = FL_GLOBAL_ID(0);
   if (t >= target_count) return;
   const Point direction = load_point(targets + 6 * t);
@@ -160,8 +165,8 @@ FL_KERNEL void far_field_at(FL_GLOBAL const scalar* settings, FL_GLOBAL const sc
   Value sums[OUTPUTS];
   FL_UNROLL
   for (int k = 0; k < OUTPUTS; ++k) sums[k] = zero_value();
-  const int begin = FL_GROUP_ID(1) * share_size;
-  for (int first = begin; first < begin + share_size && first < source_count; first += FL_LANES) {
+  for (int first = share_starts[FL_GROUP_ID(1)]; first < share_starts[FL_GROUP_ID(1) + 1];
+       first += FL_LANES) {
     Sources at = load_sources(sources, source_count, first);
     const real ahead =
         direction.x * at.position[0] + direction.y * at.position[1] + direction.z * at.position[2];

@@ -114,11 +114,15 @@ FL_INLINE Green green_at(real r2, Wave wave) {
 /// The gradient by x is this times d.
 FL_INLINE Value green_slope(Green green) { return product(green.rate, green.value); }
 
-/// The gradient of the slope by x is this times d.
-FL_INLINE Value green_curvature(Green green, Wave wave) {
+/// The gradient of the slope by x is this times the value times d.
+FL_INLINE Value curvature_rate(Green green, Wave wave) {
   Value factor = minus_k_squared(wave);
   add_scaled(&factor, FL_CONSTANT(-3), green.rate);
-  return product(scaled(green.inverse_r2, factor), green.value);
+  return scaled(green.inverse_r2, factor);
+}
+
+FL_INLINE Value green_curvature(Green green, Wave wave) {
+  return product(curvature_rate(green, wave), green.value);
 }
 
 /// The floor keeps the Green's function finite at coincident points, whose weight is zero.

@@ -1,0 +1,117 @@
+#include "bem/clusters.hpp"
+
+#include "bem/compressed_programs.hpp"
+#include "bem/layout.hpp"
+#include "fieldline/geometry/box_tree.hpp"
+
+namespace fieldline::bem {
+namespace {
+
+/// Far clusters lie at least this many radii from a cluster's centre.
+const double separation = getenv("SEP") ? atof(getenv("SEP")) : 2;
+/// A skeleton grows as the square of k R and its search as the sixth power, so larger clusters have none.
+const double largest_phase = getenv("PHASE") ? atof(getenv("PHASE")) : 14;
+/// In lengths of decay: beyond this a wave is below the rounding of its source.
+constexpr double vanishing_distance = 40;
+
+void inherit_gaps(const ClusterTree& tree, std::vector<double>& gaps) {
+  for (int parent = 0; parent < count_of(gaps); ++parent)
+    for (int k = 0, first = tree.clusters[parent].children; first != 0 && k < 2; ++k)
+      gaps[first + k] = std::min(gaps[first + k], gaps[parent] - distance(tree.clusters[parent].ball.center, tree.clusters[first + k].ball.center));
+}
+
+Lists gather(const std::vector<int>& keys, int key_count, const std::vector<int>& values) {
+  Lists lists = invert(keys, key_count);
+  for (int& item : lists.items) item = values[item];
+  return lists;
+}
+
+}  // namespace
+
+std::vector<Ball> supports_of(const Space& space) {
+  const Layout& layout = space.layout();
+  std::vector<Ball> balls(space.size());
+#pragma omp parallel for
+  for (int function = 0; function < space.size(); ++function) {
+    const auto for_each_vertex = [&](auto&& visit) {
+      for (const int use : layout.function_corners[function])
+        for (int place = 0; place < 3; ++place) visit(layout.vertices[layout.corners[use / 3 * 4 + place]]);
+    };
+    Vec3 sum;
+    for_each_vertex([&](Vec3 vertex) { sum = sum + vertex; });
+    Ball& ball = balls[function] = {sum / std::max(3.0 * count_of(layout.function_corners[function]), 1.0), -1};
+    for_each_vertex([&](Vec3 vertex) { ball.radius = std::max(ball.radius, distance(vertex, ball.center)); });
+  }
+  return balls;
+}
+
+ClusterTree::ClusterTree(std::span<const Ball> items) : slots(items.size(), -1) {
+  std::vector<int> present = indices(count_of(items));
+  std::erase_if(present, [&](int item) { return items[item].radius < 0; });
+  std::vector<Vec3> centers(present.size());
+  std::ranges::transform(present, centers.begin(), [&](int item) { return items[item].center; });
+  const BoxTree boxes = point_tree(centers, LEAF, LEAF);
+  std::vector<Ball> ordered;
+  for (const int k : boxes.order()) {
+    slots[present[k]] = count_of(order);
+    ordered.push_back(items[order.emplace_back(present[k])]);
+  }
+  clusters.resize(boxes.nodes().size());
+#pragma omp parallel for schedule(dynamic, 4)
+  for (int c = 0; c < count_of(clusters); ++c) {
+    const BoxTree::Node& node = boxes.nodes()[c];
+    Ball ball{node.box.center()};
+    for (int slot = node.begin; slot < node.end; ++slot)
+      ball.radius = std::max(ball.radius, distance(ball.center, ordered[slot].center) + ordered[slot].radius);
+    clusters[c] = {ball, node.begin, node.end, node.children};
+  }
+  // What is far from a cluster must be far from its children.
+  for (int c = count_of(clusters) - 1; c >= 0; --c)
+    for (int k = 0; clusters[c].children != 0 && k < 2; ++k) {
+      Ball& ball = clusters[c].ball;
+      const Ball& child = clusters[clusters[c].children + k].ball;
+      ball.radius = std::max(ball.radius, child.radius + distance(ball.center, child.center) / separation);
+    }
+}
+
+int ClusterTree::leaf_count() const { return pieces<int>(count_of(order), LEAF); }
+
+Partition make_partition(const ClusterTree& test, const ClusterTree& trial, Complex wavenumber) {
+  Partition partition{{}, {}, std::vector(test.clusters.size(), Bounds::infinity), std::vector(trial.clusters.size(), Bounds::infinity)};
+  const double largest_radius = largest_phase / std::abs(wavenumber);
+  std::vector<int> near_tests, near_trials, far_tests, far_trials;
+  std::vector<std::array<int, 2>> pending;
+  if (!test.clusters.empty() && !trial.clusters.empty()) pending.push_back({0, 0});
+  while (!pending.empty()) {
+    const auto [t, s] = pending.back();
+    pending.pop_back();
+    const ClusterTree::Cluster &a = test.clusters[t], &b = trial.clusters[s];
+    const double between = distance(a.ball.center, b.ball.center);
+    const auto [smaller, larger] = std::minmax(a.ball.radius, b.ball.radius);
+    if (wavenumber.imag() * (between - smaller - larger) > vanishing_distance) continue;
+    if (between > separation * larger + smaller && larger <= largest_radius) {
+      far_tests.push_back(t);
+      far_trials.push_back(s);
+      partition.test_gaps[t] = std::min(partition.test_gaps[t], between - b.ball.radius);
+      partition.trial_gaps[s] = std::min(partition.trial_gaps[s], between - a.ball.radius);
+    } else if (a.children == 0 && b.children == 0) {
+      near_tests.push_back(a.begin / LEAF);
+      near_trials.push_back(b.begin / LEAF);
+    } else {
+      // The larger is split, or both, so that a tree against itself gives a symmetric partition.
+      const int rows = a.children != 0 && (b.children == 0 || a.ball.radius == larger) ? 2 : 1;
+      const int columns = b.children != 0 && (a.children == 0 || b.ball.radius == larger) ? 2 : 1;
+      for (int k = rows * columns - 1; k >= 0; --k)
+        pending.push_back({rows == 2 ? a.children + k / columns : t, columns == 2 ? b.children + k % 2 : s});
+    }
+  }
+  partition.near = gather(near_tests, test.leaf_count(), near_trials);
+  for (int leaf = 0; leaf < test.leaf_count(); ++leaf)
+    std::sort(partition.near.items.begin() + partition.near.starts[leaf], partition.near.items.begin() + partition.near.starts[leaf + 1]);
+  partition.far = gather(far_tests, count_of(test.clusters), far_trials);
+  inherit_gaps(test, partition.test_gaps);
+  inherit_gaps(trial, partition.trial_gaps);
+  return partition;
+}
+
+}  // namespace fieldline::bem

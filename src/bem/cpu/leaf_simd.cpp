@@ -1,0 +1,35 @@
+#include "bem/cpu/team.hpp"
+
+#define FL_UNROLL_TEST_POINTS
+#define FL_UNROLL_TRIAL_POINTS
+#define FAR_POINTS points
+#define HAS_CURLS (settings[SETTING_COEFFICIENTS + 6] != 0 || settings[SETTING_COEFFICIENTS + 7] != 0)
+
+namespace fieldline {
+namespace bem {
+namespace {
+
+template <class scalar, bool IS_COMPLEX, bool HAS_DECAY, bool IS_MIXED, int CORNERS>
+struct Kernels : WorkItem {
+  using real = Lanes<scalar, HAS_DECAY ? 1 : 2>;
+  // Each needs those before it.
+  // clang-format off
+#include "bem/physics/green.h"
+#include "bem/kernels/search.h"
+#include "bem/physics/integrand.h"
+#include "bem/physics/far_pair.h"
+#include "bem/kernels/leaf_blocks.h"
+  // clang-format on
+};
+
+}  // namespace
+}  // namespace bem
+
+template <>
+NativeKernel SimdKernels<bem::LeafKernels, this_instruction_set>::find(std::string_view /*name*/, const Specialization& specialization) {
+  return bem::with_operator_options(specialization, []<class Real, auto... options>() {
+    return native_group_kernel<&bem::Kernels<Real, options...>::fill_leaf_blocks>();
+  });
+}
+
+}  // namespace fieldline

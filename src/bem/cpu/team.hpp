@@ -1,0 +1,12 @@
+#pragma once
+
+// On the CPU a group of kernels/compressed_layout.h is one work item.
+
+#include "bem/compressed_programs.hpp"
+#include "device/cpu/lanes.hpp"
+
+#undef TEAM_ITEMS
+#define TEAM_ITEMS 1
+#define FL_LOCAL
+#define FL_LOCAL_POINTER
+#define FL_BARRIER()
