@@ -1,80 +1,82 @@
 // With normals into the fluid, p = incident + D p - S q, where q = dp/dn = i omega rho (wall velocity -
 // admittance p). The trace of this, plus `coupling` times that of its normal derivative, is
 //   (1/2 - K + coupling W) p + (V + coupling (1/2 + K')) q = incident + coupling d(incident)/dn,
-// and is tested with the continuous linear functions.
+// and is tested with the continuous linear functions. A ground adds the mirror image of everything.
+//
+// On a thin screen p and q are jumps, of which one is zero. A rigid one takes the second equation alone, and a
+// soft one the first. A face in the ground lies on its own image: its p radiates nothing and its q twice, and the
+// first equation holds there with 1 for 1/2.
 
 #include "fieldline/bem/acoustics.hpp"
 
-#include <map>
-
+#include "bem/acoustic_unknowns.hpp"
 #include "fieldline/base/error.hpp"
 #include "fieldline/base/text.hpp"
-#include "fieldline/geometry/edges.hpp"
-#include "fieldline/geometry/shells.hpp"
 
 namespace fieldline::bem {
 namespace {
 
+using Face = AcousticDomain::Face;
+
 class AcousticSystem {
  public:
   explicit AcousticSystem(const AcousticModel& model)
-      : model_(model),
-        mesh_(model.domain->mesh()),
-        equation_(Equation::helmholtz(model.wavenumber())),
-        test_(mesh_, Basis::linear),
-        fluxes_(mesh_, Basis::discontinuous_linear),
-        is_soft_(mesh_->vertices.size()),
-        flux_per_velocity_(0, 2 * pi * model.frequency * model.density),
-        // i / k is best where the body spans a wavelength; below that it would only magnify the error of W.
-        length_(std::min(1 / model.wavenumber(), bounding_box(mesh_->vertices).diagonal() / 16)),
-        coupling_(0, model.domain->surrounds_body() ? length_ : 0) {
-    for (int t = 0; t < mesh_->triangle_count(); ++t)
-      for (const int vertex : mesh_->triangles[t])
-        is_soft_[vertex] = is_soft_[vertex] || model.walls[t].is_soft;
-  }
+      : model_(model), unknowns_(model), mesh_(model.domain->with_images()), equation_(Equation::helmholtz(model.wavenumber())),
+        fluxes_(mesh_, Basis::discontinuous_linear) {}
+
+  [[nodiscard]] int size() const { return unknowns_.all.size(); }
 
   /// The right-hand sides come first: those of moving walls need memory that the matrix then takes over.
   [[nodiscard]] LinearSystem assemble_system(const Device& device, std::span<const Excitation> excitations,
-                                             Options options, AssemblyReport& report) const {
+                                             Options options, bool is_compressed, AssemblyReport& report) const {
     const std::vector<int> moving = moving_triangles(excitations);
     const double share = 1.0 * count_of(moving) / (count_of(moving) + mesh_->triangle_count());
     const Progress progress = options.progress;
-    std::vector<Vector> right_hand_sides;
-    for (const Excitation& excitation : excitations) right_hand_sides.push_back(incident_terms(excitation));
+    LinearSystem system{{device, {}}, {}, unknowns_.all.positions(), unknowns_.all.integrals()};
+    for (const Excitation& excitation : excitations) system.right_hand_sides.push_back(incident_terms(excitation.over(model_.domain->ground(), model_.wavenumber())));
     options.progress = progress.part(0, share);
-    if (!moving.empty()) subtract_wall_terms(device, excitations, moving, options, right_hand_sides);
-    options.progress = progress.part(share, 1);
-    LinearSystem system{assemble_matrix(device, options, report), std::move(right_hand_sides),
-                        test_.positions(), test_.integrals()};
-    for (const std::vector<int>& cavity : model_.domain->cavities())
-      add_volume_balance(system, cavity, excitations);
+    if (!moving.empty()) subtract_wall_terms(device, excitations, moving, options, system.right_hand_sides);
+
+    const DenseMatrix::Shape shape{size(), size(), true, options.precision};
+    const double end = is_compressed ? (2 + share) / 3 : 1;
+    options.progress = progress.part(share, end);
+    if (!is_compressed) {
+      system.matrix = DenseMatrix(device, shape);
+      fill(system.matrix, system, excitations, options, report);
+      return system;
+    }
+    CompressedMatrix matrix(device, shape);
+    fill(matrix, system, excitations, options, report);
+    options.progress = progress.part(end, 1);
+    system.compressed = {std::move(matrix), unknowns_.preconditioner(device, options), "opposite-order"};
     return system;
   }
 
-  [[nodiscard]] SoundField field_of(const Excitation& excitation, const Vector& unknowns) const {
-    SurfaceFunction pressure{test_, unknowns}, minus_flux{fluxes_, Vector(fluxes_.size())};
-    for (int vertex = 0; vertex < test_.size(); ++vertex)
-      if (is_soft_[vertex]) pressure.coefficients[vertex] = 0;
+  [[nodiscard]] SoundField field_of(const Excitation& excitation, const Vector& solution) const {
+    Vector pressures = solution;
+    SurfaceFunction minus_flux{fluxes_, Vector(fluxes_.size())};
+    for (int vertex = 0; vertex < size(); ++vertex)
+      if (!unknowns_.has_pressure(vertex)) pressures[vertex] = 0;
     for (int t = 0; t < mesh_->triangle_count(); ++t)
       for (int corner = 0; corner < 3; ++corner) {
-        const Vector& carried = model_.walls[t].is_soft ? unknowns : pressure.coefficients;
-        minus_flux.coefficients[3 * t + corner] =
-            -flux_factor(t) * carried[mesh_->triangles[t][corner]] - given_flux(excitation, t, corner);
+        const Vector& carried = unknowns_.wall(t).is_soft ? solution : pressures;
+        minus_flux.coefficients[3 * t + corner] = -unknowns_.flux_factor(t) * carried[mesh_->triangles[t][corner]] -
+                                                  unknowns_.flux_count(t) * given_flux(excitation, t, corner);
       }
-    return {model_, excitation, {equation_, std::move(minus_flux), std::move(pressure)}};
+    Potential surface{equation_, std::move(minus_flux)};
+    std::vector<Space::Element> raised = unknowns_.all.elements();
+    const bool has_flush = std::erase_if(raised, [&](const auto& element) { return model_.domain->face(element.triangle) == Face::flush; }) > 0;
+    if (!raised.empty()) surface.double_layer = {has_flush ? Space(mesh_, Basis::linear, std::move(raised), size()) : unknowns_.all, pressures};
+    pressures.resize(model_.domain->mesh()->vertices.size());
+    return {model_, excitation, std::move(surface), std::move(pressures)};
   }
 
  private:
-  /// q per unknown on a triangle. On a soft wall the unknown is q times `length_`, so that it too is a
-  /// pressure.
-  [[nodiscard]] Complex flux_factor(int t) const {
-    return model_.walls[t].is_soft ? 1 / length_ : -flux_per_velocity_ * model_.walls[t].admittance;
-  }
-
   [[nodiscard]] Complex given_flux(const Excitation& excitation, int t, int corner) const {
-    return excitation.velocities.empty() || model_.walls[t].is_soft
+    const int original = model_.domain->original_of(t);
+    return excitation.velocities.empty() || unknowns_.wall(t).is_soft
                ? 0
-               : flux_per_velocity_ * excitation.velocities[t][corner];
+               : unknowns_.flux_per_velocity * excitation.velocities[original][original == t ? corner : (3 - corner) % 3];
   }
 
   [[nodiscard]] std::vector<int> moving_triangles(std::span<const Excitation> excitations) const {
@@ -88,15 +90,16 @@ class AcousticSystem {
   }
 
   [[nodiscard]] Vector incident_terms(const Excitation& excitation) const {
-    if (excitation.plane_waves.empty() && excitation.point_sources.empty()) return Vector(test_.size());
-    return project(
-        test_,
-        [&](Vec3 point, Vec3 normal) {
-          const auto [value, gradient] = incident_field(excitation, model_.wavenumber(), point);
-          return value +
-                 coupling_ * (gradient[0] * normal.x + gradient[1] * normal.y + gradient[2] * normal.z);
-        },
-        excitation.source_positions());
+    Vector terms(size());
+    if (excitation.plane_waves.empty() && excitation.point_sources.empty()) return terms;
+    for (const AcousticRows& rows : unknowns_.rows) {
+      const auto trace = [&](Vec3 point, Vec3 normal) {
+        const auto [value, gradient] = incident_field(excitation, model_.wavenumber(), point);
+        return rows.of_value * value + rows.of_slope * (gradient[0] * normal.x + gradient[1] * normal.y + gradient[2] * normal.z);
+      };
+      std::ranges::transform(terms, project(rows.test, trace, excitation.source_positions()), terms.begin(), std::plus());
+    }
+    return terms;
   }
 
   void subtract_wall_terms(const Device& device, std::span<const Excitation> excitations,
@@ -108,54 +111,67 @@ class AcousticSystem {
         is_constant = is_constant && given_flux(e, t, 0) == given_flux(e, t, 1) &&
                       given_flux(e, t, 0) == given_flux(e, t, 2);
     const Space walls(mesh_, is_constant ? Basis::constant : Basis::discontinuous_linear, {moving});
-    std::vector<Vector> given(excitations.size(), Vector(walls.size()));
+    std::vector<Vector> given(excitations.size(), Vector(walls.size())), radiating = given;
     for (std::size_t e = 0; e < excitations.size(); ++e)
-      for (const Space::Element& element : walls.elements())
-        for (int corner = 0; corner < 3; ++corner)
-          given[e][element.functions[corner]] = given_flux(excitations[e], element.triangle, corner);
+      for (const auto& [t, functions, is_reversed] : walls.elements())
+        for (int corner = 0; corner < 3; ++corner) {
+          given[e][functions[corner]] = given_flux(excitations[e], t, corner);
+          radiating[e][functions[corner]] = unknowns_.flux_count(t) * given[e][functions[corner]];
+        }
 
-    const std::size_t bytes = DenseMatrix::Shape{test_.size(), test_.size(), true, options.precision}.bytes();
-    const std::vector<Vector> products =
-        apply_in_pieces(device, {equation_, 1, 0, coupling_, 0}, test_, walls, given, bytes, options);
-    const SparseMatrix mass = identity(test_, walls);
-    for (std::size_t e = 0; e < excitations.size(); ++e) {
-      const Vector local = mass.apply(given[e]);
-      for (int i = 0; i < test_.size(); ++i)
-        right_hand_sides[e][i] -= products[e][i] + coupling_ / 2.0 * local[i];
+    const bool radiates = std::ranges::any_of(moving, [&](int t) { return unknowns_.flux_count(t) != 0; });
+    for (const AcousticRows& rows : unknowns_.rows) {
+      const std::vector<Vector> products =
+          radiates ? apply_once(device, {equation_, rows.of_value, 0, rows.of_slope, 0}, rows.test, walls, radiating, options)
+                   : std::vector(excitations.size(), Vector(size()));
+      const SparseMatrix mass = identity(rows.test, walls);
+      for (std::size_t e = 0; e < excitations.size(); ++e) {
+        const Vector local = mass.apply(given[e]);
+        for (int i = 0; i < size(); ++i) right_hand_sides[e][i] -= products[e][i] + rows.of_slope * rows.own_share * local[i];
+      }
     }
   }
 
-  [[nodiscard]] DenseMatrix assemble_matrix(const Device& device, const Options& options,
-                                            AssemblyReport& report) const {
-    Operator op{equation_, 1, -1, coupling_, coupling_};
-    Vector local_factors;
-    std::vector<Space::Element> elements = test_.elements();
-    for (Space::Element& element : elements) {
-      const bool is_soft = model_.walls[element.triangle].is_soft;
-      op.value_factors.emplace_back(is_soft ? 0 : 1);
-      op.flux_factors.push_back(flux_factor(element.triangle));
-      local_factors.push_back((op.value_factors.back() + coupling_ * op.flux_factors.back()) / 2.0);
-      for (int& function : element.functions)
-        if (!is_soft && is_soft_[function]) function = -1;  // the pressure is zero there
+  template <class Matrix>
+  void fill(Matrix& matrix, LinearSystem& system, std::span<const Excitation> excitations, Options options, AssemblyReport& report) const {
+    Operator op{equation_};
+    for (int t = 0; t < mesh_->triangle_count(); ++t) {
+      op.value_factors.emplace_back(unknowns_.value_factor(t));
+      op.flux_factors.push_back(unknowns_.flux_factor(t));
     }
-    const bool has_soft = std::find(is_soft_.begin(), is_soft_.end(), true) != is_soft_.end();
-    const Space trial = has_soft ? Space(mesh_, Basis::linear, std::move(elements), test_.size()) : test_;
-    DenseMatrix matrix = assemble(device, op, test_, trial, options, &report);
-    matrix.add(identity(test_, trial, local_factors));
-    return matrix;
+    const Progress progress = options.progress;
+    double done = 0, all = 0;
+    for (const AcousticRows& rows : unknowns_.rows) all += count_of(rows.test.elements());
+    for (const AcousticRows& rows : unknowns_.rows) {
+      op.single_layer = rows.of_value;
+      op.double_layer = -rows.of_value;
+      op.adjoint_double_layer = op.hypersingular = rows.of_slope;
+      const double before = std::exchange(done, done + count_of(rows.test.elements()));
+      options.progress = progress.part(before / all, done / all);
+      assemble_rows(matrix, 0, op, rows.test, unknowns_.trial, options, &report);
+      matrix.add(identity(rows.test, unknowns_.trial, unknowns_.local_factors(rows)));
+    }
+    std::vector<SparseMatrix::Entry> fixed;
+    for (const int vertex : unknowns_.rim) fixed.push_back({vertex, vertex, system.integrals[vertex]});
+    if (!fixed.empty()) matrix.add({size(), size(), std::move(fixed)});
+    for (const std::vector<int>& cavity : model_.domain->cavities())
+      if (const auto balance = add_volume_balance(system, cavity, excitations)) matrix.add_outer_product(balance->first, balance->second);
   }
 
   /// In a cavity much smaller than the wavelength, the matrix takes a constant pressure to about (k R)^2,
   /// which its own errors would swamp. Green's identity with a standing wave u is the same equation without
   /// the cancellation: the integral of u q - p du/dn is 4 pi A u summed over the point sources. It is added
   /// to the cavity's rows, with a weight that makes the constant as well determined as the rest and fades by
-  /// k R = 1.
-  void add_volume_balance(LinearSystem& system, const std::vector<int>& cavity,
+  /// k R = 1. This adds to the right-hand sides, and gives the two vectors whose product the matrix needs.
+  [[nodiscard]] std::optional<std::pair<std::vector<double>, Vector>> add_volume_balance(LinearSystem& system, std::vector<int> cavity,
                           std::span<const Excitation> excitations) const {
     const SurfaceMesh walls = submesh(*mesh_, cavity);
     const Bounds bounds = bounding_box(walls.vertices);
     const double k = model_.wavenumber(), weight = 1 - std::pow(k * bounds.diagonal() / 2, 2);
-    if (weight <= 0) return;
+    if (weight <= 0) return std::nullopt;
+    const SurfaceQuery inside(walls);
+    for (int t = 0; t < mesh_->triangle_count(); ++t)
+      if (model_.domain->face(t) != Face::solid && inside.contains(centroid(mesh_->corners(t)))) cavity.push_back(t);
     const auto phases = [&](Vec3 point) { return k * (point - bounds.center()); };
     const auto wave = [&](Vec3 point, Vec3 = {}) {
       const Vec3 at = phases(point);
@@ -167,39 +183,34 @@ class AcousticSystem {
                    return -k * dot(normal, {std::sin(at.x), std::sin(at.y), std::sin(at.z)});
                  });
 
-    Vector row(test_.size()), given(excitations.size());
-    std::vector<double> shares(test_.size());
+    Vector row(size()), given(excitations.size());
+    std::vector<double> shares(size());
     for (const int t : cavity)
       for (int corner = 0; corner < 3; ++corner) {
         const int vertex = mesh_->triangles[t][corner];
-        shares[vertex] = system.integrals[vertex];
-        if (model_.walls[t].is_soft || !is_soft_[vertex])
-          row[vertex] += values[3 * t + corner] * flux_factor(t);
-        if (!is_soft_[vertex]) row[vertex] -= slopes[3 * t + corner];
+        if (model_.domain->face(t) == Face::solid) shares[vertex] = system.integrals[vertex];
+        if (unknowns_.wall(t).is_soft || unknowns_.has_pressure(vertex)) row[vertex] += values[3 * t + corner] * unknowns_.flux_factor(t);
+        if (unknowns_.has_pressure(vertex)) row[vertex] -= unknowns_.value_factor(t) * slopes[3 * t + corner];
         for (std::size_t e = 0; e < excitations.size(); ++e)
-          given[e] -= values[3 * t + corner] * given_flux(excitations[e], t, corner);
+          given[e] -= values[3 * t + corner] * unknowns_.flux_count(t) * given_flux(excitations[e], t, corner);
       }
-    const SurfaceQuery inside(walls);
     for (std::size_t e = 0; e < excitations.size(); ++e)
-      for (const auto& [position, amplitude] : excitations[e].point_sources)
+      for (const auto& [position, amplitude] : excitations[e].over(model_.domain->ground(), model_.wavenumber()).point_sources)
         if (inside.contains(position)) given[e] += 4 * pi * amplitude * wave(position);
 
-    double size = 0;
-    for (const Complex& entry : row) size += 2 * std::abs(entry) / weight;
-    for (Complex& entry : row) entry /= size;
-    system.matrix.add_outer_product(shares, row);
+    double total = 0;
+    for (const Complex& entry : row) total += 2 * std::abs(entry) / weight;
+    for (Complex& entry : row) entry /= total;
     for (std::size_t e = 0; e < excitations.size(); ++e)
-      for (int i = 0; i < test_.size(); ++i) system.right_hand_sides[e][i] += shares[i] * given[e] / size;
+      for (int i = 0; i < size(); ++i) system.right_hand_sides[e][i] += shares[i] * given[e] / total;
+    return std::pair(std::move(shares), std::move(row));
   }
 
   const AcousticModel& model_;
+  AcousticUnknowns unknowns_;
   std::shared_ptr<const SurfaceMesh> mesh_;
   Equation equation_;
-  Space test_, fluxes_;
-  std::vector<bool> is_soft_;  ///< of each vertex
-  Complex flux_per_velocity_;
-  double length_;
-  Complex coupling_;
+  Space fluxes_;
 };
 
 /// The largest ratio of a solution to its right-hand side, as functions on the surface. It is about 2, and
@@ -223,7 +234,13 @@ void check(const AcousticModel& model, std::span<const Excitation> excitations) 
     throw InputError("frequency, sound speed and density must be positive");
   if (model.walls.size() != triangles)
     throw InputError("{} walls do not fit {} triangles", model.walls.size(), triangles);
+  for (int t = 0; t < count_of(model.walls); ++t)
+    if (model.domain->face(t) == Face::thin && model.walls[t].admittance != 0.0) throw InputError("a thin screen cannot have an impedance");
+  const std::optional<Ground>& ground = model.domain->ground();
   for (const Excitation& excitation : excitations) {
+    for (const PlaneWave& wave : excitation.plane_waves)
+      if (ground && ground->is_left_by(wave.direction))
+        throw InputError("the plane wave along {} comes out of the ground", format_point(wave.direction));
     if (!excitation.velocities.empty() && excitation.velocities.size() != triangles)
       throw InputError("{} velocities do not fit {} triangles", excitation.velocities.size(), triangles);
     for (const PointSource& source : excitation.point_sources)
@@ -234,43 +251,15 @@ void check(const AcousticModel& model, std::span<const Excitation> excitations) 
 
 }  // namespace
 
-AcousticDomain::AcousticDomain(SurfaceMesh mesh, bool is_interior) : query_(mesh), is_interior_(is_interior) {
-  require_closed(mesh, "for acoustics the surface");
-  if (const auto crossing = query_.find_crossing())
-    throw InputError("the surface crosses or lies on itself at {}; unite overlapping bodies before meshing",
-                     format_point(*crossing));
-  const std::vector<Shell> shells = orient_shells(mesh);
-  if (!std::ranges::all_of(shells, &Shell::is_closed))
-    throw InputError("the surface has only one side; repair the model");
-  if (is_interior) {
-    for (Triangle& triangle : mesh.triangles) std::swap(triangle[1], triangle[2]);
-    surrounds_body_ = std::ranges::any_of(shells, [](const Shell& shell) { return shell.depth > 0; });
-  }
-  std::map<int, std::vector<int>> by_outer_shell;
-  for (int s = 0; s < count_of(shells); ++s)
-    if (const int outer = (shells[s].depth % 2 == 0) == is_interior ? s : shells[s].parent; outer >= 0)
-      std::ranges::copy(shells[s].triangles, std::back_inserter(by_outer_shell[outer]));
-  for (auto& [outer, triangles] : by_outer_shell) cavities_.push_back(std::move(triangles));
-  mesh_ =
-      std::make_shared<SurfaceMesh>(submesh(mesh, all_triangles(mesh)));  // every vertex is then an unknown
-}
-
-AcousticDomain::Place AcousticDomain::place_of(Vec3 point) const {
-  const SurfaceQuery::Nearest nearest = query_.nearest(point);
-  const double size = longest_edge(mesh_->corners(nearest.triangle));
-  if (nearest.distance < 1e-5 * size) return Place::wall;
-  if (query_.contains(point) == is_interior_) return Place::fluid;
-  return nearest.distance < size / 20 ? Place::wall : Place::solid;
-}
-
 std::vector<SoundField> solve_acoustics(const Device& device, const AcousticModel& model,
                                         std::span<const Excitation> excitations,
                                         const SolveSettings& settings, SolveReport& report) {
   check(model, excitations);
   constexpr double magnification_allowance = 20;  // what the margin of the tolerance covers
   const AcousticSystem acoustic(model);
+  const bool is_compressed = settings.compresses(device, acoustic.size(), true);
   const SensitiveSystem sensitive{[&](const Options& options, AssemblyReport& assembly) {
-                                    return acoustic.assemble_system(device, excitations, options, assembly);
+                                    return acoustic.assemble_system(device, excitations, options, is_compressed, assembly);
                                   },
                                   [](const LinearSystem& system, const std::vector<Vector>& solutions) {
                                     return magnification(system, solutions) / magnification_allowance;

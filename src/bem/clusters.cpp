@@ -11,13 +11,24 @@ namespace {
 const double separation = getenv("SEP") ? atof(getenv("SEP")) : 2;
 /// A skeleton grows as the square of k R and its search as the sixth power, so larger clusters have none.
 const double largest_phase = getenv("PHASE") ? atof(getenv("PHASE")) : 14;
-/// In lengths of decay: beyond this a wave is below the rounding of its source.
-constexpr double vanishing_distance = 40;
 
 void inherit_gaps(const ClusterTree& tree, std::vector<double>& gaps) {
   for (int parent = 0; parent < count_of(gaps); ++parent)
     for (int k = 0, first = tree.clusters[parent].children; first != 0 && k < 2; ++k)
       gaps[first + k] = std::min(gaps[first + k], gaps[parent] - distance(tree.clusters[parent].ball.center, tree.clusters[first + k].ball.center));
+}
+
+/// An upper bound on the distance between the nearest items of two trees.
+double nearest_leaves(const ClusterTree& test, const ClusterTree& trial) {
+  if (&test == &trial) return 0;
+  std::array<const ClusterTree::Cluster*, 2> pair{test.clusters.data(), trial.clusters.data()};
+  for (int side = 0; pair[0]->children != 0 || pair[1]->children != 0; side = 1 - side) {
+    if (pair[side]->children == 0) continue;
+    const ClusterTree::Cluster* const first = &(side == 0 ? test : trial).clusters[pair[side]->children];
+    const Vec3 other = pair[1 - side]->ball.center;
+    pair[side] = distance(first[0].ball.center, other) < distance(first[1].ball.center, other) ? first : first + 1;
+  }
+  return distance(pair[0]->ball.center, pair[1]->ball.center) + pair[0]->ball.radius + pair[1]->ball.radius;
 }
 
 Lists gather(const std::vector<int>& keys, int key_count, const std::vector<int>& values) {
@@ -76,19 +87,19 @@ ClusterTree::ClusterTree(std::span<const Ball> items) : slots(items.size(), -1) 
 
 int ClusterTree::leaf_count() const { return pieces<int>(count_of(order), LEAF); }
 
-Partition make_partition(const ClusterTree& test, const ClusterTree& trial, Complex wavenumber) {
+Partition make_partition(const ClusterTree& test, const ClusterTree& trial, Complex wavenumber, double faintest) {
   Partition partition{{}, {}, std::vector(test.clusters.size(), Bounds::infinity), std::vector(trial.clusters.size(), Bounds::infinity)};
   const double largest_radius = largest_phase / std::abs(wavenumber);
   std::vector<int> near_tests, near_trials, far_tests, far_trials;
-  std::vector<std::array<int, 2>> pending;
-  if (!test.clusters.empty() && !trial.clusters.empty()) pending.push_back({0, 0});
+  std::vector<std::array<int, 2>> pending{{0, 0}};
+  const double nearest = wavenumber.imag() > 0 ? nearest_leaves(test, trial) : 0;
   while (!pending.empty()) {
     const auto [t, s] = pending.back();
     pending.pop_back();
     const ClusterTree::Cluster &a = test.clusters[t], &b = trial.clusters[s];
     const double between = distance(a.ball.center, b.ball.center);
     const auto [smaller, larger] = std::minmax(a.ball.radius, b.ball.radius);
-    if (wavenumber.imag() * (between - smaller - larger) > vanishing_distance) continue;
+    if (wavenumber.imag() * (between - smaller - larger - nearest) > faintest) continue;
     if (between > separation * larger + smaller && larger <= largest_radius) {
       far_tests.push_back(t);
       far_trials.push_back(s);

@@ -45,7 +45,7 @@ struct Partition {
   std::vector<double> test_gaps, trial_gaps;
 };
 
-/// Pairs of clusters between which the wave dies away are in neither list.
-[[nodiscard]] Partition make_partition(const ClusterTree& test, const ClusterTree& trial, Complex wavenumber);
+/// Pairs of clusters between which the wave falls by more than `faintest` nepers, against the nearest pair, are in neither list.
+[[nodiscard]] Partition make_partition(const ClusterTree& test, const ClusterTree& trial, Complex wavenumber, double faintest);
 
 }  // namespace fieldline::bem

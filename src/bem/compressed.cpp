@@ -91,8 +91,10 @@ class CompressedMatrix::Term {
     // the gap. So the errors of small clusters are magnified.
     const bool is_hypersingular = derivatives == 2 || channel.test.weight == Trace::Weight::curl;
     const double length = 1 / (2 / bounds.diagonal() + std::abs(arithmetic_.equation.wavenumber()));
+    // Errors of single poles mostly cancel; but so do the waves from a smooth function, on a large body.
+    const double allowance = (getenv("EPS") ? atof(getenv("EPS")) : 1) * 3 / std::clamp(std::abs(arithmetic_.equation.wavenumber().real()) * bounds.diagonal() / 8, 1.0, 4.0);
     const auto tolerance = [&](double gap) {
-      return (getenv("EPS") ? atof(getenv("EPS")) : 1) * options.tolerance * (is_hypersingular ? std::min(1.0, gap / length) : 1);
+      return allowance * options.tolerance * (is_hypersingular ? std::min(1.0, gap / length) : 1);
     };
     const FarSide trial_side = side(trial, partition.trial_gaps, channel.trial);
     const bool is_symmetric = &test == &trial && channel.test == channel.trial && partition.test_gaps == partition.trial_gaps;
@@ -194,11 +196,26 @@ void assemble_rows(CompressedMatrix& matrix, int first_row, const Operator& op, 
   const ClusteredSpace rows(test);
   const std::optional<ClusteredSpace> other = test.is_same(trial) ? std::nullopt : std::optional<ClusteredSpace>(trial);
   const ClusteredSpace& columns = other ? *other : rows;
-  const Partition partition = make_partition(rows.tree, columns.tree, op.equation.wavenumber());
+  const Partition partition = make_partition(rows.tree, columns.tree, op.equation.wavenumber(), 6 - std::log(options.tolerance));
   if (getenv("TIMES")) fmt::print("trees {:.2f}\n", watch.lap());
   matrix.terms_.push_back(std::make_shared<CompressedMatrix::Term>(
       Arithmetic{matrix.device(), op.equation, op.is_complex(), in_precision.precision}, first_row, op, rows, columns,
       partition, in_precision, report));
+}
+
+bool prefers_compression(const Device& device, double rows, double columns, const Options& options) {
+  // A dense matrix costs rows * columns. A compressed one costs as much as this many entries for each row and column.
+  const double entries = (device.info().is_gpu ? 20000 : 3000) * std::max(1.0, std::pow(std::log10(options.tolerance) / 4, 2));
+  return options.compression.value_or(rows * columns > entries * (rows + columns));
+}
+
+std::vector<Vector> apply_once(const Device& device, const Operator& op, const Space& test, const Space& trial, std::span<const Vector> vectors, const Options& options) {
+  if (prefers_compression(device, test.size(), trial.size(), options))
+    return assemble_compressed(device, op, test, trial, options).apply_to_each(vectors);
+  // Half of what a dense system of the smaller space takes, and at most a share of the memory.
+  const int size = std::max(std::min(test.size(), trial.size()), 1024);
+  const std::size_t bytes = DenseMatrix::Shape{size, size, op.is_complex(), options.precision}.bytes() / 2;
+  return apply_in_pieces(device, op, test, trial, vectors, std::min(bytes, device.available_memory() / 4), options);
 }
 
 }  // namespace fieldline::bem

@@ -10,44 +10,59 @@
 #include "fieldline/bem/potential.hpp"
 
 namespace fieldline::bem {
+namespace {
+
+/// `of_conductors` on their unknowns, which come first, and the inverse of the identity's term on the rest.
+LinearMap inverse_by_parts(LinearMap of_conductors, int conductor_unknowns, const Space& space, const Vector& factors) {
+  if (conductor_unknowns == space.size()) return of_conductors;
+  Vector divisors(space.size());
+  for (const Space::Element& element : space.elements())
+    for (const int function : element.functions) divisors[function] = factors[element.triangle];
+  return [=, of_mass = mass_inverse(space)](const Vector& x) {
+    Vector y = of_mass(x);
+    std::ranges::copy(of_conductors({x.begin(), x.begin() + conductor_unknowns}), y.begin());
+    for (int k = conductor_unknowns; k < count_of(y); ++k) y[k] /= divisors[k].real();
+    return y;
+  };
+}
+
+}  // namespace
 
 Equation Electrostatics::equation() const {
   return Equation::modified_helmholtz(model_.inverse_screening_length);
 }
 
-LinearSystem Electrostatics::assemble_system(const Device& device, const Options& options,
-                                             AssemblyReport& report) const {
+LinearSystem Electrostatics::assemble_system(const Device& device, const Options& options, bool is_compressed,
+ AssemblyReport& report) const {
   std::vector<int> conductors, interfaces;
   for (const Space::Element& element : space_.elements())
     (surroundings_[element.triangle].conductor >= 0 ? conductors : interfaces).push_back(element.triangle);
 
-  const auto assemble_matrix = [&] {
-    if (interfaces.empty())
-      return assemble(device, single_layer(equation()), space_, space_, options, &report);
-    DenseMatrix matrix(device, {space_.size(), space_.size(), false, options.precision});
-    const Space on_conductors(model_.mesh, model_.basis, {conductors}),
-        on_interfaces(model_.mesh, model_.basis, {interfaces});
+  const DenseMatrix::Shape shape{space_.size(), space_.size(), false, options.precision};
+  LinearSystem system{{device, {}}, {model_.conductors.size(), Vector(space_.size())}, space_.positions(), space_.integrals(), interfaces.empty()};
+  const Space on_conductors = interfaces.empty() ? space_ : Space(model_.mesh, model_.basis, {conductors});
+  const double length = bounding_box(model_.mesh->vertices).diagonal();  // gives the interfaces' rows the unit of the others
+  Vector factors(surroundings_.size());
+  for (const int t : interfaces)
+    factors[t] = length * (surroundings_[t].front + surroundings_[t].back) / (2 * (surroundings_[t].back - surroundings_[t].front));
+  const auto fill = [&](auto matrix) {
     const double share = 1.0 * on_conductors.size() / space_.size();
     Options part = options;
     part.progress = options.progress.part(0, share);
     assemble_rows(matrix, 0, single_layer(equation()), on_conductors, space_, part, &report);
+    if (interfaces.empty()) return matrix;
+    const Space on_interfaces(model_.mesh, model_.basis, {interfaces});
     part.progress = options.progress.part(share, 1);
-    const double length =
-        bounding_box(model_.mesh->vertices).diagonal();  // gives these rows the unit of the others
-    assemble_rows(matrix, on_conductors.size(), {equation(), 0, 0, length, 0}, on_interfaces, space_, part,
-                  &report);
-    Vector factors(surroundings_.size());
-    for (const int t : interfaces)
-      factors[t] = length * (surroundings_[t].front + surroundings_[t].back) /
-                   (2 * (surroundings_[t].back - surroundings_[t].front));
+    assemble_rows(matrix, on_conductors.size(), {equation(), 0, 0, length, 0}, on_interfaces, space_, part, &report);
     matrix.add(identity(on_interfaces, space_, factors), on_conductors.size());
     return matrix;
   };
-  LinearSystem system{assemble_matrix(),
-                      {model_.conductors.size(), Vector(space_.size())},
-                      space_.positions(),
-                      space_.integrals(),
-                      interfaces.empty()};
+  if (is_compressed) {
+    const CompressedMatrix matrix = fill(CompressedMatrix(device, shape));
+    system.compressed = {matrix, each_by(inverse_by_parts(single_layer_inverse(matrix, on_conductors, equation()), on_conductors.size(), space_, factors)), "multilevel"};
+  } else {
+    system.matrix = interfaces.empty() ? assemble(device, single_layer(equation()), space_, space_, options, &report) : fill(DenseMatrix(device, shape));
+  }
   for (const Space::Element& element : space_.elements())
     if (const int c = surroundings_[element.triangle].conductor; c >= 0)
       for (const int function : element.functions)
@@ -62,13 +77,8 @@ void Electrostatics::find_free_charges(const Device& device, const Options& opti
     if (surroundings_[t].conductor >= 0 && surroundings_[t].front != surroundings_[t].back)
       two_sided.push_back(t);
   std::vector<Vector> fluxes;
-  if (!two_sided.empty()) {
-    const std::size_t bytes =
-        DenseMatrix::Shape{space_.size(), space_.size(), false, options.precision}.bytes() / 2;
-    fluxes =
-        apply_in_pieces(device, adjoint_double_layer(equation()),
-                        Space(model_.mesh, Basis::constant, {two_sided}), space_, densities_, bytes, options);
-  }
+  if (!two_sided.empty())
+    fluxes = apply_once(device, adjoint_double_layer(equation()), Space(model_.mesh, Basis::constant, {two_sided}), space_, densities_, options);
 
   const std::size_t count = densities_.size();
   free_charges_.assign(count, std::vector<double>(mesh.triangles.size()));
@@ -114,8 +124,9 @@ SolveReport Electrostatics::solve(const Device& device, const SolveSettings& set
   const Progress& progress = settings.options.progress;
   const double share = solids_.empty() ? 1 : 0.5;
 
+  const bool is_compressed = settings.compresses(device, unknowns(), false);
   const SensitiveSystem sensitive{[&](const Options& options, AssemblyReport& assembly) {
-                                    return assemble_system(device, options, assembly);
+                                    return assemble_system(device, options, is_compressed, assembly);
                                   },
                                   [&](const LinearSystem& system, const std::vector<Vector>& densities) {
                                     return cancellation(system, densities) / cancellation_allowance;

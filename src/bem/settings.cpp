@@ -10,12 +10,20 @@ SolverOptions SolveSettings::for_solver(const Progress& progress) const {
 }
 
 Options SolveSettings::for_matrix(double tolerance, const Progress& progress) const {
-  return {std::max(tolerance, std::min(options.tolerance, 1e-10)), options.precision, progress};
+  return {std::max(tolerance, std::min(options.tolerance, 1e-10)), options.precision, progress, options.compression};
 }
 
 Options SolveSettings::for_fields(const Device& device) const {
   return {options.tolerance, device.info().has_double ? Precision::float64 : Precision::float32,
-          options.progress};
+          options.progress, options.compression};
+}
+
+bool SolveSettings::compresses(const Device& device, double unknowns, bool is_complex) const {
+  if (options.compression || method == SolverMethod::lu) return options.compression.value_or(false);
+  const double dense = dense_system_bytes(unknowns, is_complex, options.precision);
+  return prefers_compression(device, unknowns, unknowns, options) ||
+         (dense > static_cast<double>(std::min(device.available_memory(), device.info().largest_buffer_bytes)) &&
+          dense > compressed_system_bytes(unknowns, is_complex, options));
 }
 
 std::vector<Vector> solve_to_tolerance(const SensitiveSystem& sensitive, const SolveSettings& settings,
@@ -32,7 +40,9 @@ std::vector<Vector> solve_to_tolerance(const SensitiveSystem& sensitive, const S
     tightened.options = settings.for_matrix(report.tolerance, progress.part(0, 0.75));
     LinearSystem system = sensitive.assemble(tightened.options, report.assembly);
     system.matrix.device().finish();
-    report.unknowns = system.matrix.rows();
+    report.is_compressed = system.compressed.has_value();
+    report.unknowns = system.compressed ? system.compressed->matrix.rows() : system.matrix.rows();
+    report.matrix_bytes = system.compressed ? system.compressed->matrix.bytes() : system.matrix.shape().bytes();
     report.assembly_seconds += watch.lap();
     solutions = solve(system, tightened.for_solver(progress.part(0.75, 1)), report.solver);
     report.solver_seconds += watch.lap();
@@ -46,6 +56,13 @@ std::vector<Vector> solve_to_tolerance(const SensitiveSystem& sensitive, const S
 double dense_system_bytes(double unknowns, bool is_complex, Precision precision) {
   const double matrix = unknowns * unknowns * static_cast<double>(size_of(precision)) * (is_complex ? 2 : 1);
   return 1.04 * matrix + 4000 * unknowns;
+}
+
+double compressed_system_bytes(double unknowns, bool is_complex, const Options& options) {
+  // Entries for each unknown: near ones, and those of skeletons, whose size grows as the square of the digits.
+  // Sound has two triangles an unknown, and a second matrix for its preconditioner.
+  const double entries = 800 + 300 * std::pow(std::log10(options.tolerance) / 4, 3);
+  return unknowns * (is_complex ? 5 : 1) * (entries * static_cast<double>(size_of(options.precision)) + 2000);
 }
 
 }  // namespace fieldline::bem

@@ -1,5 +1,6 @@
 #include "fieldline/bem/solve.hpp"
 
+#include "bem/compressed_programs.hpp"
 #include "fieldline/base/error.hpp"
 #include "fieldline/base/host.hpp"
 
@@ -19,9 +20,17 @@ bool is_lu_sooner(const LinearSystem& system) {
   return lu < 1e-5 * n + 30 * iteration * count_of(system.right_hand_sides);
 }
 
-Vector times(Vector x, const std::vector<double>& factors) {
-  for (std::size_t i = 0; i < x.size(); ++i) x[i] *= factors[i];
-  return x;
+std::vector<Vector> times(std::vector<Vector> vectors, const std::vector<double>& factors) {
+  for (Vector& x : vectors) {
+#pragma omp parallel for if (x.size() > 20000)
+    for (std::size_t i = 0; i < x.size(); ++i) x[i] *= factors[i];
+  }
+  return vectors;
+}
+
+/// S A S, for the diagonal S.
+BatchMap scaled(BatchMap map, const std::vector<double>& factors) {
+  return [map = std::move(map), &factors](std::span<const Vector> x) { return times(map(times({x.begin(), x.end()}, factors)), factors); };
 }
 
 }  // namespace
@@ -34,10 +43,11 @@ std::string_view name_of(SolverMethod method) {
 std::vector<Vector> solve(LinearSystem& system, const SolverOptions& options, SolverReport& report) {
   const SolverMethod iterative = system.is_positive_definite ? SolverMethod::cg : SolverMethod::gmres;
   report = {options.method != SolverMethod::automatic ? options.method
-            : is_lu_sooner(system)                    ? SolverMethod::lu
+            : !system.compressed && is_lu_sooner(system)                    ? SolverMethod::lu
                                                       : iterative};
   if (report.method == SolverMethod::cg && !system.is_positive_definite)
     throw InputError("CG needs a positive definite system; use GMRES or LU");
+  if (report.method == SolverMethod::lu && system.compressed) throw InputError("LU needs a dense matrix; use GMRES, or no compression");
   options.limits.progress.report(0);
   if (report.method == SolverMethod::lu) return solve_by_lu(system.matrix, system.right_hand_sides);
 
@@ -45,26 +55,28 @@ std::vector<Vector> solve(LinearSystem& system, const SolverOptions& options, So
   std::vector<double> scales, inverse_scales;
   for (const double integral : system.integrals)
     scales.push_back(1 / inverse_scales.emplace_back(std::sqrt(integral)));
-  const LinearMap inverse = sparse_inverse(system.matrix, system.positions);
-  const LinearMap matrix = [&](const Vector& x) {
-    return times(system.matrix.apply(times(x, scales)), scales);
-  };
-  const LinearMap preconditioner = [&](const Vector& x) {
-    return times(inverse(times(x, inverse_scales)), inverse_scales);
-  };
+  const std::optional<CompressedSystem>& compressed = system.compressed;
+  const BatchMap matrix = scaled(compressed ? [&](std::span<const Vector> x) { return compressed->matrix.apply_to_each(x); }
+                                            : each_by([&](const Vector& x) { return system.matrix.apply(x); }), scales);
+  const BatchMap preconditioner = scaled(compressed ? compressed->preconditioner : each_by(sparse_inverse(system.matrix, system.positions)), inverse_scales);
+  report.preconditioner = compressed ? compressed->preconditioner_name : "sparse-inverse";
+
   std::vector<Vector> solutions;
-  const double share = 1.0 / count_of(system.right_hand_sides);
-  for (const Vector& b : system.right_hand_sides) {
+  const int total = count_of(system.right_hand_sides), together = compressed ? BATCH : 1;
+  for (int first = 0; first < total; first += together) {
+    const int end = std::min(first + together, total);
     IterationLimits limits = options.limits;
-    limits.progress = limits.progress.part(share * count_of(solutions), share * (count_of(solutions) + 1));
-    const Iterate result = (report.method == SolverMethod::cg ? conjugate_gradients : gmres)(
-        matrix, preconditioner, times(b, scales), limits);
-    if (result.iterations > report.iterations) report.history = result.history;
-    report.iterations = std::max(report.iterations, result.iterations);
-    report.residual = std::max(report.residual, result.residual);
-    solutions.push_back(times(result.x, scales));
+    limits.progress = limits.progress.part(1.0 * first / total, 1.0 * end / total);
+    const auto begin = system.right_hand_sides.begin();
+    for (Iterate& result : (report.method == SolverMethod::cg ? conjugate_gradients_together : gmres_together)(
+             matrix, preconditioner, times({begin + first, begin + end}, scales), limits)) {
+      if (result.iterations > report.iterations) report.history = result.history;
+      report.iterations = std::max(report.iterations, result.iterations);
+      report.residual = std::max(report.residual, result.residual);
+      solutions.push_back(std::move(result.x));
+    }
   }
-  return solutions;
+  return times(std::move(solutions), scales);
 }
 
 }  // namespace fieldline::bem

@@ -11,6 +11,14 @@ std::vector<Vec3> Excitation::source_positions() const {
   return positions;
 }
 
+Excitation Excitation::over(const std::optional<Ground>& ground, double wavenumber) const {
+  Excitation both = *this;
+  if (!ground) return both;
+  for (const auto& [direction, amplitude] : plane_waves) both.plane_waves.push_back({ground->reflected(direction), amplitude * std::polar(1.0, wavenumber * dot(direction, ground->image_of({})))});
+  for (const auto& [position, amplitude] : point_sources) both.point_sources.push_back({ground->image_of(position), amplitude});
+  return both;
+}
+
 FieldSample incident_field(const Excitation& excitation, double wavenumber, Vec3 point) {
   FieldSample sum{};
   for (const auto& [direction, amplitude] : excitation.plane_waves) {
@@ -27,14 +35,21 @@ FieldSample incident_field(const Excitation& excitation, double wavenumber, Vec3
   return sum;
 }
 
-SoundField::SoundField(AcousticModel model, Excitation excitation, Potential surface)
-    : model_(std::move(model)), excitation_(std::move(excitation)), surface_(std::move(surface)) {}
+SoundField::SoundField(AcousticModel model, const Excitation& excitation, Potential surface, Vector pressures)
+    : model_(std::move(model)), excitation_(excitation.over(model_.domain->ground(), model_.wavenumber())), surface_(std::move(surface)),
+      pressures_(pressures.empty() ? surface_.double_layer.value().coefficients : std::move(pressures)) {}
 
 Vector SoundField::surface_velocity() const {
-  Vector velocities;
-  for (const Space::Element& element : surface_.single_layer->space.elements())
-    velocities.push_back(surface_.single_layer->at(element, middle_of_triangle) /
-                         Complex(0, -2 * pi * model_.frequency * model_.density));
+  const SurfaceFunction& minus_flux = *surface_.single_layer;
+  Vector velocities(model_.walls.size());
+  for (int t = 0; t < count_of(velocities); ++t) {
+    const AcousticDomain::Face face = model_.domain->face(t);
+    if (face != AcousticDomain::Face::thin || model_.walls[t].is_soft)
+      velocities[t] = minus_flux.at(minus_flux.space.elements()[t], middle_of_triangle) /
+                      Complex(0, (face == AcousticDomain::Face::flush ? -4 : -2) * pi * model_.frequency * model_.density);
+    else if (!excitation_.velocities.empty())
+      for (const Complex& velocity : excitation_.velocities[t]) velocities[t] += velocity / 3.0;
+  }
   return velocities;
 }
 
@@ -52,17 +67,21 @@ Vector SoundField::scattered_pressure(const Device& device, std::span<const Vec3
     if (place == AcousticDomain::Place::solid) pressures[i] = {NAN, NAN};
     if (place != AcousticDomain::Place::wall) continue;
     const SurfaceQuery::Nearest nearest = domain.query().nearest(points[i]);
-    const SurfaceFunction& on_wall = *surface_.double_layer;
-    pressures[i] = on_wall.at(on_wall.space.elements()[nearest.triangle],
-                              barycentric(domain.mesh()->corners(nearest.triangle), nearest.point)) -
-                   incident_pressure(points[i]);
+    if (domain.face(nearest.triangle) == AcousticDomain::Face::thin) continue;  // it has the mean of both sides
+    const Barycentric at = barycentric(domain.mesh()->corners(nearest.triangle), nearest.point);
+    pressures[i] = -incident_pressure(points[i]);
+    for (int corner = 0; corner < 3; ++corner) pressures[i] += at[corner] * pressures_[domain.mesh()->triangles[nearest.triangle][corner]];
   }
   return pressures;
 }
 
 Vector SoundField::scattered_far_field(const Device& device, std::span<const Vec3> directions,
                                        const Options& options) const {
-  return far_field(device, surface_, directions, options);
+  Vector amplitudes = far_field(device, surface_, directions, options);
+  if (const std::optional<Ground>& ground = model_.domain->ground())
+    for (std::size_t k = 0; k < directions.size(); ++k)
+      if (ground->is_left_by(-directions[k])) amplitudes[k] = {NAN, NAN};
+  return amplitudes;
 }
 
 Complex SoundField::incident_far_field(Vec3 direction) const {
@@ -73,11 +92,14 @@ Complex SoundField::incident_far_field(Vec3 direction) const {
 }
 
 double SoundField::surface_power(const std::function<Complex(int, int)>& velocity) const {
-  const SurfaceFunction &pressure = *surface_.double_layer, &flux = *surface_.single_layer;
-  const Vector weighted = identity(flux.space, pressure.space).apply(pressure.coefficients);
+  const SurfaceMesh& mesh = *model_.domain->mesh();
   double power = 0;
-  for (int k = 0; k < count_of(weighted); ++k)
-    power += (std::conj(weighted[k]) * velocity(k / 3, k % 3)).real() / 2;
+  for (int t = 0; t < mesh.triangle_count(); ++t) {
+    const auto& [a, b, c] = mesh.triangles[t];
+    const Complex sum = pressures_[a] + pressures_[b] + pressures_[c];
+    for (int corner = 0; corner < 3; ++corner)
+      power += area(mesh.corners(t)) / 24 * (std::conj(sum + pressures_[mesh.triangles[t][corner]]) * velocity(t, corner)).real();
+  }
   return power;
 }
 
@@ -106,7 +128,7 @@ double SoundField::point_source_power(std::span<const Complex> regular) const {
 // The integral of |F|^2 is a sum of positive terms, whereas that of pressure times velocity over the surface
 // is at low frequencies a small real part of a large imaginary number.
 double SoundField::power_at_infinity(const Device& device, const Options& options) const {
-  const double size = model_.wavenumber() * bounding_box(model_.domain->mesh()->vertices).diagonal() / 2;
+  const double size = model_.wavenumber() * bounding_box(model_.domain->with_images()->vertices).diagonal() / 2;
   const int rings = static_cast<int>(size + 2 * std::cbrt(size)) + 5;
   const std::vector<LinePoint> rule = gauss_rule(rings);
   std::vector<Vec3> directions;
@@ -125,11 +147,12 @@ double SoundField::power_at_infinity(const Device& device, const Options& option
 double SoundField::radiated_power(const Device& device, const Options& options) const {
   const std::vector<Vec3> sources = excitation_.source_positions();
   Vector at_sources = evaluate(device, surface_, sources, options);
+  const double real_share = model_.domain->ground() ? 0.5 : 1;  // the rest belongs to images
   if (model_.domain->is_interior()) {
     const auto wall_velocity = [&](int t, int corner) {
       return excitation_.velocities.empty() ? 0 : excitation_.velocities[t][corner];
     };
-    return surface_power(wall_velocity) + point_source_power(at_sources);
+    return surface_power(wall_velocity) + real_share * point_source_power(at_sources);
   }
   // The cross terms between the far fields of the walls and of a source are the walls' potential with the
   // kernel 2 i sin(k r) / (4 pi r) at that source.
@@ -137,7 +160,7 @@ double SoundField::radiated_power(const Device& device, const Options& options) 
   incoming.equation = Equation::helmholtz(-model_.wavenumber());
   std::ranges::transform(at_sources, evaluate(device, incoming, sources, options), at_sources.begin(),
                          std::minus());
-  return power_at_infinity(device, options) + point_source_power(at_sources);
+  return real_share * (power_at_infinity(device, options) + point_source_power(at_sources));
 }
 
 }  // namespace fieldline::bem

@@ -1,5 +1,6 @@
 #include "problems/acoustic_drives.hpp"
 
+#include "fieldline/base/lists.hpp"
 #include "fieldline/case/geometry_keys.hpp"
 
 namespace fieldline {
@@ -30,6 +31,8 @@ const ValueKey impedance_key{{.name = "impedance",
                               .unit = "Pa s/m",
                               .help = "Pressure over velocity into the wall, in x, y, z and f."}};
 
+const BooleanKey thin_key{{.name = "thin", .fallback = "false", .help = "The groups are an open screen with fluid on both sides. It cannot have an impedance."}};
+
 const TextKey source_type_key{
     {.name = "type", .choices = {"plane-wave", "point"}, .help = "A exp(ik d.x), or A exp(ikr) / r."}};
 const PointKey direction_key{{.name = "direction", .help = "Where a plane wave travels to."}};
@@ -57,7 +60,7 @@ std::array<Complex, 3> corner_values(const Corners& corners, Function&& value) {
 const TablesKey AcousticDrives::boundary_key{
     {.name = "boundary",
      .members = {&label_key, &SurfaceInput::groups_key, &boundary_type_key, &normal_velocity_key,
-                 &axial_velocity_key, &axis_key, &impedance_key, &convention_key, &excitation_key},
+                 &axial_velocity_key, &axis_key, &impedance_key, &thin_key, &convention_key, &excitation_key},
      .help = "A condition on some groups; what none names is hard. A later entry replaces an earlier one, "
              "but velocities of different excitations stand side by side."}};
 const TablesKey AcousticDrives::source_key{
@@ -73,6 +76,9 @@ Complex AcousticDrives::Entry::at(Vec3 point, double frequency) const {
 
 AcousticDrives::Entry AcousticDrives::read_boundary(const Section& section) {
   Entry entry{section, section[boundary_type_key]};
+  entry.is_thin = section[thin_key];
+  if (entry.is_thin && entry.type == "impedance")
+    section.fail(&thin_key, "a thin screen can be hard, soft or moving; give an absorbing one its thickness");
   if (entry.type == "impedance") entry.value = section.value(impedance_key, "xyzf");
   if (entry.type != "velocity") return entry;
   const bool is_piston = section.one_of({&normal_velocity_key, &axial_velocity_key}) == &axial_velocity_key;
@@ -125,6 +131,14 @@ std::vector<std::vector<int>> AcousticDrives::assign_boundaries(const SurfaceMes
   return holding;
 }
 
+std::vector<int> AcousticDrives::thin_triangles(const SurfaceMesh& mesh) const {
+  std::vector<int> thin;
+  for (const Entry& boundary : boundaries_)
+    if (boundary.is_thin) std::ranges::copy(SurfaceInput::select(mesh, boundary.section), std::back_inserter(thin));
+  sort_unique(thin);
+  return thin;
+}
+
 void AcousticDrives::check(const bem::AcousticDomain& domain, std::span<const double> frequencies,
                            Warnings& warnings) const {
   const SurfaceMesh& mesh = *domain.mesh();
@@ -134,6 +148,12 @@ void AcousticDrives::check(const bem::AcousticDomain& domain, std::span<const do
     for (const int boundary : holding[t]) triangles_of[boundary].push_back(t);
   for (std::size_t b = 0; b < boundaries_.size(); ++b) {
     const Entry& boundary = boundaries_[b];
+    if (SurfaceInput::select(mesh, boundary.section).empty()) {
+      warnings.push_back(fmt::format("{} has no effect: the body stands on the ground with these faces.", boundary.section.place()));
+      continue;
+    }
+    if (boundary.type == "impedance" && std::ranges::any_of(triangles_of[b], [&](int t) { return domain.face(t) == bem::AcousticDomain::Face::thin; }))
+      boundary.section.fail(&impedance_key, "this holds on a thin screen, which cannot have an impedance; name other groups");
     if (triangles_of[b].empty())
       boundary.section.fail(
           nullptr,
@@ -157,7 +177,12 @@ void AcousticDrives::check(const bem::AcousticDomain& domain, std::span<const do
   for (const Entry& source : sources_) {
     const Vec3 position = source.vector.value();
     for (const double frequency : frequencies) (void)source.at(position, frequency);
+    const std::optional<bem::Ground>& ground = domain.ground();
+    if (ground && source.type != "point" && ground->is_left_by(position))
+      source.section.fail(&direction_key, "the wave comes out of the ground; give the direction of the wave that falls on it");
     if (source.type != "point") continue;
+    if (ground && ground->height_of(position) < 0 && domain.place_of(position) != bem::AcousticDomain::Place::fluid)
+      source.section.fail(&position_key, "{} is below the ground; move the source, or check ground.normal", format_point(position));
     if (domain.place_of(position) != bem::AcousticDomain::Place::fluid)
       source.section.fail(
           &position_key,

@@ -19,6 +19,9 @@ class AcousticDrives {
   /// One empty name where no entry names an excitation.
   [[nodiscard]] const std::vector<std::string>& excitation_names() const { return excitations_; }
 
+  /// Ascending. A later entry does not undo `thin`.
+  [[nodiscard]] std::vector<int> thin_triangles(const SurfaceMesh& mesh) const;
+
   /// Checks the entries against a mesh, and their values at every frequency.
   void check(const bem::AcousticDomain& domain, std::span<const double> frequencies,
              Warnings& warnings) const;
@@ -31,7 +34,7 @@ class AcousticDrives {
     Section section;
     std::string type;
     std::optional<Value> value = {};  ///< the velocity, the impedance or the amplitude
-    bool is_conjugate = false;
+    bool is_conjugate = false, is_thin = false;
     std::optional<Vec3> vector = {};  ///< the axis, the direction or the position
     std::string excitation = {};
 

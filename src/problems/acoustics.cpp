@@ -29,6 +29,16 @@ const NumberKey density_key{{.name = "density",
 const TableKey medium_key{
     {.name = "medium", .members = {&sound_speed_key, &density_key}, .help = "The fluid."}};
 
+const PointKey ground_point_key{{.name = "point", .unit = "m", .fallback = "[0, 0, 0]", .help = "Any point of the plane."}};
+const PointKey ground_normal_key{{.name = "normal", .fallback = "[0, 0, 1]", .help = "Direction into the fluid."}};
+const TableKey ground_key{{.name = "ground", .members = {&ground_point_key, &ground_normal_key},
+                           .help = "An endless rigid plane: the ground, or a baffle. Triangles may lie in it."}};
+
+std::optional<bem::Ground> read_ground(const Section& root) {
+  if (!root.has(ground_key)) return std::nullopt;
+  return bem::Ground{root[ground_key][ground_point_key], root[ground_key].direction(ground_normal_key)};
+}
+
 using Domain = std::shared_ptr<const bem::AcousticDomain>;
 
 class AcousticsJob final : public Job {
@@ -40,15 +50,15 @@ class AcousticsJob final : public Job {
         sound_speed_(root[medium_key][sound_speed_key]),
         density_(root[medium_key][density_key]),
         is_interior_(root[side_key] == "interior"),
+        ground_(read_ground(root)),
         drives_(root, is_interior_),
         output_(root, is_interior_),
         surface_(root, warnings) {
-    // A closed surface has at least half as many vertices as triangles.
     if (surface_.least_triangle_count() > largest_unchecked_mesh)
-      require_memory(surface_, device_, settings_, surface_.least_triangle_count() / 2, true);
+      require_memory(surface_, device_, settings_, least_unknowns(std::nullopt), true);
     given_ = finest_ = make_domain(warnings, std::nullopt);
     longest_edge_ = longest_edge(*given_->mesh());
-    require_memory(surface_, device_, settings_, count_of(given_->mesh()->vertices), true);
+    require_memory(surface_, device_, settings_, unknowns(given_), true);
     refine_for_highest_frequency(root, warnings);
     drives_.check(*given_, frequencies_, warnings);
     output_.check(*given_, warnings);
@@ -57,9 +67,9 @@ class AcousticsJob final : public Job {
   [[nodiscard]] Plan plan() const override {
     const SurfaceMesh& mesh = *finest_->mesh();
     return {mesh.triangle_count(),
-            count_of(mesh.vertices),
-            bem::dense_system_bytes(count_of(mesh.vertices), true, settings_.options.precision),
-            {{"frequencies", frequencies_.size()},
+            unknowns(finest_),
+            system_bytes(device_, settings_, unknowns(finest_), true),
+            {{"compression", settings_.compresses(device_, unknowns(finest_), true)}, {"frequencies", frequencies_.size()},
              {"excitations", drives_.excitation_names().size()},
              {"mesh", describe_mesh(mesh)}}};
   }
@@ -68,12 +78,12 @@ class AcousticsJob final : public Job {
     result.method = {{"formulation", given_->surrounds_body() ? "burton-miller" : "direct"},
                      {"basis", "linear"}};
     result.answers = {"frequency_hz", "spl_db", "spl_1m_db", "radiated_power_w", "absorbed_power_w"};
-    std::vector<double> work{0};  // so far, in matrix entries
+    std::vector<double> work{0};  // so far, in pairs of triangles
     for (const double frequency : frequencies_) {
       const double triangles = std::max(
           surface_.least_triangle_count(size_limit(frequency)) * (needs_refining(frequency) ? 1.5 : 0),
           1.0 * given_->mesh()->triangle_count());
-      work.push_back(work.back() + triangles * triangles);
+      work.push_back(work.back() + triangles * (settings_.compresses(device_, triangles / 2, true) ? std::min(triangles, 12000.0) : triangles));
     }
     for (int k = 0; k < count_of(frequencies_); ++k)
       result.results["sweep"].push_back(
@@ -83,6 +93,9 @@ class AcousticsJob final : public Job {
   }
 
  private:
+  [[nodiscard]] static int unknowns(const Domain& domain) { return count_of(domain->with_images()->vertices); }
+  /// A surface has at least half as many vertices as triangles.
+  [[nodiscard]] double least_unknowns(std::optional<double> limit) const { return surface_.least_triangle_count(limit) / 2; }
   [[nodiscard]] double size_limit(double frequency) const {
     return sound_speed_ / frequency / elements_per_wavelength;
   }
@@ -91,8 +104,9 @@ class AcousticsJob final : public Job {
 
   [[nodiscard]] Domain make_domain(Warnings& warnings, std::optional<double> limit) const {
     SurfaceMesh mesh = surface_.mesh(warnings, limit);
+    const std::vector<int> thin = drives_.thin_triangles(mesh);
     return with_place(surface_.place(),
-                      [&] { return std::make_shared<bem::AcousticDomain>(std::move(mesh), is_interior_); });
+                      [&] { return std::make_shared<bem::AcousticDomain>(std::move(mesh), is_interior_, thin, ground_); });
   }
 
   void refine_for_highest_frequency(const Section& root, Warnings& warnings) {
@@ -106,10 +120,10 @@ class AcousticsJob final : public Job {
                   "wavelength it {}. Check mesh.unit, or lower the frequency",
                   highest, across, across * highest / sound_speed_, *shortfall);
     };
-    require_fit(surface_.least_triangle_count(size_limit(highest)) / 2);
+    require_fit(least_unknowns(size_limit(highest)));
     Warnings repeated;
     finest_ = make_domain(repeated, size_limit(highest));
-    require_fit(count_of(finest_->mesh()->vertices));
+    require_fit(unknowns(finest_));
     warnings.push_back(
         fmt::format("Above {:.4g} Hz the mesh has fewer than six elements a wavelength, so it is refined at "
                     "each such frequency: from {} to {} triangles at {:g} Hz.",
@@ -154,6 +168,7 @@ class AcousticsJob final : public Job {
   std::vector<double> frequencies_;
   double sound_speed_, density_;
   bool is_interior_;
+  std::optional<bem::Ground> ground_;
   AcousticDrives drives_;
   AcousticOutput output_;
   SurfaceInput surface_;
@@ -168,9 +183,9 @@ std::unique_ptr<Job> prepare(const Section& root, const Device& device, Warnings
 }  // namespace
 
 Problem acoustics_problem() {
-  return {"acoustics", "Sound of one frequency at a time, outside or inside closed surfaces.",
+  return {"acoustics", "Sound of one frequency at a time, around bodies and screens or inside closed surfaces.",
           KeyList{&frequency_key, &side_key} + solver_keys() +
-              KeyList{&SurfaceInput::mesh_key, &SurfaceInput::group_key, &medium_key,
+              KeyList{&SurfaceInput::mesh_key, &SurfaceInput::group_key, &medium_key, &ground_key,
                       &AcousticDrives::boundary_key, &AcousticDrives::source_key} +
               AcousticOutput::keys(),
           prepare};

@@ -13,19 +13,20 @@ const TextKey precision_key{
 const TextKey method_key{{.name = "method",
                           .fallback = "\"auto\"",
                           .choices = {"auto", "lu", "gmres", "cg"},
-                          .help = "LU runs on the host; GMRES and CG leave the matrix on the device. "
+                          .help = "LU runs on the host, with a dense matrix; GMRES and CG leave the matrix on the device. "
                                   "\"auto\" takes the one estimated to be sooner."}};
 const NumberKey tolerance_key{
     {.name = "tolerance",
      .fallback = "1e-4",
      .range = {1e-10, 0.1},
-     .help = "Relative error that quadrature and iteration may add to that of the mesh."}};
+     .help = "Relative error that quadrature, compression and iteration may add to that of the mesh."}};
 const IntegerKey iterations_key{{.name = "max_iterations",
                                  .fallback = "500",
                                  .range = {1, 1e6},
                                  .help = "The run fails where GMRES or CG needs more."}};
+const BooleanKey compression_key{{.name = "compression", .help = "Whether the matrix and large sets of probes are compressed. By default they are where that is sooner, or where a dense matrix does not fit."}};
 const TableKey solver_key{{.name = "solver",
-                           .members = {&method_key, &tolerance_key, &iterations_key},
+                           .members = {&method_key, &tolerance_key, &iterations_key, &compression_key},
                            .help = "Accuracy and linear solver."}};
 
 }  // namespace
@@ -48,23 +49,32 @@ bem::SolveSettings read_solve_settings(const Section& root, const Device& device
     solver.fail(
         &method_key,
         "CG needs a positive definite system, which only conductors without materials give; use \"gmres\"");
+  settings.options.compression = solver.optional(compression_key);
+  if (settings.method == bem::SolverMethod::lu && settings.options.compression == true)
+    solver.fail(&method_key, "LU needs a dense matrix; use \"auto\", or remove solver.compression");
   return settings;
+}
+
+double system_bytes(const Device& device, const bem::SolveSettings& settings, double unknowns, bool is_complex) {
+  return settings.compresses(device, unknowns, is_complex) ? bem::compressed_system_bytes(unknowns, is_complex, settings.options)
+                                                           : bem::dense_system_bytes(unknowns, is_complex, settings.options.precision);
 }
 
 std::optional<std::string> memory_shortfall(const Device& device, const bem::SolveSettings& settings,
                                             double unknowns, bool is_complex) {
-  const double needed = bem::dense_system_bytes(unknowns, is_complex, settings.options.precision);
-  std::size_t available = std::min(device.available_memory(), device.info().largest_buffer_bytes);
+  const bool is_compressed = settings.compresses(device, unknowns, is_complex);
+  const double needed = system_bytes(device, settings, unknowns, is_complex);
+  std::size_t available = device.available_memory();
+  if (!is_compressed) available = std::min(available, device.info().largest_buffer_bytes);
   if (settings.method == bem::SolverMethod::lu) available = std::min(available, available_host_memory());
   if (needed <= static_cast<double>(available)) return std::nullopt;
+  const bool is_dense_by_choice = settings.options.compression == false || settings.method == bem::SolverMethod::lu;
   return fmt::format(
-      "needs at least {} of memory for {:.0f} unknowns, but {} has {} for the matrix, enough for about "
-      "{:.0f}{}",
+      "needs at least {} of memory for {:.0f} unknowns, but {} has {} for the matrix, enough for about {:.0f}{}",
       format_bytes(needed), unknowns, device.info().name, format_bytes(static_cast<double>(available)),
-      std::sqrt(static_cast<double>(available) /
-                (bem::dense_system_bytes(1e9, is_complex, settings.options.precision) / 1e18)),
-      settings.options.precision == Precision::float64 ? " (1.4 times that with precision = \"single\")"
-                                                       : "");
+      unknowns * std::pow(static_cast<double>(available) / needed, is_compressed ? 1 : 0.5),
+      is_dense_by_choice ? " (far more with solver.compression = true, and without LU)"
+      : settings.options.precision == Precision::float64 ? " (more with precision = \"single\")" : "");
 }
 
 void require_memory(const SurfaceInput& surface, const Device& device, const bem::SolveSettings& settings,
@@ -81,7 +91,9 @@ void record_solve(Result& result, const bem::SolveSettings& settings, const bem:
   method["tolerance"] = settings.options.tolerance;
   method["matrix_tolerance"] = report.tolerance;
   method["solver"] = name_of(report.solver.method);
-  if (report.solver.method != bem::SolverMethod::lu) method["preconditioner"] = "sparse-inverse";
+  if (report.solver.method != bem::SolverMethod::lu) method["preconditioner"] = report.solver.preconditioner;
+  method["compression"] = report.is_compressed;
+  method["matrix_bytes"] = report.matrix_bytes;
   method["far_quadrature_points"] = report.assembly.far_points;
   method["near_pairs"] = report.assembly.near_pairs;
   method["assembly_s"] = method.value("assembly_s", 0.0) + report.assembly_seconds;

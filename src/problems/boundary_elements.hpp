@@ -15,7 +15,10 @@ namespace fieldline {
 [[nodiscard]] bem::SolveSettings read_solve_settings(const Section& root, const Device& device,
                                                      bool is_positive_definite);
 
-/// Why a dense system does not fit, beginning "needs", or nothing where it does.
+/// What the system takes on its device, dense or compressed as the solver will choose.
+[[nodiscard]] double system_bytes(const Device& device, const bem::SolveSettings& settings, double unknowns, bool is_complex);
+
+/// Why the system does not fit, beginning "needs", or nothing where it does.
 [[nodiscard]] std::optional<std::string> memory_shortfall(const Device& device,
                                                           const bem::SolveSettings& settings, double unknowns,
                                                           bool is_complex);

@@ -81,8 +81,8 @@ class ElectrostaticsJob final : public Job {
   [[nodiscard]] Plan plan() const override {
     return {mesh_->triangle_count(),
             solver_->unknowns(),
-            bem::dense_system_bytes(solver_->unknowns(), false, settings_.options.precision),
-            {{"mesh", describe_mesh(*mesh_)}}};
+            system_bytes(device_, settings_, solver_->unknowns(), false),
+            {{"compression", settings_.compresses(device_, solver_->unknowns(), false)}, {"mesh", describe_mesh(*mesh_)}}};
   }
 
   void run(Result& result, const Progress& progress) override {

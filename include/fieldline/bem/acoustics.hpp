@@ -23,6 +23,17 @@ struct PointSource {
   Complex amplitude;
 };
 
+/// An endless rigid plane: the ground, or a baffle.
+struct Ground {
+  Vec3 point;
+  Vec3 normal;  ///< of unit length, into the fluid
+
+  [[nodiscard]] double height_of(Vec3 place) const { return dot(place - point, normal); }
+  [[nodiscard]] Vec3 image_of(Vec3 place) const { return place - 2 * height_of(place) * normal; }
+  [[nodiscard]] Vec3 reflected(Vec3 direction) const { return direction - 2 * dot(direction, normal) * normal; }
+  [[nodiscard]] bool is_left_by(Vec3 direction) const { return dot(direction, normal) > 1e-9 * norm(direction); }
+};
+
 /// What drives one solution.
 struct Excitation {
   std::vector<PlaneWave> plane_waves = {};
@@ -31,6 +42,8 @@ struct Excitation {
   std::vector<std::array<Complex, 3>> velocities = {};
 
   [[nodiscard]] std::vector<Vec3> source_positions() const;
+  /// With the reflections of its waves and sources.
+  [[nodiscard]] Excitation over(const std::optional<Ground>& ground, double wavenumber) const;
 };
 
 struct Wall {
@@ -41,16 +54,30 @@ struct Wall {
 /// A surface that bounds a fluid.
 class AcousticDomain {
  public:
-  /// Orients the mesh. Throws InputError where it is not closed or crosses itself.
-  AcousticDomain(SurfaceMesh mesh, bool is_interior);
+  enum class Face {
+    solid,  ///< with fluid in front
+    thin,   ///< with fluid on both sides; its pressure is that in front less that behind
+    flush,  ///< in the ground
+  };
+
+  /// Orients the mesh, and drops the faces on which a body stands on the ground. Throws InputError where the
+  /// mesh crosses itself or the ground, or where it is open other than at the ground and at the `thin` triangles.
+  AcousticDomain(SurfaceMesh mesh, bool is_interior, std::span<const int> thin = {}, std::optional<Ground> ground = {});
 
   /// Its normals point into the fluid.
   [[nodiscard]] const std::shared_ptr<const SurfaceMesh>& mesh() const { return mesh_; }
+  [[nodiscard]] const std::optional<Ground>& ground() const { return ground_; }
+  /// The mesh, and after its vertices and triangles their mirror images in the ground. An image has the second and
+  /// third corner exchanged.
+  [[nodiscard]] const std::shared_ptr<const SurfaceMesh>& with_images() const { return with_images_; }
+  /// Of a triangle of `with_images`: the one of `mesh` that it is, or is the image of.
+  [[nodiscard]] int original_of(int triangle) const { return originals_[triangle]; }
+  [[nodiscard]] Face face(int triangle) const { return faces_[originals_[triangle]]; }
   [[nodiscard]] bool is_interior() const { return is_interior_; }
   /// Whether the fluid surrounds a body, whose own resonances would spoil a plain integral equation.
   [[nodiscard]] bool surrounds_body() const { return surrounds_body_; }
-  [[nodiscard]] const SurfaceQuery& query() const { return query_; }
-  /// The triangles that bound each closed volume of fluid.
+  [[nodiscard]] const SurfaceQuery& query() const { return *query_; }
+  /// The solid triangles of `with_images` that bound each closed volume of fluid.
   [[nodiscard]] const std::vector<std::vector<int>>& cavities() const { return cavities_; }
 
   enum class Place { fluid, wall, solid };
@@ -59,10 +86,17 @@ class AcousticDomain {
   [[nodiscard]] Place place_of(Vec3 point) const;
 
  private:
-  std::shared_ptr<const SurfaceMesh> mesh_;
-  SurfaceQuery query_;
+  void orient_solids(SurfaceMesh& mesh);
+  void orient_screens(SurfaceMesh& mesh) const;
+  [[nodiscard]] bool is_fluid(Vec3 point) const;
+
+  std::optional<Ground> ground_;
+  std::shared_ptr<const SurfaceMesh> mesh_, with_images_;
+  std::vector<int> originals_;
+  std::vector<Face> faces_;
+  std::shared_ptr<const SurfaceQuery> query_, solids_;  ///< the second with images, or null
   std::vector<std::vector<int>> cavities_;
-  bool is_interior_, surrounds_body_ = true;
+  bool is_interior_, surrounds_body_ = false;
 };
 
 struct AcousticModel {
@@ -78,19 +112,20 @@ struct AcousticModel {
 class SoundField {
  public:
   /// `surface` is the field that the walls radiate: their pressure as its double layer, and minus the normal
-  /// derivative of the pressure as its discontinuous linear single layer.
-  SoundField(AcousticModel model, Excitation excitation, Potential surface);
+  /// derivative of the pressure as its discontinuous linear single layer. `pressures` are those at the vertices, by default the double layer's.
+  SoundField(AcousticModel model, const Excitation& excitation, Potential surface, Vector pressures = {});
 
   /// At each vertex.
-  [[nodiscard]] const Vector& surface_pressure() const { return surface_.double_layer->coefficients; }
+  [[nodiscard]] const Vector& surface_pressure() const { return pressures_; }
   /// The fluid's velocity away from the wall, as its mean on each triangle.
   [[nodiscard]] Vector surface_velocity() const;
 
+  /// With its reflection from the ground.
   [[nodiscard]] Complex incident_pressure(Vec3 point) const;
   /// The total less the incident pressure; NaN outside the fluid.
   [[nodiscard]] Vector scattered_pressure(const Device& device, std::span<const Vec3> points,
                                           const Options& options) const;
-  /// F in p ~ F exp(i k r) / r, of the walls and of the point sources.
+  /// F in p ~ F exp(i k r) / r, of the walls and of the point sources; NaN below the ground.
   [[nodiscard]] Vector scattered_far_field(const Device& device, std::span<const Vec3> directions,
                                            const Options& options) const;
   [[nodiscard]] Complex incident_far_field(Vec3 direction) const;
@@ -111,6 +146,7 @@ class SoundField {
   AcousticModel model_;
   Excitation excitation_;
   Potential surface_;
+  Vector pressures_;
 };
 
 /// The incident pressure and its gradient.

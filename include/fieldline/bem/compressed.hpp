@@ -59,4 +59,10 @@ class CompressedMatrix {
 void assemble_rows(CompressedMatrix& matrix, int first_row, const Operator& op, const Space& test,
                    const Space& trial, const Options& options = {}, AssemblyReport* report = nullptr);
 
+/// What `options.compression` says, or else whether a matrix of this size is set up sooner when compressed.
+[[nodiscard]] bool prefers_compression(const Device& device, double rows, double columns, const Options& options);
+
+/// `apply_in_pieces`, or the same through a compressed matrix where that is preferred.
+[[nodiscard]] std::vector<Vector> apply_once(const Device& device, const Operator& op, const Space& test, const Space& trial, std::span<const Vector> vectors, const Options& options);
+
 }  // namespace fieldline::bem

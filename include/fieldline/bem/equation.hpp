@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <span>
 #include <vector>
 
@@ -37,6 +38,9 @@ struct Options {
   double tolerance = 1e-4;
   Precision precision = Precision::float64;
   Progress progress = {};
+  /// Whether solvers and potentials work with compressed operators. By default they do where that is sooner, or
+  /// where a dense matrix does not fit.
+  std::optional<bool> compression = {};
 };
 
 /// A complex scalar field at one point.

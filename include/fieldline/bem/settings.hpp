@@ -21,6 +21,8 @@ struct SolveSettings {
   [[nodiscard]] Options for_matrix(double tolerance, const Progress& progress) const;
   /// For fields: in double precision where the device has it, which points close to the surface need.
   [[nodiscard]] Options for_fields(const Device& device) const;
+  /// What `options.compression` says. By default: where that is sooner or a dense matrix does not fit, but not for LU.
+  [[nodiscard]] bool compresses(const Device& device, double unknowns, bool is_complex) const;
 };
 
 struct SolveReport {
@@ -30,6 +32,8 @@ struct SolveReport {
   AssemblyReport assembly;
   SolverReport solver;
   double assembly_seconds = 0, solver_seconds = 0;
+  bool is_compressed = false;
+  std::size_t matrix_bytes = 0;
 };
 
 /// A system whose solution may magnify the errors of its matrix.
@@ -46,5 +50,7 @@ struct SensitiveSystem {
 
 /// What a dense system takes on its device, with the work arrays of assembly and solution.
 [[nodiscard]] double dense_system_bytes(double unknowns, bool is_complex, Precision precision);
+/// The same for a compressed system, on a mesh of well-shaped triangles.
+[[nodiscard]] double compressed_system_bytes(double unknowns, bool is_complex, const Options& options);
 
 }  // namespace fieldline::bem

@@ -1,0 +1,151 @@
+#include "bem/acoustic_unknowns.hpp"
+
+#include "fieldline/geometry/edges.hpp"
+
+namespace fieldline::bem {
+namespace {
+
+using Face = AcousticDomain::Face;
+
+BatchMap scaled_by(Complex factor, BatchMap map) {
+  return [factor, map = std::move(map)](std::span<const Vector> x) {
+    std::vector<Vector> images = map(x);
+    for (Vector& image : images)
+      for (Complex& value : image) value *= factor;
+    return images;
+  };
+}
+
+}  // namespace
+
+AcousticUnknowns::AcousticUnknowns(const AcousticModel& model)
+    : flux_per_velocity(0, 2 * pi * model.frequency * model.density),
+      all(model.domain->with_images(), Basis::linear),
+      trial(all),
+      model_(model),
+      // i / k is the best coupling where the body spans a wavelength; below that it would only magnify the error of W.
+      length_(std::min(1 / model.wavenumber(), bounding_box(all.mesh()->vertices).diagonal() / 16)),
+      roles_(all.size(), Role::pressure) {
+  find_roles();
+  const AcousticDomain& domain = *model.domain;
+  trial = part([&](int t, int vertex) { return wall(t).is_soft || has_pressure(vertex); }).value_or(all);
+
+  std::vector<bool> is_on_solid(all.size());
+  for (const Space::Element& element : all.elements())
+    for (const int vertex : element.functions)
+      if (domain.face(element.triangle) == Face::solid) is_on_solid[vertex] = true;
+  const auto add_rows = [&](const std::optional<Space>& test, double of_value, Complex of_slope, double own_share) {
+    if (test) rows.push_back({*test, of_value, of_slope, own_share});
+  };
+  const Complex coupling(0, length_);
+  add_rows(part([&](int t, int) { return domain.face(t) == Face::solid; }), 1, domain.surrounds_body() ? coupling : 0, 0.5);
+  add_rows(part([&](int t, int vertex) { return domain.face(t) == Face::thin && has_pressure(vertex); }), 0, coupling, 1);
+  add_rows(part([&](int t, int vertex) {
+             return domain.face(t) == Face::flush ? !is_on_solid[vertex] : domain.face(t) == Face::thin && wall(t).is_soft;
+           }), 1, 0, 1);
+}
+
+void AcousticUnknowns::find_roles() {
+  const SurfaceMesh& mesh = *all.mesh();
+  SurfaceMesh screens;
+  for (int t = 0; t < mesh.triangle_count(); ++t) {
+    if (model_.domain->face(t) == Face::thin) screens.triangles.push_back(mesh.triangles[t]);
+    for (const int vertex : mesh.triangles[t])
+      if (wall(t).is_soft) roles_[vertex] = Role::flux;
+  }
+  const Edges edges(screens);
+  for (int edge = 0; edge < edges.count(); ++edge)
+    for (const int vertex : {edges[edge][0].from, edges[edge][0].to})
+      if (edges[edge].size() == 1 && has_pressure(vertex)) roles_[rim.emplace_back(vertex)] = Role::none;
+}
+
+std::optional<Space> AcousticUnknowns::part(const std::function<bool(int, int)>& has_function) const {
+  std::vector<Space::Element> elements;
+  bool is_whole = true;
+  for (Space::Element element : all.elements()) {
+    for (int& function : element.functions)
+      if (!has_function(element.triangle, function)) function = -1, is_whole = false;
+    if (std::ranges::max(element.functions) >= 0) elements.push_back(element);
+  }
+  if (elements.empty()) return std::nullopt;
+  return is_whole ? all : Space(all.mesh(), Basis::linear, std::move(elements), all.size());
+}
+
+double AcousticUnknowns::flux_count(int t) const {
+  const Face face = model_.domain->face(t);
+  return face == Face::flush ? 2 : face == Face::solid || wall(t).is_soft ? 1 : 0;
+}
+
+double AcousticUnknowns::value_factor(int t) const { return wall(t).is_soft || model_.domain->face(t) == Face::flush ? 0 : 1; }
+
+Complex AcousticUnknowns::flux_per_unknown(int t) const {
+  return wall(t).is_soft ? 1 / length_ : -flux_per_velocity * wall(t).admittance;
+}
+
+Complex AcousticUnknowns::flux_factor(int t) const { return flux_count(t) * flux_per_unknown(t); }
+
+Vector AcousticUnknowns::local_factors(const AcousticRows& some) const {
+  Vector factors(all.elements().size());
+  for (int t = 0; t < count_of(factors); ++t)
+    factors[t] = some.own_share * ((wall(t).is_soft ? 0 : some.of_value) + some.of_slope * flux_per_unknown(t));
+  return factors;
+}
+
+// Each unknown gets the inverse of the term that leads its row on the scale of the mesh:
+// - W, whose inverse is about 4 V between two inverse mass matrices (Steinbach and Wendland, Adv. Comput. Math.
+//   9, 1998). With a damped wave in V, the product stays near 1 on all scales, in the manner of OSRC;
+// - or the identity;
+// - or, where a soft wall has the first equation alone, V.
+BatchMap AcousticUnknowns::preconditioner(const Device& device, const Options& options) const {
+  enum class Lead { identity, hypersingular, single_layer };
+  const std::vector<double> integrals = all.integrals();
+  std::vector<Lead> leads(all.size(), Lead::identity);
+  Vector locals(all.size());
+  for (const int vertex : rim) locals[vertex] = 1;
+  for (const AcousticRows& some : rows) {
+    const Vector factors = local_factors(some);
+    for (const Space::Element& element : some.test.elements())
+      for (const int vertex : element.functions)
+        if (vertex >= 0 && (wall(element.triangle).is_soft || has_pressure(vertex)))
+          locals[vertex] += factors[element.triangle] * (area(all.mesh()->corners(element.triangle)) / 3 / integrals[vertex]);
+    for (const Space::Element& element : some.test.elements())
+      for (const int vertex : element.functions) {
+        if (vertex < 0) continue;
+        if (some.of_slope == 0.0)
+          leads[vertex] = has_pressure(vertex) ? Lead::identity : Lead::single_layer;
+        else if (has_pressure(vertex) && std::abs(locals[vertex]) < 1 + length_ / std::sqrt(integrals[vertex]))
+          leads[vertex] = Lead::hypersingular;
+      }
+  }
+  const auto led_by = [&](Lead lead) { return part([&](int, int vertex) { return leads[vertex] == lead; }); };
+  const Options rough{std::max(options.tolerance, 3e-3), options.precision, options.progress};
+  std::vector<BatchMap> terms;
+  if (const std::optional<Space> space = led_by(Lead::identity))
+    terms.push_back(each_by([locals, leads, of_mass = mass_inverse(*space)](const Vector& x) {
+      Vector y = of_mass(x);
+      for (std::size_t k = 0; k < y.size(); ++k)
+        if (leads[k] == Lead::identity) y[k] /= locals[k];
+      return y;
+    }));
+  if (const std::optional<Space> space = led_by(Lead::hypersingular)) {
+    const Equation damped = Equation::helmholtz(Complex(1, getenv("DAMP") ? atof(getenv("DAMP")) : 0.5) / length_);
+    terms.push_back(scaled_by(4.0 / Complex(0, length_), [matrix = assemble_compressed(device, single_layer(damped), *space, *space, rough), of_mass = each_by(mass_inverse(*space))](std::span<const Vector> x) {
+      return of_mass(matrix.apply_to_each(of_mass(x)));
+    }));
+  }
+  if (const std::optional<Space> space = led_by(Lead::single_layer)) {
+    const Equation damped = Equation::modified_helmholtz(model_.wavenumber());
+    const CompressedMatrix matrix = assemble_compressed(device, single_layer(damped), *space, *space, rough);
+    terms.push_back(scaled_by(length_, each_by(single_layer_inverse(matrix, *space, damped))));
+  }
+  return [terms](std::span<const Vector> x) {
+    std::vector<Vector> sums = terms.front()(x);
+    for (const BatchMap& term : std::span(terms).subspan(1)) {
+      const std::vector<Vector> images = term(x);
+      for (std::size_t v = 0; v < sums.size(); ++v) std::ranges::transform(sums[v], images[v], sums[v].begin(), std::plus());
+    }
+    return sums;
+  };
+}
+
+}  // namespace fieldline::bem
