@@ -60,7 +60,7 @@ ClusterTree::ClusterTree(std::span<const Ball> items) : slots(items.size(), -1) 
   std::vector<int> present = indices(count_of(items));
   std::erase_if(present, [&](int item) { return items[item].radius < 0; });
   std::vector<Vec3> centers(present.size());
-  std::ranges::transform(present, centers.begin(), [&](int item) { return items[item].center; });
+  std::ranges::transform(present, centers.begin(), [&](int item) { return untied(items[item].center); });
   const BoxTree boxes = point_tree(centers, LEAF, LEAF);
   std::vector<Ball> ordered;
   for (const int k : boxes.order()) {
@@ -71,7 +71,9 @@ ClusterTree::ClusterTree(std::span<const Ball> items) : slots(items.size(), -1) 
 #pragma omp parallel for schedule(dynamic, 4)
   for (int c = 0; c < count_of(clusters); ++c) {
     const BoxTree::Node& node = boxes.nodes()[c];
-    Ball ball{node.box.center()};
+    Bounds bounds;
+    for (int slot = node.begin; slot < node.end; ++slot) bounds.add(ordered[slot].center);
+    Ball ball{bounds.center()};
     for (int slot = node.begin; slot < node.end; ++slot)
       ball.radius = std::max(ball.radius, distance(ball.center, ordered[slot].center) + ordered[slot].radius);
     clusters[c] = {ball, node.begin, node.end, node.children};

@@ -16,6 +16,11 @@ struct Ball {
   double radius = 0;
 };
 
+/// A point, slightly sheared, to sort by. Rows of a regular mesh are then cut at one place, not at random.
+[[nodiscard]] inline Vec3 untied(Vec3 point) {
+  return point + 1e-4 * Vec3{point.y, point.z, point.x} + 1e-7 * Vec3{point.z, point.x, point.y};
+}
+
 /// A ball around the triangles of each function. One without triangles has a negative radius.
 [[nodiscard]] std::vector<Ball> supports_of(const Space& space);
 

@@ -1,29 +1,15 @@
 #include "fieldline/bem/potential.hpp"
 
 #include "bem/accuracy.hpp"
+#include "bem/far_potential.hpp"
 #include "bem/layout.hpp"
 #include "fieldline/base/error.hpp"
 #include "fieldline/base/quadrature.hpp"
 #include "fieldline/base/text.hpp"
+#include "fieldline/bem/compressed.hpp"
 
 namespace fieldline::bem {
 namespace {
-
-using Strengths = std::array<Complex, 2>;  ///< of the single and the double layer
-
-/// A triangle with linear densities. They are scaled so that the kernels need no further factor.
-struct Panel {
-  Corners corners;
-  Vec3 normal;
-  std::array<Strengths, 3> strengths{};
-
-  [[nodiscard]] Strengths at(const Barycentric& place) const {
-    Strengths sum{};
-    for (int corner = 0; corner < 3; ++corner)
-      for (int layer = 0; layer < 2; ++layer) sum[layer] += place[corner] * strengths[corner][layer];
-    return sum;
-  }
-};
 
 Bounds bounds_of(const Potential& potential) {
   if (!potential.single_layer && !potential.double_layer)
@@ -119,20 +105,24 @@ class SourceArrays {
     panels.insert(panels.end(), packed.begin(), packed.end());
   }
 
-  /// Pads with copies of the last source that have no strength.
-  std::vector<Real> finish() {
+  /// Ends a share of the sources, padded with copies of the last that have no strength.
+  void close_share() {
     panel_numbers.resize(pieces<std::size_t>(panel_numbers.size(), LANE_PADDING) * LANE_PADDING, -1);
-    std::vector<Real> joined;
     for (int field = 0; field < SOURCE_COUNT; ++field) {
       const bool is_strength = field >= SOURCE_STRENGTHS && field < SOURCE_CENTER;
       fields_[field].resize(panel_numbers.size(), is_strength ? 0 : fields_[field].back());
-      joined.insert(joined.end(), fields_[field].begin(), fields_[field].end());
     }
+    share_starts.push_back(count_of(panel_numbers));
+  }
+
+  [[nodiscard]] Buffer<Real> upload(const Device& device) const {
+    const auto joined = device.allocate<Real>(SOURCE_COUNT * panel_numbers.size());
+    for (int field = 0; field < SOURCE_COUNT; ++field) joined.write(fields_[field], field * panel_numbers.size());
     return joined;
   }
 
   std::vector<Real> panels;
-  std::vector<int> panel_numbers;
+  std::vector<int> panel_numbers, share_starts{0};
 
  private:
   void add_quarters(const Panel& panel) {
@@ -159,61 +149,102 @@ class SourceArrays {
 
 enum class Output { value, value_and_gradient, far_field };
 
-/// One or four numbers a target, for lengths in the frame's unit and about its origin.
+/// Gives one or four numbers a target, for lengths in the frame's unit and about its origin.
 template <class Real>
-Vector sum_sources(const Device& device, const Potential& potential, const Frame& frame,
-                   std::span<const Vec3> targets, Output output, const Options& options) {
-  const int outputs = output == Output::value_and_gradient ? 4 : 1;
-  const int derivatives = (potential.double_layer ? 1 : 0) + (outputs == 4 ? 1 : 0);
-  const Accuracy accuracy(options, potential.equation, derivatives, Basis::discontinuous_linear);
-  SourceArrays<Real> arrays(accuracy, frame, output == Output::far_field ? 0 : 1);
-  bool is_complex = potential.equation.is_complex();
-  for (const Panel& panel : make_panels(potential, frame)) {
-    arrays.add(panel);
-    for (const Strengths& strengths : panel.strengths)
-      is_complex = is_complex || has_imaginary_part(strengths);
+class SourceSum {
+ public:
+  SourceSum(const Device& device, const Potential& potential, const Frame& frame, Output output, const Options& options)
+      : device_(device), frame_(frame), output_(output), options_(options), outputs_(output == Output::value_and_gradient ? 4 : 1),
+        derivatives_((potential.double_layer ? 1 : 0) + (outputs_ == 4 ? 1 : 0)), equation_(potential.equation),
+        panels_(make_panels(potential, frame)), is_complex_(equation_.is_complex()) {
+    for (const Panel& panel : panels_)
+      for (const Strengths& strengths : panel.strengths) is_complex_ = is_complex_ || has_imaginary_part(strengths);
   }
-  const auto sources = device.upload(arrays.finish()), panels = device.upload(arrays.panels);
-  std::vector<double> values = accuracy.settings(frame);
-  values[SETTING_CELL_TOLERANCE] /=
-      outputs == 4 ? 50 : 4;  // one point does not average errors as a pair does
-  const auto settings = device.upload_as<Real>(values), table = device.upload_as<Real>(rule_table().values);
-  const auto panel_numbers = device.upload(arrays.panel_numbers), index = device.upload(rule_table().index);
-  const int source_count = count_of(arrays.panel_numbers);
-  const Specialization specialization = specialize_green(potential.equation, is_complex, options.precision)
-                                            .define("HAS_GRADIENT", outputs == 4 ? 1 : 0);
 
-  // Shares of the sources keep a GPU busy with few targets, and stay in a CPU's cache for a whole group.
-  constexpr int share_size = 32 * LANE_PADDING, group_size = 64;
-  const std::size_t shares = pieces(source_count, share_size),
-                    lot = std::max<std::size_t>(group_size, (std::size_t{1} << 20) / shares);
-  std::vector<int> starts(shares + 1);
-  for (int share = 0; share < count_of(starts); ++share) starts[share] = std::min(share * share_size, source_count);
-  const auto share_starts = device.upload(starts);
-  Vector sums(targets.size() * outputs);
-  for (std::size_t first = 0; first < targets.size(); first += lot) {
-    const auto some = targets.subspan(first, std::min(lot, targets.size() - first));
-    const auto results = device.allocate<Real>(shares * some.size() * outputs * 2);
-    Grid grid = Grid::covering(some.size(), group_size);
-    grid.groups[1] = shares;
-    if (output == Output::far_field)
-      device.kernel<void(In<Real>, In<Real>, int, In<int>, In<Real>, int, Out<Real>)>(
-          field_program(), "far_field_at", specialization)(grid, settings, sources, source_count, share_starts,
-                                                           upload_points<Real>(device, some, normalized),
-                                                           count_of(some), results);
-    else
-      device.kernel<void(In<Real>, In<Real>, In<int>, In<Real>, In<int>, int, In<int>, In<int>, In<int>, In<Real>, In<Real>, int,
-                         Out<Real>)>(field_program(), "potential_at", specialization)(
-          grid, settings, table, index, sources, panel_numbers, source_count, share_starts, {}, {}, panels,
-          upload_points<Real>(device, some, [&](Vec3 point) { return frame.to_local(point); }),
-          count_of(some), results);
-    const Vector parts = from_parts(results.download(), true);
-    for (std::size_t k = 0; k < parts.size(); ++k)
-      sums[first * outputs + k % (some.size() * outputs)] += parts[k];
-    options.progress.report(static_cast<double>(first + some.size()) / static_cast<double>(targets.size()));
+  Vector at(std::span<const Vec3> targets) {
+    std::vector<Vec3> local(targets.size());
+    std::ranges::transform(targets, local.begin(), [&](Vec3 target) { return output_ == Output::far_field ? normalized(target) : frame_.to_local(target); });
+    return output_ != Output::far_field && prefers_compression(device_, count_of(targets), count_of(panels_), options_) ? compressed_at(local) : directly_at(local);
   }
-  return sums;
-}
+
+ private:
+  Vector directly_at(std::span<const Vec3> targets) {
+    // Shares of the sources keep a GPU busy with few targets, and stay in a CPU's cache for a whole group.
+    constexpr int panels_a_share = 160, group_size = 64;
+    upload_sources(indices(count_of(panels_)), panels_a_share);
+    const std::size_t shares = share_starts_.size() - 1, lot = std::max<std::size_t>(group_size, (std::size_t{1} << 20) / shares);
+    Vector sums(targets.size() * outputs_);
+    for (std::size_t first = 0; first < targets.size(); first += lot) {
+      const auto some = targets.subspan(first, std::min(lot, targets.size() - first));
+      Grid grid = Grid::covering(some.size(), group_size);
+      grid.groups[1] = shares;
+      const Vector parts = launch(grid, some, {}, {});
+      for (std::size_t k = 0; k < parts.size(); ++k) sums[first * outputs_ + k % (some.size() * outputs_)] += parts[k];
+      options_.progress.report(static_cast<double>(first + some.size()) / static_cast<double>(targets.size()));
+    }
+    return sums;
+  }
+
+  Vector compressed_at(std::span<const Vec3> targets) {
+    const Complex k = equation_.wavenumber() * frame_.unit;
+    const FarPotential far({device_, equation_.is_complex() ? Equation::helmholtz(k) : Equation::modified_helmholtz(k.imag()), is_complex_, options_.precision}, panels_, targets);
+    const std::vector<int>& order = far.target_tree().order;
+    Vector ordered = far.sums(outputs_, derivatives_, options_);
+    if (!far.near().items.empty()) {
+      std::vector<Vec3> points(targets.size());
+      std::ranges::transform(order, points.begin(), [&](int target) { return targets[target]; });
+      upload_sources(far.panel_tree().order, LEAF);
+      std::ranges::transform(ordered, launch(Grid::covering(points.size(), LEAF), points, device_.upload(far.near().starts), device_.upload(far.near().items)),
+                             ordered.begin(), std::plus());
+    }
+    Vector sums(ordered.size());
+    for (std::size_t slot = 0; slot < order.size(); ++slot) std::copy_n(&ordered[slot * outputs_], outputs_, &sums[static_cast<std::size_t>(order[slot]) * outputs_]);
+    return sums;
+  }
+
+  void upload_sources(std::span<const int> order, int panels_a_share) {
+    const Accuracy accuracy(options_, equation_, derivatives_, Basis::discontinuous_linear);
+    SourceArrays<Real> arrays(accuracy, frame_, output_ == Output::far_field ? 0 : 1);
+    for (int k = 0; k < count_of(order); ++k) {
+      arrays.add(panels_[order[k]]);
+      if ((k + 1) % panels_a_share == 0 || k + 1 == count_of(order)) arrays.close_share();
+    }
+    sources_ = arrays.upload(device_);
+    near_panels_ = device_.upload(arrays.panels);
+    panel_numbers_ = device_.upload(arrays.panel_numbers);
+    share_starts_ = device_.upload(arrays.share_starts);
+    std::vector<double> values = accuracy.settings(frame_);
+    values[SETTING_CELL_TOLERANCE] /= outputs_ == 4 ? 50 : 4;  // one point does not average errors as a pair does
+    settings_ = device_.upload_as<Real>(values);
+    table_ = device_.upload_as<Real>(rule_table().values);
+    index_ = device_.upload(rule_table().index);
+  }
+
+  /// The sums of each share of the grid.
+  [[nodiscard]] Vector launch(const Grid& grid, std::span<const Vec3> targets, const Buffer<int>& near_starts, const Buffer<int>& near_shares) const {
+    const Specialization specialization = specialize_green(equation_, is_complex_, options_.precision).define("HAS_GRADIENT", outputs_ == 4 ? 1 : 0);
+    const auto points = upload_points<Real>(device_, targets, std::identity());
+    const auto results = device_.allocate<Real>(grid.groups[1] * targets.size() * outputs_ * 2);
+    if (output_ == Output::far_field)
+      device_.kernel<void(In<Real>, In<Real>, int, In<int>, In<Real>, int, Out<Real>)>(field_program(), "far_field_at", specialization)(
+          grid, settings_, sources_, count_of(panel_numbers_), share_starts_, points, count_of(targets), results);
+    else
+      device_.kernel<void(In<Real>, In<Real>, In<int>, In<Real>, In<int>, int, In<int>, In<int>, In<int>, In<Real>, In<Real>, int, Out<Real>)>(field_program(), "potential_at", specialization)(
+          grid, settings_, table_, index_, sources_, panel_numbers_, count_of(panel_numbers_), share_starts_, near_starts, near_shares, near_panels_, points, count_of(targets), results);
+    return from_parts(results.download(), true);
+  }
+
+  const Device& device_;
+  Frame frame_;
+  Output output_;
+  const Options& options_;
+  int outputs_, derivatives_;
+  Equation equation_;
+  std::vector<Panel> panels_;
+  bool is_complex_;
+  Buffer<Real> settings_, table_, sources_, near_panels_;
+  Buffer<int> index_, panel_numbers_, share_starts_;
+};
 
 Vector sum_sources(const Device& device, const Potential& potential, const Frame& frame,
                    std::span<const Vec3> targets, Output output, const Options& options) {
@@ -226,7 +257,7 @@ Vector sum_sources(const Device& device, const Potential& potential, const Frame
   }
   if (targets.empty()) return {};
   return with_precision(options.precision, [&]<class Real>(Real) {
-    return sum_sources<Real>(device, potential, frame, targets, output, options);
+    return SourceSum<Real>(device, potential, frame, output, options).at(targets);
   });
 }
 

@@ -37,7 +37,7 @@ void order_by_halving(std::span<int> order, std::span<const int> starts, std::sp
   const Vec3 extent = bounds.upper - bounds.lower;
   const int axis = extent.x >= std::max(extent.y, extent.z) ? 0 : extent.y >= extent.z ? 1 : 2;
   const std::size_t half = starts.size() / 2;
-  std::ranges::nth_element(items, order.begin() + starts[half], {}, [&](int item) { return balls[item].center[axis]; });
+  std::ranges::nth_element(items, order.begin() + starts[half], {}, [&](int item) { return untied(balls[item].center)[axis]; });
 #pragma omp task if (half > 512)
   order_by_halving(order, starts.first(half + 1), balls);
   order_by_halving(order, starts.subspan(half), balls);

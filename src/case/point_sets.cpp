@@ -2,6 +2,7 @@
 
 #include "case/table_titles.hpp"
 #include "fieldline/base/lists.hpp"
+#include "fieldline/case/geometry_keys.hpp"
 
 namespace fieldline {
 namespace {
@@ -40,6 +41,21 @@ const TableKey circle_key{{.name = "circle",
 const TableKey direction_circle_key{{.name = "circle",
                                      .members = {&axis_key, &start_key, &count_key},
                                      .help = "Evenly spaced directions about an axis."}};
+
+const NumberKey size_key{{.name = "size", .unit = "m", .range = positive, .help = "Longest edge allowed, as for the case's mesh."}};
+const TableKey mesh_key{{.name = "mesh", .members = Geometry::keys() + KeyList{&size_key},
+                         .help = "The vertices of a surface that the field passes through; two million triangles at most."}};
+
+void read_mesh(const Section& section, PointSet& set, Warnings* warnings) {
+  Warnings unheard;
+  const Geometry geometry(section, warnings != nullptr ? *warnings : unheard);
+  const std::optional<double> size = section.optional(size_key);
+  if (const double count = geometry.least_triangle_count(size); !(count <= 2e6))
+    section.fail(&size_key, "this gives {:.3g} triangles or more, past the limit of two million; raise the size", count);
+  SurfaceMesh mesh = geometry.mesh(size);
+  set.points = std::move(mesh.vertices);
+  set.triangles = std::move(mesh.triangles);
+}
 
 void read_line(const Section& line, PointSet& set) {
   const Vec3 from = line[from_key], to = line[to_key];
@@ -109,6 +125,7 @@ const TablesKey PointSet::probe_key{
     {.name = "probe",
      .members = {&name_key, &points_key, &line_key, &plane_key, &circle_key, &file_key},
      .help = "Points at which the field is reported."}};
+const TablesKey PointSet::map_key{{.name = "probe", .members = probe_key.members + KeyList{&mesh_key}, .help = probe_key.help}};
 const TablesKey PointSet::gauge_key{{.name = "gauge",
                                      .members = probe_key.members,
                                      .help = "Points of the floor over which the water's height is reported. "
@@ -119,7 +136,7 @@ const TablesKey PointSet::far_field_key{
      .help = "Directions in which the far field is reported. A line, plane or file gives the directions of "
              "its points from the origin."}};
 
-std::vector<PointSet> read_point_sets(const Section& root, const TablesKey& key) {
+std::vector<PointSet> read_point_sets(const Section& root, const TablesKey& key, Warnings* warnings) {
   const bool of_directions = &key == &PointSet::far_field_key;
   const std::vector<Section> entries = root[key];
   const std::vector<std::string> names = read_names(entries, name_key);
@@ -132,6 +149,8 @@ std::vector<PointSet> read_point_sets(const Section& root, const TablesKey& key)
       set.points = entry[of_directions ? directions_key : points_key];
     set.is_line = form == &line_key;
     if (set.is_line) read_line(entry[line_key], set);
+    set.is_mesh = form == &mesh_key;
+    if (set.is_mesh) read_mesh(entry[mesh_key], set, warnings);
     if (form == &plane_key) read_plane(entry[plane_key], set);
     if (form == &circle_key || form == &direction_circle_key)
       read_circle(entry[circle_key], of_directions, set);

@@ -8,7 +8,7 @@ namespace {
 const LabelsKey fields_key{{.name = "fields",
                             .fallback = R"(["pressure", "spl", "velocity"])",
                             .choices = {"pressure", "spl", "velocity"},
-                            .help = "Arrays for VTK, on the surface and on planes of probes."}};
+                            .help = "Arrays for VTK, on the surface and on planes and meshes of probes."}};
 const TableKey output_key{{.name = "output", .members = {&fields_key}, .help = "Files."}};
 
 /// In dB re 20 uPa, from a peak amplitude.
@@ -55,10 +55,10 @@ void add_rows(Table& table, const std::vector<Table::Cell>& first_cells, const P
 
 }  // namespace
 
-KeyList AcousticOutput::keys() { return {&PointSet::probe_key, &PointSet::far_field_key, &output_key}; }
+KeyList AcousticOutput::keys() { return {&PointSet::map_key, &PointSet::far_field_key, &output_key}; }
 
-AcousticOutput::AcousticOutput(const Section& root, bool is_interior)
-    : probes_(read_point_sets(root, PointSet::probe_key)),
+AcousticOutput::AcousticOutput(const Section& root, bool is_interior, Warnings& warnings)
+    : probes_(read_point_sets(root, PointSet::map_key, &warnings)),
       far_fields_(read_point_sets(root, PointSet::far_field_key)),
       fields_(root[output_key][fields_key]) {
   if (is_interior && !far_fields_.empty())

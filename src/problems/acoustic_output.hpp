@@ -10,7 +10,7 @@ class AcousticOutput {
  public:
   [[nodiscard]] static KeyList keys();
 
-  AcousticOutput(const Section& root, bool is_interior);
+  AcousticOutput(const Section& root, bool is_interior, Warnings& warnings);
 
   /// Warns of probes outside the fluid.
   void check(const bem::AcousticDomain& domain, Warnings& warnings) const;

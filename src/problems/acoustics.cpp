@@ -52,7 +52,7 @@ class AcousticsJob final : public Job {
         is_interior_(root[side_key] == "interior"),
         ground_(read_ground(root)),
         drives_(root, is_interior_),
-        output_(root, is_interior_),
+        output_(root, is_interior_, warnings),
         surface_(root, warnings) {
     if (surface_.least_triangle_count() > largest_unchecked_mesh)
       require_memory(surface_, device_, settings_, least_unknowns(std::nullopt), true);

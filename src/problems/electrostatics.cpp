@@ -48,7 +48,7 @@ const LabelsKey fields_key{{.name = "fields",
                             .fallback = R"(["charge", "total_charge", "potential", "field"])",
                             .choices = {"charge", "total_charge", "potential", "field"},
                             .help = "Arrays for VTK: free and total charge density on the surface, potential "
-                                    "and field on planes of probes."}};
+                                    "and field on planes and meshes of probes."}};
 const TableKey output_key{{.name = "output", .members = {&fields_key}, .help = "Files."}};
 
 /// A conductor's given potential, or its given charge.
@@ -62,7 +62,7 @@ class ElectrostaticsJob final : public Job {
   ElectrostaticsJob(const Section& root, Device device, Warnings& warnings)
       : device_(std::move(device)),
         settings_(read_solve_settings(root, device_, root[material_key].empty())),
-        probes_(read_point_sets(root, PointSet::probe_key)),
+        probes_(read_point_sets(root, PointSet::map_key, &warnings)),
         fields_(root[output_key][fields_key]) {
     const SurfaceInput surface(root, warnings);
     bem::ElectrostaticModel model{};
@@ -251,7 +251,7 @@ Problem electrostatics_problem() {
   return {"electrostatics", "Capacitance, charges and fields of conductors and dielectrics.",
           KeyList{&basis_key} + solver_keys() +
               KeyList{&SurfaceInput::mesh_key, &SurfaceInput::group_key, &medium_key, &conductor_key,
-                      &material_key, &PointSet::probe_key, &output_key},
+                      &material_key, &PointSet::map_key, &output_key},
           prepare};
 }
 
