@@ -3,12 +3,13 @@
 #include <nanobind/stl/array.h>
 #include <nanobind/stl/complex.h>
 #include <nanobind/stl/filesystem.h>
+#include <nanobind/stl/optional.h>
 #include <nanobind/stl/pair.h>
 
 #include "bindings.hpp"
 #include "fieldline/base/error.hpp"
 #include "fieldline/base/quadrature.hpp"
-#include "fieldline/bem/operator.hpp"
+#include "fieldline/bem/compressed.hpp"
 #include "fieldline/bem/potential.hpp"
 #include "fieldline/geometry/repair.hpp"
 #include "fieldline/geometry/shapes.hpp"
@@ -33,6 +34,11 @@ struct Setting {
 struct Matrix {
   SharedDevice device;
   bem::DenseMatrix dense;
+};
+
+struct CompressedMatrix {
+  SharedDevice device;
+  bem::CompressedMatrix compressed;
 };
 
 Vec3 vector_of(const Point& point) { return {point[0], point[1], point[2]}; }
@@ -140,21 +146,27 @@ nb::tuple assemble_matrix(const Setting& setting, const bem::Equation& equation,
                           const std::array<Complex, 4>& weights, const bem::Space& test,
                           const bem::Space& trial) {
   bem::AssemblyReport report;
-  Matrix matrix{setting.device, compute(setting.device, [&] {
-                  const bem::Operator sum{equation, weights[0], weights[1], weights[2], weights[3]};
-                  const Device& device = setting.device.device;
-                  const std::size_t bytes =
-                      bem::DenseMatrix::Shape{test.size(), trial.size(), sum.is_complex(),
-                                              setting.options.precision}
-                          .bytes();
-                  if (bytes > device.available_memory())
-                    throw InputError(
-                        "a dense matrix of {} x {} needs {}, but {} has {} free; use a coarser grid, or "
-                        "single precision",
-                        test.size(), trial.size(), format_bytes(static_cast<double>(bytes)),
-                        device.info().name, format_bytes(static_cast<double>(device.available_memory())));
-                  return assemble(device, sum, test, trial, setting.options, &report);
-                })};
+  const bem::Operator sum{equation, weights[0], weights[1], weights[2], weights[3]};
+  const Device& device = setting.device.device;
+  if (prefers_compression(device, test.size(), trial.size(), setting.options)) {
+    CompressedMatrix matrix{setting.device, compute(setting.device, [&] {
+                              return assemble_compressed(device, sum, test, trial, setting.options, &report);
+                            })};
+    return nb::make_tuple(std::move(matrix), to_texts(report.warnings()));
+  }
+  Matrix matrix{
+      setting.device, compute(setting.device, [&] {
+        const std::size_t bytes =
+            bem::DenseMatrix::Shape{test.size(), trial.size(), sum.is_complex(), setting.options.precision}
+                .bytes();
+        if (bytes > device.available_memory())
+          throw InputError(
+              "a dense matrix of {} x {} needs {}, but {} has {} free; use a coarser grid, compression, or "
+              "single precision",
+              test.size(), trial.size(), format_bytes(static_cast<double>(bytes)), device.info().name,
+              format_bytes(static_cast<double>(device.available_memory())));
+        return assemble(device, sum, test, trial, setting.options, &report);
+      })};
   return nb::make_tuple(std::move(matrix), to_texts(report.warnings()));
 }
 
@@ -194,15 +206,24 @@ void bind_boundary_elements(nb::module_& module) {
       .def_static("helmholtz", &bem::Equation::helmholtz)
       .def_static("modified_helmholtz", &bem::Equation::modified_helmholtz);
   nb::class_<Setting>(module, "Setting")
-      .def("__init__", [](Setting* self, const SharedDevice& device, double tolerance, bool is_single) {
-        new (self) Setting{device, {tolerance, is_single ? Precision::float32 : Precision::float64}};
-      });
+      .def(
+          "__init__",
+          [](Setting* self, const SharedDevice& device, double tolerance, bool is_single,
+             std::optional<bool> compression) {
+            new (self) Setting{
+                device, {tolerance, is_single ? Precision::float32 : Precision::float64, {}, compression}};
+          },
+          nb::arg(), nb::arg(), nb::arg(), nb::arg().none());
   nb::class_<Matrix>(module, "Matrix")
       .def("apply",
            [](const Matrix& self, const Numbers<Complex>& x) {
              return to_numpy<Complex>(compute(self.device, [&] { return self.dense.apply(span_of(x)); }));
            })
       .def("download", download);
+  nb::class_<CompressedMatrix>(module, "CompressedMatrix")
+      .def("apply", [](const CompressedMatrix& self, const Numbers<Complex>& x) {
+        return to_numpy<Complex>(compute(self.device, [&] { return self.compressed.apply(span_of(x)); }));
+      });
   module.def("assemble", assemble_matrix);
   module.def("evaluate", evaluate_potential);
 }

@@ -32,7 +32,8 @@ class Accuracy {
   };
   [[nodiscard]] const Reach& reach(int rule) const { return reaches_[rule]; }
 
-  /// The rule for far pairs with which far and near pairs together cost least, where `share` of all pairs are integrated.
+  /// The rule for far pairs with which far and near pairs together cost least, where `share` of all pairs are
+  /// integrated.
   [[nodiscard]] int cheapest_far_rule(const Layout& test, const Layout& trial, double share) const;
 
   /// The kernels' settings, without coefficients and homogeneity.

@@ -23,7 +23,8 @@ AcousticUnknowns::AcousticUnknowns(const AcousticModel& model)
       all(model.domain->with_images(), Basis::linear),
       trial(all),
       model_(model),
-      // i / k is the best coupling where the body spans a wavelength; below that it would only magnify the error of W.
+      // i / k is the best coupling where the body spans a wavelength; below that it would only magnify the
+      // error of W.
       length_(std::min(1 / model.wavenumber(), bounding_box(all.mesh()->vertices).diagonal() / 16)),
       roles_(all.size(), Role::pressure) {
   find_roles();
@@ -34,15 +35,20 @@ AcousticUnknowns::AcousticUnknowns(const AcousticModel& model)
   for (const Space::Element& element : all.elements())
     for (const int vertex : element.functions)
       if (domain.face(element.triangle) == Face::solid) is_on_solid[vertex] = true;
-  const auto add_rows = [&](const std::optional<Space>& test, double of_value, Complex of_slope, double own_share) {
+  const auto add_rows = [&](const std::optional<Space>& test, double of_value, Complex of_slope,
+                            double own_share) {
     if (test) rows.push_back({*test, of_value, of_slope, own_share});
   };
   const Complex coupling(0, length_);
-  add_rows(part([&](int t, int) { return domain.face(t) == Face::solid; }), 1, domain.surrounds_body() ? coupling : 0, 0.5);
-  add_rows(part([&](int t, int vertex) { return domain.face(t) == Face::thin && has_pressure(vertex); }), 0, coupling, 1);
+  add_rows(part([&](int t, int) { return domain.face(t) == Face::solid; }), 1,
+           domain.surrounds_body() ? coupling : 0, 0.5);
+  add_rows(part([&](int t, int vertex) { return domain.face(t) == Face::thin && has_pressure(vertex); }), 0,
+           coupling, 1);
   add_rows(part([&](int t, int vertex) {
-             return domain.face(t) == Face::flush ? !is_on_solid[vertex] : domain.face(t) == Face::thin && wall(t).is_soft;
-           }), 1, 0, 1);
+             return domain.face(t) == Face::flush ? !is_on_solid[vertex]
+                                                  : domain.face(t) == Face::thin && wall(t).is_soft;
+           }),
+           1, 0, 1);
 }
 
 void AcousticUnknowns::find_roles() {
@@ -76,7 +82,9 @@ double AcousticUnknowns::flux_count(int t) const {
   return face == Face::flush ? 2 : face == Face::solid || wall(t).is_soft ? 1 : 0;
 }
 
-double AcousticUnknowns::value_factor(int t) const { return wall(t).is_soft || model_.domain->face(t) == Face::flush ? 0 : 1; }
+double AcousticUnknowns::value_factor(int t) const {
+  return wall(t).is_soft || model_.domain->face(t) == Face::flush ? 0 : 1;
+}
 
 Complex AcousticUnknowns::flux_per_unknown(int t) const {
   return wall(t).is_soft ? 1 / length_ : -flux_per_velocity * wall(t).admittance;
@@ -87,12 +95,14 @@ Complex AcousticUnknowns::flux_factor(int t) const { return flux_count(t) * flux
 Vector AcousticUnknowns::local_factors(const AcousticRows& some) const {
   Vector factors(all.elements().size());
   for (int t = 0; t < count_of(factors); ++t)
-    factors[t] = some.own_share * ((wall(t).is_soft ? 0 : some.of_value) + some.of_slope * flux_per_unknown(t));
+    factors[t] =
+        some.own_share * ((wall(t).is_soft ? 0 : some.of_value) + some.of_slope * flux_per_unknown(t));
   return factors;
 }
 
 // Each unknown gets the inverse of the term that leads its row on the scale of the mesh:
-// - W, whose inverse is about 4 V between two inverse mass matrices (Steinbach and Wendland, Adv. Comput. Math.
+// - W, whose inverse is about 4 V between two inverse mass matrices (Steinbach and Wendland, Adv. Comput.
+// Math.
 //   9, 1998). With a damped wave in V, the product stays near 1 on all scales, in the manner of OSRC;
 // - or the identity;
 // - or, where a soft wall has the first equation alone, V.
@@ -107,13 +117,15 @@ BatchMap AcousticUnknowns::preconditioner(const Device& device, const Options& o
     for (const Space::Element& element : some.test.elements())
       for (const int vertex : element.functions)
         if (vertex >= 0 && (wall(element.triangle).is_soft || has_pressure(vertex)))
-          locals[vertex] += factors[element.triangle] * (area(all.mesh()->corners(element.triangle)) / 3 / integrals[vertex]);
+          locals[vertex] += factors[element.triangle] *
+                            (area(all.mesh()->corners(element.triangle)) / 3 / integrals[vertex]);
     for (const Space::Element& element : some.test.elements())
       for (const int vertex : element.functions) {
         if (vertex < 0) continue;
         if (some.of_slope == 0.0)
           leads[vertex] = has_pressure(vertex) ? Lead::identity : Lead::single_layer;
-        else if (has_pressure(vertex) && std::abs(locals[vertex]) < 1 + length_ / std::sqrt(integrals[vertex]))
+        else if (has_pressure(vertex) &&
+                 std::abs(locals[vertex]) < 1 + length_ / std::sqrt(integrals[vertex]))
           leads[vertex] = Lead::hypersingular;
       }
   }
@@ -128,10 +140,13 @@ BatchMap AcousticUnknowns::preconditioner(const Device& device, const Options& o
       return y;
     }));
   if (const std::optional<Space> space = led_by(Lead::hypersingular)) {
-    const Equation damped = Equation::helmholtz(Complex(1, getenv("DAMP") ? atof(getenv("DAMP")) : 0.5) / length_);
-    terms.push_back(scaled_by(4.0 / Complex(0, length_), [matrix = assemble_compressed(device, single_layer(damped), *space, *space, rough), of_mass = each_by(mass_inverse(*space))](std::span<const Vector> x) {
-      return of_mass(matrix.apply_to_each(of_mass(x)));
-    }));
+    const Equation damped = Equation::helmholtz(Complex(1, 0.5) / length_);
+    terms.push_back(
+        scaled_by(4.0 / Complex(0, length_),
+                  [matrix = assemble_compressed(device, single_layer(damped), *space, *space, rough),
+                   of_mass = each_by(mass_inverse(*space))](std::span<const Vector> x) {
+                    return of_mass(matrix.apply_to_each(of_mass(x)));
+                  }));
   }
   if (const std::optional<Space> space = led_by(Lead::single_layer)) {
     const Equation damped = Equation::modified_helmholtz(model_.wavenumber());
@@ -142,7 +157,8 @@ BatchMap AcousticUnknowns::preconditioner(const Device& device, const Options& o
     std::vector<Vector> sums = terms.front()(x);
     for (const BatchMap& term : std::span(terms).subspan(1)) {
       const std::vector<Vector> images = term(x);
-      for (std::size_t v = 0; v < sums.size(); ++v) std::ranges::transform(sums[v], images[v], sums[v].begin(), std::plus());
+      for (std::size_t v = 0; v < sums.size(); ++v)
+        std::ranges::transform(sums[v], images[v], sums[v].begin(), std::plus());
     }
     return sums;
   };

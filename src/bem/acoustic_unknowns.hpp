@@ -43,7 +43,8 @@ class AcousticUnknowns {
 
   void find_roles();
   /// The functions for which `has_function(element, vertex)` holds, or nothing.
-  [[nodiscard]] std::optional<Space> part(const std::function<bool(int triangle, int vertex)>& has_function) const;
+  [[nodiscard]] std::optional<Space> part(
+      const std::function<bool(int triangle, int vertex)>& has_function) const;
   [[nodiscard]] Complex flux_per_unknown(int t) const;
 
   const AcousticModel& model_;

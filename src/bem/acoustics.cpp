@@ -3,9 +3,9 @@
 //   (1/2 - K + coupling W) p + (V + coupling (1/2 + K')) q = incident + coupling d(incident)/dn,
 // and is tested with the continuous linear functions. A ground adds the mirror image of everything.
 //
-// On a thin screen p and q are jumps, of which one is zero. A rigid one takes the second equation alone, and a
-// soft one the first. A face in the ground lies on its own image: its p radiates nothing and its q twice, and the
-// first equation holds there with 1 for 1/2.
+// On a thin screen p and q are jumps, of which one is zero. A rigid one takes the second equation alone, and
+// a soft one the first. A face in the ground lies on its own image: its p radiates nothing and its q twice,
+// and the first equation holds there with 1 for 1/2.
 
 #include "fieldline/bem/acoustics.hpp"
 
@@ -21,19 +21,25 @@ using Face = AcousticDomain::Face;
 class AcousticSystem {
  public:
   explicit AcousticSystem(const AcousticModel& model)
-      : model_(model), unknowns_(model), mesh_(model.domain->with_images()), equation_(Equation::helmholtz(model.wavenumber())),
+      : model_(model),
+        unknowns_(model),
+        mesh_(model.domain->with_images()),
+        equation_(Equation::helmholtz(model.wavenumber())),
         fluxes_(mesh_, Basis::discontinuous_linear) {}
 
   [[nodiscard]] int size() const { return unknowns_.all.size(); }
 
   /// The right-hand sides come first: those of moving walls need memory that the matrix then takes over.
   [[nodiscard]] LinearSystem assemble_system(const Device& device, std::span<const Excitation> excitations,
-                                             Options options, bool is_compressed, AssemblyReport& report) const {
+                                             Options options, bool is_compressed,
+                                             AssemblyReport& report) const {
     const std::vector<int> moving = moving_triangles(excitations);
     const double share = 1.0 * count_of(moving) / (count_of(moving) + mesh_->triangle_count());
     const Progress progress = options.progress;
     LinearSystem system{{device, {}}, {}, unknowns_.all.positions(), unknowns_.all.integrals()};
-    for (const Excitation& excitation : excitations) system.right_hand_sides.push_back(incident_terms(excitation.over(model_.domain->ground(), model_.wavenumber())));
+    for (const Excitation& excitation : excitations)
+      system.right_hand_sides.push_back(
+          incident_terms(excitation.over(model_.domain->ground(), model_.wavenumber())));
     options.progress = progress.part(0, share);
     if (!moving.empty()) subtract_wall_terms(device, excitations, moving, options, system.right_hand_sides);
 
@@ -60,13 +66,18 @@ class AcousticSystem {
     for (int t = 0; t < mesh_->triangle_count(); ++t)
       for (int corner = 0; corner < 3; ++corner) {
         const Vector& carried = unknowns_.wall(t).is_soft ? solution : pressures;
-        minus_flux.coefficients[3 * t + corner] = -unknowns_.flux_factor(t) * carried[mesh_->triangles[t][corner]] -
-                                                  unknowns_.flux_count(t) * given_flux(excitation, t, corner);
+        minus_flux.coefficients[3 * t + corner] =
+            -unknowns_.flux_factor(t) * carried[mesh_->triangles[t][corner]] -
+            unknowns_.flux_count(t) * given_flux(excitation, t, corner);
       }
     Potential surface{equation_, std::move(minus_flux)};
     std::vector<Space::Element> raised = unknowns_.all.elements();
-    const bool has_flush = std::erase_if(raised, [&](const auto& element) { return model_.domain->face(element.triangle) == Face::flush; }) > 0;
-    if (!raised.empty()) surface.double_layer = {has_flush ? Space(mesh_, Basis::linear, std::move(raised), size()) : unknowns_.all, pressures};
+    const bool has_flush = std::erase_if(raised, [&](const auto& element) {
+                             return model_.domain->face(element.triangle) == Face::flush;
+                           }) > 0;
+    if (!raised.empty())
+      surface.double_layer = {
+          has_flush ? Space(mesh_, Basis::linear, std::move(raised), size()) : unknowns_.all, pressures};
     pressures.resize(model_.domain->mesh()->vertices.size());
     return {model_, excitation, std::move(surface), std::move(pressures)};
   }
@@ -76,7 +87,8 @@ class AcousticSystem {
     const int original = model_.domain->original_of(t);
     return excitation.velocities.empty() || unknowns_.wall(t).is_soft
                ? 0
-               : unknowns_.flux_per_velocity * excitation.velocities[original][original == t ? corner : (3 - corner) % 3];
+               : unknowns_.flux_per_velocity *
+                     excitation.velocities[original][original == t ? corner : (3 - corner) % 3];
   }
 
   [[nodiscard]] std::vector<int> moving_triangles(std::span<const Excitation> excitations) const {
@@ -95,9 +107,11 @@ class AcousticSystem {
     for (const AcousticRows& rows : unknowns_.rows) {
       const auto trace = [&](Vec3 point, Vec3 normal) {
         const auto [value, gradient] = incident_field(excitation, model_.wavenumber(), point);
-        return rows.of_value * value + rows.of_slope * (gradient[0] * normal.x + gradient[1] * normal.y + gradient[2] * normal.z);
+        return rows.of_value * value +
+               rows.of_slope * (gradient[0] * normal.x + gradient[1] * normal.y + gradient[2] * normal.z);
       };
-      std::ranges::transform(terms, project(rows.test, trace, excitation.source_positions()), terms.begin(), std::plus());
+      std::ranges::transform(terms, project(rows.test, trace, excitation.source_positions()), terms.begin(),
+                             std::plus());
     }
     return terms;
   }
@@ -122,18 +136,21 @@ class AcousticSystem {
     const bool radiates = std::ranges::any_of(moving, [&](int t) { return unknowns_.flux_count(t) != 0; });
     for (const AcousticRows& rows : unknowns_.rows) {
       const std::vector<Vector> products =
-          radiates ? apply_once(device, {equation_, rows.of_value, 0, rows.of_slope, 0}, rows.test, walls, radiating, options)
+          radiates ? apply_once(device, {equation_, rows.of_value, 0, rows.of_slope, 0}, rows.test, walls,
+                                radiating, options)
                    : std::vector(excitations.size(), Vector(size()));
       const SparseMatrix mass = identity(rows.test, walls);
       for (std::size_t e = 0; e < excitations.size(); ++e) {
         const Vector local = mass.apply(given[e]);
-        for (int i = 0; i < size(); ++i) right_hand_sides[e][i] -= products[e][i] + rows.of_slope * rows.own_share * local[i];
+        for (int i = 0; i < size(); ++i)
+          right_hand_sides[e][i] -= products[e][i] + rows.of_slope * rows.own_share * local[i];
       }
     }
   }
 
   template <class Matrix>
-  void fill(Matrix& matrix, LinearSystem& system, std::span<const Excitation> excitations, Options options, AssemblyReport& report) const {
+  void fill(Matrix& matrix, LinearSystem& system, std::span<const Excitation> excitations, Options options,
+            AssemblyReport& report) const {
     Operator op{equation_};
     for (int t = 0; t < mesh_->triangle_count(); ++t) {
       op.value_factors.emplace_back(unknowns_.value_factor(t));
@@ -155,7 +172,8 @@ class AcousticSystem {
     for (const int vertex : unknowns_.rim) fixed.push_back({vertex, vertex, system.integrals[vertex]});
     if (!fixed.empty()) matrix.add({size(), size(), std::move(fixed)});
     for (const std::vector<int>& cavity : model_.domain->cavities())
-      if (const auto balance = add_volume_balance(system, cavity, excitations)) matrix.add_outer_product(balance->first, balance->second);
+      if (const auto balance = add_volume_balance(system, cavity, excitations))
+        matrix.add_outer_product(balance->first, balance->second);
   }
 
   /// In a cavity much smaller than the wavelength, the matrix takes a constant pressure to about (k R)^2,
@@ -163,15 +181,16 @@ class AcousticSystem {
   /// the cancellation: the integral of u q - p du/dn is 4 pi A u summed over the point sources. It is added
   /// to the cavity's rows, with a weight that makes the constant as well determined as the rest and fades by
   /// k R = 1. This adds to the right-hand sides, and gives the two vectors whose product the matrix needs.
-  [[nodiscard]] std::optional<std::pair<std::vector<double>, Vector>> add_volume_balance(LinearSystem& system, std::vector<int> cavity,
-                          std::span<const Excitation> excitations) const {
+  [[nodiscard]] std::optional<std::pair<std::vector<double>, Vector>> add_volume_balance(
+      LinearSystem& system, std::vector<int> cavity, std::span<const Excitation> excitations) const {
     const SurfaceMesh walls = submesh(*mesh_, cavity);
     const Bounds bounds = bounding_box(walls.vertices);
     const double k = model_.wavenumber(), weight = 1 - std::pow(k * bounds.diagonal() / 2, 2);
     if (weight <= 0) return std::nullopt;
     const SurfaceQuery inside(walls);
     for (int t = 0; t < mesh_->triangle_count(); ++t)
-      if (model_.domain->face(t) != Face::solid && inside.contains(centroid(mesh_->corners(t)))) cavity.push_back(t);
+      if (model_.domain->face(t) != Face::solid && inside.contains(centroid(mesh_->corners(t))))
+        cavity.push_back(t);
     const auto phases = [&](Vec3 point) { return k * (point - bounds.center()); };
     const auto wave = [&](Vec3 point, Vec3 = {}) {
       const Vec3 at = phases(point);
@@ -189,13 +208,16 @@ class AcousticSystem {
       for (int corner = 0; corner < 3; ++corner) {
         const int vertex = mesh_->triangles[t][corner];
         if (model_.domain->face(t) == Face::solid) shares[vertex] = system.integrals[vertex];
-        if (unknowns_.wall(t).is_soft || unknowns_.has_pressure(vertex)) row[vertex] += values[3 * t + corner] * unknowns_.flux_factor(t);
+        if (unknowns_.wall(t).is_soft || unknowns_.has_pressure(vertex))
+          row[vertex] += values[3 * t + corner] * unknowns_.flux_factor(t);
         if (unknowns_.has_pressure(vertex)) row[vertex] -= unknowns_.value_factor(t) * slopes[3 * t + corner];
         for (std::size_t e = 0; e < excitations.size(); ++e)
-          given[e] -= values[3 * t + corner] * unknowns_.flux_count(t) * given_flux(excitations[e], t, corner);
+          given[e] -=
+              values[3 * t + corner] * unknowns_.flux_count(t) * given_flux(excitations[e], t, corner);
       }
     for (std::size_t e = 0; e < excitations.size(); ++e)
-      for (const auto& [position, amplitude] : excitations[e].over(model_.domain->ground(), model_.wavenumber()).point_sources)
+      for (const auto& [position, amplitude] :
+           excitations[e].over(model_.domain->ground(), model_.wavenumber()).point_sources)
         if (inside.contains(position)) given[e] += 4 * pi * amplitude * wave(position);
 
     double total = 0;
@@ -235,7 +257,8 @@ void check(const AcousticModel& model, std::span<const Excitation> excitations) 
   if (model.walls.size() != triangles)
     throw InputError("{} walls do not fit {} triangles", model.walls.size(), triangles);
   for (int t = 0; t < count_of(model.walls); ++t)
-    if (model.domain->face(t) == Face::thin && model.walls[t].admittance != 0.0) throw InputError("a thin screen cannot have an impedance");
+    if (model.domain->face(t) == Face::thin && model.walls[t].admittance != 0.0)
+      throw InputError("a thin screen cannot have an impedance");
   const std::optional<Ground>& ground = model.domain->ground();
   for (const Excitation& excitation : excitations) {
     for (const PlaneWave& wave : excitation.plane_waves)
@@ -259,7 +282,8 @@ std::vector<SoundField> solve_acoustics(const Device& device, const AcousticMode
   const AcousticSystem acoustic(model);
   const bool is_compressed = settings.compresses(device, acoustic.size(), true);
   const SensitiveSystem sensitive{[&](const Options& options, AssemblyReport& assembly) {
-                                    return acoustic.assemble_system(device, excitations, options, is_compressed, assembly);
+                                    return acoustic.assemble_system(device, excitations, options,
+                                                                    is_compressed, assembly);
                                   },
                                   [](const LinearSystem& system, const std::vector<Vector>& solutions) {
                                     return magnification(system, solutions) / magnification_allowance;

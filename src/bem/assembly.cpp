@@ -211,26 +211,35 @@ void Assembly<Real>::add_near(DenseMatrix& matrix, int first_row, const Progress
 }
 
 template <class Real>
-void Assembly<Real>::add_far(const LeafBlocks& blocks, const ClusteredSpace& test, const ClusteredSpace& trial, const Progress& progress) const {
-  const auto fill = device_.kernel<void(In<Real>, In<Real>, int, In<Real>, In<int>, In<int>, In<Real>, In<int>, In<int>, In<int>, In<int>, In<int>, int, In<int>, int, int, Out<Real>, Out<Real>)>(
-      leaf_program(), "fill_leaf_blocks", specialize_far(specialization_, far_weights_, has_curls_));
-  const auto test_starts = device_.upload(test.members.starts), test_members = device_.upload(test.members.items);
-  const auto trial_starts = device_.upload(trial.members.starts), trial_members = device_.upload(trial.members.items);
+void Assembly<Real>::add_far(const LeafBlocks& blocks, const ClusteredSpace& test,
+                             const ClusteredSpace& trial, const Progress& progress) const {
+  const auto fill =
+      device_.kernel<void(In<Real>, In<Real>, int, In<Real>, In<int>, In<int>, In<Real>, In<int>, In<int>,
+                          In<int>, In<int>, In<int>, int, In<int>, int, int, Out<Real>, Out<Real>)>(
+          leaf_program(), "fill_leaf_blocks", specialize_far(specialization_, far_weights_, has_curls_));
+  const auto test_starts = device_.upload(test.members.starts),
+             test_members = device_.upload(test.members.items);
+  const auto trial_starts = device_.upload(trial.members.starts),
+             trial_members = device_.upload(trial.members.items);
   const int groups = 16 * device_.info().compute_units, blocks_a_launch = 64 * groups;
   const auto sums = device_.allocate<Real>(std::size_t{LEAF} * LEAF * block_size() / corners_ * groups);
   for (int first = 0; first < blocks.count(); first += blocks_a_launch) {
     const int end = std::min(first + blocks_a_launch, blocks.count());
-    fill(teams(groups), settings_, rule_, far_points_, test_records_, test_starts, test_members, trial_records_, trial_starts, trial_members,
-         near_.starts, near_.tests, blocks.starts, test.tree.leaf_count(), blocks.leaves, first, end, sums, Buffer<Real>(blocks.product.entries().memory()));
+    fill(teams(groups), settings_, rule_, far_points_, test_records_, test_starts, test_members,
+         trial_records_, trial_starts, trial_members, near_.starts, near_.tests, blocks.starts,
+         test.tree.leaf_count(), blocks.leaves, first, end, sums,
+         Buffer<Real>(blocks.product.entries().memory()));
     if (progress.is_watched()) device_.finish();
     progress.report(1.0 * end / blocks.count());
   }
 }
 
 template <class Real>
-void Assembly<Real>::add_near(const LeafBlocks& blocks, const ClusteredSpace& test, const ClusteredSpace& trial, const Progress& progress) {
+void Assembly<Real>::add_near(const LeafBlocks& blocks, const ClusteredSpace& test,
+                              const ClusteredSpace& trial, const Progress& progress) {
   const Arithmetic arithmetic{device_, Equation::laplace(), is_complex_, specialization_.precision};
-  const auto add_integrals = device_.kernel<void(int, In<int>, In<int>, In<int>, In<int>, In<int>, In<int>, int, int, int, In<Real>, In<int>, In<int>, Out<Real>)>(
+  const auto add_integrals = device_.kernel<void(int, In<int>, In<int>, In<int>, In<int>, In<int>, In<int>,
+                                                 int, int, int, In<Real>, In<int>, In<int>, Out<Real>)>(
       compressed_program(), "add_pair_integrals", arithmetic.specialization());
   std::vector<int> slots(3 * test_.layout().placed.size());
   for (std::size_t k = 0; k < slots.size(); ++k) {
@@ -238,10 +247,12 @@ void Assembly<Real>::add_near(const LeafBlocks& blocks, const ClusteredSpace& te
     slots[k] = function < 0 ? -1 : test.tree.slots[function];
   }
   const auto test_slots = device_.upload(slots), trial_slots = device_.upload(trial.tree.slots);
-  const auto starts = device_.upload(trial_.layout().function_corners.starts), corners = device_.upload(trial_.layout().function_corners.items);
+  const auto starts = device_.upload(trial_.layout().function_corners.starts),
+             corners = device_.upload(trial_.layout().function_corners.items);
   integrate_near(progress, [&](int first, int count, const Buffer<Real>& integrals) {
-    add_integrals(Grid::covering(trial_.size(), 32), trial_.size(), trial_slots, starts, corners, test_slots, near_.starts, near_.tests, first, count,
-                  corners_, integrals, blocks.starts, blocks.leaves, Buffer<Real>(blocks.product.entries().memory()));
+    add_integrals(Grid::covering(trial_.size(), 32), trial_.size(), trial_slots, starts, corners, test_slots,
+                  near_.starts, near_.tests, first, count, corners_, integrals, blocks.starts, blocks.leaves,
+                  Buffer<Real>(blocks.product.entries().memory()));
   });
 }
 

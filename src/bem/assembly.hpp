@@ -25,8 +25,10 @@ class Assembly {
   void add_near(DenseMatrix& matrix, int first_row, const Progress& progress);
   [[nodiscard]] NearField near_field(const Progress& progress);
   /// The same for the stored part of a compressed matrix.
-  void add_far(const LeafBlocks& blocks, const ClusteredSpace& test, const ClusteredSpace& trial, const Progress& progress) const;
-  void add_near(const LeafBlocks& blocks, const ClusteredSpace& test, const ClusteredSpace& trial, const Progress& progress);
+  void add_far(const LeafBlocks& blocks, const ClusteredSpace& test, const ClusteredSpace& trial,
+               const Progress& progress) const;
+  void add_near(const LeafBlocks& blocks, const ClusteredSpace& test, const ClusteredSpace& trial,
+                const Progress& progress);
 
   void add_to(AssemblyReport& report) const;
   /// Of the estimated time.

@@ -2,20 +2,38 @@
 
 #include "bem/compressed_programs.hpp"
 #include "bem/layout.hpp"
-#include "fieldline/geometry/box_tree.hpp"
 
 namespace fieldline::bem {
 namespace {
 
 /// Far clusters lie at least this many radii from a cluster's centre.
-const double separation = getenv("SEP") ? atof(getenv("SEP")) : 2;
+constexpr double separation = 2;
 /// A skeleton grows as the square of k R and its search as the sixth power, so larger clusters have none.
-const double largest_phase = getenv("PHASE") ? atof(getenv("PHASE")) : 14;
+constexpr double largest_phase = 14;
+
+/// Nearly the smallest, by a few steps from the middle toward the ball that reaches farthest.
+Ball enclose(std::span<const Ball> balls) {
+  Bounds bounds;
+  for (const Ball& ball : balls) bounds.add(ball.center);
+  Ball best{{}, Bounds::infinity};
+  Vec3 center = bounds.center();
+  for (int step = 0; step < (balls.size() <= 1024 ? 8 : 1); ++step) {
+    Ball farthest{center};
+    for (const Ball& ball : balls)
+      if (const double reach = distance(center, ball.center) + ball.radius; reach > farthest.radius)
+        farthest = {ball.center, reach};
+    if (farthest.radius < best.radius) best = {center, farthest.radius};
+    center = center + (farthest.center - center) / (10 + 3 * step);
+  }
+  return best;
+}
 
 void inherit_gaps(const ClusterTree& tree, std::vector<double>& gaps) {
   for (int parent = 0; parent < count_of(gaps); ++parent)
     for (int k = 0, first = tree.clusters[parent].children; first != 0 && k < 2; ++k)
-      gaps[first + k] = std::min(gaps[first + k], gaps[parent] - distance(tree.clusters[parent].ball.center, tree.clusters[first + k].ball.center));
+      gaps[first + k] = std::min(
+          gaps[first + k],
+          gaps[parent] - distance(tree.clusters[parent].ball.center, tree.clusters[first + k].ball.center));
 }
 
 /// An upper bound on the distance between the nearest items of two trees.
@@ -26,7 +44,8 @@ double nearest_leaves(const ClusterTree& test, const ClusterTree& trial) {
     if (pair[side]->children == 0) continue;
     const ClusterTree::Cluster* const first = &(side == 0 ? test : trial).clusters[pair[side]->children];
     const Vec3 other = pair[1 - side]->ball.center;
-    pair[side] = distance(first[0].ball.center, other) < distance(first[1].ball.center, other) ? first : first + 1;
+    pair[side] =
+        distance(first[0].ball.center, other) < distance(first[1].ball.center, other) ? first : first + 1;
   }
   return distance(pair[0]->ball.center, pair[1]->ball.center) + pair[0]->ball.radius + pair[1]->ball.radius;
 }
@@ -50,34 +69,33 @@ std::vector<Ball> supports_of(const Space& space) {
     };
     Vec3 sum;
     for_each_vertex([&](Vec3 vertex) { sum = sum + vertex; });
-    Ball& ball = balls[function] = {sum / std::max(3.0 * count_of(layout.function_corners[function]), 1.0), -1};
+    Ball& ball =
+        balls[function] = {sum / std::max(3.0 * count_of(layout.function_corners[function]), 1.0), -1};
     for_each_vertex([&](Vec3 vertex) { ball.radius = std::max(ball.radius, distance(vertex, ball.center)); });
   }
   return balls;
 }
 
-ClusterTree::ClusterTree(std::span<const Ball> items) : slots(items.size(), -1) {
-  std::vector<int> present = indices(count_of(items));
-  std::erase_if(present, [&](int item) { return items[item].radius < 0; });
-  std::vector<Vec3> centers(present.size());
-  std::ranges::transform(present, centers.begin(), [&](int item) { return untied(items[item].center); });
-  const BoxTree boxes = point_tree(centers, LEAF, LEAF);
-  std::vector<Ball> ordered;
-  for (const int k : boxes.order()) {
-    slots[present[k]] = count_of(order);
-    ordered.push_back(items[order.emplace_back(present[k])]);
+ClusterTree::ClusterTree(std::span<const Ball> items) : order(present_balls(items)), slots(items.size(), -1) {
+  std::vector<int> starts(leaf_count() + 1);
+  for (int leaf = 0; leaf <= leaf_count(); ++leaf) starts[leaf] = std::min(leaf * LEAF, count_of(order));
+  order_by_halving(order, starts, items);
+  std::vector<Ball> ordered(order.size());
+  for (int slot = 0; slot < count_of(order); ++slot) {
+    slots[order[slot]] = slot;
+    ordered[slot] = items[order[slot]];
   }
-  clusters.resize(boxes.nodes().size());
-#pragma omp parallel for schedule(dynamic, 4)
+  clusters.push_back({{}, 0, count_of(order)});
   for (int c = 0; c < count_of(clusters); ++c) {
-    const BoxTree::Node& node = boxes.nodes()[c];
-    Bounds bounds;
-    for (int slot = node.begin; slot < node.end; ++slot) bounds.add(ordered[slot].center);
-    Ball ball{bounds.center()};
-    for (int slot = node.begin; slot < node.end; ++slot)
-      ball.radius = std::max(ball.radius, distance(ball.center, ordered[slot].center) + ordered[slot].radius);
-    clusters[c] = {ball, node.begin, node.end, node.children};
+    const int begin = clusters[c].begin, end = clusters[c].end,
+              middle = begin + pieces<int>(end - begin, LEAF) / 2 * LEAF;
+    if (middle == begin) continue;
+    clusters[c].children = count_of(clusters);
+    clusters.insert(clusters.end(), {{{}, begin, middle}, {{}, middle, end}});
   }
+#pragma omp parallel for schedule(dynamic)
+  for (Cluster& cluster : clusters)
+    cluster.ball = enclose(std::span(ordered).subspan(cluster.begin, cluster.end - cluster.begin));
   // What is far from a cluster must be far from its children.
   for (int c = count_of(clusters) - 1; c >= 0; --c)
     for (int k = 0; clusters[c].children != 0 && k < 2; ++k) {
@@ -89,8 +107,12 @@ ClusterTree::ClusterTree(std::span<const Ball> items) : slots(items.size(), -1) 
 
 int ClusterTree::leaf_count() const { return pieces<int>(count_of(order), LEAF); }
 
-Partition make_partition(const ClusterTree& test, const ClusterTree& trial, Complex wavenumber, double faintest) {
-  Partition partition{{}, {}, std::vector(test.clusters.size(), Bounds::infinity), std::vector(trial.clusters.size(), Bounds::infinity)};
+Partition make_partition(const ClusterTree& test, const ClusterTree& trial, Complex wavenumber,
+                         double faintest) {
+  Partition partition{{},
+                      {},
+                      std::vector(test.clusters.size(), Bounds::infinity),
+                      std::vector(trial.clusters.size(), Bounds::infinity)};
   const double largest_radius = largest_phase / std::abs(wavenumber);
   std::vector<int> near_tests, near_trials, far_tests, far_trials;
   std::vector<std::array<int, 2>> pending{{0, 0}};
@@ -120,7 +142,8 @@ Partition make_partition(const ClusterTree& test, const ClusterTree& trial, Comp
   }
   partition.near = gather(near_tests, test.leaf_count(), near_trials);
   for (int leaf = 0; leaf < test.leaf_count(); ++leaf)
-    std::sort(partition.near.items.begin() + partition.near.starts[leaf], partition.near.items.begin() + partition.near.starts[leaf + 1]);
+    std::sort(partition.near.items.begin() + partition.near.starts[leaf],
+              partition.near.items.begin() + partition.near.starts[leaf + 1]);
   partition.far = gather(far_tests, count_of(test.clusters), far_trials);
   inherit_gaps(test, partition.test_gaps);
   inherit_gaps(trial, partition.trial_gaps);

@@ -6,20 +6,11 @@
 #include <vector>
 
 #include "bem/frame.hpp"
+#include "bem/halving.hpp"
 #include "fieldline/base/lists.hpp"
 #include "fieldline/bem/space.hpp"
 
 namespace fieldline::bem {
-
-struct Ball {
-  Vec3 center;
-  double radius = 0;
-};
-
-/// A point, slightly sheared, to sort by. Rows of a regular mesh are then cut at one place, not at random.
-[[nodiscard]] inline Vec3 untied(Vec3 point) {
-  return point + 1e-4 * Vec3{point.y, point.z, point.x} + 1e-7 * Vec3{point.z, point.x, point.y};
-}
 
 /// A ball around the triangles of each function. One without triangles has a negative radius.
 [[nodiscard]] std::vector<Ball> supports_of(const Space& space);
@@ -50,7 +41,9 @@ struct Partition {
   std::vector<double> test_gaps, trial_gaps;
 };
 
-/// Pairs of clusters between which the wave falls by more than `faintest` nepers, against the nearest pair, are in neither list.
-[[nodiscard]] Partition make_partition(const ClusterTree& test, const ClusterTree& trial, Complex wavenumber, double faintest);
+/// Pairs of clusters between which the wave falls by more than `faintest` nepers, against the nearest pair,
+/// are in neither list.
+[[nodiscard]] Partition make_partition(const ClusterTree& test, const ClusterTree& trial, Complex wavenumber,
+                                       double faintest);
 
 }  // namespace fieldline::bem

@@ -10,26 +10,29 @@ namespace fieldline::bem {
 /// One operator.
 class CompressedMatrix::Term {
  public:
-  Term(const Arithmetic& arithmetic, int first_row, const Operator& op, const ClusteredSpace& test, const ClusteredSpace& trial,
-       const Partition& partition, const Options& options, AssemblyReport* report)
-      : arithmetic_(arithmetic), first_row_(first_row), test_(test.tree), trial_(trial.tree), near_(arithmetic, partition.near) {
-    Stopwatch watch;
+  Term(const Arithmetic& arithmetic, int first_row, const Operator& op, const ClusteredSpace& test,
+       const ClusteredSpace& trial, const Partition& partition, const Options& options,
+       AssemblyReport* report)
+      : arithmetic_(arithmetic),
+        first_row_(first_row),
+        test_(test.tree),
+        trial_(trial.tree),
+        near_(arithmetic, partition.near) {
     with_precision(arithmetic.precision, [&]<class Real>(Real) {
       const double share = 1.0 * near_.count() / test_.leaf_count() / trial_.leaf_count();
-      Assembly<Real> assembly(arithmetic.device, op, test.space, trial.space, options, arithmetic.is_complex, false, share);
-      if (getenv("TIMES")) fmt::print("pairs {:.2f}\n", watch.lap());
+      Assembly<Real> assembly(arithmetic.device, op, test.space, trial.space, options, arithmetic.is_complex,
+                              false, share);
       assembly.add_far(near_, test, trial, options.progress.part(0, 0.3));
-      if (getenv("TIMES")) arithmetic.device.finish(), fmt::print("leaf {:.2f} {} a leaf\n", watch.lap(), near_.count() / test_.leaf_count());
       assembly.add_near(near_, test, trial, options.progress.part(0.3, 0.7));
-      if (getenv("TIMES")) arithmetic.device.finish(), fmt::print("near {:.2f}\n", watch.lap());
       if (report != nullptr) assembly.add_to(*report);
     });
     if (partition.far.items.empty()) return;
     const std::vector<Channel> channels = channels_of(op, test.space, trial.space);
     for (const Channel& channel : channels) {
       const double done = count_of(far_), all = count_of(channels);
-      add_channel(channel, test, trial, partition, {options.tolerance, options.precision, options.progress.part(0.7, 1).part(done / all, (done + 1) / all)});
-      if (getenv("TIMES")) fmt::print("skeletons {:.2f} {} evaluations a row, {} B\n", watch.lap(), far_.back().evaluations() / test.space.size(), far_.back().bytes() / test.space.size());
+      add_channel(channel, test, trial, partition,
+                  {options.tolerance, options.precision,
+                   options.progress.part(0.7, 1).part(done / all, (done + 1) / all)});
     }
   }
 
@@ -44,11 +47,13 @@ class CompressedMatrix::Term {
     for (std::size_t v = 0; v < vectors.size(); ++v) {
       const double scale = power_of_two_near(vectors[v]);
       operands.push_back({&vectors[v], &products[v], scale});
-      if (!arithmetic_.is_complex && has_imaginary_part(vectors[v])) operands.push_back({&vectors[v], &products[v], scale, true});
+      if (!arithmetic_.is_complex && has_imaginary_part(vectors[v]))
+        operands.push_back({&vectors[v], &products[v], scale, true});
     }
     for (std::size_t first = 0; first < operands.size(); first += BATCH)
       with_precision(arithmetic_.precision, [&]<class Real>(Real) {
-        add_batch<Real>(std::span(operands).subspan(first, std::min<std::size_t>(BATCH, operands.size() - first)));
+        add_batch<Real>(
+            std::span(operands).subspan(first, std::min<std::size_t>(BATCH, operands.size() - first)));
       });
   }
 
@@ -59,13 +64,17 @@ class CompressedMatrix::Term {
       std::vector<int> slots(functions.size());
 #pragma omp parallel for
       for (std::size_t k = 0; k < slots.size(); ++k)
-        slots[k] = functions[k] >= first && functions[k] - first < count_of(tree.slots) ? tree.slots[functions[k] - first] : -1;
+        slots[k] = functions[k] >= first && functions[k] - first < count_of(tree.slots)
+                       ? tree.slots[functions[k] - first]
+                       : -1;
       return device.upload(slots);
     };
     const Reals entries(device, arithmetic_.precision, columns.items.size());
-    RealKernel<int, Ints, Ints, Ints, Ints, Ints, Reals, Reals>(device, compressed_program(), "gather_entries", arithmetic_.specialization())(
-        Grid::covering(rows.size()), count_of(rows), upload_slots(test_, rows, first_row_), device.upload(columns.starts),
-        upload_slots(trial_, columns.items, 0), near_.starts, near_.leaves, near_.product.entries(), entries);
+    RealKernel<int, Ints, Ints, Ints, Ints, Ints, Reals, Reals>(
+        device, compressed_program(), "gather_entries", arithmetic_.specialization())(
+        Grid::covering(rows.size()), count_of(rows), upload_slots(test_, rows, first_row_),
+        device.upload(columns.starts), upload_slots(trial_, columns.items, 0), near_.starts, near_.leaves,
+        near_.product.entries(), entries);
     return entries.download();
   }
 
@@ -78,10 +87,13 @@ class CompressedMatrix::Term {
     bool is_imaginary = false;
   };
 
-  void add_channel(const Channel& channel, const ClusteredSpace& test, const ClusteredSpace& trial, const Partition& partition, const Options& options) {
+  void add_channel(const Channel& channel, const ClusteredSpace& test, const ClusteredSpace& trial,
+                   const Partition& partition, const Options& options) {
     const int derivatives = (channel.test.slope != 0.0 ? 1 : 0) + (channel.trial.slope != 0.0 ? 1 : 0);
-    const Accuracy accuracy(options, arithmetic_.equation, derivatives, std::max(test.space.basis(), trial.space.basis()));
-    const auto side = [&](const ClusteredSpace& functions, const std::vector<double>& gaps, const Trace& trace) {
+    const Accuracy accuracy(options, arithmetic_.equation, derivatives,
+                            std::max(test.space.basis(), trial.space.basis()));
+    const auto side = [&](const ClusteredSpace& functions, const std::vector<double>& gaps,
+                          const Trace& trace) {
       return FarSide{functions.tree, gaps, [&](const ClusterTree::Cluster& leaf, const Ball& clear) {
                        return sample_leaf(functions, leaf.begin / LEAF, trace, accuracy, clear);
                      }};
@@ -92,14 +104,17 @@ class CompressedMatrix::Term {
     const bool is_hypersingular = derivatives == 2 || channel.test.weight == Trace::Weight::curl;
     const double length = 1 / (2 / bounds.diagonal() + std::abs(arithmetic_.equation.wavenumber()));
     // Errors of single poles mostly cancel; but so do the waves from a smooth function, on a large body.
-    const double allowance = (getenv("EPS") ? atof(getenv("EPS")) : 1) * 3 / std::clamp(std::abs(arithmetic_.equation.wavenumber().real()) * bounds.diagonal() / 8, 1.0, 4.0);
+    const double allowance =
+        3 / std::clamp(std::abs(arithmetic_.equation.wavenumber().real()) * bounds.diagonal() / 8, 1.0, 4.0);
     const auto tolerance = [&](double gap) {
       return allowance * options.tolerance * (is_hypersingular ? std::min(1.0, gap / length) : 1);
     };
     const FarSide trial_side = side(trial, partition.trial_gaps, channel.trial);
-    const bool is_symmetric = &test == &trial && channel.test == channel.trial && partition.test_gaps == partition.trial_gaps;
-    far_.emplace_back(arithmetic_, Frame(bounds), partition.far, side(test, partition.test_gaps, channel.test),
-                      is_symmetric ? nullptr : &trial_side, channel.factor / (4 * pi), tolerance, options.progress);
+    const bool is_symmetric =
+        &test == &trial && channel.test == channel.trial && partition.test_gaps == partition.trial_gaps;
+    far_.emplace_back(arithmetic_, Frame(bounds), partition.far,
+                      side(test, partition.test_gaps, channel.test), is_symmetric ? nullptr : &trial_side,
+                      channel.factor / (4 * pi), tolerance, options.progress);
   }
 
   template <class Real>
@@ -111,7 +126,8 @@ class CompressedMatrix::Term {
       for (std::size_t v = 0; v < operands.size(); ++v) {
         const Complex value = (*operands[v].x)[trial_.order[slot]] / operands[v].scale;
         for (std::size_t part = 0; part < parts; ++part)
-          values[(slot * vectors + v) * parts + part] = static_cast<Real>(part == 1 || operands[v].is_imaginary ? value.imag() : value.real());
+          values[(slot * vectors + v) * parts + part] =
+              static_cast<Real>(part == 1 || operands[v].is_imaginary ? value.imag() : value.real());
       }
     const Reals x(arithmetic_.precision, arithmetic_.device.upload(values).memory());
     const Reals y(arithmetic_.device, arithmetic_.precision, vectors * parts * LEAF * test_.leaf_count());
@@ -124,7 +140,8 @@ class CompressedMatrix::Term {
       for (std::size_t v = 0; v < operands.size(); ++v) {
         const Real* const found = &values[(slot * vectors + v) * parts];
         (*operands[v].y)[first_row_ + test_.order[slot]] +=
-            operands[v].scale * (operands[v].is_imaginary ? Complex(0, found[0]) : Complex(found[0], parts == 2 ? found[1] : 0));
+            operands[v].scale *
+            (operands[v].is_imaginary ? Complex(0, found[0]) : Complex(found[0], parts == 2 ? found[1] : 0));
       }
   }
 
@@ -135,7 +152,8 @@ class CompressedMatrix::Term {
   std::vector<FarBlocks> far_;
 };
 
-CompressedMatrix::CompressedMatrix(Device device, const DenseMatrix::Shape& shape) : device_(std::move(device)), shape_(shape) {
+CompressedMatrix::CompressedMatrix(Device device, const DenseMatrix::Shape& shape)
+    : device_(std::move(device)), shape_(shape) {
   check_shape(shape);
 }
 
@@ -177,45 +195,51 @@ void CompressedMatrix::add_outer_product(std::span<const double> u, std::span<co
 
 std::vector<double> CompressedMatrix::stored_entries(std::span<const int> rows, const Lists& columns) const {
   check_length(rows, columns.count());
-  return terms_.empty() ? std::vector<double>(columns.items.size()) : terms_.front()->stored_entries(rows, columns);
+  return terms_.empty() ? std::vector<double>(columns.items.size())
+                        : terms_.front()->stored_entries(rows, columns);
 }
 
-CompressedMatrix assemble_compressed(const Device& device, const Operator& op, const Space& test, const Space& trial,
-                                     const Options& options, AssemblyReport* report) {
+CompressedMatrix assemble_compressed(const Device& device, const Operator& op, const Space& test,
+                                     const Space& trial, const Options& options, AssemblyReport* report) {
   CompressedMatrix matrix(device, {test.size(), trial.size(), op.is_complex(), options.precision});
   assemble_rows(matrix, 0, op, test, trial, options, report);
   return matrix;
 }
 
-void assemble_rows(CompressedMatrix& matrix, int first_row, const Operator& op, const Space& test, const Space& trial,
-                   const Options& options, AssemblyReport* report) {
+void assemble_rows(CompressedMatrix& matrix, int first_row, const Operator& op, const Space& test,
+                   const Space& trial, const Options& options, AssemblyReport* report) {
   check_block(op, test, trial, first_row, matrix.shape());
   Options in_precision = options;
   in_precision.precision = matrix.shape().precision;
-  Stopwatch watch;
   const ClusteredSpace rows(test);
-  const std::optional<ClusteredSpace> other = test.is_same(trial) ? std::nullopt : std::optional<ClusteredSpace>(trial);
+  const std::optional<ClusteredSpace> other =
+      test.is_same(trial) ? std::nullopt : std::optional<ClusteredSpace>(trial);
   const ClusteredSpace& columns = other ? *other : rows;
-  const Partition partition = make_partition(rows.tree, columns.tree, op.equation.wavenumber(), 6 - std::log(options.tolerance));
-  if (getenv("TIMES")) fmt::print("trees {:.2f}\n", watch.lap());
+  if (rows.tree.order.empty() || columns.tree.order.empty()) return;
+  const Partition partition =
+      make_partition(rows.tree, columns.tree, op.equation.wavenumber(), 6 - std::log(options.tolerance));
   matrix.terms_.push_back(std::make_shared<CompressedMatrix::Term>(
-      Arithmetic{matrix.device(), op.equation, op.is_complex(), in_precision.precision}, first_row, op, rows, columns,
-      partition, in_precision, report));
+      Arithmetic{matrix.device(), op.equation, op.is_complex(), in_precision.precision}, first_row, op, rows,
+      columns, partition, in_precision, report));
 }
 
 bool prefers_compression(const Device& device, double rows, double columns, const Options& options) {
-  // A dense matrix costs rows * columns. A compressed one costs as much as this many entries for each row and column.
-  const double entries = (device.info().is_gpu ? 20000 : 3000) * std::max(1.0, std::pow(std::log10(options.tolerance) / 4, 2));
+  // A dense matrix costs rows * columns. A compressed one costs as much as this many entries for each row and
+  // column.
+  const double entries =
+      (device.info().is_gpu ? 20000 : 3000) * std::max(1.0, std::pow(std::log10(options.tolerance) / 4, 2));
   return options.compression.value_or(rows * columns > entries * (rows + columns));
 }
 
-std::vector<Vector> apply_once(const Device& device, const Operator& op, const Space& test, const Space& trial, std::span<const Vector> vectors, const Options& options) {
+std::vector<Vector> apply_once(const Device& device, const Operator& op, const Space& test,
+                               const Space& trial, std::span<const Vector> vectors, const Options& options) {
   if (prefers_compression(device, test.size(), trial.size(), options))
     return assemble_compressed(device, op, test, trial, options).apply_to_each(vectors);
   // Half of what a dense system of the smaller space takes, and at most a share of the memory.
   const int size = std::max(std::min(test.size(), trial.size()), 1024);
   const std::size_t bytes = DenseMatrix::Shape{size, size, op.is_complex(), options.precision}.bytes() / 2;
-  return apply_in_pieces(device, op, test, trial, vectors, std::min(bytes, device.available_memory() / 4), options);
+  return apply_in_pieces(device, op, test, trial, vectors, std::min(bytes, device.available_memory() / 4),
+                         options);
 }
 
 }  // namespace fieldline::bem

@@ -27,6 +27,8 @@ struct Arithmetic {
   }
 };
 
-[[nodiscard]] inline Grid teams(std::size_t count, std::size_t items = LEAF) { return {{count, 1, 1}, {items, 1, 1}}; }
+[[nodiscard]] inline Grid teams(std::size_t count, std::size_t items = LEAF) {
+  return {{count, 1, 1}, {items, 1, 1}};
+}
 
 }  // namespace fieldline::bem

@@ -13,7 +13,8 @@ namespace fieldline::bem {
 namespace {
 
 /// `of_conductors` on their unknowns, which come first, and the inverse of the identity's term on the rest.
-LinearMap inverse_by_parts(LinearMap of_conductors, int conductor_unknowns, const Space& space, const Vector& factors) {
+LinearMap inverse_by_parts(LinearMap of_conductors, int conductor_unknowns, const Space& space,
+                           const Vector& factors) {
   if (conductor_unknowns == space.size()) return of_conductors;
   Vector divisors(space.size());
   for (const Space::Element& element : space.elements())
@@ -33,18 +34,24 @@ Equation Electrostatics::equation() const {
 }
 
 LinearSystem Electrostatics::assemble_system(const Device& device, const Options& options, bool is_compressed,
- AssemblyReport& report) const {
+                                             AssemblyReport& report) const {
   std::vector<int> conductors, interfaces;
   for (const Space::Element& element : space_.elements())
     (surroundings_[element.triangle].conductor >= 0 ? conductors : interfaces).push_back(element.triangle);
 
   const DenseMatrix::Shape shape{space_.size(), space_.size(), false, options.precision};
-  LinearSystem system{{device, {}}, {model_.conductors.size(), Vector(space_.size())}, space_.positions(), space_.integrals(), interfaces.empty()};
+  LinearSystem system{{device, {}},
+                      {model_.conductors.size(), Vector(space_.size())},
+                      space_.positions(),
+                      space_.integrals(),
+                      interfaces.empty()};
   const Space on_conductors = interfaces.empty() ? space_ : Space(model_.mesh, model_.basis, {conductors});
-  const double length = bounding_box(model_.mesh->vertices).diagonal();  // gives the interfaces' rows the unit of the others
+  const double length =
+      bounding_box(model_.mesh->vertices).diagonal();  // gives the interfaces' rows the unit of the others
   Vector factors(surroundings_.size());
   for (const int t : interfaces)
-    factors[t] = length * (surroundings_[t].front + surroundings_[t].back) / (2 * (surroundings_[t].back - surroundings_[t].front));
+    factors[t] = length * (surroundings_[t].front + surroundings_[t].back) /
+                 (2 * (surroundings_[t].back - surroundings_[t].front));
   const auto fill = [&](auto matrix) {
     const double share = 1.0 * on_conductors.size() / space_.size();
     Options part = options;
@@ -53,15 +60,21 @@ LinearSystem Electrostatics::assemble_system(const Device& device, const Options
     if (interfaces.empty()) return matrix;
     const Space on_interfaces(model_.mesh, model_.basis, {interfaces});
     part.progress = options.progress.part(share, 1);
-    assemble_rows(matrix, on_conductors.size(), {equation(), 0, 0, length, 0}, on_interfaces, space_, part, &report);
+    assemble_rows(matrix, on_conductors.size(), {equation(), 0, 0, length, 0}, on_interfaces, space_, part,
+                  &report);
     matrix.add(identity(on_interfaces, space_, factors), on_conductors.size());
     return matrix;
   };
   if (is_compressed) {
     const CompressedMatrix matrix = fill(CompressedMatrix(device, shape));
-    system.compressed = {matrix, each_by(inverse_by_parts(single_layer_inverse(matrix, on_conductors, equation()), on_conductors.size(), space_, factors)), "multilevel"};
+    system.compressed = {matrix,
+                         each_by(inverse_by_parts(single_layer_inverse(matrix, on_conductors, equation()),
+                                                  on_conductors.size(), space_, factors)),
+                         "multilevel"};
   } else {
-    system.matrix = interfaces.empty() ? assemble(device, single_layer(equation()), space_, space_, options, &report) : fill(DenseMatrix(device, shape));
+    system.matrix = interfaces.empty()
+                        ? assemble(device, single_layer(equation()), space_, space_, options, &report)
+                        : fill(DenseMatrix(device, shape));
   }
   for (const Space::Element& element : space_.elements())
     if (const int c = surroundings_[element.triangle].conductor; c >= 0)
@@ -78,7 +91,8 @@ void Electrostatics::find_free_charges(const Device& device, const Options& opti
       two_sided.push_back(t);
   std::vector<Vector> fluxes;
   if (!two_sided.empty())
-    fluxes = apply_once(device, adjoint_double_layer(equation()), Space(model_.mesh, Basis::constant, {two_sided}), space_, densities_, options);
+    fluxes = apply_once(device, adjoint_double_layer(equation()),
+                        Space(model_.mesh, Basis::constant, {two_sided}), space_, densities_, options);
 
   const std::size_t count = densities_.size();
   free_charges_.assign(count, std::vector<double>(mesh.triangles.size()));

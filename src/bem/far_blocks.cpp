@@ -2,39 +2,51 @@
 
 namespace fieldline::bem {
 
-FarBlocks::FarBlocks(Arithmetic arithmetic, const Frame& frame, const Lists& far, const FarSide& test, const FarSide* trial, Complex factor,
-                     const std::function<double(double)>& tolerance, const Progress& progress)
+FarBlocks::FarBlocks(Arithmetic arithmetic, const Frame& frame, const Lists& far, const FarSide& test,
+                     const FarSide* trial, Complex factor, const std::function<double(double)>& tolerance,
+                     const Progress& progress)
     : arithmetic_(std::move(arithmetic)) {
   const bool is_shared = trial == nullptr;
-  test_ = std::make_shared<Skeletons>(arithmetic_, frame, test, Skeletons::Demand{tolerance, is_shared, true}, progress.part(0, is_shared ? 1 : 0.5));
-  trial_ = is_shared ? test_ : std::make_shared<Skeletons>(arithmetic_, frame, *trial, Skeletons::Demand{tolerance, true, false}, progress.part(0.5, 1));
+  test_ = std::make_shared<Skeletons>(arithmetic_, frame, test, Skeletons::Demand{tolerance, is_shared, true},
+                                      progress.part(0, is_shared ? 1 : 0.5));
+  trial_ = is_shared ? test_
+                     : std::make_shared<Skeletons>(arithmetic_, frame, *trial,
+                                                   Skeletons::Demand{tolerance, true, false},
+                                                   progress.part(0.5, 1));
 
   std::vector<int> tasks;
   for (int cluster = 0; cluster < far.count(); ++cluster) {
     std::int64_t sources = 0;
     for (const int other : far[cluster]) sources += trial_->ranges[other].count;
     evaluations_ += sources * test_->ranges[cluster].count;
-    for (int first = 0; sources > 0 && first < test_->ranges[cluster].count; first += LEAF) tasks.insert(tasks.end(), {cluster, first});
+    for (int first = 0; sources > 0 && first < test_->ranges[cluster].count; first += LEAF)
+      tasks.insert(tasks.end(), {cluster, first});
   }
   const Device& device = arithmetic_.device;
   tasks_ = device.upload(tasks);
   far_starts_ = device.upload(far.starts);
   far_clusters_ = device.upload(far.items);
   static_assert(SETTING_WAVENUMBER == 0 && SETTING_COEFFICIENTS == 2);
-  settings_ = Reals(device, arithmetic_.precision, to_parts<double>(std::array{arithmetic_.equation.wavenumber() * frame.unit, factor / frame.unit}, true));
+  settings_ =
+      Reals(device, arithmetic_.precision,
+            to_parts<double>(std::array{arithmetic_.equation.wavenumber() * frame.unit, factor / frame.unit},
+                             true));
 }
 
 void FarBlocks::add_product(int vectors, const Reals& x, const Reals& y) const {
   using Ints = Buffer<int>;
   const auto zeros = [&](const Skeletons& side) {
-    return Reals(arithmetic_.device, arithmetic_.precision, static_cast<std::size_t>(side.pole_count) * vectors * arithmetic_.parts());
+    return Reals(arithmetic_.device, arithmetic_.precision,
+                 static_cast<std::size_t>(side.pole_count) * vectors * arithmetic_.parts());
   };
   const Reals strengths = zeros(*trial_), fields = zeros(*test_);
-  const RealKernel<Reals, Ints, Ints, Ints, Ints, Reals, Reals, int, Ints, Reals, Reals, int, Reals, Reals> couple(
-      arithmetic_.device, compressed_program(), "couple_skeletons", arithmetic_.specialization(vectors, test_->has_dipoles || trial_->has_dipoles));
+  const RealKernel<Reals, Ints, Ints, Ints, Ints, Reals, Reals, int, Ints, Reals, Reals, int, Reals, Reals>
+      couple(arithmetic_.device, compressed_program(), "couple_skeletons",
+             arithmetic_.specialization(vectors, test_->has_dipoles || trial_->has_dipoles));
   trial_->go_up(vectors, x, strengths);
-  couple(teams(tasks_.size() / 2), settings_, tasks_, far_starts_, far_clusters_, test_->device_ranges, test_->centers, test_->poles, test_->pole_stride,
-         trial_->device_ranges, trial_->centers, trial_->poles, trial_->pole_stride, strengths, fields);
+  couple(teams(tasks_.size() / 2), settings_, tasks_, far_starts_, far_clusters_, test_->device_ranges,
+         test_->centers, test_->poles, test_->pole_stride, trial_->device_ranges, trial_->centers,
+         trial_->poles, trial_->pole_stride, strengths, fields);
   test_->go_down(vectors, fields, y);
 }
 

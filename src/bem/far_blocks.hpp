@@ -8,8 +8,9 @@ namespace fieldline::bem {
 class FarBlocks {
  public:
   /// Without `trial`, the test side serves as both. `tolerance` is that of Skeletons::Demand.
-  FarBlocks(Arithmetic arithmetic, const Frame& frame, const Lists& far, const FarSide& test, const FarSide* trial, Complex factor,
-            const std::function<double(double)>& tolerance, const Progress& progress);
+  FarBlocks(Arithmetic arithmetic, const Frame& frame, const Lists& far, const FarSide& test,
+            const FarSide* trial, Complex factor, const std::function<double(double)>& tolerance,
+            const Progress& progress);
 
   /// y += A x for 1 or BATCH vectors, in the order of the trees.
   void add_product(int vectors, const Reals& x, const Reals& y) const;

@@ -61,10 +61,12 @@ Vector from_parts(const std::vector<Real>& parts, bool is_complex) {
   return values;
 }
 
-/// About the largest entry, or 1. Divided by this, the vectors of a Krylov method lie in the range of single precision.
+/// About the largest entry, or 1. Divided by this, the vectors of a Krylov method lie in the range of single
+/// precision.
 inline double power_of_two_near(std::span<const Complex> values) {
   double largest = 0;
-  for (const Complex& value : values) largest = std::max(largest, std::max(std::abs(value.real()), std::abs(value.imag())));
+  for (const Complex& value : values)
+    largest = std::max(largest, std::max(std::abs(value.real()), std::abs(value.imag())));
   return largest > 0 ? std::ldexp(1.0, std::ilogb(largest)) : 1;
 }
 

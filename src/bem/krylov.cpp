@@ -25,7 +25,8 @@ void for_each_chunk(std::ptrdiff_t size, Body&& body) {
 /// With `a` conjugated. The order of the sum does not depend on the threads.
 Complex inner(const Vector& a, const Vector& b) {
   Vector sums(pieces(std::ssize(a), chunk));
-  for_each_chunk(std::ssize(a), [&](std::ptrdiff_t index, auto piece) { sums[index] = piece(a).dot(piece(b)); });
+  for_each_chunk(std::ssize(a),
+                 [&](std::ptrdiff_t index, auto piece) { sums[index] = piece(a).dot(piece(b)); });
   return std::accumulate(sums.begin(), sums.end(), Complex());
 }
 
@@ -33,7 +34,8 @@ double length(const Vector& x) { return std::sqrt(inner(x, x).real()); }
 
 /// y = kept * y + factor * x
 void combine(Vector& y, double kept, Complex factor, const Vector& x) {
-  for_each_chunk(std::ssize(y), [&](std::ptrdiff_t, auto piece) { piece(y) = kept * piece(y) + factor * piece(x); });
+  for_each_chunk(std::ssize(y),
+                 [&](std::ptrdiff_t, auto piece) { piece(y) = kept * piece(y) + factor * piece(x); });
 }
 
 /// The solve for one right-hand side.
@@ -48,7 +50,8 @@ using Tracks = std::vector<Track*>;
 /// Counts an iteration, with the method's own estimate of the residual.
 void note_iteration(Track& track, double residual_norm, const IterationLimits& limits) {
   track.result.history.push_back(residual_norm / track.b_norm);
-  track.is_running = ++track.result.iterations < limits.max_iterations && residual_norm > 0.9 * limits.tolerance * track.b_norm;
+  track.is_running = ++track.result.iterations < limits.max_iterations &&
+                     residual_norm > 0.9 * limits.tolerance * track.b_norm;
 }
 
 /// The indices of the tracks that are running. Progress is that of the slowest.
@@ -56,7 +59,8 @@ std::vector<int> still_running(const Tracks& tracks, const IterationLimits& limi
   std::vector<int> running = indices(count_of(tracks));
   std::erase_if(running, [&](int k) { return !tracks[k]->is_running; });
   double largest = limits.tolerance;
-  for (const int k : running) largest = std::max(largest, tracks[k]->result.history.empty() ? 1 : tracks[k]->result.history.back());
+  for (const int k : running)
+    largest = std::max(largest, tracks[k]->result.history.empty() ? 1 : tracks[k]->result.history.back());
   if (!running.empty()) limits.progress.report(std::log(largest) / std::log(limits.tolerance));
   return running;
 }
@@ -72,8 +76,9 @@ std::vector<Vector> images_under(const BatchMap& map, const std::vector<int>& li
 }
 
 /// Repeats `correct(tracks)` until the true residuals are small enough: a method's estimate of them drifts.
-std::vector<Iterate> iterate(std::string_view method, const BatchMap& matrix, std::span<const Vector> right_hand_sides,
-                             const IterationLimits& limits, const std::function<void(const Tracks&)>& correct) {
+std::vector<Iterate> iterate(std::string_view method, const BatchMap& matrix,
+                             std::span<const Vector> right_hand_sides, const IterationLimits& limits,
+                             const std::function<void(const Tracks&)>& correct) {
   std::vector<Track> all;
   std::vector<int> open;
   for (const Vector& b : right_hand_sides) {
@@ -86,17 +91,22 @@ std::vector<Iterate> iterate(std::string_view method, const BatchMap& matrix, st
     Tracks tracks;
     for (const int k : open) tracks.emplace_back(&all[k])->is_running = true;
     correct(tracks);
-    std::vector<Vector> images = images_under(matrix, open, [&](int k) -> Vector& { return all[k].result.x; });
+    std::vector<Vector> images =
+        images_under(matrix, open, [&](int k) -> Vector& { return all[k].result.x; });
     for (std::size_t n = 0; n < open.size(); ++n) {
       Track& track = all[open[n]];
       track.residual = std::move(images[n]);
       combine(track.residual, -1, 1, right_hand_sides[open[n]]);
-      const double relative = length(track.residual) / track.b_norm, before = std::exchange(track.result.residual, relative);
+      const double relative = length(track.residual) / track.b_norm,
+                   before = std::exchange(track.result.residual, relative);
       const bool is_spent = track.result.iterations >= limits.max_iterations;
       if (!(relative <= limits.tolerance) && (is_spent || !(relative < 0.99 * before)))
-        throw RunError("{} did not converge: the relative residual is {:.2g} after {} iterations, and should be {:.2g}. {}, or set solver.method = \"lu\"",
+        throw RunError(
+            "{} did not converge: the relative residual is {:.2g} after {} iterations, and should be {:.2g}. "
+            "{}, or set solver.method = \"lu\"",
             method, relative, track.result.iterations, limits.tolerance,
-            is_spent ? "Raise solver.max_iterations" : "It no longer falls: raise solver.tolerance, use double precision");
+            is_spent ? "Raise solver.max_iterations"
+                     : "It no longer falls: raise solver.tolerance, use double precision");
     }
     std::erase_if(open, [&](int k) { return all[k].result.residual <= limits.tolerance; });
   }
@@ -133,7 +143,8 @@ class Arnoldi {
 
   /// The vector with that residual.
   [[nodiscard]] Vector best() const {
-    const Eigen::VectorXcd weights = triangle_.topLeftCorner(size(), size()).triangularView<Eigen::Upper>().solve(projected_.head(size()));
+    const Eigen::VectorXcd weights =
+        triangle_.topLeftCorner(size(), size()).triangularView<Eigen::Upper>().solve(projected_.head(size()));
     Vector sum(basis_[0].size());
     for (int k = 0; k < size(); ++k) combine(sum, 1, weights[k], basis_[k]);
     return sum;
@@ -155,13 +166,15 @@ class Arnoldi {
 
 }  // namespace
 
-std::vector<Iterate> gmres_together(const BatchMap& matrix, const BatchMap& preconditioner, std::span<const Vector> right_hand_sides, const IterationLimits& limits) {
+std::vector<Iterate> gmres_together(const BatchMap& matrix, const BatchMap& preconditioner,
+                                    std::span<const Vector> right_hand_sides, const IterationLimits& limits) {
   return iterate("GMRES", matrix, right_hand_sides, limits, [&](const Tracks& tracks) {
     std::vector<Arnoldi> cycles;
     cycles.reserve(tracks.size());
     for (Track* track : tracks) cycles.emplace_back(std::move(track->residual));
     for (std::vector<int> running; !(running = still_running(tracks, limits)).empty();) {
-      std::vector<Vector> images = matrix(images_under(preconditioner, running, [&](int k) -> Vector& { return cycles[k].newest(); }));
+      std::vector<Vector> images =
+          matrix(images_under(preconditioner, running, [&](int k) -> Vector& { return cycles[k].newest(); }));
       for (std::size_t n = 0; n < running.size(); ++n) {
         note_iteration(*tracks[running[n]], cycles[running[n]].extend(std::move(images[n])), limits);
         if (cycles[running[n]].size() == Arnoldi::restart) tracks[running[n]]->is_running = false;
@@ -174,12 +187,15 @@ std::vector<Iterate> gmres_together(const BatchMap& matrix, const BatchMap& prec
   });
 }
 
-std::vector<Iterate> conjugate_gradients_together(const BatchMap& matrix, const BatchMap& preconditioner, std::span<const Vector> right_hand_sides, const IterationLimits& limits) {
+std::vector<Iterate> conjugate_gradients_together(const BatchMap& matrix, const BatchMap& preconditioner,
+                                                  std::span<const Vector> right_hand_sides,
+                                                  const IterationLimits& limits) {
   return iterate("CG", matrix, right_hand_sides, limits, [&](const Tracks& tracks) {
     std::vector<Vector> directions(tracks.size(), Vector(tracks[0]->residual.size()));
     std::vector<double> energies(tracks.size(), 1);
     for (std::vector<int> running; !(running = still_running(tracks, limits)).empty();) {
-      std::vector<Vector> images = images_under(preconditioner, running, [&](int k) -> Vector& { return tracks[k]->residual; });
+      std::vector<Vector> images =
+          images_under(preconditioner, running, [&](int k) -> Vector& { return tracks[k]->residual; });
       for (std::size_t n = 0; n < running.size(); ++n) {
         const int k = running[n];
         const double before = std::exchange(energies[k], inner(tracks[k]->residual, images[n]).real());
@@ -205,12 +221,15 @@ BatchMap each_by(LinearMap map) {
   };
 }
 
-Iterate gmres(const LinearMap& matrix, const LinearMap& preconditioner, const Vector& b, const IterationLimits& limits) {
+Iterate gmres(const LinearMap& matrix, const LinearMap& preconditioner, const Vector& b,
+              const IterationLimits& limits) {
   return gmres_together(each_by(std::cref(matrix)), each_by(std::cref(preconditioner)), {&b, 1}, limits)[0];
 }
 
-Iterate conjugate_gradients(const LinearMap& matrix, const LinearMap& preconditioner, const Vector& b, const IterationLimits& limits) {
-  return conjugate_gradients_together(each_by(std::cref(matrix)), each_by(std::cref(preconditioner)), {&b, 1}, limits)[0];
+Iterate conjugate_gradients(const LinearMap& matrix, const LinearMap& preconditioner, const Vector& b,
+                            const IterationLimits& limits) {
+  return conjugate_gradients_together(each_by(std::cref(matrix)), each_by(std::cref(preconditioner)), {&b, 1},
+                                      limits)[0];
 }
 
 }  // namespace fieldline::bem

@@ -9,12 +9,17 @@ namespace {
 
 BlockProduct make_product(const Arithmetic& arithmetic, const Lists& near) {
   const std::int64_t block_size = std::int64_t{LEAF} * LEAF * arithmetic.parts();
-  const std::size_t count = block_size * near.items.size() + LEAF, bytes = count * size_of(arithmetic.precision);
+  const std::size_t count = block_size * near.items.size() + LEAF,
+                    bytes = count * size_of(arithmetic.precision);
   const Device& device = arithmetic.device;
-  if (const std::size_t available = std::min(device.available_memory(), device.info().largest_buffer_bytes); bytes > available)
-    throw InputError("the near part of the compressed matrix needs {} of memory, but {} has {} for it; use fewer triangles, or "
-                     "refine those that are much longer than their neighbours",
-                     format_bytes(static_cast<double>(bytes)), device.info().name, format_bytes(static_cast<double>(available)));
+  if (const std::size_t available = std::min(device.available_memory(), device.info().largest_buffer_bytes);
+      bytes > available)
+    throw InputError(
+        "the near part of the compressed matrix needs {} of memory, but {} has {} for it; use fewer "
+        "triangles, or "
+        "refine those that are much longer than their neighbours",
+        format_bytes(static_cast<double>(bytes)), device.info().name,
+        format_bytes(static_cast<double>(available)));
   BlockProduct::Tasks tasks;
   std::vector<BlockProduct::Range> operands;
   for (int leaf = 0; leaf < near.count(); ++leaf) {
@@ -39,7 +44,8 @@ ClusteredSpace::ClusteredSpace(Space functions) : space(std::move(functions)), t
       members.items.push_back(position);
       for (int place = 0; place < 3; ++place) {
         const int function = layout.functions[4 * position + place];
-        members.items.push_back(function >= 0 && tree.slots[function] / LEAF == leaf ? tree.slots[function] % LEAF : -1);
+        members.items.push_back(
+            function >= 0 && tree.slots[function] / LEAF == leaf ? tree.slots[function] % LEAF : -1);
       }
     }
     members.close_list();
@@ -47,6 +53,8 @@ ClusteredSpace::ClusteredSpace(Space functions) : space(std::move(functions)), t
 }
 
 LeafBlocks::LeafBlocks(const Arithmetic& arithmetic, const Lists& near)
-    : starts(arithmetic.device.upload(near.starts)), leaves(arithmetic.device.upload(near.items)), product(make_product(arithmetic, near)) {}
+    : starts(arithmetic.device.upload(near.starts)),
+      leaves(arithmetic.device.upload(near.items)),
+      product(make_product(arithmetic, near)) {}
 
 }  // namespace fieldline::bem

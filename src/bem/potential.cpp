@@ -117,7 +117,8 @@ class SourceArrays {
 
   [[nodiscard]] Buffer<Real> upload(const Device& device) const {
     const auto joined = device.allocate<Real>(SOURCE_COUNT * panel_numbers.size());
-    for (int field = 0; field < SOURCE_COUNT; ++field) joined.write(fields_[field], field * panel_numbers.size());
+    for (int field = 0; field < SOURCE_COUNT; ++field)
+      joined.write(fields_[field], field * panel_numbers.size());
     return joined;
   }
 
@@ -153,18 +154,31 @@ enum class Output { value, value_and_gradient, far_field };
 template <class Real>
 class SourceSum {
  public:
-  SourceSum(const Device& device, const Potential& potential, const Frame& frame, Output output, const Options& options)
-      : device_(device), frame_(frame), output_(output), options_(options), outputs_(output == Output::value_and_gradient ? 4 : 1),
-        derivatives_((potential.double_layer ? 1 : 0) + (outputs_ == 4 ? 1 : 0)), equation_(potential.equation),
-        panels_(make_panels(potential, frame)), is_complex_(equation_.is_complex()) {
+  SourceSum(const Device& device, const Potential& potential, const Frame& frame, Output output,
+            const Options& options)
+      : device_(device),
+        frame_(frame),
+        output_(output),
+        options_(options),
+        outputs_(output == Output::value_and_gradient ? 4 : 1),
+        derivatives_((potential.double_layer ? 1 : 0) + (outputs_ == 4 ? 1 : 0)),
+        equation_(potential.equation),
+        panels_(make_panels(potential, frame)),
+        is_complex_(equation_.is_complex()) {
     for (const Panel& panel : panels_)
-      for (const Strengths& strengths : panel.strengths) is_complex_ = is_complex_ || has_imaginary_part(strengths);
+      for (const Strengths& strengths : panel.strengths)
+        is_complex_ = is_complex_ || has_imaginary_part(strengths);
   }
 
   Vector at(std::span<const Vec3> targets) {
     std::vector<Vec3> local(targets.size());
-    std::ranges::transform(targets, local.begin(), [&](Vec3 target) { return output_ == Output::far_field ? normalized(target) : frame_.to_local(target); });
-    return output_ != Output::far_field && prefers_compression(device_, count_of(targets), count_of(panels_), options_) ? compressed_at(local) : directly_at(local);
+    std::ranges::transform(targets, local.begin(), [&](Vec3 target) {
+      return output_ == Output::far_field ? normalized(target) : frame_.to_local(target);
+    });
+    return output_ != Output::far_field &&
+                   prefers_compression(device_, count_of(targets), count_of(panels_), options_)
+               ? compressed_at(local)
+               : directly_at(local);
   }
 
  private:
@@ -172,33 +186,43 @@ class SourceSum {
     // Shares of the sources keep a GPU busy with few targets, and stay in a CPU's cache for a whole group.
     constexpr int panels_a_share = 160, group_size = 64;
     upload_sources(indices(count_of(panels_)), panels_a_share);
-    const std::size_t shares = share_starts_.size() - 1, lot = std::max<std::size_t>(group_size, (std::size_t{1} << 20) / shares);
+    const std::size_t shares = share_starts_.size() - 1,
+                      lot = std::max<std::size_t>(group_size, (std::size_t{1} << 20) / shares);
     Vector sums(targets.size() * outputs_);
     for (std::size_t first = 0; first < targets.size(); first += lot) {
       const auto some = targets.subspan(first, std::min(lot, targets.size() - first));
       Grid grid = Grid::covering(some.size(), group_size);
       grid.groups[1] = shares;
       const Vector parts = launch(grid, some, {}, {});
-      for (std::size_t k = 0; k < parts.size(); ++k) sums[first * outputs_ + k % (some.size() * outputs_)] += parts[k];
-      options_.progress.report(static_cast<double>(first + some.size()) / static_cast<double>(targets.size()));
+      for (std::size_t k = 0; k < parts.size(); ++k)
+        sums[first * outputs_ + k % (some.size() * outputs_)] += parts[k];
+      options_.progress.report(static_cast<double>(first + some.size()) /
+                               static_cast<double>(targets.size()));
     }
     return sums;
   }
 
   Vector compressed_at(std::span<const Vec3> targets) {
     const Complex k = equation_.wavenumber() * frame_.unit;
-    const FarPotential far({device_, equation_.is_complex() ? Equation::helmholtz(k) : Equation::modified_helmholtz(k.imag()), is_complex_, options_.precision}, panels_, targets);
+    const FarPotential far(
+        {device_, equation_.is_complex() ? Equation::helmholtz(k) : Equation::modified_helmholtz(k.imag()),
+         is_complex_, options_.precision},
+        panels_, targets);
     const std::vector<int>& order = far.target_tree().order;
     Vector ordered = far.sums(outputs_, derivatives_, options_);
     if (!far.near().items.empty()) {
       std::vector<Vec3> points(targets.size());
       std::ranges::transform(order, points.begin(), [&](int target) { return targets[target]; });
       upload_sources(far.panel_tree().order, LEAF);
-      std::ranges::transform(ordered, launch(Grid::covering(points.size(), LEAF), points, device_.upload(far.near().starts), device_.upload(far.near().items)),
+      std::ranges::transform(ordered,
+                             launch(Grid::covering(points.size(), LEAF), points,
+                                    device_.upload(far.near().starts), device_.upload(far.near().items)),
                              ordered.begin(), std::plus());
     }
     Vector sums(ordered.size());
-    for (std::size_t slot = 0; slot < order.size(); ++slot) std::copy_n(&ordered[slot * outputs_], outputs_, &sums[static_cast<std::size_t>(order[slot]) * outputs_]);
+    for (std::size_t slot = 0; slot < order.size(); ++slot)
+      std::copy_n(&ordered[slot * outputs_], outputs_,
+                  &sums[static_cast<std::size_t>(order[slot]) * outputs_]);
     return sums;
   }
 
@@ -214,23 +238,31 @@ class SourceSum {
     panel_numbers_ = device_.upload(arrays.panel_numbers);
     share_starts_ = device_.upload(arrays.share_starts);
     std::vector<double> values = accuracy.settings(frame_);
-    values[SETTING_CELL_TOLERANCE] /= outputs_ == 4 ? 50 : 4;  // one point does not average errors as a pair does
+    values[SETTING_CELL_TOLERANCE] /=
+        outputs_ == 4 ? 50 : 4;  // one point does not average errors as a pair does
     settings_ = device_.upload_as<Real>(values);
     table_ = device_.upload_as<Real>(rule_table().values);
     index_ = device_.upload(rule_table().index);
   }
 
   /// The sums of each share of the grid.
-  [[nodiscard]] Vector launch(const Grid& grid, std::span<const Vec3> targets, const Buffer<int>& near_starts, const Buffer<int>& near_shares) const {
-    const Specialization specialization = specialize_green(equation_, is_complex_, options_.precision).define("HAS_GRADIENT", outputs_ == 4 ? 1 : 0);
+  [[nodiscard]] Vector launch(const Grid& grid, std::span<const Vec3> targets, const Buffer<int>& near_starts,
+                              const Buffer<int>& near_shares) const {
+    const Specialization specialization = specialize_green(equation_, is_complex_, options_.precision)
+                                              .define("HAS_GRADIENT", outputs_ == 4 ? 1 : 0);
     const auto points = upload_points<Real>(device_, targets, std::identity());
     const auto results = device_.allocate<Real>(grid.groups[1] * targets.size() * outputs_ * 2);
     if (output_ == Output::far_field)
-      device_.kernel<void(In<Real>, In<Real>, int, In<int>, In<Real>, int, Out<Real>)>(field_program(), "far_field_at", specialization)(
-          grid, settings_, sources_, count_of(panel_numbers_), share_starts_, points, count_of(targets), results);
+      device_.kernel<void(In<Real>, In<Real>, int, In<int>, In<Real>, int, Out<Real>)>(
+          field_program(), "far_field_at", specialization)(grid, settings_, sources_,
+                                                           count_of(panel_numbers_), share_starts_, points,
+                                                           count_of(targets), results);
     else
-      device_.kernel<void(In<Real>, In<Real>, In<int>, In<Real>, In<int>, int, In<int>, In<int>, In<int>, In<Real>, In<Real>, int, Out<Real>)>(field_program(), "potential_at", specialization)(
-          grid, settings_, table_, index_, sources_, panel_numbers_, count_of(panel_numbers_), share_starts_, near_starts, near_shares, near_panels_, points, count_of(targets), results);
+      device_.kernel<void(In<Real>, In<Real>, In<int>, In<Real>, In<int>, int, In<int>, In<int>, In<int>,
+                          In<Real>, In<Real>, int, Out<Real>)>(field_program(), "potential_at",
+                                                               specialization)(
+          grid, settings_, table_, index_, sources_, panel_numbers_, count_of(panel_numbers_), share_starts_,
+          near_starts, near_shares, near_panels_, points, count_of(targets), results);
     return from_parts(results.download(), true);
   }
 

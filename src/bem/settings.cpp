@@ -10,7 +10,8 @@ SolverOptions SolveSettings::for_solver(const Progress& progress) const {
 }
 
 Options SolveSettings::for_matrix(double tolerance, const Progress& progress) const {
-  return {std::max(tolerance, std::min(options.tolerance, 1e-10)), options.precision, progress, options.compression};
+  return {std::max(tolerance, std::min(options.tolerance, 1e-10)), options.precision, progress,
+          options.compression};
 }
 
 Options SolveSettings::for_fields(const Device& device) const {
@@ -22,7 +23,8 @@ bool SolveSettings::compresses(const Device& device, double unknowns, bool is_co
   if (options.compression || method == SolverMethod::lu) return options.compression.value_or(false);
   const double dense = dense_system_bytes(unknowns, is_complex, options.precision);
   return prefers_compression(device, unknowns, unknowns, options) ||
-         (dense > static_cast<double>(std::min(device.available_memory(), device.info().largest_buffer_bytes)) &&
+         (dense >
+              static_cast<double>(std::min(device.available_memory(), device.info().largest_buffer_bytes)) &&
           dense > compressed_system_bytes(unknowns, is_complex, options));
 }
 
@@ -42,7 +44,8 @@ std::vector<Vector> solve_to_tolerance(const SensitiveSystem& sensitive, const S
     system.matrix.device().finish();
     report.is_compressed = system.compressed.has_value();
     report.unknowns = system.compressed ? system.compressed->matrix.rows() : system.matrix.rows();
-    report.matrix_bytes = system.compressed ? system.compressed->matrix.bytes() : system.matrix.shape().bytes();
+    report.matrix_bytes =
+        system.compressed ? system.compressed->matrix.bytes() : system.matrix.shape().bytes();
     report.assembly_seconds += watch.lap();
     solutions = solve(system, tightened.for_solver(progress.part(0.75, 1)), report.solver);
     report.solver_seconds += watch.lap();
@@ -59,8 +62,8 @@ double dense_system_bytes(double unknowns, bool is_complex, Precision precision)
 }
 
 double compressed_system_bytes(double unknowns, bool is_complex, const Options& options) {
-  // Entries for each unknown: near ones, and those of skeletons, whose size grows as the square of the digits.
-  // Sound has two triangles an unknown, and a second matrix for its preconditioner.
+  // Entries for each unknown: near ones, and those of skeletons, whose size grows as the square of the
+  // digits. Sound has two triangles an unknown, and a second matrix for its preconditioner.
   const double entries = 800 + 300 * std::pow(std::log10(options.tolerance) / 4, 3);
   return unknowns * (is_complex ? 5 : 1) * (entries * static_cast<double>(size_of(options.precision)) + 2000);
 }

@@ -1,10 +1,11 @@
 // A multilevel approximate factorisation, V^-1 ~ sum of r r^T.
 //
-// The functions, each with unit charge, are the patches of the finest level, and up to four neighbours form a patch of
-// the next. The r span what each patch adds to its parent. Those of one parent are made orthonormal in V to each
-// other, to the nearby parents, and to what the earlier of those add. So they carry little charge or moment,
-// and are nearly orthogonal to all others. It is the factorisation of Schaefer, Katzfuss and Owhadi (SIAM J.
-// Sci. Comput. 43, 2021) on means, which a kernel as rough as 1 / r needs in place of samples.
+// The functions, each with unit charge, are the patches of the finest level, and up to four neighbours form a
+// patch of the next. The r span what each patch adds to its parent. Those of one parent are made orthonormal
+// in V to each other, to the nearby parents, and to what the earlier of those add. So they carry little
+// charge or moment, and are nearly orthogonal to all others. It is the factorisation of Schaefer, Katzfuss
+// and Owhadi (SIAM J. Sci. Comput. 43, 2021) on means, which a kernel as rough as 1 / r needs in place of
+// samples.
 
 #include <bit>
 
@@ -18,7 +19,8 @@ namespace {
 constexpr int family = 4;         ///< patches in a parent, at most
 constexpr int neighbourhood = 8;  ///< parents that one takes into account, itself included
 constexpr int block = family * neighbourhood;
-/// Patches closer than this many times the sum of their radii have their entry of V; the others a multipole's.
+/// Patches closer than this many times the sum of their radii have their entry of V; the others a
+/// multipole's.
 constexpr double closeness = 1.5;
 
 struct Patch {
@@ -27,21 +29,6 @@ struct Patch {
   int parent = 0;
   double spread = 0;  ///< the mean square distance of the charge from its centre
 };
-
-/// Puts neighbours together, in the runs from `starts`, whose number is a power of two.
-void order_by_halving(std::span<int> order, std::span<const int> starts, std::span<const Ball> balls) {
-  if (starts.size() <= 2) return;
-  const std::span items = order.subspan(starts.front(), starts.back() - starts.front());
-  Bounds bounds;
-  for (const int item : items) bounds.add(balls[item].center);
-  const Vec3 extent = bounds.upper - bounds.lower;
-  const int axis = extent.x >= std::max(extent.y, extent.z) ? 0 : extent.y >= extent.z ? 1 : 2;
-  const std::size_t half = starts.size() / 2;
-  std::ranges::nth_element(items, order.begin() + starts[half], {}, [&](int item) { return untied(balls[item].center)[axis]; });
-#pragma omp task if (half > 512)
-  order_by_halving(order, starts.first(half + 1), balls);
-  order_by_halving(order, starts.subspan(half), balls);
-}
 
 /// Divides `count` patches evenly among a power of two of parents.
 std::vector<int> family_starts(int count) {
@@ -54,8 +41,8 @@ std::vector<int> family_starts(int count) {
 struct Level {
   std::vector<Patch> patches;
   std::vector<int> first_child;  ///< of each patch, and the end of the last
-  Lists close;                  ///< ascending
-  std::vector<double> entries;  ///< of V, laid out as `close`
+  Lists close;                   ///< ascending
+  std::vector<double> entries;   ///< of V, laid out as `close`
 
   /// For each patch: the parents of its block, padded with -1, and where it stands in the blocks of others.
   std::vector<int> neighbours;
@@ -68,7 +55,8 @@ struct Level {
 
 class Factorisation {
  public:
-  Factorisation(const CompressedMatrix& matrix, const Space& space, double decay) : size_(space.size()), decay_(decay) {
+  Factorisation(const CompressedMatrix& matrix, const Space& space, double decay)
+      : size_(space.size()), decay_(decay) {
     make_patches(space);
     for (int l = count_of(levels_) - 2; l >= 0; --l) find_close(levels_[l], levels_[l + 1]);
     fetch_entries(matrix);
@@ -82,18 +70,24 @@ class Factorisation {
 
   [[nodiscard]] Vector apply(const Vector& x) const {
     check_length(x, size_);
-    std::vector<Vector> values{Vector(order_.size())};  // the mean potential on each patch, and then its charge
+    std::vector<Vector> values{
+        Vector(order_.size())};  // the mean potential on each patch, and then its charge
 #pragma omp parallel for if (size_ > 20000)
-    for (std::size_t k = 0; k < order_.size(); ++k) values[0][k] = x[order_[k]] / levels_[0].patches[k].charge;
-    for (std::size_t l = 1; l < levels_.size(); ++l) values.push_back(pass_up(levels_[l], levels_[l - 1], values.back()));
+    for (std::size_t k = 0; k < order_.size(); ++k)
+      values[0][k] = x[order_[k]] / levels_[0].patches[k].charge;
+    for (std::size_t l = 1; l < levels_.size(); ++l)
+      values.push_back(pass_up(levels_[l], levels_[l - 1], values.back()));
     values.back()[0] /= levels_.back().entries[0];
     for (std::size_t l = levels_.size() - 1; l > 0; --l) {
 #pragma omp parallel for if (levels_[l].count() > 5000)
-      for (int k = 0; k < levels_[l - 1].count(); ++k) values[l - 1][k] += share(levels_[l], levels_[l - 1], k) * values[l][levels_[l - 1].patches[k].parent];
+      for (int k = 0; k < levels_[l - 1].count(); ++k)
+        values[l - 1][k] +=
+            share(levels_[l], levels_[l - 1], k) * values[l][levels_[l - 1].patches[k].parent];
     }
     Vector y(size_);
 #pragma omp parallel for if (size_ > 20000)
-    for (std::size_t k = 0; k < order_.size(); ++k) y[order_[k]] = values[0][k] / levels_[0].patches[k].charge;
+    for (std::size_t k = 0; k < order_.size(); ++k)
+      y[order_[k]] = values[0][k] / levels_[0].patches[k].charge;
     return y;
   }
 
@@ -105,15 +99,12 @@ class Factorisation {
   void make_patches(const Space& space) {
     const std::vector<Ball> balls = supports_of(space);
     const std::vector<double> integrals = space.integrals();
-    order_ = indices(size_);
-    std::erase_if(order_, [&](int function) { return balls[function].radius < 0; });
-    const std::vector<int> finest_starts = family_starts(count_of(order_));
-#pragma omp parallel
-#pragma omp single
-    order_by_halving(order_, finest_starts, balls);
+    order_ = present_balls(balls);
+    order_by_halving(order_, family_starts(count_of(order_)), balls);
     levels_.emplace_back().patches.reserve(order_.size());
     for (const int function : order_)
-      levels_[0].patches.push_back({balls[function], integrals[function], 0, std::pow(balls[function].radius, 2) / 5});
+      levels_[0].patches.push_back(
+          {balls[function], integrals[function], 0, std::pow(balls[function].radius, 2) / 5});
     while (levels_.back().count() > 1) {
       Level& children = levels_.back();
       std::vector<int> starts = family_starts(children.count());
@@ -122,7 +113,8 @@ class Factorisation {
         Patch& parent = parents[p];
         const auto members = std::span(children.patches).subspan(starts[p], starts[p + 1] - starts[p]);
         for (const Patch& child : members) parent.charge += child.charge;
-        for (const Patch& child : members) parent.ball.center = parent.ball.center + child.charge / parent.charge * child.ball.center;
+        for (const Patch& child : members)
+          parent.ball.center = parent.ball.center + child.charge / parent.charge * child.ball.center;
         for (Patch& child : members) {
           child.parent = p;
           const double offset = distance(child.ball.center, parent.ball.center);
@@ -172,7 +164,8 @@ class Factorisation {
   [[nodiscard]] double entry(const Level& level, int a, int b) const {
     const std::span close = level.close[a];
     const int place = position_in(close, b);
-    return place < count_of(close) && close[place] == b ? level.entries[level.close.starts[a] + place] : multipole_entry(level.patches[a], level.patches[b]);
+    return place < count_of(close) && close[place] == b ? level.entries[level.close.starts[a] + place]
+                                                        : multipole_entry(level.patches[a], level.patches[b]);
   }
 
   void fetch_entries(const CompressedMatrix& matrix) {
@@ -185,7 +178,8 @@ class Factorisation {
     for (int a = 0; a < level.count(); ++a)
       for (int k = level.close.starts[a]; k < level.close.starts[a + 1]; ++k) {
         const Patch &own = level.patches[a], &other = level.patches[level.close.items[k]];
-        level.entries[k] = level.entries[k] != 0 ? level.entries[k] / own.charge / other.charge : multipole_entry(own, other);
+        level.entries[k] = level.entries[k] != 0 ? level.entries[k] / own.charge / other.charge
+                                                 : multipole_entry(own, other);
       }
   }
 
@@ -200,7 +194,9 @@ class Factorisation {
           double sum = 0;
           for (int b = parents.first_child[q]; b < parents.first_child[q + 1]; ++b) {
             const bool is_close = stored < children.close.starts[a + 1] && children.close.items[stored] == b;
-            sum += children.patches[b].charge * (is_close ? children.entries[stored++] : multipole_entry(children.patches[a], children.patches[b]));
+            sum += children.patches[b].charge *
+                   (is_close ? children.entries[stored++]
+                             : multipole_entry(children.patches[a], children.patches[b]));
           }
           parents.entries[k] += share(parents, children, a) * sum / parents.patches[q].charge;
         }
@@ -219,7 +215,8 @@ class Factorisation {
         const Vec3 between = parents.patches[q].ball.center - parents.patches[p].ball.center;
         return q == p ? -1 : dot(between, between);
       });
-      std::reverse_copy(nearest.begin(), nearest.begin() + count, &parents.neighbours[std::size_t{neighbourhood} * p]);
+      std::reverse_copy(nearest.begin(), nearest.begin() + count,
+                        &parents.neighbours[std::size_t{neighbourhood} * p]);
       factor_block(parents, children, p, count);
     }
     parents.uses = invert(parents.neighbours, parents.count());
@@ -234,21 +231,27 @@ class Factorisation {
     std::array<Variable, block + 1> variables{};
     int size = 0;
     for (int place = 0; place < count; ++place) {
-      const int q = parents.neighbours[neighbourhood * p + place], first = parents.first_child[q], end = parents.first_child[q + 1];
+      const int q = parents.neighbours[neighbourhood * p + place], first = parents.first_child[q],
+                end = parents.first_child[q + 1];
       if (q >= p) variables[size++] = {family * place - first, first, end};
-      for (int child = first + (q == p ? 1 : 0); q <= p && child < end; ++child) variables[size++] = {family * place - first, child, child + 1};
+      for (int child = first + (q == p ? 1 : 0); q <= p && child < end; ++child)
+        variables[size++] = {family * place - first, child, child + 1};
     }
-    const auto weight = [&](const Variable& v, int child) { return v.end - v.begin == 1 ? 1 : share(parents, children, child); };
+    const auto weight = [&](const Variable& v, int child) {
+      return v.end - v.begin == 1 ? 1 : share(parents, children, child);
+    };
 
     std::array<std::array<double, block>, block> lower;  // Cholesky's factor
     for (int i = 0; i < size; ++i)
       for (int j = 0; j <= i; ++j) {
         double sum = 0;
         for (int a = variables[i].begin; a < variables[i].end; ++a)
-          for (int b = variables[j].begin; b < variables[j].end; ++b) sum += weight(variables[i], a) * weight(variables[j], b) * entry(children, a, b);
+          for (int b = variables[j].begin; b < variables[j].end; ++b)
+            sum += weight(variables[i], a) * weight(variables[j], b) * entry(children, a, b);
         const double whole = sum;
         for (int k = 0; k < j; ++k) sum -= lower[i][k] * lower[j][k];
-        // Where the entries' errors swamp a pivot, it gets the variable's whole energy, which errs on the safe side.
+        // Where the entries' errors swamp a pivot, it gets the variable's whole energy, which errs on the
+        // safe side.
         lower[i][j] = j < i ? sum / lower[j][j] : std::sqrt(sum > 1e-6 * whole ? sum : std::abs(whole));
       }
 
@@ -275,12 +278,15 @@ class Factorisation {
     {
 #pragma omp for
       for (int p = 0; p < parents.count(); ++p) {
-        for (int child = parents.first_child[p]; child < parents.first_child[p + 1]; ++child) means[p] += share(parents, children, child) * values[child];
+        for (int child = parents.first_child[p]; child < parents.first_child[p + 1]; ++child)
+          means[p] += share(parents, children, child) * values[child];
         for (int n = (family - 1) * p; n < (family - 1) * (p + 1); ++n) {
           Complex sum = 0;
-          for (int place = 0; place < neighbourhood && parents.neighbours[neighbourhood * p + place] >= 0; ++place)
+          for (int place = 0; place < neighbourhood && parents.neighbours[neighbourhood * p + place] >= 0;
+               ++place)
             for (int k = 0; k < family; ++k)
-              sum += double{parents.functions[std::size_t{block} * n + family * place + k]} * values[parents.first_child[parents.neighbours[neighbourhood * p + place]] + k];
+              sum += double{parents.functions[std::size_t{block} * n + family * place + k]} *
+                     values[parents.first_child[parents.neighbours[neighbourhood * p + place]] + k];
           amplitudes[n] = sum;
         }
       }
@@ -290,8 +296,11 @@ class Factorisation {
         for (const int use : parents.uses[q])
           for (int n = use / neighbourhood * (family - 1), end = n + family - 1; n < end; ++n)
             for (int k = 0; k < family; ++k)
-              sums[k] += double{parents.functions[std::size_t{block} * n + family * (use % neighbourhood) + k]} * amplitudes[n];
-        std::copy_n(sums.begin(), parents.first_child[q + 1] - parents.first_child[q], &values[parents.first_child[q]]);
+              sums[k] +=
+                  double{parents.functions[std::size_t{block} * n + family * (use % neighbourhood) + k]} *
+                  amplitudes[n];
+        std::copy_n(sums.begin(), parents.first_child[q + 1] - parents.first_child[q],
+                    &values[parents.first_child[q]]);
       }
     }
     return means;
@@ -307,7 +316,8 @@ class Factorisation {
 
 LinearMap single_layer_inverse(const CompressedMatrix& matrix, const Space& space, const Equation& equation) {
   if (equation.is_complex() || space.size() > std::min(matrix.rows(), matrix.columns()))
-    throw InputError("the inverse of a single layer needs a real equation, and a matrix that holds the space");
+    throw InputError(
+        "the inverse of a single layer needs a real equation, and a matrix that holds the space");
   const auto factorisation = std::make_shared<Factorisation>(matrix, space, equation.wavenumber().imag());
   return [factorisation](const Vector& x) { return factorisation->apply(x); };
 }

@@ -43,7 +43,11 @@ Complex PoleSums::add_pole(Vec3 position, Vec3 normal, Complex value, Complex sl
 class Skeletons::Builder {
  public:
   Builder(Skeletons& built, const Arithmetic& arithmetic, const FarSide& side, const Demand& demand)
-      : built_(built), arithmetic_(arithmetic), device_(arithmetic.device), side_(side), demand_(demand),
+      : built_(built),
+        arithmetic_(arithmetic),
+        device_(arithmetic.device),
+        side_(side),
+        demand_(demand),
         chosen_(side.tree.clusters.size()) {
     built.ranges.resize(chosen_.size());
   }
@@ -81,7 +85,9 @@ class Skeletons::Builder {
     built_.poles = Reals(device_, arithmetic_.precision, fields);
     built_.device_ranges = device_.upload(ranges);
     built_.centers = with_precision(arithmetic_.precision, [&]<class Real>(Real) {
-      return Reals(arithmetic_.precision, upload_points<Real>(device_, centers, [&](Vec3 point) { return frame.to_local(point); }).memory());
+      return Reals(arithmetic_.precision, upload_points<Real>(device_, centers, [&](Vec3 point) {
+                                            return frame.to_local(point);
+                                          }).memory());
     });
   }
 
@@ -98,11 +104,13 @@ class Skeletons::Builder {
   [[nodiscard]] Seek prepare(int index) const {
     const ClusterTree::Cluster& cluster = side_.tree.clusters[index];
     const double radius = cluster.ball.radius;
-    const double gap = radius > 0 ? std::min(side_.gaps[index], farthest_proxies * radius) : side_.gaps[index];
+    const double gap =
+        radius > 0 ? std::min(side_.gaps[index], farthest_proxies * radius) : side_.gaps[index];
     Seek seek{index, {cluster.ball.center, gap}, {}, {}};
     if (cluster.children == 0) {
       seek.sums = side_.sample(cluster, seek.clear);
-      seek.pieces = {{cluster.begin * side_.rows_of_item, (cluster.end - cluster.begin) * side_.rows_of_item}};
+      seek.pieces = {
+          {cluster.begin * side_.rows_of_item, (cluster.end - cluster.begin) * side_.rows_of_item}};
     }
     for (int child = cluster.children; child != 0 && child < cluster.children + 2; ++child) {
       seek.pieces.push_back(built_.ranges[child]);
@@ -128,14 +136,17 @@ class Skeletons::Builder {
     const double tolerance = std::max(demand_.tolerance(gap), rounding * (1 + std::abs(k) * gap / 4));
     seek.threshold = tolerance * std::exp(-k.imag() * (k.imag() > 0 ? gap - radius : gap));
     // More than the spherical harmonics up to the degree at which the series has converged.
-    const double degree = 1.1 * std::abs(k) * radius + 2 - std::log(tolerance) / std::log(1.3 * gap / std::max(radius, gap / farthest_proxies));
+    const double degree =
+        1.1 * std::abs(k) * radius + 2 -
+        std::log(tolerance) / std::log(1.3 * gap / std::max(radius, gap / farthest_proxies));
     seek.proxies = padded(static_cast<int>(1.2 * degree * degree));
     return seek;
   }
 
   [[nodiscard]] std::size_t factor_count(const Seek& seek) const {
     const int candidates = count_of(seek.sums.poles);
-    return static_cast<std::size_t>(std::min(candidates, seek.proxies)) * (padded(candidates) + seek.proxies) * arithmetic_.parts();
+    return static_cast<std::size_t>(std::min(candidates, seek.proxies)) *
+           (padded(candidates) + seek.proxies) * arithmetic_.parts();
   }
 
   /// The arrays of kernels/skeleton.h.
@@ -150,8 +161,9 @@ class Skeletons::Builder {
     Lot lot;
     int term_count = 0;
     for (const Seek& seek : seeks) {
-      lot.seeks.insert(lot.seeks.end(), {lot.candidate_count, count_of(seek.sums.poles), seek.proxies, static_cast<int>(lot.factor_count),
-                                         term_count, count_of(seek.sums.terms), seek.rows});
+      lot.seeks.insert(lot.seeks.end(), {lot.candidate_count, count_of(seek.sums.poles), seek.proxies,
+                                         static_cast<int>(lot.factor_count), term_count,
+                                         count_of(seek.sums.terms), seek.rows});
       const Complex k = arithmetic_.equation.wavenumber() * seek.clear.radius;
       lot.reals.insert(lot.reals.end(), {k.real(), k.imag(), seek.threshold});
       lot.candidate_count += padded(count_of(seek.sums.poles));
@@ -166,7 +178,8 @@ class Skeletons::Builder {
     for (std::size_t s = 0; s < seeks.size(); ++s) {
       std::size_t place = lot.seeks[s * SEEK_SIZE + SEEK_CANDIDATES];
       for (const Pole& pole : seeks[s].sums.poles)
-        store_pole(&lot.candidates[place++], lot.candidate_count, pole, seeks[s].clear.center, seeks[s].clear.radius);
+        store_pole(&lot.candidates[place++], lot.candidate_count, pole, seeks[s].clear.center,
+                   seeks[s].clear.radius);
       place = 2 * static_cast<std::size_t>(lot.seeks[s * SEEK_SIZE + SEEK_TERMS]);
       for (const auto& [row, pole, weight] : seeks[s].sums.terms) {
         lot.terms[place] = row, lot.weights[place++] = weight.real();
@@ -181,12 +194,16 @@ class Skeletons::Builder {
     const Precision precision = arithmetic_.precision;
     const Lot lot = pack(seeks);
     if (factors_.size() < lot.factor_count)
-      factors_ = Reals(precision, device_.allocate<std::byte>(lot.factor_count * size_of(precision)).memory());
-    const Ints packed = device_.upload(lot.seeks), pivots = device_.allocate<int>(lot.candidate_count), ranks = device_.allocate<int>(seeks.size());
+      factors_ =
+          Reals(precision, device_.allocate<std::byte>(lot.factor_count * size_of(precision)).memory());
+    const Ints packed = device_.upload(lot.seeks), pivots = device_.allocate<int>(lot.candidate_count),
+               ranks = device_.allocate<int>(seeks.size());
     const Grid grid = teams(seeks.size(), device_.info().is_gpu ? SKELETON_ITEMS : 8);
-    RealKernel<Ints, Reals, Reals, int, Reals, int, Reals, Ints, Ints>(device_, compressed_program(), "find_skeletons", arithmetic_.specialization())(
-        grid, packed, {device_, precision, lot.reals}, {device_, precision, lot.candidates}, lot.candidate_count,
-        {device_, precision, make_proxies(lot.most_proxies)}, lot.most_proxies, factors_, pivots, ranks);
+    RealKernel<Ints, Reals, Reals, int, Reals, int, Reals, Ints, Ints>(
+        device_, compressed_program(), "find_skeletons", arithmetic_.specialization())(
+        grid, packed, {device_, precision, lot.reals}, {device_, precision, lot.candidates},
+        lot.candidate_count, {device_, precision, make_proxies(lot.most_proxies)}, lot.most_proxies, factors_,
+        pivots, ranks);
 
     const std::vector<int> found = pivots.download(), counts = ranks.download();
     std::vector<int> starts;
@@ -196,7 +213,8 @@ class Skeletons::Builder {
       const Seek& seek = seeks[s];
       const Range range = built_.ranges[seek.cluster] = {built_.pole_count, counts[s]};
       built_.pole_count += range.count;
-      for (const int pivot : std::span(found).subspan(lot.seeks[s * SEEK_SIZE + SEEK_CANDIDATES], range.count))
+      for (const int pivot :
+           std::span(found).subspan(lot.seeks[s * SEEK_SIZE + SEEK_CANDIDATES], range.count))
         chosen_[seek.cluster].push_back(seek.sums.poles[pivot]);
       starts.insert(starts.end(), {down, up});
       upward.add(up, range.count, range, seek.pieces);
@@ -210,9 +228,12 @@ class Skeletons::Builder {
     }
     const Reals down_entries(device_, precision, down + LEAF);
     const Reals up_entries = demand_.goes_up ? Reals(device_, precision, up + LEAF) : Reals();
-    RealKernel<Ints, Reals, Ints, Ints, Ints, Reals, Ints, Reals, Reals>(device_, compressed_program(), "interpolate_rows", arithmetic_.specialization())(
-        grid, packed, factors_, pivots, ranks, device_.upload(lot.terms), {device_, precision, lot.weights}, device_.upload(starts), down_entries, up_entries);
-    Stage& stage = built_.stages_.emplace_back(Stage{side_.tree.clusters[seeks[0].cluster].children == 0, {}, {}});
+    RealKernel<Ints, Reals, Ints, Ints, Ints, Reals, Ints, Reals, Reals>(
+        device_, compressed_program(), "interpolate_rows", arithmetic_.specialization())(
+        grid, packed, factors_, pivots, ranks, device_.upload(lot.terms), {device_, precision, lot.weights},
+        device_.upload(starts), down_entries, up_entries);
+    Stage& stage =
+        built_.stages_.emplace_back(Stage{side_.tree.clusters[seeks[0].cluster].children == 0, {}, {}});
     if (demand_.goes_up) stage.upward.emplace(arithmetic_, upward, up_entries);
     if (demand_.goes_down) stage.downward.emplace(arithmetic_, downward, down_entries);
   }
@@ -226,7 +247,8 @@ class Skeletons::Builder {
   Reals factors_;
 };
 
-Skeletons::Skeletons(const Arithmetic& arithmetic, const Frame& frame, const FarSide& side, const Demand& demand, const Progress& progress) {
+Skeletons::Skeletons(const Arithmetic& arithmetic, const Frame& frame, const FarSide& side,
+                     const Demand& demand, const Progress& progress) {
   const std::vector<ClusterTree::Cluster>& clusters = side.tree.clusters;
   std::vector<int> heights(clusters.size());
   for (int c = count_of(clusters) - 1; c >= 0; --c)
@@ -238,12 +260,14 @@ Skeletons::Skeletons(const Arithmetic& arithmetic, const Frame& frame, const Far
   Builder builder(*this, arithmetic, side, demand);
   const double total = count_of(levels.items);
   for (int height = 0; height < levels.count(); ++height)
-    builder.add_level(levels[height], progress.part(levels.starts[height] / total, levels.starts[height + 1] / total));
+    builder.add_level(levels[height],
+                      progress.part(levels.starts[height] / total, levels.starts[height + 1] / total));
   builder.upload_poles(frame);
 }
 
 void Skeletons::go_up(int vectors, const Reals& x, const Reals& strengths) const {
-  for (const Stage& stage : stages_) stage.upward.value().add(vectors, stage.has_leaves ? x : strengths, strengths);
+  for (const Stage& stage : stages_)
+    stage.upward.value().add(vectors, stage.has_leaves ? x : strengths, strengths);
 }
 
 void Skeletons::go_down(int vectors, const Reals& fields, const Reals& y) const {

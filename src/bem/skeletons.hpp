@@ -25,8 +25,8 @@ struct PoleSums {
   std::vector<Pole> poles;
   std::vector<Term> terms;
 
-  /// Adds the pole that takes u to value * u + slope * du/dn, as a multiple of one with a real moment. Returns
-  /// that multiple.
+  /// Adds the pole that takes u to value * u + slope * du/dn, as a multiple of one with a real moment.
+  /// Returns that multiple.
   Complex add_pole(Vec3 position, Vec3 normal, Complex value, Complex slope);
 };
 
@@ -49,7 +49,8 @@ class Skeletons {
     bool goes_up, goes_down;
   };
 
-  Skeletons(const Arithmetic& arithmetic, const Frame& frame, const FarSide& side, const Demand& demand, const Progress& progress);
+  Skeletons(const Arithmetic& arithmetic, const Frame& frame, const FarSide& side, const Demand& demand,
+            const Progress& progress);
 
   /// Adds the strengths of the poles that stand for `x`.
   void go_up(int vectors, const Reals& x, const Reals& strengths) const;

@@ -30,7 +30,9 @@ std::vector<Vector> times(std::vector<Vector> vectors, const std::vector<double>
 
 /// S A S, for the diagonal S.
 BatchMap scaled(BatchMap map, const std::vector<double>& factors) {
-  return [map = std::move(map), &factors](std::span<const Vector> x) { return times(map(times({x.begin(), x.end()}, factors)), factors); };
+  return [map = std::move(map), &factors](std::span<const Vector> x) {
+    return times(map(times({x.begin(), x.end()}, factors)), factors);
+  };
 }
 
 }  // namespace
@@ -42,12 +44,13 @@ std::string_view name_of(SolverMethod method) {
 
 std::vector<Vector> solve(LinearSystem& system, const SolverOptions& options, SolverReport& report) {
   const SolverMethod iterative = system.is_positive_definite ? SolverMethod::cg : SolverMethod::gmres;
-  report = {options.method != SolverMethod::automatic ? options.method
-            : !system.compressed && is_lu_sooner(system)                    ? SolverMethod::lu
-                                                      : iterative};
+  report = {options.method != SolverMethod::automatic    ? options.method
+            : !system.compressed && is_lu_sooner(system) ? SolverMethod::lu
+                                                         : iterative};
   if (report.method == SolverMethod::cg && !system.is_positive_definite)
     throw InputError("CG needs a positive definite system; use GMRES or LU");
-  if (report.method == SolverMethod::lu && system.compressed) throw InputError("LU needs a dense matrix; use GMRES, or no compression");
+  if (report.method == SolverMethod::lu && system.compressed)
+    throw InputError("LU needs a dense matrix; use GMRES, or no compression");
   options.limits.progress.report(0);
   if (report.method == SolverMethod::lu) return solve_by_lu(system.matrix, system.right_hand_sides);
 
@@ -56,9 +59,13 @@ std::vector<Vector> solve(LinearSystem& system, const SolverOptions& options, So
   for (const double integral : system.integrals)
     scales.push_back(1 / inverse_scales.emplace_back(std::sqrt(integral)));
   const std::optional<CompressedSystem>& compressed = system.compressed;
-  const BatchMap matrix = scaled(compressed ? [&](std::span<const Vector> x) { return compressed->matrix.apply_to_each(x); }
-                                            : each_by([&](const Vector& x) { return system.matrix.apply(x); }), scales);
-  const BatchMap preconditioner = scaled(compressed ? compressed->preconditioner : each_by(sparse_inverse(system.matrix, system.positions)), inverse_scales);
+  const BatchMap matrix =
+      scaled(compressed ? [&](std::span<const Vector> x) { return compressed->matrix.apply_to_each(x); }
+                        : each_by([&](const Vector& x) { return system.matrix.apply(x); }),
+             scales);
+  const BatchMap preconditioner = scaled(
+      compressed ? compressed->preconditioner : each_by(sparse_inverse(system.matrix, system.positions)),
+      inverse_scales);
   report.preconditioner = compressed ? compressed->preconditioner_name : "sparse-inverse";
 
   std::vector<Vector> solutions;
@@ -68,7 +75,8 @@ std::vector<Vector> solve(LinearSystem& system, const SolverOptions& options, So
     IterationLimits limits = options.limits;
     limits.progress = limits.progress.part(1.0 * first / total, 1.0 * end / total);
     const auto begin = system.right_hand_sides.begin();
-    for (Iterate& result : (report.method == SolverMethod::cg ? conjugate_gradients_together : gmres_together)(
+    for (Iterate& result :
+         (report.method == SolverMethod::cg ? conjugate_gradients_together : gmres_together)(
              matrix, preconditioner, times({begin + first, begin + end}, scales), limits)) {
       if (result.iterations > report.iterations) report.history = result.history;
       report.iterations = std::max(report.iterations, result.iterations);

@@ -14,8 +14,12 @@ std::vector<Vec3> Excitation::source_positions() const {
 Excitation Excitation::over(const std::optional<Ground>& ground, double wavenumber) const {
   Excitation both = *this;
   if (!ground) return both;
-  for (const auto& [direction, amplitude] : plane_waves) both.plane_waves.push_back({ground->reflected(direction), amplitude * std::polar(1.0, wavenumber * dot(direction, ground->image_of({})))});
-  for (const auto& [position, amplitude] : point_sources) both.point_sources.push_back({ground->image_of(position), amplitude});
+  for (const auto& [direction, amplitude] : plane_waves)
+    both.plane_waves.push_back(
+        {ground->reflected(direction),
+         amplitude * std::polar(1.0, wavenumber * dot(direction, ground->image_of({})))});
+  for (const auto& [position, amplitude] : point_sources)
+    both.point_sources.push_back({ground->image_of(position), amplitude});
   return both;
 }
 
@@ -36,7 +40,9 @@ FieldSample incident_field(const Excitation& excitation, double wavenumber, Vec3
 }
 
 SoundField::SoundField(AcousticModel model, const Excitation& excitation, Potential surface, Vector pressures)
-    : model_(std::move(model)), excitation_(excitation.over(model_.domain->ground(), model_.wavenumber())), surface_(std::move(surface)),
+    : model_(std::move(model)),
+      excitation_(excitation.over(model_.domain->ground(), model_.wavenumber())),
+      surface_(std::move(surface)),
       pressures_(pressures.empty() ? surface_.double_layer.value().coefficients : std::move(pressures)) {}
 
 Vector SoundField::surface_velocity() const {
@@ -46,7 +52,8 @@ Vector SoundField::surface_velocity() const {
     const AcousticDomain::Face face = model_.domain->face(t);
     if (face != AcousticDomain::Face::thin || model_.walls[t].is_soft)
       velocities[t] = minus_flux.at(minus_flux.space.elements()[t], middle_of_triangle) /
-                      Complex(0, (face == AcousticDomain::Face::flush ? -4 : -2) * pi * model_.frequency * model_.density);
+                      Complex(0, (face == AcousticDomain::Face::flush ? -4 : -2) * pi * model_.frequency *
+                                     model_.density);
     else if (!excitation_.velocities.empty())
       for (const Complex& velocity : excitation_.velocities[t]) velocities[t] += velocity / 3.0;
   }
@@ -67,10 +74,12 @@ Vector SoundField::scattered_pressure(const Device& device, std::span<const Vec3
     if (place == AcousticDomain::Place::solid) pressures[i] = {NAN, NAN};
     if (place != AcousticDomain::Place::wall) continue;
     const SurfaceQuery::Nearest nearest = domain.query().nearest(points[i]);
-    if (domain.face(nearest.triangle) == AcousticDomain::Face::thin) continue;  // it has the mean of both sides
+    if (domain.face(nearest.triangle) == AcousticDomain::Face::thin)
+      continue;  // it has the mean of both sides
     const Barycentric at = barycentric(domain.mesh()->corners(nearest.triangle), nearest.point);
     pressures[i] = -incident_pressure(points[i]);
-    for (int corner = 0; corner < 3; ++corner) pressures[i] += at[corner] * pressures_[domain.mesh()->triangles[nearest.triangle][corner]];
+    for (int corner = 0; corner < 3; ++corner)
+      pressures[i] += at[corner] * pressures_[domain.mesh()->triangles[nearest.triangle][corner]];
   }
   return pressures;
 }
@@ -98,7 +107,8 @@ double SoundField::surface_power(const std::function<Complex(int, int)>& velocit
     const auto& [a, b, c] = mesh.triangles[t];
     const Complex sum = pressures_[a] + pressures_[b] + pressures_[c];
     for (int corner = 0; corner < 3; ++corner)
-      power += area(mesh.corners(t)) / 24 * (std::conj(sum + pressures_[mesh.triangles[t][corner]]) * velocity(t, corner)).real();
+      power += area(mesh.corners(t)) / 24 *
+               (std::conj(sum + pressures_[mesh.triangles[t][corner]]) * velocity(t, corner)).real();
   }
   return power;
 }
@@ -128,7 +138,8 @@ double SoundField::point_source_power(std::span<const Complex> regular) const {
 // The integral of |F|^2 is a sum of positive terms, whereas that of pressure times velocity over the surface
 // is at low frequencies a small real part of a large imaginary number.
 double SoundField::power_at_infinity(const Device& device, const Options& options) const {
-  const double size = model_.wavenumber() * bounding_box(model_.domain->with_images()->vertices).diagonal() / 2;
+  const double size =
+      model_.wavenumber() * bounding_box(model_.domain->with_images()->vertices).diagonal() / 2;
   const int rings = static_cast<int>(size + 2 * std::cbrt(size)) + 5;
   const std::vector<LinePoint> rule = gauss_rule(rings);
   std::vector<Vec3> directions;

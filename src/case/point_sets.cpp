@@ -42,16 +42,22 @@ const TableKey direction_circle_key{{.name = "circle",
                                      .members = {&axis_key, &start_key, &count_key},
                                      .help = "Evenly spaced directions about an axis."}};
 
-const NumberKey size_key{{.name = "size", .unit = "m", .range = positive, .help = "Longest edge allowed, as for the case's mesh."}};
-const TableKey mesh_key{{.name = "mesh", .members = Geometry::keys() + KeyList{&size_key},
-                         .help = "The vertices of a surface that the field passes through; two million triangles at most."}};
+const NumberKey size_key{{.name = "size",
+                          .unit = "m",
+                          .range = positive,
+                          .help = "Longest edge allowed, as for the case's mesh."}};
+const TableKey mesh_key{
+    {.name = "mesh",
+     .members = Geometry::keys() + KeyList{&size_key},
+     .help = "The vertices of a surface that the field passes through; two million triangles at most."}};
 
 void read_mesh(const Section& section, PointSet& set, Warnings* warnings) {
   Warnings unheard;
   const Geometry geometry(section, warnings != nullptr ? *warnings : unheard);
   const std::optional<double> size = section.optional(size_key);
   if (const double count = geometry.least_triangle_count(size); !(count <= 2e6))
-    section.fail(&size_key, "this gives {:.3g} triangles or more, past the limit of two million; raise the size", count);
+    section.fail(&size_key,
+                 "this gives {:.3g} triangles or more, past the limit of two million; raise the size", count);
   SurfaceMesh mesh = geometry.mesh(size);
   set.points = std::move(mesh.vertices);
   set.triangles = std::move(mesh.triangles);
@@ -125,7 +131,8 @@ const TablesKey PointSet::probe_key{
     {.name = "probe",
      .members = {&name_key, &points_key, &line_key, &plane_key, &circle_key, &file_key},
      .help = "Points at which the field is reported."}};
-const TablesKey PointSet::map_key{{.name = "probe", .members = probe_key.members + KeyList{&mesh_key}, .help = probe_key.help}};
+const TablesKey PointSet::map_key{
+    {.name = "probe", .members = probe_key.members + KeyList{&mesh_key}, .help = probe_key.help}};
 const TablesKey PointSet::gauge_key{{.name = "gauge",
                                      .members = probe_key.members,
                                      .help = "Points of the floor over which the water's height is reported. "

@@ -1,10 +1,10 @@
-// Benchmarks of boundary elements: dense assembly on the unit sphere, and the product with its matrix.
+// Benchmarks of boundary elements: dense assembly on the unit sphere, compressed set-up, and their products.
 
 #include <random>
 
 #include "cli/bench.hpp"
 #include "fieldline/base/host.hpp"
-#include "fieldline/bem/operator.hpp"
+#include "fieldline/bem/compressed.hpp"
 #include "fieldline/device/ceilings.hpp"
 #include "fieldline/geometry/shapes.hpp"
 
@@ -34,18 +34,27 @@ double relative_distance(const bem::Vector& values, const bem::Vector& reference
   return std::sqrt(error / size);
 }
 
-/// Against the operator in double precision at a thousandth of the tolerance. The square of the product with
-/// random signs has the square of the Frobenius norm as its mean.
-Json measure_errors(const bem::DenseMatrix& matrix, const Assembly& benchmark, const bem::Space& space) {
-  std::vector<bem::Vector> vectors(9);
+/// A smooth one, and then random signs.
+std::vector<bem::Vector> trial_vectors(const bem::Space& space, int count) {
+  std::vector<bem::Vector> vectors(count);
   std::mt19937 random(1);
   for (const Vec3& p : space.positions()) {
     vectors[0].emplace_back(2 - p.y + p.x * p.x + p.z);
     for (std::size_t k = 1; k < vectors.size(); ++k) vectors[k].emplace_back(random() % 2 == 0 ? 1 : -1);
   }
+  return vectors;
+}
+
+Precision finest_precision(const Device& device) {
+  return device.info().has_double ? Precision::float64 : Precision::float32;
+}
+
+/// Against the operator in double precision at a thousandth of the tolerance. The square of the product with
+/// random signs has the square of the Frobenius norm as its mean.
+Json measure_errors(const bem::DenseMatrix& matrix, const Assembly& benchmark, const bem::Space& space) {
+  const std::vector<bem::Vector> vectors = trial_vectors(space, 9);
   const Device& device = matrix.device();
-  const bem::Options fine{bem::Options().tolerance / 1000,
-                          device.info().has_double ? Precision::float64 : Precision::float32};
+  const bem::Options fine{bem::Options().tolerance / 1000, finest_precision(device)};
   const auto references =
       apply_in_pieces(device, benchmark.op, space, space, vectors, matrix.shape().bytes() / 8, fine);
   bem::Vector products, joined;
@@ -85,6 +94,52 @@ Json measure(const Device& device, const Assembly& benchmark, const std::shared_
   return row;
 }
 
+/// The errors are those of a few hundred rows of the product, against dense rows at a hundredth of the
+/// tolerance.
+Json measure_compressed(const Device& device, const bem::Operator& op,
+                        const std::shared_ptr<const SurfaceMesh>& mesh, Precision precision, int repeats) {
+  const bem::Space space(mesh, bem::Basis::constant);
+  std::optional<bem::CompressedMatrix> matrix;
+  bem::AssemblyReport report;
+  const double seconds = median_seconds(
+      device, repeats,
+      [&] { matrix = assemble_compressed(device, op, space, space, {.precision = precision}, &report); },
+      [&] { matrix.reset(), report = {}; });
+  const std::vector<bem::Vector> vectors = trial_vectors(space, 4);
+  const double product_seconds = median_seconds(device, repeats, [&] { (void)matrix->apply(vectors[0]); });
+  const double batch_seconds = median_seconds(device, repeats, [&] { (void)matrix->apply_to_each(vectors); });
+
+  std::vector<int> rows;
+  std::ranges::sample(all_triangles(*mesh), std::back_inserter(rows), 256, std::mt19937(1));
+  const auto references =
+      apply_in_pieces(device, op, bem::Space(mesh, bem::Basis::constant, {rows}), space, vectors, 1 << 28,
+                      {bem::Options().tolerance / 100, finest_precision(device)});
+  const auto error = [&](int v) {
+    const bem::Vector product = matrix->apply(vectors[v]);
+    bem::Vector sampled(rows.size());
+    std::ranges::transform(rows, sampled.begin(), [&](int row) { return product[row]; });
+    return relative_distance(sampled, references[v]);
+  };
+  const auto bytes = static_cast<double>(matrix->bytes());
+  return {{"triangles", mesh->triangle_count()},
+          {"unknowns", space.size()},
+          {"matrix_bytes", bytes},
+          {"seconds", seconds},
+          {"pairs_per_second", std::pow(mesh->triangle_count(), 2) / seconds},
+          {"far_points", report.far_points},
+          {"product_seconds", product_seconds},
+          {"four_products_seconds", batch_seconds},
+          {"product_bytes_per_second", bytes / product_seconds},
+          {"frobenius_error", error(1)},
+          {"smooth_error", error(0)}};
+}
+
+std::shared_ptr<const SurfaceMesh> sphere_for(const Bench& bench, int on_gpu, int on_cpu) {
+  const int given = bench.arguments.triangles;
+  const int triangles = given > 0 ? given : bench.device.info().is_gpu ? on_gpu : on_cpu;
+  return std::make_shared<const SurfaceMesh>(octahedral_sphere(std::ilogb(triangles / 8) / 2));
+}
+
 }  // namespace
 
 BenchmarkFamily bem_benchmarks() {
@@ -94,17 +149,21 @@ BenchmarkFamily bem_benchmarks() {
                           {"G pairs/s", "pairs_per_second", 1e-9, "{:12.3g}"},
                           {"Frobenius", "frobenius_error", 1, "{:11.1e}"},
                           {"smooth", "smooth_error", 1, "{:11.1e}"},
+                          {"product/ms", "product_seconds", 1e3, "{:12.2f}"},
                           {"product GB/s", "product_bytes_per_second", 1e-9, "{:14.1f}"}},
                          {}};
   for (const Assembly& assembly : assemblies())
-    family.benchmarks.push_back(
-        {assembly.name, [=](const Bench& bench) {
-           const int given = bench.arguments.triangles;
-           const int triangles = given > 0 ? given : bench.device.info().is_gpu ? 32768 : 8192;
-           const auto mesh =
-               std::make_shared<const SurfaceMesh>(octahedral_sphere(std::ilogb(triangles / 8) / 2));
-           return measure(bench.device, assembly, mesh, bench.precision, bench.arguments.repeats);
-         }});
+    family.benchmarks.push_back({assembly.name, [=](const Bench& bench) {
+                                   return measure(bench.device, assembly, sphere_for(bench, 32768, 8192),
+                                                  bench.precision, bench.arguments.repeats);
+                                 }});
+  for (const auto& [name, equation] : {std::pair{"bem-compressed-laplace", bem::Equation::laplace()},
+                                       {"bem-compressed-helmholtz", bem::Equation::helmholtz(20)}})
+    family.benchmarks.push_back({name, [op = single_layer(equation)](const Bench& bench) {
+                                   return measure_compressed(bench.device, op,
+                                                             sphere_for(bench, 524288, 32768),
+                                                             bench.precision, bench.arguments.repeats);
+                                 }});
   return family;
 }
 

@@ -31,7 +31,10 @@ const ValueKey impedance_key{{.name = "impedance",
                               .unit = "Pa s/m",
                               .help = "Pressure over velocity into the wall, in x, y, z and f."}};
 
-const BooleanKey thin_key{{.name = "thin", .fallback = "false", .help = "The groups are an open screen with fluid on both sides. It cannot have an impedance."}};
+const BooleanKey thin_key{
+    {.name = "thin",
+     .fallback = "false",
+     .help = "The groups are an open screen with fluid on both sides. It cannot have an impedance."}};
 
 const TextKey source_type_key{
     {.name = "type", .choices = {"plane-wave", "point"}, .help = "A exp(ik d.x), or A exp(ikr) / r."}};
@@ -134,7 +137,8 @@ std::vector<std::vector<int>> AcousticDrives::assign_boundaries(const SurfaceMes
 std::vector<int> AcousticDrives::thin_triangles(const SurfaceMesh& mesh) const {
   std::vector<int> thin;
   for (const Entry& boundary : boundaries_)
-    if (boundary.is_thin) std::ranges::copy(SurfaceInput::select(mesh, boundary.section), std::back_inserter(thin));
+    if (boundary.is_thin)
+      std::ranges::copy(SurfaceInput::select(mesh, boundary.section), std::back_inserter(thin));
   sort_unique(thin);
   return thin;
 }
@@ -149,11 +153,15 @@ void AcousticDrives::check(const bem::AcousticDomain& domain, std::span<const do
   for (std::size_t b = 0; b < boundaries_.size(); ++b) {
     const Entry& boundary = boundaries_[b];
     if (SurfaceInput::select(mesh, boundary.section).empty()) {
-      warnings.push_back(fmt::format("{} has no effect: the body stands on the ground with these faces.", boundary.section.place()));
+      warnings.push_back(fmt::format("{} has no effect: the body stands on the ground with these faces.",
+                                     boundary.section.place()));
       continue;
     }
-    if (boundary.type == "impedance" && std::ranges::any_of(triangles_of[b], [&](int t) { return domain.face(t) == bem::AcousticDomain::Face::thin; }))
-      boundary.section.fail(&impedance_key, "this holds on a thin screen, which cannot have an impedance; name other groups");
+    if (boundary.type == "impedance" && std::ranges::any_of(triangles_of[b], [&](int t) {
+          return domain.face(t) == bem::AcousticDomain::Face::thin;
+        }))
+      boundary.section.fail(&impedance_key,
+                            "this holds on a thin screen, which cannot have an impedance; name other groups");
     if (triangles_of[b].empty())
       boundary.section.fail(
           nullptr,
@@ -179,10 +187,14 @@ void AcousticDrives::check(const bem::AcousticDomain& domain, std::span<const do
     for (const double frequency : frequencies) (void)source.at(position, frequency);
     const std::optional<bem::Ground>& ground = domain.ground();
     if (ground && source.type != "point" && ground->is_left_by(position))
-      source.section.fail(&direction_key, "the wave comes out of the ground; give the direction of the wave that falls on it");
+      source.section.fail(
+          &direction_key,
+          "the wave comes out of the ground; give the direction of the wave that falls on it");
     if (source.type != "point") continue;
-    if (ground && ground->height_of(position) < 0 && domain.place_of(position) != bem::AcousticDomain::Place::fluid)
-      source.section.fail(&position_key, "{} is below the ground; move the source, or check ground.normal", format_point(position));
+    if (ground && ground->height_of(position) < 0 &&
+        domain.place_of(position) != bem::AcousticDomain::Place::fluid)
+      source.section.fail(&position_key, "{} is below the ground; move the source, or check ground.normal",
+                          format_point(position));
     if (domain.place_of(position) != bem::AcousticDomain::Place::fluid)
       source.section.fail(
           &position_key,

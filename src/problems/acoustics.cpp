@@ -29,10 +29,14 @@ const NumberKey density_key{{.name = "density",
 const TableKey medium_key{
     {.name = "medium", .members = {&sound_speed_key, &density_key}, .help = "The fluid."}};
 
-const PointKey ground_point_key{{.name = "point", .unit = "m", .fallback = "[0, 0, 0]", .help = "Any point of the plane."}};
-const PointKey ground_normal_key{{.name = "normal", .fallback = "[0, 0, 1]", .help = "Direction into the fluid."}};
-const TableKey ground_key{{.name = "ground", .members = {&ground_point_key, &ground_normal_key},
-                           .help = "An endless rigid plane: the ground, or a baffle. Triangles may lie in it."}};
+const PointKey ground_point_key{
+    {.name = "point", .unit = "m", .fallback = "[0, 0, 0]", .help = "Any point of the plane."}};
+const PointKey ground_normal_key{
+    {.name = "normal", .fallback = "[0, 0, 1]", .help = "Direction into the fluid."}};
+const TableKey ground_key{
+    {.name = "ground",
+     .members = {&ground_point_key, &ground_normal_key},
+     .help = "An endless rigid plane: the ground, or a baffle. Triangles may lie in it."}};
 
 std::optional<bem::Ground> read_ground(const Section& root) {
   if (!root.has(ground_key)) return std::nullopt;
@@ -69,7 +73,8 @@ class AcousticsJob final : public Job {
     return {mesh.triangle_count(),
             unknowns(finest_),
             system_bytes(device_, settings_, unknowns(finest_), true),
-            {{"compression", settings_.compresses(device_, unknowns(finest_), true)}, {"frequencies", frequencies_.size()},
+            {{"compression", settings_.compresses(device_, unknowns(finest_), true)},
+             {"frequencies", frequencies_.size()},
              {"excitations", drives_.excitation_names().size()},
              {"mesh", describe_mesh(mesh)}}};
   }
@@ -83,7 +88,9 @@ class AcousticsJob final : public Job {
       const double triangles = std::max(
           surface_.least_triangle_count(size_limit(frequency)) * (needs_refining(frequency) ? 1.5 : 0),
           1.0 * given_->mesh()->triangle_count());
-      work.push_back(work.back() + triangles * (settings_.compresses(device_, triangles / 2, true) ? std::min(triangles, 12000.0) : triangles));
+      work.push_back(work.back() + triangles * (settings_.compresses(device_, triangles / 2, true)
+                                                    ? std::min(triangles, 12000.0)
+                                                    : triangles));
     }
     for (int k = 0; k < count_of(frequencies_); ++k)
       result.results["sweep"].push_back(
@@ -93,9 +100,13 @@ class AcousticsJob final : public Job {
   }
 
  private:
-  [[nodiscard]] static int unknowns(const Domain& domain) { return count_of(domain->with_images()->vertices); }
+  [[nodiscard]] static int unknowns(const Domain& domain) {
+    return count_of(domain->with_images()->vertices);
+  }
   /// A surface has at least half as many vertices as triangles.
-  [[nodiscard]] double least_unknowns(std::optional<double> limit) const { return surface_.least_triangle_count(limit) / 2; }
+  [[nodiscard]] double least_unknowns(std::optional<double> limit) const {
+    return surface_.least_triangle_count(limit) / 2;
+  }
   [[nodiscard]] double size_limit(double frequency) const {
     return sound_speed_ / frequency / elements_per_wavelength;
   }
@@ -105,8 +116,9 @@ class AcousticsJob final : public Job {
   [[nodiscard]] Domain make_domain(Warnings& warnings, std::optional<double> limit) const {
     SurfaceMesh mesh = surface_.mesh(warnings, limit);
     const std::vector<int> thin = drives_.thin_triangles(mesh);
-    return with_place(surface_.place(),
-                      [&] { return std::make_shared<bem::AcousticDomain>(std::move(mesh), is_interior_, thin, ground_); });
+    return with_place(surface_.place(), [&] {
+      return std::make_shared<bem::AcousticDomain>(std::move(mesh), is_interior_, thin, ground_);
+    });
   }
 
   void refine_for_highest_frequency(const Section& root, Warnings& warnings) {
@@ -183,7 +195,8 @@ std::unique_ptr<Job> prepare(const Section& root, const Device& device, Warnings
 }  // namespace
 
 Problem acoustics_problem() {
-  return {"acoustics", "Sound of one frequency at a time, around bodies and screens or inside closed surfaces.",
+  return {"acoustics",
+          "Sound of one frequency at a time, around bodies and screens or inside closed surfaces.",
           KeyList{&frequency_key, &side_key} + solver_keys() +
               KeyList{&SurfaceInput::mesh_key, &SurfaceInput::group_key, &medium_key, &ground_key,
                       &AcousticDrives::boundary_key, &AcousticDrives::source_key} +

@@ -10,11 +10,12 @@ const TextKey precision_key{
      .fallback = "\"double\"",
      .choices = {"single", "double"},
      .help = "Of the matrix. Single takes half the memory, and limits the tolerance to 1e-5."}};
-const TextKey method_key{{.name = "method",
-                          .fallback = "\"auto\"",
-                          .choices = {"auto", "lu", "gmres", "cg"},
-                          .help = "LU runs on the host, with a dense matrix; GMRES and CG leave the matrix on the device. "
-                                  "\"auto\" takes the one estimated to be sooner."}};
+const TextKey method_key{
+    {.name = "method",
+     .fallback = "\"auto\"",
+     .choices = {"auto", "lu", "gmres", "cg"},
+     .help = "LU runs on the host, with a dense matrix; GMRES and CG leave the matrix on the device. "
+             "\"auto\" takes the one estimated to be sooner."}};
 const NumberKey tolerance_key{
     {.name = "tolerance",
      .fallback = "1e-4",
@@ -24,7 +25,10 @@ const IntegerKey iterations_key{{.name = "max_iterations",
                                  .fallback = "500",
                                  .range = {1, 1e6},
                                  .help = "The run fails where GMRES or CG needs more."}};
-const BooleanKey compression_key{{.name = "compression", .help = "Whether the matrix and large sets of probes are compressed. By default they are where that is sooner, or where a dense matrix does not fit."}};
+const BooleanKey compression_key{
+    {.name = "compression",
+     .help = "Whether the matrix and large sets of probes are compressed. By default they are where that is "
+             "sooner, or where a dense matrix does not fit."}};
 const TableKey solver_key{{.name = "solver",
                            .members = {&method_key, &tolerance_key, &iterations_key, &compression_key},
                            .help = "Accuracy and linear solver."}};
@@ -55,9 +59,11 @@ bem::SolveSettings read_solve_settings(const Section& root, const Device& device
   return settings;
 }
 
-double system_bytes(const Device& device, const bem::SolveSettings& settings, double unknowns, bool is_complex) {
-  return settings.compresses(device, unknowns, is_complex) ? bem::compressed_system_bytes(unknowns, is_complex, settings.options)
-                                                           : bem::dense_system_bytes(unknowns, is_complex, settings.options.precision);
+double system_bytes(const Device& device, const bem::SolveSettings& settings, double unknowns,
+                    bool is_complex) {
+  return settings.compresses(device, unknowns, is_complex)
+             ? bem::compressed_system_bytes(unknowns, is_complex, settings.options)
+             : bem::dense_system_bytes(unknowns, is_complex, settings.options.precision);
 }
 
 std::optional<std::string> memory_shortfall(const Device& device, const bem::SolveSettings& settings,
@@ -68,13 +74,16 @@ std::optional<std::string> memory_shortfall(const Device& device, const bem::Sol
   if (!is_compressed) available = std::min(available, device.info().largest_buffer_bytes);
   if (settings.method == bem::SolverMethod::lu) available = std::min(available, available_host_memory());
   if (needed <= static_cast<double>(available)) return std::nullopt;
-  const bool is_dense_by_choice = settings.options.compression == false || settings.method == bem::SolverMethod::lu;
+  const bool is_dense_by_choice =
+      settings.options.compression == false || settings.method == bem::SolverMethod::lu;
   return fmt::format(
-      "needs at least {} of memory for {:.0f} unknowns, but {} has {} for the matrix, enough for about {:.0f}{}",
+      "needs at least {} of memory for {:.0f} unknowns, but {} has {} for the matrix, enough for about "
+      "{:.0f}{}",
       format_bytes(needed), unknowns, device.info().name, format_bytes(static_cast<double>(available)),
       unknowns * std::pow(static_cast<double>(available) / needed, is_compressed ? 1 : 0.5),
       is_dense_by_choice ? " (far more with solver.compression = true, and without LU)"
-      : settings.options.precision == Precision::float64 ? " (more with precision = \"single\")" : "");
+      : settings.options.precision == Precision::float64 ? " (more with precision = \"single\")"
+                                                         : "");
 }
 
 void require_memory(const SurfaceInput& surface, const Device& device, const bem::SolveSettings& settings,

@@ -16,7 +16,8 @@ namespace fieldline {
                                                      bool is_positive_definite);
 
 /// What the system takes on its device, dense or compressed as the solver will choose.
-[[nodiscard]] double system_bytes(const Device& device, const bem::SolveSettings& settings, double unknowns, bool is_complex);
+[[nodiscard]] double system_bytes(const Device& device, const bem::SolveSettings& settings, double unknowns,
+                                  bool is_complex);
 
 /// Why the system does not fit, beginning "needs", or nothing where it does.
 [[nodiscard]] std::optional<std::string> memory_shortfall(const Device& device,

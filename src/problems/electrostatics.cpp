@@ -82,7 +82,8 @@ class ElectrostaticsJob final : public Job {
     return {mesh_->triangle_count(),
             solver_->unknowns(),
             system_bytes(device_, settings_, solver_->unknowns(), false),
-            {{"compression", settings_.compresses(device_, solver_->unknowns(), false)}, {"mesh", describe_mesh(*mesh_)}}};
+            {{"compression", settings_.compresses(device_, solver_->unknowns(), false)},
+             {"mesh", describe_mesh(*mesh_)}}};
   }
 
   void run(Result& result, const Progress& progress) override {

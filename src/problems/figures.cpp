@@ -53,9 +53,10 @@ void show_point_set(Result& result, const PointSet& set, const std::string& quan
   const std::string subject = listed({set.name, occasion.excitation});
   if (!set.triangles.empty()) {
     if (occasion.has_pictures)
-      result.scenes.push_back({quantity, occasion.caption(fmt::format("on the {} “{}”", set.is_mesh ? "mesh" : "plane", set.name)),
-                               std::make_shared<Stage>(Stage{{set.points, set.triangles}}),
-                               std::move(values)});
+      result.scenes.push_back(
+          {quantity,
+           occasion.caption(fmt::format("on the {} “{}”", set.is_mesh ? "mesh" : "plane", set.name)),
+           std::make_shared<Stage>(Stage{{set.points, set.triangles}}), std::move(values)});
   } else if (!set.angles.empty()) {
     if (occasion.has_curves)
       result.plot({"angle_deg", quantity, subject, Plot::Style::polar})

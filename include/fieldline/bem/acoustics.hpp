@@ -30,8 +30,12 @@ struct Ground {
 
   [[nodiscard]] double height_of(Vec3 place) const { return dot(place - point, normal); }
   [[nodiscard]] Vec3 image_of(Vec3 place) const { return place - 2 * height_of(place) * normal; }
-  [[nodiscard]] Vec3 reflected(Vec3 direction) const { return direction - 2 * dot(direction, normal) * normal; }
-  [[nodiscard]] bool is_left_by(Vec3 direction) const { return dot(direction, normal) > 1e-9 * norm(direction); }
+  [[nodiscard]] Vec3 reflected(Vec3 direction) const {
+    return direction - 2 * dot(direction, normal) * normal;
+  }
+  [[nodiscard]] bool is_left_by(Vec3 direction) const {
+    return dot(direction, normal) > 1e-9 * norm(direction);
+  }
 };
 
 /// What drives one solution.
@@ -61,14 +65,16 @@ class AcousticDomain {
   };
 
   /// Orients the mesh, and drops the faces on which a body stands on the ground. Throws InputError where the
-  /// mesh crosses itself or the ground, or where it is open other than at the ground and at the `thin` triangles.
-  AcousticDomain(SurfaceMesh mesh, bool is_interior, std::span<const int> thin = {}, std::optional<Ground> ground = {});
+  /// mesh crosses itself or the ground, or where it is open other than at the ground and at the `thin`
+  /// triangles.
+  AcousticDomain(SurfaceMesh mesh, bool is_interior, std::span<const int> thin = {},
+                 std::optional<Ground> ground = {});
 
   /// Its normals point into the fluid.
   [[nodiscard]] const std::shared_ptr<const SurfaceMesh>& mesh() const { return mesh_; }
   [[nodiscard]] const std::optional<Ground>& ground() const { return ground_; }
-  /// The mesh, and after its vertices and triangles their mirror images in the ground. An image has the second and
-  /// third corner exchanged.
+  /// The mesh, and after its vertices and triangles their mirror images in the ground. An image has the
+  /// second and third corner exchanged.
   [[nodiscard]] const std::shared_ptr<const SurfaceMesh>& with_images() const { return with_images_; }
   /// Of a triangle of `with_images`: the one of `mesh` that it is, or is the image of.
   [[nodiscard]] int original_of(int triangle) const { return originals_[triangle]; }
@@ -112,7 +118,8 @@ struct AcousticModel {
 class SoundField {
  public:
   /// `surface` is the field that the walls radiate: their pressure as its double layer, and minus the normal
-  /// derivative of the pressure as its discontinuous linear single layer. `pressures` are those at the vertices, by default the double layer's.
+  /// derivative of the pressure as its discontinuous linear single layer. `pressures` are those at the
+  /// vertices, by default the double layer's.
   SoundField(AcousticModel model, const Excitation& excitation, Potential surface, Vector pressures = {});
 
   /// At each vertex.

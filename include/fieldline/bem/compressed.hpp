@@ -7,8 +7,8 @@
 
 namespace fieldline::bem {
 
-/// A matrix of boundary operators whose memory and products grow about as its size. It stays on its device, and
-/// has what a DenseMatrix has, but for its entries. Copies share what has been added so far.
+/// A matrix of boundary operators whose memory and products grow about as its size. It stays on its device,
+/// and has what a DenseMatrix has, but for its entries. Copies share what has been added so far.
 class CompressedMatrix {
  public:
   /// Zeros.
@@ -51,8 +51,9 @@ class CompressedMatrix {
 };
 
 /// The Galerkin matrix of `assemble`, to the same tolerance.
-[[nodiscard]] CompressedMatrix assemble_compressed(const Device& device, const Operator& op, const Space& test,
-                                                   const Space& trial, const Options& options = {},
+[[nodiscard]] CompressedMatrix assemble_compressed(const Device& device, const Operator& op,
+                                                   const Space& test, const Space& trial,
+                                                   const Options& options = {},
                                                    AssemblyReport* report = nullptr);
 
 /// Adds it to the rows of `matrix` from `first_row` on. The precision is the matrix's.
@@ -60,9 +61,12 @@ void assemble_rows(CompressedMatrix& matrix, int first_row, const Operator& op, 
                    const Space& trial, const Options& options = {}, AssemblyReport* report = nullptr);
 
 /// What `options.compression` says, or else whether a matrix of this size is set up sooner when compressed.
-[[nodiscard]] bool prefers_compression(const Device& device, double rows, double columns, const Options& options);
+[[nodiscard]] bool prefers_compression(const Device& device, double rows, double columns,
+                                       const Options& options);
 
 /// `apply_in_pieces`, or the same through a compressed matrix where that is preferred.
-[[nodiscard]] std::vector<Vector> apply_once(const Device& device, const Operator& op, const Space& test, const Space& trial, std::span<const Vector> vectors, const Options& options);
+[[nodiscard]] std::vector<Vector> apply_once(const Device& device, const Operator& op, const Space& test,
+                                             const Space& trial, std::span<const Vector> vectors,
+                                             const Options& options);
 
 }  // namespace fieldline::bem

@@ -86,7 +86,7 @@ class Electrostatics {
   [[nodiscard]] Space make_space() const;
   [[nodiscard]] Equation equation() const;
   [[nodiscard]] LinearSystem assemble_system(const Device& device, const Options& options, bool is_compressed,
- AssemblyReport& report) const;
+                                             AssemblyReport& report) const;
   /// The energy that the charges would have if all had one sign, roughly, over the energy that they have.
   [[nodiscard]] double cancellation(const LinearSystem& system, const std::vector<Vector>& densities) const;
   void find_free_charges(const Device& device, const Options& options);

@@ -38,8 +38,8 @@ struct Options {
   double tolerance = 1e-4;
   Precision precision = Precision::float64;
   Progress progress = {};
-  /// Whether solvers and potentials work with compressed operators. By default they do where that is sooner, or
-  /// where a dense matrix does not fit.
+  /// Whether solvers and potentials work with compressed operators. By default they do where that is sooner,
+  /// or where a dense matrix does not fit.
   std::optional<bool> compression = {};
 };
 

@@ -21,7 +21,8 @@ struct SolveSettings {
   [[nodiscard]] Options for_matrix(double tolerance, const Progress& progress) const;
   /// For fields: in double precision where the device has it, which points close to the surface need.
   [[nodiscard]] Options for_fields(const Device& device) const;
-  /// What `options.compression` says. By default: where that is sooner or a dense matrix does not fit, but not for LU.
+  /// What `options.compression` says. By default: where that is sooner or a dense matrix does not fit, but
+  /// not for LU.
   [[nodiscard]] bool compresses(const Device& device, double unknowns, bool is_complex) const;
 };
 

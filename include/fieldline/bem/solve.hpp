@@ -34,8 +34,13 @@ struct Iterate {
                                           const Vector& b, const IterationLimits& limits);
 
 /// The same for several right-hand sides, which keep step so that they share their products.
-[[nodiscard]] std::vector<Iterate> gmres_together(const BatchMap& matrix, const BatchMap& preconditioner, std::span<const Vector> right_hand_sides, const IterationLimits& limits);
-[[nodiscard]] std::vector<Iterate> conjugate_gradients_together(const BatchMap& matrix, const BatchMap& preconditioner, std::span<const Vector> right_hand_sides, const IterationLimits& limits);
+[[nodiscard]] std::vector<Iterate> gmres_together(const BatchMap& matrix, const BatchMap& preconditioner,
+                                                  std::span<const Vector> right_hand_sides,
+                                                  const IterationLimits& limits);
+[[nodiscard]] std::vector<Iterate> conjugate_gradients_together(const BatchMap& matrix,
+                                                                const BatchMap& preconditioner,
+                                                                std::span<const Vector> right_hand_sides,
+                                                                const IterationLimits& limits);
 
 /// Takes the vectors one after another.
 [[nodiscard]] BatchMap each_by(LinearMap map);
@@ -45,9 +50,10 @@ struct Iterate {
 [[nodiscard]] LinearMap sparse_inverse(const DenseMatrix& matrix, std::span<const Vec3> positions);
 
 /// A symmetric positive definite approximation of the inverse of `single_layer(equation)`, for Laplace or
-/// modified Helmholtz, that is about as good on every mesh. That must be the first operator of `matrix`, in its
-/// first rows and columns, which are those of `space`.
-[[nodiscard]] LinearMap single_layer_inverse(const CompressedMatrix& matrix, const Space& space, const Equation& equation);
+/// modified Helmholtz, that is about as good on every mesh. That must be the first operator of `matrix`, in
+/// its first rows and columns, which are those of `space`.
+[[nodiscard]] LinearMap single_layer_inverse(const CompressedMatrix& matrix, const Space& space,
+                                             const Equation& equation);
 
 /// The inverse of `identity(space, space)` to 3 %, and zero for functions without triangles.
 [[nodiscard]] LinearMap mass_inverse(const Space& space);

@@ -25,6 +25,7 @@ struct PointSet {
 
 /// `key` is one of the keys of PointSet. Directions come back with unit length. Points may leave out the
 /// root's spare axis. `warnings` gets those of mesh files.
-[[nodiscard]] std::vector<PointSet> read_point_sets(const Section& root, const TablesKey& key, Warnings* warnings = nullptr);
+[[nodiscard]] std::vector<PointSet> read_point_sets(const Section& root, const TablesKey& key,
+                                                    Warnings* warnings = nullptr);
 
 }  // namespace fieldline

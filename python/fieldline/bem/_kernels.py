@@ -1,7 +1,7 @@
 """An equation, with where and how accurately its integrals are taken."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, TypedDict
 
 import numpy as np
@@ -15,6 +15,7 @@ from fieldline.bem._discrete import DiscreteOperator
 from fieldline.bem._space import Space
 
 SINGLE_LAYER, DOUBLE_LAYER, ADJOINT_DOUBLE_LAYER, HYPERSINGULAR = range(4)
+COMPRESSION = {"dense": False, "compressed": True, "fmm": True, "default_nonlocal": None}
 
 
 @dataclass(slots=True)
@@ -31,7 +32,7 @@ defaults = Defaults()
 
 
 class Options(TypedDict, total=False):
-    """What every operator takes by name. The assembler can only be "dense"."""
+    """What every operator takes by name. The assembler is "dense" or "compressed"; by default, the sooner."""
 
     device: str
     precision: str
@@ -46,13 +47,15 @@ class Kernel:
     device: str
     precision: str
     tolerance: float
+    compression: bool | None = None
 
     @classmethod
     def of(cls, equation: str, parameter: complex, options: Options) -> "Kernel":
         for name in options.keys() - Options.__annotations__.keys():
             raise TypeError(f"there is no option {name!r}; there are {', '.join(Options.__annotations__)}")
-        if options.get("assembler", "dense") not in ("dense", "default_nonlocal"):
-            raise InputError("matrices are dense; remove the assembler")
+        assembler = options.get("assembler", "default_nonlocal")
+        if not isinstance(assembler, str) or assembler not in COMPRESSION:
+            raise InputError(f'the assembler must be "dense" or "compressed", not {assembler!r}')
         what, kinds = ("omega", "iuf") if equation == "modified_helmholtz" else ("the wavenumber", "iufc")
         number = numbers(parameter, what, kinds)
         require_shape(number, (), what)
@@ -62,6 +65,7 @@ class Kernel:
             options.get("device") or defaults.device,
             options.get("precision") or defaults.precision,
             options.get("tolerance", defaults.tolerance),
+            COMPRESSION[assembler],
         )
         if not np.isfinite(kernel.parameter):
             raise InputError(f"{what} must be finite, not {parameter}")
@@ -75,7 +79,7 @@ class Kernel:
         return np.dtype(complex if self.equation == "helmholtz" else float)
 
     def _arguments(self) -> tuple[_core.Setting, _core.Equation]:
-        setting = _core.Setting(shared_device(self.device), self.tolerance, self.precision == "single")
+        setting = _core.Setting(shared_device(self.device), self.tolerance, self.precision == "single", self.compression)
         if self.equation == "helmholtz":
             return setting, _core.Equation.helmholtz(self.parameter)
         if self.equation == "modified_helmholtz":
@@ -83,7 +87,10 @@ class Kernel:
         return setting, _core.Equation.laplace()
 
     def assemble(self, weights: Sequence[complex], test: Space, trial: Space) -> DiscreteOperator:
-        """The sum of the four operators with these weights, in one pass. Its transpose is assembled when needed."""
+        """The sum of the four operators with these weights, in one pass. Its transpose is assembled when needed.
+
+        So are the entries of a compressed matrix.
+        """
         matrix, warnings = _core.assemble(
             *self._arguments(), [complex(weight) for weight in weights], test._core, trial._core
         )
@@ -94,7 +101,9 @@ class Kernel:
             (test.global_dof_count, trial.global_dof_count),
             dtype,
             lambda x: _narrowed(matrix.apply(plain(x, complex)), dtype, x),
-            matrix.download,
+            matrix.download
+            if isinstance(matrix, _core.Matrix)
+            else lambda: replace(self, compression=False).assemble(weights, test, trial).to_dense(),
             None if test is trial and swapped == list(weights) else lambda: self.assemble(swapped, trial, test),
         )
 

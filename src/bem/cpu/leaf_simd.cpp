@@ -26,10 +26,12 @@ struct Kernels : WorkItem {
 }  // namespace bem
 
 template <>
-NativeKernel SimdKernels<bem::LeafKernels, this_instruction_set>::find(std::string_view /*name*/, const Specialization& specialization) {
-  return bem::with_operator_options(specialization, []<class Real, auto... options>() {
-    return native_group_kernel<&bem::Kernels<Real, options...>::fill_leaf_blocks>();
-  });
+NativeKernel SimdKernels<bem::LeafKernels, this_instruction_set>::find(std::string_view /*name*/,
+                                                                       const Specialization& specialization) {
+  return bem::with_operator_options(
+      specialization, []<class Real, auto... options>() {
+        return native_group_kernel<&bem::Kernels<Real, options...>::fill_leaf_blocks>();
+      });
 }
 
 }  // namespace fieldline

@@ -1,8 +1,9 @@
 // Products with many small dense matrices. Needs VECTORS.
 
 /// Adds the product of one task a group to `y`. Lanes past the last row read on into the next column.
-FL_KERNEL void multiply_blocks(FL_GLOBAL const int64* tasks, FL_GLOBAL const int* segments, FL_GLOBAL const scalar* entries,
-                               FL_GLOBAL const scalar* x, FL_GLOBAL scalar* y) {
+FL_KERNEL void multiply_blocks(FL_GLOBAL const int64* tasks, FL_GLOBAL const int* segments,
+                               FL_GLOBAL const scalar* entries, FL_GLOBAL const scalar* x,
+                               FL_GLOBAL scalar* y) {
   FL_GLOBAL const int64* const task = tasks + (int64)FL_GROUP_ID(0) * TASK_SIZE;
   const int rows = (int)task[TASK_ROWS], stride = (int)task[TASK_STRIDE];
   for (int row = TEAM_FIRST; row < rows; row += TEAM_STEP) {
@@ -17,11 +18,13 @@ FL_KERNEL void multiply_blocks(FL_GLOBAL const int64* tasks, FL_GLOBAL const int
       for (int k = 0; k < count; ++k, column += stride * PARTS) {
         const Value entry = load_values(column, stride);
         FL_UNROLL
-        for (int v = 0; v < VECTORS; ++v) add_product(&sums[v], load_value(operands + (k * VECTORS + v) * PARTS, 1), entry);
+        for (int v = 0; v < VECTORS; ++v)
+          add_product(&sums[v], load_value(operands + (k * VECTORS + v) * PARTS, 1), entry);
       }
     }
     FL_UNROLL
     for (int v = 0; v < VECTORS; ++v)
-      add_to_entries(y + ((task[TASK_RESULT] + row) * VECTORS + v) * PARTS, VECTORS * PARTS, rows - row, sums[v]);
+      add_to_entries(y + ((task[TASK_RESULT] + row) * VECTORS + v) * PARTS, VECTORS * PARTS, rows - row,
+                     sums[v]);
   }
 }

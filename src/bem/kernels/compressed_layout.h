@@ -19,8 +19,8 @@ enum { BATCH = 4 };
 /// Poles have one array for each of these.
 enum { POLE_POSITION = 0, POLE_MOMENT = 3, POLE_CHARGE = 6, POLE_FIELDS = 8 };
 
-/// A task of a product: up to LEAF rows of a matrix that is stored by columns, each as its real parts and then
-/// its imaginary parts. The columns take the vector's entries from segments, each a start and a count.
+/// A task of a product: up to LEAF rows of a matrix that is stored by columns, each as its real parts and
+/// then its imaginary parts. The columns take the vector's entries from segments, each a start and a count.
 enum { TASK_ENTRIES, TASK_STRIDE, TASK_ROWS, TASK_RESULT, TASK_FIRST_SEGMENT, TASK_END_SEGMENT, TASK_SIZE };
 
 /// A cluster whose skeleton is sought. The starts are places in the arrays of these names.

@@ -1,13 +1,16 @@
 // The field of the skeletons of far trial clusters at those of the test clusters. Nothing is stored: the
 // Green's function is sooner computed than fetched. Needs VECTORS.
 
-/// A task is a test cluster and the first of LEAF poles of its skeleton. A range is the start and the size of a
-/// skeleton, among the poles and in a vector. Poles are relative to the centre of their cluster, which has
+/// A task is a test cluster and the first of LEAF poles of its skeleton. A range is the start and the size of
+/// a skeleton, among the poles and in a vector. Poles are relative to the centre of their cluster, which has
 /// three coordinates and their remainders. `settings` has the factor of the result as its first coefficient.
-FL_KERNEL void couple_skeletons(FL_GLOBAL const scalar* settings, FL_GLOBAL const int* tasks, FL_GLOBAL const int* far_starts, FL_GLOBAL const int* far_clusters,
-    FL_GLOBAL const int* test_ranges, FL_GLOBAL const scalar* test_centers, FL_GLOBAL const scalar* test_poles, int test_stride,
-    FL_GLOBAL const int* trial_ranges, FL_GLOBAL const scalar* trial_centers, FL_GLOBAL const scalar* trial_poles, int trial_stride,
-    FL_GLOBAL const scalar* strengths, FL_GLOBAL scalar* fields) {
+FL_KERNEL void couple_skeletons(FL_GLOBAL const scalar* settings, FL_GLOBAL const int* tasks,
+                                FL_GLOBAL const int* far_starts, FL_GLOBAL const int* far_clusters,
+                                FL_GLOBAL const int* test_ranges, FL_GLOBAL const scalar* test_centers,
+                                FL_GLOBAL const scalar* test_poles, int test_stride,
+                                FL_GLOBAL const int* trial_ranges, FL_GLOBAL const scalar* trial_centers,
+                                FL_GLOBAL const scalar* trial_poles, int trial_stride,
+                                FL_GLOBAL const scalar* strengths, FL_GLOBAL scalar* fields) {
   const int cluster = tasks[2 * FL_GROUP_ID(0)], first = tasks[2 * FL_GROUP_ID(0) + 1];
   const int start = test_ranges[2 * cluster], rank = test_ranges[2 * cluster + 1];
   const Wave wave = load_wave(settings);

@@ -1,5 +1,5 @@
-// The blocks between near leaves, from all pairs of triangles that the far rule serves; leaf_entries.h adds the
-// others. Needs FAR_POINTS and HAS_CURLS.
+// The blocks between near leaves, from all pairs of triangles that the far rule serves; leaf_entries.h adds
+// the others. Needs FAR_POINTS and HAS_CURLS.
 //
 // A member of a leaf is a triangle that carries one of its functions: its position, and for each corner the
 // place of the function in the leaf, or -1. Members ascend. Each lane keeps one member of the trial leaf, and
@@ -19,7 +19,8 @@ FL_INLINE real keep_far_pairs(NearCursors* near, FL_GLOBAL const int* near_tests
   near->soonest = 0x7fffffff;
   for (int k = 0; k < FL_LANES; ++k) {
     int cursor = near->cursor[k];
-    if (cursor < near->end[k] && near_tests[cursor] < i) cursor = first_not_below(near_tests, cursor + 1, near->end[k], i);
+    if (cursor < near->end[k] && near_tests[cursor] < i)
+      cursor = first_not_below(near_tests, cursor + 1, near->end[k], i);
     const int is_near = cursor < near->end[k] && near_tests[cursor] == i;
     flags[k] = is_near ? 0 : 1;
     near->cursor[k] = cursor += is_near;
@@ -36,11 +37,13 @@ FL_INLINE real gather_field(FL_GLOBAL const scalar* records, const int64 starts[
 
 /// The groups take the blocks from `first_block` to `end_block` in turn, and each has its own `all_sums`.
 FL_KERNEL void fill_leaf_blocks(FL_GLOBAL const scalar* settings, FL_GLOBAL const scalar* rule, int points,
-    FL_GLOBAL const scalar* test_records, FL_GLOBAL const int* test_starts, FL_GLOBAL const int* test_members,
-    FL_GLOBAL const scalar* trial_records, FL_GLOBAL const int* trial_starts, FL_GLOBAL const int* trial_members,
-    FL_GLOBAL const int* near_starts, FL_GLOBAL const int* near_tests,
-    FL_GLOBAL const int* block_starts, int leaf_count, FL_GLOBAL const int* block_leaves, int first_block, int end_block,
-    FL_GLOBAL scalar* all_sums, FL_GLOBAL scalar* blocks) {
+                                FL_GLOBAL const scalar* test_records, FL_GLOBAL const int* test_starts,
+                                FL_GLOBAL const int* test_members, FL_GLOBAL const scalar* trial_records,
+                                FL_GLOBAL const int* trial_starts, FL_GLOBAL const int* trial_members,
+                                FL_GLOBAL const int* near_starts, FL_GLOBAL const int* near_tests,
+                                FL_GLOBAL const int* block_starts, int leaf_count,
+                                FL_GLOBAL const int* block_leaves, int first_block, int end_block,
+                                FL_GLOBAL scalar* all_sums, FL_GLOBAL scalar* blocks) {
   const int record_size = RECORD_POINTS + 3 * FAR_POINTS;
   const Wave wave = load_wave(settings);
   scalar trial_rule[4 * MAX_FAR_POINTS];
@@ -56,16 +59,19 @@ FL_KERNEL void fill_leaf_blocks(FL_GLOBAL const scalar* settings, FL_GLOBAL cons
       NearCursors near;
       near.soonest = 0;
       for (int k = 0; k < FL_LANES; ++k) {
-        const int member = first + 4 * (TEAM_FIRST + k), j = trial_members[member < trial_end ? member : first];
+        const int member = first + 4 * (TEAM_FIRST + k),
+                  j = trial_members[member < trial_end ? member : first];
         starts[k] = (int64)j * record_size;
         near.cursor[k] = near_starts[j];
         near.end[k] = near_starts[j + 1];
       }
       real fields[RECORD_RADIUS], trial_points[3 * MAX_FAR_POINTS];
       FL_UNROLL_TRIAL_POINTS
-      for (int field = 0; field < RECORD_RADIUS; ++field) fields[field] = gather_field(trial_records, starts, field);
+      for (int field = 0; field < RECORD_RADIUS; ++field)
+        fields[field] = gather_field(trial_records, starts, field);
       FL_UNROLL_TRIAL_POINTS
-      for (int k = 0; k < 3 * FAR_POINTS; ++k) trial_points[k] = gather_field(trial_records, starts, RECORD_POINTS + k);
+      for (int k = 0; k < 3 * FAR_POINTS; ++k)
+        trial_points[k] = gather_field(trial_records, starts, RECORD_POINTS + k);
       const Trial trial = make_trial(fields);
       for (int k = 0; k < SUMS_OF_ROW; ++k) store_lanes(sums + k * LEAF + TEAM_FIRST, (real)FL_CONSTANT(0));
 
@@ -73,15 +79,16 @@ FL_KERNEL void fill_leaf_blocks(FL_GLOBAL const scalar* settings, FL_GLOBAL cons
         const int i = test_members[member];
         Value pair[CORNERS][CORNERS];
         clear_block(pair);
-        add_far_pair(pair, keep_far_pairs(&near, near_tests, i), test_records + (int64)i * record_size, &trial,
-                     trial_points, FAR_POINTS, rule, trial_rule, wave, HAS_CURLS);
+        add_far_pair(pair, keep_far_pairs(&near, near_tests, i), test_records + (int64)i * record_size,
+                     &trial, trial_points, FAR_POINTS, rule, trial_rule, wave, HAS_CURLS);
         FL_UNROLL
         for (int a = 0; a < CORNERS; ++a) {
           if (test_members[member + 1 + a] < 0) continue;
           FL_GLOBAL scalar* const row = sums + test_members[member + 1 + a] * SUMS_OF_ROW + TEAM_FIRST;
           FL_UNROLL
           for (int k = 0; k < CORNERS * PARTS; ++k)
-            store_lanes(row + k * LEAF, FL_LOAD_LANES(row + k * LEAF) + (k % PARTS == 0 ? pair[a][k / PARTS].re : pair[a][k / PARTS].im));
+            store_lanes(row + k * LEAF, FL_LOAD_LANES(row + k * LEAF) +
+                                            (k % PARTS == 0 ? pair[a][k / PARTS].re : pair[a][k / PARTS].im));
         }
       }
       FL_BARRIER();
@@ -90,7 +97,8 @@ FL_KERNEL void fill_leaf_blocks(FL_GLOBAL const scalar* settings, FL_GLOBAL cons
           const int column = trial_members[first + 4 * k + 1 + b];
           for (int part = 0; column >= 0 && part < PARTS; ++part)
             for (int row = FL_LOCAL_ID(0); row < LEAF; row += TEAM_ITEMS)
-              blocks[(((int64)block * LEAF + column) * PARTS + part) * LEAF + row] += sums[row * SUMS_OF_ROW + (b * PARTS + part) * LEAF + k];
+              blocks[(((int64)block * LEAF + column) * PARTS + part) * LEAF + row] +=
+                  sums[row * SUMS_OF_ROW + (b * PARTS + part) * LEAF + k];
         }
       FL_BARRIER();
     }

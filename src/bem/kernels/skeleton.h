@@ -1,6 +1,7 @@
 // The skeleton of a cluster: a few of its candidate poles that stand for all of them, seen from outside the
 // unit sphere. Cross approximation finds it from the Green's function between the candidates and proxies on
-// that sphere. The proxies surround the cluster, so that matrix has no blocks of zeros, whatever the poles are.
+// that sphere. The proxies surround the cluster, so that matrix has no blocks of zeros, whatever the poles
+// are.
 
 /// The candidates or the proxies, with one array of their factors for each cross.
 typedef struct {
@@ -25,9 +26,10 @@ FL_INLINE Value inverse_of_factor(FL_GLOBAL const scalar* re, int gap) {
   return make_value(a / divisor, -b / divisor);
 }
 
-/// Sets the factors of the cross `rank` on `own`: `scale` times what the earlier crosses leave of the field of
-/// the other side's pole `which`.
-FL_FUNCTION void find_residual(Side own, Side other, int which, int rank, const Value* scale, Wave wave, int first, int spacing) {
+/// Sets the factors of the cross `rank` on `own`: `scale` times what the earlier crosses leave of the field
+/// of the other side's pole `which`.
+FL_FUNCTION void find_residual(Side own, Side other, int which, int rank, const Value* scale, Wave wave,
+                               int first, int spacing) {
   const Pole source = load_pole(other.poles + which, other.pole_stride);
   for (int k = first; k < own.count; k += spacing) {
     const Pole pole = load_poles(own.poles + k, own.pole_stride);
@@ -42,8 +44,8 @@ FL_FUNCTION void find_residual(Side own, Side other, int which, int rank, const 
 }
 
 /// The place of the largest factor of a cross, other than `excluded`. All items of the group call this.
-FL_INLINE int find_largest(Side side, int cross, int excluded, int item, int items, FL_LOCAL_POINTER scalar* sizes,
-                           FL_LOCAL_POINTER int* places) {
+FL_INLINE int find_largest(Side side, int cross, int excluded, int item, int items,
+                           FL_LOCAL_POINTER scalar* sizes, FL_LOCAL_POINTER int* places) {
   FL_BARRIER();
   scalar largest = -1;
   int place = 0;
@@ -61,7 +63,8 @@ FL_INLINE int find_largest(Side side, int cross, int excluded, int item, int ite
   return places[best];
 }
 
-FL_INLINE Side candidate_side(FL_GLOBAL const int* seek, FL_GLOBAL const scalar* candidates, int stride, FL_GLOBAL scalar* factors) {
+FL_INLINE Side candidate_side(FL_GLOBAL const int* seek, FL_GLOBAL const scalar* candidates, int stride,
+                              FL_GLOBAL scalar* factors) {
   const Side side = {candidates + seek[SEEK_CANDIDATES], factors + seek[SEEK_FACTORS], stride,
                      seek[SEEK_CANDIDATE_COUNT], padded_count(seek[SEEK_CANDIDATE_COUNT])};
   return side;
@@ -69,8 +72,10 @@ FL_INLINE Side candidate_side(FL_GLOBAL const int* seek, FL_GLOBAL const scalar*
 
 /// A cluster a group. `pivots` gets the chosen candidates, from the cluster's first candidate on. The search
 /// ends when the residual is small at several proxies in a row. Any run of those is spread over the sphere.
-FL_KERNEL void find_skeletons(FL_GLOBAL const int* seeks, FL_GLOBAL const scalar* seek_reals, FL_GLOBAL const scalar* candidates, int candidate_stride,
-                              FL_GLOBAL const scalar* proxies, int proxy_stride, FL_GLOBAL scalar* factors, FL_GLOBAL int* pivots, FL_GLOBAL int* ranks) {
+FL_KERNEL void find_skeletons(FL_GLOBAL const int* seeks, FL_GLOBAL const scalar* seek_reals,
+                              FL_GLOBAL const scalar* candidates, int candidate_stride,
+                              FL_GLOBAL const scalar* proxies, int proxy_stride, FL_GLOBAL scalar* factors,
+                              FL_GLOBAL int* pivots, FL_GLOBAL int* ranks) {
   enum { CONFIRMATIONS = 10 };
   FL_LOCAL scalar sizes[SKELETON_ITEMS];
   FL_LOCAL int places[SKELETON_ITEMS];
@@ -78,8 +83,10 @@ FL_KERNEL void find_skeletons(FL_GLOBAL const int* seeks, FL_GLOBAL const scalar
   FL_GLOBAL const scalar* const reals = seek_reals + FL_GROUP_ID(0) * SEEK_REALS;
   const Wave wave = load_wave(reals);
   const Side inner = candidate_side(seek, candidates, candidate_stride, factors);
-  const int proxy_count = seek[SEEK_PROXY_COUNT], most = inner.count < proxy_count ? inner.count : proxy_count;
-  const Side outer = {proxies, factor_of(inner, most, 0), proxy_stride, proxy_count, padded_count(proxy_count)};
+  const int proxy_count = seek[SEEK_PROXY_COUNT],
+            most = inner.count < proxy_count ? inner.count : proxy_count;
+  const Side outer = {proxies, factor_of(inner, most, 0), proxy_stride, proxy_count,
+                      padded_count(proxy_count)};
   const Value one = make_value(FL_CONSTANT(1), FL_CONSTANT(0));
   const int item = FL_LOCAL_ID(0), items = TEAM_ITEMS;
 
@@ -106,15 +113,18 @@ FL_KERNEL void find_skeletons(FL_GLOBAL const int* seeks, FL_GLOBAL const scalar
 
 /// The matrix that gives the rows of a cluster from its skeleton, a cluster a group. A row is a sum of terms,
 /// each a weight times a candidate, and `terms` has the row and the candidate of each. `downward` holds zeros
-/// and gets the matrix with padded columns; `upward` gets its transpose, or is null. `starts` has the place of
-/// the matrix in both.
-FL_KERNEL void interpolate_rows(FL_GLOBAL const int* seeks, FL_GLOBAL scalar* factors, FL_GLOBAL const int* pivots, FL_GLOBAL const int* ranks,
-                                FL_GLOBAL const int* terms, FL_GLOBAL const scalar* weights, FL_GLOBAL const int* starts,
-                                FL_GLOBAL scalar* downward, FL_GLOBAL scalar* upward) {
+/// and gets the matrix with padded columns; `upward` gets its transpose, or is null. `starts` has the place
+/// of the matrix in both.
+FL_KERNEL void interpolate_rows(FL_GLOBAL const int* seeks, FL_GLOBAL scalar* factors,
+                                FL_GLOBAL const int* pivots, FL_GLOBAL const int* ranks,
+                                FL_GLOBAL const int* terms, FL_GLOBAL const scalar* weights,
+                                FL_GLOBAL const int* starts, FL_GLOBAL scalar* downward,
+                                FL_GLOBAL scalar* upward) {
   FL_GLOBAL const int* const seek = seeks + FL_GROUP_ID(0) * SEEK_SIZE;
   const int rank = ranks[FL_GROUP_ID(0)];
   const Side inner = candidate_side(seek, factors, 0, factors);
-  const Side rows = {factors, downward + starts[2 * FL_GROUP_ID(0)], 0, seek[SEEK_ROWS], padded_count(seek[SEEK_ROWS])};
+  const Side rows = {factors, downward + starts[2 * FL_GROUP_ID(0)], 0, seek[SEEK_ROWS],
+                     padded_count(seek[SEEK_ROWS])};
   for (int cross = FL_LOCAL_ID(0); cross < rank; cross += TEAM_ITEMS)
     for (int term = seek[SEEK_TERMS]; term < seek[SEEK_TERMS] + seek[SEEK_TERM_COUNT]; ++term) {
       FL_GLOBAL const scalar* const from = factor_of(inner, cross, terms[2 * term + 1]);
@@ -141,5 +151,6 @@ FL_KERNEL void interpolate_rows(FL_GLOBAL const int* seeks, FL_GLOBAL scalar* fa
   for (int row = FL_LOCAL_ID(0); upward && row < rows.count; row += TEAM_ITEMS)
     for (int part = 0; part < PARTS; ++part)
       for (int cross = 0; cross < rank; ++cross)
-        upward[starts[2 * FL_GROUP_ID(0) + 1] + (row * PARTS + part) * rank + cross] = factor_of(rows, cross, row)[part * rows.padded];
+        upward[starts[2 * FL_GROUP_ID(0) + 1] + (row * PARTS + part) * rank + cross] =
+            factor_of(rows, cross, row)[part * rows.padded];
 }
