@@ -107,7 +107,8 @@ class CompressedMatrix::Term {
     const double allowance =
         3 / std::clamp(std::abs(arithmetic_.equation.wavenumber().real()) * bounds.diagonal() / 8, 1.0, 4.0);
     const auto tolerance = [&](double gap) {
-      return allowance * options.tolerance * (is_hypersingular ? std::min(1.0, gap / length) : 1);
+      return allowance * options.tolerance * (is_hypersingular ? std::min(1.0, gap / length) : 1) /
+             (&test == &trial ? 1 : damping_margin(arithmetic_.equation, gap));
     };
     const FarSide trial_side = side(trial, partition.trial_gaps, channel.trial);
     const bool is_symmetric =

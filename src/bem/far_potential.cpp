@@ -58,7 +58,8 @@ Vector FarPotential::sums(int outputs, int derivatives, const Options& options) 
   };
   // One point does not average errors as a triangle does, and a gradient magnifies those of small clusters.
   const auto tolerance = [&](double gap) {
-    return options.tolerance / 2 * (derivatives == 2 ? std::min(1.0, 2 * gap) : 1) / (1 + derivatives);
+    return options.tolerance / 2 * (derivatives == 2 ? std::min(1.0, 2 * gap) : 1) / (1 + derivatives) /
+           damping_margin(arithmetic_.equation, gap);
   };
   const FarSide sources{panel_tree_, partition_.trial_gaps, on_panels};
   const FarBlocks blocks(arithmetic_, Frame(Bounds{{}, {}}), partition_.far,

@@ -30,6 +30,12 @@ struct PoleSums {
   Complex add_pole(Vec3 position, Vec3 normal, Complex value, Complex slope);
 };
 
+/// What a tolerance must be divided by where a damped field has only far sources. It is then much weaker than
+/// that of a cluster's nearest pole.
+[[nodiscard]] inline double damping_margin(const Equation& equation, double gap) {
+  return std::pow(1 + std::abs(equation.wavenumber().imag()) * gap / 2, 2);
+}
+
 /// One side of an operator's far field.
 struct FarSide {
   const ClusterTree& tree;

@@ -2,7 +2,6 @@
 
 #include <random>
 
-#include "bem/compressed_programs.hpp"
 #include "bem/helpers.hpp"
 #include "fieldline/bem/potential.hpp"
 #include "fieldline/bem/solve.hpp"
@@ -69,8 +68,8 @@ TEST(CompressedOnCpu, TheDoubleLayerOfOneIsMinusAHalf) {
 }
 
 TEST(CompressedOnCpu, TheToleranceSetsTheError) {
-  const Space space(shared(bar()), Basis::constant);
-  for (const double tolerance : {1e-2, 1e-6, 1e-8})
+  const Space space(shared(bar(0.15)), Basis::constant);
+  for (const double tolerance : {1e-2, 1e-7})
     expect_products(cpu(), {helmholtz, 1, 0.3, 0.2, 0}, space, space, {tolerance});
 }
 

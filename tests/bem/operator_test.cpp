@@ -1,8 +1,8 @@
 #include <nlohmann/json.hpp>
 #include <set>
 
+#include "bem/compressed_programs.hpp"
 #include "bem/helpers.hpp"
-#include "bem/programs.hpp"
 #include "fieldline/base/quadrature.hpp"
 #include "fieldline/geometry/refine.hpp"
 #include "fieldline/io/surface_file.hpp"
@@ -268,9 +268,13 @@ TEST(Nvrtc, CompilesTheBoundaryElementKernels) {
     } catch (const InputError& error) {
       GTEST_SKIP() << "CUDA is skipped: " << error.what();
     }
-    for (const Program& program : {setup_program(), near_program(), field_program(), far_program()})
+    for (const Program& program :
+         {setup_program(), near_program(), field_program(), far_program(), leaf_program()})
       EXPECT_THAT(compile_for_cuda(program, specialize_far(options, std::vector(12, 0.25), flag == 1), 90),
                   testing::HasSubstr("ELF"));
+    const Arithmetic arithmetic{Device::open("cpu"), flag == 1 ? helmholtz : laplace, flag == 1, precision};
+    EXPECT_THAT(compile_for_cuda(compressed_program(), arithmetic.specialization(flag == 1 ? BATCH : 1), 90),
+                testing::HasSubstr("couple_skeletons"));
   }
 }
 

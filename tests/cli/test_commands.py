@@ -83,6 +83,11 @@ def test_bench_reports_times_errors_and_ceilings(cpu):
     assert [0 < row["frobenius_error"] < 1e-4 and row["seconds"] > 0 for row in report["benchmarks"]] == [True, True]
 
 
+def test_bench_checks_compressed_products_against_dense_rows(cpu):
+    done = cpu("bench", "bem-compressed", "--device", "cpu", "--triangles", "2048", "--repeats", "1", "--json")
+    assert [0 < row["smooth_error"] < 1e-4 for row in json.loads(done.stdout)["benchmarks"]] == [True, True]
+
+
 def test_the_lattice_benchmarks_stir_their_fluid(cpu):
     done = cpu("bench", "lbm", "--device", "cpu", "--cells", "32", "--repeats", "1", "--json")
     rows = json.loads(done.stdout)["benchmarks"]

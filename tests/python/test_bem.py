@@ -229,3 +229,22 @@ def test_bad_input_raises_value_error(action, message):
 def test_an_iteration_that_stops_short_warns():
     with pytest.warns(fieldline.FieldlineWarning, match="did not converge"):
         assert bem.gmres(V, bem.GridFunction(P0, fun=height), maxiter=2)[1] != 0
+
+
+def test_a_compressed_operator_has_the_products_and_entries_of_a_dense_one(device):
+    space = bem.function_space(bem.shapes.regular_sphere(4), "DP", 0)
+    dense, compressed = (
+        laplace.single_layer(space, space, space, assembler=name, device=device).weak_form()
+        for name in ("dense", "fmm")
+    )
+    x = RANDOM.normal(size=space.global_dof_count)
+    assert 0 < np.linalg.norm(compressed @ x - dense @ x) < 1e-4 * np.linalg.norm(dense @ x)
+    assert np.array_equal(compressed.to_dense(), dense.to_dense())
+    with pytest.raises(fieldline.InputError, match="compressed"):
+        laplace.single_layer(space, space, space, assembler="hmat")
+
+
+def test_a_large_operator_is_compressed_by_itself():
+    space = bem.function_space(bem.shapes.regular_sphere(6), "DP", 0)  # dense, it takes 8.6 GB
+    ones = np.ones(space.global_dof_count)
+    assert ones @ (laplace.single_layer(space, space, space).weak_form() @ ones) == approx(4 * np.pi, rel=5e-4)
