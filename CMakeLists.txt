@@ -21,6 +21,7 @@ include(CMakePackageConfigHelpers)
 include(cmake/fieldline-dependencies.cmake)
 include(cmake/fieldline-embed.cmake)
 include(cmake/instruction-sets.cmake)
+include(cmake/unite-sources.cmake)
 find_package(CLI11 REQUIRED)
 find_package(Eigen3 REQUIRED NO_MODULE)
 find_package(xsimd REQUIRED)
@@ -49,6 +50,7 @@ target_compile_definitions(fieldline_internal INTERFACE
 
 add_library(fieldline STATIC ${sources})
 add_library(fieldline::fieldline ALIAS fieldline)
+fieldline_unite_sources(fieldline ${sources})
 target_compile_features(fieldline PUBLIC cxx_std_20)
 target_include_directories(fieldline PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>)
 target_link_libraries(fieldline
@@ -81,13 +83,15 @@ endif()
 # These only read cases and write results, so compile time matters more than their speed. They alone use JSON, whose
 # header costs each file two seconds even when it is precompiled.
 add_library(fieldline_front OBJECT ${front_sources})
+fieldline_unite_sources(fieldline_front ${front_sources})
 target_link_libraries(fieldline_front PRIVATE fieldline_internal nlohmann_json::nlohmann_json tomlplusplus::tomlplusplus)
 target_precompile_headers(fieldline_front PRIVATE ${common_headers} <nlohmann/json.hpp>)
 target_compile_options(fieldline_front PRIVATE $<$<CONFIG:Release>:-O1>)
 target_sources(fieldline PRIVATE $<TARGET_OBJECTS:fieldline_front>)
-set_property(SOURCE ${cli_sources} APPEND PROPERTY COMPILE_OPTIONS $<$<CONFIG:Release>:-O1>)
 
 add_executable(fieldline_cli ${cli_sources})
+fieldline_unite_sources(fieldline_cli ${cli_sources})
+target_compile_options(fieldline_cli PRIVATE $<$<CONFIG:Release>:-O1>)
 set_target_properties(fieldline_cli PROPERTIES OUTPUT_NAME fieldline)
 target_link_libraries(fieldline_cli PRIVATE fieldline fieldline_internal CLI11::CLI11)
 target_link_options(fieldline_cli PRIVATE LINKER:--as-needed)

@@ -7,6 +7,7 @@ find_package(nanobind CONFIG REQUIRED)
 
 file(GLOB binding_sources CONFIGURE_DEPENDS bindings/*.cpp)
 nanobind_add_module(_core NB_SUPPRESS_WARNINGS NOMINSIZE ${binding_sources})
+fieldline_unite_sources(_core ${binding_sources})
 target_compile_options(nanobind-static PRIVATE -Wno-shadow)
 target_compile_options(_core PRIVATE $<$<CONFIG:Release>:-O1>)
 target_link_libraries(_core PRIVATE fieldline OpenMP::OpenMP_CXX)

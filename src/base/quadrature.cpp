@@ -11,14 +11,14 @@ namespace fieldline {
 namespace {
 
 /// A point and its images under the triangle's symmetries. Equal coordinates give fewer images.
-struct Orbit {
+struct TriangleOrbit {
   int degree;
   double weight, a, b;
 };
 
 // Values from D. A. Dunavant, Int. J. Numer. Methods Eng. 21 (1985) 1129.
 constexpr double third = 1.0 / 3;
-constexpr std::array<Orbit, 20> orbits{{
+constexpr std::array<TriangleOrbit, 20> triangle_orbits{{
     {2, third, 1.0 / 6, 1.0 / 6},
     {4, 0.223381589678011, 0.445948490915965, 0.445948490915965},
     {4, 0.109951743655322, 0.091576213509771, 0.091576213509771},
@@ -60,11 +60,12 @@ std::vector<LinePoint> gauss_rule(int points) {
 }
 
 std::vector<TrianglePoint> triangle_rule(int degree) {
-  const auto* const first =
-      std::find_if(orbits.begin(), orbits.end(), [&](const Orbit& orbit) { return orbit.degree >= degree; });
-  if (first == orbits.end()) throw InputError("triangle rules end at degree 10; {} was asked for", degree);
+  const auto* const first = std::find_if(triangle_orbits.begin(), triangle_orbits.end(),
+                                         [&](const TriangleOrbit& orbit) { return orbit.degree >= degree; });
+  if (first == triangle_orbits.end())
+    throw InputError("triangle rules end at degree 10; {} was asked for", degree);
   std::vector<TrianglePoint> rule;
-  for (const auto* orbit = first; orbit != orbits.end() && orbit->degree == first->degree; ++orbit) {
+  for (const auto* orbit = first; orbit != triangle_orbits.end() && orbit->degree == first->degree; ++orbit) {
     std::array point{orbit->a, orbit->b, orbit->a == third ? third : 1 - orbit->a - orbit->b};
     std::sort(point.begin(), point.end());
     do {

@@ -250,7 +250,7 @@ double magnification(const LinearSystem& system, const std::vector<Vector>& solu
   return largest;
 }
 
-void check(const AcousticModel& model, std::span<const Excitation> excitations) {
+void check_model(const AcousticModel& model, std::span<const Excitation> excitations) {
   const std::size_t triangles = model.domain->mesh()->triangles.size();
   if (!(model.frequency > 0 && model.sound_speed > 0 && model.density > 0))
     throw InputError("frequency, sound speed and density must be positive");
@@ -277,7 +277,7 @@ void check(const AcousticModel& model, std::span<const Excitation> excitations) 
 std::vector<SoundField> solve_acoustics(const Device& device, const AcousticModel& model,
                                         std::span<const Excitation> excitations,
                                         const SolveSettings& settings, SolveReport& report) {
-  check(model, excitations);
+  check_model(model, excitations);
   constexpr double magnification_allowance = 20;  // what the margin of the tolerance covers
   const AcousticSystem acoustic(model);
   const bool is_compressed = settings.compresses(device, acoustic.size(), true);

@@ -66,8 +66,8 @@ Json measure_errors(const bem::DenseMatrix& matrix, const Assembly& benchmark, c
           {"smooth_error", relative_distance(matrix.apply(vectors[0]), references[0])}};
 }
 
-Json measure(const Device& device, const Assembly& benchmark, const std::shared_ptr<const SurfaceMesh>& mesh,
-             Precision precision, int repeats) {
+Json measure_dense(const Device& device, const Assembly& benchmark,
+                   const std::shared_ptr<const SurfaceMesh>& mesh, Precision precision, int repeats) {
   const Stopwatch watch;
   const bem::Space space(mesh, benchmark.basis);
   const double space_seconds = watch.seconds();
@@ -154,8 +154,9 @@ BenchmarkFamily bem_benchmarks() {
                          {}};
   for (const Assembly& assembly : assemblies())
     family.benchmarks.push_back({assembly.name, [=](const Bench& bench) {
-                                   return measure(bench.device, assembly, sphere_for(bench, 32768, 8192),
-                                                  bench.precision, bench.arguments.repeats);
+                                   return measure_dense(bench.device, assembly,
+                                                        sphere_for(bench, 32768, 8192), bench.precision,
+                                                        bench.arguments.repeats);
                                  }});
   for (const auto& [name, equation] : {std::pair{"bem-compressed-laplace", bem::Equation::laplace()},
                                        {"bem-compressed-helmholtz", bem::Equation::helmholtz(20)}})

@@ -42,7 +42,7 @@ VolumeMesh irregular_cube(double tetrahedra) {
   return mesh;
 }
 
-Json measure(const Bench& bench, int order) {
+Json measure_steps(const Bench& bench, int order) {
   const bool is_gpu = bench.device.info().is_gpu;
   const int per_element = 6 * tetrahedron_basis_size(order), steps = is_gpu ? 10 : 2;
   const int given = bench.arguments.tetrahedra;
@@ -85,7 +85,7 @@ BenchmarkFamily dg_benchmarks() {
                          {}};
   for (int order = 1; order <= 6; ++order)
     family.benchmarks.push_back(
-        {fmt::format("dg-order-{}", order), [=](const Bench& bench) { return measure(bench, order); }});
+        {fmt::format("dg-order-{}", order), [=](const Bench& bench) { return measure_steps(bench, order); }});
   return family;
 }
 

@@ -17,7 +17,7 @@ double find_pore_width(const Voxels& pores, int axis, int dimensions) {
   return 2 * static_cast<double>(count_open(pores)) / walls;
 }
 
-Relaxation choose_relaxation(const PermeationOptions& options, double width, int length) {
+Relaxation relaxation_for_creeping_flow(const PermeationOptions& options, double width, int length) {
   if (options.relaxation_time) return {(*options.relaxation_time - 0.5) / 3};
   return {std::min(quickest_viscosity(width, length), 2.0)};
 }
@@ -47,7 +47,7 @@ Permeation::Permeation(const Device& device, Voxels pores, int axis, const Perme
     : axis_(axis),
       options_(options),
       width_(find_pore_width(pores, axis, options.velocities.dimensions())),
-      relaxation_(choose_relaxation(options, width_, pores.grid.size[axis])),
+      relaxation_(relaxation_for_creeping_flow(options, width_, pores.grid.size[axis])),
       solver_(device, make_domain(std::move(pores), axis, options.velocities), options.scheme, relaxation_),
       // The Reynolds number of the pores is then below 1e-6.
       force_(1e-6 * std::pow(relaxation_.viscosity / width_, 2) / width_) {

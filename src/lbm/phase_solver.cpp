@@ -36,7 +36,7 @@ std::vector<PhaseState> states_of(const std::vector<double>& columns) {
   return states;
 }
 
-PhaseTotals fold(const std::vector<double>& records, const Domain& domain) {
+PhaseTotals fold_phases(const std::vector<double>& records, const Domain& domain) {
   const std::vector<double> sums = fold_records(records, PHASE_TOTAL_COLUMNS, PEAK_SQUARE);
   PhaseTotals totals;
   totals.fluid.density = sums[SUM_FLUID];
@@ -237,12 +237,13 @@ void PhaseSolver::finish_stage() {
 }
 
 PhaseTotals PhaseSolver::totals() const {
-  return fold(parts_->engine.find_totals(parts_->lattice.is_shifted(), {}), fluid().domain());
+  return fold_phases(parts_->engine.find_totals(parts_->lattice.is_shifted(), {}), fluid().domain());
 }
 
 PhaseTotals PhaseSolver::compare() {
   Parts& p = *parts_;
-  return fold(p.engine.find_totals(p.lattice.is_shifted(), p.lattice.earlier_velocities()), fluid().domain());
+  return fold_phases(p.engine.find_totals(p.lattice.is_shifted(), p.lattice.earlier_velocities()),
+                     fluid().domain());
 }
 
 std::vector<PhaseState> PhaseSolver::read_rows(int first, int count) const {

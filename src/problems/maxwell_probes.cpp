@@ -9,7 +9,7 @@
 namespace fieldline {
 namespace {
 
-constexpr int most_rows = 20000;
+constexpr int most_probe_rows = 20000;
 const dg::Fields no_value = NAN * dg::Fields();
 
 std::vector<double> components(std::span<const dg::Fields> values, Vec3 dg::Fields::*field) {
@@ -122,7 +122,7 @@ Table ProbeRecorder::spectra(std::optional<double> highest_frequency) const {
     const std::vector<double> magnitudes = spectrum_of(signal, size);
     const double rows =
         std::min(highest_frequency.value_or(Bounds::infinity), 0.5 / signal.interval) / spacing;
-    const int stride = static_cast<int>(rows / most_rows) + 1;
+    const int stride = static_cast<int>(rows / most_probe_rows) + 1;
     for (int row = 0; row * stride <= rows; ++row) {
       if (column == 0) table.rows.push_back({row * stride * spacing});
       table.rows[row].emplace_back(magnitudes[row * stride]);
@@ -153,7 +153,7 @@ void ProbeRecorder::plot_spectra(Result& result, const Table& table) const {
 Json ProbeRecorder::report(Result& result, std::optional<double> highest_frequency) {
   Json numbers = series_.results();
   if (series_.size() > 0 && solver_.steps() > 0) {
-    result.tables.push_back(series_.history(named_for("probes", excitation_), most_rows));
+    result.tables.push_back(series_.history(named_for("probes", excitation_), most_probe_rows));
     plot_spectra(result, result.tables.emplace_back(spectra(highest_frequency)));
     series_.plot(result, {"e_v_m"}, excitation_.name);
   }

@@ -45,23 +45,23 @@ const Nvrtc& nvrtc() {
   return api;
 }
 
-void check(int status) {
+void check_nvrtc(int status) {
   if (status != 0) throw DeviceError("NVRTC failed: {}", nvrtc().describe(status));
 }
 
 std::string fetch(void* program, Nvrtc::SizeQuery size_of, Nvrtc::TextQuery text_of) {
   std::size_t size = 0;
-  check(size_of(program, &size));
+  check_nvrtc(size_of(program, &size));
   std::string text(size, '\0');
-  check(text_of(program, text.data()));
+  check_nvrtc(text_of(program, text.data()));
   return text;
 }
 
 int newest_architecture() {
   int count = 0;
-  check(nvrtc().architecture_count(&count));
+  check_nvrtc(nvrtc().architecture_count(&count));
   std::vector<int> known(count);
-  check(nvrtc().architectures(known.data()));
+  check_nvrtc(nvrtc().architectures(known.data()));
   return *std::max_element(known.begin(), known.end());
 }
 
@@ -69,7 +69,7 @@ int newest_architecture() {
 
 std::string nvrtc_version() {
   int major = 0, minor = 0;
-  check(nvrtc().version(&major, &minor));
+  check_nvrtc(nvrtc().version(&major, &minor));
   return fmt::format("{}.{}", major, minor);
 }
 
@@ -78,7 +78,7 @@ std::string nvrtc_options() { return fmt::format("{}", fmt::join(fixed_options, 
 std::string compile_with_nvrtc(const std::string& source, int capability) {
   const Nvrtc& api = nvrtc();
   void* program = nullptr;
-  check(api.create(&program, source.c_str(), "definitions", 0, nullptr, nullptr));
+  check_nvrtc(api.create(&program, source.c_str(), "definitions", 0, nullptr, nullptr));
   const std::unique_ptr<void*, int (*)(void**)> guard(&program, api.destroy);
 
   const int newest = newest_architecture();

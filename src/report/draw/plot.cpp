@@ -19,9 +19,9 @@ constexpr double width = 560, least_left = 76, right = 536, top = 44, bottom = 3
 constexpr double polar_radius = 128, most_decibels = 40;
 constexpr int most_marked_points = 30;
 
-class Sheet {
+class PlotSheet {
  public:
-  explicit Sheet(const Plot& plot)
+  explicit PlotSheet(const Plot& plot)
       : plot_(plot), curves_(std::span(plot.curves).first(std::min(plot.curves.size(), colors.size()))) {
     for (const Curve& curve : curves_) {
       int count = 0;
@@ -196,11 +196,11 @@ class Sheet {
 
 }  // namespace
 
-bool is_blank(const Plot& plot) { return Sheet(plot).is_blank(); }
+bool is_blank(const Plot& plot) { return PlotSheet(plot).is_blank(); }
 
 Image draw_plot(const Plot& plot) {
   const std::string title = listed({QuantityName(plot.y).label, plot.subject}, ": ");
-  return {title, Sheet(plot).draw(title)};
+  return {title, PlotSheet(plot).draw(title)};
 }
 
 }  // namespace fieldline::draw
