@@ -7,12 +7,15 @@ namespace {
 
 using Face = AcousticDomain::Face;
 
-BatchMap scaled_by(Complex factor, BatchMap map) {
-  return [factor, map = std::move(map)](std::span<const Vector> x) {
-    std::vector<Vector> images = map(x);
-    for (Vector& image : images)
-      for (Complex& value : image) value *= factor;
-    return images;
+/// `map`, with a factor on each entry before and after it.
+BatchMap between_factors(Vector before, BatchMap map, Vector after) {
+  return [before = std::move(before), map = std::move(map),
+          after = std::move(after)](std::span<const Vector> x) {
+    std::vector<Vector> vectors(x.begin(), x.end());
+    for (Vector& each : vectors) std::ranges::transform(each, before, each.begin(), std::multiplies());
+    vectors = map(vectors);
+    for (Vector& each : vectors) std::ranges::transform(each, after, each.begin(), std::multiplies());
+    return vectors;
   };
 }
 
@@ -100,58 +103,59 @@ Vector AcousticUnknowns::local_factors(const AcousticRows& some) const {
   return factors;
 }
 
-// Each unknown gets the inverse of the term that leads its row on the scale of the mesh:
-// - W, whose inverse is about 4 V between two inverse mass matrices (Steinbach and Wendland, Adv. Comput.
-// Math.
-//   9, 1998). With a damped wave in V, the product stays near 1 on all scales, in the manner of OSRC;
-// - or the identity;
-// - or, where a soft wall has the first equation alone, V.
-BatchMap AcousticUnknowns::preconditioner(const Device& device, const Options& options) const {
-  enum class Lead { identity, hypersingular, single_layer };
+std::vector<AcousticUnknowns::Lead> AcousticUnknowns::find_leads(Vector& flux_factors) const {
   const std::vector<double> integrals = all.integrals();
+  flux_factors.assign(all.size(), 0);
+  for (const Space::Element& element : trial.elements())
+    for (const int vertex : element.functions)
+      if (vertex >= 0)
+        flux_factors[vertex] += flux_factor(element.triangle) *
+                                (area(all.mesh()->corners(element.triangle)) / 3 / integrals[vertex]);
   std::vector<Lead> leads(all.size(), Lead::identity);
-  Vector locals(all.size());
-  for (const int vertex : rim) locals[vertex] = 1;
-  for (const AcousticRows& some : rows) {
-    const Vector factors = local_factors(some);
-    for (const Space::Element& element : some.test.elements())
-      for (const int vertex : element.functions)
-        if (vertex >= 0 && (wall(element.triangle).is_soft || has_pressure(vertex)))
-          locals[vertex] += factors[element.triangle] *
-                            (area(all.mesh()->corners(element.triangle)) / 3 / integrals[vertex]);
+  for (const AcousticRows& some : rows)
     for (const Space::Element& element : some.test.elements())
       for (const int vertex : element.functions) {
         if (vertex < 0) continue;
-        if (some.of_slope == 0.0)
-          leads[vertex] = has_pressure(vertex) ? Lead::identity : Lead::single_layer;
-        else if (has_pressure(vertex) &&
-                 std::abs(locals[vertex]) < 1 + length_ / std::sqrt(integrals[vertex]))
-          leads[vertex] = Lead::hypersingular;
+        const bool yields =
+            !has_pressure(vertex) || std::abs(flux_factors[vertex]) * std::sqrt(integrals[vertex]) > 2;
+        if (some.of_slope == 0.0 && yields) leads[vertex] = Lead::single_layer;
+        if (some.of_slope != 0.0 && !yields) leads[vertex] = Lead::hypersingular;
       }
-  }
+  return leads;
+}
+
+// The sparse inverse takes care of the scale of the mesh, thin parts included. Longer scales depend on the
+// term that leads a row:
+// - The inverse of W is about 4 V between two inverse mass matrices (Steinbach and Wendland, Adv. Comput.
+// Math.
+//   9, 1998). With a damped wave in V, the product stays near 1 on all scales, in the manner of OSRC. The
+//   sparse inverse is too small on long scales, so this is added to it.
+// - For V it is too large there, so the multilevel inverse replaces it.
+BatchMap AcousticUnknowns::preconditioner(const CompressedMatrix& system, const Options& options) const {
+  Vector flux_factors;
+  const std::vector<Lead> leads = find_leads(flux_factors);
   const auto led_by = [&](Lead lead) { return part([&](int, int vertex) { return leads[vertex] == lead; }); };
+  const Vector ones(all.size(), 1);
+  Vector is_local = ones, per_flux(all.size());
+  for (int vertex = 0; vertex < all.size(); ++vertex)
+    if (leads[vertex] == Lead::single_layer)
+      is_local[vertex] = 0, per_flux[vertex] = 1.0 / flux_factors[vertex];
+  std::vector<BatchMap> terms{
+      between_factors(is_local, each_by(sparse_inverse(system, all.positions())), is_local)};
+
   const Options rough{std::max(options.tolerance, 3e-3), options.precision, options.progress};
-  std::vector<BatchMap> terms;
-  if (const std::optional<Space> space = led_by(Lead::identity))
-    terms.push_back(each_by([locals, leads, of_mass = mass_inverse(*space)](const Vector& x) {
-      Vector y = of_mass(x);
-      for (std::size_t k = 0; k < y.size(); ++k)
-        if (leads[k] == Lead::identity) y[k] /= locals[k];
-      return y;
-    }));
   if (const std::optional<Space> space = led_by(Lead::hypersingular)) {
-    const Equation damped = Equation::helmholtz(Complex(1, 0.5) / length_);
-    terms.push_back(
-        scaled_by(4.0 / Complex(0, length_),
-                  [matrix = assemble_compressed(device, single_layer(damped), *space, *space, rough),
-                   of_mass = each_by(mass_inverse(*space))](std::span<const Vector> x) {
-                    return of_mass(matrix.apply_to_each(of_mass(x)));
-                  }));
+    const Operator opposite{Equation::helmholtz(Complex(1, 0.5) / length_), 4.0 / Complex(0, length_)};
+    terms.emplace_back([matrix = assemble_compressed(system.device(), opposite, *space, *space, rough),
+                        of_mass = each_by(mass_inverse(*space))](std::span<const Vector> x) {
+      return of_mass(matrix.apply_to_each(of_mass(x)));
+    });
   }
   if (const std::optional<Space> space = led_by(Lead::single_layer)) {
     const Equation damped = Equation::modified_helmholtz(model_.wavenumber());
-    const CompressedMatrix matrix = assemble_compressed(device, single_layer(damped), *space, *space, rough);
-    terms.push_back(scaled_by(length_, each_by(single_layer_inverse(matrix, *space, damped))));
+    const CompressedMatrix matrix =
+        assemble_compressed(system.device(), single_layer(damped), *space, *space, rough);
+    terms.push_back(between_factors(ones, each_by(single_layer_inverse(matrix, *space, damped)), per_flux));
   }
   return [terms](std::span<const Vector> x) {
     std::vector<Vector> sums = terms.front()(x);

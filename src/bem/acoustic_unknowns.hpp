@@ -30,8 +30,8 @@ class AcousticUnknowns {
   /// Those of the identity in some rows, for each triangle.
   [[nodiscard]] Vector local_factors(const AcousticRows& some) const;
 
-  /// For a compressed matrix with these options.
-  [[nodiscard]] BatchMap preconditioner(const Device& device, const Options& options) const;
+  /// `options` are those of the matrix.
+  [[nodiscard]] BatchMap preconditioner(const CompressedMatrix& system, const Options& options) const;
 
   Complex flux_per_velocity;
   Space all, trial;
@@ -40,9 +40,13 @@ class AcousticUnknowns {
 
  private:
   enum class Role { pressure, flux, none };
+  /// The term that is largest in a row, on the scale of the mesh.
+  enum class Lead { identity, hypersingular, single_layer };
 
   void find_roles();
-  /// The functions for which `has_function(element, vertex)` holds, or nothing.
+  /// `flux_factors` gets the mean of `flux_factor` around each vertex.
+  [[nodiscard]] std::vector<Lead> find_leads(Vector& flux_factors) const;
+  /// The functions for which `has_function(triangle, vertex)` holds, or nothing.
   [[nodiscard]] std::optional<Space> part(
       const std::function<bool(int triangle, int vertex)>& has_function) const;
   [[nodiscard]] Complex flux_per_unknown(int t) const;

@@ -54,7 +54,7 @@ class AcousticSystem {
     CompressedMatrix matrix(device, shape);
     fill(matrix, system, excitations, options, report);
     options.progress = progress.part(end, 1);
-    system.compressed = {std::move(matrix), unknowns_.preconditioner(device, options), "opposite-order"};
+    system.compressed = {matrix, unknowns_.preconditioner(matrix, options), "opposite-order"};
     return system;
   }
 

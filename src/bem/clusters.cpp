@@ -8,8 +8,6 @@ namespace {
 
 /// Far clusters lie at least this many radii from a cluster's centre.
 constexpr double separation = 2;
-/// A skeleton grows as the square of k R and its search as the sixth power, so larger clusters have none.
-constexpr double largest_phase = 14;
 
 /// Nearly the smallest, by a few steps from the middle toward the ball that reaches farthest.
 Ball enclose(std::span<const Ball> balls) {
@@ -84,6 +82,7 @@ ClusterTree::ClusterTree(std::span<const Ball> items) : order(present_balls(item
   for (int slot = 0; slot < count_of(order); ++slot) {
     slots[order[slot]] = slot;
     ordered[slot] = items[order[slot]];
+    has_only_points = has_only_points && ordered[slot].radius == 0;
   }
   clusters.push_back({{}, 0, count_of(order)});
   for (int c = 0; c < count_of(clusters); ++c) {
@@ -124,7 +123,9 @@ Partition make_partition(const ClusterTree& test, const ClusterTree& trial, Comp
     const double between = distance(a.ball.center, b.ball.center);
     const auto [smaller, larger] = std::minmax(a.ball.radius, b.ball.radius);
     if (wavenumber.imag() * (between - smaller - larger - nearest) > faintest) continue;
-    if (between > separation * larger + smaller && larger <= largest_radius) {
+    const bool is_own_skeleton = test.has_only_points && a.children == 0 && wavenumber.imag() == 0;
+    if (between > separation * larger + smaller &&
+        (is_own_skeleton ? b.ball.radius : larger) <= largest_radius) {
       far_tests.push_back(t);
       far_trials.push_back(s);
       partition.test_gaps[t] = std::min(partition.test_gaps[t], between - b.ball.radius);

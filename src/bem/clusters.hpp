@@ -28,10 +28,15 @@ struct ClusterTree {
 
   std::vector<Cluster> clusters;  ///< children follow their parents
   std::vector<int> order;         ///< the item in each slot
-  std::vector<int> slots;         ///< of each item, or -1
+  bool has_only_points = true;
+  std::vector<int> slots;  ///< of each item, or -1
 
   [[nodiscard]] int leaf_count() const;
 };
+
+/// A skeleton grows as the square of k R and its search as the sixth power, so clusters with a larger k R
+/// have none. A leaf of points is its own.
+inline constexpr double largest_phase = 14;
 
 struct Partition {
   Lists near;  ///< for each test leaf, the ascending trial leaves whose entries are stored
@@ -40,6 +45,9 @@ struct Partition {
   /// skeletons, or infinity.
   std::vector<double> test_gaps, trial_gaps;
 };
+
+/// In nepers: beyond this a wave is below the rounding of a nearer one.
+inline constexpr double faintest_wave = 40;
 
 /// Pairs of clusters between which the wave falls by more than `faintest` nepers, against the nearest pair,
 /// are in neither list.

@@ -57,7 +57,7 @@ class CompressedMatrix::Term {
       });
   }
 
-  [[nodiscard]] std::vector<double> stored_entries(std::span<const int> rows, const Lists& columns) const {
+  void add_stored_entries(std::span<const int> rows, const Lists& columns, Vector& sums) const {
     using Ints = Buffer<int>;
     const Device& device = arithmetic_.device;
     const auto upload_slots = [&](const ClusterTree& tree, std::span<const int> functions, int first) {
@@ -69,13 +69,16 @@ class CompressedMatrix::Term {
                        : -1;
       return device.upload(slots);
     };
-    const Reals entries(device, arithmetic_.precision, columns.items.size());
+    const Reals entries(device, arithmetic_.precision, columns.items.size() * arithmetic_.parts());
     RealKernel<int, Ints, Ints, Ints, Ints, Ints, Reals, Reals>(
         device, compressed_program(), "gather_entries", arithmetic_.specialization())(
         Grid::covering(rows.size()), count_of(rows), upload_slots(test_, rows, first_row_),
         device.upload(columns.starts), upload_slots(trial_, columns.items, 0), near_.starts, near_.leaves,
         near_.product.entries(), entries);
-    return entries.download();
+    const std::vector<double> parts = entries.download();
+#pragma omp parallel for
+    for (std::size_t k = 0; k < sums.size(); ++k)
+      sums[k] += arithmetic_.is_complex ? Complex(parts[2 * k], parts[2 * k + 1]) : parts[k];
   }
 
  private:
@@ -92,12 +95,6 @@ class CompressedMatrix::Term {
     const int derivatives = (channel.test.slope != 0.0 ? 1 : 0) + (channel.trial.slope != 0.0 ? 1 : 0);
     const Accuracy accuracy(options, arithmetic_.equation, derivatives,
                             std::max(test.space.basis(), trial.space.basis()));
-    const auto side = [&](const ClusteredSpace& functions, const std::vector<double>& gaps,
-                          const Trace& trace) {
-      return FarSide{functions.tree, gaps, [&](const ClusterTree::Cluster& leaf, const Ball& clear) {
-                       return sample_leaf(functions, leaf.begin / LEAF, trace, accuracy, clear);
-                     }};
-    };
     const Bounds bounds = joint_bounds(test.space, trial.space);
     // W takes a smooth function to one of about its size over this length, but a cluster adds its size over
     // the gap. So the errors of small clusters are magnified.
@@ -106,16 +103,34 @@ class CompressedMatrix::Term {
     // Errors of single poles mostly cancel; but so do the waves from a smooth function, on a large body.
     const double allowance =
         3 / std::clamp(std::abs(arithmetic_.equation.wavenumber().real()) * bounds.diagonal() / 8, 1.0, 4.0);
+    // The inverse of V in turn takes the step in the error at the edge of a cluster to a charge on the
+    // triangles there.
+    const double size = std::sqrt(trial.space.layout().area / trial.space.layout().count());
+    const bool is_static = derivatives == 0 && !arithmetic_.equation.is_complex();
     const auto tolerance = [&](double gap) {
-      return allowance * options.tolerance * (is_hypersingular ? std::min(1.0, gap / length) : 1) /
+      return allowance * options.tolerance *
+             (is_hypersingular ? std::min(1.0, gap / length)
+              : is_static      ? std::min(1.0, 3 * size / gap)
+                               : 1) /
              (&test == &trial ? 1 : damping_margin(arithmetic_.equation, gap));
     };
-    const FarSide trial_side = side(trial, partition.trial_gaps, channel.trial);
+    const auto skeletons = [&](const ClusteredSpace& functions, const std::vector<double>& gaps,
+                               const Trace& trace, bool goes_up, bool goes_down, const Progress& progress) {
+      const FarSide side{functions.tree, gaps, [&](const ClusterTree::Cluster& leaf, const Ball& clear) {
+                           return sample_leaf(functions, leaf.begin / LEAF, trace, accuracy, clear);
+                         }};
+      return std::make_shared<const Skeletons>(arithmetic_, Frame(bounds), side,
+                                               Skeletons::Demand{tolerance, goes_up, goes_down}, progress);
+    };
     const bool is_symmetric =
         &test == &trial && channel.test == channel.trial && partition.test_gaps == partition.trial_gaps;
-    far_.emplace_back(arithmetic_, Frame(bounds), partition.far,
-                      side(test, partition.test_gaps, channel.test), is_symmetric ? nullptr : &trial_side,
-                      channel.factor / (4 * pi), tolerance, options.progress);
+    const auto of_rows = skeletons(test, partition.test_gaps, channel.test, is_symmetric, true,
+                                   options.progress.part(0, is_symmetric ? 1 : 0.5));
+    far_.emplace_back(arithmetic_, Frame(bounds), partition.far, of_rows,
+                      is_symmetric ? of_rows
+                                   : skeletons(trial, partition.trial_gaps, channel.trial, true, false,
+                                               options.progress.part(0.5, 1)),
+                      channel.factor / (4 * pi));
   }
 
   template <class Real>
@@ -194,10 +209,22 @@ void CompressedMatrix::add_outer_product(std::span<const double> u, std::span<co
   outer_products_.push_back({{u.begin(), u.end()}, {v.begin(), v.end()}});
 }
 
-std::vector<double> CompressedMatrix::stored_entries(std::span<const int> rows, const Lists& columns) const {
+Vector CompressedMatrix::stored_entries(std::span<const int> rows, const Lists& columns) const {
   check_length(rows, columns.count());
-  return terms_.empty() ? std::vector<double>(columns.items.size())
-                        : terms_.front()->stored_entries(rows, columns);
+  Vector entries(columns.items.size());
+  for (const auto& term : terms_) term->add_stored_entries(rows, columns, entries);
+  for (const auto& block : sparse_) {
+#pragma omp parallel for
+    for (int k = 0; k < columns.count(); ++k) {
+      const std::vector<SparseMatrix::Entry>& all = block.second.entries();
+      const int row = rows[k] - block.first;
+      for (auto entry = std::ranges::lower_bound(all, row, {}, &SparseMatrix::Entry::row);
+           entry != all.end() && entry->row == row; ++entry)
+        for (int listed = columns.starts[k]; listed < columns.starts[k + 1]; ++listed)
+          if (columns.items[listed] == entry->column) entries[listed] += entry->value;
+    }
+  }
+  return entries;
 }
 
 CompressedMatrix assemble_compressed(const Device& device, const Operator& op, const Space& test,
@@ -218,7 +245,8 @@ void assemble_rows(CompressedMatrix& matrix, int first_row, const Operator& op, 
   const ClusteredSpace& columns = other ? *other : rows;
   if (rows.tree.order.empty() || columns.tree.order.empty()) return;
   const Partition partition =
-      make_partition(rows.tree, columns.tree, op.equation.wavenumber(), 6 - std::log(options.tolerance));
+      make_partition(rows.tree, columns.tree, op.equation.wavenumber(),
+                     op.equation.is_complex() ? 6 - std::log(options.tolerance) : faintest_wave);
   matrix.terms_.push_back(std::make_shared<CompressedMatrix::Term>(
       Arithmetic{matrix.device(), op.equation, op.is_complex(), in_precision.precision}, first_row, op, rows,
       columns, partition, in_precision, report));

@@ -5,6 +5,7 @@
 
 #include "fieldline/bem/electrostatics.hpp"
 
+#include "bem/layout.hpp"
 #include "fieldline/base/error.hpp"
 #include "fieldline/base/host.hpp"
 #include "fieldline/bem/potential.hpp"
@@ -129,23 +130,33 @@ SolveReport Electrostatics::solve(const Device& device, const SolveSettings& set
   // Errors of the matrix are magnified where the answer is a small difference: inside a dielectric by the
   // ratio of the permittivities, and across a narrow gap by the cancellation, which shows only in a first
   // solution. The allowances are what the margin of the tolerance covers.
-  constexpr double contrast_allowance = 4, cancellation_allowance = 20;
+  constexpr double contrast_allowance = 4, cancellation_allowance = 20, smallness_allowance = 1000;
   double tightening = 1;
   for (const Surroundings& around : surroundings_)
     if (around.front * around.back > 0)
       tightening = std::max(
           tightening, std::max(around.front / around.back, around.back / around.front) / contrast_allowance);
+  // So are they on a conductor that is tiny beside the rest: it feels only how much their potential varies.
+  const double extent = space_.layout().bounds.diagonal();
+  for (const Conductor& conductor : model_.conductors) {
+    Bounds bounds;
+    for (const int t : conductor.triangles)
+      for (const Vec3& corner : model_.mesh->corners(t)) bounds.add(corner);
+    tightening = std::max(tightening, extent / bounds.diagonal() / smallness_allowance);
+  }
   const Progress& progress = settings.options.progress;
   const double share = solids_.empty() ? 1 : 0.5;
 
   const bool is_compressed = settings.compresses(device, unknowns(), false);
+  // A residual that gathers on a few of very many triangles is small in its norm, but not in their charge.
+  const double residual_tightening = is_compressed ? std::max(1.0, std::sqrt(unknowns()) / 10) : 1;
   const SensitiveSystem sensitive{[&](const Options& options, AssemblyReport& assembly) {
                                     return assemble_system(device, options, is_compressed, assembly);
                                   },
                                   [&](const LinearSystem& system, const std::vector<Vector>& densities) {
                                     return cancellation(system, densities) / cancellation_allowance;
                                   },
-                                  tightening};
+                                  tightening, residual_tightening};
   SolveSettings first = settings;
   first.options.progress = progress.part(0, share, "solving");
   SolveReport report;

@@ -2,26 +2,14 @@
 
 namespace fieldline::bem {
 
-FarBlocks::FarBlocks(Arithmetic arithmetic, const Frame& frame, const Lists& far, const FarSide& test,
-                     const FarSide* trial, Complex factor, const std::function<double(double)>& tolerance,
-                     const Progress& progress)
-    : arithmetic_(std::move(arithmetic)) {
-  const bool is_shared = trial == nullptr;
-  test_ = std::make_shared<Skeletons>(arithmetic_, frame, test, Skeletons::Demand{tolerance, is_shared, true},
-                                      progress.part(0, is_shared ? 1 : 0.5));
-  trial_ = is_shared ? test_
-                     : std::make_shared<Skeletons>(arithmetic_, frame, *trial,
-                                                   Skeletons::Demand{tolerance, true, false},
-                                                   progress.part(0.5, 1));
-
+FarBlocks::FarBlocks(Arithmetic arithmetic, const Frame& frame, const Lists& far,
+                     std::shared_ptr<const Skeletons> test, std::shared_ptr<const Skeletons> trial,
+                     Complex factor)
+    : arithmetic_(std::move(arithmetic)), test_(std::move(test)), trial_(std::move(trial)) {
   std::vector<int> tasks;
-  for (int cluster = 0; cluster < far.count(); ++cluster) {
-    std::int64_t sources = 0;
-    for (const int other : far[cluster]) sources += trial_->ranges[other].count;
-    evaluations_ += sources * test_->ranges[cluster].count;
-    for (int first = 0; sources > 0 && first < test_->ranges[cluster].count; first += LEAF)
+  for (int cluster = 0; cluster < far.count(); ++cluster)
+    for (int first = 0; !far[cluster].empty() && first < test_->ranges[cluster].count; first += LEAF)
       tasks.insert(tasks.end(), {cluster, first});
-  }
   const Device& device = arithmetic_.device;
   tasks_ = device.upload(tasks);
   far_starts_ = device.upload(far.starts);

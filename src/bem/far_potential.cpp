@@ -6,9 +6,6 @@
 namespace fieldline::bem {
 namespace {
 
-/// In nepers: beyond this a wave is below the rounding of a nearer one.
-constexpr double faintest_wave = 40;
-
 template <class Item, class BallOf>
 ClusterTree tree_of(std::span<const Item> items, BallOf&& ball_of) {
   std::vector<Ball> balls(items.size());
@@ -32,17 +29,6 @@ FarPotential::FarPotential(Arithmetic arithmetic, std::span<const Panel> panels,
           make_partition(target_tree_, panel_tree_, arithmetic_.equation.wavenumber(), faintest_wave)) {}
 
 Vector FarPotential::sums(int outputs, int derivatives, const Options& options) const {
-  const auto at_targets = [&](const ClusterTree::Cluster& leaf, const Ball& /*clear*/) {
-    PoleSums rows;
-    for (int row = 0; row < (leaf.end - leaf.begin) * outputs; ++row) {
-      Vec3 axis;
-      if (row % outputs > 0) axis[row % outputs - 1] = 1;
-      rows.poles.push_back(
-          {targets_[target_tree_.order[leaf.begin + row / outputs]], axis, row % outputs == 0 ? 1 : 0});
-      rows.terms.push_back({row, row, 1});
-    }
-    return rows;
-  };
   const Accuracy accuracy(options, arithmetic_.equation, derivatives, Basis::discontinuous_linear);
   const auto on_panels = [&](const ClusterTree::Cluster& leaf, const Ball& clear) {
     PoleSums rows;
@@ -61,17 +47,37 @@ Vector FarPotential::sums(int outputs, int derivatives, const Options& options) 
     return options.tolerance / 2 * (derivatives == 2 ? std::min(1.0, 2 * gap) : 1) / (1 + derivatives) /
            damping_margin(arithmetic_.equation, gap);
   };
-  const FarSide sources{panel_tree_, partition_.trial_gaps, on_panels};
-  const FarBlocks blocks(arithmetic_, Frame(Bounds{{}, {}}), partition_.far,
-                         {target_tree_, partition_.test_gaps, at_targets, outputs}, &sources, 1, tolerance,
-                         options.progress);
-
+  const Frame frame(Bounds{{}, {}});
+  const auto sources = std::make_shared<const Skeletons>(
+      arithmetic_, frame, FarSide{panel_tree_, partition_.trial_gaps, on_panels},
+      Skeletons::Demand{tolerance, true, false}, options.progress.part(0, 0.5));
   const Reals ones(arithmetic_.device, arithmetic_.precision,
                    to_parts<double>(Vector(panels_.size(), 1), arithmetic_.is_complex));
-  const Reals found(arithmetic_.device, arithmetic_.precision,
-                    targets_.size() * outputs * arithmetic_.parts());
-  blocks.add_product(1, ones, found);
-  return from_parts(found.download(), arithmetic_.is_complex);
+
+  // Gradients have skeletons of their own: one that held charges too would leak the value into them.
+  Vector all(targets_.size() * outputs);
+  for (int first = 0, rows = 1; first < outputs; first += rows, rows = 3) {
+    const auto at_targets = [&](const ClusterTree::Cluster& leaf, const Ball& /*clear*/) {
+      PoleSums found;
+      for (int row = 0; row < (leaf.end - leaf.begin) * rows; ++row) {
+        Vec3 axis;
+        axis[row % rows] = first;
+        found.poles.push_back({targets_[target_tree_.order[leaf.begin + row / rows]], axis, 1 - first});
+        found.terms.push_back({row, row, 1});
+      }
+      return found;
+    };
+    const auto targets = std::make_shared<const Skeletons>(
+        arithmetic_, frame, FarSide{target_tree_, partition_.test_gaps, at_targets, rows},
+        Skeletons::Demand{tolerance, false, true},
+        options.progress.part(0.5, 1).part(1.0 * first / outputs, 1.0 * (first + rows) / outputs));
+    const Reals found(arithmetic_.device, arithmetic_.precision,
+                      targets_.size() * rows * arithmetic_.parts());
+    FarBlocks(arithmetic_, frame, partition_.far, targets, sources, 1).add_product(1, ones, found);
+    const Vector values = from_parts(found.download(), arithmetic_.is_complex);
+    for (std::size_t k = 0; k < values.size(); ++k) all[k / rows * outputs + first + k % rows] = values[k];
+  }
+  return all;
 }
 
 }  // namespace fieldline::bem

@@ -102,8 +102,8 @@ std::vector<Iterate> iterate(std::string_view method, const BatchMap& matrix,
       const bool is_spent = track.result.iterations >= limits.max_iterations;
       if (!(relative <= limits.tolerance) && (is_spent || !(relative < 0.99 * before)))
         throw RunError(
-            "{} did not converge: the relative residual is {:.2g} after {} iterations, and should be {:.2g}. "
-            "{}, or set solver.method = \"lu\"",
+            "{} did not converge: the relative residual is {:.3g} after {} iterations, and should be {:.2g}. "
+            "{}, or, where a dense matrix fits, set solver.method = \"lu\" without solver.compression",
             method, relative, track.result.iterations, limits.tolerance,
             is_spent ? "Raise solver.max_iterations"
                      : "It no longer falls: raise solver.tolerance, use double precision");

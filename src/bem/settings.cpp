@@ -47,6 +47,7 @@ std::vector<Vector> solve_to_tolerance(const SensitiveSystem& sensitive, const S
     report.matrix_bytes =
         system.compressed ? system.compressed->matrix.bytes() : system.matrix.shape().bytes();
     report.assembly_seconds += watch.lap();
+    tightened.options.tolerance /= sensitive.residual_tightening;
     solutions = solve(system, tightened.for_solver(progress.part(0.75, 1)), report.solver);
     report.solver_seconds += watch.lap();
     const double needed = sensitive.tightening(system, solutions);

@@ -18,7 +18,7 @@ namespace {
 
 constexpr int family = 4;         ///< patches in a parent, at most
 constexpr int neighbourhood = 8;  ///< parents that one takes into account, itself included
-constexpr int block = family * neighbourhood;
+constexpr int block_members = family * neighbourhood;
 /// Patches closer than this many times the sum of their radii have their entry of V; the others a
 /// multipole's.
 constexpr double closeness = 1.5;
@@ -170,17 +170,25 @@ class Factorisation {
 
   void fetch_entries(const CompressedMatrix& matrix) {
     Level& level = levels_[0];
-    Lists columns = level.close;
+    level.entries.resize(level.close.items.size());
+    constexpr int lot = 1 << 15;
+    Lists columns;
+    for (int first = 0; first < level.count(); first += lot) {
+      const int count = std::min(lot, level.count() - first), start = level.close.starts[first];
+      columns.starts.resize(count + 1);
+      for (int k = 0; k <= count; ++k) columns.starts[k] = level.close.starts[first + k] - start;
+      columns.items.resize(columns.starts.back());
 #pragma omp parallel for
-    for (int& item : columns.items) item = order_[item];
-    level.entries = matrix.stored_entries(order_, columns);
+      for (int k = 0; k < columns.starts.back(); ++k) columns.items[k] = order_[level.close.items[start + k]];
+      const Vector stored = matrix.stored_entries(std::span(order_).subspan(first, count), columns);
 #pragma omp parallel for
-    for (int a = 0; a < level.count(); ++a)
-      for (int k = level.close.starts[a]; k < level.close.starts[a + 1]; ++k) {
-        const Patch &own = level.patches[a], &other = level.patches[level.close.items[k]];
-        level.entries[k] = level.entries[k] != 0 ? level.entries[k] / own.charge / other.charge
-                                                 : multipole_entry(own, other);
-      }
+      for (int a = first; a < first + count; ++a)
+        for (int k = level.close.starts[a]; k < level.close.starts[a + 1]; ++k) {
+          const Patch &own = level.patches[a], &other = level.patches[level.close.items[k]];
+          const double entry = stored[k - start].real();
+          level.entries[k] = entry != 0 ? entry / own.charge / other.charge : multipole_entry(own, other);
+        }
+    }
   }
 
   void sum_entries(Level& parents, const Level& children) const {
@@ -205,7 +213,7 @@ class Factorisation {
 
   void factor(Level& parents, const Level& children) const {
     parents.neighbours.assign(std::size_t{neighbourhood} * parents.count(), -1);
-    parents.functions.resize(std::size_t{family - 1} * block * parents.count());
+    parents.functions.resize(std::size_t{family - 1} * block_members * parents.count());
     std::vector<int> nearest;
 #pragma omp parallel for schedule(dynamic, 64) private(nearest)
     for (int p = 0; p < parents.count(); ++p) {
@@ -228,7 +236,7 @@ class Factorisation {
     struct Variable {
       int shift, begin, end;  ///< the shift leads from a child to its place in the block
     };
-    std::array<Variable, block + 1> variables{};
+    std::array<Variable, block_members + 1> variables{};
     int size = 0;
     for (int place = 0; place < count; ++place) {
       const int q = parents.neighbours[neighbourhood * p + place], first = parents.first_child[q],
@@ -241,7 +249,7 @@ class Factorisation {
       return v.end - v.begin == 1 ? 1 : share(parents, children, child);
     };
 
-    std::array<std::array<double, block>, block> lower;  // Cholesky's factor
+    std::array<std::array<double, block_members>, block_members> lower;  // Cholesky's factor
     for (int i = 0; i < size; ++i)
       for (int j = 0; j <= i; ++j) {
         double sum = 0;
@@ -258,9 +266,9 @@ class Factorisation {
     const int added = parents.first_child[p + 1] - parents.first_child[p] - 1;
     for (int n = 0; n < added; ++n) {
       const int i = size - added + n;
-      std::array<double, block> row{};  // of the factor's inverse
+      std::array<double, block_members> row{};  // of the factor's inverse
       row[i] = 1;
-      float* const function = &parents.functions[(std::size_t{family - 1} * p + n) * block];
+      float* const function = &parents.functions[(std::size_t{family - 1} * p + n) * block_members];
       for (int j = i; j >= 0; --j) {
         row[j] /= lower[j][j];
         for (int k = 0; k < j; ++k) row[k] -= row[j] * lower[j][k];
@@ -285,7 +293,7 @@ class Factorisation {
           for (int place = 0; place < neighbourhood && parents.neighbours[neighbourhood * p + place] >= 0;
                ++place)
             for (int k = 0; k < family; ++k)
-              sum += double{parents.functions[std::size_t{block} * n + family * place + k]} *
+              sum += double{parents.functions[std::size_t{block_members} * n + family * place + k]} *
                      values[parents.first_child[parents.neighbours[neighbourhood * p + place]] + k];
           amplitudes[n] = sum;
         }
@@ -296,9 +304,9 @@ class Factorisation {
         for (const int use : parents.uses[q])
           for (int n = use / neighbourhood * (family - 1), end = n + family - 1; n < end; ++n)
             for (int k = 0; k < family; ++k)
-              sums[k] +=
-                  double{parents.functions[std::size_t{block} * n + family * (use % neighbourhood) + k]} *
-                  amplitudes[n];
+              sums[k] += double{parents.functions[std::size_t{block_members} * n +
+                                                  family * (use % neighbourhood) + k]} *
+                         amplitudes[n];
         std::copy_n(sums.begin(), parents.first_child[q + 1] - parents.first_child[q],
                     &values[parents.first_child[q]]);
       }

@@ -20,15 +20,22 @@ void store_pole(double* fields, std::size_t stride, const Pole& pole, Vec3 origi
   fields[(POLE_CHARGE + 1) * stride] = pole.charge.imag();
 }
 
-/// Unit charges on the unit sphere, from the additive sequence of the plastic number, of which every run is
-/// evenly spread.
-std::vector<double> make_proxies(int count) {
+/// Charges on the unit sphere, from the additive sequence of the plastic number, of which every run is evenly
+/// spread. With `has_remote`, the first few lie far outside, and are up to `strongest` times as strong, so
+/// that a skeleton matches the nearly uniform field of distant sources far better than the tolerance: a small
+/// cluster feels only its variation.
+std::vector<double> make_proxies(int count, bool has_remote, double strongest) {
+  constexpr std::array remote{1e5,  100.0, 100.0, 100.0, 100.0, 10.0, 10.0,
+                              10.0, 10.0,  10.0,  10.0,  10.0,  10.0};
   constexpr double plastic = 1.324717957244746;
   std::vector<double> fields(static_cast<std::size_t>(POLE_FIELDS) * count);
   for (int k = 0; k < count; ++k) {
     const double z = 2 * std::fmod(0.5 + k / plastic, 1.0) - 1, across = std::sqrt(1 - z * z);
     const double angle = 2 * pi * k / (plastic * plastic);
-    store_pole(&fields[k], count, {{across * std::cos(angle), across * std::sin(angle), z}, {}, 1}, {}, 1);
+    const double distance = has_remote && k < count_of(remote) ? remote[k] : 1;
+    const Vec3 direction{across * std::cos(angle), across * std::sin(angle), z};
+    store_pole(&fields[k], count, {distance * direction, {}, distance * std::min(distance, strongest)}, {},
+               1);
   }
   return fields;
 }
@@ -36,8 +43,10 @@ std::vector<double> make_proxies(int count) {
 }  // namespace
 
 Complex PoleSums::add_pole(Vec3 position, Vec3 normal, Complex value, Complex slope) {
-  poles.push_back(slope == 0.0 ? Pole{position, {}, 1} : Pole{position, normal, value / slope});
-  return slope == 0.0 ? value : slope;
+  const bool is_charge = std::abs(slope.real()) + std::abs(slope.imag()) <=
+                         1e-40 * (std::abs(value.real()) + std::abs(value.imag()));
+  poles.push_back(is_charge ? Pole{position, {}, 1} : Pole{position, normal, value / slope});
+  return is_charge ? value : slope;
 }
 
 class Skeletons::Builder {
@@ -98,8 +107,11 @@ class Skeletons::Builder {
     std::vector<Range> pieces;  ///< of the rows: the leaf's, or the skeleton of each child
     PoleSums sums;
     int rows = 0, proxies = 0;
-    double threshold = 0;
+    double tolerance = 0;
   };
+
+  /// The smallest residual that rounding does not swamp.
+  [[nodiscard]] double rounding() const { return arithmetic_.precision == Precision::float32 ? 2e-6 : 2e-12; }
 
   [[nodiscard]] Seek prepare(int index) const {
     const ClusterTree::Cluster& cluster = side_.tree.clusters[index];
@@ -132,14 +144,16 @@ class Skeletons::Builder {
     }
     for (PoleSums::Term& term : seek.sums.terms) term.weight *= sizes[term.pole];
 
-    const double rounding = arithmetic_.precision == Precision::float32 ? 2e-6 : 2e-12;
-    const double tolerance = std::max(demand_.tolerance(gap), rounding * (1 + std::abs(k) * gap / 4));
-    seek.threshold = tolerance * std::exp(-k.imag() * (k.imag() > 0 ? gap - radius : gap));
+    seek.tolerance = rounding() * (1 + std::abs(k) * gap / 4);
+    seek.proxies = padded(2 * count_of(seek.sums.poles));
+    if (std::abs(k) * radius > largest_phase) return seek;  // a leaf of points, of which only repeats go
+
+    seek.tolerance = std::max(seek.tolerance, demand_.tolerance(gap));
     // More than the spherical harmonics up to the degree at which the series has converged.
     const double degree =
         1.1 * std::abs(k) * radius + 2 -
-        std::log(tolerance) / std::log(1.3 * gap / std::max(radius, gap / farthest_proxies));
-    seek.proxies = padded(static_cast<int>(1.2 * degree * degree));
+        std::log(seek.tolerance) / std::log(1.3 * gap / std::max(radius, gap / farthest_proxies));
+    seek.proxies = padded(static_cast<int>(1.2 * degree * degree) + 16);
     return seek;
   }
 
@@ -155,6 +169,7 @@ class Skeletons::Builder {
     std::vector<double> reals, candidates, weights;
     int candidate_count = 0, most_proxies = 0;
     std::size_t factor_count = 0;
+    double least_tolerance = 1;
   };
 
   [[nodiscard]] Lot pack(std::span<const Seek> seeks) const {
@@ -165,10 +180,17 @@ class Skeletons::Builder {
                                          static_cast<int>(lot.factor_count), term_count,
                                          count_of(seek.sums.terms), seek.rows});
       const Complex k = arithmetic_.equation.wavenumber() * seek.clear.radius;
-      lot.reals.insert(lot.reals.end(), {k.real(), k.imag(), seek.threshold});
+      lot.reals.insert(
+          lot.reals.end(),
+          {k.real(), k.imag(),
+           seek.tolerance *
+               std::exp(-k.imag() *
+                        (k.imag() > 0 ? 1 - side_.tree.clusters[seek.cluster].ball.radius / seek.clear.radius
+                                      : 1))});
       lot.candidate_count += padded(count_of(seek.sums.poles));
       term_count += count_of(seek.sums.terms);
       lot.factor_count += factor_count(seek);
+      lot.least_tolerance = std::min(lot.least_tolerance, seek.tolerance);
       lot.most_proxies = std::max(lot.most_proxies, seek.proxies);
     }
     lot.candidates.resize(static_cast<std::size_t>(POLE_FIELDS) * lot.candidate_count);
@@ -202,8 +224,12 @@ class Skeletons::Builder {
     RealKernel<Ints, Reals, Reals, int, Reals, int, Reals, Ints, Ints>(
         device_, compressed_program(), "find_skeletons", arithmetic_.specialization())(
         grid, packed, {device_, precision, lot.reals}, {device_, precision, lot.candidates},
-        lot.candidate_count, {device_, precision, make_proxies(lot.most_proxies)}, lot.most_proxies, factors_,
-        pivots, ranks);
+        lot.candidate_count,
+        {device_, precision,
+         make_proxies(lot.most_proxies,
+                      !arithmetic_.equation.is_complex() && arithmetic_.equation.wavenumber().imag() >= 0,
+                      std::max(1.0, lot.least_tolerance / rounding()))},
+        lot.most_proxies, factors_, pivots, ranks);
 
     const std::vector<int> found = pivots.download(), counts = ranks.download();
     std::vector<int> starts;

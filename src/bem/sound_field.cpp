@@ -67,20 +67,25 @@ Complex SoundField::incident_pressure(Vec3 point) const {
 Vector SoundField::scattered_pressure(const Device& device, std::span<const Vec3> points,
                                       const Options& options) const {
   const AcousticDomain& domain = *model_.domain;
-  Vector pressures = evaluate(device, surface_, points, options);
+  std::vector<Vec3> targets(points.begin(), points.end());
+  std::vector<std::optional<Complex>> known(points.size());
 #pragma omp parallel for schedule(dynamic, 64)
   for (std::size_t i = 0; i < points.size(); ++i) {
+    if (!is_finite(points[i])) continue;  // refused below
     const AcousticDomain::Place place = domain.place_of(points[i]);
-    if (place == AcousticDomain::Place::solid) pressures[i] = {NAN, NAN};
+    if (place == AcousticDomain::Place::solid) known[i] = {NAN, NAN};
     if (place != AcousticDomain::Place::wall) continue;
     const SurfaceQuery::Nearest nearest = domain.query().nearest(points[i]);
-    if (domain.face(nearest.triangle) == AcousticDomain::Face::thin)
-      continue;  // it has the mean of both sides
+    targets[i] = nearest.point;  // where a screen gives the mean of its two sides
+    if (domain.face(nearest.triangle) == AcousticDomain::Face::thin) continue;
     const Barycentric at = barycentric(domain.mesh()->corners(nearest.triangle), nearest.point);
-    pressures[i] = -incident_pressure(points[i]);
+    Complex sum = -incident_pressure(points[i]);
     for (int corner = 0; corner < 3; ++corner)
-      pressures[i] += at[corner] * pressures_[domain.mesh()->triangles[nearest.triangle][corner]];
+      sum += at[corner] * pressures_[domain.mesh()->triangles[nearest.triangle][corner]];
+    known[i] = sum;
   }
+  Vector pressures = evaluate(device, surface_, targets, options);
+  for (std::size_t i = 0; i < points.size(); ++i) pressures[i] = known[i].value_or(pressures[i]);
   return pressures;
 }
 
@@ -138,20 +143,32 @@ double SoundField::point_source_power(std::span<const Complex> regular) const {
 // The integral of |F|^2 is a sum of positive terms, whereas that of pressure times velocity over the surface
 // is at low frequencies a small real part of a large imaginary number.
 double SoundField::power_at_infinity(const Device& device, const Options& options) const {
-  const double size =
-      model_.wavenumber() * bounding_box(model_.domain->with_images()->vertices).diagonal() / 2;
-  const int rings = static_cast<int>(size + 2 * std::cbrt(size)) + 5;
-  const std::vector<LinePoint> rule = gauss_rule(rings);
+  // Rings about the ground's normal. Those below it mirror those above, and a high source needs only more
+  // rings.
+  const std::optional<Ground>& ground = model_.domain->ground();
+  const Vec3 up = ground ? ground->normal : Vec3{0, 0, 1}, u = normalized(cross(up, perpendicular(up))),
+             v = cross(up, u);
+  Bounds bounds;
+  for (const Vec3& vertex : model_.domain->with_images()->vertices)
+    bounds.add(Vec3{dot(vertex, u), dot(vertex, v), dot(vertex, up)});
+  const auto order_for = [&](double diameter) {
+    const double size = model_.wavenumber() * diameter / 2;
+    return static_cast<int>(size + 2 * std::cbrt(size)) + 5;
+  };
+  const int steps =
+      2 * order_for(std::hypot(bounds.upper.x - bounds.lower.x, bounds.upper.y - bounds.lower.y));
+  std::vector<LinePoint> rule = gauss_rule(2 * pieces(order_for(bounds.diagonal()), 2));
+  if (ground) std::erase_if(rule, [](const LinePoint& ring) { return ring.position < 0.5; });
   std::vector<Vec3> directions;
   for (const LinePoint& ring : rule)
-    for (int step = 0; step < 2 * rings; ++step) {
-      const double z = 2 * ring.position - 1, across = std::sqrt(1 - z * z), angle = pi * step / rings;
-      directions.push_back({across * std::cos(angle), across * std::sin(angle), z});
+    for (int step = 0; step < steps; ++step) {
+      const double z = 2 * ring.position - 1, across = std::sqrt(1 - z * z), angle = 2 * pi * step / steps;
+      directions.push_back(across * std::cos(angle) * u + across * std::sin(angle) * v + z * up);
     }
   const Vector amplitudes = far_field(device, surface_, directions, options);
   double integral = 0;
   for (int i = 0; i < count_of(amplitudes); ++i)
-    integral += 2 * pi / rings * rule[i / (2 * rings)].weight * std::norm(amplitudes[i]);
+    integral += 4 * pi / steps * rule[i / steps].weight * std::norm(amplitudes[i]);
   return integral / (2 * model_.density * model_.sound_speed);
 }
 
@@ -171,7 +188,7 @@ double SoundField::radiated_power(const Device& device, const Options& options) 
   incoming.equation = Equation::helmholtz(-model_.wavenumber());
   std::ranges::transform(at_sources, evaluate(device, incoming, sources, options), at_sources.begin(),
                          std::minus());
-  return real_share * (power_at_infinity(device, options) + point_source_power(at_sources));
+  return power_at_infinity(device, options) + real_share * point_source_power(at_sources);
 }
 
 }  // namespace fieldline::bem

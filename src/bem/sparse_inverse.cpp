@@ -76,20 +76,33 @@ void factor_block(Factors& factors, std::size_t start, const Complex* entries) {
   }
 }
 
-}  // namespace
+Vector fetch_blocks(const DenseMatrix& matrix, std::span<const int> blocks) {
+  return matrix.download_blocks(blocks, block_size);
+}
 
-LinearMap sparse_inverse(const DenseMatrix& matrix, std::span<const Vec3> positions) {
+Vector fetch_blocks(const CompressedMatrix& matrix, std::span<const int> blocks) {
+  Lists columns{std::vector<int>(blocks.size() + 1), std::vector<int>(blocks.size() * block_size)};
+#pragma omp parallel for
+  for (int row = 0; row < count_of(blocks); ++row) {
+    columns.starts[row + 1] = (row + 1) * block_size;
+    std::ranges::copy(blocks.subspan(row - row % block_size, block_size),
+                      &columns.items[static_cast<std::size_t>(row) * block_size]);
+  }
+  return matrix.stored_entries(blocks, columns);
+}
+
+template <class Matrix>
+LinearMap factor_inverse(const Matrix& matrix, std::span<const Vec3> positions) {
   if (matrix.rows() != matrix.columns() || count_of(positions) != matrix.rows())
     throw InputError("{} positions do not fit a square matrix of {} x {}", positions.size(), matrix.rows(),
                      matrix.columns());
   const auto factors = std::make_shared<Factors>();
   factors->blocks = find_blocks(positions);
   factors->left = factors->right = Vector(factors->blocks.size());
-  const std::size_t lot = static_cast<std::size_t>(std::max(64, matrix.rows() / 32)) * block_size;
+  const std::size_t lot = static_cast<std::size_t>(std::clamp(matrix.rows() / 32, 64, 2048)) * block_size;
   for (std::size_t first = 0; first < factors->blocks.size(); first += lot) {
     const std::size_t count = std::min(lot, factors->blocks.size() - first);
-    const Vector entries =
-        matrix.download_blocks(std::span(factors->blocks).subspan(first, count), block_size);
+    const Vector entries = fetch_blocks(matrix, std::span(factors->blocks).subspan(first, count));
 #pragma omp parallel for
     for (std::size_t k = 0; k < count; k += block_size)
       (matrix.shape().is_complex ? factor_block<Complex> : factor_block<double>)(*factors, first + k,
@@ -106,6 +119,16 @@ LinearMap sparse_inverse(const DenseMatrix& matrix, std::span<const Vec3> positi
     }
     return y;
   };
+}
+
+}  // namespace
+
+LinearMap sparse_inverse(const DenseMatrix& matrix, std::span<const Vec3> positions) {
+  return factor_inverse(matrix, positions);
+}
+
+LinearMap sparse_inverse(const CompressedMatrix& matrix, std::span<const Vec3> positions) {
+  return factor_inverse(matrix, positions);
 }
 
 }  // namespace fieldline::bem

@@ -56,7 +56,13 @@ std::vector<int> all_triangles(const SurfaceMesh& mesh) { return indices(mesh.tr
 
 std::vector<int> triangles_in(const SurfaceMesh& mesh, std::span<const std::string> groups) {
   if (groups.empty()) return all_triangles(mesh);
-  return members_of(mesh.groups, &Group::triangles, groups, "group",
+  std::vector<std::string> labels(groups.begin(), groups.end());
+  for (const Group& group : mesh.groups)
+    if (group.triangles.empty())
+      std::erase_if(labels, [&](const std::string& label) {
+        return label == group.name || (group.number && label == std::to_string(*group.number));
+      });
+  return members_of(mesh.groups, &Group::triangles, labels, "group",
                     "Name a part of it with [[group]] and a region");
 }
 

@@ -33,14 +33,20 @@ const PointKey ground_point_key{
     {.name = "point", .unit = "m", .fallback = "[0, 0, 0]", .help = "Any point of the plane."}};
 const PointKey ground_normal_key{
     {.name = "normal", .fallback = "[0, 0, 1]", .help = "Direction into the fluid."}};
+const NumberKey ground_tolerance_key{
+    {.name = "tolerance",
+     .unit = "m",
+     .range = {0},
+     .help = "Vertices closer to the plane are moved into it. By default 1e-4 of the mesh's diagonal."}};
 const TableKey ground_key{
     {.name = "ground",
-     .members = {&ground_point_key, &ground_normal_key},
+     .members = {&ground_point_key, &ground_normal_key, &ground_tolerance_key},
      .help = "An endless rigid plane: the ground, or a baffle. Triangles may lie in it."}};
 
 std::optional<bem::Ground> read_ground(const Section& root) {
   if (!root.has(ground_key)) return std::nullopt;
-  return bem::Ground{root[ground_key][ground_point_key], root[ground_key].direction(ground_normal_key)};
+  return bem::Ground{root[ground_key][ground_point_key], root[ground_key].direction(ground_normal_key),
+                     root[ground_key].optional(ground_tolerance_key)};
 }
 
 using Domain = std::shared_ptr<const bem::AcousticDomain>;
@@ -149,6 +155,7 @@ class AcousticsJob final : public Job {
     const Domain domain = !needs_refining(frequency)         ? given_
                           : frequency == highest_frequency() ? finest_
                                                              : make_domain(repeated, size_limit(frequency));
+    for (const std::string& warning : domain->warnings()) result.warn(warning);
     const SurfaceMesh& mesh = *domain->mesh();
     const bem::AcousticModel model{domain, frequency, sound_speed_, density_, drives_.walls(mesh, frequency)};
     bem::SolveSettings settings = settings_;

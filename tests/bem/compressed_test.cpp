@@ -157,6 +157,25 @@ TEST_P(Compressed, PotentialsMeetTheTolerance) {
               1e-4);
 }
 
+TEST(CompressedOnCpu, PotentialsHoldOnTinyAndOnCoarseGrids) {
+  const Space space(shared(bar()), Basis::linear);
+  const SurfaceFunction steep{space, interpolate(space, [](Vec3 p) { return std::exp(-70 * p.x * p.x); })};
+  for (const auto& [equation, spacing] :
+       {std::pair(laplace, 1e-8), {helmholtz, 1e-4}, {helmholtz, 3.0}, {screened, 0.2}}) {
+    const Potential potential{equation, SurfaceFunction{space, ones(space)}, steep};
+    std::vector<Vec3> points(400);
+    for (int k = 0; k < 400; ++k) points[k] = Vec3{1, 1, 2} + spacing * Vec3{k / 20 * 1.0, k % 20 * 1.0, 0};
+    const auto found = evaluate_with_gradient(cpu(), potential, points, {.compression = true}),
+               exact = evaluate_with_gradient(cpu(), potential, points,
+                                              {.tolerance = 1e-7, .compression = false});
+    for (int k = 0; k < 400; k += 7)
+      EXPECT_LT(relative_error({found[k].gradient.begin(), found[k].gradient.end()},
+                               {exact[k].gradient.begin(), exact[k].gradient.end()}),
+                3e-4)
+          << spacing;
+  }
+}
+
 TEST(CompressedOnCpu, RightHandSidesSolvedTogetherGetTheirOwnSolutions) {
   const Space space(shared(bar()), Basis::constant);
   const CompressedMatrix matrix = assemble_compressed(cpu(), single_layer(laplace), space, space);

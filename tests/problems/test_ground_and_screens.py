@@ -1,5 +1,7 @@
 """Sound over a rigid plane and around thin screens, against exact solutions."""
 
+import json
+
 import meshio
 import numpy as np
 import pytest
@@ -113,7 +115,10 @@ def test_a_patch_in_the_ground_absorbs_what_the_source_loses(cpu, compression):
     [
         ([THIN, WAVE], 2 / (3 * np.pi) * 0.02**2),
         (["boundary.0={type='soft', thin=true}", WAVE], -2 / np.pi * (1 - 2j / np.pi * 0.02)),
-        (["boundary.0={type='velocity', thin=true, axial_velocity=1, axis=[0, 0, 1]}"], 2 / (3 * np.pi) * 0.02**2 * RHO_C),
+        (
+            ["boundary.0={type='velocity', thin=true, axial_velocity=1, axis=[0, 0, 1]}"],
+            2 / (3 * np.pi) * 0.02**2 * RHO_C,
+        ),
     ],
 )
 def test_a_small_disc_has_rayleighs_far_field(cpu, compression, overrides, exact):
@@ -144,8 +149,36 @@ def test_a_screen_beside_a_body_is_reciprocal_and_loses_nothing(cpu, compression
 def test_a_barrier_on_the_ground_is_half_a_screen(cpu):
     points, source = [[1, 0, 0.1], [-1, 0.3, 0.6]], "{type='point', position=[-0.5, 0, %s]}"
     found, _ = pressures(cpu, SHEET, points, THIN, GROUND, f"source=[{source % 0.2}]")
-    expected, _ = pressures(cpu, SHEET, points, THIN, "mesh.min=[0, -0.4, -0.5]", f"source=[{source % 0.2}, {source % -0.2}]")
+    expected, _ = pressures(
+        cpu, SHEET, points, THIN, "mesh.min=[0, -0.4, -0.5]", f"source=[{source % 0.2}, {source % -0.2}]"
+    )
     assert found == approx(expected, rel=0.01)
+
+
+def test_a_barrier_that_just_misses_the_ground_is_closed_or_warned_of(cpu):
+    def run(*overrides):
+        source = "source.0={type='point', position=[-0.5, 0, 0.2]}"
+        found, _ = pressures(cpu, SHEET, [[1, 0, 0.1]], THIN, GROUND, source, *overrides)
+        return found, " ".join(json.loads((cpu.out / "summary.json").read_text())["warnings"])
+
+    standing, warnings = run()
+    assert "large triangles along its rim" in warnings
+    for lift in (-3e-5, 3e-5):
+        found, warnings = run(f"mesh.translate=[0, 0, {lift}]")
+        assert found == approx(standing, rel=1e-3)
+        assert "moved into it" in warnings
+    assert "slit" in run("mesh.translate=[0, 0, 3e-5]", "ground.tolerance=0")[1]
+
+
+def test_a_probe_on_a_screen_gets_the_mean_of_its_sides(cpu):
+    wave = "source.0={type='plane-wave', direction=[1, 0, 0]}"
+    found, _ = pressures(cpu, SHEET, [[1e-7, 0.03, 0.21], [-1e-7, 0.03, 0.21]], THIN, wave)
+    assert found == approx(1, abs=1e-5)
+
+
+def test_a_condition_under_a_body_is_warned_of(cpu):
+    warnings = cpu.summary(BOX, GROUND, WAVE, "boundary.0={groups=['zmin'], type='soft'}")["warnings"]
+    assert ["has no effect" in each for each in warnings] == [True]
 
 
 def test_a_second_mesh_maps_the_field(cpu):
@@ -167,6 +200,9 @@ def test_a_second_mesh_maps_the_field(cpu):
         (SHEET, [WAVE, "boundary.0={type='impedance', impedance=400, thin=true}"], "thickness"),
         (SHEET, [WAVE, THIN, "boundary.1={type='impedance', impedance=400}"], "replace"),
         (BOX, [WAVE, THIN], "is closed"),
+        (SHEET, [WAVE, THIN, "mesh.size=2", "frequency=10"], "lower mesh.size"),
+        (BOX, [WAVE, GROUND, "mesh.rotate={axis=[1, 0, 0], degrees=30}"], "along a line"),
+        (SHEET, [WAVE, GROUND], "above the ground"),
         (BOX, [WAVE, "boundary.0={groups=['zmax'], type='hard', thin=true}"], "open edges"),
         (BOX, [WAVE, "ground.point=[0, 0, 0.1]"], "0.1 m below the ground"),
         (BOX, [GROUND, "source.0={type='plane-wave', direction=[1, 0, 1]}"], "out of the ground"),

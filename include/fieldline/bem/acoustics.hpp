@@ -27,6 +27,8 @@ struct PointSource {
 struct Ground {
   Vec3 point;
   Vec3 normal;  ///< of unit length, into the fluid
+  /// Vertices closer to the plane than this are moved into it. By default 1e-4 of the mesh's diagonal.
+  std::optional<double> tolerance = {};
 
   [[nodiscard]] double height_of(Vec3 place) const { return dot(place - point, normal); }
   [[nodiscard]] Vec3 image_of(Vec3 place) const { return place - 2 * height_of(place) * normal; }
@@ -79,6 +81,8 @@ class AcousticDomain {
   /// Of a triangle of `with_images`: the one of `mesh` that it is, or is the image of.
   [[nodiscard]] int original_of(int triangle) const { return originals_[triangle]; }
   [[nodiscard]] Face face(int triangle) const { return faces_[originals_[triangle]]; }
+  /// Of vertices that were moved, slits, and screens that are too coarse.
+  [[nodiscard]] const Warnings& warnings() const { return warnings_; }
   [[nodiscard]] bool is_interior() const { return is_interior_; }
   /// Whether the fluid surrounds a body, whose own resonances would spoil a plain integral equation.
   [[nodiscard]] bool surrounds_body() const { return surrounds_body_; }
@@ -92,12 +96,15 @@ class AcousticDomain {
   [[nodiscard]] Place place_of(Vec3 point) const;
 
  private:
+  void settle(SurfaceMesh& mesh);
+  void review_screens(const SurfaceMesh& screens);
   void orient_solids(SurfaceMesh& mesh);
-  void orient_screens(SurfaceMesh& mesh) const;
+  void orient_screens(SurfaceMesh& mesh);
   [[nodiscard]] bool is_fluid(Vec3 point) const;
 
   std::optional<Ground> ground_;
   std::shared_ptr<const SurfaceMesh> mesh_, with_images_;
+  Warnings warnings_;
   std::vector<int> originals_;
   std::vector<Face> faces_;
   std::shared_ptr<const SurfaceQuery> query_, solids_;  ///< the second with images, or null

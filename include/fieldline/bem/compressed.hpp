@@ -30,9 +30,9 @@ class CompressedMatrix {
   /// Adds u v^T.
   void add_outer_product(std::span<const double> u, std::span<const Complex> v);
 
-  /// Of the first operator that was added: the real parts of its entries in each row's list of columns. Only
-  /// those of functions near each other are stored; the others come as 0.
-  [[nodiscard]] std::vector<double> stored_entries(std::span<const int> rows, const Lists& columns) const;
+  /// The entries in each row's list of columns. Only those of functions near each other are stored; the
+  /// others come as 0, and outer products are left out.
+  [[nodiscard]] Vector stored_entries(std::span<const int> rows, const Lists& columns) const;
 
  private:
   friend void assemble_rows(CompressedMatrix& matrix, int first_row, const Operator& op, const Space& test,

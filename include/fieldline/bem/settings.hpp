@@ -42,7 +42,8 @@ struct SensitiveSystem {
   std::function<LinearSystem(const Options&, AssemblyReport&)> assemble;
   /// How many times more accurate than the answer the matrix must be, as its solutions show.
   std::function<double(const LinearSystem&, const std::vector<Vector>& solutions)> tightening;
-  double least_tightening = 1;  ///< what is known beforehand
+  double least_tightening = 1;     ///< what is known beforehand
+  double residual_tightening = 1;  ///< how many times smaller than usual the residual must be
 };
 
 /// Solves, and where the solutions call for a matrix that is much more accurate, solves again with one.

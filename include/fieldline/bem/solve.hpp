@@ -48,10 +48,12 @@ struct Iterate {
 /// A sparse approximation of the inverse, from the entries between each unknown and its neighbours in space.
 /// It is symmetric positive definite where the matrix is.
 [[nodiscard]] LinearMap sparse_inverse(const DenseMatrix& matrix, std::span<const Vec3> positions);
+/// The same from the stored entries, so it sees nothing on scales beyond a dozen triangles.
+[[nodiscard]] LinearMap sparse_inverse(const CompressedMatrix& matrix, std::span<const Vec3> positions);
 
 /// A symmetric positive definite approximation of the inverse of `single_layer(equation)`, for Laplace or
-/// modified Helmholtz, that is about as good on every mesh. That must be the first operator of `matrix`, in
-/// its first rows and columns, which are those of `space`.
+/// modified Helmholtz, that is about as good on every mesh. That must fill the first rows and columns of
+/// `matrix`, which are those of `space`.
 [[nodiscard]] LinearMap single_layer_inverse(const CompressedMatrix& matrix, const Space& space,
                                              const Equation& equation);
 

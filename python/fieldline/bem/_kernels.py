@@ -79,7 +79,9 @@ class Kernel:
         return np.dtype(complex if self.equation == "helmholtz" else float)
 
     def _arguments(self) -> tuple[_core.Setting, _core.Equation]:
-        setting = _core.Setting(shared_device(self.device), self.tolerance, self.precision == "single", self.compression)
+        setting = _core.Setting(
+            shared_device(self.device), self.tolerance, self.precision == "single", self.compression
+        )
         if self.equation == "helmholtz":
             return setting, _core.Equation.helmholtz(self.parameter)
         if self.equation == "modified_helmholtz":

@@ -36,7 +36,7 @@ FL_KERNEL void add_pair_integrals(int function_count, FL_GLOBAL const int* trial
   }
 }
 
-/// The real parts of the entries in each row's list of columns, and 0 for those that are not stored.
+/// The entries in each row's list of columns, and 0 for those that are not stored.
 FL_KERNEL void gather_entries(int row_count, FL_GLOBAL const int* rows, FL_GLOBAL const int* starts,
                               FL_GLOBAL const int* columns, FL_GLOBAL const int* block_starts,
                               FL_GLOBAL const int* block_leaves, FL_GLOBAL const scalar* blocks,
@@ -45,6 +45,7 @@ FL_KERNEL void gather_entries(int row_count, FL_GLOBAL const int* rows, FL_GLOBA
   if (k >= row_count) return;
   for (int listed = starts[k]; listed < starts[k + 1]; ++listed) {
     const int64 place = place_of_entry(block_starts, block_leaves, rows[k], columns[listed]);
-    entries[listed] = place < 0 ? 0 : blocks[place];
+    for (int part = 0; part < PARTS; ++part)
+      entries[(int64)listed * PARTS + part] = place < 0 ? 0 : blocks[place + part * LEAF];
   }
 }

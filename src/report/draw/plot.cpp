@@ -15,8 +15,8 @@ namespace {
 /// Okabe and Ito's colours, which the colour-blind can tell apart, with a grey for their yellow.
 constexpr std::array colors{"#0072b2", "#d55e00", "#009e73", "#cc79a7",
                             "#e69f00", "#56b4e9", "#000000", "#888888"};
-constexpr double width = 560, least_left = 76, right = 536, top = 44, bottom = 300, text_size = 13;
-constexpr double polar_radius = 128, most_decibels = 40;
+constexpr double width = 560, least_left = 76, right = 536, frame_top = 44, bottom = 300, text_size = 13;
+constexpr double polar_radius = 128, most_plotted_decibels = 40;
 constexpr int most_marked_points = 30;
 
 class PlotSheet {
@@ -118,11 +118,11 @@ class PlotSheet {
     across.thin_ticks(right - left, text_size);
     const auto place = [&](double x, double y) {
       return Spot{std::lerp(left, right, across.share(x)),
-                  std::lerp(bottom, top, std::max(-0.005, upward.share(y)))};
+                  std::lerp(bottom, frame_top, std::max(-0.005, upward.share(y)))};
     };
     for (const auto& [value, label] : across.ticks) {
       const Spot foot = place(value, upward.low);
-      line(foot, {foot.x, top});
+      line(foot, {foot.x, frame_top});
       text({foot.x, bottom + 18}, label, "middle");
     }
     for (const auto& [value, label] : upward.ticks) {
@@ -130,10 +130,10 @@ class PlotSheet {
       line(foot, {right, foot.y});
       text({left - 6, foot.y + 4.5}, label, "end");
     }
-    body_ +=
-        fmt::format(R"(<path d="M{} {}V{}H{}" fill="none" stroke="#646c76"/>)", left, top, bottom, right);
+    body_ += fmt::format(R"(<path d="M{} {}V{}H{}" fill="none" stroke="#646c76"/>)", left, frame_top, bottom,
+                         right);
     text({(left + right) / 2, bottom + 38}, across.title(), "middle");
-    text({20, (top + bottom) / 2}, upward.title(), "middle", text_size, -90);
+    text({20, (frame_top + bottom) / 2}, upward.title(), "middle", text_size, -90);
     add_curves(place);
     return bottom + 44;
   }
@@ -141,10 +141,10 @@ class PlotSheet {
   double draw_polar() {
     const double high = range_.upper.y;
     const double low = QuantityName(plot_.y).unit.starts_with("dB")
-                           ? std::clamp(range_.lower.y - 3, high - most_decibels, high - 10)
+                           ? std::clamp(range_.lower.y - 3, high - most_plotted_decibels, high - 10)
                            : std::min(range_.lower.y, 0.0);
     const Axis outward = Axis::linear(plot_.y, low, high, 4, true);
-    const Spot center{width / 2, top + 16 + polar_radius};
+    const Spot center{width / 2, frame_top + 16 + polar_radius};
     const auto at = [&](double degrees, double radius) {
       return Spot{center.x + radius * std::cos(degrees * pi / 180),
                   center.y - radius * std::sin(degrees * pi / 180)};
