@@ -25,8 +25,8 @@ void store_pole(double* fields, std::size_t stride, const Pole& pole, Vec3 origi
 /// that a skeleton matches the nearly uniform field of distant sources far better than the tolerance: a small
 /// cluster feels only its variation.
 std::vector<double> make_proxies(int count, bool has_remote, double strongest) {
-  constexpr std::array remote{1e5,  100.0, 100.0, 100.0, 100.0, 10.0, 10.0,
-                              10.0, 10.0,  10.0,  10.0,  10.0,  10.0};
+  constexpr std::array<double, REMOTE_PROXIES> remote{1e5,  100.0, 100.0, 100.0, 100.0, 10.0, 10.0,
+                                                      10.0, 10.0,  10.0,  10.0,  10.0,  10.0};
   constexpr double plastic = 1.324717957244746;
   std::vector<double> fields(static_cast<std::size_t>(POLE_FIELDS) * count);
   for (int k = 0; k < count; ++k) {

@@ -58,6 +58,12 @@ def test_the_capacitance_is_that_of_the_dense_matrix(every_device):
     assert found["capacitance_f"][0][0] == approx(dense["capacitance_f"][0][0], rel=1e-4, abs=0)
 
 
+@pytest.mark.parametrize("length", [100, 0.5, 0.02])
+def test_screening(cpu, length):
+    found, dense = both_ways(cpu, WIRES, "material=[]", f"medium.screening_length={length}")
+    assert distance(found["capacitance_f"], dense["capacitance_f"]) < 1e-4
+
+
 @pytest.mark.parametrize("overrides", [[], ["basis=linear", "solver.tolerance=1e-3"]])
 def test_several_conductors_and_a_dielectric(cpu, overrides):
     found, dense = both_ways(cpu, WIRES, *overrides)

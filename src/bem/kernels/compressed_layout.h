@@ -13,6 +13,9 @@ enum { LEAF = 32 };
 /// Work items that find the skeleton of one cluster.
 enum { SKELETON_ITEMS = 128 };
 
+/// The first proxies of a skeleton's search, which may lie far outside the sphere of the others.
+enum { REMOTE_PROXIES = 13 };
+
 /// Vectors in one product where there are several. Their entries alternate.
 enum { BATCH = 4 };
 

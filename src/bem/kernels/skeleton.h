@@ -104,8 +104,8 @@ FL_KERNEL void find_skeletons(FL_GLOBAL const int* seeks, FL_GLOBAL const scalar
       crossed.count = 0;
     }
     const int largest = find_largest(crossed, rank, proxy, item, items, sizes, places);
+    confirmed = is_large ? 0 : confirmed + (proxy >= REMOTE_PROXIES);  // a damped wave never gets that far
     proxy = is_large ? largest : ++tried % proxy_count;
-    confirmed = is_large ? 0 : confirmed + 1;
     rank += is_large;
   }
   if (item == 0) ranks[FL_GROUP_ID(0)] = rank;
