@@ -72,8 +72,11 @@ SurfaceMesh mesh_of(const Sphere& sphere, double size) {
   const SurfaceMesh icosahedron = deltahedron(vertices, 2);
   const double unit_size = size / sphere.radius;
   SurfaceMesh mesh = subdivide_on_sphere(icosahedron, 1);
-  for (int n = std::max(2, static_cast<int>(1.2 / unit_size)); longest_edge(mesh) > unit_size; ++n)
+  // The longest edge falls no faster than 1 / n, so no step passes the coarsest mesh that will do.
+  for (int n = 1; longest_edge(mesh) > unit_size;) {
+    n = std::max(n + 1, static_cast<int>(n * longest_edge(mesh) / unit_size));
     mesh = subdivide_on_sphere(icosahedron, n);
+  }
   for (Vec3& vertex : mesh.vertices) vertex = sphere.center + sphere.radius * vertex;
   return mesh;
 }
