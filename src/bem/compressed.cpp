@@ -256,7 +256,7 @@ bool prefers_compression(const Device& device, double rows, double columns, cons
   // A dense matrix costs rows * columns. A compressed one costs as much as this many entries for each row and
   // column.
   const double entries =
-      (device.info().is_gpu ? 20000 : 3000) * std::max(1.0, std::pow(std::log10(options.tolerance) / 4, 2));
+      (device.info().is_gpu ? 12500 : 3000) * std::max(1.0, std::pow(std::log10(options.tolerance) / 4, 2));
   return options.compression.value_or(rows * columns > entries * (rows + columns));
 }
 
