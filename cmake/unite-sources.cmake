@@ -1,22 +1,33 @@
 # fieldline_unite_sources(TARGET FILE...)
 #
-# Compiles the files of each folder a few at a time, as most of a file's time goes to templates that its neighbours
-# use too. So private names must differ within a folder. Files that declare case keys, hold kernels or open a
-# namespace stay alone.
+# Compiles the files of each folder six at a time, as most of a file's time goes to templates that its neighbours use
+# too. Files that define the same name at the top level are kept apart; after such a name is added, configure again.
+# Files that hold kernels or open a namespace stay alone.
 function(fieldline_unite_sources target)
   set_target_properties(${target} PROPERTIES UNITY_BUILD ON UNITY_BUILD_MODE GROUP)
   # GCC takes an included source for a header.
   target_compile_options(${target} PRIVATE $<$<CXX_COMPILER_ID:GNU>:-Wno-subobject-linkage>)
   foreach(file IN LISTS ARGN)
-    file(STRINGS ${file} reasons_to_stay_alone REGEX "^using namespace|^const [A-Za-z]+Key [a-z]|^#include .*(native\\.hpp|cpu/|kernels/)")
-    if(reasons_to_stay_alone)
+    file(READ ${file} text)
+    if(text MATCHES "\nusing namespace|#include [^\n]*(native\\.hpp|cpu/|kernels)")
       continue()
     endif()
+    string(REGEX MATCHALL "\n(struct|class) [A-Za-z_]+|\n[a-zA-Z][^\n({=;[]* [a-z_A-Z]+( =|[({])" names "${text}")
+    list(TRANSFORM names REPLACE "( =|[({])$" "")
+    list(TRANSFORM names REPLACE "^[^;]* " "")
     get_filename_component(folder ${file} DIRECTORY)
     file(RELATIVE_PATH folder ${PROJECT_SOURCE_DIR} ${folder})
-    string(MAKE_C_IDENTIFIER ${folder} folder)
-    math(EXPR group "(0${files_in_${folder}}) / 6")
-    math(EXPR files_in_${folder} "0${files_in_${folder}} + 1")
-    set_source_files_properties(${file} PROPERTIES UNITY_GROUP ${folder}_${group})
+    foreach(number RANGE 99)
+      string(MAKE_C_IDENTIFIER ${folder}_${number} group)
+      set(new_names ${names})
+      list(REMOVE_ITEM new_names ${names_in_${group}} "")
+      list(LENGTH files_in_${group} size)
+      if(size LESS 6 AND "${new_names}" STREQUAL "${names}")
+        break()
+      endif()
+    endforeach()
+    list(APPEND names_in_${group} ${names})
+    list(APPEND files_in_${group} ${file})
+    set_source_files_properties(${file} PROPERTIES UNITY_GROUP ${group})
   endforeach()
 endfunction()

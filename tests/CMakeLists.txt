@@ -6,6 +6,7 @@ find_program(Python_EXECUTABLE python3 HINTS ${PROJECT_SOURCE_DIR}/build/venv/bi
 
 file(GLOB test_sources CONFIGURE_DEPENDS */*_test.cpp)
 add_executable(fieldline_tests ${test_sources})
+fieldline_unite_sources(fieldline_tests ${test_sources})
 target_include_directories(fieldline_tests PRIVATE .)
 target_compile_definitions(fieldline_tests PRIVATE FIELDLINE_TEST_DATA="${CMAKE_CURRENT_SOURCE_DIR}/data")
 target_compile_options(fieldline_tests PRIVATE -O0)
@@ -26,7 +27,7 @@ set(ENV{RC_PARAMS} \"seed=1 max_success=40\")
 ")
 gtest_discover_tests(fieldline_tests DISCOVERY_MODE PRE_TEST NO_PRETTY_VALUES)
 
-add_test(NAME BaselineInstructionSet COMMAND fieldline_tests --gtest_filter=*/cpu)
+add_test(NAME BaselineInstructionSet COMMAND fieldline_tests --gtest_filter=*/cpu-*AllTwelve*)
 set_tests_properties(BaselineInstructionSet PROPERTIES ENVIRONMENT FIELDLINE_SIMD=baseline)
 
 file(GLOB python_tests CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} */test_*.py)

@@ -26,6 +26,9 @@ struct Trace {
 struct Channel {
   Complex factor;
   Trace test, trial;
+
+  /// Of the Green's function.
+  [[nodiscard]] int derivatives() const { return (test.slope != 0.0 ? 1 : 0) + (trial.slope != 0.0 ? 1 : 0); }
 };
 
 /// One for the operators of Burton and Miller and for each of the four alone, but up to six more for W on

@@ -6,6 +6,32 @@
 #include "bem/matrix_checks.hpp"
 
 namespace fieldline::bem {
+namespace {
+
+/// For Skeletons::Demand, so that products meet `tolerance`.
+std::function<double(double gap)> skeleton_tolerance(const Channel& channel, const Equation& equation,
+                                                     const Space& test, const Space& trial,
+                                                     double tolerance) {
+  const Complex k = equation.wavenumber();
+  const double extent = joint_bounds(test, trial).diagonal(),
+               triangle = std::sqrt(trial.layout().area / trial.layout().count());
+  // Errors of single poles mostly cancel; but so do the waves from a smooth function, on a large body.
+  const double allowed = 3 * tolerance / std::clamp(std::abs(k.real()) * extent / 8, 1.0, 4.0);
+  const bool is_hypersingular = channel.derivatives() == 2 || channel.test.weight == Trace::Weight::curl;
+  const bool is_static = channel.derivatives() == 0 && !equation.is_complex(),
+             has_near_field = test.is_same(trial);
+  return [=](double gap) {
+    double share = 1;
+    // W takes a smooth function to about its size over the extent or the wavelength, but a cluster adds its
+    // size over the gap.
+    if (is_hypersingular) share = gap * (2 / extent + std::abs(k));
+    // The inverse of V takes the step in the error at a cluster's edge to a charge on the triangles there.
+    if (is_static && !is_hypersingular) share = 3 * triangle / gap;
+    return allowed * std::min(1.0, share) / (has_near_field ? 1 : damping_margin(equation, gap));
+  };
+}
+
+}  // namespace
 
 /// One operator.
 class CompressedMatrix::Term {
@@ -92,41 +118,24 @@ class CompressedMatrix::Term {
 
   void add_channel(const Channel& channel, const ClusteredSpace& test, const ClusteredSpace& trial,
                    const Partition& partition, const Options& options) {
-    const int derivatives = (channel.test.slope != 0.0 ? 1 : 0) + (channel.trial.slope != 0.0 ? 1 : 0);
-    const Accuracy accuracy(options, arithmetic_.equation, derivatives,
+    const Accuracy accuracy(options, arithmetic_.equation, channel.derivatives(),
                             std::max(test.space.basis(), trial.space.basis()));
-    const Bounds bounds = joint_bounds(test.space, trial.space);
-    // W takes a smooth function to one of about its size over this length, but a cluster adds its size over
-    // the gap. So the errors of small clusters are magnified.
-    const bool is_hypersingular = derivatives == 2 || channel.test.weight == Trace::Weight::curl;
-    const double length = 1 / (2 / bounds.diagonal() + std::abs(arithmetic_.equation.wavenumber()));
-    // Errors of single poles mostly cancel; but so do the waves from a smooth function, on a large body.
-    const double allowance =
-        3 / std::clamp(std::abs(arithmetic_.equation.wavenumber().real()) * bounds.diagonal() / 8, 1.0, 4.0);
-    // The inverse of V in turn takes the step in the error at the edge of a cluster to a charge on the
-    // triangles there.
-    const double size = std::sqrt(trial.space.layout().area / trial.space.layout().count());
-    const bool is_static = derivatives == 0 && !arithmetic_.equation.is_complex();
-    const auto tolerance = [&](double gap) {
-      return allowance * options.tolerance *
-             (is_hypersingular ? std::min(1.0, gap / length)
-              : is_static      ? std::min(1.0, 3 * size / gap)
-                               : 1) /
-             (&test == &trial ? 1 : damping_margin(arithmetic_.equation, gap));
-    };
+    const Frame frame(joint_bounds(test.space, trial.space));
+    const auto tolerance =
+        skeleton_tolerance(channel, arithmetic_.equation, test.space, trial.space, options.tolerance);
     const auto skeletons = [&](const ClusteredSpace& functions, const std::vector<double>& gaps,
                                const Trace& trace, bool goes_up, bool goes_down, const Progress& progress) {
       const FarSide side{functions.tree, gaps, [&](const ClusterTree::Cluster& leaf, const Ball& clear) {
                            return sample_leaf(functions, leaf.begin / LEAF, trace, accuracy, clear);
                          }};
-      return std::make_shared<const Skeletons>(arithmetic_, Frame(bounds), side,
+      return std::make_shared<const Skeletons>(arithmetic_, frame, side,
                                                Skeletons::Demand{tolerance, goes_up, goes_down}, progress);
     };
     const bool is_symmetric =
         &test == &trial && channel.test == channel.trial && partition.test_gaps == partition.trial_gaps;
     const auto of_rows = skeletons(test, partition.test_gaps, channel.test, is_symmetric, true,
                                    options.progress.part(0, is_symmetric ? 1 : 0.5));
-    far_.emplace_back(arithmetic_, Frame(bounds), partition.far, of_rows,
+    far_.emplace_back(arithmetic_, frame, partition.far, of_rows,
                       is_symmetric ? of_rows
                                    : skeletons(trial, partition.trial_gaps, channel.trial, true, false,
                                                options.progress.part(0.5, 1)),

@@ -73,6 +73,12 @@ std::optional<std::string> memory_shortfall(const Device& device, const bem::Sol
   std::size_t available = device.available_memory();
   if (!is_compressed) available = std::min(available, device.info().largest_buffer_bytes);
   if (settings.method == bem::SolverMethod::lu) available = std::min(available, available_host_memory());
+  // The mesh, the trees, the preconditioner and the Krylov vectors stay on the host.
+  if (const double on_host = unknowns * (is_complex ? 5000 : 1600),
+      free = static_cast<double>(available_host_memory());
+      needed <= static_cast<double>(available) && on_host > free)
+    return fmt::format("needs about {} of the host's memory for {:.0f} unknowns, but that has {}",
+                       format_bytes(on_host), unknowns, format_bytes(free));
   if (needed <= static_cast<double>(available)) return std::nullopt;
   const bool is_dense_by_choice =
       settings.options.compression == false || settings.method == bem::SolverMethod::lu;

@@ -25,10 +25,10 @@ class LiveMaxwell final : public LiveRun {
   [[nodiscard]] std::int64_t steps() const override { return solver_.steps(); }
   [[nodiscard]] double time_step() const override { return setup_.schedule.time_step; }
 
-  bool advance(std::int64_t most_steps, double goal) override {
+  bool advance(std::int64_t step_limit, double goal) override {
     const int stride = setup_.schedule.stride;
     const int count =
-        steps_to_take(*this, most_steps, goal, stride, 30.0 * count_of(positions_), setup_.device.info());
+        steps_to_take(*this, step_limit, goal, stride, 30.0 * count_of(positions_), setup_.device.info());
     solver_.advance(count);
     if (count > 0 && steps() % stride == 0) sample();
     if (energy_.is_due()) energy_.measure();

@@ -90,7 +90,7 @@ FL_INLINE Value rotated(real amplitude, real turns) {
 
 /// amplitude * exp(i k distance)
 FL_INLINE Value travelled(real amplitude, real distance, Wave wave) {
-  if (HAS_DECAY) amplitude *= exp(-wave.decay * distance);
+  if (HAS_DECAY && wave.decay != 0) amplitude *= exp(-wave.decay * distance);
   if (!IS_COMPLEX) return make_value(amplitude, FL_CONSTANT(0));
   return rotated(amplitude, wave.wavenumber * FL_CONSTANT(0.15915494309189535) * distance);
 }
