@@ -116,7 +116,7 @@ class SourceArrays {
   }
 
   [[nodiscard]] Buffer<Real> upload(const Device& device) const {
-    const auto joined = device.allocate<Real>(SOURCE_COUNT * panel_numbers.size());
+    auto joined = device.allocate<Real>(SOURCE_COUNT * panel_numbers.size());
     for (int field = 0; field < SOURCE_COUNT; ++field)
       joined.write(fields_[field], field * panel_numbers.size());
     return joined;

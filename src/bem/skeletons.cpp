@@ -81,20 +81,20 @@ class Skeletons::Builder {
   void upload_poles(const Frame& frame) const {
     const std::size_t stride = built_.pole_stride = built_.pole_count + LANE_PADDING;
     std::vector<double> fields(POLE_FIELDS * stride);
-    std::vector<int> ranges;
-    std::vector<Vec3> centers;
+    std::vector<int> packed_ranges;
+    std::vector<Vec3> middles;
     for (std::size_t c = 0; c < chosen_.size(); ++c) {
-      const Vec3 center = centers.emplace_back(side_.tree.clusters[c].ball.center);
-      ranges.insert(ranges.end(), {built_.ranges[c].start, built_.ranges[c].count});
+      const Vec3 center = middles.emplace_back(side_.tree.clusters[c].ball.center);
+      packed_ranges.insert(packed_ranges.end(), {built_.ranges[c].start, built_.ranges[c].count});
       for (int k = 0; k < count_of(chosen_[c]); ++k) {
         store_pole(&fields[built_.ranges[c].start + k], stride, chosen_[c][k], center, frame.unit);
         built_.has_dipoles = built_.has_dipoles || chosen_[c][k].moment != Vec3();
       }
     }
     built_.poles = Reals(device_, arithmetic_.precision, fields);
-    built_.device_ranges = device_.upload(ranges);
+    built_.device_ranges = device_.upload(packed_ranges);
     built_.centers = with_precision(arithmetic_.precision, [&]<class Real>(Real) {
-      return Reals(arithmetic_.precision, upload_points<Real>(device_, centers, [&](Vec3 point) {
+      return Reals(arithmetic_.precision, upload_points<Real>(device_, middles, [&](Vec3 point) {
                                             return frame.to_local(point);
                                           }).memory());
     });

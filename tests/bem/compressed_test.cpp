@@ -143,7 +143,8 @@ TEST_P(Compressed, PotentialsMeetTheTolerance) {
   const Potential potential{helmholtz, SurfaceFunction{space, densities[1]},
                             SurfaceFunction{space, densities[0]}};
   std::vector<Vec3> points(40, {9, 9, 9});  // a cluster without extent
-  for (int k = 0; k < 1500; ++k) points.push_back({k / 15 * 0.04 - 0.5, k % 15 * 0.05 - 0.2, 0.201});
+  for (int k = 0; k < 1500; ++k)
+    points.push_back({std::floor(k / 15.0) * 0.04 - 0.5, k % 15 * 0.05 - 0.2, 0.201});
   const auto field = [&](const Device& device, const Options& options, bool of_gradient) {
     if (!of_gradient) return evaluate(device, potential, points, options);
     Vector gradients;
@@ -164,7 +165,8 @@ TEST(CompressedOnCpu, PotentialsHoldOnTinyAndOnCoarseGrids) {
        {std::pair(laplace, 1e-8), {helmholtz, 1e-4}, {helmholtz, 3.0}, {screened, 0.2}}) {
     const Potential potential{equation, SurfaceFunction{space, ones(space)}, steep};
     std::vector<Vec3> points(400);
-    for (int k = 0; k < 400; ++k) points[k] = Vec3{1, 1, 2} + spacing * Vec3{k / 20 * 1.0, k % 20 * 1.0, 0};
+    for (int k = 0; k < 400; ++k)
+      points[k] = Vec3{1, 1, 2} + spacing * Vec3{std::floor(k / 20.0), k % 20 * 1.0, 0};
     const auto found = evaluate_with_gradient(cpu(), potential, points, {.compression = true}),
                exact = evaluate_with_gradient(cpu(), potential, points,
                                               {.tolerance = 1e-7, .compression = false});

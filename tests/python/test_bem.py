@@ -216,7 +216,9 @@ V = laplace.single_layer(P0, P0, P0)
         (lambda: (sparse.identity(P1, P1, P0) * bem.GridFunction.from_ones(P1)).coefficients, "singular"),
         (lambda: bem.shapes.sphere(h=1e-6), "limit"),
         (
-            lambda: laplace.single_layer(*[bem.function_space(bem.shapes.regular_sphere(7), "DP", 1)] * 3).weak_form(),
+            lambda: laplace.single_layer(
+                *[bem.function_space(bem.shapes.regular_sphere(7), "DP", 1)] * 3, assembler="dense"
+            ).weak_form(),
             "needs 1.2.* TB",
         ),
     ],
