@@ -126,10 +126,9 @@ std::vector<AcousticUnknowns::Lead> AcousticUnknowns::find_leads(Vector& flux_fa
 
 // The sparse inverse takes care of the scale of the mesh, thin parts included. Longer scales depend on the
 // term that leads a row:
-// - The inverse of W is about 4 V between two inverse mass matrices (Steinbach and Wendland, Adv. Comput.
-// Math.
-//   9, 1998). With a damped wave in V, the product stays near 1 on all scales, in the manner of OSRC. The
-//   sparse inverse is too small on long scales, so this is added to it.
+// - The inverse of W is about 4 V between two inverse mass matrices (Steinbach and Wendland,
+//   Adv. Comput. Math. 9, 1998). With a damped wave in V, the product stays near 1 on all scales, in the
+//   manner of OSRC. The sparse inverse is too small on long scales, so this is added to it.
 // - For V it is too large there, so the multilevel inverse replaces it.
 BatchMap AcousticUnknowns::preconditioner(const CompressedMatrix& system, const Options& options) const {
   Vector flux_factors;

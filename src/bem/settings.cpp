@@ -63,7 +63,7 @@ double dense_system_bytes(double unknowns, bool is_complex, Precision precision)
 }
 
 double compressed_system_bytes(double unknowns, bool is_complex, const Options& options) {
-  // Entries for each unknown: near ones, and those of skeletons, whose size grows as the square of the
+  // Entries for each unknown: near ones, and those of skeletons, which grow about as the cube of the
   // digits. Sound has two triangles an unknown, and a second matrix for its preconditioner.
   const double entries = 800 + 300 * std::pow(-std::log10(options.tolerance) / 4, 3);
   return unknowns * (is_complex ? 5 : 1) * (entries * static_cast<double>(size_of(options.precision)) + 2000);
