@@ -2,6 +2,7 @@ cmake_minimum_required(VERSION 3.25)
 project(fieldline VERSION 0.1.0 LANGUAGES CXX)
 
 option(FIELDLINE_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})
+option(FIELDLINE_MPI "Build the command with MPI, where that is found" ON)
 option(FIELDLINE_PYTHON "Build the Python package; Python_EXECUTABLE needs nanobind" OFF)
 if(NOT CMAKE_BUILD_TYPE AND PROJECT_IS_TOP_LEVEL)
   set(CMAKE_BUILD_TYPE Release)
@@ -26,6 +27,7 @@ find_package(CLI11 REQUIRED)
 find_package(Eigen3 REQUIRED NO_MODULE)
 find_package(xsimd REQUIRED)
 find_path(FIELDLINE_STB_DIR stb/stb_truetype.h REQUIRED)
+find_path(FIELDLINE_METIS_DIR metis.h REQUIRED)
 find_file(FIELDLINE_FONT DejaVuSans.ttf PATHS /usr/share/fonts /usr/share/fonts/truetype
           PATH_SUFFIXES dejavu dejavu-sans-fonts TTF REQUIRED DOC "The font of the pictures, which is embedded")
 
@@ -56,12 +58,12 @@ target_include_directories(fieldline PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_D
 target_link_libraries(fieldline
   PUBLIC fmt::fmt nlohmann_json::nlohmann_json
   PRIVATE $<BUILD_INTERFACE:fieldline_internal> OpenMP::OpenMP_CXX LAPACK::LAPACK muparser::muparser
-          PNG::PNG TIFF::TIFF tomlplusplus::tomlplusplus ZLIB::ZLIB ${CMAKE_DL_LIBS})
+          fieldline::metis PNG::PNG TIFF::TIFF tomlplusplus::tomlplusplus ZLIB::ZLIB ${CMAKE_DL_LIBS})
 set(common_headers <algorithm> <complex> <filesystem> <functional> <map> <memory> <span> <fmt/core.h>)
 target_precompile_headers(fieldline PRIVATE ${common_headers})
 set_source_files_properties(src/base/host.cpp PROPERTIES COMPILE_DEFINITIONS FIELDLINE_VERSION="${PROJECT_VERSION}")
 set_source_files_properties(src/report/draw/canvas.cpp PROPERTIES COMPILE_DEFINITIONS FIELDLINE_FONT="${FIELDLINE_FONT}")
-target_include_directories(fieldline SYSTEM PRIVATE ${FIELDLINE_STB_DIR})
+target_include_directories(fieldline SYSTEM PRIVATE ${FIELDLINE_STB_DIR} ${FIELDLINE_METIS_DIR})
 fieldline_embed(fieldline fieldline::kernel_files ${PROJECT_SOURCE_DIR}/src ${kernel_files})
 fieldline_embed(fieldline fieldline::example_files ${PROJECT_SOURCE_DIR}/examples ${example_files})
 
@@ -95,6 +97,15 @@ target_compile_options(fieldline_cli PRIVATE $<$<CONFIG:Release>:-O1>)
 set_target_properties(fieldline_cli PROPERTIES OUTPUT_NAME fieldline)
 target_link_libraries(fieldline_cli PRIVATE fieldline fieldline_internal CLI11::CLI11)
 target_link_options(fieldline_cli PRIVATE LINKER:--as-needed)
+# Only the command knows MPI.
+set(MPI_CXX_SKIP_MPICXX ON)
+if(FIELDLINE_MPI)
+  find_package(MPI COMPONENTS CXX)
+endif()
+if(FIELDLINE_MPI AND MPI_CXX_FOUND)
+  target_link_libraries(fieldline_cli PRIVATE MPI::MPI_CXX)
+  target_compile_definitions(fieldline_cli PRIVATE FIELDLINE_HAS_MPI)
+endif()
 
 set(package_dir ${CMAKE_INSTALL_LIBDIR}/cmake/fieldline)
 write_basic_package_version_file(fieldline-config-version.cmake COMPATIBILITY SameMajorVersion)

@@ -1,12 +1,12 @@
 # `make` builds build/fieldline. `make demo` and `make test` install what is missing first.
 
 BUILD_PACKAGES := cmake fonts-dejavu-core g++ ninja-build libcli11-dev libeigen3-dev libfmt-dev liblapacke-dev \
-	libmuparser-dev libopenblas-openmp-dev libpng-dev libstb-dev libtiff-dev libtomlplusplus-dev libxsimd-dev \
-	nlohmann-json3-dev opencl-c-headers zlib1g-dev
+	libmetis-dev libmuparser-dev libopenblas-openmp-dev libpng-dev libstb-dev libtiff-dev libtomlplusplus-dev \
+	libxsimd-dev nlohmann-json3-dev opencl-c-headers zlib1g-dev
 PYTHON_PACKAGES := python3-dev python3-venv
 # Ubuntu has Chromium only as a snap.
-TEST_PACKAGES := libgmock-dev libgtest-dev librapidcheck-dev ocl-icd-libopencl1 pocl-opencl-icd qemu-user \
-	$(shell grep -qx ID=debian /etc/os-release && echo chromium)
+TEST_PACKAGES := libgmock-dev libgtest-dev libopenmpi-dev librapidcheck-dev ocl-icd-libopencl1 openmpi-bin \
+	pocl-opencl-icd qemu-user $(shell grep -qx ID=debian /etc/os-release && echo chromium)
 LINT_PACKAGES := clang-format clang-tidy libomp-dev
 JOBS := $(shell nproc)
 PYTHON := $(CURDIR)/build/venv/bin/python

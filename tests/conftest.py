@@ -70,7 +70,8 @@ def read_vti(path):
     head, data = path.read_bytes().split(b'<AppendedData encoding="raw">', 1)
     root = xml.etree.ElementTree.fromstring(head + b"</VTKFile>")
     grid = root.find("ImageData").attrib
-    shape = [int(last) + 1 for last in grid["WholeExtent"].split()[:0:-2]]
+    ends = [int(end) for end in grid["WholeExtent"].split()]
+    shape = [ends[n + 1] - ends[n] + 1 for n in (4, 2, 0)]
     arrays = {}
     for entry in root.iter("DataArray"):
         count = np.prod(shape) * int(entry.get("NumberOfComponents"))

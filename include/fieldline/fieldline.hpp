@@ -10,6 +10,7 @@
 #include "fieldline/bem/acoustics.hpp"
 #include "fieldline/bem/compressed.hpp"
 #include "fieldline/bem/electrostatics.hpp"
+#include "fieldline/case/checkpoints.hpp"
 #include "fieldline/case/geometry_keys.hpp"
 #include "fieldline/case/image_keys.hpp"
 #include "fieldline/case/point_sets.hpp"

@@ -1,9 +1,11 @@
 #include "fieldline/case/case.hpp"
 
+#include <fstream>
 #include <sstream>
 
 #include "case/document.hpp"
 #include "fieldline/base/files.hpp"
+#include "fieldline/io/checkpoint_file.hpp"
 
 namespace fieldline {
 namespace {
@@ -97,6 +99,40 @@ std::string shorten_numbers(std::string_view toml) {
   return text;
 }
 
+/// Of a folder, that of its files.
+std::string describe_content(const std::filesystem::path& path) {
+  std::set<std::filesystem::path> files{path};
+  if (std::filesystem::is_directory(path)) files = {std::filesystem::directory_iterator(path), {}};
+  std::uint64_t size = 0;
+  std::uint32_t checksum = 0;
+  std::vector<std::byte> piece(1 << 16);
+  for (const std::filesystem::path& name : files)
+    for (std::ifstream file(name, std::ios::binary);
+         file && (name == path || !name.filename().string().starts_with('.'));) {
+      const auto count = file.read(reinterpret_cast<char*>(piece.data()), std::ssize(piece)).gcount();
+      checksum = checksum_of(std::span(piece).first(count), checksum);
+      size += count;
+    }
+  return fmt::format("{} bytes with the checksum {:08x}", size, checksum);
+}
+
+void collect_values(const Document& document, const toml::node& node, const std::string& path,
+                    std::map<std::string, std::string>& values) {
+  if (const toml::table* table = node.as_table()) {
+    for (const auto& [name, value] : *table)
+      collect_values(document, value, child_path(path, name.str()), values);
+  } else if (const toml::array* list = node.as_array()) {
+    for (std::size_t i = 0; i < list->size(); ++i)
+      collect_values(document, (*list)[i], child_path(path, std::to_string(i)), values);
+  } else if (const auto text = node.value<std::string>()) {
+    values[path] = document.paths.contains(path) ? describe_content(document.file.parent_path() / *text)
+                                                 : '"' + *text + '"';
+  } else {
+    values[path] =
+        node.is_boolean() ? fmt::format("{}", node.value_or(false)) : fmt::format("{}", node.value_or(0.0));
+  }
+}
+
 }  // namespace
 
 Case Case::load(const std::filesystem::path& file, std::span<const std::string> overrides) {
@@ -125,6 +161,12 @@ Warnings Case::unused_keys() const {
   Warnings warnings;
   collect_unused(*document_, document_->root, "", warnings);
   return warnings;
+}
+
+std::map<std::string, std::string> Case::fingerprint() const {
+  std::map<std::string, std::string> values;
+  collect_values(*document_, document_->root, "", values);
+  return values;
 }
 
 std::string Case::resolved() const {

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include "fieldline/base/lists.hpp"
+#include "fieldline/base/packer.hpp"
 
 namespace fieldline {
 
@@ -131,6 +132,11 @@ TimeSeries::Signal TimeSeries::signal(int index, double from) const {
         std::lerp(value(row), value(row + 1), (time - times_[row]) / (times_[row + 1] - times_[row])));
   }
   return even;
+}
+
+void pack(Packer& packer, TimeSeries& series) {
+  packer(series.times_, series.history_, series.last_, series.integral_, series.least_, series.most_,
+         series.averaged_from_);
 }
 
 void SampledSeries::add_source(std::function<void(double*)> read, bool is_costly) {

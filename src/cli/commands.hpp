@@ -2,6 +2,7 @@
 
 // The commands. Each returns the exit status, or throws InputError or RunError.
 
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -14,7 +15,8 @@ struct Arguments {
   std::string out, device = "auto", precision;
   std::vector<std::string> overrides;
   int threads = 0, triangles = 0, tetrahedra = 0, items = 0, cells = 256, repeats = 5;
-  bool as_json = false, as_markdown = false;
+  std::optional<double> checkpoint_interval;
+  bool as_json = false, as_markdown = false, resumes = false, is_alone = false;
 };
 
 Status run(const Arguments& arguments);

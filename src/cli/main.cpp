@@ -1,13 +1,13 @@
-#include <unistd.h>
-
 #include <CLI/CLI.hpp>
-#include <csignal>
 #include <cstdio>
 #include <cstring>
 
 #include "cli/commands.hpp"
+#include "cli/ranks.hpp"
+#include "cli/signals.hpp"
 #include "fieldline/base/error.hpp"
 #include "fieldline/base/host.hpp"
+#include "fieldline/case/checkpoints.hpp"
 
 namespace fieldline::cli {
 namespace {
@@ -33,11 +33,19 @@ int dispatch(int argc, char** argv) {
     command->add_option("case", arguments.name, "The case file")->required();
     command->add_option("--set", arguments.overrides, "KEY=VALUE, as if it stood in the file")
         ->allow_extra_args(false);
+    command->add_flag("--alone", arguments.is_alone,
+                      "Under mpirun, take the case without the other processes");
     return add_device_options(command);
   };
 
-  add_case_options(add_command("run", run, "Run a case"))
-      ->add_option("--out", arguments.out, "Folder for the results; by default CASE-results");
+  CLI::App* const run_command = add_case_options(add_command("run", run, "Run a case"));
+  run_command->add_option("--out", arguments.out, "Folder for the results; by default CASE-results");
+  run_command->add_flag("--resume", arguments.resumes,
+                        "Carry on from the checkpoint in that folder, if there is one");
+  run_command
+      ->add_option("--checkpoint-interval", arguments.checkpoint_interval,
+                   "Seconds of wall time between checkpoints; by default 600")
+      ->check(CLI::Range(0.0, 1e9));
   add_case_options(
       add_command("check", check, "Validate a case, and print its sizes and memory, without running"));
   add_command("example", example, "List the examples, or write one into the current folder")
@@ -74,7 +82,7 @@ int dispatch(int argc, char** argv) {
   try {
     app.parse(argc, argv);
   } catch (const CLI::ParseError& error) {
-    return app.exit(error) == 0 ? done : bad_input;
+    return !is_first_launched() || app.exit(error) == 0 ? done : bad_input;
   }
   if (chosen == nullptr) {
     fmt::print(stderr, "{}", app.help());
@@ -83,11 +91,11 @@ int dispatch(int argc, char** argv) {
   if (arguments.threads > 0) set_thread_count(arguments.threads);
   const Status status = chosen(arguments);
   if (std::fflush(stdout) != 0) throw RunError("cannot write to standard output: {}", std::strerror(errno));
-  return status;
+  return leave_ranks(status);
 }
 
 int fail(const char* message, Status status) {
-  std::fprintf(stderr, "error: %s\n", message);
+  fail_ranks(message, status);
   return status;
 }
 
@@ -96,9 +104,12 @@ int fail(const char* message, Status status) {
 
 int main(int argc, char** argv) {
   using namespace fieldline;
-  for (const int signal : {SIGINT, SIGTERM}) std::signal(signal, [](int number) { _exit(128 + number); });
+  cli::handle_signals();
   try {
     return cli::dispatch(argc, argv);
+  } catch (const Stopped& stop) {
+    if (cli::is_first_launched()) std::fprintf(stderr, "%s\n", stop.what());
+    return cli::leave_ranks(128 + stop.signal);
   } catch (const InputError& error) {
     return cli::fail(error.what(), cli::bad_input);
   } catch (const std::bad_alloc&) {

@@ -5,7 +5,10 @@
 #include <cstring>
 
 #include "cli/commands.hpp"
+#include "cli/ranks.hpp"
+#include "cli/signals.hpp"
 #include "fieldline/base/host.hpp"
+#include "fieldline/case/checkpoints.hpp"
 #include "fieldline/problems/simulation.hpp"
 #include "fieldline/report/report.hpp"
 
@@ -24,29 +27,71 @@ void make_folder(const std::filesystem::path& folder) {
                      error ? error.message() : std::strerror(errno));
 }
 
+Communicator ranks_for(const Arguments& arguments) {
+  return arguments.is_alone ? Communicator() : join_ranks(arguments.threads > 0);
+}
+
+/// The others must see the one that the first rank makes.
+void make_shared_folder(const std::filesystem::path& folder, const Communicator& ranks) {
+  if (ranks.is_first()) make_folder(folder);
+  ranks.barrier();
+  if (access(folder.c_str(), W_OK) != 0 ||
+      ranks.broadcast(std::filesystem::canonical(folder)) != std::filesystem::canonical(folder))
+    throw InputError(
+        "{}: not all ranks can write to this one folder; give them the same --out on a shared file system, "
+        "or add --alone to run each by itself",
+        folder.string());
+}
+
 }  // namespace
 
 Status run(const Arguments& arguments) {
   const std::filesystem::path file = arguments.name;
   const std::filesystem::path folder =
       arguments.out.empty() ? file.stem().string() + "-results" : arguments.out;
+  const Communicator ranks = ranks_for(arguments);
+  const auto warn = [&](std::span<const std::string> warnings) {
+    if (ranks.is_first()) print_warnings(warnings);
+  };
   Stopwatch watch;
-  print_warnings(set_aside_results(folder, file));
+  if (ranks.is_first() && !arguments.resumes) warn(set_aside_results(folder, file));
+  ranks.barrier();
   const Case input = Case::load(file, arguments.overrides);
-  const Device device = Device::open(arguments.device);
+  const Device device = Device::open(arguments.device, ranks);
   Simulation simulation(input, device);
-  make_folder(folder);
-  print_warnings(simulation.warnings());
+  Checkpoints checkpoints;
+  simulation.prepare_checkpoints(
+      checkpoints,
+      {folder, arguments.checkpoint_interval.value_or(CheckpointPolicy().interval), arguments.resumes,
+       arguments.resumes || arguments.checkpoint_interval, noted_signal, [&](const std::string& warning) {
+         warn({&warning, 1});
+       }});
+  make_shared_folder(folder, ranks);
+  warn(simulation.warnings());
+  if (ranks.is_first() && !checkpoints.is_resuming()) {
+    if (arguments.resumes) warn(set_aside_results(folder, file));
+    warn(set_aside_stopped_run(folder));
+  }
 
   RunRecord record{device.info(), watch.lap(), 0, input.resolved(), {}, file.stem()};
-  ResultWriter writer(folder);
+  ResultWriter writer(folder, ranks);
+  checkpoints.keep_always([&](Archive& archive) { writer.keep(archive); });
+  std::optional<PatientSignals> patience;
+  if (checkpoints.is_enabled()) patience.emplace();
   const Result result = simulation.run(
       ProgressBar().progress(), [&](const GridField& field) { writer.add(field); },
-      [&](const Field& field) { writer.add_field(field); });
-  record.solve_seconds = watch.lap() - writer.seconds();
+      [&](const Field& field) { writer.add_field(field); }, checkpoints);
+  patience.reset();
+  record.solve_seconds = watch.lap() - writer.seconds() - checkpoints.seconds;
+  record.ranks = ranks.size();
+  record.resumed_from_step = checkpoints.resumed_from_step;
+  record.checkpoint_seconds = checkpoints.seconds;
   record.missed = simulation.misses(result);
-  print_warnings(std::span(result.warnings).subspan(simulation.warnings().size()));
-  print_warnings(writer.finish(result, record));
+  warn(std::span(result.warnings)
+           .first(result.warnings.size() - checkpoints.failures.size())
+           .subspan(simulation.warnings().size()));
+  warn(writer.finish(result, record));
+  if (!ranks.is_first()) return done;
 
   fmt::print("{}: {} elements, {} unknowns, {:.3g} s on {}\n{}Results are in {}\n", result.problem,
              result.elements, result.unknowns, record.setup_seconds + record.solve_seconds,
@@ -56,17 +101,20 @@ Status run(const Arguments& arguments) {
 }
 
 Status check(const Arguments& arguments) {
+  const Communicator ranks = ranks_for(arguments);
   const Case input = Case::load(arguments.name, arguments.overrides);
-  const Device device = Device::open(arguments.device);
+  const Device device = Device::open(arguments.device, ranks);
   const Simulation simulation(input, device);
+  if (!ranks.is_first()) return done;
   print_warnings(simulation.warnings());
   const Plan plan = simulation.plan();
-  Json facts{{"problem", simulation.problem()},
-             {"device", device.info().name},
-             {"elements", plan.elements},
-             {"unknowns", plan.unknowns},
-             {"memory", fmt::format("{} of {} free", format_bytes(plan.memory_bytes),
-                                    format_bytes(static_cast<double>(device.available_memory())))}};
+  Json facts{
+      {"problem", simulation.problem()},
+      {"device", device.info().name},
+      {"elements", plan.elements},
+      {"unknowns", plan.unknowns},
+      {"memory", fmt::format("{} of {} free", format_bytes(plan.memory_bytes / ranks.size() * device.users()),
+                             format_bytes(static_cast<double>(device.available_memory())))}};
   facts.update(plan.details);
   fmt::print("{}The case is valid.\n", format_results(facts));
   return done;

@@ -1,10 +1,34 @@
 #include "dg/batches.hpp"
 
-namespace fieldline::dg {
+#include "dg/partition.hpp"
+#include "dg/tables.hpp"
 
-Batches::Batches(const Model& model, int its_lanes) : lanes(its_lanes), slots(model.material_of.size()) {
+namespace fieldline::dg {
+namespace {
+
+struct FaceEdges {
+  using scalar = double;
+  using real = double;
+#include "dg/physics/metric.h"
+// After the metric, which it uses.
+#include "dg/physics/flux.h"
+};
+
+}  // namespace
+
+Batches::Batches(const Model& model, int its_lanes, const Communicator& ranks)
+    : lanes(its_lanes), owners(find_owners(model, ranks)), slots(owners.size(), -1) {
+  const auto is_own = [&](int element) { return owners[element] == ranks.rank(); };
+  const auto is_at_cut = [&](int element) {
+    return !ranks.is_alone() && std::ranges::any_of(std::array{0, 1, 2, 3}, [&](int face) {
+      return is_own(model.neighbour(4 * element + face).value_or(element)) != is_own(element);
+    });
+  };
+  std::vector<int> own = model.volume->compact_order();
+  std::erase_if(own, [&](int element) { return !is_own(element); });
+  std::stable_partition(own.begin(), own.end(), [&](int element) { return !is_at_cut(element); });
   const auto add_range = [&](bool is_curved, bool is_in_layer) {
-    for (const int element : model.volume->compact_order())
+    for (const int element : own)
       if (model.mesh().is_curved(element) == is_curved && model.is_in_layer(element) == is_in_layer) {
         slots[element] = count_of(elements);
         elements.push_back(element);
@@ -17,17 +41,41 @@ Batches::Batches(const Model& model, int its_lanes) : lanes(its_lanes), slots(mo
   first_curved = add_range(false, true);
   layer_end = add_range(true, true);
   owned = add_range(true, false);
+  const auto first_at_cut = std::ranges::find_if(
+      elements, [&](int element) { return element != no_element && is_at_cut(element); });
+  core = static_cast<int>(first_at_cut - elements.begin()) / lanes;
+  int next = (owned + 1) * lanes;
+  for (int element = 0; element < count_of(slots); ++element)
+    if (!is_own(element) && is_at_cut(element)) slots[element] = next++;
+  all = pieces(next, lanes);
 }
 
 std::vector<int> Batches::links(const Model& model) const {
-  std::vector<int> all(4 * elements.size(), 4 * owned * lanes + 1);
+  std::vector<int> links(4 * elements.size(), 4 * owned * lanes + 1);
 #pragma omp parallel for
   for (int side = 0; side < count_of(model.wall_of); ++side) {
     const int slot = slots[side / 4], beyond = model.mesh().opposite[side];
-    if (model.wall_of[side] == Model::no_wall)
-      all[(slot / lanes * 4 + side % 4) * lanes + slot % lanes] = 4 * slots[beyond / 4] + beyond % 4;
+    if (model.wall_of[side] == Model::no_wall && owns(side / 4))
+      links[(slot / lanes * 4 + side % 4) * lanes + slot % lanes] = 4 * slots[beyond / 4] + beyond % 4;
   }
-  return all;
+  return links;
+}
+
+std::map<int, Halo::Route> Batches::routes(const Model& model, int order) const {
+  const Shared::Tables& tables = tables_of<double>(order);
+  std::map<int, Halo::Route> routes;
+  for (int side = 0; all > owned + 1 && side < count_of(model.wall_of); ++side) {
+    const int element = side / 4, face = side % 4, beyond = model.neighbour(side).value_or(element);
+    if (owns(element) == owns(beyond)) continue;
+    Halo::Places& places = owns(element) ? routes[owners[beyond]].own : routes[owners[element]].ghosts;
+    for (int n = 0; n < tables.face_nodes; ++n)
+      for (int axis = 0; axis < 3; ++axis)
+        if (FaceEdges::edge_component(face, 0, axis) != 0 || FaceEdges::edge_component(face, 1, axis) != 0)
+          places.add(
+              Shared::index_in_fields(lanes, tables.nodes, slots[element], tables.sheet_nodes[face][n]) / 2 +
+              axis * lanes);
+  }
+  return routes;
 }
 
 }  // namespace fieldline::dg

@@ -1,19 +1,24 @@
 #pragma once
 
+#include "device/halo.hpp"
 #include "fieldline/dg/model.hpp"
 
 namespace fieldline::dg {
 
-/// The elements in the order of the device. Its ranges of batches are: straight, straight in the layer,
-/// curved in the layer, curved, and last the ghosts that others only read. The one ghost holds the zeros
-/// beyond walls.
+/// A rank's elements in the order of the device. Its ranges of batches are: straight, straight in the layer,
+/// curved in the layer, curved, and last the ghosts that others only read. The first ghost holds the zeros
+/// beyond walls, and the others the neighbours on other ranks.
 struct Batches {
   static constexpr int no_element = -1;
 
-  Batches(const Model& model, int its_lanes);
+  Batches(const Model& model, int its_lanes, const Communicator& ranks);
+
+  [[nodiscard]] bool owns(int element) const { return slots[element] >= 0 && slots[element] < owned * lanes; }
 
   /// For each batch, face and lane: 4 times the slot beyond it, plus the face there.
   [[nodiscard]] std::vector<int> links(const Model& model) const;
+  /// The pairs of E and H that the flux reads across the cuts.
+  [[nodiscard]] std::map<int, Halo::Route> routes(const Model& model, int order) const;
 
   /// For each batch from `first` to `last` and each of `points`, DG_LANES of each of the numbers that
   /// `of(element, point)` gives, or `filler` in an empty slot. A row of padding follows.
@@ -33,9 +38,11 @@ struct Batches {
   }
 
   int lanes;
-  int first_in_layer = 0, first_curved = 0, layer_end = 0, owned = 0;
+  int first_in_layer = 0, first_curved = 0, layer_end = 0, owned = 0, all = 0;
+  int core = 0;               ///< the first batches, which read no other rank's elements
+  std::vector<int> owners;    ///< the rank of each element
   std::vector<int> elements;  ///< in each owned slot
-  std::vector<int> slots;     ///< of each element
+  std::vector<int> slots;     ///< of each element; -1 for one that has none
 };
 
 }  // namespace fieldline::dg

@@ -36,8 +36,9 @@ Fields current_term(const Chart& chart, Vec3 density) {
 
 class DriveBuilder {
  public:
-  DriveBuilder(const Model& model, const ReferenceElement& reference, const Media& media)
-      : model_(model), mesh_(model.mesh()), reference_(reference), media_(media) {
+  DriveBuilder(const Model& model, const ReferenceElement& reference, const Media& media,
+               const Batches& batches)
+      : model_(model), mesh_(model.mesh()), reference_(reference), media_(media), batches_(batches) {
     for (int face = 0; face < 4; ++face) {
       face_rules_[face] = face_rule(reference.order + 2, face);
       face_bases_[face] = basis_values(reference.order, face_rules_[face].points);
@@ -47,6 +48,7 @@ class DriveBuilder {
   void add(const Dipole& dipole) {
     const std::optional<Location> at = model_.volume->locate(dipole.position);
     if (!at) throw InputError("the dipole at {} lies outside the mesh", format_point(dipole.position));
+    if (!batches_.owns(at->element)) return;
     const Chart chart = mesh_.chart(at->element, at->point);
     add_moments(terms.emplace_back(Term{at->element, count_of(signals), {}}),
                 basis_values(reference_.order, std::span(&at->point, 1)), 0,
@@ -56,10 +58,11 @@ class DriveBuilder {
 
   void add(const Current& current) {
     const std::size_t first = terms.size();
-    for (const int element : current.elements) terms.push_back({element, count_of(signals), {}});
+    for (const int element : current.elements)
+      if (batches_.owns(element)) terms.push_back({element, count_of(signals), {}});
     signals.push_back(current.signal);
     parallel_for_with_copies(
-        count_of(current.elements), current.density, [&](const auto& density, int index) {
+        static_cast<int>(terms.size() - first), current.density, [&](const auto& density, int index) {
           Term& term = terms[first + index];
           for (int point = 0; point < count_of(reference_.weights); ++point) {
             const Chart chart = mesh_.chart(term.element, reference_.quadrature.points[point]);
@@ -82,6 +85,7 @@ class DriveBuilder {
     const double spacing = extents / count_of(sides_of) / sources.background.speed() / (4 * count);
     std::map<long long, int> signal_at;
     for (const auto& [element, sides] : sides_of) {
+      if (!batches_.owns(element)) continue;
       std::vector<double> delays;
       const std::size_t first = terms.size();
       for (const long long tick : ticks_across(sources, wave, sides, spacing, count)) {
@@ -182,6 +186,7 @@ class DriveBuilder {
   const VolumeMesh& mesh_;
   const ReferenceElement& reference_;
   const Media& media_;
+  const Batches& batches_;
   std::array<SimplexRule, 4> face_rules_;
   std::array<Matrix, 4> face_bases_;
 };
@@ -189,8 +194,8 @@ class DriveBuilder {
 }  // namespace
 
 Drive::Drive(const Model& model, const ReferenceElement& reference, const Media& media,
-             const Sources& sources) {
-  DriveBuilder builder(model, reference, media);
+             const Batches& batches, const Sources& sources) {
+  DriveBuilder builder(model, reference, media, batches);
   for (const Dipole& dipole : sources.dipoles) builder.add(dipole);
   for (const Current& current : sources.currents) builder.add(current);
   for (const PlaneWave& wave : sources.waves) builder.add(sources, wave);

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "dg/batches.hpp"
 #include "dg/element.hpp"
 #include "dg/media.hpp"
 #include "fieldline/dg/sources.hpp"
@@ -8,7 +9,9 @@ namespace fieldline::dg {
 
 /// Sources as sums of stored profiles, each times a signal.
 struct Drive {
-  Drive(const Model& model, const ReferenceElement& reference, const Media& media, const Sources& sources);
+  /// In the elements that the batches own.
+  Drive(const Model& model, const ReferenceElement& reference, const Media& media, const Batches& batches,
+        const Sources& sources);
 
   std::vector<Signal> signals;
   std::vector<int> elements;

@@ -1,6 +1,7 @@
 #include "dg/engine.hpp"
 
 #include "base/parallel.hpp"
+#include "device/striped.hpp"
 
 namespace fieldline::dg {
 namespace {
@@ -27,12 +28,13 @@ Engine::Engine(Device its_device, std::shared_ptr<const Model> its_model, const 
       scheme(its_scheme),
       reference(scheme.order),
       media(*model, scheme.flux, time_step),
-      batches(*model, lanes_for(device.info(), scheme.order, scheme.precision)),
+      batches(*model, lanes_for(device.info(), scheme.order, scheme.precision), device.ranks()),
+      halo(device, 2 * size_of(scheme.precision), batches.routes(*model, scheme.order)),
       stage_program_(stage_program(device.info(), scheme.order, scheme.precision)),
       point_program_(point_program(device.info(), scheme.order, scheme.precision)),
       points_(padded(count_of(reference.weights))),
       batch_size_(static_cast<std::size_t>(6) * reference.size * batches.lanes),
-      memory_start_((batches.owned + 1) * batch_size_),
+      memory_start_(batches.all * batch_size_),
       size_(memory_start_),
       links_(device.upload(batches.links(*model))),
       media_(upload(media.table)),
@@ -46,9 +48,9 @@ Engine::Engine(Device its_device, std::shared_ptr<const Model> its_model, const 
       from_points_(upload(for_kernel(reference.quadrature.from_points, points_))),
       stage_kernel_(device, stage_program_.program, "run_stage", stage_program_.specialization),
       energy_kernel_(device, point_program_.program, "sum_energy", point_program_.specialization) {
-  std::vector<int> kinds(batches.elements.size() + batches.lanes);
+  std::vector<int> kinds(static_cast<std::size_t>(batches.all) * batches.lanes);
   for (int element = 0; element < count_of(batches.slots); ++element)
-    kinds[batches.slots[element]] = media.kinds[element];
+    if (batches.owns(element)) kinds[batches.slots[element]] = media.kinds[element];
   kinds_ = device.upload(kinds);
   std::vector<double> weights = reference.weights;
   weights.resize(points_);
@@ -128,6 +130,22 @@ void Engine::read(const Reals& fields, const std::function<void(int, const Coeff
   });
 }
 
+void Engine::keep(Archive& archive, const Reals& fields) const {
+  const std::size_t number = size_of(scheme.precision), lanes = batches.lanes;
+  const auto keep_range = [&](const char* name, int first, int end, std::size_t points, std::size_t start) {
+    std::vector<int> slots, ids;
+    for (int slot = first * batches.lanes; slot < end * batches.lanes; ++slot)
+      if (batches.elements[slot] != Batches::no_element) {
+        slots.push_back(slot - first * batches.lanes);
+        ids.push_back(batches.elements[slot]);
+      }
+    Records records(archive, name, std::move(ids));
+    Striped{fields.memory(), 2 * number, 3 * points, lanes, start * number}.keep(records, slots);
+  };
+  keep_range("elements.fields", 0, batches.owned, reference.size, 0);
+  keep_range("elements.layer", batches.first_in_layer, batches.layer_end, points_, memory_start_);
+}
+
 void Engine::set_drive(Drive drive) {
   driven_.reset();
   quiet_time_ = 0;
@@ -156,11 +174,19 @@ void Engine::load_signals(std::span<const double> times) {
 }
 
 void Engine::run(const Stage& stage, const Reals& fields, const Reals& next, const Reals& residual) const {
-  const auto launch = [&](const auto& kernel, const Grid& grid, const auto&... others) {
-    kernel(grid, fields, next, residual, kinds_, media_, stage.keep, stage.carry, stage.weight, stage.span,
-           stage.decay_span, stage.stores_residual, scheme.order, others...);
+  const auto launch_on = [&](const Queue& queue, const auto& kernel, const Grid& grid,
+                             const auto&... others) {
+    kernel(queue, grid, fields, next, residual, kinds_, media_, stage.keep, stage.carry, stage.weight,
+           stage.span, stage.decay_span, stage.stores_residual, scheme.order, others...);
   };
-  launch(stage_kernel_, stage_program_.grid(batches.owned), batches.first_curved, links_, metrics_);
+  const auto launch = [&](const auto&... arguments) { launch_on(device.queue(), arguments...); };
+  const auto run_batches = [&](const Queue& queue, int first, int end) {
+    launch_on(queue, stage_kernel_, stage_program_.grid(end - first), first, batches.first_curved, links_,
+              metrics_);
+  };
+  courier_.exchange({{{&halo, fields.memory()}}},
+                    [&](const Queue& queue) { run_batches(queue, 0, batches.core); });
+  if (batches.core < batches.owned) run_batches(device.queue(), batches.core, batches.owned);
   if (curved_kernel_)
     launch(*curved_kernel_, point_program_.grid(batches.owned - batches.first_curved), batches.first_curved,
            points_, to_points_, from_points_, curved_metrics_);
@@ -188,12 +214,11 @@ Energy Engine::energy(const Reals& fields) const {
                  batches.owned, batches.first_in_layer, batches.first_curved, batches.layer_end, points_,
                  fields, kinds_, media_, to_points_, weights_, metrics_, curved_metrics_, energy_shares_);
   const std::vector<double> shares = energy_shares_.download();
-  Energy energy;
+  std::array<double, 3> sums{};
   for (std::size_t k = 0; k < shares.size(); ++k)
-    (k / (2 * batches.lanes) % 2 == 1 ? energy.in_layer
-     : k % 2 == 0                     ? energy.electric
-                                      : energy.magnetic) += vacuum_permittivity / 2 * shares[k];
-  return energy;
+    sums[k / (2 * batches.lanes) % 2 == 1 ? 2 : k % 2] += vacuum_permittivity / 2 * shares[k];
+  device.ranks().sum(sums);
+  return {sums[0], sums[1], sums[2]};
 }
 
 std::size_t Engine::device_bytes() const {

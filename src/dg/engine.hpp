@@ -7,6 +7,7 @@
 #include "dg/programs.hpp"
 #include "fieldline/device/either_precision.hpp"
 #include "fieldline/dg/solver.hpp"
+#include "fieldline/ranks/archive.hpp"
 
 namespace fieldline::dg {
 
@@ -31,12 +32,14 @@ class Engine {
   /// Each thread takes a copy of the function. The layer's memory stays as it is.
   void write(const Reals& fields, const std::function<Coefficients(int element)>& of) const;
   void read(const Reals& fields, const std::function<void(int element, const Coefficients&)>& visit) const;
+  void keep(Archive& archive, const Reals& fields) const;
 
   void set_drive(Drive drive);
   void load_signals(std::span<const double> times);
   /// When the last signal ends.
   [[nodiscard]] double quiet_time() const { return quiet_time_; }
 
+  /// Also fills in the ghosts of `fields`.
   void run(const Stage& stage, const Reals& fields, const Reals& next, const Reals& residual) const;
   /// sum = (first + weight second) exp(-span rate), with the rate in that column of the media.
   void combine(const Reals& sum, const Reals& first, double weight, const Reals& second, double span = 0,
@@ -51,6 +54,7 @@ class Engine {
   const ReferenceElement reference;
   const Media media;
   const Batches batches;
+  const Halo halo;
 
  private:
   template <class... Others>
@@ -82,7 +86,7 @@ class Engine {
   Buffer<int> links_, kinds_;
   Reals media_, metrics_, weights_, energy_shares_;
   Reals to_points_, from_points_, curved_metrics_, layer_entries_;
-  StageKernel<Buffer<int>, Reals> stage_kernel_;
+  StageKernel<int, Buffer<int>, Reals> stage_kernel_;
   std::optional<StageKernel<int, Reals, Reals, Reals>> curved_kernel_;
   std::optional<StageKernel<int, Reals, Reals, Reals, int64>> layer_kernel_;
   RealKernel<int, int, int, int, int, int, Reals, Buffer<int>, Reals, Reals, Reals, Reals, Reals, Reals>
@@ -92,6 +96,7 @@ class Engine {
       combine_kernel_;
   std::optional<Driven> driven_;
   double quiet_time_ = 0;
+  mutable Courier courier_{device};
 };
 
 }  // namespace fieldline::dg

@@ -1,5 +1,6 @@
 #include "fieldline/dg/solver.hpp"
 
+#include "device/striped.hpp"
 #include "dg/stepper.hpp"
 #include "fieldline/base/error.hpp"
 
@@ -7,7 +8,11 @@ namespace fieldline::dg {
 
 struct Solver::Parts {
   Parts(const Device& device, std::shared_ptr<const Model> model, const Scheme& scheme, double time_step)
-      : engine(device, std::move(model), scheme, time_step), stepper(engine, time_step) {}
+      : engine(device, std::move(model), scheme, time_step),
+        stepper(engine, time_step),
+        elements(indices(count_of(engine.batches.slots))) {
+    std::erase_if(elements, [&](int element) { return !engine.batches.owns(element); });
+  }
 
   /// Within a stiff conductor, a given E gives way to the one with the same charge in the raised
   /// permittivity.
@@ -32,6 +37,7 @@ struct Solver::Parts {
 
   Engine engine;
   Stepper stepper;
+  std::vector<int> elements;
   Sources sources;
   bool is_as_given = false;
 };
@@ -60,7 +66,7 @@ void Solver::set_lattice_values(std::span<const Fields> values) {
 
 void Solver::set_sources(const Sources& sources) {
   Engine& engine = parts_->engine;
-  engine.set_drive({*engine.model, engine.reference, engine.media, sources});
+  engine.set_drive({*engine.model, engine.reference, engine.media, engine.batches, sources});
   parts_->sources = sources;
 }
 
@@ -74,16 +80,19 @@ double Solver::time() const { return parts_->stepper.time(); }
 std::size_t Solver::device_bytes() const {
   return parts_->engine.device_bytes() + parts_->stepper.device_bytes();
 }
+const std::vector<int>& Solver::elements() const { return parts_->elements; }
+std::size_t Solver::halo_bytes() const { return parts_->stepper.stage_count() * parts_->engine.halo.bytes(); }
 Energy Solver::energy() const { return parts_->engine.energy(parts_->stepper.fields); }
 double Solver::phase_per_step() const { return parts_->stepper.phase_per_step(); }
 
 std::vector<Fields> Solver::fields_at(std::span<const TetrahedronPoint> points) const {
   const VolumeMesh& mesh = parts_->engine.model->mesh();
   const Matrix basis = basis_values(parts_->engine.scheme.order, points);
-  std::vector<Fields> values(points.size() * mesh.tetrahedra.size());
+  std::vector<Fields> values(points.size() * elements().size());
   parts_->engine.read(parts_->stepper.fields, [&](int element, const Engine::Coefficients& held) {
+    const std::size_t first = position_in(elements(), element) * points.size();
     for (int n = 0; n < count_of(points); ++n)
-      values[element * points.size() + n] =
+      values[first + n] =
           from_covariant(mesh.chart(element, points[n]).gradients(), basis.row_times(n, held));
   });
   return values;
@@ -110,13 +119,11 @@ Solver::Deviation Solver::deviation_from(const FieldFunction& exact) const {
                           add(shares[element].exact, weight, wanted);
                         }
                       });
-  const auto plus = [](Energy a, Energy b) {
-    return Energy{a.electric + b.electric, a.magnetic + b.magnetic};
-  };
-  Deviation total;
-  for (const Deviation& share : shares)
-    total = {plus(total.error, share.error), plus(total.exact, share.exact)};
-  return total;
+  std::array<double, 4> sums{};
+  for (const auto& [error, size] : shares)
+    sums[0] += error.electric, sums[1] += error.magnetic, sums[2] += size.electric, sums[3] += size.magnetic;
+  parts_->engine.device.ranks().sum(sums);
+  return {{sums[0], sums[1]}, {sums[2], sums[3]}};
 }
 
 std::map<std::string, Memory> Solver::state() const {
@@ -135,13 +142,22 @@ void Solver::restore(const std::map<std::string, Memory>& state, int steps) {
   parts_->is_as_given = false;
 }
 
+void Solver::keep(Archive& archive) {
+  archive.keep("elements", parts_->stepper.steps, parts_->is_as_given);
+  parts_->engine.keep(archive, parts_->stepper.fields);
+}
+
 struct Sampler::Parts {
   [[nodiscard]] std::vector<Fields> read(const Reals& from, std::size_t first) const {
     std::vector<double> numbers(samples.size());
     from.read(numbers, first);
+    std::vector<double> all(6 * gradients.size());
+    for (std::size_t n = 0; n < own.size(); ++n)
+      std::copy_n(&numbers[6 * n], 6, &all[std::size_t{6} * own[n]]);
+    engine.device.ranks().sum(all);
     std::vector<Fields> values(gradients.size());
     for (std::size_t n = 0; n < values.size(); ++n)
-      values[n] = from_covariant(gradients[n], load_fields(&numbers[6 * n]));
+      values[n] = from_covariant(gradients[n], load_fields(&all[6 * n]));
     return values;
   }
 
@@ -149,6 +165,7 @@ struct Sampler::Parts {
   const Stepper& stepper;
   std::vector<double> frequencies;
   std::vector<std::array<Vec3, 3>> gradients;
+  std::vector<int> own;  ///< the points in this rank's elements, which the device has
   Buffer<int> slots;
   Reals weights, samples, factors, sums;
   RealKernel<int, int, int, Buffer<int>, Reals, Reals, Reals> sample_kernel;
@@ -159,12 +176,15 @@ Sampler Solver::sampler(std::span<const Location> points, std::span<const double
   const Engine& engine = parts_->engine;
   const Device& device = engine.device;
   const Precision precision = engine.scheme.precision;
-  std::vector<int> slots;
+  std::vector<int> own, slots;
   std::vector<TetrahedronPoint> places;
   std::vector<std::array<Vec3, 3>> gradients;
   for (const auto& [element, point] : points) {
-    slots.push_back(engine.batches.slots[element]);
-    places.push_back(point);
+    if (engine.batches.owns(element)) {
+      own.push_back(count_of(gradients));
+      slots.push_back(engine.batches.slots[element]);
+      places.push_back(point);
+    }
     gradients.push_back(engine.model->mesh().chart(element, point).gradients());
   }
   return Sampler(std::make_unique<Sampler::Parts>(
@@ -172,11 +192,12 @@ Sampler Solver::sampler(std::span<const Location> points, std::span<const double
                      parts_->stepper,
                      {frequencies.begin(), frequencies.end()},
                      std::move(gradients),
+                     std::move(own),
                      device.upload(slots),
                      {device, precision, basis_values(engine.scheme.order, places).values},
-                     {device, precision, 6 * points.size()},
+                     {device, precision, 6 * places.size()},
                      {device, precision, 2 * frequencies.size()},
-                     {device, precision, 12 * points.size() * frequencies.size()},
+                     {device, precision, 12 * places.size() * frequencies.size()},
                      {device, value_program(), "sample_fields", {precision}},
                      {device, value_program(), "add_products", {precision}}}));
 }
@@ -198,6 +219,17 @@ void Sampler::sample() {
   p.factors.write(factors);
   p.product_kernel(Grid::covering(p.samples.size()), static_cast<int64>(p.samples.size()), count_of(factors),
                    p.factors, p.samples, p.sums);
+}
+
+void Sampler::keep(Archive& archive, const std::string& name) {
+  const Parts& p = *parts_;
+  const auto keep_lines = [&](const char* part, const Reals& numbers, std::size_t lines) {
+    Records records(archive, name + part, p.own);
+    Striped{numbers.memory(), 6 * size_of(numbers.precision()), lines, p.own.size()}.keep(
+        records, indices(count_of(p.own)));
+  };
+  keep_lines(".sample", p.samples, 1);
+  if (!p.frequencies.empty()) keep_lines(".sums", p.sums, 2 * p.frequencies.size());
 }
 
 std::vector<Fields> Sampler::values() const { return parts_->read(parts_->samples, 0); }

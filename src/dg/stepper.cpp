@@ -98,6 +98,11 @@ double Stepper::phase_per_step() const {
   return std::sqrt(engine_.energy(next_).total() / engine_.energy(fields).total());
 }
 
+int Stepper::stage_count() const {
+  return engine_.scheme.integrator == Integrator::classical ? 4
+                                                            : count_of(stages_of(engine_.scheme.integrator));
+}
+
 std::size_t Stepper::device_bytes() const { return 3 * fields.memory().bytes() + trial_.memory().bytes(); }
 
 }  // namespace fieldline::dg

@@ -13,6 +13,7 @@ class Stepper {
   /// As Solver's. It leaves out conduction.
   [[nodiscard]] double phase_per_step() const;
   [[nodiscard]] double time() const { return steps * time_step_; }
+  [[nodiscard]] int stage_count() const;
   [[nodiscard]] std::size_t device_bytes() const;
 
   Reals fields;

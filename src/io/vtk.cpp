@@ -92,6 +92,29 @@ std::vector<int> lagrange_connectivity(const FieldPiece& piece) {
   return connectivity;
 }
 
+std::string_view type_of(const GridPiece::Array& array) {
+  return array.bytes == 1 ? "UInt8" : array.bytes == 4 ? "Float32" : "Float64";
+}
+
+std::string declaration(std::string_view type, std::string_view name, int components) {
+  return fmt::format("<PDataArray type=\"{}\" Name=\"{}\" NumberOfComponents=\"{}\"/>\n", type,
+                     escape_xml(name), components);
+}
+
+LayerRange all_layers(const VoxelGrid& grid) { return {0, grid.size[grid.layer_axis()] - 1}; }
+
+std::string extent_of(const VoxelGrid& grid, LayerRange layers) {
+  return grid.layer_axis() == 1
+             ? fmt::format("0 {} {} {} 0 0", grid.size[0] - 1, layers.first, layers.last)
+             : fmt::format("0 {} 0 {} {} {}", grid.size[0] - 1, grid.size[1] - 1, layers.first, layers.last);
+}
+
+std::string image_attributes(const VoxelGrid& grid, LayerRange layers) {
+  const Vec3 origin = grid.center_of({0, 0, 0});
+  return fmt::format(R"(WholeExtent="{0}" Origin="{1} {2} {3}" Spacing="{4} {4} {4}")",
+                     extent_of(grid, layers), origin.x, origin.y, origin.z, grid.spacing);
+}
+
 }  // namespace
 
 std::string format_vtu(const FieldPiece& piece) {
@@ -115,31 +138,40 @@ std::string format_vtu(const FieldPiece& piece) {
                   data_section("PointData", piece.point_data), data_section("CellData", piece.cell_data)));
 }
 
+std::string format_pvtu(const FieldPiece& piece, std::span<const std::string> files) {
+  std::string body = "<PPoints>\n" + declaration("Float64", "points", 3) + "</PPoints>\n";
+  for (const auto& [tag, arrays] :
+       {std::pair{"PPointData", &piece.point_data}, {"PCellData", &piece.cell_data}}) {
+    body += fmt::format("<{}>\n", tag);
+    for (const FieldArray& array : *arrays) body += declaration("Float64", array.name, array.components);
+    body += fmt::format("</{}>\n", tag);
+  }
+  for (const std::string& file : files) body += fmt::format("<Piece Source=\"{}\"/>\n", escape_xml(file));
+  return document("PUnstructuredGrid", body);
+}
+
 int GridPiece::columns() const {
   return std::accumulate(arrays.begin(), arrays.end(), 0,
                          [](int sum, const Array& array) { return sum + array.components; });
 }
 
-void write_vti(std::ostream& file, const GridPiece& piece) {
+void write_vti(std::ostream& file, const GridPiece& piece) { write_vti(file, piece, all_layers(piece.grid)); }
+
+void write_vti(std::ostream& file, const GridPiece& piece, LayerRange layers) {
   const VoxelGrid& grid = piece.grid;
-  const Vec3 origin = grid.center_of({0, 0, 0});
-  const std::string extent =
-      fmt::format("0 {} 0 {} 0 {}", grid.size[0] - 1, grid.size[1] - 1, grid.size[2] - 1);
+  const int first_row = layers.first * grid.layer_rows(),
+            rows = (layers.last + 1) * grid.layer_rows() - first_row;
   file << file_start("ImageData")
-       << fmt::format(
-              "<ImageData WholeExtent=\"{0}\" Origin=\"{1} {2} {3}\" Spacing=\"{4} {4} {4}\">\n"
-              "<Piece Extent=\"{0}\">\n<PointData>\n",
-              extent, origin.x, origin.y, origin.z, grid.spacing);
+       << fmt::format("<ImageData {}>\n<Piece Extent=\"{}\">\n<PointData>\n", image_attributes(grid, layers),
+                      extent_of(grid, layers));
   constexpr std::streamoff size_bytes = sizeof(std::uint64_t);
   std::vector<std::streamoff> offsets{0};
-  for (const auto& [name, components, bytes] : piece.arrays) {
+  for (const GridPiece::Array& array : piece.arrays) {
     file << fmt::format(
         "<DataArray type=\"{}\" Name=\"{}\" NumberOfComponents=\"{}\" format=\"appended\" offset=\"{}\"/>\n",
-        bytes == 1   ? "UInt8"
-        : bytes == 4 ? "Float32"
-                     : "Float64",
-        escape_xml(name), components, offsets.back());
-    offsets.push_back(offsets.back() + size_bytes + grid.cell_count() * components * bytes);
+        type_of(array), escape_xml(array.name), array.components, offsets.back());
+    offsets.push_back(offsets.back() + size_bytes +
+                      std::streamoff{rows} * grid.size[0] * array.components * array.bytes);
   }
   file << "</PointData>\n</Piece>\n</ImageData>\n<AppendedData encoding=\"raw\">\n_";
 
@@ -149,8 +181,8 @@ void write_vti(std::ostream& file, const GridPiece& piece) {
     file.seekp(start + offsets[k]).write(reinterpret_cast<const char*>(&size), size_bytes);
   }
   const int stride = pieces(1 << 18, grid.size[0]);
-  for (int row = 0; row < grid.row_count() && file; row += stride) {
-    const std::vector<double> cells = piece.read(row, std::min(stride, grid.row_count() - row));
+  for (int row = 0; row < rows && file; row += stride) {
+    const std::vector<double> cells = piece.read(first_row + row, std::min(stride, rows - row));
     for (int k = 0, first = 0; k < count_of(piece.arrays); first += piece.arrays[k++].components) {
       const auto& [name, components, bytes] = piece.arrays[k];
       file.seekp(start + offsets[k] + size_bytes + std::streamoff{row} * grid.size[0] * components * bytes);
@@ -160,6 +192,20 @@ void write_vti(std::ostream& file, const GridPiece& piece) {
     }
   }
   file.seekp(start + offsets.back()) << "\n</AppendedData>\n</VTKFile>\n";
+}
+
+std::string format_pvti(const GridPiece& piece, std::span<const LayerRange> layers,
+                        std::span<const std::string> files) {
+  std::string text =
+      file_start("PImageData") +
+      fmt::format("<PImageData {}>\n<PPointData>\n", image_attributes(piece.grid, all_layers(piece.grid)));
+  for (const GridPiece::Array& array : piece.arrays)
+    text += declaration(type_of(array), array.name, array.components);
+  text += "</PPointData>\n";
+  for (std::size_t n = 0; n < files.size(); ++n)
+    text += fmt::format("<Piece Extent=\"{}\" Source=\"{}\"/>\n", extent_of(piece.grid, layers[n]),
+                        escape_xml(files[n]));
+  return text + "</PImageData>\n</VTKFile>\n";
 }
 
 std::string format_pvd(std::span<const SeriesEntry> entries) {

@@ -1,5 +1,6 @@
 #include "lbm/driver.hpp"
 
+#include "fieldline/ranks/archive.hpp"
 #include "lbm/survey.hpp"
 
 namespace fieldline::lbm {
@@ -129,6 +130,15 @@ int Driver::prepare(int steps) {
   aim_at(now + span, span);
   solver_.set_value_span(span);
   return last_span_ = span;
+}
+
+void Driver::keep(Archive& archive) {
+  std::vector<double> inflows(states_.size());
+  std::ranges::transform(states_, inflows.begin(), &State::shape_inflow);
+  archive.keep("drives", inflows, inflow_, slow_excess_, offset_, last_span_);
+  if (!archive.is_reading) return;
+  for (int n = 0; n < count_of(states_); ++n) states_[n].shape_inflow = inflows.at(n);
+  if (acceleration_.varies_in_time()) set_force((solver_.steps() - last_span_ / 2.0) * units_.time);
 }
 
 }  // namespace fieldline::lbm

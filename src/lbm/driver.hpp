@@ -34,6 +34,8 @@ class Driver {
   [[nodiscard]] double ramp(int step) const;
   /// The density by which the outflows lie above their given one while they absorb.
   [[nodiscard]] double outlet_offset() const { return offset_; }
+  /// After the solver's own.
+  void keep(Archive& archive);
 
  private:
   struct State {

@@ -3,7 +3,6 @@
 #include "fieldline/base/host.hpp"
 #include "fieldline/base/text.hpp"
 #include "fieldline/device/binary16.hpp"
-#include "lbm/cpu/wavefront.hpp"
 
 namespace fieldline::lbm {
 namespace {
@@ -23,45 +22,42 @@ class TypedEngine final : public Engine {
   template <class... Parameters>
   using BorderKernel =
       LatticeKernel<In<BorderCell>, In<Link>, int, int, Real, In<Real>, Out<Real>, Parameters...>;
+  using CrossingKernel = BorderKernel<int, int, int, int, Out<Stored>>;
   using BulkKernel = LatticeKernel<int, int, int, In<Stored>, Out<Stored>>;
 
  public:
   explicit TypedEngine(const Arrays& arrays)
       : arrays_(arrays), device_(arrays.device), common_(arrays.specialization) {}
 
-  void collide_and_stream(const Queue& queue, int pattern, int first_row, int rows) override {
+  void collide_and_stream(const Queue& queue, int pattern, RowRange rows) override {
     // With 16 bits, one cell does not keep enough bytes in flight.
     const bool takes_two = sizeof(Stored) == sizeof(binary16) && arrays_.directions <= 19 &&
                            arrays_.flags == 0 && !arrays_.cells.is_indirect();
     const int per_item = takes_two ? 2 : 1;
-    const Memory& to = arrays_.next_populations.bytes() > 0 ? arrays_.next_populations : arrays_.populations;
     std::optional<BulkKernel>& kernel = bulk_[{pattern, arrays_.flags}];
     if (!kernel)
       build(kernel, "collide_and_stream", bulk_program,
             arrays_.bulk_specialization(pattern)
                 .define("MODEL_FLAGS", arrays_.flags)
                 .define("ITEM_CELLS", per_item));
-    launch(*kernel, queue, arrays_.grid_over(rows, per_item), pattern, first_row, rows, populations(),
-           Buffer<Stored>(to));
+    launch(*kernel, queue, arrays_.grid_over(rows.count(), per_item), pattern, rows.first, rows.count(),
+           populations(), Buffer<Stored>(arrays_.written()));
   }
 
-  int merge_steps(int first_step, int steps) override {
-    if (!arrays_.can_merge_steps()) return 0;
-    const double row_bytes = 1.0 * arrays_.cells.pitch * arrays_.directions * sizeof(Stored);
-    const Wavefront plan = plan_wavefront(arrays_.cells.size, second_cache_bytes / row_bytes, steps);
+  void merge_steps(int first_step, const Wavefront& plan) override {
     build(merge_, "merge_steps", bulk_program, common_);
     for (const int is_wedge : {0, 1})
-      launch_at_border(*merge_, Grid::covering(plan.slabs, 1), arrays_.links.row_borders,
+      launch_at_border(*merge_, device_.queue(), Grid::covering(plan.slabs, 1), arrays_.links.row_borders,
                        arrays_.links.has_senders ? 1 : 0, first_step, plan.steps, plan.outer_is_y ? 1 : 0,
-                       plan.strip, is_wedge, populations());
-    return plan.steps;
+                       plan.strip, plan.first, plan.end, is_wedge, populations());
   }
 
-  void send_at_border(int done, bool is_shifted) override {
-    if (arrays_.links.has_senders) visit_border(built(send_, "send_at_border"), done, is_shifted);
+  void send_at_border(const Queue& queue, RowRange rows, int done, bool is_shifted) override {
+    if (arrays_.links.has_senders)
+      visit_border(send_, "send_at_border", queue, rows, done, is_shifted, arrays_.written());
   }
-  void receive_at_border(int done, bool is_shifted) override {
-    if (arrays_.links.cell_count > 0) visit_border(built(receive_, "receive_at_border"), done, is_shifted);
+  void receive_at_border(const Queue& queue, RowRange rows, int done, bool is_shifted) override {
+    visit_border(receive_, "receive_at_border", queue, rows, done, is_shifted, arrays_.populations);
   }
   void aim_links(int patch, double scale, double per_speed, double offset) override {
     const LinkTable& links = arrays_.links;
@@ -85,6 +81,11 @@ class TypedEngine final : public Engine {
   void write_cells(int first, int count, bool is_shifted, bool keeps_stress, const Reals& fields) override {
     launch(built(write_, "write_cells"), device_.queue(), Grid::covering(count), first, count, is_shifted,
            keeps_stress, populations(), reals(fields));
+  }
+  void copy_populations(int first, int count, bool is_shifted, bool is_restoring, const Memory& lattice,
+                        const Memory& records) override {
+    launch(built(copy_, "copy_populations"), device_.queue(), Grid::covering(count), first, count, is_shifted,
+           is_restoring, Buffer<Stored>(lattice), Buffer<Stored>(records));
   }
   void sum_cells(bool is_shifted, const Buffer<int>& starts, const Buffer<int>& cells, const Reals& weights,
                  const Reals& sums) override {
@@ -131,22 +132,28 @@ class TypedEngine final : public Engine {
     arrays_.launch(kernel, queue, grid, reals(arrays_.profile), rest...);
   }
   template <class AnyKernel, class... Rest>
-  void launch_at_border(const AnyKernel& kernel, const Grid& grid, const Rest&... rest) const {
+  void launch_at_border(const AnyKernel& kernel, const Queue& queue, const Grid& grid,
+                        const Rest&... rest) const {
     const Arrays& a = arrays_;
-    launch(kernel, device_.queue(), grid, a.links.cells, a.links.links, a.links.records(), a.knot, a.slope,
+    launch(kernel, queue, grid, a.links.cells, a.links.links, a.links.records(), a.knot, a.slope,
            reals(a.values), reals(a.link_state), rest...);
   }
-  void visit_border(const BorderKernel<int, int, int, Out<Stored>>& kernel, int done, bool is_shifted) const {
-    const int count = arrays_.links.cell_count;
-    launch_at_border(kernel, Grid::covering(count, 64), count, done, is_shifted, populations());
+  void visit_border(std::optional<CrossingKernel>& kernel, const char* name, const Queue& queue,
+                    RowRange rows, int done, bool is_shifted, const Memory& lattice) const {
+    const int first = arrays_.links.row_starts[rows.first],
+              count = arrays_.links.row_starts[rows.end] - first;
+    if (count > 0)
+      launch_at_border(built(kernel, name), queue, Grid::covering(count, 64), first, count, done, is_shifted,
+                       Buffer<Stored>(lattice));
   }
 
   const Arrays& arrays_;
   const Device& device_;
   Specialization common_;
   std::map<std::array<int, 2>, std::optional<BulkKernel>> bulk_;  ///< by pattern and flags
-  std::optional<BorderKernel<In<int>, int, int, int, int, int, int, Out<Stored>>> merge_;
-  std::optional<BorderKernel<int, int, int, Out<Stored>>> send_, receive_;
+  std::optional<BorderKernel<In<int>, int, int, int, int, int, int, int, int, Out<Stored>>> merge_;
+  std::optional<CrossingKernel> send_, receive_;
+  std::optional<LatticeKernel<int, int, int, int, Out<Stored>, Out<Stored>>> copy_;
   std::optional<LatticeKernel<int, int, int, In<Stored>, int, Out<Real>>> read_;
   std::optional<LatticeKernel<int, int, int, int, Out<Stored>, In<Real>>> write_;
   std::optional<LatticeKernel<int, int, In<Stored>, In<int>, In<int>, In<Real>, Out<Real>>> sum_;
@@ -164,9 +171,11 @@ Arrays::Arrays(const Device& its_device, const Domain& domain, const Scheme& sch
       takes_rows(device.info().backend == "cpu"),
       directions(domain.velocities.count()),
       cells(device, domain, addressing, scheme.storage),
-      links(device, domain, cells),
+      links(device, domain, cells, precision_of(scheme.storage)),
       values(device, precision_of(scheme.storage), std::size_t{VALUE_LINES} * links.records()),
-      link_state(device, precision_of(scheme.storage), std::size_t{STATE_LINES} * links.records()) {
+      link_state(device, precision_of(scheme.storage), std::size_t{STATE_LINES} * links.records()),
+      thinnest_core(std::ranges::min(device.ranks().gather_all(
+          std::vector{cells.slab.core.count() / cells.slab.layer_rows / thread_count()}))) {
   const std::size_t bytes = slots() * bytes_of(scheme.storage);
   populations = device.zeros<std::byte>(bytes).memory();
   if (scheme.streaming == Streaming::two_lattices) next_populations = device.zeros<std::byte>(bytes).memory();
@@ -181,6 +190,18 @@ Specialization Arrays::bulk_specialization(int pattern) const {
       .define("PATTERN", pattern)
       .define("IS_INDIRECT", cells.is_indirect() ? 1 : 0)
       .define("GROUP_ITEMS", group_items);
+}
+
+std::optional<Wavefront> Arrays::plan_merging(double rows_in_cache, int steps) const {
+  if (!takes_rows || cells.is_indirect() || next_populations.bytes() > 0) return std::nullopt;
+  if (device.ranks().is_alone()) return plan_wavefront(cells.size, rows_in_cache, steps);
+  // The wedges at the cuts take their steps one by one, which moves the fewest bytes at this length. All
+  // ranks keep in time.
+  const int layer = cells.slab.layer_rows,
+            most = std::min(thinnest_core / 2 + 1, 1 + static_cast<int>(std::sqrt(thinnest_core)));
+  if (most < 2) return std::nullopt;
+  return plan_wavefront(cells.size, cells.core.first / layer, cells.core.end / layer, rows_in_cache,
+                        std::min(steps, most));
 }
 
 Grid Arrays::grid_over(int rows, int item_cells) const {

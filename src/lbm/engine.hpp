@@ -1,6 +1,7 @@
 #pragma once
 
 #include "fieldline/device/either_precision.hpp"
+#include "lbm/cpu/wavefront.hpp"
 #include "lbm/link_table.hpp"
 
 namespace fieldline::lbm {
@@ -11,12 +12,16 @@ struct Arrays {
 
   [[nodiscard]] std::size_t places() const { return std::size_t{1} * cells.rows * cells.pitch; }
   [[nodiscard]] std::size_t slots() const { return places() * directions; }
+  /// The lattice that a step writes.
+  [[nodiscard]] const Memory& written() const {
+    return next_populations.bytes() > 0 ? next_populations : populations;
+  }
   [[nodiscard]] Specialization bulk_specialization(int pattern) const;
   /// For a bulk kernel.
   [[nodiscard]] Grid grid_over(int rows, int item_cells = 1) const;
-  [[nodiscard]] bool can_merge_steps() const {
-    return takes_rows && !cells.is_indirect() && next_populations.bytes() == 0;
-  }
+  /// For as many of `steps` as gain by being taken at once in the core, where the cache holds so many rows.
+  /// None where the device or the scheme merges no steps.
+  [[nodiscard]] std::optional<Wavefront> plan_merging(double rows_in_cache, int steps) const;
   /// Passes the LATTICE_PARAMETERS up to the profile, and then the rest.
   template <class AnyKernel, class... Rest>
   void launch(const AnyKernel& kernel, const Queue& queue, const Grid& grid, const Rest&... rest) const {
@@ -34,6 +39,7 @@ struct Arrays {
   /// With two lattices, a step reads the first and writes the second, and then they change places.
   Memory populations, next_populations;
   Reals values, link_state, profile;
+  int thinnest_core;  ///< of all ranks, in layers for each thread
 
   int flags = 0;
   double shear_rate = 1, odd_rate = 1, bulk_rate = 1, ghost_rate = 1, smagorinsky = 0;
@@ -49,18 +55,20 @@ class Engine {
   [[nodiscard]] static std::unique_ptr<Engine> make(const Arrays& arrays, Storage storage);
   virtual ~Engine() = default;
 
-  virtual void collide_and_stream(const Queue& queue, int pattern, int first_row, int rows) = 0;
-  /// Takes as many of `steps` at once as gain by it, but for the last `receive_at_border`, and returns their
-  /// number: 0 where the device or the scheme merges none.
-  virtual int merge_steps(int first_step, int steps) = 0;
-  virtual void send_at_border(int done, bool is_shifted) = 0;
-  virtual void receive_at_border(int done, bool is_shifted) = 0;
+  virtual void collide_and_stream(const Queue& queue, int pattern, RowRange rows) = 0;
+  /// But for the last `receive_at_border`.
+  virtual void merge_steps(int first_step, const Wavefront& plan) = 0;
+  /// From the lattice that is written.
+  virtual void send_at_border(const Queue& queue, RowRange rows, int done, bool is_shifted) = 0;
+  virtual void receive_at_border(const Queue& queue, RowRange rows, int done, bool is_shifted) = 0;
   virtual void aim_links(int patch, double scale, double per_speed, double offset) = 0;
   virtual void sum_links(int patch, const Reals& state, int which, int sums, int shares, const Reals& weights,
                          const Reals& parts) = 0;
 
   virtual void read_cells(int first, int count, bool is_shifted, int columns, const Reals& fields) = 0;
   virtual void write_cells(int first, int count, bool is_shifted, bool keeps_stress, const Reals& fields) = 0;
+  virtual void copy_populations(int first, int count, bool is_shifted, bool is_restoring,
+                                const Memory& lattice, const Memory& records) = 0;
   virtual void sum_cells(bool is_shifted, const Buffer<int>& starts, const Buffer<int>& cells,
                          const Reals& weights, const Reals& sums) = 0;
   /// Returns records of TOTAL_COLUMNS.

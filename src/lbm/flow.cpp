@@ -1,5 +1,7 @@
 #include "fieldline/lbm/flow.hpp"
 
+#include "fieldline/lbm/packing.hpp"
+#include "fieldline/ranks/archive.hpp"
 #include "lbm/driver.hpp"
 #include "lbm/guard.hpp"
 #include "lbm/stencils.hpp"
@@ -57,6 +59,7 @@ struct Flow::Parts {
   bool is_open;
   Totals totals;
   double first_density = 0;
+  int next_check = 0;
 };
 
 Flow::Flow(const Device& device, FlowModel model, const FlowPlan& plan)
@@ -66,13 +69,28 @@ Flow& Flow::operator=(Flow&&) noexcept = default;
 Flow::~Flow() = default;
 
 void Flow::advance(int steps) {
+  advance(steps, [] {});
+}
+
+void Flow::advance(int steps, const std::function<void()>& pause) {
   Parts& p = *parts_;
   for (const int end = p.solver.steps() + steps; p.solver.steps() < end;) {
-    for (const int stop = std::min(end, p.solver.steps() + p.guard.patience()); p.solver.steps() < stop;)
-      p.solver.advance(p.driver.prepare(std::min(stop - p.solver.steps(), p.plan.sample_steps)));
+    if (p.next_check <= p.solver.steps()) p.next_check = p.solver.steps() + p.guard.patience();
+    for (p.next_check = std::min(end, p.next_check); p.solver.steps() < p.next_check;) {
+      pause();
+      p.solver.advance(p.driver.prepare(std::min(p.next_check - p.solver.steps(), p.plan.sample_steps)));
+    }
     p.totals = p.solver.totals();
     p.guard.check(p.totals, p.driver.ramp(p.solver.steps()));
   }
+}
+
+void Flow::keep(Archive& archive) {
+  Parts& p = *parts_;
+  p.solver.keep(archive);
+  p.driver.keep(archive);
+  p.guard.keep(archive);
+  archive.keep("flow", p.totals, p.first_density, p.next_check);
 }
 
 void Flow::set_rows(std::span<const double> fields) {

@@ -1,6 +1,7 @@
 #include "lbm/guard.hpp"
 
 #include "fieldline/base/text.hpp"
+#include "fieldline/ranks/archive.hpp"
 #include "lbm/stencils.hpp"
 
 namespace fieldline::lbm {
@@ -10,21 +11,29 @@ Guard::Suspect Guard::find_suspect() const {
   const Domain& domain = solver_.domain();
   const VoxelGrid& grid = domain.grid();
   const int piece = std::max(1, (1 << 20) / grid.size[0]);
-  Index3 fastest{};
-  Vec3 sum;
-  double most = 0, broken = 0;
-  for (int row = 0; row < grid.row_count(); row += piece) {
-    const std::vector<double> fields = solver_.read_rows(row, std::min(piece, grid.row_count() - row));
+  struct Finding {
+    Index3 fastest{};
+    Vec3 sum;
+    double most = 0, broken = 0;
+  } own, all;
+  const int rank = solver_.ranks().rank(), end = solver_.row_cuts()[rank + 1];
+  for (int row = solver_.row_cuts()[rank]; row < end; row += piece) {
+    const std::vector<double> fields = solver_.read_rows(row, std::min(piece, end - row));
     for (std::int64_t n = 0; n < std::ssize(fields) / 4; ++n) {
       const double speed = norm({fields[4 * n + 1], fields[4 * n + 2], fields[4 * n + 3]});
-      if (speed <= most && speed < 1e3) continue;
+      if (speed <= own.most && speed < 1e3) continue;
       const Index3 cell = grid.cell_at(std::int64_t{row} * grid.size[0] + n);
       if (speed < 1e3)
-        most = speed, fastest = cell;
+        own.most = speed, own.fastest = cell;
       else
-        sum = sum + grid.center_of(cell), ++broken;
+        own.sum = own.sum + grid.center_of(cell), ++own.broken;
     }
   }
+  for (const Finding& part : solver_.ranks().gather_all(std::vector{own})) {
+    if (part.most > all.most) all.most = part.most, all.fastest = part.fastest;
+    all.sum = all.sum + part.sum, all.broken += part.broken;
+  }
+  const auto [fastest, sum, most, broken] = all;
   if (broken > 0) return {sum / broken};
 
   Stencils stencils{{{0, 1}, {static_cast<int>(grid.index_of(fastest))}}, {1}};
@@ -65,6 +74,10 @@ void Guard::check(const Totals& totals, double ramp) {
   if (suspect.is_rough) return;
   const double speed = totals.most_speed * solver_.domain().grid().spacing / plan_.time_step;
   throw SpeedOutgrown(speed, speed / std::max(ramp, 0.2), suspect.place);
+}
+
+void Guard::keep(Archive& archive) {
+  archive.keep("guard", most_speed, most_density, examined_speed_, is_alert_);
 }
 
 SpeedOutgrown::SpeedOutgrown(double reached, double its_expected, Vec3 place)

@@ -17,6 +17,7 @@ class Guard {
   [[nodiscard]] int patience() const { return is_alert_ ? 8 : 96; }
   /// `ramp` is the share of the inflow that has been reached.
   void check(const Totals& totals, double ramp);
+  void keep(Archive& archive);
 
   double most_speed = 0, most_density = 0;  ///< so far
 

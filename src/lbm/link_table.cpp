@@ -26,12 +26,13 @@ const Crossing* find_reflection(const Domain& domain, const Crossing& crossing) 
   return is_alike && has_way ? other : nullptr;
 }
 
-Link make_link(const Domain& domain, int index, std::span<const int> records) {
+/// With the indices of crossings in place of records.
+Link make_link(const Domain& domain, int index) {
   const Crossing& crossing = domain.crossings[index];
   const Condition condition = domain.patches[crossing.patch];
   const int arriving = VelocitySet::opposite(crossing.direction);
-  Link link{records[index],
-            records[index],
+  Link link{index,
+            index,
             0.5F,
             LINK_NEAR_WALL,
             condition == Condition::outflow,
@@ -56,7 +57,7 @@ Link make_link(const Domain& domain, int index, std::span<const int> records) {
                 : condition == Condition::slip ? LINK_SLIP
                                                : LINK_STOKES_MIRROR;
     link.sent = is_open ? VelocitySet::opposite(other->direction) : crossing.direction;
-    link.partner = records[other - domain.crossings.data()];
+    link.partner = static_cast<int>(other - domain.crossings.data());
   } else if (is_open && crossing.normal_axis()) {
     link.kind = LINK_COPIED_PRESSURE;
     link.sent = arriving;
@@ -68,30 +69,58 @@ Link make_link(const Domain& domain, int index, std::span<const int> records) {
 
 }  // namespace
 
-LinkTable::LinkTable(const Device& device, const Domain& domain, const CellTable& table) {
-  const int count = count_of(domain.crossings);
-  std::vector<int> record_of(count);
-  for (const std::vector<int>& members : domain.crossings_by_patch()) {
-    for (int n = 0; n < count_of(members); ++n) record_of[members[n]] = records() + n;
-    patch_starts.push_back(records() + count_of(members));
+LinkTable::LinkTable(const Device& device, const Domain& domain, const CellTable& table, Precision precision)
+    : before(domain.patches.size()), totals(before), row_starts(table.rows + 1) {
+  const Slab& slab = table.slab;
+  const std::int64_t width = domain.grid().size[0];
+  const std::span<const Crossing> own = domain.crossings_in(slab.own.first * width, slab.own.end * width);
+  const int first = static_cast<int>(own.data() - domain.crossings.data()), count = count_of(own);
+  std::vector<int> record_of(count), counts(before);
+  for (int n = 0; n < count_of(domain.crossings); ++n) {
+    const int patch = domain.crossings[n].patch;
+    ++totals[patch];
+    if (n < first)
+      ++before[patch];
+    else if (n < first + count)
+      record_of[n - first] = counts[patch]++;
   }
+  for (const int members : counts) patch_starts.push_back(patch_starts.back() + members);
+  for (int n = 0; n < count; ++n) record_of[n] += patch_starts[own[n].patch];
 
   std::vector<Link> made(count);
 #pragma omp parallel for
-  for (int n = 0; n < count; ++n) made[n] = make_link(domain, n, record_of);
+  for (int n = 0; n < count; ++n) made[n] = make_link(domain, first + n);
+  const auto is_own = [&](int index) { return index >= first && index < first + count; };
+  std::map<int, Halo::Route> routes;
+  const auto route_to = [&](int index) -> Halo::Route& {
+    return routes[slab.owner_of(static_cast<int>(domain.crossings[index].cell / width))];
+  };
+  for (Link& link : made) {
+    link.record = record_of[link.record - first];
+    if (is_own(link.partner)) {
+      link.partner = record_of[link.partner - first];
+    } else {
+      route_to(link.partner).ghosts.add(records());
+      link.partner = records();
+      ++ghost_count;
+    }
+  }
+  for (int n = 0; n < count_of(domain.crossings); ++n)
+    if (!is_own(n) && slab.place_in_window(static_cast<int>(domain.crossings[n].cell / width)) >= 0)
+      if (const int partner = make_link(domain, n).partner; is_own(partner))
+        route_to(n).own.add(record_of[partner - first]);
+  halo = Halo(device, size_of(precision), routes);
   has_senders = std::ranges::any_of(made, [](const Link& link) { return link.sent != 0; });
   has_pressures =
       std::ranges::any_of(made, [](const Link& link) { return link.kind >= LINK_COPIED_PRESSURE; });
 
   std::vector<BorderCell> border;
-  std::vector<int> row_starts(table.rows + 1);
   for (int n = 0; n < count; ++n) {
-    if (n > 0 && domain.crossings[n].cell == domain.crossings[n - 1].cell) continue;
-    border.push_back({table.place_of(domain.crossings[n].cell), n});
+    if (n > 0 && own[n].cell == own[n - 1].cell) continue;
+    border.push_back({table.place_of(own[n].cell), n});
     ++row_starts[border.back().cell / table.pitch + 1];
   }
   std::partial_sum(row_starts.begin(), row_starts.end(), row_starts.begin());
-  cell_count = count_of(border);
   border.push_back({0, count});
   cells = device.upload(border);
   links = device.upload(made);

@@ -4,6 +4,7 @@
 #include "fieldline/lbm/permeability.hpp"
 
 #include "fieldline/base/error.hpp"
+#include "fieldline/ranks/archive.hpp"
 #include "lbm/survey.hpp"
 
 namespace fieldline::lbm {
@@ -57,35 +58,48 @@ Permeation::Permeation(const Device& device, Voxels pores, int axis, const Perme
   solver_.set_cells([](const Index3&) { return CellState(); });
 }
 
+/// The limit must have held for the last third of the run, and lie close to the last value.
+double Permeation::error() const {
+  if (limits_.size() < 24 || solver_.steps() < 6 * solver_.domain().grid().size[axis_] / sound_speed)
+    return 1;
+  const auto [low, high] = std::ranges::minmax(std::span(limits_).last(limits_.size() / 3 + 1));
+  return std::max(high - low, std::abs(limits_.back() - series_[axis_].back()) / 10) /
+         std::abs(limits_.back());
+}
+
 void Permeation::settle(const Progress& progress) {
-  const int length = solver_.domain().grid().size[axis_];
-  const int interval = 2 * std::clamp(length / 8, 4, 48);
+  settle(progress, [] {});
+}
+
+void Permeation::settle(const Progress& progress, const std::function<void()>& pause) {
+  const int interval = 2 * std::clamp(solver_.domain().grid().size[axis_] / 8, 4, 48);
   const double tolerance =
       std::max(options_.tolerance, options_.scheme.storage == Storage::float64 ? 1e-13 : 2e-6);
-  std::array<std::vector<double>, 4> series;
-  std::vector<double> limits;
-  for (double error = 1; !(error <= tolerance);) {
+  while (!(error() <= tolerance)) {
+    pause();
     if (solver_.steps() >= options_.most_steps)
       throw RunError(
           "the flow along {} has not settled after {} steps: the permeability is uncertain by {:.2g}, and "
           "the tolerance is {:g}. Raise solver.max_steps or solver.tolerance",
-          "xyz"[axis_], solver_.steps(), error, tolerance);
+          "xyz"[axis_], solver_.steps(), error(), tolerance);
     solver_.advance(interval);
     const Totals totals = solver_.totals();
     if (!std::isfinite(totals.speed)) throw RunError("the flow along {} diverged", "xyz"[axis_]);
     for (int n = 0; n < 4; ++n) {
-      series[n].push_back(n < 3 ? totals.velocity[n] : totals.speed);
-      sums_[n] = series[n].back() + remainder_of(series[n]);
+      series_[n].push_back(n < 3 ? totals.velocity[n] : totals.speed);
+      sums_[n] = series_[n].back() + remainder_of(series_[n]);
     }
     history_.push_back({solver_.steps(), permeability_of(totals.velocity[axis_])});
-    limits.push_back(sums_[axis_]);
-    if (limits.size() < 24 || solver_.steps() < 6 * length / sound_speed) continue;
-    // The limit must have held for the last third of the run, and lie close to the last value.
-    const auto [low, high] = std::ranges::minmax(std::span(limits).last(limits.size() / 3 + 1));
-    error =
-        std::max(high - low, std::abs(limits.back() - series[axis_].back()) / 10) / std::abs(limits.back());
-    progress.report(std::clamp(std::log(error) / std::log(tolerance), 0.0, 1.0));
+    limits_.push_back(sums_[axis_]);
+    progress.report(std::clamp(std::log(error()) / std::log(tolerance), 0.0, 1.0));
   }
+}
+
+static void pack(Packer& packer, Permeation::Sample& sample) { packer(sample.step, sample.permeability); }
+
+void Permeation::keep(Archive& archive) {
+  solver_.keep(archive);
+  archive.keep("permeation", sums_, series_, limits_, history_);
 }
 
 double Permeation::permeability_of(double sum) const {

@@ -4,7 +4,6 @@
 
 #include "fieldline/base/host.hpp"
 #include "fieldline/base/text.hpp"
-#include "lbm/cpu/wavefront.hpp"
 
 namespace fieldline::lbm {
 namespace {
@@ -61,7 +60,8 @@ PhaseEngine::PhaseEngine(const Arrays& arrays, const Voxels& fluid, const Mixtur
   if (kind != LIQUID_VAPOUR && arrays.next_populations.bytes() > 0) next_populations = zeros(arrays.slots());
   if (!arrays.cells.is_indirect()) return;
   std::vector<int> grid_cells;
-  for (int cell = 0; cell < count_of(fluid.open); ++cell)
+  const RowRange& own = arrays.cells.slab.own;
+  for (int cell = own.first * grid_size_[0]; cell < own.end * grid_size_[0]; ++cell)
     if (fluid.open[cell] != 0) grid_cells.push_back(cell);
   grid_cells_ = arrays.device.upload(grid_cells);
 }
@@ -75,8 +75,7 @@ std::size_t PhaseEngine::device_bytes() const {
 }
 
 Reals PhaseEngine::fluid_populations(bool is_next) const {
-  return {arrays_.specialization.precision,
-          is_next && arrays_.next_populations.bytes() > 0 ? arrays_.next_populations : arrays_.populations};
+  return {arrays_.specialization.precision, is_next ? arrays_.written() : arrays_.populations};
 }
 
 template <class AnyKernel>
@@ -92,40 +91,39 @@ void PhaseEngine::launch(const AnyKernel& kernel, const Queue& queue, const Grid
 }
 
 template <class AnyKernel, class... Rest>
-void PhaseEngine::launch_at_border(const AnyKernel& kernel, const Grid& grid, const Rest&... rest) const {
+void PhaseEngine::launch_at_border(const AnyKernel& kernel, const Queue& queue, const Grid& grid,
+                                   const Rest&... rest) const {
   const Arrays& a = arrays_;
-  launch(kernel, a.device.queue(), grid, a.links.cells, a.links.links, a.links.records(), a.knot, a.slope,
-         a.values, a.link_state, link_state, rest..., fluid_populations(), populations);
+  launch(kernel, queue, grid, a.links.cells, a.links.links, a.links.records(), a.knot, a.slope, a.values,
+         a.link_state, link_state, rest...);
 }
 
-void PhaseEngine::run_stage(const Queue& queue, int stage, int pattern, int first_row, int rows) {
+void PhaseEngine::run_stage(const Queue& queue, int stage, int pattern, RowRange rows) {
   // The stages after the collision have fewer variants.
   const int variant = stage == STAGE_COLLIDE ? pattern : stage == STAGE_GATHER ? pattern & LOADS_SHIFTED : 0;
   auto& kernel = stages_[{stage, variant}];
   if (!kernel)
     kernel.emplace(arrays_.device, phase_bulk_program(), "run_stage",
                    arrays_.bulk_specialization(variant).define("KIND", kind).define("STAGE", stage));
-  launch(*kernel, queue, arrays_.grid_over(rows), stage, variant, first_row, rows, fluid_populations(),
-         fluid_populations(true), populations, next_populations.size() > 0 ? next_populations : populations);
+  launch(*kernel, queue, arrays_.grid_over(rows.count()), stage, variant, rows.first, rows.count(),
+         fluid_populations(), fluid_populations(true), populations, written());
 }
 
-int PhaseEngine::merge_stages(int first_step, int first_stage, int stages) {
-  if (!arrays_.can_merge_steps()) return 0;
-  const double row_bytes =
-      static_cast<double>(arrays_.populations.bytes() + populations.memory().bytes()) / arrays_.cells.rows;
-  const Wavefront plan = plan_wavefront(arrays_.cells.size, third_cache_bytes / row_bytes, stages);
+void PhaseEngine::merge_stages(int first_step, int first_stage, const Wavefront& plan) {
   for (const int is_wedge : {0, 1})
-    launch_at_border(built(merge_, "merge_stages", phase_bulk_program), Grid::covering(plan.slabs, 1),
-                     arrays_.links.row_borders, first_step, first_stage, plan.steps, plan.outer_is_y ? 1 : 0,
-                     plan.strip, is_wedge);
-  return plan.steps;
+    launch_at_border(built(merge_, "merge_stages", phase_bulk_program), arrays_.device.queue(),
+                     Grid::covering(plan.slabs, 1), arrays_.links.row_borders, first_step, first_stage,
+                     plan.steps, plan.outer_is_y ? 1 : 0, plan.strip, plan.first, plan.end, is_wedge,
+                     fluid_populations(), populations);
 }
 
-void PhaseEngine::cross_border(bool receives, int done, bool is_shifted) {
-  const int count = arrays_.links.cell_count;
-  if (count == 0 || !(receives || arrays_.links.has_senders || arrays_.links.has_pressures)) return;
-  launch_at_border(built(border_, "cross_border", phase_cell_program), Grid::covering(count, 64), count,
-                   receives, done, is_shifted);
+void PhaseEngine::cross_border(const Queue& queue, RowRange rows, bool receives, int done, bool is_shifted) {
+  const LinkTable& links = arrays_.links;
+  const int first = links.row_starts[rows.first], count = links.row_starts[rows.end] - first;
+  if (count == 0 || !(receives || links.has_senders || links.has_pressures)) return;
+  launch_at_border(built(border_, "cross_border", phase_cell_program), queue, Grid::covering(count, 64),
+                   first, count, receives, done, is_shifted, fluid_populations(!receives),
+                   receives ? populations : written());
 }
 
 void PhaseEngine::view_cells(int first, int count, bool is_shifted, const Buffer<int>& starts,
@@ -149,8 +147,9 @@ std::vector<double> PhaseEngine::find_totals(bool is_shifted, const Reals& earli
   if (records_.size() == 0)
     records_ = {arrays_.device, arrays_.specialization.precision, std::size_t{PHASE_TOTAL_COLUMNS} * items};
   launch(built(totals_, "find_phase_totals", phase_cell_program), arrays_.device.queue(),
-         Grid::covering(items, group), grid_size_[0], grid_size_[1], grid_size_[2], grid_cells_, cells, run,
-         is_gpu ? items : 1, is_shifted, fluid_populations(), earlier, records_);
+         Grid::covering(items, group), grid_size_[0], grid_size_[1], grid_size_[2],
+         arrays_.cells.slab.window.first, grid_cells_, cells, run, is_gpu ? items : 1, is_shifted,
+         fluid_populations(), earlier, records_);
   return records_.download();
 }
 

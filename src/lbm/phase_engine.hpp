@@ -13,11 +13,11 @@ class PhaseEngine {
   /// `arrays` and `fluid` must outlive it.
   PhaseEngine(const Arrays& arrays, const Voxels& fluid, const Mixture& mixture);
 
-  void run_stage(const Queue& queue, int stage, int pattern, int first_row, int rows);
-  /// Takes as many of `stages` at once as gain by it, with their borders, and returns their number: 0 where
-  /// the device or the scheme merges none.
-  int merge_stages(int first_step, int first_stage, int stages);
-  void cross_border(bool receives, int done, bool is_shifted);
+  void run_stage(const Queue& queue, int stage, int pattern, RowRange rows);
+  /// With their borders.
+  void merge_stages(int first_step, int first_stage, const Wavefront& plan);
+  /// Sends from the lattices that a collision writes, or receives in those that the next reads.
+  void cross_border(const Queue& queue, RowRange rows, bool receives, int done, bool is_shifted);
   /// Without `starts`, of the places from `first` on.
   void view_cells(int first, int count, bool is_shifted, const Buffer<int>& starts, const Buffer<int>& cells,
                   const Reals& weights, const Reals& sums);
@@ -26,6 +26,9 @@ class PhaseEngine {
   [[nodiscard]] std::vector<double> find_totals(bool is_shifted, const Reals& earlier);
 
   [[nodiscard]] std::size_t device_bytes() const;
+  [[nodiscard]] const Reals& written() const {
+    return next_populations.size() > 0 ? next_populations : populations;
+  }
 
   int kind;
   /// Of the order lattice, as in Arrays.
@@ -46,7 +49,8 @@ class PhaseEngine {
   template <class AnyKernel, class... Rest>
   void launch(const AnyKernel& kernel, const Queue& queue, const Grid& grid, const Rest&... rest) const;
   template <class AnyKernel, class... Rest>
-  void launch_at_border(const AnyKernel& kernel, const Grid& grid, const Rest&... rest) const;
+  void launch_at_border(const AnyKernel& kernel, const Queue& queue, const Grid& grid,
+                        const Rest&... rest) const;
   [[nodiscard]] Reals fluid_populations(bool is_next = false) const;
 
   const Arrays& arrays_;
@@ -55,11 +59,11 @@ class PhaseEngine {
   Buffer<int> grid_cells_;
   std::map<std::array<int, 2>, PhaseKernel<int, int, int, int, Reals, Reals, Reals, Reals>>
       stages_;  ///< by stage and pattern
-  BorderKernel<Buffer<int>, int, int, int, int, int, int, Reals, Reals> merge_;
-  BorderKernel<int, int, int, int, Reals, Reals> border_;
+  BorderKernel<Buffer<int>, int, int, int, int, int, int, int, int, Reals, Reals> merge_;
+  BorderKernel<int, int, int, int, int, Reals, Reals> border_;
   PhaseKernel<int, int, int, Reals, Buffer<int>, Buffer<int>, Reals, Reals> view_;
   PhaseKernel<int, int, Reals> offset_;
-  PhaseKernel<int, int, int, Buffer<int>, int, int, int, int, Reals, Reals, Reals> totals_;
+  PhaseKernel<int, int, int, int, Buffer<int>, int, int, int, int, Reals, Reals, Reals> totals_;
 };
 
 }  // namespace fieldline::lbm

@@ -1,5 +1,7 @@
 #include "fieldline/lbm/phase_flow.hpp"
 
+#include "fieldline/lbm/packing.hpp"
+#include "fieldline/ranks/archive.hpp"
 #include "lbm/driver.hpp"
 #include "lbm/guard.hpp"
 #include "lbm/phase_start.hpp"
@@ -123,6 +125,7 @@ struct PhaseFlow::Parts {
   std::vector<std::function<PhasePassage()>> openings;
   PhaseTotals first, totals;
   double most_speed = 0;
+  int next_check = 0;
 };
 
 PhaseFlow::PhaseFlow(const Device& device, const PhaseFlowModel& model, const PhasePlan& plan)
@@ -132,10 +135,25 @@ PhaseFlow& PhaseFlow::operator=(PhaseFlow&&) noexcept = default;
 PhaseFlow::~PhaseFlow() = default;
 
 void PhaseFlow::advance(int steps) {
+  advance(steps, [] {});
+}
+
+void PhaseFlow::advance(int steps, const std::function<void()>& pause) {
   Parts& p = *parts_;
-  for (const int end = this->steps() + steps; this->steps() < end; p.check())
-    for (const int stop = std::min(end, this->steps() + guarded_steps); this->steps() < stop;)
-      p.solver.advance(p.driver.prepare(std::min(stop - this->steps(), p.plan.flow.sample_steps)));
+  for (const int end = this->steps() + steps; this->steps() < end; p.check()) {
+    if (p.next_check <= this->steps()) p.next_check = this->steps() + guarded_steps;
+    for (p.next_check = std::min(end, p.next_check); this->steps() < p.next_check;) {
+      pause();
+      p.solver.advance(p.driver.prepare(std::min(p.next_check - this->steps(), p.plan.flow.sample_steps)));
+    }
+  }
+}
+
+void PhaseFlow::keep(Archive& archive) {
+  Parts& p = *parts_;
+  p.solver.keep(archive);
+  p.driver.keep(archive);
+  archive.keep("phases", p.first, p.totals, p.most_speed, p.next_check);
 }
 
 const PhaseSolver& PhaseFlow::solver() const { return parts_->solver; }
@@ -171,17 +189,23 @@ PhaseMeasure PhaseFlow::measure(int phase) const {
 
 std::array<std::vector<double>, 2> PhaseFlow::find_bodies() const {
   const Parts& p = *parts_;
-  std::array filled{p.surfaces->fluid, p.surfaces->fluid};
-  const int rows = p.grid().row_count(), piece = std::max(1, (1 << 20) / p.grid().size[0]);
-  for (std::size_t cell = 0; cell < filled[0].open.size();) {
-    const int row = static_cast<int>(cell / p.grid().size[0]);
-    for (const PhaseState& state : p.solver.read_rows(row, std::min(piece, rows - row)))
-      filled[state.indicator > 0 ? 0 : 1].open[cell++] = 0;
-  }
+  const Solver& fluid = p.solver.fluid();
+  const int end = fluid.row_cuts()[fluid.ranks().rank() + 1],
+            piece = std::max(1, (1 << 20) / p.grid().size[0]);
+  std::string phases;
+  for (int row = fluid.row_cuts()[fluid.ranks().rank()]; row < end; row += piece)
+    for (const PhaseState& state : p.solver.read_rows(row, std::min(piece, end - row)))
+      phases += state.indicator > 0 ? '1' : '0';
   std::array<std::vector<double>, 2> volumes;
-  for (int n = 0; n < 2; ++n)
-    for (const std::int64_t cells : cluster_sizes(filled[n]))
+  const std::vector<std::string> parts = fluid.ranks().gather_on_first(std::move(phases));
+  for (int n = 0; n < 2 && fluid.ranks().is_first(); ++n) {
+    Voxels filled = p.surfaces->fluid;
+    for (auto cell = filled.open.begin(); const std::string& part : parts)
+      for (const char phase : part) *cell++ &= phase == '0' + n ? 1 : 0;
+    for (const std::int64_t cells : cluster_sizes(filled))
       volumes[n].push_back(static_cast<double>(cells) * p.plan.carrier.cell_volume());
+  }
+  unpack(fluid.ranks().broadcast(packed(volumes)), volumes);
   return volumes;
 }
 

@@ -36,8 +36,9 @@ std::vector<PhaseState> states_of(const std::vector<double>& columns) {
   return states;
 }
 
-PhaseTotals fold_phases(const std::vector<double>& records, const Domain& domain) {
-  const std::vector<double> sums = fold_records(records, PHASE_TOTAL_COLUMNS, PEAK_SQUARE);
+PhaseTotals fold_phases(const std::vector<double>& records, const Solver& fluid) {
+  const Domain& domain = fluid.domain();
+  const std::vector<double> sums = fold_records(fluid.ranks(), records, PHASE_TOTAL_COLUMNS, PEAK_SQUARE);
   PhaseTotals totals;
   totals.fluid.density = sums[SUM_FLUID];
   totals.fluid.square_speed = sums[SUM_SQUARE];
@@ -99,7 +100,9 @@ struct PhaseSolver::Parts {
       : fluid(std::move(its_fluid)),
         lattice(*fluid.parts_),
         mixture(its_mixture),
-        engine(lattice.arrays, fluid.domain().fluid, mixture) {
+        engine(lattice.arrays, fluid.domain().fluid, mixture),
+        halo(cell_halo(lattice.arrays.device, fluid.domain(), lattice.arrays.cells,
+                       bytes_of(lattice.scheme.storage))) {
     for (int patch = 0; patch < count_of(fluid.domain().patches); ++patch)
       if (fluid.domain().patches[patch] == Condition::wall) set_entering(patch, NOTHING_ENTERS);
   }
@@ -115,16 +118,17 @@ struct PhaseSolver::Parts {
   void write_field(const Reals& field, const Find& find) const {
     const VoxelGrid& grid = fluid.domain().grid();
     std::vector<double> piece;
-    lattice.for_each_piece(0, grid.row_count(), [&](int first_row, int end_row, int first, int count) {
-      piece.assign(count, 0);
-      parallel_for_with_copies(end_row - first_row, find, [&](const Find& own, int n) {
-        std::vector<double> values(grid.size[0]);
-        own(first_row + n, values);
-        lattice.arrays.cells.for_each_cell(first_row + n,
-                                           [&](int x, int place) { piece[place - first] = values[x]; });
-      });
-      field.write(piece, first);
-    });
+    lattice.for_each_piece(
+        lattice.arrays.cells.slab.own, [&](int first_row, int end_row, int first, int count) {
+          piece.assign(count, 0);
+          parallel_for_with_copies(end_row - first_row, find, [&](const Find& own, int n) {
+            std::vector<double> values(grid.size[0]);
+            own(first_row + n, values);
+            lattice.arrays.cells.for_each_cell(first_row + n,
+                                               [&](int x, int place) { piece[place - first] = values[x]; });
+          });
+          field.write(piece, first);
+        });
   }
 
   [[nodiscard]] double density_at(const Start& start) const {
@@ -135,10 +139,52 @@ struct PhaseSolver::Parts {
     return at_rest + 3 * start.pressure;
   }
 
+  /// The step and the stage of a pass, counted from the next.
+  [[nodiscard]] std::pair<int, int> step_and_stage(int pass) const {
+    const int stages = stages_of(engine.kind);
+    return {lattice.steps - (stage == STAGE_COLLIDE ? 0 : 1) + (stage + pass) / stages,
+            (stage + pass) % stages};
+  }
+
+  void update(int pass, RowRange rows, const Queue& queue) {
+    const auto [step, part] = step_and_stage(pass);
+    const int pattern = lattice.pattern_of(part == STAGE_COLLIDE ? step : step + 1);
+    if (part == STAGE_GATHER) engine.cross_border(queue, rows, true, step, (pattern & LOADS_SHIFTED) != 0);
+    engine.run_stage(queue, part, pattern, rows);
+    if (part == STAGE_COLLIDE) engine.cross_border(queue, rows, false, step, (pattern & STORES_SHIFTED) != 0);
+  }
+
+  [[nodiscard]] std::vector<Courier::Order> orders_after(int pass) const {
+    const auto [step, part] = step_and_stage(pass);
+    std::vector<Courier::Order> orders;
+    if (part == STAGE_GATHER) orders.push_back({&halo, engine.orders.memory()});
+    if (part == stages_of(engine.kind) - 1) orders.push_back({&halo, engine.potentials.memory()});
+    if (part != STAGE_COLLIDE) return orders;
+    lattice.add_orders(orders, step, lattice.arrays.written(), lattice.arrays.link_state);
+    if (engine.kind != LIQUID_VAPOUR)
+      lattice.add_orders(orders, step, engine.written().memory(), engine.link_state);
+    return orders;
+  }
+
+  void end_passes(int count) {
+    if (stage == STAGE_COLLIDE && lattice.scheme.streaming == Streaming::two_lattices) {
+      std::swap(lattice.arrays.populations, lattice.arrays.next_populations);
+      if (engine.kind != LIQUID_VAPOUR) std::swap(engine.populations, engine.next_populations);
+    }
+    const auto [step, next] = step_and_stage(count);
+    lattice.steps = step + (next == STAGE_COLLIDE ? 0 : 1);
+    stage = next;
+  }
+
+  void share_fields() {
+    lattice.courier.exchange({{{&halo, engine.orders.memory()}, {&halo, engine.potentials.memory()}}});
+  }
+
   Solver fluid;
   Solver::Parts& lattice;
   Mixture mixture;
   PhaseEngine engine;
+  Halo halo;                  ///< of a field
   int stage = STAGE_COLLIDE;  ///< the next; the fluid counts a step when it has collided
 };
 
@@ -153,6 +199,9 @@ Solver& PhaseSolver::fluid() { return parts_->fluid; }
 const Solver& PhaseSolver::fluid() const { return parts_->fluid; }
 std::size_t PhaseSolver::device_bytes() const {
   return fluid().device_bytes() + parts_->engine.device_bytes();
+}
+std::size_t PhaseSolver::halo_bytes() const {
+  return (parts_->engine.kind == LIQUID_VAPOUR ? 1 : 2) * fluid().halo_bytes() + 2 * parts_->halo.bytes();
 }
 int PhaseSolver::stage_count() const { return stages_of(parts_->engine.kind); }
 
@@ -182,7 +231,8 @@ void PhaseSolver::set_cells(const Solver::OfCell<Start>& start) {
     return CellState{density - 1, (p.engine.kind == FREE_ENERGY ? 1 : density) * state.velocity};
   });
   const auto run_stage = [&](int stage) {
-    p.engine.run_stage(p.lattice.arrays.device.queue(), stage, p.lattice.pattern(), 0, fluid().row_count());
+    p.engine.run_stage(p.lattice.arrays.device.queue(), stage, p.lattice.pattern(),
+                       p.lattice.arrays.cells.own);
   };
   // With an order and its lattice of zeros, this gathers only the density.
   p.engine.orders = p.lattice.zeros(p.engine.orders.size());
@@ -195,55 +245,46 @@ void PhaseSolver::set_cells(const Solver::OfCell<Start>& start) {
         if (cells.row(row)[x] != 0)
           values[x] = p.mixture.coexistence.order_at(start({x, row % height, row / height}).indicator);
     });
+  p.share_fields();
   if (p.engine.kind == FREE_ENERGY) run_stage(STAGE_POTENTIAL);
+  p.share_fields();
   p.engine.offset_momentum(p.lattice.is_shifted());
   p.stage = STAGE_COLLIDE;
 }
 
 void PhaseSolver::advance(int steps) {
   Parts& p = *parts_;
-  const int stages = stage_count();
+  const Arrays& arrays = p.lattice.arrays;
+  Solver::Parts::Passes passes{
+      {},
+      [&](int pass, RowRange rows, const Queue& queue) { p.update(pass, rows, queue); },
+      [&](const Wavefront& plan) { p.engine.merge_stages(p.step_and_stage(0).first, p.stage, plan); },
+      [&](int pass) { return p.orders_after(pass); }};
+  const double row_bytes =
+      static_cast<double>(arrays.populations.bytes() + p.engine.populations.memory().bytes()) /
+      arrays.cells.rows;
   for (const int end = p.lattice.steps + steps; p.lattice.steps < end || p.stage != STAGE_COLLIDE;) {
-    const int step = p.lattice.steps - (p.stage == STAGE_COLLIDE ? 0 : 1);
-    if (const int merged =
-            p.engine.merge_stages(step, p.stage, std::min(end - step, 1000) * stages - p.stage);
-        merged > 0) {
-      p.lattice.steps = step + pieces(p.stage + merged, stages);
-      p.stage = (p.stage + merged) % stages;
-    } else {
-      update_rows(0, fluid().row_count(), p.lattice.arrays.device.queue());
-      finish_stage();
-    }
+    passes.plan =
+        arrays.plan_merging(third_cache_bytes / row_bytes,
+                            std::min(end - p.step_and_stage(0).first, 1000) * stage_count() - p.stage);
+    p.end_passes(p.lattice.run(passes));
   }
+  if (steps > 0) p.lattice.share_speeds();
 }
 
 void PhaseSolver::update_rows(int first, int count, const Queue& queue) {
-  parts_->lattice.require_rows(first, count);
-  parts_->engine.run_stage(queue, parts_->stage, parts_->lattice.pattern(), first, count);
+  parts_->update(0, parts_->lattice.checked_rows(first, count), queue);
 }
 
-void PhaseSolver::finish_stage() {
-  Parts& p = *parts_;
-  if (p.stage == STAGE_COLLIDE) {
-    if (p.lattice.scheme.streaming == Streaming::two_lattices) {
-      std::swap(p.lattice.arrays.populations, p.lattice.arrays.next_populations);
-      if (p.engine.kind != LIQUID_VAPOUR) std::swap(p.engine.populations, p.engine.next_populations);
-    }
-    p.engine.cross_border(false, p.lattice.steps, (p.lattice.pattern() & STORES_SHIFTED) != 0);
-    ++p.lattice.steps;
-    p.engine.cross_border(true, p.lattice.steps - 1, p.lattice.is_shifted());
-  }
-  p.stage = (p.stage + 1) % stage_count();
-}
+void PhaseSolver::finish_stage() { parts_->end_passes(1); }
 
 PhaseTotals PhaseSolver::totals() const {
-  return fold_phases(parts_->engine.find_totals(parts_->lattice.is_shifted(), {}), fluid().domain());
+  return fold_phases(parts_->engine.find_totals(parts_->lattice.is_shifted(), {}), fluid());
 }
 
 PhaseTotals PhaseSolver::compare() {
   Parts& p = *parts_;
-  return fold_phases(p.engine.find_totals(p.lattice.is_shifted(), p.lattice.earlier_velocities()),
-                     fluid().domain());
+  return fold_phases(p.engine.find_totals(p.lattice.is_shifted(), p.lattice.earlier_velocities()), fluid());
 }
 
 std::vector<PhaseState> PhaseSolver::read_rows(int first, int count) const {
@@ -264,7 +305,7 @@ std::function<std::vector<PhaseState>()> PhaseSolver::sampler(const Stencils& st
 
 std::function<PhasePassage()> PhaseSolver::passage_meter(int patch) const {
   const Parts& p = *parts_;
-  const std::vector ones(p.lattice.arrays.links.count_in(patch), 1.0);
+  const std::vector ones(p.lattice.arrays.links.totals.at(patch), 1.0);
   std::array<std::function<std::vector<double>()>, (STATE_ENTERING - STATE_VOLUMES) / 2> pairs;
   for (int n = 0; n < count_of(pairs); ++n)
     pairs[n] = p.lattice.link_sampler(patch, p.engine.link_state, STATE_VOLUMES + 2 * n, 1, ones);
@@ -290,6 +331,19 @@ void PhaseSolver::restore(const std::map<std::string, Memory>& state, int steps)
   copy_state(state, this->state());
   p.lattice.steps = steps;
   p.stage = STAGE_COLLIDE;
+}
+
+void PhaseSolver::keep(Archive& archive) {
+  Parts& p = *parts_;
+  p.fluid.keep(archive);
+  if (p.engine.kind == LIQUID_VAPOUR)
+    p.lattice.keep_cells(archive, "phases.rounding", p.engine.populations);
+  else
+    p.lattice.keep_populations(archive, "phases.populations", p.engine.populations.memory());
+  p.lattice.keep_links(archive, "phases.link_state", p.engine.link_state);
+  p.lattice.keep_cells(archive, "phases.orders", p.engine.orders);
+  p.lattice.keep_cells(archive, "phases.potentials", p.engine.potentials);
+  if (archive.is_reading) p.share_fields();
 }
 
 }  // namespace fieldline::lbm

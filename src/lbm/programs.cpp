@@ -11,6 +11,7 @@ NativeKernel find_kernel(std::string_view name, const Specialization& specializa
     using Cells = CellKernels<Q, Stored>;
     if (name == "read_cells") return native_kernel<&Cells::read_cells>();
     if (name == "write_cells") return native_kernel<&Cells::write_cells>();
+    if (name == "copy_populations") return native_kernel<&Cells::copy_populations>();
     if (name == "sum_cells") return native_kernel<&Cells::sum_cells>();
     using AnySet = CellKernels<9, Arithmetic<Stored>>;
     if (name == "fold_totals") return native_kernel<&AnySet::fold_totals>();

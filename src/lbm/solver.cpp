@@ -35,8 +35,8 @@ void set_rates(Arrays& arrays, const Relaxation& relaxation) {
   }
 }
 
-Totals fold(const std::vector<double>& records) {
-  const std::vector<double> sums = fold_records(records, TOTAL_COLUMNS, MOST_SQUARE);
+Totals fold(const Communicator& ranks, const std::vector<double>& records) {
+  const std::vector<double> sums = fold_records(ranks, records, TOTAL_COLUMNS, MOST_SQUARE);
   return {{sums[TOTAL_VELOCITY], sums[TOTAL_VELOCITY + 1], sums[TOTAL_VELOCITY + 2]},
           sums[TOTAL_SPEED],
           sums[TOTAL_SQUARE],
@@ -89,6 +89,9 @@ Addressing Solver::addressing() const {
 }
 std::int64_t Solver::fluid_cells() const { return parts_->arrays.cells.fluid_cells(); }
 int Solver::steps() const { return parts_->steps; }
+const Communicator& Solver::ranks() const { return parts_->ranks(); }
+const std::vector<int>& Solver::row_cuts() const { return parts_->arrays.cells.slab.cuts; }
+std::size_t Solver::halo_bytes() const { return parts_->halo.bytes(); }
 int Solver::row_count() const { return parts_->arrays.cells.rows; }
 
 std::size_t Solver::device_bytes() const {
@@ -112,7 +115,8 @@ void Solver::set_force(Vec3 force) {
 void Solver::set_force_profile(const OfCell<Vec3>& profile) {
   const std::size_t pitch = parts_->arrays.cells.pitch;
   std::vector<double> factors(3 * parts_->arrays.places());
-  parts_->evaluate(profile, 0, domain().grid().row_count(), [&](Vec3 factor, int place) {
+  const RowRange& own = parts_->arrays.cells.slab.own;
+  parts_->evaluate(profile, own.first, own.end, [&](Vec3 factor, int place) {
     for (int axis = 0; axis < 3; ++axis)
       factors[(place / pitch * 3 + axis) * pitch + place % pitch] = factor[axis];
   });
@@ -123,7 +127,7 @@ void Solver::set_force_profile(const OfCell<Vec3>& profile) {
 void Solver::set_cells(const OfCell<CellState>& state, bool keeps_stress) {
   Parts& p = *parts_;
   std::vector<double> fields;
-  p.for_each_piece(0, domain().grid().row_count(), [&](int first_row, int end_row, int first, int count) {
+  p.for_each_piece(p.arrays.cells.slab.own, [&](int first_row, int end_row, int first, int count) {
     fields.assign(std::size_t{FIELD_ALPHA} * count, 0);
     p.evaluate(state, first_row, end_row, [&](const CellState& cell, int place) {
       double* const out = &fields[FIELD_ALPHA * (place - first)];
@@ -133,14 +137,16 @@ void Solver::set_cells(const OfCell<CellState>& state, bool keeps_stress) {
     p.scratch().write(fields);
     p.engine->write_cells(first, count, p.is_shifted(), keeps_stress, p.scratch());
   });
-  p.engine->receive_at_border(-1, p.is_shifted());
+  p.engine->receive_at_border(p.arrays.device.queue(), p.arrays.cells.own, -1, p.is_shifted());
+  p.share_speeds();
 }
 
 void Solver::set_patch_shape(int patch, std::span<const double> shape) {
   const LinkTable& links = parts_->arrays.links;
-  if (count_of(shape) != links.count_in(patch))
-    throw InputError("patch {} needs {} values", patch, links.count_in(patch));
-  parts_->arrays.values.write(shape, std::size_t{VALUE_SHAPE} * links.records() + links.patch_starts[patch]);
+  if (count_of(shape) != links.totals.at(patch))
+    throw InputError("patch {} needs {} values", patch, links.totals[patch]);
+  parts_->arrays.values.write(links.share_of(patch, shape),
+                              std::size_t{VALUE_SHAPE} * links.records() + links.patch_starts[patch]);
 }
 
 void Solver::aim_patch(int patch, const Aim& aim) {
@@ -159,36 +165,52 @@ void Solver::set_value_span(int steps) {
 
 void Solver::advance(int steps) {
   Parts& p = *parts_;
+  Arrays& a = p.arrays;
+  Parts::Passes passes{{},
+                       [&](int pass, RowRange rows, const Queue& queue) {
+                         const int step = p.steps + pass, pattern = p.pattern_of(step);
+                         if (pass > 0)
+                           p.engine->receive_at_border(queue, rows, step - 1, (pattern & LOADS_SHIFTED) != 0);
+                         p.engine->collide_and_stream(queue, pattern, rows);
+                         p.engine->send_at_border(queue, rows, step, (pattern & STORES_SHIFTED) != 0);
+                       },
+                       [&](const Wavefront& plan) { p.engine->merge_steps(p.steps, plan); },
+                       [&](int pass) {
+                         std::vector<Courier::Order> orders;
+                         p.add_orders(orders, p.steps + pass, a.written(), a.link_state);
+                         return orders;
+                       }};
+  const double rows_in_cache =
+      second_cache_bytes / (1.0 * a.cells.pitch * a.directions * bytes_of(p.scheme.storage));
   for (const int end = p.steps + steps; p.steps < end;) {
-    if (const int merged = p.engine->merge_steps(p.steps, end - p.steps); merged > 0) {
-      p.steps += merged;
-      p.engine->receive_at_border(p.steps - 1, p.is_shifted());
-    } else {
-      update_rows(0, row_count(), p.arrays.device.queue());
-      finish_step();
-    }
+    passes.plan = a.plan_merging(rows_in_cache, end - p.steps);
+    p.end_steps(p.run(passes));
   }
+  if (steps > 0) p.share_speeds();
+}
+
+void Solver::Parts::end_steps(int count) {
+  if (scheme.streaming == Streaming::two_lattices) std::swap(arrays.populations, arrays.next_populations);
+  steps += count;
+  engine->receive_at_border(arrays.device.queue(), arrays.cells.own, steps - 1, is_shifted());
 }
 
 void Solver::update_rows(int first, int count, const Queue& queue) {
-  parts_->require_rows(first, count);
-  parts_->engine->collide_and_stream(queue, parts_->pattern(), first, count);
+  parts_->engine->collide_and_stream(queue, parts_->pattern(), parts_->checked_rows(first, count));
 }
 
 void Solver::finish_step() {
   Parts& p = *parts_;
-  if (p.scheme.streaming == Streaming::two_lattices)
-    std::swap(p.arrays.populations, p.arrays.next_populations);
-  p.engine->send_at_border(p.steps, (p.pattern() & STORES_SHIFTED) != 0);
-  ++p.steps;
-  p.engine->receive_at_border(p.steps - 1, p.is_shifted());
+  p.engine->send_at_border(p.arrays.device.queue(), p.arrays.cells.own, p.steps,
+                           (p.pattern() & STORES_SHIFTED) != 0);
+  p.end_steps(1);
 }
 
-Totals Solver::totals() const { return fold(parts_->engine->find_totals(parts_->is_shifted(), {})); }
+Totals Solver::totals() const { return fold(ranks(), parts_->engine->find_totals(parts_->is_shifted(), {})); }
 
 Totals Solver::compare() {
   Parts& p = *parts_;
-  return fold(p.engine->find_totals(p.is_shifted(), p.earlier_velocities()));
+  return fold(ranks(), p.engine->find_totals(p.is_shifted(), p.earlier_velocities()));
 }
 
 std::vector<double> Solver::read_rows(int first, int count, bool has_entropy) const {

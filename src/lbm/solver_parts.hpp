@@ -4,7 +4,9 @@
 
 #include "base/parallel.hpp"
 #include "fieldline/lbm/solver.hpp"
+#include "fieldline/ranks/archive.hpp"
 #include "lbm/engine.hpp"
+#include "lbm/halos.hpp"
 
 namespace fieldline::lbm {
 
@@ -14,8 +16,9 @@ inline constexpr int piece_cells = 1 << 18;
 /// Throws InputError where an array of `from` has another size than its namesake in `to`.
 void copy_state(const std::map<std::string, Memory>& from, const std::map<std::string, Memory>& to);
 
-/// Adds the first `sums` columns of the records, and takes the greatest of the others.
-[[nodiscard]] std::vector<double> fold_records(const std::vector<double>& records, int columns, int sums);
+/// Adds the first `sums` columns of the records of all ranks, and takes the greatest of the others.
+[[nodiscard]] std::vector<double> fold_records(const Communicator& ranks, const std::vector<double>& records,
+                                               int columns, int sums);
 
 struct Solver::Parts {
   Parts(const Device& device, std::shared_ptr<const Domain> its_domain, const Scheme& its_scheme,
@@ -27,7 +30,9 @@ struct Solver::Parts {
                estimate_footprint(device.info(), domain->velocities, domain->grid().size,
                                   static_cast<double>(count_open(domain->fluid)), 0, scheme)
                    .addressing),
-        engine(Engine::make(arrays, scheme.storage)) {}
+        engine(Engine::make(arrays, scheme.storage)),
+        halo(population_halo(device, *domain, arrays.cells, bytes_of(scheme.storage))),
+        courier(device) {}
 
   [[nodiscard]] Reals zeros(std::size_t count) const {
     return {arrays.device, precision_of(scheme.storage), count};
@@ -37,20 +42,45 @@ struct Solver::Parts {
     if (earlier.size() == 0) earlier = zeros(arrays.places() * domain->velocities.dimensions());
     return earlier;
   }
-  /// Throws InputError unless these are rows of the table.
-  void require_rows(int first, int count) const;
+  /// Throws InputError unless these are rows of the table, and there is one rank.
+  [[nodiscard]] RowRange checked_rows(int first, int count) const;
 
-  /// That of the next step.
-  [[nodiscard]] int pattern() const {
+  [[nodiscard]] int pattern_of(int step) const {
     if (scheme.streaming == Streaming::two_lattices) return LOADS_SHIFTED;
-    return steps % 2 == 0 ? 0 : LOADS_SHIFTED | STORES_SHIFTED;
+    return step % 2 == 0 ? 0 : LOADS_SHIFTED | STORES_SHIFTED;
   }
+  /// That of the next step.
+  [[nodiscard]] int pattern() const { return pattern_of(steps); }
   [[nodiscard]] bool is_shifted() const { return (pattern() & LOADS_SHIFTED) != 0; }
 
-  /// Calls `visit(first row of the grid, end row, first place, places)` for pieces that have cells.
+  /// Steps, or stages of steps, which are numbered from 0.
+  struct Passes {
+    std::optional<Wavefront> plan;  ///< without one, there is one pass
+    std::function<void(int pass, RowRange rows, const Queue& queue)> update;
+    std::function<void(const Wavefront&)> merge;
+    /// What the other ranks need after a pass.
+    std::function<std::vector<Courier::Order>(int pass)> orders;
+  };
+  /// Each pass begins at the rims, and does the rest while those travel. Returns the number of passes.
+  int run(const Passes& passes);
+  /// Adds what a step has written of one lattice, and of the state of its links.
+  void add_orders(std::vector<Courier::Order>& orders, int step, const Memory& written,
+                  const Reals& link_state) const;
+  /// Counts steps that all rows have taken and sent, and lets the border receive.
+  void end_steps(int count);
+  /// Sends the speeds at pressure boundaries to the links that take them.
+  void share_speeds();
+
+  [[nodiscard]] std::size_t largest_piece() const {
+    return std::min<std::size_t>(arrays.places(), piece_cells + arrays.cells.pitch + domain->grid().size[0]);
+  }
+  /// Calls `visit(first row of the grid, end row, first place, places)` for pieces of these rows that have
+  /// own cells.
   template <class Visit>
-  void for_each_piece(int first_row, int end_row, Visit visit) const {
+  void for_each_piece(RowRange rows, Visit visit) const {
     const CellTable& cells = arrays.cells;
+    const int first_row = std::max(rows.first, cells.slab.own.first),
+              end_row = std::min(rows.end, cells.slab.own.end);
     for (int row = first_row, end = row; row < end_row; row = end) {
       while (end < end_row && cells.start_of(end) - cells.start_of(row) < piece_cells) ++end;
       if (const int count = cells.start_of(end) - cells.start_of(row); count > 0)
@@ -71,9 +101,7 @@ struct Solver::Parts {
   }
 
   const Reals& scratch() {
-    const std::size_t cells =
-        std::min<std::size_t>(arrays.places(), piece_cells + arrays.cells.pitch + domain->grid().size[0]);
-    if (fields.memory().bytes() == 0) fields = zeros(cells * FIELD_COLUMNS);
+    if (fields.memory().bytes() == 0) fields = zeros(largest_piece() * FIELD_COLUMNS);
     return fields;
   }
 
@@ -89,11 +117,23 @@ struct Solver::Parts {
                                                                   int sums,
                                                                   std::span<const double> weights) const;
 
+  void keep_pieces(
+      Archive& archive, const std::string& name,
+      const std::function<void(Records&, std::vector<int>& places, int first, int count)>& keep) const;
+  void keep_populations(Archive& archive, const std::string& name, const Memory& populations) const;
+  /// Arrays of [row][line][pitch], and of [line][record].
+  void keep_cells(Archive& archive, const std::string& name, const Reals& numbers) const;
+  void keep_links(Archive& archive, const std::string& name, const Reals& numbers) const;
+
+  [[nodiscard]] const Communicator& ranks() const { return arrays.device.ranks(); }
+
   std::shared_ptr<const Domain> domain;
   Scheme scheme;
   Forcing forcing;
   Arrays arrays;
   std::unique_ptr<Engine> engine;
+  Halo halo;
+  Courier courier;
   Reals earlier, fields;
   int steps = 0;
 };

@@ -1,5 +1,7 @@
 #include "fieldline/lbm/steady.hpp"
 
+#include "fieldline/ranks/archive.hpp"
+
 namespace fieldline::lbm {
 
 SteadyWatch::SteadyWatch(double tolerance, Storage storage)
@@ -27,6 +29,10 @@ bool SteadyWatch::is_at_rounding() const {
 }
 
 bool SteadyWatch::is_restless() const { return count_of(changes_) > 4 * halved_at_ + 300; }
+
+void SteadyWatch::keep(Archive& archive) {
+  archive.keep("steady", scale_, error_, least_error_, changes_, halved_to_, halved_at_);
+}
 
 double SteadyWatch::progress() const { return std::clamp(std::log(error_) / std::log(tolerance_), 0.0, 1.0); }
 

@@ -103,8 +103,9 @@ CellGrid::CellGrid(const Basin& basin, const DeviceInfo& device, double particle
 
 Program Frame::program() {
   Program all{{}, find_simd_kernel<SphKernels>};
-  for (const char* name : {"kernels/tables", "kernels/quads", "physics/smoothing", "kernels/cells",
-                           "kernels/fluid", "kernels/walls", "kernels/meters", "kernels/loads"})
+  for (const char* name :
+       {"kernels/tables", "kernels/quads", "physics/smoothing", "kernels/cells", "kernels/fluid",
+        "kernels/walls", "kernels/meters", "kernels/loads", "kernels/parcels"})
     all.files.push_back(kernel_file(fmt::format("particles/{}.h", name)));
   return all;
 }
@@ -115,6 +116,8 @@ Frame::Frame(Device its_device, Model its_model, const Scheme& its_scheme)
       scheme(its_scheme),
       fluid_count(checked_count(model)),
       grid(*model.basin, device.info(), fluid_count),
+      slabs(model, grid, device.ranks()),
+      start_run(device.info().is_gpu ? 8 : 256),
       length(model.basin->support),
       duration(length / scheme.sound_speed),
       pressure(model.density * scheme.sound_speed * scheme.sound_speed),
@@ -135,8 +138,22 @@ Frame::Frame(Device its_device, Model its_model, const Scheme& its_scheme)
     table.push_back(value);
     specialization.define(name, value);
   }
+  specialization.define("SPH_SPLIT", is_split());
+  table.insert(table.end(),
+               {is_split() ? static_cast<int>(slabs.stride) : 0, static_cast<int>(slabs.layers)});
+  table.resize(layout_zones + slabs.layers);
   layout = device.upload(table);
+  cut_at(slabs.cuts);
   numbers = Reals(device, scheme.precision, numbers_of(*this));
+}
+
+void Frame::cut_at(std::vector<int> cuts) {
+  if (!is_split()) return;
+  slabs.cut_at(std::move(cuts));
+  std::vector<int> zones(slabs.layers);
+  for (int layer = 0; layer < count_of(zones); ++layer) zones[layer] = slabs.zone_of(layer);
+  layout.write(zones, layout_zones);
+  spans = device.upload(slabs.spans(start_run));
 }
 
 Vec3 Frame::gravity_at(double time) const {

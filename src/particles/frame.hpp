@@ -3,32 +3,20 @@
 // The cells, the units and the tables that the SPH kernels work with.
 
 #include "fieldline/device/either_precision.hpp"
-#include "fieldline/particles/model.hpp"
+#include "particles/slabs.hpp"
 
 namespace fieldline::sph {
-
-#include "particles/kernels/tables.h"
 
 using Ints = Buffer<int>;
 using Keys = Buffer<std::uint32_t>;
 using Flags = Buffer<std::uint8_t>;
 
-/// In the kernels' units.
-struct CellGrid {
-  CellGrid(const Basin& basin, const DeviceInfo& device, double particles);
-
-  [[nodiscard]] int count() const { return cells[0] * cells[1] * cells[2]; }
-
-  Vec3 origin;  ///< in metres
-  Index3 cells{1, 1, 1};
-  Vec3 edges{1, 1, 1};
-  int reach = 1;
-};
-
 /// Places and keys, as cells.h has them.
 struct Placed {
   std::vector<double> places;
   std::vector<std::uint32_t> keys;
+
+  void drop_last() { places.resize(places.size() - 4), keys.pop_back(); }
 };
 
 class Frame {
@@ -46,12 +34,20 @@ class Frame {
   /// The point must lie within the cells along each axis that is not periodic.
   void place(Vec3 position, Placed& placed) const;
 
+  [[nodiscard]] bool is_split() const { return !device.ranks().is_alone(); }
+  void cut_at(std::vector<int> cuts);
+  void set_fluid_stride(int stride) const { layout.write({&stride, 1}, layout_fluid_stride); }
+
   /// Builds a kernel of the program when it is first called, and launches it.
   template <class... Arguments>
-  void launch(const char* name, const Grid& shape, const Arguments&... arguments) const {
+  void launch(const char* name, const Queue& queue, const Grid& shape, const Arguments&... arguments) const {
     std::shared_ptr<void>& kernel = kernels_[name];
     if (!kernel) kernel = std::make_shared<RealKernel<Arguments...>>(device, program(), name, specialization);
-    (*static_cast<const RealKernel<Arguments...>*>(kernel.get()))(shape, arguments...);
+    (*static_cast<const RealKernel<Arguments...>*>(kernel.get()))(queue, shape, arguments...);
+  }
+  template <class... Arguments>
+  void launch(const char* name, const Grid& shape, const Arguments&... arguments) const {
+    launch(name, device.queue(), shape, arguments...);
   }
 
   Device device;
@@ -59,6 +55,9 @@ class Frame {
   Scheme scheme;
   int fluid_count;
   CellGrid grid;
+  Slabs slabs;
+  int start_run;                      ///< the cells that an item of `find_starts` takes
+  Ints spans;                         ///< of those, where there are several ranks
   double length, duration, pressure;  ///< the kernels' units
   Specialization specialization;
   Ints layout;

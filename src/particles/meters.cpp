@@ -26,22 +26,31 @@ Survey Solver::survey() const {
   const Swarm& fluid = state_->fluid;
   const Basin& basin = *frame.model.basin;
   const Vec3 unknown{NAN, NAN, NAN};
-  if (fluid.count == 0) return {{unknown, unknown}, unknown, unknown};
+  if (count() == 0) return {{unknown, unknown}, unknown, unknown};
   const int run = std::max(32, pieces(fluid.count, survey_items));
   const Grid grid = Grid::covering(pieces(fluid.count, run), 32);
   frame.launch("survey_fluid", grid, fluid.count, run, frame.layout, frame.numbers, fluid.keys,
                fluid.sorted.places, fluid.sorted.motions, state_->surveys);
   std::vector<double> parts(grid.groups[0] * grid.group_size[0] * survey_size);
   state_->surveys.read(parts);
-  Survey all;
-  for (const double* part = parts.data(); part < parts.data() + parts.size(); part += survey_size) {
-    all.extent.add(Bounds{vector_at(part + survey_low), vector_at(part + survey_high)});
-    all.center = all.center + vector_at(part + survey_places) / fluid.count;
-    all.mean_velocity = all.mean_velocity + vector_at(part + survey_velocities) / fluid.count;
-    all.kinetic_energy += part[survey_squared_speeds];
-    all.highest_speed = std::max(all.highest_speed, part[survey_top_squared_speed]);
-    all.compression += part[survey_compressions] / fluid.count;
-  }
+  const auto add = [](Survey& all, const Survey& part) {
+    all.extent.add(part.extent);
+    all.center = all.center + part.center;
+    all.mean_velocity = all.mean_velocity + part.mean_velocity;
+    all.kinetic_energy += part.kinetic_energy;
+    all.highest_speed = std::max(all.highest_speed, part.highest_speed);
+    all.compression += part.compression;
+  };
+  Survey own, all;
+  for (const double* part = parts.data(); part < parts.data() + parts.size(); part += survey_size)
+    add(own, {{vector_at(part + survey_low), vector_at(part + survey_high)},
+              vector_at(part + survey_places) / count(),
+              vector_at(part + survey_velocities) / count(),
+              part[survey_squared_speeds],
+              part[survey_top_squared_speed],
+              0,
+              part[survey_compressions] / count()});
+  for (const Survey& part : ranks().gather_all(std::vector{own})) add(all, part);
   all.extent = {frame.unscaled(all.extent.lower), frame.unscaled(all.extent.upper)};
   for (int axis = 0; axis < basin.dimensions; ++axis) {
     all.extent.lower[axis] =
@@ -51,7 +60,7 @@ Survey Solver::survey() const {
   }
   all.center = frame.unscaled(all.center);
   all.mean_velocity = frame.scheme.sound_speed * all.mean_velocity;
-  all.mach = std::sqrt(all.kinetic_energy / fluid.count);
+  all.mach = std::sqrt(all.kinetic_energy / count());
   all.kinetic_energy *= frame.pressure * basin.volume() / 2;
   all.highest_speed = frame.scheme.sound_speed * std::sqrt(all.highest_speed);
   return all;
@@ -77,7 +86,8 @@ std::function<std::vector<Sample>()> Solver::sampler(std::span<const Vec3> point
                      frame.numbers, places, keys, state.fluid.starts, state.fluid.sorted.places,
                      state.fluid.sorted.motions, state.walls.swarm.starts, state.walls.swarm.sorted.places,
                      results);
-        const std::vector<double> raw = results.download();
+        std::vector<double> raw = results.download();
+        frame.device.ranks().sum(raw);
         std::vector<Sample> samples(count);
         for (int i = 0; i < count; ++i) samples[i] = sample_of(frame, &raw[std::size_t{sample_size} * i]);
         return samples;
@@ -98,9 +108,11 @@ std::function<std::vector<Load>()> Solver::load_meter() const {
   ends.push_back(count_of(walls) - first);
   return [&frame, &basin, &state = *state_, first, owners, runs = frame.device.upload(ends),
           each = Reals(frame.device, frame.scheme.precision, std::size_t{6} * ends.back()),
-          sums = Reals(frame.device, frame.scheme.precision, 6 * owners.size())] {
+          sums = Reals(frame.device, frame.scheme.precision, 6 * owners.size()), slabs = 0]() mutable {
     std::vector<Load> loads(basin.bodies.size());
     if (owners.empty()) return loads;
+    if (std::exchange(slabs, state.walls.slabs_taken) != state.walls.slabs_taken)
+      each.write(std::vector<double>(each.size()));
     const Vec3 g = frame.gravity_at(state.time);
     const Swarm &wall = state.walls.swarm, &fluid = state.fluid;
     frame.launch("find_loads", wall.grid(), wall.count, basin.movers.empty() ? 0 : 1, g.x, g.y, g.z,
@@ -108,7 +120,8 @@ std::function<std::vector<Load>()> Solver::load_meter() const {
                  fluid.sorted.motions, wall.keys, wall.starts, wall.sorted.places, wall.sorted.motions,
                  state.walls.ghosts, wall.sorted.ids, first, each);
     frame.launch("sum_loads", Grid::covering(sums.size()), count_of(owners), runs, each, sums);
-    const std::vector<double> parts = sums.download();
+    std::vector<double> parts = sums.download();
+    frame.device.ranks().sum(parts);
     const double torque = frame.pressure * basin.volume();
     for (std::size_t n = 0; n < owners.size(); ++n) {
       Load& load = loads[owners[n]];

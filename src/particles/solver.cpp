@@ -40,22 +40,6 @@ void check_particles(const Frame& frame, const Particles& particles, double time
   }
 }
 
-Swarm swarm_of_fluid(const Frame& frame) {
-  const Model& model = frame.model;
-  const Basin& basin = *model.basin;
-  const std::vector<double> heads = hydrostatic_heads(basin, model.gravity(0));
-  Placed placed;
-  std::vector<double> motions;
-  basin.for_each_fluid_site([&](const Index3& site) {
-    const Vec3 position = basin.position_of(site);
-    const double pressure =
-        model.initial_pressure ? model.initial_pressure(position) : model.density * heads[placed.keys.size()];
-    frame.place(position, placed);
-    add_motion(frame, model.initial_velocity ? model.initial_velocity(position) : Vec3(), pressure, motions);
-  });
-  return {frame, placed, motions};
-}
-
 }  // namespace
 
 Particles sorted_by_id(const Particles& particles) {
@@ -88,17 +72,57 @@ Footprint estimate_footprint(const DeviceInfo& device, const Basin& basin, doubl
 Solver::State::State(const Device& device, const Model& model, const Scheme& scheme)
     : frame(device, model, scheme),
       walls(frame),
-      fluid(swarm_of_fluid(frame)),
-      paces(device.allocate<float>(fluid.count)),
+      fluid(frame, 1),
       scanner(device),
-      surveys(device, scheme.precision, std::size_t{survey_size} * survey_items) {
+      surveys(device, scheme.precision, std::size_t{survey_size} * survey_items),
+      border(device) {
+  size_work_space();
+  load([&](const Visit& visit) {
+    const Basin& basin = *model.basin;
+    const std::vector<double> heads = hydrostatic_heads(basin, model.gravity(0));
+    int id = 0;
+    Vec3 position;
+    const std::function<std::pair<Vec3, double>()> start = [&] {
+      return std::pair(model.initial_velocity ? model.initial_velocity(position) : Vec3(),
+                       model.initial_pressure ? model.initial_pressure(position) : model.density * heads[id]);
+    };
+    basin.for_each_fluid_site([&](const Index3& site) {
+      position = basin.position_of(site);
+      visit(id, position, start);
+      ++id;
+    });
+  });
+}
+
+void Solver::State::load(const std::function<void(const Visit&)>& for_each) {
+  Placed placed;
+  std::vector<double> motions;
+  std::vector<int> ids;
+  for_each([&](int id, Vec3 position, const auto& velocity_and_pressure) {
+    frame.place(position, placed);
+    if (frame.is_split() && !is_needed_by(frame.device.ranks().rank(), placed.keys.back()))
+      return placed.drop_last();
+    const auto [velocity, pressure] = velocity_and_pressure();
+    add_motion(frame, velocity, pressure, motions);
+    ids.push_back(id);
+  });
+  fluid.count = 0;
+  reserve(count_of(ids));
+  fluid.load(frame, placed, motions, ids);
   settle(0);
 }
 
 void Solver::State::settle(double step) {
   fluid.sort(frame);
-  walls.update(frame, time, fluid);
-  accelerate(step);
+  if (frame.is_split()) find_border();
+  walls.move(frame, time);
+  walls.extrapolate(frame, time, fluid);
+  if (frame.is_split())
+    accelerate_and_share(step);
+  else
+    accelerate(frame.device.queue(), zone_core, step);
+  std::swap(fluid.loose.motions, fluid.sorted.motions);
+  take_census(scanner.reduce(paces, fluid.count, Reduction::maximum));
 }
 
 void Solver::State::kick(double step) const {
@@ -106,30 +130,40 @@ void Solver::State::kick(double step) const {
                fluid.loose.places, fluid.sorted.places, fluid.sorted.motions);
 }
 
-void Solver::State::drift(double step) {
+void Solver::State::drift(const Queue& queue, int zone, double step) const {
   const Vec3 g = frame.gravity_at(time + step / 2);
-  frame.launch("drift_fluid", fluid.grid(), fluid.count, step / 2 / frame.duration, std::min(pace - 1, 0.1),
-               g.x, g.y, g.z, frame.layout, frame.numbers, fluid.starts, fluid.sorted.places,
-               fluid.sorted.motions, walls.flags, walls.swarm.starts, walls.swarm.sorted.places,
-               walls.swarm.sorted.motions, fluid.loose.places, fluid.loose.motions, fluid.keys);
-  std::swap(fluid.loose.ids, fluid.sorted.ids);
+  frame.launch("drift_fluid", queue, fluid.grid(), fluid.count, border.zones, zone, step / 2 / frame.duration,
+               std::min(pace - 1, 0.1), g.x, g.y, g.z, frame.layout, frame.numbers, fluid.starts,
+               fluid.sorted.places, fluid.sorted.motions, walls.flags, walls.swarm.starts,
+               walls.swarm.sorted.places, walls.swarm.sorted.motions, fluid.loose.places, fluid.loose.motions,
+               fluid.keys);
 }
 
-void Solver::State::accelerate(double step) {
+void Solver::State::accelerate(const Queue& queue, int zone, double step) const {
   const Vec3 g = frame.gravity_at(time);
-  frame.launch("accelerate_fluid", fluid.grid(), fluid.count, step / 2 / frame.duration, g.x, g.y, g.z,
-               frame.layout, frame.numbers, fluid.starts, fluid.sorted.places, fluid.sorted.motions,
-               walls.flags, walls.swarm.starts, walls.swarm.sorted.places, walls.ghosts, fluid.loose.places,
-               fluid.loose.motions, fluid.keys, paces);
-  std::swap(fluid.loose.motions, fluid.sorted.motions);
-  pace = std::max(scanner.reduce(paces, fluid.count, Reduction::maximum), 1.0F);
+  frame.launch("accelerate_fluid", queue, fluid.grid(), fluid.count, border.zones, zone,
+               step / 2 / frame.duration, g.x, g.y, g.z, frame.layout, frame.numbers, fluid.starts,
+               fluid.sorted.places, fluid.sorted.motions, walls.flags, walls.swarm.starts,
+               walls.swarm.sorted.places, walls.ghosts, fluid.loose.places, fluid.loose.motions, fluid.keys,
+               paces);
+}
+
+void Solver::State::take_census(double own_pace) {
+  fluid.starts.read({&fluid.count, 1}, frame.grid.count());
+  const std::vector<double> all =
+      frame.device.ranks().gather_all(std::vector<double>{own_pace, 1.0 * (fluid.count - border.ghosts)});
+  pace = 1, total = largest_share = 0;
+  for (std::size_t n = 0; n < all.size(); n += 2) {
+    pace = std::isnan(all[n]) ? Bounds::infinity : std::max(pace, all[n]);
+    total += static_cast<int>(all[n + 1]);
+    largest_share = std::max(largest_share, static_cast<int>(all[n + 1]));
+  }
   if (!(pace < 1e29))
     throw RunError(
         "the flow blew up at {:.4g} s, in step {}: a particle passed twice the speed of sound, which is "
         "{:.3g} m/s, or its density changed by half. Raise the speed of sound or shorten the step, and see "
         "that no moving wall traps the fluid",
         time, steps, frame.scheme.sound_speed);
-  fluid.starts.read({&fluid.count, 1}, frame.grid.count());
 }
 
 Solver::Solver(const Device& device, const Model& model, const Scheme& scheme)
@@ -145,8 +179,13 @@ void Solver::step_to(double time) {
   State& state = *state_;
   const double step = time - state.time;
   if (!(step > 0)) throw InputError("a step from {} s must go forward, not to {} s", state.time, time);
+  state.rebalance();
   state.kick(step);
-  state.drift(step);
+  std::swap(state.fluid.loose.ids, state.fluid.sorted.ids);
+  if (state.frame.is_split())
+    state.drift_and_migrate(step);
+  else
+    state.drift(state.frame.device.queue(), zone_core, step);
   state.time = time, ++state.steps;
   state.settle(step);
 }
@@ -154,14 +193,11 @@ void Solver::step_to(double time) {
 void Solver::set_particles(const Particles& particles) {
   State& state = *state_;
   check_particles(state.frame, particles, state.time);
-  Placed placed;
-  std::vector<double> motions;
-  for (std::size_t n = 0; n < particles.ids.size(); ++n) {
-    state.frame.place(particles.positions[n], placed);
-    add_motion(state.frame, particles.velocities[n], particles.pressures[n], motions);
-  }
-  state.fluid.load(state.frame, placed, motions, particles.ids);
-  state.settle(0);
+  state.load([&](const State::Visit& visit) {
+    for (std::size_t n = 0; n < particles.ids.size(); ++n)
+      visit(particles.ids[n], particles.positions[n],
+            [&] { return std::pair(particles.velocities[n], particles.pressures[n]); });
+  });
 }
 
 void Solver::step_towards(double goal) {
@@ -176,7 +212,11 @@ void Solver::advance_to(double goal) {
 const Model& Solver::model() const { return state_->frame.model; }
 double Solver::time() const { return state_->time; }
 std::int64_t Solver::steps() const { return state_->steps; }
-int Solver::count() const { return state_->fluid.count; }
+int Solver::count() const { return state_->total; }
+const Communicator& Solver::ranks() const { return state_->frame.device.ranks(); }
+int Solver::largest_share() const { return state_->largest_share; }
+std::size_t Solver::halo_bytes() const { return state_->border.sent_bytes; }
+int Solver::rebalancings() const { return state_->rebalancings; }
 int Solver::lost() const { return state_->frame.fluid_count - count(); }
 
 std::size_t Solver::device_bytes() const {
@@ -190,18 +230,14 @@ Particles Solver::particles() const {
   const std::vector<double> places = fluid.download(frame, fluid.sorted.places, fluid.loose.motions),
                             motions = fluid.download(frame, fluid.sorted.motions, fluid.loose.motions);
   const std::vector<std::uint32_t> keys = fluid.keys.download();
-  const VoxelGrid cells{frame.grid.cells};
-  Particles all{fluid.sorted.ids.download(), {}, {}, {}};
-  all.ids.resize(fluid.count);
-  for (std::size_t i = 0; i < all.ids.size(); ++i) {
-    const Index3 cell = cells.cell_at(keys[i]);
-    Vec3 place, velocity;
-    for (int axis = 0; axis < 3; ++axis) {
-      place[axis] = cell[axis] * frame.grid.edges[axis] + places[4 * i + axis];
-      velocity[axis] = frame.scheme.sound_speed * motions[4 * i + axis];
-    }
-    all.positions.push_back(frame.unscaled(place));
-    all.velocities.push_back(velocity);
+  const std::vector<int> ids = fluid.sorted.ids.download();
+  Particles all;
+  for (const std::size_t i : state_->own_particles()) {
+    all.ids.push_back(ids[i]);
+    all.positions.push_back(
+        frame.unscaled(frame.grid.place_of(keys[i], {places[4 * i], places[4 * i + 1], places[4 * i + 2]})));
+    all.velocities.push_back(frame.scheme.sound_speed *
+                             Vec3{motions[4 * i], motions[4 * i + 1], motions[4 * i + 2]});
     all.pressures.push_back(frame.pressure * motions[4 * i + 3]);
   }
   return all;

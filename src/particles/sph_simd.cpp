@@ -9,6 +9,7 @@ namespace {
 #define SPH_REACH (is_plain ? 1 : layout[layout_reach])
 #define SPH_CUBIC (!is_plain && layout[layout_cubic])
 #define SPH_SHIFTING (!is_plain && layout[layout_shifting])
+#define SPH_SPLIT layout[layout_slab_stride]
 
 /// The options come from the table, but for those of the usual case, which are compiled in.
 template <class scalar, bool is_plain = false>
@@ -23,6 +24,7 @@ struct Kernels : WorkItem {
 #include "particles/kernels/walls.h"
 #include "particles/kernels/meters.h"
 #include "particles/kernels/loads.h"
+#include "particles/kernels/parcels.h"
   // clang-format on
 };
 
@@ -42,6 +44,11 @@ NativeKernel find_in(std::string_view name) {
   if (name == "find_loads") return native_kernel<&K::find_loads>();
   if (name == "sum_loads") return native_kernel<&K::sum_loads>();
   if (name == "survey_fluid") return native_kernel<&K::survey_fluid>();
+  if (name == "mark_zones") return native_kernel<&K::mark_zones>();
+  if (name == "list_marked") return native_kernel<&K::list_marked>();
+  if (name == "pack_particles") return native_kernel<&K::pack_particles>();
+  if (name == "unpack_particles") return native_kernel<&K::unpack_particles>();
+  if (name == "drop_particles") return native_kernel<&K::drop_particles>();
   return {};
 }
 

@@ -11,16 +11,28 @@ Columns::Columns(const Frame& frame, int count)
       motions(frame.device, frame.scheme.precision, places.size()),
       ids(frame.device.allocate<int>(count)) {}
 
-Swarm::Swarm(const Frame& frame, const Placed& placed, std::span<const double> motions)
-    : count(count_of(placed.keys)),
-      stride(Frame::stride_for(count)),
-      sorted(frame, count),
-      loose(frame, count),
-      keys(frame.device.allocate<std::uint32_t>(count)),
-      starts(frame.device.allocate<int>(frame.grid.count() + 1)),
-      order_(frame.device.allocate<int>(count)),
-      sorter_(std::in_place, frame.device, count) {
-  load(frame, placed, motions, indices(count));
+Swarm::Swarm(const Frame& frame, int capacity)
+    : stride(Frame::stride_for(capacity)),
+      sorted(frame, capacity),
+      loose(frame, capacity),
+      keys(frame.device.allocate<std::uint32_t>(capacity)),
+      starts(frame.device.zeros<int>(frame.grid.count() + 1)),
+      order_(frame.device.allocate<int>(capacity)),
+      sorter_(std::in_place, frame.device, capacity) {}
+
+void Swarm::grow(const Frame& frame, int capacity) {
+  frame.device.finish();
+  sorted = {}, starts = {}, order_ = {}, sorter_.reset();
+  Swarm larger(frame, capacity);
+  larger.count = count;
+  larger.keys.memory().copy_from(keys.memory());
+  larger.loose.ids.memory().copy_from(loose.ids.memory());
+  for (const auto quads : {&Columns::places, &Columns::motions}) {
+    frame.launch("export_quads", grid(), count, stride, loose.*quads, larger.sorted.*quads);
+    frame.launch("import_quads", grid(), count, larger.stride, larger.sorted.*quads, larger.loose.*quads);
+  }
+  frame.device.finish();
+  *this = std::move(larger);
 }
 
 void Swarm::load(const Frame& frame, const Placed& placed, std::span<const double> motions,
@@ -35,12 +47,17 @@ void Swarm::load(const Frame& frame, const Placed& placed, std::span<const doubl
 }
 
 void Swarm::sort(const Frame& frame) {
-  const int cells = frame.grid.count() + 1, run = frame.device.info().is_gpu ? 8 : 256;
   sorter_.value().find_order(keys, order_, count,
-                             static_cast<int>(std::bit_width(static_cast<unsigned>(cells - 1))));
+                             static_cast<int>(std::bit_width(static_cast<unsigned>(frame.grid.count()))));
   frame.launch("gather_particles", grid(), count, stride, order_, loose.places, loose.motions, loose.ids,
                sorted.places, sorted.motions, sorted.ids);
-  frame.launch("find_starts", Grid::covering(pieces(cells, run), 64), cells, run, count, keys, starts);
+  find_starts(frame);
+}
+
+void Swarm::find_starts(const Frame& frame) const {
+  const int cells = frame.is_split() ? count_of(frame.spans) / 2 : frame.grid.count() + 1;
+  frame.launch("find_starts", Grid::covering(frame.is_split() ? cells : pieces(cells, frame.start_run), 64),
+               cells, frame.start_run, frame.spans, count, keys, starts);
 }
 
 void Swarm::free_work_space() {

@@ -5,18 +5,6 @@ namespace {
 
 double tag_of(const WallSite& wall) { return wall.body + tag_faces * wall.faces; }
 
-/// Those that move get their places from `move_walls`.
-Swarm swarm_of_walls(const Frame& frame) {
-  const Basin& basin = *frame.model.basin;
-  Placed placed;
-  std::vector<double> motions;
-  for (const WallSite& wall : *frame.model.walls) {
-    frame.place(basin.position_of(wall.site), placed);
-    motions.insert(motions.end(), {0, 0, 0, tag_of(wall)});
-  }
-  return {frame, placed, motions};
-}
-
 std::vector<double> body_table(const Frame& frame, double time) {
   const Basin& basin = *frame.model.basin;
   const double interval = stable_step(frame.model, frame.scheme), speed = frame.scheme.sound_speed;
@@ -41,7 +29,7 @@ std::vector<double> body_table(const Frame& frame, double time) {
 }  // namespace
 
 Walls::Walls(const Frame& frame)
-    : swarm(swarm_of_walls(frame)),
+    : swarm(frame, count_of(*frame.model.walls)),
       ghosts(frame.device, frame.scheme.precision, swarm.sorted.places.size()),
       bodies(frame.device, frame.scheme.precision, body_table(frame, 0)),
       flags(frame.device.zeros<std::uint8_t>((frame.grid.count() >> flag_shift) + 1)) {
@@ -56,32 +44,62 @@ Walls::Walls(const Frame& frame)
     const Vec3 arm = (basin.position_of(wall.site) - centers[wall.body]) / frame.length;
     rests.insert(rests.end(), {arm.x, arm.y, arm.z, tag_of(wall)});
   }
-  first_mover_ = swarm.count - count_of(rests) / 4;
-  frame.launch("flag_cells", Grid::covering(first_mover_), first_mover_, 0, frame.layout, frame.numbers,
-               swarm.loose.places, swarm.keys, flags);
-  if (rests.empty()) {
-    swarm.sort(frame);
-    frame.device.finish();
-    swarm.free_work_space();
-  } else {
-    rests_ = Reals(frame.device, frame.scheme.precision, rests);
-    loose_keys_ = frame.device.upload(swarm.keys.download());
+  rests_ = Reals(frame.device, frame.scheme.precision, rests);
+  movers_ = count_of(rests) / 4;
+  load(frame, true);
+  frame.launch("flag_cells", Grid::covering(swarm.count - movers_), swarm.count - movers_, 0, frame.layout,
+               frame.numbers, swarm.loose.places, swarm.keys, flags);
+  if (frame.is_split()) {
+    resting_flags_ = flags.download();
+    load(frame, false);
   }
+  if (movers_ > 0) return;
+  swarm.sort(frame);
+  frame.device.finish();
+  if (!frame.is_split()) swarm.free_work_space();
+}
+
+/// Those that move get their places from `move_walls`.
+void Walls::load(const Frame& frame, bool takes_all) {
+  const Basin& basin = *frame.model.basin;
+  Placed placed;
+  std::vector<double> motions;
+  std::vector<int> ids;
+  for (int id = 0; id < count_of(*frame.model.walls); ++id) {
+    const WallSite& wall = (*frame.model.walls)[id];
+    frame.place(basin.position_of(wall.site), placed);
+    if (takes_all || basin.bodies[wall.body].motion ||
+        frame.slabs.zone_of(frame.slabs.layer_of(placed.keys.back())) != zone_beyond) {
+      motions.insert(motions.end(), {0, 0, 0, tag_of(wall)});
+      ids.push_back(id);
+    } else {
+      placed.drop_last();
+    }
+  }
+  swarm.load(frame, placed, motions, ids);
+  if (movers_ > 0) loose_keys_ = frame.device.upload(placed.keys);
+}
+
+void Walls::take_slab(const Frame& frame, double time) {
+  ++slabs_taken;
+  if (frame.is_split()) load(frame, false);
+  if (frame.is_split() && movers_ == 0) swarm.sort(frame);
+  move(frame, time);
 }
 
 void Walls::move(const Frame& frame, double time) {
-  const int movers = swarm.count - first_mover_;
+  if (movers_ == 0) return;
+  const int first = swarm.count - movers_;
   bodies.write(body_table(frame, time));
-  frame.launch("move_walls", Grid::covering(movers), movers, first_mover_, frame.layout, frame.numbers,
-               bodies, rests_, swarm.loose.places, swarm.loose.motions, loose_keys_);
-  frame.launch("flag_cells", Grid::covering(movers), swarm.count, first_mover_, frame.layout, frame.numbers,
+  frame.launch("move_walls", Grid::covering(movers_), movers_, first, frame.layout, frame.numbers, bodies,
+               rests_, swarm.loose.places, swarm.loose.motions, loose_keys_);
+  frame.launch("flag_cells", Grid::covering(movers_), swarm.count, first, frame.layout, frame.numbers,
                swarm.loose.places, loose_keys_, flags);
   swarm.keys.memory().copy_from(loose_keys_.memory());
   swarm.sort(frame);
 }
 
-void Walls::update(const Frame& frame, double time, const Swarm& fluid) {
-  if (first_mover_ < swarm.count) move(frame, time);
+void Walls::extrapolate(const Frame& frame, double time, const Swarm& fluid) const {
   const Vec3 g = frame.gravity_at(time);
   frame.launch("extrapolate_to_walls", swarm.grid(), swarm.count, g.x, g.y, g.z, frame.layout, frame.numbers,
                bodies, fluid.starts, fluid.sorted.places, fluid.sorted.motions, swarm.keys,

@@ -2,6 +2,8 @@
 #include "problems/acoustic_output.hpp"
 #include "problems/boundary_elements.hpp"
 #include "problems/problems.hpp"
+#include "problems/resumable_job.hpp"
+#include "problems/sweep.hpp"
 
 namespace fieldline {
 namespace {
@@ -51,7 +53,7 @@ std::optional<bem::Ground> read_ground(const Section& root) {
 
 using Domain = std::shared_ptr<const bem::AcousticDomain>;
 
-class AcousticsJob final : public Job {
+class AcousticsJob final : public ResumableJob {
  public:
   AcousticsJob(const Section& root, Device device, Warnings& warnings)
       : device_(std::move(device)),
@@ -72,6 +74,9 @@ class AcousticsJob final : public Job {
     refine_for_highest_frequency(root, warnings);
     drives_.check(*given_, frequencies_, warnings);
     output_.check(*given_, warnings);
+    if (const int ranks = device_.ranks().size(); ranks > count_of(frequencies_))
+      warnings.push_back(fmt::format("Ranks share out the frequencies, so {} of the {} have no work.",
+                                     ranks - count_of(frequencies_), ranks));
   }
 
   [[nodiscard]] Plan plan() const override {
@@ -85,24 +90,27 @@ class AcousticsJob final : public Job {
              {"mesh", describe_mesh(mesh)}}};
   }
 
-  void run(Result& result, const Progress& progress) override {
+  [[nodiscard]] std::vector<std::string> free_keys() const override { return {"frequency"}; }
+
+  void run_with(Result& result, const Progress& progress, Checkpoints& checkpoints) override {
     result.method = {{"formulation", given_->surrounds_body() ? "burton-miller" : "direct"},
                      {"basis", "linear"}};
     result.answers = {"frequency_hz", "spl_db", "spl_1m_db", "radiated_power_w", "absorbed_power_w"};
-    std::vector<double> work{0};  // so far, in pairs of triangles
+    std::vector<double> work;  // in pairs of triangles
     for (const double frequency : frequencies_) {
       const double triangles = std::max(
           surface_.least_triangle_count(size_limit(frequency)) * (needs_refining(frequency) ? 1.5 : 0),
           1.0 * given_->mesh()->triangle_count());
-      work.push_back(work.back() + triangles * (settings_.compresses(device_, triangles / 2, true)
-                                                    ? std::min(triangles, 12000.0)
-                                                    : triangles));
+      work.push_back(triangles * (settings_.compresses(device_, triangles / 2, true)
+                                      ? std::min(triangles, 12000.0)
+                                      : triangles));
     }
-    for (int k = 0; k < count_of(frequencies_); ++k)
-      result.results["sweep"].push_back(
-          run_frequency(result, k,
-                        progress.part(work[k] / work.back(), work[k + 1] / work.back(),
-                                      fmt::format("{:g} Hz", frequencies_[k]))));
+    run_sweep(
+        frequencies_, work,
+        [this](Result& part, const Occasion& occasion, const Progress& share) {
+          part.results = run_frequency(part, occasion, share);
+        },
+        device_.ranks(), checkpoints, result, progress);
   }
 
  private:
@@ -149,8 +157,8 @@ class AcousticsJob final : public Job {
                     finest_->mesh()->triangle_count(), highest));
   }
 
-  Json run_frequency(Result& result, int index, const Progress& progress) const {
-    const double frequency = frequencies_[index];
+  Json run_frequency(Result& result, Occasion occasion, const Progress& progress) const {
+    const double frequency = occasion.frequency.value();
     Warnings repeated;
     const Domain domain = !needs_refining(frequency)         ? given_
                           : frequency == highest_frequency() ? finest_
@@ -167,17 +175,16 @@ class AcousticsJob final : public Job {
     } catch (const RunError& error) {
       throw RunError("at {:g} Hz: {}", frequency, error.what());
     }
-    record_solve(result, settings, report, Occasion::in_sweep(frequencies_, index, ""));
+    record_solve(result, settings, report, occasion);
 
     Json entry{{"frequency_hz", frequency},
                {"elements", mesh.triangle_count()},
                {"elements_per_wavelength", sound_speed_ / frequency / longest_edge(mesh)},
                {"iterations", report.solver.iterations}};
     for (std::size_t e = 0; e < sounds.size(); ++e) {
-      const std::string& name = drives_.excitation_names()[e];
+      const std::string& name = occasion.excitation = drives_.excitation_names()[e];
       (sounds.size() == 1 ? entry : entry["excitations"][name])
-          .update(output_.report(result, device_, settings_.for_fields(device_), model,
-                                 Occasion::in_sweep(frequencies_, index, name), sounds[e]));
+          .update(output_.report(result, device_, settings_.for_fields(device_), model, occasion, sounds[e]));
     }
     return entry;
   }

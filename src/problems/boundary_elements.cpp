@@ -70,7 +70,8 @@ std::optional<std::string> memory_shortfall(const Device& device, const bem::Sol
                                             double unknowns, bool is_complex) {
   const bool is_compressed = settings.compresses(device, unknowns, is_complex);
   const double needed = system_bytes(device, settings, unknowns, is_complex);
-  std::size_t available = device.available_memory();
+  // The ranks of a sweep each have a matrix.
+  std::size_t available = device.available_memory() / (is_complex ? device.users() : 1);
   if (!is_compressed) available = std::min(available, device.info().largest_buffer_bytes);
   if (settings.method == bem::SolverMethod::lu) available = std::min(available, available_host_memory());
   // The mesh, the trees, the preconditioner and the Krylov vectors stay on the host.

@@ -1,3 +1,4 @@
+#include "fieldline/lbm/packing.hpp"
 #include "problems/flow_job.hpp"
 #include "problems/flow_review.hpp"
 #include "problems/fluid_keys.hpp"
@@ -74,14 +75,25 @@ Plan FlowJob::plan() const {
   return {cells_, cells_ * settings_.velocities.count(), footprint_.bytes, details};
 }
 
-void FlowJob::run(Result& result, const Progress& progress) {
-  for (int restarts = 0;; ++restarts) {
+void FlowJob::keep_plan(Archive& archive, const Checkpoints& checkpoints, Warnings& warnings) {
+  const lbm::FlowPlan fresh = plan_;
+  archive.keep("plan", plan_, restarts_, settings_.options.least_speed);
+  for (std::size_t n = 0; n < references_.size(); ++n) {
+    Reference& reference = references_[n];
+    archive.keep(fmt::format("plan.reference.{}", n), reference.direction, reference.speed, reference.area,
+                 reference.length);
+  }
+  if (archive.is_reading) settings_.extend(plan_, fresh, checkpoints, warnings);
+}
+
+void FlowJob::run_with(Result& result, const Progress& progress, Checkpoints& checkpoints) {
+  for (;; ++restarts_) {
     try {
-      run_once(result, progress);
-      if (restarts > 0) result.method["restarts"] = restarts;
+      run_once(result, progress, checkpoints);
+      if (restarts_ > 0) result.method["restarts"] = restarts_;
       return;
     } catch (const lbm::SpeedOutgrown& outgrown) {
-      if (restarts == most_restarts) throw;
+      if (restarts_ == most_restarts) throw;
       settings_.options.least_speed = std::max(0.7 * outgrown.expected, 1.5 * plan_.speed);
       plan_ = settings_.plan(root_, setup_.model);
     }
@@ -126,7 +138,7 @@ void FlowJob::describe(Result& result) const {
 void FlowJob::write_fields(const lbm::Flow& flow, Result& result) const {
   if (settings_.fields.empty()) return;
   result.add({"flow", settings_.options.interval ? std::optional(flow.time()) : std::nullopt,
-              lattice_piece(setup_.model.domain->fluid, settings_.fields, result.precision, rows_of(flow))});
+              lattice_piece(flow.solver(), settings_.fields, result.precision, rows_of(flow))});
 }
 
 /// A wake that is symmetric to the last bit would take very long to begin shedding. So while the solver's
@@ -153,15 +165,18 @@ lbm::FlowModel FlowJob::nudged_model(Result& result) const {
   return model;
 }
 
-void FlowJob::run_once(Result& result, const Progress& progress) const {
+void FlowJob::run_once(Result& result, const Progress& progress, Checkpoints& checkpoints) const {
   describe(result);
   lbm::Flow flow(device_, nudged_model(result), plan_);
   FlowRecorder recorder(flow, setup_, references_, probes_);
-  settings_.run({[&](int steps) { flow.advance(steps); }, [&] { return flow.compare(); },
-                 [&](bool is_averaged, bool is_last) { recorder.sample(is_averaged, is_last); },
-                 [&] { write_fields(flow, result); },
-                 fmt::format("At a Reynolds number of {:.3g} it may shed vortices", plan_.reynolds)},
-                plan_, plan_.sample_steps, result, progress);
+  record_halo(result, device_.ranks(), flow.solver().halo_bytes());
+  settings_.run(
+      {[&] { return flow.steps(); }, [&](int steps, const auto& pause) { flow.advance(steps, pause); },
+       [&](Archive& archive) { flow.keep(archive), recorder.keep(archive); }, [&] { return flow.compare(); },
+       [&](bool is_averaged, bool is_last) { recorder.sample(is_averaged, is_last); },
+       [&] { write_fields(flow, result); },
+       fmt::format("At a Reynolds number of {:.3g} it may shed vortices", plan_.reynolds)},
+      plan_, plan_.sample_steps, result, progress, checkpoints);
   review_flow(flow, setup_.model, plan_, settings_, result);
   report(flow, recorder, settings_.options.is_steady(), result);
 }
@@ -176,8 +191,8 @@ void FlowJob::report(const lbm::Flow& flow, const FlowRecorder& recorder, bool i
   const std::vector<FlowObstacle>& obstacles = setup_.obstacles;
   const auto largest = std::ranges::max_element(
       obstacles, {}, [](const FlowObstacle& each) { return each.bounds.diagonal(); });
-  show_sections(result, setup_.model.domain->fluid, rows_of(flow),
-                {LatticePicture::speed(), LatticePicture::pressure()}, time_caption(flow.time(), is_steady),
+  show_sections(result, flow.solver(), rows_of(flow), {LatticePicture::speed(), LatticePicture::pressure()},
+                time_caption(flow.time(), is_steady),
                 {largest != obstacles.end() ? std::optional(largest->bounds.center()) : std::nullopt});
   recorder.report(result,
                   is_steady ? std::nullopt : std::optional(settings_.average_from.value_or(flow.time() / 2)),

@@ -1,17 +1,19 @@
 #pragma once
 
-#include "fieldline/problems/simulation.hpp"
 #include "problems/flow_output.hpp"
 #include "problems/flow_settings.hpp"
+#include "problems/resumable_job.hpp"
 
 namespace fieldline {
 
-class FlowJob final : public Job {
+class FlowJob final : public ResumableJob {
  public:
   FlowJob(const Section& root, Device device, Warnings& warnings);
 
   [[nodiscard]] Plan plan() const override;
-  void run(Result& result, const Progress& progress) override;
+  void run_with(Result& result, const Progress& progress, Checkpoints& checkpoints) override;
+  [[nodiscard]] std::vector<std::string> free_keys() const override { return FlowRun::free_keys(); }
+  void keep_plan(Archive& archive, const Checkpoints& checkpoints, Warnings& warnings) override;
   [[nodiscard]] std::unique_ptr<LiveRun> start() override;
 
  private:
@@ -25,7 +27,7 @@ class FlowJob final : public Job {
   void describe(Result& result) const;
   void write_fields(const lbm::Flow& flow, Result& result) const;
   [[nodiscard]] lbm::FlowModel nudged_model(Result& result) const;
-  void run_once(Result& result, const Progress& progress) const;
+  void run_once(Result& result, const Progress& progress, Checkpoints& checkpoints) const;
   /// All that follows the last step, besides the review.
   void report(const lbm::Flow& flow, const FlowRecorder& recorder, bool is_steady, Result& result) const;
 
@@ -39,6 +41,7 @@ class FlowJob final : public Job {
   lbm::Footprint footprint_;
   lbm::FlowPlan plan_;
   std::vector<Reference> references_;
+  int restarts_ = 0;
 };
 
 }  // namespace fieldline

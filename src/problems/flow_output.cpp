@@ -2,6 +2,7 @@
 
 #include "fieldline/base/spectrum.hpp"
 #include "fieldline/geometry/voxelize.hpp"
+#include "fieldline/ranks/archive.hpp"
 #include "problems/probe_output.hpp"
 
 namespace fieldline {
@@ -98,6 +99,8 @@ void FlowRecorder::add_probe(const PointSet& probe) {
 void FlowRecorder::sample(bool is_averaged, bool is_last) {
   series_.sample(flow_.time(), is_averaged, is_last);
 }
+
+void FlowRecorder::keep(Archive& archive) { archive.keep("series", series_); }
 
 /// That of the component of the force which swings most.
 void FlowRecorder::report_frequency(Json& results, int force, const Reference& reference,

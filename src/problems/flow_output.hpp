@@ -25,6 +25,7 @@ class FlowRecorder {
 
   /// Probes of many points are read only where `is_averaged` or `is_last`.
   void sample(bool is_averaged, bool is_last);
+  void keep(Archive& archive);
   /// Frequencies are sought from the time `settled` on, if there is one.
   void report(Result& result, std::optional<double> settled, const std::vector<std::string>& fields) const;
 

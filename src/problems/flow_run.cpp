@@ -1,8 +1,10 @@
 #include "problems/flow_run.hpp"
 
+#include "case/result_packing.hpp"
 #include "fieldline/lbm/steady.hpp"
 #include "problems/lattice_keys.hpp"
 #include "problems/probe_output.hpp"
+#include "problems/resumable_job.hpp"
 
 namespace fieldline {
 namespace {
@@ -32,39 +34,48 @@ int step_at(const lbm::FlowPlan& plan, double time) {
 
 class Runner {
  public:
-  Runner(const FlowRun& settings, const FlowRun::Subject& subject, const lbm::FlowPlan& plan)
-      : settings_(settings), subject_(subject), plan_(plan) {}
+  Runner(const FlowRun& settings, const FlowRun::Subject& subject, const lbm::FlowPlan& plan,
+         Checkpoints& checkpoints)
+      : settings_(settings), subject_(subject), plan_(plan), checkpoints_(checkpoints) {}
 
   void run_to_end(int sample_steps, const Progress& progress) {
+    const auto kept =
+        checkpoints_.keep([&](Archive& archive) { archive.keep("run", outputs_, sample_steps); });
     const int averaged = settings_.first_averaged_step(plan_);
-    while (steps_ < plan_.steps) {
-      const int next = std::min(plan_.steps, (steps_ / sample_steps + 1) * sample_steps);
-      advance_to(steps_ < averaged ? std::min(next, averaged) : next);
-      subject_.sample(steps_ >= averaged, steps_ == plan_.steps);
-      progress.report(1.0 * steps_ / plan_.steps);
+    while (steps() < plan_.steps) {
+      const int next = std::min(plan_.steps, (steps() / sample_steps + 1) * sample_steps);
+      advance_to(steps() < averaged ? std::min(next, averaged) : next);
+      subject_.sample(steps() >= averaged, steps() == plan_.steps);
+      progress.report(1.0 * steps() / plan_.steps);
     }
+    checkpoints_.finish(steps());
   }
 
   void run_to_steady(Result& result, const Progress& progress) {
     lbm::SteadyWatch watch(settings_.tolerance, plan_.scheme.storage);
     const int interval = 2 * std::max(16, static_cast<int>(plan_.crossing_steps / 2));
     Curve changes;
-    for (;;) {
-      advance_to(steps_ + interval);
+    const auto kept = checkpoints_.keep([&](Archive& archive) {
+      archive.keep("run", outputs_, changes);
+      watch.keep(archive);
+    });
+    while (!watch.is_steady()) {
+      advance_to((steps() / interval + 1) * interval);
       const lbm::Totals totals = subject_.compare();
-      if (steps_ > plan_.ramp_steps) {
+      if (steps() > plan_.ramp_steps) {
         watch.add(totals);
-        changes.add(steps_, watch.change());
+        changes.add(steps(), watch.change());
       }
-      subject_.sample(false, watch.is_steady());
-      if (watch.is_steady()) break;
-      if (watch.is_restless() || steps_ > 2000000000 - interval)
+      subject_.sample(false, false);
+      if (!watch.is_steady() && (watch.is_restless() || steps() > 2000000000 - interval))
         throw RunError(
             "the flow does not become steady: after {:.4g} s its velocity still changes by {:.2g} % in "
             "{:.3g} s. {}; give time.end in seconds, and time.average_from",
-            steps_ * plan_.time_step, 100 * watch.change(), interval * plan_.time_step, subject_.unrest);
+            steps() * plan_.time_step, 100 * watch.change(), interval * plan_.time_step, subject_.unrest);
       progress.report(watch.progress());
     }
+    checkpoints_.finish(steps());
+    subject_.sample(false, true);
     result.plots.push_back({"step", "relative_change", "velocity", Plot::Style::logarithmic, {changes}});
     if (plan_.scheme.storage != lbm::Storage::float16 && watch.is_at_rounding() &&
         watch.remaining() > 10 * settings_.tolerance)
@@ -75,22 +86,26 @@ class Runner {
   }
 
  private:
+  [[nodiscard]] int steps() const { return subject_.steps(); }
+
   /// Writes the fields that are due before the step `end`.
   void advance_to(int end) {
+    const auto pause = [this] { checkpoints_.pause(steps()); };
     while (settings_.options.interval && !settings_.fields.empty()) {
       const int due = step_at(plan_, outputs_ * std::max(*settings_.options.interval, plan_.time_step));
       if (due >= end) break;
-      subject_.advance(due - std::exchange(steps_, due));
+      subject_.advance(due - steps(), pause);
       subject_.write_fields();
       ++outputs_;
     }
-    subject_.advance(end - std::exchange(steps_, end));
+    subject_.advance(end - steps(), pause);
   }
 
   const FlowRun& settings_;
   const FlowRun::Subject& subject_;
   const lbm::FlowPlan& plan_;
-  int steps_ = 0, outputs_ = 0;
+  Checkpoints& checkpoints_;
+  int outputs_ = 0;
 };
 
 }  // namespace
@@ -157,9 +172,22 @@ int FlowRun::first_averaged_step(const lbm::FlowPlan& plan) const {
   return std::max(1, step_at(plan, average_from.value_or(Bounds::infinity)));
 }
 
+void FlowRun::extend(lbm::FlowPlan& saved, const lbm::FlowPlan& fresh, const Checkpoints& checkpoints,
+                     Warnings& warnings) const {
+  if (!checkpoints.has_new_end()) return;
+  if (options.is_steady() || saved.steps == 0)
+    checkpoints.refuse("only one of its case and this one is steady");
+  saved.steps =
+      options.steps ? *options.steps : steps_to_reach(options.end.value_or(0), saved.time_step, checkpoints);
+  require_later_end(checkpoints, saved.steps, saved.time_step);
+  review_kept_choice(warnings, "time step", saved.time_step, fresh.time_step,
+                     fresh.time_step < saved.time_step / 1.5);
+}
+
 void FlowRun::run(const Subject& subject, const lbm::FlowPlan& plan, int sample_steps, Result& result,
-                  const Progress& progress) const {
-  Runner runner(*this, subject, plan);
+                  const Progress& progress, Checkpoints& checkpoints) const {
+  const auto kept = checkpoints.keep(subject.keep);
+  Runner runner(*this, subject, plan, checkpoints);
   if (options.is_steady())
     runner.run_to_steady(result, progress.part(0, 1, "settling"));
   else

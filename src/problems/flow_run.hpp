@@ -4,6 +4,7 @@
 
 #include "fieldline/base/progress.hpp"
 #include "fieldline/case/case.hpp"
+#include "fieldline/case/checkpoints.hpp"
 #include "fieldline/case/result.hpp"
 #include "fieldline/lbm/flow_model.hpp"
 #include "fieldline/lbm/solver.hpp"
@@ -25,9 +26,18 @@ struct FlowRun {
   /// Beyond all steps where there is no average.
   [[nodiscard]] int first_averaged_step(const lbm::FlowPlan& plan) const;
 
+  [[nodiscard]] static std::vector<std::string> free_keys() {
+    return {"time.end", "time.steps", "time.tolerance", "lattice.streaming", "lattice.addressing"};
+  }
+  /// Gives the plan of a checkpoint the end of the case, for which `fresh` was made.
+  void extend(lbm::FlowPlan& saved, const lbm::FlowPlan& fresh, const Checkpoints& checkpoints,
+              Warnings& warnings) const;
+
   /// A flow at its start, and its output.
   struct Subject {
-    std::function<void(int steps)> advance;
+    std::function<int()> steps;
+    std::function<void(int steps, const std::function<void()>& pause)> advance;
+    Checkpoints::State keep;
     std::function<lbm::Totals()> compare;
     std::function<void(bool is_averaged, bool is_last)> sample;
     std::function<void()> write_fields;
@@ -35,7 +45,7 @@ struct FlowRun {
   };
   /// To the end, or until the flow is steady. Writes the fields that are due before that.
   void run(const Subject& subject, const lbm::FlowPlan& plan, int sample_steps, Result& result,
-           const Progress& progress) const;
+           const Progress& progress, Checkpoints& checkpoints) const;
 
   lbm::VelocitySet velocities;
   lbm::FlowOptions options;

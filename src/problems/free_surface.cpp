@@ -60,8 +60,10 @@ FreeSurfaceJob::FreeSurfaceJob(const Section& root, Device device, Warnings& war
   const double fluid = static_cast<double>(count_ = basin.count(sph::Basin::fluid)),
                walls = static_cast<double>(model_.walls->size());
   footprint_ = estimate_footprint(device_.info(), basin, fluid, walls, choices_.scheme.precision);
-  require_room_for("the particles", device_, footprint_,
-                   (fields_.empty() ? 160 : 250) * std::max(fluid, walls), region_.advice());
+  require_room_for(
+      "the particles", device_, footprint_,
+      std::max((fields_.empty() ? 160 : 250) * std::max(fluid / device_.ranks().size(), walls), 8 * fluid),
+      region_.advice());
 }
 
 Plan FreeSurfaceJob::plan() const {
@@ -73,24 +75,53 @@ Plan FreeSurfaceJob::plan() const {
            {"method", choices_.method()}}};
 }
 
-void FreeSurfaceJob::run(Result& result, const Progress& progress) {
+void FreeSurfaceJob::keep_plan(Archive& archive, const Checkpoints& checkpoints, Warnings& warnings) {
+  sph::Scheme& scheme = choices_.scheme;
+  const double sound = scheme.sound_speed;
+  sph::Upward up = instruments_.up;
+  archive.keep("plan", scheme.sound_speed, scheme.artificial_viscosity, up.axis, up.sign);
+  if (!archive.is_reading || !checkpoints.has_new_end()) return;
+  double time = 0;
+  archive.keep("particles", time);
+  if (choices_.steps ? *choices_.steps <= checkpoints.resumed_from_step : model_.horizon <= time)
+    refuse_early_end(checkpoints, time);
+  if (up.axis != instruments_.up.axis || up.sign != instruments_.up.sign)
+    checkpoints.refuse("the mean gravity up to the new end turns the gauges");
+  review_kept_choice(warnings, "speed of sound", scheme.sound_speed, sound, sound > 1.5 * scheme.sound_speed);
+}
+
+void FreeSurfaceJob::run_with(Result& result, const Progress& progress, Checkpoints& checkpoints) {
   sph::Solver solver(device_, model_, choices_.scheme);
   SurfaceRecorder recorder(solver, model_, instruments_, setup_.loaded, region_.depth);
   const Progress stepping = progress.part(0, 1, "stepping");
   const double end = model_.horizon, averaged = choices_.average_from.value_or(Bounds::infinity);
-  double snapshots = 0, due = interval_ ? 0 : end;
-  while (true) {
-    const bool is_last = choices_.steps ? solver.steps() == *choices_.steps : solver.time() >= end;
-    if (is_last || solver.steps() % steps_per_sample == 0 || solver.time() == averaged)
-      recorder.sample(solver.time() >= averaged, is_last);
-    if (is_last || solver.time() >= due) recorder.write_fields(result, fields_, interval_.has_value());
-    if (is_last) break;
-    while (interval_ && due <= solver.time()) due = ++snapshots * *interval_;
-    if (due > end * (1 - 1e-9)) due = end;
-    choices_.advance(solver, solver.time() < averaged ? std::min(due, averaged) : due);
+  double snapshots = 0;
+  const auto kept = checkpoints.keep([&](Archive& archive) {
+    archive.keep("run", snapshots);
+    solver.keep(archive);
+    recorder.keep(archive);
+  });
+  const auto is_last = [&] {
+    return choices_.steps ? solver.steps() == *choices_.steps : solver.time() >= end;
+  };
+  const auto next_snapshot = [&] {
+    return interval_ && snapshots * *interval_ <= end * (1 - 1e-9) ? snapshots * *interval_ : end;
+  };
+  const auto is_due = [&] { return interval_ && snapshots * *interval_ * (1 - 1e-12) <= solver.time(); };
+  if (!checkpoints.is_resuming()) recorder.sample(averaged <= 0, false);
+  while (!is_last()) {
+    checkpoints.pause(solver.steps());
+    if (is_due()) recorder.write_fields(result, fields_, true);
+    while (is_due()) ++snapshots;
+    choices_.advance(solver,
+                     solver.time() < averaged ? std::min(next_snapshot(), averaged) : next_snapshot());
+    if (is_last() || solver.steps() % steps_per_sample == 0 || solver.time() == averaged)
+      recorder.sample(solver.time() >= averaged, is_last());
     stepping.report(choices_.steps ? static_cast<double>(solver.steps()) / *choices_.steps
                                    : solver.time() / end);
   }
+  checkpoints.finish(solver.steps());
+  recorder.write_fields(result, fields_, interval_.has_value());
   if (choices_.average_from && solver.time() < averaged)
     result.warn(fmt::format("The steps ended at {:.4g} s, before time.average_from, so there is no mean.",
                             solver.time()));
@@ -103,6 +134,10 @@ void FreeSurfaceJob::report(const sph::Solver& solver, const SurfaceRecorder& re
   result.method = choices_.method();
   result.steps = solver.steps();
   if (solver.steps() > 0) result.method["time_step_s"] = solver.time() / static_cast<double>(solver.steps());
+  if (!solver.ranks().is_alone())
+    result.method.update(
+        {{"largest_share", solver.largest_share()}, {"rebalancings", solver.rebalancings()}});
+  record_halo(result, solver.ranks(), solver.halo_bytes());
   recorder.report(result, fields_);
 }
 

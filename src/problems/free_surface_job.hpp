@@ -1,17 +1,19 @@
 #pragma once
 
-#include "fieldline/problems/simulation.hpp"
 #include "problems/free_surface_output.hpp"
 #include "problems/free_surface_scheme.hpp"
+#include "problems/resumable_job.hpp"
 
 namespace fieldline {
 
-class FreeSurfaceJob final : public Job {
+class FreeSurfaceJob final : public ResumableJob {
  public:
   FreeSurfaceJob(const Section& root, Device device, Warnings& warnings);
 
   [[nodiscard]] Plan plan() const override;
-  void run(Result& result, const Progress& progress) override;
+  void run_with(Result& result, const Progress& progress, Checkpoints& checkpoints) override;
+  [[nodiscard]] std::vector<std::string> free_keys() const override { return {"time.end", "time.steps"}; }
+  void keep_plan(Archive& archive, const Checkpoints& checkpoints, Warnings& warnings) override;
   [[nodiscard]] std::unique_ptr<LiveRun> start() override;
 
  private:

@@ -1,6 +1,7 @@
 #include "problems/free_surface_output.hpp"
 
 #include "fieldline/base/units.hpp"
+#include "fieldline/ranks/archive.hpp"
 #include "problems/probe_output.hpp"
 
 namespace fieldline {
@@ -8,6 +9,7 @@ namespace {
 
 constexpr int most_points_with_history = 64;
 constexpr double most_rungs = 2e7;
+constexpr int most_gathered_particles = 2000000;
 
 /// Brings points into the box along periodic axes, and along `spare`.
 Vec3 within_box(const sph::Basin& basin, Vec3 point, int spare) {
@@ -31,6 +33,26 @@ bool has_no_value(const sph::Basin& basin, Vec3 point) {
     is_deep = is_deep && basin.is_buried(beside);
   }
   return is_deep || is_outside(basin, point);
+}
+
+/// For a picture: about one in `stride`.
+sph::Particles gather_on_first(const sph::Solver& solver, int stride) {
+  sph::Particles own = solver.particles(), all;
+  if (solver.ranks().is_alone()) return own;
+  std::vector<double> numbers;
+  for (std::size_t n = 0; n < own.ids.size(); ++n)
+    if (std::fmod(own.ids[n] * std::numbers::phi, 1) * stride < 1) {
+      const Vec3 at = own.positions[n], velocity = own.velocities[n];
+      numbers.insert(numbers.end(), {at.x, at.y, at.z, velocity.x, velocity.y, velocity.z, own.pressures[n]});
+    }
+  for (const std::string& bytes : solver.ranks().gather_on_first(to_bytes(std::exchange(numbers, {}))))
+    append_bytes(numbers, bytes);
+  for (const double* next = numbers.data(); next < numbers.data() + numbers.size(); next += 7) {
+    all.positions.push_back({next[0], next[1], next[2]});
+    all.velocities.push_back({next[3], next[4], next[5]});
+    all.pressures.push_back(next[6]);
+  }
+  return all;
 }
 
 }  // namespace
@@ -160,6 +182,10 @@ void SurfaceRecorder::sample(bool is_averaged, bool is_last) {
   if (solver_.lost() > 0 && !first_loss_) first_loss_ = solver_.time();
 }
 
+void SurfaceRecorder::keep(Archive& archive) {
+  archive.keep("series", series_, peak_mach_, peak_compression_, first_loss_);
+}
+
 SurfaceMesh SurfaceRecorder::place_solids() const {
   SurfaceMesh solids;
   for (const LoadedBody& body : loaded_) {
@@ -175,10 +201,13 @@ SurfaceMesh SurfaceRecorder::place_solids() const {
 
 void SurfaceRecorder::show_particles(Result& result) const {
   const sph::Basin& basin = *model_.basin;
-  sph::Particles particles = solver_.particles();
+  const int stride =
+      solver_.ranks().is_alone() ? 1 : std::max(1, pieces(solver_.count(), most_gathered_particles));
+  sph::Particles particles = gather_on_first(solver_, stride);
   const auto stage =
       std::make_shared<Stage>(Stage{.mesh = {std::move(particles.positions), {}},
-                                    .particle_radius = (dimensions_ == 2 ? 0.8 : 0.7) * basin.spacing.x,
+                                    .particle_radius = (dimensions_ == 2 ? 0.8 : 0.7) * basin.spacing.x *
+                                                       std::pow(stride, 1.0 / dimensions_),
                                     .solids = place_solids(),
                                     .frame = basin.box});
   if (dimensions_ == 2) stage->normal_axis = 2;
@@ -203,8 +232,10 @@ void SurfaceRecorder::write_fields(Result& result, const std::vector<std::string
                                  {"id", {particles.ids.begin(), particles.ids.end()}}};
   for (const Vec3& velocity : particles.velocities)
     arrays[0].values.insert(arrays[0].values.end(), {velocity.x, velocity.y, velocity.z});
-  result.add_field(
-      {"particles", step, {std::move(particles.positions), {}, chosen_arrays(std::move(arrays), fields)}});
+  result.add_field({"particles",
+                    step,
+                    {std::move(particles.positions), {}, chosen_arrays(std::move(arrays), fields)},
+                    true});
 
   const SurfaceMesh solids = place_solids();
   const bool moves = !model_.basin->movers.empty();

@@ -25,6 +25,7 @@ class SurfaceRecorder {
                   const std::vector<LoadedBody>& loaded, double depth);
 
   void sample(bool is_averaged, bool is_last);
+  void keep(Archive& archive);
   void write_fields(Result& result, const std::vector<std::string>& fields, bool is_series) const;
   void report(Result& result, const std::vector<std::string>& fields) const;
   /// The warnings of that.

@@ -2,9 +2,10 @@
 
 namespace fieldline {
 
-GridPiece lattice_piece(const Voxels& fluid, const std::vector<std::string>& wanted, Precision precision,
-                        RowReader read, std::array<std::string_view, 2> extras) {
-  GridPiece piece{fluid.grid, {}, {}};
+GridPiece lattice_piece(const lbm::Solver& solver, const std::vector<std::string>& wanted,
+                        Precision precision, RowReader read, std::array<std::string_view, 2> extras) {
+  const Voxels& fluid = solver.domain().fluid;
+  GridPiece piece{fluid.grid, {}, {}, solver.row_cuts()};
   std::vector<int> columns;
   int column = 0;
   for (const std::string_view name :

@@ -32,7 +32,8 @@ int choose_layer(const Voxels& fluid, int axis, Vec3 focus) {
 
 class LatticeSection {
  public:
-  LatticeSection(const Voxels& fluid, const RowReader& read, int axis, Vec3 focus) : axis_(axis) {
+  LatticeSection(const SectionSource& source, const RowReader& read, int axis, Vec3 focus) : axis_(axis) {
+    const Voxels& fluid = source.fluid;
     const VoxelGrid& grid = fluid.grid;
     const int layer = choose_layer(fluid, axis, focus);
     position_ = grid.origin[axis] + (layer + 0.5) * grid.spacing;
@@ -47,12 +48,14 @@ class LatticeSection {
     for (int z = 0; z < cells_.size[2]; ++z)
       for (int y = 0; y < cells_.size[1]; ++y) {
         const int row = (first[2] + stride_ * z) * grid.size[1] + first[1] + stride_ * y;
-        const std::vector<double> all = read(row, 1, false);
+        std::vector<double> all = read(row, 1, false);
+        if (part_with(source.row_cuts, row) != source.ranks.rank()) std::ranges::fill(all, 0);
         columns_ = all.size() / grid.size[0];
         for (int n = 0, x = first[0]; n < cells_.size[0]; ++n, x += stride_)
           for (std::size_t column = 0; column < columns_; ++column)
             numbers_.push_back(fluid.row(row)[x] != 0 ? all[x * columns_ + column] : NAN);
       }
+    source.ranks.sum(numbers_);
   }
 
   [[nodiscard]] std::vector<double> values(const LatticePicture& picture) const {
@@ -92,11 +95,11 @@ class LatticeSection {
 
 }  // namespace
 
-void show_sections(Result& result, const Voxels& fluid, const RowReader& read,
+void show_sections(Result& result, const SectionSource& source, const RowReader& read,
                    const std::vector<LatticePicture>& pictures, const std::string& occasion,
                    const SectionChoice& choice) {
   const auto& [focus, kept_axis] = choice;
-  const Index3& size = fluid.grid.size;
+  const Index3& size = source.fluid.grid.size;
   const bool is_planar = size[2] == 1;
   std::vector axes{2, 1, 0};
   std::erase(axes, kept_axis);
@@ -104,7 +107,7 @@ void show_sections(Result& result, const Voxels& fluid, const RowReader& read,
   std::vector<LatticeSection> sections;
   sections.reserve(2);
   for (int n = 0; n < (is_planar || kept_axis ? 1 : 2); ++n)
-    sections.emplace_back(fluid, read, axes[n], focus.value_or(fluid.grid.bounds().center()));
+    sections.emplace_back(source, read, axes[n], focus.value_or(source.fluid.grid.bounds().center()));
   if (sections.size() > 1 &&
       sections.back().variance(pictures[0]) > 1.5 * sections.front().variance(pictures[0]))
     std::ranges::reverse(sections);

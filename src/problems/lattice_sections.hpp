@@ -1,5 +1,6 @@
 #pragma once
 
+#include "fieldline/ranks/communicator.hpp"
 #include "problems/lattice_fields.hpp"
 
 namespace fieldline {
@@ -19,9 +20,20 @@ struct SectionChoice {
   std::optional<int> kept_axis = {};  ///< with it there is one section, which holds this axis
 };
 
+/// The cells of a lattice, and which rank can read which rows.
+struct SectionSource {
+  SectionSource(const lbm::Solver& solver)
+      : fluid(solver.domain().fluid), ranks(solver.ranks()), row_cuts(solver.row_cuts()) {}
+  SectionSource(const Voxels& cells) : fluid(cells), row_cuts{0, cells.grid.row_count()} {}
+
+  const Voxels& fluid;
+  Communicator ranks;
+  std::vector<int> row_cuts;
+};
+
 /// Cuts across the two shortest sides, as near to the focus as there is much fluid. All pictures are made of
 /// the section in which the first varies more, and the first also of the other.
-void show_sections(Result& result, const Voxels& fluid, const RowReader& read,
+void show_sections(Result& result, const SectionSource& source, const RowReader& read,
                    const std::vector<LatticePicture>& pictures, const std::string& occasion,
                    const SectionChoice& choice);
 

@@ -2,12 +2,16 @@
 
 #include <numeric>
 
+#include "fieldline/ranks/communicator.hpp"
+
 namespace fieldline {
 namespace {
 
 constexpr std::int64_t most_steps = 2000000000;
 
-const Case& as_stepped(const Case& input) {
+const Case& as_stepped(const Case& input, const Device& device) {
+  if (!device.ranks().is_alone())
+    throw InputError("a case that its caller steps needs a device with one rank");
   input.root().make_stepped();
   return input;
 }
@@ -19,7 +23,7 @@ std::unique_ptr<LiveRun> Job::start() {
 }
 
 LiveSimulation::LiveSimulation(const Case& input, const Device& device)
-    : simulation_(as_stepped(input), device), run_(simulation_.job_->start()) {}
+    : simulation_(as_stepped(input, device), device), run_(simulation_.job_->start()) {}
 
 void LiveSimulation::require_intact() const {
   if (failure_) throw RunError("the simulation has failed, and must be started anew: {}", *failure_);

@@ -1,11 +1,13 @@
+#include "case/result_packing.hpp"
 #include "fieldline/problems/live_simulation.hpp"
 #include "problems/maxwell_setup.hpp"
 #include "problems/problems.hpp"
+#include "problems/resumable_job.hpp"
 
 namespace fieldline {
 namespace {
 
-class MaxwellJob final : public Job {
+class MaxwellJob final : public ResumableJob {
  public:
   MaxwellJob(const Section& root, const Device& device, Warnings& warnings)
       : setup_(root, device, warnings) {}
@@ -19,7 +21,22 @@ class MaxwellJob final : public Job {
              {"method", setup_.method()}}};
   }
 
-  void run(Result& result, const Progress& progress) override {
+  [[nodiscard]] std::vector<std::string> free_keys() const override { return {"time.end", "time.steps"}; }
+
+  void keep_plan(Archive& archive, const Checkpoints& checkpoints, Warnings& /*warnings*/) override {
+    if (archive.is_reading && checkpoints.has_new_end()) {
+      int index = 0;
+      bool is_reported = false;
+      archive.keep("excitations", index);
+      archive.keep("excitation", is_reported);
+      if (index > 0 || is_reported)
+        checkpoints.refuse(
+            "the end has changed, and it no longer holds the fields of the first run of its case");
+    }
+    setup_.schedule.keep(archive, checkpoints);
+  }
+
+  void run_with(Result& result, const Progress& progress, Checkpoints& checkpoints) override {
     setup_.describe(result);
     result.answers = {
         "frequency_hz",      "q",       "q_is_lower_bound", "rcs_m2", "directivity_dbi", "radiated_power_w",
@@ -32,12 +49,17 @@ class MaxwellJob final : public Job {
       result.results["sweep"].push_back({{"frequency_hz", frequency}});
     const std::vector<MaxwellExcitation>& excitations = setup_.sources.excitations;
     const double count = count_of(excitations);
-    for (int index = 0; index < count; ++index) {
+    int index = 0;
+    const auto kept = checkpoints.keep([&, findings = findings_in(result)](Archive& archive) {
+      archive.keep("excitations", index);
+      findings(archive);
+    });
+    for (; index < count; ++index) {
       const auto place_in = [&](Json& tree) -> Json& {
         return count == 1 ? tree : tree["excitations"][excitations[index].name];
       };
       Json numbers = run_excitation(setup_, excitations[index], result,
-                                    progress.part(index / count, (index + 1) / count));
+                                    progress.part(index / count, (index + 1) / count), checkpoints);
       for (std::size_t k = 0; k < setup_.bands.sweep.size(); ++k)
         place_in(result.results["sweep"][k]).update(numbers["sweep"][k]);
       numbers.erase("sweep");

@@ -41,6 +41,12 @@ void EnergyWatch::accept_change() {
   measure();
 }
 
+void EnergyWatch::keep(Archive& archive) {
+  archive.keep("energy", history_, measured_at_, initial_.electric, initial_.magnetic, initial_.in_layer,
+               present_, electric_, peak_, of_waves_, whole_peak_, driven_, left_by_sources_, last_inspected_,
+               rough_rises_);
+}
+
 /// A source may raise the energy without bound, but in modes that the step resolves, unless it has just
 /// jumped.
 void EnergyWatch::require_stable(double whole) {

@@ -15,6 +15,7 @@ class EnergyWatch {
   void measure();
   /// Measures fields that were set, whose energy tells nothing of the stability.
   void accept_change();
+  void keep(Archive& archive);
   /// Adds the history and warnings to the result, and returns `energy_j`.
   Json report(Result& result) const;
 

@@ -64,6 +64,11 @@ void LayerWatch::sample() {
     if (surface->sampler) surface->sampler->sample();
 }
 
+void LayerWatch::keep(Archive& archive) {
+  if (front_.sampler) front_.sampler->keep(archive, "layer.front");
+  if (back_.sampler) back_.sampler->keep(archive, "layer.back");
+}
+
 void LayerWatch::review(Result& result) const {
   double worst = 0, at = 0;
   for (int index = 0; index < count_of(frequencies_); ++index) {

@@ -15,6 +15,7 @@ class LayerWatch {
   LayerWatch(const dg::Solver& solver, const dg::Model& model, std::vector<double> frequencies);
 
   void sample();
+  void keep(Archive& archive);
   void review(Result& result) const;
 
  private:

@@ -16,7 +16,7 @@ class LiveMaxwell final : public LiveRun {
         solver_(setup.start_solver(excitation_)),
         probes_(solver_, setup.model(), setup.probes, excitation_, {}),
         energy_(solver_, setup, excitation_),
-        positions_(lattice_positions(setup.model().mesh(), setup.scheme.order)) {
+        positions_(lattice_positions(setup.model().mesh(), solver_.elements(), setup.scheme.order)) {
     sample();
     energy_.measure();
   }
@@ -54,7 +54,7 @@ class LiveMaxwell final : public LiveRun {
       const Vec3 value = (array == electric ? fields[n].e : fields[n].h) = vector_at(values, n, 3);
       if (!is_finite(value)) throw InputError("the value at {} m is not finite", format_point(positions_[n]));
     }
-    add_incident(fields, positions_, setup_.model(), excitation_.sources, time(), -1);
+    add_incident(fields, positions_, setup_.model(), solver_.elements(), excitation_.sources, time(), -1);
     solver_.set_lattice_values(fields);
     energy_.accept_change();
     // The near field of a source would pass for short waves.
@@ -96,7 +96,7 @@ class LiveMaxwell final : public LiveRun {
 
   [[nodiscard]] std::vector<dg::Fields> read() const {
     std::vector<dg::Fields> fields = solver_.fields_at(lattice_points(setup_.scheme.order));
-    add_incident(fields, positions_, setup_.model(), excitation_.sources, time(), 1);
+    add_incident(fields, positions_, setup_.model(), solver_.elements(), excitation_.sources, time(), 1);
     return fields;
   }
 

@@ -4,6 +4,7 @@
 
 #include "fieldline/base/spectrum.hpp"
 #include "fieldline/base/units.hpp"
+#include "fieldline/ranks/archive.hpp"
 #include "problems/figures.hpp"
 
 namespace fieldline {
@@ -108,6 +109,11 @@ void ProbeRecorder::sample(bool is_averaged) {
       numbers.insert(numbers.end(), array.values.begin(), array.values.end());
   }
   if (!numbers.empty()) series_.record(solver_.time(), std::move(numbers), is_averaged);
+}
+
+void ProbeRecorder::keep(Archive& archive) {
+  archive.keep("series", series_);
+  for (std::size_t n = 0; n < samplers_.size(); ++n) samplers_[n].keep(archive, fmt::format("probe.{}", n));
 }
 
 Table ProbeRecorder::spectra(std::optional<double> highest_frequency) const {

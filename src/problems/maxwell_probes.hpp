@@ -37,6 +37,7 @@ class ProbeRecorder {
 
   /// At even intervals.
   void sample(bool is_averaged);
+  void keep(Archive& archive);
   /// The last values, and tables of the histories and their spectra up to a frequency.
   [[nodiscard]] Json report(Result& result, std::optional<double> highest_frequency);
   /// `scale` turns the sums at this frequency into amplitudes. `fields` chooses the arrays on planes.

@@ -40,14 +40,18 @@ std::shared_ptr<const dg::Model> without_loss(const dg::Model& model) {
 }
 
 std::vector<Resonance> ring_without_loss(const MaxwellSetup& setup, const MaxwellExcitation& excitation,
-                                         Band band, double end, Result& result, const Progress& progress) {
+                                         Band band, double end, Result& result, const Progress& progress,
+                                         Checkpoints& checkpoints) {
   const auto model = without_loss(setup.model());
   const double step = std::min(setup.schedule.time_step, stable_step(model, setup.scheme).seconds);
   dg::Solver solver(setup.device, model, setup.scheme, step);
   if (setup.sources.initial) solver.set_fields(setup.sources.initial);
   solver.set_sources(excitation.sources);
   RingDown ring_down(solver, setup, setup.schedule.stride * step);
+  const auto kept =
+      checkpoints.keep([&](Archive& archive) { solver.keep(archive), ring_down.keep(archive); });
   for (;; solver.advance(setup.schedule.stride)) {
+    checkpoints.pause(result.steps + solver.steps());
     if (solver.time() >= excitation.quiet_time) ring_down.sample();
     progress.report(std::min(1.0, solver.time() / end));
     if (solver.time() >= end) break;
@@ -100,13 +104,13 @@ void RingDown::sample() {
 Inversion RingDown::analyse(Band band) const { return invert_harmonics(signals_, interval_, band, noise_); }
 
 Json report_resonances(const MaxwellSetup& setup, const MaxwellExcitation& excitation, const Inversion& found,
-                       double end, Result& result, const Progress& progress) {
+                       double end, Result& result, const Progress& progress, Checkpoints& checkpoints) {
   const dg::Model& model = setup.model();
   const Band band = setup.bands.resonances.value();
   const bool is_open = !model.open_sides().empty();
   std::vector<Resonance> lossless;
   if (model.has_loss() && !is_open && !std::ranges::all_of(found.resonances, has_low_q))
-    lossless = ring_without_loss(setup, excitation, band, end, result, progress);
+    lossless = ring_without_loss(setup, excitation, band, end, result, progress, checkpoints);
 
   Json list = Json::array();
   Table& table = result.table("resonances", {"excitation", "frequency_hz", "q", "q_is_lower_bound",

@@ -11,6 +11,7 @@ class RingDown {
   RingDown(const dg::Solver& solver, const MaxwellSetup& setup, double interval);
 
   void sample();
+  void keep(Archive& archive) { archive.keep("ring_down", signals_); }
   /// Of the record so far.
   [[nodiscard]] Inversion analyse(Band band) const;
 
@@ -24,6 +25,6 @@ class RingDown {
 /// without the loss, which shows how much of each decay is the method's own.
 [[nodiscard]] Json report_resonances(const MaxwellSetup& setup, const MaxwellExcitation& excitation,
                                      const Inversion& found, double end, Result& result,
-                                     const Progress& progress);
+                                     const Progress& progress, Checkpoints& checkpoints);
 
 }  // namespace fieldline

@@ -1,25 +1,36 @@
 // One excitation of a `maxwell` case, from its first step to its results.
 
+#include "case/result_packing.hpp"
 #include "fieldline/dg/resolution.hpp"
 #include "problems/maxwell_energy.hpp"
 #include "problems/maxwell_layer.hpp"
 #include "problems/maxwell_resonances.hpp"
 #include "problems/maxwell_section.hpp"
 #include "problems/maxwell_volume.hpp"
+#include "problems/resumable_job.hpp"
 
 namespace fieldline {
+
+static void pack(Packer& packer, Resonance& mode) {
+  packer(mode.frequency, mode.decay_rate, mode.amplitude, mode.uncertainty);
+}
+static void pack(Packer& packer, Inversion& inversion) { packer(inversion.resonances, inversion.doubtful); }
+
 namespace {
 
 constexpr int most_doublings = 3;        // of a ring-down that is not resolved
 constexpr int most_pulse_lengths = 100;  // that fields get to die away
+constexpr int steps_between_pauses = 16;
 
 class Run {
  public:
-  Run(const MaxwellSetup& setup, const MaxwellExcitation& excitation, Result& result)
+  Run(const MaxwellSetup& setup, const MaxwellExcitation& excitation, Result& result,
+      Checkpoints& checkpoints)
       : setup_(setup),
         schedule_(setup.schedule),
         excitation_(excitation),
         result_(result),
+        checkpoints_(checkpoints),
         solver_(setup.start_solver(excitation)),
         probes_(solver_, setup.model(), setup.probes, excitation, setup.bands.sweep),
         energy_(solver_, setup, excitation),
@@ -33,18 +44,24 @@ class Run {
   }
 
   void step(const Progress& progress) {
-    sample();
-    measure();
-    const double share = schedule_.tolerance ? 0.6 : 1;
-    step_to(schedule_.steps, progress.part(0, share, "stepping"));
-    for (int doubling = 0; ring_down_; ++doubling) {
-      inversion = ring_down_->analyse(setup_.bands.resonances.value());
-      if (inversion.doubtful.empty() || schedule_.has_given_end || doubling == most_doublings) break;
-      step_to(schedule_.sample_at(2 * solver_.time() - excitation_.quiet_time),
-              progress.part(0, share, "ringing down"));
+    const auto kept = checkpoints_.keep([this](Archive& archive) { keep(archive); });
+    if (!checkpoints_.is_resuming()) {
+      sample();
+      measure();
     }
-    analysed_until = solver_.time();
+    const double share = schedule_.tolerance ? 0.6 : 1;
+    while (!is_analysed_) {
+      step_to(goal_, progress.part(0, share, doublings_ == 0 ? "stepping" : "ringing down"));
+      if (ring_down_) inversion = ring_down_->analyse(setup_.bands.resonances.value());
+      analysed_until = solver_.time();
+      is_analysed_ = inversion.doubtful.empty() || schedule_.has_given_end || doublings_++ == most_doublings;
+      if (!is_analysed_) goal_ = schedule_.sample_at(2 * solver_.time() - excitation_.quiet_time);
+    }
     if (schedule_.tolerance) let_die(*schedule_.tolerance, progress.part(share, 1, "dying away"));
+    if (&excitation_ == &setup_.sources.excitations.back())
+      checkpoints_.finish(result_.steps + solver_.steps());
+    if (solver_.steps() % schedule_.stride != 0) probes_.sample(is_averaged());
+    record_halo(result_, setup_.device.ranks(), solver_.halo_bytes());
     if (setup_.writes_volume) write_fields();
     result_.steps += solver_.steps();
   }
@@ -66,8 +83,25 @@ class Run {
   double analysed_until = 0;
 
  private:
+  void keep(Archive& archive) {
+    archive.keep("run", goal_, doublings_, is_analysed_, outputs_, inversion, analysed_until);
+    if (archive.is_reading && checkpoints_.has_new_end())
+      goal_ = schedule_.steps, doublings_ = 0, is_analysed_ = false;
+    solver_.keep(archive);
+    probes_.keep(archive);
+    energy_.keep(archive);
+    section_.keep(archive);
+    if (surface_) surface_->keep(archive, "far_field");
+    if (layer_) layer_->keep(archive);
+    if (ring_down_) ring_down_->keep(archive);
+  }
+
+  [[nodiscard]] bool is_averaged() const {
+    return schedule_.average_from && solver_.time() >= *schedule_.average_from;
+  }
+
   void sample() {
-    probes_.sample(schedule_.average_from && solver_.time() >= *schedule_.average_from);
+    probes_.sample(is_averaged());
     if (surface_) surface_->sample();
     if (layer_) layer_->sample();
     if (!setup_.bands.sweep.empty()) section_.sample();
@@ -79,23 +113,31 @@ class Run {
     if (setup_.bands.sweep.empty() && (solver_.steps() == 0 || energy_.is_electric())) section_.sample();
   }
 
+  void advance_to(int end) {
+    while (solver_.steps() < end) {
+      checkpoints_.pause(result_.steps + solver_.steps());
+      solver_.advance(
+          std::min(end - solver_.steps(), steps_between_pauses - solver_.steps() % steps_between_pauses));
+    }
+  }
+
   /// Writes the fields that are due before the sample.
-  void take_stride() {
-    const int end = solver_.steps() + schedule_.stride;
+  void take_stride(int last) {
+    const int end = std::min(last, (solver_.steps() / schedule_.stride + 1) * schedule_.stride);
     while (setup_.writes_volume && setup_.interval) {
       const double due = std::round(outputs_ * std::max(*setup_.interval / schedule_.time_step, 1.0));
       if (due >= end) break;
-      solver_.advance(static_cast<int>(due) - solver_.steps());
+      advance_to(static_cast<int>(due));
       write_fields();
     }
-    solver_.advance(end - solver_.steps());
-    sample();
+    advance_to(end);
+    if (end % schedule_.stride == 0) sample();
     if (energy_.is_due()) measure();
   }
 
   void step_to(int end, const Progress& progress) {
     while (solver_.steps() < end) {
-      take_stride();
+      take_stride(end);
       progress.report(1.0 * solver_.steps() / end);
     }
     if (energy_.measured_at() < end) measure();
@@ -104,7 +146,7 @@ class Run {
   void let_die(double tolerance, const Progress& progress) {
     const int latest = schedule_.sample_at(most_pulse_lengths * excitation_.quiet_time);
     while (energy_.present() > tolerance * energy_.of_waves() && solver_.steps() < latest) {
-      take_stride();
+      take_stride(latest);
       progress.report(
           std::clamp(std::log(energy_.present() / energy_.of_waves()) / std::log(tolerance), 0.0, 1.0));
     }
@@ -190,6 +232,7 @@ class Run {
   const MaxwellSchedule& schedule_;
   const MaxwellExcitation& excitation_;
   Result& result_;
+  Checkpoints& checkpoints_;
   dg::Solver solver_;
   ProbeRecorder probes_;
   EnergyWatch energy_;
@@ -198,22 +241,30 @@ class Run {
   std::optional<LayerWatch> layer_;
   std::optional<RingDown> ring_down_;
   int outputs_ = 0;
+  int goal_ = schedule_.steps, doublings_ = 0;
+  bool is_analysed_ = false;
 };
 
 }  // namespace
 
 Json run_excitation(const MaxwellSetup& setup, const MaxwellExcitation& excitation, Result& result,
-                    const Progress& progress) {
+                    const Progress& progress, Checkpoints& checkpoints) {
   const double share = setup.bands.resonances && setup.model().has_loss() ? 0.5 : 1;
-  auto run = std::make_unique<Run>(setup, excitation, result);
-  run->step(progress.part(0, share));
-  Json numbers = run->report();
-  const Inversion found = run->inversion;
-  const double end = run->analysed_until;
-  run.reset();  // its memory may be needed for a second run
+  bool is_reported = false;
+  Json numbers;
+  Inversion found;
+  double end = 0;
+  const auto kept = checkpoints.keep(
+      [&](Archive& archive) { archive.keep("excitation", is_reported, numbers, found, end); });
+  if (!is_reported) {  // the run's memory may be needed for a second one
+    Run run(setup, excitation, result, checkpoints);
+    run.step(progress.part(0, share));
+    numbers = run.report();
+    found = run.inversion, end = run.analysed_until, is_reported = true;
+  }
   if (setup.bands.resonances)
-    numbers["resonances"] =
-        report_resonances(setup, excitation, found, end, result, progress.part(share, 1, "without loss"));
+    numbers["resonances"] = report_resonances(setup, excitation, found, end, result,
+                                              progress.part(share, 1, "without loss"), checkpoints);
   return numbers;
 }
 

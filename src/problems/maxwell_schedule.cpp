@@ -1,6 +1,7 @@
 #include "problems/maxwell_schedule.hpp"
 
 #include "problems/choices.hpp"
+#include "problems/resumable_job.hpp"
 
 namespace fieldline {
 namespace {
@@ -77,7 +78,8 @@ MaxwellSchedule::MaxwellSchedule(const Section& root, const std::shared_ptr<cons
     : stable(root[time_key].within(&integrator_key, [&] { return dg::stable_step(model, scheme); })),
       time_step(root[time_key].optional(step_key).value_or(stable.seconds)),
       has_given_end(root[time_key].has(end_key) || root[time_key].has(steps_key)),
-      average_from(root[time_key].optional(average_key)) {
+      average_from(root[time_key].optional(average_key)),
+      counts_steps_(root[time_key].has(steps_key)) {
   const Section time = root[time_key];
   if (time_step > stable.seconds * 1.001)  // the message's own figure passes
     time.fail(&step_key,
@@ -130,6 +132,17 @@ MaxwellSchedule::MaxwellSchedule(const Section& root, const std::shared_ptr<cons
     while (steps % stride != 0) --stride;
   steps = pieces(steps, stride) * stride;
   if (time.has(end_key)) time_step = end / steps;
+}
+
+void MaxwellSchedule::keep(Archive& archive, const Checkpoints& checkpoints) {
+  const int given = steps;
+  const double end = steps * time_step;
+  archive.keep("plan", time_step, stride, steps);
+  if (!archive.is_reading || !checkpoints.has_new_end()) return;
+  steps = counts_steps_   ? given
+          : has_given_end ? steps_to_reach(end, time_step, checkpoints)
+                          : sample_at(end);
+  require_later_end(checkpoints, steps, time_step);
 }
 
 int MaxwellSchedule::sample_at(double time) const {

@@ -2,6 +2,7 @@
 
 // The method of a `maxwell` case, and when it steps, samples and stops.
 
+#include "fieldline/case/checkpoints.hpp"
 #include "fieldline/device/device.hpp"
 #include "fieldline/dg/stability.hpp"
 #include "problems/maxwell_sources.hpp"
@@ -20,6 +21,8 @@ struct MaxwellSchedule {
 
   /// The first sample at this time or later.
   [[nodiscard]] int sample_at(double time) const;
+  /// A run that resumes keeps its step and its stride, so a new end may lie between samples.
+  void keep(Archive& archive, const Checkpoints& checkpoints);
 
   dg::StableStep stable;
   double time_step;
@@ -29,6 +32,9 @@ struct MaxwellSchedule {
   /// Where the run goes on until the energy has fallen to this share of its peak.
   std::optional<double> tolerance;
   std::optional<double> average_from;
+
+ private:
+  bool counts_steps_;
 };
 
 }  // namespace fieldline

@@ -61,6 +61,11 @@ void MaxwellSection::sample() {
   time_ = solver_.time();
 }
 
+void MaxwellSection::keep(Archive& archive) {
+  archive.keep("section", time_);
+  sampler_.keep(archive, "section");
+}
+
 Scene MaxwellSection::scene(Complex scale) const {
   const dg::Sources& sources = excitation_.sources;
   std::vector<double> sizes;

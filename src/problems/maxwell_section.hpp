@@ -15,6 +15,7 @@ class MaxwellSection {
 
   /// For an amplitude, at even intervals.
   void sample();
+  void keep(Archive& archive);
   /// `scale` turns the sums into amplitudes.
   [[nodiscard]] Scene scene(Complex scale = 1) const;
 

@@ -96,7 +96,8 @@ void MaxwellSetup::read_output(const Section& root) {
   fields = writes_volume ? output[fields_key] : fields_key.choices;
   writes_volume = writes_volume && !fields.empty();
   if (!writes_volume) return;
-  if (const double bytes = host_bytes_per_written_node * nodes;
+  if (const double bytes =
+          host_bytes_per_written_node * nodes / device.ranks().size() * device.ranks().size_on_host();
       bytes > static_cast<double>(available_host_memory()))
     output.fail(&fields_key,
                 "writing {:.3g} nodes needs {} of memory, but the host has {}; set this key to []", nodes,

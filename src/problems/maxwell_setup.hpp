@@ -50,7 +50,7 @@ void review_resolution(const MaxwellSetup& setup, const Section& root, Warnings&
 
 /// Runs one excitation, and returns its results. Those by frequency are the list `sweep`.
 [[nodiscard]] Json run_excitation(const MaxwellSetup& setup, const MaxwellExcitation& excitation,
-                                  Result& result, const Progress& progress);
+                                  Result& result, const Progress& progress, Checkpoints& checkpoints);
 
 [[nodiscard]] std::unique_ptr<LiveRun> start_maxwell(const MaxwellSetup& setup);
 

@@ -1,9 +1,11 @@
 #include "fieldline/lbm/permeability.hpp"
 
+#include "case/result_packing.hpp"
 #include "fieldline/case/image_keys.hpp"
 #include "problems/lattice_keys.hpp"
 #include "problems/lattice_sections.hpp"
 #include "problems/problems.hpp"
+#include "problems/resumable_job.hpp"
 
 namespace fieldline {
 namespace {
@@ -47,7 +49,7 @@ const LabelsKey fields_key{
      .help = "Arrays for VTK, for a viscosity of 1 mPa s and a gradient of 1e5 Pa/m."}};
 const TableKey output_key{{.name = "output", .members = {&fields_key}, .help = "Files."}};
 
-class PermeabilityJob final : public Job {
+class PermeabilityJob final : public ResumableJob {
  public:
   PermeabilityJob(const Section& root, Device device, Warnings& warnings)
       : device_(std::move(device)),
@@ -80,19 +82,28 @@ class PermeabilityJob final : public Job {
             {{"voxels", pores_.grid.size}, {"porosity", share_of(count_open(pores_))}}};
   }
 
-  void run(Result& result, const Progress& progress) override {
+  [[nodiscard]] std::vector<std::string> free_keys() const override {
+    return {"solver.max_steps", "lattice.streaming", "lattice.addressing"};
+  }
+
+  void run_with(Result& result, const Progress& progress, Checkpoints& checkpoints) override {
     record_method(result, options_.velocities, options_.scheme, footprint().addressing, {});
     result.method["relaxation_time"] = Json::object();
     result.results = {{"permeability_m2", Json::object()},
                       {"permeability_millidarcy", Json::object()},
                       {"porosity", share_of(count_open(pores_))}};
     std::array<Vec3, 3> columns{};
-    for (int n = 0; n < count_of(axes_); ++n) {
+    int n = 0;
+    const auto kept = checkpoints.keep([&, findings = findings_in(result)](Archive& archive) {
+      archive.keep("axes", n, columns, result.method["relaxation_time"]);
+      findings(archive);
+    });
+    for (; n < count_of(axes_); ++n) {
       const int axis = axes_[n];
       result.results["connected_porosity"][name_of(axis)] = share_of(connected_[axis]);
       const Progress part =
           progress.part(1.0 * n / count_of(axes_), (n + 1.0) / count_of(axes_), "along " + name_of(axis));
-      if (connected_[axis] > 0) columns[axis] = run_axis(axis, result, part);
+      if (connected_[axis] > 0) columns[axis] = run_axis(axis, result, part, checkpoints);
     }
     report_tensor(result, columns);
     result.answers = {"permeability_m2", "permeability_millidarcy", "porosity", "connected_porosity",
@@ -129,9 +140,14 @@ class PermeabilityJob final : public Job {
                                    options_.scheme);
   }
 
-  Vec3 run_axis(int axis, Result& result, const Progress& progress) const {
+  Vec3 run_axis(int axis, Result& result, const Progress& progress, Checkpoints& checkpoints) const {
     lbm::Permeation flow(device_, keep_percolating(pores_, axis), axis, options_);
-    flow.settle(progress);
+    const auto kept = checkpoints.keep([&](Archive& archive) { flow.keep(archive); });
+    const auto steps = [&] { return result.steps + flow.solver().steps(); };
+    flow.settle(progress, [&] { checkpoints.pause(steps()); });
+    if (std::ranges::count(std::span(connected_).subspan(axis + 1), 0) == 2 - axis)
+      checkpoints.finish(steps());
+    record_halo(result, device_.ranks(), flow.solver().halo_bytes());
     result.steps += flow.solver().steps();
     result.method["relaxation_time"][name_of(axis)] = flow.relaxation().time();
     result.results["tortuosity"][name_of(axis)] = flow.tortuosity();
@@ -145,12 +161,11 @@ class PermeabilityJob final : public Job {
     };
     Curve& curve = result.plot({"step", "permeability_m2"}).curve(name_of(axis) + name_of(axis));
     for (const auto& [step, permeability] : flow.history()) curve.add(step, permeability);
-    show_sections(result, flow.solver().domain().fluid, read, {LatticePicture::speed()},
+    show_sections(result, flow.solver(), read, {LatticePicture::speed()},
                   fmt::format("of water under 1 bar/m along {}", name_of(axis)), {.kept_axis = axis});
     if (!fields_.empty())
-      result.add({"flow-" + name_of(axis),
-                  {},
-                  lattice_piece(flow.solver().domain().fluid, fields_, result.precision, read)});
+      result.add(
+          {"flow-" + name_of(axis), {}, lattice_piece(flow.solver(), fields_, result.precision, read)});
     return flow.permeability();
   }
 

@@ -1,6 +1,7 @@
 #include "fieldline/problems/simulation.hpp"
 
 #include "problems/problems.hpp"
+#include "problems/resumable_job.hpp"
 
 namespace fieldline {
 namespace {
@@ -28,7 +29,7 @@ const Registry& registry() {
 
 std::span<const Problem> problems() { return registry().problems; }
 
-Simulation::Simulation(const Case& input, const Device& device) {
+Simulation::Simulation(const Case& input, const Device& device) : input_(input), device_(device) {
   const Section root = input.root();
   if (!root.has(registry().problem_key))
     root.fail(nullptr, "the key 'problem' is missing; begin the file with problem = \"{}\"",
@@ -39,6 +40,27 @@ Simulation::Simulation(const Case& input, const Device& device) {
   for (const Section& entry : root[Expectation::key]) expectations_.emplace_back(entry);
   job_ = problem.prepare(root, device, warnings_);
   for (const std::string& warning : input.unused_keys()) warnings_.push_back(warning);
+  if (!device.ranks().is_alone() && dynamic_cast<ResumableJob*>(job_.get()) == nullptr)
+    warnings_.push_back(
+        fmt::format("Ranks cannot share this problem, so one of the {} solves it.", device.ranks().size()));
+}
+
+void Simulation::prepare_checkpoints(Checkpoints& checkpoints, const CheckpointPolicy& policy) {
+  auto* const job = dynamic_cast<ResumableJob*>(job_.get());
+  const Communicator& ranks = device_.ranks();
+  if (job == nullptr && ranks.is_alone()) return;
+  Checkpoints::Fingerprint fingerprint = input_.fingerprint();
+  std::string text;
+  for (const auto& [key, value] : fingerprint) text += fmt::format("{}={}\n", key, value);
+  if (ranks.broadcast(text) != text)
+    throw InputError(
+        "the ranks have different cases or files; give them the same, or add --alone to run each by itself");
+  if (job == nullptr) return;
+  std::vector<std::string> free_keys = job->free_keys();
+  free_keys.emplace_back("expect");
+  checkpoints = Checkpoints(policy, ranks, std::move(fingerprint), free_keys);
+  checkpoints.keep_always(
+      [this, job, &checkpoints](Archive& archive) { job->keep_plan(archive, checkpoints, warnings_); });
 }
 
 Result Simulation::empty_result() const {
@@ -51,10 +73,20 @@ Result Simulation::empty_result() const {
 }
 
 Result Simulation::run(const Progress& progress, const GridSink& sink, const FieldSink& field_sink) {
+  Checkpoints none;
+  return run(progress, sink, field_sink, none);
+}
+
+Result Simulation::run(const Progress& progress, const GridSink& sink, const FieldSink& field_sink,
+                       Checkpoints& checkpoints) {
   Result result = empty_result();
   result.sink = sink;
   result.field_sink = field_sink;
-  job_->run(result, progress);
+  if (auto* const job = dynamic_cast<ResumableJob*>(job_.get()))
+    job->run_with(result, progress, checkpoints);
+  else if (device_.ranks().is_first())
+    job_->run(result, progress);
+  for (const std::string& failure : checkpoints.failures) result.warn(failure);
   result.sink = {};
   result.field_sink = {};
   return result;

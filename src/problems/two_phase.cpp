@@ -1,5 +1,7 @@
+#include "fieldline/lbm/packing.hpp"
 #include "problems/lattice_keys.hpp"
 #include "problems/problems.hpp"
+#include "problems/resumable_job.hpp"
 #include "problems/two_phase_output.hpp"
 #include "problems/two_phase_review.hpp"
 
@@ -49,7 +51,7 @@ FlowRun read_settings(const Section& root, const Device& device) {
   return settings;
 }
 
-class TwoPhaseJob final : public Job {
+class TwoPhaseJob final : public ResumableJob {
  public:
   TwoPhaseJob(const Section& root, Device device, Warnings& warnings)
       : device_(std::move(device)),
@@ -82,7 +84,15 @@ class TwoPhaseJob final : public Job {
             footprint_.bytes, details};
   }
 
-  void run(Result& result, const Progress& progress) override {
+  [[nodiscard]] std::vector<std::string> free_keys() const override { return FlowRun::free_keys(); }
+
+  void keep_plan(Archive& archive, const Checkpoints& checkpoints, Warnings& warnings) override {
+    const lbm::FlowPlan fresh = plan_.flow;
+    archive.keep("plan", plan_);
+    if (archive.is_reading) settings_.extend(plan_.flow, fresh, checkpoints, warnings);
+  }
+
+  void run_with(Result& result, const Progress& progress, Checkpoints& checkpoints) override {
     describe(result);
     lbm::PhaseFlow flow(device_, phases_.model, plan_);
     PhaseRecorder recorder(flow, phases_, setup_.boundaries, probes_);
@@ -91,11 +101,14 @@ class TwoPhaseJob final : public Job {
       result.add({"two-phase", settings_.options.interval ? std::optional(flow.time()) : std::nullopt,
                   recorder.fields(settings_.fields, result.precision)});
     };
+    record_halo(result, device_.ranks(), flow.solver().halo_bytes());
     settings_.run(
-        {[&](int steps) { flow.advance(steps); }, [&] { return flow.compare(); },
+        {[&] { return flow.steps(); }, [&](int steps, const auto& pause) { flow.advance(steps, pause); },
+         [&](Archive& archive) { flow.keep(archive), recorder.keep(archive); },
+         [&] { return flow.compare(); },
          [&](bool is_averaged, bool is_last) { recorder.sample(is_averaged, is_last); }, write_fields,
          "Drops may still be moving, or rounding may stir it, which precision = \"double\" ends"},
-        plan_.flow, sample_steps(), result, progress);
+        plan_.flow, sample_steps(), result, progress, checkpoints);
     result.steps = flow.steps();
     result.method["peak_mach"] = flow.peak_mach();
     write_fields();

@@ -1,5 +1,6 @@
 #include "problems/two_phase_output.hpp"
 
+#include "fieldline/ranks/archive.hpp"
 #include "problems/lattice_sections.hpp"
 #include "problems/probe_output.hpp"
 
@@ -93,6 +94,8 @@ void PhaseRecorder::sample(bool is_averaged, bool is_last) {
   series_.sample(flow_.time(), is_averaged, is_last);
 }
 
+void PhaseRecorder::keep(Archive& archive) { archive.keep("series", series_, first_volumes_); }
+
 double PhaseRecorder::unexplained_growth(int phase) const {
   const double volume = flow_.measure(phase).volume;
   double growth = volume - first_volumes_[phase], most = std::max(volume, first_volumes_[phase]);
@@ -114,7 +117,7 @@ RowReader PhaseRecorder::rows() const {
 }
 
 GridPiece PhaseRecorder::fields(const std::vector<std::string>& wanted, Precision precision) const {
-  return lattice_piece(setup_.model.flow.domain->fluid, wanted, precision, rows(), extra_names);
+  return lattice_piece(flow_.solver().fluid(), wanted, precision, rows(), extra_names);
 }
 
 void PhaseRecorder::report(Result& result, const std::vector<std::string>& fields) const {
@@ -143,7 +146,7 @@ void PhaseRecorder::report(Result& result, const std::vector<std::string>& field
                     "flow_rate_m3_per_s", "pressure_pa", "fraction"};
   const Vec3 lesser = flow_.measure(flow_.measure(0).saturation < 0.5 ? 0 : 1).extent.center();
   show_sections(
-      result, setup_.model.flow.domain->fluid, rows(),
+      result, flow_.solver().fluid(), rows(),
       {{"fraction", 4, 1, "of " + setup_.names[1]}, LatticePicture::speed(), LatticePicture::pressure()},
       time_caption(flow_.time(), false), {is_finite(lesser) ? std::optional(lesser) : std::nullopt});
 }

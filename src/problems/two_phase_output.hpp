@@ -17,6 +17,7 @@ class PhaseRecorder {
 
   /// Probes of many points are read only where `is_averaged` or `is_last`.
   void sample(bool is_averaged, bool is_last);
+  void keep(Archive& archive);
   void report(Result& result, const std::vector<std::string>& fields) const;
   [[nodiscard]] GridPiece fields(const std::vector<std::string>& wanted, Precision precision) const;
   [[nodiscard]] double first_volume(int phase) const { return first_volumes_.at(phase); }

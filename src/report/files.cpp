@@ -1,15 +1,13 @@
 // summary.json and the files beside it.
 
-#include <cstring>
-#include <fstream>
 #include <map>
-#include <set>
-#include <utility>
 
-#include "fieldline/base/error.hpp"
 #include "fieldline/base/files.hpp"
 #include "fieldline/base/host.hpp"
+#include "fieldline/ranks/archive.hpp"
 #include "fieldline/report/report.hpp"
+#include "report/grid_slabs.hpp"
+#include "report/run_files.hpp"
 
 namespace fieldline {
 namespace {
@@ -17,108 +15,6 @@ namespace {
 namespace fs = std::filesystem;
 
 constexpr int summary_format = 1;
-constexpr const char* summary_name = "summary.json";
-
-// Each lists the files that a run made, one a line. The first is renamed to the second when all are there.
-constexpr const char *unfinished_list = ".fieldline-unfinished", *finished_list = ".fieldline-files";
-
-/// Those that still exist, and the list itself last.
-std::vector<std::string> listed_files(const fs::path& folder, const char* list) {
-  std::vector<std::string> names;
-  std::set<std::string> seen;
-  std::ifstream file(folder / list);
-  std::error_code ignored;
-  for (std::string name; std::getline(file, name);)
-    if (fs::path(name).filename() == name && fs::is_regular_file(folder / name, ignored) &&
-        seen.insert(name).second)
-      names.push_back(name);
-  if (file.is_open()) names.emplace_back(list);
-  return names;
-}
-
-void remove_listed(const fs::path& folder, const char* list) {
-  std::error_code ignored;
-  for (const std::string& name : listed_files(folder, list)) fs::remove(folder / name, ignored);
-}
-
-std::string free_name(const fs::path& folder, std::string_view stem, std::string_view extension) {
-  std::string name = fmt::format("{}.{}", stem, extension);
-  for (int copy = 2; fs::exists(folder / name); ++copy) name = fmt::format("{}-{}.{}", stem, copy, extension);
-  return name;
-}
-
-void move_to_previous(const fs::path& folder, const fs::path& case_file) {
-  const std::vector<std::string> names = listed_files(folder, finished_list);
-  if (names.empty()) return;
-  const fs::path previous = folder / "previous";
-  remove_listed(previous, finished_list);
-  fs::create_directory(previous);
-  for (const std::string& name : names) {
-    std::error_code ignored;
-    const bool is_the_case = fs::equivalent(folder / name, case_file, ignored);
-    fs::rename(folder / name, previous / name);
-    if (!is_the_case) continue;
-    write_file(folder / unfinished_list, name + '\n');
-    fs::copy_file(previous / name, folder / name);
-  }
-}
-
-/// Writes the files of one run, and lists them. A later run removes those of one that did not finish.
-class Writer {
- public:
-  using Content = std::function<void(std::ostream&)>;
-
-  explicit Writer(fs::path folder) : folder_(std::move(folder)) {}
-
-  /// The stem may hold users' text. Returns the name, which avoids every file that is there: those are the
-  /// user's.
-  std::string add(std::string stem, std::string_view extension, const Content& content) {
-    const auto is_unsafe = [](unsigned char letter) {
-      return std::isalnum(letter) == 0 && letter != '_' && letter != '-';
-    };
-    std::ranges::replace_if(stem, is_unsafe, '_');
-    stem = stem.substr(0, 100);
-    start();
-    const std::string name = free_name(folder_, stem, extension);
-    if (!name.starts_with(stem + '.'))
-      warnings.push_back(
-          fmt::format("The name {}.{} is taken, so this run wrote {}.", stem, extension, name));
-    write(name, content);
-    return names.emplace_back(name);
-  }
-  std::string add(std::string stem, std::string_view extension, std::string_view text) {
-    return add(std::move(stem), extension, [&](std::ostream& file) { file << text; });
-  }
-
-  void remove(const std::string& name) {
-    fs::remove(folder_ / name);
-    std::erase(names, name);
-  }
-  void remove_all() { remove_listed(folder_, unfinished_list); }
-
-  void finish(std::string_view summary) {
-    write(summary_name, [&](std::ostream& file) { file << summary; });
-    fs::rename(folder_ / unfinished_list, folder_ / finished_list);
-  }
-
-  std::vector<std::string> names;
-  Warnings warnings;
-
- private:
-  void start() {
-    if (!std::exchange(has_started_, true)) remove_all();
-  }
-
-  void write(const std::string& name, const Content& content) {
-    std::ofstream list(folder_ / unfinished_list, std::ios::app);
-    if (!(list << name << std::endl))
-      throw RunError("{}: cannot write the file: {}", (folder_ / name).string(), std::strerror(errno));
-    stream_file(folder_ / name, content);
-  }
-
-  fs::path folder_;
-  bool has_started_ = false;
-};
 
 }  // namespace
 
@@ -131,62 +27,120 @@ Json make_summary(const Result& result, const RunRecord& record) {
                 {{"backend", record.device.backend},
                  {"name", record.device.name},
                  {"threads", record.threads},
-                 {"ranks", 1}}},
+                 {"ranks", record.ranks}}},
                {"method", result.method},
                {"size", {{"elements", result.elements}, {"unknowns", result.unknowns}}},
                {"steps", result.steps},
-               {"resumed_from_step", 0},
+               {"resumed_from_step", record.resumed_from_step},
                {"seconds", {{"setup", record.setup_seconds}, {"solve", record.solve_seconds}}},
                {"peak_host_memory_bytes", peak_host_memory()},
                {"warnings", result.warnings},
                {"missed", record.missed},
                {"results", result.results}};
+  if (record.checkpoint_seconds > 0) summary["seconds"]["checkpoints"] = record.checkpoint_seconds;
   return summary;
 }
 
-Warnings set_aside_results(const fs::path& folder, const fs::path& case_file) {
-  try {
-    move_to_previous(folder, case_file);
-    if (std::error_code ignored; !fs::exists(folder / summary_name, ignored)) return {};
-    const std::string name = free_name(folder, "summary-kept", "json");
-    fs::rename(folder / summary_name, folder / name);
-    return {fmt::format("{} is not from a finished run in this folder, and is now called {}.",
-                        (folder / summary_name).string(), name)};
-  } catch (const fs::filesystem_error& error) {
-    throw InputError("{}: cannot move the earlier results aside: {}; choose another folder with --out",
-                     folder.string(), error.code().message());
-  }
-}
+static void pack(Packer& packer, SeriesEntry& entry) { packer(entry.step, entry.file); }
 
+/// Only the first rank has names and series.
 struct ResultWriter::State {
   struct Series {
     std::vector<SeriesEntry> entries;
-    std::string collection;  ///< the name of its .pvd, once there is one
+    std::vector<std::vector<std::string>> parts;  ///< the files that each entry's refers to
+    std::string collection;                       ///< the name of its .pvd, once there is one
   };
+  /// The content of the file that joins these pieces.
+  using Index = std::function<std::string(const std::vector<std::string>& pieces)>;
 
-  void add_field(const std::string& name, std::optional<double> step, std::string_view extension,
-                 const Writer::Content& content) {
-    if (!step) return (void)writer.add(name, extension, content);
-    std::vector<SeriesEntry>& entries = series[name].entries;
-    entries.push_back({*step, writer.add(fmt::format("{}_{:04}", name, entries.size()), extension, content)});
+  [[nodiscard]] std::string stem_of(const std::string& name, std::optional<double> step) {
+    return step ? fmt::format("{}_{:04}", name, series[name].entries.size()) : name;
+  }
+
+  void add_file(const std::string& name, std::optional<double> step, std::string_view extension,
+                const RunFiles::Content& content, std::vector<std::string> parts = {}) {
+    if (!ranks.is_first()) return;
+    const std::string file = writer.add(stem_of(name, step), extension, content);
+    if (!step) return;
+    series[name].entries.push_back({*step, file});
+    series[name].parts.push_back(std::move(parts));
+  }
+
+  /// Each of the `writers` has a piece.
+  void add_pieces(const std::string& name, std::optional<double> step, const std::string& extension,
+                  const std::vector<int>& writers, const RunFiles::Content& own, const Index& index) {
+    std::vector<std::string> files;
+    for (const int rank : ranks.is_first() ? writers : std::vector<int>())
+      files.push_back(
+          writer.reserve(fmt::format("{}_part{}", stem_of(name.substr(0, 80), step), rank), extension));
+    unpack(ranks.broadcast(packed(files)), files);
+    if (const auto found = std::ranges::find(writers, ranks.rank()); found != writers.end())
+      stream_file(writer.folder / files[found - writers.begin()], own);
+    ranks.barrier();
+    add_file(
+        name, step, "p" + extension, [&](std::ostream& file) { file << index(files); }, files);
   }
 
   void add_piece(const Field& field) {
-    add_field(field.name, field.step, "vtu", [&](std::ostream& file) { file << format_vtu(field.piece); });
+    const auto content = [&](std::ostream& file) { file << format_vtu(field.piece); };
+    if (!field.is_share || ranks.is_alone()) return add_file(field.name, field.step, "vtu", content);
+    const std::vector<std::size_t> sizes = ranks.gather_all(std::vector{field.piece.points.size()});
+    std::vector<int> writers;
+    for (int rank = 0; rank < ranks.size(); ++rank)
+      if (sizes[rank] > 0) writers.push_back(rank);
+    if (writers.empty()) writers.push_back(0);
+    add_pieces(field.name, field.step, "vtu", writers, content,
+               [&](const auto& files) { return format_pvtu(field.piece, files); });
+  }
+
+  void add_grid(const GridField& field) {
+    if (field.piece.row_cuts.size() <= 2)
+      return add_file(field.name, field.step, "vti",
+                      [&](std::ostream& file) { write_vti(file, field.piece); });
+    const GridSlabs slabs(field.piece, ranks);
+    add_pieces(
+        field.name, field.step, "vti", slabs.writers, [&](std::ostream& file) { slabs.write_own(file); },
+        [&](const auto& files) { return format_pvti(field.piece, slabs.layers, files); });
+  }
+
+  void remove_from(const std::string& name, double step) {
+    for (Series& own = series[name]; !own.entries.empty() && own.entries.back().step >= step;
+         own.entries.pop_back(), own.parts.pop_back()) {
+      writer.remove(own.entries.back().file);
+      for (const std::string& part : own.parts.back()) writer.remove(part);
+    }
   }
 
   void write_collection(const std::string& name) {
-    auto& [entries, collection] = series[name];
-    if (!collection.empty()) writer.remove(collection);
-    collection = writer.add(name, "pvd", format_pvd(entries));
+    if (!ranks.is_first()) return;
+    Series& own = series[name];
+    if (!own.collection.empty()) writer.remove(own.collection);
+    own.collection = writer.add(name, "pvd", format_pvd(own.entries));
   }
 
-  Writer writer;
+  void drop_missing() {
+    const auto is_missing = [&](const std::string& name) { return !fs::exists(writer.folder / name); };
+    const auto first = std::ranges::find_if(writer.names, is_missing);
+    if (first == writer.names.end()) return;
+    writer.warnings.push_back(fmt::format("The folder lacks {} from before the checkpoint, such as {}.",
+                                          counted(std::ranges::count_if(writer.names, is_missing), "file"),
+                                          *first));
+    std::erase_if(writer.names, is_missing);
+    for (auto& [name, own] : series)
+      if (std::erase_if(own.entries, [&](const SeriesEntry& entry) { return is_missing(entry.file); }) > 0)
+        write_collection(name);
+  }
+
+  RunFiles writer;
+  Communicator ranks;
   std::map<std::string, Series> series = {};
   double seconds = 0;
 };
 
-ResultWriter::ResultWriter(const fs::path& folder) : state_(std::make_unique<State>(State{Writer(folder)})) {}
+ResultWriter::ResultWriter(const fs::path& folder) : ResultWriter(folder, {}) {}
+
+ResultWriter::ResultWriter(const fs::path& folder, const Communicator& ranks)
+    : state_(std::make_unique<State>(State{RunFiles(folder), ranks})) {}
 
 ResultWriter::~ResultWriter() = default;
 
@@ -194,11 +148,8 @@ double ResultWriter::seconds() const { return state_->seconds; }
 
 void ResultWriter::add(const GridField& field) {
   const Stopwatch watch;
-  if (field.step)
-    for (auto& entries = state_->series[field.name].entries;
-         !entries.empty() && entries.back().step >= *field.step; entries.pop_back())
-      state_->writer.remove(entries.back().file);
-  state_->add_field(field.name, field.step, "vti", [&](std::ostream& file) { write_vti(file, field.piece); });
+  if (field.step) state_->remove_from(field.name, *field.step);
+  state_->add_grid(field);
   if (field.step) state_->write_collection(field.name);
   state_->seconds += watch.seconds();
 }
@@ -210,16 +161,37 @@ void ResultWriter::add_field(const Field& field) {
   state_->seconds += watch.seconds();
 }
 
+void ResultWriter::keep(Archive& archive) {
+  if (!state_->ranks.is_first()) return;
+  RunFiles& writer = state_->writer;
+  std::vector<std::string> names;
+  writer.lasting = writer.names;
+  for (const auto& [name, series] : state_->series) {
+    if (series.entries.empty()) continue;
+    names.push_back(name);
+    std::erase(writer.lasting, series.collection);
+  }
+  archive.keep("files", writer.lasting, names);
+  if (archive.is_reading) writer.resume();
+  for (const std::string& name : names) {
+    archive.keep("files." + name, state_->series[name].entries, state_->series[name].parts);
+    if (archive.is_reading) state_->write_collection(name);
+  }
+}
+
 Warnings ResultWriter::finish(const Result& result, const RunRecord& record) {
-  Writer& writer = state_->writer;
+  RunFiles& writer = state_->writer;
+  const std::size_t peak = std::ranges::max(state_->ranks.gather_all(std::vector{peak_host_memory()}));
+  if (!state_->ranks.is_first()) return {};
   try {
+    if (!writer.lasting.empty()) state_->drop_missing();
     for (const GridField& field : result.grids) add(field);
     const Stopwatch watch;
     writer.add("resolved", "toml", record.resolved_case);
     for (const Table& table : result.tables) writer.add(table.name, "csv", format_csv(table));
     for (const Field& field : result.fields) state_->add_piece(field);
     for (const auto& [name, series] : state_->series)
-      if (series.collection.empty()) state_->write_collection(name);
+      if (series.collection.empty() && !series.entries.empty()) state_->write_collection(name);
     Report report;
     try {
       report = make_report(result, record);
@@ -231,6 +203,7 @@ Warnings ResultWriter::finish(const Result& result, const RunRecord& record) {
 
     Json summary = make_summary(result, record);
     summary["seconds"]["output"] = seconds() + watch.seconds();
+    summary["peak_host_memory_bytes"] = std::max(peak, peak_host_memory());
     summary["files"] = writer.names;
     for (const std::string& warning : writer.warnings) summary["warnings"].push_back(warning);
     writer.finish(summary.dump(1, ' ', false, Json::error_handler_t::replace) + '\n');

@@ -85,10 +85,13 @@ std::string format_speed(const Result& result, const RunRecord& record) {
   Json facts{{"device", record.device.name},   {"back_end", record.device.backend},
              {"host_threads", record.threads}, {"precision", name_of(result.precision)},
              {"elements", result.elements},    {"unknowns", result.unknowns}};
+  if (record.ranks > 1) facts["ranks"] = record.ranks;
   if (result.steps > 0) facts["steps"] = result.steps;
+  if (record.resumed_from_step > 0) facts["resumed_from_step"] = record.resumed_from_step;
   facts["setting_up"] = format_quantity(record.setup_seconds, "s", 3);
   facts["solving"] = format_quantity(record.solve_seconds, "s", 3);
-  const double updates = static_cast<double>(result.steps) * static_cast<double>(result.elements);
+  const double updates =
+      static_cast<double>(result.steps - record.resumed_from_step) * static_cast<double>(result.elements);
   if (updates > 0 && record.solve_seconds > 0)
     facts["rate"] =
         format_number(updates / record.solve_seconds / 1e6, 3) + " million updates of an element a second";

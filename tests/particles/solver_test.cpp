@@ -188,7 +188,7 @@ TEST(Hydrostatics, WaterUnderALidTakesTheLevelBesideIt) {
 TEST(Nvrtc, CompilesTheParticleKernels) {
   Specialization specialization{Precision::float32};
   specialization.define("SPH_PLANAR", 0).define("SPH_PERIODIC", 5).define("SPH_REACH", 2);
-  specialization.define("SPH_CUBIC", 1).define("SPH_SHIFTING", 1);
+  specialization.define("SPH_CUBIC", 1).define("SPH_SHIFTING", 1).define("SPH_SPLIT", 1);
   try {
     EXPECT_THAT(compile_for_cuda(search_program(), {Precision::float64}, 90),
                 testing::HasSubstr("find_neighbors"));

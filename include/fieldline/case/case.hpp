@@ -1,6 +1,7 @@
 #pragma once
 
 #include <filesystem>
+#include <map>
 #include <memory>
 #include <optional>
 #include <string>
@@ -121,6 +122,8 @@ class Case {
   [[nodiscard]] Warnings unused_keys() const;
   /// The case as TOML, with the defaults that were read and with absolute paths.
   [[nodiscard]] std::string resolved() const;
+  /// Its values by their dotted keys, with the size and the checksum of each file in place of its path.
+  [[nodiscard]] std::map<std::string, std::string> fingerprint() const;
 
  private:
   explicit Case(std::shared_ptr<detail::Document> document) : document_(std::move(document)) {}

@@ -20,6 +20,7 @@ struct Field {
   /// Fields of one name with a time or a frequency form a series.
   std::optional<double> step;
   FieldPiece piece;
+  bool is_share = false;  ///< of one rank; otherwise each has the whole
 };
 
 /// A field on a grid. Its piece can be read only while it is being handed over.

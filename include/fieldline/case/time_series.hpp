@@ -6,6 +6,8 @@
 
 namespace fieldline {
 
+class Packer;
+
 class TimeSeries {
  public:
   /// A quantity's place in the results, and its shape: a list over `points` of lists of `components`. A count
@@ -41,6 +43,9 @@ class TimeSeries {
   };
   /// One number with a history, from a time on, interpolated to even intervals.
   [[nodiscard]] Signal signal(int index, double from) const;
+
+  /// Its samples, but not its entries.
+  friend void pack(Packer& packer, TimeSeries& series);
 
  private:
   [[nodiscard]] Json tree_of(std::span<const double> sample) const;

@@ -38,6 +38,8 @@ struct DeviceList {
 
 [[nodiscard]] DeviceList list_devices();
 
+class Communicator;
+
 /// A handle on one device: copies share it. Use a device from one thread at a time.
 class Device {
  public:
@@ -45,6 +47,13 @@ class Device {
   /// takes a GPU where there is one, else the CPU. A missing device is an InputError: there is no fallback.
   [[nodiscard]] static Device open(std::string_view choice = "auto");
 
+  /// For one of several ranks, which all call this. The ranks of a host take its devices in turn, unless
+  /// `choice` has an index. Solvers that step in time then split their work among the ranks.
+  [[nodiscard]] static Device open(std::string_view choice, const Communicator& ranks);
+
+  [[nodiscard]] const Communicator& ranks() const { return *ranks_; }
+  /// The ranks that use this device, with this one.
+  [[nodiscard]] int users() const { return users_; }
   [[nodiscard]] const DeviceInfo& info() const;
   [[nodiscard]] std::size_t available_memory() const;
 
@@ -92,7 +101,7 @@ class Device {
   }
 
  private:
-  explicit Device(std::shared_ptr<detail::Backend> backend) : backend_(std::move(backend)) {}
+  Device(std::shared_ptr<detail::Backend> backend, const Communicator& ranks);
 
   [[nodiscard]] Memory allocate_bytes(std::size_t count, std::size_t size, bool zeroed) const;
   [[nodiscard]] std::shared_ptr<const detail::BuiltKernel> build(const Program& program,
@@ -101,6 +110,8 @@ class Device {
                                                                  std::span<const Parameter> parameters) const;
 
   std::shared_ptr<detail::Backend> backend_;
+  std::shared_ptr<const Communicator> ranks_;
+  int users_ = 1;
 };
 
 /// While it lives, this thread calls `poll` before each launch. That may throw to stop long work, and

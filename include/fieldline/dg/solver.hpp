@@ -7,6 +7,10 @@
 #include "fieldline/device/device.hpp"
 #include "fieldline/dg/sources.hpp"
 
+namespace fieldline {
+class Archive;
+}
+
 namespace fieldline::dg {
 
 /// In joules.
@@ -30,6 +34,8 @@ class Sampler {
   [[nodiscard]] std::vector<Fields> values() const;
   /// For one of the frequencies.
   [[nodiscard]] std::vector<Phasors> sums(int frequency) const;
+  /// Saves or restores the last sample and the sums under this name.
+  void keep(Archive& archive, const std::string& name);
 
  private:
   friend class Solver;
@@ -38,6 +44,8 @@ class Sampler {
   std::unique_ptr<Parts> parts_;
 };
 
+/// The ranks of the device each take some elements. They all make the same calls, and get the results of the
+/// whole mesh.
 class Solver {
  public:
   /// Each thread takes a copy.
@@ -59,12 +67,16 @@ class Solver {
   [[nodiscard]] int steps() const;
   [[nodiscard]] double time() const;
   [[nodiscard]] std::size_t device_bytes() const;
+  /// Those of this rank, ascending.
+  [[nodiscard]] const std::vector<int>& elements() const;
+  /// That this rank sends in a step.
+  [[nodiscard]] std::size_t halo_bytes() const;
 
   [[nodiscard]] Energy energy() const;
   /// The root mean square of the angular frequencies in the fields, times the step. It is far below 1 for
   /// waves that the mesh resolves.
   [[nodiscard]] double phase_per_step() const;
-  /// For each element, the fields at the same reference points.
+  /// For each of `elements`, the fields at the same reference points.
   [[nodiscard]] std::vector<Fields> fields_at(std::span<const TetrahedronPoint> points) const;
   /// The integrals outside the layer of the squares of the error and of the exact fields, in which H counts
   /// as Z0 H.
@@ -79,6 +91,8 @@ class Solver {
   /// All that changes while it runs, besides the step. `restore` takes the same from a solver built alike.
   [[nodiscard]] std::map<std::string, Memory> state() const;
   void restore(const std::map<std::string, Memory>& state, int steps);
+  /// Saves or restores that, with the step, for any device and ranks.
+  void keep(Archive& archive);
 
  private:
   struct Parts;

@@ -23,6 +23,9 @@ struct VoxelGrid {
   std::array<bool, 3> is_periodic{};
 
   [[nodiscard]] int row_count() const { return size[1] * size[2]; }
+  /// Layers lie across z, or across y in a planar grid.
+  [[nodiscard]] int layer_axis() const { return size[2] > 1 ? 2 : 1; }
+  [[nodiscard]] int layer_rows() const { return size[2] > 1 ? size[1] : 1; }
   [[nodiscard]] std::int64_t cell_count() const { return std::int64_t{size[0]} * size[1] * size[2]; }
   [[nodiscard]] std::int64_t index_of(const Index3& cell) const {
     return (std::int64_t{cell[2]} * size[1] + cell[1]) * size[0] + cell[0];

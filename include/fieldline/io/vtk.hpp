@@ -29,6 +29,8 @@ struct FieldPiece {
 
 /// A VTK XML unstructured grid (.vtu).
 [[nodiscard]] std::string format_vtu(const FieldPiece& piece);
+/// The file (.pvtu) that joins pieces with the arrays of this one.
+[[nodiscard]] std::string format_pvtu(const FieldPiece& piece, std::span<const std::string> files);
 
 /// Values at the centres of a grid's cells. They are read a few rows at a time, as they may not fit in
 /// memory.
@@ -43,12 +45,22 @@ struct GridPiece {
   std::vector<Array> arrays;
   /// For each cell of these rows, the components of all arrays.
   std::function<std::vector<double>(int first_row, int rows)> read;
+  /// Where ranks share the grid, rank n can read the rows from cut n up to cut n + 1.
+  std::vector<int> row_cuts = {};
 
   [[nodiscard]] int columns() const;
 };
 
 /// A VTK XML image (.vti), whose points are the centres of the cells. The stream must allow seeking.
 void write_vti(std::ostream& file, const GridPiece& piece);
+
+struct LayerRange {
+  int first = 0, last = 0;
+};
+/// Some layers of it, and the file (.pvti) that joins such pieces.
+void write_vti(std::ostream& file, const GridPiece& piece, LayerRange layers);
+[[nodiscard]] std::string format_pvti(const GridPiece& piece, std::span<const LayerRange> layers,
+                                      std::span<const std::string> files);
 
 struct SeriesEntry {
   double step;  ///< a time or a frequency

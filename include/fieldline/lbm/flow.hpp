@@ -43,6 +43,11 @@ class Flow {
 
   /// Throws RunError within a hundred steps where the flow diverges, and SpeedOutgrown.
   void advance(int steps);
+  /// `pause` is called before every few steps. A flow that is saved there, restored and advanced to the same
+  /// step gives the same bits.
+  void advance(int steps, const std::function<void()>& pause);
+  /// Saves or restores a flow of the same model and plan.
+  void keep(Archive& archive);
   /// Gives the fluid cells a pressure and a velocity, laid out as by `read_rows` for the whole grid. They
   /// keep their viscous stress, so setting what was read changes nothing.
   void set_rows(std::span<const double> fields);

@@ -25,6 +25,9 @@ class Permeation {
 
   /// Throws RunError where the steps run out.
   void settle(const Progress& progress = {});
+  /// `pause` is called before every few steps, where `keep` may save the flow.
+  void settle(const Progress& progress, const std::function<void()>& pause);
+  void keep(Archive& archive);
 
   /// In m^2: the column of the tensor for the axis.
   [[nodiscard]] Vec3 permeability() const;
@@ -44,6 +47,8 @@ class Permeation {
   [[nodiscard]] std::vector<double> read_rows(int first, int count, double gradient, double viscosity) const;
 
  private:
+  /// Relative, of the permeability; 1 while the run is too short to tell.
+  [[nodiscard]] double error() const;
   /// Of a sum of velocities.
   [[nodiscard]] double permeability_of(double sum) const;
 
@@ -54,6 +59,8 @@ class Permeation {
   Solver solver_;
   double force_;
   std::array<double, 4> sums_{};  ///< of the velocity and the speed, extrapolated to the steady state
+  std::array<std::vector<double>, 4> series_;  ///< of the same as they were
+  std::vector<double> limits_;                 ///< of the sum along the axis
   std::vector<Sample> history_;
 };
 

@@ -49,6 +49,9 @@ class PhaseFlow {
 
   /// Throws RunError within 500 steps where the flow diverges.
   void advance(int steps);
+  /// As with Flow.
+  void advance(int steps, const std::function<void()>& pause);
+  void keep(Archive& archive);
 
   [[nodiscard]] const PhaseSolver& solver() const;
   [[nodiscard]] int steps() const { return solver().fluid().steps(); }

@@ -64,6 +64,7 @@ class PhaseSolver {
   [[nodiscard]] Solver& fluid();
   [[nodiscard]] const Solver& fluid() const;
   [[nodiscard]] std::size_t device_bytes() const;
+  [[nodiscard]] std::size_t halo_bytes() const;
 
   /// `cosines` has one of the second phase's contact angle for each patch of `surfaces`, which is the domain
   /// with its true walls. That of the resting wall also holds where a link has no crossing.
@@ -101,6 +102,7 @@ class PhaseSolver {
   /// As with Solver, between steps.
   [[nodiscard]] std::map<std::string, Memory> state() const;
   void restore(const std::map<std::string, Memory>& state, int steps);
+  void keep(Archive& archive);
 
  private:
   struct Parts;

@@ -15,6 +15,10 @@
 #include "fieldline/lbm/domain.hpp"
 #include "fieldline/lbm/scheme.hpp"
 
+namespace fieldline {
+class Archive;
+}
+
 namespace fieldline::lbm {
 
 struct CellState {
@@ -51,6 +55,8 @@ struct Footprint {
 
 class PhaseSolver;
 
+/// The ranks of the device each take some rows of the grid. They all make the same calls, and get the results
+/// of the whole lattice.
 class Solver {
  public:
   /// The fluid starts at rest.
@@ -65,6 +71,11 @@ class Solver {
   [[nodiscard]] std::int64_t fluid_cells() const;
   [[nodiscard]] std::size_t device_bytes() const;
   [[nodiscard]] int steps() const;
+  [[nodiscard]] const Communicator& ranks() const;
+  /// Rank n has the rows of the grid from cut n up to cut n + 1.
+  [[nodiscard]] const std::vector<int>& row_cuts() const;
+  /// That this rank sends in a step.
+  [[nodiscard]] std::size_t halo_bytes() const;
 
   /// Functions of a cell are called on all threads, each of which has its own copy.
   template <class T>
@@ -93,8 +104,8 @@ class Solver {
 
   void advance(int steps);
 
-  /// A step in parts, which may overlap on several queues: `update_rows` for each of the `row_count` rows
-  /// once, and then, when the default queue has waited for the others, `finish_step`.
+  /// With one rank, a step in parts, which may overlap on several queues: `update_rows` for each of the
+  /// `row_count` rows once, and then, when the default queue has waited for the others, `finish_step`.
   [[nodiscard]] int row_count() const;
   void update_rows(int first, int count, const Queue& queue);
   void finish_step();
@@ -104,7 +115,8 @@ class Solver {
   [[nodiscard]] Totals compare();
 
   /// Density, velocity and, with `has_entropy`, the entropic collision's alpha and the entropy, for each cell
-  /// of some rows of the grid. Solid cells have zeros.
+  /// of some rows of the grid. Solid cells have zeros, and so have those of other ranks, which need not call
+  /// this.
   [[nodiscard]] std::vector<double> read_rows(int first, int count, bool has_entropy = false) const;
   /// A function that gives the sums at the step of each call. It must not outlive the solver.
   [[nodiscard]] std::function<std::vector<CellState>()> sampler(const Stencils& stencils) const;
@@ -121,6 +133,8 @@ class Solver {
   /// built alike.
   [[nodiscard]] std::map<std::string, Memory> state() const;
   void restore(const std::map<std::string, Memory>& state, int steps);
+  /// Saves or restores that, with the step and the span, for any device, ranks, streaming and addressing.
+  void keep(Archive& archive);
 
  private:
   friend class PhaseSolver;

@@ -27,6 +27,7 @@ class SteadyWatch {
   [[nodiscard]] double change() const { return changes_.back(); }
   /// From 0 to 1.
   [[nodiscard]] double progress() const;
+  void keep(Archive& archive);
 
  private:
   double tolerance_, rounding_;

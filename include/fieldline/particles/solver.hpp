@@ -5,6 +5,10 @@
 #include "fieldline/device/device.hpp"
 #include "fieldline/particles/model.hpp"
 
+namespace fieldline {
+class Archive;
+}
+
 namespace fieldline::sph {
 
 /// The whole state of the fluid, in the solver's order. An id is a particle's index among the fluid sites.
@@ -42,6 +46,8 @@ struct Footprint {
 [[nodiscard]] Footprint estimate_footprint(const DeviceInfo& device, const Basin& basin, double fluid,
                                            double walls, Precision precision);
 
+/// The ranks of the device each take a slab. They all make the same calls, and get the results of the whole
+/// fluid.
 class Solver {
  public:
   Solver(const Device& device, const Model& model, const Scheme& scheme);
@@ -59,6 +65,8 @@ class Solver {
   /// Replaces the fluid by these particles, of which there may be fewer. Throws InputError, and changes
   /// nothing, for one that lies outside the box or in a solid, or is too fast or too dense for the scheme.
   void set_particles(const Particles& particles);
+  /// Saves or restores the state, for any device and ranks.
+  void keep(Archive& archive);
 
   [[nodiscard]] const Model& model() const;
   [[nodiscard]] double time() const;
@@ -67,7 +75,14 @@ class Solver {
   /// Particles that left the domain, or were pressed into a wall, and are gone.
   [[nodiscard]] int lost() const;
   [[nodiscard]] std::size_t device_bytes() const;
+  [[nodiscard]] const Communicator& ranks() const;
+  /// The most particles that one rank has, and how often the slabs were cut anew.
+  [[nodiscard]] int largest_share() const;
+  [[nodiscard]] int rebalancings() const;
+  /// That this rank sent in the last step.
+  [[nodiscard]] std::size_t halo_bytes() const;
 
+  /// Those of this rank.
   [[nodiscard]] Particles particles() const;
   [[nodiscard]] Survey survey() const;
   /// The functions below read the solver as it is when they are called. Points must lie in the basin's box.

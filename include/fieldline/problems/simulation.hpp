@@ -20,6 +20,8 @@ struct Plan {
   Json details = Json::object();
 };
 
+class Checkpoints;
+struct CheckpointPolicy;
 class LiveRun;
 
 /// A case that has been read and checked.
@@ -58,6 +60,14 @@ class Simulation {
   /// `sink` while it runs, and those on tetrahedra to `field_sink`, or else into the result.
   [[nodiscard]] Result run(const Progress& progress = {}, const GridSink& sink = {},
                            const FieldSink& field_sink = {});
+  /// For the `run` below, which they must outlive. Where they resume, throws InputError for a checkpoint that
+  /// does not suit the case, and may add to the warnings. A problem without checkpoints gets ones that are
+  /// not enabled.
+  void prepare_checkpoints(Checkpoints& checkpoints, const CheckpointPolicy& policy);
+  /// Also throws Stopped. Where the device has several ranks, they all call this, each hands its share of the
+  /// fields to its sinks, and the first one's result is complete.
+  [[nodiscard]] Result run(const Progress& progress, const GridSink& sink, const FieldSink& field_sink,
+                           Checkpoints& checkpoints);
   /// A sentence for each `expect` entry that the result misses.
   [[nodiscard]] std::vector<std::string> misses(const Result& result) const;
 
@@ -66,6 +76,8 @@ class Simulation {
 
   [[nodiscard]] Result empty_result() const;
 
+  Case input_;
+  Device device_;
   std::string_view problem_;
   std::unique_ptr<Job> job_;
   std::vector<Expectation> expectations_;

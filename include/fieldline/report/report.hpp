@@ -10,6 +10,8 @@
 
 namespace fieldline {
 
+class Archive;
+
 /// The circumstances of a run.
 struct RunRecord {
   DeviceInfo device;
@@ -17,7 +19,10 @@ struct RunRecord {
   std::string resolved_case;
   std::vector<std::string> missed = {};  ///< `expect` entries
   std::string name = {};                 ///< of the case, for the report's title
-  int threads = thread_count();
+  int threads = thread_count();          ///< of each rank
+  int ranks = 1;
+  long long resumed_from_step = 0;
+  double checkpoint_seconds = 0;
 };
 
 /// What a person reads of a run.
@@ -37,6 +42,8 @@ struct Report {
 /// so does a copy of `case_file` until results are written. Any other summary.json is renamed, with a
 /// warning.
 Warnings set_aside_results(const std::filesystem::path& folder, const std::filesystem::path& case_file = {});
+/// The same for a run that has a checkpoint but did not finish.
+Warnings set_aside_stopped_run(const std::filesystem::path& folder);
 
 /// Writes the case, the tables, the fields and the report, and summary.json last. Throws RunError and then
 /// leaves none of them. Returns the warnings that it adds.
@@ -47,13 +54,17 @@ Warnings write_results(const Result& result, const RunRecord& record, const std:
 class ResultWriter {
  public:
   explicit ResultWriter(const std::filesystem::path& folder);
+  /// All ranks make the same calls. They write their shares of fields, and the first one all else.
+  ResultWriter(const std::filesystem::path& folder, const Communicator& ranks);
   ResultWriter(const ResultWriter&) = delete;
   ResultWriter& operator=(const ResultWriter&) = delete;
   ~ResultWriter();
 
   void add(const GridField& field);
   void add_field(const Field& field);
-  /// The time that both have taken.
+  /// Saves which files there are so far, or takes the folder back to them.
+  void keep(Archive& archive);
+  /// The time that the fields have taken.
   [[nodiscard]] double seconds() const;
   Warnings finish(const Result& result, const RunRecord& record);
 

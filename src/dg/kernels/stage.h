@@ -89,21 +89,21 @@ FL_INLINE void add_lift(DG_TABLE const Tables* tables, FL_LOCAL_POINTER const re
 
 /// Batches from `first_curved` on get the sum of curl and lifts in `next`, for `finish_curved`.
 FL_KERNEL void FL_GROUP_LIMIT(DG_ROW* DG_WORKERS, DG_RESIDENT)
-    run_stage(DG_STAGE_PARAMETERS, int order, int first_curved, FL_GLOBAL const int* __restrict links,
-              FL_GLOBAL const scalar* __restrict metrics) {
+    run_stage(DG_STAGE_PARAMETERS, int order, int first_batch, int first_curved,
+              FL_GLOBAL const int* __restrict links, FL_GLOBAL const scalar* __restrict metrics) {
   DG_BEGIN(order);
   DG_SHARED(rows,
             8 * DG_MOST(face_nodes) > 3 * DG_MOST(nodes) ? 8 * DG_MOST(face_nodes) : 3 * DG_MOST(nodes));
   const Stage stage = DG_STAGE;
   const int count = 3 * DG_COUNT(nodes);
-  const int64 batch = FL_GROUP_ID(0), start = batch * count * DG_ROW;
+  const int64 batch = first_batch + FL_GROUP_ID(0), start = batch * count * DG_ROW;
   const int face_rows = 2 * DG_COUNT(face_nodes) * DG_PITCH;
   kinds += batch * DG_LANES;
   metrics += batch * 6 * DG_LANES;
 
   real metric[6];
   DG_EACH (face, 4) {
-    if (DG_LOOKS_AHEAD && batch + 1 < FL_GROUP_COUNT(0))
+    if (DG_LOOKS_AHEAD && FL_GROUP_ID(0) + 1 < FL_GROUP_COUNT(0))
       prefetch_part(fields + start + count * DG_ROW, count, face, 4);
     Beyond beyond;
     look_beyond(tables, fields, links + (4 * batch + face) * DG_LANES, &beyond);

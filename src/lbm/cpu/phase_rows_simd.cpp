@@ -26,7 +26,8 @@ struct PhaseRowKernels : PhaseKernels<Q, Scalar> {
   /// As `merge_steps`, but a step of the wavefront is a stage. They begin with `first_stage` of `first_step`.
   void merge_stages(LATTICE_PARAMETERS, PHASE_PARAMETERS, BORDER_PARAMETERS, scalar* order_state,
                     const int* row_borders, int first_step, int first_stage, int stages, int outer_is_y,
-                    int strip, int is_wedge, Scalar* populations, Scalar* order_populations) {
+                    int strip, int first_layer, int end_layer, int is_wedge, Scalar* populations,
+                    Scalar* order_populations) {
     DECLARE_LATTICE(lattice);
     DECLARE_PHASES(phases);
     DECLARE_BORDER(border);
@@ -37,7 +38,9 @@ struct PhaseRowKernels : PhaseKernels<Q, Scalar> {
                          FL_GROUP_COUNT(0),
                          stages,
                          strip,
-                         outer_is_y != 0};
+                         outer_is_y != 0,
+                         first_layer,
+                         end_layer};
     follow_wavefront(plan, FL_GROUP_ID(0), is_wedge != 0, [&](int outer, int inner, int taken) {
       const int row = plan.row_at(outer, inner), stage = (first_stage + taken) % stages_of(kind);
       const int done = first_step + (first_stage + taken) / stages_of(kind);

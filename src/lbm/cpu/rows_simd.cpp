@@ -36,7 +36,8 @@ struct RowKernels : CellKernels<Q, Stored> {
   /// `receive_at_border`. A group takes a slab or a wedge. `row_borders` has the first border cell of each
   /// row.
   void merge_steps(LATTICE_PARAMETERS, BORDER_PARAMETERS, const int* row_borders, int has_senders,
-                   int first_step, int steps, int outer_is_y, int strip, int is_wedge, Stored* populations) {
+                   int first_step, int steps, int outer_is_y, int strip, int first_layer, int end_layer,
+                   int is_wedge, Stored* populations) {
     DECLARE_LATTICE(lattice);
     DECLARE_BORDER(border);
     [[maybe_unused]] const FlushToZero flush;
@@ -46,7 +47,9 @@ struct RowKernels : CellKernels<Q, Stored> {
                          FL_GROUP_COUNT(0),
                          steps,
                          strip,
-                         outer_is_y != 0};
+                         outer_is_y != 0,
+                         first_layer,
+                         end_layer};
     Prefetch ahead;
     int front = -1;
     follow_wavefront(plan, FL_GROUP_ID(0), is_wedge != 0, [&](int outer, int inner, int step) {

@@ -7,6 +7,8 @@
 // without a margin that grows by a row in each step, and then the wedges left around the cuts. Within those,
 // a front moves along the outer axis with the later steps trailing behind, in one strip of the inner axis
 // after another.
+//
+// A rank takes only a part of the outer axis this way. The wedges at its ends are left to the caller.
 
 #include <algorithm>
 
@@ -20,6 +22,7 @@ struct Wavefront {
   int steps = 1;
   int strip = 1;  ///< rows
   bool outer_is_y = false;
+  int first = 0, end = outer;  ///< the part of the outer axis
 
   [[nodiscard]] int row_at(int along_outer, int along_inner) const {
     return outer_is_y ? along_inner * outer + along_outer : along_outer * inner + along_inner;
@@ -33,19 +36,33 @@ inline constexpr double third_cache_bytes = 6e6;
 
 /// As many of `steps`, and as wide a strip, as keep the rows at the front within a cache.
 [[nodiscard]] Wavefront plan_wavefront(const Index3& size, double rows_in_cache, int steps);
+/// The same for the layers from `first` up to `end`, which lie across z, or across y in a plane.
+[[nodiscard]] Wavefront plan_wavefront(const Index3& size, int first, int end, double rows_in_cache,
+                                       int steps);
 
 /// Calls `visit(outer, inner, step)` for one slab, or for the wedge at its lower cut.
 template <class Visit>
 [[gnu::always_inline]] inline void follow_wavefront(const Wavefront& plan, int slab, bool is_wedge,
                                                     Visit&& visit) {
-  const auto cut = [&](int index) { return static_cast<int>(1LL * plan.outer * index / plan.slabs); };
-  const int low = cut(slab), high = is_wedge ? low : cut(slab + 1), margin = is_wedge ? -1 : 1;
+  const auto cut = [&](int index) {
+    return plan.first + static_cast<int>(1LL * (plan.end - plan.first) * index / plan.slabs);
+  };
+  const bool is_ring = plan.end - plan.first == plan.outer;
+  if (is_wedge && slab == 0 && !is_ring) return;
+  const int low = cut(slab), high = is_wedge ? low : cut(slab + 1);
+  // A part that reaches the end of the axis has a wall there.
+  const int low_margin = is_wedge             ? -1
+                         : is_ring || low > 0 ? 1
+                                              : 0,
+            high_margin = is_wedge                       ? -1
+                          : is_ring || high < plan.outer ? 1
+                                                         : 0;
   const int skew = plan.inner > 1 ? 1 : 0;
   for (int start = 0; start < plan.inner + 2 * skew * (plan.steps - 1); start += plan.strip)
-    for (int front = low; front < high + (is_wedge ? 2 * plan.steps : 0); ++front)
+    for (int front = low; front < high + (1 - high_margin) * plan.steps; ++front)
       for (int step = 0; step < plan.steps; ++step) {
         const int outer = front - step, shift = skew * step;
-        if (outer < low + margin * step || outer >= high - margin * step) continue;
+        if (outer < low + low_margin * step || outer >= high - high_margin * step) continue;
         const int end = std::min(start + plan.strip - shift, plan.inner + shift);
         for (int inner = std::max(start - shift, shift); inner < end; ++inner)
           visit(outer < 0 ? outer + plan.outer : outer, inner < plan.inner ? inner : inner % plan.inner,

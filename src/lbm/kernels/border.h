@@ -138,18 +138,18 @@ FL_FUNCTION void receive_in_cell(const Lattice* lattice, const Border* border, i
   if (has_pressure) prepare_pressure_cell(lattice, border, entry, &place, is_shifted, populations);
 }
 
-FL_KERNEL void send_at_border(LATTICE_PARAMETERS, BORDER_PARAMETERS, int count, int done, int is_shifted,
-                              FL_GLOBAL stored* populations) {
+FL_KERNEL void send_at_border(LATTICE_PARAMETERS, BORDER_PARAMETERS, int first, int count, int done,
+                              int is_shifted, FL_GLOBAL stored* populations) {
   DECLARE_LATTICE(lattice);
   DECLARE_BORDER(border);
   if (FL_GLOBAL_ID(0) < count)
-    send_from_cell(&lattice, &border, (int)FL_GLOBAL_ID(0), done, is_shifted, populations);
+    send_from_cell(&lattice, &border, first + (int)FL_GLOBAL_ID(0), done, is_shifted, populations);
 }
 
-FL_KERNEL void receive_at_border(LATTICE_PARAMETERS, BORDER_PARAMETERS, int count, int done, int is_shifted,
-                                 FL_GLOBAL stored* populations) {
+FL_KERNEL void receive_at_border(LATTICE_PARAMETERS, BORDER_PARAMETERS, int first, int count, int done,
+                                 int is_shifted, FL_GLOBAL stored* populations) {
   DECLARE_LATTICE(lattice);
   DECLARE_BORDER(border);
   if (FL_GLOBAL_ID(0) < count)
-    receive_in_cell(&lattice, &border, (int)FL_GLOBAL_ID(0), done, is_shifted, populations);
+    receive_in_cell(&lattice, &border, first + (int)FL_GLOBAL_ID(0), done, is_shifted, populations);
 }

@@ -69,6 +69,21 @@ FL_KERNEL void write_cells(LATTICE_PARAMETERS, int first, int count, int is_shif
   for (int i = 0; i < Q; ++i) store_population(populations + slot_of(&lattice, &place, i, is_shifted), f[i]);
 }
 
+/// Between the populations that the next step loads and `records`, which is [cell][Q].
+FL_KERNEL void copy_populations(LATTICE_PARAMETERS, int first, int count, int is_shifted, int is_restoring,
+                                FL_GLOBAL stored* populations, FL_GLOBAL stored* records) {
+  DECLARE_LATTICE(lattice);
+  if (FL_GLOBAL_ID(0) >= count) return;
+  Place place;
+  find_place(&lattice, first + (int)FL_GLOBAL_ID(0), &place);
+  FL_GLOBAL stored* const record = records + FL_GLOBAL_ID(0) * Q;
+  FL_UNROLL
+  for (int i = 0; i < Q; ++i) {
+    FL_GLOBAL stored* const slot = populations + slot_of(&lattice, &place, i, is_shifted);
+    *(is_restoring ? slot : record + i) = is_restoring ? record[i] : *slot;
+  }
+}
+
 /// Sum s adds the cells `starts[s]` up to `starts[s + 1]` with their weights. `sums` is [sum][FIELD_ALPHA].
 FL_KERNEL void sum_cells(LATTICE_PARAMETERS, int count, int is_shifted, FL_GLOBAL const stored* populations,
                          FL_GLOBAL const int* starts, FL_GLOBAL const int* cells,

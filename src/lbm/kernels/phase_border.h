@@ -88,12 +88,13 @@ FL_FUNCTION void receive_phases_in_cell(const Lattice* lattice, const Phases* ph
 }
 
 FL_KERNEL void cross_border(LATTICE_PARAMETERS, PHASE_PARAMETERS, BORDER_PARAMETERS,
-                            FL_GLOBAL scalar* order_state, int count, int receives, int done, int is_shifted,
-                            FL_GLOBAL stored* populations, FL_GLOBAL stored* order_populations) {
+                            FL_GLOBAL scalar* order_state, int first, int count, int receives, int done,
+                            int is_shifted, FL_GLOBAL stored* populations,
+                            FL_GLOBAL stored* order_populations) {
   DECLARE_LATTICE(lattice);
   DECLARE_PHASES(phases);
   DECLARE_BORDER(border);
-  const int entry = (int)FL_GLOBAL_ID(0);
+  const int entry = first + (int)FL_GLOBAL_ID(0);
   if (FL_GLOBAL_ID(0) >= count) return;
   if (receives)
     receive_phases_in_cell(&lattice, &phases, &border, order_state, entry, done, is_shifted, populations,

@@ -52,6 +52,7 @@ FL_KERNEL void offset_momentum(LATTICE_PARAMETERS, PHASE_PARAMETERS, int count, 
   real force[3];
   const scalar none[3] = {0, 0, 0};  // `write_cells` has taken the lattice's own
   find_place(&lattice, (int)FL_GLOBAL_ID(0), &place);
+  if ((place.mask & IS_SOLID) != 0) return;
   fetch_phase_cell(&lattice, &phases, &place, &cell);
   find_force(kind, &phases.mixture, none, &cell, force);
   FL_UNROLL
@@ -82,10 +83,11 @@ FL_INLINE real measure_cell(const Lattice* lattice, const Phases* phases, const 
 }
 
 /// An item makes one record from `run` cells, which lie `stride` apart. `grid_cells` is null, or the index in
-/// the grid of each place; `earlier` is as for `find_totals`.
+/// the grid of each place; without it the table begins at the row `first_row` of the grid. `earlier` is as
+/// for `find_totals`.
 FL_KERNEL void find_phase_totals(LATTICE_PARAMETERS, PHASE_PARAMETERS, int width, int height, int depth,
-                                 FL_GLOBAL const int* grid_cells, int count, int run, int stride,
-                                 int is_shifted, FL_GLOBAL const stored* populations,
+                                 int first_row, FL_GLOBAL const int* grid_cells, int count, int run,
+                                 int stride, int is_shifted, FL_GLOBAL const stored* populations,
                                  FL_GLOBAL scalar* earlier, FL_GLOBAL scalar* records) {
   DECLARE_LATTICE(lattice);
   DECLARE_PHASES(phases);
@@ -116,7 +118,7 @@ FL_KERNEL void find_phase_totals(LATTICE_PARAMETERS, PHASE_PARAMETERS, int width
     totals[SUM_CORE_PRESSURES + phase] += core * view[FIELD_PRESSURE];
     totals[PEAK_SQUARE] = larger(totals[PEAK_SQUARE], square);
     totals[PEAK_INDICATOR] = larger(totals[PEAK_INDICATOR], fabs(indicator));
-    const int row = grid_cells ? grid_cells[index] / width : place.row;
+    const int row = grid_cells ? grid_cells[index] / width : first_row + place.row;
     const int at[3] = {grid_cells ? grid_cells[index] % width : place.x, row % height, row / height},
               size[3] = {width, height, depth};
     FL_UNROLL

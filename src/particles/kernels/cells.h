@@ -13,6 +13,13 @@ typedef struct {
 
 FL_INLINE int cell_count(FL_GLOBAL const int* layout) { return layout[0] * layout[1] * layout[2]; }
 
+/// What lies beyond the cells counts as the core.
+FL_INLINE int zone_of(FL_GLOBAL const int* layout, unsigned key) {
+  if (!SPH_SPLIT || key >= (unsigned)cell_count(layout)) return zone_core;
+  return layout[layout_zones +
+                key / (unsigned)layout[layout_slab_stride] % (unsigned)layout[layout_slab_cells]];
+}
+
 FL_INLINE Spot spot_of(FL_GLOBAL const int* layout, Quad place, unsigned key) {
   const unsigned row = key / layout[0];
   const Spot spot = {{place.x, place.y, place.z},
@@ -159,11 +166,15 @@ FL_KERNEL void gather_particles(int count, int stride, FL_GLOBAL const int* orde
   if (ids) new_ids[i] = ids[from];
 }
 
-/// The first particle of each of `cells`, from sorted keys. An item takes `run` cells.
-FL_KERNEL void find_starts(int cells, int run, int count, FL_GLOBAL const unsigned* keys,
-                           FL_GLOBAL int* starts) {
-  const int64 first = FL_GLOBAL_ID(0) * run, end = first + run < cells ? first + run : cells;
-  if (first >= cells) return;
+/// The first particle of each of `cells`, from sorted keys. An item takes `run` cells or, with `spans`, one
+/// of `cells` pairs of a first cell and an end.
+FL_KERNEL void find_starts(int cells, int run, FL_GLOBAL const int* spans, int count,
+                           FL_GLOBAL const unsigned* keys, FL_GLOBAL int* starts) {
+  const int64 item = FL_GLOBAL_ID(0);
+  if ((spans ? item : item * run) >= cells) return;
+  const int64 first = spans ? spans[2 * item] : item * run, end = spans                 ? spans[2 * item + 1]
+                                                                  : first + run < cells ? first + run
+                                                                                        : cells;
   int at = 0;
   for (int length = count + 1; length > 1; length -= length / 2)
     at += keys[at + length / 2 - 1] < first ? length / 2 : 0;

@@ -1,5 +1,6 @@
 // A step of the fluid: kick, drift with the density at the middle, and kick again. A motion is a velocity and
-// an excess density. docs/particles.md has the equations.
+// an excess density. docs/particles.md has the equations. With several ranks, a launch takes the particles of
+// one `zone`.
 
 /// The first kick, and the first half of the drift. Particles keep their cells.
 FL_KERNEL void kick_fluid(int count, int stride, scalar half_step, FL_GLOBAL const scalar* accelerations,
@@ -34,13 +35,14 @@ FL_INLINE void add_crowding(SPH_TABLES, Quads* crowding, real slope, Quads r) {
 
 /// The continuity equation, and the second half of the drift. `new_places` holds the accelerations at first.
 FL_KERNEL void FL_GROUP_LIMIT(128, 8)
-    drift_fluid(int count, scalar half_step, scalar top_speed, scalar gx, scalar gy, scalar gz, SPH_TABLES,
-                FL_GLOBAL const int* starts, FL_GLOBAL const scalar* places, FL_GLOBAL const scalar* motions,
+    drift_fluid(int count, FL_GLOBAL const unsigned char* zones, int zone, scalar half_step, scalar top_speed,
+                scalar gx, scalar gy, scalar gz, SPH_TABLES, FL_GLOBAL const int* starts,
+                FL_GLOBAL const scalar* places, FL_GLOBAL const scalar* motions,
                 FL_GLOBAL const unsigned char* near_wall, FL_GLOBAL const int* wall_starts,
                 FL_GLOBAL const scalar* wall_places, FL_GLOBAL const scalar* wall_motions,
                 FL_GLOBAL scalar* new_places, FL_GLOBAL scalar* new_motions, FL_GLOBAL unsigned* keys) {
   const int64 i = FL_GLOBAL_ID(0);
-  if (i >= count) return;
+  if (i >= count || (SPH_SPLIT && zones[i] != zone)) return;
   const int stride = layout[layout_fluid_stride], wall_stride = layout[layout_wall_stride];
   const scalar cell_length = numbers[number_cell], diffusion = numbers[number_diffusion];
   Spot own = spot_of(layout, load_quad(places, stride, i), keys[i]);
@@ -101,14 +103,15 @@ FL_INLINE float pace_of(Quad motion, scalar least) {
 /// The momentum equation and the second kick. An acceleration's `w` marks a particle that was pressed into a
 /// wall.
 FL_KERNEL void FL_GROUP_LIMIT(128, 8)
-    accelerate_fluid(int count, scalar half_step, scalar gx, scalar gy, scalar gz, SPH_TABLES,
-                     FL_GLOBAL const int* starts, FL_GLOBAL const scalar* places,
-                     FL_GLOBAL const scalar* motions, FL_GLOBAL const unsigned char* near_wall,
-                     FL_GLOBAL const int* wall_starts, FL_GLOBAL const scalar* wall_places,
-                     FL_GLOBAL const scalar* ghosts, FL_GLOBAL scalar* accelerations,
-                     FL_GLOBAL scalar* new_motions, FL_GLOBAL const unsigned* keys, FL_GLOBAL float* paces) {
+    accelerate_fluid(int count, FL_GLOBAL const unsigned char* zones, int zone, scalar half_step, scalar gx,
+                     scalar gy, scalar gz, SPH_TABLES, FL_GLOBAL const int* starts,
+                     FL_GLOBAL const scalar* places, FL_GLOBAL const scalar* motions,
+                     FL_GLOBAL const unsigned char* near_wall, FL_GLOBAL const int* wall_starts,
+                     FL_GLOBAL const scalar* wall_places, FL_GLOBAL const scalar* ghosts,
+                     FL_GLOBAL scalar* accelerations, FL_GLOBAL scalar* new_motions,
+                     FL_GLOBAL const unsigned* keys, FL_GLOBAL float* paces) {
   const int64 i = FL_GLOBAL_ID(0);
-  if (i >= count) return;
+  if (i >= count || (SPH_SPLIT && zones[i] != zone)) return;
   const int stride = layout[layout_fluid_stride], wall_stride = layout[layout_wall_stride];
   if (keys[i] >= (unsigned)cell_count(layout)) {
     paces[i] = pace_of(load_quad(motions, stride, i), 0);

@@ -10,6 +10,10 @@ FL_KERNEL void sample_points(int count, scalar gx, scalar gy, scalar gz, SPH_TAB
   const Spot own = spot_of(
       layout, quad_of(points[4 * i], points[4 * i + 1], points[4 * i + 2], points[4 * i + 3]), keys[i]);
   FL_GLOBAL scalar* const sample = samples + sample_size * i;
+  if (zone_of(layout, keys[i]) > zone_rim) {
+    for (int n = 0; n < sample_size; ++n) sample[n] = 0;
+    return;
+  }
   Quad mean;
   sample[sample_fluid] =
       average_fluid(layout, numbers, own, quad_of(gx, gy, gz, 0), starts, places, motions, &mean);
@@ -35,6 +39,7 @@ FL_KERNEL void survey_fluid(int count, int run, SPH_TABLES, FL_GLOBAL const unsi
   for (int k = 0; k < run; ++k) {
     const int64 i = ((int64)FL_GROUP_ID(0) * run + k) * FL_GROUP_SIZE(0) + FL_LOCAL_ID(0);
     if (i >= count) break;
+    if (zone_of(layout, keys[i]) > zone_rim) continue;
     const Spot own = spot_of(layout, load_quad(places, stride, i), keys[i]);
     const Quad v = load_quad(motions, stride, i);
     FL_UNROLL

@@ -11,8 +11,23 @@ enum {
   layout_reach,     ///< in rows of cells, along y and z
   layout_cubic,
   layout_shifting,
-  layout_size
+  layout_slab_stride,  ///< between the numbers of cells along the axis that ranks cut; 0 with one rank
+  layout_slab_cells,
+  layout_zones  ///< that of each cell along this axis
 };
+
+/// Where a cell lies for a rank. It owns the first two zones.
+enum {
+  zone_core,
+  zone_rim,   ///< other ranks may need its particles by the end of a step
+  zone_near,  ///< within reach of its own
+  zone_far,   ///< within reach of the walls in those
+  zone_beyond
+};
+
+/// A particle that goes to another rank has quads for its place, its motion and, after a step, its
+/// acceleration.
+enum { parcel_place = 0, parcel_motion = 4, parcel_acceleration = 8, parcel_size = 12 };
 
 enum {
   number_cell = 0,  ///< its edges

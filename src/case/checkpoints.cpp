@@ -1,0 +1,108 @@
+#include "fieldline/case/checkpoints.hpp"
+
+#include "fieldline/base/text.hpp"
+#include "fieldline/io/checkpoint_file.hpp"
+
+namespace fieldline {
+namespace {
+
+/// A run of so many seconds is worth keeping for a later end.
+constexpr double long_run = 60;
+
+void keep_case(Archive& archive, Checkpoints::Fingerprint& fingerprint, std::int64_t& step) {
+  std::vector<std::array<std::string, 2>> entries;
+  entries.reserve(fingerprint.size());
+  for (const auto& [key, value] : fingerprint) entries.push_back({key, value});
+  std::string writer(version());
+  archive.keep("case", writer, step, entries);
+  for (const auto& [key, value] : entries) fingerprint[key] = value;
+}
+
+}  // namespace
+
+Checkpoints::Checkpoints(CheckpointPolicy policy, Communicator ranks, Fingerprint fingerprint,
+                         const std::vector<std::string>& free_keys)
+    : policy_(std::move(policy)),
+      ranks_(std::move(ranks)),
+      fingerprint_(std::move(fingerprint)),
+      saved_(policy_.resumes ? open_checkpoint(policy_.folder, ranks_) : nullptr) {
+  if (!saved_) return;
+  Fingerprint theirs;
+  keep_case(*saved_, theirs, resumed_from_step);
+  const auto value_in = [](const Fingerprint& values, const std::string& key) {
+    return values.contains(key) ? values.at(key) : "not given";
+  };
+  for (const Fingerprint* values : {&theirs, &fingerprint_})
+    for (const auto& [key, value] : *values)
+      if (value_in(theirs, key) != value_in(fingerprint_, key)) changed_.insert(key);
+  std::vector<std::string> differences;
+  for (const std::string& key : changed_.contains("problem") ? std::set<std::string>{"problem"} : changed_)
+    if (std::ranges::none_of(free_keys,
+                             [&](const std::string& free) { return (key + '.').starts_with(free + '.'); }))
+      differences.push_back(
+          fmt::format("{} was {} and is now {}", key, value_in(theirs, key), value_in(fingerprint_, key)));
+  if (differences.size() > 4) {
+    differences[3] = fmt::format("{} more differ", differences.size() - 3);
+    differences.resize(4);
+  }
+  if (!differences.empty()) refuse("it is from a different case: " + join(differences, "; "));
+}
+
+void Checkpoints::refuse(std::string_view reason) const {
+  throw InputError("{}: cannot resume, as {}. Change the case back, or remove --resume to start afresh",
+                   (policy_.folder / checkpoint_name).string(), reason);
+}
+
+void Checkpoints::keep_always(State state) {
+  if (saved_) state(*saved_);
+  states_.push_back(std::move(state));
+}
+
+std::shared_ptr<void> Checkpoints::keep(State state) {
+  keep_always(std::move(state));
+  return {nullptr, [this](void*) { states_.pop_back(); }};
+}
+
+void Checkpoints::pause(std::int64_t step) { save_if(since_saved_.seconds() >= policy_.interval, step); }
+
+void Checkpoints::pause_after_result(std::int64_t step) {
+  save_if(since_saved_.seconds() >= std::min(policy_.interval, std::max(1.0, 50 * last_seconds_)), step);
+}
+
+void Checkpoints::finish(std::int64_t step) {
+  save_if(policy_.saves_end || seconds > 0 || since_saved_.seconds() >= long_run, step);
+}
+
+void Checkpoints::save_if(bool is_due, std::int64_t step) {
+  if (!is_enabled()) return;
+  // What was just read need not be written.
+  const bool is_saved =
+      std::exchange(saved_, nullptr) != nullptr && step == resumed_from_step && changed_.empty();
+  // The first rank's clock counts, and any rank's signal.
+  int signal = 0;
+  const auto wishes = ranks_.gather_all(std::vector{std::array{is_due && !is_saved ? 1 : 0, stop_signal()}});
+  for (const auto& wish : wishes) signal = std::max(signal, wish[1]);
+  if (wishes[0][0] == 0 && signal == 0) return;
+  since_saved_.lap();
+  try {
+    save_checkpoint(policy_.folder, ranks_, [&](Archive& archive) {
+      keep_case(archive, fingerprint_, step);
+      for (const State& state : states_) state(archive);
+    });
+  } catch (const DeviceError&) {
+    throw;
+  } catch (const RunError& error) {
+    if (signal > 0)
+      throw RunError("{}; the run has stopped, and any earlier checkpoint is kept", error.what());
+    const std::string warning =
+        fmt::format("{}. The run goes on, and any earlier checkpoint is kept.", error.what());
+    if (std::ranges::count(failures, warning) == 0 && policy_.warn)
+      policy_.warn(failures.emplace_back(warning));
+  }
+  seconds += last_seconds_ = since_saved_.lap();
+  if (signal > 0)
+    throw Stopped(signal, fmt::format("Stopped at step {}, which {} holds. Add --resume to carry on.", step,
+                                      (policy_.folder / checkpoint_name).string()));
+}
+
+}  // namespace fieldline

@@ -1,0 +1,23 @@
+#pragma once
+
+// The processes that `mpirun` or `srun` has started.
+
+#include "fieldline/ranks/communicator.hpp"
+
+namespace fieldline::cli {
+
+/// False for all but one of the processes of a launcher, also before they have joined.
+[[nodiscard]] bool is_first_launched();
+
+/// One rank where no launcher has started this process. Without `keeps_threads`, ranks that share cores also
+/// share them out. Throws InputError for a launcher that this build cannot work with.
+[[nodiscard]] Communicator join_ranks(bool keeps_threads);
+
+/// After all have done their work. Returns the status that this process should exit with.
+[[nodiscard]] int leave_ranks(int status);
+
+/// Prints the error, unless another rank has met one first, and ends all ranks with the status. Returns only
+/// where this process is alone.
+void fail_ranks(const char* message, int status);
+
+}  // namespace fieldline::cli

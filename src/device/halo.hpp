@@ -1,0 +1,86 @@
+#pragma once
+
+// Parts of arrays on a device that ranks hold copies of, and their exchange.
+
+#include <map>
+#include <optional>
+
+#include "fieldline/device/device.hpp"
+#include "fieldline/ranks/communicator.hpp"
+
+namespace fieldline {
+
+class Halo {
+ public:
+  /// Places in an array, as runs of neighbours.
+  struct Places {
+    struct Run {
+      std::int64_t first, count;
+    };
+    void add(std::int64_t place);
+
+    std::vector<Run> runs;
+    std::size_t count = 0;
+  };
+  /// What one other rank has copies of, and what this one has of that rank's. Both list them in the same
+  /// order.
+  struct Route {
+    Places own, ghosts;
+  };
+
+  Halo() = default;
+  /// `routes` are by rank. An element has 2, 4, 8 or 16 bytes.
+  Halo(const Device& device, std::size_t element_bytes, const std::map<int, Route>& routes);
+
+  [[nodiscard]] bool is_empty() const { return own_.shares.empty(); }
+  /// That this rank sends to the ghosts of others.
+  [[nodiscard]] std::size_t bytes() const { return own_.places.count * element_bytes_; }
+
+ private:
+  friend class Courier;
+  /// Of all routes.
+  struct Side {
+    Places places;
+    Buffer<std::int64_t> listed;                      ///< the same, where the device moves them
+    std::vector<std::pair<int, std::size_t>> shares;  ///< ranks, and their bytes
+  };
+
+  std::size_t element_bytes_ = 0;
+  Side own_, ghosts_;
+  std::function<void(const Side&, bool is_packing, const Memory& array, std::int64_t offset,
+                     std::size_t first, const Memory& message)>
+      move_;
+};
+
+/// Carries halos between the ranks of a device.
+class Courier {
+ public:
+  enum class Way { to_ghosts, to_owners };
+  struct Order {
+    const Halo* halo;
+    Memory array;
+    Way way = Way::to_ghosts;
+    std::int64_t offset = 0;  ///< of all places
+  };
+
+  explicit Courier(Device device) : device_(std::move(device)) {}
+
+  /// Follows what is in the default queue. `bulk` launches work on the queue that it is given, which overlaps
+  /// the messages, and must leave their places alone.
+  void exchange(std::span<const Order> orders, const std::function<void(const Queue&)>& bulk = {});
+
+ private:
+  /// Messages, one after another.
+  struct Tray {
+    void reserve(const Device& device, std::size_t size);
+
+    Memory on_device;
+    std::vector<std::byte> on_host;
+  };
+
+  Device device_;
+  std::optional<Queue> beside_;
+  Tray outgoing_, incoming_;
+};
+
+}  // namespace fieldline

@@ -1,0 +1,42 @@
+#pragma once
+
+// How ranks share the cells: each has a slab across one axis, and copies of the particles around it.
+
+#include "fieldline/ranks/communicator.hpp"
+#include "particles/cell_grid.hpp"
+
+namespace fieldline::sph {
+
+/// A layer is the cells at one place along the axis.
+class Slabs {
+ public:
+  /// With equal shares of the basin's fluid.
+  Slabs(const Model& model, const CellGrid& grid, const Communicator& ranks);
+
+  /// Gives each rank the layers from its cut up to the next.
+  void cut_at(std::vector<int> its_cuts);
+
+  [[nodiscard]] int layer_of(std::uint32_t key) const { return static_cast<int>(key / stride % layers); }
+  [[nodiscard]] int zone_of(int rank, int layer) const { return zones_[rank * layers + layer]; }
+  [[nodiscard]] int zone_of(int layer) const { return zone_of(rank_, layer); }
+  [[nodiscard]] bool owns(int layer) const { return zone_of(layer) <= zone_rim; }
+  /// For `find_starts`: the cells in this rank's zones, and the end of all.
+  [[nodiscard]] std::vector<int> spans(int run) const;
+
+  int axis;
+  std::uint32_t stride, layers;  ///< between the keys of layers, and their number
+  std::vector<int> cuts;
+  /// The other ranks whose particles may come near this one's within a step.
+  std::vector<int> partners;
+
+ private:
+  /// In layers; 0 within the slab.
+  [[nodiscard]] int distance_from(int rank, int layer) const;
+
+  int rank_, cells_;
+  bool is_periodic_;
+  int near_, far_, travel_;  ///< in layers: the depths of two zones, and the longest way in a step
+  std::vector<std::uint8_t> zones_;
+};
+
+}  // namespace fieldline::sph

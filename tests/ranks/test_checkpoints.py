@@ -1,0 +1,189 @@
+"""Runs that are stopped, killed and extended, and checkpoints that must be refused."""
+
+import random
+import resource
+import signal
+import struct
+import zlib
+
+import numpy as np
+import pytest
+from pytest import approx
+from runs import CASES, Run, assert_agree, assert_identical, contents
+
+
+def stop_often(run, numbers, seed):
+    chance = random.Random(seed)
+    stops = [run.stop(number, chance.uniform(0, 0.03)) for number in numbers]
+    assert stops[0]
+    return run.finish("--resume")
+
+
+@pytest.mark.parametrize("name", CASES)
+def test_a_run_that_is_killed_at_random_moments_gives_the_same_bits(tmp_path, name):
+    numbers = [signal.SIGKILL, signal.SIGTERM, signal.SIGKILL, signal.SIGINT]
+    broken = stop_often(Run(tmp_path, name, out="broken"), numbers, name)
+    assert_identical(broken, Run(tmp_path, name).finish())
+    assert broken.summary["resumed_from_step"] > 0
+
+
+@pytest.mark.parametrize("name", ["duct", "box", "dam"])
+def test_so_does_one_of_several_ranks(tmp_path, name):
+    broken = stop_often(Run(tmp_path, name, out="broken", ranks=2), [signal.SIGUSR1, signal.SIGKILL], name)
+    assert_identical(broken, Run(tmp_path, name, ranks=2).finish())
+
+
+@pytest.mark.parametrize("name", ["wake", "box", "dam"])
+def test_a_checkpoint_resumes_on_another_device(every_device, name):
+    folder, device = every_device.folder, every_device.device
+    if device == "cpu":
+        pytest.skip("the tests above")
+    same = stop_often(Run(folder, name, out="same", device=device), [signal.SIGTERM], name)
+    assert_identical(same, Run(folder, name, out="whole", device=device).finish())
+    assert Run(folder, name).stop(signal.SIGTERM, 0.02)
+    assert Run(folder, name, device=device).stop(signal.SIGTERM, 0.02)
+    assert_agree(Run(folder, name).finish("--resume"), same, 1e-7)
+
+
+@pytest.mark.parametrize("name", ["rock", "drops", "radar", "paddle", "sweep"])
+def test_a_checkpoint_resumes_on_other_ranks(tmp_path, name):
+    assert Run(tmp_path, name, ranks=2).stop(signal.SIGUSR1)
+    resumed = Run(tmp_path, name, ranks=3).finish("--resume")
+    assert_agree(resumed, Run(tmp_path, name, out="whole").finish())
+
+
+@pytest.mark.parametrize(
+    "name, short, long",
+    [
+        ("duct", ["time.steps=301"], ["time.steps=390", "lattice.addressing=indirect", "lattice.streaming=two-lattices"]),
+        ("drops", ["time.steps=70"], ["time.steps=120"]),
+        ("box", ["time={step=2e-11, steps=100}"], ["time={step=2e-11, end=3.46e-9}"]),
+        ("dam", ["time.end=0.16"], ["time.end=0.2"]),
+    ],
+)
+def test_a_finished_run_goes_on_to_a_later_end(tmp_path, name, short, long):
+    common = ["time.ramp=20", "fluid.body_force=[0, 0, 1e-5]"] if name == "duct" else ["time.ramp=20"] * (name == "drops")
+    first = Run(tmp_path, name, *short, *common).finish("--resume").summary
+    assert first["resumed_from_step"] == 0
+    longer = Run(tmp_path, name, *long, *common).finish("--resume")
+    assert longer.summary["resumed_from_step"] == first["steps"]
+    assert (longer.out / "previous/summary.json").exists()
+    whole = Run(tmp_path, name, *long, *common, out="whole").finish()
+    assert sorted(longer.summary["files"]) == sorted(whole.summary["files"])
+    ours = contents(longer)
+    for key, values in contents(whole).items():
+        if key in ("steps", ".time_s") or key.endswith((":velocity_m_per_s", ":e_v_m", ".pvd")):
+            assert ours[key] == approx(values, abs=1e-9 * np.abs(values).max()), key
+    assert "not before the new end" in Run(tmp_path, name, *short, *common).finish("--resume", status=2).errors
+
+
+def test_a_later_end_keeps_the_chosen_step(tmp_path):
+    step = Run(tmp_path, "wake").finish("--resume").summary["method"]["time_step_s"]
+    summary = Run(tmp_path, "wake", "time.end=0.5123").finish("--resume").summary
+    assert summary["method"]["time_step_s"] == step
+    assert 0.5123 <= summary["results"]["time_s"] < 0.5123 + step
+    Run(tmp_path, "steady", out="s").finish("--resume")
+    assert "is steady" in Run(tmp_path, "steady", "time.end=99", out="s").finish("--resume", status=2).errors
+
+
+def test_a_sweep_solves_only_the_frequencies_it_lacks(tmp_path):
+    Run(tmp_path, "sweep", "frequency=[20, 40, 60]").finish("--resume")
+    wider = Run(tmp_path, "sweep", "frequency=[20, 30, 40, 60, 70]").finish("--resume")
+    assert wider.summary["resumed_from_step"] == 3
+    assert_identical(wider, Run(tmp_path, "sweep", *wider.overrides, out="whole").finish())
+
+
+def read_index(data):
+    """As docs/checkpoints.md describes it."""
+    assert data[:16] == b"FLCHECKPOINT" + struct.pack("<I", 1)
+    size, checksum = struct.unpack("<QQ", data[-16:])
+    index = data[-16 - size : -16]
+    assert zlib.crc32(index) == checksum
+    at, blocks = 24, []
+    for _ in range(struct.unpack_from("<q", index, 16)[0]):
+        (length,) = struct.unpack_from("<q", index, at)
+        blocks.append((index[at + 8 : at + 8 + length].decode(), *struct.unpack_from("<6q", index, at + 8 + length)))
+        at += 56 + length
+    return blocks
+
+
+def test_the_file_has_the_documented_format(tmp_path):
+    run = Run(tmp_path, "steady").finish("--resume")
+    data = (run.out / "checkpoint.flc").read_bytes()
+    arrays = {}
+    for name, _, count, size, _, offset, checksum in read_index(data):
+        arrays[name] = data[offset : offset + count * size]
+        assert zlib.crc32(arrays[name]) == checksum
+    populations = np.frombuffer(arrays["lattice.populations"]).reshape(25, 25, 9)
+    momentum = populations[..., [1, 5, 7]].sum(-1) - populations[..., [2, 6, 8]].sum(-1)
+    velocity = contents(run)["flow:velocity_m_per_s"][0, ..., 0]
+    assert momentum * 0.04 / run.summary["method"]["time_step_s"] == approx(velocity, abs=1e-12)
+
+
+def test_a_damaged_checkpoint_is_refused_with_the_cause(tmp_path):
+    run = Run(tmp_path, "duct")
+    assert run.stop(signal.SIGTERM)
+    path = run.out / "checkpoint.flc"
+    good = path.read_bytes()
+
+    def flipped(at):
+        return good[:at] + bytes([good[at] ^ 4]) + good[at + 1 :]
+
+    for data, cause in [
+        (flipped(len(good) // 2), "the checksum of 'lattice.populations' is wrong"),
+        (flipped(len(good) - 30), "the checksum of its index is wrong"),
+        (flipped(12), "has the format 5"),
+        (good[:-100], "is damaged"),
+        (good[:20], "cut short"),
+        (b"", "does not begin as a checkpoint does"),
+    ]:
+        path.write_bytes(data)
+        assert cause in run.finish("--resume", status=2).errors
+        assert path.read_bytes() == data
+
+
+def test_a_checkpoint_that_lacks_a_ranks_file_is_refused(tmp_path):
+    assert Run(tmp_path, "duct", ranks=2).stop(signal.SIGUSR1)
+    (part,) = (tmp_path / "out").glob("checkpoint-*-1.flc")
+    part.unlink()
+    assert f"{part.name}: the checkpoint is damaged" in Run(tmp_path, "duct").finish("--resume", status=2).errors
+
+
+def test_a_checkpoint_of_another_case_is_refused_with_the_difference(tmp_path):
+    assert Run(tmp_path, "rock").stop(signal.SIGTERM)
+
+    def refusal(name, *overrides):
+        return Run(tmp_path, name, *overrides).finish("--resume", status=2).errors
+
+    assert "image.voxel was 1e-06 and is now 2e-06" in refusal("rock", "image.voxel=2e-6")
+    pores = np.load(tmp_path / "rock.npy")
+    np.save(tmp_path / "other.npy", pores[::-1])
+    assert "image.file was" in refusal("rock", "image.file=other.npy")
+    assert 'problem was "permeability" and is now "flow"' in refusal("wake")
+    np.save(tmp_path / "moved.npy", pores)
+    Run(tmp_path, "rock", "image.file=moved.npy", "solver.max_steps=99999").finish("--resume")
+
+
+def test_a_full_disk_leaves_the_last_checkpoint_whole(tmp_path):
+    def fill_disk():
+        resource.setrlimit(resource.RLIMIT_FSIZE, (400000, 400000))
+
+    run = Run(tmp_path, "duct", "output.fields=[]")
+    assert run.stop(signal.SIGTERM)
+    good = (run.out / "checkpoint.flc").read_bytes()
+    run.finish("--resume", "--checkpoint-interval", "0", preexec_fn=fill_disk)
+    assert run.errors.count("cannot write the checkpoint") == 1
+    assert "cannot write the checkpoint" in run.summary["warnings"][-1]
+    assert [path.read_bytes() for path in run.out.glob("checkpoint*")] == [good]
+    assert_identical(run.finish("--resume"), Run(tmp_path, "duct", "output.fields=[]", out="whole").finish())
+
+
+def test_a_run_without_the_flag_sets_the_stopped_one_aside(tmp_path):
+    run = Run(tmp_path, "wake")
+    assert run.stop(signal.SIGINT, 0.02)
+    assert "Add --resume to carry on" in run.errors
+    assert "starts afresh" in run.finish().errors
+    assert (run.summary["resumed_from_step"], list(run.out.glob("checkpoint*"))) == (0, [])
+    earlier = Run(tmp_path, "wake", out="out/previous").finish("--resume")
+    assert earlier.summary["resumed_from_step"] > 0
+    assert_identical(earlier, run)
