@@ -4,26 +4,41 @@
 
 #include <atomic>
 #include <csignal>
-#include <ctime>
+#include <thread>
+
+#include "fieldline/base/host.hpp"
 
 namespace fieldline::cli {
 namespace {
 
 std::atomic<bool> is_patient = false;
 std::atomic<int> noted = 0;
-std::atomic<std::time_t> noted_at = 0;
+pthread_t listener;
 
-void on_signal(int number) {
-  // A shell and a launcher may both pass on one signal.
-  const bool is_insistent = number == SIGINT && noted != 0 && std::time(nullptr) > noted_at + 1;
-  if (!is_patient || is_insistent) _exit(128 + number);
-  if (noted == 0) noted_at = std::time(nullptr), noted = number;
+void listen(sigset_t signals) {
+  Stopwatch since_noted;
+  for (int number = 0; sigwait(&signals, &number) == 0;) {
+    // A shell and a launcher may both pass on one signal.
+    const bool is_insistent = number == SIGINT && noted != 0 && since_noted.seconds() > 1;
+    if (!is_patient || is_insistent) _exit(128 + number);
+    if (noted == 0) noted = number, since_noted.lap();
+  }
 }
 
 }  // namespace
 
+// A thread waits for them, as the compilers of OpenCL drivers would replace a handler with their own.
 void handle_signals() {
-  for (const int number : {SIGINT, SIGTERM, SIGUSR1}) std::signal(number, on_signal);
+  sigset_t signals;
+  sigemptyset(&signals);
+  for (const int number : {SIGINT, SIGTERM, SIGUSR1}) sigaddset(&signals, number);
+  pthread_sigmask(SIG_BLOCK, &signals, nullptr);
+  std::thread thread(listen, signals);
+  listener = thread.native_handle();
+  thread.detach();
+  // For the threads that libraries have started as they were loaded.
+  for (const int number : {SIGINT, SIGTERM, SIGUSR1})
+    std::signal(number, [](int caught) { pthread_kill(listener, caught); });
   std::signal(SIGXFSZ, SIG_IGN);  // a file past its limit is then an error like a full disk
 }
 

@@ -111,13 +111,26 @@ std::int64_t count_walls(const Voxels& voxels, std::array<bool, 3> is_sealed) {
   const VoxelGrid& grid = voxels.grid;
   std::int64_t count = 0;
 #pragma omp parallel for reduction(+ : count)
-  for (int row = 0; row < grid.row_count(); ++row)
-    for (Index3 cell{0, row % grid.size[1], row / grid.size[1]}; cell[0] < grid.size[0]; ++cell[0])
-      for (int side = 0; side < 6 && voxels.row(row)[cell[0]] != 0; ++side) {
-        Index3 next = cell;
-        next[side / 2] += side % 2 * 2 - 1;
-        count += (grid.wrapped(next) ? !voxels.is_open(next) : is_sealed[side / 2]) ? 1 : 0;
-      }
+  for (int row = 0; row < grid.row_count(); ++row) {
+    const int width = grid.size[0];
+    const std::uint8_t* const own = voxels.row(row);
+    const auto count_beside = [](const std::uint8_t* cells, const std::uint8_t* others, int length) {
+      int walls = 0;
+#pragma omp simd reduction(+ : walls)
+      for (int x = 0; x < length; ++x) walls += cells[x] & (others[x] ^ 1);
+      return walls;
+    };
+    count += count_beside(own, own + 1, width - 1) + count_beside(own + 1, own, width - 1);
+    count += grid.is_periodic[0] ? own[0] ^ own[width - 1] : is_sealed[0] ? own[0] + own[width - 1] : 0;
+    for (int side = 2; side < 6; ++side) {
+      Index3 start{0, row % grid.size[1], row / grid.size[1]};
+      start[side / 2] += side % 2 * 2 - 1;
+      if (const auto next = grid.wrapped(start))
+        count += count_beside(own, &voxels.open[grid.index_of(*next)], width);
+      else if (is_sealed[side / 2])
+        count += std::count(own, own + width, 1);
+    }
+  }
   return count;
 }
 

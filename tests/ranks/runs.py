@@ -3,10 +3,11 @@
 Obstacles, probes, walls and periodic faces lie where two and three ranks cut.
 """
 
+import contextlib
 import json
 import os
 import pathlib
-import signal
+import re
 import subprocess
 import time
 import xml.etree.ElementTree as tree
@@ -152,7 +153,7 @@ CASES = {
 }
 # Two tests run side by side on as few as two cores, perhaps as root.
 LAUNCHER = ["mpirun", "--allow-run-as-root", "--oversubscribe", "--bind-to", "none"]
-QUICK_MPI = {"OMPI_MCA_mpi_yield_when_idle": "1", "OMPI_MCA_pml": "ob1", "OMPI_MCA_btl": "self,vader"}
+QUICK_MPI = {"OMPI_MCA_mpi_yield_when_idle": "1", "OMPI_MCA_pml": "ob1", "OMPI_MCA_btl": "self,vader", "OMPI_MCA_odls_base_sigkill_timeout": "0"}
 
 
 class Run:
@@ -187,7 +188,7 @@ class Run:
         return self
 
     def stop(self, number, delay=0.0):
-        """Resumes, and signals the run so long after its next checkpoint. Returns whether that came in time."""
+        """Resumes, and signals the run or one of its ranks so long after its next checkpoint. Returns whether that came in time."""
         checkpoint = self.out / "checkpoint.flc"
 
         def stamp():
@@ -198,10 +199,12 @@ class Run:
             while stamp() == before and process.poll() is None:
                 time.sleep(0.0005)
             time.sleep(delay)
-            if self.ranks > 1 and number == signal.SIGKILL:
-                subprocess.run(["pkill", "-KILL", "--newest", "--parent", str(process.pid)])
-            else:
+            if self.ranks == 1:
                 process.send_signal(number)
+            else:
+                with contextlib.suppress(OSError, IndexError):  # it may have finished
+                    children = pathlib.Path(f"/proc/{process.pid}/task").glob("*/children")
+                    os.kill(int(" ".join(path.read_text() for path in children).split()[-1]), number)
             self.errors = process.communicate(timeout=20)[1]
         assert process.returncode in (0, 128 + number, -number), self.errors
         return process.returncode != 0
@@ -279,6 +282,7 @@ def assert_agree(run, reference, tolerance=1e-9):
     assert run.summary["warnings"] == reference.summary["warnings"]
 
     def quantity(name):
+        name = re.sub("(?<=velocity)_[xyz]|(?<=:[eh])[xyz]|(?<=:)[xyz](?=_)", "", name)
         return next(word for word in name.replace(":", ".").split(".")[::-1] if len(word) > 1 and not word.isdigit())
 
     scales = {}

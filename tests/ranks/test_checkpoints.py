@@ -166,16 +166,16 @@ def test_a_checkpoint_of_another_case_is_refused_with_the_difference(tmp_path):
 
 def test_a_full_disk_leaves_the_last_checkpoint_whole(tmp_path):
     def fill_disk():
-        resource.setrlimit(resource.RLIMIT_FSIZE, (400000, 400000))
+        resource.setrlimit(resource.RLIMIT_FSIZE, (2 << 20, 2 << 20))
 
-    run = Run(tmp_path, "duct", "output.fields=[]")
+    run = Run(tmp_path, "duct", "output.fields=[]", "domain.max=[40, 14, 36]", "time.steps=30")
     assert run.stop(signal.SIGTERM)
     good = (run.out / "checkpoint.flc").read_bytes()
     run.finish("--resume", "--checkpoint-interval", "0", preexec_fn=fill_disk)
     assert run.errors.count("cannot write the checkpoint") == 1
     assert "cannot write the checkpoint" in run.summary["warnings"][-1]
     assert [path.read_bytes() for path in run.out.glob("checkpoint*")] == [good]
-    assert_identical(run.finish("--resume"), Run(tmp_path, "duct", "output.fields=[]", out="whole").finish())
+    assert_identical(run.finish("--resume"), Run(tmp_path, "duct", *run.overrides, out="whole").finish())
 
 
 def test_a_run_without_the_flag_sets_the_stopped_one_aside(tmp_path):
