@@ -4,6 +4,7 @@
 
 #include <fmt/format.h>
 
+#include "cli/ranks.hpp"
 #include "fieldline/base/error.hpp"
 #include "fieldline/base/host.hpp"
 #include "fieldline/device/ceilings.hpp"
@@ -11,9 +12,11 @@
 namespace fieldline::cli {
 namespace {
 
-std::vector<BenchmarkFamily> choose_families(const Arguments& arguments) {
+std::vector<BenchmarkFamily> choose_families(const Arguments& arguments, const Communicator& ranks) {
   std::vector<BenchmarkFamily> families{bem_benchmarks(), lbm_benchmarks(), dg_benchmarks()};
   for (BenchmarkFamily& family : particle_benchmarks()) families.push_back(std::move(family));
+  std::erase_if(families,
+                [&](const BenchmarkFamily& family) { return !family.takes_ranks && !ranks.is_alone(); });
   std::vector<std::string> names;
   for (BenchmarkFamily& family : families) {
     for (const auto& benchmark : family.benchmarks) names.push_back(benchmark.name);
@@ -24,7 +27,8 @@ std::vector<BenchmarkFamily> choose_families(const Arguments& arguments) {
   }
   std::erase_if(families, [](const BenchmarkFamily& family) { return family.benchmarks.empty(); });
   if (families.empty())
-    throw InputError("there is no benchmark '{}'; there are {}", arguments.name, join(names));
+    throw InputError("there is no benchmark '{}'{}; there are {}", arguments.name,
+                     ranks.is_alone() ? "" : " for several ranks", join(names));
   return families;
 }
 
@@ -33,7 +37,7 @@ std::string format_cell(const BenchmarkFamily::Column& column, double value) {
 }
 
 void run_family(const BenchmarkFamily& family, const Bench& bench, Json& rows) {
-  const bool prints = !bench.arguments.as_json;
+  const bool prints = !bench.arguments.as_json && bench.device.ranks().is_first();
   std::string titles;
   for (const auto& column : family.columns)
     titles += fmt::format("{:>{}}", column.title, format_cell(column, 0).size());
@@ -50,22 +54,26 @@ void run_family(const BenchmarkFamily& family, const Bench& bench, Json& rows) {
 }  // namespace
 
 Status bench(const Arguments& arguments) {
-  const std::vector<BenchmarkFamily> families = choose_families(arguments);
-  const Device device = Device::open(arguments.device);
-  const double bandwidth = measure_copy_bandwidth(device);
+  const Communicator ranks = join_ranks(arguments);
+  const std::vector<BenchmarkFamily> families = choose_families(arguments, ranks);
+  const Device device = Device::open(arguments.device, ranks);
+  const double bandwidth = sum_of_ranks(device, measure_copy_bandwidth(device));
   Json all{{"device",
-            {{"backend", device.info().backend}, {"name", device.info().name}, {"threads", thread_count()}}}};
+            {{"backend", device.info().backend},
+             {"name", device.info().name},
+             {"threads", thread_count()},
+             {"ranks", ranks.size()}}}};
   for (const BenchmarkFamily& family : families) {
-    const double multiply_adds = measure_multiply_add_rate(device, family.precision);
+    const double multiply_adds = sum_of_ranks(device, measure_multiply_add_rate(device, family.precision));
     all.emplace("precision", name_of(family.precision));
     all.emplace("ceilings",
                 Json{{"copy_bytes_per_second", bandwidth}, {"multiply_adds_per_second", multiply_adds}});
-    if (!arguments.as_json)
+    if (!arguments.as_json && ranks.is_first())
       fmt::print("{}, {} precision: copy {:.1f} GB/s, {:.1f} G multiply-adds/s\n", device.info().name,
                  name_of(family.precision), bandwidth / 1e9, multiply_adds / 1e9);
     run_family(family, {arguments, device, family.precision, bandwidth}, all["benchmarks"]);
   }
-  if (arguments.as_json) fmt::print("{}\n", all.dump(1));
+  if (arguments.as_json && ranks.is_first()) fmt::print("{}\n", all.dump(1));
   return done;
 }
 

@@ -5,6 +5,7 @@
 #include "cli/commands.hpp"
 #include "fieldline/case/result.hpp"
 #include "fieldline/device/device.hpp"
+#include "fieldline/ranks/communicator.hpp"
 
 namespace fieldline::cli {
 
@@ -15,6 +16,15 @@ struct Bench {
   Precision precision;
   double copy_bytes_per_second;
 };
+
+/// The most that a rank has.
+[[nodiscard]] inline std::size_t most_of_ranks(const Bench& bench, std::size_t own) {
+  return std::ranges::max(bench.device.ranks().gather_all(std::vector{own}));
+}
+[[nodiscard]] inline double sum_of_ranks(const Device& device, double own) {
+  device.ranks().sum({&own, 1});
+  return own;
+}
 
 /// Benchmarks that share a table.
 struct BenchmarkFamily {
@@ -31,6 +41,7 @@ struct BenchmarkFamily {
   Precision precision;  ///< unless one is asked for
   std::vector<Column> columns;
   std::vector<Benchmark> benchmarks;
+  bool takes_ranks = false;
 };
 
 [[nodiscard]] BenchmarkFamily bem_benchmarks();

@@ -70,7 +70,9 @@ Json measure_steps(const Bench& bench, int order) {
           {"setup_seconds", setup},
           {"updates_per_second", rate},
           {"share_of_copy_bandwidth", rate * numbers_per_update * number / bench.copy_bytes_per_second},
-          {"copies_of_fields", static_cast<double>(solver.device_bytes()) / (unknowns * number)}};
+          {"copies_of_fields",
+           sum_of_ranks(bench.device, static_cast<double>(solver.device_bytes())) / (unknowns * number)},
+          {"halo_bytes_per_step", most_of_ranks(bench, solver.halo_bytes())}};
 }
 
 }  // namespace
@@ -82,7 +84,8 @@ BenchmarkFamily dg_benchmarks() {
                           {"% of copy", "share_of_copy_bandwidth", 100, "{:11.1f}"},
                           {"copies", "copies_of_fields", 1, "{:8.2f}"},
                           {"set-up s", "setup_seconds", 1, "{:10.2f}"}},
-                         {}};
+                         {},
+                         true};
   for (int order = 1; order <= 6; ++order)
     family.benchmarks.push_back(
         {fmt::format("dg-order-{}", order), [=](const Bench& bench) { return measure_steps(bench, order); }});

@@ -107,7 +107,8 @@ Json measure(const Bench& bench, AnySolver solver, Storage storage, int lattices
       {"seconds", seconds},
       {"updates_per_second", rate},
       {"share_of_copy_bandwidth", rate * 2 * 19 * lattices * bytes_of(storage) / bench.copy_bytes_per_second},
-      {"bytes_per_cell", static_cast<double>(solver.device_bytes()) / cells},
+      {"bytes_per_cell", sum_of_ranks(bench.device, static_cast<double>(solver.device_bytes())) / cells},
+      {"halo_bytes_per_step", most_of_ranks(bench, solver.halo_bytes())},
       {"mean_speed", speed}};
 }
 
@@ -147,7 +148,8 @@ BenchmarkFamily lbm_benchmarks() {
            {"lbm-porous", pack},
            {"lbm-free-energy", mixed(PhaseModel::free_energy)},
            {"lbm-shan-chen", mixed(PhaseModel::shan_chen)},
-           {"lbm-liquid-vapour", mixed(PhaseModel::liquid_vapour)}}};
+           {"lbm-liquid-vapour", mixed(PhaseModel::liquid_vapour)}},
+          true};
 }
 
 }  // namespace fieldline::cli

@@ -78,7 +78,9 @@ Json measure_dam_break(const Bench& bench, double ratio) {
           {"wall_particles", model.walls->size()},
           {"steps_per_second", steps / seconds},
           {"seconds_per_simulated_second", seconds / steps / solver.stable_step()},
-          {"bytes_per_fluid_particle", static_cast<double>(solver.device_bytes()) / solver.count()}};
+          {"bytes_per_fluid_particle",
+           sum_of_ranks(bench.device, static_cast<double>(solver.device_bytes())) / solver.count()},
+          {"halo_bytes_per_step", most_of_ranks(bench, solver.halo_bytes())}};
 }
 
 }  // namespace
@@ -101,7 +103,8 @@ std::vector<BenchmarkFamily> particle_benchmarks() {
             {"s per simulated s", "seconds_per_simulated_second", 1, "{:19.1f}"},
             {"bytes", "bytes_per_fluid_particle", 1, "{:8.0f}"}},
            {{"sph-ratio-1.3", [](const Bench& bench) { return measure_dam_break(bench, 1.3); }},
-            {"sph-ratio-2", [](const Bench& bench) { return measure_dam_break(bench, 2); }}}}};
+            {"sph-ratio-2", [](const Bench& bench) { return measure_dam_break(bench, 2); }}},
+           true}};
 }
 
 }  // namespace fieldline::cli

@@ -132,8 +132,8 @@ std::shared_ptr<MpiTransport> world;
 
 }  // namespace
 
-Communicator join_ranks(bool keeps_threads) {
-  if (launched_count() == 1) return {};
+Communicator join_ranks(const Arguments& arguments) {
+  if (arguments.is_alone || launched_count() == 1) return {};
   setenv("OMPI_MCA_orte_execute_quiet", "1", 0);  // Open MPI would add its own account to an error
   int level = 0;
   MPI_Init_thread(nullptr, nullptr, MPI_THREAD_FUNNELED, &level);
@@ -145,7 +145,7 @@ Communicator join_ranks(bool keeps_threads) {
         "again");
   }
   const int sharers = world->count_sharers();
-  if (!keeps_threads && std::getenv("OMP_NUM_THREADS") == nullptr)
+  if (arguments.threads == 0 && std::getenv("OMP_NUM_THREADS") == nullptr)
     set_thread_count(std::max(1, thread_count() / sharers));
   return Communicator(world);
 }
@@ -163,8 +163,8 @@ int leave_ranks(int status) {
 
 #else
 
-Communicator join_ranks(bool /*keeps_threads*/) {
-  if (launched_count() == 1) return {};
+Communicator join_ranks(const Arguments& arguments) {
+  if (arguments.is_alone || launched_count() == 1) return {};
   is_stranded = true;
   throw InputError(
       "this build has no MPI, so its processes cannot share a case; build from the source with MPI "

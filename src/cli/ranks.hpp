@@ -2,6 +2,7 @@
 
 // The processes that `mpirun` or `srun` has started.
 
+#include "cli/commands.hpp"
 #include "fieldline/ranks/communicator.hpp"
 
 namespace fieldline::cli {
@@ -9,9 +10,9 @@ namespace fieldline::cli {
 /// False for all but one of the processes of a launcher, also before they have joined.
 [[nodiscard]] bool is_first_launched();
 
-/// One rank where no launcher has started this process. Without `keeps_threads`, ranks that share cores also
-/// share them out. Throws InputError for a launcher that this build cannot work with.
-[[nodiscard]] Communicator join_ranks(bool keeps_threads);
+/// One rank where no launcher has started this process. Unless the threads are given, ranks that share cores
+/// also share them out. Throws InputError for a launcher that this build cannot work with.
+[[nodiscard]] Communicator join_ranks(const Arguments& arguments);
 
 /// After all have done their work. Returns the status that this process should exit with.
 [[nodiscard]] int leave_ranks(int status);

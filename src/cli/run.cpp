@@ -27,10 +27,6 @@ void make_folder(const std::filesystem::path& folder) {
                      error ? error.message() : std::strerror(errno));
 }
 
-Communicator ranks_for(const Arguments& arguments) {
-  return arguments.is_alone ? Communicator() : join_ranks(arguments.threads > 0);
-}
-
 /// The others must see the one that the first rank makes.
 void make_shared_folder(const std::filesystem::path& folder, const Communicator& ranks) {
   if (ranks.is_first()) make_folder(folder);
@@ -49,7 +45,7 @@ Status run(const Arguments& arguments) {
   const std::filesystem::path file = arguments.name;
   const std::filesystem::path folder =
       arguments.out.empty() ? file.stem().string() + "-results" : arguments.out;
-  const Communicator ranks = ranks_for(arguments);
+  const Communicator ranks = join_ranks(arguments);
   const auto warn = [&](std::span<const std::string> warnings) {
     if (ranks.is_first()) print_warnings(warnings);
   };
@@ -101,7 +97,7 @@ Status run(const Arguments& arguments) {
 }
 
 Status check(const Arguments& arguments) {
-  const Communicator ranks = ranks_for(arguments);
+  const Communicator ranks = join_ranks(arguments);
   const Case input = Case::load(arguments.name, arguments.overrides);
   const Device device = Device::open(arguments.device, ranks);
   const Simulation simulation(input, device);
