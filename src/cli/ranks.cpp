@@ -1,7 +1,5 @@
 #include "cli/ranks.hpp"
 
-#include <sched.h>
-
 #include <cstdio>
 #include <thread>
 
@@ -9,7 +7,7 @@
 #include "fieldline/base/host.hpp"
 
 #ifdef FIELDLINE_HAS_MPI
-#include <mpi.h>
+#include "cli/mpi_transport.hpp"
 #endif
 
 namespace fieldline::cli {
@@ -41,93 +39,6 @@ bool is_first_launched() { return launched_rank() <= 0; }
 
 namespace {
 
-enum Tag { data_tag, alarm_tag };
-
-class MpiTransport final : public Transport {
- public:
-  MpiTransport() {
-    MPI_Comm_rank(MPI_COMM_WORLD, &rank);
-    MPI_Comm_size(MPI_COMM_WORLD, &size);
-    MPI_Comm_split_type(MPI_COMM_WORLD, MPI_COMM_TYPE_SHARED, rank, MPI_INFO_NULL, &host_);
-    MPI_Comm_rank(host_, &rank_on_host);
-    MPI_Comm_size(host_, &size_on_host);
-  }
-
-  void send(int to, std::span<const std::byte> bytes) override {
-    in_pieces(bytes, [&](const void* data, int count) {
-      MPI_Isend(data, count, MPI_BYTE, to, data_tag, MPI_COMM_WORLD, &requests_.emplace_back());
-    });
-  }
-  void expect(int from, std::span<std::byte> bytes) override {
-    in_pieces(bytes, [&](void* data, int count) {
-      MPI_Irecv(data, count, MPI_BYTE, from, data_tag, MPI_COMM_WORLD, &requests_.emplace_back());
-    });
-  }
-  void wait() override {
-    MPI_Waitall(static_cast<int>(requests_.size()), requests_.data(), MPI_STATUSES_IGNORE);
-    requests_.clear();
-  }
-  void receive(int from, std::span<std::byte> bytes) override {
-    in_pieces(bytes, [&](void* data, int count) {
-      MPI_Recv(data, count, MPI_BYTE, from, data_tag, MPI_COMM_WORLD, MPI_STATUS_IGNORE);
-    });
-  }
-  void gather_all(std::span<const std::byte> own, std::span<std::byte> all) override {
-    const auto count = static_cast<int>(own.size());
-    MPI_Allgather(own.data(), count, MPI_BYTE, all.data(), count, MPI_BYTE, MPI_COMM_WORLD);
-  }
-  void sum(std::span<double> values) override {
-    in_pieces(values, [&](void* data, int count) {
-      MPI_Allreduce(MPI_IN_PLACE, data, count, MPI_DOUBLE, MPI_SUM, MPI_COMM_WORLD);
-    });
-  }
-
-  /// The ranks of this host that may run on this one's cores.
-  [[nodiscard]] int count_sharers() const {
-    cpu_set_t own;
-    CPU_ZERO(&own);
-    sched_getaffinity(0, sizeof(own), &own);
-    std::vector<cpu_set_t> all(size_on_host);
-    MPI_Allgather(&own, sizeof(own), MPI_BYTE, all.data(), sizeof(own), MPI_BYTE, host_);
-    return static_cast<int>(std::ranges::count_if(all, [&](cpu_set_t other) {
-      CPU_AND(&other, &other, &own);
-      return CPU_COUNT(&other) > 0;
-    }));
-  }
-
-  /// Whether this rank is the one to tell of an error: the first to meet one or, of several at once, the
-  /// lowest.
-  bool claims_error() {
-    const auto has_alarm_below = [](int end) {
-      int is_there = 0;
-      for (int round = 0; round < 20; ++round)  // a probe may only fetch what the next one finds
-        for (int from = 0; from < end && is_there == 0; ++from)
-          MPI_Iprobe(from, alarm_tag, MPI_COMM_WORLD, &is_there, MPI_STATUS_IGNORE);
-      return is_there != 0;
-    };
-    if (has_alarm_below(size)) return false;
-    for (int to = 0; to < size; ++to)
-      if (to != rank)
-        MPI_Isend(nullptr, 0, MPI_BYTE, to, alarm_tag, MPI_COMM_WORLD, &requests_.emplace_back());
-    for (const Stopwatch watch; rank > 0 && watch.seconds() < 0.3;
-         std::this_thread::sleep_for(std::chrono::milliseconds(5)))
-      if (has_alarm_below(rank)) return false;
-    return true;
-  }
-
- private:
-  /// MPI counts in ints.
-  template <class T, class Move>
-  static void in_pieces(std::span<T> all, Move move) {
-    constexpr std::size_t most = 1 << 30;
-    for (std::size_t first = 0; first < all.size(); first += most)
-      move(&all[first], static_cast<int>(std::min(most, all.size() - first)));
-  }
-
-  MPI_Comm host_{};
-  std::vector<MPI_Request> requests_;
-};
-
 std::shared_ptr<MpiTransport> world;
 
 }  // namespace
@@ -154,7 +65,7 @@ int leave_ranks(int status) {
   if (!world) return status;
   std::fflush(stdout);
   status = Communicator(world).gather_all(std::vector{status})[0];
-  if (status == 0) return MPI_Finalize();
+  if (status == 0) return world->mailbox().release(), MPI_Finalize();
   // An exit would make the launcher report a crash.
   if (world->rank == 0) MPI_Abort(MPI_COMM_WORLD, status);
   MPI_Barrier(MPI_COMM_WORLD);

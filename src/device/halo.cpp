@@ -10,15 +10,18 @@ namespace {
 /// Its arrays are the host's, so messages need no second copy.
 bool is_native(const Device& device) { return device.info().backend == "cpu"; }
 
-template <class Word>
-void move_runs(std::span<const Halo::Places::Run> runs, bool is_packing, Word* array, Word* message) {
-  for (const auto [first, count] : runs) {
-    Word *const to = is_packing ? message : array + first, *const from = is_packing ? array + first : message;
+std::size_t aligned(std::size_t bytes) { return pieces<std::size_t>(bytes, 64) * 64; }
+
+/// Calls `move(element of the array, bytes of the message before it, bytes)` for each run.
+template <class Word, class Move>
+void for_each_run(const Halo::Places& places, Word* array, Move move) {
+  std::size_t done = 0;
+  for (const auto [first, count] : places.runs) {
     if (count == 1)
-      *to = *from;
+      move(array + first, done, std::integral_constant<std::size_t, sizeof(Word)>());
     else
-      std::memcpy(to, from, count * sizeof(Word));
-    message += count;
+      move(array + first, done, count * sizeof(Word));
+    done += count * sizeof(Word);
   }
 }
 
@@ -44,102 +47,120 @@ void Halo::Places::add(std::int64_t place) {
 
 Halo::Halo(const Device& device, std::size_t element_bytes, const std::map<int, Route>& routes)
     : element_bytes_(element_bytes) {
-  if (routes.empty()) return;
   for (const auto& [side, part] : {std::pair{&own_, &Route::own}, {&ghosts_, &Route::ghosts}}) {
-    for (const auto& [rank, route] : routes) {
-      const Places& places = route.*part;
-      side->places.runs.insert(side->places.runs.end(), places.runs.begin(), places.runs.end());
-      side->places.count += places.count;
-      side->shares.emplace_back(rank, places.count * element_bytes);
-    }
-    if (is_native(device)) continue;
     std::vector<std::int64_t> listed;
-    for (const auto [first, count] : std::exchange(side->places.runs, {}))
-      for (std::int64_t n = 0; n < count; ++n) listed.push_back(first + n);
+    for (const auto& [rank, route] : routes) {
+      if ((route.*part).count == 0) continue;
+      Places& places = side->places[rank] = route.*part;
+      side->bytes += places.count * element_bytes;
+      if (is_native(device)) continue;
+      for (const auto [first, count] : std::exchange(places.runs, {}))
+        for (std::int64_t n = 0; n < count; ++n) listed.push_back(first + n);
+    }
     side->listed = device.upload(listed);
   }
+  if (is_native(device) || own_.bytes + ghosts_.bytes == 0) return;
   with_word(element_bytes, [&]<class Word>(Word, const char* name) {
-    if (is_native(device)) {
-      move_ = [](const Side& side, bool is_packing, const Memory& array, std::int64_t offset,
-                 std::size_t first, const Memory& message) {
-        move_runs(side.places.runs, is_packing, static_cast<Word*>(array.on_host().get()) + offset,
-                  static_cast<Word*>(message.on_host().get()) + first / sizeof(Word));
-      };
-      return;
-    }
-    move_ = [kernel = device.kernel<void(int, int, In<std::int64_t>, std::int64_t, Out<Word>, std::int64_t,
-                                         Out<Word>)>({{kernel_file("device/kernels/halo.h")}}, "move_halo",
-                                                     {Precision::float32, {{"word", name}}})](
-                const Side& side, bool is_packing, const Memory& array, std::int64_t offset,
-                std::size_t first, const Memory& message) {
+    launch_ = [kernel = device.kernel<void(int, int, In<std::int64_t>, std::int64_t, Out<Word>, std::int64_t,
+                                           Out<Word>)>({{kernel_file("device/kernels/halo.h")}}, "move_halo",
+                                                       {Precision::float32, {{"word", name}}})](
+                  const Side& side, bool is_packing, const Memory& array, std::int64_t offset,
+                  std::size_t first, const Memory& message) {
       kernel(Grid::covering(side.listed.size(), 256), count_of(side.listed), is_packing, side.listed, offset,
              Buffer<Word>(array), first / sizeof(Word), Buffer<Word>(message));
     };
   });
 }
 
-void Courier::Tray::reserve(const Device& device, std::size_t size) {
-  if (size <= on_device.bytes()) return;
-  device.finish();
-  on_device = device.allocate<std::byte>(size).memory();
-  if (!is_native(device)) on_host.resize(size);
+void Courier::reserve(std::initializer_list<const Halo*> halos) {
+  if (device_.ranks().is_alone()) return;
+  std::size_t bytes = 0;
+  for (const Halo* halo : halos) bytes += aligned(std::max(halo->own_.bytes, halo->ghosts_.bytes));
+  device_.ranks().mailbox().reserve(bytes);
+  if (is_native(device_) || bytes <= outgoing_.bytes()) return;
+  device_.finish();
+  outgoing_ = device_.allocate<std::byte>(bytes).memory();
+  incoming_ = device_.allocate<std::byte>(bytes).memory();
+  beside_ = device_.new_queue();
 }
 
 void Courier::exchange(std::span<const Order> orders, const std::function<void(const Queue&)>& bulk) {
-  // Calls `visit(order, side, first byte)` for what leaves or for what arrives, and returns the bytes of all.
-  const auto for_each_side = [&](bool leaves, const auto& visit) {
-    std::size_t first = 0;
-    for (const Order& order : orders) {
-      if (order.halo->is_empty()) continue;
-      const Halo::Side& side =
-          leaves == (order.way == Way::to_ghosts) ? order.halo->own_ : order.halo->ghosts_;
-      visit(order, side, first);
-      first += pieces<std::size_t>(side.places.count * order.halo->element_bytes_, 64) * 64;
-    }
-    return first;
-  };
-  const std::size_t leaving = for_each_side(true, [](auto&&...) {}),
-                    arriving = for_each_side(false, [](auto&&...) {});
-  if (leaving + arriving == 0) return bulk ? bulk(device_.queue()) : void();
-  outgoing_.reserve(device_, leaving);
-  incoming_.reserve(device_, arriving);
-  const auto move = [&](bool leaves) {
-    for_each_side(leaves, [&](const Order& order, const Halo::Side& side, std::size_t first) {
-      order.halo->move_(side, leaves, order.array, order.offset, first,
-                        (leaves ? outgoing_ : incoming_).on_device);
-    });
-  };
-  Transport& transport = device_.ranks().transport();
-  const auto post = [&](bool leaves) {
-    Tray& tray = leaves ? outgoing_ : incoming_;
-    auto* const bytes =
-        is_native(device_) ? static_cast<std::byte*>(tray.on_device.on_host().get()) : tray.on_host.data();
-    for_each_side(leaves, [&](const Order& /*order*/, const Halo::Side& side, std::size_t first) {
-      for (const auto& [rank, size] : side.shares) {
-        if (size > 0 && leaves) transport.send(rank, {bytes + first, size});
-        if (size > 0 && !leaves) transport.expect(rank, {bytes + first, size});
-        first += size;
-      }
-    });
-  };
+  std::vector<Order> filled;
+  std::ranges::copy_if(orders, std::back_inserter(filled),
+                       [](const Order& order) { return order.leaving().bytes + order.arriving().bytes > 0; });
+  if (filled.empty()) return bulk ? bulk(device_.queue()) : void();
+  Mailbox& mailbox = device_.ranks().mailbox();
+  for (const Order& order : filled)
+    for (const auto& [rank, places] : order.arriving().places)
+      mailbox.expect(rank, places.count * order.halo->element_bytes_);
+  if (is_native(device_))
+    exchange_in_place(filled, bulk);
+  else
+    exchange_by_trays(filled, bulk);
+  mailbox.close();
+}
 
-  move(true);
-  post(false);
-  if (is_native(device_)) {
-    post(true);
-    if (bulk) bulk(device_.queue());
-    transport.wait();
-    return move(false);
+void Courier::exchange_in_place(std::span<const Order> orders,
+                                const std::function<void(const Queue&)>& bulk) const {
+  Mailbox& mailbox = device_.ranks().mailbox();
+  const auto move_runs = [](const Order& order, const Halo::Places& places, auto move) {
+    with_word(order.halo->element_bytes_, [&]<class Word>(Word, const char* /*name*/) {
+      for_each_run(places, static_cast<Word*>(order.array.on_host().get()) + order.offset, move);
+    });
+  };
+  std::byte* next = mailbox.open().data();
+  for (const Order& order : orders)
+    for (const auto& [rank, places] : order.leaving().places) {
+      move_runs(order, places, [next](const void* element, std::size_t done, auto size) {
+        std::memcpy(next + done, element, size);
+      });
+      const std::size_t size = places.count * order.halo->element_bytes_;
+      mailbox.post(rank, {std::exchange(next, next + size), size});
+    }
+  if (bulk) bulk(device_.queue());
+  const std::vector<std::span<const std::byte>> messages = mailbox.collect();
+  auto message = messages.begin();
+  for (const Order& order : orders)
+    for (const auto& [rank, places] : order.arriving().places)
+      move_runs(order, places, [bytes = (message++)->data()](void* element, std::size_t done, auto size) {
+        std::memcpy(element, bytes + done, size);
+      });
+}
+
+void Courier::exchange_by_trays(std::span<const Order> orders,
+                                const std::function<void(const Queue&)>& bulk) {
+  Mailbox& mailbox = device_.ranks().mailbox();
+  std::size_t end = 0;
+  for (const Order& order : orders)
+    order.halo->launch_(order.leaving(), true, order.array, order.offset,
+                        std::exchange(end, end + aligned(order.leaving().bytes)), outgoing_);
+  const Queue& beside = beside_.value();
+  beside.wait_for(device_.queue());
+  if (bulk) bulk(beside);
+
+  const std::span<std::byte> box = mailbox.open();
+  outgoing_.read(0, box.first(end));
+  std::size_t next = 0;
+  for (const Order& order : orders) {
+    for (const auto& [rank, places] : order.leaving().places) {
+      const std::size_t size = places.count * order.halo->element_bytes_;
+      mailbox.post(rank, box.subspan(std::exchange(next, next + size), size));
+    }
+    next = aligned(next);
   }
-  if (!beside_) beside_ = device_.new_queue();
-  beside_->wait_for(device_.queue());
-  if (bulk) bulk(*beside_);
-  outgoing_.on_device.read(0, std::span(outgoing_.on_host).first(leaving));
-  post(true);
-  transport.wait();
-  incoming_.on_device.write(0, std::span(incoming_.on_host).first(arriving));
-  move(false);
-  device_.queue().wait_for(*beside_);
+  const std::vector<std::span<const std::byte>> messages = mailbox.collect();
+  auto message = messages.begin();
+  next = 0;
+  for (const Order& order : orders) {
+    for (std::size_t n = 0; n < order.arriving().places.size(); ++n, next += (message++)->size())
+      incoming_.write(next, *message);
+    next = aligned(next);
+  }
+  next = 0;
+  for (const Order& order : orders)
+    order.halo->launch_(order.arriving(), false, order.array, order.offset,
+                        std::exchange(next, next + aligned(order.arriving().bytes)), incoming_);
+  device_.queue().wait_for(beside);
 }
 
 }  // namespace fieldline

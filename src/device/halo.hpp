@@ -32,24 +32,22 @@ class Halo {
   /// `routes` are by rank. An element has 2, 4, 8 or 16 bytes.
   Halo(const Device& device, std::size_t element_bytes, const std::map<int, Route>& routes);
 
-  [[nodiscard]] bool is_empty() const { return own_.shares.empty(); }
   /// That this rank sends to the ghosts of others.
-  [[nodiscard]] std::size_t bytes() const { return own_.places.count * element_bytes_; }
+  [[nodiscard]] std::size_t bytes() const { return own_.bytes; }
 
  private:
   friend class Courier;
-  /// Of all routes.
   struct Side {
-    Places places;
-    Buffer<std::int64_t> listed;                      ///< the same, where the device moves them
-    std::vector<std::pair<int, std::size_t>> shares;  ///< ranks, and their bytes
+    std::map<int, Places> places;  ///< by rank
+    std::size_t bytes = 0;
+    Buffer<std::int64_t> listed;  ///< all places, where a kernel moves them
   };
 
   std::size_t element_bytes_ = 0;
   Side own_, ghosts_;
   std::function<void(const Side&, bool is_packing, const Memory& array, std::int64_t offset,
                      std::size_t first, const Memory& message)>
-      move_;
+      launch_;
 };
 
 /// Carries halos between the ranks of a device.
@@ -61,26 +59,31 @@ class Courier {
     Memory array;
     Way way = Way::to_ghosts;
     std::int64_t offset = 0;  ///< of all places
+
+    [[nodiscard]] const Halo::Side& leaving() const {
+      return way == Way::to_ghosts ? halo->own_ : halo->ghosts_;
+    }
+    [[nodiscard]] const Halo::Side& arriving() const {
+      return way == Way::to_ghosts ? halo->ghosts_ : halo->own_;
+    }
   };
 
   explicit Courier(Device device) : device_(std::move(device)) {}
+
+  /// All ranks call this first, with the halos of their largest exchange.
+  void reserve(std::initializer_list<const Halo*> halos);
 
   /// Follows what is in the default queue. `bulk` launches work on the queue that it is given, which overlaps
   /// the messages, and must leave their places alone.
   void exchange(std::span<const Order> orders, const std::function<void(const Queue&)>& bulk = {});
 
  private:
-  /// Messages, one after another.
-  struct Tray {
-    void reserve(const Device& device, std::size_t size);
-
-    Memory on_device;
-    std::vector<std::byte> on_host;
-  };
+  void exchange_in_place(std::span<const Order> orders, const std::function<void(const Queue&)>& bulk) const;
+  void exchange_by_trays(std::span<const Order> orders, const std::function<void(const Queue&)>& bulk);
 
   Device device_;
   std::optional<Queue> beside_;
-  Tray outgoing_, incoming_;
+  Memory outgoing_, incoming_;  ///< the messages, where the device has its own memory
 };
 
 }  // namespace fieldline

@@ -48,6 +48,7 @@ Engine::Engine(Device its_device, std::shared_ptr<const Model> its_model, const 
       from_points_(upload(for_kernel(reference.quadrature.from_points, points_))),
       stage_kernel_(device, stage_program_.program, "run_stage", stage_program_.specialization),
       energy_kernel_(device, point_program_.program, "sum_energy", point_program_.specialization) {
+  courier_.reserve({&halo});
   std::vector<int> kinds(static_cast<std::size_t>(batches.all) * batches.lanes);
   for (int element = 0; element < count_of(batches.slots); ++element)
     if (batches.owns(element)) kinds[batches.slots[element]] = media.kinds[element];

@@ -103,6 +103,8 @@ struct PhaseSolver::Parts {
         engine(lattice.arrays, fluid.domain().fluid, mixture),
         halo(cell_halo(lattice.arrays.device, fluid.domain(), lattice.arrays.cells,
                        bytes_of(lattice.scheme.storage))) {
+    const Halo* const links = &lattice.arrays.links.halo;
+    lattice.courier.reserve({&lattice.halo, links, &lattice.halo, links, &halo, &halo});
     for (int patch = 0; patch < count_of(fluid.domain().patches); ++patch)
       if (fluid.domain().patches[patch] == Condition::wall) set_entering(patch, NOTHING_ENTERS);
   }

@@ -32,7 +32,9 @@ struct Solver::Parts {
                    .addressing),
         engine(Engine::make(arrays, scheme.storage)),
         halo(population_halo(device, *domain, arrays.cells, bytes_of(scheme.storage))),
-        courier(device) {}
+        courier(device) {
+    courier.reserve({&halo, &arrays.links.halo});
+  }
 
   [[nodiscard]] Reals zeros(std::size_t count) const {
     return {arrays.device, precision_of(scheme.storage), count};

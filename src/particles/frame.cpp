@@ -128,8 +128,7 @@ Frame::Frame(Device its_device, Model its_model, const Scheme& its_scheme)
     throw InputError("the support of {} m must be between 1 and 7.3 spacings", length);
   if (!(scheme.sound_speed > 0)) throw InputError("the scheme needs a speed of sound");
   const auto [x, y, z] = model.basin->grid.is_periodic;
-  std::vector<int> table{grid.cells[0], grid.cells[1], grid.cells[2], stride_for(fluid_count),
-                         stride_for(count_of(*model.walls))};
+  std::vector<int> table{grid.cells[0], grid.cells[1], grid.cells[2], stride_for(0), stride_for(0)};
   for (const auto& [name, value] : {std::pair<const char*, int>{"SPH_PLANAR", model.basin->dimensions == 2},
                                     {"SPH_PERIODIC", x + 2 * y + 4 * z},
                                     {"SPH_REACH", grid.reach},
@@ -140,8 +139,8 @@ Frame::Frame(Device its_device, Model its_model, const Scheme& its_scheme)
   }
   specialization.define("SPH_SPLIT", is_split());
   table.insert(table.end(),
-               {is_split() ? static_cast<int>(slabs.stride) : 0, static_cast<int>(slabs.layers)});
-  table.resize(layout_zones + slabs.layers);
+               {is_split() ? static_cast<int>(slabs.stride) : 0, static_cast<int>(slabs.layers), slabs.near});
+  table.resize(layout_zones + 2 * slabs.layers);
   layout = device.upload(table);
   cut_at(slabs.cuts);
   numbers = Reals(device, scheme.precision, numbers_of(*this));

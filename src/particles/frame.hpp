@@ -36,7 +36,7 @@ class Frame {
 
   [[nodiscard]] bool is_split() const { return !device.ranks().is_alone(); }
   void cut_at(std::vector<int> cuts);
-  void set_fluid_stride(int stride) const { layout.write({&stride, 1}, layout_fluid_stride); }
+  void set_layout(int entry, int value) const { layout.write({&value, 1}, entry); }
 
   /// Builds a kernel of the program when it is first called, and launches it.
   template <class... Arguments>

@@ -20,6 +20,7 @@ class Parcel {
 
   /// The bytes of these particles, for `append`.
   [[nodiscard]] std::string bytes_of(std::span<const int> chosen) const;
+  [[nodiscard]] std::string bytes() const { return to_bytes(numbers) + to_bytes(tags); }
   void append(std::string_view bytes);
   /// Gives the particles their cells and offsets in another grid.
   void regrid(const CellGrid& from, const Frame& to);

@@ -17,28 +17,32 @@ Porter::Arrays sorted_arrays(const Swarm& fluid, const Reals& motions) {
 
 }  // namespace
 
-bool Solver::State::is_needed_by(int rank, std::uint32_t key) const {
-  if (key >= static_cast<std::uint32_t>(frame.grid.count())) return false;
-  const int zone = frame.slabs.zone_of(rank, frame.slabs.layer_of(key));
+bool Solver::State::is_needed_in(int zone, std::uint32_t key) const {
   return zone < zone_far || (zone == zone_far && walls.may_be_near(key));
 }
 
 std::vector<std::string> Solver::State::parcels_for(std::span<const int> ranks, const Parcel& parcel) const {
-  std::vector<std::string> parcels;
-  std::vector<int> chosen;
-  for (const int rank : ranks) {
-    chosen.clear();
-    for (int n = 0; n < parcel.count(); ++n)
-      if (is_needed_by(rank, parcel.key(n))) chosen.push_back(n);
-    parcels.push_back(parcel.bytes_of(chosen));
+  std::vector<std::vector<int>> takers(frame.slabs.layers), chosen(ranks.size());
+  for (int layer = 0; layer < count_of(takers); ++layer)
+    for (int k = 0; k < count_of(ranks); ++k)
+      if (frame.slabs.zone_of(ranks[k], layer) != zone_beyond) takers[layer].push_back(k);
+  for (int n = 0, count = parcel.count(); n < count; ++n) {
+    const std::uint32_t key = parcel.key(n);
+    if (key >= static_cast<std::uint32_t>(frame.grid.count())) continue;
+    const int layer = frame.slabs.layer_of(key);
+    for (const int k : takers[layer])
+      if (is_needed_in(frame.slabs.zone_of(ranks[k], layer), key)) chosen[k].push_back(n);
   }
+  std::vector<std::string> parcels(ranks.size());
+  std::ranges::transform(chosen, parcels.begin(),
+                         [&](const std::vector<int>& some) { return parcel.bytes_of(some); });
   return parcels;
 }
 
 void Solver::State::reserve(int count) {
   if (count <= fluid.capacity()) return;
   fluid.grow(frame, frame.is_split() ? count + count / 4 : count);
-  frame.set_fluid_stride(fluid.stride);
+  frame.set_layout(layout_fluid_stride, fluid.stride);
   size_work_space();
 }
 
@@ -52,32 +56,33 @@ void Solver::State::size_work_space() {
 
 void Solver::State::find_border() {
   const Slabs& slabs = frame.slabs;
+  frame.layout.write(std::vector<int>(slabs.layers), layout_zones + slabs.layers);
   frame.launch("mark_zones", Grid::covering(fluid.count, 512), fluid.count, frame.layout, fluid.keys,
                border.zones, border.marks, paces);
   border.counter.scan(border.marks, fluid.count + 1, border.marks);
-  frame.launch("list_marked", Grid::covering(fluid.count, 512), fluid.count, border.zones, border.marks,
-               fluid.keys, border.listed);
+  frame.launch("list_marked", Grid::covering(fluid.count, 512), fluid.count, frame.layout, border.zones,
+               border.marks, fluid.keys, border.listed);
   int count = 0;
   border.marks.read({&count, 1}, fluid.count);
   std::vector<int> listed(std::size_t{2} * count);
   border.listed.read(listed);
 
   border.rim.clear();
-  border.sent.assign(slabs.partners.size(), {});
-  border.received = border.sent;
-  border.ghosts = 0;
-  for (std::size_t n = 0; n < listed.size(); n += 2) {
-    const int index = listed[n], layer = slabs.layer_of(listed[n + 1]), zone = slabs.zone_of(layer);
-    if (zone == zone_rim)
-      border.rim.push_back(index);
-    else
-      ++border.ghosts;
-    for (int k = 0; zone != zone_far && k < count_of(slabs.partners); ++k) {
+  border.sent.resize(slabs.partners.size()), border.received.resize(slabs.partners.size());
+  std::vector<std::vector<std::vector<int>*>> lists(slabs.layers);  // that each layer's particles join
+  for (std::size_t k = 0; k < slabs.partners.size(); ++k) border.sent[k].clear(), border.received[k].clear();
+  for (int layer = 0; layer < count_of(lists); ++layer) {
+    const int zone = slabs.zone_of(layer);
+    if (zone == zone_rim) lists[layer].push_back(&border.rim);
+    for (int k = 0; k < count_of(slabs.partners); ++k) {
       const int theirs = slabs.zone_of(slabs.partners[k], layer);
-      if (zone == zone_rim && theirs == zone_near) border.sent[k].push_back(index);
-      if (zone == zone_near && theirs <= zone_rim) border.received[k].push_back(index);
+      if (zone == zone_rim && theirs == zone_near) lists[layer].push_back(&border.sent[k]);
+      if (zone == zone_near && theirs <= zone_rim) lists[layer].push_back(&border.received[k]);
     }
   }
+  for (std::size_t n = 0; n < listed.size(); n += 2)
+    for (std::vector<int>* const list : lists[listed[n + 1]]) list->push_back(listed[n]);
+  border.ghosts = count - count_of(border.rim);
 }
 
 void Solver::State::overlap(const std::function<void(const Queue&, int zone)>& update,
@@ -133,7 +138,7 @@ void Solver::State::accelerate_and_share(double step) {
         std::vector<std::string> parcels;
         for (const std::vector<int>& chosen : border.sent) {
           porter.fetch(frame, arrays, chosen, parcel);
-          parcels.push_back(parcel.bytes_of(indices(parcel.count())));
+          parcels.push_back(parcel.bytes());
         }
         return parcels;
       },

@@ -28,8 +28,8 @@ Slabs::Slabs(const Model& model, const CellGrid& grid, const Communicator& ranks
     return static_cast<int>(std::ceil(supports / grid.edges[axis] - 1e-6));
   };
   // Along x the search follows a particle through the first half of its step.
-  near_ = axis == 0 ? covering(1.25) : grid.reach;
-  far_ = near_ + (axis == 0 ? covering(1) : grid.reach);
+  near = axis == 0 ? covering(1.25) : grid.reach;
+  far_ = near + (axis == 0 ? covering(1) : grid.reach);
   travel_ = covering(0.5);
 
   const Basin& basin = *model.basin;
@@ -58,10 +58,10 @@ void Slabs::cut_at(std::vector<int> its_cuts) {
   for (int rank = 0, n = 0; rank < ranks; ++rank)
     for (int layer = 0; layer < static_cast<int>(layers); ++layer) {
       const int distance = distance_from(rank, layer);
-      zones_[n++] = distance == 0       ? zone_core
-                    : distance <= near_ ? zone_near
-                    : distance <= far_  ? zone_far
-                                        : zone_beyond;
+      zones_[n++] = distance == 0      ? zone_core
+                    : distance <= near ? zone_near
+                    : distance <= far_ ? zone_far
+                                       : zone_beyond;
     }
   partners.clear();
   for (int rank = 0; rank < ranks; ++rank)

@@ -16,7 +16,9 @@ class Slabs {
   /// Gives each rank the layers from its cut up to the next.
   void cut_at(std::vector<int> its_cuts);
 
-  [[nodiscard]] int layer_of(std::uint32_t key) const { return static_cast<int>(key / stride % layers); }
+  [[nodiscard]] int layer_of(std::uint32_t key) const {
+    return static_cast<int>((stride == 1 ? key : key / stride) % layers);
+  }
   [[nodiscard]] int zone_of(int rank, int layer) const { return zones_[rank * layers + layer]; }
   [[nodiscard]] int zone_of(int layer) const { return zone_of(rank_, layer); }
   [[nodiscard]] bool owns(int layer) const { return zone_of(layer) <= zone_rim; }
@@ -25,6 +27,7 @@ class Slabs {
 
   int axis;
   std::uint32_t stride, layers;  ///< between the keys of layers, and their number
+  int near = 0;                  ///< the depth of the near zone
   std::vector<int> cuts;
   /// The other ranks whose particles may come near this one's within a step.
   std::vector<int> partners;
@@ -35,7 +38,7 @@ class Slabs {
 
   int rank_, cells_;
   bool is_periodic_;
-  int near_, far_, travel_;  ///< in layers: the depths of two zones, and the longest way in a step
+  int far_, travel_;  ///< in layers: the depth of the far zone, and the longest way in a step
   std::vector<std::uint8_t> zones_;
 };
 

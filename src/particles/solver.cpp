@@ -72,7 +72,7 @@ Footprint estimate_footprint(const DeviceInfo& device, const Basin& basin, doubl
 Solver::State::State(const Device& device, const Model& model, const Scheme& scheme)
     : frame(device, model, scheme),
       walls(frame),
-      fluid(frame, 1),
+      fluid(frame, 0),
       scanner(device),
       surveys(device, scheme.precision, std::size_t{survey_size} * survey_items),
       border(device) {
@@ -100,7 +100,8 @@ void Solver::State::load(const std::function<void(const Visit&)>& for_each) {
   std::vector<int> ids;
   for_each([&](int id, Vec3 position, const auto& velocity_and_pressure) {
     frame.place(position, placed);
-    if (frame.is_split() && !is_needed_by(frame.device.ranks().rank(), placed.keys.back()))
+    if (frame.is_split() &&
+        !is_needed_in(frame.slabs.zone_of(frame.slabs.layer_of(placed.keys.back())), placed.keys.back()))
       return placed.drop_last();
     const auto [velocity, pressure] = velocity_and_pressure();
     add_motion(frame, velocity, pressure, motions);

@@ -38,7 +38,7 @@ struct Solver::State {
   void take_census(double own_pace);
 
   // In ranks.cpp.
-  [[nodiscard]] bool is_needed_by(int rank, std::uint32_t key) const;
+  [[nodiscard]] bool is_needed_in(int zone, std::uint32_t key) const;
   [[nodiscard]] std::vector<std::string> parcels_for(std::span<const int> ranks, const Parcel& parcel) const;
   void reserve(int count);
   void size_work_space();

@@ -75,7 +75,8 @@ class Walls {
   int slabs_taken = 0;
 
  private:
-  void load(const Frame& frame, bool takes_all);
+  /// Of the walls with the ids from `first` up to `end`: all, or those that the slab needs.
+  void load(const Frame& frame, int first, int end, bool takes_all);
 
   int movers_ = 0;
   std::vector<std::uint8_t> resting_flags_;

@@ -29,8 +29,7 @@ std::vector<double> body_table(const Frame& frame, double time) {
 }  // namespace
 
 Walls::Walls(const Frame& frame)
-    : swarm(frame, count_of(*frame.model.walls)),
-      ghosts(frame.device, frame.scheme.precision, swarm.sorted.places.size()),
+    : swarm(frame, 0),
       bodies(frame.device, frame.scheme.precision, body_table(frame, 0)),
       flags(frame.device.zeros<std::uint8_t>((frame.grid.count() >> flag_shift) + 1)) {
   const Basin& basin = *frame.model.basin;
@@ -46,12 +45,16 @@ Walls::Walls(const Frame& frame)
   }
   rests_ = Reals(frame.device, frame.scheme.precision, rests);
   movers_ = count_of(rests) / 4;
-  load(frame, true);
-  frame.launch("flag_cells", Grid::covering(swarm.count - movers_), swarm.count - movers_, 0, frame.layout,
-               frame.numbers, swarm.loose.places, swarm.keys, flags);
+  const int all = count_of(*frame.model.walls), share = pieces(all, frame.device.ranks().size());
+  for (int first = 0; first < all; first += share) {
+    load(frame, first, std::min(all, first + share), true);
+    const int resting = std::clamp(all - movers_ - first, 0, swarm.count);
+    frame.launch("flag_cells", Grid::covering(resting), resting, 0, frame.layout, frame.numbers,
+                 swarm.loose.places, swarm.keys, flags);
+  }
   if (frame.is_split()) {
     resting_flags_ = flags.download();
-    load(frame, false);
+    load(frame, 0, all, false);
   }
   if (movers_ > 0) return;
   swarm.sort(frame);
@@ -60,12 +63,12 @@ Walls::Walls(const Frame& frame)
 }
 
 /// Those that move get their places from `move_walls`.
-void Walls::load(const Frame& frame, bool takes_all) {
+void Walls::load(const Frame& frame, int first, int end, bool takes_all) {
   const Basin& basin = *frame.model.basin;
   Placed placed;
   std::vector<double> motions;
   std::vector<int> ids;
-  for (int id = 0; id < count_of(*frame.model.walls); ++id) {
+  for (int id = first; id < end; ++id) {
     const WallSite& wall = (*frame.model.walls)[id];
     frame.place(basin.position_of(wall.site), placed);
     if (takes_all || basin.bodies[wall.body].motion ||
@@ -76,13 +79,19 @@ void Walls::load(const Frame& frame, bool takes_all) {
       placed.drop_last();
     }
   }
+  if (count_of(ids) > swarm.capacity()) {
+    swarm.count = 0;
+    swarm.grow(frame, count_of(ids));
+    frame.set_layout(layout_wall_stride, swarm.stride);
+    ghosts = Reals(frame.device, frame.scheme.precision, swarm.sorted.places.size());
+  }
   swarm.load(frame, placed, motions, ids);
   if (movers_ > 0) loose_keys_ = frame.device.upload(placed.keys);
 }
 
 void Walls::take_slab(const Frame& frame, double time) {
   ++slabs_taken;
-  if (frame.is_split()) load(frame, false);
+  if (frame.is_split()) load(frame, 0, count_of(*frame.model.walls), false);
   if (frame.is_split() && movers_ == 0) swarm.sort(frame);
   move(frame, time);
 }

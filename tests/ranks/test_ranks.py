@@ -33,6 +33,12 @@ def test_other_layouts_and_thin_shares_agree(tmp_path, name, overrides):
     assert_agree(Run(tmp_path, name, *overrides, out="out3", ranks=3).finish(), Run(tmp_path, name, *overrides).finish())
 
 
+@pytest.mark.parametrize("name", ["drops", "box"])
+def test_halos_travel_as_between_hosts(tmp_path, monkeypatch, name):
+    monkeypatch.setenv("FIELDLINE_SHARED_HALOS", "0")
+    assert_agree(Run(tmp_path, name, out="out3", ranks=3).finish(), Run(tmp_path, name).finish())
+
+
 def test_sixteen_bit_populations_cross_a_cut_unchanged(tmp_path):
     half = ("precision=single", "lattice.storage=half")
     assert_agree(Run(tmp_path, "duct", *half, out="out2", ranks=2).finish(), Run(tmp_path, "duct", *half).finish(), 1e-4)

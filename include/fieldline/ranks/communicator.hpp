@@ -12,6 +12,23 @@
 
 namespace fieldline {
 
+/// For the messages of every step, which the ranks of a host read where they were written. An exchange calls
+/// `open`, `post` and `expect`, `collect`, and `close`. Two ranks post and expect in the same order.
+class Mailbox {
+ public:
+  virtual ~Mailbox() = default;
+
+  /// All ranks call this, each with the most bytes that it will post in one exchange.
+  virtual void reserve(std::size_t bytes) = 0;
+  /// Where to write them.
+  [[nodiscard]] virtual std::span<std::byte> open() = 0;
+  virtual void post(int rank, std::span<const std::byte> bytes) = 0;
+  virtual void expect(int rank, std::size_t bytes) = 0;
+  /// Waits for what is expected, which can be read until `close`.
+  [[nodiscard]] virtual std::vector<std::span<const std::byte>> collect() = 0;
+  virtual void close() = 0;
+};
+
 /// Moves bytes between ranks. The messages from one rank to another arrive in their order.
 class Transport {
  public:
@@ -27,6 +44,8 @@ class Transport {
   virtual void gather_all(std::span<const std::byte> own, std::span<std::byte> all) = 0;
   /// In an order that depends only on the ranks.
   virtual void sum(std::span<double> values) = 0;
+
+  [[nodiscard]] virtual Mailbox& mailbox() = 0;
 
   int rank = 0, size = 1;
   int rank_on_host = 0, size_on_host = 1;
@@ -45,7 +64,7 @@ class Communicator {
   [[nodiscard]] bool is_first() const { return rank() == 0; }
   [[nodiscard]] bool is_alone() const { return size() == 1; }
   /// Only where there are several.
-  [[nodiscard]] Transport& transport() const { return *transport_; }
+  [[nodiscard]] Mailbox& mailbox() const { return transport_->mailbox(); }
 
   void barrier() const;
   void sum(std::span<double> values) const;

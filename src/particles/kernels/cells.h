@@ -13,11 +13,15 @@ typedef struct {
 
 FL_INLINE int cell_count(FL_GLOBAL const int* layout) { return layout[0] * layout[1] * layout[2]; }
 
+FL_INLINE int layer_of(FL_GLOBAL const int* layout, unsigned key) {
+  const unsigned stride = layout[layout_slab_stride];
+  return (stride == 1 ? key : key / stride) % (unsigned)layout[layout_slab_cells];
+}
+
 /// What lies beyond the cells counts as the core.
 FL_INLINE int zone_of(FL_GLOBAL const int* layout, unsigned key) {
-  if (!SPH_SPLIT || key >= (unsigned)cell_count(layout)) return zone_core;
-  return layout[layout_zones +
-                key / (unsigned)layout[layout_slab_stride] % (unsigned)layout[layout_slab_cells]];
+  return SPH_SPLIT && key < (unsigned)cell_count(layout) ? layout[layout_zones + layer_of(layout, key)]
+                                                         : zone_core;
 }
 
 FL_INLINE Spot spot_of(FL_GLOBAL const int* layout, Quad place, unsigned key) {
@@ -33,6 +37,19 @@ FL_INLINE scalar coordinate_of(FL_GLOBAL const scalar* numbers, Spot spot, int a
 
 FL_INLINE int wrapped(int cell, int cells) {
   return cell >= 0 && cell < cells ? cell : (cell % cells + cells) % cells;
+}
+
+/// Whether a wall in this cell lies in a zone up to `last_zone`, and may have fluid within reach. Otherwise
+/// one rank would have all the work of a dry beach.
+FL_INLINE int is_at_work(FL_GLOBAL const int* layout, unsigned key, int last_zone) {
+  if (key >= (unsigned)cell_count(layout)) return 0;
+  if (!SPH_SPLIT) return 1;
+  const int layer = layer_of(layout, key), layers = layout[layout_slab_cells],
+            reach = layout[layout_slab_reach];
+  if (layout[layout_zones + layer] > last_zone) return 0;
+  for (int other = layer - reach; other <= layer + reach; ++other)
+    if (layout[layout_zones + layers + wrapped(other, layers)]) return 1;
+  return 0;
 }
 
 FL_INLINE int clamped(int cell, int cells) {

@@ -72,7 +72,7 @@ FL_KERNEL void find_loads(int count, int has_movers, scalar gx, scalar gy, scala
   const int64 i = FL_GLOBAL_ID(0);
   if (i >= count || ids[i] < first_id) return;
   scalar load[6] = {0, 0, 0, 0, 0, 0};
-  if (wall_keys[i] < (unsigned)cell_count(layout) && zone_of(layout, wall_keys[i]) <= zone_rim) {
+  if (is_at_work(layout, wall_keys[i], zone_rim)) {
     const int stride = layout[layout_fluid_stride], wall_stride = layout[layout_wall_stride];
     const Spot own = spot_of(layout, load_quad(wall_places, wall_stride, i), wall_keys[i]);
     const Quad ghost = load_quad(ghosts, wall_stride, i);

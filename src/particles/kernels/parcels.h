@@ -1,24 +1,31 @@
 // The particles that ranks send each other, and that checkpoints hold. Each has `size` numbers, and its key
 // and id as tags.
 
-/// `marks` has a 1 for those outside the core. Those of other ranks must not limit the step.
-FL_KERNEL void mark_zones(int count, FL_GLOBAL const int* layout, FL_GLOBAL const unsigned* keys,
+/// Also notes the layers with fluid. `marks` has a 1 for those outside the core. Those of other ranks must
+/// not limit the step.
+FL_KERNEL void mark_zones(int count, FL_GLOBAL int* layout, FL_GLOBAL const unsigned* keys,
                           FL_GLOBAL unsigned char* zones, FL_GLOBAL int* marks, FL_GLOBAL float* paces) {
   const int64 i = FL_GLOBAL_ID(0);
   if (i >= count) return;
-  const int zone = zone_of(layout, keys[i]);
+  int zone = zone_core;
+  if (keys[i] < (unsigned)cell_count(layout)) {
+    FL_GLOBAL int* const entry = layout + layout_zones + layer_of(layout, keys[i]);
+    zone = *entry;
+    if (!entry[layout[layout_slab_cells]]) entry[layout[layout_slab_cells]] = 1;
+  }
   zones[i] = zone;
   marks[i] = zone != zone_core;
   paces[i] = 0;
 }
 
-/// Their indices and keys, in pairs. `before` counts the marks before each.
-FL_KERNEL void list_marked(int count, FL_GLOBAL const unsigned char* zones, FL_GLOBAL const int* before,
-                           FL_GLOBAL const unsigned* keys, FL_GLOBAL int* listed) {
+/// Their indices and layers, in pairs. `before` counts the marks before each.
+FL_KERNEL void list_marked(int count, FL_GLOBAL const int* layout, FL_GLOBAL const unsigned char* zones,
+                           FL_GLOBAL const int* before, FL_GLOBAL const unsigned* keys,
+                           FL_GLOBAL int* listed) {
   const int64 i = FL_GLOBAL_ID(0);
   if (i >= count || zones[i] == zone_core) return;
   listed[2 * (int64)before[i]] = (int)i;
-  listed[2 * (int64)before[i] + 1] = keys[i];
+  listed[2 * (int64)before[i] + 1] = layer_of(layout, keys[i]);
 }
 
 FL_INLINE void put_quad(FL_GLOBAL scalar* numbers, Quad quad) {

@@ -13,7 +13,8 @@ enum {
   layout_shifting,
   layout_slab_stride,  ///< between the numbers of cells along the axis that ranks cut; 0 with one rank
   layout_slab_cells,
-  layout_zones  ///< that of each cell along this axis
+  layout_slab_reach,  ///< of a particle, in those
+  layout_zones        ///< that of each cell along this axis, and then whether each has fluid
 };
 
 /// Where a cell lies for a rank. It owns the first two zones.

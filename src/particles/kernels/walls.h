@@ -98,8 +98,7 @@ FL_KERNEL void FL_GROUP_LIMIT(128, 8)
                          FL_GLOBAL const unsigned* wall_keys, FL_GLOBAL const scalar* wall_places,
                          FL_GLOBAL const scalar* wall_motions, FL_GLOBAL scalar* ghosts) {
   const int64 i = FL_GLOBAL_ID(0);
-  if (i >= count || wall_keys[i] >= (unsigned)cell_count(layout) || zone_of(layout, wall_keys[i]) > zone_near)
-    return;
+  if (i >= count || !is_at_work(layout, wall_keys[i], zone_near)) return;
   const int stride = layout[layout_wall_stride];
   const Spot own = spot_of(layout, load_quad(wall_places, stride, i), wall_keys[i]);
   const Quad v = load_quad(wall_motions, stride, i);
