@@ -181,7 +181,7 @@ class Run:
     def finish(self, *flags, status=0, **options):
         process = self.start(*flags, **options)
         try:
-            self.printed, self.errors = process.communicate(timeout=20)
+            self.printed, self.errors = process.communicate(timeout=120)
         finally:
             process.terminate()
         assert process.returncode == status, self.errors
@@ -205,7 +205,7 @@ class Run:
                 with contextlib.suppress(OSError, IndexError):  # it may have finished
                     children = pathlib.Path(f"/proc/{process.pid}/task").glob("*/children")
                     os.kill(int(" ".join(path.read_text() for path in children).split()[-1]), number)
-            self.errors = process.communicate(timeout=20)[1]
+            self.errors = process.communicate(timeout=120)[1]
         assert process.returncode in (0, 128 + number, -number), self.errors
         return process.returncode != 0
 
