@@ -110,6 +110,7 @@ void bind_outcome(nb::module_& module) {
         Warnings warnings;
         without_gil([&] {
           warnings = set_aside_results(folder);
+          std::ranges::move(set_aside_stopped_run(folder), std::back_inserter(warnings));
           for (std::string& warning : write_results(self.result, self.record, folder))
             warnings.push_back(std::move(warning));
         });

@@ -1,6 +1,5 @@
 #include "fieldline/case/case.hpp"
 
-#include <fstream>
 #include <sstream>
 
 #include "case/document.hpp"
@@ -99,21 +98,10 @@ std::string shorten_numbers(std::string_view toml) {
   return text;
 }
 
-/// Of a folder, that of its files.
-std::string describe_content(const std::filesystem::path& path) {
-  std::set<std::filesystem::path> files{path};
-  if (std::filesystem::is_directory(path)) files = {std::filesystem::directory_iterator(path), {}};
-  std::uint64_t size = 0;
-  std::uint32_t checksum = 0;
-  std::vector<std::byte> piece(1 << 16);
-  for (const std::filesystem::path& name : files)
-    for (std::ifstream file(name, std::ios::binary);
-         file && (name == path || !name.filename().string().starts_with('.'));) {
-      const auto count = file.read(reinterpret_cast<char*>(piece.data()), std::ssize(piece)).gcount();
-      checksum = checksum_of(std::span(piece).first(count), checksum);
-      size += count;
-    }
-  return fmt::format("{} bytes with the checksum {:08x}", size, checksum);
+std::string describe_file(const std::filesystem::path& path) {
+  const std::string bytes = read_file(path);
+  return fmt::format("{} bytes with the checksum {:08x}", bytes.size(),
+                     checksum_of(std::as_bytes(std::span(bytes))));
 }
 
 void collect_values(const Document& document, const toml::node& node, const std::string& path,
@@ -124,8 +112,10 @@ void collect_values(const Document& document, const toml::node& node, const std:
   } else if (const toml::array* list = node.as_array()) {
     for (std::size_t i = 0; i < list->size(); ++i)
       collect_values(document, (*list)[i], child_path(path, std::to_string(i)), values);
+  } else if (document.contents.contains(path)) {
+    values[path] = document.contents.at(path);
   } else if (const auto text = node.value<std::string>()) {
-    values[path] = document.paths.contains(path) ? describe_content(document.file.parent_path() / *text)
+    values[path] = document.paths.contains(path) ? describe_file(document.file.parent_path() / *text)
                                                  : '"' + *text + '"';
   } else {
     values[path] =

@@ -89,9 +89,9 @@ void Checkpoints::save_if(bool is_due, std::int64_t step) {
       keep_case(archive, fingerprint_, step);
       for (const State& state : states_) state(archive);
     });
-  } catch (const DeviceError&) {
-    throw;
-  } catch (const RunError& error) {
+  } catch (const std::exception& error) {
+    // Ranks learn together of a failure to write, but not of one that is out of memory.
+    if (!ranks_.is_alone() && typeid(error) != typeid(RunError)) throw;
     if (signal > 0)
       throw RunError("{}; the run has stopped, and any earlier checkpoint is kept", error.what());
     const std::string warning =

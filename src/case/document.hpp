@@ -3,6 +3,7 @@
 #include <toml++/toml.h>
 
 #include <filesystem>
+#include <map>
 #include <set>
 #include <string>
 
@@ -15,7 +16,8 @@ struct Document {
   std::filesystem::path file;
   toml::table root;
   std::set<std::string> overridden, used;
-  std::set<std::string> paths;  ///< of the values that name files
+  std::set<std::string> paths;                  ///< of the values that name files
+  std::map<std::string, std::string> contents;  ///< of those files whose readers have described them
   int dimensions = 3;
   bool is_stepped = false;
 

@@ -1,5 +1,6 @@
 #include "fieldline/case/image_keys.hpp"
 
+#include "fieldline/io/checkpoint_file.hpp"
 #include "fieldline/io/image_file.hpp"
 
 namespace fieldline {
@@ -110,6 +111,9 @@ Voxels read_pores(const Section& root, Warnings& warnings) {
   if (voxel >= 0.5)
     warnings.push_back(
         fmt::format("A voxel is {:g} m wide. If micrometres were meant, write {:g}e-6.", voxel, voxel));
+  image.describe_content(
+      file_key, fmt::format("{} voxels with the checksum {:08x}", fmt::join(found.voxels.grid.size, " x "),
+                            checksum_of(std::as_bytes(std::span(found.voxels.open)))));
   found.voxels.grid.spacing = voxel;
   if (found.voxels.grid.size[2] == 1) {
     root.make_planar();

@@ -146,6 +146,10 @@ std::filesystem::path Section::operator[](const PathKey& key) const {
   return document_->file.parent_path() / name;
 }
 
+void Section::describe_content(const PathKey& key, std::string description) const {
+  document_->contents[path_of(key)] = std::move(description);
+}
+
 std::vector<std::string> Section::operator[](const LabelsKey& key) const {
   const Entry entry(*this, *document_, key, path_of(key));
   const auto label = [&](const toml::node& item) {

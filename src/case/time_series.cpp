@@ -117,17 +117,17 @@ void TimeSeries::plot(Result& result, const std::vector<std::string>& quantities
     }
 }
 
-TimeSeries::Signal TimeSeries::signal(int index, double from) const {
+TimeSeries::Signal TimeSeries::signal(int index, double from, double until) const {
   const auto value = [&, column = position_in(kept_, index)](std::size_t row) {
     return history_[row * kept_.size() + column];
   };
   const std::size_t first = std::ranges::lower_bound(times_, from) - times_.begin(),
-                    count = times_.size() - first;
-  if (count < 2) return {};
-  Signal even{{}, (times_.back() - times_[first]) / static_cast<double>(count - 1)};
+                    end = std::ranges::upper_bound(times_, until) - times_.begin(), count = end - first;
+  if (end < first + 2) return {};
+  Signal even{{}, (times_[end - 1] - times_[first]) / static_cast<double>(count - 1)};
   for (std::size_t n = 0, row = first; n < count; ++n) {
     const double time = times_[first] + static_cast<double>(n) * even.interval;
-    while (row + 2 < times_.size() && times_[row + 1] < time) ++row;
+    while (row + 2 < end && times_[row + 1] < time) ++row;
     even.values.push_back(
         std::lerp(value(row), value(row + 1), (time - times_[row]) / (times_[row + 1] - times_[row])));
   }

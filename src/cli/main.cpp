@@ -82,7 +82,9 @@ int dispatch(int argc, char** argv) {
   try {
     app.parse(argc, argv);
   } catch (const CLI::ParseError& error) {
-    return !is_first_launched() || app.exit(error) == 0 ? done : bad_input;
+    if (!is_first_launched() && error.get_exit_code() == 0) return done;
+    if (!is_first_launched()) let_another_tell();
+    return app.exit(error) == 0 ? done : bad_input;
   }
   if (chosen == nullptr) {
     fmt::print(stderr, "{}", app.help());

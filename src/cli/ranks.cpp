@@ -86,13 +86,14 @@ int leave_ranks(int status) { return status; }
 
 #endif
 
+void let_another_tell() { std::this_thread::sleep_for(std::chrono::seconds(10)); }
+
 void fail_ranks(const char* message, int status) {
   bool tells = !is_stranded || is_first_launched();
 #ifdef FIELDLINE_HAS_MPI
   if (world && !is_stranded) tells = world->claims_error();
 #endif
-  // The one that tells ends the others.
-  if (!tells) std::this_thread::sleep_for(std::chrono::seconds(10));
+  if (!tells) let_another_tell();
   std::fprintf(stderr, "error: %s\n", message);
 #ifdef FIELDLINE_HAS_MPI
   if (world) MPI_Abort(MPI_COMM_WORLD, status);

@@ -17,6 +17,9 @@ namespace fieldline::cli {
 /// After all have done their work. Returns the status that this process should exit with.
 [[nodiscard]] int leave_ranks(int status);
 
+/// Waits for a rank that has the same error to print it, which ends this process. Returns where none does.
+void let_another_tell();
+
 /// Prints the error, unless another rank has met one first, and ends all ranks with the status. Returns only
 /// where this process is alone.
 void fail_ranks(const char* message, int status);

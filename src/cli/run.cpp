@@ -1,5 +1,7 @@
 // `run` and `check`
 
+#include <fcntl.h>
+#include <sys/file.h>
 #include <unistd.h>
 
 #include <cstring>
@@ -27,9 +29,21 @@ void make_folder(const std::filesystem::path& folder) {
                      error ? error.message() : std::strerror(errno));
 }
 
+/// Until the program ends, once the folder exists. A file system without locks cannot tell.
+void lock_folder(const std::filesystem::path& folder) {
+  static int descriptor = -1;
+  if (descriptor < 0) descriptor = open(folder.c_str(), O_RDONLY | O_CLOEXEC);
+  if (flock(descriptor, LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK)
+    throw InputError(
+        "{}: another run is writing to this folder; choose another with --out. If both are tasks of srun "
+        "that "
+        "should share the case, add --mpi=pmix to it",
+        folder.string());
+}
+
 /// The others must see the one that the first rank makes.
 void make_shared_folder(const std::filesystem::path& folder, const Communicator& ranks) {
-  if (ranks.is_first()) make_folder(folder);
+  if (ranks.is_first()) make_folder(folder), lock_folder(folder);
   ranks.barrier();
   if (access(folder.c_str(), W_OK) != 0 ||
       ranks.broadcast(std::filesystem::canonical(folder)) != std::filesystem::canonical(folder))
@@ -50,6 +64,7 @@ Status run(const Arguments& arguments) {
     if (ranks.is_first()) print_warnings(warnings);
   };
   Stopwatch watch;
+  if (ranks.is_first()) lock_folder(folder);
   if (ranks.is_first() && !arguments.resumes) warn(set_aside_results(folder, file));
   ranks.barrier();
   const Case input = Case::load(file, arguments.overrides);
@@ -66,11 +81,11 @@ Status run(const Arguments& arguments) {
   warn(simulation.warnings());
   if (ranks.is_first() && !checkpoints.is_resuming()) {
     if (arguments.resumes) warn(set_aside_results(folder, file));
-    warn(set_aside_stopped_run(folder));
+    warn(set_aside_stopped_run(folder, file));
   }
 
   RunRecord record{device.info(), watch.lap(), 0, input.resolved(), {}, file.stem()};
-  ResultWriter writer(folder, ranks);
+  ResultWriter writer(folder, ranks, file);
   checkpoints.keep_always([&](Archive& archive) { writer.keep(archive); });
   std::optional<PatientSignals> patience;
   if (checkpoints.is_enabled()) patience.emplace();

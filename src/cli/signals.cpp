@@ -39,10 +39,12 @@ void handle_signals() {
   // For the threads that libraries have started as they were loaded.
   for (const int number : {SIGINT, SIGTERM, SIGUSR1})
     std::signal(number, [](int caught) { pthread_kill(listener, caught); });
-  std::signal(SIGXFSZ, SIG_IGN);  // a file past its limit is then an error like a full disk
 }
 
-PatientSignals::PatientSignals() { is_patient = true; }
+PatientSignals::PatientSignals() {
+  is_patient = true;
+  std::signal(SIGXFSZ, SIG_IGN);  // a file past its limit is then an error like a full disk
+}
 PatientSignals::~PatientSignals() { is_patient = false; }
 
 int noted_signal() { return noted; }

@@ -71,15 +71,14 @@ Device::Device(std::shared_ptr<detail::Backend> backend, const Communicator& ran
   std::array<char, 256> host{};
   gethostname(host.data(), host.size() - 1);
   const std::hash<std::string> hash;
-  const std::size_t kind = hash(info().backend),
+  const std::size_t kind = hash(fmt::format("{} {}", info().backend, info().is_gpu)),
                     own = hash(fmt::format("{} {} {}", host.data(), info().id(),
                                            visible != nullptr && info().is_gpu ? visible : ""));
   const std::vector<std::size_t> all = ranks.gather_all(std::vector{kind, own});
   users_ = static_cast<int>(std::ranges::count(all, own));
   if (std::ranges::count(all, kind) != ranks.size())
-    throw InputError(
-        "the ranks have found devices of different back ends, this one {}; name one with --device",
-        info().id());
+    throw InputError("the ranks have found devices of different kinds, this one {}; name one with --device",
+                     info().id());
 }
 
 Device Device::open(std::string_view choice) { return open(choice, Communicator()); }

@@ -45,9 +45,9 @@ void Porter::reserve(const Frame& frame, std::size_t count) {
   if (std::min(count, piece_particles) <= chosen_.size()) return;
   frame.device.finish();
   count = std::min(count + count / 4, piece_particles);
-  chosen_ = frame.device.allocate<int>(count);
-  tags_ = frame.device.allocate<int>(2 * count);
   numbers_ = Reals(frame.device, frame.scheme.precision, parcel_size * count);
+  tags_ = frame.device.allocate<int>(2 * count);
+  chosen_ = frame.device.allocate<int>(count);
 }
 
 void Porter::launch(const Frame& frame, const char* kernel, const Arrays& arrays, std::span<const int> chosen,

@@ -83,7 +83,16 @@ void FlowJob::keep_plan(Archive& archive, const Checkpoints& checkpoints, Warnin
     archive.keep(fmt::format("plan.reference.{}", n), reference.direction, reference.speed, reference.area,
                  reference.length);
   }
-  if (archive.is_reading) settings_.extend(plan_, fresh, checkpoints, warnings);
+  if (!archive.is_reading) return;
+  const std::size_t before = warnings.size();
+  settings_.extend(plan_, fresh, checkpoints, warnings);
+  if (has_given_stream(setup_.model) && norm(fresh.stream - plan_.stream) > 1e-3 * norm(fresh.stream))
+    warnings.push_back(
+        fmt::format("The Reynolds number and any coefficients of forces keep the stream of the checkpoint, "
+                    "{} m/s, but up "
+                    "to the new end it is {} m/s. Scale them, or start afresh.",
+                    format_point(plan_.stream), format_point(fresh.stream)));
+  keeps_poor_plan_ = warnings.size() > before;
 }
 
 void FlowJob::run_with(Result& result, const Progress& progress, Checkpoints& checkpoints) {
@@ -95,7 +104,10 @@ void FlowJob::run_with(Result& result, const Progress& progress, Checkpoints& ch
     } catch (const lbm::SpeedOutgrown& outgrown) {
       if (restarts_ == most_restarts) throw;
       settings_.options.least_speed = std::max(0.7 * outgrown.expected, 1.5 * plan_.speed);
-      plan_ = settings_.plan(root_, setup_.model);
+      make_plan(setup_.model, settings_);
+      if (std::exchange(keeps_poor_plan_, false))
+        result.warn(
+            "The flow outgrew its checkpoint's time step, so the run began again and keeps nothing of it.");
     }
   }
 }

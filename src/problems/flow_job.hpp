@@ -42,6 +42,7 @@ class FlowJob final : public ResumableJob {
   lbm::FlowPlan plan_;
   std::vector<Reference> references_;
   int restarts_ = 0;
+  bool keeps_poor_plan_ = false;  ///< from a checkpoint with an earlier end
 };
 
 }  // namespace fieldline

@@ -174,14 +174,14 @@ int FlowRun::first_averaged_step(const lbm::FlowPlan& plan) const {
 
 void FlowRun::extend(lbm::FlowPlan& saved, const lbm::FlowPlan& fresh, const Checkpoints& checkpoints,
                      Warnings& warnings) const {
+  review_kept_choice(warnings, "time step", saved.time_step, fresh.time_step,
+                     fresh.time_step < saved.time_step / 1.5);
   if (!checkpoints.has_new_end()) return;
   if (options.is_steady() || saved.steps == 0)
     checkpoints.refuse("only one of its case and this one is steady");
   saved.steps =
       options.steps ? *options.steps : steps_to_reach(options.end.value_or(0), saved.time_step, checkpoints);
   require_later_end(checkpoints, saved.steps, saved.time_step);
-  review_kept_choice(warnings, "time step", saved.time_step, fresh.time_step,
-                     fresh.time_step < saved.time_step / 1.5);
 }
 
 void FlowRun::run(const Subject& subject, const lbm::FlowPlan& plan, int sample_steps, Result& result,

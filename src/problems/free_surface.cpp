@@ -80,14 +80,15 @@ void FreeSurfaceJob::keep_plan(Archive& archive, const Checkpoints& checkpoints,
   const double sound = scheme.sound_speed;
   sph::Upward up = instruments_.up;
   archive.keep("plan", scheme.sound_speed, scheme.artificial_viscosity, up.axis, up.sign);
-  if (!archive.is_reading || !checkpoints.has_new_end()) return;
+  if (!archive.is_reading) return;
+  review_kept_choice(warnings, "speed of sound", scheme.sound_speed, sound, sound > 1.5 * scheme.sound_speed);
+  if (!checkpoints.has_new_end()) return;
   double time = 0;
   archive.keep("particles", time);
   if (choices_.steps ? *choices_.steps <= checkpoints.resumed_from_step : model_.horizon <= time)
     refuse_early_end(checkpoints, time);
   if (up.axis != instruments_.up.axis || up.sign != instruments_.up.sign)
     checkpoints.refuse("the mean gravity up to the new end turns the gauges");
-  review_kept_choice(warnings, "speed of sound", scheme.sound_speed, sound, sound > 1.5 * scheme.sound_speed);
 }
 
 void FreeSurfaceJob::run_with(Result& result, const Progress& progress, Checkpoints& checkpoints) {

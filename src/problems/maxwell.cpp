@@ -21,10 +21,12 @@ class MaxwellJob final : public ResumableJob {
              {"method", setup_.method()}}};
   }
 
-  [[nodiscard]] std::vector<std::string> free_keys() const override { return {"time.end", "time.steps"}; }
+  [[nodiscard]] std::vector<std::string> free_keys() const override {
+    return {"time.end", "time.steps", "time.tolerance"};
+  }
 
   void keep_plan(Archive& archive, const Checkpoints& checkpoints, Warnings& /*warnings*/) override {
-    if (archive.is_reading && checkpoints.has_new_end()) {
+    if (archive.is_reading && (checkpoints.has_new_end() || checkpoints.has_changed("time.tolerance"))) {
       int index = 0;
       bool is_reported = false;
       archive.keep("excitations", index);

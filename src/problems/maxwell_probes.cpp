@@ -111,6 +111,11 @@ void ProbeRecorder::sample(bool is_averaged) {
   if (!numbers.empty()) series_.record(solver_.time(), std::move(numbers), is_averaged);
 }
 
+void ProbeRecorder::sample_end(bool is_averaged) {
+  even_until_ = std::nextafter(solver_.time(), 0.0);
+  sample(is_averaged);
+}
+
 void ProbeRecorder::keep(Archive& archive) {
   archive.keep("series", series_);
   for (std::size_t n = 0; n < samplers_.size(); ++n) samplers_[n].keep(archive, fmt::format("probe.{}", n));
@@ -122,7 +127,7 @@ Table ProbeRecorder::spectra(std::optional<double> highest_frequency) const {
   for (int column = 0; column < series_.size(); ++column) {
     std::string& title = table.columns[column + 1];
     title.insert(title.rfind('.', title.size() - 3), "_hz");  // after the unit, before the point and the axis
-    const TimeSeries::Signal signal = series_.signal(column, 0);
+    const TimeSeries::Signal signal = series_.signal(column, 0, even_until_);
     const std::size_t size = 4 * std::bit_ceil(signal.values.size());
     const double spacing = 1 / (signal.interval * static_cast<double>(size));
     const std::vector<double> magnitudes = spectrum_of(signal, size);

@@ -37,6 +37,8 @@ class ProbeRecorder {
 
   /// At even intervals.
   void sample(bool is_averaged);
+  /// At an end between those, which the spectra leave out.
+  void sample_end(bool is_averaged);
   void keep(Archive& archive);
   /// The last values, and tables of the histories and their spectra up to a frequency.
   [[nodiscard]] Json report(Result& result, std::optional<double> highest_frequency);
@@ -57,6 +59,7 @@ class ProbeRecorder {
   std::span<const double> frequencies_;
   std::vector<dg::Sampler> samplers_;
   TimeSeries series_;
+  double even_until_ = Bounds::infinity;
 };
 
 }  // namespace fieldline

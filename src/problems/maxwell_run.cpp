@@ -60,7 +60,7 @@ class Run {
     if (schedule_.tolerance) let_die(*schedule_.tolerance, progress.part(share, 1, "dying away"));
     if (&excitation_ == &setup_.sources.excitations.back())
       checkpoints_.finish(result_.steps + solver_.steps());
-    if (solver_.steps() % schedule_.stride != 0) probes_.sample(is_averaged());
+    if (solver_.steps() % schedule_.stride != 0) probes_.sample_end(is_averaged());
     record_halo(result_, setup_.device.ranks(), solver_.halo_bytes());
     if (setup_.writes_volume) write_fields();
     result_.steps += solver_.steps();

@@ -27,9 +27,9 @@ class Sweep {
   }
 
   void keep(Archive& archive) {
+    if (ranks_.is_first()) keep_unlisted(archive);
     for (int index = 0; index < count_of(frequencies_); ++index) {
-      const std::string name = fmt::format("frequency.{}", frequencies_[index]),
-                        pictures = name + ".pictures";
+      const std::string name = name_of(frequencies_[index]), pictures = name + ".pictures";
       const bool has_pictures = occasion_of(index).has_pictures;
       if (archive.is_reading && archive.record_count(name) > 0 &&
           (!has_pictures || archive.record_count(pictures) > 0))
@@ -89,6 +89,22 @@ class Sweep {
  private:
   static constexpr int nobody = -1;
 
+  static std::string name_of(double frequency) { return fmt::format("frequency.{}", frequency); }
+
+  /// Frequencies of an earlier list stay in the checkpoint.
+  void keep_unlisted(Archive& archive) {
+    std::vector<double> all(frequencies_.begin(), frequencies_.end());
+    for (const auto& [frequency, bytes] : unlisted_) {
+      all.push_back(frequency);
+      archive.write_bytes(name_of(frequency), bytes);
+    }
+    archive.keep("frequencies", all);
+    if (!archive.is_reading) return;
+    for (const double frequency : all)
+      if (std::ranges::count(frequencies_, frequency) == 0 && archive.record_count(name_of(frequency)) > 0)
+        unlisted_[frequency] = archive.read_bytes(name_of(frequency));
+  }
+
   [[nodiscard]] Occasion occasion_of(int index) const { return Occasion::in_sweep(frequencies_, index, ""); }
 
   [[nodiscard]] bool is_held_before(int index) const {
@@ -126,6 +142,7 @@ class Sweep {
   const Communicator& ranks_;
   std::vector<int> holders_;  ///< the rank with each frequency's result
   std::map<int, Result> parts_;
+  std::map<double, std::string> unlisted_;
 };
 
 }  // namespace

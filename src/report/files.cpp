@@ -137,10 +137,10 @@ struct ResultWriter::State {
   double seconds = 0;
 };
 
-ResultWriter::ResultWriter(const fs::path& folder) : ResultWriter(folder, {}) {}
+ResultWriter::ResultWriter(const fs::path& folder) : ResultWriter(folder, {}, {}) {}
 
-ResultWriter::ResultWriter(const fs::path& folder, const Communicator& ranks)
-    : state_(std::make_unique<State>(State{RunFiles(folder), ranks})) {}
+ResultWriter::ResultWriter(const fs::path& folder, const Communicator& ranks, const fs::path& case_file)
+    : state_(std::make_unique<State>(State{RunFiles(folder, case_file), ranks})) {}
 
 ResultWriter::~ResultWriter() = default;
 
@@ -187,6 +187,7 @@ Warnings ResultWriter::finish(const Result& result, const RunRecord& record) {
     if (!writer.lasting.empty()) state_->drop_missing();
     for (const GridField& field : result.grids) add(field);
     const Stopwatch watch;
+    if (const auto name = writer.listed_case()) writer.remove(*name);
     writer.add("resolved", "toml", record.resolved_case);
     for (const Table& table : result.tables) writer.add(table.name, "csv", format_csv(table));
     for (const Field& field : result.fields) state_->add_piece(field);

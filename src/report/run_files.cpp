@@ -44,28 +44,34 @@ std::string free_name(const fs::path& folder, std::string_view stem, std::string
   return name;
 }
 
-/// Files in `staying` are in both folders afterwards, and with them the checkpoint stays.
-void move_to_previous(const fs::path& folder, const char* list, const fs::path& case_file,
-                      const std::set<std::string>* staying = nullptr) {
+void append_to_list(const fs::path& folder, const std::string& name) {
+  std::ofstream file(folder / unfinished_list, std::ios::app);
+  if (!(file << name << std::endl))
+    throw RunError("{}: cannot write the file: {}", (folder / name).string(), std::strerror(errno));
+}
+
+/// The listed files replace those in `aside`. Those in `staying` are in both folders afterwards, and with
+/// them the checkpoint stays.
+void move_aside(const fs::path& folder, const char* list, const fs::path& aside, const fs::path& case_file,
+                const std::set<std::string>* staying = nullptr) {
   std::vector<std::string> names = listed_files(folder, list);
-  if (names.empty() && (list == finished_list || staying != nullptr)) return;
-  const fs::path previous = folder / "previous";
-  for (const char* old : {finished_list, unfinished_list}) remove_listed(previous, old);
-  for (const std::string& name : checkpoint_files(previous)) fs::remove(previous / name);
-  fs::create_directory(previous);
+  if (names.empty() && list == finished_list) return;
+  for (const char* old : {finished_list, unfinished_list}) remove_listed(aside, old);
+  for (const std::string& name : checkpoint_files(aside)) fs::remove(aside / name);
+  fs::create_directory(aside);
   if (staying == nullptr) std::ranges::copy(checkpoint_files(folder), std::inserter(names, names.begin()));
+  std::string case_name;
   for (const std::string& name : names) {
     std::error_code ignored;
-    if (staying != nullptr && staying->contains(name)) {
-      fs::create_hard_link(folder / name, previous / name, ignored);
-      continue;
-    }
-    const bool is_the_case = fs::equivalent(folder / name, case_file, ignored);
-    fs::rename(folder / name, previous / name);
-    if (!is_the_case) continue;
-    write_file(folder / unfinished_list, name + '\n');
-    fs::copy_file(previous / name, folder / name);
+    if (fs::equivalent(folder / name, case_file, ignored)) case_name = name;
+    if (staying != nullptr && staying->contains(name))
+      fs::create_hard_link(folder / name, aside / name, ignored);
+    else
+      fs::rename(folder / name, aside / name);
   }
+  if (case_name.empty()) return;
+  append_to_list(folder, case_name);
+  fs::copy_file(aside / case_name, folder / case_name);
 }
 
 template <class Work>
@@ -82,7 +88,7 @@ Warnings setting_aside(const fs::path& folder, Work work) {
 
 Warnings set_aside_results(const fs::path& folder, const fs::path& case_file) {
   return setting_aside(folder, [&]() -> Warnings {
-    move_to_previous(folder, finished_list, case_file);
+    move_aside(folder, finished_list, folder / "previous", case_file);
     if (std::error_code ignored; !fs::exists(folder / summary_name, ignored)) return {};
     const std::string name = free_name(folder, "summary-kept", "json");
     fs::rename(folder / summary_name, folder / name);
@@ -91,14 +97,17 @@ Warnings set_aside_results(const fs::path& folder, const fs::path& case_file) {
   });
 }
 
-Warnings set_aside_stopped_run(const fs::path& folder) {
+Warnings set_aside_stopped_run(const fs::path& folder, const fs::path& case_file) {
   return setting_aside(folder, [&]() -> Warnings {
     if (!fs::exists(folder / checkpoint_name)) return {};
-    move_to_previous(folder, unfinished_list, {});
+    fs::path aside = folder / "stopped";
+    for (int copy = 2; fs::exists(aside / finished_list); ++copy)
+      aside = folder / fmt::format("stopped-{}", copy);
+    move_aside(folder, unfinished_list, aside, case_file);
     return {
         fmt::format("This run starts afresh. The unfinished one before it is now in {0}, and --out {0} "
                     "--resume carries it on.",
-                    (folder / "previous").string())};
+                    aside.string())};
   });
 }
 
@@ -112,7 +121,7 @@ std::string RunFiles::reserve(std::string stem, std::string_view extension) {
   const std::string name = free_name(folder, stem, extension);
   if (!name.starts_with(stem + '.'))
     warnings.push_back(fmt::format("The name {}.{} is taken, so this run wrote {}.", stem, extension, name));
-  list(name);
+  append_to_list(folder, name);
   return names.emplace_back(name);
 }
 
@@ -126,15 +135,15 @@ std::string RunFiles::add(std::string stem, std::string_view extension, std::str
   return add(std::move(stem), extension, [&](std::ostream& file) { file << text; });
 }
 
-void RunFiles::list(const std::string& name) {
-  std::ofstream file(folder / unfinished_list, std::ios::app);
-  if (!(file << name << std::endl))
-    throw RunError("{}: cannot write the file: {}", (folder / name).string(), std::strerror(errno));
-}
-
 void RunFiles::remove(const std::string& name) {
   fs::remove(folder / name);
   std::erase(names, name);
+}
+
+std::optional<std::string> RunFiles::listed_case() const {
+  for (const std::string& name : listed_files(folder, unfinished_list))
+    if (std::error_code ignored; fs::equivalent(folder / name, case_file, ignored)) return name;
+  return std::nullopt;
 }
 
 void RunFiles::remove_all() {
@@ -145,6 +154,7 @@ void RunFiles::remove_all() {
   // A run that was killed leaves NAME.TOKEN.part.
   for (const fs::path& path : fs::directory_iterator(folder, ignored))
     if (path.extension() == ".part" && listed.contains(path.stem().stem())) fs::remove(path, ignored);
+  if (const auto name = listed_case()) kept.insert(*name);
   if (!kept.empty()) kept.insert(unfinished_list);
   for (const std::string& name : listed_files(folder, unfinished_list))
     if (!kept.contains(name)) fs::remove(folder / name, ignored);
@@ -154,14 +164,15 @@ void RunFiles::resume() {
   has_started_ = true;
   names = lasting;
   remove_all();
-  for (const std::string& name : names) list(name);
+  for (const std::string& name : names) append_to_list(folder, name);
   const std::set<std::string> staying(names.begin(), names.end());
-  (void)setting_aside(folder,
-                      [&] { return move_to_previous(folder, finished_list, {}, &staying), Warnings(); });
+  (void)setting_aside(folder, [&] {
+    return move_aside(folder, finished_list, folder / "previous", case_file, &staying), Warnings();
+  });
 }
 
 void RunFiles::finish(std::string_view summary) {
-  list(summary_name);
+  append_to_list(folder, summary_name);
   write_file(folder / summary_name, summary);
   fs::rename(folder / unfinished_list, folder / finished_list);
 }

@@ -4,6 +4,7 @@
 
 #include <filesystem>
 #include <functional>
+#include <optional>
 
 #include "fieldline/base/text.hpp"
 
@@ -14,7 +15,8 @@ class RunFiles {
  public:
   using Content = std::function<void(std::ostream&)>;
 
-  explicit RunFiles(std::filesystem::path its_folder) : folder(std::move(its_folder)) {}
+  RunFiles(std::filesystem::path its_folder, std::filesystem::path its_case_file)
+      : folder(std::move(its_folder)), case_file(std::move(its_case_file)) {}
 
   /// Lists a file that is yet to be written. The stem may hold users' text. Returns the name, which avoids
   /// every file that is there: those are the user's.
@@ -23,21 +25,21 @@ class RunFiles {
   std::string add(std::string stem, std::string_view extension, std::string_view text);
 
   void remove(const std::string& name);
-  /// But for those in `lasting`.
+  /// The name of the case's file, where that is one of an earlier run.
+  [[nodiscard]] std::optional<std::string> listed_case() const;
+  /// But for that, and those in `lasting`.
   void remove_all();
   /// Carries on a run that had written the files in `lasting`. What it wrote later goes, or is set aside
   /// where it finished.
   void resume();
   void finish(std::string_view summary);
 
-  const std::filesystem::path folder;
+  const std::filesystem::path folder, case_file;
   std::vector<std::string> names;
   std::vector<std::string> lasting;  ///< those that a checkpoint counts on
   Warnings warnings;
 
  private:
-  void list(const std::string& name);
-
   bool has_started_ = false;
 };
 

@@ -206,7 +206,7 @@ def test_a_terminal_gets_a_progress_bar_and_a_signal_stops_the_run(cpu):
             shown += os.read(reader, 1000)
         process.send_signal(signal.SIGINT)
         assert process.wait() == 128 + signal.SIGINT
-    assert not list((cpu.folder / "case-results").iterdir())
+    assert [path.name for path in (cpu.folder / "case-results").iterdir()] == ["checkpoint.flc"]
     assert cpu.run(CHARGE).stderr == ""
 
 

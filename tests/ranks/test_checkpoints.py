@@ -4,6 +4,7 @@ import random
 import resource
 import signal
 import struct
+import time
 import zlib
 
 import numpy as np
@@ -86,8 +87,49 @@ def test_a_later_end_keeps_the_chosen_step(tmp_path):
     assert "is steady" in Run(tmp_path, "steady", "time.end=99", out="s").finish("--resume", status=2).errors
 
 
+def test_a_later_end_with_a_faster_stream_says_what_it_keeps(tmp_path):
+    def drag(run):
+        return run.summary["results"]["obstacles"]["rod"]["drag_coefficient"]
+
+    ramp, end = "boundary.0.speed='t < 1 ? 1 : t * t'", "time.end=1.7"
+    Run(tmp_path, "wake", ramp, out="again").finish("--resume")
+    again = Run(tmp_path, "wake", ramp, end, out="again").finish("--resume")
+    assert "began again" in again.errors
+    assert drag(again) == approx(drag(Run(tmp_path, "wake", ramp, end, out="whole").finish()), 0.05)
+
+    fixed = (ramp, "lattice.mach=0.02")
+    Run(tmp_path, "wake", *fixed).finish("--resume")
+    for _ in range(2):  # also once the checkpoint has the new end
+        warnings = " ".join(Run(tmp_path, "wake", *fixed, end).finish("--resume").summary["warnings"])
+        assert "keep the stream of the checkpoint" in warnings
+        assert "keeps the time step" in warnings
+
+
+def test_an_end_between_samples_leaves_the_spectra_alone(tmp_path):
+    (tmp_path / "pulse.toml").write_text("""
+        problem = "maxwell"
+        order = 1
+        mesh = { shape = "box", min = [0, 0, 0], max = [1, 0.8, 0.6], size = 0.7 }
+        source = [{ type = "dipole", position = [0.2, 0.2, 0.1], axis = [0, 0, 1], band = { from = 5e7, to = 4e8 } }]
+        probe = [{ name = "p", points = [[0.5, 0.4, 0.3]] }]""")
+
+    def extended(steps):
+        for end in (400, steps):
+            run = Run(tmp_path, "pulse", f"time={{step=2e-11, steps={end}}}", out=str(steps)).finish("--resume")
+        return (run.out / "spectra.csv").read_text()
+
+    assert extended(801) == extended(800)
+
+
+def test_a_pulse_dies_further_with_a_tighter_tolerance(tmp_path):
+    steps = Run(tmp_path, "radar").finish("--resume").summary["steps"]
+    further = Run(tmp_path, "radar", "time.tolerance=1e-6").finish("--resume")
+    assert further.summary["steps"] > further.summary["resumed_from_step"] == steps
+
+
 def test_a_sweep_solves_only_the_frequencies_it_lacks(tmp_path):
     Run(tmp_path, "sweep", "frequency=[20, 40, 60]").finish("--resume")
+    Run(tmp_path, "sweep", "frequency=[40]").finish("--resume")
     wider = Run(tmp_path, "sweep", "frequency=[20, 30, 40, 60, 70]").finish("--resume")
     assert wider.summary["resumed_from_step"] == 3
     assert_identical(wider, Run(tmp_path, "sweep", *wider.overrides, out="whole").finish())
@@ -179,11 +221,35 @@ def test_a_full_disk_leaves_the_last_checkpoint_whole(tmp_path):
 
 
 def test_a_run_without_the_flag_sets_the_stopped_one_aside(tmp_path):
-    run = Run(tmp_path, "wake")
+    run = Run(tmp_path, "wake", "time.end=0.25").finish()
+    run.overrides = ()
     assert run.stop(signal.SIGINT, 0.02)
     assert "Add --resume to carry on" in run.errors
     assert "starts afresh" in run.finish().errors
     assert (run.summary["resumed_from_step"], list(run.out.glob("checkpoint*"))) == (0, [])
-    earlier = Run(tmp_path, "wake", out="out/previous").finish("--resume")
+    assert Run(tmp_path, "wake", out="out/previous").summary["results"]["time_s"] == approx(0.25)
+    earlier = Run(tmp_path, "wake", out="out/stopped").finish("--resume")
     assert earlier.summary["resumed_from_step"] > 0
     assert_identical(earlier, run)
+    assert run.stop(signal.SIGINT)
+    assert "stopped-2" in run.finish().errors
+
+
+def test_a_case_in_its_own_results_outlasts_a_stop(tmp_path):
+    run = Run(tmp_path, "wake").finish()
+    whole = contents(run)
+    run.case = run.out / "resolved.toml"
+    assert run.stop(signal.SIGTERM, 0.02)
+    assert contents(run.finish("--resume")).keys() == whole.keys()
+    assert "resolved.toml" in run.finish("--resume").summary["files"]
+
+
+def test_a_second_run_in_one_folder_is_refused(tmp_path):
+    run = Run(tmp_path, "wake", "time={end=1e3}", "output={}")
+    with run.start("--checkpoint-interval", "0") as first:
+        while first.poll() is None and not (run.out / "checkpoint.flc").exists():
+            time.sleep(0.01)
+        try:
+            assert "another run is writing" in run.finish("--resume", status=2).errors
+        finally:
+            first.kill()

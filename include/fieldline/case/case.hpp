@@ -55,6 +55,8 @@ class Section {
   /// Makes the case planar where this point has two coordinates.
   void adopt_dimensions(const PointKey& key) const;
   void make_planar() const;
+  /// What was taken from this file, for the case's fingerprint, which otherwise reads all of it.
+  void describe_content(const PathKey& key, std::string description) const;
   /// Whether a caller steps the case, and may set its fields.
   [[nodiscard]] bool is_stepped() const;
   void make_stepped() const;

@@ -49,10 +49,9 @@ class Checkpoints {
   [[nodiscard]] bool is_enabled() const { return !policy_.folder.empty(); }
   /// Until the first pause.
   [[nodiscard]] bool is_resuming() const { return saved_ != nullptr; }
-  /// Whether `time.end` or `time.steps` is not that of the checkpoint.
-  [[nodiscard]] bool has_new_end() const {
-    return changed_.contains("time.end") || changed_.contains("time.steps");
-  }
+  /// Whether this key is not as in the checkpoint.
+  [[nodiscard]] bool has_changed(const std::string& key) const { return changed_.contains(key); }
+  [[nodiscard]] bool has_new_end() const { return has_changed("time.end") || has_changed("time.steps"); }
   /// An InputError for a checkpoint that does not suit the case, for this reason.
   [[noreturn]] void refuse(std::string_view reason) const;
 

@@ -42,7 +42,7 @@ class TimeSeries {
     double interval = 0;
   };
   /// One number with a history, from a time on, interpolated to even intervals.
-  [[nodiscard]] Signal signal(int index, double from) const;
+  [[nodiscard]] Signal signal(int index, double from, double until = Bounds::infinity) const;
 
   /// Its samples, but not its entries.
   friend void pack(Packer& packer, TimeSeries& series);

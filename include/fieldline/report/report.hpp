@@ -42,8 +42,9 @@ struct Report {
 /// so does a copy of `case_file` until results are written. Any other summary.json is renamed, with a
 /// warning.
 Warnings set_aside_results(const std::filesystem::path& folder, const std::filesystem::path& case_file = {});
-/// The same for a run that has a checkpoint but did not finish.
-Warnings set_aside_stopped_run(const std::filesystem::path& folder);
+/// The same for a run that has a checkpoint but did not finish, which moves to the subfolder `stopped`.
+Warnings set_aside_stopped_run(const std::filesystem::path& folder,
+                               const std::filesystem::path& case_file = {});
 
 /// Writes the case, the tables, the fields and the report, and summary.json last. Throws RunError and then
 /// leaves none of them. Returns the warnings that it adds.
@@ -54,8 +55,10 @@ Warnings write_results(const Result& result, const RunRecord& record, const std:
 class ResultWriter {
  public:
   explicit ResultWriter(const std::filesystem::path& folder);
-  /// All ranks make the same calls. They write their shares of fields, and the first one all else.
-  ResultWriter(const std::filesystem::path& folder, const Communicator& ranks);
+  /// All ranks make the same calls. They write their shares of fields, and the first one all else. A
+  /// `case_file` that an earlier run wrote stays until the end.
+  ResultWriter(const std::filesystem::path& folder, const Communicator& ranks,
+               const std::filesystem::path& case_file);
   ResultWriter(const ResultWriter&) = delete;
   ResultWriter& operator=(const ResultWriter&) = delete;
   ~ResultWriter();

@@ -44,12 +44,8 @@ FL_INLINE int wrapped(int cell, int cells) {
 FL_INLINE int is_at_work(FL_GLOBAL const int* layout, unsigned key, int last_zone) {
   if (key >= (unsigned)cell_count(layout)) return 0;
   if (!SPH_SPLIT) return 1;
-  const int layer = layer_of(layout, key), layers = layout[layout_slab_cells],
-            reach = layout[layout_slab_reach];
-  if (layout[layout_zones + layer] > last_zone) return 0;
-  for (int other = layer - reach; other <= layer + reach; ++other)
-    if (layout[layout_zones + layers + wrapped(other, layers)]) return 1;
-  return 0;
+  FL_GLOBAL const int* const entry = layout + layout_zones + layer_of(layout, key);
+  return entry[layout[layout_slab_cells]] != layer_dry && *entry <= last_zone;
 }
 
 FL_INLINE int clamped(int cell, int cells) {

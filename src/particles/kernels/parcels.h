@@ -1,17 +1,23 @@
 // The particles that ranks send each other, and that checkpoints hold. Each has `size` numbers, and its key
 // and id as tags.
 
-/// Also notes the layers with fluid. `marks` has a 1 for those outside the core. Those of other ranks must
-/// not limit the step.
+/// Also notes the layers with fluid in reach. `marks` has a 1 for those outside the core. Those of other
+/// ranks must not limit the step.
 FL_KERNEL void mark_zones(int count, FL_GLOBAL int* layout, FL_GLOBAL const unsigned* keys,
                           FL_GLOBAL unsigned char* zones, FL_GLOBAL int* marks, FL_GLOBAL float* paces) {
   const int64 i = FL_GLOBAL_ID(0);
   if (i >= count) return;
   int zone = zone_core;
   if (keys[i] < (unsigned)cell_count(layout)) {
-    FL_GLOBAL int* const entry = layout + layout_zones + layer_of(layout, keys[i]);
-    zone = *entry;
-    if (!entry[layout[layout_slab_cells]]) entry[layout[layout_slab_cells]] = 1;
+    const int layer = layer_of(layout, keys[i]), layers = layout[layout_slab_cells];
+    FL_GLOBAL int* const wetness = layout + layout_zones + layers;
+    zone = layout[layout_zones + layer];
+    if (wetness[layer] != layer_wet) {
+      for (int other = layer - layout[layout_slab_reach]; other <= layer + layout[layout_slab_reach]; ++other)
+        if (wetness[wrapped(other, layers)] == layer_dry)
+          wetness[wrapped(other, layers)] = layer_beside_fluid;
+      wetness[layer] = layer_wet;
+    }
   }
   zones[i] = zone;
   marks[i] = zone != zone_core;

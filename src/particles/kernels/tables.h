@@ -14,8 +14,10 @@ enum {
   layout_slab_stride,  ///< between the numbers of cells along the axis that ranks cut; 0 with one rank
   layout_slab_cells,
   layout_slab_reach,  ///< of a particle, in those
-  layout_zones        ///< that of each cell along this axis, and then whether each has fluid
+  layout_zones        ///< that of each cell along this axis, and then its wetness
 };
+
+enum { layer_dry, layer_beside_fluid, layer_wet };
 
 /// Where a cell lies for a rank. It owns the first two zones.
 enum {
