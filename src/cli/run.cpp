@@ -60,6 +60,8 @@ Status run(const Arguments& arguments) {
   const std::filesystem::path folder =
       arguments.out.empty() ? file.stem().string() + "-results" : arguments.out;
   const Communicator ranks = join_ranks(arguments);
+  if (std::isnan(arguments.checkpoint_interval.value_or(0)))
+    throw InputError("--checkpoint-interval needs a number of seconds");
   const auto warn = [&](std::span<const std::string> warnings) {
     if (ranks.is_first()) print_warnings(warnings);
   };
@@ -83,6 +85,11 @@ Status run(const Arguments& arguments) {
     if (arguments.resumes) warn(set_aside_results(folder, file));
     warn(set_aside_stopped_run(folder, file));
   }
+
+  if (ranks.is_first() && arguments.resumes && checkpoints.is_enabled())
+    fmt::print(stderr, "{} checkpoint in {}.\n",
+               checkpoints.is_resuming() ? "Carrying on from the" : "Starting afresh, as there is no",
+               folder.string());
 
   RunRecord record{device.info(), watch.lap(), 0, input.resolved(), {}, file.stem()};
   ResultWriter writer(folder, ranks, file);

@@ -40,7 +40,7 @@ struct Block {
 };
 
 std::string part_name(std::string_view token, std::int64_t rank) {
-  return fmt::format("checkpoint-{}-{}.flc", token, rank);
+  return fmt::format("checkpoint-{}-rank{}.flc", token, rank);
 }
 
 std::string token_of(const std::string& name) { return name == checkpoint_name ? "" : name.substr(11, 8); }
@@ -208,7 +208,7 @@ std::uint32_t checksum_of(std::span<const std::byte> bytes, std::uint32_t before
 std::vector<std::string> checkpoint_files(const fs::path& folder) {
   std::string token;
   for (int digit = 0; digit < 8; ++digit) token += "[0-9a-f]";
-  const std::string pattern = "checkpoint-" + token + "-[0-9]*.flc";
+  const std::string pattern = "checkpoint-" + token + "-rank[0-9]*.flc";
   std::vector<std::string> names;
   std::error_code ignored;
   for (const fs::path& path : fs::directory_iterator(folder, ignored))

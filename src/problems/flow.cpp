@@ -24,11 +24,6 @@ const TableKey initial_key{
 
 constexpr int most_restarts = 6;
 
-/// Otherwise the plan's stream is a guess.
-bool has_given_stream(const lbm::FlowModel& model) {
-  return model.initial_velocity || std::ranges::count(model.domain->patches, lbm::Condition::velocity) > 0;
-}
-
 RowReader rows_of(const lbm::Flow& flow) {
   return
       [&flow](int first, int count, bool has_entropy) { return flow.read_rows(first, count, has_entropy); };
@@ -85,13 +80,7 @@ void FlowJob::keep_plan(Archive& archive, const Checkpoints& checkpoints, Warnin
   }
   if (!archive.is_reading) return;
   const std::size_t before = warnings.size();
-  settings_.extend(plan_, fresh, checkpoints, warnings);
-  if (has_given_stream(setup_.model) && norm(fresh.stream - plan_.stream) > 1e-3 * norm(fresh.stream))
-    warnings.push_back(
-        fmt::format("The Reynolds number and any coefficients of forces keep the stream of the checkpoint, "
-                    "{} m/s, but up "
-                    "to the new end it is {} m/s. Scale them, or start afresh.",
-                    format_point(plan_.stream), format_point(fresh.stream)));
+  settings_.extend(plan_, fresh, setup_.model, checkpoints, warnings);
   keeps_poor_plan_ = warnings.size() > before;
 }
 

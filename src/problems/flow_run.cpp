@@ -172,10 +172,22 @@ int FlowRun::first_averaged_step(const lbm::FlowPlan& plan) const {
   return std::max(1, step_at(plan, average_from.value_or(Bounds::infinity)));
 }
 
-void FlowRun::extend(lbm::FlowPlan& saved, const lbm::FlowPlan& fresh, const Checkpoints& checkpoints,
-                     Warnings& warnings) const {
+void FlowRun::extend(lbm::FlowPlan& saved, const lbm::FlowPlan& fresh, const lbm::FlowModel& model,
+                     const Checkpoints& checkpoints, Warnings& warnings) const {
   review_kept_choice(warnings, "time step", saved.time_step, fresh.time_step,
                      fresh.time_step < saved.time_step / 1.5);
+  review_kept_choice(warnings, "ramp", saved.ramp_steps * saved.time_step, fresh.ramp_steps * fresh.time_step,
+                     !options.ramp && fresh.ramp_steps > 1.5 * saved.ramp_steps);
+  review_kept_choice(warnings, "collision and eddy viscosity for the cell Reynolds number",
+                     saved.cell_reynolds, fresh.cell_reynolds,
+                     fresh.cell_reynolds > saved.cell_reynolds &&
+                         (fresh.relaxation.collision != saved.relaxation.collision ||
+                          fresh.relaxation.smagorinsky != saved.relaxation.smagorinsky));
+  if (has_given_stream(model) && norm(fresh.stream - saved.stream) > 1e-3 * norm(fresh.stream))
+    warnings.push_back(fmt::format(
+        "Coefficients of forces and numbers such as that of Reynolds keep the stream of the checkpoint, "
+        "{} m/s, but up to the new end it is {} m/s. Scale them, or start afresh.",
+        format_point(saved.stream), format_point(fresh.stream)));
   if (!checkpoints.has_new_end()) return;
   if (options.is_steady() || saved.steps == 0)
     checkpoints.refuse("only one of its case and this one is steady");

@@ -11,6 +11,11 @@
 
 namespace fieldline {
 
+/// Otherwise the plan's stream is a guess.
+[[nodiscard]] inline bool has_given_stream(const lbm::FlowModel& model) {
+  return model.initial_velocity || std::ranges::count(model.domain->patches, lbm::Condition::velocity) > 0;
+}
+
 struct FlowRun {
   static const TableKey time_key;
   /// Members of `[lattice]`, and one of `[output]`.
@@ -29,9 +34,10 @@ struct FlowRun {
   [[nodiscard]] static std::vector<std::string> free_keys() {
     return {"time.end", "time.steps", "time.tolerance", "lattice.streaming", "lattice.addressing"};
   }
-  /// Gives the plan of a checkpoint the end of the case, for which `fresh` was made.
-  void extend(lbm::FlowPlan& saved, const lbm::FlowPlan& fresh, const Checkpoints& checkpoints,
-              Warnings& warnings) const;
+  /// Gives the plan of a checkpoint the end of the case, for which `fresh` was made. Warns of the choices
+  /// that no longer suit.
+  void extend(lbm::FlowPlan& saved, const lbm::FlowPlan& fresh, const lbm::FlowModel& model,
+              const Checkpoints& checkpoints, Warnings& warnings) const;
 
   /// A flow at its start, and its output.
   struct Subject {

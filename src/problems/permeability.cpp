@@ -144,7 +144,10 @@ class PermeabilityJob final : public ResumableJob {
     lbm::Permeation flow(device_, keep_percolating(pores_, axis), axis, options_);
     const auto kept = checkpoints.keep([&](Archive& archive) { flow.keep(archive); });
     const auto steps = [&] { return result.steps + flow.solver().steps(); };
-    flow.settle(progress, [&] { checkpoints.pause(steps()); });
+    flow.settle(progress, [&] {
+      checkpoints.pause(steps());
+      if (flow.solver().steps() >= options_.most_steps) checkpoints.finish(steps());  // for a higher limit
+    });
     if (std::ranges::count(std::span(connected_).subspan(axis + 1), 0) == 2 - axis)
       checkpoints.finish(steps());
     record_halo(result, device_.ranks(), flow.solver().halo_bytes());

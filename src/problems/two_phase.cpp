@@ -89,7 +89,7 @@ class TwoPhaseJob final : public ResumableJob {
   void keep_plan(Archive& archive, const Checkpoints& checkpoints, Warnings& warnings) override {
     const lbm::FlowPlan fresh = plan_.flow;
     archive.keep("plan", plan_);
-    if (archive.is_reading) settings_.extend(plan_.flow, fresh, checkpoints, warnings);
+    if (archive.is_reading) settings_.extend(plan_.flow, fresh, plan_.carrier, checkpoints, warnings);
   }
 
   void run_with(Result& result, const Progress& progress, Checkpoints& checkpoints) override {

@@ -101,12 +101,11 @@ Warnings set_aside_stopped_run(const fs::path& folder, const fs::path& case_file
   return setting_aside(folder, [&]() -> Warnings {
     if (!fs::exists(folder / checkpoint_name)) return {};
     fs::path aside = folder / "stopped";
-    for (int copy = 2; fs::exists(aside / finished_list); ++copy)
-      aside = folder / fmt::format("stopped-{}", copy);
+    for (int copy = 2; fs::exists(aside); ++copy) aside = folder / fmt::format("stopped-{}", copy);
     move_aside(folder, unfinished_list, aside, case_file);
     return {
         fmt::format("This run starts afresh. The unfinished one before it is now in {0}, and --out {0} "
-                    "--resume carries it on.",
+                    "--resume carries it on. Delete that folder if you do not need it.",
                     aside.string())};
   });
 }
@@ -119,8 +118,10 @@ std::string RunFiles::reserve(std::string stem, std::string_view extension) {
   stem = stem.substr(0, 100);
   if (!std::exchange(has_started_, true)) remove_all();
   const std::string name = free_name(folder, stem, extension);
-  if (!name.starts_with(stem + '.'))
-    warnings.push_back(fmt::format("The name {}.{} is taken, so this run wrote {}.", stem, extension, name));
+  const std::string warning =
+      fmt::format("The name {}.{} is taken, so this run wrote {}.", stem, extension, name);
+  if (!name.starts_with(stem + '.') && std::ranges::count(warnings, warning) == 0)
+    warnings.push_back(warning);
   append_to_list(folder, name);
   return names.emplace_back(name);
 }

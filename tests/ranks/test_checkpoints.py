@@ -104,6 +104,10 @@ def test_a_later_end_with_a_faster_stream_says_what_it_keeps(tmp_path):
         assert "keep the stream of the checkpoint" in warnings
         assert "keeps the time step" in warnings
 
+    stronger = ("boundary.0.speed='1e-4 * t'", "time.ramp=0")
+    Run(tmp_path, "drops", *stronger, "time.steps=50", out="drops").finish("--resume")
+    assert "keep the stream" in Run(tmp_path, "drops", *stronger, out="drops").finish("--resume").errors
+
 
 def test_an_end_between_samples_leaves_the_spectra_alone(tmp_path):
     (tmp_path / "pulse.toml").write_text("""
@@ -119,6 +123,13 @@ def test_an_end_between_samples_leaves_the_spectra_alone(tmp_path):
         return (run.out / "spectra.csv").read_text()
 
     assert extended(801) == extended(800)
+
+
+def test_a_permeability_goes_on_with_a_higher_limit_of_steps(tmp_path):
+    assert "has not settled" in Run(tmp_path, "rock", "solver.max_steps=100").finish("--resume", status=3).errors
+    resumed = Run(tmp_path, "rock").finish("--resume")
+    assert resumed.summary["resumed_from_step"] >= 100
+    assert_identical(resumed, Run(tmp_path, "rock", out="whole").finish())
 
 
 def test_a_pulse_dies_further_with_a_tighter_tolerance(tmp_path):
@@ -186,7 +197,7 @@ def test_a_damaged_checkpoint_is_refused_with_the_cause(tmp_path):
 
 def test_a_checkpoint_that_lacks_a_ranks_file_is_refused(tmp_path):
     assert Run(tmp_path, "duct", ranks=2).stop(signal.SIGUSR1)
-    (part,) = (tmp_path / "out").glob("checkpoint-*-1.flc")
+    (part,) = (tmp_path / "out").glob("checkpoint-*-rank1.flc")
     part.unlink()
     assert f"{part.name}: the checkpoint is damaged" in Run(tmp_path, "duct").finish("--resume", status=2).errors
 

@@ -42,7 +42,8 @@ struct Report {
 /// so does a copy of `case_file` until results are written. Any other summary.json is renamed, with a
 /// warning.
 Warnings set_aside_results(const std::filesystem::path& folder, const std::filesystem::path& case_file = {});
-/// The same for a run that has a checkpoint but did not finish, which moves to the subfolder `stopped`.
+/// The same for a run that has a checkpoint but did not finish, which moves to a new subfolder, `stopped` or
+/// `stopped-N`.
 Warnings set_aside_stopped_run(const std::filesystem::path& folder,
                                const std::filesystem::path& case_file = {});
 
