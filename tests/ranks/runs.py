@@ -14,8 +14,9 @@ import xml.etree.ElementTree as tree
 
 import meshio
 import numpy as np
-from conftest import BINARY, read_vti
 from scipy import ndimage
+
+from conftest import BINARY, read_vti
 
 ROOT = pathlib.Path(__file__).parents[2]
 CASES = {
@@ -153,7 +154,12 @@ CASES = {
 }
 # Two tests run side by side on as few as two cores, perhaps as root.
 LAUNCHER = ["mpirun", "--allow-run-as-root", "--oversubscribe", "--bind-to", "none"]
-QUICK_MPI = {"OMPI_MCA_mpi_yield_when_idle": "1", "OMPI_MCA_pml": "ob1", "OMPI_MCA_btl": "self,vader", "OMPI_MCA_odls_base_sigkill_timeout": "0"}
+QUICK_MPI = {
+    "OMPI_MCA_mpi_yield_when_idle": "1",
+    "OMPI_MCA_pml": "ob1",
+    "OMPI_MCA_btl": "self,vader",
+    "OMPI_MCA_odls_base_sigkill_timeout": "0",
+}
 
 
 class Run:

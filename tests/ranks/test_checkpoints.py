@@ -1,5 +1,6 @@
 """Runs that are stopped, killed and extended, and checkpoints that must be refused."""
 
+import lzma
 import random
 import resource
 import signal
@@ -10,7 +11,7 @@ import zlib
 import numpy as np
 import pytest
 from pytest import approx
-from runs import CASES, Run, assert_agree, assert_identical, contents
+from runs import CASES, ROOT, Run, assert_agree, assert_identical, contents
 
 
 def stop_often(run, numbers, seed):
@@ -56,14 +57,20 @@ def test_a_checkpoint_resumes_on_other_ranks(tmp_path, name):
 @pytest.mark.parametrize(
     "name, short, long",
     [
-        ("duct", ["time.steps=301"], ["time.steps=390", "lattice.addressing=indirect", "lattice.streaming=two-lattices"]),
+        (
+            "duct",
+            ["time.steps=301"],
+            ["time.steps=390", "lattice.addressing=indirect", "lattice.streaming=two-lattices"],
+        ),
         ("drops", ["time.steps=70"], ["time.steps=120"]),
         ("box", ["time={step=2e-11, steps=100}"], ["time={step=2e-11, end=3.46e-9}"]),
         ("dam", ["time.end=0.16"], ["time.end=0.2"]),
     ],
 )
 def test_a_finished_run_goes_on_to_a_later_end(tmp_path, name, short, long):
-    common = ["time.ramp=20", "fluid.body_force=[0, 0, 1e-5]"] if name == "duct" else ["time.ramp=20"] * (name == "drops")
+    common = (
+        ["time.ramp=20", "fluid.body_force=[0, 0, 1e-5]"] if name == "duct" else ["time.ramp=20"] * (name == "drops")
+    )
     first = Run(tmp_path, name, *short, *common).finish("--resume").summary
     assert first["resumed_from_step"] == 0
     longer = Run(tmp_path, name, *long, *common).finish("--resume")
@@ -264,3 +271,14 @@ def test_a_second_run_in_one_folder_is_refused(tmp_path):
             assert "another run is writing" in run.finish("--resume", status=2).errors
         finally:
             first.kill()
+
+
+@pytest.mark.parametrize("name", ["steady", "vapour", "box", "dam", "sweep"])
+def test_stored_checkpoints_of_format_1_still_resume(tmp_path, name):
+    run = Run(tmp_path, name, "output={fields=[]}")
+    run.out.mkdir()
+    (run.out / "checkpoint.flc").write_bytes(
+        lzma.decompress((ROOT / f"tests/data/format-1/{name}.flc.xz").read_bytes())
+    )
+    assert run.finish("--resume").summary["resumed_from_step"] > 0
+    assert_agree(run, Run(tmp_path, name, *run.overrides, out="whole").finish(), 1e-7)

@@ -15,7 +15,9 @@ def test_one_two_and_three_ranks_agree(tmp_path, name):
         assert shared.summary["device"]["ranks"] == ranks
         assert shared.summary["size"] == alone.summary["size"]
         assert shared.printed.count("Results are in") == 1
-        assert (shared.out / "report.png").stat().st_size == pytest.approx((alone.out / "report.png").stat().st_size, 0.05)
+        assert (shared.out / "report.png").stat().st_size == pytest.approx(
+            (alone.out / "report.png").stat().st_size, 0.05
+        )
 
 
 @pytest.mark.parametrize(
@@ -30,7 +32,9 @@ def test_one_two_and_three_ranks_agree(tmp_path, name):
     ],
 )
 def test_other_layouts_and_thin_shares_agree(tmp_path, name, overrides):
-    assert_agree(Run(tmp_path, name, *overrides, out="out3", ranks=3).finish(), Run(tmp_path, name, *overrides).finish())
+    assert_agree(
+        Run(tmp_path, name, *overrides, out="out3", ranks=3).finish(), Run(tmp_path, name, *overrides).finish()
+    )
 
 
 @pytest.mark.parametrize("name", ["drops", "box"])
@@ -41,7 +45,9 @@ def test_halos_travel_as_between_hosts(tmp_path, monkeypatch, name):
 
 def test_sixteen_bit_populations_cross_a_cut_unchanged(tmp_path):
     half = ("precision=single", "lattice.storage=half")
-    assert_agree(Run(tmp_path, "duct", *half, out="out2", ranks=2).finish(), Run(tmp_path, "duct", *half).finish(), 1e-4)
+    assert_agree(
+        Run(tmp_path, "duct", *half, out="out2", ranks=2).finish(), Run(tmp_path, "duct", *half).finish(), 1e-4
+    )
 
 
 @pytest.mark.parametrize("name", ["wake", "box", "dam"])
