@@ -1,5 +1,7 @@
 #include "fieldline/case/image_keys.hpp"
 
+#include <fmt/format.h>
+
 #include "fieldline/io/checkpoint_file.hpp"
 #include "fieldline/io/image_file.hpp"
 

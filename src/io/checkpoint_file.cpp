@@ -72,6 +72,10 @@ class PartWriter final : public Archive {
     write(std::as_bytes(std::span(&header, 1)));
   }
 
+  ~PartWriter() override {
+    if (std::error_code ignored; file_.is_open()) fs::remove(path_, ignored);
+  }
+
   void move(const std::string& name, std::int64_t first, std::size_t record_bytes,
             std::span<std::byte> bytes) override {
     if (bytes.empty()) return;

@@ -1,6 +1,8 @@
 // The state of a lattice in a checkpoint. Records are those of the fluid cells and of the crossings, in their
 // order in the domain.
 
+#include <fmt/core.h>
+
 #include "device/striped.hpp"
 #include "lbm/solver_parts.hpp"
 

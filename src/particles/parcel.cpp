@@ -53,7 +53,7 @@ void Porter::reserve(const Frame& frame, std::size_t count) {
 void Porter::launch(const Frame& frame, const char* kernel, const Arrays& arrays, std::span<const int> chosen,
                     int size) {
   chosen_.write(chosen);
-  frame.launch(kernel, Grid::covering(chosen.size(), 512), count_of(chosen), chosen_, size, arrays.stride,
+  frame.launch(kernel, Grid::covering(chosen.size(), 256), count_of(chosen), chosen_, size, arrays.stride,
                arrays.places, arrays.motions, arrays.accelerations, arrays.keys, arrays.ids, numbers_, tags_);
 }
 

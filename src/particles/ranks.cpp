@@ -57,10 +57,10 @@ void Solver::State::size_work_space() {
 void Solver::State::find_border() {
   const Slabs& slabs = frame.slabs;
   frame.layout.write(std::vector<int>(slabs.layers), layout_zones + slabs.layers);
-  frame.launch("mark_zones", Grid::covering(fluid.count, 512), fluid.count, frame.layout, fluid.keys,
+  frame.launch("mark_zones", Grid::covering(fluid.count, 256), fluid.count, frame.layout, fluid.keys,
                border.zones, border.marks, paces);
   border.counter.scan(border.marks, fluid.count + 1, border.marks);
-  frame.launch("list_marked", Grid::covering(fluid.count, 512), fluid.count, frame.layout, border.zones,
+  frame.launch("list_marked", Grid::covering(fluid.count, 256), fluid.count, frame.layout, border.zones,
                border.marks, fluid.keys, border.listed);
   int count = 0;
   border.marks.read({&count, 1}, fluid.count);
@@ -116,7 +116,7 @@ void Solver::State::drift_and_migrate(double step) {
             return parcels_for(frame.slabs.partners, parcel);
           },
           [&](const std::vector<std::string>& arrived) {
-            frame.launch("drop_particles", Grid::covering(fluid.count, 512), fluid.count, frame.layout,
+            frame.launch("drop_particles", Grid::covering(fluid.count, 256), fluid.count, frame.layout,
                          border.zones, fluid.loose.motions, fluid.keys);
             parcel.resize(0);
             for (const std::string& bytes : arrived) parcel.append(bytes);

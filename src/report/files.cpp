@@ -1,5 +1,7 @@
 // summary.json and the files beside it.
 
+#include <fmt/core.h>
+
 #include <map>
 
 #include "fieldline/base/files.hpp"
