@@ -13,9 +13,18 @@ namespace {
 
 std::atomic<bool> is_patient = false;
 std::atomic<int> noted = 0;
-pthread_t listener;
+sigset_t signals;
 
-void listen(sigset_t signals) {
+void block_signals() {
+  sigemptyset(&signals);
+  for (const int number : {SIGINT, SIGTERM, SIGUSR1}) sigaddset(&signals, number);
+  pthread_sigmask(SIG_BLOCK, &signals, nullptr);
+}
+
+/// Runs before the libraries are initialised, so that the threads which they start leave the signals alone.
+[[gnu::section(".preinit_array"), gnu::used]] void (*const at_start)() = block_signals;
+
+void listen() {
   Stopwatch since_noted;
   for (int number = 0; sigwait(&signals, &number) == 0;) {
     // A shell and a launcher may both pass on one signal.
@@ -28,18 +37,7 @@ void listen(sigset_t signals) {
 }  // namespace
 
 // A thread waits for them, as the compilers of OpenCL drivers would replace a handler with their own.
-void handle_signals() {
-  sigset_t signals;
-  sigemptyset(&signals);
-  for (const int number : {SIGINT, SIGTERM, SIGUSR1}) sigaddset(&signals, number);
-  pthread_sigmask(SIG_BLOCK, &signals, nullptr);
-  std::thread thread(listen, signals);
-  listener = thread.native_handle();
-  thread.detach();
-  // For the threads that libraries have started as they were loaded.
-  for (const int number : {SIGINT, SIGTERM, SIGUSR1})
-    std::signal(number, [](int caught) { pthread_kill(listener, caught); });
-}
+void handle_signals() { std::thread(listen).detach(); }
 
 PatientSignals::PatientSignals() {
   is_patient = true;

@@ -2,8 +2,7 @@
 
 namespace fieldline::cli {
 
-/// From now on SIGINT, SIGTERM and SIGUSR1 end the process with 128 plus their number. Call it before any
-/// other thread starts.
+/// From now on SIGINT, SIGTERM and SIGUSR1 end the process with 128 plus their number.
 void handle_signals();
 
 /// While it lives they are only noted, for the run to stop at its next pause. A second SIGINT ends the
