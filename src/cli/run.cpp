@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include <cstring>
+#include <thread>
 
 #include "cli/commands.hpp"
 #include "cli/ranks.hpp"
@@ -33,12 +34,15 @@ void make_folder(const std::filesystem::path& folder) {
 void lock_folder(const std::filesystem::path& folder) {
   static int descriptor = -1;
   if (descriptor < 0) descriptor = open(folder.c_str(), O_RDONLY | O_CLOEXEC);
-  if (flock(descriptor, LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK)
-    throw InputError(
-        "{}: another run is writing to this folder; choose another with --out. If both are tasks of srun "
-        "that "
-        "should share the case, add --mpi=pmix to it",
-        folder.string());
+  // A launcher may return while its ranks still free their devices.
+  for (const Stopwatch watch; flock(descriptor, LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK;
+       std::this_thread::sleep_for(std::chrono::milliseconds(50)))
+    if (watch.seconds() > 5)
+      throw InputError(
+          "{}: another run is writing to this folder; choose another with --out. If both are tasks of srun "
+          "that "
+          "should share the case, add --mpi=pmix to it",
+          folder.string());
 }
 
 /// The others must see the one that the first rank makes.
