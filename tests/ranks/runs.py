@@ -155,6 +155,7 @@ CASES = {
 # Two tests run side by side on as few as two cores, perhaps as root.
 LAUNCHER = ["mpirun", "--allow-run-as-root", "--oversubscribe", "--bind-to", "none"]
 QUICK_MPI = {
+    "HWLOC_PLUGINS_PATH": "/nonexistent",  # they would load every OpenCL driver
     "OMPI_MCA_mpi_yield_when_idle": "1",
     "OMPI_MCA_pml": "ob1",
     "OMPI_MCA_btl": "self,vader",

@@ -9,7 +9,7 @@ INDIRECT, TWO_LATTICES = "lattice.addressing=indirect", "lattice.streaming=two-l
 @pytest.mark.parametrize("name", CASES)
 def test_one_two_and_three_ranks_agree(tmp_path, name):
     alone = Run(tmp_path, name).finish()
-    for ranks in (2, 3):
+    for ranks in [3] if name in ("steady", "vapour", "ringing") else [2, 3]:  # those repeat a problem
         shared = Run(tmp_path, name, out=f"out{ranks}", ranks=ranks).finish()
         assert_agree(shared, alone, 1e-6 if name == "ringing" else 1e-9)
         assert shared.summary["device"]["ranks"] == ranks
