@@ -27,8 +27,8 @@ set(ENV{RC_PARAMS} \"seed=1 max_success=40\")
 ")
 gtest_discover_tests(fieldline_tests DISCOVERY_MODE PRE_TEST NO_PRETTY_VALUES)
 
-# The three that are left out take two minutes there.
-add_test(NAME BaselineInstructionSet COMMAND fieldline_tests --gtest_filter=*/cpu-*AllTwelve*:*AcrossAThinGap*:*TwoMeshesOfOne*)
+# The four that are left out take over two minutes there.
+add_test(NAME BaselineInstructionSet COMMAND fieldline_tests --gtest_filter=*/cpu-*AllTwelve*:*AcrossAThinGap*:*TwoMeshesOfOne*:*In100000Steps*)
 set_tests_properties(BaselineInstructionSet PROPERTIES ENVIRONMENT FIELDLINE_SIMD=baseline)
 
 file(GLOB python_tests CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} */test_*.py)
