@@ -40,8 +40,7 @@ void lock_folder(const std::filesystem::path& folder) {
     if (watch.seconds() > 5)
       throw InputError(
           "{}: another run is writing to this folder; choose another with --out. If both are tasks of srun "
-          "that "
-          "should share the case, add --mpi=pmix to it",
+          "that should share the case, add --mpi=pmix to it",
           folder.string());
 }
 

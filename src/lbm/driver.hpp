@@ -28,8 +28,17 @@ class Driver {
   /// All must outlive it. Sets the force of the start.
   Driver(const FlowModel& model, const FlowPlan& plan, const std::vector<Patch>& patches, Solver& solver);
 
-  /// Prepares at most so many steps, and returns their number.
-  int prepare(int steps);
+  /// Advances `stepped`, which is or holds the solver, to `next_check` or else to `end`, with a pause before
+  /// each span. A `next_check` that has been reached first moves on by `patience`.
+  template <class AnySolver>
+  void advance_to_check(AnySolver& stepped, int& next_check, int patience, int end,
+                        const std::function<void()>& pause) {
+    if (next_check <= solver_.steps()) next_check = solver_.steps() + patience;
+    for (next_check = std::min(end, next_check); solver_.steps() < next_check;) {
+      pause();
+      stepped.advance(prepare(std::min(next_check - solver_.steps(), plan_.sample_steps)));
+    }
+  }
   /// The share of the inflow that has been reached.
   [[nodiscard]] double ramp(int step) const;
   /// The density by which the outflows lie above their given one while they absorb.
@@ -38,6 +47,9 @@ class Driver {
   void keep(Archive& archive);
 
  private:
+  /// Prepares at most so many steps, and returns their number.
+  int prepare(int steps);
+
   struct State {
     std::function<double()> meter;  ///< of an outlet, where there is an outflow
     double shape_inflow = 0;        ///< in cells per step

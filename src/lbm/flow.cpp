@@ -75,11 +75,7 @@ void Flow::advance(int steps) {
 void Flow::advance(int steps, const std::function<void()>& pause) {
   Parts& p = *parts_;
   for (const int end = p.solver.steps() + steps; p.solver.steps() < end;) {
-    if (p.next_check <= p.solver.steps()) p.next_check = p.solver.steps() + p.guard.patience();
-    for (p.next_check = std::min(end, p.next_check); p.solver.steps() < p.next_check;) {
-      pause();
-      p.solver.advance(p.driver.prepare(std::min(p.next_check - p.solver.steps(), p.plan.sample_steps)));
-    }
+    p.driver.advance_to_check(p.solver, p.next_check, p.guard.patience(), end, pause);
     p.totals = p.solver.totals();
     p.guard.check(p.totals, p.driver.ramp(p.solver.steps()));
   }

@@ -140,13 +140,8 @@ void PhaseFlow::advance(int steps) {
 
 void PhaseFlow::advance(int steps, const std::function<void()>& pause) {
   Parts& p = *parts_;
-  for (const int end = this->steps() + steps; this->steps() < end; p.check()) {
-    if (p.next_check <= this->steps()) p.next_check = this->steps() + guarded_steps;
-    for (p.next_check = std::min(end, p.next_check); this->steps() < p.next_check;) {
-      pause();
-      p.solver.advance(p.driver.prepare(std::min(p.next_check - this->steps(), p.plan.flow.sample_steps)));
-    }
-  }
+  for (const int end = this->steps() + steps; this->steps() < end; p.check())
+    p.driver.advance_to_check(p.solver, p.next_check, guarded_steps, end, pause);
 }
 
 void PhaseFlow::keep(Archive& archive) {
