@@ -58,7 +58,8 @@ target_include_directories(fieldline PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_D
 target_link_libraries(fieldline
   PUBLIC fmt::fmt nlohmann_json::nlohmann_json
   PRIVATE $<BUILD_INTERFACE:fieldline_internal> OpenMP::OpenMP_CXX LAPACK::LAPACK muparser::muparser
-          fieldline::metis PNG::PNG TIFF::TIFF tomlplusplus::tomlplusplus ZLIB::ZLIB ${CMAKE_DL_LIBS})
+          EXPAT::EXPAT fieldline::metis fieldline::udunits2 fieldline::utf8proc PNG::PNG TIFF::TIFF
+          tomlplusplus::tomlplusplus ZLIB::ZLIB ${CMAKE_DL_LIBS})
 set(common_headers <algorithm> <complex> <filesystem> <functional> <map> <memory> <span> <fmt/core.h>)
 target_precompile_headers(fieldline PRIVATE ${common_headers})
 set_source_files_properties(src/base/host.cpp PROPERTIES COMPILE_DEFINITIONS FIELDLINE_VERSION="${PROJECT_VERSION}")
@@ -66,6 +67,10 @@ set_source_files_properties(src/report/draw/canvas.cpp PROPERTIES COMPILE_DEFINI
 target_include_directories(fieldline SYSTEM PRIVATE ${FIELDLINE_STB_DIR} ${FIELDLINE_METIS_DIR})
 fieldline_embed(fieldline fieldline::kernel_files ${PROJECT_SOURCE_DIR}/src ${kernel_files})
 fieldline_embed(fieldline fieldline::example_files ${PROJECT_SOURCE_DIR}/examples ${example_files})
+find_path(FIELDLINE_UNITS_DIR udunits2-base.xml PATHS ${CMAKE_SYSTEM_PREFIX_PATH} PATH_SUFFIXES share/xml/udunits share/udunits
+          REQUIRED)
+fieldline_embed(fieldline fieldline::unit_database_files ${FIELDLINE_UNITS_DIR} udunits2-prefixes.xml udunits2-base.xml
+                udunits2-derived.xml udunits2-accepted.xml udunits2-common.xml)
 
 foreach(set IN LISTS FIELDLINE_BUILT_SETS)
   add_library(fieldline_${set} OBJECT ${simd_sources})

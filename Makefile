@@ -1,8 +1,8 @@
 # `make` builds build/fieldline. `make demo` and `make test` install what is missing first.
 
-BUILD_PACKAGES := cmake fonts-dejavu-core g++ ninja-build libcli11-dev libeigen3-dev libfmt-dev liblapacke-dev \
-	libmetis-dev libmuparser-dev libopenblas-openmp-dev libpng-dev libstb-dev libtiff-dev libtomlplusplus-dev \
-	libxsimd-dev nlohmann-json3-dev opencl-c-headers zlib1g-dev
+BUILD_PACKAGES := cmake fonts-dejavu-core g++ ninja-build libcli11-dev libeigen3-dev libexpat1-dev libfmt-dev \
+	liblapacke-dev libmetis-dev libmuparser-dev libopenblas-openmp-dev libpng-dev libstb-dev libtiff-dev \
+	libtomlplusplus-dev libudunits2-dev libutf8proc-dev libxsimd-dev nlohmann-json3-dev opencl-c-headers zlib1g-dev
 PYTHON_PACKAGES := python3-dev python3-venv
 # Ubuntu has Chromium only as a snap.
 TEST_PACKAGES := libgmock-dev libgtest-dev libopenmpi-dev librapidcheck-dev ocl-icd-libopencl1 openmpi-bin \

@@ -26,9 +26,10 @@ install(DIRECTORY fieldline DESTINATION . ${in_wheel} PATTERN __pycache__ EXCLUD
 install(FILES _fieldline_command.py DESTINATION . ${in_wheel})
 
 # The notices of all that is compiled in or carried along.
-foreach(package fonts-dejavu-core libcli11-dev libdeflate-dev libeigen3-dev libfmt-dev libgomp1 libjpeg-dev liblerc-dev
-        liblzma-dev libmetis-dev libmuparser-dev libopenblas-openmp-dev libpng-dev libstb-dev libtiff-dev
-        libtomlplusplus-dev libwebp-dev libxsimd-dev libzstd-dev nlohmann-json3-dev)
+foreach(package fonts-dejavu-core libcli11-dev libdeflate-dev libeigen3-dev libexpat1-dev libfmt-dev libgomp1
+        libjpeg-dev liblerc-dev liblzma-dev libmetis-dev libmuparser-dev libopenblas-openmp-dev libpng-dev libstb-dev
+        libtiff-dev libtomlplusplus-dev libudunits2-dev libutf8proc-dev libwebp-dev libxsimd-dev libzstd-dev
+        nlohmann-json3-dev)
   file(REAL_PATH /usr/share/doc/${package}/copyright notice)
   install(FILES ${notice} DESTINATION fieldline/licenses RENAME ${package} OPTIONAL ${in_wheel})
 endforeach()

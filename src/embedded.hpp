@@ -12,6 +12,7 @@ namespace fieldline {
 
 [[nodiscard]] std::span<const EmbeddedFile> kernel_files();
 [[nodiscard]] std::span<const EmbeddedFile> example_files();
+[[nodiscard]] std::span<const EmbeddedFile> unit_database_files();
 
 /// `name` is a path below src/.
 [[nodiscard]] inline EmbeddedFile kernel_file(std::string_view name) {

@@ -14,11 +14,23 @@ target_precompile_headers(fieldline_tests PRIVATE ${common_headers} <gmock/gmock
 target_link_libraries(fieldline_tests PRIVATE fieldline fieldline_internal GTest::gtest_main GTest::gmock rapidcheck)
 fieldline_embed(fieldline_tests fieldline::test_kernel_files ${CMAKE_CURRENT_SOURCE_DIR}/device kernels.h group_kernels.h)
 
+# They stand in for the drivers of other machines.
+add_library(mock_cuda MODULE machines/mock_cuda.cpp)
+add_library(mock_opencl MODULE machines/mock_opencl.cpp)
+set_target_properties(mock_cuda PROPERTIES OUTPUT_NAME cuda SUFFIX .so.1 LIBRARY_OUTPUT_DIRECTORY mock_cuda)
+
+# Where requirements.txt puts NVRTC 13 and 12.
+execute_process(COMMAND ${Python_EXECUTABLE} -c "import sysconfig; print(sysconfig.get_path('purelib'))"
+                OUTPUT_VARIABLE packages OUTPUT_STRIP_TRAILING_WHITESPACE COMMAND_ERROR_IS_FATAL ANY)
+set(nvrtc_folders ${packages}/nvidia/cu13/lib:${packages}/nvidia/cuda_nvrtc/lib)
+
 # Tests run side by side, so idle threads must not spin. PoCL would compile each kernel again for each group size.
 set_property(DIRECTORY APPEND PROPERTY TEST_INCLUDE_FILES ${CMAKE_CURRENT_BINARY_DIR}/environment.cmake)
 file(WRITE ${CMAKE_CURRENT_BINARY_DIR}/environment.cmake "
 set(ENV{FIELDLINE} \"${PROJECT_BINARY_DIR}/fieldline\")
 set(ENV{FIELDLINE_CACHE_DIR} \"${CMAKE_CURRENT_BINARY_DIR}/kernel-cache\")
+string(JOIN : library_path \$ENV{LD_LIBRARY_PATH} \"${nvrtc_folders}\")
+set(ENV{LD_LIBRARY_PATH} \"\${library_path}\")
 set(ENV{OMP_WAIT_POLICY} passive)
 set(ENV{POCL_WORK_GROUP_SPECIALIZATION} 0)
 set(ENV{PYTHONDONTWRITEBYTECODE} 1)

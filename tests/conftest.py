@@ -40,8 +40,11 @@ class Fieldline:
         return self.summary(case, *overrides)["results"]
 
     def refusal(self, case, *overrides, status=2):
+        """A refusal leaves the earlier summary, and a failure none."""
+        summary = self.out / "summary.json"
+        before = summary.exists() and summary.read_bytes()
         message = self.run(case, *overrides, status=status).stderr
-        assert not (self.out / "summary.json").exists()
+        assert (summary.exists() and summary.read_bytes()) == (status == 2 and before)
         return message
 
     def grid(self, name):

@@ -77,7 +77,7 @@ void read_log(std::string_view bytes, Trace& trace, Outcomes& outcomes) {
         break;
       case RecordKind::note:
         take<NoteRecord>(rest);
-        trace.warnings.emplace_back(rest);
+        trace.warnings.emplace_back(std::string(rest));
     }
   }
 }

@@ -83,6 +83,6 @@ template <class Number, class Item>
 
 /// Bytes that are no UTF-8, as a file's name may have, become replacement characters.
 [[nodiscard]] nb::object to_text(std::string_view utf8);
-[[nodiscard]] nb::list to_texts(std::span<const std::string> texts);
+[[nodiscard]] nb::list to_texts(const Warnings& texts);
 
 }  // namespace fieldline::python

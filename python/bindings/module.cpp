@@ -51,7 +51,7 @@ nb::object to_text(std::string_view utf8) {
   return nb::steal(PyUnicode_DecodeUTF8(utf8.data(), std::ssize(utf8), "replace"));
 }
 
-nb::list to_texts(std::span<const std::string> texts) {
+nb::list to_texts(const Warnings& texts) {
   nb::list list;
   for (const std::string& text : texts) list.append(to_text(text));
   return list;

@@ -4,6 +4,7 @@
 
 #include "bindings.hpp"
 #include "fieldline/problems/live_simulation.hpp"
+#include "fieldline/ranks/communicator.hpp"
 #include "fieldline/report/report.hpp"
 
 namespace fieldline::python {
@@ -14,16 +15,19 @@ struct Outcome {
   RunRecord record;
 };
 
-Outcome run(const Case& input, const SharedDevice& shared, const std::filesystem::path& name) {
-  return compute(shared, [&] {
+Outcome run(const Case& input, const std::string& device, const std::filesystem::path& name) {
+  std::optional<Outcome> outcome;
+  without_gil([&] {
+    const LaunchPoll poll(signal_check());
     Stopwatch watch;
-    Simulation simulation(input, shared.device);
-    RunRecord record{shared.device.info(), watch.lap(), 0, input.resolved(), {}, name};
+    Simulation simulation = Simulation::on_best_device(input, device, {});
+    RunRecord record = record_of(simulation.input(), simulation.device().info(), watch.lap(), name);
     Result result = simulation.run(ProgressBar().progress());
     record.solve_seconds = watch.lap();
     record.missed = simulation.misses(result);
-    return Outcome{std::move(result), std::move(record)};
+    outcome = {std::move(result), std::move(record)};
   });
+  return std::move(outcome).value();
 }
 
 /// Each is its name and its columns, which are titles with numbers or texts.
@@ -106,13 +110,13 @@ void bind_outcome(nb::module_& module) {
              return nb::make_tuple(to_text(report.body),
                                    nb::bytes(report.picture.data(), report.picture.size()));
            })
-      .def("save", [](const Outcome& self, const std::filesystem::path& folder) {
+      .def("save", [](const Outcome& self, const std::filesystem::path& folder, bool overwrites) {
         Warnings warnings;
         without_gil([&] {
-          warnings = set_aside_results(folder);
-          std::ranges::move(set_aside_stopped_run(folder), std::back_inserter(warnings));
-          for (std::string& warning : write_results(self.result, self.record, folder))
-            warnings.push_back(std::move(warning));
+          const FolderLock lock(folder);
+          ResultWriter writer({folder, self.record.inputs, {}, overwrites});
+          warnings = writer.make_way();
+          std::ranges::move(writer.finish(self.result, self.record), std::back_inserter(warnings));
         });
         return to_texts(warnings);
       });
@@ -121,25 +125,29 @@ void bind_outcome(nb::module_& module) {
 /// Its state must stay whole, so signals are answered between steps.
 class Live {
  public:
-  Live(const Case& input, SharedDevice device, const std::filesystem::path& name)
-      : device_(std::move(device)) {
-    on_device(device_, true, [&] {
+  Live(const Case& input, const std::string& device, const std::filesystem::path& name) {
+    without_gil([&] {
+      const LaunchPoll poll(signal_check());
       const Stopwatch watch;
-      simulation_ = std::make_unique<LiveSimulation>(input, device_.device);
-      record_ = {device_.device.info(), watch.seconds(), 0, input.resolved(), {}, name};
+      passed_over = Device::open_suitable(device, {}, [&](const Device& candidate) {
+        const Case own = input.copy();
+        simulation_ = std::make_unique<LiveSimulation>(own, candidate);
+        device_ = std::make_unique<SharedDevice>(SharedDevice{candidate});
+        record_ = record_of(own, candidate.info(), watch.seconds(), name);
+      });
     });
   }
 
   template <class Work>
   auto read(Work&& work) {
     decltype(work(*simulation_)) found{};
-    on_device(device_, false, [&] { found = work(*simulation_); });
+    on_device(*device_, false, [&] { found = work(*simulation_); });
     return found;
   }
 
   template <class Work>
   void change(Work&& work) {
-    on_device(device_, false, [&] {
+    on_device(*device_, false, [&] {
       const Stopwatch watch;
       work(*simulation_);
       record_.solve_seconds += watch.seconds();
@@ -150,15 +158,17 @@ class Live {
     return read([&](LiveSimulation& simulation) { return Outcome{simulation.result(), record_}; });
   }
 
+  Warnings passed_over;
+
  private:
-  SharedDevice device_;
+  std::unique_ptr<SharedDevice> device_;
   std::unique_ptr<LiveSimulation> simulation_;
   RunRecord record_;
 };
 
 void bind_live(nb::module_& module) {
   nb::class_<Live>(module, "Live")
-      .def(nb::init<const Case&, SharedDevice, const std::filesystem::path&>())
+      .def(nb::init<const Case&, const std::string&, const std::filesystem::path&>())
       .def("time", [](Live& self) { return self.read(std::mem_fn(&LiveSimulation::time)); })
       .def("steps", [](Live& self) { return self.read(std::mem_fn(&LiveSimulation::steps)); })
       .def("time_step", [](Live& self) { return self.read(std::mem_fn(&LiveSimulation::time_step)); })
@@ -187,7 +197,11 @@ void bind_live(nb::module_& module) {
              self.change([&](auto& live) { live.set(name, span_of(values)); });
            })
       .def("take_warnings",
-           [](Live& self) { return to_texts(self.read(std::mem_fn(&LiveSimulation::take_warnings))); })
+           [](Live& self) {
+             Warnings warnings = self.read(std::mem_fn(&LiveSimulation::take_warnings));
+             std::ranges::move(std::exchange(self.passed_over, {}), std::back_inserter(warnings));
+             return to_texts(warnings);
+           })
       .def("outcome", &Live::outcome);
 }
 

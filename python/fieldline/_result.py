@@ -3,6 +3,7 @@
 import functools
 import json
 import os
+import tempfile
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
@@ -52,17 +53,17 @@ class Result:
         """The last of each series: `fields["flow"]["velocity"]`."""
         return {name: series[-1] for name, series in self.series.items()}
 
-    def save(self, folder: str | os.PathLike[str]) -> None:
+    def save(self, folder: str | os.PathLike[str], *, overwrite: bool = False) -> None:
         """Writes what the command would, report.html included, and the case's arrays as files.
 
-        The results of an earlier run in the folder move to its `previous` folder.
+        The results of an earlier run in the folder move to its `previous` folder, or with `overwrite` are deleted.
         """
         if "_outcome" not in vars(self):
             raise _core.InputError("a result that was pickled or copied cannot be saved; pass `out` to the run")
         path = Path(folder)
         path.mkdir(parents=True, exist_ok=True)
         self._case.copy_files(path)
-        warn(self._outcome.save(path))
+        warn(self._outcome.save(path, overwrite))
 
     @functools.cached_property
     def _report(self) -> tuple[str, bytes]:
@@ -91,6 +92,7 @@ def run(
     *,
     overrides: Mapping[str, Any] | None = None,
     out: str | os.PathLike[str] | None = None,
+    overwrite: bool = False,
 ) -> Result:
     """Runs a case, which is the path of a case file or a dict of the same keys.
 
@@ -101,17 +103,23 @@ def run(
     - a value: `table`, of shape (rows, 2), with the argument first; the values may be complex
 
     `device` is "cpu", "cuda[:N]", "opencl[:N]" or "auto". `overrides` acts as `--set`: {"mesh.size": 0.01}. Results
-    are written only with `out`, or by `Result.save`.
+    are written only with `out`, or by `Result.save`, which explains `overwrite`. Where that fails, the error has the
+    answer as its attribute `result`.
 
     Raises InputError, a ValueError, for a bad case, and RunError where the run fails. The run's warnings, and each
     `expect` entry that it misses, are issued as a FieldlineWarning.
     """
     source = Case(case, overrides)
     if out is not None:
-        Path(out).mkdir(parents=True, exist_ok=True)  # fails now rather than after the run
+        nearest = next(path for path in (Path(out), *Path(out).absolute().parents) if path.exists())
+        tempfile.TemporaryFile(dir=nearest).close()  # fails now rather than after the run
     with source.reading():
-        result = Result(_core.run(source.core, _core.Device(device), source.name), source)
+        result = Result(_core.run(source.core, device, source.name), source)
     if out is not None:
-        result.save(out)
+        try:
+            result.save(out, overwrite=overwrite)
+        except (OSError, _core.InputError, _core.RunError) as error:
+            vars(error)["result"] = result
+            raise
     warn(result.summary["warnings"] + [f"A known answer is missed: {miss}" for miss in result.summary["missed"]])
     return result

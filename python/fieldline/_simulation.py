@@ -30,7 +30,7 @@ class Simulation:
     def __init__(self, case: CaseLike, device: str = "cpu", *, overrides: Mapping[str, Any] | None = None) -> None:
         self._case = Case(case, overrides)
         with self._case.reading():
-            self._live = _core.Live(self._case.core, _core.Device(device), self._case.name)
+            self._live = _core.Live(self._case.core, device, self._case.name)
         warn(self._live.take_warnings())
 
     @property

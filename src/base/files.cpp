@@ -7,8 +7,39 @@
 #include <sstream>
 
 #include "fieldline/base/error.hpp"
+#include "fieldline/base/text.hpp"
 
 namespace fieldline {
+
+std::filesystem::path find_file(const std::filesystem::path& path) {
+  namespace fs = std::filesystem;
+  std::error_code ignored;
+  if (fs::exists(path, ignored)) return path;
+  fs::path found;
+  bool has_other_case = false;
+  for (const fs::path& part : path) {
+    const std::string name = part.string();
+    // In double quotes, TOML makes a tab of \t.
+    if (std::ranges::any_of(name, [](unsigned char letter) { return letter == '\\' || letter < ' '; }) ||
+        (name.size() == 2 && name[1] == ':'))
+      throw InputError(
+          "{}: cannot read the file, as this is a Windows path; write it with / and without a drive letter",
+          path.string());
+    fs::path best = part;
+    if (!fs::exists(found / part, ignored))
+      for (const fs::path& other : fs::directory_iterator(found.empty() ? "." : found, ignored))
+        if (!(best != part && is_same_name(best.string(), name)) &&
+            case_folded(other.filename().string()) == case_folded(name))
+          best = other.filename();
+    has_other_case = has_other_case || !is_same_name(best.string(), name);
+    found /= best;
+  }
+  if (has_other_case &&
+      (fs::exists(found, ignored) || found.filename().string().find_first_of("*?") != std::string::npos))
+    throw InputError("{}: cannot read the file, as upper and lower case count here; write {}", path.string(),
+                     found.string());
+  return has_other_case ? path : found;
+}
 
 std::string read_file(const std::filesystem::path& path) {
   std::error_code ignored;
@@ -42,7 +73,9 @@ void stream_file(const std::filesystem::path& path, const std::function<void(std
   if (file) std::filesystem::rename(partial, path, error);
   if (file && !error) return;
   std::filesystem::remove(partial, ignored);
-  throw RunError("{}: cannot write the file: {}", path.string(), error.message());
+  throw WriteError(
+      "{}: cannot write the file: {}{}", path.string(), error.message(),
+      error == std::errc::file_too_large ? " for the limit on the size of a file (`ulimit -f`)" : "");
 }
 
 }  // namespace fieldline

@@ -4,40 +4,22 @@
 #include <sys/resource.h>
 
 #include <algorithm>
-#include <filesystem>
-#include <fstream>
-#include <limits>
-#include <optional>
+#include <cmath>
 
+#include "base/system_files.hpp"
 #include "fieldline/base/error.hpp"
 #include "fieldline/base/text.hpp"
 
 namespace fieldline {
 namespace {
 
-constexpr double unlimited = std::numeric_limits<double>::infinity();
+using detail::system_number;
 
-/// The rest of the first line of a /proc or /sys file that starts with `label`.
-std::string field(const std::filesystem::path& path, std::string_view label) {
-  std::ifstream file(path);
-  for (std::string line; std::getline(file, line);)
-    if (line.starts_with(label)) return std::string(trim(std::string_view(line).substr(label.size())));
-  return {};
-}
-
-std::optional<double> number(const std::filesystem::path& path, std::string_view label = {}) {
-  return parse_number(split(field(path, label), ' ').front());
-}
-
-/// Room left under the limits of this process's control group (version 2) and of those above it.
-double control_group_room() {
-  double room = unlimited;
-  for (std::filesystem::path group = field("/proc/self/cgroup", "0::/");; group = group.parent_path()) {
-    const std::filesystem::path folder = "/sys/fs/cgroup" / group;
-    room = std::min(room, number(folder / "memory.max").value_or(unlimited) -
-                              number(folder / "memory.stat", "anon ").value_or(0));
-    if (group.empty()) return room;
-  }
+/// OpenMP counts the cores that the process may run on, but not the share of their time that it may take.
+[[gnu::constructor]] void obey_cpu_quota() {
+  const double cores = std::max(1.0, std::floor(detail::ControlGroupLimits().cores));
+  if (std::getenv("OMP_NUM_THREADS") == nullptr && cores < omp_get_max_threads())
+    omp_set_num_threads(static_cast<int>(cores));
 }
 
 }  // namespace
@@ -54,18 +36,19 @@ void set_thread_count(int count) {
 std::size_t available_host_memory() {
   rlimit address_space{};
   getrlimit(RLIMIT_AS, &address_space);
-  const double mapped = 1024 * number("/proc/self/status", "VmSize:").value_or(0);
-  const double room = std::min({1024 * number("/proc/meminfo", "MemAvailable:").value_or(1e15),
-                                control_group_room(), static_cast<double>(address_space.rlim_cur) - mapped});
+  const double mapped = 1024 * system_number("/proc/self/status", "VmSize:").value_or(0);
+  const double room = std::min({1024 * system_number("/proc/meminfo", "MemAvailable:").value_or(1e15),
+                                detail::ControlGroupLimits().free_bytes,
+                                static_cast<double>(address_space.rlim_cur) - mapped});
   return static_cast<std::size_t>(std::max(room, 0.0));
 }
 
 std::size_t peak_host_memory() {
-  return static_cast<std::size_t>(1024 * number("/proc/self/status", "VmHWM:").value_or(0));
+  return static_cast<std::size_t>(1024 * system_number("/proc/self/status", "VmHWM:").value_or(0));
 }
 
 std::string processor_name() {
-  const std::string line = field("/proc/cpuinfo", "model name");
+  const std::string line = detail::system_field("/proc/cpuinfo", "model name");
   return line.empty() ? "CPU" : std::string(trim(std::string_view(line).substr(1)));
 }
 

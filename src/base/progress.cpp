@@ -47,7 +47,7 @@ Progress ProgressBar::progress() {
     const double now = watch_.seconds();
     if (now - drawn_at_ < 0.1) return;
     drawn_at_ = now;
-    fmt::print(stderr, "{}{}", erase_line, format_progress(fraction, now, stage));
+    std::fputs((erase_line + format_progress(fraction, now, stage)).c_str(), stderr);
   });
 }
 

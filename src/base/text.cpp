@@ -11,18 +11,33 @@
 namespace fieldline {
 namespace {
 
+/// Two letters in the wrong order are one edit.
 std::size_t edit_distance(std::string_view a, std::string_view b) {
-  std::vector<std::size_t> row(b.size() + 1);
+  std::vector<std::size_t> row(b.size() + 1), above = row, two_above = row;
   std::iota(row.begin(), row.end(), 0);
-  for (const char letter : a) {
-    std::size_t diagonal = row[0]++;
-    for (std::size_t j = 1; j < row.size(); ++j) {
-      const std::size_t replaced = diagonal + (letter == b[j - 1] ? 0 : 1);
-      diagonal = row[j];
-      row[j] = std::min({replaced, row[j] + 1, row[j - 1] + 1});
+  for (std::size_t i = 1; i <= a.size(); ++i) {
+    two_above.swap(above), above.swap(row);
+    row[0] = i;
+    for (std::size_t j = 1; j <= b.size(); ++j) {
+      row[j] = std::min({above[j - 1] + (a[i - 1] == b[j - 1] ? 0 : 1), above[j] + 1, row[j - 1] + 1});
+      if (i > 1 && j > 1 && a[i - 1] == b[j - 2] && a[i - 2] == b[j - 1])
+        row[j] = std::min(row[j], two_above[j - 2] + 1);
     }
   }
   return row.back();
+}
+
+/// The edits from one to the other, where they are few or one word is much of the other.
+std::optional<std::size_t> slip_between(const std::string& typed, const std::string& meant) {
+  const auto& [shorter, longer] =
+      std::minmax(typed, meant, [](const auto& a, const auto& b) { return a.size() < b.size(); });
+  if (longer.size() > 200) return std::nullopt;
+  const std::size_t edits = edit_distance(typed, meant);
+  if (shorter.size() > 3 && longer.find(shorter) != std::string::npos) return std::min<std::size_t>(edits, 2);
+  const bool has_same_words = std::ranges::is_permutation(split(typed, '_'), split(meant, '_'));
+  if (has_same_words || (shorter.size() > 2 && longer.starts_with(shorter)))
+    return std::min<std::size_t>(edits, 2);
+  return 3 * edits <= longer.size() && edits <= 3 ? std::optional(edits) : std::nullopt;
 }
 
 }  // namespace
@@ -62,17 +77,28 @@ std::optional<double> parse_number(std::string_view text) {
   return value;
 }
 
-std::string nearest_word(std::string_view word, std::span<const std::string> candidates) {
+std::string suggestion(std::string_view word, std::span<const std::string> candidates) {
   const std::string typed = lower_case(word);
-  const auto cost = [&](const std::string& candidate) {
-    const std::string lower = lower_case(candidate);
-    const std::size_t edits = edit_distance(typed, lower);
-    const bool is_part = typed.size() > 3 && lower.find(typed) != std::string::npos;
-    return is_part ? std::min<std::size_t>(edits, 2) : edits;
-  };
-  const auto best = std::min_element(candidates.begin(), candidates.end(),
-                                     [&](const auto& a, const auto& b) { return cost(a) < cost(b); });
-  return best == candidates.end() ? std::string() : *best;
+  std::string text = ".";
+  std::size_t fewest = std::string::npos;
+  for (const std::string& candidate : candidates)
+    if (const auto edits = slip_between(typed, lower_case(candidate)); edits && *edits < fewest)
+      fewest = *edits, text = fmt::format("; did you mean '{}'?", candidate);
+  return text;
+}
+
+std::string replaced(std::string_view text, std::string_view part, std::string_view by) {
+  std::string result;
+  for (auto at = text.find(part); at != std::string_view::npos; at = text.find(part)) {
+    result.append(text.substr(0, at)).append(by);
+    text.remove_prefix(at + part.size());
+  }
+  return result.append(text);
+}
+
+std::string_view shortened(std::string_view text, std::size_t size) {
+  while (size > 0 && size < text.size() && (text[size] & 0xC0) == 0x80) --size;
+  return text.substr(0, size);
 }
 
 std::string format_point(Vec3 point) {

@@ -80,7 +80,8 @@ AcousticDomain::AcousticDomain(SurfaceMesh mesh, bool is_interior, std::span<con
   std::erase_if(kept,
                 [&](int t) { return faces_[t] == Face::flush && !is_fluid(centroid(mesh.corners(t))); });
   SurfaceMesh wetted = submesh(mesh, kept);  // every vertex is then an unknown
-  for (const Group& group : mesh.groups) (void)wetted.group(group.name, group.number);
+  GroupIndex index(wetted);
+  for (const Group& group : mesh.groups) (void)index.group(group.name, group.number);
   for (int k = 0; k < count_of(kept); ++k) faces_[places[kept[k]] = k] = faces_[kept[k]];
   faces_.resize(kept.size());
   mesh_ = with_images_ = std::make_shared<SurfaceMesh>(std::move(wetted));

@@ -12,26 +12,6 @@ namespace {
 using detail::child_path;
 using detail::Document;
 
-/// The value is TOML, or else a plain string.
-void apply_override(Document& document, const std::string& setting) {
-  const std::size_t equals = setting.find('=');
-  const std::string_view path = trim(std::string_view(setting).substr(0, equals));
-  if (equals == std::string::npos || path.empty())
-    throw InputError("--set {}: write KEY=VALUE, as in mesh.size=0.1", setting);
-  const std::string text(trim(std::string_view(setting).substr(equals + 1)));
-  toml::table parsed{{"value", text}};
-  try {
-    parsed = toml::parse("value = " + text);
-  } catch (const toml::parse_error& error) {
-    if (text.starts_with('[') || text.starts_with('{'))
-      throw InputError(
-          "--set {}: {}; text in a list needs quotes that get past the shell, as in \"groups=['left']\"",
-          setting, error.description());
-  }
-  document.overridden.insert(
-      with_place("--set " + setting, [&] { return document.set(path, *parsed.get("value")); }));
-}
-
 /// Where else a key of this name belongs, or nothing.
 std::string home_of(const KeyList& keys, std::string_view name, const std::string& parent) {
   if (std::ranges::any_of(keys, [&](const KeySpec* key) { return key->name == name; }))
@@ -54,14 +34,16 @@ void check_node(Document& document, const toml::node& node, const std::string& p
   for (const auto& [name, value] : *node.as_table()) {
     const std::string child = child_path(path, name.str());
     if (const auto known = std::ranges::find(names, name.str()); known != names.end()) {
-      check_node(document, value, child, detail::members_of(*keys[known - names.begin()]), all_keys);
+      const KeySpec& key = *keys[known - names.begin()];
+      if (key.kind == KeyKind::path && value.is_string()) document.given_paths.insert(child);
+      check_node(document, value, child, detail::members_of(key), all_keys);
       continue;
     }
     const std::string home = home_of(all_keys, name.str(), "");
-    throw InputError("{}: unknown key '{}'{}; did you mean '{}'? `fieldline keys` lists them all",
-                     document.place(child), name.str(),
+    throw InputError("{}: unknown key '{}'{}{} `fieldline keys` lists them all", document.place(child),
+                     shortened(name.str(), 80),
                      home.empty() ? "" : fmt::format(" here (it belongs {})", home),
-                     nearest_word(name.str(), names));
+                     suggestion(name.str(), names));
   }
 }
 
@@ -118,6 +100,8 @@ void collect_values(const Document& document, const toml::node& node, const std:
       collect_values(document, (*list)[i], child_path(path, std::to_string(i)), values);
   } else if (document.contents.contains(path)) {
     values[path] = document.contents.at(path);
+  } else if (document.in_si.contains(&node)) {
+    values[path] = fmt::format("{}", document.in_si.at(&node));
   } else if (const auto text = node.value<std::string>()) {
     values[path] = document.paths.contains(path) ? describe_files(document.file.parent_path() / *text)
                                                  : '"' + *text + '"';
@@ -130,24 +114,20 @@ void collect_values(const Document& document, const toml::node& node, const std:
 }  // namespace
 
 Case Case::load(const std::filesystem::path& file, std::span<const std::string> overrides) {
-  return parse(read_file(file), file, overrides);
+  const std::filesystem::path found = find_file(file);
+  return parse(read_file(found), found, overrides);
 }
 
 Case Case::parse(std::string_view text, const std::filesystem::path& file,
                  std::span<const std::string> overrides) {
   auto document = std::make_shared<Document>();
-  document->file = file;
-  try {
-    document->root = toml::parse(text, file.string());
-  } catch (const toml::parse_error& error) {
-    throw InputError(
-        "{}:{}:{}: {}. A case is TOML in UTF-8, with straight quotes around text, decimal points, and / in "
-        "paths",
-        file.string(), error.source().begin.line, error.source().begin.column, error.description());
-  }
-  for (const std::string& setting : overrides) apply_override(*document, setting);
+  document->file = file, document->text = text;
+  document->overrides.assign(overrides.begin(), overrides.end());
+  document->parse();
   return Case(std::move(document));
 }
+
+Case Case::copy() const { return parse(document_->text, document_->file, document_->overrides); }
 
 void Case::check_keys(const KeyList& keys) const { check_node(*document_, document_->root, "", keys, keys); }
 
@@ -161,6 +141,15 @@ std::map<std::string, std::string> Case::fingerprint() const {
   std::map<std::string, std::string> values;
   collect_values(*document_, document_->root, "", values);
   return values;
+}
+
+std::vector<std::filesystem::path> Case::files() const {
+  std::vector<std::filesystem::path> all{document_->file};
+  for (const std::string& path : document_->given_paths)
+    std::ranges::move(
+        detail::files_fitting(document_->file.parent_path() / document_->find(path)->value_or(std::string())),
+        std::back_inserter(all));
+  return all;
 }
 
 std::string Case::resolved() const {

@@ -91,7 +91,7 @@ void Checkpoints::save_if(bool is_due, std::int64_t step) {
     });
   } catch (const std::exception& error) {
     // Ranks learn together of a failure to write, but not of one that is out of memory.
-    if (!ranks_.is_alone() && typeid(error) != typeid(RunError)) throw;
+    if (!ranks_.is_alone() && typeid(error) != typeid(RunError) && typeid(error) != typeid(WriteError)) throw;
     if (signal > 0)
       throw RunError("{}; the run has stopped, and any earlier checkpoint is kept", error.what());
     const std::string warning =

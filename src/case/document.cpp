@@ -85,13 +85,14 @@ std::string Document::place(const std::string& path) {
 
 std::vector<std::filesystem::path> files_fitting(const std::filesystem::path& pattern) {
   std::error_code ignored;
-  const std::string name = pattern.filename();
+  const std::string name = composed(pattern.filename().string());
   if (name.find_first_of("*?") == std::string::npos || std::filesystem::exists(pattern, ignored))
     return {pattern};
   std::vector<std::filesystem::path> found;
   for (const auto& entry :
        std::filesystem::directory_iterator(pattern.has_parent_path() ? pattern.parent_path() : ".", ignored))
-    if (fnmatch(name.c_str(), entry.path().filename().c_str(), FNM_PERIOD | FNM_CASEFOLD) == 0 &&
+    if (fnmatch(name.c_str(), composed(entry.path().filename().string()).c_str(),
+                FNM_PERIOD | FNM_CASEFOLD) == 0 &&
         !entry.is_directory(ignored))
       found.push_back(entry.path());
   std::sort(found.begin(), found.end());

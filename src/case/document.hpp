@@ -14,13 +14,19 @@ namespace fieldline::detail {
 /// The TOML of a case. A path is dotted, with list indices: "boundary.0.type".
 struct Document {
   std::filesystem::path file;
+  std::string text;
+  std::vector<std::string> overrides;
   toml::table root;
-  std::set<std::string> overridden, used;
+  std::set<std::string> overridden, used, defaulted;
   std::set<std::string> paths;                  ///< of the values that name files
   std::map<std::string, std::string> contents;  ///< of those files whose readers have described them
+  std::set<std::string> given_paths;            ///< all that are meant to name files
+  std::map<const toml::node*, double> in_si;    ///< the numbers of values such as "10 mm"
   int dimensions = 3;
   bool is_stepped = false;
 
+  /// Fills `root` from the text and the overrides. Throws InputError.
+  void parse();
   /// Null where there is nothing.
   [[nodiscard]] toml::node* find(std::string_view path);
   /// Makes the tables and lists on the way. Returns the path without the index of a single table.
@@ -42,5 +48,6 @@ struct Document {
 extern const NumberKey range_from, range_to, range_step, range_per_octave;
 extern const ValueKey value_re, value_im;
 extern const PathKey value_table;
+extern const LabelsKey value_column;
 
 }  // namespace fieldline::detail

@@ -21,7 +21,7 @@ const Json* follow(const Json& node, std::string_view path) {
   if (path.empty()) return &node;
   if (!node.is_structured()) return nullptr;
   for (const auto& item : node.items()) {
-    const std::string& name = item.key();
+    const std::string name = composed(item.key());
     if (path == name) return &item.value();
     if (path.starts_with(name + '.'))
       if (const Json* found = follow(item.value(), path.substr(name.size() + 1))) return found;
@@ -48,7 +48,7 @@ Expectation::Expectation(const Section& entry)
       allowed_(entry[is_relative_ ? rel_key : abs_key]) {}
 
 std::optional<std::string> Expectation::miss(const Json& results) const {
-  std::string dotted = path_;  // a[0] may stand for a.0
+  std::string dotted = composed(path_);  // a[0] may stand for a.0
   std::erase(dotted, ']');
   std::ranges::replace(dotted, '[', '.');
   const Json* const node = follow(results, dotted);

@@ -67,19 +67,31 @@ Shape read_shape(const Section& section) {
   return box;
 }
 
-SurfaceMesh read_file_mesh(const Section& section, const std::filesystem::path& path, Warnings& warnings) {
+bool is_stl(const std::filesystem::path& path) { return lower_case(path.extension().string()) == ".stl"; }
+
+/// In metres, and otherwise as it is saved.
+SurfaceMesh read_saved_mesh(const Section& section, const std::filesystem::path& path, Warnings& warnings) {
   const FileUnit unit(section);
+  SurfaceMesh mesh = section.within(&file_key, [&] { return read_surface(path, warnings); });
+  const Bounds box = bounding_box(mesh.vertices);
+  if (const Vec3 size = box.upper - box.lower; is_stl(path) && !unit.is_given)
+    section.fail(
+        &file_key,
+        "{} is {:.4g} x {:.4g} x {:.4g} in its own numbers, and an STL file does not say in which unit. Add "
+        "unit = \"mm\", as most CAD programs write them, or \"m\", \"in\" or another",
+        path.filename().string(), size.x, size.y, size.z);
+  for (Vec3& vertex : mesh.vertices) vertex = unit.metres * vertex;
+  return mesh;
+}
+
+SurfaceMesh read_file_mesh(const Section& section, const std::filesystem::path& path, Warnings& warnings) {
   const std::optional<double> tolerance = section.optional(weld_key);
   Warnings found;
-  SurfaceMesh mesh = section.within(&file_key, [&] {
-    SurfaceMesh raw = read_surface(path, found);
-    for (Vec3& vertex : raw.vertices) vertex = unit.metres * vertex;
-    for (const std::string& warning : repair(raw, tolerance)) found.push_back(warning);
-    return raw;
-  });
-  unit.review(bounding_box(mesh.vertices).diagonal(), found);
-  for (const std::string& warning : found)
-    warnings.push_back(fmt::format("{}: {}", path.filename().string(), warning));
+  SurfaceMesh mesh = read_saved_mesh(section, path, found);
+  for (const Warning& warning : section.within(&file_key, [&] { return repair(mesh, tolerance); }))
+    found.push_back(warning);
+  FileUnit(section).review(bounding_box(mesh.vertices).diagonal(), found);
+  for (const Warning& warning : found) warnings.push_back(warning.about(path.filename().string()));
   return mesh;
 }
 
@@ -99,7 +111,8 @@ Geometry::Geometry(const Section& section, Warnings& warnings) : Geometry(sectio
 Geometry::Geometry(const Section& section, const std::filesystem::path& file, Warnings& warnings)
     : section_(section) {
   if (section.one_of({&file_key, &shape_key}) == &file_key) {
-    form_ = read_file_mesh(section, file.empty() ? section[file_key] : file, warnings);
+    file_ = file.empty() ? section[file_key] : file;
+    form_ = read_file_mesh(section, file_, warnings);
   } else {
     FileUnit::refuse_for_shape(section);
     form_ = read_shape(section);
@@ -131,6 +144,20 @@ SurfaceMesh Geometry::mesh(std::optional<double> size) const {
                                 : std::get<SurfaceMesh>(form_);
   for (Vec3& vertex : mesh.vertices) vertex = placement_.apply(vertex);
   return mesh;
+}
+
+SurfaceMesh Geometry::as_saved() const {
+  if (!is_file()) return mesh(std::nullopt);
+  Warnings repeated;
+  SurfaceMesh saved = read_saved_mesh(section_, file_, repeated);
+  for (Vec3& vertex : saved.vertices) vertex = placement_.apply(vertex);
+  return submesh(saved, all_triangles(saved));
+}
+
+std::string Geometry::describe_size() const {
+  const SurfaceMesh saved = as_saved();
+  const std::string triangles = counted(saved.triangle_count(), "triangle");
+  return is_stl(file_) ? triangles : fmt::format("{} vertices and {}", saved.vertices.size(), triangles);
 }
 
 std::optional<double> Geometry::size_within(double tolerance) const {
@@ -199,7 +226,8 @@ SurfaceInput::SurfaceInput(const Section& root, Warnings& warnings) {
 }
 
 void SurfaceInput::add_group(SurfaceMesh& mesh, const Region& region, Warnings& warnings) {
-  if (std::ranges::any_of(mesh.groups, [&](const Group& group) { return group.label() == region.name; }))
+  if (std::ranges::any_of(mesh.groups,
+                          [&](const Group& group) { return is_same_name(group.label(), region.name); }))
     region.section.fail(&group_name_key, "the mesh has a group '{}' already; choose another name",
                         region.name);
   const auto holds_middle = [&](const Corners& corners) {
@@ -222,7 +250,7 @@ void SurfaceInput::add_group(SurfaceMesh& mesh, const Region& region, Warnings& 
         fmt::format("The whole triangles of the group '{}' cover {:.0f} % of the area inside its region. "
                     "Lower mesh.size to follow its outline.",
                     region.name, 100 * ratio));
-  mesh.group(region.name).triangles = std::move(members);
+  mesh.groups.push_back({region.name, {}, std::move(members)});
 }
 
 SurfaceMesh SurfaceInput::mesh(Warnings& warnings, std::optional<double> limit) const {
@@ -233,9 +261,10 @@ SurfaceMesh SurfaceInput::mesh(Warnings& warnings, std::optional<double> limit) 
     SurfaceMesh piece = part.geometry.mesh(part.size);
     if (limit && longest_edge(piece) > *limit) piece = part.geometry.mesh(limit);
     if (part.name) {
+      GroupIndex index(piece);
       for (const Group& group : std::vector(piece.groups))
-        piece.group(*part.name + '.' + group.label()).triangles = group.triangles;
-      piece.extend_group(0, *part.name);
+        index.group(*part.name + '.' + group.label()).triangles = group.triangles;
+      index.extend(0, *part.name);
     }
     append(whole, piece);
   }
@@ -255,6 +284,10 @@ SurfaceMesh SurfaceInput::unrefined_mesh(Warnings& warnings) const {
   for (Part& part : given.parts_)
     if (part.geometry.is_file()) part.size.reset();
   return given.mesh(warnings);
+}
+
+const Geometry* SurfaceInput::only_file() const {
+  return parts_.size() == 1 && has_file() ? &parts_[0].geometry : nullptr;
 }
 
 double SurfaceInput::least_triangle_count(std::optional<double> limit) const {

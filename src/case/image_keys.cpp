@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include "fieldline/base/host.hpp"
+#include "fieldline/base/units.hpp"
 #include "fieldline/io/checkpoint_file.hpp"
 #include "fieldline/io/image_file.hpp"
 
@@ -27,7 +29,21 @@ const NumberKey most_key{{.name = "to", .help = "The greatest."}};
 const NumbersKey pore_key{{.name = "pore",
                            .members = {&least_key, &most_key},
                            .help = "The stored value of the pores, a list of them, or a range."}};
-const NumberKey voxel_key{{.name = "voxel", .unit = "m", .range = {1e-12, 1e6}, .help = "Edge of a voxel."}};
+const NumberKey voxel_key{{.name = "voxel",
+                           .unit = "m",
+                           .range = {1e-12, 1e6},
+                           .help = "Edge of a voxel, along x. By default the one in the file's header."}};
+const BooleanKey ignore_header_key{
+    {.name = "ignore_header",
+     .help = "The size of a voxel in the file's header is wrong, and `voxel` holds along all axes."}};
+const NumberKey channel_key{
+    {.name = "channel",
+     .range = {0, 1e9},
+     .choices = {"slices"},
+     .help =
+         "Of several channels, times or colours, counted from 0. \"slices\" takes all pictures as slices."}};
+const IntegerKey frame_key{
+    {.name = "frame", .range = {0, 1e9}, .help = "The time, from 0, in a stack that has channels too."}};
 const NumbersKey first_key{{.name = "from",
                             .fallback = "[0, 0, 0]",
                             .range = {0, 2e9},
@@ -73,6 +89,10 @@ ImageRequest read_request(const Section& image) {
     request.raw_type = {type[0], std::stoi(type.substr(type.find('t') + 1)) / 8};
     request.raw_type.is_big_endian = request.raw_type.bytes > 1 && image[order_key] == "big";
   }
+  request.has_only_slices = image.has(channel_key) && image.choice(channel_key);
+  if (image.has(channel_key) && !request.has_only_slices)
+    request.channel = image[IntegerKey(static_cast<KeySpec>(channel_key))];
+  request.frame = image.optional(frame_key);
   if (!image.has(crop_key)) return request;
   const Section crop = image[crop_key];
   request.first = read_indices(crop, first_key, 0);
@@ -88,35 +108,122 @@ std::string describe_values(const std::vector<double>& values) {
   return "the values " + join(words);
 }
 
+void review_pores(const Section& image, const ImageRequest& request, const SegmentedImage& found,
+                  Warnings& warnings) {
+  const std::string name = image[file_key].filename().string();
+  const bool is_grey = found.values.size() > SegmentedImage::most_values;
+  if (!image.range(pore_key) && (found.is_lossy || (is_grey && image[pore_key].size() == 1)))
+    image.fail(&pore_key,
+               "{} holds {}{}, so single values would miss most of the pores. Give a range, as pore = {{ "
+               "from = {:g}, to = "
+               "{:g} }}; if the values are labels, one that begins and ends at that of the pores",
+               name, describe_values(found.values),
+               found.is_lossy ? " and has lossy compression" : " and is not segmented", found.values.front(),
+               (found.values.front() + found.values.back()) / 2);
+  if (count_open(found.voxels) == 0)
+    image.fail(&pore_key, "no voxel has the value of a pore. {} holds {}; name those of the pores", name,
+               describe_values(found.values));
+  if (!image.range(pore_key) && is_grey)
+    warnings.emplace_back(fmt::format("The image holds {}, but only those listed in image.pore are pores. If "
+                                      "it is not segmented, give a range {{ from, to }}.",
+                                      describe_values(found.values)),
+                          Severity::grave);
+  if (!found.shown_as) return;
+  std::vector<std::string> roles;
+  for (const double value : is_grey ? std::vector{found.values.front(), found.values.back()} : found.values)
+    roles.push_back(fmt::format("{:g}, shown as {}, is {}", value, found.shown_as(value),
+                                request.is_open(value) ? "pore" : "solid"));
+  warnings.push_back(
+      fmt::format("A viewer shows {} in other shades than it stores, and image.pore picks stored values: {}.",
+                  name, join(roles, "; ")));
+}
+
+/// From the case or from the header, with the ratios in the header.
+Vec3 read_voxel_edges(const Section& image, const SegmentedImage& found, Warnings& warnings) {
+  const bool is_deep = found.voxels.grid.size[2] > 1;
+  Vec3 edges = found.voxel.edges;
+  if (image.optional(ignore_header_key).value_or(false) || !(edges.x > 0 && is_finite(edges)))
+    return image[voxel_key] * Vec3{1, 1, 1};
+  const bool lacks_depth = is_deep && !(edges.z > 0);
+  if (!(edges.y > 0)) edges.y = edges.x;
+  if (!is_deep || lacks_depth) edges.z = std::min(edges.x, edges.y);
+  const std::string name = image[file_key].filename().string();
+  if (found.voxel.is_in_metres && !image.has(voxel_key)) {
+    image.suggest(voxel_key, parse_number(fmt::format("{:.7g}", edges.x)).value_or(0));
+    if (lacks_depth)
+      warnings.push_back(fmt::format(
+          "{} gives pixels of {}, but no distance between its slices, which is taken to be the same.", name,
+          format_quantity(edges.x, "m")));
+  }
+  const double given = image[voxel_key];
+  if (found.voxel.is_in_metres && std::abs(given / edges.x - 1) > 0.01)
+    image.fail(&voxel_key,
+               "the header of {} gives a voxel of {}, not {}. Remove this key, or add ignore_header = true "
+               "if the header is wrong",
+               name, format_quantity(edges.x, "m"), format_quantity(given, "m"));
+  return given / edges.x * edges;
+}
+
+/// Splits voxels that are several times as long as they are wide.
+void make_cubic(const Section& image, Vec3 edges, Voxels& voxels, Warnings& warnings) {
+  const double edge = std::min({edges.x, edges.y, edges.z});
+  const std::string sizes = fmt::format("the header of {} gives voxels of {} x {} x {}",
+                                        image[file_key].filename().string(), format_quantity(edges.x, "m"),
+                                        format_quantity(edges.y, "m"), format_quantity(edges.z, "m"));
+  Index3 parts{}, size{};
+  double count = 1;
+  for (int axis = 0; axis < 3; ++axis) {
+    const double ratio = edges[axis] / edge;
+    count *= std::round(ratio) * voxels.grid.size[axis];
+    if (std::abs(ratio / std::round(ratio) - 1) > 0.01)
+      image.fail(&file_key,
+                 "{}, which do not split into cubes; resample the scan, or add ignore_header = true if the "
+                 "header is wrong",
+                 sizes);
+    if (count > std::min(2e9, static_cast<double>(available_host_memory())) && ratio > 1.5)
+      image.fail(&file_key, "{}, and as cubes they are past the limit of 2e9, or of the memory; give a crop",
+                 sizes);
+    parts[axis] = static_cast<int>(std::round(ratio));
+    size[axis] = parts[axis] * voxels.grid.size[axis];
+  }
+  if (size != voxels.grid.size) {
+    Voxels cubes({size}, false);
+    std::int64_t cell = 0;
+    for (int z = 0; z < size[2]; ++z)
+      for (int y = 0; y < size[1]; ++y)
+        for (int x = 0; x < size[0]; ++x)
+          cubes.open[cell++] = voxels.open[voxels.grid.index_of({x / parts[0], y / parts[1], z / parts[2]})];
+    voxels = std::move(cubes);
+    warnings.emplace_back(
+        fmt::format("As {}, each is split into {} cubes.", sizes, parts[0] * parts[1] * parts[2]),
+        Severity::note);
+  }
+  voxels.grid.spacing = edge;
+}
+
 }  // namespace
 
-const TableKey image_key{
-    {.name = "image",
-     .members = {&file_key, &dimensions_key, &type_key, &order_key, &pore_key, &voxel_key, &crop_key},
-     .help = "A scan. Columns run along x, rows along y and slices along z."}};
+const TableKey image_key{{.name = "image",
+                          .members = {&file_key, &dimensions_key, &type_key, &order_key, &pore_key,
+                                      &voxel_key, &ignore_header_key, &channel_key, &frame_key, &crop_key},
+                          .help = "A scan. Columns run along x, rows along y and slices along z."}};
 
 Voxels read_pores(const Section& root, Warnings& warnings) {
   const Section image = root[image_key];
   const std::filesystem::path path = image[file_key];
   const ImageRequest request = read_request(image);
-  const double voxel = image[voxel_key];
   SegmentedImage found = image.within(&file_key, [&] { return read_image(path, request); });
-  if (count_open(found.voxels) == 0)
-    image.fail(&pore_key, "no voxel has the value of a pore. {} holds {}; name those of the pores",
-               path.filename().string(), describe_values(found.values));
-  if (!image.range(pore_key) && found.values.size() > SegmentedImage::most_values)
-    warnings.push_back(
-        fmt::format("The image holds {}, but only those listed in image.pore are pores. If it is not "
-                    "segmented, give a range "
-                    "{{ from, to }}.",
-                    describe_values(found.values)));
+  for (const Warning& note : found.notes) warnings.push_back(note);
+  review_pores(image, request, found, warnings);
+  make_cubic(image, read_voxel_edges(image, found, warnings), found.voxels, warnings);
+  const double voxel = found.voxels.grid.spacing;
   if (voxel >= 0.5)
-    warnings.push_back(
-        fmt::format("A voxel is {:g} m wide. If micrometres were meant, write {:g}e-6.", voxel, voxel));
+    warnings.emplace_back(
+        fmt::format("A voxel is {:g} m wide. If micrometres were meant, write {:g}e-6.", voxel, voxel),
+        Severity::grave);
   image.describe_content(
       file_key, fmt::format("{} voxels with the checksum {:08x}", fmt::join(found.voxels.grid.size, " x "),
                             checksum_of(std::as_bytes(std::span(found.voxels.open)))));
-  found.voxels.grid.spacing = voxel;
   if (found.voxels.grid.size[2] == 1) {
     root.make_planar();
     found.voxels.grid.origin.z = -voxel / 2;

@@ -21,10 +21,12 @@ const NumberKey range_per_octave{
 const ValueKey value_re{{.name = "re", .fallback = "0", .help = "Real part."}};
 const ValueKey value_im{{.name = "im", .fallback = "0", .help = "Imaginary part."}};
 const PathKey value_table{{.name = "table", .help = "CSV file."}};
+const LabelsKey value_column{{.name = "column", .help = "Its column, by title or by number from 1."}};
 
 KeyList members_of(const KeySpec& key) {
   if (key.kind == KeyKind::sweep) return {&range_from, &range_to, &range_step, &range_per_octave};
-  if (key.kind == KeyKind::value || key.kind == KeyKind::vector) return {&value_re, &value_im, &value_table};
+  if (key.kind == KeyKind::value || key.kind == KeyKind::vector)
+    return {&value_re, &value_im, &value_table, &value_column};
   return key.members;
 }
 

@@ -1,20 +1,9 @@
 #include "case/placement_keys.hpp"
 
-#include <map>
+#include "fieldline/base/unit_conversion.hpp"
 
 namespace fieldline::detail {
 namespace {
-
-const std::map<std::string, double> metres_per_unit{{"m", 1},       {"cm", 1e-2},  {"mm", 1e-3},
-                                                    {"um", 1e-6},   {"nm", 1e-9},  {"km", 1e3},
-                                                    {"in", 0.0254}, {"ft", 0.3048}};
-
-std::vector<std::string> unit_names() {
-  std::vector<std::string> names;
-  names.reserve(metres_per_unit.size());
-  for (const auto& [name, metres] : metres_per_unit) names.push_back(name);
-  return names;
-}
 
 const PointKey axis_key{{.name = "axis", .help = "Direction of the axis; in two dimensions, z by default."}};
 const NumberKey degrees_key{{.name = "degrees", .unit = "degree", .help = "Angle, by the right-hand rule."}};
@@ -25,8 +14,8 @@ const PointKey pivot_key{
 
 const TextKey unit_key{{.name = "unit",
                         .fallback = "\"m\"",
-                        .choices = unit_names(),
-                        .help = "Unit of the file's coordinates."}};
+                        .help = "Unit of the file's coordinates: \"m\", \"mm\", \"um\", \"in\" or any other "
+                                "length. An STL file needs it."}};
 const TableKey rotate_key{{.name = "rotate",
                            .members = {&axis_key, &degrees_key, &pivot_key},
                            .help = "Rotation, before the translation."}};
@@ -34,19 +23,22 @@ const PointKey translate_key{
     {.name = "translate", .unit = "m", .fallback = "[0, 0, 0]", .help = "Translation."}};
 
 FileUnit::FileUnit(const Section& section)
-    : is_given(section.has(unit_key)), metres(metres_per_unit.at(section[unit_key])) {}
+    : is_given(section.is_given(unit_key)), metres(section.within(&unit_key, [unit = section[unit_key]] {
+        return required_unit_factor(lower_case(unit), "m");
+      })) {}
 
 void FileUnit::refuse_for_shape(const Section& section) {
-  if (section.has(unit_key) && section[unit_key] != "m")
+  if (section.has(unit_key) && FileUnit(section).metres != 1)
     section.fail(&unit_key, "only a file has a unit; give the shape in metres");
 }
 
 void FileUnit::review(double diagonal, Warnings& warnings) const {
   if (!is_given && diagonal > 20)
-    warnings.push_back(
+    warnings.emplace_back(
         fmt::format("The mesh is taken to be in metres, and is then {:.3g} m across. Give its `unit` to "
                     "correct or confirm that.",
-                    diagonal));
+                    diagonal),
+        Severity::grave);
 }
 
 Placement read_placement(const Section& section) {

@@ -1,6 +1,6 @@
 #include "fieldline/case/point_sets.hpp"
 
-#include "case/table_titles.hpp"
+#include "case/points_table.hpp"
 #include "fieldline/base/lists.hpp"
 #include "fieldline/case/geometry_keys.hpp"
 
@@ -11,6 +11,8 @@ const TextKey name_key{{.name = "name", .help = "Name in the results."}};
 const PointsKey points_key{{.name = "points", .unit = "m", .help = "Listed points."}};
 const PointsKey directions_key{{.name = "directions", .help = "Listed directions, of any length."}};
 const PathKey file_key{{.name = "file", .help = "CSV file with the columns x, y and z."}};
+const LabelsKey column_key{
+    {.name = "column", .help = "The columns of `file` with the coordinates, by title or by number from 1."}};
 
 const IntegerKey count_key{{.name = "count", .range = {2, 1e6}, .help = "Number of points."}};
 const PointKey from_key{{.name = "from", .unit = "m", .help = "First point."}};
@@ -101,35 +103,11 @@ void read_circle(const Section& circle, bool of_directions, PointSet& set) {
   }
 }
 
-std::vector<Vec3> read_points_file(const std::filesystem::path& path, const Section& section) {
-  const NumberTable table = detail::read_si_table(path);
-  const int dimensions = section.dimensions();
-  std::vector<int> axes = indices(dimensions);
-  if (!table.header.empty() || count_of(table.rows.front()) < dimensions)
-    std::erase(axes, section.spare_axis());
-  std::array<std::size_t, 3> columns{0, 1, 2};
-  bool has_axes = !table.header.empty() || table.rows.front().size() == axes.size();
-  for (std::size_t n = 0; n < axes.size() && !table.header.empty(); ++n) {
-    const auto names_axis = [&](const std::string& title) {
-      return detail::mentions(title, {"xyz"[axes[n]]});
-    };
-    columns[n] = std::ranges::find_if(table.header, names_axis) - table.header.begin();
-    has_axes = has_axes && columns[n] < table.header.size();
-  }
-  if (!has_axes)
-    throw InputError("{}:{}: expected columns called {} columns without a header", path.string(),
-                     table.lines.front(), dimensions == 2 ? "x and y, or two" : "x, y and z, or three");
-  std::vector<Vec3> points(table.rows.size());
-  for (std::size_t row = 0; row < points.size(); ++row)
-    for (std::size_t n = 0; n < axes.size(); ++n) points[row][axes[n]] = table.rows[row][columns[n]];
-  return points;
-}
-
 }  // namespace
 
 const TablesKey PointSet::probe_key{
     {.name = "probe",
-     .members = {&name_key, &points_key, &line_key, &plane_key, &circle_key, &file_key},
+     .members = {&name_key, &points_key, &line_key, &plane_key, &circle_key, &file_key, &column_key},
      .help = "Points at which the field is reported."}};
 const TablesKey PointSet::map_key{
     {.name = "probe", .members = probe_key.members + KeyList{&mesh_key}, .help = probe_key.help}};
@@ -139,7 +117,8 @@ const TablesKey PointSet::gauge_key{{.name = "gauge",
                                              "They may leave out the upright coordinate."}};
 const TablesKey PointSet::far_field_key{
     {.name = "far_field",
-     .members = {&name_key, &directions_key, &line_key, &plane_key, &direction_circle_key, &file_key},
+     .members = {&name_key, &directions_key, &line_key, &plane_key, &direction_circle_key, &file_key,
+                 &column_key},
      .help = "Directions in which the far field is reported. A line, plane or file gives the directions of "
              "its points from the origin."}};
 
@@ -147,11 +126,13 @@ std::vector<PointSet> read_point_sets(const Section& root, const TablesKey& key,
   const bool of_directions = &key == &PointSet::far_field_key;
   const std::vector<Section> entries = root[key];
   const std::vector<std::string> names = read_names(entries, name_key);
+  KeyList forms(key.members.begin() + 1, key.members.end());
+  std::erase(forms, &column_key);
   std::vector<PointSet> sets;
   for (Section entry : entries) {
     if (const auto axis = root.spare_axis()) entry = entry.without_axis(*axis);
     PointSet set{names[sets.size()], {}, {}, {}};
-    const KeySpec* const form = entry.one_of({key.members.begin() + 1, key.members.end()});
+    const KeySpec* const form = entry.one_of(forms);
     if (form == &points_key || form == &directions_key)
       set.points = entry[of_directions ? directions_key : points_key];
     set.is_line = form == &line_key;
@@ -161,8 +142,12 @@ std::vector<PointSet> read_point_sets(const Section& root, const TablesKey& key,
     if (form == &plane_key) read_plane(entry[plane_key], set);
     if (form == &circle_key || form == &direction_circle_key)
       read_circle(entry[circle_key], of_directions, set);
-    if (form == &file_key)
-      set.points = entry.within(form, [&, path = entry[file_key]] { return read_points_file(path, entry); });
+    if (form == &file_key) {
+      const auto labels = entry.optional(column_key).value_or(std::vector<std::string>());
+      set.points = entry.within(form, [&, path = entry[file_key]] {
+        return detail::read_points_table(path, labels, entry.dimensions(), entry.spare_axis());
+      });
+    }
     for (Vec3& point : set.points) {
       if (!(norm(point) < 1e12) || (of_directions && norm(point) == 0))
         entry.fail(form, "{} is no usable {}; correct it", format_point(point),

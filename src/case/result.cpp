@@ -30,16 +30,27 @@ Curve& Plot::curve(const std::string& label) {
 }
 
 Plot& Result::plot(const Plot& heading) {
-  const auto found = std::ranges::find_if(plots, [&](const Plot& plot) {
-    return plot.x == heading.x && plot.y == heading.y && plot.subject == heading.subject;
-  });
-  return found != plots.end() ? *found : plots.emplace_back(heading);
+  const auto key_of = [](const Plot& plot) { return std::array{plot.x, plot.y, plot.subject}; };
+  while (plot_places.size() < plots.size())
+    plot_places.emplace(key_of(plots[plot_places.size()]), plot_places.size());
+  const auto place = plot_places.lower_bound(key_of(heading));
+  return place != plot_places.end() && place->first == key_of(heading) ? plots.at(place->second)
+                                                                       : plots.emplace_back(heading);
+}
+
+Json& add_member(Json& object, const std::string& name) {
+  if (object.is_null()) object = Json::object();
+  return object.get_ref<Json::object_t&>().emplace_back(name, Json()).second;
 }
 
 void Result::add(const GridField& field) {
   if (sink) return sink(field);
-  std::erase_if(grids,
-                [&](const GridField& kept) { return kept.name == field.name && kept.step >= field.step; });
+  const auto is_replaced = [&](const GridField& kept) {
+    return kept.name == field.name && kept.step >= field.step;
+  };
+  if (const auto last = std::ranges::find(grids.rbegin(), grids.rend(), field.name, &GridField::name);
+      last != grids.rend() && is_replaced(*last))
+    std::erase_if(grids, is_replaced);
   require_room_to_keep(field.name,
                        static_cast<double>(field.piece.grid.cell_count()) * field.piece.columns());
   const auto values =
@@ -57,7 +68,7 @@ void Result::add_field(Field field) {
   fields.push_back(std::move(field));
 }
 
-void Result::warn(const std::string& sentence) {
+void Result::warn(const Warning& sentence) {
   if (std::ranges::find(warnings, sentence) == warnings.end()) warnings.push_back(sentence);
 }
 

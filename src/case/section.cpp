@@ -4,6 +4,8 @@
 #include <sstream>
 
 #include "case/document.hpp"
+#include "fieldline/base/files.hpp"
+#include "fieldline/base/unit_conversion.hpp"
 #include "fieldline/case/case.hpp"
 
 namespace fieldline {
@@ -15,11 +17,13 @@ constexpr double most_sweep_values = 10000;
 class Entry {
  public:
   Entry(const Section& section, detail::Document& document, const KeySpec& key, const std::string& path)
-      : section_(section), key_(key) {
+      : section_(section), document_(document), key_(key) {
     if (!section.has(key) && key.fallback.empty())
       section.fail(&key, "this key is missing; add it. {}", key.help);
-    if (!section.has(key))
+    if (!section.has(key)) {
       document.set(path, *toml::parse(fmt::format("value = {}", key.fallback)).get("value"));
+      document.defaulted.insert(path);
+    }
     node = document.find(path);
     document.used.insert(path);
   }
@@ -31,12 +35,27 @@ class Entry {
                   found.is_table() ? "a table" : shown.str().substr(0, 60));
   }
 
+  /// Of a text such as "10 mm".
+  [[nodiscard]] std::optional<Quantity> quantity(const toml::node& found) const {
+    if (!found.is_string() || key_.unit.empty()) return std::nullopt;
+    const std::optional<Quantity> given = parse_quantity(found.as_string()->get());
+    return given && !given->unit.empty() ? given : std::nullopt;
+  }
+
   [[nodiscard]] double number(const toml::node& found) const {
-    const double value =
+    double value =
         found.is_integer() ? static_cast<double>(found.as_integer()->get()) : found.value_or<double>(NAN);
-    if (!found.is_number() || !std::isfinite(value))
-      fail_type(found, fmt::format("a finite number{}{}, without quotes or unit",
-                                   key_.unit.empty() ? "" : " in ", key_.unit));
+    if (const auto given = quantity(found))
+      document_.in_si[&found] = value =
+          converted(given->number,
+                    section_.within(&key_, [&] { return required_unit_factor(given->unit, key_.unit); }));
+    if (found.is_boolean() || !std::isfinite(value))
+      fail_type(
+          found,
+          key_.unit.empty()
+              ? "a finite number, without quotes or unit"
+              : fmt::format("a finite number in {0} without quotes, or one with its unit, as \"2.5 {0}\"",
+                            key_.unit));
     const auto [low, high, excludes_low] = key_.range;
     if (value < low || (excludes_low && value == low))
       section_.fail(&key_, "{} is too small; it must be {} {:g}", value, excludes_low ? "above" : "at least",
@@ -52,8 +71,8 @@ class Entry {
     if (const auto choice = std::ranges::find(key_.choices, lower_case(trim(value)), lower_case);
         choice != key_.choices.end())
       return *choice;
-    section_.fail(&key_, "unknown value '{}'; did you mean '{}'? The choices are {}", value,
-                  nearest_word(value, key_.choices), join(key_.choices));
+    section_.fail(&key_, "unknown value '{}'{} The choices are {}", value, suggestion(value, key_.choices),
+                  join(key_.choices));
   }
 
   [[nodiscard]] Vec3 point(const toml::node& found) const {
@@ -85,16 +104,17 @@ class Entry {
 
  private:
   const Section& section_;
+  detail::Document& document_;
   const KeySpec& key_;
 };
 
-std::vector<double> expand_range(const Section& range) {
-  const double from = range[detail::range_from], to = range[detail::range_to];
+std::vector<double> expand_range(const Section& range, std::string_view unit) {
+  const double from = range[detail::range_from.in(unit)], to = range[detail::range_to.in(unit)];
   if (to < from)
     range.fail(&detail::range_to, "the range ends at {}, before its start at {}; exchange them", to, from);
   const bool is_linear =
       range.one_of({&detail::range_step, &detail::range_per_octave}) == &detail::range_step;
-  const double step = is_linear ? range[detail::range_step] : 1 / range[detail::range_per_octave];
+  const double step = is_linear ? range[detail::range_step.in(unit)] : 1 / range[detail::range_per_octave];
   const double count = 1 + std::floor((is_linear ? to - from : std::log2(to / from)) / step + 1e-9);
   if (count > most_sweep_values)
     range.fail(nullptr, "the range has {:g} values, past the limit of {:g}; take larger steps", count,
@@ -110,6 +130,10 @@ std::vector<double> expand_range(const Section& range) {
 std::string Section::path_of(const KeySpec& key) const { return detail::child_path(path_, key.name); }
 
 bool Section::has(const KeySpec& key) const { return document_->find(path_of(key)) != nullptr; }
+
+bool Section::is_given(const KeySpec& key) const {
+  return has(key) && !document_->defaulted.contains(path_of(key));
+}
 
 std::string Section::place(const KeySpec* key) const {
   return document_->place(key == nullptr ? path_ : path_of(*key));
@@ -143,7 +167,11 @@ std::filesystem::path Section::operator[](const PathKey& key) const {
   const Entry entry(*this, *document_, key, path_of(key));
   const std::string name = entry.text(*entry.node);
   document_->paths.insert(path_of(key));
-  return document_->file.parent_path() / name;
+  const std::filesystem::path given = document_->file.parent_path() / name;
+  std::filesystem::path found = within(&key, [&] { return find_file(given); });
+  if (found != given)
+    document_->find(path_of(key))->as_string()->get() = std::filesystem::absolute(found).string();
+  return found;
 }
 
 std::vector<std::filesystem::path> Section::files(const PathKey& key) const {
@@ -156,6 +184,10 @@ std::vector<std::filesystem::path> Section::files(const PathKey& key) const {
 
 void Section::describe_content(const PathKey& key, std::string description) const {
   document_->contents[path_of(key)] = std::move(description);
+}
+
+void Section::suggest(const NumberKey& key, double value) const {
+  document_->set(path_of(key), toml::value(value));
 }
 
 std::vector<std::string> Section::operator[](const LabelsKey& key) const {
@@ -195,7 +227,7 @@ std::vector<double> Section::operator[](const NumbersKey& key) const {
 
 std::vector<double> Section::operator[](const SweepKey& key) const {
   const Entry entry(*this, *document_, key, path_of(key));
-  return entry.node->is_table() ? expand_range({document_, path_of(key)}) : entry.numbers();
+  return entry.node->is_table() ? expand_range({document_, path_of(key)}, key.unit) : entry.numbers();
 }
 
 Section Section::operator[](const TableKey& key) const {
@@ -223,7 +255,7 @@ Value Section::value(const ValueKey& key, std::string_view variables) const {
 
 Value Section::value_at(const KeySpec& key, const std::string& path, std::string_view variables) const {
   const Entry entry(*this, *document_, key, path);
-  if (entry.node->is_number())
+  if (entry.node->is_number() || entry.quantity(*entry.node))
     return {[number = entry.number(*entry.node)](const Arguments&) { return number; }, place(&key), ""};
   if (entry.node->is_string()) {
     const Expression formula =
@@ -236,13 +268,17 @@ Value Section::value_at(const KeySpec& key, const std::string& path, std::string
 
   const Section parts(document_, path);
   if (parts.has(detail::value_table)) {
-    if (entry.node->as_table()->size() > 1) fail(&key, "give either a table or re and im");
+    if (parts.has(detail::value_re) || parts.has(detail::value_im))
+      fail(&key, "give either a table or re and im");
     const std::filesystem::path file = parts[detail::value_table];
-    return within(&key, [&] { return read_table_value(file, variables, place(&key), key.unit); });
+    const auto columns = parts.optional(detail::value_column).value_or(std::vector<std::string>());
+    return within(&key, [&] { return read_table_value(file, columns, variables, key.unit, place(&key)); });
   }
-  const Value re = parts.value(detail::value_re, variables), im = parts.value(detail::value_im, variables);
+  if (parts.has(detail::value_column)) fail(&key, "a column needs its file; add table = \"file.csv\"");
+  const Value re = parts.value(detail::value_re.in(key.unit), variables),
+              im = parts.value(detail::value_im.in(key.unit), variables);
   return {[=](const Arguments& at) { return re(at) + Complex(0, 1) * im(at); }, "",
-          re.variables() + im.variables()};
+          re.variables() + im.variables(), re.is_complex() || !im.variables().empty() || im({}) != 0.0};
 }
 
 std::vector<Value> Section::values(const VectorKey& key, std::string_view variables) const {
@@ -263,10 +299,10 @@ std::vector<Value> Section::values(const VectorKey& key, std::string_view variab
 
 std::optional<std::string> Section::choice(const NumberKey& key) const {
   const Entry entry(*this, *document_, key, path_of(key));
-  if (!entry.node->is_string()) return std::nullopt;
+  if (!entry.node->is_string() || entry.quantity(*entry.node)) return std::nullopt;
   if (std::ranges::find(key.choices, lower_case(trim(entry.node->as_string()->get()))) == key.choices.end())
     entry.fail_type(*entry.node,
-                    fmt::format("\"{}\", or a number without quotes or unit", join(key.choices, "\", \"")));
+                    fmt::format("\"{}\", or a number without quotes", join(key.choices, "\", \"")));
   return entry.text(*entry.node);
 }
 
@@ -318,8 +354,9 @@ const KeySpec* Section::one_of(const KeyList& keys) const {
 
 std::vector<std::string> read_names(const std::vector<Section>& entries, const TextKey& name) {
   std::vector<std::string> names;
+  std::set<std::string> taken;
   for (const Section& entry : entries) {
-    if (std::ranges::find(names, entry[name]) != names.end())
+    if (!taken.insert(composed(entry[name])).second)
       entry.fail(&name, "the name '{}' is taken by an earlier entry; choose another", entry[name]);
     names.push_back(entry[name]);
   }

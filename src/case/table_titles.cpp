@@ -6,43 +6,39 @@
 #include "fieldline/base/text.hpp"
 
 namespace fieldline::detail {
-namespace {
-
-constexpr std::size_t longest_title = 400;  // of what is looked at
-
-const std::string foreign_units =
-    "(k|m|c|u|n|g|µ|μ)(m|hz|pa|rayls?)|(m|u|µ|μ)s|"
-    "(kilo|milli|centi|micro|nano|mega)(met|hertz|pascal|sec|n)[a-z]*|"
-    "[a-z]*[(\\[_](minutes?|hours?|m?bar|psi|atm|mph|knots?)|[a-z]*[(\\[](min|h)|(t|time)_(min|h)|mmhg|[a-z]*"
-    "l/s|[a-z]*3?/(min|h)|"
-    "db[a-z]*|in/s|[(\\[]in[)\\]]|inch[a-z]*|ft|feet|omega|rad/s|rms|normali[sz]ed|(rho|ρ)0?c?0?|z0";
-
-}  // namespace
 
 bool mentions(const std::string& title, const std::string& words) {
+  static const std::regex hump("([a-z])([A-Z])");
   const std::regex pattern("(^|[^a-z])(" + words + ")($|[^a-z])");
-  const std::string start = title.substr(0, longest_title);
+  const std::string start = title.substr(0, 400);  // the search is recursive
   return std::regex_search(lower_case(start), pattern) ||
-         std::regex_search(lower_case(std::regex_replace(start, std::regex("([a-z])([A-Z])"), "$1 $2")),
-                           pattern);
+         std::regex_search(lower_case(std::regex_replace(start, hump, "$1 $2")), pattern);
 }
 
-NumberTable read_si_table(const std::filesystem::path& path) {
-  NumberTable table = read_csv(path);
-  for (const std::string& title : table.header)
-    if (mentions(title, foreign_units))
-      throw InputError(
-          "{}: the column '{}' is not in the SI unit, or not a peak value; convert it, and change its title",
-          path.string(), title);
-  if (!table.header.empty()) return table;
-  const std::regex quantity("[0-9][0-9.,]* ?[^ ,;]*");  // as in "foam, 50 mm"
-  for (const std::string& line : table.preamble)
-    if (mentions(std::regex_replace(line.substr(0, longest_title), quantity, ""), foreign_units + "|phase"))
-      throw InputError(
-          "{}: '{}' seems to describe the columns, but is not one title for each; write a header such as "
-          "f,re,im or x,y,z above numbers in SI units",
-          path.string(), line.substr(0, 80));
-  return table;
+std::string listed_titles(const CsvFile& file) {
+  std::vector<std::string> titles;
+  for (const CsvFile::Column& column : std::span(file.columns).first(std::min(count_of(file.columns), 20)))
+    titles.push_back(file.has_titles ? '\'' + valid_utf8(column.title) + '\''
+                                     : std::to_string(column.index + 1));
+  return join(titles) + (file.columns.size() > titles.size() ? " and more" : "");
+}
+
+const CsvFile::Column& column_called(const CsvFile& file, const std::string& label) {
+  const auto bare = [](std::string_view text) {
+    return lower_case(trim(text.substr(0, text.find_first_of("([/"))));
+  };
+  for (const int leniency : {0, 1, 2}) {
+    const auto fits = [&](const CsvFile::Column& column) {
+      if (leniency == 2) return std::to_string(column.index + 1) == label;
+      return leniency == 0 ? is_same_name(column.title, label)
+                           : is_same_name(bare(column.title), lower_case(label));
+    };
+    const auto count = std::ranges::count_if(file.columns, fits);
+    if (count == 1) return *std::ranges::find_if(file.columns, fits);
+    if (count > 1)
+      throw InputError("{}: {} columns are called '{}'; give the number of one", file.name, count, label);
+  }
+  throw InputError("{}: there is no column '{}'; there are {}", file.name, label, listed_titles(file));
 }
 
 }  // namespace fieldline::detail

@@ -11,8 +11,10 @@ namespace fieldline::detail {
 /// Whether one of `words`, a regular expression in lower case, is a word of the title. "PhaseDeg" has two.
 [[nodiscard]] bool mentions(const std::string& title, const std::string& words);
 
-/// Reads a table whose numbers must be in SI units. Throws InputError where a title names another unit, or
-/// where text that is no header seems to describe the columns.
-[[nodiscard]] NumberTable read_si_table(const std::filesystem::path& path);
+/// By its title, with or without the unit, or by its number from 1. Throws InputError.
+[[nodiscard]] const CsvFile::Column& column_called(const CsvFile& file, const std::string& label);
+
+/// "'Time', 'AccX', 'AccY'"
+[[nodiscard]] std::string listed_titles(const CsvFile& file);
 
 }  // namespace fieldline::detail

@@ -31,10 +31,15 @@ void TimeSeries::record(double time, std::vector<double> sample, bool is_average
 
 Json TimeSeries::tree_of(std::span<const double> sample) const {
   Json tree = Json::object();
+  std::map<std::vector<std::string>, std::ptrdiff_t> places;  // of each node among its siblings
   auto next = sample.begin();
   for (const Entry& entry : entries_) {
     Json* node = &tree;
-    for (const std::string& name : entry.path) node = &(*node)[name];
+    for (auto name = entry.path.begin(); name != entry.path.end(); ++name) {
+      const auto [place, is_new] = places.try_emplace({entry.path.begin(), name + 1}, std::ssize(*node));
+      node = is_new ? &add_member(*node, *name)
+                    : &(node->get_ref<Json::object_t&>().begin() + place->second)->second;
+    }
     for (int point = 0; point < std::max(entry.points, 1); ++point) {
       Json& item = entry.points > 0 ? (*node)[point] : *node;
       for (int n = 0; n < std::max(entry.components, 1); ++n, ++next)

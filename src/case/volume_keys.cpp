@@ -38,8 +38,7 @@ VolumeMesh read_file_mesh(const Section& section, Warnings& warnings, const Requ
   const double diagonal = bounding_box(mesh.vertices).diagonal();
   require_usable_size(section, diagonal);
   unit.review(diagonal, found);
-  for (const std::string& warning : found)
-    warnings.push_back(fmt::format("{}: {}", path.filename().string(), warning));
+  for (const Warning& warning : found) warnings.push_back(warning.about(path.filename().string()));
   if (!section.has(size_key)) return mesh;
   const double size = section[size_key];
   while (true) {
@@ -72,7 +71,7 @@ VolumeMesh read_box(const Section& section, const Placement& placement, std::vec
 void add_group(VolumeMesh& mesh, const Section& section, std::span<const Geometry> region,
                Warnings& warnings) {
   const std::string name = section[name_key];
-  const auto is_taken = [&](const MeshGroup& group) { return group.label() == name; };
+  const auto is_taken = [&](const MeshGroup& group) { return is_same_name(group.label(), name); };
   if (std::ranges::any_of(mesh.volumes, is_taken) || std::ranges::any_of(mesh.surfaces, is_taken))
     section.fail(&name_key, "the mesh has a group '{}' already; choose another name", name);
   std::vector<std::function<bool(Vec3)>> pieces;

@@ -23,7 +23,7 @@ struct Arguments {
   std::vector<std::string> overrides, command;
   int threads = 0, triangles = 0, tetrahedra = 0, items = 0, cells = 256, repeats = 5;
   std::optional<double> checkpoint_interval;
-  bool as_json = false, as_markdown = false, resumes = false, is_alone = false;
+  bool as_json = false, as_markdown = false, resumes = false, overwrites = false, is_alone = false;
 };
 
 Status run(const Arguments& arguments);

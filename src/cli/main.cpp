@@ -1,6 +1,5 @@
 #include <CLI/CLI.hpp>
 #include <cstdio>
-#include <cstring>
 
 #include "cli/commands.hpp"
 #include "cli/ranks.hpp"
@@ -36,7 +35,7 @@ int dispatch(int argc, char** argv) {
     command->add_option("--set", arguments.overrides, "KEY=VALUE, as if it stood in the file")
         ->allow_extra_args(false);
     command->add_flag("--alone", arguments.is_alone,
-                      "Under mpirun, take the case without the other processes");
+                      "Under mpirun or srun, take the case without the other processes");
     return add_device_options(command);
   };
 
@@ -44,6 +43,8 @@ int dispatch(int argc, char** argv) {
   run_command->add_option("--out", arguments.out, "Folder for the results; by default CASE-results");
   run_command->add_flag("--resume", arguments.resumes,
                         "Carry on from the checkpoint in that folder, if there is one");
+  run_command->add_flag("--overwrite", arguments.overwrites,
+                        "Delete the run in that folder, which otherwise moves to its subfolder previous");
   run_command
       ->add_option("--checkpoint-interval", arguments.checkpoint_interval,
                    "Seconds of wall time between checkpoints; by default 600")
@@ -115,7 +116,7 @@ int dispatch(int argc, char** argv) {
             : fmt::format("'{}' is no option, and stands before --; ", trace_command->remaining()[0]));
   if (arguments.threads > 0) set_thread_count(arguments.threads);
   const Status status = chosen(arguments);
-  if (std::fflush(stdout) != 0) throw RunError("cannot write to standard output: {}", std::strerror(errno));
+  if (std::fflush(stdout) != 0 || std::ferror(stdout) != 0) throw RunError("cannot write to standard output");
   return leave_ranks(status);
 }
 

@@ -28,6 +28,22 @@ int launched_count() {
              : launcher_number({"OMPI_COMM_WORLD_SIZE", "PMI_SIZE", "SLURM_STEP_NUM_TASKS"}, 2);
 }
 
+/// Without --mpi, srun starts its tasks with no way to reach each other. The shell of a batch script or of a
+/// terminal is one process, whatever the job's size.
+void refuse_plain_srun() {
+  const bool is_step = std::getenv("SLURM_STEP_ID") != nullptr || launcher_number({"SLURM_PROCID"}, 0) > 0;
+  const int tasks =
+      launcher_number({"SLURM_STEP_NUM_TASKS"}, is_step ? launcher_number({"SLURM_NTASKS"}, 1) : 1);
+  if (tasks > 1 && launched_rank() < 0 && std::getenv("SLURM_PTY_PORT") == nullptr)
+    throw InputError(
+        "srun has started {} tasks that cannot reach each other, and each would solve the whole case. Use "
+        "`srun "
+        "--mpi=pmix` to share the case, `srun -n 1` for one process, or add --alone where each task has a "
+        "case of "
+        "its own",
+        tasks);
+}
+
 /// Set where the processes of a launcher cannot join.
 bool is_stranded = false;
 
@@ -44,12 +60,14 @@ std::shared_ptr<MpiTransport> world;
 }  // namespace
 
 Communicator join_ranks(const Arguments& arguments) {
+  if (!arguments.is_alone) refuse_plain_srun();
   if (arguments.is_alone || launched_count() == 1) return {};
   setenv("OMPI_MCA_orte_execute_quiet", "1", 0);  // Open MPI would add its own account to an error
   int level = 0;
   MPI_Init_thread(nullptr, nullptr, MPI_THREAD_FUNNELED, &level);
   world = std::make_shared<MpiTransport>();
-  if (world->size == 1 && launcher_number({"OMPI_COMM_WORLD_SIZE", "PMI_SIZE"}, 1) > 1) {
+  if (world->size == 1 &&
+      launcher_number({"OMPI_COMM_WORLD_SIZE", "PMI_SIZE", "SLURM_STEP_NUM_TASKS"}, 1) > 1) {
     is_stranded = true;
     throw InputError(
         "this launcher does not belong to the MPI that Fieldline was built with; use that one's, or build "
@@ -75,6 +93,7 @@ int leave_ranks(int status) {
 #else
 
 Communicator join_ranks(const Arguments& arguments) {
+  if (!arguments.is_alone) refuse_plain_srun();
   if (arguments.is_alone || launched_count() == 1) return {};
   is_stranded = true;
   throw InputError(

@@ -1,11 +1,8 @@
 // `run` and `check`
 
-#include <fcntl.h>
-#include <sys/file.h>
 #include <unistd.h>
 
-#include <cstring>
-#include <thread>
+#include <set>
 
 #include "cli/commands.hpp"
 #include "cli/ranks.hpp"
@@ -18,35 +15,29 @@
 namespace fieldline::cli {
 namespace {
 
-void print_warnings(std::span<const std::string> warnings) {
-  for (const std::string& warning : warnings) fmt::print(stderr, "warning: {}\n", warning);
+/// A terminal or a pipe that has gone must not cost the results, so this does not throw.
+void say(std::FILE* stream, const std::string& text) {
+  std::fwrite(text.data(), 1, text.size(), stream);
+  std::fflush(stream);
 }
 
-void make_folder(const std::filesystem::path& folder) {
-  std::error_code error;
-  std::filesystem::create_directories(folder, error);
-  if (error || access(folder.c_str(), W_OK) != 0)
-    throw InputError("{}: cannot write results there: {}; choose another folder with --out", folder.string(),
-                     error ? error.message() : std::strerror(errno));
-}
+/// Prints each warning once.
+class Warner {
+ public:
+  explicit Warner(const Communicator& ranks) : speaks_(ranks.is_first()) {}
 
-/// Until the program ends, once the folder exists. A file system without locks cannot tell.
-void lock_folder(const std::filesystem::path& folder) {
-  static int descriptor = -1;
-  if (descriptor < 0) descriptor = open(folder.c_str(), O_RDONLY | O_CLOEXEC);
-  // A launcher may return while its ranks still free their devices.
-  for (const Stopwatch watch; flock(descriptor, LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK;
-       std::this_thread::sleep_for(std::chrono::milliseconds(50)))
-    if (watch.seconds() > 5)
-      throw InputError(
-          "{}: another run is writing to this folder; choose another with --out. If both are tasks of srun "
-          "that should share the case, add --mpi=pmix to it",
-          folder.string());
-}
+  void operator()(const Warnings& warnings) {
+    for (const Warning& warning : warnings)
+      if (speaks_ && said_.insert(warning).second) say(stderr, "warning: " + warning + '\n');
+  }
 
-/// The others must see the one that the first rank makes.
-void make_shared_folder(const std::filesystem::path& folder, const Communicator& ranks) {
-  if (ranks.is_first()) make_folder(folder), lock_folder(folder);
+ private:
+  bool speaks_;
+  std::set<std::string> said_;
+};
+
+/// The others must see the one that the first rank has made.
+void require_shared(const std::filesystem::path& folder, const Communicator& ranks) {
   ranks.barrier();
   if (access(folder.c_str(), W_OK) != 0 ||
       ranks.broadcast(std::filesystem::canonical(folder)) != std::filesystem::canonical(folder))
@@ -56,19 +47,18 @@ void make_shared_folder(const std::filesystem::path& folder, const Communicator&
         folder.string());
 }
 
-/// A case may name a file of the earlier results, which have just made way.
-Simulation prepare_in(const std::filesystem::path& folder, const Case& input, const Device& device) {
+Result solve(Simulation& simulation, ResultWriter& writer, Checkpoints& checkpoints) {
   try {
-    return {input, device};
+    checkpoints.keep_always([&](Archive& archive) { writer.keep(archive); });
+    return simulation.run(
+        ProgressBar().progress(), [&](const GridField& field) { writer.add(field); },
+        [&](const Field& field) { writer.add_field(field); }, checkpoints);
   } catch (const InputError& error) {
-    std::error_code ignored;
-    for (const std::filesystem::path& moved :
-         std::filesystem::directory_iterator(folder / "previous", ignored))
-      if (std::string_view(error.what())
-              .find(((folder / "").parent_path().filename() / moved.filename()).string() + ": cannot read") !=
-          std::string_view::npos)
-        throw InputError("{}. This run has moved the earlier results aside; copy {} out of their folder",
-                         error.what(), moved.string());
+    if (writer.withdraw()) throw;
+    writer.break_off();
+    throw RunError("{}", error.what());
+  } catch (...) {
+    writer.break_off();
     throw;
   }
 }
@@ -80,71 +70,65 @@ Status run(const Arguments& arguments) {
   const std::filesystem::path folder =
       arguments.out.empty() ? file.stem().string() + "-results" : arguments.out;
   const Communicator ranks = join_ranks(arguments);
+  outlive_readers();
   if (std::isnan(arguments.checkpoint_interval.value_or(0)))
     throw InputError("--checkpoint-interval needs a number of seconds");
-  const auto warn = [&](std::span<const std::string> warnings) {
-    if (ranks.is_first()) print_warnings(warnings);
-  };
+  Warner warn(ranks);
   Stopwatch watch;
-  if (ranks.is_first()) lock_folder(folder);
-  if (ranks.is_first() && !arguments.resumes) warn(set_aside_results(folder, file));
-  ranks.barrier();
   const Case input = Case::load(file, arguments.overrides);
-  const Device device = Device::open(arguments.device, ranks);
-  Simulation simulation = prepare_in(folder, input, device);
+  Simulation simulation = Simulation::on_best_device(input, arguments.device, ranks);
+  const DeviceInfo& device = simulation.device().info();
+  RunRecord record = record_of(simulation.input(), device, watch.seconds(), file.stem());
+  record.ranks = ranks.size();
+
+  std::optional<FolderLock> lock;
+  if (ranks.is_first()) lock.emplace(folder);
+  require_shared(folder, ranks);
+  ResultWriter writer({folder, record.inputs, file, arguments.overwrites}, ranks);
   Checkpoints checkpoints;
   simulation.prepare_checkpoints(
-      checkpoints,
-      {folder, arguments.checkpoint_interval.value_or(CheckpointPolicy().interval), arguments.resumes,
-       arguments.resumes || arguments.checkpoint_interval, noted_signal, [&](const std::string& warning) {
-         warn({&warning, 1});
-       }});
-  make_shared_folder(folder, ranks);
+      checkpoints, {folder, arguments.checkpoint_interval.value_or(CheckpointPolicy().interval),
+                    arguments.resumes, arguments.resumes || arguments.checkpoint_interval, noted_signal,
+                    [&](const std::string& warning) { warn({warning}); },
+                    [&](const Result& partial) { writer.add_partial(partial, record); }});
+  ranks.barrier();
   warn(simulation.warnings());
-  if (ranks.is_first() && !checkpoints.is_resuming()) {
-    if (arguments.resumes) warn(set_aside_results(folder, file));
-    warn(set_aside_stopped_run(folder, file));
-  }
-
+  if (!checkpoints.is_resuming()) warn(writer.make_way());
   if (ranks.is_first() && arguments.resumes && checkpoints.is_enabled())
-    fmt::print(stderr, "{} checkpoint in {}.\n",
-               checkpoints.is_resuming() ? "Carrying on from the" : "Starting afresh, as there is no",
-               folder.string());
+    say(stderr,
+        fmt::format("{} checkpoint in {}.\n",
+                    checkpoints.is_resuming() ? "Carrying on from the" : "Starting afresh, as there is no",
+                    folder.string()));
 
-  RunRecord record{device.info(), watch.lap(), 0, input.resolved(), {}, file.stem()};
-  ResultWriter writer(folder, ranks, file);
-  checkpoints.keep_always([&](Archive& archive) { writer.keep(archive); });
+  record.setup_seconds = watch.lap();
   std::optional<PatientSignals> patience;
   if (checkpoints.is_enabled()) patience.emplace();
-  const Result result = simulation.run(
-      ProgressBar().progress(), [&](const GridField& field) { writer.add(field); },
-      [&](const Field& field) { writer.add_field(field); }, checkpoints);
-  patience.reset();
+  const Result result = solve(simulation, writer, checkpoints);
+  if (!patience) patience.emplace();
   record.solve_seconds = watch.lap() - writer.seconds() - checkpoints.seconds;
-  record.ranks = ranks.size();
   record.resumed_from_step = checkpoints.resumed_from_step;
   record.checkpoint_seconds = checkpoints.seconds;
   record.missed = simulation.misses(result);
-  warn(std::span(result.warnings)
-           .first(result.warnings.size() - checkpoints.failures.size())
-           .subspan(simulation.warnings().size()));
+  warn(result.warnings);
+  if (ranks.is_first()) {
+    say(stdout, fmt::format("{}: {} elements, {} unknowns, {:.3g} s on {}\n{}", result.problem,
+                            result.elements, result.unknowns, record.setup_seconds + record.solve_seconds,
+                            device.name, format_results(result.results)));
+    for (const std::string& sentence : record.missed) say(stderr, "missed: " + sentence + '\n');
+  }
   warn(writer.finish(result, record));
   if (!ranks.is_first()) return done;
-
-  fmt::print("{}: {} elements, {} unknowns, {:.3g} s on {}\n{}Results are in {}\n", result.problem,
-             result.elements, result.unknowns, record.setup_seconds + record.solve_seconds,
-             device.info().name, format_results(result.results), folder.string());
-  for (const std::string& sentence : record.missed) fmt::print(stderr, "missed: {}\n", sentence);
+  say(stdout, fmt::format("Results are in {}\n", folder.string()));
   return record.missed.empty() ? done : expectation_missed;
 }
 
 Status check(const Arguments& arguments) {
   const Communicator ranks = join_ranks(arguments);
   const Case input = Case::load(arguments.name, arguments.overrides);
-  const Device device = Device::open(arguments.device, ranks);
-  const Simulation simulation(input, device);
+  const Simulation simulation = Simulation::on_best_device(input, arguments.device, ranks);
+  const Device& device = simulation.device();
   if (!ranks.is_first()) return done;
-  print_warnings(simulation.warnings());
+  Warner{ranks}(simulation.warnings());
   const Plan plan = simulation.plan();
   Json facts{
       {"problem", simulation.problem()},

@@ -20,7 +20,10 @@ cpu_set_t given_cores;
 void block_signals() {
   sched_getaffinity(0, sizeof(given_cores), &given_cores);
   sigemptyset(&signals);
-  for (const int number : {SIGINT, SIGTERM, SIGUSR1}) sigaddset(&signals, number);
+  for (const int number : {SIGINT, SIGTERM, SIGUSR1, SIGUSR2, SIGXCPU}) sigaddset(&signals, number);
+  struct sigaction on_hangup {};
+  sigaction(SIGHUP, nullptr, &on_hangup);
+  if (on_hangup.sa_handler != SIG_IGN) sigaddset(&signals, SIGHUP);  // as under nohup
   pthread_sigmask(SIG_BLOCK, &signals, &given_mask);
 }
 
@@ -40,17 +43,19 @@ void listen() {
 }  // namespace
 
 // A thread waits for them, as the compilers of OpenCL drivers would replace a handler with their own.
-void handle_signals() { std::thread(listen).detach(); }
+void handle_signals() {
+  std::signal(SIGXFSZ, SIG_IGN);  // a file past its limit is then an error like a full disk
+  std::thread(listen).detach();
+}
+
+void outlive_readers() { std::signal(SIGPIPE, SIG_IGN); }
 
 void undo_start() {
   pthread_sigmask(SIG_SETMASK, &given_mask, nullptr);
   sched_setaffinity(0, sizeof(given_cores), &given_cores);
 }
 
-PatientSignals::PatientSignals() {
-  is_patient = true;
-  std::signal(SIGXFSZ, SIG_IGN);  // a file past its limit is then an error like a full disk
-}
+PatientSignals::PatientSignals() { is_patient = true; }
 PatientSignals::~PatientSignals() { is_patient = false; }
 
 int noted_signal() { return noted; }

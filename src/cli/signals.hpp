@@ -2,8 +2,11 @@
 
 namespace fieldline::cli {
 
-/// From now on SIGINT, SIGTERM and SIGUSR1 end the process with 128 plus their number.
+/// From now on SIGHUP, SIGINT, SIGTERM, SIGUSR1, SIGUSR2 and SIGXCPU end the process with 128 plus their
+/// number.
 void handle_signals();
+/// A pipe that closes, as to `head`, no longer ends it.
+void outlive_readers();
 /// In place of that, for a process that starts another: gives it back the signal mask that it was started
 /// with, and the cores, of which OpenMP may have bound it to one.
 void undo_start();

@@ -73,7 +73,8 @@ struct Allocation {
   std::size_t bytes;
 };
 
-/// One kind of device. `list` throws InputError with the reason where there is none.
+/// One kind of device. `list` throws InputError with the reason where there is none, and UnsuitedDevice where
+/// a driver is at fault.
 struct Driver {
   const char* name;
   std::vector<DeviceInfo> (*list)();

@@ -110,7 +110,8 @@ std::shared_ptr<const detail::BuiltKernel> Device::build(const Program& program,
                                                          const Specialization& specialization,
                                                          std::span<const Parameter> parameters) const {
   if (specialization.precision == Precision::float64 && !info().has_double)
-    throw InputError("{} has no double precision; choose single precision or another device", info().name);
+    throw UnsuitedDevice("{} has no double precision; choose single precision or another device",
+                         info().name);
   const detail::KernelRequest request{program, name, specialization, parameters};
   auto function = traced(backend_->build(request), request, info());
   if (function->local_memory_bytes > info().local_memory_bytes)

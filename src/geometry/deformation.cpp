@@ -21,7 +21,8 @@ std::optional<std::vector<Vec3>> match_by_triangles(const SurfaceMesh& mesh, con
   for (int t = 0; t < mesh.triangle_count(); ++t)
     for (int corner = 0; corner < 3; ++corner) {
       const int own = mesh.triangles[t][corner], theirs = other.triangles[t][order[corner]];
-      if (const int known = std::exchange(partners[own], theirs); known >= 0 && known != theirs)
+      if (const int known = std::exchange(partners[own], theirs);
+          known >= 0 && other.vertices[known] != other.vertices[theirs])
         return std::nullopt;
       vertices[own] = other.vertices[theirs];
     }
@@ -137,13 +138,14 @@ SurfaceMesh displaced(SurfaceMesh mesh, std::span<const Vec3> displacement) {
 }
 
 std::optional<std::vector<Vec3>> matching_vertices(const SurfaceMesh& mesh, const SurfaceMesh& other) {
-  if (mesh.vertices.size() != other.vertices.size() || mesh.triangles.size() != other.triangles.size())
-    return std::nullopt;
+  if (mesh.triangles.size() != other.triangles.size()) return std::nullopt;
   Triangle order{0, 1, 2};
   do
     if (auto vertices = match_by_triangles(mesh, other, order)) return vertices;
   while (std::next_permutation(order.begin(), order.end()));
-  return has_same_edges(mesh, other) ? std::optional(other.vertices) : std::nullopt;
+  return mesh.vertices.size() == other.vertices.size() && has_same_edges(mesh, other)
+             ? std::optional(other.vertices)
+             : std::nullopt;
 }
 
 SurfaceInterpolation::SurfaceInterpolation(const SurfaceMesh& mesh, std::span<const Vec3> points)

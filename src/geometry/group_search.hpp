@@ -24,9 +24,8 @@ template <class AnyGroup>
       listed.push_back(group.number && !group.name.empty() ? fmt::format("{} ({})", group.name, *group.number)
                                                            : group.label());
   }
-  throw InputError("there is no {} '{}'; did you mean '{}'? The mesh has {}{}", kind, wanted,
-                   nearest_word(wanted, labels), join(listed),
-                   labels.size() > listed.size() ? " and more" : "");
+  throw InputError("there is no {} '{}'{} The mesh has {}{}", kind, wanted, suggestion(wanted, labels),
+                   join(listed), labels.size() > listed.size() ? " and more" : "");
 }
 
 /// The members, ascending, of the groups with these labels. A label is a number only where it is no name.
@@ -38,10 +37,11 @@ std::vector<int> members_of(const std::vector<AnyGroup>& groups, std::vector<int
   std::vector<int> found;
   for (const std::string& wanted : labels) {
     const bool is_name = std::any_of(groups.begin(), groups.end(),
-                                     [&](const AnyGroup& group) { return group.name == wanted; });
+                                     [&](const AnyGroup& group) { return is_same_name(group.name, wanted); });
     const std::size_t before = found.size();
     for (const AnyGroup& group : groups)
-      if (is_name ? group.name == wanted : group.number && std::to_string(*group.number) == wanted)
+      if (is_name ? is_same_name(group.name, wanted)
+                  : group.number && std::to_string(*group.number) == wanted)
         found.insert(found.end(), (group.*members).begin(), (group.*members).end());
     if (found.size() == before) throw_unknown_group(groups, wanted, kind, advice);
   }

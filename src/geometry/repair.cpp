@@ -179,10 +179,14 @@ Warnings repair(SurfaceMesh& mesh, std::optional<double> tolerance) {
 
   Warnings warnings;
   if (degenerate > 0)
-    warnings.push_back(fmt::format("Dropped {} without area.", counted(degenerate, "degenerate triangle")));
-  if (repeated > 0) warnings.push_back(fmt::format("Dropped {}.", counted(repeated, "repeated triangle")));
+    warnings.emplace_back(fmt::format("Dropped {} without area.", counted(degenerate, "degenerate triangle")),
+                          Severity::note);
+  if (repeated > 0)
+    warnings.emplace_back(fmt::format("Dropped {}.", counted(repeated, "repeated triangle")), Severity::note);
   if (split > 0)
-    warnings.push_back(fmt::format("Split {} at vertices that hung on an edge.", counted(split, "triangle")));
+    warnings.emplace_back(
+        fmt::format("Split {} at vertices that hung on an edge.", counted(split, "triangle")),
+        Severity::note);
   return warnings;
 }
 

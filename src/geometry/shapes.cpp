@@ -112,7 +112,7 @@ SurfaceMesh mesh_of(const Box& box, double size) {
         mesh.triangles.insert(mesh.triangles.end(),
                               {{quad[0], quad[1], quad[2]}, {quad[0], quad[2], quad[3]}});
       }
-    mesh.extend_group(first, fmt::format("{}{}", "xyz"[axis], side == 0 ? "min" : "max"), face + 1);
+    GroupIndex(mesh).extend(first, fmt::format("{}{}", "xyz"[axis], side == 0 ? "min" : "max"), face + 1);
   }
   return mesh;
 }
@@ -143,13 +143,13 @@ SurfaceMesh stack_rings(const Cylinder& cylinder, double size) {
   const int radial = static_cast<int>(intervals(cylinder.radius, size)),
             axial = static_cast<int>(intervals(norm(axis), size));
   for (int ring = 0; ring <= radial; ++ring) add_ring(0, cylinder.radius * ring / radial);
-  mesh.extend_group(0, "bottom", 2);
+  GroupIndex(mesh).extend(0, "bottom", 2);
   const int first_of_side = mesh.triangle_count();
   for (int ring = 1; ring <= axial; ++ring) add_ring(1.0 * ring / axial, cylinder.radius);
-  mesh.extend_group(first_of_side, "side", 1);
+  GroupIndex(mesh).extend(first_of_side, "side", 1);
   const int first_of_top = mesh.triangle_count();
   for (int ring = radial - 1; ring >= 0; --ring) add_ring(1, cylinder.radius * ring / radial);
-  mesh.extend_group(first_of_top, "top", 3);
+  GroupIndex(mesh).extend(first_of_top, "top", 3);
   return mesh;
 }
 

@@ -84,7 +84,7 @@ void find_depths(const SurfaceMesh& mesh, std::vector<Shell>& shells) {
     tree.search([&](int node) { return distance_squared(tree.nodes()[node].box, box) == 0; },
                 [&](int inner) {
                   if (inner == outer || distance_squared({samples[inner], samples[inner]}, box) > 0) return;
-                  if (!query) query.emplace(submesh(mesh, shells[outer].triangles));
+                  if (!query) query.emplace(bare_submesh(mesh, shells[outer].triangles));
                   if (query->contains(samples[inner])) nestings.push_back({outer, inner});
                 });
   }

@@ -1,5 +1,7 @@
 #include "fieldline/io/image_file.hpp"
 
+#include <fmt/format.h>
+
 #include <cstring>
 #include <fstream>
 
@@ -23,18 +25,20 @@ void read_picture(const fs::path& path, Slice slice, Segmenter& image) {
   (has_extension(path, {".png"}) ? read_png : read_tiff)(path, slice, image);
 }
 
-/// A name whose last number counts the slices.
 struct SliceName {
   explicit SliceName(const fs::path& file) : name(file.filename().string()) {
-    const std::string stem = file.stem().string();
-    const std::size_t end = stem.find_last_of("0123456789") + 1;
-    const std::size_t first = end == 0 ? 0 : stem.find_last_not_of("0123456789", end - 1) + 1;
-    series = lower_case(stem.substr(0, first) + '#' + stem.substr(end));
-    number = parse_number(stem.substr(first, end - first)).value_or(0);
+    for (const char letter : lower_case(composed(file.stem().string()))) {
+      const bool is_digit = letter >= '0' && letter <= '9';
+      if (!is_digit || !series.ends_with('/'))
+        series += is_digit ? '/' : letter, numbers.resize(numbers.size() + (is_digit ? 1 : 0));
+      if (is_digit) numbers.back() = 10 * numbers.back() + (letter - '0');
+    }
   }
 
-  std::string name, series;
-  double number;
+  std::string name;
+  std::string series;  ///< with a slash in the place of each number
+  std::vector<double> numbers;
+  double number = 0;  ///< the one of them that counts the slices
 };
 
 void read_folder(const fs::path& folder, Segmenter& image) {
@@ -42,7 +46,14 @@ void read_folder(const fs::path& folder, Segmenter& image) {
   for (const fs::path& file : fs::directory_iterator(folder))
     if (is_picture(file) && !file.filename().string().starts_with('.')) slices.emplace_back(file);
   if (slices.empty()) throw InputError("the folder has no TIFF or PNG slices");
-  std::ranges::sort(slices, {}, [](const SliceName& slice) { return std::tie(slice.series, slice.number); });
+  std::ranges::sort(slices, {}, [](const SliceName& slice) { return std::tie(slice.series, slice.numbers); });
+  // The number that varies counts the slices, as in core_0001_8bit. Any other belongs to the series.
+  const std::vector<double> first = slices[0].numbers, second = slices[slices.size() > 1 ? 1 : 0].numbers;
+  const auto counter = std::ranges::mismatch(first, second).in1 - first.begin();
+  for (SliceName& slice : slices) {
+    if (counter < std::ssize(slice.numbers)) slice.number = std::exchange(slice.numbers[counter], 0);
+    slice.series += fmt::format("{}", fmt::join(slice.numbers, " "));
+  }
   for (int n = 1; n < count_of(slices); ++n) {
     const SliceName &before = slices[n - 1], &slice = slices[n];
     if (slice.series != before.series || slice.number == before.number)
@@ -59,10 +70,24 @@ void read_folder(const fs::path& folder, Segmenter& image) {
       });
 }
 
+bool is_text(const fs::path& path) {
+  std::string start(4096, '\0');
+  start.resize(std::ifstream(path, std::ios::binary).read(start.data(), std::ssize(start)).gcount());
+  if (start.starts_with("\xEF\xBB\xBF")) start.erase(0, 3);
+  return std::ranges::all_of(
+             start, [](unsigned char byte) { return std::isprint(byte) + std::isspace(byte) != 0; }) &&
+         start.find_first_of("0123456789") != std::string::npos &&
+         start.find_first_of(" ,;\t\n") != std::string::npos;
+}
+
 void read_raw(const fs::path& path, const ImageRequest& request, Segmenter& image) {
   const auto bytes = static_cast<double>(fs::file_size(path));
   if (has_extension(path, {".zip", ".gz", ".npz", ".7z", ".bz2", ".xz"}))
     throw InputError("the file is an archive; unpack it, and name the image");
+  if (is_text(path))
+    throw InputError(
+        "the file is text, and voxels must be binary; convert it, as with numpy.save(\"scan.npy\", "
+        "numpy.loadtxt(FILE).reshape(nz, ny, nx))");
   if (!request.dimensions)
     throw InputError(
         "the file is taken as raw, as it is no .npy, .tif or .png; give the dimensions of its {:.0f} bytes",

@@ -44,11 +44,12 @@ SurfaceMesh read_msh_surface(Scanner& file, Warnings& warnings) {
     warnings.emplace_back("The mesh has curved elements, which were replaced by flat triangles.");
 
   SurfaceMesh mesh{std::move(msh.nodes), {}};
+  GroupIndex groups(mesh);
   for (const MshFile::Block& block : msh.blocks) {
     const int first = mesh.triangle_count();
     add_elements(mesh, block);
-    for (const int tag : block.physical_tags) mesh.extend_group(first, msh.names[{2, tag}], tag);
-    if (!has_physical_groups && msh.names.empty()) mesh.extend_group(first, "", block.entity);
+    for (const int tag : block.physical_tags) groups.extend(first, msh.names[{2, tag}], tag);
+    if (!has_physical_groups && msh.names.empty()) groups.extend(first, "", block.entity);
   }
   if (!has_physical_groups &&
       std::any_of(msh.names.begin(), msh.names.end(), [](const auto& name) { return name.first.first == 2; }))

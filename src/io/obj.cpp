@@ -36,6 +36,7 @@ void read_face(const Scanner& file, std::span<const std::string_view> corners, S
 
 SurfaceMesh read_obj(Scanner& file) {
   SurfaceMesh mesh;
+  GroupIndex groups(mesh);
   std::map<std::string, std::vector<std::string>> current_names;  // by keyword
   while (!file.at_end()) {
     const std::string text = statement(file);
@@ -52,7 +53,7 @@ SurfaceMesh read_obj(Scanner& file) {
       const int first = mesh.triangle_count();
       read_face(file, values, mesh);
       for (const auto& [kind, names] : current_names)
-        for (const std::string& name : names) mesh.extend_group(first, name);
+        for (const std::string& name : names) groups.extend(first, name);
     } else if (keyword == "o" || keyword == "g" || keyword == "usemtl") {
       // By the format `g a b` is two groups, but exporters also write one name with blanks: offer both.
       std::vector<std::string>& names = current_names[keyword] = {};

@@ -97,31 +97,44 @@ Record read_record(Scanner& file, const Element& element) {
         record.point[property.name[0] - 'x'] = value;
       else if (property.name == "vertex_indices" || property.name == "vertex_index")
         record.polygon.push_back(whole(file, value));
-      else if (element.name == "face" && group_names.contains(property.name))
+      else if (element.name != "vertex" && group_names.contains(property.name))
         record.group = whole(file, value);
     }
   }
   return record;
 }
 
+/// -1 ends a strip, and a repeated vertex joins two.
+void add_strips(SurfaceMesh& mesh, std::span<const int> vertices) {
+  for (std::size_t n = 0, length = 0; n < vertices.size(); ++n) {
+    length = vertices[n] < 0 ? 0 : length + 1;
+    if (length < 3) continue;
+    Triangle triangle{vertices[n - 2], vertices[n - 1], vertices[n]};
+    if (length % 2 == 0) std::swap(triangle[0], triangle[1]);
+    if (triangle[0] != triangle[1] && triangle[1] != triangle[2] && triangle[2] != triangle[0])
+      mesh.triangles.push_back(triangle);
+  }
+}
+
 }  // namespace
 
 SurfaceMesh read_ply(Scanner& file) {
   SurfaceMesh mesh;
+  GroupIndex groups(mesh);
   for (const Element& element : read_header(file)) {
-    if (element.name == "tristrips") file.fail("triangle strips are not read; export the faces as a list");
     for (std::size_t left = file.checked_count(element.count); left > 0; --left) {
       const Record record = read_record(file, element);
       if (element.name == "vertex")
         mesh.vertices.push_back(file.finite_point(record.point.x, record.point.y, record.point.z));
-      if (element.name != "face") continue;
+      const bool is_strip = element.name == "tristrips";
+      if (element.name != "face" && !is_strip) continue;
       for (const int vertex : record.polygon)
-        if (vertex < 0 || vertex >= count_of(mesh.vertices))
+        if (vertex < (is_strip ? -1 : 0) || vertex >= count_of(mesh.vertices))
           file.fail("a face uses vertex {}, but {} vertices precede it; export the file again", vertex,
                     mesh.vertices.size());
       const int first = mesh.triangle_count();
-      add_polygon(mesh, record.polygon);
-      if (record.group) mesh.extend_group(first, "", record.group);
+      (is_strip ? add_strips : add_polygon)(mesh, record.polygon);
+      if (record.group) groups.extend(first, "", record.group);
     }
   }
   if (!file.at_end()) {

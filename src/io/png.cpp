@@ -34,6 +34,19 @@ class PngFile {
   png_infop info = png_create_info_struct(png);
 };
 
+void note_header(const PngFile& file, Segmenter& image) {
+  image.note_resolution(png_get_x_pixels_per_meter(file.png, file.info),
+                        png_get_y_pixels_per_meter(file.png, file.info));
+  png_colorp palette = nullptr;
+  int count = 0;
+  if (png_get_color_type(file.png, file.info) != PNG_COLOR_TYPE_PALETTE) return;
+  png_get_PLTE(file.png, file.info, &palette, &count);
+  std::vector<std::array<int, 3>> colours;
+  for (const png_color& colour : std::span(palette, count))
+    colours.push_back({colour.red, colour.green, colour.blue});
+  image.note_palette(std::move(colours));
+}
+
 }  // namespace
 
 void read_png(const std::filesystem::path& path, Slice slice, Segmenter& image) {
@@ -43,6 +56,7 @@ void read_png(const std::filesystem::path& path, Slice slice, Segmenter& image) 
   if (!file.read(stream.get())) throw InputError("cannot read the PNG file: {}", file.error);
   const auto height = static_cast<int>(png_get_image_height(file.png, file.info));
   image.set_size({static_cast<int>(png_get_image_width(file.png, file.info)), height, slice.count});
+  if (slice.index == 0) note_header(file, image);
   const SampleType type{'u', png_get_bit_depth(file.png, file.info) == 16 ? 2 : 1, true};
   for (int y = 0; y < height; ++y)
     image.add_line({0, y, slice.index}, 0, png_get_rows(file.png, file.info)[y], type,

@@ -6,6 +6,7 @@
 
 #include "fieldline/base/error.hpp"
 #include "fieldline/base/host.hpp"
+#include "fieldline/base/lists.hpp"
 #include "fieldline/base/text.hpp"
 
 namespace fieldline {
@@ -86,9 +87,14 @@ void Segmenter::add_line(Index3 voxel, int axis, const unsigned char* samples, S
   std::int64_t cell = grid.index_of(voxel - request_.first);
   double last = NAN;
   bool is_open = false;
-  for (std::size_t n = 0; n < line_.size(); n += channels, cell += stride) {
-    if (channels > 2 && (line_[n] != line_[n + 1] || line_[n] != line_[n + 2]))
-      throw InputError("the image is in colour; save it in grey");
+  const std::optional<int> chosen = is_channel_taken_ ? std::nullopt : request_.channel;
+  if (chosen >= channels)
+    throw InputError("the image has {}; image.channel counts from 0", counted(channels, "channel"));
+  for (std::size_t n = chosen.value_or(0); n < line_.size(); n += channels, cell += stride) {
+    if (channels > 2 && !chosen && (line_[n] != line_[n + 1] || line_[n] != line_[n + 2]))
+      throw InputError(
+          "the image is in colour; save it in grey, or pick red, green or blue with image.channel = 0, 1 or "
+          "2");
     if (line_[n] != last) {
       note(last = line_[n]);
       is_open = request_.is_open(last);
@@ -97,15 +103,46 @@ void Segmenter::add_line(Index3 voxel, int axis, const unsigned char* samples, S
   }
 }
 
+void Segmenter::note_resolution(double x_per_metre, double y_per_metre) {
+  const auto is_this = [&](double dots_per_inch) {
+    return std::abs(x_per_metre * 0.0254 / dots_per_inch - 1) < 2e-3;
+  };
+  constexpr std::array<double, 21> for_printing{1,   2.54, 72,  75,  96,  100, 120, 144, 150,  180, 192,
+                                                200, 240,  254, 300, 350, 360, 400, 600, 1200, 2400};
+  if (x_per_metre > 0 && y_per_metre > 0 && std::ranges::none_of(for_printing, is_this))
+    image_.voxel = {{1 / x_per_metre, 1 / y_per_metre, 0}, true};
+}
+
+void Segmenter::note_palette(std::vector<std::array<int, 3>> colours) {
+  const auto is_plain = [&](int value) {
+    const auto is_near = [&](int part) {
+      return std::abs(part - value * 255 / std::max(1, count_of(colours) - 1)) <= 1;
+    };
+    return std::ranges::all_of(colours[value], is_near);
+  };
+  if (std::ranges::all_of(indices(count_of(colours)), is_plain)) return;
+  image_.shown_as = [colours = std::move(colours)](double value) -> std::string {
+    const auto [red, green, blue] =
+        value >= 0 && value < count_of(colours) ? colours[static_cast<int>(value)] : std::array{0, 0, 0};
+    if (red != green || red != blue) return fmt::format("the colour #{:02x}{:02x}{:02x}", red, green, blue);
+    return red == 0 ? "black" : red == 255 ? "white" : fmt::format("the grey {}", red);
+  };
+}
+
 SegmentedImage Segmenter::finish() && { return std::move(image_); }
 
-void read_samples(const std::filesystem::path& path, std::uintmax_t offset, const Index3& size,
-                  SampleType type, int fastest, Segmenter& image) {
-  const double needed = static_cast<double>(offset) + 1.0 * size[0] * size[1] * size[2] * type.bytes;
+void require_samples(const std::filesystem::path& path, std::uintmax_t offset, const Index3& size,
+                     int voxel_bytes) {
+  const double needed = static_cast<double>(offset) + 1.0 * size[0] * size[1] * size[2] * voxel_bytes;
   if (static_cast<double>(std::filesystem::file_size(path)) < needed)
     throw InputError(
         "the file has {} bytes, but its {} voxels need {:.0f}; it was cut short, so copy it again",
         std::filesystem::file_size(path), format_size(size), needed);
+}
+
+void read_samples(const std::filesystem::path& path, std::uintmax_t offset, const Index3& size,
+                  SampleType type, int fastest, Segmenter& image) {
+  require_samples(path, offset, size, type.bytes);
   image.set_size(size);
   std::ifstream file(path, std::ios::binary);
   std::vector<unsigned char> line(std::size_t{1} * size[fastest] * type.bytes);

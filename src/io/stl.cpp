@@ -49,6 +49,7 @@ void read_text_facet(Scanner& file, SurfaceMesh& mesh) {
 
 SurfaceMesh read_text(Scanner& file) {
   SurfaceMesh mesh;
+  GroupIndex groups(mesh);
   for (int solid = 1; !file.at_end(); ++solid) {
     file.expect("solid");
     const std::string name(file.line());
@@ -65,7 +66,7 @@ SurfaceMesh read_text(Scanner& file) {
         file.fail("expected 'facet' or 'endsolid' but found '{}'; export the file again", excerpt(word));
     }
     file.line();
-    mesh.extend_group(first, name, solid);
+    groups.extend(first, name, solid);
   }
   return mesh;
 }

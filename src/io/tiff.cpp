@@ -2,16 +2,18 @@
 
 #include <bit>
 #include <cstring>
+#include <fstream>
 
 #include "fieldline/base/error.hpp"
 #include "io/segmenter.hpp"
+#include "io/stack_header.hpp"
 
 namespace fieldline {
 namespace {
 
 class TiffFile {
  public:
-  explicit TiffFile(const std::filesystem::path& path) {
+  explicit TiffFile(const std::filesystem::path& path) : bytes_(path, std::ios::binary) {
     TIFFOpenOptions* const options = TIFFOpenOptionsAlloc();
     TIFFOpenOptionsSetErrorHandlerExtR(options, keep_message, &error_);
     TIFFOpenOptionsSetWarningHandlerExtR(options, keep_message, nullptr);
@@ -30,45 +32,80 @@ class TiffFile {
     return pages;
   }
 
-  void turn_to(std::uint64_t page) { require(TIFFSetSubDirectory(tiff_.get(), page) != 0); }
+  void turn_to(std::uint64_t page) {
+    require(TIFFSetSubDirectory(tiff_.get(), page) != 0);
+    if (tag<std::uint16_t>(TIFFTAG_COMPRESSION) == COMPRESSION_JPEG)
+      TIFFSetField(tiff_.get(), TIFFTAG_JPEGCOLORMODE, JPEGCOLORMODE_RGB);
+  }
 
   [[nodiscard]] Index3 size(int slices) const {
     return {static_cast<int>(tag<std::uint32_t>(TIFFTAG_IMAGEWIDTH)),
             static_cast<int>(tag<std::uint32_t>(TIFFTAG_IMAGELENGTH)), slices};
   }
 
-  /// A number from ImageJ's description, or 1.
-  [[nodiscard]] int described(std::string_view name) const {
+  [[nodiscard]] StackHeader header() const {
     const char* const text = tag<const char*>(TIFFTAG_IMAGEDESCRIPTION);
-    const char* const entry =
-        text == nullptr ? nullptr : std::strstr(text, fmt::format("\n{}=", name).c_str());
-    return entry == nullptr ? 1 : static_cast<int>(std::strtol(entry + name.size() + 2, nullptr, 10));
+    return {text == nullptr ? "" : text, size(1)[0], size(1)[1], is_planar() ? channels() : 1};
   }
 
-  /// Of a stack whose slices follow the first without pages of their own, as ImageJ writes large ones.
-  void read_unpaged(const std::filesystem::path& path, Segmenter& image) const {
-    require(tag<std::uint16_t>(TIFFTAG_COMPRESSION) == COMPRESSION_NONE && channels() == 1);
-    read_samples(path, TIFFGetStrileOffset(tiff_.get(), 0), size(described("images")),
-                 type(TIFFIsBigEndian(tiff_.get()) != 0), 0, image);
+  [[nodiscard]] int planes_on_page(const StackHeader& header) const {
+    return depth() * (header.colours_are_planes ? channels() : 1);
   }
 
-  void read_page(int z, Segmenter& image) {
-    const int bits = tag<std::uint16_t>(TIFFTAG_BITSPERSAMPLE);
-    if ((bits % 8 != 0 && 8 % bits != 0) ||
-        (channels() > 1 && tag<std::uint16_t>(TIFFTAG_PLANARCONFIG) != PLANARCONFIG_CONTIG))
-      throw InputError(
-          "pixels of {} bits in {} channels cannot be read; save the image in grey, with 8 or 16 bits", bits,
-          channels());
-    const auto [width, height, one] = size(1);
+  void note_header(const StackHeader& header, Segmenter& image) const {
+    SegmentedImage& found = image.found();
+    const double x = tag<float>(TIFFTAG_XRESOLUTION), y = tag<float>(TIFFTAG_YRESOLUTION);
+    const int unit = tag<std::uint16_t>(TIFFTAG_RESOLUTIONUNIT);
+    const double metres = unit == RESUNIT_INCH ? 0.0254 : 0.01;
+    found.voxel = header.voxel;
+    if (header.resolution_unit && (header.voxel.is_in_metres || unit == RESUNIT_NONE || x == 0)) {
+      found.voxel.edges.x = (*header.resolution_unit)[0] / (x > 0 ? x : 1);
+      found.voxel.edges.y = (*header.resolution_unit)[1] / (y > 0 ? y : 1);
+    } else if (header.voxel.edges.x == 0 && unit != RESUNIT_NONE) {
+      image.note_resolution(x / metres, y / metres);
+    }
+    const int compression = tag<std::uint16_t>(TIFFTAG_COMPRESSION);
+    found.is_lossy = compression == COMPRESSION_JPEG || compression == COMPRESSION_OJPEG;
+    note_colours(image);
+  }
+
+  /// Of a stack whose planes follow the first without pages of their own, as large ones are written.
+  void read_unpaged(int plane, int z, Segmenter& image) {
     const std::size_t row_bytes = TIFFScanlineSize(tiff_.get());
-    const std::vector<unsigned char> page = decode_page(row_bytes, height);
-    std::vector<unsigned char> unpacked(bits < 8 ? std::size_t{1} * width * channels() : 0);
+    std::vector<unsigned char> bytes(row_bytes * size(1)[1]);
+    bytes_.seekg(static_cast<std::streamoff>(TIFFGetStrileOffset(tiff_.get(), 0) + bytes.size() * plane));
+    require(!bytes_.read(reinterpret_cast<char*>(bytes.data()), std::ssize(bytes)).fail());
+    for (int y = 0; y < size(1)[1]; ++y)
+      image.add_line({0, y, z}, 0, &bytes[row_bytes * y], type(TIFFIsBigEndian(tiff_.get()) != 0),
+                     channels());
+  }
+
+  void require_unpaged(const std::filesystem::path& path, double planes) const {
+    require(tag<std::uint16_t>(TIFFTAG_COMPRESSION) == COMPRESSION_NONE && !is_planar() && bits() % 8 == 0 &&
+            planes < 2e9);
+    require_samples(path, TIFFGetStrileOffset(tiff_.get(), 0), size(static_cast<int>(planes)),
+                    channels() * bits() / 8);
+  }
+
+  /// `plane` counts those on this page.
+  void read_plane(const StackHeader& header, int plane, int z, Segmenter& image) {
+    const auto [width, height, one] = size(1);
+    const int colours = header.colours_are_planes ? 1 : channels(), parts = is_planar() ? colours : 1;
+    const std::size_t row_bytes = TIFFScanlineSize(tiff_.get()),
+                      row_samples = std::size_t{1} * width * colours / parts;
+    std::vector<std::vector<unsigned char>> pictures(parts);
+    for (int part = 0; part < parts; ++part) pictures[part] = decode(plane % depth(), plane / depth() + part);
+    const int sample_bits = bits();
+    if (sample_bits > 16 && sample_bits % 8 != 0)
+      throw InputError("samples of {} bits cannot be read; save the image with 8 or 16 bits", sample_bits);
+    const SampleType stored = type(std::endian::native == std::endian::big);
+    std::vector<unsigned char> line(std::size_t{1} * width * colours * stored.bytes);
     for (int y = 0; y < height; ++y) {
-      const unsigned char* const row = &page[row_bytes * y];
-      for (std::size_t n = 0; n < unpacked.size(); ++n)
-        unpacked[n] = row[n * bits / 8] >> (8 - bits - n * bits % 8) & ((1 << bits) - 1);
-      image.add_line({0, y, z}, 0, bits < 8 ? unpacked.data() : row,
-                     type(std::endian::native == std::endian::big), channels());
+      const bool is_ready = parts == 1 && bits() == 8 * stored.bytes;
+      for (int part = 0; part < parts && !is_ready; ++part)
+        for (std::size_t n = 0; n < row_samples; ++n)
+          unpack(&pictures[part][row_bytes * y], n, sample_bits, &line[(n * parts + part) * stored.bytes]);
+      image.add_line({0, y, z}, 0, is_ready ? &pictures[0][row_bytes * y] : line.data(), stored, colours);
     }
   }
 
@@ -94,36 +131,115 @@ class TiffFile {
   }
 
   [[nodiscard]] int channels() const { return tag<std::uint16_t>(TIFFTAG_SAMPLESPERPIXEL); }
+  [[nodiscard]] int bits() const { return tag<std::uint16_t>(TIFFTAG_BITSPERSAMPLE); }
+  [[nodiscard]] int depth() const {
+    return static_cast<int>(std::clamp(tag<std::uint32_t>(TIFFTAG_IMAGEDEPTH), 1U, 1U << 24));
+  }
+  [[nodiscard]] bool is_planar() const {
+    return channels() > 1 && tag<std::uint16_t>(TIFFTAG_PLANARCONFIG) == PLANARCONFIG_SEPARATE;
+  }
+
+  void note_colours(Segmenter& image) const {
+    std::uint16_t meaning = PHOTOMETRIC_MINISBLACK, *red = nullptr, *green = nullptr, *blue = nullptr;
+    TIFFGetField(tiff_.get(), TIFFTAG_PHOTOMETRIC, &meaning);
+    const bool has_palette = meaning == PHOTOMETRIC_PALETTE &&
+                             TIFFGetField(tiff_.get(), TIFFTAG_COLORMAP, &red, &green, &blue) != 0;
+    if ((!has_palette && meaning != PHOTOMETRIC_MINISWHITE) || bits() > 16) return;
+    std::vector<std::array<int, 3>> colours(1 << bits());
+    for (int value = 0; value < count_of(colours); ++value)
+      if (has_palette)
+        colours[value] = {red[value] >> 8, green[value] >> 8, blue[value] >> 8};
+      else
+        colours[value].fill(255 - value * 255 / (count_of(colours) - 1));
+    image.note_palette(std::move(colours));
+  }
+
+  /// Samples that are no whole bytes follow each other with the highest bit first.
+  static void unpack(const unsigned char* row, std::size_t index, int bits, unsigned char* out) {
+    const int bytes = (bits + 7) / 8;
+    if (bits == 8 * bytes) return (void)std::memcpy(out, row + index * bytes, bytes);
+    std::uint16_t value = 0;
+    for (std::size_t bit = index * bits; bit < (index + 1) * bits; ++bit)
+      value = value << 1 | (row[bit / 8] >> (7 - bit % 8) & 1);
+    if (bytes == 1)
+      *out = value;
+    else
+      std::memcpy(out, &value, sizeof(value));
+  }
 
   [[nodiscard]] SampleType type(bool is_big_endian) const {
     const int format = tag<std::uint16_t>(TIFFTAG_SAMPLEFORMAT);
     return {format == SAMPLEFORMAT_IEEEFP ? 'f'
             : format == SAMPLEFORMAT_INT  ? 'i'
                                           : 'u',
-            (tag<std::uint16_t>(TIFFTAG_BITSPERSAMPLE) + 7) / 8, is_big_endian};
+            (bits() + 7) / 8, is_big_endian};
   }
 
-  std::vector<unsigned char> decode_page(std::size_t row_bytes, int height) {
-    TIFF* const tiff = tiff_.get();
-    std::vector<unsigned char> page(row_bytes * height),
-        tile(TIFFIsTiled(tiff) != 0 ? TIFFTileSize(tiff) : 0);
-    if (tile.empty()) {
-      for (int y = 0; y < height; ++y) require(TIFFReadScanline(tiff, &page[row_bytes * y], y, 0) > 0);
-      return page;
+  [[nodiscard]] std::uint64_t number_at(std::uint64_t offset, int size) {
+    bytes_.seekg(static_cast<std::streamoff>(offset));
+    std::uint64_t number = 0;
+    for (int n = 0; n < size; ++n)
+      number |= static_cast<std::uint64_t>(bytes_.get() & 0xFF)
+                << 8 * (TIFFIsBigEndian(tiff_.get()) != 0 ? size - 1 - n : n);
+    require(bytes_.good());
+    return number;
+  }
+
+  /// One of the numbers of a tag of this page, as the file has them.
+  [[nodiscard]] std::uint64_t listed_number(std::uint64_t name, std::uint64_t index) {
+    const int word = TIFFIsBigTIFF(tiff_.get()) != 0 ? 8 : 4, head = word == 8 ? 8 : 2;
+    std::uint64_t entry = TIFFCurrentDirOffset(tiff_.get()) + head;
+    while (number_at(entry, 2) != name) entry += 4 + 2 * word;
+    const int size = TIFFDataWidth(static_cast<TIFFDataType>(number_at(entry + 2, 2)));
+    const std::uint64_t count = number_at(entry + 4, word), inner = entry + 4 + word;
+    require(index < count);
+    return number_at((count * size > std::uint64_t{1} * word ? number_at(inner, word) : inner) + index * size,
+                     size);
+  }
+
+  /// The library lists only the strips of a page's first layer.
+  void decode_deep_strips(std::size_t plane, std::span<unsigned char> picture) {
+    const std::size_t step = TIFFStripSize(tiff_.get()), strips = pieces(picture.size(), step);
+    for (std::size_t n = 0; n < strips; ++n) {
+      std::vector<char> coded(std::min<std::uint64_t>(
+          listed_number(TIFFTAG_STRIPBYTECOUNTS, plane * strips + n), 2 * step + 4096));
+      bytes_.seekg(static_cast<std::streamoff>(listed_number(TIFFTAG_STRIPOFFSETS, plane * strips + n)));
+      const std::span part = picture.subspan(n * step, std::min(step, picture.size() - n * step));
+      require(bytes_.read(coded.data(), std::ssize(coded)).good() &&
+              TIFFReadFromUserBuffer(tiff_.get(), n, coded.data(), std::ssize(coded), part.data(),
+                                     std::ssize(part)) != 0);
     }
+  }
+
+  /// One layer of the page's depth. `sample` counts only where the page keeps its samples apart.
+  std::vector<unsigned char> decode(int layer, int sample) {
+    TIFF* const tiff = tiff_.get();
+    const int height = size(1)[1];
+    const std::size_t row_bytes = TIFFScanlineSize(tiff);
+    std::vector<unsigned char> picture(row_bytes * height);
+    if (TIFFIsTiled(tiff) == 0) {
+      if (depth() > 1) decode_deep_strips(std::size_t{1} * sample * depth() + layer, picture);
+      for (int y = 0; y < height && depth() == 1; ++y)
+        require(TIFFReadScanline(tiff, &picture[row_bytes * y], y, sample) > 0);
+      return picture;
+    }
+    std::vector<unsigned char> tile(TIFFTileSize(tiff));
     const auto tile_width = tag<std::uint32_t>(TIFFTAG_TILEWIDTH);
     const auto tile_height = static_cast<int>(tag<std::uint32_t>(TIFFTAG_TILELENGTH));
-    const std::size_t tile_row = TIFFTileRowSize(tiff);
+    const std::size_t tile_row = TIFFTileRowSize(tiff),
+                      first_row = std::size_t{1} * tile_height *
+                                  (layer % std::max(1U, tag<std::uint32_t>(TIFFTAG_TILEDEPTH)));
     for (int top = 0; top < height; top += tile_height)
       for (std::size_t left = 0; left < row_bytes; left += tile_row) {
-        require(TIFFReadTile(tiff, tile.data(), left / tile_row * tile_width, top, 0, 0) > 0);
+        require(TIFFReadTile(tiff, tile.data(), left / tile_row * tile_width, top, layer, sample) > 0);
         for (int y = top; y < std::min(top + tile_height, height); ++y)
-          std::memcpy(&page[row_bytes * y + left], &tile[tile_row * (y - top)],
+          std::memcpy(&picture[row_bytes * y + left], &tile[tile_row * (first_row + y - top)],
                       std::min(tile_row, row_bytes - left));
       }
-    return page;
+    return picture;
   }
 
+  std::ifstream bytes_;
   std::string error_;
   std::unique_ptr<TIFF, void (*)(TIFF*)> tiff_{nullptr, TIFFClose};
 };
@@ -132,19 +248,35 @@ class TiffFile {
 
 void read_tiff(const std::filesystem::path& path, Slice slice, Segmenter& image) {
   TiffFile file(path);
-  if (file.described("channels") > 1 || (file.described("frames") > 1 && file.described("slices") > 1))
-    throw InputError("the stack has several channels or frames; save one of them");
-  const int described = file.described("images");
+  StackHeader header = file.header();
   const std::vector<std::uint64_t> pages = file.find_pages();
-  const auto count = static_cast<int>(pages.size());
-  if (slice.count > 1 && count > 1)
-    throw InputError("a slice of a folder must have one page, but this has {}", count);
   file.turn_to(pages.front());
-  if (slice.count == 1 && count < described) return file.read_unpaged(path, image);
-  for (int page = 0; page < count; ++page) {
-    file.turn_to(pages[page]);
-    image.set_size(file.size(count * slice.count));
-    if (image.wants(2, slice.index + page)) file.read_page(slice.index + page, image);
+  if (slice.index == 0) file.note_header(header, image);
+  const int on_page = file.planes_on_page(header);
+  if (1.0 * on_page * count_of(pages) > 2e9) throw InputError("it has more than 2e9 pictures");
+  int present = on_page * count_of(pages);
+  // Each file of a series may describe the whole.
+  if (slice.count > 1 && header.plane_count() > present) header.axes.clear(), header.moved_planes.clear();
+  const bool is_unpaged = header.plane_count() > present;
+  if (is_unpaged && (!header.may_be_unpaged || present > 1))
+    throw InputError(
+        "its description names {:.0f} pictures, but it has {}. It was cut short, or is one file of several; "
+        "then name their folder",
+        header.plane_count(), present);
+  if (is_unpaged)
+    file.require_unpaged(path, header.plane_count()), present = static_cast<int>(header.plane_count());
+  const std::vector<int> planes = header.choose_planes(image.request(), present, image.found().notes);
+  if (header.has_choice()) image.note_channel_taken();
+  if (slice.count > 1 && planes.size() > 1)
+    throw InputError("a slice of a folder must have one page, but this has {}", planes.size());
+  for (int n = 0; n < count_of(planes); ++n) {
+    if (!is_unpaged) file.turn_to(pages[planes[n] / on_page]);
+    image.set_size(file.size(count_of(planes) * slice.count));
+    if (!image.wants(2, slice.index + n)) continue;
+    if (is_unpaged)
+      file.read_unpaged(planes[n], n, image);
+    else
+      file.read_plane(header, planes[n] % on_page, slice.index + n, image);
   }
 }
 

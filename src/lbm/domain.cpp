@@ -82,6 +82,11 @@ Vec3 Domain::place_of(const Crossing& crossing) const {
          crossing.fraction * grid().spacing * vector_of(velocities[crossing.direction]);
 }
 
+double Domain::sliver_depth(const Crossing& crossing) const {
+  const double slant = dot(vector_of(velocities[crossing.direction]), crossing.unit_normal());
+  return patches[crossing.patch] == Condition::wall ? (crossing.fraction - 0.5) * slant * slant : 0;
+}
+
 std::vector<std::vector<int>> Domain::crossings_by_patch() const {
   std::vector<std::vector<int>> lists(patches.size());
   for (int n = 0; n < count_of(crossings); ++n) lists[crossings[n].patch].push_back(n);

@@ -86,9 +86,9 @@ void DomainBuilder::cut_links(const SurfaceMesh& surface, std::span<const int> p
     for (int direction = 1; direction < domain_.velocities.count(); ++direction) {
       const Index3 step = domain_.velocities[direction], from = grid.cell_at(center.cell) - step;
       const double side = dot(center.unit_normal(), vector_of(step)) < 0 ? -1 : 1;
-      if (closed.wrapped(from) && domain_.fluid.is_open(from))
+      if (const auto source = grid.wrapped(from); source && domain_.fluid.is_open(*source))
         domain_.crossings.push_back(
-            make_crossing(grid, from, direction, center.patch, 1, side * center.unit_normal()));
+            make_crossing(grid, *source, direction, center.patch, 1, side * center.unit_normal()));
     }
 }
 

@@ -73,6 +73,7 @@ int Driver::straight_span(int steps) const {
 
 void Driver::set_shape(const Patch& patch, double time) {
   std::vector<double> shape = patch.shape(time);
+  if (patch.condition == Condition::wall) patch.remove_inflow(shape);
   if (patch.condition == Condition::velocity)
     states_[patch.index].shape_inflow = patch.inflow(shape) / units_.flow_rate;
   for (double& value : shape)
@@ -104,14 +105,18 @@ void Driver::set_force(double time) {
                              time](const Index3& cell) { return field.at(grid.center_of(cell), time); });
 }
 
+double Driver::scale_of(const Patch& patch, int step) const {
+  const double share = is_ramped(patch) ? ramp(step) : 1;
+  return patch.strength(step * units_.time) * (patch.drive().is_nudge ? 4 * share * (1 - share) : share);
+}
+
 /// `span` is 0 at the start.
 void Driver::aim_at(int step, int span) {
   const double time = step * units_.time;
   double next_inflow = 0;
   for (const Patch& patch : patches_) {
     if (span == 0 || patch.shape_varies()) set_shape(patch, time);
-    const double share = is_ramped(patch) ? ramp(step) : 1;
-    const double scale = patch.strength(time) * (patch.drive().is_nudge ? 4 * share * (1 - share) : share);
+    const double scale = scale_of(patch, step);
     next_inflow += scale * states_[patch.index].shape_inflow;
     // One span after a ramp, both ends of the span have the last value.
     const bool changes = solver_.steps() == 0 || patch.varies_in_time() ||
@@ -138,6 +143,15 @@ void Driver::keep(Archive& archive) {
   archive.keep("drives", inflows, inflow_, slow_excess_, offset_, last_span_);
   if (!archive.is_reading) return;
   for (int n = 0; n < count_of(states_); ++n) states_[n].shape_inflow = inflows.at(n);
+  for (const int index : solver_.renewed_patches()) {
+    const Patch& patch = patches_[index];
+    const double time = solver_.steps() * units_.time;
+    set_shape(patch, time);
+    for (int end = 0; end < 2; ++end)
+      solver_.aim_patch(index, {scale_of(patch, solver_.steps()),
+                                patch.condition == Condition::outflow ? -1 / sound_speed : 0,
+                                patch.condition == Condition::outflow ? offset_ : 0});
+  }
   if (acceleration_.varies_in_time()) set_force((solver_.steps() - last_span_ / 2.0) * units_.time);
 }
 

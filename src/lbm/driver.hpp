@@ -56,6 +56,7 @@ class Driver {
   };
 
   [[nodiscard]] bool is_ramped(const Patch& patch) const;
+  [[nodiscard]] double scale_of(const Patch& patch, int step) const;
   [[nodiscard]] int straight_span(int steps) const;
   void aim_at(int step, int span);
   void set_shape(const Patch& patch, double time);

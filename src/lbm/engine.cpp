@@ -22,6 +22,9 @@ class TypedEngine final : public Engine {
   template <class... Parameters>
   using BorderKernel =
       LatticeKernel<In<BorderCell>, In<Link>, int, int, Real, In<Real>, Out<Real>, Parameters...>;
+  template <class... Parameters>
+  using LeakKernel =
+      Kernel<void(In<BorderCell>, In<Link>, int, int, Real, In<Real>, Out<Real>, int, Parameters...)>;
   using CrossingKernel = BorderKernel<int, int, int, int, Out<Stored>>;
   using BulkKernel = LatticeKernel<int, int, int, In<Stored>, Out<Stored>>;
 
@@ -58,6 +61,20 @@ class TypedEngine final : public Engine {
   }
   void receive_at_border(const Queue& queue, RowRange rows, int done, bool is_shifted) override {
     visit_border(receive_, "receive_at_border", queue, rows, done, is_shifted, arrays_.populations);
+  }
+  void average_leaks(int done) override {
+    const WallLeaks& leaks = arrays_.leaks;
+    launch_on_leaks(follow_leaks_, "follow_leaks", leaks.members.size() / 2, done, leaks.members);
+    launch_on_leaks(sum_leaks_, "sum_leaks", leaks.share_sums.size(), leaks.members, leaks.share_starts,
+                    reals(leaks.share_sums));
+    built(average_leaks_, "average_leaks")(Grid::covering(leaks.groups, 64), leaks.groups, leaks.group_starts,
+                                           reals(leaks.share_sums), reals(leaks.inverse_sizes),
+                                           reals(leaks.group_means));
+  }
+  void set_leak_sources() override {
+    const WallLeaks& leaks = arrays_.leaks;
+    launch_on_leaks(set_sources_, "set_leak_sources", leaks.members.size() / 2, leaks.members,
+                    reals(leaks.group_means));
   }
   void aim_links(int patch, double scale, double per_speed, double offset) override {
     const LinkTable& links = arrays_.links;
@@ -138,6 +155,14 @@ class TypedEngine final : public Engine {
     launch(kernel, queue, grid, a.links.cells, a.links.links, a.links.records(), a.knot, a.slope,
            reals(a.values), reals(a.link_state), rest...);
   }
+  template <class AnyKernel, class... Rest>
+  void launch_on_leaks(std::optional<AnyKernel>& kernel, const char* name, std::size_t count,
+                       const Rest&... rest) const {
+    const Arrays& a = arrays_;
+    if (count > 0)
+      built(kernel, name)(Grid::covering(count, 64), a.links.cells, a.links.links, a.links.records(), a.knot,
+                          a.slope, reals(a.values), reals(a.link_state), static_cast<int>(count), rest...);
+  }
   void visit_border(std::optional<CrossingKernel>& kernel, const char* name, const Queue& queue,
                     RowRange rows, int done, bool is_shifted, const Memory& lattice) const {
     const int first = arrays_.links.row_starts[rows.first],
@@ -161,6 +186,10 @@ class TypedEngine final : public Engine {
   std::optional<Kernel<void(int, In<Real>, Out<Real>)>> fold_;
   std::optional<Kernel<void(int, int, int, Real, Real, Real, In<Real>, Out<Real>)>> aim_;
   std::optional<Kernel<void(int, int, int, int, int, int, In<Real>, In<Real>, Out<Real>)>> sum_links_;
+  std::optional<LeakKernel<int, In<int>>> follow_leaks_;
+  std::optional<LeakKernel<In<int>, In<int>, Out<Real>>> sum_leaks_;
+  std::optional<Kernel<void(int, In<int>, In<Real>, In<Real>, Out<Real>)>> average_leaks_;
+  std::optional<LeakKernel<In<int>, In<Real>>> set_sources_;
   Reals records_, folded_;
 };
 
@@ -172,6 +201,7 @@ Arrays::Arrays(const Device& its_device, const Domain& domain, const Scheme& sch
       directions(domain.velocities.count()),
       cells(device, domain, addressing, scheme.storage),
       links(device, domain, cells, precision_of(scheme.storage)),
+      leaks(device, domain, cells, precision_of(scheme.storage)),
       values(device, precision_of(scheme.storage), std::size_t{VALUE_LINES} * links.records()),
       link_state(device, precision_of(scheme.storage), std::size_t{STATE_LINES} * links.records()),
       thinnest_core(std::ranges::min(device.ranks().gather_all(

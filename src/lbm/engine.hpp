@@ -2,7 +2,7 @@
 
 #include "fieldline/device/either_precision.hpp"
 #include "lbm/cpu/wavefront.hpp"
-#include "lbm/link_table.hpp"
+#include "lbm/wall_leaks.hpp"
 
 namespace fieldline::lbm {
 
@@ -36,6 +36,7 @@ struct Arrays {
   int directions;
   CellTable cells;
   LinkTable links;
+  WallLeaks leaks;
   /// With two lattices, a step reads the first and writes the second, and then they change places.
   Memory populations, next_populations;
   Reals values, link_state, profile;
@@ -61,6 +62,9 @@ class Engine {
   /// From the lattice that is written.
   virtual void send_at_border(const Queue& queue, RowRange rows, int done, bool is_shifted) = 0;
   virtual void receive_at_border(const Queue& queue, RowRange rows, int done, bool is_shifted) = 0;
+  /// Up to the groups' means, of this rank's links.
+  virtual void average_leaks(int done) = 0;
+  virtual void set_leak_sources() = 0;
   virtual void aim_links(int patch, double scale, double per_speed, double offset) = 0;
   virtual void sum_links(int patch, const Reals& state, int which, int sums, int shares, const Reals& weights,
                          const Reals& parts) = 0;

@@ -5,6 +5,7 @@
 #include "lbm/driver.hpp"
 #include "lbm/guard.hpp"
 #include "lbm/stencils.hpp"
+#include "lbm/wall_load.hpp"
 
 namespace fieldline::lbm {
 
@@ -39,7 +40,7 @@ struct Flow::Parts {
   }
 
   [[nodiscard]] double cells() const { return static_cast<double>(solver.fluid_cells()); }
-  /// Curved walls leak a little mass, which must not show as pressure. Nor must the level that an outflow
+  /// Rounding changes the mass a little, which must not show as pressure. Nor must the level that an outflow
   /// still holds when the velocity is steady.
   [[nodiscard]] double pressure_of(double density, Vec3 place) const {
     const double drift = !is_open          ? (totals.density - first_density) / cells()
@@ -102,7 +103,7 @@ void Flow::set_rows(std::span<const double> fields) {
       },
       true);
   const double before = std::exchange(p.totals, p.solver.totals()).density;
-  p.first_density += p.totals.density - before;  // what was added is no leak
+  p.first_density += p.totals.density - before;  // what was added is no drift
 }
 
 const Solver& Flow::solver() const { return parts_->solver; }
@@ -118,32 +119,16 @@ double Flow::kinetic_energy() const {
   return p.model.density * p.model.cell_volume() * p.units.speed * p.units.speed * p.totals.square_speed / 2;
 }
 
-/// By the momentum that the links exchange, and the pressure that the lattice does not carry.
 std::function<Load()> Flow::load_meter(int patch, std::optional<Vec3> center) const {
   const Parts& p = *parts_;
-  const Patch& links = p.patches.at(patch);
-  const VoxelGrid& grid = p.model.domain->grid();
-  const int sums = center ? 6 : 3;
-  std::vector<double> weights(std::size_t{1} * sums * links.count());
-  std::array<double, 6> per_pressure{}, hydrostatic{};
-  for (int link = 0; link < links.count(); ++link) {
-    const Vec3 place = links.place(link), way = links.way(link);
-    Vec3 arm = place - center.value_or(place);
-    for (int axis = 0; axis < 3; ++axis)
-      if (grid.is_periodic[axis]) arm[axis] = std::remainder(arm[axis], grid.size[axis] * grid.spacing);
-    for (int n = 0; n < sums; ++n) {
-      const double weight = weights[std::size_t{1} * n * links.count() + link] =
-          n < 3 ? way[n] : cross(arm, way)[n - 3];
-      per_pressure[n] += weight * links.flux_area(link);
-      hydrostatic[n] += weight * links.flux_area(link) * dot(p.gradient, place);
-    }
-  }
-  return [=, &p, read = p.solver.link_sampler(patch, Solver::LinkQuantity::exchange, sums, weights)] {
+  const auto wall = std::make_shared<WallLoad>(p.model, p.patches.at(patch), center);
+  return [&p, wall,
+          read = p.solver.link_sampler(patch, Solver::LinkQuantity::exchange, wall->sums,
+                                       std::exchange(wall->weights, {}))] {
     const std::vector<double> exchanged = read();
-    Load load;
-    for (int n = 0; n < sums; ++n)
-      (n < 3 ? load.force : load.torque)[n % 3] =
-          p.units.force * exchanged[n] + p.pressure_of(0, {}) * per_pressure[n] + hydrostatic[n];
+    Load load = wall->beside_exchange(p.pressure_of(0, {}), p.solver.steps() * p.units.time);
+    for (int n = 0; n < wall->sums; ++n)
+      (n < 3 ? load.force : load.torque)[n % 3] += p.units.force * exchanged[n];
     return load;
   };
 }

@@ -45,12 +45,8 @@ Link make_link(const Domain& domain, int index) {
 
   const bool is_open = condition == Condition::pressure || condition == Condition::outflow;
   if (condition == Condition::wall) {
-    const Index3 cell = domain.grid().cell_at(crossing.cell);
-    const bool is_open_behind = domain.fluid.is_open(cell + domain.velocities[arriving]) &&
-                                domain.crossing_of(cell, arriving) == nullptr;
-    if (std::abs(crossing.fraction - 0.5) < 1e-4) return link;
-    if (crossing.fraction > 0.5) link.kind = LINK_FAR_WALL, link.sent = arriving;
-    if (crossing.fraction > 0.5 || is_open_behind) link.fraction = crossing.fraction;
+    link.fraction = acting_fraction(domain, crossing);
+    if (link.fraction > 0.5) link.kind = LINK_FAR_WALL, link.sent = arriving;
   } else if (const Crossing* other =
                  condition == Condition::velocity ? nullptr : find_reflection(domain, crossing)) {
     link.kind = is_open                        ? LINK_COPIED_PRESSURE
@@ -68,6 +64,16 @@ Link make_link(const Domain& domain, int index) {
 }
 
 }  // namespace
+
+float acting_fraction(const Domain& domain, const Crossing& crossing) {
+  if (domain.patches[crossing.patch] != Condition::wall || std::abs(crossing.fraction - 0.5) < 1e-4)
+    return 0.5F;
+  const Index3 cell = domain.grid().cell_at(crossing.cell);
+  const int back = VelocitySet::opposite(crossing.direction);
+  const bool is_open_behind =
+      domain.fluid.is_open(cell + domain.velocities[back]) && domain.crossing_of(cell, back) == nullptr;
+  return crossing.fraction > 0.5 || is_open_behind ? crossing.fraction : 0.5F;
+}
 
 LinkTable::LinkTable(const Device& device, const Domain& domain, const CellTable& table, Precision precision)
     : before(domain.patches.size()), totals(before), row_starts(table.rows + 1) {

@@ -6,6 +6,9 @@
 
 namespace fieldline::lbm {
 
+/// Where on its link the kernels put a crossing: half way, unless it is a wall's and can be interpolated.
+[[nodiscard]] float acting_fraction(const Domain& domain, const Crossing& crossing);
+
 /// The crossings in a rank's rows, as the kernels of border.h take them. Their partners on other ranks have
 /// the last records.
 struct LinkTable {

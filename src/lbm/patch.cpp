@@ -99,6 +99,24 @@ double Patch::inflow(std::span<const double> values) const {
   return flow;
 }
 
+void Patch::remove_inflow(std::span<double> values) const {
+  if (std::ranges::all_of(values, [](double value) { return value == 0; })) return;
+  // At the rim of an opening, what a sliding wall drags along passes through that opening.
+  const auto is_inner = [&](int link) {
+    const int cell = crossing(link).cell;
+    return std::ranges::none_of(domain().crossings_in(cell, cell + 1), [&](const Crossing& other) {
+      return is_opening(domain().patches[other.patch]);
+    });
+  };
+  if (inner_links_.empty()) {
+    inner_links_ = indices(count());
+    std::erase_if(inner_links_, std::not_fn(is_inner));
+  }
+  double flow = 0, area = 0;
+  for (const int link : inner_links_) flow += flux_area(link) * values[link], area += flux_area(link);
+  for (const int link : inner_links_) values[link] -= flow / area;
+}
+
 Quantity guess_pressure(const std::vector<Patch>& patches, double spacing) {
   std::vector<std::pair<Bounds, double>> outlets;
   for (const Patch& patch : patches) {

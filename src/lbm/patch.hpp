@@ -1,5 +1,6 @@
 #pragma once
 
+#include "fieldline/base/lists.hpp"
 #include "fieldline/lbm/flow_model.hpp"
 
 namespace fieldline::lbm {
@@ -12,6 +13,9 @@ class Patch {
 
   [[nodiscard]] int count() const { return count_of(crossings_); }
   [[nodiscard]] const Crossing& crossing(int link) const { return domain().crossings[crossings_[link]]; }
+  [[nodiscard]] int link_of(const Crossing& own) const {
+    return position_in(crossings_, static_cast<int>(&own - domain().crossings.data()));
+  }
   [[nodiscard]] Vec3 place(int link) const { return domain().place_of(crossing(link)); }
   /// The lattice velocity that leaves over the link.
   [[nodiscard]] Vec3 way(int link) const { return vector_of(domain().velocities[crossing(link).direction]); }
@@ -38,6 +42,9 @@ class Patch {
   [[nodiscard]] std::vector<double> shape(double time) const;
   [[nodiscard]] bool shape_varies() const;
   [[nodiscard]] double strength(double time) const;
+  /// Takes from a wall's values what they would pump into the fluid, as the links sample a sliding wall
+  /// unevenly.
+  void remove_inflow(std::span<double> values) const;
   /// The flow rate into the fluid at these values of a velocity.
   [[nodiscard]] double inflow(std::span<const double> values) const;
 
@@ -55,6 +62,7 @@ class Patch {
 
   const FlowModel* model_;
   std::vector<int> crossings_;
+  mutable std::vector<int> inner_links_;  ///< found when `remove_inflow` first needs them
   Vec3 gradient_;
   double face_area_;
   double unit_flow_ = 1;  ///< of the profile of a given flow rate

@@ -10,14 +10,6 @@
 namespace fieldline::lbm {
 namespace {
 
-double find_pore_width(const Voxels& pores, int axis, int dimensions) {
-  const auto walls =
-      static_cast<double>(count_walls(pores, {axis != 0, axis != 1, axis != 2 && dimensions == 3}));
-  if (walls == 0)
-    throw InputError("no wall resists a flow along {}, so the permeability is infinite", "xyz"[axis]);
-  return 2 * static_cast<double>(count_open(pores)) / walls;
-}
-
 Relaxation relaxation_for_creeping_flow(const PermeationOptions& options, double width, int length) {
   if (options.relaxation_time) return {(*options.relaxation_time - 0.5) / 3};
   return {std::min(quickest_viscosity(width, length), 2.0)};
@@ -43,6 +35,14 @@ double remainder_of(std::span<const double> series) {
 }
 
 }  // namespace
+
+double find_pore_width(const Voxels& pores, int axis, int dimensions) {
+  const auto walls =
+      static_cast<double>(count_walls(pores, {axis != 0, axis != 1, axis != 2 && dimensions == 3}));
+  if (walls == 0)
+    throw InputError("no wall resists a flow along {}, so the permeability is infinite", "xyz"[axis]);
+  return 2 * static_cast<double>(count_open(pores)) / walls;
+}
 
 Permeation::Permeation(const Device& device, Voxels pores, int axis, const PermeationOptions& options)
     : axis_(axis),

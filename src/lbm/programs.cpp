@@ -13,10 +13,14 @@ NativeKernel find_kernel(std::string_view name, const Specialization& specializa
     if (name == "write_cells") return native_kernel<&Cells::write_cells>();
     if (name == "copy_populations") return native_kernel<&Cells::copy_populations>();
     if (name == "sum_cells") return native_kernel<&Cells::sum_cells>();
+    if (name == "follow_leaks") return native_kernel<&Cells::follow_leaks>();
     using AnySet = CellKernels<9, Arithmetic<Stored>>;
     if (name == "fold_totals") return native_kernel<&AnySet::fold_totals>();
     if (name == "aim_links") return native_kernel<&AnySet::aim_links>();
     if (name == "sum_links") return native_kernel<&AnySet::sum_links>();
+    if (name == "sum_leaks") return native_kernel<&AnySet::sum_leaks>();
+    if (name == "average_leaks") return native_kernel<&AnySet::average_leaks>();
+    if (name == "set_leak_sources") return native_kernel<&AnySet::set_leak_sources>();
     return find_simd_kernel<RowFamily>(name, specialization);
   });
 }
@@ -34,8 +38,8 @@ Program program_with(std::vector<const char*> names) {
 Program bulk_program() { return program_with({"kernels/bulk"}); }
 
 Program cell_program() {
-  return program_with(
-      {"physics/totals", "kernels/border", "kernels/links", "kernels/fields", "kernels/totals"});
+  return program_with({"physics/totals", "kernels/border", "kernels/leaks", "kernels/links", "kernels/fields",
+                       "kernels/totals"});
 }
 
 }  // namespace fieldline::lbm

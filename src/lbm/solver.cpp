@@ -68,7 +68,7 @@ Footprint estimate_footprint(const DeviceInfo& device, const VelocitySet& veloci
   return {addressing,
           cells * (lattice * (scheme.streaming == Streaming::in_place ? 1 : 2) + other_numbers * number) +
               addresses +
-              crossings * (sizeof(Link) + sizeof(BorderCell) / 2.0 +
+              crossings * (sizeof(Link) + sizeof(BorderCell) / 2.0 + 2 * sizeof(int) +
                            (int{STATE_LINES} + int{VALUE_LINES} + 6) * number),
           std::max(cells * lattice, addresses)};
 }
@@ -97,9 +97,10 @@ int Solver::row_count() const { return parts_->arrays.cells.rows; }
 std::size_t Solver::device_bytes() const {
   const Arrays& a = parts_->arrays;
   std::size_t bytes = 0;
-  for (const Memory& memory : {a.next_populations, a.profile.memory(), a.cells.row_masks.memory(),
-                               a.cells.links.memory(), a.links.cells.memory(), a.links.links.memory(),
-                               a.links.row_borders.memory(), parts_->fields.memory()})
+  for (const Memory& memory :
+       {a.next_populations, a.profile.memory(), a.cells.row_masks.memory(), a.cells.links.memory(),
+        a.links.cells.memory(), a.links.links.memory(), a.links.row_borders.memory(),
+        a.leaks.members.memory(), parts_->fields.memory()})
     bytes += memory.bytes();
   for (const auto& [name, memory] : state()) bytes += memory.bytes();
   return bytes;
@@ -183,7 +184,8 @@ void Solver::advance(int steps) {
   const double rows_in_cache =
       second_cache_bytes / (1.0 * a.cells.pitch * a.directions * bytes_of(p.scheme.storage));
   for (const int end = p.steps + steps; p.steps < end;) {
-    passes.plan = a.plan_merging(rows_in_cache, end - p.steps);
+    const int until = a.leaks.groups > 0 ? p.steps + WallLeaks::period - p.steps % WallLeaks::period : end;
+    passes.plan = a.plan_merging(rows_in_cache, std::min(end, until) - p.steps);
     p.end_steps(p.run(passes));
   }
   if (steps > 0) p.share_speeds();
@@ -193,6 +195,17 @@ void Solver::Parts::end_steps(int count) {
   if (scheme.streaming == Streaming::two_lattices) std::swap(arrays.populations, arrays.next_populations);
   steps += count;
   engine->receive_at_border(arrays.device.queue(), arrays.cells.own, steps - 1, is_shifted());
+  if (arrays.leaks.groups > 0 && steps % WallLeaks::period == 0) balance_leaks();
+}
+
+void Solver::Parts::balance_leaks() {
+  engine->average_leaks(steps - 1);
+  if (!ranks().is_alone()) {
+    std::vector<double> means = arrays.leaks.group_means.download();
+    ranks().sum(means);
+    arrays.leaks.group_means.write(means);
+  }
+  engine->set_leak_sources();
 }
 
 void Solver::update_rows(int first, int count, const Queue& queue) {

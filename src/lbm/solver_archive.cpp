@@ -42,11 +42,18 @@ void Solver::Parts::keep_cells(Archive& archive, const std::string& name, const 
   });
 }
 
-void Solver::Parts::keep_links(Archive& archive, const std::string& name, const Reals& numbers) const {
+void Solver::Parts::keep_links(Archive& archive, const std::string& name, const Reals& numbers) {
   const LinkTable& links = arrays.links;
   for (int patch = 0; patch < count_of(domain->patches); ++patch) {
+    const std::string array = fmt::format("{}.{}", name, patch);
+    // An earlier scheme may have cut other links. Their state is that of one step, and comes back with the
+    // next.
+    if (archive.is_reading && archive.record_count(array) != links.totals[patch]) {
+      if (std::ranges::count(renewed_patches, patch) == 0) renewed_patches.push_back(patch);
+      continue;
+    }
     if (links.count_in(patch) == 0) continue;
-    Records records(archive, fmt::format("{}.{}", name, patch), links.before[patch]);
+    Records records(archive, array, links.before[patch]);
     std::vector<int> items = indices(links.count_in(patch));
     for (int& item : items) item += links.patch_starts[patch];
     const std::size_t count = links.records();
@@ -54,6 +61,8 @@ void Solver::Parts::keep_links(Archive& archive, const std::string& name, const 
                                                                                                 items);
   }
 }
+
+const std::vector<int>& Solver::renewed_patches() const { return parts_->renewed_patches; }
 
 void Solver::keep(Archive& archive) {
   Parts& p = *parts_;

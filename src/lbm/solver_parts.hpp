@@ -70,6 +70,8 @@ struct Solver::Parts {
                   const Reals& link_state) const;
   /// Counts steps that all rows have taken and sent, and lets the border receive.
   void end_steps(int count);
+  /// Renews the sources that make up for the leaks of walls.
+  void balance_leaks();
   /// Sends the speeds at pressure boundaries to the links that take them.
   void share_speeds();
 
@@ -125,7 +127,7 @@ struct Solver::Parts {
   void keep_populations(Archive& archive, const std::string& name, const Memory& populations) const;
   /// Arrays of [row][line][pitch], and of [line][record].
   void keep_cells(Archive& archive, const std::string& name, const Reals& numbers) const;
-  void keep_links(Archive& archive, const std::string& name, const Reals& numbers) const;
+  void keep_links(Archive& archive, const std::string& name, const Reals& numbers);
 
   [[nodiscard]] const Communicator& ranks() const { return arrays.device.ranks(); }
 
@@ -138,6 +140,7 @@ struct Solver::Parts {
   Courier courier;
   Reals earlier, fields;
   int steps = 0;
+  std::vector<int> renewed_patches;
 };
 
 }  // namespace fieldline::lbm

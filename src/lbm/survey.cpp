@@ -59,14 +59,20 @@ class Surveyor {
     const bool is_solid = domain.velocities.dimensions() == 3;
     double walls = static_cast<double>(count_walls(
         domain.fluid, {!grid.is_periodic[0], !grid.is_periodic[1], is_solid && !grid.is_periodic[2]}));
+    const auto cells = static_cast<double>(count_open(domain.fluid));
+    double slant = 0, slivers = 0;  // by which the true walls and the true volume differ from the staircase's
     for (const Crossing& crossing : domain.crossings) {
       const Index3 step = domain.velocities[crossing.direction];
       if (std::ranges::count(step, 0) != 2) continue;
       const bool is_counted = !domain.fluid.is_open(grid.cell_at(crossing.cell) + step);
       walls += (domain.patches[crossing.patch] == Condition::wall ? 1 : 0) - (is_counted ? 1 : 0);
+      if (domain.patches[crossing.patch] == Condition::wall)
+        slant += dot(vector_of(step), crossing.unit_normal()) - 1;
+      slivers += domain.sliver_depth(crossing);
     }
     survey_.extent = std::ranges::max(grid.size) * grid.spacing;
-    survey_.width = 2 * static_cast<double>(count_open(domain.fluid)) * grid.spacing / walls;
+    survey_.width = 2 * cells * grid.spacing / walls;
+    survey_.hydraulic_diameter = 4 * (cells + slivers) * grid.spacing / (walls + slant);
   }
 
   void follow_in_time(const Patch& patch) {
@@ -117,6 +123,14 @@ class Surveyor {
     if (patch.condition == Condition::velocity && at_start > 0.01 * most) survey_.has_sudden_inflow = true;
   }
 
+  /// The links carry a given flow rate through a staircase, at another speed than the true opening has.
+  static Vec3 mean_inflow(const Patch& patch, int link, double time) {
+    const Drive& drive = patch.drive();
+    if (!drive.flow_rate) return patch.velocity(link, time);
+    return -drive.flow_rate->at({}, time) / drive.area.value_or(patch.total_area) *
+           patch.crossing(link).unit_normal();
+  }
+
   /// The mean speed and the direction of the fluid that enters through the inlets, or else that leaves there.
   [[nodiscard]] Vec3 find_stream(double time) const {
     for (const double side : {-1, 1}) {
@@ -124,7 +138,7 @@ class Surveyor {
       Vec3 direction;
       for (const Patch& patch : patches_)
         for (int link = 0; patch.condition == Condition::velocity && link < patch.count(); ++link) {
-          const Vec3 velocity = patch.area(link) > 0 ? patch.velocity(link, time) : Vec3();
+          const Vec3 velocity = patch.area(link) > 0 ? mean_inflow(patch, link, time) : Vec3();
           if (side * dot(velocity, patch.crossing(link).unit_normal()) <= 1e-6 * norm(velocity)) continue;
           area += patch.area(link), speeds += patch.area(link) * norm(velocity);
           direction = direction + patch.area(link) * velocity;

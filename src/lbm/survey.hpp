@@ -9,8 +9,9 @@ struct Survey {
   /// `duration` is infinite for a steady flow. Throws InputError for drives that no flow can follow.
   Survey(const FlowModel& model, double duration);
 
-  double extent = 0;  ///< the longest side of the grid
-  double width = 0;   ///< that of a slit with the same volume and walls; infinite without walls
+  double extent = 0;              ///< the longest side of the grid
+  double width = 0;               ///< that of a slit with the same volume and walls; infinite without walls
+  double hydraulic_diameter = 0;  ///< four times the volume over the area of the walls
   double speed = 0;
   Vec3 stream;
   double least_pressure = Bounds::infinity, most_pressure = -Bounds::infinity;

@@ -143,7 +143,7 @@ double Basin::share_over_gap(const SurfaceMesh& surface, int face) const {
   const auto sites_in_layer = [&](double lift) {
     SurfaceMesh lifted = surface;
     for (Vec3& vertex : lifted.vertices) vertex[axis] += (face % 2 == 0 ? lift : -lift) * spacing[axis];
-    const Voxels inside = rasterize(lifted, true);
+    const Voxels inside = rasterize(lifted, box);
     Index3 size = inside.grid.size;
     size[axis] = 1;
     double count = 0;
@@ -172,7 +172,7 @@ SurfaceMesh Basin::on_lattice(SurfaceMesh surface) const {
 }
 
 /// Along a periodic axis, a surface that is longer than the period counts only within the box.
-Voxels Basin::rasterize(const SurfaceMesh& surface, bool is_clipped) const {
+Voxels Basin::rasterize(const SurfaceMesh& surface, const Bounds& window) const {
   const SurfaceMesh scaled = on_lattice(surface);
   const Bounds bounds = bounding_box(scaled.vertices);
   VoxelGrid part;
@@ -182,19 +182,25 @@ Voxels Basin::rasterize(const SurfaceMesh& surface, bool is_clipped) const {
     const double size = grid.size[axis];
     part.is_periodic[axis] = grid.is_periodic[axis] && bounds.upper[axis] - bounds.lower[axis] > size + 1e-6;
     if (part.is_periodic[axis]) low = 0, high = size;
-    if (!grid.is_periodic[axis] && is_clipped)
-      low = std::clamp(low, 0.0, size), high = std::clamp(high, 0.0, size);
+    if (!grid.is_periodic[axis]) {
+      const double first = std::round((window.lower[axis] - box.lower[axis]) / spacing[axis]),
+                   end = std::round((window.upper[axis] - box.lower[axis]) / spacing[axis]);
+      low = std::clamp(low, first, end), high = std::clamp(high, first, end);
+    }
     sites *= high - low;
-    if (!(sites <= most_sites && std::abs(low) <= most_sites / 2))
-      throw InputError("it reaches {:.3g} spacings along {}; check its size and its unit",
-                       std::max(-low, high), "xyz"[axis]);
+    const double most = std::min(most_sites, std::max(5e7, 30.0 * static_cast<double>(grid.cell_count())));
+    if (!(sites <= most && std::abs(low) <= most_sites / 2))
+      throw InputError(
+          "it reaches {:.3g} spacings along {}, and a moving solid may span {:.3g} sites; check its size and "
+          "its unit",
+          std::max(-low, high), "xyz"[axis], most);
     part.origin[axis] = low;
     part.size[axis] = static_cast<int>(high - low);
   }
   Voxels inside(part, false);
   if (sites == 0) return inside;
   for (const std::vector<int>& triangles : find_enclosures(surface))
-    fill_inside(submesh(scaled, triangles), inside, true);
+    fill_inside(bare_submesh(scaled, triangles), inside, true);
   return inside;
 }
 
@@ -219,19 +225,44 @@ void Basin::keep_inside(const SurfaceMesh& surface, int body) {
   paint(outside, first_body + body);
 }
 
-std::int64_t Basin::add_solid(const SurfaceMesh& surface, int body) {
+std::int64_t Basin::sites_within(const SurfaceMesh& surface) const {
+  return count_open(rasterize(surface, box));
+}
+
+/// The places at the start of all points that the motion brings near the box.
+Bounds Basin::reach_of(const Body& body, double duration) const {
+  const Vec3 margin = 0.5 * (box.upper - box.lower) + 2 * support * Vec3{1, 1, 1};
+  const Placement start = body.motion(0);
+  Bounds reach;
+  for (int n = 0; n <= 2000; ++n) {
+    const Placement now = body.motion(n == 2000 ? duration : duration * std::fmod(n * std::numbers::phi, 1));
+    for_each_site({2, 2, 2}, [&](const Index3& corner) {
+      Vec3 point;
+      for (int axis = 0; axis < 3; ++axis)
+        point[axis] = corner[axis] == 0 ? box.lower[axis] - margin[axis] : box.upper[axis] + margin[axis];
+      reach.add(start.apply(now.undo(point)));
+    });
+  }
+  return reach;
+}
+
+std::int64_t Basin::add_solid(const SurfaceMesh& surface, int body, std::optional<double> duration) {
   bodies.at(body).extent.add(bounding_box(surface.vertices));
   const auto& motion = bodies[body].motion;
-  if (!motion) return paint(rasterize(surface, true), first_body + body);
+  if (!motion) return paint(rasterize(surface, box), first_body + body);
   SurfaceMesh placed = surface;
   const Placement start = motion(0);
   for (Vec3& vertex : placed.vertices) vertex = start.apply(vertex);
-  const Voxels& inside = movers.emplace_back(Mover{body, rasterize(placed, false)}).inside;
+  Bounds window = bounding_box(placed.vertices);
+  const bool is_huge = duration && window.diagonal() > 4 * box.diagonal();
+  window =
+      is_huge ? reach_of(bodies[body], *duration) : Bounds{window.lower - spacing, window.upper + spacing};
+  const Voxels& inside = movers.emplace_back(Mover{body, rasterize(placed, window)}).inside;
   paint(inside, first_body + body);
   return count_open(inside);
 }
 
-std::int64_t Basin::add_fluid(const SurfaceMesh& surface) { return paint(rasterize(surface, true), fluid); }
+std::int64_t Basin::add_fluid(const SurfaceMesh& surface) { return paint(rasterize(surface, box), fluid); }
 
 std::optional<Upward> find_upward(const Basin& basin, Vec3 gravity) {
   std::optional<Upward> upward;

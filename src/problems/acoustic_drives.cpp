@@ -11,11 +11,11 @@ const TextKey excitation_key{
     {.name = "excitation",
      .help =
          "Entries with different excitations are solved for separately. One without acts in all of them."}};
-const TextKey convention_key{
-    {.name = "convention",
-     .fallback = "\"exp(-iwt)\"",
-     .choices = {"exp(-iwt)", "exp(+jwt)"},
-     .help = "Time dependence of this entry's complex data. Results are always for exp(-iwt)."}};
+const TextKey convention_key{{.name = "convention",
+                              .fallback = "\"exp(-iwt)\"",
+                              .choices = {"exp(-iwt)", "exp(+jwt)"},
+                              .help = "Time dependence of this entry's data, which need it where they have "
+                                      "an imaginary part. Results are always for exp(-iwt)."}};
 
 const TextKey boundary_type_key{{.name = "type",
                                  .choices = {"hard", "soft", "velocity", "impedance"},
@@ -94,7 +94,8 @@ AcousticDrives::Entry AcousticDrives::read_boundary(const Section& section) {
 }
 
 AcousticDrives::Entry AcousticDrives::read_source(const Section& section, bool is_interior) {
-  Entry entry{section, section[source_type_key], section.value(amplitude_key, "f")};
+  Entry entry{section, section[source_type_key]};
+  entry.value = section.value(amplitude_key.in(entry.type == "point" ? "Pa m" : "Pa"), "f");
   if (is_interior && entry.type == "plane-wave")
     section.fail(
         &source_type_key,
@@ -110,9 +111,15 @@ AcousticDrives::AcousticDrives(const Section& root, bool is_interior) {
   for (std::vector<Entry>* entries : {&boundaries_, &sources_})
     for (Entry& entry : *entries) {
       (void)entry.section.optional(label_key);
+      if (entry.value && entry.value->is_complex() && !entry.section.is_given(convention_key))
+        entry.section.fail(nullptr,
+                           "its data have an imaginary part, whose sign depends on the convention for time. "
+                           "Add convention = "
+                           "\"exp(+jwt)\", as in most measurements and engineering texts, where a spring has "
+                           "a negative reactance, or "
+                           "\"exp(-iwt)\", as in physics, where it has a positive one");
       if (entry.value) entry.is_conjugate = entry.section[convention_key] == "exp(+jwt)";
-      if (!entry.excitation.empty() &&
-          std::ranges::find(excitations_, entry.excitation) == excitations_.end())
+      if (!entry.excitation.empty() && !has_name(excitations_, entry.excitation))
         excitations_.push_back(entry.excitation);
     }
   if (excitations_.empty()) excitations_.emplace_back();

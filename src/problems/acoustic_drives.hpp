@@ -40,7 +40,7 @@ class AcousticDrives {
 
     [[nodiscard]] Complex at(Vec3 point, double frequency) const;
     [[nodiscard]] bool acts_in(const std::string& name) const {
-      return excitation.empty() || excitation == name;
+      return excitation.empty() || is_same_name(excitation, name);
     }
   };
 

@@ -3,6 +3,7 @@
 #include "problems/boundary_elements.hpp"
 #include "problems/problems.hpp"
 #include "problems/resumable_job.hpp"
+#include "problems/room.hpp"
 #include "problems/sweep.hpp"
 #include "problems/uncertainty.hpp"
 
@@ -74,12 +75,16 @@ class AcousticsJob final : public ResumableJob {
     longest_edge_ = longest_edge(*given_->mesh());
     require_memory(surface_, device_, settings_, unknowns(given_), true);
     refine_for_highest_frequency(root, warnings);
+    if (!needs_refining(std::ranges::min(frequencies_)))
+      std::ranges::copy(given_->warnings(), std::back_inserter(warnings));
+    std::ranges::copy(finest_->warnings(), std::back_inserter(warnings));
     drives_.check(*given_, frequencies_, warnings);
     output_.check(*given_, warnings);
     uncertainty_ = Uncertainty::read(root, surface_, mesh, warnings);
     if (const int ranks = device_.ranks().size(); ranks > count_of(frequencies_))
-      warnings.push_back(fmt::format("Ranks share out the frequencies, so {} of the {} have no work.",
-                                     ranks - count_of(frequencies_), ranks));
+      warnings.emplace_back(fmt::format("Ranks share out the frequencies, so {} of the {} have no work.",
+                                        ranks - count_of(frequencies_), ranks),
+                            Severity::note);
   }
 
   [[nodiscard]] Plan plan() const override {
@@ -150,19 +155,22 @@ class AcousticsJob final : public ResumableJob {
     const auto require_fit = [&](double unknowns) {
       const double across = bounding_box(given_->mesh()->vertices).diagonal();
       if (const auto shortfall = memory_shortfall(device_, settings_, unknowns, true))
-        root.fail(&frequency_key,
-                  "at {:g} Hz the mesh, {:.4g} m across, spans {:.0f} wavelengths. With six elements a "
-                  "wavelength it {}. Check mesh.unit, or lower the frequency",
-                  highest, across, across * highest / sound_speed_, *shortfall);
+        refuse_for_memory(
+            device_,
+            fmt::format(
+                "{}: at {:g} Hz the mesh, {:.4g} m across, spans {:.0f} wavelengths. With six elements a "
+                "wavelength it {}. Check mesh.unit, or lower the frequency",
+                root.place(&frequency_key), highest, across, across * highest / sound_speed_, *shortfall));
     };
     require_fit(least_unknowns(size_limit(highest)));
     finest_ = refined_domain(highest);
     require_fit(unknowns(finest_));
-    warnings.push_back(
+    warnings.emplace_back(
         fmt::format("Above {:.4g} Hz the mesh has fewer than six elements a wavelength, so it is refined at "
                     "each such frequency: from {} to {} triangles at {:g} Hz.",
                     sound_speed_ / longest_edge_ / elements_per_wavelength, given_->mesh()->triangle_count(),
-                    finest_->mesh()->triangle_count(), highest));
+                    finest_->mesh()->triangle_count(), highest),
+        Severity::note);
   }
 
   void run_frequency(Result& result, const Occasion& occasion, const Progress& progress) const {

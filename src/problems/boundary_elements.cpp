@@ -1,5 +1,8 @@
 #include "problems/boundary_elements.hpp"
 
+#include "problems/choices.hpp"
+#include "problems/room.hpp"
+
 #include "fieldline/base/host.hpp"
 
 namespace fieldline {
@@ -40,10 +43,7 @@ KeyList solver_keys() { return {&precision_key, &solver_key}; }
 bem::SolveSettings read_solve_settings(const Section& root, const Device& device, bool is_positive_definite) {
   const Section solver = root[solver_key];
   bem::SolveSettings settings;
-  settings.options.precision = root[precision_key] == "single" ? Precision::float32 : Precision::float64;
-  if (settings.options.precision == Precision::float64 && !device.info().has_double)
-    root.fail(&precision_key, "{} has no double precision; set \"single\" or choose another device",
-              device.info().name);
+  settings.options.precision = read_precision(root, precision_key, device);
   settings.options.tolerance = solver[tolerance_key];
   settings.max_iterations = solver[iterations_key];
   const std::string method = solver[method_key];
@@ -96,8 +96,9 @@ std::optional<std::string> memory_shortfall(const Device& device, const bem::Sol
 void require_memory(const SurfaceInput& surface, const Device& device, const bem::SolveSettings& settings,
                     double unknowns, bool is_complex) {
   if (const auto shortfall = memory_shortfall(device, settings, unknowns, is_complex))
-    throw InputError("{}: the case {}. Raise mesh.size{}", surface.place(), *shortfall,
-                     surface.has_file() ? ", check mesh.unit, or coarsen the file" : "");
+    refuse_for_memory(device,
+                      fmt::format("{}: the case {}. Raise mesh.size{}", surface.place(), *shortfall,
+                                  surface.has_file() ? ", check mesh.unit, or coarsen the file" : ""));
 }
 
 void record_solve(Result& result, const bem::SolveSettings& settings, const bem::SolveReport& report,

@@ -18,13 +18,13 @@ template <class Enumeration>
   return static_cast<Enumeration>(std::ranges::find(key.choices, section[key]) - key.choices.begin());
 }
 
-/// Of a key that chooses "single" or "double". It is an InputError where the device lacks that.
+/// Of a key that chooses "single" or "double". Throws UnsuitedDevice where the device lacks that.
 [[nodiscard]] inline Precision read_precision(const Section& section, const TextKey& key,
                                               const Device& device) {
   const bool is_double = section[key] == "double";
   if (is_double && !device.info().has_double)
-    section.fail(&key, "{} has no double precision; set \"single\" or choose another device",
-                 device.info().name);
+    throw UnsuitedDevice("{}: {} has no double precision, and would need \"single\"", section.place(&key),
+                         device.info().name);
   return is_double ? Precision::float64 : Precision::float32;
 }
 

@@ -1,5 +1,7 @@
 #include "problems/covariance_keys.hpp"
 
+#include "problems/shape_matching.hpp"
+
 #include "fieldline/base/host.hpp"
 #include "fieldline/base/lists.hpp"
 #include "fieldline/io/shape_model_file.hpp"
@@ -216,31 +218,20 @@ class TermInput {
   /// They match the mesh as it is, or as it was before mesh.size refined it.
   [[nodiscard]] Term read_examples(const Section& section, const SurfaceInput* surface,
                                    std::vector<Vec3>& mean, Warnings& warnings) const {
-    std::vector<SurfaceMesh> bases{part_};
-    if (Warnings repeated; surface != nullptr && surface->has_file()) {
-      const SurfaceMesh unrefined = surface->unrefined_mesh(repeated);
-      bases.push_back(submesh(unrefined, SurfaceInput::select(unrefined, entry_)));
-    }
-    std::vector<std::optional<SurfaceInterpolation>> onto_part(bases.size());
+    ShapeMatcher matcher(part_, surface, &entry_);
     std::vector<std::vector<Vec3>> displacements;
     for (const Section& example : section[examples_key])
       Geometry::for_each(example, warnings, [&](const Geometry& geometry, const std::string& place) {
-        const SurfaceMesh shape = geometry.mesh(std::nullopt);
         require_room(section, count_of(displacements) + 1, vertices_.size());
-        for (std::size_t n = 0; n < bases.size(); ++n) {
-          std::optional<std::vector<Vec3>> vertices = matching_vertices(bases[n], shape);
-          if (!vertices) continue;
-          review_placement(bases[n].vertices, *vertices, true, place, warnings);
-          std::ranges::transform(*vertices, bases[n].vertices, vertices->begin(), std::minus());
-          if (!onto_part[n]) onto_part[n].emplace(bases[n], part_.vertices);
-          return displacements.push_back((*onto_part[n])(*vertices));
-        }
-        throw InputError(
-            "{}: an example must be the mesh with its vertices moved, but this one has {} vertices and {} "
-            "triangles, against {} and {}{}. A shape-model case with [project] makes such a mesh from a scan",
-            place, shape.vertices.size(), shape.triangles.size(), bases.back().vertices.size(),
-            bases.back().triangles.size(),
-            shape.triangles.size() == bases.back().triangles.size() ? ", in another order" : "");
+        std::optional<ShapeMatcher::Match> match = matcher.match(geometry);
+        if (!match)
+          throw InputError(
+              "{}: an example must be the mesh with its vertices moved, but this one has {}. A shape-model "
+              "case "
+              "with [project] makes such a mesh from a scan",
+              place, matcher.describe_mismatch(geometry));
+        review_placement(match->from, match->to, true, place, warnings);
+        displacements.push_back(std::move(match->displacement));
       });
     return section.within(&examples_key,
                           [&] { return shape_model::empirical_term(std::move(displacements), mean); });
@@ -259,8 +250,7 @@ SurfaceMesh mesh_of_first_empirical(const std::vector<Section>& entries) {
     if (entry.one_of({&examples_key, &model_key}) == &model_key)
       return entry.within(&model_key, [&, path = entry[model_key]] { return read_shape_model(path); })
           .reference;
-    if (Warnings repeated; !entry[examples_key].empty())
-      return Geometry::first_of(entry[examples_key][0], repeated).mesh(std::nullopt);
+    if (!entry[examples_key].empty()) return reference_among(entry[examples_key]);
   }
   entries[0].fail(nullptr, "the case has no mesh; add [mesh] with a file or a shape");
 }

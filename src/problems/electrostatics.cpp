@@ -167,8 +167,9 @@ class ElectrostaticsJob final : public Job {
                         100 * share, conductor.name));
     }
     if (const int unused = model_.mesh->triangle_count() - count_of(model_.used_triangles()); unused > 0)
-      warnings.push_back(
-          fmt::format("Left out {} that no conductor or material names.", counted(unused, "triangle")));
+      warnings.emplace_back(
+          fmt::format("Left out {} that no conductor or material names.", counted(unused, "triangle")),
+          Severity::note);
   }
 
   /// A bent sheet may be a solid with a hole, or what is left of a truncated file.

@@ -46,6 +46,17 @@ FlowJob::FlowJob(const Section& root, Device device, Warnings& warnings)
   footprint_ = require_room(static_cast<double>(cells_), static_cast<double>(domain.crossings.size()));
   check_probes(root, region_, domain, probes_, warnings);
   make_plan(setup_.model, settings_);
+  first_review_ = review_plan(plan_, settings_);
+  update_review(warnings);
+}
+
+void FlowJob::update_review(Warnings& warnings) const {
+  const Warnings present = review_plan(plan_, settings_);
+  std::erase_if(warnings, [&](const Warning& old) {
+    return std::ranges::count(first_review_, old) > std::ranges::count(present, old);
+  });
+  for (const Warning& warning : present)
+    if (std::ranges::count(warnings, warning) == 0) warnings.push_back(warning);
 }
 
 /// The stream gives the obstacles their lengths, and the largest of those the Reynolds number.
@@ -88,6 +99,7 @@ void FlowJob::run_with(Result& result, const Progress& progress, Checkpoints& ch
   for (;; ++restarts_) {
     try {
       run_once(result, progress, checkpoints);
+      update_review(result.warnings);
       if (restarts_ > 0) result.method["restarts"] = restarts_;
       return;
     } catch (const lbm::SpeedOutgrown& outgrown) {

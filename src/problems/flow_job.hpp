@@ -23,6 +23,8 @@ class FlowJob final : public ResumableJob {
   lbm::Footprint require_room(double cells, double crossings) const;  // NOLINT(modernize-use-nodiscard)
   /// Takes the model as its own, unless it throws.
   void make_plan(lbm::FlowModel model, const FlowSettings& settings);
+  /// Puts the warnings about the present plan in the place of those about the first.
+  void update_review(Warnings& warnings) const;
   [[nodiscard]] bool has_force_profile() const;
   void describe(Result& result) const;
   void write_fields(const lbm::Flow& flow, Result& result) const;
@@ -41,6 +43,7 @@ class FlowJob final : public ResumableJob {
   lbm::Footprint footprint_;
   lbm::FlowPlan plan_;
   std::vector<Reference> references_;
+  Warnings first_review_;
   int restarts_ = 0;
   bool keeps_poor_plan_ = false;  ///< from a checkpoint with an earlier end
 };

@@ -76,7 +76,9 @@ class FlowJob::Live final : public LiveRun {
     flow_->set_rows(rows);
   }
 
-  void review(Result& result) const override { review_method(*flow_, job_.plan_, job_.settings_, result); }
+  void review(Result& result) const override {
+    review_method(*flow_, job_.settings_, result), job_.update_review(result.warnings);
+  }
 
   void report(Result& result) override {
     sample(true);

@@ -102,20 +102,37 @@ void FlowRecorder::sample(bool is_averaged, bool is_last) {
 
 void FlowRecorder::keep(Archive& archive) { archive.keep("series", series_); }
 
-/// That of the component of the force which swings most.
+/// A wake pushes its body across the stream, or twists it, once for each pair of vortices, and tugs at it
+/// twice. So the tone of the drag counts only where there is no other.
 void FlowRecorder::report_frequency(Json& results, int force, const Reference& reference,
                                     double settled) const {
-  Tone strongest{0, 0};
+  std::vector<TimeSeries::Signal> loads(dimensions_ == 2 ? 3 : 6);  // the force, and then the torque
+  for (int n = 0; n < count_of(loads); ++n) loads[n] = series_.signal(force + n, settled);
+  const auto strongest_of = [](std::span<const TimeSeries::Signal> signals) {
+    Tone strongest{0, 0};
+    for (const auto& [values, interval] : signals)
+      if (const auto tone = dominant_tone(values); tone && tone->amplitude > strongest.amplitude)
+        strongest = {tone->frequency / interval, tone->amplitude};
+    return strongest;
+  };
+  const Tone of_force = strongest_of(std::span(loads).first(dimensions_));
   double size = 0;
-  for (int axis = 0; axis < dimensions_; ++axis) {
-    const TimeSeries::Signal signal = series_.signal(force + axis, settled);
-    for (const double value : signal.values) size = std::max(size, std::abs(value));
-    if (const auto tone = dominant_tone(signal.values); tone && tone->amplitude > strongest.amplitude)
-      strongest = {tone->frequency / signal.interval, tone->amplitude};
+  for (std::size_t k = 0; k < loads[0].values.size(); ++k) {
+    double drag = 0;
+    for (int axis = 0; axis < dimensions_; ++axis) {
+      size = std::max(size, std::abs(loads[axis].values[k]));
+      drag += reference.direction[axis] * loads[axis].values[k];
+    }
+    for (int n = 0; n < count_of(loads); ++n)
+      loads[n].values[k] = n < dimensions_ ? loads[n].values[k] - drag * reference.direction[n]
+                                           : loads[n].values[k] / reference.length;
   }
+  const Tone across = strongest_of(loads);
+  const Tone strongest =
+      across.amplitude > std::max(1e-3 * size, 0.02 * of_force.amplitude) ? across : of_force;
   if (!(strongest.amplitude > 1e-3 * size)) return;
   results["frequency_hz"] = strongest.frequency;
-  results["force_amplitude_n"] = strongest.amplitude;
+  results["force_amplitude_n"] = of_force.amplitude;
   if (reference.speed > 0) results["strouhal"] = strongest.frequency * reference.length / reference.speed;
 }
 

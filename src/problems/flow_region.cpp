@@ -108,7 +108,8 @@ void FlowRegion::fit_periods(const Section& domain, Warnings& warnings) {
           "xyz"[axis], period / grid.spacing, grid.spacing);
   }
   if (std::abs(grid.spacing / given - 1) > 1e-3)
-    warnings.push_back(fmt::format("The spacing is {:.6g} m, so that it divides the period.", grid.spacing));
+    warnings.emplace_back(
+        fmt::format("The spacing is {:.6g} m, so that it divides the period.", grid.spacing), Severity::note);
 }
 
 /// The cells are centred in the box. Around a surface they have a margin of one.
@@ -189,7 +190,7 @@ const TextKey BoundaryNames::key{{.name = "name", .help = "Name in the results. 
 
 std::string BoundaryNames::read(const Section& entry, const std::vector<std::string>& groups) {
   const std::string name = entry.optional(key).value_or(groups.empty() ? "all" : join(groups, "+"));
-  if (std::ranges::count(taken_, name) > 0)
+  if (has_name(taken_, name))
     entry.fail(nullptr, "an earlier boundary is also called '{}'; remove one, or give each a name", name);
   return taken_.emplace_back(name);
 }

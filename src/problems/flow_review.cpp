@@ -38,8 +38,6 @@ void review_storage(const lbm::Flow& flow, const lbm::FlowModel& model, const lb
     gain = std::max(gain, plan.time_step * norm(acceleration.at(place, flow.time())));
   if (!acceleration.varies_in_time())
     review_rounding(gain, flow.highest_speed(), plan.scheme.storage, result);
-  if (plan.scheme.storage == lbm::Storage::float16 && plan.steps == 0)
-    result.warn("With 16-bit storage a flow can stop several percent short of its steady state.");
 }
 
 }  // namespace
@@ -50,18 +48,18 @@ void review_mach(double peak, std::string_view remedy, Result& result) {
         "The flow reached a Mach number of {:.2g} on the lattice, which costs accuracy. {}.", peak, remedy));
 }
 
-void review_ramp(const lbm::FlowPlan& plan, const FlowRun& settings, Result& result) {
+void review_ramp(const lbm::FlowPlan& plan, const FlowRun& settings, Warnings& warnings) {
   const lbm::FlowOptions& options = settings.options;
   if (!options.is_steady() && plan.ramp_steps > 0 && !options.ramp &&
       plan.ramp_steps < 4 * plan.crossing_steps)
-    result.warn(
+    warnings.emplace_back(
         "The run is so short that the lattice's sound from the start of the inflow may still ring. "
         "Lengthen it, "
         "or lower lattice.mach.");
   if (!options.is_steady() &&
       settings.average_from.value_or(1e300) < (plan.ramp_steps - 0.5) * plan.time_step)
-    result.warn(fmt::format("The average begins before the inflow is at its full speed, at {:.3g} s.",
-                            plan.ramp_steps * plan.time_step));
+    warnings.push_back(fmt::format("The average begins before the inflow is at its full speed, at {:.3g} s.",
+                                   plan.ramp_steps * plan.time_step));
 }
 
 void review_rounding(double gain, double speed, lbm::Storage storage, Result& result) {
@@ -74,8 +72,7 @@ void review_rounding(double gain, double speed, lbm::Storage storage, Result& re
                     is_half ? "lattice.storage = \"full\"" : "precision = \"double\""));
 }
 
-void review_method(const lbm::Flow& flow, const lbm::FlowPlan& plan, const FlowSettings& settings,
-                   Result& result) {
+void review_method(const lbm::Flow& flow, const FlowSettings& settings, Result& result) {
   const lbm::FlowOptions& options = settings.options;
   review_mach(flow.peak_mach(), options.time_step ? "Lower time.step" : "Lower lattice.mach", result);
   if (!options.is_steady() && flow.peak_compression() > 0.15)
@@ -83,20 +80,30 @@ void review_method(const lbm::Flow& flow, const lbm::FlowPlan& plan, const FlowS
         "The pressure compressed the lattice by up to {:.0f} %, which delays changes of the flow. "
         "Lower {}.",
         100 * flow.peak_compression(), options.time_step ? "time.step" : "lattice.mach"));
-  if (plan.relaxation.smagorinsky > 0 && !options.smagorinsky)
-    result.warn(fmt::format(
-        "The cells do not resolve this flow (cell Reynolds number {:.3g}), so an eddy viscosity stands "
-        "for what they miss. Check the result at a finer spacing.",
-        plan.cell_reynolds));
+}
+
+Warnings review_plan(const lbm::FlowPlan& plan, const FlowSettings& settings) {
+  Warnings warnings;
+  if (plan.relaxation.smagorinsky > 0 && !settings.options.smagorinsky)
+    warnings.emplace_back(
+        fmt::format(
+            "The cells do not resolve this flow (cell Reynolds number {:.3g}), so an eddy viscosity stands "
+            "for what they miss. Check the result at a finer spacing.",
+            plan.cell_reynolds),
+        Severity::grave);
   if (plan.relaxation.time() > 3)
-    result.warn(fmt::format("The relaxation time is {:.3g} steps, which costs accuracy. Lower time.step.",
-                            plan.relaxation.time()));
-  review_ramp(plan, settings, result);
+    warnings.push_back(
+        fmt::format("The relaxation time is {:.3g} steps, which costs accuracy. Lower time.step.",
+                    plan.relaxation.time()));
+  if (plan.scheme.storage == lbm::Storage::float16 && plan.steps == 0)
+    warnings.emplace_back("With 16-bit storage a flow can stop several percent short of its steady state.");
+  review_ramp(plan, settings, warnings);
+  return warnings;
 }
 
 void review_flow(const lbm::Flow& flow, const lbm::FlowModel& model, const lbm::FlowPlan& plan,
                  const FlowSettings& settings, Result& result) {
-  review_method(flow, plan, settings, result);
+  review_method(flow, settings, result);
   review_balance(flow, model, plan, result);
   review_storage(flow, model, plan, result);
 }

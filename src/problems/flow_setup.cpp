@@ -7,6 +7,7 @@
 #include "problems/inflow_profile.hpp"
 #include "problems/lattice_keys.hpp"
 #include "problems/probe_output.hpp"
+#include "problems/thin_parts.hpp"
 
 namespace fieldline {
 namespace {
@@ -92,7 +93,7 @@ Extent read_extent(const Section& entry, const FlowRegion& region) {
     if (region.has_face(face)) extent.faces.push_back(face);
   for (const std::string& name : groups) {
     const auto is_named = [&](const Group& group) {
-      return group.name == name || (group.number && std::to_string(*group.number) == name);
+      return is_same_name(group.name, name) || (group.number && std::to_string(*group.number) == name);
     };
     const auto face = std::ranges::find_if(cube.groups, is_named);
     const bool is_face =
@@ -219,13 +220,17 @@ class Reader {
             "place and unit, or lower the spacing",
             format_point(whole.lower), format_point(whole.upper), format_point(region_.box.lower),
             format_point(region_.box.upper));
+      review_thin_parts(obstacle.mesh, setup_.model.domain->fluid, region_.dimensions, obstacles[n],
+                        fmt::format("The obstacle '{}'", obstacle.name), warnings_);
       const Vec3 extent = obstacle.bounds.upper - obstacle.bounds.lower;
       std::array<double, 3> sides{extent.x, extent.y, extent.z};
       std::ranges::sort(sides);
       if (const double cells = sides[region_.dimensions == 2 ? 2 : 1] / region_.grid.spacing; cells < 5)
-        warnings_.push_back(fmt::format(
-            "The obstacle '{}' is only {:.2g} cells across, so its {} is rough. Lower the spacing.",
-            obstacle.name, cells, has_stairs_ ? "shape" : "force"));
+        warnings_.emplace_back(
+            fmt::format(
+                "The obstacle '{}' is only {:.2g} cells across, so its {} is rough. Lower the spacing.",
+                obstacle.name, cells, has_stairs_ ? "shape" : "force"),
+            Severity::grave);
     }
   }
 
@@ -310,8 +315,9 @@ class Reader {
     const SurfaceMesh opening =
         is_meshed ? submesh(region_.surface.value(), entry.extent.triangles) : SurfaceMesh();
     const bool has_true_area = is_whole && std::abs(area(opening) / patch.total_area - 1) < 0.2;
+    if (has_true_area) drive.area = area(opening);
     drive.flow_rate = drive.inflow;
-    drive.flow_rate->at = [speed = drive.inflow.at, size = has_true_area ? area(opening) : patch.total_area](
+    drive.flow_rate->at = [speed = drive.inflow.at, size = drive.area.value_or(patch.total_area)](
                               Vec3 place, double time) { return size * speed(place, time); };
     if (entry.section.has(flow_rate_key))
       drive.flow_rate = quantity_of(entry.section.value(flow_rate_key, "t"));
@@ -393,6 +399,9 @@ FlowSetup::FlowSetup(const Section& root, const FlowRegion& region, const lbm::V
         "no cell is fluid in the domain from {} to {} m; check the `unit` of each file, or lower the spacing",
         format_point(region.box.lower), format_point(region.box.upper));
   reader.complete(root[obstacle_key]);
+  if (region.surface)
+    review_thin_parts(*region.surface, model.domain->fluid, region.dimensions,
+                      root[SurfaceInput::mesh_key][0], "The mesh", warnings);
 }
 
 }  // namespace fieldline

@@ -41,7 +41,8 @@ constexpr double most_snapshots = 1e5;
 FreeSurfaceJob::FreeSurfaceJob(const Section& root, Device device, Warnings& warnings)
     : device_(std::move(device)),
       region_(root, warnings, false),
-      setup_(root, root[fluid_key], region_, 2 * SurfaceScheme::read_ratio(root), warnings),
+      setup_(root, root[fluid_key], region_, 2 * SurfaceScheme::read_ratio(root),
+             SurfaceScheme::read_end(root), warnings),
       model_(read_model(root)),
       choices_(root, gravity_key, model_, device_, warnings),
       mean_gravity_(mean_gravity(model_, choices_.duration)),

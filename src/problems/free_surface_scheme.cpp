@@ -64,6 +64,10 @@ const TableKey SurfaceScheme::time_key{
      .members = {&end_key, &steps_key, &step_key, &courant_key, &average_key},
      .help = "The span of the run."}};
 
+std::optional<double> SurfaceScheme::read_end(const Section& root) {
+  return root.is_stepped() ? std::nullopt : root[time_key].optional(end_key);
+}
+
 double SurfaceScheme::read_ratio(const Section& root) {
   const Section particles = root[particles_key];
   if (particles.has(ratio_key)) return particles[ratio_key];
@@ -114,8 +118,10 @@ void SurfaceScheme::review_times(const Section& root, Warnings& warnings) {
   if (average_from && *average_from >= duration)
     time.fail(&average_key, "the run is over at {:.6g} s, before the average begins; lower it", duration);
   if (const double stable = stable_step(model_, scheme) / scheme.courant; step_ && *step_ > stable)
-    warnings.push_back(fmt::format(
-        "The step is longer than the stable {:.3g} s, so the run may blow up. Remove time.step.", stable));
+    warnings.emplace_back(
+        fmt::format("The step is longer than the stable {:.3g} s, so the run may blow up. Remove time.step.",
+                    stable),
+        Severity::grave);
 }
 
 void SurfaceScheme::review_drives(const std::vector<LoadedBody>& loaded, Warnings& warnings) const {

@@ -16,6 +16,9 @@ class SurfaceScheme {
   /// The smoothing length over the spacing.
   [[nodiscard]] static double read_ratio(const Section& root);
 
+  /// None where the steps are given, or a caller may step past it.
+  [[nodiscard]] static std::optional<double> read_end(const Section& root);
+
   /// Also gives the model its horizon. `gravity` is the key to blame where nothing moves the fluid.
   SurfaceScheme(const Section& root, const KeySpec& gravity, sph::Model& model, const Device& device,
                 Warnings& warnings);

@@ -1,5 +1,7 @@
 #include "problems/free_surface_setup.hpp"
 
+#include "fieldline/geometry/shells.hpp"
+
 #include "fieldline/base/host.hpp"
 #include "fieldline/geometry/edges.hpp"
 #include "fieldline/geometry/holes.hpp"
@@ -103,10 +105,41 @@ void review_obstacle(const Geometry& geometry, const SurfaceMesh& surface, const
   for (int face = 0; !motion && face < 2 * basin.dimensions; ++face)
     if (!basin.grid.is_periodic[face / 2] && !basin.is_open(face) &&
         basin.share_over_gap(surface, face) > 0.3)
-      warnings.push_back(fmt::format(
-          "The gap between {} and the face {} is under half a spacing, so it closes and no pressure acts in "
-          "it. That changes the load along {}, a lift even in its sign. Widen the gap, or lower the spacing.",
-          what, face_names[face], "xyz"[face / 2]));
+      warnings.emplace_back(fmt::format("The gap between {} and the face {} is under half a spacing, so it "
+                                        "closes and no pressure acts in "
+                                        "it. That changes the load along {}, a lift even in its sign. Widen "
+                                        "the gap, or lower the spacing.",
+                                        what, face_names[face], "xyz"[face / 2]),
+                            Severity::grave);
+}
+
+/// A thin part gets no particles, however thick the others in its file are.
+void review_shells(const Section& entry, const SurfaceMesh& surface, const sph::Basin& basin,
+                   const std::string& name, Warnings& warnings) {
+  SurfaceMesh whole{surface.vertices, surface.triangles};
+  const std::vector<Shell> shells = orient_shells(whole);
+  int specks = 0;
+  for (const Shell& shell : shells) {
+    if (shells.size() == 1 || shell.depth > 0) continue;
+    const SurfaceMesh part = bare_submesh(whole, shell.triangles);
+    const Bounds box = bounding_box(part.vertices);
+    Vec3 middle = box.center(), size = box.upper - box.lower;
+    if (basin.dimensions == 2 && box.lower.z <= 0 && box.upper.z >= 0) middle.z = size.z = 0;
+    if (distance_squared(basin.box, {middle, middle}) > 0 || basin.is_buried(middle) ||
+        basin.sites_within(part) > 0)
+      continue;
+    if (norm(size) > 3 * basin.spacing.x)
+      entry.fail(
+          nullptr,
+          "a part of the obstacle '{}', from {} to {} m, is thinner than the spacing of {:.3g} m and gets no "
+          "particle. Lower the spacing, or thicken or remove the part",
+          name, format_point(box.lower), format_point(box.upper), basin.spacing.x);
+    ++specks;
+  }
+  if (specks > 0)
+    warnings.push_back(
+        fmt::format("The fluid does not feel {} of the obstacle '{}', thinner than the spacing.",
+                    counted(specks, "small part"), name));
 }
 
 /// Whether the middle of the box is solid, with room for fluid beneath and around it but none above.
@@ -145,10 +178,10 @@ std::function<Vec3(const Arguments&)> read_vector(const Section& section, const 
 }
 
 BasinSetup::BasinSetup(const Section& root, const Section& fluid, const FlowRegion& region, double support,
-                       Warnings& warnings)
+                       std::optional<double> duration, Warnings& warnings)
     : basin(make_basin(root, region, support)), has_mesh_(region.surface.has_value()) {
   read_boundaries(root[boundary_key], region);
-  read_obstacles(root[obstacle_key], region, warnings);
+  read_obstacles(root[obstacle_key], region, duration, warnings);
   read_fluid(fluid, region, warnings);
 }
 
@@ -175,8 +208,8 @@ void BasinSetup::read_boundaries(const std::vector<Section>& entries, const Flow
       int face = 0;
       while (face < 6 && name != face_names[face] && name != std::to_string(face + 1)) ++face;
       if (face == 6)
-        entry.fail(&faces_key, "'{}' is no face of the domain; did you mean '{}'? The faces are {}", name,
-                   nearest_word(name, face_names), join(face_names));
+        entry.fail(&faces_key, "'{}' is no face of the domain{} The faces are {}", name,
+                   suggestion(name, face_names), join(face_names));
       region.require_face(entry, faces_key, face, name);
       basin.set_face(face, body);
     }
@@ -185,7 +218,7 @@ void BasinSetup::read_boundaries(const std::vector<Section>& entries, const Flow
 }
 
 void BasinSetup::read_obstacles(const std::vector<Section>& entries, const FlowRegion& region,
-                                Warnings& warnings) {
+                                std::optional<double> duration, Warnings& warnings) {
   const std::vector<std::string> names = read_names(entries, name_key);
   for (std::size_t n = 0; n < entries.size(); ++n) {
     const Section& entry = entries[n];
@@ -195,12 +228,13 @@ void BasinSetup::read_obstacles(const std::vector<Section>& entries, const FlowR
     if (region.dimensions == 2) center.z = 0;
     const int body = basin.add_body(
         {false, true, center, entry.has(motion_key) ? read_motion(entry[motion_key]) : nullptr});
-    if (entry.within(nullptr, [&] { return basin.add_solid(surface, body); }) == 0)
+    if (entry.within(nullptr, [&] { return basin.add_solid(surface, body, duration); }) == 0)
       entry.fail(nullptr,
                  "the obstacle '{}', from {} to {} m, gets no particle: it lies outside the domain or inside "
                  "another solid, or is thinner than the spacing of {:.3g} m. Check its place and its unit",
                  names[n], format_point(basin.bodies[body].extent.lower),
                  format_point(basin.bodies[body].extent.upper), region.grid.spacing);
+    review_shells(entry, surface, basin, names[n], warnings);
     review_obstacle(geometry, surface, basin, body, fmt::format("the obstacle '{}'", names[n]), warnings);
     loaded.push_back({"obstacles", names[n], body, std::move(surface)});
   }
@@ -235,7 +269,8 @@ void BasinSetup::review_walls(const sph::Model& model, Vec3 gravity, Warnings& w
   const auto up = find_upward(*model.basin, gravity);
   if (has_mesh_ && up && std::ranges::count(loaded, "obstacles", &LoadedBody::kind) == 0 &&
       is_cup(*model.basin, *up))
-    warnings.push_back(fmt::format("The fluid seems to fill the walls of a cup. {}.", cup_advice));
+    warnings.emplace_back(fmt::format("The fluid seems to fill the walls of a cup. {}.", cup_advice),
+                          Severity::grave);
   std::vector<int> balance(model.basin->bodies.size());
   for (const sph::WallSite& wall : *model.walls)
     if (wall.faces != 0) balance[wall.body] += wall.is_thin ? 3 : -1;

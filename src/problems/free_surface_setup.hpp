@@ -22,7 +22,7 @@ struct BasinSetup {
 
   /// `support` is the radius of the smoothing kernel, in spacings.
   BasinSetup(const Section& root, const Section& fluid, const FlowRegion& region, double support,
-             Warnings& warnings);
+             std::optional<double> duration, Warnings& warnings);
 
   void review_walls(const sph::Model& model, Vec3 gravity, Warnings& warnings) const;
 
@@ -33,7 +33,8 @@ struct BasinSetup {
   bool has_mesh_;
 
   void read_boundaries(const std::vector<Section>& entries, const FlowRegion& region);
-  void read_obstacles(const std::vector<Section>& entries, const FlowRegion& region, Warnings& warnings);
+  void read_obstacles(const std::vector<Section>& entries, const FlowRegion& region,
+                      std::optional<double> duration, Warnings& warnings);
   void read_fluid(const Section& fluid, const FlowRegion& region, Warnings& warnings);
 };
 

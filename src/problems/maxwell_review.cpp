@@ -162,7 +162,8 @@ void review_dipoles(const MaxwellSetup& setup, Warnings& warnings) {
                           [](const MaxwellExcitation& one) { return !one.sources.dipoles.empty(); }))
     warnings.emplace_back(
         "With the central flux a dipole fills the mesh with spurious modes, and fields at points may be "
-        "wrong by their whole size. Remove `flux`, or use a smooth current.");
+        "wrong by their whole size. Remove `flux`, or use a smooth current.",
+        Severity::grave);
   if (setup.far_fields.surface)
     review(setup.far_fields.surface->locations(), "The surface for the far field");
   if (setup.bands.resonances && setup.bands.sweep.empty()) return;  // the ring-down has no source
@@ -178,12 +179,14 @@ void review_frequency(const dg::Model& model, int order, double frequency, std::
   // An open model's waves cross it about once.
   const double path = model.open_sides().empty() ? 1 : wavelengths_across(model, frequency);
   if (2 * pi * std::max(damping.worst, path * damping.mean) <= most_loss) return;
-  warnings.push_back(fmt::format(
-      "The mesh is coarse for {:.4g} Hz{}: a wave loses about {:.2g} % of its amplitude in each "
-      "wavelength{}. Raise `order`, or lower mesh.size.",
-      frequency, origin, std::min(99.0, -100 * std::expm1(-2 * pi * damping.worst)),
-      damping.worst > 2 * damping.mean ? " in the material of " + model.mesh().describe(damping.element)
-                                       : ""));
+  warnings.emplace_back(
+      fmt::format("The mesh is coarse for {:.4g} Hz{}: a wave loses about {:.2g} % of its amplitude in each "
+                  "wavelength{}. Raise `order`, or lower mesh.size.",
+                  frequency, origin, std::min(99.0, -100 * std::expm1(-2 * pi * damping.worst)),
+                  damping.worst > 2 * damping.mean
+                      ? " in the material of " + model.mesh().describe(damping.element)
+                      : ""),
+      Severity::grave);
 }
 
 void review_resolution(const MaxwellSetup& setup, const Section& root, Warnings& warnings) {

@@ -67,8 +67,9 @@ MaxwellSetup::MaxwellSetup(const Section& root, Device its_device, Warnings& war
               "nothing is reported at these frequencies; add a [[probe]] or a [[far_field]]");
   for (const MaxwellProbe& probe : probes)
     if (schedule.average_from && !probe.has_history())
-      warnings.push_back(fmt::format("The probe '{}' has more than {} points, so it gets no average.",
-                                     probe.set.name, MaxwellProbe::most_points_with_history));
+      warnings.emplace_back(fmt::format("The probe '{}' has more than {} points, so it gets no average.",
+                                        probe.set.name, MaxwellProbe::most_points_with_history),
+                            Severity::note);
   size_memory(root);
   read_output(root);
   review_resolution(*this, root, warnings);

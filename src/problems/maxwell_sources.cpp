@@ -74,6 +74,11 @@ Vec3 vector_at(const std::vector<Value>& parts, const Arguments& at) {
   return parts.empty() ? Vec3() : Vec3{parts[0].real(at), parts[1].real(at), parts[2].real(at)};
 }
 
+double amplitude_of(const Section& source) {
+  const std::string type = source[type_key];
+  return source[amplitude_key.in(type == "dipole" ? "A m" : type == "current" ? "" : "V/m")];
+}
+
 void add_dipole(const Section& source, const dg::Signal& signal, const dg::Model& model,
                 dg::Sources& sources) {
   const Vec3 position = source[position_key];
@@ -84,14 +89,15 @@ void add_dipole(const Section& source, const dg::Signal& signal, const dg::Model
                    : fmt::format("outside the mesh, which spans {} to {} m",
                                  format_point(model.volume->bounds().lower),
                                  format_point(model.volume->bounds().upper)));
-  sources.dipoles.push_back({position, source[amplitude_key] * source.direction(axis_key), signal});
+  sources.dipoles.push_back({position, amplitude_of(source) * source.direction(axis_key), signal});
 }
 
 void add_current(const Section& source, const dg::Signal& signal, const dg::Model& model,
                  dg::Sources& sources) {
   std::vector<int> elements = MaxwellModel::select(model.mesh(), source);
-  const auto density = [parts = source.values(density_key, "xyz"), scale = source[amplitude_key]](
-                           Vec3 point) { return scale * vector_at(parts, {point}); };
+  const auto density = [parts = source.values(density_key, "xyz"), scale = amplitude_of(source)](Vec3 point) {
+    return scale * vector_at(parts, {point});
+  };
   std::array<double, 2> strongest{};  // outside the layer, and in it
   for (const int element : elements) {
     double& most = strongest[model.is_in_layer(element) ? 1 : 0];
@@ -116,7 +122,7 @@ void add_wave(const Section& source, const dg::Signal& signal, const dg::Model& 
         "this wave enters through another material than the one before; give it its own `excitation`");
   sources.background = background;
   sources.waves.push_back(
-      {direction, source[amplitude_key] * normalized(cross(cross(direction, polarization), direction)),
+      {direction, amplitude_of(source) * normalized(cross(cross(direction, polarization), direction)),
        signal});
 }
 
@@ -182,11 +188,11 @@ MaxwellExcitation read_excitation(const std::string& name, std::span<const Secti
   MaxwellExcitation excitation{name};
   std::optional<Band> earlier;
   for (const Section& source : entries) {
-    if (source.optional(excitation_key).value_or(name) != name) continue;
+    if (!is_same_name(source.optional(excitation_key).value_or(name), name)) continue;
     (void)source.optional(name_key);
     const std::optional<Band> band = band_of(source, bands);
     if (!bands.sweep.empty()) check_for_sweep(source, band, std::exchange(earlier, band), bands.sweep);
-    if (source[amplitude_key] == 0) source.fail(&amplitude_key, "a source of zero does nothing; remove it");
+    if (amplitude_of(source) == 0) source.fail(&amplitude_key, "a source of zero does nothing; remove it");
     excitation.signals.push_back(band ? dg::pulse(*band)
                                       : dg::Signal{[value = source.value(signal_key, "t")](double time) {
                                           return value.real({{}, time});
@@ -236,7 +242,7 @@ MaxwellSources::MaxwellSources(const Section& root, const MaxwellBands& bands, c
   }
   std::vector<std::string> names;
   for (const Section& source : entries)
-    if (const auto name = source.optional(excitation_key); name && std::ranges::count(names, *name) == 0)
+    if (const auto name = source.optional(excitation_key); name && !has_name(names, *name))
       names.push_back(*name);
   if (names.empty()) names.emplace_back();
   for (const std::string& name : names) {

@@ -60,6 +60,7 @@ class PermeabilityJob final : public ResumableJob {
                 solver[most_steps_key], lattice.optional(relaxation_key)};
     pores_.grid.is_periodic = read_periodic(root, periodic_key);
     read_flow_axes(root);
+    double narrowest = Bounds::infinity;
     for (const int axis : axes_) {
       const Voxels connected = keep_percolating(pores_, axis);
       connected_[axis] = count_open(connected);
@@ -67,9 +68,20 @@ class PermeabilityJob final : public ResumableJob {
         warnings.push_back(fmt::format(
             "No pores connect {} along {}, so that permeability is zero.",
             pores_.grid.is_periodic[axis] ? "from period to period" : "the two faces", "xyz"[axis]));
+      else
+        narrowest = std::min(narrowest, root.within(nullptr, [&] {
+          return lbm::find_pore_width(connected, axis, options_.velocities.dimensions());
+        }));
     }
+    if (narrowest < 3)
+      warnings.emplace_back(
+          fmt::format(
+              "The pores are only about {:.2g} voxels wide, so the permeability may be off by 20 % or "
+              "more. A finer scan would resolve them.",
+              narrowest),
+          Severity::grave);
     if (count_open(pores_) == pores_.grid.cell_count())
-      warnings.emplace_back("Every voxel is a pore. Check image.pore and the crop.");
+      warnings.emplace_back("Every voxel is a pore. Check image.pore and the crop.", Severity::grave);
     require_memory(device_, footprint(), 2.0 * static_cast<double>(pores_.grid.cell_count()),
                    "Give image.crop");
   }
@@ -154,11 +166,6 @@ class PermeabilityJob final : public ResumableJob {
     result.steps += flow.solver().steps();
     result.method["relaxation_time"][name_of(axis)] = flow.relaxation().time();
     result.results["tortuosity"][name_of(axis)] = flow.tortuosity();
-    if (flow.pore_width() < 3)
-      result.warn(fmt::format(
-          "The pores are only about {:.2g} voxels wide, so the permeability may be off by 20 % or "
-          "more. A finer scan would resolve them.",
-          flow.pore_width()));
     const auto read = [&](int first, int count, bool) {
       return flow.read_rows(first, count, shown_gradient, shown_viscosity);
     };

@@ -8,6 +8,12 @@
 
 namespace fieldline {
 
+/// Ranks may differ in their free memory, and so cannot go on to another device together.
+[[noreturn]] inline void refuse_for_memory(const Device& device, std::string_view message) {
+  if (device.ranks().is_alone()) throw UnsuitedDevice("{}", message);
+  throw InputError("{}", message);
+}
+
 /// Throws InputError where `subject` does not fit on the device, or with `host_bytes` on the host. `advice`
 /// ends the message. Ranks share out the footprint, but each needs `host_bytes`.
 template <class Footprint>
@@ -18,8 +24,9 @@ void require_room_for(std::string_view subject, const Device& device, const Foot
   host_bytes *= device.ranks().size_on_host();
   const auto require = [&](double needed, std::size_t available, std::string_view where) {
     if (needed > static_cast<double>(available))
-      throw InputError("{} needs {} of memory, but {} has {}. {}", subject, format_bytes(needed), where,
-                       format_bytes(static_cast<double>(available)), advice);
+      refuse_for_memory(device,
+                        fmt::format("{} needs {} of memory, but {} has {}. {}", subject, format_bytes(needed),
+                                    where, format_bytes(static_cast<double>(available)), advice));
   };
   require(footprint.bytes / ranks * device.users() + (info.shares_host_memory ? host_bytes : 0),
           device.available_memory(), info.name);

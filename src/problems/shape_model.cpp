@@ -6,6 +6,7 @@
 #include "problems/boundary_elements.hpp"
 #include "problems/problems.hpp"
 #include "problems/shape_keys.hpp"
+#include "problems/shape_matching.hpp"
 
 namespace fieldline {
 namespace {
@@ -59,9 +60,10 @@ class ShapeModelJob final : public Job {
         samples_(root[sample_count_key]),
         files_(root[shape_output_key][shape_files_key]) {
     if (!root.has(project_key)) return;
-    target_ = Geometry(root[project_key], warnings).mesh(std::nullopt);
-    matched_target_ = matching_vertices(mesh(), *target_);
-    if (!matched_target_ && surface != nullptr && surface->has_file()) match_unrefined_target(*surface);
+    const Geometry target(root[project_key], warnings);
+    target_ = target.mesh(std::nullopt);
+    if (const auto match = ShapeMatcher(mesh(), surface, nullptr).match(target))
+      matched_target_ = displaced(mesh(), match->displacement).vertices;
     review_placement(mesh().vertices, matched_target_.value_or(target_->vertices),
                      matched_target_.has_value(), root.place(&project_key), warnings);
   }
@@ -88,13 +90,6 @@ class ShapeModelJob final : public Job {
  private:
   [[nodiscard]] const SurfaceMesh& mesh() const { return input_.process.reference; }
   [[nodiscard]] bool writes(std::string_view what) const { return std::ranges::count(files_, what) > 0; }
-
-  void match_unrefined_target(const SurfaceInput& surface) {
-    Warnings repeated;
-    const SurfaceMesh unrefined = surface.unrefined_mesh(repeated);
-    if (const auto vertices = matching_vertices(unrefined, target_.value()))
-      matched_target_ = SurfaceInterpolation(unrefined, mesh().vertices)(*vertices);
-  }
 
   void report_modes(Result& result, const ShapeModel& model) const {
     result.results = {

@@ -39,10 +39,21 @@ Simulation::Simulation(const Case& input, const Device& device) : input_(input),
   input.check_keys(problem.keys);
   for (const Section& entry : root[Expectation::key]) expectations_.emplace_back(entry);
   job_ = problem.prepare(root, device, warnings_);
-  for (const std::string& warning : input.unused_keys()) warnings_.push_back(warning);
+  for (const Warning& warning : input.unused_keys()) warnings_.push_back(warning);
   if (!device.ranks().is_alone() && dynamic_cast<ResumableJob*>(job_.get()) == nullptr)
-    warnings_.push_back(
-        fmt::format("Ranks cannot share this problem, so one of the {} solves it.", device.ranks().size()));
+    warnings_.emplace_back(
+        fmt::format("Ranks cannot share this problem, so one of the {} solves it.", device.ranks().size()),
+        Severity::note);
+  rank(warnings_);
+}
+
+Simulation Simulation::on_best_device(const Case& input, std::string_view choice, const Communicator& ranks) {
+  std::optional<Simulation> found;
+  const Warnings passed_over = Device::open_suitable(
+      choice, ranks, [&](const Device& device) { found.emplace(input.copy(), device); });
+  Simulation simulation = std::move(found).value();
+  simulation.warnings_.insert(simulation.warnings_.end(), passed_over.begin(), passed_over.end());
+  return simulation;
 }
 
 void Simulation::prepare_checkpoints(Checkpoints& checkpoints, const CheckpointPolicy& policy) {
@@ -57,7 +68,9 @@ void Simulation::prepare_checkpoints(Checkpoints& checkpoints, const CheckpointP
         "the ranks have different cases or files; give them the same, or add --alone to run each by itself");
   if (job == nullptr) return;
   std::vector<std::string> free_keys = job->free_keys();
-  free_keys.emplace_back("expect");
+  // The voxels that these pick count by their checksum.
+  free_keys.insert(free_keys.end(),
+                   {"expect", "image.pore", "image.channel", "image.frame", "image.ignore_header"});
   checkpoints = Checkpoints(policy, ranks, std::move(fingerprint), free_keys);
   checkpoints.keep_always(
       [this, job, &checkpoints](Archive& archive) { job->keep_plan(archive, checkpoints, warnings_); });
@@ -86,7 +99,8 @@ Result Simulation::run(const Progress& progress, const GridSink& sink, const Fie
     job->run_with(result, progress, checkpoints);
   else if (device_.ranks().is_first())
     job_->run(result, progress);
-  for (const std::string& failure : checkpoints.failures) result.warn(failure);
+  for (const std::string& failure : checkpoints.failures) result.warn({failure, Severity::note});
+  rank(result.warnings);
   result.sink = {};
   result.field_sink = {};
   return result;

@@ -71,21 +71,42 @@ class Sweep {
   /// One frequency at a time, so that the first rank never holds the fields of all.
   void collect(Result& result) {
     for (int index = 0; index < count_of(frequencies_); ++index) {
-      const int holder = holders_[index];
       Result part = std::move(parts_[index]);
       parts_.erase(index);
-      if (holder != 0 && (ranks_.is_first() || ranks_.rank() == holder)) {
-        Packer packer = ranks_.is_first() ? Packer(ranks_.trade(std::array{holder}, {""})[0]) : Packer();
-        pack_part(packer, part);
-        packer(part.scenes);
-        if (!ranks_.is_first()) (void)ranks_.trade(std::array{0}, {std::move(packer.bytes)});
-      }
-      if (ranks_.is_first()) absorb(std::move(part), occasion_of(index), result);
+      fetch(std::move(part), index, result);
     }
+  }
+
+  /// The numbers and curves of the frequencies that are solved.
+  [[nodiscard]] Result so_far(Result result) {
+    result.warnings.emplace_back(
+        fmt::format("The sweep is unfinished: {} of its {} frequencies are solved. --resume carries it on.",
+                    done(), frequencies_.size()),
+        Severity::grave);
+    for (int index = 0; index < count_of(frequencies_); ++index) {
+      if (holders_[index] == nobody) continue;
+      std::vector<Field> fields = std::exchange(parts_[index].fields, {});
+      fetch(parts_[index], index, result);
+      parts_[index].fields = std::move(fields);
+    }
+    rank(result.warnings);
+    return result;
   }
 
  private:
   static constexpr int nobody = -1;
+
+  /// From its holder to the first rank.
+  void fetch(Result part, int index, Result& result) const {
+    const int holder = holders_[index];
+    if (holder != 0 && (ranks_.is_first() || ranks_.rank() == holder)) {
+      Packer packer = ranks_.is_first() ? Packer(ranks_.trade(std::array{holder}, {""})[0]) : Packer();
+      pack_part(packer, part);
+      packer(part.scenes);
+      if (!ranks_.is_first()) (void)ranks_.trade(std::array{0}, {std::move(packer.bytes)});
+    }
+    if (ranks_.is_first()) absorb(std::move(part), occasion_of(index), result);
+  }
 
   /// But for its scenes, which only one frequency has.
   void pack_part(Packer& packer, Result& part) const {
@@ -124,7 +145,7 @@ class Sweep {
     for (const auto& [key, value] : part.method.items())
       result.method[key] =
           key.ends_with("_s") ? Json(result.method.value(key, 0.0) + value.get<double>()) : value;
-    for (const std::string& warning : part.warnings) result.warn(warning);
+    for (const Warning& warning : part.warnings) result.warn(warning);
     result.results["sweep"].push_back(std::move(part.results));
     for (Table& table : part.tables)
       std::ranges::move(table.rows, std::back_inserter(result.table(table.name, table.columns).rows));
@@ -167,15 +188,30 @@ void run_sweep(std::span<const double> frequencies, std::span<const double> work
   std::vector<double> before{0};  // each round
   for (int n = 0; n < count_of(lacking); n += ranks.size())
     before.push_back(before.back() + work[lacking[n]]);
-  for (int round = 0; round + 1 < count_of(before); ++round) {
-    if (round > 0) checkpoints.pause_after_result(sweep.done());
-    const int first = round * ranks.size();
-    sweep.run_round(std::span(lacking).subspan(first, std::min(ranks.size(), count_of(lacking) - first)),
-                    solve, checkpoints,
-                    progress.part(before[round] / before.back(), before[round + 1] / before.back(),
-                                  fmt::format("{:g} Hz", frequencies[lacking[first]])));
+  const auto publish = [&] {
+    if (sweep.done() > 0 && checkpoints.is_enabled()) checkpoints.publish(sweep.so_far(result));
+  };
+  Pacer publishing;
+  try {
+    for (int round = 0; round + 1 < count_of(before); ++round) {
+      const double saving_seconds = checkpoints.seconds;
+      if (round > 0) checkpoints.pause_after_result(sweep.done());
+      if (checkpoints.seconds > saving_seconds && !ranks.broadcast(publishing.is_due() ? "due" : "").empty())
+        publishing.time(publish);
+      const int first = round * ranks.size();
+      sweep.run_round(std::span(lacking).subspan(first, std::min(ranks.size(), count_of(lacking) - first)),
+                      solve, checkpoints,
+                      progress.part(before[round] / before.back(), before[round + 1] / before.back(),
+                                    fmt::format("{:g} Hz", frequencies[lacking[first]])));
+    }
+    checkpoints.finish(sweep.done());
+  } catch (const Stopped&) {
+    publish();
+    throw;
+  } catch (const std::exception&) {
+    if (ranks.is_alone()) publish();  // other ranks know nothing of it
+    throw;
   }
-  checkpoints.finish(sweep.done());
   sweep.collect(result);
 }
 

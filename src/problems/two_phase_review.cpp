@@ -234,12 +234,12 @@ class PlanReview {
 void review_plan(const Section& root, const PhaseSetup& setup, const FlowRun& settings,
                  const lbm::PhasePlan& plan, Warnings& warnings) {
   PlanReview(root, setup, settings, plan, warnings).review();
+  review_ramp(plan.flow, settings, warnings);
 }
 
 void review_run(const lbm::PhaseFlow& flow, const PhaseRecorder& recorder, const PhaseSetup& setup,
                 const FlowRun& settings, const lbm::PhasePlan& plan, Result& result) {
   review_mach(flow.peak_mach(), remedy_for(setup, settings), result);
-  review_ramp(plan.flow, settings, result);
   const bool has_vapour = setup.model.model == PhaseModel::liquid_vapour;
   const double spacing = plan.carrier.domain->grid().spacing, unit = spacing / plan.flow.time_step;
   const Vec3 first = plan.flow.time_step * plan.carrier.acceleration().at({}, 0);

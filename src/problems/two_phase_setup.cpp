@@ -14,7 +14,7 @@ const TextKey model_key{{.name = "model",
                          .help = "Two fluids by a free energy or as two components of Shan and Chen, or one "
                                  "fluid as a liquid and its vapour."}};
 const TableKey default_angle_key{{.name = "contact_angle",
-                                  .unit = "degrees",
+                                  .unit = "degree",
                                   .help = "Within the phase that it names, as { oil = 60 }, on each wall and "
                                           "voxel that has none of its own. By default 90."}};
 
@@ -39,7 +39,7 @@ const NumberKey noise_key{{.name = "noise",
 const IntegerKey seed_key{{.name = "seed", .fallback = "1", .range = {0}, .help = "Of the noise."}};
 
 const TableKey angle_key{
-    {.name = "contact_angle", .unit = "degrees", .help = "Within the phase that it names, as { oil = 60 }."}};
+    {.name = "contact_angle", .unit = "degree", .help = "Within the phase that it names, as { oil = 60 }."}};
 const TextKey entering_key{{.name = "phase",
                             .help = "What enters through an opening. By default the first phase with a "
                                     "velocity, and what is at it with a pressure."}};
@@ -130,9 +130,9 @@ void PhaseSetup::complete(const FlowRegion& region, const FlowSetup& flow, Warni
 }
 
 int PhaseSetup::phase_named(const Section& entry, const KeySpec& key, const std::string& name) const {
-  if (std::ranges::count(names, name) == 0)
+  if (!has_name(names, name))
     entry.fail(&key, "no phase is called '{}'; they are '{}' and '{}'", name, names[0], names[1]);
-  return name == names[0] ? 0 : 1;
+  return is_same_name(name, names[0]) ? 0 : 1;
 }
 
 std::optional<double> PhaseSetup::read_angle(const Section& entry, const TableKey& key) const {

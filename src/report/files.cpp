@@ -1,9 +1,10 @@
-// summary.json and the files beside it.
+// The files of a run, as it goes and at its end.
 
 #include <fmt/core.h>
 
 #include <map>
 
+#include "fieldline/base/error.hpp"
 #include "fieldline/base/files.hpp"
 #include "fieldline/base/host.hpp"
 #include "fieldline/ranks/archive.hpp"
@@ -16,32 +17,11 @@ namespace {
 
 namespace fs = std::filesystem;
 
-constexpr int summary_format = 1;
+std::string text_of(const Json& summary) {
+  return summary.dump(1, ' ', false, Json::error_handler_t::replace) + '\n';
+}
 
 }  // namespace
-
-Json make_summary(const Result& result, const RunRecord& record) {
-  Json summary{{"format", summary_format},
-               {"version", version()},
-               {"problem", result.problem},
-               {"precision", name_of(result.precision)},
-               {"device",
-                {{"backend", record.device.backend},
-                 {"name", record.device.name},
-                 {"threads", record.threads},
-                 {"ranks", record.ranks}}},
-               {"method", result.method},
-               {"size", {{"elements", result.elements}, {"unknowns", result.unknowns}}},
-               {"steps", result.steps},
-               {"resumed_from_step", record.resumed_from_step},
-               {"seconds", {{"setup", record.setup_seconds}, {"solve", record.solve_seconds}}},
-               {"peak_host_memory_bytes", peak_host_memory()},
-               {"warnings", result.warnings},
-               {"missed", record.missed},
-               {"results", result.results}};
-  if (record.checkpoint_seconds > 0) summary["seconds"]["checkpoints"] = record.checkpoint_seconds;
-  return summary;
-}
 
 static void pack(Packer& packer, SeriesEntry& entry) { packer(entry.step, entry.file); }
 
@@ -50,22 +30,25 @@ struct ResultWriter::State {
   struct Series {
     std::vector<SeriesEntry> entries;
     std::vector<std::vector<std::string>> parts;  ///< the files that each entry's refers to
-    std::string collection;                       ///< the name of its .pvd, once there is one
+    bool is_collected = true;                     ///< whether its .pvd names them all
+    Pacer pacer = {};
   };
   /// The content of the file that joins these pieces.
   using Index = std::function<std::string(const std::vector<std::string>& pieces)>;
 
   [[nodiscard]] std::string stem_of(const std::string& name, std::optional<double> step) {
-    return step ? fmt::format("{}_{:04}", name, series[name].entries.size()) : name;
+    const std::string_view start = shortened(name, 80);
+    return step ? fmt::format("{}_{:04}", start, series[name].entries.size()) : std::string(start);
   }
 
   void add_file(const std::string& name, std::optional<double> step, std::string_view extension,
                 const RunFiles::Content& content, std::vector<std::string> parts = {}) {
     if (!ranks.is_first()) return;
-    const std::string file = writer.add(stem_of(name, step), extension, content);
-    if (!step) return;
-    series[name].entries.push_back({*step, file});
+    const auto file = writer.add(stem_of(name, step), extension, content);
+    if (!step || !file) return;
+    series[name].entries.push_back({*step, *file});
     series[name].parts.push_back(std::move(parts));
+    series[name].is_collected = false;
   }
 
   /// Each of the `writers` has a piece.
@@ -73,12 +56,23 @@ struct ResultWriter::State {
                   const std::vector<int>& writers, const RunFiles::Content& own, const Index& index) {
     std::vector<std::string> files;
     for (const int rank : ranks.is_first() ? writers : std::vector<int>())
-      files.push_back(
-          writer.reserve(fmt::format("{}_part{}", stem_of(name.substr(0, 80), step), rank), extension));
+      files.push_back(writer.reserve(fmt::format("{}_part{}", stem_of(name, step), rank), extension));
     unpack(ranks.broadcast(packed(files)), files);
-    if (const auto found = std::ranges::find(writers, ranks.rank()); found != writers.end())
-      stream_file(writer.folder / files[found - writers.begin()], own);
-    ranks.barrier();
+    std::array<char, 1024> failure{};
+    try {
+      if (const auto found = std::ranges::find(writers, ranks.rank()); found != writers.end())
+        stream_file(writer.folder / files[found - writers.begin()], own);
+    } catch (const WriteError& error) {
+      std::string_view(error.what()).copy(failure.data(), failure.size() - 1);
+    }
+    for (const auto& other : ranks.gather_all(std::vector(1, failure)))
+      if (failure[0] == 0) failure = other;
+    if (!ranks.is_first()) return;
+    for (const std::string& file : files) writer.adopt(file);
+    if (failure[0] != 0) {
+      for (const std::string& file : files) writer.remove(file);
+      return writer.note_failure(failure.data());
+    }
     add_file(
         name, step, "p" + extension, [&](std::ostream& file) { file << index(files); }, files);
   }
@@ -114,52 +108,91 @@ struct ResultWriter::State {
   }
 
   void write_collection(const std::string& name) {
-    if (!ranks.is_first()) return;
-    Series& own = series[name];
-    if (!own.collection.empty()) writer.remove(own.collection);
-    own.collection = writer.add(name, "pvd", format_pvd(own.entries));
+    if (Series& own = series[name]; !std::exchange(own.is_collected, true))
+      own.pacer.time([&] { writer.revise(name, "pvd", format_pvd(own.entries)); });
+  }
+
+  /// Writing it for every entry would take a time that grows with the square of their number.
+  void write_collection_if_due(const std::string& name) {
+    if (series[name].pacer.is_due()) write_collection(name);
+  }
+
+  void write_collections() {
+    for (const auto& [name, own] : series) write_collection(name);
   }
 
   void drop_missing() {
     const auto is_missing = [&](const std::string& name) { return !fs::exists(writer.folder / name); };
     const auto first = std::ranges::find_if(writer.names, is_missing);
     if (first == writer.names.end()) return;
-    writer.warnings.push_back(fmt::format("The folder lacks {} from before the checkpoint, such as {}.",
-                                          counted(std::ranges::count_if(writer.names, is_missing), "file"),
-                                          *first));
+    warnings.emplace_back(
+        fmt::format("The folder lacks {} from before the checkpoint, such as {}.",
+                    counted(std::ranges::count_if(writer.names, is_missing), "file"), *first),
+        Severity::note);
     std::erase_if(writer.names, is_missing);
     for (auto& [name, own] : series)
       if (std::erase_if(own.entries, [&](const SeriesEntry& entry) { return is_missing(entry.file); }) > 0)
-        write_collection(name);
+        own.is_collected = false;
+  }
+
+  void write_tables(const Result& result) {
+    for (const Table& table : result.tables) writer.revise(table.name, "csv", format_csv(table));
+  }
+
+  void write_report(const Result& result, RunRecord record) {
+    record.folder = writer.folder;
+    try {
+      const Report report = make_report(result, record);
+      writer.revise("report", "html", report.page);
+      if (!report.picture.empty()) writer.revise("report", "png", report.picture);
+    } catch (const std::exception& error) {  // the numbers are worth more than their pictures
+      warnings.emplace_back(fmt::format("The report could not be made: {}.", error.what()), Severity::note);
+    }
   }
 
   RunFiles writer;
   Communicator ranks;
   std::map<std::string, Series> series = {};
+  Warnings warnings = {};
+  bool has_resumed = false;
   double seconds = 0;
 };
 
-ResultWriter::ResultWriter(const fs::path& folder) : ResultWriter(folder, {}, {}) {}
-
-ResultWriter::ResultWriter(const fs::path& folder, const Communicator& ranks, const fs::path& case_file)
-    : state_(std::make_unique<State>(State{RunFiles(folder, case_file), ranks})) {}
+ResultWriter::ResultWriter(const ResultFolder& folder, const Communicator& ranks)
+    : state_(std::make_unique<State>(State{RunFiles(folder), ranks})) {}
 
 ResultWriter::~ResultWriter() = default;
 
 double ResultWriter::seconds() const { return state_->seconds; }
 
+Warnings ResultWriter::make_way() {
+  return state_->ranks.is_first() ? state_->writer.earlier.set_aside() : Warnings();
+}
+
+bool ResultWriter::withdraw() {
+  const bool is_untouched = !state_->writer.has_started();
+  if (is_untouched) state_->writer.earlier.take_back();
+  return is_untouched;
+}
+
+void ResultWriter::break_off() {
+  if (!state_->ranks.is_first()) return;
+  state_->writer.start();
+  state_->write_collections();
+}
+
 void ResultWriter::add(const GridField& field) {
   const Stopwatch watch;
   if (field.step) state_->remove_from(field.name, *field.step);
   state_->add_grid(field);
-  if (field.step) state_->write_collection(field.name);
+  if (field.step) state_->write_collection_if_due(field.name);
   state_->seconds += watch.seconds();
 }
 
 void ResultWriter::add_field(const Field& field) {
   const Stopwatch watch;
   state_->add_piece(field);
-  if (field.step) state_->write_collection(field.name);
+  if (field.step) state_->write_collection_if_due(field.name);
   state_->seconds += watch.seconds();
 }
 
@@ -167,59 +200,61 @@ void ResultWriter::keep(Archive& archive) {
   if (!state_->ranks.is_first()) return;
   RunFiles& writer = state_->writer;
   std::vector<std::string> names;
-  writer.lasting = writer.names;
-  for (const auto& [name, series] : state_->series) {
-    if (series.entries.empty()) continue;
-    names.push_back(name);
-    std::erase(writer.lasting, series.collection);
-  }
-  archive.keep("files", writer.lasting, names);
-  if (archive.is_reading) writer.resume();
+  for (const auto& [name, series] : state_->series)
+    if (!series.entries.empty()) names.push_back(name);
+  archive.keep("files", writer.names, names);
   for (const std::string& name : names) {
     archive.keep("files." + name, state_->series[name].entries, state_->series[name].parts);
-    if (archive.is_reading) state_->write_collection(name);
+    if (archive.is_reading) state_->series[name].is_collected = false;
   }
+  if (!archive.is_reading) return break_off();
+  state_->warnings = writer.earlier.set_aside_all_but(writer.names);
+  state_->has_resumed = true;
+}
+
+void ResultWriter::add_partial(const Result& result, const RunRecord& record) {
+  if (!state_->ranks.is_first()) return;
+  const Stopwatch watch;
+  state_->writer.revise("summary-partial", "json", text_of(make_summary(result, record)));
+  state_->write_tables(result);
+  state_->write_report(result, record);
+  state_->seconds += watch.seconds();
 }
 
 Warnings ResultWriter::finish(const Result& result, const RunRecord& record) {
   RunFiles& writer = state_->writer;
   const std::size_t peak = std::ranges::max(state_->ranks.gather_all(std::vector{peak_host_memory()}));
   if (!state_->ranks.is_first()) return {};
-  try {
-    if (!writer.lasting.empty()) state_->drop_missing();
-    for (const GridField& field : result.grids) add(field);
-    const Stopwatch watch;
-    if (const auto name = writer.listed_case()) writer.remove(*name);
-    writer.add("resolved", "toml", record.resolved_case);
-    for (const Table& table : result.tables) writer.add(table.name, "csv", format_csv(table));
-    for (const ResultFile& file : result.files) writer.add(file.name, file.extension, file.write);
-    for (const Field& field : result.fields) state_->add_piece(field);
-    for (const auto& [name, series] : state_->series)
-      if (series.collection.empty() && !series.entries.empty()) state_->write_collection(name);
-    Report report;
-    try {
-      report = make_report(result, record);
-    } catch (const std::exception& error) {  // the numbers are worth more than their pictures
-      writer.warnings.push_back(fmt::format("The report could not be made: {}.", error.what()));
-    }
-    if (!report.page.empty()) writer.add("report", "html", report.page);
-    if (!report.picture.empty()) writer.add("report", "png", report.picture);
+  Json summary = make_summary(result, record), draft = summary;
+  draft["files"] = Json::array();
+  draft["warnings"].push_back("The disk was full, so files are missing, and this summary lists none.");
+  writer.draft_summary(text_of(draft));
+  writer.drop_revised("summary-partial", "json");
+  if (state_->has_resumed) state_->drop_missing();
 
-    Json summary = make_summary(result, record);
-    summary["seconds"]["output"] = seconds() + watch.seconds();
-    summary["peak_host_memory_bytes"] = std::max(peak, peak_host_memory());
-    summary["files"] = writer.names;
-    for (const std::string& warning : writer.warnings) summary["warnings"].push_back(warning);
-    writer.finish(summary.dump(1, ' ', false, Json::error_handler_t::replace) + '\n');
-    return writer.warnings;
-  } catch (...) {
-    writer.remove_all();
-    throw;
-  }
-}
+  // The most valuable first, in case the disk fills.
+  const Stopwatch watch;
+  const double seconds_before = seconds();
+  if (!writer.earlier.resolved_case.empty()) writer.remove(writer.earlier.resolved_case);
+  writer.revise("resolved", "toml", record.resolved_case);
+  state_->write_tables(result);
+  for (const ResultFile& file : result.files) writer.add(file.name, file.extension, file.write);
+  state_->write_report(result, record);
+  for (const GridField& field : result.grids) add(field);
+  for (const Field& field : result.fields) state_->add_piece(field);
+  state_->write_collections();
 
-Warnings write_results(const Result& result, const RunRecord& record, const fs::path& folder) {
-  return ResultWriter(folder).finish(result, record);
+  Warnings warnings = state_->warnings;
+  std::ranges::move(writer.renamings(), std::back_inserter(warnings));
+  summary["seconds"]["output"] = seconds_before + watch.seconds();
+  summary["peak_host_memory_bytes"] = std::max(peak, peak_host_memory());
+  summary["files"] = writer.all_names();
+  if (const auto failure = writer.failure()) summary["warnings"].push_back(*failure + '.');
+  for (const std::string& warning : warnings) summary["warnings"].push_back(warning);
+  writer.finish(text_of(summary));
+  if (const auto failure = writer.failure())
+    throw WriteError("{}. All else is in {}", *failure, writer.folder.string());
+  return warnings;
 }
 
 }  // namespace fieldline

@@ -48,8 +48,8 @@ std::string folded(std::string_view title, std::string_view content) {
   return fmt::format("<details><summary>{}</summary>\n{}</details>\n", title, content);
 }
 
-std::string paragraphs(std::string_view kind, std::span<const std::string> sentences,
-                       std::string_view start = "") {
+template <class Sentences>
+std::string paragraphs(std::string_view kind, const Sentences& sentences, std::string_view start = "") {
   std::string text;
   for (const std::string& sentence : sentences)
     text += fmt::format("<p class=\"{}\">{}{}</p>\n", kind, start, escape_xml(sentence));
@@ -77,8 +77,31 @@ std::string format_case(std::string_view toml) {
   for (const std::string_view line : std::span(lines).first(std::min(lines.size(), most_case_lines)))
     text += escape_xml(line) + '\n';
   return fmt::format(
-      "<p class=\"note\">With its defaults filled in{}.</p>\n<pre>{}</pre>\n",
+      "<p class=\"note\">With its defaults filled in, and its files without their "
+      "folders{}.</p>\n<pre>{}</pre>\n",
       lines.size() > most_case_lines ? "; resolved.toml has the lines that are left out here" : "", text);
+}
+
+/// The report is for sharing, and the folders of a machine are private.
+std::string without_folders(std::string html, const RunRecord& record) {
+  std::set<std::string, std::greater<>> folders;  // each before those that it lies in
+  std::vector<std::filesystem::path> files = record.inputs;
+  files.push_back(record.folder / "");
+  for (const std::filesystem::path& file : files) {
+    std::error_code ignored;
+    const auto absolute = std::filesystem::absolute(file, ignored);
+    for (std::filesystem::path path :
+         {file, absolute, std::filesystem::weakly_canonical(absolute, ignored)}) {
+      if (!path.has_filename()) folders.insert(path.string()), path = path.parent_path();
+      folders.insert(path.remove_filename().string());
+    }
+  }
+  for (const std::string& folder : folders) {
+    if (!folder.starts_with('/') || folder.size() == 1) continue;
+    const std::string in_toml = replaced(replaced(folder, "\\", "\\\\"), "\"", "\\\"");
+    html = replaced(replaced(html, escape_xml(folder), ""), escape_xml(in_toml), "");
+  }
+  return html;
 }
 
 std::string format_speed(const Result& result, const RunRecord& record) {
@@ -122,13 +145,15 @@ Report make_report(const Result& result, const RunRecord& record) {
       section("Answer",
               format_answer_tables(result) + folded("All results", format_tree_tables(result.results))) +
       section("Warnings",
-              paragraphs("missed", record.missed, "A known answer is missed: ") +
-                  paragraphs("warning", result.warnings) +
+              without_folders(paragraphs("missed", record.missed, "A known answer is missed: ") +
+                                  paragraphs("warning", result.warnings),
+                              record) +
                   (record.missed.empty() && result.warnings.empty() ? "<p class=\"note\">None.</p>\n" : "")) +
       section("Pictures", figures(pictures, "picture", "png", most_pictures)) +
       section("Plots", figures(plots, "plot", "svg+xml", most_plots)) +
-      section("Case", format_case(record.resolved_case) +
-                          folded("What the solver chose", format_tree_tables(result.method))) +
+      section("Case", without_folders(format_case(record.resolved_case) +
+                                          folded("What the solver chose", format_tree_tables(result.method)),
+                                      record)) +
       section("Speed", format_speed(result, record)) + "</article>\n";
   report.page = fmt::format(
       "<!DOCTYPE html>\n<html lang=\"en\">\n<head>\n<meta charset=\"utf-8\">\n"

@@ -51,10 +51,12 @@ TEST(Progress, ShowsTheTimeRemaining) {
   EXPECT_EQ(format_progress(0.25, 30, "assembling"), "[#####---------------]  25%  1:30 left  assembling");
 }
 
-TEST(Text, FindsTheNearestWord) {
+TEST(Text, SuggestsOnlyACloseWord) {
   const std::vector<std::string> keys{"density", "sound_speed", "size"};
-  EXPECT_EQ(nearest_word("soundspeed", keys), "sound_speed");
-  EXPECT_EQ(nearest_word("speed", keys), "sound_speed");
+  for (const char* word : {"soundspeed", "speed", "speed_sound", "Sound_Sepde"})
+    EXPECT_EQ(suggestion(word, keys), "; did you mean 'sound_speed'?") << word;
+  for (const char* word : {"temperature", "viscosity", "x", ""})
+    EXPECT_EQ(suggestion(word, keys), ".") << word;
 }
 
 TEST(Files, AFailedWriteLeavesNothing) {

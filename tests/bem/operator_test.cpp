@@ -262,12 +262,8 @@ TEST(Nvrtc, CompilesTheBoundaryElementKernels) {
     Specialization options =
         specialize_green(flag == 1 ? Equation::helmholtz({1, 1}) : laplace, flag == 1, precision);
     options.define("IS_MIXED", flag).define("CORNERS", 1 + 2 * flag).define("HAS_GRADIENT", flag);
-    try {
-      EXPECT_THAT(compile_for_cuda(dense_program(), Specialization{precision}.define("PARTS", 1 + flag), 90),
-                  testing::HasSubstr("multiply"));
-    } catch (const InputError& error) {
-      GTEST_SKIP() << "CUDA is skipped: " << error.what();
-    }
+    EXPECT_THAT(compile_for_cuda(dense_program(), Specialization{precision}.define("PARTS", 1 + flag), 90),
+                testing::HasSubstr("multiply"));
     for (const Program& program :
          {setup_program(), near_program(), field_program(), far_program(), leaf_program()})
       EXPECT_THAT(compile_for_cuda(program, specialize_far(options, std::vector(12, 0.25), flag == 1), 90),

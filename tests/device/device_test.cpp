@@ -129,12 +129,8 @@ TEST_P(DeviceLayer, MeasuresItsCeilings) {
 }
 
 TEST(Nvrtc, BuildErrorsGiveFileAndLineWithoutAGpu) {
-  try {
-    EXPECT_THAT(compile_for_cuda(program(), Specialization().define("FACTOR", 2), 90),
-                testing::HasSubstr("scale_and_add"));
-  } catch (const InputError& error) {
-    GTEST_SKIP() << "CUDA is skipped: " << error.what();
-  }
+  EXPECT_THAT(compile_for_cuda(program(), Specialization().define("FACTOR", 2), 90),
+              testing::HasSubstr("scale_and_add"));
   EXPECT_ERROR(compile_for_cuda(broken, {}, 90), DeviceError, "mine/broken.h(3)");
   EXPECT_ERROR(compile_for_cuda({{test_kernel_files()[1]}}, Specialization().define("TILE", 100000), 90),
                DeviceError, "local memory");

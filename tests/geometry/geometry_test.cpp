@@ -76,6 +76,23 @@ TEST(Polygons, AConcaveOneKeepsItsArea) {
   EXPECT_THAT(repair(mesh), IsEmpty());
 }
 
+TEST(Polygons, ALargeStarIsCoveredOnce) {
+  for (const int corners : {50, 20000}) {
+    std::mt19937 random(1);
+    SurfaceMesh mesh;
+    for (int n = 0; n < corners; ++n) {
+      const double radius = 1 + static_cast<double>(random() % 1000) / 500, angle = 2 * pi * n / corners;
+      mesh.vertices.push_back({radius * std::cos(angle), radius * std::sin(angle), 0});
+    }
+    double fan = 0;
+    for (int n = 0; n < corners; ++n)
+      fan += area(Corners{Vec3(), mesh.vertices[n], mesh.vertices[(n + 1) % corners]});
+    add_polygon(mesh, indices(corners));
+    EXPECT_EQ(mesh.triangle_count(), corners - 2);
+    EXPECT_NEAR(area(mesh), fan, 1e-9);
+  }
+}
+
 TEST(Repair, RestoresAShuffledTurnedAndJitteredSoup) {
   const SurfaceMesh clean = mesh_shape(Box{{0, 0, 0}, {1, 2, 3}}, 1.5);
   EXPECT_TRUE(rc::check([&](unsigned seed) {

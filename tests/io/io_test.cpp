@@ -2,7 +2,6 @@
 
 #include "fieldline/geometry/edges.hpp"
 #include "fieldline/geometry/repair.hpp"
-#include "fieldline/io/csv.hpp"
 #include "fieldline/io/surface_file.hpp"
 #include "support.hpp"
 
@@ -124,56 +123,17 @@ TEST(SurfaceFile, FaultsNameThePlaceAndTheCause) {
   EXPECT_ERROR(read("a.step", "ISO-10303-21;"), InputError, ".msh, .stl, .obj or .ply");
 }
 
-TEST(Csv, ReadsTablesAsPeopleSaveThem) {
-  const TemporaryFolder folder;
-  for (const char* text :
-       {"f,z\n100,1.5\n200,-2\n", "\xEF\xBB\xBF\"f\",\"z\"\r\n\"100\",\"1.5\"\r\n200, -2",
-        "Foam, 50 mm\n\nf;z\n100;1,5\n;\n200;-2\n", "# f z\n 100  1.5\n# next\n200\t-2e0\n",
-        "sep=;\n;f;z;\n;100;1.5;\n;200;-2;\n", "f\tz\n100\t1,5\n200\t-2\n",
-        "name,f,z,remark\nmic1,100,1.5,\nmic2,200,\u22122,\"twice, at least\"\n",
-        "f;z;remark\n100;1,5;\n200;-2;new\n"}) {
-    const NumberTable table = read_csv(folder.file("a.csv", text));
-    EXPECT_THAT(table.rows, ElementsAre(ElementsAre(100, 1.5), ElementsAre(200, -2))) << text;
-    EXPECT_THAT(table.header, ElementsAre("f", "z")) << text;
-  }
-}
-
-TEST(Csv, FindsTheTitlesAmongUnitsAndComments) {
-  const TemporaryFolder folder;
-  for (const char* text : {"f (Hz) z (Pa s/m)\n1 2\n", "# f (Hz), z (Pa s/m)\n1 2\n",
-                           "f,z\n(Hz),(Pa s/m)\n1,2\n", "f z\n(Hz) (Pa s/m)\n1 2\n",
-                           "f (Hz),z (Pa s/m)\n# dry, cold\n1,2\n", ",f (Hz),z (Pa s/m)\n0,1,2\n"}) {
-    const NumberTable table = read_csv(folder.file("a.csv", text));
-    EXPECT_THAT(table.rows, ElementsAre(ElementsAre(1, 2))) << text;
-    EXPECT_THAT(table.header, ElementsAre("f (Hz)", "z (Pa s/m)")) << text;
-  }
-}
-
-TEST(Csv, DashesStandForNoUnit) {
-  const TemporaryFolder folder;
-  EXPECT_THAT(read_csv(folder.file("a.csv", "x,y\n-,-\n1,2\n")).header, ElementsAre("x -", "y -"));
-}
-
-TEST(Csv, RefusesWhatHasTwoReadings) {
-  const TemporaryFolder folder;
-  const auto read = [&](const std::string& text) { return read_csv(folder.file("a.csv", text)); };
-  EXPECT_ERROR(read("f;z\n100;1,234\n"), InputError, "a.csv:2: the comma in '1,234'");
-  EXPECT_ERROR(read("f;z\n1.000;1,5\n"), InputError, "may mark thousands");
-  EXPECT_ERROR(read("f,z\n100,1,5\n"), InputError, "2 titles");
-  EXPECT_ERROR(read("f,z\n100,1\n200,\n"), InputError, "a.csv:3");
-  EXPECT_ERROR(read("f,z\n100,n/a\n200,1\n"), InputError, "a.csv:2: 'n/a'");
-  EXPECT_ERROR(read("f,z\n#DIV/0!,1\n200,1\n"), InputError, "a.csv:2: '#DIV/0!'");
-  EXPECT_ERROR(read("100,1\n#N/A,1\n"), InputError, "a.csv:2: '#N/A'");
-  EXPECT_ERROR(read("f,re,im\n100,1,unknown\n200,1,2\n"), InputError, "a.csv:2: 'unknown'");
-  EXPECT_ERROR(read("f,re,im\n100,1,(2)\n200,1,(3)\n"), InputError, "a.csv:2: '(2)'");
-  EXPECT_ERROR(read("a,1,2\n,3,4\nb,5,6\n"), InputError, "a.csv:1: this row has text");
-  EXPECT_ERROR(read("100,n/a\n# again\n200,1\n"), InputError, "a.csv:1: 'n/a'");
-  EXPECT_ERROR(read("f;z\n800;1\n1.000;2\n"), InputError, "a.csv:3: the point in '1.000'");
-}
-
-TEST(Csv, TextStaysText) {
-  EXPECT_EQ(format_csv({"", {"a,b", "c"}, {{"=1+1", -0.1}, {"say \"x\"", NAN}}}),
-            "\"a,b\",c\n'=1+1,-0.1\n\"say \"\"x\"\"\",\n");
+TEST(Ply, StripsAreTheTrianglesThatTheyRunThrough) {
+  Warnings warnings;
+  const SurfaceMesh mesh = read_surface(
+      TemporaryFolder().file(
+          "a.ply",
+          "ply\nformat ascii 1.0\nelement vertex 4\nproperty float x\nproperty float y\nproperty float z\n"
+          "element tristrips 1\nproperty list int int vertex_indices\nend_header\n"
+          "0 0 0\n1 0 0\n0 1 0\n0 0 1\n11 0 2 1 3 -1 1 1 0 3 2 -1\n"),
+      warnings);
+  EXPECT_THAT(mesh.triangles,
+              ElementsAre(Triangle{0, 2, 1}, Triangle{1, 2, 3}, Triangle{0, 1, 3}, Triangle{0, 3, 2}));
 }
 
 }  // namespace

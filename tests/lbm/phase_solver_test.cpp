@@ -215,13 +215,8 @@ TEST(Nvrtc, CompilesTheKernelsOfTwoPhases) {
   specialization.define("Q", 19).define("PATTERN", 3).define("IS_INDIRECT", 0).define("GROUP_ITEMS", 256);
   specialization.define("KIND", SHAN_CHEN).define("STAGE", STAGE_COLLIDE);
   specialization.definitions.insert({{"stored", "scalar"}, {"slot_index", "int64"}});
-  try {
-    EXPECT_THAT(compile_for_cuda(phase_bulk_program(), specialization, 90), testing::HasSubstr("run_stage"));
-    EXPECT_THAT(compile_for_cuda(phase_cell_program(), specialization, 90),
-                testing::HasSubstr("cross_border"));
-  } catch (const InputError& error) {
-    GTEST_SKIP() << "CUDA is skipped: " << error.what();
-  }
+  EXPECT_THAT(compile_for_cuda(phase_bulk_program(), specialization, 90), testing::HasSubstr("run_stage"));
+  EXPECT_THAT(compile_for_cuda(phase_cell_program(), specialization, 90), testing::HasSubstr("cross_border"));
 }
 
 }  // namespace

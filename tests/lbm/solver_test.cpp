@@ -65,7 +65,7 @@ std::vector<double> run_channel(const Device& device, int q, const Scheme& schem
                                 const Relaxation& relaxation = {0.05}) {
   Solver solver = make_channel(device, q, scheme, relaxation);
   solver.advance(3);
-  solver.advance(12);
+  solver.advance(36);
   return fields_of(solver);
 }
 
@@ -148,6 +148,19 @@ TEST_P(Lattice, WallsOfVoxelsKeepTheMass) {
   EXPECT_LT(solver.totals().square_speed, 0.02 * before.square_speed);
 }
 
+TEST_P(Lattice, CurvedWallsKeepTheMass) {
+  DomainBuilder builder(VelocitySet(19), {{{17, 13, 12}, 1, {}, {true, false, false}}, true});
+  builder.set_face(2, builder.add_patch(Condition::wall), 0.8);
+  builder.add_obstacle(mesh_shape(Sphere{{7.3, 6.1, 5.6}, 3.7}, 1), builder.add_patch(Condition::wall));
+  Solver solver(device(), std::make_shared<const Domain>(std::move(builder).finish()), {Storage::float64},
+                {0.02});
+  solver.set_force({1e-4, 0, 0});
+  stir(solver);
+  const double before = solver.totals().density;
+  solver.advance(300);
+  EXPECT_NEAR(solver.totals().density, before, 1e-12);
+}
+
 TEST(CpuLattice, TheEntropicCollisionHoldsAShearLayerWhereBgkDiverges) {
   const auto domain = std::make_shared<const Domain>(
       Domain{VelocitySet(9), {{{48, 48, 1}, 1, {}, {true, true, false}}, true}});
@@ -216,14 +229,8 @@ TEST(Nvrtc, CompilesTheLatticeKernels) {
   specialization.define("Q", 19).define("PATTERN", 3).define("MODEL_FLAGS", 63).define("IS_INDIRECT", 0);
   specialization.define("GROUP_ITEMS", 256).define("ITEM_CELLS", 1);
   specialization.definitions.insert({{"stored", "binary16"}, {"slot_index", "int64"}});
-  try {
-    EXPECT_THAT(compile_for_cuda(bulk_program(), specialization, 90),
-                testing::HasSubstr("collide_and_stream"));
-    EXPECT_THAT(compile_for_cuda(cell_program(), specialization, 90),
-                testing::HasSubstr("receive_at_border"));
-  } catch (const InputError& error) {
-    GTEST_SKIP() << "CUDA is skipped: " << error.what();
-  }
+  EXPECT_THAT(compile_for_cuda(bulk_program(), specialization, 90), testing::HasSubstr("collide_and_stream"));
+  EXPECT_THAT(compile_for_cuda(cell_program(), specialization, 90), testing::HasSubstr("receive_at_border"));
 }
 
 }  // namespace

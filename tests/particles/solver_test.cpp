@@ -189,13 +189,9 @@ TEST(Nvrtc, CompilesTheParticleKernels) {
   Specialization specialization{Precision::float32};
   specialization.define("SPH_PLANAR", 0).define("SPH_PERIODIC", 5).define("SPH_REACH", 2);
   specialization.define("SPH_CUBIC", 1).define("SPH_SHIFTING", 1).define("SPH_SPLIT", 1);
-  try {
-    EXPECT_THAT(compile_for_cuda(search_program(), {Precision::float64}, 90),
-                testing::HasSubstr("find_neighbors"));
-    EXPECT_THAT(compile_for_cuda(Frame::program(), specialization, 90), testing::HasSubstr("drift_fluid"));
-  } catch (const InputError& error) {
-    GTEST_SKIP() << "CUDA is skipped: " << error.what();
-  }
+  EXPECT_THAT(compile_for_cuda(search_program(), {Precision::float64}, 90),
+              testing::HasSubstr("find_neighbors"));
+  EXPECT_THAT(compile_for_cuda(Frame::program(), specialization, 90), testing::HasSubstr("drift_fluid"));
 }
 
 }  // namespace

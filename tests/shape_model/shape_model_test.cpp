@@ -34,12 +34,8 @@ TEST_P(KMeans, EndsAtTheMeansOfTheNearestPoints) {
 }
 
 TEST(Nvrtc, CompilesTheKMeansKernels) {
-  try {
-    EXPECT_THAT(compile_for_cuda(kmeans_program(), kmeans_specialization(Precision::float32), 90),
-                testing::HasSubstr("find_nearest_centers"));
-  } catch (const InputError& error) {
-    GTEST_SKIP() << "CUDA is skipped: " << error.what();
-  }
+  EXPECT_THAT(compile_for_cuda(kmeans_program(), kmeans_specialization(Precision::float32), 90),
+              testing::HasSubstr("find_nearest_centers"));
 }
 
 TEST(ShapeModel, BalancingGivesEachModeUnitVarianceAndDecouplesTheFirst) {

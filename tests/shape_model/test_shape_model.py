@@ -194,6 +194,20 @@ def test_examples_give_their_mean_and_their_principal_components(cpu, extension,
     assert cpu.results(without_mesh)["variances_m2"] == approx(results["variances_m2"])
 
 
+@pytest.mark.parametrize("pinched", [[0], [3], [0, 1, 2, 3, 4]])
+@pytest.mark.parametrize("mesh", [MESH, 'problem = "shape-model"\n'])
+def test_examples_keep_their_numbering_where_two_vertices_coincide(cpu, pinched, mesh):
+    shapes = save_examples(cpu.folder).reshape(5, -1, 3)
+    for n in pinched:
+        first, second, _ = TRIANGLES[20 * n]
+        shapes[n, first] = shapes[n, second]
+        save(cpu.folder / f"scans/part {n}.obj", shapes[n])
+    case = mesh + 'covariance = [{ type = "empirical", examples = [{ file = "scans/*.obj" }] }]'
+    assert cpu.results(case)["variances_m2"] == approx(eigenvalues(np.cov(shapes.reshape(5, -1).T))[:4], rel=1e-6)
+    save(cpu.folder / "scans/part 3.obj", shapes[3], TRIANGLES[:-1])
+    assert f"this one has {len(POINTS)} vertices and {len(TRIANGLES) - 1} triangles" in cpu.refusal(case)
+
+
 def test_examples_are_localised_by_a_product_and_carried_to_a_refined_mesh(cpu):
     shapes = save_examples(cpu.folder)
     case = MESH + 'covariance = [{ type = "empirical", factor = 2, examples = [{ file = "scans/*" }] }]'

@@ -22,10 +22,22 @@ class InputError : public Error {
   using Error::Error;
 };
 
+/// A case that this device cannot run, and another may.
+class UnsuitedDevice : public InputError {
+ public:
+  using InputError::InputError;
+};
+
 /// Good input whose run failed: no convergence, a full disk. The command exits with status 3.
 class RunError : public Error {
  public:
   using Error::Error;
+};
+
+/// A file that cannot be written.
+class WriteError : public RunError {
+ public:
+  using RunError::RunError;
 };
 
 /// A kernel that does not build, a launch past a limit, or a failed driver call.
@@ -39,6 +51,8 @@ template <class Work>
 decltype(auto) with_place(std::string_view place, Work&& work) {
   try {
     return work();
+  } catch (const UnsuitedDevice& error) {
+    throw UnsuitedDevice("{}: {}", place, error.what());
   } catch (const InputError& error) {
     throw InputError("{}: {}", place, error.what());
   }

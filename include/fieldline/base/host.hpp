@@ -36,4 +36,20 @@ class Stopwatch {
   Clock::time_point start_ = Clock::now();
 };
 
+/// Keeps a chore that comes again and again to a fiftieth of the time.
+class Pacer {
+ public:
+  [[nodiscard]] bool is_due() const { return since_.seconds() >= 50 * last_seconds_; }
+  template <class Chore>
+  void time(Chore&& chore) {
+    since_.lap();
+    chore();
+    last_seconds_ = since_.lap();
+  }
+
+ private:
+  Stopwatch since_;
+  double last_seconds_ = 0;
+};
+
 }  // namespace fieldline

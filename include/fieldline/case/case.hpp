@@ -23,6 +23,8 @@ struct Document;
 class Section {
  public:
   [[nodiscard]] bool has(const KeySpec& key) const;
+  /// Not by a default that has been filled in.
+  [[nodiscard]] bool is_given(const KeySpec& key) const;
 
   [[nodiscard]] double operator[](const NumberKey& key) const;
   [[nodiscard]] int operator[](const IntegerKey& key) const;
@@ -59,6 +61,8 @@ class Section {
   void make_planar() const;
   /// What was taken from this file, for the case's fingerprint, which otherwise reads all of it.
   void describe_content(const PathKey& key, std::string description) const;
+  /// Fills in a default that is known only now, for a key that is absent.
+  void suggest(const NumberKey& key, double value) const;
   /// Whether a caller steps the case, and may set its fields.
   [[nodiscard]] bool is_stepped() const;
   void make_stepped() const;
@@ -118,14 +122,19 @@ class Case {
   [[nodiscard]] static Case parse(std::string_view text, const std::filesystem::path& file,
                                   std::span<const std::string> overrides = {});
 
+  /// One of which no key has been read yet. Plain copies share what is read.
+  [[nodiscard]] Case copy() const;
+
   [[nodiscard]] Section root() const { return {document_, ""}; }
 
-  /// Refuses any key that is not among `keys` or their members, naming the nearest that is.
+  /// Refuses any key that is not among `keys` or their members, naming one that is close.
   void check_keys(const KeyList& keys) const;
   /// A sentence for each key that was given but has not been read.
   [[nodiscard]] Warnings unused_keys() const;
   /// The case as TOML, with the defaults that were read and with absolute paths.
   [[nodiscard]] std::string resolved() const;
+  /// The case's own file, and those that its checked keys name.
+  [[nodiscard]] std::vector<std::filesystem::path> files() const;
   /// Its values by their dotted keys, with the size and the checksum of each file in place of its path.
   [[nodiscard]] std::map<std::string, std::string> fingerprint() const;
 

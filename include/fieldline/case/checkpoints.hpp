@@ -12,6 +12,8 @@
 
 namespace fieldline {
 
+struct Result;
+
 /// The run has saved its state and stopped, as it was asked to.
 class Stopped : public Error {
  public:
@@ -30,6 +32,8 @@ struct CheckpointPolicy {
   std::function<int()> stop_signal = {};
   /// Hears of a checkpoint that could not be written, after which the run goes on.
   std::function<void(const std::string&)> warn = {};
+  /// Gets what a run has found so far, where that is of use without the rest.
+  std::function<void(const Result&)> publish = {};
 };
 
 /// All ranks make the same calls.
@@ -70,6 +74,10 @@ class Checkpoints {
   void finish(std::int64_t step);
   /// Of this rank, for work that may be given up. A pause must follow.
   [[nodiscard]] int stop_signal() const { return policy_.stop_signal ? policy_.stop_signal() : 0; }
+
+  void publish(const Result& partial) const {
+    if (policy_.publish) policy_.publish(partial);
+  }
 
   std::int64_t resumed_from_step = 0;
   double seconds = 0;  ///< that saving has taken

@@ -27,6 +27,10 @@ class Geometry {
 
   /// With no edge longer than `size`. Without one, a file stays as it is and a shape gets `default_size`.
   [[nodiscard]] SurfaceMesh mesh(std::optional<double> size) const;
+  /// A file without its repairs, so that vertices that coincide stay apart.
+  [[nodiscard]] SurfaceMesh as_saved() const;
+  /// "12 vertices and 20 triangles", as the file has them.
+  [[nodiscard]] std::string describe_size() const;
   /// A file as it is, or a shape within about `tolerance` of its true surface.
   [[nodiscard]] SurfaceMesh mesh_within(double tolerance) const;
   /// The edge length at which a mesh of a curved shape is that close; none for a file or a box.
@@ -49,6 +53,7 @@ class Geometry {
   [[nodiscard]] double default_size() const { return diagonal() / 24; }
 
   Section section_;
+  std::filesystem::path file_;
   std::variant<Shape, SurfaceMesh> form_;
   Placement placement_;
 };
@@ -71,6 +76,8 @@ class SurfaceInput {
   [[nodiscard]] SurfaceMesh unrefined_mesh(Warnings& warnings) const;
   [[nodiscard]] double least_triangle_count(std::optional<double> limit = std::nullopt) const;
   [[nodiscard]] bool has_file() const;
+  /// Null unless the surface is one file.
+  [[nodiscard]] const Geometry* only_file() const;
   /// The place of the first part in the case, and the names of the files, for messages.
   [[nodiscard]] const std::string& place() const { return place_; }
 

@@ -54,6 +54,13 @@ struct KeySpec {
 template <KeyKind its_kind>
 struct Key : KeySpec {
   Key(KeySpec spec) : KeySpec(std::move(spec)) { kind = its_kind; }
+
+  /// For a key whose unit depends on another key.
+  [[nodiscard]] Key in(std::string_view its_unit) const {
+    Key key = *this;
+    key.unit = its_unit;
+    return key;
+  }
 };
 
 using NumberKey = Key<KeyKind::number>;

@@ -60,6 +60,7 @@ struct Result {
   std::vector<Scene> scenes = {};  ///< the first is the main picture
   std::vector<Plot> plots = {};
   std::vector<ResultFile> files = {};
+  std::multimap<std::array<std::string, 3>, std::size_t> plot_places = {};  ///< the index that `plot` keeps
 
   /// The table of this name, which is added with these columns if there is none.
   Table& table(const std::string& name, std::vector<std::string> columns);
@@ -69,12 +70,15 @@ struct Result {
   /// To `field_sink`, or without one to `fields`.
   void add_field(Field field);
   /// Adds a warning unless it is already there.
-  void warn(const std::string& sentence);
+  void warn(const Warning& sentence);
 };
 
 /// The arrays of `all` whose names begin with one of `wanted`.
 [[nodiscard]] std::vector<FieldArray> chosen_arrays(std::vector<FieldArray> all,
                                                     const std::vector<std::string>& wanted);
+
+/// A member whose name is known to be new. It saves the search through all others, as `object[name]` makes.
+[[nodiscard]] Json& add_member(Json& object, const std::string& name);
 
 /// Numbers stay numbers, complex ones become [re, im] and points [x, y, z].
 [[nodiscard]] inline Json json_of(double value) { return value; }

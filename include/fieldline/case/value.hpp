@@ -2,6 +2,7 @@
 
 #include <filesystem>
 #include <functional>
+#include <span>
 #include <string>
 
 #include "fieldline/base/expression.hpp"
@@ -15,8 +16,11 @@ class Value {
   using Function = std::function<Complex(const Arguments&)>;
 
   /// `origin` names the place in the case, for messages. `variables` are those that it may depend on.
-  Value(Function function, std::string origin, std::string variables = "xyztf")
-      : function_(std::move(function)), origin_(std::move(origin)), variables_(std::move(variables)) {}
+  Value(Function function, std::string origin, std::string variables = "xyztf", bool is_complex = false)
+      : function_(std::move(function)),
+        origin_(std::move(origin)),
+        variables_(std::move(variables)),
+        is_complex_(is_complex) {}
 
   /// Throws InputError where the value is not finite, or outside its table.
   [[nodiscard]] Complex operator()(const Arguments& arguments) const;
@@ -26,19 +30,20 @@ class Value {
     return variables_.find_first_of(variables) != std::string::npos;
   }
   [[nodiscard]] const std::string& variables() const { return variables_; }
+  /// Whether it may have an imaginary part.
+  [[nodiscard]] bool is_complex() const { return is_complex_; }
 
  private:
   Function function_;
   std::string origin_, variables_;
+  bool is_complex_;
 };
 
-/// Interpolates a CSV file linearly. Its first column, or one titled as the frequency, is the argument: the
-/// one of `variables` that its title names, or without a header the last of them. The others are the value,
-/// its real and imaginary parts, or, where the header says so, its magnitude and its phase. It is never
-/// extrapolated.
-[[nodiscard]] Value::Function read_value_table(const std::filesystem::path& path, std::string_view variables);
-/// The same, which knows its argument. `unit` is the one that the value must have.
-[[nodiscard]] Value read_table_value(const std::filesystem::path& path, std::string_view variables,
-                                     std::string origin, std::string_view unit = "");
+/// Interpolates a CSV file linearly, and never extrapolates it. Its first column, or one titled as the time
+/// or the frequency, is the argument: the one of `variables` that its title names, or without a header the
+/// last of them. The columns with these `labels`, or else all others, are the value, its real and imaginary
+/// parts, or its magnitude and its phase. It is converted to `unit`.
+[[nodiscard]] Value read_table_value(const std::filesystem::path& path, std::span<const std::string> labels,
+                                     std::string_view variables, std::string_view unit, std::string origin);
 
 }  // namespace fieldline

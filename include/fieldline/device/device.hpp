@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <cstddef>
 #include <functional>
 #include <memory>
@@ -8,6 +9,7 @@
 #include <string_view>
 #include <vector>
 
+#include "fieldline/base/warnings.hpp"
 #include "fieldline/device/buffer.hpp"
 #include "fieldline/device/kernel.hpp"
 #include "fieldline/device/program.hpp"
@@ -24,8 +26,11 @@ struct DeviceInfo {
   int compute_units = 1;
   std::size_t memory_bytes = 0;
   std::size_t largest_buffer_bytes = 0;
-  std::size_t local_memory_bytes = 0;  ///< that one group may declare
-  std::size_t largest_group = 0;       ///< in work items
+  std::size_t local_memory_bytes = 0;       ///< that one group may declare
+  std::size_t largest_group = 0;            ///< in work items
+  bool is_integrated = false;               ///< a GPU on the processor's own memory
+  std::array<unsigned char, 16> uuid = {};  ///< zero where the driver has none
+  std::string obstacle = {};                ///< why it cannot be used, if so
 
   /// What `Device::open` and `--device` take to choose this one: "cpu", "cuda:0".
   [[nodiscard]] std::string id() const;
@@ -33,7 +38,7 @@ struct DeviceInfo {
 
 struct DeviceList {
   std::vector<DeviceInfo> devices;
-  std::vector<std::string> notes;  ///< why a back end has no device
+  std::vector<std::string> notes;  ///< why a back end has no device, or cannot use one
 };
 
 [[nodiscard]] DeviceList list_devices();
@@ -44,12 +49,18 @@ class Communicator;
 class Device {
  public:
   /// `choice` is "auto", "cpu", "cuda[:N]" or "opencl[:N]", where N is an index or part of a name. "auto"
-  /// takes a GPU where there is one, else the CPU. A missing device is an InputError: there is no fallback.
+  /// takes a discrete GPU, else an integrated one, else the CPU. A missing device is an InputError: there is
+  /// no fallback.
   [[nodiscard]] static Device open(std::string_view choice = "auto");
 
   /// For one of several ranks, which all call this. The ranks of a host take its devices in turn, unless
   /// `choice` has an index. Solvers that step in time then split their work among the ranks.
   [[nodiscard]] static Device open(std::string_view choice, const Communicator& ranks);
+
+  /// Opens a device and passes it to `use`. With "auto", it goes on to the next best where that throws
+  /// UnsuitedDevice, and returns a sentence on each GPU that it has passed over.
+  static Warnings open_suitable(std::string_view choice, const Communicator& ranks,
+                                const std::function<void(const Device&)>& use);
 
   [[nodiscard]] const Communicator& ranks() const { return *ranks_; }
   /// The ranks that use this device, with this one.
@@ -112,6 +123,7 @@ class Device {
   std::shared_ptr<detail::Backend> backend_;
   std::shared_ptr<const Communicator> ranks_;
   int users_ = 1;
+  std::shared_ptr<void> spin_guard_;
 };
 
 /// While it lives, this thread calls `poll` before each launch. That may throw to stop long work, and

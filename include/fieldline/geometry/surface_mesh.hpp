@@ -1,6 +1,7 @@
 #pragma once
 
 #include <array>
+#include <map>
 #include <optional>
 #include <span>
 #include <string>
@@ -35,10 +36,21 @@ struct SurfaceMesh {
     const Triangle& t = triangles[triangle];
     return {vertices[t[0]], vertices[t[1]], vertices[t[2]]};
   }
+};
+
+/// Finds and adds the groups of a mesh, whose list must not change otherwise while it lives.
+class GroupIndex {
+ public:
+  explicit GroupIndex(SurfaceMesh& mesh);
+
   /// The group with this name and number, which is added if there is none.
   Group& group(const std::string& name, std::optional<int> number = std::nullopt);
   /// Puts the triangles from `first` on into that group.
-  void extend_group(int first, const std::string& name, std::optional<int> number = std::nullopt);
+  void extend(int first, const std::string& name, std::optional<int> number = std::nullopt);
+
+ private:
+  SurfaceMesh& mesh_;
+  std::map<std::pair<std::string, std::optional<int>>, int> places_;
 };
 
 [[nodiscard]] double area(const SurfaceMesh& mesh);
@@ -55,6 +67,9 @@ void replace_triangles(SurfaceMesh& mesh, std::vector<Triangle> triangles, std::
 
 /// The listed triangles in that order, with their groups and only the vertices they use.
 [[nodiscard]] SurfaceMesh submesh(const SurfaceMesh& mesh, std::span<const int> triangles);
+
+/// The same without groups, in a time that does not grow with the whole mesh.
+[[nodiscard]] SurfaceMesh bare_submesh(const SurfaceMesh& mesh, std::span<const int> triangles);
 
 /// Adds `part` without welding. Groups of the same name and number merge.
 void append(SurfaceMesh& mesh, const SurfaceMesh& part);

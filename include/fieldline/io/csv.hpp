@@ -7,19 +7,41 @@
 
 namespace fieldline {
 
-/// The numbers of a table that was typed, or saved by a spreadsheet or an instrument.
-struct NumberTable {
-  std::vector<std::string> header;  ///< empty, or a title for each column, with its unit from a row of units
-  std::vector<std::string> preamble;  ///< all lines above the numbers
-  std::vector<std::vector<double>> rows;
-  std::vector<int> lines;  ///< of each row in the file
+/// The cells of a table that was typed, or saved by a spreadsheet or an instrument.
+struct CsvFile {
+  struct Column {
+    int index = 0;  ///< among the cells of a row
+    std::string title = {};
+    std::string unit = {};     ///< from a row of units
+    bool has_figures = false;  ///< or else only names and remarks
+  };
+  struct Row {
+    int line = 0;
+    std::vector<std::string> cells;
+
+    [[nodiscard]] std::string_view operator[](const Column& column) const {
+      return static_cast<std::size_t>(column.index) < cells.size() ? cells[column.index] : std::string_view();
+    }
+  };
+  struct Figure {
+    double number = 0;
+    std::string unit;  ///< where the cell has one
+  };
+
+  /// One for each row. Throws InputError with the line, also for a number that has two readings.
+  [[nodiscard]] std::vector<Figure> figures_in(const Column& column) const;
+
+  std::string name;
+  char separator = ',';
+  bool has_titles = false;
+  std::vector<std::string> preamble = {};  ///< the other lines above the rows
+  std::vector<Column> columns = {};        ///< those that are not empty
+  std::vector<Row> rows = {};
 };
 
-/// Cells are parted by commas, semicolons, tabs or blanks, and may be quoted. Where the separator is no
-/// comma, a comma is a decimal mark. Titles above the header, `#` comments, empty rows, and columns that are
-/// empty or all text are passed over. Throws InputError with the line, also for a number that has two
-/// readings.
-[[nodiscard]] NumberTable read_csv(const std::filesystem::path& path);
+/// Cells are parted by commas, semicolons, tabs or blanks, and may be quoted. Comments and empty rows are
+/// passed over. Throws InputError.
+[[nodiscard]] CsvFile read_csv(const std::filesystem::path& path);
 
 struct Table {
   using Cell = std::variant<double, std::string>;

@@ -6,6 +6,7 @@
 #include <filesystem>
 #include <functional>
 
+#include "fieldline/base/text.hpp"
 #include "fieldline/geometry/voxels.hpp"
 
 namespace fieldline {
@@ -23,6 +24,15 @@ struct ImageRequest {
   SampleType raw_type = {};
   Index3 first{};                  ///< voxel of the crop
   std::optional<Index3> end = {};  ///< one past its last
+  std::optional<int> channel = {},
+                     frame = {};  ///< from 0; where a file has only times, `channel` picks one too
+  bool has_only_slices = false;   ///< whatever the file calls its pictures
+};
+
+/// As a header states it.
+struct VoxelSize {
+  Vec3 edges;                 ///< 0 where it does not
+  bool is_in_metres = false;  ///< otherwise only their ratios count
 };
 
 struct SegmentedImage {
@@ -32,6 +42,11 @@ struct SegmentedImage {
   /// Those that occur in the crop, ascending. Of more than `most_values`, the least and the greatest are
   /// among the `most_values` + 1 that are listed.
   std::vector<double> values;
+  VoxelSize voxel;
+  bool is_lossy = false;
+  /// The colour in which a viewer shows a value, where that is not simply brighter for a higher one.
+  std::function<std::string(double)> shown_as;
+  Warnings notes;
 };
 
 [[nodiscard]] bool is_raw_image(const std::filesystem::path& path);

@@ -57,6 +57,9 @@ struct Domain {
   /// Null where the link has none.
   [[nodiscard]] const Crossing* crossing_of(const Index3& cell, int direction) const;
   [[nodiscard]] Vec3 place_of(const Crossing& crossing) const;
+  /// Of a link along an axis: how far a wall lies beyond the cell's face, in cells. The axes share a slanted
+  /// wall, so that these add up to the volume between it and the staircase.
+  [[nodiscard]] double sliver_depth(const Crossing& crossing) const;
   /// The crossings of each patch, as indices.
   [[nodiscard]] std::vector<std::vector<int>> crossings_by_patch() const;
   /// Sets bit i in the mask of each cell of a row where direction i cannot arrive; all bits in solid cells.

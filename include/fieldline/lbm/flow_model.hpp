@@ -46,6 +46,8 @@ struct Drive {
   Quantity pressure = {};
   /// The velocity of this wall rises and falls again during the ramp, and then it rests.
   bool is_nudge = false;
+  std::optional<double> area =
+      {};  ///< of the opening that the flow rate passes, where that is not the links' own
 
   [[nodiscard]] bool has_velocity() const {
     return velocity.varies_in_space() || velocity.varies_in_time() || velocity.at({}, 0) != Vec3();
@@ -62,7 +64,7 @@ struct FlowModel {
   std::optional<VectorQuantity> initial_velocity = {};
   std::optional<Quantity> initial_pressure = {};
   double depth = 1;  ///< of a planar flow
-  /// For the Reynolds number. By default the width of the channel, or of the domain.
+  /// For the Reynolds number. By default the hydraulic diameter, or the width of a closed domain.
   std::optional<double> length = {};
 
   [[nodiscard]] double cell_volume() const;

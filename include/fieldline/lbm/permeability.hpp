@@ -38,8 +38,6 @@ class Permeation {
   [[nodiscard]] const std::vector<Sample>& history() const { return history_; }
   /// The mean speed over the mean velocity along the axis.
   [[nodiscard]] double tortuosity() const;
-  /// Of the slit that has the volume and the walls of the pores, in voxels.
-  [[nodiscard]] double pore_width() const { return width_; }
   [[nodiscard]] const Relaxation& relaxation() const { return relaxation_; }
   [[nodiscard]] const Solver& solver() const { return solver_; }
   /// Pressure and velocity in SI units, laid out as by `Solver::read_rows`, for a mean pressure gradient and
@@ -63,5 +61,8 @@ class Permeation {
   std::vector<double> limits_;                 ///< of the sum along the axis
   std::vector<Sample> history_;
 };
+
+/// That of the slit with the volume and the walls of the pores, in voxels. Throws InputError without walls.
+[[nodiscard]] double find_pore_width(const Voxels& pores, int axis, int dimensions);
 
 }  // namespace fieldline::lbm

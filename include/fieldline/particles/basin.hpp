@@ -48,7 +48,8 @@ class Basin {
   /// Gives what lies outside a closed surface to a body.
   void keep_inside(const SurfaceMesh& surface, int body);
   /// These two return the sites that they took. Solids come before fluid, in whichever order they are added.
-  std::int64_t add_solid(const SurfaceMesh& surface, int body);
+  /// Of a moving solid far larger than the box, only what comes near that within `duration` is kept.
+  std::int64_t add_solid(const SurfaceMesh& surface, int body, std::optional<double> duration = {});
   std::int64_t add_fluid(const SurfaceMesh& surface);
 
   /// Of any site, also one beyond the faces, at time 0.
@@ -63,6 +64,8 @@ class Basin {
   [[nodiscard]] Vec3 anchor_of(const Body& body) const;
   /// Of a solid's sites along a face of the box, the share beneath which its surface leaves a gap.
   [[nodiscard]] double share_over_gap(const SurfaceMesh& surface, int face) const;
+  /// Those of the box.
+  [[nodiscard]] std::int64_t sites_within(const SurfaceMesh& surface) const;
   [[nodiscard]] bool is_open(int face) const { return faces_[face] == air; }
   [[nodiscard]] std::int64_t count(int label) const;
   /// In the order of their numbers, which is that of the particles' ids.
@@ -95,7 +98,8 @@ class Basin {
 
  private:
   [[nodiscard]] SurfaceMesh on_lattice(SurfaceMesh surface) const;
-  [[nodiscard]] Voxels rasterize(const SurfaceMesh& surface, bool is_clipped) const;
+  [[nodiscard]] Voxels rasterize(const SurfaceMesh& surface, const Bounds& window) const;
+  [[nodiscard]] Bounds reach_of(const Body& body, double duration) const;
   [[nodiscard]] bool is_surrounded(Vec3 point, const std::function<bool(const Index3&)>& is_solid) const;
   std::int64_t paint(const Voxels& inside, int label);
 

@@ -52,11 +52,19 @@ class Simulation {
   /// Checks the case, loads its files and sizes the run. Throws InputError.
   Simulation(const Case& input, const Device& device);
 
+  /// The same on the device that `choice` names, which for "auto" is the best one that can run the case. It
+  /// reads a copy of `input`.
+  [[nodiscard]] static Simulation on_best_device(const Case& input, std::string_view choice,
+                                                 const Communicator& ranks);
+
+  /// With the defaults that were read.
+  [[nodiscard]] const Case& input() const { return input_; }
+  [[nodiscard]] const Device& device() const { return device_; }
   [[nodiscard]] std::string_view problem() const { return problem_; }
   [[nodiscard]] Plan plan() const { return job_->plan(); }
   [[nodiscard]] const Warnings& warnings() const { return warnings_; }
 
-  /// Throws RunError where the run fails. Its warnings begin with those above. Fields on grids go to
+  /// Throws RunError where the run fails. Its warnings include those above. Fields on grids go to
   /// `sink` while it runs, and those on tetrahedra to `field_sink`, or else into the result.
   [[nodiscard]] Result run(const Progress& progress = {}, const GridSink& sink = {},
                            const FieldSink& field_sink = {});

@@ -7,10 +7,12 @@
 #include "fieldline/base/host.hpp"
 #include "fieldline/case/result.hpp"
 #include "fieldline/device/device.hpp"
+#include "fieldline/ranks/communicator.hpp"
 
 namespace fieldline {
 
 class Archive;
+class Case;
 
 /// The circumstances of a run.
 struct RunRecord {
@@ -23,7 +25,14 @@ struct RunRecord {
   int ranks = 1;
   long long resumed_from_step = 0;
   double checkpoint_seconds = 0;
+  /// The case's files and where the results go. The report shows them without their folders.
+  std::vector<std::filesystem::path> inputs = {};
+  std::filesystem::path folder = {};
 };
+
+/// Of a run that is set up.
+[[nodiscard]] RunRecord record_of(const Case& input, const DeviceInfo& device, double setup_seconds,
+                                  std::string name);
 
 /// What a person reads of a run.
 struct Report {
@@ -37,40 +46,60 @@ struct Report {
 /// The content of summary.json, without the list of files and the time it took to write them.
 [[nodiscard]] Json make_summary(const Result& result, const RunRecord& record);
 
-/// Moves the files of an earlier run in `folder` to `folder`/previous, where they replace the run before
-/// that, so that they are neither lost nor taken for the results of a run that fails. Other files stay, and
-/// so does a copy of `case_file` until results are written. Any other summary.json is renamed, with a
-/// warning.
-Warnings set_aside_results(const std::filesystem::path& folder, const std::filesystem::path& case_file = {});
-/// The same for a run that has a checkpoint but did not finish, which moves to a new subfolder, `stopped` or
-/// `stopped-N`.
-Warnings set_aside_stopped_run(const std::filesystem::path& folder,
-                               const std::filesystem::path& case_file = {});
+/// Makes a folder for results, and keeps other runs out of it while it lives. It then leaves nothing of its
+/// own, nor the folder if it made that and nothing came. Throws InputError.
+class FolderLock {
+ public:
+  explicit FolderLock(std::filesystem::path folder);
+  FolderLock(const FolderLock&) = delete;
+  FolderLock& operator=(const FolderLock&) = delete;
+  ~FolderLock();
 
-/// Writes the case, the tables, the fields and the report, and summary.json last. Throws RunError and then
-/// leaves none of them. Returns the warnings that it adds.
-Warnings write_results(const Result& result, const RunRecord& record, const std::filesystem::path& folder);
+ private:
+  void remove_folder() const;
 
-/// The same in two parts: fields while the run goes on, and the rest at its end. If it never ends, the fields
-/// so far stay, and show how it failed.
+  std::filesystem::path folder_;
+  std::vector<std::filesystem::path> made_;
+  int descriptor_ = -1;
+};
+
+struct ResultFolder {
+  std::filesystem::path path;
+  /// These stay where they are, also if an earlier run wrote them.
+  std::vector<std::filesystem::path> inputs = {};
+  std::filesystem::path case_file = {};
+  bool overwrites = false;  ///< whether the run that is there is deleted, and not set aside
+};
+
+/// Writes fields while the run goes on, and the rest at its end. All ranks make the same calls. They write
+/// their shares of fields, and the first one all else.
 class ResultWriter {
  public:
-  explicit ResultWriter(const std::filesystem::path& folder);
-  /// All ranks make the same calls. They write their shares of fields, and the first one all else. A
-  /// `case_file` that an earlier run wrote stays until the end.
-  ResultWriter(const std::filesystem::path& folder, const Communicator& ranks,
-               const std::filesystem::path& case_file);
+  explicit ResultWriter(const ResultFolder& folder, const Communicator& ranks = {});
   ResultWriter(const ResultWriter&) = delete;
   ResultWriter& operator=(const ResultWriter&) = delete;
   ~ResultWriter();
 
-  void add(const GridField& field);
-  void add_field(const Field& field);
+  /// For a run that starts afresh: moves a finished run to the subfolder `previous`, and an unfinished one to
+  /// `stopped`, so that they are neither lost nor taken for its results. Throws InputError.
+  [[nodiscard]] Warnings make_way();
   /// Saves which files there are so far, or takes the folder back to them.
   void keep(Archive& archive);
-  /// The time that the fields have taken.
+
+  void add(const GridField& field);
+  void add_field(const Field& field);
+  /// What is known so far, to be read if the run never ends.
+  void add_partial(const Result& result, const RunRecord& record);
+  /// The time that these have taken.
   [[nodiscard]] double seconds() const;
+
+  /// Writes the case, the tables, the report and the fields, and summary.json last. Returns the warnings that
+  /// it adds. Where files could not be written, now or before, it writes all others and throws WriteError.
   Warnings finish(const Result& result, const RunRecord& record);
+  /// In place of that, for a run that fails or stops. Its fields so far stay, and show how it failed.
+  void break_off();
+  /// Or for one that is refused: puts the folder back as it was, unless the run has written to it.
+  [[nodiscard]] bool withdraw();
 
  private:
   struct State;

@@ -38,6 +38,13 @@ int attribute(int device, int which) {
   return value;
 }
 
+CudaCompiler compiler_for(int device) {
+  int driver_version = 0;
+  check(cuda().driver_version(&driver_version), "asking about the driver");
+  return {10 * attribute(device, CudaApi::capability_major) + attribute(device, CudaApi::capability_minor),
+          driver_version};
+}
+
 /// The device's primary context, which other CUDA code in the process shares.
 class Context {
  public:
@@ -126,7 +133,10 @@ class CudaFunction final : public Function {
 class CudaBackend final : public Backend {
  public:
   explicit CudaBackend(const DeviceInfo& described)
-      : device_(device_at(described.index)), context_(device_), stream_(context_) {
+      : device_(device_at(described.index)),
+        compiler_(compiler_for(device_)),
+        context_(device_),
+        stream_(context_) {
     info = described;
     for (int axis = 0; axis < 3; ++axis) {
       largest_grid[axis] = attribute(device_, CudaApi::max_grid_x + axis);
@@ -185,23 +195,19 @@ class CudaBackend final : public Backend {
 
  private:
   void* load_module(const std::string& source) {
-    const int capability =
-        10 * attribute(device_, CudaApi::capability_major) + attribute(device_, CudaApi::capability_minor);
-    const std::string key =
-        fmt::format("cuda {} nvrtc {} {}\n{}", capability, nvrtc_version(), nvrtc_options(), source);
+    const std::string key = fmt::format("cuda {}\n{}", compiler_.description(), source);
     void* module = nullptr;
     if (const auto image = cache_.load(key);
         image && context_->module_load(&module, image->data()) == CudaApi::success)
       return module;
-    const std::string binary = compile_with_nvrtc(source, capability);
-    check(context_->module_load(&module, binary.data()),
-          fmt::format("loading a kernel from NVRTC {}, which must not be newer than the driver",
-                      nvrtc_version()));
+    const std::string binary = compiler_.compile(source);
+    check(context_->module_load(&module, binary.data()), "loading a kernel from " + compiler_.description());
     cache_.store(key, binary);
     return module;
   }
 
   int device_;
+  CudaCompiler compiler_;
   Context context_;
   CudaStream stream_;
   KernelCache cache_;
@@ -209,9 +215,10 @@ class CudaBackend final : public Backend {
 };
 
 std::vector<DeviceInfo> list_cuda() {
-  if (const int status = cuda().init(0); status != CudaApi::success)
+  const int status = cuda().init(0);
+  if (status == CudaApi::no_device || status == CudaApi::stub_library)
     throw InputError("the NVIDIA driver says: {}", describe(status));
-  (void)nvrtc_version();  // a device that cannot be compiled for is of no use
+  if (status != CudaApi::success) throw UnsuitedDevice("the NVIDIA driver says: {}", describe(status));
   int count = 0;
   check(cuda().device_count(&count), "counting devices");
   if (count == 0) throw InputError("the NVIDIA driver finds no device");
@@ -232,7 +239,16 @@ std::vector<DeviceInfo> list_cuda() {
          .largest_buffer_bytes = memory,
          .local_memory_bytes =
              static_cast<std::size_t>(attribute(device, CudaApi::max_shared_memory_per_block)),
-         .largest_group = static_cast<std::size_t>(attribute(device, CudaApi::max_threads_per_block))});
+         .largest_group = static_cast<std::size_t>(attribute(device, CudaApi::max_threads_per_block)),
+         .is_integrated = attribute(device, CudaApi::integrated) != 0});
+    check((cuda().device_uuid != nullptr ? cuda().device_uuid : cuda().card_uuid)(devices.back().uuid.data(),
+                                                                                  device),
+          "asking about a device");
+    try {
+      (void)compiler_for(device);
+    } catch (const InputError& error) {
+      devices.back().obstacle = error.what();
+    }
   }
   return devices;
 }

@@ -10,13 +10,14 @@
 namespace fieldline::detail {
 
 struct CudaApi {
-  enum Status { success = 0, invalid_value = 1, out_of_memory = 2 };
+  enum Status { success = 0, invalid_value = 1, out_of_memory = 2, stub_library = 34, no_device = 100 };
   enum DeviceAttribute {
     max_threads_per_block = 1,
     max_block_x = 2,  // y and z follow
     max_grid_x = 5,   // y and z follow
     max_shared_memory_per_block = 8,
     multiprocessor_count = 16,
+    integrated = 18,
     capability_major = 75,
     capability_minor = 76,
   };
@@ -27,9 +28,13 @@ struct CudaApi {
 
   int (*init)(unsigned) = library["cuInit"];
   int (*describe)(int, const char**) = library["cuGetErrorString"];
+  int (*driver_version)(int*) = library["cuDriverGetVersion"];
   int (*device_count)(int*) = library["cuDeviceGetCount"];
   int (*device_get)(int*, int) = library["cuDeviceGet"];
   int (*device_name)(char*, int, int) = library["cuDeviceGetName"];
+  /// Also tells the partitions of one card apart. Null before CUDA 11.4.
+  int (*device_uuid)(void*, int) = library.optional("cuDeviceGetUuid_v2");
+  int (*card_uuid)(void*, int) = library["cuDeviceGetUuid"];
   int (*device_attribute)(int*, int, int) = library["cuDeviceGetAttribute"];
   int (*device_memory)(std::size_t*, int) = library["cuDeviceTotalMem_v2"];
   int (*context_retain)(void**, int) = library["cuDevicePrimaryCtxRetain"];

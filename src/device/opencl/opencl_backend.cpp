@@ -264,7 +264,7 @@ class OpenClBackend final : public Backend {
 
 std::vector<DeviceInfo> list_opencl() {
   std::vector<DeviceInfo> devices;
-  for (cl_device_id device : all_devices())
+  for (cl_device_id device : all_devices()) {
     devices.push_back(
         {.backend = "opencl",
          .index = count_of(devices),
@@ -277,6 +277,11 @@ std::vector<DeviceInfo> list_opencl() {
          .largest_buffer_bytes = device_info<cl_ulong>(device, CL_DEVICE_MAX_MEM_ALLOC_SIZE),
          .local_memory_bytes = device_info<cl_ulong>(device, CL_DEVICE_LOCAL_MEM_SIZE),
          .largest_group = device_info<std::size_t>(device, CL_DEVICE_MAX_WORK_GROUP_SIZE)});
+    DeviceInfo& info = devices.back();
+    info.is_integrated = info.is_gpu && info.shares_host_memory;
+    constexpr cl_device_info uuid_query = 0x106A;  // of cl_khr_device_uuid; without that it stays zero
+    cl().GetDeviceInfo(device, uuid_query, info.uuid.size(), info.uuid.data(), nullptr);
+  }
   if (devices.empty()) throw InputError("no OpenCL driver is installed (pocl-opencl-icd is one for the CPU)");
   return devices;
 }

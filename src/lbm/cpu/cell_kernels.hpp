@@ -23,6 +23,7 @@ struct CellKernels : WorkItem {
 #include "lbm/physics/collision.h"
 #include "lbm/kernels/addressing.h"
 #include "lbm/kernels/border.h"
+#include "lbm/kernels/leaks.h"
 #include "lbm/kernels/links.h"
 #include "lbm/kernels/fields.h"
   // clang-format on

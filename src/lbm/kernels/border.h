@@ -102,13 +102,15 @@ FL_FUNCTION void prepare_pressure_cell(const Lattice* lattice, const Border* bor
   }
 }
 
-/// Walls are interpolated as by Bouzidi, Firdaouss and Lallemand (2001). `is_shifted` is how the next step
-/// loads. Before the first step, `done` is -1 and nothing is replaced.
+/// Walls are interpolated as by Bouzidi, Firdaouss and Lallemand (2001), and what that leaks goes back to the
+/// population at rest. `is_shifted` is how the next step loads. Before the first step, `done` is -1 and
+/// nothing is replaced.
 FL_FUNCTION void receive_in_cell(const Lattice* lattice, const Border* border, int entry, int done,
                                  int is_shifted, FL_GLOBAL stored* populations) {
   Place place;
   find_place(lattice, border->cells[entry].cell, &place);
-  int has_pressure = 0;
+  int has_pressure = 0, has_leak = 0;
+  scalar returned = 0;
   for (int n = border->cells[entry].first_link; n < border->cells[entry + 1].first_link; ++n) {
     const Link link = border->links[n];
     has_pressure |= link.kind >= LINK_COPIED_PRESSURE;
@@ -130,10 +132,18 @@ FL_FUNCTION void receive_in_cell(const Lattice* lattice, const Border* border, i
     if (link.kind == LINK_OBLIQUE_PRESSURE)
       arrived = driven / 3 + *state_of(border, STATE_PENDING, link.record) - left;
     store_population(slot, arrived);
+    if (twice != 1) {
+      has_leak = 1;
+      returned += *state_of(border, STATE_SOURCE, link.record) - (load_population(slot) - left - driven);
+    }
     for (int parity = done % 2; parity <= (done == 0 ? 1 : done % 2); ++parity) {
       *state_of(border, STATE_EXCHANGE + parity, link.record) = arrived + left;
       *state_of(border, STATE_INFLOW + parity, link.record) = arrived - left;
     }
+  }
+  if (has_leak) {
+    FL_GLOBAL stored* const at_rest = populations + slot_of(lattice, &place, 0, 0);
+    store_population(at_rest, load_population(at_rest) + returned);
   }
   if (has_pressure) prepare_pressure_cell(lattice, border, entry, &place, is_shifted, populations);
 }

@@ -63,7 +63,10 @@ enum {
   STATE_EXCHANGE,                     ///< the population that came back over the link, plus the one that left
   STATE_INFLOW = STATE_EXCHANGE + 2,  ///< and less it
   STATE_SENT = STATE_INFLOW + 2,
-  STATE_LINES = STATE_SENT + 2
+  STATE_LINES = STATE_SENT + 2,
+  // A wall has other uses for the first two; see wall_leaks.hpp.
+  STATE_MEAN_LEAK = STATE_SPEED,
+  STATE_SOURCE = STATE_PENDING
 };
 
 /// Sums over the cells, and then maxima.

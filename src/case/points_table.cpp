@@ -1,0 +1,64 @@
+#include "case/points_table.hpp"
+
+#include "case/table_titles.hpp"
+#include "case/table_units.hpp"
+#include "fieldline/base/error.hpp"
+#include "fieldline/base/lists.hpp"
+#include "fieldline/base/unit_conversion.hpp"
+
+namespace fieldline::detail {
+namespace {
+
+/// How surely a title is that of the coordinate: "X (mm)" before "Position X" before "Sensor X", and "Normal
+/// X" not at all.
+int claim_to_axis(const std::string& title, const std::string& axis) {
+  if (!mentions(title, axis) || mentions(title, "n|norm[a-z]*|vel[a-z]*|v|u|force|err[a-z]*|std|rot[a-z]*"))
+    return 0;
+  const std::string bare = title.substr(0, title.find_first_of("([/"));
+  const std::size_t rest = bare.find_first_not_of(" _", 1);
+  if (mentions(bare, '^' + axis) && (rest == std::string::npos || is_common_unit(bare.substr(rest))))
+    return 3;
+  return mentions(title, "pos[a-z]*|coord[a-z]*|points?|loc[a-z]*") ? 2 : 1;
+}
+
+const CsvFile::Column* column_of_axis(const CsvFile& table, int axis) {
+  std::map<int, std::vector<const CsvFile::Column*>> by_claim;
+  for (const CsvFile::Column& column : table.columns)
+    if (const int claim = claim_to_axis(column.title, {"xyz"[axis]}); claim > 0)
+      by_claim[claim].push_back(&column);
+  if (by_claim.empty()) return nullptr;
+  const auto& best = by_claim.rbegin()->second;
+  if (best.size() > 1)
+    throw InputError("{}: several of the columns {} may be {}; list the coordinates' titles in `column`",
+                     table.name, listed_titles(table), "xyz"[axis]);
+  return best.front();
+}
+
+}  // namespace
+
+std::vector<Vec3> read_points_table(const std::filesystem::path& path, std::span<const std::string> labels,
+                                    int dimensions, std::optional<int> spare_axis) {
+  const CsvFile table = read_csv(path);
+  std::vector<const CsvFile::Column*> columns;
+  for (const std::string& label : labels) columns.push_back(&column_called(table, label));
+  for (const CsvFile::Column& column : table.columns)
+    if (labels.empty() && !table.has_titles && column.has_figures) columns.push_back(&column);
+  std::vector<int> axes = indices(dimensions);
+  if (count_of(columns) < dimensions) std::erase(axes, spare_axis);
+  if (columns.empty())
+    for (const int axis : axes) columns.push_back(column_of_axis(table, axis));
+  if (columns.size() != axes.size() || std::ranges::count(columns, nullptr) > 0)
+    throw InputError("{}:{}: expected columns called {} columns without a header; or list them in `column`",
+                     table.name, table.rows.front().line,
+                     dimensions == 2 ? "x and y, or two" : "x, y and z, or three");
+  std::vector<ColumnNumbers> coordinates;
+  coordinates.reserve(columns.size());
+  for (const CsvFile::Column* column : columns) coordinates.push_back(numbers_in(table, *column, "m"));
+  require_units_alike(table, coordinates);
+  std::vector<Vec3> points(table.rows.size());
+  for (std::size_t row = 0; row < points.size(); ++row)
+    for (std::size_t n = 0; n < axes.size(); ++n) points[row][axes[n]] = coordinates[n].values[row];
+  return points;
+}
+
+}  // namespace fieldline::detail
