@@ -59,10 +59,11 @@ void read_folder(const fs::path& folder, Segmenter& image) {
     if (slice.series != before.series || slice.number == before.number)
       throw InputError("{} and {} are not of one numbered series; keep only the slices in the folder",
                        before.name, slice.name);
-    if (slice.number - before.number != slices[1].number - slices[0].number)
-      throw InputError("a slice is missing: the numbers step unevenly in {}, {} and {}", slices[n - 2].name,
-                       before.name, slice.name);
   }
+  for (int n = 2; n < count_of(slices); ++n)
+    if (slices[n].number - slices[n - 1].number != slices[1].number - slices[0].number)
+      throw InputError("a slice is missing: the numbers step unevenly in {}, {} and {}", slices[n - 2].name,
+                       slices[n - 1].name, slices[n].name);
   for (int z = 0; z < count_of(slices); ++z)
     if (z == 0 || image.wants(2, z))
       with_place(slices[z].name, [&] {

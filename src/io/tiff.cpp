@@ -197,18 +197,23 @@ class TiffFile {
                      size);
   }
 
+  /// A strip or a tile. The library would decode only the first layer of one with a depth.
+  void decode_piece(std::uint32_t number, std::uint64_t offset, std::uint64_t size,
+                    std::span<unsigned char> out) {
+    std::vector<char> coded(std::min(size, 2 * out.size() + 65536));
+    bytes_.seekg(static_cast<std::streamoff>(offset));
+    require(bytes_.read(coded.data(), std::ssize(coded)).good() &&
+            TIFFReadFromUserBuffer(tiff_.get(), number, coded.data(), std::ssize(coded), out.data(),
+                                   std::ssize(out)) != 0);
+  }
+
   /// The library lists only the strips of a page's first layer.
   void decode_deep_strips(std::size_t plane, std::span<unsigned char> picture) {
     const std::size_t step = TIFFStripSize(tiff_.get()), strips = pieces(picture.size(), step);
-    for (std::size_t n = 0; n < strips; ++n) {
-      std::vector<char> coded(std::min<std::uint64_t>(
-          listed_number(TIFFTAG_STRIPBYTECOUNTS, plane * strips + n), 2 * step + 4096));
-      bytes_.seekg(static_cast<std::streamoff>(listed_number(TIFFTAG_STRIPOFFSETS, plane * strips + n)));
-      const std::span part = picture.subspan(n * step, std::min(step, picture.size() - n * step));
-      require(bytes_.read(coded.data(), std::ssize(coded)).good() &&
-              TIFFReadFromUserBuffer(tiff_.get(), n, coded.data(), std::ssize(coded), part.data(),
-                                     std::ssize(part)) != 0);
-    }
+    for (std::size_t n = 0; n < strips; ++n)
+      decode_piece(n, listed_number(TIFFTAG_STRIPOFFSETS, plane * strips + n),
+                   listed_number(TIFFTAG_STRIPBYTECOUNTS, plane * strips + n),
+                   picture.subspan(n * step, std::min(step, picture.size() - n * step)));
   }
 
   /// One layer of the page's depth. `sample` counts only where the page keeps its samples apart.
@@ -223,15 +228,16 @@ class TiffFile {
         require(TIFFReadScanline(tiff, &picture[row_bytes * y], y, sample) > 0);
       return picture;
     }
-    std::vector<unsigned char> tile(TIFFTileSize(tiff));
+    const std::uint32_t tile_depth = std::max(1U, tag<std::uint32_t>(TIFFTAG_TILEDEPTH));
+    std::vector<unsigned char> tile(TIFFTileSize(tiff) * tile_depth);
     const auto tile_width = tag<std::uint32_t>(TIFFTAG_TILEWIDTH);
     const auto tile_height = static_cast<int>(tag<std::uint32_t>(TIFFTAG_TILELENGTH));
     const std::size_t tile_row = TIFFTileRowSize(tiff),
-                      first_row = std::size_t{1} * tile_height *
-                                  (layer % std::max(1U, tag<std::uint32_t>(TIFFTAG_TILEDEPTH)));
+                      first_row = std::size_t{1} * tile_height * (layer % tile_depth);
     for (int top = 0; top < height; top += tile_height)
       for (std::size_t left = 0; left < row_bytes; left += tile_row) {
-        require(TIFFReadTile(tiff, tile.data(), left / tile_row * tile_width, top, layer, sample) > 0);
+        const std::uint32_t number = TIFFComputeTile(tiff, left / tile_row * tile_width, top, layer, sample);
+        decode_piece(number, TIFFGetStrileOffset(tiff, number), TIFFGetStrileByteCount(tiff, number), tile);
         for (int y = top; y < std::min(top + tile_height, height); ++y)
           std::memcpy(&picture[row_bytes * y + left], &tile[tile_row * (first_row + y - top)],
                       std::min(tile_row, row_bytes - left));

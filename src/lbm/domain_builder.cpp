@@ -147,10 +147,35 @@ void DomainBuilder::keep_nearest() {
   all.resize(kept);
 }
 
+/// A pressure acts as if the domain went on beyond it. So must a wall that ends there, or the corner between
+/// them would disturb the flow.
+void DomainBuilder::continue_walls() {
+  const VoxelGrid& grid = domain_.grid();
+  for (Crossing& crossing : domain_.crossings) {
+    const auto axis = crossing.normal_axis();
+    const Index3 step = domain_.velocities[crossing.direction];
+    if (!gives_pressure(domain_.patches[crossing.patch]) || !axis || std::ranges::count(step, 0) == 2)
+      continue;
+    Index3 outward{};
+    outward[*axis] = step[*axis];
+    const Index3 cell = grid.cell_at(crossing.cell);
+    const auto inner = grid.wrapped(cell - outward);
+    const auto wall_on = [&](const Index3& from, const Index3& way) {
+      const Crossing* const other = domain_.crossing_of(from, domain_.velocities.find(way));
+      return other != nullptr && domain_.patches[other->patch] == Condition::wall ? other : nullptr;
+    };
+    const Crossing* const twin =
+        inner && wall_on(cell, step - outward) != nullptr ? wall_on(*inner, step) : nullptr;
+    if (twin != nullptr)
+      crossing = {crossing.cell, crossing.direction, twin->patch, twin->fraction, twin->normal};
+  }
+}
+
 Domain DomainBuilder::finish() && {
   cut_at_faces();
   keep_nearest();
   complete_pairs();
+  continue_walls();
   // Such a link needs no entry: plain bounce-back is right for it.
   std::erase_if(domain_.crossings, [&](const Crossing& crossing) {
     return crossing.patch == resting_wall && std::abs(crossing.fraction - 0.5) < on_surface &&

@@ -89,6 +89,7 @@ void Driver::absorb(int span, double next_inflow) {
   double excess = 0;
   for (const State& state : states_) excess -= state.meter && solver_.steps() > 0 ? state.meter() : 0;
   if (solver_.steps() > 0) excess = (excess - inflow_) / outlet_area_;
+  if (std::exchange(lacks_readings_, false)) excess = slow_excess_ + offset_ * sound_speed;
   const double memory = 3.6 * plan_.crossing_steps;
   const bool is_first = solver_.steps() == last_span_ && plan_.ramp_steps == 0;
   slow_excess_ += (excess - slow_excess_) * (is_first ? 1 : span / (memory + span));
@@ -143,6 +144,7 @@ void Driver::keep(Archive& archive) {
   archive.keep("drives", inflows, inflow_, slow_excess_, offset_, last_span_);
   if (!archive.is_reading) return;
   for (int n = 0; n < count_of(states_); ++n) states_[n].shape_inflow = inflows.at(n);
+  lacks_readings_ = !solver_.renewed_patches().empty();
   for (const int index : solver_.renewed_patches()) {
     const Patch& patch = patches_[index];
     const double time = solver_.steps() * units_.time;

@@ -75,6 +75,7 @@ class Driver {
   double slow_excess_ = 0;  ///< of the outlets' mean speed over that which the inflow explains
   double offset_ = 0;
   int last_span_ = 0;
+  bool lacks_readings_ = false;  ///< of the meters, until links that are made anew have taken a step
 };
 
 }  // namespace fieldline::lbm

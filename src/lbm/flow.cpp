@@ -121,14 +121,15 @@ double Flow::kinetic_energy() const {
 
 std::function<Load()> Flow::load_meter(int patch, std::optional<Vec3> center) const {
   const Parts& p = *parts_;
-  const auto wall = std::make_shared<WallLoad>(p.model, p.patches.at(patch), center);
-  return [&p, wall,
-          read = p.solver.link_sampler(patch, Solver::LinkQuantity::exchange, wall->sums,
-                                       std::exchange(wall->weights, {}))] {
-    const std::vector<double> exchanged = read();
+  const auto wall = std::make_shared<WallLoad>(p.model, p.patches, patch, center);
+  std::vector<std::function<std::vector<double>()>> samplers;
+  for (const auto& [owner, weights] : std::exchange(wall->weights, {}))
+    samplers.push_back(p.solver.link_sampler(owner, Solver::LinkQuantity::exchange, wall->sums, weights));
+  return [&p, wall, samplers] {
     Load load = wall->beside_exchange(p.pressure_of(0, {}), p.solver.steps() * p.units.time);
-    for (int n = 0; n < wall->sums; ++n)
-      (n < 3 ? load.force : load.torque)[n % 3] += p.units.force * exchanged[n];
+    for (const auto& read : samplers)
+      for (int n = 0; const double exchanged : read())
+        (n < 3 ? load.force : load.torque)[n % 3] += p.units.force * exchanged, ++n;
     return load;
   };
 }

@@ -71,6 +71,10 @@ void Solver::keep(Archive& archive) {
   p.keep_populations(archive, "lattice.populations", p.arrays.populations);
   p.keep_links(archive, "lattice.link_state", p.arrays.link_state);
   p.keep_links(archive, "lattice.link_values", p.arrays.values);
+  if (archive.is_reading && !p.renewed_patches.empty()) {
+    p.engine->receive_at_border(p.arrays.device.queue(), p.arrays.cells.own, -1, p.is_shifted());
+    p.share_speeds();
+  }
   if (has_compared) p.keep_cells(archive, "lattice.earlier_velocity", p.earlier_velocities());
 }
 

@@ -9,16 +9,17 @@ void add_force(Load& load, Vec3 force, Vec3 arm) {
 
 }  // namespace
 
-WallLoad::WallLoad(const FlowModel& model, const Patch& patch, std::optional<Vec3> center)
+WallLoad::WallLoad(const FlowModel& model, const std::vector<Patch>& patches, int index,
+                   std::optional<Vec3> center)
     : sums(center ? 6 : 3),
-      weights(std::size_t{1} * sums * patch.count()),
       model_(model),
-      patch_(patch),
+      patches_(patches),
+      patch_(patches.at(index)),
       center_(center),
       acceleration_(model.acceleration()) {
-  for (int link = 0; link < patch.count(); ++link) {
-    add_weight(link, patch.way(link), patch.place(link));
-    if (dot(patch.way(link), patch.way(link)) == 1) add_face(link);
+  for (int link = 0; link < patch_.count(); ++link) {
+    add_weight(patch_, link, patch_.way(link), patch_.place(link));
+    if (dot(patch_.way(link), patch_.way(link)) == 1) add_face(link);
   }
   if (acceleration_.varies_in_time()) return;
   const Load load = on_slivers(0);
@@ -34,10 +35,12 @@ Vec3 WallLoad::arm_to(Vec3 place) const {
   return arm;
 }
 
-void WallLoad::add_weight(int link, Vec3 force, Vec3 place) {
+void WallLoad::add_weight(const Patch& owner, int link, Vec3 force, Vec3 place) {
+  std::vector<double>& own = weights[owner.index];
+  own.resize(std::size_t{1} * sums * owner.count());
   const Vec3 torque = cross(arm_to(place), force);
   for (int n = 0; n < sums; ++n)
-    weights[std::size_t{1} * n * patch_.count() + link] += n < 3 ? force[n] : torque[n - 3];
+    own[std::size_t{1} * n * owner.count() + link] += n < 3 ? force[n] : torque[n - 3];
 }
 
 /// That of the cell which this link along an axis crosses.
@@ -50,8 +53,9 @@ void WallLoad::add_face(int link) {
              gradient = model_.hydrostatic_gradient();
   const double depth = domain.sliver_depth(own), face_area = model_.cell_volume() / grid.spacing;
 
-  // Where the patch meets another, that one's sliver lengthens it, and its own sliver has an end.
-  Vec3 rim;
+  // Where the patch meets another, that one's sliver lengthens it, and its own sliver has an end. Diagonal
+  // links also press along the wall, in pairs that cancel but for the last.
+  Vec3 rim, unpaired;
   for (int direction = 1; direction < domain.velocities.count(); ++direction) {
     const Index3 step = domain.velocities[direction];
     if (std::ranges::count(step, 0) != 2 || dot(vector_of(step), way) != 0) continue;
@@ -59,8 +63,9 @@ void WallLoad::add_face(int link) {
     if (other != nullptr ? other->patch == own.patch : domain.fluid.is_open(cell + step)) continue;
     rim = rim + (other != nullptr ? domain.sliver_depth(*other) : 0) * way - depth * vector_of(step);
     complete_diagonals(link, direction);
+    unpaired = unpaired + vector_of(step) / 6;
   }
-  add_weight(link, face_area / patch_.flux_area(link) * rim, face);
+  add_weight(patch_, link, face_area / patch_.flux_area(link) * (rim - unpaired), face);
   const Vec3 area = face_area * (way + rim);
   add_force(per_pressure_, area, arm_to(face));
   add_force(constant_, dot(gradient, face) * area, arm_to(face));
@@ -74,7 +79,8 @@ void WallLoad::add_face(int link) {
 }
 
 /// A link through the corner between two patches belongs to one of them, but both need it. The one that lacks
-/// it counts its neighbour's twice.
+/// it counts that of an opening as its own. Another wall's carries that wall's friction, so it then counts
+/// its neighbour's twice.
 void WallLoad::complete_diagonals(int link, int rim_direction) {
   const Domain& domain = *model_.domain;
   const Crossing& own = patch_.crossing(link);
@@ -90,12 +96,16 @@ void WallLoad::complete_diagonals(int link, int rim_direction) {
     if (dot(across, vector_of(outward)) != 0 || dot(across, patch_.way(link)) != 1 ||
         is_own(cell, step) != nullptr)
       continue;
-    const Crossing* const twin = is_own(*neighbour, step);
+    const Crossing *const twin = is_own(*neighbour, step), *const corner =
+                                                               domain.crossing_of(cell, direction);
     if (twin == nullptr) continue;
+    const Crossing& counted =
+        corner != nullptr && is_opening(domain.patches[corner->patch]) ? *corner : *twin;
+    const Patch& owner = patches_[counted.patch];
     // A link along three axes may be reached from two faces of the cell.
     const Index3 third = step - outward - domain.velocities[own.direction];
     const double share = third != Index3{} && is_own(cell, third) != nullptr ? 0.5 : 1;
-    add_weight(patch_.link_of(*twin), share * vector_of(step),
+    add_weight(owner, owner.link_of(counted), share * vector_of(step),
                domain.place_of(*twin) + domain.grid().spacing * vector_of(outward));
   }
 }

@@ -10,15 +10,15 @@ namespace fieldline::lbm {
 
 class WallLoad {
  public:
-  /// With a centre, also for the torque. `model` must outlive it.
-  WallLoad(const FlowModel& model, const Patch& patch, std::optional<Vec3> center);
+  /// With a centre, also for the torque. `model` and `patches` must outlive it.
+  WallLoad(const FlowModel& model, const std::vector<Patch>& patches, int index, std::optional<Vec3> center);
 
   /// All that the links do not exchange: the load of a pressure that is the same everywhere, of the
   /// hydrostatic one, and of the body force on the slivers.
   [[nodiscard]] Load beside_exchange(double pressure, double time) const;
 
   int sums;
-  std::vector<double> weights;  ///< of the exchange, as [sum][link]
+  std::map<int, std::vector<double>> weights;  ///< of the exchange, by patch, as [sum][link]
 
  private:
   struct Sliver {
@@ -29,11 +29,12 @@ class WallLoad {
 
   void add_face(int link);
   void complete_diagonals(int link, int rim_direction);
-  void add_weight(int link, Vec3 force, Vec3 place);
+  void add_weight(const Patch& owner, int link, Vec3 force, Vec3 place);
   [[nodiscard]] Vec3 arm_to(Vec3 place) const;
   [[nodiscard]] Load on_slivers(double time) const;
 
   const FlowModel& model_;
+  const std::vector<Patch>& patches_;
   const Patch& patch_;
   std::optional<Vec3> center_;
   VectorQuantity acceleration_;

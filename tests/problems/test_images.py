@@ -77,7 +77,8 @@ def test_pores_by_list_or_range(cpu):
     np.save(cpu.folder / "scan.npy", (phases / 10).astype("f4"))
     assert (solid_of(cpu, "scan.npy", "image.pore=[0.1, 0.7]") == ~np.isin(phases, [1, 7])).all()
     assert (solid_of(cpu, "scan.npy", "image.pore={from=0.7, to=1.1}") == ((phases < 7) | (phases > 11))).all()
-    assert "not segmented" in cpu.run(SAMPLE).stderr
+    assert "not segmented" in cpu.refusal(SAMPLE)
+    assert (solid_of(cpu, "scan.npy", "image.pore={from=0, to=0}") == (phases != 0)).all()
 
 
 @pytest.mark.parametrize(

@@ -56,9 +56,9 @@ def test_a_wall_takes_half_the_pressure_drop_wherever_it_lies(cpu, height, level
 
 
 def test_a_pipe_keeps_its_mass_and_has_its_reynolds_number(every_device):
-    summary = every_device.summary(PIPE)
+    summary = every_device.summary(PIPE, "precision=double", "time.tolerance=1e-8")
     inlet, outlet = (summary["results"]["boundaries"][name]["flow_rate_m3_per_s"] for name in ("inlet", "outlet"))
-    assert outlet / inlet == approx(-1, abs=2e-5)
+    assert outlet / inlet == approx(-1, abs=1e-7)
     assert summary["method"]["reynolds"] == approx(0.05 * 0.05 / 1e-4, rel=0.01)
 
 

@@ -98,6 +98,7 @@ class DomainBuilder {
   void cut_links(const SurfaceMesh& surface, std::span<const int> patches);
   void cut_at_faces();
   void complete_pairs();
+  void continue_walls();
   void keep_nearest();
 
   Domain domain_;
