@@ -1,15 +1,18 @@
 #include "fieldline/base/unit_conversion.hpp"
 
-#include <sys/mman.h>
+#include <fcntl.h>
 #include <udunits2.h>
 #include <unistd.h>
 
 #include <charconv>
 #include <clocale>
+#include <cstring>
 #include <map>
 #include <mutex>
 #include <regex>
+#include <thread>
 
+#include "base/unit_spelling.hpp"
 #include "embedded.hpp"
 #include "fieldline/base/error.hpp"
 #include "fieldline/base/numbers.hpp"
@@ -19,98 +22,6 @@ namespace fieldline {
 namespace {
 
 constexpr std::size_t longest_unit = 60;
-
-/// Spellings that the database lacks, or takes for something else. Those in lower case hold in any case.
-const std::map<std::string, std::string_view> unit_spellings{{"\"", "inch"},
-                                                             {"'", "foot"},
-                                                             {"″", "inch"},
-                                                             {"thou", "mil"},
-                                                             {"mils", "mil"},
-                                                             {"nmi", "nautical_mile"},
-                                                             {"secs", "s"},
-                                                             {"mins", "min"},
-                                                             {"hrs", "h"},
-                                                             {"deg", "degree"},
-                                                             {"º", "degree"},
-                                                             {"rev", "circle"},
-                                                             {"hz", "Hz"},
-                                                             {"khz", "kHz"},
-                                                             {"Mhz", "MHz"},
-                                                             {"MHZ", "MHz"},
-                                                             {"ghz", "GHz"},
-                                                             {"kv", "kV"},
-                                                             {"pa", "Pa"},
-                                                             {"hpa", "hPa"},
-                                                             {"kpa", "kPa"},
-                                                             {"Mpa", "MPa"},
-                                                             {"MPA", "MPa"},
-                                                             {"psia", "psi"},
-                                                             {"psig", "psi"},
-                                                             {"bara", "bar"},
-                                                             {"barg", "bar"},
-                                                             {"mmh2o", "0.1 cm_H2O"},
-                                                             {"cmh2o", "cm_H2O"},
-                                                             {"inh2o", "2.54 cm_H2O"},
-                                                             {"mmhg", "mm_Hg"},
-                                                             {"inhg", "in_Hg"},
-                                                             {"dyn", "dyne"},
-                                                             {"mph", "mile/h"},
-                                                             {"kph", "km/h"},
-                                                             {"kmh", "km/h"},
-                                                             {"mps", "m/s"},
-                                                             {"fps", "ft/s"},
-                                                             {"kn", "knot"},
-                                                             {"kN", "1000 N"},
-                                                             {"kts", "knot"},
-                                                             {"g", "gravity"},
-                                                             {"mg", "0.001 gravity"},
-                                                             {"gal", "gallon"},
-                                                             {"gpm", "gallon/min"},
-                                                             {"gph", "gallon/h"},
-                                                             {"lpm", "L/min"},
-                                                             {"lph", "L/h"},
-                                                             {"lps", "L/s"},
-                                                             {"cfm", "ft3/min"},
-                                                             {"cfs", "ft3/s"},
-                                                             {"rayl", "Pa s/m"},
-                                                             {"rayls", "Pa s/m"},
-                                                             {"krayl", "kPa s/m"},
-                                                             {"MRayl", "MPa s/m"},
-                                                             {"Mrayl", "MPa s/m"},
-                                                             {"Pas", "Pa s"},
-                                                             {"mPas", "mPa s"},
-                                                             {"Ns", "N s"},
-                                                             {"cp", "centipoise"}};
-
-/// With plain signs, and if asked for with the spellings above. Empty where a number stands among the units,
-/// as "1 500 mm" must not become 500 mm.
-std::string in_udunits_syntax(std::string text, bool is_respelled) {
-  for (const auto& [typeset, plain] : {std::pair{"⁻", "-"},
-                                       {"−", "-"},
-                                       {"¹", "1"},
-                                       {"²", "2"},
-                                       {"³", "3"},
-                                       {"·", " "},
-                                       {"⋅", " "},
-                                       {"\u00a0", " "},
-                                       {"**", "^"},
-                                       {"μ", "µ"}})
-    text = replaced(text, typeset, plain);
-  static const std::regex scale(R"(^(1/(?=\D)|(1e|10\^)-?\d+ ))"), stray(R"((^|[ */.(])[-+]?\d|@)"),
-      word(R"([A-Za-z]*[Hh]2[Oo]|[^-0-9 */.^()]+)");
-  if (std::regex_search(std::regex_replace(text, scale, ""), stray)) return {};
-  if (!is_respelled) return text;
-  std::string respelled;
-  std::size_t done = 0;
-  for (std::sregex_iterator match(text.begin(), text.end(), word), end; match != end; ++match) {
-    auto spelling = unit_spellings.find(match->str());
-    if (spelling == unit_spellings.end()) spelling = unit_spellings.find(lower_case(match->str()));
-    if (spelling == unit_spellings.end()) continue;
-    respelled += fmt::format("{}({})", text.substr(done, match->position() - done), spelling->second);
-    done = match->position() + match->length();
-  }
-  return respelled + text.substr(done);
-}
 
 /// The library is not safe for threads, and reads numbers by the locale.
 class UnitSystem {
@@ -127,9 +38,8 @@ class UnitSystem {
     const std::string text(trim(given));
     std::vector<Unit> units;
     if (text.size() > longest_unit || valid_utf8(text) != text) return units;
-    for (const std::string& spelled : {in_udunits_syntax(text, true), in_udunits_syntax(text, false),
-                                       in_udunits_syntax(lower_case(text), true)})
-      if (Unit unit = parse(spelled); unit && !spelled.empty()) units.push_back(std::move(unit));
+    for (const std::string& spelled : detail::unit_spellings(text))
+      if (Unit unit = parse(spelled)) units.push_back(std::move(unit));
     return units;
   }
 
@@ -158,7 +68,7 @@ class UnitSystem {
     return plain;
   }
 
-  /// The database is compiled in, so that the program needs no files. The library reads it only from one.
+  /// The database is compiled in, so that the program needs no files. The library reads it only from a path.
   static ut_system* load() {
     std::string xml = "<?xml version=\"1.0\" encoding=\"US-ASCII\"?><unit-system>";
     for (const auto& [name, text] : unit_database_files()) {
@@ -167,12 +77,18 @@ class UnitSystem {
     }
     xml += "</unit-system>";
     ut_set_error_message_handler(ut_ignore);
-    const int file = memfd_create("units", MFD_CLOEXEC);
-    ut_system* const system = write(file, xml.data(), xml.size()) == std::ssize(xml)
-                                  ? ut_read_xml(fmt::format("/proc/self/fd/{}", file).c_str())
-                                  : nullptr;
-    close(file);
-    if (system == nullptr) throw RunError("the database of units cannot be loaded; check `ulimit -f`");
+    std::array<int, 2> ends{};
+    if (pipe2(ends.data(), O_CLOEXEC) != 0)
+      throw RunError("the database of units cannot be loaded: {}", std::strerror(errno));
+    const std::jthread writer([&] {
+      std::FILE* const file = fdopen(ends[1], "w");
+      std::fputs(xml.c_str(), file), std::fclose(file);
+    });
+    ut_system* const system = ut_read_xml(fmt::format("/dev/fd/{}", ends[0]).c_str());
+    for (char rest = 0; read(ends[0], &rest, 1) > 0;) {
+    }
+    close(ends[0]);
+    if (system == nullptr) throw RunError("the database of units cannot be loaded, as /dev/fd is missing");
     return system;
   }
 
@@ -220,12 +136,14 @@ double required_unit_factor(std::string_view from, std::string_view to) {
 std::optional<double> unmarked_unit_factor(std::string_view word, std::string_view to) {
   static const std::regex ordinary(
       "[a-cefi-ln-rt-z]|as|at|am|point|rotation|turn|circle|cycle|rod|chain|grade|"
-      "gravity|force|water|shake|pole|hg|ms[.]",
+      "gravity|force|water|shake|pole|hg|hh",
       std::regex::icase);
   if (word.size() > longest_unit || std::regex_match(word.begin(), word.end(), ordinary)) return std::nullopt;
   // Prefixes make units of many short words: "pin" would be a picoinch.
   const auto factor = unit_factor(word, to);
-  return factor && *factor > 0.9e-12 && *factor < 1.1e9 ? factor : std::nullopt;
+  return factor && (word.find('/') != std::string_view::npos || (*factor > 0.9e-12 && *factor < 1.1e9))
+             ? factor
+             : std::nullopt;
 }
 
 bool is_common_unit(std::string_view word) {
@@ -233,6 +151,11 @@ bool is_common_unit(std::string_view word) {
   return std::ranges::any_of(
       std::array{"s", "m", "Hz", "Pa", "m/s", "m/s^2", "m^3/s", "kg/s", "degree", "degree/s", "Pa s/m"},
       [&](const char* to) { return unmarked_unit_factor(word, to).has_value(); });
+}
+
+bool has_latin_unit_sign(std::string_view word) {
+  return word.size() < 8 && word.find_first_of("\xB0\xB2\xB3\xB5") != std::string_view::npos &&
+         valid_utf8(word) != word;
 }
 
 double converted(double number, double factor) {

@@ -80,6 +80,12 @@ std::string shorten_numbers(std::string_view toml) {
   return text;
 }
 
+std::string format_toml(const toml::table& root) {
+  std::ostringstream text;
+  text << toml::toml_formatter(root, toml::format_flags::allow_unicode_strings) << '\n';
+  return shorten_numbers(text.str());
+}
+
 std::string describe_files(const std::filesystem::path& pattern) {
   std::size_t size = 0;
   std::uint32_t checksum = 0;
@@ -159,9 +165,16 @@ std::string Case::resolved() const {
     name =
         std::filesystem::weakly_canonical(std::filesystem::absolute(copy.file.parent_path() / name)).string();
   }
-  std::ostringstream text;
-  text << toml::toml_formatter(copy.root, toml::format_flags::allow_unicode_strings) << '\n';
-  return shorten_numbers(text.str());
+  return format_toml(copy.root);
+}
+
+std::string Case::resolved_without_folders() const {
+  Document copy = *document_;
+  for (const std::string& path : copy.given_paths) {
+    std::string& name = copy.find(path)->as_string()->get();
+    name = (name / std::filesystem::path()).parent_path().filename().string();
+  }
+  return format_toml(copy.root);
 }
 
 }  // namespace fieldline

@@ -142,6 +142,7 @@ void review_pores(const Section& image, const ImageRequest& request, const Segme
 Vec3 read_voxel_edges(const Section& image, const SegmentedImage& found, Warnings& warnings) {
   const bool is_deep = found.voxels.grid.size[2] > 1;
   Vec3 edges = found.voxel.edges;
+  if (!(edges.x > 0) && edges.z > 0 && found.voxel.is_in_metres) edges.x = image[voxel_key];
   if (image.optional(ignore_header_key).value_or(false) || !(edges.x > 0 && is_finite(edges)))
     return image[voxel_key] * Vec3{1, 1, 1};
   const bool lacks_depth = is_deep && !(edges.z > 0);
@@ -161,6 +162,11 @@ Vec3 read_voxel_edges(const Section& image, const SegmentedImage& found, Warning
                "the header of {} gives a voxel of {}, not {}. Remove this key, or add ignore_header = true "
                "if the header is wrong",
                name, format_quantity(edges.x, "m"), format_quantity(given, "m"));
+  // A spacing without a unit, which is the case's own number in some unit, says nothing of the pixels.
+  const auto is_spacing_in = [&](double metres) { return std::abs(edges.z * metres / given - 1) < 0.01; };
+  if (!found.voxel.is_in_metres && edges.x == 1 &&
+      std::ranges::any_of(std::array{1.0, 1e-3, 1e-6}, is_spacing_in))
+    edges.z = 1;
   return given / edges.x * edges;
 }
 

@@ -27,9 +27,12 @@ const CsvFile::Column& column_called(const CsvFile& file, const std::string& lab
   const auto bare = [](std::string_view text) {
     return lower_case(trim(text.substr(0, text.find_first_of("([/"))));
   };
-  for (const int leniency : {0, 1, 2}) {
+  for (const int leniency : {0, 1, 2, 3}) {
     const auto fits = [&](const CsvFile::Column& column) {
       if (leniency == 2) return std::to_string(column.index + 1) == label;
+      if (leniency == 3)
+        return column.has_figures &&
+               (column.title.starts_with(label + '_') || column.title.starts_with(label + ' '));
       return leniency == 0 ? is_same_name(column.title, label)
                            : is_same_name(bare(column.title), lower_case(label));
     };

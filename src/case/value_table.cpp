@@ -4,6 +4,7 @@
 
 #include <map>
 
+#include "case/stated_units.hpp"
 #include "case/table_titles.hpp"
 #include "case/table_units.hpp"
 #include "fieldline/base/error.hpp"
@@ -27,6 +28,22 @@ struct TableArgument {
   [[nodiscard]] std::string_view unit() const { return variable == 't' ? "s" : variable == 'f' ? "Hz" : "m"; }
 };
 
+/// How surely a column is the time, or the frequency: "Time" before "Elapsed (s)" before "T", and "Time step"
+/// not at all.
+int claim_to_lead(const CsvFile& table, const CsvFile::Column& column, const TableArgument& running) {
+  const bool is_time = running.variable == 't';
+  const std::string bare(trim(column.title.substr(0, column.title.find_first_of("([/"))));
+  if (!column.has_figures || mentions(bare, "steps?|timestep|count|index|iter[a-z]*|delta|dt")) return 0;
+  const std::string name = is_time ? "time|zeit|temps|tiempo" : "freq[a-z]*";
+  if (bare == std::string{running.variable} ||
+      mentions(bare, "^(" + name + (is_time ? "|flow-time|timestamp|x_value)$" : ")$")))
+    return 5;
+  const bool has_unit = detail::is_titled_in(column, running.unit());
+  if (has_unit && &column == &*std::ranges::find_if(table.columns, &CsvFile::Column::has_figures)) return 4;
+  return (has_unit ? 2 : 0) +
+         (mentions(bare, name) || mentions(bare, std::string{'^', running.variable, '$'}) ? 1 : 0);
+}
+
 /// A titled time or frequency in any column, or else the first column.
 TableArgument argument_of(const CsvFile& table, std::string_view variables) {
   if (variables.empty()) throw InputError("this value is a constant, so it cannot come from a table");
@@ -34,22 +51,16 @@ TableArgument argument_of(const CsvFile& table, std::string_view variables) {
   const TableArgument first{&*std::ranges::find_if(table.columns, &CsvFile::Column::has_figures),
                             variables.back()};
   if (!table.has_titles) return first;
-  const TableArgument running{nullptr, has('t') ? 't' : 'f'};
-  const std::string words = has('t') ? "^t(?=$|[^a-z])|time" : "^f|freq[a-z]*";
-  const auto leads = [&](const CsvFile::Column& column) {
-    return column.has_figures && has(running.variable) && mentions(column.title, words);
-  };
-  // "T (°C)" may stand before "time".
-  const auto leads_surely = [&](const CsvFile::Column& column) {
-    return leads(column) &&
-           (detail::is_titled_in(column, running.unit()) || mentions(column.title, "^time|^freq[a-z]*"));
-  };
-  for (const auto found :
-       {std::ranges::find_if(table.columns, leads_surely), std::ranges::find_if(table.columns, leads)})
-    if (found != table.columns.end()) return {&*found, running.variable};
+  TableArgument running{nullptr, has('t') ? 't' : 'f'};
+  int best = 0;
+  for (const CsvFile::Column& column : table.columns)
+    if (const int claim = has(running.variable) ? claim_to_lead(table, column, running) : 0; claim > best)
+      best = claim, running.column = &column;
   for (const char axis : {'x', 'y', 'z'})
-    if (has(axis) && mentions(first.column->title, {axis})) return {first.column, axis};
-  if (has(running.variable) && detail::is_titled_in(*first.column, running.unit()))
+    if (best < 4 && has(axis) && mentions(first.column->title, {axis})) return {first.column, axis};
+  if (best > 0) return running;
+  if (has(running.variable) && mentions(first.column->title, {'^', running.variable}) &&
+      !mentions(first.column->title, "steps?"))
     return {first.column, running.variable};
   throw InputError(
       "{}: the first column is called '{}', but must be the argument of the table; call it one of {}",
@@ -113,16 +124,20 @@ std::vector<Complex> values_in(const CsvFile& table, Columns columns, std::strin
         table.name, valid_utf8(columns[0]->title), valid_utf8(columns[1]->title));
   if (phase < count ? phase == 0 : real != imaginary && (imaginary == 0 || real == 1))
     std::swap(columns[0], columns[1]);
-  const detail::ColumnNumbers first = numbers_in(table, *columns[0], unit),
-                              second = numbers_in(table, *columns[1], phase < count ? "rad" : unit);
-  if (phase < count && !second.has_unit)
+  std::vector<Complex> values;
+  if (phase == count) {
+    const std::vector<std::vector<double>> parts = numbers_in(table, columns, unit);
+    const double sign = columns[1]->title.starts_with('-') ? -1 : 1;  // as impedance spectra are plotted
+    for (std::size_t n = 0; n < table.rows.size(); ++n) values.emplace_back(parts[0][n], sign * parts[1][n]);
+    return values;
+  }
+  const detail::ColumnNumbers sizes = numbers_in(table, *columns[0], unit),
+                              phases = numbers_in(table, *columns[1], "rad");
+  if (!phases.has_unit)
     throw InputError("{}: the column '{}' does not give its unit; add deg or rad to its title", table.name,
                      valid_utf8(columns[1]->title));
-  if (phase == count) detail::require_units_alike(table, {first, second});
-  std::vector<Complex> values;
   for (std::size_t n = 0; n < table.rows.size(); ++n)
-    values.push_back(phase < count ? first.values[n] * std::polar(1.0, second.values[n])
-                                   : Complex(first.values[n], second.values[n]));
+    values.push_back(sizes.values[n] * std::polar(1.0, phases.values[n]));
   return values;
 }
 

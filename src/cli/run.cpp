@@ -47,7 +47,7 @@ void require_shared(const std::filesystem::path& folder, const Communicator& ran
         folder.string());
 }
 
-Result solve(Simulation& simulation, ResultWriter& writer, Checkpoints& checkpoints) {
+Result solve(Simulation& simulation, ResultWriter& writer, Checkpoints& checkpoints, Warner& warn) {
   try {
     checkpoints.keep_always([&](Archive& archive) { writer.keep(archive); });
     return simulation.run(
@@ -55,10 +55,10 @@ Result solve(Simulation& simulation, ResultWriter& writer, Checkpoints& checkpoi
         [&](const Field& field) { writer.add_field(field); }, checkpoints);
   } catch (const InputError& error) {
     if (writer.withdraw()) throw;
-    writer.break_off();
+    warn(writer.break_off());
     throw RunError("{}", error.what());
   } catch (...) {
-    writer.break_off();
+    warn(writer.break_off());
     throw;
   }
 }
@@ -103,7 +103,7 @@ Status run(const Arguments& arguments) {
   record.setup_seconds = watch.lap();
   std::optional<PatientSignals> patience;
   if (checkpoints.is_enabled()) patience.emplace();
-  const Result result = solve(simulation, writer, checkpoints);
+  const Result result = solve(simulation, writer, checkpoints, warn);
   if (!patience) patience.emplace();
   record.solve_seconds = watch.lap() - writer.seconds() - checkpoints.seconds;
   record.resumed_from_step = checkpoints.resumed_from_step;

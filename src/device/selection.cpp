@@ -54,6 +54,17 @@ std::string identity_of(const DeviceInfo& device) {
   return identity + ' ' + device.id();
 }
 
+/// A card may be busy with another program.
+std::shared_ptr<detail::Backend> open_candidate(const detail::Driver& driver, const DeviceInfo& device,
+                                                const Communicator& ranks) {
+  try {
+    return driver.open(device);
+  } catch (const DeviceError& error) {
+    if (!ranks.is_alone()) throw;
+    throw UnsuitedDevice("{}", error.what());
+  }
+}
+
 /// The GPUs that `auto` tries, of one back end and one class. The back ends are asked only when they are
 /// needed.
 class GpuSearch {
@@ -127,7 +138,7 @@ Device::Device(std::shared_ptr<detail::Backend> backend, const Communicator& ran
       ranks_(std::make_shared<const Communicator>(ranks)),
       spin_guard_(detail::guard_against_spinning()) {
   const std::hash<std::string> hash;
-  const std::size_t kind = hash(fmt::format("{} {}", info().backend, info().is_gpu)),
+  const std::size_t kind = hash(fmt::format("{} {} {}", info().backend, info().is_gpu, info().has_double)),
                     own = hash(identity_of(info()));
   const std::vector<std::size_t> all = ranks.gather_all(std::vector{kind, own});
   users_ = static_cast<int>(std::ranges::count(all, own));
@@ -169,7 +180,7 @@ Warnings Device::open_suitable(std::string_view choice, const Communicator& rank
     for (const detail::Driver* driver : {&detail::cuda_driver, &detail::opencl_driver})
       for (const DeviceInfo& candidate : search.candidates(*driver, wanted_class)) {
         try {
-          use(Device(driver->open(candidate), ranks));
+          use(Device(open_candidate(*driver, candidate, ranks), ranks));
           return search.passed_over;
         } catch (const UnsuitedDevice& error) {
           search.pass_over(candidate, error.what());

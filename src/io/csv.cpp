@@ -78,7 +78,8 @@ bool is_data_under(const Cells& titles, const Cells& cells) {
 
 bool is_unit_cell(const std::string& cell) {
   return cell.find_first_of("([") == 0 ||
-         (!cell.empty() && cell.find_first_not_of('-') == std::string::npos) || is_common_unit(cell);
+         (!cell.empty() && cell.find_first_not_of('-') == std::string::npos) || is_common_unit(cell) ||
+         has_latin_unit_sign(cell);
 }
 
 class CsvReader {
@@ -88,6 +89,9 @@ class CsvReader {
     for (int number = 1; !text.rest().empty(); ++number) {
       const std::string_view raw = text.rest().substr(0, text.rest().find_first_of("\r\n"));
       if (text.line().find_first_not_of(",;\t \"") == std::string_view::npos) continue;
+      if (raw.starts_with("***End_of_Header***")) rows_begin_ = count_of(lines_);  // of LabVIEW
+      if (raw.starts_with(R"("","",)") && lines_.size() == 3 && lines_[0].text.starts_with(R"("TOA5")"))
+        continue;
       lines_.push_back({number, std::string(raw)});
       begins_with_numbers_ = begins_with_numbers_ || parse_number(first_cell(raw));
     }
@@ -99,8 +103,11 @@ class CsvReader {
       if (!is_comment(n)) file_.rows.push_back({lines_[n].number, cells_at(n)});
     find_columns();
     const Cells last = first > 0 ? cells_by_column(first - 1) : Cells();
-    const int units =
-        std::ranges::any_of(last, is_unit_cell) && std::ranges::none_of(last, is_figure) ? first - 1 : first;
+    // A comment may mention a unit, but a row of them has little else.
+    const auto needed = first > 0 && is_marked(first - 1) ? count_of(last) - std::ranges::count(last, "") : 1;
+    const bool has_units = std::ranges::count_if(last, is_unit_cell) >= std::max<std::ptrdiff_t>(needed, 1) &&
+                           std::ranges::none_of(last, is_figure);
+    const int units = has_units ? first - 1 : first;
     const int header = find_header(units);
     file_.has_titles = header >= 0 || units < first;
     if (header >= 0) take(header, &CsvFile::Column::title);
@@ -132,7 +139,7 @@ class CsvReader {
   [[nodiscard]] Cells cells_at(int n) const { return split_cells(lines_[n].text, file_.separator); }
 
   int find_first_row() {
-    for (int n = 0; n < count_of(lines_); ++n)
+    for (int n = rows_begin_; n < count_of(lines_); ++n)
       for (const char separator : {';', '\t', ',', ' ', '|'}) {
         file_.separator = separator;
         if (is_comment(n)) break;
@@ -142,7 +149,7 @@ class CsvReader {
           if ((separator != ' ' || cells_at(above).size() == cells.size()) &&
               is_data_under(cells_at(above), cells) &&
               (separator != ' ' ||
-               (n + 1 < count_of(lines_) && is_data_under(cells_at(above), cells_at(n + 1)))))
+               is_data_under(cells_at(above), cells_at(std::min(n + 1, count_of(lines_) - 1)))))
             return n;
       }
     throw InputError(
@@ -165,6 +172,10 @@ class CsvReader {
   [[nodiscard]] Cells cells_by_column(int n) const {
     std::string_view text = lines_[n].text;
     if (is_marked(n) && text.find_first_of(",;") != 1) text = trim(text).substr(1);
+    if (Cells cells = split_cells(replaced(text, "  ", "\t"), '\t'); file_.separator == ' ') {
+      std::erase(cells, "");
+      if (cells.size() == file_.columns.size()) return cells;
+    }
     for (const char separator : {file_.separator == ' ' ? ';' : file_.separator, ';', '\t', ',', ' '}) {
       Cells cells = split_cells(text, separator), found;
       if (separator == ' ') cells = with_units_attached(cells);
@@ -236,6 +247,7 @@ class CsvReader {
 
   CsvFile file_;
   std::vector<Line> lines_;
+  int rows_begin_ = 0;  ///< at the earliest
   bool begins_with_numbers_ = false;
 };
 

@@ -44,12 +44,20 @@ struct SliceName {
 void read_folder(const fs::path& folder, Segmenter& image) {
   std::vector<SliceName> slices;
   for (const fs::path& file : fs::directory_iterator(folder))
-    if (is_picture(file) && !file.filename().string().starts_with('.')) slices.emplace_back(file);
+    if (is_picture(file) && !file.filename().string().starts_with('.') && file.filename() != "report.png")
+      slices.emplace_back(file);
   if (slices.empty()) throw InputError("the folder has no TIFF or PNG slices");
   std::ranges::sort(slices, {}, [](const SliceName& slice) { return std::tie(slice.series, slice.numbers); });
   // The number that varies counts the slices, as in core_0001_8bit. Any other belongs to the series.
   const std::vector<double> first = slices[0].numbers, second = slices[slices.size() > 1 ? 1 : 0].numbers;
   const auto counter = std::ranges::mismatch(first, second).in1 - first.begin();
+  if (counter < std::ssize(first)) {
+    const std::string_view before = split(slices[0].series, '/')[counter];
+    if (!image.request().has_only_slices && (before.ends_with("_ch") || before.ends_with("channel")))
+      throw InputError(
+          "{} and {} seem to be channels; keep the slices of one, or give image.channel = \"slices\"",
+          slices[0].name, slices[1].name);
+  }
   for (SliceName& slice : slices) {
     if (counter < std::ssize(slice.numbers)) slice.number = std::exchange(slice.numbers[counter], 0);
     slice.series += fmt::format("{}", fmt::join(slice.numbers, " "));
@@ -85,6 +93,8 @@ void read_raw(const fs::path& path, const ImageRequest& request, Segmenter& imag
   const auto bytes = static_cast<double>(fs::file_size(path));
   if (has_extension(path, {".zip", ".gz", ".npz", ".7z", ".bz2", ".xz"}))
     throw InputError("the file is an archive; unpack it, and name the image");
+  if (has_extension(path, {".jpg", ".jpeg", ".bmp", ".gif", ".dcm"}))
+    throw InputError("pictures of this format are not read; save the scan as TIFF or PNG");
   if (is_text(path))
     throw InputError(
         "the file is text, and voxels must be binary; convert it, as with numpy.save(\"scan.npy\", "

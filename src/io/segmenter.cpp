@@ -94,7 +94,7 @@ void Segmenter::add_line(Index3 voxel, int axis, const unsigned char* samples, S
     if (channels > 2 && !chosen && (line_[n] != line_[n + 1] || line_[n] != line_[n + 2]))
       throw InputError(
           "the image is in colour; save it in grey, or pick red, green or blue with image.channel = 0, 1 or "
-          "2");
+          "2. If its colours are slices, give image.channel = \"slices\"");
     if (line_[n] != last) {
       note(last = line_[n]);
       is_open = request_.is_open(last);
@@ -104,13 +104,10 @@ void Segmenter::add_line(Index3 voxel, int axis, const unsigned char* samples, S
 }
 
 void Segmenter::note_resolution(double x_per_metre, double y_per_metre) {
-  const auto is_this = [&](double dots_per_inch) {
-    return std::abs(x_per_metre * 0.0254 / dots_per_inch - 1) < 2e-3;
-  };
-  constexpr std::array<double, 21> for_printing{1,   2.54, 72,  75,  96,  100, 120, 144, 150,  180, 192,
-                                                200, 240,  254, 300, 350, 360, 400, 600, 1200, 2400};
-  if (x_per_metre > 0 && y_per_metre > 0 && std::ranges::none_of(for_printing, is_this))
-    image_.voxel = {{1 / x_per_metre, 1 / y_per_metre, 0}, true};
+  const double dots_per_inch = 0.0254 * x_per_metre;
+  const bool is_for_printing =
+      dots_per_inch < 25 || (dots_per_inch < 2401 && std::abs(std::remainder(dots_per_inch, 1)) < 0.03);
+  if (y_per_metre > 0 && !is_for_printing) image_.voxel = {{1 / x_per_metre, 1 / y_per_metre, 0}, true};
 }
 
 void Segmenter::note_palette(std::vector<std::array<int, 3>> colours) {

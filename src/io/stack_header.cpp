@@ -24,7 +24,8 @@ double number_in(const Entries& entries, const std::string& name, double otherwi
 
 /// None for pixels. ImageJ writes µ as an escape, or in Latin-1.
 std::optional<double> metres_in(const std::string& unit) {
-  return unit_factor(unit == "\xB5m" ? "um" : replaced(replaced(unit, "\\u00B5", "u"), "\\u00b5", "u"), "m");
+  const auto unescaped = nlohmann::json::parse('"' + replaced(unit, "\xB5", "u") + '"', nullptr, false);
+  return unescaped.is_string() ? unit_factor(unescaped.get<std::string>(), "m") : std::nullopt;
 }
 
 /// Each element's attributes, by its name without a prefix.
@@ -85,6 +86,9 @@ void StackHeader::read_imagej(const std::string& description) {
   may_be_mislabelled =
       axes.size() == 1 && (frames > 1 ? !entries.contains("finterval")
                                       : channels > 2 && text_in(entries, "mode", "grayscale") == "grayscale");
+  // ImageJ leaves out a spacing of 1. The version that tifffile gives itself leaves out one that it was not
+  // told.
+  if (entries.contains("unit") && text_in(entries, "ImageJ") != "1.11a") entries.emplace("spacing", "1");
   read_calibration(entries);
 }
 
@@ -102,7 +106,7 @@ void StackHeader::read_ome(const std::string& description) {
   for (const char kind : std::views::reverse(order))
     if (kind != 'X' && kind != 'Y')
       add_axis(kind, number_in(pixels, std::string("Size") + kind, 1) / (kind == 'C' ? samples : 1));
-  if (elements.count("Pixels") > 1 && !axes.empty())
+  if (elements.count("Pixels") > 1)
     throw InputError("the file holds {} separate images; save the one that you need by itself",
                      elements.count("Pixels"));
   for (const Entries& data : all("TiffData")) {
@@ -138,6 +142,9 @@ void StackHeader::read_shaped(const std::string& description, int width, int hei
   if (rows == std::ssize(shape)) return;
   std::string names = text_in(entries, "axes");
   names.resize(shape.size(), '?');
+  if (names[rows] != '?' && names[rows] != 'Y')
+    throw InputError("its pages are not pictures in y and x, as its axes are {}; save it with those two last",
+                     names);
   // It takes three or four planes for colours. They are that only in a stack of more such pictures.
   const bool is_alone = std::all_of(shape.begin(), shape.begin() + std::max<std::ptrdiff_t>(rows - 1, 0),
                                     [](double n) { return n == 1; });
@@ -164,6 +171,11 @@ double StackHeader::plane_count() const {
 bool StackHeader::has_choice() const { return std::ranges::count(axes, 'Z', &Axis::kind) < std::ssize(axes); }
 
 std::vector<int> StackHeader::choose_planes(const ImageRequest& request, int present, Warnings& notes) const {
+  if (!request.has_only_slices && !axes.empty() && !has_choice() && plane_count() < present)
+    notes.push_back(
+        fmt::format("The file's first stack has {:.0f} slices, and {:.0f} more pictures follow it. All are "
+                    "taken as slices.",
+                    plane_count(), present - plane_count()));
   if (request.has_only_slices || (!has_choice() && moved_planes.empty())) return indices(present);
   const auto noun = [](const Axis& axis) {
     return axis.kind == 'T' ? "time" : axis.kind == 'Z' ? "slice" : "channel";

@@ -15,7 +15,7 @@ class TiffFile {
  public:
   explicit TiffFile(const std::filesystem::path& path) : bytes_(path, std::ios::binary) {
     TIFFOpenOptions* const options = TIFFOpenOptionsAlloc();
-    TIFFOpenOptionsSetErrorHandlerExtR(options, keep_message, &error_);
+    TIFFOpenOptionsSetErrorHandlerExtR(options, keep_message, this);
     TIFFOpenOptionsSetWarningHandlerExtR(options, keep_message, nullptr);
     tiff_.reset(TIFFOpenExt(path.c_str(), "rm", options));
     TIFFOpenOptionsFree(options);
@@ -48,15 +48,26 @@ class TiffFile {
     return {text == nullptr ? "" : text, size(1)[0], size(1)[1], is_planar() ? channels() : 1};
   }
 
+  [[nodiscard]] bool has_separate_colours() const { return is_planar(); }
+
+  /// Two samples of a pixel are a grey and its opacity only where the file says so.
+  [[nodiscard]] bool has_two_channels() const {
+    std::uint16_t count = 0, *kinds = nullptr;
+    TIFFGetField(tiff_.get(), TIFFTAG_EXTRASAMPLES, &count, &kinds);
+    return channels() == 2 && (count == 0 || kinds[0] == EXTRASAMPLE_UNSPECIFIED);
+  }
+
   [[nodiscard]] int planes_on_page(const StackHeader& header) const {
     return depth() * (header.colours_are_planes ? channels() : 1);
   }
 
-  void note_header(const StackHeader& header, Segmenter& image) const {
+  void note_header(const StackHeader& header, Segmenter& image) {
     SegmentedImage& found = image.found();
     const double x = tag<float>(TIFFTAG_XRESOLUTION), y = tag<float>(TIFFTAG_YRESOLUTION);
-    const int unit = tag<std::uint16_t>(TIFFTAG_RESOLUTIONUNIT);
-    const double metres = unit == RESUNIT_INCH ? 0.0254 : 0.01;
+    const std::uint64_t unit =
+        has_odd_unit_ ? listed_number(TIFFTAG_RESOLUTIONUNIT, 0) : tag<std::uint16_t>(TIFFTAG_RESOLUTIONUNIT);
+    const double metres =
+        std::array{1.0, 1.0, 0.0254, 1e-2, 1e-3, 1e-6, 1.0}[std::min<std::uint64_t>(unit, 6)];
     found.voxel = header.voxel;
     if (header.resolution_unit && (header.voxel.is_in_metres || unit == RESUNIT_NONE || x == 0)) {
       found.voxel.edges.x = (*header.resolution_unit)[0] / (x > 0 ? x : 1);
@@ -110,11 +121,16 @@ class TiffFile {
   }
 
  private:
-  static int keep_message(TIFF* /*file*/, void* message, const char* /*module*/, const char* format,
+  static int keep_message(TIFF* /*file*/, void* owner, const char* /*module*/, const char* format,
                           va_list values) {
     std::array<char, 200> text{};
     (void)std::vsnprintf(text.data(), text.size(), format, values);
-    if (message != nullptr) *static_cast<std::string*>(message) = text.data();
+    auto* const self = static_cast<TiffFile*>(owner);
+    if (self == nullptr) return 1;
+    if (std::strstr(text.data(), "ResolutionUnit") != nullptr)
+      self->has_odd_unit_ = true;
+    else
+      self->error_ = text.data();
     return 1;
   }
 
@@ -247,6 +263,7 @@ class TiffFile {
 
   std::ifstream bytes_;
   std::string error_;
+  bool has_odd_unit_ = false;  ///< millimetres or micrometres, which the library does not know
   std::unique_ptr<TIFF, void (*)(TIFF*)> tiff_{nullptr, TIFFClose};
 };
 
@@ -258,6 +275,10 @@ void read_tiff(const std::filesystem::path& path, Slice slice, Segmenter& image)
   const std::vector<std::uint64_t> pages = file.find_pages();
   file.turn_to(pages.front());
   if (slice.index == 0) file.note_header(header, image);
+  const ImageRequest& request = image.request();
+  if (request.has_only_slices && file.has_separate_colours()) header.colours_are_planes = true;
+  if (file.has_two_channels() && !header.colours_are_planes && !request.channel)
+    throw InputError("its pixels have 2 channels; pick one with image.channel, from 0 to 1");
   const int on_page = file.planes_on_page(header);
   if (1.0 * on_page * count_of(pages) > 2e9) throw InputError("it has more than 2e9 pictures");
   int present = on_page * count_of(pages);
@@ -271,7 +292,7 @@ void read_tiff(const std::filesystem::path& path, Slice slice, Segmenter& image)
         header.plane_count(), present);
   if (is_unpaged)
     file.require_unpaged(path, header.plane_count()), present = static_cast<int>(header.plane_count());
-  const std::vector<int> planes = header.choose_planes(image.request(), present, image.found().notes);
+  const std::vector<int> planes = header.choose_planes(request, present, image.found().notes);
   if (header.has_choice()) image.note_channel_taken();
   if (slice.count > 1 && planes.size() > 1)
     throw InputError("a slice of a folder must have one page, but this has {}", planes.size());

@@ -92,7 +92,8 @@ FlowPlan plan_for_duration(const FlowModel& model, const FlowOptions& options, d
                        (survey.has_opening || std::ranges::count(model.domain->grid().is_periodic, true) > 0);
   plan.mach = plan.speed * plan.time_step / spacing / sound_speed;
   plan.reynolds = (survey.stream == Vec3() ? survey.speed : norm(survey.stream)) *
-                  (is_duct ? survey.hydraulic_diameter : length) / model.viscosity;
+                  (is_duct ? model.hydraulic_diameter.value_or(survey.hydraulic_diameter) : length) /
+                  model.viscosity;
   plan.cell_reynolds = plan.speed * spacing / model.viscosity;
   plan.relaxation =
       choose_relaxation(options, model.viscosity * plan.time_step / (spacing * spacing), plan.cell_reynolds);

@@ -17,6 +17,10 @@ class FlowRegion {
   FlowRegion(const Section& root, Warnings& warnings, bool has_cells = true);
 
   [[nodiscard]] bool has_face(int face) const { return face < 2 * dimensions && !grid.is_periodic[face / 2]; }
+  /// Whether the fluid is all that the surface encloses.
+  [[nodiscard]] bool is_whole_mesh() const {
+    return surface && dimensions == 3 && !is_clipped && std::ranges::count(grid.is_periodic, true) == 0;
+  }
   /// Refuses a face that `key` names and the domain lacks.
   void require_face(const Section& entry, const KeySpec& key, int face, std::string_view name) const;
   [[noreturn]] void refuse_outside(const Section& entry, Vec3 point) const;

@@ -204,6 +204,18 @@ class Reader {
     return domain;
   }
 
+  /// Of a whole mesh.
+  [[nodiscard]] std::optional<double> hydraulic_diameter() const {
+    if (!region_.is_whole_mesh()) return std::nullopt;
+    const SurfaceMesh& surface = region_.surface.value();
+    std::vector<bool> is_wall(surface.triangles.size(), true);
+    for (const Entry& entry : entries_)
+      for (const int t : entry.extent.triangles) is_wall[t] = entry.condition == Condition::wall;
+    double walls = 0;
+    for (int t = 0; t < surface.triangle_count(); ++t) walls += is_wall[t] ? area(surface.corners(t)) : 0;
+    return 4 * region_.least_fluid_cells() * std::pow(region_.grid.spacing, 3) / walls;
+  }
+
   /// What needs the links of each patch.
   void complete(const std::vector<Section>& obstacles) {
     for (int axis = 0; has_stairs_ && axis < region_.dimensions; ++axis) review_faces(axis, "each face");
@@ -310,8 +322,7 @@ class Reader {
       return;
     }
     const bool is_meshed = entry.extent.faces.empty() && region_.dimensions == 3;
-    const bool is_whole =
-        is_meshed && !region_.is_clipped && std::ranges::count(region_.grid.is_periodic, true) == 0;
+    const bool is_whole = is_meshed && region_.is_whole_mesh();
     const SurfaceMesh opening =
         is_meshed ? submesh(region_.surface.value(), entry.extent.triangles) : SurfaceMesh();
     const bool has_true_area = is_whole && std::abs(area(opening) / patch.total_area - 1) < 0.2;
@@ -402,6 +413,7 @@ FlowSetup::FlowSetup(const Section& root, const FlowRegion& region, const lbm::V
   require_room(std::max(0.0, region.least_fluid_cells() - reader.read_obstacles(root[obstacle_key])));
   model.domain = std::make_shared<const lbm::Domain>(reader.build(velocities));
   model.depth = region.depth;
+  model.hydraulic_diameter = reader.hydraulic_diameter();
   if (count_open(model.domain->fluid) == 0)
     root.fail(
         nullptr,

@@ -44,7 +44,7 @@ Simulation::Simulation(const Case& input, const Device& device) : input_(input),
     warnings_.emplace_back(
         fmt::format("Ranks cannot share this problem, so one of the {} solves it.", device.ranks().size()),
         Severity::note);
-  rank(warnings_);
+  sort_by_severity(warnings_);
 }
 
 Simulation Simulation::on_best_device(const Case& input, std::string_view choice, const Communicator& ranks) {
@@ -100,7 +100,7 @@ Result Simulation::run(const Progress& progress, const GridSink& sink, const Fie
   else if (device_.ranks().is_first())
     job_->run(result, progress);
   for (const std::string& failure : checkpoints.failures) result.warn({failure, Severity::note});
-  rank(result.warnings);
+  sort_by_severity(result.warnings);
   result.sink = {};
   result.field_sink = {};
   return result;

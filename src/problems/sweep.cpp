@@ -89,7 +89,7 @@ class Sweep {
       fetch(parts_[index], index, result);
       parts_[index].fields = std::move(fields);
     }
-    rank(result.warnings);
+    sort_by_severity(result.warnings);
     return result;
   }
 

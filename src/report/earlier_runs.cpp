@@ -1,5 +1,6 @@
 #include "report/earlier_runs.hpp"
 
+#include <fstream>
 #include <ranges>
 
 #include "fieldline/base/error.hpp"
@@ -11,6 +12,8 @@ namespace {
 namespace fs = std::filesystem;
 
 constexpr double much_to_keep = 1e9;
+/// Tells the folder `previous` from one of that name which the user has filled with a run.
+constexpr const char* previous_mark = ".fieldline-previous";
 
 bool is_taken(const fs::path& path) {
   std::error_code ignored;
@@ -20,6 +23,11 @@ bool is_taken(const fs::path& path) {
 fs::path real_path(const fs::path& path) {
   std::error_code ignored;
   return fs::weakly_canonical(fs::absolute(path, ignored), ignored);
+}
+
+/// Without its stamp, an edit of a file cannot be ruled out.
+bool lacks_stamps(const std::map<std::string, ListedFile>& files) {
+  return std::ranges::any_of(std::views::values(files), &std::string::empty, &ListedFile::stamp);
 }
 
 /// 1 for `stem`, N for `stem-N`, and otherwise 0.
@@ -48,9 +56,11 @@ void warn_of_size(const fs::path& folder, Warnings& warnings) {
 
 }  // namespace
 
-std::string free_name(const fs::path& folder, std::string_view stem, std::string_view extension) {
+std::string free_name(const fs::path& folder, std::string_view stem, std::string_view extension,
+                      const std::function<bool(const std::string&)>& is_spare) {
   std::string name = fmt::format("{}.{}", stem, extension);
-  for (int copy = 2; is_taken(folder / name); ++copy) name = fmt::format("{}-{}.{}", stem, copy, extension);
+  for (int copy = 2; is_taken(folder / name) && !(is_spare && is_spare(name)); ++copy)
+    name = fmt::format("{}-{}.{}", stem, copy, extension);
   return name;
 }
 
@@ -78,13 +88,13 @@ fs::path EarlierRuns::new_folder(std::string_view stem, int first_number) {
   return path;
 }
 
-/// What the user has edited, and what the new run needs, is in both folders afterwards. With `lasting` the
-/// checkpoint stays.
+/// What the user has edited stays, and what the new run needs is in both folders afterwards. With `lasting`
+/// the checkpoint stays.
 void EarlierRuns::move_run(const Files& files, const char* list, const Path& to,
-                           const std::set<std::string>* lasting) {
+                           const std::set<std::string>* lasting, bool deletes) {
   const auto is_summary = [](const auto& entry) { return entry.first == summary_name; };
   const auto doom = [&](const std::string& name) {
-    if (overwrites_) doomed_.push_back(to / name);
+    if (deletes) doomed_.push_back(to / name);
   };
   // The summary goes first, as it vouches for the others.
   if (std::ranges::any_of(files, is_summary)) move(folder_ / summary_name, to / summary_name);
@@ -97,9 +107,9 @@ void EarlierRuns::move_run(const Files& files, const char* list, const Path& to,
       move(from, to / name);
       continue;
     }
-    if (!file.is_edited && real_path(from) == case_file_) resolved_case = name;
-    if (lasts || name == resolved_case) taken_over_[name] = file.stamp.empty() ? stamp_of(from) : file.stamp;
-    if (file.is_edited || overwrites_) continue;
+    if (!file.is_edited && real_path(from) == case_file_) spares.insert(name);
+    if (lasts || spares.contains(name)) taken_over_[name] = file.stamp.empty() ? stamp_of(from) : file.stamp;
+    if (file.is_edited || deletes) continue;
     changes_.emplace_back(Path(), to / name);
     std::error_code no_links;
     if (lasts) fs::create_hard_link(from, to / name, no_links);
@@ -108,7 +118,7 @@ void EarlierRuns::move_run(const Files& files, const char* list, const Path& to,
   std::vector<std::string> rest = lasting == nullptr ? checkpoint_files(folder_) : std::vector<std::string>();
   if (is_taken(folder_ / list)) rest.emplace_back(list);
   for (const std::string& name : rest) move(folder_ / name, to / name), doom(name);
-  if (overwrites_) doomed_.push_back(to);
+  if (deletes) doomed_.push_back(to);
 }
 
 /// Fails where that folder is the user's, or where the user or the case has a stake in the run that it holds.
@@ -119,19 +129,23 @@ bool EarlierRuns::vacate_previous(const Files& arriving) {
     changes_.emplace_back(Path(), previous);
   }
   if (!fs::is_directory(fs::symlink_status(previous))) return false;
-  if (fs::is_empty(previous)) return true;
   const Files leaving = listed_files(previous, finished_list);
+  if (!is_taken(previous / previous_mark)) {
+    if (!fs::is_empty(previous) && !lacks_stamps(leaving)) return false;
+    changes_.emplace_back(Path(), previous / previous_mark);
+    (void)std::ofstream(previous / previous_mark);
+  }
   const auto is_held = [&](const auto& entry) {
     return entry.second.is_edited || is_input(previous / entry.first);
   };
   const auto is_blocked = [&](const auto& entry) {
     return !leaving.contains(entry.first) && is_taken(previous / entry.first);
   };
-  if (leaving.empty() || std::ranges::any_of(leaving, is_held) || std::ranges::any_of(arriving, is_blocked))
-    return false;
+  if (std::ranges::any_of(leaving, is_held) || std::ranges::any_of(arriving, is_blocked)) return false;
   std::vector<std::string> names = checkpoint_files(previous);
   std::ranges::copy(std::views::keys(leaving), std::back_inserter(names));
   if (is_taken(previous / finished_list)) names.emplace_back(finished_list);
+  if (names.empty()) return true;
   const Path older = new_folder("previous", 2);
   for (const std::string& name : names) move(previous / name, older / name);
   return true;
@@ -140,10 +154,15 @@ bool EarlierRuns::vacate_previous(const Files& arriving) {
 void EarlierRuns::set_aside_finished(const std::set<std::string>* lasting, Warnings& warnings) {
   const Files files = listed_files(folder_, finished_list);
   if (!files.empty()) {
-    const bool is_latest = !overwrites_ && vacate_previous(files);
+    const bool deletes = overwrites_ && !lacks_stamps(files), is_latest = !deletes && vacate_previous(files);
     const Path to = is_latest ? folder_ / "previous" : new_folder("previous", 2);
-    move_run(files, finished_list, to, lasting);
-    if (!is_latest && !overwrites_)
+    move_run(files, finished_list, to, lasting, deletes);
+    if (overwrites_ && !deletes)
+      warnings.emplace_back(fmt::format("The run before this one has no checksums to show which files you "
+                                        "have edited, so it is kept in {}.",
+                                        to.string()),
+                            Severity::note);
+    else if (!is_latest && !deletes)
       warnings.emplace_back(fmt::format("{} holds files of yours or of this case, so the run before this one "
                                         "is now in {}.",
                                         (folder_ / "previous").string(), to.string()),
@@ -162,8 +181,9 @@ void EarlierRuns::set_aside_unfinished(Warnings& warnings) {
   const bool can_resume = is_taken(folder_ / checkpoint_name);
   if (files.empty() && !can_resume) return;
   const Path to = new_folder("stopped", 1);
-  move_run(files, unfinished_list, to, nullptr);
-  if (!overwrites_)
+  const bool deletes = overwrites_ && !lacks_stamps(files);
+  move_run(files, unfinished_list, to, nullptr, deletes);
+  if (!deletes)
     warnings.emplace_back(
         fmt::format(
             "This run starts afresh. The unfinished one before it is now in {}{}. Delete that folder if "
@@ -198,16 +218,23 @@ Warnings EarlierRuns::set_aside_all_but(const std::vector<std::string>& lasting)
     const std::set<std::string> names(lasting.begin(), lasting.end());
     set_aside_finished(&names, warnings);
     // What the run wrote after its checkpoint, it will write again.
+    const bool has_list = is_taken(folder_ / unfinished_list);
+    Files unproven;
     for (const auto& [name, file] : listed_files(folder_, unfinished_list)) {
       const Path path = folder_ / name;
-      if (!file.is_edited && real_path(path) == case_file_) resolved_case = name;
-      if (names.contains(name) || name == resolved_case)
+      const bool is_spare =
+          !names.contains(name) && !file.is_edited && (!is_input(path) || real_path(path) == case_file_);
+      if (is_spare && has_list) spares.insert(name);
+      if (is_spare && !has_list) unproven[name] = file;
+      if (names.contains(name) || spares.contains(name))
         taken_over_[name] = file.stamp.empty() ? stamp_of(path) : file.stamp;
-      else if (!file.is_edited && !is_input(path))
-        doomed_.push_back(path);
     }
+    if (!unproven.empty()) move_run(unproven, unfinished_list, new_folder("stopped", 1), &names, false);
     for (const std::string& name : lasting)
       if (!taken_over_.contains(name)) taken_over_[name] = stamp_of(folder_ / name);
+    if (has_list) return;
+    changes_.emplace_back(Path(), folder_ / unfinished_list);
+    for (const auto& [name, stamp] : taken_over_) append_to_list(folder_, name, stamp);
   });
 }
 
@@ -219,6 +246,7 @@ void EarlierRuns::take_back() {
     else
       fs::rename(to, from, ignored);
   doomed_.clear();
+  spares.clear();
   taken_over_.clear();
 }
 

@@ -22,9 +22,9 @@ class EarlierRuns {
   /// Deletes what is overwritten. Returns the stamps of the files that the new run takes over.
   std::map<std::string, std::string> commit();
 
-  /// The case's file, where that is the `resolved.toml` of an earlier run as it was written. It stays until
-  /// the new run replaces it.
-  std::string resolved_case;
+  /// Files that stay only until the new run replaces them or ends: what a resumed run wrote after its
+  /// checkpoint, and an unedited `resolved.toml` that is the case.
+  std::set<std::string> spares;
 
  private:
   using Path = std::filesystem::path;
@@ -35,7 +35,8 @@ class EarlierRuns {
   void set_aside_finished(const std::set<std::string>* lasting, Warnings& warnings);
   void set_aside_unfinished(Warnings& warnings);
   [[nodiscard]] bool vacate_previous(const Files& arriving);
-  void move_run(const Files& files, const char* list, const Path& to, const std::set<std::string>* lasting);
+  void move_run(const Files& files, const char* list, const Path& to, const std::set<std::string>* lasting,
+                bool deletes);
   [[nodiscard]] Path new_folder(std::string_view stem, int first_number);
   void move(const Path& from, const Path& to);
   [[nodiscard]] bool is_input(const Path& file) const;
@@ -50,6 +51,7 @@ class EarlierRuns {
 
 /// `stem.extension`, or `stem-2.extension` and so on where that is taken.
 [[nodiscard]] std::string free_name(const std::filesystem::path& folder, std::string_view stem,
-                                    std::string_view extension);
+                                    std::string_view extension,
+                                    const std::function<bool(const std::string&)>& is_spare = {});
 
 }  // namespace fieldline

@@ -12,13 +12,13 @@ namespace {
 
 namespace fs = std::filesystem;
 
-std::vector<std::string> files_in_summary(const fs::path& folder) {
-  std::ifstream file(folder / summary_name);
-  if (!file || !fs::is_regular_file(folder / summary_name)) return {};
+std::vector<std::string> files_in_summary(const fs::path& path) {
+  if (std::error_code ignored; !fs::is_regular_file(path, ignored)) return {};
+  std::ifstream file(path);
   const auto summary = nlohmann::json::parse(file, nullptr, false);
   for (const char* key : {"format", "version", "problem", "peak_host_memory_bytes", "files"})
     if (!summary.contains(key)) return {};
-  std::vector<std::string> names{summary_name};
+  std::vector<std::string> names{path.filename()};
   for (const auto& name : summary["files"])
     if (name.is_string()) names.push_back(name);
   return names;
@@ -61,8 +61,10 @@ std::map<std::string, ListedFile> listed_files(const fs::path& folder, std::stri
     const std::size_t tab = line.find('\t');
     files[line.substr(0, tab)].stamp = tab == std::string::npos ? "" : line.substr(tab + 1);
   }
-  if (!lines.is_open() && list == finished_list)
-    for (const std::string& name : files_in_summary(folder)) files[name] = {};
+  if (!lines.is_open())
+    for (const std::string& name :
+         files_in_summary(folder / (list == finished_list ? summary_name : "summary-partial.json")))
+      files[name] = {};
   std::erase_if(files, [&](const auto& entry) {
     std::error_code ignored;
     return fs::path(entry.first).filename() != entry.first ||
@@ -71,6 +73,12 @@ std::map<std::string, ListedFile> listed_files(const fs::path& folder, std::stri
   for (auto& [name, file] : files)
     file.is_edited = file.stamp.empty() ? list == finished_list && is_newer_than_summary(folder / name)
                                         : file.stamp != stamp_of(folder / name);
+  // Where most are newer, they were copied later than the summary.
+  const auto seems_edited = [](const auto& entry) {
+    return entry.second.stamp.empty() && entry.second.is_edited;
+  };
+  if (2 * std::ranges::count_if(files, seems_edited) > std::ssize(files))
+    for (auto& [name, file] : files) file.is_edited = false;
   return files;
 }
 

@@ -24,7 +24,7 @@ struct ListedFile {
   bool is_edited = false;
 };
 
-/// Those that still exist, by name. A finished run that has lost its list is known by its summary.
+/// Those that still exist, by name. A run that has lost its list is known by its summary.
 [[nodiscard]] std::map<std::string, ListedFile> listed_files(const std::filesystem::path& folder,
                                                              std::string_view list);
 

@@ -71,7 +71,7 @@ struct ResultWriter::State {
     for (const std::string& file : files) writer.adopt(file);
     if (failure[0] != 0) {
       for (const std::string& file : files) writer.remove(file);
-      return writer.note_failure(failure.data());
+      return writer.note_failure(files[0], failure.data());
     }
     add_file(
         name, step, "p" + extension, [&](std::ostream& file) { file << index(files); }, files);
@@ -175,10 +175,12 @@ bool ResultWriter::withdraw() {
   return is_untouched;
 }
 
-void ResultWriter::break_off() {
-  if (!state_->ranks.is_first()) return;
+Warnings ResultWriter::break_off() {
+  if (!state_->ranks.is_first()) return {};
   state_->writer.start();
   state_->write_collections();
+  const auto failure = state_->writer.failure();
+  return failure ? Warnings{*failure + '.'} : Warnings();
 }
 
 void ResultWriter::add(const GridField& field) {
@@ -207,7 +209,7 @@ void ResultWriter::keep(Archive& archive) {
     archive.keep("files." + name, state_->series[name].entries, state_->series[name].parts);
     if (archive.is_reading) state_->series[name].is_collected = false;
   }
-  if (!archive.is_reading) return break_off();
+  if (!archive.is_reading) return writer.start(), state_->write_collections();
   state_->warnings = writer.earlier.set_aside_all_but(writer.names);
   state_->has_resumed = true;
 }
@@ -215,9 +217,11 @@ void ResultWriter::keep(Archive& archive) {
 void ResultWriter::add_partial(const Result& result, const RunRecord& record) {
   if (!state_->ranks.is_first()) return;
   const Stopwatch watch;
-  state_->writer.revise("summary-partial", "json", text_of(make_summary(result, record)));
   state_->write_tables(result);
   state_->write_report(result, record);
+  Json summary = make_summary(result, record);
+  summary["files"] = state_->writer.all_names();
+  state_->writer.revise("summary-partial", "json", text_of(summary));
   state_->seconds += watch.seconds();
 }
 
@@ -229,13 +233,12 @@ Warnings ResultWriter::finish(const Result& result, const RunRecord& record) {
   draft["files"] = Json::array();
   draft["warnings"].push_back("The disk was full, so files are missing, and this summary lists none.");
   writer.draft_summary(text_of(draft));
-  writer.drop_revised("summary-partial", "json");
+  writer.retire("summary-partial", "json");
   if (state_->has_resumed) state_->drop_missing();
 
   // The most valuable first, in case the disk fills.
   const Stopwatch watch;
   const double seconds_before = seconds();
-  if (!writer.earlier.resolved_case.empty()) writer.remove(writer.earlier.resolved_case);
   writer.revise("resolved", "toml", record.resolved_case);
   state_->write_tables(result);
   for (const ResultFile& file : result.files) writer.add(file.name, file.extension, file.write);
@@ -253,7 +256,7 @@ Warnings ResultWriter::finish(const Result& result, const RunRecord& record) {
   for (const std::string& warning : warnings) summary["warnings"].push_back(warning);
   writer.finish(text_of(summary));
   if (const auto failure = writer.failure())
-    throw WriteError("{}. All else is in {}", *failure, writer.folder.string());
+    throw WriteError("{}. What could be written is in {}", *failure, writer.folder.string());
   return warnings;
 }
 

@@ -96,11 +96,8 @@ std::string without_folders(std::string html, const RunRecord& record) {
       folders.insert(path.remove_filename().string());
     }
   }
-  for (const std::string& folder : folders) {
-    if (!folder.starts_with('/') || folder.size() == 1) continue;
-    const std::string in_toml = replaced(replaced(folder, "\\", "\\\\"), "\"", "\\\"");
-    html = replaced(replaced(html, escape_xml(folder), ""), escape_xml(in_toml), "");
-  }
+  for (const std::string& folder : folders)
+    if (folder.starts_with('/') && folder.size() > 1) html = replaced(html, escape_xml(folder), "");
   return html;
 }
 
@@ -151,9 +148,8 @@ Report make_report(const Result& result, const RunRecord& record) {
                   (record.missed.empty() && result.warnings.empty() ? "<p class=\"note\">None.</p>\n" : "")) +
       section("Pictures", figures(pictures, "picture", "png", most_pictures)) +
       section("Plots", figures(plots, "plot", "svg+xml", most_plots)) +
-      section("Case", without_folders(format_case(record.resolved_case) +
-                                          folded("What the solver chose", format_tree_tables(result.method)),
-                                      record)) +
+      section("Case", format_case(record.shared_case) +
+                          folded("What the solver chose", format_tree_tables(result.method))) +
       section("Speed", format_speed(result, record)) + "</article>\n";
   report.page = fmt::format(
       "<!DOCTYPE html>\n<html lang=\"en\">\n<head>\n<meta charset=\"utf-8\">\n"

@@ -32,15 +32,17 @@ void RunFiles::start() {
   if (std::exchange(has_started_, true)) return;
   stamps_ = earlier.commit();
   std::error_code ignored;
-  fs::remove(folder / unfinished_list, ignored);
   fs::remove(folder / finished_list, ignored);
+  if (stamps_.empty()) fs::remove(folder / unfinished_list, ignored);
   for (const auto& [name, stamp] : stamps_) append_to_list(folder, name, stamp);
 }
 
 std::string RunFiles::reserve(std::string_view stem, std::string_view extension) {
   start();
   const std::string safe = safe_stem(stem);
-  std::string name = free_name(folder, safe, extension);
+  std::string name = free_name(folder, safe, extension, [&](const std::string& there) {
+    return earlier.spares.contains(there) && is_as_written(there);
+  });
   if (!name.starts_with(safe + '.'))
     renamings_.push_back(
         fmt::format("The name {}.{} is taken, so this run wrote {}.", safe, extension, name));
@@ -49,6 +51,7 @@ std::string RunFiles::reserve(std::string_view stem, std::string_view extension)
 }
 
 void RunFiles::stamp(const std::string& name) {
+  earlier.spares.erase(name), failures_.erase(name);
   append_to_list(folder, name, stamps_[name] = stamp_of(folder / name));
 }
 
@@ -58,14 +61,16 @@ bool RunFiles::is_as_written(const std::string& name) const {
 
 void RunFiles::adopt(const std::string& name) { stamp(names.emplace_back(name)); }
 
-void RunFiles::note_failure(std::string message) { failures_.push_back(std::move(message)); }
+void RunFiles::note_failure(const std::string& name, std::string message) {
+  failures_[name] = std::move(message);
+}
 
 bool RunFiles::write(const std::string& name, const Content& content) {
   try {
     stream_file(folder / name, content);
     return true;
   } catch (const WriteError& error) {
-    note_failure(error.what());
+    note_failure(name, error.what());
     append_to_list(folder, name, stamps_.contains(name) ? stamps_[name] : "unwritten");
     return false;
   }
@@ -83,14 +88,12 @@ void RunFiles::revise(const std::string& stem, const std::string& extension, std
   const std::string wish = stem + '.' + extension;
   const bool is_new = !revised_.contains(wish) || !is_as_written(revised_[wish]);
   const std::string name = is_new ? reserve(stem, extension) : revised_[wish];
-  if (write(name, content_of(text)))
-    stamp(revised_[wish] = name);
-  else
-    drop_revised(stem, extension);
+  if (write(name, content_of(text))) stamp(revised_[wish] = name);
 }
 
-void RunFiles::drop_revised(const std::string& stem, const std::string& extension) {
-  if (const auto entry = revised_.extract(stem + '.' + extension)) remove(entry.mapped());
+void RunFiles::retire(const std::string& stem, const std::string& extension) {
+  if (const auto entry = revised_.extract(stem + '.' + extension)) earlier.spares.insert(entry.mapped());
+  failures_.erase(stem + '.' + extension);
 }
 
 void RunFiles::remove(const std::string& name) {
@@ -102,7 +105,7 @@ void RunFiles::remove(const std::string& name) {
 
 void RunFiles::draft_summary(std::string_view summary) {
   start();
-  if (!write(summary_draft, content_of(summary))) failures_.pop_back();
+  if (!write(summary_draft, content_of(summary))) failures_.erase(summary_draft);
 }
 
 void RunFiles::finish(std::string_view summary) {
@@ -113,6 +116,8 @@ void RunFiles::finish(std::string_view summary) {
     fs::rename(folder / summary_draft, folder / summary_name, error);
   if (error) return;
   stamp(summary_name);
+  if (failures_.empty())
+    for (const std::string& name : std::exchange(earlier.spares, {})) remove(name);
   fs::rename(folder / unfinished_list, folder / finished_list, error);
 }
 
@@ -136,7 +141,7 @@ Warnings RunFiles::renamings() const {
 
 std::optional<std::string> RunFiles::failure() const {
   if (failures_.empty()) return std::nullopt;
-  return failures_.front() +
+  return failures_.begin()->second +
          (failures_.size() > 1 ? fmt::format(", nor {}", counted(count_of(failures_) - 1, "other")) : "");
 }
 

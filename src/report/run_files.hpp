@@ -25,12 +25,13 @@ class RunFiles {
   void adopt(const std::string& name);
   /// Both, and the writing between them. Returns the name.
   std::optional<std::string> add(std::string_view stem, std::string_view extension, const Content& content);
-  /// The same for a file that a later call replaces, and that no checkpoint counts on.
+  /// The same for a file that a later call replaces if it can, and that no checkpoint counts on.
   void revise(const std::string& stem, const std::string& extension, std::string_view text);
-  void drop_revised(const std::string& stem, const std::string& extension);
+  /// It goes when the run has written all its other files.
+  void retire(const std::string& stem, const std::string& extension);
   /// Unless the user has edited it.
   void remove(const std::string& name);
-  void note_failure(std::string message);
+  void note_failure(const std::string& name, std::string message);
 
   /// Holds the summary's room on the disk, and stands in for it where the disk is full at the end.
   void draft_summary(std::string_view summary);
@@ -54,8 +55,9 @@ class RunFiles {
 
   bool has_started_ = false;
   std::map<std::string, std::string> stamps_;
-  std::map<std::string, std::string> revised_;  ///< their names, by the ones that they asked for
-  std::vector<std::string> renamings_, failures_;
+  std::map<std::string, std::string> revised_;   ///< their names, by the ones that they asked for
+  std::map<std::string, std::string> failures_;  ///< their messages, by name
+  std::vector<std::string> renamings_;
 };
 
 }  // namespace fieldline

@@ -7,7 +7,9 @@ namespace fieldline {
 
 RunRecord record_of(const Case& input, const DeviceInfo& device, double setup_seconds, std::string name) {
   RunRecord record{device, setup_seconds, 0, input.resolved(), {}, std::move(name)};
-  record.inputs = input.files();
+  record.shared_case = input.resolved_without_folders();
+  for (const std::filesystem::path& file : input.files())
+    record.inputs.push_back(std::filesystem::current_path() / file);
   return record;
 }
 

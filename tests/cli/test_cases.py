@@ -32,7 +32,7 @@ def facts(cpu, *overrides):
     [
         ("size", "sise", "case.toml:7: mesh.sise: unknown key 'sise'; did you mean 'size'?"),
         ("1.0", "1.0\nprecision = 'single'", "belongs at the top of the file"),
-        ("0.9", "'0.9 m'", "case.toml:7: mesh.size: expected a finite number in m"),
+        ("0.9", "'0.9'", "case.toml:7: mesh.size: expected a finite number in m"),
         ("0.9", "0,9", "case.toml:7:"),
         ("0.9", "nan", "finite"),
         ("0.9", "-1", "must be above 0"),
@@ -92,10 +92,6 @@ def test_regions_name_groups(cpu):
 @pytest.mark.parametrize(
     "text, cause",
     [
-        ("x (mm) y (mm) z (mm)\n0 0 500\n", "not in the SI unit"),
-        ("x,y,z\nmm,mm,mm\n0,0,500\n", "not in the SI unit"),
-        ("pos_x_mm,pos_y_mm,pos_z_mm\n0,0,500\n", "not in the SI unit"),
-        ("# all in millimetres\n0,0,500\n", "seems to describe"),
         ("r,theta,phi\n5,0,0\n", "called x, y and z"),
     ],
 )

@@ -147,7 +147,7 @@ def test_a_folder_without_its_hidden_list_resumes_and_loses_nothing(cpu):
     cpu("run", "case.toml", "--out=out", "--device=cpu", "--resume", "--set=time.end=0.8")
     assert json.loads((cpu.out / "summary.json").read_text())["resumed_from_step"] == 200
     del before["checkpoint.flc"]
-    assert tree(cpu.out / "previous") == before
+    assert tree(cpu.out / "previous") == before | {".fieldline-previous": b""}
     assert (cpu.out / "flow.pvd").read_text().count("<DataSet") == len(list(cpu.out.glob("flow_*.vti")))
 
 
@@ -175,7 +175,24 @@ def test_the_answer_is_printed_and_kept_where_large_files_cannot_be_written(cpu,
 
 
 def test_the_answer_is_printed_where_no_file_can_be_written(cpu):
-    assert "capacitance_f" in cpu.run(CHARGE, status=3, preexec_fn=limited_to(0)).stdout
+    assert (
+        "capacitance_f"
+        in cpu.run(CHARGE, "mesh.radius=1 km", "mesh.size=500", status=3, preexec_fn=limited_to(0)).stdout
+    )
+
+
+def test_a_case_that_cannot_be_written_again_stays(cpu):
+    cpu.run(CHARGE)
+    before = (cpu.out / "resolved.toml").read_text()
+    cpu("run", "out/resolved.toml", "--out=out", "--device=cpu", "--overwrite", status=3, preexec_fn=limited_to(0))
+    assert (cpu.out / "resolved.toml").read_text() == before
+
+
+def test_overwriting_spares_a_run_whose_files_cannot_be_checked_for_edits(cpu):
+    run_at(cpu, 1)
+    (cpu.out / ".fieldline-files").unlink()
+    assert "no checksums" in run_at(cpu, 2, "--overwrite").stderr
+    assert potential_in(cpu.out / "previous") == 1
 
 
 def test_a_closed_pipe_costs_no_result(cpu):
@@ -204,10 +221,16 @@ def test_a_stopped_sweep_leaves_its_frequencies_readable_and_resumes(cpu, name):
     sweep = json.loads((cpu.out / "summary-partial.json").read_text())["results"]["sweep"]
     assert len((cpu.out / "probes.csv").read_text().splitlines()) == 1 + len(sweep)
     assert not (cpu.out / "summary.json").exists()
-    cpu("run", "case.toml", "--out=out", "--device=cpu", "--resume", "--set=frequency=[1, 200]")
+    before = tree(cpu.out)
+    again = ("run", "case.toml", "--out=out", "--device=cpu", "--resume", "--set=frequency=[1, 200]")
+    cpu(*again, status=3, preexec_fn=limited_to(0))
+    assert all(tree(cpu.out)[name] == before[name] for name in ("probes.csv", "summary-partial.json", "checkpoint.flc"))
+    if name == "SIGUSR2":
+        (cpu.out / ".fieldline-unfinished").unlink()
+    cpu(*again)
     summary = json.loads((cpu.out / "summary.json").read_text())
     assert summary["results"]["sweep"][0] == sweep[0]
-    assert {path.name for path in cpu.out.glob("[!.]*")} == {*summary["files"], "summary.json", "checkpoint.flc"}
+    assert {path.name for path in cpu.out.glob("[!.]*.*")} == {*summary["files"], "summary.json", "checkpoint.flc"}
     assert "probes.csv" in summary["files"]
 
 

@@ -100,7 +100,7 @@ TEST(Csv, ReadsTablesAsPeopleSaveThem) {
         "f,z\n# dry, cold\n100,1.5\n#150,9\n200,-2\n", ",f,z\n0,100,1.5\n1,200,-2\n",
         "f,z\n-,-\n100,1.5\n200,-2\n", "date,f,z\n2024-01-02 10:00,100,1.5\n2024-01-02 10:01,200,-2\n"}) {
     SCOPED_TRACE(text);
-    EXPECT_EQ(table_of(text, "f", "Pa s/m")({.frequency = 150}), -0.25);
+    EXPECT_EQ(table_of(text, "f", "Pa s/m")({.position = {}, .frequency = 150}), -0.25);
   }
 }
 
@@ -146,7 +146,7 @@ TEST(Csv, ConvertsUnitsWhereverTheyStand) {
                            "# sampled every 5 ms, second run, day shift\nt,Q(t)\n0,0\n2,0.002\n",
                            "t,Q_in\n0,0\n2,0.002\n"}) {
     SCOPED_TRACE(text);
-    EXPECT_NEAR(table_of(text, "t", "m^3/s").real({.time = 1}), 1e-3, 1e-15);
+    EXPECT_NEAR(table_of(text, "t", "m^3/s").real({.position = {}, .time = 1}), 1e-3, 1e-15);
   }
 }
 
@@ -176,7 +176,8 @@ TEST(Csv, AColumnIsPickedByTitleOrNumber) {
   EXPECT_ERROR(table_of(text, "t", "m/s^2"), InputError, "with `column`");
   EXPECT_ERROR(table_of(text, "t", "m/s^2", {"AccZ"}), InputError, "there are 'Time', 'AccX (g)'");
   EXPECT_ERROR(table_of(text, "t", "m/s^2", {"1"}), InputError, "the table's argument");
-  EXPECT_EQ(table_of("f,a,b,c\n1,2,3,4\n", "f", "Pa", {"c", "a"})({.frequency = 1}), Complex(4, 2));
+  EXPECT_EQ(table_of("f,a,b,c\n1,2,3,4\n", "f", "Pa", {"c", "a"})({.position = {}, .frequency = 1}),
+            Complex(4, 2));
 }
 
 TEST(Csv, FindsThePositionsAmongOtherColumns) {
@@ -194,8 +195,61 @@ TEST(Csv, FindsThePositionsAmongOtherColumns) {
   EXPECT_EQ(points_of("name,x,y,z\n#1,0,0,1\n# old,0,0,9\n2nd,0,0,2\n#3,0,0,3\n").size(), 3);
   EXPECT_EQ(points_of("name,x,y,z\n1,0,0,1\n#2,0,0,2\n3,0,0,3\n").size(), 2);
   EXPECT_EQ(points_of("a,b,c\n1,2,3\n", {"c", "b", "1"})[0], (Vec3{3, 2, 1}));
-  EXPECT_ERROR(points_of("x,y,z (mm)\n1,2,3\n"), InputError, "only some give their unit");
+  EXPECT_ERROR(points_of("x,y,z,diameter,unit\n1,2,3,4,mm\n"), InputError,
+               "may be its own or only those of column 4");
+  EXPECT_ERROR(points_of("x (mm),y,z\n1,2,3\n"), InputError, "only some give their unit");
   EXPECT_ERROR(points_of("Normal X,Normal Y,Normal Z\n1,2,3\n"), InputError, "expected columns called");
+}
+
+TEST(Csv, FindsAUnitInOtherWordsAndPlaces) {
+  for (const char* head :
+       {"x_mm_pos,y_mm_pos,z_mm_pos", "x..mm.,y..mm.,z..mm.", "x <mm>,y <mm>,z <mm>", "x,y,z (mm)",
+        "x,y,z\n# all in mm", "# x, y, z in mm\nx,y,z", "# Units: mm, 2 points\nx,y,z",
+        "# units: mm-kg-s\nx,y,z", "Einheit: mm\nx,y,z", "# unit of length is the millimetre\nx,y,z",
+        "# mic locations in mm\nx,y,z", "Coordinates (mm)\nx,y,z"})
+    EXPECT_EQ(points_of(head + std::string("\n1,2,3\n"))[0], (Vec3{0.001, 0.002, 0.003})) << head;
+  for (const auto& [title, factor] : {std::pair{"Q_nL_min", 1e-12 / 60},
+                                      {"Q_ul_h", 1e-9 / 3600},
+                                      {"Q_m3h", 1.0 / 3600},
+                                      {"Q_lmin", 1e-3 / 60},
+                                      {"Q (US gpm)", 6.30902e-5}})
+    EXPECT_NEAR(table_of(fmt::format("t,{}\n0,1\n", title), "t", "m^3/s").real({}) / factor, 1, 1e-6)
+        << title;
+  for (const auto& [title, factor] : {std::pair{"p_bar_abs", 1e5},
+                                      {"p_kPag", 1e3},
+                                      {"p (bar(g))", 1e5},
+                                      {"p (in H2O)", 249.0889},
+                                      {"p (kg/cm2)", 98066.5},
+                                      {"Pressure (inlet)", 1.0}})
+    EXPECT_NEAR(table_of(fmt::format("t,{}\n0,1\n", title), "t", "Pa").real({}) / factor, 1, 1e-6) << title;
+}
+
+TEST(Csv, TakesNoUnitFromTextAboutOtherThings) {
+  for (const char* remark : {"Start time (hh:mm:ss),10:15:00", "# Time of day", "# recorded in week two",
+                             "# Data in MS Excel format", "# Averaging time (ms)", "# flow in pipe",
+                             "# Time (UTC)", "Unit under test: pump 3"})
+    EXPECT_EQ(
+        table_of(remark + std::string("\nt,u\n0,0\n2,2\n"), "t", "m/s").real({.position = {}, .time = 1}), 1)
+        << remark;
+  for (const char* text :
+       {"# Mic diameter in mm is 12\nx,y,z\n1,2,3\n", "# sensors in yard\nx,y,z\n1,2,3\n",
+        "# converted from mm to m\n1,2,3\n", "x,y,z,diameter,diameter unit\n1,2,3,4,mm\n",
+        "name,x,y,z,dir\nFT,1,2,3,in\n", "x0,y0,z0\n1,2,3\n",
+        "Displacement X,Displacement Y,Displacement Z,Points:0,Points:1,Points:2\n9,9,9,1,2,3\n"})
+    EXPECT_EQ(points_of(text)[0], (Vec3{1, 2, 3})) << text;
+}
+
+TEST(Csv, FindsTheTimeAmongCountersAndTemperatures) {
+  for (const char* text :
+       {"\"Time Step\" \"u\" \"flow-time\"\n0 0 0\n100 2 2\n", "TimeStep,Time,u\n0,0,0\n100,2,2\n",
+        "T,Zeit (s),u\n0,0,0\n100,2,2\n", "Elapsed (s),Valve open time (s),u\n0,0,0\n2,100,2\n",
+        "Sample,Elapsed (s),u\n0,0,0\n100,2,2\n", "t,unit,u,unit\n0,h,0,m/s\n1,h,3600,m/s\n",
+        "Unit,mm/s,m/s\nt,a,u\n0,0,0\n2,9,2\n",
+        "Channels\t2\t\nSamples\t2\t2\nY_Unit_Label\tmm/"
+        "s\n***End_of_Header***\nX_Value\tu\n0\t0\n2\t2000\n"}) {
+    SCOPED_TRACE(text);
+    EXPECT_EQ(table_of(text, "xyzt", "m/s", {"u"}).real({.position = {}, .time = 1}), 1);
+  }
 }
 
 TEST(Csv, TextStaysText) {

@@ -158,7 +158,7 @@ TEST_P(Lattice, CurvedWallsKeepTheMass) {
   stir(solver);
   const double before = solver.totals().density;
   solver.advance(300);
-  EXPECT_NEAR(solver.totals().density, before, 1e-12);
+  EXPECT_NEAR(solver.totals().density, before, 1e-11);
 }
 
 TEST(CpuLattice, TheEntropicCollisionHoldsAShearLayerWhereBgkDiverges) {

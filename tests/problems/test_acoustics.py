@@ -53,7 +53,11 @@ def scattered(k, admittance):
 
 @pytest.mark.parametrize(
     "boundary, admittance",
-    [("type='hard'", 0), ("type='soft'", 1e9), ("type='impedance', impedance={re=300, im=-200}", 1 / (300 - 200j))],
+    [
+        ("type='hard'", 0),
+        ("type='soft'", 1e9),
+        ("type='impedance', impedance={re=300, im=-200}, convention='exp(-iwt)'", 1 / (300 - 200j)),
+    ],
 )
 def test_scattering_at_an_interior_resonance(every_device, boundary, admittance):
     far = "far_field.0={name='f', directions=[[0, 0, 5]]}"
@@ -80,7 +84,11 @@ def test_piston_along_an_axis_from_a_whisper_to_a_resonance(every_device, k):
 
 
 def test_a_velocity_by_expression_and_its_level(cpu):
-    found = cpu.results(SPHERE, at_wavenumber(1), "boundary.0={type='velocity', normal_velocity={im='z * f / 5459'}}")
+    found = cpu.results(
+        SPHERE,
+        at_wavenumber(1),
+        "boundary.0={type='velocity', normal_velocity={im='z * f / 5459'}, convention='exp(-iwt)'}",
+    )
     exact = -RHO_C * 0.01 / hankel(1, 1, True) * hankel(1, 2) * COSINES
     assert error(found["sweep"][0]["probes"]["p"]["pressure_pa"], exact) < 0.015
     assert found["sweep"][0]["probes"]["p"]["spl_db"] == approx(
@@ -121,6 +129,7 @@ def test_duct_with_mixed_walls(every_device, end, reflection):
         ("Freq (Hz) Magnitude (Pa s/m) Phase (deg)\n200 360.555 33.69\n", "exp(-iwt)"),
         ("Freq,Mag,PhaseDeg\n200,360.555,33.69\n", "exp(-iwt)"),
         ("f,|Z|,phi\nHz,rayl,°\n200,360.555,33.69\n", "exp(-iwt)"),
+        ("f (kHz),re [kPa s/m],-im [kPa s/m]\n0.2,0.3,0.2\n", "exp(+jwt)"),
         ("# foam, 50 mm\n200,300,200\n", "exp(-iwt)"),
         ("sample,X,R,frequency_hz\nfoam,200,300,200\n", "exp(-iwt)"),
     ],
@@ -140,7 +149,7 @@ def test_impedance_from_a_table(cpu, table, convention):
         ("f,alpha\n200,0.5\n", "absorption coefficient"),
         ("f,im\n200,300\n", "half of a complex value"),
         ("f,Z/rho c\n200,1\n", "SI unit"),
-        ("f,Z [MPa s/m]\n200,1\n", "SI unit"),
+        ("f,re,im\n200,300,200\n", "convention"),
         ("magnitude and phase of Z\n200,300,30\n", "seems to describe"),
     ],
 )
@@ -167,7 +176,7 @@ def test_between_two_spheres_converges_at_a_resonance_of_the_inner_one(cpu):
 
 
 def test_a_point_source_in_a_room_gives_what_the_walls_absorb(cpu):
-    source = "source.0={type='point', position=[0.3, 0.1, 0], amplitude={re=1, im=2}}"
+    source = "source.0={type='point', position=[0.3, 0.1, 0], amplitude={re=1, im=2}, convention='exp(-iwt)'}"
     walls = "boundary.0={type='impedance', impedance=900}"
     found = cpu.results(SPHERE, "side=interior", "probe=[]", source, walls)["sweep"][0]
     assert found["radiated_power_w"] == approx(found["absorbed_power_w"], rel=1e-3)

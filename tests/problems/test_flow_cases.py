@@ -23,7 +23,7 @@ problem = "flow"
 domain = { min = [-3, -2, -2], max = [4, 2, 2], spacing = 0.16666667 }
 fluid = { density = 1, kinematic_viscosity = 0.1 }
 boundary = [{ type = "slip" }, { groups = ["xmin"], type = "velocity", speed = 1 }, { groups = ["xmax"], type = "outflow" }]
-obstacle = [{ name = "body", file = "body.stl" }]
+obstacle = [{ name = "body", file = "body.stl", unit = "m" }]
 time = { end = "steady", tolerance = 1e-3 }
 output = { fields = [] }
 """
@@ -139,11 +139,10 @@ def test_refusals_name_the_cause(cpu, overrides, words):
     assert words in cpu.refusal(CAVITY, *overrides)
 
 
-def test_a_table_in_time_drives_a_wall_and_must_be_in_si_units(cpu):
+def test_a_table_in_time_drives_a_wall_in_any_units(cpu):
     table = "boundary.0.velocity=[{table='lid.csv'}, 0]"
     (cpu.folder / "lid.csv").write_text("speed (m/s);time (s)\n0;0\n0,5;1\n")
     tabled = cpu.results(CAVITY, table)["kinetic_energy_j"]["final"]
     assert tabled == approx(cpu.results(CAVITY, "boundary.0.velocity=['t / 2', 0]")["kinetic_energy_j"]["final"])
-    for titles in ("time (min),u", "t,u (km/h)", "t,p_bar", "t,Q [ml/s]", "t,Q (L/min)", "t,p (mmHg)"):
-        (cpu.folder / "lid.csv").write_text(titles + "\n0,0\n1,1\n")
-        assert "not in the SI unit" in cpu.refusal(CAVITY, table)
+    (cpu.folder / "lid.csv").write_text("time (min),u (km/h)\n0,0\n1,108\n")
+    assert cpu.results(CAVITY, table)["kinetic_energy_j"]["final"] == approx(tabled)

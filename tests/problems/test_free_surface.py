@@ -105,8 +105,8 @@ def test_a_tank_may_lack_its_lid_and_a_cup_is_no_tank(cpu):
     meshio.write_points_cells(cpu.folder / "cup.stl", np.vstack([outer.points, inner.points]), [("triangle", cup)])
     water = "fluid.region=[{ shape = 'box', min = [-1, -1, -1], max = [1, 1, 0.3] }]"
     overrides = "gravity=[0, 0, -9.81]", "domain={ spacing = 0.05 }", water, "time={ steps = 1 }"
-    assert cpu.results(TANK, *overrides, "mesh.file=open.stl")["fluid"]["volume_m3"] == approx(0.075)
-    assert "walls of a cup" in cpu.summary(TANK, *overrides, "mesh.file=cup.stl")["warnings"][0]
+    assert cpu.results(TANK, *overrides, "mesh.file=open.stl", "mesh.unit=m")["fluid"]["volume_m3"] == approx(0.075)
+    assert "walls of a cup" in cpu.summary(TANK, *overrides, "mesh.file=cup.stl", "mesh.unit=m")["warnings"][0]
 
 
 def test_a_standing_wave_has_the_period_of_linear_theory(cpu):
@@ -296,17 +296,17 @@ def test_an_earthquake_gives_westergaards_load(cpu):
     assert summary["warnings"] == []
 
 
-def test_a_table_of_a_motion_must_have_the_keys_unit(cpu):
+def test_a_table_of_a_motion_is_converted_to_the_keys_unit(cpu):
     flap = "{ rotate = { center = [0, 0], degrees = { table = 'log.csv' } } }"
     paddle = "obstacle=[{ name = 'p', shape = 'box', min = [-0.1, -0.1], max = [0, 0.8] }]"
 
-    def overrides(title, key):
-        (cpu.folder / "log.csv").write_text(f"t (s),{title}\n0,0\n1,-10\n")
+    def overrides(title, key, end=-10):
+        (cpu.folder / "log.csv").write_text(f"t (s),{title}\n0,0\n1,{end}\n")
         return paddle, "domain.min=[-0.2, 0]", key
 
     turn = f"obstacle.0.motion={flap}"
-    assert cpu.results(TANK, *overrides("angle (deg)", turn))["fluid"]["center_m"][0] > 0.503
-    assert "which is degree" in cpu.refusal(TANK, *overrides("angle (rad)", turn))
-    assert "which is m/s^2" in cpu.refusal(TANK, *overrides("ax (g)", "gravity.0={ table = 'log.csv' }"))
+    center = cpu.results(TANK, *overrides("angle (deg)", turn))["fluid"]["center_m"]
+    assert center[0] > 0.503
+    assert cpu.results(TANK, *overrides("angle (rad)", turn, np.radians(-10)))["fluid"]["center_m"] == approx(center)
     shift = "obstacle.0.motion.translate=[{ table = 'log.csv' }, 0]"
-    assert "which is m;" in cpu.refusal(TANK, *overrides("velocity (m/s)", shift))
+    assert "does not measure what m does" in cpu.refusal(TANK, *overrides("velocity (m/s)", shift))

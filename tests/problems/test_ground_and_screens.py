@@ -78,7 +78,8 @@ def test_a_body_over_a_tilted_ground_is_two_bodies_and_two_waves(cpu):
         return f"{{shape='sphere', radius=0.3, size=0.12, center=[{x}, 0, 0]}}"
 
     def wave(x, phase):
-        return f"{{type='plane-wave', direction=[{x}, 0, 0.8], amplitude={{re={np.cos(phase)}, im={np.sin(phase)}}}}}"
+        amplitude = f"{{re={np.cos(phase)}, im={np.sin(phase)}}}"
+        return f"{{type='plane-wave', direction=[{x}, 0, 0.8], amplitude={amplitude}, convention='exp(-iwt)'}}"
 
     points, soft = [[2, 1, 0], [1, 0, 1]], "boundary.0={type='soft'}"
     plane = "ground={point=[1, 5, 0], normal=[2, 0, 0]}"

@@ -61,6 +61,15 @@ def test_a_channel_at_a_time_and_a_colour(cpu):
         assert np.array_equal(solid_of(cpu, "rgb.tif", "image.channel=2"), SOLID)
 
 
+def test_two_samples_of_a_pixel_are_channels(cpu):
+    data = np.stack([OTHER, GREY], -1)
+    tifffile.imwrite(cpu.folder / "scan.tif", data, photometric="minisblack", planarconfig="contig")
+    assert "2 channels" in cpu.refusal(SAMPLE, "image.file=scan.tif")
+    assert np.array_equal(solid_of(cpu, "scan.tif", "image.channel=1"), SOLID)
+    tifffile.imwrite(cpu.folder / "scan.tif", data, metadata={"axes": "ZYXC"})
+    assert "its axes are ZYXC" in cpu.refusal(SAMPLE, "image.file=scan.tif", "image.channel=1")
+
+
 def test_samples_of_twelve_bits(cpu):
     bits = (np.where(SOLID[0], 0xA53, 0x801)[..., None] >> np.arange(11, -1, -1) & 1).reshape(len(SOLID[0]), -1)
     tifffile.imwrite(cpu.folder / "scan.tif", np.packbits(bits, axis=1), metadata=None)
@@ -87,6 +96,7 @@ def test_the_number_that_varies_orders_the_slices(cpu):
             "ome": True,
             "metadata": {"axes": "ZYX", "PhysicalSizeX": 2.5, "PhysicalSizeZ": 2500, "PhysicalSizeZUnit": "nm"},
         },
+        {"resolution": (0.4, 0.4), "resolutionunit": "MICROMETER"},
         {"resolution": (4000, 4000), "resolutionunit": "CENTIMETER"},
     ],
 )

@@ -76,7 +76,7 @@ def test_groups_of_arrays_may_overlap_and_a_saved_case_runs_again(cpu):
         "boundary": [
             {"groups": ["top <ä>"], "type": "velocity", "normal_velocity": {"table": np.array([[0, 0.01], [40, 0.05]])}}
         ],
-        "source": {"type": "plane-wave", "direction": (0, 0, 1), "amplitude": 1 + 2j},
+        "source": {"type": "plane-wave", "direction": (0, 0, 1), "amplitude": 1 + 2j, "convention": "exp(-iwt)"},
     }
     result = fieldline.run(case, out=cpu.folder / "first")
     assert [field.step for field in result.series["surface"]] == [10, 20]

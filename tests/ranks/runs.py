@@ -282,7 +282,7 @@ def contents(run):
     return found
 
 
-def assert_agree(run, reference, tolerance=1e-9):
+def assert_agree(run, reference, tolerance=1e-9, but=()):
     """Relative to the largest number of the same name. What cancels to rounding is left out."""
     ours, theirs = contents(run), contents(reference)
     assert ours.keys() == theirs.keys()
@@ -296,7 +296,7 @@ def assert_agree(run, reference, tolerance=1e-9):
     for name, values in theirs.items():
         scales[quantity(name)] = max(scales.get(quantity(name), 0), np.abs(np.nan_to_num(values)).max(initial=0))
     for name, values in theirs.items():
-        if quantity(name) not in ("mass_drift", "fit_uncertainty_hz"):
+        if quantity(name) not in ("mass_drift", "fit_uncertainty_hz") and name not in but:
             np.testing.assert_allclose(ours[name], values, 0, tolerance * scales[quantity(name)], err_msg=name)
 
 
@@ -307,6 +307,7 @@ def assert_identical(run, reference):
     assert sorted(ours["files"]) == sorted(theirs["files"])
     for name in set(theirs["files"]) - {"report.html"}:
         assert (run.out / name).read_bytes() == (reference.out / name).read_bytes(), name
-    others = {path.name for path in run.out.glob("[!.]*")} - {*ours["files"], "summary.json", "previous"}
+    others = {path.name for path in run.out.glob("[!.]*")} - {*ours["files"], "summary.json"}
+    others -= {path.name for path in run.out.glob("previous*")}
     assert {name for name in others if not name.startswith("checkpoint")} == set()
     assert len(others) <= run.ranks

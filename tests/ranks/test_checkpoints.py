@@ -281,4 +281,5 @@ def test_stored_checkpoints_of_format_1_still_resume(tmp_path, name):
         lzma.decompress((ROOT / f"tests/data/format-1/{name}.flc.xz").read_bytes())
     )
     assert run.finish("--resume").summary["resumed_from_step"] > 0
-    assert_agree(run, Run(tmp_path, name, *run.overrides, out="whole").finish(), 1e-7)
+    stored = [f"history:boundaries.lid.force_n.{axis}" for axis in "xy"]  # with the rim of a wall as it was measured
+    assert_agree(run, Run(tmp_path, name, *run.overrides, out="whole").finish(), 1e-7, but=stored)

@@ -81,12 +81,14 @@ def test_an_error_of_all_ranks_is_told_once(tmp_path):
     assert "diverged" in one_message(Run(tmp_path, "wake", *wild, ranks=3).finish(status=3))
 
 
-def test_an_error_of_the_last_rank_ends_the_others(tmp_path, monkeypatch):
+def test_a_piece_that_the_last_rank_cannot_write_costs_only_its_field(tmp_path, monkeypatch):
     limit = 'test "$OMPI_COMM_WORLD_RANK" = 2 && ulimit -f 1; exec "$@"'
     monkeypatch.setattr("runs.LAUNCHER", [*LAUNCHER, "--mca", "btl", "self,tcp"])
     run = Run(tmp_path, "wake", ranks=3)
     run.wrapper = ["sh", "-c", limit, "sh"]
-    assert "part2.vti: cannot write" in one_message(run.finish(status=3))
+    assert "part2.vti: cannot write" in run.finish(status=3).errors
+    assert "report.html" in run.summary["files"]
+    assert not list(run.out.glob("*vti"))
 
 
 def test_ranks_with_different_cases_are_refused_unless_they_run_alone(tmp_path):

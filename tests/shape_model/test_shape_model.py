@@ -236,7 +236,7 @@ def test_a_saved_model_gives_the_same_modes_samples_and_groups(cpu):
     for group in ("'a \"b\"'", "'a \"b\".zmax'", "'xmin'", "6"):
         (cpu.folder / "part.toml").write_text(part.replace("potential", f"groups = [{group}], potential"))
         assert "Dropped" not in cpu("check", "part.toml", "--device=cpu").stderr
-    assert "previous/model.fls" in cpu.refusal(again, "covariance.0.model=out/model.fls")
+    assert "model-2.fls" in cpu.summary(again, "covariance.0.model=out/model.fls")["files"]
     assert "another surface" in cpu.refusal(again, 'mesh={ shape = "sphere", radius = 1 }')
 
 
@@ -275,7 +275,7 @@ def test_a_partial_scan_with_other_triangles_is_fitted_by_its_surface(cpu):
     sample = meshio.read(cpu.out / "sample_0000.msh").points
     seen, fixture = TRIANGLES[sample[TRIANGLES, 0].min(axis=1) > -0.5], [[1.5, 0, 0], [1.5, 0.3, 0], [1.5, 0, 0.3]]
     save(cpu.folder / "scan.stl", np.vstack([sample, fixture]), np.vstack([seen, len(sample) + np.arange(3)]))
-    summary = cpu.summary(BUMPS, "modes=12", "project.file=scan.stl")
+    summary = cpu.summary(BUMPS, "modes=12", "project={file='scan.stl', unit='m'}")
     assert summary["method"]["projection"] == "surface" and "left out of the fit" in summary["warnings"][1]
     assert summary["results"]["projection"]["max_distance_m"] == approx(0.57, abs=0.05)
     assert meshio.read(cpu.out / "projection.msh").points == approx(sample, abs=1e-4)
@@ -307,7 +307,7 @@ def test_samples_that_fold_are_listed(cpu):
 def test_an_example_may_face_inward_and_a_turned_one_gets_a_warning(cpu):
     save(cpu.folder / "a.stl", POINTS)
     save(cpu.folder / "b.stl", 1.3 * POINTS, TRIANGLES[:, ::-1])
-    case = MESH + 'covariance = [{ type = "empirical", examples = [{ file = "a.stl" }, { file = "b.stl" }] }]'
+    case = MESH + 'covariance = [{ type = "empirical", examples = [{ file = "a.stl", unit = "m" }, { file = "b.stl", unit = "m" }] }]'
     summary = cpu.summary(case)
     assert (summary["results"]["variances_m2"], summary["warnings"]) == (approx([0.045 * (POINTS**2).sum()]), [])
     turned = cpu.summary(case, "covariance.0.examples.0.rotate={ axis = [1, 0, 0], degrees = 90 }")

@@ -18,6 +18,8 @@ namespace fieldline {
 [[nodiscard]] std::optional<double> unmarked_unit_factor(std::string_view word, std::string_view to);
 /// Whether such a word is a unit of one of the quantities that tables hold.
 [[nodiscard]] bool is_common_unit(std::string_view word);
+/// Whether it is short, and has µ, °, ² or ³ in Latin-1.
+[[nodiscard]] bool has_latin_unit_sign(std::string_view word);
 
 /// The product to 15 digits, so that 9 mm are the number 0.009.
 [[nodiscard]] double converted(double number, double factor);

@@ -30,7 +30,7 @@ struct Warning : std::string {
 using Warnings = std::vector<Warning>;
 
 /// Leaves each once, the most serious first.
-inline void rank(Warnings& warnings) {
+inline void sort_by_severity(Warnings& warnings) {
   std::set<std::string> seen;
   std::erase_if(warnings, [&](const Warning& warning) { return !seen.insert(warning).second; });
   std::ranges::stable_sort(warnings, std::greater(), &Warning::severity);

@@ -133,6 +133,8 @@ class Case {
   [[nodiscard]] Warnings unused_keys() const;
   /// The case as TOML, with the defaults that were read and with absolute paths.
   [[nodiscard]] std::string resolved() const;
+  /// The same with bare file names, for those who must not see the folders.
+  [[nodiscard]] std::string resolved_without_folders() const;
   /// The case's own file, and those that its checked keys name.
   [[nodiscard]] std::vector<std::filesystem::path> files() const;
   /// Its values by their dotted keys, with the size and the checksum of each file in place of its path.

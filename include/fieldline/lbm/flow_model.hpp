@@ -66,6 +66,7 @@ struct FlowModel {
   double depth = 1;  ///< of a planar flow
   /// For the Reynolds number. By default the hydraulic diameter, or the width of a closed domain.
   std::optional<double> length = {};
+  std::optional<double> hydraulic_diameter = {};  ///< where it is known better than the cells give it
 
   [[nodiscard]] double cell_volume() const;
   /// Gravity and a constant body force are balanced by this gradient along axes that are not periodic, so

@@ -28,6 +28,7 @@ struct RunRecord {
   /// The case's files and where the results go. The report shows them without their folders.
   std::vector<std::filesystem::path> inputs = {};
   std::filesystem::path folder = {};
+  std::string shared_case = {};  ///< `resolved_case` with bare file names
 };
 
 /// Of a run that is set up.
@@ -97,7 +98,8 @@ class ResultWriter {
   /// it adds. Where files could not be written, now or before, it writes all others and throws WriteError.
   Warnings finish(const Result& result, const RunRecord& record);
   /// In place of that, for a run that fails or stops. Its fields so far stay, and show how it failed.
-  void break_off();
+  /// Returns a warning on files that could not be written.
+  [[nodiscard]] Warnings break_off();
   /// Or for one that is refused: puts the folder back as it was, unless the run has written to it.
   [[nodiscard]] bool withdraw();
 

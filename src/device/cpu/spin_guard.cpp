@@ -21,6 +21,7 @@ using std::chrono::milliseconds;
 constexpr milliseconds glance(10), shortest_rest(100), longest_rest(2000);
 /// In a glance. The watcher itself causes one.
 constexpr long most_preemptions = 2;
+constexpr int most_idle_threads = 128;
 
 std::atomic<int> guard_handles = 0, guarded_threads = 1;
 std::atomic<pid_t> watched_process = 0;
@@ -62,6 +63,12 @@ void watch_for_competitors() {
 std::shared_ptr<void> guard_against_spinning() {
   if (thread_count() == 1 || std::getenv("OMP_WAIT_POLICY") != nullptr ||
       std::getenv("GOMP_SPINCOUNT") != nullptr)
+    return nullptr;
+  // OpenMP ends a process that cannot start a thread. And one with few of many cores seldom has to share
+  // them.
+  rlimit address_space{};
+  getrlimit(RLIMIT_AS, &address_space);
+  if (address_space.rlim_cur != RLIM_INFINITY || omp_get_num_procs() - thread_count() > most_idle_threads)
     return nullptr;
   guarded_threads = thread_count();
   ++guard_handles;
