@@ -216,7 +216,7 @@ for name, changes in {SMALL!r}.items():
 assert result._repr_png_()
 print(json.dumps(found))
 """
-    emulator = ["qemu-x86_64", "-cpu", "Nehalem"]
+    emulator = ["qemu-x86_64", "-cpu", "Nehalem", "-U", "OPENBLAS_CORETYPE"]  # which may name the real processor
     native, emulated = (json.loads(python("-c", script, folder=tmp_path, before=before)) for before in ([], emulator))
     for expected, found in zip(map(numbers_in, native), map(numbers_in, emulated), strict=True):
         assert found == approx(expected, rel=1e-2, abs=1e-4 * max(map(abs, expected)))
