@@ -29,7 +29,9 @@ def seconds(name: str, copies: int, *flags: str) -> float:
         with tempfile.TemporaryDirectory() as folder:
             start = time.perf_counter()
             quiet = subprocess.DEVNULL
-            runs = [subprocess.Popen([*command, f"--out={folder}/{n}"], stdout=quiet, stderr=quiet) for n in range(copies)]
+            runs = [
+                subprocess.Popen([*command, f"--out={folder}/{n}"], stdout=quiet, stderr=quiet) for n in range(copies)
+            ]
             if any(run.wait() for run in runs):
                 raise SystemExit(f"{name} failed")
             times.append(time.perf_counter() - start)
@@ -38,4 +40,6 @@ def seconds(name: str, copies: int, *flags: str) -> float:
 
 for name in CASES:
     alone, pair, single = seconds(name, 1), seconds(name, 2), seconds(name, 2, "--threads=1")
-    print(f"{name:14} alone {alone:.2f} s, two {pair:.2f} s, two of one thread {single:.2f} s, ratio {pair / single:.2f}")
+    print(
+        f"{name:14} alone {alone:.2f} s, two {pair:.2f} s, two of one thread {single:.2f} s, ratio {pair / single:.2f}"
+    )

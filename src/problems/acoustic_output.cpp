@@ -110,9 +110,9 @@ Json AcousticOutput::report(Result& result, const Device& device, const bem::Opt
     Samples samples{sound.scattered_pressure(device, probe.points, options), {}};
     for (const Vec3& point : probe.points)
       samples.total.push_back(samples.scattered[samples.total.size()] + sound.incident_pressure(point));
-    numbers["probes"][probe.name] = {{"pressure_pa", json_of(samples.total)},
-                                     {"spl_db", each(samples.total, sound_pressure_level)},
-                                     {"scattered_pa", json_of(samples.scattered)}};
+    add_member(numbers["probes"], probe.name) = {{"pressure_pa", json_of(samples.total)},
+                                                 {"spl_db", each(samples.total, sound_pressure_level)},
+                                                 {"scattered_pa", json_of(samples.scattered)}};
     add_rows(result.table("probes", {"frequency_hz", "excitation", "probe", "x_m", "y_m", "z_m", "angle_deg",
                                      "pressure_re_pa", "pressure_im_pa", "spl_db", "scattered_re_pa",
                                      "scattered_im_pa"}),

@@ -1,5 +1,7 @@
 #include "problems/boundary_elements.hpp"
 
+#include <set>
+
 #include "problems/choices.hpp"
 #include "problems/room.hpp"
 
@@ -135,8 +137,10 @@ Json describe_mesh(const SurfaceMesh& mesh) {
                    {"max_m", json_of(bounds.upper)},
                    {"area_m2", area(mesh)},
                    {"longest_edge_m", longest_edge(mesh)}};
+  std::set<std::string> labels;
   for (const Group& group : mesh.groups)
-    description["groups"][group.label()]["area_m2"] = area(mesh, group.triangles);
+    if (labels.insert(group.label()).second)
+      add_member(description["groups"], group.label())["area_m2"] = area(mesh, group.triangles);
   return description;
 }
 

@@ -245,8 +245,8 @@ class ElectrostaticsJob final : public Job {
       table.rows.push_back(
           {probe.name, point.x, point.y, point.z, samples[i].potential, field.x, field.y, field.z});
     }
-    result.results["probes"][probe.name] = {{"potential_v", potentials.values},
-                                            {"field_v_m", json_of(fields)}};
+    add_member(result.results["probes"], probe.name) = {{"potential_v", potentials.values},
+                                                        {"field_v_m", json_of(fields)}};
     for (const FieldArray* array : {&potentials, &components})
       show_point_set(result, probe, array->name, magnitudes(*array));
     FieldPiece piece{probe.points, probe.triangles, chosen_arrays({potentials, components}, fields_)};

@@ -41,8 +41,9 @@ std::vector<double> spectrum_of(TimeSeries::Signal signal, std::size_t size) {
 std::vector<MaxwellProbe> MaxwellProbe::read(const Section& root, const dg::Model& model,
                                              Warnings& warnings) {
   std::vector<MaxwellProbe> probes;
+  const std::vector<Section> entries = root[PointSet::probe_key];
   for (PointSet& set : read_point_sets(root, PointSet::probe_key)) {
-    const Section entry = root[PointSet::probe_key][probes.size()];
+    const Section& entry = entries[probes.size()];
     MaxwellProbe& probe = probes.emplace_back(MaxwellProbe{std::move(set)});
     std::vector<Vec3> missed;
     for (int n = 0; n < count_of(probe.set.points); ++n) {
@@ -175,7 +176,7 @@ Json ProbeRecorder::report(Result& result, std::optional<double> highest_frequen
       show_point_set(result, probes_[probe].set, "e_v_m", magnitudes(arrays_of(values)[0]),
                      {{}, listed({"at " + format_quantity(solver_.time(), "s"), excitation_.name})});
     if (probes_[probe].has_history()) continue;
-    Json& entry = numbers["probes"][probes_[probe].set.name];
+    Json& entry = add_member(numbers["probes"], probes_[probe].set.name);
     for (const dg::Fields& value : values) {
       entry["e_v_m"].push_back(json_of(value.e));
       entry["h_a_m"].push_back(json_of(value.h));
@@ -203,12 +204,13 @@ Json ProbeRecorder::report_frequency(Result& result, int index, Complex scale,
       re[found[n]] = total.re;
       im[found[n]] = total.im;
     }
+    Json& entry = add_member(numbers["probes"], set.name);
     for (int n = 0; n < count_of(set.points); ++n) {
       std::vector<Table::Cell> row{frequency,       excitation_.name, set.name,
                                    set.points[n].x, set.points[n].y,  set.points[n].z};
       for (const auto& [name, field] : {std::pair{"e_v_m", &dg::Fields::e}, {"h_a_m", &dg::Fields::h}}) {
         const std::vector<Complex> vector = complex_vector({re[n], im[n]}, field);
-        numbers["probes"][set.name][name].push_back(json_of(vector));
+        entry[name].push_back(json_of(vector));
         for (const Complex part : vector) row.insert(row.end(), {part.real(), part.imag()});
       }
       result.table("sweep", columns).rows.push_back(std::move(row));

@@ -39,6 +39,7 @@ const Statistics& statistics_in(const Json& tree) {
 
 /// A number, a text or a list in a tree.
 struct Leaf {
+  const Json* node = nullptr;
   Json::json_pointer path;
   std::vector<Json::json_pointer> statistics;  ///< where its mean and the like may stand
   std::vector<std::string> owners, words;
@@ -116,10 +117,10 @@ std::string format_omission(std::size_t shown, std::size_t all, std::string_view
 }
 
 /// A small drop must show beside the pressure of the atmosphere.
-int digits_of_pressures(const Json& tree, std::span<const Leaf> leaves) {
+int digits_of_pressures(std::span<const Leaf> leaves) {
   Bounds range;
   for (const Leaf& leaf : leaves)
-    if (leaf.unit == "Pa" && tree[leaf.path].is_number()) range.add(Vec3{tree[leaf.path].get<double>()});
+    if (leaf.unit == "Pa" && leaf.node->is_number()) range.add(Vec3{leaf.node->get<double>()});
   return std::min(10, digits_to_show(range.upper.x, (range.upper.x - range.lower.x) / 100, least_digits));
 }
 
@@ -152,8 +153,8 @@ class TreeTables {
     std::string text;
     std::vector<Leaf> leaves = leaves_of(tree);
     std::erase_if(leaves, [&](const Leaf& leaf) {
-      if (is_list_of_trees(tree[leaf.path])) text += format_list(leaf, tree[leaf.path]);
-      return is_list_of_trees(tree[leaf.path]) || !leaf.is_wanted;
+      if (is_list_of_trees(*leaf.node)) text += format_list(leaf, *leaf.node);
+      return is_list_of_trees(*leaf.node) || !leaf.is_wanted;
     });
     // What the user has named comes before what holds for the whole.
     if (wanted_ != nullptr)
@@ -163,10 +164,10 @@ class TreeTables {
         std::ranges::any_of(leaves, [](const Leaf& leaf) { return !leaf.statistics.empty(); });
     Cells titles = !is_averaged ? Cells(1) : tree.contains("spread") ? over_shapes.titles : over_time.titles;
     titles.insert(titles.begin(), 2, "");
-    const int pressure_digits = digits_of_pressures(tree, leaves);
+    const int pressure_digits = digits_of_pressures(leaves);
     std::vector<Cells> rows;
     for (const Leaf& leaf : std::span(leaves).first(std::min(leaves.size(), most_rows_))) {
-      std::vector<const Json*> values{&tree[leaf.path]};
+      std::vector<const Json*> values{leaf.node};
       for (const Json::json_pointer& path : leaf.statistics)
         if (tree.contains(path)) values.push_back(&tree[path]);
       double size = leaf.size;
@@ -191,12 +192,13 @@ class TreeTables {
       for (std::size_t n = 0; n < node.size(); ++n) {
         leaves.push_back(at);
         leaves.back().descend(std::to_string(n));
+        leaves.back().node = &node[n];
         leaves.back().owners.push_back(fmt::format("point {}", n));
       }
       return;
     }
     if (!node.is_object()) {
-      leaves.push_back(at);
+      leaves.emplace_back(at).node = &node;
       if (wanted_ != nullptr && node.is_array() && node.size() > most_items) leaves.back().is_wanted = false;
       return;
     }

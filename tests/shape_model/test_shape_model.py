@@ -307,7 +307,10 @@ def test_samples_that_fold_are_listed(cpu):
 def test_an_example_may_face_inward_and_a_turned_one_gets_a_warning(cpu):
     save(cpu.folder / "a.stl", POINTS)
     save(cpu.folder / "b.stl", 1.3 * POINTS, TRIANGLES[:, ::-1])
-    case = MESH + 'covariance = [{ type = "empirical", examples = [{ file = "a.stl", unit = "m" }, { file = "b.stl", unit = "m" }] }]'
+    case = (
+        MESH
+        + 'covariance = [{ type = "empirical", examples = [{ file = "a.stl", unit = "m" }, { file = "b.stl", unit = "m" }] }]'
+    )
     summary = cpu.summary(case)
     assert (summary["results"]["variances_m2"], summary["warnings"]) == (approx([0.045 * (POINTS**2).sum()]), [])
     turned = cpu.summary(case, "covariance.0.examples.0.rotate={ axis = [1, 0, 0], degrees = 90 }")

@@ -9,6 +9,8 @@
 #include <unistd.h>
 
 #include <atomic>
+#include <filesystem>
+#include <fstream>
 #include <thread>
 
 #include "fieldline/base/host.hpp"
@@ -32,6 +34,23 @@ long preemptions() {
   return usage.ru_nivcsw;
 }
 
+/// That all threads have spent ready to run, but without a core.
+std::chrono::nanoseconds waiting_time() {
+  std::int64_t sum = 0;
+  std::error_code ignored;
+  for (const std::filesystem::path& thread : std::filesystem::directory_iterator("/proc/self/task", ignored))
+    if (std::int64_t running = 0, waiting = 0; std::ifstream(thread / "schedstat") >> running >> waiting)
+      sum += waiting;
+  return std::chrono::nanoseconds(sum);
+}
+
+/// Daemons take a core often, but for a moment.
+bool lacks_a_core() {
+  const auto before = waiting_time();
+  std::this_thread::sleep_for(2 * glance);
+  return waiting_time() - before > glance;
+}
+
 /// The idle threads belong to the one that starts them, and end with it.
 void stop_spinning_for(milliseconds time) {
   std::thread([time] {
@@ -48,7 +67,7 @@ void watch_for_competitors() {
     const long before = preemptions();
     const std::clock_t worked = std::clock();
     std::this_thread::sleep_for(glance);
-    if (preemptions() - before > most_preemptions) {
+    if (preemptions() - before > most_preemptions && lacks_a_core()) {
       stop_spinning_for(rest);
       rest = std::min(2 * rest, longest_rest);
     } else {
