@@ -101,6 +101,9 @@ class CsvReader {
     const int first = find_first_row();
     for (int n = first; n < count_of(lines_); ++n)
       if (!is_comment(n)) file_.rows.push_back({lines_[n].number, cells_at(n)});
+    static const std::regex summary("totals?|sum(me)?|mean|average", std::regex::icase);
+    if (file_.rows.size() > 1 && std::regex_match(file_.rows.back().cells[0].substr(0, 9), summary))
+      file_.rows.pop_back();
     find_columns();
     const Cells last = first > 0 ? cells_by_column(first - 1) : Cells();
     // A comment may mention a unit, but a row of them has little else.

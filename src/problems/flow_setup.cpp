@@ -339,28 +339,9 @@ class Reader {
     std::vector<Vec3> places(patch.count());
     for (int link = 0; link < patch.count(); ++link) places[link] = patch.place(link);
     const bool is_flat_box = !is_meshed || std::ranges::count(region_.grid.is_periodic, true) > 0;
-    drive.inflow = is_flat_box ? parabola_over(span_of(patch), region_.grid) : parabola_over(opening, places);
-  }
-
-  /// From wall to wall. Links that leave through a corner of the grid end half a cell from its centres.
-  [[nodiscard]] Bounds span_of(const lbm::Patch& patch) const {
-    const lbm::Domain& domain = *setup_.model.domain;
-    Bounds span = patch.bounds;
-    for (int axis = 0; axis < region_.dimensions; ++axis) {
-      if (span.upper[axis] - span.lower[axis] < region_.grid.spacing / 2) continue;
-      for (int link = 0; link < patch.count(); ++link)
-        for (const lbm::Crossing& wall :
-             domain.crossings_in(patch.crossing(link).cell, patch.crossing(link).cell + 1)) {
-          if (domain.patches[wall.patch] != Condition::wall || wall.normal_axis() != axis) continue;
-          const double place = domain.place_of(wall)[axis];
-          for (const auto end : {&Bounds::lower, &Bounds::upper})
-            if (std::abs((patch.bounds.*end)[axis] - place) < region_.grid.spacing) (span.*end)[axis] = place;
-        }
-      for (const auto end : {&Bounds::lower, &Bounds::upper})
-        if (std::abs((span.*end)[axis] - (region_.box.*end)[axis]) < 0.8 * region_.grid.spacing)
-          (span.*end)[axis] = (region_.box.*end)[axis];
-    }
-    return span;
+    drive.inflow = is_flat_box
+                       ? parabola_over(span_of(patch, *setup_.model.domain, region_.box), region_.grid)
+                       : parabola_over(opening, places);
   }
 
   const FlowRegion& region_;

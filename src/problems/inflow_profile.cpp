@@ -4,6 +4,26 @@
 
 namespace fieldline {
 
+Bounds span_of(const lbm::Patch& patch, const lbm::Domain& domain, const Bounds& box) {
+  const double spacing = domain.grid().spacing;
+  Bounds span = patch.bounds;
+  for (int axis = 0; axis < domain.velocities.dimensions(); ++axis) {
+    if (span.upper[axis] - span.lower[axis] < spacing / 2) continue;
+    for (int link = 0; link < patch.count(); ++link)
+      for (const lbm::Crossing& wall :
+           domain.crossings_in(patch.crossing(link).cell, patch.crossing(link).cell + 1)) {
+        if (domain.patches[wall.patch] != lbm::Condition::wall || wall.normal_axis() != axis) continue;
+        const double place = domain.place_of(wall)[axis];
+        for (const auto end : {&Bounds::lower, &Bounds::upper})
+          if (std::abs((patch.bounds.*end)[axis] - place) < spacing) (span.*end)[axis] = place;
+      }
+    for (const auto end : {&Bounds::lower, &Bounds::upper})
+      if (std::abs((span.*end)[axis] - (box.*end)[axis]) < 0.8 * spacing)
+        (span.*end)[axis] = (box.*end)[axis];
+  }
+  return span;
+}
+
 lbm::Quantity parabola_over(const Bounds& bounds, const VoxelGrid& grid) {
   const auto shape = [bounds, grid](Vec3 place, double) {
     double product = 1;

@@ -186,7 +186,7 @@ TEST(Csv, FindsThePositionsAmongOtherColumns) {
         "x (mil),y (mil),z (mil)\n1000,0,2000\n", "% Length unit,mm\n% x,y,z\n25.4,0,50.8\n",
         "# all in mm\nx,y,z\n25.4,0,50.8\n", "# all in mm\n25.4 0 50.8\n", "Units: in\nx,y,z\n1,0,2\n",
         "x,y,z,unit\n1,0,2,in\n", "name,x,y,z\n,mm,mm,mm\nmic,25.4,0,50.8\n", "x,y,z\nin,in,in\n1,0,2\n",
-        "name,x,y,z\n#2,0.0254,0,0.0508\n", "name,x,y,z\n1st row,0.0254,0,0.0508\n",
+        "name,x,y,z\n#2,0.0254,0,0.0508\nTotal,1,1,1\n", "name,x,y,z\n1st row,0.0254,0,0.0508\n",
         "name x y z\nmic 0.0254 0 0.0508\n",
         "Diameter in mm: 50\nSensor X,Pos X,Pos Y,Pos Z\n7,0.0254,0,0.0508\n"}) {
     SCOPED_TRACE(text);
