@@ -1,9 +1,12 @@
 #include "case/points_table.hpp"
 
+#include <map>
+
 #include "case/table_titles.hpp"
 #include "case/table_units.hpp"
 #include "fieldline/base/error.hpp"
 #include "fieldline/base/lists.hpp"
+#include "fieldline/base/text.hpp"
 #include "fieldline/base/unit_conversion.hpp"
 
 namespace fieldline::detail {

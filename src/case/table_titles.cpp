@@ -3,6 +3,7 @@
 #include <regex>
 
 #include "fieldline/base/error.hpp"
+#include "fieldline/base/numbers.hpp"
 #include "fieldline/base/text.hpp"
 
 namespace fieldline::detail {

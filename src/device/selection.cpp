@@ -39,7 +39,7 @@ DeviceInfo pick(const std::vector<DeviceInfo>& devices, const std::string& wante
   throw InputError("this back end has only {}", join(names));
 }
 
-bool has_uuid(const DeviceInfo& device) { return device.uuid != decltype(device.uuid)(); }
+bool has_uuid(const DeviceInfo& device) { return std::ranges::max(device.uuid) != 0; }
 
 /// Equal for the processes that have one card. A launcher may show each a card of its own as the first.
 std::string identity_of(const DeviceInfo& device) {

@@ -3,7 +3,6 @@
 #include <expat.h>
 
 #include <nlohmann/json.hpp>
-#include <ranges>
 
 #include "fieldline/base/error.hpp"
 #include "fieldline/base/lists.hpp"
@@ -13,6 +12,7 @@ namespace fieldline {
 namespace {
 
 using Entries = std::map<std::string, std::string>;
+using Elements = std::map<std::string, std::vector<Entries>>;
 
 std::string text_in(const Entries& entries, const std::string& name, const std::string& otherwise = "") {
   return entries.contains(name) ? entries.at(name) : otherwise;
@@ -29,15 +29,14 @@ std::optional<double> metres_in(const std::string& unit) {
 }
 
 /// Each element's attributes, by its name without a prefix.
-std::multimap<std::string, Entries> xml_elements(const std::string& xml) {
-  std::multimap<std::string, Entries> elements;
+Elements xml_elements(const std::string& xml) {
+  Elements elements;
   const std::unique_ptr<XML_ParserStruct, void (*)(XML_Parser)> parser(XML_ParserCreate(nullptr),
                                                                        XML_ParserFree);
   XML_SetUserData(parser.get(), &elements);
   XML_SetStartElementHandler(parser.get(), [](void* all, const char* name, const char** attributes) {
     const std::string full = name;
-    Entries& entries =
-        static_cast<decltype(elements)*>(all)->emplace(full.substr(full.find(':') + 1), Entries())->second;
+    Entries& entries = (*static_cast<Elements*>(all))[full.substr(full.find(':') + 1)].emplace_back();
     for (; *attributes != nullptr; attributes += 2) entries[attributes[0]] = attributes[1];
   });
   if (XML_Parse(parser.get(), xml.data(), count_of(xml), XML_TRUE) != XML_STATUS_OK)
@@ -93,23 +92,20 @@ void StackHeader::read_imagej(const std::string& description) {
 }
 
 void StackHeader::read_ome(const std::string& description) {
-  const std::multimap<std::string, Entries> elements = xml_elements(description);
-  const auto all = [&](const std::string& name) {
-    return std::views::values(std::ranges::subrange(elements.lower_bound(name), elements.upper_bound(name)));
-  };
-  if (!elements.contains("Pixels")) return;
-  const Entries& pixels = all("Pixels").front();
+  Elements elements = xml_elements(description);
+  const std::vector<Entries>&images = elements["Pixels"], &channels = elements["Channel"];
+  if (images.empty()) return;
+  const Entries& pixels = images.front();
   // The colours of a pixel count among the channels.
-  const double samples =
-      elements.contains("Channel") ? number_in(all("Channel").front(), "SamplesPerPixel", 1) : 1;
+  const double samples = !channels.empty() ? number_in(channels.front(), "SamplesPerPixel", 1) : 1;
   const std::string order = text_in(pixels, "DimensionOrder", "XYZCT");
-  for (const char kind : std::views::reverse(order))
+  for (const char kind : std::string(order.rbegin(), order.rend()))
     if (kind != 'X' && kind != 'Y')
       add_axis(kind, number_in(pixels, std::string("Size") + kind, 1) / (kind == 'C' ? samples : 1));
-  if (elements.count("Pixels") > 1)
+  if (images.size() > 1)
     throw InputError("the file holds {} separate images; save the one that you need by itself",
-                     elements.count("Pixels"));
-  for (const Entries& data : all("TiffData")) {
+                     images.size());
+  for (const Entries& data : elements["TiffData"]) {
     double plane = 0;
     for (const auto& [kind, length] : axes)
       plane = plane * static_cast<double>(length) + number_in(data, std::string("First") + kind, 0);
@@ -120,7 +116,7 @@ void StackHeader::read_ome(const std::string& description) {
   }
   may_be_mislabelled =
       axes.size() == 1 && axes[0].kind == 'C' && axes[0].length > 4 &&
-      std::ranges::none_of(all("Channel"), [](const Entries& channel) { return channel.contains("Name"); });
+      std::ranges::none_of(channels, [](const Entries& channel) { return channel.contains("Name"); });
   for (int axis = 0; axis < 3; ++axis) {
     const std::string name = std::string("PhysicalSize") + "XYZ"[axis];
     const std::optional<double> metres = metres_in(text_in(pixels, name + "Unit", "um"));
@@ -138,7 +134,7 @@ void StackHeader::read_shaped(const std::string& description, int width, int hei
   std::vector<double> shape;
   for (const auto& length : tree["shape"]) shape.push_back(length.is_number() ? length.get<double>() : 0);
   const std::array<double, 2> picture{1.0 * height, 1.0 * width};
-  const auto rows = std::ranges::find_end(shape, picture).begin() - shape.begin();
+  const auto rows = std::find_end(shape.begin(), shape.end(), picture.begin(), picture.end()) - shape.begin();
   if (rows == std::ssize(shape)) return;
   std::string names = text_in(entries, "axes");
   names.resize(shape.size(), '?');

@@ -11,6 +11,8 @@
 #include <span>
 
 #include "fieldline/base/error.hpp"
+#include "fieldline/base/lists.hpp"
+#include "fieldline/base/numbers.hpp"
 #include "fieldline/geometry/voxels.hpp"
 
 namespace fieldline {

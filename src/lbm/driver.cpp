@@ -1,5 +1,7 @@
 #include "lbm/driver.hpp"
 
+#include <utility>
+
 #include "fieldline/ranks/archive.hpp"
 #include "lbm/survey.hpp"
 

@@ -1,5 +1,7 @@
 #include "lbm/wall_leaks.hpp"
 
+#include <utility>
+
 #include "fieldline/base/lists.hpp"
 
 namespace fieldline::lbm {

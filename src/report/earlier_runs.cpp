@@ -1,7 +1,7 @@
 #include "report/earlier_runs.hpp"
 
 #include <fstream>
-#include <ranges>
+#include <utility>
 
 #include "fieldline/base/error.hpp"
 #include "fieldline/io/checkpoint_file.hpp"
@@ -27,7 +27,7 @@ fs::path real_path(const fs::path& path) {
 
 /// Without its stamp, an edit of a file cannot be ruled out.
 bool lacks_stamps(const std::map<std::string, ListedFile>& files) {
-  return std::ranges::any_of(std::views::values(files), &std::string::empty, &ListedFile::stamp);
+  return std::ranges::any_of(files, [](const auto& entry) { return entry.second.stamp.empty(); });
 }
 
 /// 1 for `stem`, N for `stem-N`, and otherwise 0.
@@ -143,7 +143,7 @@ bool EarlierRuns::vacate_previous(const Files& arriving) {
   };
   if (std::ranges::any_of(leaving, is_held) || std::ranges::any_of(arriving, is_blocked)) return false;
   std::vector<std::string> names = checkpoint_files(previous);
-  std::ranges::copy(std::views::keys(leaving), std::back_inserter(names));
+  for (const auto& [name, file] : leaving) names.push_back(name);
   if (is_taken(previous / finished_list)) names.emplace_back(finished_list);
   if (names.empty()) return true;
   const Path older = new_folder("previous", 2);

@@ -245,8 +245,7 @@ TEST(Csv, FindsTheTimeAmongCountersAndTemperatures) {
         "T,Zeit (s),u\n0,0,0\n100,2,2\n", "Elapsed (s),Valve open time (s),u\n0,0,0\n2,100,2\n",
         "Sample,Elapsed (s),u\n0,0,0\n100,2,2\n", "t,unit,u,unit\n0,h,0,m/s\n1,h,3600,m/s\n",
         "Unit,mm/s,m/s\nt,a,u\n0,0,0\n2,9,2\n",
-        "Channels\t2\t\nSamples\t2\t2\nY_Unit_Label\tmm/"
-        "s\n***End_of_Header***\nX_Value\tu\n0\t0\n2\t2000\n"}) {
+        "Samples\t2\t2\nY_Unit_Label\tmm/s\n***End_of_Header***\nX_Value\tu\n0\t0\n2\t2000\n"}) {
     SCOPED_TRACE(text);
     EXPECT_EQ(table_of(text, "xyzt", "m/s", {"u"}).real({.position = {}, .time = 1}), 1);
   }
