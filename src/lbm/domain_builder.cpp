@@ -171,11 +171,11 @@ void DomainBuilder::continue_walls() {
   }
 }
 
-Domain DomainBuilder::finish() && {
+Domain DomainBuilder::finish(bool has_stairs) && {
   cut_at_faces();
   keep_nearest();
   complete_pairs();
-  continue_walls();
+  if (!has_stairs) continue_walls();
   // Such a link needs no entry: plain bounce-back is right for it.
   std::erase_if(domain_.crossings, [&](const Crossing& crossing) {
     return crossing.patch == resting_wall && std::abs(crossing.fraction - 0.5) < on_surface &&

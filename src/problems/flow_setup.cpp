@@ -199,7 +199,7 @@ class Reader {
     if (region_.surface) builder.keep_inside(*region_.surface, triangle_patches);
     for (const FlowObstacle& obstacle : setup_.obstacles)
       builder.add_obstacle(obstacle.mesh, builder.add_patch(Condition::wall));
-    lbm::Domain domain = std::move(builder).finish();
+    lbm::Domain domain = std::move(builder).finish(has_stairs_);
     domain.seals_diagonals = region_.pores.has_value();
     return domain;
   }

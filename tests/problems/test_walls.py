@@ -1,5 +1,9 @@
 """Walls that lie anywhere on the lattice: their forces, their mass and their thin parts."""
 
+import json
+import lzma
+import pathlib
+
 import meshio
 import numpy as np
 import pytest
@@ -60,6 +64,18 @@ def test_a_pipe_keeps_its_mass_and_has_its_reynolds_number(every_device):
     inlet, outlet = (summary["results"]["boundaries"][name]["flow_rate_m3_per_s"] for name in ("inlet", "outlet"))
     assert outlet / inlet == approx(-1, abs=1e-7)
     assert summary["method"]["reynolds"] == approx(0.05 * 0.05 / 1e-4, rel=0.01)
+
+
+def test_a_checkpoint_whose_walls_had_other_links_carries_on(cpu):
+    longer = ("domain.spacing=0.007", "time={end=40}")
+    expected = cpu.results(PIPE, *longer)["boundaries"]
+    stored = pathlib.Path(__file__).parents[1] / "data/format-1/pipe.flc.xz"
+    (cpu.out / "checkpoint.flc").write_bytes(lzma.decompress(stored.read_bytes()))
+    done = cpu("run", "case.toml", "--out=out", "--device=cpu", "--resume", *(f"--set={each}" for each in longer))
+    assert "Carrying on" in done.stderr
+    found = json.loads((cpu.out / "summary.json").read_text())["results"]["boundaries"]
+    assert found["inlet"] == approx(expected["inlet"], rel=1e-4)
+    assert found["wall"]["force_n"][0] == approx(expected["wall"]["force_n"][0], rel=1e-4)
 
 
 def test_the_wall_of_a_pipe_takes_the_pressure_drop(cpu):

@@ -87,7 +87,8 @@ class DomainBuilder {
   /// Makes solid what a surface encloses; sheets only block links. One that fits into a period is repeated.
   void add_obstacle(const SurfaceMesh& surface, int patch);
 
-  [[nodiscard]] Domain finish() &&;
+  /// With `has_stairs`, the solver will put all walls half way.
+  [[nodiscard]] Domain finish(bool has_stairs = false) &&;
 
  private:
   struct Face {
