@@ -55,7 +55,7 @@ const Column* unit_column_of(const CsvFile& file, const Column& column, Parts pa
 
 void require_peak_value(const CsvFile& file, const Column& column, std::string_view unit) {
   const std::string words =
-      unit == "Pa s/m" ? "db[a-z]*|normali[sz]ed|(rho|ρ)0?c0?|z0" : "db[a-z]*|rms|normali[sz]ed";
+      unit == "Pa s/m" ? "db[a-z]*|normali[sz]ed|(rho|ρ)0?c?0?|z0" : "db[a-z]*|rms|normali[sz]ed";
   if (mentions(column.title + ' ' + column.unit, words) ||
       ((!file.has_titles || unit == "Pa s/m") &&
        mentions(join(file.preamble), file.has_titles ? "normali[sz]ed" : words)))

@@ -57,7 +57,7 @@ TableArgument argument_of(const CsvFile& table, std::string_view variables) {
     if (const int claim = has(running.variable) ? claim_to_lead(table, column, running) : 0; claim > best)
       best = claim, running.column = &column;
   for (const char axis : {'x', 'y', 'z'})
-    if (best < 4 && has(axis) && mentions(first.column->title, {axis})) return {first.column, axis};
+    if (best < 2 && has(axis) && mentions(first.column->title, {axis})) return {first.column, axis};
   if (best > 0) return running;
   if (has(running.variable) && mentions(first.column->title, {'^', running.variable}) &&
       !mentions(first.column->title, "steps?"))

@@ -309,4 +309,4 @@ def test_a_table_of_a_motion_is_converted_to_the_keys_unit(cpu):
     assert center[0] > 0.503
     assert cpu.results(TANK, *overrides("angle (rad)", turn, np.radians(-10)))["fluid"]["center_m"] == approx(center)
     shift = "obstacle.0.motion.translate=[{ table = 'log.csv' }, 0]"
-    assert "does not measure what m does" in cpu.refusal(TANK, *overrides("velocity (m/s)", shift))
+    assert "is no displacement" in cpu.refusal(TANK, *overrides("velocity (m/s)", shift))
