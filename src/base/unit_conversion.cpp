@@ -136,14 +136,13 @@ double required_unit_factor(std::string_view from, std::string_view to) {
 std::optional<double> unmarked_unit_factor(std::string_view word, std::string_view to) {
   static const std::regex ordinary(
       "[a-cefi-ln-rt-z]|as|at|am|point|rotation|turn|circle|cycle|rod|chain|grade|"
-      "gravity|force|water|shake|pole|hg|hh",
+      "gravity|force|water|shake|pole|foot|hg|hh",
       std::regex::icase);
   if (word.size() > longest_unit || std::regex_match(word.begin(), word.end(), ordinary)) return std::nullopt;
   // Prefixes make units of many short words: "pin" would be a picoinch.
   const auto factor = unit_factor(word, to);
-  return factor && (word.find('/') != std::string_view::npos || (*factor > 0.9e-12 && *factor < 1.1e9))
-             ? factor
-             : std::nullopt;
+  const double least = word.find('/') == std::string_view::npos ? 0.9e-12 : 1e-20;
+  return factor && *factor > least && *factor < 1.1e9 ? factor : std::nullopt;
 }
 
 bool is_common_unit(std::string_view word) {

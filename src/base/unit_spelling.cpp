@@ -14,7 +14,7 @@ namespace {
 /// Words that the database lacks, or takes for something else. Those in lower case hold in any case.
 const std::map<std::string, std::string_view> unit_words{
     {"\"", "inch"}, {"″", "inch"}, {"zoll", "inch"}, {"'", "foot"}, {"thou", "mil"}, {"mils", "mil"},
-    {"nmi", "nautical_mile"},
+    {"nmi", "nautical_mile"}, {"мм", "mm"}, {"см", "cm"},
     {"secs", "s"}, {"sek", "s"}, {"sekunden", "s"}, {"mins", "min"}, {"mn", "min"}, {"mN", "0.001 N"},
     {"minuten", "min"}, {"hrs", "h"}, {"stunden", "h"},
     {"deg", "degree"}, {"º", "degree"}, {"grad", "degree"}, {"rev", "circle"}, {"U", "circle"},

@@ -26,11 +26,15 @@ class PreambleReader {
   void read(const std::string& whole) {
     static const std::regex mark(R"(^[\s#%*"]+|[\s,;."]+$)"), clause(R"([^,;\t]+)"),
         word(R"([^\s,;:="()\[\]]+)"),
-        heading(R"((^|[^a-z])(units?|einheit(en)?|unit(é|à)s?|unidad(es)?)(_label)?(?=$|[\s,;:="(\[]))",
+        heading(R"((^|[^a-z])(units?|einheit(en)?|unit(é|à)s?|unidad(es)?)(_label)?(_|(?=$|[\s,;:="(\[])))",
                 std::regex::icase);
     const std::string line = std::regex_replace(whole.substr(0, 400), mark, "");
     const Words cells = matches_in(line, clause), words = matches_in(line, word);
     if (read_by_column(cells, words)) return;
+    static const std::regex squared(R"(\[[^\]]+\])");  // as in titles that are not one for each column
+    for (const std::string& part : file_.has_titles ? Words() : matches_in(line, squared))
+      if (std::ranges::none_of(words, [](const std::string& each) { return parse_number(each).has_value(); }))
+        note(part.substr(1, part.size() - 2));
     if (std::smatch match; std::regex_search(line, match, heading))
       read_list(matches_in(match.suffix(), word));
     else if (std::ranges::all_of(words, is_common_unit))
@@ -56,7 +60,8 @@ class PreambleReader {
   }
 
   void refuse_if_unknown(const std::string& text) const {
-    if (!is_unit(text) && !parse_quantity(text) && !mentions(text, "si|mks|order|rows|columns|none"))
+    if ((!is_unit(text) || mentions(text, "^ips$")) && !parse_quantity(text) &&
+        !mentions(text, "si|mks|order|rows|columns|none"))
       (void)required_unit_factor(text, unit_);
   }
 
@@ -86,22 +91,21 @@ class PreambleReader {
     if (!has_unit && words.size() == 1) refuse_if_unknown(words[0]);
   }
 
-  /// "All in mm" or "Coordinates (mm)", but not "Diameter in mm: 50", "Time of day" or "Averaging time (ms)".
+  /// "All in mm", "t: ms" or "Coordinates (mm)", but not "Diameter in mm: 50", "Time of day" or "Averaging
+  /// time (ms)".
   void read_clause(const std::string& text) {
     static const std::regex in(R"(\s*(?:(.*\S)\s+)?(?:in|en)\s+([^\s:=]+)\s*)", std::regex::icase),
-        bracket(R"(\s*(.*\S)\s*[(\[]([^)\]]+)[)\]]\s*)"),
+        marked(R"(\s*(.*\S)\s*[(\[:=]\s*([^)\]:]+)[)\]]?\s*)"),
         general(
-            "(all "
-            ")?(all|everything|values?|data|coord[a-z]*|positions?|points|lengths?|dimensions?|times?|freq[a-"
-            "z]*|pressures?|speeds?|"
-            "velocit[a-z]*|flow( rate)?s?|angles?|[xyz]|alle|werte|angaben|maße|zeit|koordinaten)( "
-            "(is|are|given))*",
+            "(all )?(all|everything|values?|data|scale|coord[a-z]*|positions?|points|lengths?|"
+            "dimensions?|times?|freq[a-z]*|pressures?|speeds?|velocit[a-z]*|flow( rate)?s?|angles?|"
+            "[xyz]|alle|werte|angaben|maße|zeit|koordinaten)( (is|are|given))*",
             std::regex::icase);
     for (const std::string_view part : split(text, '\n')) {
       const std::string clause(part);
       std::smatch match;
       const bool has_in = std::regex_match(clause, match, in);
-      if (!has_in && !std::regex_match(clause, match, bracket)) continue;
+      if (!has_in && !std::regex_match(clause, match, marked)) continue;
       const std::string subject = match[1], name = match[2];
       const bool is_own = !subject.empty() && lower_case(subject) == lower_case(column_.title);
       // "Sensors in yard" has a place, and "sensors in yards" or "in yd" a unit.

@@ -16,8 +16,14 @@ bool holds_units(const CsvFile& file, const Column& column) {
   const auto is_unit_row = [&](const CsvFile::Row& row) {
     return row[column].empty() || is_common_unit(row[column]);
   };
-  return !column.has_figures && (column.title.empty() ? std::ranges::all_of(file.rows, is_unit_row)
-                                                      : mentions(column.title, "units?|uom|einheit"));
+  // Under another title they may be names or initials, such as "in" and "MM".
+  const auto is_plain = [&](const CsvFile::Row& row) {
+    return row[column] != "in" && row[column] == lower_case(row[column]);
+  };
+  return !column.has_figures &&
+         (mentions(column.title, "units?|uom|einheit") ||
+          (std::ranges::all_of(file.rows, is_unit_row) &&
+           (column.title.empty() || (column.index > 0 && std::ranges::all_of(file.rows, is_plain)))));
 }
 
 /// Whether its title begins with that of the other, as "p_unit" does.

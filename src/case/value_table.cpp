@@ -40,7 +40,8 @@ int claim_to_lead(const CsvFile& table, const CsvFile::Column& column, const Tab
     return 5;
   const bool has_unit = detail::is_titled_in(column, running.unit());
   if (has_unit && &column == &*std::ranges::find_if(table.columns, &CsvFile::Column::has_figures)) return 4;
-  return (has_unit ? 2 : 0) +
+  const bool is_marked = bare != column.title || !column.unit.empty() || mentions(bare, name);
+  return (has_unit && is_marked ? 2 : 0) +
          (mentions(bare, name) || mentions(bare, std::string{'^', running.variable, '$'}) ? 1 : 0);
 }
 

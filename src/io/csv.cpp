@@ -100,7 +100,10 @@ class CsvReader {
   CsvFile read() && {
     const int first = find_first_row();
     for (int n = first; n < count_of(lines_); ++n)
-      if (!is_comment(n)) file_.rows.push_back({lines_[n].number, cells_at(n)});
+      if (!is_comment(n))
+        file_.rows.push_back({lines_[n].number, cells_at(n)});
+      else
+        file_.preamble.push_back(lines_[n].text);
     static const std::regex summary("totals?|sum(me)?|mean|average", std::regex::icase);
     if (file_.rows.size() > 1 && std::regex_match(file_.rows.back().cells[0].substr(0, 9), summary))
       file_.rows.pop_back();
@@ -117,6 +120,9 @@ class CsvReader {
     if (units < first) take(units, header >= 0 ? &CsvFile::Column::unit : &CsvFile::Column::title);
     for (int n = 0; n < units; ++n)
       if (n != header) file_.preamble.push_back(lines_[n].text);
+    if (const Cells cells = header >= 0 ? cells_at(header) : Cells();
+        count_of(cells) > file_.columns.back().index + 1 && file_.separator != ' ')
+      file_.preamble.push_back(join(std::span(cells).subspan(file_.columns.back().index + 1), " "));
     check_line_above(first);
     // Row numbers have no title.
     if (header >= 0 && file_.columns.front().title.empty()) file_.columns.front().has_figures = false;

@@ -144,7 +144,10 @@ TEST(Csv, ConvertsUnitsWhereverTheyStand) {
                            "Time ms Flow L/min\n0 0\n2000 120\n",
                            "Flow (pump 2) [L/s],Time (day)\n0,0\n86400,1\n",
                            "# sampled every 5 ms, second run, day shift\nt,Q(t)\n0,0\n2,0.002\n",
-                           "t,Q_in\n0,0\n2,0.002\n"}) {
+                           "t,Q_in\n0,0\n2,0.002\n",
+                           "t,u_min\n0,0\n2,0.002\n",
+                           "t,Q\n0,0\n2,2\n# all in L/s\n",
+                           "t,Q,measure\n0,0,l/s\n2,2,l/s\n"}) {
     SCOPED_TRACE(text);
     EXPECT_NEAR(table_of(text, "t", "m^3/s").real({.position = {}, .time = 1}), 1e-3, 1e-15);
   }
@@ -205,8 +208,9 @@ TEST(Csv, FindsAUnitInOtherWordsAndPlaces) {
   for (const char* head :
        {"x_mm_pos,y_mm_pos,z_mm_pos", "x..mm.,y..mm.,z..mm.", "x <mm>,y <mm>,z <mm>", "x,y,z (mm)",
         "x,y,z\n# all in mm", "# x, y, z in mm\nx,y,z", "# Units: mm, 2 points\nx,y,z",
-        "# units: mm-kg-s\nx,y,z", "Einheit: mm\nx,y,z", "# unit of length is the millimetre\nx,y,z",
-        "# mic locations in mm\nx,y,z", "Coordinates (mm)\nx,y,z"})
+        "# units: mm-kg-s\nx,y,z", "Einheit: mm\nx,y,z", "# coordinates: mm\nx,y,z", "x,y,z,,Units:,mm",
+        "# units_mm\nx,y,z", "# unit of length is the millimetre\nx,y,z", "# mic locations in mm\nx,y,z",
+        "Coordinates (mm)\nx,y,z"})
     EXPECT_EQ(points_of(head + std::string("\n1,2,3\n"))[0], (Vec3{0.001, 0.002, 0.003})) << head;
   for (const auto& [title, factor] : {std::pair{"Q_nL_min", 1e-12 / 60},
                                       {"Q_ul_h", 1e-9 / 3600},

@@ -34,7 +34,7 @@ struct CsvFile {
   std::string name;
   char separator = ',';
   bool has_titles = false;
-  std::vector<std::string> preamble = {};  ///< the other lines above the rows
+  std::vector<std::string> preamble = {};  ///< all other text, mostly above the rows
   std::vector<Column> columns = {};        ///< those that are not empty
   std::vector<Row> rows = {};
 };
