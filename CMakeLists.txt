@@ -17,6 +17,13 @@ if(SKBUILD)
   message(NOTICE "This build takes about 20 minutes of one core. On Debian and Ubuntu, `make packages` installs what it needs.")
 endif()
 
+find_program(FIELDLINE_CCACHE ccache)
+if(FIELDLINE_CCACHE AND NOT CMAKE_CXX_COMPILER_LAUNCHER)
+  # With these it takes precompiled headers, and checkouts share their objects.
+  set(CMAKE_CXX_COMPILER_LAUNCHER env CCACHE_SLOPPINESS=pch_defines,time_macros CCACHE_BASEDIR=${PROJECT_SOURCE_DIR}
+      ${FIELDLINE_CCACHE})
+endif()
+
 include(GNUInstallDirs)
 include(CMakePackageConfigHelpers)
 include(cmake/fieldline-dependencies.cmake)
@@ -33,11 +40,13 @@ find_file(FIELDLINE_FONT DejaVuSans.ttf PATHS /usr/share/fonts /usr/share/fonts/
 
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS src/*.cpp)
 file(GLOB_RECURSE simd_sources CONFIGURE_DEPENDS src/*_simd.cpp)
-file(GLOB cli_sources CONFIGURE_DEPENDS src/cli/*.cpp)
-file(GLOB kernel_files CONFIGURE_DEPENDS src/*/kernels/*.h src/*/physics/*.h)
+file(GLOB cli_sources CONFIGURE_DEPENDS src/cli/*.cpp src/bench/*.cpp)
+file(GLOB_RECURSE kernel_files CONFIGURE_DEPENDS src/*.h)
 file(GLOB example_files CONFIGURE_DEPENDS examples/*/*.toml examples/*/*.csv examples/*/*.obj examples/*/*.raw
      examples/*/*.geo examples/*/*.msh)
-file(GLOB front_sources CONFIGURE_DEPENDS src/case/*.cpp src/problems/*.cpp src/report/*.cpp)
+file(GLOB_RECURSE front_sources CONFIGURE_DEPENDS src/case/*.cpp src/run/*.cpp src/study/*.cpp src/problems/*.cpp)
+file(GLOB report_sources CONFIGURE_DEPENDS src/report/*.cpp)
+list(APPEND front_sources ${report_sources})
 list(REMOVE_ITEM sources ${simd_sources} ${cli_sources} ${front_sources})
 
 # What the library's own files, and the tests, are compiled with.

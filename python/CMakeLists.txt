@@ -10,7 +10,7 @@ nanobind_add_module(_core NB_SUPPRESS_WARNINGS NOMINSIZE ${binding_sources})
 fieldline_unite_sources(_core ${binding_sources})
 target_compile_options(nanobind-static PRIVATE -Wno-shadow)
 target_compile_options(_core PRIVATE $<$<CONFIG:Release>:-O1>)
-target_link_libraries(_core PRIVATE fieldline OpenMP::OpenMP_CXX)
+target_link_libraries(_core PRIVATE fieldline fieldline_internal)
 target_link_options(_core PRIVATE LINKER:--as-needed LINKER:--exclude-libs,ALL)
 
 # Where NVIDIA's packages of NVRTC 13 and 12 put it.

@@ -6,15 +6,15 @@
 #include <nanobind/stl/optional.h>
 #include <nanobind/stl/pair.h>
 
+#include "base/quadrature.hpp"
 #include "bindings.hpp"
 #include "fieldline/base/error.hpp"
-#include "fieldline/base/quadrature.hpp"
 #include "fieldline/bem/compressed.hpp"
 #include "fieldline/bem/potential.hpp"
-#include "fieldline/geometry/repair.hpp"
 #include "fieldline/geometry/shapes.hpp"
 #include "fieldline/io/surface_file.hpp"
 #include "fieldline/io/vtk.hpp"
+#include "geometry/repair.hpp"
 
 namespace fieldline::python {
 namespace {

@@ -3,9 +3,9 @@
 #include <nanobind/stl/filesystem.h>
 
 #include "bindings.hpp"
-#include "fieldline/problems/live_simulation.hpp"
-#include "fieldline/ranks/communicator.hpp"
-#include "fieldline/report/report.hpp"
+#include "problems/live_simulation.hpp"
+#include "ranks/communicator.hpp"
+#include "report/report.hpp"
 
 namespace fieldline::python {
 namespace {

@@ -1,4 +1,4 @@
-#include "fieldline/base/packer.hpp"
+#include "base/packer.hpp"
 
 #include <bit>
 
@@ -24,6 +24,23 @@ void Packer::raw(void* address, std::size_t size) {
     next_ += bytes.copy(static_cast<char*>(address), size, next_);
   else
     bytes.append(static_cast<const char*>(address), size);
+}
+
+void Packer::named(const std::function<void(Members&)>& list) {
+  NamedBytes found;
+  if (is_reading_) pack(*this, found);
+  Members members(is_reading_, [&](const std::string& name, std::string& value) { value.swap(found[name]); });
+  list(members);
+  if (!is_reading_) pack(*this, found);
+}
+
+void pack(Packer& packer, NamedBytes& texts) {
+  std::vector<std::array<std::string, 2>> pairs;
+  pairs.reserve(texts.size());
+  for (const auto& [name, text] : texts) pairs.push_back({name, text});
+  packer(pairs);
+  texts.clear();
+  for (auto& [name, text] : pairs) texts[name] = std::move(text);
 }
 
 void pack(Packer& packer, std::string& text) {

@@ -1,4 +1,4 @@
-#include "fieldline/base/quadrature.hpp"
+#include "base/quadrature.hpp"
 
 #include <algorithm>
 #include <cmath>

@@ -1,10 +1,10 @@
-#include "fieldline/base/simplex_rules.hpp"
+#include "base/simplex_rules.hpp"
 
 #include <numeric>
 
 #include "base/lapack.hpp"
+#include "base/quadrature.hpp"
 #include "fieldline/base/numbers.hpp"
-#include "fieldline/base/quadrature.hpp"
 
 namespace fieldline {
 namespace {

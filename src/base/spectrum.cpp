@@ -1,4 +1,4 @@
-#include "fieldline/base/spectrum.hpp"
+#include "base/spectrum.hpp"
 
 #include <bit>
 #include <unsupported/Eigen/FFT>

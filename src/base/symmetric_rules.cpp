@@ -1,7 +1,7 @@
 #include <algorithm>
 
+#include "base/simplex_rules.hpp"
 #include "fieldline/base/error.hpp"
-#include "fieldline/base/simplex_rules.hpp"
 
 namespace fieldline {
 namespace {

@@ -4,7 +4,7 @@
 
 #include "case/document.hpp"
 #include "fieldline/base/files.hpp"
-#include "fieldline/io/checkpoint_file.hpp"
+#include "io/checkpoint_file.hpp"
 
 namespace fieldline {
 namespace {

@@ -1,7 +1,7 @@
-#include "fieldline/case/checkpoints.hpp"
+#include "case/checkpoints.hpp"
 
 #include "fieldline/base/text.hpp"
-#include "fieldline/io/checkpoint_file.hpp"
+#include "io/checkpoint_file.hpp"
 
 namespace fieldline {
 namespace {
@@ -9,7 +9,7 @@ namespace {
 /// A run of so many seconds is worth keeping for a later end.
 constexpr double long_run = 60;
 
-void keep_case(Archive& archive, Checkpoints::Fingerprint& fingerprint, std::int64_t& step) {
+void serialize_case(Archive& archive, Checkpoints::Fingerprint& fingerprint, std::int64_t& step) {
   std::vector<std::array<std::string, 2>> entries;
   entries.reserve(fingerprint.size());
   for (const auto& [key, value] : fingerprint) entries.push_back({key, value});
@@ -28,7 +28,7 @@ Checkpoints::Checkpoints(CheckpointPolicy policy, Communicator ranks, Fingerprin
       saved_(policy_.resumes ? open_checkpoint(policy_.folder, ranks_) : nullptr) {
   if (!saved_) return;
   Fingerprint theirs;
-  keep_case(*saved_, theirs, resumed_from_step);
+  serialize_case(*saved_, theirs, resumed_from_step);
   const auto value_in = [](const Fingerprint& values, const std::string& key) {
     return values.contains(key) ? values.at(key) : "not given";
   };
@@ -86,7 +86,7 @@ void Checkpoints::save_if(bool is_due, std::int64_t step) {
   since_saved_.lap();
   try {
     save_checkpoint(policy_.folder, ranks_, [&](Archive& archive) {
-      keep_case(archive, fingerprint_, step);
+      serialize_case(archive, fingerprint_, step);
       for (const State& state : states_) state(archive);
     });
   } catch (const std::exception& error) {

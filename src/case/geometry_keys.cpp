@@ -1,11 +1,11 @@
-#include "fieldline/case/geometry_keys.hpp"
+#include "case/geometry_keys.hpp"
 
 #include "case/placement_keys.hpp"
 #include "fieldline/base/lists.hpp"
-#include "fieldline/geometry/edges.hpp"
-#include "fieldline/geometry/refine.hpp"
-#include "fieldline/geometry/repair.hpp"
 #include "fieldline/io/surface_file.hpp"
+#include "geometry/edges.hpp"
+#include "geometry/refine.hpp"
+#include "geometry/repair.hpp"
 
 namespace fieldline {
 namespace {

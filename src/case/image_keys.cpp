@@ -1,11 +1,11 @@
-#include "fieldline/case/image_keys.hpp"
+#include "case/image_keys.hpp"
 
 #include <fmt/format.h>
 
+#include "base/units/units.hpp"
 #include "fieldline/base/host.hpp"
-#include "fieldline/base/units.hpp"
-#include "fieldline/io/checkpoint_file.hpp"
-#include "fieldline/io/image_file.hpp"
+#include "io/checkpoint_file.hpp"
+#include "io/images/image_file.hpp"
 
 namespace fieldline {
 namespace {

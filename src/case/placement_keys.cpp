@@ -1,6 +1,6 @@
 #include "case/placement_keys.hpp"
 
-#include "fieldline/base/unit_conversion.hpp"
+#include "base/units/unit_conversion.hpp"
 
 namespace fieldline::detail {
 namespace {

@@ -1,8 +1,8 @@
-#include "fieldline/case/point_sets.hpp"
+#include "case/point_sets.hpp"
 
-#include "case/points_table.hpp"
+#include "case/geometry_keys.hpp"
+#include "case/tables/points_table.hpp"
 #include "fieldline/base/lists.hpp"
-#include "fieldline/case/geometry_keys.hpp"
 
 namespace fieldline {
 namespace {

@@ -2,9 +2,9 @@
 
 // The parts of a result, for checkpoints and for other ranks.
 
-#include "fieldline/base/packer.hpp"
+#include "base/packer.hpp"
 #include "fieldline/case/result.hpp"
-#include "fieldline/ranks/archive.hpp"
+#include "ranks/archive.hpp"
 
 namespace fieldline {
 

@@ -3,9 +3,9 @@
 #include <cmath>
 #include <sstream>
 
+#include "base/units/unit_conversion.hpp"
 #include "case/document.hpp"
 #include "fieldline/base/files.hpp"
-#include "fieldline/base/unit_conversion.hpp"
 #include "fieldline/case/case.hpp"
 
 namespace fieldline {

@@ -1,9 +1,9 @@
-#include "fieldline/case/time_series.hpp"
+#include "case/time_series.hpp"
 
 #include <fmt/core.h>
 
+#include "base/packer.hpp"
 #include "fieldline/base/lists.hpp"
-#include "fieldline/base/packer.hpp"
 
 namespace fieldline {
 

@@ -1,10 +1,10 @@
-#include "fieldline/case/volume_keys.hpp"
+#include "case/volume_keys.hpp"
 
+#include "case/geometry_keys.hpp"
 #include "case/placement_keys.hpp"
-#include "fieldline/case/geometry_keys.hpp"
-#include "fieldline/geometry/box_volume.hpp"
-#include "fieldline/geometry/refine_volume.hpp"
 #include "fieldline/io/volume_file.hpp"
+#include "geometry/box_volume.hpp"
+#include "geometry/refine_volume.hpp"
 
 namespace fieldline {
 namespace {

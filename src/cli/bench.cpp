@@ -1,13 +1,14 @@
 // `bench`
 
-#include "cli/bench.hpp"
+#include "bench/bench.hpp"
 
 #include <fmt/format.h>
 
+#include "cli/commands.hpp"
 #include "cli/ranks.hpp"
+#include "device/ceilings.hpp"
 #include "fieldline/base/error.hpp"
 #include "fieldline/base/host.hpp"
-#include "fieldline/device/ceilings.hpp"
 
 namespace fieldline::cli {
 namespace {
@@ -37,8 +38,8 @@ std::string format_cell(const BenchmarkFamily::Column& column, double value) {
   return fmt::format(fmt::runtime(column.format), column.scale * value);
 }
 
-void run_family(const BenchmarkFamily& family, const Bench& bench, Json& rows) {
-  const bool prints = !bench.arguments.as_json && bench.device.ranks().is_first();
+void run_family(const BenchmarkFamily& family, const Bench& bench, bool as_json, Json& rows) {
+  const bool prints = !as_json && bench.device.ranks().is_first();
   std::string titles;
   for (const auto& column : family.columns)
     titles += fmt::format("{:>{}}", column.title, format_cell(column, 0).size());
@@ -72,7 +73,8 @@ Status bench(const Arguments& arguments) {
     if (!arguments.as_json && ranks.is_first())
       fmt::print("{}, {} precision: copy {:.1f} GB/s, {:.1f} G multiply-adds/s\n", device.info().name,
                  name_of(family.precision), bandwidth / 1e9, multiply_adds / 1e9);
-    run_family(family, {arguments, device, family.precision, bandwidth}, all["benchmarks"]);
+    run_family(family, {arguments.bench, device, family.precision, bandwidth}, arguments.as_json,
+               all["benchmarks"]);
   }
   if (arguments.as_json && ranks.is_first()) fmt::print("{}\n", all.dump(1));
   return done;

@@ -6,6 +6,8 @@
 #include <string>
 #include <vector>
 
+#include "bench/sizes.hpp"
+
 namespace fieldline::cli {
 
 enum Status {
@@ -21,7 +23,8 @@ struct Arguments {
   std::string name;  ///< the case file, or the example, problem or benchmark
   std::string out, device = "auto", precision, format = "table";
   std::vector<std::string> overrides, command;
-  int threads = 0, triangles = 0, tetrahedra = 0, items = 0, cells = 256, repeats = 5;
+  int threads = 0;
+  BenchSizes bench;
   std::optional<double> checkpoint_interval;
   bool as_json = false, as_markdown = false, resumes = false, overwrites = false, is_alone = false;
 };

@@ -1,12 +1,12 @@
 #include <CLI/CLI.hpp>
 #include <cstdio>
 
+#include "case/checkpoints.hpp"
 #include "cli/commands.hpp"
 #include "cli/ranks.hpp"
 #include "cli/signals.hpp"
 #include "fieldline/base/error.hpp"
 #include "fieldline/base/host.hpp"
-#include "fieldline/case/checkpoints.hpp"
 
 namespace fieldline::cli {
 namespace {
@@ -63,24 +63,24 @@ int dispatch(int argc, char** argv) {
   bench_command->add_option("name", arguments.name,
                             "A benchmark, or the start of several names; by default all");
   bench_command
-      ->add_option("--triangles", arguments.triangles,
+      ->add_option("--triangles", arguments.bench.triangles,
                    "Size of the sphere; by default 8192, and 32768 on a GPU")
       ->check(CLI::IsMember({128, 512, 2048, 8192, 32768, 131072}));
   bench_command
-      ->add_option("--tetrahedra", arguments.tetrahedra,
+      ->add_option("--tetrahedra", arguments.bench.tetrahedra,
                    "At least so many; by default 60 million unknowns on a GPU and 12 on a CPU")
       ->check(CLI::Range(100, 100000000));
-  bench_command->add_option("--cells", arguments.cells, "Along each side of a lattice; by default 256")
+  bench_command->add_option("--cells", arguments.bench.cells, "Along each side of a lattice; by default 256")
       ->check(CLI::Range(8, 1200));
   bench_command
       ->add_option("--precision", arguments.precision,
                    "By default double for matrices, and single for lattices")
       ->check(CLI::IsMember({"single", "double"}));
   bench_command
-      ->add_option("--items", arguments.items,
+      ->add_option("--items", arguments.bench.items,
                    "Pairs to sort, points to search or cluster, fluid particles, or vertices")
       ->check(CLI::Range(1000, 500000000));
-  bench_command->add_option("--repeats", arguments.repeats, "Timed runs of each benchmark")
+  bench_command->add_option("--repeats", arguments.bench.repeats, "Timed runs of each benchmark")
       ->check(CLI::Range(1, 1000));
   bench_command->add_flag("--json", arguments.as_json, "Print JSON");
   CLI::App* const trace_command =

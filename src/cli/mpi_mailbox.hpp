@@ -10,7 +10,7 @@
 #include <deque>
 #include <map>
 
-#include "fieldline/ranks/communicator.hpp"
+#include "ranks/communicator.hpp"
 
 namespace fieldline::cli {
 

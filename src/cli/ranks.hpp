@@ -3,7 +3,7 @@
 // The processes that `mpirun` or `srun` has started.
 
 #include "cli/commands.hpp"
-#include "fieldline/ranks/communicator.hpp"
+#include "ranks/communicator.hpp"
 
 namespace fieldline::cli {
 

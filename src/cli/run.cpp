@@ -4,13 +4,13 @@
 
 #include <set>
 
+#include "case/checkpoints.hpp"
 #include "cli/commands.hpp"
 #include "cli/ranks.hpp"
 #include "cli/signals.hpp"
 #include "fieldline/base/host.hpp"
-#include "fieldline/case/checkpoints.hpp"
 #include "fieldline/problems/simulation.hpp"
-#include "fieldline/report/report.hpp"
+#include "report/report.hpp"
 
 namespace fieldline::cli {
 namespace {
@@ -49,7 +49,7 @@ void require_shared(const std::filesystem::path& folder, const Communicator& ran
 
 Result solve(Simulation& simulation, ResultWriter& writer, Checkpoints& checkpoints, Warner& warn) {
   try {
-    checkpoints.keep_always([&](Archive& archive) { writer.keep(archive); });
+    checkpoints.keep_always([&](Archive& archive) { writer.serialize(archive); });
     return simulation.run(
         ProgressBar().progress(), [&](const GridField& field) { writer.add(field); },
         [&](const Field& field) { writer.add_field(field); }, checkpoints);

@@ -1,4 +1,4 @@
-#include "fieldline/device/ceilings.hpp"
+#include "device/ceilings.hpp"
 
 #include <algorithm>
 

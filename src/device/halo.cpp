@@ -72,7 +72,7 @@ Halo::Halo(const Device& device, std::size_t element_bytes, const std::map<int, 
   });
 }
 
-void Courier::reserve(std::initializer_list<const Halo*> halos) {
+void HaloExchange::reserve(std::initializer_list<const Halo*> halos) {
   if (device_.ranks().is_alone()) return;
   std::size_t bytes = 0;
   for (const Halo* halo : halos) bytes += aligned(std::max(halo->own_.bytes, halo->ghosts_.bytes));
@@ -84,7 +84,7 @@ void Courier::reserve(std::initializer_list<const Halo*> halos) {
   beside_ = device_.new_queue();
 }
 
-void Courier::exchange(std::span<const Order> orders, const std::function<void(const Queue&)>& bulk) {
+void HaloExchange::exchange(std::span<const Order> orders, const std::function<void(const Queue&)>& bulk) {
   std::vector<Order> filled;
   std::ranges::copy_if(orders, std::back_inserter(filled),
                        [](const Order& order) { return order.leaving().bytes + order.arriving().bytes > 0; });
@@ -100,8 +100,8 @@ void Courier::exchange(std::span<const Order> orders, const std::function<void(c
   mailbox.close();
 }
 
-void Courier::exchange_in_place(std::span<const Order> orders,
-                                const std::function<void(const Queue&)>& bulk) const {
+void HaloExchange::exchange_in_place(std::span<const Order> orders,
+                                     const std::function<void(const Queue&)>& bulk) const {
   Mailbox& mailbox = device_.ranks().mailbox();
   const auto move_runs = [](const Order& order, const Halo::Places& places, auto move) {
     with_word(order.halo->element_bytes_, [&]<class Word>(Word, const char* /*name*/) {
@@ -127,8 +127,8 @@ void Courier::exchange_in_place(std::span<const Order> orders,
       });
 }
 
-void Courier::exchange_by_trays(std::span<const Order> orders,
-                                const std::function<void(const Queue&)>& bulk) {
+void HaloExchange::exchange_by_trays(std::span<const Order> orders,
+                                     const std::function<void(const Queue&)>& bulk) {
   Mailbox& mailbox = device_.ranks().mailbox();
   std::size_t end = 0;
   for (const Order& order : orders)

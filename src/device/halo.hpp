@@ -6,7 +6,7 @@
 #include <optional>
 
 #include "fieldline/device/device.hpp"
-#include "fieldline/ranks/communicator.hpp"
+#include "ranks/communicator.hpp"
 
 namespace fieldline {
 
@@ -36,7 +36,7 @@ class Halo {
   [[nodiscard]] std::size_t bytes() const { return own_.bytes; }
 
  private:
-  friend class Courier;
+  friend class HaloExchange;
   struct Side {
     std::map<int, Places> places;  ///< by rank
     std::size_t bytes = 0;
@@ -51,7 +51,7 @@ class Halo {
 };
 
 /// Carries halos between the ranks of a device.
-class Courier {
+class HaloExchange {
  public:
   enum class Way { to_ghosts, to_owners };
   struct Order {
@@ -68,7 +68,7 @@ class Courier {
     }
   };
 
-  explicit Courier(Device device) : device_(std::move(device)) {}
+  explicit HaloExchange(Device device) : device_(std::move(device)) {}
 
   /// All ranks call this first, with the halos of their largest exchange.
   void reserve(std::initializer_list<const Halo*> halos);

@@ -9,7 +9,7 @@
 #include "device/cpu/spin_guard.hpp"
 #include "fieldline/base/error.hpp"
 #include "fieldline/base/text.hpp"
-#include "fieldline/ranks/communicator.hpp"
+#include "ranks/communicator.hpp"
 
 namespace fieldline {
 namespace {

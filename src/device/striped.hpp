@@ -1,7 +1,7 @@
 #pragma once
 
 #include "fieldline/device/buffer.hpp"
-#include "fieldline/ranks/archive.hpp"
+#include "ranks/archive.hpp"
 
 namespace fieldline {
 

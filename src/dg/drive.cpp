@@ -193,8 +193,8 @@ class DriveBuilder {
 
 }  // namespace
 
-Drive::Drive(const Model& model, const ReferenceElement& reference, const Media& media,
-             const Batches& batches, const Sources& sources) {
+SourceTerms::SourceTerms(const Model& model, const ReferenceElement& reference, const Media& media,
+                         const Batches& batches, const Sources& sources) {
   DriveBuilder builder(model, reference, media, batches);
   for (const Dipole& dipole : sources.dipoles) builder.add(dipole);
   for (const Current& current : sources.currents) builder.add(current);

@@ -8,10 +8,10 @@
 namespace fieldline::dg {
 
 /// Sources as sums of stored profiles, each times a signal.
-struct Drive {
+struct SourceTerms {
   /// In the elements that the batches own.
-  Drive(const Model& model, const ReferenceElement& reference, const Media& media, const Batches& batches,
-        const Sources& sources);
+  SourceTerms(const Model& model, const ReferenceElement& reference, const Media& media,
+              const Batches& batches, const Sources& sources);
 
   std::vector<Signal> signals;
   std::vector<int> elements;

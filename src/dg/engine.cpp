@@ -48,7 +48,7 @@ Engine::Engine(Device its_device, std::shared_ptr<const Model> its_model, const 
       from_points_(upload(for_kernel(reference.quadrature.from_points, points_))),
       stage_kernel_(device, stage_program_.program, "run_stage", stage_program_.specialization),
       energy_kernel_(device, point_program_.program, "sum_energy", point_program_.specialization) {
-  courier_.reserve({&halo});
+  halo_exchange_.reserve({&halo});
   std::vector<int> kinds(static_cast<std::size_t>(batches.all) * batches.lanes);
   for (int element = 0; element < count_of(batches.slots); ++element)
     if (batches.owns(element)) kinds[batches.slots[element]] = media.kinds[element];
@@ -131,7 +131,7 @@ void Engine::read(const Reals& fields, const std::function<void(int, const Coeff
   });
 }
 
-void Engine::keep(Archive& archive, const Reals& fields) const {
+void Engine::serialize(Archive& archive, const Reals& fields) const {
   const std::size_t number = size_of(scheme.precision), lanes = batches.lanes;
   const auto keep_range = [&](const char* name, int first, int end, std::size_t points, std::size_t start) {
     std::vector<int> slots, ids;
@@ -147,7 +147,7 @@ void Engine::keep(Archive& archive, const Reals& fields) const {
   keep_range("elements.layer", batches.first_in_layer, batches.layer_end, points_, memory_start_);
 }
 
-void Engine::set_drive(Drive drive) {
+void Engine::set_drive(SourceTerms drive) {
   driven_.reset();
   quiet_time_ = 0;
   if (drive.elements.empty()) return;
@@ -185,8 +185,8 @@ void Engine::run(const Stage& stage, const Reals& fields, const Reals& next, con
     launch_on(queue, stage_kernel_, stage_program_.grid(end - first), first, batches.first_curved, links_,
               metrics_);
   };
-  courier_.exchange({{{&halo, fields.memory()}}},
-                    [&](const Queue& queue) { run_batches(queue, 0, batches.core); });
+  halo_exchange_.exchange({{{&halo, fields.memory()}}},
+                          [&](const Queue& queue) { run_batches(queue, 0, batches.core); });
   if (batches.core < batches.owned) run_batches(device.queue(), batches.core, batches.owned);
   if (curved_kernel_)
     launch(*curved_kernel_, point_program_.grid(batches.owned - batches.first_curved), batches.first_curved,

@@ -7,7 +7,7 @@
 #include "dg/programs.hpp"
 #include "fieldline/device/either_precision.hpp"
 #include "fieldline/dg/solver.hpp"
-#include "fieldline/ranks/archive.hpp"
+#include "ranks/archive.hpp"
 
 namespace fieldline::dg {
 
@@ -32,9 +32,9 @@ class Engine {
   /// Each thread takes a copy of the function. The layer's memory stays as it is.
   void write(const Reals& fields, const std::function<Coefficients(int element)>& of) const;
   void read(const Reals& fields, const std::function<void(int element, const Coefficients&)>& visit) const;
-  void keep(Archive& archive, const Reals& fields) const;
+  void serialize(Archive& archive, const Reals& fields) const;
 
-  void set_drive(Drive drive);
+  void set_drive(SourceTerms drive);
   void load_signals(std::span<const double> times);
   /// When the last signal ends.
   [[nodiscard]] double quiet_time() const { return quiet_time_; }
@@ -96,7 +96,7 @@ class Engine {
       combine_kernel_;
   std::optional<Driven> driven_;
   double quiet_time_ = 0;
-  mutable Courier courier_{device};
+  mutable HaloExchange halo_exchange_{device};
 };
 
 }  // namespace fieldline::dg

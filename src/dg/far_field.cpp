@@ -3,9 +3,9 @@
 #include <set>
 
 #include "base/parallel.hpp"
+#include "base/quadrature.hpp"
+#include "base/simplex_rules.hpp"
 #include "fieldline/base/error.hpp"
-#include "fieldline/base/quadrature.hpp"
-#include "fieldline/base/simplex_rules.hpp"
 #include "fieldline/base/text.hpp"
 
 namespace fieldline::dg {

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "fieldline/dg/model.hpp"
-#include "fieldline/ranks/communicator.hpp"
+#include "ranks/communicator.hpp"
 
 namespace fieldline::dg {
 

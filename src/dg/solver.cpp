@@ -142,9 +142,9 @@ void Solver::restore(const std::map<std::string, Memory>& state, int steps) {
   parts_->is_as_given = false;
 }
 
-void Solver::keep(Archive& archive) {
-  archive.keep("elements", parts_->stepper.steps, parts_->is_as_given);
-  parts_->engine.keep(archive, parts_->stepper.fields);
+void Solver::serialize(Archive& archive) {
+  archive.members("elements")("steps", parts_->stepper.steps)("is_as_given", parts_->is_as_given);
+  parts_->engine.serialize(archive, parts_->stepper.fields);
 }
 
 struct Sampler::Parts {
@@ -221,7 +221,7 @@ void Sampler::sample() {
                    p.factors, p.samples, p.sums);
 }
 
-void Sampler::keep(Archive& archive, const std::string& name) {
+void Sampler::serialize(Archive& archive, const std::string& name) {
   const Parts& p = *parts_;
   const auto keep_lines = [&](const char* part, const Reals& numbers, std::size_t lines) {
     Records records(archive, name + part, p.own);

@@ -1,4 +1,4 @@
-#include "fieldline/geometry/box_volume.hpp"
+#include "geometry/box_volume.hpp"
 
 #include "fieldline/base/error.hpp"
 #include "fieldline/base/lists.hpp"

@@ -1,4 +1,4 @@
-#include "fieldline/geometry/cut_volume.hpp"
+#include "geometry/cut_volume.hpp"
 
 namespace fieldline {
 namespace {

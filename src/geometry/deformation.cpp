@@ -7,8 +7,8 @@
 #include "base/parallel.hpp"
 #include "fieldline/base/lists.hpp"
 #include "fieldline/base/text.hpp"
-#include "fieldline/geometry/edges.hpp"
 #include "fieldline/geometry/surface_query.hpp"
+#include "geometry/edges.hpp"
 
 namespace fieldline {
 namespace {

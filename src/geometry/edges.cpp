@@ -1,4 +1,4 @@
-#include "fieldline/geometry/edges.hpp"
+#include "geometry/edges.hpp"
 
 #include <algorithm>
 #include <tuple>

@@ -1,11 +1,11 @@
-#include "fieldline/geometry/holes.hpp"
+#include "geometry/holes.hpp"
 
 #include <fmt/core.h>
 
 #include <map>
 
 #include "fieldline/base/lists.hpp"
-#include "fieldline/geometry/edges.hpp"
+#include "geometry/edges.hpp"
 
 namespace fieldline {
 namespace {

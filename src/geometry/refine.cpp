@@ -1,11 +1,11 @@
-#include "fieldline/geometry/refine.hpp"
+#include "geometry/refine.hpp"
 
 #include <map>
 #include <optional>
 
 #include "fieldline/base/error.hpp"
 #include "fieldline/base/lists.hpp"
-#include "fieldline/geometry/edges.hpp"
+#include "geometry/edges.hpp"
 
 namespace fieldline {
 namespace {

@@ -1,4 +1,4 @@
-#include "fieldline/geometry/refine_volume.hpp"
+#include "geometry/refine_volume.hpp"
 
 #include <unordered_map>
 

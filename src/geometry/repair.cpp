@@ -1,4 +1,4 @@
-#include "fieldline/geometry/repair.hpp"
+#include "geometry/repair.hpp"
 
 #include <algorithm>
 #include <map>
@@ -8,8 +8,8 @@
 #include "fieldline/base/error.hpp"
 #include "fieldline/base/lists.hpp"
 #include "fieldline/geometry/box_tree.hpp"
-#include "fieldline/geometry/edges.hpp"
 #include "fieldline/geometry/shells.hpp"
+#include "geometry/edges.hpp"
 
 namespace fieldline {
 namespace {

@@ -3,8 +3,8 @@
 #include <algorithm>
 
 #include "fieldline/base/lists.hpp"
-#include "fieldline/geometry/edges.hpp"
 #include "fieldline/geometry/surface_query.hpp"
+#include "geometry/edges.hpp"
 
 namespace fieldline {
 namespace {

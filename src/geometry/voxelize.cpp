@@ -1,4 +1,4 @@
-#include "fieldline/geometry/voxelize.hpp"
+#include "geometry/voxelize.hpp"
 
 #include <tuple>
 

@@ -1,4 +1,4 @@
-#include "fieldline/io/checkpoint_file.hpp"
+#include "io/checkpoint_file.hpp"
 
 #include <fcntl.h>
 #include <fnmatch.h>
@@ -11,13 +11,14 @@
 #include <random>
 
 #include "fieldline/base/error.hpp"
+#include "io/checkpoint_format_1.hpp"
 
 namespace fieldline {
 namespace {
 
 namespace fs = std::filesystem;
 
-constexpr std::uint32_t checkpoint_format = 1;
+constexpr std::uint32_t checkpoint_format = 2;
 
 struct Header {
   std::array<char, 12> mark{'F', 'L', 'C', 'H', 'E', 'C', 'K', 'P', 'O', 'I', 'N', 'T'};
@@ -138,6 +139,14 @@ class CheckpointReader final : public Archive {
     const auto found = arrays_.find(name);
     return found == arrays_.end() || found->second.empty() ? 0 : found->second.rbegin()->first;
   }
+  [[nodiscard]] std::vector<std::string> names() const override {
+    std::vector<std::string> found;
+    found.reserve(arrays_.size());
+    for (const auto& [name, blocks] : arrays_) found.push_back(name);
+    return found;
+  }
+
+  std::uint32_t format = 0;
 
  private:
   [[nodiscard]] fs::path path_of(std::int64_t rank) const {
@@ -157,9 +166,11 @@ class CheckpointReader final : public Archive {
       Header header;
       file_.read(reinterpret_cast<char*>(&header), sizeof(header));
       if (!file_ || header.mark != Header().mark) refuse(rank, "it does not begin as a checkpoint does");
-      if (header.format != checkpoint_format)
+      format = header.format;
+      if (format < 1 || format > checkpoint_format)
         throw InputError(
-            "{}: the checkpoint has the format {}, and this version reads {}; it is damaged, or needs the "
+            "{}: the checkpoint has the format {}, and this version reads 1 to {}; it is damaged, or needs "
+            "the "
             "version that wrote it",
             path_of(rank).string(), header.format, checkpoint_format);
     }
@@ -223,13 +234,13 @@ std::vector<std::string> checkpoint_files(const fs::path& folder) {
 }
 
 void save_checkpoint(const fs::path& folder, const Communicator& ranks,
-                     const std::function<void(Archive&)>& keep) {
+                     const std::function<void(Archive&)>& serialize) {
   if (ranks.is_first())
     remove_parts(folder, [&](const std::string& other) { return fs::exists(folder / part_name(other, 0)); });
   std::string token = ranks.broadcast(fmt::format("{:08x}", std::random_device()()));
   const fs::path own = folder / part_name(token, ranks.rank());
   PartWriter part(ranks, own);
-  keep(part);
+  serialize(part);
   if (!ranks.is_first()) part.finish();
   const std::vector<std::string> reports = ranks.gather_on_first(packed(part.failure, part.blocks));
   if (ranks.is_first()) {
@@ -261,7 +272,7 @@ std::unique_ptr<Archive> open_checkpoint(const fs::path& folder, const Communica
     return nullptr;
   auto reader = std::make_unique<CheckpointReader>(ranks, folder);
   ranks.barrier();
-  return reader;
+  return reader->format == 1 ? migrate_format_1(std::move(reader)) : std::move(reader);
 }
 
 }  // namespace fieldline

@@ -4,9 +4,9 @@
 
 #include <regex>
 
+#include "base/units/unit_conversion.hpp"
 #include "fieldline/base/numbers.hpp"
 #include "fieldline/base/text.hpp"
-#include "fieldline/base/unit_conversion.hpp"
 #include "io/csv_cells.hpp"
 #include "io/scanner.hpp"
 

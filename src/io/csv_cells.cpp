@@ -3,8 +3,8 @@
 #include <cmath>
 #include <regex>
 
+#include "base/units/unit_conversion.hpp"
 #include "fieldline/base/text.hpp"
-#include "fieldline/base/unit_conversion.hpp"
 #include "io/scanner.hpp"
 
 namespace fieldline {

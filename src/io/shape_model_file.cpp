@@ -1,11 +1,11 @@
-#include "fieldline/io/shape_model_file.hpp"
+#include "io/shape_model_file.hpp"
 
 #include <ostream>
 
+#include "base/packer.hpp"
 #include "fieldline/base/error.hpp"
 #include "fieldline/base/files.hpp"
-#include "fieldline/base/packer.hpp"
-#include "fieldline/io/checkpoint_file.hpp"
+#include "io/checkpoint_file.hpp"
 
 namespace fieldline {
 namespace {

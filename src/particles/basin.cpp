@@ -2,7 +2,7 @@
 
 #include "fieldline/base/error.hpp"
 #include "fieldline/geometry/shells.hpp"
-#include "fieldline/geometry/voxelize.hpp"
+#include "geometry/voxelize.hpp"
 
 namespace fieldline::sph {
 

@@ -2,8 +2,8 @@
 
 #include "fieldline/base/error.hpp"
 #include "fieldline/base/lists.hpp"
-#include "fieldline/ranks/archive.hpp"
 #include "particles/solver_state.hpp"
+#include "ranks/archive.hpp"
 
 namespace fieldline::sph {
 namespace {
@@ -215,15 +215,16 @@ void Solver::State::rebalance() {
   ++rebalancings;
 }
 
-void Solver::keep(Archive& archive) {
+void Solver::serialize(Archive& archive) {
   State& state = *state_;
   const Frame& frame = state.frame;
   CellGrid grid = frame.grid;
   std::vector<int> cuts = frame.slabs.cuts;
   int axis = frame.slabs.axis;
   std::string flags = archive.is_reading ? "" : to_bytes(state.walls.flags.download());
-  archive.keep("particles", state.time, state.steps, state.pace, grid.cells, grid.edges, axis, cuts,
-               state.rebalancings, flags);
+  archive.members("particles")("time", state.time)("steps", state.steps)("cfl_speed", state.pace)(
+      "cells", grid.cells)("edges", grid.edges)("axis", axis)("cuts", cuts)(
+      "rebalancings", state.rebalancings)("flags", flags);
 
   Parcel parcel(frame.scheme.precision, parcel_size);
   const std::int64_t saved = archive.is_reading ? archive.record_count("particles.tags") : 0;

@@ -2,8 +2,8 @@
 
 // How ranks share the cells: each has a slab across one axis, and copies of the particles around it.
 
-#include "fieldline/ranks/communicator.hpp"
 #include "particles/cell_grid.hpp"
+#include "ranks/communicator.hpp"
 
 namespace fieldline::sph {
 

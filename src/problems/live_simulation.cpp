@@ -1,8 +1,8 @@
-#include "fieldline/problems/live_simulation.hpp"
+#include "problems/live_simulation.hpp"
 
 #include <numeric>
 
-#include "fieldline/ranks/communicator.hpp"
+#include "ranks/communicator.hpp"
 
 namespace fieldline {
 namespace {

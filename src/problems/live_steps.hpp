@@ -2,7 +2,7 @@
 
 // What the problems share of being stepped by a caller.
 
-#include "fieldline/problems/live_simulation.hpp"
+#include "problems/live_simulation.hpp"
 
 namespace fieldline {
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "fieldline/case/checkpoints.hpp"
+#include "case/checkpoints.hpp"
 #include "fieldline/problems/simulation.hpp"
 
 namespace fieldline {
@@ -18,7 +18,8 @@ class ResumableJob : public Job {
   [[nodiscard]] virtual std::vector<std::string> free_keys() const = 0;
   /// Saves the choices that depend on the end, or takes them back and fits them to a new end. That may refuse
   /// the checkpoint.
-  virtual void keep_plan(Archive& /*archive*/, const Checkpoints& /*checkpoints*/, Warnings& /*warnings*/) {}
+  virtual void serialize_plan(Archive& /*archive*/, const Checkpoints& /*checkpoints*/,
+                              Warnings& /*warnings*/) {}
 };
 
 /// Of a run that keeps the step of its checkpoint.

@@ -73,7 +73,7 @@ void Simulation::prepare_checkpoints(Checkpoints& checkpoints, const CheckpointP
                    {"expect", "image.pore", "image.channel", "image.frame", "image.ignore_header"});
   checkpoints = Checkpoints(policy, ranks, std::move(fingerprint), free_keys);
   checkpoints.keep_always(
-      [this, job, &checkpoints](Archive& archive) { job->keep_plan(archive, checkpoints, warnings_); });
+      [this, job, &checkpoints](Archive& archive) { job->serialize_plan(archive, checkpoints, warnings_); });
 }
 
 Result Simulation::empty_result() const {

@@ -1,9 +1,17 @@
-#include "fieldline/ranks/archive.hpp"
+#include "ranks/archive.hpp"
 
 #include "fieldline/base/error.hpp"
 #include "fieldline/base/lists.hpp"
 
 namespace fieldline {
+
+Members Archive::members(const std::string& group) {
+  return {is_reading, [this, group](const std::string& member, std::string& bytes) {
+            const std::string name = group + '.' + member;
+            if (is_reading && record_count(name) > 0) bytes = read_bytes(name);
+            if (!is_reading && ranks.is_first()) write_bytes(name, std::move(bytes));
+          }};
+}
 
 void Archive::write_bytes(const std::string& name, std::string bytes) {
   move(name, 0, 1, std::as_writable_bytes(std::span(bytes)));

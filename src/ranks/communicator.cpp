@@ -1,4 +1,4 @@
-#include "fieldline/ranks/communicator.hpp"
+#include "ranks/communicator.hpp"
 
 #include "fieldline/base/lists.hpp"
 

@@ -4,7 +4,7 @@
 #include <utility>
 
 #include "fieldline/base/error.hpp"
-#include "fieldline/io/checkpoint_file.hpp"
+#include "io/checkpoint_file.hpp"
 
 namespace fieldline {
 namespace {

@@ -4,8 +4,8 @@
 
 #include <set>
 
-#include "fieldline/report/report.hpp"
 #include "report/file_list.hpp"
+#include "report/report.hpp"
 
 namespace fieldline {
 

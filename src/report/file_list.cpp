@@ -5,7 +5,7 @@
 #include <fstream>
 #include <nlohmann/json.hpp>
 
-#include "fieldline/io/checkpoint_file.hpp"
+#include "io/checkpoint_file.hpp"
 
 namespace fieldline {
 namespace {

@@ -7,9 +7,9 @@
 #include "fieldline/base/error.hpp"
 #include "fieldline/base/files.hpp"
 #include "fieldline/base/host.hpp"
-#include "fieldline/ranks/archive.hpp"
-#include "fieldline/report/report.hpp"
+#include "ranks/archive.hpp"
 #include "report/grid_slabs.hpp"
+#include "report/report.hpp"
 #include "report/run_files.hpp"
 
 namespace fieldline {
@@ -198,7 +198,7 @@ void ResultWriter::add_field(const Field& field) {
   state_->seconds += watch.seconds();
 }
 
-void ResultWriter::keep(Archive& archive) {
+void ResultWriter::serialize(Archive& archive) {
   if (!state_->ranks.is_first()) return;
   RunFiles& writer = state_->writer;
   std::vector<std::string> names;

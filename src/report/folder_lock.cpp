@@ -7,7 +7,7 @@
 #include <thread>
 
 #include "fieldline/base/error.hpp"
-#include "fieldline/report/report.hpp"
+#include "report/report.hpp"
 
 namespace fieldline {
 namespace {

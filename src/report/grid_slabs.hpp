@@ -1,7 +1,7 @@
 #pragma once
 
 #include "fieldline/io/vtk.hpp"
-#include "fieldline/ranks/communicator.hpp"
+#include "ranks/communicator.hpp"
 
 namespace fieldline {
 

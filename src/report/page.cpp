@@ -3,10 +3,10 @@
 #include <fmt/core.h>
 
 #include "base/parallel.hpp"
+#include "base/units/units.hpp"
 #include "fieldline/base/host.hpp"
-#include "fieldline/base/units.hpp"
-#include "fieldline/report/report.hpp"
 #include "report/draw/draw.hpp"
+#include "report/report.hpp"
 #include "report/result_tables.hpp"
 
 namespace fieldline {

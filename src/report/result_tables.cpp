@@ -4,7 +4,7 @@
 
 #include <map>
 
-#include "fieldline/base/units.hpp"
+#include "base/units/units.hpp"
 
 namespace fieldline {
 namespace {

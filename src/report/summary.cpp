@@ -1,7 +1,7 @@
 // summary.json
 
 #include "fieldline/case/case.hpp"
-#include "fieldline/report/report.hpp"
+#include "report/report.hpp"
 
 namespace fieldline {
 

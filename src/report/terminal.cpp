@@ -2,7 +2,7 @@
 
 #include <fmt/core.h>
 
-#include "fieldline/report/report.hpp"
+#include "report/report.hpp"
 
 namespace fieldline {
 namespace {

@@ -1,8 +1,8 @@
 #include <cmath>
 
+#include "base/quadrature.hpp"
 #include "fieldline/base/expression.hpp"
 #include "fieldline/base/progress.hpp"
-#include "fieldline/base/quadrature.hpp"
 #include "fieldline/base/text.hpp"
 #include "support.hpp"
 

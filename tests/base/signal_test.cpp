@@ -2,8 +2,8 @@
 
 #include <random>
 
+#include "base/simplex_rules.hpp"
 #include "fieldline/base/harmonic_inversion.hpp"
-#include "fieldline/base/simplex_rules.hpp"
 #include "support.hpp"
 
 namespace fieldline {

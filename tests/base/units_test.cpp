@@ -1,4 +1,4 @@
-#include "fieldline/base/units.hpp"
+#include "base/units/units.hpp"
 
 #include <gmock/gmock.h>
 

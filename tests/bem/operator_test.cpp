@@ -1,11 +1,11 @@
 #include <nlohmann/json.hpp>
 #include <set>
 
-#include "bem/compressed_programs.hpp"
+#include "base/quadrature.hpp"
+#include "bem/compression/compressed_programs.hpp"
 #include "bem/helpers.hpp"
-#include "fieldline/base/quadrature.hpp"
-#include "fieldline/geometry/refine.hpp"
 #include "fieldline/io/surface_file.hpp"
+#include "geometry/refine.hpp"
 
 namespace fieldline::bem {
 namespace {

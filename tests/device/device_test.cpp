@@ -3,9 +3,9 @@
 #include <numeric>
 
 #include "device/backend.hpp"
+#include "device/ceilings.hpp"
 #include "device/kernel_cache.hpp"
 #include "fieldline/base/lists.hpp"
-#include "fieldline/device/ceilings.hpp"
 #include "fieldline/device/native.hpp"
 #include "support.hpp"
 

@@ -4,7 +4,7 @@
 
 #include "fieldline/dg/solver.hpp"
 #include "fieldline/dg/stability.hpp"
-#include "fieldline/geometry/box_volume.hpp"
+#include "geometry/box_volume.hpp"
 #include "support.hpp"
 
 namespace fieldline::dg {

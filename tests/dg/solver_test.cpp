@@ -1,8 +1,8 @@
 // The scheme: its orders, its energy and its stable step.
 
+#include "base/simplex_rules.hpp"
 #include "dg/helpers.hpp"
 #include "dg/programs.hpp"
-#include "fieldline/base/simplex_rules.hpp"
 #include "fieldline/dg/layer.hpp"
 #include "fieldline/dg/operators.hpp"
 

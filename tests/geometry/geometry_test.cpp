@@ -3,14 +3,14 @@
 #include <random>
 
 #include "fieldline/base/lists.hpp"
-#include "fieldline/geometry/box_volume.hpp"
-#include "fieldline/geometry/cut_volume.hpp"
-#include "fieldline/geometry/edges.hpp"
-#include "fieldline/geometry/refine.hpp"
-#include "fieldline/geometry/repair.hpp"
 #include "fieldline/geometry/shapes.hpp"
 #include "fieldline/geometry/shells.hpp"
 #include "fieldline/geometry/surface_query.hpp"
+#include "geometry/box_volume.hpp"
+#include "geometry/cut_volume.hpp"
+#include "geometry/edges.hpp"
+#include "geometry/refine.hpp"
+#include "geometry/repair.hpp"
 #include "support.hpp"
 
 namespace fieldline {

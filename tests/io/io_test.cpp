@@ -1,8 +1,8 @@
 #include <bit>
 
-#include "fieldline/geometry/edges.hpp"
-#include "fieldline/geometry/repair.hpp"
 #include "fieldline/io/surface_file.hpp"
+#include "geometry/edges.hpp"
+#include "geometry/repair.hpp"
 #include "support.hpp"
 
 namespace fieldline {

@@ -1,7 +1,7 @@
 // Tables as people save them, through to their values in SI units.
 
-#include "case/points_table.hpp"
-#include "fieldline/base/unit_conversion.hpp"
+#include "base/units/unit_conversion.hpp"
+#include "case/tables/points_table.hpp"
 #include "fieldline/case/value.hpp"
 #include "fieldline/io/csv.hpp"
 #include "support.hpp"

@@ -1,9 +1,9 @@
 // Meshes of tetrahedra: reading, checking, refining and searching them.
 
-#include "fieldline/base/simplex_rules.hpp"
-#include "fieldline/geometry/refine_volume.hpp"
+#include "base/simplex_rules.hpp"
 #include "fieldline/geometry/volume_query.hpp"
 #include "fieldline/io/volume_file.hpp"
+#include "geometry/refine_volume.hpp"
 #include "support.hpp"
 
 namespace fieldline {

@@ -4,11 +4,11 @@
 
 #include <random>
 
-#include "fieldline/base/spectrum.hpp"
-#include "fieldline/geometry/edges.hpp"
-#include "fieldline/geometry/holes.hpp"
+#include "base/spectrum.hpp"
 #include "fieldline/geometry/shapes.hpp"
-#include "fieldline/geometry/voxelize.hpp"
+#include "geometry/edges.hpp"
+#include "geometry/holes.hpp"
+#include "geometry/voxelize.hpp"
 #include "support.hpp"
 
 namespace fieldline::lbm {

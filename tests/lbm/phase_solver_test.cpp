@@ -4,8 +4,8 @@
 
 #include "fieldline/geometry/shapes.hpp"
 #include "fieldline/lbm/phase_flow_model.hpp"
-#include "lbm/phase_programs.hpp"
-#include "lbm/wetting.hpp"
+#include "lbm/multiphase/phase_programs.hpp"
+#include "lbm/multiphase/wetting.hpp"
 #include "support.hpp"
 
 namespace fieldline::lbm {

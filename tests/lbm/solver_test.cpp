@@ -6,7 +6,7 @@
 
 #include "fieldline/device/binary16.hpp"
 #include "fieldline/geometry/shapes.hpp"
-#include "lbm/programs.hpp"
+#include "lbm/lattice/programs.hpp"
 #include "support.hpp"
 
 namespace fieldline::lbm {

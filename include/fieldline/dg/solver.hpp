@@ -35,7 +35,7 @@ class Sampler {
   /// For one of the frequencies.
   [[nodiscard]] std::vector<Phasors> sums(int frequency) const;
   /// Saves or restores the last sample and the sums under this name.
-  void keep(Archive& archive, const std::string& name);
+  void serialize(Archive& archive, const std::string& name);
 
  private:
   friend class Solver;
@@ -92,7 +92,7 @@ class Solver {
   [[nodiscard]] std::map<std::string, Memory> state() const;
   void restore(const std::map<std::string, Memory>& state, int steps);
   /// Saves or restores that, with the step, for any device and ranks.
-  void keep(Archive& archive);
+  void serialize(Archive& archive);
 
  private:
   struct Parts;

@@ -47,7 +47,7 @@ class Flow {
   /// step gives the same bits.
   void advance(int steps, const std::function<void()>& pause);
   /// Saves or restores a flow of the same model and plan.
-  void keep(Archive& archive);
+  void serialize(Archive& archive);
   /// Gives the fluid cells a pressure and a velocity, laid out as by `read_rows` for the whole grid. They
   /// keep their viscous stress, so setting what was read changes nothing.
   void set_rows(std::span<const double> fields);

@@ -36,7 +36,7 @@ struct VectorQuantity {
 };
 
 /// What is given on a patch.
-struct Drive {
+struct BoundaryValue {
   std::string name = {};  ///< starts its messages
   VectorQuantity velocity = {};
   Quantity inflow = {};  ///< a speed against the outward normal, added to `velocity`
@@ -57,8 +57,8 @@ struct Drive {
 struct FlowModel {
   std::shared_ptr<const Domain> domain;
   double density = 1;
-  double viscosity = 1;            ///< kinematic
-  std::vector<Drive> drives = {};  ///< one for each patch
+  double viscosity = 1;                    ///< kinematic
+  std::vector<BoundaryValue> drives = {};  ///< one for each patch
   Vec3 gravity = {};
   VectorQuantity body_force = {};  ///< per volume
   std::optional<VectorQuantity> initial_velocity = {};

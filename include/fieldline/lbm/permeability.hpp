@@ -27,7 +27,7 @@ class Permeation {
   void settle(const Progress& progress = {});
   /// `pause` is called before every few steps, where `keep` may save the flow.
   void settle(const Progress& progress, const std::function<void()>& pause);
-  void keep(Archive& archive);
+  void serialize(Archive& archive);
 
   /// In m^2: the column of the tensor for the axis.
   [[nodiscard]] Vec3 permeability() const;

@@ -51,7 +51,7 @@ class PhaseFlow {
   void advance(int steps);
   /// As with Flow.
   void advance(int steps, const std::function<void()>& pause);
-  void keep(Archive& archive);
+  void serialize(Archive& archive);
 
   [[nodiscard]] const PhaseSolver& solver() const;
   [[nodiscard]] int steps() const { return solver().fluid().steps(); }

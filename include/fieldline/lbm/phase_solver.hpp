@@ -102,7 +102,7 @@ class PhaseSolver {
   /// As with Solver, between steps.
   [[nodiscard]] std::map<std::string, Memory> state() const;
   void restore(const std::map<std::string, Memory>& state, int steps);
-  void keep(Archive& archive);
+  void serialize(Archive& archive);
 
  private:
   struct Parts;

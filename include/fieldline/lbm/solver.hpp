@@ -134,7 +134,7 @@ class Solver {
   [[nodiscard]] std::map<std::string, Memory> state() const;
   void restore(const std::map<std::string, Memory>& state, int steps);
   /// Saves or restores that, with the step and the span, for any device, ranks, streaming and addressing.
-  void keep(Archive& archive);
+  void serialize(Archive& archive);
   /// Those that had other links in the checkpoint that was read, and so have no values yet.
   [[nodiscard]] const std::vector<int>& renewed_patches() const;
 

@@ -66,7 +66,7 @@ class Solver {
   /// nothing, for one that lies outside the box or in a solid, or is too fast or too dense for the scheme.
   void set_particles(const Particles& particles);
   /// Saves or restores the state, for any device and ranks.
-  void keep(Archive& archive);
+  void serialize(Archive& archive);
 
   [[nodiscard]] const Model& model() const;
   [[nodiscard]] double time() const;

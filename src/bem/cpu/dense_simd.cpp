@@ -1,6 +1,6 @@
 // The CPU's form of kernels/dense.h.
 
-#include "bem/programs.hpp"
+#include "bem/assembly/programs.hpp"
 #include "device/cpu/lanes.hpp"
 
 namespace fieldline {

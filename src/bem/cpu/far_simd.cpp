@@ -1,6 +1,6 @@
 // The CPU's form of kernels/far.h: the lanes run over the trial triangles of a tile.
 
-#include "bem/programs.hpp"
+#include "bem/assembly/programs.hpp"
 #include "device/cpu/lanes.hpp"
 
 #define FL_UNROLL_TEST_POINTS

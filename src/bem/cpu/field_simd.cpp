@@ -1,4 +1,4 @@
-#include "bem/programs.hpp"
+#include "bem/assembly/programs.hpp"
 #include "device/cpu/lanes.hpp"
 
 namespace fieldline {

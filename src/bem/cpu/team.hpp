@@ -2,7 +2,7 @@
 
 // On the CPU a group of kernels/compressed_layout.h is one work item.
 
-#include "bem/compressed_programs.hpp"
+#include "bem/compression/compressed_programs.hpp"
 #include "device/cpu/lanes.hpp"
 
 #undef TEAM_ITEMS

@@ -3,7 +3,7 @@
 // Populations in SIMD lanes, from and to a line for each direction. Only *_simd.cpp files include this.
 
 #include "device/cpu/lanes.hpp"
-#include "lbm/programs.hpp"
+#include "lbm/lattice/programs.hpp"
 
 namespace fieldline::lbm {
 namespace {

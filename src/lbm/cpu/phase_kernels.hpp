@@ -3,7 +3,7 @@
 // The kernels of two phases that take one cell at a time, as C++.
 
 #include "lbm/cpu/cell_kernels.hpp"
-#include "lbm/phase_programs.hpp"
+#include "lbm/multiphase/phase_programs.hpp"
 
 namespace fieldline::lbm {
 namespace {

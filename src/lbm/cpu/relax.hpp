@@ -3,7 +3,7 @@
 // The physics of a stretch of cells, in SIMD lanes. It knows nothing of streaming and addressing.
 
 #include "device/cpu/instruction_set.hpp"
-#include "lbm/programs.hpp"
+#include "lbm/lattice/programs.hpp"
 
 namespace fieldline::lbm {
 

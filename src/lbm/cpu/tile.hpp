@@ -7,7 +7,7 @@
 
 #include "device/cpu/flush_to_zero.hpp"
 #include "device/cpu/lanes.hpp"
-#include "lbm/programs.hpp"
+#include "lbm/lattice/programs.hpp"
 
 namespace fieldline::lbm {
 namespace {

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
-#include "fieldline/base/units.hpp"
+#include "base/units/units.hpp"
 #include "report/draw/canvas.hpp"
 
 namespace fieldline::draw {

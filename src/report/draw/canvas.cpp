@@ -8,7 +8,7 @@
 
 #include "fieldline/base/text.hpp"
 #include "fieldline/geometry/triangle.hpp"
-#include "fieldline/io/image_file.hpp"
+#include "io/images/image_file.hpp"
 
 asm(".pushsection .rodata\n.hidden fieldline_font\nfieldline_font: .incbin \"" FIELDLINE_FONT
     "\"\n.popsection");

@@ -1,7 +1,7 @@
 #include "report/draw/color_scale.hpp"
 
+#include "base/units/units.hpp"
 #include "fieldline/base/numbers.hpp"
-#include "fieldline/base/units.hpp"
 #include "fieldline/base/vec3.hpp"
 
 namespace fieldline::draw {

@@ -2,8 +2,8 @@
 
 #include <fmt/core.h>
 
+#include "base/units/units.hpp"
 #include "fieldline/base/text.hpp"
-#include "fieldline/base/units.hpp"
 #include "report/draw/draw.hpp"
 #include "report/draw/raster.hpp"
 

@@ -2,9 +2,9 @@
 
 #include <fmt/core.h>
 
+#include "base/units/units.hpp"
 #include "fieldline/base/lists.hpp"
 #include "fieldline/base/text.hpp"
-#include "fieldline/base/units.hpp"
 #include "report/draw/axis.hpp"
 #include "report/draw/canvas.hpp"
 #include "report/draw/draw.hpp"

@@ -1,0 +1,151 @@
+#include "fieldline/bem/matrix.hpp"
+
+#include <tuple>
+
+#include "bem/assembly/matrix_checks.hpp"
+#include "bem/assembly/programs.hpp"
+#include "fieldline/base/error.hpp"
+
+namespace fieldline::bem {
+namespace {
+
+template <class Signature>
+Kernel<Signature> dense_kernel(const DenseMatrix& matrix, const std::string& name) {
+  return matrix.device().kernel<Signature>(
+      dense_program(), name,
+      Specialization{matrix.shape().precision}.define("PARTS", matrix.shape().parts()));
+}
+
+/// For a real matrix, the product with the real part of `x`.
+template <class Real>
+Vector multiply(const DenseMatrix& matrix, std::span<const Complex> x) {
+  const DenseMatrix::Shape& shape = matrix.shape();
+  const double scale = power_of_two_near(x);
+  Vector operands;
+  for (const Complex& value : x) operands.push_back(std::conj(value) / scale);
+  for (const Complex& value : x.first(shape.is_complex ? x.size() : 0))
+    operands.emplace_back(value.imag() / scale, value.real() / scale);
+
+  const auto y = matrix.device().allocate<Real>(static_cast<std::size_t>(shape.rows) * shape.parts());
+  const auto on_device = matrix.device().upload(to_parts<Real>(operands, shape.is_complex));
+  const Grid grid{{static_cast<std::size_t>(shape.rows), 1, 1}, {GROUP_ITEMS, 1, 1}};
+  dense_kernel<void(In<Real>, int, In<Real>, Out<Real>)>(matrix, "multiply")(
+      grid, Buffer<Real>(matrix.memory()), shape.columns, on_device, y);
+  Vector product = from_parts(y.download(), shape.is_complex);
+  for (Complex& value : product) value *= scale;
+  return product;
+}
+
+}  // namespace
+
+SparseMatrix::SparseMatrix(int rows, int columns, std::vector<Entry> entries)
+    : rows_(rows), columns_(columns) {
+  const auto place = [](const Entry& entry) { return std::tie(entry.row, entry.column); };
+  std::stable_sort(entries.begin(), entries.end(),
+                   [&](const Entry& a, const Entry& b) { return place(a) < place(b); });
+  for (const Entry& entry : entries) {
+    if (entry.row < 0 || entry.row >= rows || entry.column < 0 || entry.column >= columns)
+      throw InputError("the entry ({}, {}) is outside a matrix of {} x {}", entry.row, entry.column, rows,
+                       columns);
+    if (!entries_.empty() && place(entries_.back()) == place(entry))
+      entries_.back().value += entry.value;
+    else
+      entries_.push_back(entry);
+  }
+}
+
+Vector SparseMatrix::apply(std::span<const Complex> x) const {
+  check_length(x, columns_);
+  Vector y(rows_);
+  for (const Entry& entry : entries_) y[entry.row] += entry.value * x[entry.column];
+  return y;
+}
+
+Vector SparseMatrix::apply_transposed(std::span<const Complex> x) const {
+  check_length(x, rows_);
+  Vector y(columns_);
+  for (const Entry& entry : entries_) y[entry.column] += entry.value * x[entry.row];
+  return y;
+}
+
+DenseMatrix::DenseMatrix(Device device, const Shape& shape, bool zeroed)
+    : device_(std::move(device)), shape_(shape) {
+  check_shape(shape);
+  memory_ = (zeroed ? device_.zeros<std::byte>(shape.bytes()) : device_.allocate<std::byte>(shape.bytes()))
+                .memory();
+}
+
+Vector DenseMatrix::apply(std::span<const Complex> x) const {
+  check_length(x, columns());
+  return with_precision(shape_.precision, [&]<class Real>(Real) {
+    Vector y = multiply<Real>(*this, x);
+    if (shape_.is_complex || !has_imaginary_part(x)) return y;
+    Vector imaginary;
+    for (const Complex& value : x) imaginary.emplace_back(value.imag());
+    std::ranges::transform(y, multiply<Real>(*this, imaginary), y.begin(),
+                           [](Complex re, Complex im) { return Complex(re.real(), im.real()); });
+    return y;
+  });
+}
+
+void DenseMatrix::add(const SparseMatrix& sparse, int first_row) {
+  check_block(sparse, first_row, shape_);
+  std::vector<std::int64_t> places;
+  Vector values;
+  for (const auto& [row, column, value] : sparse.entries()) {
+    places.push_back(std::int64_t{first_row + row} * columns() + column);
+    values.push_back(value);
+  }
+  with_precision(shape_.precision, [&]<class Real>(Real) {
+    dense_kernel<void(int, In<std::int64_t>, In<Real>, int, Out<Real>)>(*this, "add_entries")(
+        Grid::covering(places.size()), count_of(places), device_.upload(places),
+        device_.upload(to_parts<Real>(values, shape_.is_complex)), shape_.parts(), Buffer<Real>(memory_));
+  });
+}
+
+void DenseMatrix::add_outer_product(std::span<const double> u, std::span<const Complex> v) {
+  check_outer_product(u, v, shape_);
+  const Grid grid{{u.size(), 1, 1}, {device_.info().is_gpu ? std::size_t{GROUP_ITEMS} : 1, 1, 1}};
+  with_precision(shape_.precision, [&]<class Real>(Real) {
+    dense_kernel<void(In<Real>, In<Real>, int, Out<Real>)>(*this, "add_outer_product")(
+        grid, device_.upload_as<Real>(u), device_.upload(to_parts<Real>(v, shape_.is_complex)),
+        columns() * shape_.parts(), Buffer<Real>(memory_));
+  });
+}
+
+void DenseMatrix::add_transpose(bool is_upper) {
+  if (rows() != columns())
+    throw InputError("a matrix of {} x {} cannot be added to its transpose", rows(), columns());
+  const auto tiles = pieces<std::size_t>(rows(), TILE);
+  with_precision(shape_.precision, [&]<class Real>(Real) {
+    dense_kernel<void(Out<Real>, int, int)>(*this, "add_transpose")(
+        {{tiles, tiles, 1}, {GROUP_ITEMS, 1, 1}}, Buffer<Real>(memory_), rows(), is_upper ? 1 : 0);
+  });
+}
+
+Vector DenseMatrix::download_rows(int first, int count) const {
+  if (first < 0 || count < 0 || first + count > rows())
+    throw InputError("{} rows from {} on are outside a matrix of {}", count, first, rows());
+  return with_precision(shape_.precision, [&]<class Real>(Real) {
+    const std::size_t length = static_cast<std::size_t>(columns()) * shape_.parts();
+    std::vector<Real> parts(count * length);
+    Buffer<Real>(memory_).read(parts, first * length);
+    return from_parts(parts, shape_.is_complex);
+  });
+}
+
+Vector DenseMatrix::download_blocks(std::span<const int> indices, int size) const {
+  const auto is_outside = [&](int index) { return index < 0 || index >= std::min(rows(), columns()); };
+  if (size <= 0 || count_of(indices) % size != 0 || std::ranges::any_of(indices, is_outside))
+    throw InputError("the indices do not form blocks of {} inside a matrix of {} x {}", size, rows(),
+                     columns());
+  return with_precision(shape_.precision, [&]<class Real>(Real) {
+    const auto blocks = device_.allocate<Real>(indices.size() * size * shape_.parts());
+    dense_kernel<void(int, In<int>, int, In<Real>, int, int, Out<Real>)>(*this, "gather_blocks")(
+        Grid::covering(indices.size()), count_of(indices), device_.upload(indices), size,
+        Buffer<Real>(memory_), columns(), shape_.parts(), blocks);
+    return from_parts(blocks.download(), shape_.is_complex);
+  });
+}
+
+}  // namespace fieldline::bem

@@ -1,0 +1,44 @@
+#pragma once
+
+#include <span>
+
+#include "bem/compression/compressed_programs.hpp"
+#include "fieldline/device/either_precision.hpp"
+
+namespace fieldline::bem {
+
+/// Many small dense matrices on a device, whose products add to different rows of one vector.
+class BlockProduct {
+ public:
+  struct Range {
+    int start = 0, count = 0;
+  };
+
+  class Tasks {
+   public:
+    /// A matrix that starts at `place` among the entries. Its columns are `stride` rows long, and take the
+    /// entries of `operands` one after another.
+    void add(std::int64_t place, int stride, Range results, std::span<const Range> operands);
+
+   private:
+    friend BlockProduct;
+    std::vector<std::int64_t> tasks_;
+    std::vector<int> segments_;
+  };
+
+  /// The entries need LEAF more at their end.
+  BlockProduct(Arithmetic arithmetic, const Tasks& tasks, Reals entries);
+
+  /// y += A x, for 1 or BATCH vectors. They may share a buffer where no result is an operand.
+  void add(int vectors, const Reals& x, const Reals& y) const;
+
+  [[nodiscard]] const Reals& entries() const { return entries_; }
+
+ private:
+  Arithmetic arithmetic_;
+  Buffer<std::int64_t> tasks_;
+  Buffer<int> segments_;
+  Reals entries_;
+};
+
+}  // namespace fieldline::bem

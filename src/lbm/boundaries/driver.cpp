@@ -1,0 +1,163 @@
+#include "lbm/boundaries/driver.hpp"
+
+#include <utility>
+
+#include "lbm/flow/survey.hpp"
+#include "ranks/archive.hpp"
+
+namespace fieldline::lbm {
+namespace {
+
+bool has_outflow(const Solver& solver) {
+  return std::ranges::count(solver.domain().patches, Condition::outflow) > 0;
+}
+
+}  // namespace
+
+std::function<double()> inflow_meter(const Solver& solver, const Patch& patch) {
+  return [read = solver.link_sampler(patch.index, Solver::LinkQuantity::inflow, 1,
+                                     std::vector(patch.count(), 1.0))] { return read()[0]; };
+}
+
+Driver::Driver(const FlowModel& model, const FlowPlan& plan, const std::vector<Patch>& patches,
+               Solver& solver)
+    : plan_(plan),
+      patches_(patches),
+      solver_(solver),
+      units_(model, plan),
+      acceleration_(model.acceleration()),
+      states_(patches.size()) {
+  for (const Patch& patch : patches_) {
+    const bool is_outlet = gives_pressure(patch.condition);
+    if (is_outlet) outlet_area_ += patch.total_area * units_.speed / units_.flow_rate;
+    if (is_outlet && has_outflow(solver)) states_[patch.index].meter = inflow_meter(solver, patch);
+    for (const int link : patch.some_links(patch.varies_in_time() ? 16 : 0))
+      signals_.emplace_back([&patch, link, unit = is_outlet ? units_.pressure / 10 : units_.speed](
+                                double time) { return patch.value(link, time) / unit; });
+  }
+  for (int axis = 0; axis < 3; ++axis)
+    for (const Vec3& place : some_centers(model.domain->fluid, 4))
+      if (const Quantity& part = acceleration_.parts[axis]; part.varies_in_time)
+        signals_.emplace_back([&part, place, unit = units_.speed / (1000 * units_.time)](double time) {
+          return part.at(place, time) / unit;
+        });
+  set_force(0);
+}
+
+/// The slope is a raised cosine.
+double Driver::ramp(int step) const {
+  if (step >= plan_.ramp_steps) return 1;
+  const double share = 1.0 * step / plan_.ramp_steps;
+  return share - std::sin(2 * pi * share) / (2 * pi);
+}
+
+bool Driver::is_ramped(const Patch& patch) const {
+  return patch.condition == Condition::velocity || patch.drive().is_nudge ||
+         (patch.condition == Condition::wall && plan_.ramps_walls);
+}
+
+/// Over which the drives stay close to straight lines.
+int Driver::straight_span(int steps) const {
+  const int now = solver_.steps();
+  if (now < plan_.ramp_steps)
+    steps = std::min({steps, plan_.ramp_steps - now, std::max(2, plan_.ramp_steps / 32 * 2)});
+  const double tolerance = 3e-4 * plan_.mach * sound_speed;
+  const auto is_bent = [&](const std::function<double(double)>& signal) {
+    const auto at = [&](double share) { return signal((now + share * steps) * units_.time); };
+    const double start = at(0), rise = at(1) - start;
+    return std::ranges::any_of(std::array{0.25, 0.5, 0.75}, [&](double share) {
+      return std::abs(start + share * rise - at(share)) > tolerance;
+    });
+  };
+  while (steps > 1 && std::ranges::any_of(signals_, is_bent)) steps /= 2;
+  return steps;
+}
+
+void Driver::set_shape(const Patch& patch, double time) {
+  std::vector<double> shape = patch.shape(time);
+  if (patch.condition == Condition::wall) patch.remove_inflow(shape);
+  if (patch.condition == Condition::velocity)
+    states_[patch.index].shape_inflow = patch.inflow(shape) / units_.flow_rate;
+  for (double& value : shape)
+    value = gives_pressure(patch.condition) ? (value - plan_.reference_pressure) / units_.pressure
+                                            : value / units_.speed;
+  solver_.set_patch_shape(patch.index, shape);
+}
+
+/// The kernel adds the density of a sound wave with the cell's speed. This takes out all of that speed but
+/// the part that is sound: the quick changes of the whole outflow that the inlets do not explain. The slow
+/// ones follow at the rate that damps the lowest tone of a duct critically.
+void Driver::absorb(int span, double next_inflow) {
+  double excess = 0;
+  for (const State& state : states_) excess -= state.meter && solver_.steps() > 0 ? state.meter() : 0;
+  if (solver_.steps() > 0) excess = (excess - inflow_) / outlet_area_;
+  if (std::exchange(lacks_readings_, false)) excess = slow_excess_ + offset_ * sound_speed;
+  const double memory = 3.6 * plan_.crossing_steps;
+  const bool is_first = solver_.steps() == last_span_ && plan_.ramp_steps == 0;
+  slow_excess_ += (excess - slow_excess_) * (is_first ? 1 : span / (memory + span));
+  offset_ = (excess - slow_excess_ - (next_inflow - inflow_) / outlet_area_) / sound_speed;
+  for (const Patch& patch : patches_)
+    if (patch.condition == Condition::outflow) solver_.aim_patch(patch.index, {1, -1 / sound_speed, offset_});
+}
+
+void Driver::set_force(double time) {
+  const double unit = units_.speed / units_.time;
+  if (!acceleration_.varies_in_space()) return solver_.set_force(acceleration_.at({}, time) / unit);
+  solver_.set_force(Vec3{1, 1, 1} / unit);
+  solver_.set_force_profile([field = acceleration_, grid = solver_.domain().grid(),
+                             time](const Index3& cell) { return field.at(grid.center_of(cell), time); });
+}
+
+double Driver::scale_of(const Patch& patch, int step) const {
+  const double share = is_ramped(patch) ? ramp(step) : 1;
+  return patch.strength(step * units_.time) * (patch.drive().is_nudge ? 4 * share * (1 - share) : share);
+}
+
+/// `span` is 0 at the start.
+void Driver::aim_at(int step, int span) {
+  const double time = step * units_.time;
+  double next_inflow = 0;
+  for (const Patch& patch : patches_) {
+    if (span == 0 || patch.shape_varies()) set_shape(patch, time);
+    const double scale = scale_of(patch, step);
+    next_inflow += scale * states_[patch.index].shape_inflow;
+    // One span after a ramp, both ends of the span have the last value.
+    const bool changes = solver_.steps() == 0 || patch.varies_in_time() ||
+                         (is_ramped(patch) && solver_.steps() - last_span_ < plan_.ramp_steps);
+    if (changes && patch.condition != Condition::outflow) solver_.aim_patch(patch.index, {scale});
+  }
+  if (span == 0) inflow_ = next_inflow;
+  if (has_outflow(solver_)) absorb(span, next_inflow);
+  inflow_ = next_inflow;
+}
+
+int Driver::prepare(int steps) {
+  const int now = solver_.steps(), span = straight_span(steps);
+  if (acceleration_.varies_in_time()) set_force((now + span / 2.0) * units_.time);
+  if (now == 0) aim_at(0, 0);
+  aim_at(now + span, span);
+  solver_.set_value_span(span);
+  return last_span_ = span;
+}
+
+void Driver::serialize(Archive& archive) {
+  std::vector<double> inflows(states_.size());
+  std::ranges::transform(states_, inflows.begin(), &State::shape_inflow);
+  archive.members("boundary_values")("shape_inflows", inflows)("inflow", inflow_)(
+      "slow_excess", slow_excess_)("offset", offset_)("last_span", last_span_);
+  if (!archive.is_reading) return;
+  for (int n = 0; n < count_of(states_); ++n) states_[n].shape_inflow = inflows.at(n);
+  lacks_readings_ = !solver_.renewed_patches().empty();
+  for (const int index : solver_.renewed_patches()) {
+    const Patch& patch = patches_[index];
+    const double time = solver_.steps() * units_.time;
+    set_shape(patch, time);
+    for (int end = 0; end < 2; ++end)
+      solver_.aim_patch(index, {scale_of(patch, solver_.steps()),
+                                patch.condition == Condition::outflow ? -1 / sound_speed : 0,
+                                patch.condition == Condition::outflow ? offset_ : 0});
+  }
+  if (acceleration_.varies_in_time()) set_force((solver_.steps() - last_span_ / 2.0) * units_.time);
+}
+
+}  // namespace fieldline::lbm

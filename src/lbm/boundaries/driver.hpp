@@ -1,0 +1,81 @@
+#pragma once
+
+#include "fieldline/lbm/solver.hpp"
+#include "lbm/boundaries/patch.hpp"
+
+namespace fieldline::lbm {
+
+/// The lattice's units, in SI units.
+struct Units {
+  Units(const FlowModel& model, const FlowPlan& plan)
+      : time(plan.time_step),
+        speed(model.domain->grid().spacing / time),
+        pressure(model.density * speed * speed / 3),
+        flow_rate(model.cell_volume() / time),
+        force(model.density * flow_rate * speed) {}
+
+  double time, speed;
+  double pressure;  ///< of a density of 1
+  double flow_rate, force;
+};
+
+/// A function that gives the flow rate into the fluid over a patch in the last step, in cells per step.
+[[nodiscard]] std::function<double()> inflow_meter(const Solver& solver, const Patch& patch);
+
+/// Gives a solver its boundary values and its force, a span of steps at a time.
+class Driver {
+ public:
+  /// All must outlive it. Sets the force of the start.
+  Driver(const FlowModel& model, const FlowPlan& plan, const std::vector<Patch>& patches, Solver& solver);
+
+  /// Advances `stepped`, which is or holds the solver, to `next_check` or else to `end`, with a pause before
+  /// each span. A `next_check` that has been reached first moves on by `patience`.
+  template <class AnySolver>
+  void advance_to_check(AnySolver& stepped, int& next_check, int patience, int end,
+                        const std::function<void()>& pause) {
+    if (next_check <= solver_.steps()) next_check = solver_.steps() + patience;
+    for (next_check = std::min(end, next_check); solver_.steps() < next_check;) {
+      pause();
+      stepped.advance(prepare(std::min(next_check - solver_.steps(), plan_.sample_steps)));
+    }
+  }
+  /// The share of the inflow that has been reached.
+  [[nodiscard]] double ramp(int step) const;
+  /// The density by which the outflows lie above their given one while they absorb.
+  [[nodiscard]] double outlet_offset() const { return offset_; }
+  /// After the solver's own.
+  void serialize(Archive& archive);
+
+ private:
+  /// Prepares at most so many steps, and returns their number.
+  int prepare(int steps);
+
+  struct State {
+    std::function<double()> meter;  ///< of an outlet, where there is an outflow
+    double shape_inflow = 0;        ///< in cells per step
+  };
+
+  [[nodiscard]] bool is_ramped(const Patch& patch) const;
+  [[nodiscard]] double scale_of(const Patch& patch, int step) const;
+  [[nodiscard]] int straight_span(int steps) const;
+  void aim_at(int step, int span);
+  void set_shape(const Patch& patch, double time);
+  void absorb(int span, double next_inflow);
+  void set_force(double time);
+
+  const FlowPlan& plan_;
+  const std::vector<Patch>& patches_;
+  Solver& solver_;
+  Units units_;
+  VectorQuantity acceleration_;
+  std::vector<State> states_;
+  std::vector<std::function<double(double)>> signals_;  ///< samples of what varies in time, in lattice speeds
+  double outlet_area_ = 0;                              ///< in cells
+  double inflow_ = 0;                                   ///< that the velocities give now, in cells per step
+  double slow_excess_ = 0;  ///< of the outlets' mean speed over that which the inflow explains
+  double offset_ = 0;
+  int last_span_ = 0;
+  bool lacks_readings_ = false;  ///< of the meters, until links that are made anew have taken a step
+};
+
+}  // namespace fieldline::lbm

@@ -1,0 +1,75 @@
+#pragma once
+
+#include "fieldline/base/lists.hpp"
+#include "fieldline/lbm/flow_model.hpp"
+
+namespace fieldline::lbm {
+
+/// The links of one patch with their drive, in SI units. Links are numbered as the solver takes them.
+class Patch {
+ public:
+  /// `model` must outlive them.
+  [[nodiscard]] static std::vector<Patch> all_of(const FlowModel& model);
+
+  [[nodiscard]] int count() const { return count_of(crossings_); }
+  [[nodiscard]] const Crossing& crossing(int link) const { return domain().crossings[crossings_[link]]; }
+  [[nodiscard]] int link_of(const Crossing& own) const {
+    return position_in(crossings_, static_cast<int>(&own - domain().crossings.data()));
+  }
+  [[nodiscard]] Vec3 place(int link) const { return domain().place_of(crossing(link)); }
+  /// The lattice velocity that leaves over the link.
+  [[nodiscard]] Vec3 way(int link) const { return vector_of(domain().velocities[crossing(link).direction]); }
+  /// The area through which a velocity along `way` flows, and on which a pressure acts.
+  [[nodiscard]] double flux_area(int link) const;
+  /// The link's share of the true area. Only links along an axis have one.
+  [[nodiscard]] double area(int link) const;
+  /// Of its area.
+  [[nodiscard]] Vec3 center() const;
+  /// A few links from all over the patch.
+  [[nodiscard]] std::vector<int> some_links(int most) const;
+
+  [[nodiscard]] const BoundaryValue& drive() const { return model_->drives[index]; }
+  [[nodiscard]] bool varies_in_time() const;
+  [[nodiscard]] Vec3 velocity(int link, double time) const {
+    return strength(time) * velocity(drive(), link, time);
+  }
+  /// The pressure less the hydrostatic one, or the velocity times that of the arriving direction.
+  [[nodiscard]] double value(int link, double time) const {
+    return strength(time) * value(drive(), link, time);
+  }
+
+  /// The values of all links are their shape times a strength, which is 1 but for a given flow rate.
+  [[nodiscard]] std::vector<double> shape(double time) const;
+  [[nodiscard]] bool shape_varies() const;
+  [[nodiscard]] double strength(double time) const;
+  /// Takes from a wall's values what they would pump into the fluid, as the links sample a sliding wall
+  /// unevenly.
+  void remove_inflow(std::span<double> values) const;
+  /// The flow rate into the fluid at these values of a velocity.
+  [[nodiscard]] double inflow(std::span<const double> values) const;
+
+  int index;
+  Condition condition;
+  double total_area = 0;
+  Bounds bounds;
+
+ private:
+  Patch(const FlowModel& model, int its_index, std::vector<int> crossings);
+
+  [[nodiscard]] const Domain& domain() const { return *model_->domain; }
+  [[nodiscard]] Vec3 velocity(const BoundaryValue& own, int link, double time) const;
+  [[nodiscard]] double value(const BoundaryValue& own, int link, double time) const;
+
+  const FlowModel* model_;
+  std::vector<int> crossings_;
+  mutable std::vector<int> inner_links_;  ///< found when `remove_inflow` first needs them
+  Vec3 gradient_;
+  double face_area_;
+  double unit_flow_ = 1;  ///< of the profile of a given flow rate
+};
+
+/// Between the given pressures, by the inverse distance from their patches: a straight line between two
+/// faces.
+[[nodiscard]] Quantity guess_pressure(const std::vector<Patch>& patches, double spacing);
+
+}  // namespace fieldline::lbm

@@ -1,0 +1,128 @@
+#include "lbm/boundaries/wall_load.hpp"
+
+namespace fieldline::lbm {
+namespace {
+
+void add_force(Load& load, Vec3 force, Vec3 arm) {
+  load.force = load.force + force, load.torque = load.torque + cross(arm, force);
+}
+
+}  // namespace
+
+WallLoad::WallLoad(const FlowModel& model, const std::vector<Patch>& patches, int index,
+                   std::optional<Vec3> center)
+    : sums(center ? 6 : 3),
+      model_(model),
+      patches_(patches),
+      patch_(patches.at(index)),
+      center_(center),
+      acceleration_(model.acceleration()) {
+  for (int link = 0; link < patch_.count(); ++link) {
+    add_weight(patch_, link, patch_.way(link), patch_.place(link));
+    if (dot(patch_.way(link), patch_.way(link)) == 1) add_face(link);
+  }
+  if (acceleration_.varies_in_time()) return;
+  const Load load = on_slivers(0);
+  constant_ = {constant_.force + load.force, constant_.torque + load.torque};
+  slivers_ = {};
+}
+
+Vec3 WallLoad::arm_to(Vec3 place) const {
+  const VoxelGrid& grid = model_.domain->grid();
+  Vec3 arm = place - center_.value_or(place);
+  for (int axis = 0; axis < 3; ++axis)
+    if (grid.is_periodic[axis]) arm[axis] = std::remainder(arm[axis], grid.size[axis] * grid.spacing);
+  return arm;
+}
+
+void WallLoad::add_weight(const Patch& owner, int link, Vec3 force, Vec3 place) {
+  std::vector<double>& own = weights[owner.index];
+  own.resize(std::size_t{1} * sums * owner.count());
+  const Vec3 torque = cross(arm_to(place), force);
+  for (int n = 0; n < sums; ++n)
+    own[std::size_t{1} * n * owner.count() + link] += n < 3 ? force[n] : torque[n - 3];
+}
+
+/// That of the cell which this link along an axis crosses.
+void WallLoad::add_face(int link) {
+  const Domain& domain = *model_.domain;
+  const VoxelGrid& grid = domain.grid();
+  const Crossing& own = patch_.crossing(link);
+  const Index3 cell = grid.cell_at(own.cell);
+  const Vec3 way = patch_.way(link), face = grid.center_of(cell) + grid.spacing / 2 * way,
+             gradient = model_.hydrostatic_gradient();
+  const double depth = domain.sliver_depth(own), face_area = model_.cell_volume() / grid.spacing;
+
+  // Where the patch meets another, that one's sliver lengthens it, and its own sliver has an end. Diagonal
+  // links also press along the wall, in pairs that cancel but for the last.
+  Vec3 rim, unpaired;
+  for (int direction = 1; direction < domain.velocities.count(); ++direction) {
+    const Index3 step = domain.velocities[direction];
+    if (std::ranges::count(step, 0) != 2 || dot(vector_of(step), way) != 0) continue;
+    const Crossing* const other = domain.crossing_of(cell, direction);
+    if (other != nullptr ? other->patch == own.patch : domain.fluid.is_open(cell + step)) continue;
+    rim = rim + (other != nullptr ? domain.sliver_depth(*other) : 0) * way - depth * vector_of(step);
+    complete_diagonals(link, direction);
+    unpaired = unpaired + vector_of(step) / 6;
+  }
+  add_weight(patch_, link, face_area / patch_.flux_area(link) * (rim - unpaired), face);
+  const Vec3 area = face_area * (way + rim);
+  add_force(per_pressure_, area, arm_to(face));
+  add_force(constant_, dot(gradient, face) * area, arm_to(face));
+
+  if (depth == 0) return;
+  const double volume = depth * model_.cell_volume();
+  add_force(constant_, volume * gradient, arm_to(face));
+  if (slivers_.empty() || acceleration_.varies_in_space()) slivers_.push_back({face});
+  slivers_.back().volume += volume;
+  slivers_.back().moment = slivers_.back().moment + volume * arm_to(face);
+}
+
+/// A link through the corner between two patches belongs to one of them, but both need it. The one that lacks
+/// it counts that of an opening as its own. Another wall's carries that wall's friction, so it then counts
+/// its neighbour's twice.
+void WallLoad::complete_diagonals(int link, int rim_direction) {
+  const Domain& domain = *model_.domain;
+  const Crossing& own = patch_.crossing(link);
+  const Index3 cell = domain.grid().cell_at(own.cell), outward = domain.velocities[rim_direction];
+  const auto neighbour = domain.grid().wrapped(cell - outward);
+  const auto is_own = [&](const Index3& from, const Index3& step) {
+    const Crossing* const crossing = domain.crossing_of(from, domain.velocities.find(step));
+    return crossing != nullptr && crossing->patch == own.patch ? crossing : nullptr;
+  };
+  for (int direction = 1; neighbour && direction < domain.velocities.count(); ++direction) {
+    const Index3 step = domain.velocities[direction];
+    const Vec3 across = vector_of(step - outward);
+    if (dot(across, vector_of(outward)) != 0 || dot(across, patch_.way(link)) != 1 ||
+        is_own(cell, step) != nullptr)
+      continue;
+    const Crossing *const twin = is_own(*neighbour, step), *const corner =
+                                                               domain.crossing_of(cell, direction);
+    if (twin == nullptr) continue;
+    const Crossing& counted =
+        corner != nullptr && is_opening(domain.patches[corner->patch]) ? *corner : *twin;
+    const Patch& owner = patches_[counted.patch];
+    // A link along three axes may be reached from two faces of the cell.
+    const Index3 third = step - outward - domain.velocities[own.direction];
+    const double share = third != Index3{} && is_own(cell, third) != nullptr ? 0.5 : 1;
+    add_weight(owner, owner.link_of(counted), share * vector_of(step),
+               domain.place_of(*twin) + domain.grid().spacing * vector_of(outward));
+  }
+}
+
+Load WallLoad::on_slivers(double time) const {
+  Load load;
+  for (const auto& [place, volume, moment] : slivers_) {
+    const Vec3 force = model_.density * acceleration_.at(place, time);
+    load = {load.force + volume * force, load.torque + cross(moment, force)};
+  }
+  return load;
+}
+
+Load WallLoad::beside_exchange(double pressure, double time) const {
+  const Load varying = on_slivers(time);
+  return {pressure * per_pressure_.force + constant_.force + varying.force,
+          pressure * per_pressure_.torque + constant_.torque + varying.torque};
+}
+
+}  // namespace fieldline::lbm

@@ -1,0 +1,131 @@
+// Chooses the time step, the collision and the ramp.
+
+#include "fieldline/base/error.hpp"
+#include "lbm/flow/survey.hpp"
+
+namespace fieldline::lbm {
+namespace {
+
+constexpr double most_steps = 2e9;
+
+/// Cell Reynolds numbers up to which TRT, and then MRT without an eddy viscosity, stay stable.
+constexpr double trt_limit = 10, resolved_limit = 60;
+
+double longest_time_step(const FlowModel& model, const FlowOptions& options, const Survey& survey,
+                         double speed) {
+  const double spacing = model.domain->grid().spacing;
+  // A steady flow has no error from compression.
+  const double mach = options.mach.value_or(options.is_steady() ? 0.15 : 0.1);
+  // The slowest sound that is fast enough.
+  double sound = speed / mach;
+  // Above a relaxation time of 1, curved walls and the decay of small eddies lose accuracy.
+  const double quickest =
+      survey.has_opening ? quickest_viscosity(survey.width / spacing, survey.extent / spacing) : 1;
+  sound = std::max(sound, model.viscosity / std::min(1.0 / 6, quickest) / spacing * sound_speed);
+  if (const double head = (survey.most_pressure - survey.least_pressure) / model.density; head > 0)
+    sound = std::max(sound, std::sqrt(head / (options.is_steady() ? 10 : 3)) / mach);
+  // The phase of a drive changes by at most the Mach number, in radians, while its sound crosses the domain.
+  sound = std::max(sound, 2 * pi * survey.opening_frequency * survey.extent / mach);
+  double step = std::min(options.longest_step, spacing * sound_speed / sound);
+  if (survey.frequency > 0) step = std::min(step, 1 / (400 * survey.frequency));
+  return options.end ? std::min(step, *options.end / 100) : step;
+}
+
+void choose_steps(const FlowOptions& options, FlowPlan& plan) {
+  plan.steps = options.steps.value_or(0);
+  if (!options.end) return;
+  double steps = std::max(1.0, std::ceil(*options.end / plan.time_step * (1 - 1e-9)));
+  if (!options.time_step) {
+    const double outputs = options.interval ? *options.end / *options.interval : 1,
+                 whole = std::round(outputs);
+    if (whole >= 1 && whole < steps && std::abs(outputs - whole) < 1e-6 * whole)
+      steps = std::ceil(steps / whole) * whole;
+    plan.time_step = *options.end / steps;
+  }
+  if (!(steps <= most_steps))
+    throw InputError(
+        "the run takes {:.3g} steps of {:.3g} s, past the limit of {:g}; shorten it, or raise the spacing",
+        steps, plan.time_step, most_steps);
+  plan.steps = static_cast<int>(steps);
+}
+
+Relaxation choose_relaxation(const FlowOptions& options, double viscosity, double cell_reynolds) {
+  Relaxation relaxation{
+      viscosity, options.collision.value_or(cell_reynolds <= trt_limit ? Collision::trt : Collision::mrt)};
+  // With inertia, an odd relaxation time above 1.5 steps would leave ripples behind every edge.
+  relaxation.magic = options.magic.value_or(cell_reynolds < 2 ? relaxation.magic
+                                                              : std::min(relaxation.magic, 3 * viscosity));
+  relaxation.smagorinsky =
+      options.smagorinsky.value_or(!options.collision && cell_reynolds > resolved_limit ? 0.12 : 0);
+  relaxation.forcing = options.forcing;
+  return relaxation;
+}
+
+/// Twice the period of the lowest tone between an inlet and a fixed pressure: the ramp has no share of that
+/// tone or its overtones.
+int choose_ramp(const FlowModel& model, const FlowOptions& options, const Survey& survey,
+                const FlowPlan& plan) {
+  if (options.ramp) return static_cast<int>(std::min(most_steps, std::round(*options.ramp / plan.time_step)));
+  if (model.initial_velocity || !(survey.has_sudden_inflow || options.is_steady())) return 0;
+  const double steps = (survey.has_sudden_inflow ? 8 : 2) * plan.crossing_steps;
+  return static_cast<int>(options.is_steady() ? steps : std::min(steps, plan.steps / 4.0));
+}
+
+FlowPlan plan_for_duration(const FlowModel& model, const FlowOptions& options, double duration) {
+  const Survey survey(model, duration);
+  if (options.is_steady() && survey.varies_in_time)
+    throw InputError(
+        "a boundary or a force depends on t, so the flow cannot become steady; give the end in seconds");
+  const double spacing = model.domain->grid().spacing;
+  FlowPlan plan;
+  plan.scheme = options.scheme;
+  plan.speed = std::max(survey.speed, options.least_speed);
+  plan.stream = survey.stream;
+  plan.time_step =
+      options.time_step ? *options.time_step : longest_time_step(model, options, survey, plan.speed);
+  plan.may_restart = !options.time_step && !options.mach;
+  choose_steps(options, plan);
+
+  const double length =
+      model.length.value_or(std::min(survey.extent, model.domain->velocities.dimensions() * survey.width));
+  const bool is_duct = !model.length && survey.hydraulic_diameter < 2.2 * survey.extent &&
+                       (survey.has_opening || std::ranges::count(model.domain->grid().is_periodic, true) > 0);
+  plan.mach = plan.speed * plan.time_step / spacing / sound_speed;
+  plan.reynolds = (survey.stream == Vec3() ? survey.speed : norm(survey.stream)) *
+                  (is_duct ? model.hydraulic_diameter.value_or(survey.hydraulic_diameter) : length) /
+                  model.viscosity;
+  plan.cell_reynolds = plan.speed * spacing / model.viscosity;
+  plan.relaxation =
+      choose_relaxation(options, model.viscosity * plan.time_step / (spacing * spacing), plan.cell_reynolds);
+  plan.crossing_steps = survey.extent / spacing / sound_speed;
+  plan.ramp_steps = choose_ramp(model, options, survey, plan);
+  plan.ramps_walls = options.is_steady() || options.ramp.has_value();
+  if (survey.most_pressure >= survey.least_pressure)
+    plan.reference_pressure = (survey.least_pressure + survey.most_pressure) / 2;
+
+  // Vortices are shed no faster than in 50 steps for each cell across a body.
+  double sample_steps = std::min({96.0, 2 * length / spacing, plan.crossing_steps / 2});
+  if (plan.steps > 0) sample_steps = std::min(sample_steps, plan.steps / 100.0);
+  if (survey.frequency > 0)
+    sample_steps = std::min(sample_steps, 1 / (100 * survey.frequency * plan.time_step));
+  plan.sample_steps = 2 * std::max(1, static_cast<int>(sample_steps / 2));
+  return plan;
+}
+
+}  // namespace
+
+FlowPlan plan_flow(const FlowModel& model, const FlowOptions& options) {
+  if (!(model.density > 0 && model.viscosity > 0))
+    throw InputError("the density and the viscosity must be above zero");
+  if (!options.steps) return plan_for_duration(model, options, options.end.value_or(Bounds::infinity));
+  // The drives are surveyed over the run, whose length follows from them.
+  double step = options.time_step ? *options.time_step : plan_for_duration(model, options, 1e-30).time_step;
+  FlowPlan plan = plan_for_duration(model, options, *options.steps * step);
+  for (int round = 0; round < 4 && plan.time_step < 0.25 * step; ++round) {
+    step = std::sqrt(step * plan.time_step);
+    plan = plan_for_duration(model, options, *options.steps * step);
+  }
+  return plan;
+}
+
+}  // namespace fieldline::lbm

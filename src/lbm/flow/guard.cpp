@@ -1,0 +1,89 @@
+#include "lbm/flow/guard.hpp"
+
+#include "fieldline/base/text.hpp"
+#include "lbm/domain/stencils.hpp"
+#include "ranks/archive.hpp"
+
+namespace fieldline::lbm {
+
+/// The fastest cell, or the middle of those that have overflowed.
+Guard::Suspect Guard::find_suspect() const {
+  const Domain& domain = solver_.domain();
+  const VoxelGrid& grid = domain.grid();
+  const int piece = std::max(1, (1 << 20) / grid.size[0]);
+  struct Finding {
+    Index3 fastest{};
+    Vec3 sum;
+    double most = 0, broken = 0;
+  } own, all;
+  const int rank = solver_.ranks().rank(), end = solver_.row_cuts()[rank + 1];
+  for (int row = solver_.row_cuts()[rank]; row < end; row += piece) {
+    const std::vector<double> fields = solver_.read_rows(row, std::min(piece, end - row));
+    for (std::int64_t n = 0; n < std::ssize(fields) / 4; ++n) {
+      const double speed = norm({fields[4 * n + 1], fields[4 * n + 2], fields[4 * n + 3]});
+      if (speed <= own.most && speed < 1e3) continue;
+      const Index3 cell = grid.cell_at(std::int64_t{row} * grid.size[0] + n);
+      if (speed < 1e3)
+        own.most = speed, own.fastest = cell;
+      else
+        own.sum = own.sum + grid.center_of(cell), ++own.broken;
+    }
+  }
+  for (const Finding& part : solver_.ranks().gather_all(std::vector{own})) {
+    if (part.most > all.most) all.most = part.most, all.fastest = part.fastest;
+    all.sum = all.sum + part.sum, all.broken += part.broken;
+  }
+  const auto [fastest, sum, most, broken] = all;
+  if (broken > 0) return {sum / broken};
+
+  Stencils stencils{{{0, 1}, {static_cast<int>(grid.index_of(fastest))}}, {1}};
+  for (int direction = 1; direction <= 2 * domain.velocities.dimensions(); ++direction)
+    if (const auto other = follow_link(domain, fastest, direction))
+      stencils.cells.items.push_back(static_cast<int>(grid.index_of(*other)));
+  stencils.cells.close_list();
+  stencils.weights.resize(stencils.cells.items.size(),
+                          1 / std::max(1.0, count_of(stencils.cells.items) - 1.0));
+  const std::vector<CellState> states = solver_.sampler(stencils)();
+  return {grid.center_of(fastest), distance(states[0].velocity, states[1].velocity) > 0.35 * most};
+}
+
+void Guard::fail(Vec3 place) const {
+  const Relaxation& relaxation = plan_.relaxation;
+  std::string advice =
+      fmt::format("Lower the spacing: the cell Reynolds number is {:.3g}.", plan_.cell_reynolds);
+  if (relaxation.collision != Collision::mrt || relaxation.smagorinsky < 0.17)
+    advice += " Or set lattice.collision = \"mrt\" and lattice.smagorinsky = 0.17.";
+  advice += fmt::format(" Or shorten the time step, with a lattice.mach below {:.2g}.", plan_.mach);
+  throw RunError(
+      "the flow diverged at step {} ({:.4g} s) near {} m, with {} at a relaxation time of {:.6g}. {}",
+      solver_.steps(), solver_.steps() * plan_.time_step, format_point(place),
+      collision_names[static_cast<int>(relaxation.collision)], relaxation.time(), advice);
+}
+
+void Guard::check(const Totals& totals, double ramp) {
+  if (!std::isfinite(totals.square_speed + totals.density) || totals.most_speed > broken_speed)
+    fail(find_suspect().place);
+  most_speed = std::max(most_speed, totals.most_speed);
+  const auto cells = static_cast<double>(solver_.fluid_cells());
+  most_density = std::max(most_density, totals.most_density - std::abs(totals.density) / cells);
+  const double limit = std::max(most_mach, 2 * plan_.mach) * sound_speed;
+  is_alert_ = totals.most_speed > 1.5 * limit;
+  if (!plan_.may_restart || totals.most_speed < std::max(limit, 1.15 * examined_speed_)) return;
+  examined_speed_ = totals.most_speed;
+  const Suspect suspect = find_suspect();
+  if (suspect.is_rough) return;
+  const double speed = totals.most_speed * solver_.domain().grid().spacing / plan_.time_step;
+  throw SpeedOutgrown(speed, speed / std::max(ramp, 0.2), suspect.place);
+}
+
+void Guard::serialize(Archive& archive) {
+  archive.members("divergence")("most_speed", most_speed)("most_density", most_density)(
+      "examined_speed", examined_speed_)("is_alert", is_alert_);
+}
+
+SpeedOutgrown::SpeedOutgrown(double reached, double its_expected, Vec3 place)
+    : RunError("the flow reached {:.3g} m/s near {} m, too fast for its time step", reached,
+               format_point(place)),
+      expected(its_expected) {}
+
+}  // namespace fieldline::lbm

@@ -1,0 +1,54 @@
+#include "lbm/flow/packing.hpp"
+
+namespace fieldline::lbm {
+
+void serialize(Members& members, Totals& totals) {
+  members("velocity", totals.velocity)("speed", totals.speed)("square_speed", totals.square_speed)(
+      "density", totals.density)("square_change", totals.square_change)("most_speed", totals.most_speed)(
+      "most_density", totals.most_density);
+}
+
+static void serialize(Members& members, PhaseTotals::Phase& phase) {
+  members("volume", phase.volume)("velocity", phase.velocity)("mean_pressure", phase.mean_pressure)(
+      "extent", phase.extent);
+}
+
+void serialize(Members& members, PhaseTotals& totals) {
+  members("fluid", totals.fluid)("order_parameter", totals.order)("pressure", totals.pressure)(
+      "interface_potential", totals.interface_potential)("most_indicator", totals.most_indicator)(
+      "phases", totals.phases);
+}
+
+void serialize(Members& members, FlowPlan& plan) {
+  Relaxation& rates = plan.relaxation;
+  members("time_step", plan.time_step)("steps", plan.steps)("ramp_steps", plan.ramp_steps)(
+      "ramps_walls", plan.ramps_walls)("sample_steps", plan.sample_steps)("crossing_steps",
+                                                                          plan.crossing_steps);
+  members("viscosity", rates.viscosity)("collision", rates.collision)("magic", rates.magic)(
+      "smagorinsky", rates.smagorinsky)("forcing", rates.forcing);
+  members("speed", plan.speed)("mach", plan.mach)("reynolds", plan.reynolds)(
+      "cell_reynolds", plan.cell_reynolds)("stream", plan.stream)(
+      "reference_pressure", plan.reference_pressure)("may_restart", plan.may_restart);
+}
+
+static void serialize(Members& members, Coexistence& flat) {
+  members("order_parameters", flat.orders)("densities", flat.densities)("pressure", flat.pressure)(
+      "surface_tension", flat.surface_tension)("slope", flat.slope)("dip", flat.dip)("adhesion",
+                                                                                     flat.adhesion);
+}
+
+void serialize(Members& members, PhasePlan& plan) {
+  Vec3 force = plan.carrier.body_force.at({}, 0);
+  members("flow", plan.flow)("density", plan.carrier.density)("viscosity", plan.carrier.viscosity)("force",
+                                                                                                   force);
+  plan.carrier.body_force = {{force.x, force.y, force.z}};
+  Mixture& mixture = plan.mixture;
+  members("viscosities", mixture.viscosities)("longest_odd_time", mixture.longest_odd_time)(
+      "least_bulk_time", mixture.least_bulk_time)("mobility", mixture.mobility)(
+      "lattice_contrast", mixture.contrast)("coexistence", mixture.coexistence);
+  members("surface_tension", plan.surface_tension)("capillary_number", plan.capillary_number)(
+      "slow_speed", plan.slow_speed)("contrast", plan.contrast)("drive_pressure", plan.drive_pressure)(
+      "compression", plan.compression)("spurious_speed", plan.spurious_speed);
+}
+
+}  // namespace fieldline::lbm

@@ -1,0 +1,267 @@
+#include "fieldline/lbm/phase_flow.hpp"
+
+#include "lbm/boundaries/driver.hpp"
+#include "lbm/domain/stencils.hpp"
+#include "lbm/flow/guard.hpp"
+#include "lbm/flow/packing.hpp"
+#include "lbm/multiphase/phase_start.hpp"
+#include "ranks/archive.hpp"
+
+namespace fieldline::lbm {
+namespace {
+
+constexpr int guarded_steps = 500;
+constexpr double nan = std::numeric_limits<double>::quiet_NaN();
+
+}  // namespace
+
+double MassBalance::drift() const {
+  const double scale = std::max({std::abs(initial), std::abs(present), std::abs(entered)});
+  return scale > 0 ? (present - initial - entered) / scale : 0;
+}
+
+struct PhaseFlow::Parts {
+  Parts(const Device& device, const PhaseFlowModel& model, PhasePlan its_plan)
+      : phases(model.phases),
+        surfaces(model.flow.domain),
+        plan(std::move(its_plan)),
+        units(plan.carrier, plan.flow),
+        patches(Patch::all_of(plan.carrier)),
+        solver(device, plan.carrier.domain, plan.flow.scheme, plan.mixture),
+        driver(plan.carrier, plan.flow, patches, solver.fluid()),
+        gradient(plan.carrier.hydrostatic_gradient()),
+        is_open(std::ranges::any_of(surfaces->patches, gives_pressure)) {
+    std::vector<double> cosines(patches.size());
+    for (int n = 0; n < count_of(model.patches); ++n) {
+      cosines.at(n) = model.patches[n].cosine();
+      if (const auto& phase = model.patches[n].entering) solver.set_entering_phase(n, *phase);
+    }
+    for (const Patch& patch : patches)
+      if (is_opening(patch.condition)) openings.push_back(solver.passage_meter(patch.index));
+    solver.set_wetting(*surfaces, cosines);
+    if (!is_open || has_vapour()) plan.flow.reference_pressure = -dot(gradient, grid().bounds().center());
+    start(model);
+    first = totals = solver.totals();
+  }
+
+  [[nodiscard]] const VoxelGrid& grid() const { return surfaces->grid(); }
+  [[nodiscard]] double cells() const { return static_cast<double>(solver.fluid().fluid_cells()); }
+  [[nodiscard]] bool has_vapour() const { return plan.mixture.model == PhaseModel::liquid_vapour; }
+
+  void start(const PhaseFlowModel& model) {
+    // A liquid and its vapour begin with the densities that were given.
+    std::array<double, 2> ends{-1, 1};
+    const Coexistence& flat = plan.mixture.coexistence;
+    for (int n = 0; n < 2 && has_vapour(); ++n)
+      ends[n] =
+          (phases[n].density / plan.carrier.density - flat.order_at(0)) / (flat.orders[1] - flat.order_at(0));
+    const Solver::OfCell<PhaseSolver::Start> cell_start =
+        [this, ends, share = model.start, velocity = model.flow.initial_velocity.value_or(VectorQuantity()),
+         pressure = is_open && !has_vapour() ? guess_pressure(patches, grid().spacing)
+                                             : Quantity(plan.flow.reference_pressure)](const Index3& cell) {
+          const Vec3 place = grid().center_of(cell);
+          return PhaseSolver::Start{
+              std::lerp(ends[0], ends[1], share(cell)), velocity.at(place, 0) / units.speed,
+              (pressure.at(place, 0) - plan.flow.reference_pressure) / (3 * units.pressure)};
+        };
+    if (model.starts_mixed)
+      solver.set_cells(cell_start);
+    else
+      start_saturated(solver, plan.mixture, cell_start);
+  }
+
+  void check() {
+    totals = solver.totals();
+    const Totals& fluid = totals.fluid;
+    most_speed = std::max(most_speed, fluid.most_speed);
+    if (std::isfinite(fluid.square_speed + totals.order) && fluid.most_speed < broken_speed &&
+        totals.most_indicator < 4)
+      return;
+    const auto [low, high] = std::ranges::minmax(plan.mixture.viscosities);
+    throw RunError(
+        "the flow diverged by step {} ({:.4g} s), at relaxation times of {:.6g} and {:.6g} and a capillary "
+        "number of {:.2g}. Lower the spacing, or {}",
+        solver.fluid().steps(), solver.fluid().steps() * units.time, Relaxation{low}.time(),
+        Relaxation{high}.time(), plan.capillary_number,
+        plan.mixture.model == PhaseModel::free_energy
+            ? fmt::format("give a time.step below {:.2g} s", units.time / 2)
+            : "weaken the interaction or the drives");
+  }
+
+  [[nodiscard]] double pressure_of(double on_lattice, Vec3 place) const {
+    const double level = is_open        ? (plan.flow.steps == 0 ? driver.outlet_offset() / 3 : 0)
+                         : has_vapour() ? -plan.mixture.coexistence.pressure
+                                        : totals.pressure / cells();
+    return 3 * (on_lattice - level) * units.pressure + plan.flow.reference_pressure + dot(gradient, place);
+  }
+
+  /// Of one phase or of both, from the sums of the two lattices.
+  [[nodiscard]] double mass_of(double amount, double order, std::optional<int> phase) const {
+    if (has_vapour()) return phase ? nan : amount * plan.carrier.density;
+    double mass = 0;
+    for (int n = 0; n < 2; ++n)
+      if (phase.value_or(n) == n) mass += phases[n].density * (amount + (2 * n - 1) * order) / 2;
+    return mass / plan.mixture.coexistence.densities[0];
+  }
+
+  [[nodiscard]] PhaseSample sample_of(const PhaseState& state, Vec3 place) const {
+    const double fraction = std::clamp((1 + state.indicator) / 2, 0.0, 1.0);
+    return {units.speed * state.velocity, pressure_of(state.pressure, place),
+            plan.mixture.model == PhaseModel::free_energy
+                ? std::lerp(phases[0].density, phases[1].density, fraction)
+                : mass_of(1 + state.density, plan.mixture.coexistence.order_at(state.indicator), {}),
+            fraction};
+  }
+
+  std::array<Phase, 2> phases;
+  std::shared_ptr<const Domain> surfaces;
+  PhasePlan plan;
+  Units units;
+  std::vector<Patch> patches;
+  PhaseSolver solver;
+  Driver driver;
+  Vec3 gradient;
+  bool is_open;
+  std::vector<std::function<PhasePassage()>> openings;
+  PhaseTotals first, totals;
+  double most_speed = 0;
+  int next_check = 0;
+};
+
+PhaseFlow::PhaseFlow(const Device& device, const PhaseFlowModel& model, const PhasePlan& plan)
+    : parts_(std::make_unique<Parts>(device, model, plan)) {}
+PhaseFlow::PhaseFlow(PhaseFlow&&) noexcept = default;
+PhaseFlow& PhaseFlow::operator=(PhaseFlow&&) noexcept = default;
+PhaseFlow::~PhaseFlow() = default;
+
+void PhaseFlow::advance(int steps) {
+  advance(steps, [] {});
+}
+
+void PhaseFlow::advance(int steps, const std::function<void()>& pause) {
+  Parts& p = *parts_;
+  for (const int end = this->steps() + steps; this->steps() < end; p.check())
+    p.driver.advance_to_check(p.solver, p.next_check, guarded_steps, end, pause);
+}
+
+void PhaseFlow::serialize(Archive& archive) {
+  Parts& p = *parts_;
+  p.solver.serialize(archive);
+  p.driver.serialize(archive);
+  archive.members("phases")("first", p.first)("totals", p.totals)("most_speed", p.most_speed)("next_check",
+                                                                                              p.next_check);
+}
+
+const PhaseSolver& PhaseFlow::solver() const { return parts_->solver; }
+double PhaseFlow::time() const { return steps() * parts_->units.time; }
+double PhaseFlow::highest_speed() const { return parts_->units.speed * parts_->totals.fluid.most_speed; }
+Vec3 PhaseFlow::mean_velocity() const {
+  return parts_->units.speed / parts_->cells() * parts_->totals.fluid.velocity;
+}
+double PhaseFlow::peak_mach() const { return parts_->most_speed / sound_speed; }
+double PhaseFlow::compression() const {
+  return std::abs(parts_->totals.fluid.density - parts_->first.fluid.density) / parts_->cells();
+}
+
+Totals PhaseFlow::compare() {
+  Parts& p = *parts_;
+  Totals totals = p.solver.compare().fluid;
+  const double slow = p.plan.slow_speed / p.units.speed;
+  if (p.plan.flow.speed == 0) totals.square_speed = std::max(totals.square_speed, p.cells() * slow * slow);
+  return totals;
+}
+
+PhaseMeasure PhaseFlow::measure(int phase) const {
+  const Parts& p = *parts_;
+  const PhaseTotals::Phase& sums = p.totals.phases.at(phase);
+  const double factor = sums.volume > 0 ? 1 : nan;
+  return {sums.volume * p.plan.carrier.cell_volume(),
+          sums.volume / p.cells(),
+          {factor * (p.grid().origin + p.grid().spacing * sums.extent.lower),
+           factor * (p.grid().origin + p.grid().spacing * sums.extent.upper)},
+          factor * p.units.speed / sums.volume * sums.velocity,
+          p.pressure_of(sums.mean_pressure, p.grid().bounds().center())};
+}
+
+std::array<std::vector<double>, 2> PhaseFlow::find_bodies() const {
+  const Parts& p = *parts_;
+  const Solver& fluid = p.solver.fluid();
+  const int end = fluid.row_cuts()[fluid.ranks().rank() + 1],
+            piece = std::max(1, (1 << 20) / p.grid().size[0]);
+  std::string phases;
+  for (int row = fluid.row_cuts()[fluid.ranks().rank()]; row < end; row += piece)
+    for (const PhaseState& state : p.solver.read_rows(row, std::min(piece, end - row)))
+      phases += state.indicator > 0 ? '1' : '0';
+  std::array<std::vector<double>, 2> volumes;
+  const std::vector<std::string> parts = fluid.ranks().gather_on_first(std::move(phases));
+  for (int n = 0; n < 2 && fluid.ranks().is_first(); ++n) {
+    Voxels filled = p.surfaces->fluid;
+    for (auto cell = filled.open.begin(); const std::string& part : parts)
+      for (const char phase : part) *cell++ &= phase == '0' + n ? 1 : 0;
+    for (const std::int64_t cells : cluster_sizes(filled))
+      volumes[n].push_back(static_cast<double>(cells) * p.plan.carrier.cell_volume());
+  }
+  unpack(fluid.ranks().broadcast(packed(volumes)), volumes);
+  return volumes;
+}
+
+MassBalance PhaseFlow::mass(std::optional<int> phase) const {
+  const Parts& p = *parts_;
+  const double volume = p.plan.carrier.cell_volume();
+  const auto held = [&](const PhaseTotals& totals) {
+    return volume * p.mass_of(p.cells() + totals.fluid.density, totals.order, phase);
+  };
+  MassBalance balance{held(p.first), held(p.totals)};
+  for (const auto& meter : p.openings) {
+    const PhasePassage passed = meter();
+    balance.entered += volume * p.mass_of(passed.mass, passed.order, phase);
+  }
+  return balance;
+}
+
+std::function<PhaseOpening()> PhaseFlow::opening_meter(int patch) const {
+  const Parts& p = *parts_;
+  const Patch& links = p.patches.at(patch);
+  return [&p, center = links.center(), area = links.total_area, meter = p.solver.passage_meter(patch),
+          means = p.solver.sampler(mean_over(*p.plan.carrier.domain, links))] {
+    double pressure = 0;
+    for (const PhaseState& part : means()) pressure += part.pressure;
+    const PhasePassage passed = meter();
+    PhaseOpening opening{{area, 0, p.pressure_of(pressure, center)}};
+    for (int n = 0; n < 2; ++n) {
+      opening.passage.flow_rate += opening.flow_rates[n] = passed.flow_rates[n] * p.units.flow_rate;
+      opening.volumes[n] = passed.volumes[n] * p.plan.carrier.cell_volume();
+    }
+    return opening;
+  };
+}
+
+std::function<std::vector<PhaseSample>()> PhaseFlow::sampler(std::vector<Vec3> points) const {
+  const Parts& p = *parts_;
+  const Stencils stencils = interpolate_at(*p.surfaces, points);
+  return [&p, points = std::move(points), starts = stencils.cells.starts, read = p.solver.sampler(stencils)] {
+    std::vector<PhaseSample> samples;
+    for (const PhaseState& state : read()) {
+      const std::size_t n = samples.size();
+      samples.push_back(starts[n] < starts[n + 1] ? p.sample_of(state, points[n])
+                                                  : PhaseSample{{nan, nan, nan}, nan, nan, nan});
+    }
+    return samples;
+  };
+}
+
+std::vector<PhaseSample> PhaseFlow::read_rows(int first, int count) const {
+  const Parts& p = *parts_;
+  const std::vector<PhaseState> states = p.solver.read_rows(first, count);
+  std::vector<PhaseSample> samples(states.size());
+  const int width = p.grid().size[0], height = p.grid().size[1];
+#pragma omp parallel for
+  for (int row = first; row < first + count; ++row)
+    for (int x = 0; x < width; ++x)
+      if (const std::size_t n = std::size_t{1} * (row - first) * width + x;
+          p.surfaces->fluid.row(row)[x] != 0)
+        samples[n] = p.sample_of(states[n], p.grid().center_of({x, row % height, row / height}));
+  return samples;
+}
+
+}  // namespace fieldline::lbm

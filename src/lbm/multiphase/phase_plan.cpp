@@ -1,0 +1,199 @@
+// Chooses the time step and the lattice's parameters for two phases.
+
+#include "fieldline/base/error.hpp"
+#include "fieldline/lbm/phase_flow_model.hpp"
+#include "fieldline/lbm/phase_solver.hpp"
+#include "lbm/boundaries/driver.hpp"
+#include "lbm/flow/survey.hpp"
+#include "lbm/multiphase/phase_trials.hpp"
+
+namespace fieldline::lbm {
+namespace {
+
+/// On the lattice, where the time step is free.
+constexpr double usual_tension = 0.03, usual_tension_per_viscosity = 1.7, usual_compression = 0.04;
+/// A free energy is unstable beyond these.
+constexpr double most_tension = 0.1, most_tension_per_viscosity = 2.2;
+
+class Planner {
+ public:
+  Planner(const PhaseFlowModel& model, const PhaseOptions& options)
+      : model_(model), options_(options), phases_(model.phases), spacing_(model.flow.domain->grid().spacing) {
+    for (const Phase& phase : model.phases)
+      if (!(phase.density > 0 && phase.viscosity > 0))
+        throw InputError("the density and the viscosity must be above zero");
+    if (is(PhaseModel::free_energy) && !(model.surface_tension.value_or(0) > 0))
+      throw InputError("a free energy needs a surface tension above zero");
+    FlowModel& carrier = plan_.carrier = model.flow;
+    std::vector<bool> is_moving;
+    for (const BoundaryValue& drive : carrier.drives) is_moving.push_back(drive.has_velocity());
+    carrier.domain = std::make_shared<const Domain>(with_stairs(*model.flow.domain, is_moving));
+    carrier.density = is(PhaseModel::liquid_vapour) ? model.reference_density : mean_density();
+    carrier.gravity = {};
+    Mixture& mixture = plan_.mixture;
+    mixture.model = model.model;
+    mixture.forcing = options.forcing;
+    mixture.collision = options.flow.collision.value_or(Collision::trt);
+    mixture.magic = options.flow.magic.value_or(mixture.magic);
+    if (!is(PhaseModel::free_energy))
+      mixture.interaction = model.interaction.value_or(usual_interaction(model.model));
+  }
+
+  PhasePlan finish() && {
+    // With a velocity shift, the surface tension and the time step depend on each other.
+    const bool is_coupled = options_.forcing == PhaseForcing::velocity_shift && !is(PhaseModel::free_energy);
+    if (!is(PhaseModel::free_energy)) calibrate();
+    plan_steps();
+    for (int round = 0; is_coupled && round < (options_.flow.time_step ? 1 : 6); ++round) {
+      calibrate();
+      plan_steps();
+    }
+    Mixture& mixture = plan_.mixture;
+    const Units units(plan_.carrier, plan_.flow);
+    const double tension_unit = 3 * units.pressure * spacing_;
+    if (is(PhaseModel::free_energy))
+      mixture.coexistence = free_energy_coexistence(model_.surface_tension.value_or(0) / tension_unit,
+                                                    options_.interface_width);
+    plan_.surface_tension = mixture.coexistence.surface_tension * tension_unit;
+    plan_.capillary_number = highest_viscosity() * plan_.flow.speed / plan_.surface_tension;
+    plan_.slow_speed = 0.003 * plan_.surface_tension / highest_viscosity();
+    plan_.compression = head_ / units.pressure;
+    mixture.contrast = spacing_ / (3 * units.pressure) * plan_.contrast;
+    if (is(PhaseModel::free_energy)) choose_mobility(units);
+    const double wetting = model_.strongest_wetting();
+    if (!is(PhaseModel::free_energy) && wetting != 0) mixture.coexistence.adhesion = find_adhesion(mixture);
+    plan_.spurious_speed = find_spurious_speed(mixture, wetting) * units.speed;
+    return std::move(plan_);
+  }
+
+ private:
+  [[nodiscard]] bool is(PhaseModel model) const { return model_.model == model; }
+  [[nodiscard]] double mean_density() const { return (phases_[0].density + phases_[1].density) / 2; }
+  [[nodiscard]] double highest_viscosity() const {
+    return std::max(phases_[0].viscosity, phases_[1].viscosity);
+  }
+
+  void calibrate() {
+    Mixture& mixture = plan_.mixture;
+    mixture.coexistence = find_coexistence(mixture, phases_[1].density > phases_[0].density);
+    if (is(PhaseModel::shan_chen)) plan_.carrier.density = mean_density() / mixture.coexistence.densities[0];
+    for (int n = 0; n < 2 && is(PhaseModel::liquid_vapour); ++n) {
+      Phase& phase = phases_[n];
+      const double density = plan_.carrier.density * mixture.coexistence.densities[n];
+      if (phase.keeps_kinematic_viscosity) phase.viscosity *= density / phase.density;
+      phase.density = density;
+    }
+  }
+
+  /// The carrier has the first phase's weight, and the lower viscosity.
+  void take_phases() {
+    std::array<Vec3, 2> forces;
+    for (int n = 0; n < 2; ++n) {
+      const Phase& phase = phases_[n];
+      viscosities_[n] = phase.viscosity / (is(PhaseModel::liquid_vapour) ? phase.density : mean_density());
+      forces[n] = phase.density * model_.flow.gravity + phase.body_force;
+    }
+    plan_.carrier.viscosity = std::ranges::min(viscosities_);
+    plan_.carrier.body_force = {{forces[0].x, forces[0].y, forces[0].z}};
+    plan_.contrast = forces[1] - forces[0];
+  }
+
+  [[nodiscard]] double step_at_tension(double on_lattice) const {
+    return std::sqrt(on_lattice * plan_.carrier.density * std::pow(spacing_, 3) /
+                     model_.surface_tension.value_or(0));
+  }
+
+  /// Adds what the second phase's force and the higher viscosity mean for the speed and for the pressure.
+  void estimate_drives(FlowOptions& options, double duration) {
+    const Survey survey(plan_.carrier, duration);
+    const VoxelGrid& grid = plan_.carrier.domain->grid();
+    const double width = std::min(survey.width, survey.extent),
+                 lowest = std::min(phases_[0].viscosity, phases_[1].viscosity);
+    const double pull = norm(plan_.contrast);
+    options.least_speed =
+        std::max(options.least_speed,
+                 std::min({std::sqrt(pull * width / mean_density() / 2), pull * width * width / (12 * lowest),
+                           pull * duration / mean_density()}));
+    head_ = std::max(0.0, survey.most_pressure - survey.least_pressure);
+    // Those of a liquid and its vapour count from saturation.
+    if (const double level = dot(plan_.carrier.hydrostatic_gradient(), grid.bounds().center());
+        is(PhaseModel::liquid_vapour))
+      head_ = std::max({head_, survey.most_pressure + level, -survey.least_pressure - level});
+    plan_.varies_in_time = survey.varies_in_time;
+    if (std::ranges::count(plan_.carrier.domain->patches, Condition::velocity) > 0)
+      head_ += 12 * highest_viscosity() * norm(survey.stream) * survey.extent / std::pow(survey.width, 2);
+    plan_.drive_pressure = head_;
+    for (int axis = 0; axis < 3; ++axis)
+      head_ += std::abs(plan_.contrast[axis]) * (grid.is_periodic[axis] ? 0 : grid.size[axis] * spacing_ / 2);
+  }
+
+  void plan_steps() {
+    take_phases();
+    FlowOptions options = options_.flow;
+    if (!is(PhaseModel::free_energy) && model_.surface_tension && !options.time_step)
+      options.time_step = step_at_tension(plan_.mixture.coexistence.surface_tension);
+    // The viscosities lie around that of a relaxation time of 1.
+    const auto [low, high] = std::ranges::minmax(viscosities_);
+    options.longest_step = std::min(1.0, std::sqrt(high / low) / 6) * spacing_ * spacing_ / high;
+    if (is(PhaseModel::free_energy)) {
+      // Short capillary waves grow where the lattice's tension is several times its viscosity, and sooner in
+      // a wider interface.
+      const double width = std::max(1.0, options_.interface_width / PhaseOptions().interface_width);
+      const double per_viscosity =
+          low * mean_density() * spacing_ / model_.surface_tension.value_or(0) / width;
+      plan_.longest_stable_step =
+          std::min(step_at_tension(most_tension / width), most_tension_per_viscosity * per_viscosity);
+      options.longest_step = std::min(options.longest_step, step_at_tension(usual_tension / width));
+      plan_.viscous_slowdown =
+          std::max(1.0, options.longest_step / (usual_tension_per_viscosity * per_viscosity));
+      options.longest_step /= plan_.viscous_slowdown;
+    }
+    estimate_drives(options, options.steps ? *options.steps * options.time_step.value_or(options.longest_step)
+                                           : options.end.value_or(Bounds::infinity));
+    options.longest_step = std::min(
+        options.longest_step, spacing_ * std::sqrt(usual_compression * plan_.carrier.density / (3 * head_)));
+    plan_.flow = plan_flow(plan_.carrier, options);
+    plan_.flow.may_restart = false;
+    Mixture& mixture = plan_.mixture;
+    for (int n = 0; n < 2; ++n)
+      mixture.viscosities[n] = viscosities_[n] * plan_.flow.time_step / (spacing_ * spacing_);
+    if (!options.magic) mixture.longest_odd_time = 1.5;
+    mixture.least_bulk_time = 1;
+  }
+
+  /// Diffusion keeps the interface in shape and lets contact lines move, but it also dissolves small drops.
+  /// So it is as slow as the flow allows. The mobility times the viscosity is the square of its length.
+  void choose_mobility(const Units& units) {
+    Mixture& mixture = plan_.mixture;
+    const Coexistence& flat = mixture.coexistence;
+    const double viscosity = std::sqrt(mixture.viscosities[0] * mixture.viscosities[1]),
+                 speed = plan_.flow.speed / units.speed;
+    const double wanted =
+        speed == 0 ? 0.1 / viscosity : std::max(0.02 / viscosity, 1.5 * speed / flat.surface_tension);
+    // Of the shortest wave, whose Laplacian is -16/3.
+    const double decay = 16.0 / 3 * (16.0 / 3 * flat.stiffness() + flat.curvature());
+    const double unit = units.time / plan_.carrier.density;
+    mixture.mobility = options_.mobility ? *options_.mobility / unit : std::min(wanted, 1 / decay);
+    if (mixture.mobility > 1.5 / decay)
+      throw InputError(
+          "the mobility is unstable at a time step of {:.3g} s; give at most {:.3g} m^3 s/kg, or a shorter "
+          "step",
+          units.time, 1.5 / decay * unit);
+  }
+
+  const PhaseFlowModel& model_;
+  const PhaseOptions& options_;
+  std::array<Phase, 2> phases_;
+  double spacing_;
+  std::array<double, 2> viscosities_{};  ///< kinematic, with the inertia that the lattice gives each phase
+  double head_ = 0;                      ///< the range of the pressure that the lattice carries
+  PhasePlan plan_;
+};
+
+}  // namespace
+
+PhasePlan plan_phase_flow(const PhaseFlowModel& model, const PhaseOptions& options) {
+  return Planner(model, options).finish();
+}
+
+}  // namespace fieldline::lbm

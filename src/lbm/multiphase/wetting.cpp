@@ -1,0 +1,67 @@
+#include "lbm/multiphase/wetting.hpp"
+
+namespace fieldline::lbm {
+namespace {
+
+/// Of the solid around a cell, from the voxels within two cells. It is zero in the middle of a gap.
+Vec3 estimate_normal(const Domain& domain, const Index3& cell) {
+  const VoxelGrid& grid = domain.grid();
+  constexpr std::array<double, 5> weights{0.25, 0.7, 1, 0.7, 0.25};
+  // Beyond a face the voxels go on as they end.
+  std::array<std::array<int, 5>, 3> places{};
+  for (int axis = 0; axis < 3; ++axis)
+    for (int n = 0; n < 5; ++n) {
+      const int size = grid.size[axis], place = cell[axis] + n - 2;
+      places[axis][n] = grid.is_periodic[axis] ? (place + 2 * size) % size : std::clamp(place, 0, size - 1);
+    }
+  Vec3 sum;
+  for (int z = 0; z < 5; ++z)
+    for (int y = 0; y < 5; ++y) {
+      const std::uint8_t* const open = domain.fluid.row(places[2][z] * grid.size[1] + places[1][y]);
+      for (int x = 0; x < 5; ++x)
+        if (open[places[0][x]] == 0)
+          sum = sum + weights[x] * weights[y] * weights[z] * vector_of({x - 2, y - 2, z - 2});
+    }
+  return norm(sum) > 0.5 ? normalized(sum) : Vec3();
+}
+
+/// The part of a link that goes along the normal of a wall without a crossing.
+double reach_into_voxels(const Domain& domain, const Index3& cell, const Index3& step,
+                         std::optional<Vec3>& normal) {
+  if (!domain.grid().wrapped(cell + step)) return 1;
+  if (!normal) normal = estimate_normal(domain, cell);
+  return *normal == Vec3() ? 1 : std::abs(dot(*normal, vector_of(step)));
+}
+
+}  // namespace
+
+void find_wetting(const Domain& domain, std::span<const double> cosines, int row, std::span<double> wetting) {
+  const VoxelGrid& grid = domain.grid();
+  const VelocitySet& velocities = domain.velocities;
+  std::vector<int> masks(grid.size[0]);
+  domain.find_blocked_links(row, masks);
+  for (int x = 0; x < grid.size[0]; ++x) {
+    wetting[x] = 0;
+    if (masks[x] == 0 || domain.fluid.row(row)[x] == 0) continue;
+    const Index3 cell{x, row % grid.size[1], row / grid.size[1]};
+    const std::span<const Crossing> crossings =
+        domain.crossings_in(grid.index_of(cell), grid.index_of(cell) + 1);
+    std::optional<Vec3> normal;
+    double blocked = 0;
+    for (int direction = 1; direction < velocities.count(); ++direction) {
+      if ((masks[x] >> VelocitySet::opposite(direction) & 1) == 0) continue;
+      const double weight = velocities.weight(direction);
+      const auto crossing = std::ranges::find(crossings, direction, &Crossing::direction);
+      blocked += weight;
+      if (crossing == crossings.end() && cosines[DomainBuilder::resting_wall] != 0)
+        wetting[x] += weight * cosines[DomainBuilder::resting_wall] *
+                      reach_into_voxels(domain, cell, velocities[direction], normal);
+      if (crossing != crossings.end() && domain.patches[crossing->patch] == Condition::wall)
+        wetting[x] += weight * cosines[crossing->patch] *
+                      dot(crossing->unit_normal(), vector_of(velocities[direction]));
+    }
+    wetting[x] /= blocked;
+  }
+}
+
+}  // namespace fieldline::lbm

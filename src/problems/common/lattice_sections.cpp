@@ -1,0 +1,123 @@
+#include "problems/common/lattice_sections.hpp"
+
+#include <numeric>
+
+#include "base/units/units.hpp"
+#include "fieldline/base/lists.hpp"
+#include "problems/common/figures.hpp"
+
+namespace fieldline {
+namespace {
+
+constexpr double most_cells = 1e6;  // about the pixels of a picture
+
+/// The layer nearest to the focus that has at least a third as much fluid as any.
+int choose_layer(const Voxels& fluid, int axis, Vec3 focus) {
+  const VoxelGrid& grid = fluid.grid;
+  if (grid.size[axis] == 1) return 0;
+  std::vector<std::int64_t> counts(grid.size[axis]);
+  for (int row = 0; row < grid.row_count(); ++row) {
+    const std::span cells(fluid.row(row), grid.size[0]);
+    if (axis == 0)
+      std::ranges::transform(counts, cells, counts.begin(), std::plus());
+    else
+      counts[axis == 1 ? row % grid.size[1] : row / grid.size[1]] +=
+          std::reduce(cells.begin(), cells.end(), 0);
+  }
+  const std::int64_t most = std::ranges::max(counts);
+  return std::ranges::min(indices(grid.size[axis]), {}, [&](int layer) {
+    return std::pair(3 * counts[layer] < most, std::abs(layer - grid.coordinates_of(focus)[axis] - 1e-6));
+  });
+}
+
+class LatticeSection {
+ public:
+  LatticeSection(const SectionSource& source, const RowReader& read, int axis, Vec3 focus) : axis_(axis) {
+    const Voxels& fluid = source.fluid;
+    const VoxelGrid& grid = fluid.grid;
+    const int layer = choose_layer(fluid, axis, focus);
+    position_ = grid.origin[axis] + (layer + 0.5) * grid.spacing;
+    stride_ = static_cast<int>(
+        std::ceil(std::sqrt(static_cast<double>(grid.cell_count()) / grid.size[axis] / most_cells)));
+    cells_ = {{}, grid.spacing * stride_, grid.origin};
+    Index3 first{};
+    for (int k = 0; k < 3; ++k) {
+      cells_.size[k] = k == axis ? 1 : std::max(1, grid.size[k] / stride_);
+      first[k] = k == axis ? layer : std::min(stride_, grid.size[k]) / 2;
+    }
+    for (int z = 0; z < cells_.size[2]; ++z)
+      for (int y = 0; y < cells_.size[1]; ++y) {
+        const int row = (first[2] + stride_ * z) * grid.size[1] + first[1] + stride_ * y;
+        std::vector<double> all = read(row, 1, false);
+        if (part_with(source.row_cuts, row) != source.ranks.rank()) std::ranges::fill(all, 0);
+        columns_ = all.size() / grid.size[0];
+        for (int n = 0, x = first[0]; n < cells_.size[0]; ++n, x += stride_)
+          for (std::size_t column = 0; column < columns_; ++column)
+            numbers_.push_back(fluid.row(row)[x] != 0 ? all[x * columns_ + column] : NAN);
+      }
+    source.ranks.sum(numbers_);
+  }
+
+  [[nodiscard]] std::vector<double> values(const LatticePicture& picture) const {
+    FieldArray array{{}, {}, picture.components};
+    for (std::size_t first = picture.column; first < numbers_.size(); first += columns_)
+      array.values.insert(array.values.end(), &numbers_[first], &numbers_[first] + picture.components);
+    return magnitudes(array);
+  }
+
+  [[nodiscard]] double variance(const LatticePicture& picture) const {
+    double count = 0, sum = 0, squares = 0;
+    for (const double value : values(picture))
+      if (!std::isnan(value)) ++count, sum += value, squares += value * value;
+    return squares / count - std::pow(sum / count, 2);
+  }
+
+  [[nodiscard]] Scene scene(const LatticePicture& picture, const std::string& occasion,
+                            bool is_planar) const {
+    const double spacing = cells_.spacing / stride_;
+    const std::string place =
+        fmt::format("in the plane {} = {}", "xyz"[axis_],
+                    format_quantity(std::abs(position_) < 1e-6 * spacing ? 0 : position_, "m",
+                                    digits_to_show(position_, spacing)));
+    return {picture.quantity,
+            listed({listed({picture.subject, occasion}, " "), is_planar ? "" : place,
+                    stride_ > 1 ? fmt::format("one cell in {}", stride_ * stride_) : ""}),
+            std::make_shared<Stage>(Stage{.cells = cells_, .normal_axis = axis_}), values(picture)};
+  }
+
+ private:
+  int axis_, stride_;
+  double position_;
+  VoxelGrid cells_;
+  std::size_t columns_ = 0;
+  std::vector<double> numbers_;  ///< [cell][column]
+};
+
+}  // namespace
+
+void show_sections(Result& result, const SectionSource& source, const RowReader& read,
+                   const std::vector<LatticePicture>& pictures, const std::string& occasion,
+                   const SectionChoice& choice) {
+  const auto& [focus, kept_axis] = choice;
+  const Index3& size = source.fluid.grid.size;
+  const bool is_planar = size[2] == 1;
+  std::vector axes{2, 1, 0};
+  std::erase(axes, kept_axis);
+  std::ranges::stable_sort(axes, {}, [&](int axis) { return size[axis]; });
+  std::vector<LatticeSection> sections;
+  sections.reserve(2);
+  for (int n = 0; n < (is_planar || kept_axis ? 1 : 2); ++n)
+    sections.emplace_back(source, read, axes[n], focus.value_or(source.fluid.grid.bounds().center()));
+  if (sections.size() > 1 &&
+      sections.back().variance(pictures[0]) > 1.5 * sections.front().variance(pictures[0]))
+    std::ranges::reverse(sections);
+  for (const LatticePicture& picture : pictures)
+    result.scenes.push_back(sections[0].scene(picture, occasion, is_planar));
+  if (sections.size() > 1) result.scenes.push_back(sections[1].scene(pictures[0], occasion, false));
+}
+
+std::string time_caption(double time, bool is_steady) {
+  return is_steady ? "" : "at " + format_quantity(time, "s");
+}
+
+}  // namespace fieldline

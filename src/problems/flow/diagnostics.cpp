@@ -1,0 +1,111 @@
+#include "problems/flow/diagnostics.hpp"
+
+#include "lbm/flow/survey.hpp"
+
+namespace fieldline {
+namespace {
+
+/// The lattice is a little compressible, so it can store what an incompressible fluid could not.
+void review_balance(const lbm::Flow& flow, const lbm::FlowModel& model, const lbm::FlowPlan& plan,
+                    Result& result) {
+  double net = 0, gross = 0, least_area = Bounds::infinity;
+  for (int patch = 0; patch < count_of(model.domain->patches); ++patch) {
+    const lbm::Condition condition = model.domain->patches[patch];
+    if (!lbm::is_opening(condition)) continue;
+    const lbm::Passage passage = flow.passage_meter(patch)();
+    net += passage.flow_rate, gross += std::abs(passage.flow_rate);
+    least_area = std::min(least_area, passage.area);
+  }
+  const bool has_inlet = std::ranges::count(model.domain->patches, lbm::Condition::velocity) > 0;
+  const double scale = std::max(gross / 2, norm(plan.stream) * least_area);
+  if (!has_inlet || !(std::abs(net) > 0.03 * scale)) return;
+  const std::string finding =
+      fmt::format("the flows through the openings miss their balance by {:.3g} m^3/s", std::abs(net));
+  if (plan.steps == 0 && std::abs(net) > 0.1 * scale)
+    throw RunError(
+        "{}, so some of the inflow has no way to an outlet; check the obstacles, or lower the spacing",
+        finding);
+  result.warn(fmt::format(
+      "At the end, {}. Check that the inflow has a way to an outlet; then lower lattice.mach or the spacing.",
+      finding));
+}
+
+void review_storage(const lbm::Flow& flow, const lbm::FlowModel& model, const lbm::FlowPlan& plan,
+                    Result& result) {
+  const lbm::VectorQuantity acceleration = model.acceleration();
+  double gain = 0;  // of speed, in a step
+  for (const Vec3& place : lbm::some_centers(model.domain->fluid, 64))
+    gain = std::max(gain, plan.time_step * norm(acceleration.at(place, flow.time())));
+  if (!acceleration.varies_in_time())
+    review_rounding(gain, flow.highest_speed(), plan.scheme.storage, result);
+}
+
+}  // namespace
+
+void review_mach(double peak, std::string_view remedy, Result& result) {
+  if (peak > 1.2 * lbm::most_mach)
+    result.warn(fmt::format(
+        "The flow reached a Mach number of {:.2g} on the lattice, which costs accuracy. {}.", peak, remedy));
+}
+
+void review_ramp(const lbm::FlowPlan& plan, const FlowRun& settings, Warnings& warnings) {
+  const lbm::FlowOptions& options = settings.options;
+  if (!options.is_steady() && plan.ramp_steps > 0 && !options.ramp &&
+      plan.ramp_steps < 4 * plan.crossing_steps)
+    warnings.emplace_back(
+        "The run is so short that the lattice's sound from the start of the inflow may still ring. "
+        "Lengthen it, "
+        "or lower lattice.mach.");
+  if (!options.is_steady() &&
+      settings.average_from.value_or(1e300) < (plan.ramp_steps - 0.5) * plan.time_step)
+    warnings.push_back(fmt::format("The average begins before the inflow is at its full speed, at {:.3g} s.",
+                                   plan.ramp_steps * plan.time_step));
+}
+
+void review_rounding(double gain, double speed, lbm::Storage storage, Result& result) {
+  const double digit = std::array{1.5e-4, 2e-8, 4e-17}[static_cast<int>(storage)];
+  const bool is_half = storage == lbm::Storage::float16;
+  if (gain > 0 && digit * speed > 5e-3 * gain)
+    result.warn(
+        fmt::format("The force adds so little in a step that rounding may swallow {:.2g} % of it. Set {}.",
+                    std::min(100.0, 100 * digit * speed / gain),
+                    is_half ? "lattice.storage = \"full\"" : "precision = \"double\""));
+}
+
+void review_method(const lbm::Flow& flow, const FlowSettings& settings, Result& result) {
+  const lbm::FlowOptions& options = settings.options;
+  review_mach(flow.peak_mach(), options.time_step ? "Lower time.step" : "Lower lattice.mach", result);
+  if (!options.is_steady() && flow.peak_compression() > 0.15)
+    result.warn(fmt::format(
+        "The pressure compressed the lattice by up to {:.0f} %, which delays changes of the flow. "
+        "Lower {}.",
+        100 * flow.peak_compression(), options.time_step ? "time.step" : "lattice.mach"));
+}
+
+Warnings review_plan(const lbm::FlowPlan& plan, const FlowSettings& settings) {
+  Warnings warnings;
+  if (plan.relaxation.smagorinsky > 0 && !settings.options.smagorinsky)
+    warnings.emplace_back(
+        fmt::format(
+            "The cells do not resolve this flow (cell Reynolds number {:.3g}), so an eddy viscosity stands "
+            "for what they miss. Check the result at a finer spacing.",
+            plan.cell_reynolds),
+        Severity::grave);
+  if (plan.relaxation.time() > 3)
+    warnings.push_back(
+        fmt::format("The relaxation time is {:.3g} steps, which costs accuracy. Lower time.step.",
+                    plan.relaxation.time()));
+  if (plan.scheme.storage == lbm::Storage::float16 && plan.steps == 0)
+    warnings.emplace_back("With 16-bit storage a flow can stop several percent short of its steady state.");
+  review_ramp(plan, settings, warnings);
+  return warnings;
+}
+
+void review_flow(const lbm::Flow& flow, const lbm::FlowModel& model, const lbm::FlowPlan& plan,
+                 const FlowSettings& settings, Result& result) {
+  review_method(flow, settings, result);
+  review_balance(flow, model, plan, result);
+  review_storage(flow, model, plan, result);
+}
+
+}  // namespace fieldline

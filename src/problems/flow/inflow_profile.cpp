@@ -1,0 +1,66 @@
+#include "problems/flow/inflow_profile.hpp"
+
+#include "geometry/edges.hpp"
+
+namespace fieldline {
+
+Bounds span_of(const lbm::Patch& patch, const lbm::Domain& domain, const Bounds& box) {
+  const double spacing = domain.grid().spacing;
+  Bounds span = patch.bounds;
+  for (int axis = 0; axis < domain.velocities.dimensions(); ++axis) {
+    if (span.upper[axis] - span.lower[axis] < spacing / 2) continue;
+    for (int link = 0; link < patch.count(); ++link)
+      for (const lbm::Crossing& wall :
+           domain.crossings_in(patch.crossing(link).cell, patch.crossing(link).cell + 1)) {
+        if (domain.patches[wall.patch] != lbm::Condition::wall || wall.normal_axis() != axis) continue;
+        const double place = domain.place_of(wall)[axis];
+        for (const auto end : {&Bounds::lower, &Bounds::upper})
+          if (std::abs((patch.bounds.*end)[axis] - place) < spacing) (span.*end)[axis] = place;
+      }
+    for (const auto end : {&Bounds::lower, &Bounds::upper})
+      if (std::abs((span.*end)[axis] - (box.*end)[axis]) < 0.8 * spacing)
+        (span.*end)[axis] = (box.*end)[axis];
+  }
+  return span;
+}
+
+lbm::Quantity parabola_over(const Bounds& bounds, const VoxelGrid& grid) {
+  const auto shape = [bounds, grid](Vec3 place, double) {
+    double product = 1;
+    for (int axis = 0; axis < 3; ++axis) {
+      const double width = bounds.upper[axis] - bounds.lower[axis],
+                   share = (place[axis] - bounds.lower[axis]) / width;
+      if (!grid.is_periodic[axis] && width > grid.spacing / 2)
+        product *= std::max(0.0, 4 * share * (1 - share));
+    }
+    return product;
+  };
+  return {shape, true, false};
+}
+
+lbm::Quantity parabola_over(const SurfaceMesh& opening, std::span<const Vec3> places) {
+  const Edges edges(opening);
+  std::vector<std::array<Vec3, 2>> rim;
+  for (int edge = 0; edge < edges.count(); ++edge)
+    if (edges[edge].size() == 1)
+      rim.push_back({opening.vertices[edges[edge][0].from], opening.vertices[edges[edge][0].to]});
+  if (rim.empty()) return 1;
+  const auto from_rim = [rim](Vec3 place) {
+    double least = Bounds::infinity;
+    for (const auto& [from, to] : rim)
+      least = std::min(least, distance(place, closest_point_on_segment(from, to, place)));
+    return least;
+  };
+  // On a disc the farthest point is the centroid, which no link need meet.
+  Vec3 middle;
+  const double whole = area(opening);
+  for (int t = 0; t < opening.triangle_count(); ++t)
+    middle = middle + area(opening.corners(t)) / whole * centroid(opening.corners(t));
+  double top = 0;
+  for (const Vec3& place : places) top = std::max(top, from_rim(place));
+  if (const double at_middle = from_rim(middle); at_middle < 1.25 * top) top = std::max(top, at_middle);
+  return {[from_rim, top](Vec3 place, double) { return 1 - std::pow(1 - from_rim(place) / top, 2); }, true,
+          false};
+}
+
+}  // namespace fieldline

@@ -1,0 +1,198 @@
+#include "problems/flow/region.hpp"
+
+#include "case/image_keys.hpp"
+#include "fieldline/base/lists.hpp"
+#include "fieldline/geometry/shells.hpp"
+#include "geometry/edges.hpp"
+#include "geometry/holes.hpp"
+#include "problems/common/lattice_keys.hpp"
+
+namespace fieldline {
+namespace {
+
+const PointKey min_key{
+    {.name = "min",
+     .unit = "m",
+     .help = "Lowest corner. With two coordinates the flow is planar. A mesh or an image needs none."}};
+const PointKey max_key{{.name = "max", .unit = "m", .help = "Highest corner."}};
+const NumberKey spacing_key{{.name = "spacing",
+                             .unit = "m",
+                             .range = {1e-12, 1e9},
+                             .help = "Of the cells or the particles. An image has its own."}};
+const LabelsKey periodic_key{{.name = "periodic",
+                              .fallback = "[]",
+                              .choices = {"x", "y", "z"},
+                              .help = "Axes along which the flow repeats."}};
+const NumberKey depth_key{{.name = "depth",
+                           .unit = "m",
+                           .fallback = "1",
+                           .range = positive,
+                           .help = "Of a planar flow, for forces, flow rates and energy."}};
+
+}  // namespace
+
+const TableKey FlowRegion::domain_key{
+    {.name = "domain",
+     .members = {&min_key, &max_key, &spacing_key, &periodic_key, &depth_key},
+     .help = "The space of the flow: a box, or what a closed [mesh] encloses."}};
+
+KeyList FlowRegion::keys() {
+  return {&domain_key, &SurfaceInput::mesh_key, &SurfaceInput::group_key, &image_key};
+}
+
+FlowRegion::FlowRegion(const Section& root, Warnings& warnings, bool has_cells) {
+  const Section domain = root[domain_key];
+  if (root.has(image_key)) {
+    for (const KeySpec* key : KeyList{&min_key, &max_key, &spacing_key})
+      if (domain.has(*key)) domain.fail(key, "the image gives the grid; remove this key");
+    if (root.has(SurfaceInput::mesh_key))
+      root.fail(&image_key, "an image and a mesh exclude each other; keep one");
+    grid = pores.emplace(read_pores(root, warnings)).grid;
+  }
+  domain.adopt_dimensions(min_key);
+  dimensions = root.dimensions();
+  if (dimensions == 2) depth = domain[depth_key];
+  grid.is_periodic = read_periodic(domain, periodic_key);
+  face_distance = {0.5, 0.5, 0.5};
+  if (pores) {
+    pores->grid = grid;
+    box = grid.bounds();
+    if (dimensions == 2) box.lower.z = box.upper.z = 0;
+    return;
+  }
+  grid.spacing = domain[spacing_key];
+  if (root.has(SurfaceInput::mesh_key)) {
+    const SurfaceInput input(root, warnings);
+    SurfaceMesh& mesh = surface.emplace(input.mesh_within(warnings, tolerance()));
+    // A tank for particles may come without a lid.
+    for (const std::string& warning :
+         close_holes(mesh, has_cells ? std::nullopt : std::optional(Bounds::infinity)))
+      warnings.push_back(warning);
+    with_place(input.place(), [&] { require_closed(mesh, "the surface around the fluid"); });
+    for (const Shell& shell : orient_shells(mesh))
+      volume_ += (shell.depth % 2 == 0 ? 1 : -1) * std::abs(shell.volume);
+    box = bounding_box(mesh.vertices);
+    is_clipped = domain.has(min_key) || domain.has(max_key);
+  }
+  if (!surface || is_clipped) read_box(domain);
+  if (has_cells) {
+    fit_periods(domain, warnings);
+    lay_grid(domain);
+  }
+  if (surface) adapt(*surface);
+}
+
+void FlowRegion::read_box(const Section& domain) {
+  box = {domain[min_key], domain[max_key]};
+  if (domain.is_planar(max_key) != domain.is_planar(min_key))
+    domain.fail(&max_key, "`min` and `max` must have the same number of coordinates");
+  for (int axis = 0; axis < dimensions; ++axis)
+    if (!(box.upper[axis] > box.lower[axis]))
+      domain.fail(&max_key, "the domain has no extent along {}; `max` must be above `min`{}", "xyz"[axis],
+                  axis == 2 ? ", or give two coordinates for a planar flow" : "");
+}
+
+/// A period must be a whole number of cells.
+void FlowRegion::fit_periods(const Section& domain, Warnings& warnings) {
+  const double given = grid.spacing;
+  bool is_fixed = false;
+  for (int axis = 0; axis < dimensions; ++axis) {
+    if (!grid.is_periodic[axis]) continue;
+    const double period = box.upper[axis] - box.lower[axis],
+                 cells = std::max(1.0, std::round(period / grid.spacing));
+    if (!std::exchange(is_fixed, true)) grid.spacing = period / cells;
+    if (std::abs(cells * grid.spacing / period - 1) > 1e-4)
+      domain.fail(
+          &spacing_key,
+          "the period along {} is {:.6g} cells of {:.6g} m; choose a spacing that divides every period",
+          "xyz"[axis], period / grid.spacing, grid.spacing);
+  }
+  if (std::abs(grid.spacing / given - 1) > 1e-3)
+    warnings.emplace_back(
+        fmt::format("The spacing is {:.6g} m, so that it divides the period.", grid.spacing), Severity::note);
+}
+
+/// The cells are centred in the box. Around a surface they have a margin of one.
+void FlowRegion::lay_grid(const Section& domain) {
+  Vec3 counts{1, 1, 1};
+  for (int axis = 0; axis < dimensions; ++axis) {
+    const double cells = (box.upper[axis] - box.lower[axis]) / grid.spacing;
+    counts[axis] = std::round(cells);
+    if (grid.is_periodic[axis]) continue;
+    if (counts[axis] < 1)
+      domain.fail(&spacing_key, "the domain is {:.2g} cells wide along {}; lower the spacing", cells,
+                  "xyz"[axis]);
+    if (surface && !is_clipped)
+      counts[axis] += 2;
+    else if (std::abs(cells - counts[axis]) > 1e-3)
+      face_distance[axis] += (cells - counts[axis]) / 2;
+  }
+  if (!(counts.x * counts.y * counts.z <= lbm::most_cells))
+    domain.fail(&spacing_key,
+                "the grid has {:.3g} cells, past the limit of {:g} and of the memory; raise the spacing",
+                counts.x * counts.y * counts.z, lbm::most_cells);
+  grid.size = {static_cast<int>(counts.x), static_cast<int>(counts.y), static_cast<int>(counts.z)};
+  grid.origin = box.center() - grid.spacing / 2 * counts;
+}
+
+void FlowRegion::require_face(const Section& entry, const KeySpec& key, int face,
+                              std::string_view name) const {
+  if (!has_face(face))
+    entry.fail(&key, "the domain has no face {}: that axis is {}; remove it", name,
+               face < 2 * dimensions ? "periodic" : "not part of a planar flow");
+}
+
+void FlowRegion::refuse_outside(const Section& entry, Vec3 point) const {
+  entry.fail(nullptr, "the point {} lies outside the domain, from {} to {} m; move it", format_point(point),
+             format_point(box.lower), format_point(box.upper));
+}
+
+void FlowRegion::adapt(SurfaceMesh& mesh) const {
+  const Bounds own = bounding_box(mesh.vertices);
+  const bool misses_plane =
+      dimensions == 2 && !(own.lower.z < -1e-3 * grid.spacing && own.upper.z > 1e-3 * grid.spacing);
+  for (Vec3& vertex : mesh.vertices) vertex.z -= misses_plane ? own.center().z : 0;
+  for (int face = 0; face < 2 * dimensions; ++face) {
+    const int axis = face / 2;
+    const auto is_at = [&](Vec3 point, Vec3 end) {
+      return std::abs(point[axis] - end[axis]) < 1e-3 * grid.spacing;
+    };
+    if (!grid.is_periodic[axis] || !is_at(own.lower, box.lower) || !is_at(own.upper, box.upper)) continue;
+    const auto is_on_face = [&](int vertex) {
+      return is_at(mesh.vertices[vertex], face % 2 == 0 ? box.lower : box.upper);
+    };
+    std::vector<int> moved;
+    for (const Triangle& triangle : mesh.triangles)
+      if (std::ranges::all_of(triangle, is_on_face))
+        moved.insert(moved.end(), triangle.begin(), triangle.end());
+    sort_unique(moved);
+    for (const int vertex : moved) mesh.vertices[vertex][axis] += (face % 2 == 0 ? -1 : 1) * grid.spacing;
+  }
+}
+
+SurfaceMesh FlowRegion::closed_surface(const Section& entry, const Geometry& geometry,
+                                       Warnings& warnings) const {
+  SurfaceMesh mesh = geometry.mesh_within(tolerance());
+  if (geometry.is_file())
+    for (std::string& warning : close_holes(mesh)) warnings.push_back(std::move(warning));
+  entry.within(nullptr, [&] { require_closed(mesh, "the surface of a solid or of a body of fluid"); });
+  adapt(mesh);
+  return mesh;
+}
+
+double FlowRegion::least_fluid_cells() const {
+  if (pores) return static_cast<double>(count_open(*pores));
+  if (!surface) return static_cast<double>(grid.cell_count());
+  return is_clipped ? 0 : volume_ / std::pow(grid.spacing, 3);
+}
+
+const TextKey BoundaryNames::key{{.name = "name", .help = "Name in the results. By default its groups."}};
+
+std::string BoundaryNames::read(const Section& entry, const std::vector<std::string>& groups) {
+  const std::string name = entry.optional(key).value_or(groups.empty() ? "all" : join(groups, "+"));
+  if (has_name(taken_, name))
+    entry.fail(nullptr, "an earlier boundary is also called '{}'; remove one, or give each a name", name);
+  return taken_.emplace_back(name);
+}
+
+}  // namespace fieldline

@@ -1,0 +1,68 @@
+#pragma once
+
+// Where a flow takes place: a box, the inside of a closed surface, or the pores of an image.
+
+#include "case/geometry_keys.hpp"
+#include "fieldline/geometry/voxels.hpp"
+
+namespace fieldline {
+
+class FlowRegion {
+ public:
+  /// `[domain]`, `[mesh]`, `[[group]]` and `[image]`
+  [[nodiscard]] static KeyList keys();
+  static const TableKey domain_key;
+
+  /// Also fixes the dimensions of the case. Without cells, `grid` has only the spacing and the periodic axes.
+  FlowRegion(const Section& root, Warnings& warnings, bool has_cells = true);
+
+  [[nodiscard]] bool has_face(int face) const { return face < 2 * dimensions && !grid.is_periodic[face / 2]; }
+  /// Whether the fluid is all that the surface encloses.
+  [[nodiscard]] bool is_whole_mesh() const {
+    return surface && dimensions == 3 && !is_clipped && std::ranges::count(grid.is_periodic, true) == 0;
+  }
+  /// Refuses a face that `key` names and the domain lacks.
+  void require_face(const Section& entry, const KeySpec& key, int face, std::string_view name) const;
+  [[noreturn]] void refuse_outside(const Section& entry, Vec3 point) const;
+  /// Lengthens a surface that ends on a periodic face beyond it. In a planar case, moves one that misses the
+  /// plane z = 0 so that this halves it.
+  void adapt(SurfaceMesh& mesh) const;
+  /// Adapted, and with its small holes closed. Refuses one that stays open.
+  [[nodiscard]] SurfaceMesh closed_surface(const Section& entry, const Geometry& geometry,
+                                           Warnings& warnings) const;
+  /// Curved shapes are meshed within this distance.
+  [[nodiscard]] double tolerance() const { return 0.005 * grid.spacing; }
+  /// A lower bound on the fluid cells without obstacles.
+  [[nodiscard]] double least_fluid_cells() const;
+  /// What to change where the lattice is too large.
+  [[nodiscard]] std::string_view advice() const { return pores ? "Give image.crop" : "Raise domain.spacing"; }
+
+  int dimensions = 3;
+  double depth = 1;
+  VoxelGrid grid;
+  Bounds box;          ///< flat along z in a planar case
+  Vec3 face_distance;  ///< from the nearest centres, in cells
+  std::optional<SurfaceMesh> surface;
+  std::optional<Voxels> pores;
+  bool is_clipped = false;  ///< the box was given beside the surface
+
+ private:
+  void read_box(const Section& domain);
+  void fit_periods(const Section& domain, Warnings& warnings);
+  void lay_grid(const Section& domain);
+
+  double volume_ = 0;  ///< within the surface
+};
+
+/// Names the entries of `[[boundary]]`, one after another, and refuses a name that is taken.
+class BoundaryNames {
+ public:
+  static const TextKey key;
+
+  [[nodiscard]] std::string read(const Section& entry, const std::vector<std::string>& groups);
+
+ private:
+  std::vector<std::string> taken_;
+};
+
+}  // namespace fieldline

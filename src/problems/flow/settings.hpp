@@ -1,0 +1,18 @@
+#pragma once
+
+// How a flow case is run: `[time]`, `[lattice]` and `[output]`.
+
+#include "problems/flow/run.hpp"
+
+namespace fieldline {
+
+struct FlowSettings : FlowRun {
+  [[nodiscard]] static KeyList keys();
+
+  FlowSettings(const Section& root, const Device& device);
+
+  /// Plans the flow, and refuses what `FlowRun::require_fit` does.
+  [[nodiscard]] lbm::FlowPlan plan(const Section& root, const lbm::FlowModel& model) const;
+};
+
+}  // namespace fieldline

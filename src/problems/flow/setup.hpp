@@ -1,0 +1,52 @@
+#pragma once
+
+// The boundaries and obstacles of a flow case, as a domain with its drives.
+
+#include "case/point_sets.hpp"
+#include "fieldline/lbm/flow_model.hpp"
+#include "problems/flow/region.hpp"
+
+namespace fieldline {
+
+/// Of x, y, z and, with `in_time`, of t.
+[[nodiscard]] lbm::Quantity read_quantity(const Section& section, const ValueKey& key, bool in_time = true);
+[[nodiscard]] lbm::VectorQuantity read_quantity(const Section& section, const VectorKey& key,
+                                                bool in_time = true);
+
+/// Warns of points that have no value, and refuses a probe that lies outside.
+void check_probes(const Section& root, const FlowRegion& region, const lbm::Domain& domain,
+                  const std::vector<PointSet>& probes, Warnings& warnings);
+
+struct FlowBoundary {
+  std::string name;
+  int patch = 0;
+};
+
+struct FlowObstacle {
+  std::string name;
+  SurfaceMesh mesh;
+  Bounds bounds;  ///< of its part within the domain
+  Vec3 torque_center;
+  std::optional<double> reference_speed, reference_area, reference_length;
+  bool is_at_rest = true;
+  int patch = 0;
+};
+
+struct FlowSetup {
+  /// `[[boundary]]` and `[[obstacle]]`
+  [[nodiscard]] static KeyList keys();
+  /// For a problem that adds its own. Those of an obstacle are without the scales of its coefficients.
+  [[nodiscard]] static KeyList boundary_members();
+  [[nodiscard]] static KeyList obstacle_members();
+
+  /// `require_room` gets a lower bound on the fluid cells before any are allocated. `has_stairs` is for a
+  /// method whose walls lie half way between cells.
+  FlowSetup(const Section& root, const FlowRegion& region, const lbm::VelocitySet& velocities, bool is_steady,
+            const std::function<void(double)>& require_room, Warnings& warnings, bool has_stairs = false);
+
+  lbm::FlowModel model;  ///< with its domain, drives and depth
+  std::vector<FlowBoundary> boundaries;
+  std::vector<FlowObstacle> obstacles;
+};
+
+}  // namespace fieldline

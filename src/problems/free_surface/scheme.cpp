@@ -1,0 +1,176 @@
+#include "problems/free_surface/scheme.hpp"
+
+#include "problems/common/choices.hpp"
+#include "problems/common/probe_output.hpp"
+
+namespace fieldline {
+namespace {
+
+const TextKey kernel_key{
+    {.name = "kernel",
+     .fallback = "\"wendland\"",
+     .choices = choices_of(sph::smoothing_names),
+     .help = "The smoothing kernel. The cubic spline lets particles pair above a ratio of 1.5."}};
+const NumberKey ratio_key{
+    {.name = "smoothing_ratio",
+     .range = {1.1, 3},
+     .help = "The smoothing length h over the spacing; particles feel each other within 2 h. By default 2 in "
+             "two dimensions and 1.5 in three, or 1.3 for the cubic spline."}};
+const NumberKey sound_key{{.name = "sound_speed",
+                           .unit = "m/s",
+                           .range = {1e-9, 1e9},
+                           .help = "By default ten times the speed that gravity, the start and the moving "
+                                   "walls can give, and more where they change quickly."}};
+const NumberKey artificial_key{
+    {.name = "artificial_viscosity",
+     .range = {0, 2},
+     .help = "Monaghan's alpha. By default 0.02, less what the laminar viscosity amounts to."}};
+const NumberKey diffusion_key{
+    {.name = "density_diffusion", .fallback = "0.1", .range = {0, 0.2}, .help = "Delta."}};
+const BooleanKey shifting_key{{.name = "shifting",
+                               .help = "Evens out the particles, without which vortices lose energy. By "
+                                       "default only where there is no air."}};
+
+const NumberKey end_key{{.name = "end", .unit = "s", .range = positive, .help = "When to stop."}};
+const IntegerKey steps_key{{.name = "steps", .range = {1}, .help = "Or after how many steps."}};
+const NumberKey step_key{
+    {.name = "step", .unit = "s", .range = positive, .help = "A fixed one, in place of the adaptive step."}};
+const NumberKey courant_key{
+    {.name = "courant",
+     .fallback = "0.8",
+     .range = {1e-3, 1},
+     .help = "The adaptive step, over the time that the fastest signal takes for h."}};
+
+constexpr double most_steps = 2e9, sound_in_water = 1480;
+
+/// What the default alpha amounts to at the scheme's speed of sound.
+double usual_viscosity(const sph::Model& model, const sph::Scheme& scheme) {
+  return artificial_viscosity(model, {scheme.sound_speed});
+}
+
+}  // namespace
+
+const TextKey SurfaceScheme::precision_key{
+    {.name = "precision",
+     .fallback = "\"single\"",
+     .choices = {"single", "double"},
+     .help = "Positions are relative to their cells, so single serves at any distance from the origin."}};
+const TableKey SurfaceScheme::particles_key{
+    {.name = "particles",
+     .members = {&kernel_key, &ratio_key, &sound_key, &artificial_key, &diffusion_key, &shifting_key},
+     .help = "The method. Its defaults suit the case."}};
+const TableKey SurfaceScheme::time_key{
+    {.name = "time",
+     .members = {&end_key, &steps_key, &step_key, &courant_key, &average_key},
+     .help = "The span of the run."}};
+
+std::optional<double> SurfaceScheme::read_end(const Section& root) {
+  return root.is_stepped() ? std::nullopt : root[time_key].optional(end_key);
+}
+
+double SurfaceScheme::read_ratio(const Section& root) {
+  const Section particles = root[particles_key];
+  if (particles.has(ratio_key)) return particles[ratio_key];
+  return particles[kernel_key] == "cubic" ? 1.3 : root.dimensions() == 2 ? 2 : 1.5;
+}
+
+SurfaceScheme::SurfaceScheme(const Section& root, const KeySpec& gravity, sph::Model& model,
+                             const Device& device, Warnings& warnings)
+    : model_(model), ratio_(read_ratio(root)) {
+  const Section particles = root[particles_key], time = root[time_key];
+  scheme.precision = read_precision(root, precision_key, device);
+  scheme.smoothing = read_choice<sph::Smoothing>(particles, kernel_key);
+  scheme.density_diffusion = particles[diffusion_key];
+  scheme.shifts = particles.optional(shifting_key).value_or(model_.basin->count(sph::Basin::air) == 0);
+  if (time.one_of({&end_key, &steps_key}) == &end_key) model.horizon = time[end_key];
+  steps = time.optional(steps_key);
+  step_ = time.optional(step_key);
+  if (!step_) scheme.courant = time[courant_key];
+  // How long a number of steps lasts depends on the speed that the fluid reaches within them.
+  duration = steps ? *steps * step_.value_or(1e-3 * model.basin->spacing.x) : model_.horizon;
+  for (int round = 0; round < (steps && !step_ ? 3 : 1); ++round) {
+    // This also tries gravity and the motions at all times.
+    speed_ = expected_speed(model_, duration);
+    agitation_ = find_agitation(model_, duration);
+    const double quick = std::min({3 * agitation_.speed, 100 * speed_, sound_in_water});
+    scheme.sound_speed = particles.optional(sound_key).value_or(std::max(10 * speed_, quick));
+    if (!(scheme.sound_speed > 0))
+      root.fail(&gravity,
+                "nothing moves the fluid; give it gravity, an initial velocity or a moving obstacle");
+    scheme.artificial_viscosity =
+        particles.optional(artificial_key)
+            .value_or(sph::Scheme().artificial_viscosity *
+                      std::max(0.0, 1 - model_.viscosity / usual_viscosity(model_, scheme)));
+    if (steps) duration = *steps * first_step();
+  }
+  review_times(root, warnings);
+  review_viscosity(particles, warnings);
+}
+
+void SurfaceScheme::review_times(const Section& root, Warnings& warnings) {
+  const Section time = root[time_key];
+  if (!(duration / first_step() <= most_steps))
+    root.fail(
+        &time_key,
+        "the run needs {:.3g} steps of {:.3g} s, past the limit of {:g}; check the units, or shorten it",
+        duration / first_step(), first_step(), most_steps);
+  average_from = time.optional(average_key);
+  if (average_from && *average_from >= duration)
+    time.fail(&average_key, "the run is over at {:.6g} s, before the average begins; lower it", duration);
+  if (const double stable = stable_step(model_, scheme) / scheme.courant; step_ && *step_ > stable)
+    warnings.emplace_back(
+        fmt::format("The step is longer than the stable {:.3g} s, so the run may blow up. Remove time.step.",
+                    stable),
+        Severity::grave);
+}
+
+void SurfaceScheme::review_drives(const std::vector<LoadedBody>& loaded, Warnings& warnings) const {
+  if (scheme.sound_speed < 2 * agitation_.speed)
+    warnings.push_back(fmt::format(
+        "Gravity or a motion changes so quickly that the loads depend on the speed of sound, which is {:.3g} "
+        "m/s. Set particles.sound_speed to that of the real fluid, or to {:.3g} for an incompressible one.",
+        scheme.sound_speed, 3 * agitation_.speed));
+  for (const LoadedBody& body : loaded)
+    if (const double jolt = agitation_.jolts[body.body]; jolt * scheme.sound_speed > 0.05 * speed_ * speed_)
+      warnings.push_back(
+          fmt::format("The velocity of '{}' jumps by about {:.2g} m/s, which will ring in the pressures and "
+                      "the loads. Smooth its motion, or give its table more rows and more digits.",
+                      body.name, jolt));
+}
+
+void SurfaceScheme::review_viscosity(const Section& particles, Warnings& warnings) const {
+  const double added = artificial_viscosity(model_, scheme);
+  if (!particles.has(artificial_key) && added > 0.05 * model_.viscosity && added < 10 * model_.viscosity)
+    warnings.push_back(
+        fmt::format("The artificial viscosity adds {:.0f} % to the fluid's own. For a laminar flow set "
+                    "particles.artificial_viscosity = 0, or lower the spacing.",
+                    100 * added / model_.viscosity));
+  if (ratio_ < 1.8 && model_.viscosity > usual_viscosity(model_, scheme))
+    warnings.push_back(
+        fmt::format("At a smoothing ratio of {:g} the viscous stress is off by 5 to 10 %. For a "
+                    "laminar flow set particles.smoothing_ratio = 2, with the Wendland kernel.",
+                    ratio_));
+}
+
+double SurfaceScheme::first_step() const { return step_.value_or(stable_step(model_, scheme)); }
+
+void SurfaceScheme::advance(sph::Solver& solver, double goal) const {
+  if (!step_) return solver.step_towards(goal);
+  solver.step_to(goal - solver.time() < *step_ * (1 + 1e-6) ? goal : solver.time() + *step_);
+}
+
+Json SurfaceScheme::method() const {
+  Json spacing = json_of(model_.basin->spacing);
+  if (model_.basin->dimensions == 2) spacing.erase(2);
+  return {{"kernel", sph::smoothing_names[static_cast<int>(scheme.smoothing)]},
+          {"smoothing_ratio", ratio_},
+          {"spacing_m", spacing},
+          {"sound_speed_m_per_s", scheme.sound_speed},
+          {"artificial_viscosity", scheme.artificial_viscosity},
+          {"artificial_viscosity_m2_per_s", artificial_viscosity(model_, scheme)},
+          {"density_diffusion", scheme.density_diffusion},
+          {"shifting", scheme.shifts},
+          {"time_step_s", first_step()}};
+}
+
+}  // namespace fieldline

@@ -1,0 +1,50 @@
+#pragma once
+
+// The choices of the method for a free-surface case, and the span of its run.
+
+#include "fieldline/case/result.hpp"
+#include "fieldline/particles/solver.hpp"
+#include "problems/free_surface/setup.hpp"
+
+namespace fieldline {
+
+class SurfaceScheme {
+ public:
+  static const TextKey precision_key;
+  static const TableKey particles_key, time_key;
+
+  /// The smoothing length over the spacing.
+  [[nodiscard]] static double read_ratio(const Section& root);
+
+  /// None where the steps are given, or a caller may step past it.
+  [[nodiscard]] static std::optional<double> read_end(const Section& root);
+
+  /// Also gives the model its horizon. `gravity` is the key to blame where nothing moves the fluid.
+  SurfaceScheme(const Section& root, const KeySpec& gravity, sph::Model& model, const Device& device,
+                Warnings& warnings);
+
+  void review_drives(const std::vector<LoadedBody>& loaded, Warnings& warnings) const;
+  [[nodiscard]] double first_step() const;
+  [[nodiscard]] double next_step(const sph::Solver& solver) const {
+    return step_.value_or(solver.stable_step());
+  }
+  /// One step, which does not pass `goal`.
+  void advance(sph::Solver& solver, double goal) const;
+  [[nodiscard]] Json method() const;
+
+  sph::Scheme scheme;
+  std::optional<int> steps;
+  std::optional<double> average_from;
+  double duration = 0;  ///< an estimate where the steps are given
+
+ private:
+  void review_times(const Section& root, Warnings& warnings);
+  void review_viscosity(const Section& particles, Warnings& warnings) const;
+
+  const sph::Model& model_;
+  double ratio_, speed_ = 0;
+  std::optional<double> step_;
+  sph::Agitation agitation_;
+};
+
+}  // namespace fieldline

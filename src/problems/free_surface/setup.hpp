@@ -1,0 +1,45 @@
+#pragma once
+
+// From the keys of a free-surface case to its basin, its walls and its fluid.
+
+#include "fieldline/particles/model.hpp"
+#include "problems/flow/region.hpp"
+
+namespace fieldline {
+
+/// A boundary or an obstacle whose load is reported.
+struct LoadedBody {
+  std::string kind, name;
+  int body = 0;
+  SurfaceMesh surface = {};  ///< of an obstacle, before its motion
+};
+
+struct BasinSetup {
+  /// `[[boundary]]` and `[[obstacle]]`
+  [[nodiscard]] static KeyList keys();
+  /// A member of `[fluid]`.
+  static const TablesKey region_key;
+
+  /// `support` is the radius of the smoothing kernel, in spacings.
+  BasinSetup(const Section& root, const Section& fluid, const FlowRegion& region, double support,
+             std::optional<double> duration, Warnings& warnings);
+
+  void review_walls(const sph::Model& model, Vec3 gravity, Warnings& warnings) const;
+
+  sph::Basin basin;
+  std::vector<LoadedBody> loaded;
+
+ private:
+  bool has_mesh_;
+
+  void read_boundaries(const std::vector<Section>& entries, const FlowRegion& region);
+  void read_obstacles(const std::vector<Section>& entries, const FlowRegion& region,
+                      std::optional<double> duration, Warnings& warnings);
+  void read_fluid(const Section& fluid, const FlowRegion& region, Warnings& warnings);
+};
+
+/// A vector whose components depend on these variables.
+[[nodiscard]] std::function<Vec3(const Arguments&)> read_vector(const Section& section, const VectorKey& key,
+                                                                std::string_view variables);
+
+}  // namespace fieldline

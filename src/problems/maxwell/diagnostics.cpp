@@ -1,0 +1,210 @@
+// Warnings for a `maxwell` case whose mesh may not resolve what it asks for.
+
+#include <map>
+
+#include "case/volume_keys.hpp"
+#include "fieldline/dg/resolution.hpp"
+#include "problems/maxwell/setup.hpp"
+
+namespace fieldline {
+namespace {
+
+constexpr double least_nodes_across_layer = 5;
+constexpr double most_loss = 0.01;        // of the amplitude, in a wavelength or across an open model
+constexpr double hopeless_damping = 0.2;  // in a radian
+constexpr double most_current_error = 0.02, most_added_displacement = 0.01;
+/// In the height of an element, for each order. Up to the first, what passes a slab is right to about 2 %;
+/// from the second, its loss.
+constexpr double most_skin_depths = 0.7, skin_depths_of_a_wall = 300;
+
+double wavelengths_across(const dg::Model& model, double frequency) {
+  return model.volume->bounds().diagonal() * frequency / dg::speed_of_light;
+}
+
+void review_band(const MaxwellSetup& setup, Band band, const Section& root, Warnings& warnings) {
+  const dg::Model& model = setup.model();
+  const int order = setup.scheme.order;
+  if (dg::numerical_damping(model, order, band.to).mean > hopeless_damping)
+    root.fail(&VolumeInput::mesh_key,
+              "the elements are far too large for {:g} Hz at order {}: the mesh, {:.4g} m across, spans "
+              "{:.3g} wavelengths of vacuum. Check mesh.unit and the band, or lower mesh.size",
+              band.to, order, model.volume->bounds().diagonal(), wavelengths_across(model, band.to));
+  review_frequency(model, order, band.to, "", warnings);
+  if (setup.bands.sweep.empty()) return;
+  const auto [lowest, highest] = std::ranges::minmax(setup.bands.sweep);
+  for (const std::string& warning : setup.space.review_losses({lowest, highest})) warnings.push_back(warning);
+}
+
+/// Signals and initial fields have no band. With resonances, all beyond theirs is meant to die away.
+/// Returns the highest frequency that is typical of them, or zero.
+double review_unstated_bands(const MaxwellSetup& setup, Warnings& warnings) {
+  if (setup.bands.resonances) return 0;
+  const double step = setup.schedule.time_step;
+  double highest = 0;
+  for (const MaxwellExcitation& excitation : setup.sources.excitations)
+    for (const dg::Signal& signal : excitation.signals)
+      if (std::isinf(signal.highest_frequency))
+        highest = std::max(highest, dg::typical_frequency(signal, setup.schedule.steps * step, step));
+  if (highest > 0)
+    review_frequency(setup.model(), setup.scheme.order, highest, ", which is typical of a `signal`",
+                     warnings);
+  if (!setup.sources.initial) return highest;
+  const double initial = dg::typical_frequency(setup.model(), setup.sources.initial);
+  if (initial > 0)
+    review_frequency(setup.model(), setup.scheme.order, initial, ", which is typical of the initial fields",
+                     warnings);
+  return std::max(highest, initial);
+}
+
+/// For each material that borders a worse conductor, the greatest height of an element over that border, and
+/// the element.
+std::map<int, std::pair<double, int>> conducting_surfaces(const dg::Model& model) {
+  std::map<int, std::pair<double, int>> largest;
+  for (int side = 0; side < count_of(model.wall_of); ++side) {
+    const int element = side / 4;
+    const double conductivity = model.material(element).conductivity;
+    if (conductivity == 0 ||
+        conductivity <= model.material(model.neighbour(side).value_or(element)).conductivity)
+      continue;
+    auto& entry = largest[model.material_of[element]];
+    const Chart chart = model.mesh().straight_chart(element);
+    entry = std::max(entry, {std::abs(chart.determinant()) / norm(chart.area_vector(side % 4)), element});
+  }
+  return largest;
+}
+
+void review_conductors(const MaxwellSetup& setup, double frequency, Warnings& warnings) {
+  const dg::Model& model = setup.model();
+  const double step = setup.schedule.time_step, most_depths = most_skin_depths * setup.scheme.order;
+  for (const auto& [index, largest] : conducting_surfaces(model)) {
+    const auto [size, element] = largest;
+    const dg::Material& material = model.materials[index];
+    const auto depth_at = [&](double at) { return 1 / material.wavenumber(at).imag(); };
+    const double added = dg::added_displacement(material, step, frequency);
+    if (size > skin_depths_of_a_wall * setup.scheme.order * depth_at(model.frequency))
+      warnings.push_back(
+          fmt::format("The skin depth is far below the size of {}, so that conductor acts as a wall with its "
+                      "surface resistance at {:.4g} Hz. At other frequencies its loss is off by the square "
+                      "root of their ratio, and the fields within it mean nothing.",
+                      model.mesh().describe(element), model.frequency));
+    else if (size > most_depths * depth_at(frequency))
+      warnings.push_back(fmt::format(
+          "The skin depth at {:.4g} Hz is {:.2g} m, but {} is {:.2g} m deep, so the loss and the fields in "
+          "and behind that conductor may be far off. Refine its surface to {:.2g} m, or raise `order`. If it "
+          "is many skin depths thick, an \"impedance\" boundary can take its place.",
+          frequency, depth_at(frequency), model.mesh().describe(element), size,
+          0.7 * most_depths * depth_at(frequency)));
+    else if (added > most_added_displacement)
+      warnings.push_back(
+          fmt::format("The step is long for the conductivity of {}: at {:.4g} Hz the currents in it are off "
+                      "by about {:.2g} %. A time.step of {:.2g} s brings that below 1 %.",
+                      model.mesh().describe(element), frequency, 100 * added,
+                      most_added_displacement / (2 * pi * frequency)));
+  }
+}
+
+void review_signals(const MaxwellSetup& setup, Warnings& warnings) {
+  bool jumps = false, leaves_charge = false;
+  for (const MaxwellExcitation& excitation : setup.sources.excitations) {
+    const auto review = [&](const auto& sources, bool carries_charge) {
+      for (const auto& source : sources) {
+        if (!std::isinf(source.signal.highest_frequency)) continue;
+        const auto [jump, charge] =
+            dg::traits_of(source.signal, setup.schedule.steps, setup.schedule.time_step);
+        jumps |= jump > 0.5 && setup.schedule.steps > 10;
+        leaves_charge |= carries_charge && charge > 0.25;
+      }
+    };
+    review(excitation.sources.dipoles, true);
+    review(excitation.sources.currents, true);
+    review(excitation.sources.waves, false);
+  }
+  if (jumps)
+    warnings.emplace_back(
+        "A `signal` jumps, which no mesh resolves, so the fields overshoot at that front by about a tenth. "
+        "Let it rise over the time that a wave takes through two elements.");
+  if (leaves_charge && setup.model().layer)
+    warnings.emplace_back(
+        "A `signal` leaves charge where its current ends, and the layer lets static fields drift by tens of "
+        "percents. Use `band`, or a signal whose integral swings about zero.");
+}
+
+void review_currents(const MaxwellSetup& setup, Warnings& warnings) {
+  for (const MaxwellExcitation& excitation : setup.sources.excitations)
+    for (const dg::Current& current : excitation.sources.currents)
+      if (const double error = dg::quadrature_error(setup.model().mesh(), setup.scheme.order, current);
+          error > most_current_error)
+        return warnings.push_back(fmt::format(
+            "A current_density changes too sharply within elements, so its strength may be off by {:.0f} %. "
+            "Give the current a volume of its own and list it in `groups`, or use a dipole.",
+            100 * std::min(error, 1.0)));
+}
+
+void review_dipoles(const MaxwellSetup& setup, Warnings& warnings) {
+  const dg::Model& model = setup.model();
+  const VolumeMesh& mesh = model.mesh();
+  const auto review = [&](std::span<const Location> places, std::string_view name) {
+    for (const MaxwellExcitation& excitation : setup.sources.excitations)
+      for (const dg::Dipole& dipole : excitation.sources.dipoles) {
+        const double reach =
+            1.7 * dg::element_size(mesh, model.volume->locate(dipole.position).value().element);
+        if (std::ranges::any_of(places, [&](const Location& at) {
+              return distance(mesh.chart(at.element, at.point).position, dipole.position) < reach;
+            }))
+          return warnings.push_back(fmt::format(
+              "{} comes within {:.2g} m of the dipole at {}, where the elements cannot follow its field, and "
+              "may be far off. Keep that distance, or refine the mesh at the dipole.",
+              name, reach, format_point(dipole.position)));
+      }
+  };
+  if (setup.scheme.flux == dg::Flux::central &&
+      std::ranges::any_of(setup.sources.excitations,
+                          [](const MaxwellExcitation& one) { return !one.sources.dipoles.empty(); }))
+    warnings.emplace_back(
+        "With the central flux a dipole fills the mesh with spurious modes, and fields at points may be "
+        "wrong by their whole size. Remove `flux`, or use a smooth current.",
+        Severity::grave);
+  if (setup.far_fields.surface)
+    review(setup.far_fields.surface->locations(), "The surface for the far field");
+  if (setup.bands.resonances && setup.bands.sweep.empty()) return;  // the ring-down has no source
+  for (const MaxwellProbe& probe : setup.probes)
+    review(probe.locations, fmt::format("The probe '{}'", probe.set.name));
+}
+
+}  // namespace
+
+void review_frequency(const dg::Model& model, int order, double frequency, std::string_view origin,
+                      Warnings& warnings) {
+  const dg::Damping damping = dg::numerical_damping(model, order, frequency);
+  // An open model's waves cross it about once.
+  const double path = model.open_sides().empty() ? 1 : wavelengths_across(model, frequency);
+  if (2 * pi * std::max(damping.worst, path * damping.mean) <= most_loss) return;
+  warnings.emplace_back(
+      fmt::format("The mesh is coarse for {:.4g} Hz{}: a wave loses about {:.2g} % of its amplitude in each "
+                  "wavelength{}. Raise `order`, or lower mesh.size.",
+                  frequency, origin, std::min(99.0, -100 * std::expm1(-2 * pi * damping.worst)),
+                  damping.worst > 2 * damping.mean
+                      ? " in the material of " + model.mesh().describe(damping.element)
+                      : ""),
+      Severity::grave);
+}
+
+void review_resolution(const MaxwellSetup& setup, const Section& root, Warnings& warnings) {
+  const std::optional<dg::Layer>& layer = setup.model().layer;
+  if (setup.scheme.integrator == dg::Integrator::euler)
+    warnings.emplace_back("Euler's method is of first order, and waves gain energy under it.");
+  if (layer && layer->elements_across * (setup.scheme.order + 1) < least_nodes_across_layer)
+    warnings.push_back(
+        fmt::format("The layer has {:.1f} elements across, so at order {} it may reflect a percent or more. "
+                    "Make it thicker, or raise `order`.",
+                    layer->elements_across, setup.scheme.order));
+  const std::optional<Band> band = setup.bands.of_interest();
+  if (band) review_band(setup, *band, root, warnings);
+  const double highest = std::max(band.value_or(Band()).to, review_unstated_bands(setup, warnings));
+  review_conductors(setup, highest > 0 ? highest : setup.model().frequency, warnings);
+  review_signals(setup, warnings);
+  review_currents(setup, warnings);
+  review_dipoles(setup, warnings);
+}
+
+}  // namespace fieldline

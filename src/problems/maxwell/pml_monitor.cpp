@@ -1,0 +1,90 @@
+#include "problems/maxwell/pml_monitor.hpp"
+
+#include <fmt/format.h>
+
+#include <random>
+
+namespace fieldline {
+namespace {
+
+constexpr int most_points = 64;
+constexpr double most_reflection = 0.01;
+
+std::vector<int> front_sides(const dg::Model& model) {
+  std::vector<int> sides = model.open_sides();
+  std::erase_if(sides, [&](int side) { return model.absorbs(side); });
+  return sides;
+}
+
+/// The walls across which the layer damps most.
+std::vector<int> back_sides(const dg::Model& model) {
+  std::vector<int> sides = sides_in(model.mesh(), {});
+  std::erase_if(sides, [&](int side) {
+    if (!model.is_in_layer(side / 4)) return true;
+    const Chart chart = model.mesh().side_chart(side);
+    const auto [axes, rates] = model.layer->stretch(chart.position);
+    return std::abs(dot(rates, dots(axes, normalized(chart.area_vector(side % 4))))) <= 0.6 * norm(rates);
+  });
+  return sides;
+}
+
+}  // namespace
+
+LayerWatch::Surface::Surface(const dg::Solver& solver, const VolumeMesh& mesh, std::span<const int> sides,
+                             std::span<const double> frequencies) {
+  std::vector<int> chosen;
+  std::ranges::sample(sides, std::back_inserter(chosen), most_points, std::mt19937(1));
+  std::vector<Location> locations;
+  for (const int side : chosen) {
+    locations.push_back({side / 4, face_center(side % 4)});
+    normals.push_back(normalized(mesh.side_chart(side).area_vector(side % 4)));
+  }
+  if (!locations.empty()) sampler.emplace(solver.sampler(locations, frequencies));
+}
+
+std::pair<double, double> LayerWatch::Surface::squares(int frequency) const {
+  if (!sampler) return {};
+  const std::vector<dg::Phasors> sums = sampler->sums(frequency);
+  double electric = 0, magnetic = 0;
+  for (int n = 0; n < count_of(sums); ++n)
+    for (const dg::Fields& part : {sums[n].re, sums[n].im}) {
+      electric += std::pow(norm(cross(normals[n], part.e)), 2);
+      magnetic += std::pow(norm(cross(normals[n], part.h)), 2);
+    }
+  return {electric / count_of(sums), magnetic / count_of(sums)};
+}
+
+LayerWatch::LayerWatch(const dg::Solver& solver, const dg::Model& model, std::vector<double> frequencies)
+    : frequencies_(std::move(frequencies)),
+      front_(solver, model.mesh(), front_sides(model), frequencies_),
+      back_(solver, model.mesh(), back_sides(model), frequencies_) {}
+
+void LayerWatch::sample() {
+  for (Surface* surface : {&front_, &back_})
+    if (surface->sampler) surface->sampler->sample();
+}
+
+void LayerWatch::serialize(Archive& archive) {
+  if (front_.sampler) front_.sampler->serialize(archive, "layer.front");
+  if (back_.sampler) back_.sampler->serialize(archive, "layer.back");
+}
+
+void LayerWatch::review(Result& result) const {
+  double worst = 0, at = 0;
+  for (int index = 0; index < count_of(frequencies_); ++index) {
+    const auto [front_e, front_h] = front_.squares(index);
+    const auto [back_e, back_h] = back_.squares(index);
+    if (front_e == 0 || front_h == 0) continue;
+    // The wall doubles one of the two fields.
+    const double reflection = std::max(back_e / front_e, back_h / front_h) / 4;
+    if (reflection > worst) worst = reflection, at = frequencies_[index];
+  }
+  if (worst > most_reflection)
+    result.warn(
+        fmt::format("The layer returns about {:.2g} % of the field at {:.4g} Hz, as it does for waves that "
+                    "graze it or are near their cutoff. Lower pml.reflection, to 1e-10 say, and make the "
+                    "layer thicker or move it farther out.",
+                    100 * std::min(worst, 0.99), at));
+}
+
+}  // namespace fieldline

@@ -1,0 +1,274 @@
+#include "problems/two_phase/diagnostics.hpp"
+
+#include "lbm/boundaries/patch.hpp"
+#include "problems/flow/diagnostics.hpp"
+
+namespace fieldline {
+namespace {
+
+using lbm::PhaseModel;
+
+/// Where the warnings begin, and the refusals.
+constexpr double fair_density_ratio = 1.25, most_density_ratio = 10, most_creeping_reynolds = 10;
+constexpr double fair_viscosity_ratio = 100, most_viscosity_ratio = 1000;
+constexpr double least_fair_capillary = 1e-5, most_fair_capillary = 1;
+constexpr double fair_cell_reynolds = 15, fair_compression = 0.1, fair_growth = 0.05, fair_drift = 1e-3;
+
+double ratio_of(double a, double b) { return std::max(a / b, b / a); }
+
+/// Shan and Chen's time step is bound to their surface tension.
+bool has_bound_step(const PhaseSetup& setup) {
+  return setup.model.model != PhaseModel::free_energy && setup.model.surface_tension;
+}
+
+/// For a flow that is too fast or too compressed on the lattice.
+std::string_view remedy_for(const PhaseSetup& setup, const FlowRun& settings) {
+  return has_bound_step(setup)        ? "Lower the spacing, or use the free energy"
+         : settings.options.time_step ? "Lower time.step"
+                                      : "Lower lattice.mach";
+}
+
+class PlanReview {
+ public:
+  PlanReview(const Section& root, const PhaseSetup& setup, const FlowRun& settings,
+             const lbm::PhasePlan& plan, Warnings& warnings)
+      : root_(root), setup_(setup), settings_(settings), plan_(plan), warnings_(warnings) {}
+
+  void review() {
+    if (is(PhaseModel::liquid_vapour))
+      review_coexistence();
+    else
+      review_densities();
+    review_viscosities();
+    review_speed();
+    review_stairs();
+    for (const lbm::Patch& patch : lbm::Patch::all_of(plan_.carrier))
+      if (lbm::is_opening(patch.condition)) review_opening(patch);
+    if (is(PhaseModel::free_energy)) return review_tension();
+    review_interaction();
+    review_angles();
+  }
+
+ private:
+  [[nodiscard]] bool is(PhaseModel model) const { return setup_.model.model == model; }
+  template <class... Args>
+  void warn(fmt::format_string<Args...> text, Args&&... args) {
+    warnings_.push_back(fmt::format(text, std::forward<Args>(args)...));
+  }
+
+  [[nodiscard]] bool has_given_speed() const {
+    return std::ranges::any_of(plan_.carrier.drives, &lbm::BoundaryValue::has_velocity) ||
+           std::ranges::count(plan_.carrier.domain->patches, lbm::Condition::velocity) > 0;
+  }
+
+  void review_densities() {
+    const auto& [first, second] = setup_.model.phases;
+    const double ratio = ratio_of(first.density, second.density);
+    if (ratio > most_density_ratio && has_given_speed() && plan_.flow.reynolds > most_creeping_reynolds)
+      root_.fail(&PhaseSetup::phase_key,
+                 "the density ratio is {:.4g}, but at a Reynolds number of {:.3g} the model holds at most "
+                 "{:g}, as both phases have the same inertia. For a shape at rest, give them one density and "
+                 "their weights as body_force",
+                 ratio, plan_.flow.reynolds, most_density_ratio);
+    if (ratio > fair_density_ratio)
+      warn(
+          "The density ratio is {:.4g}, past the limit of {:g}. The phases have their own weights, but both "
+          "have the inertia of the mean density, so only shapes at rest and creeping flows are right.",
+          ratio, fair_density_ratio);
+  }
+
+  void review_coexistence() {
+    const std::array<double, 2>& held = plan_.mixture.coexistence.densities;
+    const auto& [first, second] = setup_.model.phases;
+    const double unit = plan_.carrier.density, liquid = std::max(first.density, second.density);
+    if (ratio_of(liquid, unit * std::ranges::max(held)) > 2)
+      root_.fail(
+          &PhaseSetup::reference_density_key,
+          "at this interaction the liquid has {:.4g} kg/m^3, not {:.4g}; give reference_density = {:.4g}",
+          unit * std::ranges::max(held), liquid, liquid / std::ranges::max(held));
+    if (std::max(ratio_of(first.density, unit * held[0]), ratio_of(second.density, unit * held[1])) > 1.3)
+      warn(
+          "The phases will settle at {:.4g} and {:.4g} kg/m^3, and change their volumes to get there. The "
+          "interaction and the forcing limit the density ratio to {:.3g}, where {:.4g} is given.",
+          unit * held[0], unit * held[1], ratio_of(held[0], held[1]),
+          ratio_of(first.density, second.density));
+  }
+
+  void review_viscosities() {
+    const auto [low, high] = std::ranges::minmax(plan_.mixture.viscosities);
+    if (high / low > most_viscosity_ratio * (1 + 1e-9))
+      root_.fail(&PhaseSetup::phase_key,
+                 "the viscosity ratio is {:.4g}, past the limit of {:g}; raise the lower one. Beyond {:g} it "
+                 "hardly changes the flow of the other phase",
+                 high / low, most_viscosity_ratio, fair_viscosity_ratio);
+    if (high / low > fair_viscosity_ratio * (1 + 1e-9))
+      warn(
+          "The viscosity ratio is {:.4g}, past the limit of {:g}, so the interface makes the thicker phase "
+          "too thin beside it. Check the result at a finer spacing.",
+          high / low, fair_viscosity_ratio);
+    if (const double time = lbm::Relaxation{high}.time(); time > 4)
+      warn("The relaxation time is {:.3g} steps, past the limit of 4, which costs accuracy. {}.", time,
+           settings_.options.time_step ? "Lower time.step" : "Raise the spacing, or use the free energy");
+  }
+
+  void review_tension() {
+    if (plan_.flow.time_step > plan_.longest_stable_step * (1 + 1e-9))
+      root_.fail(
+          &PhaseSetup::tension_key,
+          "capillary waves would grow at a time step of {:.3g} s; remove time.step, or give at most {:.3g} s",
+          plan_.flow.time_step, 0.99 * plan_.longest_stable_step);
+    const auto& [first, second] = setup_.model.phases;
+    const int thinner = first.viscosity < second.viscosity ? 0 : 1;
+    if (!settings_.options.time_step && plan_.viscous_slowdown > 10 &&
+        ratio_of(first.viscosity, second.viscosity) > 20)
+      warn(
+          "The low viscosity of '{}' makes the time step {:.0f} times shorter. A higher one saves steps, and "
+          "leaves shapes at rest as they are.",
+          setup_.names[thinner], plan_.viscous_slowdown);
+  }
+
+  void review_opening(const lbm::Patch& patch) {
+    const Vec3 extent = patch.bounds.upper - patch.bounds.lower;
+    double head = 0, share = 0;
+    for (int axis = 0; axis < 3; ++axis) head += std::abs(plan_.contrast[axis]) * extent[axis];
+    if (lbm::gives_pressure(patch.condition) && !patch.drive().pressure.varies_in_space &&
+        head > 0.05 * plan_.drive_pressure + 1e-9 * norm(plan_.contrast) * norm(extent))
+      warn(
+          "{}: the pressure here is hydrostatic with the weight of '{}', and would be {:.3g} Pa different "
+          "with that of '{}', which it drives in or out. Give it as a function of the height.",
+          patch.drive().name, setup_.names[0], head, setup_.names[1]);
+    const std::optional<int> entering = setup_.model.patches[patch.index].entering;
+    const std::vector<int> links = patch.some_links(256);
+    for (const int link : links)
+      share += setup_.model.start(plan_.carrier.domain->grid().cell_at(patch.crossing(link).cell)) /
+               count_of(links);
+    const bool may_enter = lbm::gives_pressure(patch.condition) || patch.inflow(patch.shape(0)) > 0;
+    if (entering && may_enter && !setup_.model.starts_mixed && std::abs(share - *entering) > 0.9)
+      warn(
+          "{}: there is no '{}' at this opening at the start. A slow inflow dissolves in the other phase "
+          "before it forms an interface, and walls draw none in. Begin with a layer of it, some cells deep.",
+          patch.drive().name, setup_.names[*entering]);
+  }
+
+  /// An opening usually pushes much harder than a step holds.
+  void review_stairs() {
+    const lbm::Domain& domain = *setup_.model.flow.domain;
+    if (plan_.contrast == Vec3() || std::ranges::any_of(domain.patches, lbm::is_opening)) return;
+    const auto oblique = std::ranges::find_if(
+        domain.crossings, [](const lbm::Crossing& crossing) { return !crossing.normal_axis(); });
+    if (oblique != domain.crossings.end())
+      warn(
+          "The wall at {} m is oblique, and its stairs can hold a drop that should slide. Lay a flat wall "
+          "along an axis, and tilt the force instead.",
+          format_point(domain.place_of(*oblique)));
+  }
+
+  void review_interaction() {
+    if (!setup_.model.surface_tension && !settings_.options.time_step)
+      warn(
+          "The surface tension is {:.4g} N/m, which follows from the time step. Give surface_tension or "
+          "time.step to choose it.",
+          plan_.surface_tension);
+    if (std::isnan(plan_.spurious_speed))
+      warn(
+          "A small drop diverges at this interaction and a relaxation time of {:.4g}, so only flat "
+          "interfaces may hold. The limits are about {} and 0.53. Weaken the interaction, or lower the "
+          "spacing.",
+          lbm::Relaxation{std::ranges::min(plan_.mixture.viscosities)}.time(),
+          is(PhaseModel::shan_chen) ? 5 : -5.5);
+  }
+
+  void review_speed() {
+    const double capillary = plan_.capillary_number;
+    if (has_bound_step(setup_) && plan_.flow.mach >= lbm::impossible_mach)
+      root_.fail(&PhaseSetup::tension_key,
+                 "with the time step that gives it, the flow of {:.3g} m/s would run at a Mach number of "
+                 "{:.3g} on the lattice, past the limit of {:g}. {}",
+                 plan_.flow.speed, plan_.flow.mach, lbm::impossible_mach, remedy_for(setup_, settings_));
+    const bool is_driven = has_given_speed() || plan_.flow.stream != Vec3();  // by more than buoyancy
+    if (capillary > most_fair_capillary)
+      warn(
+          "The capillary number may reach {:.3g}, past the limit of {:g}. The flow then draws drops into "
+          "threads thinner than the interface, and the spacing decides how they break.",
+          capillary, most_fair_capillary);
+    if (is(PhaseModel::free_energy) && is_driven && capillary > 0 && capillary < least_fair_capillary)
+      warn(
+          "The capillary number is only {:.3g}, below the limit of {:g}. Diffusion between drops may then "
+          "move the phases as fast as the flow does.",
+          capillary, least_fair_capillary);
+    if (!is(PhaseModel::free_energy) && capillary > 0 && plan_.spurious_speed > plan_.flow.speed)
+      warn(
+          "The capillary number is only {:.3g}, below the limit of {:.3g} at which spurious currents of "
+          "{:.3g} m/s are as fast as the flow. The free energy has none.",
+          capillary, capillary * plan_.spurious_speed / plan_.flow.speed, plan_.spurious_speed);
+    if (plan_.flow.cell_reynolds > fair_cell_reynolds)
+      warn(
+          "The cell Reynolds number may reach {:.3g}, past the limit of {:g}, so the flow is not resolved "
+          "and may diverge. Lower the spacing.",
+          plan_.flow.cell_reynolds, fair_cell_reynolds);
+    if (plan_.compression > fair_compression)
+      warn(
+          "The pressure may compress the lattice by {:.0f} %, past the limit of {:g} %, which changes the "
+          "volumes of the phases. {}.",
+          100 * plan_.compression, 100 * fair_compression, remedy_for(setup_, settings_));
+  }
+
+  void review_angles() {
+    constexpr double least = 45;
+    if (std::abs(setup_.model.strongest_wetting()) > std::cos((least - 1e-6) * pi / 180))
+      warn(
+          "The model holds contact angles from {:g} to {:g} degrees. Beyond them the angle may be off by 10 "
+          "degrees or more, or a film may form.",
+          least, 180 - least);
+  }
+
+  const Section& root_;
+  const PhaseSetup& setup_;
+  const FlowRun& settings_;
+  const lbm::PhasePlan& plan_;
+  Warnings& warnings_;
+};
+
+}  // namespace
+
+void review_plan(const Section& root, const PhaseSetup& setup, const FlowRun& settings,
+                 const lbm::PhasePlan& plan, Warnings& warnings) {
+  PlanReview(root, setup, settings, plan, warnings).review();
+  review_ramp(plan.flow, settings, warnings);
+}
+
+void review_run(const lbm::PhaseFlow& flow, const PhaseRecorder& recorder, const PhaseSetup& setup,
+                const FlowRun& settings, const lbm::PhasePlan& plan, Result& result) {
+  review_mach(flow.peak_mach(), remedy_for(setup, settings), result);
+  const bool has_vapour = setup.model.model == PhaseModel::liquid_vapour;
+  const double spacing = plan.carrier.domain->grid().spacing, unit = spacing / plan.flow.time_step;
+  const Vec3 first = plan.flow.time_step * plan.carrier.acceleration().at({}, 0);
+  // The populations of a liquid and its vapour are as large as those of a fast flow.
+  review_rounding(std::max(norm(first), norm(first + unit * plan.mixture.contrast)),
+                  has_vapour ? 0.3 * unit : flow.highest_speed(), plan.flow.scheme.storage, result);
+  double drift = std::abs(flow.mass().drift());
+  for (int phase = 0; phase < 2 && !has_vapour; ++phase) {
+    if (flow.measure(phase).saturation > 0) drift = std::max(drift, std::abs(flow.mass(phase).drift()));
+    if (const double growth = recorder.unexplained_growth(phase);
+        !setup.model.starts_mixed && std::abs(growth) > fair_growth)
+      result.warn(fmt::format(
+          "The volume of '{}' is {:.0f} % {} than what it began with and what entered. Small drops dissolve, "
+          "a wetting phase condenses in corners, and pressure compresses both. Lower the spacing.",
+          setup.names[phase], 100 * std::abs(growth), growth < 0 ? "less" : "more"));
+  }
+  if (drift > fair_drift)
+    result.warn(
+        fmt::format("Rounding changed the mass by {:.2g} %. Set precision = \"double\".", 100 * drift));
+  if (flow.compression() > 1.5 * fair_compression && !has_vapour)
+    result.warn(
+        fmt::format("The pressure compressed the lattice by {:.0f} %. Check that the inflow has a way to an "
+                    "outlet; then give a shorter time.step.",
+                    100 * flow.compression()));
+  for (int phase = 0; phase < 2 && !setup.model.starts_mixed; ++phase)
+    if (flow.measure(phase).volume == 0 && recorder.first_volume(phase) == 0)
+      result.warn(
+          fmt::format("There is no '{}' at the start or at the end. Check the region of '{}' and its unit.",
+                      setup.names[phase], setup.names[1]));
+}
+
+}  // namespace fieldline

@@ -1,0 +1,218 @@
+#include "lbm/flow/packing.hpp"
+#include "problems/common/lattice_keys.hpp"
+#include "problems/problems.hpp"
+#include "problems/resumable_job.hpp"
+#include "problems/two_phase/diagnostics.hpp"
+#include "problems/two_phase/output.hpp"
+
+namespace fieldline {
+namespace {
+
+using lbm::PhaseModel;
+
+const TextKey velocities_key{{.name = "velocities",
+                              .choices = {"D2Q9", "D3Q19"},
+                              .help = "Velocity set; it follows from the dimensions."}};
+const TextKey collision_key{{.name = "collision", .choices = {"bgk", "trt"}, .help = "By default TRT."}};
+const TextKey forcing_key{
+    {.name = "forcing",
+     .fallback = "\"guo\"",
+     .choices = choices_of(lbm::phase_forcing_names),
+     .help = "Of Shan and Chen's interaction. It changes the densities and the surface tension."}};
+const NumberKey width_key{{.name = "interface_width",
+                           .fallback = "3.5",
+                           .range = {3, 10},
+                           .help = "Of a free energy, in cells: the order parameter is tanh(2 x / width)."}};
+const NumberKey mobility_key{{.name = "mobility",
+                              .unit = "m^3 s/kg",
+                              .range = positive,
+                              .help = "Of a free energy. By default as low as the flow allows."}};
+const TableKey lattice_key{
+    {.name = "lattice",
+     .members = {&velocities_key, &collision_key, &FlowRun::magic_key, &forcing_key, &width_key,
+                 &mobility_key, &FlowRun::mach_key, &LatticeKeys::streaming, &LatticeKeys::addressing},
+     .help = "The method. Its defaults suit the case."}};
+const LabelsKey fields_key{{.name = "fields",
+                            .fallback = R"(["fraction", "velocity", "pressure"])",
+                            .choices = {"fraction", "velocity", "pressure", "density"},
+                            .help = "Arrays for VTK. The fraction is that of the second phase."}};
+const TableKey output_key{
+    {.name = "output", .members = {&fields_key, &FlowRun::interval_key}, .help = "Files."}};
+
+/// The history has at least so many rows, but none is further from the next than the guard's checks.
+constexpr int least_samples = 200, most_sample_steps = 500;
+
+FlowRun read_settings(const Section& root, const Device& device) {
+  const Section lattice = root[lattice_key];
+  (void)lattice.optional(velocities_key);  // refuses the sets that only one fluid has
+  FlowRun settings(root, lattice, root[output_key], device);
+  settings.fields = root[output_key][fields_key];
+  settings.read_collision(lattice, collision_key);
+  return settings;
+}
+
+class TwoPhaseJob final : public ResumableJob {
+ public:
+  TwoPhaseJob(const Section& root, Device device, Warnings& warnings)
+      : device_(std::move(device)),
+        region_(root, warnings),
+        settings_(read_settings(root, device_)),
+        probes_(read_point_sets(root, PointSet::probe_key)),
+        phases_(root),
+        setup_(
+            root, region_, settings_.velocities, settings_.options.is_steady(),
+            [this](double cells) { require_room(cells, 0); }, warnings, true) {
+    const lbm::Domain& domain = *setup_.model.domain;
+    cells_ = count_open(domain.fluid);
+    require_room(static_cast<double>(cells_), 0);
+    phases_.complete(region_, setup_, warnings);
+    check_probes(root, region_, domain, probes_, warnings);
+    plan_ = lbm::plan_phase_flow(phases_.model, read_options(root));
+    footprint_ = require_room(static_cast<double>(cells_),
+                              static_cast<double>(plan_.carrier.domain->crossings.size()));
+    review_plan(root, phases_, settings_, plan_, warnings);
+    settings_.require_fit(root, root[output_key], plan_.flow);
+  }
+
+  [[nodiscard]] Plan plan() const override {
+    Result described;
+    describe(described);
+    Json details{{"grid", region_.grid.size}};
+    if (plan_.flow.steps > 0) details["steps"] = plan_.flow.steps;
+    details["method"] = described.method;
+    return {cells_, cells_ * settings_.velocities.count() * (is(PhaseModel::liquid_vapour) ? 1 : 2),
+            footprint_.bytes, details};
+  }
+
+  [[nodiscard]] std::vector<std::string> free_keys() const override { return FlowRun::free_keys(); }
+
+  void serialize_plan(Archive& archive, const Checkpoints& checkpoints, Warnings& warnings) override {
+    const lbm::FlowPlan fresh = plan_.flow;
+    archive.members("plan")("lattice", plan_);
+    if (archive.is_reading) settings_.extend(plan_.flow, fresh, plan_.carrier, checkpoints, warnings);
+  }
+
+  void run_with(Result& result, const Progress& progress, Checkpoints& checkpoints) override {
+    describe(result);
+    lbm::PhaseFlow flow(device_, phases_.model, plan_);
+    PhaseRecorder recorder(flow, phases_, setup_.boundaries, probes_);
+    const auto write_fields = [&] {
+      if (settings_.fields.empty()) return;
+      result.add({"two-phase", settings_.options.interval ? std::optional(flow.time()) : std::nullopt,
+                  recorder.fields(settings_.fields, result.precision)});
+    };
+    record_halo(result, device_.ranks(), flow.solver().halo_bytes());
+    settings_.run(
+        {[&] { return flow.steps(); }, [&](int steps, const auto& pause) { flow.advance(steps, pause); },
+         [&](Archive& archive) { flow.serialize(archive), recorder.serialize(archive); },
+         [&] { return flow.compare(); },
+         [&](bool is_averaged, bool is_last) { recorder.sample(is_averaged, is_last); }, write_fields,
+         "Drops may still be moving, or rounding may stir it, which precision = \"double\" ends"},
+        plan_.flow, sample_steps(), result, progress, checkpoints);
+    result.steps = flow.steps();
+    result.method["peak_mach"] = flow.peak_mach();
+    write_fields();
+    recorder.report(result, settings_.fields);
+    // What moves much faster than the fluid around a drop at rest is a true flow.
+    const bool is_at_rest =
+        plan_.flow.speed == 0 && !(flow.highest_speed() > 3 * plan_.spurious_speed + plan_.slow_speed);
+    result.results["spurious_velocity_m_per_s"] = is_at_rest ? flow.highest_speed() : plan_.spurious_speed;
+    review_run(flow, recorder, phases_, settings_, plan_, result);
+  }
+
+ private:
+  [[nodiscard]] bool is(PhaseModel model) const { return phases_.model.model == model; }
+
+  /// Samples cost as much as some steps, so they are as rare as the drives allow.
+  [[nodiscard]] int sample_steps() const {
+    const int least = plan_.flow.sample_steps;
+    return plan_.varies_in_time
+               ? least
+               : std::clamp(plan_.flow.steps / least_samples / 2 * 2, least, most_sample_steps);
+  }
+
+  [[nodiscard]] lbm::PhaseOptions read_options(const Section& root) const {
+    const Section lattice = root[lattice_key];
+    lbm::PhaseOptions options{settings_.options};
+    if (is(PhaseModel::free_energy)) {
+      options.interface_width = lattice[width_key];
+      options.mobility = lattice.optional(mobility_key);
+    } else {
+      options.forcing = read_choice<lbm::PhaseForcing>(lattice, forcing_key);
+      if (options.flow.time_step && phases_.model.surface_tension)
+        root.fail(&PhaseSetup::tension_key,
+                  "with this model the time step gives the surface tension; remove this key or time.step");
+      if (options.flow.mach && phases_.model.surface_tension)
+        lattice.fail(&FlowRun::mach_key,
+                     "with this model the surface tension gives the time step; remove this key");
+    }
+    return options;
+  }
+
+  lbm::Footprint require_room(double cells, double crossings) const {  // NOLINT(modernize-use-nodiscard)
+    const lbm::FlowOptions& options = settings_.options;
+    const lbm::Footprint footprint = lbm::estimate_phase_footprint(
+        device_.info(), settings_.velocities, region_.grid.size, cells, crossings, options.scheme,
+        phases_.model.model, phases_.model.strongest_wetting() != 0, options.is_steady());
+    // The cells of two domains, and the shares of the start while they are blurred.
+    require_memory(device_, footprint, 12.0 * static_cast<double>(region_.grid.cell_count()),
+                   region_.advice());
+    return footprint;
+  }
+
+  void describe(Result& result) const {
+    const lbm::Mixture& mixture = plan_.mixture;
+    const lbm::Coexistence& flat = mixture.coexistence;
+    const double step = plan_.flow.time_step, spacing = region_.grid.spacing, density = plan_.carrier.density;
+    Json& method = result.method = {{"model", lbm::phase_model_names[static_cast<int>(mixture.model)]}};
+    record_method(result, settings_.velocities, plan_.flow.scheme, footprint_.addressing,
+                  {0, mixture.collision, mixture.magic});
+    method["relaxation_time"] = Json::object();
+    for (int n = 0; n < 2; ++n)
+      method["relaxation_time"][phases_.names[n]] = lbm::Relaxation{mixture.viscosities[n]}.time();
+    method.update({{"spacing_m", spacing},
+                   {"time_step_s", step},
+                   {"ramp_s", plan_.flow.ramp_steps * step},
+                   {"surface_tension_n_per_m", plan_.surface_tension},
+                   {"lattice_surface_tension", flat.surface_tension},
+                   {"interface_width_m", spacing * std::abs((flat.orders[1] - flat.orders[0]) / flat.slope)},
+                   {"capillary_number", plan_.capillary_number},
+                   {"mach", plan_.flow.mach}});
+    if (is(PhaseModel::free_energy)) {
+      method["mobility_m3_s_per_kg"] = mixture.mobility * step / density;
+      return;
+    }
+    method["interaction"] = mixture.interaction;
+    method["forcing"] = lbm::phase_forcing_names[static_cast<int>(mixture.forcing)];
+    if (is(PhaseModel::shan_chen)) method["dissolved_share"] = (1 - flat.orders[1] / flat.densities[1]) / 2;
+    if (!is(PhaseModel::liquid_vapour)) return;
+    for (int n = 0; n < 2; ++n)
+      method["coexistence_density_kg_per_m3"][phases_.names[n]] = flat.densities[n] * density;
+    method["saturation_pressure_pa"] = flat.pressure * density * std::pow(spacing / step, 2);
+  }
+
+  Device device_;
+  FlowRegion region_;
+  FlowRun settings_;
+  std::vector<PointSet> probes_;
+  PhaseSetup phases_;
+  FlowSetup setup_;
+  std::int64_t cells_ = 0;
+  lbm::Footprint footprint_;
+  lbm::PhasePlan plan_;
+};
+
+std::unique_ptr<Job> prepare(const Section& root, const Device& device, Warnings& warnings) {
+  return std::make_unique<TwoPhaseJob>(root, device, warnings);
+}
+
+}  // namespace
+
+Problem two_phase_problem() {
+  return {"two-phase", "Drops, wetting, and one fluid that displaces another.",
+          KeyList{&LatticeKeys::precision} + FlowRegion::keys() + PhaseSetup::keys() +
+              KeyList{&PointSet::probe_key, &FlowRun::time_key, &lattice_key, &output_key},
+          prepare};
+}
+
+}  // namespace fieldline
