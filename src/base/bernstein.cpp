@@ -1,6 +1,6 @@
-#include "fieldline/base/bernstein.hpp"
-
-#include "fieldline/base/numbers.hpp"
+#include "base/bernstein_matrices.hpp"
+#include "base/lapack.hpp"
+#include "fieldline/base/error.hpp"
 
 namespace fieldline {
 namespace {
@@ -18,9 +18,9 @@ double bernstein(const Exponents& a, const TetrahedronPoint& point) {
 template <class Function>
 Matrix tabulate(int degree, std::span<const TetrahedronPoint> points, Function&& function) {
   const std::vector<Exponents> basis = basis_exponents(degree);
-  Matrix table(count_of(points), count_of(basis));
-  for (int row = 0; row < table.rows; ++row)
-    for (int n = 0; n < table.columns; ++n) table(row, n) = function(basis[n], points[row]);
+  Matrix table(points.size(), basis.size());
+  for (int row = 0; row < table.rows(); ++row)
+    for (int n = 0; n < table.cols(); ++n) table(row, n) = function(basis[n], points[row]);
   return table;
 }
 
@@ -48,6 +48,21 @@ Matrix basis_slopes(int degree, std::span<const TetrahedronPoint> points, int ax
   return tabulate(degree, points, [&](const Exponents& a, const TetrahedronPoint& point) {
     return degree * (bernstein(raised(a, axis + 1, -1), point) - bernstein(raised(a, 0, -1), point));
   });
+}
+
+Matrix interpolation(int degree, std::span<const TetrahedronPoint> nodes,
+                     std::span<const TetrahedronPoint> points) {
+  return basis_values(degree, points).lazyProduct(inverse(basis_values(degree, nodes)));
+}
+
+Matrix inverse(Matrix matrix) {
+  const auto n = static_cast<lapack_int>(matrix.rows());
+  Matrix solution = Matrix::Identity(n, n);
+  std::vector<lapack_int> pivots(n);
+  lapack_int info = 0;
+  LAPACK_dgesv(&n, &n, matrix.data(), &n, pivots.data(), solution.data(), &n, &info);
+  if (info != 0) throw RunError("a matrix of {} rows is singular", n);
+  return solution;
 }
 
 }  // namespace fieldline

@@ -8,7 +8,7 @@
 #include "fieldline/base/host.hpp"
 #include "fieldline/dg/solver.hpp"
 #include "fieldline/dg/stability.hpp"
-#include "geometry/box_volume.hpp"
+#include "geometry/volume/box_volume.hpp"
 
 namespace fieldline {
 namespace {

@@ -3,8 +3,8 @@
 #include "case/geometry_keys.hpp"
 #include "case/placement_keys.hpp"
 #include "fieldline/io/volume_file.hpp"
-#include "geometry/box_volume.hpp"
-#include "geometry/refine_volume.hpp"
+#include "geometry/volume/box_volume.hpp"
+#include "geometry/volume/refine_volume.hpp"
 
 namespace fieldline {
 namespace {

@@ -25,8 +25,8 @@ struct Term {
 };
 
 void add_moments(Term& term, const Matrix& basis, int point, const Fields& weighted) {
-  term.values.resize(basis.columns);
-  for (int n = 0; n < basis.columns; ++n) term.values[n] = term.values[n] + basis(point, n) * weighted;
+  term.values.resize(basis.cols());
+  for (int n = 0; n < basis.cols(); ++n) term.values[n] = term.values[n] + basis(point, n) * weighted;
 }
 
 /// What a current density adds to the curl of H.
@@ -107,17 +107,17 @@ class DriveBuilder {
       };
       value = {lowered(value.e, 0), lowered(value.h, 1)};
     };
-    term.values = reference_.inverse_mass.times(term.values);
+    term.values = times(reference_.inverse_mass, term.values);
     if (!mesh_.is_curved(term.element)) {
       const Chart chart = mesh_.straight_chart(term.element);
       for (Fields& value : term.values) times_metric(chart, value);
       return;
     }
     const PointBasis& quadrature = reference_.quadrature;
-    std::vector<Fields> at_points = quadrature.to_points.times(term.values);
+    std::vector<Fields> at_points = times(quadrature.to_points, term.values);
     for (int point = 0; point < count_of(at_points); ++point)
       times_metric(mesh_.chart(term.element, quadrature.points[point]), at_points[point]);
-    term.values = quadrature.from_points.times(at_points);
+    term.values = times(quadrature.from_points, at_points);
   }
 
   std::vector<Signal> signals;

@@ -16,11 +16,10 @@ ReferenceElement::ReferenceElement(int its_order) : order(its_order), size(tetra
   weights = std::move(rule.weights);
   quadrature.points = std::move(rule.points);
   quadrature.to_points = basis_values(order, quadrature.points);
-  Matrix moments = transposed(quadrature.to_points);
-  for (int n = 0; n < moments.rows; ++n)
-    for (int point = 0; point < moments.columns; ++point) moments(n, point) *= weights[point];
-  inverse_mass = inverse(moments * quadrature.to_points);
-  quadrature.from_points = inverse_mass * moments;
+  Matrix moments = quadrature.to_points.transpose();
+  for (int point = 0; point < moments.cols(); ++point) moments.col(point) *= weights[point];
+  inverse_mass = inverse(moments.lazyProduct(quadrature.to_points));
+  quadrature.from_points = inverse_mass.lazyProduct(moments);
 }
 
 std::array<double, 6> metric_of(const Chart& chart) {

@@ -13,10 +13,9 @@ int padded(int count) { return pieces<int>(count, Shared::point_padding) * Share
 
 /// Transposed, with its rows padded and as many of them as given.
 std::vector<double> for_kernel(const Matrix& matrix, int rows) {
-  Matrix turned(rows, padded(matrix.rows));
-  for (int i = 0; i < matrix.rows; ++i)
-    for (int j = 0; j < matrix.columns; ++j) turned(j, i) = matrix(i, j);
-  return turned.values;
+  Matrix turned = Matrix::Zero(rows, padded(static_cast<int>(matrix.rows())));
+  turned.topLeftCorner(matrix.cols(), matrix.rows()) = matrix.transpose();
+  return {turned.data(), turned.data() + turned.size()};
 }
 
 }  // namespace

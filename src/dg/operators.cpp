@@ -17,8 +17,9 @@ std::vector<double> nodal_slopes(const ReferenceElement& reference) {
   std::vector<double> all;
   for (int axis = 0; axis < 3; ++axis) {
     const Matrix slopes =
-        transposed(basis_slopes(reference.order, reference.nodes.points, axis) * reference.nodes.from_points);
-    all.insert(all.end(), slopes.values.begin(), slopes.values.end());
+        basis_slopes(reference.order, reference.nodes.points, axis).lazyProduct(reference.nodes.from_points);
+    for (int from = 0; from < reference.size; ++from)
+      for (int to = 0; to < reference.size; ++to) all.push_back(slopes(to, from));
   }
   return all;
 }
@@ -29,10 +30,11 @@ std::vector<double> nodal_lift(const ReferenceElement& reference) {
   for (int face = 0; face < 4; ++face) {
     const SimplexRule rule = face_rule(reference.order + 1, face);
     const Matrix basis = basis_values(reference.order, rule.points);
-    Matrix weighted = basis * reference.nodes.from_points;
-    for (int k = 0; k < count_of(weighted.values); ++k)
-      weighted.values[k] *= rule.weights[k / weighted.columns];
-    const Matrix lift = reference.nodes.to_points * reference.inverse_mass * transposed(basis) * weighted;
+    Matrix lift = basis.lazyProduct(reference.nodes.from_points);
+    for (int point = 0; point < lift.rows(); ++point) lift.row(point) *= rule.weights[point];
+    for (const Matrix& factor :
+         {Matrix(basis.transpose()), reference.inverse_mass, reference.nodes.to_points})
+      lift = Matrix(factor.lazyProduct(lift));
     for (const int from : nodes_of_face(reference.order, face))
       for (int to = 0; to < reference.size; ++to) all.push_back(lift(to, from));
   }

@@ -30,7 +30,7 @@ struct Solver::Parts {
       std::vector<Fields> values(nodes.size());
       for (int n = 0; n < count_of(nodes); ++n)
         values[n] = to_covariant(charts[n], value(element * nodes.size() + n, charts[n].position));
-      return from_nodes.times(values);
+      return times(from_nodes, values);
     });
     is_as_given = true;
   }
@@ -93,7 +93,7 @@ std::vector<Fields> Solver::fields_at(std::span<const TetrahedronPoint> points) 
     const std::size_t first = position_in(elements(), element) * points.size();
     for (int n = 0; n < count_of(points); ++n)
       values[first + n] =
-          from_covariant(mesh.chart(element, points[n]).gradients(), basis.row_times(n, held));
+          from_covariant(mesh.chart(element, points[n]).gradients(), row_times(basis, n, held));
   });
   return values;
 }
@@ -112,7 +112,7 @@ Solver::Deviation Solver::deviation_from(const FieldFunction& exact) const {
                         for (int n = 0; n < count_of(rule.points) && !model.is_in_layer(element); ++n) {
                           const Chart chart = model.mesh().chart(element, rule.points[n]);
                           const Fields wanted = exact(chart.position),
-                                       found = from_covariant(chart.gradients(), basis.row_times(n, held)) +
+                                       found = from_covariant(chart.gradients(), row_times(basis, n, held)) +
                                                sources.incident(model, element, chart.position, time());
                           const double weight = rule.weights[n] * std::abs(chart.determinant());
                           add(shares[element].error, weight, found + -1 * wanted);
@@ -194,7 +194,7 @@ Sampler Solver::sampler(std::span<const Location> points, std::span<const double
                      std::move(gradients),
                      std::move(own),
                      device.upload(slots),
-                     {device, precision, basis_values(engine.scheme.order, places).values},
+                     {device, precision, entries_of(basis_values(engine.scheme.order, places))},
                      {device, precision, 6 * places.size()},
                      {device, precision, 2 * frequencies.size()},
                      {device, precision, 12 * places.size() * frequencies.size()},

@@ -61,6 +61,14 @@ std::vector<double> decompose(Block matrix) {
   return values;
 }
 
+void solve_positive(Block matrix, std::span<double> right_side) {
+  const lapack_int one = 1;
+  lapack_int info = 0;
+  LAPACK_dposv("L", &matrix.rows, &one, matrix.first, &matrix.stride, right_side.data(), &matrix.stride,
+               &info);
+  if (info != 0) throw RunError("a matrix of {} rows is not positive definite", matrix.rows);
+}
+
 void divide_by_roots(Block vectors, std::span<const double> values) {
   for (int n = 0; n < vectors.columns; ++n)
     for (double& entry : vectors.column(n)) entry /= std::sqrt(values[n]);

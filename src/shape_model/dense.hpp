@@ -44,6 +44,9 @@ void multiply(Block left, Block right, Block product, Turn turn = Turn::neither)
 /// saved model stay as they were.
 [[nodiscard]] std::vector<double> decompose(Block matrix);
 
+/// For a symmetric, positive definite matrix, which is overwritten. The solution replaces the right side.
+void solve_positive(Block matrix, std::span<double> right_side);
+
 /// Divides each column by the square root of its value.
 void divide_by_roots(Block vectors, std::span<const double> values);
 

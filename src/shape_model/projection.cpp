@@ -1,6 +1,5 @@
 #include "base/parallel.hpp"
 #include "fieldline/base/error.hpp"
-#include "fieldline/base/matrix.hpp"
 #include "fieldline/shape_model/model.hpp"
 #include "shape_model/dense.hpp"
 #include "shape_model/random.hpp"
@@ -86,14 +85,14 @@ Projection fit(const ShapeModel& model, const SurfaceMesh& surface) {
     });
     multiply(slopes, slopes, products, Turn::left);
     const double weight = std::min(1.0, 10.0 * modes / count) / noise;
-    Matrix matrix(modes, modes);
-    std::vector<double> pull(modes);
+    // The normal equations, with the prior's identity added, replace the products.
+    const std::span<double> change = products.column(modes).first(modes);
     for (int row = 0; row < modes; ++row) {
-      for (int column = 0; column < modes; ++column)
-        matrix(row, column) = weight * products.column(column)[row] + (row == column ? 1 : 0);
-      pull[row] = weight * products.column(modes)[row] - found.coefficients[row];
+      for (int column = 0; column <= modes; ++column) products.column(column)[row] *= weight;
+      products.column(row)[row] += 1;
+      change[row] -= found.coefficients[row];
     }
-    const std::vector<double> change = inverse(matrix).times(pull);
+    solve_positive(products.some_rows(0, modes).first_columns(modes), change);
     double moved = 0;  // the mean square over the vertices
     for (int mode = 0; mode < modes; ++mode) {
       found.coefficients[mode] += change[mode];

@@ -2,6 +2,7 @@
 
 #include <random>
 
+#include "base/bernstein_matrices.hpp"
 #include "base/simplex_rules.hpp"
 #include "fieldline/base/harmonic_inversion.hpp"
 #include "support.hpp"
@@ -11,7 +12,7 @@ namespace {
 
 /// Every Bernstein polynomial of a degree has the same integral.
 void expect_exact(const SimplexRule& rule, int degree) {
-  for (const double integral : transposed(basis_values(degree, rule.points)).times(rule.weights))
+  for (const double integral : times(basis_values(degree, rule.points).transpose(), rule.weights))
     ASSERT_NEAR(6 * integral * tetrahedron_basis_size(degree), 1, 1e-11) << "degree " << degree;
   EXPECT_GT(*std::ranges::min_element(rule.weights), 0);
 }
@@ -22,10 +23,10 @@ TEST(SimplexRules, AreExactToTheirDegree) {
 }
 
 TEST(SimplexRules, LobattoNodesInterpolateWell) {
-  const Matrix lagrange = basis_values(6, lattice_points(15)) * inverse(basis_values(6, lobatto_nodes(6)));
-  for (int row = 0; row < lagrange.rows; ++row) {
+  const Matrix lagrange = interpolation(6, lobatto_nodes(6), lattice_points(15));
+  for (int row = 0; row < lagrange.rows(); ++row) {
     double lebesgue = 0;
-    for (int node = 0; node < lagrange.columns; ++node) lebesgue += std::abs(lagrange(row, node));
+    for (int node = 0; node < lagrange.cols(); ++node) lebesgue += std::abs(lagrange(row, node));
     ASSERT_LT(lebesgue, 7.2);  // evenly spaced nodes have 13.7
   }
 }

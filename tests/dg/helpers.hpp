@@ -2,9 +2,10 @@
 
 #include <random>
 
+#include "base/bernstein_matrices.hpp"
 #include "fieldline/dg/solver.hpp"
 #include "fieldline/dg/stability.hpp"
-#include "geometry/box_volume.hpp"
+#include "geometry/volume/box_volume.hpp"
 #include "support.hpp"
 
 namespace fieldline::dg {
@@ -34,7 +35,7 @@ inline VolumeMesh warped(VolumeMesh mesh, const std::function<Vec3(Vec3)>& warp)
   for (int element = 0; element < mesh.element_count(); ++element) {
     CubicNet positions;
     for (int n = 0; n < count_of(lattice); ++n) positions[n] = warp(mesh.chart(element, lattice[n]).position);
-    std::ranges::copy(to_net.times(positions), mesh.curves.emplace_back().begin());
+    std::ranges::copy(times(to_net, positions), mesh.curves.emplace_back().begin());
   }
   mesh.curve_of = indices(mesh.element_count());
   std::ranges::transform(mesh.vertices, mesh.vertices.begin(), warp);

@@ -271,12 +271,12 @@ TEST_P(Maxwell, TheGradientAndTheLiftAreExactForPolynomials) {
     face_values.push_back(values[operators.face_nodes()[n]] * operators.normals()[n].y);
   const std::vector<double> lifted = operators.lift({device(), Precision::float64, face_values}).download();
   const SimplexRule rule = tetrahedron_rule(3);
-  const Matrix to_points = basis_values(3, rule.points) * inverse(basis_values(3, lobatto_nodes(3)));
+  const Matrix to_points = interpolation(3, lobatto_nodes(3), rule.points);
   double integral = 0;
   for (int element = 0; element < 6; ++element)
-    for (int n = 0; n < to_points.rows; ++n)
+    for (int n = 0; n < to_points.rows(); ++n)
       integral += rule.weights[n] * mesh.chart(element, rule.points[n]).position.x *
-                  to_points.row_times(n, &lifted[20 * element]);
+                  row_times(to_points, n, &lifted[20 * element]);
   EXPECT_NEAR(integral, 2.0 / 3, 1e-12);
   EXPECT_ERROR(operators.lift({device(), Precision::float64, values}), InputError, "expected 240 values");
 }

@@ -6,11 +6,11 @@
 #include "fieldline/geometry/shapes.hpp"
 #include "fieldline/geometry/shells.hpp"
 #include "fieldline/geometry/surface_query.hpp"
-#include "geometry/box_volume.hpp"
-#include "geometry/cut_volume.hpp"
 #include "geometry/edges.hpp"
 #include "geometry/refine.hpp"
 #include "geometry/repair.hpp"
+#include "geometry/volume/box_volume.hpp"
+#include "geometry/volume/cut_volume.hpp"
 #include "support.hpp"
 
 namespace fieldline {

@@ -3,7 +3,7 @@
 #include "base/simplex_rules.hpp"
 #include "fieldline/geometry/volume_query.hpp"
 #include "fieldline/io/volume_file.hpp"
-#include "geometry/refine_volume.hpp"
+#include "geometry/volume/refine_volume.hpp"
 #include "support.hpp"
 
 namespace fieldline {

@@ -4,10 +4,7 @@
 // B_a = (n! / a!) l^a, for barycentric coordinates l and exponents a that sum to the degree n.
 
 #include <array>
-#include <span>
 #include <vector>
-
-#include "fieldline/base/matrix.hpp"
 
 namespace fieldline {
 
@@ -38,10 +35,5 @@ constexpr void for_each_exponents(int degree, Visit&& visit) {
 [[nodiscard]] std::vector<Exponents> basis_exponents(int degree);
 /// The evenly spaced points a / n, in the same order.
 [[nodiscard]] std::vector<TetrahedronPoint> lattice_points(int degree);
-
-/// A row for each point, and a column for each polynomial of the basis.
-[[nodiscard]] Matrix basis_values(int degree, std::span<const TetrahedronPoint> points);
-/// The same for the derivative along the reference axis 0, 1 or 2.
-[[nodiscard]] Matrix basis_slopes(int degree, std::span<const TetrahedronPoint> points, int axis);
 
 }  // namespace fieldline

@@ -1,5 +1,6 @@
 // The tetrahedra in a Gmsh file.
 
+#include "base/bernstein_matrices.hpp"
 #include "fieldline/base/lists.hpp"
 #include "fieldline/io/volume_file.hpp"
 #include "io/meshes/msh.hpp"
@@ -25,8 +26,7 @@ std::vector<Exponents> node_places(int order) {
 /// From the nodes of an element, in the order of the basis, to its cubic control points.
 Matrix net_matrix(int order) {
   const std::vector<TetrahedronPoint> cubic = lattice_points(3);
-  return inverse(basis_values(3, cubic)) * basis_values(order, cubic) *
-         inverse(basis_values(order, lattice_points(order)));
+  return inverse(basis_values(3, cubic)).lazyProduct(interpolation(order, lattice_points(order), cubic));
 }
 
 /// The control points, unless the element is straight. `corners` are its vertices, ascending.
@@ -51,7 +51,7 @@ std::optional<CubicNet> curve_of(const VolumeMesh& mesh, std::span<const int> no
   }
   if (bulge < 1e-7 * size) return std::nullopt;
   CubicNet net;
-  for (int n = 0; n < count_of(net); ++n) net[n] = origin + matrices[order - 2].row_times(n, offsets);
+  for (int n = 0; n < count_of(net); ++n) net[n] = origin + row_times(matrices[order - 2], n, offsets);
   return net;
 }
 

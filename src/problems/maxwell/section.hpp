@@ -2,7 +2,7 @@
 
 // The picture of a `maxwell` run: the electric field on a plane through the volume.
 
-#include "geometry/cut_volume.hpp"
+#include "geometry/volume/cut_volume.hpp"
 #include "problems/maxwell/setup.hpp"
 
 namespace fieldline {

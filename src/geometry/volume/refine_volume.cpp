@@ -1,6 +1,8 @@
-#include "geometry/refine_volume.hpp"
+#include "geometry/volume/refine_volume.hpp"
 
 #include <unordered_map>
+
+#include "base/bernstein_matrices.hpp"
 
 namespace fieldline {
 namespace {
@@ -42,7 +44,7 @@ CubicNet net_of(const VolumeMesh& mesh, int element, const Child& child) {
       for (const int corner : child[k]) point[corner] += lattice[n][k] / 2;
     positions[n] = mesh.chart(element, point).position;
   }
-  for (int n = 0; n < count_of(lattice); ++n) net[n] = to_net.row_times(n, positions);
+  for (int n = 0; n < count_of(lattice); ++n) net[n] = row_times(to_net, n, positions);
   return net;
 }
 

@@ -1,4 +1,4 @@
-#include "geometry/box_volume.hpp"
+#include "geometry/volume/box_volume.hpp"
 
 #include "fieldline/base/error.hpp"
 #include "fieldline/base/lists.hpp"

@@ -1,4 +1,4 @@
-#include "geometry/cut_volume.hpp"
+#include "geometry/volume/cut_volume.hpp"
 
 namespace fieldline {
 namespace {
