@@ -69,7 +69,8 @@ target_link_libraries(fieldline
   PRIVATE $<BUILD_INTERFACE:fieldline_internal> OpenMP::OpenMP_CXX LAPACK::LAPACK muparser::muparser
           EXPAT::EXPAT fieldline::metis fieldline::udunits2 fieldline::utf8proc PNG::PNG TIFF::TIFF
           tomlplusplus::tomlplusplus ZLIB::ZLIB ${CMAKE_DL_LIBS})
-set(common_headers <algorithm> <complex> <filesystem> <functional> <map> <memory> <span> <fmt/core.h>)
+set(common_headers <algorithm> <atomic> <chrono> <complex> <filesystem> <functional> <map> <memory> <numeric> <optional>
+    <set> <span> <variant> <fmt/format.h>)
 target_precompile_headers(fieldline PRIVATE ${common_headers})
 set_source_files_properties(src/base/host.cpp PROPERTIES COMPILE_DEFINITIONS FIELDLINE_VERSION="${PROJECT_VERSION}")
 set_source_files_properties(src/report/draw/canvas.cpp PROPERTIES COMPILE_DEFINITIONS FIELDLINE_FONT="${FIELDLINE_FONT}")
@@ -108,7 +109,7 @@ target_sources(fieldline PRIVATE $<TARGET_OBJECTS:fieldline_front>)
 add_subdirectory(trace)
 add_executable(fieldline_cli ${cli_sources})
 fieldline_unite_sources(fieldline_cli ${cli_sources})
-target_compile_options(fieldline_cli PRIVATE $<$<CONFIG:Release>:-O1>)
+target_compile_options(fieldline_cli PRIVATE $<$<CONFIG:Release>:-Og>)  # it only calls the library
 set_target_properties(fieldline_cli PROPERTIES OUTPUT_NAME fieldline)
 target_link_libraries(fieldline_cli PRIVATE fieldline fieldline_internal fieldline_trace CLI11::CLI11)
 target_link_options(fieldline_cli PRIVATE LINKER:--as-needed)

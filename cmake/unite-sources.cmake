@@ -1,28 +1,28 @@
 # fieldline_unite_sources(TARGET FILE...)
 #
-# Compiles the files of each folder six at a time, as most of a file's time goes to templates that its neighbours use
-# too. Files that define the same name at the top level are kept apart; after such a name is added, configure again.
-# Files that hold kernels or open a namespace stay alone.
+# Compiles the files of each layer, such as src/bem, twelve at a time, as most of a file's time goes to templates that
+# its neighbours use too. Files that define the same name at the top level are kept apart; after such a name is added,
+# configure again. Files that hold kernels or open a namespace stay alone.
 function(fieldline_unite_sources target)
   set_target_properties(${target} PROPERTIES UNITY_BUILD ON UNITY_BUILD_MODE GROUP)
   # GCC takes an included source for a header.
   target_compile_options(${target} PRIVATE $<$<CXX_COMPILER_ID:GNU>:-Wno-subobject-linkage>)
   foreach(file IN LISTS ARGN)
     file(READ ${file} text)
-    if(text MATCHES "\nusing namespace|#include [^\n]*(native\\.hpp|cpu/|kernels)")
+    if(text MATCHES "\nusing namespace|#include [^\n]*(native\\.hpp|kernels)")
       continue()
     endif()
-    string(REGEX MATCHALL "\n(struct|class) [A-Za-z_]+|\n[a-zA-Z][^\n({=;[]* [a-z_A-Z]+( =|[({])" names "${text}")
+    string(REGEX MATCHALL "\n(struct|class|enum class|enum) [A-Za-z_]+|\n[a-zA-Z][^\n({=;[]* [a-z_A-Z]+( =|[({])" names "${text}")
     list(TRANSFORM names REPLACE "( =|[({])$" "")
     list(TRANSFORM names REPLACE "^[^;]* " "")
-    get_filename_component(folder ${file} DIRECTORY)
-    file(RELATIVE_PATH folder ${PROJECT_SOURCE_DIR} ${folder})
+    file(RELATIVE_PATH path ${PROJECT_SOURCE_DIR} ${file})
+    string(REGEX MATCH "^([^/]+/)?[^/]+/" layer ${path})
     foreach(number RANGE 99)
-      string(MAKE_C_IDENTIFIER ${folder}_${number} group)
+      string(MAKE_C_IDENTIFIER ${layer}${number} group)
       set(new_names ${names})
       list(REMOVE_ITEM new_names ${names_in_${group}} "")
       list(LENGTH files_in_${group} size)
-      if(size LESS 6 AND "${new_names}" STREQUAL "${names}")
+      if(size LESS 12 AND "${new_names}" STREQUAL "${names}")
         break()
       endif()
     endforeach()
