@@ -12,7 +12,7 @@ target_compile_definitions(fieldline_tests PRIVATE FIELDLINE_TEST_DATA="${CMAKE_
 target_compile_options(fieldline_tests PRIVATE -O0)
 target_precompile_headers(fieldline_tests PRIVATE ${common_headers} <gmock/gmock.h>)
 target_link_libraries(fieldline_tests PRIVATE fieldline fieldline_internal GTest::gtest_main GTest::gmock rapidcheck)
-fieldline_embed(fieldline_tests fieldline::test_kernel_files ${CMAKE_CURRENT_SOURCE_DIR}/device kernels.h group_kernels.h)
+fieldline_embed(fieldline_tests fieldline::test_kernel_files ${CMAKE_CURRENT_SOURCE_DIR}/device kernels.h group_kernels.h parameters.h)
 
 # They stand in for the drivers of other machines.
 add_library(mock_cuda MODULE machines/mock_cuda.cpp)

@@ -1,6 +1,6 @@
 #pragma once
 
-// The whole public interface, but for device/native.hpp, which defines the kernel dialect's macros.
+// The whole public interface, but for device/native.hpp, which defines the kernel language's macros.
 
 #include "fieldline/base/error.hpp"
 #include "fieldline/base/harmonic_inversion.hpp"

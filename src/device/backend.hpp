@@ -43,7 +43,7 @@ class Backend {
   virtual ~Backend() = default;
 
   [[nodiscard]] virtual std::size_t available_memory() = 0;
-  /// Null where there is no room.
+  /// Null where memory is short.
   [[nodiscard]] virtual void* allocate(std::size_t bytes, bool zeroed) = 0;
   virtual void release(void* handle, std::size_t bytes) noexcept = 0;
   virtual void write(void* handle, std::size_t offset, std::span<const std::byte> from) = 0;
@@ -83,8 +83,12 @@ struct Driver {
 
 extern const Driver cpu_driver, cuda_driver, opencl_driver;
 
-/// The text for a run-time compiler: definitions, the dialect, and the files under `#line` directives.
+/// The text for a run-time compiler: definitions, the kernel language, and the files under `#line`
+/// directives.
 [[nodiscard]] std::string full_source(const Program& program, const Specialization& specialization);
+
+/// The macros behind FL_PARAMETER and FL_UNPACK, for each struct that the program passes.
+[[nodiscard]] std::string struct_definitions(const Program& program);
 
 /// Puts the file and line of `source`'s #line directives in place of each "<kernel>:LINE", for compilers that
 /// ignore them.

@@ -96,7 +96,7 @@ void HaloExchange::exchange(std::span<const Order> orders, const std::function<v
   if (is_native(device_))
     exchange_in_place(filled, bulk);
   else
-    exchange_by_trays(filled, bulk);
+    exchange_by_staging(filled, bulk);
   mailbox.close();
 }
 
@@ -127,8 +127,8 @@ void HaloExchange::exchange_in_place(std::span<const Order> orders,
       });
 }
 
-void HaloExchange::exchange_by_trays(std::span<const Order> orders,
-                                     const std::function<void(const Queue&)>& bulk) {
+void HaloExchange::exchange_by_staging(std::span<const Order> orders,
+                                       const std::function<void(const Queue&)>& bulk) {
   Mailbox& mailbox = device_.ranks().mailbox();
   std::size_t end = 0;
   for (const Order& order : orders)

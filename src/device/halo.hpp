@@ -79,7 +79,7 @@ class HaloExchange {
 
  private:
   void exchange_in_place(std::span<const Order> orders, const std::function<void(const Queue&)>& bulk) const;
-  void exchange_by_trays(std::span<const Order> orders, const std::function<void(const Queue&)>& bulk);
+  void exchange_by_staging(std::span<const Order> orders, const std::function<void(const Queue&)>& bulk);
 
   Device device_;
   std::optional<Queue> beside_;

@@ -28,7 +28,8 @@ std::string detail::full_source(const Program& program, const Specialization& sp
   };
   for (const auto& [name, value] : specialization.definitions)
     fmt::format_to(std::back_inserter(source), "#define {} {}\n", name, value);
-  append(kernel_file("device/kernels/dialect.h"));
+  source += struct_definitions(program);
+  append(kernel_file("device/kernels/language.h"));
   for (const EmbeddedFile& file : program.files) append(file);
   return source;
 }

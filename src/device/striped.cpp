@@ -5,7 +5,7 @@
 
 namespace fieldline {
 
-void Striped::keep(Records& records, std::span<const int> items) const {
+void Striped::serialize(Records& records, std::span<const int> items) const {
   constexpr std::size_t piece_bytes = 4 << 20;
   const std::size_t record_bytes = cell_bytes * lines, group_bytes = record_bytes * lanes;
   std::vector<std::byte> groups, moved;

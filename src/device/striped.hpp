@@ -13,7 +13,7 @@ struct Striped {
   std::size_t first_byte = 0;
 
   /// Saves or restores these items, which ascend, a few at a time.
-  void keep(Records& records, std::span<const int> items) const;
+  void serialize(Records& records, std::span<const int> items) const;
 };
 
 }  // namespace fieldline

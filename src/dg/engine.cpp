@@ -140,7 +140,7 @@ void Engine::serialize(Archive& archive, const Reals& fields) const {
         ids.push_back(batches.elements[slot]);
       }
     Records records(archive, name, std::move(ids));
-    Striped{fields.memory(), 2 * number, 3 * points, lanes, start * number}.keep(records, slots);
+    Striped{fields.memory(), 2 * number, 3 * points, lanes, start * number}.serialize(records, slots);
   };
   keep_range("elements.fields", 0, batches.owned, reference.size, 0);
   keep_range("elements.layer", batches.first_in_layer, batches.layer_end, points_, memory_start_);

@@ -225,7 +225,7 @@ void Sampler::serialize(Archive& archive, const std::string& name) {
   const Parts& p = *parts_;
   const auto keep_lines = [&](const char* part, const Reals& numbers, std::size_t lines) {
     Records records(archive, name + part, p.own);
-    Striped{numbers.memory(), 6 * size_of(numbers.precision()), lines, p.own.size()}.keep(
+    Striped{numbers.memory(), 6 * size_of(numbers.precision()), lines, p.own.size()}.serialize(
         records, indices(count_of(p.own)));
   };
   keep_lines(".sample", p.samples, 1);

@@ -6,6 +6,7 @@
 #include "device/ceilings.hpp"
 #include "device/kernel_cache.hpp"
 #include "fieldline/base/lists.hpp"
+#include "fieldline/device/either_precision.hpp"
 #include "fieldline/device/native.hpp"
 #include "support.hpp"
 
@@ -17,17 +18,26 @@ namespace {
 
 template <class real, int FACTOR>
 struct Kernels : WorkItem {
+  using scalar = real;
+  using stored = short;
+#include "device/parameters.h"
+// After the structs, which they take.
 #include "device/kernels.h"
 };
 
+struct Host : HostTypes {
+  using stored = void;
+#include "device/parameters.h"
+};
+
 Program program() {
-  return {{test_kernel_files()[0]}, [](std::string_view name, const Specialization& specialization) {
+  return {{{"types.h", "typedef short stored;"}, test_kernel_files()[2], test_kernel_files()[0]},
+          [](std::string_view name, const Specialization& specialization) {
             return with_precision(specialization.precision, [&]<class Real>(Real) {
-              if (name == "number_items") return native_kernel<&Kernels<Real, 2>::number_items>();
-              if (name != "scale_and_add") return NativeKernel();
-              return specialization.integer("FACTOR") == 2
-                         ? native_kernel<&Kernels<Real, 2>::scale_and_add>()
-                         : native_kernel<&Kernels<Real, 3>::scale_and_add>();
+              if (specialization.integer("FACTOR") == 3)
+                return native_kernel<&Kernels<Real, 3>::scale_and_add>();
+              using K = Kernels<Real, 2>;
+              return kernel_named<&K::number_items, &K::scale_and_add, &K::map_twice>(name);
             });
           }};
 }
@@ -49,6 +59,44 @@ TEST_P(DeviceLayer, RunsOneSourceInBothPrecisionsAndForEachDefinition) {
       EXPECT_NEAR(y.download()[999], 0.5, sizeof(Real) == 8 ? 1e-15 : 1e-7);
       EXPECT_EQ(y.download()[1000], 0);
     });
+}
+
+TEST_P(DeviceLayer, PassesNestedStructsInBothPrecisions) {
+  for (const Precision precision : {Precision::float32, Precision::float64}) {
+    const KernelSet kernels(device(), program(), Specialization{precision}.define("FACTOR", 2));
+    const auto y = device().zeros<short>(4);
+    const Host::Mapping mapping{.shift = 1,
+                                .line = {.count = 3, .slope = 0.5, .offsets = {1, 0}},
+                                .x = Reals(device(), precision, std::vector<double>{2, 4, 6}),
+                                .last = 2,
+                                .y = y.memory()};
+    kernels.launch("map_twice", Grid::covering(3), mapping, true, Host::Line{0, 10, {0, 7}});
+    EXPECT_THAT(y.download(), testing::ElementsAre(0, -47, -37, -27));
+  }
+}
+
+TEST_P(DeviceLayer, RefusesStructsThatDoNotFit) {
+  const KernelSet kernels(device(), program(), Specialization().define("FACTOR", 2));
+  Host::Mapping mapping{};
+  const Host::Line line{};
+  kernels.launch("map_twice", Grid::covering(1), mapping, 0, line);
+  EXPECT_ERROR(kernels.launch("map_twice", Grid::covering(1), line, 0, mapping), DeviceError, "parameter 1");
+  EXPECT_ERROR(kernels.launch("map_twice", Grid::covering(1), mapping, 0), DeviceError, "parameter 10");
+  EXPECT_ERROR(kernels.launch("map", Grid::covering(1), mapping, 0, line), DeviceError, "'map'");
+  mapping.x = device().zeros<float>(1);
+  EXPECT_ERROR(kernels.launch("map_twice", Grid::covering(1), mapping, 0, line), DeviceError,
+               "argument 6 is an array of another precision");
+}
+
+TEST(ParameterStructs, KeepTheirQualifiersAndRefuseWhatCannotTravel) {
+  EXPECT_THAT(detail::struct_definitions(program()),
+              testing::HasSubstr("FL_IN_RESTRICT(scalar) fl_name##_x"));
+  const auto definitions_with = [](std::string_view declaration) {
+    return detail::struct_definitions({{{"a.h", declaration}, {"b.h", "void k(FL_PARAMETER(P, p))"}}});
+  };
+  EXPECT_ERROR(definitions_with(""), DeviceError, "no file has");
+  EXPECT_ERROR(definitions_with("typedef struct { scalar x[N]; } P;"), DeviceError, "'scalar x[N]'");
+  EXPECT_ERROR(definitions_with("typedef struct { FL_IN(int) a, b; } P;"), DeviceError, "one FL_IN");
 }
 
 TEST_P(DeviceLayer, NumbersItemsAlongThreeAxes) {

@@ -112,6 +112,8 @@ class Device {
   }
 
  private:
+  friend class KernelSet;
+
   Device(std::shared_ptr<detail::Backend> backend, const Communicator& ranks);
 
   [[nodiscard]] Memory allocate_bytes(std::size_t count, std::size_t size, bool zeroed) const;

@@ -1,6 +1,6 @@
 #pragma once
 
-// The kernel dialect as plain C++. Include a kernel's source inside a struct and hand its functions to
+// The kernel language as plain C++. Include a kernel's source inside a struct and hand its functions to
 // `native_kernel`:
 //
 //   template <class real>
@@ -21,6 +21,7 @@
 #include <utility>
 
 #include "fieldline/device/binary16.hpp"
+#include "fieldline/device/parameters.hpp"
 #include "fieldline/device/program.hpp"
 
 #define FL_KERNEL
@@ -34,6 +35,8 @@
 #endif
 #define FL_FUNCTION static
 #define FL_GLOBAL
+#define FL_PARAMETER(Struct, name) Struct name
+#define FL_UNPACK(Struct, name) static_cast<void>(name)
 #define FL_ADD_TO(address, value) (*(address) += (value))
 #define FL_CONSTANT(value) (static_cast<scalar>(value))
 #define FL_LANES (static_cast<int>(sizeof(real) / sizeof(scalar)))
@@ -47,11 +50,19 @@
 namespace fieldline {
 
 using int64 = std::int64_t;
+template <class Element>
+using KernelArray = Element*;
+template <class Element>
+using RestrictedArray = Element* __restrict;
 
-/// The position of a work item in its launch, and the dialect's functions on single numbers. Their SIMD
-/// counterparts are found by argument-dependent lookup.
+/// The position of a work item in its launch.
 struct WorkItem {
   using int64 = fieldline::int64;
+  template <class Element>
+  using KernelArray = fieldline::KernelArray<Element>;
+  template <class Element>
+  using RestrictedArray = fieldline::RestrictedArray<Element>;
+
   std::array<int, 3> group{}, group_count{}, local{}, group_size{};
 };
 
@@ -60,8 +71,8 @@ struct LaneAccess {
   static Real load(const Real* address) { return *address; }
 };
 
-/// The dialect's functions on single numbers. Kernels outside the namespace `fieldline` need
-/// `using namespace fieldline::dialect`.
+/// The kernel language's functions on single numbers; argument-dependent lookup finds their SIMD
+/// counterparts. Kernels outside the namespace `fieldline` need `using namespace fieldline::dialect`.
 inline namespace dialect {
 
 using std::atan2, std::cos, std::exp, std::fabs, std::floor, std::log, std::log1p, std::pow, std::sin,
@@ -114,42 +125,119 @@ namespace detail {
 /// Calls `body` for each group of the grid, on all threads.
 void for_each_group(const Grid& grid, const std::function<void(const WorkItem&)>& body);
 
-template <class T>
-constexpr Parameter native_parameter() {
-  using Element = std::remove_pointer_t<T>;
-  return {std::is_pointer_v<T>, std::is_floating_point_v<Element>, sizeof(Element)};
+/// Whether the function in the `__PRETTY_FUNCTION__` of `signature_with` has that name.
+[[nodiscard]] bool is_named(const char* signature, std::string_view name);
+
+// The functions from here on are static, as GCC 12 would let the linker merge those of two instruction sets.
+
+template <auto function>
+static const char* signature_with() {
+  return __PRETTY_FUNCTION__;
 }
 
-template <auto function, bool per_group, class Kernels, class... Parameters>
-NativeKernel wrap_native(void (Kernels::* /*function*/)(Parameters...)) {
-  const auto run = [](const Grid& grid, std::span<const void* const> arguments) {
-    for_each_group(grid, [&](const WorkItem& first_item) {
-      [&]<std::size_t... index>(std::index_sequence<index...>) {
-        Kernels item{first_item};
-        const std::array<int, 3> size = per_group ? std::array{1, 1, 1} : item.group_size;
-        for (item.local[2] = 0; item.local[2] < size[2]; ++item.local[2])
-          for (item.local[1] = 0; item.local[1] < size[1]; ++item.local[1])
-            for (item.local[0] = 0; item.local[0] < size[0]; ++item.local[0])
-              (item.*function)(*static_cast<const Parameters*>(arguments[index])...);
-      }
-      (std::index_sequence_for<Parameters...>());
-    });
+/// A parameter from `make(std::type_identity<T>())` for each number or pointer in it.
+template <class T, class Make>
+static constexpr T assemble(const Make& make) {
+  if constexpr (ParameterStruct<T>)
+    return from_members<T>([&]<class Member>(std::type_identity<Member>) { return assemble<Member>(make); });
+  else
+    return make(std::type_identity<T>());
+}
+
+/// Calls `visit` with each argument that travels for these parameters, and returns their number.
+template <class... Parameters, class Visit>
+static constexpr std::size_t describe(const Visit& visit) {
+  std::size_t count = 0;
+  [[maybe_unused]] const auto make = [&]<class T>(std::type_identity<T>) {
+    using Element = std::remove_pointer_t<T>;
+    visit(count++, Parameter{std::is_pointer_v<T>, std::is_floating_point_v<Element>, sizeof(Element)});
+    return T{};
   };
-  return {run, {native_parameter<Parameters>()...}};
+  (assemble<Parameters>(make), ...);
+  return count;
+}
+
+template <class... Parameters>
+constexpr auto flat_parameters = [] {
+  std::array<Parameter, describe<Parameters...>([](std::size_t, Parameter) {})> all{};
+  describe<Parameters...>([&](std::size_t index, Parameter parameter) { all[index] = parameter; });
+  return all;
+}();
+
+/// A way to cover a grid with calls of `body(item)`.
+template <bool is_once_per_group>
+struct GridLoop {
+  template <class Kernels, class Body>
+  static void run(const Grid& grid, const Body& shared_body) {
+    for_each_group(grid, [&](const WorkItem& first_item) {
+      const Body body = shared_body;  // no store of the kernel can then change its arguments
+      Kernels item{first_item};
+      const std::array<int, 3> size = is_once_per_group ? std::array{1, 1, 1} : item.group_size;
+      for (item.local[2] = 0; item.local[2] < size[2]; ++item.local[2])
+        for (item.local[1] = 0; item.local[1] < size[1]; ++item.local[1])
+          for (item.local[0] = 0; item.local[0] < size[0]; ++item.local[0]) body(item);
+    });
+  }
+};
+
+template <auto function, class Loop, class Kernels, class... Parameters>
+static NativeKernel wrap_native(void (Kernels::* /*function*/)(Parameters...)) {
+  struct Launch {
+    Launch(const Grid& grid, const std::decay_t<Parameters>&... values) {
+      Loop::template run<Kernels>(grid, [=](Kernels& item) { (item.*function)(values...); });
+    }
+  };
+  const auto run = [](const Grid& grid, std::span<const void* const> arguments) {
+    const void* const* next = arguments.data();
+    [[maybe_unused]] const auto read = [&]<class T>(std::type_identity<T>) {
+      return *static_cast<const T*>(*next++);
+    };
+    // Only braces evaluate their arguments in order.
+    const Launch launch{grid, assemble<std::decay_t<Parameters>>(read)...};
+  };
+  constexpr auto parameters = flat_parameters<std::decay_t<Parameters>...>;
+  return {run, {parameters.data(), parameters.data() + parameters.size()}};
+}
+
+/// A function with its loop over the grid.
+template <auto its_function, class ItsLoop>
+struct Looped {
+  static constexpr auto function = its_function;
+  using Loop = ItsLoop;
+};
+
+template <auto kernel>
+static NativeKernel kernel_if_named(std::string_view name) {
+  using Entry = std::conditional_t<std::is_class_v<decltype(kernel)>, decltype(kernel),
+                                   Looped<kernel, GridLoop<false>>>;
+  if (!is_named(signature_with<Entry::function>(), name)) return {};
+  return wrap_native<Entry::function, typename Entry::Loop>(Entry::function);
 }
 
 }  // namespace detail
 
-/// Runs a kernel written in the dialect once for each work item.
+/// Runs a kernel once for each work item.
 template <auto function>
-NativeKernel native_kernel() {
-  return detail::wrap_native<function, false>(function);
+static NativeKernel native_kernel() {
+  return detail::wrap_native<function, detail::GridLoop<false>>(function);
 }
 
 /// Runs a hand-written loop nest once for each group. It takes the parameters of the kernel it stands in for.
 template <auto function>
-NativeKernel native_group_kernel() {
-  return detail::wrap_native<function, true>(function);
+static NativeKernel native_group_kernel() {
+  return detail::wrap_native<function, detail::GridLoop<true>>(function);
+}
+
+/// Marks such a loop nest for `kernel_named`.
+template <auto function>
+constexpr detail::Looped<function, detail::GridLoop<true>> per_group{};
+
+/// The one of these member functions that has the name, or else the empty kernel.
+template <auto... kernels>
+static NativeKernel kernel_named(std::string_view name) {
+  for (const auto find : {&detail::kernel_if_named<kernels>...})
+    if (NativeKernel kernel = find(name)) return kernel;
+  return {};
 }
 
 }  // namespace fieldline

@@ -39,7 +39,7 @@ struct Grid {
 struct Parameter {
   bool is_buffer = false;
   bool is_floating = false;  ///< of the value, or of the buffer's elements
-  std::size_t size = 0;      ///< likewise, in bytes
+  std::size_t size = 0;      ///< likewise, in bytes; 0 for a buffer of any type
 
   friend bool operator==(const Parameter&, const Parameter&) = default;
 };
@@ -49,9 +49,11 @@ struct Parameter {
 struct NativeKernel {
   std::function<void(const Grid&, std::span<const void* const>)> run;
   std::vector<Parameter> parameters;
+
+  explicit operator bool() const { return run != nullptr; }
 };
 
-/// Kernels in the dialect of docs/device.md, in the two forms that the back ends need.
+/// Kernels in the kernel language of docs/device.md, in the two forms that the back ends need.
 struct Program {
   /// Compiled in this order at run time on CUDA and OpenCL. Build errors cite these names.
   std::vector<EmbeddedFile> files;

@@ -93,12 +93,14 @@ class CpuBackend final : public Backend {
   std::unique_ptr<Function> build(const KernelRequest& request) override {
     NativeKernel kernel;
     if (request.program.native) kernel = request.program.native(request.name, request.specialization);
-    if (!kernel.run)
+    if (!kernel)
       throw DeviceError(
           "kernel '{}' has no native form, and the CPU has no run-time compiler; set Program::native",
           request.name);
-    const auto [ours, theirs] = std::mismatch(kernel.parameters.begin(), kernel.parameters.end(),
-                                              request.parameters.begin(), request.parameters.end());
+    const auto fits = [](const Parameter& declared, const Parameter& given) {
+      return given.size == 0 ? declared.is_buffer : declared == given;
+    };
+    const auto [ours, theirs] = std::ranges::mismatch(kernel.parameters, request.parameters, fits);
     if (ours != kernel.parameters.end() || theirs != request.parameters.end())
       throw_parameter_mismatch(request, ours - kernel.parameters.begin());
     return std::make_unique<CpuFunction>(std::move(kernel));
@@ -124,6 +126,11 @@ std::shared_ptr<Backend> open_cpu(const DeviceInfo& device) { return std::make_s
 }  // namespace
 
 const Driver cpu_driver{"cpu", list_cpu, open_cpu};
+
+bool is_named(const char* signature, std::string_view name) {
+  const std::string_view text = signature, last = text.substr(text.rfind("::") + 2);
+  return last.substr(0, last.find_first_of("<;]")) == name;
+}
 
 void for_each_group(const Grid& grid, const std::function<void(const WorkItem&)>& body) {
   WorkItem shape;

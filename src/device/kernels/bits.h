@@ -1,4 +1,5 @@
-// Words of bits. They are no part of the dialect, where their names would clash with those in users' kernels.
+// Words of bits. They are no part of the kernel language, where their names would clash with those in users'
+// kernels.
 
 #if defined(__OPENCL_VERSION__)
 typedef ulong uint64;

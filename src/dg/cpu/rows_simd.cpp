@@ -137,10 +137,9 @@ template <>
 NativeKernel SimdKernels<struct MaxwellRows, this_instruction_set>::find(
     std::string_view name, const Specialization& specialization) {
   return with_precision(specialization.precision, [&]<class Real>(Real) {
-    if (name == "run_stage") return native_settled_kernel<&Kernels<Real>::run_stage>();
-    if (name == "finish_curved") return native_settled_kernel<&Kernels<Real>::finish_curved>();
-    if (name == "absorb_in_layer") return native_settled_kernel<&Kernels<Real>::absorb_in_layer>();
-    return native_settled_kernel<&Kernels<Real>::sum_energy>();
+    using K = Kernels<Real>;
+    return kernel_named<per_settled_group<&K::run_stage>, per_settled_group<&K::finish_curved>,
+                        per_settled_group<&K::absorb_in_layer>, per_settled_group<&K::sum_energy>>(name);
   });
 }
 

@@ -28,7 +28,7 @@ void Solver::Parts::serialize_populations(Archive& archive, const std::string& n
   keep_pieces(archive, name, [&](Records& records, std::vector<int>& places, int first, int count) {
     for (int& place : places) place -= first;
     engine->copy_populations(first, count, is_shifted(), false, populations, piece);
-    Striped{piece, record_bytes}.keep(records, places);
+    Striped{piece, record_bytes}.serialize(records, places);
     if (archive.is_reading) engine->copy_populations(first, count, is_shifted(), true, populations, piece);
   });
   arrays.device.finish();
@@ -38,7 +38,7 @@ void Solver::Parts::serialize_cells(Archive& archive, const std::string& name, c
   const Striped lines{numbers.memory(), size_of(numbers.precision()), numbers.size() / arrays.places(),
                       static_cast<std::size_t>(arrays.cells.pitch)};
   keep_pieces(archive, name, [&](Records& records, const std::vector<int>& places, int, int) {
-    lines.keep(records, places);
+    lines.serialize(records, places);
   });
 }
 
@@ -57,8 +57,8 @@ void Solver::Parts::serialize_links(Archive& archive, const std::string& name, c
     std::vector<int> items = indices(links.count_in(patch));
     for (int& item : items) item += links.patch_starts[patch];
     const std::size_t count = links.records();
-    Striped{numbers.memory(), size_of(numbers.precision()), numbers.size() / count, count}.keep(records,
-                                                                                                items);
+    Striped{numbers.memory(), size_of(numbers.precision()), numbers.size() / count, count}.serialize(records,
+                                                                                                     items);
   }
 }
 

@@ -1,4 +1,4 @@
-// The kernel dialect for CUDA C++ and OpenCL C; it precedes every program. native.hpp is its C++ form, and
+// The kernel language for CUDA C++ and OpenCL C; it precedes every program. native.hpp is its C++ form, and
 // docs/device.md describes it.
 
 #ifdef __OPENCL_VERSION__
@@ -63,6 +63,13 @@ typedef float scalar;
 #endif
 typedef scalar real;
 
+#define FL_IN(Element) FL_GLOBAL const Element*
+#define FL_OUT(Element) FL_GLOBAL Element*
+#define FL_IN_RESTRICT(Element) FL_IN(Element) __restrict
+#define FL_OUT_RESTRICT(Element) FL_OUT(Element) __restrict
+// parameter_structs.cpp defines these two lists for each struct.
+#define FL_PARAMETER(Struct, name) FL_MEMBERS_OF_##Struct(name)
+#define FL_UNPACK(Struct, name) Struct name = FL_VALUE_OF_##Struct(name)
 #define FL_UNROLL _Pragma("unroll")
 #define FL_CONSTANT(value) ((scalar)(value))
 #define FL_LANES 1
