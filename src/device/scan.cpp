@@ -2,15 +2,22 @@
 
 #include <limits>
 
-#include "device/shares.hpp"
-#include "embedded.hpp"
+#include "device/kernel_files.hpp"
+#include "device/segments.hpp"
 #include "fieldline/base/error.hpp"
 #include "fieldline/device/native.hpp"
 
 namespace fieldline {
 namespace {
 
+/// A tile is one round of a group in scan.h. Each group adds up the sums of all groups before it, so they
+/// must be few.
 constexpr std::size_t tile = 2048, most_groups = 1024;
+
+template <class element>
+struct Host : HostTypes {
+#include "device/kernels/scan_pass.h"
+};
 
 template <class element>
 struct Combine {
@@ -19,6 +26,9 @@ struct Combine {
 
 template <class T>
 struct Kernels : WorkItem {
+  using element = T;
+#include "device/kernels/scan_pass.h"
+
   /// A long sum of floats, one after another, would lose digits.
   using Wide = std::conditional_t<std::is_floating_point_v<T>, double, T>;
 
@@ -32,25 +42,25 @@ struct Kernels : WorkItem {
     return (reduction == 0 ? fold<0> : reduction == 1 ? fold<1> : fold<2>)(neutral, first, end);
   }
 
-  void reduce_shares(int64 count, int64 share, int reduction, T neutral, const T* values, T* partials) {
-    const int64 first = group[0] * share;
-    partials[group[0]] = fold(reduction, neutral, values + first, values + std::min(first + share, count));
+  void reduce_segments(ScanPass pass, int reduction, T neutral) {
+    const int64 first = group[0] * pass.segment, end = std::min(first + pass.segment, pass.count);
+    pass.partials[group[0]] = fold(reduction, neutral, pass.values + first, pass.values + end);
   }
-  void scan_shares(int64 count, int64 share, const T* partials, const T* values, T* sums) {
-    Wide sum = fold<0>(0, partials, partials + group[0]);
-    for (int64 i = group[0] * share, end = std::min(i + share, count); i < end; ++i)
-      sums[i] = static_cast<T>(std::exchange(sum, sum + values[i]));
+  void scan_segments(ScanPass pass, T* sums) {
+    Wide sum = fold<0>(0, pass.partials, pass.partials + group[0]);
+    for (int64 i = group[0] * pass.segment, end = std::min(i + pass.segment, pass.count); i < end; ++i)
+      sums[i] = static_cast<T>(std::exchange(sum, sum + pass.values[i]));
   }
 };
 
 template <class T>
 Program scan_program() {
-  return {{kernel_file("device/kernels/group_scan.h"), kernel_file("device/kernels/combine.h"),
-           kernel_file("device/kernels/scan.h")},
-          [](std::string_view name, const Specialization&) {
-            return name == "scan_shares" ? native_group_kernel<&Kernels<T>::scan_shares>()
-                                         : native_group_kernel<&Kernels<T>::reduce_shares>();
-          }};
+  return {
+      kernel_files_in("device/kernels/", {"group_scan", "combine", "scan_pass", "scan"}),
+      [](std::string_view name, const Specialization&) {
+        return kernel_named<per_group<&Kernels<T>::reduce_segments>, per_group<&Kernels<T>::scan_segments>>(
+            name);
+      }};
 }
 
 template <class T>
@@ -69,10 +79,7 @@ void require_length(std::size_t count, std::size_t length) {
 
 template <class T>
 Scanner<T>::Scanner(const Device& device)
-    : reduce_(device.kernel<void(int64, int64, int, T, In<T>, Out<T>)>(scan_program<T>(), "reduce_shares",
-                                                                       scan_specialization<T>())),
-      scan_(device.kernel<void(int64, int64, In<T>, In<T>, Out<T>)>(scan_program<T>(), "scan_shares",
-                                                                    scan_specialization<T>())),
+    : kernels_(device, scan_program<T>(), scan_specialization<T>()),
       partials_(device.allocate<T>(most_groups)) {}
 
 template <class T>
@@ -82,9 +89,11 @@ T Scanner<T>::reduce(const Buffer<T>& values, std::size_t count, Reduction reduc
   const T highest = Limits::has_infinity ? Limits::infinity() : Limits::max(),
           lowest = Limits::has_infinity ? -Limits::infinity() : Limits::lowest();
   const T neutral = reduction == Reduction::sum ? 0 : reduction == Reduction::minimum ? highest : lowest;
-  const Shares shares(count, tile, most_groups);
-  reduce_(shares.grid(), count, shares.length, static_cast<int>(reduction), neutral, values, partials_);
-  std::vector<T> partials(shares.groups);
+  const Segments segments(count, tile, most_groups);
+  const typename Host<T>::ScanPass pass{static_cast<int64>(count), static_cast<int64>(segments.length),
+                                        values, partials_};
+  kernels_.launch("reduce_segments", segments.grid(), pass, reduction, neutral);
+  std::vector<T> partials(segments.groups);
   partials_.read(partials);
   return Kernels<T>::fold(static_cast<int>(reduction), neutral, partials.data(),
                           partials.data() + partials.size());
@@ -93,9 +102,11 @@ T Scanner<T>::reduce(const Buffer<T>& values, std::size_t count, Reduction reduc
 template <class T>
 void Scanner<T>::scan(const Buffer<T>& values, std::size_t count, const Buffer<T>& sums) const {
   require_length(count, std::min(values.size(), sums.size()));
-  const Shares shares(count, tile, most_groups);
-  if (shares.groups > 1) reduce_(shares.grid(), count, shares.length, 0, 0, values, partials_);
-  scan_(shares.grid(), count, shares.length, partials_, values, sums);
+  const Segments segments(count, tile, most_groups);
+  const typename Host<T>::ScanPass pass{static_cast<int64>(count), static_cast<int64>(segments.length),
+                                        values, partials_};
+  if (segments.groups > 1) kernels_.launch("reduce_segments", segments.grid(), pass, Reduction::sum, T{0});
+  kernels_.launch("scan_segments", segments.grid(), pass, sums);
 }
 
 template class Scanner<std::int32_t>;

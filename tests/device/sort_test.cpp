@@ -50,7 +50,7 @@ TEST_P(Sort, FindsTheOrderOfAPartAndRefusesWhatDoesNotFit) {
   auto order = device().allocate<int>(5);
   sort.find_order(keys, order, 4, 3);
   EXPECT_THAT(order.download(), testing::ElementsAre(3, 1, 0, 2, testing::_));
-  EXPECT_ERROR(sort.sort(keys, order, 6, 3), InputError, "room for 5 pairs");
+  EXPECT_ERROR(sort.sort(keys, order, 6, 3), InputError, "capacity of 5 pairs");
   EXPECT_ERROR(sort.sort(keys, order, 5, 33), InputError, "0 to 32 bits");
   EXPECT_ERROR(sort_pairs(device(), keys, device().allocate<int>(4)), InputError, "5 keys and 4 values");
 }

@@ -3,7 +3,7 @@
 // Sums, extremes and running sums of a buffer. `T` is std::int32_t, std::int64_t, float or double. The order
 // of the additions depends only on the back end and the length, so results repeat to the last bit.
 
-#include "fieldline/device/device.hpp"
+#include "fieldline/device/either_precision.hpp"
 
 namespace fieldline {
 
@@ -21,8 +21,7 @@ class Scanner {
   void scan(const Buffer<T>& values, std::size_t count, const Buffer<T>& sums) const;
 
  private:
-  Kernel<void(std::int64_t, std::int64_t, int, T, In<T>, Out<T>)> reduce_;
-  Kernel<void(std::int64_t, std::int64_t, In<T>, In<T>, Out<T>)> scan_;
+  KernelSet kernels_;
   Buffer<T> partials_;
 };
 

@@ -24,8 +24,7 @@ class RadixSort {
   void run(Buffer<Key>& keys, Buffer<int>& values, std::size_t count, int bits, bool numbers_values);
 
   std::size_t tile_, most_groups_;
-  Kernel<void(int, int, int, int, In<Key>, Out<int>)> count_;
-  Kernel<void(int, int, int, int, In<int>, In<Key>, In<int>, Out<Key>, Out<int>)> scatter_;
+  KernelSet kernels_;
   Scanner<int> scanner_;
   Buffer<Key> spare_keys_;
   Buffer<int> spare_values_, counts_;

@@ -78,10 +78,10 @@ class CpuBackend final : public Backend {
   }
   void copy(void* from, void* to, std::size_t bytes) override {
     const auto threads = static_cast<std::size_t>(thread_count());
-    const std::size_t share = std::max(pieces(bytes, threads), huge_page);
+    const std::size_t part = std::max(pieces(bytes, threads), huge_page);
 #pragma omp parallel for
-    for (std::size_t first = 0; first < bytes; first += share)
-      write(to, first, {static_cast<const std::byte*>(from) + first, std::min(share, bytes - first)});
+    for (std::size_t first = 0; first < bytes; first += part)
+      write(to, first, {static_cast<const std::byte*>(from) + first, std::min(part, bytes - first)});
   }
   std::shared_ptr<void> map(void* handle, std::size_t /*bytes*/) override {
     return {handle, [](void* /*address*/) {}};

@@ -1,15 +1,14 @@
-// One pass of a radix sort, on the digit `key >> shift & mask` of at most eight bits. No group waits for
-// another. A group's share is one tile, so those that run together write next to each other, and the cache
-// joins their partial lines. sort.cpp has the loop nests of the CPU, whose shares are longer.
+// The radix sort on a GPU. No group waits for another. A group's segment is one tile, so those that run
+// together write next to each other, and the cache joins their partial lines. sort.cpp has the loop nests of
+// the CPU, whose segments are longer.
 
-typedef KEY sort_key;
 #define TEAM 32
 #define TILE (GROUP_ITEMS * RUN)
 
 #if FL_NVIDIA
 // A team is a warp.
 #define TEAM_BARRIER() asm volatile("bar.warp.sync 0xffffffff;" ::: "memory")
-FL_INLINE unsigned team_mates_with(int digit, int item, FL_LOCAL_POINTER int* room) {
+FL_INLINE unsigned team_mates_with(int digit, int item, FL_LOCAL_POINTER int* scratch) {
   unsigned mates = ~0U;
   FL_UNROLL
   for (int bit = 0; bit < 8; ++bit) {
@@ -26,59 +25,60 @@ FL_INLINE unsigned team_mates_with(int digit, int item, FL_LOCAL_POINTER int* ro
 #else
 #define TEAM_BARRIER() FL_BARRIER()
 /// A bit for each item of the team that has the same digit.
-FL_INLINE unsigned team_mates_with(int digit, int item, FL_LOCAL_POINTER int* room) {
-  room[item] = digit;
+FL_INLINE unsigned team_mates_with(int digit, int item, FL_LOCAL_POINTER int* scratch) {
+  scratch[item] = digit;
   FL_BARRIER();
   unsigned mates = 0;
   for (int mate = 0; mate < TEAM; ++mate)
-    mates |= (unsigned)(room[item / TEAM * TEAM + mate] == digit) << mate;
+    mates |= (unsigned)(scratch[item / TEAM * TEAM + mate] == digit) << mate;
   return mates;
 }
 #define UNROLL_ON_WARPS
 #endif
 
-FL_INLINE int digit_of(sort_key key, int shift, int mask) { return (int)(key >> shift) & mask; }
+FL_INLINE int digit_of(const SortPass* pass, sort_key key) { return (int)(key >> pass->shift) & pass->mask; }
 
-/// `counts` has a row for each digit and a column for each group.
-FL_KERNEL void count_digits(int count, int share, int shift, int mask, FL_GLOBAL const sort_key* keys,
-                            FL_GLOBAL int* counts) {
+FL_KERNEL void count_digits(FL_PARAMETER(SortPass, pass)) {
+  FL_UNPACK(SortPass, pass);
   FL_LOCAL int tally[GROUP_ITEMS];
-  const int item = FL_LOCAL_ID(0), first = FL_GROUP_ID(0) * TILE, filled = count - first;
+  const int item = FL_LOCAL_ID(0), first = FL_GROUP_ID(0) * TILE, filled = pass.count - first;
   sort_key run[RUN];
   FL_UNROLL
-  for (int k = 0; k < RUN; ++k) run[k] = keys[first + min(item + k * GROUP_ITEMS, filled - 1)];
+  for (int k = 0; k < RUN; ++k) run[k] = pass.keys[first + min(item + k * GROUP_ITEMS, filled - 1)];
   tally[item] = 0;
   FL_BARRIER();
   FL_UNROLL
   for (int k = 0; k < RUN; ++k)
-    if (item + k * GROUP_ITEMS < filled) take_ticket(&tally[digit_of(run[k], shift, mask)]);
+    if (item + k * GROUP_ITEMS < filled) take_ticket(&tally[digit_of(&pass, run[k])]);
   FL_BARRIER();
-  counts[item * FL_GROUP_COUNT(0) + FL_GROUP_ID(0)] = tally[item];
+  pass.counts[item * FL_GROUP_COUNT(0) + FL_GROUP_ID(0)] = tally[item];
 }
 
-/// `starts` are the running sums of the counts. Without `values`, a pair's value is its index. The keys, and
+/// The counts have become their running sums. Without `values`, a pair's value is its index. The keys, and
 /// then the values, are sorted in local memory first, so that those of one digit are written side by side.
 FL_KERNEL void FL_GROUP_LIMIT(GROUP_ITEMS, 2)
-    scatter_digits(int count, int share, int shift, int mask, FL_GLOBAL const int* starts,
-                   FL_GLOBAL const sort_key* keys, FL_GLOBAL const int* values, FL_GLOBAL sort_key* new_keys,
+    scatter_digits(FL_PARAMETER(SortPass, pass), FL_GLOBAL const int* values, FL_GLOBAL sort_key* new_keys,
                    FL_GLOBAL int* new_values) {
+  FL_UNPACK(SortPass, pass);
   FL_LOCAL sort_key tile[TILE];
-  FL_LOCAL int tallies[GROUP_ITEMS / TEAM][GROUP_ITEMS], leaps[GROUP_ITEMS], room[2 * GROUP_ITEMS];
+  FL_LOCAL int tallies[GROUP_ITEMS / TEAM][GROUP_ITEMS], leaps[GROUP_ITEMS], scratch[2 * GROUP_ITEMS];
   const int item = FL_LOCAL_ID(0), team = item / TEAM, mate = item % TEAM;
-  const int first = FL_GROUP_ID(0) * TILE, own = first + team * TEAM * RUN + mate, filled = count - first;
-  const int start = starts[item * FL_GROUP_COUNT(0) + FL_GROUP_ID(0)];  // of the digit `item`
+  const int first = FL_GROUP_ID(0) * TILE, own = first + team * TEAM * RUN + mate,
+            filled = pass.count - first;
+  const int start = pass.counts[item * FL_GROUP_COUNT(0) + FL_GROUP_ID(0)];  // of the digit `item`
   sort_key run[RUN];
   int ranks[RUN], targets[RUN];
   FL_UNROLL
-  for (int k = 0; k < RUN; ++k) run[k] = own + k * TEAM < count ? keys[own + k * TEAM] : ~(sort_key)0;
+  for (int k = 0; k < RUN; ++k)
+    run[k] = own + k * TEAM < pass.count ? pass.keys[own + k * TEAM] : ~(sort_key)0;
   FL_UNROLL
   for (int other = 0; other < GROUP_ITEMS / TEAM; ++other) tallies[other][item] = 0;
   FL_BARRIER();
 
   UNROLL_ON_WARPS
   for (int k = 0; k < RUN; ++k) {
-    const int digit = digit_of(run[k], shift, mask);
-    const unsigned mates = team_mates_with(digit, item, room);
+    const int digit = digit_of(&pass, run[k]);
+    const unsigned mates = team_mates_with(digit, item, scratch);
     ranks[k] = tallies[team][digit] + count_bits(mates & ((1U << mate) - 1));
     TEAM_BARRIER();
     if (mates >> mate == 1) tallies[team][digit] = ranks[k] + 1;
@@ -89,7 +89,7 @@ FL_KERNEL void FL_GROUP_LIMIT(GROUP_ITEMS, 2)
   int total = 0;
   FL_UNROLL
   for (int other = 0; other < GROUP_ITEMS / TEAM; ++other) total += tallies[other][item];
-  int place = sum_before(total, item, room);
+  int place = sum_before(total, item, scratch);
   leaps[item] = start - place;
   FL_UNROLL
   for (int other = 0; other < GROUP_ITEMS / TEAM; ++other) {
@@ -101,17 +101,17 @@ FL_KERNEL void FL_GROUP_LIMIT(GROUP_ITEMS, 2)
 
   FL_UNROLL
   for (int k = 0; k < RUN; ++k) {
-    ranks[k] += tallies[team][digit_of(run[k], shift, mask)];
+    ranks[k] += tallies[team][digit_of(&pass, run[k])];
     tile[ranks[k]] = run[k];
   }
   FL_UNROLL
   for (int k = 0; k < RUN; ++k)
-    run[k] = values && own + k * TEAM < count ? values[own + k * TEAM] : own + k * TEAM;
+    run[k] = values && own + k * TEAM < pass.count ? values[own + k * TEAM] : own + k * TEAM;
   FL_BARRIER();
   FL_UNROLL
   for (int k = 0; k < RUN; ++k) {
     const int at = k * GROUP_ITEMS + item;
-    targets[k] = at + leaps[digit_of(tile[at], shift, mask)];
+    targets[k] = at + leaps[digit_of(&pass, tile[at])];
     if (at < filled) new_keys[targets[k]] = tile[at];
   }
   FL_BARRIER();

@@ -6,11 +6,11 @@
 
 namespace fieldline {
 
-/// A list cut into consecutive shares of whole tiles, one for each group of group_scan.h.
-struct Shares {
+/// A list cut into consecutive segments of whole tiles, one for each group of group_scan.h.
+struct Segments {
   static constexpr std::size_t group_items = 256;
 
-  Shares(std::size_t count, std::size_t tile, std::size_t most_groups)
+  Segments(std::size_t count, std::size_t tile, std::size_t most_groups)
       : length(tile * std::max<std::size_t>(1, pieces(pieces(count, tile), most_groups))),
         groups(pieces(count, length)) {}
 
