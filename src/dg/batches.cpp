@@ -1,20 +1,9 @@
 #include "dg/batches.hpp"
 
 #include "dg/partition.hpp"
-#include "dg/tables.hpp"
+#include "dg/programs.hpp"
 
 namespace fieldline::dg {
-namespace {
-
-struct FaceEdges {
-  using scalar = double;
-  using real = double;
-#include "dg/physics/metric.h"
-// After the metric, which it uses.
-#include "dg/physics/flux.h"
-};
-
-}  // namespace
 
 Batches::Batches(const Model& model, int its_lanes, const Communicator& ranks)
     : lanes(its_lanes), owners(find_owners(model, ranks)), slots(owners.size(), -1) {
@@ -27,9 +16,9 @@ Batches::Batches(const Model& model, int its_lanes, const Communicator& ranks)
   std::vector<int> own = model.volume->compact_order();
   std::erase_if(own, [&](int element) { return !is_own(element); });
   std::stable_partition(own.begin(), own.end(), [&](int element) { return !is_at_cut(element); });
-  const auto add_range = [&](bool is_curved, bool is_in_layer) {
+  const auto add_range = [&](bool is_curved, bool is_in_pml) {
     for (const int element : own)
-      if (model.mesh().is_curved(element) == is_curved && model.is_in_layer(element) == is_in_layer) {
+      if (model.mesh().is_curved(element) == is_curved && model.is_in_layer(element) == is_in_pml) {
         slots[element] = count_of(elements);
         elements.push_back(element);
       }
@@ -37,13 +26,13 @@ Batches::Batches(const Model& model, int its_lanes, const Communicator& ranks)
     elements.resize(static_cast<std::size_t>(end) * lanes, no_element);
     return end;
   };
-  first_in_layer = add_range(false, false);
+  first_pml = add_range(false, false);
   first_curved = add_range(false, true);
-  layer_end = add_range(true, true);
+  pml_end = add_range(true, true);
   owned = add_range(true, false);
   const auto first_at_cut = std::ranges::find_if(
       elements, [&](int element) { return element != no_element && is_at_cut(element); });
-  core = static_cast<int>(first_at_cut - elements.begin()) / lanes;
+  interior = static_cast<int>(first_at_cut - elements.begin()) / lanes;
   int next = (owned + 1) * lanes;
   for (int element = 0; element < count_of(slots); ++element)
     if (!is_own(element) && is_at_cut(element)) slots[element] = next++;
@@ -70,7 +59,7 @@ std::map<int, Halo::Route> Batches::routes(const Model& model, int order) const 
     Halo::Places& places = owns(element) ? routes[owners[beyond]].own : routes[owners[element]].ghosts;
     for (int n = 0; n < tables.face_nodes; ++n)
       for (int axis = 0; axis < 3; ++axis)
-        if (FaceEdges::edge_component(face, 0, axis) != 0 || FaceEdges::edge_component(face, 1, axis) != 0)
+        if (Host::edge_component(face, 0, axis) != 0 || Host::edge_component(face, 1, axis) != 0)
           places.add(
               Shared::index_in_fields(lanes, tables.nodes, slots[element], tables.sheet_nodes[face][n]) / 2 +
               axis * lanes);

@@ -5,8 +5,8 @@
 
 namespace fieldline::dg {
 
-/// A rank's elements in the order of the device. Its ranges of batches are: straight, straight in the layer,
-/// curved in the layer, curved, and last the ghosts that others only read. The first ghost holds the zeros
+/// A rank's elements in the order of the device. Its ranges of batches are: straight, straight in the PML,
+/// curved in the PML, curved, and last the ghosts that others only read. The first ghost holds the zeros
 /// beyond walls, and the others the neighbours on other ranks.
 struct Batches {
   static constexpr int no_element = -1;
@@ -38,8 +38,8 @@ struct Batches {
   }
 
   int lanes;
-  int first_in_layer = 0, first_curved = 0, layer_end = 0, owned = 0, all = 0;
-  int core = 0;               ///< the first batches, which read no other rank's elements
+  int first_pml = 0, first_curved = 0, pml_end = 0, owned = 0, all = 0;
+  int interior = 0;           ///< the first batches, which read no other rank's elements
   std::vector<int> owners;    ///< the rank of each element
   std::vector<int> elements;  ///< in each owned slot
   std::vector<int> slots;     ///< of each element; -1 for one that has none

@@ -39,8 +39,10 @@ struct ReferenceElement {
 
 /// The kernels keep E and H side by side, and their components `pitch` apart.
 inline void store_fields(const Fields& fields, double* to, std::ptrdiff_t pitch = 2) {
-  for (int axis = 0; axis < 3; ++axis)
-    to[axis * pitch] = fields.e[axis], to[axis * pitch + 1] = fields.h[axis];
+  for (int axis = 0; axis < 3; ++axis) {
+    to[axis * pitch] = fields.e[axis];
+    to[axis * pitch + 1] = fields.h[axis];
+  }
 }
 [[nodiscard]] inline Fields load_fields(const double* from, std::ptrdiff_t pitch = 2) {
   return {{from[0], from[pitch], from[2 * pitch]}, {from[1], from[pitch + 1], from[2 * pitch + 1]}};

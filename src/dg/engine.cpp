@@ -7,7 +7,8 @@ namespace fieldline::dg {
 namespace {
 
 constexpr std::array<double, 6> unit_metric{1, 1, 1, 0, 0, 0};
-constexpr int most_energy_groups = 512;
+/// Enough batches at a time to fill a device, and few enough for a small buffer on the host.
+constexpr int most_batches_at_once = 512;
 
 int padded(int count) { return pieces<int>(count, Shared::point_padding) * Shared::point_padding; }
 
@@ -16,6 +17,17 @@ std::vector<double> for_kernel(const Matrix& matrix, int rows) {
   Matrix turned = Matrix::Zero(rows, padded(static_cast<int>(matrix.rows())));
   turned.topLeftCorner(matrix.cols(), matrix.rows()) = matrix.transpose();
   return {turned.data(), turned.data() + turned.size()};
+}
+
+Host::Quadrature upload_quadrature(const Device& device, Precision precision,
+                                   const ReferenceElement& reference) {
+  const int points = padded(count_of(reference.weights));
+  std::vector<double> weights = reference.weights;
+  weights.resize(points);
+  return {.points = points,
+          .to_points = {device, precision, for_kernel(reference.quadrature.to_points, reference.size)},
+          .from_points = {device, precision, for_kernel(reference.quadrature.from_points, points)},
+          .weights = {device, precision, weights}};
 }
 
 }  // namespace
@@ -31,32 +43,21 @@ Engine::Engine(Device its_device, std::shared_ptr<const Model> its_model, const 
       halo(device, 2 * size_of(scheme.precision), batches.routes(*model, scheme.order)),
       stage_program_(stage_program(device.info(), scheme.order, scheme.precision)),
       point_program_(point_program(device.info(), scheme.order, scheme.precision)),
-      points_(padded(count_of(reference.weights))),
+      stage_kernels_(device, stage_program_.program, stage_program_.specialization),
+      point_kernels_(device, point_program_.program, point_program_.specialization),
+      value_kernels_(device, value_program(), {scheme.precision}),
+      quadrature_(upload_quadrature(device, scheme.precision, reference)),
       batch_size_(static_cast<std::size_t>(6) * reference.size * batches.lanes),
-      memory_start_(batches.all * batch_size_),
-      size_(memory_start_),
-      links_(device.upload(batches.links(*model))),
-      media_(upload(media.table)),
-      metrics_(upload(batches.entries(
-          0, batches.owned, 1, unit_metric,
-          [&](int element, int) { return metric_of(model->mesh().straight_chart(element)); }))),
-      energy_shares_(
+      elements_(upload_elements()),
+      size_(elements_.pml_memory +
+            std::int64_t{6} * (batches.pml_end - batches.first_pml) * quadrature_.points * batches.lanes),
+      energy_parts_(
           device, scheme.precision,
-          std::min(batches.owned, most_energy_groups) * point_program_.workers * 4 * batches.lanes),
-      to_points_(upload(for_kernel(reference.quadrature.to_points, reference.size))),
-      from_points_(upload(for_kernel(reference.quadrature.from_points, points_))),
-      stage_kernel_(device, stage_program_.program, "run_stage", stage_program_.specialization),
-      energy_kernel_(device, point_program_.program, "sum_energy", point_program_.specialization) {
+          std::min(batches.owned, most_batches_at_once) * point_program_.workers * 4 * batches.lanes) {
   halo_exchange_.reserve({&halo});
-  std::vector<int> kinds(static_cast<std::size_t>(batches.all) * batches.lanes);
-  for (int element = 0; element < count_of(batches.slots); ++element)
-    if (batches.owns(element)) kinds[batches.slots[element]] = media.kinds[element];
-  kinds_ = device.upload(kinds);
-  std::vector<double> weights = reference.weights;
-  weights.resize(points_);
-  weights_ = upload(weights);
-  if (batches.first_curved < batches.owned) prepare_curved();
-  if (batches.first_in_layer < batches.layer_end) prepare_layer();
+  // These two builds take seconds on a GPU, which should not count as steps.
+  stage_kernels_.prepare<Host::Stage, Host::Elements, int>("run_stage");
+  point_kernels_.prepare<Host::Elements, Host::Quadrature, Reals, Reals>("sum_energy");
 }
 
 Chart Engine::chart_at(int element, int point) const {
@@ -64,15 +65,31 @@ Chart Engine::chart_at(int element, int point) const {
                              reference.quadrature.points[std::min(point, count_of(reference.weights) - 1)]);
 }
 
-void Engine::prepare_curved() {
-  curved_metrics_ =
-      upload(batches.entries(batches.first_curved, batches.owned, points_, unit_metric,
-                             [&](int element, int point) { return metric_of(chart_at(element, point)); }));
-  curved_kernel_.emplace(device, point_program_.program, "finish_curved", point_program_.specialization);
+Host::Elements Engine::upload_elements() const {
+  std::vector<int> kinds(static_cast<std::size_t>(batches.all) * batches.lanes);
+  for (int element = 0; element < count_of(batches.slots); ++element)
+    if (batches.owns(element)) kinds[batches.slots[element]] = media.kinds[element];
+  const auto straight = [&](int element, int) { return metric_of(model->mesh().straight_chart(element)); };
+  const auto curved = [&](int element, int point) { return metric_of(chart_at(element, point)); };
+  return {.order = scheme.order,
+          .nodes = reference.size,
+          .lanes = batches.lanes,
+          .first_pml = batches.first_pml,
+          .first_curved = batches.first_curved,
+          .pml_end = batches.pml_end,
+          .batches = batches.owned,
+          .pml_memory = static_cast<int64>(batches.all * batch_size_),
+          .links = device.upload(batches.links(*model)),
+          .kinds = device.upload(kinds),
+          .media = upload(media.table),
+          .metrics = upload(batches.entries(0, batches.owned, 1, unit_metric, straight)),
+          .curved_metrics = upload(
+              batches.entries(batches.first_curved, batches.owned, quadrature_.points, unit_metric, curved)),
+          .pml_points = model->layer ? upload_pml_points() : Reals()};
 }
 
-void Engine::prepare_layer() {
-  using Entries = std::array<double, Shared::layer_entries>;
+Reals Engine::upload_pml_points() const {
+  using Entries = std::array<double, Shared::pml_entries>;
   const auto entries_at = [&, stretch_at = model->layer.value().stretch](int element, int point) {
     const Chart chart = chart_at(element, point);
     const Stretch stretch = stretch_at(chart.position);
@@ -80,18 +97,16 @@ void Engine::prepare_layer() {
     Entries entries{};
     for (int axis = 0; axis < 3; ++axis) {
       for (int k = 0; k < 3; ++k) entries[3 * axis + k] = dot(stretch.axes[axis], gradients[k]);
-      entries[Shared::layer_rates + axis] = stretch.rates[axis] / speed_of_light;
+      entries[Shared::pml_rates + axis] = stretch.rates[axis] / speed_of_light;
     }
     return entries;
   };
-  layer_entries_ = upload(batches.entries(batches.first_in_layer, batches.layer_end, points_,
-                                          Entries{1, 0, 0, 0, 1, 0, 0, 0, 1}, entries_at));
-  size_ += static_cast<std::size_t>(batches.layer_end - batches.first_in_layer) * points_ * 6 * batches.lanes;
-  layer_kernel_.emplace(device, point_program_.program, "absorb_in_layer", point_program_.specialization);
+  return upload(batches.entries(batches.first_pml, batches.pml_end, quadrature_.points,
+                                Entries{1, 0, 0, 0, 1, 0, 0, 0, 1}, entries_at));
 }
 
 void Engine::in_chunks(const std::function<void(int, std::span<double>)>& body) const {
-  const int most = std::min(batches.owned, 512);
+  const int most = std::min(batches.owned, most_batches_at_once);
   std::vector<double> numbers(most * batch_size_);
   for (int first = 0; first < batches.owned; first += most)
     body(first, std::span(numbers).first(std::min(most, batches.owned - first) * batch_size_));
@@ -132,7 +147,8 @@ void Engine::read(const Reals& fields, const std::function<void(int, const Coeff
 
 void Engine::serialize(Archive& archive, const Reals& fields) const {
   const std::size_t number = size_of(scheme.precision), lanes = batches.lanes;
-  const auto keep_range = [&](const char* name, int first, int end, std::size_t points, std::size_t start) {
+  const auto serialize_range = [&](const char* name, int first, int end, std::size_t points,
+                                   std::size_t start) {
     std::vector<int> slots, ids;
     for (int slot = first * batches.lanes; slot < end * batches.lanes; ++slot)
       if (batches.elements[slot] != Batches::no_element) {
@@ -142,89 +158,77 @@ void Engine::serialize(Archive& archive, const Reals& fields) const {
     Records records(archive, name, std::move(ids));
     Striped{fields.memory(), 2 * number, 3 * points, lanes, start * number}.serialize(records, slots);
   };
-  keep_range("elements.fields", 0, batches.owned, reference.size, 0);
-  keep_range("elements.layer", batches.first_in_layer, batches.layer_end, points_, memory_start_);
+  serialize_range("elements.fields", 0, batches.owned, reference.size, 0);
+  serialize_range("elements.layer", batches.first_pml, batches.pml_end, quadrature_.points,
+                  elements_.pml_memory);
 }
 
-void Engine::set_drive(SourceTerms drive) {
-  driven_.reset();
+void Engine::set_sources(SourceTerms terms) {
+  signals_ = std::move(terms.signals);
   quiet_time_ = 0;
-  if (drive.elements.empty()) return;
-  for (const Signal& signal : drive.signals) quiet_time_ = std::max(quiet_time_, signal.end);
-  for (int& element : drive.elements) element = batches.slots[element];
-  driven_ = {std::move(drive.signals),
-             device.upload(drive.elements),
-             device.upload(drive.terms.starts),
-             device.upload(drive.terms.items),
-             upload(drive.profiles),
-             {},
-             {device, value_program(), "add_sources", {scheme.precision}}};
+  if (!terms.elements.empty())
+    for (const Signal& signal : signals_) quiet_time_ = std::max(quiet_time_, signal.end);
+  for (int& element : terms.elements) element = batches.slots[element];
+  sources_ = {device.upload(terms.elements),
+              device.upload(terms.terms.starts),
+              device.upload(terms.terms.items),
+              upload(terms.profiles),
+              {}};
 }
 
 void Engine::load_signals(std::span<const double> times) {
-  Driven& driven = driven_.value();
   std::vector<double> values;
   for (const double time : times)
-    for (const Signal& signal : driven.signals) values.push_back(signal(time));
-  if (driven.values.size() < values.size()) {
+    for (const Signal& signal : signals_) values.push_back(signal(time));
+  if (sources_.signals.size() < values.size()) {
     device.finish();
-    driven.values = {device, scheme.precision, values.size()};
+    sources_.signals = {device, scheme.precision, values.size()};
   }
-  driven.values.write(values);
+  sources_.signals.write(values);
 }
 
-void Engine::run(const Stage& stage, const Reals& fields, const Reals& next, const Reals& residual) const {
-  const auto launch_on = [&](const Queue& queue, const auto& kernel, const Grid& grid,
-                             const auto&... others) {
-    kernel(queue, grid, fields, next, residual, kinds_, media_, stage.keep, stage.carry, stage.weight,
-           stage.span, stage.decay_span, stage.stores_residual, scheme.order, others...);
-  };
-  const auto launch = [&](const auto&... arguments) { launch_on(device.queue(), arguments...); };
+void Engine::run(const Host::Stage& stage, std::optional<int> moment) const {
   const auto run_batches = [&](const Queue& queue, int first, int end) {
-    launch_on(queue, stage_kernel_, stage_program_.grid(end - first), first, batches.first_curved, links_,
-              metrics_);
+    if (first < end)
+      stage_kernels_.launch("run_stage", queue, stage_program_.grid(end - first), stage, elements_, first);
   };
-  halo_exchange_.exchange({{{&halo, fields.memory()}}},
-                          [&](const Queue& queue) { run_batches(queue, 0, batches.core); });
-  if (batches.core < batches.owned) run_batches(device.queue(), batches.core, batches.owned);
-  if (curved_kernel_)
-    launch(*curved_kernel_, point_program_.grid(batches.owned - batches.first_curved), batches.first_curved,
-           points_, to_points_, from_points_, curved_metrics_);
-  if (layer_kernel_)
-    launch(*layer_kernel_, point_program_.grid(batches.layer_end - batches.first_in_layer),
-           batches.first_in_layer, points_, to_points_, from_points_, layer_entries_,
-           static_cast<int64>(memory_start_));
-  if (driven_ && stage.moment)
-    driven_->kernel(Grid::covering(driven_->slots.size() * reference.size, reference.size), batches.lanes,
-                    driven_->slots, driven_->term_starts, driven_->term_signals, driven_->profiles,
-                    driven_->values, *stage.moment * count_of(driven_->signals), kinds_, media_, next,
-                    residual, stage.weight, stage.span, stage.decay_span, stage.stores_residual);
+  const auto run_at_points = [&](const char* kernel, int count) {
+    if (count > 0) point_kernels_.launch(kernel, point_program_.grid(count), stage, elements_, quadrature_);
+  };
+  halo_exchange_.exchange({{{&halo, stage.fields.memory()}}},
+                          [&](const Queue& queue) { run_batches(queue, 0, batches.interior); });
+  run_batches(device.queue(), batches.interior, batches.owned);
+  run_at_points("finish_curved", batches.owned - batches.first_curved);
+  run_at_points("absorb_in_pml", batches.pml_end - batches.first_pml);
+  if (moment)
+    value_kernels_.launch("add_sources",
+                          Grid::covering(sources_.slots.size() * reference.size, reference.size), stage,
+                          elements_, sources_, *moment * count_of(signals_));
 }
 
 void Engine::combine(const Reals& sum, const Reals& first, double weight, const Reals& second, double span,
                      int column) const {
-  if (!combine_kernel_)
-    combine_kernel_.emplace(device, value_program(), "combine_fields", Specialization{scheme.precision});
-  (*combine_kernel_)(Grid::covering(size_, 256), static_cast<int64>(size_), static_cast<int64>(memory_start_),
-                     batches.lanes, reference.size, kinds_, media_, column, span, first, weight, second, sum);
+  value_kernels_.launch("combine_fields", Grid::covering(size_, 256),
+                        Host::Combination{sum, first, weight, second, span, column}, elements_,
+                        static_cast<int64>(size_));
 }
 
 Energy Engine::energy(const Reals& fields) const {
-  energy_kernel_(point_program_.grid(std::min(batches.owned, most_energy_groups)), scheme.order,
-                 batches.owned, batches.first_in_layer, batches.first_curved, batches.layer_end, points_,
-                 fields, kinds_, media_, to_points_, weights_, metrics_, curved_metrics_, energy_shares_);
-  const std::vector<double> shares = energy_shares_.download();
+  point_kernels_.launch("sum_energy", point_program_.grid(std::min(batches.owned, most_batches_at_once)),
+                        elements_, quadrature_, fields, energy_parts_);
+  const std::vector<double> parts = energy_parts_.download();
   std::array<double, 3> sums{};
-  for (std::size_t k = 0; k < shares.size(); ++k)
-    sums[k / (2 * batches.lanes) % 2 == 1 ? 2 : k % 2] += vacuum_permittivity / 2 * shares[k];
+  for (std::size_t k = 0; k < parts.size(); ++k)
+    sums[k / (2 * batches.lanes) % 2 == 1 ? 2 : k % 2] += vacuum_permittivity / 2 * parts[k];
   device.ranks().sum(sums);
   return {sums[0], sums[1], sums[2]};
 }
 
 std::size_t Engine::device_bytes() const {
-  std::size_t bytes = links_.memory().bytes() + kinds_.memory().bytes();
-  for (const Reals& array : {media_, metrics_, weights_, energy_shares_, to_points_, from_points_,
-                             curved_metrics_, layer_entries_, driven_ ? driven_->profiles : Reals()})
+  std::size_t bytes = elements_.links.memory().bytes() + elements_.kinds.memory().bytes();
+  for (const Reals& array : {elements_.media, elements_.metrics, elements_.curved_metrics,
+                             elements_.pml_points, quadrature_.weights, quadrature_.to_points,
+                             quadrature_.from_points, energy_parts_, sources_.profiles})
     bytes += array.memory().bytes();
   return bytes;
 }
@@ -234,10 +238,10 @@ Footprint estimate_footprint(const Scheme& scheme, double elements, double curve
                points = padded(count_of(ReferenceElement(scheme.order).weights));
   const double copy = 6 * bytes * (elements * tetrahedron_basis_size(scheme.order) + in_layer * points);
   const double curves = 6 * bytes * curved * points,
-               layer = int{Shared::layer_entries} * bytes * in_layer * points;
+               pml = int{Shared::pml_entries} * bytes * in_layer * points;
   return {(scheme.integrator == Integrator::classical ? 4 : 3) * copy +
-              elements * (6 * bytes + 5 * sizeof(int)) + curves + layer,
-          std::max({copy, curves, layer})};
+              elements * (6 * bytes + 5 * sizeof(int)) + curves + pml,
+          std::max({copy, curves, pml})};
 }
 
 }  // namespace fieldline::dg

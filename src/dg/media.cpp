@@ -20,7 +20,7 @@ double face_impedance(const Material& own, const Material& other, double frequen
 }
 
 /// A material, and for each face another material or, from -1 down, a wall. Last, a bit for each face
-/// that the layer touches.
+/// that the PML touches.
 using Surroundings = std::array<int, 6>;
 
 struct Face {
@@ -57,15 +57,14 @@ std::array<double, Media::row_size> medium_of(const Model& model, const Surround
   set(Shared::medium_relaxation, std::log(permittivity / own.permittivity), 0);
   set(Shared::medium_energy, own.permittivity, own.permeability);
   for (int face = 0; face < 4; ++face) {
-    const bool must_damp =
-        flux == Flux::upwind || (around[5] >> face & 1) != 0;  // else the layer is unstable
+    const bool must_damp = flux == Flux::upwind || (around[5] >> face & 1) != 0;  // else the PML is unstable
     const auto [inside, outside, is_upwind] = face_of(model, own, around[face + 1], must_damp, time_step);
     // The edges of faces 0 and 2 turn about the outward normal by the right-hand rule.
-    const double share = inside / (inside + outside), turn = face % 2 == 0 ? 1 : -1;
-    set(Shared::medium_central + face, turn * (1 - share), turn * share);
+    const double fraction = inside / (inside + outside), turn = face % 2 == 0 ? 1 : -1;
+    set(Shared::medium_central + face, turn * (1 - fraction), turn * fraction);
     if (is_upwind)
       set(Shared::medium_penalty + face, vacuum_impedance / (inside + outside),
-          (share - 1) * inside / vacuum_impedance);
+          (fraction - 1) * inside / vacuum_impedance);
   }
   return row;
 }

@@ -8,7 +8,7 @@ namespace fieldline::dg {
 namespace {
 
 /// Beside a straight element's 1, from the rates of the kernels.
-constexpr int work_of_curve = 2, work_of_layer = 3;
+constexpr int work_of_curve = 2, work_of_pml = 3;
 
 std::vector<int> partition(const Model& model, idx_t parts) {
   idx_t count = model.mesh().element_count(), constraints = 1, cut_faces = 0;
@@ -18,7 +18,7 @@ std::vector<int> partition(const Model& model, idx_t parts) {
       if (const auto beyond = model.neighbour(4 * element + face)) neighbours.push_back(*beyond);
     starts.push_back(count_of(neighbours));
     work.push_back(1 + (model.mesh().is_curved(element) ? work_of_curve : 0) +
-                   (model.is_in_layer(element) ? work_of_layer : 0));
+                   (model.is_in_layer(element) ? work_of_pml : 0));
   }
   std::array<idx_t, METIS_NOPTIONS> options{};
   METIS_SetDefaultOptions(options.data());

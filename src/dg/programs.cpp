@@ -1,8 +1,7 @@
 #include "dg/programs.hpp"
 
 #include "device/cpu/instruction_set.hpp"
-#include "dg/tables.hpp"
-#include "embedded.hpp"
+#include "device/kernel_files.hpp"
 
 namespace fieldline {
 struct MaxwellRows;
@@ -18,25 +17,16 @@ struct ValueKernels : WorkItem {
   using scalar = real;
 #include "dg/kernels/layout.h"
 #include "dg/kernels/operators.h"
+#include "dg/kernels/parameters.h"
 #include "dg/kernels/values.h"
 };
 
 NativeKernel find_value_kernel(std::string_view name, const Specialization& specialization) {
   return with_precision(specialization.precision, [&]<class Real>(Real) {
-    using Kernels = ValueKernels<Real>;
-    if (name == "add_sources") return native_kernel<&Kernels::add_sources>();
-    if (name == "sample_fields") return native_kernel<&Kernels::sample_fields>();
-    if (name == "add_products") return native_kernel<&Kernels::add_products>();
-    if (name == "combine_fields") return native_kernel<&Kernels::combine_fields>();
-    if (name == "nodal_gradient") return native_kernel<&Kernels::nodal_gradient>();
-    return native_kernel<&Kernels::nodal_lift>();
+    using K = ValueKernels<Real>;
+    return kernel_named<&K::add_sources, &K::sample_fields, &K::add_products, &K::combine_fields,
+                        &K::nodal_gradient, &K::nodal_lift>(name);
   });
-}
-
-std::vector<EmbeddedFile> files_named(std::initializer_list<std::string_view> names) {
-  std::vector<EmbeddedFile> files;
-  for (const std::string_view name : names) files.push_back(kernel_file(fmt::format("dg/{}.h", name)));
-  return files;
 }
 
 /// How many groups of the stage share a multiprocessor, which limits their registers. Measured on Hopper.
@@ -47,12 +37,13 @@ int resident_groups(int order, Precision precision) {
 
 RowProgram row_program(const DeviceInfo& device, int order, Precision precision, std::string_view last,
                        int workers) {
-  RowProgram rows{{files_named({"kernels/layout", "physics/metric", "physics/flux", "physics/layer",
-                                "kernels/items", "kernels/update", last}),
-                   find_simd_kernel<MaxwellRows>},
-                  {precision, {{"DG_TABLES", tables_as_text(order)}}},
-                  lanes_for(device, order, precision),
-                  device.backend == "cpu" ? 1 : workers};
+  RowProgram rows{
+      {kernel_files_in("dg/", {"kernels/layout", "kernels/parameters", "physics/metric", "physics/flux",
+                               "physics/pml", "kernels/items", "kernels/update", last}),
+       find_simd_kernel<MaxwellRows>},
+      {precision, {{"DG_TABLES", tables_as_text(order)}}},
+      lanes_for(device, order, precision),
+      device.backend == "cpu" ? 1 : workers};
   const Shared::Tables& tables = tables_of<double>(order);
   rows.specialization.define("DG_LANES", rows.lanes)
       .define("DG_WORKERS", rows.workers)
@@ -91,7 +82,9 @@ RowProgram point_program(const DeviceInfo& device, int order, Precision precisio
 }
 
 Program value_program() {
-  return {files_named({"kernels/layout", "kernels/values", "kernels/operators"}), find_value_kernel};
+  return {
+      kernel_files_in("dg/", {"kernels/layout", "kernels/parameters", "kernels/values", "kernels/operators"}),
+      find_value_kernel};
 }
 
 }  // namespace fieldline::dg

@@ -1,8 +1,18 @@
 #pragma once
 
-#include "fieldline/device/device.hpp"
+#include "dg/tables.hpp"
+#include "fieldline/device/either_precision.hpp"
 
 namespace fieldline::dg {
+
+/// The kernels' parameters, and their flux, for the host.
+struct Host : HostTypes {
+  using real = double;
+#include "dg/kernels/parameters.h"
+#include "dg/physics/metric.h"
+// After the metric, which it uses.
+#include "dg/physics/flux.h"
+};
 
 /// How a kernel on rows is built and launched.
 struct RowProgram {

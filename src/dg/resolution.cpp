@@ -20,8 +20,8 @@ struct Ratio {
   [[nodiscard]] double value() const { return below > 0 ? above / below : 0; }
 };
 
-double ratio_of(std::span<const Ratio> shares) {
-  return std::accumulate(shares.begin(), shares.end(), Ratio()).value();
+double ratio_of(std::span<const Ratio> parts) {
+  return std::accumulate(parts.begin(), parts.end(), Ratio()).value();
 }
 
 /// By forward differences.
@@ -41,18 +41,19 @@ double element_size(const VolumeMesh& mesh, int element) {
 }
 
 Damping numerical_damping(const Model& model, int order, double frequency) {
-  // M. Ainsworth, J. Comput. Phys. 198 (2004) 106, for cubes. A tetrahedron acts as one of this share of its
-  // edge, by a fit to the Q of metal cavities.
-  const double share_of_edge = 0.52 + 0.095 * order;
+  // M. Ainsworth, J. Comput. Phys. 198 (2004) 106, for cubes. A tetrahedron acts as one of this fraction of
+  // its edge, by a fit to the Q of metal cavities.
+  const double fraction_of_edge = 0.52 + 0.095 * order;
   const double factor = std::pow(std::tgamma(order + 1) / std::tgamma(2 * order + 2), 2) / 2;
   std::vector<Ratio> means(model.materials.size());
   std::vector<std::pair<double, int>> largest(means.size());
   for (int element = 0; element < count_of(model.material_of); ++element) {
     const int material = model.material_of[element];
     const Complex wavenumber = model.materials[material].wavenumber(frequency);
+    // In a good conductor the two parts of the wavenumber are equal.
     if (model.is_in_layer(element) || wavenumber.imag() > 0.7 * wavenumber.real()) continue;
     const double size = element_size(model.mesh(), element), volume = size * size * size;
-    const double damping = factor * std::pow(share_of_edge * size * std::abs(wavenumber), 2 * order + 1);
+    const double damping = factor * std::pow(fraction_of_edge * size * std::abs(wavenumber), 2 * order + 1);
     means[material] = means[material] + Ratio{volume * damping, volume};
     largest[material] = std::max(largest[material], {size, element});
   }
@@ -88,7 +89,7 @@ double typical_frequency(const Model& model, const std::function<Fields(Vec3)>& 
   const SimplexRule rule = tetrahedron_rule(
       std::clamp(static_cast<int>(std::cbrt(1.0 * ample_samples / mesh.element_count())), 1, 6));
   // The energy of the fields' rate of change, over their own.
-  std::vector<Ratio> shares(mesh.tetrahedra.size());
+  std::vector<Ratio> parts(mesh.tetrahedra.size());
   parallel_for_with_copies(mesh.element_count(), fields, [&](const auto& copy, int element) {
     const Material& material = model.material(element);
     const double step = 1e-5 * element_size(mesh, element);
@@ -100,10 +101,10 @@ double typical_frequency(const Model& model, const std::function<Fields(Vec3)>& 
       const Fields value = copy(chart.position);
       const double weight = rule.weights[n] * std::abs(chart.determinant());
       const Fields rate = material.speed() * curl_of(copy, chart.position, value, step);
-      shares[element] = shares[element] + Ratio{weight * density(rate), weight * density(value)};
+      parts[element] = parts[element] + Ratio{weight * density(rate), weight * density(value)};
     }
   });
-  return std::sqrt(ratio_of(shares)) / (2 * pi);
+  return std::sqrt(ratio_of(parts)) / (2 * pi);
 }
 
 SignalTraits traits_of(const Signal& signal, int steps, double step) {
@@ -126,8 +127,8 @@ double quadrature_error(const VolumeMesh& mesh, int order, const Current& curren
   const ReferenceElement reference(order);
   const std::array rules{SimplexRule{reference.quadrature.points, reference.weights},
                          tetrahedron_rule(order + 1)};
-  std::vector<Ratio> shares(current.elements.size());
-  parallel_for_with_copies(count_of(shares), current.density, [&](const auto& density, int index) {
+  std::vector<Ratio> parts(current.elements.size());
+  parallel_for_with_copies(count_of(parts), current.density, [&](const auto& density, int index) {
     std::array<Vec3, 2> sums;
     for (int k = 0; k < 2; ++k) {
       const std::vector<Chart> charts = mesh.charts(current.elements[index], rules[k].points);
@@ -135,12 +136,12 @@ double quadrature_error(const VolumeMesh& mesh, int order, const Current& curren
         const Vec3 part =
             rules[k].weights[n] * std::abs(charts[n].determinant()) * density(charts[n].position);
         sums[k] = sums[k] + part;
-        shares[index].below += norm(part) / 2;
+        parts[index].below += norm(part) / 2;
       }
     }
-    shares[index].above = distance(sums[0], sums[1]);
+    parts[index].above = distance(sums[0], sums[1]);
   });
-  return ratio_of(shares);
+  return ratio_of(parts);
 }
 
 }  // namespace fieldline::dg

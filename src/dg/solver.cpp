@@ -1,7 +1,7 @@
 #include "fieldline/dg/solver.hpp"
 
 #include "device/striped.hpp"
-#include "dg/stepper.hpp"
+#include "dg/runge_kutta.hpp"
 #include "fieldline/base/error.hpp"
 
 namespace fieldline::dg {
@@ -9,7 +9,7 @@ namespace fieldline::dg {
 struct Solver::Parts {
   Parts(const Device& device, std::shared_ptr<const Model> model, const Scheme& scheme, double time_step)
       : engine(device, std::move(model), scheme, time_step),
-        stepper(engine, time_step),
+        integrator(engine, time_step),
         elements(indices(count_of(engine.batches.slots))) {
     std::erase_if(elements, [&](int element) { return !engine.batches.owns(element); });
   }
@@ -18,14 +18,15 @@ struct Solver::Parts {
   /// permittivity.
   void relax() {
     if (std::exchange(is_as_given, false) && engine.media.has_stiff_conductor)
-      engine.combine(stepper.fields, stepper.fields, 0, stepper.fields, 1, Shared::medium_relaxation);
+      engine.combine(integrator.fields, integrator.fields, 0, integrator.fields, 1,
+                     Shared::medium_relaxation);
   }
 
   /// Each thread takes a copy of `value(index among all nodes, position)`.
   void interpolate(const std::vector<TetrahedronPoint>& nodes,
                    const std::function<Fields(std::size_t, Vec3)>& value) {
     const Matrix from_nodes = inverse(basis_values(engine.scheme.order, nodes));
-    engine.write(stepper.fields, [&, value](int element) {
+    engine.write(integrator.fields, [&, value](int element) {
       const std::vector<Chart> charts = engine.model->mesh().charts(element, nodes);
       std::vector<Fields> values(nodes.size());
       for (int n = 0; n < count_of(nodes); ++n)
@@ -36,7 +37,7 @@ struct Solver::Parts {
   }
 
   Engine engine;
-  Stepper stepper;
+  RungeKutta integrator;
   std::vector<int> elements;
   Sources sources;
   bool is_as_given = false;
@@ -66,30 +67,32 @@ void Solver::set_lattice_values(std::span<const Fields> values) {
 
 void Solver::set_sources(const Sources& sources) {
   Engine& engine = parts_->engine;
-  engine.set_drive({*engine.model, engine.reference, engine.media, engine.batches, sources});
+  engine.set_sources({*engine.model, engine.reference, engine.media, engine.batches, sources});
   parts_->sources = sources;
 }
 
 void Solver::advance(int steps) {
   if (steps > 0) parts_->relax();
-  parts_->stepper.advance(steps);
+  parts_->integrator.advance(steps);
 }
 
-int Solver::steps() const { return parts_->stepper.steps; }
-double Solver::time() const { return parts_->stepper.time(); }
+int Solver::steps() const { return parts_->integrator.steps; }
+double Solver::time() const { return parts_->integrator.time(); }
 std::size_t Solver::device_bytes() const {
-  return parts_->engine.device_bytes() + parts_->stepper.device_bytes();
+  return parts_->engine.device_bytes() + parts_->integrator.device_bytes();
 }
 const std::vector<int>& Solver::elements() const { return parts_->elements; }
-std::size_t Solver::halo_bytes() const { return parts_->stepper.stage_count() * parts_->engine.halo.bytes(); }
-Energy Solver::energy() const { return parts_->engine.energy(parts_->stepper.fields); }
-double Solver::phase_per_step() const { return parts_->stepper.phase_per_step(); }
+std::size_t Solver::halo_bytes() const {
+  return parts_->integrator.stage_count() * parts_->engine.halo.bytes();
+}
+Energy Solver::energy() const { return parts_->engine.energy(parts_->integrator.fields); }
+double Solver::phase_per_step() const { return parts_->integrator.phase_per_step(); }
 
 std::vector<Fields> Solver::fields_at(std::span<const TetrahedronPoint> points) const {
   const VolumeMesh& mesh = parts_->engine.model->mesh();
   const Matrix basis = basis_values(parts_->engine.scheme.order, points);
   std::vector<Fields> values(points.size() * elements().size());
-  parts_->engine.read(parts_->stepper.fields, [&](int element, const Engine::Coefficients& held) {
+  parts_->engine.read(parts_->integrator.fields, [&](int element, const Engine::Coefficients& held) {
     const std::size_t first = position_in(elements(), element) * points.size();
     for (int n = 0; n < count_of(points); ++n)
       values[first + n] =
@@ -106,8 +109,8 @@ Solver::Deviation Solver::deviation_from(const FieldFunction& exact) const {
     sum.electric += weight * dot(fields.e, fields.e);
     sum.magnetic += weight * vacuum_impedance * vacuum_impedance * dot(fields.h, fields.h);
   };
-  std::vector<Deviation> shares(model.material_of.size());
-  parts_->engine.read(parts_->stepper.fields,
+  std::vector<Deviation> parts(model.material_of.size());
+  parts_->engine.read(parts_->integrator.fields,
                       [&, exact, sources = parts_->sources](int element, const auto& held) {
                         for (int n = 0; n < count_of(rule.points) && !model.is_in_layer(element); ++n) {
                           const Chart chart = model.mesh().chart(element, rule.points[n]);
@@ -115,41 +118,45 @@ Solver::Deviation Solver::deviation_from(const FieldFunction& exact) const {
                                        found = from_covariant(chart.gradients(), row_times(basis, n, held)) +
                                                sources.incident(model, element, chart.position, time());
                           const double weight = rule.weights[n] * std::abs(chart.determinant());
-                          add(shares[element].error, weight, found + -1 * wanted);
-                          add(shares[element].exact, weight, wanted);
+                          add(parts[element].error, weight, found + -1 * wanted);
+                          add(parts[element].exact, weight, wanted);
                         }
                       });
   std::array<double, 4> sums{};
-  for (const auto& [error, size] : shares)
-    sums[0] += error.electric, sums[1] += error.magnetic, sums[2] += size.electric, sums[3] += size.magnetic;
+  for (const auto& [error, size] : parts) {
+    sums[0] += error.electric;
+    sums[1] += error.magnetic;
+    sums[2] += size.electric;
+    sums[3] += size.magnetic;
+  }
   parts_->engine.device.ranks().sum(sums);
   return {{sums[0], sums[1]}, {sums[2], sums[3]}};
 }
 
 std::map<std::string, Memory> Solver::state() const {
   parts_->relax();
-  return {{"fields", parts_->stepper.fields.memory()}};
+  return {{"fields", parts_->integrator.fields.memory()}};
 }
 
 void Solver::restore(const std::map<std::string, Memory>& state, int steps) {
-  const Memory& own = parts_->stepper.fields.memory();
+  const Memory& own = parts_->integrator.fields.memory();
   const auto found = state.find("fields");
   if (found == state.end() || found->second.bytes() != own.bytes())
     throw InputError("the state has no array 'fields' of {} bytes, so it is from another solver",
                      own.bytes());
   own.write(0, {static_cast<const std::byte*>(found->second.on_host().get()), own.bytes()});
-  parts_->stepper.steps = steps;
+  parts_->integrator.steps = steps;
   parts_->is_as_given = false;
 }
 
 void Solver::serialize(Archive& archive) {
-  archive.members("elements")("steps", parts_->stepper.steps)("is_as_given", parts_->is_as_given);
-  parts_->engine.serialize(archive, parts_->stepper.fields);
+  archive.members("elements")("steps", parts_->integrator.steps)("is_as_given", parts_->is_as_given);
+  parts_->engine.serialize(archive, parts_->integrator.fields);
 }
 
 struct Sampler::Parts {
   [[nodiscard]] std::vector<Fields> read(const Reals& from, std::size_t first) const {
-    std::vector<double> numbers(samples.size());
+    std::vector<double> numbers(samples.values.size());
     from.read(numbers, first);
     std::vector<double> all(6 * gradients.size());
     for (std::size_t n = 0; n < own.size(); ++n)
@@ -162,14 +169,13 @@ struct Sampler::Parts {
   }
 
   const Engine& engine;
-  const Stepper& stepper;
+  const RungeKutta& integrator;
   std::vector<double> frequencies;
   std::vector<std::array<Vec3, 3>> gradients;
   std::vector<int> own;  ///< the points in this rank's elements, which the device has
-  Buffer<int> slots;
-  Reals weights, samples, factors, sums;
-  RealKernel<int, int, int, Buffer<int>, Reals, Reals, Reals> sample_kernel;
-  RealKernel<int64, int, Reals, Reals, Reals> product_kernel;
+  Host::Samples samples;
+  Reals factors, sums;
+  KernelSet kernels;
 };
 
 Sampler Solver::sampler(std::span<const Location> points, std::span<const double> frequencies) const {
@@ -189,17 +195,17 @@ Sampler Solver::sampler(std::span<const Location> points, std::span<const double
   }
   return Sampler(std::make_unique<Sampler::Parts>(
       Sampler::Parts{engine,
-                     parts_->stepper,
+                     parts_->integrator,
                      {frequencies.begin(), frequencies.end()},
                      std::move(gradients),
                      std::move(own),
-                     device.upload(slots),
-                     {device, precision, entries_of(basis_values(engine.scheme.order, places))},
-                     {device, precision, 6 * places.size()},
+                     {count_of(slots),
+                      device.upload(slots),
+                      {device, precision, entries_of(basis_values(engine.scheme.order, places))},
+                      {device, precision, 6 * places.size()}},
                      {device, precision, 2 * frequencies.size()},
                      {device, precision, 12 * places.size() * frequencies.size()},
-                     {device, value_program(), "sample_fields", {precision}},
-                     {device, value_program(), "add_products", {precision}}}));
+                     {device, value_program(), {precision}}}));
 }
 
 Sampler::Sampler(std::unique_ptr<Parts> parts) : parts_(std::move(parts)) {}
@@ -208,34 +214,35 @@ Sampler::~Sampler() = default;
 
 void Sampler::sample() {
   const Parts& p = *parts_;
-  p.sample_kernel(Grid::covering(p.slots.size()), count_of(p.slots), p.engine.batches.lanes,
-                  p.engine.reference.size, p.slots, p.weights, p.stepper.fields, p.samples);
+  p.kernels.launch("sample_fields", Grid::covering(p.samples.count), p.samples, p.engine.batches.lanes,
+                   p.engine.reference.size, p.integrator.fields);
   if (p.sums.size() == 0) return;
   std::vector<double> factors;
   for (const double frequency : p.frequencies) {
-    const double phase = 2 * pi * frequency * p.stepper.time();
+    const double phase = 2 * pi * frequency * p.integrator.time();
     factors.insert(factors.end(), {std::cos(phase), std::sin(phase)});
   }
   p.factors.write(factors);
-  p.product_kernel(Grid::covering(p.samples.size()), static_cast<int64>(p.samples.size()), count_of(factors),
-                   p.factors, p.samples, p.sums);
+  const Reals& values = p.samples.values;
+  p.kernels.launch("add_products", Grid::covering(values.size()), static_cast<int64>(values.size()),
+                   count_of(factors), p.factors, values, p.sums);
 }
 
 void Sampler::serialize(Archive& archive, const std::string& name) {
   const Parts& p = *parts_;
-  const auto keep_lines = [&](const char* part, const Reals& numbers, std::size_t lines) {
+  const auto serialize_lines = [&](const char* part, const Reals& numbers, std::size_t lines) {
     Records records(archive, name + part, p.own);
     Striped{numbers.memory(), 6 * size_of(numbers.precision()), lines, p.own.size()}.serialize(
         records, indices(count_of(p.own)));
   };
-  keep_lines(".sample", p.samples, 1);
-  if (!p.frequencies.empty()) keep_lines(".sums", p.sums, 2 * p.frequencies.size());
+  serialize_lines(".sample", p.samples.values, 1);
+  if (!p.frequencies.empty()) serialize_lines(".sums", p.sums, 2 * p.frequencies.size());
 }
 
-std::vector<Fields> Sampler::values() const { return parts_->read(parts_->samples, 0); }
+std::vector<Fields> Sampler::values() const { return parts_->read(parts_->samples.values, 0); }
 
 std::vector<Phasors> Sampler::sums(int frequency) const {
-  const std::size_t size = parts_->samples.size();
+  const std::size_t size = parts_->samples.values.size();
   const std::vector<Fields> re = parts_->read(parts_->sums, 2 * size * frequency),
                             im = parts_->read(parts_->sums, 2 * size * frequency + size);
   std::vector<Phasors> phasors(re.size());

@@ -4,7 +4,7 @@
 #include <random>
 
 #include "base/parallel.hpp"
-#include "dg/stepper.hpp"
+#include "dg/runge_kutta.hpp"
 #include "fieldline/base/error.hpp"
 
 namespace fieldline::dg {
@@ -36,7 +36,7 @@ std::vector<double> rough_rates(const Model& model, int order) {
   return rates;
 }
 
-/// A material, whether the element borders another, and whether it is in the layer. Rates compare well only
+/// A material, whether the element borders another, and whether it is in the PML. Rates compare well only
 /// within one sort.
 std::tuple<int, bool, bool> sort_of(const Model& model, int element) {
   bool is_at_border = false;
@@ -52,7 +52,7 @@ std::vector<int> critical_elements(const Model& model, std::vector<double> rates
     rates[element] /= stepped(model.material(element), reach / rates[element]).permittivity /
                       model.material(element).permittivity;
   std::vector<int> ranked = model.volume->compact_order();
-  // Equal elements stay together, whatever the rounding.
+  // Rates count in steps of half a percent, so that equal elements stay together whatever the rounding.
   std::vector<int> ranks(rates.size());
   std::ranges::transform(rates, ranks.begin(),
                          [](double rate) { return static_cast<int>(-200 * std::log(rate)); });
@@ -106,7 +106,7 @@ void write_noise(const Engine& engine, const Reals& fields) {
 double iterate(const Engine& engine, double step, Reals& fields, int count) {
   Reals next = engine.new_fields();
   for (int k = 0; k < count; ++k, std::swap(fields, next))
-    engine.run({.span = speed_of_light * step}, fields, next, {});
+    engine.find_change(fields, next, speed_of_light * step);
   return engine.energy(fields).total();
 }
 
@@ -139,16 +139,18 @@ std::optional<int> unstable_element(const std::shared_ptr<const Model>& model, c
                                     double step) {
   constexpr int rounds = 3, steps_in_round = 10;
   Engine engine(Device::open("cpu"), model, scheme, step);
-  Stepper stepper(engine, step);
-  write_noise(engine, stepper.fields);
+  RungeKutta integrator(engine, step);
+  write_noise(engine, integrator.fields);
   // Without the slow modes, which would hide a growing one.
-  double energy = iterate(engine, step, stepper.fields, 6);
+  double energy = iterate(engine, step, integrator.fields, 6);
   for (int round = 1; round <= rounds; ++round) {
-    stepper.advance(steps_in_round);
-    const double before = std::exchange(energy, engine.energy(stepper.fields).total());
+    integrator.advance(steps_in_round);
+    const double before = std::exchange(energy, engine.energy(integrator.fields).total());
+    // The energy may swing at first, as the noise is not a sum of orthogonal modes.
     if (energy <= (round < rounds ? 100 : 1.2) * before) continue;
-    // Charge in the layer makes a static field grow, at any step.
-    if (!(stepper.phase_per_step() < unresolved_phase)) return strongest_element(engine, stepper.fields);
+    // Charge in the PML makes a static field grow, at any step.
+    if (!(integrator.phase_per_step() < unresolved_phase))
+      return strongest_element(engine, integrator.fields);
   }
   return std::nullopt;
 }

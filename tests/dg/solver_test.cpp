@@ -161,10 +161,10 @@ TEST(MaxwellOnHost, TheStableStepIsStableAndNearTheLimit) {
   const VolumeMesh pinched = warped(unit_cube(1), [](Vec3 p) {
     return Vec3{p.x * (1e-3 + p.x + p.y + p.z), p.y, p.z};
   });
-  const auto layered = vacuum_in(unit_cube(2));
-  layered->layer = layer_outside(*layered, {{}, {0.5, 0.5, 1}});
+  const auto with_pml = vacuum_in(unit_cube(2));
+  with_pml->layer = layer_outside(*with_pml, {{}, {0.5, 0.5, 1}});
   for (const auto& model : {vacuum_in(unit_cube(2)), vacuum_in(warped_cube(2)), vacuum_in(flattened),
-                            vacuum_in(pinched), layered})
+                            vacuum_in(pinched), with_pml})
     for (const Scheme& scheme : {Scheme{1},
                                  {2},
                                  {5},

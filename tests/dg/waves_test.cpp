@@ -1,4 +1,4 @@
-// Waves at interfaces, walls and layers.
+// Waves at interfaces, walls and PMLs.
 
 #include "dg/helpers.hpp"
 #include "fieldline/dg/layer.hpp"
@@ -53,16 +53,16 @@ TEST_P(Waves, EachWallReflectsByItsImpedance) {
   }
 }
 
-TEST_P(Waves, TheLayerAndTheAbsorbingWallReflectLessThanMinus50Decibels) {
-  const auto layered = column(19), walled = column(16);
-  layered->layer = layer_outside(*layered, {{}, {2, 1, 1}});
+TEST_P(Waves, ThePmlAndTheAbsorbingWallReflectLessThanMinus50Decibels) {
+  const auto with_pml = column(19), walled = column(16);
+  with_pml->layer = layer_outside(*with_pml, {{}, {2, 1, 1}});
   walled->set_wall(sides_at(*walled, 0, 2), {Wall::Type::absorbing});
   const double sent = after_travel(device(), walled, 1e-9).energy().total();
-  EXPECT_LT(after_travel(device(), layered, 2.6).energy().total(), 1e-5 * sent);
+  EXPECT_LT(after_travel(device(), with_pml, 2.6).energy().total(), 1e-5 * sent);
   EXPECT_LT(after_travel(device(), walled, 2).energy().total(), 1e-5 * sent);
 }
 
-TEST(WavesOnHost, TheLayerStaysQuietInALongRun) {
+TEST(WavesOnHost, ThePmlStaysQuietInALongRun) {
   for (const Flux flux : {Flux::upwind, Flux::central}) {
     const auto model = vacuum_in(warped_cube(2));
     model->layer = layer_outside(*model, {{-1, -1, -1}, {0.6, 0.6, 0.6}});
@@ -78,7 +78,7 @@ TEST(WavesOnHost, TheLayerStaysQuietInALongRun) {
   }
 }
 
-TEST(WavesOnHost, TheEndOfAGuideWithUnevenWallsIsALayer) {
+TEST(WavesOnHost, TheEndOfAGuideWithUnevenWallsIsAPml) {
   VolumeMesh mesh = cells(6, 1, 1, cell);
   for (Vec3& vertex : mesh.vertices) vertex.y *= 1 + 0.01 * vertex.x;
   const auto model = vacuum_in(mesh);

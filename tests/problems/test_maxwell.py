@@ -217,7 +217,7 @@ def test_the_stable_step_of_the_message_is_accepted(cpu):
         (
             MODE + "pml.thickness = 15",
             f"mesh={{ file = '{ROOT}/examples/resonator/resonator.msh' }}",
-            "through the layer",
+            "through the PML",
         ),
         (SLAB, "source=[{ type = 'current', current_density = [0, 0, 1] }]", "reaches into the layer"),
         (RINGING, "time.end=1e-9", "resonances need"),

@@ -1,8 +1,8 @@
 #pragma once
 
-// Perfectly matched layers. Set the materials first. A plane wave that meets the layer head-on would return
-// with `reflection` times its amplitude if the mesh were fine enough. One that is thinner than its elements,
-// or that the mesh ends within, is an InputError.
+// Perfectly matched layers (PML). Set the materials first. A plane wave that meets the PML head-on would
+// return with `reflection` times its amplitude if the mesh were fine enough. One that is thinner than its
+// elements, or that the mesh ends within, is an InputError.
 
 #include "fieldline/dg/model.hpp"
 

@@ -87,7 +87,7 @@ struct Model {
   [[nodiscard]] std::optional<int> neighbour(int side) const {
     return wall_of[side] == no_wall ? std::optional(mesh().opposite[side] / 4) : std::nullopt;
   }
-  /// Of the elements outside the layer, those where waves leave them: into it, or through an absorbing wall.
+  /// Of the elements outside the PML, those where waves leave them: into it, or through an absorbing wall.
   [[nodiscard]] std::vector<int> open_sides() const;
   [[nodiscard]] bool has_loss() const;
 

@@ -9,14 +9,14 @@ namespace fieldline::dg {
 /// The edge of the regular tetrahedron with the volume of the straight element.
 [[nodiscard]] double element_size(const VolumeMesh& mesh, int element);
 
-/// The share of its amplitude that a wave loses in a radian through the upwind flux. Its error of phase is
+/// The fraction of its amplitude that a wave loses in a radian through the upwind flux. Its error of phase is
 /// about as large, or smaller.
 struct Damping {
   double mean = 0;   ///< over the volume
   double worst = 0;  ///< over the material where it is highest, as a mode may live in that alone
   int element = 0;   ///< the largest of that material
 };
-/// An estimate, which leaves out the layer and good conductors.
+/// An estimate, which leaves out the PML and good conductors.
 [[nodiscard]] Damping numerical_damping(const Model& model, int order, double frequency);
 
 /// The displacement current that the integrator adds in a good conductor, over the conduction current.
@@ -35,7 +35,7 @@ struct SignalTraits {
 };
 [[nodiscard]] SignalTraits traits_of(const Signal& signal, int steps, double step);
 
-/// An estimate of the share of a current that the quadrature of this order misses or adds.
+/// An estimate of the fraction of a current that the quadrature of this order misses or adds.
 [[nodiscard]] double quadrature_error(const VolumeMesh& mesh, int order, const Current& current);
 
 }  // namespace fieldline::dg

@@ -15,7 +15,7 @@ namespace fieldline::dg {
 
 /// In joules.
 struct Energy {
-  double electric = 0, magnetic = 0;  ///< outside the layer
+  double electric = 0, magnetic = 0;  ///< outside the PML
   double in_layer = 0;
   [[nodiscard]] double outside_layer() const { return electric + magnetic; }
   [[nodiscard]] double total() const { return outside_layer() + in_layer; }
@@ -78,7 +78,7 @@ class Solver {
   [[nodiscard]] double phase_per_step() const;
   /// For each of `elements`, the fields at the same reference points.
   [[nodiscard]] std::vector<Fields> fields_at(std::span<const TetrahedronPoint> points) const;
-  /// The integrals outside the layer of the squares of the error and of the exact fields, in which H counts
+  /// The integrals outside the PML of the squares of the error and of the exact fields, in which H counts
   /// as Z0 H.
   struct Deviation {
     Energy error, exact;

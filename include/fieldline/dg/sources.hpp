@@ -64,7 +64,7 @@ struct Sources {
 [[nodiscard]] Material background_for(const Model& model, Vec3 direction);
 
 /// The sides at which a plane wave is scattered: walls, and borders of the background. Walls that the wave
-/// satisfies by itself are left out, and so is the layer.
+/// satisfies by itself are left out, and so is the PML.
 [[nodiscard]] std::vector<int> scattering_sides(const Model& model, const Sources& sources,
                                                 const PlaneWave& wave);
 

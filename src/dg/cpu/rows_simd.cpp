@@ -42,15 +42,15 @@ struct Kernels : WorkItem {
   using Pair = real;
   /// As many points as keep their sums in registers.
   static constexpr int block_size = std::max(1, 4 / registers);
-  static constexpr int point_padding = Layout::point_padding, layer_rates = Layout::layer_rates,
-                       layer_entries = Layout::layer_entries, medium_gain = Layout::medium_gain,
+  static constexpr int point_padding = Layout::point_padding, pml_rates = Layout::pml_rates,
+                       pml_entries = Layout::pml_entries, medium_gain = Layout::medium_gain,
                        medium_decay = Layout::medium_decay, medium_energy = Layout::medium_energy,
                        medium_central = Layout::medium_central, medium_penalty = Layout::medium_penalty;
 
 #include "dg/physics/metric.h"
 // After the metric, which they use.
 #include "dg/physics/flux.h"
-#include "dg/physics/layer.h"
+#include "dg/physics/pml.h"
 
   template <int... place>
   FL_INLINE Batch swap_pairs(Batch x, std::integer_sequence<int, place...> /*places*/) {
@@ -125,8 +125,9 @@ struct Kernels : WorkItem {
     trace[1] = real::load(beyond->traces[n][1]);
   }
 
+#include "dg/kernels/parameters.h"
 #include "dg/kernels/update.h"
-// After the update, which they use.
+// After those two, which they use.
 #include "dg/kernels/points.h"
 #include "dg/kernels/stage.h"
 };
@@ -139,7 +140,7 @@ NativeKernel SimdKernels<struct MaxwellRows, this_instruction_set>::find(
   return with_precision(specialization.precision, [&]<class Real>(Real) {
     using K = Kernels<Real>;
     return kernel_named<per_settled_group<&K::run_stage>, per_settled_group<&K::finish_curved>,
-                        per_settled_group<&K::absorb_in_layer>, per_settled_group<&K::sum_energy>>(name);
+                        per_settled_group<&K::absorb_in_pml>, per_settled_group<&K::sum_energy>>(name);
   });
 }
 

@@ -1,6 +1,6 @@
 // What a work item is on a GPU; cpu/rows_simd.cpp has the same for the CPU.
 //
-// A group takes a batch. Its first axis runs along a row, and its second over DG_WORKERS that share out the
+// A group takes a batch. Its first axis runs along a row, and its second over DG_WORKERS that divide the
 // rows. The tables are constants, which unrolled loops fold into the instructions.
 
 #define DG_ROW (2 * DG_LANES)
@@ -75,12 +75,12 @@ FL_INLINE void load_block(FL_GLOBAL const scalar* address, scalar* block) {
 FL_INLINE void prefetch_part(FL_GLOBAL const scalar* rows, int count, int part, int parts) {
 #if FL_NVIDIA
   const int line = 128 / sizeof(scalar), size = count * DG_ROW,
-            share = (size / line + parts - 1) / parts * line;
+            length = (size / line + parts - 1) / parts * line;
   FL_UNROLL
-  for (int first = 0; first < share; first += DG_ROW * line) {
+  for (int first = 0; first < length; first += DG_ROW * line) {
     const int at = first + DG_SLOT * line;
-    if (at < share && part * share + at < size)
-      asm volatile("prefetch.global.L2 [%0];" ::"l"(rows + part * share + at));
+    if (at < length && part * length + at < size)
+      asm volatile("prefetch.global.L2 [%0];" ::"l"(rows + part * length + at));
   }
 #endif
 }

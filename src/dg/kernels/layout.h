@@ -4,6 +4,7 @@
 // with the two fields side by side. A batch has three rows for each Bernstein coefficient: the covariant
 // components J^T E and J^T Z0 H. Time is in metres of light travel.
 
+/// The numbers of Bernstein coefficients at the highest order.
 enum {
   most_order = 6,
   most_nodes = 84,
@@ -32,9 +33,9 @@ enum {
   medium_columns = medium_penalty + 4
 };
 
-/// Numbers at each point of the layer: the matrix from covariant components to the layer's axes, and the
+/// Numbers at each point of the PML: the matrix from covariant components to the PML's axes, and the
 /// rates along those.
-enum { layer_rates = 9, layer_entries = 12 };
+enum { pml_rates = 9, pml_entries = 12 };
 
 /// The sparse derivative and lift of one order; see docs/discontinuous-galerkin.md.
 typedef struct {

@@ -1,11 +1,9 @@
-// Work on values at points of the elements: the metric of curved ones, the layer, and the energy.
-//
-// `to_points` is [coefficient][point] and `from_points` is [point][coefficient], both padded.
+// Work on values at points of the elements: the metric of curved ones, the PML, and the energy.
 
 #define DG_PADDED(count) (((count) + point_padding - 1) / point_padding * point_padding)
 /// Points that local memory holds at a time.
 #define DG_CHUNK (DG_WORKERS > 1 ? DG_WORKERS * DG_BLOCK : 32)
-#define DG_NODE_TURNS(nodes) DG_SHARE(((nodes) + DG_BLOCK - 1) / DG_BLOCK)
+#define DG_NODE_TURNS(nodes) DG_TURNS(((nodes) + DG_BLOCK - 1) / DG_BLOCK)
 
 /// The three components at DG_BLOCK points or coefficients.
 typedef struct {
@@ -52,52 +50,52 @@ FL_INLINE void project_chunk(int nodes, FL_LOCAL_POINTER const real* chunk, int 
   }
 }
 
-/// The change of a field at one point. The layer also advances its memory, at the row `memory`.
-FL_INLINE void change_at_point(int is_layer, const Stage* stage, scalar span, FL_GLOBAL const scalar* entries,
-                               int64 memory, const real* value, real* change) {
-  real point[layer_entries], held[3], memory_change[3];
-  load_entries(entries, is_layer ? layer_entries : 6, point);
-  if (!is_layer) {
+/// The change of a field at one point. The PML also advances its memory, at the row `memory`.
+FL_INLINE void change_at_point(int is_pml, const Stage* stage, FL_GLOBAL const scalar* entries, int64 memory,
+                               const real* value, real* change) {
+  real point[pml_entries], held[3], memory_change[3];
+  load_entries(entries, is_pml ? pml_entries : 6, point);
+  if (!is_pml) {
     metric_times(point, value, change);
     return;
   }
   FL_UNROLL
   for (int axis = 0; axis < 3; ++axis) held[axis] = load_own(stage->fields + memory + axis * DG_ROW);
-  layer_changes(point, value, held, change, memory_change);
+  pml_changes(point, value, held, change, memory_change);
   FL_UNROLL
-  for (int axis = 0; axis < 3; ++axis) memory_change[axis] *= span;
+  for (int axis = 0; axis < 3; ++axis) memory_change[axis] *= stage->span;
   update_rows(stage, memory, 3, 3, 1, memory_change);
 }
 
 /// Evaluates a batch at the points, applies `change_at_point`, and projects that back into `sums`.
-FL_INLINE void through_points(int is_layer, const Stage* stage, scalar span, int nodes,
-                              FL_GLOBAL const scalar* rows, int points, FL_GLOBAL const scalar* to_points,
-                              FL_GLOBAL const scalar* from_points, FL_GLOBAL const scalar* entries,
-                              int64 memory, FL_LOCAL_POINTER real* chunk, Block* sums) {
+FL_INLINE void through_points(int is_pml, const Stage* stage, const Quadrature* quadrature, int nodes,
+                              FL_GLOBAL const scalar* rows, FL_GLOBAL const scalar* entries, int64 memory,
+                              FL_LOCAL_POINTER real* chunk, Block* sums) {
+  const int points = quadrature->points;
   DG_UNROLL
   for (int turn = 0; turn < DG_NODE_TURNS(nodes); ++turn) clear_block(sums + turn);
   for (int first = 0; first < points; first += DG_CHUNK) {
     const int count = points - first < DG_CHUNK ? points - first : DG_CHUNK;
     DG_EACH (block, count / DG_BLOCK) {
-      const Block values = evaluate_block(nodes, rows, to_points + first + block * DG_BLOCK, points);
+      const Block values =
+          evaluate_block(nodes, rows, quadrature->to_points + first + block * DG_BLOCK, points);
       DG_UNROLL
       for (int k = 0; k < DG_BLOCK; ++k) {
         const int p = block * DG_BLOCK + k;
         real change[3];
-        change_at_point(is_layer, stage, span,
-                        entries + (first + p) * (is_layer ? layer_entries : 6) * DG_LANES,
+        change_at_point(is_pml, stage, entries + (first + p) * (is_pml ? pml_entries : 6) * DG_LANES,
                         memory + 3 * (first + p) * DG_ROW, values.at + 3 * k, change);
         FL_UNROLL
         for (int axis = 0; axis < 3; ++axis) chunk[(3 * p + axis) * DG_PITCH] = change[axis];
       }
     }
     FL_BARRIER();
-    project_chunk(nodes, chunk, count, from_points + first * DG_PADDED(nodes), sums);
+    project_chunk(nodes, chunk, count, quadrature->from_points + first * DG_PADDED(nodes), sums);
     FL_BARRIER();
   }
 }
 
-FL_INLINE void store_changes(int is_layer, const Stage* stage, int nodes, int64 start, real gain, real decay,
+FL_INLINE void store_changes(int is_pml, const Stage* stage, int nodes, int64 start, real gain, real decay,
                              const Block* sums) {
   DG_UNROLL
   for (int turn = 0; turn < DG_NODE_TURNS(nodes); ++turn) {
@@ -107,81 +105,81 @@ FL_INLINE void store_changes(int is_layer, const Stage* stage, int nodes, int64 
     Block changes;
     FL_UNROLL
     for (int k = 0; k < 3 * DG_BLOCK; ++k) changes.at[k] = gain * sums[turn].at[k];
-    if (!is_layer) update_rows(stage, first, 3 * DG_BLOCK, count, decay, changes.at);
-    if (is_layer) amend_rows(stage->next + first, 3 * DG_BLOCK, count, decay * stage->weight, changes.at);
-    if (is_layer && stage->stores_residual)
+    if (!is_pml) update_rows(stage, first, 3 * DG_BLOCK, count, decay, changes.at);
+    if (is_pml) amend_rows(stage->next + first, 3 * DG_BLOCK, count, decay * stage->weight, changes.at);
+    if (is_pml && stage->stores_residual)
       amend_rows(stage->residual + first, 3 * DG_BLOCK, count, decay, changes.at);
   }
 }
 
-// NOLINTBEGIN(bugprone-macro-parentheses): this is a list of parameters
-#define DG_POINT_PARAMETERS                                                             \
-  int order, int first_batch, int points, FL_GLOBAL const scalar *__restrict to_points, \
-      FL_GLOBAL const scalar *__restrict from_points, FL_GLOBAL const scalar *__restrict entries
-// NOLINTEND(bugprone-macro-parentheses)
-
 /// The inverse of the weight-adjusted mass: the projection of the metric times what `run_stage` left.
-FL_KERNEL void finish_curved(DG_STAGE_PARAMETERS, DG_POINT_PARAMETERS) {
-  DG_BEGIN(order);
+FL_KERNEL void finish_curved(FL_PARAMETER(Stage, stage), FL_PARAMETER(Elements, elements),
+                             FL_PARAMETER(Quadrature, quadrature)) {
+  FL_UNPACK(Stage, stage);
+  FL_UNPACK(Elements, elements);
+  FL_UNPACK(Quadrature, quadrature);
+  DG_BEGIN(elements.order);
   DG_SHARED(chunk, 3 * DG_CHUNK);
-  const Stage stage = DG_STAGE;
-  const int64 index = FL_GROUP_ID(0), batch = first_batch + index,
+  const int64 index = FL_GROUP_ID(0), batch = elements.first_curved + index,
               start = batch * (3 * DG_COUNT(nodes) * DG_ROW);
+  FL_GLOBAL const int* const kinds = elements.kinds + batch * DG_LANES;
   Block sums[DG_NODE_TURNS(DG_MOST(nodes))];
-  kinds += batch * DG_LANES;
-  through_points(0, &stage, span, DG_COUNT(nodes), next + start, points, to_points, from_points,
-                 entries + index * points * 6 * DG_LANES, 0, chunk, sums);
-  store_changes(0, &stage, DG_COUNT(nodes), start, span * load_medium(media, kinds, medium_gain),
-                decay_over(decay_span, media, kinds), sums);
+  through_points(0, &stage, &quadrature, DG_COUNT(nodes), stage.next + start,
+                 elements.curved_metrics + index * quadrature.points * 6 * DG_LANES, 0, chunk, sums);
+  store_changes(0, &stage, DG_COUNT(nodes), start,
+                stage.span * load_medium(elements.media, kinds, medium_gain),
+                decay_over(stage.decay_span, elements.media, kinds), sums);
 }
 
-/// The layer's memory lies in the arrays of the fields, from `memory` on.
-FL_KERNEL void absorb_in_layer(DG_STAGE_PARAMETERS, DG_POINT_PARAMETERS, int64 memory) {
-  DG_BEGIN(order);
+FL_KERNEL void absorb_in_pml(FL_PARAMETER(Stage, stage), FL_PARAMETER(Elements, elements),
+                             FL_PARAMETER(Quadrature, quadrature)) {
+  FL_UNPACK(Stage, stage);
+  FL_UNPACK(Elements, elements);
+  FL_UNPACK(Quadrature, quadrature);
+  DG_BEGIN(elements.order);
   DG_SHARED(chunk, 3 * DG_CHUNK);
-  const Stage stage = DG_STAGE;
-  const int64 index = FL_GROUP_ID(0), batch = first_batch + index,
-              start = batch * (3 * DG_COUNT(nodes) * DG_ROW);
+  const int64 index = FL_GROUP_ID(0), batch = elements.first_pml + index,
+              start = batch * (3 * DG_COUNT(nodes) * DG_ROW), first_point = index * quadrature.points;
   Block sums[DG_NODE_TURNS(DG_MOST(nodes))];
-  through_points(1, &stage, span, DG_COUNT(nodes), fields + start, points, to_points, from_points,
-                 entries + index * points * layer_entries * DG_LANES, memory + index * points * 3 * DG_ROW,
-                 chunk, sums);
-  store_changes(1, &stage, DG_COUNT(nodes), start, span,
-                decay_over(decay_span, media, kinds + batch * DG_LANES), sums);
+  through_points(1, &stage, &quadrature, DG_COUNT(nodes), stage.fields + start,
+                 elements.pml_points + first_point * pml_entries * DG_LANES,
+                 elements.pml_memory + first_point * 3 * DG_ROW, chunk, sums);
+  store_changes(1, &stage, DG_COUNT(nodes), start, stage.span,
+                decay_over(stage.decay_span, elements.media, elements.kinds + batch * DG_LANES), sums);
 }
 
-/// Each worker writes its share of the integrals of permittivity E^2 and permeability (Z0 H)^2: a row for
-/// what is outside the layer, and one for the layer.
-FL_KERNEL void sum_energy(int order, int batches, int first_in_layer, int first_curved, int layer_end,
-                          int points, FL_GLOBAL const scalar* fields, FL_GLOBAL const int* kinds,
-                          FL_GLOBAL const scalar* media, FL_GLOBAL const scalar* to_points,
-                          FL_GLOBAL const scalar* weights, FL_GLOBAL const scalar* metrics,
-                          FL_GLOBAL const scalar* curved_metrics, FL_GLOBAL scalar* shares) {
-  DG_BEGIN(order);
-  real outside = 0, in_layer = 0;
-  for (int64 batch = FL_GROUP_ID(0); batch < batches; batch += FL_GROUP_COUNT(0)) {
+/// Each worker writes its part of the integrals of permittivity E^2 and permeability (Z0 H)^2: a row for
+/// what is outside the PML, and one for the PML.
+FL_KERNEL void sum_energy(FL_PARAMETER(Elements, elements), FL_PARAMETER(Quadrature, quadrature),
+                          FL_GLOBAL const scalar* fields, FL_GLOBAL scalar* parts) {
+  FL_UNPACK(Elements, elements);
+  FL_UNPACK(Quadrature, quadrature);
+  DG_BEGIN(elements.order);
+  const int points = quadrature.points;
+  real outside = 0, in_pml = 0;
+  for (int64 batch = FL_GROUP_ID(0); batch < elements.batches; batch += FL_GROUP_COUNT(0)) {
+    const int64 among_curved = batch - elements.first_curved;
     real sum = 0;
     DG_EACH (block, points / DG_BLOCK) {
       const Block values = evaluate_block(DG_COUNT(nodes), fields + batch * (3 * DG_COUNT(nodes) * DG_ROW),
-                                          to_points + block * DG_BLOCK, points);
+                                          quadrature.to_points + block * DG_BLOCK, points);
       DG_UNROLL
       for (int k = 0; k < DG_BLOCK; ++k) {
         const int p = block * DG_BLOCK + k;
         real metric[6];
-        load_entries(batch < first_curved
-                         ? metrics + batch * 6 * DG_LANES
-                         : curved_metrics + ((batch - first_curved) * points + p) * 6 * DG_LANES,
+        load_entries(among_curved < 0 ? elements.metrics + batch * 6 * DG_LANES
+                                      : elements.curved_metrics + (among_curved * points + p) * 6 * DG_LANES,
                      6, metric);
-        sum += weights[p] * square_density(metric, values.at + 3 * k);
+        sum += quadrature.weights[p] * square_density(metric, values.at + 3 * k);
       }
     }
-    sum *= load_medium(media, kinds + batch * DG_LANES, medium_energy);
-    if (batch >= first_in_layer && batch < layer_end)
-      in_layer += sum;
+    sum *= load_medium(elements.media, elements.kinds + batch * DG_LANES, medium_energy);
+    if (batch >= elements.first_pml && batch < elements.pml_end)
+      in_pml += sum;
     else
       outside += sum;
   }
-  shares += (FL_GROUP_ID(0) * DG_WORKERS + DG_WORKER) * 2 * DG_ROW;
-  store_own(shares, outside);
-  store_own(shares + DG_ROW, in_layer);
+  parts += (FL_GROUP_ID(0) * DG_WORKERS + DG_WORKER) * 2 * DG_ROW;
+  store_own(parts, outside);
+  store_own(parts + DG_ROW, in_pml);
 }

@@ -89,46 +89,47 @@ FL_INLINE void add_lift(DG_TABLE const Tables* tables, FL_LOCAL_POINTER const re
 
 /// Batches from `first_curved` on get the sum of curl and lifts in `next`, for `finish_curved`.
 FL_KERNEL void FL_GROUP_LIMIT(DG_ROW* DG_WORKERS, DG_RESIDENT)
-    run_stage(DG_STAGE_PARAMETERS, int order, int first_batch, int first_curved,
-              FL_GLOBAL const int* __restrict links, FL_GLOBAL const scalar* __restrict metrics) {
-  DG_BEGIN(order);
+    run_stage(FL_PARAMETER(Stage, stage), FL_PARAMETER(Elements, elements), int first_batch) {
+  FL_UNPACK(Stage, stage);
+  FL_UNPACK(Elements, elements);
+  DG_BEGIN(elements.order);
   DG_SHARED(rows,
             8 * DG_MOST(face_nodes) > 3 * DG_MOST(nodes) ? 8 * DG_MOST(face_nodes) : 3 * DG_MOST(nodes));
-  const Stage stage = DG_STAGE;
   const int count = 3 * DG_COUNT(nodes);
   const int64 batch = first_batch + FL_GROUP_ID(0), start = batch * count * DG_ROW;
   const int face_rows = 2 * DG_COUNT(face_nodes) * DG_PITCH;
-  kinds += batch * DG_LANES;
-  metrics += batch * 6 * DG_LANES;
+  FL_GLOBAL const int* const kinds = elements.kinds + batch * DG_LANES;
+  FL_GLOBAL const scalar *const media = elements.media, *const metrics =
+                                                            elements.metrics + batch * 6 * DG_LANES;
 
   real metric[6];
   DG_EACH (face, 4) {
     if (DG_LOOKS_AHEAD && FL_GROUP_ID(0) + 1 < FL_GROUP_COUNT(0))
-      prefetch_part(fields + start + count * DG_ROW, count, face, 4);
+      prefetch_part(stage.fields + start + count * DG_ROW, count, face, 4);
     Beyond beyond;
-    look_beyond(tables, fields, links + (4 * batch + face) * DG_LANES, &beyond);
+    look_beyond(tables, stage.fields, elements.links + (4 * batch + face) * DG_LANES, &beyond);
     load_entries(metrics, 6, metric);
     const FaceWeights weights = face_weights(metric, face, load_medium(media, kinds, medium_central + face),
                                              load_medium(media, kinds, medium_penalty + face));
-    flux_sheets(tables, fields + start, &beyond, face, &weights, rows + face * face_rows);
+    flux_sheets(tables, stage.fields + start, &beyond, face, &weights, rows + face * face_rows);
   }
   FL_BARRIER();
 
-  real sums[DG_SHARE(3)][DG_MOST(nodes)];
+  real sums[DG_TURNS(3)][DG_MOST(nodes)];
   DG_UNROLL
   for (int axis = 0; axis < 3; ++axis) {
     if (axis % DG_WORKERS != DG_WORKER) continue;
-    set_to_curl(tables, fields + start, axis, sums[axis / DG_WORKERS]);
+    set_to_curl(tables, stage.fields + start, axis, sums[axis / DG_WORKERS]);
     DG_UNROLL
     for (int k = 0; k < 3; ++k) {
       const int face = k <= axis ? k : k + 1;  // the three that have an edge along the axis
-      if (carry != 0) prefetch_part(residual + start, count, 3 * axis + k, 9);
-      if (DG_LOOKS_AHEAD) prefetch_part(next + start, count, 3 * axis + k, 9);
+      if (stage.carry != 0) prefetch_part(stage.residual + start, count, 3 * axis + k, 9);
+      if (DG_LOOKS_AHEAD) prefetch_part(stage.next + start, count, 3 * axis + k, 9);
       add_lift(tables, rows + face * face_rows, face, axis, sums[axis / DG_WORKERS]);
     }
   }
   FL_BARRIER();
-  for (int turn = 0; turn < DG_SHARE(3); ++turn) {
+  for (int turn = 0; turn < DG_TURNS(3); ++turn) {
     const int axis = turn * DG_WORKERS + DG_WORKER;
     if (axis >= 3) continue;
     DG_UNROLL
@@ -136,12 +137,12 @@ FL_KERNEL void FL_GROUP_LIMIT(DG_ROW* DG_WORKERS, DG_RESIDENT)
   }
   FL_BARRIER();
 
-  if (batch >= first_curved) {
-    DG_EACH (row, count) store_own(next + start + row * DG_ROW, rows[row * DG_PITCH]);
+  if (batch >= elements.first_curved) {
+    DG_EACH (row, count) store_own(stage.next + start + row * DG_ROW, rows[row * DG_PITCH]);
     return;
   }
-  const real gain = span * load_medium(media, kinds, medium_gain),
-             decay = decay_over(decay_span, media, kinds);
+  const real gain = stage.span * load_medium(media, kinds, medium_gain),
+             decay = decay_over(stage.decay_span, media, kinds);
   load_entries(metrics, 6, metric);
   FL_UNROLL
   for (int k = 0; k < 6; ++k) metric[k] *= gain;

@@ -1,27 +1,10 @@
-// One stage of a two-register Runge-Kutta method, with the integrating factor of the conductivity:
-//
-//   residual = decay (carry residual + change),  next = decay (keep fields) + weight residual
+// The Runge-Kutta update of a Stage.
 
-// NOLINTBEGIN(bugprone-macro-parentheses): these declare names
-#define DG_STAGE_PARAMETERS                                                                            \
-  FL_GLOBAL const scalar *__restrict fields, FL_GLOBAL scalar *__restrict next,                        \
-      FL_GLOBAL scalar *__restrict residual, FL_GLOBAL const int *__restrict kinds,                    \
-      FL_GLOBAL const scalar *__restrict media, scalar keep, scalar carry, scalar weight, scalar span, \
-      scalar decay_span, int stores_residual
-#define DG_STAGE \
-  { fields, next, residual, keep, carry, weight, stores_residual }
-
+// NOLINTBEGIN(bugprone-macro-parentheses): this declares a name
 /// Of `count` tasks: those of this worker, and how many that are at most.
 #define DG_EACH(index, count) for (int index = DG_WORKER; (index) < (count); (index) += DG_WORKERS)
-#define DG_SHARE(count) (((count) + DG_WORKERS - 1) / DG_WORKERS)
+#define DG_TURNS(count) (((count) + DG_WORKERS - 1) / DG_WORKERS)
 // NOLINTEND(bugprone-macro-parentheses)
-
-typedef struct {
-  FL_GLOBAL const scalar* fields;
-  FL_GLOBAL scalar *next, *residual;
-  scalar keep, carry, weight;
-  int stores_residual;
-} Stage;
 
 FL_INLINE real decay_over(scalar span, FL_GLOBAL const scalar* media, FL_GLOBAL const int* kinds) {
   const real exponent = -span * load_medium(media, kinds, medium_decay);
@@ -30,7 +13,7 @@ FL_INLINE real decay_over(scalar span, FL_GLOBAL const scalar* media, FL_GLOBAL 
 
 // These two take the first `count` of `most` rows, which is a constant of at most `most_rows`. They load all
 // before they store any, as a GPU would otherwise wait for each load in turn.
-enum { most_rows = 21 };
+enum { most_rows = 21 };  // three components of the longest DG_RUN
 
 FL_INLINE void update_rows(const Stage* stage, int64 first, int most, int count, real decay,
                            const real* changes) {

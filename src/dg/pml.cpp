@@ -6,7 +6,8 @@
 namespace fieldline::dg {
 namespace {
 
-/// The rate rises as the square of the depth, which is a share of the thickness.
+/// The rate rises as the square of the depth, which is a fraction of the thickness. Its mean is a third of
+/// its peak, so a wave that crosses twice keeps `reflection` of its amplitude.
 struct Grading {
   double speed, reflection;
 
@@ -19,9 +20,9 @@ Grading grading_for(const Model& model, const std::vector<bool>& holds, double r
   Grading grading{0, reflection};
   for (int element = 0; element < count_of(holds); ++element)
     if (holds[element]) grading.speed = std::max(grading.speed, model.material(element).speed());
-  if (grading.speed == 0) throw InputError("the layer holds no element");
+  if (grading.speed == 0) throw InputError("the PML holds no element");
   if (std::ranges::find(holds, false) == holds.end())
-    throw InputError("the layer takes the whole mesh; it must lie around the rest");
+    throw InputError("the PML takes the whole mesh; it must lie around the rest");
   return grading;
 }
 
@@ -37,7 +38,7 @@ bool lies_outside(const Bounds& box, Vec3 point) {
   return distance_squared(box, {point, point}) > 1e-14 * std::pow(box.diagonal(), 2);
 }
 
-/// The share of a layer's thickness at which a point lies.
+/// The fraction of a PML's thickness at which a point lies.
 using Depth = std::function<double(Vec3)>;
 
 /// The thickness over the mean extent of the elements in it.
@@ -49,15 +50,18 @@ double elements_across(const VolumeMesh& mesh, const std::vector<bool>& holds, c
     std::ranges::transform(mesh.tetrahedra[element], depths.begin(),
                            [&](int vertex) { return depth(mesh.vertices[vertex]); });
     const auto [least, most] = std::ranges::minmax(depths);
-    if (most > 1e-6) extents += most - least, ++count;
+    if (most <= 1e-6) continue;
+    extents += most - least;
+    ++count;
   }
   if (extents > 1.5 * count)
-    throw InputError("the layer is {:.2g} of an element thick; make it two elements or more",
-                     count / extents);
+    throw InputError("the PML is {:.2g} of an element thick; make it two elements or more", count / extents);
   return count / extents;
 }
 
-/// Walls may run along the layer's depth, but those across it must lie at its end.
+/// Walls may run along the PML's depth, but those across it must lie at its end. A wall counts as across from
+/// a slope of 0.3, and as at the end from three quarters of the depth, which allows for flat faces on a
+/// sphere.
 void require_full_depth(const VolumeMesh& mesh, const std::vector<bool>& holds,
                         std::span<const Depth> depths) {
   for (const int side : sides_in(mesh, {})) {
@@ -75,13 +79,13 @@ void require_full_depth(const VolumeMesh& mesh, const std::vector<bool>& holds,
     }
     if (is_across && deepest < 0.75)
       throw InputError(
-          "the mesh ends at {}, only {:.0f} % of the way through the layer, and would reflect there. A layer "
+          "the mesh ends at {}, only {:.0f} % of the way through the PML, and would reflect there. A PML "
           "needs a box or a sphere as its outside, like its inside",
           format_point(at), 100 * deepest);
   }
 }
 
-/// The least `elements_across` of the parts of a layer.
+/// The least `elements_across` of the parts of a PML.
 double checked_resolution(const VolumeMesh& mesh, const std::vector<bool>& holds,
                           std::span<const Depth> depths) {
   require_full_depth(mesh, holds, depths);
@@ -90,7 +94,7 @@ double checked_resolution(const VolumeMesh& mesh, const std::vector<bool>& holds
   return least;
 }
 
-Layer box_layer(const Model& model, const std::vector<bool>& holds, const Bounds& inner, double reflection) {
+Layer box_pml(const Model& model, const std::vector<bool>& holds, const Bounds& inner, double reflection) {
   const Bounds outer = bounds_of_vertices(model.mesh(), [](int) { return true; });
   struct Slab {
     int axis;
@@ -135,7 +139,7 @@ std::optional<Vec3> common_center(std::span<const Vec3> points) {
   return std::ranges::all_of(points, is_on_it) ? std::optional(points[0] + offset) : std::nullopt;
 }
 
-std::optional<Layer> shell_layer(const Model& model, const std::vector<bool>& holds, double reflection) {
+std::optional<Layer> shell_pml(const Model& model, const std::vector<bool>& holds, double reflection) {
   const VolumeMesh& mesh = model.mesh();
   std::vector<Vec3> border;
   for (int side = 0; side < count_of(mesh.opposite); ++side)
@@ -173,7 +177,7 @@ Layer layer_outside(const Model& model, const Bounds& inner, double reflection) 
   for (int element = 0; element < mesh.element_count(); ++element)
     holds[element] = std::ranges::any_of(
         mesh.tetrahedra[element], [&](int vertex) { return lies_outside(inner, mesh.vertices[vertex]); });
-  return box_layer(model, holds, inner, reflection);
+  return box_pml(model, holds, inner, reflection);
 }
 
 Layer layer_of(const Model& model, std::span<const int> elements, double reflection) {
@@ -181,7 +185,7 @@ Layer layer_of(const Model& model, std::span<const int> elements, double reflect
   std::vector<bool> holds(mesh.tetrahedra.size());
   for (const int element : elements) holds[element] = true;
   Bounds inner = bounds_of_vertices(mesh, [&](int element) { return !holds[element]; });
-  // On a round wall, single vertices of the layer reach past the others without making a side of it.
+  // On a round wall, single vertices of the PML reach past the others without making a side of it.
   Bounds centers;
   for (const int element : elements) centers.add(mesh.straight_chart(element).position);
   for (int axis = 0; axis < 3; ++axis) {
@@ -192,10 +196,10 @@ Layer layer_of(const Model& model, std::span<const int> elements, double reflect
     const Vec3 center = mesh.straight_chart(element).position;
     return distance_squared(inner, {center, center}) == 0;
   });
-  if (inside == elements.end()) return box_layer(model, holds, inner, reflection);
-  if (std::optional<Layer> shell = shell_layer(model, holds, reflection)) return *shell;
+  if (inside == elements.end()) return box_pml(model, holds, inner, reflection);
+  if (std::optional<Layer> shell = shell_pml(model, holds, reflection)) return *shell;
   throw InputError(
-      "the layer must be all that lies outside a box along the axes, or a spherical shell, but its {} lies "
+      "the PML must be all that lies outside a box along the axes, or a spherical shell, but its {} lies "
       "within the rest of the mesh. List all its groups, or mesh it so",
       mesh.describe(*inside));
 }

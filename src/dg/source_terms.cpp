@@ -1,21 +1,14 @@
-#include "dg/drive.hpp"
+#include "dg/source_terms.hpp"
 
 #include <map>
 
 #include "base/parallel.hpp"
+#include "dg/programs.hpp"
 #include "fieldline/base/error.hpp"
 #include "fieldline/base/text.hpp"
 
 namespace fieldline::dg {
 namespace {
-
-struct Physics {
-  using scalar = double;
-  using real = double;
-#include "dg/physics/metric.h"
-// After the metric, which it uses.
-#include "dg/physics/flux.h"
-};
 
 struct Term {
   int element, signal;
@@ -34,10 +27,10 @@ Fields current_term(const Chart& chart, Vec3 density) {
   return {-vacuum_impedance * chart.determinant() * dots(chart.gradients(), density), {}};
 }
 
-class DriveBuilder {
+class TermBuilder {
  public:
-  DriveBuilder(const Model& model, const ReferenceElement& reference, const Media& media,
-               const Batches& batches)
+  TermBuilder(const Model& model, const ReferenceElement& reference, const Media& media,
+              const Batches& batches)
       : model_(model), mesh_(model.mesh()), reference_(reference), media_(media), batches_(batches) {
     for (int face = 0; face < 4; ++face) {
       face_rules_[face] = face_rule(reference.order + 2, face);
@@ -82,6 +75,7 @@ class DriveBuilder {
     double extents = 0;
     for (const auto& [element, sides] : sides_of) extents += mesh_.bounds(element).diagonal();
     const int count = reference_.order + 3;
+    // Four ticks for each delay are fine enough to round Chebyshev's points to the grid.
     const double spacing = extents / count_of(sides_of) / sources.background.speed() / (4 * count);
     std::map<long long, int> signal_at;
     for (const auto& [element, sides] : sides_of) {
@@ -148,16 +142,16 @@ class DriveBuilder {
   [[nodiscard]] Fields flux_of(int side, const Fields& jump) const {
     const int element = side / 4, face = side % 4;
     std::array<Vec3, 2> edges;
-    for (int k = 0; k < 6; ++k) edges[k / 3][k % 3] = Physics::edge_component(face, k / 3, k % 3);
+    for (int k = 0; k < 6; ++k) edges[k / 3][k % 3] = Host::edge_component(face, k / 3, k % 3);
     const std::array<std::array<double, 2>, 2> along{
         {{dot(edges[0], jump.e), dot(edges[1], jump.e)}, {dot(edges[0], jump.h), dot(edges[1], jump.h)}}};
     const auto of_field = [&](int field) {
-      const Physics::FaceWeights weights =
-          Physics::face_weights(metric_of(mesh_.straight_chart(element)).data(), face,
-                                media_.at(element, Shared::medium_central + face, field),
-                                media_.at(element, Shared::medium_penalty + face, field));
+      const Host::FaceWeights weights =
+          Host::face_weights(metric_of(mesh_.straight_chart(element)).data(), face,
+                             media_.at(element, Shared::medium_central + face, field),
+                             media_.at(element, Shared::medium_penalty + face, field));
       std::array<double, 2> flux{};
-      Physics::face_flux(&weights, along[field].data(), along[1 - field].data(), flux.data());
+      Host::face_flux(&weights, along[field].data(), along[1 - field].data(), flux.data());
       return flux[0] * edges[0] + flux[1] * edges[1];
     };
     return {of_field(0), of_field(1)};
@@ -195,7 +189,7 @@ class DriveBuilder {
 
 SourceTerms::SourceTerms(const Model& model, const ReferenceElement& reference, const Media& media,
                          const Batches& batches, const Sources& sources) {
-  DriveBuilder builder(model, reference, media, batches);
+  TermBuilder builder(model, reference, media, batches);
   for (const Dipole& dipole : sources.dipoles) builder.add(dipole);
   for (const Current& current : sources.currents) builder.add(current);
   for (const PlaneWave& wave : sources.waves) builder.add(sources, wave);

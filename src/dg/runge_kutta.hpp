@@ -5,9 +5,9 @@
 namespace fieldline::dg {
 
 /// The fields, and the Runge-Kutta methods that advance them.
-class Stepper {
+class RungeKutta {
  public:
-  Stepper(Engine& engine, double time_step);
+  RungeKutta(Engine& engine, double time_step);
 
   void advance(int count);
   /// As Solver's. It leaves out conduction.

@@ -1,6 +1,6 @@
 // Each method advances exp(t conductivity / permittivity) E in place of E, which keeps its order (Lawson).
 
-#include "dg/stepper.hpp"
+#include "dg/runge_kutta.hpp"
 
 namespace fieldline::dg {
 namespace {
@@ -30,7 +30,7 @@ std::optional<int> after(std::optional<int> moment, int later) {
 
 }  // namespace
 
-Stepper::Stepper(Engine& engine, double time_step)
+RungeKutta::RungeKutta(Engine& engine, double time_step)
     : fields(engine.new_fields()),
       engine_(engine),
       time_step_(time_step),
@@ -38,18 +38,18 @@ Stepper::Stepper(Engine& engine, double time_step)
       residual_(engine.new_fields()),
       trial_(engine.scheme.integrator == Integrator::classical ? engine.new_fields() : Reals()) {}
 
-void Stepper::advance(int count) {
+void RungeKutta::advance(int count) {
   const std::vector<Coefficients>& stages = stages_of(engine_.scheme.integrator);
-  constexpr int steps_per_load = 64;
+  constexpr int steps_per_load = 64;  // each upload of the signals waits for the device
   for (int done = 0; done < count; done += steps_per_load) {
     const int run = std::min(steps_per_load, count - done);
-    const bool is_driven = time() < engine_.quiet_time();
+    const bool has_sources = time() < engine_.quiet_time();
     std::vector<double> times;
-    for (int step = 0; is_driven && step < run; ++step)
+    for (int step = 0; has_sources && step < run; ++step)
       for (const Coefficients& stage : stages) times.push_back((steps + step + stage.time) * time_step_);
-    if (is_driven) engine_.load_signals(times);
+    if (has_sources) engine_.load_signals(times);
     for (int step = 0; step < run; ++step, ++steps) {
-      const std::optional<int> moment = is_driven ? std::optional(step * count_of(stages)) : std::nullopt;
+      const std::optional<int> moment = has_sources ? std::optional(step * count_of(stages)) : std::nullopt;
       if (&stages == &classical)
         step_classically(moment);
       else
@@ -58,23 +58,31 @@ void Stepper::advance(int count) {
   }
 }
 
-void Stepper::step_in_two_registers(std::optional<int> moment) {
+void RungeKutta::step_in_two_registers(std::optional<int> moment) {
   const std::vector<Coefficients>& stages = stages_of(engine_.scheme.integrator);
   const double span = speed_of_light * time_step_;
   for (int k = 0; k < count_of(stages); ++k) {
     const bool is_last = k + 1 == count_of(stages);
     const double decay_span = span * ((is_last ? 1 : stages[k + 1].time) - stages[k].time);
-    engine_.run({1, stages[k].carry, stages[k].weight, span, decay_span, !is_last, after(moment, k)}, fields,
-                next_, residual_);
+    engine_.run({.fields = fields,
+                 .next = next_,
+                 .residual = residual_,
+                 .keep = 1,
+                 .carry = stages[k].carry,
+                 .weight = stages[k].weight,
+                 .span = span,
+                 .decay_span = decay_span,
+                 .stores_residual = is_last ? 0 : 1},
+                after(moment, k));
     std::swap(fields, next_);
   }
 }
 
-void Stepper::step_classically(std::optional<int> moment) {
+void RungeKutta::step_classically(std::optional<int> moment) {
   const double span = speed_of_light * time_step_, half = span / 2;
   const Reals &change = next_, &sum = residual_;
   const auto find_change = [&](const Reals& at, int time) {
-    engine_.run({.span = span, .moment = after(moment, time)}, at, change, {});
+    engine_.find_change(at, change, span, after(moment, time));
   };
   find_change(fields, 0);
   engine_.combine(sum, fields, 1.0 / 6, change, half);
@@ -90,19 +98,19 @@ void Stepper::step_classically(std::optional<int> moment) {
   engine_.combine(fields, sum, 1.0 / 6, change);
 }
 
-double Stepper::phase_per_step() const {
+double RungeKutta::phase_per_step() const {
   // With the sources, which may hold the fields still in modes that are fast by themselves.
   const std::optional<int> moment = time() < engine_.quiet_time() ? std::optional(0) : std::nullopt;
   if (moment) engine_.load_signals(std::array{time()});
-  engine_.run({.span = speed_of_light * time_step_, .moment = moment}, fields, next_, {});
+  engine_.find_change(fields, next_, speed_of_light * time_step_, moment);
   return std::sqrt(engine_.energy(next_).total() / engine_.energy(fields).total());
 }
 
-int Stepper::stage_count() const {
+int RungeKutta::stage_count() const {
   return engine_.scheme.integrator == Integrator::classical ? 4
                                                             : count_of(stages_of(engine_.scheme.integrator));
 }
 
-std::size_t Stepper::device_bytes() const { return 3 * fields.memory().bytes() + trial_.memory().bytes(); }
+std::size_t RungeKutta::device_bytes() const { return 3 * fields.memory().bytes() + trial_.memory().bytes(); }
 
 }  // namespace fieldline::dg
