@@ -1,7 +1,7 @@
 #include "fieldline/particles/solver.hpp"
 
-#include "particles/frame.hpp"
-#include "particles/search_program.hpp"
+#include "particles/search/program.hpp"
+#include "particles/sph/context.hpp"
 #include "support.hpp"
 
 namespace fieldline::sph {
@@ -191,7 +191,7 @@ TEST(Nvrtc, CompilesTheParticleKernels) {
   specialization.define("SPH_CUBIC", 1).define("SPH_SHIFTING", 1).define("SPH_SPLIT", 1);
   EXPECT_THAT(compile_for_cuda(search_program(), {Precision::float64}, 90),
               testing::HasSubstr("find_neighbors"));
-  EXPECT_THAT(compile_for_cuda(Frame::program(), specialization, 90), testing::HasSubstr("drift_fluid"));
+  EXPECT_THAT(compile_for_cuda(Context::program(), specialization, 90), testing::HasSubstr("drift_fluid"));
 }
 
 }  // namespace

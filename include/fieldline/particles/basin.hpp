@@ -62,7 +62,7 @@ class Basin {
   [[nodiscard]] std::function<bool(Vec3)> burial_at(double time) const;
   /// A point near all particles of a body, before its motion.
   [[nodiscard]] Vec3 anchor_of(const Body& body) const;
-  /// Of a solid's sites along a face of the box, the share beneath which its surface leaves a gap.
+  /// Of a solid's sites along a face of the box, the fraction beneath which its surface leaves a gap.
   [[nodiscard]] double share_over_gap(const SurfaceMesh& surface, int face) const;
   /// Those of the box.
   [[nodiscard]] std::int64_t sites_within(const SurfaceMesh& surface) const;

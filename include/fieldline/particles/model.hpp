@@ -36,7 +36,7 @@ struct Scheme {
   bool shifts = false;
 };
 
-/// The speed that the fall, the start, the moving walls and a drive along periodic axes can give the bulk of
+/// The speed that the fall, the start, the moving walls and gravity along periodic axes can give the bulk of
 /// the fluid within `duration`. Sound should be ten times as fast.
 [[nodiscard]] double expected_speed(const Model& model, double duration);
 
@@ -54,8 +54,8 @@ struct Agitation {
 /// The kinematic viscosity that the artificial one amounts to.
 [[nodiscard]] double artificial_viscosity(const Model& model, const Scheme& scheme);
 
-/// The stable step where signals travel at `pace` times the speed of sound.
-[[nodiscard]] double stable_step(const Model& model, const Scheme& scheme, double pace = 1);
+/// The stable step where signals travel at `cfl_speed` times the speed of sound.
+[[nodiscard]] double stable_step(const Model& model, const Scheme& scheme, double cfl_speed = 1);
 
 /// A moving body at one time. Rates are differences over `interval` within the model's horizon.
 struct Pose {

@@ -31,7 +31,7 @@ struct Survey {
 
 /// All zero in the air.
 struct Sample {
-  double wetness = 0;  ///< the fluid's share of what is not wall around the point: 1/2 at the surface
+  double wetness = 0;  ///< the fluid's fraction of what is not wall around the point: 1/2 at the surface
   double pressure = 0;
   Vec3 velocity = {};
 };

@@ -1,75 +1,75 @@
 // Cells, and the walk over a particle's neighbours. Cells are short along x, and those of a row follow each
 // other in memory, so the candidates in a row are one run that is cut to the sphere around the particle.
-//
-// A particle's place is its offset in its cell and that cell's index along x; its key is the cell's number.
 
-#define SPH_TABLES FL_GLOBAL const int *layout, FL_GLOBAL const scalar *numbers
-#define IS_PERIODIC(axis) (SPH_PERIODIC >> (axis)&1)
+// A GPU has these options as definitions; cpu/sph_simd.cpp takes them from the parameters.
+FL_INLINE int is_planar(const CellLayout* cells) { return SPH_PLANAR; }
+FL_INLINE int is_periodic(const CellLayout* cells, int axis) { return SPH_PERIODIC >> axis & 1; }
+FL_INLINE int is_split(const CellLayout* cells) { return SPH_SPLIT; }
+FL_INLINE int is_cubic_spline(const Physics* physics) { return SPH_CUBIC; }
+FL_INLINE int is_shifted(const Physics* physics) { return SPH_SHIFTING; }
 
 typedef struct {
   scalar offset[3];
   int cell[3];
-} Spot;
+} Position;
 
-FL_INLINE int cell_count(FL_GLOBAL const int* layout) { return layout[0] * layout[1] * layout[2]; }
-
-FL_INLINE int layer_of(FL_GLOBAL const int* layout, unsigned key) {
-  const unsigned stride = layout[layout_slab_stride];
-  return (stride == 1 ? key : key / stride) % (unsigned)layout[layout_slab_cells];
+/// It is also the key of what lies beyond the cells, which sorts that to the end.
+FL_INLINE unsigned cell_count(const CellLayout* cells) {
+  return cells->count[0] * cells->count[1] * cells->count[2];
 }
 
-/// What lies beyond the cells counts as the core.
-FL_INLINE int zone_of(FL_GLOBAL const int* layout, unsigned key) {
-  return SPH_SPLIT && key < (unsigned)cell_count(layout) ? layout[layout_zones + layer_of(layout, key)]
-                                                         : zone_core;
+FL_INLINE int layer_of(const CellLayout* cells, unsigned key) {
+  const unsigned stride = cells->layers.stride;
+  return (stride == 1 ? key : key / stride) % (unsigned)cells->layers.count;
 }
 
-FL_INLINE Spot spot_of(FL_GLOBAL const int* layout, Quad place, unsigned key) {
-  const unsigned row = key / layout[0];
-  const Spot spot = {{place.x, place.y, place.z},
-                     {(int)place.w, (int)(row % layout[1]), (int)(row / layout[1])}};
-  return spot;
+/// What lies beyond the cells counts as the interior.
+FL_INLINE int zone_of(const CellLayout* cells, unsigned key) {
+  return is_split(cells) && key < cell_count(cells) ? cells->layers.zones[layer_of(cells, key)]
+                                                    : zone_interior;
 }
 
-FL_INLINE scalar coordinate_of(FL_GLOBAL const scalar* numbers, Spot spot, int axis) {
-  return spot.cell[axis] * numbers[number_cell + axis] + spot.offset[axis];
+FL_INLINE Position position_at(const CellLayout* cells, Vec4 place, unsigned key) {
+  const unsigned row = key / cells->count[0];
+  const Position position = {{place.x, place.y, place.z},
+                             {(int)place.w, (int)(row % cells->count[1]), (int)(row / cells->count[1])}};
+  return position;
 }
 
-FL_INLINE int wrapped(int cell, int cells) {
-  return cell >= 0 && cell < cells ? cell : (cell % cells + cells) % cells;
+FL_INLINE Position position_of(const CellLayout* cells, const ParticleArrays* particles, int64 i) {
+  return position_at(cells, load_vec4(particles->places, particles->stride, i), particles->keys[i]);
 }
 
-/// Whether a wall in this cell lies in a zone up to `last_zone`, and may have fluid within reach. Otherwise
-/// one rank would have all the work of a dry beach.
-FL_INLINE int is_at_work(FL_GLOBAL const int* layout, unsigned key, int last_zone) {
-  if (key >= (unsigned)cell_count(layout)) return 0;
-  if (!SPH_SPLIT) return 1;
-  FL_GLOBAL const int* const entry = layout + layout_zones + layer_of(layout, key);
-  return entry[layout[layout_slab_cells]] != layer_dry && *entry <= last_zone;
+FL_INLINE scalar coordinate_of(const CellLayout* cells, Position position, int axis) {
+  return position.cell[axis] * cells->edge[axis] + position.offset[axis];
 }
 
-FL_INLINE int clamped(int cell, int cells) {
+FL_INLINE int wrapped(int cell, int count) {
+  return cell >= 0 && cell < count ? cell : (cell % count + count) % count;
+}
+
+FL_INLINE int clamped(int cell, int count) {
   const int above = cell < 0 ? 0 : cell;
-  return above < cells ? above : cells;
+  return above < count ? above : count;
 }
 
-/// Stores a spot whose offset may have left its cell. Beyond the bounds at `numbers + bounds`, its key is the
-/// number of cells, which sorts it to the end.
-FL_INLINE void settle(SPH_TABLES, Spot spot, int bounds, int is_kept, FL_GLOBAL scalar* places, int stride,
-                      FL_GLOBAL unsigned* keys, int i) {
+/// Stores the place of a position whose offset may have left its cell, and returns its key. One outside the
+/// limits is not kept.
+FL_INLINE unsigned store_position(const CellLayout* cells, const Limits* limits, Position position,
+                                  int is_kept, FL_GLOBAL scalar* places, int stride, int i) {
   FL_UNROLL
   for (int axis = 0; axis < 3; ++axis) {
-    if (axis == 2 && SPH_PLANAR) continue;
-    const scalar at = coordinate_of(numbers, spot, axis);
-    is_kept = is_kept && at >= numbers[bounds + axis] && at <= numbers[bounds + 3 + axis];
-    const scalar moved = is_kept ? floor(spot.offset[axis] * numbers[number_per_cell + axis]) : 0;
-    spot.offset[axis] = is_kept ? spot.offset[axis] - moved * numbers[number_cell + axis] : 0;
-    spot.cell[axis] = wrapped(spot.cell[axis] + (int)moved, layout[axis]);
+    if (axis == 2 && is_planar(cells)) continue;
+    const scalar at = coordinate_of(cells, position, axis);
+    is_kept = is_kept && at >= limits->low[axis] && at <= limits->high[axis];
+    const scalar moved = is_kept ? floor(position.offset[axis] * cells->per_edge[axis]) : 0;
+    position.offset[axis] = is_kept ? position.offset[axis] - moved * cells->edge[axis] : 0;
+    position.cell[axis] = wrapped(position.cell[axis] + (int)moved, cells->count[axis]);
   }
-  store_quad(places, stride, i,
-             quad_of(spot.offset[0], spot.offset[1], spot.offset[2], (scalar)spot.cell[0]));
-  keys[i] =
-      is_kept ? (spot.cell[2] * layout[1] + spot.cell[1]) * layout[0] + spot.cell[0] : cell_count(layout);
+  store_vec4(places, stride, i,
+             vec4_of(position.offset[0], position.offset[1], position.offset[2], (scalar)position.cell[0]));
+  if (!is_kept) return cell_count(cells);
+  return (position.cell[2] * cells->count[1] + position.cell[1]) * cells->count[0] + position.cell[0];
 }
 
 /// Cells or particles from `at` up to `end`, and the walking particle's place as seen from their row.
@@ -79,27 +79,26 @@ typedef struct {
 } Run;
 
 /// The period along x in which the point `by` from the particle lies.
-FL_INLINE int image_at(SPH_TABLES, Spot own, scalar by) {
-  if (!IS_PERIODIC(0)) return 0;
-  return (int)floor((own.cell[0] + (own.offset[0] + by) * numbers[number_per_cell]) / layout[0]);
+FL_INLINE int image_at(const CellLayout* cells, Position own, scalar by) {
+  if (!is_periodic(cells, 0)) return 0;
+  return (int)floor((own.cell[0] + (own.offset[0] + by) * cells->per_edge[0]) / cells->count[0]);
 }
 
-FL_INLINE Run cells_in_row(SPH_TABLES, Spot own, int j, int k, int image) {
-  const int cell = own.cell[0] - image * layout[0];
-  Run run = {0, 0, (scalar)cell, own.offset[1] - j * numbers[number_cell + 1],
-             own.offset[2] - k * numbers[number_cell + 2]};
-  const scalar gap_y = j == 0 ? 0 : j > 0 ? run.y : run.y - numbers[number_cell + 1];
-  const scalar gap_z = k == 0 ? 0 : k > 0 ? run.z : run.z - numbers[number_cell + 2];
+FL_INLINE Run cells_in_row(const CellLayout* cells, Position own, int j, int k, int image) {
+  const int nx = cells->count[0], ny = cells->count[1], nz = cells->count[2], cell = own.cell[0] - image * nx;
+  Run run = {0, 0, (scalar)cell, own.offset[1] - j * cells->edge[1], own.offset[2] - k * cells->edge[2]};
+  const scalar gap_y = j == 0 ? 0 : j > 0 ? run.y : run.y - cells->edge[1];
+  const scalar gap_z = k == 0 ? 0 : k > 0 ? run.z : run.z - cells->edge[2];
   const scalar left = 1 - gap_y * gap_y - gap_z * gap_z;
-  const int y = IS_PERIODIC(1) ? wrapped(own.cell[1] + j, layout[1]) : own.cell[1] + j;
-  const int z = IS_PERIODIC(2) ? wrapped(own.cell[2] + k, layout[2]) : own.cell[2] + k;
-  const int is_near = (left > 0) & ((unsigned)y < (unsigned)layout[1]) & ((unsigned)z < (unsigned)layout[2]);
+  const int y = is_periodic(cells, 1) ? wrapped(own.cell[1] + j, ny) : own.cell[1] + j;
+  const int z = is_periodic(cells, 2) ? wrapped(own.cell[2] + k, nz) : own.cell[2] + k;
+  const int is_near = (left > 0) & ((unsigned)y < (unsigned)ny) & ((unsigned)z < (unsigned)nz);
   const scalar reach = quick_sqrt(fabs(left));
-  const int low = cell + (int)floor((own.offset[0] - reach) * numbers[number_per_cell]);
-  const int high = cell + (int)floor((own.offset[0] + reach) * numbers[number_per_cell]) + 1;
-  const int row = (z * layout[1] + y) * layout[0];
-  run.at = (row + clamped(low, layout[0])) & -is_near;
-  run.end = (row + clamped(high, layout[0])) & -is_near;
+  const int low = cell + (int)floor((own.offset[0] - reach) * cells->per_edge[0]);
+  const int high = cell + (int)floor((own.offset[0] + reach) * cells->per_edge[0]) + 1;
+  const int row = (z * ny + y) * nx;
+  run.at = (row + clamped(low, nx)) & -is_near;
+  run.end = (row + clamped(high, nx)) & -is_near;
   return run;
 }
 
@@ -109,11 +108,15 @@ FL_INLINE Run particles_in(Run run, FL_GLOBAL const int* starts) {
   return run;
 }
 
-#define FOR_EACH_ROW(own)                                                                                    \
-  for (int first_image = image_at(layout, numbers, own, -1), last_image = image_at(layout, numbers, own, 1), \
-           reach = SPH_REACH, k = SPH_PLANAR ? 0 : -reach;                                                   \
-       k <= (SPH_PLANAR ? 0 : reach); ++k)                                                                   \
-    for (int j = -reach; j <= reach; ++j)                                                                    \
+FL_INLINE int rows_along(const CellLayout* cells, int axis) {
+  return axis == 2 && is_planar(cells) ? 0 : SPH_REACH;
+}
+
+#define FOR_EACH_ROW(cells, own)                                                         \
+  for (int first_image = image_at(cells, own, -1), last_image = image_at(cells, own, 1), \
+           k = -rows_along(cells, 2);                                                    \
+       k <= rows_along(cells, 2); ++k)                                                   \
+    for (int j = -rows_along(cells, 1); j <= rows_along(cells, 1); ++j)                  \
       for (int image = first_image; image <= last_image; ++image)
 
 // The body of FOR_EACH_NEIGHBOR sees `run`. It meets the particle itself, and others out of reach, where the
@@ -125,10 +128,10 @@ struct Walk {
   Run runs[7 * 7 * 6 + 1];
   int count, index = 0, at;
 
-  [[gnu::always_inline]] Walk(SPH_TABLES, Spot own, const int* starts) {
+  [[gnu::always_inline]] Walk(const CellLayout* cells, Position own, const int* starts) {
     // Empty runs are dropped afterwards, so that no row waits for the one before it.
     int rows = 0, kept = 0;
-    FOR_EACH_ROW(own) runs[rows++] = particles_in(cells_in_row(layout, numbers, own, j, k, image), starts);
+    FOR_EACH_ROW(cells, own) runs[rows++] = particles_in(cells_in_row(cells, own, j, k, image), starts);
     for (int row = 0; row < rows; ++row) {
       const Run run = runs[row];
       runs[kept] = run;
@@ -147,36 +150,52 @@ struct Walk {
     return {at, runs[index].end, runs[index].cell, runs[index].y, runs[index].z};
   }
 };
-#define FOR_EACH_NEIGHBOR(own, starts)                                                   \
-  for (Walk walk(layout, numbers, own, starts); walk.index < walk.count; walk.advance()) \
+#define FOR_EACH_NEIGHBOR(cells, own, particles)                                            \
+  for (Walk walk(cells, own, (particles)->starts); walk.index < walk.count; walk.advance()) \
     if (const Run run = walk.run(); true)
 #else
-#define FOR_EACH_NEIGHBOR(own, starts)                                                                    \
-  FOR_EACH_ROW(own)                                                                                       \
-  for (Run run = particles_in(cells_in_row(layout, numbers, own, j, k, image), starts); run.at < run.end; \
+#define FOR_EACH_NEIGHBOR(cells, own, particles)                                                             \
+  FOR_EACH_ROW(cells, own)                                                                                   \
+  for (Run run = particles_in(cells_in_row(cells, own, j, k, image), (particles)->starts); run.at < run.end; \
        ++run.at)
 #endif
 
-/// From the neighbours at the head of a run to the particle, with the squared distance as `w`.
-FL_INLINE Quads separation(Spot own, Run run, scalar cell_length, FL_GLOBAL const scalar* places,
-                           int stride) {
-  const Quads other = load_quads(places, stride, run.at);
-  const real x = (run.cell - other.w) * cell_length + (own.offset[0] - other.x), y = run.y - other.y,
-             z = run.z - other.z;
-  const Quads apart = {x, y, z, FL_CONSTANT(1e-12) + BEYOND(run.end - run.at) + x * x + y * y + z * z};
-  return apart;
+/// With the squared distance, which is out of reach past the run's end. It is never zero, as a particle also
+/// divides by that from itself.
+FL_INLINE Real4 measured(Run run, real x, real y, real z) {
+  const Real4 r = {x, y, z, FL_CONSTANT(1e-12) + BEYOND(run.end - run.at) + x * x + y * y + z * z};
+  return r;
 }
 
-FL_KERNEL void gather_particles(int count, int stride, FL_GLOBAL const int* order,
-                                FL_GLOBAL const scalar* places, FL_GLOBAL const scalar* motions,
-                                FL_GLOBAL const int* ids, FL_GLOBAL scalar* new_places,
-                                FL_GLOBAL scalar* new_motions, FL_GLOBAL int* new_ids) {
+/// From the neighbours at the head of a run to the particle.
+FL_INLINE Real4 separation(const CellLayout* cells, Position own, const ParticleArrays* particles, Run run) {
+  const Real4 other = load_real4(particles->places, particles->stride, run.at);
+  return measured(run, (run.cell - other.w) * cells->edge[0] + (own.offset[0] - other.x), run.y - other.y,
+                  run.z - other.z);
+}
+
+FL_INLINE Real4 motions_in(const ParticleArrays* particles, Run run) {
+  return load_real4(particles->motions, particles->stride, run.at);
+}
+
+FL_INLINE real weight_at(const Physics* physics, Real4 r) {
+  return smoothing_weight(is_cubic_spline(physics), r.w * quick_inverse_sqrt(r.w));
+}
+
+FL_INLINE real slope_at(const Physics* physics, Real4 r, real per_q) {
+  return smoothing_slope(is_cubic_spline(physics), r.w * per_q, per_q);
+}
+
+FL_KERNEL void gather_particles(FL_PARAMETER(ParticleArrays, from), FL_GLOBAL const int* order,
+                                FL_PARAMETER(ParticleArrays, to)) {
+  FL_UNPACK(ParticleArrays, from);
+  FL_UNPACK(ParticleArrays, to);
   const int64 i = FL_GLOBAL_ID(0);
-  if (i >= count) return;
-  const int from = order[i];
-  store_quad(new_places, stride, i, load_quad(places, stride, from));
-  store_quad(new_motions, stride, i, load_quad(motions, stride, from));
-  if (ids) new_ids[i] = ids[from];
+  if (i >= from.count) return;
+  const int source = order[i];
+  store_vec4(to.places, from.stride, i, load_vec4(from.places, from.stride, source));
+  store_vec4(to.motions, from.stride, i, load_vec4(from.motions, from.stride, source));
+  to.ids[i] = from.ids[source];
 }
 
 /// The first particle of each of `cells`, from sorted keys. An item takes `run` cells or, with `spans`, one

@@ -1,12 +1,4 @@
-// The neighbour search. `shape` holds the cells along each axis and then the number of each axis's first
-// cell. `frame` holds these, each for the three axes:
-enum {
-  frame_origin = 0,
-  frame_limit = 3,
-  frame_cells_per_metre = 6,
-  frame_period = 9,
-  frame_per_period = 12
-};
+// The neighbour search.
 
 FL_KERNEL void gather_words(int count, FL_GLOBAL const int* order, FL_GLOBAL const int* from,
                             FL_GLOBAL int* to) {
@@ -21,23 +13,20 @@ FL_KERNEL void gather_reals(int count, FL_GLOBAL const int* order, FL_GLOBAL con
 }
 
 /// Every axis wraps around, periodic or not. That only adds candidates, which their distance rejects.
-FL_INLINE int64 cell_along(int axis, scalar place, FL_GLOBAL const int64* shape,
-                           FL_GLOBAL const scalar* frame) {
-  const scalar limit = frame[frame_limit + axis];
-  const scalar bounded = smaller(larger(place - frame[frame_origin + axis], -limit), limit);
-  const int64 cells = shape[axis];
-  const int64 cell = (int64)floor(bounded * frame[frame_cells_per_metre + axis]) - shape[3 + axis];
-  return cell >= 0 && cell < cells ? cell : (cell % cells + cells) % cells;
+FL_INLINE int64 cell_along(Axis axis, scalar place) {
+  const scalar bounded = smaller(larger(place - axis.origin, -axis.limit), axis.limit);
+  const int64 cell = (int64)floor(bounded * axis.cells_per_metre) - axis.first_cell;
+  return cell >= 0 && cell < axis.cells ? cell : (cell % axis.cells + axis.cells) % axis.cells;
 }
 
-FL_KERNEL void find_cell_ids(int count, FL_GLOBAL const int64* shape, FL_GLOBAL const scalar* frame,
-                             FL_GLOBAL const scalar* x, FL_GLOBAL const scalar* y, FL_GLOBAL const scalar* z,
-                             FL_GLOBAL uint64* ids) {
+FL_KERNEL void find_cell_ids(FL_PARAMETER(Axes, axes), FL_PARAMETER(Points, points), FL_GLOBAL uint64* ids) {
+  FL_UNPACK(Axes, axes);
+  FL_UNPACK(Points, points);
   const int64 i = FL_GLOBAL_ID(0);
-  if (i >= count) return;
-  const int64 layer = z ? cell_along(2, z[i], shape, frame) : 0;
-  ids[i] =
-      (layer * shape[1] + cell_along(1, y[i], shape, frame)) * shape[0] + cell_along(0, x[i], shape, frame);
+  if (i >= points.count) return;
+  const int64 layer = points.z ? cell_along(axes.z, points.z[i]) : 0;
+  ids[i] = (layer * axes.y.cells + cell_along(axes.y, points.y[i])) * axes.x.cells +
+           cell_along(axes.x, points.x[i]);
 }
 
 FL_KERNEL void mark_last_of_cells(int count, FL_GLOBAL const uint64* ids, FL_GLOBAL int* marks) {
@@ -60,24 +49,23 @@ FL_KERNEL void count_in_cells(int count, FL_GLOBAL const int* starts, FL_GLOBAL 
 }
 
 /// Adds the range of the particles in the cells from `low` to `high`, of which there are three at most.
-FL_INLINE int add_range(uint64 low, uint64 high, int cell_count, FL_GLOBAL const uint64* ids,
-                        FL_GLOBAL const int* starts, int* ranges, int used) {
+FL_INLINE int add_range(const SortedPoints* among, uint64 low, uint64 high, int* ranges, int used) {
+  FL_GLOBAL const uint64* const ids = among->cell_ids;
   int first = 0;
-  for (int length = cell_count; length > 1; length -= length / 2)
+  for (int length = among->cell_count; length > 1; length -= length / 2)
     first += ids[first + length / 2 - 1] < low ? length / 2 : 0;
   first += ids[first] < low;
   int end = first;
-  while (end < cell_count && ids[end] <= high) ++end;
-  ranges[used] = starts[first];
-  ranges[used + 1] = starts[end];
+  while (end < among->cell_count && ids[end] <= high) ++end;
+  ranges[used] = among->starts[first];
+  ranges[used + 1] = among->starts[end];
   return end > first ? used + 2 : used;
 }
 
 /// The particles of the distinct cells around `id`, without rows that end before `least`. Returns the length
 /// of `ranges`.
-FL_INLINE int find_ranges(uint64 id, uint64 least, FL_GLOBAL const int64* shape, int cell_count,
-                          FL_GLOBAL const uint64* ids, FL_GLOBAL const int* starts, int* ranges) {
-  const int nx = (int)shape[0], ny = (int)shape[1], nz = (int)shape[2];
+FL_INLINE int find_ranges(const Axes* axes, const SortedPoints* among, uint64 id, uint64 least, int* ranges) {
+  const int nx = (int)axes->x.cells, ny = (int)axes->y.cells, nz = (int)axes->z.cells;
   const int x = (int)(id % nx), y = (int)(id / nx % ny), z = (int)(id / nx / ny);
   const int low = nx > 3 && x > 0 ? x - 1 : 0, high = nx > 3 && x < nx - 1 ? x + 1 : nx - 1;
   const int across = nx <= 3 ? -1 : x == 0 ? nx - 1 : x == nx - 1 ? 0 : -1;
@@ -86,41 +74,34 @@ FL_INLINE int find_ranges(uint64 id, uint64 least, FL_GLOBAL const int64* shape,
     for (int j = 0; j < 3 && j < ny; ++j) {
       const uint64 row = ((uint64)((z + nz - 1 + k) % nz) * ny + (y + ny - 1 + j) % ny) * nx;
       if (row + nx <= least) continue;
-      used = add_range(row + low, row + high, cell_count, ids, starts, ranges, used);
-      if (across >= 0) used = add_range(row + across, row + across, cell_count, ids, starts, ranges, used);
+      used = add_range(among, row + low, row + high, ranges, used);
+      if (across >= 0) used = add_range(among, row + across, row + across, ranges, used);
     }
   return used;
 }
 
-FL_INLINE real nearest_image(real apart, int axis, FL_GLOBAL const scalar* frame) {
-  const scalar period = frame[frame_period + axis];
-  return period > 0 ? apart - period * nearest_integer(apart * frame[frame_per_period + axis]) : apart;
+FL_INLINE real nearest_image(const Axis* axis, real apart) {
+  return axis->period > 0 ? apart - axis->period * nearest_integer(apart * axis->per_period) : apart;
 }
 
-enum { search_between, search_within, search_pairs };
-
-/// An item takes `run` particles. Without `found` it counts their neighbours into `offsets`; with it, it
-/// writes them from there on. Pairs go to `found` and `partners`, by their `labels`. The other array is
-/// padded.
-FL_KERNEL void find_neighbors(int count, int run, int mode, scalar radius_squared,
-                              FL_GLOBAL const int64* shape, FL_GLOBAL const scalar* frame,
-                              FL_GLOBAL const scalar* own_x, FL_GLOBAL const scalar* own_y,
-                              FL_GLOBAL const scalar* own_z, FL_GLOBAL const int* cell_of,
-                              FL_GLOBAL const uint64* own_ids, int cell_count, FL_GLOBAL const uint64* ids,
-                              FL_GLOBAL const int* starts, FL_GLOBAL const scalar* xs,
-                              FL_GLOBAL const scalar* ys, FL_GLOBAL const scalar* zs,
-                              FL_GLOBAL const int* labels, FL_GLOBAL int64* offsets, FL_GLOBAL int* found,
-                              FL_GLOBAL int* partners) {
-  int ranges[38], used = 0, cell = -1;
-  for (int64 i = FL_GLOBAL_ID(0) * run, last = i + run; i < last && i < count; ++i) {
-    if (cell != cell_of[i]) {
-      cell = cell_of[i];
-      const uint64 id = own_ids[cell];
-      used = find_ranges(id, mode == search_pairs ? id : 0, shape, cell_count, ids, starts, ranges);
+FL_KERNEL void find_neighbors(FL_PARAMETER(Search, search), FL_PARAMETER(Axes, axes),
+                              FL_PARAMETER(SortedPoints, own), FL_PARAMETER(SortedPoints, among)) {
+  FL_UNPACK(Search, search);
+  FL_UNPACK(Axes, axes);
+  FL_UNPACK(SortedPoints, own);
+  FL_UNPACK(SortedPoints, among);
+  const int mode = search.mode;
+  // Nine rows of two ranges each, and one more that `add_range` may write and not keep.
+  int ranges[2 * (9 * 2 + 1)], used = 0, cell = -1;
+  for (int64 i = FL_GLOBAL_ID(0) * search.run, last = i + search.run; i < last && i < own.points.count; ++i) {
+    if (cell != own.cell_of[i]) {
+      cell = own.cell_of[i];
+      const uint64 id = own.cell_ids[cell];
+      used = find_ranges(&axes, &among, id, mode == search_pairs ? id : 0, ranges);
     }
-    const scalar x = own_x[i], y = own_y[i], z = zs ? own_z[i] : 0;
-    const int label = mode == search_pairs ? labels[i] : 0;
-    int64 next = found ? offsets[i] : 0;
+    const scalar x = own.points.x[i], y = own.points.y[i], z = among.points.z ? own.points.z[i] : 0;
+    const int label = mode == search_pairs ? own.labels[i] : 0;
+    int64 next = search.found ? search.offsets[i] : 0;
     for (int range = 0; range < used; range += 2) {
       const int end = ranges[range + 1];
       const int begin = mode == search_pairs && ranges[range] <= i ? (int)i + 1 : ranges[range];
@@ -128,30 +109,30 @@ FL_KERNEL void find_neighbors(int count, int run, int mode, scalar radius_square
         const int length = end - first < 64 ? end - first : 64;
         uint64 distant = 0;
         for (int k = 0; k < length; k += FL_LANES) {
-          const real dx = nearest_image(FL_LOAD_LANES(xs + first + k) - x, 0, frame);
-          const real dy = nearest_image(FL_LOAD_LANES(ys + first + k) - y, 1, frame);
+          const real dx = nearest_image(&axes.x, FL_LOAD_LANES(among.points.x + first + k) - x);
+          const real dy = nearest_image(&axes.y, FL_LOAD_LANES(among.points.y + first + k) - y);
           real squared = dx * dx + dy * dy;
-          if (zs) {
-            const real dz = nearest_image(FL_LOAD_LANES(zs + first + k) - z, 2, frame);
+          if (among.points.z) {
+            const real dz = nearest_image(&axes.z, FL_LOAD_LANES(among.points.z + first + k) - z);
             squared += dz * dz;
           }
-          distant |= negative_lanes(radius_squared - squared) << k;
+          distant |= negative_lanes(search.radius_squared - squared) << k;
         }
         uint64 close = ~distant & ~(uint64)0 >> (64 - length);
         if (mode == search_within && i >= first && i < first + length) close &= ~((uint64)1 << (i - first));
-        if (!found) {
+        if (!search.found) {
           next += count_bits(close);
         } else if (mode != search_pairs) {
-          for (; close != 0; close &= close - 1) found[next++] = first + lowest_bit(close);
+          for (; close != 0; close &= close - 1) search.found[next++] = first + lowest_bit(close);
         } else {
           for (; close != 0; close &= close - 1) {
-            const int other = labels[first + lowest_bit(close)];
-            found[next] = other < label ? other : label;
-            partners[next++] = other < label ? label : other;
+            const int other = own.labels[first + lowest_bit(close)];
+            search.found[next] = other < label ? other : label;
+            search.partners[next++] = other < label ? label : other;
           }
         }
       }
     }
-    if (!found) offsets[i] = next;
+    if (!search.found) search.offsets[i] = next;
   }
 }

@@ -1,9 +1,13 @@
-// Smoothing kernels of the distance q in units of their support, without their norms. They vanish from q = 1
-// on.
+// Smoothing kernels W of the distance q, without their norms. They vanish from q = 1 on.
+
+typedef struct {
+  int is_cubic;                    ///< the cubic spline, or else Wendland's C2 function
+  scalar weight_norm, slope_norm;  ///< each times a particle's volume
+} SmoothingKernel;
 
 FL_INLINE real smoothing_weight(int is_cubic, real q) {
   const real rest = larger(1 - q, (real)0);
-  if (!is_cubic) return rest * rest * (rest * rest) * (1 + 4 * q);  // Wendland's C2 function
+  if (!is_cubic) return rest * rest * (rest * rest) * (1 + 4 * q);
   const real inner = larger(FL_CONSTANT(0.5) - q, (real)0);
   return rest * rest * rest - 4 * inner * inner * inner;
 }

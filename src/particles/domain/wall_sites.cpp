@@ -21,8 +21,11 @@ void spread(Voxels& voxels, int axis, int layers) {
       for (std::int64_t n = 0; n < count; ++n) after[n] |= source[n];
     };
     for (std::int64_t by = stride; by <= layers * stride && by < line; by += stride) {
-      join(by, 0, line - by), join(0, by, line - by);
-      if (voxels.grid.is_periodic[axis]) join(0, line - by, by), join(line - by, 0, by);
+      join(by, 0, line - by);
+      join(0, by, line - by);
+      if (!voxels.grid.is_periodic[axis]) continue;
+      join(0, line - by, by);
+      join(line - by, 0, by);
     }
   }
 }

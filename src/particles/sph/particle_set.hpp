@@ -3,7 +3,7 @@
 // The particles of the fluid, or of the walls, sorted by cell.
 
 #include "fieldline/device/sort.hpp"
-#include "particles/frame.hpp"
+#include "particles/sph/context.hpp"
 
 namespace fieldline::sph {
 
@@ -13,36 +13,38 @@ std::size_t bytes_of(const Buffers&... buffers) {
 }
 
 struct Columns {
-  Columns() = default;
-  Columns(const Frame& frame, int count);
-
-  Reals places, motions;  ///< quads
+  Reals places, motions;  ///< of Vec4
   Ints ids;
 };
 
-class Swarm {
+class ParticleSet {
  public:
-  Swarm(const Frame& frame, int capacity);
+  ParticleSet(const Context& context, int capacity);
 
   [[nodiscard]] int capacity() const { return count_of(keys); }
-  /// Keeps `loose` and `keys`.
-  void grow(const Frame& frame, int capacity);
+  /// Keeps `unsorted` and `keys`.
+  void grow(const Context& context, int capacity);
 
-  /// Fills `loose` and `keys` with at most its capacity; `motions` has four numbers for each.
-  void load(const Frame& frame, const Placed& placed, std::span<const double> motions,
+  /// Fills `unsorted` and `keys` with at most its capacity; `motions` has four numbers for each.
+  void load(const Context& context, const Placed& placed, std::span<const double> motions,
             std::span<const int> ids);
-  /// Sorts `keys`, and `loose` into `sorted`. Those beyond the cells come last.
-  void sort(const Frame& frame);
+  /// Sorts `keys`, and `unsorted` into `sorted`. Those beyond the cells come last.
+  void sort(const Context& context);
   /// From sorted keys.
-  void find_starts(const Frame& frame) const;
+  void find_starts(const Context& context) const;
   /// For particles that never move.
   void free_work_space();
-  [[nodiscard]] std::vector<double> download(const Frame& frame, const Reals& quads, const Reals& room) const;
+  [[nodiscard]] std::vector<double> download(const Context& context, const Reals& array,
+                                             const Reals& scratch) const;
+  /// For a kernel: `sorted` or `unsorted`.
+  [[nodiscard]] Host::ParticleArrays arrays(const Columns& columns) const {
+    return {count, stride, columns.places, columns.motions, keys, columns.ids, starts};
+  }
   [[nodiscard]] Grid grid() const { return Grid::covering(count); }
   [[nodiscard]] std::size_t device_bytes() const;
 
   int count = 0, stride;
-  Columns sorted, loose;
+  Columns sorted, unsorted;
   Keys keys;
   Ints starts;  ///< of each cell, and then of those beyond
 
@@ -54,34 +56,32 @@ class Swarm {
 /// The walls, which follow their bodies. A rank has those at rest around its slab, and all that move.
 class Walls {
  public:
-  explicit Walls(const Frame& frame);
+  explicit Walls(const Context& context);
 
   /// After the slabs or the time have jumped.
-  void take_slab(const Frame& frame, double time);
-  void move(const Frame& frame, double time);
-  /// Gives them the fluid's pressure.
-  void extrapolate(const Frame& frame, double time, const Swarm& fluid) const;
+  void take_slab(const Context& context, double time);
+  void move(const Context& context, double time);
   /// Whether a wall can reach into this cell after the next step. Only where there are several ranks.
   [[nodiscard]] bool may_be_near(std::uint32_t key) const {
     return movers_ > 0 || resting_flags_[key >> flag_shift] != 0;
   }
   [[nodiscard]] std::size_t device_bytes() const {
-    return swarm.device_bytes() + bytes_of(ghosts, bodies, flags, rests_, loose_keys_);
+    return particles.device_bytes() + bytes_of(ghosts, bodies, flags, rests_, unsorted_keys_);
   }
 
-  Swarm swarm;
+  ParticleSet particles;
   Reals ghosts, bodies;
   Flags flags;
   int slabs_taken = 0;
 
  private:
   /// Of the walls with the ids from `first` up to `end`: all, or those that the slab needs.
-  void load(const Frame& frame, int first, int end, bool takes_all);
+  void load(const Context& context, int first, int end, bool takes_all);
 
   int movers_ = 0;
   std::vector<std::uint8_t> resting_flags_;
   Reals rests_;
-  Keys loose_keys_;
+  Keys unsorted_keys_;
 };
 
 }  // namespace fieldline::sph

@@ -3,59 +3,63 @@
 #include <bit>
 
 #include "fieldline/device/sort.hpp"
-#include "particles/named.hpp"
-#include "particles/search_program.hpp"
+#include "particles/search/named.hpp"
+#include "particles/search/program.hpp"
 
 namespace fieldline {
 namespace {
 
 using Ids = Buffer<std::uint64_t>;
 using Ints = Buffer<int>;
-using Longs = Buffer<std::int64_t>;
 
 /// Three of these fit into an id.
 constexpr double most_cells = 1 << 21;
 /// The widest load of lanes.
 constexpr std::size_t padding = 16;
 
-enum class Mode { between, within, pairs };
-
-/// The tables `shape` and `frame` of search.h.
-struct CellGrid {
-  std::vector<std::int64_t> shape{1, 1, 1, 0, 0, 0};
-  std::vector<double> frame = std::vector<double>(15);
-
-  /// A cell is wider than the radius by what rounding can add to the distance of two points. Where that would
-  /// make it much wider, the farthest points share the cells at a limit.
-  void divide(int axis, double radius, const Space& space, const Bounds& extent, double epsilon) {
-    const double low = extent.lower[axis], high = extent.upper[axis], farthest = std::max(-low, high);
-    if (!space.is_periodic[axis]) {
-      const double origin = frame[axis] = std::clamp(0.0, low, high);
-      const double limit = std::min(std::max(origin - low, high - origin), radius / (256 * epsilon));
-      const double per_metre = 1 / (radius + 8 * epsilon * (radius + limit));
-      const auto cell_at = [&](double place) {
-        return std::floor(std::clamp(place - origin, -limit, limit) * per_metre);
-      };
-      shape[axis] = static_cast<std::int64_t>(std::min(cell_at(high) - cell_at(low) + 2, most_cells));
-      shape[3 + axis] = static_cast<std::int64_t>(cell_at(low));
-      frame[3 + axis] = limit;
-      frame[6 + axis] = per_metre;
-      return;
-    }
-    const double origin = space.box.lower[axis], period = space.box.upper[axis] - origin;
-    if (farthest * epsilon > period)
-      throw InputError("a point lies {:.3g} periods from the box along {}, so rounding hides its place in it",
-                       farthest / period, "xyz"[axis]);
-    const double width = radius + 16 * epsilon * (radius + farthest + std::abs(origin) + period);
-    const double cells = std::clamp(std::floor(period / width), 1.0, most_cells);
-    shape[axis] = static_cast<std::int64_t>(cells);
-    const std::array column{origin, farthest + std::abs(origin), cells / period, period, 1 / period};
-    for (int row = 0; row < count_of(column); ++row) frame[3 * row + axis] = column[row];
-  }
-  [[nodiscard]] int id_bits() const {
-    return static_cast<int>(std::bit_width(static_cast<std::uint64_t>(shape[0]) * shape[1] * shape[2] - 1));
-  }
+struct Host : HostTypes {
+  using uint64 = std::uint64_t;
+#include "particles/kernels/search_parameters.h"
 };
+
+/// A cell is wider than the radius by what rounding can add to the distance of two points: some multiples of
+/// epsilon times the largest coordinate. Where that would pass a 32nd of the radius, the farthest points
+/// share the cells at a limit.
+Host::Axis divide_open(double low, double high, double radius, double epsilon) {
+  const double origin = std::clamp(0.0, low, high);
+  const double limit = std::min(std::max(origin - low, high - origin), radius / (256 * epsilon));
+  const double per_metre = 1 / (radius + 8 * epsilon * (radius + limit));
+  const auto cell_at = [&](double place) {
+    return std::floor(std::clamp(place - origin, -limit, limit) * per_metre);
+  };
+  const double cells = std::min(cell_at(high) - cell_at(low) + 2, most_cells);
+  return {static_cast<std::int64_t>(cells),
+          static_cast<std::int64_t>(cell_at(low)),
+          origin,
+          limit,
+          per_metre,
+          0,
+          0};
+}
+
+Host::Axis divide(int axis, double radius, const Space& space, const Bounds& extent, double epsilon) {
+  if (axis >= space.dimensions) return {1, 0, 0, 0, 0, 0, 0};
+  const double low = extent.lower[axis], high = extent.upper[axis], farthest = std::max(-low, high);
+  if (!space.is_periodic[axis]) return divide_open(low, high, radius, epsilon);
+  const double origin = space.box.lower[axis], period = space.box.upper[axis] - origin;
+  if (farthest * epsilon > period)
+    throw InputError("a point lies {:.3g} periods from the box along {}, so rounding hides its place in it",
+                     farthest / period, "xyz"[axis]);
+  const double width = radius + 16 * epsilon * (radius + farthest + std::abs(origin) + period);
+  const double cells = std::clamp(std::floor(period / width), 1.0, most_cells);
+  return {static_cast<std::int64_t>(cells),
+          0,
+          origin,
+          farthest + std::abs(origin),
+          cells / period,
+          period,
+          1 / period};
+}
 
 [[noreturn]] void refuse_position(const std::string& name, const ParticleArray& array, int axis) {
   const std::vector<double> values = array.reals({"xyz"[axis]}).download();
@@ -87,28 +91,21 @@ Bounds extent_of(const Device& device, const std::map<std::string, ParticleArray
 
 struct Neighborhood::State {
   struct Snapshot {
-    int count = 0;
     Cells cells;
-    std::array<Reals, 3> places;
-    Ints labels;
+    Host::SortedPoints sorted;
   };
-
-  template <class... Arguments>
-  void launch(const std::string& kernel, const Grid& grid, const Arguments&... arguments) const {
-    RealKernel<Arguments...>(device, search_program(), kernel, {precision})(grid, arguments...);
-  }
 
   [[nodiscard]] Cells list_cells(const Ids& sorted) const {
     const int count = count_of(sorted);
     const Scanner<int> scanner(device);
     const Ints of_particle = device.allocate<int>(count);
-    launch("mark_last_of_cells", grid_over(count), count, sorted, of_particle);
+    kernels.launch("mark_last_of_cells", grid_over(count), count, sorted, of_particle);
     const int filled = scanner.reduce(of_particle, count, Reduction::sum);
     scanner.scan(of_particle, count, of_particle);
     Cells cells{device.allocate<std::uint64_t>(filled), device.zeros<int>(filled + 1),
                 device.allocate<int>(filled), of_particle};
-    launch("list_cells", grid_over(count), count, sorted, of_particle, cells.ids, cells.starts);
-    launch("count_in_cells", grid_over(filled), filled, cells.starts, cells.counts);
+    kernels.launch("list_cells", grid_over(count), count, sorted, of_particle, cells.ids, cells.starts);
+    kernels.launch("count_in_cells", grid_over(filled), filled, cells.starts, cells.counts);
     device.finish();
     return cells;
   }
@@ -117,45 +114,55 @@ struct Neighborhood::State {
     const int count = count_of(array);
     Ids ids = device.allocate<std::uint64_t>(count);
     Ints order = device.allocate<int>(count);
-    launch("find_cell_ids", grid_over(count), count, shape, frame, array.reals("x"), array.reals("y"),
-           dimensions == 3 ? array.reals("z") : Reals(), ids);
+    const Host::Points points{count, array.reals("x"), array.reals("y"),
+                              dimensions == 3 ? array.reals("z") : Reals()};
+    kernels.launch("find_cell_ids", grid_over(count), axes, points, ids);
+    const std::uint64_t last_id = static_cast<std::uint64_t>(axes.x.cells) * axes.y.cells * axes.z.cells - 1;
     RadixSort<std::uint64_t> sorter(device, count);
-    sorter.find_order(ids, order, count, cell_grid.id_bits());
+    sorter.find_order(ids, order, count, static_cast<int>(std::bit_width(last_id)));
     array.reorder(order);
-    Snapshot snapshot{count, list_cells(ids), {}, order};
-    snapshot.labels.memory().copy_from(array.integers("id").memory());
-    for (int axis = 0; axis < dimensions; ++axis) {
-      snapshot.places[axis] = Reals(device, precision, count + padding);
-      snapshot.places[axis].memory().copy_from(array.reals({"xyz"[axis]}).memory());
-    }
-    return snapshot;
+    const Cells cells = list_cells(ids);
+    const Ints& labels = order;  // which is no longer needed
+    labels.memory().copy_from(array.integers("id").memory());
+    const auto padded = [&](const Reals& column) {
+      Reals copy(device, precision, column.size() == 0 ? 0 : count + padding);
+      copy.memory().copy_from(column.memory());
+      return copy;
+    };
+    return {cells,
+            {{count, padded(points.x), padded(points.y), padded(points.z)},
+             labels,
+             cells.of_particle,
+             count_of(cells.ids),
+             cells.ids,
+             cells.starts}};
   }
 
-  /// Counts, makes room, and searches again. The second buffer is that of the partners in pairs.
+  /// Counts, allocates, and searches again. The second buffer is that of the partners in pairs.
   [[nodiscard]] std::pair<NeighborLists, Ints> search(const std::string& of, const std::string& among,
-                                                      Mode mode) const {
-    const Snapshot &own = named(snapshots, of, "array"), &other = named(snapshots, among, "array");
-    NeighborLists lists{device.zeros<std::int64_t>(own.count + 1), {}};
+                                                      int mode) const {
+    const Host::SortedPoints &own = named(snapshots, of, "array").sorted,
+                             &other = named(snapshots, among, "array").sorted;
+    const int count = own.points.count;
+    NeighborLists lists{device.zeros<std::int64_t>(count + 1), {}};
     Ints partners;
     const int run = device.info().is_gpu ? 1 : 64;  // a run shares the ranges of its cell
     const auto pass = [&] {
-      launch("find_neighbors", Grid::covering(pieces(own.count, run), 64), own.count, run,
-             static_cast<int>(mode), radius * radius, shape, frame, own.places[0], own.places[1],
-             own.places[2], own.cells.of_particle, own.cells.ids, count_of(other.cells.ids), other.cells.ids,
-             other.cells.starts, other.places[0], other.places[1], other.places[2], own.labels, lists.starts,
-             lists.indices, partners);
+      kernels.launch("find_neighbors", Grid::covering(pieces(count, run), 64),
+                     Host::Search{mode, run, radius * radius, lists.starts, lists.indices, partners}, axes,
+                     own, other);
     };
-    if (other.count > 0) pass();
+    if (other.points.count > 0) pass();
     const Scanner<std::int64_t> scanner(device);
-    scanner.scan(lists.starts, own.count + 1, lists.starts);
+    scanner.scan(lists.starts, count + 1, lists.starts);
     std::int64_t total = 0;
-    lists.starts.read({&total, 1}, own.count);
-    const double bytes = static_cast<double>(total) * (mode == Mode::pairs ? 8 : 4);
+    lists.starts.read({&total, 1}, count);
+    const double bytes = static_cast<double>(total) * (mode == Host::search_pairs ? 8 : 4);
     if (bytes > static_cast<double>(device.available_memory()))
       throw InputError("{} neighbours need {}, more than {} has; lower the radius", total,
                        format_bytes(bytes), device.info().name);
     lists.indices = device.allocate<int>(total);
-    if (mode == Mode::pairs) partners = device.allocate<int>(total);
+    if (mode == Host::search_pairs) partners = device.allocate<int>(total);
     if (total > 0) pass();
     device.finish();
     return {lists, partners};
@@ -164,15 +171,14 @@ struct Neighborhood::State {
   Device device;
   Precision precision;
   double radius;
-  CellGrid cell_grid;
-  Longs shape = device.upload(cell_grid.shape);
-  Reals frame{device, precision, cell_grid.frame};
+  Host::Axes axes;
+  KernelSet kernels{device, search_program(), {precision}};
   std::map<std::string, Snapshot> snapshots = {};
 };
 
 std::array<int, 3> Neighborhood::cells_along_axes() const {
-  const std::vector<std::int64_t>& shape = state_->cell_grid.shape;
-  return {static_cast<int>(shape[0]), static_cast<int>(shape[1]), static_cast<int>(shape[2])};
+  const auto& [x, y, z] = state_->axes;
+  return {static_cast<int>(x.cells), static_cast<int>(y.cells), static_cast<int>(z.cells)};
 }
 
 const Cells& Neighborhood::cells(const std::string& array) const {
@@ -180,16 +186,17 @@ const Cells& Neighborhood::cells(const std::string& array) const {
 }
 
 NeighborLists Neighborhood::lists(const std::string& of, const std::string& among) const {
-  return state_->search(of, among, of == among ? Mode::within : Mode::between).first;
+  return state_->search(of, among, of == among ? Host::search_within : Host::search_between).first;
 }
 
 NeighborPairs Neighborhood::pairs(const std::string& array) const {
-  const auto [lists, partners] = state_->search(array, array, Mode::pairs);
+  const auto [lists, partners] = state_->search(array, array, Host::search_pairs);
   return {lists.indices, partners};
 }
 
 ParticleDomain::ParticleDomain(Device device, double radius, const Space& space, Precision precision)
     : device_(std::move(device)), radius_(radius), space_(space), precision_(precision) {
+  // Its square must be a normal float.
   if (!(radius >= 1e-15 && radius <= 1e15))
     throw InputError("the radius is {}, outside the limits of 1e-15 to 1e15", radius);
   if (space.dimensions != 2 && space.dimensions != 3)
@@ -209,13 +216,14 @@ ParticleArray& ParticleDomain::add(const std::string& name, std::span<const Vec3
 ParticleArray& ParticleDomain::operator[](const std::string& name) { return named(arrays_, name, "array"); }
 
 Neighborhood ParticleDomain::sort_into_cells() {
-  CellGrid grid;
-  with_precision(precision_, [&]<class Real>(Real) {
+  const Host::Axes axes = with_precision(precision_, [&]<class Real>(Real) {
     const Bounds extent = extent_of<Real>(device_, arrays_, space_.dimensions);
-    for (int axis = 0; axis < space_.dimensions; ++axis)
-      grid.divide(axis, radius_, space_, extent, std::numeric_limits<Real>::epsilon());
+    const auto along = [&](int axis) {
+      return divide(axis, radius_, space_, extent, std::numeric_limits<Real>::epsilon());
+    };
+    return Host::Axes{along(0), along(1), along(2)};
   });
-  auto state = std::make_shared<Neighborhood::State>(Neighborhood::State{device_, precision_, radius_, grid});
+  auto state = std::make_shared<Neighborhood::State>(Neighborhood::State{device_, precision_, radius_, axes});
   for (auto& [name, array] : arrays_) state->snapshots[name] = state->sort(array, space_.dimensions);
   Neighborhood found;
   found.state_ = std::move(state);

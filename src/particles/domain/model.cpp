@@ -34,10 +34,10 @@ double artificial_viscosity(const Model& model, const Scheme& scheme) {
          (2 * (model.basin->dimensions + 2));
 }
 
-double stable_step(const Model& model, const Scheme& scheme, double pace) {
+double stable_step(const Model& model, const Scheme& scheme, double cfl_speed) {
   const double length = model.basin->support / 2;
   // The fastest viscous mode decays at about 19 nu / h^2, and walls that hold the fluid add to that.
-  return scheme.courant / (pace * scheme.sound_speed / length +
+  return scheme.courant / (cfl_speed * scheme.sound_speed / length +
                            10 * (model.viscosity + artificial_viscosity(model, scheme)) / (length * length));
 }
 

@@ -70,12 +70,14 @@ Vec3 mean_of(const std::vector<Vec3>& values) {
 }
 
 /// The mean rate over the mean deviation, which a jump or the rounding in a table hardly raises. Zero for
-/// less than about a period, where it would only tell the duration.
+/// less than about a period, in which the path is 2 pi deviations long: it would only tell the duration.
 double frequency_of(const std::vector<Vec3>& values, double duration) {
   const Vec3 mean = mean_of(values);
   double path = 0, deviation = 0;
-  for (int n = 0; n < trace_steps; ++n)
-    path += distance(values[n], values[n + 1]), deviation += distance(values[n], mean) / trace_steps;
+  for (int n = 0; n < trace_steps; ++n) {
+    path += distance(values[n], values[n + 1]);
+    deviation += distance(values[n], mean) / trace_steps;
+  }
   return deviation > 1e-9 * norm(mean) && path > 7 * deviation ? path / duration / deviation : 0;
 }
 
@@ -117,14 +119,14 @@ Agitation find_agitation(const Model& model, double duration) {
 
 double expected_speed(const Model& model, double duration) {
   const Basin& basin = *model.basin;
-  Bounds wet, room;
+  Bounds wet, reachable;
   double start_squared = 0, top_pressure = 0;
   auto next = basin.labels.begin();
   for_each_site(basin.grid.size, [&](const Index3& site) {
     const int label = *next++;
     if (label >= Basin::first_body && basin.is_fixed_solid(site)) return;
     const Vec3 position = basin.position_of(site);
-    room.add(position);
+    reachable.add(position);
     if (label != Basin::fluid) return;
     wet.add(position);
     if (model.initial_velocity)
@@ -132,33 +134,33 @@ double expected_speed(const Model& model, double duration) {
     if (model.initial_pressure)
       top_pressure = std::max(top_pressure, std::abs(model.initial_pressure(position)));
   });
-  for (Bounds* bounds : {&wet, &room})
+  for (Bounds* bounds : {&wet, &reachable})
     *bounds = {bounds->lower - 0.5 * basin.spacing, bounds->upper + 0.5 * basin.spacing};
 
-  double fall = top_pressure / model.density, drive = 0, gained = 0;
+  double fall = top_pressure / model.density, body_force = 0, gained = 0;
   Vec3 impulse;
   for (int sample = 0; sample <= time_samples; ++sample) {
     Vec3 across = model.gravity(sample_time(sample, duration)), along;
     for (int axis = 0; axis < 3; ++axis)
       if (basin.grid.is_periodic[axis]) std::swap(across[axis], along[axis]);
-    fall = std::max(fall, farthest_along(room, across) + farthest_along(wet, -across));
-    drive = std::max(drive, norm(along));
+    fall = std::max(fall, farthest_along(reachable, across) + farthest_along(wet, -across));
+    body_force = std::max(body_force, norm(along));
     impulse = impulse + duration / time_samples * along;
     gained = std::max(gained, norm(impulse));
   }
-  // A drive accelerates the fluid until it flows as a film as deep as its narrowest side, or in a full
-  // channel.
+  // Gravity along a periodic axis accelerates the fluid until it flows as a film as deep as its narrowest
+  // side, or in a full channel.
   double width = Bounds::infinity, period = 0;
   for (int axis = 0; axis < basin.dimensions; ++axis)
     if (const double extent = wet.upper[axis] - wet.lower[axis]; basin.grid.is_periodic[axis])
       period = std::max(period, extent);
     else
       width = std::min(width, extent);
-  if (drive > 0 && model.viscosity > 0)
-    gained =
-        std::min(gained, drive * width * width / ((basin.count(Basin::air) > 0 ? 2 : 8) * model.viscosity));
+  if (body_force > 0 && model.viscosity > 0)
+    gained = std::min(gained,
+                      body_force * width * width / ((basin.count(Basin::air) > 0 ? 2 : 8) * model.viscosity));
   return std::max({std::sqrt(2 * fall + start_squared), std::sqrt(start_squared) + gained,
-                   std::sqrt(drive * period), 2 * fastest_wall(model, duration)});
+                   std::sqrt(body_force * period), 2 * fastest_wall(model, duration)});
 }
 
 }  // namespace fieldline::sph

@@ -1,14 +1,15 @@
 #pragma once
 
 #include "device/cpu/instruction_set.hpp"
-#include "embedded.hpp"
+#include "device/kernel_files.hpp"
 
 namespace fieldline {
 
 struct SearchKernels;
 
 [[nodiscard]] inline Program search_program() {
-  return {{kernel_file("device/kernels/bits.h"), kernel_file("particles/kernels/search.h")},
+  return {kernel_files_in(
+              "", {"device/kernels/bits", "particles/kernels/search_parameters", "particles/kernels/search"}),
           find_simd_kernel<SearchKernels>};
 }
 

@@ -2,35 +2,36 @@
 
 #include "fieldline/base/error.hpp"
 #include "fieldline/base/text.hpp"
-#include "particles/solver_state.hpp"
+#include "particles/sph/solver_state.hpp"
 
 namespace fieldline::sph {
 namespace {
 
 Vec3 vector_at(const double* numbers) { return {numbers[0], numbers[1], numbers[2]}; }
 
-Sample sample_of(const Frame& frame, const double* raw) {
+Sample sample_of(const Context& context, const double* raw) {
+  // Deep in a wall, the little that is not wall would make a trace of fluid count as all.
   const double wetness = raw[sample_fluid] / std::max(1 - raw[sample_wall], 0.05);
-  // The last of the fluid fades out, and nothing pulls on the air.
-  const double share = std::clamp(5 * wetness - 0.25, 0.0, 1.0);
-  if (share == 0) return {wetness};
+  // The pressure fades out as the wetness falls from 0.25 to 0.05. Near the surface nothing pulls on the air.
+  const double fade = std::clamp(5 * wetness - 0.25, 0.0, 1.0);
+  if (fade == 0) return {wetness};
   const double excess = wetness < 0.75 ? std::max(raw[sample_excess], 0.0) : raw[sample_excess];
-  return {wetness, share * frame.pressure * excess,
-          frame.scheme.sound_speed * vector_at(raw + sample_velocity)};
+  return {wetness, fade * context.pressure * excess,
+          context.scheme.sound_speed * vector_at(raw + sample_velocity)};
 }
 
 }  // namespace
 
 Survey Solver::survey() const {
-  const Frame& frame = state_->frame;
-  const Swarm& fluid = state_->fluid;
-  const Basin& basin = *frame.model.basin;
+  const Context& context = state_->context;
+  const ParticleSet& fluid = state_->fluid;
+  const Basin& basin = *context.model.basin;
   const Vec3 unknown{NAN, NAN, NAN};
   if (count() == 0) return {{unknown, unknown}, unknown, unknown};
   const int run = std::max(32, pieces(fluid.count, survey_items));
   const Grid grid = Grid::covering(pieces(fluid.count, run), 32);
-  frame.launch("survey_fluid", grid, fluid.count, run, frame.layout, frame.numbers, fluid.keys,
-               fluid.sorted.places, fluid.sorted.motions, state_->surveys);
+  context.kernels.launch("survey_fluid", grid, context.cells, fluid.arrays(fluid.sorted), run,
+                         state_->surveys);
   std::vector<double> parts(grid.groups[0] * grid.group_size[0] * survey_size);
   state_->surveys.read(parts);
   const auto add = [](Survey& all, const Survey& part) {
@@ -51,87 +52,84 @@ Survey Solver::survey() const {
               0,
               part[survey_compressions] / count()});
   for (const Survey& part : ranks().gather_all(std::vector{own})) add(all, part);
-  all.extent = {frame.unscaled(all.extent.lower), frame.unscaled(all.extent.upper)};
+  all.extent = {context.unscaled(all.extent.lower), context.unscaled(all.extent.upper)};
   for (int axis = 0; axis < basin.dimensions; ++axis) {
     all.extent.lower[axis] =
         std::max(all.extent.lower[axis] - basin.spacing[axis] / 2, basin.box.lower[axis]);
     all.extent.upper[axis] =
         std::min(all.extent.upper[axis] + basin.spacing[axis] / 2, basin.box.upper[axis]);
   }
-  all.center = frame.unscaled(all.center);
-  all.mean_velocity = frame.scheme.sound_speed * all.mean_velocity;
+  all.center = context.unscaled(all.center);
+  all.mean_velocity = context.scheme.sound_speed * all.mean_velocity;
   all.mach = std::sqrt(all.kinetic_energy / count());
-  all.kinetic_energy *= frame.pressure * basin.volume() / 2;
-  all.highest_speed = frame.scheme.sound_speed * std::sqrt(all.highest_speed);
+  all.kinetic_energy *= context.pressure * basin.volume() / 2;
+  all.highest_speed = context.scheme.sound_speed * std::sqrt(all.highest_speed);
   return all;
 }
 
 std::function<std::vector<Sample>()> Solver::sampler(std::span<const Vec3> points) const {
-  const Frame& frame = state_->frame;
-  const Basin& basin = *frame.model.basin;
+  const Context& context = state_->context;
+  const Basin& basin = *context.model.basin;
   Placed placed;
   for (const Vec3& point : points) {
     if (!(distance_squared(basin.box, {point, point}) <= dot(basin.spacing, basin.spacing) / 16) ||
         !is_finite(point))
       throw InputError("the point {} lies outside the basin", format_point(point));
-    frame.place(point, placed);
+    context.place(point, placed);
   }
   const int count = count_of(points);
-  return
-      [&frame, &state = *state_, count, places = Reals(frame.device, frame.scheme.precision, placed.places),
-       keys = frame.device.upload(placed.keys),
-       results = Reals(frame.device, frame.scheme.precision, std::size_t{sample_size} * count)] {
-        const Vec3 g = frame.gravity_at(state.time);
-        frame.launch("sample_points", Grid::covering(count, 32), count, g.x, g.y, g.z, frame.layout,
-                     frame.numbers, places, keys, state.fluid.starts, state.fluid.sorted.places,
-                     state.fluid.sorted.motions, state.walls.swarm.starts, state.walls.swarm.sorted.places,
-                     results);
-        std::vector<double> raw = results.download();
-        frame.device.ranks().sum(raw);
-        std::vector<Sample> samples(count);
-        for (int i = 0; i < count; ++i) samples[i] = sample_of(frame, &raw[std::size_t{sample_size} * i]);
-        return samples;
-      };
+  return [&context, &state = *state_, count,
+          places = Reals(context.device, context.scheme.precision, placed.places),
+          keys = context.device.upload(placed.keys),
+          results = Reals(context.device, context.scheme.precision, std::size_t{sample_size} * count)] {
+    context.kernels.launch("sample_points", Grid::covering(count, 32), state.flow_at(state.time), count,
+                           places, keys, results);
+    std::vector<double> raw = results.download();
+    context.device.ranks().sum(raw);
+    std::vector<Sample> samples(count);
+    for (int i = 0; i < count; ++i) samples[i] = sample_of(context, &raw[std::size_t{sample_size} * i]);
+    return samples;
+  };
 }
 
 std::function<std::vector<Load>()> Solver::load_meter() const {
-  const Frame& frame = state_->frame;
-  const Basin& basin = *frame.model.basin;
-  const std::vector<WallSite>& walls = *frame.model.walls;
+  const Context& context = state_->context;
+  const Basin& basin = *context.model.basin;
+  const std::vector<WallSite>& walls = *context.model.walls;
   const auto is_metered = [&](const WallSite& wall) { return basin.bodies[wall.body].is_metered; };
   const int first = static_cast<int>(std::ranges::find_if(walls, is_metered) - walls.begin());
   // Short runs of particles of one body are summed on the device.
   std::vector<int> ends, owners;
   for (int n = first; n < count_of(walls); ++n)
-    if (owners.empty() || owners.back() != walls[n].body || n - first - ends.back() == 128)
-      ends.push_back(n - first), owners.push_back(walls[n].body);
+    if (owners.empty() || owners.back() != walls[n].body || n - first - ends.back() == 128) {
+      ends.push_back(n - first);
+      owners.push_back(walls[n].body);
+    }
   ends.push_back(count_of(walls) - first);
-  return [&frame, &basin, &state = *state_, first, owners, runs = frame.device.upload(ends),
-          each = Reals(frame.device, frame.scheme.precision, std::size_t{6} * ends.back()),
-          sums = Reals(frame.device, frame.scheme.precision, 6 * owners.size()), slabs = 0]() mutable {
+  return [&context, &basin, &state = *state_, first, owners, runs = context.device.upload(ends),
+          each = Reals(context.device, context.scheme.precision, std::size_t{6} * ends.back()),
+          sums = Reals(context.device, context.scheme.precision, 6 * owners.size()), slabs = 0]() mutable {
     std::vector<Load> loads(basin.bodies.size());
     if (owners.empty()) return loads;
     if (std::exchange(slabs, state.walls.slabs_taken) != state.walls.slabs_taken)
       each.write(std::vector<double>(each.size()));
-    const Vec3 g = frame.gravity_at(state.time);
-    const Swarm &wall = state.walls.swarm, &fluid = state.fluid;
-    frame.launch("find_loads", wall.grid(), wall.count, basin.movers.empty() ? 0 : 1, g.x, g.y, g.z,
-                 frame.layout, frame.numbers, state.walls.bodies, fluid.starts, fluid.sorted.places,
-                 fluid.sorted.motions, wall.keys, wall.starts, wall.sorted.places, wall.sorted.motions,
-                 state.walls.ghosts, wall.sorted.ids, first, each);
-    frame.launch("sum_loads", Grid::covering(sums.size()), count_of(owners), runs, each, sums);
+    const Vec3 spacing = basin.spacing / context.length;
+    const Host::LoadPass pass{
+        first, basin.movers.empty() ? 0 : 1, context.box, {spacing.x, spacing.y, spacing.z}, each};
+    context.kernels.launch("find_loads", state.walls.particles.grid(), state.flow_at(state.time), pass);
+    context.kernels.launch("sum_loads", Grid::covering(sums.size()), count_of(owners), runs, each, sums);
     std::vector<double> parts = sums.download();
-    frame.device.ranks().sum(parts);
-    const double torque = frame.pressure * basin.volume();
+    context.device.ranks().sum(parts);
+    const double torque = context.pressure * basin.volume();
     for (std::size_t n = 0; n < owners.size(); ++n) {
       Load& load = loads[owners[n]];
-      load = {load.force + torque / frame.length * vector_at(&parts[6 * n]),
+      load = {load.force + torque / context.length * vector_at(&parts[6 * n]),
               load.torque + torque * vector_at(&parts[6 * n + 3])};
     }
     for (std::size_t n = 0; n < loads.size(); ++n) {
       const Body& body = basin.bodies[n];
       const Placement now =
-          body.motion ? body.motion(std::min(state.time, frame.model.horizon)) : Placement();
+          body.motion ? body.motion(std::min(state.time, context.model.horizon)) : Placement();
       loads[n].torque =
           loads[n].torque + cross(now.apply(basin.anchor_of(body)) - now.apply(body.center), loads[n].force);
     }

@@ -67,14 +67,15 @@ class Stacks {
         for (int n = starts_[column_of(*site)]; n < starts_[column_of(*site) + 1]; ++n) {
           Stack& other = stacks_[n];
           if (!other.is_covered || other.high < stack.low || other.low > stack.high) continue;
-          other.is_covered = false, other.level = stack.level;
+          other.is_covered = false;
+          other.level = stack.level;
           known.push_back(n);
         }
       }
     }
   }
 
-  /// A closed room has no surface, so its highest point stands for one.
+  /// A closed cavity has no surface, so its highest point stands for one.
   void pass_levels_on() {
     std::deque<int> open;
     std::vector<int> covered;

@@ -16,7 +16,7 @@ Vec3 Basin::count_sites(int dimensions, const Bounds& box, double spacing) {
   }
   if (!(counts.x * counts.y * counts.z <= most_sites))
     throw InputError(
-        "the domain has room for {:.3g} particles, past the limit of {:g} and of the memory; raise the "
+        "the domain could hold {:.3g} particles, past the limit of {:g} and of the memory; raise the "
         "spacing",
         counts.x * counts.y * counts.z, most_sites);
   return counts;
@@ -39,7 +39,7 @@ Basin::Basin(int its_dimensions, const Bounds& its_box, std::array<bool, 3> is_p
 }
 
 int Basin::add_body(Body body) {
-  constexpr int most_bodies = 60000;
+  constexpr int most_bodies = 60000;  // a label has 16 bits
   if (count_of(bodies) == most_bodies)
     throw InputError("there are more than {} bodies; join some in a file", most_bodies);
   body.is_metered = body.is_metered || body.motion;
@@ -49,6 +49,8 @@ int Basin::add_body(Body body) {
 
 void Basin::set_face(int face, std::optional<int> body) { faces_.at(face) = body ? first_body + *body : air; }
 
+/// Layer n lies n - 1/2 spacings behind the surface, and counts up to a twentieth of a spacing past the
+/// support.
 int Basin::layers(int axis) const {
   return axis < dimensions ? static_cast<int>(std::ceil(support / spacing[axis] - 0.45)) : 0;
 }
@@ -85,6 +87,7 @@ bool Basin::is_surrounded(Vec3 point, const std::function<bool(const Index3&)>& 
     for (int axis = 0; axis < dimensions; ++axis) {
       const double at =
           std::clamp((point[axis] - box.lower[axis]) / spacing[axis] - 0.5, -most_sites / 2, most_sites);
+      // A point within a hundredth of a spacing of a site is on it, whatever the rounding.
       site[axis] = static_cast<int>(corner[axis] == 0 ? std::floor(at + 0.01) : std::ceil(at - 0.01));
     }
     all = all && is_solid(site);
@@ -181,11 +184,15 @@ Voxels Basin::rasterize(const SurfaceMesh& surface, const Bounds& window) const 
     double low = std::floor(bounds.lower[axis]), high = std::ceil(bounds.upper[axis]);
     const double size = grid.size[axis];
     part.is_periodic[axis] = grid.is_periodic[axis] && bounds.upper[axis] - bounds.lower[axis] > size + 1e-6;
-    if (part.is_periodic[axis]) low = 0, high = size;
+    if (part.is_periodic[axis]) {
+      low = 0;
+      high = size;
+    }
     if (!grid.is_periodic[axis]) {
       const double first = std::round((window.lower[axis] - box.lower[axis]) / spacing[axis]),
                    end = std::round((window.upper[axis] - box.lower[axis]) / spacing[axis]);
-      low = std::clamp(low, first, end), high = std::clamp(high, first, end);
+      low = std::clamp(low, first, end);
+      high = std::clamp(high, first, end);
     }
     sites *= high - low;
     const double most = std::min(most_sites, std::max(5e7, 30.0 * static_cast<double>(grid.cell_count())));
@@ -214,7 +221,9 @@ std::int64_t Basin::paint(const Voxels& inside, int label) {
     const auto wrapped = grid.wrapped(first + site);
     if (!wrapped) return;
     std::uint16_t& present = labels[grid.index_of(*wrapped)];
-    if (rank(present) < rank(label)) present = label, ++taken;
+    if (rank(present) >= rank(label)) return;
+    present = label;
+    ++taken;
   });
   return taken;
 }
@@ -234,8 +243,10 @@ Bounds Basin::reach_of(const Body& body, double duration) const {
   const Vec3 margin = 0.5 * (box.upper - box.lower) + 2 * support * Vec3{1, 1, 1};
   const Placement start = body.motion(0);
   Bounds reach;
-  for (int n = 0; n <= 2000; ++n) {
-    const Placement now = body.motion(n == 2000 ? duration : duration * std::fmod(n * std::numbers::phi, 1));
+  constexpr int samples = 2000;  // at golden-ratio times, so that no period hides between them
+  for (int n = 0; n <= samples; ++n) {
+    const Placement now =
+        body.motion(n == samples ? duration : duration * std::fmod(n * std::numbers::phi, 1));
     for_each_site({2, 2, 2}, [&](const Index3& corner) {
       Vec3 point;
       for (int axis = 0; axis < 3; ++axis)

@@ -1,8 +1,8 @@
 #pragma once
 
-// How ranks share the cells: each has a slab across one axis, and copies of the particles around it.
+// How ranks partition the cells: each has a slab across one axis, and copies of the particles around it.
 
-#include "particles/cell_grid.hpp"
+#include "particles/sph/cell_grid.hpp"
 #include "ranks/communicator.hpp"
 
 namespace fieldline::sph {
@@ -10,7 +10,7 @@ namespace fieldline::sph {
 /// A layer is the cells at one place along the axis.
 class Slabs {
  public:
-  /// With equal shares of the basin's fluid.
+  /// With equal parts of the basin's fluid.
   Slabs(const Model& model, const CellGrid& grid, const Communicator& ranks);
 
   /// Gives each rank the layers from its cut up to the next.
@@ -21,7 +21,7 @@ class Slabs {
   }
   [[nodiscard]] int zone_of(int rank, int layer) const { return zones_[rank * layers + layer]; }
   [[nodiscard]] int zone_of(int layer) const { return zone_of(rank_, layer); }
-  [[nodiscard]] bool owns(int layer) const { return zone_of(layer) <= zone_rim; }
+  [[nodiscard]] bool owns(int layer) const { return zone_of(layer) <= zone_boundary; }
   /// For `find_starts`: the cells in this rank's zones, and the end of all.
   [[nodiscard]] std::vector<int> spans(int run) const;
 

@@ -1,4 +1,4 @@
-#include "particles/slabs.hpp"
+#include "particles/sph/slabs.hpp"
 
 #include "fieldline/base/lists.hpp"
 
@@ -27,7 +27,8 @@ Slabs::Slabs(const Model& model, const CellGrid& grid, const Communicator& ranks
   const auto covering = [&](double supports) {
     return static_cast<int>(std::ceil(supports / grid.edges[axis] - 1e-6));
   };
-  // Along x the search follows a particle through the first half of its step.
+  // Sound crosses at most half a support in a step. Along x the search follows a particle through the first
+  // half of that.
   near = axis == 0 ? covering(1.25) : grid.reach;
   far_ = near + (axis == 0 ? covering(1) : grid.reach);
   travel_ = covering(0.5);
@@ -58,7 +59,7 @@ void Slabs::cut_at(std::vector<int> its_cuts) {
   for (int rank = 0, n = 0; rank < ranks; ++rank)
     for (int layer = 0; layer < static_cast<int>(layers); ++layer) {
       const int distance = distance_from(rank, layer);
-      zones_[n++] = distance == 0      ? zone_core
+      zones_[n++] = distance == 0      ? zone_interior
                     : distance <= near ? zone_near
                     : distance <= far_ ? zone_far
                                        : zone_beyond;
@@ -67,7 +68,7 @@ void Slabs::cut_at(std::vector<int> its_cuts) {
   for (int rank = 0; rank < ranks; ++rank)
     for (int layer = cuts[rank_]; rank != rank_ && layer < cuts[rank_ + 1]; ++layer) {
       if (distance_from(rank, layer) > far_ + travel_) continue;
-      zones_[rank_ * layers + layer] = zone_rim;
+      zones_[rank_ * layers + layer] = zone_boundary;
       if (partners.empty() || partners.back() != rank) partners.push_back(rank);
     }
 }

@@ -1,14 +1,14 @@
 #include "fieldline/particles/particle_array.hpp"
 
 #include "fieldline/base/lists.hpp"
-#include "particles/named.hpp"
-#include "particles/search_program.hpp"
+#include "particles/search/named.hpp"
+#include "particles/search/program.hpp"
 
 namespace fieldline {
 
 ParticleArray::ParticleArray(Device device, std::span<const Vec3> positions, Precision precision)
     : device_(std::move(device)), precision_(precision), size_(positions.size()) {
-  constexpr std::size_t most = 2000000000;
+  constexpr std::size_t most = 2000000000;  // an int indexes them
   if (size_ > most) throw InputError("{} particles are past the limit of {} in one array", size_, most);
   std::vector<double> column(size_);
   for (int axis = 0; axis < 3; ++axis) {
@@ -55,12 +55,10 @@ const Buffer<int>& ParticleArray::integers(const std::string& name) const {
 void ParticleArray::reorder(const Buffer<int>& order) {
   if (order.size() != size_)
     throw InputError("an order of {} does not fit {} particles", order.size(), size_);
-  const auto move_all = [&]<class Column>(const std::map<std::string, Column>& columns, const Column& spare,
-                                          const char* kernel) {
-    const RealKernel<int, Buffer<int>, Column, Column> gather(device_, search_program(), kernel,
-                                                              {precision_});
+  const KernelSet kernels(device_, search_program(), {precision_});
+  const auto move_all = [&](const auto& columns, const auto& spare, const char* kernel) {
     for (const auto& [name, column] : columns) {
-      gather(grid_over(size_), size_, order, column, spare);
+      kernels.launch(kernel, grid_over(size_), count_of(order), order, column, spare);
       column.memory().copy_from(spare.memory());
     }
     device_.finish();

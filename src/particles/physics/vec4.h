@@ -1,0 +1,63 @@
+// A vector with a fourth number, and the arithmetic that the equations need.
+//
+// Lengths are in units of the smoothing kernel's support, and speeds in units of the speed of sound. A motion
+// is a velocity with the excess density rho / rho0 - 1 as `w`, which is also the pressure over rho0 c^2. A
+// separation `r` points from a neighbour to the particle, and has the squared distance as `w`.
+
+/// Of one particle.
+typedef struct __attribute__((aligned(16))) {
+  scalar x, y, z, w;
+} Vec4;
+/// Of its neighbours, one in each lane.
+typedef struct {
+  real x, y, z, w;
+} Real4;
+
+FL_INLINE Vec4 vec4_of(scalar x, scalar y, scalar z, scalar w) {
+  const Vec4 v = {x, y, z, w};
+  return v;
+}
+FL_INLINE Vec4 total_of(Real4 v) {
+  return vec4_of(sum_lanes(v.x), sum_lanes(v.y), sum_lanes(v.z), sum_lanes(v.w));
+}
+
+// These act on x, y and z alone.
+FL_INLINE scalar dot_of(Vec4 a, Vec4 b) { return a.x * b.x + a.y * b.y + a.z * b.z; }
+FL_INLINE real along(Vec4 direction, Real4 r) {
+  return direction.x * r.x + direction.y * r.y + direction.z * r.z;
+}
+FL_INLINE Vec4 cross_of(Vec4 a, Vec4 b) {
+  return vec4_of(a.y * b.z - a.z * b.y, a.z * b.x - a.x * b.z, a.x * b.y - a.y * b.x, 0);
+}
+FL_INLINE Vec4 plus_scaled(Vec4 a, scalar factor, Vec4 b) {
+  return vec4_of(a.x + factor * b.x, a.y + factor * b.y, a.z + factor * b.z, a.w);
+}
+FL_INLINE void accumulate(Real4* sum, real factor, Real4 v) {
+  sum->x += factor * v.x;
+  sum->y += factor * v.y;
+  sum->z += factor * v.z;
+}
+
+#if FL_NVIDIA && !FL_DOUBLE
+// One instruction each, without the library's care for numbers too small to be normal.
+FL_INLINE real quick_inverse_sqrt(real x) {
+  asm("rsqrt.approx.ftz.f32 %0, %0;" : "+f"(x));
+  return x;
+}
+FL_INLINE scalar quick_sqrt(scalar x) {
+  asm("sqrt.approx.ftz.f32 %0, %0;" : "+f"(x));
+  return x;
+}
+FL_INLINE real unit_clamp(real x) {
+#ifdef __OPENCL_VERSION__
+  return clamp(x, 0.0F, 1.0F);
+#else
+  return __saturatef(x);
+#endif
+}
+#else
+FL_INLINE real quick_inverse_sqrt(real x) { return inverse_sqrt(x); }
+FL_INLINE scalar quick_sqrt(scalar x) { return sqrt(x); }
+/// For x up to 1.
+FL_INLINE real unit_clamp(real x) { return larger(x, (real)0); }
+#endif

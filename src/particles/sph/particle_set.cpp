@@ -1,0 +1,93 @@
+#include "particles/sph/particle_set.hpp"
+
+#include <bit>
+
+#include "fieldline/base/lists.hpp"
+
+namespace fieldline::sph {
+namespace {
+
+Columns allocate_columns(const Context& context, int count) {
+  const std::size_t numbers = std::size_t{4} * Context::stride_for(count);
+  return {{context.device, context.scheme.precision, numbers},
+          {context.device, context.scheme.precision, numbers},
+          context.device.allocate<int>(count)};
+}
+
+}  // namespace
+
+ParticleSet::ParticleSet(const Context& context, int capacity)
+    : stride(Context::stride_for(capacity)),
+      sorted(allocate_columns(context, capacity)),
+      unsorted(allocate_columns(context, capacity)),
+      keys(context.device.allocate<std::uint32_t>(capacity)),
+      starts(context.device.zeros<int>(context.grid.count() + 1)),
+      order_(context.device.allocate<int>(capacity)),
+      sorter_(std::in_place, context.device, capacity) {}
+
+void ParticleSet::grow(const Context& context, int capacity) {
+  context.device.finish();
+  // Freed first, which lowers the peak of the memory.
+  sorted = {};
+  starts = {};
+  order_ = {};
+  sorter_.reset();
+  ParticleSet larger(context, capacity);
+  larger.count = count;
+  larger.keys.memory().copy_from(keys.memory());
+  larger.unsorted.ids.memory().copy_from(unsorted.ids.memory());
+  for (const auto array : {&Columns::places, &Columns::motions}) {
+    context.kernels.launch("export_vec4", grid(), count, stride, unsorted.*array, larger.sorted.*array);
+    context.kernels.launch("import_vec4", grid(), count, larger.stride, larger.sorted.*array,
+                           larger.unsorted.*array);
+  }
+  context.device.finish();
+  *this = std::move(larger);
+}
+
+void ParticleSet::load(const Context& context, const Placed& placed, std::span<const double> motions,
+                       std::span<const int> ids) {
+  count = count_of(ids);
+  keys.write(placed.keys);
+  unsorted.ids.write(ids);
+  sorted.places.write(placed.places);
+  sorted.motions.write(motions);
+  context.kernels.launch("import_vec4", grid(), count, stride, sorted.places, unsorted.places);
+  context.kernels.launch("import_vec4", grid(), count, stride, sorted.motions, unsorted.motions);
+}
+
+void ParticleSet::sort(const Context& context) {
+  sorter_.value().find_order(keys, order_, count,
+                             static_cast<int>(std::bit_width(static_cast<unsigned>(context.grid.count()))));
+  context.kernels.launch("gather_particles", grid(), arrays(unsorted), order_, arrays(sorted));
+  find_starts(context);
+}
+
+void ParticleSet::find_starts(const Context& context) const {
+  const int cells = context.is_split() ? count_of(context.spans) / 2 : context.grid.count() + 1;
+  context.kernels.launch("find_starts",
+                         Grid::covering(context.is_split() ? cells : pieces(cells, context.start_run), 64),
+                         cells, context.start_run, context.spans, count, keys, starts);
+}
+
+void ParticleSet::free_work_space() {
+  unsorted = {};
+  order_ = {};
+  sorter_.reset();
+}
+
+std::size_t ParticleSet::device_bytes() const {
+  return bytes_of(sorted.places, sorted.motions, sorted.ids, unsorted.places, unsorted.motions, unsorted.ids,
+                  keys, starts, order_) +
+         (sorter_ ? sorter_->device_bytes() : 0);
+}
+
+std::vector<double> ParticleSet::download(const Context& context, const Reals& array,
+                                          const Reals& scratch) const {
+  context.kernels.launch("export_vec4", grid(), count, stride, array, scratch);
+  std::vector<double> flat(std::size_t{4} * count);
+  scratch.read(flat);
+  return flat;
+}
+
+}  // namespace fieldline::sph
