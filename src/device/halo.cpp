@@ -72,7 +72,7 @@ Halo::Halo(const Device& device, std::size_t element_bytes, const std::map<int, 
   });
 }
 
-void HaloExchange::reserve(std::initializer_list<const Halo*> halos) {
+void HaloExchange::reserve(const std::vector<const Halo*>& halos) {
   if (device_.ranks().is_alone()) return;
   std::size_t bytes = 0;
   for (const Halo* halo : halos) bytes += aligned(std::max(halo->own_.bytes, halo->ghosts_.bytes));

@@ -71,7 +71,7 @@ class HaloExchange {
   explicit HaloExchange(Device device) : device_(std::move(device)) {}
 
   /// All ranks call this first, with the halos of their largest exchange.
-  void reserve(std::initializer_list<const Halo*> halos);
+  void reserve(const std::vector<const Halo*>& halos);
 
   /// Follows what is in the default queue. `bulk` launches work on the queue that it is given, which overlaps
   /// the messages, and must leave their places alone.

@@ -40,8 +40,8 @@ PhaseSolver make_channel(const Device& device, PhaseModel model, int q, const Sc
     builder.set_face(face++, builder.add_patch(condition));
   builder.add_obstacle(mesh_shape(Sphere{{9.3, 8.1, 0}, 3.2}, 2), builder.add_patch(Condition::wall));
   const Domain surfaces = std::move(builder).finish();
-  const auto domain =
-      std::make_shared<const Domain>(with_stairs(surfaces, {false, false, false, false, true, false}));
+  const auto domain = std::make_shared<const Domain>(
+      with_staircase_walls(surfaces, {false, false, false, false, true, false}));
   PhaseSolver solver(device, domain, scheme, mixture_of(model));
   solver.fluid().set_force({1e-5, 0, 0});
   solver.set_wetting(surfaces, std::array{0.0, 0.0, 0.0, 0.0, -0.3, 0.5});
@@ -95,14 +95,15 @@ TEST_P(Phases, AgreeWithTheCpuAndKeepEachLatticeInBalance) {
     EXPECT_NEAR(after.phases[1].volume, plain.totals().phases[1].volume, 1e4 * tolerance);
     double mass = 0, order = 0;
     for (const int patch : {1, 2}) {
-      const PhasePassage passed = solver.passage_meter(patch)();
-      mass += passed.mass, order += passed.order;
+      const PhaseFlux passed = solver.flux_meter(patch)();
+      mass += passed.mass;
+      order += passed.order_parameter;
     }
-    EXPECT_GT(solver.passage_meter(1)().volumes[1], 2);
-    EXPECT_EQ(solver.passage_meter(1)().volumes[0], 0);
+    EXPECT_GT(solver.flux_meter(1)().volumes[1], 2);
+    EXPECT_EQ(solver.flux_meter(1)().volumes[0], 0);
     EXPECT_NEAR(after.fluid.density - before.fluid.density, mass, 100 * tolerance);
     if (model == liquid_vapour) continue;
-    EXPECT_NEAR(after.order - before.order, order, 100 * tolerance);
+    EXPECT_NEAR(after.order_parameter - before.order_parameter, order, 100 * tolerance);
   }
 }
 
@@ -136,7 +137,7 @@ TEST_P(Phases, AStepInPartsOnTwoQueuesAndARestoredStateGiveTheSameFlow) {
     device().queue().wait_for(other);
     parts.finish_stage();
   }
-  restored.restore(parts.state(), parts.fluid().steps());
+  restored.fluid().restore(parts.fluid().state(), parts.fluid().steps());
   restored.advance(4);
   EXPECT_EQ(largest_difference(restored, whole), 0);
 }
@@ -167,7 +168,7 @@ TEST(CpuPhases, SinglePrecisionKeepsTheMassOfEachPhase) {
     solver.advance(10000);
     const PhaseTotals after = solver.totals();
     EXPECT_NEAR(after.fluid.density, before.fluid.density, 2e-7 * 48 * 48);
-    EXPECT_NEAR(after.order, before.order, 2e-7 * 48 * 48);
+    EXPECT_NEAR(after.order_parameter, before.order_parameter, 2e-7 * 48 * 48);
     EXPECT_GT(after.phases[1].volume, 400);
   }
 }

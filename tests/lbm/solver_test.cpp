@@ -6,6 +6,7 @@
 
 #include "fieldline/device/binary16.hpp"
 #include "fieldline/geometry/shapes.hpp"
+#include "lbm/lattice/models.hpp"
 #include "lbm/lattice/programs.hpp"
 #include "support.hpp"
 
@@ -118,8 +119,8 @@ TEST_P(Lattice, SixteenBitsKeepThreeDigits) {
 TEST_P(Lattice, EveryCollisionConservesMassAndGainsTheMomentumOfItsForce) {
   const VoxelGrid grid{{20, 6, 1}, 1, {}, {true, true, false}};
   const auto domain = std::make_shared<const Domain>(Domain{VelocitySet(9), {grid, true}});
-  for (const Collision collision :
-       {Collision::bgk, Collision::trt, Collision::mrt, Collision::regularized, Collision::entropic}) {
+  for (const ModelRow& row : collision_table()) {
+    const Collision collision = collision_named(row.name);
     const bool is_varied = collision == Collision::bgk || collision == Collision::mrt;
     Solver solver(
         device(), domain, {Storage::float64},
@@ -226,10 +227,13 @@ TEST(Binary16, EveryNumberComesBackAndTiesGoToEven) {
 
 TEST(Nvrtc, CompilesTheLatticeKernels) {
   Specialization specialization{Precision::float32};
-  specialization.define("Q", 19).define("PATTERN", 3).define("MODEL_FLAGS", 63).define("IS_INDIRECT", 0);
+  specialization.define("Q", 19).define("PATTERN", 3).define("IS_INDIRECT", 0);
+  specialization.define("MODEL_FLAGS", IS_FORCED | HAS_EXACT_DIFFERENCE | HAS_EDDY_VISCOSITY);
   specialization.define("GROUP_ITEMS", 256).define("ITEM_CELLS", 1);
   specialization.definitions.insert({{"stored", "binary16"}, {"slot_index", "int64"}});
-  EXPECT_THAT(compile_for_cuda(bulk_program(), specialization, 90), testing::HasSubstr("collide_and_stream"));
+  for (int row = 0; row < count_of(collision_table()); ++row)
+    EXPECT_THAT(compile_for_cuda(bulk_program(), specialization.define("COLLISION", row), 90),
+                testing::HasSubstr("collide_and_stream"));
   EXPECT_THAT(compile_for_cuda(cell_program(), specialization, 90), testing::HasSubstr("receive_at_border"));
 }
 

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "fieldline/geometry/surface_mesh.hpp"
+#include "fieldline/lbm/scheme.hpp"
 #include "fieldline/lbm/velocity_set.hpp"
 
 namespace fieldline::lbm {
@@ -25,9 +26,15 @@ enum class Condition {
   return condition >= Condition::pressure && condition <= Condition::stokes_pressure;
 }
 
-[[nodiscard]] inline bool is_opening(Condition condition) {
+[[nodiscard]] inline bool is_inlet_or_outlet(Condition condition) {
   return condition == Condition::velocity || gives_pressure(condition);
 }
+
+/// A row of the table of boundary conditions.
+struct BoundaryRule {
+  std::string name = {};  ///< as case files spell it; by default the first row for the patch's condition
+  Constants constants = {};
+};
 
 /// Where a link from a fluid cell meets a patch of the boundary.
 struct Crossing {
@@ -50,6 +57,7 @@ struct Domain {
   std::vector<Crossing> crossings = {};  ///< by cell, then direction
   /// Blocks links between cells that share only an edge or a corner.
   bool seals_diagonals = false;
+  std::map<int, BoundaryRule> rules = {};  ///< by patch
 
   [[nodiscard]] const VoxelGrid& grid() const { return fluid.grid; }
   /// Those of the cells from `first` up to `end`.
@@ -78,7 +86,7 @@ class DomainBuilder {
   DomainBuilder(const VelocitySet& velocities, Voxels fluid);
 
   /// Returns the patch's index.
-  int add_patch(Condition condition);
+  int add_patch(Condition condition, BoundaryRule rule = {});
   /// `face` is 0 to 5 for xmin to zmax, and lies `distance` cells from the nearest centres. Of faces with the
   /// same condition, the one set first takes their corner. One that is not set is a resting wall.
   void set_face(int face, int patch, double distance = 0.5);
@@ -87,8 +95,8 @@ class DomainBuilder {
   /// Makes solid what a surface encloses; sheets only block links. One that fits into a period is repeated.
   void add_obstacle(const SurfaceMesh& surface, int patch);
 
-  /// With `has_stairs`, the solver will put all walls half way.
-  [[nodiscard]] Domain finish(bool has_stairs = false) &&;
+  /// With `has_staircase`, the solver will put all walls half way.
+  [[nodiscard]] Domain finish(bool has_staircase = false) &&;
 
  private:
   struct Face {

@@ -27,7 +27,7 @@ struct Load {
   Vec3 force, torque;
 };
 
-struct Passage {
+struct PatchFlux {
   double area = 0;
   double flow_rate = 0;  ///< into the domain
   double pressure = 0;   ///< the mean over the area
@@ -70,7 +70,7 @@ class Flow {
   /// The torque is about `center`, and zero without one. In a periodic domain each link counts at its image
   /// nearest to that.
   [[nodiscard]] std::function<Load()> load_meter(int patch, std::optional<Vec3> center = std::nullopt) const;
-  [[nodiscard]] std::function<Passage()> passage_meter(int patch) const;
+  [[nodiscard]] std::function<PatchFlux()> flux_meter(int patch) const;
   [[nodiscard]] std::function<std::vector<FlowSample>()> sampler(std::vector<Vec3> points) const;
 
   /// As `Solver::read_rows`, with the pressure in place of the density.

@@ -1,6 +1,7 @@
 #pragma once
 
-// A flow in SI units, and the lattice units that suit it.
+// A flow in SI units, and the lattice units that suit it. Its sources are what moves the fluid: boundary
+// values, forces and the initial state.
 
 #include <functional>
 #include <memory>
@@ -46,8 +47,8 @@ struct BoundaryValue {
   Quantity pressure = {};
   /// The velocity of this wall rises and falls again during the ramp, and then it rests.
   bool is_nudge = false;
-  std::optional<double> area =
-      {};  ///< of the opening that the flow rate passes, where that is not the links' own
+  /// That the flow rate passes, where it is not the links' own.
+  std::optional<double> area = {};
 
   [[nodiscard]] bool has_velocity() const {
     return velocity.varies_in_space() || velocity.varies_in_time() || velocity.at({}, 0) != Vec3();
@@ -57,8 +58,8 @@ struct BoundaryValue {
 struct FlowModel {
   std::shared_ptr<const Domain> domain;
   double density = 1;
-  double viscosity = 1;                    ///< kinematic
-  std::vector<BoundaryValue> drives = {};  ///< one for each patch
+  double viscosity = 1;                             ///< kinematic
+  std::vector<BoundaryValue> boundary_values = {};  ///< one for each patch
   Vec3 gravity = {};
   VectorQuantity body_force = {};  ///< per volume
   std::optional<VectorQuantity> initial_velocity = {};
@@ -85,6 +86,7 @@ struct FlowOptions {
   std::optional<double> ramp = {};      ///< seconds
   std::optional<double> interval = {};  ///< of output, which a chosen time step divides where it can
   std::optional<Collision> collision = {};
+  Constants constants = {};  ///< of that
   std::optional<double> magic = {};
   std::optional<double> smagorinsky = {};
   Forcing forcing = Forcing::guo;
@@ -100,16 +102,16 @@ struct FlowPlan {
   int steps = 0;  ///< 0 for a steady flow
   int ramp_steps = 0;
   bool ramps_walls = false;
-  /// Steps between samples that follow the forces and the drives closely.
+  /// Steps between samples that follow the forces and the sources closely.
   int sample_steps = 0;
   /// The steps that sound takes along the longest side of the grid.
   double crossing_steps = 0;
   Relaxation relaxation;
   Scheme scheme;
 
-  double speed = 0;  ///< the highest that the drives give
+  double speed = 0;  ///< the highest that the sources give
   double mach = 0, reynolds = 0, cell_reynolds = 0;
-  Vec3 stream;  ///< the mean velocity of the inflow, or else an estimate from the other drives
+  Vec3 stream;  ///< the mean velocity of the inflow, or else an estimate from the other sources
   double reference_pressure = 0;  ///< where the lattice has its density of 1
   bool may_restart = false;       ///< the time step is free
 };
@@ -119,7 +121,7 @@ inline constexpr double most_mach = 0.3;
 /// A given time step that reaches this is refused.
 inline constexpr double impossible_mach = 0.6;
 
-/// Throws InputError for drives that no incompressible flow can follow.
+/// Throws InputError for sources that no incompressible flow can follow.
 [[nodiscard]] FlowPlan plan_flow(const FlowModel& model, const FlowOptions& options);
 
 }  // namespace fieldline::lbm

@@ -21,13 +21,13 @@ inline constexpr std::array<std::string_view, 3> phase_forcing_names{"guo", "exa
   return model == PhaseModel::shan_chen ? 3.2 : -5;
 }
 
-/// A flat interface at rest, and the phases beside it. The order is the order parameter of a free energy, the
+/// A flat interface at rest, and the phases beside it. The order parameter is that of a free energy, the
 /// second component's density less the first's, or the density of a liquid and its vapour.
 struct Coexistence {
-  std::array<double, 2> orders{-1, 1}, densities{1, 1};
+  std::array<double, 2> order_parameters{-1, 1}, densities{1, 1};
   double pressure = 0;  ///< of the equation of state
   double surface_tension = 0;
-  double slope = 0;  ///< of the order from the first phase to the second, at its steepest
+  double slope = 0;  ///< of the order parameter from the first phase to the second, at its steepest
   double dip = 0;    ///< of the density of two components, in the middle
   double adhesion =
       1;  ///< the factor on the wetting of a wall that gives its contact angle; see `find_adhesion`
@@ -40,8 +40,8 @@ struct Coexistence {
   }
   /// And the second derivative of that energy in a phase.
   [[nodiscard]] double curvature() const { return 4 * stiffness() * std::pow(std::sinh(slope), 2); }
-  [[nodiscard]] double order_at(double indicator) const {
-    return ((1 - indicator) * orders[0] + (1 + indicator) * orders[1]) / 2;
+  [[nodiscard]] double order_parameter_at(double indicator) const {
+    return ((1 - indicator) * order_parameters[0] + (1 + indicator) * order_parameters[1]) / 2;
   }
 };
 
@@ -62,7 +62,7 @@ struct Mixture {
   Vec3 contrast = {};  ///< the force on the second phase less that on the first
 };
 
-/// The order of a free energy goes as tanh(2 x / width), with the width in cells.
+/// The order parameter of a free energy goes as tanh(2 x / width), with the width in cells.
 [[nodiscard]] inline Coexistence free_energy_coexistence(double surface_tension, double width) {
   Coexistence flat{.surface_tension = surface_tension, .slope = 2 / width};
   flat.adhesion = 0.75 * surface_tension / (flat.stiffness() * flat.slope);

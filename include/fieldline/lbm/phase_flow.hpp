@@ -26,14 +26,14 @@ struct PhaseMeasure {
 /// Of a phase, with what is dissolved in the other, or of both.
 struct MassBalance {
   double initial = 0, present = 0;
-  double entered = 0;  ///< through the openings
+  double entered = 0;  ///< through the inlets and outlets
 
-  /// What is gained or lost otherwise, as a share.
+  /// What is gained or lost otherwise, as a fraction.
   [[nodiscard]] double drift() const;
 };
 
-struct PhaseOpening {
-  Passage passage;
+struct PhasePatchFlux {
+  PatchFlux total;
   std::array<double, 2> flow_rates{}, volumes{};  ///< into the domain: now, and since the start
 };
 
@@ -67,13 +67,13 @@ class PhaseFlow {
   [[nodiscard]] std::array<std::vector<double>, 2> find_bodies() const;
   /// Of both phases, or of one. A liquid and its vapour turn into each other, and have only the former.
   [[nodiscard]] MassBalance mass(std::optional<int> phase = std::nullopt) const;
-  /// As `Flow::compare`. Without drives the speed counts as at least the plan's slow one, as a
+  /// As `Flow::compare`. Without sources the speed counts as at least the plan's slow one, as a
   /// drop may begin almost at rest.
   [[nodiscard]] Totals compare();
 
   // These return a function that measures at the time of each call. It must not outlive the flow.
 
-  [[nodiscard]] std::function<PhaseOpening()> opening_meter(int patch) const;
+  [[nodiscard]] std::function<PhasePatchFlux()> flux_meter(int patch) const;
   /// A point in a solid has NaN.
   [[nodiscard]] std::function<std::vector<PhaseSample>()> sampler(std::vector<Vec3> points) const;
 

@@ -15,17 +15,17 @@ struct Phase {
   bool keeps_kinematic_viscosity = false;
 };
 
-/// What the phases add to a patch's drive.
+/// What the phases add to a patch's boundary value.
 struct PhasePatch {
   double contact_angle = pi / 2;     ///< of a wall, within the second phase
-  std::optional<int> entering = {};  ///< the phase that enters through an opening; by default that at it
+  std::optional<int> entering = {};  ///< the phase that enters there; by default that at it
 
   /// Exactly 0 at a right angle.
   [[nodiscard]] double cosine() const { return std::sin(pi / 2 - contact_angle); }
 };
 
 struct PhaseFlowModel {
-  /// The domain with its true walls, the drives, gravity, the initial velocity and the depth.
+  /// The domain with its true walls, the sources, gravity, the initial velocity and the depth.
   FlowModel flow;
   std::array<Phase, 2> phases = {};
   PhaseModel model = PhaseModel::free_energy;
@@ -34,9 +34,9 @@ struct PhaseFlowModel {
   std::optional<double> interaction = {};  ///< G of Shan and Chen
   double reference_density = 1;            ///< of a liquid and its vapour: psi = 1 - exp(-density / this)
   std::vector<PhasePatch> patches = {};    ///< one for each patch, or none
-  /// The second phase's share of a cell at the start, from 0 to 1. Each thread calls its own copy.
+  /// The second phase's fraction of a cell at the start, from 0 to 1. Each thread calls its own copy.
   std::function<double(const Index3&)> start = [](const Index3&) { return 0.0; };
-  bool starts_mixed = false;  ///< shares between 0 and 1 are a mixture, and no interface
+  bool starts_mixed = false;  ///< fractions between 0 and 1 are a mixture, and no interface
 
   /// The cosine of the contact angle that is farthest from a right one.
   [[nodiscard]] double strongest_wetting() const {
@@ -54,19 +54,19 @@ struct PhaseOptions {
 };
 
 struct PhasePlan {
-  /// The one fluid whose units, drives and hydrostatic pressure the lattice has, with walls of stairs.
+  /// The one fluid whose units, sources and hydrostatic pressure the lattice has, with staircase walls.
   FlowModel carrier;
   FlowPlan flow;
   Mixture mixture;
-  bool varies_in_time = false;  ///< a drive does
+  bool varies_in_time = false;  ///< a source does
   double surface_tension = 0;
-  /// The highest that the drives and the buoyancy give, with the higher viscosity.
+  /// The highest that the sources and the buoyancy give, with the higher viscosity.
   double capillary_number = 0;
   double slow_speed = 0;                          ///< beside those that the surface tension drives
   Vec3 contrast;                                  ///< the force on the second phase less that on the first
   double longest_stable_step = Bounds::infinity;  ///< of a free energy
   double viscous_slowdown = 1;  ///< by how much a low viscosity shortens a step that is chosen
-  double drive_pressure = 0;    ///< an estimate of the range that the openings give
+  double source_pressure = 0;   ///< an estimate of the range that the inlets and outlets give
   double compression = 0;       ///< an estimate of how much the pressure changes the lattice's density
   double spurious_speed = 0;    ///< the highest at a small drop or meniscus at rest; NaN where that diverges
 };
@@ -82,10 +82,10 @@ struct PhasePlan {
 /// Throws InputError as `plan_flow` and `find_coexistence` do.
 [[nodiscard]] PhasePlan plan_phase_flow(const PhaseFlowModel& model, const PhaseOptions& options);
 
-/// For each cell of the grid, the share that closed surfaces enclose, blurred to about the width of an
-/// interface. The blur stays within the fluid and keeps the volume up to the share of a half. A surface that
-/// fits into a period is repeated.
-[[nodiscard]] std::vector<float> find_enclosed_shares(const Domain& domain,
-                                                      std::span<const SurfaceMesh> surfaces);
+/// For each cell of the grid, the fraction that closed surfaces enclose, blurred to about the width of an
+/// interface. The blur stays within the fluid and keeps the volume up to the fraction of a half. A surface
+/// that fits into a period is repeated.
+[[nodiscard]] std::vector<float> find_enclosed_fractions(const Domain& domain,
+                                                         std::span<const SurfaceMesh> surfaces);
 
 }  // namespace fieldline::lbm

@@ -26,22 +26,22 @@ struct PhaseTotals {
 
   /// As Solver's, but without `speed` and `most_density`.
   Totals fluid;
-  double order = 0, pressure = 0;
+  double order_parameter = 0, pressure = 0;
   double interface_potential = 0;  ///< the mean chemical potential of the interfaces
   double most_indicator = 0;       ///< without its sign
   std::array<Phase, 2> phases;
 };
 
 /// What crosses a patch into the fluid.
-struct PhasePassage {
-  std::array<double, 2> flow_rates{};  ///< of the phases, as the mean of the last two steps
-  double mass = 0, order = 0;          ///< since the start
-  std::array<double, 2> volumes{};     ///< likewise
+struct PhaseFlux {
+  std::array<double, 2> flow_rates{};    ///< of the phases, as the mean of the last two steps
+  double mass = 0, order_parameter = 0;  ///< since the start
+  std::array<double, 2> volumes{};       ///< likewise
 };
 
 /// The same domain with each wall half way along its links, where it keeps the mass of each phase. Walls that
 /// `is_moving` does not mark lose their crossings, and then cost nothing.
-[[nodiscard]] Domain with_stairs(const Domain& domain, const std::vector<bool>& is_moving);
+[[nodiscard]] Domain with_staircase_walls(const Domain& domain, const std::vector<bool>& is_moving);
 
 /// As `estimate_footprint`. `has_wetting` is for contact angles other than 90 degrees.
 [[nodiscard]] Footprint estimate_phase_footprint(const DeviceInfo& device, const VelocitySet& velocities,
@@ -51,8 +51,8 @@ struct PhasePassage {
 
 class PhaseSolver {
  public:
-  /// Takes D2Q9 or D3Q19, in single or double precision, and a domain from `with_stairs`. Call `set_cells`
-  /// before the first step.
+  /// Takes D2Q9 or D3Q19, in single or double precision, and a domain from `with_staircase_walls`. Call
+  /// `set_cells` before the first step.
   PhaseSolver(const Device& device, std::shared_ptr<const Domain> domain, const Scheme& scheme,
               const Mixture& mixture);
   PhaseSolver(PhaseSolver&&) noexcept;
@@ -60,7 +60,7 @@ class PhaseSolver {
   ~PhaseSolver();
 
   /// The fluid lattice. It takes the force on the first phase and the values of the patches, and counts the
-  /// steps. Do not step it.
+  /// steps. Its state, which it saves and restores, includes that of the phases. Do not step it.
   [[nodiscard]] Solver& fluid();
   [[nodiscard]] const Solver& fluid() const;
   [[nodiscard]] std::size_t device_bytes() const;
@@ -69,7 +69,8 @@ class PhaseSolver {
   /// `cosines` has one of the second phase's contact angle for each patch of `surfaces`, which is the domain
   /// with its true walls. That of the resting wall also holds where a link has no crossing.
   void set_wetting(const Domain& surfaces, std::span<const double> cosines);
-  /// What enters through an opening is this phase, 0 or 1. By default it is what the cell there holds.
+  /// What enters through an inlet or outlet is this phase, 0 or 1. By default it is what the cell there
+  /// holds.
   void set_entering_phase(int patch, int phase);
 
   struct Start {
@@ -97,12 +98,7 @@ class PhaseSolver {
   // These return a function that measures at the step of each call. It must not outlive the solver.
 
   [[nodiscard]] std::function<std::vector<PhaseState>()> sampler(const Stencils& stencils) const;
-  [[nodiscard]] std::function<PhasePassage()> passage_meter(int patch) const;
-
-  /// As with Solver, between steps.
-  [[nodiscard]] std::map<std::string, Memory> state() const;
-  void restore(const std::map<std::string, Memory>& state, int steps);
-  void serialize(Archive& archive);
+  [[nodiscard]] std::function<PhaseFlux()> flux_meter(int patch) const;
 
  private:
   struct Parts;

@@ -3,13 +3,16 @@
 // The choices that make a lattice Boltzmann method.
 
 #include <array>
+#include <map>
 #include <optional>
+#include <string>
 #include <string_view>
 
 #include "fieldline/base/numbers.hpp"
 
 namespace fieldline::lbm {
 
+/// The first rows of the table of collisions; `collision_named` finds any.
 enum class Collision { bgk, trt, mrt, regularized, entropic };
 enum class Forcing { guo, exact_difference };
 enum class Streaming { in_place, two_lattices };
@@ -18,12 +21,16 @@ enum class Addressing { dense, indirect };
 enum class Storage { float16, float32, float64 };
 
 /// As case files and summaries spell them, in the order of the enumerations.
-inline constexpr std::array<std::string_view, 5> collision_names{"bgk", "trt", "mrt", "regularized",
-                                                                 "entropic"};
 inline constexpr std::array<std::string_view, 2> forcing_names{"guo", "exact-difference"};
 inline constexpr std::array<std::string_view, 2> streaming_names{"in-place", "two-lattices"};
 inline constexpr std::array<std::string_view, 2> addressing_names{"dense", "indirect"};
 inline constexpr std::array<std::string_view, 3> storage_names{"half", "single", "double"};
+
+/// As case files spell it. Throws InputError for an unknown name.
+[[nodiscard]] Collision collision_named(std::string_view name);
+
+/// Of a collision or a boundary rule, by their keys in a case. Those that are left out have their defaults.
+using Constants = std::map<std::string, double>;
 
 constexpr Precision precision_of(Storage storage) {
   return storage == Storage::float64 ? Precision::float64 : Precision::float32;
@@ -46,6 +53,7 @@ struct Relaxation {
   double magic = 3.0 / 16;
   double smagorinsky = 0;  ///< the constant
   Forcing forcing = Forcing::guo;
+  Constants constants = {};  ///< of the collision
 
   [[nodiscard]] double time() const { return 0.5 + 3 * viscosity; }
 };

@@ -53,6 +53,7 @@ struct Footprint {
                                            const Index3& size, double fluid_cells, double crossings,
                                            const Scheme& scheme, int other_numbers = 0);
 
+class DeviceLattice;
 class PhaseSolver;
 
 /// The ranks of the device each take some rows of the grid. They all make the same calls, and get the results
@@ -140,6 +141,9 @@ class Solver {
 
  private:
   friend class PhaseSolver;
+  /// For a solver that adds its own distributions and fields to the fluid.
+  [[nodiscard]] DeviceLattice& lattice() const;
+
   struct Parts;
   std::unique_ptr<Parts> parts_;
 };

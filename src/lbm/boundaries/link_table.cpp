@@ -2,6 +2,9 @@
 
 #include <numeric>
 
+#include "fieldline/base/lists.hpp"
+#include "lbm/lattice/models.hpp"
+
 namespace fieldline::lbm {
 namespace {
 
@@ -30,43 +33,51 @@ const Crossing* find_reflection(const Domain& domain, const Crossing& crossing) 
 Link make_link(const Domain& domain, int index) {
   const Crossing& crossing = domain.crossings[index];
   const Condition condition = domain.patches[crossing.patch];
-  const int arriving = VelocitySet::opposite(crossing.direction);
-  Link link{index,
-            index,
-            0.5F,
-            LINK_NEAR_WALL,
-            condition == Condition::outflow,
-            static_cast<unsigned char>(arriving),
-            0,
-            static_cast<unsigned char>(3 - std::ranges::count(domain.velocities[arriving], 0)),
-            {}};
+  const auto arriving = static_cast<unsigned char>(VelocitySet::opposite(crossing.direction));
+  Link link{};
+  link.record = link.partner = index;
+  link.fraction = acting_fraction(domain, crossing);
+  link.arriving = arriving;
+  link.square_length = 3 - std::ranges::count(domain.velocities[arriving], 0);
   for (int axis = 0; axis < 3; ++axis)
-    link.normal[axis] = static_cast<signed char>(std::lround(127 * crossing.normal[axis]));
+    link.normal[axis] = static_cast<signed char>(std::lround(int{NORMAL_SCALE} * crossing.normal[axis]));
 
   const bool is_open = condition == Condition::pressure || condition == Condition::outflow;
-  if (condition == Condition::wall) {
-    link.fraction = acting_fraction(domain, crossing);
-    if (link.fraction > 0.5) link.kind = LINK_FAR_WALL, link.sent = arriving;
-  } else if (const Crossing* other =
-                 condition == Condition::velocity ? nullptr : find_reflection(domain, crossing)) {
-    link.kind = is_open                        ? LINK_COPIED_PRESSURE
-                : condition == Condition::slip ? LINK_SLIP
-                                               : LINK_STOKES_MIRROR;
+  const bool is_bounced = condition == Condition::wall || condition == Condition::velocity;
+  const Crossing* const other = is_bounced ? nullptr : find_reflection(domain, crossing);
+  link.kind = condition == Condition::outflow ? LINK_OUTFLOW
+              : is_open                       ? LINK_PRESSURE
+              : other != nullptr              ? LINK_MIRRORED
+                                              : LINK_BOUNCED;
+  if (other != nullptr) {
     link.sent = is_open ? VelocitySet::opposite(other->direction) : crossing.direction;
     link.partner = static_cast<int>(other - domain.crossings.data());
-  } else if (is_open && crossing.normal_axis()) {
-    link.kind = LINK_COPIED_PRESSURE;
+  } else if (link.fraction > 0.5 || (is_open && crossing.normal_axis())) {
     link.sent = arriving;
-  } else if (is_open) {
-    link.kind = LINK_OBLIQUE_PRESSURE;
   }
   return link;
+}
+
+/// As `Border::parameters`.
+Reals upload_parameters(const Device& device, const Domain& domain, const LinkTable& links,
+                        Precision precision) {
+  std::vector<double> lines;
+  for (int patch = 0; patch < count_of(domain.patches); ++patch) {
+    const std::vector<double> numbers = boundary_table()[rule_of(domain, patch)].parameters(
+        domain.rules.contains(patch) ? domain.rules.at(patch).constants : Constants());
+    lines.resize(std::max(lines.size(), numbers.size() * links.records()));
+    for (std::size_t n = 0; n < numbers.size(); ++n)
+      std::fill_n(lines.data() + n * links.records() + links.patch_starts[patch], links.count_in(patch),
+                  numbers[n]);
+  }
+  return {device, precision, lines};
 }
 
 }  // namespace
 
 float acting_fraction(const Domain& domain, const Crossing& crossing) {
-  if (domain.patches[crossing.patch] != Condition::wall || std::abs(crossing.fraction - 0.5) < 1e-4)
+  constexpr double rounding = 1e-4;  // of a fraction in single precision, from a mesh
+  if (domain.patches[crossing.patch] != Condition::wall || std::abs(crossing.fraction - 0.5) < rounding)
     return 0.5F;
   const Index3 cell = domain.grid().cell_at(crossing.cell);
   const int back = VelocitySet::opposite(crossing.direction);
@@ -93,6 +104,8 @@ LinkTable::LinkTable(const Device& device, const Domain& domain, const CellTable
   for (const int members : counts) patch_starts.push_back(patch_starts.back() + members);
   for (int n = 0; n < count; ++n) record_of[n] += patch_starts[own[n].patch];
 
+  std::vector<int> rules = indices(count_of(domain.patches));
+  for (int& rule : rules) rule = rule_of(domain, rule);
   std::vector<Link> made(count);
 #pragma omp parallel for
   for (int n = 0; n < count; ++n) made[n] = make_link(domain, first + n);
@@ -102,6 +115,7 @@ LinkTable::LinkTable(const Device& device, const Domain& domain, const CellTable
     return routes[slab.owner_of(static_cast<int>(domain.crossings[index].cell / width))];
   };
   for (Link& link : made) {
+    link.rule = rules[domain.crossings[link.record].patch];
     link.record = record_of[link.record - first];
     if (is_own(link.partner)) {
       link.partner = record_of[link.partner - first];
@@ -116,21 +130,25 @@ LinkTable::LinkTable(const Device& device, const Domain& domain, const CellTable
       if (const int partner = make_link(domain, n).partner; is_own(partner))
         route_to(n).own.add(record_of[partner - first]);
   halo = Halo(device, size_of(precision), routes);
-  has_senders = std::ranges::any_of(made, [](const Link& link) { return link.sent != 0; });
-  has_pressures =
-      std::ranges::any_of(made, [](const Link& link) { return link.kind >= LINK_COPIED_PRESSURE; });
 
-  std::vector<BorderCell> border;
+  std::vector<BorderCell> cells;
   for (int n = 0; n < count; ++n) {
     if (n > 0 && own[n].cell == own[n - 1].cell) continue;
-    border.push_back({table.place_of(own[n].cell), n});
-    ++row_starts[border.back().cell / table.pitch + 1];
+    cells.push_back({table.place_of(own[n].cell), n});
+    ++row_starts[cells.back().cell / table.pitch + 1];
   }
   std::partial_sum(row_starts.begin(), row_starts.end(), row_starts.begin());
-  border.push_back({0, count});
-  cells = device.upload(border);
-  links = device.upload(made);
-  row_borders = device.upload(row_starts);
+  cells.push_back({0, count});
+  const auto sends = [](const Link& link) { return link.sent != 0 || link.kind >= LINK_PRESSURE; };
+  border = {.cells = device.upload(cells),
+            .links = device.upload(made),
+            .row_starts = device.upload(row_starts),
+            .records = records(),
+            .has_senders = std::ranges::any_of(made, sends) ? 1 : 0,
+            .knot = 0,
+            .slope = 0,
+            .values = {device, precision, std::size_t{VALUE_LINES} * records()},
+            .parameters = upload_parameters(device, domain, *this, precision)};
 }
 
 }  // namespace fieldline::lbm

@@ -2,7 +2,7 @@
 
 #include "device/halo.hpp"
 #include "lbm/domain/cell_table.hpp"
-#include "lbm/lattice/programs.hpp"
+#include "lbm/lattice/host_types.hpp"
 
 namespace fieldline::lbm {
 
@@ -17,7 +17,7 @@ struct LinkTable {
   [[nodiscard]] int records() const { return patch_starts.back() + ghost_count; }
   [[nodiscard]] int count_in(int patch) const { return patch_starts.at(patch + 1) - patch_starts.at(patch); }
   /// The own ones among the values for all links of a patch.
-  [[nodiscard]] std::span<const double> share_of(int patch, std::span<const double> values) const {
+  [[nodiscard]] std::span<const double> own_part(int patch, std::span<const double> values) const {
     return values.subspan(before[patch], count_in(patch));
   }
 
@@ -26,10 +26,7 @@ struct LinkTable {
   std::vector<int> row_starts;       ///< the first of `cells` in each row of the table
   int ghost_count = 0;
   Halo halo;  ///< of one line of the state
-  bool has_senders = false, has_pressures = false;
-  Buffer<BorderCell> cells;
-  Buffer<Link> links;
-  Buffer<int> row_borders;  ///< `row_starts`
+  Host::Border border{};
 };
 
 }  // namespace fieldline::lbm

@@ -8,9 +8,9 @@
 namespace fieldline::lbm {
 
 std::vector<Patch> Patch::all_of(const FlowModel& model) {
-  if (model.drives.size() != model.domain->patches.size())
-    throw InputError("the domain has {} patches, but there are {} drives", model.domain->patches.size(),
-                     model.drives.size());
+  if (model.boundary_values.size() != model.domain->patches.size())
+    throw InputError("the domain has {} patches, but there are {} boundary values",
+                     model.domain->patches.size(), model.boundary_values.size());
   std::vector<Patch> patches;
   for (std::vector<int>& crossings : model.domain->crossings_by_patch())
     patches.push_back({model, count_of(patches), std::move(crossings)});
@@ -28,9 +28,9 @@ Patch::Patch(const FlowModel& model, int its_index, std::vector<int> crossings)
     total_area += area(link);
     bounds.add(place(link));
   }
-  if (!drive().flow_rate) return;
+  if (!given().flow_rate) return;
   unit_flow_ = inflow(shape(0));
-  if (!(unit_flow_ > 0)) throw InputError("{}: the profile of the inflow carries no flow", drive().name);
+  if (!(unit_flow_ > 0)) throw InputError("{}: the profile of the inflow carries no flow", given().name);
 }
 
 double Patch::flux_area(int link) const {
@@ -56,17 +56,17 @@ std::vector<int> Patch::some_links(int most) const {
 }
 
 bool Patch::varies_in_time() const {
-  const std::optional<Quantity>& flow_rate = drive().flow_rate;
+  const std::optional<Quantity>& flow_rate = given().flow_rate;
   return shape_varies() || (flow_rate && flow_rate->varies_in_time);
 }
 
 bool Patch::shape_varies() const {
-  return drive().velocity.varies_in_time() || drive().inflow.varies_in_time ||
-         drive().pressure.varies_in_time;
+  return given().velocity.varies_in_time() || given().inflow.varies_in_time ||
+         given().pressure.varies_in_time;
 }
 
 double Patch::strength(double time) const {
-  const std::optional<Quantity>& flow_rate = drive().flow_rate;
+  const std::optional<Quantity>& flow_rate = given().flow_rate;
   return flow_rate ? flow_rate->at({}, time) / unit_flow_ : 1;
 }
 
@@ -86,9 +86,9 @@ std::vector<double> Patch::shape(double time) const {
   std::vector<double> all(count());
   // Copying a formula for each thread costs as much as some thousand values.
   if (count() < 4096)
-    for (int link = 0; link < count(); ++link) all[link] = value(drive(), link, time);
+    for (int link = 0; link < count(); ++link) all[link] = value(given(), link, time);
   else
-    parallel_for_with_copies(count(), drive(),
+    parallel_for_with_copies(count(), given(),
                              [&](const BoundaryValue& own, int link) { all[link] = value(own, link, time); });
   return all;
 }
@@ -101,11 +101,11 @@ double Patch::inflow(std::span<const double> values) const {
 
 void Patch::remove_inflow(std::span<double> values) const {
   if (std::ranges::all_of(values, [](double value) { return value == 0; })) return;
-  // At the rim of an opening, what a sliding wall drags along passes through that opening.
+  // At the edge of an inlet or outlet, what a sliding wall drags along passes through that.
   const auto is_inner = [&](int link) {
     const int cell = crossing(link).cell;
     return std::ranges::none_of(domain().crossings_in(cell, cell + 1), [&](const Crossing& other) {
-      return is_opening(domain().patches[other.patch]);
+      return is_inlet_or_outlet(domain().patches[other.patch]);
     });
   };
   if (inner_links_.empty()) {
@@ -113,7 +113,10 @@ void Patch::remove_inflow(std::span<double> values) const {
     std::erase_if(inner_links_, std::not_fn(is_inner));
   }
   double flow = 0, area = 0;
-  for (const int link : inner_links_) flow += flux_area(link) * values[link], area += flux_area(link);
+  for (const int link : inner_links_) {
+    flow += flux_area(link) * values[link];
+    area += flux_area(link);
+  }
   for (const int link : inner_links_) values[link] -= flow / area;
 }
 
@@ -128,7 +131,8 @@ Quantity guess_pressure(const std::vector<Patch>& patches, double spacing) {
     double sum = 0, weights = 0;
     for (const auto& [bounds, pressure] : outlets) {
       const double weight = 1 / std::max(std::sqrt(distance_squared(bounds, {place, place})), 1e-3 * spacing);
-      sum += weight * pressure, weights += weight;
+      sum += weight * pressure;
+      weights += weight;
     }
     return outlets.empty() ? 0 : sum / weights;
   };

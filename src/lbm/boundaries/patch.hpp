@@ -5,7 +5,8 @@
 
 namespace fieldline::lbm {
 
-/// The links of one patch with their drive, in SI units. Links are numbered as the solver takes them.
+/// The links of one patch with their boundary value, in SI units. Links are numbered as the solver takes
+/// them.
 class Patch {
  public:
   /// `model` must outlive them.
@@ -21,21 +22,21 @@ class Patch {
   [[nodiscard]] Vec3 way(int link) const { return vector_of(domain().velocities[crossing(link).direction]); }
   /// The area through which a velocity along `way` flows, and on which a pressure acts.
   [[nodiscard]] double flux_area(int link) const;
-  /// The link's share of the true area. Only links along an axis have one.
+  /// The link's fraction of the true area. Only links along an axis have one.
   [[nodiscard]] double area(int link) const;
   /// Of its area.
   [[nodiscard]] Vec3 center() const;
   /// A few links from all over the patch.
   [[nodiscard]] std::vector<int> some_links(int most) const;
 
-  [[nodiscard]] const BoundaryValue& drive() const { return model_->drives[index]; }
+  [[nodiscard]] const BoundaryValue& given() const { return model_->boundary_values[index]; }
   [[nodiscard]] bool varies_in_time() const;
   [[nodiscard]] Vec3 velocity(int link, double time) const {
-    return strength(time) * velocity(drive(), link, time);
+    return strength(time) * velocity(given(), link, time);
   }
   /// The pressure less the hydrostatic one, or the velocity times that of the arriving direction.
   [[nodiscard]] double value(int link, double time) const {
-    return strength(time) * value(drive(), link, time);
+    return strength(time) * value(given(), link, time);
   }
 
   /// The values of all links are their shape times a strength, which is 1 but for a given flow rate.

@@ -7,7 +7,8 @@
 namespace fieldline::lbm {
 namespace {
 
-constexpr int share_links = 128;
+/// One work item sums so many.
+constexpr int chunk_links = 128;
 
 struct WallCell {
   int index;
@@ -51,14 +52,14 @@ std::vector<int> group_cells(const Domain& domain, const std::vector<WallCell>& 
 
 }  // namespace
 
-WallLeaks::WallLeaks(const Device& device, const Domain& domain, const CellTable& table,
-                     Precision precision) {
+Host::Leaks find_wall_leaks(const Device& device, const Domain& domain, const CellTable& table,
+                            Precision precision) {
   const std::vector<Crossing>& crossings = domain.crossings;
   std::vector<std::uint8_t> leaks(crossings.size());
 #pragma omp parallel for
   for (int n = 0; n < count_of(crossings); ++n)
     leaks[n] = acting_fraction(domain, crossings[n]) != 0.5F ? 1 : 0;
-  if (std::ranges::count(leaks, 1) == 0) return;
+  if (std::ranges::count(leaks, 1) == 0) return {};
 
   std::vector<WallCell> cells;
   std::vector<int> cell_of(crossings.size());
@@ -73,7 +74,7 @@ WallLeaks::WallLeaks(const Device& device, const Domain& domain, const CellTable
     if (leaks[n] != 0 && std::exchange(places[cell_of[n]], 0) < 0) leaking.push_back(cells[cell_of[n]]);
   for (int n = 0, count = 0; n < count_of(places); ++n) places[n] = places[n] < 0 ? -1 : count++;
   const std::vector<int> group_of = group_cells(domain, leaking);
-  groups = std::ranges::max(group_of) + 1;
+  const int groups = std::ranges::max(group_of) + 1;
 
   const std::int64_t width = domain.grid().size[0];
   const std::span<const Crossing> own =
@@ -87,20 +88,26 @@ WallLeaks::WallLeaks(const Device& device, const Domain& domain, const CellTable
     ++sizes[group];
     if (n >= first && n < first + count_of(own)) links[group].push_back(n - first);
   }
-  std::vector<int> pairs, shares, starts{0};
+  std::vector<int> pairs, chunks, starts{0};
   for (int group = 0; group < groups; ++group) {
     for (int n = 0; n < count_of(links[group]); ++n) {
-      if (n % share_links == 0) shares.push_back(count_of(pairs) / 2);
+      if (n % chunk_links == 0) chunks.push_back(count_of(pairs) / 2);
       pairs.insert(pairs.end(), {links[group][n], group});
     }
-    starts.push_back(count_of(shares));
+    starts.push_back(count_of(chunks));
     sizes[group] = 1 / sizes[group];
   }
-  share_sums = Reals(device, precision, shares.size());
-  shares.push_back(count_of(pairs) / 2);
-  members = device.upload(pairs), share_starts = device.upload(shares), group_starts = device.upload(starts);
-  group_means = Reals(device, precision, groups), inverse_sizes = Reals(device, precision, groups);
-  inverse_sizes.write(sizes);
+  const std::size_t chunk_count = chunks.size();
+  chunks.push_back(count_of(pairs) / 2);
+  return {.count = count_of(pairs) / 2,
+          .chunks = static_cast<int>(chunk_count),
+          .groups = groups,
+          .members = device.upload(pairs),
+          .chunk_starts = device.upload(chunks),
+          .group_starts = device.upload(starts),
+          .inverse_sizes = {device, precision, sizes},
+          .chunk_sums = {device, precision, chunk_count},
+          .group_means = {device, precision, sizes.size()}};
 }
 
 }  // namespace fieldline::lbm

@@ -4,7 +4,8 @@ namespace fieldline::lbm {
 namespace {
 
 void add_force(Load& load, Vec3 force, Vec3 arm) {
-  load.force = load.force + force, load.torque = load.torque + cross(arm, force);
+  load.force = load.force + force;
+  load.torque = load.torque + cross(arm, force);
 }
 
 }  // namespace
@@ -55,18 +56,18 @@ void WallLoad::add_face(int link) {
 
   // Where the patch meets another, that one's sliver lengthens it, and its own sliver has an end. Diagonal
   // links also press along the wall, in pairs that cancel but for the last.
-  Vec3 rim, unpaired;
+  Vec3 edge, unpaired;
   for (int direction = 1; direction < domain.velocities.count(); ++direction) {
     const Index3 step = domain.velocities[direction];
     if (std::ranges::count(step, 0) != 2 || dot(vector_of(step), way) != 0) continue;
     const Crossing* const other = domain.crossing_of(cell, direction);
     if (other != nullptr ? other->patch == own.patch : domain.fluid.is_open(cell + step)) continue;
-    rim = rim + (other != nullptr ? domain.sliver_depth(*other) : 0) * way - depth * vector_of(step);
+    edge = edge + (other != nullptr ? domain.sliver_depth(*other) : 0) * way - depth * vector_of(step);
     complete_diagonals(link, direction);
     unpaired = unpaired + vector_of(step) / 6;
   }
-  add_weight(patch_, link, face_area / patch_.flux_area(link) * (rim - unpaired), face);
-  const Vec3 area = face_area * (way + rim);
+  add_weight(patch_, link, face_area / patch_.flux_area(link) * (edge - unpaired), face);
+  const Vec3 area = face_area * (way + edge);
   add_force(per_pressure_, area, arm_to(face));
   add_force(constant_, dot(gradient, face) * area, arm_to(face));
 
@@ -79,12 +80,12 @@ void WallLoad::add_face(int link) {
 }
 
 /// A link through the corner between two patches belongs to one of them, but both need it. The one that lacks
-/// it counts that of an opening as its own. Another wall's carries that wall's friction, so it then counts
-/// its neighbour's twice.
-void WallLoad::complete_diagonals(int link, int rim_direction) {
+/// it counts that of an inlet or outlet as its own. Another wall's carries that wall's friction, so it then
+/// counts its neighbour's twice.
+void WallLoad::complete_diagonals(int link, int edge_direction) {
   const Domain& domain = *model_.domain;
   const Crossing& own = patch_.crossing(link);
-  const Index3 cell = domain.grid().cell_at(own.cell), outward = domain.velocities[rim_direction];
+  const Index3 cell = domain.grid().cell_at(own.cell), outward = domain.velocities[edge_direction];
   const auto neighbour = domain.grid().wrapped(cell - outward);
   const auto is_own = [&](const Index3& from, const Index3& step) {
     const Crossing* const crossing = domain.crossing_of(from, domain.velocities.find(step));
@@ -100,12 +101,12 @@ void WallLoad::complete_diagonals(int link, int rim_direction) {
                                                                domain.crossing_of(cell, direction);
     if (twin == nullptr) continue;
     const Crossing& counted =
-        corner != nullptr && is_opening(domain.patches[corner->patch]) ? *corner : *twin;
+        corner != nullptr && is_inlet_or_outlet(domain.patches[corner->patch]) ? *corner : *twin;
     const Patch& owner = patches_[counted.patch];
     // A link along three axes may be reached from two faces of the cell.
     const Index3 third = step - outward - domain.velocities[own.direction];
-    const double share = third != Index3{} && is_own(cell, third) != nullptr ? 0.5 : 1;
-    add_weight(owner, owner.link_of(counted), share * vector_of(step),
+    const double fraction = third != Index3{} && is_own(cell, third) != nullptr ? 0.5 : 1;
+    add_weight(owner, owner.link_of(counted), fraction * vector_of(step),
                domain.place_of(*twin) + domain.grid().spacing * vector_of(outward));
   }
 }

@@ -17,10 +17,10 @@ struct CellKernels : WorkItem {
   using Model = typename ModelOf<scalar>::Model;
   // Each needs those before it.
   // clang-format off
-#include "lbm/physics/velocities.h"
-#include "lbm/physics/moments.h"
-#include "lbm/physics/entropic.h"
-#include "lbm/physics/collision.h"
+#include "lbm/physics/fluid.h"
+#include "lbm/collisions/entropic.h"
+#include "lbm/boundaries/table.h"
+#include "lbm/kernels/parameters.h"
 #include "lbm/kernels/addressing.h"
 #include "lbm/kernels/border.h"
 #include "lbm/kernels/leaks.h"

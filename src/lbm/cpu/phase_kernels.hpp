@@ -18,12 +18,12 @@ struct PhaseKernels : WorkItem {
   using Mixture = typename MixtureOf<Scalar>::Mixture;
   // Each needs those before it.
   // clang-format off
-#include "lbm/physics/velocities.h"
-#include "lbm/physics/moments.h"
-#include "lbm/physics/entropic.h"
-#include "lbm/physics/collision.h"
+#include "lbm/physics/fluid.h"
 #include "lbm/physics/phase_fields.h"
 #include "lbm/physics/phase_collision.h"
+#include "lbm/boundaries/table.h"
+#include "lbm/kernels/parameters.h"
+#include "lbm/kernels/phase_parameters.h"
 #include "lbm/kernels/addressing.h"
 #include "lbm/kernels/border.h"
 #include "lbm/kernels/phase_cells.h"

@@ -15,11 +15,11 @@ template <int Q, class Scalar>
 struct WidePhases {
   using scalar = Scalar;
   using real = Lanes<Scalar>;
+  using Model = typename ModelOf<Scalar>::Model;
   using Mixture = typename MixtureOf<Scalar>::Mixture;
   // Each needs those before it.
   // clang-format off
-#include "lbm/physics/velocities.h"
-#include "lbm/physics/moments.h"
+#include "lbm/physics/fluid.h"
 #include "lbm/physics/phase_fields.h"
 #include "lbm/physics/phase_collision.h"
   // clang-format on
@@ -31,38 +31,41 @@ class PhaseRowWorker : RowSlots<Q, PhaseKernels<Q, Scalar>> {
   using Slots::lattice_, Slots::own_, Slots::masks_, Slots::sources_, Slots::is_solid, Slots::load_tile;
   using Cells = PhaseKernels<Q, Scalar>;
   using Phases = typename Cells::Phases;
+  using Distribution = typename Cells::Distribution;
   using Physics = WidePhases<Q, Scalar>;
   using Real = typename Physics::real;
   using PhaseCell = typename Physics::PhaseCell;
 
  public:
-  struct Lattices {
-    const Scalar* from;
-    Scalar *to, *order_from, *order_to;
-  };
-
-  PhaseRowWorker(const typename Cells::Lattice& lattice, const Phases& phases)
-      : Slots(lattice), phases_(phases), spacing_(lattice.pitch / tile_cells + 1), buffer_(6 * spacing_) {
+  PhaseRowWorker(const typename Cells::Lattice& lattice, const Phases& phases, const Distribution& fluid,
+                 const Distribution& phi_lattice)
+      : Slots(lattice),
+        phases_(phases),
+        fluid_(fluid),
+        phi_lattice_(phi_lattice),
+        spacing_(lattice.pitch / tile_cells + 1),
+        buffer_(6 * spacing_) {
     std::ranges::fill(ones_.cells, 1);
   }
 
-  void run(int row, int stage, int pattern, const Lattices& lattices) {
-    Slots::turn_to(row, pattern != 0 && stage != STAGE_POTENTIAL);
+  void run(const Pass& pass, int row) {
+    const bool is_shifted = (pass.pattern & LOADS_SHIFTED) != 0;
+    Slots::turn_to(row, is_shifted && pass.stage != STAGE_POTENTIAL);
     row_ = row;
-    orders_ = phases_.orders + row * lattice_.pitch;
+    phis_ = phases_.phis + row * lattice_.pitch;
     potentials_ = phases_.potentials + row * lattice_.pitch;
-    if (stage == STAGE_COLLIDE) collide(pattern, lattices);
-    if (stage == STAGE_GATHER) gather((pattern & LOADS_SHIFTED) != 0, lattices);
-    if (stage == STAGE_POTENTIAL) differentiate<FREE_ENERGY, STAGE_POTENTIAL>();
+    if (pass.stage == STAGE_COLLIDE) collide(pass.pattern);
+    if (pass.stage == STAGE_GATHER) gather(is_shifted);
+    if (pass.stage == STAGE_POTENTIAL) differentiate<FREE_ENERGY, STAGE_POTENTIAL>();
   }
 
  private:
-  /// The gradient of the order, and then that of the potential. Sums borrow the first.
+  /// The gradient of phi, and then that of the potential. Sums borrow the first.
   [[nodiscard]] Scalar* line(int n) { return buffer_[n * spacing_].cells; }
 
   [[nodiscard, gnu::always_inline]] PhaseCell fields_at(std::ptrdiff_t x) const {
     PhaseCell cell{};
-    cell.order = Real::load(orders_ + x);
+    cell.phi = Real::load(phis_ + x);
     cell.potential = Real::load(potentials_ + x);
     return cell;
   }
@@ -75,19 +78,19 @@ class PhaseRowWorker : RowSlots<Q, PhaseKernels<Q, Scalar>> {
   }
 
   /// The tiles of the stage in `differentiate`.
-  enum { staged_orders = 0, staged_potentials = tile_cells, staged_walls = 2 * tile_cells };
+  enum { staged_phis = 0, staged_potentials = tile_cells, staged_walls = 2 * tile_cells };
 
   /// Puts the fields around a tile on the stage, and which of its links are blocked. `around` has the place
   /// that each direction comes from at the start of the row.
   [[gnu::noinline]] void stage_neighbours(int x, const std::ptrdiff_t* around) {
-    const Scalar *const orders = phases_.orders, *const potentials = phases_.potentials;
-    const Line<Scalar> own_orders = Adjacent{x}.load(orders_), own_potentials = Adjacent{x}.load(potentials_);
+    const Scalar *const phis = phases_.phis, *const potentials = phases_.potentials;
+    const Line<Scalar> own_phis = Adjacent{x}.load(phis_), own_potentials = Adjacent{x}.load(potentials_);
     const auto stage = [&](int i, TileBits blocked, auto load) __attribute__((always_inline)) {
-      Line<Scalar> order = own_orders, potential = own_potentials, walled{};
-      load(order, orders, whole_tile & ~blocked);
+      Line<Scalar> phi = own_phis, potential = own_potentials, walled{};
+      load(phi, phis, whole_tile & ~blocked);
       load(potential, potentials, whole_tile & ~blocked);
       load_cells(walled, ones_.cells, blocked);
-      store_cells(stage_.values[i] + staged_orders, order, whole_tile);
+      store_cells(stage_.values[i] + staged_phis, phi, whole_tile);
       store_cells(stage_.values[i] + staged_potentials, potential, whole_tile);
       store_cells(stage_.values[i] + staged_walls, walled, whole_tile);
     };
@@ -120,7 +123,7 @@ class PhaseRowWorker : RowSlots<Q, PhaseKernels<Q, Scalar>> {
   template <int kind, int stage>
   [[gnu::noinline]] void differentiate() {
     const typename Physics::Mixture mixture = phases_.mixture;
-    const Scalar *const orders = phases_.orders, *const potentials = phases_.potentials;
+    const Scalar *const phis = phases_.phis, *const potentials = phases_.potentials;
     Scalar* const out = stage == STAGE_POTENTIAL ? potentials_ : line(0);
     const std::ptrdiff_t pitch = lattice_.pitch, apart = spacing_ * tile_cells;
     typename Cells::Place place;
@@ -133,12 +136,11 @@ class PhaseRowWorker : RowSlots<Q, PhaseKernels<Q, Scalar>> {
     const auto take_tile = [&]<bool is_staged>(std::ptrdiff_t tile) __attribute__((always_inline)) {
       for (std::ptrdiff_t n = 0, x = tile; n < tile_cells; n += Real::count, x += Real::count) {
         PhaseCell cell = fields_at(x);
-        Real order_rises[Q]{}, potential_rises[Q]{}, walled[Q]{};
+        Real phi_rises[Q]{}, potential_rises[Q]{}, walled[Q]{};
         FL_UNROLL
         for (int i = 1; i < Q; ++i) {
           const Scalar* const staged = stage_.values[i] + n;
-          order_rises[i] =
-              Real::load(is_staged ? staged + staged_orders : orders + x + around[i]) - cell.order;
+          phi_rises[i] = Real::load(is_staged ? staged + staged_phis : phis + x + around[i]) - cell.phi;
           potential_rises[i] =
               Real::load(is_staged ? staged + staged_potentials : potentials + x + around[i]) -
               cell.potential;
@@ -146,14 +148,13 @@ class PhaseRowWorker : RowSlots<Q, PhaseKernels<Q, Scalar>> {
         }
         const Real wetting =
             is_staged && phases_.wetting != nullptr ? Real::load(phases_.wetting + around[0] + x) : 0;
-        Physics::find_cell_slopes(kind, &mixture, is_staged, walled, wetting, order_rises, potential_rises,
+        Physics::find_cell_slopes(kind, &mixture, is_staged, walled, wetting, phi_rises, potential_rises,
                                   &cell);
         if (stage == STAGE_POTENTIAL)
-          store_lanes(out + x,
-                      Physics::chemical_potential(&mixture, cell.order, cell.order_slopes.laplacian));
+          store_lanes(out + x, Physics::chemical_potential(&mixture, cell.phi, cell.phi_slopes.laplacian));
         FL_UNROLL
         for (int axis = 0; axis < (stage == STAGE_COLLIDE ? Physics::DIMENSIONS : 0); ++axis) {
-          if (kind == SHAN_CHEN) store_lanes(out + axis * apart + x, cell.order_slopes.gradient[axis]);
+          if (kind == SHAN_CHEN) store_lanes(out + axis * apart + x, cell.phi_slopes.gradient[axis]);
           store_lanes(out + (3 + axis) * apart + x, cell.potential_slopes.gradient[axis]);
         }
       }
@@ -171,14 +172,14 @@ class PhaseRowWorker : RowSlots<Q, PhaseKernels<Q, Scalar>> {
   /// Where the populations of some cells are: each line is indexed by x less `origin`.
   struct Lines {
     Scalar* const* fluid;
-    Scalar* const* order;
+    Scalar* const* phi;
     std::ptrdiff_t origin;
   };
 
   template <int kind>
   [[gnu::noinline]] void collide_cells(int first, int end, Lines lines, Scalar* errors) {
     const typename Physics::Mixture mixture = phases_.mixture;
-    const Scalar body[3] = {lattice_.force[0], lattice_.force[1], lattice_.force[2]};
+    const typename Physics::Model model = lattice_.model;
     const Scalar* const gradients = line(0);
     const std::ptrdiff_t apart = spacing_ * tile_cells;
     for (std::ptrdiff_t x = first; x < end; x += Real::count) {
@@ -186,29 +187,29 @@ class PhaseRowWorker : RowSlots<Q, PhaseKernels<Q, Scalar>> {
       PhaseCell cell = fields_at(x);
       FL_UNROLL
       for (int axis = 0; axis < Physics::DIMENSIONS; ++axis) {
-        cell.order_slopes.gradient[axis] = Real::load(gradients + axis * apart + x);
+        cell.phi_slopes.gradient[axis] = Real::load(gradients + axis * apart + x);
         cell.potential_slopes.gradient[axis] = Real::load(gradients + (3 + axis) * apart + x);
       }
       Real f[Q];
-      typename Physics::Source source;
+      typename Physics::Hermite target;
       load_lines(lines.fluid, at, f);
-      prefetch_next_row(fluid_, x);
+      prefetch_next_row(fluid_lines_, x);
       Real error = Real::load(errors + x);
       if (kind == LIQUID_VAPOUR) {
-        Physics::collide_vapour(&mixture, body, &cell, f, &error);
+        Physics::collide_vapour(&mixture, &model, &cell, f, &error);
         store_lanes(errors + x, error);
       } else {
-        Physics::collide_fluid(kind, &mixture, body, &cell, f, &source);
+        Physics::collide_fluid(kind, &mixture, &model, &cell, f, &target);
       }
       store_lines<Physics, false>(lines.fluid, at, f);
       if (kind == LIQUID_VAPOUR) continue;
-      prefetch_next_row(order_, x);
-      Physics::emit_order(kind, &source, cell.order, error, f);
-      store_lines<Physics, false>(lines.order, at, f);
+      prefetch_next_row(phi_lines_, x);
+      Physics::emit_phi(kind, &target, cell.phi, error, f);
+      store_lines<Physics, false>(lines.phi, at, f);
     }
   }
 
-  void collide(int pattern, const Lattices& lattices) {
+  void collide(int pattern) {
     const int kind = phases_.kind;
     if (kind == FREE_ENERGY) differentiate<FREE_ENERGY, STAGE_COLLIDE>();
     if (kind == SHAN_CHEN) differentiate<SHAN_CHEN, STAGE_COLLIDE>();
@@ -216,23 +217,23 @@ class PhaseRowWorker : RowSlots<Q, PhaseKernels<Q, Scalar>> {
     const auto collide_kind = kind == FREE_ENERGY ? &PhaseRowWorker::collide_cells<FREE_ENERGY>
                               : kind == SHAN_CHEN ? &PhaseRowWorker::collide_cells<SHAN_CHEN>
                                                   : &PhaseRowWorker::collide_cells<LIQUID_VAPOUR>;
-    const bool has_order = kind != LIQUID_VAPOUR, stores_shifted = (pattern & STORES_SHIFTED) != 0;
-    Scalar* const errors = lattices.order_from + (has_order ? own_ : row_ * lattice_.pitch);
-    this->find_lines(lattices.to, pattern != 0, fluid_);
-    this->find_lines(has_order ? lattices.order_to : lattices.to, pattern != 0, order_);
+    const bool has_phi = kind != LIQUID_VAPOUR, stores_shifted = (pattern & STORES_SHIFTED) != 0;
+    Scalar* const errors = has_phi ? phi_lattice_.from + own_ : phases_.errors + row_ * lattice_.pitch;
+    this->find_lines(fluid_.to, pattern != 0, fluid_lines_);
+    this->find_lines(has_phi ? phi_lattice_.to : fluid_.to, pattern != 0, phi_lines_);
     for (int x = 0, end = 0; x < lattice_.pitch; x = std::max(end, x + tile_cells)) {
-      end = lattices.from == lattices.to ? this->end_of_stretch(x, pattern != 0) : x;
-      if (end > x) (this->*collide_kind)(x, end, {fluid_, order_, 0}, errors);
+      end = fluid_.from == fluid_.to ? this->end_of_stretch(x, pattern != 0) : x;
+      if (end > x) (this->*collide_kind)(x, end, {fluid_lines_, phi_lines_, 0}, errors);
       if (end > x || is_solid(x)) continue;
-      load_tile(x, (pattern & LOADS_SHIFTED) != 0, lattices.from, stage_, 0);
-      (this->*collide_kind)(x, x + tile_cells, {stage_.lines, order_stage_.lines, x}, errors);
-      this->store_tile(x, stores_shifted, lattices.to, stage_, 0);
-      if (has_order) this->store_tile(x, stores_shifted, lattices.order_to, order_stage_, 0);
+      load_tile(x, (pattern & LOADS_SHIFTED) != 0, fluid_.from, stage_, 0);
+      (this->*collide_kind)(x, x + tile_cells, {stage_.lines, phi_stage_.lines, x}, errors);
+      this->store_tile(x, stores_shifted, fluid_.to, stage_, 0);
+      if (has_phi) this->store_tile(x, stores_shifted, phi_lattice_.to, phi_stage_, 0);
     }
   }
 
-  /// Writes the sum of each cell's populations, or the change of its order, to the first line of the buffer.
-  [[gnu::noinline]] void sum_populations(bool is_shifted, const Scalar* populations, bool is_order) {
+  /// Writes the sum of each cell's populations, or the change of its phi, to the first line of the buffer.
+  [[gnu::noinline]] void sum_populations(bool is_shifted, const Scalar* populations, bool is_phi) {
     Scalar* lines[Q];
     Scalar* const sums = line(0);
     this->find_lines(const_cast<Scalar*>(populations), is_shifted, lines);
@@ -248,28 +249,28 @@ class PhaseRowWorker : RowSlots<Q, PhaseKernels<Q, Scalar>> {
         Real f[Q];
         load_lines(from, at, f);
         prefetch_next_row(lines, x);
-        const Real level = is_order ? Physics::order_level(phases_.kind, Real::load(orders_ + x)) : 0;
+        const Real level = is_phi ? Physics::phi_level(phases_.kind, Real::load(phis_ + x)) : 0;
         store_lanes(sums + x, f[0] + Physics::sum_beyond(level, f));
       }
     }
   }
 
-  void gather(bool is_shifted, const Lattices& lattices) {
-    for (const bool is_order : {false, true}) {
-      if (phases_.kind == (is_order ? LIQUID_VAPOUR : FREE_ENERGY)) continue;
-      sum_populations(is_shifted, is_order ? lattices.order_from : lattices.from, is_order);
+  void gather(bool is_shifted) {
+    for (const bool is_phi : {false, true}) {
+      if (phases_.kind == (is_phi ? LIQUID_VAPOUR : FREE_ENERGY)) continue;
+      sum_populations(is_shifted, is_phi ? phi_lattice_.from : fluid_.from, is_phi);
       for (int tile = 0; tile < lattice_.pitch; tile += tile_cells) {
         if (is_solid(tile)) continue;
         for (int x = tile; x < tile + tile_cells; x += Real::count) {
           PhaseCell cell = fields_at(x);
           const Real sum = Real::load(line(0) + x);
-          if (is_order) {
-            store_lanes(lattices.order_from + own_ + x, Physics::add_keeping_error(&cell.order, sum));
+          if (is_phi) {
+            store_lanes(phi_lattice_.from + own_ + x, Physics::add_keeping_error(&cell.phi, sum));
           } else {
             Physics::take_density(phases_.kind, sum, &cell);
             store_lanes(potentials_ + x, cell.potential);
           }
-          store_lanes(orders_ + x, cell.order);
+          store_lanes(phis_ + x, cell.phi);
         }
       }
     }
@@ -277,12 +278,13 @@ class PhaseRowWorker : RowSlots<Q, PhaseKernels<Q, Scalar>> {
 
   Line<Scalar> ones_;
   const Phases& phases_;
-  Stage<Q, Scalar> stage_, order_stage_;
+  const Distribution &fluid_, &phi_lattice_;
+  Stage<Q, Scalar> stage_, phi_stage_;
   std::ptrdiff_t spacing_;  ///< of the buffer's lines, in tiles
   std::vector<Line<Scalar>> buffer_;
   int row_ = 0;
-  Scalar *fluid_[Q] = {}, *order_[Q] = {};  ///< the lines of the row that collides
-  Scalar *orders_ = nullptr, *potentials_ = nullptr;
+  Scalar *fluid_lines_[Q] = {}, *phi_lines_[Q] = {};  ///< of the row that collides
+  Scalar *phis_ = nullptr, *potentials_ = nullptr;
 };
 
 }  // namespace

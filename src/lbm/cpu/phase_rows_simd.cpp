@@ -9,51 +9,31 @@ namespace {
 template <int Q, class Scalar>
 struct PhaseRowKernels : PhaseKernels<Q, Scalar> {
   using Cells = PhaseKernels<Q, Scalar>;
-  using typename Cells::Border, typename Cells::Lattice, typename Cells::Mixture, typename Cells::Phases,
-      typename Cells::scalar;
+  using typename Cells::Border, typename Cells::Distribution, typename Cells::Lattice, typename Cells::Phases;
 
-  void run_stage(LATTICE_PARAMETERS, PHASE_PARAMETERS, int stage, int pattern, int first_row, int rows,
-                 const Scalar* from, Scalar* to, Scalar* order_from, Scalar* order_to) {
-    DECLARE_LATTICE(lattice);
-    DECLARE_PHASES(phases);
+  void run_stage(const Lattice& lattice, const Phases& phases, const Distribution& fluid,
+                 const Distribution& phi_lattice, const Pass& rows) {
     [[maybe_unused]] const FlushToZero flush;
-    PhaseRowWorker<Q, Scalar> worker(lattice, phases);
-    const auto [first, end] = share_of(*this, rows);
-    for (int row = first_row + first; row < first_row + end; ++row)
-      worker.run(row, stage, pattern, {from, to, order_from, order_to});
+    PhaseRowWorker<Q, Scalar> worker(lattice, phases, fluid, phi_lattice);
+    const auto [first, end] = rows_of(*this, rows);
+    for (int row = first; row < end; ++row) worker.run(rows, row);
   }
 
-  /// As `merge_steps`, but a step of the wavefront is a stage. They begin with `first_stage` of `first_step`.
-  void merge_stages(LATTICE_PARAMETERS, PHASE_PARAMETERS, BORDER_PARAMETERS, scalar* order_state,
-                    const int* row_borders, int first_step, int first_stage, int stages, int outer_is_y,
-                    int strip, int first_layer, int end_layer, int is_wedge, Scalar* populations,
-                    Scalar* order_populations) {
-    DECLARE_LATTICE(lattice);
-    DECLARE_PHASES(phases);
-    DECLARE_BORDER(border);
+  /// As `merge_steps`.
+  void merge_stages(const Lattice& lattice, const Phases& phases, const Border& border,
+                    const Distribution& fluid, const Distribution& phi_lattice, const Pass& first,
+                    const Wavefront& plan, int is_wedge) {
     [[maybe_unused]] const FlushToZero flush;
-    PhaseRowWorker<Q, Scalar> worker(lattice, phases);
-    const Wavefront plan{outer_is_y != 0 ? ny : nz,
-                         outer_is_y != 0 ? nz : ny,
-                         FL_GROUP_COUNT(0),
-                         stages,
-                         strip,
-                         outer_is_y != 0,
-                         first_layer,
-                         end_layer};
-    follow_wavefront(plan, FL_GROUP_ID(0), is_wedge != 0, [&](int outer, int inner, int taken) {
-      const int row = plan.row_at(outer, inner), stage = (first_stage + taken) % stages_of(kind);
-      const int done = first_step + (first_stage + taken) / stages_of(kind);
-      const int is_shifted = (done + (stage == STAGE_COLLIDE ? 0 : 1)) % 2;
-      for (int entry = row_borders[row]; stage == STAGE_GATHER && entry < row_borders[row + 1]; ++entry)
-        Cells::receive_phases_in_cell(&lattice, &phases, &border, order_state, entry, done, is_shifted,
-                                      populations, order_populations);
-      worker.run(row, stage, is_shifted * (LOADS_SHIFTED | STORES_SHIFTED),
-                 {populations, populations, order_populations, order_populations});
-      for (int entry = row_borders[row]; stage == STAGE_COLLIDE && entry < row_borders[row + 1]; ++entry)
-        Cells::send_phases_from_cell(&lattice, &phases, &border, order_state, entry, done, is_shifted,
-                                     populations, order_populations);
-    });
+    PhaseRowWorker<Q, Scalar> worker(lattice, phases, fluid, phi_lattice);
+    merge_passes(
+        plan, FL_GROUP_ID(0), is_wedge != 0, first, stages_of(phases.kind), border,
+        [&](const Pass& pass, int entry) {
+          Cells::receive_phases_in_cell(&lattice, &phases, &border, &fluid, &phi_lattice, &pass, entry);
+        },
+        [&](const Pass& pass, int row, int /*outer*/, int /*inner*/) { worker.run(pass, row); },
+        [&](const Pass& pass, int entry) {
+          Cells::send_phases_from_cell(&lattice, &phases, &border, &fluid, &phi_lattice, &pass, entry);
+        });
   }
 };
 
@@ -68,10 +48,8 @@ NativeKernel SimdKernels<lbm::PhaseFamily, this_instruction_set>::find(std::stri
   using namespace lbm;
   return find_phase_specialized(specialization, [&]<int Q, class Scalar>() {
     using Rows = PhaseRowKernels<Q, Scalar>;
-    if (name == "run_stage") return native_group_kernel<&Rows::run_stage>();
-    if (name == "merge_stages") return native_group_kernel<&Rows::merge_stages>();
-    if (name == "cross_border") return native_kernel<&Rows::cross_border>();
-    return NativeKernel();
+    return kernel_named<per_group<&Rows::run_stage>, per_group<&Rows::merge_stages>, &Rows::cross_border>(
+        name);
   });
 }
 

@@ -18,11 +18,12 @@ struct Stretch {
   /// Direction i is loaded from `lines[i]`, and its opposite is stored there.
   Scalar* const* lines;
   int first, end;
-  std::array<Scalar, 3> force;
   /// Null, or three lines of factors on the force, `pitch` apart and indexed like `lines`.
   const Scalar* profile;
   int pitch;
 };
+
+inline constexpr int cache_line_bytes = 64;
 
 /// Memory that will be needed soon. It is fetched a little with each tile, so that the wait hides behind
 /// arithmetic.

@@ -38,7 +38,7 @@ class RowWorker : RowSlots<Q, CellKernels<Q, Stored>> {
       const int first = x;
       if (can_stay) x = this->end_of_stretch(x, is_shifted);
       if (x > first) {
-        Physics::collide(lattice_.model, {lines, first, x, force(), profile_, lattice_.pitch}, ahead);
+        Physics::collide(lattice_.model, {lines, first, x, profile_, lattice_.pitch}, ahead);
         continue;
       }
       if (!is_solid(x)) staged[count++] = x;
@@ -73,12 +73,8 @@ class RowWorker : RowSlots<Q, CellKernels<Q, Stored>> {
                                            : lattice_.profile + Cells::index_in_row(&lattice_, row, 3, 0, 0);
   }
 
-  [[nodiscard]] std::array<Scalar, 3> force() const {
-    return {lattice_.force[0], lattice_.force[1], lattice_.force[2]};
-  }
-
   [[nodiscard]] Stretch<Scalar> stage_from(int x, int tiles) {
-    return {stage_.lines,  0, tiles * tile_cells, force(), profile_ == nullptr ? nullptr : profile_ + x,
+    return {stage_.lines, 0, tiles * tile_cells, profile_ == nullptr ? nullptr : profile_ + x,
             lattice_.pitch};
   }
 

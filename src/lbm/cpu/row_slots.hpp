@@ -23,10 +23,12 @@ struct Stage {
   Scalar* lines[Q];
 };
 
-/// A group's share of `rows`.
-inline std::array<int, 2> share_of(const WorkItem& item, int64 rows) {
-  return {static_cast<int>(rows * item.group[0] / item.group_count[0]),
-          static_cast<int>(rows * (item.group[0] + 1) / item.group_count[0])};
+/// A group's part of the rows of a pass.
+inline std::array<int, 2> rows_of(const WorkItem& item, const Pass& rows) {
+  const auto cut = [&](int64 group) {
+    return rows.first + static_cast<int>(rows.count * group / item.group_count[0]);
+  };
+  return {cut(item.group[0]), cut(item.group[0] + 1)};
 }
 
 /// `Cells` has the functions of addressing.h.

@@ -13,6 +13,7 @@
 #include <algorithm>
 
 #include "fieldline/geometry/voxels.hpp"
+#include "lbm/lattice/programs.hpp"
 
 namespace fieldline::lbm {
 
@@ -21,13 +22,16 @@ struct Wavefront {
   int slabs = 1;             ///< each at least 2 (steps - 1) rows thick
   int steps = 1;
   int strip = 1;  ///< rows
-  bool outer_is_y = false;
+  int outer_is_y = 0;
   int first = 0, end = outer;  ///< the part of the outer axis
 
   [[nodiscard]] int row_at(int along_outer, int along_inner) const {
-    return outer_is_y ? along_inner * outer + along_outer : along_outer * inner + along_inner;
+    return outer_is_y != 0 ? along_inner * outer + along_outer : along_outer * inner + along_inner;
   }
 };
+
+/// More would not fit into a cache.
+inline constexpr int most_merged_passes = 32;
 
 /// The part of a core's second cache that rows may take.
 inline constexpr double second_cache_bytes = 800e3;
@@ -68,6 +72,27 @@ template <class Visit>
           visit(outer < 0 ? outer + plan.outer : outer, inner < plan.inner ? inner : inner % plan.inner,
                 step);
       }
+}
+
+/// Takes the passes of a wavefront in place, from `first` on, where a step has so many stages. `update(pass,
+/// row, outer, inner)` works on the cells of a row, and `receive(pass, entry)` and `send(pass, entry)` on a
+/// border cell.
+template <class Border, class Receive, class Update, class Send>
+[[gnu::always_inline]] inline void merge_passes(const Wavefront& plan, int slab, bool is_wedge,
+                                                const Pass& first, int stages, const Border& border,
+                                                Receive receive, Update update, Send send) {
+  Pass passes[most_merged_passes];
+  for (int n = 0; n < plan.steps; ++n) passes[n] = pass_after(first, n, stages);
+  follow_wavefront(plan, slab, is_wedge, [&](int outer, int inner, int n) {
+    const int row = plan.row_at(outer, inner), begin = border.row_starts[row],
+              end = border.row_starts[row + 1];
+    const Pass& pass = passes[n];
+    if (receives_before(pass, n, stages))
+      for (int entry = begin; entry < end; ++entry) receive(pass, entry);
+    update(pass, row, outer, inner);
+    if (pass.stage == STAGE_COLLIDE && border.has_senders != 0)
+      for (int entry = begin; entry < end; ++entry) send(pass, entry);
+  });
 }
 
 }  // namespace fieldline::lbm

@@ -9,6 +9,7 @@
 namespace fieldline::lbm {
 
 int dense_pitch(const DeviceInfo& device, int width, Storage storage) {
+  // A warp, or a tile.
   const int granule = device.is_gpu ? 32 : tile_cells, pitch = pieces(width, granule) * granule;
   // Lines a multiple of this apart would all compete for the same few places in a CPU's first cache.
   constexpr int alias = 2048;
@@ -19,13 +20,14 @@ CellTable::CellTable(const Device& device, const Domain& domain, Addressing addr
     : slab(domain.fluid, device.ranks()), fluid_(domain.fluid), starts_(slab.window.count()) {
   const bool is_dense = addressing == Addressing::dense;
   pitch = is_dense ? dense_pitch(device.info(), domain.grid().size[0], storage) : INDIRECT_PITCH;
+  // The margin is for the work items past the end of a launch.
   if (const double cells = is_dense ? 1.0 * slab.window.count() * pitch : slab.fluid_before.back();
       cells > std::numeric_limits<int>::max() - 1e6)
     throw InputError("the lattice has {:.3g} cells with the padding of its rows, past the limit of 2^31",
                      cells);
   place_rows(is_dense);
   if (is_dense)
-    share_masks(device, domain);
+    merge_equal_masks(device, domain);
   else
     list_sources(device, domain);
 }
@@ -38,15 +40,17 @@ void CellTable::place_rows(bool is_dense) {
     size[fluid_.grid.layer_axis()] = window.count() / slab.layer_rows;
     rows = window.count();
     own = {slab.own.first - window.first, slab.own.end - window.first};
-    core = {slab.core.first - window.first, slab.core.end - window.first};
+    interior = {slab.interior.first - window.first, slab.interior.end - window.first};
     for (int n = 0; n < rows; ++n) starts_[n] = n * pitch;
     return;
   }
   const auto before = [&](int row) { return slab.fluid_before[row] - slab.fluid_before[slab.own.first]; };
   size = {before(slab.own.end), 1, 1};
   own = {0, pieces(size[0], pitch)};
-  core.first = pieces(before(slab.core.first), pitch);
-  core.end = slab.core.end == slab.own.end ? own.end : std::max(core.first, before(slab.core.end) / pitch);
+  interior.first = pieces(before(slab.interior.first), pitch);
+  interior.end = slab.interior.end == slab.own.end
+                     ? own.end
+                     : std::max(interior.first, before(slab.interior.end) / pitch);
   int next = own.end * pitch;
   for (int n = 0; n < window.count(); ++n) {
     const int row = slab.row_in_window(n);
@@ -61,7 +65,7 @@ int CellTable::place_of(std::int64_t cell) const {
   return start_of(row) + (is_indirect() ? std::accumulate(fluid_.row(row), fluid_.row(row) + x, 0) : x);
 }
 
-void CellTable::share_masks(const Device& device, const Domain& domain) {
+void CellTable::merge_equal_masks(const Device& device, const Domain& domain) {
   std::vector<int> starts(rows), distinct;
   std::unordered_map<std::size_t, int> start_by_hash;
 #pragma omp parallel

@@ -27,8 +27,8 @@ class CellTable {
                          : (grid_row - slab.window.first) * pitch;
   }
   /// The rows of the table at the cuts of the slab, which other ranks wait for.
-  [[nodiscard]] std::array<RowRange, 2> rims() const {
-    return {{{own.first, core.first}, {core.end, own.end}}};
+  [[nodiscard]] std::array<RowRange, 2> boundary_rows() const {
+    return {{{own.first, interior.first}, {interior.end, own.end}}};
   }
 
   /// Calls `visit(x, place)` for the fluid cells of a row of the window.
@@ -44,13 +44,13 @@ class CellTable {
   Slab slab;
   Index3 size{};
   int pitch = 0, rows = 0;
-  RowRange own, core;  ///< in rows of the table
+  RowRange own, interior;  ///< in rows of the table
   Buffer<int> row_masks, links;
 
  private:
   [[nodiscard]] int start_in_window(int grid_row) const { return starts_[slab.place_in_window(grid_row)]; }
   void place_rows(bool is_dense);
-  void share_masks(const Device& device, const Domain& domain);
+  void merge_equal_masks(const Device& device, const Domain& domain);
   void list_sources(const Device& device, const Domain& domain);
 
   const Voxels& fluid_;

@@ -27,10 +27,10 @@ class Surroundings {
   /// Keeps the steps that can also be made from face to face. One beyond the grid stays blocked.
   void seal_diagonals() {
     std::vector<std::uint8_t> has_way(width_);
-    for (int order = 2; order <= 3; ++order)
+    for (int axes = 2; axes <= 3; ++axes)
       for (int n = 0; n < 27; ++n) {
         const Index3 step{n % 3 - 1, n / 3 % 3 - 1, n / 9 - 1};
-        if (std::ranges::count(step, 0) != 3 - order) continue;
+        if (std::ranges::count(step, 0) != 3 - axes) continue;
         std::ranges::fill(has_way, 0);
         for (int axis = 0; axis < 3; ++axis) {
           Index3 before = step;

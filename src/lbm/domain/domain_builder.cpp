@@ -24,7 +24,8 @@ Crossing make_crossing(const VoxelGrid& grid, const Index3& cell, int direction,
 DomainBuilder::DomainBuilder(const VelocitySet& velocities, Voxels fluid)
     : domain_{velocities, std::move(fluid), {Condition::wall}} {}
 
-int DomainBuilder::add_patch(Condition condition) {
+int DomainBuilder::add_patch(Condition condition, BoundaryRule rule) {
+  domain_.rules[count_of(domain_.patches)] = std::move(rule);
   domain_.patches.push_back(condition);
   return count_of(domain_.patches) - 1;
 }
@@ -46,11 +47,11 @@ void DomainBuilder::add_obstacle(const SurfaceMesh& surface, int patch) {
   for (const Vec3& shift : find_images(domain_.grid(), bounding_box(surface.vertices))) {
     SurfaceMesh image{surface.vertices, surface.triangles};
     for (Vec3& vertex : image.vertices) vertex = vertex + shift;
-    SurfaceMesh room{image.vertices, {}};
+    SurfaceMesh enclosure{image.vertices, {}};
     for (const std::vector<int>& triangles : enclosures) {
-      room.triangles.clear();
-      for (const int t : triangles) room.triangles.push_back(image.triangles[t]);
-      fill_inside(room, domain_.fluid, false);
+      enclosure.triangles.clear();
+      for (const int t : triangles) enclosure.triangles.push_back(image.triangles[t]);
+      fill_inside(enclosure, domain_.fluid, false);
     }
     cut_links(image, patches);
   }
@@ -171,11 +172,11 @@ void DomainBuilder::continue_walls() {
   }
 }
 
-Domain DomainBuilder::finish(bool has_stairs) && {
+Domain DomainBuilder::finish(bool has_staircase) && {
   cut_at_faces();
   keep_nearest();
   complete_pairs();
-  if (!has_stairs) continue_walls();
+  if (!has_staircase) continue_walls();
   // Such a link needs no entry: plain bounce-back is right for it.
   std::erase_if(domain_.crossings, [&](const Crossing& crossing) {
     return crossing.patch == resting_wall && std::abs(crossing.fraction - 0.5) < on_surface &&

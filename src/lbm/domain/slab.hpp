@@ -28,7 +28,7 @@ class Slab {
   int layer_rows;
   RowRange own;
   /// Whole layers of those, without a neighbour on another rank.
-  RowRange core;
+  RowRange interior;
   /// The layers with the own rows and their neighbours. It may reach around a periodic face.
   RowRange window;
 

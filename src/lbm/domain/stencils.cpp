@@ -116,11 +116,11 @@ Stencils mean_over(const Domain& domain, const Patch& patch) {
     const Crossing& crossing = patch.crossing(link);
     const auto behind =
         follow_link(domain, domain.grid().cell_at(crossing.cell), VelocitySet::opposite(crossing.direction));
-    const double share = patch.area(link) / patch.total_area;
+    const double fraction = patch.area(link) / patch.total_area;
     stencils.cells.items.push_back(crossing.cell);
     stencils.cells.items.push_back(behind ? static_cast<int>(domain.grid().index_of(*behind))
                                           : crossing.cell);
-    stencils.weights.insert(stencils.weights.end(), {1.5 * share, -0.5 * share});
+    stencils.weights.insert(stencils.weights.end(), {1.5 * fraction, -0.5 * fraction});
     if (stencils.weights.size() % 8 == 0) stencils.cells.close_list();
   }
   stencils.cells.close_list();

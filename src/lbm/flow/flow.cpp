@@ -1,9 +1,9 @@
 #include "fieldline/lbm/flow.hpp"
 
-#include "lbm/boundaries/driver.hpp"
 #include "lbm/boundaries/wall_load.hpp"
 #include "lbm/domain/stencils.hpp"
-#include "lbm/flow/guard.hpp"
+#include "lbm/flow/boundary_updater.hpp"
+#include "lbm/flow/divergence_check.hpp"
 #include "lbm/flow/packing.hpp"
 #include "ranks/archive.hpp"
 
@@ -16,8 +16,8 @@ struct Flow::Parts {
         units(model, plan),
         patches(Patch::all_of(model)),
         solver(device, model.domain, plan.scheme, plan.relaxation),
-        driver(model, plan, patches, solver),
-        guard(solver, plan),
+        boundaries(model, plan, patches, solver),
+        divergence(solver, plan),
         gradient(model.hydrostatic_gradient()),
         is_open(std::ranges::any_of(model.domain->patches, gives_pressure)) {
     const VoxelGrid& grid = model.domain->grid();
@@ -44,7 +44,7 @@ struct Flow::Parts {
   /// still holds when the velocity is steady.
   [[nodiscard]] double pressure_of(double density, Vec3 place) const {
     const double drift = !is_open          ? (totals.density - first_density) / cells()
-                         : plan.steps == 0 ? driver.outlet_offset()
+                         : plan.steps == 0 ? boundaries.outlet_offset()
                                            : 0;
     return (density - drift) * units.pressure + plan.reference_pressure + dot(gradient, place);
   }
@@ -54,8 +54,8 @@ struct Flow::Parts {
   Units units;
   std::vector<Patch> patches;
   Solver solver;
-  Driver driver;
-  Guard guard;
+  BoundaryUpdater boundaries;
+  DivergenceCheck divergence;
   Vec3 gradient;
   bool is_open;
   Totals totals;
@@ -76,17 +76,17 @@ void Flow::advance(int steps) {
 void Flow::advance(int steps, const std::function<void()>& pause) {
   Parts& p = *parts_;
   for (const int end = p.solver.steps() + steps; p.solver.steps() < end;) {
-    p.driver.advance_to_check(p.solver, p.next_check, p.guard.patience(), end, pause);
+    p.boundaries.advance_to_check(p.solver, p.next_check, p.divergence.check_interval(), end, pause);
     p.totals = p.solver.totals();
-    p.guard.check(p.totals, p.driver.ramp(p.solver.steps()));
+    p.divergence.check(p.totals, p.boundaries.ramp(p.solver.steps()));
   }
 }
 
 void Flow::serialize(Archive& archive) {
   Parts& p = *parts_;
   p.solver.serialize(archive);
-  p.driver.serialize(archive);
-  p.guard.serialize(archive);
+  p.boundaries.serialize(archive);
+  p.divergence.serialize(archive);
   archive.members("flow")("totals", p.totals)("first_density", p.first_density)("next_check", p.next_check);
 }
 
@@ -110,8 +110,8 @@ const Solver& Flow::solver() const { return parts_->solver; }
 double Flow::time() const { return steps() * parts_->units.time; }
 Vec3 Flow::mean_velocity() const { return parts_->units.speed / parts_->cells() * parts_->totals.velocity; }
 double Flow::highest_speed() const { return parts_->units.speed * parts_->totals.most_speed; }
-double Flow::peak_mach() const { return parts_->guard.most_speed / sound_speed; }
-double Flow::peak_compression() const { return parts_->guard.most_density; }
+double Flow::peak_mach() const { return parts_->divergence.most_speed / sound_speed; }
+double Flow::peak_compression() const { return parts_->divergence.most_density; }
 Totals Flow::compare() { return parts_->solver.compare(); }
 
 double Flow::kinetic_energy() const {
@@ -128,20 +128,22 @@ std::function<Load()> Flow::load_meter(int patch, std::optional<Vec3> center) co
   return [&p, wall, samplers] {
     Load load = wall->beside_exchange(p.pressure_of(0, {}), p.solver.steps() * p.units.time);
     for (const auto& read : samplers)
-      for (int n = 0; const double exchanged : read())
-        (n < 3 ? load.force : load.torque)[n % 3] += p.units.force * exchanged, ++n;
+      for (int n = 0; const double exchanged : read()) {
+        (n < 3 ? load.force : load.torque)[n % 3] += p.units.force * exchanged;
+        ++n;
+      }
     return load;
   };
 }
 
-std::function<Passage()> Flow::passage_meter(int patch) const {
+std::function<PatchFlux()> Flow::flux_meter(int patch) const {
   const Parts& p = *parts_;
   const Patch& links = p.patches.at(patch);
   return [&p, center = links.center(), area = links.total_area, inflow = inflow_meter(p.solver, links),
           means = p.solver.sampler(mean_over(*p.model.domain, links))] {
     double density = 0;
     for (const CellState& part : means()) density += part.density;
-    return Passage{area, inflow() * p.units.flow_rate, p.pressure_of(density, center)};
+    return PatchFlux{area, inflow() * p.units.flow_rate, p.pressure_of(density, center)};
   };
 }
 

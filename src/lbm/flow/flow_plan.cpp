@@ -6,12 +6,13 @@
 namespace fieldline::lbm {
 namespace {
 
+/// They are counted in an int.
 constexpr double most_steps = 2e9;
 
 /// Cell Reynolds numbers up to which TRT, and then MRT without an eddy viscosity, stay stable.
 constexpr double trt_limit = 10, resolved_limit = 60;
 
-double longest_time_step(const FlowModel& model, const FlowOptions& options, const Survey& survey,
+double longest_time_step(const FlowModel& model, const FlowOptions& options, const FlowScales& scales,
                          double speed) {
   const double spacing = model.domain->grid().spacing;
   // A steady flow has no error from compression.
@@ -20,20 +21,23 @@ double longest_time_step(const FlowModel& model, const FlowOptions& options, con
   double sound = speed / mach;
   // Above a relaxation time of 1, curved walls and the decay of small eddies lose accuracy.
   const double quickest =
-      survey.has_opening ? quickest_viscosity(survey.width / spacing, survey.extent / spacing) : 1;
+      scales.has_inlet_or_outlet ? quickest_viscosity(scales.width / spacing, scales.extent / spacing) : 1;
   sound = std::max(sound, model.viscosity / std::min(1.0 / 6, quickest) / spacing * sound_speed);
-  if (const double head = (survey.most_pressure - survey.least_pressure) / model.density; head > 0)
+  // The range of the density then stays within 10 Ma^2, or 3 Ma^2 where it changes in time.
+  if (const double head = (scales.most_pressure - scales.least_pressure) / model.density; head > 0)
     sound = std::max(sound, std::sqrt(head / (options.is_steady() ? 10 : 3)) / mach);
-  // The phase of a drive changes by at most the Mach number, in radians, while its sound crosses the domain.
-  sound = std::max(sound, 2 * pi * survey.opening_frequency * survey.extent / mach);
+  // The phase of a source changes by at most the Mach number, in radians, while its sound crosses the domain.
+  sound = std::max(sound, 2 * pi * scales.acoustic_frequency * scales.extent / mach);
   double step = std::min(options.longest_step, spacing * sound_speed / sound);
-  if (survey.frequency > 0) step = std::min(step, 1 / (400 * survey.frequency));
+  // At least 400 steps in a period of a source, and 100 in the run.
+  if (scales.frequency > 0) step = std::min(step, 1 / (400 * scales.frequency));
   return options.end ? std::min(step, *options.end / 100) : step;
 }
 
 void choose_steps(const FlowOptions& options, FlowPlan& plan) {
   plan.steps = options.steps.value_or(0);
   if (!options.end) return;
+  // An end that is a whole number of steps, but for rounding, takes no further one.
   double steps = std::max(1.0, std::ceil(*options.end / plan.time_step * (1 - 1e-9)));
   if (!options.time_step) {
     const double outputs = options.interval ? *options.end / *options.interval : 1,
@@ -58,56 +62,58 @@ Relaxation choose_relaxation(const FlowOptions& options, double viscosity, doubl
   relaxation.smagorinsky =
       options.smagorinsky.value_or(!options.collision && cell_reynolds > resolved_limit ? 0.12 : 0);
   relaxation.forcing = options.forcing;
+  relaxation.constants = options.constants;
   return relaxation;
 }
 
-/// Twice the period of the lowest tone between an inlet and a fixed pressure: the ramp has no share of that
+/// Twice the period of the lowest tone between an inlet and a fixed pressure: the ramp has no part of that
 /// tone or its overtones.
-int choose_ramp(const FlowModel& model, const FlowOptions& options, const Survey& survey,
+int choose_ramp(const FlowModel& model, const FlowOptions& options, const FlowScales& scales,
                 const FlowPlan& plan) {
   if (options.ramp) return static_cast<int>(std::min(most_steps, std::round(*options.ramp / plan.time_step)));
-  if (model.initial_velocity || !(survey.has_sudden_inflow || options.is_steady())) return 0;
-  const double steps = (survey.has_sudden_inflow ? 8 : 2) * plan.crossing_steps;
+  if (model.initial_velocity || !(scales.has_sudden_inflow || options.is_steady())) return 0;
+  const double steps = (scales.has_sudden_inflow ? 8 : 2) * plan.crossing_steps;
   return static_cast<int>(options.is_steady() ? steps : std::min(steps, plan.steps / 4.0));
 }
 
 FlowPlan plan_for_duration(const FlowModel& model, const FlowOptions& options, double duration) {
-  const Survey survey(model, duration);
-  if (options.is_steady() && survey.varies_in_time)
+  const FlowScales scales(model, duration);
+  if (options.is_steady() && scales.varies_in_time)
     throw InputError(
         "a boundary or a force depends on t, so the flow cannot become steady; give the end in seconds");
   const double spacing = model.domain->grid().spacing;
   FlowPlan plan;
   plan.scheme = options.scheme;
-  plan.speed = std::max(survey.speed, options.least_speed);
-  plan.stream = survey.stream;
+  plan.speed = std::max(scales.speed, options.least_speed);
+  plan.stream = scales.stream;
   plan.time_step =
-      options.time_step ? *options.time_step : longest_time_step(model, options, survey, plan.speed);
+      options.time_step ? *options.time_step : longest_time_step(model, options, scales, plan.speed);
   plan.may_restart = !options.time_step && !options.mach;
   choose_steps(options, plan);
 
   const double length =
-      model.length.value_or(std::min(survey.extent, model.domain->velocities.dimensions() * survey.width));
-  const bool is_duct = !model.length && survey.hydraulic_diameter < 2.2 * survey.extent &&
-                       (survey.has_opening || std::ranges::count(model.domain->grid().is_periodic, true) > 0);
+      model.length.value_or(std::min(scales.extent, model.domain->velocities.dimensions() * scales.width));
+  const bool is_duct =
+      !model.length && scales.hydraulic_diameter < 2.2 * scales.extent &&
+      (scales.has_inlet_or_outlet || std::ranges::count(model.domain->grid().is_periodic, true) > 0);
   plan.mach = plan.speed * plan.time_step / spacing / sound_speed;
-  plan.reynolds = (survey.stream == Vec3() ? survey.speed : norm(survey.stream)) *
-                  (is_duct ? model.hydraulic_diameter.value_or(survey.hydraulic_diameter) : length) /
+  plan.reynolds = (scales.stream == Vec3() ? scales.speed : norm(scales.stream)) *
+                  (is_duct ? model.hydraulic_diameter.value_or(scales.hydraulic_diameter) : length) /
                   model.viscosity;
   plan.cell_reynolds = plan.speed * spacing / model.viscosity;
   plan.relaxation =
       choose_relaxation(options, model.viscosity * plan.time_step / (spacing * spacing), plan.cell_reynolds);
-  plan.crossing_steps = survey.extent / spacing / sound_speed;
-  plan.ramp_steps = choose_ramp(model, options, survey, plan);
+  plan.crossing_steps = scales.extent / spacing / sound_speed;
+  plan.ramp_steps = choose_ramp(model, options, scales, plan);
   plan.ramps_walls = options.is_steady() || options.ramp.has_value();
-  if (survey.most_pressure >= survey.least_pressure)
-    plan.reference_pressure = (survey.least_pressure + survey.most_pressure) / 2;
+  if (scales.most_pressure >= scales.least_pressure)
+    plan.reference_pressure = (scales.least_pressure + scales.most_pressure) / 2;
 
   // Vortices are shed no faster than in 50 steps for each cell across a body.
   double sample_steps = std::min({96.0, 2 * length / spacing, plan.crossing_steps / 2});
   if (plan.steps > 0) sample_steps = std::min(sample_steps, plan.steps / 100.0);
-  if (survey.frequency > 0)
-    sample_steps = std::min(sample_steps, 1 / (100 * survey.frequency * plan.time_step));
+  if (scales.frequency > 0)
+    sample_steps = std::min(sample_steps, 1 / (100 * scales.frequency * plan.time_step));
   plan.sample_steps = 2 * std::max(1, static_cast<int>(sample_steps / 2));
   return plan;
 }
@@ -118,7 +124,7 @@ FlowPlan plan_flow(const FlowModel& model, const FlowOptions& options) {
   if (!(model.density > 0 && model.viscosity > 0))
     throw InputError("the density and the viscosity must be above zero");
   if (!options.steps) return plan_for_duration(model, options, options.end.value_or(Bounds::infinity));
-  // The drives are surveyed over the run, whose length follows from them.
+  // The sources are sampled over the run, whose length follows from them.
   double step = options.time_step ? *options.time_step : plan_for_duration(model, options, 1e-30).time_step;
   FlowPlan plan = plan_for_duration(model, options, *options.steps * step);
   for (int round = 0; round < 4 && plan.time_step < 0.25 * step; ++round) {

@@ -14,7 +14,7 @@ static void serialize(Members& members, PhaseTotals::Phase& phase) {
 }
 
 void serialize(Members& members, PhaseTotals& totals) {
-  members("fluid", totals.fluid)("order_parameter", totals.order)("pressure", totals.pressure)(
+  members("fluid", totals.fluid)("order_parameter", totals.order_parameter)("pressure", totals.pressure)(
       "interface_potential", totals.interface_potential)("most_indicator", totals.most_indicator)(
       "phases", totals.phases);
 }
@@ -32,7 +32,7 @@ void serialize(Members& members, FlowPlan& plan) {
 }
 
 static void serialize(Members& members, Coexistence& flat) {
-  members("order_parameters", flat.orders)("densities", flat.densities)("pressure", flat.pressure)(
+  members("order_parameters", flat.order_parameters)("densities", flat.densities)("pressure", flat.pressure)(
       "surface_tension", flat.surface_tension)("slope", flat.slope)("dip", flat.dip)("adhesion",
                                                                                      flat.adhesion);
 }
@@ -47,7 +47,7 @@ void serialize(Members& members, PhasePlan& plan) {
       "least_bulk_time", mixture.least_bulk_time)("mobility", mixture.mobility)(
       "lattice_contrast", mixture.contrast)("coexistence", mixture.coexistence);
   members("surface_tension", plan.surface_tension)("capillary_number", plan.capillary_number)(
-      "slow_speed", plan.slow_speed)("contrast", plan.contrast)("drive_pressure", plan.drive_pressure)(
+      "slow_speed", plan.slow_speed)("contrast", plan.contrast)("drive_pressure", plan.source_pressure)(
       "compression", plan.compression)("spurious_speed", plan.spurious_speed);
 }
 

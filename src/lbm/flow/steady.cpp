@@ -4,6 +4,7 @@
 
 namespace fieldline::lbm {
 
+/// Changes below some tens to hundreds of the last digit of each storage may be rounding.
 SteadyStateMonitor::SteadyStateMonitor(double tolerance, Storage storage)
     : tolerance_(tolerance), rounding_(std::array{2e-2, 2e-5, 1e-13}[static_cast<int>(storage)]) {}
 
@@ -21,7 +22,10 @@ void SteadyStateMonitor::add(const Totals& totals) {
   const double ratio = last == 0 ? 0 : std::pow(last / before, 1.0 / stretch);
   error_ = ratio < 1 ? std::min(1.0, last / (1 - ratio)) : 1;
   least_error_ = std::min(least_error_, error_);
-  if (halved_at_ == 0 || last < halved_to_ / 2) halved_to_ = last, halved_at_ = count;
+  if (halved_at_ == 0 || last < halved_to_ / 2) {
+    halved_to_ = last;
+    halved_at_ = count;
+  }
 }
 
 bool SteadyStateMonitor::is_at_rounding() const {

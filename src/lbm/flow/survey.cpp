@@ -7,7 +7,7 @@
 namespace fieldline::lbm {
 namespace {
 
-/// Spread evenly over 0 to 1, without a period that a drive could share.
+/// Spread evenly over 0 to 1, without a period that a source could share.
 double scattered(int n) { return std::fmod(n * std::numbers::phi, 1); }
 
 /// That of a sine which rises and falls as much. A single jump counts as half a period.
@@ -17,17 +17,18 @@ double frequency_of(const std::function<double(double)>& signal, double duration
   for (int n = 1; n < samples; ++n) {
     const double value = signal(duration * (n + scattered(n)) / samples);
     variation += std::abs(value - std::exchange(last, value));
-    low = std::min(low, value), high = std::max(high, value);
+    low = std::min(low, value);
+    high = std::max(high, value);
   }
   return high - low > 1e-9 * std::abs(high) ? variation / (2 * (high - low) * duration) : 0;
 }
 
-class Surveyor {
+class ScaleEstimator {
  public:
-  Surveyor(const FlowModel& model, double duration, Survey& survey)
+  ScaleEstimator(const FlowModel& model, double duration, FlowScales& scales)
       : model_(model),
         duration_(duration),
-        survey_(survey),
+        scales_(scales),
         patches_(Patch::all_of(model)),
         centers_(some_centers(model.domain->fluid, 20000)) {
     measure_walls();
@@ -70,19 +71,19 @@ class Surveyor {
         slant += dot(vector_of(step), crossing.unit_normal()) - 1;
       slivers += domain.sliver_depth(crossing);
     }
-    survey_.extent = std::ranges::max(grid.size) * grid.spacing;
-    survey_.width = 2 * cells * grid.spacing / walls;
-    survey_.hydraulic_diameter = 4 * (cells + slivers) * grid.spacing / (walls + slant);
+    scales_.extent = std::ranges::max(grid.size) * grid.spacing;
+    scales_.width = 2 * cells * grid.spacing / walls;
+    scales_.hydraulic_diameter = 4 * (cells + slivers) * grid.spacing / (walls + slant);
   }
 
   void follow_in_time(const Patch& patch) {
-    survey_.varies_in_time = true;
+    scales_.varies_in_time = true;
     if (!std::isfinite(duration_)) return;
     for (const int link : patch.some_links(16)) {
       const double frequency = frequency_of([&](double time) { return patch.value(link, time); }, duration_);
-      survey_.frequency = std::max(survey_.frequency, frequency);
+      scales_.frequency = std::max(scales_.frequency, frequency);
       if (patch.condition != Condition::wall)
-        survey_.opening_frequency = std::max(survey_.opening_frequency, frequency);
+        scales_.acoustic_frequency = std::max(scales_.acoustic_frequency, frequency);
     }
   }
 
@@ -94,12 +95,13 @@ class Surveyor {
         across += std::pow(dot(velocity, patch.crossing(link).unit_normal()), 2);
         all += dot(velocity, velocity);
       }
+    // The facets of a turning mesh lean against its velocity; this allows 8 degrees in the mean square.
     if (across > 0.02 * all)
       throw InputError(
           "{}: the velocity points through the wall, but walls stay in place. Give one along the surface, as "
           "of a "
           "belt or a wheel, or let the fluid enter through a boundary of the type \"velocity\"",
-          patch.drive().name);
+          patch.given().name);
   }
 
   void add_pressures(const Patch& patch) {
@@ -108,8 +110,8 @@ class Surveyor {
   }
 
   void add_pressure(double pressure) {
-    survey_.least_pressure = std::min(survey_.least_pressure, pressure);
-    survey_.most_pressure = std::max(survey_.most_pressure, pressure);
+    scales_.least_pressure = std::min(scales_.least_pressure, pressure);
+    scales_.most_pressure = std::max(scales_.most_pressure, pressure);
   }
 
   void add_velocities(const Patch& patch) {
@@ -119,15 +121,15 @@ class Surveyor {
         most = std::max(most, norm(patch.velocity(link, time)));
         if (time == 0) at_start = most;
       }
-    survey_.speed = std::max(survey_.speed, most);
-    if (patch.condition == Condition::velocity && at_start > 0.01 * most) survey_.has_sudden_inflow = true;
+    scales_.speed = std::max(scales_.speed, most);
+    if (patch.condition == Condition::velocity && at_start > 0.01 * most) scales_.has_sudden_inflow = true;
   }
 
-  /// The links carry a given flow rate through a staircase, at another speed than the true opening has.
+  /// The links carry a given flow rate through a staircase, at another speed than the true inlet has.
   static Vec3 mean_inflow(const Patch& patch, int link, double time) {
-    const BoundaryValue& drive = patch.drive();
-    if (!drive.flow_rate) return patch.velocity(link, time);
-    return -drive.flow_rate->at({}, time) / drive.area.value_or(patch.total_area) *
+    const BoundaryValue& given = patch.given();
+    if (!given.flow_rate) return patch.velocity(link, time);
+    return -given.flow_rate->at({}, time) / given.area.value_or(patch.total_area) *
            patch.crossing(link).unit_normal();
   }
 
@@ -140,7 +142,8 @@ class Surveyor {
         for (int link = 0; patch.condition == Condition::velocity && link < patch.count(); ++link) {
           const Vec3 velocity = patch.area(link) > 0 ? mean_inflow(patch, link, time) : Vec3();
           if (side * dot(velocity, patch.crossing(link).unit_normal()) <= 1e-6 * norm(velocity)) continue;
-          area += patch.area(link), speeds += patch.area(link) * norm(velocity);
+          area += patch.area(link);
+          speeds += patch.area(link) * norm(velocity);
           direction = direction + patch.area(link) * velocity;
         }
       if (norm(direction) > 0) return speeds / area * normalized(direction);
@@ -155,22 +158,27 @@ class Surveyor {
     double most = 0, worst = 0, peak_time = 0;
     std::string name;
     std::vector<double> flows(patches_.size());  // of the shapes
-    for (const double time : times(survey_.opening_frequency > 0, 34)) {
+    for (const double time : times(scales_.acoustic_frequency > 0, 34)) {
       double net = 0, gross = 0;
       for (const Patch& patch : patches_) {
         if (patch.condition != Condition::velocity) continue;
         if (time == 0 || patch.shape_varies()) flows[patch.index] = patch.inflow(patch.shape(time));
         const double flow = patch.strength(time) * flows[patch.index];
-        net += flow, gross += std::abs(flow), name = patch.drive().name;
+        net += flow;
+        gross += std::abs(flow);
+        name = patch.given().name;
       }
       worst = std::abs(net) > std::abs(worst) ? net : worst;
-      if (gross > most) most = gross, peak_time = time;
+      if (gross > most) {
+        most = gross;
+        peak_time = time;
+      }
     }
-    survey_.stream = find_stream(peak_time);
-    survey_.has_opening = has_outlet || !name.empty();
+    scales_.stream = find_stream(peak_time);
+    scales_.has_inlet_or_outlet = has_outlet || !name.empty();
     const double spacing = model_.domain->grid().spacing;
     if (!has_outlet &&
-        std::abs(worst) > std::max(1e-3 * most, 1e-6 * survey_.speed * model_.cell_volume() / spacing))
+        std::abs(worst) > std::max(1e-3 * most, 1e-6 * scales_.speed * model_.cell_volume() / spacing))
       throw InputError(
           "{}: the given velocities add {:.4g} m^3/s to a fluid that cannot be compressed. Add a boundary of "
           "the type "
@@ -180,28 +188,29 @@ class Surveyor {
 
   /// Of a flow that this acceleration drives against the walls, laminar or turbulent.
   [[nodiscard]] double terminal_speed(double acceleration) const {
-    const double width = std::min(survey_.width, 2 * survey_.extent);
+    const double width = std::min(scales_.width, 2 * scales_.extent);
+    // Between the peaks of a slit (1/8) and a pipe (1/4), and some 20 friction velocities.
     const double against_walls =
         std::min(acceleration * width * width / (5 * model_.viscosity), 15 * std::sqrt(acceleration * width));
     const double free =
-        acceleration * (survey_.frequency > 0 ? std::min(duration_, 0.5 / survey_.frequency) : duration_);
-    return std::isfinite(survey_.width) ? std::min(free, against_walls) : free;
+        acceleration * (scales_.frequency > 0 ? std::min(duration_, 0.5 / scales_.frequency) : duration_);
+    return std::isfinite(scales_.width) ? std::min(free, against_walls) : free;
   }
 
   void add_speed(double speed, Vec3 direction) {
-    survey_.speed = std::max(survey_.speed, speed);
-    if (survey_.stream == Vec3() && norm(direction) > 0) survey_.stream = speed * normalized(direction);
+    scales_.speed = std::max(scales_.speed, speed);
+    if (scales_.stream == Vec3() && norm(direction) > 0) scales_.stream = speed * normalized(direction);
   }
 
   void add_pressure_difference() {
-    const double head = (survey_.most_pressure - survey_.least_pressure) / model_.density;
+    const double head = (scales_.most_pressure - scales_.least_pressure) / model_.density;
     if (!(head > 0)) return;
     Vec3 direction;
     for (const Patch& a : patches_)
       for (const Patch& b : patches_)
         if (gives_pressure(a.condition) && gives_pressure(b.condition))
           direction = direction + (a.value(0, 0) - b.value(0, 0)) * (b.bounds.center() - a.bounds.center());
-    add_speed(std::min(std::sqrt(2 * head), terminal_speed(head / survey_.extent)), direction);
+    add_speed(std::min(std::sqrt(2 * head), terminal_speed(head / scales_.extent)), direction);
   }
 
   void add_initial_state() {
@@ -214,23 +223,26 @@ class Surveyor {
       mean = mean + velocity / count_of(centers_);
       if (!model_.initial_pressure) continue;
       const double pressure = model_.initial_pressure->at(center, 0) - dot(gradient, center);
-      low = std::min(low, pressure), high = std::max(high, pressure);
+      low = std::min(low, pressure);
+      high = std::max(high, pressure);
     }
-    survey_.speed = std::max(survey_.speed, most);
+    scales_.speed = std::max(scales_.speed, most);
     if (norm(mean) > 0.1 * most) add_speed(norm(mean), mean);
-    if (high >= low) add_pressure(low), add_pressure(high);
+    if (high < low) return;
+    add_pressure(low);
+    add_pressure(high);
   }
 
   void add_acceleration() {
     const VectorQuantity acceleration = model_.acceleration();
-    survey_.varies_in_time = survey_.varies_in_time || acceleration.varies_in_time();
+    scales_.varies_in_time = scales_.varies_in_time || acceleration.varies_in_time();
     const std::span places(centers_.data(),
                            std::min<std::size_t>(centers_.size(), acceleration.varies_in_space() ? 512 : 1));
     for (int n = 0; acceleration.varies_in_time() && std::isfinite(duration_) && n < 12; ++n) {
       const auto signal = [&](double time) {
         return acceleration.parts[n % 3].at(places[n / 3 % places.size()], time);
       };
-      survey_.frequency = std::max(survey_.frequency, frequency_of(signal, duration_));
+      scales_.frequency = std::max(scales_.frequency, frequency_of(signal, duration_));
     }
     Vec3 strongest;
     for (const double time : times(acceleration.varies_in_time(), 256))
@@ -240,8 +252,8 @@ class Surveyor {
     double speed = terminal_speed(norm(strongest));
     // A force that varies in space also works against shear within the fluid.
     if (acceleration.varies_in_space())
-      speed = std::min({speed, std::sqrt(2 * norm(strongest) * survey_.extent),
-                        norm(strongest) * std::pow(survey_.extent / (2 * pi), 2) / model_.viscosity});
+      speed = std::min({speed, std::sqrt(2 * norm(strongest) * scales_.extent),
+                        norm(strongest) * std::pow(scales_.extent / (2 * pi), 2) / model_.viscosity});
     if (!std::isfinite(speed))
       throw InputError(
           "no wall holds the fluid against the force, so it never becomes steady; give the end in seconds");
@@ -250,7 +262,7 @@ class Surveyor {
 
   const FlowModel& model_;
   double duration_;
-  Survey& survey_;
+  FlowScales& scales_;
   std::vector<Patch> patches_;
   std::vector<Vec3> centers_;
 };
@@ -272,6 +284,8 @@ std::vector<Vec3> some_centers(const Voxels& fluid, int most) {
   return centers;
 }
 
-Survey::Survey(const FlowModel& model, double duration) { const Surveyor surveyor(model, duration, *this); }
+FlowScales::FlowScales(const FlowModel& model, double duration) {
+  const ScaleEstimator estimator(model, duration, *this);
+}
 
 }  // namespace fieldline::lbm

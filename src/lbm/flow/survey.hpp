@@ -4,10 +4,10 @@
 
 namespace fieldline::lbm {
 
-/// The scales of a flow, as its drives and its geometry give them before it runs. SI units.
-struct Survey {
-  /// `duration` is infinite for a steady flow. Throws InputError for drives that no flow can follow.
-  Survey(const FlowModel& model, double duration);
+/// The scales of a flow, as its sources and its geometry give them before it runs. SI units.
+struct FlowScales {
+  /// `duration` is infinite for a steady flow. Throws InputError for sources that no flow can follow.
+  FlowScales(const FlowModel& model, double duration);
 
   double extent = 0;              ///< the longest side of the grid
   double width = 0;               ///< that of a slit with the same volume and walls; infinite without walls
@@ -15,9 +15,9 @@ struct Survey {
   double speed = 0;
   Vec3 stream;
   double least_pressure = Bounds::infinity, most_pressure = -Bounds::infinity;
-  double frequency = 0;          ///< the highest of any drive
-  double opening_frequency = 0;  ///< and of those that sound has to carry through the domain
-  bool has_opening = false, has_sudden_inflow = false;
+  double frequency = 0;           ///< the highest of any source
+  double acoustic_frequency = 0;  ///< and of those that sound has to carry through the domain
+  bool has_inlet_or_outlet = false, has_sudden_inflow = false;
   bool varies_in_time = false;
 };
 

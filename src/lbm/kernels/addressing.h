@@ -1,34 +1,4 @@
-// Where the populations of a cell are. `stored` is their type, and `slot_index` can count them all.
-
-/// With dense addressing, `row_masks` gives the start of each row's masks in `links`; equal rows share
-/// theirs. With indirect addressing it is null, `nx` counts the cells, and `links` holds the cell that each
-/// moving direction comes from, or -1, as [row][Q - 1][pitch]. `profile` is null, or a factor on the force as
-/// [row][3][pitch].
-typedef struct {
-  int nx, ny, nz, pitch, is_indirect;
-  FL_GLOBAL const int* row_masks;
-  FL_GLOBAL const int* links;
-  Model model;
-  scalar force[3];
-  FL_GLOBAL const scalar* profile;
-} Lattice;
-
-// Every kernel begins with these parameters.
-#define LATTICE_PARAMETERS                                                                                  \
-  int nx, int ny, int nz, int pitch, FL_GLOBAL const int *row_masks, FL_GLOBAL const int *links, int flags, \
-      scalar shear_rate, scalar odd_rate, scalar bulk_rate, scalar ghost_rate, scalar smagorinsky,          \
-      scalar force_x, scalar force_y, scalar force_z, FL_GLOBAL const scalar *profile
-#define DECLARE_LATTICE(name)                                                        \
-  Lattice name = {nx,                                                                \
-                  ny,                                                                \
-                  nz,                                                                \
-                  pitch,                                                             \
-                  !row_masks,                                                        \
-                  row_masks,                                                         \
-                  links,                                                             \
-                  {flags, shear_rate, odd_rate, bulk_rate, ghost_rate, smagorinsky}, \
-                  {force_x, force_y, force_z},                                       \
-                  profile}
+// Where the populations of a cell are. The type `slot_index` can count them all.
 
 /// A cell, and the way to its neighbours: for each axis, from below, the same and from above.
 typedef struct {
@@ -117,7 +87,7 @@ FL_INLINE void store_cell(const Lattice* lattice, const Place* place, int is_shi
 FL_INLINE void load_force(const Lattice* lattice, const Place* place, scalar* force) {
   FL_UNROLL
   for (int axis = 0; axis < 3; ++axis) {
-    force[axis] = lattice->force[axis];
+    force[axis] = lattice->model.force[axis];
     if (lattice->profile)
       force[axis] *= lattice->profile[index_in_row(lattice, place->row, 3, axis, place->x)];
   }

@@ -1,15 +1,16 @@
-// Density and velocity, computed from the populations only when they are asked for. `is_shifted` is how the
-// next step loads.
+// Density and velocity, computed from the populations only when they are asked for.
 
 /// The state that the next collision relaxes; at rest in a solid cell.
-FL_FUNCTION void observe(const Lattice* lattice, const Place* place, int is_shifted,
-                         FL_GLOBAL const stored* populations, Pairs* pairs, Moments* moments) {
+FL_FUNCTION void observe(const Lattice* lattice, const Distribution* fluid, const Pass* pass, int index,
+                         Place* place, Cell* cell) {
   real f[Q], force[3];
-  load_cell(lattice, place, is_shifted, populations, f);
+  find_place(lattice, index, place);
+  load_cell(lattice, place, pass->pattern & LOADS_SHIFTED, fluid->from, f);
   load_force(lattice, place, force);
-  prepare_collision(&lattice->model, force, f, pairs, moments);
+  prepare_cell(&lattice->model, force, f, cell);
   if ((place->mask & IS_SOLID) == 0) return;
-  moments->density = moments->velocity[0] = moments->velocity[1] = moments->velocity[2] = 0;
+  cell->moments.density = 0;
+  for (int axis = 0; axis < 3; ++axis) cell->moments.velocity[axis] = 0;
 }
 
 /// -sum f ln(f / w), without the first order, which is the density.
@@ -24,31 +25,34 @@ FL_FUNCTION real entropy_of(const Pairs* pairs) {
 }
 
 /// `fields` is [cell][columns]. The entropic columns are there if `columns` says so.
-FL_KERNEL void read_cells(LATTICE_PARAMETERS, int first, int count, int is_shifted,
-                          FL_GLOBAL const stored* populations, int columns, FL_GLOBAL scalar* fields) {
-  DECLARE_LATTICE(lattice);
-  if (FL_GLOBAL_ID(0) >= count) return;
+FL_KERNEL void read_cells(FL_PARAMETER(Lattice, lattice), FL_PARAMETER(Distribution, fluid),
+                          FL_PARAMETER(Pass, cells), int columns, FL_OUT(scalar) fields) {
+  FL_UNPACK(Lattice, lattice);
+  FL_UNPACK(Distribution, fluid);
+  FL_UNPACK(Pass, cells);
+  if (FL_GLOBAL_ID(0) >= cells.count) return;
   Place place;
-  Pairs pairs;
-  Moments moments;
-  find_place(&lattice, first + (int)FL_GLOBAL_ID(0), &place);
-  observe(&lattice, &place, is_shifted, populations, &pairs, &moments);
+  Cell cell;
+  observe(&lattice, &fluid, &cells, cells.first + (int)FL_GLOBAL_ID(0), &place, &cell);
   FL_GLOBAL scalar* const out = fields + FL_GLOBAL_ID(0) * columns;
-  out[FIELD_DENSITY] = moments.density;
-  for (int axis = 0; axis < 3; ++axis) out[FIELD_VELOCITY + axis] = moments.velocity[axis];
+  out[FIELD_DENSITY] = cell.moments.density;
+  for (int axis = 0; axis < 3; ++axis) out[FIELD_VELOCITY + axis] = cell.moments.velocity[axis];
   if (columns <= FIELD_ALPHA) return;
-  out[FIELD_ALPHA] = entropic_alpha(&pairs, &moments);
-  out[FIELD_ENTROPY] = entropy_of(&pairs);
+  out[FIELD_ALPHA] = entropic_alpha(&cell.pairs, &cell.moments);
+  out[FIELD_ENTROPY] = entropy_of(&cell.pairs);
 }
 
 /// Puts cells at the equilibrium of `fields`, which is [cell][FIELD_ALPHA], plus with `keeps_stress` what
 /// they had beyond their own.
-FL_KERNEL void write_cells(LATTICE_PARAMETERS, int first, int count, int is_shifted, int keeps_stress,
-                           FL_GLOBAL stored* populations, FL_GLOBAL const scalar* fields) {
-  DECLARE_LATTICE(lattice);
-  if (FL_GLOBAL_ID(0) >= count) return;
+FL_KERNEL void write_cells(FL_PARAMETER(Lattice, lattice), FL_PARAMETER(Distribution, fluid),
+                           FL_PARAMETER(Pass, cells), int keeps_stress, FL_IN(scalar) fields) {
+  FL_UNPACK(Lattice, lattice);
+  FL_UNPACK(Distribution, fluid);
+  FL_UNPACK(Pass, cells);
+  if (FL_GLOBAL_ID(0) >= cells.count) return;
+  const int is_shifted = cells.pattern & LOADS_SHIFTED;
   Place place;
-  find_place(&lattice, first + (int)FL_GLOBAL_ID(0), &place);
+  find_place(&lattice, cells.first + (int)FL_GLOBAL_ID(0), &place);
   FL_GLOBAL const scalar* const in = fields + FL_GLOBAL_ID(0) * FIELD_ALPHA;
   Moments moments = {in[FIELD_DENSITY], {in[FIELD_VELOCITY], in[FIELD_VELOCITY + 1], in[FIELD_VELOCITY + 2]}};
   real f[Q], force[3];
@@ -59,49 +63,53 @@ FL_KERNEL void write_cells(LATTICE_PARAMETERS, int first, int count, int is_shif
     if ((place.mask & IS_SOLID) != 0) return;
     real held[Q], balanced[Q];
     Pairs pairs;
-    load_cell(&lattice, &place, is_shifted, populations, held);
+    load_cell(&lattice, &place, is_shifted, fluid.from, held);
     split_pairs(held, &pairs);
     find_moments(&pairs, &moments);
     find_equilibrium(&moments, balanced);
     for (int i = 0; i < Q; ++i) f[i] += held[i] - balanced[i];
   }
   FL_UNROLL
-  for (int i = 0; i < Q; ++i) store_population(populations + slot_of(&lattice, &place, i, is_shifted), f[i]);
+  for (int i = 0; i < Q; ++i) store_population(fluid.from + slot_of(&lattice, &place, i, is_shifted), f[i]);
 }
 
 /// Between the populations that the next step loads and `records`, which is [cell][Q].
-FL_KERNEL void copy_populations(LATTICE_PARAMETERS, int first, int count, int is_shifted, int is_restoring,
-                                FL_GLOBAL stored* populations, FL_GLOBAL stored* records) {
-  DECLARE_LATTICE(lattice);
-  if (FL_GLOBAL_ID(0) >= count) return;
+FL_KERNEL void copy_populations(FL_PARAMETER(Lattice, lattice), FL_PARAMETER(Distribution, distribution),
+                                FL_PARAMETER(Pass, cells), int is_restoring, FL_OUT(stored) records) {
+  FL_UNPACK(Lattice, lattice);
+  FL_UNPACK(Distribution, distribution);
+  FL_UNPACK(Pass, cells);
+  if (FL_GLOBAL_ID(0) >= cells.count) return;
   Place place;
-  find_place(&lattice, first + (int)FL_GLOBAL_ID(0), &place);
+  find_place(&lattice, cells.first + (int)FL_GLOBAL_ID(0), &place);
   FL_GLOBAL stored* const record = records + FL_GLOBAL_ID(0) * Q;
   FL_UNROLL
   for (int i = 0; i < Q; ++i) {
-    FL_GLOBAL stored* const slot = populations + slot_of(&lattice, &place, i, is_shifted);
+    FL_GLOBAL stored* const slot =
+        distribution.from + slot_of(&lattice, &place, i, cells.pattern & LOADS_SHIFTED);
     *(is_restoring ? slot : record + i) = is_restoring ? record[i] : *slot;
   }
 }
 
-/// Sum s adds the cells `starts[s]` up to `starts[s + 1]` with their weights. `sums` is [sum][FIELD_ALPHA].
-FL_KERNEL void sum_cells(LATTICE_PARAMETERS, int count, int is_shifted, FL_GLOBAL const stored* populations,
-                         FL_GLOBAL const int* starts, FL_GLOBAL const int* cells,
-                         FL_GLOBAL const scalar* weights, FL_GLOBAL scalar* sums) {
-  DECLARE_LATTICE(lattice);
+/// `found` is [sum][FIELD_ALPHA].
+FL_KERNEL void sum_cells(FL_PARAMETER(Lattice, lattice), FL_PARAMETER(Distribution, fluid),
+                         FL_PARAMETER(Pass, pass), FL_PARAMETER(CellSums, sums), FL_OUT(scalar) found) {
+  FL_UNPACK(Lattice, lattice);
+  FL_UNPACK(Distribution, fluid);
+  FL_UNPACK(Pass, pass);
+  FL_UNPACK(CellSums, sums);
   const int64 s = FL_GLOBAL_ID(0);
-  if (s >= count) return;
+  if (s >= pass.count) return;
   real sum[FIELD_ALPHA] = {0, 0, 0, 0};
-  for (int n = starts[s]; n < starts[s + 1]; ++n) {
+  for (int n = sums.starts[s]; n < sums.starts[s + 1]; ++n) {
     Place place;
-    Pairs pairs;
-    Moments moments;
-    find_place(&lattice, cells[n], &place);
-    observe(&lattice, &place, is_shifted, populations, &pairs, &moments);
-    sum[FIELD_DENSITY] += weights[n] * moments.density;
-    for (int axis = 0; axis < 3; ++axis) sum[FIELD_VELOCITY + axis] += weights[n] * moments.velocity[axis];
+    Cell cell;
+    observe(&lattice, &fluid, &pass, sums.cells[n], &place, &cell);
+    sum[FIELD_DENSITY] += sums.weights[n] * cell.moments.density;
+    for (int axis = 0; axis < 3; ++axis)
+      sum[FIELD_VELOCITY + axis] += sums.weights[n] * cell.moments.velocity[axis];
   }
-  for (int column = 0; column < FIELD_ALPHA; ++column) sums[s * FIELD_ALPHA + column] = sum[column];
+  for (int column = 0; column < FIELD_ALPHA; ++column) found[s * FIELD_ALPHA + column] = sum[column];
 }
 
 FL_INLINE scalar fold_column(int column, scalar total, scalar value) {

@@ -13,38 +13,41 @@ enum { STORAGE_SCALE = 32768 };
 /// bits, so it bounces its own populations for ever and needs no test in the hot kernel.
 enum { IS_SOLID = 1 };
 
-/// Bits of `Model::flags`. Without any, the collision has two rates, which are equal in BGK.
+/// Bits of `Model::flags`. Checkpoints hold the first two.
 enum {
   IS_FORCED = 1,
   HAS_EXACT_DIFFERENCE = 2,  ///< in place of Guo's forcing
-  HAS_STRESS_RATES = 4,      ///< the stress relaxes apart from the other even moments
-  HAS_EDDY_VISCOSITY = 8,
-  HAS_ONE_RATE = 16,
-  IS_ENTROPIC = 32
+  HAS_EDDY_VISCOSITY = 4
 };
 
 /// How a step reads and writes; see `slot_of`. In place, steps alternate between 0 and both bits.
 enum { LOADS_SHIFTED = 1, STORES_SHIFTED = 2 };
 
-/// How a blocked link gets the population that arrives over it, where plain bounce-back is not enough.
-enum {
-  LINK_NEAR_WALL,        ///< at most half way: interpolates with the population that arrives from behind
-  LINK_FAR_WALL,         ///< interpolates with what the cell sent the other way
-  LINK_SLIP,             ///< the mirror image of what a neighbour sent
-  LINK_STOKES_MIRROR,    ///< the negative of that
-  LINK_COPIED_PRESSURE,  ///< from a copy of the cells at the face, with the density that puts the given one
-                         ///< between
-  LINK_OBLIQUE_PRESSURE  ///< anti-bounce-back
-};
+/// A step begins with this stage. Any others need the neighbours of a cell to be through the one before.
+enum { STAGE_COLLIDE };
+
+/// A stage of a step, or the time just before it, for some rows, border cells or cells.
+typedef struct {
+  int steps;  ///< the collisions before it
+  int stage;
+  int pattern;  ///< of the next collision
+  int first, count;
+} Pass;
+
+/// Where a blocked link gets its population from. The last two have a given pressure.
+enum { LINK_BOUNCED, LINK_MIRRORED, LINK_PRESSURE, LINK_OUTFLOW };
+
+/// A link's normal is kept in bytes, as this multiple.
+enum { NORMAL_SCALE = 127 };
 
 typedef struct {
   int record;   ///< its place in the arrays of values and of state, which are ordered by patch
   int partner;  ///< the record that takes what this link sends
   float fraction;
-  unsigned char kind, absorbs;
+  unsigned char kind, rule;      ///< the latter is a row of boundaries/table.h
   unsigned char arriving, sent;  ///< directions; nothing is sent where that is 0
-  unsigned char order;           ///< the square of the link's length
-  signed char normal[3];         ///< out of the fluid, times 127
+  unsigned char square_length;
+  signed char normal[3];  ///< out of the fluid
 } Link;
 
 /// A cell with links. They end where those of the next entry begin.
@@ -58,7 +61,7 @@ enum { VALUE_START, VALUE_END, VALUE_SHAPE, VALUE_LINES };
 /// Lines of the links' state, each with one number for each record.
 enum {
   STATE_SPEED,    ///< along the normal, in the cell
-  STATE_PENDING,  ///< the share of the cell's last state in the next population
+  STATE_PENDING,  ///< see `pending_at_pressure`
   // The others have two lines each, for even and odd steps.
   STATE_EXCHANGE,                     ///< the population that came back over the link, plus the one that left
   STATE_INFLOW = STATE_EXCHANGE + 2,  ///< and less it

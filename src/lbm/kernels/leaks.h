@@ -1,45 +1,50 @@
-// The sources that make up for the leaks of walls; see wall_leaks.hpp. `members` are pairs of a link and its
-// group.
+// The sources that make up for the leaks of walls; see wall_leaks.hpp.
 
-/// Moves each link's mean leak toward the present one.
-FL_KERNEL void follow_leaks(BORDER_PARAMETERS, int count, int done, FL_GLOBAL const int* members) {
-  DECLARE_BORDER(border);
-  if (FL_GLOBAL_ID(0) >= count) return;
-  const Link link = border.links[members[2 * FL_GLOBAL_ID(0)]];
-  const scalar leak =
-      (*state_of(&border, STATE_INFLOW, link.record) + *state_of(&border, STATE_INFLOW + 1, link.record)) /
-          2 -
-      drive_of(&border, &link, done);
-  FL_GLOBAL scalar* const mean = state_of(&border, STATE_MEAN_LEAK, link.record);
-  *mean += (leak - *mean) / 2;
+/// Moves each link's mean leak half way to the present one.
+FL_KERNEL void follow_leaks(FL_PARAMETER(Border, border), FL_PARAMETER(Distribution, fluid),
+                            FL_PARAMETER(Leaks, leaks), int done) {
+  FL_UNPACK(Border, border);
+  FL_UNPACK(Distribution, fluid);
+  FL_UNPACK(Leaks, leaks);
+  if (FL_GLOBAL_ID(0) >= leaks.count) return;
+  const Link link = border.links[leaks.members[2 * FL_GLOBAL_ID(0)]];
+  const scalar inflow =
+      (*state_of(&fluid, STATE_INFLOW, link.record) + *state_of(&fluid, STATE_INFLOW + 1, link.record)) / 2;
+  FL_GLOBAL scalar* const mean = state_of(&fluid, STATE_MEAN_LEAK, link.record);
+  *mean += (inflow - given_on(&border, &link, done) - *mean) / 2;
 }
 
-FL_KERNEL void sum_leaks(BORDER_PARAMETERS, int shares, FL_GLOBAL const int* members,
-                         FL_GLOBAL const int* starts, FL_GLOBAL scalar* sums) {
-  DECLARE_BORDER(border);
-  const int64 share = FL_GLOBAL_ID(0);
-  if (share >= shares) return;
+FL_KERNEL void sum_leaks(FL_PARAMETER(Border, border), FL_PARAMETER(Distribution, fluid),
+                         FL_PARAMETER(Leaks, leaks)) {
+  FL_UNPACK(Border, border);
+  FL_UNPACK(Distribution, fluid);
+  FL_UNPACK(Leaks, leaks);
+  const int64 chunk = FL_GLOBAL_ID(0);
+  if (chunk >= leaks.chunks) return;
   scalar sum = 0;
-  for (int64 n = starts[share]; n < starts[share + 1]; ++n)
-    sum += *state_of(&border, STATE_MEAN_LEAK, border.links[members[2 * n]].record);
-  sums[share] = sum;
+  for (int64 n = leaks.chunk_starts[chunk]; n < leaks.chunk_starts[chunk + 1]; ++n)
+    sum += *state_of(&fluid, STATE_MEAN_LEAK, border.links[leaks.members[2 * n]].record);
+  leaks.chunk_sums[chunk] = sum;
 }
 
-FL_KERNEL void average_leaks(int groups, FL_GLOBAL const int* starts, FL_GLOBAL const scalar* sums,
-                             FL_GLOBAL const scalar* inverse_sizes, FL_GLOBAL scalar* means) {
+FL_KERNEL void average_leaks(FL_PARAMETER(Leaks, leaks)) {
+  FL_UNPACK(Leaks, leaks);
   const int64 n = FL_GLOBAL_ID(0);
-  if (n >= groups) return;
+  if (n >= leaks.groups) return;
   scalar sum = 0;
-  for (int share = starts[n]; share < starts[n + 1]; ++share) sum += sums[share];
-  means[n] = sum * inverse_sizes[n];
+  for (int chunk = leaks.group_starts[n]; chunk < leaks.group_starts[n + 1]; ++chunk)
+    sum += leaks.chunk_sums[chunk];
+  leaks.group_means[n] = sum * leaks.inverse_sizes[n];
 }
 
-FL_KERNEL void set_leak_sources(BORDER_PARAMETERS, int count, FL_GLOBAL const int* members,
-                                FL_GLOBAL const scalar* means) {
-  DECLARE_BORDER(border);
+FL_KERNEL void set_leak_sources(FL_PARAMETER(Border, border), FL_PARAMETER(Distribution, fluid),
+                                FL_PARAMETER(Leaks, leaks)) {
+  FL_UNPACK(Border, border);
+  FL_UNPACK(Distribution, fluid);
+  FL_UNPACK(Leaks, leaks);
   const int64 n = FL_GLOBAL_ID(0);
-  if (n >= count) return;
-  const int record = border.links[members[2 * n]].record;
-  *state_of(&border, STATE_SOURCE, record) =
-      *state_of(&border, STATE_MEAN_LEAK, record) - means[members[2 * n + 1]];
+  if (n >= leaks.count) return;
+  const int record = border.links[leaks.members[2 * n]].record;
+  *state_of(&fluid, STATE_SOURCE, record) =
+      *state_of(&fluid, STATE_MEAN_LEAK, record) - leaks.group_means[leaks.members[2 * n + 1]];
 }

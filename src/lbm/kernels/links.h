@@ -1,24 +1,28 @@
 // Work on the `count` links of one patch, whose records begin at `first`.
 
-FL_KERNEL void aim_links(int first, int count, int records, scalar scale, scalar per_speed, scalar offset,
-                         FL_GLOBAL const scalar* state, FL_GLOBAL scalar* values) {
+FL_KERNEL void aim_links(FL_PARAMETER(Border, border), FL_PARAMETER(Distribution, fluid), int first,
+                         int count, scalar scale, scalar per_speed, scalar offset) {
+  FL_UNPACK(Border, border);
+  FL_UNPACK(Distribution, fluid);
   if (FL_GLOBAL_ID(0) >= count) return;
-  const int64 record = first + FL_GLOBAL_ID(0), line = records;
-  values[VALUE_START * line + record] = values[VALUE_END * line + record];
-  values[VALUE_END * line + record] =
-      scale * values[VALUE_SHAPE * line + record] + per_speed * state[STATE_SPEED * line + record] + offset;
+  const int record = first + (int)FL_GLOBAL_ID(0);
+  const int64 line = border.records;
+  FL_GLOBAL scalar* const values = border.values + record;
+  values[VALUE_START * line] = values[VALUE_END * line];
+  values[VALUE_END * line] =
+      scale * values[VALUE_SHAPE * line] + per_speed * *state_of(&fluid, STATE_SPEED, record) + offset;
 }
 
-/// Of the mean of two lines of the state, from `which` on. `weights` is [sum][link], and `parts` is
-/// [sum][share].
-FL_KERNEL void sum_links(int first, int count, int records, int which, int sums, int shares,
-                         FL_GLOBAL const scalar* state, FL_GLOBAL const scalar* weights,
-                         FL_GLOBAL scalar* parts) {
-  const int64 item = FL_GLOBAL_ID(0), sum = item / shares, share = item % shares, line = records;
+/// Of the mean of two lines of the state, from `line` on. `weights` is [sum][link], and `parts` is
+/// [sum][chunk].
+FL_KERNEL void sum_links(FL_PARAMETER(Distribution, distribution), int first, int count, int line, int sums,
+                         int chunks, FL_IN(scalar) weights, FL_OUT(scalar) parts) {
+  FL_UNPACK(Distribution, distribution);
+  const int64 item = FL_GLOBAL_ID(0), sum = item / chunks, chunk = item % chunks;
   if (sum >= sums) return;
   scalar total = 0;
-  for (int64 link = count * share / shares; link < count * (share + 1) / shares; ++link)
+  for (int64 link = count * chunk / chunks; link < count * (chunk + 1) / chunks; ++link)
     total += weights[sum * count + link] *
-             (state[which * line + first + link] + state[(which + 1) * line + first + link]);
+             (state_of(&distribution, line, first)[link] + state_of(&distribution, line + 1, first)[link]);
   parts[item] = total / 2;
 }

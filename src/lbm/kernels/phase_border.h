@@ -1,17 +1,15 @@
-// The boundary conditions of two phases. The fluid lattice takes those of border.h. The order crosses an
-// opening with the fluid that does, and neither passes a wall.
+// The boundary conditions of two phases. The fluid lattice takes those of border.h. The order parameter
+// crosses an inlet or outlet with the fluid that does, and neither passes a wall.
 
-/// `order_state` is the link state of the order lattice. Takes the fields as they were before the step
-/// `done`.
+/// Takes the fields as they were before the collision.
 FL_FUNCTION void send_phases_from_cell(const Lattice* lattice, const Phases* phases, const Border* border,
-                                       FL_GLOBAL scalar* order_state, int entry, int done, int is_shifted,
-                                       FL_GLOBAL const stored* populations,
-                                       FL_GLOBAL const stored* order_populations) {
+                                       const Distribution* fluid, const Distribution* phi_lattice,
+                                       const Pass* pass, int entry) {
   int is_known = 0;
   real excess = 0;
   for (int n = border->cells[entry].first_link; n < border->cells[entry + 1].first_link; ++n) {
     const Link link = border->links[n];
-    if (link.kind < LINK_COPIED_PRESSURE) continue;
+    if (link.kind < LINK_PRESSURE) continue;
     if (!is_known) {
       Place place;
       PhaseCell cell;
@@ -20,26 +18,24 @@ FL_FUNCTION void send_phases_from_cell(const Lattice* lattice, const Phases* pha
       excess = excess_pressure(phases->kind, &phases->mixture, &cell);
       is_known = 1;
     }
-    *state_of(border, STATE_PENDING, link.record) -= momentum_weight_of_order(Q, link.order) * excess;
+    *state_of(fluid, STATE_PENDING, link.record) -= momentum_weight_of_length(Q, link.square_length) * excess;
   }
-  send_from_cell(lattice, border, entry, done, is_shifted, populations);
-  Border of_order = *border;
-  of_order.state = order_state;
-  if (phases->kind != LIQUID_VAPOUR)
-    send_from_cell(lattice, &of_order, entry, done, is_shifted, order_populations);
+  send_from_cell(lattice, border, fluid, pass, entry);
+  if (phases->kind != LIQUID_VAPOUR) send_from_cell(lattice, border, phi_lattice, pass, entry);
 }
 
-FL_INLINE void add_passed(const Border* of_order, int which, int record, real amount) {
-  FL_GLOBAL scalar* const error = state_of(of_order, STATE_PASSED + 2 * which + 1, record);
-  real total = *state_of(of_order, STATE_PASSED + 2 * which, record);
+FL_INLINE void add_passed(const Distribution* phi_lattice, int which, int record, real amount) {
+  FL_GLOBAL scalar* const error = state_of(phi_lattice, STATE_PASSED + 2 * which + 1, record);
+  real total = *state_of(phi_lattice, STATE_PASSED + 2 * which, record);
   *error = add_keeping_error(&total, amount + *error);
-  *state_of(of_order, STATE_PASSED + 2 * which, record) = total;
+  *state_of(phi_lattice, STATE_PASSED + 2 * which, record) = total;
 }
 
 /// Before the cell gathers its fields.
 FL_FUNCTION void receive_phases_in_cell(const Lattice* lattice, const Phases* phases, const Border* border,
-                                        FL_GLOBAL scalar* order_state, int entry, int done, int is_shifted,
-                                        FL_GLOBAL stored* populations, FL_GLOBAL stored* order_populations) {
+                                        const Distribution* fluid, const Distribution* phi_lattice,
+                                        const Pass* pass, int entry) {
+  const int done = pass->steps - 1;
   const Mixture* const mixture = &phases->mixture;
   const int first = border->cells[entry].first_link, end = border->cells[entry + 1].first_link;
   Place place;
@@ -47,59 +43,57 @@ FL_FUNCTION void receive_phases_in_cell(const Lattice* lattice, const Phases* ph
   find_place(lattice, border->cells[entry].cell, &place);
   load_fields(phases, border->cells[entry].cell, &cell);
   Lattice here = *lattice;
-  here.model.shear_rate = shear_rate_of(fluidity_of(phases->kind, mixture, &cell));
-  receive_in_cell(&here, border, entry, done, is_shifted, populations);
+  here.model.shear_rate = rate_of(1 / fluidity_of(phases->kind, mixture, &cell));
+  receive_in_cell(&here, border, fluid, pass, entry);
 
-  Border of_order = *border;
-  of_order.state = order_state;
   real inflow = 0;
   for (int n = first; n < end; ++n)
-    if (fabs(*state_of(&of_order, STATE_ENTERING, border->links[n].record)) == 1)
-      inflow += *state_of(border, STATE_INFLOW + done % 2, border->links[n].record);
+    if (fabs(*state_of(phi_lattice, STATE_ENTERING, border->links[n].record)) == 1)
+      inflow += *state_of(fluid, STATE_INFLOW + done % 2, border->links[n].record);
   for (int n = first; n < end; ++n) {
     const Link link = border->links[n];
-    const real chosen = *state_of(&of_order, STATE_ENTERING, link.record);
+    const real chosen = *state_of(phi_lattice, STATE_ENTERING, link.record);
     const real entering = inflow > 0 && chosen != FL_CONSTANT(NOTHING_ENTERS) ? chosen : 0;
-    const real order = entering != 0 ? mixture->middle + entering / mixture->scale
-                                     : carried_order(phases->kind, mixture, cell.order);
+    const real crossing = entering != 0 ? mixture->middle + entering / mixture->scale
+                                        : carried_phi(phases->kind, mixture, cell.phi);
     const real density = entering < 0   ? mixture->densities[0]
                          : entering > 0 ? mixture->densities[1]
                                         : inertia_of(phases->kind, &cell);
     const slot_index slot = slot_of(lattice, &place, link.arriving, 0);
     // A given velocity carries the density of what crosses.
-    const real more = link.kind <= LINK_FAR_WALL ? (density - 1) * drive_of(border, &link, done) : 0;
-    populations[slot] += more;
-    const real mass = *state_of(border, STATE_INFLOW + done % 2, link.record) + more, volume = mass / density;
+    const real more = link.kind == LINK_BOUNCED ? (density - 1) * given_on(border, &link, done) : 0;
+    fluid->from[slot] += more;
+    const real mass = *state_of(fluid, STATE_INFLOW + done % 2, link.record) + more, volume = mass / density;
     if (chosen == FL_CONSTANT(NOTHING_ENTERS)) {
       // The links of a cell cancel only on a flat wall that moves evenly.
-      populations[slot_of(lattice, &place, 0, 0)] -= mass;
+      fluid->from[slot_of(lattice, &place, 0, 0)] -= mass;
       continue;
     }
     if (phases->kind != LIQUID_VAPOUR)
-      order_populations[slot] = link.kind == LINK_SLIP
-                                    ? *state_of(&of_order, STATE_SENT + done % 2, link.record)
-                                    : order_populations[slot] + order * volume;
-    const real second = volume * (1 + indicator_of(mixture, order)) / 2;
-    const real amounts[4] = {mass, order * volume, volume - second, second};
-    for (int k = 0; k < 4; ++k) add_passed(&of_order, k, link.record, amounts[k]);
+      phi_lattice->from[slot] = link.kind == LINK_MIRRORED
+                                    ? *state_of(phi_lattice, STATE_SENT + done % 2, link.record)
+                                    : phi_lattice->from[slot] + crossing * volume;
+    const real second = volume * (1 + indicator_of(mixture, crossing)) / 2;
+    const real amounts[4] = {mass, crossing * volume, volume - second, second};
+    for (int k = 0; k < 4; ++k) add_passed(phi_lattice, k, link.record, amounts[k]);
     for (int k = 0; k < 2; ++k)
-      *state_of(&of_order, STATE_VOLUMES + 2 * k + done % 2, link.record) = amounts[2 + k];
+      *state_of(phi_lattice, STATE_VOLUMES + 2 * k + done % 2, link.record) = amounts[2 + k];
   }
 }
 
-FL_KERNEL void cross_border(LATTICE_PARAMETERS, PHASE_PARAMETERS, BORDER_PARAMETERS,
-                            FL_GLOBAL scalar* order_state, int first, int count, int receives, int done,
-                            int is_shifted, FL_GLOBAL stored* populations,
-                            FL_GLOBAL stored* order_populations) {
-  DECLARE_LATTICE(lattice);
-  DECLARE_PHASES(phases);
-  DECLARE_BORDER(border);
-  const int entry = first + (int)FL_GLOBAL_ID(0);
-  if (FL_GLOBAL_ID(0) >= count) return;
-  if (receives)
-    receive_phases_in_cell(&lattice, &phases, &border, order_state, entry, done, is_shifted, populations,
-                           order_populations);
+FL_KERNEL void cross_border(FL_PARAMETER(Lattice, lattice), FL_PARAMETER(Phases, phases),
+                            FL_PARAMETER(Border, border), FL_PARAMETER(Distribution, fluid),
+                            FL_PARAMETER(Distribution, phi_lattice), FL_PARAMETER(Pass, cells)) {
+  FL_UNPACK(Lattice, lattice);
+  FL_UNPACK(Phases, phases);
+  FL_UNPACK(Border, border);
+  FL_UNPACK(Distribution, fluid);
+  FL_UNPACK(Distribution, phi_lattice);
+  FL_UNPACK(Pass, cells);
+  const int entry = cells.first + (int)FL_GLOBAL_ID(0);
+  if (FL_GLOBAL_ID(0) >= cells.count) return;
+  if (cells.stage == STAGE_COLLIDE)
+    send_phases_from_cell(&lattice, &phases, &border, &fluid, &phi_lattice, &cells, entry);
   else
-    send_phases_from_cell(&lattice, &phases, &border, order_state, entry, done, is_shifted, populations,
-                          order_populations);
+    receive_phases_in_cell(&lattice, &phases, &border, &fluid, &phi_lattice, &cells, entry);
 }

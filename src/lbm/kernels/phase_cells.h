@@ -1,21 +1,5 @@
 // Where the fields of two phases are: each has one number for each place of a cell.
 
-/// `wetting` is null, or for each cell the cosine of the second phase's contact angle, times the true area of
-/// its walls over the area that its blocked links stand for.
-typedef struct {
-  int kind;
-  Mixture mixture;
-  FL_GLOBAL const scalar* wetting;
-  FL_GLOBAL scalar *orders, *potentials;
-} Phases;
-
-// These follow LATTICE_PARAMETERS.
-#define PHASE_PARAMETERS                                                                                \
-  int kind, FL_GLOBAL const scalar *mixture, FL_GLOBAL const scalar *wetting, FL_GLOBAL scalar *orders, \
-      FL_GLOBAL scalar *potentials
-#define DECLARE_PHASES(name) \
-  Phases name = {kind, *(FL_GLOBAL const Mixture*)mixture, wetting, orders, potentials}
-
 FL_INLINE int cell_at(const Lattice* lattice, const Place* place) {
   return place->row * lattice->pitch + place->x;
 }
@@ -28,7 +12,7 @@ FL_INLINE int source_of(const Lattice* lattice, const Place* place, int i) {
 }
 
 FL_INLINE void load_fields(const Phases* phases, int index, PhaseCell* cell) {
-  cell->order = phases->orders[index];
+  cell->phi = phases->phis[index];
   cell->potential = phases->potentials[index];
 }
 
@@ -37,19 +21,19 @@ FL_INLINE void load_phase_cell(const Lattice* lattice, const Phases* phases, con
                                PhaseCell* cell) {
   const int index = cell_at(lattice, place);
   load_fields(phases, index, cell);
-  real order_rises[Q], potential_rises[Q], walled[Q];
-  order_rises[0] = potential_rises[0] = walled[0] = 0;
+  real phi_rises[Q], potential_rises[Q], walled[Q];
+  phi_rises[0] = potential_rises[0] = walled[0] = 0;
   int has_walls = 0;
   FL_UNROLL
   for (int i = 1; i < Q; ++i) {
     const int source = source_of(lattice, place, i);
     has_walls |= source < 0;
     walled[i] = source < 0 ? 1 : 0;
-    order_rises[i] = phases->orders[source < 0 ? index : source] - cell->order;
+    phi_rises[i] = phases->phis[source < 0 ? index : source] - cell->phi;
     potential_rises[i] = phases->potentials[source < 0 ? index : source] - cell->potential;
   }
   const real wetting = has_walls && phases->wetting ? phases->wetting[index] : 0;
-  find_cell_slopes(phases->kind, &phases->mixture, has_walls, walled, wetting, order_rises, potential_rises,
+  find_cell_slopes(phases->kind, &phases->mixture, has_walls, walled, wetting, phi_rises, potential_rises,
                    cell);
 }
 

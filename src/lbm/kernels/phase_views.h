@@ -1,67 +1,73 @@
-// What is read of two phases between steps. `is_shifted` is how the next step loads.
+// What is read of two phases between steps.
 
 /// Fills the PHASE_FIELD_COLUMNS of a fluid cell.
-FL_FUNCTION void view_cell(const Lattice* lattice, const Phases* phases, const Place* place, int is_shifted,
-                           FL_GLOBAL const stored* populations, real* view) {
+FL_FUNCTION void view_cell(const Lattice* lattice, const Phases* phases, const Distribution* fluid,
+                           const Pass* pass, const Place* place, real* view) {
   PhaseCell cell;
   Pairs pairs;
   Moments moments;
   real f[Q], force[3];
-  load_cell(lattice, place, is_shifted, populations, f);
+  load_cell(lattice, place, pass->pattern & LOADS_SHIFTED, fluid->from, f);
   fetch_phase_cell(lattice, phases, place, &cell);
   split_pairs(f, &pairs);
   find_moments(&pairs, &moments);
-  find_force(phases->kind, &phases->mixture, lattice->force, &cell, force);
+  find_force(phases->kind, &phases->mixture, &lattice->model, &cell, force);
   find_velocity(phases->kind, &cell, force, &moments);
   view[FIELD_DENSITY] = moments.density;
   for (int axis = 0; axis < 3; ++axis) view[FIELD_VELOCITY + axis] = moments.velocity[axis];
   view[FIELD_PRESSURE] = moments.density / 3 + excess_pressure(phases->kind, &phases->mixture, &cell);
-  view[FIELD_INDICATOR] = indicator_of(&phases->mixture, cell.order);
+  view[FIELD_INDICATOR] = indicator_of(&phases->mixture, cell.phi);
 }
 
-/// As `sum_cells`. Without `starts`, sum s is the cell at the place `first + s`.
-FL_KERNEL void view_cells(LATTICE_PARAMETERS, PHASE_PARAMETERS, int first, int count, int is_shifted,
-                          FL_GLOBAL const stored* populations, FL_GLOBAL const int* starts,
-                          FL_GLOBAL const int* cells, FL_GLOBAL const scalar* weights,
-                          FL_GLOBAL scalar* sums) {
-  DECLARE_LATTICE(lattice);
-  DECLARE_PHASES(phases);
-  if (FL_GLOBAL_ID(0) >= count) return;
-  const int s = (int)FL_GLOBAL_ID(0), end = starts ? starts[s + 1] : s + 1;
+/// As `sum_cells`. Without `sums.starts`, sum s is the cell at the place `pass.first + s`.
+FL_KERNEL void view_cells(FL_PARAMETER(Lattice, lattice), FL_PARAMETER(Phases, phases),
+                          FL_PARAMETER(Distribution, fluid), FL_PARAMETER(Pass, pass),
+                          FL_PARAMETER(CellSums, sums), FL_OUT(scalar) found) {
+  FL_UNPACK(Lattice, lattice);
+  FL_UNPACK(Phases, phases);
+  FL_UNPACK(Distribution, fluid);
+  FL_UNPACK(Pass, pass);
+  FL_UNPACK(CellSums, sums);
+  if (FL_GLOBAL_ID(0) >= pass.count) return;
+  const int s = (int)FL_GLOBAL_ID(0), end = sums.starts ? sums.starts[s + 1] : s + 1;
   real sum[PHASE_FIELD_COLUMNS], view[PHASE_FIELD_COLUMNS];
   for (int column = 0; column < PHASE_FIELD_COLUMNS; ++column) sum[column] = 0;
-  for (int n = starts ? starts[s] : s; n < end; ++n) {
+  for (int n = sums.starts ? sums.starts[s] : s; n < end; ++n) {
     Place place;
-    find_place(&lattice, starts ? cells[n] : first + n, &place);
-    view_cell(&lattice, &phases, &place, is_shifted, populations, view);
+    find_place(&lattice, sums.starts ? sums.cells[n] : pass.first + n, &place);
+    view_cell(&lattice, &phases, &fluid, &pass, &place, view);
     for (int column = 0; column < PHASE_FIELD_COLUMNS; ++column)
-      sum[column] += (starts ? weights[n] : 1) * view[column];
+      sum[column] += (sums.starts ? sums.weights[n] : 1) * view[column];
   }
   for (int column = 0; column < PHASE_FIELD_COLUMNS; ++column)
-    sums[(int64)s * PHASE_FIELD_COLUMNS + column] = sum[column];
+    found[(int64)s * PHASE_FIELD_COLUMNS + column] = sum[column];
 }
 
 /// Takes half a step of the force out of the populations of a start, so that the fluid has their velocity.
-FL_KERNEL void offset_momentum(LATTICE_PARAMETERS, PHASE_PARAMETERS, int count, int is_shifted,
-                               FL_GLOBAL stored* populations) {
-  DECLARE_LATTICE(lattice);
-  DECLARE_PHASES(phases);
-  if (FL_GLOBAL_ID(0) >= count) return;
+FL_KERNEL void offset_momentum(FL_PARAMETER(Lattice, lattice), FL_PARAMETER(Phases, phases),
+                               FL_PARAMETER(Distribution, fluid), FL_PARAMETER(Pass, pass)) {
+  FL_UNPACK(Lattice, lattice);
+  FL_UNPACK(Phases, phases);
+  FL_UNPACK(Distribution, fluid);
+  FL_UNPACK(Pass, pass);
+  if (FL_GLOBAL_ID(0) >= pass.count) return;
   Place place;
   PhaseCell cell;
   real force[3];
-  const scalar none[3] = {0, 0, 0};  // `write_cells` has taken the lattice's own
+  for (int axis = 0; axis < 3; ++axis) lattice.model.force[axis] = 0;  // `write_cells` took these
   find_place(&lattice, (int)FL_GLOBAL_ID(0), &place);
   if ((place.mask & IS_SOLID) != 0) return;
   fetch_phase_cell(&lattice, &phases, &place, &cell);
-  find_force(kind, &phases.mixture, none, &cell, force);
+  find_force(phases.kind, &phases.mixture, &lattice.model, &cell, force);
   FL_UNROLL
   for (int i = 1; i < Q; ++i)
-    populations[slot_of(&lattice, &place, i, is_shifted)] -= momentum_weight_of(Q, i) / 4 * along(i, force);
+    fluid.from[slot_of(&lattice, &place, i, pass.pattern & LOADS_SHIFTED)] -=
+        momentum_weight_of(Q, i) / 4 * along(i, force);
 }
 
-/// Returns the share of the cell that its own phase fills. The interface is the plane through the places on
-/// the links along the axes where the indicator is 0. `reaches` is how far the phase goes down and up each.
+/// Returns the fraction of the cell that its own phase fills. The interface is the plane through the places
+/// on the links along the axes where the indicator is 0. `reaches` is how far the phase goes down and up
+/// each.
 FL_INLINE real measure_cell(const Lattice* lattice, const Phases* phases, const Place* place, real indicator,
                             real* reaches) {
   real closeness = 0;
@@ -71,7 +77,7 @@ FL_INLINE real measure_cell(const Lattice* lattice, const Phases* phases, const 
     FL_UNROLL
     for (int way = 2 * axis; way < 2 * axis + 2; ++way) {
       const int source = source_of(lattice, place, 1 + way);
-      const real other = source < 0 ? indicator : indicator_of(&phases->mixture, phases->orders[source]);
+      const real other = source < 0 ? indicator : indicator_of(&phases->mixture, phases->phis[source]);
       reaches[way] = FL_CONSTANT(0.5);
       if ((other > 0) == (indicator > 0)) continue;
       reaches[way] = indicator / (indicator - other);
@@ -82,50 +88,53 @@ FL_INLINE real measure_cell(const Lattice* lattice, const Phases* phases, const 
   return closeness > 4 ? FL_CONSTANT(0.5) + inverse_sqrt(closeness) : 1;
 }
 
-/// An item makes one record from `run` cells, which lie `stride` apart. `grid_cells` is null, or the index in
-/// the grid of each place; without it the table begins at the row `first_row` of the grid. `earlier` is as
-/// for `find_totals`.
-FL_KERNEL void find_phase_totals(LATTICE_PARAMETERS, PHASE_PARAMETERS, int width, int height, int depth,
-                                 int first_row, FL_GLOBAL const int* grid_cells, int count, int run,
-                                 int stride, int is_shifted, FL_GLOBAL const stored* populations,
-                                 FL_GLOBAL scalar* earlier, FL_GLOBAL scalar* records) {
-  DECLARE_LATTICE(lattice);
-  DECLARE_PHASES(phases);
+/// An item makes one record from `run` cells, which lie `stride` apart. `earlier` is as for `find_totals`.
+FL_KERNEL void find_phase_totals(FL_PARAMETER(Lattice, lattice), FL_PARAMETER(Phases, phases),
+                                 FL_PARAMETER(Distribution, fluid), FL_PARAMETER(Pass, pass),
+                                 FL_PARAMETER(GridPlaces, grid), int run, int stride, FL_OUT(scalar) earlier,
+                                 FL_OUT(scalar) records) {
+  FL_UNPACK(Lattice, lattice);
+  FL_UNPACK(Phases, phases);
+  FL_UNPACK(Distribution, fluid);
+  FL_UNPACK(Pass, pass);
+  FL_UNPACK(GridPlaces, grid);
   real totals[PHASE_TOTAL_COLUMNS], errors[2] = {0, 0};
   for (int column = 0; column < PHASE_TOTAL_COLUMNS; ++column) totals[column] = 0;
   int64 index = FL_GLOBAL_ID(0) * (stride == 1 ? run : 1);
-  for (int n = 0; n < run && index < count; ++n, index += stride) {
+  for (int n = 0; n < run && index < pass.count; ++n, index += stride) {
     Place place;
     find_place(&lattice, (int)index, &place);
     if ((place.mask & IS_SOLID) != 0) continue;
     real view[PHASE_FIELD_COLUMNS], reaches[6];
-    view_cell(&lattice, &phases, &place, is_shifted, populations, view);
+    view_cell(&lattice, &phases, &fluid, &pass, &place, view);
     const real indicator = view[FIELD_INDICATOR],
                square = inner(view + FIELD_VELOCITY, view + FIELD_VELOCITY);
-    const real share = measure_cell(&lattice, &phases, &place, indicator, reaches);
-    const real weight = interface_weight(&phases.mixture, orders[index]),
-               core = larger(FL_CONSTANT(0), fabs(indicator) - FL_CONSTANT(0.8));
+    const real fraction = measure_cell(&lattice, &phases, &place, indicator, reaches);
+    // A cell counts for the pressure of its phase the more, the further its indicator is beyond 0.8.
+    const real weight = interface_weight(&phases.mixture, phases.phis[index]),
+               bulk = larger(FL_CONSTANT(0), fabs(indicator) - FL_CONSTANT(0.8));
     const int phase = indicator > 0 ? 1 : 0;
     errors[0] = add_keeping_error(&totals[SUM_FLUID], view[FIELD_DENSITY] + errors[0]);
-    errors[1] = add_keeping_error(&totals[SUM_ORDER], orders[index] + errors[1]);
+    errors[1] = add_keeping_error(&totals[SUM_PHI], phases.phis[index] + errors[1]);
     totals[SUM_SQUARE] += square;
     totals[SUM_PRESSURE] += view[FIELD_PRESSURE];
     totals[SUM_INTERFACE] += weight;
-    totals[SUM_INTERFACE_POTENTIAL] += weight * potentials[index];
-    totals[SUM_VOLUMES + phase] += share;
-    totals[SUM_VOLUMES + 1 - phase] += 1 - share;
-    totals[SUM_CORES + phase] += core;
-    totals[SUM_CORE_PRESSURES + phase] += core * view[FIELD_PRESSURE];
+    totals[SUM_INTERFACE_POTENTIAL] += weight * phases.potentials[index];
+    totals[SUM_VOLUMES + phase] += fraction;
+    totals[SUM_VOLUMES + 1 - phase] += 1 - fraction;
+    totals[SUM_BULKS + phase] += bulk;
+    totals[SUM_BULK_PRESSURES + phase] += bulk * view[FIELD_PRESSURE];
     totals[PEAK_SQUARE] = larger(totals[PEAK_SQUARE], square);
     totals[PEAK_INDICATOR] = larger(totals[PEAK_INDICATOR], fabs(indicator));
-    const int row = grid_cells ? grid_cells[index] / width : first_row + place.row;
-    const int at[3] = {grid_cells ? grid_cells[index] % width : place.x, row % height, row / height},
-              size[3] = {width, height, depth};
+    const int row = grid.indices ? grid.indices[index] / grid.width : grid.first_row + place.row;
+    const int at[3] = {grid.indices ? grid.indices[index] % grid.width : place.x, row % grid.height,
+                       row / grid.height},
+              size[3] = {grid.width, grid.height, grid.depth};
     FL_UNROLL
     for (int axis = 0; axis < DIMENSIONS; ++axis) {
       const real speed = view[FIELD_VELOCITY + axis], center = (real)at[axis] + FL_CONSTANT(0.5);
-      totals[SUM_VELOCITIES + 2 * axis + phase] += share * speed;
-      totals[SUM_VELOCITIES + 2 * axis + 1 - phase] += (1 - share) * speed;
+      totals[SUM_VELOCITIES + 2 * axis + phase] += fraction * speed;
+      totals[SUM_VELOCITIES + 2 * axis + 1 - phase] += (1 - fraction) * speed;
       real* const peaks = totals + PEAK_REACHES + 4 * axis + phase;
       peaks[0] = larger(peaks[0], (real)size[axis] - center + reaches[2 * axis]);
       peaks[2] = larger(peaks[2], center + reaches[2 * axis + 1]);

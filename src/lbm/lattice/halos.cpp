@@ -11,7 +11,7 @@ Halo make_halo(const Device& device, const Domain& domain, const Slab& slab, int
   const VoxelGrid& grid = domain.grid();
   std::map<int, Halo::Route> routes;
   for (int row = 0; row < grid.row_count(); ++row) {
-    if (slab.core.has(row) || slab.place_in_window(row) < 0) continue;
+    if (slab.interior.has(row) || slab.place_in_window(row) < 0) continue;
     visit(row, [&](int direction) -> Halo::Places* {
       const Index3& step = domain.velocities[direction];
       const auto source = grid.wrapped({0, row % grid.size[1] - step[1], row / grid.size[1] - step[2]});

@@ -1,45 +1,51 @@
 #include "lbm/lattice/programs.hpp"
 
 #include "embedded.hpp"
+#include "fieldline/base/text.hpp"
 #include "lbm/cpu/cell_kernels.hpp"
 
 namespace fieldline::lbm {
 namespace {
 
-NativeKernel find_kernel(std::string_view name, const Specialization& specialization) {
+NativeKernel find_cell_kernel(std::string_view name, const Specialization& specialization) {
   return find_specialized(specialization, [&]<int Q, class Stored>() {
     using Cells = CellKernels<Q, Stored>;
-    if (name == "read_cells") return native_kernel<&Cells::read_cells>();
-    if (name == "write_cells") return native_kernel<&Cells::write_cells>();
-    if (name == "copy_populations") return native_kernel<&Cells::copy_populations>();
-    if (name == "sum_cells") return native_kernel<&Cells::sum_cells>();
-    if (name == "follow_leaks") return native_kernel<&Cells::follow_leaks>();
     using AnySet = CellKernels<9, Arithmetic<Stored>>;
-    if (name == "fold_totals") return native_kernel<&AnySet::fold_totals>();
-    if (name == "aim_links") return native_kernel<&AnySet::aim_links>();
-    if (name == "sum_links") return native_kernel<&AnySet::sum_links>();
-    if (name == "sum_leaks") return native_kernel<&AnySet::sum_leaks>();
-    if (name == "average_leaks") return native_kernel<&AnySet::average_leaks>();
-    if (name == "set_leak_sources") return native_kernel<&AnySet::set_leak_sources>();
-    return find_simd_kernel<RowFamily>(name, specialization);
+    const NativeKernel kernel =
+        kernel_named<&Cells::read_cells, &Cells::write_cells, &Cells::copy_populations, &Cells::sum_cells,
+                     &Cells::follow_leaks, &AnySet::fold_totals, &AnySet::aim_links, &AnySet::sum_links,
+                     &AnySet::sum_leaks, &AnySet::average_leaks, &AnySet::set_leak_sources>(name);
+    return kernel ? kernel : find_simd_kernel<RowFamily>(name, specialization);
   });
+}
+
+/// A compiler at run time has no files to include. So those that one names at its top come first, and it goes
+/// on after that list.
+void add_with_includes(std::vector<EmbeddedFile>& files, std::string_view name) {
+  EmbeddedFile file = kernel_file(name);
+  for (const std::string_view line : split(file.text, '\n')) {
+    if (!line.starts_with("#include \"")) continue;
+    add_with_includes(files, split(line, '"')[1]);
+    file.text.remove_prefix(line.data() + line.size() - file.text.data());
+  }
+  files.push_back(file);
 }
 
 }  // namespace
 
 Program program_with(std::vector<const char*> names) {
-  names.insert(names.begin(), {"kernels/layout", "physics/model", "physics/velocities", "physics/moments",
-                               "physics/entropic", "physics/collision", "kernels/addressing"});
-  Program program{{}, find_kernel};
-  for (const char* name : names) program.files.push_back(kernel_file(fmt::format("lbm/{}.h", name)));
+  names.insert(names.begin(), {"kernels/layout", "physics/model", "physics/fluid", "kernels/parameters",
+                               "kernels/addressing"});
+  Program program{{}, find_cell_kernel};
+  for (const char* name : names) add_with_includes(program.files, fmt::format("lbm/{}.h", name));
   return program;
 }
 
-Program bulk_program() { return program_with({"kernels/bulk"}); }
+Program bulk_program() { return program_with({"collisions/table", "physics/collision", "kernels/bulk"}); }
 
 Program cell_program() {
-  return program_with({"physics/totals", "kernels/border", "kernels/leaks", "kernels/links", "kernels/fields",
-                       "kernels/totals"});
+  return program_with({"physics/totals", "collisions/entropic", "boundaries/table", "kernels/border",
+                       "kernels/leaks", "kernels/links", "kernels/fields", "kernels/totals"});
 }
 
 }  // namespace fieldline::lbm

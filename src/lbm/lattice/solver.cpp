@@ -1,49 +1,24 @@
 #include "fieldline/lbm/solver.hpp"
 
 #include "fieldline/base/error.hpp"
-#include "lbm/lattice/solver_parts.hpp"
+#include "lbm/boundaries/wall_leaks.hpp"
+#include "lbm/lattice/device_lattice.hpp"
+#include "lbm/lattice/models.hpp"
 
 namespace fieldline::lbm {
 namespace {
 
-void set_rates(Arrays& arrays, const Relaxation& relaxation) {
-  const double time = relaxation.time();
-  if (!(time > 0.5 && std::isfinite(time) && relaxation.magic > 0))
+Host::Model model_of(const Relaxation& relaxation) {
+  if (!(relaxation.time() > 0.5 && std::isfinite(relaxation.time()) && relaxation.magic > 0))
     throw InputError("the viscosity and the magic number must be finite and above zero");
-  arrays.shear_rate = arrays.odd_rate = arrays.bulk_rate = 1 / time;
-  arrays.smagorinsky = relaxation.smagorinsky;
-  arrays.flags = (relaxation.smagorinsky > 0 ? HAS_EDDY_VISCOSITY : 0);
-  switch (relaxation.collision) {
-    case Collision::bgk:
-      arrays.flags |= relaxation.smagorinsky > 0 ? HAS_ONE_RATE : 0;
-      break;
-    case Collision::trt:
-      arrays.odd_rate = 1 / (0.5 + relaxation.magic / (time - 0.5));
-      break;
-    case Collision::mrt:
-      arrays.flags |= HAS_STRESS_RATES;
-      arrays.bulk_rate = 1.2;
-      arrays.odd_rate = 1.2;
-      arrays.ghost_rate = 1.4;
-      break;
-    case Collision::regularized:
-      arrays.flags |= HAS_STRESS_RATES;
-      arrays.odd_rate = arrays.ghost_rate = 1;
-      break;
-    case Collision::entropic:
-      arrays.flags |= IS_ENTROPIC | HAS_ONE_RATE;
-  }
-}
-
-Totals fold(const Communicator& ranks, const std::vector<double>& records) {
-  const std::vector<double> sums = fold_records(ranks, records, TOTAL_COLUMNS, MOST_SQUARE);
-  return {{sums[TOTAL_VELOCITY], sums[TOTAL_VELOCITY + 1], sums[TOTAL_VELOCITY + 2]},
-          sums[TOTAL_SPEED],
-          sums[TOTAL_SQUARE],
-          sums[TOTAL_DENSITY],
-          sums[TOTAL_CHANGE],
-          std::sqrt(sums[MOST_SQUARE]),
-          sums[MOST_DENSITY]};
+  Host::Model model{};
+  model.collision = static_cast<int>(relaxation.collision);
+  model.flags = relaxation.smagorinsky > 0 ? HAS_EDDY_VISCOSITY : 0;
+  model.shear_rate = 1 / relaxation.time();
+  model.smagorinsky = relaxation.smagorinsky;
+  std::ranges::copy(row_of(relaxation.collision).parameters(relaxation.constants, relaxation),
+                    model.parameters);
+  return model;
 }
 
 }  // namespace
@@ -65,6 +40,7 @@ Footprint estimate_footprint(const DeviceInfo& device, const VelocitySet& veloci
       is_dense ? std::min(cells, size[0] * (1.0 * size[0] * size[1] * size[2] - fluid_cells + crossings)) *
                      sizeof(int)
                : cells * sources;
+  // Beside its state and values, a link has up to six weights in the sums of a force and a torque.
   return {addressing,
           cells * (lattice * (scheme.streaming == Streaming::in_place ? 1 : 2) + other_numbers * number) +
               addresses +
@@ -73,85 +49,170 @@ Footprint estimate_footprint(const DeviceInfo& device, const VelocitySet& veloci
           std::max(cells * lattice, addresses)};
 }
 
+struct Solver::Parts final : Dynamics {
+  Parts(const Device& device, std::shared_ptr<const Domain> domain, const Scheme& scheme,
+        const Relaxation& relaxation)
+      : lattice(device, std::move(domain), scheme),
+        leaks(find_wall_leaks(device, *lattice.domain, lattice.cells, precision_of(scheme.storage))),
+        forcing(relaxation.forcing) {
+    lattice.parameters.model = model_of(relaxation);
+  }
+
+  /// Of `cell_program`.
+  template <class... Arguments>
+  void launch(std::string_view kernel, const Grid& grid, const Arguments&... arguments) const {
+    lattice.kernels.launch(kernel, grid, lattice.parameters, lattice.fluid(), arguments...);
+  }
+
+  [[nodiscard]] int stage_count() const override { return 1; }
+
+  void run_stage(const Queue& queue, const Pass& rows) override {
+    const Host::Model& model = lattice.parameters.model;
+    // With 16 bits, one cell does not keep enough bytes in flight. Only the lightest kernels have the
+    // registers for two.
+    const bool takes_two = lattice.scheme.storage == Storage::float16 &&
+                           lattice.domain->velocities.count() <= 19 &&
+                           model.collision <= static_cast<int>(Collision::trt) && model.flags == 0 &&
+                           !lattice.cells.is_indirect();
+    const int item_cells = takes_two ? 2 : 1;
+    lattice
+        .bulk_kernels(bulk_program, {{"PATTERN", rows.pattern},
+                                     {"COLLISION", model.collision},
+                                     {"MODEL_FLAGS", model.flags},
+                                     {"ITEM_CELLS", item_cells}})
+        .launch("collide_and_stream", queue, lattice.grid_over_rows(rows.count, item_cells),
+                lattice.parameters, lattice.fluid(), rows);
+  }
+
+  void cross_border(const Queue& queue, const Grid& grid, const Pass& cells, bool receives) override {
+    lattice.kernels.launch(receives ? "receive_at_border" : "send_at_border", queue, grid, lattice.parameters,
+                           lattice.links.border, lattice.fluid(), cells);
+  }
+
+  void merge_stages(const Grid& grid, const Pass& first, const Wavefront& plan, bool is_wedge) override {
+    lattice.kernels.launch("merge_steps", grid, lattice.parameters, lattice.links.border, lattice.fluid(),
+                           first, plan, is_wedge);
+  }
+
+  /// Renews the sources that make up for the leaks of walls, where that is due.
+  void balance_leaks() const {
+    if (leaks.groups == 0 || lattice.steps % leak_period != 0) return;
+    const auto on_links = [&](std::string_view kernel, int items, const auto&... more) {
+      lattice.kernels.launch(kernel, Grid::covering(items, 64), lattice.links.border, lattice.fluid(), leaks,
+                             more...);
+    };
+    on_links("follow_leaks", leaks.count, lattice.steps - 1);
+    on_links("sum_leaks", leaks.chunks);
+    lattice.kernels.launch("average_leaks", Grid::covering(leaks.groups, 64), leaks);
+    if (!lattice.ranks().is_alone()) {
+      std::vector<double> means = leaks.group_means.download();
+      lattice.ranks().sum(means);
+      leaks.group_means.write(means);
+    }
+    on_links("set_leak_sources", leaks.count);
+  }
+
+  Totals find_totals(const Reals& earlier) {
+    const std::size_t rows = lattice.cells.rows, cells = lattice.places();
+    // Few enough cells in a record that its sums keep their digits, and the same on any number of threads. A
+    // GPU needs some 100,000 work items to be busy.
+    const Grid grid = lattice.takes_rows
+                          ? Grid::covering(std::min(rows, pieces<std::size_t>(cells, 4096)), 1)
+                          : Grid::covering(std::min(cells, std::max<std::size_t>(cells / 256, 1 << 17)));
+    constexpr std::size_t most_downloaded = 256;
+    const std::size_t count = grid.groups[0] * grid.group_size[0];
+    if (records.size() == 0) {
+      records = lattice.zeros(count * TOTAL_COLUMNS);
+      folded = lattice.zeros(std::min(count, most_downloaded) * TOTAL_COLUMNS);
+    }
+    launch("find_totals", grid, lattice.next_pass(0, lattice.cells.rows), earlier, records);
+    lattice.kernels.launch("fold_totals", Grid::covering(folded.size(), TOTAL_COLUMNS),
+                           static_cast<int>(count), records, folded);
+    const std::vector<double> sums = lattice.fold_records(folded, TOTAL_COLUMNS, MOST_SQUARE);
+    return {.velocity = vector_at(&sums[TOTAL_VELOCITY]),
+            .speed = sums[TOTAL_SPEED],
+            .square_speed = sums[TOTAL_SQUARE],
+            .density = sums[TOTAL_DENSITY],
+            .square_change = sums[TOTAL_CHANGE],
+            .most_speed = std::sqrt(sums[MOST_SQUARE]),
+            .most_density = sums[MOST_DENSITY]};
+  }
+
+  DeviceLattice lattice;
+  Host::Leaks leaks;
+  Forcing forcing;
+  Reals records, folded;  ///< of the totals
+};
+
 Solver::Solver(const Device& device, std::shared_ptr<const Domain> domain, const Scheme& scheme,
                const Relaxation& relaxation)
-    : parts_(std::make_unique<Parts>(device, std::move(domain), scheme, relaxation.forcing)) {
-  set_rates(parts_->arrays, relaxation);
-}
-
+    : parts_(std::make_unique<Parts>(device, std::move(domain), scheme, relaxation)) {}
 Solver::Solver(Solver&&) noexcept = default;
 Solver& Solver::operator=(Solver&&) noexcept = default;
 Solver::~Solver() = default;
 
-const Domain& Solver::domain() const { return *parts_->domain; }
+DeviceLattice& Solver::lattice() const { return parts_->lattice; }
+const Domain& Solver::domain() const { return *lattice().domain; }
 Addressing Solver::addressing() const {
-  return parts_->arrays.cells.is_indirect() ? Addressing::indirect : Addressing::dense;
+  return lattice().cells.is_indirect() ? Addressing::indirect : Addressing::dense;
 }
-std::int64_t Solver::fluid_cells() const { return parts_->arrays.cells.fluid_cells(); }
-int Solver::steps() const { return parts_->steps; }
-const Communicator& Solver::ranks() const { return parts_->ranks(); }
-const std::vector<int>& Solver::row_cuts() const { return parts_->arrays.cells.slab.cuts; }
-std::size_t Solver::halo_bytes() const { return parts_->halo.bytes(); }
-int Solver::row_count() const { return parts_->arrays.cells.rows; }
-
+std::int64_t Solver::fluid_cells() const { return lattice().cells.fluid_cells(); }
 std::size_t Solver::device_bytes() const {
-  const Arrays& a = parts_->arrays;
-  std::size_t bytes = 0;
-  for (const Memory& memory :
-       {a.next_populations, a.profile.memory(), a.cells.row_masks.memory(), a.cells.links.memory(),
-        a.links.cells.memory(), a.links.links.memory(), a.links.row_borders.memory(),
-        a.leaks.members.memory(), parts_->fields.memory()})
-    bytes += memory.bytes();
-  for (const auto& [name, memory] : state()) bytes += memory.bytes();
-  return bytes;
+  return lattice().device_bytes() + parts_->leaks.members.memory().bytes();
 }
+int Solver::steps() const { return lattice().steps; }
+const Communicator& Solver::ranks() const { return lattice().ranks(); }
+const std::vector<int>& Solver::row_cuts() const { return lattice().cells.slab.cuts; }
+std::size_t Solver::halo_bytes() const { return lattice().halo_bytes(); }
+int Solver::row_count() const { return lattice().cells.rows; }
 
 void Solver::set_force(Vec3 force) {
-  parts_->arrays.force = force;
+  Host::Model& model = lattice().parameters.model;
+  for (int axis = 0; axis < 3; ++axis) model.force[axis] = force[axis];
   if (force != Vec3())
-    parts_->arrays.flags |=
-        IS_FORCED | (parts_->forcing == Forcing::exact_difference ? HAS_EXACT_DIFFERENCE : 0);
+    model.flags |= IS_FORCED | (parts_->forcing == Forcing::exact_difference ? HAS_EXACT_DIFFERENCE : 0);
 }
 
 void Solver::set_force_profile(const OfCell<Vec3>& profile) {
-  const std::size_t pitch = parts_->arrays.cells.pitch;
-  std::vector<double> factors(3 * parts_->arrays.places());
-  const RowRange& own = parts_->arrays.cells.slab.own;
-  parts_->evaluate(profile, own.first, own.end, [&](Vec3 factor, int place) {
+  const std::size_t pitch = lattice().cells.pitch;
+  std::vector<double> factors(3 * lattice().places());
+  const RowRange& own = lattice().cells.slab.own;
+  lattice().evaluate(profile, own.first, own.end, [&](Vec3 factor, int place) {
     for (int axis = 0; axis < 3; ++axis)
       factors[(place / pitch * 3 + axis) * pitch + place % pitch] = factor[axis];
   });
-  parts_->arrays.profile = parts_->zeros(factors.size());
-  parts_->arrays.profile.write(factors);
+  lattice().parameters.profile = {lattice().device, precision_of(lattice().scheme.storage), factors};
 }
 
 void Solver::set_cells(const OfCell<CellState>& state, bool keeps_stress) {
-  Parts& p = *parts_;
   std::vector<double> fields;
-  p.for_each_piece(p.arrays.cells.slab.own, [&](int first_row, int end_row, int first, int count) {
+  lattice().for_each_piece(lattice().cells.slab.own, [&](int first_row, int end_row, int first, int count) {
     fields.assign(std::size_t{FIELD_ALPHA} * count, 0);
-    p.evaluate(state, first_row, end_row, [&](const CellState& cell, int place) {
+    lattice().evaluate(state, first_row, end_row, [&](const CellState& cell, int place) {
       double* const out = &fields[FIELD_ALPHA * (place - first)];
       out[FIELD_DENSITY] = cell.density;
       for (int axis = 0; axis < 3; ++axis) out[FIELD_VELOCITY + axis] = cell.velocity[axis];
     });
-    p.scratch().write(fields);
-    p.engine->write_cells(first, count, p.is_shifted(), keeps_stress, p.scratch());
+    lattice().scratch().write(fields);
+    parts_->launch("write_cells", Grid::covering(count), lattice().next_pass(first, count), keeps_stress,
+                   lattice().scratch());
   });
-  p.engine->receive_at_border(p.arrays.device.queue(), p.arrays.cells.own, -1, p.is_shifted());
-  p.share_speeds();
+  lattice().prepare_border();
 }
 
 void Solver::set_patch_shape(int patch, std::span<const double> shape) {
-  const LinkTable& links = parts_->arrays.links;
+  const LinkTable& links = lattice().links;
   if (count_of(shape) != links.totals.at(patch))
     throw InputError("patch {} needs {} values", patch, links.totals[patch]);
-  parts_->arrays.values.write(links.share_of(patch, shape),
-                              std::size_t{VALUE_SHAPE} * links.records() + links.patch_starts[patch]);
+  links.border.values.write(links.own_part(patch, shape),
+                            std::size_t{VALUE_SHAPE} * links.records() + links.patch_starts[patch]);
 }
 
 void Solver::aim_patch(int patch, const Aim& aim) {
-  parts_->engine->aim_links(patch, aim.scale, aim.per_speed, aim.offset);
+  const LinkTable& links = lattice().links;
+  if (const int count = links.count_in(patch); count > 0)
+    lattice().kernels.launch("aim_links", Grid::covering(count), links.border, lattice().fluid(),
+                             links.patch_starts[patch], count, aim.scale, aim.per_speed, aim.offset);
 }
 
 void Solver::set_patch_values(int patch, std::span<const double> values) {
@@ -160,112 +221,64 @@ void Solver::set_patch_values(int patch, std::span<const double> values) {
 }
 
 void Solver::set_value_span(int steps) {
-  parts_->arrays.knot = parts_->steps;
-  parts_->arrays.slope = 1.0 / steps;
+  lattice().links.border.knot = lattice().steps;
+  lattice().links.border.slope = 1.0 / steps;
 }
 
 void Solver::advance(int steps) {
-  Parts& p = *parts_;
-  Arrays& a = p.arrays;
-  Parts::Passes passes{{},
-                       [&](int pass, RowRange rows, const Queue& queue) {
-                         const int step = p.steps + pass, pattern = p.pattern_of(step);
-                         if (pass > 0)
-                           p.engine->receive_at_border(queue, rows, step - 1, (pattern & LOADS_SHIFTED) != 0);
-                         p.engine->collide_and_stream(queue, pattern, rows);
-                         p.engine->send_at_border(queue, rows, step, (pattern & STORES_SHIFTED) != 0);
-                       },
-                       [&](const Wavefront& plan) { p.engine->merge_steps(p.steps, plan); },
-                       [&](int pass) {
-                         std::vector<HaloExchange::Order> orders;
-                         p.add_orders(orders, p.steps + pass, a.written(), a.link_state);
-                         return orders;
-                       }};
-  const double rows_in_cache =
-      second_cache_bytes / (1.0 * a.cells.pitch * a.directions * bytes_of(p.scheme.storage));
-  for (const int end = p.steps + steps; p.steps < end;) {
-    const int until = a.leaks.groups > 0 ? p.steps + WallLeaks::period - p.steps % WallLeaks::period : end;
-    passes.plan = a.plan_merging(rows_in_cache, std::min(end, until) - p.steps);
-    p.end_steps(p.run(passes));
+  for (int left = steps; left > 0;) {
+    const int count =
+        parts_->leaks.groups > 0 ? std::min(left, leak_period - lattice().steps % leak_period) : left;
+    lattice().advance(*parts_, count);
+    parts_->balance_leaks();
+    left -= count;
   }
-  if (steps > 0) p.share_speeds();
-}
-
-void Solver::Parts::end_steps(int count) {
-  if (scheme.streaming == Streaming::two_lattices) std::swap(arrays.populations, arrays.next_populations);
-  steps += count;
-  engine->receive_at_border(arrays.device.queue(), arrays.cells.own, steps - 1, is_shifted());
-  if (arrays.leaks.groups > 0 && steps % WallLeaks::period == 0) balance_leaks();
-}
-
-void Solver::Parts::balance_leaks() {
-  engine->average_leaks(steps - 1);
-  if (!ranks().is_alone()) {
-    std::vector<double> means = arrays.leaks.group_means.download();
-    ranks().sum(means);
-    arrays.leaks.group_means.write(means);
-  }
-  engine->set_leak_sources();
 }
 
 void Solver::update_rows(int first, int count, const Queue& queue) {
-  parts_->engine->collide_and_stream(queue, parts_->pattern(), parts_->checked_rows(first, count));
+  lattice().update_rows(*parts_, first, count, queue);
 }
 
 void Solver::finish_step() {
-  Parts& p = *parts_;
-  p.engine->send_at_border(p.arrays.device.queue(), p.arrays.cells.own, p.steps,
-                           (p.pattern() & STORES_SHIFTED) != 0);
-  p.end_steps(1);
+  lattice().finish_passes(*parts_);
+  parts_->balance_leaks();
 }
 
-Totals Solver::totals() const { return fold(ranks(), parts_->engine->find_totals(parts_->is_shifted(), {})); }
-
-Totals Solver::compare() {
-  Parts& p = *parts_;
-  return fold(ranks(), p.engine->find_totals(p.is_shifted(), p.earlier_velocities()));
-}
+Totals Solver::totals() const { return parts_->find_totals({}); }
+Totals Solver::compare() { return parts_->find_totals(lattice().earlier_velocities()); }
 
 std::vector<double> Solver::read_rows(int first, int count, bool has_entropy) const {
-  Parts& p = *parts_;
   const int columns = has_entropy ? FIELD_COLUMNS : FIELD_ALPHA;
-  return p.read_rows(first, count, columns, [&](int first_place, int places, const Reals& piece) {
-    p.engine->read_cells(first_place, places, p.is_shifted(), columns, piece);
+  return lattice().read_rows(first, count, columns, [&](const Pass& cells, const Reals& piece) {
+    parts_->launch("read_cells", Grid::covering(cells.count), cells, columns, piece);
   });
 }
 
 std::function<std::vector<CellState>()> Solver::sampler(const Stencils& stencils) const {
-  const auto add = [&p = *parts_](const auto&... arrays) { p.engine->sum_cells(p.is_shifted(), arrays...); };
-  return [read = parts_->sampler(stencils, FIELD_ALPHA, add)] {
+  const auto add = [&p = *parts_](const Pass& pass, const Host::CellSums& sums, const Reals& found) {
+    p.launch("sum_cells", Grid::covering(pass.count, 32), pass, sums, found);
+  };
+  return [read = lattice().sampler(stencils, FIELD_ALPHA, add)] {
     std::vector<CellState> states;
     const std::vector<double> found = read();
     for (std::size_t s = 0; s < found.size(); s += FIELD_ALPHA)
-      states.push_back(
-          {found[s + FIELD_DENSITY],
-           {found[s + FIELD_VELOCITY], found[s + FIELD_VELOCITY + 1], found[s + FIELD_VELOCITY + 2]}});
+      states.push_back({found[s + FIELD_DENSITY], vector_at(&found[s + FIELD_VELOCITY])});
     return states;
   };
 }
 
 std::function<std::vector<double>()> Solver::link_sampler(int patch, LinkQuantity quantity, int sums,
                                                           std::span<const double> weights) const {
-  return parts_->link_sampler(patch, parts_->arrays.link_state,
-                              quantity == LinkQuantity::exchange ? STATE_EXCHANGE : STATE_INFLOW, sums,
-                              weights);
+  return lattice().link_sampler(patch, lattice().fluid(),
+                                quantity == LinkQuantity::exchange ? STATE_EXCHANGE : STATE_INFLOW, sums,
+                                weights);
 }
 
-std::map<std::string, Memory> Solver::state() const {
-  const Arrays& arrays = parts_->arrays;
-  return {{"populations", arrays.populations},
-          {"link_state", arrays.link_state.memory()},
-          {"link_values", arrays.values.memory()},
-          {"earlier_velocity", parts_->earlier.memory()}};
-}
-
+std::map<std::string, Memory> Solver::state() const { return lattice().state(); }
 void Solver::restore(const std::map<std::string, Memory>& state, int steps) {
-  if (state.at("earlier_velocity").bytes() > 0) (void)parts_->earlier_velocities();
-  copy_state(state, this->state());
-  parts_->steps = steps;
+  lattice().restore(state, steps);
 }
+void Solver::serialize(Archive& archive) { lattice().serialize(archive); }
+const std::vector<int>& Solver::renewed_patches() const { return lattice().renewed_patches; }
 
 }  // namespace fieldline::lbm

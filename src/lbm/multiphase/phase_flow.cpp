@@ -1,8 +1,8 @@
 #include "fieldline/lbm/phase_flow.hpp"
 
-#include "lbm/boundaries/driver.hpp"
 #include "lbm/domain/stencils.hpp"
-#include "lbm/flow/guard.hpp"
+#include "lbm/flow/boundary_updater.hpp"
+#include "lbm/flow/divergence_check.hpp"
 #include "lbm/flow/packing.hpp"
 #include "lbm/multiphase/phase_start.hpp"
 #include "ranks/archive.hpp"
@@ -10,7 +10,8 @@
 namespace fieldline::lbm {
 namespace {
 
-constexpr int guarded_steps = 500;
+/// Between checks for divergence. The totals of two phases cost several steps.
+constexpr int checked_steps = 500;
 constexpr double nan = std::numeric_limits<double>::quiet_NaN();
 
 }  // namespace
@@ -28,7 +29,7 @@ struct PhaseFlow::Parts {
         units(plan.carrier, plan.flow),
         patches(Patch::all_of(plan.carrier)),
         solver(device, plan.carrier.domain, plan.flow.scheme, plan.mixture),
-        driver(plan.carrier, plan.flow, patches, solver.fluid()),
+        boundaries(plan.carrier, plan.flow, patches, solver.fluid()),
         gradient(plan.carrier.hydrostatic_gradient()),
         is_open(std::ranges::any_of(surfaces->patches, gives_pressure)) {
     std::vector<double> cosines(patches.size());
@@ -37,7 +38,7 @@ struct PhaseFlow::Parts {
       if (const auto& phase = model.patches[n].entering) solver.set_entering_phase(n, *phase);
     }
     for (const Patch& patch : patches)
-      if (is_opening(patch.condition)) openings.push_back(solver.passage_meter(patch.index));
+      if (is_inlet_or_outlet(patch.condition)) flux_meters.push_back(solver.flux_meter(patch.index));
     solver.set_wetting(*surfaces, cosines);
     if (!is_open || has_vapour()) plan.flow.reference_pressure = -dot(gradient, grid().bounds().center());
     start(model);
@@ -53,15 +54,16 @@ struct PhaseFlow::Parts {
     std::array<double, 2> ends{-1, 1};
     const Coexistence& flat = plan.mixture.coexistence;
     for (int n = 0; n < 2 && has_vapour(); ++n)
-      ends[n] =
-          (phases[n].density / plan.carrier.density - flat.order_at(0)) / (flat.orders[1] - flat.order_at(0));
+      ends[n] = (phases[n].density / plan.carrier.density - flat.order_parameter_at(0)) /
+                (flat.order_parameters[1] - flat.order_parameter_at(0));
     const Solver::OfCell<PhaseSolver::Start> cell_start =
-        [this, ends, share = model.start, velocity = model.flow.initial_velocity.value_or(VectorQuantity()),
+        [this, ends, fraction = model.start,
+         velocity = model.flow.initial_velocity.value_or(VectorQuantity()),
          pressure = is_open && !has_vapour() ? guess_pressure(patches, grid().spacing)
                                              : Quantity(plan.flow.reference_pressure)](const Index3& cell) {
           const Vec3 place = grid().center_of(cell);
           return PhaseSolver::Start{
-              std::lerp(ends[0], ends[1], share(cell)), velocity.at(place, 0) / units.speed,
+              std::lerp(ends[0], ends[1], fraction(cell)), velocity.at(place, 0) / units.speed,
               (pressure.at(place, 0) - plan.flow.reference_pressure) / (3 * units.pressure)};
         };
     if (model.starts_mixed)
@@ -74,8 +76,9 @@ struct PhaseFlow::Parts {
     totals = solver.totals();
     const Totals& fluid = totals.fluid;
     most_speed = std::max(most_speed, fluid.most_speed);
-    if (std::isfinite(fluid.square_speed + totals.order) && fluid.most_speed < broken_speed &&
-        totals.most_indicator < 4)
+    constexpr double broken_indicator = 4;  // the phases have -1 and 1, and overshoot by far less
+    if (std::isfinite(fluid.square_speed + totals.order_parameter) && fluid.most_speed < broken_speed &&
+        totals.most_indicator < broken_indicator)
       return;
     const auto [low, high] = std::ranges::minmax(plan.mixture.viscosities);
     throw RunError(
@@ -85,32 +88,33 @@ struct PhaseFlow::Parts {
         Relaxation{high}.time(), plan.capillary_number,
         plan.mixture.model == PhaseModel::free_energy
             ? fmt::format("give a time.step below {:.2g} s", units.time / 2)
-            : "weaken the interaction or the drives");
+            : "weaken the interaction or the forcing");
   }
 
   [[nodiscard]] double pressure_of(double on_lattice, Vec3 place) const {
-    const double level = is_open        ? (plan.flow.steps == 0 ? driver.outlet_offset() / 3 : 0)
+    const double level = is_open        ? (plan.flow.steps == 0 ? boundaries.outlet_offset() / 3 : 0)
                          : has_vapour() ? -plan.mixture.coexistence.pressure
                                         : totals.pressure / cells();
     return 3 * (on_lattice - level) * units.pressure + plan.flow.reference_pressure + dot(gradient, place);
   }
 
   /// Of one phase or of both, from the sums of the two lattices.
-  [[nodiscard]] double mass_of(double amount, double order, std::optional<int> phase) const {
+  [[nodiscard]] double mass_of(double amount, double phi, std::optional<int> phase) const {
     if (has_vapour()) return phase ? nan : amount * plan.carrier.density;
     double mass = 0;
     for (int n = 0; n < 2; ++n)
-      if (phase.value_or(n) == n) mass += phases[n].density * (amount + (2 * n - 1) * order) / 2;
+      if (phase.value_or(n) == n) mass += phases[n].density * (amount + (2 * n - 1) * phi) / 2;
     return mass / plan.mixture.coexistence.densities[0];
   }
 
   [[nodiscard]] PhaseSample sample_of(const PhaseState& state, Vec3 place) const {
     const double fraction = std::clamp((1 + state.indicator) / 2, 0.0, 1.0);
-    return {units.speed * state.velocity, pressure_of(state.pressure, place),
-            plan.mixture.model == PhaseModel::free_energy
-                ? std::lerp(phases[0].density, phases[1].density, fraction)
-                : mass_of(1 + state.density, plan.mixture.coexistence.order_at(state.indicator), {}),
-            fraction};
+    return {
+        units.speed * state.velocity, pressure_of(state.pressure, place),
+        plan.mixture.model == PhaseModel::free_energy
+            ? std::lerp(phases[0].density, phases[1].density, fraction)
+            : mass_of(1 + state.density, plan.mixture.coexistence.order_parameter_at(state.indicator), {}),
+        fraction};
   }
 
   std::array<Phase, 2> phases;
@@ -119,10 +123,10 @@ struct PhaseFlow::Parts {
   Units units;
   std::vector<Patch> patches;
   PhaseSolver solver;
-  Driver driver;
+  BoundaryUpdater boundaries;
   Vec3 gradient;
   bool is_open;
-  std::vector<std::function<PhasePassage()>> openings;
+  std::vector<std::function<PhaseFlux()>> flux_meters;
   PhaseTotals first, totals;
   double most_speed = 0;
   int next_check = 0;
@@ -141,13 +145,13 @@ void PhaseFlow::advance(int steps) {
 void PhaseFlow::advance(int steps, const std::function<void()>& pause) {
   Parts& p = *parts_;
   for (const int end = this->steps() + steps; this->steps() < end; p.check())
-    p.driver.advance_to_check(p.solver, p.next_check, guarded_steps, end, pause);
+    p.boundaries.advance_to_check(p.solver, p.next_check, checked_steps, end, pause);
 }
 
 void PhaseFlow::serialize(Archive& archive) {
   Parts& p = *parts_;
-  p.solver.serialize(archive);
-  p.driver.serialize(archive);
+  p.solver.fluid().serialize(archive);
+  p.boundaries.serialize(archive);
   archive.members("phases")("first", p.first)("totals", p.totals)("most_speed", p.most_speed)("next_check",
                                                                                               p.next_check);
 }
@@ -209,30 +213,31 @@ MassBalance PhaseFlow::mass(std::optional<int> phase) const {
   const Parts& p = *parts_;
   const double volume = p.plan.carrier.cell_volume();
   const auto held = [&](const PhaseTotals& totals) {
-    return volume * p.mass_of(p.cells() + totals.fluid.density, totals.order, phase);
+    return volume * p.mass_of(p.cells() + totals.fluid.density, totals.order_parameter, phase);
   };
   MassBalance balance{held(p.first), held(p.totals)};
-  for (const auto& meter : p.openings) {
-    const PhasePassage passed = meter();
-    balance.entered += volume * p.mass_of(passed.mass, passed.order, phase);
+  for (const auto& meter : p.flux_meters) {
+    const PhaseFlux passed = meter();
+    balance.entered += volume * p.mass_of(passed.mass, passed.order_parameter, phase);
   }
   return balance;
 }
 
-std::function<PhaseOpening()> PhaseFlow::opening_meter(int patch) const {
+std::function<PhasePatchFlux()> PhaseFlow::flux_meter(int patch) const {
   const Parts& p = *parts_;
   const Patch& links = p.patches.at(patch);
-  return [&p, center = links.center(), area = links.total_area, meter = p.solver.passage_meter(patch),
+  return [&p, center = links.center(), area = links.total_area, meter = p.solver.flux_meter(patch),
           means = p.solver.sampler(mean_over(*p.plan.carrier.domain, links))] {
     double pressure = 0;
     for (const PhaseState& part : means()) pressure += part.pressure;
-    const PhasePassage passed = meter();
-    PhaseOpening opening{{area, 0, p.pressure_of(pressure, center)}};
+    const PhaseFlux passed = meter();
+    PhasePatchFlux flux{{area, 0, p.pressure_of(pressure, center)}};
     for (int n = 0; n < 2; ++n) {
-      opening.passage.flow_rate += opening.flow_rates[n] = passed.flow_rates[n] * p.units.flow_rate;
-      opening.volumes[n] = passed.volumes[n] * p.plan.carrier.cell_volume();
+      flux.flow_rates[n] = passed.flow_rates[n] * p.units.flow_rate;
+      flux.total.flow_rate += flux.flow_rates[n];
+      flux.volumes[n] = passed.volumes[n] * p.plan.carrier.cell_volume();
     }
-    return opening;
+    return flux;
   };
 }
 

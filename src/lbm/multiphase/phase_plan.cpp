@@ -3,7 +3,7 @@
 #include "fieldline/base/error.hpp"
 #include "fieldline/lbm/phase_flow_model.hpp"
 #include "fieldline/lbm/phase_solver.hpp"
-#include "lbm/boundaries/driver.hpp"
+#include "lbm/flow/boundary_updater.hpp"
 #include "lbm/flow/survey.hpp"
 #include "lbm/multiphase/phase_trials.hpp"
 
@@ -26,8 +26,8 @@ class Planner {
       throw InputError("a free energy needs a surface tension above zero");
     FlowModel& carrier = plan_.carrier = model.flow;
     std::vector<bool> is_moving;
-    for (const BoundaryValue& drive : carrier.drives) is_moving.push_back(drive.has_velocity());
-    carrier.domain = std::make_shared<const Domain>(with_stairs(*model.flow.domain, is_moving));
+    for (const BoundaryValue& given : carrier.boundary_values) is_moving.push_back(given.has_velocity());
+    carrier.domain = std::make_shared<const Domain>(with_staircase_walls(*model.flow.domain, is_moving));
     carrier.density = is(PhaseModel::liquid_vapour) ? model.reference_density : mean_density();
     carrier.gravity = {};
     Mixture& mixture = plan_.mixture;
@@ -104,25 +104,27 @@ class Planner {
   }
 
   /// Adds what the second phase's force and the higher viscosity mean for the speed and for the pressure.
-  void estimate_drives(FlowOptions& options, double duration) {
-    const Survey survey(plan_.carrier, duration);
+  void estimate_sources(FlowOptions& options, double duration) {
+    const FlowScales scales(plan_.carrier, duration);
     const VoxelGrid& grid = plan_.carrier.domain->grid();
-    const double width = std::min(survey.width, survey.extent),
+    const double width = std::min(scales.width, scales.extent),
                  lowest = std::min(phases_[0].viscosity, phases_[1].viscosity);
     const double pull = norm(plan_.contrast);
+    // The least of a fall over the width, of Poiseuille's flow in a slit, and of a fall for the whole run.
     options.least_speed =
         std::max(options.least_speed,
                  std::min({std::sqrt(pull * width / mean_density() / 2), pull * width * width / (12 * lowest),
                            pull * duration / mean_density()}));
-    head_ = std::max(0.0, survey.most_pressure - survey.least_pressure);
+    head_ = std::max(0.0, scales.most_pressure - scales.least_pressure);
     // Those of a liquid and its vapour count from saturation.
     if (const double level = dot(plan_.carrier.hydrostatic_gradient(), grid.bounds().center());
         is(PhaseModel::liquid_vapour))
-      head_ = std::max({head_, survey.most_pressure + level, -survey.least_pressure - level});
-    plan_.varies_in_time = survey.varies_in_time;
+      head_ = std::max({head_, scales.most_pressure + level, -scales.least_pressure - level});
+    plan_.varies_in_time = scales.varies_in_time;
+    // An inflow needs the pressure of Poiseuille's flow in a slit.
     if (std::ranges::count(plan_.carrier.domain->patches, Condition::velocity) > 0)
-      head_ += 12 * highest_viscosity() * norm(survey.stream) * survey.extent / std::pow(survey.width, 2);
-    plan_.drive_pressure = head_;
+      head_ += 12 * highest_viscosity() * norm(scales.stream) * scales.extent / std::pow(scales.width, 2);
+    plan_.source_pressure = head_;
     for (int axis = 0; axis < 3; ++axis)
       head_ += std::abs(plan_.contrast[axis]) * (grid.is_periodic[axis] ? 0 : grid.size[axis] * spacing_ / 2);
   }
@@ -148,8 +150,9 @@ class Planner {
           std::max(1.0, options.longest_step / (usual_tension_per_viscosity * per_viscosity));
       options.longest_step /= plan_.viscous_slowdown;
     }
-    estimate_drives(options, options.steps ? *options.steps * options.time_step.value_or(options.longest_step)
-                                           : options.end.value_or(Bounds::infinity));
+    estimate_sources(options, options.steps
+                                  ? *options.steps * options.time_step.value_or(options.longest_step)
+                                  : options.end.value_or(Bounds::infinity));
     options.longest_step = std::min(
         options.longest_step, spacing_ * std::sqrt(usual_compression * plan_.carrier.density / (3 * head_)));
     plan_.flow = plan_flow(plan_.carrier, options);

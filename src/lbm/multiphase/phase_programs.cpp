@@ -5,20 +5,19 @@
 namespace fieldline::lbm {
 namespace {
 
-NativeKernel find_kernel(std::string_view name, const Specialization& specialization) {
+NativeKernel find_phase_kernel(std::string_view name, const Specialization& specialization) {
   return find_phase_specialized(specialization, [&]<int Q, class Scalar>() {
     using Cells = PhaseKernels<Q, Scalar>;
-    if (name == "view_cells") return native_kernel<&Cells::view_cells>();
-    if (name == "offset_momentum") return native_kernel<&Cells::offset_momentum>();
-    if (name == "find_phase_totals") return native_kernel<&Cells::find_phase_totals>();
-    return find_simd_kernel<PhaseFamily>(name, specialization);
+    const NativeKernel kernel =
+        kernel_named<&Cells::view_cells, &Cells::offset_momentum, &Cells::find_phase_totals>(name);
+    return kernel ? kernel : find_simd_kernel<PhaseFamily>(name, specialization);
   });
 }
 
 Program phase_program_with(std::vector<const char*> names) {
   names.insert(names.begin(), {"kernels/phase_layout", "physics/mixture", "physics/phase_fields",
-                               "physics/phase_collision", "kernels/phase_cells"});
-  return {program_with(names).files, find_kernel};
+                               "physics/phase_collision", "kernels/phase_parameters", "kernels/phase_cells"});
+  return {program_with(names).files, find_phase_kernel};
 }
 
 }  // namespace
@@ -26,7 +25,8 @@ Program phase_program_with(std::vector<const char*> names) {
 Program phase_bulk_program() { return phase_program_with({"kernels/phase_bulk"}); }
 
 Program phase_cell_program() {
-  return phase_program_with({"kernels/border", "kernels/phase_border", "kernels/phase_views"});
+  return phase_program_with(
+      {"boundaries/table", "kernels/border", "kernels/phase_border", "kernels/phase_views"});
 }
 
 }  // namespace fieldline::lbm

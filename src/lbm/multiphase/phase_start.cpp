@@ -14,10 +14,10 @@ constexpr std::array<int, 3> sample_strides{1, 7, 5};
 /// default width.
 constexpr int blurs = 10;
 
-void blur(const Domain& domain, std::vector<float>& shares) {
+void blur(const Domain& domain, std::vector<float>& fractions) {
   const VoxelGrid& grid = domain.grid();
   const int width = grid.size[0], ways = 2 * domain.velocities.dimensions();
-  std::vector<std::uint8_t> blocked(shares.size());
+  std::vector<std::uint8_t> blocked(fractions.size());
 #pragma omp parallel for
   for (int row = 0; row < grid.row_count(); ++row) {
     std::vector<int> masks(width);
@@ -25,46 +25,46 @@ void blur(const Domain& domain, std::vector<float>& shares) {
     std::ranges::transform(masks, &blocked[std::size_t{1} * row * width],
                            [](int mask) { return mask & 0xff; });
   }
-  std::vector<float> next(shares.size());
-  for (int pass = 0; pass < blurs; ++pass, shares.swap(next)) {
+  std::vector<float> next(fractions.size());
+  for (int pass = 0; pass < blurs; ++pass, fractions.swap(next)) {
 #pragma omp parallel for
     for (int row = 0; row < grid.row_count(); ++row) {
       const std::int64_t first = std::int64_t{row} * width;
-      std::copy_n(&shares[first], width, &next[first]);
+      std::copy_n(&fractions[first], width, &next[first]);
       for (int i = 1; i <= ways; ++i) {
         const Index3& step = domain.velocities[i];
         const auto source = grid.wrapped({0, row % grid.size[1] - step[1], row / grid.size[1] - step[2]});
         if (!source) continue;
-        const float* const others = &shares[grid.index_of(*source)];
+        const float* const others = &fractions[grid.index_of(*source)];
         for (int x = 0; x < width; ++x) {
           const int from = x - step[0], wrapped = from < 0 ? width - 1 : from == width ? 0 : from;
           if ((blocked[first + x] >> i & 1) == 0)
-            next[first + x] += (others[wrapped] - shares[first + x]) / 8;
+            next[first + x] += (others[wrapped] - fractions[first + x]) / 8;
         }
       }
     }
   }
 }
 
-/// A blur keeps the sum of the shares, but draws the place where they are a half towards the centre of
+/// A blur keeps the sum of the fractions, but draws the place where they are a half towards the centre of
 /// curvature. This moves it back, by the same distance everywhere.
-void restore_volume(const Voxels& fluid, std::vector<float>& shares) {
-  // The shares rise by about a quarter in a cell there.
+void restore_volume(const Voxels& fluid, std::vector<float>& fractions) {
+  // The fractions rise by about a quarter in a cell there.
   constexpr float steepness = 4, most_push = 0.4F;
-  const auto pushed = [](float share, float push) { return share + push * share * (1 - share); };
+  const auto pushed = [](float fraction, float push) { return fraction + push * fraction * (1 - fraction); };
   float push = 0;
   for (int round = 0; round < 3; ++round) {
     double missing = 0, weight = 0;
 #pragma omp parallel for reduction(+ : missing, weight)
-    for (std::size_t cell = 0; cell < shares.size(); ++cell) {
+    for (std::size_t cell = 0; cell < fractions.size(); ++cell) {
       if (fluid.open[cell] == 0) continue;
       missing +=
-          shares[cell] - std::clamp(0.5F + steepness * (pushed(shares[cell], push) - 0.5F), 0.0F, 1.0F);
-      weight += shares[cell] * (1 - shares[cell]);
+          fractions[cell] - std::clamp(0.5F + steepness * (pushed(fractions[cell], push) - 0.5F), 0.0F, 1.0F);
+      weight += fractions[cell] * (1 - fractions[cell]);
     }
     if (weight > 0) push = std::clamp(push + static_cast<float>(missing / weight), -most_push, most_push);
   }
-  for (float& share : shares) share = pushed(share, push);
+  for (float& fraction : fractions) fraction = pushed(fraction, push);
 }
 
 }  // namespace
@@ -81,10 +81,10 @@ void start_saturated(PhaseSolver& solver, const Mixture& mixture,
   });
 }
 
-std::vector<float> find_enclosed_shares(const Domain& domain, std::span<const SurfaceMesh> surfaces) {
+std::vector<float> find_enclosed_fractions(const Domain& domain, std::span<const SurfaceMesh> surfaces) {
   const VoxelGrid& grid = domain.grid();
-  std::vector<float> shares(grid.cell_count());
-  if (surfaces.empty()) return shares;
+  std::vector<float> fractions(grid.cell_count());
+  if (surfaces.empty()) return fractions;
   for (int sample = 0; sample < samples; ++sample) {
     Vec3 origin = grid.origin;
     for (int axis = 0; axis < domain.velocities.dimensions(); ++axis)
@@ -96,12 +96,12 @@ std::vector<float> find_enclosed_shares(const Domain& domain, std::span<const Su
         fill_inside(surface, inside, true);
       }
 #pragma omp parallel for simd
-    for (std::size_t cell = 0; cell < shares.size(); ++cell)
-      shares[cell] += static_cast<float>(inside.open[cell]) / samples;
+    for (std::size_t cell = 0; cell < fractions.size(); ++cell)
+      fractions[cell] += static_cast<float>(inside.open[cell]) / samples;
   }
-  blur(domain, shares);
-  restore_volume(domain.fluid, shares);
-  return shares;
+  blur(domain, fractions);
+  restore_volume(domain.fluid, fractions);
+  return fractions;
 }
 
 }  // namespace fieldline::lbm

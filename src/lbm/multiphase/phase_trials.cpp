@@ -7,6 +7,7 @@
 namespace fieldline::lbm {
 namespace {
 
+/// In cells: enough for a drop or a meniscus several interfaces wide.
 constexpr int side = 48, slit = 24;
 
 /// The second phase fills a circle or, with fewer rows, a band in the middle. With a `cosine`, of its contact
@@ -38,14 +39,16 @@ Coexistence guess_coexistence(const Mixture& mixture, bool second_is_denser) {
   Coexistence flat;
   if (mixture.model == PhaseModel::shan_chen) {
     for (int round = 0; round < 50; ++round)
-      flat.orders[1] = std::tanh(mixture.interaction * flat.orders[1] / 2);
-    flat.orders[0] = -flat.orders[1];
+      flat.order_parameters[1] = std::tanh(mixture.interaction * flat.order_parameters[1] / 2);
+    flat.order_parameters[0] = -flat.order_parameters[1];
     return flat;
   }
+  // Near the critical point, at a density of ln 2 and G = -4, the phases part with the root of the depth.
   const double critical = std::numbers::ln2, depth = -mixture.interaction - 4;
-  flat.orders = {critical * std::exp(-1.7 * std::sqrt(depth)), critical + std::sqrt(depth) + 0.22 * depth};
-  if (!second_is_denser) std::swap(flat.orders[0], flat.orders[1]);
-  flat.densities = flat.orders;
+  flat.order_parameters = {critical * std::exp(-1.7 * std::sqrt(depth)),
+                           critical + std::sqrt(depth) + 0.22 * depth};
+  if (!second_is_denser) std::swap(flat.order_parameters[0], flat.order_parameters[1]);
+  flat.densities = flat.order_parameters;
   return flat;
 }
 
@@ -56,7 +59,9 @@ double integrate_tension(const Mixture& mixture, const std::vector<PhaseState>& 
     const PhaseState& cell = cells[(x + side) % side];
     if (mixture.model == PhaseModel::liquid_vapour)
       return -std::expm1(-1 - cell.density) / std::numbers::sqrt2;
-    return (1 + cell.density + (component == 0 ? -1 : 1) * mixture.coexistence.order_at(cell.indicator)) / 2;
+    return (1 + cell.density +
+            (component == 0 ? -1 : 1) * mixture.coexistence.order_parameter_at(cell.indicator)) /
+           2;
   };
   double sum = 0;
   for (int x = 0; x < side; ++x) {
@@ -81,11 +86,11 @@ Coexistence find_coexistence(Mixture mixture, bool second_is_denser) {
     solver.advance(1000);
   const std::vector<PhaseState> cells = solver.read_rows(0, 1);
   Coexistence flat{.pressure = cells[0].pressure, .surface_tension = integrate_tension(mixture, cells)};
-  const auto order_in = [&](int x) { return mixture.coexistence.order_at(cells[x].indicator); };
-  flat.orders = {order_in(0), order_in(side / 2)};
+  const auto phi_in = [&](int x) { return mixture.coexistence.order_parameter_at(cells[x].indicator); };
+  flat.order_parameters = {phi_in(0), phi_in(side / 2)};
   flat.densities = {1 + cells[0].density, 1 + cells[side / 2].density};
   for (int x = 0; x < side / 2; ++x) {
-    const double rise = order_in(x + 1) - order_in(x);
+    const double rise = phi_in(x + 1) - phi_in(x);
     if (std::abs(rise) > std::abs(flat.slope)) flat.slope = rise;
     if (has_two) flat.dip = std::max(flat.dip, cells[0].density - cells[x].density);
   }

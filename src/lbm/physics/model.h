@@ -1,8 +1,9 @@
 // What a collision is told.
 
-/// Rates are per step, between 0 and 2. layout.h has the flags.
 typedef struct {
-  int flags;
-  scalar shear_rate, odd_rate, bulk_rate, ghost_rate;
-  scalar smagorinsky;  ///< the constant
+  int collision, flags;  ///< the row of collisions/table.h, and bits of layout.h
+  scalar shear_rate;     ///< of the molecular viscosity: per step, between 0 and 2
+  scalar smagorinsky;    ///< the constant
+  scalar force[3];
+  scalar parameters[8];  ///< the members of the collision's own struct
 } Model;

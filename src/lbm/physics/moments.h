@@ -78,29 +78,29 @@ FL_INLINE real even_shape(int i, const Moments* moments) {
   return base + FL_CONSTANT(4.5) * speed * speed;
 }
 
-FL_INLINE real equilibrium_rest(const Moments* moments) { return weight_of(Q, 0) * even_shape(0, moments); }
 FL_INLINE real equilibrium_even(int k, const Moments* moments) {
   return 2 * weight_of(Q, 2 * k + 1) * even_shape(2 * k + 1, moments);
 }
-FL_INLINE real equilibrium_odd(int k, const Moments* moments) {
-  return momentum_weight_of(Q, 2 * k + 1) * along(2 * k + 1, moments->velocity);
+
+FL_INLINE void find_equilibrium_pairs(const Moments* moments, Pairs* pairs) {
+  pairs->rest = weight_of(Q, 0) * even_shape(0, moments);
+  FL_UNROLL
+  for (int k = 0; k < PAIRS; ++k) {
+    pairs->even[k] = equilibrium_even(k, moments);
+    pairs->odd[k] = momentum_weight_of(Q, 2 * k + 1) * along(2 * k + 1, moments->velocity);
+  }
 }
 
 FL_INLINE void find_equilibrium(const Moments* moments, real* f) {
   Pairs pairs;
-  pairs.rest = equilibrium_rest(moments);
-  FL_UNROLL
-  for (int k = 0; k < PAIRS; ++k) {
-    pairs.even[k] = equilibrium_even(k, moments);
-    pairs.odd[k] = equilibrium_odd(k, moments);
-  }
+  find_equilibrium_pairs(moments, &pairs);
   join_pairs(&pairs, f);
 }
 
-/// Makes the velocity that of the fluid, which includes `share` of a step's force: a half.
-FL_INLINE void add_impulse(Moments* moments, const real* force, scalar share) {
+/// Makes the velocity that of the fluid, which includes `fraction` of a step's force: a half.
+FL_INLINE void add_impulse(Moments* moments, const real* force, scalar fraction) {
   FL_UNROLL
-  for (int axis = 0; axis < DIMENSIONS; ++axis) moments->velocity[axis] += share * force[axis];
+  for (int axis = 0; axis < DIMENSIONS; ++axis) moments->velocity[axis] += fraction * force[axis];
 }
 
 /// The second moment beyond equilibrium: xx, yy, zz, then yz, zx, xy.

@@ -1,36 +1,37 @@
-// The order and the potential of a cell, and their derivatives. `kind` names the model.
+// The order parameter phi and the potential of a cell, and their derivatives. `kind` names the model.
 
 typedef struct {
   real gradient[3], laplacian;
 } Slopes;
 
-/// With a free energy, the slopes of the potential are weighted; see `weigh_by_order`.
+/// With a free energy, the slopes of the potential are weighted; see `weigh_by_phi`.
 typedef struct {
-  real order, potential;
-  Slopes order_slopes, potential_slopes;
+  real phi, potential;
+  Slopes phi_slopes, potential_slopes;
 } PhaseCell;
 
 /// -1 in the first phase and 1 in the second.
-FL_INLINE real indicator_of(const Mixture* mixture, real order) {
-  return (order - mixture->middle) * mixture->scale;
+FL_INLINE real indicator_of(const Mixture* mixture, real phi) {
+  return (phi - mixture->middle) * mixture->scale;
 }
 
-/// The indicator without what dissolves in a phase, which would change a high viscosity by much.
-FL_INLINE real side_of(const Mixture* mixture, real order) {
+/// The indicator without what dissolves in a phase, which would change a high viscosity by much: a
+/// smooth step that reaches its ends at an indicator of 0.9.
+FL_INLINE real side_of(const Mixture* mixture, real phi) {
   const real x =
-      larger(FL_CONSTANT(-1), smaller(FL_CONSTANT(1), FL_CONSTANT(1 / 0.9) * indicator_of(mixture, order)));
+      larger(FL_CONSTANT(-1), smaller(FL_CONSTANT(1), FL_CONSTANT(1 / 0.9) * indicator_of(mixture, phi)));
   return x * (FL_CONSTANT(1.5) - FL_CONSTANT(0.5) * x * x);
 }
 
-/// 1 in the middle of an interface and 0 in the phases, like the slope of the order.
-FL_INLINE real interface_weight(const Mixture* mixture, real order) {
-  const real indicator = indicator_of(mixture, order);
+/// 1 in the middle of an interface and 0 in the phases, like the slope of phi.
+FL_INLINE real interface_weight(const Mixture* mixture, real phi) {
+  const real indicator = indicator_of(mixture, phi);
   return larger(FL_CONSTANT(0), FL_CONSTANT(1) - indicator * indicator);
 }
 
 /// The momentum over the velocity. A free energy has the incompressible equilibrium.
 FL_INLINE real inertia_of(int kind, const PhaseCell* cell) {
-  return kind == FREE_ENERGY ? (real)FL_CONSTANT(1) : kind == SHAN_CHEN ? cell->potential : cell->order;
+  return kind == FREE_ENERGY ? (real)FL_CONSTANT(1) : kind == SHAN_CHEN ? cell->potential : cell->phi;
 }
 
 /// The direction along one axis that is a part of direction i.
@@ -52,22 +53,22 @@ FL_INLINE void add_at_walls(const real* walled, real rise, real* rises) {
   for (int i = 1; i < Q; ++i) rises[i] += walled[i] * rise;
 }
 
-/// The order that the fluid carries. With a free energy it is steeper than the order, by what differences on
-/// the lattice take from the slope of an interface. Otherwise a moving interface would drag on the lattice.
-FL_INLINE real carried_order(int kind, const Mixture* mixture, real order) {
-  if (kind != FREE_ENERGY) return order;
-  const real square = order * order;
-  return order *
-         (mixture->steepening[0] + square * (mixture->steepening[1] + square * mixture->steepening[2]));
+/// The order parameter that the fluid carries. With a free energy it is steeper than phi, by what differences
+/// on the lattice take from the slope of an interface. Otherwise a moving interface would drag on the
+/// lattice.
+FL_INLINE real carried_phi(int kind, const Mixture* mixture, real phi) {
+  if (kind != FREE_ENERGY) return phi;
+  const real square = phi * phi;
+  return phi * (mixture->linear + square * (mixture->cubic + square * mixture->quintic));
 }
 
-/// Multiplies the rises of the chemical potential by twice the carried order half way along each link, so
-/// that both ends of a link get the same force. The order of the cell itself would feed a momentum that
-/// alternates from cell to cell and from step to step, and that no collision damps.
-FL_INLINE void weigh_by_order(const Mixture* mixture, real order, const real* order_rises, real* rises) {
-  const real own = carried_order(FREE_ENERGY, mixture, order);
+/// Multiplies the rises of the chemical potential by twice the carried phi half way along each link, so
+/// that both ends of a link get the same force. The order parameter of the cell itself would feed a momentum
+/// that alternates from cell to cell and from step to step, and that no collision damps.
+FL_INLINE void weigh_by_phi(const Mixture* mixture, real phi, const real* phi_rises, real* rises) {
+  const real own = carried_phi(FREE_ENERGY, mixture, phi);
   FL_UNROLL
-  for (int i = 1; i < Q; ++i) rises[i] *= own + carried_order(FREE_ENERGY, mixture, order + order_rises[i]);
+  for (int i = 1; i < Q; ++i) rises[i] *= own + carried_phi(FREE_ENERGY, mixture, phi + phi_rises[i]);
 }
 
 /// With the lattice's weights, so that the leading errors are isotropic.
@@ -89,41 +90,42 @@ FL_INLINE void find_slopes(const real* rises, Slopes* slopes) {
 
 /// From the rises of both fields. `walled` and `wetting` count only where `has_walls`.
 FL_INLINE void find_cell_slopes(int kind, const Mixture* mixture, int has_walls, const real* walled,
-                                real wetting, real* order_rises, real* potential_rises, PhaseCell* cell) {
+                                real wetting, real* phi_rises, real* potential_rises, PhaseCell* cell) {
   if (has_walls) {
-    mirror_at_walls(walled, order_rises);
+    mirror_at_walls(walled, phi_rises);
     mirror_at_walls(walled, potential_rises);
   }
-  if (kind == FREE_ENERGY) weigh_by_order(mixture, cell->order, order_rises, potential_rises);
+  if (kind == FREE_ENERGY) weigh_by_phi(mixture, cell->phi, phi_rises, potential_rises);
   if (has_walls) {
     // The interface meets the wall at the angle whose cosine is `wetting`. With a free energy this is the
     // derivative of a cubic surface energy, and otherwise a force of adhesion.
-    const real rise = wetting * mixture->slope * interface_weight(mixture, cell->order);
-    add_at_walls(walled, rise, order_rises);
+    const real rise = wetting * mixture->slope * interface_weight(mixture, cell->phi);
+    add_at_walls(walled, rise, phi_rises);
     if (kind == LIQUID_VAPOUR)
       add_at_walls(walled, rise * (FL_CONSTANT(1) - cell->potential), potential_rises);
   }
-  find_slopes(order_rises, &cell->order_slopes);
+  find_slopes(phi_rises, &cell->phi_slopes);
   find_slopes(potential_rises, &cell->potential_slopes);
 }
 
 /// The well's derivative is the second difference of a tanh, and tends to the usual cubic as the interface
 /// widens. So a flat interface has the same energy wherever it lies between the cells, and slow drops do not
 /// stick to them.
-FL_INLINE real chemical_potential(const Mixture* mixture, real order, real laplacian) {
-  const real square = order * order;
-  const real slope = 2 * mixture->step_square * order * (square - FL_CONSTANT(1)) /
+FL_INLINE real chemical_potential(const Mixture* mixture, real phi, real laplacian) {
+  const real square = phi * phi;
+  // Beyond 1.25 the denominator stays as it is, so that an overshoot cannot reach its pole.
+  const real slope = 2 * mixture->step_square * phi * (square - FL_CONSTANT(1)) /
                      (FL_CONSTANT(1) - mixture->step_square * smaller(square, FL_CONSTANT(1.25)));
   return mixture->stiffness * (slope - laplacian);
 }
 
-FL_INLINE real depth_of_well(const Mixture* mixture, real order) {
+FL_INLINE real depth_of_well(const Mixture* mixture, real phi) {
   const scalar ratio = mixture->step_square / (1 - mixture->step_square);
-  const real inside = FL_CONSTANT(1) - smaller(order * order, FL_CONSTANT(1.25));
+  const real inside = FL_CONSTANT(1) - smaller(phi * phi, FL_CONSTANT(1.25));
   return inside - log(FL_CONSTANT(1) + ratio * inside) / ratio;
 }
 
-/// The sum of the moving populations, each less its weight's share of about `level`. Where they are near
+/// The sum of the moving populations, each less its weight times about `level`. Where they are near
 /// that, it keeps their last digits. The level is rounded so that its products are exact, whether or not they
 /// are fused.
 FL_INLINE real sum_beyond(real level, const real* f) {
@@ -134,8 +136,8 @@ FL_INLINE real sum_beyond(real level, const real* f) {
   return sums[0] + sums[1];
 }
 
-/// About what the moving populations of the order lattice are weighted shares of.
-FL_INLINE real order_level(int kind, real order) { return kind == SHAN_CHEN ? order : (real)FL_CONSTANT(0); }
+/// The moving populations of the lattice of phi are about their weights times this.
+FL_INLINE real phi_level(int kind, real phi) { return kind == SHAN_CHEN ? phi : (real)FL_CONSTANT(0); }
 
 /// Adds `change` to `total`, and returns what rounding has left out.
 FL_INLINE real add_keeping_error(real* total, real change) {
@@ -148,24 +150,23 @@ FL_INLINE real add_keeping_error(real* total, real change) {
 FL_INLINE void take_density(int kind, real sum, PhaseCell* cell) {
   if (kind == SHAN_CHEN) cell->potential = FL_CONSTANT(1) + sum;
   if (kind != LIQUID_VAPOUR) return;
-  cell->order = FL_CONSTANT(1) + sum;
-  cell->potential = FL_CONSTANT(1) - exp(-cell->order);
+  cell->phi = FL_CONSTANT(1) + sum;
+  cell->potential = FL_CONSTANT(1) - exp(-cell->phi);
 }
 
 /// The pressure less a third of the fluid lattice's sum, and less that beside a flat interface. In an
 /// interface it is the part along the normal, which does not change across a flat one.
 FL_INLINE real excess_pressure(int kind, const Mixture* mixture, const PhaseCell* cell) {
-  const real order = cell->order, potential = cell->potential;
+  const real phi = cell->phi, potential = cell->potential;
   if (kind == FREE_ENERGY) {
     // In a flat interface the square of the slope cancels the well. Its factor makes that so on the lattice.
-    const real bend = cell->order_slopes.laplacian;
-    const real* const gradient = cell->order_slopes.gradient;
+    const real bend = cell->phi_slopes.laplacian;
+    const real* const gradient = cell->phi_slopes.gradient;
     const real steepness = (inner(gradient, gradient) - bend * bend / 4) / mixture->step_square;
-    return order * potential + mixture->stiffness * (depth_of_well(mixture, FL_CONSTANT(0)) * steepness -
-                                                     depth_of_well(mixture, order));
+    return phi * potential + mixture->stiffness * (depth_of_well(mixture, FL_CONSTANT(0)) * steepness -
+                                                   depth_of_well(mixture, phi));
   }
   const real own = potential * (potential + cell->potential_slopes.laplacian / 2);
-  const real product =
-      kind == SHAN_CHEN ? (own - order * (order + cell->order_slopes.laplacian / 2)) / 2 : own;
+  const real product = kind == SHAN_CHEN ? (own - phi * (phi + cell->phi_slopes.laplacian / 2)) / 2 : own;
   return FL_CONSTANT(1.0 / 3) - mixture->pressure + mixture->interaction / 6 * product;
 }

@@ -15,16 +15,15 @@ FL_INLINE int velocity_of(int q, int i, int axis) {
   return sign == '0' ? 0 : (sign == '+') == (i % 2 == 1) ? 1 : -1;
 }
 
-/// The square of the length.
-FL_INLINE int order_of(int q, int i) {
+FL_INLINE int square_length_of(int q, int i) {
   return (velocity_of(q, i, 0) & 1) + (velocity_of(q, i, 1) & 1) + (velocity_of(q, i, 2) & 1);
 }
 
-FL_INLINE int weight_in_216ths(int q, int order) {
-  if (q == 9) return order == 0 ? 96 : order == 1 ? 24 : 6;
-  if (q == 15) return order == 0 ? 48 : order == 1 ? 24 : 3;
-  if (q == 19) return order == 0 ? 72 : order == 1 ? 12 : 6;
-  return 64 >> (2 * order);
+FL_INLINE int weight_in_216ths(int q, int square_length) {
+  if (q == 9) return square_length == 0 ? 96 : square_length == 1 ? 24 : 6;
+  if (q == 15) return square_length == 0 ? 48 : square_length == 1 ? 24 : 3;
+  if (q == 19) return square_length == 0 ? 72 : square_length == 1 ? 12 : 6;
+  return 64 >> (2 * square_length);
 }
 
 /// 1 / 216, rounded so that its multiples are exact. The weights then sum to exactly 1. An error of one bit
@@ -32,14 +31,16 @@ FL_INLINE int weight_in_216ths(int q, int order) {
 FL_INLINE scalar weight_unit(void) { return (FL_CONSTANT(1.0 / 216) + FL_CONSTANT(0.5)) - FL_CONSTANT(0.5); }
 
 FL_INLINE scalar weight_of(int q, int i) {
-  const int parts = weight_in_216ths(q, order_of(q, i));
+  const int parts = weight_in_216ths(q, square_length_of(q, i));
   return i == 0 ? 1 - (scalar)(216 - parts) * weight_unit() : (scalar)parts * weight_unit();
 }
 
 /// Six times the weight, such that the pairs with a component along one axis sum to exactly 1.
-FL_INLINE scalar momentum_weight_of_order(int q, int order) {
-  const int parts = 6 * weight_in_216ths(q, order);
-  return order == 1 ? 1 - (scalar)(216 - parts) * weight_unit() : (scalar)parts * weight_unit();
+FL_INLINE scalar momentum_weight_of_length(int q, int square_length) {
+  const int parts = 6 * weight_in_216ths(q, square_length);
+  return square_length == 1 ? 1 - (scalar)(216 - parts) * weight_unit() : (scalar)parts * weight_unit();
 }
 
-FL_INLINE scalar momentum_weight_of(int q, int i) { return momentum_weight_of_order(q, order_of(q, i)); }
+FL_INLINE scalar momentum_weight_of(int q, int i) {
+  return momentum_weight_of_length(q, square_length_of(q, i));
+}

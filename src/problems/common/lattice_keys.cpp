@@ -21,6 +21,38 @@ const TextKey LatticeKeys::addressing{
      .help =
          "Indirect addressing stores fluid cells only. By default the faster one for the fluid fraction."}};
 
+ModelKeys::ModelKeys(std::span<const lbm::ModelRow> rows, std::string_view chooser) {
+  for (const lbm::ModelRow& row : rows) {
+    if (row.condition != lbm::Condition::stokes_pressure) names.push_back(row.name);  // only for permeability
+    for (const auto& constant : row.constants) {
+      if (constant.derive != nullptr) continue;
+      // Rows may share a name, each with its own default and range.
+      std::string& help = helps_[constant.name];
+      if (help.empty()) keys_.push_back({{.name = constant.name, .help = {}}});
+      help +=
+          fmt::format("{}{} With the {} \"{}\": from {:g} to {:g}, by default {:g}.", help.empty() ? "" : " ",
+                      constant.help, chooser, row.name, constant.low, constant.high, constant.fallback);
+    }
+  }
+  for (NumberKey& key : keys_) key.help = helps_[key.name];
+}
+
+KeyList ModelKeys::keys() const {
+  KeyList list;
+  for (const NumberKey& key : keys_) list.push_back(&key);
+  return list;
+}
+
+lbm::Constants ModelKeys::read(const Section& section, const lbm::ModelRow& row) const {
+  lbm::Constants given;
+  for (const NumberKey& key : keys_) {
+    if (!section.has(key)) continue;
+    given[std::string(key.name)] = section[key];
+    section.within(&key, [&] { return row.with_defaults(given); });
+  }
+  return given;
+}
+
 std::array<bool, 3> read_axes(const Section& section, const LabelsKey& key) {
   std::array<bool, 3> is_listed{};
   for (const std::string& name : section[key]) is_listed[name[0] - 'x'] = true;
@@ -60,7 +92,9 @@ void record_method(Result& result, const lbm::VelocitySet& velocities, const lbm
   result.precision = precision_of(scheme.storage);
   Json& method = result.method;
   method["velocities"] = velocities.name();
-  method["collision"] = lbm::collision_names[static_cast<int>(relaxation.collision)];
+  const lbm::ModelRow& collision = lbm::row_of(relaxation.collision);
+  method["collision"] = collision.name;
+  for (const auto& [name, value] : collision.with_defaults(relaxation.constants)) method[name] = value;
   if (relaxation.collision == lbm::Collision::trt) method["magic"] = relaxation.magic;
   if (relaxation.smagorinsky > 0) method["smagorinsky"] = relaxation.smagorinsky;
   method["relaxation_time"] = relaxation.time();

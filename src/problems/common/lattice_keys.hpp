@@ -2,9 +2,12 @@
 
 // What the problems on a lattice share.
 
+#include <deque>
+
 #include "fieldline/case/case.hpp"
 #include "fieldline/case/result.hpp"
 #include "fieldline/lbm/solver.hpp"
+#include "lbm/lattice/models.hpp"
 #include "problems/common/choices.hpp"
 
 namespace fieldline {
@@ -14,6 +17,23 @@ struct LatticeKeys {
   static const TextKey precision;
   /// Members of [lattice].
   static const TextKey velocities, streaming, addressing;
+};
+
+/// The keys that follow from a table of models: one for each of their constants.
+class ModelKeys {
+ public:
+  /// `chooser` is the key that names a row.
+  ModelKeys(std::span<const lbm::ModelRow> rows, std::string_view chooser);
+
+  [[nodiscard]] KeyList keys() const;
+  /// Those that the case gives of a row's.
+  [[nodiscard]] lbm::Constants read(const Section& section, const lbm::ModelRow& row) const;
+
+  std::vector<std::string> names;  ///< of the rows
+
+ private:
+  std::map<std::string_view, std::string> helps_;
+  std::deque<NumberKey> keys_;
 };
 
 /// Which of "x", "y" and "z" the key lists.

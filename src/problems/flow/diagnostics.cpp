@@ -11,8 +11,8 @@ void review_balance(const lbm::Flow& flow, const lbm::FlowModel& model, const lb
   double net = 0, gross = 0, least_area = Bounds::infinity;
   for (int patch = 0; patch < count_of(model.domain->patches); ++patch) {
     const lbm::Condition condition = model.domain->patches[patch];
-    if (!lbm::is_opening(condition)) continue;
-    const lbm::Passage passage = flow.passage_meter(patch)();
+    if (!lbm::is_inlet_or_outlet(condition)) continue;
+    const lbm::PatchFlux passage = flow.flux_meter(patch)();
     net += passage.flow_rate, gross += std::abs(passage.flow_rate);
     least_area = std::min(least_area, passage.area);
   }

@@ -140,6 +140,7 @@ bool FlowJob::has_force_profile() const {
 
 void FlowJob::describe(Result& result) const {
   record_method(result, settings_.velocities, plan_.scheme, footprint_.addressing, plan_.relaxation);
+  setup_.record_rules(result);
   result.method.update({{"forcing", lbm::forcing_names[static_cast<int>(plan_.relaxation.forcing)]},
                         {"spacing_m", region_.grid.spacing},
                         {"time_step_s", plan_.time_step},
@@ -167,7 +168,7 @@ lbm::FlowModel FlowJob::nudged_model(Result& result) const {
     const Vec3 across = perpendicular(plan_.stream);
     const Vec3 axis =
         region_.dimensions == 2 ? Vec3{0, 0, 1} : 0.6 * across + 0.8 * cross(plan_.stream / speed, across);
-    lbm::BoundaryValue& drive = model.drives[obstacle.patch];
+    lbm::BoundaryValue& drive = model.boundary_values[obstacle.patch];
     drive.is_nudge = true;
     for (int k = 0; k < 3; ++k)
       drive.velocity.parts[k] = {

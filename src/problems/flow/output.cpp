@@ -51,8 +51,8 @@ void FlowRecorder::add_boundary(const FlowBoundary& boundary) {
     series_.add({{"boundaries", boundary.name, "force_n"}, dimensions_});
     return;
   }
-  series_.add_source([meter = flow_.passage_meter(patch)](double* out) {
-    const lbm::Passage passage = meter();
+  series_.add_source([meter = flow_.flux_meter(patch)](double* out) {
+    const lbm::PatchFlux passage = meter();
     out[0] = passage.flow_rate;
     out[1] = passage.pressure;
   });
@@ -143,7 +143,7 @@ void FlowRecorder::report(Result& result, std::optional<double> settled,
   results["kinetic_energy_j"] = {{"initial", first_energy_}, {"final", flow_.kinetic_energy()}};
   for (const auto& [name, patch] : setup_.boundaries)
     if (Json& boundary = results["boundaries"][name]; boundary.contains("pressure_pa"))
-      boundary["area_m2"] = flow_.passage_meter(patch)().area;
+      boundary["area_m2"] = flow_.flux_meter(patch)().area;
   for (std::size_t n = 0; n < references_.size(); ++n) {
     const Reference& reference = references_[n];
     Json& obstacle = results["obstacles"][setup_.obstacles[n].name];

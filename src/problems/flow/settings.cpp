@@ -5,9 +5,10 @@
 namespace fieldline {
 namespace {
 
+const ModelKeys collisions(lbm::collision_table(), "collision");
 const TextKey collision_key{
     {.name = "collision",
-     .choices = choices_of(lbm::collision_names),
+     .choices = collisions.names,
      .help = "By default TRT, or MRT where the cells are coarse for the Reynolds number."}};
 const NumberKey smagorinsky_key{
     {.name = "smagorinsky",
@@ -24,11 +25,12 @@ const TextKey storage_key{
      .choices = {"full", "half"},
      .help = "\"half\" keeps the populations of single precision in 16 bits: half the memory, up to "
              "twice the speed, and three digits."}};
-const TableKey lattice_key{{.name = "lattice",
-                            .members = {&LatticeKeys::velocities, &collision_key, &FlowRun::magic_key,
-                                        &smagorinsky_key, &forcing_key, &FlowRun::mach_key, &storage_key,
-                                        &LatticeKeys::streaming, &LatticeKeys::addressing},
-                            .help = "The method. Its defaults suit the case."}};
+const TableKey lattice_key{
+    {.name = "lattice",
+     .members = KeyList{&LatticeKeys::velocities, &collision_key, &FlowRun::magic_key} + collisions.keys() +
+                KeyList{&smagorinsky_key, &forcing_key, &FlowRun::mach_key, &storage_key,
+                        &LatticeKeys::streaming, &LatticeKeys::addressing},
+     .help = "The method. Its defaults suit the case."}};
 
 const LabelsKey fields_key{{.name = "fields",
                             .fallback = R"(["velocity", "pressure"])",
@@ -46,6 +48,7 @@ FlowSettings::FlowSettings(const Section& root, const Device& device)
   const Section lattice = root[lattice_key];
   fields = root[output_key][fields_key];
   read_collision(lattice, collision_key);
+  if (options.collision) options.constants = collisions.read(lattice, lbm::row_of(*options.collision));
   options.smagorinsky = lattice.optional(smagorinsky_key);
   options.forcing = read_choice<lbm::Forcing>(lattice, forcing_key);
   if (lattice[storage_key] == "half") {

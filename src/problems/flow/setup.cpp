@@ -14,8 +14,9 @@ namespace {
 
 using lbm::Condition;
 
+const ModelKeys rules(lbm::boundary_table(), "type");
 const TextKey type_key{{.name = "type",
-                        .choices = {"wall", "slip", "velocity", "pressure", "outflow"},
+                        .choices = rules.names,
                         .help = "An outflow is a pressure that lets the sound from an inlet leave."}};
 const VectorKey velocity_key{{.name = "velocity",
                               .unit = "m/s",
@@ -35,8 +36,9 @@ const ValueKey pressure_key{{.name = "pressure",
                              .help = "Of a pressure or an outflow; in x, y, z and t."}};
 const TablesKey boundary_key{
     {.name = "boundary",
-     .members = {&BoundaryNames::key, &SurfaceInput::groups_key, &type_key, &velocity_key, &speed_key,
-                 &flow_rate_key, &profile_key, &pressure_key},
+     .members = KeyList{&BoundaryNames::key, &SurfaceInput::groups_key, &type_key, &velocity_key, &speed_key,
+                        &flow_rate_key, &profile_key, &pressure_key} +
+                rules.keys(),
      .help = "A condition on faces of the domain, xmin to zmax, or on groups of the "
              "mesh. What none names is a wall "
              "at rest. A later entry replaces an earlier one."}};
@@ -119,29 +121,33 @@ class Reader {
       : region_(region),
         setup_(setup),
         warnings_(warnings),
-        drives_(setup.model.drives),
+        drives_(setup.model.boundary_values),
         has_stairs_(has_stairs) {
     drives_.emplace_back();
   }
 
   void read_boundaries(const std::vector<Section>& entries, bool is_steady) {
-    const auto count = [&](std::string_view type) {
-      return std::ranges::count(entries, type, [](const Section& entry) { return entry[type_key]; });
+    const auto row_of = [](const Section& entry) -> const lbm::ModelRow& {
+      return *std::ranges::find(lbm::boundary_table(), entry[type_key], &lbm::ModelRow::name);
     };
-    const auto inlets = count("velocity"), outlets = count("pressure") + count("outflow");
+    const auto count = [&](Condition condition) {
+      return std::ranges::count(entries, condition,
+                                [&](const Section& entry) { return row_of(entry).condition; });
+    };
+    const auto inlets = count(Condition::velocity),
+               outlets = count(Condition::pressure) + count(Condition::outflow);
     BoundaryNames names;
     for (const Section& entry : entries) {
       const std::string name = names.read(entry, entry[SurfaceInput::groups_key]);
-      Condition condition =
-          std::array{Condition::wall, Condition::slip, Condition::velocity, Condition::pressure,
-                     Condition::outflow}[read_choice<int>(entry, type_key)];
+      const lbm::ModelRow& row = row_of(entry);
+      Condition condition = row.condition;
       // Sound rings between an inlet and a fixed pressure. But an outflow delays changes that no inlet
       // announces, such as those of the shares of several outlets.
       if (condition == Condition::pressure && (is_steady || outlets == 1)) condition = Condition::outflow;
       if (condition == Condition::outflow && inlets == 0) condition = Condition::pressure;
       setup_.boundaries.push_back({name, count_of(drives_)});
       drives_.push_back(read_drive(entry, condition));
-      entries_.push_back({entry, condition, read_extent(entry, region_)});
+      entries_.push_back({entry, condition, {row.name, rules.read(entry, row)}, read_extent(entry, region_)});
     }
   }
 
@@ -184,7 +190,7 @@ class Reader {
     std::vector<int> triangle_patches(region_.surface ? region_.surface->triangles.size() : 0);
     std::array<int, 6> face_patches{};
     for (const Entry& entry : entries_) {
-      const int patch = builder.add_patch(entry.condition);
+      const int patch = builder.add_patch(entry.condition, entry.rule);
       for (const int t : entry.extent.triangles) triangle_patches[t] = patch;
       for (const int face : entry.extent.faces) face_patches[face] = patch;
     }
@@ -250,6 +256,7 @@ class Reader {
   struct Entry {
     Section section;
     Condition condition;
+    lbm::BoundaryRule rule;
     Extent extent;
   };
 
@@ -258,7 +265,7 @@ class Reader {
   [[nodiscard]] Voxels passable_pores(const Voxels& pores) const {
     std::vector<int> faces;
     for (const Entry& entry : entries_)
-      if (lbm::is_opening(entry.condition))
+      if (lbm::is_inlet_or_outlet(entry.condition))
         faces.insert(faces.end(), entry.extent.faces.begin(), entry.extent.faces.end());
     sort_unique(faces);
     if (faces.size() != 2 || faces[0] / 2 != faces[1] / 2) return pores;
@@ -377,6 +384,14 @@ void check_probes(const Section& root, const FlowRegion& region, const lbm::Doma
     const bool is_outside = distance_squared(region.box, {missed[0], missed[0]}) > 0;
     if (is_outside && missed.size() == probe.points.size()) region.refuse_outside(entries[n], missed[0]);
     warnings.push_back(missed_points_warning(probe.name, count_of(missed), missed[0]));
+  }
+}
+
+void FlowSetup::record_rules(Result& result) const {
+  for (const auto& [name, patch] : boundaries) {
+    const lbm::ModelRow& row = lbm::boundary_table()[lbm::rule_of(*model.domain, patch)];
+    for (const auto& [key, value] : row.with_defaults(model.domain->rules.at(patch).constants))
+      result.method["boundaries"][name][key] = value;
   }
 }
 

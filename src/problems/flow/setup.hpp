@@ -3,6 +3,7 @@
 // The boundaries and obstacles of a flow case, as a domain with its drives.
 
 #include "case/point_sets.hpp"
+#include "fieldline/case/result.hpp"
 #include "fieldline/lbm/flow_model.hpp"
 #include "problems/flow/region.hpp"
 
@@ -43,6 +44,9 @@ struct FlowSetup {
   /// method whose walls lie half way between cells.
   FlowSetup(const Section& root, const FlowRegion& region, const lbm::VelocitySet& velocities, bool is_steady,
             const std::function<void(double)>& require_room, Warnings& warnings, bool has_stairs = false);
+
+  /// Puts the constants of the boundaries under `method`.
+  void record_rules(Result& result) const;
 
   lbm::FlowModel model;  ///< with its domain, drives and depth
   std::vector<FlowBoundary> boundaries;

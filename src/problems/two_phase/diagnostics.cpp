@@ -43,7 +43,7 @@ class PlanReview {
     review_speed();
     review_stairs();
     for (const lbm::Patch& patch : lbm::Patch::all_of(plan_.carrier))
-      if (lbm::is_opening(patch.condition)) review_opening(patch);
+      if (lbm::is_inlet_or_outlet(patch.condition)) review_opening(patch);
     if (is(PhaseModel::free_energy)) return review_tension();
     review_interaction();
     review_angles();
@@ -57,7 +57,7 @@ class PlanReview {
   }
 
   [[nodiscard]] bool has_given_speed() const {
-    return std::ranges::any_of(plan_.carrier.drives, &lbm::BoundaryValue::has_velocity) ||
+    return std::ranges::any_of(plan_.carrier.boundary_values, &lbm::BoundaryValue::has_velocity) ||
            std::ranges::count(plan_.carrier.domain->patches, lbm::Condition::velocity) > 0;
   }
 
@@ -131,12 +131,12 @@ class PlanReview {
     const Vec3 extent = patch.bounds.upper - patch.bounds.lower;
     double head = 0, share = 0;
     for (int axis = 0; axis < 3; ++axis) head += std::abs(plan_.contrast[axis]) * extent[axis];
-    if (lbm::gives_pressure(patch.condition) && !patch.drive().pressure.varies_in_space &&
-        head > 0.05 * plan_.drive_pressure + 1e-9 * norm(plan_.contrast) * norm(extent))
+    if (lbm::gives_pressure(patch.condition) && !patch.given().pressure.varies_in_space &&
+        head > 0.05 * plan_.source_pressure + 1e-9 * norm(plan_.contrast) * norm(extent))
       warn(
           "{}: the pressure here is hydrostatic with the weight of '{}', and would be {:.3g} Pa different "
           "with that of '{}', which it drives in or out. Give it as a function of the height.",
-          patch.drive().name, setup_.names[0], head, setup_.names[1]);
+          patch.given().name, setup_.names[0], head, setup_.names[1]);
     const std::optional<int> entering = setup_.model.patches[patch.index].entering;
     const std::vector<int> links = patch.some_links(256);
     for (const int link : links)
@@ -147,13 +147,13 @@ class PlanReview {
       warn(
           "{}: there is no '{}' at this opening at the start. A slow inflow dissolves in the other phase "
           "before it forms an interface, and walls draw none in. Begin with a layer of it, some cells deep.",
-          patch.drive().name, setup_.names[*entering]);
+          patch.given().name, setup_.names[*entering]);
   }
 
   /// An opening usually pushes much harder than a step holds.
   void review_stairs() {
     const lbm::Domain& domain = *setup_.model.flow.domain;
-    if (plan_.contrast == Vec3() || std::ranges::any_of(domain.patches, lbm::is_opening)) return;
+    if (plan_.contrast == Vec3() || std::ranges::any_of(domain.patches, lbm::is_inlet_or_outlet)) return;
     const auto oblique = std::ranges::find_if(
         domain.crossings, [](const lbm::Crossing& crossing) { return !crossing.normal_axis(); });
     if (oblique != domain.crossings.end())

@@ -40,8 +40,8 @@ PhaseRecorder::PhaseRecorder(const lbm::PhaseFlow& flow, const PhaseSetup& setup
   series_.add({{"mean_velocity_m_per_s"}, dimensions_});
   for (const int phase : {0, 1}) add_phase(phase);
   for (const auto& [name, patch] : boundaries)
-    if (lbm::is_opening(setup.model.flow.domain->patches[patch]))
-      add_opening(openings_.emplace_back(Opening{name, flow.opening_meter(patch)}));
+    if (lbm::is_inlet_or_outlet(setup.model.flow.domain->patches[patch]))
+      add_opening(openings_.emplace_back(Opening{name, flow.flux_meter(patch)}));
   for (const PointSet& probe : probes) add_probe(probe);
   sample(false, false);
 }
@@ -61,8 +61,8 @@ void PhaseRecorder::add_phase(int phase) {
 
 void PhaseRecorder::add_opening(const Opening& opening) {
   series_.add_source([meter = opening.meter](double* out) {
-    const lbm::PhaseOpening found = meter();
-    std::ranges::copy(std::array{found.passage.flow_rate, found.passage.pressure, found.flow_rates[0],
+    const lbm::PhasePatchFlux found = meter();
+    std::ranges::copy(std::array{found.total.flow_rate, found.total.pressure, found.flow_rates[0],
                                  found.volumes[0], found.flow_rates[1], found.volumes[1]},
                       out);
   });
@@ -134,7 +134,7 @@ void PhaseRecorder::report(Result& result, const std::vector<std::string>& field
     if (setup_.model.model != lbm::PhaseModel::liquid_vapour) report_mass(own, flow_.mass(phase));
   }
   for (const Opening& opening : openings_)
-    results["boundaries"][opening.name]["area_m2"] = opening.meter().passage.area;
+    results["boundaries"][opening.name]["area_m2"] = opening.meter().total.area;
   result.tables.push_back(series_.history("history", most_history_rows));
   for (int n = 0; n < count_of(probes_); ++n) {
     const std::vector<lbm::PhaseSample> samples = samplers_[n]();

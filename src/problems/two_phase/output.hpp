@@ -27,7 +27,7 @@ class PhaseRecorder {
  private:
   struct Opening {
     std::string name;
-    std::function<lbm::PhaseOpening()> meter;
+    std::function<lbm::PhasePatchFlux()> meter;
   };
 
   [[nodiscard]] RowReader rows() const;

@@ -164,7 +164,7 @@ void PhaseSetup::read_patches(const FlowSetup& flow) {
       patch.contact_angle = read_angle(entry, angle_key).value_or(usual);
     else if (entry.has(angle_key))
       entry.fail(&angle_key, "only a wall has a contact angle; remove it, or change the type");
-    if (entry.has(entering_key) && !lbm::is_opening(condition))
+    if (entry.has(entering_key) && !lbm::is_inlet_or_outlet(condition))
       entry.fail(&entering_key,
                  "nothing enters through this type of boundary; remove the key, or change the type");
     if (entry.has(entering_key))
@@ -185,7 +185,8 @@ void PhaseSetup::read_start(const FlowRegion& region, Warnings& warnings) {
   for (const Section& entry : second[region_key])
     surfaces.push_back(region.closed_surface(entry, Geometry(entry, warnings), warnings));
   const lbm::Domain& domain = *model.flow.domain;
-  const auto shares = std::make_shared<const std::vector<float>>(lbm::find_enclosed_shares(domain, surfaces));
+  const auto shares =
+      std::make_shared<const std::vector<float>>(lbm::find_enclosed_fractions(domain, surfaces));
   float most = 0;
   for (std::size_t cell = 0; cell < shares->size(); ++cell)
     if (domain.fluid.open[cell] != 0) most = std::max(most, (*shares)[cell]);

@@ -167,6 +167,7 @@ class TwoPhaseJob final : public ResumableJob {
     Json& method = result.method = {{"model", lbm::phase_model_names[static_cast<int>(mixture.model)]}};
     record_method(result, settings_.velocities, plan_.flow.scheme, footprint_.addressing,
                   {0, mixture.collision, mixture.magic});
+    setup_.record_rules(result);
     method["relaxation_time"] = Json::object();
     for (int n = 0; n < 2; ++n)
       method["relaxation_time"][phases_.names[n]] = lbm::Relaxation{mixture.viscosities[n]}.time();
@@ -175,7 +176,8 @@ class TwoPhaseJob final : public ResumableJob {
                    {"ramp_s", plan_.flow.ramp_steps * step},
                    {"surface_tension_n_per_m", plan_.surface_tension},
                    {"lattice_surface_tension", flat.surface_tension},
-                   {"interface_width_m", spacing * std::abs((flat.orders[1] - flat.orders[0]) / flat.slope)},
+                   {"interface_width_m",
+                    spacing * std::abs((flat.order_parameters[1] - flat.order_parameters[0]) / flat.slope)},
                    {"capillary_number", plan_.capillary_number},
                    {"mach", plan_.flow.mach}});
     if (is(PhaseModel::free_energy)) {
@@ -184,7 +186,8 @@ class TwoPhaseJob final : public ResumableJob {
     }
     method["interaction"] = mixture.interaction;
     method["forcing"] = lbm::phase_forcing_names[static_cast<int>(mixture.forcing)];
-    if (is(PhaseModel::shan_chen)) method["dissolved_share"] = (1 - flat.orders[1] / flat.densities[1]) / 2;
+    if (is(PhaseModel::shan_chen))
+      method["dissolved_share"] = (1 - flat.order_parameters[1] / flat.densities[1]) / 2;
     if (!is(PhaseModel::liquid_vapour)) return;
     for (int n = 0; n < 2; ++n)
       method["coexistence_density_kg_per_m3"][phases_.names[n]] = flat.densities[n] * density;

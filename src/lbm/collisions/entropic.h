@@ -1,4 +1,4 @@
-// The step length of the entropic collision (Ansumali and Karlin 2002).
+// The entropic collision (Ansumali and Karlin 2002): BGK, with the step length alpha that keeps the entropy.
 //
 // The entropy is taken relative to the equilibrium, H = sum f ln(f / f_eq), so that the equilibrium is its
 // exact minimum on every velocity set. With y = f / f_eq - 1, the state f + alpha (f_eq - f) has the excess
@@ -29,7 +29,7 @@ FL_INLINE real mirror_by_series(const real* whole, const real* excess) {
 
 /// The same by Newton's method, no further than where a population would vanish.
 FL_FUNCTION real mirror_by_logarithms(const real* whole, const real* excess) {
-  const real least = FL_CONSTANT(1e-6);
+  const real least = FL_CONSTANT(1e-6);  // keeps the logarithm of a negative population finite
   real wanted = FL_CONSTANT(0), highest = least;
   for (int i = 0; i < Q; ++i) {
     const real ratio = larger(FL_CONSTANT(1) + excess[i], least);
@@ -64,12 +64,21 @@ FL_INLINE real entropic_alpha(const Pairs* pairs, const Moments* moments) {
     farthest = larger(farthest, fabs(excess[i]));
   }
   real s = mirror_by_series(whole, excess);
-  const real margin = FL_CONSTANT(0.15) - farthest;
+  const real margin = FL_CONSTANT(0.15) - farthest;  // the series drops terms of relative size 0.15^4
   if (any_negative(margin)) {
     real copies[2][Q];  // only these need an address, so the others can stay in registers
     FL_UNROLL
-    for (int i = 0; i < Q; ++i) copies[0][i] = whole[i], copies[1][i] = excess[i];
+    for (int i = 0; i < Q; ++i) {
+      copies[0][i] = whole[i];
+      copies[1][i] = excess[i];
+    }
     s = choose_by_sign(margin, mirror_by_logarithms(copies[0], copies[1]), s);
   }
   return FL_CONSTANT(1) + s;
+}
+
+FL_INLINE void collide_entropic(const NoParameters* none, Cell* cell) {
+  (void)none;
+  const real rate = cell->shear_rate * (FL_CONSTANT(0.5) * entropic_alpha(&cell->pairs, &cell->moments));
+  relax(rate, rate, cell);
 }

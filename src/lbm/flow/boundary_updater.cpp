@@ -1,4 +1,4 @@
-#include "lbm/boundaries/driver.hpp"
+#include "lbm/flow/boundary_updater.hpp"
 
 #include <utility>
 
@@ -19,8 +19,8 @@ std::function<double()> inflow_meter(const Solver& solver, const Patch& patch) {
                                      std::vector(patch.count(), 1.0))] { return read()[0]; };
 }
 
-Driver::Driver(const FlowModel& model, const FlowPlan& plan, const std::vector<Patch>& patches,
-               Solver& solver)
+BoundaryUpdater::BoundaryUpdater(const FlowModel& model, const FlowPlan& plan,
+                                 const std::vector<Patch>& patches, Solver& solver)
     : plan_(plan),
       patches_(patches),
       solver_(solver),
@@ -31,6 +31,7 @@ Driver::Driver(const FlowModel& model, const FlowPlan& plan, const std::vector<P
     const bool is_outlet = gives_pressure(patch.condition);
     if (is_outlet) outlet_area_ += patch.total_area * units_.speed / units_.flow_rate;
     if (is_outlet && has_outflow(solver)) states_[patch.index].meter = inflow_meter(solver, patch);
+    // To compare with speeds, a density counts tenfold, and a force as what it gives in 1,000 steps.
     for (const int link : patch.some_links(patch.varies_in_time() ? 16 : 0))
       signals_.emplace_back([&patch, link, unit = is_outlet ? units_.pressure / 10 : units_.speed](
                                 double time) { return patch.value(link, time) / unit; });
@@ -45,35 +46,37 @@ Driver::Driver(const FlowModel& model, const FlowPlan& plan, const std::vector<P
 }
 
 /// The slope is a raised cosine.
-double Driver::ramp(int step) const {
+double BoundaryUpdater::ramp(int step) const {
   if (step >= plan_.ramp_steps) return 1;
-  const double share = 1.0 * step / plan_.ramp_steps;
-  return share - std::sin(2 * pi * share) / (2 * pi);
+  const double fraction = 1.0 * step / plan_.ramp_steps;
+  return fraction - std::sin(2 * pi * fraction) / (2 * pi);
 }
 
-bool Driver::is_ramped(const Patch& patch) const {
-  return patch.condition == Condition::velocity || patch.drive().is_nudge ||
+bool BoundaryUpdater::is_ramped(const Patch& patch) const {
+  return patch.condition == Condition::velocity || patch.given().is_nudge ||
          (patch.condition == Condition::wall && plan_.ramps_walls);
 }
 
-/// Over which the drives stay close to straight lines.
-int Driver::straight_span(int steps) const {
+/// Over which the boundary values and the force stay close to straight lines.
+int BoundaryUpdater::straight_span(int steps) const {
   const int now = solver_.steps();
+  // The ramp takes about 16 straight pieces, each of an even number of steps.
   if (now < plan_.ramp_steps)
     steps = std::min({steps, plan_.ramp_steps - now, std::max(2, plan_.ramp_steps / 32 * 2)});
+  // Of the planned speed, and well below the error of the lattice at its Mach number.
   const double tolerance = 3e-4 * plan_.mach * sound_speed;
   const auto is_bent = [&](const std::function<double(double)>& signal) {
-    const auto at = [&](double share) { return signal((now + share * steps) * units_.time); };
+    const auto at = [&](double fraction) { return signal((now + fraction * steps) * units_.time); };
     const double start = at(0), rise = at(1) - start;
-    return std::ranges::any_of(std::array{0.25, 0.5, 0.75}, [&](double share) {
-      return std::abs(start + share * rise - at(share)) > tolerance;
+    return std::ranges::any_of(std::array{0.25, 0.5, 0.75}, [&](double fraction) {
+      return std::abs(start + fraction * rise - at(fraction)) > tolerance;
     });
   };
   while (steps > 1 && std::ranges::any_of(signals_, is_bent)) steps /= 2;
   return steps;
 }
 
-void Driver::set_shape(const Patch& patch, double time) {
+void BoundaryUpdater::set_shape(const Patch& patch, double time) {
   std::vector<double> shape = patch.shape(time);
   if (patch.condition == Condition::wall) patch.remove_inflow(shape);
   if (patch.condition == Condition::velocity)
@@ -87,7 +90,7 @@ void Driver::set_shape(const Patch& patch, double time) {
 /// The kernel adds the density of a sound wave with the cell's speed. This takes out all of that speed but
 /// the part that is sound: the quick changes of the whole outflow that the inlets do not explain. The slow
 /// ones follow at the rate that damps the lowest tone of a duct critically.
-void Driver::absorb(int span, double next_inflow) {
+void BoundaryUpdater::absorb(int span, double next_inflow) {
   double excess = 0;
   for (const State& state : states_) excess -= state.meter && solver_.steps() > 0 ? state.meter() : 0;
   if (solver_.steps() > 0) excess = (excess - inflow_) / outlet_area_;
@@ -100,7 +103,7 @@ void Driver::absorb(int span, double next_inflow) {
     if (patch.condition == Condition::outflow) solver_.aim_patch(patch.index, {1, -1 / sound_speed, offset_});
 }
 
-void Driver::set_force(double time) {
+void BoundaryUpdater::set_force(double time) {
   const double unit = units_.speed / units_.time;
   if (!acceleration_.varies_in_space()) return solver_.set_force(acceleration_.at({}, time) / unit);
   solver_.set_force(Vec3{1, 1, 1} / unit);
@@ -108,13 +111,14 @@ void Driver::set_force(double time) {
                              time](const Index3& cell) { return field.at(grid.center_of(cell), time); });
 }
 
-double Driver::scale_of(const Patch& patch, int step) const {
-  const double share = is_ramped(patch) ? ramp(step) : 1;
-  return patch.strength(step * units_.time) * (patch.drive().is_nudge ? 4 * share * (1 - share) : share);
+double BoundaryUpdater::scale_of(const Patch& patch, int step) const {
+  const double fraction = is_ramped(patch) ? ramp(step) : 1;
+  return patch.strength(step * units_.time) *
+         (patch.given().is_nudge ? 4 * fraction * (1 - fraction) : fraction);
 }
 
 /// `span` is 0 at the start.
-void Driver::aim_at(int step, int span) {
+void BoundaryUpdater::aim_at(int step, int span) {
   const double time = step * units_.time;
   double next_inflow = 0;
   for (const Patch& patch : patches_) {
@@ -131,7 +135,7 @@ void Driver::aim_at(int step, int span) {
   inflow_ = next_inflow;
 }
 
-int Driver::prepare(int steps) {
+int BoundaryUpdater::prepare(int steps) {
   const int now = solver_.steps(), span = straight_span(steps);
   if (acceleration_.varies_in_time()) set_force((now + span / 2.0) * units_.time);
   if (now == 0) aim_at(0, 0);
@@ -140,7 +144,7 @@ int Driver::prepare(int steps) {
   return last_span_ = span;
 }
 
-void Driver::serialize(Archive& archive) {
+void BoundaryUpdater::serialize(Archive& archive) {
   std::vector<double> inflows(states_.size());
   std::ranges::transform(states_, inflows.begin(), &State::shape_inflow);
   archive.members("boundary_values")("shape_inflows", inflows)("inflow", inflow_)(

@@ -8,14 +8,14 @@ namespace fieldline::lbm {
 inline constexpr double broken_speed = 0.7;
 
 /// Tells a flow that is faster than planned from one that diverges, and stops both.
-class Guard {
+class DivergenceCheck {
  public:
   /// Both must outlive it.
-  Guard(const Solver& solver, const FlowPlan& plan) : solver_(solver), plan_(plan) {}
+  DivergenceCheck(const Solver& solver, const FlowPlan& plan) : solver_(solver), plan_(plan) {}
 
   /// The steps until the next check. They are few while something looks wrong, so that its place is found.
-  [[nodiscard]] int patience() const { return is_alert_ ? 8 : 96; }
-  /// `ramp` is the share of the inflow that has been reached.
+  [[nodiscard]] int check_interval() const { return is_alert_ ? 8 : 96; }
+  /// `ramp` is the fraction of the inflow that has been reached.
   void check(const Totals& totals, double ramp);
   void serialize(Archive& archive);
 

@@ -1,16 +1,18 @@
-#include "lbm/flow/guard.hpp"
+#include "lbm/flow/divergence_check.hpp"
 
 #include "fieldline/base/text.hpp"
 #include "lbm/domain/stencils.hpp"
+#include "lbm/lattice/models.hpp"
 #include "ranks/archive.hpp"
 
 namespace fieldline::lbm {
 
 /// The fastest cell, or the middle of those that have overflowed.
-Guard::Suspect Guard::find_suspect() const {
+DivergenceCheck::Suspect DivergenceCheck::find_suspect() const {
   const Domain& domain = solver_.domain();
   const VoxelGrid& grid = domain.grid();
   const int piece = std::max(1, (1 << 20) / grid.size[0]);
+  constexpr double overflowed_speed = 1e3;  // such cells no longer tell where it began
   struct Finding {
     Index3 fastest{};
     Vec3 sum;
@@ -21,17 +23,24 @@ Guard::Suspect Guard::find_suspect() const {
     const std::vector<double> fields = solver_.read_rows(row, std::min(piece, end - row));
     for (std::int64_t n = 0; n < std::ssize(fields) / 4; ++n) {
       const double speed = norm({fields[4 * n + 1], fields[4 * n + 2], fields[4 * n + 3]});
-      if (speed <= own.most && speed < 1e3) continue;
+      if (speed <= own.most && speed < overflowed_speed) continue;
       const Index3 cell = grid.cell_at(std::int64_t{row} * grid.size[0] + n);
-      if (speed < 1e3)
-        own.most = speed, own.fastest = cell;
-      else
-        own.sum = own.sum + grid.center_of(cell), ++own.broken;
+      if (speed < overflowed_speed) {
+        own.most = speed;
+        own.fastest = cell;
+      } else {
+        own.sum = own.sum + grid.center_of(cell);
+        ++own.broken;
+      }
     }
   }
   for (const Finding& part : solver_.ranks().gather_all(std::vector{own})) {
-    if (part.most > all.most) all.most = part.most, all.fastest = part.fastest;
-    all.sum = all.sum + part.sum, all.broken += part.broken;
+    if (part.most > all.most) {
+      all.most = part.most;
+      all.fastest = part.fastest;
+    }
+    all.sum = all.sum + part.sum;
+    all.broken += part.broken;
   }
   const auto [fastest, sum, most, broken] = all;
   if (broken > 0) return {sum / broken};
@@ -44,23 +53,25 @@ Guard::Suspect Guard::find_suspect() const {
   stencils.weights.resize(stencils.cells.items.size(),
                           1 / std::max(1.0, count_of(stencils.cells.items) - 1.0));
   const std::vector<CellState> states = solver_.sampler(stencils)();
+  // A resolved flow does not change by a third of its speed from one cell to the next.
   return {grid.center_of(fastest), distance(states[0].velocity, states[1].velocity) > 0.35 * most};
 }
 
-void Guard::fail(Vec3 place) const {
+void DivergenceCheck::fail(Vec3 place) const {
   const Relaxation& relaxation = plan_.relaxation;
   std::string advice =
       fmt::format("Lower the spacing: the cell Reynolds number is {:.3g}.", plan_.cell_reynolds);
+  // 0.17 is Lilly's value of the constant.
   if (relaxation.collision != Collision::mrt || relaxation.smagorinsky < 0.17)
     advice += " Or set lattice.collision = \"mrt\" and lattice.smagorinsky = 0.17.";
   advice += fmt::format(" Or shorten the time step, with a lattice.mach below {:.2g}.", plan_.mach);
   throw RunError(
       "the flow diverged at step {} ({:.4g} s) near {} m, with {} at a relaxation time of {:.6g}. {}",
       solver_.steps(), solver_.steps() * plan_.time_step, format_point(place),
-      collision_names[static_cast<int>(relaxation.collision)], relaxation.time(), advice);
+      row_of(relaxation.collision).name, relaxation.time(), advice);
 }
 
-void Guard::check(const Totals& totals, double ramp) {
+void DivergenceCheck::check(const Totals& totals, double ramp) {
   if (!std::isfinite(totals.square_speed + totals.density) || totals.most_speed > broken_speed)
     fail(find_suspect().place);
   most_speed = std::max(most_speed, totals.most_speed);
@@ -68,15 +79,17 @@ void Guard::check(const Totals& totals, double ramp) {
   most_density = std::max(most_density, totals.most_density - std::abs(totals.density) / cells);
   const double limit = std::max(most_mach, 2 * plan_.mach) * sound_speed;
   is_alert_ = totals.most_speed > 1.5 * limit;
+  // Finding the cell reads the whole lattice, so that waits for another 15 % of speed.
   if (!plan_.may_restart || totals.most_speed < std::max(limit, 1.15 * examined_speed_)) return;
   examined_speed_ = totals.most_speed;
   const Suspect suspect = find_suspect();
   if (suspect.is_rough) return;
   const double speed = totals.most_speed * solver_.domain().grid().spacing / plan_.time_step;
+  // Early in the ramp, more than a factor of five would be a guess.
   throw SpeedOutgrown(speed, speed / std::max(ramp, 0.2), suspect.place);
 }
 
-void Guard::serialize(Archive& archive) {
+void DivergenceCheck::serialize(Archive& archive) {
   archive.members("divergence")("most_speed", most_speed)("most_density", most_density)(
       "examined_speed", examined_speed_)("is_alert", is_alert_);
 }

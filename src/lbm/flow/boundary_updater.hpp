@@ -23,23 +23,24 @@ struct Units {
 [[nodiscard]] std::function<double()> inflow_meter(const Solver& solver, const Patch& patch);
 
 /// Gives a solver its boundary values and its force, a span of steps at a time.
-class Driver {
+class BoundaryUpdater {
  public:
   /// All must outlive it. Sets the force of the start.
-  Driver(const FlowModel& model, const FlowPlan& plan, const std::vector<Patch>& patches, Solver& solver);
+  BoundaryUpdater(const FlowModel& model, const FlowPlan& plan, const std::vector<Patch>& patches,
+                  Solver& solver);
 
   /// Advances `stepped`, which is or holds the solver, to `next_check` or else to `end`, with a pause before
-  /// each span. A `next_check` that has been reached first moves on by `patience`.
+  /// each span. A `next_check` that has been reached first moves on by `check_interval`.
   template <class AnySolver>
-  void advance_to_check(AnySolver& stepped, int& next_check, int patience, int end,
+  void advance_to_check(AnySolver& stepped, int& next_check, int check_interval, int end,
                         const std::function<void()>& pause) {
-    if (next_check <= solver_.steps()) next_check = solver_.steps() + patience;
+    if (next_check <= solver_.steps()) next_check = solver_.steps() + check_interval;
     for (next_check = std::min(end, next_check); solver_.steps() < next_check;) {
       pause();
       stepped.advance(prepare(std::min(next_check - solver_.steps(), plan_.sample_steps)));
     }
   }
-  /// The share of the inflow that has been reached.
+  /// The fraction of the inflow that has been reached.
   [[nodiscard]] double ramp(int step) const;
   /// The density by which the outflows lie above their given one while they absorb.
   [[nodiscard]] double outlet_offset() const { return offset_; }

@@ -1,0 +1,51 @@
+// A given pressure. Beyond a face along an axis lies a copy of the cells at it, with the density that puts
+// the given one between. An oblique face has anti-bounce-back.
+
+FL_INLINE scalar arrive_pressure(const NoParameters* none, const Arrival* at) {
+  (void)none;
+  return at->has_partner ? at->given / 3 + at->sent : at->given / 3 + at->pending - at->left;
+}
+
+FL_INLINE scalar arrive_outflow(const NoParameters* none, const Arrival* at) {
+  return arrive_pressure(none, at);
+}
+
+/// The derivative along the normal of the speed along it, from the cell's stress.
+FL_INLINE real normal_strain(const Model* model, Cell* cell, const real* normal) {
+  const real* const stress = stress_of(cell);
+  real along_normal = 0;
+  for (int axis = 0; axis < 3; ++axis)
+    along_normal += stress[axis] * (normal[axis] * normal[axis] - FL_CONSTANT(1) / (scalar)DIMENSIONS);
+  return FL_CONSTANT(-1.5) * local_shear_rate(model, cell) * along_normal;
+}
+
+/// The part of the next population that a pressure link sends or takes which comes from the cell's present
+/// state. Fluid that leaves keeps its tangential velocity, and fluid that enters has none. An outflow adds
+/// the density of a sound wave that leaves, speed / c_s; the host takes its slow part out of the link's
+/// value.
+FL_FUNCTION real pending_at_pressure(const Model* model, const Link* link, Cell* cell, real* normal_speed) {
+  const Moments* const moments = &cell->moments;
+  const real normal[3] = {link->normal[0] / FL_CONSTANT(NORMAL_SCALE),
+                          link->normal[1] / FL_CONSTANT(NORMAL_SCALE),
+                          link->normal[2] / FL_CONSTANT(NORMAL_SCALE)};
+  const real speed = *normal_speed = inner(moments->velocity, normal);
+  // From 0 for a flow along the face to 1 for one that enters at 30 degrees to it.
+  const real entering =
+      -2 * speed * inverse_sqrt(inner(moments->velocity, moments->velocity) + FL_CONSTANT(1e-30));
+  const real lost = larger(FL_CONSTANT(0), smaller(FL_CONSTANT(1), entering));
+  Moments wall;
+  wall.density = link->kind == LINK_OUTFLOW ? FL_CONSTANT(1.7320508075688772) * speed : 0;
+  real change[3];
+  for (int axis = 0; axis < 3; ++axis) {
+    change[axis] = lost * (speed * normal[axis] - moments->velocity[axis]);
+    wall.velocity[axis] = moments->velocity[axis] + change[axis];
+  }
+  const int k = (link->arriving - 1) / 2;
+  if (link->sent == 0)
+    return equilibrium_even(k, &wall) +
+           (1 - model->shear_rate / 2) * (cell->pairs.even[k] - equilibrium_even(k, moments));
+  // A plain copy has no strain, and would make up for that with pressure. All of the strain is unstable.
+  const real strain = FL_CONSTANT(0.75) * (1 - lost) * normal_strain(model, cell, normal);
+  return momentum_weight_of_length(Q, link->square_length) *
+         ((wall.density - moments->density) / 3 + along(link->sent, change) - strain / 2);
+}

@@ -1,0 +1,50 @@
+// What kernels take from the host. `stored` is the type of the populations.
+
+/// With dense addressing, `row_masks` gives the start of each row's masks in `links`; equal rows share
+/// theirs. With indirect addressing it is null, `nx` counts the cells, and `links` holds the cell that each
+/// moving direction comes from, or -1, as [row][Q - 1][pitch].
+typedef struct {
+  int nx, ny, nz, pitch, is_indirect;
+  FL_IN(int) row_masks;
+  FL_IN(int) links;
+  Model model;
+  FL_IN(scalar) profile;  ///< null, or a factor on the force as [row][3][pitch]
+} Lattice;
+
+/// One set of populations. A collision reads `from` and writes `to`, which in place are the same.
+typedef struct {
+  FL_OUT(stored) from;
+  FL_OUT(stored) to;
+  FL_OUT(scalar) link_state;  ///< [line][record]
+  int records;
+} Distribution;
+
+/// The links that need more than bounce-back. A link's value goes linearly from its start to its end, from
+/// step `knot` on, by `slope` of their difference in each step.
+typedef struct {
+  FL_IN(BorderCell) cells;
+  FL_IN(Link) links;
+  FL_IN(int) row_starts;  ///< the first of `cells` in each row
+  int records, has_senders, knot;
+  scalar slope;
+  FL_OUT(scalar) values;     ///< [line][record]
+  FL_IN(scalar) parameters;  ///< of the links' rules, likewise; null where none has any
+} Border;
+
+/// The links of interpolated walls, in groups of neighbours, which are summed in chunks; see wall_leaks.hpp.
+typedef struct {
+  int count, chunks, groups;  ///< the links and chunks of this rank, and the groups of all
+  FL_IN(int) members;         ///< pairs of a link and its group
+  FL_IN(int) chunk_starts;    ///< among the members
+  FL_IN(int) group_starts;    ///< among the chunks
+  FL_IN(scalar) inverse_sizes;
+  FL_OUT(scalar) chunk_sums;
+  FL_OUT(scalar) group_means;
+} Leaks;
+
+/// Sum s adds the cells from `starts[s]` up to `starts[s + 1]` with their weights.
+typedef struct {
+  FL_IN(int) starts;
+  FL_IN(int) cells;
+  FL_IN(scalar) weights;
+} CellSums;

@@ -1,0 +1,153 @@
+#pragma once
+
+// A lattice on a device: its cells and its border, and any number of distributions and fields on them. It
+// streams, exchanges, counts and saves them all alike. What happens at a cell is the `Dynamics` of a solver.
+
+#include <deque>
+
+#include "base/parallel.hpp"
+#include "fieldline/lbm/solver.hpp"
+#include "lbm/boundaries/link_table.hpp"
+#include "lbm/cpu/wavefront.hpp"
+#include "ranks/archive.hpp"
+
+namespace fieldline::lbm {
+
+[[nodiscard]] inline Vec3 vector_at(const double* columns) { return {columns[0], columns[1], columns[2]}; }
+
+/// The launches of a step. Its first stage is the collision.
+class Dynamics {
+ public:
+  virtual ~Dynamics() = default;
+
+  [[nodiscard]] virtual int stage_count() const = 0;
+  virtual void run_stage(const Queue& queue, const Pass& rows) = 0;
+  /// Sends after a collision, or receives before the next pass.
+  virtual void cross_border(const Queue& queue, const Grid& grid, const Pass& cells, bool receives) = 0;
+  /// On the CPU: see `merge_passes`.
+  virtual void merge_stages(const Grid& grid, const Pass& first, const Wavefront& plan, bool is_wedge) = 0;
+};
+
+class DeviceLattice {
+ public:
+  /// It begins with one distribution, that of the fluid.
+  DeviceLattice(const Device& its_device, std::shared_ptr<const Domain> its_domain, const Scheme& its_scheme);
+
+  // These add zeros, which last as long as the lattice. Their names are those in checkpoints.
+
+  /// NAME.populations, and so many lines of NAME.link_state.
+  const Host::Distribution& add_distribution(const std::string& name, int link_lines,
+                                             bool has_populations = true);
+  /// A number for each cell. Where neighbours read it, other ranks get it after the stage that writes it.
+  Reals add_field(const std::string& name, std::optional<int> written_in_stage = std::nullopt);
+
+  [[nodiscard]] const Host::Distribution& fluid() const { return distributions_.front().arrays; }
+  /// Those of the last comparison. They are made when first needed.
+  const Reals& earlier_velocities();
+  [[nodiscard]] std::size_t places() const { return std::size_t{1} * cells.rows * cells.pitch; }
+  [[nodiscard]] Reals zeros(std::size_t count) const { return {device, precision_of(scheme.storage), count}; }
+  [[nodiscard]] const Communicator& ranks() const { return device.ranks(); }
+  [[nodiscard]] std::size_t device_bytes() const;
+  [[nodiscard]] std::size_t halo_bytes() const;
+
+  /// The next pass, for some rows or cells.
+  [[nodiscard]] Pass next_pass(int first, int count) const;
+  /// The kernels of a program that takes rows, with these definitions beside the lattice's own.
+  [[nodiscard]] const KernelSet& bulk_kernels(Program (*program)(),
+                                              const std::map<std::string, int>& definitions);
+  [[nodiscard]] Grid grid_over_rows(int rows, int item_cells = 1) const;
+
+  void advance(Dynamics& dynamics, int count);
+  /// With one rank, a pass in parts: as `Solver::update_rows` and `finish_step`.
+  void update_rows(Dynamics& dynamics, int first, int count, const Queue& queue) const;
+  void finish_passes(Dynamics& dynamics, int count = 1);
+  /// Lets the fluid's border take the present state of its cells, without replacing any population.
+  void prepare_border();
+  void exchange_fields();
+
+  /// Calls `visit(first row of the grid, end row, first place, places)` for pieces of these rows that have
+  /// own cells.
+  void for_each_piece(RowRange rows, const std::function<void(int, int, int, int)>& visit) const;
+  /// Calls `visit(value, place)` for the fluid cells of some rows, on all threads.
+  template <class T, class Visit>
+  void evaluate(const Solver::OfCell<T>& function, int first_row, int end_row, Visit visit) const {
+    const int height = domain->grid().size[1];
+    parallel_for_with_copies(end_row - first_row, function, [&](const Solver::OfCell<T>& own, int n) {
+      const int row = first_row + n;
+      cells.for_each_cell(row, [&](int x, int place) { visit(own({x, row % height, row / height}), place); });
+    });
+  }
+  /// For FIELD_COLUMNS of one piece.
+  const Reals& scratch();
+  /// Some rows of the grid as [cell][columns]. `read(cells, scratch)` fills one piece.
+  [[nodiscard]] std::vector<double> read_rows(int first, int count, std::size_t columns,
+                                              const std::function<void(const Pass&, const Reals&)>& read);
+  /// As `Solver::sampler`, with [sum][columns]. `add(pass, sums, found)` launches the kernel.
+  using Adder = std::function<void(const Pass&, const Host::CellSums&, const Reals&)>;
+  [[nodiscard]] std::function<std::vector<double>()> sampler(const Stencils& stencils, std::size_t columns,
+                                                             const Adder& add) const;
+  /// As `Solver::link_sampler`, of the mean of two lines of the state, from `line` on.
+  [[nodiscard]] std::function<std::vector<double>()> link_sampler(int patch,
+                                                                  const Host::Distribution& distribution,
+                                                                  int line, int sums,
+                                                                  std::span<const double> weights) const;
+  /// Adds the first `sums` columns of the records of all ranks, and takes the greatest of the others.
+  [[nodiscard]] std::vector<double> fold_records(const Reals& records, int columns, int sums) const;
+
+  // As those of Solver.
+
+  [[nodiscard]] std::map<std::string, Memory> state() const;
+  void restore(const std::map<std::string, Memory>& state, int its_steps);
+  void serialize(Archive& archive);
+
+  const Device device;
+  const std::shared_ptr<const Domain> domain;
+  const Scheme scheme;
+  const bool takes_rows;  ///< a group is one work item, which loops over rows
+  const CellTable cells;
+  LinkTable links;
+  Host::Lattice parameters;
+  const Specialization specialization;  ///< what all kernels need
+  const KernelSet kernels;              ///< of `cell_program`
+  int steps = 0;                        ///< that have collided
+  std::vector<int> renewed_patches;
+
+ private:
+  struct Distribution {
+    std::string name;
+    Host::Distribution arrays;
+  };
+  struct Field {
+    std::string name;
+    Reals numbers;
+    std::optional<int> written_in_stage;
+  };
+
+  [[nodiscard]] std::size_t largest_piece() const;
+  [[nodiscard]] std::optional<Wavefront> plan_merging(int stages, int passes) const;
+  void run_passes(Dynamics& dynamics, const std::optional<Wavefront>& plan);
+  void run_pass(Dynamics& dynamics, int taken, RowRange rows, const Queue& queue) const;
+  void cross_border(Dynamics& dynamics, Pass pass, RowRange rows, const Queue& queue, bool receives) const;
+  [[nodiscard]] std::vector<HaloExchange::Order> exchanges_after(const Pass& pass) const;
+  void exchange_speeds();
+  void reserve_halos();
+
+  void serialize_pieces(
+      Archive& archive, const std::string& name,
+      const std::function<void(Records&, std::vector<int>& places, const Pass&)>& move) const;
+  void serialize_populations(Archive& archive, const Distribution& distribution) const;
+  void serialize_field(Archive& archive, const Field& field) const;
+  void serialize_links(Archive& archive, const std::string& name, const Reals& numbers);
+
+  std::deque<Distribution> distributions_;
+  std::deque<Field> fields_;  ///< the first has the earlier velocities
+  std::map<std::map<std::string, int>, KernelSet> bulk_kernels_;
+  Halo population_halo_;
+  std::optional<Halo> field_halo_;
+  HaloExchange halo_exchange_;
+  Reals scratch_;
+  int thinnest_interior_;      ///< of all ranks, in layers for each thread
+  int stage_ = STAGE_COLLIDE;  ///< the next
+};
+
+}  // namespace fieldline::lbm

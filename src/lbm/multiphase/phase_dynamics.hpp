@@ -1,0 +1,47 @@
+#pragma once
+
+#include "fieldline/lbm/mixture.hpp"
+#include "lbm/lattice/device_lattice.hpp"
+#include "lbm/multiphase/phase_programs.hpp"
+
+namespace fieldline::lbm {
+
+struct PhaseHost : Host {
+  // clang-format off
+#include "lbm/physics/mixture.h"
+#include "lbm/kernels/phase_parameters.h"
+  // clang-format on
+};
+
+/// What two phases add to the lattice of a fluid, and the launches of their kernels.
+class PhaseDynamics final : public Dynamics {
+ public:
+  /// `its_lattice` must outlive it.
+  PhaseDynamics(DeviceLattice& its_lattice, const Mixture& mixture);
+
+  [[nodiscard]] int stage_count() const override { return stages_of(phases.kind); }
+  void run_stage(const Queue& queue, const Pass& rows) override;
+  void cross_border(const Queue& queue, const Grid& grid, const Pass& cells, bool receives) override;
+  void merge_stages(const Grid& grid, const Pass& first, const Wavefront& plan, bool is_wedge) override;
+
+  /// Of phase_views.h.
+  template <class... Arguments>
+  void launch(std::string_view kernel, const Grid& grid, const Arguments&... arguments) const {
+    kernels_.launch(kernel, grid, lattice.parameters, phases, lattice.fluid(), arguments...);
+  }
+  /// Returns the PHASE_TOTAL_COLUMNS.
+  [[nodiscard]] std::vector<double> find_totals(const Reals& earlier);
+  /// Beside those of the lattice.
+  [[nodiscard]] std::size_t device_bytes() const;
+
+  DeviceLattice& lattice;
+  const Host::Distribution& phi_lattice;
+  PhaseHost::Phases phases{};
+
+ private:
+  KernelSet kernels_;
+  PhaseHost::GridPlaces grid_{};
+  Reals records_;
+};
+
+}  // namespace fieldline::lbm

@@ -1,0 +1,7 @@
+// The physics that every lattice builds on. Each file needs those before it.
+
+// clang-format off
+#include "lbm/physics/velocities.h"
+#include "lbm/physics/moments.h"
+#include "lbm/physics/forcing.h"
+#include "lbm/physics/relaxation.h"
