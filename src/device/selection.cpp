@@ -174,7 +174,10 @@ Device Device::open(std::string_view choice, const Communicator& ranks) {
 
 Warnings Device::open_suitable(std::string_view choice, const Communicator& ranks,
                                const std::function<void(const Device&)>& use) {
-  if (lower_case(choice) != "auto") return use(open(choice, ranks)), Warnings();
+  if (lower_case(choice) != "auto") {
+    use(open(choice, ranks));
+    return {};
+  }
   GpuSearch search(ranks);
   for (const int wanted_class : {0, 1})
     for (const detail::Driver* driver : {&detail::cuda_driver, &detail::opencl_driver})

@@ -1,6 +1,6 @@
 // A thread that spins at a barrier, while the one that it waits for has lost its core, wastes a whole time
 // slice. GNU OpenMP fixes its policy when it loads, but stops spinning whenever it has more threads than the
-// machine has cores. So a watcher gives it idle threads for as long as the machine is busy.
+// machine has cores. So a monitor thread gives it idle threads for as long as the machine is busy.
 
 #include "device/cpu/spin_guard.hpp"
 
@@ -21,12 +21,12 @@ namespace {
 using std::chrono::milliseconds;
 
 constexpr milliseconds glance(10), shortest_rest(100), longest_rest(2000);
-/// In a glance. The watcher itself causes one.
+/// In a glance. The monitor itself causes one.
 constexpr long most_preemptions = 2;
 constexpr int most_idle_threads = 128;
 
 std::atomic<int> guard_handles = 0, guarded_threads = 1;
-std::atomic<pid_t> watched_process = 0;
+std::atomic<pid_t> monitored_process = 0;
 
 long preemptions() {
   rusage usage{};
@@ -61,7 +61,7 @@ void stop_spinning_for(milliseconds time) {
   }).join();
 }
 
-void watch_for_competitors() {
+void monitor_competitors() {
   for (milliseconds rest = shortest_rest;;) {
     guard_handles.wait(0);
     const long before = preemptions();
@@ -92,7 +92,7 @@ std::shared_ptr<void> guard_against_spinning() {
   guarded_threads = thread_count();
   ++guard_handles;
   guard_handles.notify_one();
-  if (watched_process.exchange(getpid()) != getpid()) std::thread(watch_for_competitors).detach();
+  if (monitored_process.exchange(getpid()) != getpid()) std::thread(monitor_competitors).detach();
   return {nullptr, [](void*) { --guard_handles; }};
 }
 

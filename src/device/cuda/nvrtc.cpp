@@ -124,7 +124,8 @@ CudaCompiler::CudaCompiler(int capability, int driver_version) {
     if (api == nullptr) continue;
     if (const auto target =
             target_for(capability, driver_version, version_of(*api), architectures_of(*api))) {
-      api_ = api, target_ = *target;
+      api_ = api;
+      target_ = *target;
       return;
     }
     unfit.insert(format_version(version_of(*api)));

@@ -54,7 +54,7 @@ struct Solver::State {
   void accelerate_and_exchange(double step);
   [[nodiscard]] std::vector<int> own_particles() const;
   [[nodiscard]] Message pack_own();
-  /// Makes the messages of all ranks the fluid between these cuts. Each cell keeps its order.
+  /// Sends the particles in each rank's message to their owners under these cuts. Each cell keeps its order.
   void redistribute(Message message, std::vector<int> cuts);
   /// Of all ranks, as `even_cuts` takes it.
   [[nodiscard]] std::vector<int> count_before_layers(std::span<const std::uint32_t> own_keys) const;
