@@ -89,6 +89,7 @@ foreach(set IN LISTS FIELDLINE_BUILT_SETS)
   target_compile_options(fieldline_${set} PRIVATE ${FIELDLINE_FLAGS_${set}} -ffp-contract=fast
     # Without these GCC undoes the interleaving of a Lanes' registers, which costs a fifth of the speed.
     $<$<CXX_COMPILER_ID:GNU>:-fno-tree-ter -fschedule-insns -fsched-pressure>)
+  target_precompile_headers(fieldline_${set} PRIVATE ${common_headers} <xsimd/xsimd.hpp>)
   target_sources(fieldline PRIVATE $<TARGET_OBJECTS:fieldline_${set}>)
 endforeach()
 if(FIELDLINE_INSTRUCTION_SETS STREQUAL "host" AND NOT FIELDLINE_BUILT_SETS STREQUAL "baseline")

@@ -1,8 +1,8 @@
 """Runs clang-tidy on all C++ code, or on the parts that hold or include the given files and folders.
 
-Most of clang-tidy's time goes to the system's headers, so sources that the build compiles together are checked
-together. Their text is joined, not included: the static analyzer and the checks for unused declarations look only at the
-main file.
+Most of clang-tidy's time goes to the system's headers, so many sources are checked together. Their text is joined, not
+included: the static analyzer and the checks for unused declarations look only at the main file. The build's unity groups
+are merged further. Names of different sources may then clash, so a merged group that fails is checked again in its parts.
 """
 
 import json
@@ -19,6 +19,10 @@ ROOT = Path(__file__).resolve().parent.parent
 BUILD = ROOT / "build"
 # What only GCC knows, and the precompiled header.
 NOT_FOR_CLANG = r" -(fno-tree-ter|f(no-)?sched\S+|Wno-maybe-uninitialized|Wno-subobject-linkage|include \S+)"
+# The name of a type, a function or a variable that is defined outside any other.
+TOP_LEVEL_NAME = r"^(?:struct|class|enum class|enum|using) (\w+)|^[a-zA-Z][^\n({=;\[]* (\w+)(?: =|[({])|^#define (\w+)"
+# Beyond this the headers are a small part of the time, and fewer groups would leave cores idle.
+MOST_MERGED_BYTES = 400_000
 
 
 @dataclass
@@ -26,9 +30,15 @@ class Unit:
     sources: list[Path]
     command: str
     directory: str
+    target: str = ""
 
     def size(self) -> int:
         return sum(source.stat().st_size for source in self.sources)
+
+    def names(self) -> set[str]:
+        return {
+            "".join(name) for source in self.sources for name in re.findall(TOP_LEVEL_NAME, source.read_text(), re.M)
+        }
 
 
 def includes_of(file: Path) -> list[str]:
@@ -49,30 +59,60 @@ def find_units() -> list[Unit]:
     for entry in sorted(entries, key=lambda entry: "-mavx" in entry["command"]):
         file = Path(entry["file"])
         sources = [Path(name) for name in includes_of(file)] if file.parent.name == "Unity" else [file]
-        if sources := [source for source in sources if not source.is_relative_to(BUILD)]:
+        if sources := [source for source in sources if source.is_relative_to(ROOT) and BUILD not in source.parents]:
             command = re.sub(NOT_FOR_CLANG + r"| -o .*", "", entry["command"])
-            units[sources[0]] = Unit(sources, command, entry["directory"])
+            target = entry["command"].partition(" -o ")[2].partition(".dir/")[0]
+            units[sources[0]] = Unit(sources, command, entry["directory"], target)
     # These are built elsewhere: by a test against the installed package, and for a wheel.
     others = [*ROOT.glob("tests/package/*.cpp"), *ROOT.glob("python/packaging/*.cpp")]
     test = next(unit for unit in units.values() if unit.sources[0].name.endswith("_test.cpp"))
-    return [*units.values(), *(Unit([source], test.command, test.directory) for source in others)]
+    return [*units.values(), *(Unit([source], test.command, test.directory, str(source)) for source in others)]
 
 
-def check(unit: Unit) -> bool:
-    folder = BUILD / "lint" / unit.sources[0].relative_to(ROOT).with_suffix("")
+def merge(units: list[Unit]) -> list[list[Unit]]:
+    """Puts each unit into the first group of its target that has space for it, and none of its names."""
+    groups: list[tuple[list[Unit], set[str]]] = []
+    for unit in sorted(units, key=lambda unit: unit.sources):
+        names = unit.names()
+        for members, taken in groups:
+            fits = sum(map(Unit.size, [*members, unit])) <= MOST_MERGED_BYTES
+            if fits and members[0].target == unit.target and taken.isdisjoint(names):
+                members.append(unit)
+                taken |= names
+                break
+        else:
+            groups.append(([unit], names))
+    return [members for members, _ in groups]
+
+
+def findings_in(units: list[Unit]) -> str:
+    """What clang-tidy says of their joined text, with the places in the sources. Empty where it passes."""
+    sources = [source for unit in units for source in unit.sources]
+    folder = BUILD / "lint" / sources[0].relative_to(ROOT).with_suffix("")
     folder.mkdir(parents=True, exist_ok=True)
     joined = folder / "joined.cpp"
-    texts = [source.read_text() for source in unit.sources]
+    texts = [source.read_text() for source in sources]
     joined.write_text("".join(texts))
-    own_folders = " ".join(sorted({f'-iquote "{source.parent}"' for source in unit.sources}))
-    entry = {"directory": unit.directory, "file": str(joined), "command": f'{unit.command} {own_folders} -c "{joined}"'}
+    own_folders = " ".join(sorted({f'-iquote "{source.parent}"' for source in sources}))
+    definitions = " ".join(sorted({flag for unit in units for flag in unit.command.split() if flag.startswith("-D")}))
+    compile_command = f'{units[0].command} {definitions} {own_folders} -c "{joined}"'
+    entry = {"directory": units[0].directory, "file": str(joined), "command": compile_command}
     (folder / "compile_commands.json").write_text(json.dumps([entry]))
     command = ["clang-tidy", "--quiet", f"-p={folder}", "--extra-arg=-fno-caret-diagnostics", str(joined)]
     run = subprocess.run(command, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True)
-    places = [f"{source}:{n + 1}" for source, text in zip(unit.sources, texts) for n in range(text.count("\n"))]
+    places = [f"{source}:{n + 1}" for source, text in zip(sources, texts) for n in range(text.count("\n"))]
     report = re.sub(re.escape(str(joined)) + r":(\d+)", lambda line: places[int(line[1]) - 1], run.stdout)
-    print(report, end="", flush=True)
-    return run.returncode == 0
+    return "" if run.returncode == 0 else report or f"clang-tidy ended with {run.returncode} on {sources[0]}.\n"
+
+
+def check(units: list[Unit]) -> bool:
+    findings = findings_in(units)
+    if findings and len(units) > 1:
+        first = next((line for line in findings.splitlines() if "error" in line), "")
+        print(f"Checking {len(units)} merged groups apart, after: {first}", flush=True)
+        findings = "".join(findings_in([unit]) for unit in units)
+    print(findings, end="", flush=True)
+    return not findings
 
 
 def main() -> int:
@@ -84,9 +124,11 @@ def main() -> int:
             file.is_relative_to(path) for source in unit.sources for file in files_read_for(source) for path in paths
         )
     ]
-    print(f"clang-tidy checks {sum(len(unit.sources) for unit in units)} sources in {len(units)} groups.", flush=True)
+    groups = sorted(merge(units), key=lambda group: sum(map(Unit.size, group)), reverse=True)
+    print(f"clang-tidy checks {sum(len(unit.sources) for unit in units)} sources in {len(groups)} groups.", flush=True)
+    os.environ.setdefault("GLIBC_TUNABLES", "glibc.malloc.hugetlb=1")  # huge pages spare most of the page faults
     with ThreadPoolExecutor(len(os.sched_getaffinity(0))) as pool:
-        return 0 if all(list(pool.map(check, sorted(units, key=Unit.size, reverse=True)))) else 1
+        return 0 if all(list(pool.map(check, groups))) else 1
 
 
 if __name__ == "__main__":
