@@ -22,15 +22,15 @@ int main() {
     check(cudaMalloc(&buffer, count * sizeof(unsigned)));
     check(cudaMemcpy(buffer, keys.data(), count * sizeof(unsigned), cudaMemcpyHostToDevice));
   }
-  void* room = nullptr;
+  void* scratch = nullptr;
   std::size_t bytes = 0;
   const auto sort = [&] {
-    check(
-        cub::DeviceRadixSort::SortPairs(room, bytes, buffers[0], buffers[1], buffers[2], buffers[3], count));
+    check(cub::DeviceRadixSort::SortPairs(scratch, bytes, buffers[0], buffers[1], buffers[2], buffers[3],
+                                          count));
     check(cudaDeviceSynchronize());
   };
-  sort();  // without room, this only finds its size
-  check(cudaMalloc(&room, bytes));
+  sort();  // without scratch, this only finds its size
+  check(cudaMalloc(&scratch, bytes));
   std::vector<double> seconds(11);
   for (double& time : seconds) {
     const auto start = std::chrono::steady_clock::now();

@@ -27,8 +27,10 @@ def main() -> None:
     enter_environment("numpy")
     pairs = [(product_rate(), bench_fieldline("dg-order-4")["updates_per_second"]) for _ in range(5)]
     peer, own = (statistics.median(column) for column in zip(*pairs, strict=True))
-    share = own * OPERATIONS_PER_UPDATE / peer
-    print(f"OpenBLAS {peer / 1e9:.0f} G operations/s, Fieldline {own / 1e9:.3f} G updates/s: {share:.0%} of its rate")
+    fraction = own * OPERATIONS_PER_UPDATE / peer
+    print(
+        f"OpenBLAS {peer / 1e9:.0f} G operations/s, Fieldline {own / 1e9:.3f} G updates/s: {fraction:.0%} of its rate"
+    )
 
 
 if __name__ == "__main__":

@@ -60,13 +60,15 @@ int run_child(const std::vector<std::string>& command) {
 
   child = process;
   struct sigaction passing {};
-  passing.sa_sigaction = pass_on, passing.sa_flags = SA_SIGINFO | SA_RESTART;
+  passing.sa_sigaction = pass_on;
+  passing.sa_flags = SA_SIGINFO | SA_RESTART;
   for (int number = 1; number <= SIGRTMAX; ++number)
     if (std::ranges::count(own_signals, number) == 0) sigaction(number, &passing, nullptr);
   pthread_sigmask(SIG_SETMASK, &given, nullptr);
   int status = 0;
   waitpid(process, &status, 0);
-  ended_at = std::time(nullptr), child = 0;
+  ended_at = std::time(nullptr);
+  child = 0;
   return status;
 }
 

@@ -20,7 +20,8 @@ using Sizes = std::array<std::pair<std::string_view, std::string>, 2>;
 /// With the names of their flags.
 Sizes sizes_of(const Launch& launch) {
   std::span<const std::uint64_t> outer = launch.record.outer, inner = launch.record.inner;
-  outer = outer.first(launch.record.dimensions), inner = inner.first(launch.record.dimensions);
+  outer = outer.first(launch.record.dimensions);
+  inner = inner.first(launch.record.dimensions);
   if (launch.kernel->api != Api::cuda)
     return {{{"global_size", format_size(outer)},
              {"local_size", launch.record.inner[0] == 0 ? "0" : format_size(inner)}}};
@@ -78,7 +79,9 @@ void write_table(std::ostream& out, const Trace& trace) {
     ++row.count;
     if (!launch.timing) continue;
     const auto time = static_cast<double>(launch.timing->end - launch.timing->start);
-    ++row.timed, row.nanoseconds += time, total += time;
+    ++row.timed;
+    row.nanoseconds += time;
+    total += time;
   }
   std::vector<std::pair<Title, Row>> rows(by_kernel.begin(), by_kernel.end());
   std::ranges::stable_sort(rows, {}, [](const auto& row) { return -row.second.nanoseconds; });

@@ -98,7 +98,8 @@ void add_timings(std::vector<Launch>& launches, std::vector<TimingRecord> timing
   for (Launch& launch : launches) {
     if (!launch.timing || launch.kernel->api != Api::opencl) continue;
     const std::int64_t offset = offsets[{launch.process, launch.timing->queue}];
-    launch.timing->start += offset, launch.timing->end += offset;
+    launch.timing->start += offset;
+    launch.timing->end += offset;
   }
 }
 
@@ -117,7 +118,7 @@ Trace::Trace(const std::filesystem::path& folder) {
   if (!std::filesystem::exists(folder / intact_marker))
     warnings.push_back(
         fmt::format("The trace is incomplete, as the program could not write to {}. Set TMPDIR to a "
-                    "folder with more room.",
+                    "folder with more free space.",
                     folder.parent_path().string()));
   if (outcomes.refused > 0)
     warnings.push_back(fmt::format("Launches that the driver refused are left out: {}.", outcomes.refused));

@@ -54,8 +54,8 @@ State& state() {
 }
 
 /// Answers a clGet...Info call.
-cl_int answer(std::span<const std::byte> bytes, std::size_t room, void* value, std::size_t* size) {
-  if (value != nullptr && room < bytes.size()) return CL_INVALID_VALUE;
+cl_int answer(std::span<const std::byte> bytes, std::size_t capacity, void* value, std::size_t* size) {
+  if (value != nullptr && capacity < bytes.size()) return CL_INVALID_VALUE;
   if (value != nullptr) std::ranges::copy(bytes, static_cast<std::byte*>(value));
   if (size != nullptr) *size = bytes.size();
   return CL_SUCCESS;
@@ -76,7 +76,10 @@ std::string ask_text(Query query, Subject... subject) {
 
 cl_command_queue noted(cl_command_queue queue, QueueState added) {
   const std::scoped_lock lock(state().mutex);
-  if (queue != nullptr) added.number = state().queue_count++, state().queues[queue] = std::move(added);
+  if (queue != nullptr) {
+    added.number = state().queue_count++;
+    state().queues[queue] = std::move(added);
+  }
   return queue;
 }
 
@@ -109,14 +112,14 @@ cl_command_queue create_queue_with(cl_context context, cl_device_id device, cons
   return noted(next.clCreateCommandQueueWithProperties(context, device, changed.data(), status), added);
 }
 
-cl_int queue_info(cl_command_queue queue, cl_command_queue_info what, std::size_t room, void* value,
+cl_int queue_info(cl_command_queue queue, cl_command_queue_info what, std::size_t capacity, void* value,
                   std::size_t* size) {
   if (what == CL_QUEUE_PROPERTIES_ARRAY &&
       next.clGetCommandQueueInfo(queue, what, 0, nullptr, nullptr) == CL_SUCCESS) {
     const QueueState known = state_of(queue);
-    return answer(std::as_bytes(std::span(known.given_properties)), room, value, size);
+    return answer(std::as_bytes(std::span(known.given_properties)), capacity, value, size);
   }
-  const cl_int status = next.clGetCommandQueueInfo(queue, what, room, value, size);
+  const cl_int status = next.clGetCommandQueueInfo(queue, what, capacity, value, size);
   if (status == CL_SUCCESS && what == CL_QUEUE_PROPERTIES && value != nullptr &&
       state_of(queue).hides_profiling)
     *static_cast<cl_command_queue_properties*>(value) &=
@@ -124,12 +127,12 @@ cl_int queue_info(cl_command_queue queue, cl_command_queue_info what, std::size_
   return status;
 }
 
-cl_int profiling_info(cl_event event, cl_profiling_info what, std::size_t room, void* value,
+cl_int profiling_info(cl_event event, cl_profiling_info what, std::size_t capacity, void* value,
                       std::size_t* size) {
   cl_command_queue queue = nullptr;
   next.clGetEventInfo(event, CL_EVENT_COMMAND_QUEUE, sizeof(void*), &queue, nullptr);
   return state_of(queue).hides_profiling ? CL_PROFILING_INFO_NOT_AVAILABLE
-                                         : next.clGetEventProfilingInfo(event, what, room, value, size);
+                                         : next.clGetEventProfilingInfo(event, what, capacity, value, size);
 }
 
 // Programs. A driver need tell the types of parameters only where the build asked for that.
@@ -152,14 +155,14 @@ cl_int compile_program(cl_program program, cl_uint count, const cl_device_id* de
                                headers, names, callback, data);
 }
 
-cl_int build_info(cl_program program, cl_device_id device, cl_program_build_info what, std::size_t room,
+cl_int build_info(cl_program program, cl_device_id device, cl_program_build_info what, std::size_t capacity,
                   void* value, std::size_t* size) {
   std::string options =
       what == CL_PROGRAM_BUILD_OPTIONS ? ask_text(next.clGetProgramBuildInfo, program, device, what) : "";
   if (!options.ends_with(argument_info_option.substr(1)))
-    return next.clGetProgramBuildInfo(program, device, what, room, value, size);
+    return next.clGetProgramBuildInfo(program, device, what, capacity, value, size);
   options.resize(options.size() - std::min(options.size(), argument_info_option.size()));
-  return answer(std::as_bytes(std::span(options.c_str(), options.size() + 1)), room, value, size);
+  return answer(std::as_bytes(std::span(options.c_str(), options.size() + 1)), capacity, value, size);
 }
 
 // Kernels
@@ -179,10 +182,10 @@ cl_kernel clone_kernel(cl_kernel original, cl_int* status) {
   return noted(next.clCloneKernel(original, status), original);
 }
 
-cl_int create_kernels(cl_program program, cl_uint room, cl_kernel* kernels, cl_uint* count) {
+cl_int create_kernels(cl_program program, cl_uint capacity, cl_kernel* kernels, cl_uint* count) {
   cl_uint own_count = 0;
   cl_uint* const made = count != nullptr ? count : &own_count;
-  const cl_int status = next.clCreateKernelsInProgram(program, room, kernels, made);
+  const cl_int status = next.clCreateKernelsInProgram(program, capacity, kernels, made);
   for (cl_uint n = 0; status == CL_SUCCESS && kernels != nullptr && n < *made; ++n) noted(kernels[n]);
   return status;
 }
@@ -279,7 +282,9 @@ cl_int launch(cl_command_queue queue, cl_kernel kernel, LaunchRecord record, cl_
   }
   std::string tail;
   for (const std::string& argument : known.arguments) add_argument(tail, argument);
-  record.id = log.new_id(), record.kernel = known.id, record.issued = now();
+  record.id = log.new_id();
+  record.kernel = known.id;
+  record.issued = now();
   lock.unlock();
   log.write(record, tail);
 
@@ -354,7 +359,10 @@ void install() {
                      &Table::clEnqueueMapImage, &Table::clEnqueueSVMMap, &Table::clReleaseCommandQueue>();
   // The parent's events are not the child's to collect.
   pthread_atfork([] { state().mutex.lock(); }, [] { state().mutex.unlock(); },
-                 [] { state().running.clear(), state().mutex.unlock(); });
+                 [] {
+                   state().running.clear();
+                   state().mutex.unlock();
+                 });
 }
 
 }  // namespace

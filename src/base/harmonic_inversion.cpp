@@ -68,9 +68,9 @@ std::vector<Resonance> merged(std::vector<Resonance> terms, double gap) {
     }
     Resonance& group = groups.back();
     group.amplitude = std::hypot(group.amplitude, term.amplitude);
-    const double share = std::pow(term.amplitude / group.amplitude, 2);
-    group.frequency = std::lerp(group.frequency, term.frequency, share);
-    group.decay_rate = std::lerp(group.decay_rate, term.decay_rate, share);
+    const double fraction = std::pow(term.amplitude / group.amplitude, 2);
+    group.frequency = std::lerp(group.frequency, term.frequency, fraction);
+    group.decay_rate = std::lerp(group.decay_rate, term.decay_rate, fraction);
   }
   return groups;
 }
@@ -115,13 +115,13 @@ Inversion invert_harmonics(std::span<const std::vector<double>> signals, double 
   const int windows = static_cast<int>(std::ceil(band.width() / width - 1e-9));
   Inversion found;
   for (int index = 0; index < windows; ++index) {
-    const double share = band.width() / windows, center = band.from + (index + 0.5) * share;
+    const double stride = band.width() / windows, center = band.from + (index + 0.5) * stride;
     const Window window = demodulate(signals, interval, center, width);
     const double floor = std::max(noise, 1e-7) * scale;
     const std::vector<Resonance> others = fit(window, count_of(window.signals[0]) / 8, 3 * floor, gap);
     for (Resonance term : fit(window, 0, floor, gap)) {
       // Windows overlap by the gap, so that a term on their border is not lost.
-      if (std::abs(term.frequency - center) > (share + gap) / 2 || !band.holds(term.frequency) ||
+      if (std::abs(term.frequency - center) > (stride + gap) / 2 || !band.holds(term.frequency) ||
           term.amplitude < weakest * scale)
         continue;
       term.uncertainty = INFINITY;

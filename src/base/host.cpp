@@ -15,7 +15,7 @@ namespace {
 
 using detail::system_number;
 
-/// OpenMP counts the cores that the process may run on, but not the share of their time that it may take.
+/// OpenMP counts the cores that the process may run on, but not the fraction of their time that it may take.
 [[gnu::constructor]] void obey_cpu_quota() {
   const double cores = std::max(1.0, std::floor(detail::ControlGroupLimits().cores));
   if (std::getenv("OMP_NUM_THREADS") == nullptr && cores < omp_get_max_threads())
@@ -37,10 +37,10 @@ std::size_t available_host_memory() {
   rlimit address_space{};
   getrlimit(RLIMIT_AS, &address_space);
   const double mapped = 1024 * system_number("/proc/self/status", "VmSize:").value_or(0);
-  const double room = std::min({1024 * system_number("/proc/meminfo", "MemAvailable:").value_or(1e15),
-                                detail::ControlGroupLimits().free_bytes,
-                                static_cast<double>(address_space.rlim_cur) - mapped});
-  return static_cast<std::size_t>(std::max(room, 0.0));
+  const double available = std::min({1024 * system_number("/proc/meminfo", "MemAvailable:").value_or(1e15),
+                                     detail::ControlGroupLimits().free_bytes,
+                                     static_cast<double>(address_space.rlim_cur) - mapped});
+  return static_cast<std::size_t>(std::max(available, 0.0));
 }
 
 std::size_t peak_host_memory() {

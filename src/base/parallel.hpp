@@ -21,7 +21,10 @@ void parallel_for_with_copies(int count, const Tool& tool, Body&& body, int few 
         if (index < failed.load(std::memory_order_relaxed)) body(copy, index);
       } catch (...) {
 #pragma omp critical(fieldline_first_error)
-        if (index < failed) failed = index, error = std::current_exception();
+        if (index < failed) {
+          failed = index;
+          error = std::current_exception();
+        }
       }
     }
   }

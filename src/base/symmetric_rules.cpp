@@ -9,7 +9,7 @@ namespace {
 /// A point and its images under the tetrahedron's symmetries. Equal coordinates give fewer images.
 struct Orbit {
   int degree;
-  double weight;  ///< of each image, as a share of the volume
+  double weight;  ///< of each image, as a fraction of the volume
   TetrahedronPoint point;
 };
 

@@ -16,7 +16,8 @@ std::size_t edit_distance(std::string_view a, std::string_view b) {
   std::vector<std::size_t> row(b.size() + 1), above = row, two_above = row;
   std::iota(row.begin(), row.end(), 0);
   for (std::size_t i = 1; i <= a.size(); ++i) {
-    two_above.swap(above), above.swap(row);
+    two_above.swap(above);
+    above.swap(row);
     row[0] = i;
     for (std::size_t j = 1; j <= b.size(); ++j) {
       row[j] = std::min({above[j - 1] + (a[i - 1] == b[j - 1] ? 0 : 1), above[j] + 1, row[j - 1] + 1});
@@ -82,8 +83,10 @@ std::string suggestion(std::string_view word, std::span<const std::string> candi
   std::string text = ".";
   std::size_t fewest = std::string::npos;
   for (const std::string& candidate : candidates)
-    if (const auto edits = slip_between(typed, lower_case(candidate)); edits && *edits < fewest)
-      fewest = *edits, text = fmt::format("; did you mean '{}'?", candidate);
+    if (const auto edits = slip_between(typed, lower_case(candidate)); edits && *edits < fewest) {
+      fewest = *edits;
+      text = fmt::format("; did you mean '{}'?", candidate);
+    }
   return text;
 }
 

@@ -76,7 +76,10 @@ Json measure_dense(const Device& device, const Assembly& benchmark,
   const double seconds = median_seconds(
       device, repeats,
       [&] { matrix = assemble(device, benchmark.op, space, space, {.precision = precision}, &report); },
-      [&] { matrix.reset(), report = {}; });
+      [&] {
+        matrix.reset();
+        report = {};
+      });
   const bem::Vector ones(space.size(), 1);
   const double product_seconds = median_seconds(device, repeats, [&] { (void)matrix->apply(ones); });
   const auto bytes = static_cast<double>(matrix->shape().bytes());
@@ -104,7 +107,10 @@ Json measure_compressed(const Device& device, const bem::Operator& op,
   const double seconds = median_seconds(
       device, repeats,
       [&] { matrix = assemble_compressed(device, op, space, space, {.precision = precision}, &report); },
-      [&] { matrix.reset(), report = {}; });
+      [&] {
+        matrix.reset();
+        report = {};
+      });
   const std::vector<bem::Vector> vectors = trial_vectors(space, 4);
   const double product_seconds = median_seconds(device, repeats, [&] { (void)matrix->apply(vectors[0]); });
   const double batch_seconds = median_seconds(device, repeats, [&] { (void)matrix->apply_to_each(vectors); });

@@ -60,7 +60,7 @@ Json measure_steps(const Bench& bench, int order) {
   const Energy energy = solver.energy();
   const double exact = std::pow(std::sin(std::numbers::sqrt2 * pi * speed_of_light * solver.time()), 2);
   if (!(std::abs(energy.magnetic / energy.total() / exact - 1) < 0.1))
-    throw RunError("the benchmark's magnetic share of the energy is {}, not {}",
+    throw RunError("the benchmark's magnetic fraction of the energy is {}, not {}",
                    energy.magnetic / energy.total(), exact);
   const double rate = unknowns * stages * steps / seconds,
                number = static_cast<double>(size_of(bench.precision));

@@ -90,7 +90,7 @@ Solver make_pack(const Device& device, int side, const Scheme& scheme) {
 const Solver& fluid_of(const Solver& solver) { return solver; }
 const Solver& fluid_of(const PhaseSolver& solver) { return solver.fluid(); }
 
-/// The share of the bandwidth counts that each of the `lattices` is read and written once.
+/// The fraction of the bandwidth counts that each of the `lattices` is read and written once.
 template <class AnySolver>
 Json measure(const Bench& bench, AnySolver solver, Storage storage, int lattices = 1) {
   const int steps = bench.device.info().is_gpu ? 96 : 12;

@@ -53,11 +53,12 @@ bool has_same_edges(const SurfaceMesh& mesh, const SurfaceMesh& other) {
 /// Whether its area, as seen along the first normal, passes zero on the straight way from one to the other.
 bool turns_over(const Corners& from, const Corners& to) {
   const Vec3 normal = area_vector(from);
-  const auto share = [&](const Corners& corners) {
+  const auto area_ratio = [&](const Corners& corners) {
     return dot(area_vector(corners), normal) / dot(normal, normal);
   };
-  const double end = share(to),
-               middle = share({0.5 * (from[0] + to[0]), 0.5 * (from[1] + to[1]), 0.5 * (from[2] + to[2])});
+  const double end = area_ratio(to),
+               middle =
+                   area_ratio({0.5 * (from[0] + to[0]), 0.5 * (from[1] + to[1]), 0.5 * (from[2] + to[2])});
   const double curve = 2 * (1 + end) - 4 * middle, slope = end - 1 - curve;  // 1 + slope t + curve t^2
   const double lowest_at = curve > 0 ? std::clamp(-slope / (2 * curve), 0.0, 1.0) : 1;
   return !(1 + lowest_at * (slope + lowest_at * curve) > 1e-6);
@@ -118,8 +119,10 @@ std::vector<Vec3> ShapeModel::displacement(std::span<const double> coefficients)
   std::vector<Vec3> sum = mean;
   for (int index = 0; index < count_of(coefficients); ++index) {
     const double weight = coefficients[index] * std::sqrt(variances.at(index));
-    for (std::size_t vertex = 0; const Vec3& way : mode(index))
-      sum[vertex] = sum[vertex] + weight * way, ++vertex;
+    for (std::size_t vertex = 0; const Vec3& way : mode(index)) {
+      sum[vertex] = sum[vertex] + weight * way;
+      ++vertex;
+    }
   }
   return sum;
 }

@@ -16,34 +16,36 @@ struct Part {
 };
 
 struct Hole {
-  std::vector<HalfEdge> rim;
+  std::vector<HalfEdge> boundary;
   Vec3 middle;
   double diameter = 0, area = 0, perimeter = 0;
 };
 
-/// A rim that passes a vertex an odd number of times ends on other triangles, as that of a fin does, and is
-/// no hole.
+/// A boundary that passes a vertex an odd number of times ends on other triangles, as that of a fin does, and
+/// is no hole.
 std::vector<Hole> find_holes(const SurfaceMesh& mesh) {
   const Edges edges(mesh);
-  DisjointSets rims(count_of(mesh.vertices));
+  DisjointSets loops(count_of(mesh.vertices));
   std::vector<HalfEdge> open;
   std::vector<int> passes(mesh.vertices.size());
   for (int edge = 0; edge < edges.count(); ++edge) {
     if (edges[edge].size() != 1) continue;
     const HalfEdge half = open.emplace_back(edges[edge][0]);
-    rims.merge(half.from, half.to);
-    ++passes[half.from], ++passes[half.to];
+    loops.merge(half.from, half.to);
+    ++passes[half.from];
+    ++passes[half.to];
   }
-  std::map<int, Hole> by_rim;
-  for (const HalfEdge& half : open) by_rim[rims.find(half.from)].rim.push_back(half);
+  std::map<int, Hole> by_loop;
+  for (const HalfEdge& half : open) by_loop[loops.find(half.from)].boundary.push_back(half);
   std::vector<Hole> holes;
-  for (auto& [root, hole] : by_rim) {
-    if (std::ranges::any_of(
-            hole.rim, [&](const HalfEdge& half) { return (passes[half.from] | passes[half.to]) % 2 == 1; }))
+  for (auto& [root, hole] : by_loop) {
+    if (std::ranges::any_of(hole.boundary, [&](const HalfEdge& half) {
+          return (passes[half.from] | passes[half.to]) % 2 == 1;
+        }))
       continue;
-    for (const HalfEdge& half : hole.rim)
-      hole.middle = hole.middle + mesh.vertices[half.from] / count_of(hole.rim);
-    for (const HalfEdge& half : hole.rim) {
+    for (const HalfEdge& half : hole.boundary)
+      hole.middle = hole.middle + mesh.vertices[half.from] / count_of(hole.boundary);
+    for (const HalfEdge& half : hole.boundary) {
       const Corners cover{mesh.vertices[half.to], mesh.vertices[half.from], hole.middle};
       hole.diameter = std::max(hole.diameter, 2 * distance(cover[0], hole.middle));
       hole.area += area(cover);
@@ -57,7 +59,7 @@ std::vector<Hole> find_holes(const SurfaceMesh& mesh) {
 bool is_small(const Hole& hole, const Part& part) {
   const Vec3 extent = part.box.upper - part.box.lower;
   const double thickness = std::min({extent.x, extent.y, extent.z}), width = 4 * hole.area / hole.perimeter;
-  const bool is_lost_facet = hole.rim.size() == 3;
+  const bool is_lost_facet = hole.boundary.size() == 3;
   return hole.area < 0.1 * part.area &&
          (is_lost_facet || (hole.area < 0.02 * part.area && width < 0.4 * thickness));
 }
@@ -68,7 +70,10 @@ Warnings close_holes(SurfaceMesh& mesh, std::optional<double> largest) {
   const std::vector<Hole> holes = find_holes(mesh);
   if (holes.empty()) return {};
   DisjointSets connected(count_of(mesh.vertices));
-  for (const Triangle& t : mesh.triangles) connected.merge(t[0], t[1]), connected.merge(t[0], t[2]);
+  for (const Triangle& t : mesh.triangles) {
+    connected.merge(t[0], t[1]);
+    connected.merge(t[0], t[2]);
+  }
   std::map<int, Part> parts;
   for (int t = 0; t < mesh.triangle_count(); ++t) {
     Part& part = parts[connected.find(mesh.triangles[t][0])];
@@ -78,9 +83,9 @@ Warnings close_holes(SurfaceMesh& mesh, std::optional<double> largest) {
   int closed = 0;
   const Hole* widest = nullptr;
   for (const Hole& hole : holes) {
-    if (largest ? hole.diameter > *largest : !is_small(hole, parts[connected.find(hole.rim[0].from)]))
+    if (largest ? hole.diameter > *largest : !is_small(hole, parts[connected.find(hole.boundary[0].from)]))
       continue;
-    for (const HalfEdge& half : hole.rim)
+    for (const HalfEdge& half : hole.boundary)
       mesh.triangles.push_back({half.to, half.from, count_of(mesh.vertices)});
     mesh.vertices.push_back(hole.middle);
     ++closed;

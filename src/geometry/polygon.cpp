@@ -17,7 +17,10 @@ class EarClipper {
     normal_ = normalized(normal_);
     std::vector<Vec3> points;
     for (int n = 0; n < left_; ++n)
-      if (!is_convex(n)) reflex_.push_back(n), points.push_back(point(n));
+      if (!is_convex(n)) {
+        reflex_.push_back(n);
+        points.push_back(point(n));
+      }
     tree_ = point_tree(points);
   }
 
@@ -35,7 +38,8 @@ class EarClipper {
       add_triangle(tip);
       Corner& cut = corners_[tip];
       cut.is_cut = true;
-      corners_[cut.before].after = cut.after, corners_[cut.after].before = cut.before;
+      corners_[cut.before].after = cut.after;
+      corners_[cut.after].before = cut.before;
       for (const int neighbour : {cut.before, cut.after}) {
         waiting_.erase(turn_of(neighbour));
         corners_[neighbour].round = cut.round + delay;

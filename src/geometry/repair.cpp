@@ -32,9 +32,9 @@ void weld_equal_vertices(SurfaceMesh& mesh) {
 }
 
 /// The open edges of a mesh, and a search over their ends.
-class Rim {
+class OpenBoundary {
  public:
-  explicit Rim(const SurfaceMesh& mesh) {
+  explicit OpenBoundary(const SurfaceMesh& mesh) {
     const Edges all(mesh);
     for (int edge = 0; edge < all.count(); ++edge)
       if (all[edge].size() == 1) edges.push_back(all[edge].front());
@@ -60,18 +60,18 @@ class Rim {
 };
 
 void weld_open_edges(SurfaceMesh& mesh, double tolerance) {
-  const Rim rim(mesh);
-  // A rim that is finely meshed on purpose must not shrink to a point, so a vertex joins nothing farther than
-  // a quarter of its longest open edge.
+  const OpenBoundary boundary(mesh);
+  // A boundary that is finely meshed on purpose must not shrink to a point, so a vertex joins nothing farther
+  // than a quarter of its longest open edge.
   std::vector<double> reach(mesh.vertices.size(), 0);
-  for (const HalfEdge& half : rim.edges) {
+  for (const HalfEdge& half : boundary.edges) {
     const double limit = std::min(tolerance, distance(mesh.vertices[half.from], mesh.vertices[half.to]) / 4);
     for (const int vertex : {half.from, half.to}) reach[vertex] = std::max(reach[vertex], limit);
   }
   DisjointSets sets(count_of(mesh.vertices));
-  for (const int vertex : rim.vertices) {
+  for (const int vertex : boundary.vertices) {
     const Vec3 point = mesh.vertices[vertex];
-    rim.near({point, point}, reach[vertex], [&](int other) {
+    boundary.near({point, point}, reach[vertex], [&](int other) {
       if (distance(point, mesh.vertices[other]) <= reach[vertex]) sets.merge(vertex, other);
     });
   }
@@ -122,17 +122,17 @@ int drop_repeated(SurfaceMesh& mesh) {
 
 /// Splits each triangle at the vertices that lie on one of its open edges. Returns how many it split.
 int split_at_hanging_vertices(SurfaceMesh& mesh, double tolerance) {
-  const Rim rim(mesh);
+  const OpenBoundary boundary(mesh);
   std::vector<Triangle> triangles = mesh.triangles;
   std::vector<int> origins = all_triangles(mesh);
   std::vector<bool> is_split(triangles.size());
-  for (const HalfEdge& half : rim.edges) {
+  for (const HalfEdge& half : boundary.edges) {
     if (is_split[half.triangle]) continue;
     const Vec3 from = mesh.vertices[half.from], to = mesh.vertices[half.to];
     const int apex = mesh.triangles[half.triangle][(half.corner + 2) % 3];
     const double reach = std::min(tolerance, 0.01 * width(mesh.corners(half.triangle)));
     std::map<double, int> hanging;  // by distance along the edge
-    rim.near(bounding_box(std::array{from, to}), reach, [&](int vertex) {
+    boundary.near(bounding_box(std::array{from, to}), reach, [&](int vertex) {
       const Vec3 point = mesh.vertices[vertex];
       if (std::min(distance(point, from), distance(point, to)) > tolerance &&
           distance(point, closest_point_on_segment(from, to, point)) <= reach)

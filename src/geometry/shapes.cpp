@@ -33,10 +33,10 @@ SurfaceMesh subdivide_on_sphere(const SurfaceMesh& coarse, int n) {
     const auto vertex = [&](int i, int j) {
       std::array<std::pair<int, int>, 3> key{{{n - i - j, face[0]}, {i, face[1]}, {j, face[2]}}};
       Vec3 point;
-      for (auto& [share, corner] : key) {
-        // Sines in place of the shares space the points evenly along the arcs.
-        point = point + std::sin(arc * share / n) * coarse.vertices[corner];
-        if (share == 0) corner = -1;
+      for (auto& [weight, corner] : key) {
+        // Sines in place of the weights space the points evenly along the arcs.
+        point = point + std::sin(arc * weight / n) * coarse.vertices[corner];
+        if (weight == 0) corner = -1;
       }
       std::sort(key.begin(), key.end());
       return numbers(key, normalized(point));
@@ -96,7 +96,9 @@ SurfaceMesh mesh_of(const Box& box, double size) {
     const int axis = face / 2, side = face % 2, u = (axis + 2 - side) % 3, v = (axis + 1 + side) % 3;
     const auto vertex = [&](int i, int j) {
       std::array<int, 3> node{};
-      node[axis] = side * cells[axis], node[u] = i, node[v] = j;
+      node[axis] = side * cells[axis];
+      node[u] = i;
+      node[v] = j;
       Vec3 point;
       for (int k = 0; k < 3; ++k)
         point[k] = std::lerp(box.min[k], box.max[k], node[k] / std::max(1.0, 1.0 * cells[k]));
@@ -138,7 +140,8 @@ SurfaceMesh stack_rings(const Cylinder& cylinder, double size) {
       const int next = along_previous ? previous_first + ++i % previous_count : first + ++j % count;
       if (next != below && next != above) mesh.triangles.push_back({below, next, above});
     }
-    previous_first = first, previous_count = count;
+    previous_first = first;
+    previous_count = count;
   };
   const int radial = static_cast<int>(intervals(cylinder.radius, size)),
             axial = static_cast<int>(intervals(norm(axis), size));

@@ -129,19 +129,19 @@ std::vector<Shell> orient_shells(SurfaceMesh& mesh) {
 std::vector<std::vector<int>> find_enclosures(const SurfaceMesh& mesh) {
   const Edges edges(mesh);
   std::vector<int> sides = indices(2 * mesh.triangle_count());
-  DisjointSets rooms(count_of(sides));
-  for (int edge = 0; edge < edges.count(); ++edge) join_facing_sides(mesh, edges[edge], rooms);
-  for (int& side : sides) side = rooms.find(side);
+  DisjointSets regions(count_of(sides));
+  for (int edge = 0; edge < edges.count(); ++edge) join_facing_sides(mesh, edges[edge], regions);
+  for (int& side : sides) side = regions.find(side);
   const Lists members = invert(sides, count_of(sides));
 
   std::vector<std::vector<int>> enclosures;
-  for (int room = 0; room < members.count(); ++room) {
+  for (int region = 0; region < members.count(); ++region) {
     std::vector<int> triangles;
     double volume = 0;  // positive where the sides face inward
-    for (const int side : members[room]) {
-      if (sides[side ^ 1] == room) continue;  // a sheet within the room
+    for (const int side : members[region]) {
+      if (sides[side ^ 1] == region) continue;  // a sheet within the region
       triangles.push_back(side / 2);
-      volume += signed_volume(mesh.corners(side / 2), mesh.corners(room / 2)[0]) * (side % 2 == 0 ? -1 : 1);
+      volume += signed_volume(mesh.corners(side / 2), mesh.corners(region / 2)[0]) * (side % 2 == 0 ? -1 : 1);
     }
     if (volume > 0) enclosures.push_back(std::move(triangles));
   }

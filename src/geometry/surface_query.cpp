@@ -92,8 +92,10 @@ bool SurfaceQuery::contains(Vec3 point) const {
 std::optional<Vec3> SurfaceQuery::find_crossing(const std::function<bool(int, int)>& matters) const {
   std::vector<Bounds> boxes(triangles_.size());
   std::vector<double> widths(triangles_.size());
-  for (std::size_t t = 0; t < boxes.size(); ++t)
-    boxes[t] = bounding_box(triangles_[t]), widths[t] = width(triangles_[t]);
+  for (std::size_t t = 0; t < boxes.size(); ++t) {
+    boxes[t] = bounding_box(triangles_[t]);
+    widths[t] = width(triangles_[t]);
+  }
   std::vector<std::optional<Vec3>> places(triangles_.size());
   // The triangles of a leaf share one search.
 #pragma omp parallel for schedule(dynamic, 64)

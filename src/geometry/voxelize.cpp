@@ -37,7 +37,8 @@ void pierce(const Corners& t, const Lines& lines, Visit&& visit) {
       const Vec3 a = t[k], b = t[(k + 1) % 3];
       if ((a.z - z) * (b.z - z) > 0 || a.z == b.z) continue;
       const double y = a.y + (z - a.z) / (b.z - a.z) * (b.y - a.y);
-      from = std::min(from, y), to = std::max(to, y);
+      from = std::min(from, y);
+      to = std::max(to, y);
     }
     const auto [first_y, last_y] = whole_range(from - 1e-3, to + 1e-3, 0);
     for (int y = first_y; y <= last_y; ++y) {
@@ -127,7 +128,10 @@ double shadow_area(const SurfaceMesh& mesh, const Bounds& clip, int axis) {
     width[k] = (std::min(own.upper[other], clip.upper[other]) - start[k]) / counts[k - 1];
     if (width[k] < 0 || (width[k] == 0 && !is_flat)) return 0;
     area *= is_flat ? 1 : width[k];
-    if (is_flat) width[k] = 1e-3 * own.diagonal(), start[k] -= width[k] / 2;
+    if (is_flat) {
+      width[k] = 1e-3 * own.diagonal();
+      start[k] -= width[k] / 2;
+    }
   }
   std::vector<bool> is_dark(std::size_t{1} * counts[0] * counts[1]);
   for (int triangle = 0; triangle < mesh.triangle_count(); ++triangle) {

@@ -54,7 +54,10 @@ class WindingSets {
     int between = to_a + periods - to_b;
     if (other < root) std::swap(root, other), between = -between;
     winds_[root] = winds_[root] || winds_[other] || (root == other && between != 0);
-    if (root != other) parents_[other] = root, periods_[other] = between;
+    if (root != other) {
+      parents_[other] = root;
+      periods_[other] = between;
+    }
   }
 
   [[nodiscard]] bool winds(int root) const { return winds_[root]; }

@@ -132,7 +132,8 @@ class CheckpointReader final : public Archive {
       const std::span<std::byte> part =
           bytes.first(std::min(bytes.size(), (found->first - first) * record_bytes));
       read(block.rank, block.offset + (first - block.first) * block.record_bytes, part);
-      first = found->first, bytes = bytes.subspan(part.size());
+      first = found->first;
+      bytes = bytes.subspan(part.size());
     }
   }
   [[nodiscard]] std::int64_t record_count(const std::string& name) const override {

@@ -29,7 +29,10 @@ struct MarkUse {
           is_everywhere = false;
           continue;
         }
-        if (line == 0) line = row.line, first = excerpt(cell);
+        if (line == 0) {
+          line = row.line;
+          first = excerpt(cell);
+        }
         is_decimal = is_decimal || !may_be_thousands(cell, mark);
       }
   }

@@ -6,7 +6,8 @@ double allowed_loss(const Process& process) {
   double total = 0, least = Bounds::infinity;
   for (const Term& term : process.terms) {
     const double own = term.total_variance();
-    total += own, least = std::min(least, own);
+    total += own;
+    least = std::min(least, own);
   }
   return std::min(total / 100, least / 10);
 }
@@ -17,7 +18,10 @@ std::vector<double> telling_variances(const Process& process) {
   for (const Term& term : process.terms) {
     const std::vector<double> own = term.vertex_variances();
     const double floor = std::ranges::max(own) / 100;
-    for (std::size_t n = 0; n < own.size(); ++n) sums[n] += own[n], tells[n] = tells[n] || own[n] > floor;
+    for (std::size_t n = 0; n < own.size(); ++n) {
+      sums[n] += own[n];
+      tells[n] = tells[n] || own[n] > floor;
+    }
   }
   for (std::size_t n = 0; n < sums.size(); ++n) sums[n] = tells[n] ? sums[n] : 0;
   return sums;
@@ -25,14 +29,17 @@ std::vector<double> telling_variances(const Process& process) {
 
 int count_to_cover(Block vectors, std::span<const double> values, double sum, std::vector<double> variances) {
   const int rows_of_point = vectors.rows / count_of(variances);
-  for (double& lacking : variances) lacking *= 0.9;
+  constexpr double wanted_at_each_point = 0.9;
+  for (double& lacking : variances) lacking *= wanted_at_each_point;
   int count = 1;
   for (; count < vectors.columns; ++count) {
     const double value = values[count - 1];
     const double* entry = vectors.column(count - 1).data();
     for (double& lacking : variances)
       for (int row = 0; row < rows_of_point; ++row, ++entry) lacking -= value * *entry * *entry;
-    if ((sum -= value) <= 0 && values[count] < (1 - 1e-6) * value && std::ranges::max(variances) <= 0) break;
+    sum -= value;
+    const bool splits_equal_values = values[count] >= (1 - 1e-6) * value;
+    if (sum <= 0 && !splits_equal_values && std::ranges::max(variances) <= 0) break;
   }
   return std::min(count, vectors.columns);
 }

@@ -1,6 +1,6 @@
 #pragma once
 
-// How many modes are enough. A share of the total variance alone would drop a small part, or a small term.
+// How many modes are enough. A fraction of the total variance alone would drop a small part, or a small term.
 
 #include "fieldline/shape_model/model.hpp"
 #include "shape_model/dense.hpp"

@@ -2,15 +2,16 @@
 
 #include "device/cpu/instruction_set.hpp"
 #include "embedded.hpp"
+#include "fieldline/device/either_precision.hpp"
 
 namespace fieldline {
 
-struct KMeansKernels;
+struct KMeansKernels : HostTypes {
+#include "shape_model/kernels/kmeans_layout.h"
+};
 
 /// Of one work item on the CPU: a multiple of the lanes of every instruction set.
 inline constexpr int native_item_points = 32;
-
-#include "shape_model/kernels/kmeans_layout.h"
 
 [[nodiscard]] inline Program kmeans_program() {
   return {{kernel_file("shape_model/kernels/kmeans_layout.h"), kernel_file("shape_model/kernels/kmeans.h")},

@@ -29,6 +29,7 @@ std::vector<double> choose_centers(std::span<const double> points, int dimension
     std::vector<double> squares;
     double sum = 0;
   };
+  // As many candidates as scikit-learn tries.
   std::vector<Trial> trials(2 + static_cast<int>(std::log(count)), {0, std::vector<double>(size)});
   std::vector<double> least(size, std::numeric_limits<double>::infinity()), running(size), centers;
   for (int chosen = 0; chosen < count; ++chosen) {
@@ -51,7 +52,10 @@ std::vector<double> choose_centers(std::span<const double> points, int dimension
           }
           double sum = 0;
 #pragma omp simd reduction(+ : sum)
-          for (int n = 0; n < size; ++n) sum += squares[n] = squares[n] < least[n] ? squares[n] : least[n];
+          for (int n = 0; n < size; ++n) {
+            squares[n] = squares[n] < least[n] ? squares[n] : least[n];
+            sum += squares[n];
+          }
           trials[index].sum = sum;
         },
         size > 2000 ? 1 : count_of(trials));

@@ -90,8 +90,10 @@ class SmoothCovariance {
       if (!is_smooth(term)) continue;
       Part& part = parts_.emplace_back(Part{term, fields_at(term, landmarks)});
       std::vector<Vec3> fixed;
-      for (const int vertex : landmarks)
-        fixed.push_back(positions[vertex]), part.deviations.push_back(term.deviations[vertex]);
+      for (const int vertex : landmarks) {
+        fixed.push_back(positions[vertex]);
+        part.deviations.push_back(term.deviations[vertex]);
+      }
       for (const Correlation& correlation : term.correlations)
         part.correlations.emplace_back(correlation, fixed);
     }
@@ -115,8 +117,10 @@ class SmoothCovariance {
           if (!has_fields)
             for (int m = 0; m < count; ++m) column[d * m + axis] += scalars[m];
           else
-            for (int row = 0; const double entry : matrices.column(d * n + axis))
-              column[row] += scalars[row / 3] * entry, ++row;
+            for (int row = 0; const double entry : matrices.column(d * n + axis)) {
+              column[row] += scalars[row / 3] * entry;
+              ++row;
+            }
         }
       }
     }
@@ -208,15 +212,15 @@ Columns with_plain_fields(Columns smooth, const Process& process) {
   return all;
 }
 
-/// So that a mode enlarges the shape. The waves decide for one that leaves its size alone.
+/// So that a mode enlarges the shape. A small irregular pattern decides for one that leaves its size alone.
 void choose_sign(std::span<double> mode, std::span<const Vec3> positions) {
   const Bounds box = bounding_box(positions);
   const Vec3 center = box.center();
-  const double wave_height = 1e-3 * box.diagonal();
+  const double pattern_size = 1e-3 * box.diagonal();
   double growth = 0;
   for (std::size_t n = 0; n < mode.size(); ++n)
     growth += mode[n] * ((positions[n / 3] - center)[static_cast<int>(n % 3)] +
-                         wave_height * static_cast<double>(n * n % 101) / 101);
+                         pattern_size * static_cast<double>(n * n % 101) / 101);
   if (growth < 0) std::ranges::transform(mode, mode.begin(), std::negate());
 }
 

@@ -69,8 +69,8 @@ Projection fit(const ShapeModel& model, const SurfaceMesh& surface) {
                         count;
     if (found.has_converged || step == most_fit_steps) return found;
 
-    const Columns slopes(count, modes + 1),
-        products(modes + 1, modes + 1);  // the last column has the distances
+    // The last column has the distances.
+    const Columns slopes(count, modes + 1), products(modes + 1, modes + 1);
     parallel_for(count, [&](int n) {
       const SurfaceInterpolation::Place& place = nearest.places[n];
       if (place.distance > farthest) return;

@@ -117,7 +117,10 @@ TEST(CompressedOnCpu, SpacesOnGroupsMeetTheTolerance) {
   expect_products(cpu(), op, Space(mesh, Basis::linear, {{}, top}), whole);
   expect_products(cpu(), op, broken, broken);
   op.value_factors = op.flux_factors = Vector(mesh->triangles.size(), 1);
-  for (const int t : top) op.value_factors[t] = 0, op.flux_factors[t] = {2, 3};
+  for (const int t : top) {
+    op.value_factors[t] = 0;
+    op.flux_factors[t] = {2, 3};
+  }
   expect_products(cpu(), op, whole, whole);
 }
 

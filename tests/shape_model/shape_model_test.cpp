@@ -45,7 +45,10 @@ TEST(ShapeModel, BalancingGivesEachModeUnitVarianceAndDecouplesTheFirst) {
   for (int a = 0; a < 7; ++a)
     for (int b = a / 4 * 4; b <= a; ++b) {
       double sum = 0, products = 0;
-      for (const std::vector<double>& draw : draws) sum += draw[a], products += draw[a] * draw[b];
+      for (const std::vector<double>& draw : draws) {
+        sum += draw[a];
+        products += draw[a] * draw[b];
+      }
       EXPECT_NEAR(sum, 0, 1e-9);
       EXPECT_NEAR(products / 4, a == b ? 1 : 0, 1e-9);
     }

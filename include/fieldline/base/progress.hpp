@@ -17,7 +17,7 @@ class Progress {
   Progress() = default;
   explicit Progress(Listener listener) : listener_(std::move(listener)) {}
 
-  /// The progress of a step that takes the share `from` to `to` of this work. An empty `stage` keeps the
+  /// The progress of a step that takes the fraction `from` to `to` of this work. An empty `stage` keeps the
   /// name.
   [[nodiscard]] Progress part(double from, double to, std::string_view stage = {}) const;
   void report(double fraction) const;

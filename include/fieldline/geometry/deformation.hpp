@@ -24,7 +24,7 @@ struct ShapeModel {
   [[nodiscard]] std::span<const Vec3> mode(int index) const {
     return std::span(modes).subspan(index * mean.size(), mean.size());
   }
-  /// The share of the total variance that the modes have.
+  /// The fraction of the total variance that the modes have.
   [[nodiscard]] double captured() const;
   /// The mean square of the distance of each from its mean place, by the modes.
   [[nodiscard]] std::vector<double> vertex_variances() const;

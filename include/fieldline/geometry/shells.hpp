@@ -19,7 +19,7 @@ struct Shell {
 /// outward, but inward for a cavity (odd depth). An open shell keeps the orientation of most of its area.
 std::vector<Shell> orient_shells(SurfaceMesh& mesh);
 
-/// The triangles around each room that the surface shuts off from its surroundings, without what floats in
+/// The triangles around each region that the surface shuts off from its surroundings, without what floats in
 /// it. Edges may have any number of triangles, as with inner walls. Surfaces that cross count separately.
 [[nodiscard]] std::vector<std::vector<int>> find_enclosures(const SurfaceMesh& mesh);
 

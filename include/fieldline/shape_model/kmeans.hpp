@@ -12,7 +12,7 @@ namespace fieldline {
 
 struct KMeansOptions {
   int max_iterations = 300;
-  /// It stops where the squared moves of all centres add up to this share of the coordinates' mean variance.
+  /// It stops where the squared moves of all centres sum to this fraction of the coordinates' mean variance.
   double tolerance = 1e-4;
   Precision precision = Precision::float64;
 };

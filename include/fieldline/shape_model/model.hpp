@@ -41,7 +41,7 @@ struct WeakestVertex {
   int vertex;
   double captured;
 };
-/// The one that the model of a process leaves the least share of its variance.
+/// The one that the model of a process leaves the least fraction of its variance.
 [[nodiscard]] WeakestVertex weakest_vertex(const Process& process, const ShapeModel& model);
 
 /// A term of which the model may have left out over half, even where the total hardly shows that.

@@ -32,12 +32,12 @@ class Accuracy {
   };
   [[nodiscard]] const Reach& reach(int rule) const { return reaches_[rule]; }
 
-  /// The rule for far pairs with which far and near pairs together cost least, where `share` of all pairs are
-  /// integrated.
-  [[nodiscard]] int cheapest_far_rule(const Layout& test, const Layout& trial, double share) const;
+  /// The rule for far pairs with which far and near pairs together cost least, where `fraction` of all pairs
+  /// are integrated.
+  [[nodiscard]] int cheapest_far_rule(const Layout& test, const Layout& trial, double fraction) const;
 
   /// The kernels' settings, without coefficients and homogeneity.
-  [[nodiscard]] std::vector<double> settings(const Frame& frame) const;
+  [[nodiscard]] std::vector<double> settings(const LocalCoordinates& coordinates) const;
 
  private:
   Complex wavenumber_;
@@ -45,12 +45,7 @@ class Accuracy {
   std::array<Reach, RULE_COUNT> reaches_;
 };
 
-/// The rules on the unit square that kernels/cells.h reads.
-struct RuleTable {
-  std::vector<double> values;
-  std::vector<int> index;
-};
-
-[[nodiscard]] const RuleTable& rule_table();
+/// The symmetric rules and the tensor rules, for kernels/cells.h.
+[[nodiscard]] Host::SquareRules upload_square_rules(const Device& device, Precision precision);
 
 }  // namespace fieldline::bem

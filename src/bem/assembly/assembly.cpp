@@ -51,6 +51,10 @@ void check(const Operator& op, const Space& test, const Space& trial) {
                        trial.mesh()->triangles.size());
 }
 
+Host::MatrixRows rows_of(const DenseMatrix& matrix, int first_row) {
+  return {{matrix.shape().precision, matrix.memory()}, first_row, matrix.columns()};
+}
+
 }  // namespace
 
 Bounds joint_bounds(const Space& a, const Space& b) {
@@ -59,80 +63,72 @@ Bounds joint_bounds(const Space& a, const Space& b) {
   return bounds;
 }
 
-template <class Real>
-Assembly<Real>::Assembly(const Device& device, const Operator& op, const Space& test, const Space& trial,
-                         const Options& options, bool is_complex, bool is_upper, double share)
+Assembly::Assembly(const Device& device, const Operator& op, const Space& test, const Space& trial,
+                   const Options& options, bool is_complex, bool is_upper, double fraction)
     : device_(device),
       test_(test),
       trial_(trial),
       is_complex_(is_complex),
-      is_upper_(is_upper),
+
       has_curls_(op.hypersingular != 0.0),
       corners_(test.basis() == Basis::constant && trial.basis() == Basis::constant ? 1 : 3),
-      share_(share),
-      frame_(joint_bounds(test, trial)),
+      fraction_(fraction),
+      coordinates_(joint_bounds(test, trial)),
       specialization_(specialize_green(op.equation, is_complex, options.precision)) {
   check(op, test, trial);
   specialization_.define("IS_MIXED", is_mixed(op) ? 1 : 0).define("CORNERS", corners_);
   const Accuracy accuracy(options, op.equation, needs_accurate_derivatives(op, trial.layout()) ? 1 : 0,
                           std::max(test.basis(), trial.basis()));
-  far_rule_ = accuracy.cheapest_far_rule(test.layout(), trial.layout(), share);
+  far_rule_ = accuracy.cheapest_far_rule(test.layout(), trial.layout(), fraction);
   for (const auto& [at, weight] : triangle_rule(rule_degrees[far_rule_]))
     far_weights_.insert(far_weights_.end(), {weight * at[0], weight * at[1], weight * at[2], weight});
-  far_points_ = count_of(far_weights_) / 4;
-  rule_ = device.upload_as<Real>(far_weights_);
 
-  std::vector<double> settings = accuracy.settings(frame_);
-  const double unit = frame_.unit, scale = unit / (4 * pi);
+  std::vector<double> settings = accuracy.settings(coordinates_);
+  const double unit = coordinates_.unit, scale = unit / (4 * pi);
   const std::array coefficients{op.single_layer * unit * unit * scale, op.double_layer * unit * scale,
                                 op.adjoint_double_layer * unit * scale, op.hypersingular * scale};
-  std::ranges::copy(to_parts<double>(coefficients, true), settings.begin() + SETTING_COEFFICIENTS);
+  std::ranges::copy(to_parts(coefficients, true), settings.begin() + SETTING_COEFFICIENTS);
   settings[SETTING_HOMOGENEITY] = homogeneity(op);
-  settings_ = device.upload_as<Real>(settings);
 
-  trial_records_ = make_records(trial, has_factors(op) ? &op : nullptr);
-  test_records_ = test.is_same(trial) ? trial_records_ : make_records(test, nullptr);
-  near_ = find_near_pairs(device, test.layout(), trial.layout(), accuracy.reach(far_rule_), is_upper);
+  pairs_.settings = {device, options.precision, settings};
+  pairs_.far_rule = {device, options.precision, far_weights_};
+  pairs_.far_points = count_of(far_weights_) / 4;
+  pairs_.test_count = test.layout().count();
+  pairs_.trial_count = trial.layout().count();
+  pairs_.is_upper = is_upper;
+  pairs_.trial_records = make_records(trial, has_factors(op) ? &op : nullptr);
+  pairs_.test_records = test.is_same(trial) ? pairs_.trial_records : make_records(test, nullptr);
+  pairs_.near = find_near_pairs(device, test.layout(), trial.layout(), accuracy.reach(far_rule_), is_upper);
   test_functions_ = device.upload(test.layout().functions);
 }
 
-template <class Real>
-Buffer<Real> Assembly<Real>::make_records(const Space& space, const Operator* with_factors) const {
+Reals Assembly::make_records(const Space& space, const Operator* with_factors) const {
   const Layout& layout = space.layout();
   Vector factors;
   for (const Layout::Placed& placed :
        std::span(layout.placed).first(with_factors != nullptr ? layout.count() : 0))
     for (const Vector* given : {&with_factors->value_factors, &with_factors->flux_factors})
       factors.push_back(given->empty() ? 1 : (*given)[space.elements()[placed.element].triangle]);
-  auto records = device_.allocate<Real>(layout.placed.size() * (RECORD_POINTS + 3 * far_points_));
-  const auto kernel =
-      device_.kernel<void(int, In<Real>, In<int>, In<Real>, In<Real>, In<Real>, int, Out<Real>)>(
-          setup_program(), "make_records", {specialization_.precision});
-  kernel(Grid::covering(layout.count()), layout.count(),
-         upload_points<Real>(device_, layout.vertices, [&](Vec3 point) { return frame_.to_local(point); }),
-         device_.upload(layout.corners), device_.upload(to_parts<Real>(factors, true)), settings_, rule_,
-         far_points_, records);
+  const Precision precision = specialization_.precision;
+  Reals records =
+      allocate_reals(device_, precision, layout.placed.size() * (RECORD_POINTS + 3 * pairs_.far_points));
+  KernelSet(device_, setup_program(), {precision})
+      .launch("make_records", Grid::covering(layout.count()), pairs_, layout.count(),
+              upload_points(device_, precision, layout.vertices, coordinates_),
+              device_.upload(layout.corners), Reals(device_, precision, to_parts(factors, true)), records);
   return records;
 }
 
-template <class Real>
-void Assembly<Real>::add_far(DenseMatrix& matrix, int first_row, const Progress& progress) const {
-  const Specialization specialization = specialize_far(specialization_, far_weights_, has_curls_);
-  const auto far_tiles =
-      device_
-          .kernel<void(In<Real>, In<Real>, int, In<Real>, In<int>, int, In<int>, int, In<Real>, In<int>, int,
-                       In<int>, int, In<int>, In<int>, In<int>, In<int>, In<int>, int, Out<Real>, int, int)>(
-              far_program(), "far_tiles", specialization);
+void Assembly::add_far(DenseMatrix& matrix, int first_row, const Progress& progress) const {
+  const KernelSet kernels(device_, far_program(), specialize_far(specialization_, far_weights_, has_curls_));
   const Layout &test = test_.layout(), &trial = trial_.layout();
   const auto upload_if_linear = [&](const std::vector<int>& values) {
     return corners_ == 3 ? device_.upload(values) : Buffer<int>();
   };
-  const auto test_patches = device_.upload(test.colours.items),
-             trial_patches = device_.upload(trial.colours.items);
-  const auto trial_functions = upload_if_linear(trial.functions),
-             patch_columns = upload_if_linear(trial.patch_columns);
-  const auto columns = upload_if_linear(trial.columns),
-             column_members = upload_if_linear(trial.column_members);
+  Host::Patches tests{test_functions_, device_.upload(test.colours.items), 0};
+  Host::Patches trials{upload_if_linear(trial.functions), device_.upload(trial.colours.items), 0};
+  const Host::PatchColumns touched{upload_if_linear(trial.patch_columns), upload_if_linear(trial.columns),
+                                   upload_if_linear(trial.column_members)};
 
   const double all_tiles = static_cast<double>(test.colours.items.size() * trial.colours.items.size());
   const int tiles_a_launch = 1024 * device_.info().compute_units;  // short enough for a lively progress bar
@@ -140,140 +136,116 @@ void Assembly<Real>::add_far(DenseMatrix& matrix, int first_row, const Progress&
   for (int trial_colour = 0; trial_colour < trial.colours.count(); ++trial_colour)
     for (int test_colour = 0; test_colour < test.colours.count(); ++test_colour) {
       const int width = count_of(trial.colours[trial_colour]), end = test.colours.starts[test_colour + 1];
-      for (int first = test.colours.starts[test_colour], height = 0; first < end; first += height) {
-        height = std::min(end - first, pieces(tiles_a_launch, width));
-        const Grid grid{{static_cast<std::size_t>(width), static_cast<std::size_t>(height), 1},
-                        {PATCH, 1, 1}};
-        far_tiles(grid, settings_, rule_, far_points_, test_records_, test_functions_, test.count(),
-                  test_patches, first, trial_records_, trial_functions, trial.count(), trial_patches,
-                  trial.colours.starts[trial_colour], patch_columns, columns, column_members, near_.starts,
-                  near_.tests, is_upper_ ? 1 : 0, Buffer<Real>(matrix.memory()), first_row, matrix.columns());
+      const int most_rows = pieces(tiles_a_launch, width);
+      trials.first = trial.colours.starts[trial_colour];
+      for (tests.first = test.colours.starts[test_colour]; tests.first < end; tests.first += most_rows) {
+        const int rows = std::min(end - tests.first, most_rows);
+        const Grid grid{{static_cast<std::size_t>(width), static_cast<std::size_t>(rows), 1}, {PATCH, 1, 1}};
+        kernels.launch("far_tiles", grid, pairs_, tests, trials, touched, rows_of(matrix, first_row));
         if (progress.is_watched()) device_.finish();
-        progress.report((done += width * height) / all_tiles);
+        progress.report((done += width * rows) / all_tiles);
       }
     }
 }
 
-template <class Real>
-void Assembly<Real>::integrate_near(const Progress& progress,
-                                    const std::function<void(int, int, const Buffer<Real>&)>& use) {
-  using Signature = void(In<Real>, In<Real>, In<int>, In<Real>, In<Real>, int, int, In<int>, In<int>, int,
-                         int, Out<int>, Out<int>, Out<Real>);
-  const auto simple = device_.kernel<Signature>(near_program(), "near_simple", specialization_);
-  const auto adaptive = device_.kernel<Signature>(near_program(), "near_adaptive", specialization_);
-  const auto table = device_.upload_as<Real>(rule_table().values);
-  const auto index = device_.upload(rule_table().index);
+void Assembly::integrate_near(const Progress& progress,
+                              const std::function<void(const Host::NearBatch&)>& use) {
+  const Precision precision = specialization_.precision;
+  const KernelSet kernels(device_, near_program(), specialization_);
+  const Host::SquareRules rules = upload_square_rules(device_, precision);
 
-  // A lot takes a small share of the matrix's memory, or what it takes to keep the device busy.
-  const int total = near_.count();
-  const DenseMatrix::Shape shape{test_.size(), trial_.size(), is_complex_, specialization_.precision};
-  const auto matrix_bytes = static_cast<std::size_t>(share_ * static_cast<double>(shape.bytes()));
-  const std::size_t affordable =
-      matrix_bytes / (device_.info().is_gpu ? 12 : 32) / (block_size() * sizeof(Real) + 4 * sizeof(int));
-  const int lot = static_cast<int>(std::min<std::size_t>(
+  // A batch takes a small fraction of the matrix's memory, or what it takes to keep the device busy.
+  const int total = near_count();
+  const DenseMatrix::Shape shape{test_.size(), trial_.size(), is_complex_, precision};
+  const auto matrix_bytes = static_cast<std::size_t>(fraction_ * static_cast<double>(shape.bytes()));
+  const std::size_t affordable = matrix_bytes / (device_.info().is_gpu ? 12 : 32) /
+                                 (block_size() * size_of(precision) + 4 * sizeof(int));
+  const int most = static_cast<int>(std::min<std::size_t>(
       total, std::clamp<std::size_t>(affordable, std::size_t{2048} * device_.info().compute_units, 1 << 24)));
-  const auto blocks = device_.allocate<Real>(static_cast<std::size_t>(lot) * block_size());
-  const auto queues = device_.allocate<int>(4 * static_cast<std::size_t>(lot));
-  const auto counters = device_.allocate<int>(COUNTER_COUNT);
-  for (int first = 0, count = 0; first < total; first += count) {
-    count = std::min(lot, total - first);
-    const auto launch = [&](const Kernel<Signature>& kernel, const Grid& grid) {
-      kernel(grid, settings_, table, index, test_records_, trial_records_, RECORD_POINTS + 3 * far_points_,
-             trial_.layout().count(), near_.starts, near_.tests, first, count, queues, counters, blocks);
-      return counters.download();
-    };
-    counters.write(std::vector<int>(COUNTER_COUNT));
-    const std::vector<int> queued = launch(simple, Grid::covering(count));
-    Grid grid = Grid::covering(*std::max_element(queued.begin(), queued.end()), 32);
-    grid.groups[1] = 4;
-    const std::vector<int> counted = launch(adaptive, grid);
+  Host::NearBatch batch{
+      .first = 0,
+      .count = 0,
+      .queues = device_.allocate<int>(4 * static_cast<std::size_t>(most)),
+      .counters = device_.allocate<int>(COUNTER_COUNT),
+      .integrals = allocate_reals(device_, precision, static_cast<std::size_t>(most) * block_size())};
+  for (; batch.first < total; batch.first += batch.count) {
+    batch.count = std::min(most, total - batch.first);
+    batch.counters.write(std::vector<int>(COUNTER_COUNT));
+    kernels.launch("near_simple", Grid::covering(batch.count), pairs_, rules, batch);
+    Grid grid = Grid::covering(std::ranges::max(batch.counters.download()), 32);
+    grid.groups[1] = 4;  // the queues
+    kernels.launch("near_adaptive", grid, pairs_, rules, batch);
+    const std::vector<int> counted = batch.counters.download();
     unresolved_pairs_ += counted[COUNTER_UNRESOLVED];
     if (counted[COUNTER_UNRESOLVED] > 0)
       unresolved_place_ =
           centroid(trial_.mesh()->corners(triangle_at(trial_, counted[COUNTER_UNRESOLVED_TRIAL])));
-    use(first, count, blocks);
-    progress.report(static_cast<double>(first + count) / total);
+    use(batch);
+    progress.report(static_cast<double>(batch.first + batch.count) / total);
   }
 }
 
-template <class Real>
-void Assembly<Real>::add_near(DenseMatrix& matrix, int first_row, const Progress& progress) {
-  const auto add_blocks =
-      device_.kernel<void(int, In<int>, In<int>, In<int>, In<int>, In<int>, int, int, int, In<Real>,
-                          Out<Real>, int)>(near_program(), "add_near_blocks", specialization_);
-  const auto starts = device_.upload(trial_.layout().function_corners.starts),
-             corners = device_.upload(trial_.layout().function_corners.items);
-  integrate_near(progress, [&](int first, int count, const Buffer<Real>& blocks) {
-    add_blocks(Grid::covering(matrix.columns(), 32), matrix.columns(), starts, corners, test_functions_,
-               near_.starts, near_.tests, first, count, is_upper_ ? 1 : 0, blocks,
-               Buffer<Real>(matrix.memory()), first_row);
+void Assembly::add_near(DenseMatrix& matrix, int first_row, const Progress& progress) {
+  const KernelSet kernels(device_, near_program(), specialization_);
+  const Host::IndexLists uses = upload_lists(device_, trial_.layout().function_corners);
+  integrate_near(progress, [&](const Host::NearBatch& batch) {
+    kernels.launch("add_near_blocks", Grid::covering(matrix.columns(), 32), pairs_, batch, uses,
+                   test_functions_, rows_of(matrix, first_row));
   });
 }
 
-template <class Real>
-void Assembly<Real>::add_far(const LeafBlocks& blocks, const ClusteredSpace& test,
-                             const ClusteredSpace& trial, const Progress& progress) const {
-  const auto fill =
-      device_.kernel<void(In<Real>, In<Real>, int, In<Real>, In<int>, In<int>, In<Real>, In<int>, In<int>,
-                          In<int>, In<int>, In<int>, int, In<int>, int, int, Out<Real>, Out<Real>)>(
-          leaf_program(), "fill_leaf_blocks", specialize_far(specialization_, far_weights_, has_curls_));
-  const auto test_starts = device_.upload(test.members.starts),
-             test_members = device_.upload(test.members.items);
-  const auto trial_starts = device_.upload(trial.members.starts),
-             trial_members = device_.upload(trial.members.items);
+void Assembly::add_far(const LeafBlocks& blocks, const ClusteredSpace& test, const ClusteredSpace& trial,
+                       const Progress& progress) const {
+  const KernelSet kernels(device_, leaf_program(), specialize_far(specialization_, far_weights_, has_curls_));
+  const Host::IndexLists tests = upload_lists(device_, test.members),
+                         trials = upload_lists(device_, trial.members);
   const int groups = 16 * device_.info().compute_units, blocks_a_launch = 64 * groups;
-  const auto sums = device_.allocate<Real>(std::size_t{LEAF} * LEAF * block_size() / corners_ * groups);
+  const Reals sums = allocate_reals(device_, specialization_.precision,
+                                    std::size_t{LEAF} * LEAF * block_size() / corners_ * groups);
   for (int first = 0; first < blocks.count(); first += blocks_a_launch) {
     const int end = std::min(first + blocks_a_launch, blocks.count());
-    fill(teams(groups), settings_, rule_, far_points_, test_records_, test_starts, test_members,
-         trial_records_, trial_starts, trial_members, near_.starts, near_.tests, blocks.starts,
-         test.tree.leaf_count(), blocks.leaves, first, end, sums,
-         Buffer<Real>(blocks.product.entries().memory()));
+    kernels.launch("fill_leaf_blocks", teams(groups), pairs_, tests, trials, blocks.stored, first, end, sums);
     if (progress.is_watched()) device_.finish();
     progress.report(1.0 * end / blocks.count());
   }
 }
 
-template <class Real>
-void Assembly<Real>::add_near(const LeafBlocks& blocks, const ClusteredSpace& test,
-                              const ClusteredSpace& trial, const Progress& progress) {
+void Assembly::add_near(const LeafBlocks& blocks, const ClusteredSpace& test, const ClusteredSpace& trial,
+                        const Progress& progress) {
   const Arithmetic arithmetic{device_, Equation::laplace(), is_complex_, specialization_.precision};
-  const auto add_integrals = device_.kernel<void(int, In<int>, In<int>, In<int>, In<int>, In<int>, In<int>,
-                                                 int, int, int, In<Real>, In<int>, In<int>, Out<Real>)>(
-      compressed_program(), "add_pair_integrals", arithmetic.specialization());
+  const KernelSet kernels = arithmetic.kernels();
   std::vector<int> slots(3 * test_.layout().placed.size());
   for (std::size_t k = 0; k < slots.size(); ++k) {
     const int function = test_.layout().functions[k / 3 * 4 + k % 3];
     slots[k] = function < 0 ? -1 : test.tree.slots[function];
   }
   const auto test_slots = device_.upload(slots), trial_slots = device_.upload(trial.tree.slots);
-  const auto starts = device_.upload(trial_.layout().function_corners.starts),
-             corners = device_.upload(trial_.layout().function_corners.items);
-  integrate_near(progress, [&](int first, int count, const Buffer<Real>& integrals) {
-    add_integrals(Grid::covering(trial_.size(), 32), trial_.size(), trial_slots, starts, corners, test_slots,
-                  near_.starts, near_.tests, first, count, corners_, integrals, blocks.starts, blocks.leaves,
-                  Buffer<Real>(blocks.product.entries().memory()));
+  const Host::IndexLists uses = upload_lists(device_, trial_.layout().function_corners);
+  integrate_near(progress, [&](const Host::NearBatch& batch) {
+    kernels.launch("add_pair_integrals", Grid::covering(trial_.size(), 32), pairs_.near, batch, corners_,
+                   trial_.size(), uses, test_slots, trial_slots, blocks.stored);
   });
 }
 
-template <class Real>
-NearField Assembly<Real>::near_field(const Progress& progress) {
+NearField Assembly::near_field(const Progress& progress) {
   const Layout &test = test_.layout(), &trial = trial_.layout();
   std::vector<SparseMatrix::Entry> entries;
   std::vector<std::array<int, 2>> pairs;
-  const Lists lists{near_.starts.download(), near_.tests.download()};
-  integrate_near(progress, [&](int first, int count, const Buffer<Real>& blocks) {
-    const Vector values = from_parts(blocks.download(), is_complex_);
-    std::vector<SparseMatrix::Entry> lot;
-    for (int slot = 0; slot < count; ++slot) {
-      const int i = lists.items[first + slot], j = position_in(lists.starts, first + slot + 1) - 1;
+  const Lists lists{pairs_.near.starts.download(), pairs_.near.items.download()};
+  integrate_near(progress, [&](const Host::NearBatch& batch) {
+    const Vector values = from_parts(batch.integrals.download(), is_complex_);
+    std::vector<SparseMatrix::Entry> unmerged;
+    for (int slot = 0; slot < batch.count; ++slot) {
+      const int i = lists.items[batch.first + slot],
+                j = position_in(lists.starts, batch.first + slot + 1) - 1;
       pairs.push_back({triangle_at(test_, i), triangle_at(trial_, j)});
       for (int k = 0; k < corners_ * corners_; ++k) {
         const int row = test.functions[4 * i + k / corners_], column = trial.functions[4 * j + k % corners_];
-        if (row >= 0 && column >= 0) lot.push_back({row, column, values[slot * corners_ * corners_ + k]});
+        if (row >= 0 && column >= 0)
+          unmerged.push_back({row, column, values[slot * corners_ * corners_ + k]});
       }
     }
-    const SparseMatrix merged(test_.size(), trial_.size(), std::move(lot));
+    const SparseMatrix merged(test_.size(), trial_.size(), std::move(unmerged));
     entries.insert(entries.end(), merged.entries().begin(), merged.entries().end());
   });
   NearField near{{test_.size(), trial_.size(), std::move(entries)}, std::move(pairs), {}};
@@ -281,24 +253,20 @@ NearField Assembly<Real>::near_field(const Progress& progress) {
   return near;
 }
 
-template <class Real>
-void Assembly<Real>::add_to(AssemblyReport& report) const {
+void Assembly::add_to(AssemblyReport& report) const {
   report.far_degree = rule_degrees[far_rule_];
-  report.far_points = far_points_;
+  report.far_points = pairs_.far_points;
   report.near_pairs +=
-      near_.count() * std::int64_t{is_upper_ ? 2 : 1} - (is_upper_ ? trial_.layout().count() : 0);
+      near_count() * std::int64_t{pairs_.is_upper ? 2 : 1} - (pairs_.is_upper ? trial_.layout().count() : 0);
   report.unresolved_pairs += unresolved_pairs_;
   if (unresolved_pairs_ > 0) report.unresolved_place = unresolved_place_;
 }
 
-template <class Real>
-double Assembly<Real>::far_share() const {
-  const double far = 1.0 * far_points_ * far_points_ * test_.layout().count() * trial_.layout().count() /
-                     (is_upper_ ? 2 : 1);
-  return far / (far + 400.0 * near_.count());
+double Assembly::far_fraction() const {
+  const double far = 1.0 * pairs_.far_points * pairs_.far_points * pairs_.test_count * pairs_.trial_count /
+                     (pairs_.is_upper ? 2 : 1);
+  constexpr double near_cost = 400;  // of a typical near pair, in evaluations of the far kernel
+  return far / (far + near_cost * near_count());
 }
-
-template class Assembly<float>;
-template class Assembly<double>;
 
 }  // namespace fieldline::bem

@@ -9,15 +9,19 @@
 namespace fieldline::bem {
 namespace {
 
-template <class Signature>
-Kernel<Signature> dense_kernel(const DenseMatrix& matrix, const std::string& name) {
-  return matrix.device().kernel<Signature>(
-      dense_program(), name,
-      Specialization{matrix.shape().precision}.define("PARTS", matrix.shape().parts()));
+KernelSet kernels_for(const DenseMatrix& matrix) {
+  return {matrix.device(), dense_program(),
+          Specialization{matrix.shape().precision}.define("PARTS", matrix.shape().parts())};
+}
+
+Reals entries_of(const DenseMatrix& matrix) { return {matrix.shape().precision, matrix.memory()}; }
+
+/// In the numbers of the matrix.
+Reals upload_for(const DenseMatrix& matrix, std::span<const Complex> values) {
+  return {matrix.device(), matrix.shape().precision, to_parts(values, matrix.shape().is_complex)};
 }
 
 /// For a real matrix, the product with the real part of `x`.
-template <class Real>
 Vector multiply(const DenseMatrix& matrix, std::span<const Complex> x) {
   const DenseMatrix::Shape& shape = matrix.shape();
   const double scale = power_of_two_near(x);
@@ -26,11 +30,11 @@ Vector multiply(const DenseMatrix& matrix, std::span<const Complex> x) {
   for (const Complex& value : x.first(shape.is_complex ? x.size() : 0))
     operands.emplace_back(value.imag() / scale, value.real() / scale);
 
-  const auto y = matrix.device().allocate<Real>(static_cast<std::size_t>(shape.rows) * shape.parts());
-  const auto on_device = matrix.device().upload(to_parts<Real>(operands, shape.is_complex));
+  const Reals y =
+      allocate_reals(matrix.device(), shape.precision, static_cast<std::size_t>(shape.rows) * shape.parts());
   const Grid grid{{static_cast<std::size_t>(shape.rows), 1, 1}, {GROUP_ITEMS, 1, 1}};
-  dense_kernel<void(In<Real>, int, In<Real>, Out<Real>)>(matrix, "multiply")(
-      grid, Buffer<Real>(matrix.memory()), shape.columns, on_device, y);
+  kernels_for(matrix).launch("multiply", grid, entries_of(matrix), shape.columns,
+                             upload_for(matrix, operands), y);
   Vector product = from_parts(y.download(), shape.is_complex);
   for (Complex& value : product) value *= scale;
   return product;
@@ -77,15 +81,13 @@ DenseMatrix::DenseMatrix(Device device, const Shape& shape, bool zeroed)
 
 Vector DenseMatrix::apply(std::span<const Complex> x) const {
   check_length(x, columns());
-  return with_precision(shape_.precision, [&]<class Real>(Real) {
-    Vector y = multiply<Real>(*this, x);
-    if (shape_.is_complex || !has_imaginary_part(x)) return y;
-    Vector imaginary;
-    for (const Complex& value : x) imaginary.emplace_back(value.imag());
-    std::ranges::transform(y, multiply<Real>(*this, imaginary), y.begin(),
-                           [](Complex re, Complex im) { return Complex(re.real(), im.real()); });
-    return y;
-  });
+  Vector y = multiply(*this, x);
+  if (shape_.is_complex || !has_imaginary_part(x)) return y;
+  Vector imaginary;
+  for (const Complex& value : x) imaginary.emplace_back(value.imag());
+  std::ranges::transform(y, multiply(*this, imaginary), y.begin(),
+                         [](Complex re, Complex im) { return Complex(re.real(), im.real()); });
+  return y;
 }
 
 void DenseMatrix::add(const SparseMatrix& sparse, int first_row) {
@@ -96,31 +98,24 @@ void DenseMatrix::add(const SparseMatrix& sparse, int first_row) {
     places.push_back(std::int64_t{first_row + row} * columns() + column);
     values.push_back(value);
   }
-  with_precision(shape_.precision, [&]<class Real>(Real) {
-    dense_kernel<void(int, In<std::int64_t>, In<Real>, int, Out<Real>)>(*this, "add_entries")(
-        Grid::covering(places.size()), count_of(places), device_.upload(places),
-        device_.upload(to_parts<Real>(values, shape_.is_complex)), shape_.parts(), Buffer<Real>(memory_));
-  });
+  kernels_for(*this).launch("add_entries", Grid::covering(places.size()), count_of(places),
+                            device_.upload(places), upload_for(*this, values), shape_.parts(),
+                            entries_of(*this));
 }
 
 void DenseMatrix::add_outer_product(std::span<const double> u, std::span<const Complex> v) {
   check_outer_product(u, v, shape_);
   const Grid grid{{u.size(), 1, 1}, {device_.info().is_gpu ? std::size_t{GROUP_ITEMS} : 1, 1, 1}};
-  with_precision(shape_.precision, [&]<class Real>(Real) {
-    dense_kernel<void(In<Real>, In<Real>, int, Out<Real>)>(*this, "add_outer_product")(
-        grid, device_.upload_as<Real>(u), device_.upload(to_parts<Real>(v, shape_.is_complex)),
-        columns() * shape_.parts(), Buffer<Real>(memory_));
-  });
+  kernels_for(*this).launch("add_outer_product", grid, Reals(device_, shape_.precision, u),
+                            upload_for(*this, v), columns() * shape_.parts(), entries_of(*this));
 }
 
 void DenseMatrix::add_transpose(bool is_upper) {
   if (rows() != columns())
     throw InputError("a matrix of {} x {} cannot be added to its transpose", rows(), columns());
   const auto tiles = pieces<std::size_t>(rows(), TILE);
-  with_precision(shape_.precision, [&]<class Real>(Real) {
-    dense_kernel<void(Out<Real>, int, int)>(*this, "add_transpose")(
-        {{tiles, tiles, 1}, {GROUP_ITEMS, 1, 1}}, Buffer<Real>(memory_), rows(), is_upper ? 1 : 0);
-  });
+  kernels_for(*this).launch("add_transpose", Grid{{tiles, tiles, 1}, {GROUP_ITEMS, 1, 1}}, entries_of(*this),
+                            rows(), is_upper);
 }
 
 Vector DenseMatrix::download_rows(int first, int count) const {
@@ -139,13 +134,11 @@ Vector DenseMatrix::download_blocks(std::span<const int> indices, int size) cons
   if (size <= 0 || count_of(indices) % size != 0 || std::ranges::any_of(indices, is_outside))
     throw InputError("the indices do not form blocks of {} inside a matrix of {} x {}", size, rows(),
                      columns());
-  return with_precision(shape_.precision, [&]<class Real>(Real) {
-    const auto blocks = device_.allocate<Real>(indices.size() * size * shape_.parts());
-    dense_kernel<void(int, In<int>, int, In<Real>, int, int, Out<Real>)>(*this, "gather_blocks")(
-        Grid::covering(indices.size()), count_of(indices), device_.upload(indices), size,
-        Buffer<Real>(memory_), columns(), shape_.parts(), blocks);
-    return from_parts(blocks.download(), shape_.is_complex);
-  });
+  const Reals blocks = allocate_reals(device_, shape_.precision, indices.size() * size * shape_.parts());
+  kernels_for(*this).launch("gather_blocks", Grid::covering(indices.size()), count_of(indices),
+                            device_.upload(indices), size, entries_of(*this), columns(), shape_.parts(),
+                            blocks);
+  return from_parts(blocks.download(), shape_.is_complex);
 }
 
 }  // namespace fieldline::bem

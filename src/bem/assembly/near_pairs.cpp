@@ -6,25 +6,28 @@
 
 namespace fieldline::bem {
 
-NearPairs find_near_pairs(const Device& device, const Layout& test, const Layout& trial,
-                          const Accuracy::Reach& reach, bool is_upper) {
+Host::IndexLists find_near_pairs(const Device& device, const Layout& test, const Layout& trial,
+                                 const Accuracy::Reach& reach, bool is_upper) {
   const Vec3 shift = trial.bounds.center() - test.bounds.center();
   const double extent = norm(shift) + test.bounds.diagonal() + trial.bounds.diagonal();
-  const auto search = device.upload_as<float>(std::array{shift.x, shift.y, shift.z, 2e-7 * extent,
-                                                         reach.radii, std::min(reach.largest_radius, extent),
+  const double margin = 2e-7 * extent;  // covers the rounding of centroids to single precision
+  const auto search = device.upload_as<float>(std::array{shift.x, shift.y, shift.z, margin, reach.radii,
+                                                         std::min(reach.largest_radius, extent),
                                                          std::min(reach.beyond, extent)});
-  const auto nodes = device.upload(test.tree.nodes), test_spheres = device.upload(test.tree.spheres);
-  const auto links = device.upload(test.tree.links), test_positions = device.upload(test.tree.positions);
-  const auto trial_spheres = &test == &trial ? test_spheres : device.upload(trial.tree.spheres);
-  const auto trial_positions = &test == &trial ? test_positions : device.upload(trial.tree.positions);
-  const auto kernel =
-      device.kernel<void(In<float>, In<float>, In<int>, In<float>, In<int>, In<float>, In<int>, int, int,
-                         Out<int>, Out<int>)>(setup_program(), "find_near", {Precision::float32});
+  const auto upload_spheres = [&](const Layout& layout) {
+    return Host::BoundingSpheres{device.upload(layout.tree.spheres), device.upload(layout.tree.positions),
+                                 layout.count()};
+  };
+  const Host::BoundingSpheres tests = upload_spheres(test),
+                              trials = &test == &trial ? tests : upload_spheres(trial);
+  const Reals nodes = device.upload(test.tree.nodes);
+  const auto links = device.upload(test.tree.links);
+  const KernelSet kernels(device, setup_program(), {Precision::float32});
 
-  NearPairs pairs{device.zeros<int>(trial.count() + 1), {}};
+  Host::IndexLists pairs{device.zeros<int>(trial.count() + 1), {}};
   const auto launch = [&] {
-    kernel(Grid::covering(trial.count(), 32), search, nodes, links, test_spheres, test_positions,
-           trial_spheres, trial_positions, trial.count(), is_upper ? 1 : 0, pairs.starts, pairs.tests);
+    kernels.launch("find_near", Grid::covering(trial.count(), 32), search, nodes, links, tests, trials,
+                   is_upper, pairs.starts, pairs.items);
   };
   launch();
   std::vector<int> starts = pairs.starts.download();
@@ -36,7 +39,7 @@ NearPairs find_near_pairs(const Device& device, const Layout& test, const Layout
         total);
   std::partial_sum(starts.begin(), starts.end(), starts.begin());
   pairs.starts.write(starts);
-  pairs.tests = device.allocate<int>(total);
+  pairs.items = device.allocate<int>(total);
   if (total > 0) launch();
   return pairs;
 }

@@ -14,12 +14,10 @@ bool is_symmetric(const Operator& op, const Space& test, const Space& trial) {
 void fill(DenseMatrix& matrix, int first_row, const Operator& op, const Space& test, const Space& trial,
           Options options, bool is_upper, AssemblyReport* report) {
   options.precision = matrix.shape().precision;
-  with_precision(options.precision, [&]<class Real>(Real) {
-    Assembly<Real> assembly(matrix.device(), op, test, trial, options, matrix.shape().is_complex, is_upper);
-    assembly.add_far(matrix, first_row, options.progress.part(0, assembly.far_share()));
-    assembly.add_near(matrix, first_row, options.progress.part(assembly.far_share(), 1));
-    if (report != nullptr) assembly.add_to(*report);
-  });
+  Assembly assembly(matrix.device(), op, test, trial, options, matrix.shape().is_complex, is_upper);
+  assembly.add_far(matrix, first_row, options.progress.part(0, assembly.far_fraction()));
+  assembly.add_near(matrix, first_row, options.progress.part(assembly.far_fraction(), 1));
+  if (report != nullptr) assembly.add_to(*report);
 }
 
 /// The elements at some positions of a space, and the function of that space behind each of the part's own.
@@ -82,10 +80,10 @@ std::vector<Vector> apply_in_pieces(const Device& device, const Operator& op, co
     const std::size_t count = std::min(step, positions.size() - first);
     const auto [part, functions] = part_of(trial, positions.subspan(first, count));
     Options for_part = options;
-    const auto share = [&](std::size_t done) {
+    const auto fraction = [&](std::size_t done) {
       return static_cast<double>(done) / static_cast<double>(positions.size());
     };
-    for_part.progress = options.progress.part(share(first), share(first + count));
+    for_part.progress = options.progress.part(fraction(first), fraction(first + count));
     const DenseMatrix matrix = assemble(device, op, test, part, for_part);
     for (std::size_t v = 0; v < vectors.size(); ++v) {
       Vector x;
@@ -98,10 +96,7 @@ std::vector<Vector> apply_in_pieces(const Device& device, const Operator& op, co
 
 NearField assemble_near_field(const Device& device, const Operator& op, const Space& test, const Space& trial,
                               const Options& options) {
-  return with_precision(options.precision, [&]<class Real>(Real) {
-    return Assembly<Real>(device, op, test, trial, options, op.is_complex(), false)
-        .near_field(options.progress);
-  });
+  return Assembly(device, op, test, trial, options, op.is_complex(), false).near_field(options.progress);
 }
 
 SparseMatrix identity(const Space& test, const Space& trial, std::span<const Complex> factors) {

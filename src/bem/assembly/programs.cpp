@@ -14,6 +14,7 @@ struct SetupKernels : WorkItem {
   using scalar = real;
   // Each needs those before it.
   // clang-format off
+#include "bem/kernels/parameters.h"
 #include "bem/kernels/points.h"
 #include "bem/kernels/near_search.h"
 #include "bem/kernels/records.h"
@@ -21,13 +22,14 @@ struct SetupKernels : WorkItem {
 };
 
 NativeKernel find_setup_kernel(std::string_view name, const Specialization& specialization) {
-  if (name == "find_near") return native_kernel<&SetupKernels<float>::find_near>();
-  return with_precision(specialization.precision,
-                        []<class Real>(Real) { return native_kernel<&SetupKernels<Real>::make_records>(); });
+  return with_precision(specialization.precision, [&]<class Real>(Real) {
+    return kernel_named<&SetupKernels<float>::find_near, &SetupKernels<Real>::make_records>(name);
+  });
 }
 
 std::vector<EmbeddedFile> files(std::initializer_list<const char*> names) {
-  std::vector<EmbeddedFile> found{kernel_file("bem/kernels/layout.h")};
+  std::vector<EmbeddedFile> found{kernel_file("bem/kernels/layout.h"),
+                                  kernel_file("bem/kernels/parameters.h")};
   for (const char* name : names) found.push_back(kernel_file(fmt::format("bem/{}.h", name)));
   return found;
 }
@@ -66,7 +68,7 @@ Program leaf_program() {
 }
 
 Program compressed_program() {
-  return {files({"kernels/compressed_layout", "physics/green", "physics/poles", "kernels/search",
+  return {files({"kernels/compressed_layout", "physics/green", "physics/equivalent_sources", "kernels/search",
                  "kernels/points", "kernels/values", "kernels/skeleton", "kernels/couple",
                  "kernels/block_product", "kernels/leaf_entries"}),
           find_simd_kernel<CompressedKernels>};

@@ -18,9 +18,8 @@ BlockProduct::BlockProduct(Arithmetic arithmetic, const Tasks& tasks, Reals entr
       entries_(std::move(entries)) {}
 
 void BlockProduct::add(int vectors, const Reals& x, const Reals& y) const {
-  const RealKernel<Buffer<std::int64_t>, Buffer<int>, Reals, Reals, Reals> multiply(
-      arithmetic_.device, compressed_program(), "multiply_blocks", arithmetic_.specialization(vectors));
-  multiply(teams(tasks_.size() / TASK_SIZE), tasks_, segments_, entries_, x, y);
+  arithmetic_.kernels(vectors).launch("multiply_blocks", teams(tasks_.size() / TASK_SIZE), tasks_, segments_,
+                                      entries_, x, y);
 }
 
 }  // namespace fieldline::bem

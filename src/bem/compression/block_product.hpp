@@ -3,7 +3,6 @@
 #include <span>
 
 #include "bem/compression/compressed_programs.hpp"
-#include "fieldline/device/either_precision.hpp"
 
 namespace fieldline::bem {
 

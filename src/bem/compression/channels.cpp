@@ -11,7 +11,7 @@ Complex factor_on(const Vector* factors, const Space& space, int position) {
                             : (*factors)[space.elements()[space.layout().placed[position].element].triangle];
 }
 
-/// Whether no function, times the factors, jumps at an edge or ends there on a rim. Then the curls of W
+/// Whether no function, times the factors, jumps at an edge or ends there on a boundary. Then the curls of W
 /// integrate by parts to normal derivatives.
 bool has_no_jumps(const Space& space, const Vector* factors) {
   const Layout& layout = space.layout();
@@ -45,7 +45,7 @@ Channel normalized(Channel channel) {
   return channel;
 }
 
-void sample_part(const Accuracy& accuracy, const Corners& whole, const Corners& part, double share,
+void sample_part(const Accuracy& accuracy, const Corners& whole, const Corners& part, double fraction,
                  const Ball& clear, const std::function<void(const Barycentric&, double)>& visit) {
   static const auto rules = [] {
     std::array<std::vector<TrianglePoint>, RULE_COUNT> all;
@@ -55,14 +55,14 @@ void sample_part(const Accuracy& accuracy, const Corners& whole, const Corners& 
   const auto place_of = [](Vec3 at) { return Barycentric{at.x, at.y, at.z}; };
   const Corners corners{point_at(whole, place_of(part[0])), point_at(whole, place_of(part[1])),
                         point_at(whole, place_of(part[2]))};
-  const double size = radius(corners), room = clear.radius - distance(centroid(corners), clear.center);
+  const double size = radius(corners), clearance = clear.radius - distance(centroid(corners), clear.center);
   for (int rule = 0; rule < RULE_COUNT; ++rule) {
-    if (accuracy.reach(rule).of(size) > room) continue;
-    for (const auto& [at, weight] : rules[rule]) visit(place_of(point_at(part, at)), share * weight);
+    if (accuracy.reach(rule).of(size) > clearance) continue;
+    for (const auto& [at, weight] : rules[rule]) visit(place_of(point_at(part, at)), fraction * weight);
     return;
   }
   for (const Corners& quarter : quarters(part))
-    sample_part(accuracy, whole, quarter, share / 4, clear, visit);
+    sample_part(accuracy, whole, quarter, fraction / 4, clear, visit);
 }
 
 }  // namespace
@@ -106,13 +106,13 @@ void for_each_sample(const Accuracy& accuracy, const Corners& corners, const Bal
   sample_part(accuracy, corners, {{{1, 0, 0}, {0, 1, 0}, {0, 0, 1}}}, 1, clear, visit);
 }
 
-PoleSums sample_leaf(const ClusteredSpace& functions, int leaf, const Trace& trace, const Accuracy& accuracy,
-                     const Ball& clear) {
+SourceSums sample_leaf(const ClusteredSpace& functions, int leaf, const Trace& trace,
+                       const Accuracy& accuracy, const Ball& clear) {
   const Layout& layout = functions.space.layout();
   const bool is_constant = functions.space.basis() == Basis::constant;
   const std::span members = functions.members[leaf];
-  PoleSums sums;
-  sums.poles.reserve(2 * members.size());
+  SourceSums sums;
+  sums.sources.reserve(2 * members.size());
   sums.terms.reserve((is_constant ? 2 : 4) * members.size());
   for (std::size_t member = 0; member < members.size(); member += 4) {
     const int position = members[member];
@@ -124,8 +124,8 @@ PoleSums sample_leaf(const ClusteredSpace& functions, int leaf, const Trace& tra
                           layout.vertices[vertices[2]]};
     const double size = area(corners);
     const Vec3 normal = vertices[3] / size * area_vector(corners);
-    for_each_sample(accuracy, corners, clear, [&](const Barycentric& at, double share) {
-      const Complex multiple = share * sums.add_pole(point_at(corners, at), normal, value, slope);
+    for_each_sample(accuracy, corners, clear, [&](const Barycentric& at, double fraction) {
+      const Complex multiple = fraction * sums.add_source(point_at(corners, at), normal, value, slope);
       for (int a = 0; a < (is_constant ? 1 : 3); ++a) {
         if (members[member + 1 + a] < 0) continue;
         const double weight =
@@ -133,7 +133,7 @@ PoleSums sample_leaf(const ClusteredSpace& functions, int leaf, const Trace& tra
                 ? vertices[3] * (corners[(a + 1) % 3] - corners[(a + 2) % 3])[trace.axis] / 2
                 : size * (is_constant ? 1 : at[a]) *
                       (trace.weight == Trace::Weight::normal ? normal[trace.axis] : 1);
-        sums.terms.push_back({members[member + 1 + a], count_of(sums.poles) - 1, weight * multiple});
+        sums.terms.push_back({members[member + 1 + a], count_of(sums.sources) - 1, weight * multiple});
       }
     });
   }

@@ -1,7 +1,7 @@
 #pragma once
 
 // An operator between functions that lie apart, as a sum of channels. In each, an entry is the Green's
-// function between one sum of poles for the test function and one for the trial function.
+// function between one sum of sources for the test function and one for the trial function.
 
 #include "bem/assembly/accuracy.hpp"
 #include "bem/compression/leaves.hpp"
@@ -35,12 +35,12 @@ struct Channel {
 /// functions that jump. They point into `op`.
 [[nodiscard]] std::vector<Channel> channels_of(const Operator& op, const Space& test, const Space& trial);
 
-/// Calls `visit(place, share of the area)` for the points of a rule that suffices for fields whose sources
+/// Calls `visit(place, fraction of the area)` for the points of a rule that suffices for fields whose sources
 /// lie outside `clear`.
 void for_each_sample(const Accuracy& accuracy, const Corners& corners, const Ball& clear,
                      const std::function<void(const Barycentric&, double)>& visit);
 
-[[nodiscard]] PoleSums sample_leaf(const ClusteredSpace& functions, int leaf, const Trace& trace,
-                                   const Accuracy& accuracy, const Ball& clear);
+[[nodiscard]] SourceSums sample_leaf(const ClusteredSpace& functions, int leaf, const Trace& trace,
+                                     const Accuracy& accuracy, const Ball& clear);
 
 }  // namespace fieldline::bem

@@ -15,7 +15,8 @@ Ball enclose(std::span<const Ball> balls) {
   for (const Ball& ball : balls) bounds.add(ball.center);
   Ball best{{}, Bounds::infinity};
   Vec3 center = bounds.center();
-  for (int step = 0; step < (balls.size() <= 1024 ? 8 : 1); ++step) {
+  const int steps = balls.size() <= 1024 ? 8 : 1;  // each is a pass over all balls
+  for (int step = 0; step < steps; ++step) {
     Ball farthest{center};
     for (const Ball& ball : balls)
       if (const double reach = distance(center, ball.center) + ball.radius; reach > farthest.radius)

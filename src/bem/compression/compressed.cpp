@@ -15,19 +15,19 @@ std::function<double(double gap)> skeleton_tolerance(const Channel& channel, con
   const Complex k = equation.wavenumber();
   const double extent = joint_bounds(test, trial).diagonal(),
                triangle = std::sqrt(trial.layout().area / trial.layout().count());
-  // Errors of single poles mostly cancel; but so do the waves from a smooth function, on a large body.
+  // Errors of single sources mostly cancel; but so do the waves from a smooth function, on a large body.
   const double allowed = 3 * tolerance / std::clamp(std::abs(k.real()) * extent / 8, 1.0, 4.0);
   const bool is_hypersingular = channel.derivatives() == 2 || channel.test.weight == Trace::Weight::curl;
   const bool is_static = channel.derivatives() == 0 && !equation.is_complex(),
              has_near_field = test.is_same(trial);
   return [=](double gap) {
-    double share = 1;
+    double fraction = 1;
     // W takes a smooth function to about its size over the extent or the wavelength, but a cluster adds its
     // size over the gap.
-    if (is_hypersingular) share = gap * (2 / extent + std::abs(k));
+    if (is_hypersingular) fraction = gap * (2 / extent + std::abs(k));
     // The inverse of V takes the step in the error at a cluster's edge to a charge on the triangles there.
-    if (is_static && !is_hypersingular) share = 3 * triangle / gap;
-    return allowed * std::min(1.0, share) / (has_near_field ? 1 : damping_margin(equation, gap));
+    if (is_static && !is_hypersingular) fraction = 3 * triangle / gap;
+    return allowed * std::min(1.0, fraction) / (has_near_field ? 1 : damping_margin(equation, gap));
   };
 }
 
@@ -44,14 +44,12 @@ class CompressedMatrix::Term {
         test_(test.tree),
         trial_(trial.tree),
         near_(arithmetic, partition.near) {
-    with_precision(arithmetic.precision, [&]<class Real>(Real) {
-      const double share = 1.0 * near_.count() / test_.leaf_count() / trial_.leaf_count();
-      Assembly<Real> assembly(arithmetic.device, op, test.space, trial.space, options, arithmetic.is_complex,
-                              false, share);
-      assembly.add_far(near_, test, trial, options.progress.part(0, 0.3));
-      assembly.add_near(near_, test, trial, options.progress.part(0.3, 0.7));
-      if (report != nullptr) assembly.add_to(*report);
-    });
+    const double fraction = 1.0 * near_.count() / test_.leaf_count() / trial_.leaf_count();
+    Assembly assembly(arithmetic.device, op, test.space, trial.space, options, arithmetic.is_complex, false,
+                      fraction);
+    assembly.add_far(near_, test, trial, options.progress.part(0, 0.3));
+    assembly.add_near(near_, test, trial, options.progress.part(0.3, 0.7));
+    if (report != nullptr) assembly.add_to(*report);
     if (partition.far.items.empty()) return;
     const std::vector<Channel> channels = channels_of(op, test.space, trial.space);
     for (const Channel& channel : channels) {
@@ -84,7 +82,6 @@ class CompressedMatrix::Term {
   }
 
   void add_stored_entries(std::span<const int> rows, const Lists& columns, Vector& sums) const {
-    using Ints = Buffer<int>;
     const Device& device = arithmetic_.device;
     const auto upload_slots = [&](const ClusterTree& tree, std::span<const int> functions, int first) {
       std::vector<int> slots(functions.size());
@@ -96,11 +93,10 @@ class CompressedMatrix::Term {
       return device.upload(slots);
     };
     const Reals entries(device, arithmetic_.precision, columns.items.size() * arithmetic_.parts());
-    RealKernel<int, Ints, Ints, Ints, Ints, Ints, Reals, Reals>(
-        device, compressed_program(), "gather_entries", arithmetic_.specialization())(
-        Grid::covering(rows.size()), count_of(rows), upload_slots(test_, rows, first_row_),
-        device.upload(columns.starts), upload_slots(trial_, columns.items, 0), near_.starts, near_.leaves,
-        near_.product.entries(), entries);
+    const Host::IndexLists column_slots{device.upload(columns.starts),
+                                        upload_slots(trial_, columns.items, 0)};
+    arithmetic_.kernels().launch("gather_entries", Grid::covering(rows.size()), count_of(rows),
+                                 upload_slots(test_, rows, first_row_), column_slots, near_.stored, entries);
     const std::vector<double> parts = entries.download();
 #pragma omp parallel for
     for (std::size_t k = 0; k < sums.size(); ++k)
@@ -120,7 +116,7 @@ class CompressedMatrix::Term {
                    const Partition& partition, const Options& options) {
     const Accuracy accuracy(options, arithmetic_.equation, channel.derivatives(),
                             std::max(test.space.basis(), trial.space.basis()));
-    const Frame frame(joint_bounds(test.space, trial.space));
+    const LocalCoordinates coordinates(joint_bounds(test.space, trial.space));
     const auto tolerance =
         skeleton_tolerance(channel, arithmetic_.equation, test.space, trial.space, options.tolerance);
     const auto skeletons = [&](const ClusteredSpace& functions, const std::vector<double>& gaps,
@@ -128,14 +124,14 @@ class CompressedMatrix::Term {
       const FarSide side{functions.tree, gaps, [&](const ClusterTree::Cluster& leaf, const Ball& clear) {
                            return sample_leaf(functions, leaf.begin / LEAF, trace, accuracy, clear);
                          }};
-      return std::make_shared<const Skeletons>(arithmetic_, frame, side,
+      return std::make_shared<const Skeletons>(arithmetic_, coordinates, side,
                                                Skeletons::Demand{tolerance, goes_up, goes_down}, progress);
     };
     const bool is_symmetric =
         &test == &trial && channel.test == channel.trial && partition.test_gaps == partition.trial_gaps;
     const auto of_rows = skeletons(test, partition.test_gaps, channel.test, is_symmetric, true,
                                    options.progress.part(0, is_symmetric ? 1 : 0.5));
-    far_.emplace_back(arithmetic_, frame, partition.far, of_rows,
+    far_.emplace_back(arithmetic_, coordinates, partition.far, of_rows,
                       is_symmetric ? of_rows
                                    : skeletons(trial, partition.trial_gaps, channel.trial, true, false,
                                                options.progress.part(0.5, 1)),
@@ -146,7 +142,7 @@ class CompressedMatrix::Term {
   void add_batch(std::span<const Operand> operands) const {
     const std::size_t vectors = operands.size() == 1 ? 1 : BATCH, parts = arithmetic_.parts();
     std::vector<Real> values(vectors * parts * LEAF * trial_.leaf_count());
-#pragma omp parallel for if (values.size() > 20000)
+#pragma omp parallel for if (values.size() > least_parallel_size)
     for (std::size_t slot = 0; slot < trial_.order.size(); ++slot)
       for (std::size_t v = 0; v < operands.size(); ++v) {
         const Complex value = (*operands[v].x)[trial_.order[slot]] / operands[v].scale;
@@ -154,13 +150,13 @@ class CompressedMatrix::Term {
           values[(slot * vectors + v) * parts + part] =
               static_cast<Real>(part == 1 || operands[v].is_imaginary ? value.imag() : value.real());
       }
-    const Reals x(arithmetic_.precision, arithmetic_.device.upload(values).memory());
+    const Reals x = arithmetic_.device.upload(values);
     const Reals y(arithmetic_.device, arithmetic_.precision, vectors * parts * LEAF * test_.leaf_count());
     near_.product.add(static_cast<int>(vectors), x, y);
     for (const FarBlocks& far : far_) far.add_product(static_cast<int>(vectors), x, y);
     values.resize(y.size());
     Buffer<Real>(y.memory()).read(values);
-#pragma omp parallel for if (values.size() > 20000)
+#pragma omp parallel for if (values.size() > least_parallel_size)
     for (std::size_t slot = 0; slot < test_.order.size(); ++slot)
       for (std::size_t v = 0; v < operands.size(); ++v) {
         const Real* const found = &values[(slot * vectors + v) * parts];
@@ -253,6 +249,7 @@ void assemble_rows(CompressedMatrix& matrix, int first_row, const Operator& op, 
       test.is_same(trial) ? std::nullopt : std::optional<ClusteredSpace>(trial);
   const ClusteredSpace& columns = other ? *other : rows;
   if (rows.tree.order.empty() || columns.tree.order.empty()) return;
+  // A damped wave counts down to exp(-6) times the tolerance, as many faint clusters add up.
   const Partition partition =
       make_partition(rows.tree, columns.tree, op.equation.wavenumber(),
                      op.equation.is_complex() ? 6 - std::log(options.tolerance) : faintest_wave);
@@ -273,7 +270,7 @@ std::vector<Vector> apply_once(const Device& device, const Operator& op, const S
                                const Space& trial, std::span<const Vector> vectors, const Options& options) {
   if (prefers_compression(device, test.size(), trial.size(), options))
     return assemble_compressed(device, op, test, trial, options).apply_to_each(vectors);
-  // Half of what a dense system of the smaller space takes, and at most a share of the memory.
+  // Half of what a dense system of the smaller space takes, and at most a fraction of the memory.
   const int size = std::max(std::min(test.size(), trial.size()), 1024);
   const std::size_t bytes = DenseMatrix::Shape{size, size, op.is_complex(), options.precision}.bytes() / 2;
   return apply_in_pieces(device, op, test, trial, vectors, std::min(bytes, device.available_memory() / 4),

@@ -25,6 +25,10 @@ struct Arithmetic {
     chosen.definitions["FL_UNROLL_COLUMNS"] = "_Pragma(\"unroll 8\")";
     return chosen;
   }
+  [[nodiscard]] KernelSet kernels(int vectors = 1, bool has_dipoles = true) const {
+    return {device, compressed_program(), specialization(vectors, has_dipoles)};
+  }
+  [[nodiscard]] Reals upload(std::span<const double> values) const { return {device, precision, values}; }
 };
 
 [[nodiscard]] inline Grid teams(std::size_t count, std::size_t items = LEAF) {

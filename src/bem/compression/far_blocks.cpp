@@ -2,7 +2,7 @@
 
 namespace fieldline::bem {
 
-FarBlocks::FarBlocks(Arithmetic arithmetic, const Frame& frame, const Lists& far,
+FarBlocks::FarBlocks(Arithmetic arithmetic, const LocalCoordinates& coordinates, const Lists& far,
                      std::shared_ptr<const Skeletons> test, std::shared_ptr<const Skeletons> trial,
                      Complex factor)
     : arithmetic_(std::move(arithmetic)), test_(std::move(test)), trial_(std::move(trial)) {
@@ -10,31 +10,24 @@ FarBlocks::FarBlocks(Arithmetic arithmetic, const Frame& frame, const Lists& far
   for (int cluster = 0; cluster < far.count(); ++cluster)
     for (int first = 0; !far[cluster].empty() && first < test_->ranges[cluster].count; first += LEAF)
       tasks.insert(tasks.end(), {cluster, first});
-  const Device& device = arithmetic_.device;
-  tasks_ = device.upload(tasks);
-  far_starts_ = device.upload(far.starts);
-  far_clusters_ = device.upload(far.items);
+  tasks_ = arithmetic_.device.upload(tasks);
+  far_ = upload_lists(arithmetic_.device, far);
   static_assert(SETTING_WAVENUMBER == 0 && SETTING_COEFFICIENTS == 2);
-  settings_ =
-      Reals(device, arithmetic_.precision,
-            to_parts<double>(std::array{arithmetic_.equation.wavenumber() * frame.unit, factor / frame.unit},
-                             true));
+  settings_ = arithmetic_.upload(to_parts(
+      std::array{arithmetic_.equation.wavenumber() * coordinates.unit, factor / coordinates.unit}, true));
 }
 
 void FarBlocks::add_product(int vectors, const Reals& x, const Reals& y) const {
-  using Ints = Buffer<int>;
   const auto zeros = [&](const Skeletons& side) {
     return Reals(arithmetic_.device, arithmetic_.precision,
-                 static_cast<std::size_t>(side.pole_count) * vectors * arithmetic_.parts());
+                 static_cast<std::size_t>(side.source_count) * vectors * arithmetic_.parts());
   };
   const Reals strengths = zeros(*trial_), fields = zeros(*test_);
-  const RealKernel<Reals, Ints, Ints, Ints, Ints, Reals, Reals, int, Ints, Reals, Reals, int, Reals, Reals>
-      couple(arithmetic_.device, compressed_program(), "couple_skeletons",
-             arithmetic_.specialization(vectors, test_->has_dipoles || trial_->has_dipoles));
+
   trial_->go_up(vectors, x, strengths);
-  couple(teams(tasks_.size() / 2), settings_, tasks_, far_starts_, far_clusters_, test_->device_ranges,
-         test_->centers, test_->poles, test_->pole_stride, trial_->device_ranges, trial_->centers,
-         trial_->poles, trial_->pole_stride, strengths, fields);
+  arithmetic_.kernels(vectors, test_->has_dipoles || trial_->has_dipoles)
+      .launch("couple_skeletons", teams(tasks_.size() / 2), settings_, tasks_, far_, test_->table,
+              trial_->table, strengths, fields);
   test_->go_down(vectors, fields, y);
 }
 

@@ -4,11 +4,11 @@
 
 namespace fieldline::bem {
 
-/// The far blocks of a matrix whose entries are `factor` times exp(i k r) / r between two sums of poles.
+/// The far blocks of a matrix whose entries are `factor` times exp(i k r) / r between two sums of sources.
 class FarBlocks {
  public:
   /// The two sides may be the same.
-  FarBlocks(Arithmetic arithmetic, const Frame& frame, const Lists& far,
+  FarBlocks(Arithmetic arithmetic, const LocalCoordinates& coordinates, const Lists& far,
             std::shared_ptr<const Skeletons> test, std::shared_ptr<const Skeletons> trial, Complex factor);
 
   /// y += A x for 1 or BATCH vectors, in the order of the trees.
@@ -19,7 +19,8 @@ class FarBlocks {
  private:
   Arithmetic arithmetic_;
   std::shared_ptr<const Skeletons> test_, trial_;
-  Buffer<int> tasks_, far_starts_, far_clusters_;
+  Buffer<int> tasks_;
+  Host::IndexLists far_;
   Reals settings_;
 };
 

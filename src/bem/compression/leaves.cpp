@@ -16,8 +16,7 @@ BlockProduct make_product(const Arithmetic& arithmetic, const Lists& near) {
       bytes > available)
     throw InputError(
         "the near part of the compressed matrix needs {} of memory, but {} has {} for it; use fewer "
-        "triangles, or "
-        "refine those that are much longer than their neighbours",
+        "triangles, or refine those that are much longer than their neighbours",
         format_bytes(static_cast<double>(bytes)), device.info().name,
         format_bytes(static_cast<double>(available)));
   BlockProduct::Tasks tasks;
@@ -53,8 +52,7 @@ ClusteredSpace::ClusteredSpace(Space functions) : space(std::move(functions)), t
 }
 
 LeafBlocks::LeafBlocks(const Arithmetic& arithmetic, const Lists& near)
-    : starts(arithmetic.device.upload(near.starts)),
-      leaves(arithmetic.device.upload(near.items)),
-      product(make_product(arithmetic, near)) {}
+    : product(make_product(arithmetic, near)),
+      stored{upload_lists(arithmetic.device, near), near.count(), product.entries()} {}
 
 }  // namespace fieldline::bem

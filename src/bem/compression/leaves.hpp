@@ -21,10 +21,10 @@ struct LeafBlocks {
   /// Zeros. Throws InputError where they do not fit.
   LeafBlocks(const Arithmetic& arithmetic, const Lists& near);
 
-  Buffer<int> starts, leaves;
   BlockProduct product;
+  Host::StoredBlocks stored;
 
-  [[nodiscard]] int count() const { return count_of(leaves); }
+  [[nodiscard]] int count() const { return count_of(stored.leaves.items); }
 };
 
 }  // namespace fieldline::bem

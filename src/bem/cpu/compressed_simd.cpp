@@ -10,10 +10,11 @@ namespace {
 // Each file needs those before it.
 // clang-format off
 template <class scalar, bool IS_COMPLEX, bool HAS_DECAY, bool HAS_DIPOLES, int VECTORS>
-struct PoleKernels : WorkItem {
+struct SkeletonKernels : WorkItem {
   using real = Lanes<scalar, 2>;
+#include "bem/kernels/parameters.h"
 #include "bem/physics/green.h"
-#include "bem/physics/poles.h"
+#include "bem/physics/equivalent_sources.h"
 #include "bem/kernels/points.h"
 #include "bem/kernels/values.h"
 #include "bem/kernels/skeleton.h"
@@ -24,6 +25,7 @@ template <class scalar, bool IS_COMPLEX, int VECTORS>
 struct BlockKernels : WorkItem {
   static constexpr bool HAS_DECAY = false;
   using real = Lanes<scalar, sizeof(scalar) / 2>;
+#include "bem/kernels/parameters.h"
 #include "bem/physics/green.h"
 #include "bem/kernels/search.h"
 #include "bem/kernels/values.h"
@@ -32,15 +34,15 @@ struct BlockKernels : WorkItem {
 };
 // clang-format on
 
-template <class Real, bool is_complex, bool has_decay, int vectors>
-NativeKernel find_product(std::string_view name, const Specialization& specialization) {
-  if (name == "multiply_blocks")
-    return native_group_kernel<&BlockKernels<Real, is_complex, vectors>::multiply_blocks>();
-  if (name != "couple_skeletons") return {};
-  if constexpr (!has_decay)
-    if (specialization.integer("HAS_DIPOLES") == 0)
-      return native_group_kernel<&PoleKernels<Real, is_complex, false, false, vectors>::couple_skeletons>();
-  return native_group_kernel<&PoleKernels<Real, is_complex, has_decay, true, vectors>::couple_skeletons>();
+template <class Real, bool is_complex, bool has_decay, bool has_dipoles, int vectors>
+NativeKernel find_in(std::string_view name) {
+  using Blocks = BlockKernels<Real, is_complex, 1>;
+  return kernel_named<
+      per_group<&SkeletonKernels<Real, is_complex, has_decay, has_dipoles, vectors>::couple_skeletons>,
+      per_group<&BlockKernels<Real, is_complex, vectors>::multiply_blocks>,
+      per_group<&SkeletonKernels<Real, is_complex, has_decay, true, 1>::find_skeletons>,
+      per_group<&SkeletonKernels<Real, is_complex, true, true, 1>::interpolate_rows>,
+      &Blocks::add_pair_integrals, &Blocks::gather_entries>(name);
 }
 
 }  // namespace
@@ -49,20 +51,17 @@ NativeKernel find_product(std::string_view name, const Specialization& specializ
 template <>
 NativeKernel SimdKernels<bem::CompressedKernels, this_instruction_set>::find(
     std::string_view name, const Specialization& specialization) {
-  return bem::with_green_options(specialization, [&]<class Real, class IsComplex, class HasDecay>(
-                                                     Real, IsComplex, HasDecay) {
-    constexpr bool is_complex = IsComplex::value, has_decay = HasDecay::value;
-    using Blocks = bem::BlockKernels<Real, is_complex, 1>;
-    if (name == "add_pair_integrals") return native_kernel<&Blocks::add_pair_integrals>();
-    if (name == "gather_entries") return native_kernel<&Blocks::gather_entries>();
-    if (name == "find_skeletons")
-      return native_group_kernel<&bem::PoleKernels<Real, is_complex, has_decay, true, 1>::find_skeletons>();
-    if (name == "interpolate_rows")
-      return native_group_kernel<&bem::PoleKernels<Real, is_complex, true, true, 1>::interpolate_rows>();
-    return specialization.integer("VECTORS") == 1
-               ? bem::find_product<Real, is_complex, has_decay, 1>(name, specialization)
-               : bem::find_product<Real, is_complex, has_decay, bem::BATCH>(name, specialization);
-  });
+  return bem::with_green_options<bem::Variants::all>(
+      specialization, [&]<class Real, bool is_complex, bool has_decay>() {
+        const auto find = [&]<bool has_dipoles>() {
+          return specialization.integer("VECTORS") == 1
+                     ? bem::find_in<Real, is_complex, has_decay, has_dipoles, 1>(name)
+                     : bem::find_in<Real, is_complex, has_decay, has_dipoles, bem::BATCH>(name);
+        };
+        // With decay the exponential takes most of the time, so the kernels with dipoles serve all.
+        return specialization.integer("HAS_DIPOLES") != 0 ? find.template operator()<true>()
+                                                          : find.template operator()<has_decay>();
+      });
 }
 
 }  // namespace fieldline

@@ -7,6 +7,8 @@ namespace fieldline {
 namespace bem {
 namespace {
 
+constexpr int cache_line_bytes = 64;
+
 template <class scalar, int PARTS>
 struct Kernels : WorkItem {
   using real = Lanes<scalar, 4>;
@@ -35,7 +37,7 @@ struct Kernels : WorkItem {
     const int rows = std::min<int>(TILE, size - top), columns = std::min<int>(TILE, size - left);
     const auto at = [&](int row, int column) { return matrix + (int64{row} * size + column) * PARTS; };
     for (int c = 0; c < columns; ++c)
-      for (int r = 0; r < rows; r += 64 / PARTS / static_cast<int>(sizeof(scalar)))
+      for (int r = 0; r < rows; r += cache_line_bytes / PARTS / static_cast<int>(sizeof(scalar)))
         __builtin_prefetch(at(left + c, top + r), 1, 1);
     // The rows of a tile may all fall into one set of the cache, so each is passed over once.
     scalar sum[TILE][TILE][PARTS];
@@ -55,14 +57,9 @@ struct Kernels : WorkItem {
   }
 };
 
-template <class Kernels>
-NativeKernel find_in(std::string_view name) {
-  if (name == "multiply") return native_group_kernel<&Kernels::multiply>();
-  if (name == "add_transpose") return native_group_kernel<&Kernels::add_transpose>();
-  if (name == "add_entries") return native_kernel<&Kernels::add_entries>();
-  if (name == "add_outer_product") return native_kernel<&Kernels::add_outer_product>();
-  return name == "gather_blocks" ? native_kernel<&Kernels::gather_blocks>() : NativeKernel();
-}
+template <class K>
+constexpr auto find_in = kernel_named<per_group<&K::multiply>, per_group<&K::add_transpose>, &K::add_entries,
+                                      &K::add_outer_product, &K::gather_blocks>;
 
 }  // namespace
 }  // namespace bem

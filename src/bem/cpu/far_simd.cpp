@@ -1,7 +1,6 @@
 // The CPU's form of kernels/far.h: the lanes run over the trial triangles of a tile.
 
-#include "bem/assembly/programs.hpp"
-#include "device/cpu/lanes.hpp"
+#include "bem/cpu/variants.hpp"
 
 #define FL_UNROLL_TEST_POINTS
 #define FL_UNROLL_TRIAL_POINTS
@@ -15,6 +14,7 @@ struct Kernels : WorkItem {
   using real = Lanes<scalar, 2>;
   // Each needs those before it.
   // clang-format off
+#include "bem/kernels/parameters.h"
 #include "bem/physics/green.h"
 #include "bem/kernels/search.h"
 #include "bem/physics/integrand.h"
@@ -27,14 +27,14 @@ struct Kernels : WorkItem {
   /// What a tile reads and writes.
   struct Tile {
     Wave wave;
-    bool has_curls, is_upper;
-    const scalar *rule, *test_records, *trial_records;
-    const int *test_functions, *trial_functions, *near_starts, *near_tests;
-    int points, test_begin, test_count, trial_begin, trial_count;
+    bool has_curls;
+    TrianglePairs pairs;
+    const int *test_functions, *trial_functions;
+    int test_begin, test_count, trial_begin, trial_count;
     scalar* matrix;
     int64 row_length;
 
-    [[nodiscard]] int64 record_size() const { return RECORD_POINTS + 3 * points; }
+    [[nodiscard]] int64 record_size() const { return RECORD_POINTS + 3 * pairs.far_points; }
   };
 
   /// As many trial triangles as there are lanes.
@@ -51,13 +51,13 @@ struct Kernels : WorkItem {
       const auto gather = [&](int field) {
         scalar values[lanes];
         for (int k = 0; k < lanes; ++k)
-          values[k] = tile.trial_records[(first + std::min(k, count - 1)) * tile.record_size() + field];
+          values[k] = tile.pairs.trial_records[(first + std::min(k, count - 1)) * tile.record_size() + field];
         return FL_LOAD_LANES(values);
       };
       real fields[RECORD_RADIUS];
       for (int field = 0; field < RECORD_RADIUS; ++field) fields[field] = gather(field);
       trial = make_trial(fields);
-      for (int k = 0; k < 3 * tile.points; ++k) points[k] = gather(RECORD_POINTS + k);
+      for (int k = 0; k < 3 * tile.pairs.far_points; ++k) points[k] = gather(RECORD_POINTS + k);
 
       offset_count = 0;
       for (int k = 0; CORNERS == 3 && k < 3 * count; ++k) {
@@ -68,11 +68,12 @@ struct Kernels : WorkItem {
 
       std::fill_n(skipped, PATCH, 0);
       for (int k = 0; k < count; ++k) {
-        const int j = first + k, end = tile.near_starts[j + 1];
-        for (int pair = first_not_below(tile.near_tests, tile.near_starts[j], end, tile.test_begin);
-             pair < end && tile.near_tests[pair] < tile.test_begin + PATCH; ++pair)
-          skipped[tile.near_tests[pair] - tile.test_begin] |= std::uint64_t{1} << k;
-        for (int i = j + 1 - tile.test_begin; tile.is_upper && i < PATCH; ++i)
+        const int j = first + k, end = tile.pairs.near.starts[j + 1];
+        for (int pair =
+                 first_not_below(tile.pairs.near.items, tile.pairs.near.starts[j], end, tile.test_begin);
+             pair < end && tile.pairs.near.items[pair] < tile.test_begin + PATCH; ++pair)
+          skipped[tile.pairs.near.items[pair] - tile.test_begin] |= std::uint64_t{1} << k;
+        for (int i = j + 1 - tile.test_begin; tile.pairs.is_upper && i < PATCH; ++i)
           skipped[i] |= std::uint64_t{1} << k;
       }
     }
@@ -88,8 +89,9 @@ struct Kernels : WorkItem {
         for (int k = 0; k < lanes; ++k) flags[k] = (skipped[i] >> k & 1) != 0 ? 0 : 1;
         keep = FL_LOAD_LANES(flags);
       }
-      add_far_pair(block, keep, tile.test_records + (tile.test_begin + i) * tile.record_size(), &trial,
-                   points, tile.points, tile.rule, tile.rule, tile.wave, CORNERS == 3 && tile.has_curls);
+      add_far_pair(block, keep, tile.pairs.test_records + (tile.test_begin + i) * tile.record_size(), &trial,
+                   points, tile.pairs.far_points, tile.pairs.far_rule, tile.pairs.far_rule, tile.wave,
+                   CORNERS == 3 && tile.has_curls);
     }
   };
 
@@ -149,33 +151,23 @@ struct Kernels : WorkItem {
     }
   }
 
-  void far_tiles(const scalar* settings, const scalar* rule, int points, const scalar* test_records,
-                 const int* test_functions, int test_count, const int* test_patches, int first_test_patch,
-                 const scalar* trial_records, const int* trial_functions, int trial_count,
-                 const int* trial_patches, int first_trial_patch, const int* /*patch_columns*/,
-                 const int* /*columns*/, const int* /*column_members*/, const int* near_starts,
-                 const int* near_tests, int is_upper, scalar* matrix, int first_row, int column_count) {
-    const int trial_begin = PATCH * trial_patches[first_trial_patch + group[0]];
-    const int test_begin = PATCH * test_patches[first_test_patch + group[1]];
-    if (is_upper != 0 && test_begin > trial_begin) return;
-    const int64 row_length = int64{column_count} * parts;
-    const Tile tile{load_wave(settings),
-                    settings[SETTING_COEFFICIENTS + 6] != 0 || settings[SETTING_COEFFICIENTS + 7] != 0,
-                    is_upper != 0,
-                    rule,
-                    test_records,
-                    trial_records,
-                    test_functions,
-                    trial_functions,
-                    near_starts,
-                    near_tests,
-                    points,
-                    test_begin,
-                    std::min<int>(PATCH, test_count - test_begin),
-                    trial_begin,
-                    std::min<int>(PATCH, trial_count - trial_begin),
-                    matrix + first_row * row_length,
-                    row_length};
+  void far_tiles(TrianglePairs pairs, Patches tests, Patches trials, PatchColumns /*touched*/,
+                 MatrixRows matrix) {
+    const int trial_begin = PATCH * trials.numbers[trials.first + group[0]];
+    const int test_begin = PATCH * tests.numbers[tests.first + group[1]];
+    if (pairs.is_upper && test_begin > trial_begin) return;
+    const int64 row_length = int64{matrix.columns} * parts;
+    const Tile tile{.wave = load_wave(pairs.settings),
+                    .has_curls = has_hypersingular_term(pairs.settings) != 0,
+                    .pairs = pairs,
+                    .test_functions = tests.functions,
+                    .trial_functions = trials.functions,
+                    .test_begin = test_begin,
+                    .test_count = std::min<int>(PATCH, pairs.test_count - test_begin),
+                    .trial_begin = trial_begin,
+                    .trial_count = std::min<int>(PATCH, pairs.trial_count - trial_begin),
+                    .matrix = matrix.entries + matrix.first_row * row_length,
+                    .row_length = row_length};
     if constexpr (CORNERS == 1)
       store_constant(tile);
     else
@@ -187,11 +179,11 @@ struct Kernels : WorkItem {
 }  // namespace bem
 
 template <>
-NativeKernel SimdKernels<bem::FarKernels, this_instruction_set>::find(std::string_view /*name*/,
+NativeKernel SimdKernels<bem::FarKernels, this_instruction_set>::find(std::string_view name,
                                                                       const Specialization& specialization) {
-  return bem::with_operator_options(
-      specialization, []<class Real, auto... options>() {
-        return native_group_kernel<&bem::Kernels<Real, options...>::far_tiles>();
+  return bem::with_operator_options<bem::Variants::all>(
+      specialization, [&]<class Real, auto... options>() {
+        return kernel_named<per_group<&bem::Kernels<Real, options...>::far_tiles>>(name);
       });
 }
 

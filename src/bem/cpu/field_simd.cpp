@@ -1,5 +1,4 @@
-#include "bem/assembly/programs.hpp"
-#include "device/cpu/lanes.hpp"
+#include "bem/cpu/variants.hpp"
 
 namespace fieldline {
 namespace bem {
@@ -10,6 +9,7 @@ struct Kernels : WorkItem {
   using real = Lanes<scalar, 2>;
   // Each needs those before it.
   // clang-format off
+#include "bem/kernels/parameters.h"
 #include "bem/kernels/points.h"
 #include "bem/physics/green.h"
 #include "bem/kernels/cells.h"
@@ -24,15 +24,12 @@ struct Kernels : WorkItem {
 template <>
 NativeKernel SimdKernels<bem::FieldKernels, this_instruction_set>::find(
     std::string_view name, const Specialization& specialization) {
-  return bem::with_green_options(
-      specialization, [&]<class Real, class IsComplex, class HasDecay>(Real, IsComplex, HasDecay) {
-        using Values = bem::Kernels<Real, IsComplex::value, HasDecay::value, false>;
-        using Gradients = bem::Kernels<Real, IsComplex::value, HasDecay::value, true>;
-        if (name == "green_samples") return native_kernel<&Values::green_samples>();
-        if (name == "far_field_at") return native_kernel<&Values::far_field_at>();
-        if (name != "potential_at") return NativeKernel();
-        return specialization.integer("HAS_GRADIENT") != 0 ? native_kernel<&Gradients::potential_at>()
-                                                           : native_kernel<&Values::potential_at>();
+  return bem::with_green_options<bem::Variants::general_in_single_precision>(
+      specialization, [&]<class Real, bool is_complex, bool has_decay>() {
+        using Values = bem::Kernels<Real, is_complex, has_decay, false>;
+        using Gradients = bem::Kernels<Real, is_complex, has_decay, true>;
+        if (specialization.integer("HAS_GRADIENT") != 0) return kernel_named<&Gradients::potential_at>(name);
+        return kernel_named<&Values::potential_at, &Values::far_field_at, &Values::green_samples>(name);
       });
 }
 

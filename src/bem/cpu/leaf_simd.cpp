@@ -2,8 +2,8 @@
 
 #define FL_UNROLL_TEST_POINTS
 #define FL_UNROLL_TRIAL_POINTS
-#define FAR_POINTS points
-#define HAS_CURLS (settings[SETTING_COEFFICIENTS + 6] != 0 || settings[SETTING_COEFFICIENTS + 7] != 0)
+#define FAR_POINTS pairs.far_points
+#define HAS_CURLS has_hypersingular_term(pairs.settings)
 
 namespace fieldline {
 namespace bem {
@@ -14,6 +14,7 @@ struct Kernels : WorkItem {
   using real = Lanes<scalar, HAS_DECAY ? 1 : 2>;
   // Each needs those before it.
   // clang-format off
+#include "bem/kernels/parameters.h"
 #include "bem/physics/green.h"
 #include "bem/kernels/search.h"
 #include "bem/physics/integrand.h"
@@ -26,11 +27,11 @@ struct Kernels : WorkItem {
 }  // namespace bem
 
 template <>
-NativeKernel SimdKernels<bem::LeafKernels, this_instruction_set>::find(std::string_view /*name*/,
+NativeKernel SimdKernels<bem::LeafKernels, this_instruction_set>::find(std::string_view name,
                                                                        const Specialization& specialization) {
-  return bem::with_operator_options(
-      specialization, []<class Real, auto... options>() {
-        return native_group_kernel<&bem::Kernels<Real, options...>::fill_leaf_blocks>();
+  return bem::with_operator_options<bem::Variants::all>(
+      specialization, [&]<class Real, auto... options>() {
+        return kernel_named<per_group<&bem::Kernels<Real, options...>::fill_leaf_blocks>>(name);
       });
 }
 

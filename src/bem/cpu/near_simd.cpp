@@ -1,5 +1,4 @@
-#include "bem/assembly/programs.hpp"
-#include "device/cpu/lanes.hpp"
+#include "bem/cpu/variants.hpp"
 
 namespace fieldline {
 namespace bem {
@@ -10,6 +9,7 @@ struct Kernels : WorkItem {
   using real = Lanes<scalar>;
   // Each needs those before it.
   // clang-format off
+#include "bem/kernels/parameters.h"
 #include "bem/physics/green.h"
 #include "bem/kernels/points.h"
 #include "bem/kernels/search.h"
@@ -28,12 +28,11 @@ struct Kernels : WorkItem {
 template <>
 NativeKernel SimdKernels<bem::NearKernels, this_instruction_set>::find(std::string_view name,
                                                                        const Specialization& specialization) {
-  return bem::with_operator_options(
-      specialization, [&]<class Real, auto... options>() {
-        using Kernels = bem::Kernels<Real, options...>;
-        if (name == "near_simple") return native_kernel<&Kernels::near_simple>();
-        if (name == "near_adaptive") return native_kernel<&Kernels::near_adaptive>();
-        return name == "add_near_blocks" ? native_kernel<&Kernels::add_near_blocks>() : NativeKernel();
+  return bem::with_operator_options<bem::Variants::general_in_single_precision>(
+      specialization, [&]<class Real, bool is_complex, bool has_decay, bool is_mixed, int corners>() {
+        // Beside the mixed integrand and the subdivision, the test for decay costs little.
+        using K = bem::Kernels<Real, is_complex, has_decay || is_mixed, is_mixed, corners>;
+        return kernel_named<&K::near_simple, &K::near_adaptive, &K::add_near_blocks>(name);
       });
 }
 

@@ -3,7 +3,7 @@
 // On the CPU a group of kernels/compressed_layout.h is one work item.
 
 #include "bem/compression/compressed_programs.hpp"
-#include "device/cpu/lanes.hpp"
+#include "bem/cpu/variants.hpp"
 
 #undef TEAM_ITEMS
 #define TEAM_ITEMS 1

@@ -190,7 +190,7 @@ void AcousticDomain::orient_screens(SurfaceMesh& mesh) {
 
 void AcousticDomain::review_screens(const SurfaceMesh& screens) {
   const Edges edges(screens);
-  std::vector<bool> is_on_rim(screens.vertices.size());
+  std::vector<bool> is_on_boundary(screens.vertices.size());
   bool has_slit = false;
   for (int edge = 0; edge < edges.count(); ++edge) {
     const std::span halves = edges[edge];
@@ -199,7 +199,7 @@ void AcousticDomain::review_screens(const SurfaceMesh& screens) {
       throw InputError("the thin screen branches or has only one side, at {}; give it its thickness",
                        format_point(from));
     if (halves.size() == 2) continue;
-    is_on_rim[halves[0].from] = is_on_rim[halves[0].to] = true;
+    is_on_boundary[halves[0].from] = is_on_boundary[halves[0].to] = true;
     has_slit = has_slit || (ground_ && std::abs(ground_->height_of(from) + ground_->height_of(to)) <
                                            distance(from, to) / 2);
   }
@@ -214,17 +214,17 @@ void AcousticDomain::review_screens(const SurfaceMesh& screens) {
     const std::string place = format_point(centroid(screens.corners(shell.triangles[0])));
     if (shell.is_closed)
       throw InputError("the thin screen at {} is closed, so no sound passes it; remove `thin`", place);
-    double rim_share = 0;  // of the area, by corners
+    double boundary_fraction = 0;  // of the area, by corners
     const double whole = area(screens, shell.triangles);
     for (const int t : shell.triangles)
       for (const int vertex : screens.triangles[t])
-        rim_share += is_on_rim[vertex] ? area(screens.corners(t)) / 3 / whole : 0;
-    if (rim_share > 0.6)
+        boundary_fraction += is_on_boundary[vertex] ? area(screens.corners(t)) / 3 / whole : 0;
+    if (boundary_fraction > 0.6)
       throw InputError(
           "the thin screen at {} is only a triangle or two wide, so it would hardly stop the sound; lower "
           "mesh.size",
           place);
-    is_coarse = is_coarse || rim_share > 0.13;  // the error of a square is 0.37 times the share
+    is_coarse = is_coarse || boundary_fraction > 0.13;  // the error of a square is 0.37 times the fraction
   }
   if (is_coarse)
     warnings_.emplace_back(

@@ -39,8 +39,8 @@ AcousticUnknowns::AcousticUnknowns(const AcousticModel& model)
     for (const int vertex : element.functions)
       if (domain.face(element.triangle) == Face::solid) is_on_solid[vertex] = true;
   const auto add_rows = [&](const std::optional<Space>& test, double of_value, Complex of_slope,
-                            double own_share) {
-    if (test) rows.push_back({*test, of_value, of_slope, own_share});
+                            double own_fraction) {
+    if (test) rows.push_back({*test, of_value, of_slope, own_fraction});
   };
   const Complex coupling(0, length_);
   add_rows(part([&](int t, int) { return domain.face(t) == Face::solid; }), 1,
@@ -65,7 +65,8 @@ void AcousticUnknowns::find_roles() {
   const Edges edges(screens);
   for (int edge = 0; edge < edges.count(); ++edge)
     for (const int vertex : {edges[edge][0].from, edges[edge][0].to})
-      if (edges[edge].size() == 1 && has_pressure(vertex)) roles_[rim.emplace_back(vertex)] = Role::none;
+      if (edges[edge].size() == 1 && has_pressure(vertex))
+        roles_[screen_boundary.emplace_back(vertex)] = Role::none;
 }
 
 std::optional<Space> AcousticUnknowns::part(const std::function<bool(int, int)>& has_function) const {
@@ -73,7 +74,10 @@ std::optional<Space> AcousticUnknowns::part(const std::function<bool(int, int)>&
   bool is_whole = true;
   for (Space::Element element : all.elements()) {
     for (int& function : element.functions)
-      if (!has_function(element.triangle, function)) function = -1, is_whole = false;
+      if (!has_function(element.triangle, function)) {
+        function = -1;
+        is_whole = false;
+      }
     if (std::ranges::max(element.functions) >= 0) elements.push_back(element);
   }
   if (elements.empty()) return std::nullopt;
@@ -99,7 +103,7 @@ Vector AcousticUnknowns::local_factors(const AcousticRows& some) const {
   Vector factors(all.elements().size());
   for (int t = 0; t < count_of(factors); ++t)
     factors[t] =
-        some.own_share * ((wall(t).is_soft ? 0 : some.of_value) + some.of_slope * flux_per_unknown(t));
+        some.own_fraction * ((wall(t).is_soft ? 0 : some.of_value) + some.of_slope * flux_per_unknown(t));
   return factors;
 }
 
@@ -137,11 +141,14 @@ BatchMap AcousticUnknowns::preconditioner(const CompressedMatrix& system, const 
   const Vector ones(all.size(), 1);
   Vector is_local = ones, per_flux(all.size());
   for (int vertex = 0; vertex < all.size(); ++vertex)
-    if (leads[vertex] == Lead::single_layer)
-      is_local[vertex] = 0, per_flux[vertex] = 1.0 / flux_factors[vertex];
+    if (leads[vertex] == Lead::single_layer) {
+      is_local[vertex] = 0;
+      per_flux[vertex] = 1.0 / flux_factors[vertex];
+    }
   std::vector<BatchMap> terms{
       between_factors(is_local, each_by(sparse_inverse(system, all.positions())), is_local)};
 
+  // A preconditioner needs only two or three digits.
   const Options rough{std::max(options.tolerance, 3e-3), options.precision, options.progress};
   if (const std::optional<Space> space = led_by(Lead::hypersingular)) {
     const Operator opposite{Equation::helmholtz(Complex(1, 0.5) / length_), 4.0 / Complex(0, length_)};

@@ -11,7 +11,7 @@ struct AcousticRows {
   Space test;  ///< numbered as the vertices
   double of_value;
   Complex of_slope;
-  double own_share;  ///< of p or q itself in its equation: 1/2 on a solid, else 1
+  double own_fraction;  ///< of p or q itself in its equation: 1/2 on a solid, else 1
 };
 
 /// On the mesh with its images.
@@ -20,7 +20,7 @@ class AcousticUnknowns {
   explicit AcousticUnknowns(const AcousticModel& model);
 
   [[nodiscard]] const Wall& wall(int t) const { return model_.walls[model_.domain->original_of(t)]; }
-  /// False on a soft wall, whose unknown is q times a length, and on the rim of a screen.
+  /// False on a soft wall, whose unknown is q times a length, and on the boundary of a screen.
   [[nodiscard]] bool has_pressure(int vertex) const { return roles_[vertex] == Role::pressure; }
   /// How many times the q of a triangle radiates.
   [[nodiscard]] double flux_count(int t) const;
@@ -36,7 +36,7 @@ class AcousticUnknowns {
   Complex flux_per_velocity;
   Space all, trial;
   std::vector<AcousticRows> rows;
-  std::vector<int> rim;  ///< vertices whose unknown is zero
+  std::vector<int> screen_boundary;  ///< vertices whose unknown is zero
 
  private:
   enum class Role { pressure, flux, none };

@@ -34,18 +34,18 @@ class AcousticSystem {
                                              Options options, bool is_compressed,
                                              AssemblyReport& report) const {
     const std::vector<int> moving = moving_triangles(excitations);
-    const double share = 1.0 * count_of(moving) / (count_of(moving) + mesh_->triangle_count());
+    const double fraction = 1.0 * count_of(moving) / (count_of(moving) + mesh_->triangle_count());
     const Progress progress = options.progress;
     LinearSystem system{{device, {}}, {}, unknowns_.all.positions(), unknowns_.all.integrals()};
     for (const Excitation& excitation : excitations)
       system.right_hand_sides.push_back(
           incident_terms(excitation.over(model_.domain->ground(), model_.wavenumber())));
-    options.progress = progress.part(0, share);
+    options.progress = progress.part(0, fraction);
     if (!moving.empty()) subtract_wall_terms(device, excitations, moving, options, system.right_hand_sides);
 
     const DenseMatrix::Shape shape{size(), size(), true, options.precision};
-    const double end = is_compressed ? (2 + share) / 3 : 1;
-    options.progress = progress.part(share, end);
+    const double end = is_compressed ? (2 + fraction) / 3 : 1;
+    options.progress = progress.part(fraction, end);
     if (!is_compressed) {
       system.matrix = DenseMatrix(device, shape);
       fill(system.matrix, system, excitations, options, report);
@@ -143,7 +143,7 @@ class AcousticSystem {
       for (std::size_t e = 0; e < excitations.size(); ++e) {
         const Vector local = mass.apply(given[e]);
         for (int i = 0; i < size(); ++i)
-          right_hand_sides[e][i] -= products[e][i] + rows.of_slope * rows.own_share * local[i];
+          right_hand_sides[e][i] -= products[e][i] + rows.of_slope * rows.own_fraction * local[i];
       }
     }
   }
@@ -169,7 +169,8 @@ class AcousticSystem {
       matrix.add(identity(rows.test, unknowns_.trial, unknowns_.local_factors(rows)));
     }
     std::vector<SparseMatrix::Entry> fixed;
-    for (const int vertex : unknowns_.rim) fixed.push_back({vertex, vertex, system.integrals[vertex]});
+    for (const int vertex : unknowns_.screen_boundary)
+      fixed.push_back({vertex, vertex, system.integrals[vertex]});
     if (!fixed.empty()) matrix.add({size(), size(), std::move(fixed)});
     for (const std::vector<int>& cavity : model_.domain->cavities())
       if (const auto balance = add_volume_balance(system, cavity, excitations))
@@ -203,11 +204,11 @@ class AcousticSystem {
                  });
 
     Vector row(size()), given(excitations.size());
-    std::vector<double> shares(size());
+    std::vector<double> weights(size());
     for (const int t : cavity)
       for (int corner = 0; corner < 3; ++corner) {
         const int vertex = mesh_->triangles[t][corner];
-        if (model_.domain->face(t) == Face::solid) shares[vertex] = system.integrals[vertex];
+        if (model_.domain->face(t) == Face::solid) weights[vertex] = system.integrals[vertex];
         if (unknowns_.wall(t).is_soft || unknowns_.has_pressure(vertex))
           row[vertex] += values[3 * t + corner] * unknowns_.flux_factor(t);
         if (unknowns_.has_pressure(vertex)) row[vertex] -= unknowns_.value_factor(t) * slopes[3 * t + corner];
@@ -224,8 +225,8 @@ class AcousticSystem {
     for (const Complex& entry : row) total += 2 * std::abs(entry) / weight;
     for (Complex& entry : row) entry /= total;
     for (std::size_t e = 0; e < excitations.size(); ++e)
-      for (int i = 0; i < size(); ++i) system.right_hand_sides[e][i] += shares[i] * given[e] / total;
-    return std::pair(std::move(shares), std::move(row));
+      for (int i = 0; i < size(); ++i) system.right_hand_sides[e][i] += weights[i] * given[e] / total;
+    return std::pair(std::move(weights), std::move(row));
   }
 
   const AcousticModel& model_;

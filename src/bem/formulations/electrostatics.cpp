@@ -47,20 +47,20 @@ LinearSystem Electrostatics::assemble_system(const Device& device, const Options
                       space_.integrals(),
                       interfaces.empty()};
   const Space on_conductors = interfaces.empty() ? space_ : Space(model_.mesh, model_.basis, {conductors});
-  const double length =
-      bounding_box(model_.mesh->vertices).diagonal();  // gives the interfaces' rows the unit of the others
+  // It gives the interfaces' rows the unit of the others.
+  const double length = bounding_box(model_.mesh->vertices).diagonal();
   Vector factors(surroundings_.size());
   for (const int t : interfaces)
     factors[t] = length * (surroundings_[t].front + surroundings_[t].back) /
                  (2 * (surroundings_[t].back - surroundings_[t].front));
   const auto fill = [&](auto matrix) {
-    const double share = 1.0 * on_conductors.size() / space_.size();
+    const double fraction = 1.0 * on_conductors.size() / space_.size();
     Options part = options;
-    part.progress = options.progress.part(0, share);
+    part.progress = options.progress.part(0, fraction);
     assemble_rows(matrix, 0, single_layer(equation()), on_conductors, space_, part, &report);
     if (interfaces.empty()) return matrix;
     const Space on_interfaces(model_.mesh, model_.basis, {interfaces});
-    part.progress = options.progress.part(share, 1);
+    part.progress = options.progress.part(fraction, 1);
     assemble_rows(matrix, on_conductors.size(), {equation(), 0, 0, length, 0}, on_interfaces, space_, part,
                   &report);
     matrix.add(identity(on_interfaces, space_, factors), on_conductors.size());
@@ -107,7 +107,8 @@ void Electrostatics::find_free_charges(const Device& device, const Options& opti
       double charge = (front + back) / 2 * area(mesh.corners(element.triangle)) *
                       density.at(element, middle_of_triangle).real();
       if (front != back) charge += (back - front) * fluxes[j][next_flux++].real();
-      capacitance_[conductor][j] += free_charges_[j][element.triangle] = vacuum_permittivity * charge;
+      free_charges_[j][element.triangle] = vacuum_permittivity * charge;
+      capacitance_[conductor][j] += vacuum_permittivity * charge;
     }
   }
 }
@@ -145,7 +146,7 @@ SolveReport Electrostatics::solve(const Device& device, const SolveSettings& set
     tightening = std::max(tightening, extent / bounds.diagonal() / smallness_allowance);
   }
   const Progress& progress = settings.options.progress;
-  const double share = solids_.empty() ? 1 : 0.5;
+  const double fraction = solids_.empty() ? 1 : 0.5;
 
   const bool is_compressed = settings.compresses(device, unknowns(), false);
   // A residual that gathers on a few of very many triangles is small in its norm, but not in their charge.
@@ -158,13 +159,13 @@ SolveReport Electrostatics::solve(const Device& device, const SolveSettings& set
                                   },
                                   tightening, residual_tightening};
   SolveSettings first = settings;
-  first.options.progress = progress.part(0, share, "solving");
+  first.options.progress = progress.part(0, fraction, "solving");
   SolveReport report;
   densities_ = solve_to_tolerance(sensitive, first, report);
 
   const Stopwatch watch;
   find_free_charges(device,
-                    settings.for_matrix(report.tolerance, progress.part(share, 1, "finding charges")));
+                    settings.for_matrix(report.tolerance, progress.part(fraction, 1, "finding charges")));
   report.assembly_seconds += watch.seconds();
   return report;
 }

@@ -175,12 +175,12 @@ double SoundField::power_at_infinity(const Device& device, const Options& option
 double SoundField::radiated_power(const Device& device, const Options& options) const {
   const std::vector<Vec3> sources = excitation_.source_positions();
   Vector at_sources = evaluate(device, surface_, sources, options);
-  const double real_share = model_.domain->ground() ? 0.5 : 1;  // the rest belongs to images
+  const double real_fraction = model_.domain->ground() ? 0.5 : 1;  // the rest belongs to images
   if (model_.domain->is_interior()) {
     const auto wall_velocity = [&](int t, int corner) {
       return excitation_.velocities.empty() ? 0 : excitation_.velocities[t][corner];
     };
-    return surface_power(wall_velocity) + real_share * point_source_power(at_sources);
+    return surface_power(wall_velocity) + real_fraction * point_source_power(at_sources);
   }
   // The cross terms between the far fields of the walls and of a source are the walls' potential with the
   // kernel 2 i sin(k r) / (4 pi r) at that source.
@@ -188,7 +188,7 @@ double SoundField::radiated_power(const Device& device, const Options& options) 
   incoming.equation = Equation::helmholtz(-model_.wavenumber());
   std::ranges::transform(at_sources, evaluate(device, incoming, sources, options), at_sources.begin(),
                          std::minus());
-  return power_at_infinity(device, options) + real_share * point_source_power(at_sources);
+  return power_at_infinity(device, options) + real_fraction * point_source_power(at_sources);
 }
 
 }  // namespace fieldline::bem

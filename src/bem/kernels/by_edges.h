@@ -3,8 +3,9 @@
 // is taken in polar coordinates about the foot of x, where the radial part is exact; what is left runs along
 // its edges, and is at worst weakly singular.
 //
-// With h the height of x, a = |h|, r the distance to a point of an edge, m that edge's outward normal, p the
-// distance of the foot behind the edge, G = E(r) / r, E(r) = exp(c r) and Q = (E(r) - E(a)) / (c (r - a)):
+// With h the normal distance of x from the trial triangle's plane, a = |h|, r the distance to a point of an
+// edge, m that edge's outward normal, p the distance of the foot behind the edge, G = E(r) / r, E(r) = exp(c
+// r) and Q = (E(r) - E(a)) / (c (r - a)):
 //   G                  integrates as  p Q / (r + a)
 //   (y - foot) G                      m (r - a) Q
 //   dG/dn_y                           sign(h) p (E(a) - a c Q) / (r (r + a))
@@ -13,10 +14,11 @@
 
 /// Cuts the test triangle along the trial triangle's plane, where the integrands above are not smooth, into
 /// at most three. Each of `parts` gets three corners as barycentric coordinates. Returns their number.
-FL_INLINE int cut_by_plane(Point parts[3][3], const scalar heights[3]) {
+FL_INLINE int cut_by_plane(Point parts[3][3], const scalar normal_distances[3]) {
   int lone = -1;  // a corner with no other on its side, and at least one on the far side
   for (int a = 0; a < 3; ++a) {
-    const scalar next = heights[a] * heights[(a + 1) % 3], last = heights[a] * heights[(a + 2) % 3];
+    const scalar next = normal_distances[a] * normal_distances[(a + 1) % 3],
+                 last = normal_distances[a] * normal_distances[(a + 2) % 3];
     parts[0][a] = unit_weight(a);
     if (next <= 0 && last <= 0 && next + last < 0) lone = a;
   }
@@ -24,7 +26,7 @@ FL_INLINE int cut_by_plane(Point parts[3][3], const scalar heights[3]) {
   Point cuts[2];
   for (int k = 0; k < 2; ++k) {
     const int other = (lone + 1 + k) % 3;
-    const scalar along = heights[lone] / (heights[lone] - heights[other]);
+    const scalar along = normal_distances[lone] / (normal_distances[lone] - normal_distances[other]);
     cuts[k] = point_step(point_times(1 - along, unit_weight(lone)), along, unit_weight(other));
   }
   const Point strip[5] = {unit_weight(lone), cuts[0], cuts[1], unit_weight((lone + 1) % 3),
@@ -37,6 +39,7 @@ FL_INLINE int cut_by_plane(Point parts[3][3], const scalar heights[3]) {
 FL_INLINE Value radial_mean(Value at_foot, Value at_edge, real excess, Wave wave) {
   if (!IS_COMPLEX && !HAS_DECAY) return at_foot;
   const Value c = make_value(-wave.decay, wave.wavenumber);
+  // The closed form cancels where |c| (r - a) is below 1/4. Eight terms of its series give 1e-10 there.
   Value series = make_value(FL_CONSTANT(1), FL_CONSTANT(0));
   for (int term = 8; term > 1; --term) {
     series = product(scaled(excess * (1 / (scalar)term), c), series);
@@ -57,8 +60,8 @@ FL_INLINE Value radial_mean(Value at_foot, Value at_edge, real excess, Wave wave
 FL_INLINE void add_edge_cell(Moments* moments, const Pair* pair, const Face* x, const Face* y,
                              const Cell* cell, const int orders[4], Point outward, const Point gradients[3],
                              scalar side) {
-  const SquareRule x_rule = square_rule(pair->table, pair->index, tensor_rule(orders[0], orders[1]));
-  const SquareRule y_rule = square_rule(pair->table, pair->index, tensor_rule(orders[2], 1));
+  const SquareRule x_rule = square_rule(pair->rules, tensor_rule(orders[0], orders[1]));
+  const SquareRule y_rule = square_rule(pair->rules, tensor_rule(orders[2], 1));
   const Coefficients* const coefficients = &pair->trial.coefficients;
   const Value green_factor = IS_MIXED ? pair->green_factor : make_value(FL_CONSTANT(1), FL_CONSTANT(0));
   Value normal_factor = coefficients->dual;
@@ -68,7 +71,7 @@ FL_INLINE void add_edge_cell(Moments* moments, const Pair* pair, const Face* x, 
     const Node node = node_in(x_rule, p, cell, 2);
     const Point from_apex =
         point_step(point_step(point_difference(x->apex, y->apex), node.s, x->along), node.st, x->across);
-    const scalar height = point_dot(from_apex, pair->trial_normal), a = fabs(height),
+    const scalar normal_distance = point_dot(from_apex, pair->trial_normal), a = fabs(normal_distance),
                  behind = -point_dot(from_apex, outward);
     const Value at_foot = travelled(FL_CONSTANT(1), a, pair->wave);
     for (int q = 0; q < y_rule.count; q += FL_LANES) {
@@ -84,7 +87,7 @@ FL_INLINE void add_edge_cell(Moments* moments, const Pair* pair, const Face* x, 
         Value jump = at_foot;
         add_product(&jump, make_value(a * pair->wave.decay, -a * pair->wave.wavenumber), mean);
         add_product(&at_level, normal_factor, scaled(side * sweep * inverse_r, jump));
-        add_product(&at_slope, normal_factor, scaled(-height * inverse_r, at_edge));
+        add_product(&at_slope, normal_factor, scaled(-normal_distance * inverse_r, at_edge));
       }
       const real weight = node.weight * nodes.weight;
       add_scaled(&moments->green, weight, of_green);
@@ -113,7 +116,7 @@ FL_INLINE void add_edge_cell(Moments* moments, const Pair* pair, const Face* x, 
 /// Adds the part of the test triangle with the barycentric corners `part`, which lies on the side `side` (or
 /// 0) of the trial triangle's plane.
 FL_FUNCTION int add_part_by_edges(Moments* sum, const Pair* pair, const Point part[3], scalar side,
-                                  Demand demand) {
+                                  Criteria criteria) {
   const Point* const corners = pair->trial_corners;
   const Point doubled =
       point_cross(point_difference(corners[1], corners[0]), point_difference(corners[2], corners[0]));
@@ -125,12 +128,12 @@ FL_FUNCTION int add_part_by_edges(Moments* sum, const Pair* pair, const Point pa
                     point_cross(doubled, point_difference(corners[(k + 2) % 3], corners[(k + 1) % 3])));
     part_corners[k] = weighted_point(pair->test_corners, part[k]);
   }
-  const scalar share = fabs(point_dot(part[0], point_cross(part[1], part[2])));
-  demand.weakness = IS_MIXED ? 1 : 2;
+  const scalar fraction = fabs(point_dot(part[0], point_cross(part[1], part[2])));
+  criteria.weakness = IS_MIXED ? 1 : 2;
   int is_resolved = 1;
-  for (int piece = 0; piece < 2 && share > demand.tolerance / 1000; ++piece) {
+  for (int piece = 0; piece < 2 && fraction > criteria.tolerance / 1000; ++piece) {
     const Face x = face_part(part_corners, 7, piece);
-    if (!(x.share > 0)) continue;
+    if (!(x.fraction > 0)) continue;
     Moments moments;
     clear_moments(&moments);
     for (int opposite = 0; opposite < 3; ++opposite) {
@@ -139,32 +142,37 @@ FL_FUNCTION int add_part_by_edges(Moments* sum, const Pair* pair, const Point pa
       start_walk(&walk);
       do {
         int orders[4];
-        is_resolved &= enter_leaf(&walk, &x, &y, &demand, orders);
+        is_resolved &= enter_leaf(&walk, &x, &y, &criteria, orders);
         add_edge_cell(&moments, pair, &x, &y, &walk.cell, orders, point_times(-2, gradients[opposite]),
                       gradients, side);
       } while (leave_cell(&walk));
     }
     Point x_weights[3];
     for (int k = 0; k < 3; ++k) x_weights[k] = weighted_point(part, x.weights[k]);
-    add_moments(sum, share * x.share, &moments, x_weights, units);
+    add_moments(sum, fraction * x.fraction, &moments, x_weights, units);
   }
   return is_resolved;
 }
 
 /// As `integrate_pair`.
-FL_INLINE int integrate_by_edges(Moments* sum, const Pair* pair, const Demand* demand) {
-  const scalar noise = demand->size * (sizeof(scalar) == 8 ? FL_CONSTANT(1e-9) : FL_CONSTANT(1e-6));
-  scalar heights[3];
+FL_INLINE int integrate_by_edges(Moments* sum, const Pair* pair, const Criteria* criteria) {
+  const scalar noise = criteria->size * (sizeof(scalar) == 8 ? FL_CONSTANT(1e-9) : FL_CONSTANT(1e-6));
+  scalar normal_distances[3];
   for (int a = 0; a < 3; ++a) {
-    heights[a] =
+    normal_distances[a] =
         point_dot(point_difference(pair->test_corners[a], pair->trial_corners[0]), pair->trial_normal);
-    if (fabs(heights[a]) < noise) heights[a] = 0;
+    if (fabs(normal_distances[a]) < noise) normal_distances[a] = 0;
   }
   Point parts[3][3];
   int is_resolved = 1;
-  for (int k = cut_by_plane(parts, heights) - 1; k >= 0; --k) {
-    const scalar height = point_dot(corner_mean(parts[k]), make_point(heights[0], heights[1], heights[2]));
-    is_resolved &= add_part_by_edges(sum, pair, parts[k], height > 0 ? 1 : height < 0 ? -1 : 0, *demand);
+  for (int k = cut_by_plane(parts, normal_distances) - 1; k >= 0; --k) {
+    const scalar normal_distance = point_dot(
+        corner_mean(parts[k]), make_point(normal_distances[0], normal_distances[1], normal_distances[2]));
+    is_resolved &= add_part_by_edges(sum, pair, parts[k],
+                                     normal_distance > 0   ? 1
+                                     : normal_distance < 0 ? -1
+                                                           : 0,
+                                     *criteria);
   }
   return is_resolved;
 }

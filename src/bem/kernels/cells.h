@@ -9,7 +9,7 @@ typedef struct {
   Point apex, along, across;
   Point weights[3];  // the same three, as barycentric coordinates in the face's triangle
   int dimension;
-  scalar share;  // of the face, where that comes in two parts
+  scalar fraction;  // of the face, where that comes in two parts
 } Face;
 
 FL_INLINE Point unit_weight(int corner) { return make_point(corner == 0, corner == 1, corner == 2); }
@@ -20,7 +20,8 @@ FL_INLINE Point weighted_point(const Point corners[3], Point weights) {
 }
 
 /// The face with the vertices a (the apex), b and c, given as barycentric coordinates.
-FL_INLINE Face face_between(const Point corners[3], Point a, Point b, Point c, int dimension, scalar share) {
+FL_INLINE Face face_between(const Point corners[3], Point a, Point b, Point c, int dimension,
+                            scalar fraction) {
   Face face;
   face.weights[0] = a;
   face.weights[1] = point_difference(b, a);
@@ -29,7 +30,7 @@ FL_INLINE Face face_between(const Point corners[3], Point a, Point b, Point c, i
   face.along = weighted_point(corners, face.weights[1]);
   face.across = weighted_point(corners, face.weights[2]);
   face.dimension = dimension;
-  face.share = share;
+  face.fraction = fraction;
   return face;
 }
 
@@ -37,7 +38,7 @@ FL_INLINE Face whole_triangle(const Point corners[3]) {
   return face_between(corners, unit_weight(0), unit_weight(1), unit_weight(2), 2, 1);
 }
 
-/// Part `part` of the face whose corners are the bits of `mask`; a part past the last has no share. A
+/// Part `part` of the face whose corners are the bits of `mask`; a part past the last has the fraction 0. A
 /// triangle has its apex opposite its shortest edge. A flat obtuse one has no short edge, and is cut along
 /// its altitude.
 FL_FUNCTION Face face_part(const Point corners[3], int mask, int part) {
@@ -73,7 +74,8 @@ FL_INLINE Face shrunk_face(Face face, scalar factor) {
   return face;
 }
 
-enum { MAX_DEPTH = 96 };
+/// Each of the four directions may be halved as often as a float has bits.
+enum { MAX_DEPTH = 4 * 24 };
 
 /// Directions 0 and 1 are s and t of the first face, 2 and 3 those of the second.
 typedef struct {
@@ -119,11 +121,11 @@ typedef struct {
   scalar wavenumber, decay;
   int is_linear;
   int gives_up;  // at the first cell that misses the tolerance
-  /// For an integrand so weakly singular that the cells along the singularity hold only the share
+  /// For an integrand so weakly singular that the cells along the singularity hold only the fraction
   /// (extent / size)^weakness of the integral. 0 for others.
   int weakness;
   scalar size;
-} Demand;
+} Criteria;
 
 /// The piece of one face in a cell: center + a * s_arm + b * t_arm + a * b * twist for a and b in [-1, 1].
 typedef struct {
@@ -164,7 +166,8 @@ FL_INLINE int order_for(scalar extent, scalar distance, scalar wavenumber, scala
 
 /// Goes down from the current cell to a leaf, and gives its orders. False where subdivision had to stop
 /// early.
-FL_FUNCTION int enter_leaf(Walk* walk, const Face* x, const Face* y, const Demand* demand, int orders[4]) {
+FL_FUNCTION int enter_leaf(Walk* walk, const Face* x, const Face* y, const Criteria* criteria,
+                           int orders[4]) {
   for (;;) {
     const Piece a = piece_of(x, &walk->cell, 0), b = piece_of(y, &walk->cell, 2);
     const Point between = point_difference(b.center, a.center);
@@ -178,13 +181,14 @@ FL_FUNCTION int enter_leaf(Walk* walk, const Face* x, const Face* y, const Deman
                                point_length(b.s_arm) + b_twist, point_length(b.t_arm) + b_twist};
     const scalar longest_extent = larger(larger(extents[0], extents[1]), larger(extents[2], extents[3]));
     const scalar least_distance =
-        larger(demand->smallest * FL_CONSTANT(1e-3), longest_extent * (scalar)demand->weakness / 4);
+        larger(criteria->smallest * FL_CONSTANT(1e-3), longest_extent * (scalar)criteria->weakness / 4);
     const scalar distance = larger(sqrt(larger(distance2, FL_CONSTANT(0))), least_distance);
-    scalar tolerance = demand->tolerance * smaller(FL_CONSTANT(1), distance / demand->tight_within);
+    scalar tolerance = criteria->tolerance * smaller(FL_CONSTANT(1), distance / criteria->tight_within);
     if (distance == least_distance)
-      for (int power = 0; power < demand->weakness; ++power) tolerance *= demand->size / longest_extent;
-    if (demand->decay > 0 && distance2 > 0 && demand->weakness == 0)
-      tolerance *= exp(smaller(demand->decay * distance2 / sqrt(centers2), FL_CONSTANT(60)));
+      for (int power = 0; power < criteria->weakness; ++power) tolerance *= criteria->size / longest_extent;
+    // A damped wave is that much weaker here. The bound keeps the exponential within a float.
+    if (criteria->decay > 0 && distance2 > 0 && criteria->weakness == 0)
+      tolerance *= exp(smaller(criteria->decay * distance2 / sqrt(centers2), FL_CONSTANT(60)));
 
     int longest = 0, is_resolved = 1;
     FL_UNROLL
@@ -193,13 +197,13 @@ FL_FUNCTION int enter_leaf(Walk* walk, const Face* x, const Face* y, const Deman
       const scalar width = walk->cell.width[k];
       const scalar of_jacobian = dimension == 2 && k % 2 == 0 ? width / (2 * walk->cell.low[k] + width) : 0;
       orders[k] = k % 2 >= dimension ? 1
-                                     : order_for(extents[k], distance, demand->wavenumber,
-                                                 demand->is_linear ? width : 0, of_jacobian, tolerance);
+                                     : order_for(extents[k], distance, criteria->wavenumber,
+                                                 criteria->is_linear ? width : 0, of_jacobian, tolerance);
       if (orders[k] > MAX_ORDER) is_resolved = 0;
       if (extents[k] == longest_extent) longest = k;
     }
     if (is_resolved) return 1;
-    if (longest_extent < demand->smallest || walk->depth == MAX_DEPTH) {
+    if (longest_extent < criteria->smallest || walk->depth == MAX_DEPTH) {
       FL_UNROLL
       for (int k = 0; k < 4; ++k) orders[k] = orders[k] < MAX_ORDER / 2 ? orders[k] : MAX_ORDER / 2 + k / 2;
       return 0;
@@ -215,10 +219,9 @@ typedef struct {
   int count, padded;
 } SquareRule;
 
-/// `index` has the start and the number of points of each rule in `table`.
-FL_INLINE SquareRule square_rule(FL_GLOBAL const scalar* table, FL_GLOBAL const int* index, int rule) {
-  const SquareRule found = {table + index[2 * rule], index[2 * rule + 1],
-                            (index[2 * rule + 2] - index[2 * rule]) / 3};
+FL_INLINE SquareRule square_rule(SquareRules rules, int rule) {
+  FL_GLOBAL const int* const index = rules.index + 2 * rule;
+  const SquareRule found = {rules.values + index[0], index[1], (index[2] - index[0]) / 3};
   return found;
 }
 
@@ -226,7 +229,7 @@ FL_INLINE int tensor_rule(int s_order, int t_order) {
   return RULE_COUNT + (s_order - 1) * MAX_ORDER + t_order - 1;
 }
 
-/// Points of a rule in the cell of a face, one in each lane. The weights are shares of the face's part.
+/// Points of a rule in the cell of a face, one in each lane. The weights are fractions of the face's part.
 typedef struct {
   real s, st, weight;
 } Nodes;

@@ -19,8 +19,8 @@ enum { REMOTE_PROXIES = 13 };
 /// Vectors in one product where there are several. Their entries alternate.
 enum { BATCH = 4 };
 
-/// Poles have one array for each of these.
-enum { POLE_POSITION = 0, POLE_MOMENT = 3, POLE_CHARGE = 6, POLE_FIELDS = 8 };
+/// Equivalent sources have one array for each of these.
+enum { EQUIVALENT_POSITION = 0, EQUIVALENT_MOMENT = 3, EQUIVALENT_CHARGE = 6, EQUIVALENT_FIELDS = 8 };
 
 /// A task of a product: up to LEAF rows of a matrix that is stored by columns, each as its real parts and
 /// then its imaginary parts. The columns take the vector's entries from segments, each a start and a count.
@@ -28,15 +28,15 @@ enum { TASK_ENTRIES, TASK_STRIDE, TASK_ROWS, TASK_RESULT, TASK_FIRST_SEGMENT, TA
 
 /// A cluster whose skeleton is sought. The starts are places in the arrays of these names.
 enum {
-  SEEK_CANDIDATES,  // start
-  SEEK_CANDIDATE_COUNT,
-  SEEK_PROXY_COUNT,
-  SEEK_FACTORS,  // start
-  SEEK_TERMS,    // start
-  SEEK_TERM_COUNT,
-  SEEK_ROWS,
-  SEEK_SIZE
+  SKELETON_CANDIDATES,  // start
+  SKELETON_CANDIDATE_COUNT,
+  SKELETON_PROXY_COUNT,
+  SKELETON_FACTORS,  // start
+  SKELETON_TERMS,    // start
+  SKELETON_TERM_COUNT,
+  SKELETON_ROWS,
+  SKELETON_TASK_SIZE
 };
 
 /// Its reals: the wavenumber as in the settings, and the residual that is small enough.
-enum { SEEK_THRESHOLD = SETTING_WAVENUMBER + 2, SEEK_REALS };
+enum { SKELETON_THRESHOLD = SETTING_WAVENUMBER + 2, SKELETON_REALS };

@@ -16,7 +16,7 @@ enum { FAR_POINT_STEP = 3, MAX_FAR_POINTS = 12 };
 /// Arrays that are read a SIMD register at a time are padded to a multiple of this.
 enum { LANE_PADDING = 32 };
 
-/// The settings of one operator or potential. Lengths are in the unit of its Frame.
+/// The settings of one operator or potential. Lengths are in the unit of its LocalCoordinates.
 enum {
   SETTING_WAVENUMBER = 0,    // real part, imaginary part
   SETTING_COEFFICIENTS = 2,  // of V, K, K' and W, each as real and imaginary part
@@ -63,5 +63,5 @@ enum {
 /// Counters of the near kernels. The first four count the queued pairs that share 0 to 3 vertices.
 enum { COUNTER_UNRESOLVED = 4, COUNTER_UNRESOLVED_TRIAL = 5, COUNTER_COUNT = 6 };
 
-/// The share of the other triangle's radius by which a pair counts as closer than its centroids are.
-#define OTHER_RADIUS_SHARE 0.6
+/// The fraction of the other triangle's radius by which a pair counts as closer than its centroids are.
+#define OTHER_RADIUS_FRACTION 0.6

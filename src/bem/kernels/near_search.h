@@ -9,7 +9,7 @@ FL_INLINE scalar reach_of(scalar radius, FL_GLOBAL const scalar* search) {
 
 FL_INLINE int is_near(Point between, scalar radius, scalar other_radius, FL_GLOBAL const scalar* search) {
   const scalar limit = search[SEARCH_MARGIN] + reach_of(larger(radius, other_radius), search) +
-                       FL_CONSTANT(OTHER_RADIUS_SHARE) * smaller(radius, other_radius);
+                       FL_CONSTANT(OTHER_RADIUS_FRACTION) * smaller(radius, other_radius);
   return point_dot(between, between) < limit * limit;
 }
 
@@ -29,17 +29,19 @@ FL_INLINE void sort_ascending(FL_GLOBAL int* values, int count) {
 /// Without `near_tests`, this counts the pairs of trial position j into near_starts[j + 1]. With it, it lists
 /// them from near_starts[j] on.
 FL_KERNEL void find_near(FL_GLOBAL const scalar* search, FL_GLOBAL const scalar* nodes,
-                         FL_GLOBAL const int* links, FL_GLOBAL const scalar* test_spheres,
-                         FL_GLOBAL const int* test_positions, FL_GLOBAL const scalar* trial_spheres,
-                         FL_GLOBAL const int* trial_positions, int trial_count, int is_upper,
-                         FL_GLOBAL int* near_starts, FL_GLOBAL int* near_tests) {
+                         FL_GLOBAL const int* links, FL_PARAMETER(BoundingSpheres, tests),
+                         FL_PARAMETER(BoundingSpheres, trials), int is_upper, FL_GLOBAL int* near_starts,
+                         FL_GLOBAL int* near_tests) {
+  FL_UNPACK(BoundingSpheres, tests);
+  FL_UNPACK(BoundingSpheres, trials);
   const int64 own = FL_GLOBAL_ID(0);
-  if (own >= trial_count) return;
-  const int j = trial_positions[own];
-  const Point center = point_step(load_point(trial_spheres + 4 * own), 1, load_point(search + SEARCH_SHIFT));
-  const scalar radius = trial_spheres[4 * own + 3];
+  if (own >= trials.count) return;
+  const int j = trials.positions[own];
+  const Point center = point_step(load_point(trials.spheres + 4 * own), 1, load_point(search + SEARCH_SHIFT));
+  const scalar radius = trials.spheres[4 * own + 3];
   FL_GLOBAL int* const list = near_tests ? near_tests + near_starts[j] : near_tests;
-  int stack[32], depth = 1, found = 0;
+  int stack[32];  // a balanced tree of 2^31 triangles is no deeper
+  int depth = 1, found = 0;
   stack[0] = 0;
   while (depth > 0) {
     const int64 node = stack[--depth];
@@ -54,11 +56,11 @@ FL_KERNEL void find_near(FL_GLOBAL const scalar* search, FL_GLOBAL const scalar*
       continue;
     }
     for (int64 k = links[3 * node + 1]; k < links[3 * node + 2]; ++k) {
-      if (is_upper && test_positions[k] > j) continue;
-      if (!is_near(point_difference(load_point(test_spheres + 4 * k), center), test_spheres[4 * k + 3],
+      if (is_upper && tests.positions[k] > j) continue;
+      if (!is_near(point_difference(load_point(tests.spheres + 4 * k), center), tests.spheres[4 * k + 3],
                    radius, search))
         continue;
-      if (list) list[found] = test_positions[k];
+      if (list) list[found] = tests.positions[k];
       ++found;
     }
   }

@@ -2,12 +2,11 @@
 
 typedef struct {
   Point test_corners[3], trial_corners[3];
-  Point test_normal, trial_normal;  // zero where the triangles coincide, so that heights vanish exactly
+  Point test_normal, trial_normal;  // zero where the triangles coincide, so normal distances are exactly 0
   Trial trial;
   Value green_factor;
   Wave wave;
-  FL_GLOBAL const scalar* table;
-  FL_GLOBAL const int* index;
+  SquareRules rules;
 } Pair;
 
 /// Integrals of the integrand times (1, s, s t) of each face, and of G alone.
@@ -21,8 +20,7 @@ FL_INLINE void clear_moments(Moments* moments) {
 }
 
 FL_INLINE void load_pair(Pair* pair, FL_GLOBAL const scalar* test, FL_GLOBAL const scalar* trial,
-                         FL_GLOBAL const scalar* settings, FL_GLOBAL const scalar* table,
-                         FL_GLOBAL const int* index) {
+                         FL_GLOBAL const scalar* settings, SquareRules rules) {
   load_corners(pair->test_corners, test + RECORD_CORNERS, test + RECORD_CORNERS);
   load_corners(pair->trial_corners, trial + RECORD_CORNERS, test + RECORD_CORNERS);
   pair->test_normal = load_point(test + RECORD_NORMAL);
@@ -31,21 +29,20 @@ FL_INLINE void load_pair(Pair* pair, FL_GLOBAL const scalar* test, FL_GLOBAL con
   pair->wave = load_wave(settings);
   pair->green_factor =
       factor_of_green(&pair->trial.coefficients, normals_dot(test, &pair->trial), pair->wave);
-  pair->table = table;
-  pair->index = index;
+  pair->rules = rules;
 }
 
 FL_INLINE void add_cell(Moments* moments, const Pair* pair, const Face* x, const Face* y, const Cell* cell,
                         int x_rule_index, int y_rule_index) {
-  const SquareRule x_rule = square_rule(pair->table, pair->index, x_rule_index);
-  const SquareRule y_rule = square_rule(pair->table, pair->index, y_rule_index);
+  const SquareRule x_rule = square_rule(pair->rules, x_rule_index);
+  const SquareRule y_rule = square_rule(pair->rules, y_rule_index);
   const Point apexes = point_difference(x->apex, y->apex);
   for (int q = 0; q < y_rule.count; q += FL_LANES) {
     const Nodes nodes = nodes_in(y_rule, q, cell, 2, y->dimension);
     const real from_x = apexes.x - nodes.s * y->along.x - nodes.st * y->across.x;
     const real from_y = apexes.y - nodes.s * y->along.y - nodes.st * y->across.y;
     const real from_z = apexes.z - nodes.s * y->along.z - nodes.st * y->across.z;
-    const real test_height =
+    const real test_normal_distance =
         from_x * pair->test_normal.x + from_y * pair->test_normal.y + from_z * pair->test_normal.z;
     Value inner[CORNERS], inner_green = zero_value();
     FL_UNROLL
@@ -55,9 +52,9 @@ FL_INLINE void add_cell(Moments* moments, const Pair* pair, const Face* x, const
       const Point offset = point_step(point_times(node.s, x->along), node.st, x->across);
       const Green green =
           green_at(length_squared(from_x + offset.x, from_y + offset.y, from_z + offset.z), pair->wave);
-      const scalar trial_height = point_dot(point_step(apexes, 1, offset), pair->trial_normal);
-      const Value value =
-          integrand(green, pair->green_factor, &pair->trial.coefficients, test_height, trial_height);
+      const scalar trial_normal_distance = point_dot(point_step(apexes, 1, offset), pair->trial_normal);
+      const Value value = integrand(green, pair->green_factor, &pair->trial.coefficients,
+                                    test_normal_distance, trial_normal_distance);
       FL_UNROLL
       for (int a = 0; a < CORNERS; ++a)
         add_scaled(&inner[a], node.weight * (a == 0 ? 1 : a == 1 ? node.s : node.st), value);
@@ -75,21 +72,21 @@ FL_INLINE void add_cell(Moments* moments, const Pair* pair, const Face* x, const
 }
 
 /// False where some cell missed the tolerance.
-FL_FUNCTION int integrate_faces(Moments* result, const Pair* pair, Face x, Face y, const Demand* demand) {
+FL_FUNCTION int integrate_faces(Moments* result, const Pair* pair, Face x, Face y, const Criteria* criteria) {
   Moments moments;
   clear_moments(&moments);
   Walk walk;
   start_walk(&walk);
   // The least size bounds the work along lines and areas. Toward a point few cells are needed, so the first
   // ones may go deeper.
-  Demand current = *demand;
-  if (!demand->gives_up) current.smallest /= 64;
+  Criteria current = *criteria;
+  if (!criteria->gives_up) current.smallest /= 64;
   int is_resolved = 1, leaves = 0;
   do {
     int orders[4];
-    if (++leaves == 4096) current.smallest = demand->smallest;
+    if (++leaves == 4096) current.smallest = criteria->smallest;
     is_resolved &= enter_leaf(&walk, &x, &y, &current, orders);
-    if (!is_resolved && demand->gives_up) return 0;
+    if (!is_resolved && criteria->gives_up) return 0;
     const Cell cell = walk.cell;
     add_cell(&moments, pair, &x, &y, &cell, tensor_rule(orders[0], orders[1]),
              tensor_rule(orders[2], orders[3]));

@@ -2,12 +2,13 @@
 
 /// `vertices` have three coordinates and their three remainders, and `corners` is that of a Layout. `factors`
 /// has the value factor and the flux factor of each triangle, or is null.
-FL_KERNEL void make_records(int count, FL_GLOBAL const scalar* vertices, FL_GLOBAL const int* corners,
-                            FL_GLOBAL const scalar* factors, FL_GLOBAL const scalar* settings,
-                            FL_GLOBAL const scalar* rule, int points, FL_GLOBAL scalar* records) {
+FL_KERNEL void make_records(FL_PARAMETER(TrianglePairs, pairs), int count, FL_GLOBAL const scalar* vertices,
+                            FL_GLOBAL const int* corners, FL_GLOBAL const scalar* factors,
+                            FL_GLOBAL scalar* records) {
+  FL_UNPACK(TrianglePairs, pairs);
   const int64 t = FL_GLOBAL_ID(0);
   if (t >= count) return;
-  FL_GLOBAL scalar* const record = records + t * (RECORD_POINTS + 3 * points);
+  FL_GLOBAL scalar* const record = records + t * (RECORD_POINTS + 3 * pairs.far_points);
   FL_GLOBAL scalar* const given = record + RECORD_CORNERS;
   for (int k = 0; k < 18; ++k) given[k] = vertices[(int64)corners[4 * t + k / 3 % 3] * 6 + k / 9 * 3 + k % 3];
 
@@ -26,15 +27,17 @@ FL_KERNEL void make_records(int count, FL_GLOBAL const scalar* vertices, FL_GLOB
   record[RECORD_RADIUS] = radius;
 
   for (int term = 0; term < 4; ++term) {
-    const scalar re = settings[SETTING_COEFFICIENTS + 2 * term],
-                 im = settings[SETTING_COEFFICIENTS + 2 * term + 1];
+    const scalar re = pairs.settings[SETTING_COEFFICIENTS + 2 * term],
+                 im = pairs.settings[SETTING_COEFFICIENTS + 2 * term + 1];
     const int64 factor = 4 * t + (term % 2 == 1 ? 0 : 2);  // K and W take the value factor
     const scalar factor_re = factors ? factors[factor] : 1, factor_im = factors ? factors[factor + 1] : 0;
     record[RECORD_COEFFICIENTS + 2 * term] = re * factor_re - im * factor_im;
     record[RECORD_COEFFICIENTS + 2 * term + 1] = re * factor_im + im * factor_re;
   }
-  for (int q = 0; q < points; ++q) {
-    const Point offset = point_step(point_times(rule[4 * q + 1], at[1]), rule[4 * q + 2], at[2]);
-    store_point(record + RECORD_POINTS + 3 * q, point_step(load_point(given), 1 / rule[4 * q + 3], offset));
+  for (int q = 0; q < pairs.far_points; ++q) {
+    const Point offset =
+        point_step(point_times(pairs.far_rule[4 * q + 1], at[1]), pairs.far_rule[4 * q + 2], at[2]);
+    store_point(record + RECORD_POINTS + 3 * q,
+                point_step(load_point(given), 1 / pairs.far_rule[4 * q + 3], offset));
   }
 }

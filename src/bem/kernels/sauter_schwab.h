@@ -49,18 +49,18 @@ FL_INLINE void pull_weights(Point pulled[3], const Face* face, scalar xi, int sh
 
 /// Adds one part of one region, integrated over xi. `spread` collects the factor of the covariance of m.
 FL_FUNCTION int add_region(Moments* sum, Value* spread, const Pair* pair, const Contact* contact,
-                           const Face* x, const Face* y, scalar share, const Demand* demand, int homogeneity,
-                           scalar diameter) {
+                           const Face* x, const Face* y, scalar fraction, const Criteria* criteria,
+                           int homogeneity, scalar diameter) {
   // The integrand in xi is a polynomial times exp(i k xi |a - b|). Separate triangles have xi = 1 alone.
   const int shared = contact->count;
-  const int panels = shared == 0 ? 1 : 1 + (int)(demand->wavenumber * diameter / 6);
-  const scalar phase = demand->wavenumber * diameter / (scalar)(4 * panels);
+  // A panel of xi spans at most about one wavelength.
+  const int panels = shared == 0 ? 1 : 1 + (int)(criteria->wavenumber * diameter / 6);
+  const scalar phase = criteria->wavenumber * diameter / (scalar)(4 * panels);
   int degree = CORNERS == 3 ? 4 : 2;
   scalar error = phase / 10;
-  for (int term = 2; error > demand->tolerance && degree < 2 * MAX_ORDER - 1; ++term, ++degree)
+  for (int term = 2; error > criteria->tolerance && degree < 2 * MAX_ORDER - 1; ++term, ++degree)
     error *= phase / (scalar)term;
-  const SquareRule rule =
-      square_rule(pair->table, pair->index, tensor_rule(shared == 0 ? 1 : degree / 2 + 1, 1));
+  const SquareRule rule = square_rule(pair->rules, tensor_rule(shared == 0 ? 1 : degree / 2 + 1, 1));
 
   Moments moments;
   clear_moments(&moments);
@@ -68,16 +68,16 @@ FL_FUNCTION int add_region(Moments* sum, Value* spread, const Pair* pair, const 
   for (int k = 0; k < panels * rule.count; ++k) {
     const int panel = k / rule.count, node = k % rule.count;
     const scalar xi = shared == 0 ? 1 : ((scalar)panel + rule.s[node]) / (scalar)panels;
-    scalar factor = share * rule.s[2 * rule.padded + node] / (scalar)panels;
+    scalar factor = fraction * rule.s[2 * rule.padded + node] / (scalar)panels;
     for (int power = 0; power < 3; ++power)
       factor *= power + 1 < shared ? 1 - xi : power < homogeneity + shared - 1 ? 1 : xi;
     if (homogeneity == 0 || k == 0) {
       const scalar scale = homogeneity == 0 ? xi : 1;
-      Demand shrunk = *demand;
+      Criteria shrunk = *criteria;
       shrunk.smallest *= scale;
       is_resolved &= integrate_faces(&moments, pair, shrunk_face(*x, scale), shrunk_face(*y, scale), &shrunk);
     }
-    if (!is_resolved && demand->gives_up) return 0;
+    if (!is_resolved && criteria->gives_up) return 0;
     Point x_weights[3], y_weights[3];
     pull_weights(x_weights, x, xi, shared, contact->test);
     pull_weights(y_weights, y, xi, shared, contact->trial);
@@ -88,7 +88,7 @@ FL_FUNCTION int add_region(Moments* sum, Value* spread, const Pair* pair, const 
 }
 
 /// The means over the pair, with the linear functions in `sum->of`. False where the tolerance was missed.
-FL_FUNCTION int integrate_pair(Moments* sum, Pair* pair, const Demand* demand, int homogeneity,
+FL_FUNCTION int integrate_pair(Moments* sum, Pair* pair, const Criteria* criteria, int homogeneity,
                                scalar diameter) {
   const Contact contact = find_contact(pair);
   const int shared = contact.count;
@@ -99,18 +99,19 @@ FL_FUNCTION int integrate_pair(Moments* sum, Pair* pair, const Demand* demand, i
   Value spread = zero_value();
   int is_resolved = 1;
   for (int region = 0; region < (shared == 0 ? 1 : 2 * shared); ++region) {
-    const scalar share = shared == 0 ? 1 : shared == 2 && region < 2 ? 4 : 2;
+    // The constant factor of the Jacobian of the region.
+    const scalar fraction = shared == 0 ? 1 : shared == 2 && region < 2 ? 4 : 2;
     for (int x_part = 0; x_part < 2; ++x_part) {
       const Face x = face_part(pair->test_corners, region_face(shared, region, 0, contact.test), x_part);
-      for (int y_part = 0; y_part < 2 && x.share > 0; ++y_part) {
+      for (int y_part = 0; y_part < 2 && x.fraction > 0; ++y_part) {
         const Face y = face_part(pair->trial_corners, region_face(shared, region, 1, contact.trial), y_part);
-        if (y.share > 0)
-          is_resolved &= add_region(sum, &spread, pair, &contact, &x, &y, share * x.share * y.share, demand,
-                                    homogeneity, diameter);
-        if (!is_resolved && demand->gives_up) return 0;
-        if (y.share == 1) break;
+        if (y.fraction > 0)
+          is_resolved &= add_region(sum, &spread, pair, &contact, &x, &y, fraction * x.fraction * y.fraction,
+                                    criteria, homogeneity, diameter);
+        if (!is_resolved && criteria->gives_up) return 0;
+        if (y.fraction == 1) break;
       }
-      if (x.share == 1) break;
+      if (x.fraction == 1) break;
     }
   }
   for (int k = 0; CORNERS == 3 && k < shared; ++k)

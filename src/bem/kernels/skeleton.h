@@ -1,13 +1,13 @@
-// The skeleton of a cluster: a few of its candidate poles that stand for all of them, seen from outside the
+// The skeleton of a cluster: a few of its candidate sources that stand for all of them, seen from outside the
 // unit sphere. Cross approximation finds it from the Green's function between the candidates and proxies on
-// that sphere. The proxies surround the cluster, so that matrix has no blocks of zeros, whatever the poles
+// that sphere. The proxies surround the cluster, so that matrix has no blocks of zeros, whatever the sources
 // are.
 
 /// The candidates or the proxies, with one array of their factors for each cross.
 typedef struct {
-  FL_GLOBAL const scalar* poles;
+  FL_GLOBAL const scalar* sources;
   FL_GLOBAL scalar* factors;
-  int pole_stride, count, padded;
+  int source_stride, count, padded;
 } Side;
 
 FL_INLINE int padded_count(int count) { return (count + LANE_PADDING - 1) / LANE_PADDING * LANE_PADDING; }
@@ -27,17 +27,17 @@ FL_INLINE Value inverse_of_factor(FL_GLOBAL const scalar* re, int gap) {
 }
 
 /// Sets the factors of the cross `rank` on `own`: `scale` times what the earlier crosses leave of the field
-/// of the other side's pole `which`.
+/// of the other side's source `which`.
 FL_FUNCTION void find_residual(Side own, Side other, int which, int rank, const Value* scale, Wave wave,
                                int first, int spacing) {
-  const Pole source = load_pole(other.poles + which, other.pole_stride);
+  const EquivalentSource fixed = load_source(other.sources + which, other.source_stride);
   for (int k = first; k < own.count; k += spacing) {
-    const Pole pole = load_poles(own.poles + k, own.pole_stride);
+    const EquivalentSource source = load_source_lanes(own.sources + k, own.source_stride);
     Value known = zero_value();
     for (int cross = 0; cross < rank; ++cross)
       add_product(&known, load_value(factor_of(other, cross, which), other.padded),
                   load_values(factor_of(own, cross, k), own.padded));
-    Value residual = between_poles(&pole, &source, wave);
+    Value residual = between_sources(&source, &fixed, wave);
     add_scaled(&residual, FL_CONSTANT(-1), known);
     store_values(factor_of(own, rank, k), own.padded, product(*scale, residual));
   }
@@ -51,7 +51,10 @@ FL_INLINE int find_largest(Side side, int cross, int excluded, int item, int ite
   int place = 0;
   for (int k = item; k < side.count; k += items) {
     const scalar size = size_of_factor(factor_of(side, cross, k), side.padded);
-    if (size > largest && k != excluded) largest = size, place = k;
+    if (size > largest && k != excluded) {
+      largest = size;
+      place = k;
+    }
   }
   sizes[item] = largest;
   places[item] = place;
@@ -59,33 +62,37 @@ FL_INLINE int find_largest(Side side, int cross, int excluded, int item, int ite
   int best = 0;
   largest = -1;
   for (int k = 0; k < items; ++k)
-    if (sizes[k] > largest) largest = sizes[k], best = k;
+    if (sizes[k] > largest) {
+      largest = sizes[k];
+      best = k;
+    }
   return places[best];
 }
 
-FL_INLINE Side candidate_side(FL_GLOBAL const int* seek, FL_GLOBAL const scalar* candidates, int stride,
+FL_INLINE Side candidate_side(FL_GLOBAL const int* task, FL_GLOBAL const scalar* candidates, int stride,
                               FL_GLOBAL scalar* factors) {
-  const Side side = {candidates + seek[SEEK_CANDIDATES], factors + seek[SEEK_FACTORS], stride,
-                     seek[SEEK_CANDIDATE_COUNT], padded_count(seek[SEEK_CANDIDATE_COUNT])};
+  const Side side = {candidates + task[SKELETON_CANDIDATES], factors + task[SKELETON_FACTORS], stride,
+                     task[SKELETON_CANDIDATE_COUNT], padded_count(task[SKELETON_CANDIDATE_COUNT])};
   return side;
 }
 
-/// A cluster a group. `pivots` gets the chosen candidates, from the cluster's first candidate on. The search
+/// A cluster a group. The search
 /// ends when the residual is small at several proxies in a row. Any run of those is spread over the sphere.
-FL_KERNEL void find_skeletons(FL_GLOBAL const int* seeks, FL_GLOBAL const scalar* seek_reals,
-                              FL_GLOBAL const scalar* candidates, int candidate_stride,
-                              FL_GLOBAL const scalar* proxies, int proxy_stride, FL_GLOBAL scalar* factors,
-                              FL_GLOBAL int* pivots, FL_GLOBAL int* ranks) {
+FL_KERNEL void find_skeletons(FL_PARAMETER(SkeletonSearch, search), FL_GLOBAL const scalar* task_reals,
+                              FL_PARAMETER(SourceTable, candidates), FL_PARAMETER(SourceTable, proxies)) {
+  FL_UNPACK(SkeletonSearch, search);
+  FL_UNPACK(SourceTable, candidates);
+  FL_UNPACK(SourceTable, proxies);
   enum { CONFIRMATIONS = 10 };
   FL_LOCAL scalar sizes[SKELETON_ITEMS];
   FL_LOCAL int places[SKELETON_ITEMS];
-  FL_GLOBAL const int* const seek = seeks + FL_GROUP_ID(0) * SEEK_SIZE;
-  FL_GLOBAL const scalar* const reals = seek_reals + FL_GROUP_ID(0) * SEEK_REALS;
+  FL_GLOBAL const int* const task = search.tasks + FL_GROUP_ID(0) * SKELETON_TASK_SIZE;
+  FL_GLOBAL const scalar* const reals = task_reals + FL_GROUP_ID(0) * SKELETON_REALS;
   const Wave wave = load_wave(reals);
-  const Side inner = candidate_side(seek, candidates, candidate_stride, factors);
-  const int proxy_count = seek[SEEK_PROXY_COUNT],
+  const Side inner = candidate_side(task, candidates.fields, candidates.stride, search.factors);
+  const int proxy_count = task[SKELETON_PROXY_COUNT],
             most = inner.count < proxy_count ? inner.count : proxy_count;
-  const Side outer = {proxies, factor_of(inner, most, 0), proxy_stride, proxy_count,
+  const Side outer = {proxies.fields, factor_of(inner, most, 0), proxies.stride, proxy_count,
                       padded_count(proxy_count)};
   const Value one = make_value(FL_CONSTANT(1), FL_CONSTANT(0));
   const int item = FL_LOCAL_ID(0), items = TEAM_ITEMS;
@@ -94,12 +101,13 @@ FL_KERNEL void find_skeletons(FL_GLOBAL const int* seeks, FL_GLOBAL const scalar
   while (rank < most && confirmed < CONFIRMATIONS) {
     find_residual(inner, outer, proxy, rank, &one, wave, TEAM_FIRST, TEAM_STEP);
     const int pivot = find_largest(inner, rank, -1, item, items, sizes, places);
-    const int is_large = size_of_factor(factor_of(inner, rank, pivot), inner.padded) > reals[SEEK_THRESHOLD];
+    const int is_large =
+        size_of_factor(factor_of(inner, rank, pivot), inner.padded) > reals[SKELETON_THRESHOLD];
     Side crossed = outer;  // all items pass the same barriers either way
     if (is_large) {
       const Value scale = inverse_of_factor(factor_of(inner, rank, pivot), inner.padded);
       find_residual(outer, inner, pivot, rank, &scale, wave, TEAM_FIRST, TEAM_STEP);
-      if (item == 0) pivots[seek[SEEK_CANDIDATES] + rank] = pivot;
+      if (item == 0) search.pivots[task[SKELETON_CANDIDATES] + rank] = pivot;
     } else {
       crossed.count = 0;
     }
@@ -108,25 +116,24 @@ FL_KERNEL void find_skeletons(FL_GLOBAL const int* seeks, FL_GLOBAL const scalar
     proxy = is_large ? largest : ++tried % proxy_count;
     rank += is_large;
   }
-  if (item == 0) ranks[FL_GROUP_ID(0)] = rank;
+  if (item == 0) search.ranks[FL_GROUP_ID(0)] = rank;
 }
 
 /// The matrix that gives the rows of a cluster from its skeleton, a cluster a group. A row is a sum of terms,
 /// each a weight times a candidate, and `terms` has the row and the candidate of each. `downward` holds zeros
 /// and gets the matrix with padded columns; `upward` gets its transpose, or is null. `starts` has the place
 /// of the matrix in both.
-FL_KERNEL void interpolate_rows(FL_GLOBAL const int* seeks, FL_GLOBAL scalar* factors,
-                                FL_GLOBAL const int* pivots, FL_GLOBAL const int* ranks,
-                                FL_GLOBAL const int* terms, FL_GLOBAL const scalar* weights,
-                                FL_GLOBAL const int* starts, FL_GLOBAL scalar* downward,
-                                FL_GLOBAL scalar* upward) {
-  FL_GLOBAL const int* const seek = seeks + FL_GROUP_ID(0) * SEEK_SIZE;
-  const int rank = ranks[FL_GROUP_ID(0)];
-  const Side inner = candidate_side(seek, factors, 0, factors);
-  const Side rows = {factors, downward + starts[2 * FL_GROUP_ID(0)], 0, seek[SEEK_ROWS],
-                     padded_count(seek[SEEK_ROWS])};
+FL_KERNEL void interpolate_rows(FL_PARAMETER(SkeletonSearch, search), FL_GLOBAL const int* terms,
+                                FL_GLOBAL const scalar* weights, FL_GLOBAL const int* starts,
+                                FL_GLOBAL scalar* downward, FL_GLOBAL scalar* upward) {
+  FL_UNPACK(SkeletonSearch, search);
+  FL_GLOBAL const int* const task = search.tasks + FL_GROUP_ID(0) * SKELETON_TASK_SIZE;
+  const int rank = search.ranks[FL_GROUP_ID(0)];
+  const Side inner = candidate_side(task, search.factors, 0, search.factors);
+  const Side rows = {search.factors, downward + starts[2 * FL_GROUP_ID(0)], 0, task[SKELETON_ROWS],
+                     padded_count(task[SKELETON_ROWS])};
   for (int cross = FL_LOCAL_ID(0); cross < rank; cross += TEAM_ITEMS)
-    for (int term = seek[SEEK_TERMS]; term < seek[SEEK_TERMS] + seek[SEEK_TERM_COUNT]; ++term) {
+    for (int term = task[SKELETON_TERMS]; term < task[SKELETON_TERMS] + task[SKELETON_TERM_COUNT]; ++term) {
       FL_GLOBAL const scalar* const from = factor_of(inner, cross, terms[2 * term + 1]);
       FL_GLOBAL scalar* const to = factor_of(rows, cross, terms[2 * term]);
       const scalar re = weights[2 * term], im = weights[2 * term + 1];
@@ -135,7 +142,7 @@ FL_KERNEL void interpolate_rows(FL_GLOBAL const int* seeks, FL_GLOBAL scalar* fa
     }
   FL_BARRIER();
   // The factors of the pivots form a triangular matrix.
-  FL_GLOBAL const int* const chosen = pivots + seek[SEEK_CANDIDATES];
+  FL_GLOBAL const int* const chosen = search.pivots + task[SKELETON_CANDIDATES];
   for (int row = TEAM_FIRST; row < rows.count; row += TEAM_STEP)
     for (int cross = rank - 1; cross >= 0; --cross) {
       Value known = zero_value();

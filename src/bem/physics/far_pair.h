@@ -15,9 +15,9 @@ FL_INLINE void add_far_pair(Value block[CORNERS][CORNERS], real keep, FL_GLOBAL 
   FL_UNROLL_TEST_POINTS
   for (int p = 0; p < points; ++p) {
     FL_GLOBAL const scalar* const x = test + RECORD_POINTS + 3 * p;
-    const real trial_height = (x[0] - trial_points[0]) * trial->normal[0] +
-                              (x[1] - trial_points[1]) * trial->normal[1] +
-                              (x[2] - trial_points[2]) * trial->normal[2];
+    const real trial_normal_distance = (x[0] - trial_points[0]) * trial->normal[0] +
+                                       (x[1] - trial_points[1]) * trial->normal[1] +
+                                       (x[2] - trial_points[2]) * trial->normal[2];
     Value inner[CORNERS], inner_green = zero_value();
     FL_UNROLL
     for (int b = 0; b < CORNERS; ++b) inner[b] = zero_value();
@@ -29,9 +29,10 @@ FL_INLINE void add_far_pair(Value block[CORNERS][CORNERS], real keep, FL_GLOBAL 
         const real dx = x[0] - trial_points[3 * q], dy = x[1] - trial_points[3 * q + 1],
                    dz = x[2] - trial_points[3 * q + 2];
         const Green green = green_at(length_squared(dx, dy, dz), wave);
-        const real test_height =
+        const real test_normal_distance =
             dx * test[RECORD_NORMAL] + dy * test[RECORD_NORMAL + 1] + dz * test[RECORD_NORMAL + 2];
-        const Value value = integrand(green, green_factor, &trial->coefficients, test_height, trial_height);
+        const Value value =
+            integrand(green, green_factor, &trial->coefficients, test_normal_distance, trial_normal_distance);
         FL_UNROLL
         for (int b = 0; b < CORNERS; ++b) add_scaled(&inner[b], trial_rule[4 * q + first_weight + b], value);
         if (IS_MIXED) add_scaled(&inner_green, trial_rule[4 * q + 3], green.value);

@@ -92,7 +92,8 @@ FL_INLINE Value rotated(real amplitude, real turns) {
 FL_INLINE Value travelled(real amplitude, real distance, Wave wave) {
   if (HAS_DECAY && wave.decay != 0) amplitude *= exp(-wave.decay * distance);
   if (!IS_COMPLEX) return make_value(amplitude, FL_CONSTANT(0));
-  return rotated(amplitude, wave.wavenumber * FL_CONSTANT(0.15915494309189535) * distance);
+  const scalar turns_a_radian = FL_CONSTANT(0.15915494309189535);
+  return rotated(amplitude, wave.wavenumber * turns_a_radian * distance);
 }
 
 /// With d = x - y, the gradient by x is rate * value * d.

@@ -6,6 +6,10 @@ typedef struct {
   Value single, dual, adjoint, hyper;  // of V, K, K' and W
 } Coefficients;
 
+FL_INLINE int has_hypersingular_term(FL_GLOBAL const scalar* settings) {
+  return settings[SETTING_COEFFICIENTS + 6] != 0 || settings[SETTING_COEFFICIENTS + 7] != 0;
+}
+
 /// The factor of G: from V, and from the term of W in n_x . n_y.
 FL_INLINE Value factor_of_green(const Coefficients* coefficients, real normals_dot, Wave wave) {
   Value factor = coefficients->single;
@@ -13,12 +17,12 @@ FL_INLINE Value factor_of_green(const Coefficients* coefficients, real normals_d
   return factor;
 }
 
-/// The heights are n_x . (x - y) and n_y . (x - y).
-FL_INLINE Value integrand(Green green, Value green_factor, const Coefficients* coefficients, real test_height,
-                          real trial_height) {
+/// The normal distances are n_x . (x - y) and n_y . (x - y).
+FL_INLINE Value integrand(Green green, Value green_factor, const Coefficients* coefficients,
+                          real test_normal_distance, real trial_normal_distance) {
   if (!IS_MIXED) return green.value;
-  Value slope_factor = scaled(test_height, coefficients->adjoint);
-  add_scaled(&slope_factor, -trial_height, coefficients->dual);
+  Value slope_factor = scaled(test_normal_distance, coefficients->adjoint);
+  add_scaled(&slope_factor, -trial_normal_distance, coefficients->dual);
   add_product(&green_factor, slope_factor, green.rate);
   return product(green_factor, green.value);
 }

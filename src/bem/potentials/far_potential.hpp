@@ -8,7 +8,7 @@
 
 namespace fieldline::bem {
 
-/// Lengths are in the panels' frame, and so is the wavenumber.
+/// Lengths are in the panels' local coordinates, and so is the wavenumber.
 class FarPotential {
  public:
   FarPotential(Arithmetic arithmetic, std::span<const Panel> panels, std::span<const Vec3> targets);

@@ -18,8 +18,7 @@ struct HostGreen : WorkItem {
 };
 
 /// `parts` are those of the kernel, for lengths in `unit`.
-template <class Real>
-FieldSample to_sample(const Real* parts, double unit) {
+FieldSample to_sample(const double* parts, double unit) {
   FieldSample sample{Complex(parts[0], parts[1]) / (4 * pi * unit), {}};
   for (int axis = 0; axis < 3; ++axis)
     sample.gradient[axis] = Complex(parts[2 * axis + 2], parts[2 * axis + 3]) / (4 * pi * unit * unit);
@@ -32,22 +31,19 @@ std::vector<FieldSample> sample(const Device& device, const Equation& equation, 
   if (count == 0) return {};
   Bounds bounds = bounding_box(x);
   bounds.add(bounding_box(y));
-  const Frame frame(bounds);
-  const auto to_local = [&](Vec3 point) { return frame.to_local(point); };
-  return with_precision(precision, [&]<class Real>(Real) {
-    const auto kernel = device.kernel<void(In<Real>, In<Real>, In<Real>, int64, int64, Out<Real>)>(
-        field_program(), "green_samples",
-        specialize_green(equation, equation.is_complex(), precision).define("HAS_GRADIENT", 0));
-    const auto results = device.allocate<Real>(8 * count);
-    kernel(Grid::covering(count),
-           device.upload_as<Real>(Accuracy({}, equation, 0, Basis::constant).settings(frame)),
-           upload_points<Real>(device, x, to_local), upload_points<Real>(device, y, to_local),
-           static_cast<int64>(count), as_grid ? std::ssize(y) : 0, results);
-    const std::vector<Real> parts = results.download();
-    std::vector<FieldSample> samples(count);
-    for (std::size_t k = 0; k < count; ++k) samples[k] = to_sample(&parts[8 * k], frame.unit);
-    return samples;
-  });
+  const LocalCoordinates coordinates(bounds);
+  const Reals settings(device, precision, Accuracy({}, equation, 0, Basis::constant).settings(coordinates));
+  const Reals results = allocate_reals(device, precision, 8 * count);
+  KernelSet(device, field_program(),
+            specialize_green(equation, equation.is_complex(), precision).define("HAS_GRADIENT", 0))
+      .launch("green_samples", Grid::covering(count), settings,
+              upload_points(device, precision, x, coordinates),
+              upload_points(device, precision, y, coordinates), static_cast<int64>(count),
+              int64{as_grid ? std::ssize(y) : 0}, results);
+  const std::vector<double> parts = results.download();
+  std::vector<FieldSample> samples(count);
+  for (std::size_t k = 0; k < count; ++k) samples[k] = to_sample(&parts[8 * k], coordinates.unit);
+  return samples;
 }
 
 }  // namespace

@@ -50,6 +50,7 @@ using Tracks = std::vector<Track*>;
 /// Counts an iteration, with the method's own estimate of the residual.
 void note_iteration(Track& track, double residual_norm, const IterationLimits& limits) {
   track.result.history.push_back(residual_norm / track.b_norm);
+  // It aims a tenth lower, so that the true residual rarely needs another cycle.
   track.is_running = ++track.result.iterations < limits.max_iterations &&
                      residual_norm > 0.9 * limits.tolerance * track.b_norm;
 }

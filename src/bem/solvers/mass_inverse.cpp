@@ -1,6 +1,7 @@
 // Chebyshev's iteration. On any mesh the eigenvalues of the mass matrix over its diagonal lie from 1/2 to 2
 // (Wathen, IMA J. Numer. Anal. 7, 1987), so each step gains a factor of three.
 
+#include "bem/spaces/coordinates.hpp"
 #include "fieldline/bem/solve.hpp"
 
 namespace fieldline::bem {
@@ -18,8 +19,9 @@ LinearMap mass_inverse(const Space& space) {
     constexpr int steps = 4;
     Vector x(b.size()), next(b.size());
     for (int step = 0; step < steps; ++step) {
+      // The Chebyshev points of the interval from 1/2 to 2.
       const double node = 1.25 + 0.75 * std::cos(pi * (step + 0.5) / steps);
-#pragma omp parallel for if (b.size() > 20000)
+#pragma omp parallel for if (b.size() > least_parallel_size)
       for (std::size_t row = 0; row < b.size(); ++row) {
         Complex residual = b[row];
         for (int k = starts[row]; step > 0 && k < starts[row + 1]; ++k)

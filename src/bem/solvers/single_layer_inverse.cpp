@@ -72,7 +72,7 @@ class Factorisation {
     check_length(x, size_);
     std::vector<Vector> values{
         Vector(order_.size())};  // the mean potential on each patch, and then its charge
-#pragma omp parallel for if (size_ > 20000)
+#pragma omp parallel for if (size_ > least_parallel_size)
     for (std::size_t k = 0; k < order_.size(); ++k)
       values[0][k] = x[order_[k]] / levels_[0].patches[k].charge;
     for (std::size_t l = 1; l < levels_.size(); ++l)
@@ -82,17 +82,17 @@ class Factorisation {
 #pragma omp parallel for if (levels_[l].count() > 5000)
       for (int k = 0; k < levels_[l - 1].count(); ++k)
         values[l - 1][k] +=
-            share(levels_[l], levels_[l - 1], k) * values[l][levels_[l - 1].patches[k].parent];
+            fraction(levels_[l], levels_[l - 1], k) * values[l][levels_[l - 1].patches[k].parent];
     }
     Vector y(size_);
-#pragma omp parallel for if (size_ > 20000)
+#pragma omp parallel for if (size_ > least_parallel_size)
     for (std::size_t k = 0; k < order_.size(); ++k)
       y[order_[k]] = values[0][k] / levels_[0].patches[k].charge;
     return y;
   }
 
  private:
-  static double share(const Level& parents, const Level& children, int child) {
+  static double fraction(const Level& parents, const Level& children, int child) {
     return children.patches[child].charge / parents.patches[children.patches[child].parent].charge;
   }
 
@@ -171,10 +171,10 @@ class Factorisation {
   void fetch_entries(const CompressedMatrix& matrix) {
     Level& level = levels_[0];
     level.entries.resize(level.close.items.size());
-    constexpr int lot = 1 << 15;
+    constexpr int batch = 1 << 15;
     Lists columns;
-    for (int first = 0; first < level.count(); first += lot) {
-      const int count = std::min(lot, level.count() - first), start = level.close.starts[first];
+    for (int first = 0; first < level.count(); first += batch) {
+      const int count = std::min(batch, level.count() - first), start = level.close.starts[first];
       columns.starts.resize(count + 1);
       for (int k = 0; k <= count; ++k) columns.starts[k] = level.close.starts[first + k] - start;
       columns.items.resize(columns.starts.back());
@@ -206,7 +206,7 @@ class Factorisation {
                    (is_close ? children.entries[stored++]
                              : multipole_entry(children.patches[a], children.patches[b]));
           }
-          parents.entries[k] += share(parents, children, a) * sum / parents.patches[q].charge;
+          parents.entries[k] += fraction(parents, children, a) * sum / parents.patches[q].charge;
         }
       }
   }
@@ -232,7 +232,7 @@ class Factorisation {
 
   /// Patch p is the last of its `count` neighbours.
   void factor_block(Level& parents, const Level& children, int p, int count) const {
-    // The variables of the block: each a parent, or a child. Each is a run of members with their shares.
+    // The variables of the block: each a parent, or a child. Each is a run of members with their fractions.
     struct Variable {
       int shift, begin, end;  ///< the shift leads from a child to its place in the block
     };
@@ -246,7 +246,7 @@ class Factorisation {
         variables[size++] = {family * place - first, child, child + 1};
     }
     const auto weight = [&](const Variable& v, int child) {
-      return v.end - v.begin == 1 ? 1 : share(parents, children, child);
+      return v.end - v.begin == 1 ? 1 : fraction(parents, children, child);
     };
 
     std::array<std::array<double, block_members>, block_members> lower;  // Cholesky's factor
@@ -287,7 +287,7 @@ class Factorisation {
 #pragma omp for
       for (int p = 0; p < parents.count(); ++p) {
         for (int child = parents.first_child[p]; child < parents.first_child[p + 1]; ++child)
-          means[p] += share(parents, children, child) * values[child];
+          means[p] += fraction(parents, children, child) * values[child];
         for (int n = (family - 1) * p; n < (family - 1) * (p + 1); ++n) {
           Complex sum = 0;
           for (int place = 0; place < neighbourhood && parents.neighbours[neighbourhood * p + place] >= 0;

@@ -1,6 +1,7 @@
 #include "fieldline/bem/solve.hpp"
 
 #include "bem/compression/compressed_programs.hpp"
+#include "bem/spaces/coordinates.hpp"
 #include "fieldline/base/error.hpp"
 #include "fieldline/base/host.hpp"
 
@@ -22,7 +23,7 @@ bool is_lu_sooner(const LinearSystem& system) {
 
 std::vector<Vector> times(std::vector<Vector> vectors, const std::vector<double>& factors) {
   for (Vector& x : vectors) {
-#pragma omp parallel for if (x.size() > 20000)
+#pragma omp parallel for if (x.size() > least_parallel_size)
     for (std::size_t i = 0; i < x.size(); ++i) x[i] *= factors[i];
   }
   return vectors;

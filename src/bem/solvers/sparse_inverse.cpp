@@ -15,7 +15,7 @@
 namespace fieldline::bem {
 namespace {
 
-constexpr int block_size = 20;
+constexpr int block_size = 20;  ///< entries in a row of each factor; the set-up grows as its cube
 
 /// `block_size` indices for each unknown: itself, its nearest predecessors, and itself again as padding.
 std::vector<int> find_blocks(std::span<const Vec3> positions) {
@@ -99,9 +99,9 @@ LinearMap factor_inverse(const Matrix& matrix, std::span<const Vec3> positions) 
   const auto factors = std::make_shared<Factors>();
   factors->blocks = find_blocks(positions);
   factors->left = factors->right = Vector(factors->blocks.size());
-  const std::size_t lot = static_cast<std::size_t>(std::clamp(matrix.rows() / 32, 64, 2048)) * block_size;
-  for (std::size_t first = 0; first < factors->blocks.size(); first += lot) {
-    const std::size_t count = std::min(lot, factors->blocks.size() - first);
+  const std::size_t batch = static_cast<std::size_t>(std::clamp(matrix.rows() / 32, 64, 2048)) * block_size;
+  for (std::size_t first = 0; first < factors->blocks.size(); first += batch) {
+    const std::size_t count = std::min(batch, factors->blocks.size() - first);
     const Vector entries = fetch_blocks(matrix, std::span(factors->blocks).subspan(first, count));
 #pragma omp parallel for
     for (std::size_t k = 0; k < count; k += block_size)

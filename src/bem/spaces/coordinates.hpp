@@ -5,44 +5,52 @@
 #include <vector>
 
 #include "fieldline/bem/equation.hpp"
+#include "fieldline/device/either_precision.hpp"
 
 namespace fieldline::bem {
 
+/// One pass over a shorter vector takes less time than waking the threads.
+inline constexpr int least_parallel_size = 20000;
+
 /// The kernels' coordinates: about the middle of the geometry, in a unit that is a power of two near its
 /// size. Neither a distant origin nor nanometres then cost single precision its digits or its range.
-struct Frame {
-  explicit Frame(const Bounds& bounds)
+struct LocalCoordinates {
+  LocalCoordinates() = default;
+  explicit LocalCoordinates(const Bounds& bounds)
       : origin(bounds.center()),
         unit(bounds.diagonal() > 0 ? std::ldexp(1.0, std::ilogb(bounds.diagonal())) : 1) {}
 
   [[nodiscard]] Vec3 to_local(Vec3 point) const { return (point - origin) / unit; }
 
   Vec3 origin;
-  double unit;
+  double unit = 1;
 };
 
-/// Stores a point at `to`, and `gap` numbers later what rounding it to Real loses.
-template <class Real>
-void store_with_remainder(Real* to, int gap, Vec3 point) {
+/// With unspecified contents.
+inline Reals allocate_reals(const Device& device, Precision precision, std::size_t count) {
+  return {precision, device.allocate<std::byte>(count * size_of(precision)).memory()};
+}
+
+/// Stores a point at `to`, and `gap` numbers later what single precision loses of it.
+inline void store_with_remainder(double* to, int gap, Vec3 point) {
   for (int axis = 0; axis < 3; ++axis) {
-    const volatile Real rounded =
-        static_cast<Real>(point[axis]);  // volatile, or the vectoriser drops the rounding
-    to[axis] = rounded;
-    to[gap + axis] = static_cast<Real>(point[axis] - rounded);
+    const volatile auto rounded = static_cast<float>(point[axis]);  // or the vectoriser drops the rounding
+    to[axis] = point[axis];
+    to[gap + axis] = point[axis] - rounded;
   }
 }
 
-/// Six numbers a point: its coordinates after `transform`, and their remainders.
-template <class Real, class Transform>
-Buffer<Real> upload_points(const Device& device, std::span<const Vec3> points, Transform&& transform) {
-  std::vector<Real> packed(6 * points.size());
+/// Six numbers a point: its local coordinates, and their remainders.
+inline Reals upload_points(const Device& device, Precision precision, std::span<const Vec3> points,
+                           const LocalCoordinates& coordinates) {
+  std::vector<double> packed(6 * points.size());
   for (std::size_t i = 0; i < points.size(); ++i)
-    store_with_remainder(&packed[6 * i], 3, transform(points[i]));
-  return device.upload(packed);
+    store_with_remainder(&packed[6 * i], 3, coordinates.to_local(points[i]));
+  return {device, precision, packed};
 }
 
 /// Complex numbers as (re, im), or as their real parts alone.
-template <class Real>
+template <class Real = double>
 std::vector<Real> to_parts(std::span<const Complex> values, bool is_complex) {
   std::vector<Real> parts;
   parts.reserve(values.size() * (is_complex ? 2 : 1));

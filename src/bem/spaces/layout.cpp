@@ -31,6 +31,7 @@ void form_strips(std::span<const Space::Element> elements, std::span<Layout::Pla
   int first_free = 0;
   for (Layout::Placed& next : patch) {
     while (is_taken[first_free]) ++first_free;
+    constexpr int shared_function_score = 1000;  // outweighs any count of users within a patch
     int best = first_free, best_score = 0;
     for (const int function : held)
       for (const int corner : function < 0 ? std::span<const int>() : users[function]) {
@@ -38,8 +39,12 @@ void form_strips(std::span<const Space::Element> elements, std::span<Layout::Pla
         int score = 0;  // among equals, the one that would soonest be left stranded
         for (const int own : functions_of(corner / 3))
           if (own >= 0)
-            score += (std::find(held.begin(), held.end(), own) != held.end() ? 1000 : 0) - users_left[own];
-        if (score > best_score) best = corner / 3, best_score = score;
+            score += (std::find(held.begin(), held.end(), own) != held.end() ? shared_function_score : 0) -
+                     users_left[own];
+        if (score > best_score) {
+          best = corner / 3;
+          best_score = score;
+        }
       }
     is_taken[best] = true;
     const Functions own = functions_of(best);
@@ -49,7 +54,10 @@ void form_strips(std::span<const Space::Element> elements, std::span<Layout::Pla
     do {
       int kept = 0;
       for (int place = 0; place < 3; ++place) kept += own[corners[place]] == held[place] ? 1 : 0;
-      if (kept > most_kept) next.corners = corners, most_kept = kept;
+      if (kept > most_kept) {
+        next.corners = corners;
+        most_kept = kept;
+      }
     } while (std::next_permutation(corners.begin(), corners.end()));
     for (int place = 0; place < 3; ++place) {
       held[place] = own[next.corners[place]];

@@ -7,7 +7,8 @@ namespace fieldline::bem {
 
 using Strengths = std::array<Complex, 2>;  ///< of the single and the double layer
 
-/// A triangle with linear densities, in a frame. They are scaled so that the kernels need no further factor.
+/// A triangle with linear densities, in local coordinates. They are scaled so that the kernels need no
+/// further factor.
 struct Panel {
   Corners corners;
   Vec3 normal;

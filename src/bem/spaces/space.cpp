@@ -81,7 +81,8 @@ void integrate(std::array<Complex, 3>& sums, const Corners& whole, const std::ar
   const auto in_space = [&](Vec3 at) { return point_at(whole, {at.x, at.y, at.z}); };
   const Corners corners{in_space(part[0]), in_space(part[1]), in_space(part[2])};
   const auto is_close = [&](Vec3 peak) { return distance(peak, centroid(corners)) < 3 * radius(corners); };
-  if (depth < 24 && std::any_of(peaks.begin(), peaks.end(), is_close)) {
+  constexpr int most_halvings = 24;  // ends the recursion where a peak lies on the triangle
+  if (depth < most_halvings && std::any_of(peaks.begin(), peaks.end(), is_close)) {
     for (const Corners& quarter : quarters(part))
       integrate(sums, whole, quarter, integrand, peaks, depth + 1);
     return;

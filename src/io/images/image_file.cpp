@@ -29,8 +29,10 @@ struct SliceName {
   explicit SliceName(const fs::path& file) : name(file.filename().string()) {
     for (const char letter : lower_case(composed(file.stem().string()))) {
       const bool is_digit = letter >= '0' && letter <= '9';
-      if (!is_digit || !series.ends_with('/'))
-        series += is_digit ? '/' : letter, numbers.resize(numbers.size() + (is_digit ? 1 : 0));
+      if (!is_digit || !series.ends_with('/')) {
+        series += is_digit ? '/' : letter;
+        numbers.resize(numbers.size() + (is_digit ? 1 : 0));
+      }
       if (is_digit) numbers.back() = 10 * numbers.back() + (letter - '0');
     }
   }

@@ -66,7 +66,8 @@ void read_png(const std::filesystem::path& path, Slice slice, Segmenter& image) 
 std::string format_png(int width, int height, std::span<const std::array<std::uint8_t, 3>> pixels) {
   png_image image{};
   image.version = PNG_IMAGE_VERSION;
-  image.width = width, image.height = height;
+  image.width = width;
+  image.height = height;
   image.format = PNG_FORMAT_RGB;
   image.flags = PNG_IMAGE_FLAG_FAST;
   png_alloc_size_t size = PNG_IMAGE_PNG_SIZE_MAX(image);

@@ -144,15 +144,20 @@ void read_tiff(const std::filesystem::path& path, Slice slice, Segmenter& image)
   if (1.0 * on_page * count_of(pages) > 2e9) throw InputError("it has more than 2e9 pictures");
   int present = on_page * count_of(pages);
   // Each file of a series may describe the whole.
-  if (slice.count > 1 && header.plane_count() > present) header.axes.clear(), header.moved_planes.clear();
+  if (slice.count > 1 && header.plane_count() > present) {
+    header.axes.clear();
+    header.moved_planes.clear();
+  }
   const bool is_unpaged = header.plane_count() > present;
   if (is_unpaged && (!header.may_be_unpaged || present > 1))
     throw InputError(
         "its description names {:.0f} pictures, but it has {}. It was cut short, or is one file of several; "
         "then name their folder",
         header.plane_count(), present);
-  if (is_unpaged)
-    file.require_unpaged(path, header.plane_count()), present = static_cast<int>(header.plane_count());
+  if (is_unpaged) {
+    file.require_unpaged(path, header.plane_count());
+    present = static_cast<int>(header.plane_count());
+  }
   const std::vector<int> planes = header.choose_planes(request, present, image.found().notes);
   if (header.has_choice()) image.note_channel_taken();
   if (slice.count > 1 && planes.size() > 1)
