@@ -37,12 +37,11 @@ class PhaseRowWorker : RowSlots<Q, PhaseKernels<Q, Scalar>> {
   using PhaseCell = typename Physics::PhaseCell;
 
  public:
-  PhaseRowWorker(const typename Cells::Lattice& lattice, const Phases& phases, const Distribution& fluid,
-                 const Distribution& phi_lattice)
+  PhaseRowWorker(const typename Cells::Lattice& lattice, const Phases& phases)
       : Slots(lattice),
         phases_(phases),
-        fluid_(fluid),
-        phi_lattice_(phi_lattice),
+        fluid_(lattice.fluid),
+        phi_lattice_(phases.phi_lattice),
         spacing_(lattice.pitch / tile_cells + 1),
         buffer_(6 * spacing_) {
     std::ranges::fill(ones_.cells, 1);

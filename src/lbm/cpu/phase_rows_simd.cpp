@@ -9,31 +9,25 @@ namespace {
 template <int Q, class Scalar>
 struct PhaseRowKernels : PhaseKernels<Q, Scalar> {
   using Cells = PhaseKernels<Q, Scalar>;
-  using typename Cells::Border, typename Cells::Distribution, typename Cells::Lattice, typename Cells::Phases;
+  using typename Cells::Lattice, typename Cells::Phases;
 
-  void run_stage(const Lattice& lattice, const Phases& phases, const Distribution& fluid,
-                 const Distribution& phi_lattice, const Pass& rows) {
+  void run_stage(const Lattice& lattice, const Phases& phases, const Pass& rows) {
     [[maybe_unused]] const FlushToZero flush;
-    PhaseRowWorker<Q, Scalar> worker(lattice, phases, fluid, phi_lattice);
+    PhaseRowWorker<Q, Scalar> worker(lattice, phases);
     const auto [first, end] = rows_of(*this, rows);
     for (int row = first; row < end; ++row) worker.run(rows, row);
   }
 
   /// As `merge_steps`.
-  void merge_stages(const Lattice& lattice, const Phases& phases, const Border& border,
-                    const Distribution& fluid, const Distribution& phi_lattice, const Pass& first,
-                    const Wavefront& plan, int is_wedge) {
+  void merge_stages(const Lattice& lattice, const Phases& phases, const Pass& first, const Wavefront& plan,
+                    int is_wedge) {
     [[maybe_unused]] const FlushToZero flush;
-    PhaseRowWorker<Q, Scalar> worker(lattice, phases, fluid, phi_lattice);
+    PhaseRowWorker<Q, Scalar> worker(lattice, phases);
     merge_passes(
-        plan, FL_GROUP_ID(0), is_wedge != 0, first, stages_of(phases.kind), border,
-        [&](const Pass& pass, int entry) {
-          Cells::receive_phases_in_cell(&lattice, &phases, &border, &fluid, &phi_lattice, &pass, entry);
-        },
+        plan, FL_GROUP_ID(0), is_wedge != 0, first, stages_of(phases.kind), lattice.border,
+        [&](const Pass& pass, int entry) { Cells::receive_phases_in_cell(&lattice, &phases, &pass, entry); },
         [&](const Pass& pass, int row, int /*outer*/, int /*inner*/) { worker.run(pass, row); },
-        [&](const Pass& pass, int entry) {
-          Cells::send_phases_from_cell(&lattice, &phases, &border, &fluid, &phi_lattice, &pass, entry);
-        });
+        [&](const Pass& pass, int entry) { Cells::send_phases_from_cell(&lattice, &phases, &pass, entry); });
   }
 };
 

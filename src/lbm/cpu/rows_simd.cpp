@@ -9,7 +9,7 @@ namespace {
 template <int Q, class Stored>
 struct RowKernels : CellKernels<Q, Stored> {
   using Cells = CellKernels<Q, Stored>;
-  using typename Cells::Border, typename Cells::Distribution, typename Cells::Lattice, typename Cells::scalar;
+  using typename Cells::Lattice, typename Cells::scalar;
 
   static Prefetch prefetch_of(const Lattice& lattice, const Stored* populations, int first_row, int rows,
                               int parts) {
@@ -20,20 +20,19 @@ struct RowKernels : CellKernels<Q, Stored> {
             static_cast<int>(bytes / (lattice.pitch / tile_cells) / parts) + cache_line_bytes};
   }
 
-  void collide_and_stream(const Lattice& lattice, const Distribution& fluid, const Pass& rows) {
+  void collide_and_stream(const Lattice& lattice, const Pass& rows) {
     [[maybe_unused]] const FlushToZero flush;
     RowWorker<Q, Stored> worker(lattice);
     const auto [first, end] = rows_of(*this, rows);
     for (int row = first; row < end; ++row) {
       Prefetch ahead =
-          prefetch_of(lattice, fluid.from, row + 1, row + 1 < end && rows.pattern == 0 ? 1 : 0, 1);
-      worker.step(row, rows.pattern, fluid.from, fluid.to, ahead);
+          prefetch_of(lattice, lattice.fluid.from, row + 1, row + 1 < end && rows.pattern == 0 ? 1 : 0, 1);
+      worker.step(row, rows.pattern, lattice.fluid.from, lattice.fluid.to, ahead);
     }
   }
 
   /// With dense addressing. A group takes a slab or a wedge.
-  void merge_steps(const Lattice& lattice, const Border& border, const Distribution& fluid, const Pass& first,
-                   const Wavefront& plan, int is_wedge) {
+  void merge_steps(const Lattice& lattice, const Pass& first, const Wavefront& plan, int is_wedge) {
     [[maybe_unused]] const FlushToZero flush;
     RowWorker<Q, Stored> worker(lattice);
     Prefetch ahead;
@@ -43,26 +42,26 @@ struct RowKernels : CellKernels<Q, Stored> {
         front = outer;
         const int low = std::max(inner - plan.steps, 0),
                   count = std::min(inner + plan.strip, plan.inner) - low;
-        ahead = prefetch_of(lattice, fluid.from, (outer + 1 + pass.steps % 2) % plan.outer * plan.inner + low,
-                            count, plan.steps * std::min(plan.strip, plan.inner));
+        ahead = prefetch_of(lattice, lattice.fluid.from,
+                            (outer + 1 + pass.steps % 2) % plan.outer * plan.inner + low, count,
+                            plan.steps * std::min(plan.strip, plan.inner));
       }
-      worker.step(row, pass.pattern, fluid.from, fluid.from, ahead);
+      worker.step(row, pass.pattern, lattice.fluid.from, lattice.fluid.from, ahead);
     };
     merge_passes(
-        plan, FL_GROUP_ID(0), is_wedge != 0, first, 1, border,
-        [&](const Pass& pass, int entry) { Cells::receive_in_cell(&lattice, &border, &fluid, &pass, entry); },
+        plan, FL_GROUP_ID(0), is_wedge != 0, first, 1, lattice.border,
+        [&](const Pass& pass, int entry) { Cells::receive_in_cell(&lattice, &lattice.model, &pass, entry); },
         update,
-        [&](const Pass& pass, int entry) { Cells::send_from_cell(&lattice, &border, &fluid, &pass, entry); });
+        [&](const Pass& pass, int entry) { Cells::send_from_cell(&lattice, &lattice.fluid, &pass, entry); });
   }
 
-  void find_totals(const Lattice& lattice, const Distribution& fluid, const Pass& rows, scalar* earlier,
-                   scalar* records) {
+  void find_totals(const Lattice& lattice, const Pass& rows, scalar* earlier, scalar* records) {
     [[maybe_unused]] const FlushToZero flush;
     RowWorker<Q, Stored> worker(lattice);
     scalar totals[TOTAL_COLUMNS][tile_cells] = {};
     const auto [first, end] = rows_of(*this, rows);
     for (int row = first; row < end; ++row)
-      worker.add_totals(row, (rows.pattern & LOADS_SHIFTED) != 0, fluid.from, earlier, totals[0]);
+      worker.add_totals(row, (rows.pattern & LOADS_SHIFTED) != 0, lattice.fluid.from, earlier, totals[0]);
     for (int column = 0; column < TOTAL_COLUMNS; ++column) {
       scalar total = 0;
       for (const scalar value : totals[column]) total = Cells::fold_column(column, total, value);

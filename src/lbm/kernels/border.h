@@ -6,6 +6,10 @@ FL_INLINE FL_GLOBAL scalar* state_of(const Distribution* distribution, int line,
   return distribution->link_state + (int64)line * distribution->records + record;
 }
 
+FL_INLINE int first_link(const Lattice* lattice, int entry) {
+  return lattice->border.cells[entry].first_link;
+}
+
 /// The link's value half way through the step `done`, times six of its weight.
 FL_INLINE scalar given_on(const Border* border, const Link* link, int done) {
   const scalar fraction = ((scalar)(done - border->knot) + FL_CONSTANT(0.5)) * border->slope;
@@ -15,12 +19,12 @@ FL_INLINE scalar given_on(const Border* border, const Link* link, int done) {
 }
 
 /// `pass` is the collision that has just stored its populations.
-FL_FUNCTION void send_from_cell(const Lattice* lattice, const Border* border,
-                                const Distribution* distribution, const Pass* pass, int entry) {
+FL_FUNCTION void send_from_cell(const Lattice* lattice, const Distribution* distribution, const Pass* pass,
+                                int entry) {
   Place place;
-  find_place(lattice, border->cells[entry].cell, &place);
-  for (int n = border->cells[entry].first_link; n < border->cells[entry + 1].first_link; ++n) {
-    const Link link = border->links[n];
+  find_place(lattice, lattice->border.cells[entry].cell, &place);
+  for (int n = first_link(lattice, entry); n < first_link(lattice, entry + 1); ++n) {
+    const Link link = lattice->border.links[n];
     if (link.sent == 0) continue;
     const slot_index slot = slot_of(lattice, &place, opposite(link.sent), pass->pattern & STORES_SHIFTED);
     *state_of(distribution, STATE_SENT + pass->steps % 2, link.partner) =
@@ -29,19 +33,19 @@ FL_FUNCTION void send_from_cell(const Lattice* lattice, const Border* border,
   }
 }
 
-FL_FUNCTION void prepare_pressures(const Lattice* lattice, const Border* border, const Distribution* fluid,
-                                   int entry, const Place* place, int is_shifted) {
+FL_FUNCTION void prepare_pressures(const Lattice* lattice, const Model* model, int entry, const Place* place,
+                                   int is_shifted) {
   real f[Q], speed;
   Cell cell;
-  load_cell(lattice, place, is_shifted, fluid->from, f);
+  load_cell(lattice, place, is_shifted, lattice->fluid.from, f);
   split_pairs(f, &cell.pairs);
   find_moments(&cell.pairs, &cell.moments);
   cell.has_stress = 0;
-  for (int n = border->cells[entry].first_link; n < border->cells[entry + 1].first_link; ++n) {
-    const Link link = border->links[n];
+  for (int n = first_link(lattice, entry); n < first_link(lattice, entry + 1); ++n) {
+    const Link link = lattice->border.links[n];
     if (link.kind < LINK_PRESSURE) continue;
-    *state_of(fluid, STATE_PENDING, link.record) = pending_at_pressure(&lattice->model, &link, &cell, &speed);
-    *state_of(fluid, STATE_SPEED, link.partner) = speed;
+    *state_of(&lattice->fluid, STATE_PENDING, link.record) = pending_at_pressure(model, &link, &cell, &speed);
+    *state_of(&lattice->fluid, STATE_SPEED, link.partner) = speed;
   }
 }
 
@@ -68,20 +72,21 @@ FL_INLINE scalar arrive(const Border* border, const Arrival* at) {
 }
 
 /// `pass` follows the collision; before the first one, nothing is replaced. What an interpolated wall leaks
-/// goes back to the population at rest.
-FL_FUNCTION void receive_in_cell(const Lattice* lattice, const Border* border, const Distribution* fluid,
-                                 const Pass* pass, int entry) {
+/// goes back to the population at rest. `model` has the viscosity of the cell.
+FL_FUNCTION void receive_in_cell(const Lattice* lattice, const Model* model, const Pass* pass, int entry) {
   const int done = pass->steps - 1, is_shifted = pass->pattern & LOADS_SHIFTED;
   Place place;
-  find_place(lattice, border->cells[entry].cell, &place);
+  find_place(lattice, lattice->border.cells[entry].cell, &place);
   int has_pressure = 0, has_leak = 0;
   scalar returned = 0;
-  for (int n = border->cells[entry].first_link; n < border->cells[entry + 1].first_link; ++n) {
-    const Link link = border->links[n];
+  const Distribution* const fluid = &lattice->fluid;
+  for (int n = first_link(lattice, entry); n < first_link(lattice, entry + 1); ++n) {
+    const Link link = lattice->border.links[n];
     has_pressure |= link.kind >= LINK_PRESSURE;
     if (done < 0) continue;
     FL_GLOBAL stored* const slot = fluid->from + slot_of(lattice, &place, link.arriving, 0);
-    Arrival at = {link, load_population(slot), given_on(border, &link, done), 0, link.sent != 0, 0, 0};
+    const scalar given = given_on(&lattice->border, &link, done);
+    Arrival at = {link, load_population(slot), given, 0, link.sent != 0, 0, 0};
     if (at.has_partner)
       at.sent = *state_of(fluid, STATE_SENT + done % 2, link.record);
     else if (link.kind >= LINK_PRESSURE)
@@ -89,7 +94,7 @@ FL_FUNCTION void receive_in_cell(const Lattice* lattice, const Border* border, c
     else if (link.fraction < 0.5F)
       at.behind =
           load_population(fluid->from + slot_of(lattice, &place, opposite(link.arriving), is_shifted));
-    const scalar arrived = arrive(border, &at);
+    const scalar arrived = arrive(&lattice->border, &at);
     store_population(slot, arrived);
     if (link.fraction != 0.5F) {
       has_leak = 1;
@@ -104,25 +109,19 @@ FL_FUNCTION void receive_in_cell(const Lattice* lattice, const Border* border, c
     FL_GLOBAL stored* const at_rest = fluid->from + slot_of(lattice, &place, 0, 0);
     store_population(at_rest, load_population(at_rest) + returned);
   }
-  if (has_pressure) prepare_pressures(lattice, border, fluid, entry, &place, is_shifted);
+  if (has_pressure) prepare_pressures(lattice, model, entry, &place, is_shifted);
 }
 
-FL_KERNEL void send_at_border(FL_PARAMETER(Lattice, lattice), FL_PARAMETER(Border, border),
-                              FL_PARAMETER(Distribution, fluid), FL_PARAMETER(Pass, cells)) {
+FL_KERNEL void send_at_border(FL_PARAMETER(Lattice, lattice), FL_PARAMETER(Pass, cells)) {
   FL_UNPACK(Lattice, lattice);
-  FL_UNPACK(Border, border);
-  FL_UNPACK(Distribution, fluid);
   FL_UNPACK(Pass, cells);
   if (FL_GLOBAL_ID(0) < cells.count)
-    send_from_cell(&lattice, &border, &fluid, &cells, cells.first + (int)FL_GLOBAL_ID(0));
+    send_from_cell(&lattice, &lattice.fluid, &cells, cells.first + (int)FL_GLOBAL_ID(0));
 }
 
-FL_KERNEL void receive_at_border(FL_PARAMETER(Lattice, lattice), FL_PARAMETER(Border, border),
-                                 FL_PARAMETER(Distribution, fluid), FL_PARAMETER(Pass, cells)) {
+FL_KERNEL void receive_at_border(FL_PARAMETER(Lattice, lattice), FL_PARAMETER(Pass, cells)) {
   FL_UNPACK(Lattice, lattice);
-  FL_UNPACK(Border, border);
-  FL_UNPACK(Distribution, fluid);
   FL_UNPACK(Pass, cells);
   if (FL_GLOBAL_ID(0) < cells.count)
-    receive_in_cell(&lattice, &border, &fluid, &cells, cells.first + (int)FL_GLOBAL_ID(0));
+    receive_in_cell(&lattice, &lattice.model, &cells, cells.first + (int)FL_GLOBAL_ID(0));
 }

@@ -2,10 +2,8 @@
 // The program fixes PATTERN, COLLISION, MODEL_FLAGS, IS_INDIRECT, GROUP_ITEMS and ITEM_CELLS.
 
 FL_KERNEL void FL_GROUP_LIMIT(GROUP_ITEMS, FL_DOUBLE || Q > 19 ? 1 : 2)
-    collide_and_stream(FL_PARAMETER(Lattice, lattice), FL_PARAMETER(Distribution, fluid),
-                       FL_PARAMETER(Pass, rows)) {
+    collide_and_stream(FL_PARAMETER(Lattice, lattice), FL_PARAMETER(Pass, rows)) {
   FL_UNPACK(Lattice, lattice);
-  FL_UNPACK(Distribution, fluid);
   FL_UNPACK(Pass, rows);
   Model model = lattice.model;  // apart from the lattice, or NVRTC computes some slots twice
   model.collision = COLLISION;
@@ -21,13 +19,13 @@ FL_KERNEL void FL_GROUP_LIMIT(GROUP_ITEMS, FL_DOUBLE || Q > 19 ? 1 : 2)
   for (int c = 0; c < ITEM_CELLS; ++c) {
     const int cell = first + c * GROUP_ITEMS;
     find_place(&lattice, rows.first * lattice.pitch + (cell < count ? cell : first), &place[c]);
-    load_cell(&lattice, &place[c], PATTERN & LOADS_SHIFTED, fluid.from, f[c]);
+    load_cell(&lattice, &place[c], PATTERN & LOADS_SHIFTED, lattice.fluid.from, f[c]);
   }
   FL_UNROLL
   for (int c = 0; c < ITEM_CELLS; ++c) {
     // A cell past the end is the first one again, and stores the same values.
     if ((MODEL_FLAGS & IS_FORCED) != 0) load_force(&lattice, &place[c], force);
     collide(&model, force, f[c]);
-    store_cell(&lattice, &place[c], PATTERN & STORES_SHIFTED, f[c], fluid.to);
+    store_cell(&lattice, &place[c], PATTERN & STORES_SHIFTED, f[c], lattice.fluid.to);
   }
 }

@@ -1,11 +1,10 @@
 // Density and velocity, computed from the populations only when they are asked for.
 
 /// The state that the next collision relaxes; at rest in a solid cell.
-FL_FUNCTION void observe(const Lattice* lattice, const Distribution* fluid, const Pass* pass, int index,
-                         Place* place, Cell* cell) {
+FL_FUNCTION void observe(const Lattice* lattice, const Pass* pass, int index, Place* place, Cell* cell) {
   real f[Q], force[3];
   find_place(lattice, index, place);
-  load_cell(lattice, place, pass->pattern & LOADS_SHIFTED, fluid->from, f);
+  load_cell(lattice, place, pass->pattern & LOADS_SHIFTED, lattice->fluid.from, f);
   load_force(lattice, place, force);
   prepare_cell(&lattice->model, force, f, cell);
   if ((place->mask & IS_SOLID) == 0) return;
@@ -24,30 +23,34 @@ FL_FUNCTION real entropy_of(const Pairs* pairs) {
   return sum;
 }
 
-/// `fields` is [cell][columns]. The entropic columns are there if `columns` says so.
-FL_KERNEL void read_cells(FL_PARAMETER(Lattice, lattice), FL_PARAMETER(Distribution, fluid),
-                          FL_PARAMETER(Pass, cells), int columns, FL_OUT(scalar) fields) {
+/// `found` is [sum][columns]. The entropic columns are there if `columns` says so.
+FL_KERNEL void view_cells(FL_PARAMETER(Lattice, lattice), FL_PARAMETER(Pass, pass),
+                          FL_PARAMETER(CellSums, sums), int columns, FL_OUT(scalar) found) {
   FL_UNPACK(Lattice, lattice);
-  FL_UNPACK(Distribution, fluid);
-  FL_UNPACK(Pass, cells);
-  if (FL_GLOBAL_ID(0) >= cells.count) return;
-  Place place;
-  Cell cell;
-  observe(&lattice, &fluid, &cells, cells.first + (int)FL_GLOBAL_ID(0), &place, &cell);
-  FL_GLOBAL scalar* const out = fields + FL_GLOBAL_ID(0) * columns;
-  out[FIELD_DENSITY] = cell.moments.density;
-  for (int axis = 0; axis < 3; ++axis) out[FIELD_VELOCITY + axis] = cell.moments.velocity[axis];
-  if (columns <= FIELD_ALPHA) return;
-  out[FIELD_ALPHA] = entropic_alpha(&cell.pairs, &cell.moments);
-  out[FIELD_ENTROPY] = entropy_of(&cell.pairs);
+  FL_UNPACK(Pass, pass);
+  FL_UNPACK(CellSums, sums);
+  if (FL_GLOBAL_ID(0) >= pass.count) return;
+  const int s = (int)FL_GLOBAL_ID(0), end = sums.starts ? sums.starts[s + 1] : s + 1;
+  real sum[FIELD_COLUMNS] = {0};
+  for (int n = sums.starts ? sums.starts[s] : s; n < end; ++n) {
+    Place place;
+    Cell cell;
+    observe(&lattice, &pass, sums.starts ? sums.cells[n] : pass.first + n, &place, &cell);
+    const real weight = sums.starts ? sums.weights[n] : 1;
+    sum[FIELD_DENSITY] += weight * cell.moments.density;
+    for (int axis = 0; axis < 3; ++axis) sum[FIELD_VELOCITY + axis] += weight * cell.moments.velocity[axis];
+    if (columns <= FIELD_ALPHA) continue;
+    sum[FIELD_ALPHA] += weight * entropic_alpha(&cell.pairs, &cell.moments);
+    sum[FIELD_ENTROPY] += weight * entropy_of(&cell.pairs);
+  }
+  for (int column = 0; column < columns; ++column) found[(int64)s * columns + column] = sum[column];
 }
 
 /// Puts cells at the equilibrium of `fields`, which is [cell][FIELD_ALPHA], plus with `keeps_stress` what
 /// they had beyond their own.
-FL_KERNEL void write_cells(FL_PARAMETER(Lattice, lattice), FL_PARAMETER(Distribution, fluid),
-                           FL_PARAMETER(Pass, cells), int keeps_stress, FL_IN(scalar) fields) {
+FL_KERNEL void write_cells(FL_PARAMETER(Lattice, lattice), FL_PARAMETER(Pass, cells), int keeps_stress,
+                           FL_IN(scalar) fields) {
   FL_UNPACK(Lattice, lattice);
-  FL_UNPACK(Distribution, fluid);
   FL_UNPACK(Pass, cells);
   if (FL_GLOBAL_ID(0) >= cells.count) return;
   const int is_shifted = cells.pattern & LOADS_SHIFTED;
@@ -63,14 +66,15 @@ FL_KERNEL void write_cells(FL_PARAMETER(Lattice, lattice), FL_PARAMETER(Distribu
     if ((place.mask & IS_SOLID) != 0) return;
     real held[Q], balanced[Q];
     Pairs pairs;
-    load_cell(&lattice, &place, is_shifted, fluid.from, held);
+    load_cell(&lattice, &place, is_shifted, lattice.fluid.from, held);
     split_pairs(held, &pairs);
     find_moments(&pairs, &moments);
     find_equilibrium(&moments, balanced);
     for (int i = 0; i < Q; ++i) f[i] += held[i] - balanced[i];
   }
   FL_UNROLL
-  for (int i = 0; i < Q; ++i) store_population(fluid.from + slot_of(&lattice, &place, i, is_shifted), f[i]);
+  for (int i = 0; i < Q; ++i)
+    store_population(lattice.fluid.from + slot_of(&lattice, &place, i, is_shifted), f[i]);
 }
 
 /// Between the populations that the next step loads and `records`, which is [cell][Q].
@@ -89,27 +93,6 @@ FL_KERNEL void copy_populations(FL_PARAMETER(Lattice, lattice), FL_PARAMETER(Dis
         distribution.from + slot_of(&lattice, &place, i, cells.pattern & LOADS_SHIFTED);
     *(is_restoring ? slot : record + i) = is_restoring ? record[i] : *slot;
   }
-}
-
-/// `found` is [sum][FIELD_ALPHA].
-FL_KERNEL void sum_cells(FL_PARAMETER(Lattice, lattice), FL_PARAMETER(Distribution, fluid),
-                         FL_PARAMETER(Pass, pass), FL_PARAMETER(CellSums, sums), FL_OUT(scalar) found) {
-  FL_UNPACK(Lattice, lattice);
-  FL_UNPACK(Distribution, fluid);
-  FL_UNPACK(Pass, pass);
-  FL_UNPACK(CellSums, sums);
-  const int64 s = FL_GLOBAL_ID(0);
-  if (s >= pass.count) return;
-  real sum[FIELD_ALPHA] = {0, 0, 0, 0};
-  for (int n = sums.starts[s]; n < sums.starts[s + 1]; ++n) {
-    Place place;
-    Cell cell;
-    observe(&lattice, &fluid, &pass, sums.cells[n], &place, &cell);
-    sum[FIELD_DENSITY] += sums.weights[n] * cell.moments.density;
-    for (int axis = 0; axis < 3; ++axis)
-      sum[FIELD_VELOCITY + axis] += sums.weights[n] * cell.moments.velocity[axis];
-  }
-  for (int column = 0; column < FIELD_ALPHA; ++column) found[s * FIELD_ALPHA + column] = sum[column];
 }
 
 FL_INLINE scalar fold_column(int column, scalar total, scalar value) {

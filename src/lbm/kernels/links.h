@@ -1,16 +1,15 @@
 // Work on the `count` links of one patch, whose records begin at `first`.
 
-FL_KERNEL void aim_links(FL_PARAMETER(Border, border), FL_PARAMETER(Distribution, fluid), int first,
-                         int count, scalar scale, scalar per_speed, scalar offset) {
-  FL_UNPACK(Border, border);
-  FL_UNPACK(Distribution, fluid);
+FL_KERNEL void aim_links(FL_PARAMETER(Lattice, lattice), int first, int count, scalar scale, scalar per_speed,
+                         scalar offset) {
+  FL_UNPACK(Lattice, lattice);
   if (FL_GLOBAL_ID(0) >= count) return;
   const int record = first + (int)FL_GLOBAL_ID(0);
-  const int64 line = border.records;
-  FL_GLOBAL scalar* const values = border.values + record;
+  const int64 line = lattice.border.records;
+  FL_GLOBAL scalar* const values = lattice.border.values + record;
   values[VALUE_START * line] = values[VALUE_END * line];
-  values[VALUE_END * line] =
-      scale * values[VALUE_SHAPE * line] + per_speed * *state_of(&fluid, STATE_SPEED, record) + offset;
+  values[VALUE_END * line] = scale * values[VALUE_SHAPE * line] +
+                             per_speed * *state_of(&lattice.fluid, STATE_SPEED, record) + offset;
 }
 
 /// Of the mean of two lines of the state, from `line` on. `weights` is [sum][link], and `parts` is

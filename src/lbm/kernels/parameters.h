@@ -1,16 +1,5 @@
 // What kernels take from the host. `stored` is the type of the populations.
 
-/// With dense addressing, `row_masks` gives the start of each row's masks in `links`; equal rows share
-/// theirs. With indirect addressing it is null, `nx` counts the cells, and `links` holds the cell that each
-/// moving direction comes from, or -1, as [row][Q - 1][pitch].
-typedef struct {
-  int nx, ny, nz, pitch, is_indirect;
-  FL_IN(int) row_masks;
-  FL_IN(int) links;
-  Model model;
-  FL_IN(scalar) profile;  ///< null, or a factor on the force as [row][3][pitch]
-} Lattice;
-
 /// One set of populations. A collision reads `from` and writes `to`, which in place are the same.
 typedef struct {
   FL_OUT(stored) from;
@@ -31,6 +20,19 @@ typedef struct {
   FL_IN(scalar) parameters;  ///< of the links' rules, likewise; null where none has any
 } Border;
 
+/// With dense addressing, `row_masks` gives the start of each row's masks in `links`; equal rows share
+/// theirs. With indirect addressing it is null, `nx` counts the cells, and `links` holds the cell that each
+/// moving direction comes from, or -1, as [row][Q - 1][pitch].
+typedef struct {
+  int nx, ny, nz, pitch, is_indirect;
+  FL_IN(int) row_masks;
+  FL_IN(int) links;
+  Model model;
+  FL_IN(scalar) profile;  ///< null, or a factor on the force as [row][3][pitch]
+  Border border;
+  Distribution fluid;
+} Lattice;
+
 /// The links of interpolated walls, in groups of neighbours, which are summed in chunks; see wall_leaks.hpp.
 typedef struct {
   int count, chunks, groups;  ///< the links and chunks of this rank, and the groups of all
@@ -42,7 +44,8 @@ typedef struct {
   FL_OUT(scalar) group_means;
 } Leaks;
 
-/// Sum s adds the cells from `starts[s]` up to `starts[s + 1]` with their weights.
+/// Sum s adds the cells from `starts[s]` up to `starts[s + 1]` with their weights. Where `starts` is
+/// null, it is the one cell that comes s after the first of the pass.
 typedef struct {
   FL_IN(int) starts;
   FL_IN(int) cells;

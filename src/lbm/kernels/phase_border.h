@@ -2,26 +2,26 @@
 // crosses an inlet or outlet with the fluid that does, and neither passes a wall.
 
 /// Takes the fields as they were before the collision.
-FL_FUNCTION void send_phases_from_cell(const Lattice* lattice, const Phases* phases, const Border* border,
-                                       const Distribution* fluid, const Distribution* phi_lattice,
-                                       const Pass* pass, int entry) {
+FL_FUNCTION void send_phases_from_cell(const Lattice* lattice, const Phases* phases, const Pass* pass,
+                                       int entry) {
   int is_known = 0;
   real excess = 0;
-  for (int n = border->cells[entry].first_link; n < border->cells[entry + 1].first_link; ++n) {
-    const Link link = border->links[n];
+  for (int n = first_link(lattice, entry); n < first_link(lattice, entry + 1); ++n) {
+    const Link link = lattice->border.links[n];
     if (link.kind < LINK_PRESSURE) continue;
     if (!is_known) {
       Place place;
       PhaseCell cell;
-      find_place(lattice, border->cells[entry].cell, &place);
+      find_place(lattice, lattice->border.cells[entry].cell, &place);
       fetch_phase_cell(lattice, phases, &place, &cell);
       excess = excess_pressure(phases->kind, &phases->mixture, &cell);
       is_known = 1;
     }
-    *state_of(fluid, STATE_PENDING, link.record) -= momentum_weight_of_length(Q, link.square_length) * excess;
+    *state_of(&lattice->fluid, STATE_PENDING, link.record) -=
+        momentum_weight_of_length(Q, link.square_length) * excess;
   }
-  send_from_cell(lattice, border, fluid, pass, entry);
-  if (phases->kind != LIQUID_VAPOUR) send_from_cell(lattice, border, phi_lattice, pass, entry);
+  send_from_cell(lattice, &lattice->fluid, pass, entry);
+  if (phases->kind != LIQUID_VAPOUR) send_from_cell(lattice, &phases->phi_lattice, pass, entry);
 }
 
 FL_INLINE void add_passed(const Distribution* phi_lattice, int which, int record, real amount) {
@@ -32,26 +32,26 @@ FL_INLINE void add_passed(const Distribution* phi_lattice, int which, int record
 }
 
 /// Before the cell gathers its fields.
-FL_FUNCTION void receive_phases_in_cell(const Lattice* lattice, const Phases* phases, const Border* border,
-                                        const Distribution* fluid, const Distribution* phi_lattice,
-                                        const Pass* pass, int entry) {
+FL_FUNCTION void receive_phases_in_cell(const Lattice* lattice, const Phases* phases, const Pass* pass,
+                                        int entry) {
   const int done = pass->steps - 1;
   const Mixture* const mixture = &phases->mixture;
-  const int first = border->cells[entry].first_link, end = border->cells[entry + 1].first_link;
+  const Distribution *const fluid = &lattice->fluid, *const phi_lattice = &phases->phi_lattice;
+  const int first = first_link(lattice, entry), end = first_link(lattice, entry + 1);
   Place place;
   PhaseCell cell;
-  find_place(lattice, border->cells[entry].cell, &place);
-  load_fields(phases, border->cells[entry].cell, &cell);
-  Lattice here = *lattice;
-  here.model.shear_rate = rate_of(1 / fluidity_of(phases->kind, mixture, &cell));
-  receive_in_cell(&here, border, fluid, pass, entry);
+  find_place(lattice, lattice->border.cells[entry].cell, &place);
+  load_fields(phases, lattice->border.cells[entry].cell, &cell);
+  Model model = lattice->model;
+  model.shear_rate = rate_of(1 / fluidity_of(phases->kind, mixture, &cell));
+  receive_in_cell(lattice, &model, pass, entry);
 
   real inflow = 0;
   for (int n = first; n < end; ++n)
-    if (fabs(*state_of(phi_lattice, STATE_ENTERING, border->links[n].record)) == 1)
-      inflow += *state_of(fluid, STATE_INFLOW + done % 2, border->links[n].record);
+    if (fabs(*state_of(phi_lattice, STATE_ENTERING, lattice->border.links[n].record)) == 1)
+      inflow += *state_of(fluid, STATE_INFLOW + done % 2, lattice->border.links[n].record);
   for (int n = first; n < end; ++n) {
-    const Link link = border->links[n];
+    const Link link = lattice->border.links[n];
     const real chosen = *state_of(phi_lattice, STATE_ENTERING, link.record);
     const real entering = inflow > 0 && chosen != FL_CONSTANT(NOTHING_ENTERS) ? chosen : 0;
     const real crossing = entering != 0 ? mixture->middle + entering / mixture->scale
@@ -61,7 +61,7 @@ FL_FUNCTION void receive_phases_in_cell(const Lattice* lattice, const Phases* ph
                                         : inertia_of(phases->kind, &cell);
     const slot_index slot = slot_of(lattice, &place, link.arriving, 0);
     // A given velocity carries the density of what crosses.
-    const real more = link.kind == LINK_BOUNCED ? (density - 1) * given_on(border, &link, done) : 0;
+    const real more = link.kind == LINK_BOUNCED ? (density - 1) * given_on(&lattice->border, &link, done) : 0;
     fluid->from[slot] += more;
     const real mass = *state_of(fluid, STATE_INFLOW + done % 2, link.record) + more, volume = mass / density;
     if (chosen == FL_CONSTANT(NOTHING_ENTERS)) {
@@ -82,18 +82,14 @@ FL_FUNCTION void receive_phases_in_cell(const Lattice* lattice, const Phases* ph
 }
 
 FL_KERNEL void cross_border(FL_PARAMETER(Lattice, lattice), FL_PARAMETER(Phases, phases),
-                            FL_PARAMETER(Border, border), FL_PARAMETER(Distribution, fluid),
-                            FL_PARAMETER(Distribution, phi_lattice), FL_PARAMETER(Pass, cells)) {
+                            FL_PARAMETER(Pass, cells)) {
   FL_UNPACK(Lattice, lattice);
   FL_UNPACK(Phases, phases);
-  FL_UNPACK(Border, border);
-  FL_UNPACK(Distribution, fluid);
-  FL_UNPACK(Distribution, phi_lattice);
   FL_UNPACK(Pass, cells);
   const int entry = cells.first + (int)FL_GLOBAL_ID(0);
   if (FL_GLOBAL_ID(0) >= cells.count) return;
   if (cells.stage == STAGE_COLLIDE)
-    send_phases_from_cell(&lattice, &phases, &border, &fluid, &phi_lattice, &cells, entry);
+    send_phases_from_cell(&lattice, &phases, &cells, entry);
   else
-    receive_phases_in_cell(&lattice, &phases, &border, &fluid, &phi_lattice, &cells, entry);
+    receive_phases_in_cell(&lattice, &phases, &cells, entry);
 }

@@ -3,12 +3,9 @@
 
 /// The stage that gathers loads as the next collision will, and from the arrays that the last one wrote.
 FL_KERNEL void FL_GROUP_LIMIT(GROUP_ITEMS, FL_DOUBLE ? 1 : 2)
-    run_stage(FL_PARAMETER(Lattice, lattice), FL_PARAMETER(Phases, phases), FL_PARAMETER(Distribution, fluid),
-              FL_PARAMETER(Distribution, phi_lattice), FL_PARAMETER(Pass, rows)) {
+    run_stage(FL_PARAMETER(Lattice, lattice), FL_PARAMETER(Phases, phases), FL_PARAMETER(Pass, rows)) {
   FL_UNPACK(Lattice, lattice);
   FL_UNPACK(Phases, phases);
-  FL_UNPACK(Distribution, fluid);
-  FL_UNPACK(Distribution, phi_lattice);
   FL_UNPACK(Pass, rows);
   phases.kind = KIND;
   lattice.is_indirect = IS_INDIRECT;
@@ -19,13 +16,14 @@ FL_KERNEL void FL_GROUP_LIMIT(GROUP_ITEMS, FL_DOUBLE ? 1 : 2)
   PhaseCell cell;
   real f[Q], g[Q];
   find_place(&lattice, index, &place);
-  FL_GLOBAL stored* const error =
-      KIND == LIQUID_VAPOUR ? phases.errors + index : phi_lattice.from + slot_of(&lattice, &place, 0, 0);
+  FL_GLOBAL stored* const error = KIND == LIQUID_VAPOUR
+                                      ? phases.errors + index
+                                      : phases.phi_lattice.from + slot_of(&lattice, &place, 0, 0);
 
   if (STAGE == STAGE_COLLIDE) {
     Hermite target;
     real left_out = *error;
-    load_cell(&lattice, &place, PATTERN & LOADS_SHIFTED, fluid.from, f);
+    load_cell(&lattice, &place, PATTERN & LOADS_SHIFTED, lattice.fluid.from, f);
     load_phase_cell(&lattice, &phases, &place, &cell);
     if (KIND == LIQUID_VAPOUR) {
       collide_vapour(&phases.mixture, &lattice.model, &cell, f, &left_out);
@@ -33,15 +31,16 @@ FL_KERNEL void FL_GROUP_LIMIT(GROUP_ITEMS, FL_DOUBLE ? 1 : 2)
     } else {
       collide_fluid(KIND, &phases.mixture, &lattice.model, &cell, f, &target);
     }
-    store_cell(&lattice, &place, PATTERN & STORES_SHIFTED, f, fluid.to);
+    store_cell(&lattice, &place, PATTERN & STORES_SHIFTED, f, lattice.fluid.to);
     if (KIND == LIQUID_VAPOUR) return;
     emit_phi(KIND, &target, cell.phi, left_out, g);
-    store_cell(&lattice, &place, PATTERN & STORES_SHIFTED, g, phi_lattice.to);
+    store_cell(&lattice, &place, PATTERN & STORES_SHIFTED, g, phases.phi_lattice.to);
   } else if (STAGE == STAGE_GATHER) {
     load_fields(&phases, index, &cell);
-    if (KIND != LIQUID_VAPOUR) load_cell(&lattice, &place, PATTERN & LOADS_SHIFTED, phi_lattice.from, g);
+    if (KIND != LIQUID_VAPOUR)
+      load_cell(&lattice, &place, PATTERN & LOADS_SHIFTED, phases.phi_lattice.from, g);
     if (KIND != FREE_ENERGY) {
-      load_cell(&lattice, &place, PATTERN & LOADS_SHIFTED, fluid.from, f);
+      load_cell(&lattice, &place, PATTERN & LOADS_SHIFTED, lattice.fluid.from, f);
       take_density(KIND, f[0] + sum_beyond(0, f), &cell);
       phases.potentials[index] = cell.potential;
     }

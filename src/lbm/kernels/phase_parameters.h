@@ -1,6 +1,6 @@
 // What the kernels of two phases take from the host, beside parameters.h.
 
-/// The arrays have one number for each place of a cell.
+/// The fields have one number for each place of a cell.
 typedef struct {
   int kind;
   Mixture mixture;
@@ -10,6 +10,7 @@ typedef struct {
   FL_OUT(scalar) phis;
   FL_OUT(scalar) potentials;
   FL_OUT(scalar) errors;  ///< of a liquid and its vapour: what rounding left out of the last collision
+  Distribution phi_lattice;
 } Phases;
 
 /// Where the cells are in the grid.

@@ -1,13 +1,13 @@
 // What is read of two phases between steps.
 
 /// Fills the PHASE_FIELD_COLUMNS of a fluid cell.
-FL_FUNCTION void view_cell(const Lattice* lattice, const Phases* phases, const Distribution* fluid,
-                           const Pass* pass, const Place* place, real* view) {
+FL_FUNCTION void view_cell(const Lattice* lattice, const Phases* phases, const Pass* pass, const Place* place,
+                           real* view) {
   PhaseCell cell;
   Pairs pairs;
   Moments moments;
   real f[Q], force[3];
-  load_cell(lattice, place, pass->pattern & LOADS_SHIFTED, fluid->from, f);
+  load_cell(lattice, place, pass->pattern & LOADS_SHIFTED, lattice->fluid.from, f);
   fetch_phase_cell(lattice, phases, place, &cell);
   split_pairs(f, &pairs);
   find_moments(&pairs, &moments);
@@ -19,23 +19,20 @@ FL_FUNCTION void view_cell(const Lattice* lattice, const Phases* phases, const D
   view[FIELD_INDICATOR] = indicator_of(&phases->mixture, cell.phi);
 }
 
-/// As `sum_cells`. Without `sums.starts`, sum s is the cell at the place `pass.first + s`.
-FL_KERNEL void view_cells(FL_PARAMETER(Lattice, lattice), FL_PARAMETER(Phases, phases),
-                          FL_PARAMETER(Distribution, fluid), FL_PARAMETER(Pass, pass),
-                          FL_PARAMETER(CellSums, sums), FL_OUT(scalar) found) {
+/// As `view_cells`.
+FL_KERNEL void view_phases(FL_PARAMETER(Lattice, lattice), FL_PARAMETER(Phases, phases),
+                           FL_PARAMETER(Pass, pass), FL_PARAMETER(CellSums, sums), FL_OUT(scalar) found) {
   FL_UNPACK(Lattice, lattice);
   FL_UNPACK(Phases, phases);
-  FL_UNPACK(Distribution, fluid);
   FL_UNPACK(Pass, pass);
   FL_UNPACK(CellSums, sums);
   if (FL_GLOBAL_ID(0) >= pass.count) return;
   const int s = (int)FL_GLOBAL_ID(0), end = sums.starts ? sums.starts[s + 1] : s + 1;
-  real sum[PHASE_FIELD_COLUMNS], view[PHASE_FIELD_COLUMNS];
-  for (int column = 0; column < PHASE_FIELD_COLUMNS; ++column) sum[column] = 0;
+  real sum[PHASE_FIELD_COLUMNS] = {0}, view[PHASE_FIELD_COLUMNS];
   for (int n = sums.starts ? sums.starts[s] : s; n < end; ++n) {
     Place place;
     find_place(&lattice, sums.starts ? sums.cells[n] : pass.first + n, &place);
-    view_cell(&lattice, &phases, &fluid, &pass, &place, view);
+    view_cell(&lattice, &phases, &pass, &place, view);
     for (int column = 0; column < PHASE_FIELD_COLUMNS; ++column)
       sum[column] += (sums.starts ? sums.weights[n] : 1) * view[column];
   }
@@ -45,10 +42,9 @@ FL_KERNEL void view_cells(FL_PARAMETER(Lattice, lattice), FL_PARAMETER(Phases, p
 
 /// Takes half a step of the force out of the populations of a start, so that the fluid has their velocity.
 FL_KERNEL void offset_momentum(FL_PARAMETER(Lattice, lattice), FL_PARAMETER(Phases, phases),
-                               FL_PARAMETER(Distribution, fluid), FL_PARAMETER(Pass, pass)) {
+                               FL_PARAMETER(Pass, pass)) {
   FL_UNPACK(Lattice, lattice);
   FL_UNPACK(Phases, phases);
-  FL_UNPACK(Distribution, fluid);
   FL_UNPACK(Pass, pass);
   if (FL_GLOBAL_ID(0) >= pass.count) return;
   Place place;
@@ -61,7 +57,7 @@ FL_KERNEL void offset_momentum(FL_PARAMETER(Lattice, lattice), FL_PARAMETER(Phas
   find_force(phases.kind, &phases.mixture, &lattice.model, &cell, force);
   FL_UNROLL
   for (int i = 1; i < Q; ++i)
-    fluid.from[slot_of(&lattice, &place, i, pass.pattern & LOADS_SHIFTED)] -=
+    lattice.fluid.from[slot_of(&lattice, &place, i, pass.pattern & LOADS_SHIFTED)] -=
         momentum_weight_of(Q, i) / 4 * along(i, force);
 }
 
@@ -90,23 +86,20 @@ FL_INLINE real measure_cell(const Lattice* lattice, const Phases* phases, const 
 
 /// An item makes one record from `run` cells, which lie `stride` apart. `earlier` is as for `find_totals`.
 FL_KERNEL void find_phase_totals(FL_PARAMETER(Lattice, lattice), FL_PARAMETER(Phases, phases),
-                                 FL_PARAMETER(Distribution, fluid), FL_PARAMETER(Pass, pass),
-                                 FL_PARAMETER(GridPlaces, grid), int run, int stride, FL_OUT(scalar) earlier,
-                                 FL_OUT(scalar) records) {
+                                 FL_PARAMETER(Pass, pass), FL_PARAMETER(GridPlaces, grid), int run,
+                                 int stride, FL_OUT(scalar) earlier, FL_OUT(scalar) records) {
   FL_UNPACK(Lattice, lattice);
   FL_UNPACK(Phases, phases);
-  FL_UNPACK(Distribution, fluid);
   FL_UNPACK(Pass, pass);
   FL_UNPACK(GridPlaces, grid);
-  real totals[PHASE_TOTAL_COLUMNS], errors[2] = {0, 0};
-  for (int column = 0; column < PHASE_TOTAL_COLUMNS; ++column) totals[column] = 0;
+  real totals[PHASE_TOTAL_COLUMNS] = {0}, errors[2] = {0, 0};
   int64 index = FL_GLOBAL_ID(0) * (stride == 1 ? run : 1);
   for (int n = 0; n < run && index < pass.count; ++n, index += stride) {
     Place place;
     find_place(&lattice, (int)index, &place);
     if ((place.mask & IS_SOLID) != 0) continue;
     real view[PHASE_FIELD_COLUMNS], reaches[6];
-    view_cell(&lattice, &phases, &fluid, &pass, &place, view);
+    view_cell(&lattice, &phases, &pass, &place, view);
     const real indicator = view[FIELD_INDICATOR],
                square = inner(view + FIELD_VELOCITY, view + FIELD_VELOCITY);
     const real fraction = measure_cell(&lattice, &phases, &place, indicator, reaches);

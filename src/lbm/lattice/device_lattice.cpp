@@ -43,27 +43,28 @@ DeviceLattice::DeviceLattice(const Device& its_device, std::shared_ptr<const Dom
                  .row_masks = cells.row_masks,
                  .links = cells.links,
                  .model = {},
-                 .profile = {}},
+                 .profile = {},
+                 .border = links.border,
+                 .fluid = {}},
       specialization(specialize(domain->velocities.count(), scheme.storage, places())),
       kernels(device, cell_program(), specialization),
       population_halo_(population_halo(device, *domain, cells, bytes_of(scheme.storage))),
       halo_exchange_(device),
       thinnest_interior_(std::ranges::min(ranks().gather_all(
           std::vector{cells.slab.interior.count() / cells.slab.layer_rows / thread_count()}))) {
-  add_distribution("lattice", STATE_LINES);
+  add_distribution("lattice", parameters.fluid, STATE_LINES);
   fields_.push_back({"lattice.earlier_velocity", {}, {}});
 }
 
-const Host::Distribution& DeviceLattice::add_distribution(const std::string& name, int link_lines,
-                                                          bool has_populations) {
+void DeviceLattice::add_distribution(const std::string& name, Host::Distribution& arrays, int link_lines,
+                                     bool has_populations) {
   const std::size_t bytes =
       has_populations ? places() * domain->velocities.count() * bytes_of(scheme.storage) : 0;
   const Memory from = device.zeros<std::byte>(bytes).memory(),
                to = scheme.streaming == Streaming::in_place ? from : device.zeros<std::byte>(bytes).memory();
-  distributions_.push_back(
-      {name, {from, to, zeros(std::size_t{1} * link_lines * links.records()), links.records()}});
+  arrays = {from, to, zeros(std::size_t{1} * link_lines * links.records()), links.records()};
+  distributions_.push_back({name, arrays});
   reserve_halos();
-  return distributions_.back().arrays;
 }
 
 Reals DeviceLattice::add_field(const std::string& name, std::optional<int> written_in_stage) {
@@ -212,9 +213,7 @@ void DeviceLattice::finish_passes(Dynamics& dynamics, int count) {
 void DeviceLattice::prepare_border() {
   Pass pass = next_pass(0, links.row_starts.back());
   pass.steps = 0;
-  if (pass.count > 0)
-    kernels.launch("receive_at_border", Grid::covering(pass.count, border_group), parameters, links.border,
-                   fluid(), pass);
+  if (pass.count > 0) launch("receive_at_border", Grid::covering(pass.count, border_group), pass);
   exchange_speeds();
 }
 
@@ -241,7 +240,7 @@ void DeviceLattice::exchange_fields() {
 
 /// Sends the speeds at pressure boundaries to the links that take them.
 void DeviceLattice::exchange_speeds() {
-  halo_exchange_.exchange({{{&links.halo, fluid().link_state.memory(), HaloExchange::Way::to_owners,
+  halo_exchange_.exchange({{{&links.halo, parameters.fluid.link_state.memory(), HaloExchange::Way::to_owners,
                              std::int64_t{STATE_SPEED} * links.records()}}});
 }
 

@@ -24,6 +24,8 @@ class Dynamics {
   virtual void run_stage(const Queue& queue, const Pass& rows) = 0;
   /// Sends after a collision, or receives before the next pass.
   virtual void cross_border(const Queue& queue, const Grid& grid, const Pass& cells, bool receives) = 0;
+  /// Fills `found`, as [sum][columns].
+  virtual void view(const Pass& pass, const Host::CellSums& sums, int columns, const Reals& found) const = 0;
   /// On the CPU: see `merge_passes`.
   virtual void merge_stages(const Grid& grid, const Pass& first, const Wavefront& plan, bool is_wedge) = 0;
 };
@@ -35,13 +37,12 @@ class DeviceLattice {
 
   // These add zeros, which last as long as the lattice. Their names are those in checkpoints.
 
-  /// NAME.populations, and so many lines of NAME.link_state.
-  const Host::Distribution& add_distribution(const std::string& name, int link_lines,
-                                             bool has_populations = true);
+  /// NAME.populations, and so many lines of NAME.link_state. `arrays` must outlive their use by the lattice.
+  void add_distribution(const std::string& name, Host::Distribution& arrays, int link_lines,
+                        bool has_populations = true);
   /// A number for each cell. Where neighbours read it, other ranks get it after the stage that writes it.
   Reals add_field(const std::string& name, std::optional<int> written_in_stage = std::nullopt);
 
-  [[nodiscard]] const Host::Distribution& fluid() const { return distributions_.front().arrays; }
   /// Those of the last comparison. They are made when first needed.
   const Reals& earlier_velocities();
   [[nodiscard]] std::size_t places() const { return std::size_t{1} * cells.rows * cells.pitch; }
@@ -50,6 +51,11 @@ class DeviceLattice {
   [[nodiscard]] std::size_t device_bytes() const;
   [[nodiscard]] std::size_t halo_bytes() const;
 
+  /// A kernel of `cell_program` that begins with the lattice.
+  template <class... Arguments>
+  void launch(std::string_view kernel, const Grid& grid, const Arguments&... arguments) const {
+    kernels.launch(kernel, grid, parameters, arguments...);
+  }
   /// The next pass, for some rows or cells.
   [[nodiscard]] Pass next_pass(int first, int count) const;
   /// The kernels of a program that takes rows, with these definitions beside the lattice's own.
@@ -79,13 +85,11 @@ class DeviceLattice {
   }
   /// For FIELD_COLUMNS of one piece.
   const Reals& scratch();
-  /// Some rows of the grid as [cell][columns]. `read(cells, scratch)` fills one piece.
-  [[nodiscard]] std::vector<double> read_rows(int first, int count, std::size_t columns,
-                                              const std::function<void(const Pass&, const Reals&)>& read);
-  /// As `Solver::sampler`, with [sum][columns]. `add(pass, sums, found)` launches the kernel.
-  using Adder = std::function<void(const Pass&, const Host::CellSums&, const Reals&)>;
-  [[nodiscard]] std::function<std::vector<double>()> sampler(const Stencils& stencils, std::size_t columns,
-                                                             const Adder& add) const;
+  /// Some rows of the grid as [cell][columns].
+  [[nodiscard]] std::vector<double> read_rows(const Dynamics& dynamics, int first, int count, int columns);
+  /// As `Solver::sampler`, with [sum][columns].
+  [[nodiscard]] std::function<std::vector<double>()> sampler(const Dynamics& dynamics,
+                                                             const Stencils& stencils, int columns) const;
   /// As `Solver::link_sampler`, of the mean of two lines of the state, from `line` on.
   [[nodiscard]] std::function<std::vector<double>()> link_sampler(int patch,
                                                                   const Host::Distribution& distribution,
@@ -105,7 +109,7 @@ class DeviceLattice {
   const Scheme scheme;
   const bool takes_rows;  ///< a group is one work item, which loops over rows
   const CellTable cells;
-  LinkTable links;
+  const LinkTable links;
   Host::Lattice parameters;
   const Specialization specialization;  ///< what all kernels need
   const KernelSet kernels;              ///< of `cell_program`
@@ -115,7 +119,7 @@ class DeviceLattice {
  private:
   struct Distribution {
     std::string name;
-    Host::Distribution arrays;
+    Host::Distribution& arrays;
   };
   struct Field {
     std::string name;
@@ -139,7 +143,7 @@ class DeviceLattice {
   void serialize_field(Archive& archive, const Field& field) const;
   void serialize_links(Archive& archive, const std::string& name, const Reals& numbers);
 
-  std::deque<Distribution> distributions_;
+  std::vector<Distribution> distributions_;
   std::deque<Field> fields_;  ///< the first has the earlier velocities
   std::map<std::map<std::string, int>, KernelSet> bulk_kernels_;
   Halo population_halo_;

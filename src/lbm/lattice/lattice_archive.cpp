@@ -43,8 +43,7 @@ void DeviceLattice::serialize_populations(Archive& archive, const Distribution& 
   const Memory piece = device.allocate<std::byte>(largest_piece() * record_bytes).memory();
   const auto move = [&](Records& records, std::vector<int>& listed, const Pass& pass) {
     const auto copy = [&](bool is_restoring) {
-      kernels.launch("copy_populations", Grid::covering(pass.count), parameters, distribution.arrays, pass,
-                     is_restoring, piece);
+      launch("copy_populations", Grid::covering(pass.count), distribution.arrays, pass, is_restoring, piece);
     };
     for (int& place : listed) place -= pass.first;
     copy(false);
@@ -86,8 +85,8 @@ void DeviceLattice::serialize(Archive& archive) {
   bool has_compared = fields_.front().numbers.size() > 0;
   // A force that has once acted keeps its kernel, and so its rounding.
   int flags = parameters.model.flags;
-  archive.members("lattice")("steps", steps)("knot", links.border.knot)("slope", links.border.slope)(
-      "flags", flags)("has_compared", has_compared);
+  archive.members("lattice")("steps", steps)("knot", parameters.border.knot)(
+      "slope", parameters.border.slope)("flags", flags)("has_compared", has_compared);
   parameters.model.flags |= flags & (IS_FORCED | HAS_EXACT_DIFFERENCE);
   if (has_compared) earlier_velocities();
   for (const Distribution& distribution : distributions_) {

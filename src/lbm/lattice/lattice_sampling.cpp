@@ -42,29 +42,28 @@ std::vector<double> DeviceLattice::fold_records(const Reals& records, int column
   return fold(ranks().gather_all(fold(records.download())));
 }
 
-std::vector<double> DeviceLattice::read_rows(int first, int count, std::size_t columns,
-                                             const std::function<void(const Pass&, const Reals&)>& read) {
+std::vector<double> DeviceLattice::read_rows(const Dynamics& dynamics, int first, int count, int columns) {
   const VoxelGrid& grid = domain->grid();
   if (first < 0 || count < 0 || count > grid.row_count() - first)
     throw InputError("the grid has only {} rows", grid.row_count());
   const std::size_t width = grid.size[0];
   std::vector<double> rows(columns * width * count), piece;
   for_each_piece({first, first + count}, [&](int first_row, int end_row, int first_place, int length) {
-    read(next_pass(first_place, length), scratch());
-    piece.resize(columns * length);
+    dynamics.view(next_pass(first_place, length), {}, columns, scratch());
+    piece.resize(std::size_t{1} * columns * length);
     scratch().read(piece);
 #pragma omp parallel for
     for (int row = first_row; row < end_row; ++row)
       cells.for_each_cell(row, [&](int x, int place) {
-        std::copy_n(&piece[columns * (place - first_place)], columns,
+        std::copy_n(&piece[std::size_t{1} * columns * (place - first_place)], columns,
                     &rows[columns * (width * (row - first) + x)]);
       });
   });
   return rows;
 }
 
-std::function<std::vector<double>()> DeviceLattice::sampler(const Stencils& stencils, std::size_t columns,
-                                                            const Adder& add) const {
+std::function<std::vector<double>()> DeviceLattice::sampler(const Dynamics& dynamics,
+                                                            const Stencils& stencils, int columns) const {
   Stencils own;
   for (int sum = 0; sum < stencils.cells.count(); ++sum, own.cells.close_list())
     for (int n = stencils.cells.starts[sum]; n < stencils.cells.starts[sum + 1]; ++n)
@@ -75,8 +74,9 @@ std::function<std::vector<double>()> DeviceLattice::sampler(const Stencils& sten
   const Host::CellSums sums{device.upload(own.cells.starts),
                             device.upload(own.cells.items),
                             {device, precision_of(scheme.storage), own.weights}};
-  return [this, add, sums, count = own.cells.count(), numbers = zeros(own.cells.count() * columns)] {
-    if (sums.cells.size() > 0) add(next_pass(0, count), sums, numbers);
+  return [=, this, &dynamics, count = own.cells.count(),
+          numbers = zeros(std::size_t{1} * own.cells.count() * columns)] {
+    if (sums.cells.size() > 0) dynamics.view(next_pass(0, count), sums, columns, numbers);
     std::vector<double> found = numbers.download();
     ranks().sum(found);
     return found;

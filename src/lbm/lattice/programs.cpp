@@ -12,9 +12,9 @@ NativeKernel find_cell_kernel(std::string_view name, const Specialization& speci
     using Cells = CellKernels<Q, Stored>;
     using AnySet = CellKernels<9, Arithmetic<Stored>>;
     const NativeKernel kernel =
-        kernel_named<&Cells::read_cells, &Cells::write_cells, &Cells::copy_populations, &Cells::sum_cells,
-                     &Cells::follow_leaks, &AnySet::fold_totals, &AnySet::aim_links, &AnySet::sum_links,
-                     &AnySet::sum_leaks, &AnySet::average_leaks, &AnySet::set_leak_sources>(name);
+        kernel_named<&Cells::view_cells, &Cells::write_cells, &Cells::copy_populations, &Cells::follow_leaks,
+                     &AnySet::fold_totals, &AnySet::aim_links, &AnySet::sum_links, &AnySet::sum_leaks,
+                     &AnySet::average_leaks, &AnySet::set_leak_sources>(name);
     return kernel ? kernel : find_simd_kernel<RowFamily>(name, specialization);
   });
 }

@@ -58,12 +58,6 @@ struct Solver::Parts final : Dynamics {
     lattice.parameters.model = model_of(relaxation);
   }
 
-  /// Of `cell_program`.
-  template <class... Arguments>
-  void launch(std::string_view kernel, const Grid& grid, const Arguments&... arguments) const {
-    lattice.kernels.launch(kernel, grid, lattice.parameters, lattice.fluid(), arguments...);
-  }
-
   [[nodiscard]] int stage_count() const override { return 1; }
 
   void run_stage(const Queue& queue, const Pass& rows) override {
@@ -81,35 +75,34 @@ struct Solver::Parts final : Dynamics {
                                      {"MODEL_FLAGS", model.flags},
                                      {"ITEM_CELLS", item_cells}})
         .launch("collide_and_stream", queue, lattice.grid_over_rows(rows.count, item_cells),
-                lattice.parameters, lattice.fluid(), rows);
+                lattice.parameters, rows);
   }
 
   void cross_border(const Queue& queue, const Grid& grid, const Pass& cells, bool receives) override {
     lattice.kernels.launch(receives ? "receive_at_border" : "send_at_border", queue, grid, lattice.parameters,
-                           lattice.links.border, lattice.fluid(), cells);
+                           cells);
   }
 
   void merge_stages(const Grid& grid, const Pass& first, const Wavefront& plan, bool is_wedge) override {
-    lattice.kernels.launch("merge_steps", grid, lattice.parameters, lattice.links.border, lattice.fluid(),
-                           first, plan, is_wedge);
+    lattice.launch("merge_steps", grid, first, plan, is_wedge);
+  }
+
+  void view(const Pass& pass, const Host::CellSums& sums, int columns, const Reals& found) const override {
+    lattice.launch("view_cells", Grid::covering(pass.count, 64), pass, sums, columns, found);
   }
 
   /// Renews the sources that make up for the leaks of walls, where that is due.
   void balance_leaks() const {
     if (leaks.groups == 0 || lattice.steps % leak_period != 0) return;
-    const auto on_links = [&](std::string_view kernel, int items, const auto&... more) {
-      lattice.kernels.launch(kernel, Grid::covering(items, 64), lattice.links.border, lattice.fluid(), leaks,
-                             more...);
-    };
-    on_links("follow_leaks", leaks.count, lattice.steps - 1);
-    on_links("sum_leaks", leaks.chunks);
+    lattice.launch("follow_leaks", Grid::covering(leaks.count, 64), leaks, lattice.steps - 1);
+    lattice.launch("sum_leaks", Grid::covering(leaks.chunks, 64), leaks);
     lattice.kernels.launch("average_leaks", Grid::covering(leaks.groups, 64), leaks);
     if (!lattice.ranks().is_alone()) {
       std::vector<double> means = leaks.group_means.download();
       lattice.ranks().sum(means);
       leaks.group_means.write(means);
     }
-    on_links("set_leak_sources", leaks.count);
+    lattice.launch("set_leak_sources", Grid::covering(leaks.count, 64), leaks);
   }
 
   Totals find_totals(const Reals& earlier) {
@@ -125,7 +118,7 @@ struct Solver::Parts final : Dynamics {
       records = lattice.zeros(count * TOTAL_COLUMNS);
       folded = lattice.zeros(std::min(count, most_downloaded) * TOTAL_COLUMNS);
     }
-    launch("find_totals", grid, lattice.next_pass(0, lattice.cells.rows), earlier, records);
+    lattice.launch("find_totals", grid, lattice.next_pass(0, lattice.cells.rows), earlier, records);
     lattice.kernels.launch("fold_totals", Grid::covering(folded.size(), TOTAL_COLUMNS),
                            static_cast<int>(count), records, folded);
     const std::vector<double> sums = lattice.fold_records(folded, TOTAL_COLUMNS, MOST_SQUARE);
@@ -194,8 +187,8 @@ void Solver::set_cells(const OfCell<CellState>& state, bool keeps_stress) {
       for (int axis = 0; axis < 3; ++axis) out[FIELD_VELOCITY + axis] = cell.velocity[axis];
     });
     lattice().scratch().write(fields);
-    parts_->launch("write_cells", Grid::covering(count), lattice().next_pass(first, count), keeps_stress,
-                   lattice().scratch());
+    lattice().launch("write_cells", Grid::covering(count), lattice().next_pass(first, count), keeps_stress,
+                     lattice().scratch());
   });
   lattice().prepare_border();
 }
@@ -211,8 +204,8 @@ void Solver::set_patch_shape(int patch, std::span<const double> shape) {
 void Solver::aim_patch(int patch, const Aim& aim) {
   const LinkTable& links = lattice().links;
   if (const int count = links.count_in(patch); count > 0)
-    lattice().kernels.launch("aim_links", Grid::covering(count), links.border, lattice().fluid(),
-                             links.patch_starts[patch], count, aim.scale, aim.per_speed, aim.offset);
+    lattice().launch("aim_links", Grid::covering(count), links.patch_starts[patch], count, aim.scale,
+                     aim.per_speed, aim.offset);
 }
 
 void Solver::set_patch_values(int patch, std::span<const double> values) {
@@ -221,8 +214,8 @@ void Solver::set_patch_values(int patch, std::span<const double> values) {
 }
 
 void Solver::set_value_span(int steps) {
-  lattice().links.border.knot = lattice().steps;
-  lattice().links.border.slope = 1.0 / steps;
+  lattice().parameters.border.knot = lattice().steps;
+  lattice().parameters.border.slope = 1.0 / steps;
 }
 
 void Solver::advance(int steps) {
@@ -248,17 +241,11 @@ Totals Solver::totals() const { return parts_->find_totals({}); }
 Totals Solver::compare() { return parts_->find_totals(lattice().earlier_velocities()); }
 
 std::vector<double> Solver::read_rows(int first, int count, bool has_entropy) const {
-  const int columns = has_entropy ? FIELD_COLUMNS : FIELD_ALPHA;
-  return lattice().read_rows(first, count, columns, [&](const Pass& cells, const Reals& piece) {
-    parts_->launch("read_cells", Grid::covering(cells.count), cells, columns, piece);
-  });
+  return lattice().read_rows(*parts_, first, count, has_entropy ? FIELD_COLUMNS : FIELD_ALPHA);
 }
 
 std::function<std::vector<CellState>()> Solver::sampler(const Stencils& stencils) const {
-  const auto add = [&p = *parts_](const Pass& pass, const Host::CellSums& sums, const Reals& found) {
-    p.launch("sum_cells", Grid::covering(pass.count, 32), pass, sums, found);
-  };
-  return [read = lattice().sampler(stencils, FIELD_ALPHA, add)] {
+  return [read = lattice().sampler(*parts_, stencils, FIELD_ALPHA)] {
     std::vector<CellState> states;
     const std::vector<double> found = read();
     for (std::size_t s = 0; s < found.size(); s += FIELD_ALPHA)
@@ -269,7 +256,7 @@ std::function<std::vector<CellState>()> Solver::sampler(const Stencils& stencils
 
 std::function<std::vector<double>()> Solver::link_sampler(int patch, LinkQuantity quantity, int sums,
                                                           std::span<const double> weights) const {
-  return lattice().link_sampler(patch, lattice().fluid(),
+  return lattice().link_sampler(patch, lattice().parameters.fluid,
                                 quantity == LinkQuantity::exchange ? STATE_EXCHANGE : STATE_INFLOW, sums,
                                 weights);
 }

@@ -39,14 +39,12 @@ PhaseHost::Mixture constants_of(const Mixture& mixture) {
 }  // namespace
 
 PhaseDynamics::PhaseDynamics(DeviceLattice& its_lattice, const Mixture& mixture)
-    : lattice(its_lattice),
-      phi_lattice(
-          lattice.add_distribution("phases", PHASE_STATE_LINES, mixture.model != PhaseModel::liquid_vapour)),
-      kernels_(lattice.device, phase_cell_program(), lattice.specialization) {
+    : lattice(its_lattice), kernels_(lattice.device, phase_cell_program(), lattice.specialization) {
   static_assert(static_cast<int>(PhaseModel::shan_chen) == SHAN_CHEN &&
                 static_cast<int>(PhaseModel::liquid_vapour) == LIQUID_VAPOUR);
   phases.kind = static_cast<int>(mixture.model);
   phases.mixture = constants_of(mixture);
+  lattice.add_distribution("phases", phases.phi_lattice, PHASE_STATE_LINES, phases.kind != LIQUID_VAPOUR);
   phases.phis = lattice.add_field("phases.orders", STAGE_GATHER);
   phases.potentials = lattice.add_field("phases.potentials", stages_of(phases.kind) - 1);
   if (phases.kind == LIQUID_VAPOUR) phases.errors = lattice.add_field("phases.rounding");
@@ -71,18 +69,20 @@ void PhaseDynamics::run_stage(const Queue& queue, const Pass& rows) {
                                                    : 0;
   lattice
       .bulk_kernels(phase_bulk_program, {{"PATTERN", pattern}, {"KIND", phases.kind}, {"STAGE", rows.stage}})
-      .launch("run_stage", queue, lattice.grid_over_rows(rows.count), lattice.parameters, phases,
-              lattice.fluid(), phi_lattice, rows);
+      .launch("run_stage", queue, lattice.grid_over_rows(rows.count), lattice.parameters, phases, rows);
 }
 
 void PhaseDynamics::cross_border(const Queue& queue, const Grid& grid, const Pass& cells, bool /*receives*/) {
-  kernels_.launch("cross_border", queue, grid, lattice.parameters, phases, lattice.links.border,
-                  lattice.fluid(), phi_lattice, cells);
+  kernels_.launch("cross_border", queue, grid, lattice.parameters, phases, cells);
 }
 
 void PhaseDynamics::merge_stages(const Grid& grid, const Pass& first, const Wavefront& plan, bool is_wedge) {
-  kernels_.launch("merge_stages", grid, lattice.parameters, phases, lattice.links.border, lattice.fluid(),
-                  phi_lattice, first, plan, is_wedge);
+  launch("merge_stages", grid, first, plan, is_wedge);
+}
+
+void PhaseDynamics::view(const Pass& pass, const Host::CellSums& sums, int /*columns*/,
+                         const Reals& found) const {
+  launch("view_phases", Grid::covering(pass.count, 64), pass, sums, found);
 }
 
 std::vector<double> PhaseDynamics::find_totals(const Reals& earlier) {

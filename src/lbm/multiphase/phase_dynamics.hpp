@@ -23,11 +23,12 @@ class PhaseDynamics final : public Dynamics {
   void run_stage(const Queue& queue, const Pass& rows) override;
   void cross_border(const Queue& queue, const Grid& grid, const Pass& cells, bool receives) override;
   void merge_stages(const Grid& grid, const Pass& first, const Wavefront& plan, bool is_wedge) override;
+  void view(const Pass& pass, const Host::CellSums& sums, int columns, const Reals& found) const override;
 
-  /// Of phase_views.h.
+  /// Of `phase_cell_program`.
   template <class... Arguments>
   void launch(std::string_view kernel, const Grid& grid, const Arguments&... arguments) const {
-    kernels_.launch(kernel, grid, lattice.parameters, phases, lattice.fluid(), arguments...);
+    kernels_.launch(kernel, grid, lattice.parameters, phases, arguments...);
   }
   /// Returns the PHASE_TOTAL_COLUMNS.
   [[nodiscard]] std::vector<double> find_totals(const Reals& earlier);
@@ -35,7 +36,6 @@ class PhaseDynamics final : public Dynamics {
   [[nodiscard]] std::size_t device_bytes() const;
 
   DeviceLattice& lattice;
-  const Host::Distribution& phi_lattice;
   PhaseHost::Phases phases{};
 
  private:

@@ -9,7 +9,7 @@ NativeKernel find_phase_kernel(std::string_view name, const Specialization& spec
   return find_phase_specialized(specialization, [&]<int Q, class Scalar>() {
     using Cells = PhaseKernels<Q, Scalar>;
     const NativeKernel kernel =
-        kernel_named<&Cells::view_cells, &Cells::offset_momentum, &Cells::find_phase_totals>(name);
+        kernel_named<&Cells::view_phases, &Cells::offset_momentum, &Cells::find_phase_totals>(name);
     return kernel ? kernel : find_simd_kernel<PhaseFamily>(name, specialization);
   });
 }

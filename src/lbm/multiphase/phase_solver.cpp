@@ -103,7 +103,7 @@ struct PhaseSolver::Parts {
 
   void set_entering(int patch, double what) const {
     const LinkTable& links = lattice.links;
-    dynamics.phi_lattice.link_state.write(
+    dynamics.phases.phi_lattice.link_state.write(
         std::vector(links.count_in(patch), what),
         std::size_t{STATE_ENTERING} * links.records() + links.patch_starts[patch]);
   }
@@ -138,10 +138,6 @@ struct PhaseSolver::Parts {
     Pass rows = lattice.next_pass(lattice.cells.own.first, lattice.cells.own.count());
     rows.stage = stage;
     dynamics.run_stage(lattice.device.queue(), rows);
-  }
-
-  void view(const Pass& pass, const Host::CellSums& sums, const Reals& found) const {
-    dynamics.launch("view_cells", Grid::covering(pass.count, 64), pass, sums, found);
   }
 
   Solver fluid;
@@ -197,7 +193,7 @@ void PhaseSolver::set_cells(const Solver::OfCell<Start>& start) {
   };
   clear(phases.phis.memory());
   if (fluid().steps() > 0)
-    clear(phases.kind == LIQUID_VAPOUR ? phases.errors.memory() : p.dynamics.phi_lattice.from);
+    clear(phases.kind == LIQUID_VAPOUR ? phases.errors.memory() : phases.phi_lattice.from);
   p.run_stage(STAGE_GATHER);
   if (phases.kind != LIQUID_VAPOUR)
     p.write_field(p.dynamics.phases.phis, [&p, &cells, start](int row, std::span<double> values) {
@@ -232,13 +228,13 @@ PhaseTotals PhaseSolver::compare() {
 
 std::vector<PhaseState> PhaseSolver::read_rows(int first, int count) const {
   static_assert(int{PHASE_FIELD_COLUMNS} <= int{FIELD_COLUMNS}, "they share the scratch");
-  const auto read = [&](const Pass& cells, const Reals& piece) { parts_->view(cells, {}, piece); };
-  return states_of(parts_->lattice.read_rows(first, count, PHASE_FIELD_COLUMNS, read));
+  return states_of(parts_->lattice.read_rows(parts_->dynamics, first, count, PHASE_FIELD_COLUMNS));
 }
 
 std::function<std::vector<PhaseState>()> PhaseSolver::sampler(const Stencils& stencils) const {
-  const auto add = std::bind_front(&Parts::view, parts_.get());
-  return [read = parts_->lattice.sampler(stencils, PHASE_FIELD_COLUMNS, add)] { return states_of(read()); };
+  return [read = parts_->lattice.sampler(parts_->dynamics, stencils, PHASE_FIELD_COLUMNS)] {
+    return states_of(read());
+  };
 }
 
 std::function<PhaseFlux()> PhaseSolver::flux_meter(int patch) const {
@@ -246,7 +242,7 @@ std::function<PhaseFlux()> PhaseSolver::flux_meter(int patch) const {
   const std::vector ones(p.lattice.links.totals.at(patch), 1.0);
   std::array<std::function<std::vector<double>()>, (STATE_ENTERING - STATE_VOLUMES) / 2> pairs;
   for (int n = 0; n < count_of(pairs); ++n)
-    pairs[n] = p.lattice.link_sampler(patch, p.dynamics.phi_lattice, STATE_VOLUMES + 2 * n, 1, ones);
+    pairs[n] = p.lattice.link_sampler(patch, p.dynamics.phases.phi_lattice, STATE_VOLUMES + 2 * n, 1, ones);
   return [pairs] {
     const auto mean = [&](int n) { return pairs[n]()[0]; };
     return PhaseFlux{{mean(0), mean(1)}, 2 * mean(2), 2 * mean(3), {2 * mean(4), 2 * mean(5)}};
