@@ -6,7 +6,7 @@ BUILD_PACKAGES := cmake fonts-dejavu-core g++ ninja-build libcli11-dev libeigen3
 PYTHON_PACKAGES := python3-dev python3-venv
 # Ubuntu has Chromium only as a snap.
 TEST_PACKAGES := libgmock-dev libgtest-dev libopenmpi-dev librapidcheck-dev ocl-icd-libopencl1 openmpi-bin \
-	pocl-opencl-icd qemu-user $(shell grep -qx ID=debian /etc/os-release && echo chromium)
+	pocl-opencl-icd qemu-user xz-utils $(shell grep -qx ID=debian /etc/os-release && echo chromium)
 LINT_PACKAGES := clang-format clang-tidy libomp-dev
 JOBS := $(shell nproc)
 PYTHON := $(CURDIR)/build/venv/bin/python

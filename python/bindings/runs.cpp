@@ -3,6 +3,7 @@
 #include <nanobind/stl/filesystem.h>
 
 #include "bindings.hpp"
+#include "io/checkpoint_file.hpp"
 #include "problems/live_simulation.hpp"
 #include "ranks/communicator.hpp"
 #include "report/report.hpp"
@@ -125,15 +126,18 @@ void bind_outcome(nb::module_& module) {
 /// Its state must stay whole, so signals are answered between steps.
 class Live {
  public:
-  Live(const Case& input, const std::string& device, const std::filesystem::path& name) {
+  Live(const Case& input, const std::string& device, const std::filesystem::path& name,
+       const std::optional<std::filesystem::path>& resumed) {
+    if (resumed) own_folders_.insert(std::filesystem::weakly_canonical(*resumed));
     without_gil([&] {
       const LaunchPoll poll(signal_check());
       const Stopwatch watch;
       passed_over = Device::open_suitable(device, {}, [&](const Device& candidate) {
         const Case own = input.copy();
-        simulation_ = std::make_unique<LiveSimulation>(own, candidate);
+        simulation_ = std::make_unique<LiveSimulation>(own, candidate, resumed);
         device_ = std::make_unique<SharedDevice>(SharedDevice{candidate});
         record_ = record_of(own, candidate.info(), watch.seconds(), name);
+        record_.resumed_from_step = simulation_->steps();
       });
     });
   }
@@ -158,17 +162,34 @@ class Live {
     return read([&](LiveSimulation& simulation) { return Outcome{simulation.result(), record_}; });
   }
 
+  void checkpoint(const std::filesystem::path& folder, bool overwrites) {
+    on_device(*device_, false, [&] {
+      const FolderLock lock(folder);
+      const std::filesystem::path place = std::filesystem::canonical(folder);
+      if (!overwrites && !own_folders_.contains(place) && std::filesystem::exists(place / checkpoint_name))
+        throw InputError(
+            "{}: this holds the checkpoint of another run; resume from it, choose another folder, or pass "
+            "overwrite=True",
+            folder.string());
+      simulation_->save_checkpoint(folder);
+      own_folders_.insert(place);
+    });
+  }
+
   Warnings passed_over;
 
  private:
   std::unique_ptr<SharedDevice> device_;
   std::unique_ptr<LiveSimulation> simulation_;
   RunRecord record_;
+  std::set<std::filesystem::path> own_folders_;  ///< whose checkpoints it has read or written
 };
 
 void bind_live(nb::module_& module) {
   nb::class_<Live>(module, "Live")
-      .def(nb::init<const Case&, const std::string&, const std::filesystem::path&>())
+      .def(nb::init<const Case&, const std::string&, const std::filesystem::path&,
+                    const std::optional<std::filesystem::path>&>(),
+           nb::arg(), nb::arg(), nb::arg(), nb::arg().none())
       .def("time", [](Live& self) { return self.read(std::mem_fn(&LiveSimulation::time)); })
       .def("steps", [](Live& self) { return self.read(std::mem_fn(&LiveSimulation::steps)); })
       .def("time_step", [](Live& self) { return self.read(std::mem_fn(&LiveSimulation::time_step)); })
@@ -180,10 +201,13 @@ void bind_live(nb::module_& module) {
            [](Live& self, double time) {
              self.change([&](auto& live) { live.advance_to(time, signal_check()); });
            })
+      .def("advance_to_end",
+           [](Live& self) { self.change([](auto& live) { live.advance_to_end(signal_check()); }); })
+      .def("checkpoint", &Live::checkpoint)
       .def("shapes",
            [](Live& self) {
              nb::dict shapes;
-             for (const LiveRun::Entry& entry : self.read(std::mem_fn(&LiveSimulation::arrays)))
+             for (const NamedField& entry : self.read(std::mem_fn(&LiveSimulation::fields)))
                shapes[entry.name.c_str()] = entry.shape;
              return shapes;
            })

@@ -1,6 +1,7 @@
 """Simulations that their caller steps."""
 
 import operator
+import os
 from collections.abc import Iterator, Mapping
 from typing import Any
 
@@ -15,11 +16,13 @@ from fieldline._warnings import warn
 
 
 class Simulation:
-    """A `flow`, `maxwell` or `free-surface` case at its start. The arguments are those of `run`.
+    """A case at its start or, with `resume`, at the checkpoint in that folder. The other arguments are those of `run`.
 
     `simulation[name]` reads a field in SI units, and assigning to it sets one. A name may leave out its unit.
 
     - flow: `velocity`, `pressure`; read only: `position`, `fluid`. Indexed [z, y, x], or [y, x] in the plane.
+    - two-phase: read only: those of a flow, `fraction` and `density`.
+    - permeability: read only: those of a flow. Its time counts steps.
     - maxwell: `e`, `h`; read only: `position`. Indexed [element, node].
     - free-surface: `position`, `velocity`, `pressure`; read only: `id`. Indexed by particle, in the order of the ids.
 
@@ -27,10 +30,17 @@ class Simulation:
     span for which the solver plans its time step.
     """
 
-    def __init__(self, case: CaseLike, device: str = "cpu", *, overrides: Mapping[str, Any] | None = None) -> None:
+    def __init__(
+        self,
+        case: CaseLike,
+        device: str = "cpu",
+        *,
+        overrides: Mapping[str, Any] | None = None,
+        resume: str | os.PathLike[str] | None = None,
+    ) -> None:
         self._case = Case(case, overrides)
         with self._case.reading():
-            self._live = _core.Live(self._case.core, device, self._case.name)
+            self._live = _core.Live(self._case.core, device, self._case.name, resume)
         warn(self._live.take_warnings())
 
     @property
@@ -64,6 +74,16 @@ class Simulation:
         with self._case.reading():
             self._live.advance_to(float(time))
         warn(self._live.take_warnings())
+
+    def advance_to_end(self) -> None:
+        """Steps to where `run` would stop: the end of the case, a steady state, or resolved resonances."""
+        with self._case.reading():
+            self._live.advance_to_end()
+        warn(self._live.take_warnings())
+
+    def checkpoint(self, folder: str | os.PathLike[str], *, overwrite: bool = False) -> None:
+        """Saves the state, for `resume` or `fieldline run --resume`. Only `overwrite` replaces that of another run."""
+        self._live.checkpoint(folder, overwrite)
 
     def __iter__(self) -> Iterator[str]:
         """The full names of the fields."""

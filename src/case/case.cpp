@@ -91,19 +91,22 @@ std::string describe_files(const std::filesystem::path& pattern) {
   std::uint32_t checksum = 0;
   for (const std::filesystem::path& path : detail::files_fitting(pattern)) {
     const std::string bytes = read_file(path);
-    size += bytes.size(), checksum = checksum_of(std::as_bytes(std::span(bytes)), checksum);
+    size += bytes.size();
+    checksum = checksum_of(std::as_bytes(std::span(bytes)), checksum);
   }
   return fmt::format("{} bytes with the checksum {:08x}", size, checksum);
 }
 
 void collect_values(const Document& document, const toml::node& node, const std::string& path,
-                    std::map<std::string, std::string>& values) {
+                    bool is_default, Fingerprint& fingerprint) {
+  is_default = is_default || document.defaulted.contains(path);
+  std::map<std::string, std::string>& values = is_default ? fingerprint.defaults : fingerprint.given;
   if (const toml::table* table = node.as_table()) {
     for (const auto& [name, value] : *table)
-      collect_values(document, value, child_path(path, name.str()), values);
+      collect_values(document, value, child_path(path, name.str()), is_default, fingerprint);
   } else if (const toml::array* list = node.as_array()) {
     for (std::size_t i = 0; i < list->size(); ++i)
-      collect_values(document, (*list)[i], child_path(path, std::to_string(i)), values);
+      collect_values(document, (*list)[i], child_path(path, std::to_string(i)), is_default, fingerprint);
   } else if (document.contents.contains(path)) {
     values[path] = document.contents.at(path);
   } else if (document.in_si.contains(&node)) {
@@ -127,7 +130,8 @@ Case Case::load(const std::filesystem::path& file, std::span<const std::string> 
 Case Case::parse(std::string_view text, const std::filesystem::path& file,
                  std::span<const std::string> overrides) {
   auto document = std::make_shared<Document>();
-  document->file = file, document->text = text;
+  document->file = file;
+  document->text = text;
   document->overrides.assign(overrides.begin(), overrides.end());
   document->parse();
   return Case(std::move(document));
@@ -137,16 +141,31 @@ Case Case::copy() const { return parse(document_->text, document_->file, documen
 
 void Case::check_keys(const KeyList& keys) const { check_node(*document_, document_->root, "", keys, keys); }
 
+void Case::pass_over(const std::vector<std::string>& keys) const {
+  document_->used.insert(keys.begin(), keys.end());
+}
+
 Warnings Case::unused_keys() const {
   Warnings warnings;
   collect_unused(*document_, document_->root, "", warnings);
+  for (const auto& [name, value] : document_->parameters)
+    if (!document_->mentioned.contains(name))
+      warnings.push_back(
+          fmt::format("{} has no effect, as no expression uses it. Write it in quotes, as in \"2 * {}\".",
+                      document_->place(child_path(ParameterSets::key.name, name)), name));
   return warnings;
 }
 
-std::map<std::string, std::string> Case::fingerprint() const {
-  std::map<std::string, std::string> values;
-  collect_values(*document_, document_->root, "", values);
+Fingerprint Case::fingerprint() const {
+  Fingerprint values;
+  collect_values(*document_, document_->root, "", false, values);
   return values;
+}
+
+void Case::adopt_files(const Case& copy) const {
+  document_->paths = copy.document_->paths;
+  document_->contents = copy.document_->contents;
+  for (const std::string& path : document_->paths) document_->set(path, *copy.document_->find(path));
 }
 
 std::vector<std::filesystem::path> Case::files() const {

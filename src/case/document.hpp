@@ -7,6 +7,7 @@
 #include <set>
 #include <string>
 
+#include "fieldline/base/expression.hpp"
 #include "fieldline/case/key.hpp"
 
 namespace fieldline::detail {
@@ -22,11 +23,15 @@ struct Document {
   std::map<std::string, std::string> contents;  ///< of those files whose readers have described them
   std::set<std::string> given_paths;            ///< all that are meant to name files
   std::map<const toml::node*, double> in_si;    ///< the numbers of values such as "10 mm"
+  NamedNumbers parameters;
+  std::set<std::string> mentioned;  ///< the words of the expressions so far
   int dimensions = 3;
   bool is_stepped = false;
 
   /// Fills `root` from the text and the overrides. Throws InputError.
   void parse();
+  /// With the parameters.
+  [[nodiscard]] Expression expression(const std::string& formula, std::string_view variables);
   /// Null where there is nothing.
   [[nodiscard]] toml::node* find(std::string_view path);
   /// Makes the tables and lists on the way. Returns the path without the index of a single table.

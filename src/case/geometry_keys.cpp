@@ -90,7 +90,7 @@ SurfaceMesh read_file_mesh(const Section& section, const std::filesystem::path& 
   SurfaceMesh mesh = read_saved_mesh(section, path, found);
   for (const Warning& warning : section.within(&file_key, [&] { return repair(mesh, tolerance); }))
     found.push_back(warning);
-  FileUnit(section).review(bounding_box(mesh.vertices).diagonal(), found);
+  FileUnit(section).diagnose(bounding_box(mesh.vertices).diagonal(), found);
   for (const Warning& warning : found) warnings.push_back(warning.about(path.filename().string()));
   return mesh;
 }

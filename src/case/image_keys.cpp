@@ -108,8 +108,8 @@ std::string describe_values(const std::vector<double>& values) {
   return "the values " + join(words);
 }
 
-void review_pores(const Section& image, const ImageRequest& request, const SegmentedImage& found,
-                  Warnings& warnings) {
+void diagnose_pores(const Section& image, const ImageRequest& request, const SegmentedImage& found,
+                    Warnings& warnings) {
   const std::string name = image[file_key].filename().string();
   const bool is_grey = found.values.size() > SegmentedImage::most_values;
   if (!image.range(pore_key) && (found.is_lossy || (is_grey && image[pore_key].size() == 1)))
@@ -220,7 +220,7 @@ Voxels read_pores(const Section& root, Warnings& warnings) {
   const ImageRequest request = read_request(image);
   SegmentedImage found = image.within(&file_key, [&] { return read_image(path, request); });
   for (const Warning& note : found.notes) warnings.push_back(note);
-  review_pores(image, request, found, warnings);
+  diagnose_pores(image, request, found, warnings);
   make_cubic(image, read_voxel_edges(image, found, warnings), found.voxels, warnings);
   const double voxel = found.voxels.grid.spacing;
   if (voxel >= 0.5)

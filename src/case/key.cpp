@@ -53,13 +53,21 @@ std::string type_of(const KeySpec& key) {
              : type;
 }
 
+/// Those of a value are the same everywhere.
+bool has_listed_members(const KeySpec& key) {
+  return key.kind != KeyKind::value && key.kind != KeyKind::vector;
+}
+
+std::string link_to(std::string_view title) {
+  return fmt::format("[{}](#{})", title, replaced(std::string(title), " ", "-"));
+}
+
 void for_each_key(const KeyList& keys, const std::string& parent,
                   const std::function<void(const std::string&, const KeySpec&)>& visit) {
   for (const KeySpec* key : keys) {
     const std::string path = detail::child_path(parent, key->name);
     visit(path, *key);
-    if (key->kind != KeyKind::value && key->kind != KeyKind::vector)
-      for_each_key(detail::members_of(*key), path, visit);
+    if (has_listed_members(*key)) for_each_key(detail::members_of(*key), path, visit);
   }
 }
 
@@ -70,13 +78,36 @@ KeyList operator+(KeyList first, const KeyList& second) {
   return first;
 }
 
-std::string format_key_table(const KeyList& keys) {
-  std::string text = "| Key | Type | Unit | Default | Meaning |\n|---|---|---|---|---|\n";
-  for_each_key(keys, "", [&](const std::string& path, const KeySpec& key) {
-    text += fmt::format("| `{}` | {} | {} | {} | {} |\n", path, type_of(key), key.unit,
-                        key.fallback.empty() ? "" : fmt::format("`{}`", key.fallback), key.help);
-  });
-  return text;
+void KeyReference::add_group(std::string_view title, std::string_view description, const KeyList& keys) {
+  add_section(title, description, keys);
+  groups_.emplace_back(link_to(title), keys);
+}
+
+void KeyReference::add_section(std::string_view title, std::string_view description, const KeyList& keys) {
+  text += fmt::format("## {}\n\n{}\n\n| Key | Type | Unit | Default | Meaning |\n|---|---|---|---|---|\n",
+                      title, description);
+  add_rows(keys, "", link_to(title));
+  text += '\n';
+}
+
+void KeyReference::add_rows(KeyList keys, const std::string& parent, const std::string& section) {
+  for (const auto& [link, group] : groups_) {
+    if (!std::ranges::all_of(group, [&](const KeySpec* key) { return std::ranges::count(keys, key) > 0; }))
+      continue;
+    for (const KeySpec* key : group) std::erase(keys, key);
+    if (!parent.empty()) text += fmt::format("| `{}.*` |  |  |  | The keys of a {}. |\n", parent, link);
+  }
+  for (const KeySpec* key : keys) {
+    const std::string path = detail::child_path(parent, key->name);
+    const auto earlier = std::ranges::find(described_, key, [](const auto& entry) { return entry.first; });
+    const bool is_described = earlier != described_.end();
+    text += fmt::format("| `{}` | {} | {} | {} | {} |\n", path, type_of(*key), key->unit,
+                        key->fallback.empty() ? "" : fmt::format("`{}`", key->fallback),
+                        is_described ? earlier->second : key->help);
+    if (is_described || !has_listed_members(*key)) continue;
+    if (key->members.size() > 1) described_.emplace_back(key, fmt::format("As `{}` in {}.", path, section));
+    add_rows(detail::members_of(*key), path, section);
+  }
 }
 
 std::string format_key_help(const KeyList& keys) {

@@ -32,7 +32,7 @@ void FileUnit::refuse_for_shape(const Section& section) {
     section.fail(&unit_key, "only a file has a unit; give the shape in metres");
 }
 
-void FileUnit::review(double diagonal, Warnings& warnings) const {
+void FileUnit::diagnose(double diagonal, Warnings& warnings) const {
   if (!is_given && diagonal > 20)
     warnings.emplace_back(
         fmt::format("The mesh is taken to be in metres, and is then {:.3g} m across. Give its `unit` to "

@@ -15,7 +15,7 @@ struct FileUnit {
   explicit FileUnit(const Section& section);
   static void refuse_for_shape(const Section& section);
   /// Warns where a mesh without a unit is too large to be in metres.
-  void review(double diagonal, Warnings& warnings) const;
+  void diagnose(double diagonal, Warnings& warnings) const;
 
   bool is_given;
   double metres;

@@ -8,7 +8,7 @@
 namespace fieldline {
 namespace {
 
-void require_room_to_keep(const std::string& name, double numbers) {
+void require_memory_to_keep(const std::string& name, double numbers) {
   const double bytes = numbers * sizeof(double);
   if (bytes > 1e6 && 3 * bytes > static_cast<double>(available_host_memory()))
     throw RunError(
@@ -51,8 +51,8 @@ void Result::add(const GridField& field) {
   if (const auto last = std::ranges::find(grids.rbegin(), grids.rend(), field.name, &GridField::name);
       last != grids.rend() && is_replaced(*last))
     std::erase_if(grids, is_replaced);
-  require_room_to_keep(field.name,
-                       static_cast<double>(field.piece.grid.cell_count()) * field.piece.columns());
+  require_memory_to_keep(field.name,
+                         static_cast<double>(field.piece.grid.cell_count()) * field.piece.columns());
   const auto values =
       std::make_shared<const std::vector<double>>(field.piece.read(0, field.piece.grid.row_count()));
   const std::ptrdiff_t width = std::ptrdiff_t{field.piece.columns()} * field.piece.grid.size[0];
@@ -64,7 +64,7 @@ void Result::add(const GridField& field) {
 
 void Result::add_field(Field field) {
   if (field_sink) return field_sink(field);
-  require_room_to_keep(field.name, 8.0 * count_of(field.piece.points));
+  require_memory_to_keep(field.name, 8.0 * count_of(field.piece.points));
   fields.push_back(std::move(field));
 }
 

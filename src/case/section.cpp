@@ -42,6 +42,11 @@ class Entry {
     return given && !given->unit.empty() ? given : std::nullopt;
   }
 
+  /// Only a case with parameters has one in place of a number.
+  [[nodiscard]] bool is_expression(const toml::node& found) const {
+    return found.is_string() && !document_.parameters.empty() && !quantity(found);
+  }
+
   [[nodiscard]] double number(const toml::node& found) const {
     double value =
         found.is_integer() ? static_cast<double>(found.as_integer()->get()) : found.value_or<double>(NAN);
@@ -49,6 +54,8 @@ class Entry {
       document_.in_si[&found] = value =
           converted(given->number,
                     section_.within(&key_, [&] { return required_unit_factor(given->unit, key_.unit); }));
+    if (is_expression(found))
+      value = section_.within(&key_, [&] { return document_.expression(found.as_string()->get(), "")({}); });
     if (found.is_boolean() || !std::isfinite(value))
       fail_type(
           found,
@@ -108,13 +115,19 @@ class Entry {
   const KeySpec& key_;
 };
 
-std::vector<double> expand_range(const Section& range, std::string_view unit) {
-  const double from = range[detail::range_from.in(unit)], to = range[detail::range_to.in(unit)];
+std::vector<double> expand_range(const Section& range, const KeySpec& key) {
+  const auto bound = [&](NumberKey end) {
+    end.range = key.range;
+    return range[end.in(key.unit)];
+  };
+  const double from = bound(detail::range_from), to = bound(detail::range_to);
   if (to < from)
     range.fail(&detail::range_to, "the range ends at {}, before its start at {}; exchange them", to, from);
   const bool is_linear =
       range.one_of({&detail::range_step, &detail::range_per_octave}) == &detail::range_step;
-  const double step = is_linear ? range[detail::range_step.in(unit)] : 1 / range[detail::range_per_octave];
+  if (!is_linear && from <= 0) range.fail(&detail::range_from, "octaves must begin above 0");
+  const double step =
+      is_linear ? range[detail::range_step.in(key.unit)] : 1 / range[detail::range_per_octave];
   const double count = 1 + std::floor((is_linear ? to - from : std::log2(to / from)) / step + 1e-9);
   if (count > most_sweep_values)
     range.fail(nullptr, "the range has {:g} values, past the limit of {:g}; take larger steps", count,
@@ -227,7 +240,7 @@ std::vector<double> Section::operator[](const NumbersKey& key) const {
 
 std::vector<double> Section::operator[](const SweepKey& key) const {
   const Entry entry(*this, *document_, key, path_of(key));
-  return entry.node->is_table() ? expand_range({document_, path_of(key)}, key.unit) : entry.numbers();
+  return entry.node->is_table() ? expand_range({document_, path_of(key)}, key) : entry.numbers();
 }
 
 Section Section::operator[](const TableKey& key) const {
@@ -259,7 +272,7 @@ Value Section::value_at(const KeySpec& key, const std::string& path, std::string
     return {[number = entry.number(*entry.node)](const Arguments&) { return number; }, place(&key), ""};
   if (entry.node->is_string()) {
     const Expression formula =
-        within(&key, [&] { return Expression(entry.node->as_string()->get(), variables); });
+        within(&key, [&] { return document_->expression(entry.node->as_string()->get(), variables); });
     return {formula, place(&key), formula.used_variables()};
   }
   if (!entry.node->is_table() || entry.node->as_table()->empty())
@@ -300,9 +313,11 @@ std::vector<Value> Section::values(const VectorKey& key, std::string_view variab
 std::optional<std::string> Section::choice(const NumberKey& key) const {
   const Entry entry(*this, *document_, key, path_of(key));
   if (!entry.node->is_string() || entry.quantity(*entry.node)) return std::nullopt;
-  if (std::ranges::find(key.choices, lower_case(trim(entry.node->as_string()->get()))) == key.choices.end())
+  if (std::ranges::count(key.choices, lower_case(trim(entry.node->as_string()->get()))) == 0) {
+    if (entry.is_expression(*entry.node)) return std::nullopt;
     entry.fail_type(*entry.node,
                     fmt::format("\"{}\", or a number without quotes", join(key.choices, "\", \"")));
+  }
   return entry.text(*entry.node);
 }
 

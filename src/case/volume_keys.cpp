@@ -10,7 +10,7 @@ namespace fieldline {
 namespace {
 
 using namespace detail;
-using RequireRoom = std::function<void(double)>;
+using MemoryCheck = std::function<void(double)>;
 
 const PathKey file_key{{.name = "file", .help = "Tetrahedra of order 1 to 3, as Gmsh MSH 2.2 or 4.1."}};
 const TextKey shape_key{{.name = "shape", .choices = {"box"}, .help = "Built-in shape, in place of a file."}};
@@ -30,27 +30,27 @@ const TablesKey region_key{{.name = "region",
                                 "Geometries. The group holds the elements whose centroids are in them, and "
                                 "the faces on their surface or on a box without thickness."}};
 
-VolumeMesh read_file_mesh(const Section& section, Warnings& warnings, const RequireRoom& require_room) {
+VolumeMesh read_file_mesh(const Section& section, Warnings& warnings, const MemoryCheck& require_memory_fit) {
   const std::filesystem::path path = section[file_key];
   const FileUnit unit(section);
   Warnings found;
   VolumeMesh mesh = section.within(&file_key, [&] { return read_volume(path, found, unit.metres); });
   const double diagonal = bounding_box(mesh.vertices).diagonal();
   require_usable_size(section, diagonal);
-  unit.review(diagonal, found);
+  unit.diagnose(diagonal, found);
   for (const Warning& warning : found) warnings.push_back(warning.about(path.filename().string()));
   if (!section.has(size_key)) return mesh;
   const double size = section[size_key];
   while (true) {
     const double edge = longest_edge(mesh);
     if (edge <= size) return mesh;
-    require_room(mesh.element_count() * std::pow(8, std::ceil(std::log2(edge / size))));
+    require_memory_fit(mesh.element_count() * std::pow(8, std::ceil(std::log2(edge / size))));
     mesh = section.within(&size_key, [&] { return split_in_eight(mesh); });
   }
 }
 
 VolumeMesh read_box(const Section& section, const Placement& placement, std::vector<Vec3> marks,
-                    const Insets& insets, const RequireRoom& require_room) {
+                    const Insets& insets, const MemoryCheck& require_memory_fit) {
   FileUnit::refuse_for_shape(section);
   (void)section[shape_key];
   const Bounds box{section[min_key], section[max_key]};
@@ -64,7 +64,7 @@ VolumeMesh read_box(const Section& section, const Placement& placement, std::vec
   marks.insert(marks.end(), {placement.undo(inset.lower), placement.undo(inset.upper)});
   const double size = section.optional(size_key).value_or(box.diagonal() / 4);
   const GridPlanes planes = section.within(&size_key, [&] { return grid_planes(box, size, marks); });
-  require_room(6.0 * (count_of(planes[0]) - 1) * (count_of(planes[1]) - 1) * (count_of(planes[2]) - 1));
+  require_memory_fit(6.0 * (count_of(planes[0]) - 1) * (count_of(planes[1]) - 1) * (count_of(planes[2]) - 1));
   return mesh_box_volume(planes);
 }
 
@@ -86,7 +86,10 @@ void add_group(VolumeMesh& mesh, const Section& section, std::span<const Geometr
   for (int element = 0; element < mesh.element_count(); ++element) {
     const Chart middle = mesh.chart(element, {0.25, 0.25, 0.25, 0.25});
     is_member[element] = holds(middle.position);
-    if (is_member[element]) volume.members.push_back(element), taken += std::abs(middle.determinant());
+    if (is_member[element]) {
+      volume.members.push_back(element);
+      taken += std::abs(middle.determinant());
+    }
     for (const int vertex : mesh.tetrahedra[element])
       if (holds(0.5 * (middle.position + mesh.vertices[vertex])) != is_member[element])
         misplaced += std::abs(middle.determinant()) / 4;
@@ -125,7 +128,7 @@ const TablesKey VolumeInput::group_key{{.name = "group",
                                         .members = {&name_key, &region_key},
                                         .help = "Names a part of the volume, and its surface."}};
 
-VolumeMesh VolumeInput::read(const Section& root, Warnings& warnings, const RequireRoom& require_room,
+VolumeMesh VolumeInput::read(const Section& root, Warnings& warnings, const MemoryCheck& require_memory_fit,
                              const Insets& insets) {
   if (!root.has(mesh_key)) root.fail(&mesh_key, "the case has no mesh; add [mesh] with a file or a shape");
   const Section section = root[mesh_key];
@@ -141,8 +144,8 @@ VolumeMesh VolumeInput::read(const Section& root, Warnings& warnings, const Requ
         marks.insert(marks.end(), {placement.undo(box->lower), placement.undo(box->upper)});
   }
   VolumeMesh mesh = section.one_of({&file_key, &shape_key}) == &file_key
-                        ? read_file_mesh(section, warnings, require_room)
-                        : read_box(section, placement, marks, insets, require_room);
+                        ? read_file_mesh(section, warnings, require_memory_fit)
+                        : read_box(section, placement, marks, insets, require_memory_fit);
   transform(mesh, [&](Vec3 point) { return placement.apply(point); });
   for (std::size_t k = 0; k < groups.size(); ++k) add_group(mesh, groups[k], regions[k], warnings);
   return mesh;

@@ -16,10 +16,10 @@ struct VolumeInput {
   static const TableKey mesh_key;
   static const TablesKey group_key;
 
-  /// `require_room` hears the number of elements before they are made. The grid of a built-in box follows the
-  /// boxes of the groups, and has planes at the insets.
+  /// `require_memory_fit` hears the number of elements before they are made. The grid of a built-in box
+  /// follows the boxes of the groups, and has planes at the insets.
   [[nodiscard]] static VolumeMesh read(const Section& root, Warnings& warnings,
-                                       const std::function<void(double elements)>& require_room,
+                                       const std::function<void(double elements)>& require_memory_fit,
                                        const Insets& insets = {});
 };
 

@@ -2,6 +2,8 @@
 
 #include <map>
 
+#include "case/geometry_keys.hpp"
+#include "case/point_sets.hpp"
 #include "cli/commands.hpp"
 #include "embedded.hpp"
 #include "fieldline/problems/simulation.hpp"
@@ -37,11 +39,18 @@ Status example(const Arguments& arguments) {
 Status keys(const Arguments& arguments) {
   std::vector<std::string> names;
   std::string text;
+  KeyReference reference;
+  reference.add_group("case", "Of every problem.", common_keys());
+  reference.add_group("geometry", "A shape or a file, wherever a case needs a body, a surface or a region.",
+                      Geometry::keys());
+  reference.add_group("point set", "A name, and one of the ways to give points.",
+                      PointSet::probe_key.members);
   for (const Problem& problem : problems()) {
     names.emplace_back(problem.name);
     if (!arguments.name.empty() && arguments.name != problem.name) continue;
-    text += fmt::format("## {}\n\n{}\n\n{}\n", problem.name, problem.description,
-                        (arguments.as_markdown ? format_key_table : format_key_help)(problem.keys));
+    text +=
+        fmt::format("## {}\n\n{}\n\n{}\n", problem.name, problem.description, format_key_help(problem.keys));
+    reference.add_section(problem.name, problem.description, problem.keys);
   }
   if (text.empty()) throw InputError("there is no problem '{}'; there are {}", arguments.name, join(names));
   fmt::print(
@@ -49,7 +58,7 @@ Status keys(const Arguments& arguments) {
       "}}`.\n",
       arguments.as_markdown ? "# Keys\n\n`make docs` writes this page with `fieldline keys --markdown`.\n\n"
                             : "",
-      text);
+      arguments.as_markdown ? reference.text : text);
   return done;
 }
 

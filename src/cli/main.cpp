@@ -1,12 +1,12 @@
 #include <CLI/CLI.hpp>
 #include <cstdio>
 
-#include "case/checkpoints.hpp"
 #include "cli/commands.hpp"
 #include "cli/ranks.hpp"
 #include "cli/signals.hpp"
 #include "fieldline/base/error.hpp"
 #include "fieldline/base/host.hpp"
+#include "run/checkpoints.hpp"
 
 namespace fieldline::cli {
 namespace {

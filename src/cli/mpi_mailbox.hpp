@@ -43,9 +43,9 @@ class MpiMailbox final : public Mailbox {
     release();
     half_bytes_ = (std::max(bytes, half_bytes_) / 4096 + 1) * 4096;
     // A container may have little shared memory.
-    struct statvfs room {};
+    struct statvfs disk {};
     const char* const choice = std::getenv("FIELDLINE_SHARED_HALOS");
-    int shares = statvfs("/dev/shm", &room) == 0 && room.f_bavail * room.f_frsize / 2 > sums[1] &&
+    int shares = statvfs("/dev/shm", &disk) == 0 && disk.f_bavail * disk.f_frsize / 2 > sums[1] &&
                          (choice == nullptr || *choice != '0')
                      ? 1
                      : 0;
@@ -93,7 +93,8 @@ class MpiMailbox final : public Mailbox {
   void expect(int rank, std::size_t bytes) override {
     if (expected_ == letters_.size()) letters_.emplace_back();
     Letter& letter = letters_[expected_++];
-    letter.rank = rank, letter.size = bytes;
+    letter.rank = rank;
+    letter.size = bytes;
     if (boxes_.contains(rank))
       return (void)MPI_Irecv(&letter.place, 1, MPI_INT64_T, rank, mail_tag, MPI_COMM_WORLD,
                              &arrivals_.emplace_back());

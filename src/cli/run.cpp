@@ -4,13 +4,13 @@
 
 #include <set>
 
-#include "case/checkpoints.hpp"
 #include "cli/commands.hpp"
 #include "cli/ranks.hpp"
 #include "cli/signals.hpp"
 #include "fieldline/base/host.hpp"
 #include "fieldline/problems/simulation.hpp"
 #include "report/report.hpp"
+#include "run/checkpoints.hpp"
 
 namespace fieldline::cli {
 namespace {

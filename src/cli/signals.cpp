@@ -36,7 +36,10 @@ void listen() {
     // A shell and a launcher may both pass on one signal.
     const bool is_insistent = number == SIGINT && noted != 0 && since_noted.seconds() > 1;
     if (!is_patient || is_insistent) _exit(128 + number);
-    if (noted == 0) noted = number, since_noted.lap();
+    if (noted == 0) {
+      noted = number;
+      since_noted.lap();
+    }
   }
 }
 

@@ -2,12 +2,10 @@
 
 #include <numeric>
 
-#include "ranks/communicator.hpp"
+#include "io/checkpoint_file.hpp"
 
 namespace fieldline {
 namespace {
-
-constexpr std::int64_t most_steps = 2000000000;
 
 const Case& as_stepped(const Case& input, const Device& device) {
   if (!device.ranks().is_alone())
@@ -18,26 +16,58 @@ const Case& as_stepped(const Case& input, const Device& device) {
 
 }  // namespace
 
-std::unique_ptr<LiveRun> Job::start() {
-  throw InputError("only flow, maxwell and free-surface can be stepped; run this case as a whole");
+LiveSimulation::LiveSimulation(const Case& input, const Device& device,
+                               const std::optional<std::filesystem::path>& resumed)
+    : simulation_(as_stepped(input, device), device),
+      job_(dynamic_cast<SteppedJob*>(simulation_.job_.get())) {
+  if (job_ == nullptr)
+    throw InputError("the problem '{}' has no steps, so it cannot be stepped; run this case as a whole",
+                     simulation_.problem());
+  simulation_.prepare_checkpoints(checkpoints_,
+                                  {.folder = resumed.value_or(""), .resumes = resumed.has_value()});
+  if (resumed && !checkpoints_.is_resuming())
+    throw InputError("{}: there is no such checkpoint", (*resumed / checkpoint_name).string());
+  start();
 }
 
-LiveSimulation::LiveSimulation(const Case& input, const Device& device)
-    : simulation_(as_stepped(input, device), device), run_(simulation_.job_->start()) {}
+void LiveSimulation::start() {
+  loop_.reset();
+  loop_.emplace(job_->start(), checkpoints_);
+}
+
+Stepper& LiveSimulation::stepper() const {
+  if (!loop_)
+    throw RunError("the simulation could not begin anew: {}", failure_.value_or("it ran out of memory"));
+  return loop_->stepper();
+}
 
 void LiveSimulation::require_intact() const {
   if (failure_) throw RunError("the simulation has failed, and must be started anew: {}", *failure_);
 }
 
-void LiveSimulation::advance(std::int64_t last_step, double goal, const std::function<void()>& between) {
+void LiveSimulation::noting_failure(const std::function<void()>& work) {
   require_intact();
-  while (steps() < last_step) {
-    try {
-      if (!run_->advance(last_step - steps(), goal)) return;
-    } catch (const RunError& error) {
-      failure_ = error.what();
-      throw;
-    }
+  try {
+    work();
+  } catch (const RunError& error) {
+    failure_ = error.what();
+    throw;
+  }
+}
+
+void LiveSimulation::advance(const std::function<Moment()>& goal, const std::function<void()>& between) {
+  // So many steps last well under a second.
+  const double updates = simulation_.device().info().is_gpu ? 1e10 : 3e8;
+  const std::int64_t brief =
+      stepper().schedule.has_fixed_step
+          ? std::llround(1 + updates / static_cast<double>(simulation_.plan().unknowns))
+          : 1;
+  for (bool is_there = false; !is_there;) {
+    noting_failure([&] {
+      const Moment until = goal();
+      is_there = stepper().now().has_reached(until);
+      if (!is_there) loop_.value().advance_towards(earlier(until, {steps() + brief}));
+    });
     if (between) between();
   }
 }
@@ -45,58 +75,63 @@ void LiveSimulation::advance(std::int64_t last_step, double goal, const std::fun
 void LiveSimulation::step(std::int64_t count, const std::function<void()>& between) {
   if (count < 0 || count > most_steps - steps())
     throw InputError("the number of steps must be from 0 to {}, not {}", most_steps - steps(), count);
-  advance(steps() + count, Bounds::infinity, between);
+  advance([last = steps() + count] { return Moment{last}; }, between);
 }
 
 void LiveSimulation::advance_to(double time, const std::function<void()>& between) {
-  const double count = (time - run_->time()) / time_step();
+  const double count = (time - this->time()) / time_step();
   if (!(count > -0.500001 && count <= static_cast<double>(most_steps - steps())))
     throw InputError("the time must lie from the present {:g} s to {:g} steps later, not at {:g} s",
-                     run_->time(), static_cast<double>(most_steps - steps()), time);
-  advance(most_steps, time, between);
+                     this->time(), static_cast<double>(most_steps - steps()), time);
+  advance([&] { return count > 1e-6 ? stepper().moment_at(time) : stepper().now(); }, between);
 }
 
-int LiveSimulation::index_of(std::string_view name) const {
+void LiveSimulation::advance_to_end(const std::function<void()>& between) {
+  advance([this] { return stepper().end(); }, between);
+}
+
+void LiveSimulation::save_checkpoint(const std::filesystem::path& folder) {
+  require_intact();
+  checkpoints_.save(folder, steps());
+}
+
+NamedField LiveSimulation::field(std::string_view name) const {
   std::vector<std::string> names;
-  for (const LiveRun::Entry& entry : arrays()) {
-    if (entry.name == name) return count_of(names);
-    names.push_back(entry.name);
+  for (NamedField& each : fields()) {
+    if (each.name == name) return std::move(each);
+    names.push_back(each.name);
   }
   throw InputError("there is no field '{}'; there are {}", name, join(names));
 }
 
 StateArray LiveSimulation::get(std::string_view name) const {
-  const int index = index_of(name);
-  return {arrays()[index].shape, run_->get(index)};
+  const NamedField entry = field(name);
+  return {entry.shape, entry.get()};
 }
 
 void LiveSimulation::set(std::string_view name, std::span<const double> values) {
-  require_intact();
-  const int index = index_of(name);
-  const LiveRun::Entry entry = arrays()[index];
-  if (!entry.is_settable) throw InputError("the field '{}' can only be read", name);
+  const NamedField entry = field(name);
+  if (!entry.set) throw InputError("the field '{}' can only be read", name);
   const std::size_t size =
       std::reduce(entry.shape.begin(), entry.shape.end(), std::size_t{1}, std::multiplies());
   if (values.size() != size)
     throw InputError("the field '{}' has {} numbers, not {}", name, size, values.size());
-  try {
-    with_place(name, [&] { run_->set(index, values); });
-  } catch (const RunError& error) {
-    failure_ = error.what();
-    throw;
-  }
+  noting_failure([&] {
+    if (with_place(name, [&] { return entry.set(values); })) return start();
+    loop_.value().read_again();
+  });
 }
 
 Warnings LiveSimulation::take_warnings() {
-  Result reviewed;
-  reviewed.warnings = simulation_.warnings();
-  run_->review(reviewed);
+  Result diagnosed;
+  diagnosed.warnings = simulation_.warnings();
+  stepper().diagnose(diagnosed);
   const std::size_t of_case = simulation_.warnings().size();
   Warnings fresh;
-  for (std::size_t n = 0; n < reviewed.warnings.size(); ++n) {
-    std::string kind = reviewed.warnings[n];
+  for (std::size_t n = 0; n < diagnosed.warnings.size(); ++n) {
+    std::string kind = diagnosed.warnings[n];
     if (n >= of_case) std::erase_if(kind, [](char letter) { return letter < 'A' || letter == 'e'; });
-    if (told_.insert(kind).second) fresh.push_back(reviewed.warnings[n]);
+    if (told_.insert(kind).second) fresh.push_back(diagnosed.warnings[n]);
   }
   return fresh;
 }
@@ -104,7 +139,10 @@ Warnings LiveSimulation::take_warnings() {
 Result LiveSimulation::result() {
   require_intact();
   Result result = simulation_.empty_result();
-  run_->report(result);
+  job_->describe(result);
+  loop_.value().report(result, true);
+  job_->conclude(result);
+  sort_by_severity(result.warnings);
   return result;
 }
 

@@ -1,11 +1,11 @@
 #pragma once
 
-// A `flow`, `maxwell` or `free-surface` case that its caller steps, and whose fields it may change on the
-// way.
+// A case that its caller steps, and whose fields it may change on the way.
 
 #include <set>
 
 #include "fieldline/problems/simulation.hpp"
+#include "run/time_loop.hpp"
 
 namespace fieldline {
 
@@ -15,53 +15,29 @@ struct StateArray {
   std::vector<double> values = {};
 };
 
-/// What a problem provides for that. It must not outlive its job.
-class LiveRun {
- public:
-  struct Entry {
-    std::string name;  ///< ends in its unit
-    std::vector<std::size_t> shape;
-    bool is_settable = true;
-  };
-
-  virtual ~LiveRun() = default;
-
-  [[nodiscard]] virtual double time() const = 0;
-  [[nodiscard]] virtual std::int64_t steps() const = 0;
-  [[nodiscard]] virtual double time_step() const = 0;
-  /// Takes at most so many steps towards a time, and no more than last a moment. Returns false, without a
-  /// step, where none leads nearer.
-  virtual bool advance(std::int64_t most_steps, double goal) = 0;
-
-  [[nodiscard]] virtual std::vector<Entry> arrays() const = 0;
-  /// By index in `arrays`. `set` gets the right number of values, and changes nothing where it throws
-  /// InputError.
-  [[nodiscard]] virtual std::vector<double> get(int array) const = 0;
-  virtual void set(int array, std::span<const double> values) = 0;
-
-  /// Adds the warnings that cost nothing to find.
-  virtual void review(Result& result) const = 0;
-  /// Adds what a run that ended now would have.
-  virtual void report(Result& result) = 0;
-};
-
 class LiveSimulation {
  public:
-  /// Throws InputError as a Simulation does, and for a problem that does not step.
-  LiveSimulation(const Case& input, const Device& device);
+  /// Throws InputError as a Simulation does, and for a problem that does not step. With a folder, it carries
+  /// on from the checkpoint there.
+  LiveSimulation(const Case& input, const Device& device,
+                 const std::optional<std::filesystem::path>& resumed = {});
 
-  [[nodiscard]] double time() const { return run_->time(); }
-  [[nodiscard]] std::int64_t steps() const { return run_->steps(); }
+  [[nodiscard]] double time() const { return stepper().now().time; }
+  [[nodiscard]] std::int64_t steps() const { return stepper().now().step; }
   /// Of a free surface, the next.
-  [[nodiscard]] double time_step() const { return run_->time_step(); }
+  [[nodiscard]] double time_step() const { return stepper().time_step(); }
 
   // `between` is called between steps, and may throw to stop there. After a RunError, all further steps fail.
 
   void step(std::int64_t count, const std::function<void()>& between = {});
   /// Where the step is fixed, to the one that is nearest to the time.
   void advance_to(double time, const std::function<void()>& between = {});
+  /// To where a whole run would end.
+  void advance_to_end(const std::function<void()>& between = {});
+  /// Replaces the checkpoint in the folder, which must exist. Throws RunError.
+  void save_checkpoint(const std::filesystem::path& folder);
 
-  [[nodiscard]] std::vector<LiveRun::Entry> arrays() const { return run_->arrays(); }
+  [[nodiscard]] std::vector<NamedField> fields() const { return stepper().fields(); }
   [[nodiscard]] StateArray get(std::string_view name) const;
   void set(std::string_view name, std::span<const double> values);
 
@@ -71,12 +47,18 @@ class LiveSimulation {
   [[nodiscard]] Result result();
 
  private:
-  [[nodiscard]] int index_of(std::string_view name) const;
-  void advance(std::int64_t last_step, double goal, const std::function<void()>& between);
+  [[nodiscard]] Stepper& stepper() const;
+  [[nodiscard]] NamedField field(std::string_view name) const;
+  void start();
+  void advance(const std::function<Moment()>& goal, const std::function<void()>& between);
   void require_intact() const;
+  /// Notes a RunError, after which it is no longer intact.
+  void noting_failure(const std::function<void()>& work);
 
   Simulation simulation_;
-  std::unique_ptr<LiveRun> run_;
+  SteppedJob* job_;
+  Checkpoints checkpoints_;
+  std::optional<TimeLoop> loop_;
   std::set<std::string> told_;  ///< warnings without their numbers
   std::optional<std::string> failure_;
 };

@@ -1,7 +1,8 @@
 #include "fieldline/problems/simulation.hpp"
 
 #include "problems/problems.hpp"
-#include "problems/resumable_job.hpp"
+#include "run/resumable_job.hpp"
+#include "study/parameter_study.hpp"
 
 namespace fieldline {
 namespace {
@@ -10,7 +11,7 @@ struct Registry {
   Registry() {
     for (Problem& problem : problems) {
       problem_key.choices.emplace_back(problem.name);
-      problem.keys = KeyList{&problem_key} + problem.keys + KeyList{&Expectation::key};
+      problem.keys = KeyList{&problem_key} + problem.keys + KeyList{&ParameterSets::key, &Expectation::key};
     }
   }
 
@@ -29,6 +30,8 @@ const Registry& registry() {
 
 std::span<const Problem> problems() { return registry().problems; }
 
+KeyList common_keys() { return {&registry().problem_key, &ParameterSets::key, &Expectation::key}; }
+
 Simulation::Simulation(const Case& input, const Device& device) : input_(input), device_(device) {
   const Section root = input.root();
   if (!root.has(registry().problem_key))
@@ -37,10 +40,13 @@ Simulation::Simulation(const Case& input, const Device& device) : input_(input),
   const Problem& problem = *std::ranges::find(problems(), root[registry().problem_key], &Problem::name);
   problem_ = problem.name;
   input.check_keys(problem.keys);
+  const ParameterSets parameters = input.parameters();
   for (const Section& entry : root[Expectation::key]) expectations_.emplace_back(entry);
-  job_ = problem.prepare(root, device, warnings_);
-  for (const Warning& warning : input.unused_keys()) warnings_.push_back(warning);
-  if (!device.ranks().is_alone() && dynamic_cast<ResumableJob*>(job_.get()) == nullptr)
+  is_sweep_ = !parameters.swept.empty();
+  job_ = is_sweep_ ? prepare_parameter_study(input, parameters, problem, device, warnings_)
+                   : problem.prepare(root, device, warnings_);
+  if (!is_sweep_) std::ranges::move(input.unused_keys(), std::back_inserter(warnings_));
+  if (!device.ranks().is_alone() && ResumableJob::of(*job_) == nullptr)
     warnings_.emplace_back(
         fmt::format("Ranks cannot share this problem, so one of the {} solves it.", device.ranks().size()),
         Severity::note);
@@ -57,20 +63,21 @@ Simulation Simulation::on_best_device(const Case& input, std::string_view choice
 }
 
 void Simulation::prepare_checkpoints(Checkpoints& checkpoints, const CheckpointPolicy& policy) {
-  auto* const job = dynamic_cast<ResumableJob*>(job_.get());
+  ResumableJob* const job = ResumableJob::of(*job_);
   const Communicator& ranks = device_.ranks();
   if (job == nullptr && ranks.is_alone()) return;
-  Checkpoints::Fingerprint fingerprint = input_.fingerprint();
+  Fingerprint fingerprint = input_.fingerprint();
   std::string text;
-  for (const auto& [key, value] : fingerprint) text += fmt::format("{}={}\n", key, value);
+  for (const auto& [key, value] : fingerprint.given) text += fmt::format("{}={}\n", key, value);
   if (ranks.broadcast(text) != text)
     throw InputError(
         "the ranks have different cases or files; give them the same, or add --alone to run each by itself");
   if (job == nullptr) return;
   std::vector<std::string> free_keys = job->free_keys();
-  // The voxels that these pick count by their checksum.
-  free_keys.insert(free_keys.end(),
-                   {"expect", "image.pore", "image.channel", "image.frame", "image.ignore_header"});
+  free_keys.emplace_back("expect");
+  // The voxels that these pick count by their checksum, which a sweep has only of its first run.
+  if (!is_sweep_)
+    free_keys.insert(free_keys.end(), {"image.pore", "image.channel", "image.frame", "image.ignore_header"});
   checkpoints = Checkpoints(policy, ranks, std::move(fingerprint), free_keys);
   checkpoints.keep_always(
       [this, job, &checkpoints](Archive& archive) { job->serialize_plan(archive, checkpoints, warnings_); });
@@ -95,7 +102,7 @@ Result Simulation::run(const Progress& progress, const GridSink& sink, const Fie
   Result result = empty_result();
   result.sink = sink;
   result.field_sink = field_sink;
-  if (auto* const job = dynamic_cast<ResumableJob*>(job_.get()))
+  if (ResumableJob* const job = ResumableJob::of(*job_))
     job->run_with(result, progress, checkpoints);
   else if (device_.ranks().is_first())
     job_->run(result, progress);

@@ -5,11 +5,11 @@
 
 namespace fieldline {
 
-Members Archive::members(const std::string& group) {
-  return {is_reading, [this, group](const std::string& member, std::string& bytes) {
+Members Archive::members_of(const std::string& group, bool writes) {
+  return {is_reading, [this, group, writes](const std::string& member, std::string& bytes) {
             const std::string name = group + '.' + member;
             if (is_reading && record_count(name) > 0) bytes = read_bytes(name);
-            if (!is_reading && ranks.is_first()) write_bytes(name, std::move(bytes));
+            if (!is_reading && writes) write_bytes(name, std::move(bytes));
           }};
 }
 

@@ -25,20 +25,18 @@ class Archive {
   [[nodiscard]] virtual std::vector<std::string> names() const { return {}; }
 
   /// Values that are the same on all ranks, each as the array GROUP.NAME.
-  [[nodiscard]] Members members(const std::string& group);
-  template <class... Values>
-  void keep(const std::string& name, Values&... values) {
-    if (is_reading)
-      unpack(read_bytes(name), values...);
-    else if (ranks.is_first())
-      write_bytes(name, packed(values...));
-  }
+  [[nodiscard]] Members members(const std::string& group) { return members_of(group, ranks.is_first()); }
+  /// The same for values that this rank alone has.
+  [[nodiscard]] Members own_members(const std::string& group) { return members_of(group, true); }
   /// A whole array whose records are bytes.
   void write_bytes(const std::string& name, std::string bytes);
   [[nodiscard]] std::string read_bytes(const std::string& name);
 
   const Communicator ranks;
   const bool is_reading;
+
+ private:
+  [[nodiscard]] Members members_of(const std::string& group, bool writes);
 };
 
 /// This rank's records of an array, one after another.

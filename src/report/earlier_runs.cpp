@@ -117,7 +117,10 @@ void EarlierRuns::move_run(const Files& files, const char* list, const Path& to,
   }
   std::vector<std::string> rest = lasting == nullptr ? checkpoint_files(folder_) : std::vector<std::string>();
   if (is_taken(folder_ / list)) rest.emplace_back(list);
-  for (const std::string& name : rest) move(folder_ / name, to / name), doom(name);
+  for (const std::string& name : rest) {
+    move(folder_ / name, to / name);
+    doom(name);
+  }
   if (deletes) doomed_.push_back(to);
 }
 

@@ -23,7 +23,9 @@ std::string text_of(const Json& summary) {
 
 }  // namespace
 
-static void pack(Packer& packer, SeriesEntry& entry) { packer(entry.step, entry.file); }
+static void serialize(Members& members, SeriesEntry& entry) {
+  members("step", entry.step)("file", entry.file);
+}
 
 /// Only the first rank has names and series.
 struct ResultWriter::State {
@@ -204,14 +206,19 @@ void ResultWriter::serialize(Archive& archive) {
   std::vector<std::string> names;
   for (const auto& [name, series] : state_->series)
     if (!series.entries.empty()) names.push_back(name);
-  archive.keep("files", writer.names, names);
+  archive.members("files")("names", writer.names)("series", names);
   for (const std::string& name : names) {
-    archive.keep("files." + name, state_->series[name].entries, state_->series[name].parts);
+    archive.members("files." + name)("entries", state_->series[name].entries)("parts",
+                                                                              state_->series[name].parts);
     if (archive.is_reading) state_->series[name].is_collected = false;
   }
-  if (!archive.is_reading) return writer.start(), state_->write_collections();
-  state_->warnings = writer.earlier.set_aside_all_but(writer.names);
-  state_->has_resumed = true;
+  if (archive.is_reading) {
+    state_->warnings = writer.earlier.set_aside_all_but(writer.names);
+    state_->has_resumed = true;
+  } else {
+    writer.start();
+    state_->write_collections();
+  }
 }
 
 void ResultWriter::add_partial(const Result& result, const RunRecord& record) {

@@ -36,7 +36,10 @@ FolderLock::FolderLock(fs::path folder) : folder_(std::move(folder)) {
        missing = missing.parent_path())
     made_.push_back(missing);
   fs::create_directories(folder_, error);
-  if (error) remove_folder(), refuse_folder(folder_, error.message());
+  if (error) {
+    remove_folder();
+    refuse_folder(folder_, error.message());
+  }
   // A launcher may return while its ranks still free their devices.
   for (const Stopwatch watch;; std::this_thread::sleep_for(std::chrono::milliseconds(50))) {
     descriptor_ = open((folder_ / lock_name).c_str(), O_RDWR | O_CREAT | O_CLOEXEC | O_NOFOLLOW, 0666);

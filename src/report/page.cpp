@@ -92,7 +92,10 @@ std::string without_folders(std::string html, const RunRecord& record) {
     const auto absolute = std::filesystem::absolute(file, ignored);
     for (std::filesystem::path path :
          {file, absolute, std::filesystem::weakly_canonical(absolute, ignored)}) {
-      if (!path.has_filename()) folders.insert(path.string()), path = path.parent_path();
+      if (!path.has_filename()) {
+        folders.insert(path.string());
+        path = path.parent_path();
+      }
       folders.insert(path.remove_filename().string());
     }
   }
@@ -112,7 +115,7 @@ std::string format_speed(const Result& result, const RunRecord& record) {
   facts["solving"] = format_quantity(record.solve_seconds, "s", 3);
   const double updates =
       static_cast<double>(result.steps - record.resumed_from_step) * static_cast<double>(result.elements);
-  if (updates > 0 && record.solve_seconds > 0)
+  if (updates > 0 && !result.results.contains("runs") && record.solve_seconds > 0)
     facts["rate"] =
         format_number(updates / record.solve_seconds / 1e6, 3) + " million updates of an element a second";
   return format_tree_tables(facts);

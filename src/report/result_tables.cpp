@@ -45,7 +45,7 @@ struct Leaf {
   std::vector<std::string> owners, words;
   std::string_view unit;
   double size = 0;  ///< of the whole tensor, where this is an entry of one
-  bool is_wanted = false, is_by_point = false;
+  bool is_wanted = false, is_by_point = false, is_parameter = false;
 
   void descend(const std::string& key) {
     path /= key;
@@ -56,6 +56,17 @@ struct Leaf {
 
 bool is_list_of_trees(const Json& node) {
   return node.is_array() && !node.empty() && node.front().is_object();
+}
+
+/// The items of a list that each run has, with the parameters of their run.
+Json flattened(const Json& runs, const Json::json_pointer& list) {
+  Json all = Json::array();
+  for (const Json& run : runs)
+    for (const Json& item : run.value(list, Json::array())) {
+      all.push_back({{"parameters", run.value("parameters", Json::object())}});
+      all.back().update(item);
+    }
+  return all;
 }
 
 double largest_in(const Json& value) {
@@ -129,7 +140,8 @@ int digits_of_pressures(std::span<const Leaf> leaves) {
 Cells format_column(std::span<const Json> values, std::string_view unit) {
   double least = Bounds::infinity, most = 0, closest = Bounds::infinity;
   for (std::size_t n = 0; n < values.size(); ++n) {
-    least = std::min(least, largest_in(values[n])), most = std::max(most, largest_in(values[n]));
+    least = std::min(least, largest_in(values[n]));
+    most = std::max(most, largest_in(values[n]));
     if (n > 0 && unit == "Hz")
       closest = std::min(closest, std::abs(largest_in(values[n]) - largest_in(values[n - 1])));
   }
@@ -209,6 +221,12 @@ class TreeTables {
       Leaf next = at;
       for (const std::string& name : statistic_names) next.statistics.push_back(at.path / name);
       next.descend(key);
+      if (at.path.to_string() == "/parameters") {  // they keep the names that the user gave
+        next.words = {key};
+        next.is_wanted = next.is_parameter = true;
+        leaves.emplace_back(next).node = &item.value();
+        continue;
+      }
       const bool is_kind = kind == nullptr && at.words.empty() && kinds.contains(key);
       if (kind != nullptr) {
         next.owners.push_back(fmt::format(
@@ -241,8 +259,12 @@ class TreeTables {
     Cells titles;
     std::vector<Cells> rows(count);
     std::size_t all_columns = 0, shown_columns = 0;
+    std::string inner;
+    bool has_results = false;
     for (const Leaf& column : leaves_of(items.front())) {
-      if (!column.is_wanted) continue;
+      if (is_list_of_trees(*column.node) && items.front().contains("parameters"))
+        inner += format_list(column, flattened(items, column.path));
+      if (!column.is_wanted || is_list_of_trees(*column.node)) continue;
       const auto values_at = [&](const Json::json_pointer& path) {
         std::vector<Json> values;
         for (std::size_t row = 0; row < count; ++row) {
@@ -254,9 +276,12 @@ class TreeTables {
       const auto says_nothing = [](const Json& value) {
         return !value.is_boolean() && largest_in(value) == 0;
       };
-      if (wanted_ != nullptr && std::ranges::all_of(values_at(column.path), says_nothing)) continue;
+      if (wanted_ != nullptr && !column.is_parameter &&
+          std::ranges::all_of(values_at(column.path), says_nothing))
+        continue;
       if (++all_columns > (wanted_ != nullptr ? most_columns : 4 * most_columns)) continue;
       ++shown_columns;
+      has_results = has_results || !column.is_parameter;
       const auto add_column = [&](std::string title, const Json::json_pointer& path) {
         titles.push_back(std::move(title));
         for (std::size_t row = 0; std::string & cell : format_column(values_at(path), column.unit))
@@ -267,9 +292,10 @@ class TreeTables {
         if (items.front().contains(column.statistics[n]))
           add_column(over_shapes.titles[n + 1], column.statistics[n]);
     }
+    if (!has_results && !inner.empty()) return inner;
     return fmt::format("<h3>{}</h3>\n", escape_xml(listed({list.label(), join(list.owners)}, ": "))) +
            format_table(titles, rows, 0) + format_omission(count, items.size(), "rows") +
-           format_omission(shown_columns, all_columns, "columns");
+           format_omission(shown_columns, all_columns, "columns") + inner;
   }
 
   const std::vector<std::string>* wanted_;
@@ -300,7 +326,7 @@ std::string format_answer_tables(const Result& result) {
     if (table.columns.size() == table.rows.size() + 1 && table.columns[0].starts_with(table.name + '_') &&
         std::erase(wanted, table.columns[0]) > 0)
       text += format_matrix(table);
-  if (result.results.contains("spread")) wanted = result.answers;  // a matrix has no room for its statistics
+  if (result.results.contains("spread")) wanted = result.answers;  // a matrix has no place for its statistics
   return text + TreeTables(result.answers.empty() ? nullptr : &wanted, 30).format(result.results);
 }
 

@@ -51,7 +51,8 @@ std::string RunFiles::reserve(std::string_view stem, std::string_view extension)
 }
 
 void RunFiles::stamp(const std::string& name) {
-  earlier.spares.erase(name), failures_.erase(name);
+  earlier.spares.erase(name);
+  failures_.erase(name);
   append_to_list(folder, name, stamps_[name] = stamp_of(folder / name));
 }
 

@@ -33,7 +33,7 @@ class RunFiles {
   void remove(const std::string& name);
   void note_failure(const std::string& name, std::string message);
 
-  /// Holds the summary's room on the disk, and stands in for it where the disk is full at the end.
+  /// Holds the summary's space on the disk, and stands in for it where the disk is full at the end.
   void draft_summary(std::string_view summary);
   void finish(std::string_view summary);
 

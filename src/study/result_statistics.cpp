@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include "base/packer.hpp"
+
 namespace fieldline {
 namespace {
 
@@ -68,6 +70,17 @@ std::vector<double> ResultStatistics::Moments::spreads() const {
   return found;
 }
 
+void serialize(Members& members, ResultStatistics::Moments& moments) {
+  members("count", moments.count)("means", moments.means)("squares", moments.squares);
+}
+
+void serialize(Members& members, ResultStatistics& statistics) {
+  std::vector<std::string> keys;
+  for (const auto& [key, moments] : statistics.moments_) keys.push_back(key);
+  members("count", statistics.count_)("keys", keys);
+  for (const std::string& key : keys) members("of " + key, statistics.moments_[key]);
+}
+
 void ResultStatistics::add(const Result& sample) {
   ++count_;
   moments_[""].add(values_of(varying_numbers(sample.results)));
@@ -119,7 +132,8 @@ void ResultStatistics::report(Result& nominal, std::vector<std::string> first_ti
     for (Curve& curve : plot.curves) {
       if (!tells_of_answer(plot)) continue;
       const Moments own = moments_of(key_of(plot, curve), curve.y.size());
-      curve.y = own.means, curve.spread = own.spreads();
+      curve.y = own.means;
+      curve.spread = own.spreads();
     }
   for (Scene scene : std::vector(nominal.scenes)) {
     scene.values = moments_of(key_of(scene), scene.values.size()).spreads();

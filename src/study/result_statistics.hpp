@@ -6,6 +6,8 @@
 
 namespace fieldline {
 
+class Members;
+
 /// The mean and the spread of each number of results that have one shape. A number that some of them lack has
 /// neither.
 class ResultStatistics {
@@ -26,6 +28,8 @@ class ResultStatistics {
     [[nodiscard]] std::vector<double> spreads() const;
   };
 
+  friend void serialize(Members& members, ResultStatistics& statistics);
+
  private:
   /// Not numbers where a sample had none, or another count of them.
   [[nodiscard]] Moments moments_of(const std::string& key, std::size_t size) const;
@@ -33,6 +37,8 @@ class ResultStatistics {
   int count_ = 0;
   std::map<std::string, Moments> moments_;
 };
+
+void serialize(Members& members, ResultStatistics::Moments& moments);
 
 /// The reals of a tree of results that a shape changes, by their dotted paths.
 [[nodiscard]] std::vector<std::pair<std::string, double>> varying_numbers(const Json& results);

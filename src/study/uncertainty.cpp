@@ -1,6 +1,8 @@
 #include "study/uncertainty.hpp"
 
+#include "run/result_packing.hpp"
 #include "study/result_statistics.hpp"
+#include "study/study.hpp"
 
 namespace fieldline {
 namespace {
@@ -20,27 +22,30 @@ const TextKey sampling_key{
 /// The first numbers of each sample, and why one has none.
 class SampleLog {
  public:
-  SampleLog(const Result& nominal, std::vector<std::string> first_titles,
-            std::vector<Table::Cell> first_cells)
-      : table_{"samples", std::move(first_titles)},
-        first_cells_(std::move(first_cells)),
-        known_(nominal.warnings) {
+  SampleLog(std::vector<std::string> first_titles, std::vector<Table::Cell> first_cells)
+      : table_{"samples", std::move(first_titles)}, first_cells_(std::move(first_cells)) {
     table_.columns.insert(table_.columns.end(), {"sample", "not_solved"});
     first_number_ = table_.columns.size();
+  }
+
+  void begin(const Result& nominal) {
+    known_ = nominal.warnings;
     for (const auto& [path, value] : varying_numbers(nominal.results))
       if (table_.columns.size() < most_sample_columns) table_.columns.push_back(path);
   }
 
   void add_solved(const Result& sample) {
     const auto numbers = varying_numbers(sample.results);
-    for (const std::string& warning : sample.warnings)
+    for (const Warning& warning : sample.warnings)
       if (warnings_.size() < most_sample_warnings && std::ranges::count(known_, warning) == 0)
-        warnings_.push_back(fmt::format("Sample {}: {}", table_.rows.size(), known_.emplace_back(warning)));
+        warnings_.push_back(
+            fmt::format("Sample {}: {}", table_.rows.size(), std::string(known_.emplace_back(warning))));
     std::vector<Table::Cell>& row = add_row("");
     for (std::size_t n = first_number_; n < row.size(); ++n) row[n] = numbers.at(n - first_number_).second;
     moments_.add({&numbers.at(0).second, 1});
-    if (moments_.count > 1)
-      settling_.add(moments_.count, moments_.means[0]), settling_.spread.push_back(moments_.spreads()[0]);
+    if (moments_.count < 2) return;
+    settling_.add(moments_.count, moments_.means[0]);
+    settling_.spread.push_back(moments_.spreads()[0]);
   }
 
   void add_unsolved(const std::string& reason) {
@@ -69,6 +74,11 @@ class SampleLog {
     const std::string& first = table_.columns[first_number_];
     if (has_plot) nominal.plot({"samples", first.substr(0, first.find('.')), first}).curves = {settling_};
     nominal.tables.push_back(std::move(table_));
+  }
+
+  friend void serialize(Members& members, SampleLog& log) {
+    members("table", log.table_)("known", log.known_)("warnings", log.warnings_)("unsolved", log.unsolved_);
+    members("first_reason", log.first_reason_)("moments", log.moments_)("settling", log.settling_);
   }
 
  private:
@@ -119,8 +129,9 @@ void Uncertainty::draw(const Device& device, Result& result) {
   result.method["sampling"] = is_balanced_ ? "balanced" : "independent";
 }
 
-void Uncertainty::run(Result& nominal, const SurfaceMesh& mesh, const Solver& solve, const Progress& progress,
-                      std::optional<double> frequency, const Constraint& constrain) const {
+void Uncertainty::run(Result& result, const SurfaceMesh& mesh, const Solver& solve, const Communicator& ranks,
+                      Checkpoints& checkpoints, const Progress& progress, std::optional<double> frequency,
+                      const Constraint& constrain) const {
   const SurfaceInterpolation onto_mesh(model_.reference, mesh.vertices);
   const auto shape_of = [&](std::span<const double> coefficients) {
     std::vector<Vec3> displacement = onto_mesh(model_.displacement(coefficients));
@@ -128,33 +139,48 @@ void Uncertainty::run(Result& nominal, const SurfaceMesh& mesh, const Solver& so
     return displaced(mesh, displacement);
   };
   const FoldCheck find_fold(mesh);
-  std::vector<std::string> first_titles;
-  std::vector<Table::Cell> first_cells;
-  if (frequency) first_titles = {"frequency_hz"}, first_cells = {*frequency};
-  SampleLog log(nominal, first_titles, first_cells);
+  const std::vector<std::string> first_titles(frequency ? 1 : 0, "frequency_hz");
+  const std::vector<Table::Cell> first_cells(first_titles.size(), frequency.value_or(0));
+  SampleLog log(first_titles, first_cells);
   ResultStatistics statistics;
-  for (int index = 0; index < count_; ++index) {
-    SurfaceMesh shape = shape_of(draws_.at(index));
-    if (const auto fold = find_fold(shape)) {
-      log.add_unsolved(*fold);
-      continue;
-    }
-    Result sample;
+
+  Study study{"shape", "shapes", {{"as-drawn", "as drawn"}}, {}, {}};
+  for (int index = 0; index < count_; ++index)
+    study.runs.push_back({std::to_string(index), fmt::format("sample {}", index)});
+  study.solve = [&](int run, Result& sample, const Progress& part, Checkpoints&) {
+    if (run == 0) return solve(sample = result, std::nullopt, part);
+    SurfaceMesh shape = shape_of(draws_.at(run - 1));
     try {
-      solve(sample, std::move(shape),
-            progress.part(1.0 * index / count_, (index + 1.0) / count_, fmt::format("sample {}", index)));
+      if (const auto fold = find_fold(shape)) throw InputError("{}", *fold);
+      solve(sample, std::move(shape), part);
     } catch (const InputError& error) {
-      log.add_unsolved(error.what());
-      continue;
+      sample = Result();
+      sample.results["not_solved"] = error.what();
     } catch (const RunError& error) {
-      throw RunError("sample {}: {}", index, error.what());
+      throw RunError("{}: {}", study.runs[run].label, error.what());
     }
-    statistics.add(sample);
-    log.add_solved(sample);
-  }
-  log.require_two_solved();
-  statistics.report(nominal, first_titles, first_cells);
-  log.report(nominal, !frequency);
+  };
+  study.absorb = [&](int run, Result sample, Result& nominal) {
+    if (run == 0) {
+      nominal = std::move(sample);
+      log.begin(nominal);
+    } else if (sample.results.contains("not_solved")) {
+      log.add_unsolved(sample.results["not_solved"]);
+    } else {
+      statistics.add(sample);
+      log.add_solved(sample);
+    }
+  };
+  study.sums = [&](Archive& archive) {
+    archive.members("uncertainty")("nominal", result)("pictures", result.scenes)("log", log)("statistics",
+                                                                                             statistics);
+  };
+  study.conclude = [&](Result& nominal) {
+    log.require_two_solved();
+    statistics.report(nominal, first_titles, first_cells);
+    log.report(nominal, !frequency);
+  };
+  study.run(ranks, checkpoints, result, progress);
 }
 
 }  // namespace fieldline

@@ -2,8 +2,9 @@
 
 // `[uncertainty]`: a problem solved again on shapes that a model draws.
 
-#include "fieldline/problems/simulation.hpp"
-#include "problems/shape_model/shape_keys.hpp"
+#include "case/shapes/shape_keys.hpp"
+#include "fieldline/run/job.hpp"
+#include "run/checkpoints.hpp"
 
 namespace fieldline {
 
@@ -20,23 +21,22 @@ class Uncertainty {
     if (any) plan.details["samples"] = any->count_;
     return plan;
   }
-  /// The share of the work that the shape as drawn takes, which comes first.
-  [[nodiscard]] static double nominal_share(const std::optional<Uncertainty>& any) {
-    return any ? 1.0 / (any->count_ + 1) : 1;
-  }
 
   /// Builds the model and draws the shapes, once before `run`.
   void draw(const Device& device, Result& result);
 
-  /// Fills a result as it was filled for the shape as drawn. An InputError leaves the sample out.
-  using Solver = std::function<void(Result& sample, SurfaceMesh shape, const Progress& progress)>;
+  /// Fills a result for a shape, or without one for the mesh as drawn. An InputError leaves a shape out.
+  using Solver =
+      std::function<void(Result& sample, std::optional<SurfaceMesh> shape, const Progress& progress)>;
   /// Changes the displacement of a vertex that is not free.
   using Constraint = std::function<Vec3(Vec3 vertex, Vec3 displacement)>;
 
-  /// Solves on each shape of `mesh`, which may be finer than the model's, and adds the statistics to the
-  /// result of `mesh` itself. Throws RunError where fewer than two can be solved.
-  void run(Result& nominal, const SurfaceMesh& mesh, const Solver& solve, const Progress& progress,
-           std::optional<double> frequency = {}, const Constraint& constrain = {}) const;
+  /// Solves on `mesh`, which may be finer than the model's, and on each of its shapes, which the ranks share
+  /// out. The first rank's result gets that of `mesh` and the statistics. Throws RunError where fewer than
+  /// two shapes can be solved.
+  void run(Result& result, const SurfaceMesh& mesh, const Solver& solve, const Communicator& ranks,
+           Checkpoints& checkpoints, const Progress& progress, std::optional<double> frequency = {},
+           const Constraint& constrain = {}) const;
 
  private:
   Uncertainty(const Section& table, const SurfaceInput& surface, const SurfaceMesh& mesh, Warnings& warnings);

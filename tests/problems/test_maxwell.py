@@ -219,7 +219,7 @@ def test_the_stable_step_of_the_message_is_accepted(cpu):
             f"mesh={{ file = '{ROOT}/examples/resonator/resonator.msh' }}",
             "through the PML",
         ),
-        (SLAB, "source=[{ type = 'current', current_density = [0, 0, 1] }]", "reaches into the layer"),
+        (SLAB, "source=[{ type = 'current', current_density = [0, 0, 1] }]", "reaches into the PML"),
         (RINGING, "time.end=1e-9", "resonances need"),
         (RINGING, "resonances.band={ from = 2e9, to = 3e9 }", "far too large"),
         (RINGING, "frequency=250e6", "nothing absorbs"),
@@ -297,7 +297,7 @@ def test_a_dipole_close_to_a_wall_is_not_taken_for_a_blow_up(cpu):
 
 
 @pytest.mark.parametrize(("reflection", "is_warned"), [(1e-4, True), (1e-10, False)])
-def test_a_guide_near_its_cutoff_is_right_or_the_layer_is_warned_of(cpu, reflection, is_warned):
+def test_a_guide_near_its_cutoff_is_right_or_the_pml_is_warned_of(cpu, reflection, is_warned):
     summary = cpu.summary(f"""
     problem = "maxwell"
     precision = "single"
@@ -315,7 +315,7 @@ def test_a_guide_near_its_cutoff_is_right_or_the_layer_is_warned_of(cpu, reflect
     near, far = phasors(summary["results"]["sweep"][0]["probes"]["p"]["e_v_m"])[:, 1]
     beta = np.sqrt((2 * np.pi * 6.9e9 / C) ** 2 - (np.pi / 0.02286) ** 2)
     assert (abs(far / near - np.exp(0.02j * beta)) > 0.01) == is_warned
-    assert ("The layer returns" in " ".join(summary["warnings"])) == is_warned
+    assert ("The PML returns" in " ".join(summary["warnings"])) == is_warned
 
 
 def test_doubtful_sources_and_no_others_are_warned_of(warnings):
@@ -341,6 +341,6 @@ def test_doubtful_cases_are_warned_of(cpu, warnings):
     )
     assert "endless ground" in warnings(SLAB, "boundary=[]")
     assert "jagged" in warnings(MODE, "group=[{ name = 'a', region = [{ shape = 'sphere', radius = 0.5 }] }]")
-    assert "The layer holds" in " ".join(cpu.summary(MODE, "pml={ thickness = 0.3, faces = ['xmin'] }")["warnings"])
+    assert "The PML holds" in " ".join(cpu.summary(MODE, "pml={ thickness = 0.3, faces = ['xmin'] }")["warnings"])
     assert "cut short" in " ".join(cpu.summary(RINGING, "frequency=250e6", "time.end=5e-8")["warnings"])
     assert "is weak" in " ".join(cpu.summary(SLAB, "frequency=1e6", "source.0.band.from=0")["warnings"])

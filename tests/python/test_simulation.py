@@ -1,5 +1,6 @@
 """Stepping, and reading and setting fields between steps."""
 
+import json
 import warnings
 
 import numpy as np
@@ -45,6 +46,50 @@ TANK = {
         "region": [{"shape": "box", "min": [0.2, 0.6], "max": [0.4, 0.8]}],
     },
     "time": {"end": 0.5},
+}
+DROP = {
+    "problem": "two-phase",
+    "surface_tension": 0.01,
+    "domain": {"min": [0, 0], "max": [48, 48], "spacing": 1, "periodic": ["x", "y"]},
+    "phase": [
+        {"name": "water", "density": 1, "kinematic_viscosity": 0.1},
+        {
+            "name": "oil",
+            "density": 1,
+            "kinematic_viscosity": 0.1,
+            "region": [{"shape": "sphere", "center": [24, 24], "radius": 14}],
+        },
+    ],
+    "time": {"step": 1, "steps": 200},
+}
+SLIT = {
+    "problem": "permeability",
+    "axes": ["x"],
+    "periodic": ["x"],
+    "image": {"array": np.pad(np.ones((16, 8), np.uint8), [(1, 1), (0, 0)]), "pore": 1, "voxel": 1e-6},
+}
+RINGING = {
+    "problem": "maxwell",
+    "mesh": {"shape": "box", "min": [0, 0, 0], "max": [1, 0.8, 0.6], "size": 0.7},
+    "material": {"conductivity": 1e-4},
+    "source": {
+        "type": "dipole",
+        "position": [0.23, 0.19, 0.13],
+        "axis": [0, 0, 1],
+        "band": {"from": 50e6, "to": 450e6},
+    },
+    "resonances": {"band": {"from": 150e6, "to": 270e6}},
+}
+PADDLE = TANK | {
+    "fluid": TANK["fluid"] | {"region": [{"shape": "box", "min": [0, 0], "max": [1, 0.3]}]},
+    "obstacle": {
+        "name": "paddle",
+        "shape": "box",
+        "min": [-0.2, -0.1],
+        "max": [0.1, 0.6],
+        "motion": {"translate": ["t * t", 0]},
+    },
+    "time": {"end": 0.05},
 }
 
 
@@ -226,8 +271,18 @@ def test_bad_input_is_refused_and_changes_nothing(case):
 
 
 def test_what_cannot_go_on_says_so():
-    with pytest.raises(ValueError, match="can be stepped"):
-        fieldline.Simulation({"problem": "permeability", "image": {"array": np.eye(4), "pore": 0, "voxel": 1e-6}})
+    with pytest.raises(ValueError, match="one axis can be stepped"):
+        fieldline.Simulation(SLIT, overrides={"axes": ["x", "y"]})
+    with pytest.raises(ValueError, match="one run can be stepped"):
+        fieldline.Simulation(BOX, overrides={"parameters.nu": [1, 2], "fluid.kinematic_viscosity": "nu"})
+    with pytest.raises(ValueError, match="cannot be stepped"):
+        fieldline.Simulation(
+            {
+                "problem": "electrostatics",
+                "mesh": {"shape": "sphere", "radius": 1},
+                "conductor": {"name": "ball", "potential": 1},
+            }
+        )
     shaken = fieldline.Simulation(TANK, overrides={"gravity": ["sin(t)", -9.81], "time.end": 0.01})
     with pytest.raises(ValueError, match="raise time.end"):
         shaken.advance_to(0.02)
@@ -239,3 +294,77 @@ def test_what_cannot_go_on_says_so():
         flow.step(10000)
     with pytest.raises(fieldline.RunError, match="has failed"):
         flow.result()
+
+
+@pytest.mark.parametrize(
+    "case",
+    [BOX | {"initial": {"velocity": ["sin(y)", "sin(x)"]}}, DROP, SLIT, RINGING, PADDLE],
+    ids=lambda case: case["problem"],
+)
+def test_steps_and_a_checkpoint_give_the_results_of_a_whole_run(case, tmp_path):
+    first = fieldline.Simulation(case)
+    first.step(17)
+    first.checkpoint(tmp_path)
+    resumed = fieldline.Simulation(case, resume=tmp_path)
+    assert (resumed.steps, resumed.time) == (17, first.time)
+    resumed.advance_to_end()
+    ours, whole = resumed.result().summary, fieldline.run(case).summary
+    assert ours["resumed_from_step"] == 17
+    for part in ("results", "steps", "warnings"):
+        assert ours[part] == whole[part]
+
+
+def test_the_command_and_python_resume_each_others_checkpoints(cpu):
+    case = """
+        problem = "flow"
+        domain = { min = [0, 0], max = [1, 1], spacing = 0.125, periodic = ["x", "y"] }
+        fluid = { density = 1, kinematic_viscosity = 0.1 }
+        gravity = [2, 0]
+        time = { step = 1e-3, end = 0.1 }
+        """
+    (cpu.folder / "case.toml").write_text(case)
+    cpu("run", "case.toml", "--out", "out", "--resume")
+    flow = fieldline.Simulation(cpu.folder / "case.toml", resume=cpu.out)
+    assert flow.steps == 100
+    flow["velocity"] = [-0.3, 0]
+    flow.checkpoint(cpu.out)
+    cpu("run", "case.toml", "--out", "out", "--resume", "--set", "time.end=0.2")
+    results = json.loads((cpu.out / "summary.json").read_text())["results"]
+    assert results["mean_velocity_m_per_s"] == approx([-0.3 + 2 * 0.1, 0], abs=1e-5)
+
+
+def test_a_checkpoint_is_neither_missed_nor_replaced_in_silence(tmp_path):
+    with pytest.raises(ValueError, match="no such checkpoint"):
+        fieldline.Simulation(BOX, resume=tmp_path)
+    fieldline.Simulation(BOX).checkpoint(tmp_path)
+    with pytest.raises(ValueError, match="different case"):
+        fieldline.Simulation(TANK, resume=tmp_path)
+    with pytest.raises(ValueError, match="another run"):
+        fieldline.Simulation(TANK).checkpoint(tmp_path)
+    fieldline.Simulation(TANK).checkpoint(tmp_path, overwrite=True)
+    assert fieldline.Simulation(TANK, resume=tmp_path).steps == 0
+
+
+def test_two_phases_and_a_permeability_show_their_fields():
+    drop = fieldline.Simulation(DROP)
+    drop.step(50)
+    assert (drop["fraction"] > 0.5).sum() == approx(np.pi * 14**2, rel=0.03)
+    slit = fieldline.Simulation(SLIT)
+    with pytest.warns(match="has not settled"):
+        slit.result()
+    slit.advance_to_end()
+    y = slit["position"][1:-1, 0, 1] - 9e-6
+    assert slit["velocity"][1:-1, 0, 0] == approx(1e5 / 2e-3 * (64e-12 - y**2), rel=0.03)
+
+
+def test_fields_that_were_set_ring_at_the_resonance_of_their_mode():
+    box = fieldline.Simulation(
+        {key: RINGING[key] for key in ("problem", "mesh", "resonances")} | {"time": {"end": 6e-8}}
+    )
+    x, y, _ = np.moveaxis(box["position"], -1, 0)
+    box["e"] = (np.sin(np.pi * x) * np.sin(np.pi * y / 0.8))[..., None] * [0, 0, 1]
+    with pytest.warns(match="too short for resonances"):
+        assert box.result().summary["results"]["resonances"] == []
+    box.advance_to_end()
+    (mode,) = box.result().summary["results"]["resonances"]
+    assert mode["frequency_hz"] == approx(299792458 / 2 * np.hypot(1, 1 / 0.8), rel=1e-3)

@@ -152,6 +152,19 @@ CASES = {
         far_field = [{ name = "around", circle = { axis = [0, 0, 1], count = 4 } }]
         """,
 }
+# Without steps, and so without checkpoints unless they are swept.
+PLAIN_CASES = {
+    "ball": """
+        problem = "electrostatics"
+        mesh = { shape = "sphere", radius = 1, size = 0.4 }
+        conductor = [{ name = "ball", potential = 1 }]
+        """,
+    "bumps": """
+        problem = "shape-model"
+        mesh = { shape = "sphere", radius = 1, size = 0.6 }
+        covariance = [{ type = "gaussian", deviation = 0.01, length = 0.8 }]
+        """,
+}
 # Two tests run side by side on as few as two cores, perhaps as root.
 LAUNCHER = ["mpirun", "--allow-run-as-root", "--oversubscribe", "--bind-to", "none"]
 QUICK_MPI = {
@@ -172,7 +185,7 @@ class Run:
         self.case, self.out = folder / f"{name}.toml", folder / out
         self.overrides, self.device, self.ranks = overrides, device, ranks
         if not self.case.exists():
-            self.case.write_text(CASES[name])
+            self.case.write_text((CASES | PLAIN_CASES)[name])
             noise = ndimage.gaussian_filter(np.random.default_rng(1).random((18, 10, 12)), 1.5, mode="wrap")
             np.save(folder / "rock.npy", (noise > np.quantile(noise, 0.4)).astype(np.uint8))
 

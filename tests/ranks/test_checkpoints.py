@@ -155,7 +155,7 @@ def test_a_sweep_solves_only_the_frequencies_it_lacks(tmp_path):
 
 def read_index(data):
     """As docs/checkpoints.md describes it."""
-    assert data[:16] == b"FLCHECKPOINT" + struct.pack("<I", 1)
+    assert data[:16] == b"FLCHECKPOINT" + struct.pack("<I", 2)
     size, checksum = struct.unpack("<QQ", data[-16:])
     index = data[-16 - size : -16]
     assert zlib.crc32(index) == checksum
@@ -192,7 +192,7 @@ def test_a_damaged_checkpoint_is_refused_with_the_cause(tmp_path):
     for data, cause in [
         (flipped(len(good) // 2), "the checksum of 'lattice.populations' is wrong"),
         (flipped(len(good) - 30), "the checksum of its index is wrong"),
-        (flipped(12), "has the format 5"),
+        (flipped(12), "has the format 6"),
         (good[:-100], "is damaged"),
         (good[:20], "cut short"),
         (b"", "does not begin as a checkpoint does"),

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <map>
 #include <memory>
 #include <string>
 #include <string_view>
@@ -18,11 +19,13 @@ struct Arguments {
   [[nodiscard]] double named(char variable) const;
 };
 
+using NamedNumbers = std::map<std::string, double>;
+
 /// A formula in muparser's syntax, with the constant `pi`. Give each thread its own copy.
 class Expression {
  public:
   /// `variables` lists the letters allowed, out of "xyztf". Throws InputError.
-  Expression(const std::string& text, std::string_view variables);
+  Expression(const std::string& text, std::string_view variables, const NamedNumbers& constants = {});
   Expression(const Expression& other);
   Expression(Expression&&) noexcept = default;
   Expression& operator=(const Expression& other) { return *this = Expression(other); }
@@ -32,6 +35,8 @@ class Expression {
   [[nodiscard]] double operator()(const Arguments& arguments) const;
   /// The letters that occur in it.
   [[nodiscard]] std::string used_variables() const;
+  /// Whether formulas have a meaning of their own for this name.
+  [[nodiscard]] static bool is_reserved(const std::string& name);
 
  private:
   struct State;

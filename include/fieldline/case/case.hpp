@@ -111,6 +111,21 @@ class Section {
 /// The `name` of each entry of a list. A name that is given twice is an InputError.
 [[nodiscard]] std::vector<std::string> read_names(const std::vector<Section>& entries, const TextKey& name);
 
+/// The values of a case by their dotted keys, with the size and the checksum of each file in place of its
+/// path.
+struct Fingerprint {
+  std::map<std::string, std::string> given, defaults;
+};
+
+/// What `[parameters]` asks for.
+struct ParameterSets {
+  static const TableKey key;
+
+  std::vector<std::string> swept;  ///< the names with a list or a range, in alphabetical order
+  /// One for each combination, with the last of those running fastest. Without any there is one.
+  std::vector<NamedNumbers> sets;
+};
+
 /// A case file with its overrides.
 class Case {
  public:
@@ -129,6 +144,8 @@ class Case {
 
   /// Refuses any key that is not among `keys` or their members, naming one that is close.
   void check_keys(const KeyList& keys) const;
+  /// These count as read.
+  void pass_over(const std::vector<std::string>& keys) const;
   /// A sentence for each key that was given but has not been read.
   [[nodiscard]] Warnings unused_keys() const;
   /// The case as TOML, with the defaults that were read and with absolute paths.
@@ -137,8 +154,14 @@ class Case {
   [[nodiscard]] std::string resolved_without_folders() const;
   /// The case's own file, and those that its checked keys name.
   [[nodiscard]] std::vector<std::filesystem::path> files() const;
-  /// Its values by their dotted keys, with the size and the checksum of each file in place of its path.
-  [[nodiscard]] std::map<std::string, std::string> fingerprint() const;
+  [[nodiscard]] Fingerprint fingerprint() const;
+
+  /// Also lets the case's expressions use those that are plain numbers.
+  [[nodiscard]] ParameterSets parameters() const;
+  /// Lets them use these.
+  void bind(const NamedNumbers& parameters) const;
+  /// For a case that only its copies read: takes over what one of them has found out about its files.
+  void adopt_files(const Case& copy) const;
 
  private:
   explicit Case(std::shared_ptr<detail::Document> document) : document_(std::move(document)) {}

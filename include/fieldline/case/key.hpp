@@ -80,9 +80,24 @@ using TablesKey = Key<KeyKind::tables>;  ///< a list of tables; a single one cou
 
 [[nodiscard]] KeyList operator+(KeyList first, const KeyList& second);
 
-/// A Markdown table of the keys and of all their members.
-[[nodiscard]] std::string format_key_table(const KeyList& keys);
-/// The same for a terminal.
+/// Writes tables of keys in Markdown, and describes only once those that stand in several places.
+class KeyReference {
+ public:
+  /// Later tables that have all of these keys refer to this section for them.
+  void add_group(std::string_view title, std::string_view description, const KeyList& keys);
+  /// A table with members that an earlier section has described refers to that.
+  void add_section(std::string_view title, std::string_view description, const KeyList& keys);
+
+  std::string text;
+
+ private:
+  void add_rows(KeyList keys, const std::string& parent, const std::string& section);
+
+  std::vector<std::pair<std::string, KeyList>> groups_;  ///< with their links
+  std::vector<std::pair<const KeySpec*, std::string>> described_;
+};
+
+/// The keys and all their members, for a terminal.
 [[nodiscard]] std::string format_key_help(const KeyList& keys);
 
 }  // namespace fieldline

@@ -23,10 +23,15 @@ class Permeation {
   /// `pores` are those of `keep_percolating` for the axis.
   Permeation(const Device& device, Voxels pores, int axis, const PermeationOptions& options);
 
-  /// Throws RunError where the steps run out.
-  void settle(const Progress& progress = {});
-  /// `pause` is called before every few steps, where `keep` may save the flow.
-  void settle(const Progress& progress, const std::function<void()>& pause);
+  /// Judges the flow at each multiple of `interval`. Throws RunError where it diverges.
+  void advance(int steps);
+  [[nodiscard]] int interval() const;
+  [[nodiscard]] bool is_settled() const { return error() <= tolerance(); }
+  /// From 0 to 1.
+  [[nodiscard]] double progress() const;
+  void require_settled() const;
+  /// All of these. Throws RunError where the steps run out.
+  void settle(const Progress& watcher = {});
   void serialize(Archive& archive);
 
   /// In m^2: the column of the tensor for the axis.
@@ -47,6 +52,7 @@ class Permeation {
  private:
   /// Relative, of the permeability; 1 while the run is too short to tell.
   [[nodiscard]] double error() const;
+  [[nodiscard]] double tolerance() const;
   /// Of a sum of velocities.
   [[nodiscard]] double permeability_of(double sum) const;
 

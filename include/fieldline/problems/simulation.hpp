@@ -5,46 +5,18 @@
 #include <string>
 #include <vector>
 
-#include "fieldline/base/progress.hpp"
-#include "fieldline/case/case.hpp"
 #include "fieldline/case/expect.hpp"
-#include "fieldline/case/result.hpp"
-#include "fieldline/device/device.hpp"
+#include "fieldline/run/job.hpp"
 
 namespace fieldline {
 
-/// What is known of a run before it starts.
-struct Plan {
-  long long elements = 0, unknowns = 0;
-  double memory_bytes = 0;  ///< on the device
-  Json details = Json::object();
-};
-
 class Checkpoints;
 struct CheckpointPolicy;
-class LiveRun;
-
-/// A case that has been read and checked.
-class Job {
- public:
-  virtual ~Job() = default;
-  [[nodiscard]] virtual Plan plan() const = 0;
-  virtual void run(Result& result, const Progress& progress) = 0;
-  /// In place of `run`, for a caller that steps. By default it throws InputError.
-  [[nodiscard]] virtual std::unique_ptr<LiveRun> start();
-};
-
-/// One value of the key `problem`.
-struct Problem {
-  std::string_view name, description;
-  KeyList keys;
-  /// Reads every key that it uses, and throws InputError for whatever can be known to be wrong without
-  /// running.
-  std::unique_ptr<Job> (*prepare)(const Section& root, const Device& device, Warnings& warnings);
-};
 
 /// With the keys that all problems share.
 [[nodiscard]] std::span<const Problem> problems();
+/// Those keys.
+[[nodiscard]] KeyList common_keys();
 
 /// From a case to its result.
 class Simulation {
@@ -88,6 +60,7 @@ class Simulation {
   Device device_;
   std::string_view problem_;
   std::unique_ptr<Job> job_;
+  bool is_sweep_ = false;  ///< of parameters
   std::vector<Expectation> expectations_;
   Warnings warnings_;
 };

@@ -55,8 +55,10 @@ TableArgument argument_of(const CsvFile& table, std::string_view variables) {
   TableArgument running{nullptr, has('t') ? 't' : 'f'};
   int best = 0;
   for (const CsvFile::Column& column : table.columns)
-    if (const int claim = has(running.variable) ? claim_to_lead(table, column, running) : 0; claim > best)
-      best = claim, running.column = &column;
+    if (const int claim = has(running.variable) ? claim_to_lead(table, column, running) : 0; claim > best) {
+      best = claim;
+      running.column = &column;
+    }
   for (const char axis : {'x', 'y', 'z'})
     if (best < 2 && has(axis) && mentions(first.column->title, {axis})) return {first.column, axis};
   if (best > 0) return running;

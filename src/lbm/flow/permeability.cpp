@@ -67,22 +67,21 @@ double Permeation::error() const {
          std::abs(limits_.back());
 }
 
-void Permeation::settle(const Progress& progress) {
-  settle(progress, [] {});
+/// Rounding leaves about so much of a sum over the lattice.
+double Permeation::tolerance() const {
+  return std::max(options_.tolerance, options_.scheme.storage == Storage::float64 ? 1e-13 : 2e-6);
 }
 
-void Permeation::settle(const Progress& progress, const std::function<void()>& pause) {
-  const int interval = 2 * std::clamp(solver_.domain().grid().size[axis_] / 8, 4, 48);
-  const double tolerance =
-      std::max(options_.tolerance, options_.scheme.storage == Storage::float64 ? 1e-13 : 2e-6);
-  while (!(error() <= tolerance)) {
-    pause();
-    if (solver_.steps() >= options_.most_steps)
-      throw RunError(
-          "the flow along {} has not settled after {} steps: the permeability is uncertain by {:.2g}, and "
-          "the tolerance is {:g}. Raise solver.max_steps or solver.tolerance",
-          "xyz"[axis_], solver_.steps(), error(), tolerance);
-    solver_.advance(interval);
+int Permeation::interval() const { return 2 * std::clamp(solver_.domain().grid().size[axis_] / 8, 4, 48); }
+
+double Permeation::progress() const {
+  return std::clamp(std::log(error()) / std::log(tolerance()), 0.0, 1.0);
+}
+
+void Permeation::advance(int steps) {
+  for (const int end = solver_.steps() + steps; solver_.steps() < end;) {
+    solver_.advance(std::min(end - solver_.steps(), interval() - solver_.steps() % interval()));
+    if (solver_.steps() % interval() != 0) return;
     const Totals totals = solver_.totals();
     if (!std::isfinite(totals.speed)) throw RunError("the flow along {} diverged", "xyz"[axis_]);
     for (int n = 0; n < 4; ++n) {
@@ -91,8 +90,21 @@ void Permeation::settle(const Progress& progress, const std::function<void()>& p
     }
     history_.push_back({solver_.steps(), permeability_of(totals.velocity[axis_])});
     limits_.push_back(sums_[axis_]);
-    progress.report(std::clamp(std::log(error()) / std::log(tolerance), 0.0, 1.0));
   }
+}
+
+void Permeation::require_settled() const {
+  if (!is_settled())
+    throw RunError(
+        "the flow along {} has not settled after {} steps: the permeability is uncertain by {:.2g}, and "
+        "the tolerance is {:g}. Raise solver.max_steps or solver.tolerance",
+        "xyz"[axis_], solver_.steps(), error(), tolerance());
+}
+
+void Permeation::settle(const Progress& watcher) {
+  for (; !is_settled() && solver_.steps() < options_.most_steps; watcher.report(progress()))
+    advance(interval());
+  require_settled();
 }
 
 static void serialize(Members& members, Permeation::Sample& sample) {

@@ -4,7 +4,7 @@
 #include "problems/common/boundary_elements.hpp"
 #include "problems/common/memory.hpp"
 #include "problems/problems.hpp"
-#include "problems/resumable_job.hpp"
+#include "run/resumable_job.hpp"
 #include "study/uncertainty.hpp"
 
 namespace fieldline {
@@ -65,7 +65,7 @@ class AcousticsJob final : public ResumableJob {
         density_(root[medium_key][density_key]),
         is_interior_(root[side_key] == "interior"),
         ground_(read_ground(root)),
-        drives_(root, is_interior_),
+        sources_(root, is_interior_),
         output_(root, is_interior_, warnings),
         surface_(root, warnings) {
     if (surface_.least_triangle_count() > largest_unchecked_mesh)
@@ -78,10 +78,10 @@ class AcousticsJob final : public ResumableJob {
     if (!needs_refining(std::ranges::min(frequencies_)))
       std::ranges::copy(given_->warnings(), std::back_inserter(warnings));
     std::ranges::copy(finest_->warnings(), std::back_inserter(warnings));
-    drives_.check(*given_, frequencies_, warnings);
+    sources_.check(*given_, frequencies_, warnings);
     output_.check(*given_, warnings);
     uncertainty_ = Uncertainty::read(root, surface_, mesh, warnings);
-    if (const int ranks = device_.ranks().size(); ranks > count_of(frequencies_))
+    if (const int ranks = device_.ranks().size(); ranks > count_of(frequencies_) && !uncertainty_)
       warnings.emplace_back(fmt::format("Ranks share out the frequencies, so {} of the {} have no work.",
                                         ranks - count_of(frequencies_), ranks),
                             Severity::note);
@@ -95,7 +95,7 @@ class AcousticsJob final : public ResumableJob {
          system_bytes(device_, settings_, unknowns(finest_), true),
          {{"compression", settings_.compresses(device_, unknowns(finest_), true)},
           {"frequencies", frequencies_.size()},
-          {"excitations", drives_.excitation_names().size()},
+          {"excitations", sources_.excitation_names().size()},
           {"mesh", describe_mesh(mesh)}}},
         uncertainty_);
   }
@@ -107,24 +107,32 @@ class AcousticsJob final : public ResumableJob {
                      {"basis", "linear"}};
     result.answers = {"frequency_hz", "spl_db", "spl_1m_db", "radiated_power_w", "absorbed_power_w"};
     if (uncertainty_) uncertainty_->draw(device_, result);
-    std::vector<double> work;  // in pairs of triangles
-    for (const double frequency : frequencies_) {
+    const Communicator& ranks = device_.ranks();
+    Study sweep = frequency_study(frequencies_, ranks);
+    for (int index = 0; index < count_of(frequencies_); ++index) {
+      const double frequency = frequencies_[index];
       const double triangles = std::max(
           surface_.least_triangle_count(size_limit(frequency)) * (needs_refining(frequency) ? 1.5 : 0),
           1.0 * given_->mesh()->triangle_count());
-      work.push_back(triangles * (settings_.compresses(device_, triangles / 2, true)
-                                      ? std::min(triangles, 12000.0)
-                                      : triangles));
+      // In pairs of triangles. Compressed, each meets about so many others.
+      sweep.runs[index].work =
+          triangles *
+          (settings_.compresses(device_, triangles / 2, true) ? std::min(triangles, 12000.0) : triangles);
     }
-    run_sweep(
-        frequencies_, work,
-        [this](Result& part, const Occasion& occasion, const Progress& share) {
-          run_frequency(part, occasion, share);
-        },
-        uncertainty_.has_value(), device_.ranks(), checkpoints, result, progress);
+    sweep.is_collective = shares_out_shapes();
+    sweep.solve = [&](int index, Result& part, const Progress& stage, Checkpoints& own) {
+      SweepPoint point = SweepPoint::in_sweep(frequencies_, index, "");
+      point.has_curves = true;  // another list of frequencies may want them
+      run_frequency(part, point, sweep.is_collective ? ranks : Communicator(), own, stage);
+    };
+    sweep.run(ranks, checkpoints, result, progress);
   }
 
  private:
+  /// In place of the frequencies.
+  [[nodiscard]] bool shares_out_shapes() const {
+    return uncertainty_ && (device_.ranks().is_alone() || device_.ranks().size() > count_of(frequencies_));
+  }
   [[nodiscard]] static int unknowns(const Domain& domain) {
     return count_of(domain->with_images()->vertices);
   }
@@ -139,7 +147,7 @@ class AcousticsJob final : public ResumableJob {
   [[nodiscard]] double highest_frequency() const { return *std::ranges::max_element(frequencies_); }
 
   [[nodiscard]] Domain make_domain(SurfaceMesh mesh) const {
-    const std::vector<int> thin = drives_.thin_triangles(mesh);
+    const std::vector<int> thin = sources_.thin_triangles(mesh);
     return with_place(surface_.place(), [&] {
       return std::make_shared<bem::AcousticDomain>(std::move(mesh), is_interior_, thin, ground_);
     });
@@ -173,51 +181,53 @@ class AcousticsJob final : public ResumableJob {
         Severity::note);
   }
 
-  void run_frequency(Result& result, const Occasion& occasion, const Progress& progress) const {
-    const double frequency = occasion.frequency.value(), share = Uncertainty::nominal_share(uncertainty_);
+  void run_frequency(Result& result, const SweepPoint& sweep_point, const Communicator& ranks,
+                     Checkpoints& checkpoints, const Progress& progress) const {
+    const double frequency = sweep_point.frequency.value();
     const Domain domain = !needs_refining(frequency)         ? given_
                           : frequency == highest_frequency() ? finest_
                                                              : refined_domain(frequency);
-    result.results = solve(result, domain, occasion, progress.part(0, share));
-    if (!uncertainty_) return;
-    const auto solve_shape = [&](Result& sample, SurfaceMesh shape, const Progress& part) {
-      const Domain own = make_domain(std::move(shape));
+    const auto solve_shape = [&](Result& sample, std::optional<SurfaceMesh> shape, const Progress& part) {
+      const Domain own = shape ? make_domain(std::move(*shape)) : domain;
       Warnings repeated;
-      drives_.check(*own, std::array{frequency}, repeated);
-      sample.results = solve(sample, own, occasion, part);
+      if (shape) sources_.check(*own, std::array{frequency}, repeated);
+      sample.results = solve(sample, own, sweep_point, part);
     };
+    if (!uncertainty_) return solve_shape(result, std::nullopt, progress);
     const auto keep_in_ground = [&ground = domain->ground()](Vec3 vertex, Vec3 way) {
       const bool is_in_ground = ground && ground->height_of(vertex) <= ground->tolerance.value();
       return is_in_ground ? way - dot(way, ground->normal) * ground->normal : way;
     };
-    uncertainty_->run(result, *domain->mesh(), solve_shape, progress.part(share, 1), frequency,
+    uncertainty_->run(result, *domain->mesh(), solve_shape, ranks, checkpoints, progress, frequency,
                       keep_in_ground);
   }
 
-  Json solve(Result& result, const Domain& domain, Occasion occasion, const Progress& progress) const {
-    const double frequency = occasion.frequency.value();
+  Json solve(Result& result, const Domain& domain, SweepPoint sweep_point, const Progress& progress) const {
+    const double frequency = sweep_point.frequency.value();
     for (const std::string& warning : domain->warnings()) result.warn(warning);
     const SurfaceMesh& mesh = *domain->mesh();
-    const bem::AcousticModel model{domain, frequency, sound_speed_, density_, drives_.walls(mesh, frequency)};
+    const bem::AcousticModel model{domain, frequency, sound_speed_, density_,
+                                   sources_.walls(mesh, frequency)};
     bem::SolveSettings settings = settings_;
     settings.options.progress = progress;
     bem::SolveReport report;
     std::vector<bem::SoundField> sounds;
     try {
-      sounds = solve_acoustics(device_, model, drives_.excitations(mesh, frequency), settings, report);
+      sounds = solve_acoustics(device_, model, sources_.excitations(mesh, frequency), settings, report);
     } catch (const RunError& error) {
       throw RunError("at {:g} Hz: {}", frequency, error.what());
     }
-    record_solve(result, settings, report, occasion);
+    record_solve(result, settings, report, sweep_point);
 
     Json entry{{"frequency_hz", frequency},
                {"elements", mesh.triangle_count()},
                {"elements_per_wavelength", sound_speed_ / frequency / longest_edge(mesh)},
                {"iterations", report.solver.iterations}};
     for (std::size_t e = 0; e < sounds.size(); ++e) {
-      const std::string& name = occasion.excitation = drives_.excitation_names()[e];
+      const std::string& name = sweep_point.excitation = sources_.excitation_names()[e];
       (sounds.size() == 1 ? entry : entry["excitations"][name])
-          .update(output_.report(result, device_, settings_.for_fields(device_), model, occasion, sounds[e]));
+          .update(
+              output_.report(result, device_, settings_.for_fields(device_), model, sweep_point, sounds[e]));
     }
     return entry;
   }
@@ -228,7 +238,7 @@ class AcousticsJob final : public ResumableJob {
   double sound_speed_, density_;
   bool is_interior_;
   std::optional<bem::Ground> ground_;
-  AcousticDrives drives_;
+  AcousticSources sources_;
   AcousticOutput output_;
   SurfaceInput surface_;
   Domain given_, finest_;
@@ -247,7 +257,7 @@ Problem acoustics_problem() {
           "Sound of one frequency at a time, around bodies and screens or inside closed surfaces.",
           KeyList{&frequency_key, &side_key} + solver_keys() +
               KeyList{&SurfaceInput::mesh_key, &SurfaceInput::group_key, &medium_key, &ground_key,
-                      &AcousticDrives::boundary_key, &AcousticDrives::source_key} +
+                      &AcousticSources::boundary_key, &AcousticSources::source_key} +
               AcousticOutput::keys() + KeyList{&Uncertainty::key()},
           prepare};
 }

@@ -90,9 +90,9 @@ void AcousticOutput::check(const bem::AcousticDomain& domain, Warnings& warnings
 }
 
 Json AcousticOutput::report(Result& result, const Device& device, const bem::Options& options,
-                            const bem::AcousticModel& model, const Occasion& occasion,
+                            const bem::AcousticModel& model, const SweepPoint& sweep_point,
                             const bem::SoundField& sound) const {
-  const std::string& excitation = occasion.excitation;
+  const std::string& excitation = sweep_point.excitation;
   const std::vector<Table::Cell> first_cells{model.frequency, excitation};
   const auto add_field = [&](const std::string& name, FieldPiece piece) {
     piece.point_data = chosen_arrays(std::move(piece.point_data), fields_);
@@ -117,7 +117,7 @@ Json AcousticOutput::report(Result& result, const Device& device, const bem::Opt
                                      "pressure_re_pa", "pressure_im_pa", "spl_db", "scattered_re_pa",
                                      "scattered_im_pa"}),
              first_cells, probe, samples);
-    show_point_set(result, probe, "spl_db", each(samples.total, sound_pressure_level), occasion);
+    show_point_set(result, probe, "spl_db", each(samples.total, sound_pressure_level), sweep_point);
     if (!probe.triangles.empty())
       add_field("probe-" + probe.name, {probe.points, probe.triangles, pressure_arrays(samples.total)});
   }
@@ -132,7 +132,7 @@ Json AcousticOutput::report(Result& result, const Device& device, const bem::Opt
                                          "angle_deg", "amplitude_re_pa_m", "amplitude_im_pa_m", "spl_1m_db",
                                          "scattered_re_pa_m", "scattered_im_pa_m"}),
              first_cells, pattern, samples);
-    show_point_set(result, pattern, "spl_1m_db", each(samples.total, sound_pressure_level), occasion);
+    show_point_set(result, pattern, "spl_1m_db", each(samples.total, sound_pressure_level), sweep_point);
   }
   for (const auto& [name, power] : {std::pair{"radiated_power_w", radiated}, {"absorbed_power_w", absorbed}})
     result.plot({"frequency_hz", name, "", Plot::Style::logarithmic})
@@ -140,8 +140,8 @@ Json AcousticOutput::report(Result& result, const Device& device, const bem::Opt
         .add(model.frequency, power);
   const SurfaceMesh& mesh = *model.domain->mesh();
   const bem::Vector& pressures = sound.surface_pressure();
-  if (occasion.has_pictures)
-    result.scenes.push_back({"spl_db", occasion.caption("on the surface"),
+  if (sweep_point.has_pictures)
+    result.scenes.push_back({"spl_db", sweep_point.caption("on the surface"),
                              std::make_shared<Stage>(Stage{mesh}), each(pressures, sound_pressure_level)});
   add_field("surface", {mesh.vertices, mesh.triangles, pressure_arrays(pressures),
                         complex_arrays("velocity", "m_s", sound.surface_velocity())});

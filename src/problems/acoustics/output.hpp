@@ -18,7 +18,7 @@ class AcousticOutput {
   /// Adds the tables, fields and figures of one excitation at one frequency to `result`, and returns its tree
   /// of numbers.
   [[nodiscard]] Json report(Result& result, const Device& device, const bem::Options& options,
-                            const bem::AcousticModel& model, const Occasion& occasion,
+                            const bem::AcousticModel& model, const SweepPoint& sweep_point,
                             const bem::SoundField& sound) const;
 
  private:

@@ -60,24 +60,24 @@ std::array<Complex, 3> corner_values(const Corners& corners, Function&& value) {
 
 }  // namespace
 
-const TablesKey AcousticDrives::boundary_key{
+const TablesKey AcousticSources::boundary_key{
     {.name = "boundary",
      .members = {&label_key, &SurfaceInput::groups_key, &boundary_type_key, &normal_velocity_key,
                  &axial_velocity_key, &axis_key, &impedance_key, &thin_key, &convention_key, &excitation_key},
      .help = "A condition on some groups; what none names is hard. A later entry replaces an earlier one, "
              "but velocities of different excitations stand side by side."}};
-const TablesKey AcousticDrives::source_key{
+const TablesKey AcousticSources::source_key{
     {.name = "source",
      .members = {&label_key, &source_type_key, &direction_key, &position_key, &amplitude_key, &convention_key,
                  &excitation_key},
      .help = "An incident wave."}};
 
-Complex AcousticDrives::Entry::at(Vec3 point, double frequency) const {
+Complex AcousticSources::Entry::at(Vec3 point, double frequency) const {
   const Complex given = value.value()({.position = point, .frequency = frequency});
   return is_conjugate ? std::conj(given) : given;
 }
 
-AcousticDrives::Entry AcousticDrives::read_boundary(const Section& section) {
+AcousticSources::Entry AcousticSources::read_boundary(const Section& section) {
   Entry entry{section, section[boundary_type_key]};
   entry.is_thin = section[thin_key];
   if (entry.is_thin && entry.type == "impedance")
@@ -93,7 +93,7 @@ AcousticDrives::Entry AcousticDrives::read_boundary(const Section& section) {
   return entry;
 }
 
-AcousticDrives::Entry AcousticDrives::read_source(const Section& section, bool is_interior) {
+AcousticSources::Entry AcousticSources::read_source(const Section& section, bool is_interior) {
   Entry entry{section, section[source_type_key]};
   entry.value = section.value(amplitude_key.in(entry.type == "point" ? "Pa m" : "Pa"), "f");
   if (is_interior && entry.type == "plane-wave")
@@ -105,7 +105,7 @@ AcousticDrives::Entry AcousticDrives::read_source(const Section& section, bool i
   return entry;
 }
 
-AcousticDrives::AcousticDrives(const Section& root, bool is_interior) {
+AcousticSources::AcousticSources(const Section& root, bool is_interior) {
   for (const Section& section : root[boundary_key]) boundaries_.push_back(read_boundary(section));
   for (const Section& section : root[source_key]) sources_.push_back(read_source(section, is_interior));
   for (std::vector<Entry>* entries : {&boundaries_, &sources_})
@@ -127,7 +127,7 @@ AcousticDrives::AcousticDrives(const Section& root, bool is_interior) {
     root.fail(nullptr, "nothing makes a sound; add a [[source]], or a [[boundary]] of the type \"velocity\"");
 }
 
-std::vector<std::vector<int>> AcousticDrives::assign_boundaries(const SurfaceMesh& mesh) const {
+std::vector<std::vector<int>> AcousticSources::assign_boundaries(const SurfaceMesh& mesh) const {
   std::vector<std::vector<int>> holding(mesh.triangles.size());
   for (int later = 0; later < count_of(boundaries_); ++later) {
     const std::string& excitation = boundaries_[later].excitation;
@@ -141,7 +141,7 @@ std::vector<std::vector<int>> AcousticDrives::assign_boundaries(const SurfaceMes
   return holding;
 }
 
-std::vector<int> AcousticDrives::thin_triangles(const SurfaceMesh& mesh) const {
+std::vector<int> AcousticSources::thin_triangles(const SurfaceMesh& mesh) const {
   std::vector<int> thin;
   for (const Entry& boundary : boundaries_)
     if (boundary.is_thin)
@@ -150,8 +150,8 @@ std::vector<int> AcousticDrives::thin_triangles(const SurfaceMesh& mesh) const {
   return thin;
 }
 
-void AcousticDrives::check(const bem::AcousticDomain& domain, std::span<const double> frequencies,
-                           Warnings& warnings) const {
+void AcousticSources::check(const bem::AcousticDomain& domain, std::span<const double> frequencies,
+                            Warnings& warnings) const {
   const SurfaceMesh& mesh = *domain.mesh();
   std::vector<std::vector<int>> triangles_of(boundaries_.size());
   const auto holding = assign_boundaries(mesh);
@@ -216,7 +216,7 @@ void AcousticDrives::check(const bem::AcousticDomain& domain, std::span<const do
   }
 }
 
-std::vector<bem::Wall> AcousticDrives::walls(const SurfaceMesh& mesh, double frequency) const {
+std::vector<bem::Wall> AcousticSources::walls(const SurfaceMesh& mesh, double frequency) const {
   const auto holding = assign_boundaries(mesh);
   std::vector<bem::Wall> all(mesh.triangles.size());
   for (int t = 0; t < mesh.triangle_count(); ++t) {
@@ -233,7 +233,7 @@ std::vector<bem::Wall> AcousticDrives::walls(const SurfaceMesh& mesh, double fre
   return all;
 }
 
-std::vector<bem::Excitation> AcousticDrives::excitations(const SurfaceMesh& mesh, double frequency) const {
+std::vector<bem::Excitation> AcousticSources::excitations(const SurfaceMesh& mesh, double frequency) const {
   const auto holding = assign_boundaries(mesh);
   std::vector<bem::Excitation> all;
   for (const std::string& name : excitations_) {
@@ -249,10 +249,10 @@ std::vector<bem::Excitation> AcousticDrives::excitations(const SurfaceMesh& mesh
       for (const int b : holding[t]) {
         const Entry& boundary = boundaries_[b];
         if (boundary.type != "velocity" || !boundary.acts_in(name)) continue;
-        const double share = boundary.vector ? dot(*boundary.vector, unit_normal(mesh.corners(t))) : 1;
+        const double fraction = boundary.vector ? dot(*boundary.vector, unit_normal(mesh.corners(t))) : 1;
         excitation.velocities.resize(mesh.triangles.size());
-        excitation.velocities[t] =
-            corner_values(mesh.corners(t), [&](Vec3 point) { return share * boundary.at(point, frequency); });
+        excitation.velocities[t] = corner_values(
+            mesh.corners(t), [&](Vec3 point) { return fraction * boundary.at(point, frequency); });
       }
   }
   return all;

@@ -10,11 +10,11 @@
 namespace fieldline {
 
 /// The `[[boundary]]` and `[[source]]` entries of an acoustic case, for any mesh and frequency.
-class AcousticDrives {
+class AcousticSources {
  public:
   static const TablesKey boundary_key, source_key;
 
-  AcousticDrives(const Section& root, bool is_interior);
+  AcousticSources(const Section& root, bool is_interior);
 
   /// One empty name where no entry names an excitation.
   [[nodiscard]] const std::vector<std::string>& excitation_names() const { return excitations_; }

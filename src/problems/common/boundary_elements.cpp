@@ -104,7 +104,7 @@ void require_memory(const SurfaceInput& surface, const Device& device, const bem
 }
 
 void record_solve(Result& result, const bem::SolveSettings& settings, const bem::SolveReport& report,
-                  const Occasion& occasion) {
+                  const SweepPoint& sweep_point) {
   result.precision = settings.options.precision;
   Json& method = result.method;
   method["tolerance"] = settings.options.tolerance;
@@ -117,9 +117,9 @@ void record_solve(Result& result, const bem::SolveSettings& settings, const bem:
   method["near_pairs"] = report.assembly.near_pairs;
   method["assembly_s"] = method.value("assembly_s", 0.0) + report.assembly_seconds;
   method["linear_solver_s"] = method.value("linear_solver_s", 0.0) + report.solver_seconds;
-  Curve residuals{occasion.label()};
+  Curve residuals{sweep_point.label()};
   for (const double residual : report.solver.history) residuals.add(count_of(residuals.x) + 1, residual);
-  if (occasion.has_curves && !residuals.x.empty())
+  if (sweep_point.has_curves && !residuals.x.empty())
     result.plot({"iteration", "relative_residual", "", Plot::Style::logarithmic})
         .curves.push_back(std::move(residuals));
   if (const bool is_single = result.precision == Precision::float32;

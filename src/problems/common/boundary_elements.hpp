@@ -34,7 +34,7 @@ inline constexpr double largest_unchecked_mesh = 3e5;
 
 /// Puts the solver's choices under `method`, and warns of what it could not integrate.
 void record_solve(Result& result, const bem::SolveSettings& settings, const bem::SolveReport& report,
-                  const Occasion& occasion = {});
+                  const SweepPoint& sweep_point = {});
 
 /// The extent, area and groups of a mesh, for `fieldline check`.
 [[nodiscard]] Json describe_mesh(const SurfaceMesh& mesh);

@@ -8,14 +8,14 @@ namespace {
 constexpr int most_frequencies_with_curves = 4, most_points_in_sweep = 8;
 
 void add_profile(Result& result, const PointSet& line, const std::string& quantity,
-                 const std::vector<double>& values, const Occasion& occasion) {
+                 const std::vector<double>& values, const SweepPoint& sweep_point) {
   const Vec3 from = line.points.front(), way = line.points.back() - from;
   int axis = 0;
   while (axis < 3 && std::abs(way[axis]) < norm(way) * (1 - 1e-12)) ++axis;
   Curve& curve = result
                      .plot({axis < 3 ? fmt::format("{}_m", "xyz"[axis]) : "distance_m", quantity,
-                            listed({line.name, occasion.excitation})})
-                     .curves.emplace_back(Curve{occasion.label()});
+                            listed({line.name, sweep_point.excitation})})
+                     .curves.emplace_back(Curve{sweep_point.label()});
   for (int n = 0; n < count_of(values); ++n)
     curve.add(axis < 3 ? line.points[n][axis] : distance(from, line.points[n]), values[n]);
 }
@@ -31,7 +31,7 @@ std::vector<double> magnitudes(const FieldArray& array) {
   return lengths;
 }
 
-Occasion Occasion::in_sweep(std::span<const double> frequencies, int index, std::string excitation) {
+SweepPoint SweepPoint::in_sweep(std::span<const double> frequencies, int index, std::string excitation) {
   const int from_last = count_of(frequencies) - 1 - index;
   double closest = Bounds::infinity;
   for (const int other : {index - 1, index + 1})
@@ -42,33 +42,33 @@ Occasion Occasion::in_sweep(std::span<const double> frequencies, int index, std:
           digits_to_show(frequencies[index], closest)};
 }
 
-std::string Occasion::label() const { return frequency ? format_quantity(*frequency, "Hz", digits) : ""; }
+std::string SweepPoint::label() const { return frequency ? format_quantity(*frequency, "Hz", digits) : ""; }
 
-std::string Occasion::caption(std::string_view place) const {
+std::string SweepPoint::caption(std::string_view place) const {
   return listed({listed({std::string(place), label()}, " at "), excitation});
 }
 
 void show_point_set(Result& result, const PointSet& set, const std::string& quantity,
-                    std::vector<double> values, const Occasion& occasion) {
-  const std::string subject = listed({set.name, occasion.excitation});
+                    std::vector<double> values, const SweepPoint& sweep_point) {
+  const std::string subject = listed({set.name, sweep_point.excitation});
   if (!set.triangles.empty()) {
-    if (occasion.has_pictures)
+    if (sweep_point.has_pictures)
       result.scenes.push_back(
           {quantity,
-           occasion.caption(fmt::format("on the {} “{}”", set.is_mesh ? "mesh" : "plane", set.name)),
+           sweep_point.caption(fmt::format("on the {} “{}”", set.is_mesh ? "mesh" : "plane", set.name)),
            std::make_shared<Stage>(Stage{{set.points, set.triangles}}), std::move(values)});
   } else if (!set.angles.empty()) {
-    if (occasion.has_curves)
+    if (sweep_point.has_curves)
       result.plot({"angle_deg", quantity, subject, Plot::Style::polar})
-          .curves.push_back({occasion.label(), set.angles, std::move(values)});
+          .curves.push_back({sweep_point.label(), set.angles, std::move(values)});
   } else if (set.is_line) {
-    if (occasion.has_curves) add_profile(result, set, quantity, values, occasion);
-  } else if (occasion.frequency && count_of(values) <= most_points_in_sweep) {
+    if (sweep_point.has_curves) add_profile(result, set, quantity, values, sweep_point);
+  } else if (sweep_point.frequency && count_of(values) <= most_points_in_sweep) {
     for (int n = 0; n < count_of(values); ++n)
       if (!std::isnan(values[n]))
         result.plot({"frequency_hz", quantity, subject})
             .curve(format_point(set.points[n]))
-            .add(*occasion.frequency, values[n]);
+            .add(*sweep_point.frequency, values[n]);
   }
 }
 

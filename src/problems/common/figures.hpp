@@ -11,15 +11,15 @@ namespace fieldline {
 [[nodiscard]] std::vector<double> magnitudes(const FieldArray& array);
 
 /// Which of a run's solutions some values belong to.
-struct Occasion {
+struct SweepPoint {
   std::optional<double> frequency = {};
   std::string excitation = {};
   /// Of a sweep, only some frequencies get a curve of their own, and one gets the pictures.
   bool has_curves = true, has_pictures = true;
   int digits = 4;  ///< that tell the frequency from the others
 
-  [[nodiscard]] static Occasion in_sweep(std::span<const double> frequencies, int index,
-                                         std::string excitation);
+  [[nodiscard]] static SweepPoint in_sweep(std::span<const double> frequencies, int index,
+                                           std::string excitation);
   /// "1 kHz"
   [[nodiscard]] std::string label() const;
   /// "on the surface at 1 kHz, left"
@@ -29,6 +29,6 @@ struct Occasion {
 /// A plane becomes a picture, a circle a polar plot, a line a profile, and a few points curves over
 /// frequency.
 void show_point_set(Result& result, const PointSet& set, const std::string& quantity,
-                    std::vector<double> values, const Occasion& occasion = {});
+                    std::vector<double> values, const SweepPoint& sweep_point = {});
 
 }  // namespace fieldline

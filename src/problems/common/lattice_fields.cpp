@@ -32,4 +32,36 @@ GridPiece lattice_piece(const lbm::Solver& solver, const std::vector<std::string
   return piece;
 }
 
+std::vector<NamedField> lattice_fields(const lbm::Solver& solver, const RowReader& read,
+                                       std::span<const std::string_view> extras) {
+  const Voxels& fluid = solver.domain().fluid;
+  const VoxelGrid& grid = fluid.grid;
+  const int dimensions = solver.domain().velocities.dimensions();
+  const std::vector<std::size_t> cells(grid.size.rend() - dimensions, grid.size.rend());
+  std::vector<std::size_t> vectors = cells;
+  vectors.push_back(dimensions);
+  const auto columns = [&](int first, int count) {
+    return [&grid, read, first, count] {
+      const std::vector<double> all = read(0, grid.row_count(), false);
+      std::vector<double> values;
+      for (std::size_t at = first; at < all.size(); at += all.size() / grid.cell_count())
+        std::copy_n(&all[at], count, std::back_inserter(values));
+      return values;
+    };
+  };
+  std::vector<NamedField> fields{{"velocity_m_per_s", vectors, columns(1, dimensions)},
+                                 {"pressure_pa", cells, columns(0, 1)}};
+  for (int n = 0; n < count_of(extras); ++n)
+    fields.push_back({std::string(extras[n]), cells, columns(4 + n, 1)});
+  fields.push_back({"position_m", vectors, [&grid, dimensions] {
+                      std::vector<Vec3> centers(grid.cell_count());
+                      for (std::int64_t cell = 0; cell < grid.cell_count(); ++cell)
+                        centers[cell] = grid.center_of(grid.cell_at(cell));
+                      return components_of(centers, dimensions);
+                    }});
+  fields.push_back(
+      {"fluid", cells, [&fluid] { return std::vector<double>(fluid.open.begin(), fluid.open.end()); }});
+  return fields;
+}
+
 }  // namespace fieldline

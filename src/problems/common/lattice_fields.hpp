@@ -2,6 +2,7 @@
 
 #include "fieldline/case/result.hpp"
 #include "fieldline/lbm/solver.hpp"
+#include "run/stepper.hpp"
 
 namespace fieldline {
 
@@ -14,5 +15,10 @@ using RowReader = std::function<std::vector<double>(int first, int count, bool h
 [[nodiscard]] GridPiece lattice_piece(const lbm::Solver& solver, const std::vector<std::string>& wanted,
                                       Precision precision, RowReader read,
                                       std::array<std::string_view, 2> extras = {"alpha", "entropy"});
+
+/// For a caller that steps: the velocity, the pressure, any `extras`, the positions, and which cells are
+/// fluid.
+[[nodiscard]] std::vector<NamedField> lattice_fields(const lbm::Solver& solver, const RowReader& read,
+                                                     std::span<const std::string_view> extras = {});
 
 }  // namespace fieldline

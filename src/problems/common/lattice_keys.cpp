@@ -84,7 +84,7 @@ lbm::VelocitySet read_velocities(const Section& lattice) {
 
 void require_memory(const Device& device, const lbm::Footprint& footprint, double host_bytes,
                     std::string_view advice) {
-  require_room_for("the lattice", device, footprint, host_bytes, advice);
+  require_memory_for("the lattice", device, footprint, host_bytes, advice);
 }
 
 void record_method(Result& result, const lbm::VelocitySet& velocities, const lbm::Scheme& scheme,

@@ -68,19 +68,22 @@ class LatticeSection {
   [[nodiscard]] double variance(const LatticePicture& picture) const {
     double count = 0, sum = 0, squares = 0;
     for (const double value : values(picture))
-      if (!std::isnan(value)) ++count, sum += value, squares += value * value;
+      if (!std::isnan(value)) {
+        ++count;
+        sum += value;
+        squares += value * value;
+      }
     return squares / count - std::pow(sum / count, 2);
   }
 
-  [[nodiscard]] Scene scene(const LatticePicture& picture, const std::string& occasion,
-                            bool is_planar) const {
+  [[nodiscard]] Scene scene(const LatticePicture& picture, const std::string& caption, bool is_planar) const {
     const double spacing = cells_.spacing / stride_;
     const std::string place =
         fmt::format("in the plane {} = {}", "xyz"[axis_],
                     format_quantity(std::abs(position_) < 1e-6 * spacing ? 0 : position_, "m",
                                     digits_to_show(position_, spacing)));
     return {picture.quantity,
-            listed({listed({picture.subject, occasion}, " "), is_planar ? "" : place,
+            listed({listed({picture.subject, caption}, " "), is_planar ? "" : place,
                     stride_ > 1 ? fmt::format("one cell in {}", stride_ * stride_) : ""}),
             std::make_shared<Stage>(Stage{.cells = cells_, .normal_axis = axis_}), values(picture)};
   }
@@ -96,7 +99,7 @@ class LatticeSection {
 }  // namespace
 
 void show_sections(Result& result, const SectionSource& source, const RowReader& read,
-                   const std::vector<LatticePicture>& pictures, const std::string& occasion,
+                   const std::vector<LatticePicture>& pictures, const std::string& caption,
                    const SectionChoice& choice) {
   const auto& [focus, kept_axis] = choice;
   const Index3& size = source.fluid.grid.size;
@@ -112,8 +115,8 @@ void show_sections(Result& result, const SectionSource& source, const RowReader&
       sections.back().variance(pictures[0]) > 1.5 * sections.front().variance(pictures[0]))
     std::ranges::reverse(sections);
   for (const LatticePicture& picture : pictures)
-    result.scenes.push_back(sections[0].scene(picture, occasion, is_planar));
-  if (sections.size() > 1) result.scenes.push_back(sections[1].scene(pictures[0], occasion, false));
+    result.scenes.push_back(sections[0].scene(picture, caption, is_planar));
+  if (sections.size() > 1) result.scenes.push_back(sections[1].scene(pictures[0], caption, false));
 }
 
 std::string time_caption(double time, bool is_steady) {

@@ -34,7 +34,7 @@ struct SectionSource {
 /// Cuts across the two shortest sides, as near to the focus as there is much fluid. All pictures are made of
 /// the section in which the first varies more, and the first also of the other.
 void show_sections(Result& result, const SectionSource& source, const RowReader& read,
-                   const std::vector<LatticePicture>& pictures, const std::string& occasion,
+                   const std::vector<LatticePicture>& pictures, const std::string& caption,
                    const SectionChoice& choice);
 
 /// "at 2.5 ms", or nothing for a steady flow.

@@ -17,8 +17,8 @@ namespace fieldline {
 /// Throws InputError where `subject` does not fit on the device, or with `host_bytes` on the host. `advice`
 /// ends the message. Ranks share out the footprint, but each needs `host_bytes`.
 template <class Footprint>
-void require_room_for(std::string_view subject, const Device& device, const Footprint& footprint,
-                      double host_bytes, std::string_view advice) {
+void require_memory_for(std::string_view subject, const Device& device, const Footprint& footprint,
+                        double host_bytes, std::string_view advice) {
   const DeviceInfo& info = device.info();
   const double ranks = device.ranks().size();
   host_bytes *= device.ranks().size_on_host();

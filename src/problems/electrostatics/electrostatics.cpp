@@ -7,6 +7,7 @@
 #include "geometry/edges.hpp"
 #include "problems/common/boundary_elements.hpp"
 #include "problems/problems.hpp"
+#include "run/resumable_job.hpp"
 #include "study/uncertainty.hpp"
 
 namespace fieldline {
@@ -60,7 +61,7 @@ struct ConductorCondition {
 
 using Capacitances = std::vector<std::vector<double>>;
 
-class ElectrostaticsJob final : public Job {
+class ElectrostaticsJob final : public ResumableJob {
  public:
   ElectrostaticsJob(const Section& root, Device device, Warnings& warnings)
       : device_(std::move(device)),
@@ -90,21 +91,22 @@ class ElectrostaticsJob final : public Job {
         uncertainty_);
   }
 
-  void run(Result& result, const Progress& progress) override {
+  [[nodiscard]] bool is_resumable() const override { return uncertainty_.has_value(); }
+
+  void run_with(Result& result, const Progress& progress, Checkpoints& checkpoints) override {
     result.method = {{"formulation", "total-charge"},
                      {"basis", solver_->space().basis() == bem::Basis::constant ? "constant" : "linear"}};
     result.answers = {"capacitance_f", "potential_v", "charge_c", "energy_j", "field_v_m"};
-    if (uncertainty_) uncertainty_->draw(device_, result);
-    const double share = Uncertainty::nominal_share(uncertainty_);
-    solve(result, *solver_, progress.part(0, share));
-    if (!uncertainty_) return;
-    const auto solve_shape = [this](Result& sample, SurfaceMesh shape, const Progress& part) {
+    if (!uncertainty_) return solve(result, *solver_, progress);
+    uncertainty_->draw(device_, result);
+    const auto solve_shape = [this](Result& sample, std::optional<SurfaceMesh> shape, const Progress& part) {
+      if (!shape) return solve(sample, *solver_, part);
       bem::ElectrostaticModel model = model_;
-      model.mesh = std::make_shared<SurfaceMesh>(std::move(shape));
+      model.mesh = std::make_shared<SurfaceMesh>(std::move(*shape));
       bem::Electrostatics solver(std::move(model));
       solve(sample, solver, part);
     };
-    uncertainty_->run(result, *model_.mesh, solve_shape, progress.part(share, 1));
+    uncertainty_->run(result, *model_.mesh, solve_shape, device_.ranks(), checkpoints, progress);
   }
 
  private:
@@ -139,7 +141,7 @@ class ElectrostaticsJob final : public Job {
     for (const Section& conductor : conductors) {
       model_.conductors.push_back({conductor[name_key], SurfaceInput::select(*model_.mesh, conductor)});
       const bool is_floating = conductor.one_of({&potential_key, &charge_key}) == &charge_key;
-      drives_.push_back({is_floating, conductor[is_floating ? charge_key : potential_key]});
+      conditions_.push_back({is_floating, conductor[is_floating ? charge_key : potential_key]});
     }
     for (const Section& material : root[material_key])
       model_.dielectrics.push_back({material.optional(material_name_key)
@@ -160,11 +162,12 @@ class ElectrostaticsJob final : public Job {
   void warn_of_mesh(Warnings& warnings) const {
     for (const bem::Conductor& conductor : model_.conductors) {
       const SurfaceMesh part = submesh(*model_.mesh, conductor.triangles);
-      if (const double share = longest_edge(part) / bounding_box(part.vertices).diagonal(); share > 0.25)
+      if (const double fraction = longest_edge(part) / bounding_box(part.vertices).diagonal();
+          fraction > 0.25)
         warnings.push_back(
             fmt::format("Triangles span up to {:.0f} % of the conductor '{}', so its capacitance may come "
                         "out several percent low. Set mesh.size to refine them.",
-                        100 * share, conductor.name));
+                        100 * fraction, conductor.name));
     }
     if (const int unused = model_.mesh->triangle_count() - count_of(model_.used_triangles()); unused > 0)
       warnings.emplace_back(
@@ -175,22 +178,22 @@ class ElectrostaticsJob final : public Job {
   /// A bent sheet may be a solid with a hole, or what is left of a truncated file.
   void warn_of_holes(Warnings& warnings) const {
     const Edges edges(*model_.mesh);
-    std::vector<bool> is_on_rim(model_.mesh->triangles.size());
+    std::vector<bool> is_on_boundary(model_.mesh->triangles.size());
     for (int edge = 0; edge < edges.count(); ++edge)
-      if (edges[edge].size() == 1) is_on_rim[edges[edge].front().triangle] = true;
+      if (edges[edge].size() == 1) is_on_boundary[edges[edge].front().triangle] = true;
     for (const bem::Conductor& conductor : model_.conductors) {
       SurfaceMesh part = submesh(*model_.mesh, conductor.triangles);
       for (const Shell& shell : orient_shells(part)) {
-        const auto rim =
-            std::ranges::find_if(shell.triangles, [&](int t) { return is_on_rim[conductor.triangles[t]]; });
+        const auto open = std::ranges::find_if(shell.triangles,
+                                               [&](int t) { return is_on_boundary[conductor.triangles[t]]; });
         Vec3 outline{};
         for (const int t : shell.triangles) outline = outline + area_vector(part.corners(t));
-        if (rim == shell.triangles.end() || norm(outline) > 0.99 * area(part, shell.triangles)) continue;
+        if (open == shell.triangles.end() || norm(outline) > 0.99 * area(part, shell.triangles)) continue;
         warnings.push_back(
             fmt::format("The conductor '{}' has open edges, one near {}, so it is taken as a thin sheet. If "
                         "it is a solid, "
                         "fill its holes, or export the file again.",
-                        conductor.name, format_point(centroid(part.corners(*rim)))));
+                        conductor.name, format_point(centroid(part.corners(*open)))));
         break;
       }
     }
@@ -198,17 +201,18 @@ class ElectrostaticsJob final : public Job {
 
   /// Those of floating conductors follow from their charges.
   [[nodiscard]] std::vector<double> conductor_potentials(const Capacitances& capacitance) const {
-    const int count = count_of(drives_);
+    const int count = count_of(conditions_);
     Eigen::MatrixXd matrix = Eigen::MatrixXd::Identity(count, count);
     Eigen::VectorXd given(count);
     for (int i = 0; i < count; ++i) {
       const std::vector<double>& row = capacitance[i];
-      given[i] = drives_[i].value / (drives_[i].is_floating ? row[i] : 1);
-      for (int j = 0; j < count && drives_[i].is_floating; ++j) matrix(i, j) = row[j] / row[i];
+      given[i] = conditions_[i].value / (conditions_[i].is_floating ? row[i] : 1);
+      for (int j = 0; j < count && conditions_[i].is_floating; ++j) matrix(i, j) = row[j] / row[i];
     }
     const Eigen::VectorXd solved = matrix.partialPivLu().solve(given);
     std::vector<double> potentials(count);
-    for (int i = 0; i < count; ++i) potentials[i] = drives_[i].is_floating ? solved[i] : drives_[i].value;
+    for (int i = 0; i < count; ++i)
+      potentials[i] = conditions_[i].is_floating ? solved[i] : conditions_[i].value;
     return potentials;
   }
 
@@ -258,7 +262,7 @@ class ElectrostaticsJob final : public Job {
   bem::SolveSettings settings_;
   std::vector<PointSet> probes_;
   std::vector<std::string> fields_, names_;
-  std::vector<ConductorCondition> drives_;
+  std::vector<ConductorCondition> conditions_;
   bem::ElectrostaticModel model_{};
   std::optional<bem::Electrostatics> solver_;
   std::optional<Uncertainty> uncertainty_;

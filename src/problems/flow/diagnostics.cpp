@@ -6,22 +6,23 @@ namespace fieldline {
 namespace {
 
 /// The lattice is a little compressible, so it can store what an incompressible fluid could not.
-void review_balance(const lbm::Flow& flow, const lbm::FlowModel& model, const lbm::FlowPlan& plan,
-                    Result& result) {
+void diagnose_balance(const lbm::Flow& flow, const lbm::FlowModel& model, const lbm::FlowPlan& plan,
+                      bool is_steady, Result& result) {
   double net = 0, gross = 0, least_area = Bounds::infinity;
   for (int patch = 0; patch < count_of(model.domain->patches); ++patch) {
     const lbm::Condition condition = model.domain->patches[patch];
     if (!lbm::is_inlet_or_outlet(condition)) continue;
-    const lbm::PatchFlux passage = flow.flux_meter(patch)();
-    net += passage.flow_rate, gross += std::abs(passage.flow_rate);
-    least_area = std::min(least_area, passage.area);
+    const lbm::PatchFlux flux = flow.flux_meter(patch)();
+    net += flux.flow_rate;
+    gross += std::abs(flux.flow_rate);
+    least_area = std::min(least_area, flux.area);
   }
   const bool has_inlet = std::ranges::count(model.domain->patches, lbm::Condition::velocity) > 0;
   const double scale = std::max(gross / 2, norm(plan.stream) * least_area);
   if (!has_inlet || !(std::abs(net) > 0.03 * scale)) return;
-  const std::string finding =
-      fmt::format("the flows through the openings miss their balance by {:.3g} m^3/s", std::abs(net));
-  if (plan.steps == 0 && std::abs(net) > 0.1 * scale)
+  const std::string finding = fmt::format(
+      "the flows through the inlets and outlets miss their balance by {:.3g} m^3/s", std::abs(net));
+  if (is_steady && std::abs(net) > 0.1 * scale)
     throw RunError(
         "{}, so some of the inflow has no way to an outlet; check the obstacles, or lower the spacing",
         finding);
@@ -30,25 +31,25 @@ void review_balance(const lbm::Flow& flow, const lbm::FlowModel& model, const lb
       finding));
 }
 
-void review_storage(const lbm::Flow& flow, const lbm::FlowModel& model, const lbm::FlowPlan& plan,
-                    Result& result) {
+void diagnose_storage(const lbm::Flow& flow, const lbm::FlowModel& model, const lbm::FlowPlan& plan,
+                      Result& result) {
   const lbm::VectorQuantity acceleration = model.acceleration();
   double gain = 0;  // of speed, in a step
   for (const Vec3& place : lbm::some_centers(model.domain->fluid, 64))
     gain = std::max(gain, plan.time_step * norm(acceleration.at(place, flow.time())));
   if (!acceleration.varies_in_time())
-    review_rounding(gain, flow.highest_speed(), plan.scheme.storage, result);
+    diagnose_rounding(gain, flow.highest_speed(), plan.scheme.storage, result);
 }
 
 }  // namespace
 
-void review_mach(double peak, std::string_view remedy, Result& result) {
+void diagnose_mach(double peak, std::string_view remedy, Result& result) {
   if (peak > 1.2 * lbm::most_mach)
     result.warn(fmt::format(
         "The flow reached a Mach number of {:.2g} on the lattice, which costs accuracy. {}.", peak, remedy));
 }
 
-void review_ramp(const lbm::FlowPlan& plan, const FlowRun& settings, Warnings& warnings) {
+void diagnose_ramp(const lbm::FlowPlan& plan, const FlowRun& settings, Warnings& warnings) {
   const lbm::FlowOptions& options = settings.options;
   if (!options.is_steady() && plan.ramp_steps > 0 && !options.ramp &&
       plan.ramp_steps < 4 * plan.crossing_steps)
@@ -57,12 +58,12 @@ void review_ramp(const lbm::FlowPlan& plan, const FlowRun& settings, Warnings& w
         "Lengthen it, "
         "or lower lattice.mach.");
   if (!options.is_steady() &&
-      settings.average_from.value_or(1e300) < (plan.ramp_steps - 0.5) * plan.time_step)
+      settings.span.average_from.value_or(Bounds::infinity) < (plan.ramp_steps - 0.5) * plan.time_step)
     warnings.push_back(fmt::format("The average begins before the inflow is at its full speed, at {:.3g} s.",
                                    plan.ramp_steps * plan.time_step));
 }
 
-void review_rounding(double gain, double speed, lbm::Storage storage, Result& result) {
+void diagnose_rounding(double gain, double speed, lbm::Storage storage, Result& result) {
   const double digit = std::array{1.5e-4, 2e-8, 4e-17}[static_cast<int>(storage)];
   const bool is_half = storage == lbm::Storage::float16;
   if (gain > 0 && digit * speed > 5e-3 * gain)
@@ -72,9 +73,9 @@ void review_rounding(double gain, double speed, lbm::Storage storage, Result& re
                     is_half ? "lattice.storage = \"full\"" : "precision = \"double\""));
 }
 
-void review_method(const lbm::Flow& flow, const FlowSettings& settings, Result& result) {
+void diagnose_method(const lbm::Flow& flow, const FlowSettings& settings, Result& result) {
   const lbm::FlowOptions& options = settings.options;
-  review_mach(flow.peak_mach(), options.time_step ? "Lower time.step" : "Lower lattice.mach", result);
+  diagnose_mach(flow.peak_mach(), options.time_step ? "Lower time.step" : "Lower lattice.mach", result);
   if (!options.is_steady() && flow.peak_compression() > 0.15)
     result.warn(fmt::format(
         "The pressure compressed the lattice by up to {:.0f} %, which delays changes of the flow. "
@@ -82,7 +83,7 @@ void review_method(const lbm::Flow& flow, const FlowSettings& settings, Result& 
         100 * flow.peak_compression(), options.time_step ? "time.step" : "lattice.mach"));
 }
 
-Warnings review_plan(const lbm::FlowPlan& plan, const FlowSettings& settings) {
+Warnings diagnose_plan(const lbm::FlowPlan& plan, const FlowSettings& settings) {
   Warnings warnings;
   if (plan.relaxation.smagorinsky > 0 && !settings.options.smagorinsky)
     warnings.emplace_back(
@@ -97,15 +98,14 @@ Warnings review_plan(const lbm::FlowPlan& plan, const FlowSettings& settings) {
                     plan.relaxation.time()));
   if (plan.scheme.storage == lbm::Storage::float16 && plan.steps == 0)
     warnings.emplace_back("With 16-bit storage a flow can stop several percent short of its steady state.");
-  review_ramp(plan, settings, warnings);
+  diagnose_ramp(plan, settings, warnings);
   return warnings;
 }
 
-void review_flow(const lbm::Flow& flow, const lbm::FlowModel& model, const lbm::FlowPlan& plan,
-                 const FlowSettings& settings, Result& result) {
-  review_method(flow, settings, result);
-  review_balance(flow, model, plan, result);
-  review_storage(flow, model, plan, result);
+void diagnose_flow(const lbm::Flow& flow, const lbm::FlowModel& model, const lbm::FlowPlan& plan,
+                   bool is_steady, Result& result) {
+  diagnose_balance(flow, model, plan, is_steady, result);
+  diagnose_storage(flow, model, plan, result);
 }
 
 }  // namespace fieldline

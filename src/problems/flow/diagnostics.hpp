@@ -8,19 +8,19 @@ namespace fieldline {
 
 /// Warns of what makes the numbers of a finished flow doubtful. Throws RunError for a steady flow that loses
 /// its inflow.
-void review_flow(const lbm::Flow& flow, const lbm::FlowModel& model, const lbm::FlowPlan& plan,
-                 const FlowSettings& settings, Result& result);
-/// The part of that which holds at any step, and reads nothing from the device.
-void review_method(const lbm::Flow& flow, const FlowSettings& settings, Result& result);
+void diagnose_flow(const lbm::Flow& flow, const lbm::FlowModel& model, const lbm::FlowPlan& plan,
+                   bool is_steady, Result& result);
+/// What holds at any step, and reads nothing from the device.
+void diagnose_method(const lbm::Flow& flow, const FlowSettings& settings, Result& result);
 /// What is known before the run.
-[[nodiscard]] Warnings review_plan(const lbm::FlowPlan& plan, const FlowSettings& settings);
+[[nodiscard]] Warnings diagnose_plan(const lbm::FlowPlan& plan, const FlowSettings& settings);
 
 // The parts of that which two phases share.
 
-void review_mach(double peak, std::string_view remedy, Result& result);
-void review_ramp(const lbm::FlowPlan& plan, const FlowRun& settings, Warnings& warnings);
+void diagnose_mach(double peak, std::string_view remedy, Result& result);
+void diagnose_ramp(const lbm::FlowPlan& plan, const FlowRun& settings, Warnings& warnings);
 /// A population that changes by less than its last digit does not change. `gain` is the speed that the force
 /// adds in a step.
-void review_rounding(double gain, double speed, lbm::Storage storage, Result& result);
+void diagnose_rounding(double gain, double speed, lbm::Storage storage, Result& result);
 
 }  // namespace fieldline

@@ -1,7 +1,6 @@
 #include "lbm/flow/packing.hpp"
 #include "problems/common/fluid_keys.hpp"
 #include "problems/common/lattice_keys.hpp"
-#include "problems/common/lattice_sections.hpp"
 #include "problems/flow/diagnostics.hpp"
 #include "problems/flow/job.hpp"
 #include "problems/problems.hpp"
@@ -24,11 +23,6 @@ const TableKey initial_key{
 
 constexpr int most_restarts = 6;
 
-RowReader rows_of(const lbm::Flow& flow) {
-  return
-      [&flow](int first, int count, bool has_entropy) { return flow.read_rows(first, count, has_entropy); };
-}
-
 }  // namespace
 
 FlowJob::FlowJob(const Section& root, Device device, Warnings& warnings)
@@ -39,21 +33,21 @@ FlowJob::FlowJob(const Section& root, Device device, Warnings& warnings)
       probes_(read_point_sets(root, PointSet::probe_key)),
       setup_(
           root, region_, settings_.velocities, settings_.options.is_steady(),
-          [this](double cells) { require_room(cells, 0); }, warnings) {
+          [this](double cells) { require_memory_fit(cells, 0); }, warnings) {
   read_fluid(setup_.model);
   const lbm::Domain& domain = *setup_.model.domain;
   cells_ = count_open(domain.fluid);
-  footprint_ = require_room(static_cast<double>(cells_), static_cast<double>(domain.crossings.size()));
+  footprint_ = require_memory_fit(static_cast<double>(cells_), static_cast<double>(domain.crossings.size()));
   check_probes(root, region_, domain, probes_, warnings);
   make_plan(setup_.model, settings_);
-  first_review_ = review_plan(plan_, settings_);
-  update_review(warnings);
+  first_warnings_ = diagnose_plan(plan_, settings_);
+  update_warnings(warnings);
 }
 
-void FlowJob::update_review(Warnings& warnings) const {
-  const Warnings present = review_plan(plan_, settings_);
+void FlowJob::update_warnings(Warnings& warnings) const {
+  const Warnings present = diagnose_plan(plan_, settings_);
   std::erase_if(warnings, [&](const Warning& old) {
-    return std::ranges::count(first_review_, old) > std::ranges::count(present, old);
+    return std::ranges::count(first_warnings_, old) > std::ranges::count(present, old);
   });
   for (const Warning& warning : present)
     if (std::ranges::count(warnings, warning) == 0) warnings.push_back(warning);
@@ -62,14 +56,16 @@ void FlowJob::update_review(Warnings& warnings) const {
 /// The stream gives the obstacles their lengths, and the largest of those the Reynolds number.
 void FlowJob::make_plan(lbm::FlowModel model, const FlowSettings& settings) {
   model.length.reset();
-  lbm::FlowPlan plan = settings.plan(root_, model);
+  lbm::FlowPlan plan = settings.plan(model);
   std::vector<Reference> references;
   for (const FlowObstacle& obstacle : setup_.obstacles)
     model.length =
         std::max(model.length,
                  {references.emplace_back(obstacle, region_, plan.stream, has_given_stream(model)).length});
-  if (!references.empty()) plan = settings.plan(root_, model);
-  setup_.model = std::move(model), plan_ = plan, references_ = std::move(references);
+  if (!references.empty()) plan = settings.plan(model);
+  setup_.model = std::move(model);
+  plan_ = plan;
+  references_ = std::move(references);
 }
 
 Plan FlowJob::plan() const {
@@ -87,8 +83,9 @@ void FlowJob::serialize_plan(Archive& archive, const Checkpoints& checkpoints, W
                                                                    settings_.options.least_speed);
   for (std::size_t n = 0; n < references_.size(); ++n) {
     Reference& reference = references_[n];
-    archive.keep(fmt::format("plan.reference.{}", n), reference.direction, reference.speed, reference.area,
-                 reference.length);
+    Members members = archive.members(fmt::format("plan.reference.{}", n));
+    members("direction", reference.direction)("speed", reference.speed);
+    members("area", reference.area)("length", reference.length);
   }
   if (!archive.is_reading) return;
   const std::size_t before = warnings.size();
@@ -99,10 +96,7 @@ void FlowJob::serialize_plan(Archive& archive, const Checkpoints& checkpoints, W
 void FlowJob::run_with(Result& result, const Progress& progress, Checkpoints& checkpoints) {
   for (;; ++restarts_) {
     try {
-      run_once(result, progress, checkpoints);
-      update_review(result.warnings);
-      if (restarts_ > 0) result.method["restarts"] = restarts_;
-      return;
+      return SteppedJob::run_with(result, progress, checkpoints);
     } catch (const lbm::SpeedOutgrown& outgrown) {
       if (restarts_ == most_restarts) throw;
       settings_.options.least_speed = std::max(0.7 * outgrown.expected, 1.5 * plan_.speed);
@@ -125,7 +119,7 @@ void FlowJob::read_fluid(lbm::FlowModel& model) const {
   if (initial.has(pressure_key)) model.initial_pressure = read_quantity(initial, pressure_key, false);
 }
 
-lbm::Footprint FlowJob::require_room(double cells, double crossings) const {
+lbm::Footprint FlowJob::require_memory_fit(double cells, double crossings) const {
   const lbm::FlowOptions& options = settings_.options;
   const int others = (options.is_steady() ? region_.dimensions : 0) + (has_force_profile() ? 3 : 0);
   const lbm::Footprint footprint = lbm::estimate_footprint(
@@ -148,71 +142,7 @@ void FlowJob::describe(Result& result) const {
                         {"reynolds", plan_.reynolds},
                         {"cell_reynolds", plan_.cell_reynolds},
                         {"mach", plan_.mach}});
-}
-
-void FlowJob::write_fields(const lbm::Flow& flow, Result& result) const {
-  if (settings_.fields.empty()) return;
-  result.add({"flow", settings_.options.interval ? std::optional(flow.time()) : std::nullopt,
-              lattice_piece(flow.solver(), settings_.fields, result.precision, rows_of(flow))});
-}
-
-/// A wake that is symmetric to the last bit would take very long to begin shedding. So while the solver's
-/// own ramp lasts, the surface of each body that can shed turns a little about an axis across the stream.
-lbm::FlowModel FlowJob::nudged_model(Result& result) const {
-  lbm::FlowModel model = setup_.model;
-  if (settings_.options.is_steady() || settings_.options.ramp || plan_.ramp_steps == 0) return model;
-  for (std::size_t n = 0; n < references_.size(); ++n) {
-    const FlowObstacle& obstacle = setup_.obstacles[n];
-    const double speed = norm(plan_.stream);
-    if (!obstacle.is_at_rest || speed * references_[n].length < 45 * model.viscosity) continue;
-    const Vec3 across = perpendicular(plan_.stream);
-    const Vec3 axis =
-        region_.dimensions == 2 ? Vec3{0, 0, 1} : 0.6 * across + 0.8 * cross(plan_.stream / speed, across);
-    lbm::BoundaryValue& drive = model.boundary_values[obstacle.patch];
-    drive.is_nudge = true;
-    for (int k = 0; k < 3; ++k)
-      drive.velocity.parts[k] = {
-          [k, center = obstacle.bounds.center(), spin = 0.2 * speed / obstacle.bounds.diagonal() * axis](
-              Vec3 place, double) { return cross(spin, place - center)[k]; },
-          true, false};
-    result.method["nudged"] = true;
-  }
-  return model;
-}
-
-void FlowJob::run_once(Result& result, const Progress& progress, Checkpoints& checkpoints) const {
-  describe(result);
-  lbm::Flow flow(device_, nudged_model(result), plan_);
-  FlowRecorder recorder(flow, setup_, references_, probes_);
-  record_halo(result, device_.ranks(), flow.solver().halo_bytes());
-  settings_.run(
-      {[&] { return flow.steps(); }, [&](int steps, const auto& pause) { flow.advance(steps, pause); },
-       [&](Archive& archive) { flow.serialize(archive), recorder.serialize(archive); },
-       [&] { return flow.compare(); },
-       [&](bool is_averaged, bool is_last) { recorder.sample(is_averaged, is_last); },
-       [&] { write_fields(flow, result); },
-       fmt::format("At a Reynolds number of {:.3g} it may shed vortices", plan_.reynolds)},
-      plan_, plan_.sample_steps, result, progress, checkpoints);
-  review_flow(flow, setup_.model, plan_, settings_, result);
-  report(flow, recorder, settings_.options.is_steady(), result);
-}
-
-void FlowJob::report(const lbm::Flow& flow, const FlowRecorder& recorder, bool is_steady,
-                     Result& result) const {
-  result.steps = flow.steps();
-  result.method["peak_mach"] = flow.peak_mach();
-  if (!has_given_stream(setup_.model) && norm(plan_.stream) > 0)
-    result.method["reynolds"] = plan_.reynolds * norm(flow.mean_velocity()) / norm(plan_.stream);
-  write_fields(flow, result);
-  const std::vector<FlowObstacle>& obstacles = setup_.obstacles;
-  const auto largest = std::ranges::max_element(
-      obstacles, {}, [](const FlowObstacle& each) { return each.bounds.diagonal(); });
-  show_sections(result, flow.solver(), rows_of(flow), {LatticePicture::speed(), LatticePicture::pressure()},
-                time_caption(flow.time(), is_steady),
-                {largest != obstacles.end() ? std::optional(largest->bounds.center()) : std::nullopt});
-  recorder.report(result,
-                  is_steady ? std::nullopt : std::optional(settings_.average_from.value_or(flow.time() / 2)),
-                  settings_.fields);
+  if (restarts_ > 0) result.method["restarts"] = restarts_;
 }
 
 Problem flow_problem() {

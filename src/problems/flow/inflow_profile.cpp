@@ -29,38 +29,38 @@ lbm::Quantity parabola_over(const Bounds& bounds, const VoxelGrid& grid) {
     double product = 1;
     for (int axis = 0; axis < 3; ++axis) {
       const double width = bounds.upper[axis] - bounds.lower[axis],
-                   share = (place[axis] - bounds.lower[axis]) / width;
+                   fraction = (place[axis] - bounds.lower[axis]) / width;
       if (!grid.is_periodic[axis] && width > grid.spacing / 2)
-        product *= std::max(0.0, 4 * share * (1 - share));
+        product *= std::max(0.0, 4 * fraction * (1 - fraction));
     }
     return product;
   };
   return {shape, true, false};
 }
 
-lbm::Quantity parabola_over(const SurfaceMesh& opening, std::span<const Vec3> places) {
-  const Edges edges(opening);
-  std::vector<std::array<Vec3, 2>> rim;
+lbm::Quantity parabola_over(const SurfaceMesh& inlet, std::span<const Vec3> places) {
+  const Edges edges(inlet);
+  std::vector<std::array<Vec3, 2>> outline;
   for (int edge = 0; edge < edges.count(); ++edge)
     if (edges[edge].size() == 1)
-      rim.push_back({opening.vertices[edges[edge][0].from], opening.vertices[edges[edge][0].to]});
-  if (rim.empty()) return 1;
-  const auto from_rim = [rim](Vec3 place) {
+      outline.push_back({inlet.vertices[edges[edge][0].from], inlet.vertices[edges[edge][0].to]});
+  if (outline.empty()) return 1;
+  const auto from_outline = [outline](Vec3 place) {
     double least = Bounds::infinity;
-    for (const auto& [from, to] : rim)
+    for (const auto& [from, to] : outline)
       least = std::min(least, distance(place, closest_point_on_segment(from, to, place)));
     return least;
   };
   // On a disc the farthest point is the centroid, which no link need meet.
   Vec3 middle;
-  const double whole = area(opening);
-  for (int t = 0; t < opening.triangle_count(); ++t)
-    middle = middle + area(opening.corners(t)) / whole * centroid(opening.corners(t));
+  const double whole = area(inlet);
+  for (int t = 0; t < inlet.triangle_count(); ++t)
+    middle = middle + area(inlet.corners(t)) / whole * centroid(inlet.corners(t));
   double top = 0;
-  for (const Vec3& place : places) top = std::max(top, from_rim(place));
-  if (const double at_middle = from_rim(middle); at_middle < 1.25 * top) top = std::max(top, at_middle);
-  return {[from_rim, top](Vec3 place, double) { return 1 - std::pow(1 - from_rim(place) / top, 2); }, true,
-          false};
+  for (const Vec3& place : places) top = std::max(top, from_outline(place));
+  if (const double at_middle = from_outline(middle); at_middle < 1.25 * top) top = std::max(top, at_middle);
+  return {[from_outline, top](Vec3 place, double) { return 1 - std::pow(1 - from_outline(place) / top, 2); },
+          true, false};
 }
 
 }  // namespace fieldline

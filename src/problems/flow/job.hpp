@@ -1,12 +1,13 @@
 #pragma once
 
-#include "problems/flow/output.hpp"
+#include "case/point_sets.hpp"
+#include "problems/flow/observers.hpp"
 #include "problems/flow/settings.hpp"
-#include "problems/resumable_job.hpp"
+#include "run/time_loop.hpp"
 
 namespace fieldline {
 
-class FlowJob final : public ResumableJob {
+class FlowJob final : public SteppedJob {
  public:
   FlowJob(const Section& root, Device device, Warnings& warnings);
 
@@ -14,24 +15,20 @@ class FlowJob final : public ResumableJob {
   void run_with(Result& result, const Progress& progress, Checkpoints& checkpoints) override;
   [[nodiscard]] std::vector<std::string> free_keys() const override { return FlowRun::free_keys(); }
   void serialize_plan(Archive& archive, const Checkpoints& checkpoints, Warnings& warnings) override;
-  [[nodiscard]] std::unique_ptr<LiveRun> start() override;
+  [[nodiscard]] std::unique_ptr<Stepper> start() override;
+  void describe(Result& result) const override;
 
  private:
-  class Live;
+  class Run;
 
   void read_fluid(lbm::FlowModel& model) const;
-  lbm::Footprint require_room(double cells, double crossings) const;  // NOLINT(modernize-use-nodiscard)
+  lbm::Footprint require_memory_fit(double cells, double crossings) const;  // NOLINT(modernize-use-nodiscard)
   /// Takes the model as its own, unless it throws.
   void make_plan(lbm::FlowModel model, const FlowSettings& settings);
   /// Puts the warnings about the present plan in the place of those about the first.
-  void update_review(Warnings& warnings) const;
+  void update_warnings(Warnings& warnings) const;
   [[nodiscard]] bool has_force_profile() const;
-  void describe(Result& result) const;
-  void write_fields(const lbm::Flow& flow, Result& result) const;
-  [[nodiscard]] lbm::FlowModel nudged_model(Result& result) const;
-  void run_once(Result& result, const Progress& progress, Checkpoints& checkpoints) const;
-  /// All that follows the last step, besides the review.
-  void report(const lbm::Flow& flow, const FlowRecorder& recorder, bool is_steady, Result& result) const;
+  [[nodiscard]] lbm::FlowModel nudged_model() const;
 
   Section root_;
   Device device_;
@@ -43,7 +40,7 @@ class FlowJob final : public ResumableJob {
   lbm::Footprint footprint_;
   lbm::FlowPlan plan_;
   std::vector<Reference> references_;
-  Warnings first_review_;
+  Warnings first_warnings_;
   int restarts_ = 0;
   bool keeps_poor_plan_ = false;  ///< from a checkpoint with an earlier end
 };

@@ -37,7 +37,7 @@ const LabelsKey fields_key{{.name = "fields",
                             .choices = {"velocity", "pressure", "alpha", "entropy"},
                             .help = "Arrays for VTK. Alpha is the step length of the entropic collision."}};
 const TableKey output_key{
-    {.name = "output", .members = {&fields_key, &FlowRun::interval_key}, .help = "Files."}};
+    {.name = "output", .members = {&fields_key, &TimeSpan::interval_key}, .help = "Files."}};
 
 }  // namespace
 
@@ -58,9 +58,9 @@ FlowSettings::FlowSettings(const Section& root, const Device& device)
   }
 }
 
-lbm::FlowPlan FlowSettings::plan(const Section& root, const lbm::FlowModel& model) const {
+lbm::FlowPlan FlowSettings::plan(const lbm::FlowModel& model) const {
   const lbm::FlowPlan plan = lbm::plan_flow(model, options);
-  require_fit(root, root[output_key], plan);
+  require_fit(plan);
   return plan;
 }
 

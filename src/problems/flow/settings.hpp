@@ -12,7 +12,7 @@ struct FlowSettings : FlowRun {
   FlowSettings(const Section& root, const Device& device);
 
   /// Plans the flow, and refuses what `FlowRun::require_fit` does.
-  [[nodiscard]] lbm::FlowPlan plan(const Section& root, const lbm::FlowModel& model) const;
+  [[nodiscard]] lbm::FlowPlan plan(const lbm::FlowModel& model) const;
 };
 
 }  // namespace fieldline

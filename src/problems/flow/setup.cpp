@@ -4,8 +4,8 @@
 #include "geometry/holes.hpp"
 #include "lbm/boundaries/patch.hpp"
 #include "lbm/domain/stencils.hpp"
+#include "problems/common/flow_probe.hpp"
 #include "problems/common/lattice_keys.hpp"
-#include "problems/common/probe_output.hpp"
 #include "problems/flow/inflow_profile.hpp"
 #include "problems/flow/thin_parts.hpp"
 
@@ -117,13 +117,13 @@ Extent read_extent(const Section& entry, const FlowRegion& region) {
 
 class Reader {
  public:
-  Reader(const FlowRegion& region, FlowSetup& setup, Warnings& warnings, bool has_stairs)
+  Reader(const FlowRegion& region, FlowSetup& setup, Warnings& warnings, bool is_staircase)
       : region_(region),
         setup_(setup),
         warnings_(warnings),
-        drives_(setup.model.boundary_values),
-        has_stairs_(has_stairs) {
-    drives_.emplace_back();
+        values_(setup.model.boundary_values),
+        is_staircase_(is_staircase) {
+    values_.emplace_back();
   }
 
   void read_boundaries(const std::vector<Section>& entries, bool is_steady) {
@@ -145,8 +145,8 @@ class Reader {
       // announces, such as those of the shares of several outlets.
       if (condition == Condition::pressure && (is_steady || outlets == 1)) condition = Condition::outflow;
       if (condition == Condition::outflow && inlets == 0) condition = Condition::pressure;
-      setup_.boundaries.push_back({name, count_of(drives_)});
-      drives_.push_back(read_drive(entry, condition));
+      setup_.boundaries.push_back({name, count_of(values_)});
+      values_.push_back(read_value(entry, condition));
       entries_.push_back({entry, condition, {row.name, rules.read(entry, row)}, read_extent(entry, region_)});
     }
   }
@@ -176,10 +176,10 @@ class Reader {
       cells += filled;
       setup_.obstacles.push_back({name, std::move(mesh), bounds, center, entry.optional(reference_speed_key),
                                   entry.optional(reference_area_key), entry.optional(reference_length_key),
-                                  !entry.has(surface_velocity_key), count_of(drives_)});
-      drives_.push_back({entry.place()});
+                                  !entry.has(surface_velocity_key), count_of(values_)});
+      values_.push_back({entry.place()});
       if (entry.has(surface_velocity_key))
-        drives_.back().velocity = read_quantity(entry, surface_velocity_key);
+        values_.back().velocity = read_quantity(entry, surface_velocity_key);
     }
     return cells;
   }
@@ -205,7 +205,7 @@ class Reader {
     if (region_.surface) builder.keep_inside(*region_.surface, triangle_patches);
     for (const FlowObstacle& obstacle : setup_.obstacles)
       builder.add_obstacle(obstacle.mesh, builder.add_patch(Condition::wall));
-    lbm::Domain domain = std::move(builder).finish(has_stairs_);
+    lbm::Domain domain = std::move(builder).finish(is_staircase_);
     domain.seals_diagonals = region_.pores.has_value();
     return domain;
   }
@@ -224,7 +224,7 @@ class Reader {
 
   /// What needs the links of each patch.
   void complete(const std::vector<Section>& obstacles) {
-    for (int axis = 0; has_stairs_ && axis < region_.dimensions; ++axis) review_faces(axis, "each face");
+    for (int axis = 0; is_staircase_ && axis < region_.dimensions; ++axis) diagnose_faces(axis, "each face");
     const std::vector<lbm::Patch> patches = lbm::Patch::all_of(setup_.model);
     for (int n = 0; n < count_of(entries_); ++n) complete_boundary(entries_[n], patches[n + 1]);
     for (int n = 0; n < count_of(obstacles); ++n) {
@@ -238,8 +238,8 @@ class Reader {
             "place and unit, or lower the spacing",
             format_point(whole.lower), format_point(whole.upper), format_point(region_.box.lower),
             format_point(region_.box.upper));
-      review_thin_parts(obstacle.mesh, setup_.model.domain->fluid, region_.dimensions, obstacles[n],
-                        fmt::format("The obstacle '{}'", obstacle.name), warnings_);
+      diagnose_thin_parts(obstacle.mesh, setup_.model.domain->fluid, region_.dimensions, obstacles[n],
+                          fmt::format("The obstacle '{}'", obstacle.name), warnings_);
       const Vec3 extent = obstacle.bounds.upper - obstacle.bounds.lower;
       std::array<double, 3> sides{extent.x, extent.y, extent.z};
       std::ranges::sort(sides);
@@ -247,7 +247,7 @@ class Reader {
         warnings_.emplace_back(
             fmt::format(
                 "The obstacle '{}' is only {:.2g} cells across, so its {} is rough. Lower the spacing.",
-                obstacle.name, cells, has_stairs_ ? "shape" : "force"),
+                obstacle.name, cells, is_staircase_ ? "shape" : "force"),
             Severity::grave);
     }
   }
@@ -274,8 +274,8 @@ class Reader {
     return passable;
   }
 
-  static lbm::BoundaryValue read_drive(const Section& entry, Condition condition) {
-    lbm::BoundaryValue drive{entry.place()};
+  static lbm::BoundaryValue read_value(const Section& entry, Condition condition) {
+    lbm::BoundaryValue boundary_value{entry.place()};
     const bool is_inlet = condition == Condition::velocity;
     const KeySpec* const given =
         is_inlet ? entry.one_of({&velocity_key, &speed_key, &flow_rate_key}) : nullptr;
@@ -287,14 +287,14 @@ class Reader {
       if (entry.has(*key) && std::ranges::count(allowed, key) == 0)
         entry.fail(key, "a boundary of the type \"{}\" takes no {}; remove it, or change the type",
                    entry[type_key], key->name);
-    if (entry.has(velocity_key)) drive.velocity = read_quantity(entry, velocity_key);
-    if (given == &speed_key) drive.inflow = read_quantity(entry, speed_key);
-    if (lbm::gives_pressure(condition)) drive.pressure = read_quantity(entry, pressure_key);
-    return drive;
+    if (entry.has(velocity_key)) boundary_value.velocity = read_quantity(entry, velocity_key);
+    if (given == &speed_key) boundary_value.inflow = read_quantity(entry, speed_key);
+    if (lbm::gives_pressure(condition)) boundary_value.pressure = read_quantity(entry, pressure_key);
+    return boundary_value;
   }
 
   /// For what acts half a cell from the nearest centres.
-  void review_faces(int axis, std::string_view subject) {
+  void diagnose_faces(int axis, std::string_view subject) {
     if (const double shift = 0.5 - region_.face_distance[axis];
         std::abs(shift) > 2e-3 * region_.grid.size[axis])
       warnings_.push_back(fmt::format(
@@ -314,48 +314,49 @@ class Reader {
         section.fail(&type_key, "slip needs flat faces across x, y or z, but the surface is oblique at {}",
                      format_point(patch.place(link)));
     for (const int face : entry.extent.faces)
-      if (!has_stairs_ && entry.condition != Condition::wall)
-        review_faces(face / 2, fmt::format("the boundary '{}'", setup_.boundaries[patch.index - 1].name));
+      if (!is_staircase_ && entry.condition != Condition::wall)
+        diagnose_faces(face / 2, fmt::format("the boundary '{}'", setup_.boundaries[patch.index - 1].name));
     if (entry.condition == Condition::velocity && !section.has(velocity_key)) shape_inflow(entry, patch);
   }
 
   /// A speed that is the same everywhere becomes a flow rate, which the links then carry exactly.
   void shape_inflow(const Entry& entry, const lbm::Patch& patch) {
-    lbm::BoundaryValue& drive = drives_[patch.index];
+    lbm::BoundaryValue& boundary_value = values_[patch.index];
     const bool is_parabolic = entry.section[profile_key] == "parabolic";
-    if (drive.inflow.varies_in_space) {
+    if (boundary_value.inflow.varies_in_space) {
       if (is_parabolic)
         entry.section.fail(&profile_key, "the speed has a profile of its own; remove one of the two");
       return;
     }
     const bool is_meshed = entry.extent.faces.empty() && region_.dimensions == 3;
     const bool is_whole = is_meshed && region_.is_whole_mesh();
-    const SurfaceMesh opening =
+    const SurfaceMesh inlet =
         is_meshed ? submesh(region_.surface.value(), entry.extent.triangles) : SurfaceMesh();
-    const bool has_true_area = is_whole && std::abs(area(opening) / patch.total_area - 1) < 0.2;
-    if (has_true_area) drive.area = area(opening);
-    drive.flow_rate = drive.inflow;
-    drive.flow_rate->at = [speed = drive.inflow.at, size = drive.area.value_or(patch.total_area)](
-                              Vec3 place, double time) { return size * speed(place, time); };
+    const bool has_true_area = is_whole && std::abs(area(inlet) / patch.total_area - 1) < 0.2;
+    if (has_true_area) boundary_value.area = area(inlet);
+    boundary_value.flow_rate = boundary_value.inflow;
+    boundary_value.flow_rate->at = [speed = boundary_value.inflow.at,
+                                    size = boundary_value.area.value_or(patch.total_area)](
+                                       Vec3 place, double time) { return size * speed(place, time); };
     if (entry.section.has(flow_rate_key))
-      drive.flow_rate = quantity_of(entry.section.value(flow_rate_key, "t"));
-    drive.inflow = 1;
+      boundary_value.flow_rate = quantity_of(entry.section.value(flow_rate_key, "t"));
+    boundary_value.inflow = 1;
     if (!is_parabolic) return;
     if (entry.extent.faces.size() > 1)
       entry.section.fail(&profile_key, "a parabola needs one face; give each its own boundary");
     std::vector<Vec3> places(patch.count());
     for (int link = 0; link < patch.count(); ++link) places[link] = patch.place(link);
     const bool is_flat_box = !is_meshed || std::ranges::count(region_.grid.is_periodic, true) > 0;
-    drive.inflow = is_flat_box
-                       ? parabola_over(span_of(patch, *setup_.model.domain, region_.box), region_.grid)
-                       : parabola_over(opening, places);
+    boundary_value.inflow =
+        is_flat_box ? parabola_over(span_of(patch, *setup_.model.domain, region_.box), region_.grid)
+                    : parabola_over(inlet, places);
   }
 
   const FlowRegion& region_;
   FlowSetup& setup_;
   Warnings& warnings_;
-  std::vector<lbm::BoundaryValue>& drives_;
-  bool has_stairs_;
+  std::vector<lbm::BoundaryValue>& values_;
+  bool is_staircase_;
   std::vector<Entry> entries_;
 };
 
@@ -402,11 +403,11 @@ KeyList FlowSetup::obstacle_members() {
 }
 
 FlowSetup::FlowSetup(const Section& root, const FlowRegion& region, const lbm::VelocitySet& velocities,
-                     bool is_steady, const std::function<void(double)>& require_room, Warnings& warnings,
-                     bool has_stairs) {
-  Reader reader(region, *this, warnings, has_stairs);
+                     bool is_steady, const std::function<void(double)>& require_memory_fit,
+                     Warnings& warnings, bool is_staircase) {
+  Reader reader(region, *this, warnings, is_staircase);
   reader.read_boundaries(root[boundary_key], is_steady);
-  require_room(std::max(0.0, region.least_fluid_cells() - reader.read_obstacles(root[obstacle_key])));
+  require_memory_fit(std::max(0.0, region.least_fluid_cells() - reader.read_obstacles(root[obstacle_key])));
   model.domain = std::make_shared<const lbm::Domain>(reader.build(velocities));
   model.depth = region.depth;
   model.hydraulic_diameter = reader.hydraulic_diameter();
@@ -417,8 +418,8 @@ FlowSetup::FlowSetup(const Section& root, const FlowRegion& region, const lbm::V
         format_point(region.box.lower), format_point(region.box.upper));
   reader.complete(root[obstacle_key]);
   if (region.surface)
-    review_thin_parts(*region.surface, model.domain->fluid, region.dimensions,
-                      root[SurfaceInput::mesh_key][0], "The mesh", warnings);
+    diagnose_thin_parts(*region.surface, model.domain->fluid, region.dimensions,
+                        root[SurfaceInput::mesh_key][0], "The mesh", warnings);
 }
 
 }  // namespace fieldline

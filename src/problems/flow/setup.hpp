@@ -1,6 +1,6 @@
 #pragma once
 
-// The boundaries and obstacles of a flow case, as a domain with its drives.
+// The boundaries and obstacles of a flow case, as a domain with its boundary values.
 
 #include "case/point_sets.hpp"
 #include "fieldline/case/result.hpp"
@@ -40,15 +40,16 @@ struct FlowSetup {
   [[nodiscard]] static KeyList boundary_members();
   [[nodiscard]] static KeyList obstacle_members();
 
-  /// `require_room` gets a lower bound on the fluid cells before any are allocated. `has_stairs` is for a
-  /// method whose walls lie half way between cells.
+  /// `require_memory_fit` gets a lower bound on the fluid cells before any are allocated. `is_staircase` is
+  /// for a method whose walls lie half way between cells.
   FlowSetup(const Section& root, const FlowRegion& region, const lbm::VelocitySet& velocities, bool is_steady,
-            const std::function<void(double)>& require_room, Warnings& warnings, bool has_stairs = false);
+            const std::function<void(double)>& require_memory_fit, Warnings& warnings,
+            bool is_staircase = false);
 
   /// Puts the constants of the boundaries under `method`.
   void record_rules(Result& result) const;
 
-  lbm::FlowModel model;  ///< with its domain, drives and depth
+  lbm::FlowModel model;  ///< with its domain, boundary values and depth
   std::vector<FlowBoundary> boundaries;
   std::vector<FlowObstacle> obstacles;
 };

@@ -13,19 +13,19 @@ constexpr double least_width = 0.5, rough_width = 2;
 /// for a plate about its breadth.
 double breadth_of(const SurfaceMesh& shell) {
   const Edges edges(shell);
-  double curvature = 0, rim = 0;
+  double curvature = 0, outline = 0;
   for (int edge = 0; edge < edges.count(); ++edge) {
     const HalfEdge& half = edges[edge][0];
     const Vec3 along = shell.vertices[half.to] - shell.vertices[half.from];
     if (edges[edge].size() != 2) {
-      rim += norm(along);
+      outline += norm(along);
       continue;
     }
     const Vec3 a = unit_normal(shell.corners(half.triangle)),
                b = unit_normal(shell.corners(edges[edge][1].triangle));
     curvature += norm(along) * std::atan2(dot(cross(a, b), normalized(along)), dot(a, b)) / 2;
   }
-  return area(shell) / (std::abs(curvature) + pi / 4 * rim);
+  return area(shell) / (std::abs(curvature) + pi / 4 * outline);
 }
 
 /// A cell whose centre it happens to cover is solid, but has fluid on both sides.
@@ -54,7 +54,10 @@ std::optional<Vec3> point_in_fluid(const SurfaceMesh& shell, const Voxels& fluid
 
 struct ThinParts {
   void add(double its_width, Vec3 its_place) {
-    if (count++ == 0 || its_width < width) width = its_width, place = its_place;
+    if (count++ == 0 || its_width < width) {
+      width = its_width;
+      place = its_place;
+    }
   }
 
   int count = 0;
@@ -64,8 +67,8 @@ struct ThinParts {
 
 }  // namespace
 
-void review_thin_parts(const SurfaceMesh& surface, const Voxels& fluid, int dimensions, const Section& entry,
-                       const std::string& subject, Warnings& warnings) {
+void diagnose_thin_parts(const SurfaceMesh& surface, const Voxels& fluid, int dimensions,
+                         const Section& entry, const std::string& subject, Warnings& warnings) {
   const double spacing = fluid.grid.spacing;
   SurfaceMesh whole{surface.vertices, surface.triangles};
   const std::vector<Shell> shells = orient_shells(whole);

@@ -15,7 +15,7 @@ const NumberKey kinematic_key{
 const NumberKey dynamic_key{
     {.name = "dynamic_viscosity", .unit = "Pa s", .range = {0}, .help = "In its place."}};
 const TableKey fluid_key{{.name = "fluid",
-                          .members = {&density_key, &kinematic_key, &dynamic_key, &BasinSetup::region_key},
+                          .members = {&density_key, &kinematic_key, &dynamic_key, &SurfaceDomain::region_key},
                           .help = "A liquid. The air has no mass and no pressure."}};
 
 const VectorKey velocity_key{{.name = "velocity", .unit = "m/s", .help = "In x, y and z. By default none."}};
@@ -28,13 +28,8 @@ const LabelsKey fields_key{{.name = "fields",
                             .fallback = R"(["velocity", "pressure"])",
                             .choices = {"velocity", "pressure", "id"},
                             .help = "Arrays of the particles, for VTK. With none there is no file."}};
-const NumberKey interval_key{{.name = "interval",
-                              .unit = "s",
-                              .range = positive,
-                              .help = "Between snapshots. By default only the last is written."}};
-const TableKey output_key{{.name = "output", .members = {&fields_key, &interval_key}, .help = "Files."}};
-
-constexpr double most_snapshots = 1e5;
+const TableKey output_key{
+    {.name = "output", .members = {&fields_key, &TimeSpan::interval_key}, .help = "Files."}};
 
 }  // namespace
 
@@ -44,24 +39,21 @@ FreeSurfaceJob::FreeSurfaceJob(const Section& root, Device device, Warnings& war
       setup_(root, root[fluid_key], region_, 2 * SurfaceScheme::read_ratio(root),
              SurfaceScheme::read_end(root), warnings),
       model_(read_model(root)),
-      choices_(root, gravity_key, model_, device_, warnings),
+      choices_(root, root[output_key], gravity_key, model_, device_, warnings),
       mean_gravity_(mean_gravity(model_, choices_.duration)),
       instruments_(root, region_, *model_.basin, mean_gravity_, warnings),
       fields_(root[output_key][fields_key]),
-      interval_(fields_.empty() ? std::nullopt : root[output_key].optional(interval_key)),
       is_driven_in_time_(!model_.basin->movers.empty() ||
                          std::ranges::any_of(root.values(gravity_key, "t"),
                                              [](const Value& part) { return part.depends_on_any("t"); })) {
-  setup_.review_walls(model_, mean_gravity_, warnings);
-  choices_.review_drives(setup_.loaded, warnings);
-  if (interval_ && choices_.duration / *interval_ > most_snapshots)
-    root[output_key].fail(&interval_key, "this gives {:.3g} snapshots, past the limit of {:g}; raise it",
-                          choices_.duration / *interval_, most_snapshots);
+  setup_.diagnose_walls(model_, mean_gravity_, warnings);
+  choices_.diagnose_motions(setup_.loaded, warnings);
+  choices_.span.require_fit(choices_.duration, choices_.first_step(), !fields_.empty());
   const sph::Basin& basin = *model_.basin;
   const double fluid = static_cast<double>(count_ = basin.count(sph::Basin::fluid)),
                walls = static_cast<double>(model_.walls->size());
   footprint_ = estimate_footprint(device_.info(), basin, fluid, walls, choices_.scheme.precision);
-  require_room_for(
+  require_memory_for(
       "the particles", device_, footprint_,
       std::max((fields_.empty() ? 160 : 250) * std::max(fluid / device_.ranks().size(), walls), 8 * fluid),
       region_.advice());
@@ -80,67 +72,24 @@ void FreeSurfaceJob::serialize_plan(Archive& archive, const Checkpoints& checkpo
   sph::Scheme& scheme = choices_.scheme;
   const double sound = scheme.sound_speed;
   sph::Upward up = instruments_.up;
-  archive.keep("plan", scheme.sound_speed, scheme.artificial_viscosity, up.axis, up.sign);
+  Members plan = archive.members("plan");
+  plan("sound_speed", scheme.sound_speed)("artificial_viscosity", scheme.artificial_viscosity);
+  plan("up_axis", up.axis)("up_sign", up.sign);
   if (!archive.is_reading) return;
-  review_kept_choice(warnings, "speed of sound", scheme.sound_speed, sound, sound > 1.5 * scheme.sound_speed);
+  diagnose_kept_choice(warnings, "speed of sound", scheme.sound_speed, sound,
+                       sound > 1.5 * scheme.sound_speed);
   if (!checkpoints.has_new_end()) return;
   double time = 0;
   archive.members("particles")("time", time);
-  if (choices_.steps ? *choices_.steps <= checkpoints.resumed_from_step : model_.horizon <= time)
+  if (choices_.span.steps ? *choices_.span.steps <= checkpoints.resumed_from_step : model_.horizon <= time)
     refuse_early_end(checkpoints, time);
   if (up.axis != instruments_.up.axis || up.sign != instruments_.up.sign)
     checkpoints.refuse("the mean gravity up to the new end turns the gauges");
 }
 
-void FreeSurfaceJob::run_with(Result& result, const Progress& progress, Checkpoints& checkpoints) {
-  sph::Solver solver(device_, model_, choices_.scheme);
-  SurfaceRecorder recorder(solver, model_, instruments_, setup_.loaded, region_.depth);
-  const Progress stepping = progress.part(0, 1, "stepping");
-  const double end = model_.horizon, averaged = choices_.average_from.value_or(Bounds::infinity);
-  double snapshots = 0;
-  const auto kept = checkpoints.keep([&](Archive& archive) {
-    archive.keep("run", snapshots);
-    solver.serialize(archive);
-    recorder.serialize(archive);
-  });
-  const auto is_last = [&] {
-    return choices_.steps ? solver.steps() == *choices_.steps : solver.time() >= end;
-  };
-  const auto next_snapshot = [&] {
-    return interval_ && snapshots * *interval_ <= end * (1 - 1e-9) ? snapshots * *interval_ : end;
-  };
-  const auto is_due = [&] { return interval_ && snapshots * *interval_ * (1 - 1e-12) <= solver.time(); };
-  if (!checkpoints.is_resuming()) recorder.sample(averaged <= 0, false);
-  while (!is_last()) {
-    checkpoints.pause(solver.steps());
-    if (is_due()) recorder.write_fields(result, fields_, true);
-    while (is_due()) ++snapshots;
-    choices_.advance(solver,
-                     solver.time() < averaged ? std::min(next_snapshot(), averaged) : next_snapshot());
-    if (is_last() || solver.steps() % steps_per_sample == 0 || solver.time() == averaged)
-      recorder.sample(solver.time() >= averaged, is_last());
-    stepping.report(choices_.steps ? static_cast<double>(solver.steps()) / *choices_.steps
-                                   : solver.time() / end);
-  }
-  checkpoints.finish(solver.steps());
-  recorder.write_fields(result, fields_, interval_.has_value());
-  if (choices_.average_from && solver.time() < averaged)
-    result.warn(fmt::format("The steps ended at {:.4g} s, before time.average_from, so there is no mean.",
-                            solver.time()));
-  report(solver, recorder, result);
-}
-
-void FreeSurfaceJob::report(const sph::Solver& solver, const SurfaceRecorder& recorder,
-                            Result& result) const {
+void FreeSurfaceJob::describe(Result& result) const {
   result.precision = choices_.scheme.precision;
   result.method = choices_.method();
-  result.steps = solver.steps();
-  if (solver.steps() > 0) result.method["time_step_s"] = solver.time() / static_cast<double>(solver.steps());
-  if (!solver.ranks().is_alone())
-    result.method.update(
-        {{"largest_share", solver.largest_share()}, {"rebalancings", solver.rebalancings()}});
-  record_halo(result, solver.ranks(), solver.halo_bytes());
-  recorder.report(result, fields_);
 }
 
 sph::Model FreeSurfaceJob::read_model(const Section& root) {
@@ -166,7 +115,7 @@ Problem free_surface_problem() {
   return {"free-surface", "Liquid with a free surface: wave heights, impact pressures and forces.",
           KeyList{&SurfaceScheme::precision_key, &gravity_key, &FlowRegion::domain_key,
                   &SurfaceInput::mesh_key, &fluid_key, &initial_key} +
-              BasinSetup::keys() +
+              SurfaceDomain::keys() +
               KeyList{&PointSet::probe_key, &PointSet::gauge_key, &SurfaceScheme::time_key,
                       &SurfaceScheme::particles_key, &output_key},
           [](const Section& root, const Device& device, Warnings& warnings) -> std::unique_ptr<Job> {

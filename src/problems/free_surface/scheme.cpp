@@ -1,7 +1,6 @@
 #include "problems/free_surface/scheme.hpp"
 
 #include "problems/common/choices.hpp"
-#include "problems/common/probe_output.hpp"
 
 namespace fieldline {
 namespace {
@@ -31,17 +30,13 @@ const BooleanKey shifting_key{{.name = "shifting",
                                .help = "Evens out the particles, without which vortices lose energy. By "
                                        "default only where there is no air."}};
 
-const NumberKey end_key{{.name = "end", .unit = "s", .range = positive, .help = "When to stop."}};
-const IntegerKey steps_key{{.name = "steps", .range = {1}, .help = "Or after how many steps."}};
-const NumberKey step_key{
-    {.name = "step", .unit = "s", .range = positive, .help = "A fixed one, in place of the adaptive step."}};
 const NumberKey courant_key{
     {.name = "courant",
      .fallback = "0.8",
      .range = {1e-3, 1},
      .help = "The adaptive step, over the time that the fastest signal takes for h."}};
 
-constexpr double most_steps = 2e9, sound_in_water = 1480;
+constexpr double sound_in_water = 1480;  // m/s
 
 /// What the default alpha amounts to at the scheme's speed of sound.
 double usual_viscosity(const sph::Model& model, const sph::Scheme& scheme) {
@@ -59,13 +54,11 @@ const TableKey SurfaceScheme::particles_key{
     {.name = "particles",
      .members = {&kernel_key, &ratio_key, &sound_key, &artificial_key, &diffusion_key, &shifting_key},
      .help = "The method. Its defaults suit the case."}};
-const TableKey SurfaceScheme::time_key{
-    {.name = "time",
-     .members = {&end_key, &steps_key, &step_key, &courant_key, &average_key},
-     .help = "The span of the run."}};
+const TableKey SurfaceScheme::time_key = TimeSpan::table(TimeSpan::Ending::given, {&courant_key},
+                                                         "The span of the run. The step adapts to the flow.");
 
 std::optional<double> SurfaceScheme::read_end(const Section& root) {
-  return root.is_stepped() ? std::nullopt : root[time_key].optional(end_key);
+  return root.is_stepped() ? std::nullopt : root[time_key].optional(TimeSpan::end_key);
 }
 
 double SurfaceScheme::read_ratio(const Section& root) {
@@ -74,21 +67,20 @@ double SurfaceScheme::read_ratio(const Section& root) {
   return particles[kernel_key] == "cubic" ? 1.3 : root.dimensions() == 2 ? 2 : 1.5;
 }
 
-SurfaceScheme::SurfaceScheme(const Section& root, const KeySpec& gravity, sph::Model& model,
-                             const Device& device, Warnings& warnings)
-    : model_(model), ratio_(read_ratio(root)) {
-  const Section particles = root[particles_key], time = root[time_key];
+SurfaceScheme::SurfaceScheme(const Section& root, const Section& output, const KeySpec& gravity,
+                             sph::Model& model, const Device& device, Warnings& warnings)
+    : span(root[time_key], output, TimeSpan::Ending::given), model_(model), ratio_(read_ratio(root)) {
+  const Section particles = root[particles_key];
+  const std::optional<int> steps = span.steps;
   scheme.precision = read_precision(root, precision_key, device);
   scheme.smoothing = read_choice<sph::Smoothing>(particles, kernel_key);
   scheme.density_diffusion = particles[diffusion_key];
   scheme.shifts = particles.optional(shifting_key).value_or(model_.basin->count(sph::Basin::air) == 0);
-  if (time.one_of({&end_key, &steps_key}) == &end_key) model.horizon = time[end_key];
-  steps = time.optional(steps_key);
-  step_ = time.optional(step_key);
-  if (!step_) scheme.courant = time[courant_key];
+  model.horizon = span.end.value_or(Bounds::infinity);
+  if (!span.step) scheme.courant = span.time[courant_key];
   // How long a number of steps lasts depends on the speed that the fluid reaches within them.
-  duration = steps ? *steps * step_.value_or(1e-3 * model.basin->spacing.x) : model_.horizon;
-  for (int round = 0; round < (steps && !step_ ? 3 : 1); ++round) {
+  duration = steps ? *steps * span.step.value_or(1e-3 * model.basin->spacing.x) : model_.horizon;
+  for (int round = 0; round < (steps && !span.step ? 3 : 1); ++round) {
     // This also tries gravity and the motions at all times.
     speed_ = expected_speed(model_, duration);
     agitation_ = find_agitation(model_, duration);
@@ -103,28 +95,19 @@ SurfaceScheme::SurfaceScheme(const Section& root, const KeySpec& gravity, sph::M
                       std::max(0.0, 1 - model_.viscosity / usual_viscosity(model_, scheme)));
     if (steps) duration = *steps * first_step();
   }
-  review_times(root, warnings);
-  review_viscosity(particles, warnings);
+  diagnose_step(warnings);
+  diagnose_viscosity(particles, warnings);
 }
 
-void SurfaceScheme::review_times(const Section& root, Warnings& warnings) {
-  const Section time = root[time_key];
-  if (!(duration / first_step() <= most_steps))
-    root.fail(
-        &time_key,
-        "the run needs {:.3g} steps of {:.3g} s, past the limit of {:g}; check the units, or shorten it",
-        duration / first_step(), first_step(), most_steps);
-  average_from = time.optional(average_key);
-  if (average_from && *average_from >= duration)
-    time.fail(&average_key, "the run is over at {:.6g} s, before the average begins; lower it", duration);
-  if (const double stable = stable_step(model_, scheme) / scheme.courant; step_ && *step_ > stable)
+void SurfaceScheme::diagnose_step(Warnings& warnings) const {
+  if (const double stable = stable_step(model_, scheme) / scheme.courant; span.step && *span.step > stable)
     warnings.emplace_back(
         fmt::format("The step is longer than the stable {:.3g} s, so the run may blow up. Remove time.step.",
                     stable),
         Severity::grave);
 }
 
-void SurfaceScheme::review_drives(const std::vector<LoadedBody>& loaded, Warnings& warnings) const {
+void SurfaceScheme::diagnose_motions(const std::vector<LoadedBody>& loaded, Warnings& warnings) const {
   if (scheme.sound_speed < 2 * agitation_.speed)
     warnings.push_back(fmt::format(
         "Gravity or a motion changes so quickly that the loads depend on the speed of sound, which is {:.3g} "
@@ -138,7 +121,7 @@ void SurfaceScheme::review_drives(const std::vector<LoadedBody>& loaded, Warning
                       body.name, jolt));
 }
 
-void SurfaceScheme::review_viscosity(const Section& particles, Warnings& warnings) const {
+void SurfaceScheme::diagnose_viscosity(const Section& particles, Warnings& warnings) const {
   const double added = artificial_viscosity(model_, scheme);
   if (!particles.has(artificial_key) && added > 0.05 * model_.viscosity && added < 10 * model_.viscosity)
     warnings.push_back(
@@ -152,11 +135,11 @@ void SurfaceScheme::review_viscosity(const Section& particles, Warnings& warning
                     ratio_));
 }
 
-double SurfaceScheme::first_step() const { return step_.value_or(stable_step(model_, scheme)); }
+double SurfaceScheme::first_step() const { return span.step.value_or(stable_step(model_, scheme)); }
 
 void SurfaceScheme::advance(sph::Solver& solver, double goal) const {
-  if (!step_) return solver.step_towards(goal);
-  solver.step_to(goal - solver.time() < *step_ * (1 + 1e-6) ? goal : solver.time() + *step_);
+  if (!span.step) return solver.step_towards(goal);
+  solver.step_to(goal - solver.time() < *span.step * (1 + 1e-6) ? goal : solver.time() + *span.step);
 }
 
 Json SurfaceScheme::method() const {

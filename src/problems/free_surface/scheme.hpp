@@ -5,6 +5,7 @@
 #include "fieldline/case/result.hpp"
 #include "fieldline/particles/solver.hpp"
 #include "problems/free_surface/setup.hpp"
+#include "run/time_keys.hpp"
 
 namespace fieldline {
 
@@ -20,30 +21,28 @@ class SurfaceScheme {
   [[nodiscard]] static std::optional<double> read_end(const Section& root);
 
   /// Also gives the model its horizon. `gravity` is the key to blame where nothing moves the fluid.
-  SurfaceScheme(const Section& root, const KeySpec& gravity, sph::Model& model, const Device& device,
-                Warnings& warnings);
+  SurfaceScheme(const Section& root, const Section& output, const KeySpec& gravity, sph::Model& model,
+                const Device& device, Warnings& warnings);
 
-  void review_drives(const std::vector<LoadedBody>& loaded, Warnings& warnings) const;
+  void diagnose_motions(const std::vector<LoadedBody>& loaded, Warnings& warnings) const;
   [[nodiscard]] double first_step() const;
   [[nodiscard]] double next_step(const sph::Solver& solver) const {
-    return step_.value_or(solver.stable_step());
+    return span.step.value_or(solver.stable_step());
   }
   /// One step, which does not pass `goal`.
   void advance(sph::Solver& solver, double goal) const;
   [[nodiscard]] Json method() const;
 
   sph::Scheme scheme;
-  std::optional<int> steps;
-  std::optional<double> average_from;
+  TimeSpan span;
   double duration = 0;  ///< an estimate where the steps are given
 
  private:
-  void review_times(const Section& root, Warnings& warnings);
-  void review_viscosity(const Section& particles, Warnings& warnings) const;
+  void diagnose_step(Warnings& warnings) const;
+  void diagnose_viscosity(const Section& particles, Warnings& warnings) const;
 
   const sph::Model& model_;
   double ratio_, speed_ = 0;
-  std::optional<double> step_;
   sph::Agitation agitation_;
 };
 

@@ -79,8 +79,8 @@ std::function<Placement(double)> read_motion(const Section& motion) {
 }
 
 /// Says where the lattice changes the size of a box by more than `tolerance`.
-void review_fit(const std::optional<Bounds>& box, const sph::Basin& basin, std::string_view what,
-                double tolerance, Warnings& warnings) {
+void diagnose_fit(const std::optional<Bounds>& box, const sph::Basin& basin, std::string_view what,
+                  double tolerance, Warnings& warnings) {
   for (int axis = 0; box && axis < basin.dimensions; ++axis) {
     const auto sites_below = [&](Vec3 corner) {
       return std::clamp<double>((corner[axis] - basin.box.lower[axis]) / basin.spacing[axis], 0,
@@ -96,12 +96,12 @@ void review_fit(const std::optional<Bounds>& box, const sph::Basin& basin, std::
   }
 }
 
-void review_obstacle(const Geometry& geometry, const SurfaceMesh& surface, const sph::Basin& basin, int body,
-                     std::string_view what, Warnings& warnings) {
+void diagnose_obstacle(const Geometry& geometry, const SurfaceMesh& surface, const sph::Basin& basin,
+                       int body, std::string_view what, Warnings& warnings) {
   const auto& motion = basin.bodies[body].motion;
   const Placement start = motion ? motion(0) : Placement();
   if (const std::optional<Bounds> box = geometry.as_aligned_box(); box && start.radians == 0)
-    review_fit(Bounds{start.apply(box->lower), start.apply(box->upper)}, basin, what, 0.05, warnings);
+    diagnose_fit(Bounds{start.apply(box->lower), start.apply(box->upper)}, basin, what, 0.05, warnings);
   for (int face = 0; !motion && face < 2 * basin.dimensions; ++face)
     if (!basin.grid.is_periodic[face / 2] && !basin.is_open(face) &&
         basin.share_over_gap(surface, face) > 0.3)
@@ -114,8 +114,8 @@ void review_obstacle(const Geometry& geometry, const SurfaceMesh& surface, const
 }
 
 /// A thin part gets no particles, however thick the others in its file are.
-void review_shells(const Section& entry, const SurfaceMesh& surface, const sph::Basin& basin,
-                   const std::string& name, Warnings& warnings) {
+void diagnose_shells(const Section& entry, const SurfaceMesh& surface, const sph::Basin& basin,
+                     const std::string& name, Warnings& warnings) {
   SurfaceMesh whole{surface.vertices, surface.triangles};
   const std::vector<Shell> shells = orient_shells(whole);
   int specks = 0;
@@ -161,12 +161,12 @@ constexpr std::string_view cup_advice =
 
 }  // namespace
 
-const TablesKey BasinSetup::region_key{
+const TablesKey SurfaceDomain::region_key{
     {.name = "region",
      .members = Geometry::keys(),
      .help = "Geometries that hold fluid at the start, but for the solids in them."}};
 
-KeyList BasinSetup::keys() { return {&boundary_key, &obstacle_key}; }
+KeyList SurfaceDomain::keys() { return {&boundary_key, &obstacle_key}; }
 
 std::function<Vec3(const Arguments&)> read_vector(const Section& section, const VectorKey& key,
                                                   std::string_view variables) {
@@ -177,15 +177,15 @@ std::function<Vec3(const Arguments&)> read_vector(const Section& section, const 
   };
 }
 
-BasinSetup::BasinSetup(const Section& root, const Section& fluid, const FlowRegion& region, double support,
-                       std::optional<double> duration, Warnings& warnings)
+SurfaceDomain::SurfaceDomain(const Section& root, const Section& fluid, const FlowRegion& region,
+                             double support, std::optional<double> duration, Warnings& warnings)
     : basin(make_basin(root, region, support)), has_mesh_(region.surface.has_value()) {
   read_boundaries(root[boundary_key], region);
   read_obstacles(root[obstacle_key], region, duration, warnings);
   read_fluid(fluid, region, warnings);
 }
 
-void BasinSetup::read_boundaries(const std::vector<Section>& entries, const FlowRegion& region) {
+void SurfaceDomain::read_boundaries(const std::vector<Section>& entries, const FlowRegion& region) {
   int container = 0;
   BoundaryNames names;
   for (const Section& entry : entries) {
@@ -217,8 +217,8 @@ void BasinSetup::read_boundaries(const std::vector<Section>& entries, const Flow
   if (region.surface) basin.keep_inside(*region.surface, container);
 }
 
-void BasinSetup::read_obstacles(const std::vector<Section>& entries, const FlowRegion& region,
-                                std::optional<double> duration, Warnings& warnings) {
+void SurfaceDomain::read_obstacles(const std::vector<Section>& entries, const FlowRegion& region,
+                                   std::optional<double> duration, Warnings& warnings) {
   const std::vector<std::string> names = read_names(entries, name_key);
   for (std::size_t n = 0; n < entries.size(); ++n) {
     const Section& entry = entries[n];
@@ -234,13 +234,13 @@ void BasinSetup::read_obstacles(const std::vector<Section>& entries, const FlowR
                  "another solid, or is thinner than the spacing of {:.3g} m. Check its place and its unit",
                  names[n], format_point(basin.bodies[body].extent.lower),
                  format_point(basin.bodies[body].extent.upper), region.grid.spacing);
-    review_shells(entry, surface, basin, names[n], warnings);
-    review_obstacle(geometry, surface, basin, body, fmt::format("the obstacle '{}'", names[n]), warnings);
+    diagnose_shells(entry, surface, basin, names[n], warnings);
+    diagnose_obstacle(geometry, surface, basin, body, fmt::format("the obstacle '{}'", names[n]), warnings);
     loaded.push_back({"obstacles", names[n], body, std::move(surface)});
   }
 }
 
-void BasinSetup::read_fluid(const Section& fluid, const FlowRegion& region, Warnings& warnings) {
+void SurfaceDomain::read_fluid(const Section& fluid, const FlowRegion& region, Warnings& warnings) {
   std::int64_t total = 0;
   int index = 0;
   for (const Section& entry : fluid[region_key]) {
@@ -254,7 +254,7 @@ void BasinSetup::read_fluid(const Section& fluid, const FlowRegion& region, Warn
                       "is thinner than the spacing.",
                       name));
     else
-      review_fit(geometry.as_aligned_box(), basin, name, 0.02, warnings);
+      diagnose_fit(geometry.as_aligned_box(), basin, name, 0.02, warnings);
     total += taken;
   }
   if (total == 0)
@@ -265,7 +265,7 @@ void BasinSetup::read_fluid(const Section& fluid, const FlowRegion& region, Warn
                has_mesh_ ? fmt::format(". {}", cup_advice) : "");
 }
 
-void BasinSetup::review_walls(const sph::Model& model, Vec3 gravity, Warnings& warnings) const {
+void SurfaceDomain::diagnose_walls(const sph::Model& model, Vec3 gravity, Warnings& warnings) const {
   const auto up = find_upward(*model.basin, gravity);
   if (has_mesh_ && up && std::ranges::count(loaded, "obstacles", &LoadedBody::kind) == 0 &&
       is_cup(*model.basin, *up))

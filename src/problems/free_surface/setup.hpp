@@ -14,17 +14,17 @@ struct LoadedBody {
   SurfaceMesh surface = {};  ///< of an obstacle, before its motion
 };
 
-struct BasinSetup {
+struct SurfaceDomain {
   /// `[[boundary]]` and `[[obstacle]]`
   [[nodiscard]] static KeyList keys();
   /// A member of `[fluid]`.
   static const TablesKey region_key;
 
   /// `support` is the radius of the smoothing kernel, in spacings.
-  BasinSetup(const Section& root, const Section& fluid, const FlowRegion& region, double support,
-             std::optional<double> duration, Warnings& warnings);
+  SurfaceDomain(const Section& root, const Section& fluid, const FlowRegion& region, double support,
+                std::optional<double> duration, Warnings& warnings);
 
-  void review_walls(const sph::Model& model, Vec3 gravity, Warnings& warnings) const;
+  void diagnose_walls(const sph::Model& model, Vec3 gravity, Warnings& warnings) const;
 
   sph::Basin basin;
   std::vector<LoadedBody> loaded;

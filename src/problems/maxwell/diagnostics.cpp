@@ -21,7 +21,7 @@ double wavelengths_across(const dg::Model& model, double frequency) {
   return model.volume->bounds().diagonal() * frequency / dg::speed_of_light;
 }
 
-void review_band(const MaxwellSetup& setup, Band band, const Section& root, Warnings& warnings) {
+void diagnose_band(const MaxwellSetup& setup, Band band, const Section& root, Warnings& warnings) {
   const dg::Model& model = setup.model();
   const int order = setup.scheme.order;
   if (dg::numerical_damping(model, order, band.to).mean > hopeless_damping)
@@ -29,15 +29,16 @@ void review_band(const MaxwellSetup& setup, Band band, const Section& root, Warn
               "the elements are far too large for {:g} Hz at order {}: the mesh, {:.4g} m across, spans "
               "{:.3g} wavelengths of vacuum. Check mesh.unit and the band, or lower mesh.size",
               band.to, order, model.volume->bounds().diagonal(), wavelengths_across(model, band.to));
-  review_frequency(model, order, band.to, "", warnings);
+  diagnose_frequency(model, order, band.to, "", warnings);
   if (setup.bands.sweep.empty()) return;
   const auto [lowest, highest] = std::ranges::minmax(setup.bands.sweep);
-  for (const std::string& warning : setup.space.review_losses({lowest, highest})) warnings.push_back(warning);
+  for (const std::string& warning : setup.space.diagnose_losses({lowest, highest}))
+    warnings.push_back(warning);
 }
 
 /// Signals and initial fields have no band. With resonances, all beyond theirs is meant to die away.
 /// Returns the highest frequency that is typical of them, or zero.
-double review_unstated_bands(const MaxwellSetup& setup, Warnings& warnings) {
+double diagnose_unstated_bands(const MaxwellSetup& setup, Warnings& warnings) {
   if (setup.bands.resonances) return 0;
   const double step = setup.schedule.time_step;
   double highest = 0;
@@ -46,13 +47,13 @@ double review_unstated_bands(const MaxwellSetup& setup, Warnings& warnings) {
       if (std::isinf(signal.highest_frequency))
         highest = std::max(highest, dg::typical_frequency(signal, setup.schedule.steps * step, step));
   if (highest > 0)
-    review_frequency(setup.model(), setup.scheme.order, highest, ", which is typical of a `signal`",
-                     warnings);
+    diagnose_frequency(setup.model(), setup.scheme.order, highest, ", which is typical of a `signal`",
+                       warnings);
   if (!setup.sources.initial) return highest;
   const double initial = dg::typical_frequency(setup.model(), setup.sources.initial);
   if (initial > 0)
-    review_frequency(setup.model(), setup.scheme.order, initial, ", which is typical of the initial fields",
-                     warnings);
+    diagnose_frequency(setup.model(), setup.scheme.order, initial, ", which is typical of the initial fields",
+                       warnings);
   return std::max(highest, initial);
 }
 
@@ -73,7 +74,7 @@ std::map<int, std::pair<double, int>> conducting_surfaces(const dg::Model& model
   return largest;
 }
 
-void review_conductors(const MaxwellSetup& setup, double frequency, Warnings& warnings) {
+void diagnose_conductors(const MaxwellSetup& setup, double frequency, Warnings& warnings) {
   const dg::Model& model = setup.model();
   const double step = setup.schedule.time_step, most_depths = most_skin_depths * setup.scheme.order;
   for (const auto& [index, largest] : conducting_surfaces(model)) {
@@ -103,10 +104,10 @@ void review_conductors(const MaxwellSetup& setup, double frequency, Warnings& wa
   }
 }
 
-void review_signals(const MaxwellSetup& setup, Warnings& warnings) {
+void diagnose_signals(const MaxwellSetup& setup, Warnings& warnings) {
   bool jumps = false, leaves_charge = false;
   for (const MaxwellExcitation& excitation : setup.sources.excitations) {
-    const auto review = [&](const auto& sources, bool carries_charge) {
+    const auto diagnose = [&](const auto& sources, bool carries_charge) {
       for (const auto& source : sources) {
         if (!std::isinf(source.signal.highest_frequency)) continue;
         const auto [jump, charge] =
@@ -115,9 +116,9 @@ void review_signals(const MaxwellSetup& setup, Warnings& warnings) {
         leaves_charge |= carries_charge && charge > 0.25;
       }
     };
-    review(excitation.sources.dipoles, true);
-    review(excitation.sources.currents, true);
-    review(excitation.sources.waves, false);
+    diagnose(excitation.sources.dipoles, true);
+    diagnose(excitation.sources.currents, true);
+    diagnose(excitation.sources.waves, false);
   }
   if (jumps)
     warnings.emplace_back(
@@ -125,11 +126,11 @@ void review_signals(const MaxwellSetup& setup, Warnings& warnings) {
         "Let it rise over the time that a wave takes through two elements.");
   if (leaves_charge && setup.model().layer)
     warnings.emplace_back(
-        "A `signal` leaves charge where its current ends, and the layer lets static fields drift by tens of "
+        "A `signal` leaves charge where its current ends, and the PML lets static fields drift by tens of "
         "percents. Use `band`, or a signal whose integral swings about zero.");
 }
 
-void review_currents(const MaxwellSetup& setup, Warnings& warnings) {
+void diagnose_currents(const MaxwellSetup& setup, Warnings& warnings) {
   for (const MaxwellExcitation& excitation : setup.sources.excitations)
     for (const dg::Current& current : excitation.sources.currents)
       if (const double error = dg::quadrature_error(setup.model().mesh(), setup.scheme.order, current);
@@ -140,10 +141,10 @@ void review_currents(const MaxwellSetup& setup, Warnings& warnings) {
             100 * std::min(error, 1.0)));
 }
 
-void review_dipoles(const MaxwellSetup& setup, Warnings& warnings) {
+void diagnose_dipoles(const MaxwellSetup& setup, Warnings& warnings) {
   const dg::Model& model = setup.model();
   const VolumeMesh& mesh = model.mesh();
-  const auto review = [&](std::span<const Location> places, std::string_view name) {
+  const auto diagnose = [&](std::span<const Location> places, std::string_view name) {
     for (const MaxwellExcitation& excitation : setup.sources.excitations)
       for (const dg::Dipole& dipole : excitation.sources.dipoles) {
         const double reach =
@@ -165,16 +166,16 @@ void review_dipoles(const MaxwellSetup& setup, Warnings& warnings) {
         "wrong by their whole size. Remove `flux`, or use a smooth current.",
         Severity::grave);
   if (setup.far_fields.surface)
-    review(setup.far_fields.surface->locations(), "The surface for the far field");
+    diagnose(setup.far_fields.surface->locations(), "The surface for the far field");
   if (setup.bands.resonances && setup.bands.sweep.empty()) return;  // the ring-down has no source
   for (const MaxwellProbe& probe : setup.probes)
-    review(probe.locations, fmt::format("The probe '{}'", probe.set.name));
+    diagnose(probe.locations, fmt::format("The probe '{}'", probe.set.name));
 }
 
 }  // namespace
 
-void review_frequency(const dg::Model& model, int order, double frequency, std::string_view origin,
-                      Warnings& warnings) {
+void diagnose_frequency(const dg::Model& model, int order, double frequency, std::string_view origin,
+                        Warnings& warnings) {
   const dg::Damping damping = dg::numerical_damping(model, order, frequency);
   // An open model's waves cross it about once.
   const double path = model.open_sides().empty() ? 1 : wavelengths_across(model, frequency);
@@ -189,22 +190,22 @@ void review_frequency(const dg::Model& model, int order, double frequency, std::
       Severity::grave);
 }
 
-void review_resolution(const MaxwellSetup& setup, const Section& root, Warnings& warnings) {
+void diagnose_resolution(const MaxwellSetup& setup, const Section& root, Warnings& warnings) {
   const std::optional<dg::Layer>& layer = setup.model().layer;
   if (setup.scheme.integrator == dg::Integrator::euler)
     warnings.emplace_back("Euler's method is of first order, and waves gain energy under it.");
   if (layer && layer->elements_across * (setup.scheme.order + 1) < least_nodes_across_layer)
     warnings.push_back(
-        fmt::format("The layer has {:.1f} elements across, so at order {} it may reflect a percent or more. "
+        fmt::format("The PML has {:.1f} elements across, so at order {} it may reflect a percent or more. "
                     "Make it thicker, or raise `order`.",
                     layer->elements_across, setup.scheme.order));
   const std::optional<Band> band = setup.bands.of_interest();
-  if (band) review_band(setup, *band, root, warnings);
-  const double highest = std::max(band.value_or(Band()).to, review_unstated_bands(setup, warnings));
-  review_conductors(setup, highest > 0 ? highest : setup.model().frequency, warnings);
-  review_signals(setup, warnings);
-  review_currents(setup, warnings);
-  review_dipoles(setup, warnings);
+  if (band) diagnose_band(setup, *band, root, warnings);
+  const double highest = std::max(band.value_or(Band()).to, diagnose_unstated_bands(setup, warnings));
+  diagnose_conductors(setup, highest > 0 ? highest : setup.model().frequency, warnings);
+  diagnose_signals(setup, warnings);
+  diagnose_currents(setup, warnings);
+  diagnose_dipoles(setup, warnings);
 }
 
 }  // namespace fieldline

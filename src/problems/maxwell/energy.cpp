@@ -1,21 +1,30 @@
 #include "problems/maxwell/energy.hpp"
 
-#include "problems/maxwell/probes.hpp"
-
 namespace fieldline {
 namespace {
 
 constexpr int most_rows = 2000;
 
-}  // namespace
-
-EnergyWatch::EnergyWatch(const dg::Solver& solver, const MaxwellSetup& setup,
-                         const MaxwellExcitation& excitation)
-    : solver_(solver), setup_(setup), excitation_(excitation) {
-  for (const char* name : {"electric_j", "magnetic_j", "total_j", "layer_j"}) history_.add({{name}});
+std::vector<Reading> readings_of(const dg::Energy& energy) {
+  return Readings()
+      .add("electric_j", energy.electric)
+      .add("magnetic_j", energy.magnetic)
+      .add("total_j", energy.outside_layer())
+      .add("layer_j", energy.in_layer)
+      .all;
 }
 
-void EnergyWatch::measure() {
+}  // namespace
+
+EnergyMonitor::EnergyMonitor(const MaxwellRun& run)
+    : solver_(run.solver), setup_(run.setup), excitation_(run.excitation), history_(readings_of({})) {}
+
+void EnergyMonitor::sample() {
+  if (solver_.steps() == 0 || solver_.steps() - measured_at_ >= least_steps_between) measure();
+}
+
+void EnergyMonitor::measure() {
+  if (is_current()) return;
   const dg::Energy energy = solver_.energy();
   present_ = energy.outside_layer();
   electric_ = energy.electric;
@@ -25,7 +34,7 @@ void EnergyWatch::measure() {
     last_inspected_ = energy.total();
   }
   require_stable(energy.total());
-  history_.record(solver_.time(), {energy.electric, energy.magnetic, present_, energy.in_layer}, false);
+  history_.record(solver_.time(), readings_of(energy), false);
   peak_ = std::max(peak_, present_);
   of_waves_ = std::max(of_waves_, 2 * std::min(energy.electric, energy.magnetic));
   whole_peak_ = std::max(whole_peak_, energy.total());
@@ -34,22 +43,26 @@ void EnergyWatch::measure() {
   left_by_sources_ = present_;
 }
 
-void EnergyWatch::accept_change() {
+void EnergyMonitor::accept_change() {
   driven_.reset();
   last_inspected_ = whole_peak_ = solver_.energy().total();
   rough_rises_ = 0;
+  measured_at_ = -1;
   measure();
 }
 
-void EnergyWatch::serialize(Archive& archive) {
-  archive.keep("energy", history_, measured_at_, initial_.electric, initial_.magnetic, initial_.in_layer,
-               present_, electric_, peak_, of_waves_, whole_peak_, driven_, left_by_sources_, last_inspected_,
-               rough_rises_);
+void EnergyMonitor::serialize(Archive& archive) {
+  Members members = archive.members("energy");
+  members("history", history_)("measured_at", measured_at_)("initial_electric", initial_.electric);
+  members("initial_magnetic", initial_.magnetic)("initial_in_pml", initial_.in_layer);
+  members("present", present_)("electric", electric_)("peak", peak_)("of_waves", of_waves_);
+  members("whole_peak", whole_peak_)("driven", driven_)("left_by_sources", left_by_sources_);
+  members("last_inspected", last_inspected_)("rough_rises", rough_rises_);
 }
 
 /// A source may raise the energy without bound, but in modes that the step resolves, unless it has just
 /// jumped.
-void EnergyWatch::require_stable(double whole) {
+void EnergyMonitor::require_stable(double whole) {
   if (whole > 4 * last_inspected_) {
     last_inspected_ = whole;
     rough_rises_ = solver_.phase_per_step() > dg::unresolved_phase ? rough_rises_ + 1 : 0;
@@ -60,11 +73,11 @@ void EnergyWatch::require_stable(double whole) {
                  0.8 * setup_.schedule.time_step,
                  !std::isfinite(whole) && setup_.scheme.precision == Precision::float32
                      ? ", or double precision"
-                 : setup_.model().layer && rough_rises_ == 0 ? ", or a layer with more elements across"
+                 : setup_.model().layer && rough_rises_ == 0 ? ", or a PML with more elements across"
                                                              : "");
 }
 
-Json EnergyWatch::report(Result& result) const {
+void EnergyMonitor::report(Result& result, const TimeSeries& /*series*/) {
   result.tables.push_back(history_.history(named_for("energy", excitation_), most_rows));
   Curve& curve = result.plot({"time_s", "energy_j"}).curve(excitation_.name);
   for (const std::vector<Table::Cell>& row : result.tables.back().rows)
@@ -73,8 +86,8 @@ Json EnergyWatch::report(Result& result) const {
     result.warn("The fields stayed zero. Check the sources, the initial fields and the length of the run.");
   if (initial_.in_layer > 1e-3 * initial_.total())
     result.warn(fmt::format(
-        "The layer holds {:.2g} % of the energy of the initial fields. What starts there is not a wave of "
-        "open space, and its static part may grow; let the fields end before the layer.",
+        "The PML holds {:.2g} % of the energy of the initial fields. What starts there is not a wave of "
+        "open space, and its static part may grow; let the fields end before the PML.",
         100 * initial_.in_layer / initial_.total()));
   if (rough_rises_ > 0 && solver_.phase_per_step() > dg::unresolved_phase)
     result.warn(
@@ -91,6 +104,9 @@ Json EnergyWatch::report(Result& result) const {
         fmt::format("The model has no loss, but the method's own damping took {:.0f} % of its energy. Raise "
                     "`order`, or lower mesh.size.",
                     100 * (1 - present_ / left_by_sources_)));
+}
+
+Json EnergyMonitor::summary() const {
   return {{"initial", initial_.outside_layer()}, {"peak", peak_}, {"final", present_}};
 }
 

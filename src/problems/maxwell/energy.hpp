@@ -2,26 +2,27 @@
 
 // The energy of a `maxwell` run: its history, and what it tells of the run's health.
 
-#include "case/time_series.hpp"
-#include "problems/maxwell/setup.hpp"
+#include "problems/maxwell/run.hpp"
 
 namespace fieldline {
 
-class EnergyWatch {
+class EnergyMonitor final : public Observer {
  public:
-  EnergyWatch(const dg::Solver& solver, const MaxwellSetup& setup, const MaxwellExcitation& excitation);
+  explicit EnergyMonitor(const MaxwellRun& run);
 
-  /// Throws RunError where the fields blow up.
+  /// A measurement costs as much as a step, so it has a history of its own, with fewer rows.
+  void sample() override;
+  void serialize(Archive& archive) override;
+  void report(Result& result, const TimeSeries& series) override;
+
+  /// Unless that has been done at this step. Throws RunError where the fields blow up.
   void measure();
   /// Measures fields that were set, whose energy tells nothing of the stability.
   void accept_change();
-  void serialize(Archive& archive);
-  /// Adds the history and warnings to the result, and returns `energy_j`.
-  Json report(Result& result) const;
 
-  [[nodiscard]] int measured_at() const { return measured_at_; }
-  [[nodiscard]] bool is_due() const { return solver_.steps() - measured_at_ >= least_steps_between; }
-  /// Outside the layer.
+  [[nodiscard]] Json summary() const;
+  [[nodiscard]] bool is_current() const { return measured_at_ == solver_.steps(); }
+  /// Outside the PML.
   [[nodiscard]] double present() const { return present_; }
   /// The peak of twice the smaller of the electric and the magnetic energy, which a dipole's near field
   /// hardly raises.
@@ -40,10 +41,10 @@ class EnergyWatch {
   const MaxwellSetup& setup_;
   const MaxwellExcitation& excitation_;
   TimeSeries history_;
-  int measured_at_ = 0;
+  int measured_at_ = -1;
   dg::Energy initial_;
   double present_ = 0, electric_ = 0, peak_ = 0, of_waves_ = 0;
-  double whole_peak_ = 0;         ///< with the layer
+  double whole_peak_ = 0;         ///< with the PML
   std::optional<double> driven_;  ///< that peak, until the sources end
   double left_by_sources_ = 0;
   double last_inspected_ = 0;

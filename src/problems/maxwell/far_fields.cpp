@@ -1,6 +1,34 @@
 #include "problems/maxwell/far_fields.hpp"
 
+#include "problems/maxwell/run.hpp"
+
 namespace fieldline {
+namespace {
+
+class FarFieldSums final : public Observer {
+ public:
+  FarFieldSums(const MaxwellRun& run, const dg::FarFieldSurface& surface)
+      : run_(run), sampler_(run.solver.sampler(surface.locations(), run.setup.bands.sweep)) {}
+
+  void sample() override { sampler_.sample(); }
+  void serialize(Archive& archive) override { sampler_.serialize(archive, "far_field"); }
+  void report(Result& result, const TimeSeries& /*series*/) override {
+    const std::vector<double>& sweep = run_.setup.bands.sweep;
+    for (int index = 0; run_.has_sweep() && index < count_of(sweep); ++index) {
+      const Complex scale = run_.sweep_scale(sweep[index]);
+      std::vector<dg::Phasors> fields = sampler_.sums(index);
+      for (dg::Phasors& value : fields) value = scale * value;
+      result.results["sweep"][index].update(run_.setup.far_fields.report(
+          result, run_.excitation, SweepPoint::in_sweep(sweep, index, run_.excitation.name), fields));
+    }
+  }
+
+ private:
+  const MaxwellRun& run_;
+  dg::Sampler sampler_;
+};
+
+}  // namespace
 
 MaxwellFarFields::MaxwellFarFields(const Section& root, const MaxwellBands& bands, const dg::Model& model,
                                    int order, Warnings& warnings)
@@ -16,9 +44,13 @@ MaxwellFarFields::MaxwellFarFields(const Section& root, const MaxwellBands& band
         "ten percent or more. [pml] is more accurate.");
 }
 
-Json MaxwellFarFields::report(Result& result, const MaxwellExcitation& excitation, const Occasion& occasion,
-                              std::span<const dg::Phasors> fields) const {
-  const double frequency = occasion.frequency.value();
+void MaxwellFarFields::add_observer(Observers& observers, const MaxwellRun& run) const {
+  if (surface) observers.add<FarFieldSums>(run, *surface);
+}
+
+Json MaxwellFarFields::report(Result& result, const MaxwellExcitation& excitation,
+                              const SweepPoint& sweep_point, std::span<const dg::Phasors> fields) const {
+  const double frequency = sweep_point.frequency.value();
   const bool is_radar = excitation.is_one_wave();
   const double power = surface.value().power(fields, frequency);
   Json numbers{{is_radar ? "scattered_power_w" : "radiated_power_w", power}};
@@ -43,7 +75,8 @@ Json MaxwellFarFields::report(Result& result, const MaxwellExcitation& excitatio
                             pattern.angles.empty() ? NAN : pattern.angles[n], section, gain, x.real(),
                             x.imag(), y.real(), y.imag(), z.real(), z.imag()});
     }
-    show_point_set(result, pattern, is_radar ? "rcs_dbsm" : "directivity_dbi", std::move(levels), occasion);
+    show_point_set(result, pattern, is_radar ? "rcs_dbsm" : "directivity_dbi", std::move(levels),
+                   sweep_point);
   }
   return numbers;
 }

@@ -1,23 +1,22 @@
-#include "case/result_packing.hpp"
-#include "problems/live_simulation.hpp"
-#include "problems/maxwell/setup.hpp"
+#include "problems/maxwell/stepper.hpp"
 #include "problems/problems.hpp"
-#include "problems/resumable_job.hpp"
+#include "run/result_packing.hpp"
+#include "run/time_loop.hpp"
 
 namespace fieldline {
 namespace {
 
-class MaxwellJob final : public ResumableJob {
+class MaxwellJob final : public SteppedJob {
  public:
   MaxwellJob(const Section& root, const Device& device, Warnings& warnings)
-      : setup_(root, device, warnings) {}
+      : setup_(root, device, warnings), is_stepped_(root.is_stepped()) {}
 
   [[nodiscard]] Plan plan() const override {
     const long long elements = setup_.model().mesh().element_count();
     return {elements,
             elements * 6 * tetrahedron_basis_size(setup_.scheme.order),
             setup_.memory_bytes,
-            {{setup_.schedule.has_given_end ? "steps" : "least_steps", setup_.schedule.steps},
+            {{setup_.schedule.span.has_end() ? "steps" : "least_steps", setup_.schedule.steps},
              {"method", setup_.method()}}};
   }
 
@@ -26,20 +25,22 @@ class MaxwellJob final : public ResumableJob {
   }
 
   void serialize_plan(Archive& archive, const Checkpoints& checkpoints, Warnings& /*warnings*/) override {
-    if (archive.is_reading && (checkpoints.has_new_end() || checkpoints.has_changed("time.tolerance"))) {
+    if (archive.is_reading &&
+        (is_stepped_ || checkpoints.has_new_end() || checkpoints.has_changed("time.tolerance"))) {
       int index = 0;
       bool is_reported = false;
-      archive.keep("excitations", index);
-      archive.keep("excitation", is_reported);
+      archive.members("excitations")("index", index);
+      archive.members("excitation")("is_reported", is_reported);
       if (index > 0 || is_reported)
-        checkpoints.refuse(
-            "the end has changed, and it no longer holds the fields of the first run of its case");
+        checkpoints.refuse(fmt::format("{}it no longer holds the fields of the first run of its case",
+                                       is_stepped_ ? "" : "the end has changed, and "));
     }
     setup_.schedule.serialize(archive, checkpoints);
   }
 
-  void run_with(Result& result, const Progress& progress, Checkpoints& checkpoints) override {
-    setup_.describe(result);
+  void describe(Result& result) const override {
+    result.precision = setup_.scheme.precision;
+    result.method = setup_.method();
     result.answers = {
         "frequency_hz",      "q",       "q_is_lower_bound", "rcs_m2", "directivity_dbi", "radiated_power_w",
         "scattered_power_w", "error_l2"};
@@ -47,32 +48,76 @@ class MaxwellJob final : public ResumableJob {
       result.answers.insert(result.answers.end(), {"energy_j", "e_v_m"});
     if (setup_.far_fields.patterns.empty() && !setup_.bands.sweep.empty())
       result.answers.emplace_back("e_v_m");
+  }
+
+  [[nodiscard]] std::unique_ptr<Stepper> start() override {
+    if (setup_.sources.excitations.size() > 1)
+      throw InputError(
+          "the case has several excitations, but only one can be stepped; keep the sources of one");
+    return start_maxwell(setup_, setup_.sources.excitations.front(), fit_);
+  }
+
+  void conclude(Result& result) override {
+    Checkpoints none;
+    if (setup_.bands.resonances)
+      result.results["resonances"] =
+          report_resonances(setup_, setup_.sources.excitations.front(), fit_, result, {}, none);
+  }
+
+  void run_with(Result& result, const Progress& progress, Checkpoints& checkpoints) override {
+    describe(result);
     for (const double frequency : setup_.bands.sweep)
       result.results["sweep"].push_back({{"frequency_hz", frequency}});
     const std::vector<MaxwellExcitation>& excitations = setup_.sources.excitations;
     const double count = count_of(excitations);
     int index = 0;
     const auto kept = checkpoints.keep([&, findings = findings_in(result)](Archive& archive) {
-      archive.keep("excitations", index);
+      archive.members("excitations")("index", index);
       findings(archive);
     });
     for (; index < count; ++index) {
       const auto place_in = [&](Json& tree) -> Json& {
         return count == 1 ? tree : tree["excitations"][excitations[index].name];
       };
-      Json numbers = run_excitation(setup_, excitations[index], result,
+      Json numbers = run_excitation(excitations[index], result,
                                     progress.part(index / count, (index + 1) / count), checkpoints);
-      for (std::size_t k = 0; k < setup_.bands.sweep.size(); ++k)
+      for (std::size_t k = 0; k < setup_.bands.sweep.size(); ++k) {
+        numbers["sweep"][k].erase("frequency_hz");
         place_in(result.results["sweep"][k]).update(numbers["sweep"][k]);
+      }
       numbers.erase("sweep");
       place_in(result.results).update(numbers);
     }
   }
 
-  [[nodiscard]] std::unique_ptr<LiveRun> start() override { return start_maxwell(setup_); }
-
  private:
+  /// Returns its results.
+  Json run_excitation(const MaxwellExcitation& excitation, Result& result, const Progress& progress,
+                      Checkpoints& checkpoints) {
+    const double split = setup_.bands.resonances && setup_.model().has_loss() ? 0.5 : 1;
+    bool is_reported = false;
+    Json numbers = Json::object();
+    const auto kept = checkpoints.keep([&](Archive& archive) {
+      archive.members("excitation")("is_reported", is_reported)("numbers", numbers)("found", fit_);
+    });
+    if (!is_reported) {  // the run's memory may be needed for a second one
+      TimeLoop loop(start_maxwell(setup_, excitation, fit_), checkpoints);
+      loop.run(result, progress.part(0, split));
+      if (&excitation == &setup_.sources.excitations.back()) loop.save_end(result);
+      Json earlier = std::exchange(result.results, Json::object());
+      loop.report(result);
+      numbers = std::exchange(result.results, std::move(earlier));
+      is_reported = true;
+    }
+    if (setup_.bands.resonances)
+      numbers["resonances"] = report_resonances(setup_, excitation, fit_, result,
+                                                progress.part(split, 1, "without loss"), checkpoints);
+    return numbers;
+  }
+
   MaxwellSetup setup_;
+  bool is_stepped_;
+  RingDownFit fit_;  ///< of the last run
 };
 
 std::unique_ptr<Job> prepare(const Section& root, const Device& device, Warnings& warnings) {

@@ -69,7 +69,7 @@ const TableKey pml_key{{.name = "pml",
                         .members = {&layer_groups_key, &thickness_key, &faces_key, &reflection_key},
                         .help = "A perfectly matched layer, which stands for open space."}};
 
-/// Of a layer by thickness, from each face of the box around the mesh.
+/// Of a PML by thickness, from each face of the box around the mesh.
 Insets insets_of(const Section& pml) {
   Insets insets;
   if (!pml.has(thickness_key)) return insets;
@@ -93,9 +93,9 @@ std::vector<int> MaxwellModel::select(const VolumeMesh& mesh, const Section& tab
 }
 
 MaxwellModel::MaxwellModel(const Section& root, std::optional<double> frequency,
-                           const std::function<void(double)>& require_room, Warnings& warnings) {
+                           const std::function<void(double)>& require_memory_fit, Warnings& warnings) {
   model = std::make_shared<dg::Model>(std::make_shared<VolumeQuery>(
-      VolumeInput::read(root, warnings, require_room, insets_of(root[pml_key]))));
+      VolumeInput::read(root, warnings, require_memory_fit, insets_of(root[pml_key]))));
   if (frequency) model->frequency = *frequency;
   read_materials(root);
   read_walls(root, frequency);
@@ -161,7 +161,7 @@ void MaxwellModel::read_layer(const Section& pml) {
   model->layer = pml.within(&thickness_key, [&] { return dg::layer_outside(*model, inner, reflection); });
 }
 
-Warnings MaxwellModel::review_losses(Band band) const {
+Warnings MaxwellModel::diagnose_losses(Band band) const {
   Warnings warnings;
   for (const auto& [name, stated, power] : stated_) {
     const double farthest = stated * stated > band.from * band.to ? band.from : band.to;

@@ -1,6 +1,6 @@
 #pragma once
 
-// The mesh, the materials, the walls and the layer of a `maxwell` case.
+// The mesh, the materials, the walls and the PML of a `maxwell` case.
 
 #include "fieldline/base/harmonic_inversion.hpp"
 #include "fieldline/case/case.hpp"
@@ -15,11 +15,11 @@ struct MaxwellModel {
 
   /// `frequency` is the middle of what the case is about, if that is known.
   MaxwellModel(const Section& root, std::optional<double> frequency,
-               const std::function<void(double elements)>& require_room, Warnings& warnings);
+               const std::function<void(double elements)>& require_memory_fit, Warnings& warnings);
 
   [[nodiscard]] static std::vector<int> select(const VolumeMesh& mesh, const Section& table);
   /// Warns of losses that are off at an end of the band in which there are results.
-  [[nodiscard]] Warnings review_losses(Band band) const;
+  [[nodiscard]] Warnings diagnose_losses(Band band) const;
 
   std::shared_ptr<dg::Model> model;
 

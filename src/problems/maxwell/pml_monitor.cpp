@@ -16,7 +16,7 @@ std::vector<int> front_sides(const dg::Model& model) {
   return sides;
 }
 
-/// The walls across which the layer damps most.
+/// The walls across which the PML damps most.
 std::vector<int> back_sides(const dg::Model& model) {
   std::vector<int> sides = sides_in(model.mesh(), {});
   std::erase_if(sides, [&](int side) {
@@ -30,7 +30,7 @@ std::vector<int> back_sides(const dg::Model& model) {
 
 }  // namespace
 
-LayerWatch::Surface::Surface(const dg::Solver& solver, const VolumeMesh& mesh, std::span<const int> sides,
+PmlMonitor::Surface::Surface(const dg::Solver& solver, const VolumeMesh& mesh, std::span<const int> sides,
                              std::span<const double> frequencies) {
   std::vector<int> chosen;
   std::ranges::sample(sides, std::back_inserter(chosen), most_points, std::mt19937(1));
@@ -42,7 +42,7 @@ LayerWatch::Surface::Surface(const dg::Solver& solver, const VolumeMesh& mesh, s
   if (!locations.empty()) sampler.emplace(solver.sampler(locations, frequencies));
 }
 
-std::pair<double, double> LayerWatch::Surface::squares(int frequency) const {
+std::pair<double, double> PmlMonitor::Surface::squares(int frequency) const {
   if (!sampler) return {};
   const std::vector<dg::Phasors> sums = sampler->sums(frequency);
   double electric = 0, magnetic = 0;
@@ -54,22 +54,24 @@ std::pair<double, double> LayerWatch::Surface::squares(int frequency) const {
   return {electric / count_of(sums), magnetic / count_of(sums)};
 }
 
-LayerWatch::LayerWatch(const dg::Solver& solver, const dg::Model& model, std::vector<double> frequencies)
-    : frequencies_(std::move(frequencies)),
-      front_(solver, model.mesh(), front_sides(model), frequencies_),
-      back_(solver, model.mesh(), back_sides(model), frequencies_) {}
+PmlMonitor::PmlMonitor(const MaxwellRun& run)
+    : run_(run),
+      frequencies_(run.setup.bands.sweep),
+      front_(run.solver, run.setup.model().mesh(), front_sides(run.setup.model()), frequencies_),
+      back_(run.solver, run.setup.model().mesh(), back_sides(run.setup.model()), frequencies_) {}
 
-void LayerWatch::sample() {
+void PmlMonitor::sample() {
   for (Surface* surface : {&front_, &back_})
     if (surface->sampler) surface->sampler->sample();
 }
 
-void LayerWatch::serialize(Archive& archive) {
+void PmlMonitor::serialize(Archive& archive) {
   if (front_.sampler) front_.sampler->serialize(archive, "layer.front");
   if (back_.sampler) back_.sampler->serialize(archive, "layer.back");
 }
 
-void LayerWatch::review(Result& result) const {
+void PmlMonitor::report(Result& result, const TimeSeries& /*series*/) {
+  if (!run_.has_sweep()) return;
   double worst = 0, at = 0;
   for (int index = 0; index < count_of(frequencies_); ++index) {
     const auto [front_e, front_h] = front_.squares(index);
@@ -77,11 +79,11 @@ void LayerWatch::review(Result& result) const {
     if (front_e == 0 || front_h == 0) continue;
     // The wall doubles one of the two fields.
     const double reflection = std::max(back_e / front_e, back_h / front_h) / 4;
-    if (reflection > worst) worst = reflection, at = frequencies_[index];
+    if (reflection > worst) std::tie(worst, at) = std::pair(reflection, frequencies_[index]);
   }
   if (worst > most_reflection)
     result.warn(
-        fmt::format("The layer returns about {:.2g} % of the field at {:.4g} Hz, as it does for waves that "
+        fmt::format("The PML returns about {:.2g} % of the field at {:.4g} Hz, as it does for waves that "
                     "graze it or are near their cutoff. Lower pml.reflection, to 1e-10 say, and make the "
                     "layer thicker or move it farther out.",
                     100 * std::min(worst, 0.99), at));

@@ -1,22 +1,21 @@
 #pragma once
 
-// How much of its waves the layer of a `maxwell` run returns, by frequency.
+// How much of its waves the PML of a `maxwell` run returns, by frequency.
 
-#include "fieldline/case/result.hpp"
-#include "fieldline/dg/solver.hpp"
+#include "problems/maxwell/run.hpp"
 
 namespace fieldline {
 
-/// A wave that reaches the wall behind the layer loses as much again on its way back. That is too little
-/// where it meets the layer at a grazing angle, as in a guide near its cutoff.
-class LayerWatch {
+/// A wave that reaches the wall behind the PML loses as much again on its way back. That is too little
+/// where it meets the PML at a grazing angle, as in a guide near its cutoff.
+class PmlMonitor final : public Observer {
  public:
-  /// The model must have a layer.
-  LayerWatch(const dg::Solver& solver, const dg::Model& model, std::vector<double> frequencies);
+  /// The model must have a PML.
+  explicit PmlMonitor(const MaxwellRun& run);
 
-  void sample();
-  void serialize(Archive& archive);
-  void review(Result& result) const;
+  void sample() override;
+  void serialize(Archive& archive) override;
+  void report(Result& result, const TimeSeries& series) override;
 
  private:
   struct Surface {
@@ -29,7 +28,8 @@ class LayerWatch {
     std::optional<dg::Sampler> sampler;
   };
 
-  std::vector<double> frequencies_;
+  const MaxwellRun& run_;
+  const std::vector<double>& frequencies_;
   Surface front_, back_;
 };
 

@@ -3,10 +3,12 @@
 // The probes of a `maxwell` case: their histories, their spectra, and their values by frequency.
 
 #include "case/point_sets.hpp"
-#include "case/time_series.hpp"
 #include "problems/maxwell/sources.hpp"
+#include "run/observer.hpp"
 
 namespace fieldline {
+
+class MaxwellRun;
 
 /// A probe's points in the mesh.
 struct MaxwellProbe {
@@ -29,37 +31,6 @@ struct MaxwellProbe {
 [[nodiscard]] std::vector<FieldArray> arrays_of(std::span<const dg::Fields> values,
                                                 std::string_view part = "");
 
-class ProbeRecorder {
- public:
-  /// All of these must outlive it.
-  ProbeRecorder(const dg::Solver& solver, const dg::Model& model, std::span<const MaxwellProbe> probes,
-                const MaxwellExcitation& excitation, std::span<const double> frequencies);
-
-  /// At even intervals.
-  void sample(bool is_averaged);
-  /// At an end between those, which the spectra leave out.
-  void sample_end(bool is_averaged);
-  void serialize(Archive& archive);
-  /// The last values, and tables of the histories and their spectra up to a frequency.
-  [[nodiscard]] Json report(Result& result, std::optional<double> highest_frequency);
-  /// `scale` turns the sums at this frequency into amplitudes. `fields` chooses the arrays on planes.
-  [[nodiscard]] Json report_frequency(Result& result, int index, Complex scale,
-                                      const std::vector<std::string>& fields) const;
-
- private:
-  /// NaN where a point has no location.
-  [[nodiscard]] std::vector<dg::Fields> values_of(int probe) const;
-  [[nodiscard]] Table spectra(std::optional<double> highest_frequency) const;
-  void plot_spectra(Result& result, const Table& table) const;
-
-  const dg::Solver& solver_;
-  const dg::Model& model_;
-  std::span<const MaxwellProbe> probes_;
-  const MaxwellExcitation& excitation_;
-  std::span<const double> frequencies_;
-  std::vector<dg::Sampler> samplers_;
-  TimeSeries series_;
-  double even_until_ = Bounds::infinity;
-};
+void add_probe_observers(Observers& observers, const MaxwellRun& run);
 
 }  // namespace fieldline

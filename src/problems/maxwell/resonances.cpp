@@ -1,5 +1,7 @@
 #include "problems/maxwell/resonances.hpp"
 
+#include "run/time_loop.hpp"
+
 namespace fieldline {
 namespace {
 
@@ -39,25 +41,34 @@ std::shared_ptr<const dg::Model> without_loss(const dg::Model& model) {
   return twin;
 }
 
+/// The run again, without its loss.
+class LosslessRun final : public MaxwellRun {
+ public:
+  LosslessRun(const MaxwellSetup& its_setup, const MaxwellExcitation& its_excitation,
+              const std::shared_ptr<const dg::Model>& model, double end)
+      : MaxwellRun(its_setup, its_excitation, model,
+                   std::min(its_setup.schedule.time_step, stable_step(model, its_setup.scheme).seconds)),
+        last_step_(schedule.stride *
+                   std::llround(std::ceil(end / (schedule.stride * time_step()) * (1 - 1e-12)))) {}
+
+  [[nodiscard]] Moment end() override { return {last_step_}; }
+  void add_observers(Observers& observers) override { ring_down = &observers.add<RingDown>(*this); }
+
+  const RingDown* ring_down = nullptr;
+
+ private:
+  std::int64_t last_step_;
+};
+
 std::vector<Resonance> ring_without_loss(const MaxwellSetup& setup, const MaxwellExcitation& excitation,
                                          Band band, double end, Result& result, const Progress& progress,
                                          Checkpoints& checkpoints) {
-  const auto model = without_loss(setup.model());
-  const double step = std::min(setup.schedule.time_step, stable_step(model, setup.scheme).seconds);
-  dg::Solver solver(setup.device, model, setup.scheme, step);
-  if (setup.sources.initial) solver.set_fields(setup.sources.initial);
-  solver.set_sources(excitation.sources);
-  RingDown ring_down(solver, setup, setup.schedule.stride * step);
-  const auto kept =
-      checkpoints.keep([&](Archive& archive) { solver.serialize(archive), ring_down.serialize(archive); });
-  for (;; solver.advance(setup.schedule.stride)) {
-    checkpoints.pause(result.steps + solver.steps());
-    if (solver.time() >= excitation.quiet_time) ring_down.sample();
-    progress.report(std::min(1.0, solver.time() / end));
-    if (solver.time() >= end) break;
-  }
-  result.steps += solver.steps();
-  return ring_down.analyse({band.from, 1.02 * band.to}).resonances;
+  auto stepper = std::make_unique<LosslessRun>(setup, excitation, without_loss(setup.model()), end);
+  const LosslessRun& run = *stepper;
+  TimeLoop loop(std::move(stepper), checkpoints);
+  loop.run(result, progress);
+  loop.report(result);
+  return run.ring_down->analyse({band.from, 1.02 * band.to}).resonances;
 }
 
 struct Decay {
@@ -66,7 +77,7 @@ struct Decay {
 };
 
 /// `lossless` are the resonances of the model without its loss, if it was run.
-Decay true_decay(const dg::Model& model, bool is_open, const Resonance& mode,
+Decay true_decay(const dg::Model& model, bool is_open, bool was_set, const Resonance& mode,
                  std::span<const Resonance> lossless) {
   const auto apart = [&](const Resonance& other) { return std::abs(other.frequency - mode.frequency); };
   const auto twin = std::ranges::min_element(lossless, {}, apart);
@@ -79,6 +90,7 @@ Decay true_decay(const dg::Model& model, bool is_open, const Resonance& mode,
   if (is_open)
     return {mode.decay_rate,
             "the method's own damping cannot be told from radiation. Compare with a higher `order`"};
+  if (was_set) return {mode.decay_rate, "the method's own damping is not known for fields that were set"};
   if (twin != lossless.end() && apart(*twin) < mode.decay_rate + 1e-3 * mode.frequency) {
     const double rate = mode.decay_rate - twin->decay_rate;
     if (rate > 20 * (least + twin->uncertainty + 1e-3 * twin->decay_rate)) return {rate};
@@ -88,12 +100,20 @@ Decay true_decay(const dg::Model& model, bool is_open, const Resonance& mode,
 
 }  // namespace
 
-RingDown::RingDown(const dg::Solver& solver, const MaxwellSetup& setup, double interval)
-    : interval_(interval),
-      noise_(setup.scheme.precision == Precision::float32 ? 2e-6 : 1e-9),
-      sampler_(solver.sampler(listening_points(setup.model(), setup.probes))) {}
+static void serialize(Members& members, Resonance& mode) {
+  members("frequency", mode.frequency)("decay_rate", mode.decay_rate);
+  members("amplitude", mode.amplitude)("uncertainty", mode.uncertainty);
+}
+
+void serialize(Members& members, RingDownFit& fit) {
+  members("resonances", fit.resonances)("doubtful", fit.doubtful)("end", fit.end)("was_set", fit.was_set);
+}
+
+RingDown::RingDown(const MaxwellRun& run)
+    : run_(run), sampler_(run.solver.sampler(listening_points(run.setup.model(), run.setup.probes))) {}
 
 void RingDown::sample() {
+  if (run_.solver.time() < run_.excitation.quiet_time) return;
   sampler_.sample();
   const std::vector<dg::Fields> values = sampler_.values();
   signals_.resize(6 * values.size());
@@ -101,22 +121,30 @@ void RingDown::sample() {
     signals_[k].push_back(k % 6 < 3 ? values[k / 6].e[k % 3] : dg::vacuum_impedance * values[k / 6].h[k % 3]);
 }
 
-Inversion RingDown::analyse(Band band) const { return invert_harmonics(signals_, interval_, band, noise_); }
+RingDownFit RingDown::analyse(Band band) const {
+  const double time = run_.solver.time(), interval = run_.schedule.stride * run_.time_step();
+  const double length = signals_.empty() ? std::min(0.0, time - run_.excitation.quiet_time)
+                                         : interval * (count_of(signals_[0]) - 1);
+  if (length < shortest_record(band)) return {{}, time, shortest_record(band) - length};
+  const double rounding = run_.setup.scheme.precision == Precision::float32 ? 2e-6 : 1e-9;
+  return {invert_harmonics(signals_, interval, band, rounding), time};
+}
 
-Json report_resonances(const MaxwellSetup& setup, const MaxwellExcitation& excitation, const Inversion& found,
-                       double end, Result& result, const Progress& progress, Checkpoints& checkpoints) {
+Json report_resonances(const MaxwellSetup& setup, const MaxwellExcitation& excitation,
+                       const RingDownFit& found, Result& result, const Progress& progress,
+                       Checkpoints& checkpoints) {
   const dg::Model& model = setup.model();
   const Band band = setup.bands.resonances.value();
   const bool is_open = !model.open_sides().empty();
   std::vector<Resonance> lossless;
-  if (model.has_loss() && !is_open && !std::ranges::all_of(found.resonances, has_low_q))
-    lossless = ring_without_loss(setup, excitation, band, end, result, progress, checkpoints);
+  if (model.has_loss() && !is_open && !found.was_set && !std::ranges::all_of(found.resonances, has_low_q))
+    lossless = ring_without_loss(setup, excitation, band, found.end, result, progress, checkpoints);
 
   Json list = Json::array();
   Table& table = result.table("resonances", {"excitation", "frequency_hz", "q", "q_is_lower_bound",
                                              "amplitude_v_m", "fit_uncertainty_hz"});
   for (const Resonance& mode : found.resonances) {
-    const auto [rate, doubt] = true_decay(model, is_open, mode, lossless);
+    const auto [rate, doubt] = true_decay(model, is_open, found.was_set, mode, lossless);
     const double q = q_of(mode.frequency, rate), spread = mode.uncertainty / (2 * pi);
     list.push_back({{"frequency_hz", mode.frequency},
                     {"q", q},
@@ -130,9 +158,12 @@ Json report_resonances(const MaxwellSetup& setup, const MaxwellExcitation& excit
   }
   if (!list.empty())
     for (const std::string& warning :
-         setup.space.review_losses({found.resonances.front().frequency, found.resonances.back().frequency}))
+         setup.space.diagnose_losses({found.resonances.front().frequency, found.resonances.back().frequency}))
       result.warn(warning);
-  if (!found.doubtful.empty())
+  if (found.missing_time > 0)
+    result.warn(fmt::format("The ring-down is too short for resonances, which need at least {:.3g} s more.",
+                            found.missing_time));
+  else if (!found.doubtful.empty())
     result.warn(
         fmt::format("The ring-down has {} that could not be resolved, such as near {:.5g} Hz. Such terms are "
                     "left out; give a "

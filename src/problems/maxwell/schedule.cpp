@@ -1,7 +1,7 @@
 #include "problems/maxwell/schedule.hpp"
 
 #include "problems/common/choices.hpp"
-#include "problems/resumable_job.hpp"
+#include "run/moment.hpp"
 
 namespace fieldline {
 namespace {
@@ -19,17 +19,6 @@ const TextKey flux_key{{.name = "flux",
                         .choices = choices_of(dg::flux_names),
                         .help = "The central flux conserves energy, but leaves spurious modes undamped."}};
 
-const NumberKey end_key{
-    {.name = "end",
-     .unit = "s",
-     .range = positive,
-     .help = "When to stop. By default, when the resonances are resolved or the fields have died away."}};
-const IntegerKey steps_key{{.name = "steps", .range = {1}, .help = "In place of `end`."}};
-const NumberKey step_key{
-    {.name = "step",
-     .unit = "s",
-     .range = positive,
-     .help = "By default the stable step, which it must not exceed. It shrinks to fit `end`."}};
 const TextKey integrator_key{
     {.name = "integrator",
      .fallback = "\"low-storage\"",
@@ -38,12 +27,7 @@ const TextKey integrator_key{
 const NumberKey tolerance_key{{.name = "tolerance",
                                .fallback = "1e-7",
                                .range = {1e-20, 0.1},
-                               .help = "Share of the peak energy at which the fields have died away."}};
-const NumberKey average_key{
-    {.name = "average_from",
-     .unit = "s",
-     .range = {0},
-     .help = "Adds the mean, the least and the greatest of the probes from then on."}};
+                               .help = "Fraction of the peak energy at which the fields have died away."}};
 
 constexpr double samples_per_period = 8;  // of the highest frequency in a pulse
 
@@ -60,10 +44,11 @@ double mode_density(const dg::Model& model, double frequency) {
 
 }  // namespace
 
-const TableKey MaxwellSchedule::time_key{
-    {.name = "time",
-     .members = {&end_key, &steps_key, &step_key, &integrator_key, &tolerance_key, &average_key},
-     .help = "The span of the run."}};
+const TableKey MaxwellSchedule::time_key = TimeSpan::table(
+    TimeSpan::Ending::automatic, {&integrator_key, &tolerance_key},
+    "The span of the run. Without an end it lasts until the resonances are resolved or the fields have died "
+    "away. "
+    "The step must not exceed the stable one, which is the default, and shrinks to fit `end`.");
 
 KeyList MaxwellSchedule::scheme_keys() { return {&order_key, &precision_key, &flux_key}; }
 
@@ -72,17 +57,15 @@ dg::Scheme read_maxwell_scheme(const Section& root, const Device& device) {
           read_choice<dg::Integrator>(root[MaxwellSchedule::time_key], integrator_key)};
 }
 
-MaxwellSchedule::MaxwellSchedule(const Section& root, const std::shared_ptr<const dg::Model>& model,
-                                 const dg::Scheme& scheme, const MaxwellBands& bands,
-                                 const MaxwellSources& sources)
-    : stable(root[time_key].within(&integrator_key, [&] { return dg::stable_step(model, scheme); })),
-      time_step(root[time_key].optional(step_key).value_or(stable.seconds)),
-      has_given_end(root[time_key].has(end_key) || root[time_key].has(steps_key)),
-      average_from(root[time_key].optional(average_key)),
-      counts_steps_(root[time_key].has(steps_key)) {
-  const Section time = root[time_key];
+MaxwellSchedule::MaxwellSchedule(const Section& root, const Section& output,
+                                 const std::shared_ptr<const dg::Model>& model, const dg::Scheme& scheme,
+                                 const MaxwellBands& bands, const MaxwellSources& sources)
+    : span(root[time_key], output, TimeSpan::Ending::automatic),
+      stable(span.time.within(&integrator_key, [&] { return dg::stable_step(model, scheme); })),
+      time_step(span.step.value_or(stable.seconds)) {
+  const Section& time = span.time;
   if (time_step > stable.seconds * 1.001)  // the message's own figure passes
-    time.fail(&step_key,
+    time.fail(&TimeSpan::step_key,
               "{:g} s is above the stable step of {:.4g} s, which {} sets; lower it, or remove this key",
               time_step, stable.seconds, model->mesh().describe(stable.element));
   if (bands.resonances && scheme.flux == dg::Flux::central)
@@ -95,13 +78,13 @@ MaxwellSchedule::MaxwellSchedule(const Section& root, const std::shared_ptr<cons
               "a source with a `signal` never ends, so there is no ring-down; use `band`");
 
   double end = quiet;
-  if (has_given_end) {
-    end = time.one_of({&end_key, &steps_key}) == &end_key ? time[end_key] : time[steps_key] * time_step;
+  if (span.has_end()) {
+    end = span.end.value_or(span.steps.value_or(0) * time_step);
   } else {
     if (bands.resonances) end += ample_record(*bands.resonances, mode_density(*model, bands.resonances->to));
     if (!bands.resonances || !bands.sweep.empty()) tolerance = time[tolerance_key];
     if (tolerance && (std::isinf(quiet) || sources.initial || !model->has_loss()))
-      time.fail(&end_key, "this key is missing, and the fields would never die away, as {}; add it",
+      time.fail(&TimeSpan::end_key, "this key is missing, and the fields would never die away, as {}; add it",
                 model->has_loss() ? "they do not come from pulses alone" : "nothing absorbs them");
   }
   // The record begins at the first sample after the pulse.
@@ -114,39 +97,30 @@ MaxwellSchedule::MaxwellSchedule(const Section& root, const std::shared_ptr<cons
     time.fail(nullptr,
               "the run ends at {:.4g} s, but the pulse lasts until {:.4g} s; remove `end` and `steps`", end,
               quiet);
-  if (end / time_step > most_steps)
-    time.fail(nullptr,
-              "{:.3g} s take {:.3g} steps of {:.3g} s, past the limit of {:g}. Check mesh.unit, the band and "
-              "the end",
-              end, end / time_step, time_step, most_steps);
-  if (average_from && !has_given_end)
-    time.fail(&average_key, "an average needs a known end; add `end` or `steps`");
-  if (average_from && *average_from >= end)
-    time.fail(&average_key, "the run ends at {:.6g} s, before the average begins; lower it", end);
+  span.require_fit(end, time_step, false);
 
   steps = static_cast<int>(std::ceil(end / time_step * (1 - 1e-12)));
   const double highest = std::max(sources.highest_frequency, bands.resonances.value_or(Band()).to);
   stride =
       static_cast<int>(std::clamp(1 / (samples_per_period * highest * time_step), 1.0, 1 + steps / 16.0));
-  if (time.has(steps_key) || (has_given_end && time.has(step_key)))
+  if (span.steps || (span.end && span.step))
     while (steps % stride != 0) --stride;
   steps = pieces(steps, stride) * stride;
-  if (time.has(end_key)) time_step = end / steps;
+  if (span.end) time_step = end / steps;
 }
 
 void MaxwellSchedule::serialize(Archive& archive, const Checkpoints& checkpoints) {
   const int given = steps;
   const double end = steps * time_step;
-  archive.keep("plan", time_step, stride, steps);
+  archive.members("plan")("time_step", time_step)("stride", stride)("steps", steps);
   if (!archive.is_reading || !checkpoints.has_new_end()) return;
-  steps = counts_steps_   ? given
-          : has_given_end ? steps_to_reach(end, time_step, checkpoints)
-                          : sample_at(end);
+  has_new_end = true;
+  steps = span.steps ? given : span.end ? steps_to_reach(end, time_step, checkpoints) : sample_at(end);
   require_later_end(checkpoints, steps, time_step);
 }
 
 int MaxwellSchedule::sample_at(double time) const {
-  return stride * static_cast<int>(std::ceil(std::min(most_steps, time / time_step) / stride));
+  return stride * static_cast<int>(std::ceil(std::min(1.0 * most_steps, time / time_step) / stride));
 }
 
 }  // namespace fieldline

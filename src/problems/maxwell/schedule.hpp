@@ -2,10 +2,10 @@
 
 // The method of a `maxwell` case, and when it steps, samples and stops.
 
-#include "case/checkpoints.hpp"
 #include "fieldline/device/device.hpp"
 #include "fieldline/dg/stability.hpp"
 #include "problems/maxwell/sources.hpp"
+#include "run/time_keys.hpp"
 
 namespace fieldline {
 
@@ -14,9 +14,8 @@ namespace fieldline {
 struct MaxwellSchedule {
   [[nodiscard]] static KeyList scheme_keys();
   static const TableKey time_key;
-  static constexpr double most_steps = 2e9;
 
-  MaxwellSchedule(const Section& root, const std::shared_ptr<const dg::Model>& model,
+  MaxwellSchedule(const Section& root, const Section& output, const std::shared_ptr<const dg::Model>& model,
                   const dg::Scheme& scheme, const MaxwellBands& bands, const MaxwellSources& sources);
 
   /// The first sample at this time or later.
@@ -24,17 +23,14 @@ struct MaxwellSchedule {
   /// A run that resumes keeps its step and its stride, so a new end may lie between samples.
   void serialize(Archive& archive, const Checkpoints& checkpoints);
 
+  TimeSpan span;
   dg::StableStep stable;
   double time_step;
-  int steps = 0;   ///< at least, where the run has no given end; a multiple of the stride
-  int stride = 1;  ///< steps between samples
-  bool has_given_end;
-  /// Where the run goes on until the energy has fallen to this share of its peak.
+  int steps = 0;             ///< at least, where the run has no given end; a multiple of the stride
+  int stride = 1;            ///< steps between samples
+  bool has_new_end = false;  ///< since the checkpoint
+  /// Where the run goes on until the energy has fallen to this fraction of its peak.
   std::optional<double> tolerance;
-  std::optional<double> average_from;
-
- private:
-  bool counts_steps_;
 };
 
 }  // namespace fieldline

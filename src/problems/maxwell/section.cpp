@@ -44,32 +44,36 @@ double choose_position(const dg::Model& model, int axis) {
 }  // namespace
 
 // The section's points are so few beside the unknowns that sampling them costs little beside a step.
-MaxwellSection::MaxwellSection(const dg::Solver& solver, const MaxwellSetup& setup,
-                               const MaxwellExcitation& excitation, std::optional<double> frequency)
-    : solver_(solver),
-      model_(setup.model()),
-      excitation_(excitation),
-      frequencies_(frequency ? 1 : 0, frequency.value_or(0)),
-      axis_(choose_axis(model_, excitation.sources)),
+MaxwellSection::MaxwellSection(const MaxwellRun& run, const EnergyMonitor& energy)
+    : run_(run),
+      energy_(energy),
+      model_(run.setup.model()),
+      frequencies_(run.setup.bands.sweep.end() - (run.setup.bands.sweep.empty() ? 0 : 1),
+                   run.setup.bands.sweep.end()),
+      axis_(choose_axis(model_, run.excitation.sources)),
       position_(choose_position(model_, axis_)),
       cut_(cut_volume(model_.mesh(), elements_outside_layer(model_), axis_, position_,
                       std::clamp(4 * model_.mesh().element_count(), 8000, 200000))),
-      sampler_(solver.sampler(cut_.locations, frequencies_)) {}
+      sampler_(run.solver.sampler(cut_.locations, frequencies_)) {}
 
 void MaxwellSection::sample() {
+  if (frequencies_.empty() && run_.solver.steps() > 0 && !(energy_.is_current() && energy_.is_electric()))
+    return;
   sampler_.sample();
-  time_ = solver_.time();
+  time_ = run_.solver.time();
 }
 
 void MaxwellSection::serialize(Archive& archive) {
-  archive.keep("section", time_);
+  archive.members("section")("time", time_);
   sampler_.serialize(archive, "section");
 }
 
-Scene MaxwellSection::scene(Complex scale) const {
-  const dg::Sources& sources = excitation_.sources;
+void MaxwellSection::report(Result& result, const TimeSeries& /*series*/) {
+  if (frequencies_.empty()) sample();
+  const dg::Sources& sources = run_.excitation.sources;
+  const Complex scale = run_.has_sweep() ? run_.sweep_scale(frequencies_[0]) : 1;
   std::vector<double> sizes;
-  if (frequencies_.empty())
+  if (!run_.has_sweep())
     for (const dg::Fields& held : sampler_.values()) {
       const std::size_t n = sizes.size();
       sizes.push_back(
@@ -83,15 +87,16 @@ Scene MaxwellSection::scene(Complex scale) const {
           sources.incident_phasors(model_, cut_.locations[n].element, cut_.mesh.vertices[n], frequencies_[0]);
       sizes.push_back(std::hypot(norm(total.re.e), norm(total.im.e)));
     }
-  return {"e_v_m",
-          listed({"at " + (frequencies_.empty() ? format_quantity(time_, "s")
-                                                : format_quantity(frequencies_[0], "Hz")),
-                  fmt::format(
-                      "in the plane {} = {}", "xyz"[axis_],
-                      format_quantity(position_, "m",
-                                      digits_to_show(position_, 0.01 * model_.volume->bounds().diagonal()))),
-                  excitation_.name}),
-          std::make_shared<Stage>(Stage{.mesh = cut_.mesh, .normal_axis = axis_}), std::move(sizes)};
+  result.scenes.push_back(
+      {"e_v_m",
+       listed({"at " +
+                   (!run_.has_sweep() ? format_quantity(time_, "s") : format_quantity(frequencies_[0], "Hz")),
+               fmt::format(
+                   "in the plane {} = {}", "xyz"[axis_],
+                   format_quantity(position_, "m",
+                                   digits_to_show(position_, 0.01 * model_.volume->bounds().diagonal()))),
+               run_.excitation.name}),
+       std::make_shared<Stage>(Stage{.mesh = cut_.mesh, .normal_axis = axis_}), std::move(sizes)});
 }
 
 }  // namespace fieldline

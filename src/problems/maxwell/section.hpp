@@ -3,26 +3,25 @@
 // The picture of a `maxwell` run: the electric field on a plane through the volume.
 
 #include "geometry/volume/cut_volume.hpp"
-#include "problems/maxwell/setup.hpp"
+#include "problems/maxwell/energy.hpp"
 
 namespace fieldline {
 
-class MaxwellSection {
+/// It shows the amplitude at the last frequency of a sweep, or else the last fields that were worth a
+/// picture.
+class MaxwellSection final : public Observer {
  public:
-  /// All must outlive it. With a frequency it shows the amplitude there, and else the last sample.
-  MaxwellSection(const dg::Solver& solver, const MaxwellSetup& setup, const MaxwellExcitation& excitation,
-                 std::optional<double> frequency);
+  /// `energy` must be sampled first.
+  MaxwellSection(const MaxwellRun& run, const EnergyMonitor& energy);
 
-  /// For an amplitude, at even intervals.
-  void sample();
-  void serialize(Archive& archive);
-  /// `scale` turns the sums into amplitudes.
-  [[nodiscard]] Scene scene(Complex scale = 1) const;
+  void sample() override;
+  void serialize(Archive& archive) override;
+  void report(Result& result, const TimeSeries& series) override;
 
  private:
-  const dg::Solver& solver_;
+  const MaxwellRun& run_;
+  const EnergyMonitor& energy_;
   const dg::Model& model_;
-  const MaxwellExcitation& excitation_;
   std::vector<double> frequencies_;  ///< one or none
   int axis_;
   double position_;

@@ -16,21 +16,18 @@ const LabelsKey fields_key{
      .choices = {"e", "h"},
      .help = "Arrays for VTK. A volume of more than 2 million nodes is written only where this "
              "key or `interval` is given."}};
-const NumberKey interval_key{{.name = "interval",
-                              .unit = "s",
-                              .range = positive,
-                              .help = "Between fields. By default only the last is written."}};
-const TableKey output_key{{.name = "output", .members = {&fields_key, &interval_key}, .help = "Files."}};
+const TableKey output_key{
+    {.name = "output", .members = {&fields_key, &TimeSpan::interval_key}, .help = "Files."}};
 
-constexpr double most_nodes_by_default = 2e6, most_outputs = 1e5;
+constexpr double most_nodes_by_default = 2e6;
 constexpr double host_bytes_per_element = 350, host_bytes_per_written_node = 550;
 
-void require_room(const Section& root, const Device& device, const dg::Footprint& footprint,
-                  double elements) {
+void require_memory_fit(const Section& root, const Device& device, const dg::Footprint& footprint,
+                        double elements) {
   root.within(&VolumeInput::mesh_key, [&] {
-    require_room_for(fmt::format("a mesh of {:.4g} tetrahedra", elements), device, footprint,
-                     host_bytes_per_element * elements,
-                     "Use a coarser mesh, a lower order, single precision or fewer frequencies");
+    require_memory_for(fmt::format("a mesh of {:.4g} tetrahedra", elements), device, footprint,
+                       host_bytes_per_element * elements,
+                       "Use a coarser mesh, a lower order, single precision or fewer frequencies");
   });
 }
 
@@ -54,25 +51,20 @@ MaxwellSetup::MaxwellSetup(const Section& root, Device its_device, Warnings& war
       space(
           root, middle_of(bands.of_interest()),
           [&](double elements) {
-            require_room(root, device, dg::estimate_footprint(scheme, elements), elements);
+            require_memory_fit(root, device, dg::estimate_footprint(scheme, elements), elements);
           },
           warnings),
       sources(root, bands, model(), warnings),
       probes(MaxwellProbe::read(root, model(), warnings)),
       far_fields(root, bands, model(), scheme.order, warnings),
-      schedule(root, space.model, scheme, bands, sources) {
+      schedule(root, root[output_key], space.model, scheme, bands, sources) {
   if (root.has(exact_key)) exact.emplace(root[exact_key], "xyzt");
   if (!bands.sweep.empty() && probes.empty() && far_fields.patterns.empty())
     root.fail(&MaxwellBands::frequency_key,
               "nothing is reported at these frequencies; add a [[probe]] or a [[far_field]]");
-  for (const MaxwellProbe& probe : probes)
-    if (schedule.average_from && !probe.has_history())
-      warnings.emplace_back(fmt::format("The probe '{}' has more than {} points, so it gets no average.",
-                                        probe.set.name, MaxwellProbe::most_points_with_history),
-                            Severity::note);
   size_memory(root);
   read_output(root);
-  review_resolution(*this, root, warnings);
+  diagnose_resolution(*this, root, warnings);
 }
 
 void MaxwellSetup::size_memory(const Section& root) {
@@ -84,15 +76,14 @@ void MaxwellSetup::size_memory(const Section& root) {
   const double number = static_cast<double>(size_of(scheme.precision)),
                sums = 12 * number * points * count_of(bands.sweep);
   dg::Footprint footprint = dg::estimate_footprint(scheme, elements, curved, in_layer);
-  memory_bytes = footprint.bytes + sums + number * points * (6 + tetrahedron_basis_size(scheme.order));
-  require_room(root, device, {memory_bytes, std::max(footprint.largest_buffer_bytes, sums)}, elements);
+  memory_bytes = footprint.bytes + sums + 2 * number * points * (6 + tetrahedron_basis_size(scheme.order));
+  require_memory_fit(root, device, {memory_bytes, std::max(footprint.largest_buffer_bytes, sums)}, elements);
 }
 
 void MaxwellSetup::read_output(const Section& root) {
   const Section output = root[output_key];
   const double nodes = 1.0 * model().mesh().element_count() * tetrahedron_basis_size(scheme.order);
-  interval = output.optional(interval_key);
-  writes_volume = output.has(fields_key) || interval || nodes <= most_nodes_by_default;
+  writes_volume = output.has(fields_key) || schedule.span.interval || nodes <= most_nodes_by_default;
   // The saved case must not ask for what the default leaves out.
   fields = writes_volume ? output[fields_key] : fields_key.choices;
   writes_volume = writes_volume && !fields.empty();
@@ -103,11 +94,7 @@ void MaxwellSetup::read_output(const Section& root) {
     output.fail(&fields_key,
                 "writing {:.3g} nodes needs {} of memory, but the host has {}; set this key to []", nodes,
                 format_bytes(bytes), format_bytes(static_cast<double>(available_host_memory())));
-  if (const double files =
-          schedule.steps * std::min(1.0, schedule.time_step / interval.value_or(Bounds::infinity));
-      files > most_outputs)
-    output.fail(&interval_key, "this gives {:.3g} files, past the limit of {:g}; raise it", files,
-                most_outputs);
+  schedule.span.require_fit(schedule.steps * schedule.time_step, schedule.time_step, true);
 }
 
 Json MaxwellSetup::method() const {
@@ -119,18 +106,6 @@ Json MaxwellSetup::method() const {
           {"step_limited_by", model().mesh().describe(schedule.stable.element)},
           {"curved_elements", curved},
           {"layer_elements", in_layer}};
-}
-
-void MaxwellSetup::describe(Result& result) const {
-  result.precision = scheme.precision;
-  result.method = method();
-}
-
-dg::Solver MaxwellSetup::start_solver(const MaxwellExcitation& excitation) const {
-  dg::Solver solver(device, space.model, scheme, schedule.time_step);
-  if (sources.initial) solver.set_fields(sources.initial);
-  solver.set_sources(excitation.sources);
-  return solver;
 }
 
 }  // namespace fieldline

@@ -1,6 +1,5 @@
 #pragma once
 
-#include "fieldline/problems/simulation.hpp"
 #include "problems/maxwell/far_fields.hpp"
 #include "problems/maxwell/model.hpp"
 #include "problems/maxwell/probes.hpp"
@@ -16,9 +15,6 @@ struct MaxwellSetup {
 
   [[nodiscard]] const dg::Model& model() const { return *space.model; }
   [[nodiscard]] Json method() const;
-  void describe(Result& result) const;
-  /// With the initial fields and the sources.
-  [[nodiscard]] dg::Solver start_solver(const MaxwellExcitation& excitation) const;
 
   Device device;
   dg::Scheme scheme;
@@ -31,8 +27,7 @@ struct MaxwellSetup {
   std::optional<FieldExpressions> exact;
   std::vector<std::string> fields;  ///< for VTK
   bool writes_volume = true;
-  std::optional<double> interval;  ///< between fields
-  int curved = 0, in_layer = 0;    ///< counts of elements
+  int curved = 0, in_layer = 0;  ///< counts of elements
   double memory_bytes = 0;
 
  private:
@@ -42,16 +37,10 @@ struct MaxwellSetup {
 
 /// Warns where the mesh is too coarse for a frequency. `origin` says where one comes from that the case does
 /// not state.
-void review_frequency(const dg::Model& model, int order, double frequency, std::string_view origin,
-                      Warnings& warnings);
+void diagnose_frequency(const dg::Model& model, int order, double frequency, std::string_view origin,
+                        Warnings& warnings);
 
 /// Warns where the mesh is too coarse for the case, and refuses one that is far too coarse for its band.
-void review_resolution(const MaxwellSetup& setup, const Section& root, Warnings& warnings);
-
-/// Runs one excitation, and returns its results. Those by frequency are the list `sweep`.
-[[nodiscard]] Json run_excitation(const MaxwellSetup& setup, const MaxwellExcitation& excitation,
-                                  Result& result, const Progress& progress, Checkpoints& checkpoints);
-
-[[nodiscard]] std::unique_ptr<LiveRun> start_maxwell(const MaxwellSetup& setup);
+void diagnose_resolution(const MaxwellSetup& setup, const Section& root, Warnings& warnings);
 
 }  // namespace fieldline

@@ -85,7 +85,7 @@ void add_dipole(const Section& source, const dg::Signal& signal, const dg::Model
   const std::optional<Location> at = model.volume->locate(position);
   if (!at || model.is_in_layer(at->element))
     source.fail(&position_key, "the dipole at {} lies {}; move it", format_point(position),
-                at ? "in the layer"
+                at ? "in the PML"
                    : fmt::format("outside the mesh, which spans {} to {} m",
                                  format_point(model.volume->bounds().lower),
                                  format_point(model.volume->bounds().upper)));
@@ -98,14 +98,14 @@ void add_current(const Section& source, const dg::Signal& signal, const dg::Mode
   const auto density = [parts = source.values(density_key, "xyz"), scale = amplitude_of(source)](Vec3 point) {
     return scale * vector_at(parts, {point});
   };
-  std::array<double, 2> strongest{};  // outside the layer, and in it
+  std::array<double, 2> strongest{};  // outside the PML, and in it
   for (const int element : elements) {
     double& most = strongest[model.is_in_layer(element) ? 1 : 0];
     if (model.layer) most = std::max(most, norm(density(model.mesh().straight_chart(element).position)));
   }
   if (strongest[1] > 1e-3 * strongest[0])
     source.fail(&density_key,
-                "the current reaches into the layer; end it before, or give the `groups` that it flows in");
+                "the current reaches into the PML; end it before, or give the `groups` that it flows in");
   std::erase_if(elements, [&](int element) { return model.is_in_layer(element); });
   sources.currents.push_back({std::move(elements), density, signal});
 }
@@ -154,7 +154,7 @@ void set_clock(MaxwellExcitation& excitation, const dg::Model& model) {
     excitation.quiet_time = std::max(excitation.quiet_time, current.signal.end);
 }
 
-void review_waves(const dg::Sources& sources, const dg::Model& model, Warnings& warnings) {
+void diagnose_waves(const dg::Sources& sources, const dg::Model& model, Warnings& warnings) {
   if (sources.waves.empty()) return;
   const VolumeMesh& mesh = model.mesh();
   std::set<int> open;
@@ -247,7 +247,7 @@ MaxwellSources::MaxwellSources(const Section& root, const MaxwellBands& bands, c
   if (names.empty()) names.emplace_back();
   for (const std::string& name : names) {
     excitations.push_back(read_excitation(name, entries, bands, model));
-    review_waves(excitations.back().sources, model, warnings);
+    diagnose_waves(excitations.back().sources, model, warnings);
     for (const dg::Signal& signal : excitations.back().signals)
       highest_frequency = std::max(highest_frequency, signal.highest_frequency);
   }

@@ -11,23 +11,25 @@ std::vector<Vec3> lattice_positions(const VolumeMesh& mesh, std::span<const int>
   return positions;
 }
 
-void add_incident(std::vector<dg::Fields>& values, std::span<const Vec3> positions, const dg::Model& model,
-                  std::span<const int> elements, const dg::Sources& sources, double time, double factor) {
+void add_incident(std::vector<dg::Fields>& values, std::span<const Vec3> positions, const MaxwellRun& run,
+                  double factor) {
+  const dg::Model& model = run.setup.model();
+  const dg::Sources& sources = run.excitation.sources;
+  const std::vector<int>& elements = run.solver.elements();
   for (std::size_t n = 0; n < values.size() && !sources.waves.empty(); ++n)
     if (const int element = elements[n / (values.size() / elements.size())]; !model.is_in_layer(element))
-      values[n] = values[n] + factor * sources.incident(model, element, positions[n], time);
+      values[n] = values[n] + factor * sources.incident(model, element, positions[n], run.solver.time());
 }
 
-void write_volume(const dg::Solver& solver, const MaxwellSetup& setup, const MaxwellExcitation& excitation,
-                  Result& result) {
-  const VolumeMesh& mesh = setup.model().mesh();
-  const int order = std::max(setup.scheme.order, mesh.curves.empty() ? 1 : 3);
-  FieldPiece piece{.points = lattice_positions(mesh, solver.elements(), order), .tetrahedron_order = order};
-  std::vector<dg::Fields> values = solver.fields_at(lattice_points(order));
-  add_incident(values, piece.points, setup.model(), solver.elements(), excitation.sources, solver.time(), 1);
-  piece.point_data = chosen_arrays(arrays_of(values), setup.fields);
-  result.add_field({named_for("fields", excitation),
-                    setup.interval ? std::optional(solver.time()) : std::nullopt, std::move(piece), true});
+void write_volume(const MaxwellRun& run, std::optional<double> time, Result& result) {
+  const VolumeMesh& mesh = run.setup.model().mesh();
+  const int order = std::max(run.setup.scheme.order, mesh.curves.empty() ? 1 : 3);
+  FieldPiece piece{.points = lattice_positions(mesh, run.solver.elements(), order),
+                   .tetrahedron_order = order};
+  std::vector<dg::Fields> values = run.solver.fields_at(lattice_points(order));
+  add_incident(values, piece.points, run, 1);
+  piece.point_data = chosen_arrays(arrays_of(values), run.setup.fields);
+  result.add_field({named_for("fields", run.excitation), time, std::move(piece), true});
 }
 
 }  // namespace fieldline

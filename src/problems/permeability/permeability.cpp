@@ -1,11 +1,11 @@
 #include "fieldline/lbm/permeability.hpp"
 
 #include "case/image_keys.hpp"
-#include "case/result_packing.hpp"
 #include "problems/common/lattice_keys.hpp"
 #include "problems/common/lattice_sections.hpp"
 #include "problems/problems.hpp"
-#include "problems/resumable_job.hpp"
+#include "run/result_packing.hpp"
+#include "run/time_loop.hpp"
 
 namespace fieldline {
 namespace {
@@ -49,7 +49,70 @@ const LabelsKey fields_key{
      .help = "Arrays for VTK, for a viscosity of 1 mPa s and a gradient of 1e5 Pa/m."}};
 const TableKey output_key{{.name = "output", .members = {&fields_key}, .help = "Files."}};
 
-class PermeabilityJob final : public ResumableJob {
+std::string name_of(int axis) { return {"xyz"[axis]}; }
+
+/// The flow along one axis. It has no time but its steps.
+class PermeationStepper final : public Stepper {
+ public:
+  /// Its report sets `column`, of the tensor.
+  PermeationStepper(const Device& device, Voxels pores, int axis, const lbm::PermeationOptions& options,
+                    const std::vector<std::string>& fields, Vec3& column)
+      : flow(device, std::move(pores), axis, options),
+        axis_(axis),
+        last_step_(std::min<std::int64_t>(options.most_steps, most_steps)),
+        fields_(fields),
+        column_(column) {
+    schedule.stride = flow.interval();
+  }
+
+  [[nodiscard]] Moment now() const override { return {flow.solver().steps(), 1.0 * flow.solver().steps()}; }
+  [[nodiscard]] double time_step() const override { return 1; }
+  void advance(Moment until, const std::function<void()>& pause) override {
+    pause();
+    flow.advance(static_cast<int>(until.step - now().step));
+  }
+  [[nodiscard]] Moment end() override {
+    return flow.is_settled() || (now().step >= last_step_ && now().step % schedule.stride == 0) ? now()
+                                                                                                : Moment();
+  }
+  void show_progress(const Progress& progress, Moment /*end*/) const override {
+    progress.report(flow.progress());
+  }
+  void serialize(Archive& archive) override { flow.serialize(archive); }
+  [[nodiscard]] std::vector<NamedField> fields() override { return lattice_fields(flow.solver(), rows()); }
+
+  void report(Result& result) override {
+    const std::string name = name_of(axis_);
+    if (!flow.is_settled())
+      result.warn({"The flow has not settled yet, so the permeability may be far off.", Severity::grave});
+    column_ = flow.permeability();
+    record_halo(result, flow.solver().ranks(), flow.solver().halo_bytes());
+    result.method["relaxation_time"][name] = flow.relaxation().time();
+    result.results["tortuosity"][name] = flow.tortuosity();
+    Curve& curve = result.plot({"step", "permeability_m2"}).curve(name + name);
+    for (const auto& [step, permeability] : flow.history()) curve.add(step, permeability);
+    show_sections(result, flow.solver(), rows(), {LatticePicture::speed()},
+                  fmt::format("of water under 1 bar/m along {}", name), {.kept_axis = axis_});
+    if (!fields_.empty())
+      result.add({"flow-" + name, {}, lattice_piece(flow.solver(), fields_, result.precision, rows())});
+  }
+
+  lbm::Permeation flow;
+
+ private:
+  [[nodiscard]] RowReader rows() const {
+    return [this](int first, int count, bool) {
+      return flow.read_rows(first, count, shown_gradient, shown_viscosity);
+    };
+  }
+
+  int axis_;
+  std::int64_t last_step_;
+  const std::vector<std::string>& fields_;
+  Vec3& column_;
+};
+
+class PermeabilityJob final : public SteppedJob {
  public:
   PermeabilityJob(const Section& root, Device device, Warnings& warnings)
       : device_(std::move(device)),
@@ -91,33 +154,51 @@ class PermeabilityJob final : public ResumableJob {
     return {cells,
             cells * options_.velocities.count(),
             footprint().bytes,
-            {{"voxels", pores_.grid.size}, {"porosity", share_of(count_open(pores_))}}};
+            {{"voxels", pores_.grid.size}, {"porosity", fraction_of(count_open(pores_))}}};
   }
 
   [[nodiscard]] std::vector<std::string> free_keys() const override {
     return {"solver.max_steps", "lattice.streaming", "lattice.addressing"};
   }
 
-  void run_with(Result& result, const Progress& progress, Checkpoints& checkpoints) override {
+  void describe(Result& result) const override {
     record_method(result, options_.velocities, options_.scheme, footprint().addressing, {});
     result.method["relaxation_time"] = Json::object();
     result.results = {{"permeability_m2", Json::object()},
                       {"permeability_millidarcy", Json::object()},
-                      {"porosity", share_of(count_open(pores_))}};
-    std::array<Vec3, 3> columns{};
+                      {"porosity", fraction_of(count_open(pores_))},
+                      {"connected_porosity", Json::object()}};
+  }
+
+  [[nodiscard]] std::unique_ptr<Stepper> start() override {
+    if (axes_.size() > 1)
+      throw InputError("only one axis can be stepped; give the case axes = [\"{}\"], say", name_of(axes_[0]));
+    if (connected_[axes_[0]] == 0)
+      throw InputError("no pores connect along {}, so there is no flow to step", name_of(axes_[0]));
+    return start(axes_[0]);
+  }
+
+  void run_with(Result& result, const Progress& progress, Checkpoints& checkpoints) override {
+    describe(result);
     int n = 0;
     const auto kept = checkpoints.keep([&, findings = findings_in(result)](Archive& archive) {
-      archive.keep("axes", n, columns, result.method["relaxation_time"]);
+      archive.members("axes")("index", n)("columns", columns_)("relaxation_times",
+                                                               result.method["relaxation_time"]);
       findings(archive);
     });
-    for (; n < count_of(axes_); ++n) {
-      const int axis = axes_[n];
-      result.results["connected_porosity"][name_of(axis)] = share_of(connected_[axis]);
-      const Progress part =
-          progress.part(1.0 * n / count_of(axes_), (n + 1.0) / count_of(axes_), "along " + name_of(axis));
-      if (connected_[axis] > 0) columns[axis] = run_axis(axis, result, part, checkpoints);
-    }
-    report_tensor(result, columns);
+    for (; n < count_of(axes_); ++n)
+      if (const int axis = axes_[n]; connected_[axis] > 0)
+        run_axis(
+            axis, result,
+            progress.part(1.0 * n / count_of(axes_), (n + 1.0) / count_of(axes_), "along " + name_of(axis)),
+            checkpoints);
+    conclude(result);
+  }
+
+  void conclude(Result& result) override {
+    for (const int axis : axes_)
+      result.results["connected_porosity"][name_of(axis)] = fraction_of(connected_[axis]);
+    report_tensor(result);
     result.answers = {"permeability_m2", "permeability_millidarcy", "porosity", "connected_porosity",
                       "tortuosity"};
     if (result.scenes.empty())
@@ -129,9 +210,7 @@ class PermeabilityJob final : public ResumableJob {
   }
 
  private:
-  static std::string name_of(int axis) { return {"xyz"[axis]}; }
-
-  [[nodiscard]] double share_of(std::int64_t voxels) const {
+  [[nodiscard]] double fraction_of(std::int64_t voxels) const {
     return static_cast<double>(voxels) / static_cast<double>(pores_.grid.cell_count());
   }
 
@@ -152,35 +231,25 @@ class PermeabilityJob final : public ResumableJob {
                                    options_.scheme);
   }
 
-  Vec3 run_axis(int axis, Result& result, const Progress& progress, Checkpoints& checkpoints) const {
-    lbm::Permeation flow(device_, keep_percolating(pores_, axis), axis, options_);
-    const auto kept = checkpoints.keep([&](Archive& archive) { flow.serialize(archive); });
-    const auto steps = [&] { return result.steps + flow.solver().steps(); };
-    flow.settle(progress, [&] {
-      checkpoints.pause(steps());
-      if (flow.solver().steps() >= options_.most_steps) checkpoints.finish(steps());  // for a higher limit
-    });
-    if (std::ranges::count(std::span(connected_).subspan(axis + 1), 0) == 2 - axis)
-      checkpoints.finish(steps());
-    record_halo(result, device_.ranks(), flow.solver().halo_bytes());
-    result.steps += flow.solver().steps();
-    result.method["relaxation_time"][name_of(axis)] = flow.relaxation().time();
-    result.results["tortuosity"][name_of(axis)] = flow.tortuosity();
-    const auto read = [&](int first, int count, bool) {
-      return flow.read_rows(first, count, shown_gradient, shown_viscosity);
-    };
-    Curve& curve = result.plot({"step", "permeability_m2"}).curve(name_of(axis) + name_of(axis));
-    for (const auto& [step, permeability] : flow.history()) curve.add(step, permeability);
-    show_sections(result, flow.solver(), read, {LatticePicture::speed()},
-                  fmt::format("of water under 1 bar/m along {}", name_of(axis)), {.kept_axis = axis});
-    if (!fields_.empty())
-      result.add(
-          {"flow-" + name_of(axis), {}, lattice_piece(flow.solver(), fields_, result.precision, read)});
-    return flow.permeability();
+  [[nodiscard]] std::unique_ptr<PermeationStepper> start(int axis) {
+    return std::make_unique<PermeationStepper>(device_, keep_percolating(pores_, axis), axis, options_,
+                                               fields_, columns_[axis]);
+  }
+
+  void run_axis(int axis, Result& result, const Progress& progress, Checkpoints& checkpoints) {
+    std::unique_ptr<PermeationStepper> stepper = start(axis);
+    const lbm::Permeation& flow = stepper->flow;
+    TimeLoop loop(std::move(stepper), checkpoints);
+    loop.run(result, progress);
+    // A higher limit of the steps may follow.
+    if (!flow.is_settled() || std::ranges::count(std::span(connected_).subspan(axis + 1), 0) == 2 - axis)
+      loop.save_end(result);
+    flow.require_settled();
+    loop.report(result);
   }
 
   /// Entry ij is the flow along i for a gradient along j. Where only i was run, symmetry gives it.
-  void report_tensor(Result& result, const std::array<Vec3, 3>& columns) const {
+  void report_tensor(Result& result) const {
     const auto was_run = [&](int axis) { return std::ranges::count(axes_, axis) > 0; };
     const auto is_blocked = [&](int axis) { return was_run(axis) && connected_[axis] == 0; };
     Table& table = result.table("permeability", {"component", "permeability_m2", "permeability_millidarcy"});
@@ -189,7 +258,9 @@ class PermeabilityJob final : public ResumableJob {
         if (!(was_run(i) || was_run(j)) ||
             (i != j && !(pores_.grid.is_periodic[i] && pores_.grid.is_periodic[j])))
           continue;
-        const double value = is_blocked(i) || is_blocked(j) ? 0 : was_run(j) ? columns[j][i] : columns[i][j];
+        const double value = is_blocked(i) || is_blocked(j) ? 0
+                             : was_run(j)                   ? columns_[j][i]
+                                                            : columns_[i][j];
         const std::string name = name_of(i) + name_of(j);
         result.results["permeability_m2"][name] = value;
         result.results["permeability_millidarcy"][name] = value / millidarcy;
@@ -203,6 +274,7 @@ class PermeabilityJob final : public ResumableJob {
   lbm::PermeationOptions options_;
   std::vector<int> axes_;
   std::array<std::int64_t, 3> connected_{};
+  std::array<Vec3, 3> columns_{};  ///< of the tensor
 };
 
 std::unique_ptr<Job> prepare(const Section& root, const Device& device, Warnings& warnings) {

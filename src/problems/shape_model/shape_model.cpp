@@ -1,12 +1,12 @@
 #include <ostream>
 
+#include "case/shapes/shape_keys.hpp"
+#include "case/shapes/shape_matching.hpp"
 #include "fieldline/base/lists.hpp"
 #include "fieldline/io/surface_file.hpp"
 #include "io/shape_model_file.hpp"
 #include "problems/common/boundary_elements.hpp"
 #include "problems/problems.hpp"
-#include "problems/shape_model/shape_keys.hpp"
-#include "problems/shape_model/shape_matching.hpp"
 
 namespace fieldline {
 namespace {
@@ -64,8 +64,8 @@ class ShapeModelJob final : public Job {
     target_ = target.mesh(std::nullopt);
     if (const auto match = ShapeMatcher(mesh(), surface, nullptr).match(target))
       matched_target_ = displaced(mesh(), match->displacement).vertices;
-    review_placement(mesh().vertices, matched_target_.value_or(target_->vertices),
-                     matched_target_.has_value(), root.place(&project_key), warnings);
+    diagnose_placement(mesh().vertices, matched_target_.value_or(target_->vertices),
+                       matched_target_.has_value(), root.place(&project_key), warnings);
   }
 
   [[nodiscard]] Plan plan() const override {
@@ -102,13 +102,14 @@ class ShapeModelJob final : public Job {
     FieldPiece piece{
         stage->mesh.vertices, mesh().triangles, {vector_array("mean_displacement_m", model.mean)}};
     result.scenes.push_back({"rms_displacement_m", "about the mean shape", stage, model.vertex_variances()});
-    Curve variances, shares;
+    Curve variances, fractions;
     double sum = 0;
     for (int mode = 0; mode < model.mode_count(); ++mode) {
-      const double variance = model.variances[mode], share = (sum += variance) / model.total_variance;
-      variances.add(mode, variance), shares.add(mode, share);
+      const double variance = model.variances[mode], fraction = (sum += variance) / model.total_variance;
+      variances.add(mode, variance);
+      fractions.add(mode, fraction);
       result.table("variances", {"mode", "variance_m2", "captured"})
-          .rows.push_back({1.0 * mode, variance, share});
+          .rows.push_back({1.0 * mode, variance, fraction});
       if (writes("modes"))
         piece.point_data.push_back(
             vector_array(fmt::format("mode_{:03}_m", mode), model.mode(mode), std::sqrt(variance)));
@@ -120,7 +121,7 @@ class ShapeModelJob final : public Job {
     piece.point_data.push_back({"rms_displacement_m", result.scenes[0].values});
     if (writes("modes")) result.add_field({"modes", {}, std::move(piece)});
     result.plot({"mode", "variance_m2", "", Plot::Style::logarithmic}).curves = {variances};
-    result.plot({"mode", "captured"}).curves = {shares};
+    result.plot({"mode", "captured"}).curves = {fractions};
   }
 
   static Scene outward_scene(const std::shared_ptr<const Stage>& stage, std::span<const Vec3> displacement,

@@ -28,25 +28,25 @@ std::string_view remedy_for(const PhaseSetup& setup, const FlowRun& settings) {
                                       : "Lower lattice.mach";
 }
 
-class PlanReview {
+class PlanDiagnostics {
  public:
-  PlanReview(const Section& root, const PhaseSetup& setup, const FlowRun& settings,
-             const lbm::PhasePlan& plan, Warnings& warnings)
+  PlanDiagnostics(const Section& root, const PhaseSetup& setup, const FlowRun& settings,
+                  const lbm::PhasePlan& plan, Warnings& warnings)
       : root_(root), setup_(setup), settings_(settings), plan_(plan), warnings_(warnings) {}
 
-  void review() {
+  void diagnose() {
     if (is(PhaseModel::liquid_vapour))
-      review_coexistence();
+      diagnose_coexistence();
     else
-      review_densities();
-    review_viscosities();
-    review_speed();
-    review_stairs();
+      diagnose_densities();
+    diagnose_viscosities();
+    diagnose_speed();
+    diagnose_staircase();
     for (const lbm::Patch& patch : lbm::Patch::all_of(plan_.carrier))
-      if (lbm::is_inlet_or_outlet(patch.condition)) review_opening(patch);
-    if (is(PhaseModel::free_energy)) return review_tension();
-    review_interaction();
-    review_angles();
+      if (lbm::is_inlet_or_outlet(patch.condition)) diagnose_inlet_or_outlet(patch);
+    if (is(PhaseModel::free_energy)) return diagnose_tension();
+    diagnose_interaction();
+    diagnose_angles();
   }
 
  private:
@@ -61,7 +61,7 @@ class PlanReview {
            std::ranges::count(plan_.carrier.domain->patches, lbm::Condition::velocity) > 0;
   }
 
-  void review_densities() {
+  void diagnose_densities() {
     const auto& [first, second] = setup_.model.phases;
     const double ratio = ratio_of(first.density, second.density);
     if (ratio > most_density_ratio && has_given_speed() && plan_.flow.reynolds > most_creeping_reynolds)
@@ -77,7 +77,7 @@ class PlanReview {
           ratio, fair_density_ratio);
   }
 
-  void review_coexistence() {
+  void diagnose_coexistence() {
     const std::array<double, 2>& held = plan_.mixture.coexistence.densities;
     const auto& [first, second] = setup_.model.phases;
     const double unit = plan_.carrier.density, liquid = std::max(first.density, second.density);
@@ -94,7 +94,7 @@ class PlanReview {
           ratio_of(first.density, second.density));
   }
 
-  void review_viscosities() {
+  void diagnose_viscosities() {
     const auto [low, high] = std::ranges::minmax(plan_.mixture.viscosities);
     if (high / low > most_viscosity_ratio * (1 + 1e-9))
       root_.fail(&PhaseSetup::phase_key,
@@ -111,7 +111,7 @@ class PlanReview {
            settings_.options.time_step ? "Lower time.step" : "Raise the spacing, or use the free energy");
   }
 
-  void review_tension() {
+  void diagnose_tension() {
     if (plan_.flow.time_step > plan_.longest_stable_step * (1 + 1e-9))
       root_.fail(
           &PhaseSetup::tension_key,
@@ -127,9 +127,9 @@ class PlanReview {
           setup_.names[thinner], plan_.viscous_slowdown);
   }
 
-  void review_opening(const lbm::Patch& patch) {
+  void diagnose_inlet_or_outlet(const lbm::Patch& patch) {
     const Vec3 extent = patch.bounds.upper - patch.bounds.lower;
-    double head = 0, share = 0;
+    double head = 0, fraction = 0;
     for (int axis = 0; axis < 3; ++axis) head += std::abs(plan_.contrast[axis]) * extent[axis];
     if (lbm::gives_pressure(patch.condition) && !patch.given().pressure.varies_in_space &&
         head > 0.05 * plan_.source_pressure + 1e-9 * norm(plan_.contrast) * norm(extent))
@@ -140,10 +140,10 @@ class PlanReview {
     const std::optional<int> entering = setup_.model.patches[patch.index].entering;
     const std::vector<int> links = patch.some_links(256);
     for (const int link : links)
-      share += setup_.model.start(plan_.carrier.domain->grid().cell_at(patch.crossing(link).cell)) /
-               count_of(links);
+      fraction += setup_.model.start(plan_.carrier.domain->grid().cell_at(patch.crossing(link).cell)) /
+                  count_of(links);
     const bool may_enter = lbm::gives_pressure(patch.condition) || patch.inflow(patch.shape(0)) > 0;
-    if (entering && may_enter && !setup_.model.starts_mixed && std::abs(share - *entering) > 0.9)
+    if (entering && may_enter && !setup_.model.starts_mixed && std::abs(fraction - *entering) > 0.9)
       warn(
           "{}: there is no '{}' at this opening at the start. A slow inflow dissolves in the other phase "
           "before it forms an interface, and walls draw none in. Begin with a layer of it, some cells deep.",
@@ -151,19 +151,19 @@ class PlanReview {
   }
 
   /// An opening usually pushes much harder than a step holds.
-  void review_stairs() {
+  void diagnose_staircase() {
     const lbm::Domain& domain = *setup_.model.flow.domain;
     if (plan_.contrast == Vec3() || std::ranges::any_of(domain.patches, lbm::is_inlet_or_outlet)) return;
     const auto oblique = std::ranges::find_if(
         domain.crossings, [](const lbm::Crossing& crossing) { return !crossing.normal_axis(); });
     if (oblique != domain.crossings.end())
       warn(
-          "The wall at {} m is oblique, and its stairs can hold a drop that should slide. Lay a flat wall "
+          "The wall at {} m is oblique, and its staircase can hold a drop that should slide. Lay a flat wall "
           "along an axis, and tilt the force instead.",
           format_point(domain.place_of(*oblique)));
   }
 
-  void review_interaction() {
+  void diagnose_interaction() {
     if (!setup_.model.surface_tension && !settings_.options.time_step)
       warn(
           "The surface tension is {:.4g} N/m, which follows from the time step. Give surface_tension or "
@@ -178,7 +178,7 @@ class PlanReview {
           is(PhaseModel::shan_chen) ? 5 : -5.5);
   }
 
-  void review_speed() {
+  void diagnose_speed() {
     const double capillary = plan_.capillary_number;
     if (has_bound_step(setup_) && plan_.flow.mach >= lbm::impossible_mach)
       root_.fail(&PhaseSetup::tension_key,
@@ -213,7 +213,7 @@ class PlanReview {
           100 * plan_.compression, 100 * fair_compression, remedy_for(setup_, settings_));
   }
 
-  void review_angles() {
+  void diagnose_angles() {
     constexpr double least = 45;
     if (std::abs(setup_.model.strongest_wetting()) > std::cos((least - 1e-6) * pi / 180))
       warn(
@@ -231,25 +231,37 @@ class PlanReview {
 
 }  // namespace
 
-void review_plan(const Section& root, const PhaseSetup& setup, const FlowRun& settings,
-                 const lbm::PhasePlan& plan, Warnings& warnings) {
-  PlanReview(root, setup, settings, plan, warnings).review();
-  review_ramp(plan.flow, settings, warnings);
+void diagnose_plan(const Section& root, const PhaseSetup& setup, const FlowRun& settings,
+                   const lbm::PhasePlan& plan, Warnings& warnings) {
+  PlanDiagnostics(root, setup, settings, plan, warnings).diagnose();
+  diagnose_ramp(plan.flow, settings, warnings);
 }
 
-void review_run(const lbm::PhaseFlow& flow, const PhaseRecorder& recorder, const PhaseSetup& setup,
-                const FlowRun& settings, const lbm::PhasePlan& plan, Result& result) {
-  review_mach(flow.peak_mach(), remedy_for(setup, settings), result);
+void diagnose_speed(const lbm::PhaseFlow& flow, const PhaseSetup& setup, const FlowRun& settings,
+                    Result& result) {
+  diagnose_mach(flow.peak_mach(), remedy_for(setup, settings), result);
+}
+
+void diagnose_run(const lbm::PhaseFlow& flow, std::array<double, 2> first_volumes,
+                  std::span<const lbm::PhasePatchFlux> fluxes, const PhaseSetup& setup,
+                  const lbm::PhasePlan& plan, Result& result) {
   const bool has_vapour = setup.model.model == PhaseModel::liquid_vapour;
   const double spacing = plan.carrier.domain->grid().spacing, unit = spacing / plan.flow.time_step;
   const Vec3 first = plan.flow.time_step * plan.carrier.acceleration().at({}, 0);
   // The populations of a liquid and its vapour are as large as those of a fast flow.
-  review_rounding(std::max(norm(first), norm(first + unit * plan.mixture.contrast)),
-                  has_vapour ? 0.3 * unit : flow.highest_speed(), plan.flow.scheme.storage, result);
+  diagnose_rounding(std::max(norm(first), norm(first + unit * plan.mixture.contrast)),
+                    has_vapour ? 0.3 * unit : flow.highest_speed(), plan.flow.scheme.storage, result);
   double drift = std::abs(flow.mass().drift());
   for (int phase = 0; phase < 2 && !has_vapour; ++phase) {
     if (flow.measure(phase).saturation > 0) drift = std::max(drift, std::abs(flow.mass(phase).drift()));
-    if (const double growth = recorder.unexplained_growth(phase);
+    // The volume gained beyond what entered, over the most that the phase had or that entered.
+    double gain = flow.measure(phase).volume - first_volumes[phase];
+    double most = std::max(flow.measure(phase).volume, first_volumes[phase]);
+    for (const lbm::PhasePatchFlux& flux : fluxes) {
+      gain -= flux.volumes[phase];
+      most = std::max(most, flux.volumes[phase]);
+    }
+    if (const double growth = most > 0 ? gain / most : 0;
         !setup.model.starts_mixed && std::abs(growth) > fair_growth)
       result.warn(fmt::format(
           "The volume of '{}' is {:.0f} % {} than what it began with and what entered. Small drops dissolve, "
@@ -265,7 +277,7 @@ void review_run(const lbm::PhaseFlow& flow, const PhaseRecorder& recorder, const
                     "outlet; then give a shorter time.step.",
                     100 * flow.compression()));
   for (int phase = 0; phase < 2 && !setup.model.starts_mixed; ++phase)
-    if (flow.measure(phase).volume == 0 && recorder.first_volume(phase) == 0)
+    if (flow.measure(phase).volume == 0 && first_volumes[phase] == 0)
       result.warn(
           fmt::format("There is no '{}' at the start or at the end. Check the region of '{}' and its unit.",
                       setup.names[phase], setup.names[1]));

@@ -35,7 +35,7 @@ const NumberKey mixture_key{
 const NumberKey noise_key{{.name = "noise",
                            .fallback = "0.02",
                            .range = {0, 0.5},
-                           .help = "The most by which that share differs in a cell."}};
+                           .help = "The most by which that fraction differs in a cell."}};
 const IntegerKey seed_key{{.name = "seed", .fallback = "1", .range = {0}, .help = "Of the noise."}};
 
 const TableKey angle_key{
@@ -185,11 +185,11 @@ void PhaseSetup::read_start(const FlowRegion& region, Warnings& warnings) {
   for (const Section& entry : second[region_key])
     surfaces.push_back(region.closed_surface(entry, Geometry(entry, warnings), warnings));
   const lbm::Domain& domain = *model.flow.domain;
-  const auto shares =
+  const auto fractions =
       std::make_shared<const std::vector<float>>(lbm::find_enclosed_fractions(domain, surfaces));
   float most = 0;
-  for (std::size_t cell = 0; cell < shares->size(); ++cell)
-    if (domain.fluid.open[cell] != 0) most = std::max(most, (*shares)[cell]);
+  for (std::size_t cell = 0; cell < fractions->size(); ++cell)
+    if (domain.fluid.open[cell] != 0) most = std::max(most, (*fractions)[cell]);
   if (!surfaces.empty() && most < 0.5)
     second.fail(&region_key,
                 "the region {} of the domain from {} to {} m; check its place and unit, or lower the spacing",
@@ -200,7 +200,7 @@ void PhaseSetup::read_start(const FlowRegion& region, Warnings& warnings) {
                noise = starts_mixed ? initial[noise_key] : 0;
   model.start = [=, grid = domain.grid(), seed = starts_mixed ? initial[seed_key] : 0](const Index3& cell) {
     const std::int64_t index = grid.index_of(cell);
-    return std::lerp(mixture + noise * noise_at(seed, index), 1.0, double{(*shares)[index]});
+    return std::lerp(mixture + noise * noise_at(seed, index), 1.0, double{(*fractions)[index]});
   };
 }
 

@@ -1,9 +1,9 @@
 #include "lbm/flow/packing.hpp"
 #include "problems/common/lattice_keys.hpp"
 #include "problems/problems.hpp"
-#include "problems/resumable_job.hpp"
 #include "problems/two_phase/diagnostics.hpp"
-#include "problems/two_phase/output.hpp"
+#include "problems/two_phase/stepper.hpp"
+#include "run/time_loop.hpp"
 
 namespace fieldline {
 namespace {
@@ -37,10 +37,7 @@ const LabelsKey fields_key{{.name = "fields",
                             .choices = {"fraction", "velocity", "pressure", "density"},
                             .help = "Arrays for VTK. The fraction is that of the second phase."}};
 const TableKey output_key{
-    {.name = "output", .members = {&fields_key, &FlowRun::interval_key}, .help = "Files."}};
-
-/// The history has at least so many rows, but none is further from the next than the guard's checks.
-constexpr int least_samples = 200, most_sample_steps = 500;
+    {.name = "output", .members = {&fields_key, &TimeSpan::interval_key}, .help = "Files."}};
 
 FlowRun read_settings(const Section& root, const Device& device) {
   const Section lattice = root[lattice_key];
@@ -51,7 +48,7 @@ FlowRun read_settings(const Section& root, const Device& device) {
   return settings;
 }
 
-class TwoPhaseJob final : public ResumableJob {
+class TwoPhaseJob final : public SteppedJob {
  public:
   TwoPhaseJob(const Section& root, Device device, Warnings& warnings)
       : device_(std::move(device)),
@@ -61,17 +58,17 @@ class TwoPhaseJob final : public ResumableJob {
         phases_(root),
         setup_(
             root, region_, settings_.velocities, settings_.options.is_steady(),
-            [this](double cells) { require_room(cells, 0); }, warnings, true) {
+            [this](double cells) { require_memory_fit(cells, 0); }, warnings, true) {
     const lbm::Domain& domain = *setup_.model.domain;
     cells_ = count_open(domain.fluid);
-    require_room(static_cast<double>(cells_), 0);
+    require_memory_fit(static_cast<double>(cells_), 0);
     phases_.complete(region_, setup_, warnings);
     check_probes(root, region_, domain, probes_, warnings);
     plan_ = lbm::plan_phase_flow(phases_.model, read_options(root));
-    footprint_ = require_room(static_cast<double>(cells_),
-                              static_cast<double>(plan_.carrier.domain->crossings.size()));
-    review_plan(root, phases_, settings_, plan_, warnings);
-    settings_.require_fit(root, root[output_key], plan_.flow);
+    footprint_ = require_memory_fit(static_cast<double>(cells_),
+                                    static_cast<double>(plan_.carrier.domain->crossings.size()));
+    diagnose_plan(root, phases_, settings_, plan_, warnings);
+    settings_.require_fit(plan_.flow);
   }
 
   [[nodiscard]] Plan plan() const override {
@@ -92,44 +89,12 @@ class TwoPhaseJob final : public ResumableJob {
     if (archive.is_reading) settings_.extend(plan_.flow, fresh, plan_.carrier, checkpoints, warnings);
   }
 
-  void run_with(Result& result, const Progress& progress, Checkpoints& checkpoints) override {
-    describe(result);
-    lbm::PhaseFlow flow(device_, phases_.model, plan_);
-    PhaseRecorder recorder(flow, phases_, setup_.boundaries, probes_);
-    const auto write_fields = [&] {
-      if (settings_.fields.empty()) return;
-      result.add({"two-phase", settings_.options.interval ? std::optional(flow.time()) : std::nullopt,
-                  recorder.fields(settings_.fields, result.precision)});
-    };
-    record_halo(result, device_.ranks(), flow.solver().halo_bytes());
-    settings_.run(
-        {[&] { return flow.steps(); }, [&](int steps, const auto& pause) { flow.advance(steps, pause); },
-         [&](Archive& archive) { flow.serialize(archive), recorder.serialize(archive); },
-         [&] { return flow.compare(); },
-         [&](bool is_averaged, bool is_last) { recorder.sample(is_averaged, is_last); }, write_fields,
-         "Drops may still be moving, or rounding may stir it, which precision = \"double\" ends"},
-        plan_.flow, sample_steps(), result, progress, checkpoints);
-    result.steps = flow.steps();
-    result.method["peak_mach"] = flow.peak_mach();
-    write_fields();
-    recorder.report(result, settings_.fields);
-    // What moves much faster than the fluid around a drop at rest is a true flow.
-    const bool is_at_rest =
-        plan_.flow.speed == 0 && !(flow.highest_speed() > 3 * plan_.spurious_speed + plan_.slow_speed);
-    result.results["spurious_velocity_m_per_s"] = is_at_rest ? flow.highest_speed() : plan_.spurious_speed;
-    review_run(flow, recorder, phases_, settings_, plan_, result);
+  [[nodiscard]] std::unique_ptr<Stepper> start() override {
+    return start_two_phase(device_, phases_, settings_, plan_, setup_.boundaries, probes_);
   }
 
  private:
   [[nodiscard]] bool is(PhaseModel model) const { return phases_.model.model == model; }
-
-  /// Samples cost as much as some steps, so they are as rare as the drives allow.
-  [[nodiscard]] int sample_steps() const {
-    const int least = plan_.flow.sample_steps;
-    return plan_.varies_in_time
-               ? least
-               : std::clamp(plan_.flow.steps / least_samples / 2 * 2, least, most_sample_steps);
-  }
 
   [[nodiscard]] lbm::PhaseOptions read_options(const Section& root) const {
     const Section lattice = root[lattice_key];
@@ -149,18 +114,19 @@ class TwoPhaseJob final : public ResumableJob {
     return options;
   }
 
-  lbm::Footprint require_room(double cells, double crossings) const {  // NOLINT(modernize-use-nodiscard)
+  lbm::Footprint require_memory_fit(double cells,
+                                    double crossings) const {  // NOLINT(modernize-use-nodiscard)
     const lbm::FlowOptions& options = settings_.options;
     const lbm::Footprint footprint = lbm::estimate_phase_footprint(
         device_.info(), settings_.velocities, region_.grid.size, cells, crossings, options.scheme,
         phases_.model.model, phases_.model.strongest_wetting() != 0, options.is_steady());
-    // The cells of two domains, and the shares of the start while they are blurred.
+    // The cells of two domains, and the fractions of the start while they are blurred.
     require_memory(device_, footprint, 12.0 * static_cast<double>(region_.grid.cell_count()),
                    region_.advice());
     return footprint;
   }
 
-  void describe(Result& result) const {
+  void describe(Result& result) const override {
     const lbm::Mixture& mixture = plan_.mixture;
     const lbm::Coexistence& flat = mixture.coexistence;
     const double step = plan_.flow.time_step, spacing = region_.grid.spacing, density = plan_.carrier.density;

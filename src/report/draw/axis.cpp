@@ -65,12 +65,12 @@ double Axis::label_width(double text_size) const {
 }
 
 void Axis::thin_ticks(double length, double text_size) {
-  while (ticks.size() > 1 &&
-         length * (share(ticks[1].value) - share(ticks[0].value)) < label_width(text_size) + text_size / 2)
+  while (ticks.size() > 1 && length * (fraction(ticks[1].value) - fraction(ticks[0].value)) <
+                                 label_width(text_size) + text_size / 2)
     for (std::size_t n = 1; n < ticks.size(); ++n) ticks.erase(ticks.begin() + static_cast<int>(n));
 }
 
-double Axis::share(double value) const {
+double Axis::fraction(double value) const {
   return is_logarithmic ? std::log(value / low) / std::log(high / low) : (value - low) / (high - low);
 }
 

@@ -19,7 +19,7 @@ struct Axis {
   [[nodiscard]] static Axis logarithmic(std::string_view quantity, double low, double high);
 
   /// From 0 at `low` to 1 at `high`.
-  [[nodiscard]] double share(double value) const;
+  [[nodiscard]] double fraction(double value) const;
   /// "Force (mN)"
   [[nodiscard]] std::string title() const { return unit.empty() ? label : label + " (" + unit + ")"; }
   /// Of the longest label of a tick.

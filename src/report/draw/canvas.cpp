@@ -45,11 +45,11 @@ float scale_for(double size) { return stbtt_ScaleForMappingEmToPixels(&font(), s
 
 }  // namespace
 
-Color mix(const Color& from, const Color& to, double share) {
+Color mix(const Color& from, const Color& to, double fraction) {
   Color mixed{};
   for (int k = 0; k < 3; ++k)
-    mixed[k] = static_cast<std::uint8_t>(0.5 + from[k] +
-                                         share * (to[k] - from[k]));  // NOLINT(bugprone-incorrect-roundings)
+    mixed[k] = static_cast<std::uint8_t>(
+        0.5 + from[k] + fraction * (to[k] - from[k]));  // NOLINT(bugprone-incorrect-roundings)
   return mixed;
 }
 

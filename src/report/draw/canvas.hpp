@@ -11,7 +11,7 @@ using Color = std::array<std::uint8_t, 3>;
 
 inline constexpr Color white{255, 255, 255}, ink{34, 38, 44}, faint_ink{100, 108, 118};
 
-[[nodiscard]] Color mix(const Color& from, const Color& to, double share);
+[[nodiscard]] Color mix(const Color& from, const Color& to, double fraction);
 
 /// In pixels from the top left corner.
 struct Spot {
@@ -26,7 +26,7 @@ class Canvas {
 
   void blend(int x, int y, const Color& color, double opacity = 1);
   void line(Spot from, Spot to, const Color& color, double thickness = 1.5);
-  /// `at` is on the baseline, and `anchor` the share of the text that lies left of it.
+  /// `at` is on the baseline, and `anchor` the fraction of the text that lies left of it.
   void text(Spot at, std::string_view utf8, double size, const Color& color, double anchor = 0);
   [[nodiscard]] static double text_width(std::string_view utf8, double size);
 

@@ -38,14 +38,15 @@ ColorScale::ColorScale(std::string_view quantity, std::span<const double> values
   const std::size_t stride = (values.size() / 200000 + 1) | 1;
   for (std::size_t n = 0; n < values.size(); ++n) {
     if (!std::isfinite(values[n])) continue;
-    least = std::min(least, values[n]), most = std::max(most, values[n]);
+    least = std::min(least, values[n]);
+    most = std::max(most, values[n]);
     if (n % stride == 0) some.push_back(values[n]);
   }
   double low = has_values() ? least : 0, high = has_values() ? most : 0;
   const std::string_view unit = QuantityName(quantity).unit;
   if (!some.empty() && !unit.empty()) {
-    const auto ranked = [&](double share) {
-      const auto place = some.begin() + std::lround(share * (count_of(some) - 1));
+    const auto ranked = [&](double fraction) {
+      const auto place = some.begin() + std::lround(fraction * (count_of(some) - 1));
       std::ranges::nth_element(some, place);
       return *place;
     };
@@ -59,11 +60,13 @@ ColorScale::ColorScale(std::string_view quantity, std::span<const double> values
   if (is_level) {
     low = std::max(low, high - most_decibels);
     const double lack = std::max(0.0, least_decibels - (high - low));
-    low -= lack / 2, high += lack / 2;
+    low -= lack / 2;
+    high += lack / 2;
   } else if (has_both_signs) {
     low = -(high = std::max(-low, high));
   } else if (!QuantityName(quantity).has_free_zero()) {
-    low = std::min(low, 0.0), high = std::max(high, 0.0);
+    low = std::min(low, 0.0);
+    high = std::max(high, 0.0);
   }
   axis = Axis::linear(quantity, low, high, 7);
 

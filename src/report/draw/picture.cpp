@@ -76,12 +76,12 @@ class Sheet {
     for (const double y : {top, bottom}) canvas_.line({left, y}, {right, y}, faint_ink, 1);
     across_.thin_ticks(view_.width, label_size);
     for (const auto& [value, label] : across_.ticks) {
-      const double x = std::lerp(left, right, across_.share(value));
+      const double x = std::lerp(left, right, across_.fraction(value));
       canvas_.line({x, bottom}, {x, bottom + 6}, faint_ink);
       canvas_.text({x, bottom + 28}, label, label_size, ink, 0.5);
     }
     for (const auto& [value, label] : upward_.ticks) {
-      const double y = std::lerp(bottom, top, upward_.share(value));
+      const double y = std::lerp(bottom, top, upward_.fraction(value));
       canvas_.line({left - 6, y}, {left, y}, faint_ink);
       canvas_.text({left - 11, y + 7}, label, label_size, ink, 1);
     }
@@ -129,7 +129,7 @@ class Sheet {
       }
     }
     for (const auto& [value, label] : axis.ticks) {
-      const double along = length * axis.share(value);
+      const double along = length * axis.fraction(value);
       const Spot end = at(along, bar_thickness + 6);
       canvas_.line(at(along, bar_thickness), end, faint_ink);
       canvas_.text(is_bar_beside_ ? Spot{end.x + 5, end.y + 7} : Spot{end.x, end.y + 22}, label, label_size,

@@ -30,7 +30,10 @@ class PlotSheet {
     for (const Curve& curve : curves_) {
       int count = 0;
       for (std::size_t n = 0; n < curve.x.size(); ++n)
-        if (is_drawn(curve.y[n])) range_.add(Vec3{curve.x[n], curve.y[n]}), ++count;
+        if (is_drawn(curve.y[n])) {
+          range_.add(Vec3{curve.x[n], curve.y[n]});
+          ++count;
+        }
       for (std::size_t n = 0; n < curve.spread.size(); ++n)
         for (const double limit : {curve.y[n] - curve.spread[n], curve.y[n] + curve.spread[n]})
           if (is_drawn(limit)) range_.add(Vec3{curve.x[n], limit});
@@ -143,8 +146,8 @@ class PlotSheet {
     const double left = std::max(least_left, 36 + upward.label_width(text_size));
     across.thin_ticks(right - left, text_size);
     const auto place = [&](double x, double y) {
-      return Spot{std::lerp(left, right, across.share(x)),
-                  std::lerp(bottom, frame_top, std::max(-0.005, upward.share(y)))};
+      return Spot{std::lerp(left, right, across.fraction(x)),
+                  std::lerp(bottom, frame_top, std::max(-0.005, upward.fraction(y)))};
     };
     for (const auto& [value, label] : across.ticks) {
       const Spot foot = place(value, upward.low);
@@ -184,7 +187,7 @@ class PlotSheet {
     const double scale_x = center.x - polar_radius - 64;
     line({scale_x, center.y}, {scale_x, center.y - polar_radius}, "#646c76");
     for (const auto& [value, label] : outward.ticks) {
-      const double radius = polar_radius * outward.share(value);
+      const double radius = polar_radius * outward.fraction(value);
       body_ += fmt::format(R"(<circle cx="{}" cy="{}" r="{:.1f}" fill="none" stroke="#dfe2e6"/>)", center.x,
                            center.y, std::abs(radius));
       line({scale_x - 4, center.y - radius}, {scale_x, center.y - radius}, "#646c76");
@@ -192,7 +195,7 @@ class PlotSheet {
     }
     text({scale_x - 8, center.y + 24}, outward.unit, "end");
     add_curves([&](double degrees, double y) {
-      return at(degrees, polar_radius * std::max(0.0, outward.share(y)));
+      return at(degrees, polar_radius * std::max(0.0, outward.fraction(y)));
     });
     return bottom + 44;
   }
@@ -201,7 +204,10 @@ class PlotSheet {
     double x = width;
     const auto add = [&](const std::string& label, const char* color) {
       const double length = 42 + Canvas::text_width(label, text_size);
-      if (x + length > width) x = least_left, y += 19;
+      if (x + length > width) {
+        x = least_left;
+        y += 19;
+      }
       line({x, y - 4.5}, {x + 18, y - 4.5}, color, 2.5);
       text({x + 24, y}, label, "start");
       x += length;

@@ -77,7 +77,10 @@ class Raster {
           const double value = at(column + k % 2 * (along < 0 ? -1 : 1), row + k / 2 * (across < 0 ? -1 : 1));
           const double weight =
               std::abs(1 - k % 2 - std::abs(along)) * std::abs((k < 2 ? 1 : 0) - std::abs(across));
-          if (k == 0 || !std::isnan(value)) sum += weight * value, weights += weight;
+          if (k == 0 || !std::isnan(value)) {
+            sum += weight * value;
+            weights += weight;
+          }
         }
         colors_[index_of(x, y)] = scale_(sum / weights);
       }
@@ -160,7 +163,10 @@ class Raster {
   }
 
   void put(std::size_t sample, double depth, const Color& color) {
-    if (depth > depths_[sample]) depths_[sample] = static_cast<float>(depth), colors_[sample] = color;
+    if (depth > depths_[sample]) {
+      depths_[sample] = static_cast<float>(depth);
+      colors_[sample] = color;
+    }
   }
 
   /// Calls `visit(sample, depth, barycentric coordinates)` where the triangle is in front.
@@ -204,14 +210,14 @@ bool paint_scene(Canvas& canvas, int left, int top, const Scene& scene, const Vi
   const Stage& stage = *scene.stage;
   const SurfaceMesh& mesh = stage.mesh;
   Raster raster(view, scale);
-  std::optional<Bounds> room = view.is_flat ? std::nullopt : stage.frame;
-  if (room) {
-    raster.add_outline(*room);
-    const Vec3 margin = 1e-6 * room->diagonal() * Vec3{1, 1, 1};
-    room = {room->lower - margin, room->upper + margin};
+  std::optional<Bounds> frame = view.is_flat ? std::nullopt : stage.frame;
+  if (frame) {
+    raster.add_outline(*frame);
+    const Vec3 margin = 1e-6 * frame->diagonal() * Vec3{1, 1, 1};
+    frame = {frame->lower - margin, frame->upper + margin};
   }
   raster.add_surface(
-      stage.solids, [](int, int) { return NAN; }, [&](int) { return room; });
+      stage.solids, [](int, int) { return NAN; }, [&](int) { return frame; });
   if (view.is_flat) raster.forget_depths();
 
   std::vector<std::optional<Bounds>> clips;

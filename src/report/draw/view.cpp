@@ -30,7 +30,10 @@ Vec3 find_bright_side(const Scene& scene) {
         visit(area_vector(mesh.corners(t)), value);
   };
   double size = 0, sum = 0, spread = 0;
-  for_each([&](Vec3 area, double value) { size += norm(area), sum += norm(area) * value; });
+  for_each([&](Vec3 area, double value) {
+    size += norm(area);
+    sum += norm(area) * value;
+  });
   Vec3 side;
   for_each([&](Vec3 area, double value) {
     side = side + (value - sum / size) * area;
@@ -82,7 +85,8 @@ View::View(const Scene& scene) {
   const double scale = std::min(most_width / extent.x, most_height / extent.y);
   width = static_cast<int>(std::lround(std::max(scale * extent.x, is_flat ? least_side : 1)));
   height = static_cast<int>(std::lround(std::max(scale * extent.y, is_flat ? least_side : 1)));
-  scale_x = width / extent.x, scale_y = height / extent.y;
+  scale_x = width / extent.x;
+  scale_y = height / extent.y;
 }
 
 }  // namespace fieldline::draw

@@ -1,0 +1,25 @@
+#pragma once
+
+// What `shape-model` and `[uncertainty]` share.
+
+#include "case/shapes/covariance_keys.hpp"
+#include "fieldline/case/result.hpp"
+
+namespace fieldline {
+
+class ShapeInput {
+ public:
+  /// `modes`, `nystroem_points`, `seed` and `[[covariance]]`
+  [[nodiscard]] static KeyList keys();
+
+  /// See `read_covariances`.
+  ShapeInput(const Section& table, const SurfaceInput* surface, SurfaceMesh mesh, Warnings& warnings);
+
+  /// Puts its choices under `method`, and warns where the modes miss much.
+  [[nodiscard]] ShapeModel build(const Device& device, Result& result, const Progress& progress) const;
+
+  shape_model::Process process;
+  int seed;
+};
+
+}  // namespace fieldline

@@ -1,0 +1,74 @@
+#include "case/shapes/shape_matching.hpp"
+
+#include "fieldline/geometry/shells.hpp"
+
+namespace fieldline {
+
+ShapeMatcher::ShapeMatcher(const SurfaceMesh& mesh, const SurfaceInput* surface, const Section* selection)
+    : forms_{{mesh}} {
+  if (surface == nullptr || !surface->has_file()) return;
+  Warnings repeated;
+  const SurfaceMesh whole = surface->unrefined_mesh(repeated);
+  forms_.push_back({selection == nullptr ? whole : submesh(whole, SurfaceInput::select(whole, *selection))});
+  if (forms_.back().mesh.triangle_count() == whole.triangle_count()) file_ = surface->only_file();
+  if (file_ != nullptr) forms_.push_back({file_->as_saved()});
+}
+
+std::optional<ShapeMatcher::Match> ShapeMatcher::match(const Geometry& shape) {
+  for (const bool is_repaired : {true, false}) {
+    const SurfaceMesh moved = is_repaired ? shape.mesh(std::nullopt) : shape.as_saved();
+    for (auto& [mesh, onto_mesh] : forms_) {
+      // An STL file has three vertices for each triangle, so as it is saved it would match any other of its
+      // size.
+      if (mesh.vertices.size() == 3 * mesh.triangles.size() && &mesh != &forms_[0].mesh) continue;
+      std::optional<std::vector<Vec3>> vertices = matching_vertices(mesh, moved);
+      if (!vertices) continue;
+      std::vector<Vec3> ways(vertices->size());
+      std::ranges::transform(*vertices, mesh.vertices, ways.begin(), std::minus());
+      if (!onto_mesh) {
+        SurfaceMesh proper{mesh.vertices, {}};
+        for (int t = 0; t < mesh.triangle_count(); ++t)
+          if (area(mesh.corners(t)) > 0) proper.triangles.push_back(mesh.triangles[t]);
+        onto_mesh.emplace(proper, forms_[0].mesh.vertices);
+      }
+      return Match{mesh.vertices, std::move(*vertices), (*onto_mesh)(ways)};
+    }
+  }
+  return std::nullopt;
+}
+
+std::string ShapeMatcher::describe_mismatch(const Geometry& shape) const {
+  const SurfaceMesh& mesh = forms_.back().mesh;
+  return fmt::format("{}, against {}{}", shape.describe_size(),
+                     file_ != nullptr ? file_->describe_size()
+                                      : fmt::format("{} vertices and {} triangles", mesh.vertices.size(),
+                                                    mesh.triangles.size()),
+                     shape.as_saved().triangles.size() == mesh.triangles.size() ? ", in another order" : "");
+}
+
+SurfaceMesh reference_among(const std::vector<Section>& examples) {
+  Warnings repeated;
+  const Geometry first = Geometry::first_of(examples[0], repeated);
+  SurfaceMesh best = first.mesh(std::nullopt), saved = first.as_saved();
+  if (best.vertices.size() == saved.vertices.size()) return best;
+  std::vector<Geometry> all;
+  for (const Section& example : examples)
+    Geometry::for_each(example, repeated,
+                       [&](const Geometry& geometry, const std::string&) { all.push_back(geometry); });
+  const auto serves_all = [&](const SurfaceMesh& mesh) {
+    return std::ranges::all_of(
+        all, [matcher = ShapeMatcher(mesh, nullptr, nullptr)](const Geometry& shape) mutable {
+          return matcher.match(shape).has_value();
+        });
+  };
+  if (serves_all(best)) return best;
+  for (const Geometry& other : all)
+    if (SurfaceMesh mesh = other.mesh(std::nullopt);
+        mesh.vertices.size() > best.vertices.size() && matching_vertices(mesh, saved))
+      best = std::move(mesh);
+  if (serves_all(best) || saved.vertices.size() == 3 * saved.triangles.size()) return best;
+  orient_shells(saved);
+  return saved;
+}
+
+}  // namespace fieldline

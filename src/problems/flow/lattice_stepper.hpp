@@ -1,0 +1,37 @@
+#pragma once
+
+#include "problems/flow/run.hpp"
+#include "run/stepper.hpp"
+
+namespace fieldline {
+
+/// What a flow of one phase and one of two share: they step to a given end, or until they are steady.
+class LatticeStepper : public Stepper {
+ public:
+  /// `unrest` begins a sentence on why the flow may not become steady.
+  LatticeStepper(const FlowRun& settings, const lbm::FlowPlan& plan, int sample_steps, std::string unrest);
+
+  [[nodiscard]] double time_step() const override { return plan_.time_step; }
+  /// Throws RunError for a flow that does not become steady.
+  [[nodiscard]] Moment end() override;
+  void show_progress(const Progress& progress, Moment end) const override;
+  /// To be called before any others are added.
+  void add_observers(Observers& observers) override;
+
+  [[nodiscard]] bool is_steady() const;
+
+ protected:
+  /// The totals, with their change since the last call.
+  [[nodiscard]] virtual lbm::Totals compare() = 0;
+  [[nodiscard]] virtual GridField snapshot(Precision precision) const = 0;
+
+ private:
+  class SteadyState;
+
+  const FlowRun& settings_;
+  const lbm::FlowPlan& plan_;
+  std::string unrest_;
+  const SteadyState* steady_state_ = nullptr;
+};
+
+}  // namespace fieldline

@@ -1,0 +1,178 @@
+// A free-surface flow as the time loop sees it.
+
+#include "problems/free_surface/job.hpp"
+#include "problems/free_surface/output.hpp"
+#include "run/snapshots.hpp"
+
+namespace fieldline {
+namespace {
+
+/// Of all the fluid. `depth` is that of a planar case, or 1.
+class FluidSurvey final : public Observer {
+ public:
+  FluidSurvey(const sph::Solver& solver, double depth) : solver_(solver), depth_(depth) {}
+
+  [[nodiscard]] Readings read() override {
+    const sph::Basin& basin = *solver_.model().basin;
+    const sph::Survey all = solver_.survey();
+    peak_mach_ = std::max(peak_mach_, all.mach);
+    peak_compression_ = std::max(peak_compression_, all.compression);
+    if (solver_.lost() > 0 && !first_loss_) first_loss_ = solver_.time();
+    return Readings{{"fluid"}}
+        .add("min_m", all.extent.lower, basin.dimensions)
+        .add("max_m", all.extent.upper, basin.dimensions)
+        .add("center_m", all.center, basin.dimensions)
+        .add("mean_velocity_m_per_s", all.mean_velocity, basin.dimensions)
+        .add("highest_speed_m_per_s", all.highest_speed)
+        .add("kinetic_energy_j", depth_ * all.kinetic_energy)
+        .add("volume_m3", depth_ * solver_.count() * basin.volume());
+  }
+
+  void serialize(Archive& archive) override {
+    archive.members("fluid")("peak_mach", peak_mach_)("peak_compression", peak_compression_)("first_loss",
+                                                                                             first_loss_);
+  }
+
+  void diagnose(Result& result) const {
+    result.method["peak_mach"] = peak_mach_;
+    result.method["peak_compression"] = peak_compression_;
+    if (peak_compression_ > 0.02 || peak_mach_ > 0.2)
+      result.warn(fmt::format(
+          "The fluid was too soft: its mean density changed by up to {:.2g} %, and its mean speed reached "
+          "{:.2g} of the speed of sound. Raise particles.sound_speed, and see that no moving wall traps it.",
+          100 * peak_compression_, peak_mach_));
+    if (first_loss_)
+      result.warn(
+          fmt::format("{}, {:.3g} % of the fluid, left the domain or got caught in a wall, from {:.3g} s on. "
+                      "What is lost does not fall back.",
+                      counted(solver_.lost(), "particle"),
+                      100.0 * solver_.lost() / (solver_.lost() + solver_.count()), *first_loss_));
+  }
+
+ private:
+  const sph::Solver& solver_;
+  double depth_;
+  double peak_mach_ = 0, peak_compression_ = 0;
+  std::optional<double> first_loss_;
+};
+
+}  // namespace
+
+class FreeSurfaceJob::Run final : public Stepper {
+ public:
+  explicit Run(const FreeSurfaceJob& job)
+      : job_(job), span_(job.choices_.span), solver_(job.device_, job.model_, job.choices_.scheme) {
+    schedule = {.stride = 4,  // sound crosses the support of the kernel in about three steps
+                .average_from = {.time = span_.average_from.value_or(Bounds::infinity)},
+                .has_fixed_step = false,
+                .unplotted = {"min_m", "max_m", "center_m", "mean_velocity_m_per_s", "highest_speed_m_per_s",
+                              "volume_m3", "torque_n_m", "velocity_m_per_s", "depth_m"}};
+  }
+
+  [[nodiscard]] Moment now() const override { return {solver_.steps(), solver_.time()}; }
+  [[nodiscard]] double time_step() const override { return job_.choices_.next_step(solver_); }
+  [[nodiscard]] Moment end() override {
+    return span_.steps ? Moment{*span_.steps} : Moment{.time = job_.model_.horizon};
+  }
+  void serialize(Archive& archive) override { solver_.serialize(archive); }
+
+  void advance(Moment until, const std::function<void()>& pause) override {
+    const double horizon = job_.is_driven_in_time_ ? job_.model_.horizon : Bounds::infinity;
+    while (!now().has_reached(until)) {
+      if (solver_.time() >= horizon)
+        throw InputError(
+            "gravity and the motions are known only up to the end of the case at {:g} s; raise time.end",
+            horizon);
+      pause();
+      job_.choices_.advance(solver_, std::min(until.time, horizon));
+    }
+  }
+
+  void add_observers(Observers& observers) override {
+    survey_ = &observers.add<FluidSurvey>(solver_, job_.region_.depth);
+    if (!job_.setup_.loaded.empty())
+      observers.add<Meter>([this, meter = solver_.load_meter()] { return readings_of(meter()); });
+    job_.instruments_.add_observers(observers, solver_, job_.fields_);
+    if (job_.fields_.empty()) return;
+    observers.add<Snapshots>(
+        *this, span_.interval, [this](Result& result, std::optional<double> time, bool is_first) {
+          write_particles(result, solver_, job_.setup_.loaded, job_.fields_, time, is_first);
+        });
+  }
+
+  [[nodiscard]] std::vector<NamedField> fields() override {
+    const std::size_t count = solver_.count();
+    return {vector_field("position_m", &sph::Particles::positions),
+            vector_field("velocity_m_per_s", &sph::Particles::velocities),
+            {"pressure_pa",
+             {count},
+             [this] { return particles().pressures; },
+             [this](std::span<const double> values) {
+               sph::Particles all = particles();
+               all.pressures.assign(values.begin(), values.end());
+               solver_.set_particles(all);
+               return false;
+             }},
+            {"id", {count}, [this] {
+               const std::vector<int> ids = particles().ids;
+               return std::vector<double>(ids.begin(), ids.end());
+             }}};
+  }
+
+  void diagnose(Result& result) const override { survey_->diagnose(result); }
+
+  void report(Result& result) override {
+    if (solver_.steps() > 0)
+      result.method["time_step_s"] = solver_.time() / static_cast<double>(solver_.steps());
+    if (!solver_.ranks().is_alone())
+      result.method.update(
+          {{"largest_share", solver_.largest_share()}, {"rebalancings", solver_.rebalancings()}});
+    record_halo(result, solver_.ranks(), solver_.halo_bytes());
+    result.results = {
+        {"time_s", solver_.time()},
+        {"particles",
+         {{"fluid", solver_.count()}, {"wall", job_.model_.walls->size()}, {"lost", solver_.lost()}}}};
+    result.answers = {"height_m", "force_n", "pressure_pa", "highest_speed_m_per_s"};
+    show_particles(result, solver_, job_.setup_.loaded);
+    if (span_.average_from && now().has_reached(end()) && !now().has_reached(schedule.average_from))
+      result.warn(fmt::format("The steps ended at {:.4g} s, before time.average_from, so there is no mean.",
+                              solver_.time()));
+  }
+
+ private:
+  [[nodiscard]] sph::Particles particles() const { return sorted_by_id(solver_.particles()); }
+
+  [[nodiscard]] Readings readings_of(const std::vector<sph::Load>& loads) const {
+    const FlowRegion& region = job_.region_;
+    Readings readings;
+    for (const LoadedBody& body : job_.setup_.loaded) {
+      readings.owner = {body.kind, body.name};
+      readings.add("force_n", region.depth * loads[body.body].force, region.dimensions)
+          .add_axial("torque_n_m", region.depth * loads[body.body].torque, region.dimensions);
+    }
+    return readings;
+  }
+
+  [[nodiscard]] NamedField vector_field(std::string name, std::vector<Vec3> sph::Particles::*member) {
+    const int dimensions = job_.region_.dimensions;
+    return {std::move(name),
+            {static_cast<std::size_t>(solver_.count()), static_cast<std::size_t>(dimensions)},
+            [=, this] { return components_of(particles().*member, dimensions); },
+            [=, this](std::span<const double> values) {
+              sph::Particles all = particles();
+              for (std::size_t n = 0; n < all.ids.size(); ++n)
+                (all.*member)[n] = vector_at(values, n, dimensions);
+              solver_.set_particles(all);
+              return false;
+            }};
+  }
+
+  const FreeSurfaceJob& job_;
+  const TimeSpan& span_;
+  sph::Solver solver_;
+  const FluidSurvey* survey_ = nullptr;
+};
+
+std::unique_ptr<Stepper> FreeSurfaceJob::start() { return std::make_unique<Run>(*this); }
+
+}  // namespace fieldline

@@ -1,0 +1,208 @@
+#include "problems/maxwell/stepper.hpp"
+
+#include "fieldline/dg/resolution.hpp"
+#include "problems/maxwell/energy.hpp"
+#include "problems/maxwell/pml_monitor.hpp"
+#include "problems/maxwell/section.hpp"
+#include "problems/maxwell/volume.hpp"
+#include "run/resumable_job.hpp"
+#include "run/snapshots.hpp"
+
+namespace fieldline {
+namespace {
+
+constexpr int most_doublings = 3;        // of a ring-down that is not resolved
+constexpr int most_pulse_lengths = 100;  // that fields get to die away
+
+class MaxwellStepper final : public MaxwellRun {
+ public:
+  MaxwellStepper(const MaxwellSetup& its_setup, const MaxwellExcitation& its_excitation, RingDownFit& fit)
+      : MaxwellRun(its_setup, its_excitation, its_setup.space.model, its_setup.schedule.time_step),
+        reported_fit_(fit) {
+    if (const auto from = plan_.span.average_from) schedule.average_from = {plan_.sample_at(*from)};
+    schedule.history = named_for("probes", excitation);
+    schedule.subject = excitation.name;
+    schedule.unplotted = {"h_a_m"};
+  }
+
+  /// After the planned steps, the ring-down doubles until it is resolved. Then the fields die away.
+  [[nodiscard]] Moment end() override {
+    while (!is_analysed_) {
+      if (solver.steps() < goal_) return {goal_};
+      energy_->measure();
+      analyse();
+      is_analysed_ = fit_.doubtful.empty() || plan_.span.has_end() || doublings_++ == most_doublings;
+      if (!is_analysed_) goal_ = plan_.sample_at(2 * solver.time() - excitation.quiet_time);
+    }
+    if (const int latest = plan_.sample_at(most_pulse_lengths * excitation.quiet_time);
+        plan_.tolerance && remaining_energy() > *plan_.tolerance && solver.steps() < latest)
+      return {latest};
+    energy_->measure();
+    ended_at_ = solver.steps();
+    return now();
+  }
+
+  void show_progress(const Progress& progress, Moment end) const override {
+    const double split = plan_.tolerance ? 0.6 : 1;
+    if (is_analysed_)
+      progress.part(split, 1, "dying away")
+          .report(
+              std::clamp(std::log(remaining_energy()) / std::log(plan_.tolerance.value_or(0.1)), 0.0, 1.0));
+    else
+      progress.part(0, split, doublings_ == 0 ? "stepping" : "ringing down")
+          .report(solver.steps() / static_cast<double>(end.step));
+  }
+
+  void add_observers(Observers& observers) override {
+    if (setup.model().layer && !setup.bands.sweep.empty()) observers.add<PmlMonitor>(*this);
+    setup.far_fields.add_observer(observers, *this);
+    energy_ = &observers.add<EnergyMonitor>(*this);
+    add_probe_observers(observers, *this);
+    observers.add<MaxwellSection>(*this, *energy_);
+    if (setup.bands.resonances) ring_down_ = &observers.add<RingDown>(*this);
+    if (!setup.writes_volume) return;
+    observers.add<Snapshots>(
+        *this, plan_.span.interval,
+        [this](Result& result, std::optional<double> time, bool) { write_volume(*this, time, result); });
+  }
+
+  void serialize(Archive& archive) override {
+    Members members = archive.members("maxwell");
+    members("goal", goal_)("doublings", doublings_)("is_analysed", is_analysed_)("found", fit_)("was_set",
+                                                                                                was_set_);
+    if (archive.is_reading && plan_.has_new_end) {
+      goal_ = plan_.steps;
+      doublings_ = 0;
+      is_analysed_ = false;
+    }
+    MaxwellRun::serialize(archive);
+  }
+
+  [[nodiscard]] std::vector<NamedField> fields() override {
+    if (positions_.empty())
+      positions_ = lattice_positions(setup.model().mesh(), solver.elements(), setup.scheme.order);
+    const std::size_t elements = setup.model().mesh().element_count();
+    const std::vector<std::size_t> shape{elements, positions_.size() / elements, 3};
+    return {{"e_v_m", shape, [this] { return arrays_of(total_fields())[0].values; },
+             [this](std::span<const double> values) { return set(&dg::Fields::e, values); }},
+            {"h_a_m", shape, [this] { return arrays_of(total_fields())[1].values; },
+             [this](std::span<const double> values) { return set(&dg::Fields::h, values); }},
+            {"position_m", shape, [this] { return components_of(positions_, 3); }}};
+  }
+
+  void diagnose(Result& result) const override {
+    for (const Warning& doubt : doubts_) result.warn(doubt);
+  }
+
+  void report(Result& result) override {
+    energy_->measure();
+    if (ended_at_ != solver.steps()) analyse();
+    reported_fit_ = fit_;
+    record_halo(result, setup.device.ranks(), solver.halo_bytes());
+    if (has_sweep()) {
+      diagnose_sweep(result);
+      for (const double frequency : setup.bands.sweep)
+        result.results["sweep"].push_back({{"frequency_hz", frequency}});
+    } else if (!setup.bands.sweep.empty()) {
+      result.warn(fmt::format("Results by frequency need the whole pulse, which lasts until {:.4g} s.",
+                              excitation.quiet_time));
+    }
+    if (ring_down_ != nullptr) result.results["resonances"] = Json::array();
+    if (setup.exact) result.results["error_l2"] = relative_error(*setup.exact, result);
+    result.results["time_s"] = solver.time();
+    result.results["energy_j"] = energy_->summary();
+  }
+
+ private:
+  [[nodiscard]] double remaining_energy() const { return energy_->present() / energy_->of_waves(); }
+
+  void analyse() {
+    if (ring_down_ != nullptr) fit_ = ring_down_->analyse(setup.bands.resonances.value());
+    fit_.was_set = was_set_;
+  }
+
+  [[nodiscard]] std::vector<dg::Fields> total_fields() const {
+    std::vector<dg::Fields> values = solver.fields_at(lattice_points(setup.scheme.order));
+    add_incident(values, positions_, *this, 1);
+    return values;
+  }
+
+  bool set(Vec3 dg::Fields::*field, std::span<const double> numbers) {
+    std::vector<dg::Fields> values = total_fields();
+    for (std::size_t n = 0; n < values.size(); ++n)
+      if (!is_finite(values[n].*field = vector_at(numbers, n, 3)))
+        throw InputError("the value at {} m is not finite", format_point(positions_[n]));
+    add_incident(values, positions_, *this, -1);
+    solver.set_lattice_values(values);
+    was_set_ = true;
+    ended_at_ = -1;
+    energy_->accept_change();
+    if (ring_down_ != nullptr) ring_down_->begin_anew();
+    // The near field of a source would pass for short waves.
+    if (!excitation.signals.empty() || !doubts_.empty()) return false;
+    if (const double frequency = solver.phase_per_step() / (2 * pi * time_step()); frequency > 0)
+      diagnose_frequency(setup.model(), setup.scheme.order, frequency,
+                         ", which is typical of the fields that were set", doubts_);
+    return false;
+  }
+
+  void diagnose_sweep(Result& result) const {
+    if (was_set_)
+      result.warn({"Results by frequency hold the fields that were set, as if the sources had made them.",
+                   Severity::grave});
+    if (energy_->present() > 1e-5 * energy_->of_waves())
+      result.warn(
+          fmt::format("The fields still have {:.2g} % of their peak amplitude at the end, so results by "
+                      "frequency are cut short, most "
+                      "of all near resonances. A later time.end mends that where there is loss.",
+                      100 * std::sqrt(energy_->present() / energy_->of_waves())));
+    const auto [lowest, highest] = std::ranges::minmax(setup.bands.sweep);
+    const double ringing = solver.time() - excitation.quiet_time;
+    if (setup.scheme.flux == dg::Flux::upwind && ringing > excitation.quiet_time &&
+        energy_->present() < energy_->of_waves()) {
+      const double damping =
+          2 * pi * highest * dg::numerical_damping(setup.model(), setup.scheme.order, highest).worst;
+      if (const double fraction = 2 * damping * ringing / std::log(energy_->of_waves() / energy_->present());
+          fraction > 0.02)
+        result.warn(fmt::format(
+            "The model rings, and the method's own damping may take {:.0f} % off its peaks. Raise `order`.",
+            100 * std::min(fraction, 1.0)));
+    }
+    if (0.02 * std::abs(sweep_scale(lowest)) > std::abs(sweep_scale(setup.bands.pulses.value().center())))
+      result.warn(fmt::format(
+          "A pulse without charge is weak at {:g} Hz, so results there may be far off. Run frequencies below "
+          "a twentieth of the band's end apart.",
+          lowest));
+  }
+
+  double relative_error(const FieldExpressions& exact, Result& result) const {
+    const auto [error, size] = solver.deviation_from(exact.at(solver.time()));
+    const auto given = [&](const dg::Energy& squares) {
+      return (exact.e.empty() ? 0 : squares.electric) + (exact.h.empty() ? 0 : squares.magnetic);
+    };
+    if (given(size) * vacuum_permittivity / 2 <= 1e-4 * energy_->present())
+      result.warn(
+          "The exact fields are nearly zero at the end, so the relative error says little; give both e and "
+          "h.");
+    return std::sqrt(given(error) / given(size));
+  }
+
+  const MaxwellSchedule& plan_ = setup.schedule;
+  RingDownFit& reported_fit_;
+  EnergyMonitor* energy_ = nullptr;
+  RingDown* ring_down_ = nullptr;
+  RingDownFit fit_;
+  int goal_ = plan_.steps, doublings_ = 0, ended_at_ = -1;
+  bool is_analysed_ = false, was_set_ = false;
+  std::vector<Vec3> positions_;  ///< of the nodes, once a caller has asked for fields
+  Warnings doubts_;
+};
+
+}  // namespace
+
+std::unique_ptr<Stepper> start_maxwell(const MaxwellSetup& setup, const MaxwellExcitation& excitation,
+                                       RingDownFit& fit) {
+  return std::make_unique<MaxwellStepper>(setup, excitation, fit);
+}
+
+}  // namespace fieldline
