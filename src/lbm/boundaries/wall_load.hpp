@@ -28,7 +28,7 @@ class WallLoad {
   };
 
   void add_face(int link);
-  void complete_diagonals(int link, int rim_direction);
+  void complete_diagonals(int link, int edge_direction);
   void add_weight(const Patch& owner, int link, Vec3 force, Vec3 place);
   [[nodiscard]] Vec3 arm_to(Vec3 place) const;
   [[nodiscard]] Load on_slivers(double time) const;
