@@ -2,7 +2,7 @@
 
 Most of clang-tidy's time goes to the system's headers, so many sources are checked together. Their text is joined, not
 included: the static analyzer and the checks for unused declarations look only at the main file. The build's unity groups
-are merged further. Names of different sources may then clash, so a merged group that fails is checked again in its parts.
+are merged further. Names of different sources may then clash, so a merged group that fails is checked again in halves.
 """
 
 import json
@@ -21,6 +21,11 @@ BUILD = ROOT / "build"
 NOT_FOR_CLANG = r" -(fno-tree-ter|f(no-)?sched\S+|Wno-maybe-uninitialized|Wno-subobject-linkage|include \S+)"
 # The name of a type, a function or a variable that is defined outside any other.
 TOP_LEVEL_NAME = r"^(?:struct|class|enum class|enum|using) (\w+)|^[a-zA-Z][^\n({=;\[]* (\w+)(?: =|[({])|^#define (\w+)"
+SHADOWING_IN_OTHER_SOURCE = re.compile(
+    r"^([^:\n]+):.* error: declaration shadows a variable in namespace .*\n(?:(?!/).*\n)*"
+    r"(?!\1:)[^:\n]+\.cpp:.* note: previous declaration is here\n(?:(?!/).*\n)*",
+    re.MULTILINE,
+)
 # Beyond this the headers are a small part of the time, and fewer groups would leave cores idle.
 MOST_MERGED_BYTES = 400_000
 
@@ -102,15 +107,20 @@ def findings_in(units: list[Unit]) -> str:
     run = subprocess.run(command, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True)
     places = [f"{source}:{n + 1}" for source, text in zip(sources, texts) for n in range(text.count("\n"))]
     report = re.sub(re.escape(str(joined)) + r":(\d+)", lambda line: places[int(line[1]) - 1], run.stdout)
-    return "" if run.returncode == 0 else report or f"clang-tidy ended with {run.returncode} on {sources[0]}.\n"
+    # A variable does not shadow one that is private to another source.
+    report, false_findings = SHADOWING_IN_OTHER_SOURCE.subn("", report)
+    if run.returncode == 0 or (run.returncode == 1 and false_findings and "error: " not in report):
+        return ""
+    return report or f"clang-tidy ended with {run.returncode} on {sources[0]}.\n"
 
 
 def check(units: list[Unit]) -> bool:
     findings = findings_in(units)
     if findings and len(units) > 1:
         first = next((line for line in findings.splitlines() if "error" in line), "")
-        print(f"Checking {len(units)} merged groups apart, after: {first}", flush=True)
-        findings = "".join(findings_in([unit]) for unit in units)
+        print(f"Checking {len(units)} merged groups in two halves, after: {first}", flush=True)
+        half = len(units) // 2
+        return all([check(units[:half]), check(units[half:])])
     print(findings, end="", flush=True)
     return not findings
 

@@ -85,7 +85,7 @@ bool is_unit_cell(const std::string& cell) {
 class CsvReader {
  public:
   explicit CsvReader(const std::filesystem::path& path) : file_{path.string()} {
-    Scanner text(path);
+    FileScanner text(path);
     for (int number = 1; !text.rest().empty(); ++number) {
       const std::string_view raw = text.rest().substr(0, text.rest().find_first_of("\r\n"));
       if (text.line().find_first_not_of(",;\t \"") == std::string_view::npos) continue;

@@ -15,10 +15,10 @@
 namespace fieldline {
 
 /// A cursor over a file of words, lines and binary values, whose errors name the file and the place.
-class Scanner {
+class FileScanner {
  public:
   /// Passes over a UTF-8 byte order mark, and refuses an empty file and UTF-16.
-  explicit Scanner(const std::filesystem::path& path);
+  explicit FileScanner(const std::filesystem::path& path);
 
   [[nodiscard]] std::string_view rest() const { return std::string_view(bytes_).substr(position_); }
   /// Passes over white space.

@@ -59,8 +59,9 @@ NativeKernel SimdKernels<bem::CompressedKernels, this_instruction_set>::find(
                      : bem::find_in<Real, is_complex, has_decay, has_dipoles, bem::BATCH>(name);
         };
         // With decay the exponential takes most of the time, so the kernels with dipoles serve all.
-        return specialization.integer("HAS_DIPOLES") != 0 ? find.template operator()<true>()
-                                                          : find.template operator()<has_decay>();
+        if constexpr (!has_decay)
+          if (specialization.integer("HAS_DIPOLES") == 0) return find.template operator()<false>();
+        return find.template operator()<true>();
       });
 }
 

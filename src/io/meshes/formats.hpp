@@ -6,9 +6,9 @@
 
 namespace fieldline {
 
-[[nodiscard]] SurfaceMesh read_stl(Scanner& file);
-[[nodiscard]] SurfaceMesh read_obj(Scanner& file);
-[[nodiscard]] SurfaceMesh read_ply(Scanner& file);
-[[nodiscard]] SurfaceMesh read_msh_surface(Scanner& file, Warnings& warnings);
+[[nodiscard]] SurfaceMesh read_stl(FileScanner& file);
+[[nodiscard]] SurfaceMesh read_obj(FileScanner& file);
+[[nodiscard]] SurfaceMesh read_ply(FileScanner& file);
+[[nodiscard]] SurfaceMesh read_msh_surface(FileScanner& file, Warnings& warnings);
 
 }  // namespace fieldline

@@ -21,7 +21,7 @@ constexpr std::array<ElementType, 31> element_types{
 
 class MshReader {
  public:
-  explicit MshReader(Scanner& file) : file_(file) {}
+  explicit MshReader(FileScanner& file) : file_(file) {}
 
   MshFile read() {
     while (!file_.at_end()) {
@@ -197,7 +197,7 @@ class MshReader {
     }
   }
 
-  Scanner& file_;
+  FileScanner& file_;
   MshFile mesh_;
   int version_ = 0;
   bool is_binary_ = false, has_wide_sizes_ = false;
@@ -222,6 +222,6 @@ std::string name_of_element_type(int type) {
                      type);
 }
 
-MshFile read_msh(Scanner& file) { return MshReader(file).read(); }
+MshFile read_msh(FileScanner& file) { return MshReader(file).read(); }
 
 }  // namespace fieldline

@@ -29,6 +29,6 @@ struct MshFile {
 [[nodiscard]] std::string name_of_element_type(int type);
 
 /// MSH 2 and 4.1, text and binary.
-[[nodiscard]] MshFile read_msh(Scanner& file);
+[[nodiscard]] MshFile read_msh(FileScanner& file);
 
 }  // namespace fieldline

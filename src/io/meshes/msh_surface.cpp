@@ -33,7 +33,7 @@ void add_elements(SurfaceMesh& mesh, const MshFile::Block& block) {
 
 }  // namespace
 
-SurfaceMesh read_msh_surface(Scanner& file, Warnings& warnings) {
+SurfaceMesh read_msh_surface(FileScanner& file, Warnings& warnings) {
   MshFile msh = read_msh(file);
   std::erase_if(msh.blocks, [](const MshFile::Block& block) { return block.dimension != 2; });
   const auto any_block = [&](auto&& holds) {

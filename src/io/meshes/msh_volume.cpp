@@ -165,7 +165,7 @@ class VolumeReader {
 }  // namespace
 
 VolumeMesh read_volume(const std::filesystem::path& path, Warnings& warnings, double metres) {
-  Scanner file(path);
+  FileScanner file(path);
   if (lower_case(path.extension().string()) != ".msh")
     throw InputError("{}: a volume must be a Gmsh mesh of tetrahedra; mesh it in Gmsh and save it as .msh",
                      path.string());

@@ -8,7 +8,7 @@ namespace fieldline {
 namespace {
 
 /// The next line without its comment, joined with the following ones while it ends in a backslash.
-std::string statement(Scanner& file) {
+std::string statement(FileScanner& file) {
   std::string text(file.line());
   while (text.ends_with('\\')) {
     text.back() = ' ';
@@ -18,7 +18,7 @@ std::string statement(Scanner& file) {
   return text;
 }
 
-void read_face(const Scanner& file, std::span<const std::string_view> corners, SurfaceMesh& mesh) {
+void read_face(const FileScanner& file, std::span<const std::string_view> corners, SurfaceMesh& mesh) {
   if (corners.size() < 3) file.fail("a face has fewer than three vertices; a truncated file ends like this");
   const long long known = count_of(mesh.vertices);
   std::vector<int> polygon;
@@ -34,7 +34,7 @@ void read_face(const Scanner& file, std::span<const std::string_view> corners, S
 
 }  // namespace
 
-SurfaceMesh read_obj(Scanner& file) {
+SurfaceMesh read_obj(FileScanner& file) {
   SurfaceMesh mesh;
   GroupIndex groups(mesh);
   std::map<std::string, std::vector<std::string>> current_names;  // by keyword

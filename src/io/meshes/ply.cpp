@@ -9,7 +9,7 @@
 namespace fieldline {
 namespace {
 
-using ReadValue = double (*)(Scanner&);
+using ReadValue = double (*)(FileScanner&);
 
 struct Property {
   std::string name;
@@ -24,11 +24,11 @@ struct Element {
 };
 
 template <class T>
-double read_as(Scanner& file) {
+double read_as(FileScanner& file) {
   return file.binary<T>();
 }
 
-ReadValue reader_of(const Scanner& file, std::string_view type, bool is_binary) {
+ReadValue reader_of(const FileScanner& file, std::string_view type, bool is_binary) {
   static const std::map<std::string_view, ReadValue> readers{
       {"char", read_as<std::int8_t>},     {"int8", read_as<std::int8_t>},
       {"uchar", read_as<std::uint8_t>},   {"uint8", read_as<std::uint8_t>},
@@ -41,10 +41,10 @@ ReadValue reader_of(const Scanner& file, std::string_view type, bool is_binary) 
       {"double", read_as<double>},        {"float64", read_as<double>}};
   const auto found = readers.find(type);
   if (found == readers.end()) file.fail("'{}' is no PLY type; export the file again", excerpt(type));
-  return is_binary ? found->second : +[](Scanner& text) { return text.number(); };
+  return is_binary ? found->second : +[](FileScanner& text) { return text.number(); };
 }
 
-std::vector<Element> read_header(Scanner& file) {
+std::vector<Element> read_header(FileScanner& file) {
   file.expect("ply");
   std::vector<Element> elements;
   bool is_binary = false;
@@ -72,7 +72,7 @@ std::vector<Element> read_header(Scanner& file) {
   return elements;
 }
 
-int whole(const Scanner& file, double value) {
+int whole(const FileScanner& file, double value) {
   if (!(std::abs(value) < 2e9) || value != std::floor(value))
     file.fail("{} is no index or count; export the file again", value);
   return static_cast<int>(value);
@@ -84,7 +84,7 @@ struct Record {
   std::optional<int> group;
 };
 
-Record read_record(Scanner& file, const Element& element) {
+Record read_record(FileScanner& file, const Element& element) {
   static const std::set<std::string> group_names{
       "group", "group_id", "label", "material_index", "patch", "physical", "gmsh:physical", "region", "tag"};
   Record record;
@@ -118,7 +118,7 @@ void add_strips(SurfaceMesh& mesh, std::span<const int> vertices) {
 
 }  // namespace
 
-SurfaceMesh read_ply(Scanner& file) {
+SurfaceMesh read_ply(FileScanner& file) {
   SurfaceMesh mesh;
   GroupIndex groups(mesh);
   for (const Element& element : read_header(file)) {

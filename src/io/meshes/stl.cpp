@@ -12,7 +12,7 @@ void add_facet(SurfaceMesh& mesh) {
   mesh.triangles.push_back({end - 3, end - 2, end - 1});
 }
 
-SurfaceMesh read_binary(Scanner& file) {
+SurfaceMesh read_binary(FileScanner& file) {
   file.skip(header_bytes);
   const std::size_t count = file.binary<std::uint32_t>(), present = file.rest().size() / facet_bytes;
   if (present < count)
@@ -34,7 +34,7 @@ SurfaceMesh read_binary(Scanner& file) {
   return mesh;
 }
 
-void read_text_facet(Scanner& file, SurfaceMesh& mesh) {
+void read_text_facet(FileScanner& file, SurfaceMesh& mesh) {
   for (int word = 0; lower_case(file.word()) != "loop"; ++word)
     if (word == 5) file.fail("expected 'outer loop'; the file is damaged, so export it again");
   for (int corner = 0; corner < 3; ++corner) {
@@ -47,7 +47,7 @@ void read_text_facet(Scanner& file, SurfaceMesh& mesh) {
   add_facet(mesh);
 }
 
-SurfaceMesh read_text(Scanner& file) {
+SurfaceMesh read_text(FileScanner& file) {
   SurfaceMesh mesh;
   GroupIndex groups(mesh);
   for (int solid = 1; !file.at_end(); ++solid) {
@@ -73,7 +73,7 @@ SurfaceMesh read_text(Scanner& file) {
 
 }  // namespace
 
-SurfaceMesh read_stl(Scanner& file) {
+SurfaceMesh read_stl(FileScanner& file) {
   // Binary headers may begin with "solid" too, but their triangle count and facets hold zero bytes.
   const std::string_view start = file.rest().substr(0, 1024);
   if (start.find('\0') != std::string_view::npos) return read_binary(file);

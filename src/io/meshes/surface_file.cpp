@@ -5,7 +5,7 @@
 namespace fieldline {
 
 SurfaceMesh read_surface(const std::filesystem::path& path, Warnings& warnings) {
-  Scanner file(path);
+  FileScanner file(path);
   const std::string extension = lower_case(path.extension().string());
   SurfaceMesh mesh;
   if (extension == ".stl")
