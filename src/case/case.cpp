@@ -141,8 +141,9 @@ Case Case::copy() const { return parse(document_->text, document_->file, documen
 
 void Case::check_keys(const KeyList& keys) const { check_node(*document_, document_->root, "", keys, keys); }
 
-void Case::pass_over(const std::vector<std::string>& keys) const {
-  document_->used.insert(keys.begin(), keys.end());
+void Case::adopt_reads(const Case& original) const {
+  document_->used = original.document_->used;
+  document_->mentioned = original.document_->mentioned;
 }
 
 Warnings Case::unused_keys() const {
@@ -164,7 +165,6 @@ Fingerprint Case::fingerprint() const {
 
 void Case::adopt_files(const Case& copy) const {
   document_->paths = copy.document_->paths;
-  document_->contents = copy.document_->contents;
   for (const std::string& path : document_->paths) document_->set(path, *copy.document_->find(path));
 }
 

@@ -95,7 +95,11 @@ ParameterSets Case::parameters() const {
       if (!std::isfinite(set[name])) table.fail(&formula, "the expression has no finite value");
     }
   }
-  bind(all.swept.empty() ? all.sets.front() : plain);
+  // What all runs share may stand outside them, in `expect`.
+  NamedNumbers shared = all.sets.front();
+  for (const NamedNumbers& set : all.sets)
+    std::erase_if(shared, [&](const auto& entry) { return set.at(entry.first) != entry.second; });
+  bind(shared);
   return all;
 }
 

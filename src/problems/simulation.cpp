@@ -75,7 +75,7 @@ void Simulation::prepare_checkpoints(Checkpoints& checkpoints, const CheckpointP
   if (job == nullptr) return;
   std::vector<std::string> free_keys = job->free_keys();
   free_keys.emplace_back("expect");
-  // The voxels that these pick count by their checksum, which a sweep has only of its first run.
+  // The voxels that these pick count by their checksum, except in a sweep, whose runs may differ in them.
   if (!is_sweep_)
     free_keys.insert(free_keys.end(), {"image.pore", "image.channel", "image.frame", "image.ignore_header"});
   checkpoints = Checkpoints(policy, ranks, std::move(fingerprint), free_keys);

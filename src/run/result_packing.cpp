@@ -37,12 +37,20 @@ static void serialize(Members& members, Field& field) {
                                                                         piece.tetrahedron_order);
 }
 
-static void serialize(Members& members, ResultFile& file) {
+std::string content_of(const ResultFile& file) {
   std::ostringstream stream;
-  if (!members.is_reading) file.write(stream);
-  std::string content = std::move(stream).str();
+  file.write(stream);
+  return std::move(stream).str();
+}
+
+std::function<void(std::ostream&)> writer_of(std::string content) {
+  return [bytes = std::move(content)](std::ostream& out) { out << bytes; };
+}
+
+static void serialize(Members& members, ResultFile& file) {
+  std::string content = members.is_reading ? "" : content_of(file);
   members("name", file.name)("extension", file.extension)("content", content);
-  if (members.is_reading) file.write = [content](std::ostream& out) { out << content; };
+  if (members.is_reading) file.write = writer_of(std::move(content));
 }
 
 void serialize(Members& members, Curve& curve) {

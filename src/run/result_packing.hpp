@@ -18,6 +18,9 @@ void serialize(Members& members, Scene& scene);
 /// Without its scenes and its grids.
 void serialize(Members& members, Result& result);
 
+[[nodiscard]] std::string content_of(const ResultFile& file);
+[[nodiscard]] std::function<void(std::ostream&)> writer_of(std::string content);
+
 /// The state of what the finished parts of a run add to this result from now on, but for `method`.
 [[nodiscard]] std::function<void(Archive&)> findings_in(Result& result);
 

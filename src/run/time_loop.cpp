@@ -15,6 +15,7 @@ TimeLoop::TimeLoop(std::unique_ptr<Stepper> stepper, Checkpoints& checkpoints, O
     for (const auto& observer : observers_) observer->serialize(archive);
   });
   checkpoints.end_restoring();
+  if (is_sampled_ && is_averaged()) series_.miss_start_of_average();
   if (!std::exchange(is_sampled_, true) && stepper_->schedule.samples_start) sample();
 }
 

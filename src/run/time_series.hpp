@@ -51,6 +51,8 @@ class TimeSeries {
   /// Times must not fall, and a sample at the time of the last replaces it. Once `is_averaged` has held, it
   /// must hold for all later samples.
   void record(double time, std::vector<Reading> readings, bool is_averaged);
+  /// For a run that resumes after its average has begun: without saved sums, there are no statistics.
+  void miss_start_of_average() { averaged_from_ = averaged_from_.value_or(-1); }
   [[nodiscard]] bool is_empty() const { return quantities_.empty(); }
   [[nodiscard]] bool ends_at(double time) const { return !times_.empty() && times_.back() == time; }
 

@@ -1,8 +1,7 @@
 #include "study/parameter_study.hpp"
 
-#include <sstream>
-
 #include "fieldline/base/lists.hpp"
+#include "run/result_packing.hpp"
 #include "run/resumable_job.hpp"
 #include "study/run_comparison.hpp"
 #include "study/study.hpp"
@@ -36,7 +35,10 @@ class ParameterStudy final : public ResumableJob {
   /// That of the run that needs the most memory.
   [[nodiscard]] Plan plan() const override { return plan_; }
   [[nodiscard]] std::vector<std::string> free_keys() const override {
-    return {std::string(ParameterSets::key.name)};
+    std::vector<std::string> keys;
+    for (const std::string& name : parameters_.swept)
+      keys.push_back(fmt::format("{}.{}", ParameterSets::key.name, name));
+    return keys;
   }
 
   void serialize_plan(Archive& archive, const Checkpoints& checkpoints, Warnings& /*warnings*/) override {
@@ -79,8 +81,8 @@ class ParameterStudy final : public ResumableJob {
   [[nodiscard]] Prepared prepare(int index) const {
     Prepared run{input_.copy()};
     run.input.check_keys(problem_.keys);
+    run.input.adopt_reads(input_);
     run.input.bind(parameters_.sets[index]);
-    run.input.pass_over({"problem", "expect"});
     run.job = with_place("with " + label_of(parameters_.sets[index], parameters_.swept),
                          [&] { return problem_.prepare(run.input.root(), device_, run.warnings); });
     std::ranges::move(run.input.unused_keys(), std::back_inserter(run.warnings));
@@ -124,11 +126,8 @@ class ParameterStudy final : public ResumableJob {
     for (Field& field : part.fields) field.name += suffix;
     for (GridField& field : part.grids) field.name += suffix;
     for (ResultFile& file : part.files) {
-      // Its content may refer to the job.
-      std::ostringstream content;
-      file.write(content);
-      file = {file.name + suffix, file.extension,
-              [bytes = std::move(content).str()](std::ostream& out) { out << bytes; }};
+      file.name += suffix;
+      file.write = writer_of(content_of(file));  // its own may refer to the job
     }
   }
 

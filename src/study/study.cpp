@@ -20,6 +20,7 @@ class Ledger {
     std::ranges::stable_partition(all, [&](int index) { return is_begun(index); });
     return all;
   }
+  void forget_begun() { begun_.clear(); }
   [[nodiscard]] bool is_begun(int index) const { return study_.runs[index].name == begun_; }
   [[nodiscard]] std::int64_t done() const {
     return std::ssize(holders_) - std::ranges::count(holders_, nobody);
@@ -64,7 +65,6 @@ class Ledger {
 
   /// Each rank takes one of these, unless a signal stops it.
   void solve_apart(std::span<const int> round, const Checkpoints& checkpoints, const Progress& progress) {
-    begun_.clear();
     bool is_done = false;
     if (ranks_.rank() < count_of(round)) {
       std::optional<LaunchPoll> poll;
@@ -79,7 +79,7 @@ class Ledger {
         parts_[round[ranks_.rank()]] = std::move(part);
         is_done = true;
       } catch (const Stopped&) {
-        is_done = false;
+        if (!poll) throw;  // that of an outer study, whose run this is
       }
     }
     const std::vector<int> outcomes = ranks_.gather_all(std::vector{is_done ? 1 : 0});
@@ -141,7 +141,10 @@ void Study::run(const Communicator& ranks, Checkpoints& checkpoints, Result& res
   Ledger ledger(*this, ranks);
   const auto kept = checkpoints.keep([&](Archive& archive) { ledger.serialize(archive); });
   const std::vector<int> lacking = ledger.lacking();
-  if (!is_collective || lacking.empty() || !ledger.is_begun(lacking[0])) checkpoints.end_restoring();
+  if (!is_collective || lacking.empty() || !ledger.is_begun(lacking[0])) {
+    checkpoints.end_restoring();
+    ledger.forget_begun();
+  }
   if (!checkpoints.is_nested()) checkpoints.resumed_from_step = ledger.done();
   const int width = is_collective ? 1 : ranks.size();
   std::vector<double> before{0};  // the work before each round

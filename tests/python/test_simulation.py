@@ -368,3 +368,9 @@ def test_fields_that_were_set_ring_at_the_resonance_of_their_mode():
     box.advance_to_end()
     (mode,) = box.result().summary["results"]["resonances"]
     assert mode["frequency_hz"] == approx(299792458 / 2 * np.hypot(1, 1 / 0.8), rel=1e-3)
+    box["e"] = (np.sin(np.pi * x) * np.sin(np.pi * y / 0.8))[..., None] * [0, 0, 2]
+    box["h"] = 0
+    box.advance_to(1.2e-7)
+    box.advance_to_end()
+    (louder,) = box.result().summary["results"]["resonances"]
+    assert louder["amplitude_v_m"] == approx(2 * mode["amplitude_v_m"], rel=0.02)

@@ -97,3 +97,49 @@ def test_samples_of_a_shape_resume_and_ranks_share_them(tmp_path):
     assert stopped.stop(signal.SIGTERM, 0.02)
     assert_identical(stopped.finish("--resume"), whole.finish())
     assert_agree(Run(tmp_path, "ball", uncertain, out="shared", ranks=2).finish(), whole)
+
+
+def test_a_signal_leaves_no_frequency_with_a_part_of_its_samples(tmp_path):
+    uncertain = "uncertainty={samples=150, covariance=[{type='scaling', relative_deviation=0.01}]}"
+    run = Run(tmp_path, "sweep", uncertain, "frequency=[20, 21, 22, 23]", "mesh.size=1.2", ranks=2)
+    assert run.stop(signal.SIGTERM, 0.1)
+    frequencies = [row["frequency_hz"] for row in rows_of(run.finish("--resume"), "samples")]
+    assert [frequencies.count(each) for each in set(frequencies)] == [150] * 4
+
+
+def test_a_sweep_resumes_only_with_the_same_scan_and_the_same_other_parameters(tmp_path):
+    def cropped(lengths, edge=1e-6):
+        parameters = f"parameters={{length={lengths}, edge={edge}}}"
+        return Run(
+            tmp_path,
+            "rock",
+            parameters,
+            "axes=['z']",
+            "image.voxel=edge",
+            "image.crop={from=[0, 0, 0], to=['length', 10, 18]}",
+        )
+
+    cropped([8, 12]).finish("--resume")
+    assert cropped([7, 8, 12]).finish("--resume").summary["resumed_from_step"] == 2
+    assert "parameters.edge was" in cropped([8, 12], 2e-6).finish("--resume", status=2).errors
+    scan = np.load(tmp_path / "rock.npy")
+    scan[..., 11] = 1
+    np.save(tmp_path / "rock.npy", scan)
+    assert "image.file was" in cropped([8, 12]).finish("--resume", status=2).errors
+
+
+def test_a_run_that_was_begun_and_dropped_can_come_back(tmp_path):
+    def with_steps(counts):
+        return Run(tmp_path, "duct", f"parameters.count={counts}", "time.steps=count")
+
+    with_steps([2]).finish("--resume")
+    assert with_steps([2, 1000]).stop(signal.SIGTERM)
+    with_steps([2]).finish("--resume", "--set", "expect=[{result='runs.0.time_s', near=2, abs=0}]")
+    assert [run["time_s"] for run in with_steps([2, 1000]).finish("--resume").summary["results"]["runs"]] == [2, 1000]
+
+
+def test_a_range_and_a_known_answer_may_use_parameters(tmp_path):
+    parameters = "parameters={top=2, volts={from=1, to='top', step=1}, farads='top * 0.556e-10'}"
+    expect = "expect=[{result='runs.1.capacitance_f.0.0', near='farads', rel=0.03}]"
+    run = Run(tmp_path, "ball", parameters, expect, "conductor.0.potential=volts").finish()
+    assert "no effect" not in run.errors

@@ -144,8 +144,8 @@ class Case {
 
   /// Refuses any key that is not among `keys` or their members, naming one that is close.
   void check_keys(const KeyList& keys) const;
-  /// These count as read.
-  void pass_over(const std::vector<std::string>& keys) const;
+  /// For a copy: the keys and the parameters that the original has read count as read.
+  void adopt_reads(const Case& original) const;
   /// A sentence for each key that was given but has not been read.
   [[nodiscard]] Warnings unused_keys() const;
   /// The case as TOML, with the defaults that were read and with absolute paths.
@@ -160,7 +160,7 @@ class Case {
   [[nodiscard]] ParameterSets parameters() const;
   /// Lets them use these.
   void bind(const NamedNumbers& parameters) const;
-  /// For a case that only its copies read: takes over what one of them has found out about its files.
+  /// For a case that only its copies read: takes over which files one of them has found.
   void adopt_files(const Case& copy) const;
 
  private:

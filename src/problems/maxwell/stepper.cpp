@@ -38,7 +38,7 @@ class MaxwellStepper final : public MaxwellRun {
         plan_.tolerance && remaining_energy() > *plan_.tolerance && solver.steps() < latest)
       return {latest};
     energy_->measure();
-    ended_at_ = solver.steps();
+    if (ended_at_ < 0) ended_at_ = solver.steps();
     return now();
   }
 
@@ -136,6 +136,11 @@ class MaxwellStepper final : public MaxwellRun {
     solver.set_lattice_values(values);
     was_set_ = true;
     ended_at_ = -1;
+    is_analysed_ = false;
+    doublings_ = 0;
+    if (!plan_.span.has_end())
+      goal_ =
+          plan_.sample_at(std::max(solver.time() - excitation.quiet_time, 0.0) + plan_.steps * time_step());
     energy_->accept_change();
     if (ring_down_ != nullptr) ring_down_->begin_anew();
     // The near field of a source would pass for short waves.
