@@ -5,6 +5,7 @@
 #include "case/document.hpp"
 #include "fieldline/base/files.hpp"
 #include "io/checkpoint_file.hpp"
+#include "io/images/image_file.hpp"
 
 namespace fieldline {
 namespace {
@@ -89,7 +90,8 @@ std::string format_toml(const toml::table& root) {
 std::string describe_files(const std::filesystem::path& pattern) {
   std::size_t size = 0;
   std::uint32_t checksum = 0;
-  for (const std::filesystem::path& path : detail::files_fitting(pattern)) {
+  const bool is_folder = std::filesystem::is_directory(pattern);
+  for (const std::filesystem::path& path : is_folder ? slices_in(pattern) : detail::files_fitting(pattern)) {
     const std::string bytes = read_file(path);
     size += bytes.size();
     checksum = checksum_of(std::as_bytes(std::span(bytes)), checksum);

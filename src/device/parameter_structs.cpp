@@ -45,7 +45,7 @@ struct Flattener {
   /// Those of one declaration, such as "scalar rate, force[3]".
   std::string members_in(std::string_view declaration, const std::string& prefix) {
     std::vector<std::string_view> members = split(declaration, ',');
-    const std::string_view type = members[0].substr(0, members[0].rfind(' '));
+    const std::string_view type = trim(members[0].substr(0, members[0].find_last_of(" \n")));
     members[0].remove_prefix(type.size());
     const auto refusal = [&] {
       return DeviceError(

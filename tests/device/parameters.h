@@ -5,7 +5,8 @@ typedef struct {
 
 typedef struct {
   unsigned char shift;
-  Line line;
+  Line  // a type may stand on a line of its own
+      line;
   FL_IN_RESTRICT(scalar) x;
   int64 last;
   FL_OUT(stored) y;

@@ -66,6 +66,11 @@ def test_folder_of_slices_in_the_order_of_their_numbers(cpu, extension, mode):
     for stray in ("Thumbs.db", "._core 7_1.png", "log.txt"):
         (folder / stray).write_text("other")
     assert (solid_of(cpu, "slices") == SOLID).all()
+    if mode == "1":
+        assert (
+            len(cpu.results(SAMPLE, "image.file=slices", "parameters.edge=[1e-6, 2e-6]", "image.voxel=edge")["runs"])
+            == 2
+        )
     (folder / f"core 7_5.{extension}").rename(folder / f"preview.{extension}")
     assert "not of one numbered series" in cpu.refusal(SAMPLE, "image.file=slices")
     (folder / f"preview.{extension}").unlink()

@@ -273,7 +273,7 @@ def test_a_second_run_in_one_folder_is_refused(tmp_path):
             first.kill()
 
 
-@pytest.mark.parametrize("name", ["steady", "vapour", "box", "dam", "sweep"])
+@pytest.mark.parametrize("name", ["steady", "rock", "vapour", "box", "ringing", "dam", "sweep"])
 def test_stored_checkpoints_of_format_1_still_resume(tmp_path, name):
     run = Run(tmp_path, name, "output={fields=[]}")
     run.out.mkdir()

@@ -51,18 +51,17 @@ NativeKernel find_in(std::string_view name) {
 template <>
 NativeKernel SimdKernels<bem::CompressedKernels, this_instruction_set>::find(
     std::string_view name, const Specialization& specialization) {
-  return bem::with_green_options<bem::Variants::all>(
-      specialization, [&]<class Real, bool is_complex, bool has_decay>() {
-        const auto find = [&]<bool has_dipoles>() {
-          return specialization.integer("VECTORS") == 1
-                     ? bem::find_in<Real, is_complex, has_decay, has_dipoles, 1>(name)
-                     : bem::find_in<Real, is_complex, has_decay, has_dipoles, bem::BATCH>(name);
-        };
-        // With decay the exponential takes most of the time, so the kernels with dipoles serve all.
-        if constexpr (!has_decay)
-          if (specialization.integer("HAS_DIPOLES") == 0) return find.template operator()<false>();
-        return find.template operator()<true>();
-      });
+  return bem::with_green_options(specialization, [&]<class Real, bool is_complex, bool has_decay>() {
+    const auto find = [&]<bool has_dipoles>() {
+      return specialization.integer("VECTORS") == 1
+                 ? bem::find_in<Real, is_complex, has_decay, has_dipoles, 1>(name)
+                 : bem::find_in<Real, is_complex, has_decay, has_dipoles, bem::BATCH>(name);
+    };
+    // With decay the exponential takes most of the time, so the kernels with dipoles serve all.
+    if constexpr (!has_decay)
+      if (specialization.integer("HAS_DIPOLES") == 0) return find.template operator()<false>();
+    return find.template operator()<true>();
+  });
 }
 
 }  // namespace fieldline

@@ -24,13 +24,12 @@ struct Kernels : WorkItem {
 template <>
 NativeKernel SimdKernels<bem::FieldKernels, this_instruction_set>::find(
     std::string_view name, const Specialization& specialization) {
-  return bem::with_green_options<bem::Variants::general_in_single_precision>(
-      specialization, [&]<class Real, bool is_complex, bool has_decay>() {
-        using Values = bem::Kernels<Real, is_complex, has_decay, false>;
-        using Gradients = bem::Kernels<Real, is_complex, has_decay, true>;
-        if (specialization.integer("HAS_GRADIENT") != 0) return kernel_named<&Gradients::potential_at>(name);
-        return kernel_named<&Values::potential_at, &Values::far_field_at, &Values::green_samples>(name);
-      });
+  return bem::with_green_options(specialization, [&]<class Real, bool is_complex, bool has_decay>() {
+    using Values = bem::Kernels<Real, is_complex, has_decay, false>;
+    using Gradients = bem::Kernels<Real, is_complex, has_decay, true>;
+    if (specialization.integer("HAS_GRADIENT") != 0) return kernel_named<&Gradients::potential_at>(name);
+    return kernel_named<&Values::potential_at, &Values::far_field_at, &Values::green_samples>(name);
+  });
 }
 
 }  // namespace fieldline

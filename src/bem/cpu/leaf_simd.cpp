@@ -29,7 +29,7 @@ struct Kernels : WorkItem {
 template <>
 NativeKernel SimdKernels<bem::LeafKernels, this_instruction_set>::find(std::string_view name,
                                                                        const Specialization& specialization) {
-  return bem::with_operator_options<bem::Variants::all>(
+  return bem::with_operator_options(
       specialization, [&]<class Real, auto... options>() {
         return kernel_named<per_group<&bem::Kernels<Real, options...>::fill_leaf_blocks>>(name);
       });

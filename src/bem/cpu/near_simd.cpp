@@ -28,7 +28,7 @@ struct Kernels : WorkItem {
 template <>
 NativeKernel SimdKernels<bem::NearKernels, this_instruction_set>::find(std::string_view name,
                                                                        const Specialization& specialization) {
-  return bem::with_operator_options<bem::Variants::general_in_single_precision>(
+  return bem::with_operator_options(
       specialization, [&]<class Real, bool is_complex, bool has_decay, bool is_mixed, int corners>() {
         // Beside the mixed integrand and the subdivision, the test for decay costs little.
         using K = bem::Kernels<Real, is_complex, has_decay || is_mixed, is_mixed, corners>;

@@ -9,22 +9,18 @@
 namespace fieldline::bem {
 namespace {
 
-enum class Variants { all, general_in_single_precision };
-
-template <Variants variants, class Real>
-constexpr bool has_special_variants =
 #ifdef FIELDLINE_FEW_KERNELS
-    false;
+constexpr bool has_special_variants = false;
 #else
-    variants == Variants::all || std::is_same_v<Real, double>;
+constexpr bool has_special_variants = true;
 #endif
 
 /// Calls `body.template operator()<Real, IS_COMPLEX, HAS_DECAY>()`.
-template <Variants variants, class Body>
+template <class Body>
 NativeKernel with_green_options(const Specialization& specialization, const Body& body) {
   return with_precision(specialization.precision, [&]<class Real>(Real) {
     const auto call = [&]<bool is_complex>() {
-      if constexpr (has_special_variants<variants, Real>)
+      if constexpr (has_special_variants)
         if (specialization.integer("HAS_DECAY") == 0)
           return body.template operator()<Real, is_complex, false>();
       return body.template operator()<Real, is_complex, true>();
@@ -36,9 +32,9 @@ NativeKernel with_green_options(const Specialization& specialization, const Body
 
 /// Calls `body.template operator()<Real, IS_COMPLEX, HAS_DECAY, IS_MIXED, CORNERS>()`. With decay the
 /// exponential takes most of the time, so the mixed kernels serve all operators.
-template <Variants variants, class Body>
+template <class Body>
 NativeKernel with_operator_options(const Specialization& specialization, const Body& body) {
-  return with_green_options<variants>(specialization, [&]<class Real, bool is_complex, bool has_decay>() {
+  return with_green_options(specialization, [&]<class Real, bool is_complex, bool has_decay>() {
     const auto call = [&]<bool is_mixed>() {
       return specialization.integer("CORNERS") == 3
                  ? body.template operator()<Real, is_complex, has_decay, is_mixed, 3>()

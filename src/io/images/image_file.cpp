@@ -45,9 +45,7 @@ struct SliceName {
 
 void read_folder(const fs::path& folder, Segmenter& image) {
   std::vector<SliceName> slices;
-  for (const fs::path& file : fs::directory_iterator(folder))
-    if (is_picture(file) && !file.filename().string().starts_with('.') && file.filename() != "report.png")
-      slices.emplace_back(file);
+  for (const fs::path& file : slices_in(folder)) slices.emplace_back(file);
   if (slices.empty()) throw InputError("the folder has no TIFF or PNG slices");
   std::ranges::sort(slices, {}, [](const SliceName& slice) { return std::tie(slice.series, slice.numbers); });
   // The number that varies counts the slices, as in core_0001_8bit. Any other belongs to the series.
@@ -116,6 +114,15 @@ void read_raw(const fs::path& path, const ImageRequest& request, Segmenter& imag
 }
 
 }  // namespace
+
+std::vector<fs::path> slices_in(const fs::path& folder) {
+  std::vector<fs::path> files;
+  for (const fs::path& file : fs::directory_iterator(folder))
+    if (is_picture(file) && !file.filename().string().starts_with('.') && file.filename() != "report.png")
+      files.push_back(file);
+  std::ranges::sort(files);
+  return files;
+}
 
 bool is_raw_image(const fs::path& path) {
   std::error_code ignored;

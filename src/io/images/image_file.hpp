@@ -50,6 +50,8 @@ struct SegmentedImage {
 };
 
 [[nodiscard]] bool is_raw_image(const std::filesystem::path& path);
+/// The pictures of a folder that count as slices, by name.
+[[nodiscard]] std::vector<std::filesystem::path> slices_in(const std::filesystem::path& folder);
 /// Holds only the crop in memory, at a byte for each voxel. Throws InputError.
 [[nodiscard]] SegmentedImage read_image(const std::filesystem::path& path, const ImageRequest& request);
 
