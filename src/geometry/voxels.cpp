@@ -52,7 +52,10 @@ class WindingSets {
     auto [root, to_a] = find(a);
     auto [other, to_b] = find(b);
     int between = to_a + periods - to_b;
-    if (other < root) std::swap(root, other), between = -between;
+    if (other < root) {
+      std::swap(root, other);
+      between = -between;
+    }
     winds_[root] = winds_[root] || winds_[other] || (root == other && between != 0);
     if (root != other) {
       parents_[other] = root;

@@ -28,8 +28,7 @@ class ParameterStudy final : public ResumableJob {
       of_runs.push_back(run.warnings);
     }
     plan_.details["runs"] = count();
-    warnings = merged_warnings(
-        of_runs, [&](int index) { return label_of(parameters_.sets[index], parameters_.swept); });
+    warnings = merged_warnings(of_runs, parameters_);
   }
 
   /// That of the run that needs the most memory.

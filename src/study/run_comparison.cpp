@@ -123,15 +123,32 @@ std::string label_of(const NamedNumbers& parameters, std::span<const std::string
   return join(parts);
 }
 
-Warnings merged_warnings(std::span<const Warnings> of_runs, const std::function<std::string(int)>& label) {
+Warnings merged_warnings(std::span<const Warnings> of_runs, const ParameterSets& parameters) {
+  const std::vector<NamedNumbers>& sets = parameters.sets;
   std::map<std::string, std::set<int>> runs_with;
   for (int run = 0; run < count_of(of_runs); ++run)
     for (const Warning& warning : of_runs[run]) runs_with[warning].insert(run);
   Warnings merged;
   for (int run = 0; run < count_of(of_runs); ++run)
-    for (const Warning& warning : of_runs[run])
-      merged.push_back(runs_with[warning].size() == of_runs.size() ? warning
-                                                                   : warning.about("With " + label(run)));
+    for (const Warning& warning : of_runs[run]) {
+      const std::set<int> runs = std::exchange(runs_with[warning], {});
+      if (runs.empty()) continue;
+      std::vector<std::string> shared = parameters.swept;
+      for (const int other : runs)
+        std::erase_if(shared,
+                      [&](const std::string& name) { return sets[other].at(name) != sets[run].at(name); });
+      const auto is_alike = [&](const NamedNumbers& set) {
+        return std::ranges::all_of(
+            shared, [&](const std::string& name) { return set.at(name) == sets[run].at(name); });
+      };
+      if (runs.size() == sets.size())
+        merged.push_back(warning);
+      else if (std::ranges::count_if(sets, is_alike) == std::ssize(runs))
+        merged.push_back(warning.about("With " + label_of(sets[run], shared)));
+      else
+        for (const int other : runs)
+          merged.push_back(warning.about("With " + label_of(sets[other], parameters.swept)));
+    }
   sort_by_severity(merged);
   return merged;
 }
@@ -152,7 +169,7 @@ void add_run(Result run, const NamedNumbers& parameters, std::span<const std::st
   std::ranges::move(run.files, std::back_inserter(whole.files));
   if (!is_shown) return;
   for (Scene& scene : run.scenes) {
-    scene.caption = listed({scene.caption, label});
+    scene.caption = listed({scene.caption, "with " + label});
     whole.scenes.push_back(std::move(scene));
   }
   for (Plot& plot : run.plots)

@@ -3,6 +3,7 @@
 // The results of runs with different parameters, as one result.
 
 #include "fieldline/base/expression.hpp"
+#include "fieldline/case/case.hpp"
 #include "fieldline/case/result.hpp"
 
 namespace fieldline {
@@ -10,9 +11,8 @@ namespace fieldline {
 /// "gap = 0.1, width = 2", of these names.
 [[nodiscard]] std::string label_of(const NamedNumbers& parameters, std::span<const std::string> names);
 
-/// Those that not all runs have begin with the label of their run.
-[[nodiscard]] Warnings merged_warnings(std::span<const Warnings> of_runs,
-                                       const std::function<std::string(int)>& label);
+/// Those that not all runs have begin with the parameters that tell which do.
+[[nodiscard]] Warnings merged_warnings(std::span<const Warnings> of_runs, const ParameterSets& parameters);
 
 /// Adds an entry to `runs`, and rows to the tables. A run that `is_shown` also adds its pictures and its
 /// curves.

@@ -299,7 +299,7 @@ def assert_agree(run, reference, tolerance=1e-9, but=()):
     """Relative to the largest number of the same name. What cancels to rounding is left out."""
     ours, theirs = contents(run), contents(reference)
     assert ours.keys() == theirs.keys()
-    assert run.summary["warnings"] == reference.summary["warnings"]
+    assert "warnings" in but or run.summary["warnings"] == reference.summary["warnings"]
 
     def quantity(name):
         name = re.sub("(?<=velocity)_[xyz]|(?<=:[eh])[xyz]|(?<=:)[xyz](?=_)", "", name)

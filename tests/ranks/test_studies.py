@@ -72,6 +72,12 @@ def test_bad_parameters_are_refused_before_the_first_run(tmp_path, overrides, wo
     assert words in run.errors and not run.out.exists()
 
 
+def test_a_warning_names_the_parameters_that_bring_it(tmp_path):
+    parameters = "parameters={edge=[0.4, 2], volts=[1, 2]}"
+    run = Run(tmp_path, "ball", parameters, "mesh.size=edge", "conductor.0.potential=volts").finish()
+    assert [warning.split(":")[0] for warning in run.summary["warnings"]] == ["With edge = 2"]
+
+
 def test_a_parameter_that_nothing_uses_gets_a_warning(tmp_path):
     assert "parameters.gap" in Run(tmp_path, "ball", "parameters.gap=[1, 2]").finish().errors
 

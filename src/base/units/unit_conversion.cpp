@@ -82,7 +82,8 @@ class UnitSystem {
       throw RunError("the database of units cannot be loaded: {}", std::strerror(errno));
     const std::jthread writer([&] {
       std::FILE* const file = fdopen(ends[1], "w");
-      std::fputs(xml.c_str(), file), std::fclose(file);
+      std::fputs(xml.c_str(), file);
+      std::fclose(file);
     });
     ut_system* const system = ut_read_xml(fmt::format("/dev/fd/{}", ends[0]).c_str());
     for (char rest = 0; read(ends[0], &rest, 1) > 0;) {

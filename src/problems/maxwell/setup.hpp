@@ -1,8 +1,8 @@
 #pragma once
 
-#include "problems/maxwell/far_fields.hpp"
 #include "problems/maxwell/model.hpp"
-#include "problems/maxwell/probes.hpp"
+#include "problems/maxwell/observers/far_fields.hpp"
+#include "problems/maxwell/observers/probes.hpp"
 #include "problems/maxwell/schedule.hpp"
 
 namespace fieldline {

@@ -1,9 +1,9 @@
 #include "problems/maxwell/stepper.hpp"
 
 #include "fieldline/dg/resolution.hpp"
-#include "problems/maxwell/energy.hpp"
-#include "problems/maxwell/pml_monitor.hpp"
-#include "problems/maxwell/section.hpp"
+#include "problems/maxwell/observers/energy.hpp"
+#include "problems/maxwell/observers/pml_monitor.hpp"
+#include "problems/maxwell/observers/section.hpp"
 #include "problems/maxwell/volume.hpp"
 #include "run/resumable_job.hpp"
 #include "run/snapshots.hpp"

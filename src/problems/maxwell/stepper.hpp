@@ -1,6 +1,6 @@
 #pragma once
 
-#include "problems/maxwell/resonances.hpp"
+#include "problems/maxwell/observers/resonances.hpp"
 
 namespace fieldline {
 

@@ -1,4 +1,4 @@
-#include "problems/maxwell/resonances.hpp"
+#include "problems/maxwell/observers/resonances.hpp"
 
 #include "run/time_loop.hpp"
 

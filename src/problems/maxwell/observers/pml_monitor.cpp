@@ -1,4 +1,4 @@
-#include "problems/maxwell/pml_monitor.hpp"
+#include "problems/maxwell/observers/pml_monitor.hpp"
 
 #include <fmt/format.h>
 

@@ -1,4 +1,4 @@
-#include "problems/maxwell/probes.hpp"
+#include "problems/maxwell/observers/probes.hpp"
 
 #include <bit>
 

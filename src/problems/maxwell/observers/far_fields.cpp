@@ -1,4 +1,4 @@
-#include "problems/maxwell/far_fields.hpp"
+#include "problems/maxwell/observers/far_fields.hpp"
 
 #include "problems/maxwell/run.hpp"
 

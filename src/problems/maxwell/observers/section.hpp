@@ -3,7 +3,7 @@
 // The picture of a `maxwell` run: the electric field on a plane through the volume.
 
 #include "geometry/volume/cut_volume.hpp"
-#include "problems/maxwell/energy.hpp"
+#include "problems/maxwell/observers/energy.hpp"
 
 namespace fieldline {
 

@@ -1,4 +1,4 @@
-#include "problems/maxwell/section.hpp"
+#include "problems/maxwell/observers/section.hpp"
 
 #include "base/units/units.hpp"
 #include "problems/common/figures.hpp"

@@ -1,4 +1,4 @@
-#include "problems/maxwell/energy.hpp"
+#include "problems/maxwell/observers/energy.hpp"
 
 namespace fieldline {
 namespace {
