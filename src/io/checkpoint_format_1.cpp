@@ -148,7 +148,8 @@ class Transcriber {
     std::int64_t whole = 0;
     if (kind == 'r') old_(real);
     if (kind == 'c') old_(whole);
-    return kind == 'c' ? packed(whole) + value(whole != 0 ? 't' : 'n') : packed(whole = std::llround(real));
+    if (kind != 'c') whole = std::llround(real);
+    return packed(whole) + (kind == 'c' ? value(whole != 0 ? 't' : 'n') : "");
   }
 
   std::string list(std::string_view& shape) {

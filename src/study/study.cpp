@@ -17,7 +17,7 @@ class Ledger {
   [[nodiscard]] std::vector<int> lacking() const {
     std::vector<int> all = indices(count_of(holders_));
     std::erase_if(all, [&](int index) { return holders_[index] != nobody; });
-    std::ranges::stable_partition(all, [&](int index) { return is_begun(index); });
+    std::stable_partition(all.begin(), all.end(), [&](int index) { return is_begun(index); });
     return all;
   }
   void forget_begun() { begun_.clear(); }

@@ -10,9 +10,9 @@ namespace fieldline::bem {
 namespace {
 
 #ifdef FIELDLINE_FEW_KERNELS
-constexpr bool has_special_variants = false;
+inline constexpr bool has_special_variants = false;
 #else
-constexpr bool has_special_variants = true;
+inline constexpr bool has_special_variants = true;
 #endif
 
 /// Calls `body.template operator()<Real, IS_COMPLEX, HAS_DECAY>()`.

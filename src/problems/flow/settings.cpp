@@ -59,7 +59,7 @@ FlowSettings::FlowSettings(const Section& root, const Device& device)
 }
 
 lbm::FlowPlan FlowSettings::plan(const lbm::FlowModel& model) const {
-  const lbm::FlowPlan plan = lbm::plan_flow(model, options);
+  lbm::FlowPlan plan = lbm::plan_flow(model, options);
   require_fit(plan);
   return plan;
 }

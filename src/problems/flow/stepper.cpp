@@ -129,10 +129,12 @@ class FlowJob::Run final : public LatticeStepper {
     };
     lbm::FlowModel model = job_.setup_.model;
     FlowSettings settings = job_.settings_;
-    if (first == 0)
+    if (first == 0) {
       model.initial_pressure = column(0);
-    else
-      model.initial_velocity = {{column(1), column(2), column(3)}};
+    } else {
+      lbm::VectorQuantity& velocity = model.initial_velocity.emplace();
+      for (int axis = 0; axis < 3; ++axis) velocity.parts[axis] = column(1 + axis);
+    }
     settings.options.least_speed = speed;
     job_.make_plan(std::move(model), settings);
   }
