@@ -51,7 +51,7 @@ TimeSpan::TimeSpan(const Section& its_time, const Section& its_output, Ending en
               ending == Ending::steady ? "a steady flow has no average" : "an average needs a known end");
 }
 
-void TimeSpan::require_fit(double duration, double time_step, bool has_fields) const {
+void TimeSpan::require_fit(double duration, double time_step) const {
   if (!(duration / time_step <= most_steps))
     time.fail(nullptr,
               "{:.3g} s take {:.3g} steps of {:.3g} s, past the limit of {:.0e}; check the units, or shorten "
@@ -59,9 +59,13 @@ void TimeSpan::require_fit(double duration, double time_step, bool has_fields) c
               duration, duration / time_step, time_step, 1.0 * most_steps);
   if (average_from && *average_from >= duration * (1 - 1e-9))
     time.fail(&average_key, "the run ends at {:.6g} s, before the average begins; lower it", duration);
-  if (interval && has_fields && duration / std::max(*interval, time_step) > most_snapshots)
-    output.fail(&interval_key, "this gives {:.3g} snapshots, past the limit of {:g}; raise it",
-                duration / std::max(*interval, time_step), most_snapshots);
+}
+
+void TimeSpan::require_few_snapshots(double duration, double least_interval) const {
+  if (const double count = duration / std::max(interval.value_or(duration), least_interval);
+      count > most_snapshots)
+    output.fail(&interval_key, "this gives {:.3g} snapshots, past the limit of {:g}; raise it", count,
+                most_snapshots);
 }
 
 int steps_to_reach(double end, double time_step, const Checkpoints& checkpoints) {

@@ -20,8 +20,10 @@ struct TimeSpan {
   TimeSpan(const Section& its_time, const Section& its_output, Ending ending);
 
   [[nodiscard]] bool has_end() const { return end || steps; }
-  /// Refuses a run of too many steps or snapshots, and an average that begins too late.
-  void require_fit(double duration, double time_step, bool has_fields) const;
+  /// Refuses a run of too many steps, and an average that begins too late.
+  void require_fit(double duration, double time_step) const;
+  /// `least_interval` is the step, unless that shrinks to meet each snapshot.
+  void require_few_snapshots(double duration, double least_interval) const;
 
   Section time, output;
   std::optional<double> end, step, average_from, interval;

@@ -75,7 +75,7 @@ def test_what_the_model_cannot_hold_is_refused_with_its_cause(cpu, overrides, wo
         (["phase.0.dynamic_viscosity=5e-5"], "viscosity of 'water' makes the time step"),
         (
             ["gravity=[0,-9.81]", 'obstacle=[{name="o",shape="sphere",center=[2e-4,0],radius=5e-5}]'],
-            "its stairs can hold",
+            "its staircase can hold",
         ),
         (["interaction=3"], "has no effect"),
     ],

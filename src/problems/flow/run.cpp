@@ -58,7 +58,8 @@ void FlowRun::require_fit(const lbm::FlowPlan& plan) const {
         "the flow of {:.3g} m/s would run at a Mach number of {:.3g} on the lattice; remove this key, "
         "or give at most {:.3g} s",
         plan.speed, plan.mach, plan.time_step * lbm::most_mach / plan.mach);
-  span.require_fit(plan.steps * plan.time_step, plan.time_step, !fields.empty());
+  span.require_fit(plan.steps * plan.time_step, plan.time_step);
+  if (!fields.empty()) span.require_few_snapshots(plan.steps * plan.time_step, plan.time_step);
 }
 
 void FlowRun::extend(lbm::FlowPlan& saved, const lbm::FlowPlan& fresh, const lbm::FlowModel& model,

@@ -48,7 +48,8 @@ FreeSurfaceJob::FreeSurfaceJob(const Section& root, Device device, Warnings& war
                                              [](const Value& part) { return part.depends_on_any("t"); })) {
   setup_.diagnose_walls(model_, mean_gravity_, warnings);
   choices_.diagnose_motions(setup_.loaded, warnings);
-  choices_.span.require_fit(choices_.duration, choices_.first_step(), !fields_.empty());
+  choices_.span.require_fit(choices_.duration, choices_.first_step());
+  if (!fields_.empty()) choices_.span.require_few_snapshots(choices_.duration, 0);
   const sph::Basin& basin = *model_.basin;
   const double fluid = static_cast<double>(count_ = basin.count(sph::Basin::fluid)),
                walls = static_cast<double>(model_.walls->size());

@@ -97,7 +97,7 @@ MaxwellSchedule::MaxwellSchedule(const Section& root, const Section& output,
     time.fail(nullptr,
               "the run ends at {:.4g} s, but the pulse lasts until {:.4g} s; remove `end` and `steps`", end,
               quiet);
-  span.require_fit(end, time_step, false);
+  span.require_fit(end, time_step);
 
   steps = static_cast<int>(std::ceil(end / time_step * (1 - 1e-12)));
   const double highest = std::max(sources.highest_frequency, bands.resonances.value_or(Band()).to);

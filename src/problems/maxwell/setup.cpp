@@ -94,7 +94,7 @@ void MaxwellSetup::read_output(const Section& root) {
     output.fail(&fields_key,
                 "writing {:.3g} nodes needs {} of memory, but the host has {}; set this key to []", nodes,
                 format_bytes(bytes), format_bytes(static_cast<double>(available_host_memory())));
-  schedule.span.require_fit(schedule.steps * schedule.time_step, schedule.time_step, true);
+  schedule.span.require_few_snapshots(schedule.steps * schedule.time_step, schedule.time_step);
 }
 
 Json MaxwellSetup::method() const {
