@@ -35,8 +35,11 @@
 #endif
 #define FL_FUNCTION static
 #define FL_GLOBAL
-#define FL_PARAMETER(Struct, name) Struct name
-#define FL_UNPACK(Struct, name) static_cast<void>(name)
+// A struct by value would be copied for each work item; of this copy, the compiler keeps only what is used.
+// NOLINTBEGIN(bugprone-macro-parentheses): they declare the names
+#define FL_PARAMETER(Struct, name) const Struct& name##_given
+#define FL_UNPACK(Struct, name) [[maybe_unused]] Struct name = name##_given
+// NOLINTEND(bugprone-macro-parentheses)
 #define FL_ADD_TO(address, value) (*(address) += (value))
 #define FL_CONSTANT(value) (static_cast<scalar>(value))
 #define FL_LANES (static_cast<int>(sizeof(real) / sizeof(scalar)))
