@@ -1,45 +1,69 @@
 #include "base/quadrature.hpp"
 
-#include <algorithm>
 #include <cmath>
+#include <numeric>
 #include <utility>
 
-#include "fieldline/base/error.hpp"
+#include "base/lapack.hpp"
 #include "fieldline/base/numbers.hpp"
 
 namespace fieldline {
 namespace {
 
-/// A point and its images under the triangle's symmetries. Equal coordinates give fewer images.
-struct TriangleOrbit {
-  int degree;
-  double weight, a, b;
-};
+/// For the weight (1 - x)^a x^b on [0, 1], by Golub and Welsch's eigenproblem. The weights sum to 1.
+std::vector<LinePoint> gauss_jacobi_rule(lapack_int count, double a, double b) {
+  if (count == 0) return {};
+  std::vector<double> diagonal(count), beside(count), vectors(count * count), work(2 * count);
+  for (int n = 0; n < count; ++n) {
+    const double s = 2 * n + a + b, m = n + 1;
+    diagonal[n] = a == b ? 0 : (b * b - a * a) / (s * (s + 2));
+    beside[n] = 2 / (s + 2) * std::sqrt(m * (m + a) * (m + b) * (m + a + b) / ((s + 1) * (s + 3)));
+  }
+  lapack_int info = 0;
+  LAPACK_dstev("V", &count, diagonal.data(), beside.data(), vectors.data(), &count, work.data(), &info);
+  std::vector<LinePoint> rule(count);
+  for (int n = 0; n < count; ++n) rule[n] = {(diagonal[n] + 1) / 2, vectors[n * count] * vectors[n * count]};
+  return rule;
+}
 
-// Values from D. A. Dunavant, Int. J. Numer. Methods Eng. 21 (1985) 1129.
-constexpr double third = 1.0 / 3;
-constexpr std::array<TriangleOrbit, 20> triangle_orbits{{
-    {2, third, 1.0 / 6, 1.0 / 6},
-    {4, 0.223381589678011, 0.445948490915965, 0.445948490915965},
-    {4, 0.109951743655322, 0.091576213509771, 0.091576213509771},
-    {5, 0.225, third, third},
-    {5, 0.132394152788506, 0.470142064105115, 0.470142064105115},
-    {5, 0.125939180544827, 0.101286507323456, 0.101286507323456},
-    {6, 0.116786275726379, 0.249286745170910, 0.249286745170910},
-    {6, 0.050844906370207, 0.063089014491502, 0.063089014491502},
-    {6, 0.082851075618374, 0.053145049844817, 0.310352451033784},
-    {8, 0.144315607677787, third, third},
-    {8, 0.095091634267285, 0.459292588292723, 0.459292588292723},
-    {8, 0.103217370534718, 0.170569307751760, 0.170569307751760},
-    {8, 0.032458497623198, 0.050547228317031, 0.050547228317031},
-    {8, 0.027230314174435, 0.008394777409958, 0.263112829634638},
-    {10, 0.090817990382754, third, third},
-    {10, 0.036725957756467, 0.485577633383657, 0.485577633383657},
-    {10, 0.045321059435528, 0.109481575485037, 0.109481575485037},
-    {10, 0.072757916845420, 0.141707219414880, 0.307939838764121},
-    {10, 0.028327242531057, 0.025003534762686, 0.246672560639903},
-    {10, 0.009421666963733, 0.009540815400299, 0.066803251012200},
-}};
+/// Each further corner makes a cone over the rule so far.
+SimplexRule conical_rule(int count, std::span<const int> corners) {
+  SimplexRule rule{{{}}, {1}};
+  rule.points[0][corners[0]] = 1;
+  for (int dimension = 1; dimension < count_of(corners); ++dimension) {
+    SimplexRule cone;
+    for (const auto [height, weight] : gauss_jacobi_rule(count, dimension - 1, 0))
+      for (int k = 0; k < count_of(rule.points); ++k) {
+        TetrahedronPoint& point = cone.points.emplace_back(rule.points[k]);
+        for (double& coordinate : point) coordinate *= 1 - height;
+        point[corners[dimension]] = height;
+        cone.weights.push_back(rule.weights[k] * weight / dimension);
+      }
+    rule = std::move(cone);
+  }
+  return rule;
+}
+
+/// A weighted mean of the node's images on the sides of the simplex that the bits of `corners` span.
+TetrahedronPoint recursive_node(const Exponents& a, unsigned corners,
+                                const std::vector<std::vector<double>>& lines) {
+  int degree = 0;
+  for (int corner = 0; corner < 4; ++corner) degree += (corners >> corner & 1) != 0 ? a[corner] : 0;
+  TetrahedronPoint node{};
+  for (int corner = 0; corner < 4; ++corner) {
+    if ((corners >> corner & 1) == 0) continue;
+    if (a[corner] == degree) {
+      TetrahedronPoint vertex{};
+      vertex[corner] = 1;
+      return vertex;
+    }
+    const TetrahedronPoint image = recursive_node(a, corners & ~(1U << corner), lines);
+    for (int k = 0; k < 4; ++k) node[k] += lines[degree][degree - a[corner]] * image[k];
+  }
+  const double total = std::accumulate(node.begin(), node.end(), 0.0);
+  for (double& coordinate : node) coordinate /= total;
+  return node;
+}
 
 }  // namespace
 
@@ -59,20 +83,23 @@ std::vector<LinePoint> gauss_rule(int points) {
   return rule;
 }
 
-std::vector<TrianglePoint> triangle_rule(int degree) {
-  const auto* const first = std::find_if(triangle_orbits.begin(), triangle_orbits.end(),
-                                         [&](const TriangleOrbit& orbit) { return orbit.degree >= degree; });
-  if (first == triangle_orbits.end())
-    throw InputError("triangle rules end at degree 10; {} was asked for", degree);
-  std::vector<TrianglePoint> rule;
-  for (const auto* orbit = first; orbit != triangle_orbits.end() && orbit->degree == first->degree; ++orbit) {
-    std::array point{orbit->a, orbit->b, orbit->a == third ? third : 1 - orbit->a - orbit->b};
-    std::sort(point.begin(), point.end());
-    do {
-      rule.push_back({point, orbit->weight});
-    } while (std::next_permutation(point.begin(), point.end()));
+SimplexRule tetrahedron_rule(int count) { return conical_rule(count, std::array{0, 1, 2, 3}); }
+
+SimplexRule face_rule(int count, int face) {
+  std::vector corners{0, 1, 2, 3};
+  std::erase(corners, face);
+  return conical_rule(count, corners);
+}
+
+std::vector<TetrahedronPoint> lobatto_nodes(int degree) {
+  std::vector<std::vector<double>> lines(degree + 1, {0.0});
+  for (int n = 1; n <= degree; ++n) {
+    for (const LinePoint& point : gauss_jacobi_rule(n - 1, 1, 1)) lines[n].push_back(point.position);
+    lines[n].push_back(1);
   }
-  return rule;
+  std::vector<TetrahedronPoint> nodes;
+  for (const Exponents& a : basis_exponents(degree)) nodes.push_back(recursive_node(a, 0b1111, lines));
+  return nodes;
 }
 
 }  // namespace fieldline

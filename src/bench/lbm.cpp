@@ -107,7 +107,7 @@ Json measure(const Bench& bench, AnySolver solver, Storage storage, int lattices
       {"updates_per_second", rate},
       {"share_of_copy_bandwidth", rate * 2 * 19 * lattices * bytes_of(storage) / bench.copy_bytes_per_second},
       {"bytes_per_cell", sum_of_ranks(bench.device, static_cast<double>(solver.device_bytes())) / cells},
-      {"halo_bytes_per_step", most_of_ranks(bench, solver.halo_bytes())},
+      {"halo_bytes_per_step", most_of_ranks(bench, fluid_of(solver).halo_bytes())},
       {"mean_speed", speed}};
 }
 

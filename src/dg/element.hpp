@@ -3,7 +3,7 @@
 // The reference element's dense matrices, and the passage between fields and their covariant components.
 
 #include "base/bernstein_matrices.hpp"
-#include "base/simplex_rules.hpp"
+#include "base/quadrature.hpp"
 #include "fieldline/dg/model.hpp"
 
 namespace fieldline::dg {

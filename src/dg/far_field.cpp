@@ -4,7 +4,6 @@
 
 #include "base/parallel.hpp"
 #include "base/quadrature.hpp"
-#include "base/simplex_rules.hpp"
 #include "fieldline/base/error.hpp"
 #include "fieldline/base/text.hpp"
 

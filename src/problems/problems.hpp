@@ -4,6 +4,12 @@
 
 namespace fieldline {
 
+/// A `Problem::prepare`.
+template <class ItsJob>
+std::unique_ptr<Job> prepare(const Section& root, const Device& device, Warnings& warnings) {
+  return std::make_unique<ItsJob>(root, device, warnings);
+}
+
 [[nodiscard]] Problem electrostatics_problem();
 [[nodiscard]] Problem acoustics_problem();
 [[nodiscard]] Problem maxwell_problem();

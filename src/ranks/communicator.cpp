@@ -15,20 +15,20 @@ std::int64_t Communicator::count_before(std::int64_t own) const {
   return std::accumulate(counts.begin(), counts.begin() + rank(), std::int64_t{0});
 }
 
-std::vector<std::string> Communicator::trade(std::span<const int> partners, std::vector<std::string> parcels,
+std::vector<std::string> Communicator::trade(std::span<const int> partners, std::vector<std::string> messages,
                                              const std::function<void()>& meanwhile) const {
   std::vector<std::uint64_t> sizes(partners.size());
   for (int n = 0; n < count_of(partners); ++n) {
     if (partners[n] == rank()) continue;
-    sizes[n] = parcels[n].size();
+    sizes[n] = messages[n].size();
     transport_->send(partners[n], std::as_bytes(std::span(&sizes[n], 1)));
-    transport_->send(partners[n], std::as_bytes(std::span(parcels[n])));
+    transport_->send(partners[n], std::as_bytes(std::span(messages[n])));
   }
   if (meanwhile) meanwhile();
   std::vector<std::string> arrived(partners.size());
   for (int n = 0; n < count_of(partners); ++n) {
     if (partners[n] == rank()) {
-      arrived[n] = std::move(parcels[n]);
+      arrived[n] = std::move(messages[n]);
       continue;
     }
     std::uint64_t bytes = 0;
@@ -40,8 +40,8 @@ std::vector<std::string> Communicator::trade(std::span<const int> partners, std:
   return arrived;
 }
 
-std::vector<std::string> Communicator::trade(std::vector<std::string> parcels) const {
-  return trade(indices(size()), std::move(parcels));
+std::vector<std::string> Communicator::trade(std::vector<std::string> messages) const {
+  return trade(indices(size()), std::move(messages));
 }
 
 std::string Communicator::broadcast(std::string bytes) const {
@@ -54,9 +54,9 @@ std::string Communicator::broadcast(std::string bytes) const {
 }
 
 std::vector<std::string> Communicator::gather_on_first(std::string own) const {
-  std::vector<std::string> parcels(size());
-  parcels[0] = std::move(own);
-  return trade(std::move(parcels));
+  std::vector<std::string> messages(size());
+  messages[0] = std::move(own);
+  return trade(std::move(messages));
 }
 
 std::vector<int> even_cuts(std::span<const int> before, int parts) {

@@ -79,13 +79,13 @@ class Communicator {
   /// The sum of the counts of the ranks before this one.
   [[nodiscard]] std::int64_t count_before(std::int64_t own) const;
 
-  /// Sends `parcels[n]` to `partners[n]`, which must have this rank among theirs, and returns what they sent.
-  /// `meanwhile` runs while those travel.
+  /// Sends `messages[n]` to `partners[n]`, which must have this rank among theirs, and returns what they
+  /// sent. `meanwhile` runs while those travel.
   [[nodiscard]] std::vector<std::string> trade(std::span<const int> partners,
-                                               std::vector<std::string> parcels,
+                                               std::vector<std::string> messages,
                                                const std::function<void()>& meanwhile = {}) const;
   /// The same among all ranks.
-  [[nodiscard]] std::vector<std::string> trade(std::vector<std::string> parcels) const;
+  [[nodiscard]] std::vector<std::string> trade(std::vector<std::string> messages) const;
   /// The bytes of the first rank.
   [[nodiscard]] std::string broadcast(std::string bytes) const;
   /// The bytes of each rank for the first, and empty ones for the others.

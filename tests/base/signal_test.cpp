@@ -3,7 +3,7 @@
 #include <random>
 
 #include "base/bernstein_matrices.hpp"
-#include "base/simplex_rules.hpp"
+#include "base/quadrature.hpp"
 #include "fieldline/base/harmonic_inversion.hpp"
 #include "support.hpp"
 

@@ -1,6 +1,6 @@
 // The scheme: its orders, its energy and its stable step.
 
-#include "base/simplex_rules.hpp"
+#include "base/quadrature.hpp"
 #include "dg/helpers.hpp"
 #include "dg/programs.hpp"
 #include "fieldline/dg/layer.hpp"

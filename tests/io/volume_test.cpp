@@ -1,6 +1,6 @@
 // Meshes of tetrahedra: reading, checking, refining and searching them.
 
-#include "base/simplex_rules.hpp"
+#include "base/quadrature.hpp"
 #include "fieldline/geometry/volume_query.hpp"
 #include "fieldline/io/volume_file.hpp"
 #include "geometry/volume/refine_volume.hpp"

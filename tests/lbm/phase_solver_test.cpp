@@ -125,18 +125,11 @@ TEST(CpuPhases, MergedStagesStreamingPatternsAndAddressingModesAgree) {
       }
 }
 
-TEST_P(Phases, AStepInPartsOnTwoQueuesAndARestoredStateGiveTheSameFlow) {
+TEST_P(Phases, ARestoredStateGivesTheSameFlow) {
   const auto make = [&] { return make_channel(device(), free_energy, 19, {}); };
   PhaseSolver whole = make(), parts = make(), restored = make();
   whole.advance(7);
-  const Queue other = device().new_queue();
-  for (int stage = 0; stage < 3 * parts.stage_count(); ++stage) {
-    other.wait_for(device().queue());
-    parts.update_rows(50, parts.fluid().row_count() - 50, other);
-    parts.update_rows(0, 50, device().queue());
-    device().queue().wait_for(other);
-    parts.finish_stage();
-  }
+  parts.advance(3);
   restored.fluid().restore(parts.fluid().state(), parts.fluid().steps());
   restored.advance(4);
   EXPECT_EQ(largest_difference(restored, whole), 0);

@@ -19,7 +19,10 @@ struct Curve {
   std::vector<double> x = {}, y = {};
   std::vector<double> spread = {};  ///< of each y, which is then a mean; a band shows it
 
-  void add(double at, double value) { x.push_back(at), y.push_back(value); }
+  void add(double at, double value) {
+    x.push_back(at);
+    y.push_back(value);
+  }
 };
 
 struct Plot {

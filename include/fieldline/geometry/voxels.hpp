@@ -30,9 +30,9 @@ struct VoxelGrid {
   [[nodiscard]] std::int64_t index_of(const Index3& cell) const {
     return (std::int64_t{cell[2]} * size[1] + cell[1]) * size[0] + cell[0];
   }
+  [[nodiscard]] Index3 cell_in_row(int row, int x = 0) const { return {x, row % size[1], row / size[1]}; }
   [[nodiscard]] Index3 cell_at(std::int64_t index) const {
-    const auto row = static_cast<int>(index / size[0]);
-    return {static_cast<int>(index % size[0]), row % size[1], row / size[1]};
+    return cell_in_row(static_cast<int>(index / size[0]), static_cast<int>(index % size[0]));
   }
   [[nodiscard]] Vec3 center_of(const Index3& cell) const {
     return origin + spacing * (vector_of(cell) + Vec3{0.5, 0.5, 0.5});
@@ -51,6 +51,11 @@ struct VoxelGrid {
       cell[axis] = (cell[axis] % size[axis] + size[axis]) % size[axis];
     }
     return cell;
+  }
+  /// The row that a step leads to, likewise.
+  [[nodiscard]] std::optional<int> row_beside(int row, const Index3& step) const {
+    const auto first = wrapped(cell_in_row(row) + Index3{0, step[1], step[2]});
+    return first ? std::optional((*first)[2] * size[1] + (*first)[1]) : std::nullopt;
   }
 };
 

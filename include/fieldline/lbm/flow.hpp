@@ -25,6 +25,8 @@ struct FlowSample {
 /// Of the fluid on a patch.
 struct Load {
   Vec3 force, torque;
+
+  friend Load operator+(const Load& a, const Load& b) { return {a.force + b.force, a.torque + b.torque}; }
 };
 
 struct PatchFlux {
@@ -42,10 +44,10 @@ class Flow {
   ~Flow();
 
   /// Throws RunError within a hundred steps where the flow diverges, and SpeedOutgrown.
-  void advance(int steps);
   /// `pause` is called before every few steps. A flow that is saved there, restored and advanced to the same
   /// step gives the same bits.
-  void advance(int steps, const std::function<void()>& pause);
+  void advance(
+      int steps, const std::function<void()>& pause = [] {});
   /// Saves or restores a flow of the same model and plan.
   void serialize(Archive& archive);
   /// Gives the fluid cells a pressure and a velocity, laid out as by `read_rows` for the whole grid. They

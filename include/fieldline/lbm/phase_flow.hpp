@@ -47,10 +47,9 @@ class PhaseFlow {
   PhaseFlow& operator=(PhaseFlow&&) noexcept;
   ~PhaseFlow();
 
-  /// Throws RunError within 500 steps where the flow diverges.
-  void advance(int steps);
-  /// As with Flow.
-  void advance(int steps, const std::function<void()>& pause);
+  /// Throws RunError within 500 steps where the flow diverges. `pause` is as with Flow.
+  void advance(
+      int steps, const std::function<void()>& pause = [] {});
   void serialize(Archive& archive);
 
   [[nodiscard]] const PhaseSolver& solver() const;

@@ -64,7 +64,6 @@ class PhaseSolver {
   [[nodiscard]] Solver& fluid();
   [[nodiscard]] const Solver& fluid() const;
   [[nodiscard]] std::size_t device_bytes() const;
-  [[nodiscard]] std::size_t halo_bytes() const;
 
   /// `cosines` has one of the second phase's contact angle for each patch of `surfaces`, which is the domain
   /// with its true walls. That of the resting wall also holds where a link has no crossing.
@@ -82,12 +81,6 @@ class PhaseSolver {
   void set_cells(const Solver::OfCell<Start>& start);
 
   void advance(int steps);
-
-  /// A step in parts, as with Solver. For each of its stages, call `update_rows` for each row once, and then
-  /// `finish_stage`.
-  [[nodiscard]] int stage_count() const;
-  void update_rows(int first, int count, const Queue& queue);
-  void finish_stage();
 
   [[nodiscard]] PhaseTotals totals() const;
   /// As `Solver::compare`.

@@ -18,6 +18,7 @@ class VelocitySet {
   [[nodiscard]] std::string name() const;
   [[nodiscard]] const Index3& operator[](int direction) const { return velocities_[direction]; }
   [[nodiscard]] double weight(int direction) const { return weights_[direction]; }
+  [[nodiscard]] bool is_axial(int direction) const { return direction > 0 && direction <= 2 * dimensions(); }
   [[nodiscard]] static int opposite(int direction);
   /// The direction with this velocity, which must be one of the set.
   [[nodiscard]] int find(const Index3& velocity) const;

@@ -19,7 +19,7 @@ struct WallCell {
 int block_edge(const Domain& domain) {
   const auto faces = std::ranges::count_if(domain.crossings, [&](const Crossing& crossing) {
     return domain.patches[crossing.patch] == Condition::wall &&
-           std::ranges::count(domain.velocities[crossing.direction], 0) == 2;
+           domain.velocities.is_axial(crossing.direction);
   });
   return static_cast<int>(std::clamp(
       4.0 * static_cast<double>(count_open(domain.fluid)) / static_cast<double>(faces + 1), 8.0, 1e9));

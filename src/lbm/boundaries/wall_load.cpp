@@ -3,10 +3,7 @@
 namespace fieldline::lbm {
 namespace {
 
-void add_force(Load& load, Vec3 force, Vec3 arm) {
-  load.force = load.force + force;
-  load.torque = load.torque + cross(arm, force);
-}
+void add_force(Load& load, Vec3 force, Vec3 arm) { load = load + Load{force, cross(arm, force)}; }
 
 }  // namespace
 
@@ -23,8 +20,7 @@ WallLoad::WallLoad(const FlowModel& model, const std::vector<Patch>& patches, in
     if (dot(patch_.way(link), patch_.way(link)) == 1) add_face(link);
   }
   if (acceleration_.varies_in_time()) return;
-  const Load load = on_slivers(0);
-  constant_ = {constant_.force + load.force, constant_.torque + load.torque};
+  constant_ = constant_ + on_slivers(0);
   slivers_ = {};
 }
 
@@ -59,7 +55,7 @@ void WallLoad::add_face(int link) {
   Vec3 edge, unpaired;
   for (int direction = 1; direction < domain.velocities.count(); ++direction) {
     const Index3 step = domain.velocities[direction];
-    if (std::ranges::count(step, 0) != 2 || dot(vector_of(step), way) != 0) continue;
+    if (!domain.velocities.is_axial(direction) || dot(vector_of(step), way) != 0) continue;
     const Crossing* const other = domain.crossing_of(cell, direction);
     if (other != nullptr ? other->patch == own.patch : domain.fluid.is_open(cell + step)) continue;
     edge = edge + (other != nullptr ? domain.sliver_depth(*other) : 0) * way - depth * vector_of(step);
@@ -115,15 +111,13 @@ Load WallLoad::on_slivers(double time) const {
   Load load;
   for (const auto& [place, volume, moment] : slivers_) {
     const Vec3 force = model_.density * acceleration_.at(place, time);
-    load = {load.force + volume * force, load.torque + cross(moment, force)};
+    load = load + Load{volume * force, cross(moment, force)};
   }
   return load;
 }
 
 Load WallLoad::beside_exchange(double pressure, double time) const {
-  const Load varying = on_slivers(time);
-  return {pressure * per_pressure_.force + constant_.force + varying.force,
-          pressure * per_pressure_.torque + constant_.torque + varying.torque};
+  return Load{pressure * per_pressure_.force, pressure * per_pressure_.torque} + constant_ + on_slivers(time);
 }
 
 }  // namespace fieldline::lbm

@@ -100,8 +100,7 @@ void CellTable::merge_equal_masks(const Device& device, const Domain& domain) {
 }
 
 void CellTable::list_sources(const Device& device, const Domain& domain) {
-  const VoxelGrid& grid = domain.grid();
-  const int width = grid.size[0], moving = domain.velocities.count() - 1;
+  const int width = domain.grid().size[0], moving = domain.velocities.count() - 1;
   const std::size_t count = std::size_t{INDIRECT_PITCH} * rows * moving;
   const auto sources = std::make_unique_for_overwrite<int[]>(count);
   std::fill(&sources[std::size_t{INDIRECT_PITCH} * (size[0] / INDIRECT_PITCH) * moving], &sources[count], -1);
@@ -115,11 +114,9 @@ void CellTable::list_sources(const Device& device, const Domain& domain) {
       domain.find_blocked_links(row, masks);
       for (int n = 0; n < 9; ++n) {
         const Index3 step{0, n % 3 - 1, n / 3 - 1};
-        const auto first = grid.wrapped(Index3{0, row % grid.size[1], row / grid.size[1]} + step);
-        if (!first) continue;
-        const int other = (*first)[2] * grid.size[1] + (*first)[1];
-        std::exclusive_scan(fluid_.row(other), fluid_.row(other + 1), places_at(step),
-                            start_in_window(other));
+        if (const auto other = domain.grid().row_beside(row, step))
+          std::exclusive_scan(fluid_.row(*other), fluid_.row(*other + 1), places_at(step),
+                              start_in_window(*other));
       }
       for_each_cell(row, [&](int x, int place) {
         int* const listed = &sources[std::size_t{INDIRECT_PITCH} * (place / INDIRECT_PITCH) * moving +

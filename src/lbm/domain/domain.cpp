@@ -12,9 +12,9 @@ class Surroundings {
     const VoxelGrid& grid = fluid.grid;
     for (int dz = -1; dz <= 1; ++dz)
       for (int dy = -1; dy <= 1; ++dy) {
-        const auto start = grid.wrapped({0, row % grid.size[1] + dy, row / grid.size[1] + dz});
-        if (!start) continue;
-        const std::uint8_t* const cells = &fluid.open[grid.index_of(*start)];
+        const auto other = grid.row_beside(row, {0, dy, dz});
+        if (!other) continue;
+        const std::uint8_t* const cells = fluid.row(*other);
         std::copy_n(cells, width_, at({0, dy, dz}));
         std::copy_n(cells, width_ - 1, at({-1, dy, dz}) + 1);
         std::copy_n(cells + 1, width_ - 1, at({1, dy, dz}));

@@ -69,10 +69,6 @@ Flow::Flow(Flow&&) noexcept = default;
 Flow& Flow::operator=(Flow&&) noexcept = default;
 Flow::~Flow() = default;
 
-void Flow::advance(int steps) {
-  advance(steps, [] {});
-}
-
 void Flow::advance(int steps, const std::function<void()>& pause) {
   Parts& p = *parts_;
   for (const int end = p.solver.steps() + steps; p.solver.steps() < end;) {
@@ -166,13 +162,13 @@ std::vector<double> Flow::read_rows(int first, int count, bool has_entropy) cons
   const Parts& p = *parts_;
   const Voxels& fluid = p.model.domain->fluid;
   std::vector<double> fields = p.solver.read_rows(first, count, has_entropy);
-  const int columns = has_entropy ? 6 : 4, width = fluid.grid.size[0], height = fluid.grid.size[1];
+  const int columns = has_entropy ? 6 : 4, width = fluid.grid.size[0];
 #pragma omp parallel for
   for (int row = first; row < first + count; ++row)
     for (int x = 0; x < width; ++x) {
       if (fluid.row(row)[x] == 0) continue;
       double* const cell = &fields[(std::size_t{1} * (row - first) * width + x) * columns];
-      cell[0] = p.pressure_of(cell[0], fluid.grid.center_of({x, row % height, row / height}));
+      cell[0] = p.pressure_of(cell[0], fluid.grid.center_of(fluid.grid.cell_in_row(row, x)));
       for (int axis = 1; axis <= 3; ++axis) cell[axis] *= p.units.speed;
     }
   return fields;

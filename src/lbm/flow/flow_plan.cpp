@@ -11,11 +11,13 @@ constexpr double most_steps = 2e9;
 
 /// Cell Reynolds numbers up to which TRT, and then MRT without an eddy viscosity, stay stable.
 constexpr double trt_limit = 10, resolved_limit = 60;
+/// Below Lilly's 0.17 for isotropic turbulence, which damps shear flows too much.
+constexpr double usual_smagorinsky = 0.12;
 
 double longest_time_step(const FlowModel& model, const FlowOptions& options, const FlowScales& scales,
                          double speed) {
   const double spacing = model.domain->grid().spacing;
-  // A steady flow has no error from compression.
+  // The error from compression is about its square, 1 %. A steady flow has none.
   const double mach = options.mach.value_or(options.is_steady() ? 0.15 : 0.1);
   // The slowest sound that is fast enough.
   double sound = speed / mach;
@@ -59,8 +61,8 @@ Relaxation choose_relaxation(const FlowOptions& options, double viscosity, doubl
   // With inertia, an odd relaxation time above 1.5 steps would leave ripples behind every edge.
   relaxation.magic = options.magic.value_or(cell_reynolds < 2 ? relaxation.magic
                                                               : std::min(relaxation.magic, 3 * viscosity));
-  relaxation.smagorinsky =
-      options.smagorinsky.value_or(!options.collision && cell_reynolds > resolved_limit ? 0.12 : 0);
+  relaxation.smagorinsky = options.smagorinsky.value_or(
+      !options.collision && cell_reynolds > resolved_limit ? usual_smagorinsky : 0);
   relaxation.forcing = options.forcing;
   relaxation.constants = options.constants;
   return relaxation;
@@ -93,6 +95,7 @@ FlowPlan plan_for_duration(const FlowModel& model, const FlowOptions& options, d
 
   const double length =
       model.length.value_or(std::min(scales.extent, model.domain->velocities.dimensions() * scales.width));
+  // A slit's hydraulic diameter is twice its width. One that is much longer than the grid means open space.
   const bool is_duct =
       !model.length && scales.hydraulic_diameter < 2.2 * scales.extent &&
       (scales.has_inlet_or_outlet || std::ranges::count(model.domain->grid().is_periodic, true) > 0);
@@ -109,7 +112,9 @@ FlowPlan plan_for_duration(const FlowModel& model, const FlowOptions& options, d
   if (scales.most_pressure >= scales.least_pressure)
     plan.reference_pressure = (scales.least_pressure + scales.most_pressure) / 2;
 
-  // Vortices are shed no faster than in 50 steps for each cell across a body.
+  // Vortices are shed no faster than in 50 steps for each cell across a body, so a period gets 25 samples.
+  // The
+  // divergence check comes every 96 steps anyway.
   double sample_steps = std::min({96.0, 2 * length / spacing, plan.crossing_steps / 2});
   if (plan.steps > 0) sample_steps = std::min(sample_steps, plan.steps / 100.0);
   if (scales.frequency > 0)
@@ -124,7 +129,9 @@ FlowPlan plan_flow(const FlowModel& model, const FlowOptions& options) {
   if (!(model.density > 0 && model.viscosity > 0))
     throw InputError("the density and the viscosity must be above zero");
   if (!options.steps) return plan_for_duration(model, options, options.end.value_or(Bounds::infinity));
-  // The sources are sampled over the run, whose length follows from them.
+  // The sources are sampled over the run, whose length follows from them. So begin with their start alone,
+  // and
+  // bisect the logarithm of the step until the two agree within a factor of four.
   double step = options.time_step ? *options.time_step : plan_for_duration(model, options, 1e-30).time_step;
   FlowPlan plan = plan_for_duration(model, options, *options.steps * step);
   for (int round = 0; round < 4 && plan.time_step < 0.25 * step; ++round) {

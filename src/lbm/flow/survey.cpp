@@ -64,7 +64,7 @@ class ScaleEstimator {
     double slant = 0, slivers = 0;  // by which the true walls and the true volume differ from the staircase's
     for (const Crossing& crossing : domain.crossings) {
       const Index3 step = domain.velocities[crossing.direction];
-      if (std::ranges::count(step, 0) != 2) continue;
+      if (!domain.velocities.is_axial(crossing.direction)) continue;
       const bool is_counted = !domain.fluid.is_open(grid.cell_at(crossing.cell) + step);
       walls += (domain.patches[crossing.patch] == Condition::wall ? 1 : 0) - (is_counted ? 1 : 0);
       if (domain.patches[crossing.patch] == Condition::wall)

@@ -77,10 +77,10 @@ class DeviceLattice {
   /// Calls `visit(value, place)` for the fluid cells of some rows, on all threads.
   template <class T, class Visit>
   void evaluate(const Solver::OfCell<T>& function, int first_row, int end_row, Visit visit) const {
-    const int height = domain->grid().size[1];
     parallel_for_with_copies(end_row - first_row, function, [&](const Solver::OfCell<T>& own, int n) {
       const int row = first_row + n;
-      cells.for_each_cell(row, [&](int x, int place) { visit(own({x, row % height, row / height}), place); });
+      cells.for_each_cell(row,
+                          [&](int x, int place) { visit(own(domain->grid().cell_in_row(row, x)), place); });
     });
   }
   /// For FIELD_COLUMNS of one piece.

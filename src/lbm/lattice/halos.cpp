@@ -13,9 +13,8 @@ Halo make_halo(const Device& device, const Domain& domain, const Slab& slab, int
   for (int row = 0; row < grid.row_count(); ++row) {
     if (slab.interior.has(row) || slab.place_in_window(row) < 0) continue;
     visit(row, [&](int direction) -> Halo::Places* {
-      const Index3& step = domain.velocities[direction];
-      const auto source = grid.wrapped({0, row % grid.size[1] - step[1], row / grid.size[1] - step[2]});
-      const int other = source ? (*source)[2] * grid.size[1] + (*source)[1] : row;
+      const int other =
+          grid.row_beside(row, domain.velocities[VelocitySet::opposite(direction)]).value_or(row);
       if (slab.own.has(row) == slab.own.has(other)) return nullptr;
       return slab.own.has(row) ? &routes[slab.owner_of(other)].own : &routes[slab.owner_of(row)].ghosts;
     });

@@ -138,10 +138,6 @@ PhaseFlow::PhaseFlow(PhaseFlow&&) noexcept = default;
 PhaseFlow& PhaseFlow::operator=(PhaseFlow&&) noexcept = default;
 PhaseFlow::~PhaseFlow() = default;
 
-void PhaseFlow::advance(int steps) {
-  advance(steps, [] {});
-}
-
 void PhaseFlow::advance(int steps, const std::function<void()>& pause) {
   Parts& p = *parts_;
   for (const int end = this->steps() + steps; this->steps() < end; p.check())
@@ -259,13 +255,13 @@ std::vector<PhaseSample> PhaseFlow::read_rows(int first, int count) const {
   const Parts& p = *parts_;
   const std::vector<PhaseState> states = p.solver.read_rows(first, count);
   std::vector<PhaseSample> samples(states.size());
-  const int width = p.grid().size[0], height = p.grid().size[1];
+  const int width = p.grid().size[0];
 #pragma omp parallel for
   for (int row = first; row < first + count; ++row)
     for (int x = 0; x < width; ++x)
       if (const std::size_t n = std::size_t{1} * (row - first) * width + x;
           p.surfaces->fluid.row(row)[x] != 0)
-        samples[n] = p.sample_of(states[n], p.grid().center_of({x, row % height, row / height}));
+        samples[n] = p.sample_of(states[n], p.grid().center_of(p.grid().cell_in_row(row, x)));
   return samples;
 }
 

@@ -10,7 +10,8 @@
 namespace fieldline::lbm {
 namespace {
 
-/// On the lattice, where the time step is free.
+/// On the lattice, where the time step is free. They keep a margin to the limits below, and to the
+/// compression of 10 % from which the volumes of the phases are off.
 constexpr double usual_tension = 0.03, usual_tension_per_viscosity = 1.7, usual_compression = 0.04;
 /// A free energy is unstable beyond these.
 constexpr double most_tension = 0.1, most_tension_per_viscosity = 2.2;
@@ -56,6 +57,7 @@ class Planner {
                                                     options_.interface_width);
     plan_.surface_tension = mixture.coexistence.surface_tension * tension_unit;
     plan_.capillary_number = highest_viscosity() * plan_.flow.speed / plan_.surface_tension;
+    // A capillary number of 0.003 hardly deforms a drop.
     plan_.slow_speed = 0.003 * plan_.surface_tension / highest_viscosity();
     plan_.compression = head_ / units.pressure;
     mixture.contrast = spacing_ / (3 * units.pressure) * plan_.contrast;
@@ -160,6 +162,7 @@ class Planner {
     Mixture& mixture = plan_.mixture;
     for (int n = 0; n < 2; ++n)
       mixture.viscosities[n] = viscosities_[n] * plan_.flow.time_step / (spacing_ * spacing_);
+    // A longer odd time leaves ripples behind edges, and a shorter bulk time lets sound grow.
     if (!options.magic) mixture.longest_odd_time = 1.5;
     mixture.least_bulk_time = 1;
   }
@@ -173,7 +176,8 @@ class Planner {
                  speed = plan_.flow.speed / units.speed;
     const double wanted =
         speed == 0 ? 0.1 / viscosity : std::max(0.02 / viscosity, 1.5 * speed / flat.surface_tension);
-    // Of the shortest wave, whose Laplacian is -16/3.
+    // Of the shortest wave, whose Laplacian is -16/3. An explicit step overshoots it from a mobility of 1 /
+    // decay.
     const double decay = 16.0 / 3 * (16.0 / 3 * flat.stiffness() + flat.curvature());
     const double unit = units.time / plan_.carrier.density;
     mixture.mobility = options_.mobility ? *options_.mobility / unit : std::min(wanted, 1 / decay);

@@ -158,8 +158,6 @@ const Solver& PhaseSolver::fluid() const { return parts_->fluid; }
 std::size_t PhaseSolver::device_bytes() const {
   return fluid().device_bytes() + parts_->dynamics.device_bytes();
 }
-std::size_t PhaseSolver::halo_bytes() const { return fluid().halo_bytes(); }
-int PhaseSolver::stage_count() const { return parts_->dynamics.stage_count(); }
 
 void PhaseSolver::set_wetting(const Domain& surfaces, std::span<const double> cosines) {
   Parts& p = *parts_;
@@ -197,11 +195,10 @@ void PhaseSolver::set_cells(const Solver::OfCell<Start>& start) {
   p.run_stage(STAGE_GATHER);
   if (phases.kind != LIQUID_VAPOUR)
     p.write_field(p.dynamics.phases.phis, [&p, &cells, start](int row, std::span<double> values) {
-      const int height = cells.grid.size[1];
       for (int x = 0; x < count_of(values); ++x)
         if (cells.row(row)[x] != 0)
           values[x] =
-              p.mixture.coexistence.order_parameter_at(start({x, row % height, row / height}).indicator);
+              p.mixture.coexistence.order_parameter_at(start(cells.grid.cell_in_row(row, x)).indicator);
     });
   p.lattice.exchange_fields();
   if (phases.kind == FREE_ENERGY) p.run_stage(STAGE_POTENTIAL);
@@ -211,12 +208,6 @@ void PhaseSolver::set_cells(const Solver::OfCell<Start>& start) {
 }
 
 void PhaseSolver::advance(int steps) { parts_->lattice.advance(parts_->dynamics, steps); }
-
-void PhaseSolver::update_rows(int first, int count, const Queue& queue) {
-  parts_->lattice.update_rows(parts_->dynamics, first, count, queue);
-}
-
-void PhaseSolver::finish_stage() { parts_->lattice.finish_passes(parts_->dynamics); }
 
 PhaseTotals PhaseSolver::totals() const {
   return totals_of(parts_->dynamics.find_totals({}), fluid().domain());

@@ -33,9 +33,9 @@ void blur(const Domain& domain, std::vector<float>& fractions) {
       std::copy_n(&fractions[first], width, &next[first]);
       for (int i = 1; i <= ways; ++i) {
         const Index3& step = domain.velocities[i];
-        const auto source = grid.wrapped({0, row % grid.size[1] - step[1], row / grid.size[1] - step[2]});
+        const auto source = grid.row_beside(row, Index3{} - step);
         if (!source) continue;
-        const float* const others = &fractions[grid.index_of(*source)];
+        const float* const others = &fractions[std::int64_t{*source} * width];
         for (int x = 0; x < width; ++x) {
           const int from = x - step[0], wrapped = from < 0 ? width - 1 : from == width ? 0 : from;
           if ((blocked[first + x] >> i & 1) == 0)

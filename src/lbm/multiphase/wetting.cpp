@@ -43,7 +43,7 @@ void find_wetting(const Domain& domain, std::span<const double> cosines, int row
   for (int x = 0; x < grid.size[0]; ++x) {
     wetting[x] = 0;
     if (masks[x] == 0 || domain.fluid.row(row)[x] == 0) continue;
-    const Index3 cell{x, row % grid.size[1], row / grid.size[1]};
+    const Index3 cell = grid.cell_in_row(row, x);
     const std::span<const Crossing> crossings =
         domain.crossings_in(grid.index_of(cell), grid.index_of(cell) + 1);
     std::optional<Vec3> normal;

@@ -246,10 +246,6 @@ class AcousticsJob final : public ResumableJob {
   double longest_edge_ = 0;  ///< of the given mesh
 };
 
-std::unique_ptr<Job> prepare(const Section& root, const Device& device, Warnings& warnings) {
-  return std::make_unique<AcousticsJob>(root, device, warnings);
-}
-
 }  // namespace
 
 Problem acoustics_problem() {
@@ -259,7 +255,7 @@ Problem acoustics_problem() {
               KeyList{&SurfaceInput::mesh_key, &SurfaceInput::group_key, &medium_key, &ground_key,
                       &AcousticSources::boundary_key, &AcousticSources::source_key} +
               AcousticOutput::keys() + KeyList{&Uncertainty::key()},
-          prepare};
+          prepare<AcousticsJob>};
 }
 
 }  // namespace fieldline

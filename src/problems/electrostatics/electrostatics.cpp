@@ -268,10 +268,6 @@ class ElectrostaticsJob final : public ResumableJob {
   std::optional<Uncertainty> uncertainty_;
 };
 
-std::unique_ptr<Job> prepare(const Section& root, const Device& device, Warnings& warnings) {
-  return std::make_unique<ElectrostaticsJob>(root, device, warnings);
-}
-
 }  // namespace
 
 Problem electrostatics_problem() {
@@ -279,7 +275,7 @@ Problem electrostatics_problem() {
           KeyList{&basis_key} + solver_keys() +
               KeyList{&SurfaceInput::mesh_key, &SurfaceInput::group_key, &medium_key, &conductor_key,
                       &material_key, &PointSet::map_key, &output_key, &Uncertainty::key()},
-          prepare};
+          prepare<ElectrostaticsJob>};
 }
 
 }  // namespace fieldline

@@ -31,16 +31,6 @@ void diagnose_balance(const lbm::Flow& flow, const lbm::FlowModel& model, const 
       finding));
 }
 
-void diagnose_storage(const lbm::Flow& flow, const lbm::FlowModel& model, const lbm::FlowPlan& plan,
-                      Result& result) {
-  const lbm::VectorQuantity acceleration = model.acceleration();
-  double gain = 0;  // of speed, in a step
-  for (const Vec3& place : lbm::some_centers(model.domain->fluid, 64))
-    gain = std::max(gain, plan.time_step * norm(acceleration.at(place, flow.time())));
-  if (!acceleration.varies_in_time())
-    diagnose_rounding(gain, flow.highest_speed(), plan.scheme.storage, result);
-}
-
 }  // namespace
 
 void diagnose_mach(double peak, std::string_view remedy, Result& result) {
@@ -105,7 +95,12 @@ Warnings diagnose_plan(const lbm::FlowPlan& plan, const FlowSettings& settings) 
 void diagnose_flow(const lbm::Flow& flow, const lbm::FlowModel& model, const lbm::FlowPlan& plan,
                    bool is_steady, Result& result) {
   diagnose_balance(flow, model, plan, is_steady, result);
-  diagnose_storage(flow, model, plan, result);
+  const lbm::VectorQuantity acceleration = model.acceleration();
+  if (acceleration.varies_in_time()) return;
+  double gain = 0;  // of speed, in a step
+  for (const Vec3& place : lbm::some_centers(model.domain->fluid, 64))
+    gain = std::max(gain, plan.time_step * norm(acceleration.at(place, flow.time())));
+  diagnose_rounding(gain, flow.highest_speed(), plan.scheme.storage, result);
 }
 
 }  // namespace fieldline

@@ -150,9 +150,7 @@ Problem flow_problem() {
           KeyList{&LatticeKeys::precision, &FluidKeys::gravity} + FlowRegion::keys() +
               KeyList{&fluid_key, &initial_key} + FlowSetup::keys() + KeyList{&PointSet::probe_key} +
               FlowSettings::keys(),
-          [](const Section& root, const Device& device, Warnings& warnings) -> std::unique_ptr<Job> {
-            return std::make_unique<FlowJob>(root, device, warnings);
-          }};
+          prepare<FlowJob>};
 }
 
 }  // namespace fieldline

@@ -11,6 +11,7 @@ class LatticeStepper : public Stepper {
   /// `unrest` begins a sentence on why the flow may not become steady.
   LatticeStepper(const FlowRun& settings, const lbm::FlowPlan& plan, int sample_steps, std::string unrest);
 
+  [[nodiscard]] Moment now() const override { return {lattice().steps(), lattice().steps() * time_step()}; }
   [[nodiscard]] double time_step() const override { return plan_.time_step; }
   /// Throws RunError for a flow that does not become steady.
   [[nodiscard]] Moment end() override;
@@ -21,6 +22,7 @@ class LatticeStepper : public Stepper {
   [[nodiscard]] bool is_steady() const;
 
  protected:
+  [[nodiscard]] virtual const lbm::Solver& lattice() const = 0;
   /// The totals, with their change since the last call.
   [[nodiscard]] virtual lbm::Totals compare() = 0;
   [[nodiscard]] virtual GridField snapshot(Precision precision) const = 0;

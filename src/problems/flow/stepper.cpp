@@ -24,7 +24,6 @@ class FlowJob::Run final : public LatticeStepper {
     if (job.settings_.options.is_steady()) schedule.unplotted.emplace_back("velocity_m_per_s");
   }
 
-  [[nodiscard]] Moment now() const override { return {flow_.steps(), flow_.time()}; }
   void advance(Moment until, const std::function<void()>& pause) override {
     flow_.advance(static_cast<int>(until.step - flow_.steps()), pause);
   }
@@ -43,7 +42,7 @@ class FlowJob::Run final : public LatticeStepper {
   }
 
   [[nodiscard]] std::vector<NamedField> fields() override {
-    std::vector<NamedField> all = lattice_fields(flow_.solver(), rows());
+    std::vector<NamedField> all = lattice_fields(lattice(), rows());
     all[0].set = [this](std::span<const double> values) { return set(1, job_.region_.dimensions, values); };
     all[1].set = [this](std::span<const double> values) { return set(0, 1, values); };
     return all;
@@ -58,7 +57,7 @@ class FlowJob::Run final : public LatticeStepper {
     const lbm::FlowPlan& plan = job_.plan_;
     diagnose_flow(flow_, job_.setup_.model, plan, is_steady(), result);
     if (is_nudged_) result.method["nudged"] = true;
-    record_halo(result, job_.device_.ranks(), flow_.solver().halo_bytes());
+    record_halo(result, job_.device_.ranks(), lattice().halo_bytes());
     result.method["peak_mach"] = flow_.peak_mach();
     if (!has_given_stream(job_.setup_.model) && norm(plan.stream) > 0)
       result.method["reynolds"] = plan.reynolds * norm(flow_.mean_velocity()) / norm(plan.stream);
@@ -76,21 +75,22 @@ class FlowJob::Run final : public LatticeStepper {
     const std::vector<FlowObstacle>& obstacles = job_.setup_.obstacles;
     const auto largest = std::ranges::max_element(
         obstacles, {}, [](const FlowObstacle& each) { return each.bounds.diagonal(); });
-    show_sections(result, flow_.solver(), rows(), {LatticePicture::speed(), LatticePicture::pressure()},
+    show_sections(result, lattice(), rows(), {LatticePicture::speed(), LatticePicture::pressure()},
                   time_caption(flow_.time(), is_steady()),
                   {largest != obstacles.end() ? std::optional(largest->bounds.center()) : std::nullopt});
   }
 
  private:
+  [[nodiscard]] const lbm::Solver& lattice() const override { return flow_.solver(); }
   [[nodiscard]] lbm::Totals compare() override { return flow_.compare(); }
   [[nodiscard]] GridField snapshot(Precision precision) const override {
-    return {"flow", {}, lattice_piece(flow_.solver(), job_.settings_.fields, precision, rows())};
+    return {"flow", {}, lattice_piece(lattice(), job_.settings_.fields, precision, rows())};
   }
   [[nodiscard]] RowReader rows() const { return std::bind_front(&lbm::Flow::read_rows, &flow_); }
 
   /// Some columns of the rows.
   bool set(int first, int count, std::span<const double> values) {
-    const Voxels& fluid = flow_.solver().domain().fluid;
+    const Voxels& fluid = lattice().domain().fluid;
     const VoxelGrid& grid = fluid.grid;
     std::vector<double> rows = flow_.read_rows(0, grid.row_count());
     double speed = 0;

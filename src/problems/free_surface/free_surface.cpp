@@ -119,9 +119,7 @@ Problem free_surface_problem() {
               SurfaceDomain::keys() +
               KeyList{&PointSet::probe_key, &PointSet::gauge_key, &SurfaceScheme::time_key,
                       &SurfaceScheme::particles_key, &output_key},
-          [](const Section& root, const Device& device, Warnings& warnings) -> std::unique_ptr<Job> {
-            return std::make_unique<FreeSurfaceJob>(root, device, warnings);
-          }};
+          prepare<FreeSurfaceJob>};
 }
 
 }  // namespace fieldline

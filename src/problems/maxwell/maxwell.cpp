@@ -120,16 +120,12 @@ class MaxwellJob final : public SteppedJob {
   RingDownFit fit_;  ///< of the last run
 };
 
-std::unique_ptr<Job> prepare(const Section& root, const Device& device, Warnings& warnings) {
-  return std::make_unique<MaxwellJob>(root, device, warnings);
-}
-
 }  // namespace
 
 Problem maxwell_problem() {
   return {"maxwell",
           "Electromagnetic waves in time: resonances, probe signals, far fields and radar cross-sections.",
-          MaxwellSetup::keys(), prepare};
+          MaxwellSetup::keys(), prepare<MaxwellJob>};
 }
 
 }  // namespace fieldline

@@ -277,10 +277,6 @@ class PermeabilityJob final : public SteppedJob {
   std::array<Vec3, 3> columns_{};  ///< of the tensor
 };
 
-std::unique_ptr<Job> prepare(const Section& root, const Device& device, Warnings& warnings) {
-  return std::make_unique<PermeabilityJob>(root, device, warnings);
-}
-
 }  // namespace
 
 Problem permeability_problem() {
@@ -288,7 +284,7 @@ Problem permeability_problem() {
       "permeability",
       "Permeability, porosity and tortuosity of a scanned porous sample.",
       {&axes_key, &periodic_key, &LatticeKeys::precision, &image_key, &solver_key, &lattice_key, &output_key},
-      prepare};
+      prepare<PermeabilityJob>};
 }
 
 }  // namespace fieldline

@@ -125,13 +125,12 @@ class PhaseStepper final : public LatticeStepper {
                           "velocity_m_per_s",      "density_kg_per_m3"};
   }
 
-  [[nodiscard]] Moment now() const override { return {flow_.steps(), flow_.time()}; }
   void advance(Moment until, const std::function<void()>& pause) override {
     flow_.advance(static_cast<int>(until.step - flow_.steps()), pause);
   }
   void serialize(Archive& archive) override { flow_.serialize(archive); }
   [[nodiscard]] std::vector<NamedField> fields() override {
-    return lattice_fields(flow_.solver().fluid(), rows(), extra_names);
+    return lattice_fields(lattice(), rows(), extra_names);
   }
 
   void add_observers(Observers& observers) override {
@@ -150,8 +149,7 @@ class PhaseStepper final : public LatticeStepper {
   void diagnose(Result& result) const override { diagnose_speed(flow_, setup_, settings_, result); }
 
   void report(Result& result) override {
-    const lbm::Solver& lattice = flow_.solver().fluid();
-    record_halo(result, lattice.ranks(), flow_.solver().halo_bytes());
+    record_halo(result, lattice().ranks(), lattice().halo_bytes());
     result.method["peak_mach"] = flow_.peak_mach();
     result.results["time_s"] = flow_.time();
     // What moves much faster than the fluid around a drop at rest is a true flow.
@@ -162,7 +160,7 @@ class PhaseStepper final : public LatticeStepper {
                       "flow_rate_m3_per_s", "pressure_pa", "fraction"};
     const Vec3 lesser = flow_.measure(flow_.measure(0).saturation < 0.5 ? 0 : 1).extent.center();
     show_sections(
-        result, lattice, rows(),
+        result, lattice(), rows(),
         {{"fraction", 4, 1, "of " + setup_.names[1]}, LatticePicture::speed(), LatticePicture::pressure()},
         time_caption(flow_.time(), false), {is_finite(lesser) ? std::optional(lesser) : std::nullopt});
     std::vector<lbm::PhasePatchFlux> fluxes;
@@ -171,11 +169,10 @@ class PhaseStepper final : public LatticeStepper {
   }
 
  private:
+  [[nodiscard]] const lbm::Solver& lattice() const override { return flow_.solver().fluid(); }
   [[nodiscard]] lbm::Totals compare() override { return flow_.compare(); }
   [[nodiscard]] GridField snapshot(Precision precision) const override {
-    return {"two-phase",
-            {},
-            lattice_piece(flow_.solver().fluid(), settings_.fields, precision, rows(), extra_names)};
+    return {"two-phase", {}, lattice_piece(lattice(), settings_.fields, precision, rows(), extra_names)};
   }
   [[nodiscard]] RowReader rows() const {
     return [this](int first, int count, bool) {

@@ -171,17 +171,13 @@ class TwoPhaseJob final : public SteppedJob {
   lbm::PhasePlan plan_;
 };
 
-std::unique_ptr<Job> prepare(const Section& root, const Device& device, Warnings& warnings) {
-  return std::make_unique<TwoPhaseJob>(root, device, warnings);
-}
-
 }  // namespace
 
 Problem two_phase_problem() {
   return {"two-phase", "Drops, wetting, and one fluid that displaces another.",
           KeyList{&LatticeKeys::precision} + FlowRegion::keys() + PhaseSetup::keys() +
               KeyList{&PointSet::probe_key, &FlowRun::time_key, &lattice_key, &output_key},
-          prepare};
+          prepare<TwoPhaseJob>};
 }
 
 }  // namespace fieldline
