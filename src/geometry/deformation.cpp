@@ -31,16 +31,14 @@ std::optional<std::vector<Vec3>> match_by_triangles(const SurfaceMesh& mesh, con
 
 /// Whether each edge of `other` is one of the mesh, or the other diagonal of two of its triangles.
 bool has_same_edges(const SurfaceMesh& mesh, const SurfaceMesh& other) {
-  const Edges edges(mesh);
   const auto apex = [&](const HalfEdge& half) {
     return mesh.triangles[half.triangle][(half.corner + 2) % 3];
   };
   std::vector<std::pair<int, int>> allowed;
-  for (int edge = 0; edge < edges.count(); ++edge) {
-    allowed.emplace_back(std::minmax(edges[edge][0].from, edges[edge][0].to));
-    if (edges[edge].size() == 2)
-      allowed.emplace_back(std::minmax({apex(edges[edge][0]), apex(edges[edge][1])}));
-  }
+  for_each_edge(mesh, [&](Edge edge) {
+    allowed.emplace_back(std::minmax(edge[0].from, edge[0].to));
+    if (edge.size() == 2) allowed.emplace_back(std::minmax({apex(edge[0]), apex(edge[1])}));
+  });
   sort_unique(allowed);
   return std::ranges::all_of(other.triangles, [&](const Triangle& triangle) {
     return std::ranges::all_of(std::array{0, 1, 2}, [&](int corner) {

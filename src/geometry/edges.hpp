@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <span>
 #include <vector>
 
@@ -13,20 +14,15 @@ struct HalfEdge {
   int triangle, corner;
 };
 
-/// The edges of a mesh, each as the half-edges that lie on it.
-class Edges {
- public:
-  explicit Edges(const SurfaceMesh& mesh);
+/// The half-edges that lie on one edge.
+using Edge = std::span<const HalfEdge>;
 
-  [[nodiscard]] int count() const { return count_of(starts_) - 1; }
-  [[nodiscard]] std::span<const HalfEdge> operator[](int edge) const {
-    return {halves_.data() + starts_[edge], halves_.data() + starts_[edge + 1]};
-  }
+/// Visits the edges that the mesh has at the call, in the order of their vertices. `visit` may change the
+/// mesh.
+void for_each_edge(const SurfaceMesh& mesh, const std::function<void(Edge)>& visit);
 
- private:
-  std::vector<HalfEdge> halves_;
-  std::vector<int> starts_;
-};
+/// Those with one triangle.
+[[nodiscard]] std::vector<HalfEdge> find_open_edges(const SurfaceMesh& mesh);
 
 /// What keeps a surface from bounding a volume.
 struct Openings {

@@ -24,13 +24,10 @@ struct Hole {
 /// A boundary that passes a vertex an odd number of times ends on other triangles, as that of a fin does, and
 /// is no hole.
 std::vector<Hole> find_holes(const SurfaceMesh& mesh) {
-  const Edges edges(mesh);
+  const std::vector<HalfEdge> open = find_open_edges(mesh);
   DisjointSets loops(count_of(mesh.vertices));
-  std::vector<HalfEdge> open;
   std::vector<int> passes(mesh.vertices.size());
-  for (int edge = 0; edge < edges.count(); ++edge) {
-    if (edges[edge].size() != 1) continue;
-    const HalfEdge half = open.emplace_back(edges[edge][0]);
+  for (const HalfEdge& half : open) {
     loops.merge(half.from, half.to);
     ++passes[half.from];
     ++passes[half.to];

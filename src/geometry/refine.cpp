@@ -48,8 +48,7 @@ struct Hinge {
 
 /// The hinge of an edge that could be turned: one inside a flat part of a group, to the rounding of a
 /// single-precision file.
-std::optional<Hinge> flat_hinge(const SurfaceMesh& mesh, std::span<const HalfEdge> halves,
-                                const std::vector<int>& signatures) {
+std::optional<Hinge> flat_hinge(const SurfaceMesh& mesh, Edge halves, const std::vector<int>& signatures) {
   if (halves.size() != 2) return std::nullopt;
   const HalfEdge a = halves[0], b = halves[1];
   if (a.from != b.to || signatures[a.triangle] != signatures[b.triangle]) return std::nullopt;
@@ -64,14 +63,13 @@ std::optional<Hinge> flat_hinge(const SurfaceMesh& mesh, std::span<const HalfEdg
 /// Halves the edges longer than `size`: all of them, or those that cannot be turned.
 void split_long_edges(SurfaceMesh& mesh, double size, bool only_fixed) {
   const std::vector<int> signatures = group_signatures(mesh);
-  const Edges edges(mesh);
   std::vector<std::array<int, 3>> middles(mesh.triangles.size(), {-1, -1, -1});
-  for (int edge = 0; edge < edges.count(); ++edge) {
-    const Vec3 from = mesh.vertices[edges[edge].front().from], to = mesh.vertices[edges[edge].front().to];
-    if (distance(from, to) <= size || (only_fixed && flat_hinge(mesh, edges[edge], signatures))) continue;
-    for (const HalfEdge& half : edges[edge]) middles[half.triangle][half.corner] = count_of(mesh.vertices);
+  for_each_edge(mesh, [&](Edge edge) {
+    const Vec3 from = mesh.vertices[edge[0].from], to = mesh.vertices[edge[0].to];
+    if (distance(from, to) <= size || (only_fixed && flat_hinge(mesh, edge, signatures))) return;
+    for (const HalfEdge& half : edge) middles[half.triangle][half.corner] = count_of(mesh.vertices);
     mesh.vertices.push_back(0.5 * (from + to));
-  }
+  });
   std::vector<Triangle> triangles;
   std::vector<int> origins;
   for (int t = 0; t < mesh.triangle_count(); ++t) {
@@ -97,20 +95,19 @@ bool gains_by_turning(const std::vector<Vec3>& vertices, const Hinge& hinge) {
 
 /// One sweep over the edges of triangles that have a vertex from `first_new` on. False where none was turned.
 bool turn_edges(SurfaceMesh& mesh, const std::vector<int>& signatures, int first_new) {
-  const Edges edges(mesh);
   std::vector<bool> is_changed(mesh.triangles.size());
   bool any = false;
-  for (int edge = 0; edge < edges.count(); ++edge) {
-    const int a = edges[edge].front().triangle, b = edges[edge].back().triangle;
-    if (is_changed[a] || is_changed[b]) continue;
-    const std::optional<Hinge> hinge = flat_hinge(mesh, edges[edge], signatures);
+  for_each_edge(mesh, [&](Edge edge) {
+    const int a = edge.front().triangle, b = edge.back().triangle;
+    if (is_changed[a] || is_changed[b]) return;
+    const std::optional<Hinge> hinge = flat_hinge(mesh, edge, signatures);
     if (!hinge || std::max({hinge->p, hinge->q, hinge->left, hinge->right}) < first_new ||
         !gains_by_turning(mesh.vertices, *hinge))
-      continue;
+      return;
     mesh.triangles[a] = {hinge->p, hinge->right, hinge->left};
     mesh.triangles[b] = {hinge->q, hinge->left, hinge->right};
     any = is_changed[a] = is_changed[b] = true;
-  }
+  });
   return any;
 }
 

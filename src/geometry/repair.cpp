@@ -34,10 +34,7 @@ void weld_equal_vertices(SurfaceMesh& mesh) {
 /// The open edges of a mesh, and a search over their ends.
 class OpenBoundary {
  public:
-  explicit OpenBoundary(const SurfaceMesh& mesh) {
-    const Edges all(mesh);
-    for (int edge = 0; edge < all.count(); ++edge)
-      if (all[edge].size() == 1) edges.push_back(all[edge].front());
+  explicit OpenBoundary(const SurfaceMesh& mesh) : edges(find_open_edges(mesh)) {
     for (const HalfEdge& half : edges) vertices.insert(vertices.end(), {half.from, half.to});
     sort_unique(vertices);
     for (const int vertex : vertices) points_.push_back(mesh.vertices[vertex]);

@@ -13,24 +13,19 @@ void turn(SurfaceMesh& mesh, int triangle) {
   std::swap(mesh.triangles[triangle][1], mesh.triangles[triangle][2]);
 }
 
-void turn(SurfaceMesh& mesh, const Shell& shell) {
-  for (const int t : shell.triangles) turn(mesh, t);
-}
-
 struct Neighbour {
   int triangle = -1;
   bool disagrees = false;  ///< runs along the shared edge in the same direction
 };
 
 std::vector<std::array<Neighbour, 3>> find_neighbours(const SurfaceMesh& mesh) {
-  const Edges edges(mesh);
   std::vector<std::array<Neighbour, 3>> neighbours(mesh.triangles.size());
-  for (int edge = 0; edge < edges.count(); ++edge) {
-    if (edges[edge].size() != 2) continue;
-    const HalfEdge a = edges[edge][0], b = edges[edge][1];
+  for_each_edge(mesh, [&](Edge edge) {
+    if (edge.size() != 2) return;
+    const HalfEdge a = edge[0], b = edge[1];
     neighbours[a.triangle][a.corner] = {b.triangle, a.from == b.from};
     neighbours[b.triangle][b.corner] = {a.triangle, a.from == b.from};
-  }
+  });
   return neighbours;
 }
 
@@ -38,8 +33,8 @@ std::vector<std::array<Neighbour, 3>> find_neighbours(const SurfaceMesh& mesh) {
 std::vector<Shell> collect_shells(SurfaceMesh& mesh) {
   const auto neighbours = find_neighbours(mesh);
   std::vector<Shell> shells;
-  std::vector<int> signs(mesh.triangles.size(),
-                         0);  // -1 for a triangle that disagrees with its shell's first
+  // -1 for a triangle that disagrees with its shell's first
+  std::vector<int> signs(mesh.triangles.size());
   for (int seed = 0; seed < mesh.triangle_count(); ++seed) {
     if (signs[seed] != 0) continue;
     Shell shell{{seed}, true};
@@ -95,11 +90,11 @@ void find_depths(const SurfaceMesh& mesh, std::vector<Shell>& shells) {
 
 /// Joins the sides of triangles that face each other around an edge. Triangle t has the front 2 t and the
 /// back 2 t + 1.
-void join_facing_sides(const SurfaceMesh& mesh, std::span<const HalfEdge> edge, DisjointSets& sides) {
+void join_facing_sides(const SurfaceMesh& mesh, Edge edge, DisjointSets& sides) {
   const Vec3 start = mesh.vertices[edge[0].from], axis = normalized(mesh.vertices[edge[0].to] - start);
   const Vec3 v = unit_normal(mesh.corners(edge[0].triangle)), u = cross(v, axis);
-  std::vector<std::pair<double, int>>
-      fan;  // each triangle's angle about the axis, and its side toward larger ones
+  // Each triangle's angle about the axis, and its side toward larger ones.
+  std::vector<std::pair<double, int>> fan;
   for (const HalfEdge& half : edge) {
     const Vec3 arm = mesh.corners(half.triangle)[(half.corner + 2) % 3] - start;
     fan.emplace_back(std::atan2(dot(arm, v), dot(arm, u)),
@@ -120,17 +115,17 @@ std::vector<Shell> orient_shells(SurfaceMesh& mesh) {
     double volume = 0;
     for (const int t : shell.triangles)
       volume += signed_volume(mesh.corners(t), mesh.corners(shell.triangles.front())[0]);
-    if ((volume < 0) == (shell.depth % 2 == 0)) turn(mesh, shell);
+    if ((volume < 0) == (shell.depth % 2 == 0))
+      for (const int t : shell.triangles) turn(mesh, t);
     shell.volume = std::abs(volume);
   }
   return shells;
 }
 
 std::vector<std::vector<int>> find_enclosures(const SurfaceMesh& mesh) {
-  const Edges edges(mesh);
   std::vector<int> sides = indices(2 * mesh.triangle_count());
   DisjointSets regions(count_of(sides));
-  for (int edge = 0; edge < edges.count(); ++edge) join_facing_sides(mesh, edges[edge], regions);
+  for_each_edge(mesh, [&](Edge edge) { join_facing_sides(mesh, edge, regions); });
   for (int& side : sides) side = regions.find(side);
   const Lists members = invert(sides, count_of(sides));
 

@@ -97,7 +97,7 @@ class AcousticDomain {
 
  private:
   void settle(SurfaceMesh& mesh);
-  void review_screens(const SurfaceMesh& screens);
+  void check_screens(const SurfaceMesh& screens);
   void orient_solids(SurfaceMesh& mesh);
   void orient_screens(SurfaceMesh& mesh);
   [[nodiscard]] bool is_fluid(Vec3 point) const;

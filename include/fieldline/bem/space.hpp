@@ -25,8 +25,8 @@ struct SpaceOptions {
   std::optional<std::vector<int>> triangles = {};
   /// Triangles whose normal is opposite to the mesh's.
   std::vector<int> reversed = {};
-  /// False leaves out the continuous functions on the rim of the support, so that the others vanish there.
-  bool includes_rim = true;
+  /// False leaves out the continuous functions on the support's boundary, so that the others vanish there.
+  bool includes_boundary = true;
 };
 
 /// Functions on a surface. It is immutable, and copies share their data.

@@ -185,24 +185,22 @@ void AcousticDomain::orient_screens(SurfaceMesh& mesh) {
   (void)orient_shells(screens);
   for (std::size_t k = 0; k < originals.size(); ++k) mesh.triangles[originals[k]] = screens.triangles[k];
 
-  review_screens(add_images(mesh, originals, faces_, ground_));
+  check_screens(add_images(mesh, originals, faces_, ground_));
 }
 
-void AcousticDomain::review_screens(const SurfaceMesh& screens) {
-  const Edges edges(screens);
+void AcousticDomain::check_screens(const SurfaceMesh& screens) {
   std::vector<bool> is_on_boundary(screens.vertices.size());
   bool has_slit = false;
-  for (int edge = 0; edge < edges.count(); ++edge) {
-    const std::span halves = edges[edge];
+  for_each_edge(screens, [&](Edge halves) {
     const Vec3 from = screens.vertices[halves[0].from], to = screens.vertices[halves[0].to];
     if (halves.size() > 2 || (halves.size() == 2 && halves[0].from == halves[1].from))
       throw InputError("the thin screen branches or has only one side, at {}; give it its thickness",
                        format_point(from));
-    if (halves.size() == 2) continue;
+    if (halves.size() == 2) return;
     is_on_boundary[halves[0].from] = is_on_boundary[halves[0].to] = true;
     has_slit = has_slit || (ground_ && std::abs(ground_->height_of(from) + ground_->height_of(to)) <
                                            distance(from, to) / 2);
-  }
+  });
   if (has_slit)
     warnings_.emplace_back(
         "A thin screen ends less than a quarter of a triangle above the ground, so the slit lets too much "

@@ -62,11 +62,9 @@ void AcousticUnknowns::find_roles() {
     for (const int vertex : mesh.triangles[t])
       if (wall(t).is_soft) roles_[vertex] = Role::flux;
   }
-  const Edges edges(screens);
-  for (int edge = 0; edge < edges.count(); ++edge)
-    for (const int vertex : {edges[edge][0].from, edges[edge][0].to})
-      if (edges[edge].size() == 1 && has_pressure(vertex))
-        roles_[screen_boundary.emplace_back(vertex)] = Role::none;
+  for (const HalfEdge& half : find_open_edges(screens))
+    for (const int vertex : {half.from, half.to})
+      if (has_pressure(vertex)) roles_[screen_boundary.emplace_back(vertex)] = Role::none;
 }
 
 std::optional<Space> AcousticUnknowns::part(const std::function<bool(int, int)>& has_function) const {

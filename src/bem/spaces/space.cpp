@@ -30,18 +30,15 @@ void check_triangle(const SurfaceMesh& mesh, int triangle) {
 
 /// The continuous function of each vertex, or -1.
 std::vector<int> number_vertices(const SurfaceMesh& mesh, const std::vector<int>& support,
-                                 bool includes_rim) {
+                                 bool includes_boundary) {
   std::vector<int> numbers(mesh.vertices.size(), -1);
   SurfaceMesh part;
   for (const int t : support) {
     part.triangles.push_back(mesh.triangles[t]);
     for (const int vertex : mesh.triangles[t]) numbers[vertex] = 0;
   }
-  if (!includes_rim) {
-    const Edges edges(part);
-    for (int edge = 0; edge < edges.count(); ++edge)
-      if (edges[edge].size() == 1) numbers[edges[edge][0].from] = numbers[edges[edge][0].to] = -1;
-  }
+  if (!includes_boundary)
+    for (const HalfEdge& half : find_open_edges(part)) numbers[half.from] = numbers[half.to] = -1;
   int next = 0;
   for (int& number : numbers)
     if (number == 0) number = next++;
@@ -55,8 +52,9 @@ Space standard_space(const std::shared_ptr<const SurfaceMesh>& mesh, Basis basis
   sort_unique(support);
   sort_unique(reversed);
   for (const int t : support) check_triangle(*mesh, t);
-  const std::vector<int> numbers =
-      basis == Basis::linear ? number_vertices(*mesh, support, options.includes_rim) : std::vector<int>();
+  const std::vector<int> numbers = basis == Basis::linear
+                                       ? number_vertices(*mesh, support, options.includes_boundary)
+                                       : std::vector<int>();
   std::vector<Space::Element> elements;
   int size = 0;
   for (const int t : support) {

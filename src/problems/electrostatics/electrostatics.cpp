@@ -177,10 +177,8 @@ class ElectrostaticsJob final : public ResumableJob {
 
   /// A bent sheet may be a solid with a hole, or what is left of a truncated file.
   void warn_of_holes(Warnings& warnings) const {
-    const Edges edges(*model_.mesh);
     std::vector<bool> is_on_boundary(model_.mesh->triangles.size());
-    for (int edge = 0; edge < edges.count(); ++edge)
-      if (edges[edge].size() == 1) is_on_boundary[edges[edge].front().triangle] = true;
+    for (const HalfEdge& half : find_open_edges(*model_.mesh)) is_on_boundary[half.triangle] = true;
     for (const bem::Conductor& conductor : model_.conductors) {
       SurfaceMesh part = submesh(*model_.mesh, conductor.triangles);
       for (const Shell& shell : orient_shells(part)) {

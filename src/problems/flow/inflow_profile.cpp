@@ -39,11 +39,9 @@ lbm::Quantity parabola_over(const Bounds& bounds, const VoxelGrid& grid) {
 }
 
 lbm::Quantity parabola_over(const SurfaceMesh& inlet, std::span<const Vec3> places) {
-  const Edges edges(inlet);
   std::vector<std::array<Vec3, 2>> outline;
-  for (int edge = 0; edge < edges.count(); ++edge)
-    if (edges[edge].size() == 1)
-      outline.push_back({inlet.vertices[edges[edge][0].from], inlet.vertices[edges[edge][0].to]});
+  for (const HalfEdge& half : find_open_edges(inlet))
+    outline.push_back({inlet.vertices[half.from], inlet.vertices[half.to]});
   if (outline.empty()) return 1;
   const auto from_outline = [outline](Vec3 place) {
     double least = Bounds::infinity;

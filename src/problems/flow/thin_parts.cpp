@@ -12,19 +12,17 @@ constexpr double least_width = 0.5, rough_width = 2;
 /// Its area over the integral of its mean curvature. That is the diameter of a wire, straight or bent, and
 /// for a plate about its breadth.
 double breadth_of(const SurfaceMesh& shell) {
-  const Edges edges(shell);
   double curvature = 0, outline = 0;
-  for (int edge = 0; edge < edges.count(); ++edge) {
-    const HalfEdge& half = edges[edge][0];
-    const Vec3 along = shell.vertices[half.to] - shell.vertices[half.from];
-    if (edges[edge].size() != 2) {
+  for_each_edge(shell, [&](Edge edge) {
+    const Vec3 along = shell.vertices[edge[0].to] - shell.vertices[edge[0].from];
+    if (edge.size() != 2) {
       outline += norm(along);
-      continue;
+      return;
     }
-    const Vec3 a = unit_normal(shell.corners(half.triangle)),
-               b = unit_normal(shell.corners(edges[edge][1].triangle));
+    const Vec3 a = unit_normal(shell.corners(edge[0].triangle)),
+               b = unit_normal(shell.corners(edge[1].triangle));
     curvature += norm(along) * std::atan2(dot(cross(a, b), normalized(along)), dot(a, b)) / 2;
-  }
+  });
   return area(shell) / (std::abs(curvature) + pi / 4 * outline);
 }
 
