@@ -26,8 +26,7 @@ BoxTree::BoxTree(std::span<const Bounds> items, int leaf_size, int granule) : or
       const int step = end - begin > granule ? granule : 1;
       const int middle = begin + pieces(end - begin, step) / 2 * step;
       nodes_[index].children = count_of(nodes_);
-      nodes_.push_back({{}, begin, middle});
-      nodes_.push_back({{}, middle, end});
+      nodes_.insert(nodes_.end(), {{{}, begin, middle}, {{}, middle, end}});
     }
 #pragma omp parallel for if (items.size() > 4096)
     for (int index = level_begin; index < level_end; ++index) {
@@ -49,11 +48,8 @@ BoxTree::BoxTree(std::span<const Bounds> items, int leaf_size, int granule) : or
 }
 
 BoxTree point_tree(std::span<const Vec3> points, int leaf_size, int granule) {
-  std::vector<Bounds> boxes(points.size());
-  std::transform(points.begin(), points.end(), boxes.begin(), [](Vec3 point) {
-    return Bounds{point, point};
-  });
-  return BoxTree(boxes, leaf_size, granule);
+  const auto box_of = [](Vec3 point) { return Bounds{point, point}; };
+  return BoxTree(transformed(points, box_of), leaf_size, granule);
 }
 
 }  // namespace fieldline

@@ -117,10 +117,9 @@ std::vector<Vec3> ShapeModel::displacement(std::span<const double> coefficients)
   std::vector<Vec3> sum = mean;
   for (int index = 0; index < count_of(coefficients); ++index) {
     const double weight = coefficients[index] * std::sqrt(variances.at(index));
-    for (std::size_t vertex = 0; const Vec3& way : mode(index)) {
-      sum[vertex] = sum[vertex] + weight * way;
-      ++vertex;
-    }
+    const std::span<const Vec3> shape = mode(index);
+    for (std::size_t vertex = 0; vertex < sum.size(); ++vertex)
+      sum[vertex] = sum[vertex] + weight * shape[vertex];
   }
   return sum;
 }
@@ -163,9 +162,7 @@ SurfaceInterpolation::SurfaceInterpolation(const SurfaceMesh& mesh, std::span<co
 }
 
 std::vector<Vec3> SurfaceInterpolation::operator()(std::span<const Vec3> values) const {
-  std::vector<Vec3> found(places.size());
-  std::ranges::transform(places, found.begin(), [&](const Place& place) { return place.of(values); });
-  return found;
+  return transformed(places, [&](const Place& place) { return place.of(values); });
 }
 
 FoldCheck::FoldCheck(SurfaceMesh unfolded) : mesh_(std::move(unfolded)), shells_(orient_shells(mesh_)) {}

@@ -37,8 +37,7 @@ class OpenBoundary {
   explicit OpenBoundary(const SurfaceMesh& mesh) : edges(find_open_edges(mesh)) {
     for (const HalfEdge& half : edges) vertices.insert(vertices.end(), {half.from, half.to});
     sort_unique(vertices);
-    for (const int vertex : vertices) points_.push_back(mesh.vertices[vertex]);
-    tree_ = point_tree(points_);
+    tree_ = point_tree(transformed(vertices, [&](int vertex) { return mesh.vertices[vertex]; }));
   }
 
   /// Calls `visit(vertex)` at least for those within `reach` of the box.
@@ -52,7 +51,6 @@ class OpenBoundary {
   std::vector<int> vertices;
 
  private:
-  std::vector<Vec3> points_;
   BoxTree tree_;
 };
 
@@ -77,8 +75,7 @@ void weld_open_edges(SurfaceMesh& mesh, double tolerance) {
 
 template <class Keep>
 int keep_triangles(SurfaceMesh& mesh, Keep&& keep) {
-  std::vector<int> kept = all_triangles(mesh);
-  std::erase_if(kept, [&](int t) { return !keep(t); });
+  const std::vector<int> kept = indices_where(mesh.triangle_count(), keep);
   const int dropped = mesh.triangle_count() - count_of(kept);
   mesh = submesh(mesh, kept);
   return dropped;

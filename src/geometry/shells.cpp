@@ -66,9 +66,8 @@ double signed_volume(const Corners& corners, Vec3 origin) {
 }
 
 void find_depths(const SurfaceMesh& mesh, std::vector<Shell>& shells) {
-  std::vector<Vec3> samples;
-  samples.reserve(shells.size());
-  for (const Shell& shell : shells) samples.push_back(centroid(mesh.corners(shell.triangles.front())));
+  const std::vector<Vec3> samples = transformed(
+      shells, [&](const Shell& shell) { return centroid(mesh.corners(shell.triangles.front())); });
   const BoxTree tree = point_tree(samples);
   std::vector<std::array<int, 2>> nestings;
   for (int outer = 0; outer < count_of(shells); ++outer) {

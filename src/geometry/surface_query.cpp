@@ -3,8 +3,6 @@
 namespace fieldline {
 namespace {
 
-double least(const Barycentric& at) { return std::min({at[0], at[1], at[2]}); }
-
 bool ray_meets(const Bounds& box, Vec3 origin, Vec3 direction) {
   double enter = 0, leave = Bounds::infinity;
   for (int axis = 0; axis < 3; ++axis) {
@@ -34,10 +32,11 @@ std::optional<Vec3> intrusion(const Corners& a, const Corners& b, Vec3 normal, d
       continue;
     const Vec3 place = a[from] + heights[from] / (heights[from] - heights[to]) * (a[to] - a[from]);
     const auto is_shared = [&](Vec3 corner) { return std::find(b.begin(), b.end(), corner) != b.end(); };
-    if (least(barycentric(b, place)) > -1e-12 && !is_shared(a[from]) && !is_shared(a[to])) return place;
+    if (std::ranges::min(barycentric(b, place)) > -1e-12 && !is_shared(a[from]) && !is_shared(a[to]))
+      return place;
   }
   const double farthest = std::max({std::abs(heights[0]), std::abs(heights[1]), std::abs(heights[2])});
-  if (farthest < 1e-3 * margin && least(barycentric(b, centroid(a))) > -1e-12) return centroid(a);
+  if (farthest < 1e-3 * margin && std::ranges::min(barycentric(b, centroid(a))) > -1e-12) return centroid(a);
   return std::nullopt;
 }
 
@@ -72,7 +71,7 @@ std::optional<int> SurfaceQuery::count_hits(Vec3 origin, Vec3 direction) const {
         const Vec3 normal = area_vector(local);
         const double along = dot(local[0], normal) / dot(direction, normal);
         if (!(along > 0) || !std::isfinite(along)) return;
-        const double inside = least(barycentric(local, along * direction));
+        const double inside = std::ranges::min(barycentric(local, along * direction));
         grazes = grazes || std::abs(inside) < 1e-9;
         hits += inside > 0 ? 1 : 0;
       });

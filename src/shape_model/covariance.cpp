@@ -41,8 +41,8 @@ Term operator*(Term left, const Term& right) {
   std::ranges::transform(left.deviations, right.deviations, left.deviations.begin(), std::multiplies());
   left.correlations.insert(left.correlations.end(), right.correlations.begin(), right.correlations.end());
   if (right.fields.empty()) return left;
-  if (left.fields.empty()) return left.fields = right.fields, left;
   std::vector<std::vector<Vec3>> products;
+  if (left.fields.empty()) products = right.fields;
   for (const std::vector<Vec3>& first : left.fields)
     for (const std::vector<Vec3>& second : right.fields)
       std::ranges::transform(first, second, products.emplace_back(first.size()).begin(), [](Vec3 a, Vec3 b) {

@@ -47,11 +47,11 @@ std::vector<double> find_eigenvectors(Block matrix) {
 
 }  // namespace
 
-void multiply(Block left, Block right, Block product, Turn turn) {
+void multiply(Block left, Block right, Block product, Transposed transposed) {
   const double one = 1, zero = 0;
-  dgemm_(turn == Turn::left ? "T" : "N", turn == Turn::right ? "T" : "N", &product.rows, &product.columns,
-         turn == Turn::left ? &left.rows : &left.columns, &one, left.first, &left.stride, right.first,
-         &right.stride, &zero, product.first, &product.stride, 1, 1);
+  dgemm_(transposed == Transposed::left ? "T" : "N", transposed == Transposed::right ? "T" : "N",
+         &product.rows, &product.columns, transposed == Transposed::left ? &left.rows : &left.columns, &one,
+         left.first, &left.stride, right.first, &right.stride, &zero, product.first, &product.stride, 1, 1);
 }
 
 std::vector<double> decompose(Block matrix) {

@@ -35,9 +35,9 @@ struct Columns : Block {
   std::vector<double> values_;
 };
 
-enum class Turn { neither, left, right };
-/// product = left * right, with one of them transposed by `turn`.
-void multiply(Block left, Block right, Block product, Turn turn = Turn::neither);
+enum class Transposed { neither, left, right };
+/// product = left * right, of which one may be transposed.
+void multiply(Block left, Block right, Block product, Transposed transposed = Transposed::neither);
 
 /// Of a symmetric matrix, in descending order, without those that are rounding errors beside the first. Their
 /// vectors replace its first columns. One that is diagonal already keeps its order, so that the modes of a

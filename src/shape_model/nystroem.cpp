@@ -36,12 +36,10 @@ int plain_field_count(const Process& process) {
 }
 
 std::vector<int> moving_vertices(const Process& process) {
-  std::vector<int> moving = indices(count_of(process.mean));
-  std::erase_if(moving, [&](int vertex) {
-    return std::ranges::none_of(
+  return indices_where(count_of(process.mean), [&](int vertex) {
+    return std::ranges::any_of(
         process.terms, [&](const Term& term) { return is_smooth(term) && term.deviations[vertex] != 0; });
   });
-  return moving;
 }
 
 /// The spare ones make up for the error of the points' eigenvectors.
@@ -57,11 +55,11 @@ Landmarks choose_landmarks(const Device& device, std::span<const Vec3> positions
                            int count) {
   if (count >= count_of(moving)) return {moving, std::vector<double>(moving.size(), 1)};
   // A regular mesh is full of ties, which each device would break by its own rounding.
-  std::vector<Vec3> points(moving.size());
   const double jitter = 1e-6 * bounding_box(positions).diagonal();
   Random random(0);
-  for (std::size_t n = 0; n < points.size(); ++n)
-    points[n] = positions[moving[n]] + jitter * Vec3{random.uniform(), random.uniform(), random.uniform()};
+  const std::vector<Vec3> points = transformed(moving, [&](int vertex) {
+    return positions[vertex] + jitter * Vec3{random.uniform(), random.uniform(), random.uniform()};
+  });
   const std::span<const double> rows = coordinates_of(points);
   const Precision precision = device.info().has_double ? Precision::float64 : Precision::float32;
   const std::vector<int> labels = kmeans(device, rows, 3, choose_centers(rows, 3, count, 0),
@@ -86,14 +84,11 @@ class SmoothCovariance {
  public:
   SmoothCovariance(const Process& process, std::span<const Vec3> positions, std::span<const int> landmarks)
       : components_(components_of(process)), positions_(positions) {
+    const std::vector<Vec3> fixed = transformed(landmarks, [&](int vertex) { return positions[vertex]; });
     for (const Term& term : process.terms) {
       if (!is_smooth(term)) continue;
       Part& part = parts_.emplace_back(Part{term, fields_at(term, landmarks)});
-      std::vector<Vec3> fixed;
-      for (const int vertex : landmarks) {
-        fixed.push_back(positions[vertex]);
-        part.deviations.push_back(term.deviations[vertex]);
-      }
+      part.deviations = transformed(landmarks, [&](int vertex) { return term.deviations[vertex]; });
       for (const Correlation& correlation : term.correlations)
         part.correlations.emplace_back(correlation, fixed);
     }
@@ -107,7 +102,7 @@ class SmoothCovariance {
     for (const Part& part : parts_) {
       const bool has_fields = !part.term.fields.empty();
       const Columns matrices(sum.rows, has_fields ? sum.columns : 0);
-      if (has_fields) multiply(part.fields, fields_at(part.term, vertices), matrices, Turn::right);
+      if (has_fields) multiply(part.fields, fields_at(part.term, vertices), matrices, Transposed::right);
       for (int n = 0; n < count_of(vertices); ++n) {
         for (int m = 0; m < count; ++m) scalars[m] = part.deviations[m] * part.term.deviations[vertices[n]];
         for (const CorrelationRows& correlation : part.correlations)
@@ -185,7 +180,7 @@ Columns smooth_columns(const Device& device, const Process& process, std::span<c
   parallel_for(pieces(count, tile_vertices), [&](int tile) {
     const int first = tile * tile_vertices, size = std::min(tile_vertices, count - first);
     multiply(covariance.with(std::span(vertices).subspan(first, size)), kept,
-             all.some_rows(d * first, d * size), Turn::left);
+             all.some_rows(d * first, d * size), Transposed::left);
   });
   progress.report(0.8);
   return all;
@@ -253,7 +248,7 @@ ShapeModel build(const Device& device, const Process& process, const Progress& p
   const int components = columns.rows / count_of(positions), copies = 3 / components;
 
   const Columns mixing(columns.columns, columns.columns);
-  if (mixing.rows > 0) multiply(columns, columns, mixing, Turn::left);
+  if (mixing.rows > 0) multiply(columns, columns, mixing, Transposed::left);
   const std::vector<double> values = decompose(mixing);
   if (values.empty()) throw RunError("the covariance is zero at all Nystroem points; raise their number");
   for (const double value : values) model.variances.insert(model.variances.end(), copies, value);

@@ -64,9 +64,9 @@ Projection fit(const ShapeModel& model, const SurfaceMesh& surface) {
     const double farthest = farthest_to_fit(found.distances, model);
     double noise = least_error * least_error;
     for (const double each : found.distances) noise += each <= farthest ? each * each / count : 0;
-    found.stray_share = static_cast<double>(std::ranges::count_if(
-                            found.distances, [&](double each) { return each > farthest; })) /
-                        count;
+    found.stray_fraction = static_cast<double>(std::ranges::count_if(
+                               found.distances, [&](double each) { return each > farthest; })) /
+                           count;
     if (found.has_converged || step == most_fit_steps) return found;
 
     // The last column has the distances.
@@ -83,7 +83,7 @@ Projection fit(const ShapeModel& model, const SurfaceMesh& surface) {
         slopes.column(mode)[n] = std::sqrt(model.variances[mode]) * dot(normal, place.of(model.mode(mode)));
       slopes.column(modes)[n] = dot(normal, way);
     });
-    multiply(slopes, slopes, products, Turn::left);
+    multiply(slopes, slopes, products, Transposed::left);
     const double weight = std::min(1.0, 10.0 * modes / count) / noise;
     // The normal equations, with the prior's identity added, replace the products.
     const std::span<double> change = products.column(modes).first(modes);

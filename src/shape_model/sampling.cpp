@@ -36,12 +36,12 @@ void balance(std::vector<std::vector<double>>& draws) {
       const double mean = std::accumulate(column.begin(), column.end(), 0.0) / count;
       for (double& entry : column) entry -= mean;
     }
-    multiply(given, given, vectors, Turn::left);
+    multiply(given, given, vectors, Transposed::left);
     const std::vector<double> values = decompose(vectors);
     const Block axes = vectors.first_columns(count_of(values)), along = turned.first_columns(axes.columns);
     multiply(given, axes, along);
     divide_by_roots(along, values);
-    multiply(along, axes, given, Turn::right);
+    multiply(along, axes, given, Transposed::right);
     for (int mode = 0; mode < size; ++mode)
       for (int n = 0; n < count; ++n) draws[n][first + mode] = std::sqrt(count - 1) * given.column(mode)[n];
   }

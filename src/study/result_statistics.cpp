@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include "base/packer.hpp"
+#include "fieldline/base/lists.hpp"
 
 namespace fieldline {
 namespace {
@@ -23,12 +24,6 @@ void for_each_number(Json& node, const std::string& path, Visit&& visit) {
   if (!node.is_structured()) return visit(path, node);
   for (const auto& item : node.items())
     for_each_number(item.value(), path.empty() ? item.key() : path + '.' + item.key(), visit);
-}
-
-std::vector<double> values_of(const std::vector<std::pair<std::string, double>>& numbers) {
-  std::vector<double> values(numbers.size());
-  std::ranges::transform(numbers, values.begin(), [](const auto& number) { return number.second; });
-  return values;
 }
 
 bool tells_of_answer(const Plot& plot) { return plot.x != "iteration"; }
@@ -83,7 +78,7 @@ void serialize(Members& members, ResultStatistics& statistics) {
 
 void ResultStatistics::add(const Result& sample) {
   ++count_;
-  moments_[""].add(values_of(varying_numbers(sample.results)));
+  moments_[""].add(transformed(varying_numbers(sample.results), &std::pair<std::string, double>::second));
   for (const Plot& plot : sample.plots)
     for (const Curve& curve : plot.curves)
       if (tells_of_answer(plot)) moments_[key_of(plot, curve)].add(curve.y);

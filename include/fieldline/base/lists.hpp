@@ -3,6 +3,7 @@
 // Small tools for arrays of indices.
 
 #include <algorithm>
+#include <functional>
 #include <numeric>
 #include <span>
 #include <vector>
@@ -16,6 +17,24 @@ namespace fieldline {
   std::vector<int> all(count);
   std::iota(all.begin(), all.end(), 0);
   return all;
+}
+
+/// Those of `indices(count)` for which `holds(index)` is true.
+template <class Predicate>
+[[nodiscard]] std::vector<int> indices_where(int count, Predicate holds) {
+  std::vector<int> found;
+  for (int index = 0; index < count; ++index)
+    if (holds(index)) found.push_back(index);
+  return found;
+}
+
+/// `function` of each item, in their order.
+template <class Items, class Function>
+[[nodiscard]] auto transformed(Items&& items, const Function& function) {
+  std::vector<std::decay_t<decltype(std::invoke(function, *std::begin(items)))>> results;
+  results.reserve(std::size(items));
+  for (auto& item : items) results.push_back(std::invoke(function, item));
+  return results;
 }
 
 template <class T>

@@ -55,8 +55,8 @@ struct VolumeMesh {
 
   std::vector<Vec3> vertices;
   std::vector<Tetrahedron> tetrahedra;
-  std::vector<int> curve_of =
-      {};  ///< of each element, its place in `curves` or -1; empty if all are straight
+  /// Of each element, its place in `curves` or -1; empty if all are straight.
+  std::vector<int> curve_of = {};
   std::vector<CubicNet> curves = {};
   std::vector<long long> tags = {};      ///< each element's number in its file, if it has one
   std::vector<MeshGroup> volumes = {};   ///< of elements

@@ -57,10 +57,10 @@ void balance(std::vector<std::vector<double>>& draws);
 
 struct Projection {
   std::vector<double> coefficients;
-  std::vector<double>
-      distances;  ///< that remain, from each vertex of the shape or from each point that was fitted
+  /// Those that remain, from each vertex of the shape or from each point that was fitted.
+  std::vector<double> distances;
   bool has_converged = true;
-  double stray_share = 0;  ///< of the surface, which lies so far off that the fit left it out
+  double stray_fraction = 0;  ///< of the surface, which lies so far off that the fit left it out
 };
 
 /// The shape of the model whose vertices are nearest to these, by least squares.

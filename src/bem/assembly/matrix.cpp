@@ -83,8 +83,7 @@ Vector DenseMatrix::apply(std::span<const Complex> x) const {
   check_length(x, columns());
   Vector y = multiply(*this, x);
   if (shape_.is_complex || !has_imaginary_part(x)) return y;
-  Vector imaginary;
-  for (const Complex& value : x) imaginary.emplace_back(value.imag());
+  const Vector imaginary = transformed(x, [](Complex value) { return Complex(value.imag()); });
   std::ranges::transform(y, multiply(*this, imaginary), y.begin(),
                          [](Complex re, Complex im) { return Complex(re.real(), im.real()); });
   return y;

@@ -86,8 +86,7 @@ std::vector<Vector> apply_in_pieces(const Device& device, const Operator& op, co
     for_part.progress = options.progress.part(fraction(first), fraction(first + count));
     const DenseMatrix matrix = assemble(device, op, test, part, for_part);
     for (std::size_t v = 0; v < vectors.size(); ++v) {
-      Vector x;
-      for (const int function : functions) x.push_back(vectors[v][function]);
+      const Vector x = transformed(functions, [&](int function) { return vectors[v][function]; });
       std::ranges::transform(products[v], matrix.apply(x), products[v].begin(), std::plus());
     }
   }

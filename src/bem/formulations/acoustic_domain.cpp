@@ -61,9 +61,7 @@ SurfaceMesh add_images(const SurfaceMesh& mesh, std::vector<int>& originals, std
 }
 
 std::vector<int> triangles_with(std::span<const Face> faces, Face face) {
-  std::vector<int> found = indices(count_of(faces));
-  std::erase_if(found, [&](int t) { return faces[t] != face; });
-  return found;
+  return indices_where(count_of(faces), [&](int t) { return faces[t] == face; });
 }
 
 }  // namespace
@@ -76,9 +74,10 @@ AcousticDomain::AcousticDomain(SurfaceMesh mesh, bool is_interior, std::span<con
   orient_solids(mesh);
   orient_screens(mesh);
 
-  std::vector<int> kept = all_triangles(mesh), places(kept.size(), -1);
-  std::erase_if(kept,
-                [&](int t) { return faces_[t] == Face::flush && !is_fluid(centroid(mesh.corners(t))); });
+  const std::vector<int> kept = indices_where(mesh.triangle_count(), [&](int t) {
+    return faces_[t] != Face::flush || is_fluid(centroid(mesh.corners(t)));
+  });
+  std::vector<int> places(mesh.triangles.size(), -1);
   SurfaceMesh wetted = submesh(mesh, kept);  // every vertex is then an unknown
   GroupIndex index(wetted);
   for (const Group& group : mesh.groups) (void)index.group(group.name, group.number);

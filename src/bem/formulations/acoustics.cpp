@@ -92,13 +92,11 @@ class AcousticSystem {
   }
 
   [[nodiscard]] std::vector<int> moving_triangles(std::span<const Excitation> excitations) const {
-    std::vector<int> moving = all_triangles(*mesh_);
-    std::erase_if(moving, [&](int t) {
-      return std::ranges::all_of(excitations, [&](const Excitation& e) {
-        return given_flux(e, t, 0) == 0.0 && given_flux(e, t, 1) == 0.0 && given_flux(e, t, 2) == 0.0;
+    return indices_where(mesh_->triangle_count(), [&](int t) {
+      return std::ranges::any_of(excitations, [&](const Excitation& e) {
+        return given_flux(e, t, 0) != 0.0 || given_flux(e, t, 1) != 0.0 || given_flux(e, t, 2) != 0.0;
       });
     });
-    return moving;
   }
 
   [[nodiscard]] Vector incident_terms(const Excitation& excitation) const {

@@ -96,9 +96,7 @@ Electrostatics::Electrostatics(ElectrostaticModel model)
       space_(make_space()) {}
 
 std::vector<int> Electrostatics::Solid::enclosures_around(Vec3 point) const {
-  std::vector<int> around = indices(count_of(enclosures));
-  std::erase_if(around, [&](int k) { return !enclosures[k].contains(point); });
-  return around;
+  return indices_where(count_of(enclosures), [&](int k) { return enclosures[k].contains(point); });
 }
 
 bool Electrostatics::Solid::contains(Vec3 point) const {

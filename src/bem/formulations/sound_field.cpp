@@ -6,9 +6,7 @@
 namespace fieldline::bem {
 
 std::vector<Vec3> Excitation::source_positions() const {
-  std::vector<Vec3> positions(point_sources.size());
-  std::ranges::transform(point_sources, positions.begin(), &PointSource::position);
-  return positions;
+  return transformed(point_sources, &PointSource::position);
 }
 
 Excitation Excitation::over(const std::optional<Ground>& ground, double wavenumber) const {

@@ -57,8 +57,7 @@ void note_iteration(Track& track, double residual_norm, const IterationLimits& l
 
 /// The indices of the tracks that are running. Progress is that of the slowest.
 std::vector<int> still_running(const Tracks& tracks, const IterationLimits& limits) {
-  std::vector<int> running = indices(count_of(tracks));
-  std::erase_if(running, [&](int k) { return !tracks[k]->is_running; });
+  std::vector<int> running = indices_where(count_of(tracks), [&](int k) { return tracks[k]->is_running; });
   double largest = limits.tolerance;
   for (const int k : running)
     largest = std::max(largest, tracks[k]->result.history.empty() ? 1 : tracks[k]->result.history.back());
@@ -111,9 +110,7 @@ std::vector<Iterate> iterate(std::string_view method, const BatchMap& matrix,
     }
     std::erase_if(open, [&](int k) { return all[k].result.residual <= limits.tolerance; });
   }
-  std::vector<Iterate> results(all.size());
-  std::ranges::transform(all, results.begin(), [](Track& track) { return std::move(track.result); });
-  return results;
+  return transformed(all, [](Track& track) { return std::move(track.result); });
 }
 
 /// One cycle of GMRES.
@@ -170,9 +167,8 @@ class Arnoldi {
 std::vector<Iterate> gmres_together(const BatchMap& matrix, const BatchMap& preconditioner,
                                     std::span<const Vector> right_hand_sides, const IterationLimits& limits) {
   return iterate("GMRES", matrix, right_hand_sides, limits, [&](const Tracks& tracks) {
-    std::vector<Arnoldi> cycles;
-    cycles.reserve(tracks.size());
-    for (Track* track : tracks) cycles.emplace_back(std::move(track->residual));
+    std::vector<Arnoldi> cycles =
+        transformed(tracks, [](Track* track) { return Arnoldi(std::move(track->residual)); });
     for (std::vector<int> running; !(running = still_running(tracks, limits)).empty();) {
       std::vector<Vector> images =
           matrix(images_under(preconditioner, running, [&](int k) -> Vector& { return cycles[k].newest(); }));
@@ -181,9 +177,7 @@ std::vector<Iterate> gmres_together(const BatchMap& matrix, const BatchMap& prec
         if (cycles[running[n]].size() == Arnoldi::restart) tracks[running[n]]->is_running = false;
       }
     }
-    std::vector<Vector> best(cycles.size());
-    std::ranges::transform(cycles, best.begin(), &Arnoldi::best);
-    const std::vector<Vector> corrections = preconditioner(best);
+    const std::vector<Vector> corrections = preconditioner(transformed(cycles, &Arnoldi::best));
     for (std::size_t k = 0; k < tracks.size(); ++k) combine(tracks[k]->result.x, 1, 1, corrections[k]);
   });
 }
@@ -215,11 +209,7 @@ std::vector<Iterate> conjugate_gradients_together(const BatchMap& matrix, const 
 }
 
 BatchMap each_by(LinearMap map) {
-  return [map = std::move(map)](std::span<const Vector> vectors) {
-    std::vector<Vector> images(vectors.size());
-    std::ranges::transform(vectors, images.begin(), std::cref(map));
-    return images;
-  };
+  return [map = std::move(map)](std::span<const Vector> vectors) { return transformed(vectors, map); };
 }
 
 Iterate gmres(const LinearMap& matrix, const LinearMap& preconditioner, const Vector& b,

@@ -45,14 +45,11 @@ void halve(std::span<Entry> all, std::span<const int> starts) {
 }  // namespace
 
 std::vector<int> present_balls(std::span<const Ball> balls) {
-  std::vector<int> present = indices(count_of(balls));
-  std::erase_if(present, [&](int item) { return balls[item].radius < 0; });
-  return present;
+  return indices_where(count_of(balls), [&](int item) { return !(balls[item].radius < 0); });
 }
 
 void order_by_halving(std::span<int> items, std::span<const int> starts, std::span<const Ball> balls) {
-  std::vector<Entry> entries(items.size());
-  std::ranges::transform(items, entries.begin(), [&](int item) { return Entry{balls[item].center, item}; });
+  std::vector<Entry> entries = transformed(items, [&](int item) { return Entry{balls[item].center, item}; });
 #pragma omp parallel if (items.size() > 4096)
 #pragma omp single
   halve(entries, starts);

@@ -10,11 +10,10 @@ using Functions = std::array<int, 3>;
 
 /// Orders one patch into strips, each step going to the element that shares the most functions with the last.
 void form_strips(std::span<const Space::Element> elements, std::span<Layout::Placed> patch) {
-  std::vector<int> functions, corner_functions;
+  std::vector<int> corner_functions;
   for (const auto& placed : patch)
-    functions.insert(functions.end(), elements[placed.element].functions.begin(),
-                     elements[placed.element].functions.end());
-  corner_functions = functions;
+    std::ranges::copy(elements[placed.element].functions, std::back_inserter(corner_functions));
+  std::vector<int> functions = corner_functions;
   sort_unique(functions);
   for (int& function : corner_functions) function = function < 0 ? -1 : position_in(functions, function);
   const Lists users = invert(corner_functions, count_of(functions));
@@ -111,8 +110,7 @@ void list_columns_and_colours(Layout& layout) {
     colours.push_back(colour);
   }
   layout.columns.insert(layout.columns.end(), {-1, count_of(layout.column_members)});
-  layout.colours =
-      invert(colours, colours.empty() ? 0 : 1 + *std::max_element(colours.begin(), colours.end()));
+  layout.colours = invert(colours, 1 + std::ranges::max(colours));
 }
 
 void list_corners(Layout& layout, const SurfaceMesh& mesh, std::span<const Space::Element> elements) {
@@ -169,9 +167,8 @@ void flatten_tree(Layout& layout, const BoxTree& tree, std::span<const Vec3> cen
 
 Layout make_layout(const SurfaceMesh& mesh, std::span<const Space::Element> elements, int size,
                    bool shares_functions) {
-  std::vector<Vec3> centers(elements.size());
-  std::ranges::transform(elements, centers.begin(),
-                         [&](const auto& element) { return centroid(mesh.corners(element.triangle)); });
+  const std::vector<Vec3> centers =
+      transformed(elements, [&](const auto& element) { return centroid(mesh.corners(element.triangle)); });
   const BoxTree tree = point_tree(centers, 16, PATCH);
   Layout layout;
   layout.placed.resize(elements.size());

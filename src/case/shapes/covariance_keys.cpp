@@ -229,8 +229,7 @@ class TermInput {
         if (!match)
           throw InputError(
               "{}: an example must be the mesh with its vertices moved, but this one has {}. A shape-model "
-              "case "
-              "with [project] makes such a mesh from a scan",
+              "case with [project] makes such a mesh from a scan",
               place, matcher.describe_mismatch(geometry));
         diagnose_placement(match->from, match->to, true, place, warnings);
         displacements.push_back(std::move(match->displacement));

@@ -5,7 +5,7 @@
 namespace fieldline {
 namespace {
 
-constexpr double least_quiet_share = 0.9, least_quiet_vertex_share = 0.7;
+constexpr double least_quiet_fraction = 0.9, least_quiet_vertex_fraction = 0.7;
 
 const IntegerKey modes_key{
     {.name = "modes",
@@ -48,12 +48,12 @@ ShapeModel ShapeInput::build(const Device& device, Result& result, const Progres
       process.lost_variance > model.total_variance / 20 ? "Build the saved model again with more modes."
       : points > 0 && points < count_of(model.mean)     ? "Raise modes, and then nystroem_points."
                                                         : "Raise modes.";
-  if (model.captured() < least_quiet_share)
+  if (model.captured() < least_quiet_fraction)
     result.warn(fmt::format(
         "With {}, the model captures only {:.3g} % of the variance, so the samples vary too little. {}",
         counted(model.mode_count(), "mode"), 100 * model.captured(), advice));
   else if (const auto [vertex, captured] = weakest_vertex(process, model);
-           captured < least_quiet_vertex_share)
+           captured < least_quiet_vertex_fraction)
     result.warn(
         fmt::format("With {}, the model captures only {:.0f} % of the variance near {}, so the samples vary "
                     "too little there. {}",

@@ -112,9 +112,8 @@ std::vector<int> sides_in(const VolumeMesh& mesh, std::span<const std::string> l
     return members_of(mesh.surfaces, &MeshGroup::members, labels, "surface group",
                       "Add a Physical Surface in Gmsh, joined to the volume by Surface In Volume or "
                       "BooleanFragments, or a [[group]] with a region");
-  std::vector<int> sides = indices(count_of(mesh.opposite));
-  std::erase_if(sides, [&](int side) { return mesh.opposite[side] != VolumeMesh::no_side; });
-  return sides;
+  return indices_where(count_of(mesh.opposite),
+                       [&](int side) { return mesh.opposite[side] == VolumeMesh::no_side; });
 }
 
 }  // namespace fieldline

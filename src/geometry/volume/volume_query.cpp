@@ -53,8 +53,7 @@ void VolumeQuery::require_conforming(const std::function<bool(int side)>& is_mea
     if (beyond && beyond->element != element)
       throw InputError(
           "volumes touch or overlap without sharing nodes: {} meets {}, and a metal wall would part them. "
-          "Join "
-          "them with BooleanFragments or Coherence in Gmsh. If a wall is meant, name its faces in a "
+          "Join them with BooleanFragments or Coherence in Gmsh. If a wall is meant, name its faces in a "
           "[[boundary]]",
           mesh_.describe(element), mesh_.describe(beyond->element));
   });

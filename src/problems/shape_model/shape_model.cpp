@@ -175,11 +175,11 @@ class ShapeModelJob final : public Job {
         {"rms_distance_m", length(found.distances) / std::sqrt(count_of(found.distances))},
         {"max_distance_m", std::ranges::max(found.distances)}};
     add_shape(result, model, "projection", std::nullopt, found.coefficients);
-    if (found.stray_share > 0)
+    if (found.stray_fraction > 0)
       result.warn(
           fmt::format("{:.2g} % of the projected surface lies far from the rest, up to {:.3g} m, and was "
                       "left out of the fit. The distances include it.",
-                      100 * found.stray_share, std::ranges::max(found.distances)));
+                      100 * found.stray_fraction, std::ranges::max(found.distances)));
     if (!found.has_converged)
       result.warn(
           "The fit to the projected surface did not settle. Align it with the mesh by project.rotate and "
