@@ -2,7 +2,7 @@
 #include <set>
 
 #include "base/quadrature.hpp"
-#include "bem/compression/compressed_programs.hpp"
+#include "bem/assembly/programs.hpp"
 #include "bem/helpers.hpp"
 #include "fieldline/io/surface_file.hpp"
 #include "geometry/refine.hpp"

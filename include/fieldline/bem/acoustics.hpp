@@ -126,8 +126,8 @@ class SoundField {
  public:
   /// `surface` is the field that the walls radiate: their pressure as its double layer, and minus the normal
   /// derivative of the pressure as its discontinuous linear single layer. `pressures` are those at the
-  /// vertices, by default the double layer's.
-  SoundField(AcousticModel model, const Excitation& excitation, Potential surface, Vector pressures = {});
+  /// vertices.
+  SoundField(AcousticModel model, const Excitation& excitation, Potential surface, Vector pressures);
 
   /// At each vertex.
   [[nodiscard]] const Vector& surface_pressure() const { return pressures_; }

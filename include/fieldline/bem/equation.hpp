@@ -41,6 +41,11 @@ struct Options {
   /// Whether solvers and potentials work with compressed operators. By default they do where that is sooner,
   /// or where a dense matrix does not fit.
   std::optional<bool> compression = {};
+
+  /// For a step that takes the fraction `from` to `to` of the work.
+  [[nodiscard]] Options part(double from, double to) const {
+    return {tolerance, precision, progress.part(from, to), compression};
+  }
 };
 
 /// A complex scalar field at one point.

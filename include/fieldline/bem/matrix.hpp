@@ -24,7 +24,6 @@ class SparseMatrix {
   /// By row, then by column.
   [[nodiscard]] const std::vector<Entry>& entries() const { return entries_; }
   [[nodiscard]] Vector apply(std::span<const Complex> x) const;
-  [[nodiscard]] Vector apply_transposed(std::span<const Complex> x) const;
 
  private:
   int rows_, columns_;
@@ -61,9 +60,7 @@ class DenseMatrix {
   /// Replaces a square A by A + A^T. With `is_upper`, what stands below the diagonal counts as zero.
   void add_transpose(bool is_upper);
 
-  /// `count` rows from `first` on.
-  [[nodiscard]] Vector download_rows(int first, int count) const;
-  [[nodiscard]] Vector download() const { return download_rows(0, rows()); }
+  [[nodiscard]] Vector download() const;
   /// For each run of `size` indices, the submatrix of those rows and columns.
   [[nodiscard]] Vector download_blocks(std::span<const int> indices, int size) const;
 

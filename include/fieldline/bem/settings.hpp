@@ -15,8 +15,6 @@ struct SolveSettings {
   SolverMethod method = SolverMethod::automatic;
   int max_iterations = 500;
 
-  /// The residual is held a hundred times below the tolerance, as far as the precision allows.
-  [[nodiscard]] SolverOptions for_solver(const Progress& progress) const;
   /// For a matrix with this tolerance, as far as it can be reached.
   [[nodiscard]] Options for_matrix(double tolerance, const Progress& progress) const;
   /// For fields: in double precision where the device has it, which points close to the surface need.

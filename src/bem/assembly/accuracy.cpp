@@ -1,6 +1,5 @@
 #include "bem/assembly/accuracy.hpp"
 
-#include "base/quadrature.hpp"
 #include "bem/spaces/layout.hpp"
 #include "fieldline/base/error.hpp"
 
@@ -35,8 +34,7 @@ const RuleTable& rule_table() {
     RuleTable built;
     const auto add = [&](std::vector<Vec3> nodes) {  // as (s, t, weight)
       built.index.insert(built.index.end(), {count_of(built.values), count_of(nodes)});
-      nodes.resize(pieces<std::size_t>(nodes.size(), LANE_PADDING) * LANE_PADDING,
-                   {nodes[0].x, nodes[0].y, 0});
+      nodes.resize(padded(count_of(nodes)), {nodes[0].x, nodes[0].y, 0});
       for (int field = 0; field < 3; ++field)
         for (const Vec3& node : nodes) built.values.push_back(node[field]);
     };
@@ -61,6 +59,11 @@ const RuleTable& rule_table() {
 }
 
 }  // namespace
+
+const std::vector<TrianglePoint>& symmetric_rule(int rule) {
+  static const auto rules = transformed(rule_degrees, triangle_rule);
+  return rules[rule];
+}
 
 Accuracy::Accuracy(const Options& options, const Equation& equation, int derivatives, Basis basis)
     : wavenumber_(equation.wavenumber()) {
@@ -93,7 +96,7 @@ Accuracy::Accuracy(const Options& options, const Equation& equation, int derivat
 int Accuracy::cheapest_far_rule(const Layout& test, const Layout& trial, double fraction) const {
   // In evaluations of the far kernel: the set-up of a near pair, and its points relative to the next rule's.
   constexpr double near_overhead = 150, near_slowdown = 2;
-  const auto points = [](int rule) { return rule_table().index[2 * static_cast<std::size_t>(rule) + 1]; };
+  const auto points = [](int rule) { return count_of(symmetric_rule(rule)); };
   const auto near_pairs = [&](int rule, const Layout& own, const Layout& other) {
     double count = 0;
     for (const double radius : own.radii) {

@@ -5,6 +5,7 @@
 #include <array>
 #include <vector>
 
+#include "base/quadrature.hpp"
 #include "bem/assembly/programs.hpp"
 #include "bem/spaces/coordinates.hpp"
 #include "fieldline/bem/space.hpp"
@@ -13,6 +14,8 @@ namespace fieldline::bem {
 
 /// The degree of each symmetric rule.
 inline constexpr std::array<int, RULE_COUNT> rule_degrees{2, 4, 5, 6, 8, 10};
+
+[[nodiscard]] const std::vector<TrianglePoint>& symmetric_rule(int rule);
 
 class Accuracy {
  public:

@@ -1,6 +1,8 @@
 #include "bem/assembly/assembly.hpp"
 
-#include "base/quadrature.hpp"
+#include <limits>
+
+#include "bem/spaces/layout.hpp"
 #include "fieldline/base/error.hpp"
 
 namespace fieldline::bem {
@@ -24,10 +26,6 @@ int homogeneity(const Operator& op) {
   return op.single_layer == 0.0 && op.hypersingular == 0.0 ? 2 : 0;
 }
 
-int triangle_at(const Space& space, int position) {
-  return space.elements()[space.layout().placed[position].element].triangle;
-}
-
 /// Whether the normal derivatives set the error. Entries of W grow by the inverse of a triangle's size over
 /// those of K and K', so where W is the larger, theirs hardly count.
 bool needs_accurate_derivatives(const Operator& op, const Layout& trial) {
@@ -49,6 +47,46 @@ void check(const Operator& op, const Space& test, const Space& trial) {
     if (!factors->empty() && factors->size() != trial.mesh()->triangles.size())
       throw InputError("the operator has {} factors for a trial mesh of {} triangles", factors->size(),
                        trial.mesh()->triangles.size());
+}
+
+/// For each trial position, the ascending test positions with which the far rule does not suffice. With
+/// `is_upper` the layouts are the same, and only test positions up to the trial's own are listed.
+Host::IndexLists find_near_pairs(const Device& device, const Layout& test, const Layout& trial,
+                                 const Accuracy::Reach& reach, bool is_upper) {
+  const Vec3 shift = trial.bounds.center() - test.bounds.center();
+  const double extent = norm(shift) + test.bounds.diagonal() + trial.bounds.diagonal();
+  const double margin = 2e-7 * extent;  // covers the rounding of centroids to single precision
+  const auto search = device.upload_as<float>(std::array{shift.x, shift.y, shift.z, margin, reach.radii,
+                                                         std::min(reach.largest_radius, extent),
+                                                         std::min(reach.beyond, extent)});
+  const auto upload_spheres = [&](const Layout& layout) {
+    return Host::BoundingSpheres{device.upload(layout.tree.spheres), device.upload(layout.tree.positions),
+                                 layout.count()};
+  };
+  const Host::BoundingSpheres tests = upload_spheres(test),
+                              trials = &test == &trial ? tests : upload_spheres(trial);
+  const Reals nodes = device.upload(test.tree.nodes);
+  const auto links = device.upload(test.tree.links);
+  const KernelSet kernels(device, setup_program(), {Precision::float32});
+
+  Host::IndexLists pairs{device.zeros<int>(trial.count() + 1), {}};
+  const auto launch = [&] {
+    kernels.launch("find_near", Grid::covering(trial.count(), 32), search, nodes, links, tests, trials,
+                   is_upper, pairs.starts, pairs.items);
+  };
+  launch();
+  std::vector<int> starts = pairs.starts.download();
+  const std::int64_t total = std::accumulate(starts.begin(), starts.end(), std::int64_t{0});
+  if (total >= std::numeric_limits<int>::max())
+    throw InputError(
+        "{} pairs of triangles are near, past the limit of 2^31; refine the largest triangles or raise the "
+        "tolerance",
+        total);
+  std::partial_sum(starts.begin(), starts.end(), starts.begin());
+  pairs.starts.write(starts);
+  pairs.items = device.allocate<int>(total);
+  if (total > 0) launch();
+  return pairs;
 }
 
 Host::MatrixRows rows_of(const DenseMatrix& matrix, int first_row) {
@@ -80,7 +118,7 @@ Assembly::Assembly(const Device& device, const Operator& op, const Space& test, 
   const Accuracy accuracy(options, op.equation, needs_accurate_derivatives(op, trial.layout()) ? 1 : 0,
                           std::max(test.basis(), trial.basis()));
   far_rule_ = accuracy.cheapest_far_rule(test.layout(), trial.layout(), fraction);
-  for (const auto& [at, weight] : triangle_rule(rule_degrees[far_rule_]))
+  for (const auto& [at, weight] : symmetric_rule(far_rule_))
     far_weights_.insert(far_weights_.end(), {weight * at[0], weight * at[1], weight * at[2], weight});
 
   std::vector<double> settings = accuracy.settings(coordinates_);
@@ -108,7 +146,7 @@ Reals Assembly::make_records(const Space& space, const Operator* with_factors) c
   for (const Layout::Placed& placed :
        std::span(layout.placed).first(with_factors != nullptr ? layout.count() : 0))
     for (const Vector* given : {&with_factors->value_factors, &with_factors->flux_factors})
-      factors.push_back(given->empty() ? 1 : (*given)[space.elements()[placed.element].triangle]);
+      factors.push_back(given->empty() ? 1 : (*given)[placed.triangle]);
   const Precision precision = specialization_.precision;
   Reals records =
       allocate_reals(device_, precision, layout.placed.size() * (RECORD_POINTS + 3 * pairs_.far_points));
@@ -178,8 +216,8 @@ void Assembly::integrate_near(const Progress& progress,
     const std::vector<int> counted = batch.counters.download();
     unresolved_pairs_ += counted[COUNTER_UNRESOLVED];
     if (counted[COUNTER_UNRESOLVED] > 0)
-      unresolved_place_ =
-          centroid(trial_.mesh()->corners(triangle_at(trial_, counted[COUNTER_UNRESOLVED_TRIAL])));
+      unresolved_place_ = centroid(
+          trial_.mesh()->corners(trial_.layout().placed[counted[COUNTER_UNRESOLVED_TRIAL]].triangle));
     use(batch);
     progress.report(static_cast<double>(batch.first + batch.count) / total);
   }
@@ -238,7 +276,7 @@ NearField Assembly::near_field(const Progress& progress) {
     for (int slot = 0; slot < batch.count; ++slot) {
       const int i = lists.items[batch.first + slot],
                 j = position_in(lists.starts, batch.first + slot + 1) - 1;
-      pairs.push_back({triangle_at(test_, i), triangle_at(trial_, j)});
+      pairs.push_back({test.placed[i].triangle, trial.placed[j].triangle});
       for (int k = 0; k < corners_ * corners_; ++k) {
         const int row = test.functions[4 * i + k / corners_], column = trial.functions[4 * j + k % corners_];
         if (row >= 0 && column >= 0)

@@ -3,7 +3,6 @@
 #include <functional>
 
 #include "bem/assembly/accuracy.hpp"
-#include "bem/assembly/near_pairs.hpp"
 #include "bem/compression/leaves.hpp"
 #include "fieldline/bem/operator.hpp"
 

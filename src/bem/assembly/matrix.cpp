@@ -32,8 +32,7 @@ Vector multiply(const DenseMatrix& matrix, std::span<const Complex> x) {
 
   const Reals y =
       allocate_reals(matrix.device(), shape.precision, static_cast<std::size_t>(shape.rows) * shape.parts());
-  const Grid grid{{static_cast<std::size_t>(shape.rows), 1, 1}, {GROUP_ITEMS, 1, 1}};
-  kernels_for(matrix).launch("multiply", grid, entries_of(matrix), shape.columns,
+  kernels_for(matrix).launch("multiply", teams(shape.rows, GROUP_ITEMS), entries_of(matrix), shape.columns,
                              upload_for(matrix, operands), y);
   Vector product = from_parts(y.download(), shape.is_complex);
   for (Complex& value : product) value *= scale;
@@ -62,13 +61,6 @@ Vector SparseMatrix::apply(std::span<const Complex> x) const {
   check_length(x, columns_);
   Vector y(rows_);
   for (const Entry& entry : entries_) y[entry.row] += entry.value * x[entry.column];
-  return y;
-}
-
-Vector SparseMatrix::apply_transposed(std::span<const Complex> x) const {
-  check_length(x, rows_);
-  Vector y(columns_);
-  for (const Entry& entry : entries_) y[entry.column] += entry.value * x[entry.row];
   return y;
 }
 
@@ -104,7 +96,7 @@ void DenseMatrix::add(const SparseMatrix& sparse, int first_row) {
 
 void DenseMatrix::add_outer_product(std::span<const double> u, std::span<const Complex> v) {
   check_outer_product(u, v, shape_);
-  const Grid grid{{u.size(), 1, 1}, {device_.info().is_gpu ? std::size_t{GROUP_ITEMS} : 1, 1, 1}};
+  const Grid grid = teams(u.size(), device_.info().is_gpu ? GROUP_ITEMS : 1);
   kernels_for(*this).launch("add_outer_product", grid, Reals(device_, shape_.precision, u),
                             upload_for(*this, v), columns() * shape_.parts(), entries_of(*this));
 }
@@ -117,16 +109,7 @@ void DenseMatrix::add_transpose(bool is_upper) {
                             rows(), is_upper);
 }
 
-Vector DenseMatrix::download_rows(int first, int count) const {
-  if (first < 0 || count < 0 || first + count > rows())
-    throw InputError("{} rows from {} on are outside a matrix of {}", count, first, rows());
-  return with_precision(shape_.precision, [&]<class Real>(Real) {
-    const std::size_t length = static_cast<std::size_t>(columns()) * shape_.parts();
-    std::vector<Real> parts(count * length);
-    Buffer<Real>(memory_).read(parts, first * length);
-    return from_parts(parts, shape_.is_complex);
-  });
-}
+Vector DenseMatrix::download() const { return from_parts(entries_of(*this).download(), shape_.is_complex); }
 
 Vector DenseMatrix::download_blocks(std::span<const int> indices, int size) const {
   const auto is_outside = [&](int index) { return index < 0 || index >= std::min(rows(), columns()); };

@@ -2,6 +2,7 @@
 
 #include "bem/assembly/assembly.hpp"
 #include "bem/assembly/matrix_checks.hpp"
+#include "bem/spaces/layout.hpp"
 
 namespace fieldline::bem {
 namespace {
@@ -79,12 +80,9 @@ std::vector<Vector> apply_in_pieces(const Device& device, const Operator& op, co
   for (std::size_t first = 0; first < positions.size(); first += step) {
     const std::size_t count = std::min(step, positions.size() - first);
     const auto [part, functions] = part_of(trial, positions.subspan(first, count));
-    Options for_part = options;
-    const auto fraction = [&](std::size_t done) {
-      return static_cast<double>(done) / static_cast<double>(positions.size());
-    };
-    for_part.progress = options.progress.part(fraction(first), fraction(first + count));
-    const DenseMatrix matrix = assemble(device, op, test, part, for_part);
+    const double all = count_of(positions), done = static_cast<double>(first);
+    const DenseMatrix matrix =
+        assemble(device, op, test, part, options.part(done / all, (done + static_cast<double>(count)) / all));
     for (std::size_t v = 0; v < vectors.size(); ++v) {
       const Vector x = transformed(functions, [&](int function) { return vectors[v][function]; });
       std::ranges::transform(products[v], matrix.apply(x), products[v].begin(), std::plus());

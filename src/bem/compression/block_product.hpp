@@ -2,7 +2,7 @@
 
 #include <span>
 
-#include "bem/compression/compressed_programs.hpp"
+#include "bem/assembly/programs.hpp"
 
 namespace fieldline::bem {
 
@@ -13,16 +13,13 @@ class BlockProduct {
     int start = 0, count = 0;
   };
 
-  class Tasks {
-   public:
+  struct Tasks {
+    std::vector<std::int64_t> tasks;  ///< TASK_SIZE numbers each
+    std::vector<int> segments;
+
     /// A matrix that starts at `place` among the entries. Its columns are `stride` rows long, and take the
     /// entries of `operands` one after another.
     void add(std::int64_t place, int stride, Range results, std::span<const Range> operands);
-
-   private:
-    friend BlockProduct;
-    std::vector<std::int64_t> tasks_;
-    std::vector<int> segments_;
   };
 
   /// The entries need LEAF more at their end.

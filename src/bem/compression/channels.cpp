@@ -1,14 +1,12 @@
 #include "bem/compression/channels.hpp"
 
-#include "base/quadrature.hpp"
 #include "bem/spaces/layout.hpp"
 
 namespace fieldline::bem {
 namespace {
 
 Complex factor_on(const Vector* factors, const Space& space, int position) {
-  return factors == nullptr ? 1
-                            : (*factors)[space.elements()[space.layout().placed[position].element].triangle];
+  return factors == nullptr ? 1 : (*factors)[space.layout().placed[position].triangle];
 }
 
 /// Whether no function, times the factors, jumps at an edge or ends there on a boundary. Then the curls of W
@@ -47,18 +45,14 @@ Channel normalized(Channel channel) {
 
 void sample_part(const Accuracy& accuracy, const Corners& whole, const Corners& part, double fraction,
                  const Ball& clear, const std::function<void(const Barycentric&, double)>& visit) {
-  static const auto rules = [] {
-    std::array<std::vector<TrianglePoint>, RULE_COUNT> all;
-    std::ranges::transform(rule_degrees, all.begin(), triangle_rule);
-    return all;
-  }();
   const auto place_of = [](Vec3 at) { return Barycentric{at.x, at.y, at.z}; };
   const Corners corners{point_at(whole, place_of(part[0])), point_at(whole, place_of(part[1])),
                         point_at(whole, place_of(part[2]))};
   const double size = radius(corners), clearance = clear.radius - distance(centroid(corners), clear.center);
   for (int rule = 0; rule < RULE_COUNT; ++rule) {
     if (accuracy.reach(rule).of(size) > clearance) continue;
-    for (const auto& [at, weight] : rules[rule]) visit(place_of(point_at(part, at)), fraction * weight);
+    for (const auto& [at, weight] : symmetric_rule(rule))
+      visit(place_of(point_at(part, at)), fraction * weight);
     return;
   }
   for (const Corners& quarter : quarters(part))

@@ -1,6 +1,6 @@
 #include "bem/compression/clusters.hpp"
 
-#include "bem/compression/compressed_programs.hpp"
+#include "bem/assembly/programs.hpp"
 #include "bem/spaces/layout.hpp"
 
 namespace fieldline::bem {

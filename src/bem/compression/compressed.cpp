@@ -4,11 +4,12 @@
 #include "bem/assembly/matrix_checks.hpp"
 #include "bem/compression/channels.hpp"
 #include "bem/compression/far_blocks.hpp"
+#include "bem/spaces/layout.hpp"
 
 namespace fieldline::bem {
 namespace {
 
-/// For Skeletons::Demand, so that products meet `tolerance`.
+/// For a FarSide, so that products meet `tolerance`.
 std::function<double(double gap)> skeleton_tolerance(const Channel& channel, const Equation& equation,
                                                      const Space& test, const Space& trial,
                                                      double tolerance) {
@@ -54,9 +55,7 @@ class CompressedMatrix::Term {
     const std::vector<Channel> channels = channels_of(op, test.space, trial.space);
     for (const Channel& channel : channels) {
       const double done = count_of(far_), all = count_of(channels);
-      add_channel(channel, test, trial, partition,
-                  {options.tolerance, options.precision,
-                   options.progress.part(0.7, 1).part(done / all, (done + 1) / all)});
+      add_channel(channel, test, trial, partition, options.part(0.7, 1).part(done / all, (done + 1) / all));
     }
   }
 
@@ -92,7 +91,7 @@ class CompressedMatrix::Term {
                        : -1;
       return device.upload(slots);
     };
-    const Reals entries(device, arithmetic_.precision, columns.items.size() * arithmetic_.parts());
+    const Reals entries = arithmetic_.zeros(columns.items.size());
     const Host::IndexLists column_slots{device.upload(columns.starts),
                                         upload_slots(trial_, columns.items, 0)};
     arithmetic_.kernels().launch("gather_entries", Grid::covering(rows.size()), count_of(rows),
@@ -121,11 +120,11 @@ class CompressedMatrix::Term {
         skeleton_tolerance(channel, arithmetic_.equation, test.space, trial.space, options.tolerance);
     const auto skeletons = [&](const ClusteredSpace& functions, const std::vector<double>& gaps,
                                const Trace& trace, bool goes_up, bool goes_down, const Progress& progress) {
-      const FarSide side{functions.tree, gaps, [&](const ClusterTree::Cluster& leaf, const Ball& clear) {
-                           return sample_leaf(functions, leaf.begin / LEAF, trace, accuracy, clear);
-                         }};
-      return std::make_shared<const Skeletons>(arithmetic_, coordinates, side,
-                                               Skeletons::Demand{tolerance, goes_up, goes_down}, progress);
+      const auto sample = [&](const ClusterTree::Cluster& leaf, const Ball& clear) {
+        return sample_leaf(functions, leaf.begin / LEAF, trace, accuracy, clear);
+      };
+      const FarSide side{functions.tree, gaps, sample, tolerance, goes_up, goes_down};
+      return std::make_shared<const Skeletons>(arithmetic_, coordinates, side, progress);
     };
     const bool is_symmetric =
         &test == &trial && channel.test == channel.trial && partition.test_gaps == partition.trial_gaps;
@@ -151,7 +150,7 @@ class CompressedMatrix::Term {
               static_cast<Real>(part == 1 || operands[v].is_imaginary ? value.imag() : value.real());
       }
     const Reals x = arithmetic_.device.upload(values);
-    const Reals y(arithmetic_.device, arithmetic_.precision, vectors * parts * LEAF * test_.leaf_count());
+    const Reals y = arithmetic_.zeros(vectors * LEAF * test_.leaf_count());
     near_.product.add(static_cast<int>(vectors), x, y);
     for (const FarBlocks& far : far_) far.add_product(static_cast<int>(vectors), x, y);
     values.resize(y.size());

@@ -18,12 +18,8 @@ FarBlocks::FarBlocks(Arithmetic arithmetic, const LocalCoordinates& coordinates,
 }
 
 void FarBlocks::add_product(int vectors, const Reals& x, const Reals& y) const {
-  const auto zeros = [&](const Skeletons& side) {
-    return Reals(arithmetic_.device, arithmetic_.precision,
-                 static_cast<std::size_t>(side.source_count) * vectors * arithmetic_.parts());
-  };
-  const Reals strengths = zeros(*trial_), fields = zeros(*test_);
-
+  const Reals strengths = arithmetic_.zeros(static_cast<std::size_t>(trial_->source_count) * vectors);
+  const Reals fields = arithmetic_.zeros(static_cast<std::size_t>(test_->source_count) * vectors);
   trial_->go_up(vectors, x, strengths);
   arithmetic_.kernels(vectors, test_->has_dipoles || trial_->has_dipoles)
       .launch("couple_skeletons", teams(tasks_.size() / 2), settings_, tasks_, far_, test_->table,

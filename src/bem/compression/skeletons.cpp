@@ -8,8 +8,6 @@ using Range = BlockProduct::Range;
 /// Proxies farther out than this many radii would hardly shorten a skeleton.
 constexpr double farthest_proxies = 6;
 
-int padded(int count) { return pieces<int>(count, LANE_PADDING) * LANE_PADDING; }
-
 /// Puts a source into arrays of `stride` numbers a field, about `origin` and in `unit`.
 void store_source(double* fields, std::size_t stride, const EquivalentSource& source, Vec3 origin,
                   double unit) {
@@ -54,12 +52,12 @@ Complex SourceSums::add_source(Vec3 position, Vec3 normal, Complex value, Comple
 
 class Skeletons::Builder {
  public:
-  Builder(Skeletons& built, const Arithmetic& arithmetic, const FarSide& side, const Demand& demand)
+  Builder(Skeletons& built, const Arithmetic& arithmetic, const FarSide& side)
       : built_(built),
         arithmetic_(arithmetic),
         device_(arithmetic.device),
         side_(side),
-        demand_(demand),
+
         chosen_(side.tree.clusters.size()) {
     built.ranges.resize(chosen_.size());
   }
@@ -148,7 +146,7 @@ class Skeletons::Builder {
     task.proxies = padded(2 * count_of(task.sums.sources));
     if (std::abs(k) * radius > largest_phase) return task;  // a leaf of points, of which only repeats go
 
-    task.tolerance = std::max(task.tolerance, demand_.tolerance(gap));
+    task.tolerance = std::max(task.tolerance, side_.tolerance(gap));
     // More than the spherical harmonics up to the degree at which the series has converged.
     const double degree =
         1.1 * std::abs(k) * radius + 2 -
@@ -252,26 +250,25 @@ class Skeletons::Builder {
       up += range.count * task.rows * arithmetic_.parts();
     }
     const Reals down_entries(device_, precision, down + LEAF);
-    const Reals up_entries = demand_.goes_up ? Reals(device_, precision, up + LEAF) : Reals();
+    const Reals up_entries = side_.goes_up ? Reals(device_, precision, up + LEAF) : Reals();
     kernels.launch("interpolate_rows", grid, search, device_.upload(batch.terms),
                    arithmetic_.upload(batch.weights), device_.upload(starts), down_entries, up_entries);
     Stage& stage =
         built_.stages_.emplace_back(Stage{side_.tree.clusters[tasks[0].cluster].children == 0, {}, {}});
-    if (demand_.goes_up) stage.upward.emplace(arithmetic_, upward, up_entries);
-    if (demand_.goes_down) stage.downward.emplace(arithmetic_, downward, down_entries);
+    if (side_.goes_up) stage.upward.emplace(arithmetic_, upward, up_entries);
+    if (side_.goes_down) stage.downward.emplace(arithmetic_, downward, down_entries);
   }
 
   Skeletons& built_;
   const Arithmetic& arithmetic_;
   const Device& device_;
   const FarSide& side_;
-  const Demand& demand_;
   std::vector<std::vector<EquivalentSource>> chosen_;
   Reals factors_;
 };
 
 Skeletons::Skeletons(const Arithmetic& arithmetic, const LocalCoordinates& coordinates, const FarSide& side,
-                     const Demand& demand, const Progress& progress) {
+                     const Progress& progress) {
   const std::vector<ClusterTree::Cluster>& clusters = side.tree.clusters;
   std::vector<int> heights(clusters.size());
   for (int c = count_of(clusters) - 1; c >= 0; --c)
@@ -280,7 +277,7 @@ Skeletons::Skeletons(const Arithmetic& arithmetic, const LocalCoordinates& coord
     else if (first != 0)
       heights[c] = 1 + std::max(heights[first], heights[first + 1]);
   const Lists levels = invert(heights, 1 + std::ranges::max(heights));
-  Builder builder(*this, arithmetic, side, demand);
+  Builder builder(*this, arithmetic, side);
   const double total = count_of(levels.items);
   for (int height = 0; height < levels.count(); ++height)
     builder.add_level(levels[height],

@@ -43,6 +43,9 @@ struct FarSide {
   const std::vector<double>& gaps;
   /// The rows of a leaf, for fields whose sources lie outside the ball. It is called from several threads.
   std::function<SourceSums(const ClusterTree::Cluster& leaf, const Ball& clear)> sample;
+  /// The error allowed in a source's field, relative to that field at the nearest far cluster.
+  std::function<double(double gap)> tolerance;
+  bool goes_up, goes_down;
   int rows_of_item = 1;
 };
 
@@ -50,14 +53,8 @@ struct FarSide {
 /// Those of a parent are among its children's.
 class Skeletons {
  public:
-  struct Demand {
-    /// The error allowed in a source's field, relative to that field at the nearest far cluster.
-    std::function<double(double gap)> tolerance;
-    bool goes_up, goes_down;
-  };
-
   Skeletons(const Arithmetic& arithmetic, const LocalCoordinates& coordinates, const FarSide& side,
-            const Demand& demand, const Progress& progress);
+            const Progress& progress);
 
   /// Adds the strengths of the sources that stand for `x`.
   void go_up(int vectors, const Reals& x, const Reals& strengths) const;

@@ -2,7 +2,6 @@
 
 // On the CPU a group of kernels/compressed_layout.h is one work item.
 
-#include "bem/compression/compressed_programs.hpp"
 #include "bem/cpu/variants.hpp"
 
 #undef TEAM_ITEMS

@@ -1,23 +1,12 @@
 #include "bem/formulations/acoustic_unknowns.hpp"
 
+#include "bem/spaces/coordinates.hpp"
 #include "geometry/edges.hpp"
 
 namespace fieldline::bem {
 namespace {
 
 using Face = AcousticDomain::Face;
-
-/// `map`, with a factor on each entry before and after it.
-BatchMap between_factors(Vector before, BatchMap map, Vector after) {
-  return [before = std::move(before), map = std::move(map),
-          after = std::move(after)](std::span<const Vector> x) {
-    std::vector<Vector> vectors(x.begin(), x.end());
-    for (Vector& each : vectors) std::ranges::transform(each, before, each.begin(), std::multiplies());
-    vectors = map(vectors);
-    for (Vector& each : vectors) std::ranges::transform(each, after, each.begin(), std::multiplies());
-    return vectors;
-  };
-}
 
 }  // namespace
 
@@ -136,16 +125,16 @@ BatchMap AcousticUnknowns::preconditioner(const CompressedMatrix& system, const 
   Vector flux_factors;
   const std::vector<Lead> leads = find_leads(flux_factors);
   const auto led_by = [&](Lead lead) { return part([&](int, int vertex) { return leads[vertex] == lead; }); };
-  const Vector ones(all.size(), 1);
-  Vector is_local = ones, per_flux(all.size());
+  Vector is_local(all.size(), 1), per_flux(all.size());
   for (int vertex = 0; vertex < all.size(); ++vertex)
     if (leads[vertex] == Lead::single_layer) {
       is_local[vertex] = 0;
       per_flux[vertex] = 1.0 / flux_factors[vertex];
     }
-  std::vector<BatchMap> terms{
-      between_factors(is_local, each_by(sparse_inverse(system, all.positions())), is_local)};
-
+  const BatchMap local = each_by(sparse_inverse(system, all.positions()));
+  std::vector<BatchMap> terms{[=](std::span<const Vector> x) {
+    return times(local(times({x.begin(), x.end()}, is_local)), is_local);
+  }};
   // A preconditioner needs only two or three digits.
   const Options rough{std::max(options.tolerance, 3e-3), options.precision, options.progress};
   if (const std::optional<Space> space = led_by(Lead::hypersingular)) {
@@ -159,7 +148,8 @@ BatchMap AcousticUnknowns::preconditioner(const CompressedMatrix& system, const 
     const Equation damped = Equation::modified_helmholtz(model_.wavenumber());
     const CompressedMatrix matrix =
         assemble_compressed(system.device(), single_layer(damped), *space, *space, rough);
-    terms.push_back(between_factors(ones, each_by(single_layer_inverse(matrix, *space, damped)), per_flux));
+    const BatchMap inverse = each_by(single_layer_inverse(matrix, *space, damped));
+    terms.emplace_back([=](std::span<const Vector> x) { return times(inverse(x), per_flux); });
   }
   return [terms](std::span<const Vector> x) {
     std::vector<Vector> sums = terms.front()(x);

@@ -31,30 +31,27 @@ class AcousticSystem {
 
   /// The right-hand sides come first: those of moving walls need memory that the matrix then takes over.
   [[nodiscard]] LinearSystem assemble_system(const Device& device, std::span<const Excitation> excitations,
-                                             Options options, bool is_compressed,
+                                             const Options& options, bool is_compressed,
                                              AssemblyReport& report) const {
     const std::vector<int> moving = moving_triangles(excitations);
     const double fraction = 1.0 * count_of(moving) / (count_of(moving) + mesh_->triangle_count());
-    const Progress progress = options.progress;
     LinearSystem system{{device, {}}, {}, unknowns_.all.positions(), unknowns_.all.integrals()};
     for (const Excitation& excitation : excitations)
       system.right_hand_sides.push_back(
           incident_terms(excitation.over(model_.domain->ground(), model_.wavenumber())));
-    options.progress = progress.part(0, fraction);
-    if (!moving.empty()) subtract_wall_terms(device, excitations, moving, options, system.right_hand_sides);
+    if (!moving.empty())
+      subtract_wall_terms(device, excitations, moving, options.part(0, fraction), system.right_hand_sides);
 
     const DenseMatrix::Shape shape{size(), size(), true, options.precision};
-    const double end = is_compressed ? (2 + fraction) / 3 : 1;
-    options.progress = progress.part(fraction, end);
-    if (!is_compressed) {
+    if (is_compressed) {
+      const double end = (2 + fraction) / 3;
+      CompressedMatrix matrix(device, shape);
+      fill(matrix, system, excitations, options.part(fraction, end), report);
+      system.compressed = {matrix, unknowns_.preconditioner(matrix, options.part(end, 1)), "opposite-order"};
+    } else {
       system.matrix = DenseMatrix(device, shape);
-      fill(system.matrix, system, excitations, options, report);
-      return system;
+      fill(system.matrix, system, excitations, options.part(fraction, 1), report);
     }
-    CompressedMatrix matrix(device, shape);
-    fill(matrix, system, excitations, options, report);
-    options.progress = progress.part(end, 1);
-    system.compressed = {matrix, unknowns_.preconditioner(matrix, options), "opposite-order"};
     return system;
   }
 
@@ -147,14 +144,13 @@ class AcousticSystem {
   }
 
   template <class Matrix>
-  void fill(Matrix& matrix, LinearSystem& system, std::span<const Excitation> excitations, Options options,
-            AssemblyReport& report) const {
+  void fill(Matrix& matrix, LinearSystem& system, std::span<const Excitation> excitations,
+            const Options& options, AssemblyReport& report) const {
     Operator op{equation_};
     for (int t = 0; t < mesh_->triangle_count(); ++t) {
       op.value_factors.emplace_back(unknowns_.value_factor(t));
       op.flux_factors.push_back(unknowns_.flux_factor(t));
     }
-    const Progress progress = options.progress;
     double done = 0, all = 0;
     for (const AcousticRows& rows : unknowns_.rows) all += count_of(rows.test.elements());
     for (const AcousticRows& rows : unknowns_.rows) {
@@ -162,8 +158,8 @@ class AcousticSystem {
       op.double_layer = -rows.of_value;
       op.adjoint_double_layer = op.hypersingular = rows.of_slope;
       const double before = std::exchange(done, done + count_of(rows.test.elements()));
-      options.progress = progress.part(before / all, done / all);
-      assemble_rows(matrix, 0, op, rows.test, unknowns_.trial, options, &report);
+      assemble_rows(matrix, 0, op, rows.test, unknowns_.trial, options.part(before / all, done / all),
+                    &report);
       matrix.add(identity(rows.test, unknowns_.trial, unknowns_.local_factors(rows)));
     }
     std::vector<SparseMatrix::Entry> fixed;

@@ -55,14 +55,12 @@ LinearSystem Electrostatics::assemble_system(const Device& device, const Options
                  (2 * (surroundings_[t].back - surroundings_[t].front));
   const auto fill = [&](auto matrix) {
     const double fraction = 1.0 * on_conductors.size() / space_.size();
-    Options part = options;
-    part.progress = options.progress.part(0, fraction);
-    assemble_rows(matrix, 0, single_layer(equation()), on_conductors, space_, part, &report);
+    assemble_rows(matrix, 0, single_layer(equation()), on_conductors, space_, options.part(0, fraction),
+                  &report);
     if (interfaces.empty()) return matrix;
     const Space on_interfaces(model_.mesh, model_.basis, {interfaces});
-    part.progress = options.progress.part(fraction, 1);
-    assemble_rows(matrix, on_conductors.size(), {equation(), 0, 0, length, 0}, on_interfaces, space_, part,
-                  &report);
+    assemble_rows(matrix, on_conductors.size(), {equation(), 0, 0, length, 0}, on_interfaces, space_,
+                  options.part(fraction, 1), &report);
     matrix.add(identity(on_interfaces, space_, factors), on_conductors.size());
     return matrix;
   };

@@ -4,11 +4,6 @@
 
 namespace fieldline::bem {
 
-SolverOptions SolveSettings::for_solver(const Progress& progress) const {
-  const double floor = options.precision == Precision::float32 ? 1e-5 : 1e-12;
-  return {method, {std::max(options.tolerance / 100, floor), max_iterations, progress}};
-}
-
 Options SolveSettings::for_matrix(double tolerance, const Progress& progress) const {
   return {std::max(tolerance, std::min(options.tolerance, 1e-10)), options.precision, progress,
           options.compression};
@@ -34,21 +29,23 @@ std::vector<Vector> solve_to_tolerance(const SensitiveSystem& sensitive, const S
   const Progress& progress = settings.options.progress;
   double tightening = sensitive.least_tightening;
   std::vector<Vector> solutions;
-  SolveSettings tightened = settings;
+  const double least_residual = settings.options.precision == Precision::float32 ? 1e-5 : 1e-12;
   Stopwatch watch;
   for (int pass = 0; pass < 3; ++pass) {
     report.assembly = {};
     report.tolerance = settings.options.tolerance / tightening;
-    tightened.options = settings.for_matrix(report.tolerance, progress.part(0, 0.75));
-    LinearSystem system = sensitive.assemble(tightened.options, report.assembly);
+    const Options options = settings.for_matrix(report.tolerance, progress.part(0, 0.75));
+    LinearSystem system = sensitive.assemble(options, report.assembly);
     system.matrix.device().finish();
     report.is_compressed = system.compressed.has_value();
     report.unknowns = system.compressed ? system.compressed->matrix.rows() : system.matrix.rows();
     report.matrix_bytes =
         system.compressed ? system.compressed->matrix.bytes() : system.matrix.shape().bytes();
     report.assembly_seconds += watch.lap();
-    tightened.options.tolerance /= sensitive.residual_tightening;
-    solutions = solve(system, tightened.for_solver(progress.part(0.75, 1)), report.solver);
+    // The residual is held a hundred times below the tolerance, as far as the precision allows.
+    const double residual = std::max(options.tolerance / sensitive.residual_tightening / 100, least_residual);
+    solutions = solve(system, {settings.method, {residual, settings.max_iterations, progress.part(0.75, 1)}},
+                      report.solver);
     report.solver_seconds += watch.lap();
     const double needed = sensitive.tightening(system, solutions);
     if (!(needed > 2 * tightening)) break;

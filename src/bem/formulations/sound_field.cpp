@@ -41,7 +41,7 @@ SoundField::SoundField(AcousticModel model, const Excitation& excitation, Potent
     : model_(std::move(model)),
       excitation_(excitation.over(model_.domain->ground(), model_.wavenumber())),
       surface_(std::move(surface)),
-      pressures_(pressures.empty() ? surface_.double_layer.value().coefficients : std::move(pressures)) {}
+      pressures_(std::move(pressures)) {}
 
 Vector SoundField::surface_velocity() const {
   const SurfaceFunction& minus_flux = *surface_.single_layer;

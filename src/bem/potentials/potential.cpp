@@ -1,8 +1,7 @@
 #include "fieldline/bem/potential.hpp"
 
-#include "base/quadrature.hpp"
-#include "bem/assembly/accuracy.hpp"
-#include "bem/potentials/far_potential.hpp"
+#include "bem/compression/channels.hpp"
+#include "bem/compression/far_blocks.hpp"
 #include "bem/spaces/layout.hpp"
 #include "fieldline/base/error.hpp"
 #include "fieldline/base/text.hpp"
@@ -10,6 +9,23 @@
 
 namespace fieldline::bem {
 namespace {
+
+using Strengths = std::array<Complex, 2>;  ///< of the single and the double layer
+
+/// A triangle with linear densities, in local coordinates. They are scaled so that the kernels need no
+/// further factor.
+struct Panel {
+  Corners corners;
+  Vec3 normal;
+  std::array<Strengths, 3> strengths{};
+
+  [[nodiscard]] Strengths at(const Barycentric& place) const {
+    Strengths sum{};
+    for (int corner = 0; corner < 3; ++corner)
+      for (int layer = 0; layer < 2; ++layer) sum[layer] += place[corner] * strengths[corner][layer];
+    return sum;
+  }
+};
 
 Bounds bounds_of(const Potential& potential) {
   if (!potential.single_layer && !potential.double_layer)
@@ -57,40 +73,32 @@ std::vector<Panel> make_panels(const Potential& potential, const LocalCoordinate
 class SourceArrays {
  public:
   SourceArrays(const Accuracy& accuracy, const LocalCoordinates& coordinates, int least_rule)
-      : accuracy_(accuracy), unit_(coordinates.unit), least_rule_(least_rule) {
-    for (int rule = 0; rule < RULE_COUNT; ++rule) rules_[rule] = triangle_rule(rule_degrees[rule]);
-  }
+      : accuracy_(accuracy), unit_(coordinates.unit), least_rule_(least_rule) {}
 
   /// A panel too large for every rule at this wavenumber is quartered.
   void add(const Panel& panel) {
     const double size = radius(panel.corners) * unit_;
     int rule = least_rule_;
     while (rule < RULE_COUNT && size > accuracy_.reach(rule).largest_radius) ++rule;
-    if (rule == RULE_COUNT && accuracy_.reach(rule - 1).beyond < 10 * size)
-      --rule;  // the wave dies away nearby
+    // The last rule will do where the wave dies away nearby.
+    if (rule == RULE_COUNT && accuracy_.reach(rule - 1).beyond < 10 * size) --rule;
     if (rule == RULE_COUNT) return add_quarters(panel);
 
     const double reach = accuracy_.reach(rule).of(size) / unit_;
     const Vec3 center = centroid(panel.corners);
     panel_numbers_.push_back(count_of(panels_) / PANEL_SIZE);
-    for (const auto& [place, weight] : rules_[rule]) {
+    for (const auto& [place, weight] : symmetric_rule(rule)) {
       const Vec3 point = point_at(panel.corners, place);
-      const Strengths at = panel.at(place);
-      const std::array<double, SOURCE_COUNT> fields{point.x,
-                                                    point.y,
-                                                    point.z,
-                                                    panel.normal.x,
-                                                    panel.normal.y,
-                                                    panel.normal.z,
-                                                    weight * at[0].real(),
-                                                    weight * at[0].imag(),
-                                                    weight * at[1].real(),
-                                                    weight * at[1].imag(),
-                                                    center.x,
-                                                    center.y,
-                                                    center.z,
-                                                    reach * reach};
-      for (int field = 0; field < SOURCE_COUNT; ++field) fields_[field].push_back(fields[field]);
+      for (int axis = 0; axis < 3; ++axis) {
+        fields_[SOURCE_POSITION + axis].push_back(point[axis]);
+        fields_[SOURCE_NORMAL + axis].push_back(panel.normal[axis]);
+        fields_[SOURCE_CENTER + axis].push_back(center[axis]);
+      }
+      for (int field = SOURCE_STRENGTHS; const Complex& strength : panel.at(place)) {
+        fields_[field++].push_back(weight * strength.real());
+        fields_[field++].push_back(weight * strength.imag());
+      }
+      fields_[SOURCE_REACH_SQUARED].push_back(reach * reach);
     }
     panel_numbers_.resize(fields_[0].size(), -1);
 
@@ -105,7 +113,7 @@ class SourceArrays {
 
   /// Ends a chunk of the sources, padded with copies of the last that have no strength.
   void close_chunk() {
-    panel_numbers_.resize(pieces<std::size_t>(panel_numbers_.size(), LANE_PADDING) * LANE_PADDING, -1);
+    panel_numbers_.resize(padded(count_of(panel_numbers_)), -1);
     for (int field = 0; field < SOURCE_COUNT; ++field) {
       const bool is_strength = field >= SOURCE_STRENGTHS && field < SOURCE_CENTER;
       fields_[field].resize(panel_numbers_.size(), is_strength ? 0 : fields_[field].back());
@@ -144,7 +152,6 @@ class SourceArrays {
   const Accuracy& accuracy_;
   double unit_;
   int least_rule_;
-  std::array<std::vector<TrianglePoint>, RULE_COUNT> rules_;
   std::array<std::vector<double>, SOURCE_COUNT> fields_;
   std::vector<double> panels_;
   std::vector<int> panel_numbers_, chunk_starts_{0};
@@ -172,8 +179,7 @@ class PotentialSum {
   }
 
   Vector at(std::span<const Vec3> targets) {
-    std::vector<Vec3> local(targets.size());
-    std::ranges::transform(targets, local.begin(), [&](Vec3 target) {
+    const std::vector<Vec3> local = transformed(targets, [&](Vec3 target) {
       return output_ == Output::far_field ? normalized(target) : coordinates_.to_local(target);
     });
     return output_ != Output::far_field &&
@@ -205,25 +211,82 @@ class PotentialSum {
 
   Vector compressed_at(std::span<const Vec3> targets) {
     const Complex k = equation_.wavenumber() * coordinates_.unit;
-    const FarPotential far(
-        {device_, equation_.is_complex() ? Equation::helmholtz(k) : Equation::modified_helmholtz(k.imag()),
-         is_complex_, options_.precision},
-        panels_, targets);
-    const std::vector<int>& order = far.target_tree().order;
-    Vector ordered = far.sums(outputs_, derivatives_, options_);
-    if (!far.near().items.empty()) {
-      std::vector<Vec3> points(targets.size());
-      std::ranges::transform(order, points.begin(), [&](int target) { return targets[target]; });
-      upload_sources(far.panel_tree().order, LEAF);
-      std::ranges::transform(
-          ordered, launch(Grid::covering(points.size(), LEAF), points, upload_lists(device_, far.near())),
-          ordered.begin(), std::plus());
+    const Equation local =
+        equation_.is_complex() ? Equation::helmholtz(k) : Equation::modified_helmholtz(k.imag());
+    const ClusterTree panel_tree(transformed(panels_, [](const Panel& panel) {
+      return Ball{centroid(panel.corners), radius(panel.corners)};
+    }));
+    const ClusterTree target_tree(transformed(targets, [](Vec3 point) { return Ball{point}; }));
+    const Partition partition = make_partition(target_tree, panel_tree, local.wavenumber(), faintest_wave);
+    const std::vector<int>& order = target_tree.order;
+    Vector ordered = far_sums({device_, local, is_complex_, options_.precision}, targets, target_tree,
+                              panel_tree, partition);
+    if (!partition.near.items.empty()) {
+      const std::vector<Vec3> points = transformed(order, [&](int target) { return targets[target]; });
+      upload_sources(panel_tree.order, LEAF);
+      const Vector near =
+          launch(Grid::covering(points.size(), LEAF), points, upload_lists(device_, partition.near));
+      std::ranges::transform(ordered, near, ordered.begin(), std::plus());
     }
     Vector sums(ordered.size());
     for (std::size_t slot = 0; slot < order.size(); ++slot)
       std::copy_n(&ordered[slot * outputs_], outputs_,
                   &sums[static_cast<std::size_t>(order[slot]) * outputs_]);
     return sums;
+  }
+
+  /// The part that goes through skeletons, for the targets in the order of their tree.
+  [[nodiscard]] Vector far_sums(const Arithmetic& arithmetic, std::span<const Vec3> targets,
+                                const ClusterTree& target_tree, const ClusterTree& panel_tree,
+                                const Partition& partition) const {
+    const Accuracy accuracy(options_, arithmetic.equation, derivatives_, Basis::discontinuous_linear);
+    const auto on_panels = [&](const ClusterTree::Cluster& leaf, const Ball& clear) {
+      SourceSums rows;
+      for (int slot = leaf.begin; slot < leaf.end; ++slot) {
+        const Panel& panel = panels_[panel_tree.order[slot]];
+        for_each_sample(accuracy, panel.corners, clear, [&](const Barycentric& place, double fraction) {
+          const auto [single, dual] = panel.at(place);
+          const Complex multiple =
+              rows.add_source(point_at(panel.corners, place), panel.normal, single, dual);
+          rows.terms.push_back({slot - leaf.begin, count_of(rows.sources) - 1, fraction * multiple});
+        });
+      }
+      return rows;
+    };
+    // One point does not average errors as a triangle does, and a gradient magnifies those of small clusters.
+    const auto tolerance = [&](double gap) {
+      return options_.tolerance / 2 * (derivatives_ == 2 ? std::min(1.0, 2 * gap) : 1) / (1 + derivatives_) /
+             damping_margin(arithmetic.equation, gap);
+    };
+    const LocalCoordinates unchanged;  // the panels and the targets are local already
+    const auto sources = std::make_shared<const Skeletons>(
+        arithmetic, unchanged, FarSide{panel_tree, partition.trial_gaps, on_panels, tolerance, true, false},
+        options_.progress.part(0, 0.5));
+    const Reals ones = arithmetic.upload(to_parts(Vector(panels_.size(), 1), arithmetic.is_complex));
+
+    // Gradients have skeletons of their own: one that held charges too would leak the value into them.
+    Vector all(targets.size() * outputs_);
+    for (int first = 0, rows = 1; first < outputs_; first += rows, rows = 3) {
+      const auto at_targets = [&](const ClusterTree::Cluster& leaf, const Ball& /*clear*/) {
+        SourceSums found;
+        for (int row = 0; row < (leaf.end - leaf.begin) * rows; ++row) {
+          Vec3 axis;
+          axis[row % rows] = first;
+          found.sources.push_back({targets[target_tree.order[leaf.begin + row / rows]], axis, 1 - first});
+          found.terms.push_back({row, row, 1});
+        }
+        return found;
+      };
+      const auto receivers = std::make_shared<const Skeletons>(
+          arithmetic, unchanged,
+          FarSide{target_tree, partition.test_gaps, at_targets, tolerance, false, true, rows},
+          options_.progress.part(0.5, 1).part(1.0 * first / outputs_, 1.0 * (first + rows) / outputs_));
+      const Reals found = arithmetic.zeros(targets.size() * rows);
+      FarBlocks(arithmetic, unchanged, partition.far, receivers, sources, 1).add_product(1, ones, found);
+      const Vector values = from_parts(found.download(), arithmetic.is_complex);
+      for (std::size_t k = 0; k < values.size(); ++k) all[k / rows * outputs_ + first + k % rows] = values[k];
+    }
+    return all;
   }
 
   void upload_sources(std::span<const int> order, int panels_a_chunk) {

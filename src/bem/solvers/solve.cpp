@@ -1,6 +1,6 @@
 #include "fieldline/bem/solve.hpp"
 
-#include "bem/compression/compressed_programs.hpp"
+#include "bem/assembly/programs.hpp"
 #include "bem/spaces/coordinates.hpp"
 #include "fieldline/base/error.hpp"
 #include "fieldline/base/host.hpp"
@@ -19,14 +19,6 @@ bool is_lu_sooner(const LinearSystem& system) {
   const double iteration =
       1e-7 * n + (device.is_gpu ? 1e-4 + bytes / 1e12 : bytes / (10e9 * std::min(thread_count(), 8)));
   return lu < 1e-5 * n + 30 * iteration * count_of(system.right_hand_sides);
-}
-
-std::vector<Vector> times(std::vector<Vector> vectors, const std::vector<double>& factors) {
-  for (Vector& x : vectors) {
-#pragma omp parallel for if (x.size() > least_parallel_size)
-    for (std::size_t i = 0; i < x.size(); ++i) x[i] *= factors[i];
-  }
-  return vectors;
 }
 
 /// S A S, for the diagonal S.

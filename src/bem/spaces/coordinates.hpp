@@ -78,6 +78,16 @@ inline double power_of_two_near(std::span<const Complex> values) {
   return largest > 0 ? std::ldexp(1.0, std::ilogb(largest)) : 1;
 }
 
+/// Each vector times the factors, entry by entry.
+template <class Factor>
+std::vector<Vector> times(std::vector<Vector> vectors, const std::vector<Factor>& factors) {
+  for (Vector& x : vectors) {
+#pragma omp parallel for if (x.size() > least_parallel_size)
+    for (std::size_t i = 0; i < x.size(); ++i) x[i] *= factors[i];
+  }
+  return vectors;
+}
+
 inline bool has_imaginary_part(std::span<const Complex> values) {
   return std::any_of(values.begin(), values.end(), [](Complex value) { return value.imag() != 0; });
 }

@@ -47,7 +47,7 @@ void form_strips(std::span<const Space::Element> elements, std::span<Layout::Pla
       }
     is_taken[best] = true;
     const Functions own = functions_of(best);
-    next.element = unordered[best].element;
+    next = unordered[best];
     std::array corners{0, 1, 2};
     int most_kept = -1;
     do {
@@ -69,7 +69,7 @@ void list_functions(Layout& layout, std::span<const Space::Element> elements, in
   std::vector<int> at_places;
   at_places.reserve(3 * layout.placed.size());
   layout.functions.reserve(4 * layout.placed.size());
-  for (const auto& [element, corners] : layout.placed)
+  for (const auto& [element, triangle, corners] : layout.placed)
     for (const int corner : corners) at_places.push_back(elements[element].functions[corner]);
   layout.function_corners = invert(at_places, size);
   for (int position = 0; position < layout.count(); ++position) {
@@ -117,10 +117,9 @@ void list_corners(Layout& layout, const SurfaceMesh& mesh, std::span<const Space
   std::vector<int> numbers(mesh.vertices.size(), -1);
   layout.corners.reserve(4 * layout.placed.size());
   layout.radii.reserve(layout.placed.size());
-  for (const auto& [index, corners] : layout.placed) {
-    const Space::Element& element = elements[index];
+  for (const auto& [element, triangle, corners] : layout.placed) {
     for (const int corner : corners) {
-      const int vertex = mesh.triangles[element.triangle][corner];
+      const int vertex = mesh.triangles[triangle][corner];
       if (numbers[vertex] < 0) {
         numbers[vertex] = count_of(layout.vertices);
         layout.vertices.push_back(mesh.vertices[vertex]);
@@ -128,9 +127,9 @@ void list_corners(Layout& layout, const SurfaceMesh& mesh, std::span<const Space
       layout.corners.push_back(numbers[vertex]);
     }
     const bool is_mirrored = (corners[0] + 1) % 3 != corners[1];
-    layout.corners.push_back(is_mirrored == element.is_reversed ? 1 : -1);
-    layout.area += area(mesh.corners(element.triangle));
-    layout.radii.push_back(radius(mesh.corners(element.triangle)));
+    layout.corners.push_back(is_mirrored == elements[element].is_reversed ? 1 : -1);
+    layout.area += area(mesh.corners(triangle));
+    layout.radii.push_back(radius(mesh.corners(triangle)));
   }
   layout.bounds = bounding_box(layout.vertices);
 }
@@ -171,9 +170,10 @@ Layout make_layout(const SurfaceMesh& mesh, std::span<const Space::Element> elem
       transformed(elements, [&](const auto& element) { return centroid(mesh.corners(element.triangle)); });
   const BoxTree tree = point_tree(centers, 16, PATCH);
   Layout layout;
-  layout.placed.resize(elements.size());
-  for (int position = 0; position < layout.count(); ++position)
-    layout.placed[position].element = shares_functions ? tree.order()[position] : position;
+  layout.placed =
+      transformed(shares_functions ? tree.order() : indices(count_of(elements)), [&](int element) {
+        return Layout::Placed{element, elements[element].triangle};
+      });
   if (shares_functions) {
 #pragma omp parallel for
     for (int begin = 0; begin < layout.count(); begin += PATCH)

@@ -14,7 +14,7 @@ namespace fieldline::bem {
 /// order is the space's.
 struct Layout {
   struct Placed {
-    int element = 0;
+    int element = 0, triangle = 0;
     std::array<int, 3> corners{0, 1, 2};  ///< of the triangle, at each place
   };
   std::vector<Placed> placed;
