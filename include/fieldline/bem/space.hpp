@@ -44,10 +44,10 @@ class Space {
   /// function i.
   Space(std::shared_ptr<const SurfaceMesh> mesh, Basis basis, std::vector<Element> elements, int size);
 
-  [[nodiscard]] int size() const;
-  [[nodiscard]] Basis basis() const;
-  [[nodiscard]] const std::shared_ptr<const SurfaceMesh>& mesh() const;
-  [[nodiscard]] const std::vector<Element>& elements() const;
+  [[nodiscard]] int size() const { return size_; }
+  [[nodiscard]] Basis basis() const { return basis_; }
+  [[nodiscard]] const std::shared_ptr<const SurfaceMesh>& mesh() const { return mesh_; }
+  [[nodiscard]] const std::vector<Element>& elements() const { return *elements_; }
   [[nodiscard]] Vec3 normal(const Element& element) const;
 
   /// A place for each function: its vertex, or a point inside its triangle.
@@ -55,12 +55,15 @@ class Space {
   /// The integral of each function.
   [[nodiscard]] std::vector<double> integrals() const;
 
-  [[nodiscard]] const Layout& layout() const;
-  [[nodiscard]] bool is_same(const Space& other) const { return data_ == other.data_; }
+  [[nodiscard]] const Layout& layout() const { return *layout_; }
+  [[nodiscard]] bool is_same(const Space& other) const { return layout_ == other.layout_; }
 
  private:
-  struct Data;
-  std::shared_ptr<const Data> data_;
+  std::shared_ptr<const SurfaceMesh> mesh_;
+  Basis basis_;
+  int size_;
+  std::shared_ptr<const std::vector<Element>> elements_;
+  std::shared_ptr<const Layout> layout_;
 };
 
 /// A function of a space, given by its coefficients.

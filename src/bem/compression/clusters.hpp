@@ -6,11 +6,23 @@
 #include <vector>
 
 #include "bem/spaces/coordinates.hpp"
-#include "bem/spaces/halving.hpp"
 #include "fieldline/base/lists.hpp"
 #include "fieldline/bem/space.hpp"
 
 namespace fieldline::bem {
+
+struct Ball {
+  Vec3 center;
+  double radius = 0;
+};
+
+/// The indices of the balls whose radius is not negative.
+[[nodiscard]] std::vector<int> present_balls(std::span<const Ball> balls);
+
+/// Orders `items` so that neighbours stand together. `starts` divides them into runs; the first half of the
+/// runs, rounded down, is cut from the others across the direction in which the centres spread most, and so
+/// on. Cuts along the axes would leave slivers of the faces that lie in their plane.
+void order_by_halving(std::span<int> items, std::span<const int> starts, std::span<const Ball> balls);
 
 /// A ball around the triangles of each function. One without triangles has a negative radius.
 [[nodiscard]] std::vector<Ball> supports_of(const Space& space);

@@ -6,15 +6,6 @@
 #include "geometry/edges.hpp"
 
 namespace fieldline::bem {
-
-struct Space::Data {
-  std::shared_ptr<const SurfaceMesh> mesh;
-  Basis basis;
-  std::vector<Element> elements;
-  int size;
-  Layout layout;
-};
-
 namespace {
 
 void check_triangle(const SurfaceMesh& mesh, int triangle) {
@@ -98,25 +89,20 @@ void integrate(std::array<Complex, 3>& sums, const Corners& whole, const std::ar
 Space::Space(const std::shared_ptr<const SurfaceMesh>& mesh, Basis basis, const SpaceOptions& options)
     : Space(standard_space(mesh, basis, options)) {}
 
-Space::Space(std::shared_ptr<const SurfaceMesh> mesh, Basis basis, std::vector<Element> elements, int size) {
+Space::Space(std::shared_ptr<const SurfaceMesh> mesh, Basis basis, std::vector<Element> elements, int size)
+    : mesh_(std::move(mesh)), basis_(basis), size_(size) {
   if (size <= 0 || elements.empty()) throw InputError("the space has no function; give it more triangles");
   for (int e = 0; e < count_of(elements); ++e) {
-    check_triangle(*mesh, elements[e].triangle);
+    check_triangle(*mesh_, elements[e].triangle);
     for (const int function : elements[e].functions)
       if (function < -1 || function >= size ||
           (basis == Basis::constant && (function != e || size != count_of(elements))))
         throw InputError("element {} of a space of {} functions cannot have the function {}", e, size,
                          function);
   }
-  Layout layout = make_layout(*mesh, elements, size, basis == Basis::linear);
-  data_ = std::make_shared<Data>(Data{std::move(mesh), basis, std::move(elements), size, std::move(layout)});
+  layout_ = std::make_shared<Layout>(make_layout(*mesh_, elements, size, basis == Basis::linear));
+  elements_ = std::make_shared<std::vector<Element>>(std::move(elements));
 }
-
-int Space::size() const { return data_->size; }
-Basis Space::basis() const { return data_->basis; }
-const std::shared_ptr<const SurfaceMesh>& Space::mesh() const { return data_->mesh; }
-const std::vector<Space::Element>& Space::elements() const { return data_->elements; }
-const Layout& Space::layout() const { return data_->layout; }
 
 Vec3 Space::normal(const Element& element) const {
   return (element.is_reversed ? -1.0 : 1.0) * unit_normal(mesh()->corners(element.triangle));

@@ -2,8 +2,9 @@
 
 // What `shape-model` and `[uncertainty]` share.
 
-#include "case/shapes/covariance_keys.hpp"
+#include "case/geometry_keys.hpp"
 #include "fieldline/case/result.hpp"
+#include "fieldline/shape_model/model.hpp"
 
 namespace fieldline {
 
@@ -12,7 +13,7 @@ class ShapeInput {
   /// `modes`, `nystroem_points`, `seed` and `[[covariance]]`
   [[nodiscard]] static KeyList keys();
 
-  /// See `read_covariances`.
+  /// `mesh` is that of `surface`. Without those, the first saved model or example gives it.
   ShapeInput(const Section& table, const SurfaceInput* surface, SurfaceMesh mesh, Warnings& warnings);
 
   /// Puts its choices under `method`, and warns where the modes miss much.

@@ -46,6 +46,23 @@ std::string ShapeMatcher::describe_mismatch(const Geometry& shape) const {
                      shape.as_saved().triangles.size() == mesh.triangles.size() ? ", in another order" : "");
 }
 
+void diagnose_placement(std::span<const Vec3> own, std::span<const Vec3> other, bool is_matched,
+                        std::string_view place, Warnings& warnings) {
+  const Bounds box = bounding_box(own), others = bounding_box(other);
+  const double ratio = others.diagonal() / box.diagonal();
+  if (ratio > 2.4 || ratio < 1 / (is_matched ? 2.4 : 9))  // a scan may cover only a part
+    throw InputError("{}: this shape is {:.3g} m across, but the mesh {:.3g} m; give it its `unit`", place,
+                     others.diagonal(), box.diagonal());
+  double squares = 0;  // of what a change of size leaves
+  for (std::size_t n = 0; is_matched && n < own.size(); ++n)
+    squares += std::pow(distance(box.center() + ratio * (own[n] - box.center()), other[n]), 2);
+  if (const double shift = std::sqrt(squares / count_of(own)); shift > box.diagonal() / 10)
+    warnings.push_back(
+        fmt::format("{} has its vertices about {:.3g} m from the mesh's, which counts as a deformation. If "
+                    "it is turned or shifted, align it by `rotate` and `translate`.",
+                    place, shift));
+}
+
 SurfaceMesh reference_among(const std::vector<Section>& examples) {
   Warnings repeated;
   const Geometry first = Geometry::first_of(examples[0], repeated);

@@ -32,6 +32,11 @@ class ShapeMatcher {
   const Geometry* file_ = nullptr;
 };
 
+/// Refuses another shape of a mesh whose size suggests another unit, and warns of one whose vertices, where
+/// they match, are far from their places.
+void diagnose_placement(std::span<const Vec3> own, std::span<const Vec3> other, bool is_matched,
+                        std::string_view place, Warnings& warnings);
+
 /// The first of these files, or another where that has vertices that coincide.
 [[nodiscard]] SurfaceMesh reference_among(const std::vector<Section>& examples);
 
