@@ -27,8 +27,9 @@ NativeKernel SimdKernels<bem::FieldKernels, this_instruction_set>::find(
   return bem::with_green_options(specialization, [&]<class Real, bool is_complex, bool has_decay>() {
     using Values = bem::Kernels<Real, is_complex, has_decay, false>;
     using Gradients = bem::Kernels<Real, is_complex, has_decay, true>;
+    using Waves = bem::Kernels<Real, true, has_decay, false>;  // only they have a far field
     if (specialization.integer("HAS_GRADIENT") != 0) return kernel_named<&Gradients::potential_at>(name);
-    return kernel_named<&Values::potential_at, &Values::far_field_at, &Values::green_samples>(name);
+    return kernel_named<&Values::potential_at, &Waves::far_field_at, &Values::green_samples>(name);
   });
 }
 

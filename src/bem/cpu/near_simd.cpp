@@ -32,7 +32,9 @@ NativeKernel SimdKernels<bem::NearKernels, this_instruction_set>::find(std::stri
       specialization, [&]<class Real, bool is_complex, bool has_decay, bool is_mixed, int corners>() {
         // Beside the mixed integrand and the subdivision, the test for decay costs little.
         using K = bem::Kernels<Real, is_complex, has_decay || is_mixed, is_mixed, corners>;
-        return kernel_named<&K::near_simple, &K::near_adaptive, &K::add_near_blocks>(name);
+        // Adding the blocks does not depend on the integrand.
+        using General = bem::Kernels<Real, is_complex, true, true, corners>;
+        return kernel_named<&K::near_simple, &K::near_adaptive, &General::add_near_blocks>(name);
       });
 }
 
