@@ -57,7 +57,6 @@ class Skeletons::Builder {
         arithmetic_(arithmetic),
         device_(arithmetic.device),
         side_(side),
-
         chosen_(side.tree.clusters.size()) {
     built.ranges.resize(chosen_.size());
   }
