@@ -31,16 +31,14 @@ std::optional<std::vector<Vec3>> match_by_triangles(const SurfaceMesh& mesh, con
 
 /// Whether each edge of `other` is one of the mesh, or the other diagonal of two of its triangles.
 bool has_same_edges(const SurfaceMesh& mesh, const SurfaceMesh& other) {
-  const Edges edges(mesh);
   const auto apex = [&](const HalfEdge& half) {
     return mesh.triangles[half.triangle][(half.corner + 2) % 3];
   };
   std::vector<std::pair<int, int>> allowed;
-  for (int edge = 0; edge < edges.count(); ++edge) {
-    allowed.emplace_back(std::minmax(edges[edge][0].from, edges[edge][0].to));
-    if (edges[edge].size() == 2)
-      allowed.emplace_back(std::minmax({apex(edges[edge][0]), apex(edges[edge][1])}));
-  }
+  for_each_edge(mesh, [&](Edge edge) {
+    allowed.emplace_back(std::minmax(edge[0].from, edge[0].to));
+    if (edge.size() == 2) allowed.emplace_back(std::minmax({apex(edge[0]), apex(edge[1])}));
+  });
   sort_unique(allowed);
   return std::ranges::all_of(other.triangles, [&](const Triangle& triangle) {
     return std::ranges::all_of(std::array{0, 1, 2}, [&](int corner) {
@@ -119,10 +117,9 @@ std::vector<Vec3> ShapeModel::displacement(std::span<const double> coefficients)
   std::vector<Vec3> sum = mean;
   for (int index = 0; index < count_of(coefficients); ++index) {
     const double weight = coefficients[index] * std::sqrt(variances.at(index));
-    for (std::size_t vertex = 0; const Vec3& way : mode(index)) {
-      sum[vertex] = sum[vertex] + weight * way;
-      ++vertex;
-    }
+    const std::span<const Vec3> shape = mode(index);
+    for (std::size_t vertex = 0; vertex < sum.size(); ++vertex)
+      sum[vertex] = sum[vertex] + weight * shape[vertex];
   }
   return sum;
 }
@@ -165,9 +162,7 @@ SurfaceInterpolation::SurfaceInterpolation(const SurfaceMesh& mesh, std::span<co
 }
 
 std::vector<Vec3> SurfaceInterpolation::operator()(std::span<const Vec3> values) const {
-  std::vector<Vec3> found(places.size());
-  std::ranges::transform(places, found.begin(), [&](const Place& place) { return place.of(values); });
-  return found;
+  return transformed(places, [&](const Place& place) { return place.of(values); });
 }
 
 FoldCheck::FoldCheck(SurfaceMesh unfolded) : mesh_(std::move(unfolded)), shells_(orient_shells(mesh_)) {}

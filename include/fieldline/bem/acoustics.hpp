@@ -97,7 +97,7 @@ class AcousticDomain {
 
  private:
   void settle(SurfaceMesh& mesh);
-  void review_screens(const SurfaceMesh& screens);
+  void check_screens(const SurfaceMesh& screens);
   void orient_solids(SurfaceMesh& mesh);
   void orient_screens(SurfaceMesh& mesh);
   [[nodiscard]] bool is_fluid(Vec3 point) const;
@@ -126,8 +126,8 @@ class SoundField {
  public:
   /// `surface` is the field that the walls radiate: their pressure as its double layer, and minus the normal
   /// derivative of the pressure as its discontinuous linear single layer. `pressures` are those at the
-  /// vertices, by default the double layer's.
-  SoundField(AcousticModel model, const Excitation& excitation, Potential surface, Vector pressures = {});
+  /// vertices.
+  SoundField(AcousticModel model, const Excitation& excitation, Potential surface, Vector pressures);
 
   /// At each vertex.
   [[nodiscard]] const Vector& surface_pressure() const { return pressures_; }

@@ -10,11 +10,10 @@ using Functions = std::array<int, 3>;
 
 /// Orders one patch into strips, each step going to the element that shares the most functions with the last.
 void form_strips(std::span<const Space::Element> elements, std::span<Layout::Placed> patch) {
-  std::vector<int> functions, corner_functions;
+  std::vector<int> corner_functions;
   for (const auto& placed : patch)
-    functions.insert(functions.end(), elements[placed.element].functions.begin(),
-                     elements[placed.element].functions.end());
-  corner_functions = functions;
+    std::ranges::copy(elements[placed.element].functions, std::back_inserter(corner_functions));
+  std::vector<int> functions = corner_functions;
   sort_unique(functions);
   for (int& function : corner_functions) function = function < 0 ? -1 : position_in(functions, function);
   const Lists users = invert(corner_functions, count_of(functions));
@@ -48,7 +47,7 @@ void form_strips(std::span<const Space::Element> elements, std::span<Layout::Pla
       }
     is_taken[best] = true;
     const Functions own = functions_of(best);
-    next.element = unordered[best].element;
+    next = unordered[best];
     std::array corners{0, 1, 2};
     int most_kept = -1;
     do {
@@ -70,7 +69,7 @@ void list_functions(Layout& layout, std::span<const Space::Element> elements, in
   std::vector<int> at_places;
   at_places.reserve(3 * layout.placed.size());
   layout.functions.reserve(4 * layout.placed.size());
-  for (const auto& [element, corners] : layout.placed)
+  for (const auto& [element, triangle, corners] : layout.placed)
     for (const int corner : corners) at_places.push_back(elements[element].functions[corner]);
   layout.function_corners = invert(at_places, size);
   for (int position = 0; position < layout.count(); ++position) {
@@ -111,18 +110,16 @@ void list_columns_and_colours(Layout& layout) {
     colours.push_back(colour);
   }
   layout.columns.insert(layout.columns.end(), {-1, count_of(layout.column_members)});
-  layout.colours =
-      invert(colours, colours.empty() ? 0 : 1 + *std::max_element(colours.begin(), colours.end()));
+  layout.colours = invert(colours, 1 + std::ranges::max(colours));
 }
 
 void list_corners(Layout& layout, const SurfaceMesh& mesh, std::span<const Space::Element> elements) {
   std::vector<int> numbers(mesh.vertices.size(), -1);
   layout.corners.reserve(4 * layout.placed.size());
   layout.radii.reserve(layout.placed.size());
-  for (const auto& [index, corners] : layout.placed) {
-    const Space::Element& element = elements[index];
+  for (const auto& [element, triangle, corners] : layout.placed) {
     for (const int corner : corners) {
-      const int vertex = mesh.triangles[element.triangle][corner];
+      const int vertex = mesh.triangles[triangle][corner];
       if (numbers[vertex] < 0) {
         numbers[vertex] = count_of(layout.vertices);
         layout.vertices.push_back(mesh.vertices[vertex]);
@@ -130,9 +127,9 @@ void list_corners(Layout& layout, const SurfaceMesh& mesh, std::span<const Space
       layout.corners.push_back(numbers[vertex]);
     }
     const bool is_mirrored = (corners[0] + 1) % 3 != corners[1];
-    layout.corners.push_back(is_mirrored == element.is_reversed ? 1 : -1);
-    layout.area += area(mesh.corners(element.triangle));
-    layout.radii.push_back(radius(mesh.corners(element.triangle)));
+    layout.corners.push_back(is_mirrored == elements[element].is_reversed ? 1 : -1);
+    layout.area += area(mesh.corners(triangle));
+    layout.radii.push_back(radius(mesh.corners(triangle)));
   }
   layout.bounds = bounding_box(layout.vertices);
 }
@@ -169,14 +166,14 @@ void flatten_tree(Layout& layout, const BoxTree& tree, std::span<const Vec3> cen
 
 Layout make_layout(const SurfaceMesh& mesh, std::span<const Space::Element> elements, int size,
                    bool shares_functions) {
-  std::vector<Vec3> centers(elements.size());
-  std::ranges::transform(elements, centers.begin(),
-                         [&](const auto& element) { return centroid(mesh.corners(element.triangle)); });
+  const std::vector<Vec3> centers =
+      transformed(elements, [&](const auto& element) { return centroid(mesh.corners(element.triangle)); });
   const BoxTree tree = point_tree(centers, 16, PATCH);
   Layout layout;
-  layout.placed.resize(elements.size());
-  for (int position = 0; position < layout.count(); ++position)
-    layout.placed[position].element = shares_functions ? tree.order()[position] : position;
+  layout.placed =
+      transformed(shares_functions ? tree.order() : indices(count_of(elements)), [&](int element) {
+        return Layout::Placed{element, elements[element].triangle};
+      });
   if (shares_functions) {
 #pragma omp parallel for
     for (int begin = 0; begin < layout.count(); begin += PATCH)
