@@ -19,15 +19,14 @@ std::vector<double> for_kernel(const Matrix& matrix, int rows) {
   return {turned.data(), turned.data() + turned.size()};
 }
 
-Host::Quadrature upload_quadrature(const Device& device, Precision precision,
-                                   const ReferenceElement& reference) {
+Host::Quadrature upload_quadrature(const Engine& engine, const ReferenceElement& reference) {
   const int points = padded(count_of(reference.weights));
   std::vector<double> weights = reference.weights;
   weights.resize(points);
   return {.points = points,
-          .to_points = {device, precision, for_kernel(reference.quadrature.to_points, reference.size)},
-          .from_points = {device, precision, for_kernel(reference.quadrature.from_points, points)},
-          .weights = {device, precision, weights}};
+          .to_points = engine.upload(for_kernel(reference.quadrature.to_points, reference.size)),
+          .from_points = engine.upload(for_kernel(reference.quadrature.from_points, points)),
+          .weights = engine.upload(weights)};
 }
 
 }  // namespace
@@ -39,21 +38,20 @@ Engine::Engine(Device its_device, std::shared_ptr<const Model> its_model, const 
       scheme(its_scheme),
       reference(scheme.order),
       media(*model, scheme.flux, time_step),
-      batches(*model, lanes_for(device.info(), scheme.order, scheme.precision), device.ranks()),
+      batches(*model, lanes_for(device.info(), scheme), device.ranks()),
       halo(device, 2 * size_of(scheme.precision), batches.routes(*model, scheme.order)),
-      stage_program_(stage_program(device.info(), scheme.order, scheme.precision)),
-      point_program_(point_program(device.info(), scheme.order, scheme.precision)),
+      stage_program_(stage_program(device.info(), scheme)),
+      point_program_(point_program(device.info(), scheme)),
       stage_kernels_(device, stage_program_.program, stage_program_.specialization),
       point_kernels_(device, point_program_.program, point_program_.specialization),
-      value_kernels_(device, value_program(), {scheme.precision}),
-      quadrature_(upload_quadrature(device, scheme.precision, reference)),
+
+      quadrature_(upload_quadrature(*this, reference)),
       batch_size_(static_cast<std::size_t>(6) * reference.size * batches.lanes),
       elements_(upload_elements()),
       size_(elements_.pml_memory +
             std::int64_t{6} * (batches.pml_end - batches.first_pml) * quadrature_.points * batches.lanes),
       energy_parts_(
-          device, scheme.precision,
-          std::min(batches.owned, most_batches_at_once) * point_program_.workers * 4 * batches.lanes) {
+          zeros(std::min(batches.owned, most_batches_at_once) * point_program_.workers * 4 * batches.lanes)) {
   halo_exchange_.reserve({&halo});
   // These two builds take seconds on a GPU, which should not count as steps.
   stage_kernels_.prepare<Host::Stage, Host::Elements, int>("run_stage");
@@ -163,31 +161,20 @@ void Engine::serialize(Archive& archive, const Reals& fields) const {
                   elements_.pml_memory);
 }
 
-void Engine::set_sources(SourceTerms terms) {
-  signals_ = std::move(terms.signals);
-  quiet_time_ = 0;
-  if (!terms.elements.empty())
-    for (const Signal& signal : signals_) quiet_time_ = std::max(quiet_time_, signal.end);
-  for (int& element : terms.elements) element = batches.slots[element];
-  sources_ = {device.upload(terms.elements),
-              device.upload(terms.terms.starts),
-              device.upload(terms.terms.items),
-              upload(terms.profiles),
-              {}};
-}
-
 void Engine::load_signals(std::span<const double> times) {
+  has_signals_ = times.front() < quiet_time_;
+  if (!has_signals_) return;
   std::vector<double> values;
   for (const double time : times)
     for (const Signal& signal : signals_) values.push_back(signal(time));
   if (sources_.signals.size() < values.size()) {
     device.finish();
-    sources_.signals = {device, scheme.precision, values.size()};
+    sources_.signals = zeros(values.size());
   }
   sources_.signals.write(values);
 }
 
-void Engine::run(const Host::Stage& stage, std::optional<int> moment) const {
+void Engine::run(const Host::Stage& stage, int moment) const {
   const auto run_batches = [&](const Queue& queue, int first, int end) {
     if (first < end)
       stage_kernels_.launch("run_stage", queue, stage_program_.grid(end - first), stage, elements_, first);
@@ -200,17 +187,17 @@ void Engine::run(const Host::Stage& stage, std::optional<int> moment) const {
   run_batches(device.queue(), batches.interior, batches.owned);
   run_at_points("finish_curved", batches.owned - batches.first_curved);
   run_at_points("absorb_in_pml", batches.pml_end - batches.first_pml);
-  if (moment)
-    value_kernels_.launch("add_sources",
-                          Grid::covering(sources_.slots.size() * reference.size, reference.size), stage,
-                          elements_, sources_, *moment * count_of(signals_));
+  if (has_signals_)
+    value_kernels.launch("add_sources",
+                         Grid::covering(sources_.slots.size() * reference.size, reference.size), stage,
+                         elements_, sources_, moment * count_of(signals_));
 }
 
 void Engine::combine(const Reals& sum, const Reals& first, double weight, const Reals& second, double span,
                      int column) const {
-  value_kernels_.launch("combine_fields", Grid::covering(size_, 256),
-                        Host::Combination{sum, first, weight, second, span, column}, elements_,
-                        static_cast<int64>(size_));
+  value_kernels.launch("combine_fields", Grid::covering(size_, 256),
+                       Host::Combination{sum, first, weight, second, span, column}, elements_,
+                       static_cast<int64>(size_));
 }
 
 Energy Engine::energy(const Reals& fields) const {

@@ -3,9 +3,9 @@
 // The discrete equations on a device: their arrays, and the launches of one stage.
 
 #include "dg/batches.hpp"
+#include "dg/element.hpp"
+#include "dg/media.hpp"
 #include "dg/programs.hpp"
-#include "dg/source_terms.hpp"
-#include "fieldline/device/either_precision.hpp"
 #include "fieldline/dg/solver.hpp"
 #include "ranks/archive.hpp"
 
@@ -19,24 +19,25 @@ class Engine {
   Engine(Device its_device, std::shared_ptr<const Model> its_model, const Scheme& its_scheme,
          double time_step);
 
-  /// An array for the fields, with zeros.
-  [[nodiscard]] Reals new_fields() const { return {device, scheme.precision, size_}; }
+  [[nodiscard]] Reals upload(std::span<const double> values) const {
+    return {device, scheme.precision, values};
+  }
+  [[nodiscard]] Reals zeros(std::size_t count) const { return {device, scheme.precision, count}; }
+  [[nodiscard]] Reals new_fields() const { return zeros(size_); }
   /// Each thread takes a copy of the function. The PML's memory stays as it is.
   void write(const Reals& fields, const std::function<Coefficients(int element)>& of) const;
   void read(const Reals& fields, const std::function<void(int element, const Coefficients&)>& visit) const;
   void serialize(Archive& archive, const Reals& fields) const;
 
-  void set_sources(SourceTerms terms);
+  /// In source_terms.cpp.
+  void set_sources(const Sources& sources);
+  /// For the stages at these times. From the first on, sources act unless all their signals have ended.
   void load_signals(std::span<const double> times);
-  /// When the last signal ends.
-  [[nodiscard]] double quiet_time() const { return quiet_time_; }
 
-  /// Also fills in the ghosts of the stage's fields. Sources act with a `moment`, which is an index into the
-  /// times of `load_signals`.
-  void run(const Host::Stage& stage, std::optional<int> moment) const;
+  /// Also fills in the ghosts of the stage's fields. `moment` is an index into the times of `load_signals`.
+  void run(const Host::Stage& stage, int moment) const;
   /// `change` becomes the rate of change without conduction, times a span in metres of light travel.
-  void find_change(const Reals& fields, const Reals& change, double span,
-                   std::optional<int> moment = {}) const {
+  void find_change(const Reals& fields, const Reals& change, double span, int moment = 0) const {
     run({fields, change, {}, 0, 0, 1, span, 0, 0}, moment);
   }
   /// As a Combination.
@@ -53,11 +54,9 @@ class Engine {
   const Media media;
   const Batches batches;
   const Halo halo;
+  const KernelSet value_kernels{device, value_program(), {scheme.precision}};
 
  private:
-  [[nodiscard]] Reals upload(std::span<const double> values) const {
-    return {device, scheme.precision, values};
-  }
   /// At a point of the quadrature, whose padding repeats the last.
   [[nodiscard]] Chart chart_at(int element, int point) const;
   [[nodiscard]] Host::Elements upload_elements() const;
@@ -66,7 +65,7 @@ class Engine {
   void in_chunks(const std::function<void(int, std::span<double>)>& body) const;
 
   RowProgram stage_program_, point_program_;
-  KernelSet stage_kernels_, point_kernels_, value_kernels_;
+  KernelSet stage_kernels_, point_kernels_;
   Host::Quadrature quadrature_;
   std::size_t batch_size_;
   Host::Elements elements_;
@@ -74,7 +73,8 @@ class Engine {
   Reals energy_parts_;
   Host::SourceArrays sources_;
   std::vector<Signal> signals_;
-  double quiet_time_ = 0;
+  double quiet_time_ = 0;  ///< when the last signal ends
+  bool has_signals_ = false;
   mutable HaloExchange halo_exchange_{device};
 };
 

@@ -35,20 +35,38 @@ int resident_groups(int order, Precision precision) {
   return best[precision == Precision::float64 ? 1 : 0][order - 1];
 }
 
-RowProgram row_program(const DeviceInfo& device, int order, Precision precision, std::string_view last,
-                       int workers) {
+template <class T>
+std::string as_text(const T& item) {
+  if constexpr (std::is_array_v<T>) {
+    std::string text = "{";
+    for (const auto& part : item) text += as_text(part) + ",";
+    return text + "}";
+  } else {
+    return fmt::format(fmt::runtime(std::is_integral_v<T> ? "{}" : "(scalar){}"), item);
+  }
+}
+
+/// As an initialiser in C.
+std::string tables_as_text(const Shared::Tables& t) {
+  return fmt::format("{{{},{},{},{},{},{},{},{},{},{},{}}}", t.nodes, t.lower_nodes, t.face_nodes,
+                     t.raised_face_nodes, as_text(t.raised), as_text(t.raise_weights), as_text(t.face_raised),
+                     as_text(t.sheet_place), as_text(t.sheet_weights), as_text(t.sheet_nodes),
+                     as_text(t.packed_face_nodes));
+}
+
+RowProgram row_program(const DeviceInfo& device, const Scheme& scheme, std::string_view last, int workers) {
+  const Shared::Tables& tables = tables_of<double>(scheme.order);
   RowProgram rows{
       {kernel_files_in("dg/", {"kernels/layout", "kernels/parameters", "physics/metric", "physics/flux",
                                "physics/pml", "kernels/items", "kernels/update", last}),
        find_simd_kernel<MaxwellRows>},
-      {precision, {{"DG_TABLES", tables_as_text(order)}}},
-      lanes_for(device, order, precision),
+      {scheme.precision, {{"DG_TABLES", tables_as_text(tables)}}},
+      lanes_for(device, scheme),
       device.backend == "cpu" ? 1 : workers};
-  const Shared::Tables& tables = tables_of<double>(order);
   rows.specialization.define("DG_LANES", rows.lanes)
       .define("DG_WORKERS", rows.workers)
       .define("DG_UNROLLS", device.is_gpu ? 1 : 0)
-      .define("DG_RESIDENT", resident_groups(order, precision))
+      .define("DG_RESIDENT", resident_groups(scheme.order, scheme.precision))
       .define("DG_COUNT_nodes", tables.nodes)
       .define("DG_COUNT_lower_nodes", tables.lower_nodes)
       .define("DG_COUNT_face_nodes", tables.face_nodes)
@@ -63,22 +81,22 @@ Grid RowProgram::grid(int batches) const {
           {static_cast<std::size_t>(2 * lanes), static_cast<std::size_t>(workers), 1}};
 }
 
-int lanes_for(const DeviceInfo& device, int order, Precision precision) {
-  if (device.backend == "cpu") return cpu_lanes(size_of(precision));
-  const Shared::Tables& tables = tables_of<double>(order);
+int lanes_for(const DeviceInfo& device, const Scheme& scheme) {
+  if (device.backend == "cpu") return cpu_lanes(size_of(scheme.precision));
+  const Shared::Tables& tables = tables_of<double>(scheme.order);
   const std::size_t rows =
       std::max({8 * tables.face_nodes, 3 * tables.nodes, 3 * point_workers * Shared::point_padding});
   int lanes = 16;
-  while (lanes > 1 && rows * 2 * lanes * size_of(precision) > device.local_memory_bytes) lanes /= 2;
+  while (lanes > 1 && rows * 2 * lanes * size_of(scheme.precision) > device.local_memory_bytes) lanes /= 2;
   return lanes;
 }
 
-RowProgram stage_program(const DeviceInfo& device, int order, Precision precision) {
-  return row_program(device, order, precision, "kernels/stage", stage_workers);
+RowProgram stage_program(const DeviceInfo& device, const Scheme& scheme) {
+  return row_program(device, scheme, "kernels/stage", stage_workers);
 }
 
-RowProgram point_program(const DeviceInfo& device, int order, Precision precision) {
-  return row_program(device, order, precision, "kernels/points", point_workers);
+RowProgram point_program(const DeviceInfo& device, const Scheme& scheme) {
+  return row_program(device, scheme, "kernels/points", point_workers);
 }
 
 Program value_program() {

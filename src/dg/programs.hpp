@@ -2,6 +2,7 @@
 
 #include "dg/tables.hpp"
 #include "fieldline/device/either_precision.hpp"
+#include "fieldline/dg/model.hpp"
 
 namespace fieldline::dg {
 
@@ -24,10 +25,10 @@ struct RowProgram {
 };
 
 /// Elements in a batch: as many as fill a warp, or as the device's local memory holds.
-[[nodiscard]] int lanes_for(const DeviceInfo& device, int order, Precision precision);
+[[nodiscard]] int lanes_for(const DeviceInfo& device, const Scheme& scheme);
 
-[[nodiscard]] RowProgram stage_program(const DeviceInfo& device, int order, Precision precision);
-[[nodiscard]] RowProgram point_program(const DeviceInfo& device, int order, Precision precision);
+[[nodiscard]] RowProgram stage_program(const DeviceInfo& device, const Scheme& scheme);
+[[nodiscard]] RowProgram point_program(const DeviceInfo& device, const Scheme& scheme);
 /// Kernels on single numbers. They need only the precision.
 [[nodiscard]] Program value_program();
 

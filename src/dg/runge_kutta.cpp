@@ -24,10 +24,6 @@ const std::vector<Coefficients>& stages_of(Integrator integrator) {
                                                : classical;
 }
 
-std::optional<int> after(std::optional<int> moment, int later) {
-  return moment ? std::optional(*moment + later) : std::nullopt;
-}
-
 }  // namespace
 
 RungeKutta::RungeKutta(Engine& engine, double time_step)
@@ -43,22 +39,20 @@ void RungeKutta::advance(int count) {
   constexpr int steps_per_load = 64;  // each upload of the signals waits for the device
   for (int done = 0; done < count; done += steps_per_load) {
     const int run = std::min(steps_per_load, count - done);
-    const bool has_sources = time() < engine_.quiet_time();
     std::vector<double> times;
-    for (int step = 0; has_sources && step < run; ++step)
+    for (int step = 0; step < run; ++step)
       for (const Coefficients& stage : stages) times.push_back((steps + step + stage.time) * time_step_);
-    if (has_sources) engine_.load_signals(times);
+    engine_.load_signals(times);
     for (int step = 0; step < run; ++step, ++steps) {
-      const std::optional<int> moment = has_sources ? std::optional(step * count_of(stages)) : std::nullopt;
       if (&stages == &classical)
-        step_classically(moment);
+        step_classically(step * count_of(stages));
       else
-        step_in_two_registers(moment);
+        step_in_two_registers(step * count_of(stages));
     }
   }
 }
 
-void RungeKutta::step_in_two_registers(std::optional<int> moment) {
+void RungeKutta::step_in_two_registers(int moment) {
   const std::vector<Coefficients>& stages = stages_of(engine_.scheme.integrator);
   const double span = speed_of_light * time_step_;
   for (int k = 0; k < count_of(stages); ++k) {
@@ -73,36 +67,32 @@ void RungeKutta::step_in_two_registers(std::optional<int> moment) {
                  .span = span,
                  .decay_span = decay_span,
                  .stores_residual = is_last ? 0 : 1},
-                after(moment, k));
+                moment + k);
     std::swap(fields, next_);
   }
 }
 
-void RungeKutta::step_classically(std::optional<int> moment) {
+void RungeKutta::step_classically(int moment) {
   const double span = speed_of_light * time_step_, half = span / 2;
   const Reals &change = next_, &sum = residual_;
-  const auto find_change = [&](const Reals& at, int time) {
-    engine_.find_change(at, change, span, after(moment, time));
-  };
-  find_change(fields, 0);
+  engine_.find_change(fields, change, span, moment);
   engine_.combine(sum, fields, 1.0 / 6, change, half);
   engine_.combine(trial_, fields, 0.5, change, half);
   engine_.combine(fields, fields, 0, change, half);
-  find_change(trial_, 1);
+  engine_.find_change(trial_, change, span, moment + 1);
   engine_.combine(sum, sum, 1.0 / 3, change);
   engine_.combine(trial_, fields, 0.5, change);
-  find_change(trial_, 1);
+  engine_.find_change(trial_, change, span, moment + 1);
   engine_.combine(sum, sum, 1.0 / 3, change, half);
   engine_.combine(trial_, fields, 1, change, half);
-  find_change(trial_, 2);
+  engine_.find_change(trial_, change, span, moment + 2);
   engine_.combine(fields, sum, 1.0 / 6, change);
 }
 
 double RungeKutta::phase_per_step() const {
   // With the sources, which may hold the fields still in modes that are fast by themselves.
-  const std::optional<int> moment = time() < engine_.quiet_time() ? std::optional(0) : std::nullopt;
-  if (moment) engine_.load_signals(std::array{time()});
-  engine_.find_change(fields, next_, speed_of_light * time_step_, moment);
+  engine_.load_signals(std::array{time()});
+  engine_.find_change(fields, next_, speed_of_light * time_step_);
   return std::sqrt(engine_.energy(next_).total() / engine_.energy(fields).total());
 }
 

@@ -20,9 +20,9 @@ class RungeKutta {
   int steps = 0;
 
  private:
-  /// Each takes the place of its first stage among the times of the signals, where the sources act.
-  void step_in_two_registers(std::optional<int> moment);
-  void step_classically(std::optional<int> moment);
+  /// Each takes the place of its first stage among the times of the signals.
+  void step_in_two_registers(int moment);
+  void step_classically(int moment);
 
   Engine& engine_;
   double time_step_;

@@ -66,8 +66,7 @@ void Solver::set_lattice_values(std::span<const Fields> values) {
 }
 
 void Solver::set_sources(const Sources& sources) {
-  Engine& engine = parts_->engine;
-  engine.set_sources({*engine.model, engine.reference, engine.media, engine.batches, sources});
+  parts_->engine.set_sources(sources);
   parts_->sources = sources;
 }
 
@@ -110,18 +109,18 @@ Solver::Deviation Solver::deviation_from(const FieldFunction& exact) const {
     sum.magnetic += weight * vacuum_impedance * vacuum_impedance * dot(fields.h, fields.h);
   };
   std::vector<Deviation> parts(model.material_of.size());
-  parts_->engine.read(parts_->integrator.fields,
-                      [&, exact, sources = parts_->sources](int element, const auto& held) {
-                        for (int n = 0; n < count_of(rule.points) && !model.is_in_layer(element); ++n) {
-                          const Chart chart = model.mesh().chart(element, rule.points[n]);
-                          const Fields wanted = exact(chart.position),
-                                       found = from_covariant(chart.gradients(), row_times(basis, n, held)) +
-                                               sources.incident(model, element, chart.position, time());
-                          const double weight = rule.weights[n] * std::abs(chart.determinant());
-                          add(parts[element].error, weight, found + -1 * wanted);
-                          add(parts[element].exact, weight, wanted);
-                        }
-                      });
+  const auto integrate = [&, exact, sources = parts_->sources](int element, const auto& held) {
+    for (int n = 0; n < count_of(rule.points) && !model.is_in_layer(element); ++n) {
+      const Chart chart = model.mesh().chart(element, rule.points[n]);
+      const Fields wanted = exact(chart.position);
+      const Fields found = from_covariant(chart.gradients(), row_times(basis, n, held)) +
+                           sources.incident(model, element, chart.position, time());
+      const double weight = rule.weights[n] * std::abs(chart.determinant());
+      add(parts[element].error, weight, found + -1 * wanted);
+      add(parts[element].exact, weight, wanted);
+    }
+  };
+  parts_->engine.read(parts_->integrator.fields, integrate);
   std::array<double, 4> sums{};
   for (const auto& [error, size] : parts) {
     sums[0] += error.electric;
@@ -155,6 +154,28 @@ void Solver::serialize(Archive& archive) {
 }
 
 struct Sampler::Parts {
+  Parts(const Engine& its_engine, const RungeKutta& its_integrator, std::span<const Location> points,
+        std::span<const double> its_frequencies)
+      : engine(its_engine),
+        integrator(its_integrator),
+        frequencies(its_frequencies.begin(), its_frequencies.end()) {
+    std::vector<int> slots;
+    std::vector<TetrahedronPoint> places;
+    for (const auto& [element, point] : points) {
+      if (engine.batches.owns(element)) {
+        own.push_back(count_of(gradients));
+        slots.push_back(engine.batches.slots[element]);
+        places.push_back(point);
+      }
+      gradients.push_back(engine.model->mesh().chart(element, point).gradients());
+    }
+    samples = {count_of(slots), engine.device.upload(slots),
+               engine.upload(entries_of(basis_values(engine.scheme.order, places))),
+               engine.zeros(6 * places.size())};
+    factors = engine.zeros(2 * frequencies.size());
+    sums = engine.zeros(factors.size() * samples.values.size());
+  }
+
   [[nodiscard]] std::vector<Fields> read(const Reals& from, std::size_t first) const {
     std::vector<double> numbers(samples.values.size());
     from.read(numbers, first);
@@ -175,37 +196,10 @@ struct Sampler::Parts {
   std::vector<int> own;  ///< the points in this rank's elements, which the device has
   Host::Samples samples;
   Reals factors, sums;
-  KernelSet kernels;
 };
 
 Sampler Solver::sampler(std::span<const Location> points, std::span<const double> frequencies) const {
-  const Engine& engine = parts_->engine;
-  const Device& device = engine.device;
-  const Precision precision = engine.scheme.precision;
-  std::vector<int> own, slots;
-  std::vector<TetrahedronPoint> places;
-  std::vector<std::array<Vec3, 3>> gradients;
-  for (const auto& [element, point] : points) {
-    if (engine.batches.owns(element)) {
-      own.push_back(count_of(gradients));
-      slots.push_back(engine.batches.slots[element]);
-      places.push_back(point);
-    }
-    gradients.push_back(engine.model->mesh().chart(element, point).gradients());
-  }
-  return Sampler(std::make_unique<Sampler::Parts>(
-      Sampler::Parts{engine,
-                     parts_->integrator,
-                     {frequencies.begin(), frequencies.end()},
-                     std::move(gradients),
-                     std::move(own),
-                     {count_of(slots),
-                      device.upload(slots),
-                      {device, precision, entries_of(basis_values(engine.scheme.order, places))},
-                      {device, precision, 6 * places.size()}},
-                     {device, precision, 2 * frequencies.size()},
-                     {device, precision, 12 * places.size() * frequencies.size()},
-                     {device, value_program(), {precision}}}));
+  return Sampler(std::make_unique<Sampler::Parts>(parts_->engine, parts_->integrator, points, frequencies));
 }
 
 Sampler::Sampler(std::unique_ptr<Parts> parts) : parts_(std::move(parts)) {}
@@ -214,8 +208,8 @@ Sampler::~Sampler() = default;
 
 void Sampler::sample() {
   const Parts& p = *parts_;
-  p.kernels.launch("sample_fields", Grid::covering(p.samples.count), p.samples, p.engine.batches.lanes,
-                   p.engine.reference.size, p.integrator.fields);
+  p.engine.value_kernels.launch("sample_fields", Grid::covering(p.samples.count), p.samples,
+                                p.engine.batches.lanes, p.engine.reference.size, p.integrator.fields);
   if (p.sums.size() == 0) return;
   std::vector<double> factors;
   for (const double frequency : p.frequencies) {
@@ -224,8 +218,9 @@ void Sampler::sample() {
   }
   p.factors.write(factors);
   const Reals& values = p.samples.values;
-  p.kernels.launch("add_products", Grid::covering(values.size()), static_cast<int64>(values.size()),
-                   count_of(factors), p.factors, values, p.sums);
+  p.engine.value_kernels.launch("add_products", Grid::covering(values.size()),
+                                static_cast<int64>(values.size()), count_of(factors), p.factors, values,
+                                p.sums);
 }
 
 void Sampler::serialize(Archive& archive, const std::string& name) {

@@ -1,9 +1,9 @@
-#include "dg/source_terms.hpp"
+// Sources as sums of stored profiles, each times a signal.
 
 #include <map>
 
 #include "base/parallel.hpp"
-#include "dg/programs.hpp"
+#include "dg/engine.hpp"
 #include "fieldline/base/error.hpp"
 #include "fieldline/base/text.hpp"
 
@@ -29,12 +29,15 @@ Fields current_term(const Chart& chart, Vec3 density) {
 
 class TermBuilder {
  public:
-  TermBuilder(const Model& model, const ReferenceElement& reference, const Media& media,
-              const Batches& batches)
-      : model_(model), mesh_(model.mesh()), reference_(reference), media_(media), batches_(batches) {
+  explicit TermBuilder(const Engine& engine)
+      : model_(*engine.model),
+        mesh_(model_.mesh()),
+        reference_(engine.reference),
+        media_(engine.media),
+        batches_(engine.batches) {
     for (int face = 0; face < 4; ++face) {
-      face_rules_[face] = face_rule(reference.order + 2, face);
-      face_bases_[face] = basis_values(reference.order, face_rules_[face].points);
+      face_rules_[face] = face_rule(reference_.order + 2, face);
+      face_bases_[face] = basis_values(reference_.order, face_rules_[face].points);
     }
   }
 
@@ -94,7 +97,7 @@ class TermBuilder {
 
   /// From moments to changes, by the same inverse of the mass as the kernels'.
   void weigh(Term& term) const {
-    const auto times_metric = [&](const Chart& chart, std::vector<Fields>::reference value) {
+    const auto times_metric = [&](const Chart& chart, Fields& value) {
       const auto lowered = [&](Vec3 v, int field) {
         return media_.at(term.element, Shared::medium_gain, field) / chart.determinant() *
                dots(chart.tangents, combined(chart.tangents, v));
@@ -187,28 +190,33 @@ class TermBuilder {
 
 }  // namespace
 
-SourceTerms::SourceTerms(const Model& model, const ReferenceElement& reference, const Media& media,
-                         const Batches& batches, const Sources& sources) {
-  TermBuilder builder(model, reference, media, batches);
+void Engine::set_sources(const Sources& sources) {
+  TermBuilder builder(*this);
   for (const Dipole& dipole : sources.dipoles) builder.add(dipole);
   for (const Current& current : sources.currents) builder.add(current);
   for (const PlaneWave& wave : sources.waves) builder.add(sources, wave);
   std::vector<Term>& all = builder.terms;
   std::ranges::stable_sort(all, {}, &Term::element);
-  profiles.resize(all.size() * reference.size * 6);
+  // For each term, the change of each coefficient per metre of light travel.
+  std::vector<double> profiles(all.size() * reference.size * 6);
   parallel_for(count_of(all), [&](int index) {
     builder.weigh(all[index]);
     for (int n = 0; n < reference.size; ++n)
       store_fields(all[index].values[n],
                    &profiles[(static_cast<std::size_t>(index) * reference.size + n) * 6]);
   });
+  std::vector<int> slots;
+  Lists terms;  // for each of those, the signals of its terms
   for (int index = 0; index < count_of(all); ++index) {
     terms.items.push_back(all[index].signal);
     if (index + 1 < count_of(all) && all[index + 1].element == all[index].element) continue;
     terms.close_list();
-    elements.push_back(all[index].element);
+    slots.push_back(batches.slots[all[index].element]);
   }
-  signals = std::move(builder.signals);
+  sources_ = {
+      device.upload(slots), device.upload(terms.starts), device.upload(terms.items), upload(profiles), {}};
+  signals_ = std::move(builder.signals);
+  quiet_time_ = all.empty() ? 0 : std::ranges::max(signals_, {}, &Signal::end).end;
 }
 
 }  // namespace fieldline::dg

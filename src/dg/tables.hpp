@@ -3,8 +3,6 @@
 // The derivative and the lift in the Bernstein basis, as J. Chan and T. Warburton factor them in SIAM J. Sci.
 // Comput. 39 (2017) A628.
 
-#include <string>
-
 #include "fieldline/base/bernstein.hpp"
 #include "fieldline/device/native.hpp"
 
@@ -69,8 +67,5 @@ template <class Scalar>
 constexpr const auto& tables_of(int order) {
   return all_tables<Scalar>[order - 1];
 }
-
-/// As an initialiser in C.
-[[nodiscard]] std::string tables_as_text(int order);
 
 }  // namespace fieldline::dg
