@@ -20,7 +20,7 @@ std::vector<int> partition(const Model& model, idx_t parts) {
       if (const auto beyond = model.neighbour(4 * element + face)) neighbours.push_back(*beyond);
     starts.push_back(count_of(neighbours));
     work.push_back(1 + (model.mesh().is_curved(element) ? work_of_curve : 0) +
-                   (model.is_in_layer(element) ? work_of_pml : 0));
+                   (model.is_in_pml(element) ? work_of_pml : 0));
   }
   std::array<idx_t, METIS_NOPTIONS> options{};
   METIS_SetDefaultOptions(options.data());
@@ -57,7 +57,7 @@ Batches::Batches(const Model& model, int its_lanes, const Communicator& ranks)
   std::stable_partition(own.begin(), own.end(), [&](int element) { return !is_at_cut(element); });
   const auto add_range = [&](bool is_curved, bool is_in_pml) {
     for (const int element : own)
-      if (model.mesh().is_curved(element) == is_curved && model.is_in_layer(element) == is_in_pml) {
+      if (model.mesh().is_curved(element) == is_curved && model.is_in_pml(element) == is_in_pml) {
         slots[element] = count_of(elements);
         elements.push_back(element);
       }

@@ -83,12 +83,12 @@ Host::Elements Engine::upload_elements() const {
           .metrics = upload(batches.entries(0, batches.owned, 1, unit_metric, straight)),
           .curved_metrics = upload(
               batches.entries(batches.first_curved, batches.owned, quadrature_.points, unit_metric, curved)),
-          .pml_points = model->layer ? upload_pml_points() : Reals()};
+          .pml_points = model->pml ? upload_pml_points() : Reals()};
 }
 
 Reals Engine::upload_pml_points() const {
   using Entries = std::array<double, Shared::pml_entries>;
-  const auto entries_at = [&, stretch_at = model->layer.value().stretch](int element, int point) {
+  const auto entries_at = [&, stretch_at = model->pml.value().stretch](int element, int point) {
     const Chart chart = chart_at(element, point);
     const Stretch stretch = stretch_at(chart.position);
     const std::array<Vec3, 3> gradients = chart.gradients();
@@ -220,12 +220,11 @@ std::size_t Engine::device_bytes() const {
   return bytes;
 }
 
-Footprint estimate_footprint(const Scheme& scheme, double elements, double curved, double in_layer) {
+Footprint estimate_footprint(const Scheme& scheme, double elements, double curved, double in_pml) {
   const double bytes = size_of(scheme.precision),
                points = padded(count_of(ReferenceElement(scheme.order).weights));
-  const double copy = 6 * bytes * (elements * tetrahedron_basis_size(scheme.order) + in_layer * points);
-  const double curves = 6 * bytes * curved * points,
-               pml = int{Shared::pml_entries} * bytes * in_layer * points;
+  const double copy = 6 * bytes * (elements * tetrahedron_basis_size(scheme.order) + in_pml * points);
+  const double curves = 6 * bytes * curved * points, pml = int{Shared::pml_entries} * bytes * in_pml * points;
   return {(scheme.integrator == Integrator::classical ? 4 : 3) * copy +
               elements * (6 * bytes + 5 * sizeof(int)) + curves + pml,
           std::max({copy, curves, pml})};

@@ -85,7 +85,7 @@ Media::Media(const Model& model, Flux flux, double time_step)
     for (int face = 0; face < 4; ++face) {
       const std::optional<int> beyond = model.neighbour(4 * element + face);
       around[face + 1] = beyond ? model.material_of[*beyond] : -1 - model.wall_of[4 * element + face];
-      if (model.is_in_layer(element) || model.is_in_layer(beyond.value_or(element))) around[5] |= 1 << face;
+      if (model.is_in_pml(element) || model.is_in_pml(beyond.value_or(element))) around[5] |= 1 << face;
     }
     const auto [entry, is_new] = known.try_emplace(around, count_of(known) + 1);
     kinds[element] = entry->second;

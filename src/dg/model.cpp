@@ -10,11 +10,17 @@ Model::Model(std::shared_ptr<const VolumeQuery> its_volume)
   for (const int side : sides_in(mesh(), {})) wall_of[side] = 0;
 }
 
+std::vector<int> Model::elements_outside_pml() const {
+  std::vector<int> elements = indices(mesh().element_count());
+  std::erase_if(elements, [&](int element) { return is_in_pml(element); });
+  return elements;
+}
+
 std::vector<int> Model::open_sides() const {
   std::vector<int> sides;
   for (int side = 0; side < count_of(wall_of); ++side) {
     const std::optional<int> beyond = neighbour(side);
-    if (!is_in_layer(side / 4) && (beyond ? is_in_layer(*beyond) : absorbs(side))) sides.push_back(side);
+    if (!is_in_pml(side / 4) && (beyond ? is_in_pml(*beyond) : absorbs(side))) sides.push_back(side);
   }
   return sides;
 }
@@ -24,7 +30,7 @@ bool Model::has_loss() const {
   const auto takes_power = [&](int index) {
     return index != no_wall && (walls[index].type == Wall::Type::absorbing || walls[index].impedance > 0);
   };
-  return layer || std::ranges::any_of(material_of, conducts) || std::ranges::any_of(wall_of, takes_power);
+  return pml || std::ranges::any_of(material_of, conducts) || std::ranges::any_of(wall_of, takes_power);
 }
 
 void Model::set_material(std::span<const int> elements, const Material& material) {

@@ -94,7 +94,7 @@ double checked_resolution(const VolumeMesh& mesh, const std::vector<bool>& holds
   return least;
 }
 
-Layer box_pml(const Model& model, const std::vector<bool>& holds, const Bounds& inner, double reflection) {
+Pml box_pml(const Model& model, const std::vector<bool>& holds, const Bounds& inner, double reflection) {
   const Bounds outer = bounds_of_vertices(model.mesh(), [](int) { return true; });
   struct Slab {
     int axis;
@@ -139,7 +139,7 @@ std::optional<Vec3> common_center(std::span<const Vec3> points) {
   return std::ranges::all_of(points, is_on_it) ? std::optional(points[0] + offset) : std::nullopt;
 }
 
-std::optional<Layer> shell_pml(const Model& model, const std::vector<bool>& holds, double reflection) {
+std::optional<Pml> shell_pml(const Model& model, const std::vector<bool>& holds, double reflection) {
   const VolumeMesh& mesh = model.mesh();
   std::vector<Vec3> border;
   for (int side = 0; side < count_of(mesh.opposite); ++side)
@@ -166,12 +166,12 @@ std::optional<Layer> shell_pml(const Model& model, const std::vector<bool>& hold
     const double mean = rate * (1 - inner / distance(point, middle)) / 3;  // from the centre to here
     return Stretch{{radial, across, cross(radial, across)}, {rate, mean, mean}};
   };
-  return Layer{holds, stretch_at, checked_resolution(mesh, holds, std::span(&depth, 1))};
+  return Pml{holds, stretch_at, checked_resolution(mesh, holds, std::span(&depth, 1))};
 }
 
 }  // namespace
 
-Layer layer_outside(const Model& model, const Bounds& inner, double reflection) {
+Pml pml_outside(const Model& model, const Bounds& inner, double reflection) {
   const VolumeMesh& mesh = model.mesh();
   std::vector<bool> holds(mesh.tetrahedra.size());
   for (int element = 0; element < mesh.element_count(); ++element)
@@ -180,7 +180,7 @@ Layer layer_outside(const Model& model, const Bounds& inner, double reflection) 
   return box_pml(model, holds, inner, reflection);
 }
 
-Layer layer_of(const Model& model, std::span<const int> elements, double reflection) {
+Pml pml_of(const Model& model, std::span<const int> elements, double reflection) {
   const VolumeMesh& mesh = model.mesh();
   std::vector<bool> holds(mesh.tetrahedra.size());
   for (const int element : elements) holds[element] = true;
@@ -197,7 +197,7 @@ Layer layer_of(const Model& model, std::span<const int> elements, double reflect
     return distance_squared(inner, {center, center}) == 0;
   });
   if (inside == elements.end()) return box_pml(model, holds, inner, reflection);
-  if (std::optional<Layer> shell = shell_pml(model, holds, reflection)) return *shell;
+  if (std::optional<Pml> shell = shell_pml(model, holds, reflection)) return *shell;
   throw InputError(
       "the PML must be all that lies outside a box along the axes, or a spherical shell, but its {} lies "
       "within the rest of the mesh. List all its groups, or mesh it so",

@@ -51,7 +51,7 @@ Damping numerical_damping(const Model& model, int order, double frequency) {
     const int material = model.material_of[element];
     const Complex wavenumber = model.materials[material].wavenumber(frequency);
     // In a good conductor the two parts of the wavenumber are equal.
-    if (model.is_in_layer(element) || wavenumber.imag() > 0.7 * wavenumber.real()) continue;
+    if (model.is_in_pml(element) || wavenumber.imag() > 0.7 * wavenumber.real()) continue;
     const double size = element_size(model.mesh(), element), volume = size * size * size;
     const double damping = factor * std::pow(fraction_of_edge * size * std::abs(wavenumber), 2 * order + 1);
     means[material] = means[material] + Ratio{volume * damping, volume};

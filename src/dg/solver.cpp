@@ -104,30 +104,26 @@ Solver::Deviation Solver::deviation_from(const FieldFunction& exact) const {
   const Model& model = *parts_->engine.model;
   const SimplexRule rule = tetrahedron_rule(parts_->engine.scheme.order + 2);
   const Matrix basis = basis_values(parts_->engine.scheme.order, rule.points);
-  const auto add = [](Energy& sum, double weight, const Fields& fields) {
-    sum.electric += weight * dot(fields.e, fields.e);
-    sum.magnetic += weight * vacuum_impedance * vacuum_impedance * dot(fields.h, fields.h);
-  };
-  std::vector<Deviation> parts(model.material_of.size());
+  std::vector<std::array<double, 4>> parts(
+      model.material_of.size());  // E and H of the error, then of `exact`
   const auto integrate = [&, exact, sources = parts_->sources](int element, const auto& held) {
-    for (int n = 0; n < count_of(rule.points) && !model.is_in_layer(element); ++n) {
+    for (int n = 0; n < count_of(rule.points) && !model.is_in_pml(element); ++n) {
       const Chart chart = model.mesh().chart(element, rule.points[n]);
       const Fields wanted = exact(chart.position);
       const Fields found = from_covariant(chart.gradients(), row_times(basis, n, held)) +
                            sources.incident(model, element, chart.position, time());
       const double weight = rule.weights[n] * std::abs(chart.determinant());
-      add(parts[element].error, weight, found + -1 * wanted);
-      add(parts[element].exact, weight, wanted);
+      int k = 0;
+      for (const auto& [e, h] : {found + -1 * wanted, wanted}) {
+        parts[element][k++] += weight * dot(e, e);
+        parts[element][k++] += weight * vacuum_impedance * vacuum_impedance * dot(h, h);
+      }
     }
   };
   parts_->engine.read(parts_->integrator.fields, integrate);
   std::array<double, 4> sums{};
-  for (const auto& [error, size] : parts) {
-    sums[0] += error.electric;
-    sums[1] += error.magnetic;
-    sums[2] += size.electric;
-    sums[3] += size.magnetic;
-  }
+  for (const std::array<double, 4>& part : parts)
+    for (int k = 0; k < 4; ++k) sums[k] += part[k];
   parts_->engine.device.ranks().sum(sums);
   return {{sums[0], sums[1]}, {sums[2], sums[3]}};
 }

@@ -71,7 +71,7 @@ std::vector<int> scattering_sides(const Model& model, const Sources& sources, co
   std::vector<int> sides;
   for (int side = 0; side < count_of(model.wall_of); ++side) {
     const std::optional<int> beyond = model.neighbour(side);
-    if (model.is_in_layer(side / 4) && (!beyond || model.is_in_layer(*beyond))) continue;
+    if (model.is_in_pml(side / 4) && (!beyond || model.is_in_pml(*beyond))) continue;
     if (beyond ? is_background(*beyond) != is_background(side / 4)
                : is_background(side / 4) && !model.absorbs(side) &&
                      !satisfies(model, side, sources.amplitude(wave)))

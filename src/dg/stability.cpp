@@ -27,7 +27,7 @@ std::vector<double> rough_rates(const Model& model, int order) {
       const Chart chart = model.mesh().chart(element, point);
       const auto [a, b, c] = chart.gradients();
       const double inverse_radius = norm(a) + norm(b) + norm(c) + norm(a + b + c);
-      const Vec3 damping = model.is_in_layer(element) ? model.layer->stretch(chart.position).rates : Vec3();
+      const Vec3 damping = model.is_in_pml(element) ? model.pml->stretch(chart.position).rates : Vec3();
       rates[element] = std::max(
           rates[element], 0.5 * (order + 1) * (order + 3) * inverse_radius * model.material(element).speed() +
                               damping.x + damping.y + damping.z);
@@ -43,7 +43,7 @@ std::tuple<int, bool, bool> sort_of(const Model& model, int element) {
   for (int face = 0; face < 4; ++face)
     is_at_border |= model.material_of[model.neighbour(4 * element + face).value_or(element)] !=
                     model.material_of[element];
-  return {model.material_of[element], is_at_border, model.is_in_layer(element)};
+  return {model.material_of[element], is_at_border, model.is_in_pml(element)};
 }
 
 /// The elements with the highest rates, and those around them. Waves are slow in good conductors.
@@ -80,15 +80,15 @@ std::shared_ptr<const Model> part_of(const Model& whole, std::span<const int> el
   part->walls = whole.walls;
   part->walls.emplace_back();
   part->frequency = whole.frequency;
-  Layer layer{{}, whole.layer ? whole.layer->stretch : nullptr};
+  Pml pml{{}, whole.pml ? whole.pml->stretch : nullptr};
   for (int side = 0; side < count_of(part->wall_of); ++side) {
     const int element = elements[side / 4], wall = whole.wall_of[4 * element + side % 4];
     const bool is_cut = wall == Model::no_wall && part->wall_of[side] != Model::no_wall;
     part->wall_of[side] = is_cut ? count_of(whole.walls) : wall;
     part->material_of[side / 4] = whole.material_of[element];
-    if (side % 4 == 0) layer.holds.push_back(whole.is_in_layer(element));
+    if (side % 4 == 0) pml.holds.push_back(whole.is_in_pml(element));
   }
-  if (whole.layer) part->layer = layer;
+  if (whole.pml) part->pml = pml;
   return part;
 }
 

@@ -162,7 +162,7 @@ TEST(MaxwellOnHost, TheStableStepIsStableAndNearTheLimit) {
     return Vec3{p.x * (1e-3 + p.x + p.y + p.z), p.y, p.z};
   });
   const auto with_pml = vacuum_in(unit_cube(2));
-  with_pml->layer = layer_outside(*with_pml, {{}, {0.5, 0.5, 1}});
+  with_pml->pml = pml_outside(*with_pml, {{}, {0.5, 0.5, 1}});
   for (const auto& model : {vacuum_in(unit_cube(2)), vacuum_in(warped_cube(2)), vacuum_in(flattened),
                             vacuum_in(pinched), with_pml})
     for (const Scheme& scheme : {Scheme{1},
@@ -232,7 +232,7 @@ TEST_P(Maxwell, ThePhaseOfAStepTellsAWaveFromABlowUp) {
 
 TEST_P(Maxwell, ARestoredStateCarriesOnAlike) {
   const auto model = vacuum_in(unit_cube(2));
-  model->layer = layer_outside(*model, {{}, {0.5, 1, 1}});
+  model->pml = pml_outside(*model, {{}, {0.5, 1, 1}});
   Solver first(device(), model, {2}, 1e-11), second(device(), model, {2}, 1e-11);
   first.set_fields(noise);
   first.advance(5);

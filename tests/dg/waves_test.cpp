@@ -55,7 +55,7 @@ TEST_P(Waves, EachWallReflectsByItsImpedance) {
 
 TEST_P(Waves, ThePmlAndTheAbsorbingWallReflectLessThanMinus50Decibels) {
   const auto with_pml = column(19), walled = column(16);
-  with_pml->layer = layer_outside(*with_pml, {{}, {2, 1, 1}});
+  with_pml->pml = pml_outside(*with_pml, {{}, {2, 1, 1}});
   walled->set_wall(sides_at(*walled, 0, 2), {Wall::Type::absorbing});
   const double sent = after_travel(device(), walled, 1e-9).energy().total();
   EXPECT_LT(after_travel(device(), with_pml, 2.6).energy().total(), 1e-5 * sent);
@@ -65,7 +65,7 @@ TEST_P(Waves, ThePmlAndTheAbsorbingWallReflectLessThanMinus50Decibels) {
 TEST(WavesOnHost, ThePmlStaysQuietInALongRun) {
   for (const Flux flux : {Flux::upwind, Flux::central}) {
     const auto model = vacuum_in(warped_cube(2));
-    model->layer = layer_outside(*model, {{-1, -1, -1}, {0.6, 0.6, 0.6}});
+    model->pml = pml_outside(*model, {{-1, -1, -1}, {0.6, 0.6, 0.6}});
     const Scheme scheme{.order = 2, .flux = flux};
     Solver solver(Device::open("cpu"), model, scheme, stable_step(model, scheme).seconds);
     solver.set_fields(noise);
@@ -82,9 +82,9 @@ TEST(WavesOnHost, TheEndOfAGuideWithUnevenWallsIsAPml) {
   VolumeMesh mesh = cells(6, 1, 1, cell);
   for (Vec3& vertex : mesh.vertices) vertex.y *= 1 + 0.01 * vertex.x;
   const auto model = vacuum_in(mesh);
-  const Layer layer = layer_of(*model, elements_where(*model, [](Vec3 p) { return p.x > 4 * cell; }));
-  EXPECT_NEAR(layer.elements_across, 2, 1e-9);
-  EXPECT_EQ(layer.stretch({5 * cell, 1.006 * cell, 0}).rates.y, 0);
+  const Pml pml = pml_of(*model, elements_where(*model, [](Vec3 p) { return p.x > 4 * cell; }));
+  EXPECT_NEAR(pml.elements_across, 2, 1e-9);
+  EXPECT_EQ(pml.stretch({5 * cell, 1.006 * cell, 0}).rates.y, 0);
 }
 
 TEST_P(Waves, APulseLeavesNoCharge) {

@@ -11,12 +11,12 @@ namespace fieldline::dg {
 inline constexpr double default_reflection = 1e-4;
 
 /// What lies outside a box along the axes. The box may reach the ends of the mesh.
-[[nodiscard]] Layer layer_outside(const Model& model, const Bounds& inner,
-                                  double reflection = default_reflection);
+[[nodiscard]] Pml pml_outside(const Model& model, const Bounds& inner,
+                              double reflection = default_reflection);
 
 /// These elements. Throws InputError unless they are all that lies outside a box along the axes, or a
 /// spherical shell.
-[[nodiscard]] Layer layer_of(const Model& model, std::span<const int> elements,
-                             double reflection = default_reflection);
+[[nodiscard]] Pml pml_of(const Model& model, std::span<const int> elements,
+                         double reflection = default_reflection);
 
 }  // namespace fieldline::dg

@@ -65,7 +65,7 @@ struct Stretch {
   Vec3 rates;
 };
 
-struct Layer {
+struct Pml {
   std::vector<bool> holds;  ///< for each element
   std::function<Stretch(Vec3)> stretch;
   double elements_across = 0;  ///< where it is thinnest, on average
@@ -79,7 +79,7 @@ struct Model {
 
   [[nodiscard]] const VolumeMesh& mesh() const { return volume->mesh(); }
   [[nodiscard]] const Material& material(int element) const { return materials[material_of[element]]; }
-  [[nodiscard]] bool is_in_layer(int element) const { return layer && layer->holds[element]; }
+  [[nodiscard]] bool is_in_pml(int element) const { return pml && pml->holds[element]; }
   [[nodiscard]] bool absorbs(int side) const {
     return wall_of[side] != no_wall && walls[wall_of[side]].type == Wall::Type::absorbing;
   }
@@ -87,7 +87,8 @@ struct Model {
   [[nodiscard]] std::optional<int> neighbour(int side) const {
     return wall_of[side] == no_wall ? std::optional(mesh().opposite[side] / 4) : std::nullopt;
   }
-  /// Of the elements outside the PML, those where waves leave them: into it, or through an absorbing wall.
+  [[nodiscard]] std::vector<int> elements_outside_pml() const;
+  /// Of those elements, the sides where waves leave them: into it, or through an absorbing wall.
   [[nodiscard]] std::vector<int> open_sides() const;
   [[nodiscard]] bool has_loss() const;
 
@@ -100,7 +101,7 @@ struct Model {
   std::vector<int> material_of;
   std::vector<Wall> walls{{}};
   std::vector<int> wall_of;  ///< for each side
-  std::optional<Layer> layer;
+  std::optional<Pml> pml;
   /// At which the surface of a conductor has its true resistance, where the mesh does not resolve the skin.
   double frequency;
 };

@@ -16,9 +16,9 @@ namespace fieldline::dg {
 /// In joules.
 struct Energy {
   double electric = 0, magnetic = 0;  ///< outside the PML
-  double in_layer = 0;
-  [[nodiscard]] double outside_layer() const { return electric + magnetic; }
-  [[nodiscard]] double total() const { return outside_layer() + in_layer; }
+  double in_pml = 0;
+  [[nodiscard]] double outside_pml() const { return electric + magnetic; }
+  [[nodiscard]] double total() const { return outside_pml() + in_pml; }
 };
 
 /// Reads the fields at some points, and sums their Fourier transforms on the device. It must not outlive its
@@ -104,6 +104,6 @@ struct Footprint {
   double bytes, largest_buffer_bytes;
 };
 [[nodiscard]] Footprint estimate_footprint(const Scheme& scheme, double elements, double curved = 0,
-                                           double in_layer = 0);
+                                           double in_pml = 0);
 
 }  // namespace fieldline::dg

@@ -9,7 +9,7 @@
 namespace fieldline {
 namespace {
 
-constexpr double least_nodes_across_layer = 5;
+constexpr double least_nodes_across_pml = 5;
 constexpr double most_loss = 0.01;        // of the amplitude, in a wavelength or across an open model
 constexpr double hopeless_damping = 0.2;  // in a radian
 constexpr double most_current_error = 0.02, most_added_displacement = 0.01;
@@ -29,11 +29,10 @@ void diagnose_band(const MaxwellSetup& setup, Band band, const Section& root, Wa
               "the elements are far too large for {:g} Hz at order {}: the mesh, {:.4g} m across, spans "
               "{:.3g} wavelengths of vacuum. Check mesh.unit and the band, or lower mesh.size",
               band.to, order, model.volume->bounds().diagonal(), wavelengths_across(model, band.to));
-  diagnose_frequency(model, order, band.to, "", warnings);
+  diagnose_frequency(setup, band.to, "", warnings);
   if (setup.bands.sweep.empty()) return;
   const auto [lowest, highest] = std::ranges::minmax(setup.bands.sweep);
-  for (const std::string& warning : setup.space.diagnose_losses({lowest, highest}))
-    warnings.push_back(warning);
+  for (const Warning& warning : setup.space.diagnose_losses({lowest, highest})) warnings.push_back(warning);
 }
 
 /// Signals and initial fields have no band. With resonances, all beyond theirs is meant to die away.
@@ -46,14 +45,10 @@ double diagnose_unstated_bands(const MaxwellSetup& setup, Warnings& warnings) {
     for (const dg::Signal& signal : excitation.signals)
       if (std::isinf(signal.highest_frequency))
         highest = std::max(highest, dg::typical_frequency(signal, setup.schedule.steps * step, step));
-  if (highest > 0)
-    diagnose_frequency(setup.model(), setup.scheme.order, highest, ", which is typical of a `signal`",
-                       warnings);
+  if (highest > 0) diagnose_frequency(setup, highest, ", which is typical of a `signal`", warnings);
   if (!setup.sources.initial) return highest;
   const double initial = dg::typical_frequency(setup.model(), setup.sources.initial);
-  if (initial > 0)
-    diagnose_frequency(setup.model(), setup.scheme.order, initial, ", which is typical of the initial fields",
-                       warnings);
+  if (initial > 0) diagnose_frequency(setup, initial, ", which is typical of the initial fields", warnings);
   return std::max(highest, initial);
 }
 
@@ -124,7 +119,7 @@ void diagnose_signals(const MaxwellSetup& setup, Warnings& warnings) {
     warnings.emplace_back(
         "A `signal` jumps, which no mesh resolves, so the fields overshoot at that front by about a tenth. "
         "Let it rise over the time that a wave takes through two elements.");
-  if (leaves_charge && setup.model().layer)
+  if (leaves_charge && setup.model().pml)
     warnings.emplace_back(
         "A `signal` leaves charge where its current ends, and the PML lets static fields drift by tens of "
         "percents. Use `band`, or a signal whose integral swings about zero.");
@@ -174,9 +169,10 @@ void diagnose_dipoles(const MaxwellSetup& setup, Warnings& warnings) {
 
 }  // namespace
 
-void diagnose_frequency(const dg::Model& model, int order, double frequency, std::string_view origin,
+void diagnose_frequency(const MaxwellSetup& setup, double frequency, std::string_view origin,
                         Warnings& warnings) {
-  const dg::Damping damping = dg::numerical_damping(model, order, frequency);
+  const dg::Model& model = setup.model();
+  const dg::Damping damping = dg::numerical_damping(model, setup.scheme.order, frequency);
   // An open model's waves cross it about once.
   const double path = model.open_sides().empty() ? 1 : wavelengths_across(model, frequency);
   if (2 * pi * std::max(damping.worst, path * damping.mean) <= most_loss) return;
@@ -191,14 +187,14 @@ void diagnose_frequency(const dg::Model& model, int order, double frequency, std
 }
 
 void diagnose_resolution(const MaxwellSetup& setup, const Section& root, Warnings& warnings) {
-  const std::optional<dg::Layer>& layer = setup.model().layer;
+  const std::optional<dg::Pml>& pml = setup.model().pml;
   if (setup.scheme.integrator == dg::Integrator::euler)
     warnings.emplace_back("Euler's method is of first order, and waves gain energy under it.");
-  if (layer && layer->elements_across * (setup.scheme.order + 1) < least_nodes_across_layer)
+  if (pml && pml->elements_across * (setup.scheme.order + 1) < least_nodes_across_pml)
     warnings.push_back(
         fmt::format("The PML has {:.1f} elements across, so at order {} it may reflect a percent or more. "
                     "Make it thicker, or raise `order`.",
-                    layer->elements_across, setup.scheme.order));
+                    pml->elements_across, setup.scheme.order));
   const std::optional<Band> band = setup.bands.of_interest();
   if (band) diagnose_band(setup, *band, root, warnings);
   const double highest = std::max(band.value_or(Band()).to, diagnose_unstated_bands(setup, warnings));

@@ -1,4 +1,4 @@
-#include "problems/maxwell/stepper.hpp"
+#include "problems/maxwell/observers/resonances.hpp"
 #include "problems/problems.hpp"
 #include "run/result_packing.hpp"
 #include "run/time_loop.hpp"

@@ -49,10 +49,9 @@ const TablesKey boundary_key{
     {.name = "boundary",
      .members = {&label_key, &surfaces_key, &wall_type_key, &impedance_key, &metal_key, &metal_frequency_key},
      .help = "A wall, on the outside or within. The outside that none names is \"pec\". A later entry "
-             "replaces an "
-             "earlier one."}};
+             "replaces an earlier one."}};
 
-const LabelsKey layer_groups_key{
+const LabelsKey pml_groups_key{
     {.name = "groups", .help = "Volumes that are all outside a box along the axes, or a spherical shell."}};
 const NumberKey thickness_key{{.name = "thickness",
                                .unit = "m",
@@ -66,7 +65,7 @@ const NumberKey reflection_key{{.name = "reflection",
                                 .range = {1e-12, 0.5},
                                 .help = "Of the amplitude, head-on, on a fine mesh. By default 1e-4."}};
 const TableKey pml_key{{.name = "pml",
-                        .members = {&layer_groups_key, &thickness_key, &faces_key, &reflection_key},
+                        .members = {&pml_groups_key, &thickness_key, &faces_key, &reflection_key},
                         .help = "A perfectly matched layer, which stands for open space."}};
 
 /// Of a PML by thickness, from each face of the box around the mesh.
@@ -92,17 +91,17 @@ std::vector<int> MaxwellModel::select(const VolumeMesh& mesh, const Section& tab
   return table.within(&volumes_key, [&] { return elements_in(mesh, labels); });
 }
 
-MaxwellModel::MaxwellModel(const Section& root, std::optional<double> frequency,
+MaxwellModel::MaxwellModel(const Section& root, std::optional<Band> band,
                            const std::function<void(double)>& require_memory_fit, Warnings& warnings) {
   model = std::make_shared<dg::Model>(std::make_shared<VolumeQuery>(
       VolumeInput::read(root, warnings, require_memory_fit, insets_of(root[pml_key]))));
-  if (frequency) model->frequency = *frequency;
+  if (band) model->frequency = band->center();
   read_materials(root);
-  read_walls(root, frequency);
+  read_walls(root, band);
   root.within(&VolumeInput::mesh_key, [&] {
     model->volume->require_conforming([&](int side) { return is_named_wall_[model->wall_of[side]]; });
   });
-  if (root.has(pml_key)) read_layer(root[pml_key]);
+  if (root.has(pml_key)) read_pml(root[pml_key]);
 }
 
 void MaxwellModel::read_materials(const Section& root) {
@@ -122,7 +121,7 @@ void MaxwellModel::read_materials(const Section& root) {
   }
 }
 
-void MaxwellModel::read_walls(const Section& root, std::optional<double> frequency) {
+void MaxwellModel::read_walls(const Section& root, std::optional<Band> band) {
   const VolumeMesh& mesh = model->mesh();
   for (const Section& entry : root[boundary_key]) {
     (void)entry.optional(label_key);
@@ -131,8 +130,7 @@ void MaxwellModel::read_walls(const Section& root, std::optional<double> frequen
         entry.one_of({&impedance_key, &metal_key}) == &impedance_key) {
       wall.impedance = entry[impedance_key];
     } else if (wall.type == dg::Wall::Type::impedance) {
-      const double at =
-          frequency && !entry.has(metal_frequency_key) ? *frequency : entry[metal_frequency_key];
+      const double at = band && !entry.has(metal_frequency_key) ? band->center() : entry[metal_frequency_key];
       wall.impedance = dg::Material{.conductivity = entry[metal_key]}.resistance(at);
       stated_.push_back({"surface resistance", at, 0.5});
     }
@@ -148,17 +146,16 @@ void MaxwellModel::read_walls(const Section& root, std::optional<double> frequen
   }
 }
 
-void MaxwellModel::read_layer(const Section& pml) {
+void MaxwellModel::read_pml(const Section& pml) {
   const double reflection = pml.optional(reflection_key).value_or(dg::default_reflection);
-  if (pml.one_of({&layer_groups_key, &thickness_key}) == &layer_groups_key) {
-    const std::vector<std::string> labels = pml[layer_groups_key];
-    model->layer = pml.within(&layer_groups_key, [&] {
-      return dg::layer_of(*model, elements_in(model->mesh(), labels), reflection);
-    });
+  if (pml.one_of({&pml_groups_key, &thickness_key}) == &pml_groups_key) {
+    const std::vector<std::string> labels = pml[pml_groups_key];
+    model->pml = pml.within(
+        &pml_groups_key, [&] { return dg::pml_of(*model, elements_in(model->mesh(), labels), reflection); });
     return;
   }
   const Bounds inner = insets_of(pml).within(model->volume->bounds());
-  model->layer = pml.within(&thickness_key, [&] { return dg::layer_outside(*model, inner, reflection); });
+  model->pml = pml.within(&thickness_key, [&] { return dg::pml_outside(*model, inner, reflection); });
 }
 
 Warnings MaxwellModel::diagnose_losses(Band band) const {
@@ -168,8 +165,7 @@ Warnings MaxwellModel::diagnose_losses(Band band) const {
     if (const double ratio = std::pow(stated / farthest, power); std::abs(ratio - 1) > 0.02)
       warnings.push_back(
           fmt::format("The {} holds at {:.4g} Hz. At {:.4g} Hz it takes {:.2f} times the true loss; state "
-                      "that `frequency` for "
-                      "a right result there.",
+                      "that `frequency` for a right result there.",
                       name, stated, farthest, ratio));
   }
   sort_unique(warnings);

@@ -13,8 +13,8 @@ struct MaxwellModel {
   /// For tables that choose elements.
   static const LabelsKey volumes_key;
 
-  /// `frequency` is the middle of what the case is about, if that is known.
-  MaxwellModel(const Section& root, std::optional<double> frequency,
+  /// `band` is what the case is about, if that is known.
+  MaxwellModel(const Section& root, std::optional<Band> band,
                const std::function<void(double elements)>& require_memory_fit, Warnings& warnings);
 
   [[nodiscard]] static std::vector<int> select(const VolumeMesh& mesh, const Section& table);
@@ -31,8 +31,8 @@ struct MaxwellModel {
   };
 
   void read_materials(const Section& root);
-  void read_walls(const Section& root, std::optional<double> frequency);
-  void read_layer(const Section& pml);
+  void read_walls(const Section& root, std::optional<Band> band);
+  void read_pml(const Section& pml);
 
   std::vector<StatedLoss> stated_;
   std::vector<bool> is_named_wall_{false};  ///< for each of the model's, whether the case lists its groups

@@ -5,6 +5,8 @@
 
 namespace fieldline {
 
+struct RingDownFit;
+
 /// The solver of one excitation, with its initial fields and its sources. It leaves its end to a subclass.
 class MaxwellRun : public Stepper {
  public:
@@ -28,5 +30,10 @@ class MaxwellRun : public Stepper {
  private:
   double time_step_;
 };
+
+/// The run with all its observers, in stepper.cpp. Its report sets `fit`, and leaves the list of the
+/// resonances empty.
+[[nodiscard]] std::unique_ptr<Stepper> start_maxwell(const MaxwellSetup& setup,
+                                                     const MaxwellExcitation& excitation, RingDownFit& fit);
 
 }  // namespace fieldline

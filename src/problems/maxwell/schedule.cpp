@@ -34,10 +34,9 @@ constexpr double samples_per_period = 8;  // of the highest frequency in a pulse
 /// By Weyl's law, in modes per hertz.
 double mode_density(const dg::Model& model, double frequency) {
   double density = 0;
-  for (int element = 0; element < model.mesh().element_count(); ++element) {
+  for (const int element : model.elements_outside_pml()) {
     const double volume = std::abs(model.mesh().straight_chart(element).determinant()) / 6;
-    if (!model.is_in_layer(element))
-      density += 8 * pi * volume / std::pow(model.material(element).speed(), 3);
+    density += 8 * pi * volume / std::pow(model.material(element).speed(), 3);
   }
   return density * frequency * frequency;
 }
@@ -47,8 +46,7 @@ double mode_density(const dg::Model& model, double frequency) {
 const TableKey MaxwellSchedule::time_key = TimeSpan::table(
     TimeSpan::Ending::automatic, {&integrator_key, &tolerance_key},
     "The span of the run. Without an end it lasts until the resonances are resolved or the fields have died "
-    "away. "
-    "The step must not exceed the stable one, which is the default, and shrinks to fit `end`.");
+    "away. The step must not exceed the stable one, which is the default, and shrinks to fit `end`.");
 
 KeyList MaxwellSchedule::scheme_keys() { return {&order_key, &precision_key, &flux_key}; }
 

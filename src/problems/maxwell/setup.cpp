@@ -31,10 +31,6 @@ void require_memory_fit(const Section& root, const Device& device, const dg::Foo
   });
 }
 
-std::optional<double> middle_of(std::optional<Band> band) {
-  return band ? std::optional(band->center()) : std::nullopt;
-}
-
 }  // namespace
 
 KeyList MaxwellSetup::keys() {
@@ -49,7 +45,7 @@ MaxwellSetup::MaxwellSetup(const Section& root, Device its_device, Warnings& war
       scheme(read_maxwell_scheme(root, device)),
       bands(root),
       space(
-          root, middle_of(bands.of_interest()),
+          root, bands.of_interest(),
           [&](double elements) {
             require_memory_fit(root, device, dg::estimate_footprint(scheme, elements), elements);
           },
@@ -70,12 +66,12 @@ MaxwellSetup::MaxwellSetup(const Section& root, Device its_device, Warnings& war
 void MaxwellSetup::size_memory(const Section& root) {
   const int elements = model().mesh().element_count();
   curved = count_of(model().mesh().curves);
-  for (int element = 0; element < elements; ++element) in_layer += model().is_in_layer(element) ? 1 : 0;
+  in_pml = elements - count_of(model().elements_outside_pml());
   double points = far_fields.surface ? count_of(far_fields.surface->locations()) : 0;
   for (const MaxwellProbe& probe : probes) points += count_of(probe.locations);
   const double number = static_cast<double>(size_of(scheme.precision)),
                sums = 12 * number * points * count_of(bands.sweep);
-  dg::Footprint footprint = dg::estimate_footprint(scheme, elements, curved, in_layer);
+  dg::Footprint footprint = dg::estimate_footprint(scheme, elements, curved, in_pml);
   memory_bytes = footprint.bytes + sums + 2 * number * points * (6 + tetrahedron_basis_size(scheme.order));
   require_memory_fit(root, device, {memory_bytes, std::max(footprint.largest_buffer_bytes, sums)}, elements);
 }
@@ -105,7 +101,7 @@ Json MaxwellSetup::method() const {
           {"stable_step_s", schedule.stable.seconds},
           {"step_limited_by", model().mesh().describe(schedule.stable.element)},
           {"curved_elements", curved},
-          {"layer_elements", in_layer}};
+          {"layer_elements", in_pml}};
 }
 
 }  // namespace fieldline

@@ -27,7 +27,7 @@ struct MaxwellSetup {
   std::optional<FieldExpressions> exact;
   std::vector<std::string> fields;  ///< for VTK
   bool writes_volume = true;
-  int curved = 0, in_layer = 0;  ///< counts of elements
+  int curved = 0, in_pml = 0;  ///< counts of elements
   double memory_bytes = 0;
 
  private:
@@ -37,7 +37,7 @@ struct MaxwellSetup {
 
 /// Warns where the mesh is too coarse for a frequency. `origin` says where one comes from that the case does
 /// not state.
-void diagnose_frequency(const dg::Model& model, int order, double frequency, std::string_view origin,
+void diagnose_frequency(const MaxwellSetup& setup, double frequency, std::string_view origin,
                         Warnings& warnings);
 
 /// Warns where the mesh is too coarse for the case, and refuses one that is far too coarse for its band.

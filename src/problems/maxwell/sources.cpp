@@ -83,7 +83,7 @@ void add_dipole(const Section& source, const dg::Signal& signal, const dg::Model
                 dg::Sources& sources) {
   const Vec3 position = source[position_key];
   const std::optional<Location> at = model.volume->locate(position);
-  if (!at || model.is_in_layer(at->element))
+  if (!at || model.is_in_pml(at->element))
     source.fail(&position_key, "the dipole at {} lies {}; move it", format_point(position),
                 at ? "in the PML"
                    : fmt::format("outside the mesh, which spans {} to {} m",
@@ -100,13 +100,13 @@ void add_current(const Section& source, const dg::Signal& signal, const dg::Mode
   };
   std::array<double, 2> strongest{};  // outside the PML, and in it
   for (const int element : elements) {
-    double& most = strongest[model.is_in_layer(element) ? 1 : 0];
-    if (model.layer) most = std::max(most, norm(density(model.mesh().straight_chart(element).position)));
+    double& most = strongest[model.is_in_pml(element) ? 1 : 0];
+    if (model.pml) most = std::max(most, norm(density(model.mesh().straight_chart(element).position)));
   }
   if (strongest[1] > 1e-3 * strongest[0])
     source.fail(&density_key,
                 "the current reaches into the PML; end it before, or give the `groups` that it flows in");
-  std::erase_if(elements, [&](int element) { return model.is_in_layer(element); });
+  std::erase_if(elements, [&](int element) { return model.is_in_pml(element); });
   sources.currents.push_back({std::move(elements), density, signal});
 }
 
@@ -133,9 +133,8 @@ void set_clock(MaxwellExcitation& excitation, const dg::Model& model) {
       sources.waves.size() < excitation.signals.size() || sources.waves.empty() ? 0 : -Bounds::infinity;
   double passed = -Bounds::infinity;
   for (const dg::PlaneWave& wave : sources.waves)
-    for (int element = 0; element < model.mesh().element_count(); ++element)
+    for (const int element : model.elements_outside_pml())
       for (const int vertex : model.mesh().tetrahedra[element]) {
-        if (model.is_in_layer(element)) break;
         const double delay = sources.delay(wave, model.mesh().vertices[vertex]);
         lead = std::max(lead, -delay);
         passed = std::max(passed, wave.signal.end + delay);
@@ -164,11 +163,10 @@ void diagnose_waves(const dg::Sources& sources, const dg::Model& model, Warnings
     for (const int side : scattering_sides(model, sources, wave))
       for (const int vertex : mesh.face_vertices(side))
         if (open.contains(vertex))
-          return warnings.push_back(
-              fmt::format("A wall or a material that scatters the plane wave reaches the open boundary at "
-                          "{}. The wave lights it "
-                          "only up to there, so it does not act as an endless ground or substrate.",
-                          format_point(mesh.vertices[vertex])));
+          return warnings.push_back(fmt::format(
+              "A wall or a material that scatters the plane wave reaches the open boundary at {}. The wave "
+              "lights it only up to there, so it does not act as an endless ground or substrate.",
+              format_point(mesh.vertices[vertex])));
 }
 
 /// A sweep divides by the spectrum of one pulse, which must hold each frequency.

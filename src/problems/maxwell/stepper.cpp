@@ -1,10 +1,8 @@
-#include "problems/maxwell/stepper.hpp"
+// One excitation of a `maxwell` case as the time loop sees it.
 
 #include "fieldline/dg/resolution.hpp"
-#include "problems/maxwell/observers/energy.hpp"
-#include "problems/maxwell/observers/pml_monitor.hpp"
-#include "problems/maxwell/observers/section.hpp"
-#include "problems/maxwell/volume.hpp"
+#include "problems/maxwell/observers/observers.hpp"
+#include "problems/maxwell/observers/resonances.hpp"
 #include "run/resumable_job.hpp"
 #include "run/snapshots.hpp"
 
@@ -54,22 +52,22 @@ class MaxwellStepper final : public MaxwellRun {
   }
 
   void add_observers(Observers& observers) override {
-    if (setup.model().layer && !setup.bands.sweep.empty()) observers.add<PmlMonitor>(*this);
-    setup.far_fields.add_observer(observers, *this);
+    add_pml_monitor(observers, *this);
+    add_far_field_observer(observers, *this);
     energy_ = &observers.add<EnergyMonitor>(*this);
     add_probe_observers(observers, *this);
-    observers.add<MaxwellSection>(*this, *energy_);
+    add_section(observers, *this, *energy_);
     if (setup.bands.resonances) ring_down_ = &observers.add<RingDown>(*this);
     if (!setup.writes_volume) return;
     observers.add<Snapshots>(
         *this, plan_.span.interval,
-        [this](Result& result, std::optional<double> time, bool) { write_volume(*this, time, result); });
+        [this](Result& result, std::optional<double> time, bool) { write_volume(result, time); });
   }
 
   void serialize(Archive& archive) override {
     Members members = archive.members("maxwell");
-    members("goal", goal_)("doublings", doublings_)("is_analysed", is_analysed_)("found", fit_)("was_set",
-                                                                                                was_set_);
+    members("goal", goal_)("doublings", doublings_)("is_analysed", is_analysed_);
+    members("found", fit_)("was_set", was_set_);
     if (archive.is_reading && plan_.has_new_end) {
       goal_ = plan_.steps;
       doublings_ = 0;
@@ -79,15 +77,15 @@ class MaxwellStepper final : public MaxwellRun {
   }
 
   [[nodiscard]] std::vector<NamedField> fields() override {
-    if (positions_.empty())
-      positions_ = lattice_positions(setup.model().mesh(), solver.elements(), setup.scheme.order);
+    if (positions_.empty()) positions_ = lattice_positions(setup.scheme.order);
     const std::size_t elements = setup.model().mesh().element_count();
     const std::vector<std::size_t> shape{elements, positions_.size() / elements, 3};
-    return {{"e_v_m", shape, [this] { return arrays_of(total_fields())[0].values; },
-             [this](std::span<const double> values) { return set(&dg::Fields::e, values); }},
-            {"h_a_m", shape, [this] { return arrays_of(total_fields())[1].values; },
-             [this](std::span<const double> values) { return set(&dg::Fields::h, values); }},
-            {"position_m", shape, [this] { return components_of(positions_, 3); }}};
+    return {
+        {"e_v_m", shape, [this] { return arrays_of(total_fields(setup.scheme.order, positions_))[0].values; },
+         [this](std::span<const double> values) { return set(&dg::Fields::e, values); }},
+        {"h_a_m", shape, [this] { return arrays_of(total_fields(setup.scheme.order, positions_))[1].values; },
+         [this](std::span<const double> values) { return set(&dg::Fields::h, values); }},
+        {"position_m", shape, [this] { return components_of(positions_, 3); }}};
   }
 
   void diagnose(Result& result) const override {
@@ -121,18 +119,46 @@ class MaxwellStepper final : public MaxwellRun {
     fit_.was_set = was_set_;
   }
 
-  [[nodiscard]] std::vector<dg::Fields> total_fields() const {
-    std::vector<dg::Fields> values = solver.fields_at(lattice_points(setup.scheme.order));
-    add_incident(values, positions_, *this, 1);
+  /// The `lattice_points` of one of this rank's elements after another.
+  [[nodiscard]] std::vector<Vec3> lattice_positions(int order) const {
+    const std::vector<TetrahedronPoint> lattice = lattice_points(order);
+    std::vector<Vec3> positions;
+    positions.reserve(lattice.size() * solver.elements().size());
+    for (const int element : solver.elements())
+      for (const Chart& chart : setup.model().mesh().charts(element, lattice))
+        positions.push_back(chart.position);
+    return positions;
+  }
+
+  /// Adds `factor` times the incident waves outside the PML, at such positions.
+  void add_incident(std::vector<dg::Fields>& values, std::span<const Vec3> positions, double factor) const {
+    const dg::Model& model = setup.model();
+    const dg::Sources& sources = excitation.sources;
+    const std::vector<int>& elements = solver.elements();
+    for (std::size_t n = 0; n < values.size() && !sources.waves.empty(); ++n)
+      if (const int element = elements[n / (values.size() / elements.size())]; !model.is_in_pml(element))
+        values[n] = values[n] + factor * sources.incident(model, element, positions[n], solver.time());
+  }
+
+  [[nodiscard]] std::vector<dg::Fields> total_fields(int order, std::span<const Vec3> positions) const {
+    std::vector<dg::Fields> values = solver.fields_at(lattice_points(order));
+    add_incident(values, positions, 1);
     return values;
   }
 
+  void write_volume(Result& result, std::optional<double> time) const {
+    const int order = std::max(setup.scheme.order, setup.model().mesh().curves.empty() ? 1 : 3);
+    FieldPiece piece{.points = lattice_positions(order), .tetrahedron_order = order};
+    piece.point_data = chosen_arrays(arrays_of(total_fields(order, piece.points)), setup.fields);
+    result.add_field({named_for("fields", excitation), time, std::move(piece), true});
+  }
+
   bool set(Vec3 dg::Fields::*field, std::span<const double> numbers) {
-    std::vector<dg::Fields> values = total_fields();
+    std::vector<dg::Fields> values = total_fields(setup.scheme.order, positions_);
     for (std::size_t n = 0; n < values.size(); ++n)
       if (!is_finite(values[n].*field = vector_at(numbers, n, 3)))
         throw InputError("the value at {} m is not finite", format_point(positions_[n]));
-    add_incident(values, positions_, *this, -1);
+    add_incident(values, positions_, -1);
     solver.set_lattice_values(values);
     was_set_ = true;
     ended_at_ = -1;
@@ -146,8 +172,7 @@ class MaxwellStepper final : public MaxwellRun {
     // The near field of a source would pass for short waves.
     if (!excitation.signals.empty() || !doubts_.empty()) return false;
     if (const double frequency = solver.phase_per_step() / (2 * pi * time_step()); frequency > 0)
-      diagnose_frequency(setup.model(), setup.scheme.order, frequency,
-                         ", which is typical of the fields that were set", doubts_);
+      diagnose_frequency(setup, frequency, ", which is typical of the fields that were set", doubts_);
     return false;
   }
 
@@ -156,11 +181,10 @@ class MaxwellStepper final : public MaxwellRun {
       result.warn({"Results by frequency hold the fields that were set, as if the sources had made them.",
                    Severity::grave});
     if (energy_->present() > 1e-5 * energy_->of_waves())
-      result.warn(
-          fmt::format("The fields still have {:.2g} % of their peak amplitude at the end, so results by "
-                      "frequency are cut short, most "
-                      "of all near resonances. A later time.end mends that where there is loss.",
-                      100 * std::sqrt(energy_->present() / energy_->of_waves())));
+      result.warn(fmt::format(
+          "The fields still have {:.2g} % of their peak amplitude at the end, so results by frequency are "
+          "cut short, most of all near resonances. A later time.end mends that where there is loss.",
+          100 * std::sqrt(energy_->present() / energy_->of_waves())));
     const auto [lowest, highest] = std::ranges::minmax(setup.bands.sweep);
     const double ringing = solver.time() - excitation.quiet_time;
     if (setup.scheme.flux == dg::Flux::upwind && ringing > excitation.quiet_time &&

@@ -9,8 +9,8 @@ std::vector<Reading> readings_of(const dg::Energy& energy) {
   return Readings()
       .add("electric_j", energy.electric)
       .add("magnetic_j", energy.magnetic)
-      .add("total_j", energy.outside_layer())
-      .add("layer_j", energy.in_layer)
+      .add("total_j", energy.outside_pml())
+      .add("layer_j", energy.in_pml)
       .all;
 }
 
@@ -26,7 +26,7 @@ void EnergyMonitor::sample() {
 void EnergyMonitor::measure() {
   if (is_current()) return;
   const dg::Energy energy = solver_.energy();
-  present_ = energy.outside_layer();
+  present_ = energy.outside_pml();
   electric_ = energy.electric;
   measured_at_ = solver_.steps();
   if (measured_at_ == 0) {
@@ -54,7 +54,7 @@ void EnergyMonitor::accept_change() {
 void EnergyMonitor::serialize(Archive& archive) {
   Members members = archive.members("energy");
   members("history", history_)("measured_at", measured_at_)("initial_electric", initial_.electric);
-  members("initial_magnetic", initial_.magnetic)("initial_in_pml", initial_.in_layer);
+  members("initial_magnetic", initial_.magnetic)("initial_in_pml", initial_.in_pml);
   members("present", present_)("electric", electric_)("peak", peak_)("of_waves", of_waves_);
   members("whole_peak", whole_peak_)("driven", driven_)("left_by_sources", left_by_sources_);
   members("last_inspected", last_inspected_)("rough_rises", rough_rises_);
@@ -73,8 +73,8 @@ void EnergyMonitor::require_stable(double whole) {
                  0.8 * setup_.schedule.time_step,
                  !std::isfinite(whole) && setup_.scheme.precision == Precision::float32
                      ? ", or double precision"
-                 : setup_.model().layer && rough_rises_ == 0 ? ", or a PML with more elements across"
-                                                             : "");
+                 : setup_.model().pml && rough_rises_ == 0 ? ", or a PML with more elements across"
+                                                           : "");
 }
 
 void EnergyMonitor::report(Result& result, const TimeSeries& /*series*/) {
@@ -84,11 +84,11 @@ void EnergyMonitor::report(Result& result, const TimeSeries& /*series*/) {
     curve.add(std::get<double>(row[0]), std::get<double>(row[3]));
   if (peak_ == 0 && excitation_.sources.waves.empty())
     result.warn("The fields stayed zero. Check the sources, the initial fields and the length of the run.");
-  if (initial_.in_layer > 1e-3 * initial_.total())
+  if (initial_.in_pml > 1e-3 * initial_.total())
     result.warn(fmt::format(
         "The PML holds {:.2g} % of the energy of the initial fields. What starts there is not a wave of "
         "open space, and its static part may grow; let the fields end before the PML.",
-        100 * initial_.in_layer / initial_.total()));
+        100 * initial_.in_pml / initial_.total()));
   if (rough_rises_ > 0 && solver_.phase_per_step() > dg::unresolved_phase)
     result.warn(
         "The fields at the end change too fast for the step, and may be blowing up. Compare with a shorter "
@@ -107,7 +107,7 @@ void EnergyMonitor::report(Result& result, const TimeSeries& /*series*/) {
 }
 
 Json EnergyMonitor::summary() const {
-  return {{"initial", initial_.outside_layer()}, {"peak", peak_}, {"final", present_}};
+  return {{"initial", initial_.outside_pml()}, {"peak", peak_}, {"final", present_}};
 }
 
 }  // namespace fieldline

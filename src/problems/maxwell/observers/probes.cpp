@@ -5,24 +5,12 @@
 #include "base/spectrum.hpp"
 #include "base/units/units.hpp"
 #include "problems/common/figures.hpp"
-#include "problems/maxwell/run.hpp"
+#include "problems/maxwell/observers/observers.hpp"
 
 namespace fieldline {
 namespace {
 
 const dg::Fields no_value = NAN * dg::Fields();
-
-std::vector<double> components(std::span<const dg::Fields> values, Vec3 dg::Fields::*field) {
-  std::vector<double> numbers;
-  for (const dg::Fields& value : values)
-    numbers.insert(numbers.end(), {(value.*field).x, (value.*field).y, (value.*field).z});
-  return numbers;
-}
-
-std::vector<Complex> complex_vector(const dg::Phasors& value, Vec3 dg::Fields::*field) {
-  const Vec3 re = value.re.*field, im = value.im.*field;
-  return {{re.x, im.x}, {re.y, im.y}, {re.z, im.z}};
-}
 
 /// The magnitude of the Fourier transform. The last quarter fades out, as the signal may still ring.
 std::vector<double> spectrum_of(TimeSeries::Signal signal, std::size_t size) {
@@ -124,74 +112,65 @@ class ProbeSpectra final : public Observer {
 };
 
 /// The amplitudes at the probes, by frequency.
-class ProbeSums final : public Observer {
+class ProbeSums final : public SweepObserver {
  public:
-  explicit ProbeSums(const MaxwellRun& run) : run_(run) {
+  explicit ProbeSums(const MaxwellRun& run) : SweepObserver(run) {
     for (const MaxwellProbe& probe : run.setup.probes)
-      samplers_.push_back(run.solver.sampler(probe.locations, run.setup.bands.sweep));
+      of_probes_.push_back(&add_sampler(fmt::format("probe.{}", of_probes_.size()), probe.locations));
   }
 
-  void sample() override {
-    for (dg::Sampler& sampler : samplers_) sampler.sample();
-  }
-  void serialize(Archive& archive) override {
-    for (std::size_t n = 0; n < samplers_.size(); ++n)
-      samplers_[n].serialize(archive, fmt::format("probe.{}", n));
-  }
   void report(Result& result, const TimeSeries& /*series*/) override {
-    for (int index = 0; run_.has_sweep() && index < count_of(run_.setup.bands.sweep); ++index)
+    for (int index = 0; run_.has_sweep() && index < count_of(sweep_); ++index)
       report_frequency(result, index);
   }
 
  private:
-  void report_frequency(Result& result, int index) const;
-
-  const MaxwellRun& run_;
-  std::vector<dg::Sampler> samplers_;
-};
-
-void ProbeSums::report_frequency(Result& result, int index) const {
-  const double frequency = run_.setup.bands.sweep[index];
-  std::vector<std::string> columns{"frequency_hz", "excitation", "probe", "x_m", "y_m", "z_m"};
-  for (int k = 0; k < 12; ++k)
-    columns.push_back(
-        fmt::format("{}{}_{}_{}_m", "eh"[k / 6], "xyz"[k / 2 % 3], k % 2 == 0 ? "re" : "im", "va"[k / 6]));
-  const Complex scale = run_.sweep_scale(frequency);
-  for (int probe = 0; probe < count_of(run_.setup.probes); ++probe) {
-    const auto& [set, found, locations] = run_.setup.probes[probe];
-    const std::vector<dg::Phasors> sums = samplers_[probe].sums(index);
-    std::vector<dg::Fields> re(set.points.size(), no_value), im = re;
-    for (int n = 0; n < count_of(found); ++n) {
-      const dg::Phasors total =
-          scale * sums[n] + run_.excitation.sources.incident_phasors(run_.setup.model(), locations[n].element,
-                                                                     set.points[found[n]], frequency);
-      re[found[n]] = total.re;
-      im[found[n]] = total.im;
-    }
-    Json& entry = add_member(result.results["sweep"][index]["probes"], set.name);
-    for (int n = 0; n < count_of(set.points); ++n) {
-      std::vector<Table::Cell> row{frequency,       run_.excitation.name, set.name,
-                                   set.points[n].x, set.points[n].y,      set.points[n].z};
-      for (const auto& [name, field] : {std::pair{"e_v_m", &dg::Fields::e}, {"h_a_m", &dg::Fields::h}}) {
-        const std::vector<Complex> vector = complex_vector({re[n], im[n]}, field);
-        entry[name].push_back(json_of(vector));
-        for (const Complex part : vector) row.insert(row.end(), {part.real(), part.imag()});
+  void report_frequency(Result& result, int index) const {
+    const double frequency = sweep_[index];
+    std::vector<std::string> columns{"frequency_hz", "excitation", "probe", "x_m", "y_m", "z_m"};
+    for (int k = 0; k < 12; ++k)
+      columns.push_back(
+          fmt::format("{}{}_{}_{}_m", "eh"[k / 6], "xyz"[k / 2 % 3], k % 2 == 0 ? "re" : "im", "va"[k / 6]));
+    const Complex scale = run_.sweep_scale(frequency);
+    for (int probe = 0; probe < count_of(run_.setup.probes); ++probe) {
+      const auto& [set, found, locations] = run_.setup.probes[probe];
+      const std::vector<dg::Phasors> sums = of_probes_[probe]->sums(index);
+      std::vector<dg::Fields> re(set.points.size(), no_value), im = re;
+      for (int n = 0; n < count_of(found); ++n) {
+        const dg::Phasors total =
+            scale * sums[n] + run_.excitation.sources.incident_phasors(
+                                  run_.setup.model(), locations[n].element, set.points[found[n]], frequency);
+        re[found[n]] = total.re;
+        im[found[n]] = total.im;
       }
-      result.table("sweep", columns).rows.push_back(std::move(row));
+      Json& entry = add_member(result.results["sweep"][index]["probes"], set.name);
+      for (int n = 0; n < count_of(set.points); ++n) {
+        std::vector<Table::Cell> row{frequency,       run_.excitation.name, set.name,
+                                     set.points[n].x, set.points[n].y,      set.points[n].z};
+        for (const auto& [name, field] : {std::pair{"e_v_m", &dg::Fields::e}, {"h_a_m", &dg::Fields::h}}) {
+          const Vec3 a = re[n].*field, b = im[n].*field;
+          const std::vector<Complex> vector{{a.x, b.x}, {a.y, b.y}, {a.z, b.z}};
+          entry[name].push_back(json_of(vector));
+          for (const Complex part : vector) row.insert(row.end(), {part.real(), part.imag()});
+        }
+        result.table("sweep", columns).rows.push_back(std::move(row));
+      }
+      std::vector<double> sizes(re.size());
+      for (std::size_t n = 0; n < re.size(); ++n) sizes[n] = std::hypot(norm(re[n].e), norm(im[n].e));
+      show_point_set(result, set, "e_v_m", std::move(sizes),
+                     SweepPoint::in_sweep(sweep_, index, run_.excitation.name));
+      if (set.triangles.empty() || run_.setup.fields.empty()) continue;
+      std::vector<FieldArray> arrays = arrays_of(re, "_re");
+      for (FieldArray& array : arrays_of(im, "_im")) arrays.push_back(std::move(array));
+      result.fields.push_back(
+          {named_for("probe-" + set.name, run_.excitation),
+           frequency,
+           {set.points, set.triangles, chosen_arrays(std::move(arrays), run_.setup.fields)}});
     }
-    std::vector<double> sizes(re.size());
-    for (std::size_t n = 0; n < re.size(); ++n) sizes[n] = std::hypot(norm(re[n].e), norm(im[n].e));
-    show_point_set(result, set, "e_v_m", std::move(sizes),
-                   SweepPoint::in_sweep(run_.setup.bands.sweep, index, run_.excitation.name));
-    if (set.triangles.empty() || run_.setup.fields.empty()) continue;
-    std::vector<FieldArray> arrays = arrays_of(re, "_re");
-    for (FieldArray& array : arrays_of(im, "_im")) arrays.push_back(std::move(array));
-    result.fields.push_back(
-        {named_for("probe-" + set.name, run_.excitation),
-         frequency,
-         {set.points, set.triangles, chosen_arrays(std::move(arrays), run_.setup.fields)}});
   }
-}
+
+  std::vector<const dg::Sampler*> of_probes_;
+};
 
 }  // namespace
 
@@ -206,7 +185,7 @@ std::vector<MaxwellProbe> MaxwellProbe::read(const Section& root, const dg::Mode
     for (int n = 0; n < count_of(probe.set.points); ++n) {
       const std::optional<Location> at = model.volume->locate(probe.set.points[n]);
       const Vec3 rates =
-          at && model.is_in_layer(at->element) ? model.layer->stretch(probe.set.points[n]).rates : Vec3();
+          at && model.is_in_pml(at->element) ? model.pml->stretch(probe.set.points[n]).rates : Vec3();
       if (!at || norm(rates) * model.volume->bounds().diagonal() > 1e-6 * dg::speed_of_light) {
         missed.push_back(probe.set.points[n]);
         continue;
@@ -217,7 +196,7 @@ std::vector<MaxwellProbe> MaxwellProbe::read(const Section& root, const dg::Mode
     if (probe.found.empty())
       entry.fail(nullptr,
                  "the point {} of the probe '{}' lies outside the mesh{}; move it. The mesh spans {} to {} m",
-                 format_point(missed[0]), probe.set.name, model.layer ? " or in the PML" : "",
+                 format_point(missed[0]), probe.set.name, model.pml ? " or in the PML" : "",
                  format_point(model.volume->bounds().lower), format_point(model.volume->bounds().upper));
     if (!missed.empty())
       warnings.push_back(
@@ -232,8 +211,13 @@ std::string named_for(std::string_view stem, const MaxwellExcitation& excitation
 }
 
 std::vector<FieldArray> arrays_of(std::span<const dg::Fields> values, std::string_view part) {
-  return {{fmt::format("e{}_v_m", part), components(values, &dg::Fields::e), 3},
-          {fmt::format("h{}_a_m", part), components(values, &dg::Fields::h), 3}};
+  std::vector<FieldArray> arrays{{fmt::format("e{}_v_m", part), {}, 3},
+                                 {fmt::format("h{}_a_m", part), {}, 3}};
+  for (const auto& [e, h] : values) {
+    arrays[0].values.insert(arrays[0].values.end(), {e.x, e.y, e.z});
+    arrays[1].values.insert(arrays[1].values.end(), {h.x, h.y, h.z});
+  }
+  return arrays;
 }
 
 void add_probe_observers(Observers& observers, const MaxwellRun& run) {

@@ -3,12 +3,10 @@
 // The probes of a `maxwell` case: their histories, their spectra, and their values by frequency.
 
 #include "case/point_sets.hpp"
+#include "fieldline/case/result.hpp"
 #include "problems/maxwell/sources.hpp"
-#include "run/observer.hpp"
 
 namespace fieldline {
-
-class MaxwellRun;
 
 /// A probe's points in the mesh.
 struct MaxwellProbe {
@@ -30,7 +28,5 @@ struct MaxwellProbe {
 /// The arrays e_v_m and h_a_m, with `part` after the first letter.
 [[nodiscard]] std::vector<FieldArray> arrays_of(std::span<const dg::Fields> values,
                                                 std::string_view part = "");
-
-void add_probe_observers(Observers& observers, const MaxwellRun& run);
 
 }  // namespace fieldline

@@ -15,7 +15,7 @@ std::vector<Location> listening_points(const dg::Model& model, std::span<const M
     all.insert(all.end(), probe.locations.begin(), probe.locations.end());
   if (probes.empty())
     for (const int element : model.volume->compact_order())
-      if (!model.is_in_layer(element)) all.push_back({element, {0.19, 0.23, 0.27, 0.31}});
+      if (!model.is_in_pml(element)) all.push_back({element, {0.19, 0.23, 0.27, 0.31}});
   const int count = std::min(count_of(all), most_points);
   for (int n = 0; n < count; ++n) chosen.push_back(all[(2 * n + 1) * all.size() / (2 * count)]);
   return chosen;
@@ -166,8 +166,7 @@ Json report_resonances(const MaxwellSetup& setup, const MaxwellExcitation& excit
   else if (!found.doubtful.empty())
     result.warn(
         fmt::format("The ring-down has {} that could not be resolved, such as near {:.5g} Hz. Such terms are "
-                    "left out; give a "
-                    "later time.end, or a narrower band.",
+                    "left out; give a later time.end, or a narrower band.",
                     counted(count_of(found.doubtful), "strong term"), found.doubtful[0]));
   else if (list.empty())
     result.warn(fmt::format(

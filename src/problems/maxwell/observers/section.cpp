@@ -1,7 +1,9 @@
-#include "problems/maxwell/observers/section.hpp"
+// The picture of a `maxwell` run: the electric field on a plane through the volume.
 
 #include "base/units/units.hpp"
+#include "geometry/volume/cut_volume.hpp"
 #include "problems/common/figures.hpp"
+#include "problems/maxwell/observers/observers.hpp"
 
 namespace fieldline {
 namespace {
@@ -22,15 +24,9 @@ int choose_axis(const dg::Model& model, const dg::Sources& sources) {
   });
 }
 
-std::vector<int> elements_outside_layer(const dg::Model& model) {
-  std::vector<int> elements = indices(model.mesh().element_count());
-  std::erase_if(elements, [&](int element) { return model.is_in_layer(element); });
-  return elements;
-}
-
 /// The middle of the volume, or where that lies in a gap, the middle of an element.
 double choose_position(const dg::Model& model, int axis) {
-  const std::vector<int> elements = elements_outside_layer(model);
+  const std::vector<int> elements = model.elements_outside_pml();
   Bounds bounds;
   for (const int element : elements)
     for (const int vertex : model.mesh().tetrahedra[element]) bounds.add(model.mesh().vertices[vertex]);
@@ -41,62 +37,75 @@ double choose_position(const dg::Model& model, int axis) {
              : middle;
 }
 
+/// It shows the amplitude at the last frequency of a sweep, or else the last fields that were worth a
+/// picture. Its points are so few beside the unknowns that sampling them costs little beside a step.
+class MaxwellSection final : public Observer {
+ public:
+  MaxwellSection(const MaxwellRun& run, const EnergyMonitor& energy) : run_(run), energy_(energy) {}
+
+  void sample() override {
+    if (frequencies_.empty() && run_.solver.steps() > 0 && !(energy_.is_current() && energy_.is_electric()))
+      return;
+    sampler_.sample();
+    time_ = run_.solver.time();
+  }
+
+  void serialize(Archive& archive) override {
+    archive.members("section")("time", time_);
+    sampler_.serialize(archive, "section");
+  }
+
+  void report(Result& result, const TimeSeries& /*series*/) override {
+    if (frequencies_.empty()) sample();
+    const std::string when =
+        run_.has_sweep() ? format_quantity(frequencies_[0], "Hz") : format_quantity(time_, "s");
+    const std::string where =
+        format_quantity(position_, "m", digits_to_show(position_, 0.01 * model_.volume->bounds().diagonal()));
+    result.scenes.push_back({"e_v_m",
+                             listed({"at " + when, fmt::format("in the plane {} = {}", "xyz"[axis_], where),
+                                     run_.excitation.name}),
+                             std::make_shared<Stage>(Stage{.mesh = cut_.mesh, .normal_axis = axis_}),
+                             field_strengths()});
+  }
+
+ private:
+  [[nodiscard]] std::vector<double> field_strengths() const {
+    const dg::Sources& sources = run_.excitation.sources;
+    const std::vector<Vec3>& points = cut_.mesh.vertices;
+    std::vector<double> sizes(cut_.locations.size());
+    if (!run_.has_sweep()) {
+      const std::vector<dg::Fields> held = sampler_.values();
+      for (std::size_t n = 0; n < sizes.size(); ++n)
+        sizes[n] = norm(held[n].e + sources.incident(model_, cut_.locations[n].element, points[n], time_).e);
+      return sizes;
+    }
+    const Complex scale = run_.sweep_scale(frequencies_[0]);
+    const std::vector<dg::Phasors> sums = sampler_.sums(0);
+    for (std::size_t n = 0; n < sizes.size(); ++n) {
+      const auto [re, im] = scale * sums[n] + sources.incident_phasors(model_, cut_.locations[n].element,
+                                                                       points[n], frequencies_[0]);
+      sizes[n] = std::hypot(norm(re.e), norm(im.e));
+    }
+    return sizes;
+  }
+
+  const MaxwellRun& run_;
+  const EnergyMonitor& energy_;
+  const dg::Model& model_ = run_.setup.model();
+  std::span<const double> frequencies_ =
+      std::span(run_.setup.bands.sweep).last(run_.setup.bands.sweep.empty() ? 0 : 1);
+  int axis_ = choose_axis(model_, run_.excitation.sources);
+  double position_ = choose_position(model_, axis_);
+  VolumeCut cut_ = cut_volume(model_.mesh(), model_.elements_outside_pml(), axis_, position_,
+                              std::clamp(4 * model_.mesh().element_count(), 8000, 200000));
+  dg::Sampler sampler_ = run_.solver.sampler(cut_.locations, frequencies_);
+  double time_ = 0;
+};
+
 }  // namespace
 
-// The section's points are so few beside the unknowns that sampling them costs little beside a step.
-MaxwellSection::MaxwellSection(const MaxwellRun& run, const EnergyMonitor& energy)
-    : run_(run),
-      energy_(energy),
-      model_(run.setup.model()),
-      frequencies_(run.setup.bands.sweep.end() - (run.setup.bands.sweep.empty() ? 0 : 1),
-                   run.setup.bands.sweep.end()),
-      axis_(choose_axis(model_, run.excitation.sources)),
-      position_(choose_position(model_, axis_)),
-      cut_(cut_volume(model_.mesh(), elements_outside_layer(model_), axis_, position_,
-                      std::clamp(4 * model_.mesh().element_count(), 8000, 200000))),
-      sampler_(run.solver.sampler(cut_.locations, frequencies_)) {}
-
-void MaxwellSection::sample() {
-  if (frequencies_.empty() && run_.solver.steps() > 0 && !(energy_.is_current() && energy_.is_electric()))
-    return;
-  sampler_.sample();
-  time_ = run_.solver.time();
-}
-
-void MaxwellSection::serialize(Archive& archive) {
-  archive.members("section")("time", time_);
-  sampler_.serialize(archive, "section");
-}
-
-void MaxwellSection::report(Result& result, const TimeSeries& /*series*/) {
-  if (frequencies_.empty()) sample();
-  const dg::Sources& sources = run_.excitation.sources;
-  const Complex scale = run_.has_sweep() ? run_.sweep_scale(frequencies_[0]) : 1;
-  std::vector<double> sizes;
-  if (!run_.has_sweep())
-    for (const dg::Fields& held : sampler_.values()) {
-      const std::size_t n = sizes.size();
-      sizes.push_back(
-          norm((held + sources.incident(model_, cut_.locations[n].element, cut_.mesh.vertices[n], time_)).e));
-    }
-  else
-    for (const dg::Phasors& sum : sampler_.sums(0)) {
-      const std::size_t n = sizes.size();
-      const dg::Phasors total =
-          scale * sum +
-          sources.incident_phasors(model_, cut_.locations[n].element, cut_.mesh.vertices[n], frequencies_[0]);
-      sizes.push_back(std::hypot(norm(total.re.e), norm(total.im.e)));
-    }
-  result.scenes.push_back(
-      {"e_v_m",
-       listed({"at " +
-                   (!run_.has_sweep() ? format_quantity(time_, "s") : format_quantity(frequencies_[0], "Hz")),
-               fmt::format(
-                   "in the plane {} = {}", "xyz"[axis_],
-                   format_quantity(position_, "m",
-                                   digits_to_show(position_, 0.01 * model_.volume->bounds().diagonal()))),
-               run_.excitation.name}),
-       std::make_shared<Stage>(Stage{.mesh = cut_.mesh, .normal_axis = axis_}), std::move(sizes)});
+void add_section(Observers& observers, const MaxwellRun& run, const EnergyMonitor& energy) {
+  observers.add<MaxwellSection>(run, energy);
 }
 
 }  // namespace fieldline
