@@ -123,7 +123,6 @@ TEST_P(Neighbors, SortingKeepsPropertiesWithTheirParticlesAndListsTheCells) {
   EXPECT_THAT(mass.download(), ElementsAre(2, 1, 3, 4));
   EXPECT_THAT(domain["fluid"].reals("x").download(), ElementsAre(0, 2.5, 2.25, 0.5));
   EXPECT_THAT(domain["fluid"].integers("phase").download(), ElementsAre(6, 5, 7, 8));
-  EXPECT_THAT(domain["fluid"].names(), ElementsAre("mass", "x", "y", "z", "id", "phase"));
   EXPECT_THAT(cells.ids.download(), ElementsAre(0, 2, neighborhood.cells_along_axes()[0]));
   EXPECT_THAT(cells.starts.download(), ElementsAre(0, 1, 3, 4));
   EXPECT_THAT(cells.counts.download(), ElementsAre(1, 2, 1));

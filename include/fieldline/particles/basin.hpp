@@ -56,6 +56,10 @@ class Basin {
   [[nodiscard]] int label_at(const Index3& site) const;
   [[nodiscard]] bool is_fixed_solid(const Index3& site) const;
   [[nodiscard]] Vec3 position_of(const Index3& site) const;
+  /// In spacings from the lower face of the box.
+  [[nodiscard]] double along(int axis, Vec3 point) const {
+    return (point[axis] - box.lower[axis]) / spacing[axis];
+  }
   /// Whether all sites next to the point belong to solids at rest.
   [[nodiscard]] bool is_buried(Vec3 point) const;
   /// The same test for all solids, as they stand at a time.
@@ -63,7 +67,7 @@ class Basin {
   /// A point near all particles of a body, before its motion.
   [[nodiscard]] Vec3 anchor_of(const Body& body) const;
   /// Of a solid's sites along a face of the box, the fraction beneath which its surface leaves a gap.
-  [[nodiscard]] double share_over_gap(const SurfaceMesh& surface, int face) const;
+  [[nodiscard]] double fraction_over_gap(const SurfaceMesh& surface, int face) const;
   /// Those of the box.
   [[nodiscard]] std::int64_t sites_within(const SurfaceMesh& surface) const;
   [[nodiscard]] bool is_open(int face) const { return faces_[face] == air; }

@@ -15,7 +15,6 @@ class ParticleArray {
   ParticleArray(Device device, std::span<const Vec3> positions, Precision precision = Precision::float64);
 
   [[nodiscard]] std::size_t size() const { return size_; }
-  [[nodiscard]] std::vector<std::string> names() const;
 
   /// A value for each particle in the present order, or none for zeros. A name that is taken is an
   /// InputError.

@@ -85,8 +85,7 @@ bool Basin::is_surrounded(Vec3 point, const std::function<bool(const Index3&)>& 
   for_each_site({2, 2, dimensions - 1}, [&](const Index3& corner) {
     Index3 site{};
     for (int axis = 0; axis < dimensions; ++axis) {
-      const double at =
-          std::clamp((point[axis] - box.lower[axis]) / spacing[axis] - 0.5, -most_sites / 2, most_sites);
+      const double at = std::clamp(along(axis, point) - 0.5, -most_sites / 2, most_sites);
       // A point within a hundredth of a spacing of a site is on it, whatever the rounding.
       site[axis] = static_cast<int>(corner[axis] == 0 ? std::floor(at + 0.01) : std::ceil(at - 0.01));
     }
@@ -117,8 +116,7 @@ std::function<bool(Vec3)> Basin::burial_at(double time) const {
       point = start.apply(now.undo(point));
       Index3 own{};
       for (int axis = 0; axis < dimensions; ++axis) {
-        const double at =
-            (point[axis] - box.lower[axis]) / spacing[axis] - movers[n].inside.grid.origin[axis];
+        const double at = along(axis, point) - movers[n].inside.grid.origin[axis];
         own[axis] = static_cast<int>(std::floor(std::clamp(at, -most_sites, most_sites)));
       }
       if (movers[n].inside.is_open(own)) return true;
@@ -141,7 +139,7 @@ Vec3 Basin::anchor_of(const Body& body) const {
   return anchor;
 }
 
-double Basin::share_over_gap(const SurfaceMesh& surface, int face) const {
+double Basin::fraction_over_gap(const SurfaceMesh& surface, int face) const {
   const int axis = face / 2, layer = face % 2 == 0 ? 0 : grid.size[axis] - 1;
   const auto sites_in_layer = [&](double lift) {
     SurfaceMesh lifted = surface;
@@ -168,7 +166,7 @@ std::int64_t Basin::count(int label) const { return std::count(labels.begin(), l
 
 SurfaceMesh Basin::on_lattice(SurfaceMesh surface) const {
   for (Vec3& vertex : surface.vertices) {
-    for (int axis = 0; axis < 3; ++axis) vertex[axis] = (vertex[axis] - box.lower[axis]) / spacing[axis];
+    for (int axis = 0; axis < 3; ++axis) vertex[axis] = along(axis, vertex);
     if (dimensions == 2) vertex.z += 0.5;
   }
   return surface;
@@ -189,8 +187,7 @@ Voxels Basin::rasterize(const SurfaceMesh& surface, const Bounds& window) const 
       high = size;
     }
     if (!grid.is_periodic[axis]) {
-      const double first = std::round((window.lower[axis] - box.lower[axis]) / spacing[axis]),
-                   end = std::round((window.upper[axis] - box.lower[axis]) / spacing[axis]);
+      const double first = std::round(along(axis, window.lower)), end = std::round(along(axis, window.upper));
       low = std::clamp(low, first, end);
       high = std::clamp(high, first, end);
     }

@@ -32,14 +32,8 @@ Host::Axis divide_open(double low, double high, double radius, double epsilon) {
   const auto cell_at = [&](double place) {
     return std::floor(std::clamp(place - origin, -limit, limit) * per_metre);
   };
-  const double cells = std::min(cell_at(high) - cell_at(low) + 2, most_cells);
-  return {static_cast<std::int64_t>(cells),
-          static_cast<std::int64_t>(cell_at(low)),
-          origin,
-          limit,
-          per_metre,
-          0,
-          0};
+  const auto cells = static_cast<std::int64_t>(std::min(cell_at(high) - cell_at(low) + 2, most_cells));
+  return {cells, static_cast<std::int64_t>(cell_at(low)), origin, limit, per_metre, 0, 0};
 }
 
 Host::Axis divide(int axis, double radius, const Space& space, const Bounds& extent, double epsilon) {
@@ -52,13 +46,8 @@ Host::Axis divide(int axis, double radius, const Space& space, const Bounds& ext
                      farthest / period, "xyz"[axis]);
   const double width = radius + 16 * epsilon * (radius + farthest + std::abs(origin) + period);
   const double cells = std::clamp(std::floor(period / width), 1.0, most_cells);
-  return {static_cast<std::int64_t>(cells),
-          0,
-          origin,
-          farthest + std::abs(origin),
-          cells / period,
-          period,
-          1 / period};
+  const double limit = farthest + std::abs(origin);
+  return {static_cast<std::int64_t>(cells), 0, origin, limit, cells / period, period, 1 / period};
 }
 
 [[noreturn]] void refuse_position(const std::string& name, const ParticleArray& array, int axis) {

@@ -18,14 +18,6 @@ ParticleArray::ParticleArray(Device device, std::span<const Vec3> positions, Pre
   add_integers("id", indices(count_of(positions)));
 }
 
-std::vector<std::string> ParticleArray::names() const {
-  std::vector<std::string> all;
-  all.reserve(reals_.size() + integers_.size());
-  for (const auto& property : reals_) all.push_back(property.first);
-  for (const auto& property : integers_) all.push_back(property.first);
-  return all;
-}
-
 void ParticleArray::check_new(const std::string& name, std::size_t count) const {
   if (reals_.contains(name) || integers_.contains(name))
     throw InputError("the particles have a property '{}' already; choose another name", name);

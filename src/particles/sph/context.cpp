@@ -168,7 +168,7 @@ Host::Vec4 Context::gravity_at(double time) const {
   return {gravity.x, gravity.y, model.basin->dimensions == 2 ? 0 : gravity.z, 0};
 }
 
-void Context::place(Vec3 position, Placed& placed) const {
+Place Context::place_of(Vec3 position) const {
   Vec3 offset;
   Index3 cell{};
   for (int axis = 0; axis < model.basin->dimensions; ++axis) {
@@ -177,8 +177,8 @@ void Context::place(Vec3 position, Placed& placed) const {
     offset[axis] = at - index * grid.edges[axis];
     cell[axis] = static_cast<int>(index - count * std::floor(index / count));
   }
-  placed.places.insert(placed.places.end(), {offset.x, offset.y, offset.z, 1.0 * cell[0]});
-  placed.keys.push_back((cell[2] * grid.cells[1] + cell[1]) * grid.cells[0] + cell[0]);
+  return {{offset.x, offset.y, offset.z, 1.0 * cell[0]},
+          static_cast<std::uint32_t>(VoxelGrid{grid.cells}.index_of(cell))};
 }
 
 }  // namespace fieldline::sph

@@ -24,15 +24,10 @@ struct Host : HostTypes {
   // clang-format on
 };
 
-/// Places and keys, as ParticleArrays has them.
-struct Placed {
-  std::vector<double> places;
-  std::vector<std::uint32_t> keys;
-
-  void drop_last() {
-    places.resize(places.size() - 4);
-    keys.pop_back();
-  }
+/// A position as ParticleArrays has it.
+struct Place {
+  std::array<double, 4> numbers;
+  std::uint32_t key;
 };
 
 struct Context {
@@ -47,7 +42,11 @@ struct Context {
   [[nodiscard]] Vec3 unscaled(Vec3 place) const { return grid.origin + length * place; }
   [[nodiscard]] Host::Vec4 gravity_at(double time) const;
   /// The point must lie within the cells along each axis that is not periodic.
-  void place(Vec3 position, Placed& placed) const;
+  [[nodiscard]] Place place_of(Vec3 position) const;
+  [[nodiscard]] Reals zeros(std::size_t count) const { return {device, scheme.precision, count}; }
+  [[nodiscard]] Reals upload(std::span<const double> values) const {
+    return {device, scheme.precision, values};
+  }
 
   [[nodiscard]] bool is_split() const { return !device.ranks().is_alone(); }
   void cut_at(std::vector<int> cuts);

@@ -33,53 +33,50 @@ void Message::regrid(const CellGrid& from, const Context& to) {
     for (int n = 0; n < count(); ++n) {
       std::array<Real, 4> place{};
       std::memcpy(place.data(), &numbers[n * record_bytes_], sizeof(place));
-      Placed placed;
-      to.place(to.unscaled(from.place_of(key(n), {place[0], place[1], place[2]})), placed);
-      std::ranges::copy(placed.places, place.begin());
+      const Place moved = to.place_of(to.unscaled(from.place_of(key(n), {place[0], place[1], place[2]})));
+      std::ranges::copy(moved.numbers, place.begin());
       std::memcpy(&numbers[n * record_bytes_], place.data(), sizeof(place));
-      tags[std::size_t{2} * n] = static_cast<int>(placed.keys[0]);
+      tags[std::size_t{2} * n] = static_cast<int>(moved.key);
     }
   });
 }
 
-void Packer::reserve(const Context& context, std::size_t count) {
+void Packer::reserve(std::size_t count) {
   if (std::min(count, piece_particles) <= chosen_.size()) return;
-  context.device.finish();
+  context_.device.finish();
   count = std::min(count + count / 4, piece_particles);
-  numbers_ = Reals(context.device, context.scheme.precision, record_size * count);
-  tags_ = context.device.allocate<int>(2 * count);
-  chosen_ = context.device.allocate<int>(count);
+  numbers_ = context_.zeros(record_size * count);
+  tags_ = context_.device.allocate<int>(2 * count);
+  chosen_ = context_.device.allocate<int>(count);
 }
 
-void Packer::launch(const Context& context, const char* kernel, const Arrays& arrays,
-                    std::span<const int> chosen, int size) {
+void Packer::launch(const char* kernel, const Arrays& arrays, std::span<const int> chosen, int size) {
   chosen_.write(chosen);
-  context.kernels.launch(kernel, Grid::covering(chosen.size(), 256),
-                         Host::Packing{count_of(chosen), size, chosen_, numbers_, tags_}, arrays.particles,
-                         arrays.accelerations);
+  context_.kernels.launch(kernel, Grid::covering(chosen.size(), 256),
+                          Host::Packing{count_of(chosen), size, chosen_, numbers_, tags_}, arrays.particles,
+                          arrays.accelerations);
 }
 
-void Packer::pack(const Context& context, const Arrays& from, std::span<const int> chosen, Message& message) {
-  reserve(context, chosen.size());
+void Packer::pack(const Arrays& from, std::span<const int> chosen, Message& message) {
+  reserve(chosen.size());
   message.resize(count_of(chosen));
   for (std::size_t first = 0; first < chosen.size(); first += piece_particles) {
     const std::size_t count = std::min(piece_particles, chosen.size() - first);
-    launch(context, "pack_particles", from, chosen.subspan(first, count), message.size_);
+    launch("pack_particles", from, chosen.subspan(first, count), message.size_);
     numbers_.memory().read(
         0, std::span(message.numbers).subspan(first * message.record_bytes_, count * message.record_bytes_));
     tags_.read(std::span(message.tags).subspan(2 * first, 2 * count));
   }
 }
 
-void Packer::unpack(const Context& context, const Message& message, const Arrays& to,
-                    std::span<const int> chosen) {
-  reserve(context, chosen.size());
+void Packer::unpack(const Message& message, const Arrays& to, std::span<const int> chosen) {
+  reserve(chosen.size());
   for (std::size_t first = 0; first < chosen.size(); first += piece_particles) {
     const std::size_t count = std::min(piece_particles, chosen.size() - first);
     numbers_.memory().write(
         0, std::span(message.numbers).subspan(first * message.record_bytes_, count * message.record_bytes_));
     tags_.write(std::span(message.tags).subspan(2 * first, 2 * count));
-    launch(context, "unpack_particles", to, chosen.subspan(first, count), message.size_);
+    launch("unpack_particles", to, chosen.subspan(first, count), message.size_);
   }
 }
 

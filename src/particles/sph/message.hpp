@@ -47,14 +47,16 @@ class Packer {
     Reals accelerations;
   };
 
-  void pack(const Context& context, const Arrays& from, std::span<const int> chosen, Message& message);
-  void unpack(const Context& context, const Message& message, const Arrays& to, std::span<const int> chosen);
+  explicit Packer(const Context& context) : context_(context) {}
+
+  void pack(const Arrays& from, std::span<const int> chosen, Message& message);
+  void unpack(const Message& message, const Arrays& to, std::span<const int> chosen);
 
  private:
-  void launch(const Context& context, const char* kernel, const Arrays& arrays, std::span<const int> chosen,
-              int size);
-  void reserve(const Context& context, std::size_t count);
+  void launch(const char* kernel, const Arrays& arrays, std::span<const int> chosen, int size);
+  void reserve(std::size_t count);
 
+  const Context& context_;
   Ints chosen_, tags_;
   Reals numbers_;
 };

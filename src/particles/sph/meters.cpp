@@ -7,8 +7,6 @@
 namespace fieldline::sph {
 namespace {
 
-Vec3 vector_at(const double* numbers) { return {numbers[0], numbers[1], numbers[2]}; }
-
 Sample sample_of(const Context& context, const double* raw) {
   // Deep in a wall, the little that is not wall would make a trace of fluid count as all.
   const double wetness = raw[sample_fluid] / std::max(1 - raw[sample_wall], 0.05);
@@ -70,26 +68,28 @@ Survey Solver::survey() const {
 std::function<std::vector<Sample>()> Solver::sampler(std::span<const Vec3> points) const {
   const Context& context = state_->context;
   const Basin& basin = *context.model.basin;
-  Placed placed;
+  std::vector<double> places;
+  std::vector<std::uint32_t> keys;
   for (const Vec3& point : points) {
     if (!(distance_squared(basin.box, {point, point}) <= dot(basin.spacing, basin.spacing) / 16) ||
         !is_finite(point))
       throw InputError("the point {} lies outside the basin", format_point(point));
-    context.place(point, placed);
+    const auto [numbers, key] = context.place_of(point);
+    places.insert(places.end(), numbers.begin(), numbers.end());
+    keys.push_back(key);
   }
   const int count = count_of(points);
-  return [&context, &state = *state_, count,
-          places = Reals(context.device, context.scheme.precision, placed.places),
-          keys = context.device.upload(placed.keys),
-          results = Reals(context.device, context.scheme.precision, std::size_t{sample_size} * count)] {
-    context.kernels.launch("sample_points", Grid::covering(count, 32), state.flow_at(state.time), count,
-                           places, keys, results);
-    std::vector<double> raw = results.download();
-    context.device.ranks().sum(raw);
-    std::vector<Sample> samples(count);
-    for (int i = 0; i < count; ++i) samples[i] = sample_of(context, &raw[std::size_t{sample_size} * i]);
-    return samples;
-  };
+  return
+      [&context, &state = *state_, count, device_places = context.upload(places),
+       device_keys = context.device.upload(keys), results = context.zeros(std::size_t{sample_size} * count)] {
+        context.kernels.launch("sample_points", Grid::covering(count, 32), state.flow_at(state.time), count,
+                               device_places, device_keys, results);
+        std::vector<double> raw = results.download();
+        context.device.ranks().sum(raw);
+        std::vector<Sample> samples(count);
+        for (int i = 0; i < count; ++i) samples[i] = sample_of(context, &raw[std::size_t{sample_size} * i]);
+        return samples;
+      };
 }
 
 std::function<std::vector<Load>()> Solver::load_meter() const {
@@ -107,8 +107,8 @@ std::function<std::vector<Load>()> Solver::load_meter() const {
     }
   ends.push_back(count_of(walls) - first);
   return [&context, &basin, &state = *state_, first, owners, runs = context.device.upload(ends),
-          each = Reals(context.device, context.scheme.precision, std::size_t{6} * ends.back()),
-          sums = Reals(context.device, context.scheme.precision, 6 * owners.size()), slabs = 0]() mutable {
+          each = context.zeros(std::size_t{6} * ends.back()), sums = context.zeros(6 * owners.size()),
+          slabs = 0]() mutable {
     std::vector<Load> loads(basin.bodies.size());
     if (owners.empty()) return loads;
     if (std::exchange(slabs, state.walls.slabs_taken) != state.walls.slabs_taken)

@@ -9,9 +9,7 @@ namespace {
 
 Columns allocate_columns(const Context& context, int count) {
   const std::size_t numbers = std::size_t{4} * Context::stride_for(count);
-  return {{context.device, context.scheme.precision, numbers},
-          {context.device, context.scheme.precision, numbers},
-          context.device.allocate<int>(count)};
+  return {context.zeros(numbers), context.zeros(numbers), context.device.allocate<int>(count)};
 }
 
 }  // namespace
@@ -45,13 +43,12 @@ void ParticleSet::grow(const Context& context, int capacity) {
   *this = std::move(larger);
 }
 
-void ParticleSet::load(const Context& context, const Placed& placed, std::span<const double> motions,
-                       std::span<const int> ids) {
-  count = count_of(ids);
-  keys.write(placed.keys);
-  unsorted.ids.write(ids);
-  sorted.places.write(placed.places);
-  sorted.motions.write(motions);
+void ParticleSet::load(const Context& context, const HostColumns& given) {
+  count = count_of(given.ids);
+  keys.write(given.keys);
+  unsorted.ids.write(given.ids);
+  sorted.places.write(given.places);
+  sorted.motions.write(given.motions);
   context.kernels.launch("import_vec4", grid(), count, stride, sorted.places, unsorted.places);
   context.kernels.launch("import_vec4", grid(), count, stride, sorted.motions, unsorted.motions);
 }
@@ -82,11 +79,10 @@ std::size_t ParticleSet::device_bytes() const {
          (sorter_ ? sorter_->device_bytes() : 0);
 }
 
-std::vector<double> ParticleSet::download(const Context& context, const Reals& array,
-                                          const Reals& scratch) const {
-  context.kernels.launch("export_vec4", grid(), count, stride, array, scratch);
+std::vector<double> ParticleSet::download(const Context& context, const Reals& array) const {
+  context.kernels.launch("export_vec4", grid(), count, stride, array, unsorted.motions);
   std::vector<double> flat(std::size_t{4} * count);
-  scratch.read(flat);
+  unsorted.motions.read(flat);
   return flat;
 }
 

@@ -17,6 +17,20 @@ struct Columns {
   Ints ids;
 };
 
+/// The same on the host, with the numbers of a Vec4 side by side.
+struct HostColumns {
+  void add(int id, const Place& place, Vec3 velocity = {}, double w = 0) {
+    places.insert(places.end(), place.numbers.begin(), place.numbers.end());
+    motions.insert(motions.end(), {velocity.x, velocity.y, velocity.z, w});
+    keys.push_back(place.key);
+    ids.push_back(id);
+  }
+
+  std::vector<double> places, motions;
+  std::vector<std::uint32_t> keys;
+  std::vector<int> ids;
+};
+
 class ParticleSet {
  public:
   ParticleSet(const Context& context, int capacity);
@@ -25,17 +39,16 @@ class ParticleSet {
   /// Keeps `unsorted` and `keys`.
   void grow(const Context& context, int capacity);
 
-  /// Fills `unsorted` and `keys` with at most its capacity; `motions` has four numbers for each.
-  void load(const Context& context, const Placed& placed, std::span<const double> motions,
-            std::span<const int> ids);
+  /// Fills `unsorted` and `keys` with at most its capacity.
+  void load(const Context& context, const HostColumns& given);
   /// Sorts `keys`, and `unsorted` into `sorted`. Those beyond the cells come last.
   void sort(const Context& context);
   /// From sorted keys.
   void find_starts(const Context& context) const;
   /// For particles that never move.
   void free_work_space();
-  [[nodiscard]] std::vector<double> download(const Context& context, const Reals& array,
-                                             const Reals& scratch) const;
+  /// An array of Vec4, by way of `unsorted.motions`.
+  [[nodiscard]] std::vector<double> download(const Context& context, const Reals& array) const;
   /// For a kernel: `sorted` or `unsorted`.
   [[nodiscard]] Host::ParticleArrays arrays(const Columns& columns) const {
     return {count, stride, columns.places, columns.motions, keys, columns.ids, starts};

@@ -22,6 +22,10 @@ bool Solver::State::is_needed_in(int zone, std::uint32_t key) const {
   return zone < zone_far || (zone == zone_far && walls.may_be_near(key));
 }
 
+bool Solver::State::is_needed_here(std::uint32_t key) const {
+  return !context.is_split() || is_needed_in(context.slabs.zone_of(context.slabs.layer_of(key)), key);
+}
+
 std::vector<std::string> Solver::State::messages_for(std::span<const int> ranks,
                                                      const Message& message) const {
   std::vector<std::vector<int>> takers(context.slabs.layers), chosen(ranks.size());
@@ -70,13 +74,9 @@ void Solver::State::find_halo() {
   halo.listed.read(listed);
 
   halo.boundary.clear();
-  halo.sent.resize(slabs.partners.size());
-  halo.received.resize(slabs.partners.size());
+  halo.sent.assign(slabs.partners.size(), {});
+  halo.received.assign(slabs.partners.size(), {});
   std::vector<std::vector<std::vector<int>*>> lists(slabs.layers);  // that each layer's particles join
-  for (std::size_t k = 0; k < slabs.partners.size(); ++k) {
-    halo.sent[k].clear();
-    halo.received[k].clear();
-  }
   for (int layer = 0; layer < count_of(lists); ++layer) {
     const int zone = slabs.zone_of(layer);
     if (zone == zone_boundary) lists[layer].push_back(&halo.boundary);
@@ -115,7 +115,7 @@ void Solver::State::drift_and_migrate(double step) {
   const auto arrays = [&] { return Packer::Arrays{fluid.arrays(fluid.unsorted), {}}; };
   overlap([&](const Queue& queue, int zone) { drift(queue, zone, step); },
           [&] {
-            packer.pack(context, arrays(), halo.boundary, message);
+            packer.pack(arrays(), halo.boundary, message);
             return messages_for(context.slabs.partners, message);
           },
           [&](const std::vector<std::string>& arrived) {
@@ -126,7 +126,7 @@ void Solver::State::drift_and_migrate(double step) {
             reserve(fluid.count + message.count());
             std::vector<int> places(message.count());
             std::iota(places.begin(), places.end(), fluid.count);
-            packer.unpack(context, message, arrays(), places);
+            packer.unpack(message, arrays(), places);
             fluid.count += message.count();
           });
 }
@@ -140,7 +140,7 @@ void Solver::State::accelerate_and_exchange(double step) {
       [&] {
         std::vector<std::string> messages;
         for (const std::vector<int>& chosen : halo.sent) {
-          packer.pack(context, arrays, chosen, message);
+          packer.pack(arrays, chosen, message);
           messages.push_back(message.bytes());
         }
         return messages;
@@ -153,7 +153,7 @@ void Solver::State::accelerate_and_exchange(double step) {
             throw RunError(
                 "the flow blew up at {:.4g} s, in step {}: a particle jumped between ranks. Shorten the step",
                 time, steps);
-          packer.unpack(context, message, arrays, halo.received[k]);
+          packer.unpack(message, arrays, halo.received[k]);
         }
       });
 }
@@ -168,7 +168,7 @@ std::vector<int> Solver::State::own_particles() const {
 
 Message Solver::State::pack_own() {
   Message message(context.scheme.precision, record_size);
-  packer.pack(context, sorted_arrays(fluid, fluid.sorted.motions), own_particles(), message);
+  packer.pack(sorted_arrays(fluid, fluid.sorted.motions), own_particles(), message);
   return message;
 }
 
@@ -187,7 +187,7 @@ void Solver::State::redistribute(Message message, std::vector<int> cuts) {
   for (int n = 0; n < count_of(order); ++n) places[order[n]] = n;
   reserve(message.count());
   fluid.count = message.count();
-  packer.unpack(context, message, sorted_arrays(fluid, fluid.sorted.motions), places);
+  packer.unpack(message, sorted_arrays(fluid, fluid.sorted.motions), places);
   fluid.find_starts(context);
   if (context.is_split()) find_halo();
   reduce_over_ranks(cfl_speed);

@@ -6,10 +6,10 @@
 namespace fieldline::sph {
 namespace {
 
-void add_motion(const Context& context, Vec3 velocity, double pressure, std::vector<double>& motions) {
-  const Vec3 scaled = velocity / context.scheme.sound_speed;
-  motions.insert(motions.end(), {scaled.x, scaled.y, context.model.basin->dimensions == 3 ? scaled.z : 0,
-                                 pressure / context.pressure});
+void add_particle(const Context& context, int id, const Place& place, Vec3 velocity, double pressure,
+                  HostColumns& to) {
+  if (context.model.basin->dimensions == 2) velocity.z = 0;
+  to.add(id, place, velocity / context.scheme.sound_speed, pressure / context.pressure);
 }
 
 void check_particles(const Context& context, const Particles& particles, double time) {
@@ -22,8 +22,7 @@ void check_particles(const Context& context, const Particles& particles, double 
   const Basin& basin = *context.model.basin;
   const auto is_buried = basin.burial_at(std::min(time, context.model.horizon));
   // A margin below the change by half at which a run counts as blown up.
-  const double sound = context.scheme.sound_speed,
-               most_pressure = 0.4 * context.model.density * sound * sound;
+  const double sound = context.scheme.sound_speed, most_pressure = 0.4 * context.pressure;
   for (std::size_t n = 0; n < count; ++n) {
     const Vec3 position = particles.positions[n];
     bool is_inside = norm(position) < 1e6 * (norm(basin.box.lower) + basin.box.diagonal());
@@ -76,42 +75,31 @@ Solver::State::State(const Device& device, const Model& model, const Scheme& sch
       walls(context),
       fluid(context, 0),
       scanner(device),
-      surveys(device, scheme.precision, std::size_t{survey_size} * survey_items),
+      surveys(context.zeros(std::size_t{survey_size} * survey_items)),
       halo(device) {
   size_work_space();
-  load([&](const Visit& visit) {
-    const Basin& basin = *model.basin;
-    const std::vector<double> heads = hydrostatic_heads(basin, model.gravity(0));
-    int id = 0;
-    Vec3 position;
-    const std::function<std::pair<Vec3, double>()> start = [&] {
-      return std::pair(model.initial_velocity ? model.initial_velocity(position) : Vec3(),
-                       model.initial_pressure ? model.initial_pressure(position) : model.density * heads[id]);
-    };
-    basin.for_each_fluid_site([&](const Index3& site) {
-      position = basin.position_of(site);
-      visit(id, position, start);
-      ++id;
-    });
-  });
+  load(initial_particles());
 }
 
-void Solver::State::load(const std::function<void(const Visit&)>& for_each) {
-  Placed placed;
-  std::vector<double> motions;
-  std::vector<int> ids;
-  for_each([&](int id, Vec3 position, const auto& velocity_and_pressure) {
-    context.place(position, placed);
-    if (context.is_split() &&
-        !is_needed_in(context.slabs.zone_of(context.slabs.layer_of(placed.keys.back())), placed.keys.back()))
-      return placed.drop_last();
-    const auto [velocity, pressure] = velocity_and_pressure();
-    add_motion(context, velocity, pressure, motions);
-    ids.push_back(id);
+HostColumns Solver::State::initial_particles() const {
+  const Model& model = context.model;
+  const std::vector<double> heads = hydrostatic_heads(*model.basin, model.gravity(0));
+  HostColumns given;
+  int id = 0;
+  model.basin->for_each_fluid_site([&](const Index3& site) {
+    const Vec3 at = model.basin->position_of(site);
+    if (const Place place = context.place_of(at); is_needed_here(place.key))
+      add_particle(context, id, place, model.initial_velocity ? model.initial_velocity(at) : Vec3(),
+                   model.initial_pressure ? model.initial_pressure(at) : model.density * heads[id], given);
+    ++id;
   });
+  return given;
+}
+
+void Solver::State::load(const HostColumns& given) {
   fluid.count = 0;
-  reserve(count_of(ids));
-  fluid.load(context, placed, motions, ids);
+  reserve(count_of(given.ids));
+  fluid.load(context, given);
   finish_step(0);
 }
 
@@ -212,11 +200,12 @@ void Solver::step_to(double time) {
 void Solver::set_particles(const Particles& particles) {
   State& state = *state_;
   check_particles(state.context, particles, state.time);
-  state.load([&](const State::Visit& visit) {
-    for (std::size_t n = 0; n < particles.ids.size(); ++n)
-      visit(particles.ids[n], particles.positions[n],
-            [&] { return std::pair(particles.velocities[n], particles.pressures[n]); });
-  });
+  HostColumns given;
+  for (std::size_t n = 0; n < particles.ids.size(); ++n)
+    if (const Place place = state.context.place_of(particles.positions[n]); state.is_needed_here(place.key))
+      add_particle(state.context, particles.ids[n], place, particles.velocities[n], particles.pressures[n],
+                   given);
+  state.load(given);
 }
 
 void Solver::step_towards(double goal) {
@@ -246,17 +235,15 @@ std::size_t Solver::device_bytes() const {
 Particles Solver::particles() const {
   const Context& context = state_->context;
   const ParticleSet& fluid = state_->fluid;
-  const std::vector<double> places = fluid.download(context, fluid.sorted.places, fluid.unsorted.motions),
-                            motions = fluid.download(context, fluid.sorted.motions, fluid.unsorted.motions);
+  const std::vector<double> places = fluid.download(context, fluid.sorted.places),
+                            motions = fluid.download(context, fluid.sorted.motions);
   const std::vector<std::uint32_t> keys = fluid.keys.download();
   const std::vector<int> ids = fluid.sorted.ids.download();
   Particles all;
   for (const std::size_t i : state_->own_particles()) {
     all.ids.push_back(ids[i]);
-    all.positions.push_back(context.unscaled(
-        context.grid.place_of(keys[i], {places[4 * i], places[4 * i + 1], places[4 * i + 2]})));
-    all.velocities.push_back(context.scheme.sound_speed *
-                             Vec3{motions[4 * i], motions[4 * i + 1], motions[4 * i + 2]});
+    all.positions.push_back(context.unscaled(context.grid.place_of(keys[i], vector_at(&places[4 * i]))));
+    all.velocities.push_back(context.scheme.sound_speed * vector_at(&motions[4 * i]));
     all.pressures.push_back(context.pressure * motions[4 * i + 3]);
   }
   return all;

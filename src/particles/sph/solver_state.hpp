@@ -24,10 +24,9 @@ struct SlabHalo {
 struct Solver::State {
   State(const Device& device, const Model& model, const Scheme& scheme);
 
-  /// Takes those that this rank needs from `for_each`, which visits all particles with their ids.
-  using Visit = std::function<void(int id, Vec3 position,
-                                   const std::function<std::pair<Vec3, double>()>& velocity_and_pressure)>;
-  void load(const std::function<void(const Visit&)>& for_each);
+  /// Those that this rank needs.
+  [[nodiscard]] HostColumns initial_particles() const;
+  void load(const HostColumns& given);
 
   [[nodiscard]] Host::Flow flow_at(double at) const;
   [[nodiscard]] Host::HalfStep half_of(double step, int zone) const;
@@ -41,6 +40,7 @@ struct Solver::State {
 
   // In ranks.cpp.
   [[nodiscard]] bool is_needed_in(int zone, std::uint32_t key) const;
+  [[nodiscard]] bool is_needed_here(std::uint32_t key) const;
   [[nodiscard]] std::vector<std::string> messages_for(std::span<const int> ranks,
                                                       const Message& message) const;
   void reserve(int count);
@@ -67,12 +67,14 @@ struct Solver::State {
   Scanner<float> scanner;
   Reals surveys;
   SlabHalo halo;
-  Packer packer;
+  Packer packer{context};
   int total = 0, largest_share = 0;  ///< of the fluid on all ranks
   int rebalancings = 0;
   double time = 0, cfl_speed = 1;
   std::int64_t steps = 0;
 };
+
+[[nodiscard]] inline Vec3 vector_at(const double* numbers) { return {numbers[0], numbers[1], numbers[2]}; }
 
 /// Items of `survey_fluid`, at most.
 inline constexpr int survey_items = 4096;

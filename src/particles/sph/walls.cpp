@@ -30,7 +30,7 @@ std::vector<double> body_table(const Context& context, double time) {
 
 Walls::Walls(const Context& context)
     : particles(context, 0),
-      bodies(context.device, context.scheme.precision, body_table(context, 0)),
+      bodies(context.upload(body_table(context, 0))),
       flags(context.device.zeros<std::uint8_t>((context.grid.count() >> flag_shift) + 1)) {
   const Basin& basin = *context.model.basin;
   std::vector<Vec3> centers;
@@ -43,7 +43,7 @@ Walls::Walls(const Context& context)
     const Vec3 arm = (basin.position_of(wall.site) - centers[wall.body]) / context.length;
     rests.insert(rests.end(), {arm.x, arm.y, arm.z, tag_of(wall)});
   }
-  rests_ = Reals(context.device, context.scheme.precision, rests);
+  rests_ = context.upload(rests);
   movers_ = count_of(rests) / 4;
   const int all = count_of(*context.model.walls), part = pieces(all, context.device.ranks().size());
   for (int first = 0; first < all; first += part) {
@@ -65,27 +65,21 @@ Walls::Walls(const Context& context)
 /// Those that move get their places from `move_walls`.
 void Walls::load(const Context& context, int first, int end, bool takes_all) {
   const Basin& basin = *context.model.basin;
-  Placed placed;
-  std::vector<double> motions;
-  std::vector<int> ids;
+  HostColumns given;
   for (int id = first; id < end; ++id) {
     const WallSite& wall = (*context.model.walls)[id];
-    context.place(basin.position_of(wall.site), placed);
+    const Place place = context.place_of(basin.position_of(wall.site));
     if (takes_all || basin.bodies[wall.body].motion ||
-        context.slabs.zone_of(context.slabs.layer_of(placed.keys.back())) != zone_beyond) {
-      motions.insert(motions.end(), {0, 0, 0, tag_of(wall)});
-      ids.push_back(id);
-    } else {
-      placed.drop_last();
-    }
+        context.slabs.zone_of(context.slabs.layer_of(place.key)) != zone_beyond)
+      given.add(id, place, {}, tag_of(wall));
   }
-  if (count_of(ids) > particles.capacity()) {
+  if (count_of(given.ids) > particles.capacity()) {
     particles.count = 0;
-    particles.grow(context, count_of(ids));
-    ghosts = Reals(context.device, context.scheme.precision, particles.sorted.places.size());
+    particles.grow(context, count_of(given.ids));
+    ghosts = context.zeros(particles.sorted.places.size());
   }
-  particles.load(context, placed, motions, ids);
-  if (movers_ > 0) unsorted_keys_ = context.device.upload(placed.keys);
+  particles.load(context, given);
+  if (movers_ > 0) unsorted_keys_ = context.device.upload(given.keys);
 }
 
 void Walls::take_slab(const Context& context, double time) {

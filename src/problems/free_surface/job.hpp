@@ -21,6 +21,12 @@ class FreeSurfaceJob final : public SteppedJob {
 
   sph::Model read_model(const Section& root);
 
+  // In output.cpp.
+  void show_particles(Result& result, const sph::Solver& solver) const;
+  /// As a `Snapshots::Writer` does. Solids that stand still are written only with the first.
+  void write_particles(Result& result, const sph::Solver& solver, std::optional<double> time,
+                       bool is_first) const;
+
   Device device_;
   FlowRegion region_;
   SurfaceDomain setup_;  ///< its basin has gone to the model

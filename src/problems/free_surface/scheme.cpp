@@ -95,16 +95,13 @@ SurfaceScheme::SurfaceScheme(const Section& root, const Section& output, const K
                       std::max(0.0, 1 - model_.viscosity / usual_viscosity(model_, scheme)));
     if (steps) duration = *steps * first_step();
   }
-  diagnose_step(warnings);
-  diagnose_viscosity(particles, warnings);
-}
 
-void SurfaceScheme::diagnose_step(Warnings& warnings) const {
   if (const double stable = stable_step(model_, scheme) / scheme.courant; span.step && *span.step > stable)
     warnings.emplace_back(
         fmt::format("The step is longer than the stable {:.3g} s, so the run may blow up. Remove time.step.",
                     stable),
         Severity::grave);
+  diagnose_viscosity(particles, warnings);
 }
 
 void SurfaceScheme::diagnose_motions(const std::vector<LoadedBody>& loaded, Warnings& warnings) const {
@@ -136,11 +133,6 @@ void SurfaceScheme::diagnose_viscosity(const Section& particles, Warnings& warni
 }
 
 double SurfaceScheme::first_step() const { return span.step.value_or(stable_step(model_, scheme)); }
-
-void SurfaceScheme::advance(sph::Solver& solver, double goal) const {
-  if (!span.step) return solver.step_towards(goal);
-  solver.step_to(goal - solver.time() < *span.step * (1 + 1e-6) ? goal : solver.time() + *span.step);
-}
 
 Json SurfaceScheme::method() const {
   Json spacing = json_of(model_.basin->spacing);

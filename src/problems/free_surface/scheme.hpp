@@ -26,11 +26,6 @@ class SurfaceScheme {
 
   void diagnose_motions(const std::vector<LoadedBody>& loaded, Warnings& warnings) const;
   [[nodiscard]] double first_step() const;
-  [[nodiscard]] double next_step(const sph::Solver& solver) const {
-    return span.step.value_or(solver.stable_step());
-  }
-  /// One step, which does not pass `goal`.
-  void advance(sph::Solver& solver, double goal) const;
   [[nodiscard]] Json method() const;
 
   sph::Scheme scheme;
@@ -38,7 +33,6 @@ class SurfaceScheme {
   double duration = 0;  ///< an estimate where the steps are given
 
  private:
-  void diagnose_step(Warnings& warnings) const;
   void diagnose_viscosity(const Section& particles, Warnings& warnings) const;
 
   const sph::Model& model_;

@@ -83,8 +83,7 @@ void diagnose_fit(const std::optional<Bounds>& box, const sph::Basin& basin, std
                   double tolerance, Warnings& warnings) {
   for (int axis = 0; box && axis < basin.dimensions; ++axis) {
     const auto sites_below = [&](Vec3 corner) {
-      return std::clamp<double>((corner[axis] - basin.box.lower[axis]) / basin.spacing[axis], 0,
-                                basin.grid.size[axis]);
+      return std::clamp<double>(basin.along(axis, corner), 0, basin.grid.size[axis]);
     };
     const double low = sites_below(box->lower), high = sites_below(box->upper);
     const double given = high - low, made = std::round(high) - std::round(low);
@@ -104,11 +103,10 @@ void diagnose_obstacle(const Geometry& geometry, const SurfaceMesh& surface, con
     diagnose_fit(Bounds{start.apply(box->lower), start.apply(box->upper)}, basin, what, 0.05, warnings);
   for (int face = 0; !motion && face < 2 * basin.dimensions; ++face)
     if (!basin.grid.is_periodic[face / 2] && !basin.is_open(face) &&
-        basin.share_over_gap(surface, face) > 0.3)
+        basin.fraction_over_gap(surface, face) > 0.3)
       warnings.emplace_back(fmt::format("The gap between {} and the face {} is under half a spacing, so it "
-                                        "closes and no pressure acts in "
-                                        "it. That changes the load along {}, a lift even in its sign. Widen "
-                                        "the gap, or lower the spacing.",
+                                        "closes and no pressure acts in it. That changes the load along {}, "
+                                        "a lift even in its sign. Widen the gap, or lower the spacing.",
                                         what, face_names[face], "xyz"[face / 2]),
                             Severity::grave);
 }

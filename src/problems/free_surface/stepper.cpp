@@ -1,7 +1,6 @@
 // A free-surface flow as the time loop sees it.
 
 #include "problems/free_surface/job.hpp"
-#include "problems/free_surface/output.hpp"
 #include "run/snapshots.hpp"
 
 namespace fieldline {
@@ -29,8 +28,8 @@ class FluidSurvey final : public Observer {
   }
 
   void serialize(Archive& archive) override {
-    archive.members("fluid")("peak_mach", peak_mach_)("peak_compression", peak_compression_)("first_loss",
-                                                                                             first_loss_);
+    Members members = archive.members("fluid");
+    members("peak_mach", peak_mach_)("peak_compression", peak_compression_)("first_loss", first_loss_);
   }
 
   void diagnose(Result& result) const {
@@ -70,7 +69,7 @@ class FreeSurfaceJob::Run final : public Stepper {
   }
 
   [[nodiscard]] Moment now() const override { return {solver_.steps(), solver_.time()}; }
-  [[nodiscard]] double time_step() const override { return job_.choices_.next_step(solver_); }
+  [[nodiscard]] double time_step() const override { return span_.step.value_or(solver_.stable_step()); }
   [[nodiscard]] Moment end() override {
     return span_.steps ? Moment{*span_.steps} : Moment{.time = job_.model_.horizon};
   }
@@ -84,7 +83,11 @@ class FreeSurfaceJob::Run final : public Stepper {
             "gravity and the motions are known only up to the end of the case at {:g} s; raise time.end",
             horizon);
       pause();
-      job_.choices_.advance(solver_, std::min(until.time, horizon));
+      const double goal = std::min(until.time, horizon), time = solver_.time();
+      if (span_.step)
+        solver_.step_to(goal - time < *span_.step * (1 + 1e-6) ? goal : time + *span_.step);
+      else
+        solver_.step_towards(goal);
     }
   }
 
@@ -94,10 +97,10 @@ class FreeSurfaceJob::Run final : public Stepper {
       observers.add<Meter>([this, meter = solver_.load_meter()] { return readings_of(meter()); });
     job_.instruments_.add_observers(observers, solver_, job_.fields_);
     if (job_.fields_.empty()) return;
-    observers.add<Snapshots>(
-        *this, span_.interval, [this](Result& result, std::optional<double> time, bool is_first) {
-          write_particles(result, solver_, job_.setup_.loaded, job_.fields_, time, is_first);
-        });
+    observers.add<Snapshots>(*this, span_.interval,
+                             [this](Result& result, std::optional<double> time, bool is_first) {
+                               job_.write_particles(result, solver_, time, is_first);
+                             });
   }
 
   [[nodiscard]] std::vector<NamedField> fields() override {
@@ -133,7 +136,7 @@ class FreeSurfaceJob::Run final : public Stepper {
         {"particles",
          {{"fluid", solver_.count()}, {"wall", job_.model_.walls->size()}, {"lost", solver_.lost()}}}};
     result.answers = {"height_m", "force_n", "pressure_pa", "highest_speed_m_per_s"};
-    show_particles(result, solver_, job_.setup_.loaded);
+    job_.show_particles(result, solver_);
     if (span_.average_from && now().has_reached(end()) && !now().has_reached(schedule.average_from))
       result.warn(fmt::format("The steps ended at {:.4g} s, before time.average_from, so there is no mean.",
                               solver_.time()));
