@@ -83,6 +83,11 @@ struct Driver {
 
 extern const Driver cpu_driver, cuda_driver, opencl_driver;
 
+/// Under `fieldline trace`, a CPU kernel that records its launches. The tracer sees other kernels at their
+/// drivers, and gets only their types from here.
+[[nodiscard]] std::unique_ptr<Function> traced(std::unique_ptr<Function> function,
+                                               const KernelRequest& request, const DeviceInfo& device);
+
 /// The text for a run-time compiler: definitions, the kernel language, and the files under `#line`
 /// directives.
 [[nodiscard]] std::string full_source(const Program& program, const Specialization& specialization);

@@ -5,6 +5,7 @@
 #include "device/cpu/instruction_set.hpp"
 #include "embedded.hpp"
 #include "fieldline/base/host.hpp"
+#include "fieldline/device/either_precision.hpp"
 
 namespace fieldline {
 
@@ -35,16 +36,14 @@ double measure_copy_bandwidth(const Device& device) {
 
 double measure_multiply_add_rate(const Device& device, Precision precision) {
   const Program program{{kernel_file("device/kernels/ceilings.h")}, find_simd_kernel<Ceilings>};
-  return with_precision(precision, [&]<class Real>(Real) {
-    constexpr int rounds = 4096;
-    const std::size_t items = std::size_t{4096} * device.info().compute_units;
-    const auto kernel = device.kernel<void(int, Real, Out<Real>)>(program, "multiply_add", {precision});
-    const auto sums = device.allocate<Real>(items + 1);
-    const double seconds =
-        median_seconds(device, 5, [&] { kernel(Grid::covering(items), rounds, Real(0.5), sums); });
-    const double lanes = sums.download().front();
-    return 12.0 * rounds * lanes * static_cast<double>(items) / seconds;
-  });
+  const KernelSet kernels(device, program, {precision});
+  constexpr int rounds = 4096;
+  const std::size_t items = std::size_t{4096} * device.info().compute_units;
+  const Reals sums(device, precision, items + 1);
+  const double seconds = median_seconds(
+      device, 5, [&] { kernels.launch("multiply_add", Grid::covering(items), rounds, 0.5, sums); });
+  const double lanes = sums.download().front();
+  return 12.0 * rounds * lanes * static_cast<double>(items) / seconds;
 }
 
 }  // namespace fieldline

@@ -5,7 +5,6 @@
 #include <cstdlib>
 
 #include "device/backend.hpp"
-#include "device/traced_function.hpp"
 #include "fieldline/base/error.hpp"
 #include "fieldline/base/text.hpp"
 

@@ -13,28 +13,16 @@ bool is_native(const Device& device) { return device.info().backend == "cpu"; }
 std::size_t aligned(std::size_t bytes) { return pieces<std::size_t>(bytes, 64) * 64; }
 
 /// Calls `move(element of the array, bytes of the message before it, bytes)` for each run.
-template <class Word, class Move>
-void for_each_run(const Halo::Places& places, Word* array, Move move) {
+template <std::size_t element_bytes, class Move>
+void for_each_run(const Halo::Places& places, std::byte* array, Move move) {
   std::size_t done = 0;
   for (const auto [first, count] : places.runs) {
     if (count == 1)
-      move(array + first, done, std::integral_constant<std::size_t, sizeof(Word)>());
+      move(array + first * element_bytes, done, std::integral_constant<std::size_t, element_bytes>());
     else
-      move(array + first, done, count * sizeof(Word));
-    done += count * sizeof(Word);
+      move(array + first * element_bytes, done, count * element_bytes);
+    done += count * element_bytes;
   }
-}
-
-struct alignas(16) WideWord {
-  std::array<std::uint32_t, 4> parts;
-};
-
-template <class Body>
-void with_word(std::size_t bytes, Body body) {
-  if (bytes == 2) return body(std::uint16_t(), "binary16");
-  if (bytes == 4) return body(std::uint32_t(), "unsigned");
-  if (bytes == 8) return body(std::int64_t(), "int64");
-  body(WideWord(), "uint4");
 }
 
 }  // namespace
@@ -60,16 +48,10 @@ Halo::Halo(const Device& device, std::size_t element_bytes, const std::map<int, 
     side->listed = device.upload(listed);
   }
   if (is_native(device) || own_.bytes + ghosts_.bytes == 0) return;
-  with_word(element_bytes, [&]<class Word>(Word, const char* name) {
-    launch_ = [kernel = device.kernel<void(int, int, In<std::int64_t>, std::int64_t, Out<Word>, std::int64_t,
-                                           Out<Word>)>({{kernel_file("device/kernels/halo.h")}}, "move_halo",
-                                                       {Precision::float32, {{"word", name}}})](
-                  const Side& side, bool is_packing, const Memory& array, std::int64_t offset,
-                  std::size_t first, const Memory& message) {
-      kernel(Grid::covering(side.listed.size(), 256), count_of(side.listed), is_packing, side.listed, offset,
-             Buffer<Word>(array), first / sizeof(Word), Buffer<Word>(message));
-    };
-  });
+  const std::map<std::size_t, std::string> words{
+      {2, "binary16"}, {4, "unsigned"}, {8, "int64"}, {16, "uint4"}};
+  kernels_ = KernelSet(device, {{kernel_file("device/kernels/halo.h")}},
+                       {Precision::float32, {{"word", words.at(element_bytes)}}});
 }
 
 void HaloExchange::reserve(const std::vector<const Halo*>& halos) {
@@ -104,9 +86,13 @@ void HaloExchange::exchange_in_place(std::span<const Order> orders,
                                      const std::function<void(const Queue&)>& bulk) const {
   Mailbox& mailbox = device_.ranks().mailbox();
   const auto move_runs = [](const Order& order, const Halo::Places& places, auto move) {
-    with_word(order.halo->element_bytes_, [&]<class Word>(Word, const char* /*name*/) {
-      for_each_run(places, static_cast<Word*>(order.array.on_host().get()) + order.offset, move);
-    });
+    const std::size_t bytes = order.halo->element_bytes_;
+    std::byte* const array = static_cast<std::byte*>(order.array.on_host().get()) +
+                             order.offset * static_cast<std::int64_t>(bytes);
+    if (bytes == 2) return for_each_run<2>(places, array, move);
+    if (bytes == 4) return for_each_run<4>(places, array, move);
+    if (bytes == 8) return for_each_run<8>(places, array, move);
+    for_each_run<16>(places, array, move);
   };
   std::byte* next = mailbox.open().data();
   for (const Order& order : orders)
@@ -130,10 +116,19 @@ void HaloExchange::exchange_in_place(std::span<const Order> orders,
 void HaloExchange::exchange_by_staging(std::span<const Order> orders,
                                        const std::function<void(const Queue&)>& bulk) {
   Mailbox& mailbox = device_.ranks().mailbox();
-  std::size_t end = 0;
-  for (const Order& order : orders)
-    order.halo->launch_(order.leaving(), true, order.array, order.offset,
-                        std::exchange(end, end + aligned(order.leaving().bytes)), outgoing_);
+  // Returns the bytes that the messages take.
+  const auto move_all = [&](bool is_packing, const Memory& messages) {
+    std::size_t end = 0;
+    for (const Order& order : orders) {
+      const Halo::Side& side = is_packing ? order.leaving() : order.arriving();
+      order.halo->kernels_->launch("move_halo", Grid::covering(side.listed.size(), 256),
+                                   count_of(side.listed), is_packing, side.listed, order.offset, order.array,
+                                   end / order.halo->element_bytes_, messages);
+      end += aligned(side.bytes);
+    }
+    return end;
+  };
+  const std::size_t end = move_all(true, outgoing_);
   const Queue& beside = beside_.value();
   beside.wait_for(device_.queue());
   if (bulk) bulk(beside);
@@ -156,10 +151,7 @@ void HaloExchange::exchange_by_staging(std::span<const Order> orders,
       incoming_.write(next, *message);
     next = aligned(next);
   }
-  next = 0;
-  for (const Order& order : orders)
-    order.halo->launch_(order.arriving(), false, order.array, order.offset,
-                        std::exchange(next, next + aligned(order.arriving().bytes)), incoming_);
+  move_all(false, incoming_);
   device_.queue().wait_for(beside);
 }
 

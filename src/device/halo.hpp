@@ -5,7 +5,7 @@
 #include <map>
 #include <optional>
 
-#include "fieldline/device/device.hpp"
+#include "fieldline/device/either_precision.hpp"
 #include "ranks/communicator.hpp"
 
 namespace fieldline {
@@ -45,9 +45,7 @@ class Halo {
 
   std::size_t element_bytes_ = 0;
   Side own_, ghosts_;
-  std::function<void(const Side&, bool is_packing, const Memory& array, std::int64_t offset,
-                     std::size_t first, const Memory& message)>
-      launch_;
+  std::optional<KernelSet> kernels_;  ///< that pack and unpack messages, unless the device is the host
 };
 
 /// Carries halos between the ranks of a device.

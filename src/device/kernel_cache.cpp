@@ -17,21 +17,15 @@ std::string header(std::string_view key, std::string_view binary) {
   return fmt::format("fieldline kernel 1 {:016x} {:016x} {:08x}\n", key.size(), binary.size(), checksum);
 }
 
-std::filesystem::path environment_path(const char* name) {
-  const char* const value = std::getenv(name);
-  return value == nullptr ? "" : value;
-}
-
-std::filesystem::path default_folder() {
-  if (auto own = environment_path("FIELDLINE_CACHE_DIR"); !own.empty()) return own;
-  if (auto caches = environment_path("XDG_CACHE_HOME"); !caches.empty()) return caches / "fieldline/kernels";
-  if (auto home = environment_path("HOME"); !home.empty()) return home / ".cache/fieldline/kernels";
-  return {};
-}
-
 }  // namespace
 
-KernelCache::KernelCache() : folder_(default_folder()) {}
+KernelCache::KernelCache() {
+  for (const auto& [name, below] : {std::pair{"FIELDLINE_CACHE_DIR", ""},
+                                    {"XDG_CACHE_HOME", "fieldline/kernels"},
+                                    {"HOME", ".cache/fieldline/kernels"}})
+    if (const char* const value = std::getenv(name); folder_.empty() && value != nullptr && *value != 0)
+      folder_ = std::filesystem::path(value) / below;
+}
 
 std::filesystem::path KernelCache::path_of(std::string_view key) const {
   return folder_ / fmt::format("{:016x}.kernel", std::hash<std::string_view>()(key));

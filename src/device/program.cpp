@@ -1,7 +1,5 @@
 #include "fieldline/device/program.hpp"
 
-#include <iterator>
-
 #include "device/backend.hpp"
 #include "embedded.hpp"
 #include "fieldline/base/error.hpp"
@@ -23,14 +21,12 @@ long long Specialization::integer(const std::string& name) const {
 std::string detail::full_source(const Program& program, const Specialization& specialization) {
   std::string source =
       fmt::format("#define FL_DOUBLE {:d}\n", specialization.precision == Precision::float64);
-  const auto append = [&](const EmbeddedFile& file) {
-    fmt::format_to(std::back_inserter(source), "#line 1 \"{}\"\n{}\n", file.name, file.text);
-  };
   for (const auto& [name, value] : specialization.definitions)
-    fmt::format_to(std::back_inserter(source), "#define {} {}\n", name, value);
+    source += fmt::format("#define {} {}\n", name, value);
   source += struct_definitions(program);
-  append(kernel_file("device/kernels/language.h"));
-  for (const EmbeddedFile& file : program.files) append(file);
+  std::vector files = program.files;
+  files.insert(files.begin(), kernel_file("device/kernels/language.h"));
+  for (const auto& [name, text] : files) source += fmt::format("#line 1 \"{}\"\n{}\n", name, text);
   return source;
 }
 
@@ -53,8 +49,7 @@ std::string detail::with_source_places(std::string log, std::string_view source)
 void detail::throw_parameter_mismatch(const KernelRequest& request, std::size_t index) {
   throw DeviceError(
       "kernel '{}' does not fit the signature it was asked for with, from parameter {} on; compare the "
-      "number "
-      "and the types of the parameters, and the precision",
+      "number and the types of the parameters, and the precision",
       request.name, index + 1);
 }
 

@@ -110,16 +110,6 @@ void RadixSort<Key>::run(Buffer<Key>& keys, Buffer<int>& values, std::size_t cou
 }
 
 template <class Key>
-void RadixSort<Key>::sort(Buffer<Key>& keys, Buffer<int>& values, std::size_t count, int bits) {
-  run(keys, values, count, bits, false);
-}
-
-template <class Key>
-void RadixSort<Key>::find_order(Buffer<Key>& keys, Buffer<int>& order, std::size_t count, int bits) {
-  run(keys, order, count, bits, true);
-}
-
-template <class Key>
 std::size_t RadixSort<Key>::device_bytes() const {
   return spare_keys_.memory().bytes() + spare_values_.memory().bytes() + counts_.memory().bytes();
 }

@@ -1,8 +1,7 @@
-#include "device/traced_function.hpp"
-
 #include <fmt/core.h>
 #include <unistd.h>
 
+#include "device/backend.hpp"
 #include "device/launch_log.hpp"
 
 namespace fieldline::detail {
@@ -23,8 +22,7 @@ class TracedFunction final : public Function {
   TracedFunction(std::unique_ptr<Function> inner, const KernelRequest& request, trace::LaunchLog& log)
       : inner_(std::move(inner)), log_(log), id_(log.new_id()) {
     largest_group = inner_->largest_group;
-    for (const Parameter& parameter : request.parameters)
-      sizes_.push_back(parameter.is_buffer ? sizeof(void*) : parameter.size);
+    for (const Parameter& parameter : request.parameters) sizes_.push_back(parameter.argument_bytes());
     log.write(trace::KernelRecord{id_, trace::Api::cpu}, name_and_types(request));
   }
 

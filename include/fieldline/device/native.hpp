@@ -81,14 +81,8 @@ inline namespace dialect {
 using std::atan2, std::cos, std::exp, std::fabs, std::floor, std::log, std::log1p, std::pow, std::sin,
     std::sqrt;
 
-template <std::floating_point Real>
-Real inverse_sqrt(Real x) {
-  return 1 / std::sqrt(x);
-}
-template <std::floating_point Real>
-Real nearest_integer(Real x) {
-  return std::nearbyint(x);
-}
+auto inverse_sqrt(std::floating_point auto x) { return 1 / std::sqrt(x); }
+auto nearest_integer(std::floating_point auto x) { return std::nearbyint(x); }
 template <std::floating_point Real>
 Real smaller(Real a, Real b) {
   return a < b ? a : b;
@@ -101,18 +95,9 @@ template <std::floating_point Real>
 Real choose_by_sign(Real sign, Real if_negative, Real otherwise) {
   return sign < 0 ? if_negative : otherwise;
 }
-template <std::floating_point Real>
-bool any_negative(Real x) {
-  return x < 0;
-}
-template <std::floating_point Real>
-Real sum_lanes(Real x) {
-  return x;
-}
-template <std::floating_point Real>
-Real lane(Real x, int /*index*/) {
-  return x;
-}
+bool any_negative(std::floating_point auto x) { return x < 0; }
+auto sum_lanes(std::floating_point auto x) { return x; }
+auto lane(std::floating_point auto x, int /*index*/) { return x; }
 template <std::floating_point Real>
 void store_lanes(Real* address, Real x) {
   *address = x;

@@ -41,6 +41,8 @@ struct Parameter {
   bool is_floating = false;  ///< of the value, or of the buffer's elements
   std::size_t size = 0;      ///< likewise, in bytes; 0 for a buffer of any type
 
+  /// What travels to a kernel: the number, or the buffer's handle.
+  [[nodiscard]] std::size_t argument_bytes() const { return is_buffer ? sizeof(void*) : size; }
   friend bool operator==(const Parameter&, const Parameter&) = default;
 };
 

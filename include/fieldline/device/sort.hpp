@@ -14,9 +14,13 @@ class RadixSort {
 
   /// Queues a sort of the first `count` pairs by the lowest `bits` bits of their keys. The handles may be
   /// exchanged for those of the work space, so what lay beyond `count` is lost.
-  void sort(Buffer<Key>& keys, Buffer<int>& values, std::size_t count, int bits);
+  void sort(Buffer<Key>& keys, Buffer<int>& values, std::size_t count, int bits) {
+    run(keys, values, count, bits, false);
+  }
   /// The same for the values 0, 1, 2, ..., which `order` need not hold.
-  void find_order(Buffer<Key>& keys, Buffer<int>& order, std::size_t count, int bits);
+  void find_order(Buffer<Key>& keys, Buffer<int>& order, std::size_t count, int bits) {
+    run(keys, order, count, bits, true);
+  }
 
   [[nodiscard]] std::size_t device_bytes() const;
 

@@ -118,10 +118,9 @@ class CudaFunction final : public Function {
 
   void check_parameters(const KernelRequest& request) const {
     for (std::size_t i = 0; i <= request.parameters.size(); ++i) {
-      std::size_t offset = 0, size = 0, expected = 0;
+      const std::size_t expected = i < request.parameters.size() ? request.parameters[i].argument_bytes() : 0;
+      std::size_t offset = 0, size = 0;
       if (context_->function_parameter(handle_, i, &offset, &size) != CudaApi::success) size = 0;
-      if (i < request.parameters.size())
-        expected = request.parameters[i].is_buffer ? sizeof(void*) : request.parameters[i].size;
       if (size != expected) throw_parameter_mismatch(request, i);
     }
   }
@@ -184,13 +183,9 @@ class CudaBackend final : public Backend {
   std::shared_ptr<Stream> new_stream() override { return std::make_shared<CudaStream>(context_); }
 
   std::unique_ptr<Function> build(const KernelRequest& request) override {
-    std::string source = full_source(request.program, request.specialization);
-    auto found = modules_.find(source);
-    if (found == modules_.end()) {
-      void* const module = load_module(source);
-      found = modules_.emplace(std::move(source), module).first;
-    }
-    return std::make_unique<CudaFunction>(context_, found->second, request);
+    const std::string source = full_source(request.program, request.specialization);
+    if (!modules_.contains(source)) modules_.emplace(source, load_module(source));
+    return std::make_unique<CudaFunction>(context_, modules_.at(source), request);
   }
 
  private:

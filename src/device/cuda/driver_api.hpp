@@ -10,7 +10,7 @@
 namespace fieldline::detail {
 
 struct CudaApi {
-  enum Status { success = 0, invalid_value = 1, out_of_memory = 2, stub_library = 34, no_device = 100 };
+  enum Status { success = 0, out_of_memory = 2, stub_library = 34, no_device = 100 };
   enum DeviceAttribute {
     max_threads_per_block = 1,
     max_block_x = 2,  // y and z follow

@@ -25,6 +25,15 @@ void check(cl_int status, std::string_view doing) {
 template <class Handle>
 using Owned = std::unique_ptr<std::remove_pointer_t<Handle>, cl_int (*)(Handle)>;
 
+/// What one of the clCreate... functions makes. Their last argument takes the status.
+template <class Handle, class Create, class... Arguments>
+Owned<Handle> create(std::string_view doing, cl_int (*release)(Handle), Create make, Arguments... arguments) {
+  cl_int status = CL_SUCCESS;
+  Owned<Handle> handle(make(arguments..., &status), release);
+  check(status, doing);
+  return handle;
+}
+
 /// The answer of one of the clGet...Info functions, whose leading arguments are `subject`.
 template <class T, class Query, class... Subject>
 T ask(Query query, Subject... subject) {
@@ -64,11 +73,9 @@ std::vector<cl_device_id> all_devices() {
 
 class OpenClStream final : public Stream {
  public:
-  OpenClStream(cl_context context, cl_device_id device) : queue_(nullptr, cl().ReleaseCommandQueue) {
-    cl_int status = CL_SUCCESS;
-    queue_.reset(cl().CreateCommandQueue(context, device, 0, &status));
-    check(status, "creating a queue");
-  }
+  OpenClStream(cl_context context, cl_device_id device)
+      : queue_(create("creating a queue", cl().ReleaseCommandQueue, cl().CreateCommandQueue, context, device,
+                      0)) {}
   OpenClStream(const OpenClStream&) = delete;
   OpenClStream& operator=(const OpenClStream&) = delete;
   ~OpenClStream() override { cl().Finish(handle()); }
@@ -101,10 +108,9 @@ class OpenClFunction final : public Function {
     // The driver refuses an argument of the wrong size, so zeros try out the signature.
     const cl_ulong zero = 0;
     for (const Parameter& parameter : request.parameters) {
-      const std::size_t size = parameter.is_buffer ? sizeof(void*) : parameter.size;
-      if (cl().SetKernelArg(kernel_.get(), sizes_.size(), size, &zero) != CL_SUCCESS)
+      if (cl().SetKernelArg(kernel_.get(), sizes_.size(), parameter.argument_bytes(), &zero) != CL_SUCCESS)
         throw_parameter_mismatch(request, sizes_.size());
-      sizes_.push_back(size);
+      sizes_.push_back(parameter.argument_bytes());
     }
     if (ask<cl_uint>(cl().GetKernelInfo, kernel_.get(), CL_KERNEL_NUM_ARGS) != sizes_.size())
       throw_parameter_mismatch(request, sizes_.size());
@@ -125,19 +131,12 @@ class OpenClFunction final : public Function {
   std::vector<std::size_t> sizes_;
 };
 
-Owned<cl_context> create_context(cl_device_id device) {
-  cl_int status = CL_SUCCESS;
-  Owned<cl_context> context(cl().CreateContext(nullptr, 1, &device, nullptr, nullptr, &status),
-                            cl().ReleaseContext);
-  check(status, "opening a device");
-  return context;
-}
-
 class OpenClBackend final : public Backend {
  public:
   explicit OpenClBackend(const DeviceInfo& described)
       : device_(all_devices().at(described.index)),
-        context_(create_context(device_)),
+        context_(create("opening a device", cl().ReleaseContext, cl().CreateContext, nullptr, 1, &device_,
+                        nullptr, nullptr)),
         stream_(context_.get(), device_) {
     info = described;
     largest_grid.fill(std::numeric_limits<int>::max());
@@ -203,13 +202,9 @@ class OpenClBackend final : public Backend {
   }
 
   std::unique_ptr<Function> build(const KernelRequest& request) override {
-    std::string source = full_source(request.program, request.specialization);
-    auto found = programs_.find(source);
-    if (found == programs_.end()) {
-      Owned<cl_program> program = load_program(source);
-      found = programs_.emplace(std::move(source), std::move(program)).first;
-    }
-    return std::make_unique<OpenClFunction>(found->second.get(), device_, request);
+    const std::string source = full_source(request.program, request.specialization);
+    if (!programs_.contains(source)) programs_.emplace(source, load_program(source));
+    return std::make_unique<OpenClFunction>(programs_.at(source).get(), device_, request);
   }
 
  private:
@@ -231,9 +226,8 @@ class OpenClBackend final : public Backend {
       if (try_build(program)) return program;
     }
     const char* text = source.c_str();
-    cl_int status = CL_SUCCESS;
-    program.reset(cl().CreateProgramWithSource(context_.get(), 1, &text, nullptr, &status));
-    check(status, "reading a kernel");
+    program = create("reading a kernel", cl().ReleaseProgram, cl().CreateProgramWithSource, context_.get(), 1,
+                     &text, nullptr);
     if (!try_build(program)) throw_build_error(program.get(), source);
 
     std::string binary(ask<std::size_t>(cl().GetProgramInfo, program.get(), CL_PROGRAM_BINARY_SIZES), '\0');
