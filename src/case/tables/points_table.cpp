@@ -3,8 +3,7 @@
 #include <map>
 
 #include "base/units/unit_conversion.hpp"
-#include "case/tables/table_titles.hpp"
-#include "case/tables/table_units.hpp"
+#include "case/tables/columns.hpp"
 #include "fieldline/base/error.hpp"
 #include "fieldline/base/lists.hpp"
 #include "fieldline/base/text.hpp"

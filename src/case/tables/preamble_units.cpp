@@ -4,8 +4,7 @@
 #include <regex>
 
 #include "base/units/unit_conversion.hpp"
-#include "case/tables/stated_units.hpp"
-#include "case/tables/table_titles.hpp"
+#include "case/tables/columns.hpp"
 #include "fieldline/base/error.hpp"
 #include "fieldline/base/text.hpp"
 

@@ -1,7 +1,6 @@
-#include "case/tables/table_titles.hpp"
-
 #include <regex>
 
+#include "case/tables/columns.hpp"
 #include "fieldline/base/error.hpp"
 #include "fieldline/base/numbers.hpp"
 #include "fieldline/base/text.hpp"

@@ -1,8 +1,5 @@
-#include "case/tables/table_units.hpp"
-
 #include "base/units/unit_conversion.hpp"
-#include "case/tables/stated_units.hpp"
-#include "case/tables/table_titles.hpp"
+#include "case/tables/columns.hpp"
 #include "fieldline/base/error.hpp"
 #include "fieldline/base/text.hpp"
 
@@ -76,15 +73,14 @@ ColumnNumbers read_part(const CsvFile& file, const Column& column, Parts parts, 
   const Column* units = nullptr;
   with_place(file.name + ": " + name, [&] {
     require_peak_value(file, column, unit);
-    common = titled = factor_in_heading(column, unit);
+    titled = factor_in_heading(column, unit);
+    common = titled;
     units = unit_column_of(file, column, parts, unit, titled.has_value());
     if (!common && units == nullptr) common = factor_in_preamble(file, column, unit);
     if (!common && units == nullptr && parts.size() > 1) common = factor_in_heading(*parts.back(), unit);
   });
-  ColumnNumbers numbers{{},
-                        common || units != nullptr || std::ranges::any_of(figures, [](const auto& figure) {
-                          return !figure.unit.empty();
-                        })};
+  const auto has_own_unit = [](const CsvFile::Figure& figure) { return !figure.unit.empty(); };
+  ColumnNumbers numbers{{}, common || units != nullptr || std::ranges::any_of(figures, has_own_unit)};
   for (std::size_t n = 0; n < figures.size(); ++n) {
     const bool is_beside = figures[n].unit.empty() && units != nullptr;
     const std::string_view own = is_beside ? file.rows[n][*units] : figures[n].unit;

@@ -4,9 +4,7 @@
 
 #include <map>
 
-#include "case/tables/stated_units.hpp"
-#include "case/tables/table_titles.hpp"
-#include "case/tables/table_units.hpp"
+#include "case/tables/columns.hpp"
 #include "fieldline/base/error.hpp"
 #include "fieldline/base/text.hpp"
 #include "fieldline/case/value.hpp"
