@@ -11,7 +11,7 @@
 #include <random>
 
 #include "fieldline/base/error.hpp"
-#include "io/checkpoint_format_1.hpp"
+#include "fieldline/base/text.hpp"
 
 namespace fieldline {
 namespace {
@@ -171,8 +171,7 @@ class CheckpointReader final : public Archive {
       if (format < 1 || format > checkpoint_format)
         throw InputError(
             "{}: the checkpoint has the format {}, and this version reads 1 to {}; it is damaged, or needs "
-            "the "
-            "version that wrote it",
+            "the version that wrote it",
             path_of(rank).string(), header.format, checkpoint_format);
     }
     if (!file_.seekg(offset).read(reinterpret_cast<char*>(bytes.data()), std::ssize(bytes)))
@@ -222,9 +221,7 @@ std::uint32_t checksum_of(std::span<const std::byte> bytes, std::uint32_t before
 }
 
 std::vector<std::string> checkpoint_files(const fs::path& folder) {
-  std::string token;
-  for (int digit = 0; digit < 8; ++digit) token += "[0-9a-f]";
-  const std::string pattern = "checkpoint-" + token + "-rank[0-9]*.flc";
+  const std::string pattern = replaced("checkpoint-XXXXXXXX-rank[0-9]*.flc", "X", "[0-9a-f]");
   std::vector<std::string> names;
   std::error_code ignored;
   for (const fs::path& path : fs::directory_iterator(folder, ignored))

@@ -23,6 +23,9 @@ void save_checkpoint(const std::filesystem::path& folder, const Communicator& ra
 [[nodiscard]] std::unique_ptr<Archive> open_checkpoint(const std::filesystem::path& folder,
                                                        const Communicator& ranks);
 
+/// Presents a checkpoint of format 1, whose values have places but no names, in today's format.
+[[nodiscard]] std::unique_ptr<Archive> migrate_format_1(std::unique_ptr<Archive> stored);
+
 /// The names of all its files, also of those that a killed run left.
 [[nodiscard]] std::vector<std::string> checkpoint_files(const std::filesystem::path& folder);
 

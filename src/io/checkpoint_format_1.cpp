@@ -1,10 +1,9 @@
-#include "io/checkpoint_format_1.hpp"
-
 #include <fnmatch.h>
 
 #include <map>
 
 #include "fieldline/base/error.hpp"
+#include "io/checkpoint_file.hpp"
 
 namespace fieldline {
 namespace {
@@ -25,9 +24,8 @@ const std::string phase_plan =
     "{flow:" + flow_plan +
     " density:n viscosity:n force:v viscosities:nn longest_odd_time:n least_bulk_time:n mobility:n "
     "lattice_contrast:v coexistence:{order_parameters:nn densities:nn pressure:n surface_tension:n slope:n "
-    "dip:n "
-    "adhesion:n} surface_tension:n capillary_number:n slow_speed:n contrast:v drive_pressure:n compression:n "
-    "spurious_speed:n}";
+    "dip:n adhesion:n} surface_tension:n capillary_number:n slow_speed:n contrast:v drive_pressure:n "
+    "compression:n spurious_speed:n}";
 const std::string series = "{times:[n] history:[n] last:[n] integral:[n] least:[n] most:[n] from:n}";
 const std::string curve = "{label:t x:[n] y:[n]}";
 const std::string arrays = "[{name:t values:[n] components:n}]";

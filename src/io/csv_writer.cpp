@@ -2,6 +2,7 @@
 
 #include <cmath>
 
+#include "fieldline/base/text.hpp"
 #include "fieldline/io/csv.hpp"
 
 namespace fieldline {
@@ -13,9 +14,7 @@ std::string format_cell(const Table::Cell& cell) {
   std::string text = std::get<std::string>(cell);
   if (text.find_first_of("=+-@\t\r") == 0) text.insert(text.begin(), '\'');
   if (text.find_first_of(",;\"\r\n") == std::string::npos) return text;
-  std::string quoted = "\"";
-  for (const char letter : text) quoted.append(letter == '"' ? 2 : 1, letter);
-  return quoted + '"';
+  return '"' + replaced(text, "\"", "\"\"") + '"';
 }
 
 }  // namespace

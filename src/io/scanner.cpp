@@ -65,8 +65,7 @@ long long FileScanner::to_integer(std::string_view text) const {
   return static_cast<long long>(*value);
 }
 
-Vec3 FileScanner::finite_point(double x, double y, double z) const {
-  const Vec3 point{x, y, z};
+Vec3 FileScanner::finite_point(Vec3 point) const {
   if (!is_finite(point))
     fail("the vertex {} is not finite; repair the model and export it again", format_point(point));
   return point;

@@ -34,7 +34,7 @@ class FileScanner {
   long long integer() { return to_integer(word()); }
   [[nodiscard]] double to_number(std::string_view text) const;
   [[nodiscard]] long long to_integer(std::string_view text) const;
-  [[nodiscard]] Vec3 finite_point(double x, double y, double z) const;
+  [[nodiscard]] Vec3 finite_point(Vec3 point) const;
   /// A count of things that each take at least one more byte of the file.
   [[nodiscard]] std::size_t checked_count(long long count) const;
 

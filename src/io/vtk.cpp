@@ -41,8 +41,8 @@ std::string file_start(std::string_view type) {
       type, std::endian::native == std::endian::little ? "LittleEndian" : "BigEndian");
 }
 
-std::string document(std::string_view type, std::string_view body) {
-  return fmt::format("{0}<{1}>\n{2}</{1}>\n</VTKFile>\n", file_start(type), type, body);
+std::string document(std::string_view type, std::string_view body, std::string_view attributes = "") {
+  return fmt::format("{0}<{1}{3}>\n{2}</{1}>\n</VTKFile>\n", file_start(type), type, body, attributes);
 }
 
 /// Writes `count` of the `columns` of each cell, from `first` on.
@@ -52,8 +52,7 @@ void write_columns(std::ostream& file, const std::vector<double>& cells, int col
   for (std::size_t cell = 0, n = 0; cell < cells.size(); cell += columns)
     for (int column = first; column < first + count; ++column)
       values[n++] = static_cast<T>(cells[cell + column]);
-  file.write(reinterpret_cast<const char*>(values.data()),
-             static_cast<std::streamsize>(values.size() * sizeof(T)));
+  file.write(reinterpret_cast<const char*>(values.data()), std::ssize(values) * sizeof(T));
 }
 
 /// The nodes of a Lagrange triangle or tetrahedron on these corners, in VTK's order, each plus `base`.
@@ -209,16 +208,14 @@ void write_vti(std::ostream& file, const GridPiece& piece, LayerRange layers) {
 
 std::string format_pvti(const GridPiece& piece, std::span<const LayerRange> layers,
                         std::span<const std::string> files) {
-  std::string text =
-      file_start("PImageData") +
-      fmt::format("<PImageData {}>\n<PPointData>\n", image_attributes(piece.grid, all_layers(piece.grid)));
+  std::string text = "<PPointData>\n";
   for (const GridPiece::Array& array : piece.arrays)
     text += declaration(type_of(array), array.name, array.components);
   text += "</PPointData>\n";
   for (std::size_t n = 0; n < files.size(); ++n)
     text += fmt::format("<Piece Extent=\"{}\" Source=\"{}\"/>\n", extent_of(piece.grid, layers[n]),
                         escape_xml(files[n]));
-  return text + "</PImageData>\n</VTKFile>\n";
+  return document("PImageData", text, ' ' + image_attributes(piece.grid, all_layers(piece.grid)));
 }
 
 std::string format_pvd(std::span<const SeriesEntry> entries) {

@@ -142,7 +142,7 @@ SegmentedImage read_image(const fs::path& path, const ImageRequest& request) {
       read_picture(path, {}, image);
     else
       read_npy(path, image);
-    return std::move(image).finish();
+    return std::move(image.found());
   });
 }
 

@@ -126,8 +126,6 @@ void Segmenter::note_palette(std::vector<std::array<int, 3>> colours) {
   };
 }
 
-SegmentedImage Segmenter::finish() && { return std::move(image_); }
-
 void require_samples(const std::filesystem::path& path, std::uintmax_t offset, const Index3& size,
                      int voxel_bytes) {
   const double needed = static_cast<double>(offset) + 1.0 * size[0] * size[1] * size[2] * voxel_bytes;

@@ -23,7 +23,7 @@ class Segmenter {
   void add_line(Index3 voxel, int axis, const unsigned char* samples, SampleType type, int channels = 1);
 
   [[nodiscard]] const ImageRequest& request() const { return request_; }
-  /// For what a reader finds beside the voxels.
+  /// A reader adds what it finds beside the voxels.
   [[nodiscard]] SegmentedImage& found() { return image_; }
   /// Takes the tags of a picture's resolution for the size of a voxel, unless they are those for printing.
   void note_resolution(double x_per_metre, double y_per_metre);
@@ -31,8 +31,6 @@ class Segmenter {
   void note_palette(std::vector<std::array<int, 3>> colours);
   /// The reader has applied the request's channel, so it is not that of a pixel's colours.
   void note_channel_taken() { is_channel_taken_ = true; }
-
-  [[nodiscard]] SegmentedImage finish() &&;
 
  private:
   void note(double value);

@@ -108,9 +108,8 @@ class MshReader {
   }
 
   void read_node(long long tag) {
-    const std::array xyz{real(), real(), real()};
     node_indices_[tag] = count_of(mesh_.nodes);
-    mesh_.nodes.push_back(file_.finite_point(xyz[0], xyz[1], xyz[2]));
+    mesh_.nodes.push_back(file_.finite_point({real(), real(), real()}));
   }
 
   void read_nodes_2(bool is_parametric) {

@@ -23,6 +23,10 @@ struct MshFile {
   std::vector<Vec3> nodes;
   std::vector<Block> blocks;                         ///< without the interfaces that partitioning adds
   std::map<std::pair<int, int>, std::string> names;  ///< by dimension and physical tag
+
+  [[nodiscard]] bool has_physical_tags() const {
+    return std::ranges::any_of(blocks, [](const Block& block) { return !block.physical_tags.empty(); });
+  }
 };
 
 /// "hexahedra (Gmsh's element type 5)"

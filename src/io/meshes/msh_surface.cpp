@@ -36,11 +36,8 @@ void add_elements(SurfaceMesh& mesh, const MshFile::Block& block) {
 SurfaceMesh read_msh_surface(FileScanner& file, Warnings& warnings) {
   MshFile msh = read_msh(file);
   std::erase_if(msh.blocks, [](const MshFile::Block& block) { return block.dimension != 2; });
-  const auto any_block = [&](auto&& holds) {
-    return std::any_of(msh.blocks.begin(), msh.blocks.end(), holds);
-  };
-  const bool has_physical_groups = any_block([](const auto& block) { return !block.physical_tags.empty(); });
-  if (any_block([](const auto& block) { return block.nodes_per_element > 4; }))
+  const bool has_physical_groups = msh.has_physical_tags();
+  if (std::ranges::any_of(msh.blocks, [](const auto& block) { return block.nodes_per_element > 4; }))
     warnings.emplace_back("The mesh has curved elements, which were replaced by flat triangles.");
 
   SurfaceMesh mesh{std::move(msh.nodes), {}};
@@ -52,7 +49,7 @@ SurfaceMesh read_msh_surface(FileScanner& file, Warnings& warnings) {
     if (!has_physical_groups && msh.names.empty()) groups.extend(first, "", block.entity);
   }
   if (!has_physical_groups &&
-      std::any_of(msh.names.begin(), msh.names.end(), [](const auto& name) { return name.first.first == 2; }))
+      std::ranges::any_of(msh.names, [](const auto& name) { return name.first.first == 2; }))
     warnings.emplace_back(
         "The mesh names physical surfaces, but no triangle is in one. Gmsh writes MSH 2.2 so "
         "with Mesh.SaveAll; save without it, or as MSH 4.1.");

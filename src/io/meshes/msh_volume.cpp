@@ -45,7 +45,8 @@ std::optional<CubicNet> curve_of(const VolumeMesh& mesh, std::span<const int> no
       straight =
           straight + 1.0 * places[order - 2][node][corner] / order * (mesh.vertices[nodes[corner]] - origin);
     }
-    const Vec3 offset = offsets[basis_index(place)] = mesh.vertices[nodes[node]] - origin;
+    const Vec3 offset = mesh.vertices[nodes[node]] - origin;
+    offsets[basis_index(place)] = offset;
     size = std::max(size, norm(offset));
     bulge = std::max(bulge, distance(offset, straight));
   }
@@ -59,9 +60,7 @@ class VolumeReader {
  public:
   VolumeReader(MshFile msh, double metres) : msh_(std::move(msh)), mesh_{std::move(msh_.nodes), {}} {
     transform(mesh_, [&](Vec3 point) { return metres * point; });
-    has_physical_groups_ = !msh_.names.empty() || std::ranges::any_of(msh_.blocks, [](const auto& block) {
-      return !block.physical_tags.empty();
-    });
+    has_physical_groups_ = !msh_.names.empty() || msh_.has_physical_tags();
   }
 
   VolumeMesh read(Warnings& warnings) {
@@ -83,14 +82,12 @@ class VolumeReader {
     if (stray_faces_ > 0)
       warnings.push_back(
           fmt::format("{} of the physical surfaces are no faces of tetrahedra, and are left out. In Gmsh, "
-                      "embed the surface "
-                      "in its volume, or put that volume in a Physical Volume.",
+                      "embed the surface in its volume, or put that volume in a Physical Volume.",
                       counted(stray_faces_, "element")));
     if (groups_.empty() && !msh_.names.empty())
       warnings.emplace_back(
           "The mesh names physical groups, but no element is in one. Gmsh writes MSH 2.2 so with "
-          "Mesh.SaveAll; "
-          "save without it, or as MSH 4.1.");
+          "Mesh.SaveAll; save without it, or as MSH 4.1.");
     return std::move(mesh_);
   }
 

@@ -47,8 +47,8 @@ SurfaceMesh read_obj(FileScanner& file) {
     if (keyword == "v") {
       if (values.size() < 3)
         file.fail("a vertex has fewer than three coordinates; a truncated file ends like this");
-      mesh.vertices.push_back(
-          file.finite_point(file.to_number(values[0]), file.to_number(values[1]), file.to_number(values[2])));
+      mesh.vertices.push_back(file.finite_point(
+          {file.to_number(values[0]), file.to_number(values[1]), file.to_number(values[2])}));
     } else if (keyword == "f") {
       const int first = mesh.triangle_count();
       read_face(file, values, mesh);

@@ -124,8 +124,7 @@ SurfaceMesh read_ply(FileScanner& file) {
   for (const Element& element : read_header(file)) {
     for (std::size_t left = file.checked_count(element.count); left > 0; --left) {
       const Record record = read_record(file, element);
-      if (element.name == "vertex")
-        mesh.vertices.push_back(file.finite_point(record.point.x, record.point.y, record.point.z));
+      if (element.name == "vertex") mesh.vertices.push_back(file.finite_point(record.point));
       const bool is_strip = element.name == "tristrips";
       if (element.name != "face" && !is_strip) continue;
       for (const int vertex : record.polygon)

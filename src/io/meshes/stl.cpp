@@ -24,10 +24,9 @@ SurfaceMesh read_binary(FileScanner& file) {
   SurfaceMesh mesh;
   for (std::size_t facet = 0; facet < count; ++facet) {
     file.skip(3 * sizeof(float));
-    for (int corner = 0; corner < 3; ++corner) {
-      const std::array xyz{file.binary<float>(), file.binary<float>(), file.binary<float>()};
-      mesh.vertices.push_back(file.finite_point(xyz[0], xyz[1], xyz[2]));
-    }
+    for (int corner = 0; corner < 3; ++corner)
+      mesh.vertices.push_back(
+          file.finite_point({file.binary<float>(), file.binary<float>(), file.binary<float>()}));
     file.skip(2);
     add_facet(mesh);
   }
@@ -39,8 +38,7 @@ void read_text_facet(FileScanner& file, SurfaceMesh& mesh) {
     if (word == 5) file.fail("expected 'outer loop'; the file is damaged, so export it again");
   for (int corner = 0; corner < 3; ++corner) {
     file.expect("vertex");
-    const std::array xyz{file.number(), file.number(), file.number()};
-    mesh.vertices.push_back(file.finite_point(xyz[0], xyz[1], xyz[2]));
+    mesh.vertices.push_back(file.finite_point({file.number(), file.number(), file.number()}));
   }
   file.expect("endloop");
   file.expect("endfacet");
