@@ -92,12 +92,11 @@ fs::path EarlierRuns::new_folder(std::string_view stem, int first_number) {
 /// the checkpoint stays.
 void EarlierRuns::move_run(const Files& files, const char* list, const Path& to,
                            const std::set<std::string>* lasting, bool deletes) {
-  const auto is_summary = [](const auto& entry) { return entry.first == summary_name; };
   const auto doom = [&](const std::string& name) {
     if (deletes) doomed_.push_back(to / name);
   };
   // The summary goes first, as it vouches for the others.
-  if (std::ranges::any_of(files, is_summary)) move(folder_ / summary_name, to / summary_name);
+  if (files.contains(summary_name)) move(folder_ / summary_name, to / summary_name);
   for (const auto& [name, file] : files) {
     const Path from = folder_ / name;
     const bool lasts = lasting != nullptr && lasting->contains(name);

@@ -8,7 +8,6 @@
 #include "fieldline/base/files.hpp"
 #include "fieldline/base/host.hpp"
 #include "ranks/archive.hpp"
-#include "report/grid_slabs.hpp"
 #include "report/report.hpp"
 #include "report/run_files.hpp"
 
@@ -19,6 +18,46 @@ namespace fs = std::filesystem;
 
 std::string text_of(const Json& summary) {
   return summary.dump(1, ' ', false, Json::error_handler_t::replace) + '\n';
+}
+
+/// The pieces of a grid whose rows lie on several ranks.
+struct GridSlabs {
+  std::vector<int> writers;        ///< the ranks that have a piece
+  std::vector<LayerRange> layers;  ///< of those
+  LayerRange own_layers;
+  GridPiece own;  ///< which can read all of those layers
+};
+
+/// VTK wants whole layers, and pieces that share one, so each rank fetches a few rows from those after it.
+/// The piece must outlive the result.
+GridSlabs cut_into_slabs(const GridPiece& piece, const Communicator& ranks) {
+  GridSlabs slabs{{}, {}, {}, piece};
+  const std::vector<int>& cuts = piece.row_cuts;
+  const int rows = piece.grid.layer_rows(), last = piece.grid.row_count() / rows - 1,
+            own_end = cuts[ranks.rank() + 1];
+  std::vector<std::string> messages(ranks.size());
+  for (int rank = 0; rank < ranks.size(); ++rank) {
+    const int first = pieces(cuts[rank], rows), next = pieces(cuts[rank + 1], rows);
+    if (first == next || (first == last && last > 0)) continue;
+    slabs.writers.push_back(rank);
+    const LayerRange range = slabs.layers.emplace_back(LayerRange{first, std::min(next, last)});
+    if (rank == ranks.rank()) slabs.own_layers = range;
+    if (const int from = cuts[ranks.rank()], end = std::min(own_end, (range.last + 1) * rows);
+        rank < ranks.rank() && from < end)
+      messages[rank] = to_bytes(piece.read(from, end - from));
+  }
+  std::vector<double> fetched;  // the rows from `own_end` on
+  for (const std::string& bytes : ranks.trade(std::move(messages))) append_bytes(fetched, bytes);
+  slabs.own.read = [&piece, own_end, fetched = std::move(fetched)](int first, int count) {
+    const std::ptrdiff_t width = std::ptrdiff_t{piece.columns()} * piece.grid.size[0];
+    const int own = std::clamp(own_end - first, 0, count);
+    std::vector<double> values = own > 0 ? piece.read(first, own) : std::vector<double>();
+    if (own < count)
+      values.insert(values.end(), fetched.begin() + width * (first + own - own_end),
+                    fetched.begin() + width * (first + count - own_end));
+    return values;
+  };
+  return slabs;
 }
 
 }  // namespace
@@ -95,9 +134,10 @@ struct ResultWriter::State {
     if (field.piece.row_cuts.size() <= 2)
       return add_file(field.name, field.step, "vti",
                       [&](std::ostream& file) { write_vti(file, field.piece); });
-    const GridSlabs slabs(field.piece, ranks);
+    const GridSlabs slabs = cut_into_slabs(field.piece, ranks);
     add_pieces(
-        field.name, field.step, "vti", slabs.writers, [&](std::ostream& file) { slabs.write_own(file); },
+        field.name, field.step, "vti", slabs.writers,
+        [&](std::ostream& file) { write_vti(file, slabs.own, slabs.own_layers); },
         [&](const auto& files) { return format_pvti(field.piece, slabs.layers, files); });
   }
 
@@ -208,9 +248,9 @@ void ResultWriter::serialize(Archive& archive) {
     if (!series.entries.empty()) names.push_back(name);
   archive.members("files")("names", writer.names)("series", names);
   for (const std::string& name : names) {
-    archive.members("files." + name)("entries", state_->series[name].entries)("parts",
-                                                                              state_->series[name].parts);
-    if (archive.is_reading) state_->series[name].is_collected = false;
+    State::Series& series = state_->series[name];
+    archive.members("files." + name)("entries", series.entries)("parts", series.parts);
+    if (archive.is_reading) series.is_collected = false;
   }
   if (archive.is_reading) {
     state_->warnings = writer.earlier.set_aside_all_but(writer.names);

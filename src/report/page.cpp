@@ -7,7 +7,6 @@
 #include "fieldline/base/host.hpp"
 #include "report/draw/draw.hpp"
 #include "report/report.hpp"
-#include "report/result_tables.hpp"
 
 namespace fieldline {
 namespace {

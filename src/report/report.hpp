@@ -110,5 +110,9 @@ class ResultWriter {
 
 /// A tree of results as lines for a terminal, with long lists cut short.
 [[nodiscard]] std::string format_results(const Json& results);
+/// The same as HTML tables, with labels and units.
+[[nodiscard]] std::string format_tree_tables(const Json& tree);
+/// Those of the result's `answers`, without lists that are too long to read.
+[[nodiscard]] std::string format_answer_tables(const Result& result);
 
 }  // namespace fieldline

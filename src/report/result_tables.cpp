@@ -1,10 +1,11 @@
-#include "report/result_tables.hpp"
+// Trees of results as HTML tables, with labels and units.
 
 #include <fmt/core.h>
 
 #include <map>
 
 #include "base/units/units.hpp"
+#include "report/report.hpp"
 
 namespace fieldline {
 namespace {

@@ -19,8 +19,8 @@ Axis Axis::linear(std::string_view quantity, double low, double high, double cou
                   double size) {
   const QuantityName name(quantity);
   // What is constant but for rounding must not fill the axis.
-  const double least_share = name.has_free_zero() ? 1e-10 : 1e-6;
-  if (const double level = std::max(-low, high); high - low <= least_share * level || level < 1e-200) {
+  const double least_fraction = name.has_free_zero() ? 1e-10 : 1e-6;
+  if (const double level = std::max(-low, high); high - low <= least_fraction * level || level < 1e-200) {
     high += level < 1e-200 ? 1 : 0.05 * level;
     low -= 0.05 * level;
   }

@@ -8,27 +8,18 @@ namespace fieldline::draw {
 namespace {
 
 /// At even steps of viridis (van der Walt and Smith), and of Moreland's map from cool to warm.
-using Anchors = std::array<Color, 9>;
-constexpr Anchors sequential{{{68, 1, 84},
-                              {71, 45, 123},
-                              {59, 82, 139},
-                              {44, 114, 142},
-                              {33, 145, 140},
-                              {40, 174, 128},
-                              {94, 201, 98},
-                              {173, 220, 48},
-                              {253, 231, 37}}};
-constexpr Anchors diverging{{{59, 76, 192},
-                             {98, 130, 234},
-                             {141, 176, 254},
-                             {184, 208, 249},
-                             {221, 221, 221},
-                             {245, 196, 173},
-                             {244, 154, 123},
-                             {222, 96, 77},
-                             {180, 4, 38}}};
+using Anchors = std::array<std::uint32_t, 9>;
+constexpr Anchors sequential{0x440154, 0x472d7b, 0x3b528b, 0x2c728e, 0x21918c,
+                             0x28ae80, 0x5ec962, 0xaddc30, 0xfde725};
+constexpr Anchors diverging{0x3b4cc0, 0x6282ea, 0x8db0fe, 0xb8d0f9, 0xdddddd,
+                            0xf5c4ad, 0xf49a7b, 0xde604d, 0xb40426};
 
-constexpr double outlying_share = 0.005, least_decibels = 3, most_decibels = 50;
+Color color_of(std::uint32_t rgb) {
+  return {static_cast<std::uint8_t>(rgb >> 16), static_cast<std::uint8_t>(rgb >> 8),
+          static_cast<std::uint8_t>(rgb)};
+}
+
+constexpr double outlying_fraction = 0.005, least_decibels = 3, most_decibels = 50;
 
 }  // namespace
 
@@ -50,7 +41,7 @@ ColorScale::ColorScale(std::string_view quantity, std::span<const double> values
       std::ranges::nth_element(some, place);
       return *place;
     };
-    const double usual_low = ranked(outlying_share), usual_high = ranked(1 - outlying_share),
+    const double usual_low = ranked(outlying_fraction), usual_high = ranked(1 - outlying_fraction),
                  span = usual_high - usual_low;
     if (span > 1e-3 * (high - low) && usual_low - low > span / 2) low = usual_low;
     if (span > 1e-3 * (high - low) && high - usual_high > span / 2) high = usual_high;
@@ -63,7 +54,8 @@ ColorScale::ColorScale(std::string_view quantity, std::span<const double> values
     low -= lack / 2;
     high += lack / 2;
   } else if (has_both_signs) {
-    low = -(high = std::max(-low, high));
+    high = std::max(-low, high);
+    low = -high;
   } else if (!QuantityName(quantity).has_free_zero()) {
     low = std::min(low, 0.0);
     high = std::max(high, 0.0);
@@ -74,7 +66,7 @@ ColorScale::ColorScale(std::string_view quantity, std::span<const double> values
   for (int n = 0; n < count_of(colors_); ++n) {
     const double place = n * (count_of(anchors) - 1.0) / (count_of(colors_) - 1);
     const int below = std::min(static_cast<int>(place), count_of(anchors) - 2);
-    colors_[n] = mix(anchors[below], anchors[below + 1], place - below);
+    colors_[n] = mix(color_of(anchors[below]), color_of(anchors[below + 1]), place - below);
   }
 }
 

@@ -61,9 +61,8 @@ class Sheet {
     const double start = dot(view_.origin, direction);
     Axis axis = Axis::linear("distance_m", lower[index] - start, upper[index] - start, count, false,
                              std::max(upper.x - lower.x, upper.y - lower.y));
-    axis.label = "Along " + format_point({std::round(100 * direction.x) / 100 + 0.0,
-                                          std::round(100 * direction.y) / 100 + 0.0,
-                                          std::round(100 * direction.z) / 100 + 0.0});
+    const auto rounded = [&](int k) { return std::round(100 * direction[k]) / 100 + 0.0; };
+    axis.label = "Along " + format_point({rounded(0), rounded(1), rounded(2)});
     for (int k = 0; k < 3; ++k)
       if (direction[k] > 1 - 1e-9) axis.label = {"xyz"[k]};
     return axis;
