@@ -45,6 +45,12 @@ std::vector<bem::Vector> trial_vectors(const bem::Space& space, int count) {
   return vectors;
 }
 
+std::shared_ptr<const SurfaceMesh> sphere_for(const Bench& bench, int on_gpu, int on_cpu) {
+  const int given = bench.sizes.triangles;
+  const int triangles = given > 0 ? given : bench.device.info().is_gpu ? on_gpu : on_cpu;
+  return std::make_shared<const SurfaceMesh>(octahedral_sphere(std::ilogb(triangles / 8) / 2));
+}
+
 Precision finest_precision(const Device& device) {
   return device.info().has_double ? Precision::float64 : Precision::float32;
 }
@@ -66,8 +72,10 @@ Json measure_errors(const bem::DenseMatrix& matrix, const Assembly& benchmark, c
           {"smooth_error", relative_distance(matrix.apply(vectors[0]), references[0])}};
 }
 
-Json measure_dense(const Device& device, const Assembly& benchmark,
-                   const std::shared_ptr<const SurfaceMesh>& mesh, Precision precision, int repeats) {
+Json measure_dense(const Bench& bench, const Assembly& benchmark) {
+  const Device& device = bench.device;
+  const int repeats = bench.sizes.repeats;
+  const auto mesh = sphere_for(bench, 32768, 8192);
   const Stopwatch watch;
   const bem::Space space(mesh, benchmark.basis);
   const double space_seconds = watch.seconds();
@@ -75,7 +83,7 @@ Json measure_dense(const Device& device, const Assembly& benchmark,
   bem::AssemblyReport report;
   const double seconds = median_seconds(
       device, repeats,
-      [&] { matrix = assemble(device, benchmark.op, space, space, {.precision = precision}, &report); },
+      [&] { matrix = assemble(device, benchmark.op, space, space, {.precision = bench.precision}, &report); },
       [&] {
         matrix.reset();
         report = {};
@@ -99,14 +107,18 @@ Json measure_dense(const Device& device, const Assembly& benchmark,
 
 /// The errors are those of a few hundred rows of the product, against dense rows at a hundredth of the
 /// tolerance.
-Json measure_compressed(const Device& device, const bem::Operator& op,
-                        const std::shared_ptr<const SurfaceMesh>& mesh, Precision precision, int repeats) {
+Json measure_compressed(const Bench& bench, const bem::Operator& op) {
+  const Device& device = bench.device;
+  const int repeats = bench.sizes.repeats;
+  const auto mesh = sphere_for(bench, 524288, 32768);
   const bem::Space space(mesh, bem::Basis::constant);
   std::optional<bem::CompressedMatrix> matrix;
   bem::AssemblyReport report;
   const double seconds = median_seconds(
       device, repeats,
-      [&] { matrix = assemble_compressed(device, op, space, space, {.precision = precision}, &report); },
+      [&] {
+        matrix = assemble_compressed(device, op, space, space, {.precision = bench.precision}, &report);
+      },
       [&] {
         matrix.reset();
         report = {};
@@ -140,12 +152,6 @@ Json measure_compressed(const Device& device, const bem::Operator& op,
           {"smooth_error", error(0)}};
 }
 
-std::shared_ptr<const SurfaceMesh> sphere_for(const Bench& bench, int on_gpu, int on_cpu) {
-  const int given = bench.sizes.triangles;
-  const int triangles = given > 0 ? given : bench.device.info().is_gpu ? on_gpu : on_cpu;
-  return std::make_shared<const SurfaceMesh>(octahedral_sphere(std::ilogb(triangles / 8) / 2));
-}
-
 }  // namespace
 
 BenchmarkFamily bem_benchmarks() {
@@ -159,18 +165,12 @@ BenchmarkFamily bem_benchmarks() {
                           {"product GB/s", "product_bytes_per_second", 1e-9, "{:14.1f}"}},
                          {}};
   for (const Assembly& assembly : assemblies())
-    family.benchmarks.push_back({assembly.name, [=](const Bench& bench) {
-                                   return measure_dense(bench.device, assembly,
-                                                        sphere_for(bench, 32768, 8192), bench.precision,
-                                                        bench.sizes.repeats);
-                                 }});
+    family.benchmarks.push_back(
+        {assembly.name, [=](const Bench& bench) { return measure_dense(bench, assembly); }});
   for (const auto& [name, equation] : {std::pair{"bem-compressed-laplace", bem::Equation::laplace()},
                                        {"bem-compressed-helmholtz", bem::Equation::helmholtz(20)}})
-    family.benchmarks.push_back({name, [op = single_layer(equation)](const Bench& bench) {
-                                   return measure_compressed(bench.device, op,
-                                                             sphere_for(bench, 524288, 32768),
-                                                             bench.precision, bench.sizes.repeats);
-                                 }});
+    family.benchmarks.push_back(
+        {name, [op = single_layer(equation)](const Bench& bench) { return measure_compressed(bench, op); }});
   return family;
 }
 

@@ -120,11 +120,6 @@ int dispatch(int argc, char** argv) {
   return leave_ranks(status);
 }
 
-int fail(const char* message, Status status) {
-  fail_ranks(message, status);
-  return status;
-}
-
 }  // namespace
 }  // namespace fieldline::cli
 
@@ -140,10 +135,10 @@ int main(int argc, char** argv) {
     if (cli::is_first_launched()) std::fprintf(stderr, "%s\n", stop.what());
     return cli::leave_ranks(128 + stop.signal);
   } catch (const InputError& error) {
-    return cli::fail(error.what(), cli::bad_input);
+    return cli::fail_ranks(error.what(), cli::bad_input);
   } catch (const std::bad_alloc&) {
-    return cli::fail("the host ran out of memory", cli::run_failed);
+    return cli::fail_ranks("the host ran out of memory", cli::run_failed);
   } catch (const std::exception& error) {
-    return cli::fail(error.what(), cli::run_failed);
+    return cli::fail_ranks(error.what(), cli::run_failed);
   }
 }

@@ -45,10 +45,8 @@ class MpiMailbox final : public Mailbox {
     // A container may have little shared memory.
     struct statvfs disk {};
     const char* const choice = std::getenv("FIELDLINE_SHARED_HALOS");
-    int shares = statvfs("/dev/shm", &disk) == 0 && disk.f_bavail * disk.f_frsize / 2 > sums[1] &&
-                         (choice == nullptr || *choice != '0')
-                     ? 1
-                     : 0;
+    const bool fits = statvfs("/dev/shm", &disk) == 0 && disk.f_bavail * disk.f_frsize / 2 > sums[1];
+    int shares = fits && (choice == nullptr || *choice != '0') ? 1 : 0;
     MPI_Allreduce(MPI_IN_PLACE, &shares, 1, MPI_INT, MPI_MIN, host_);
     if (shares == 0) {
       private_.resize(2 * half_bytes_);
@@ -108,12 +106,10 @@ class MpiMailbox final : public Mailbox {
     wait_for(arrivals_);
     std::atomic_thread_fence(std::memory_order_acquire);
     std::vector<std::span<const std::byte>> messages(expected_);
-    std::transform(letters_.begin(), letters_.begin() + std::ssize(messages), messages.begin(),
-                   [&](const Letter& letter) {
-                     return std::span(boxes_.contains(letter.rank) ? boxes_[letter.rank] + letter.place
-                                                                   : letter.bytes.data(),
-                                      letter.size);
-                   });
+    for (std::size_t n = 0; n < expected_; ++n) {
+      const auto& [rank, size, place, bytes] = letters_[n];
+      messages[n] = {boxes_.contains(rank) ? boxes_[rank] + place : bytes.data(), size};
+    }
     return messages;
   }
 

@@ -20,8 +20,8 @@ namespace fieldline::cli {
 /// Waits for a rank that has the same error to print it, which ends this process. Returns where none does.
 void let_another_tell();
 
-/// Prints the error, unless another rank has met one first, and ends all ranks with the status. Returns only
-/// where this process is alone.
-void fail_ranks(const char* message, int status);
+/// Prints the error, unless another rank has met one first, and ends all ranks with the status. Returns it
+/// only where this process is alone.
+[[nodiscard]] int fail_ranks(const char* message, int status);
 
 }  // namespace fieldline::cli
