@@ -8,6 +8,8 @@
 #include <optional>
 #include <string>
 
+#include "device/backend.hpp"
+#include "device/cuda/nvrtc.hpp"
 #include "fieldline/base/error.hpp"
 #include "fieldline/base/files.hpp"
 #include "fieldline/device/device.hpp"
@@ -41,6 +43,14 @@ class EveryDevice : public testing::TestWithParam<std::string> {
 /// The statement throws `Type` with a message that holds `words`.
 #define EXPECT_ERROR(statement, Type, words) \
   EXPECT_THAT([&] { (void)(statement); }, testing::ThrowsMessage<Type>(testing::HasSubstr(words)))
+
+/// The machine code of a program for a compute capability such as 90, which `cuobjdump` can show. It needs
+/// NVRTC but no GPU. Throws InputError without NVRTC, and DeviceError on a build error.
+inline std::string compile_for_cuda(const Program& program, const Specialization& specialization,
+                                    int capability) {
+  constexpr int any_driver = 99000;
+  return detail::CudaCompiler(capability, any_driver).compile(detail::full_source(program, specialization));
+}
 
 /// $FIELDLINE_TEST_DATA lets the tests run on another machine than the one that built them.
 inline std::filesystem::path data_file(const std::string& name) {

@@ -13,7 +13,7 @@ bool is_native(const Device& device) { return device.info().backend == "cpu"; }
 std::size_t aligned(std::size_t bytes) { return pieces<std::size_t>(bytes, 64) * 64; }
 
 /// Calls `move(element of the array, bytes of the message before it, bytes)` for each run.
-template <std::size_t element_bytes, class Move>
+template <int element_bytes, class Move>
 void for_each_run(const Halo::Places& places, std::byte* array, Move move) {
   std::size_t done = 0;
   for (const auto [first, count] : places.runs) {

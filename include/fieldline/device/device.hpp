@@ -141,8 +141,4 @@ class LaunchPoll {
   std::function<void()> outer_;
 };
 
-/// The machine code of a program for a compute capability such as 90, which `cuobjdump` can show. It needs
-/// NVRTC but no GPU. Throws InputError without NVRTC, and DeviceError on a build error.
-std::string compile_for_cuda(const Program& program, const Specialization& specialization, int capability);
-
 }  // namespace fieldline

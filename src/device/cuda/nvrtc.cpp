@@ -12,8 +12,7 @@
 #include "device/backend.hpp"
 #include "device/shared_library.hpp"
 
-namespace fieldline {
-namespace detail {
+namespace fieldline::detail {
 
 struct Nvrtc {
   explicit Nvrtc(const char* name) : library({name}, "not installed") {}
@@ -167,11 +166,4 @@ std::string CudaCompiler::compile(const std::string& source) const {
                                  : fetch(api, program, api.ptx_size, api.ptx);
 }
 
-}  // namespace detail
-
-std::string compile_for_cuda(const Program& program, const Specialization& specialization, int capability) {
-  constexpr int any_driver = 99000;
-  return detail::CudaCompiler(capability, any_driver).compile(detail::full_source(program, specialization));
-}
-
-}  // namespace fieldline
+}  // namespace fieldline::detail
