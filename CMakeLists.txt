@@ -13,6 +13,9 @@ set(CMAKE_POSITION_INDEPENDENT_CODE ON)
 set(CMAKE_CXX_FLAGS_RELEASE "-O2 -DNDEBUG")
 add_compile_options(-Wall -Wextra -Wshadow -fno-math-errno -fno-semantic-interposition)
 
+# By default GCC spends a tenth of its time on collecting garbage, to save a fifth of its memory.
+add_compile_options($<$<CXX_COMPILER_ID:GNU>:--param=ggc-min-heapsize=1000000>)
+
 if(SKBUILD)
   message(NOTICE "This build takes about 20 minutes of one core. On Debian and Ubuntu, `make packages` installs what it needs.")
 endif()

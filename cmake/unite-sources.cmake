@@ -1,6 +1,6 @@
 # fieldline_unite_sources(TARGET FILE...)
 #
-# Compiles the files of each layer, such as src/bem, twelve at a time, as most of a file's time goes to templates that
+# Compiles the files of each layer, such as src/bem, twenty at a time, as most of a file's time goes to templates that
 # its neighbours use too. Files that define the same name at the top level are kept apart; after such a name is added,
 # configure again. Files that hold kernels or open a namespace stay alone.
 function(fieldline_unite_sources target)
@@ -22,7 +22,7 @@ function(fieldline_unite_sources target)
       set(new_names ${names})
       list(REMOVE_ITEM new_names ${names_in_${group}} "")
       list(LENGTH files_in_${group} size)
-      if(size LESS 12 AND "${new_names}" STREQUAL "${names}")
+      if(size LESS 20 AND "${new_names}" STREQUAL "${names}")
         break()
       endif()
     endforeach()

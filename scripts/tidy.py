@@ -18,7 +18,7 @@ from pathlib import Path
 ROOT = Path(__file__).resolve().parent.parent
 BUILD = ROOT / "build"
 # What only GCC knows, and the precompiled header.
-NOT_FOR_CLANG = r" -(fno-tree-ter|f(no-)?sched\S+|Wno-maybe-uninitialized|Wno-subobject-linkage|include \S+)"
+NOT_FOR_CLANG = r" -(fno-tree-ter|f(no-)?sched\S+|Wno-maybe-uninitialized|Wno-subobject-linkage|-param\S+|include \S+)"
 # The name of a type, a function or a variable that is defined outside any other.
 TOP_LEVEL_NAME = r"^(?:struct|class|enum class|enum|using) (\w+)|^[a-zA-Z][^\n({=;\[]* (\w+)(?: =|[({])|^#define (\w+)"
 SHADOWING_IN_OTHER_SOURCE = re.compile(

@@ -58,8 +58,7 @@ void collect_unused(Document& document, const toml::node& node, const std::strin
     for (std::size_t i = 0; i < list->size(); ++i)
       collect_unused(document, (*list)[i], child_path(path, std::to_string(i)), warnings);
   } else {
-    warnings.push_back(
-        fmt::format("{} has no effect beside the other keys of its table.", document.place(path)));
+    warnings.add("{} has no effect beside the other keys of its table.", document.place(path));
   }
 }
 
@@ -153,9 +152,8 @@ Warnings Case::unused_keys() const {
   collect_unused(*document_, document_->root, "", warnings);
   for (const auto& [name, value] : document_->parameters)
     if (!document_->mentioned.contains(name))
-      warnings.push_back(
-          fmt::format("{} has no effect, as no expression uses it. Write it in quotes, as in \"2 * {}\".",
-                      document_->place(child_path(ParameterSets::key.name, name)), name));
+      warnings.add("{} has no effect, as no expression uses it. Write it in quotes, as in \"2 * {}\".",
+                   document_->place(child_path(ParameterSets::key.name, name)), name);
   return warnings;
 }
 

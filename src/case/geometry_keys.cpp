@@ -1,7 +1,6 @@
 #include "case/geometry_keys.hpp"
 
 #include "case/placement_keys.hpp"
-#include "fieldline/base/lists.hpp"
 #include "fieldline/io/surface_file.hpp"
 #include "geometry/edges.hpp"
 #include "geometry/refine.hpp"
@@ -246,10 +245,10 @@ void SurfaceInput::add_group(SurfaceMesh& mesh, const Region& region, Warnings& 
         &region_key,
         "no triangle has its centroid in the region; check its place in metres, or lower mesh.size");
   if (const double ratio = area(mesh, members) / true_area; std::abs(ratio - 1) > 0.02)
-    warnings.push_back(
-        fmt::format("The whole triangles of the group '{}' cover {:.0f} % of the area inside its region. "
-                    "Lower mesh.size to follow its outline.",
-                    region.name, 100 * ratio));
+    warnings.add(
+        "The whole triangles of the group '{}' cover {:.0f} % of the area inside its region. "
+        "Lower mesh.size to follow its outline.",
+        region.name, 100 * ratio);
   mesh.groups.push_back({region.name, {}, std::move(members)});
 }
 

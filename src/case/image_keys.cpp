@@ -124,18 +124,17 @@ void diagnose_pores(const Section& image, const ImageRequest& request, const Seg
     image.fail(&pore_key, "no voxel has the value of a pore. {} holds {}; name those of the pores", name,
                describe_values(found.values));
   if (!image.range(pore_key) && is_grey)
-    warnings.emplace_back(fmt::format("The image holds {}, but only those listed in image.pore are pores. If "
-                                      "it is not segmented, give a range {{ from, to }}.",
-                                      describe_values(found.values)),
-                          Severity::grave);
+    warnings.add(Severity::grave,
+                 "The image holds {}, but only those listed in image.pore are pores. If "
+                 "it is not segmented, give a range {{ from, to }}.",
+                 describe_values(found.values));
   if (!found.shown_as) return;
   std::vector<std::string> roles;
   for (const double value : is_grey ? std::vector{found.values.front(), found.values.back()} : found.values)
     roles.push_back(fmt::format("{:g}, shown as {}, is {}", value, found.shown_as(value),
                                 request.is_open(value) ? "pore" : "solid"));
-  warnings.push_back(
-      fmt::format("A viewer shows {} in other shades than it stores, and image.pore picks stored values: {}.",
-                  name, join(roles, "; ")));
+  warnings.add("A viewer shows {} in other shades than it stores, and image.pore picks stored values: {}.",
+               name, join(roles, "; "));
 }
 
 /// From the case or from the header, with the ratios in the header.
@@ -152,9 +151,9 @@ Vec3 read_voxel_edges(const Section& image, const SegmentedImage& found, Warning
   if (found.voxel.is_in_metres && !image.has(voxel_key)) {
     image.suggest(voxel_key, parse_number(fmt::format("{:.7g}", edges.x)).value_or(0));
     if (lacks_depth)
-      warnings.push_back(fmt::format(
+      warnings.add(
           "{} gives pixels of {}, but no distance between its slices, which is taken to be the same.", name,
-          format_quantity(edges.x, "m")));
+          format_quantity(edges.x, "m"));
   }
   const double given = image[voxel_key];
   if (found.voxel.is_in_metres && std::abs(given / edges.x - 1) > 0.01)
@@ -200,9 +199,8 @@ void make_cubic(const Section& image, Vec3 edges, Voxels& voxels, Warnings& warn
         for (int x = 0; x < size[0]; ++x)
           cubes.open[cell++] = voxels.open[voxels.grid.index_of({x / parts[0], y / parts[1], z / parts[2]})];
     voxels = std::move(cubes);
-    warnings.emplace_back(
-        fmt::format("As {}, each is split into {} cubes.", sizes, parts[0] * parts[1] * parts[2]),
-        Severity::note);
+    warnings.add(Severity::note, "As {}, each is split into {} cubes.", sizes,
+                 parts[0] * parts[1] * parts[2]);
   }
   voxels.grid.spacing = edge;
 }
@@ -219,14 +217,13 @@ Voxels read_pores(const Section& root, Warnings& warnings) {
   const std::filesystem::path path = image[file_key];
   const ImageRequest request = read_request(image);
   SegmentedImage found = image.within(&file_key, [&] { return read_image(path, request); });
-  for (const Warning& note : found.notes) warnings.push_back(note);
+  warnings.append(found.notes);
   diagnose_pores(image, request, found, warnings);
   make_cubic(image, read_voxel_edges(image, found, warnings), found.voxels, warnings);
   const double voxel = found.voxels.grid.spacing;
   if (voxel >= 0.5)
-    warnings.emplace_back(
-        fmt::format("A voxel is {:g} m wide. If micrometres were meant, write {:g}e-6.", voxel, voxel),
-        Severity::grave);
+    warnings.add(Severity::grave, "A voxel is {:g} m wide. If micrometres were meant, write {:g}e-6.", voxel,
+                 voxel);
   image.describe_content(
       file_key, fmt::format("{} voxels with the checksum {:08x}", fmt::join(found.voxels.grid.size, " x "),
                             checksum_of(std::as_bytes(std::span(found.voxels.open)))));

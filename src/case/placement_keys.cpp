@@ -34,11 +34,10 @@ void FileUnit::refuse_for_shape(const Section& section) {
 
 void FileUnit::diagnose(double diagonal, Warnings& warnings) const {
   if (!is_given && diagonal > 20)
-    warnings.emplace_back(
-        fmt::format("The mesh is taken to be in metres, and is then {:.3g} m across. Give its `unit` to "
-                    "correct or confirm that.",
-                    diagonal),
-        Severity::grave);
+    warnings.add(Severity::grave,
+                 "The mesh is taken to be in metres, and is then {:.3g} m across. Give its `unit` to "
+                 "correct or confirm that.",
+                 diagonal);
 }
 
 Placement read_placement(const Section& section) {

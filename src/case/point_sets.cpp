@@ -2,7 +2,6 @@
 
 #include "case/geometry_keys.hpp"
 #include "case/tables/points_table.hpp"
-#include "fieldline/base/lists.hpp"
 
 namespace fieldline {
 namespace {

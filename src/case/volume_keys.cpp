@@ -109,10 +109,10 @@ void add_group(VolumeMesh& mesh, const Section& section, std::span<const Geometr
                  "the region holds no element and no face; check its place in metres. A sheet needs faces of "
                  "the mesh on it");
   if (misplaced > 0.02 * taken)
-    warnings.push_back(
-        fmt::format("The region of the group '{}' cuts through elements, so its surface is jagged. Mesh it "
-                    "as a volume of its own in Gmsh, or lower mesh.size.",
-                    name));
+    warnings.add(
+        "The region of the group '{}' cuts through elements, so its surface is jagged. Mesh it "
+        "as a volume of its own in Gmsh, or lower mesh.size.",
+        name);
   if (!volume.members.empty()) mesh.volumes.push_back(std::move(volume));
   mesh.surfaces.push_back(std::move(surface));
 }

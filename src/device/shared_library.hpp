@@ -3,7 +3,6 @@
 #include <dlfcn.h>
 
 #include <initializer_list>
-#include <string>
 
 #include "fieldline/base/error.hpp"
 

@@ -4,7 +4,6 @@
 #include <optional>
 
 #include "fieldline/base/error.hpp"
-#include "fieldline/base/lists.hpp"
 #include "geometry/edges.hpp"
 
 namespace fieldline {

@@ -173,14 +173,10 @@ Warnings repair(SurfaceMesh& mesh, std::optional<double> tolerance) {
 
   Warnings warnings;
   if (degenerate > 0)
-    warnings.emplace_back(fmt::format("Dropped {} without area.", counted(degenerate, "degenerate triangle")),
-                          Severity::note);
-  if (repeated > 0)
-    warnings.emplace_back(fmt::format("Dropped {}.", counted(repeated, "repeated triangle")), Severity::note);
+    warnings.add(Severity::note, "Dropped {} without area.", counted(degenerate, "degenerate triangle"));
+  if (repeated > 0) warnings.add(Severity::note, "Dropped {}.", counted(repeated, "repeated triangle"));
   if (split > 0)
-    warnings.emplace_back(
-        fmt::format("Split {} at vertices that hung on an edge.", counted(split, "triangle")),
-        Severity::note);
+    warnings.add(Severity::note, "Split {} at vertices that hung on an edge.", counted(split, "triangle"));
   return warnings;
 }
 

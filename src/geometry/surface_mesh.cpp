@@ -1,7 +1,6 @@
 #include "fieldline/geometry/surface_mesh.hpp"
 
 #include <algorithm>
-#include <numeric>
 
 #include "geometry/group_search.hpp"
 

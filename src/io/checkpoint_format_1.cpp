@@ -1,7 +1,5 @@
 #include <fnmatch.h>
 
-#include <map>
-
 #include "fieldline/base/error.hpp"
 #include "io/checkpoint_file.hpp"
 

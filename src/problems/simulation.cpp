@@ -45,11 +45,10 @@ Simulation::Simulation(const Case& input, const Device& device) : input_(input),
   is_sweep_ = !parameters.swept.empty();
   job_ = is_sweep_ ? prepare_parameter_study(input, parameters, problem, device, warnings_)
                    : problem.prepare(root, device, warnings_);
-  if (!is_sweep_) std::ranges::move(input.unused_keys(), std::back_inserter(warnings_));
+  if (!is_sweep_) warnings_.append(input.unused_keys());
   if (!device.ranks().is_alone() && ResumableJob::of(*job_) == nullptr)
-    warnings_.emplace_back(
-        fmt::format("Ranks cannot share this problem, so one of the {} solves it.", device.ranks().size()),
-        Severity::note);
+    warnings_.add(Severity::note, "Ranks cannot share this problem, so one of the {} solves it.",
+                  device.ranks().size());
   sort_by_severity(warnings_);
 }
 
@@ -58,7 +57,7 @@ Simulation Simulation::on_best_device(const Case& input, std::string_view choice
   const Warnings passed_over = Device::open_suitable(
       choice, ranks, [&](const Device& device) { found.emplace(input.copy(), device); });
   Simulation simulation = std::move(found).value();
-  simulation.warnings_.insert(simulation.warnings_.end(), passed_over.begin(), passed_over.end());
+  simulation.warnings_.append(passed_over);
   return simulation;
 }
 

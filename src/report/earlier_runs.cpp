@@ -46,12 +46,10 @@ void warn_of_size(const fs::path& folder, Warnings& warnings) {
       for (const fs::directory_entry& file : fs::directory_iterator(run, ignored))
         if (file.is_regular_file(ignored)) bytes += static_cast<double>(file.file_size(ignored));
   if (bytes > much_to_keep)
-    warnings.emplace_back(
-        fmt::format(
-            "Earlier runs take {} in {} and the folders beside it. Delete those that you do not need; "
-            "with --overwrite a run replaces the one before it.",
-            format_bytes(bytes), (folder / "previous").string()),
-        Severity::note);
+    warnings.add(Severity::note,
+                 "Earlier runs take {} in {} and the folders beside it. Delete those that you do not need; "
+                 "with --overwrite a run replaces the one before it.",
+                 format_bytes(bytes), (folder / "previous").string());
 }
 
 }  // namespace
@@ -160,22 +158,21 @@ void EarlierRuns::set_aside_finished(const std::set<std::string>* lasting, Warni
     const Path to = is_latest ? folder_ / "previous" : new_folder("previous", 2);
     move_run(files, finished_list, to, lasting, deletes);
     if (overwrites_ && !deletes)
-      warnings.emplace_back(fmt::format("The run before this one has no checksums to show which files you "
-                                        "have edited, so it is kept in {}.",
-                                        to.string()),
-                            Severity::note);
+      warnings.add(Severity::note,
+                   "The run before this one has no checksums to show which files you "
+                   "have edited, so it is kept in {}.",
+                   to.string());
     else if (!is_latest && !deletes)
-      warnings.emplace_back(fmt::format("{} holds files of yours or of this case, so the run before this one "
-                                        "is now in {}.",
-                                        (folder_ / "previous").string(), to.string()),
-                            Severity::note);
+      warnings.add(Severity::note,
+                   "{} holds files of yours or of this case, so the run before this one "
+                   "is now in {}.",
+                   (folder_ / "previous").string(), to.string());
   }
   if (!is_taken(folder_ / summary_name)) return;
   const std::string name = free_name(folder_, "summary-kept", "json");
   move(folder_ / summary_name, folder_ / name);
-  warnings.emplace_back(fmt::format("{} is not from a finished run in this folder, and is now called {}.",
-                                    (folder_ / summary_name).string(), name),
-                        Severity::note);
+  warnings.add(Severity::note, "{} is not from a finished run in this folder, and is now called {}.",
+               (folder_ / summary_name).string(), name);
 }
 
 void EarlierRuns::set_aside_unfinished(Warnings& warnings) {
@@ -186,12 +183,11 @@ void EarlierRuns::set_aside_unfinished(Warnings& warnings) {
   const bool deletes = overwrites_ && !lacks_stamps(files);
   move_run(files, unfinished_list, to, nullptr, deletes);
   if (!deletes)
-    warnings.emplace_back(
-        fmt::format(
-            "This run starts afresh. The unfinished one before it is now in {}{}. Delete that folder if "
-            "you do not need it.",
-            to.string(), can_resume ? fmt::format(", and --out {} --resume carries it on", to.string()) : ""),
-        Severity::note);
+    warnings.add(Severity::note,
+                 "This run starts afresh. The unfinished one before it is now in {}{}. Delete that folder if "
+                 "you do not need it.",
+                 to.string(),
+                 can_resume ? fmt::format(", and --out {} --resume carries it on", to.string()) : "");
 }
 
 template <class Work>

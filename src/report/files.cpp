@@ -167,10 +167,8 @@ struct ResultWriter::State {
     const auto is_missing = [&](const std::string& name) { return !fs::exists(writer.folder / name); };
     const auto first = std::ranges::find_if(writer.names, is_missing);
     if (first == writer.names.end()) return;
-    warnings.emplace_back(
-        fmt::format("The folder lacks {} from before the checkpoint, such as {}.",
-                    counted(std::ranges::count_if(writer.names, is_missing), "file"), *first),
-        Severity::note);
+    warnings.add(Severity::note, "The folder lacks {} from before the checkpoint, such as {}.",
+                 counted(std::ranges::count_if(writer.names, is_missing), "file"), *first);
     std::erase_if(writer.names, is_missing);
     for (auto& [name, own] : series)
       if (std::erase_if(own.entries, [&](const SeriesEntry& entry) { return is_missing(entry.file); }) > 0)
@@ -188,7 +186,7 @@ struct ResultWriter::State {
       writer.revise("report", "html", report.page);
       if (!report.picture.empty()) writer.revise("report", "png", report.picture);
     } catch (const std::exception& error) {  // the numbers are worth more than their pictures
-      warnings.emplace_back(fmt::format("The report could not be made: {}.", error.what()), Severity::note);
+      warnings.add(Severity::note, "The report could not be made: {}.", error.what());
     }
   }
 

@@ -3,7 +3,6 @@
 // When a run saves its state, and how it carries on from one.
 
 #include <filesystem>
-#include <map>
 #include <set>
 
 #include "fieldline/base/error.hpp"

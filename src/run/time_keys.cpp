@@ -89,10 +89,10 @@ void require_later_end(const Checkpoints& checkpoints, std::int64_t steps, doubl
 void diagnose_kept_choice(Warnings& warnings, std::string_view name, double kept, double fresh,
                           bool is_poor) {
   if (is_poor)
-    warnings.push_back(
-        fmt::format("The run keeps the {} of its checkpoint, {:.3g} in SI units, but the case up to the "
-                    "new end calls for {:.3g}. Compare with a run that starts afresh.",
-                    name, kept, fresh));
+    warnings.add(
+        "The run keeps the {} of its checkpoint, {:.3g} in SI units, but the case up to the "
+        "new end calls for {:.3g}. Compare with a run that starts afresh.",
+        name, kept, fresh);
 }
 
 }  // namespace fieldline

@@ -3,7 +3,6 @@
 #include <fmt/core.h>
 
 #include "base/packer.hpp"
-#include "fieldline/base/lists.hpp"
 
 namespace fieldline {
 

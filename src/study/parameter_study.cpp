@@ -1,6 +1,5 @@
 #include "study/parameter_study.hpp"
 
-#include "fieldline/base/lists.hpp"
 #include "run/result_packing.hpp"
 #include "run/resumable_job.hpp"
 #include "study/run_comparison.hpp"

@@ -3,7 +3,6 @@
 #include <set>
 
 #include "base/units/units.hpp"
-#include "fieldline/base/lists.hpp"
 
 namespace fieldline {
 namespace {

@@ -97,10 +97,9 @@ class Ledger {
 
   /// The numbers and curves of the runs that are solved.
   [[nodiscard]] Result so_far(Result whole) {
-    whole.warnings.emplace_back(
-        fmt::format("The sweep is unfinished: {} of its {} {} are solved. --resume carries it on.", done(),
-                    holders_.size(), study_.plural),
-        Severity::grave);
+    whole.warnings.add(Severity::grave,
+                       "The sweep is unfinished: {} of its {} {} are solved. --resume carries it on.", done(),
+                       holders_.size(), study_.plural);
     for (int index = 0; index < count_of(holders_); ++index) {
       if (holders_[index] == nobody) continue;
       std::vector<Field> fields = std::exchange(parts_[index].fields, {});

@@ -38,8 +38,7 @@ class SampleLog {
     const auto numbers = varying_numbers(sample.results);
     for (const Warning& warning : sample.warnings)
       if (warnings_.size() < most_sample_warnings && std::ranges::count(known_, warning) == 0)
-        warnings_.push_back(
-            fmt::format("Sample {}: {}", table_.rows.size(), std::string(known_.emplace_back(warning))));
+        warnings_.add("Sample {}: {}", table_.rows.size(), std::string(known_.emplace_back(warning)));
     std::vector<Table::Cell>& row = add_row("");
     for (std::size_t n = first_number_; n < row.size(); ++n) row[n] = numbers.at(n - first_number_).second;
     moments_.add({&numbers.at(0).second, 1});

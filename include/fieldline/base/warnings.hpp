@@ -1,9 +1,10 @@
 #pragma once
 
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <set>
 #include <string>
-#include <string_view>
 #include <vector>
 
 namespace fieldline {
@@ -27,7 +28,19 @@ struct Warning : std::string {
   Severity severity = Severity::caution;
 };
 
-using Warnings = std::vector<Warning>;
+struct Warnings : std::vector<Warning> {
+  using vector::vector;
+
+  template <class... Args>
+  void add(Severity severity, fmt::format_string<Args...> text, Args&&... args) {
+    emplace_back(fmt::format(text, std::forward<Args>(args)...), severity);
+  }
+  template <class... Args>
+  void add(fmt::format_string<Args...> text, Args&&... args) {
+    add(Severity::caution, text, std::forward<Args>(args)...);
+  }
+  void append(const Warnings& more) { insert(end(), more.begin(), more.end()); }
+};
 
 /// Leaves each once, the most serious first.
 inline void sort_by_severity(Warnings& warnings) {

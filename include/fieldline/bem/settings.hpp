@@ -2,8 +2,6 @@
 
 // What the electrostatic and the acoustic solver share.
 
-#include <optional>
-
 #include "fieldline/bem/operator.hpp"
 #include "fieldline/bem/solve.hpp"
 

@@ -71,6 +71,10 @@ struct Result {
   void add_field(Field field);
   /// Adds a warning unless it is already there.
   void warn(const Warning& sentence);
+  template <class First, class... Args>
+  void warn(fmt::format_string<First, Args...> text, First&& first, Args&&... args) {
+    warn(fmt::format(text, std::forward<First>(first), std::forward<Args>(args)...));
+  }
 };
 
 /// The arrays of `all` whose names begin with one of `wanted`.

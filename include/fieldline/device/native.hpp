@@ -110,8 +110,8 @@ inline int take_ticket(int* counter) {
 
 namespace detail {
 
-/// Calls `body` for each group of the grid, on all threads.
-void for_each_group(const Grid& grid, const std::function<void(const WorkItem&)>& body);
+/// Calls `run(body, first item)` for each group of the grid, on all threads.
+void for_each_group(const Grid& grid, void (*run)(const void*, const WorkItem&), const void* body);
 
 /// Whether the function in the `__PRETTY_FUNCTION__` of `signature_with` has that name.
 [[nodiscard]] bool is_named(const char* signature, std::string_view name);
@@ -123,48 +123,51 @@ static const char* signature_with() {
   return __PRETTY_FUNCTION__;
 }
 
-/// A parameter from `make(std::type_identity<T>())` for each number or pointer in it.
-template <class T, class Make>
-static constexpr T assemble(const Make& make) {
-  if constexpr (ParameterStruct<T>)
-    return from_members<T>([&]<class Member>(std::type_identity<Member>) { return assemble<Member>(make); });
-  else
-    return make(std::type_identity<T>());
-}
+/// Makes a parameter of the arguments that travel for it, one for each number or pointer in it. It does not
+/// depend on the kernel, so each struct's code is compiled once.
+struct ArgumentReader {
+  const void* const*& next;
 
-/// Calls `visit` with each argument that travels for these parameters, and returns their number.
-template <class... Parameters, class Visit>
-static constexpr std::size_t describe(const Visit& visit) {
-  std::size_t count = 0;
-  [[maybe_unused]] const auto make = [&]<class T>(std::type_identity<T>) {
-    using Element = std::remove_pointer_t<T>;
-    visit(count++, Parameter{std::is_pointer_v<T>, std::is_floating_point_v<Element>, sizeof(Element)});
-    return T{};
-  };
-  (assemble<Parameters>(make), ...);
-  return count;
-}
+  template <class T>
+  [[gnu::noinline]] T operator()(std::type_identity<T> /*type*/) const {
+    if constexpr (ParameterStruct<T>)
+      return from_members<T>(*this);
+    else
+      return *static_cast<const T*>(*next++);
+  }
+};
 
-template <class... Parameters>
-constexpr auto flat_parameters = [] {
-  std::array<Parameter, describe<Parameters...>([](std::size_t, Parameter) {})> all{};
-  describe<Parameters...>([&](std::size_t index, Parameter parameter) { all[index] = parameter; });
-  return all;
-}();
+/// Lists those arguments.
+struct ArgumentLister {
+  std::vector<Parameter>& all;
+
+  template <class T>
+  [[gnu::noinline]] T operator()(std::type_identity<T> /*type*/) const {
+    if constexpr (ParameterStruct<T>) {
+      return from_members<T>(*this);
+    } else {
+      using Element = std::remove_pointer_t<T>;
+      all.push_back({std::is_pointer_v<T>, std::is_floating_point_v<Element>, sizeof(Element)});
+      return {};
+    }
+  }
+};
 
 /// A way to cover a grid with calls of `body(item)`.
 template <bool is_once_per_group>
 struct GridLoop {
   template <class Kernels, class Body>
   static void run(const Grid& grid, const Body& shared_body) {
-    for_each_group(grid, [&](const WorkItem& first_item) {
-      const Body body = shared_body;  // no store of the kernel can then change its arguments
+    const auto run_group = [](const void* shared, const WorkItem& first_item) {
+      const Body body =
+          *static_cast<const Body*>(shared);  // no store of the kernel can then change its arguments
       Kernels item{first_item};
       const std::array<int, 3> size = is_once_per_group ? std::array{1, 1, 1} : item.group_size;
       for (item.local[2] = 0; item.local[2] < size[2]; ++item.local[2])
         for (item.local[1] = 0; item.local[1] < size[1]; ++item.local[1])
           for (item.local[0] = 0; item.local[0] < size[0]; ++item.local[0]) body(item);
-    });
+    };
+    for_each_group(grid, run_group, &shared_body);
   }
 };
 
@@ -175,16 +178,15 @@ static NativeKernel wrap_native(void (Kernels::* /*function*/)(Parameters...)) {
       Loop::template run<Kernels>(grid, [=](Kernels& item) { (item.*function)(values...); });
     }
   };
-  const auto run = [](const Grid& grid, std::span<const void* const> arguments) {
-    const void* const* next = arguments.data();
-    [[maybe_unused]] const auto read = [&]<class T>(std::type_identity<T>) {
-      return *static_cast<const T*>(*next++);
-    };
-    // Only braces evaluate their arguments in order.
-    const Launch launch{grid, assemble<std::decay_t<Parameters>>(read)...};
-  };
-  constexpr auto parameters = flat_parameters<std::decay_t<Parameters>...>;
-  return {run, {parameters.data(), parameters.data() + parameters.size()}};
+  NativeKernel kernel{
+      +[](const Grid& grid, std::span<const void* const> arguments) {
+        [[maybe_unused]] const void* const* next = arguments.data();
+        // Only braces evaluate their arguments in order.
+        const Launch launch{grid, ArgumentReader{next}(std::type_identity<std::decay_t<Parameters>>())...};
+      },
+      {}};
+  (ArgumentLister{kernel.parameters}(std::type_identity<std::decay_t<Parameters>>()), ...);
+  return kernel;
 }
 
 /// A function with its loop over the grid.

@@ -5,7 +5,6 @@
 
 #include <cstddef>
 #include <type_traits>
-#include <utility>
 
 #define FL_IN(Element) KernelArray<const Element>
 #define FL_OUT(Element) KernelArray<Element>

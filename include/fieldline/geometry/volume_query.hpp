@@ -1,7 +1,6 @@
 #pragma once
 
 #include <functional>
-#include <memory>
 
 #include "fieldline/geometry/box_tree.hpp"
 #include "fieldline/geometry/volume_mesh.hpp"

@@ -119,10 +119,10 @@ void AcousticDomain::settle(SurfaceMesh& mesh) {
     largest_shift = std::max(largest_shift, std::abs(height));
   }
   if (largest_shift > 2e-6 * diagonal)  // more than six digits round
-    warnings_.push_back(
-        fmt::format("Vertices within {:.2g} m of the ground were moved into it. If that gap is real, lower "
-                    "ground.tolerance.",
-                    tolerance));
+    warnings_.add(
+        "Vertices within {:.2g} m of the ground were moved into it. If that gap is real, lower "
+        "ground.tolerance.",
+        tolerance);
   for (int t = 0; t < mesh.triangle_count(); ++t) {
     if (area(mesh.corners(t)) < area(given.corners(t)) / 10)
       throw InputError(

@@ -116,8 +116,8 @@ class TermInput {
     Term product{std::vector(vertices_.size(), size())};
     if (const double across = bounding_box(mean_shape.vertices).diagonal();
         entry_.has(deviation_key) && size() > across / 4)
-      warnings.push_back(fmt::format("{} is in metres, and large for a mesh that is {:.3g} m across.",
-                                     entry_.place(&deviation_key), across));
+      warnings.add("{} is in metres, and large for a mesh that is {:.3g} m across.",
+                   entry_.place(&deviation_key), across);
     for (auto& [section, term] : factors_) {
       const std::string type = section[covariance_type_key];
       if (type == "scaling")
@@ -160,10 +160,10 @@ class TermInput {
     const double rounding = 1e-6 * bounding_box(part_.vertices).diagonal();
     if (earlier > 0 && apart <= rounding) return;
     if (std::min(own, earlier) > rounding)
-      warnings.push_back(
-          fmt::format("{} has a mean that moves the mesh by up to {:.3g} m. It is added to that of an "
-                      "earlier covariance, which moves it by {:.3g} m.",
-                      section.place(), own, earlier));
+      warnings.add(
+          "{} has a mean that moves the mesh by up to {:.3g} m. It is added to that of an "
+          "earlier covariance, which moves it by {:.3g} m.",
+          section.place(), own, earlier);
     for (std::size_t n = 0; n < mean.size(); ++n)
       whole_mean[vertices_[n]] = whole_mean[vertices_[n]] + mean[n];
   }
@@ -207,10 +207,10 @@ class TermInput {
                      knots, most_knots);
     }
     if (longest_edge(part) > 2 * correlation.length)
-      warnings.push_back(
-          fmt::format("{} is less than half the longest edge, {:.3g} m, so the mesh cannot follow the bumps. "
-                      "Lower mesh.size, or check mesh.unit.",
-                      section.place(&length_key), longest_edge(part)));
+      warnings.add(
+          "{} is less than half the longest edge, {:.3g} m, so the mesh cannot follow the bumps. "
+          "Lower mesh.size, or check mesh.unit.",
+          section.place(&length_key), longest_edge(part));
     return correlation;
   }
 
@@ -323,20 +323,19 @@ ShapeModel ShapeInput::build(const Device& device, Result& result, const Progres
       : points > 0 && points < count_of(model.mean)     ? "Raise modes, and then nystroem_points."
                                                         : "Raise modes.";
   if (model.captured() < least_quiet_fraction)
-    result.warn(fmt::format(
+    result.warn(
         "With {}, the model captures only {:.3g} % of the variance, so the samples vary too little. {}",
-        counted(model.mode_count(), "mode"), 100 * model.captured(), advice));
+        counted(model.mode_count(), "mode"), 100 * model.captured(), advice);
   else if (const auto [vertex, captured] = weakest_vertex(process, model);
            captured < least_quiet_vertex_fraction)
     result.warn(
-        fmt::format("With {}, the model captures only {:.0f} % of the variance near {}, so the samples vary "
-                    "too little there. {}",
-                    counted(model.mode_count(), "mode"), 100 * captured,
-                    format_point(model.reference.vertices[vertex]), advice));
+        "With {}, the model captures only {:.0f} % of the variance near {}, so the samples vary "
+        "too little there. {}",
+        counted(model.mode_count(), "mode"), 100 * captured, format_point(model.reference.vertices[vertex]),
+        advice);
   else if (const auto term = doubtful_term(process, model))
-    result.warn(
-        fmt::format("With {}, the model may miss most of covariance.{}, which is small beside the others. {}",
-                    counted(model.mode_count(), "mode"), *term, advice));
+    result.warn("With {}, the model may miss most of covariance.{}, which is small beside the others. {}",
+                counted(model.mode_count(), "mode"), *term, advice);
   return model;
 }
 

@@ -57,10 +57,10 @@ void diagnose_placement(std::span<const Vec3> own, std::span<const Vec3> other, 
   for (std::size_t n = 0; is_matched && n < own.size(); ++n)
     squares += std::pow(distance(box.center() + ratio * (own[n] - box.center()), other[n]), 2);
   if (const double shift = std::sqrt(squares / count_of(own)); shift > box.diagonal() / 10)
-    warnings.push_back(
-        fmt::format("{} has its vertices about {:.3g} m from the mesh's, which counts as a deformation. If "
-                    "it is turned or shifted, align it by `rotate` and `translate`.",
-                    place, shift));
+    warnings.add(
+        "{} has its vertices about {:.3g} m from the mesh's, which counts as a deformation. If "
+        "it is turned or shifted, align it by `rotate` and `translate`.",
+        place, shift);
 }
 
 SurfaceMesh reference_among(const std::vector<Section>& examples) {

@@ -132,7 +132,7 @@ bool is_named(const char* signature, std::string_view name) {
   return last.substr(0, last.find_first_of("<;]")) == name;
 }
 
-void for_each_group(const Grid& grid, const std::function<void(const WorkItem&)>& body) {
+void for_each_group(const Grid& grid, void (*run)(const void*, const WorkItem&), const void* body) {
   WorkItem shape;
   for (int axis = 0; axis < 3; ++axis) {
     shape.group_count[axis] = static_cast<int>(grid.groups[axis]);
@@ -145,7 +145,7 @@ void for_each_group(const Grid& grid, const std::function<void(const WorkItem&)>
     item.group = {static_cast<int>(index % grid.groups[0]),
                   static_cast<int>(index / grid.groups[0] % grid.groups[1]),
                   static_cast<int>(index / grid.groups[0] / grid.groups[1])};
-    body(item);
+    run(body, item);
   }
 }
 

@@ -2,8 +2,6 @@
 
 // What the readers of images share. Their errors leave out the name of the file.
 
-#include <span>
-
 #include "io/images/image_file.hpp"
 
 namespace fieldline {

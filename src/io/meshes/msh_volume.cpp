@@ -80,10 +80,10 @@ class VolumeReader {
       (key.first == 3 ? mesh_.volumes : mesh_.surfaces).push_back({msh_.names[key], key.second, members});
     }
     if (stray_faces_ > 0)
-      warnings.push_back(
-          fmt::format("{} of the physical surfaces are no faces of tetrahedra, and are left out. In Gmsh, "
-                      "embed the surface in its volume, or put that volume in a Physical Volume.",
-                      counted(stray_faces_, "element")));
+      warnings.add(
+          "{} of the physical surfaces are no faces of tetrahedra, and are left out. In Gmsh, "
+          "embed the surface in its volume, or put that volume in a Physical Volume.",
+          counted(stray_faces_, "element"));
     if (groups_.empty() && !msh_.names.empty())
       warnings.emplace_back(
           "The mesh names physical groups, but no element is in one. Gmsh writes MSH 2.2 so with "

@@ -2,7 +2,6 @@
 
 // Moves of one line of a tile: sixteen cells of a row. Only *_simd.cpp files include this.
 
-#include <bit>
 #include <cstring>
 
 #include "device/cpu/flush_to_zero.hpp"

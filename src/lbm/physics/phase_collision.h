@@ -78,7 +78,11 @@ FL_INLINE void collide_fluid(int kind, const Mixture* mixture, const Model* mode
   find_moments(&pairs, &moments);
   find_force(kind, mixture, model, cell, force);
   find_velocity(kind, cell, force, &moments);
-  const real fluidity = fluidity_of(kind, mixture, cell), even_lag = FL_CONSTANT(1) / fluidity;
+  // One division gives both the lag, 1 / fluidity, and its rate.
+  const real fluidity = fluidity_of(kind, mixture, cell),
+             ratio = FL_CONSTANT(1) + FL_CONSTANT(0.5) * fluidity,
+             quotient = FL_CONSTANT(1) / (fluidity * ratio);
+  const real even_lag = quotient * ratio, even_rate = quotient * fluidity * fluidity;
   const real odd_lag =
       mixture->magic > 0 ? smaller(mixture->magic * fluidity, mixture->most_odd_lag) : even_lag;
 
@@ -118,7 +122,7 @@ FL_INLINE void collide_fluid(int kind, const Mixture* mixture, const Model* mode
     }
   }
   expand_hermite(&target, &targets);
-  relax_towards(&targets, rate_of(even_lag), rate_of(odd_lag), &pairs);
+  relax_towards(&targets, even_rate, mixture->magic > 0 ? rate_of(odd_lag) : even_rate, &pairs);
   join_with_sum(moments.density, &pairs, f);
 }
 

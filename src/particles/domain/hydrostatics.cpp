@@ -3,7 +3,6 @@
 
 #include <deque>
 
-#include "fieldline/base/lists.hpp"
 #include "fieldline/particles/basin.hpp"
 
 namespace fieldline::sph {

@@ -2,8 +2,6 @@
 
 #include <bit>
 
-#include "fieldline/base/lists.hpp"
-
 namespace fieldline::sph {
 namespace {
 

@@ -75,16 +75,14 @@ class AcousticsJob final : public ResumableJob {
     longest_edge_ = longest_edge(*given_->mesh());
     require_memory(surface_, device_, settings_, unknowns(given_), true);
     refine_for_highest_frequency(root, warnings);
-    if (!needs_refining(std::ranges::min(frequencies_)))
-      std::ranges::copy(given_->warnings(), std::back_inserter(warnings));
-    std::ranges::copy(finest_->warnings(), std::back_inserter(warnings));
+    if (!needs_refining(std::ranges::min(frequencies_))) warnings.append(given_->warnings());
+    warnings.append(finest_->warnings());
     sources_.check(*given_, frequencies_, warnings);
     output_.check(*given_, warnings);
     uncertainty_ = Uncertainty::read(root, surface_, mesh, warnings);
     if (const int ranks = device_.ranks().size(); ranks > count_of(frequencies_) && !uncertainty_)
-      warnings.emplace_back(fmt::format("Ranks share out the frequencies, so {} of the {} have no work.",
-                                        ranks - count_of(frequencies_), ranks),
-                            Severity::note);
+      warnings.add(Severity::note, "Ranks share out the frequencies, so {} of the {} have no work.",
+                   ranks - count_of(frequencies_), ranks);
   }
 
   [[nodiscard]] Plan plan() const override {
@@ -173,12 +171,11 @@ class AcousticsJob final : public ResumableJob {
     require_fit(least_unknowns(size_limit(highest)));
     finest_ = refined_domain(highest);
     require_fit(unknowns(finest_));
-    warnings.emplace_back(
-        fmt::format("Above {:.4g} Hz the mesh has fewer than six elements a wavelength, so it is refined at "
-                    "each such frequency: from {} to {} triangles at {:g} Hz.",
-                    sound_speed_ / longest_edge_ / elements_per_wavelength, given_->mesh()->triangle_count(),
-                    finest_->mesh()->triangle_count(), highest),
-        Severity::note);
+    warnings.add(Severity::note,
+                 "Above {:.4g} Hz the mesh has fewer than six elements a wavelength, so it is refined at "
+                 "each such frequency: from {} to {} triangles at {:g} Hz.",
+                 sound_speed_ / longest_edge_ / elements_per_wavelength, given_->mesh()->triangle_count(),
+                 finest_->mesh()->triangle_count(), highest);
   }
 
   void run_frequency(Result& result, const SweepPoint& sweep_point, const Communicator& ranks,

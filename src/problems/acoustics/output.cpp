@@ -71,21 +71,20 @@ void AcousticOutput::check(const bem::AcousticDomain& domain, Warnings& warnings
       return domain.place_of(point) == bem::AcousticDomain::Place::solid;
     };
     if (const auto count = std::ranges::count_if(probe.points, is_outside); count > 0)
-      warnings.push_back(
-          fmt::format("The probe '{}' has {} {}, where there is no fluid and no pressure; the first is {}.",
-                      probe.name, counted(count, "point"),
-                      domain.is_interior() ? "outside the cavity"
-                      : domain.ground()    ? "inside a body or below the ground"
-                                           : "inside the body",
-                      format_point(*std::ranges::find_if(probe.points, is_outside))));
+      warnings.add("The probe '{}' has {} {}, where there is no fluid and no pressure; the first is {}.",
+                   probe.name, counted(count, "point"),
+                   domain.is_interior() ? "outside the cavity"
+                   : domain.ground()    ? "inside a body or below the ground"
+                                        : "inside the body",
+                   format_point(*std::ranges::find_if(probe.points, is_outside)));
   }
   for (const PointSet& pattern : far_fields_) {
     const auto points_down = [&](Vec3 direction) {
       return domain.ground() && domain.ground()->is_left_by(-direction);
     };
     if (const auto count = std::ranges::count_if(pattern.points, points_down); count > 0)
-      warnings.push_back(fmt::format("The far field '{}' has {} into the ground, where there is no sound.",
-                                     pattern.name, counted(count, "direction")));
+      warnings.add("The far field '{}' has {} into the ground, where there is no sound.", pattern.name,
+                   counted(count, "direction"));
   }
 }
 

@@ -160,8 +160,8 @@ void AcousticSources::check(const bem::AcousticDomain& domain, std::span<const d
   for (std::size_t b = 0; b < boundaries_.size(); ++b) {
     const Entry& boundary = boundaries_[b];
     if (SurfaceInput::select(mesh, boundary.section).empty()) {
-      warnings.push_back(fmt::format("{} has no effect: the body stands on the ground with these faces.",
-                                     boundary.section.place()));
+      warnings.add("{} has no effect: the body stands on the ground with these faces.",
+                   boundary.section.place());
       continue;
     }
     if (boundary.type == "impedance" && std::ranges::any_of(triangles_of[b], [&](int t) {
@@ -175,16 +175,15 @@ void AcousticSources::check(const bem::AcousticDomain& domain, std::span<const d
           "later boundaries replace this one everywhere; put the general entry first, or name groups");
     if (!boundary.section[SurfaceInput::groups_key].empty() &&
         triangles_of[b].size() < SurfaceInput::select(mesh, boundary.section).size())
-      warnings.push_back(fmt::format("{} is replaced by a later boundary on a part of its groups.",
-                                     boundary.section.place()));
+      warnings.add("{} is replaced by a later boundary on a part of its groups.", boundary.section.place());
     if (!boundary.value) continue;
     bool is_active = false;
     for (const double frequency : frequencies)
       is_active =
           boundary.at(centroid(mesh.corners(triangles_of[b].front())), frequency).real() < 0 || is_active;
     if (is_active && boundary.type == "impedance")
-      warnings.push_back(fmt::format("{} has a negative real part, so the wall gives off energy.",
-                                     boundary.section.place(&impedance_key)));
+      warnings.add("{} has a negative real part, so the wall gives off energy.",
+                   boundary.section.place(&impedance_key));
   }
   (void)walls(mesh, frequencies.front());
   (void)excitations(mesh, frequencies.front());
@@ -209,10 +208,10 @@ void AcousticSources::check(const bem::AcousticDomain& domain, std::span<const d
           format_point(position), domain.is_interior() ? "outside" : "inside");
     const SurfaceQuery::Nearest nearest = domain.query().nearest(position);
     if (nearest.distance < longest_edge(mesh.corners(nearest.triangle)) / 2)
-      warnings.push_back(
-          fmt::format("{} is {:.3g} m from the surface, less than half a triangle, so the pressure around it "
-                      "is not resolved. Lower mesh.size.",
-                      source.section.place(&position_key), nearest.distance));
+      warnings.add(
+          "{} is {:.3g} m from the surface, less than half a triangle, so the pressure around it "
+          "is not resolved. Lower mesh.size.",
+          source.section.place(&position_key), nearest.distance);
   }
 }
 

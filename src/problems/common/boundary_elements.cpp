@@ -125,9 +125,9 @@ void record_solve(Result& result, const bem::SolveSettings& settings, const bem:
   if (const bool is_single = result.precision == Precision::float32;
       report.tolerance < (is_single ? 1e-5 : 1e-10))
     result.warn(
-        fmt::format("This case needs its matrix to a relative error of {:.1e}, which {} precision does not "
-                    "reach, so the results may miss the tolerance.{}",
-                    report.tolerance, name_of(result.precision), is_single ? " Use double precision." : ""));
+        "This case needs its matrix to a relative error of {:.1e}, which {} precision does not "
+        "reach, so the results may miss the tolerance.{}",
+        report.tolerance, name_of(result.precision), is_single ? " Use double precision." : "");
   for (const std::string& warning : report.assembly.warnings()) result.warn(warning);
 }
 

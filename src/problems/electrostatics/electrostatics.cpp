@@ -1,8 +1,6 @@
 #include "fieldline/bem/electrostatics.hpp"
 
-#include <Eigen/LU>
-
-#include "fieldline/base/lists.hpp"
+#include "base/bernstein_matrices.hpp"
 #include "fieldline/geometry/shells.hpp"
 #include "geometry/edges.hpp"
 #include "problems/common/boundary_elements.hpp"
@@ -164,15 +162,14 @@ class ElectrostaticsJob final : public ResumableJob {
       const SurfaceMesh part = submesh(*model_.mesh, conductor.triangles);
       if (const double fraction = longest_edge(part) / bounding_box(part.vertices).diagonal();
           fraction > 0.25)
-        warnings.push_back(
-            fmt::format("Triangles span up to {:.0f} % of the conductor '{}', so its capacitance may come "
-                        "out several percent low. Set mesh.size to refine them.",
-                        100 * fraction, conductor.name));
+        warnings.add(
+            "Triangles span up to {:.0f} % of the conductor '{}', so its capacitance may come "
+            "out several percent low. Set mesh.size to refine them.",
+            100 * fraction, conductor.name);
     }
     if (const int unused = model_.mesh->triangle_count() - count_of(model_.used_triangles()); unused > 0)
-      warnings.emplace_back(
-          fmt::format("Left out {} that no conductor or material names.", counted(unused, "triangle")),
-          Severity::note);
+      warnings.add(Severity::note, "Left out {} that no conductor or material names.",
+                   counted(unused, "triangle"));
   }
 
   /// A bent sheet may be a solid with a hole, or what is left of a truncated file.
@@ -187,11 +184,11 @@ class ElectrostaticsJob final : public ResumableJob {
         Vec3 outline{};
         for (const int t : shell.triangles) outline = outline + area_vector(part.corners(t));
         if (open == shell.triangles.end() || norm(outline) > 0.99 * area(part, shell.triangles)) continue;
-        warnings.push_back(
-            fmt::format("The conductor '{}' has open edges, one near {}, so it is taken as a thin sheet. If "
-                        "it is a solid, "
-                        "fill its holes, or export the file again.",
-                        conductor.name, format_point(centroid(part.corners(*open)))));
+        warnings.add(
+            "The conductor '{}' has open edges, one near {}, so it is taken as a thin sheet. If "
+            "it is a solid, "
+            "fill its holes, or export the file again.",
+            conductor.name, format_point(centroid(part.corners(*open))));
         break;
       }
     }
@@ -200,17 +197,16 @@ class ElectrostaticsJob final : public ResumableJob {
   /// Those of floating conductors follow from their charges.
   [[nodiscard]] std::vector<double> conductor_potentials(const Capacitances& capacitance) const {
     const int count = count_of(conditions_);
-    Eigen::MatrixXd matrix = Eigen::MatrixXd::Identity(count, count);
-    Eigen::VectorXd given(count);
+    Matrix matrix = Matrix::Identity(count, count);
+    std::vector<double> given(count);
     for (int i = 0; i < count; ++i) {
       const std::vector<double>& row = capacitance[i];
       given[i] = conditions_[i].value / (conditions_[i].is_floating ? row[i] : 1);
       for (int j = 0; j < count && conditions_[i].is_floating; ++j) matrix(i, j) = row[j] / row[i];
     }
-    const Eigen::VectorXd solved = matrix.partialPivLu().solve(given);
-    std::vector<double> potentials(count);
+    std::vector<double> potentials = times(inverse(matrix), given);
     for (int i = 0; i < count; ++i)
-      potentials[i] = conditions_[i].is_floating ? solved[i] : conditions_[i].value;
+      if (!conditions_[i].is_floating) potentials[i] = given[i];
     return potentials;
   }
 

@@ -26,17 +26,17 @@ void diagnose_balance(const lbm::Flow& flow, const lbm::FlowModel& model, const 
     throw RunError(
         "{}, so some of the inflow has no way to an outlet; check the obstacles, or lower the spacing",
         finding);
-  result.warn(fmt::format(
+  result.warn(
       "At the end, {}. Check that the inflow has a way to an outlet; then lower lattice.mach or the spacing.",
-      finding));
+      finding);
 }
 
 }  // namespace
 
 void diagnose_mach(double peak, std::string_view remedy, Result& result) {
   if (peak > 1.2 * lbm::most_mach)
-    result.warn(fmt::format(
-        "The flow reached a Mach number of {:.2g} on the lattice, which costs accuracy. {}.", peak, remedy));
+    result.warn("The flow reached a Mach number of {:.2g} on the lattice, which costs accuracy. {}.", peak,
+                remedy);
 }
 
 void diagnose_ramp(const lbm::FlowPlan& plan, const FlowRun& settings, Warnings& warnings) {
@@ -49,43 +49,40 @@ void diagnose_ramp(const lbm::FlowPlan& plan, const FlowRun& settings, Warnings&
         "or lower lattice.mach.");
   if (!options.is_steady() &&
       settings.span.average_from.value_or(Bounds::infinity) < (plan.ramp_steps - 0.5) * plan.time_step)
-    warnings.push_back(fmt::format("The average begins before the inflow is at its full speed, at {:.3g} s.",
-                                   plan.ramp_steps * plan.time_step));
+    warnings.add("The average begins before the inflow is at its full speed, at {:.3g} s.",
+                 plan.ramp_steps * plan.time_step);
 }
 
 void diagnose_rounding(double gain, double speed, lbm::Storage storage, Result& result) {
   const double digit = std::array{1.5e-4, 2e-8, 4e-17}[static_cast<int>(storage)];
   const bool is_half = storage == lbm::Storage::float16;
   if (gain > 0 && digit * speed > 5e-3 * gain)
-    result.warn(
-        fmt::format("The force adds so little in a step that rounding may swallow {:.2g} % of it. Set {}.",
-                    std::min(100.0, 100 * digit * speed / gain),
-                    is_half ? "lattice.storage = \"full\"" : "precision = \"double\""));
+    result.warn("The force adds so little in a step that rounding may swallow {:.2g} % of it. Set {}.",
+                std::min(100.0, 100 * digit * speed / gain),
+                is_half ? "lattice.storage = \"full\"" : "precision = \"double\"");
 }
 
 void diagnose_method(const lbm::Flow& flow, const FlowSettings& settings, Result& result) {
   const lbm::FlowOptions& options = settings.options;
   diagnose_mach(flow.peak_mach(), options.time_step ? "Lower time.step" : "Lower lattice.mach", result);
   if (!options.is_steady() && flow.peak_compression() > 0.15)
-    result.warn(fmt::format(
+    result.warn(
         "The pressure compressed the lattice by up to {:.0f} %, which delays changes of the flow. "
         "Lower {}.",
-        100 * flow.peak_compression(), options.time_step ? "time.step" : "lattice.mach"));
+        100 * flow.peak_compression(), options.time_step ? "time.step" : "lattice.mach");
 }
 
 Warnings diagnose_plan(const lbm::FlowPlan& plan, const FlowSettings& settings) {
   Warnings warnings;
   if (plan.relaxation.smagorinsky > 0 && !settings.options.smagorinsky)
-    warnings.emplace_back(
-        fmt::format(
-            "The cells do not resolve this flow (cell Reynolds number {:.3g}), so an eddy viscosity stands "
-            "for what they miss. Check the result at a finer spacing.",
-            plan.cell_reynolds),
-        Severity::grave);
+    warnings.add(
+        Severity::grave,
+        "The cells do not resolve this flow (cell Reynolds number {:.3g}), so an eddy viscosity stands "
+        "for what they miss. Check the result at a finer spacing.",
+        plan.cell_reynolds);
   if (plan.relaxation.time() > 3)
-    warnings.push_back(
-        fmt::format("The relaxation time is {:.3g} steps, which costs accuracy. Lower time.step.",
-                    plan.relaxation.time()));
+    warnings.add("The relaxation time is {:.3g} steps, which costs accuracy. Lower time.step.",
+                 plan.relaxation.time());
   if (plan.scheme.storage == lbm::Storage::float16 && plan.steps == 0)
     warnings.emplace_back("With 16-bit storage a flow can stop several percent short of its steady state.");
   diagnose_ramp(plan, settings, warnings);

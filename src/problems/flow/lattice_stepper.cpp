@@ -31,9 +31,9 @@ class LatticeStepper::SteadyState final : public Observer {
     if (stepper_.plan_.scheme.storage != lbm::Storage::float16 && monitor.is_at_rounding() &&
         monitor.remaining() > 10 * stepper_.settings_.tolerance)
       result.warn(
-          fmt::format("Rounding stopped the flow up to {:.2g} % short of its steady state. A higher "
-                      "precision takes it further.",
-                      100 * monitor.remaining()));
+          "Rounding stopped the flow up to {:.2g} % short of its steady state. A higher "
+          "precision takes it further.",
+          100 * monitor.remaining());
   }
 
   lbm::SteadyStateMonitor monitor;

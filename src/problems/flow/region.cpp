@@ -108,8 +108,7 @@ void FlowRegion::fit_periods(const Section& domain, Warnings& warnings) {
           "xyz"[axis], period / grid.spacing, grid.spacing);
   }
   if (std::abs(grid.spacing / given - 1) > 1e-3)
-    warnings.emplace_back(
-        fmt::format("The spacing is {:.6g} m, so that it divides the period.", grid.spacing), Severity::note);
+    warnings.add(Severity::note, "The spacing is {:.6g} m, so that it divides the period.", grid.spacing);
 }
 
 /// The cells are centred in the box. Around a surface they have a margin of one.

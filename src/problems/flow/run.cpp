@@ -75,10 +75,10 @@ void FlowRun::extend(lbm::FlowPlan& saved, const lbm::FlowPlan& fresh, const lbm
                            (fresh.relaxation.collision != saved.relaxation.collision ||
                             fresh.relaxation.smagorinsky != saved.relaxation.smagorinsky));
   if (has_given_stream(model) && norm(fresh.stream - saved.stream) > 1e-3 * norm(fresh.stream))
-    warnings.push_back(fmt::format(
+    warnings.add(
         "Coefficients of forces and numbers such as that of Reynolds keep the stream of the checkpoint, "
         "{} m/s, but up to the new end it is {} m/s. Scale them, or start afresh.",
-        format_point(saved.stream), format_point(fresh.stream)));
+        format_point(saved.stream), format_point(fresh.stream));
   if (!checkpoints.has_new_end()) return;
   if (options.is_steady() || saved.steps == 0)
     checkpoints.refuse("only one of its case and this one is steady");

@@ -160,7 +160,7 @@ class Reader {
       SurfaceMesh mesh = geometry.mesh_within(region_.tolerance());
       if (geometry.is_file())
         for (const std::string& warning : close_holes(mesh, entry.optional(hole_key)))
-          warnings_.push_back(fmt::format("{}: {}", name, warning));
+          warnings_.add("{}: {}", name, warning);
       region_.adapt(mesh);
       Bounds bounds = bounding_box(mesh.vertices);
       const Vec3 center = entry.optional(torque_center_key).value_or(bounds.center());
@@ -244,11 +244,9 @@ class Reader {
       std::array<double, 3> sides{extent.x, extent.y, extent.z};
       std::ranges::sort(sides);
       if (const double cells = sides[region_.dimensions == 2 ? 2 : 1] / region_.grid.spacing; cells < 5)
-        warnings_.emplace_back(
-            fmt::format(
-                "The obstacle '{}' is only {:.2g} cells across, so its {} is rough. Lower the spacing.",
-                obstacle.name, cells, is_staircase_ ? "shape" : "force"),
-            Severity::grave);
+        warnings_.add(Severity::grave,
+                      "The obstacle '{}' is only {:.2g} cells across, so its {} is rough. Lower the spacing.",
+                      obstacle.name, cells, is_staircase_ ? "shape" : "force");
     }
   }
 
@@ -297,9 +295,8 @@ class Reader {
   void diagnose_faces(int axis, std::string_view subject) {
     if (const double shift = 0.5 - region_.face_distance[axis];
         std::abs(shift) > 2e-3 * region_.grid.size[axis])
-      warnings_.push_back(fmt::format(
-          "The spacing does not divide the domain along {}, so {} acts {:.2g} cells {} its place.",
-          "xyz"[axis], subject, std::abs(shift), shift > 0 ? "outside" : "inside"));
+      warnings_.add("The spacing does not divide the domain along {}, so {} acts {:.2g} cells {} its place.",
+                    "xyz"[axis], subject, std::abs(shift), shift > 0 ? "outside" : "inside");
   }
 
   void complete_boundary(const Entry& entry, const lbm::Patch& patch) {

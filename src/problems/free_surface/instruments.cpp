@@ -106,8 +106,8 @@ Instruments::Instruments(const Section& root, const FlowRegion& region, const sp
   if (!upward) root.fail(&PointSet::gauge_key, "a height needs gravity along an axis that is not periodic");
   up = *upward;
   if (const double tilt = std::acos(std::abs(gravity[up.axis]) / norm(gravity)) * 180 / pi; tilt > 30)
-    warnings.push_back(fmt::format("Gauges measure along {}, which is {:.0f} degrees from the mean gravity.",
-                                   "xyz"[up.axis], tilt));
+    warnings.add("Gauges measure along {}, which is {:.0f} degrees from the mean gravity.", "xyz"[up.axis],
+                 tilt);
   gauges = read_point_sets(root.without_axis(up.axis), PointSet::gauge_key);
   for (std::size_t n = 0; n < gauges.size(); ++n) {
     if (1.0 * count_of(gauges[n].points) * basin.grid.size[up.axis] > most_rungs)

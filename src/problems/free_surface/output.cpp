@@ -1,7 +1,6 @@
 // The particles and the solids of a free-surface run, as pictures and as files.
 
 #include "base/units/units.hpp"
-#include "problems/common/figures.hpp"
 #include "problems/free_surface/job.hpp"
 
 namespace fieldline {

@@ -97,39 +97,38 @@ SurfaceScheme::SurfaceScheme(const Section& root, const Section& output, const K
   }
 
   if (const double stable = stable_step(model_, scheme) / scheme.courant; span.step && *span.step > stable)
-    warnings.emplace_back(
-        fmt::format("The step is longer than the stable {:.3g} s, so the run may blow up. Remove time.step.",
-                    stable),
-        Severity::grave);
+    warnings.add(Severity::grave,
+                 "The step is longer than the stable {:.3g} s, so the run may blow up. Remove time.step.",
+                 stable);
   diagnose_viscosity(particles, warnings);
 }
 
 void SurfaceScheme::diagnose_motions(const std::vector<LoadedBody>& loaded, Warnings& warnings) const {
   if (scheme.sound_speed < 2 * agitation_.speed)
-    warnings.push_back(fmt::format(
+    warnings.add(
         "Gravity or a motion changes so quickly that the loads depend on the speed of sound, which is {:.3g} "
         "m/s. Set particles.sound_speed to that of the real fluid, or to {:.3g} for an incompressible one.",
-        scheme.sound_speed, 3 * agitation_.speed));
+        scheme.sound_speed, 3 * agitation_.speed);
   for (const LoadedBody& body : loaded)
     if (const double jolt = agitation_.jolts[body.body]; jolt * scheme.sound_speed > 0.05 * speed_ * speed_)
-      warnings.push_back(
-          fmt::format("The velocity of '{}' jumps by about {:.2g} m/s, which will ring in the pressures and "
-                      "the loads. Smooth its motion, or give its table more rows and more digits.",
-                      body.name, jolt));
+      warnings.add(
+          "The velocity of '{}' jumps by about {:.2g} m/s, which will ring in the pressures and "
+          "the loads. Smooth its motion, or give its table more rows and more digits.",
+          body.name, jolt);
 }
 
 void SurfaceScheme::diagnose_viscosity(const Section& particles, Warnings& warnings) const {
   const double added = artificial_viscosity(model_, scheme);
   if (!particles.has(artificial_key) && added > 0.05 * model_.viscosity && added < 10 * model_.viscosity)
-    warnings.push_back(
-        fmt::format("The artificial viscosity adds {:.0f} % to the fluid's own. For a laminar flow set "
-                    "particles.artificial_viscosity = 0, or lower the spacing.",
-                    100 * added / model_.viscosity));
+    warnings.add(
+        "The artificial viscosity adds {:.0f} % to the fluid's own. For a laminar flow set "
+        "particles.artificial_viscosity = 0, or lower the spacing.",
+        100 * added / model_.viscosity);
   if (ratio_ < 1.8 && model_.viscosity > usual_viscosity(model_, scheme))
-    warnings.push_back(
-        fmt::format("At a smoothing ratio of {:g} the viscous stress is off by 5 to 10 %. For a "
-                    "laminar flow set particles.smoothing_ratio = 2, with the Wendland kernel.",
-                    ratio_));
+    warnings.add(
+        "At a smoothing ratio of {:g} the viscous stress is off by 5 to 10 %. For a "
+        "laminar flow set particles.smoothing_ratio = 2, with the Wendland kernel.",
+        ratio_);
 }
 
 double SurfaceScheme::first_step() const { return span.step.value_or(stable_step(model_, scheme)); }

@@ -3,8 +3,6 @@
 #include "fieldline/geometry/shells.hpp"
 
 #include "fieldline/base/host.hpp"
-#include "geometry/edges.hpp"
-#include "geometry/holes.hpp"
 
 namespace fieldline {
 namespace {
@@ -88,10 +86,10 @@ void diagnose_fit(const std::optional<Bounds>& box, const sph::Basin& basin, std
     const double low = sites_below(box->lower), high = sites_below(box->upper);
     const double given = high - low, made = std::round(high) - std::round(low);
     if (std::abs(made - given) <= tolerance * given) continue;
-    return warnings.push_back(
-        fmt::format("Whole particles change the size of {} along {}, which is {:.4g} m, by about {:.0f} %. "
-                    "Choose a spacing that divides it.",
-                    what, "xyz"[axis], given * basin.spacing[axis], 100 * std::abs(made / given - 1)));
+    return warnings.add(
+        "Whole particles change the size of {} along {}, which is {:.4g} m, by about {:.0f} %. "
+        "Choose a spacing that divides it.",
+        what, "xyz"[axis], given * basin.spacing[axis], 100 * std::abs(made / given - 1));
   }
 }
 
@@ -104,11 +102,11 @@ void diagnose_obstacle(const Geometry& geometry, const SurfaceMesh& surface, con
   for (int face = 0; !motion && face < 2 * basin.dimensions; ++face)
     if (!basin.grid.is_periodic[face / 2] && !basin.is_open(face) &&
         basin.fraction_over_gap(surface, face) > 0.3)
-      warnings.emplace_back(fmt::format("The gap between {} and the face {} is under half a spacing, so it "
-                                        "closes and no pressure acts in it. That changes the load along {}, "
-                                        "a lift even in its sign. Widen the gap, or lower the spacing.",
-                                        what, face_names[face], "xyz"[face / 2]),
-                            Severity::grave);
+      warnings.add(Severity::grave,
+                   "The gap between {} and the face {} is under half a spacing, so it "
+                   "closes and no pressure acts in it. That changes the load along {}, "
+                   "a lift even in its sign. Widen the gap, or lower the spacing.",
+                   what, face_names[face], "xyz"[face / 2]);
 }
 
 /// A thin part gets no particles, however thick the others in its file are.
@@ -135,9 +133,8 @@ void diagnose_shells(const Section& entry, const SurfaceMesh& surface, const sph
     ++specks;
   }
   if (specks > 0)
-    warnings.push_back(
-        fmt::format("The fluid does not feel {} of the obstacle '{}', thinner than the spacing.",
-                    counted(specks, "small part"), name));
+    warnings.add("The fluid does not feel {} of the obstacle '{}', thinner than the spacing.",
+                 counted(specks, "small part"), name);
 }
 
 /// Whether the middle of the box is solid, with room for fluid beneath and around it but none above.
@@ -247,10 +244,10 @@ void SurfaceDomain::read_fluid(const Section& fluid, const FlowRegion& region, W
     const std::int64_t taken = entry.within(nullptr, [&] { return basin.add_fluid(surface); });
     const std::string name = fmt::format("fluid.region.{}", index++);
     if (taken == 0)
-      warnings.push_back(
-          fmt::format("{} adds no fluid: it lies outside the domain, in a solid or in an earlier region, or "
-                      "is thinner than the spacing.",
-                      name));
+      warnings.add(
+          "{} adds no fluid: it lies outside the domain, in a solid or in an earlier region, or "
+          "is thinner than the spacing.",
+          name);
     else
       diagnose_fit(geometry.as_aligned_box(), basin, name, 0.02, warnings);
     total += taken;
@@ -267,17 +264,16 @@ void SurfaceDomain::diagnose_walls(const sph::Model& model, Vec3 gravity, Warnin
   const auto up = find_upward(*model.basin, gravity);
   if (has_mesh_ && up && std::ranges::count(loaded, "obstacles", &LoadedBody::kind) == 0 &&
       is_cup(*model.basin, *up))
-    warnings.emplace_back(fmt::format("The fluid seems to fill the walls of a cup. {}.", cup_advice),
-                          Severity::grave);
+    warnings.add(Severity::grave, "The fluid seems to fill the walls of a cup. {}.", cup_advice);
   std::vector<int> balance(model.basin->bodies.size());
   for (const sph::WallSite& wall : *model.walls)
     if (wall.faces != 0) balance[wall.body] += wall.is_thin ? 3 : -1;
   for (const LoadedBody& body : loaded)
     if (balance[body.body] > 0)
-      warnings.push_back(fmt::format(
+      warnings.add(
           "Much of '{}' is thinner than the {:.3g} m over which particles feel each other, so its load is "
           "uncertain and fluid on its two sides interacts. Thicken it, or lower the spacing.",
-          body.name, model.basin->support));
+          body.name, model.basin->support);
 }
 
 }  // namespace fieldline

@@ -36,16 +36,16 @@ class FluidSurvey final : public Observer {
     result.method["peak_mach"] = peak_mach_;
     result.method["peak_compression"] = peak_compression_;
     if (peak_compression_ > 0.02 || peak_mach_ > 0.2)
-      result.warn(fmt::format(
+      result.warn(
           "The fluid was too soft: its mean density changed by up to {:.2g} %, and its mean speed reached "
           "{:.2g} of the speed of sound. Raise particles.sound_speed, and see that no moving wall traps it.",
-          100 * peak_compression_, peak_mach_));
+          100 * peak_compression_, peak_mach_);
     if (first_loss_)
       result.warn(
-          fmt::format("{}, {:.3g} % of the fluid, left the domain or got caught in a wall, from {:.3g} s on. "
-                      "What is lost does not fall back.",
-                      counted(solver_.lost(), "particle"),
-                      100.0 * solver_.lost() / (solver_.lost() + solver_.count()), *first_loss_));
+          "{}, {:.3g} % of the fluid, left the domain or got caught in a wall, from {:.3g} s on. "
+          "What is lost does not fall back.",
+          counted(solver_.lost(), "particle"), 100.0 * solver_.lost() / (solver_.lost() + solver_.count()),
+          *first_loss_);
   }
 
  private:
@@ -138,8 +138,8 @@ class FreeSurfaceJob::Run final : public Stepper {
     result.answers = {"height_m", "force_n", "pressure_pa", "highest_speed_m_per_s"};
     job_.show_particles(result, solver_);
     if (span_.average_from && now().has_reached(end()) && !now().has_reached(schedule.average_from))
-      result.warn(fmt::format("The steps ended at {:.4g} s, before time.average_from, so there is no mean.",
-                              solver_.time()));
+      result.warn("The steps ended at {:.4g} s, before time.average_from, so there is no mean.",
+                  solver_.time());
   }
 
  private:

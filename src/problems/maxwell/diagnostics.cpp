@@ -78,24 +78,24 @@ void diagnose_conductors(const MaxwellSetup& setup, double frequency, Warnings& 
     const auto depth_at = [&](double at) { return 1 / material.wavenumber(at).imag(); };
     const double added = dg::added_displacement(material, step, frequency);
     if (size > skin_depths_of_a_wall * setup.scheme.order * depth_at(model.frequency))
-      warnings.push_back(
-          fmt::format("The skin depth is far below the size of {}, so that conductor acts as a wall with its "
-                      "surface resistance at {:.4g} Hz. At other frequencies its loss is off by the square "
-                      "root of their ratio, and the fields within it mean nothing.",
-                      model.mesh().describe(element), model.frequency));
+      warnings.add(
+          "The skin depth is far below the size of {}, so that conductor acts as a wall with its "
+          "surface resistance at {:.4g} Hz. At other frequencies its loss is off by the square "
+          "root of their ratio, and the fields within it mean nothing.",
+          model.mesh().describe(element), model.frequency);
     else if (size > most_depths * depth_at(frequency))
-      warnings.push_back(fmt::format(
+      warnings.add(
           "The skin depth at {:.4g} Hz is {:.2g} m, but {} is {:.2g} m deep, so the loss and the fields in "
           "and behind that conductor may be far off. Refine its surface to {:.2g} m, or raise `order`. If it "
           "is many skin depths thick, an \"impedance\" boundary can take its place.",
           frequency, depth_at(frequency), model.mesh().describe(element), size,
-          0.7 * most_depths * depth_at(frequency)));
+          0.7 * most_depths * depth_at(frequency));
     else if (added > most_added_displacement)
-      warnings.push_back(
-          fmt::format("The step is long for the conductivity of {}: at {:.4g} Hz the currents in it are off "
-                      "by about {:.2g} %. A time.step of {:.2g} s brings that below 1 %.",
-                      model.mesh().describe(element), frequency, 100 * added,
-                      most_added_displacement / (2 * pi * frequency)));
+      warnings.add(
+          "The step is long for the conductivity of {}: at {:.4g} Hz the currents in it are off "
+          "by about {:.2g} %. A time.step of {:.2g} s brings that below 1 %.",
+          model.mesh().describe(element), frequency, 100 * added,
+          most_added_displacement / (2 * pi * frequency));
   }
 }
 
@@ -130,10 +130,10 @@ void diagnose_currents(const MaxwellSetup& setup, Warnings& warnings) {
     for (const dg::Current& current : excitation.sources.currents)
       if (const double error = dg::quadrature_error(setup.model().mesh(), setup.scheme.order, current);
           error > most_current_error)
-        return warnings.push_back(fmt::format(
+        return warnings.add(
             "A current_density changes too sharply within elements, so its strength may be off by {:.0f} %. "
             "Give the current a volume of its own and list it in `groups`, or use a dipole.",
-            100 * std::min(error, 1.0)));
+            100 * std::min(error, 1.0));
 }
 
 void diagnose_dipoles(const MaxwellSetup& setup, Warnings& warnings) {
@@ -147,10 +147,10 @@ void diagnose_dipoles(const MaxwellSetup& setup, Warnings& warnings) {
         if (std::ranges::any_of(places, [&](const Location& at) {
               return distance(mesh.chart(at.element, at.point).position, dipole.position) < reach;
             }))
-          return warnings.push_back(fmt::format(
+          return warnings.add(
               "{} comes within {:.2g} m of the dipole at {}, where the elements cannot follow its field, and "
               "may be far off. Keep that distance, or refine the mesh at the dipole.",
-              name, reach, format_point(dipole.position)));
+              name, reach, format_point(dipole.position));
       }
   };
   if (setup.scheme.flux == dg::Flux::central &&
@@ -176,14 +176,13 @@ void diagnose_frequency(const MaxwellSetup& setup, double frequency, std::string
   // An open model's waves cross it about once.
   const double path = model.open_sides().empty() ? 1 : wavelengths_across(model, frequency);
   if (2 * pi * std::max(damping.worst, path * damping.mean) <= most_loss) return;
-  warnings.emplace_back(
-      fmt::format("The mesh is coarse for {:.4g} Hz{}: a wave loses about {:.2g} % of its amplitude in each "
-                  "wavelength{}. Raise `order`, or lower mesh.size.",
-                  frequency, origin, std::min(99.0, -100 * std::expm1(-2 * pi * damping.worst)),
-                  damping.worst > 2 * damping.mean
-                      ? " in the material of " + model.mesh().describe(damping.element)
-                      : ""),
-      Severity::grave);
+  warnings.add(Severity::grave,
+               "The mesh is coarse for {:.4g} Hz{}: a wave loses about {:.2g} % of its amplitude in each "
+               "wavelength{}. Raise `order`, or lower mesh.size.",
+               frequency, origin, std::min(99.0, -100 * std::expm1(-2 * pi * damping.worst)),
+               damping.worst > 2 * damping.mean
+                   ? " in the material of " + model.mesh().describe(damping.element)
+                   : "");
 }
 
 void diagnose_resolution(const MaxwellSetup& setup, const Section& root, Warnings& warnings) {
@@ -191,10 +190,10 @@ void diagnose_resolution(const MaxwellSetup& setup, const Section& root, Warning
   if (setup.scheme.integrator == dg::Integrator::euler)
     warnings.emplace_back("Euler's method is of first order, and waves gain energy under it.");
   if (pml && pml->elements_across * (setup.scheme.order + 1) < least_nodes_across_pml)
-    warnings.push_back(
-        fmt::format("The PML has {:.1f} elements across, so at order {} it may reflect a percent or more. "
-                    "Make it thicker, or raise `order`.",
-                    pml->elements_across, setup.scheme.order));
+    warnings.add(
+        "The PML has {:.1f} elements across, so at order {} it may reflect a percent or more. "
+        "Make it thicker, or raise `order`.",
+        pml->elements_across, setup.scheme.order);
   const std::optional<Band> band = setup.bands.of_interest();
   if (band) diagnose_band(setup, *band, root, warnings);
   const double highest = std::max(band.value_or(Band()).to, diagnose_unstated_bands(setup, warnings));

@@ -163,10 +163,10 @@ Warnings MaxwellModel::diagnose_losses(Band band) const {
   for (const auto& [name, stated, power] : stated_) {
     const double farthest = stated * stated > band.from * band.to ? band.from : band.to;
     if (const double ratio = std::pow(stated / farthest, power); std::abs(ratio - 1) > 0.02)
-      warnings.push_back(
-          fmt::format("The {} holds at {:.4g} Hz. At {:.4g} Hz it takes {:.2f} times the true loss; state "
-                      "that `frequency` for a right result there.",
-                      name, stated, farthest, ratio));
+      warnings.add(
+          "The {} holds at {:.4g} Hz. At {:.4g} Hz it takes {:.2f} times the true loss; state "
+          "that `frequency` for a right result there.",
+          name, stated, farthest, ratio);
   }
   sort_unique(warnings);
   return warnings;

@@ -163,10 +163,10 @@ void diagnose_waves(const dg::Sources& sources, const dg::Model& model, Warnings
     for (const int side : scattering_sides(model, sources, wave))
       for (const int vertex : mesh.face_vertices(side))
         if (open.contains(vertex))
-          return warnings.push_back(fmt::format(
+          return warnings.add(
               "A wall or a material that scatters the plane wave reaches the open boundary at {}. The wave "
               "lights it only up to there, so it does not act as an endless ground or substrate.",
-              format_point(mesh.vertices[vertex])));
+              format_point(mesh.vertices[vertex]));
 }
 
 /// A sweep divides by the spectrum of one pulse, which must hold each frequency.
@@ -253,9 +253,8 @@ MaxwellSources::MaxwellSources(const Section& root, const MaxwellBands& bands, c
     const double margin = 0.1 * bands.pulses->width();
     if (bands.resonances->from < bands.pulses->from - margin ||
         bands.resonances->to > bands.pulses->to + margin)
-      warnings.push_back(
-          fmt::format("The pulse covers {:g} to {:g} Hz, so resonances outside that may be missed.",
-                      bands.pulses->from, bands.pulses->to));
+      warnings.add("The pulse covers {:g} to {:g} Hz, so resonances outside that may be missed.",
+                   bands.pulses->from, bands.pulses->to);
   }
 }
 

@@ -102,8 +102,8 @@ class MaxwellStepper final : public MaxwellRun {
       for (const double frequency : setup.bands.sweep)
         result.results["sweep"].push_back({{"frequency_hz", frequency}});
     } else if (!setup.bands.sweep.empty()) {
-      result.warn(fmt::format("Results by frequency need the whole pulse, which lasts until {:.4g} s.",
-                              excitation.quiet_time));
+      result.warn("Results by frequency need the whole pulse, which lasts until {:.4g} s.",
+                  excitation.quiet_time);
     }
     if (ring_down_ != nullptr) result.results["resonances"] = Json::array();
     if (setup.exact) result.results["error_l2"] = relative_error(*setup.exact, result);
@@ -181,10 +181,10 @@ class MaxwellStepper final : public MaxwellRun {
       result.warn({"Results by frequency hold the fields that were set, as if the sources had made them.",
                    Severity::grave});
     if (energy_->present() > 1e-5 * energy_->of_waves())
-      result.warn(fmt::format(
+      result.warn(
           "The fields still have {:.2g} % of their peak amplitude at the end, so results by frequency are "
           "cut short, most of all near resonances. A later time.end mends that where there is loss.",
-          100 * std::sqrt(energy_->present() / energy_->of_waves())));
+          100 * std::sqrt(energy_->present() / energy_->of_waves()));
     const auto [lowest, highest] = std::ranges::minmax(setup.bands.sweep);
     const double ringing = solver.time() - excitation.quiet_time;
     if (setup.scheme.flux == dg::Flux::upwind && ringing > excitation.quiet_time &&
@@ -193,15 +193,15 @@ class MaxwellStepper final : public MaxwellRun {
           2 * pi * highest * dg::numerical_damping(setup.model(), setup.scheme.order, highest).worst;
       if (const double fraction = 2 * damping * ringing / std::log(energy_->of_waves() / energy_->present());
           fraction > 0.02)
-        result.warn(fmt::format(
+        result.warn(
             "The model rings, and the method's own damping may take {:.0f} % off its peaks. Raise `order`.",
-            100 * std::min(fraction, 1.0)));
+            100 * std::min(fraction, 1.0));
     }
     if (0.02 * std::abs(sweep_scale(lowest)) > std::abs(sweep_scale(setup.bands.pulses.value().center())))
-      result.warn(fmt::format(
+      result.warn(
           "A pulse without charge is weak at {:g} Hz, so results there may be far off. Run frequencies below "
           "a twentieth of the band's end apart.",
-          lowest));
+          lowest);
   }
 
   double relative_error(const FieldExpressions& exact, Result& result) const {

@@ -128,21 +128,18 @@ class PermeabilityJob final : public SteppedJob {
       const Voxels connected = keep_percolating(pores_, axis);
       connected_[axis] = count_open(connected);
       if (connected_[axis] == 0)
-        warnings.push_back(fmt::format(
-            "No pores connect {} along {}, so that permeability is zero.",
-            pores_.grid.is_periodic[axis] ? "from period to period" : "the two faces", "xyz"[axis]));
+        warnings.add("No pores connect {} along {}, so that permeability is zero.",
+                     pores_.grid.is_periodic[axis] ? "from period to period" : "the two faces", "xyz"[axis]);
       else
         narrowest = std::min(narrowest, root.within(nullptr, [&] {
           return lbm::find_pore_width(connected, axis, options_.velocities.dimensions());
         }));
     }
     if (narrowest < 3)
-      warnings.emplace_back(
-          fmt::format(
-              "The pores are only about {:.2g} voxels wide, so the permeability may be off by 20 % or "
-              "more. A finer scan would resolve them.",
-              narrowest),
-          Severity::grave);
+      warnings.add(Severity::grave,
+                   "The pores are only about {:.2g} voxels wide, so the permeability may be off by 20 % or "
+                   "more. A finer scan would resolve them.",
+                   narrowest);
     if (count_open(pores_) == pores_.grid.cell_count())
       warnings.emplace_back("Every voxel is a pore. Check image.pore and the crop.", Severity::grave);
     require_memory(device_, footprint(), 2.0 * static_cast<double>(pores_.grid.cell_count()),

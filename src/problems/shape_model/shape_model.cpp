@@ -2,7 +2,6 @@
 
 #include "case/shapes/shape_keys.hpp"
 #include "case/shapes/shape_matching.hpp"
-#include "fieldline/base/lists.hpp"
 #include "fieldline/io/surface_file.hpp"
 #include "io/shape_model_file.hpp"
 #include "problems/common/boundary_elements.hpp"
@@ -156,9 +155,9 @@ class ShapeModelJob final : public Job {
     result.results["samples"] = {{"drawn", samples_}, {"folded", folded}};
     if (!folded.empty())
       result.warn(
-          fmt::format("{} of the {} samples fold the surface, and are unfit to compute on. In sample {}, {}. "
-                      "Lower the deviation, raise the length, or align the examples.",
-                      folded.size(), samples_, folded[0], std::get<std::string>(table.rows[folded[0]][1])));
+          "{} of the {} samples fold the surface, and are unfit to compute on. In sample {}, {}. "
+          "Lower the deviation, raise the length, or align the examples.",
+          folded.size(), samples_, folded[0], std::get<std::string>(table.rows[folded[0]][1]));
     result.tables.push_back(std::move(table));
   }
 
@@ -177,20 +176,20 @@ class ShapeModelJob final : public Job {
     add_shape(result, model, "projection", std::nullopt, found.coefficients);
     if (found.stray_fraction > 0)
       result.warn(
-          fmt::format("{:.2g} % of the projected surface lies far from the rest, up to {:.3g} m, and was "
-                      "left out of the fit. The distances include it.",
-                      100 * found.stray_fraction, std::ranges::max(found.distances)));
+          "{:.2g} % of the projected surface lies far from the rest, up to {:.3g} m, and was "
+          "left out of the fit. The distances include it.",
+          100 * found.stray_fraction, std::ranges::max(found.distances));
     if (!found.has_converged)
       result.warn(
           "The fit to the projected surface did not settle. Align it with the mesh by project.rotate and "
           "project.translate.");
     if (length(found.coefficients) > std::sqrt(model->mode_count()) + 4)
-      result.warn(fmt::format(
+      result.warn(
           "The projected shape is {:.3g} standard deviations from the mean, where samples are about {:.2g}, "
           "so the model would hardly draw it. Check its place, or raise the deviation.",
-          length(found.coefficients), std::sqrt(model->mode_count())));
+          length(found.coefficients), std::sqrt(model->mode_count()));
     if (const auto fold = FoldCheck(mesh())(displaced(mesh(), model->displacement(found.coefficients))))
-      result.warn(fmt::format("The projection is unfit to compute on: {}.", *fold));
+      result.warn("The projection is unfit to compute on: {}.", *fold);
   }
 
   Device device_;

@@ -51,11 +51,6 @@ class PlanDiagnostics {
 
  private:
   [[nodiscard]] bool is(PhaseModel model) const { return setup_.model.model == model; }
-  template <class... Args>
-  void warn(fmt::format_string<Args...> text, Args&&... args) {
-    warnings_.push_back(fmt::format(text, std::forward<Args>(args)...));
-  }
-
   [[nodiscard]] bool has_given_speed() const {
     return std::ranges::any_of(plan_.carrier.boundary_values, &lbm::BoundaryValue::has_velocity) ||
            std::ranges::count(plan_.carrier.domain->patches, lbm::Condition::velocity) > 0;
@@ -71,7 +66,7 @@ class PlanDiagnostics {
                  "their weights as body_force",
                  ratio, plan_.flow.reynolds, most_density_ratio);
     if (ratio > fair_density_ratio)
-      warn(
+      warnings_.add(
           "The density ratio is {:.4g}, past the limit of {:g}. The phases have their own weights, but both "
           "have the inertia of the mean density, so only shapes at rest and creeping flows are right.",
           ratio, fair_density_ratio);
@@ -87,7 +82,7 @@ class PlanDiagnostics {
           "at this interaction the liquid has {:.4g} kg/m^3, not {:.4g}; give reference_density = {:.4g}",
           unit * std::ranges::max(held), liquid, liquid / std::ranges::max(held));
     if (std::max(ratio_of(first.density, unit * held[0]), ratio_of(second.density, unit * held[1])) > 1.3)
-      warn(
+      warnings_.add(
           "The phases will settle at {:.4g} and {:.4g} kg/m^3, and change their volumes to get there. The "
           "interaction and the forcing limit the density ratio to {:.3g}, where {:.4g} is given.",
           unit * held[0], unit * held[1], ratio_of(held[0], held[1]),
@@ -102,13 +97,14 @@ class PlanDiagnostics {
                  "hardly changes the flow of the other phase",
                  high / low, most_viscosity_ratio, fair_viscosity_ratio);
     if (high / low > fair_viscosity_ratio * (1 + 1e-9))
-      warn(
+      warnings_.add(
           "The viscosity ratio is {:.4g}, past the limit of {:g}, so the interface makes the thicker phase "
           "too thin beside it. Check the result at a finer spacing.",
           high / low, fair_viscosity_ratio);
     if (const double time = lbm::Relaxation{high}.time(); time > 4)
-      warn("The relaxation time is {:.3g} steps, past the limit of 4, which costs accuracy. {}.", time,
-           settings_.options.time_step ? "Lower time.step" : "Raise the spacing, or use the free energy");
+      warnings_.add(
+          "The relaxation time is {:.3g} steps, past the limit of 4, which costs accuracy. {}.", time,
+          settings_.options.time_step ? "Lower time.step" : "Raise the spacing, or use the free energy");
   }
 
   void diagnose_tension() {
@@ -121,7 +117,7 @@ class PlanDiagnostics {
     const int thinner = first.viscosity < second.viscosity ? 0 : 1;
     if (!settings_.options.time_step && plan_.viscous_slowdown > 10 &&
         ratio_of(first.viscosity, second.viscosity) > 20)
-      warn(
+      warnings_.add(
           "The low viscosity of '{}' makes the time step {:.0f} times shorter. A higher one saves steps, and "
           "leaves shapes at rest as they are.",
           setup_.names[thinner], plan_.viscous_slowdown);
@@ -133,7 +129,7 @@ class PlanDiagnostics {
     for (int axis = 0; axis < 3; ++axis) head += std::abs(plan_.contrast[axis]) * extent[axis];
     if (lbm::gives_pressure(patch.condition) && !patch.given().pressure.varies_in_space &&
         head > 0.05 * plan_.source_pressure + 1e-9 * norm(plan_.contrast) * norm(extent))
-      warn(
+      warnings_.add(
           "{}: the pressure here is hydrostatic with the weight of '{}', and would be {:.3g} Pa different "
           "with that of '{}', which it drives in or out. Give it as a function of the height.",
           patch.given().name, setup_.names[0], head, setup_.names[1]);
@@ -144,7 +140,7 @@ class PlanDiagnostics {
                   count_of(links);
     const bool may_enter = lbm::gives_pressure(patch.condition) || patch.inflow(patch.shape(0)) > 0;
     if (entering && may_enter && !setup_.model.starts_mixed && std::abs(fraction - *entering) > 0.9)
-      warn(
+      warnings_.add(
           "{}: there is no '{}' at this opening at the start. A slow inflow dissolves in the other phase "
           "before it forms an interface, and walls draw none in. Begin with a layer of it, some cells deep.",
           patch.given().name, setup_.names[*entering]);
@@ -157,7 +153,7 @@ class PlanDiagnostics {
     const auto oblique = std::ranges::find_if(
         domain.crossings, [](const lbm::Crossing& crossing) { return !crossing.normal_axis(); });
     if (oblique != domain.crossings.end())
-      warn(
+      warnings_.add(
           "The wall at {} m is oblique, and its staircase can hold a drop that should slide. Lay a flat wall "
           "along an axis, and tilt the force instead.",
           format_point(domain.place_of(*oblique)));
@@ -165,12 +161,12 @@ class PlanDiagnostics {
 
   void diagnose_interaction() {
     if (!setup_.model.surface_tension && !settings_.options.time_step)
-      warn(
+      warnings_.add(
           "The surface tension is {:.4g} N/m, which follows from the time step. Give surface_tension or "
           "time.step to choose it.",
           plan_.surface_tension);
     if (std::isnan(plan_.spurious_speed))
-      warn(
+      warnings_.add(
           "A small drop diverges at this interaction and a relaxation time of {:.4g}, so only flat "
           "interfaces may hold. The limits are about {} and 0.53. Weaken the interaction, or lower the "
           "spacing.",
@@ -187,27 +183,27 @@ class PlanDiagnostics {
                  plan_.flow.speed, plan_.flow.mach, lbm::impossible_mach, remedy_for(setup_, settings_));
     const bool is_driven = has_given_speed() || plan_.flow.stream != Vec3();  // by more than buoyancy
     if (capillary > most_fair_capillary)
-      warn(
+      warnings_.add(
           "The capillary number may reach {:.3g}, past the limit of {:g}. The flow then draws drops into "
           "threads thinner than the interface, and the spacing decides how they break.",
           capillary, most_fair_capillary);
     if (is(PhaseModel::free_energy) && is_driven && capillary > 0 && capillary < least_fair_capillary)
-      warn(
+      warnings_.add(
           "The capillary number is only {:.3g}, below the limit of {:g}. Diffusion between drops may then "
           "move the phases as fast as the flow does.",
           capillary, least_fair_capillary);
     if (!is(PhaseModel::free_energy) && capillary > 0 && plan_.spurious_speed > plan_.flow.speed)
-      warn(
+      warnings_.add(
           "The capillary number is only {:.3g}, below the limit of {:.3g} at which spurious currents of "
           "{:.3g} m/s are as fast as the flow. The free energy has none.",
           capillary, capillary * plan_.spurious_speed / plan_.flow.speed, plan_.spurious_speed);
     if (plan_.flow.cell_reynolds > fair_cell_reynolds)
-      warn(
+      warnings_.add(
           "The cell Reynolds number may reach {:.3g}, past the limit of {:g}, so the flow is not resolved "
           "and may diverge. Lower the spacing.",
           plan_.flow.cell_reynolds, fair_cell_reynolds);
     if (plan_.compression > fair_compression)
-      warn(
+      warnings_.add(
           "The pressure may compress the lattice by {:.0f} %, past the limit of {:g} %, which changes the "
           "volumes of the phases. {}.",
           100 * plan_.compression, 100 * fair_compression, remedy_for(setup_, settings_));
@@ -216,7 +212,7 @@ class PlanDiagnostics {
   void diagnose_angles() {
     constexpr double least = 45;
     if (std::abs(setup_.model.strongest_wetting()) > std::cos((least - 1e-6) * pi / 180))
-      warn(
+      warnings_.add(
           "The model holds contact angles from {:g} to {:g} degrees. Beyond them the angle may be off by 10 "
           "degrees or more, or a film may form.",
           least, 180 - least);
@@ -263,24 +259,22 @@ void diagnose_run(const lbm::PhaseFlow& flow, std::array<double, 2> first_volume
     }
     if (const double growth = most > 0 ? gain / most : 0;
         !setup.model.starts_mixed && std::abs(growth) > fair_growth)
-      result.warn(fmt::format(
+      result.warn(
           "The volume of '{}' is {:.0f} % {} than what it began with and what entered. Small drops dissolve, "
           "a wetting phase condenses in corners, and pressure compresses both. Lower the spacing.",
-          setup.names[phase], 100 * std::abs(growth), growth < 0 ? "less" : "more"));
+          setup.names[phase], 100 * std::abs(growth), growth < 0 ? "less" : "more");
   }
   if (drift > fair_drift)
-    result.warn(
-        fmt::format("Rounding changed the mass by {:.2g} %. Set precision = \"double\".", 100 * drift));
+    result.warn("Rounding changed the mass by {:.2g} %. Set precision = \"double\".", 100 * drift);
   if (flow.compression() > 1.5 * fair_compression && !has_vapour)
     result.warn(
-        fmt::format("The pressure compressed the lattice by {:.0f} %. Check that the inflow has a way to an "
-                    "outlet; then give a shorter time.step.",
-                    100 * flow.compression()));
+        "The pressure compressed the lattice by {:.0f} %. Check that the inflow has a way to an "
+        "outlet; then give a shorter time.step.",
+        100 * flow.compression());
   for (int phase = 0; phase < 2 && !setup.model.starts_mixed; ++phase)
     if (flow.measure(phase).volume == 0 && first_volumes[phase] == 0)
-      result.warn(
-          fmt::format("There is no '{}' at the start or at the end. Check the region of '{}' and its unit.",
-                      setup.names[phase], setup.names[1]));
+      result.warn("There is no '{}' at the start or at the end. Check the region of '{}' and its unit.",
+                  setup.names[phase], setup.names[1]);
 }
 
 }  // namespace fieldline

@@ -85,25 +85,24 @@ void EnergyMonitor::report(Result& result, const TimeSeries& /*series*/) {
   if (peak_ == 0 && excitation_.sources.waves.empty())
     result.warn("The fields stayed zero. Check the sources, the initial fields and the length of the run.");
   if (initial_.in_pml > 1e-3 * initial_.total())
-    result.warn(fmt::format(
+    result.warn(
         "The PML holds {:.2g} % of the energy of the initial fields. What starts there is not a wave of "
         "open space, and its static part may grow; let the fields end before the PML.",
-        100 * initial_.in_pml / initial_.total()));
+        100 * initial_.in_pml / initial_.total());
   if (rough_rises_ > 0 && solver_.phase_per_step() > dg::unresolved_phase)
     result.warn(
         "The fields at the end change too fast for the step, and may be blowing up. Compare with a shorter "
         "time.step.");
   if (driven_ && present_ > 1.01 * *driven_)
-    result.warn(
-        fmt::format("The energy grew by {:.3g} % with no source at work. A shorter time.step lessens that.",
-                    100 * (present_ / *driven_ - 1)));
+    result.warn("The energy grew by {:.3g} % with no source at work. A shorter time.step lessens that.",
+                100 * (present_ / *driven_ - 1));
   // A pulse below the lowest resonance leaves next to nothing.
   if (!setup_.model().has_loss() && !setup_.bands.resonances && left_by_sources_ > 1e-4 * peak_ &&
       present_ < 0.95 * left_by_sources_)
     result.warn(
-        fmt::format("The model has no loss, but the method's own damping took {:.0f} % of its energy. Raise "
-                    "`order`, or lower mesh.size.",
-                    100 * (1 - present_ / left_by_sources_)));
+        "The model has no loss, but the method's own damping took {:.0f} % of its energy. Raise "
+        "`order`, or lower mesh.size.",
+        100 * (1 - present_ / left_by_sources_));
 }
 
 Json EnergyMonitor::summary() const {

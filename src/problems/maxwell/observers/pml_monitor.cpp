@@ -65,10 +65,10 @@ class PmlMonitor final : public SweepObserver {
     }
     if (worst > most_reflection)
       result.warn(
-          fmt::format("The PML returns about {:.2g} % of the field at {:.4g} Hz, as it does for waves that "
-                      "graze it or are near their cutoff. Lower pml.reflection, to 1e-10 say, and make the "
-                      "layer thicker or move it farther out.",
-                      100 * std::min(worst, 0.99), at));
+          "The PML returns about {:.2g} % of the field at {:.4g} Hz, as it does for waves that "
+          "graze it or are near their cutoff. Lower pml.reflection, to 1e-10 say, and make the "
+          "layer thicker or move it farther out.",
+          100 * std::min(worst, 0.99), at);
   }
 
  private:

@@ -199,9 +199,8 @@ std::vector<MaxwellProbe> MaxwellProbe::read(const Section& root, const dg::Mode
                  format_point(missed[0]), probe.set.name, model.pml ? " or in the PML" : "",
                  format_point(model.volume->bounds().lower), format_point(model.volume->bounds().upper));
     if (!missed.empty())
-      warnings.push_back(
-          fmt::format("The probe '{}' has no value at {} outside the mesh or in the PML, such as {}.",
-                      probe.set.name, counted(count_of(missed), "point"), format_point(missed[0])));
+      warnings.add("The probe '{}' has no value at {} outside the mesh or in the PML, such as {}.",
+                   probe.set.name, counted(count_of(missed), "point"), format_point(missed[0]));
   }
   return probes;
 }

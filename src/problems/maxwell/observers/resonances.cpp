@@ -153,26 +153,25 @@ Json report_resonances(const MaxwellSetup& setup, const MaxwellExcitation& excit
                     {"fit_uncertainty_hz", spread}});
     table.rows.push_back(
         {excitation.name, mode.frequency, q, doubt.empty() ? "false" : "true", mode.amplitude, spread});
-    if (!doubt.empty() && model.has_loss())
-      result.warn(fmt::format("A Q is only a lower bound, as {}.", doubt));
+    if (!doubt.empty() && model.has_loss()) result.warn("A Q is only a lower bound, as {}.", doubt);
   }
   if (!list.empty())
     for (const std::string& warning :
          setup.space.diagnose_losses({found.resonances.front().frequency, found.resonances.back().frequency}))
       result.warn(warning);
   if (found.missing_time > 0)
-    result.warn(fmt::format("The ring-down is too short for resonances, which need at least {:.3g} s more.",
-                            found.missing_time));
+    result.warn("The ring-down is too short for resonances, which need at least {:.3g} s more.",
+                found.missing_time);
   else if (!found.doubtful.empty())
     result.warn(
-        fmt::format("The ring-down has {} that could not be resolved, such as near {:.5g} Hz. Such terms are "
-                    "left out; give a later time.end, or a narrower band.",
-                    counted(count_of(found.doubtful), "strong term"), found.doubtful[0]));
+        "The ring-down has {} that could not be resolved, such as near {:.5g} Hz. Such terms are "
+        "left out; give a later time.end, or a narrower band.",
+        counted(count_of(found.doubtful), "strong term"), found.doubtful[0]);
   else if (list.empty())
-    result.warn(fmt::format(
+    result.warn(
         "No resonance rings between {:g} and {:g} Hz. One with a very low Q may have died with the "
         "pulse; a source of a wider band is shorter.",
-        band.from, band.to));
+        band.from, band.to);
   return list;
 }
 

@@ -2,7 +2,6 @@
 
 #include "base/units/units.hpp"
 #include "geometry/volume/cut_volume.hpp"
-#include "problems/common/figures.hpp"
 #include "problems/maxwell/observers/observers.hpp"
 
 namespace fieldline {
