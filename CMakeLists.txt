@@ -46,7 +46,7 @@ file(GLOB_RECURSE simd_sources CONFIGURE_DEPENDS src/*_simd.cpp)
 file(GLOB cli_sources CONFIGURE_DEPENDS src/cli/*.cpp src/bench/*.cpp)
 file(GLOB_RECURSE kernel_files CONFIGURE_DEPENDS src/*.h)
 file(GLOB example_files CONFIGURE_DEPENDS examples/*/*.toml examples/*/*.csv examples/*/*.obj examples/*/*.raw
-     examples/*/*.geo examples/*/*.msh)
+     examples/*/*.geo examples/*/*.msh examples/*/*.step)
 file(GLOB_RECURSE front_sources CONFIGURE_DEPENDS src/case/*.cpp src/run/*.cpp src/study/*.cpp src/problems/*.cpp)
 file(GLOB report_sources CONFIGURE_DEPENDS src/report/*.cpp)
 list(APPEND front_sources ${report_sources})

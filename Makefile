@@ -3,6 +3,8 @@
 BUILD_PACKAGES := cmake fonts-dejavu-core g++ ninja-build libcli11-dev libeigen3-dev libexpat1-dev libfmt-dev \
 	liblapacke-dev libmetis-dev libmuparser-dev libopenblas-openmp-dev libpng-dev libstb-dev libtiff-dev \
 	libtomlplusplus-dev libudunits2-dev libutf8proc-dev libxsimd-dev nlohmann-json3-dev opencl-c-headers zlib1g-dev
+# Run as a program of its own, for CAD files and for Maxwell's tetrahedra.
+RUN_PACKAGES := gmsh
 PYTHON_PACKAGES := python3-dev python3-venv
 # Ubuntu has Chromium only as a snap.
 TEST_PACKAGES := libgmock-dev libgtest-dev libopenmpi-dev librapidcheck-dev ocl-icd-libopencl1 openmpi-bin \
@@ -14,7 +16,7 @@ PYTHON := $(CURDIR)/build/venv/bin/python
 .PHONY: all demo test lint docs gallery packages wheel test-wheel clean configure-tests
 
 all:
-	@scripts/install-packages $(BUILD_PACKAGES)
+	@scripts/install-packages $(BUILD_PACKAGES) $(RUN_PACKAGES)
 	@test -f build/build.ninja || cmake --preset default -DFIELDLINE_TESTS=OFF
 	cmake --build --preset default --parallel $(JOBS) --target fieldline_cli
 
@@ -33,7 +35,7 @@ build/venv/requirements.txt: tests/requirements.txt | packages
 	cp $< $@
 
 configure-tests: build/venv/requirements.txt
-	@scripts/install-packages $(TEST_PACKAGES)
+	@scripts/install-packages $(RUN_PACKAGES) $(TEST_PACKAGES)
 	cmake --preset default -DFIELDLINE_TESTS=ON -DFIELDLINE_PYTHON=ON -DPython_EXECUTABLE=$(PYTHON)
 
 test: configure-tests
@@ -57,7 +59,7 @@ wheel: build/venv/requirements.txt
 
 # The tests of the Python package, on the wheel in an environment of its own.
 test-wheel: wheel
-	@scripts/install-packages $(TEST_PACKAGES)
+	@scripts/install-packages $(RUN_PACKAGES) $(TEST_PACKAGES)
 	/usr/bin/python3 -m venv --clear build-wheel/venv
 	build-wheel/venv/bin/pip install --quiet -r tests/requirements.txt "$$(ls build-wheel/dist/*.whl)[cuda]"
 	PYTHONPATH= FIELDLINE=$(CURDIR)/build-wheel/venv/bin/fieldline \

@@ -14,7 +14,9 @@
 #include "fieldline/geometry/shapes.hpp"
 #include "fieldline/io/surface_file.hpp"
 #include "fieldline/io/vtk.hpp"
+#include "geometry/bodies/bodies.hpp"
 #include "geometry/repair.hpp"
+#include "io/cad/file.hpp"
 
 namespace fieldline::python {
 namespace {
@@ -67,7 +69,7 @@ void bind_surfaces(nb::module_& module) {
   module.def("read_surface", [](const std::filesystem::path& path) {
     return describe([&](Warnings& warnings) {
       SurfaceMesh mesh = read_surface(path, warnings);
-      for (std::string& warning : repair(mesh)) warnings.push_back(std::move(warning));
+      warnings.append(cad::is_cad_file(path) ? unite_bodies(mesh, true) : repair(mesh));
       return mesh;
     });
   });

@@ -6,6 +6,7 @@
 import importlib
 from typing import TYPE_CHECKING
 
+from _fieldline_command import offer_gmsh as _offer_gmsh
 from fieldline._core import InputError, RunError
 from fieldline._core import version as __version__
 from fieldline._devices import DeviceInfo, devices, set_threads, threads
@@ -15,6 +16,8 @@ from fieldline._particles import neighbors, sort_pairs
 from fieldline._result import Result, run
 from fieldline._simulation import Simulation
 from fieldline._warnings import FieldlineWarning
+
+_offer_gmsh()
 
 if TYPE_CHECKING:
     from fieldline import bem

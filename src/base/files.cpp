@@ -53,6 +53,16 @@ std::string read_file(const std::filesystem::path& path) {
   return std::move(bytes).str();
 }
 
+std::filesystem::path cache_folder(std::string_view name) {
+  const std::filesystem::path own = std::filesystem::path("fieldline") / name;
+  for (const auto& [variable, below] : {std::pair{"FIELDLINE_CACHE_DIR", std::filesystem::path()},
+                                        {"XDG_CACHE_HOME", own},
+                                        {"HOME", ".cache" / own}})
+    if (const char* const value = std::getenv(variable); value != nullptr && *value != 0)
+      return value / below;
+  return {};
+}
+
 void write_file(const std::filesystem::path& path, std::string_view bytes) {
   stream_file(path, [&](std::ostream& file) { file << bytes; });
 }

@@ -165,6 +165,8 @@ Fingerprint Case::fingerprint() const {
 
 void Case::adopt_files(const Case& copy) const {
   document_->paths = copy.document_->paths;
+  document_->overview = copy.document_->overview;
+  document_->overview->meshes.clear();
   for (const std::string& path : document_->paths) document_->set(path, *copy.document_->find(path));
 }
 

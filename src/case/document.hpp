@@ -7,6 +7,7 @@
 #include <set>
 #include <string>
 
+#include "case/overview.hpp"
 #include "fieldline/base/expression.hpp"
 #include "fieldline/case/key.hpp"
 
@@ -27,6 +28,7 @@ struct Document {
   std::set<std::string> mentioned;  ///< the words of the expressions so far
   int dimensions = 3;
   bool is_stepped = false;
+  std::shared_ptr<Overview> overview = std::make_shared<Overview>();
 
   /// Fills `root` from the text and the overrides. Throws InputError.
   void parse();

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include "base/units/units.hpp"
+#include "case/overview.hpp"
 #include "fieldline/base/host.hpp"
 #include "io/checkpoint_file.hpp"
 #include "io/images/image_file.hpp"
@@ -231,6 +232,7 @@ Voxels read_pores(const Section& root, Warnings& warnings) {
     root.make_planar();
     found.voxels.grid.origin.z = -voxel / 2;
   }
+  root.overview()->add_pores(found.voxels);
   return std::move(found.voxels);
 }
 

@@ -1,6 +1,7 @@
 #include "case/point_sets.hpp"
 
-#include "case/geometry_keys.hpp"
+#include "case/geometry/geometry_keys.hpp"
+#include "case/overview.hpp"
 #include "case/tables/points_table.hpp"
 
 namespace fieldline {
@@ -153,6 +154,7 @@ std::vector<PointSet> read_point_sets(const Section& root, const TablesKey& key,
                    of_directions ? "direction" : "point");
       if (of_directions) point = normalized(point);
     }
+    if (!of_directions) root.overview()->mark({set.name, false, set.points});
     sets.push_back(std::move(set));
   }
   return sets;

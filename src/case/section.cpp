@@ -262,6 +262,23 @@ std::vector<Section> Section::operator[](const TablesKey& key) const {
   return sections;
 }
 
+const std::shared_ptr<Overview>& Section::overview() const { return document_->overview; }
+
+std::vector<std::string> Section::named_groups() const {
+  std::vector<std::string> labels;
+  const std::function<void(const toml::node&, bool)> collect = [&](const toml::node& node, bool is_label) {
+    if (const toml::table* table = node.as_table())
+      for (const auto& [name, value] : *table) collect(value, name == "groups");
+    else if (const toml::array* list = node.as_array())
+      for (const toml::node& item : *list) collect(item, is_label);
+    else if (is_label)
+      labels.push_back(node.is_integer() ? std::to_string(node.as_integer()->get())
+                                         : node.value_or(std::string()));
+  };
+  collect(document_->root, false);
+  return labels;
+}
+
 Value Section::value(const ValueKey& key, std::string_view variables) const {
   return value_at(key, path_of(key), variables);
 }

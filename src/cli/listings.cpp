@@ -2,7 +2,7 @@
 
 #include <map>
 
-#include "case/geometry_keys.hpp"
+#include "case/geometry/geometry_keys.hpp"
 #include "case/point_sets.hpp"
 #include "cli/commands.hpp"
 #include "embedded.hpp"

@@ -50,7 +50,8 @@ int dispatch(int argc, char** argv) {
                    "Seconds of wall time between checkpoints; by default 600")
       ->check(CLI::Range(0.0, 1e9));
   add_case_options(
-      add_command("check", check, "Validate a case, and print its sizes and memory, without running"));
+      add_command("check", check, "Validate a case, and print its sizes and memory, without running"))
+      ->add_option("--out", arguments.out, "Folder for a picture of the set-up");
   add_command("example", example, "List the examples, or write one into the current folder")
       ->add_option("name", arguments.name, "The example to write");
   CLI::App* const keys_command =

@@ -4,6 +4,7 @@
 
 #include <set>
 
+#include "case/overview.hpp"
 #include "cli/commands.hpp"
 #include "cli/ranks.hpp"
 #include "cli/signals.hpp"
@@ -138,6 +139,11 @@ Status check(const Arguments& arguments) {
       {"memory", fmt::format("{} of {} free", format_bytes(plan.memory_bytes / ranks.size() * device.users()),
                              format_bytes(static_cast<double>(device.available_memory())))}};
   facts.update(plan.details);
+  const Overview& overview = *simulation.input().root().overview();
+  if (!overview.shells.empty()) facts["shells"] = overview.shells;
+  if (!arguments.out.empty())
+    for (const std::filesystem::path& file : write_overview(overview, arguments.out))
+      facts["written"].push_back(file.string());
   fmt::print("{}The case is valid.\n", format_results(facts));
   return done;
 }

@@ -2,7 +2,6 @@
 
 #include <zlib.h>
 
-#include <cstdlib>
 #include <functional>
 
 #include "fieldline/base/error.hpp"
@@ -19,13 +18,7 @@ std::string header(std::string_view key, std::string_view binary) {
 
 }  // namespace
 
-KernelCache::KernelCache() {
-  for (const auto& [name, below] : {std::pair{"FIELDLINE_CACHE_DIR", ""},
-                                    {"XDG_CACHE_HOME", "fieldline/kernels"},
-                                    {"HOME", ".cache/fieldline/kernels"}})
-    if (const char* const value = std::getenv(name); folder_.empty() && value != nullptr && *value != 0)
-      folder_ = std::filesystem::path(value) / below;
-}
+KernelCache::KernelCache() : folder_(cache_folder("kernels")) {}
 
 std::filesystem::path KernelCache::path_of(std::string_view key) const {
   return folder_ / fmt::format("{:016x}.kernel", std::hash<std::string_view>()(key));

@@ -11,7 +11,7 @@ namespace fieldline::detail {
 /// damaged, foreign or half-written one is a miss. A folder that cannot be written only costs time.
 class KernelCache {
  public:
-  /// In $FIELDLINE_CACHE_DIR, else in fieldline/kernels below $XDG_CACHE_HOME or ~/.cache.
+  /// In the `cache_folder` of the kernels.
   KernelCache();
   explicit KernelCache(std::filesystem::path folder) : folder_(std::move(folder)) {}
 

@@ -40,11 +40,16 @@ double element_size(const VolumeMesh& mesh, int element) {
   return std::cbrt(std::numbers::sqrt2 * std::abs(mesh.straight_chart(element).determinant()));
 }
 
-Damping numerical_damping(const Model& model, int order, double frequency) {
+double size_for_damping(int order, double wavenumber, double damping) {
   // M. Ainsworth, J. Comput. Phys. 198 (2004) 106, for cubes. A tetrahedron acts as one of this fraction of
   // its edge, by a fit to the Q of metal cavities.
   const double fraction_of_edge = 0.52 + 0.095 * order;
   const double factor = std::pow(std::tgamma(order + 1) / std::tgamma(2 * order + 2), 2) / 2;
+  return std::pow(damping / factor, 1.0 / (2 * order + 1)) / (fraction_of_edge * wavenumber);
+}
+
+Damping numerical_damping(const Model& model, int order, double frequency) {
+  const double phase_of_unit_damping = size_for_damping(order, 1, 1);
   std::vector<Ratio> means(model.materials.size());
   std::vector<std::pair<double, int>> largest(means.size());
   for (int element = 0; element < count_of(model.material_of); ++element) {
@@ -53,7 +58,7 @@ Damping numerical_damping(const Model& model, int order, double frequency) {
     // In a good conductor the two parts of the wavenumber are equal.
     if (model.is_in_pml(element) || wavenumber.imag() > 0.7 * wavenumber.real()) continue;
     const double size = element_size(model.mesh(), element), volume = size * size * size;
-    const double damping = factor * std::pow(fraction_of_edge * size * std::abs(wavenumber), 2 * order + 1);
+    const double damping = std::pow(size * std::abs(wavenumber) / phase_of_unit_damping, 2 * order + 1);
     means[material] = means[material] + Ratio{volume * damping, volume};
     largest[material] = std::max(largest[material], {size, element});
   }

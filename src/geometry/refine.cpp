@@ -9,21 +9,6 @@
 namespace fieldline {
 namespace {
 
-/// Equal for triangles that are in the same groups.
-std::vector<int> group_signatures(const SurfaceMesh& mesh) {
-  std::vector<int> signatures(mesh.triangles.size(), 0);
-  int next = 1;
-  for (const Group& group : mesh.groups) {
-    std::map<int, int> renamed;
-    for (const int t : group.triangles) {
-      const auto [entry, is_new] = renamed.emplace(signatures[t], next);
-      next += is_new ? 1 : 0;
-      signatures[t] = entry->second;
-    }
-  }
-  return signatures;
-}
-
 /// `middles` holds the new vertex on each edge, or -1. The longest such edge is cut first.
 void bisect(const std::vector<Vec3>& vertices, Triangle t, std::array<int, 3> middles,
             std::vector<Triangle>& out) {
@@ -59,15 +44,15 @@ std::optional<Hinge> flat_hinge(const SurfaceMesh& mesh, Edge halves, const std:
                mesh.triangles[b.triangle][(b.corner + 2) % 3]};
 }
 
-/// Halves the edges longer than `size`: all of them, or those that cannot be turned.
-void split_long_edges(SurfaceMesh& mesh, double size, bool only_fixed) {
-  const std::vector<int> signatures = group_signatures(mesh);
+/// Splits the edges for which `middle` gives a point. False where there is none.
+bool split_edges(SurfaceMesh& mesh, const std::function<std::optional<Vec3>(Edge)>& middle) {
+  const std::size_t before = mesh.vertices.size();
   std::vector<std::array<int, 3>> middles(mesh.triangles.size(), {-1, -1, -1});
   for_each_edge(mesh, [&](Edge edge) {
-    const Vec3 from = mesh.vertices[edge[0].from], to = mesh.vertices[edge[0].to];
-    if (distance(from, to) <= size || (only_fixed && flat_hinge(mesh, edge, signatures))) return;
+    const std::optional<Vec3> point = middle(edge);
+    if (!point) return;
     for (const HalfEdge& half : edge) middles[half.triangle][half.corner] = count_of(mesh.vertices);
-    mesh.vertices.push_back(0.5 * (from + to));
+    mesh.vertices.push_back(*point);
   });
   std::vector<Triangle> triangles;
   std::vector<int> origins;
@@ -76,6 +61,17 @@ void split_long_edges(SurfaceMesh& mesh, double size, bool only_fixed) {
     origins.resize(triangles.size(), t);
   }
   replace_triangles(mesh, std::move(triangles), origins);
+  return mesh.vertices.size() > before;
+}
+
+/// Halves the edges longer than `size`: all of them, or those that cannot be turned.
+void split_long_edges(SurfaceMesh& mesh, double size, bool only_fixed, const Middle& middle) {
+  const std::vector<int> signatures = group_signatures(mesh);
+  split_edges(mesh, [&](Edge edge) -> std::optional<Vec3> {
+    const Vec3 from = mesh.vertices[edge[0].from], to = mesh.vertices[edge[0].to];
+    if (distance(from, to) <= size || (only_fixed && flat_hinge(mesh, edge, signatures))) return std::nullopt;
+    return middle(from, to);
+  });
 }
 
 bool gains_by_turning(const std::vector<Vec3>& vertices, const Hinge& hinge) {
@@ -93,7 +89,7 @@ bool gains_by_turning(const std::vector<Vec3>& vertices, const Hinge& hinge) {
 }
 
 /// One sweep over the edges of triangles that have a vertex from `first_new` on. False where none was turned.
-bool turn_edges(SurfaceMesh& mesh, const std::vector<int>& signatures, int first_new) {
+bool turn_edges_once(SurfaceMesh& mesh, const std::vector<int>& signatures, int first_new) {
   std::vector<bool> is_changed(mesh.triangles.size());
   bool any = false;
   for_each_edge(mesh, [&](Edge edge) {
@@ -112,7 +108,41 @@ bool turn_edges(SurfaceMesh& mesh, const std::vector<int>& signatures, int first
 
 }  // namespace
 
-SurfaceMesh refine(SurfaceMesh mesh, double size) {
+std::vector<int> group_signatures(const SurfaceMesh& mesh) {
+  std::vector<int> signatures(mesh.triangles.size(), 0);
+  int next = 1;
+  for (const Group& group : mesh.groups) {
+    std::map<int, int> renamed;
+    for (const int t : group.triangles) {
+      const auto [entry, is_new] = renamed.emplace(signatures[t], next);
+      next += is_new ? 1 : 0;
+      signatures[t] = entry->second;
+    }
+  }
+  return signatures;
+}
+
+void turn_edges(SurfaceMesh& mesh, int first_new) {
+  const std::vector<int> signatures = group_signatures(mesh);
+  for (int sweep = 0; sweep < 20; ++sweep)
+    if (!turn_edges_once(mesh, signatures, first_new)) break;
+}
+
+void refine_where(SurfaceMesh& mesh, const std::function<bool(Edge, Vec3)>& needs_split,
+                  const Middle& middle) {
+  // So many halvings leave a millionth of an edge.
+  for (int round = 0; round < 20; ++round) {
+    const auto point_on = [&](Edge edge) {
+      const Vec3 point = middle(mesh.vertices[edge[0].from], mesh.vertices[edge[0].to]);
+      return needs_split(edge, point) ? std::optional(point) : std::nullopt;
+    };
+    if (!split_edges(mesh, point_on)) return;
+    if (mesh.triangle_count() > 2e7)
+      throw InputError("the curved surface needs more than 20 million triangles");
+  }
+}
+
+SurfaceMesh refine(SurfaceMesh mesh, double size, const Middle& middle) {
   if (!(size > 0) || least_refined_count(mesh, size) > 1e8)
     throw InputError("a mesh size of {:g} m gives more than 100 million triangles; raise it", size);
   const int first_new = count_of(mesh.vertices);
@@ -121,10 +151,8 @@ SurfaceMesh refine(SurfaceMesh mesh, double size) {
   double longest = longest_edge(mesh);
   while (longest > size * (1 + 1e-9)) {
     for (const bool only_fixed : {true, false}) {
-      split_long_edges(mesh, std::max(size * (1 + 1e-9), 0.6 * longest), only_fixed);
-      const std::vector<int> signatures = group_signatures(mesh);
-      for (int sweep = 0; sweep < 20; ++sweep)
-        if (!turn_edges(mesh, signatures, first_new)) break;
+      split_long_edges(mesh, std::max(size * (1 + 1e-9), 0.6 * longest), only_fixed, middle);
+      turn_edges(mesh, first_new);
     }
     longest = longest_edge(mesh);
   }

@@ -9,6 +9,7 @@
 #include "fieldline/base/lists.hpp"
 #include "fieldline/geometry/box_tree.hpp"
 #include "fieldline/geometry/shells.hpp"
+#include "geometry/bodies/solids.hpp"
 #include "geometry/edges.hpp"
 
 namespace fieldline {
@@ -161,7 +162,9 @@ Warnings repair(SurfaceMesh& mesh, std::optional<double> tolerance) {
   const double reach = tolerance.value_or(1e-6 * bounding_box(mesh.vertices).diagonal());
 
   weld_equal_vertices(mesh);
-  int degenerate = drop_degenerate(mesh), repeated = drop_repeated(mesh), split = 0;
+  int degenerate = drop_degenerate(mesh), split = 0;
+  separate_solids(mesh);
+  int repeated = drop_repeated(mesh);
   if (find_openings(mesh).open_edges > 0) {
     weld_open_edges(mesh, reach);
     degenerate += drop_degenerate(mesh);

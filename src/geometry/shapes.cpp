@@ -114,14 +114,46 @@ SurfaceMesh mesh_of(const Box& box, double size) {
         mesh.triangles.insert(mesh.triangles.end(),
                               {{quad[0], quad[1], quad[2]}, {quad[0], quad[2], quad[3]}});
       }
-    GroupIndex(mesh).extend(first, fmt::format("{}{}", "xyz"[axis], side == 0 ? "min" : "max"), face + 1);
+    GroupIndex(mesh).extend(first, name_of_face(face), face + 1);
   }
   return mesh;
 }
 
-/// A cylinder as a sequence of rings, from the bottom's centre to the top's, each joined to the one before.
-SurfaceMesh stack_rings(const Cylinder& cylinder, double size) {
-  const Vec3 axis = cylinder.to - cylinder.from, u = perpendicular(axis), v = cross(normalized(axis), u);
+/// The shapes that turn about an axis.
+struct Frustum {
+  explicit Frustum(const Shape& shape) {
+    if (const auto* disc = std::get_if<Disc>(&shape)) {
+      from = disc->center;
+      axis = normalized(disc->axis);
+      radius = top_radius = disc->radius;
+      return;
+    }
+    const auto* const cylinder = std::get_if<Cylinder>(&shape);
+    const Cone cone = cylinder != nullptr
+                          ? Cone{cylinder->from, cylinder->to, cylinder->radius, cylinder->radius}
+                          : std::get<Cone>(shape);
+    from = cone.from;
+    axis = normalized(cone.to - cone.from);
+    length = distance(cone.from, cone.to);
+    radius = cone.radius;
+    top_radius = cone.top_radius;
+  }
+
+  [[nodiscard]] double height_of(Vec3 point) const { return dot(point - from, axis); }
+  [[nodiscard]] Vec3 arm_to(Vec3 point) const { return point - from - height_of(point) * axis; }
+  [[nodiscard]] double radius_at(double height) const {
+    return length > 0 ? std::lerp(radius, top_radius, std::clamp(height / length, 0.0, 1.0)) : radius;
+  }
+  [[nodiscard]] double slant() const { return std::hypot(length, top_radius - radius); }
+
+  Vec3 from, axis;
+  double length = 0, radius = 0, top_radius = 0;
+};
+
+/// A sequence of rings, from the bottom's centre to the top's, each joined to the one before.
+SurfaceMesh stack_rings(const Frustum& frustum, double size) {
+  const Vec3 axis = frustum.length * frustum.axis, u = perpendicular(frustum.axis),
+             v = cross(frustum.axis, u);
   SurfaceMesh mesh;
   int previous_first = 0, previous_count = 0;
   const auto add_ring = [&](double height, double ring_radius) {
@@ -130,7 +162,7 @@ SurfaceMesh stack_rings(const Cylinder& cylinder, double size) {
         ring_radius == 0 ? 1 : std::max(8, static_cast<int>(intervals(2 * pi * ring_radius, size)));
     for (int i = 0; i < count; ++i) {
       const double angle = 2 * pi * i / count;
-      mesh.vertices.push_back(cylinder.from + height * axis +
+      mesh.vertices.push_back(frustum.from + height * axis +
                               ring_radius * (std::cos(angle) * u + std::sin(angle) * v));
     }
     for (int i = 0, j = 0; previous_count > 0 && (i < previous_count || j < count);) {
@@ -143,23 +175,31 @@ SurfaceMesh stack_rings(const Cylinder& cylinder, double size) {
     previous_first = first;
     previous_count = count;
   };
-  const int radial = static_cast<int>(intervals(cylinder.radius, size)),
-            axial = static_cast<int>(intervals(norm(axis), size));
-  for (int ring = 0; ring <= radial; ++ring) add_ring(0, cylinder.radius * ring / radial);
+  const auto rings_over = [&](double length) { return static_cast<int>(intervals(length, size)); };
+  const int bottom = rings_over(frustum.radius), side = rings_over(frustum.slant()),
+            top = rings_over(frustum.top_radius);
+  add_ring(0, 0);
+  for (int ring = 1; ring <= bottom; ++ring) add_ring(0, frustum.radius * ring / bottom);
+  if (frustum.length == 0) {  // a disc faces along its axis
+    for (Triangle& triangle : mesh.triangles) std::swap(triangle[1], triangle[2]);
+    return mesh;
+  }
   GroupIndex(mesh).extend(0, "bottom", 2);
   const int first_of_side = mesh.triangle_count();
-  for (int ring = 1; ring <= axial; ++ring) add_ring(1.0 * ring / axial, cylinder.radius);
+  for (int ring = 1; ring <= side; ++ring)
+    add_ring(1.0 * ring / side, std::lerp(frustum.radius, frustum.top_radius, 1.0 * ring / side));
   GroupIndex(mesh).extend(first_of_side, "side", 1);
   const int first_of_top = mesh.triangle_count();
-  for (int ring = radial - 1; ring >= 0; --ring) add_ring(1, cylinder.radius * ring / radial);
+  for (int ring = top - 1; ring >= 0; --ring) add_ring(1, frustum.top_radius * ring / top);
   GroupIndex(mesh).extend(first_of_top, "top", 3);
   return mesh;
 }
 
-SurfaceMesh mesh_of(const Cylinder& cylinder, double size) {
-  SurfaceMesh mesh = stack_rings(cylinder, size);
+SurfaceMesh mesh_of(const Shape& shape, double size) {
+  const Frustum frustum(shape);
+  SurfaceMesh mesh = stack_rings(frustum, size);
   for (int attempt = 1; longest_edge(mesh) > size; ++attempt)
-    mesh = stack_rings(cylinder, size * std::pow(0.97, attempt));
+    mesh = stack_rings(frustum, size * std::pow(0.97, attempt));
   return mesh;
 }
 
@@ -179,9 +219,12 @@ SurfaceMesh mesh_shape(const Shape& shape, double size) {
 
 double least_triangle_count(const Shape& shape, double size) {
   if (const auto* sphere = std::get_if<Sphere>(&shape)) return 20 * std::pow(1.1 * sphere->radius / size, 2);
-  if (const auto* cylinder = std::get_if<Cylinder>(&shape))
-    return 2 * intervals(2 * pi * cylinder->radius, size) *
-           (intervals(distance(cylinder->from, cylinder->to), size) + intervals(cylinder->radius, size) / 2);
+  if (!std::holds_alternative<Box>(shape)) {
+    const Frustum frustum(shape);
+    const double radius = (frustum.radius + frustum.top_radius) / 2;
+    return 2 * intervals(2 * pi * radius, size) *
+           (intervals(frustum.slant(), size) + intervals(radius, size) / 2);
+  }
   const Vec3 extent = std::get<Box>(shape).max - std::get<Box>(shape).min;
   const double x = intervals(extent.x, size), y = intervals(extent.y, size), z = intervals(extent.z, size);
   return (x * y * z == 0 ? 2 : 4) * (x * y + y * z + z * x);
@@ -193,12 +236,12 @@ Bounds bounding_box(const Shape& shape) {
     const Vec3 reach = sphere->radius * Vec3{1, 1, 1};
     return {sphere->center - reach, sphere->center + reach};
   }
-  const auto& cylinder = std::get<Cylinder>(shape);
-  const Vec3 axis = normalized(cylinder.to - cylinder.from);
-  const Vec3 reach = cylinder.radius *
-                     Vec3{std::hypot(axis.y, axis.z), std::hypot(axis.z, axis.x), std::hypot(axis.x, axis.y)};
-  const Bounds ends = bounding_box(std::array{cylinder.from, cylinder.to});
-  return {ends.lower - reach, ends.upper + reach};
+  const Frustum frustum(shape);
+  const auto [x, y, z] = frustum.axis;
+  const Vec3 reach{std::hypot(y, z), std::hypot(z, x), std::hypot(x, y)},
+      to = frustum.from + frustum.length * frustum.axis;
+  return bounding_box(std::array{frustum.from - frustum.radius * reach, frustum.from + frustum.radius * reach,
+                                 to - frustum.top_radius * reach, to + frustum.top_radius * reach});
 }
 
 bool contains(const Shape& shape, Vec3 point, double margin) {
@@ -206,10 +249,53 @@ bool contains(const Shape& shape, Vec3 point, double margin) {
     return distance_squared({box->min, box->max}, {point, point}) <= margin * margin;
   if (const auto* sphere = std::get_if<Sphere>(&shape))
     return distance(point, sphere->center) <= sphere->radius + margin;
-  const auto& cylinder = std::get<Cylinder>(shape);
-  const Vec3 axis = normalized(cylinder.to - cylinder.from), offset = point - cylinder.from;
-  return dot(offset, axis) >= -margin && dot(point - cylinder.to, axis) <= margin &&
-         norm(cross(offset, axis)) <= cylinder.radius + margin;
+  const Frustum frustum(shape);
+  const double height = frustum.height_of(point);
+  return height >= -margin && height <= frustum.length + margin &&
+         norm(frustum.arm_to(point)) <= frustum.radius_at(height) + margin;
+}
+
+double radius_of(const Shape& shape) {
+  if (std::holds_alternative<Box>(shape)) return 0;
+  if (const auto* sphere = std::get_if<Sphere>(&shape)) return sphere->radius;
+  const Frustum frustum(shape);
+  return std::max(frustum.radius, frustum.top_radius);
+}
+
+Vec3 middle_on(const Shape& shape, Vec3 from, Vec3 to) {
+  const Vec3 middle = 0.5 * (from + to);
+  if (std::holds_alternative<Box>(shape)) return middle;
+  if (const auto* sphere = std::get_if<Sphere>(&shape))
+    return sphere->center + sphere->radius * normalized(middle - sphere->center);
+  const Frustum frustum(shape);
+  const auto gap = [&](Vec3 point) {
+    return frustum.radius_at(frustum.height_of(point)) - norm(frustum.arm_to(point));
+  };
+  const bool is_on_side = std::max(gap(from), gap(to)) < 1e-6 * radius_of(shape);
+  return is_on_side ? middle + gap(middle) * normalized(frustum.arm_to(middle)) : middle;
+}
+
+std::vector<Group> faces_holding(const Shape& shape, const Corners& corners) {
+  const auto lies_at = [&, margin = 1e-6 * bounding_box(shape).diagonal()](Vec3 normal, Vec3 point) {
+    return std::ranges::all_of(corners,
+                               [&](Vec3 corner) { return std::abs(dot(corner - point, normal)) < margin; });
+  };
+  std::vector<Group> faces;
+  if (const auto* box = std::get_if<Box>(&shape)) {
+    for (int face = 0; face < 6; ++face) {
+      Vec3 normal;
+      normal[face / 2] = 1;
+      if (lies_at(normal, face % 2 == 0 ? box->min : box->max))
+        faces.push_back({name_of_face(face), face + 1, {}});
+    }
+  } else if (std::holds_alternative<Cylinder>(shape) || std::holds_alternative<Cone>(shape)) {
+    const Frustum frustum(shape);
+    faces.push_back(lies_at(frustum.axis, frustum.from) ? Group{"bottom", 2, {}}
+                    : lies_at(frustum.axis, frustum.from + frustum.length * frustum.axis)
+                        ? Group{"top", 3, {}}
+                        : Group{"side", 1, {}});
+  }
+  return faces;
 }
 
 SurfaceMesh octahedral_sphere(int levels) {

@@ -14,7 +14,7 @@ bool ray_meets(const Bounds& box, Vec3 origin, Vec3 direction) {
   return enter <= leave * (1 + 1e-12);
 }
 
-bool touch(const Bounds& a, const Bounds& b) {
+bool overlap(const Bounds& a, const Bounds& b) {
   return std::max({a.lower.x - b.upper.x, a.lower.y - b.upper.y, a.lower.z - b.upper.z, b.lower.x - a.upper.x,
                    b.lower.y - a.upper.y, b.lower.z - a.upper.z}) <= 0;
 }
@@ -100,12 +100,12 @@ std::optional<Vec3> SurfaceQuery::find_crossing(const std::function<bool(int, in
 #pragma omp parallel for schedule(dynamic, 64)
   for (const BoxTree::Node& leaf : tree_.nodes()) {
     if (leaf.children != 0) continue;
-    tree_.search([&](int node) { return touch(tree_.nodes()[node].box, leaf.box); },
+    tree_.search([&](int node) { return overlap(tree_.nodes()[node].box, leaf.box); },
                  [&](int second) {
-                   if (!touch(boxes[second], leaf.box)) return;
+                   if (!overlap(boxes[second], leaf.box)) return;
                    const Vec3 normal = unit_normal(triangles_[second]);
                    for (const int first : std::span(tree_.order()).subspan(leaf.begin, leaf.end - leaf.begin))
-                     if (touch(boxes[first], boxes[second]) && !places[first] && second != first &&
+                     if (overlap(boxes[first], boxes[second]) && !places[first] && second != first &&
                          (!matters || matters(first, second)))
                        places[first] = intrusion(triangles_[first], triangles_[second], normal,
                                                  std::min(widths[first], widths[second]));

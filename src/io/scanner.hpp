@@ -19,6 +19,7 @@ class FileScanner {
   /// Passes over a UTF-8 byte order mark, and refuses an empty file and UTF-16.
   explicit FileScanner(const std::filesystem::path& path);
 
+  [[nodiscard]] const std::string& name() const { return name_; }
   [[nodiscard]] std::string_view rest() const { return std::string_view(bytes_).substr(position_); }
   /// Passes over white space.
   [[nodiscard]] bool at_end();

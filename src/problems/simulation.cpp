@@ -1,5 +1,6 @@
 #include "fieldline/problems/simulation.hpp"
 
+#include "case/overview.hpp"
 #include "problems/problems.hpp"
 #include "run/resumable_job.hpp"
 #include "study/parameter_study.hpp"
@@ -88,6 +89,8 @@ Result Simulation::empty_result() const {
   result.elements = plan().elements;
   result.unknowns = plan().unknowns;
   result.warnings = warnings_;
+  result.overview = input_.root().overview();
+  result.files = result.overview->meshes;
   return result;
 }
 

@@ -5,6 +5,7 @@
 #include <fstream>
 #include <nlohmann/json.hpp>
 
+#include "fieldline/base/text.hpp"
 #include "io/checkpoint_file.hpp"
 
 namespace fieldline {
@@ -32,6 +33,15 @@ bool is_newer_than_summary(const fs::path& file) {
 }
 
 }  // namespace
+
+std::string safe_stem(std::string_view text) {
+  std::string stem = composed(valid_utf8(text));
+  const auto is_unsafe = [](unsigned char byte) {
+    return byte < 128 && std::isalnum(byte) == 0 && byte != '_' && byte != '-';
+  };
+  std::ranges::replace_if(stem, is_unsafe, '_');
+  return std::string(shortened(stem, 100));
+}
 
 std::string stamp_of(const fs::path& file) {
   std::error_code missing;

@@ -12,6 +12,9 @@ inline constexpr const char* summary_name = "summary.json";
 /// A run appends to the first, and renames it to the second when it ends.
 inline constexpr const char *unfinished_list = ".fieldline-unfinished", *finished_list = ".fieldline-files";
 
+/// For the name of a file. Letters of any script stay.
+[[nodiscard]] std::string safe_stem(std::string_view text);
+
 /// The size and a checksum, which an edit changes. Empty where there is no such file.
 [[nodiscard]] std::string stamp_of(const std::filesystem::path& file);
 

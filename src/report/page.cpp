@@ -123,10 +123,17 @@ std::string format_speed(const Result& result, const RunRecord& record) {
 }  // namespace
 
 Report make_report(const Result& result, const RunRecord& record) {
-  std::vector<draw::Image> pictures(result.scenes.size()), plots;
+  std::vector<draw::Image> pictures(result.scenes.size()), plots,
+      overview(result.overview && !result.overview->surfaces.empty() ? 1 : 0);
   parallel_for(
-      std::min(count_of(pictures), most_pictures),
-      [&](int n) { pictures[n] = draw::draw_scene(result.scenes[n]); }, 1);
+      count_of(overview) + std::min(count_of(pictures), most_pictures),
+      [&](int n) {
+        if (n < count_of(overview))
+          overview[n] = draw::draw_overview(*result.overview);
+        else
+          pictures[n - overview.size()] = draw::draw_scene(result.scenes[n - overview.size()]);
+      },
+      1);
   // What tells of the run comes after what tells of the answer.
   for (const bool is_of_run : {false, true})
     for (const Plot& plot : result.plots)
@@ -150,8 +157,8 @@ Report make_report(const Result& result, const RunRecord& record) {
                   (record.missed.empty() && result.warnings.empty() ? "<p class=\"note\">None.</p>\n" : "")) +
       section("Pictures", figures(pictures, "picture", "png", most_pictures)) +
       section("Plots", figures(plots, "plot", "svg+xml", most_plots)) +
-      section("Case", format_case(record.shared_case) +
-                          folded("What the solver chose", format_tree_tables(result.method))) +
+      section("Set-up", figures(overview, "picture", "png", 1) + format_case(record.shared_case) +
+                            folded("What the solver chose", format_tree_tables(result.method))) +
       section("Speed", format_speed(result, record)) + "</article>\n";
   report.page = fmt::format(
       "<!DOCTYPE html>\n<html lang=\"en\">\n<head>\n<meta charset=\"utf-8\">\n"

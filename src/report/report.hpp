@@ -44,6 +44,11 @@ struct Report {
 
 [[nodiscard]] Report make_report(const Result& result, const RunRecord& record);
 
+/// Writes the picture of a set-up and the meshes that Gmsh has made for it, and returns their paths. They
+/// replace those of an earlier call, but no file that the user has made or edited.
+std::vector<std::filesystem::path> write_overview(const Overview& overview,
+                                                  const std::filesystem::path& folder);
+
 /// The content of summary.json, without the list of files and the time it took to write them.
 [[nodiscard]] Json make_summary(const Result& result, const RunRecord& record);
 

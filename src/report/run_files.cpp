@@ -12,16 +12,6 @@ namespace fs = std::filesystem;
 
 constexpr const char* summary_draft = ".fieldline-summary";
 
-/// Letters of any script stay.
-std::string safe_stem(std::string_view text) {
-  std::string stem = composed(valid_utf8(text));
-  const auto is_unsafe = [](unsigned char byte) {
-    return byte < 128 && std::isalnum(byte) == 0 && byte != '_' && byte != '-';
-  };
-  std::ranges::replace_if(stem, is_unsafe, '_');
-  return std::string(shortened(stem, 100));
-}
-
 RunFiles::Content content_of(std::string_view text) {
   return [text](std::ostream& file) { file << text; };
 }

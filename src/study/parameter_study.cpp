@@ -1,5 +1,6 @@
 #include "study/parameter_study.hpp"
 
+#include "case/overview.hpp"
 #include "run/result_packing.hpp"
 #include "run/resumable_job.hpp"
 #include "study/run_comparison.hpp"
@@ -103,6 +104,7 @@ class ParameterStudy final : public ResumableJob {
     part.elements = run.job->plan().elements;
     part.unknowns = run.job->plan().unknowns;
     part.warnings = run.warnings;
+    part.files = run.input.root().overview()->meshes;
     try {
       if (ResumableJob* const job = ResumableJob::of(*run.job)) {
         const auto kept = checkpoints.keep(

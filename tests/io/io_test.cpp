@@ -120,7 +120,7 @@ TEST(SurfaceFile, FaultsNameThePlaceAndTheCause) {
   EXPECT_ERROR(read("a.msh", replaced(msh, "20 90\n", "20 91\n")), InputError,
                "a.msh:13: an element uses node 91");
   EXPECT_ERROR(read("a.msh", replaced(msh, "2.2", "4.0")), InputError, "version 4.1 or 2.2");
-  EXPECT_ERROR(read("a.step", "ISO-10303-21;"), InputError, ".msh, .stl, .obj or .ply");
+  EXPECT_ERROR(read("a.sldprt", "part"), InputError, ".msh, .stl, .obj or .ply");
 }
 
 TEST(Ply, StripsAreTheTrianglesThatTheyRunThrough) {

@@ -99,6 +99,7 @@ def test_tetrahedra_of_arrays_resonate():
                 "vertices": file.points,
                 "tetrahedra": tetrahedra,
                 "unit": "mm",
+                "curve_facets": False,
                 "groups": {"wall": wall, "all": range(len(tetrahedra))},
             },
             "material": {"groups": ["all"], "relative_permittivity": 4},

@@ -89,7 +89,7 @@ def test_a_browser_shows_every_image_and_runs_no_text(cpu):
     )
     found = json.loads(dict(Page(done.stdout).tags)["body"]["data-found"])
     assert (found["title"], found["scripts"], found["fetched"], found["overflows"]) == ("case", 1, 0, False)
-    assert len(found["widths"]) == 6 and min(found["widths"]) > 500
+    assert len(found["widths"]) == 7 and min(found["widths"]) > 500
     assert NAME in found["text"]
     order = [
         found["text"].index(f"\n{title}\n") for title in ("Answer", "Warnings", "Pictures", "Plots", "Case", "Speed")
@@ -108,6 +108,7 @@ def test_the_page_stands_alone_and_keeps_text_as_text(cpu):
         "Level at 1 m: round",
         "Radiated power",
         "Relative residual",
+        "Set-up: surface",
     ]
     assert next(page.plot(f"Sound pressure level: {NAME}2").iter(SVG + "text")).text.endswith(NAME + "2")
     assert next(iter(page.images.values())) == (cpu.out / "report.png").read_bytes()
@@ -219,7 +220,7 @@ def test_sections_pass_through_the_obstacle(cpu):
     obstacle = { name = "ball", shape = "sphere", center = [1, 2000.225, 0.775], radius = 0.15 }
     time = { steps = 1 }
     """
-    assert {title.split("plane ")[1] for title in report_of(cpu, case).images} == {"z = 775 mm", "y = 2.00022 km"}
+    assert {title.split("plane ")[1] for title in list(report_of(cpu, case).images)[:-1]} == {"z = 775 mm", "y = 2.00022 km"}
 
 
 def test_a_large_section_is_thinned_and_takes_little_memory(cpu):

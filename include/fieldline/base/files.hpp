@@ -21,6 +21,10 @@ void write_file(const std::filesystem::path& path, std::string_view bytes);
 /// The same for a file that is too large to hold in memory.
 void stream_file(const std::filesystem::path& path, const std::function<void(std::ostream&)>& write);
 
+/// $FIELDLINE_CACHE_DIR, or else `name` in the folder fieldline of $XDG_CACHE_HOME or ~/.cache. Empty without
+/// any.
+[[nodiscard]] std::filesystem::path cache_folder(std::string_view name);
+
 /// A file compiled into the program by `fieldline_embed` in CMake.
 struct EmbeddedFile {
   std::string_view name;

@@ -51,6 +51,12 @@ struct Bounds {
   [[nodiscard]] double diagonal() const { return distance(lower, upper); }
 };
 
+/// Corner k has the upper bound along the axes whose bits it has.
+[[nodiscard]] inline Vec3 corner_of(const Bounds& box, int k) {
+  return {((k & 1) != 0 ? box.upper : box.lower).x, ((k & 2) != 0 ? box.upper : box.lower).y,
+          ((k & 4) != 0 ? box.upper : box.lower).z};
+}
+
 /// Zero where the boxes touch or overlap.
 inline double distance_squared(const Bounds& a, const Bounds& b) {
   const Vec3 above = a.lower - b.upper, below = b.lower - a.upper;

@@ -14,6 +14,7 @@
 
 namespace fieldline {
 
+struct Overview;
 namespace detail {
 struct Document;
 }
@@ -63,6 +64,10 @@ class Section {
   void describe_content(const PathKey& key, std::string description) const;
   /// Fills in a default that is known only now, for a key that is absent.
   void suggest(const NumberKey& key, double value) const;
+  /// Of the whole case.
+  [[nodiscard]] const std::shared_ptr<Overview>& overview() const;
+  /// All that the case lists under a key `groups`.
+  [[nodiscard]] std::vector<std::string> named_groups() const;
   /// Whether a caller steps the case, and may set its fields.
   [[nodiscard]] bool is_stepped() const;
   void make_stepped() const;
@@ -160,7 +165,7 @@ class Case {
   [[nodiscard]] ParameterSets parameters() const;
   /// Lets them use these.
   void bind(const NamedNumbers& parameters) const;
-  /// For a case that only its copies read: takes over which files one of them has found.
+  /// For a case that only its copies read: takes over which files one of them has found, and its picture.
   void adopt_files(const Case& copy) const;
 
  private:

@@ -15,6 +15,8 @@ namespace fieldline {
 
 using Json = nlohmann::ordered_json;
 
+struct Overview;
+
 struct Field {
   std::string name;
   /// Fields of one name with a time or a frequency form a series.
@@ -61,6 +63,7 @@ struct Result {
   std::vector<Plot> plots = {};
   std::vector<ResultFile> files = {};
   std::multimap<std::array<std::string, 3>, std::size_t> plot_places = {};  ///< the index that `plot` keeps
+  std::shared_ptr<const Overview> overview = {};                            ///< of the set-up
 
   /// The table of this name, which is added with these columns if there is none.
   Table& table(const std::string& name, std::vector<std::string> columns);

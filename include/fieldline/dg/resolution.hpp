@@ -19,6 +19,9 @@ struct Damping {
 /// An estimate, which leaves out the PML and good conductors.
 [[nodiscard]] Damping numerical_damping(const Model& model, int order, double frequency);
 
+/// The `element_size` at which a wave of this wavenumber has that damping.
+[[nodiscard]] double size_for_damping(int order, double wavenumber, double damping);
+
 /// The displacement current that the integrator adds in a good conductor, over the conduction current.
 [[nodiscard]] double added_displacement(const Material& material, double time_step, double frequency);
 

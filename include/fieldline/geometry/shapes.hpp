@@ -17,13 +17,37 @@ struct Box {
   Vec3 min, max;
 };
 
+/// "xmin" to "zmax", for 0 to 5.
+[[nodiscard]] inline std::string name_of_face(int face) {
+  return "xyz"[face / 2] + std::string(face % 2 == 0 ? "min" : "max");
+}
+
 /// Its faces are the groups side, bottom (at `from`) and top (at `to`), numbered 1 to 3.
 struct Cylinder {
   Vec3 from, to;
   double radius = 1;
 };
 
-using Shape = std::variant<Sphere, Box, Cylinder>;
+/// With the groups of a cylinder. One of the radii may be 0.
+struct Cone {
+  Vec3 from, to;
+  double radius = 1, top_radius = 0;
+};
+
+/// A sheet.
+struct Disc {
+  Vec3 center, axis{0, 0, 1};
+  double radius = 1;
+};
+
+using Shape = std::variant<Sphere, Box, Cylinder, Cone, Disc>;
+
+/// The greatest radius of its curved edges or faces; 0 for a box.
+[[nodiscard]] double radius_of(const Shape& shape);
+/// The point of the shape half way along an edge of its mesh.
+[[nodiscard]] Vec3 middle_on(const Shape& shape, Vec3 from, Vec3 to);
+/// The faces of a box, a cylinder or a cone that hold a triangle, as groups without members.
+[[nodiscard]] std::vector<Group> faces_holding(const Shape& shape, const Corners& corners);
 
 /// The surface, facing outward, with its vertices on the shape and no edge longer than `size`.
 [[nodiscard]] SurfaceMesh mesh_shape(const Shape& shape, double size);

@@ -63,6 +63,9 @@ struct VolumeMesh {
   std::vector<MeshGroup> surfaces = {};  ///< of sides; an interior face has both of its own in a group
   std::vector<int> opposite = {};        ///< of each side, the neighbour's side, or `no_side`
 
+  /// The middles of those triangles of a file's surfaces that are no sides, each with its group.
+  std::vector<std::pair<MeshGroup, Vec3>> stray_faces = {};
+
   [[nodiscard]] int element_count() const { return count_of(tetrahedra); }
   [[nodiscard]] bool is_curved(int element) const { return !curve_of.empty() && curve_of[element] >= 0; }
   [[nodiscard]] Chart chart(int element, const TetrahedronPoint& point) const;
@@ -85,16 +88,23 @@ struct VolumeMesh {
 [[nodiscard]] Lists sides_by_lowest_vertex(const VolumeMesh& mesh);
 
 /// Finds `opposite`. Throws InputError for an element without volume, a curved one that is inverted
-/// somewhere, and neighbours that overlap.
-void connect(VolumeMesh& mesh);
+/// somewhere, and neighbours that overlap. Where only its boundary is wanted, the first two need no check.
+void connect(VolumeMesh& mesh, bool checks_shapes = true);
 
 /// Moves vertices and control points by an affine map.
 template <class Map>
 void transform(VolumeMesh& mesh, Map&& map) {
   for (Vec3& vertex : mesh.vertices) vertex = map(vertex);
+  for (auto& [group, point] : mesh.stray_faces) point = map(point);
   for (CubicNet& net : mesh.curves)
     for (Vec3& point : net) point = map(point);
 }
+
+/// Whether its curve leaves an element less than a tenth of its thickness somewhere.
+[[nodiscard]] bool is_squashed(const VolumeMesh& mesh, int element);
+
+/// The sides of these elements, ascending, whose neighbours are not among them.
+[[nodiscard]] std::vector<int> boundary_of(const VolumeMesh& mesh, std::span<const int> elements);
 
 /// Some elements, in that order and connected, without groups.
 [[nodiscard]] VolumeMesh submesh(const VolumeMesh& mesh, std::span<const int> elements);

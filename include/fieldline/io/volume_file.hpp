@@ -13,4 +13,7 @@ namespace fieldline {
 [[nodiscard]] VolumeMesh read_volume(const std::filesystem::path& path, Warnings& warnings,
                                      double metres = 1);
 
+/// Gmsh's MSH 2.2, with the groups as physical ones. Each element must be in a volume.
+[[nodiscard]] std::string format_msh(const VolumeMesh& mesh);
+
 }  // namespace fieldline

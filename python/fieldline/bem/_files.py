@@ -13,9 +13,10 @@ from fieldline.bem._grid_function import GridFunction
 
 
 def import_grid(filename: str | os.PathLike[str]) -> Grid:
-    """Reads MSH, STL, OBJ or PLY, and repairs it as a case would, which may renumber it and turns normals outward.
+    """Reads a mesh or a CAD file, and repairs it as a case would, which may renumber it and turns normals outward.
 
-    Coordinates stay in the file's unit. Its groups are the segments, by number or by name.
+    STEP and IGES files come in metres, and others in their own numbers. The solids of a CAD file are united. Its
+    groups are the segments, by number or by name.
     """
     return grid_of(_core.read_surface(filename))
 

@@ -2,7 +2,7 @@
 
 // What `shape-model` and `[uncertainty]` share.
 
-#include "case/geometry_keys.hpp"
+#include "case/geometry/surface_input.hpp"
 #include "fieldline/case/result.hpp"
 #include "fieldline/shape_model/model.hpp"
 

@@ -6,9 +6,8 @@ namespace fieldline {
 
 ShapeMatcher::ShapeMatcher(const SurfaceMesh& mesh, const SurfaceInput* surface, const Section* selection)
     : forms_{{mesh}} {
-  if (surface == nullptr || !surface->has_file()) return;
-  Warnings repeated;
-  const SurfaceMesh whole = surface->unrefined_mesh(repeated);
+  if (surface == nullptr) return;
+  const SurfaceMesh whole = surface->uncut_mesh(false);
   forms_.push_back({selection == nullptr ? whole : submesh(whole, SurfaceInput::select(whole, *selection))});
   if (forms_.back().mesh.triangle_count() == whole.triangle_count()) file_ = surface->only_file();
   if (file_ != nullptr) forms_.push_back({file_->as_saved()});

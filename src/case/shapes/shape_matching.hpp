@@ -3,7 +3,7 @@
 // Files that are a mesh with its vertices moved. Repairs may weld or drop parts of one file and not of
 // another.
 
-#include "case/geometry_keys.hpp"
+#include "case/geometry/surface_input.hpp"
 #include "fieldline/geometry/deformation.hpp"
 
 namespace fieldline {

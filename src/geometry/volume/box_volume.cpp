@@ -2,6 +2,7 @@
 
 #include "fieldline/base/error.hpp"
 #include "fieldline/base/lists.hpp"
+#include "fieldline/geometry/shapes.hpp"
 
 namespace fieldline {
 namespace {
@@ -13,7 +14,7 @@ void add_face_groups(VolumeMesh& mesh, const GridPlanes& planes) {
   for (int face = 0; face < 6; ++face) {
     const int axis = face / 2;
     const double place = face % 2 == 0 ? planes[axis].front() : planes[axis].back();
-    MeshGroup group{fmt::format("{}{}", "xyz"[axis], face % 2 == 0 ? "min" : "max"), face + 1, {}};
+    MeshGroup group{name_of_face(face), face + 1, {}};
     for (const int side : outer)
       if (std::ranges::all_of(mesh.face_vertices(side),
                               [&](int v) { return mesh.vertices[v][axis] == place; }))
@@ -24,23 +25,34 @@ void add_face_groups(VolumeMesh& mesh, const GridPlanes& planes) {
 
 }  // namespace
 
-GridPlanes grid_planes(const Bounds& box, double size, std::span<const Vec3> marks) {
-  const auto cells_in = [&](double length) { return std::ceil(length * std::sqrt(3.0) / size * (1 - 1e-9)); };
-  const Vec3 extent = box.upper - box.lower;
-  if (const double count = 6 * cells_in(extent.x) * cells_in(extent.y) * cells_in(extent.z);
-      count > most_tetrahedra)
-    throw InputError("the box would have {:.3g} tetrahedra, past the limit of {:g}; raise the size", count,
-                     most_tetrahedra);
-  GridPlanes planes;
+GridPlanes grid_planes(const Bounds& box, double size, std::span<const Vec3> marks,
+                       const std::function<double(int, double)>& size_at) {
+  std::array<std::vector<std::pair<double, double>>, 3> stretches;  // the end of each, and its cells
+  Vec3 counts;
   for (int axis = 0; axis < 3; ++axis) {
     std::vector<double> stops{box.upper[axis]};
-    const double margin = 1e-7 * extent[axis];
+    const double margin = 1e-7 * (box.upper[axis] - box.lower[axis]);
     for (const Vec3& mark : marks)
       if (mark[axis] < box.upper[axis] - margin) stops.push_back(mark[axis]);
     std::ranges::sort(stops);
+    for (double start = box.lower[axis]; const double stop : stops) {
+      if (stop <= start + margin) continue;
+      const double own = size_at ? std::min(size, size_at(axis, (start + stop) / 2)) : size;
+      counts[axis] += stretches[axis]
+                          .emplace_back(stop, std::ceil((stop - start) * std::sqrt(3.0) / own * (1 - 1e-9)))
+                          .second;
+      start = stop;
+    }
+  }
+  if (const double count = 6 * counts.x * counts.y * counts.z; count > most_tetrahedra)
+    throw InputError(
+        "the box would have {:.3g} tetrahedra, past the limit of {:g}; check its unit, or raise the size",
+        count, most_tetrahedra);
+  GridPlanes planes;
+  for (int axis = 0; axis < 3; ++axis) {
     planes[axis] = {box.lower[axis]};
-    for (const double stop : stops) {
-      const double start = planes[axis].back(), cells = stop > start + margin ? cells_in(stop - start) : 0;
+    for (const auto& [stop, cells] : stretches[axis]) {
+      const double start = planes[axis].back();
       for (int cell = 1; cell <= cells; ++cell) planes[axis].push_back(std::lerp(start, stop, cell / cells));
     }
   }

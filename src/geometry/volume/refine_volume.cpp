@@ -8,10 +8,10 @@ namespace fieldline {
 namespace {
 
 /// A vertex of a child: the middle between two corners of its parent, which may be the same.
-using Middle = std::array<int, 2>;
-using Child = std::array<Middle, 4>;
+using Midpoint = std::array<int, 2>;
+using Child = std::array<Midpoint, 4>;
 
-TetrahedronPoint point_of(const Middle& middle) {
+TetrahedronPoint point_of(const Midpoint& middle) {
   TetrahedronPoint point{};
   for (const int corner : middle) point[corner] += 0.5;
   return point;
@@ -25,7 +25,7 @@ std::vector<Child> children_of(const VolumeMesh& mesh, int element) {
   };
   const std::array<std::array<int, 4>, 3> pairings{{{0, 1, 2, 3}, {0, 2, 1, 3}, {0, 3, 1, 2}}};
   const auto [a, b, c, d] = *std::ranges::min_element(pairings, {}, diagonal);
-  const std::array<Middle, 4> ring{{{a, c}, {a, d}, {b, d}, {b, c}}};
+  const std::array<Midpoint, 4> ring{{{a, c}, {a, d}, {b, d}, {b, c}}};
   std::vector<Child> children;
   for (int k = 0; k < 4; ++k) {
     children.push_back({{{k, 0}, {k, 1}, {k, 2}, {k, 3}}});
@@ -82,7 +82,7 @@ VolumeMesh split_in_eight(const VolumeMesh& mesh) {
   std::unordered_map<long long, int> vertex_between;
   std::vector<int> parents, parent_sides;
   for (int element = 0; element < mesh.element_count(); ++element) {
-    const auto vertex_at = [&](const Middle& middle) {
+    const auto vertex_at = [&](const Midpoint& middle) {
       const auto [low, high] =
           std::minmax(mesh.tetrahedra[element][middle[0]], mesh.tetrahedra[element][middle[1]]);
       const auto [entry, is_new] =
@@ -103,6 +103,7 @@ VolumeMesh split_in_eight(const VolumeMesh& mesh) {
   }
   fine.volumes = inherited(mesh.volumes, invert(parents, mesh.element_count()));
   fine.surfaces = inherited(mesh.surfaces, invert(parent_sides, 4 * mesh.element_count()));
+  fine.stray_faces = mesh.stray_faces;
   connect(fine);
   return fine;
 }

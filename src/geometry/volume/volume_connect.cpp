@@ -52,8 +52,8 @@ Lists sides_by_lowest_vertex(const VolumeMesh& mesh) {
   return invert(lowest, count_of(mesh.vertices));
 }
 
-void connect(VolumeMesh& mesh) {
-  parallel_for(mesh.element_count(), [&](int element) { check_shape(mesh, element); });
+void connect(VolumeMesh& mesh, bool checks_shapes) {
+  if (checks_shapes) parallel_for(mesh.element_count(), [&](int element) { check_shape(mesh, element); });
   const Lists sides_at = sides_by_lowest_vertex(mesh);
   mesh.opposite.assign(sides_at.items.size(), VolumeMesh::no_side);
   parallel_for(sides_at.count(), [&](int vertex) {

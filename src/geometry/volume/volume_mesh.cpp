@@ -90,6 +90,23 @@ TetrahedronPoint face_center(int face) {
   return center;
 }
 
+bool is_squashed(const VolumeMesh& mesh, int element) {
+  static const std::vector<TetrahedronPoint> samples = lattice_points(6);
+  const double straight = mesh.straight_chart(element).determinant();
+  return std::ranges::any_of(mesh.charts(element, samples),
+                             [&](const Chart& chart) { return chart.determinant() / straight < 0.1; });
+}
+
+std::vector<int> boundary_of(const VolumeMesh& mesh, std::span<const int> elements) {
+  std::vector<int> sides;
+  for (const int element : elements)
+    for (int side = 4 * element; side < 4 * element + 4; ++side)
+      if (mesh.opposite[side] == VolumeMesh::no_side ||
+          !std::ranges::binary_search(elements, mesh.opposite[side] / 4))
+        sides.push_back(side);
+  return sides;
+}
+
 VolumeMesh submesh(const VolumeMesh& mesh, std::span<const int> elements) {
   VolumeMesh part{mesh.vertices, {}};
   for (const int element : elements) {

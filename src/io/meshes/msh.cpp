@@ -103,7 +103,7 @@ class MshReader {
         }
         skip_reals(dimension == 0 ? 3 : 6);
         physical_tags_[entity] = integer_list();
-        if (dimension > 0) integer_list();
+        if (dimension > 0) mesh_.boundaries[entity] = integer_list();
       }
   }
 

@@ -5,6 +5,8 @@
 #include <utility>
 #include <vector>
 
+#include "fieldline/base/warnings.hpp"
+#include "fieldline/geometry/volume_mesh.hpp"
 #include "io/scanner.hpp"
 
 namespace fieldline {
@@ -24,6 +26,8 @@ struct MshFile {
   std::vector<Block> blocks;                         ///< without the interfaces that partitioning adds
   std::map<std::pair<int, int>, std::string> names;  ///< by dimension and physical tag
 
+  std::map<std::pair<int, int>, std::vector<int>> boundaries;  ///< of each entity, by dimension and tag
+
   [[nodiscard]] bool has_physical_tags() const {
     return std::ranges::any_of(blocks, [](const Block& block) { return !block.physical_tags.empty(); });
   }
@@ -34,5 +38,8 @@ struct MshFile {
 
 /// MSH 2 and 4.1, text and binary.
 [[nodiscard]] MshFile read_msh(FileScanner& file);
+
+/// Its tetrahedra, as `read_volume` gives them.
+[[nodiscard]] VolumeMesh volume_of(MshFile msh, double metres, Warnings& warnings, bool checks_shapes = true);
 
 }  // namespace fieldline

@@ -4,57 +4,13 @@
 #include "fieldline/base/lists.hpp"
 #include "fieldline/io/volume_file.hpp"
 #include "io/meshes/msh.hpp"
+#include "io/meshes/msh_nodes.hpp"
 
 namespace fieldline {
 namespace {
 
 /// The geometric order of a tetrahedron of this type, or 0.
 int order_of(int type) { return type == 4 ? 1 : type == 11 ? 2 : type == 29 ? 3 : 0; }
-
-/// Where Gmsh's nodes lie, as multiples of 1 / order of the corners.
-std::vector<Exponents> node_places(int order) {
-  std::vector<Exponents> places(4);
-  for (int corner = 0; corner < 4; ++corner) places[corner][corner] = order;
-  for (const auto& [from, to] : {std::pair{0, 1}, {1, 2}, {2, 0}, {3, 0}, {3, 2}, {3, 1}})
-    for (int step = 1; step < order; ++step)
-      places.push_back(raised(raised({}, from, order - step), to, step));
-  for (int missing = 3; order == 3 && missing >= 0; --missing)
-    places.push_back(raised({1, 1, 1, 1}, missing, -1));
-  return places;
-}
-
-/// From the nodes of an element, in the order of the basis, to its cubic control points.
-Matrix net_matrix(int order) {
-  const std::vector<TetrahedronPoint> cubic = lattice_points(3);
-  return inverse(basis_values(3, cubic)).lazyProduct(interpolation(order, lattice_points(order), cubic));
-}
-
-/// The control points, unless the element is straight. `corners` are its vertices, ascending.
-std::optional<CubicNet> curve_of(const VolumeMesh& mesh, std::span<const int> nodes,
-                                 const Tetrahedron& corners, int order) {
-  static const std::array places{node_places(2), node_places(3)};
-  static const std::array matrices{net_matrix(2), net_matrix(3)};
-  const Vec3 origin = mesh.vertices[corners[0]];
-  CubicNet offsets;
-  double size = 0, bulge = 0;
-  for (int node = 0; node < count_of(nodes); ++node) {
-    Exponents place{};
-    Vec3 straight;
-    for (int corner = 0; corner < 4; ++corner) {
-      place[position_in(corners, nodes[corner])] = places[order - 2][node][corner];
-      straight =
-          straight + 1.0 * places[order - 2][node][corner] / order * (mesh.vertices[nodes[corner]] - origin);
-    }
-    const Vec3 offset = mesh.vertices[nodes[node]] - origin;
-    offsets[basis_index(place)] = offset;
-    size = std::max(size, norm(offset));
-    bulge = std::max(bulge, distance(offset, straight));
-  }
-  if (bulge < 1e-7 * size) return std::nullopt;
-  CubicNet net;
-  for (int n = 0; n < count_of(net); ++n) net[n] = origin + row_times(matrices[order - 2], n, offsets);
-  return net;
-}
 
 class VolumeReader {
  public:
@@ -63,7 +19,7 @@ class VolumeReader {
     has_physical_groups_ = !msh_.names.empty() || msh_.has_physical_tags();
   }
 
-  VolumeMesh read(Warnings& warnings) {
+  VolumeMesh read(Warnings& warnings, bool checks_shapes) {
     latest_at_.assign(mesh_.vertices.size(), -1);
     for (const MshFile::Block& block : msh_.blocks)
       if (block.dimension == 3) add_tetrahedra(block);
@@ -71,7 +27,7 @@ class VolumeReader {
       throw InputError(
           "the file holds no tetrahedra. In Gmsh, mesh in 3D and put the volumes in a Physical Volume: once "
           "there is a physical group, it saves only those");
-    connect(mesh_);
+    connect(mesh_, checks_shapes);
     sides_at_ = sides_by_lowest_vertex(mesh_);
     for (const MshFile::Block& block : msh_.blocks)
       if (block.dimension == 2) add_sides(block);
@@ -142,6 +98,10 @@ class VolumeReader {
       const int side = find_side(face);
       if (side == VolumeMesh::no_side) {
         stray_faces_ += block.physical_tags.empty() ? 0 : 1;
+        for (const int tag : block.physical_tags)
+          mesh_.stray_faces.push_back(
+              {{msh_.names[{2, tag}], tag, {}},
+               centroid({mesh_.vertices[face[0]], mesh_.vertices[face[1]], mesh_.vertices[face[2]]})});
         continue;
       }
       members.push_back(side);
@@ -161,13 +121,18 @@ class VolumeReader {
 
 }  // namespace
 
+VolumeMesh volume_of(MshFile msh, double metres, Warnings& warnings, bool checks_shapes) {
+  return VolumeReader(std::move(msh), metres).read(warnings, checks_shapes);
+}
+
 VolumeMesh read_volume(const std::filesystem::path& path, Warnings& warnings, double metres) {
   FileScanner file(path);
   if (lower_case(path.extension().string()) != ".msh")
-    throw InputError("{}: a volume must be a Gmsh mesh of tetrahedra; mesh it in Gmsh and save it as .msh",
-                     path.string());
-  VolumeReader reader(read_msh(file), metres);
-  return with_place(path.string(), [&] { return reader.read(warnings); });
+    throw InputError(
+        "{}: a volume must be a CAD file, or a Gmsh mesh of tetrahedra; export the model as STEP",
+        path.string());
+  MshFile msh = read_msh(file);
+  return with_place(path.string(), [&] { return volume_of(std::move(msh), metres, warnings); });
 }
 
 }  // namespace fieldline

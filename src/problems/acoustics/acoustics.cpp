@@ -1,3 +1,4 @@
+#include "geometry/bodies/bodies.hpp"
 #include "problems/acoustics/output.hpp"
 #include "problems/acoustics/sources.hpp"
 #include "problems/acoustics/sweep.hpp"
@@ -70,8 +71,10 @@ class AcousticsJob final : public ResumableJob {
         surface_(root, warnings) {
     if (surface_.least_triangle_count() > largest_unchecked_mesh)
       require_memory(surface_, device_, settings_, least_unknowns(std::nullopt), true);
-    const SurfaceMesh mesh = surface_.mesh(warnings);
-    given_ = finest_ = make_domain(mesh);
+    const auto mesh = std::make_shared<const SurfaceMesh>(united_mesh(std::nullopt, warnings));
+    given_ = finest_ = make_domain(*mesh);
+    surface_.save(mesh);
+    sources_.show(*root.overview(), mesh, is_interior_);
     longest_edge_ = longest_edge(*given_->mesh());
     require_memory(surface_, device_, settings_, unknowns(given_), true);
     refine_for_highest_frequency(root, warnings);
@@ -79,7 +82,7 @@ class AcousticsJob final : public ResumableJob {
     warnings.append(finest_->warnings());
     sources_.check(*given_, frequencies_, warnings);
     output_.check(*given_, warnings);
-    uncertainty_ = Uncertainty::read(root, surface_, mesh, warnings);
+    uncertainty_ = Uncertainty::read(root, surface_, *mesh, warnings);
     if (const int ranks = device_.ranks().size(); ranks > count_of(frequencies_) && !uncertainty_)
       warnings.add(Severity::note, "Ranks share out the frequencies, so {} of the {} have no work.",
                    ranks - count_of(frequencies_), ranks);
@@ -144,6 +147,12 @@ class AcousticsJob final : public ResumableJob {
   [[nodiscard]] bool needs_refining(double frequency) const { return longest_edge_ > size_limit(frequency); }
   [[nodiscard]] double highest_frequency() const { return *std::ranges::max_element(frequencies_); }
 
+  [[nodiscard]] SurfaceMesh united_mesh(std::optional<double> limit, Warnings& warnings) const {
+    SurfaceMesh mesh = surface_.mesh(limit);
+    warnings.append(with_place(surface_.place(), [&] { return unite_bodies(mesh, true); }));
+    return mesh;
+  }
+
   [[nodiscard]] Domain make_domain(SurfaceMesh mesh) const {
     const std::vector<int> thin = sources_.thin_triangles(mesh);
     return with_place(surface_.place(), [&] {
@@ -152,7 +161,7 @@ class AcousticsJob final : public ResumableJob {
   }
   [[nodiscard]] Domain refined_domain(double frequency) const {
     Warnings repeated;
-    return make_domain(surface_.mesh(repeated, size_limit(frequency)));
+    return make_domain(united_mesh(size_limit(frequency), repeated));
   }
 
   void refine_for_highest_frequency(const Section& root, Warnings& warnings) {

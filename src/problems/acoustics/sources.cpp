@@ -1,6 +1,6 @@
 #include "problems/acoustics/sources.hpp"
 
-#include "case/geometry_keys.hpp"
+#include "case/geometry/surface_input.hpp"
 #include "fieldline/base/lists.hpp"
 
 namespace fieldline {
@@ -148,6 +148,24 @@ std::vector<int> AcousticSources::thin_triangles(const SurfaceMesh& mesh) const 
       std::ranges::copy(SurfaceInput::select(mesh, boundary.section), std::back_inserter(thin));
   sort_unique(thin);
   return thin;
+}
+
+void AcousticSources::show(Overview& overview, const std::shared_ptr<const SurfaceMesh>& mesh,
+                           bool is_interior) const {
+  std::vector<Group> parts = Overview::named_groups(*mesh);
+  for (const Entry& boundary : boundaries_)
+    if (const std::vector<std::string> groups = boundary.section[SurfaceInput::groups_key]; !groups.empty())
+      parts.push_back(
+          {fmt::format("{} ({})", boundary.section.optional(label_key).value_or(join(groups)), boundary.type),
+           {},
+           SurfaceInput::select(*mesh, boundary.section)});
+  overview.add(mesh, is_interior ? "walls" : "surface", parts).is_around = is_interior;
+  overview.caption = counted(mesh->triangle_count(), "triangle");
+  for (int n = 0; const Entry& source : sources_) {
+    const std::string name = source.section.optional(label_key).value_or(fmt::format("source.{}", n++));
+    overview.mark(source.type == "point" ? Overview::Marker{name, true, {source.vector.value()}}
+                                         : Overview::Marker{name, true, {}, source.vector});
+  }
 }
 
 void AcousticSources::check(const bem::AcousticDomain& domain, std::span<const double> frequencies,

@@ -22,6 +22,7 @@ class AcousticSources {
   /// Ascending. A later entry does not undo `thin`.
   [[nodiscard]] std::vector<int> thin_triangles(const SurfaceMesh& mesh) const;
 
+  void show(Overview& overview, const std::shared_ptr<const SurfaceMesh>& mesh, bool is_interior) const;
   /// Checks the entries against a mesh, and their values at every frequency.
   void check(const bem::AcousticDomain& domain, std::span<const double> frequencies,
              Warnings& warnings) const;

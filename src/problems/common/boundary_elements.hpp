@@ -2,7 +2,7 @@
 
 // What the problems that use boundary elements share.
 
-#include "case/geometry_keys.hpp"
+#include "case/geometry/surface_input.hpp"
 #include "case/point_sets.hpp"
 #include "fieldline/bem/settings.hpp"
 #include "fieldline/problems/simulation.hpp"

@@ -2,6 +2,7 @@
 
 #include "base/bernstein_matrices.hpp"
 #include "fieldline/geometry/shells.hpp"
+#include "geometry/bodies/bodies.hpp"
 #include "geometry/edges.hpp"
 #include "problems/common/boundary_elements.hpp"
 #include "problems/problems.hpp"
@@ -70,8 +71,12 @@ class ElectrostaticsJob final : public ResumableJob {
     model_.basis = root[basis_key] == "linear" ? bem::Basis::discontinuous_linear : bem::Basis::constant;
     if (surface.least_triangle_count() > largest_unchecked_mesh)
       require_memory(surface, device_, settings_, surface.least_triangle_count(), false);
-    model_.mesh = std::make_shared<SurfaceMesh>(surface.mesh(warnings));
-    read_model(root);
+    SurfaceMesh mesh = surface.mesh();
+    read_model(root, mesh);
+    with_place(surface.place(), [&] { join(std::move(mesh), warnings); });
+    read_medium(root[medium_key]);
+    surface.save(model_.mesh);
+    show(*root.overview());
     warn_of_mesh(warnings);
     if (surface.has_file()) warn_of_holes(warnings);
     with_place(surface.place(), [&] { solver_.emplace(model_); });
@@ -131,22 +136,52 @@ class ElectrostaticsJob final : public ResumableJob {
     if (!surface.cell_data.empty()) result.fields.push_back({"surface", {}, std::move(surface)});
   }
 
-  void read_model(const Section& root) {
+  void read_model(const Section& root, const SurfaceMesh& mesh) {
     const std::vector<Section> conductors = root[conductor_key];
     if (conductors.empty())
       root.fail(&conductor_key, "the case has no conductor; add [[conductor]] with a name and a potential");
     names_ = read_names(conductors, name_key);
     for (const Section& conductor : conductors) {
-      model_.conductors.push_back({conductor[name_key], SurfaceInput::select(*model_.mesh, conductor)});
+      model_.conductors.push_back({conductor[name_key], SurfaceInput::select(mesh, conductor)});
       const bool is_floating = conductor.one_of({&potential_key, &charge_key}) == &charge_key;
       conditions_.push_back({is_floating, conductor[is_floating ? charge_key : potential_key]});
     }
     for (const Section& material : root[material_key])
       model_.dielectrics.push_back({material.optional(material_name_key)
                                         .value_or(fmt::format("material.{}", model_.dielectrics.size())),
-                                    SurfaceInput::select(*model_.mesh, material),
-                                    material[permittivity_key]});
-    const Section medium = root[medium_key];
+                                    SurfaceInput::select(mesh, material), material[permittivity_key]});
+  }
+
+  void join(SurfaceMesh mesh, Warnings& warnings) {
+    std::vector<Role> roles;
+    for (const bem::Conductor& conductor : model_.conductors) roles.push_back({conductor.triangles, true});
+    for (const auto& material : model_.dielectrics) roles.push_back({material.triangles});
+    warnings.append(join_bodies(mesh, roles));
+    auto role = roles.begin();
+    for (bem::Conductor& conductor : model_.conductors)
+      if ((conductor.triangles = std::move(role++->triangles)).empty())
+        throw InputError("a later part fills all of the conductor '{}'; give each its own groups",
+                         conductor.name);
+    for (auto& material : model_.dielectrics)
+      if ((material.triangles = std::move(role++->triangles)).empty())
+        warnings.add("Other parts fill all of the material '{}', so it has no effect.", material.name);
+    std::erase_if(model_.dielectrics, [](const auto& material) { return material.triangles.empty(); });
+    model_.mesh = std::make_shared<SurfaceMesh>(std::move(mesh));
+  }
+
+  void show(Overview& overview) const {
+    std::vector<Group> parts;
+    for (const auto& material : model_.dielectrics)
+      parts.push_back({fmt::format("{} (permittivity {:g})", material.name, material.relative_permittivity),
+                       {},
+                       material.triangles});
+    for (const bem::Conductor& conductor : model_.conductors)
+      parts.push_back({conductor.name, {}, conductor.triangles});
+    overview.add(model_.mesh, "left out", parts);
+    overview.caption = counted(model_.mesh->triangle_count(), "triangle");
+  }
+
+  void read_medium(const Section& medium) {
     model_.relative_permittivity = medium[medium_permittivity_key];
     if (!medium.has(screening_key)) return;
     model_.inverse_screening_length = 1 / medium[screening_key];

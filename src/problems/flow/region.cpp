@@ -3,6 +3,7 @@
 #include "case/image_keys.hpp"
 #include "fieldline/base/lists.hpp"
 #include "fieldline/geometry/shells.hpp"
+#include "geometry/bodies/bodies.hpp"
 #include "geometry/edges.hpp"
 #include "geometry/holes.hpp"
 #include "problems/common/lattice_keys.hpp"
@@ -40,7 +41,7 @@ KeyList FlowRegion::keys() {
   return {&domain_key, &SurfaceInput::mesh_key, &SurfaceInput::group_key, &image_key};
 }
 
-FlowRegion::FlowRegion(const Section& root, Warnings& warnings, bool has_cells) {
+FlowRegion::FlowRegion(const Section& root, Warnings& warnings, bool has_cells) : overview_(root.overview()) {
   const Section domain = root[domain_key];
   if (root.has(image_key)) {
     for (const KeySpec* key : KeyList{&min_key, &max_key, &spacing_key})
@@ -63,12 +64,15 @@ FlowRegion::FlowRegion(const Section& root, Warnings& warnings, bool has_cells) 
   grid.spacing = domain[spacing_key];
   if (root.has(SurfaceInput::mesh_key)) {
     const SurfaceInput input(root, warnings);
-    SurfaceMesh& mesh = surface.emplace(input.mesh_within(warnings, tolerance()));
+    if (has_cells) input.require_solids("the space of a flow");
+    SurfaceMesh& mesh = surface.emplace(input.mesh_within(tolerance()));
     // A tank for particles may come without a lid.
-    for (const std::string& warning :
-         close_holes(mesh, has_cells ? std::nullopt : std::optional(Bounds::infinity)))
-      warnings.push_back(warning);
-    with_place(input.place(), [&] { require_closed(mesh, "the surface around the fluid"); });
+    warnings.append(close_holes(mesh, has_cells ? std::nullopt : std::optional(Bounds::infinity)));
+    with_place(input.place(), [&] {
+      warnings.append(unite_bodies(mesh, false));
+      require_closed(mesh, "the surface around the fluid");
+    });
+    input.save(std::make_shared<const SurfaceMesh>(mesh));
     for (const Shell& shell : orient_shells(mesh))
       volume_ += (shell.depth % 2 == 0 ? 1 : -1) * std::abs(shell.volume);
     box = bounding_box(mesh.vertices);
@@ -170,13 +174,49 @@ void FlowRegion::adapt(SurfaceMesh& mesh) const {
 }
 
 SurfaceMesh FlowRegion::closed_surface(const Section& entry, const Geometry& geometry,
-                                       Warnings& warnings) const {
+                                       const std::string& name, Warnings& warnings) const {
+  geometry.require_solid("an obstacle or a body of fluid");
   SurfaceMesh mesh = geometry.mesh_within(tolerance());
-  if (geometry.is_file())
-    for (std::string& warning : close_holes(mesh)) warnings.push_back(std::move(warning));
-  entry.within(nullptr, [&] { require_closed(mesh, "the surface of a solid or of a body of fluid"); });
-  adapt(mesh);
+  if (geometry.is_file()) warnings.append(close_holes(mesh));
+  entry.within(nullptr, [&] {
+    warnings.append(unite_bodies(mesh, false));
+    require_closed(mesh, "the surface of a solid or of a body of fluid");
+  });
+  place(mesh, geometry, name);
   return mesh;
+}
+
+void FlowRegion::place(SurfaceMesh& mesh, const Geometry& geometry, const std::string& name) const {
+  adapt(mesh);
+  const auto& shown = overview_->add(mesh, name).mesh;
+  if (geometry.is_cad()) overview_->save("mesh-" + name, shown);
+}
+
+void FlowRegion::show(std::span<const Group> of_surface, std::span<const Group> of_box) const {
+  if (surface) overview_->add(*surface, "walls", of_surface).is_around = true;
+  if (pores) return;
+  overview_->grid = grid;
+  overview_->is_planar = dimensions == 2;
+  overview_->caption = "a spacing of " + format_number(grid.spacing, 4) + " m";
+  // The faces of a planar case are strips beside it.
+  const double width = dimensions == 2 ? 0.008 * box.diagonal() : 0;
+  const Vec3 margin{width, width, dimensions == 2 ? box.diagonal() : 0};
+  overview_->frame = {box.lower - margin, box.upper + margin};
+  if (surface && !is_clipped) return;
+  SurfaceMesh faces;
+  std::vector<Group> named(of_box.begin(), of_box.end());
+  for (int face = 0; face < 2 * dimensions; ++face) {
+    Box sheet{box.lower, box.upper};
+    sheet.min[face / 2] = face % 2 == 0 ? box.lower[face / 2] - width : box.upper[face / 2];
+    sheet.max[face / 2] = sheet.min[face / 2] + width;
+    append(faces, mesh_shape(sheet, 2 * box.diagonal()));
+  }
+  for (Group& group : named)
+    for (const int face : std::exchange(group.triangles, {}))
+      group.triangles.insert(group.triangles.end(), {2 * face, 2 * face + 1});
+  for (int t = 0; t < faces.triangle_count(); ++t)
+    if (!has_face(t / 2)) named.push_back({"periodic", {}, {t}});
+  overview_->add(std::move(faces), "walls", named).is_around = dimensions == 3;
 }
 
 double FlowRegion::least_fluid_cells() const {

@@ -2,7 +2,7 @@
 
 // Where a flow takes place: a box, the inside of a closed surface, or the pores of an image.
 
-#include "case/geometry_keys.hpp"
+#include "case/geometry/surface_input.hpp"
 #include "fieldline/geometry/voxels.hpp"
 
 namespace fieldline {
@@ -24,12 +24,13 @@ class FlowRegion {
   /// Refuses a face that `key` names and the domain lacks.
   void require_face(const Section& entry, const KeySpec& key, int face, std::string_view name) const;
   [[noreturn]] void refuse_outside(const Section& entry, Vec3 point) const;
-  /// Lengthens a surface that ends on a periodic face beyond it. In a planar case, moves one that misses the
-  /// plane z = 0 so that this halves it.
-  void adapt(SurfaceMesh& mesh) const;
-  /// Adapted, and with its small holes closed. Refuses one that stays open.
+  /// Adapts the mesh of a geometry to the domain, and shows it.
+  void place(SurfaceMesh& mesh, const Geometry& geometry, const std::string& name) const;
+  /// Placed, with its small holes closed and its bodies united. Refuses one that stays open.
   [[nodiscard]] SurfaceMesh closed_surface(const Section& entry, const Geometry& geometry,
-                                           Warnings& warnings) const;
+                                           const std::string& name, Warnings& warnings) const;
+  /// Shows the domain with its boundaries, which are triangles of its surface and faces of its box.
+  void show(std::span<const Group> of_surface, std::span<const Group> of_box) const;
   /// Curved shapes are meshed within this distance.
   [[nodiscard]] double tolerance() const { return 0.005 * grid.spacing; }
   /// A lower bound on the fluid cells without obstacles.
@@ -47,10 +48,14 @@ class FlowRegion {
   bool is_clipped = false;  ///< the box was given beside the surface
 
  private:
+  /// Lengthens a surface that ends on a periodic face beyond it. In a planar case, moves one that misses the
+  /// plane z = 0 so that this halves it.
+  void adapt(SurfaceMesh& mesh) const;
   void read_box(const Section& domain);
   void fit_periods(const Section& domain, Warnings& warnings);
   void lay_grid(const Section& domain);
 
+  std::shared_ptr<Overview> overview_;
   double volume_ = 0;  ///< within the surface
 };
 

@@ -137,6 +137,7 @@ class Reader {
     const auto inlets = count(Condition::velocity),
                outlets = count(Condition::pressure) + count(Condition::outflow);
     BoundaryNames names;
+    std::vector<Group> of_surface, of_box;
     for (const Section& entry : entries) {
       const std::string name = names.read(entry, entry[SurfaceInput::groups_key]);
       const lbm::ModelRow& row = row_of(entry);
@@ -148,7 +149,10 @@ class Reader {
       setup_.boundaries.push_back({name, count_of(values_)});
       values_.push_back(read_value(entry, condition));
       entries_.push_back({entry, condition, {row.name, rules.read(entry, row)}, read_extent(entry, region_)});
+      of_surface.push_back({name, {}, entries_.back().extent.triangles});
+      of_box.push_back({name, {}, entries_.back().extent.faces});
     }
+    region_.show(of_surface, of_box);
   }
 
   /// Returns the most cells that the obstacles can fill.
@@ -161,7 +165,7 @@ class Reader {
       if (geometry.is_file())
         for (const std::string& warning : close_holes(mesh, entry.optional(hole_key)))
           warnings_.add("{}: {}", name, warning);
-      region_.adapt(mesh);
+      region_.place(mesh, geometry, name);
       Bounds bounds = bounding_box(mesh.vertices);
       const Vec3 center = entry.optional(torque_center_key).value_or(bounds.center());
       double filled = 1;

@@ -101,8 +101,9 @@ Instruments::Instruments(const Section& root, const FlowRegion& region, const sp
       warnings.push_back(
           missed_points_warning(probes[n].name, std::ranges::count_if(points, is_missed), *missed));
   }
-  if (root[PointSet::gauge_key].empty()) return;
   const auto upward = find_upward(basin, gravity);
+  if (upward) (root.overview()->up = {})[upward->axis] = upward->sign;
+  if (root[PointSet::gauge_key].empty()) return;
   if (!upward) root.fail(&PointSet::gauge_key, "a height needs gravity along an axis that is not periodic");
   up = *upward;
   if (const double tilt = std::acos(std::abs(gravity[up.axis]) / norm(gravity)) * 180 / pi; tilt > 30)

@@ -183,6 +183,7 @@ SurfaceDomain::SurfaceDomain(const Section& root, const Section& fluid, const Fl
 void SurfaceDomain::read_boundaries(const std::vector<Section>& entries, const FlowRegion& region) {
   int container = 0;
   BoundaryNames names;
+  std::vector<Group> shown;
   for (const Section& entry : entries) {
     const std::vector<std::string> groups = entry[faces_key];
     std::optional<int> body;
@@ -197,8 +198,13 @@ void SurfaceDomain::read_boundaries(const std::vector<Section>& entries, const F
       if (groups.empty() && has_mesh_)
         entry.fail(&type_key, "the [mesh] cannot be open; name faces of its box, as in groups = [\"zmax\"]");
     }
+    shown.push_back({body ? loaded.back().name : "open", {}, {}});
+    const auto set_face = [&](int face) {
+      basin.set_face(face, body);
+      shown.back().triangles.push_back(face);
+    };
     for (int face = 0; groups.empty() && face < 6; ++face)
-      if (region.has_face(face)) basin.set_face(face, body);
+      if (region.has_face(face)) set_face(face);
     for (const std::string& name : groups) {
       int face = 0;
       while (face < 6 && name != face_names[face] && name != std::to_string(face + 1)) ++face;
@@ -206,9 +212,10 @@ void SurfaceDomain::read_boundaries(const std::vector<Section>& entries, const F
         entry.fail(&faces_key, "'{}' is no face of the domain{} The faces are {}", name,
                    suggestion(name, face_names), join(face_names));
       region.require_face(entry, faces_key, face, name);
-      basin.set_face(face, body);
+      set_face(face);
     }
   }
+  region.show({}, shown);
   if (region.surface) basin.keep_inside(*region.surface, container);
 }
 
@@ -218,7 +225,7 @@ void SurfaceDomain::read_obstacles(const std::vector<Section>& entries, const Fl
   for (std::size_t n = 0; n < entries.size(); ++n) {
     const Section& entry = entries[n];
     const Geometry geometry(entry, warnings);
-    SurfaceMesh surface = region.closed_surface(entry, geometry, warnings);
+    SurfaceMesh surface = region.closed_surface(entry, geometry, names[n], warnings);
     Vec3 center = entry.optional(torque_center_key).value_or(bounding_box(surface.vertices).center());
     if (region.dimensions == 2) center.z = 0;
     const int body = basin.add_body(
@@ -240,7 +247,7 @@ void SurfaceDomain::read_fluid(const Section& fluid, const FlowRegion& region, W
   int index = 0;
   for (const Section& entry : fluid[region_key]) {
     const Geometry geometry(entry, warnings);
-    const SurfaceMesh surface = region.closed_surface(entry, geometry, warnings);
+    const SurfaceMesh surface = region.closed_surface(entry, geometry, "fluid", warnings);
     const std::int64_t taken = entry.within(nullptr, [&] { return basin.add_fluid(surface); });
     const std::string name = fmt::format("fluid.region.{}", index++);
     if (taken == 0)

@@ -2,7 +2,7 @@
 
 #include <map>
 
-#include "case/volume_keys.hpp"
+#include "case/geometry/volume_keys.hpp"
 #include "fieldline/dg/resolution.hpp"
 #include "problems/maxwell/setup.hpp"
 
@@ -13,9 +13,8 @@ constexpr double least_nodes_across_pml = 5;
 constexpr double most_loss = 0.01;        // of the amplitude, in a wavelength or across an open model
 constexpr double hopeless_damping = 0.2;  // in a radian
 constexpr double most_current_error = 0.02, most_added_displacement = 0.01;
-/// In the height of an element, for each order. Up to the first, what passes a slab is right to about 2 %;
-/// from the second, its loss.
-constexpr double most_skin_depths = 0.7, skin_depths_of_a_wall = 300;
+/// In the height of an element, for each order. From this many, a conductor has the right loss.
+constexpr double skin_depths_of_a_wall = 300;
 
 double wavelengths_across(const dg::Model& model, double frequency) {
   return model.volume->bounds().diagonal() * frequency / dg::speed_of_light;
@@ -35,21 +34,17 @@ void diagnose_band(const MaxwellSetup& setup, Band band, const Section& root, Wa
   for (const Warning& warning : setup.space.diagnose_losses({lowest, highest})) warnings.push_back(warning);
 }
 
-/// Signals and initial fields have no band. With resonances, all beyond theirs is meant to die away.
-/// Returns the highest frequency that is typical of them, or zero.
-double diagnose_unstated_bands(const MaxwellSetup& setup, Warnings& warnings) {
-  if (setup.bands.resonances) return 0;
+/// Signals and initial fields have no band. With resonances, all beyond theirs is meant to die away. These
+/// are the frequencies that are typical of each, or zero.
+std::array<double, 2> unstated_frequencies(const MaxwellSetup& setup) {
+  if (setup.bands.resonances) return {};
   const double step = setup.schedule.time_step;
   double highest = 0;
   for (const MaxwellExcitation& excitation : setup.sources.excitations)
     for (const dg::Signal& signal : excitation.signals)
       if (std::isinf(signal.highest_frequency))
         highest = std::max(highest, dg::typical_frequency(signal, setup.schedule.steps * step, step));
-  if (highest > 0) diagnose_frequency(setup, highest, ", which is typical of a `signal`", warnings);
-  if (!setup.sources.initial) return highest;
-  const double initial = dg::typical_frequency(setup.model(), setup.sources.initial);
-  if (initial > 0) diagnose_frequency(setup, initial, ", which is typical of the initial fields", warnings);
-  return std::max(highest, initial);
+  return {highest, setup.sources.initial ? dg::typical_frequency(setup.model(), setup.sources.initial) : 0};
 }
 
 /// For each material that borders a worse conductor, the greatest height of an element over that border, and
@@ -185,6 +180,18 @@ void diagnose_frequency(const MaxwellSetup& setup, double frequency, std::string
                    : "");
 }
 
+std::optional<double> frequency_to_refine_for(const MaxwellSetup& setup) {
+  // What is sharper than this is a jump, which no mesh resolves.
+  constexpr double most_damping = 30;
+  const double frequency = std::ranges::max(unstated_frequencies(setup));
+  Warnings found;
+  if (frequency > 0) diagnose_frequency(setup, frequency, "", found);
+  if (found.empty() ||
+      dg::numerical_damping(setup.model(), setup.scheme.order, frequency).mean > most_damping)
+    return std::nullopt;
+  return frequency;
+}
+
 void diagnose_resolution(const MaxwellSetup& setup, const Section& root, Warnings& warnings) {
   const std::optional<dg::Pml>& pml = setup.model().pml;
   if (setup.scheme.integrator == dg::Integrator::euler)
@@ -196,7 +203,10 @@ void diagnose_resolution(const MaxwellSetup& setup, const Section& root, Warning
         pml->elements_across, setup.scheme.order);
   const std::optional<Band> band = setup.bands.of_interest();
   if (band) diagnose_band(setup, *band, root, warnings);
-  const double highest = std::max(band.value_or(Band()).to, diagnose_unstated_bands(setup, warnings));
+  const auto [of_signals, of_start] = unstated_frequencies(setup);
+  if (of_signals > 0) diagnose_frequency(setup, of_signals, ", which is typical of a `signal`", warnings);
+  if (of_start > 0) diagnose_frequency(setup, of_start, ", which is typical of the initial fields", warnings);
+  const double highest = std::max({band.value_or(Band()).to, of_signals, of_start});
   diagnose_conductors(setup, highest > 0 ? highest : setup.model().frequency, warnings);
   diagnose_signals(setup, warnings);
   diagnose_currents(setup, warnings);

@@ -4,20 +4,38 @@
 #include "run/time_loop.hpp"
 
 namespace fieldline {
+
+static void serialize(Members& members, MeshGroup& group) {
+  members("name", group.name)("number", group.number)("members", group.members);
+}
+
+static void serialize(Members& members, VolumeMesh& mesh) {
+  members("vertices", mesh.vertices)("tetrahedra", mesh.tetrahedra)("curve_of", mesh.curve_of)("curves",
+                                                                                               mesh.curves);
+  members("tags", mesh.tags)("volumes", mesh.volumes)("surfaces", mesh.surfaces);
+}
+
 namespace {
 
 class MaxwellJob final : public SteppedJob {
  public:
   MaxwellJob(const Section& root, const Device& device, Warnings& warnings)
-      : setup_(root, device, warnings), is_stepped_(root.is_stepped()) {}
+      : root_(root), is_stepped_(root.is_stepped()) {
+    Warnings found;
+    setup_ = std::make_unique<MaxwellSetup>(root, device, found);
+    if (const auto frequency = setup_->space.is_adapted ? frequency_to_refine_for(*setup_) : std::nullopt)
+      setup_ = std::make_unique<MaxwellSetup>(root, device, found = {}, MeshChoice{*frequency});
+    warnings.append(found);
+    setup_->space.show(root);
+  }
 
   [[nodiscard]] Plan plan() const override {
-    const long long elements = setup_.model().mesh().element_count();
+    const long long elements = setup_->model().mesh().element_count();
     return {elements,
-            elements * 6 * tetrahedron_basis_size(setup_.scheme.order),
-            setup_.memory_bytes,
-            {{setup_.schedule.span.has_end() ? "steps" : "least_steps", setup_.schedule.steps},
-             {"method", setup_.method()}}};
+            elements * 6 * tetrahedron_basis_size(setup_->scheme.order),
+            setup_->memory_bytes,
+            {{setup_->schedule.span.has_end() ? "steps" : "least_steps", setup_->schedule.steps},
+             {"method", setup_->method()}}};
   }
 
   [[nodiscard]] std::vector<std::string> free_keys() const override {
@@ -35,40 +53,41 @@ class MaxwellJob final : public SteppedJob {
         checkpoints.refuse(fmt::format("{}it no longer holds the fields of the first run of its case",
                                        is_stepped_ ? "" : "the end has changed, and "));
     }
-    setup_.schedule.serialize(archive, checkpoints);
+    serialize_mesh(archive);
+    setup_->schedule.serialize(archive, checkpoints);
   }
 
   void describe(Result& result) const override {
-    result.precision = setup_.scheme.precision;
-    result.method = setup_.method();
+    result.precision = setup_->scheme.precision;
+    result.method = setup_->method();
     result.answers = {
         "frequency_hz",      "q",       "q_is_lower_bound", "rcs_m2", "directivity_dbi", "radiated_power_w",
         "scattered_power_w", "error_l2"};
-    if (!setup_.bands.resonances && setup_.bands.sweep.empty())
+    if (!setup_->bands.resonances && setup_->bands.sweep.empty())
       result.answers.insert(result.answers.end(), {"energy_j", "e_v_m"});
-    if (setup_.far_fields.patterns.empty() && !setup_.bands.sweep.empty())
+    if (setup_->far_fields.patterns.empty() && !setup_->bands.sweep.empty())
       result.answers.emplace_back("e_v_m");
   }
 
   [[nodiscard]] std::unique_ptr<Stepper> start() override {
-    if (setup_.sources.excitations.size() > 1)
+    if (setup_->sources.excitations.size() > 1)
       throw InputError(
           "the case has several excitations, but only one can be stepped; keep the sources of one");
-    return start_maxwell(setup_, setup_.sources.excitations.front(), fit_);
+    return start_maxwell(*setup_, setup_->sources.excitations.front(), fit_);
   }
 
   void conclude(Result& result) override {
     Checkpoints none;
-    if (setup_.bands.resonances)
+    if (setup_->bands.resonances)
       result.results["resonances"] =
-          report_resonances(setup_, setup_.sources.excitations.front(), fit_, result, {}, none);
+          report_resonances(*setup_, setup_->sources.excitations.front(), fit_, result, {}, none);
   }
 
   void run_with(Result& result, const Progress& progress, Checkpoints& checkpoints) override {
     describe(result);
-    for (const double frequency : setup_.bands.sweep)
+    for (const double frequency : setup_->bands.sweep)
       result.results["sweep"].push_back({{"frequency_hz", frequency}});
-    const std::vector<MaxwellExcitation>& excitations = setup_.sources.excitations;
+    const std::vector<MaxwellExcitation>& excitations = setup_->sources.excitations;
     const double count = count_of(excitations);
     int index = 0;
     const auto kept = checkpoints.keep([&, findings = findings_in(result)](Archive& archive) {
@@ -81,7 +100,7 @@ class MaxwellJob final : public SteppedJob {
       };
       Json numbers = run_excitation(excitations[index], result,
                                     progress.part(index / count, (index + 1) / count), checkpoints);
-      for (std::size_t k = 0; k < setup_.bands.sweep.size(); ++k) {
+      for (std::size_t k = 0; k < setup_->bands.sweep.size(); ++k) {
         numbers["sweep"][k].erase("frequency_hz");
         place_in(result.results["sweep"][k]).update(numbers["sweep"][k]);
       }
@@ -91,31 +110,49 @@ class MaxwellJob final : public SteppedJob {
   }
 
  private:
+  /// A mesh that was adapted may come out otherwise with another release, or another Gmsh.
+  void serialize_mesh(Archive& archive) {
+    const VolumeMesh& own = setup_->model().mesh();
+    std::optional<VolumeMesh> mesh =
+        setup_->space.is_adapted && !archive.is_reading ? std::optional(own) : std::nullopt;
+    archive.members("plan")("mesh", mesh);
+    if (!archive.is_reading || (mesh ? mesh->vertices == own.vertices && mesh->tetrahedra == own.tetrahedra &&
+                                           mesh->curves == own.curves
+                                     : !setup_->space.is_adapted))
+      return;
+    if (mesh) connect(*mesh);
+    Warnings repeated;
+    setup_ = std::make_unique<MaxwellSetup>(root_, setup_->device, repeated,
+                                            MeshChoice{0, std::move(mesh), false});
+    setup_->space.show(root_);
+  }
+
   /// Returns its results.
   Json run_excitation(const MaxwellExcitation& excitation, Result& result, const Progress& progress,
                       Checkpoints& checkpoints) {
-    const double split = setup_.bands.resonances && setup_.model().has_loss() ? 0.5 : 1;
+    const double split = setup_->bands.resonances && setup_->model().has_loss() ? 0.5 : 1;
     bool is_reported = false;
     Json numbers = Json::object();
     const auto kept = checkpoints.keep([&](Archive& archive) {
       archive.members("excitation")("is_reported", is_reported)("numbers", numbers)("found", fit_);
     });
     if (!is_reported) {  // the run's memory may be needed for a second one
-      TimeLoop loop(start_maxwell(setup_, excitation, fit_), checkpoints);
+      TimeLoop loop(start_maxwell(*setup_, excitation, fit_), checkpoints);
       loop.run(result, progress.part(0, split));
-      if (&excitation == &setup_.sources.excitations.back()) loop.save_end(result);
+      if (&excitation == &setup_->sources.excitations.back()) loop.save_end(result);
       Json earlier = std::exchange(result.results, Json::object());
       loop.report(result);
       numbers = std::exchange(result.results, std::move(earlier));
       is_reported = true;
     }
-    if (setup_.bands.resonances)
-      numbers["resonances"] = report_resonances(setup_, excitation, fit_, result,
+    if (setup_->bands.resonances)
+      numbers["resonances"] = report_resonances(*setup_, excitation, fit_, result,
                                                 progress.part(split, 1, "without loss"), checkpoints);
     return numbers;
   }
 
-  MaxwellSetup setup_;
+  Section root_;
+  std::unique_ptr<MaxwellSetup> setup_;
   bool is_stepped_;
   RingDownFit fit_;  ///< of the last run
 };

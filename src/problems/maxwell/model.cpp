@@ -1,8 +1,10 @@
 #include "problems/maxwell/model.hpp"
 
-#include "case/volume_keys.hpp"
+#include "case/geometry/volume_keys.hpp"
 #include "fieldline/dg/layer.hpp"
+#include "fieldline/io/volume_file.hpp"
 #include "problems/common/choices.hpp"
+#include "problems/maxwell/picture.hpp"
 
 namespace fieldline {
 namespace {
@@ -68,6 +70,38 @@ const TableKey pml_key{{.name = "pml",
                         .members = {&pml_groups_key, &thickness_key, &faces_key, &reflection_key},
                         .help = "A perfectly matched layer, which stands for open space."}};
 
+const TextKey space_key{
+    {.name = "space",
+     .fallback = "\"closed\"",
+     .choices = {"closed", "open"},
+     .help = "\"open\" surrounds the parts with the volume `air`, whose outer shell is a PML."}};
+
+/// In open space, "all" could mean the parts or the air.
+std::vector<std::string> groups_in(const Section& entry, const LabelsKey& key, bool is_open) {
+  std::vector<std::string> groups = entry[key];
+  if (groups.empty() && is_open)
+    entry.fail(&key, "in open space this key is needed; list the parts by their `name`, or \"air\"");
+  return groups;
+}
+
+std::string label_of(const Section& entry, const LabelsKey& key, std::string_view kind) {
+  const std::string name = entry.optional(label_key).value_or(join(entry[key]));
+  return name.empty() ? std::string(kind) : fmt::format("{} ({})", name, kind);
+}
+
+/// Refuses a wall of which the tetrahedra lack faces.
+void require_embedded(const Section& entry, const VolumeMesh& mesh) {
+  for (const auto& [group, place] : mesh.stray_faces)
+    if (has_name(entry[surfaces_key], group.name) ||
+        has_name(entry[surfaces_key], std::to_string(group.number.value_or(0))))
+      entry.fail(&surfaces_key,
+                 "the triangle of '{}' at {} is not a face of the tetrahedra, so the fields would pass "
+                 "through it. In Gmsh, embed "
+                 "the surface in its volume (BooleanFragments does), or give the solids and the sheet as "
+                 "[[mesh]] parts",
+                 group.label(), format_point(place));
+}
+
 /// Of a PML by thickness, from each face of the box around the mesh.
 Insets insets_of(const Section& pml) {
   Insets insets;
@@ -77,13 +111,36 @@ Insets insets_of(const Section& pml) {
   return insets;
 }
 
+VolumeNeeds needs_of(const Section& root, const std::function<void(double)>& require_memory_fit) {
+  VolumeNeeds needs{require_memory_fit};
+  needs.is_open = root[space_key] == "open";
+  needs.is_walled = !needs.is_open && !root.has(pml_key);
+  for (const Section& entry : root[boundary_key]) {
+    const std::vector<std::string> groups = groups_in(entry, surfaces_key, needs.is_open);
+    if (entry[wall_type_key] != "absorbing") std::ranges::copy(groups, std::back_inserter(needs.walls));
+    if (entry[wall_type_key] == "absorbing") needs.is_walled = false;
+  }
+  const Section pml = root[pml_key];
+  if (!needs.is_open) {
+    needs.pml_insets = insets_of(pml);
+    needs.pml_groups = pml.optional(pml_groups_key).value_or(needs.pml_groups);
+    return needs;
+  }
+  for (const LabelsKey* key : {&pml_groups_key, &faces_key})
+    if (pml.has(*key)) pml.fail(key, "open space has its own PML all around; remove this key, or `space`");
+  needs.pml_groups = {VolumeNeeds::pml};
+  needs.pml_thickness = pml.optional(thickness_key);
+  return needs;
+}
+
 }  // namespace
 
 const LabelsKey MaxwellModel::volumes_key{
     {.name = "groups", .fallback = "[]", .help = "Volumes of the mesh; none means all of it."}};
 
 KeyList MaxwellModel::keys() {
-  return {&VolumeInput::mesh_key, &VolumeInput::group_key, &material_key, &boundary_key, &pml_key};
+  return {&space_key,    &VolumeInput::mesh_key, &VolumeInput::group_key,
+          &material_key, &boundary_key,          &pml_key};
 }
 
 std::vector<int> MaxwellModel::select(const VolumeMesh& mesh, const Section& table) {
@@ -91,40 +148,70 @@ std::vector<int> MaxwellModel::select(const VolumeMesh& mesh, const Section& tab
   return table.within(&volumes_key, [&] { return elements_in(mesh, labels); });
 }
 
-MaxwellModel::MaxwellModel(const Section& root, std::optional<Band> band,
-                           const std::function<void(double)>& require_memory_fit, Warnings& warnings) {
-  model = std::make_shared<dg::Model>(std::make_shared<VolumeQuery>(
-      VolumeInput::read(root, warnings, require_memory_fit, insets_of(root[pml_key]))));
+MaxwellModel::MaxwellModel(const Section& root, std::optional<Band> band, MaxwellSizing sizing,
+                           MeshChoice choice, const std::function<void(double)>& require_memory_fit,
+                           Warnings& warnings) {
+  VolumeNeeds needs = needs_of(root, require_memory_fit);
+  const std::vector<Section> materials = root[material_key];
+  for (const Section& entry : materials)
+    sizing.materials.emplace_back(read_material(entry), groups_in(entry, volumes_key, needs.is_open));
+  sizing.frequency = std::max(sizing.frequency, choice.frequency);
+  if (needs.is_open && sizing.frequency == 0)
+    root.fail(&space_key,
+              "open space is sized by the wavelength; give `frequency`, resonances.band, or a source with a "
+              "`band`");
+  if (choice.is_adapted) sizing.apply(needs);
+  VolumeInput input =
+      choice.stored ? VolumeInput{std::move(*choice.stored), true} : VolumeInput::read(root, needs, warnings);
+  is_adapted = input.is_adapted;
+  is_from_gmsh_ = input.is_from_gmsh || choice.stored;
+  model = std::make_shared<dg::Model>(std::make_shared<VolumeQuery>(std::move(input.mesh)));
   if (band) model->frequency = band->center();
-  read_materials(root);
+  for (std::size_t n = 0; n < materials.size(); ++n)
+    model->set_material(select(model->mesh(), materials[n]), sizing.materials[n].first);
   read_walls(root, band);
-  root.within(&VolumeInput::mesh_key, [&] {
-    model->volume->require_conforming([&](int side) { return is_named_wall_[model->wall_of[side]]; });
-  });
-  if (root.has(pml_key)) read_pml(root[pml_key]);
+  if (!is_from_gmsh_)
+    root.within(&VolumeInput::mesh_key, [&] {
+      model->volume->require_conforming([&](int side) { return is_named_wall_[model->wall_of[side]]; });
+    });
+  if (needs.is_open || root.has(pml_key)) read_pml(root[pml_key], needs.is_open);
+  if (needs.is_open && !root[VolumeInput::mesh_key].empty() && root.named_groups().empty())
+    warnings.add(Severity::grave, "No material and no boundary names a part, so all is vacuum.");
 }
 
-void MaxwellModel::read_materials(const Section& root) {
-  for (const Section& entry : root[material_key]) {
-    (void)entry.optional(label_key);
-    dg::Material material{entry[permittivity_key], entry[permeability_key]};
-    if (entry.has(tangent_key)) {
-      (void)entry.one_of({&conductivity_key, &tangent_key});
-      const double frequency = entry[tangent_frequency_key];
-      material.conductivity =
-          entry[tangent_key] * 2 * pi * frequency * vacuum_permittivity * material.permittivity;
-      if (material.conductivity > 0) stated_.push_back({"loss tangent", frequency, 1});
-    } else {
-      material.conductivity = entry.optional(conductivity_key).value_or(0);
-    }
-    model->set_material(select(model->mesh(), entry), material);
+dg::Material MaxwellModel::read_material(const Section& entry) {
+  dg::Material material{entry[permittivity_key], entry[permeability_key]};
+  if (entry.has(tangent_key)) {
+    (void)entry.one_of({&conductivity_key, &tangent_key});
+    const double frequency = entry[tangent_frequency_key];
+    material.conductivity =
+        entry[tangent_key] * 2 * pi * frequency * vacuum_permittivity * material.permittivity;
+    if (material.conductivity > 0) stated_.push_back({"loss tangent", frequency, 1});
+  } else {
+    material.conductivity = entry.optional(conductivity_key).value_or(0);
   }
+  return material;
+}
+
+void MaxwellModel::show(const Section& root) const {
+  const VolumeMesh& mesh = model->mesh();
+  std::vector<Group> parts;  // of sides
+  for (const Section& entry : root[material_key])
+    parts.push_back({label_of(entry, volumes_key, "material"), {}, boundary_of(mesh, select(mesh, entry))});
+  for (const Section& entry : root[boundary_key])
+    parts.push_back(
+        {label_of(entry, surfaces_key, entry[wall_type_key]), {}, sides_in(mesh, entry[surfaces_key])});
+  show_volume(*root.overview(), *model, std::move(parts));
+  if (is_from_gmsh_)
+    root.overview()->meshes = {{"mesh", "msh", [volume = model->volume](std::ostream& file) {
+                                  file << format_msh(volume->mesh());
+                                }}};
 }
 
 void MaxwellModel::read_walls(const Section& root, std::optional<Band> band) {
   const VolumeMesh& mesh = model->mesh();
   for (const Section& entry : root[boundary_key]) {
-    (void)entry.optional(label_key);
+    require_embedded(entry, mesh);
     dg::Wall wall{read_choice<dg::Wall::Type>(entry, wall_type_key)};
     if (wall.type == dg::Wall::Type::impedance &&
         entry.one_of({&impedance_key, &metal_key}) == &impedance_key) {
@@ -146,10 +233,11 @@ void MaxwellModel::read_walls(const Section& root, std::optional<Band> band) {
   }
 }
 
-void MaxwellModel::read_pml(const Section& pml) {
+void MaxwellModel::read_pml(const Section& pml, bool is_open) {
   const double reflection = pml.optional(reflection_key).value_or(dg::default_reflection);
-  if (pml.one_of({&pml_groups_key, &thickness_key}) == &pml_groups_key) {
-    const std::vector<std::string> labels = pml[pml_groups_key];
+  if (is_open || pml.one_of({&pml_groups_key, &thickness_key}) == &pml_groups_key) {
+    const std::vector<std::string> labels =
+        is_open ? std::vector<std::string>{VolumeNeeds::pml} : pml[pml_groups_key];
     model->pml = pml.within(
         &pml_groups_key, [&] { return dg::pml_of(*model, elements_in(model->mesh(), labels), reflection); });
     return;

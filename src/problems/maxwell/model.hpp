@@ -5,8 +5,16 @@
 #include "fieldline/base/harmonic_inversion.hpp"
 #include "fieldline/case/case.hpp"
 #include "fieldline/dg/model.hpp"
+#include "problems/maxwell/sizing.hpp"
 
 namespace fieldline {
+
+/// By default, the mesh is adapted to the case's band.
+struct MeshChoice {
+  double frequency = 0;                   ///< a higher one to adapt it to
+  std::optional<VolumeMesh> stored = {};  ///< by a checkpoint
+  bool is_adapted = true;                 ///< which it is not in checkpoints that have none stored
+};
 
 struct MaxwellModel {
   [[nodiscard]] static KeyList keys();
@@ -14,14 +22,18 @@ struct MaxwellModel {
   static const LabelsKey volumes_key;
 
   /// `band` is what the case is about, if that is known.
-  MaxwellModel(const Section& root, std::optional<Band> band,
+  MaxwellModel(const Section& root, std::optional<Band> band, MaxwellSizing sizing, MeshChoice choice,
                const std::function<void(double elements)>& require_memory_fit, Warnings& warnings);
 
   [[nodiscard]] static std::vector<int> select(const VolumeMesh& mesh, const Section& table);
   /// Warns of losses that are off at an end of the band in which there are results.
   [[nodiscard]] Warnings diagnose_losses(Band band) const;
 
+  /// Its walls and materials, and the mesh if Gmsh has made it.
+  void show(const Section& root) const;
+
   std::shared_ptr<dg::Model> model;
+  bool is_adapted = false;
 
  private:
   /// A loss that is right at one frequency, and elsewhere too large by (frequency / f)^power.
@@ -30,10 +42,11 @@ struct MaxwellModel {
     double frequency, power;
   };
 
-  void read_materials(const Section& root);
+  dg::Material read_material(const Section& entry);
   void read_walls(const Section& root, std::optional<Band> band);
-  void read_pml(const Section& pml);
+  void read_pml(const Section& pml, bool is_open);
 
+  bool is_from_gmsh_ = false;
   std::vector<StatedLoss> stated_;
   std::vector<bool> is_named_wall_{false};  ///< for each of the model's, whether the case lists its groups
 };

@@ -1,6 +1,6 @@
 #include "problems/maxwell/setup.hpp"
 
-#include "case/volume_keys.hpp"
+#include "case/geometry/volume_keys.hpp"
 #include "problems/common/memory.hpp"
 
 namespace fieldline {
@@ -22,13 +22,23 @@ const TableKey output_key{
 constexpr double most_nodes_by_default = 2e6;
 constexpr double host_bytes_per_element = 350, host_bytes_per_written_node = 550;
 
-void require_memory_fit(const Section& root, const Device& device, const dg::Footprint& footprint,
-                        double elements) {
-  root.within(&VolumeInput::mesh_key, [&] {
-    require_memory_for(fmt::format("a mesh of {:.4g} tetrahedra", elements), device, footprint,
-                       host_bytes_per_element * elements,
-                       "Use a coarser mesh, a lower order, single precision or fewer frequencies");
-  });
+void require_memory_fit(const Device& device, const dg::Footprint& footprint, double elements) {
+  require_memory_for(fmt::format("a mesh of {:.4g} tetrahedra", elements), device, footprint,
+                     host_bytes_per_element * elements,
+                     "Check mesh.unit and the band, or use a coarser mesh, a lower order, single precision "
+                     "or fewer frequencies");
+}
+
+MaxwellSizing sizing_for(const Section& root, int order, const MaxwellBands& bands) {
+  MaxwellSizing sizing{order, bands.of_interest().value_or(Band()).to};
+  sizing.dipoles = MaxwellSources::mark(root);
+  for (const PointSet& probe : read_point_sets(root, PointSet::probe_key))
+    std::ranges::copy(
+        probe.points,
+        std::back_inserter(probe.triangles.empty() && !probe.is_line ? sizing.probes : sizing.maps));
+  sizing.has_near_fields = !bands.resonances || !bands.sweep.empty();
+  sizing.has_far_fields = !root[PointSet::far_field_key].empty();
+  return sizing;
 }
 
 }  // namespace
@@ -40,14 +50,14 @@ KeyList MaxwellSetup::keys() {
                  &PointSet::probe_key, &PointSet::far_field_key,   &output_key};
 }
 
-MaxwellSetup::MaxwellSetup(const Section& root, Device its_device, Warnings& warnings)
+MaxwellSetup::MaxwellSetup(const Section& root, Device its_device, Warnings& warnings, MeshChoice choice)
     : device(std::move(its_device)),
       scheme(read_maxwell_scheme(root, device)),
       bands(root),
       space(
-          root, bands.of_interest(),
+          root, bands.of_interest(), sizing_for(root, scheme.order, bands), std::move(choice),
           [&](double elements) {
-            require_memory_fit(root, device, dg::estimate_footprint(scheme, elements), elements);
+            require_memory_fit(device, dg::estimate_footprint(scheme, elements), elements);
           },
           warnings),
       sources(root, bands, model(), warnings),
@@ -73,7 +83,9 @@ void MaxwellSetup::size_memory(const Section& root) {
                sums = 12 * number * points * count_of(bands.sweep);
   dg::Footprint footprint = dg::estimate_footprint(scheme, elements, curved, in_pml);
   memory_bytes = footprint.bytes + sums + 2 * number * points * (6 + tetrahedron_basis_size(scheme.order));
-  require_memory_fit(root, device, {memory_bytes, std::max(footprint.largest_buffer_bytes, sums)}, elements);
+  root.within(&VolumeInput::mesh_key, [&] {
+    require_memory_fit(device, {memory_bytes, std::max(footprint.largest_buffer_bytes, sums)}, elements);
+  });
 }
 
 void MaxwellSetup::read_output(const Section& root) {

@@ -11,7 +11,7 @@ namespace fieldline {
 struct MaxwellSetup {
   [[nodiscard]] static KeyList keys();
 
-  MaxwellSetup(const Section& root, Device its_device, Warnings& warnings);
+  MaxwellSetup(const Section& root, Device its_device, Warnings& warnings, MeshChoice choice = {});
 
   [[nodiscard]] const dg::Model& model() const { return *space.model; }
   [[nodiscard]] Json method() const;
@@ -40,6 +40,8 @@ struct MaxwellSetup {
 void diagnose_frequency(const MaxwellSetup& setup, double frequency, std::string_view origin,
                         Warnings& warnings);
 
+/// One that is typical of its signals or initial fields, if the mesh is too coarse for it.
+[[nodiscard]] std::optional<double> frequency_to_refine_for(const MaxwellSetup& setup);
 /// Warns where the mesh is too coarse for the case, and refuses one that is far too coarse for its band.
 void diagnose_resolution(const MaxwellSetup& setup, const Section& root, Warnings& warnings);
 

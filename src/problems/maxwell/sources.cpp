@@ -2,6 +2,7 @@
 
 #include <set>
 
+#include "case/overview.hpp"
 #include "problems/maxwell/model.hpp"
 
 namespace fieldline {
@@ -223,6 +224,19 @@ MaxwellBands::MaxwellBands(const Section& root) {
 std::optional<Band> MaxwellBands::of_interest() const { return asked_for(*this) ? asked_for(*this) : pulses; }
 
 KeyList MaxwellSources::keys() { return {&source_key, &initial_key}; }
+
+std::vector<Vec3> MaxwellSources::mark(const Section& root) {
+  std::vector<Vec3> dipoles;
+  for (int n = 0; const Section& source : root[source_key]) {
+    const std::string name = source.optional(name_key).value_or(fmt::format("source.{}", n++));
+    if (source[type_key] == "dipole")
+      root.overview()->mark(
+          {name, true, {dipoles.emplace_back(source[position_key])}, source.direction(axis_key)});
+    if (source[type_key] == "plane-wave")
+      root.overview()->mark({name, true, {}, source.direction(direction_key)});
+  }
+  return dipoles;
+}
 
 MaxwellSources::MaxwellSources(const Section& root, const MaxwellBands& bands, const dg::Model& model,
                                Warnings& warnings) {

@@ -38,6 +38,8 @@ struct MaxwellExcitation {
 
 struct MaxwellSources {
   [[nodiscard]] static KeyList keys();
+  /// In the picture of the set-up. Returns the places of the dipoles.
+  static std::vector<Vec3> mark(const Section& root);
 
   MaxwellSources(const Section& root, const MaxwellBands& bands, const dg::Model& model, Warnings& warnings);
 

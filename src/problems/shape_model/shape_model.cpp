@@ -55,9 +55,11 @@ class ShapeModelJob final : public Job {
  public:
   ShapeModelJob(const Section& root, Device device, const SurfaceInput* surface, Warnings& warnings)
       : device_(std::move(device)),
-        input_(root, surface, surface != nullptr ? surface->mesh(warnings) : SurfaceMesh(), warnings),
+        input_(root, surface, surface != nullptr ? surface->uncut_mesh(true) : SurfaceMesh(), warnings),
         samples_(root[sample_count_key]),
         files_(root[shape_output_key][shape_files_key]) {
+    root.overview()->add(mesh(), "surface", Overview::named_groups(mesh()));
+    root.overview()->caption = counted(mesh().triangle_count(), "triangle");
     if (!root.has(project_key)) return;
     const Geometry target(root[project_key], warnings);
     target_ = target.mesh(std::nullopt);

@@ -183,7 +183,7 @@ void PhaseSetup::read_start(const FlowRegion& region, Warnings& warnings) {
     model.flow.initial_velocity = read_quantity(initial, FluidKeys::velocity, false);
   std::vector<SurfaceMesh> surfaces;
   for (const Section& entry : second[region_key])
-    surfaces.push_back(region.closed_surface(entry, Geometry(entry, warnings), warnings));
+    surfaces.push_back(region.closed_surface(entry, Geometry(entry, warnings), "second phase", warnings));
   const lbm::Domain& domain = *model.flow.domain;
   const auto fractions =
       std::make_shared<const std::vector<float>>(lbm::find_enclosed_fractions(domain, surfaces));

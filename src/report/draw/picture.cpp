@@ -5,13 +5,12 @@
 #include "base/units/units.hpp"
 #include "fieldline/base/text.hpp"
 #include "report/draw/draw.hpp"
-#include "report/draw/raster.hpp"
+#include "report/draw/scene.hpp"
 
 namespace fieldline::draw {
 namespace {
 
-constexpr double title_size = 25, label_size = 19;
-constexpr int edge = 24, head = 124, axes_below = 76;
+constexpr int head = 124, axes_below = 76;
 constexpr int bar_thickness = 22, bar_below = 96, least_width = 860;
 
 class Sheet {
@@ -49,7 +48,7 @@ class Sheet {
     if (view_.is_flat)
       draw_axes();
     else
-      draw_compass();
+      view_.draw_compass(canvas_, left_, bottom_);
     draw_bar();
     return canvas_.png();
   }
@@ -88,23 +87,6 @@ class Sheet {
     canvas_.text(
         {std::max(1.0 * edge, left - 11 - Canvas::text_width(upward_.title(), label_size)), top - 16},
         upward_.title(), label_size, ink);
-  }
-
-  /// The directions of the axes, and a length.
-  void draw_compass() {
-    const Spot origin{edge + 46.0, bottom_ + 10.0};
-    for (int k = 0; k < 3; ++k) {
-      const auto at = [&](double length) {
-        return Spot{origin.x + length * view_.right[k], origin.y - length * view_.up[k]};
-      };
-      canvas_.line(origin, at(38), faint_ink, 2);
-      const Spot end = at(38 + 13 / std::max(0.3, std::hypot(view_.right[k], view_.up[k])));
-      canvas_.text({end.x, end.y + 5}, std::string(1, "xyz"[k]), label_size, ink, 0.5);
-    }
-    const double length = round_step(90 / view_.scale_x), half = length * view_.scale_x / 2;
-    const Spot middle{left_ + view_.width / 2.0, bottom_ + 24.0};
-    canvas_.line({middle.x - half, middle.y}, {middle.x + half, middle.y}, ink, 3);
-    canvas_.text({middle.x, middle.y + 28}, format_quantity(length, "m"), label_size, ink, 0.5);
   }
 
   /// A pointed end says that some values lie beyond it.

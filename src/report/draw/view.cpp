@@ -1,4 +1,6 @@
 #include "report/draw/view.hpp"
+#include "base/units/units.hpp"
+#include "report/draw/axis.hpp"
 
 namespace fieldline::draw {
 namespace {
@@ -87,6 +89,23 @@ View::View(const Scene& scene) {
   height = static_cast<int>(std::lround(std::max(scale * extent.y, is_flat ? least_side : 1)));
   scale_x = width / extent.x;
   scale_y = height / extent.y;
+}
+
+void View::draw_compass(Canvas& canvas, int left, int bottom) const {
+  const Spot start{edge + 46.0, bottom + 10.0};
+  for (int k = 0; k < 3; ++k) {
+    if (std::hypot(right[k], up[k]) < 0.01) continue;
+    const auto at = [&](double length) {
+      return Spot{start.x + length * right[k], start.y - length * up[k]};
+    };
+    canvas.line(start, at(38), faint_ink, 2);
+    const Spot end = at(38 + 13 / std::max(0.3, std::hypot(right[k], up[k])));
+    canvas.text({end.x, end.y + 5}, std::string(1, "xyz"[k]), label_size, ink, 0.5);
+  }
+  const double length = round_step(90 / scale_x), half = length * scale_x / 2;
+  const Spot middle{left + width / 2.0, bottom + 24.0};
+  canvas.line({middle.x - half, middle.y}, {middle.x + half, middle.y}, ink, 3);
+  canvas.text({middle.x, middle.y + 28}, format_quantity(length, "m"), label_size, ink, 0.5);
 }
 
 }  // namespace fieldline::draw

@@ -1,8 +1,13 @@
 #pragma once
 
 #include "fieldline/case/figures.hpp"
+#include "report/draw/canvas.hpp"
 
 namespace fieldline::draw {
+
+/// Of the page of a picture, in pixels.
+inline constexpr double title_size = 25, label_size = 19;
+inline constexpr int edge = 24;
 
 /// The parallel projection in which a scene is drawn: face on where it is flat, and else from a corner.
 struct View {
@@ -14,6 +19,13 @@ struct View {
             dot(point, toward) - seen.lower.z};
   }
 
+  /// The directions of the axes, and a length, below the view.
+  void draw_compass(Canvas& canvas, int left, int bottom) const;
+
+  /// Towards the light: to the right, up, and towards the eye.
+  static constexpr Vec3 light{-0.3478, 0.4969, 0.7951};
+  [[nodiscard]] Vec3 lamp() const { return light.x * right + light.y * up + light.z * toward; }
+
   bool is_flat = false;
   Vec3 right, up, toward;
   Vec3 origin;                      ///< of the axes of a flat scene; of an oblique one, its first corner
@@ -21,11 +33,5 @@ struct View {
   int width = 0, height = 0;        ///< in pixels
   double scale_x = 0, scale_y = 0;  ///< pixels a metre; they differ only where a flat scene is very slender
 };
-
-/// Corner k has the upper bound along the axes whose bits it has.
-[[nodiscard]] inline Vec3 corner_of(const Bounds& box, int k) {
-  return {((k & 1) != 0 ? box.upper : box.lower).x, ((k & 2) != 0 ? box.upper : box.lower).y,
-          ((k & 4) != 0 ? box.upper : box.lower).z};
-}
 
 }  // namespace fieldline::draw

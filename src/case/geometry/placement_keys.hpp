@@ -14,6 +14,8 @@ extern const PointKey translate_key;
 struct FileUnit {
   explicit FileUnit(const Section& section);
   static void refuse_for_shape(const Section& section);
+  /// For a file that is so large in its own numbers.
+  [[noreturn]] static void ask_for(const Section& section, const std::filesystem::path& path, Vec3 size);
   /// Warns where a mesh without a unit is too large to be in metres.
   void diagnose(double diagonal, Warnings& warnings) const;
 

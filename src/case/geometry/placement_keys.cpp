@@ -1,6 +1,7 @@
-#include "case/placement_keys.hpp"
+#include "case/geometry/placement_keys.hpp"
 
 #include "base/units/unit_conversion.hpp"
+#include "case/geometry/geometry_files.hpp"
 
 namespace fieldline::detail {
 namespace {
@@ -15,7 +16,7 @@ const PointKey pivot_key{
 const TextKey unit_key{{.name = "unit",
                         .fallback = "\"m\"",
                         .help = "Unit of the file's coordinates: \"m\", \"mm\", \"um\", \"in\" or any other "
-                                "length. An STL file needs it."}};
+                                "length. STL and BREP files need it; STEP and IGES files state their own."}};
 const TableKey rotate_key{{.name = "rotate",
                            .members = {&axis_key, &degrees_key, &pivot_key},
                            .help = "Rotation, before the translation."}};
@@ -30,6 +31,14 @@ FileUnit::FileUnit(const Section& section)
 void FileUnit::refuse_for_shape(const Section& section) {
   if (section.has(unit_key) && FileUnit(section).metres != 1)
     section.fail(&unit_key, "only a file has a unit; give the shape in metres");
+}
+
+void FileUnit::ask_for(const Section& section, const std::filesystem::path& path, Vec3 size) {
+  section.fail(
+      &file_key,
+      "{} is {:.4g} x {:.4g} x {:.4g} in its own numbers, and {} file does not say in which unit. Add "
+      "unit = \"mm\", as most CAD programs write them, or \"m\", \"in\" or another",
+      path.filename().string(), size.x, size.y, size.z, is_stl(path) ? "an STL" : "a BREP");
 }
 
 void FileUnit::diagnose(double diagonal, Warnings& warnings) const {

@@ -1,0 +1,39 @@
+#pragma once
+
+#include "fieldline/geometry/volume_mesh.hpp"
+#include "geometry/refine.hpp"
+
+namespace fieldline {
+
+/// Its corners, and then the middles of its edges.
+using QuadraticTriangle = std::array<Vec3, 6>;
+
+/// The four flat triangles between those nodes. The first three begin at its corners.
+inline constexpr std::array<Triangle, 4> patch_quarters{{{0, 3, 5}, {1, 4, 3}, {2, 5, 4}, {3, 4, 5}}};
+
+[[nodiscard]] QuadraticTriangle quadratic_face(const VolumeMesh& mesh, int side);
+
+/// Flat triangles, and the curved ones that they stand for, if any.
+struct TrueSurface {
+  SurfaceMesh mesh;
+  std::vector<QuadraticTriangle> patches = {};
+
+  /// Puts new vertices on the patches.
+  [[nodiscard]] Middle middle() const;
+};
+
+/// How closely a mesh follows its true surface.
+struct Fineness {
+  std::optional<double> size = {};       ///< of the longest edge
+  std::optional<double> tolerance = {};  ///< of the distance from it
+  std::vector<Bounds> details = {};      ///< around which it is followed to a five-hundredth of their size
+
+  /// The bound keeps a body of this size to some hundred thousand triangles.
+  [[nodiscard]] static Fineness within(double tolerance, double diagonal) {
+    return {{}, std::max(tolerance, 2e-5 * diagonal)};
+  }
+  /// Meets the last two.
+  void follow(SurfaceMesh& mesh, const Middle& middle) const;
+};
+
+}  // namespace fieldline

@@ -1,0 +1,447 @@
+#include "io/cad/volume.hpp"
+
+#include "io/meshes/msh_nodes.hpp"
+
+#include <set>
+
+#include "fieldline/base/text.hpp"
+#include "fieldline/geometry/shells.hpp"
+#include "fieldline/geometry/surface_query.hpp"
+#include "geometry/bodies/bodies.hpp"
+#include "geometry/edges.hpp"
+
+namespace fieldline::cad {
+namespace {
+
+/// Around a circle. Cubic edges then miss it by 4e-5 of its radius.
+constexpr int circle_edges = 12;
+/// At a sharp edge of a wall, where the field is singular, elements are so many times smaller than around it,
+/// and than the body that has the edge. The rim of a sheet is more singular than a bend.
+constexpr double edge_refinement = 4, edges_along_solid = 16, edges_along_sheet = 36;
+/// Sizes grow from an edge or a spot by this fraction of the distance.
+constexpr double growth = 0.6;
+/// Up to 35 degrees a bend hardly disturbs the field, and may be that of the sketch's flat triangles.
+constexpr double cosine_of_sharp_edge = 0.82;
+
+constexpr int most_attempts = 4, largest_compared_mesh = 30000;
+
+/// Of the elements, where they are thinnest.
+struct Heights {
+  double least, low;  ///< one in fifty is below the second
+};
+
+Heights heights_of(const VolumeMesh& mesh) {
+  const std::vector<TetrahedronPoint> samples = lattice_points(2);
+  std::vector<double> heights(mesh.tetrahedra.size(), Bounds::infinity);
+  for (int element = 0; element < mesh.element_count(); ++element)
+    for (const Chart& chart :
+         mesh.is_curved(element) ? mesh.charts(element, samples) : std::vector{mesh.straight_chart(element)})
+      for (int face = 0; face < 4; ++face)
+        heights[element] =
+            std::min(heights[element], std::abs(chart.determinant()) / norm(chart.area_vector(face)));
+  std::ranges::sort(heights);
+  return {heights[0], heights[heights.size() / 50]};
+}
+
+class Mesher {
+ public:
+  Mesher(const VolumeRequest& request, Model& model)
+      : request_(request), model_(model), labels_(model.bodies.size()), filled_(labels_.size()) {
+    sketch_.vertices = model.sketch.nodes;
+    for (const MshFile::Block& block : model.sketch.blocks)
+      for (std::size_t first = 0; block.dimension == 2 && first < block.nodes.size(); first += 3) {
+        triangles_of_[block.entity].push_back(sketch_.triangle_count());
+        sketch_.triangles.push_back({block.nodes[first], block.nodes[first + 1], block.nodes[first + 2]});
+        face_of_.push_back(block.entity);
+      }
+    for (int body = 0; body < count_of(labels_); ++body) labels_[body] = labels_of(groups_of(body));
+    share_out(true);
+    share_out(false);
+    hollow_out();
+    choose_sizes();
+    grade_edges();
+  }
+
+  std::optional<VolumeMesh> mesh() const {
+    with_place(model_.describe(body_at(largest_.second)) + " is too large to mesh",
+               [&] { request_.require_memory_fit(elements_); });
+    // Chance decides whether a sliver forms, which shortens the time step, or cannot be bent onto its wall.
+    // Meshing again costs little beside the run.
+    std::optional<VolumeMesh> best;
+    double least_work = Bounds::infinity;
+    for (int attempt = 0; attempt < most_attempts; ++attempt) {
+      std::optional<MshFile> msh = model_.mesh(settings(attempt), elements_);
+      if (!msh) return std::nullopt;
+      const double relaxed = relax_curves(*msh);
+      Warnings none;
+      VolumeMesh mesh = volume_of(std::move(*msh), 1, none);
+      request_.require_memory_fit(mesh.element_count());
+      name_groups(mesh);
+      if (!best && mesh.element_count() > largest_compared_mesh && relaxed < 0.002) return mesh;
+      const Heights heights = heights_of(mesh);
+      if (const double work = mesh.element_count() / heights.least * (1 + 1000 * relaxed);
+          work < least_work) {
+        least_work = work;
+        best = std::move(mesh);
+      }
+      if (heights.least > 0.6 * heights.low && relaxed == 0) break;
+    }
+    return best;
+  }
+
+ private:
+  [[nodiscard]] const Model::Body& body_at(int body) const { return model_.bodies[body]; }
+  [[nodiscard]] bool is_region(int body) const { return body_at(body).part >= count_of(request_.parts); }
+  [[nodiscard]] bool is_surrounding(int body) const {
+    return !is_region(body) && body_at(body).part >= count_of(request_.parts) - request_.surroundings;
+  }
+
+  /// Those of the part, and each once more after the part's name.
+  [[nodiscard]] std::vector<Group> qualified(int body, std::vector<Group> groups) const {
+    const std::string& part = model_.parts[body_at(body).part].name;
+    if (is_region(body)) groups.clear();
+    for (std::size_t n = 0, count = groups.size(); n < count && !part.empty(); ++n)
+      groups.push_back({part + '.' + groups[n].label(), {}, {}});
+    return groups;
+  }
+
+  [[nodiscard]] std::vector<Group> groups_of(int body) const {
+    std::vector<Group> groups = qualified(body, model_.groups_of(body_at(body)));
+    if (const std::string& part = model_.parts[body_at(body).part].name; !part.empty())
+      groups.push_back({part, {}, {}});
+    return groups;
+  }
+
+  /// Those that a face has as one of a shape's own.
+  [[nodiscard]] std::vector<Group> groups_of(int body, int face) const {
+    const Part& part = model_.parts[body_at(body).part];
+    if (part.file() != nullptr || is_surrounding(body) || !triangles_of_.contains(face) ||
+        !std::ranges::binary_search(model_.faces_of(body_at(body)), face))
+      return {};
+    Corners corners = sketch_.corners(triangles_of_.at(face)[0]);
+    for (Vec3& corner : corners) corner = part.placement.undo(corner);
+    return qualified(body, faces_holding(std::get<Shape>(part.form), corners));
+  }
+
+  static std::vector<std::string> labels_of(const std::vector<Group>& groups) {
+    return transformed(groups, &Group::label);
+  }
+
+  [[nodiscard]] bool is_wall(std::span<const std::string> labels) const {
+    return std::ranges::any_of(labels,
+                               [&](const std::string& label) { return has_name(request_.walls, label); });
+  }
+
+  [[nodiscard]] bool lies_within(int body, int other) const {
+    return std::ranges::includes(body_at(other).fragments, body_at(body).fragments);
+  }
+
+  /// Gives each fragment to the part that fills it, and to the regions around it.
+  void share_out(bool is_solid) {
+    std::map<int, std::vector<int>> holders;
+    for (int body = 0; body < count_of(labels_); ++body)
+      for (const int fragment : body_at(body).fragments)
+        if (body_at(body).is_solid == is_solid) holders[fragment].push_back(body);
+    for (const auto& [fragment, all] : holders) {
+      std::vector<int> parts = all;
+      std::erase_if(parts, [&](int body) { return is_region(body); });
+      const int owner = owner_among(parts, std::bind_front(&Mesher::lies_within, this));
+      for (const int body : all)
+        if (body == owner || (is_region(body) && (owner >= 0 || !is_solid)))
+          filled_[body].push_back(fragment);
+      if (is_solid) (owner < 0 ? removed_ : volumes_).insert(fragment);
+    }
+  }
+
+  /// In a closed model, a part that is the only one or holds others is the cavity itself.
+  void hollow_out() {
+    const std::vector<int> solids = indices_where(
+        count_of(labels_), [&](int body) { return body_at(body).is_solid && !is_region(body); });
+    if (solids.empty())
+      throw InputError(
+          "{} is no solid, so there is nothing for the fields to fill. Close its faces in a CAD program, or "
+          "set space = \"open\"",
+          model_.describe(body_at(0)));
+    const bool are_all_walls = std::ranges::all_of(solids, [&](int body) { return is_wall(labels_[body]); });
+    const int largest = std::ranges::max(solids, {}, [&](int body) { return body_at(body).size; });
+    for (int body = 0; body < count_of(labels_); ++body) {
+      const auto is_held = [&](int other) { return other != body && lies_within(other, body); };
+      const bool is_cavity = request_.surroundings == 0 && !is_region(body) && body == largest &&
+                             (are_all_walls || std::ranges::any_of(solids, is_held));
+      if (!body_at(body).is_solid || !is_wall(labels_[body]) || is_cavity) continue;
+      for (const int fragment : filled_[body]) {
+        volumes_.erase(fragment);
+        removed_.insert(fragment);
+      }
+    }
+  }
+
+  [[nodiscard]] std::vector<int> faces_of(int body) const {
+    return body_at(body).is_solid ? model_.faces_around(filled_[body]) : filled_[body];
+  }
+
+  [[nodiscard]] SurfaceMesh surface_of(std::span<const int> faces) const {
+    std::vector<int> triangles;
+    for (const int face : faces)
+      if (triangles_of_.contains(face))
+        triangles.insert(triangles.end(), triangles_of_.at(face).begin(), triangles_of_.at(face).end());
+    return bare_submesh(sketch_, triangles);
+  }
+
+  void choose_sizes() {
+    std::map<int, std::vector<int>> holders;
+    for (int body = 0; body < count_of(labels_); ++body)
+      for (const int fragment : filled_[body])
+        if (body_at(body).is_solid && volumes_.contains(fragment)) holders[fragment].push_back(body);
+    for (const auto& [fragment, bodies] : holders) {
+      std::vector<std::string> labels;
+      for (const int body : bodies) labels.insert(labels.end(), labels_[body].begin(), labels_[body].end());
+
+      const std::vector<int> faces = model_.faces_around(std::array{fragment});
+      SurfaceMesh surface = surface_of(faces);
+      if (!find_open_edges(surface).empty())
+        throw InputError("{} is an open shell, or has faces that Gmsh cannot mesh; heal it in a CAD program",
+                         model_.describe(body_at(bodies[0])));
+      double volume = 0;
+      for (const Shell& shell : orient_shells(surface))
+        volume += (shell.depth % 2 == 0 ? 1 : -1) * shell.volume;
+      const double size = request_.size(labels, body_at(bodies[0]).part, 2 * volume / area(surface));
+      // A regular tetrahedron has the volume of its edge cubed over 8.5, and Gmsh's edges are a fifth longer
+      // than asked.
+      const double elements = std::max(5 * volume / std::pow(size, 3), area(surface) / (size * size));
+      elements_ += elements;
+      largest_ = std::max(largest_, {elements, bodies[0]});
+      for (const int face : faces) limit(face, size);
+      spaces_.push_back({fragment, surface, SurfaceQuery(surface), size});
+    }
+    for (int body = 0; body < count_of(labels_); ++body)
+      for (const int face : faces_of(body)) {
+        if (!triangles_of_.contains(face)) continue;
+        if (!body_at(body).is_solid)
+          limit(face, size_at(centroid(sketch_.corners(triangles_of_.at(face)[0]))));
+        if (!is_region(body) && !is_surrounding(body))
+          limit(face, request_.size({}, body_at(body).part, Bounds::infinity));
+      }
+  }
+
+  void limit(int face, double size) {
+    double& least = face_sizes_.try_emplace(face, size).first->second;
+    if (std::isfinite(least = std::min(least, size))) model_.limit_size(2, face, size);
+  }
+
+  /// Infinite where nothing is meshed.
+  [[nodiscard]] double size_at(Vec3 point) const {
+    const auto space =
+        std::ranges::find_if(spaces_, [&](const Space& each) { return each.inside.contains(point); });
+    return space == spaces_.end() ? Bounds::infinity : space->size;
+  }
+
+  /// With the size of the body of each.
+  [[nodiscard]] std::map<int, double> find_walls() const {
+    std::map<int, double> walls;
+    const std::vector<int> outside = model_.faces_around(std::vector(volumes_.begin(), volumes_.end()));
+    for (int body = 0; body < count_of(labels_); ++body)
+      for (const int face : faces_of(body))
+        if (!is_surrounding(body) && (is_wall(labels_[body]) || is_wall(labels_of(groups_of(body, face))) ||
+                                      (request_.is_walled && std::ranges::binary_search(outside, face)))) {
+          double& size = walls.try_emplace(face, body_at(body).size).first->second;
+          size = std::min(size, body_at(body).size);
+        }
+    return walls;
+  }
+
+  /// Whether the fields go around the edge: it ends a sheet, or they fill the wider side of a bend.
+  [[nodiscard]] bool is_sharp(const SurfaceMesh& walls, Edge edge) const {
+    const Vec3 from = walls.vertices[edge[0].from], to = walls.vertices[edge[0].to],
+               axis = normalized(to - from);
+    const auto arm = [&](const HalfEdge& half) {
+      return normalized(cross(cross(axis, centroid(walls.corners(half.triangle)) - from), axis));
+    };
+    if (edge.size() > 2 || (edge.size() == 2 && -dot(arm(edge[0]), arm(edge[1])) > cosine_of_sharp_edge))
+      return false;
+    return std::isfinite(
+        size_at(0.5 * (from + to) - 1e-3 * distance(from, to) * (arm(edge.front()) + arm(edge.back()))));
+  }
+
+  void grade_edges() {
+    const std::map<int, double> walls = find_walls();
+    SurfaceMesh surface{sketch_.vertices, {}};
+    std::vector<int> faces;
+    for (int t = 0; t < sketch_.triangle_count(); ++t)
+      if (walls.contains(face_of_[t])) {
+        surface.triangles.push_back(sketch_.triangles[t]);
+        faces.push_back(face_of_[t]);
+      }
+    std::map<std::pair<int, int>, int> curve_of;  // by the first segment of each
+    for (const MshFile::Block& block : model_.sketch.blocks)
+      if (block.dimension == 1 && !block.nodes.empty())
+        curve_of[std::minmax(block.nodes[0], block.nodes[1])] = block.entity;
+    for_each_edge(surface, [&](Edge edge) {
+      const auto curve = curve_of.find(std::minmax(edge[0].from, edge[0].to));
+      const int face = faces[edge[0].triangle];
+      // The coarse triangles of a round face bend at its seam too.
+      if (curve == curve_of.end() || (edge.size() == 2 && face == faces[edge[1].triangle]) ||
+          !is_sharp(surface, edge))
+        return;
+      const double size =
+          std::min(face_sizes_.at(face) / edge_refinement,
+                   walls.at(face) / (edge.size() == 1 ? edges_along_sheet : edges_along_solid));
+      model_.limit_size(1, curve->second, size);
+      sharp_curves_[curve->second] = size;
+    });
+  }
+
+  struct Graded {
+    std::set<int> faces, curves;
+  };
+  /// The faces at sharp edges, which Gmsh would fill with the size of their rim, by the size there and their
+  /// own.
+  [[nodiscard]] std::map<std::pair<double, double>, Graded> graded_faces() const {
+    std::map<std::pair<double, double>, Graded> all;
+    for (const auto& [face, size] : face_sizes_) {
+      double least = Bounds::infinity;
+      std::vector<int> curves = model_.sketch.boundaries.at({2, face});
+      std::erase_if(curves, [&](int curve) { return !sharp_curves_.contains(curve); });
+      for (const int curve : curves) least = std::min(least, sharp_curves_.at(curve));
+      if (curves.empty() || !std::isfinite(size)) continue;
+      Graded& graded = all[{least, size}];
+      graded.faces.insert(face);
+      graded.curves.insert(curves.begin(), curves.end());
+    }
+    return all;
+  }
+
+  /// Gmsh looks at sizes only at its vertices, which would miss a spot. These are those of a regular
+  /// tetrahedron around it, unless a face or another spot is in their way.
+  [[nodiscard]] std::string embed_element(Vec3 at, double size) const {
+    const auto space =
+        std::ranges::find_if(spaces_, [&](const Space& each) { return each.inside.contains(at); });
+    const auto is_near = [&](const auto& spot) { return distance(spot.first, at) < 2 * size; };
+    if (space == spaces_.end() || std::ranges::count_if(request_.spots, is_near) > 1) return {};
+    // The sketch's flat triangles miss a round face by a fifteenth of their edge.
+    const SurfaceQuery::Nearest nearest = space->inside.nearest(at);
+    if (nearest.distance < 1.2 * size + longest_edge(space->surface.corners(nearest.triangle)) / 15)
+      return {};
+    std::string text;
+    for (const Vec3& corner : {Vec3{1, 1, 1}, {1, -1, -1}, {-1, 1, -1}, {-1, -1, 1}}) {
+      const auto [x, y, z] = (at + size / std::sqrt(8.0) * corner) / model_.metres;
+      text += fmt::format("p = newp; Point(p) = {{{}, {}, {}, {}}}; Point{{p}} In Volume{{{}}};\n", x, y, z,
+                          size / model_.metres, space->tag);
+    }
+    return text;
+  }
+
+  [[nodiscard]] std::string settings(int attempt) const {
+    const double unit = model_.metres;
+    std::string text =
+        removed_.empty() ? "" : fmt::format("Delete{{Volume{{{}}};}}\n", fmt::join(removed_, ", "));
+    int field = 0;
+    std::vector<int> sizes;
+    const auto add = [&](std::string_view kind, const std::vector<std::string>& options) {
+      text += fmt::format("Field[{}] = {};", ++field, kind);
+      for (const std::string& option : options) text += fmt::format(" Field[{}].{};", field, option);
+      text += '\n';
+      return field;
+    };
+    double finest = Bounds::infinity;
+    for (const auto& [at, size] : request_.spots) {
+      sizes.push_back(add(
+          "MathEval",
+          {fmt::format("F = \"{:.6f} + {} * Sqrt((x - ({:.6f}))^2 + (y - ({:.6f}))^2 + (z - ({:.6f}))^2)\"",
+                       size / unit, growth, at.x / unit, at.y / unit, at.z / unit)}));
+      text += embed_element(at, size);
+      finest = std::min(finest, size);
+    }
+    for (const auto& [size, graded] : graded_faces()) {
+      const int away = add("Distance", {fmt::format("CurvesList = {{{}}}", fmt::join(graded.curves, ", ")),
+                                        "NumPointsPerCurve = 200"});
+      const int grown = add("MathEval", {fmt::format("F = \"Min({:.6f}, {:.6f} + {} * F{})\"",
+                                                     size.second / unit, size.first / unit, growth, away)});
+      const std::string faces = fmt::format("{{{}}}", fmt::join(graded.faces, ", "));
+      sizes.push_back(add("Restrict", {fmt::format("InField = {}", grown), "SurfacesList = " + faces}));
+      text += fmt::format("MeshSizeFromBoundary Surface{} = 0;\n", faces);
+    }
+    if (!sizes.empty()) {
+      const int least = add("Min", {fmt::format("FieldsList = {{{}}}", fmt::join(sizes, ", "))});
+      text += fmt::format("Background Field = {};\n", least);
+    }
+    // The attempts take turns with Gmsh's two Delaunay meshers, and grow a little finer.
+    return text + model_.follow_curvature(circle_edges + attempt, finest) +
+           fmt::format(
+               "Mesh.MeshSizeMax = {:.6g}; Mesh.MeshSizeFactor = {:.3f}; Mesh.Algorithm3D = {};\n"
+               "Mesh.ElementOrder = 3; Mesh.OptimizeThreshold = 0.5; Mesh 3;\n",
+               std::ranges::max(spaces_, {}, &Space::size).size / unit, 1 - 0.03 * attempt,
+               attempt % 2 == 0 ? 1 : 10);
+  }
+
+  /// In place of Gmsh's entities.
+  void name_groups(VolumeMesh& mesh) const {
+    using Groups = std::map<std::pair<std::string, std::optional<int>>, std::vector<int>>;
+    std::array<std::map<int, std::vector<int>>, 2> members;  // of each face, and of each volume
+    std::array<Groups, 2> groups;
+    for (const int kind : {0, 1})
+      for (MeshGroup& entity : std::exchange(kind == 0 ? mesh.surfaces : mesh.volumes, {}))
+        members[kind][entity.number.value_or(0)] = std::move(entity.members);
+    const auto add = [&](int kind, int entity, const std::vector<Group>& owners) {
+      const std::vector<int>& own = members[kind][entity];
+      for (const Group& owner : owners)
+        if (!own.empty())
+          std::ranges::copy(own, std::back_inserter(groups[kind][{owner.name, owner.number}]));
+      return !own.empty();
+    };
+    for (int body = 0; body < count_of(labels_); ++body) {
+      std::vector<Group> own = groups_of(body);
+      if (own.empty()) own.push_back({fmt::format("mesh.{}", body_at(body).part), {}, {}});
+      bool is_used = filled_[body].empty();
+      for (const int face : faces_of(body)) {
+        if (!is_surrounding(body)) is_used |= add(0, face, own);
+        add(0, face, groups_of(body, face));
+      }
+      if (!body_at(body).is_solid && !is_used)
+        throw InputError(
+            "{} is not a face of the tetrahedra, as it lies outside the parts or within metal; move it, or "
+            "set space = \"open\"",
+            model_.describe(body_at(body)));
+      for (const int fragment : filled_[body])
+        if (body_at(body).is_solid && volumes_.contains(fragment) && !add(1, fragment, own))
+          throw InputError(
+              "Gmsh cannot fill {} with tetrahedra; lower mesh.size, or remove its smallest details",
+              model_.describe(body_at(body)));
+    }
+    for (const int kind : {0, 1})
+      for (auto& [key, own] : groups[kind]) {
+        sort_unique(own);
+        (kind == 0 ? mesh.surfaces : mesh.volumes).push_back({key.first, key.second, std::move(own)});
+      }
+  }
+
+  struct Space {
+    int tag;
+    SurfaceMesh surface;
+    SurfaceQuery inside;
+    double size;
+  };
+
+  const VolumeRequest& request_;
+  Model& model_;
+  SurfaceMesh sketch_;
+  std::vector<int> face_of_;                      ///< each of its triangles
+  std::map<int, std::vector<int>> triangles_of_;  ///< each face
+  std::vector<std::vector<std::string>> labels_;  ///< of each body
+  std::vector<std::vector<int>> filled_;          ///< the fragments that each body keeps
+  std::set<int> volumes_, removed_;               ///< the fragments that get tetrahedra, and the others
+  std::vector<Space> spaces_;                     ///< the former
+  std::map<int, double> face_sizes_, sharp_curves_;
+  std::pair<double, int> largest_;  ///< the most elements of a fragment, and its body
+  double elements_ = 0;             ///< a low estimate
+};
+
+}  // namespace
+
+VolumeMesh mesh_volume(const VolumeRequest& request) {
+  std::vector<Part> all = request.parts;
+  all.insert(all.end(), request.regions.begin(), request.regions.end());
+  return with_model(all, true, [&](Model& model) { return Mesher(request, model).mesh(); });
+}
+
+}  // namespace fieldline::cad
