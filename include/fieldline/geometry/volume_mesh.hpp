@@ -100,6 +100,8 @@ void transform(VolumeMesh& mesh, Map&& map) {
     for (Vec3& point : net) point = map(point);
 }
 
+/// A quick test that proves most elements not to be squashed.
+[[nodiscard]] bool is_gently_curved(const VolumeMesh& mesh, int element);
 /// Whether its curve leaves an element less than a tenth of its thickness somewhere.
 [[nodiscard]] bool is_squashed(const VolumeMesh& mesh, int element);
 

@@ -16,7 +16,7 @@ void check_shape(const VolumeMesh& mesh, int element) {
   if (!(std::abs(straight) > 1e-11 * std::pow(mesh.bounds(element).diagonal(), 3)))
     throw InputError("{} is flat, and has no volume; mesh again, with Mesh.Optimize in Gmsh",
                      mesh.describe(element));
-  if (!mesh.is_curved(element)) return;
+  if (is_gently_curved(mesh, element)) return;
   bool is_even = true;
   for (const std::vector<TetrahedronPoint>& samples : lattices) {
     for (const TetrahedronPoint& point : samples) {

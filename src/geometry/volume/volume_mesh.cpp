@@ -90,7 +90,23 @@ TetrahedronPoint face_center(int face) {
   return center;
 }
 
+bool is_gently_curved(const VolumeMesh& mesh, int element) {
+  if (!mesh.is_curved(element)) return true;
+  double bulge = 0;
+  for_each_exponents(3, [&](const Exponents& a) {
+    Vec3 straight;
+    for (int corner = 0; corner < 4; ++corner)
+      straight = straight + a[corner] / 3.0 * mesh.vertices[mesh.tetrahedra[element][corner]];
+    bulge = std::max(bulge, distance(straight, mesh.curves[mesh.curve_of[element]][basis_index(a)]));
+  });
+  // Each tangent differs from the straight one by six times that at most, so the Jacobian keeps an eighth of
+  // its size.
+  const auto [a, b, c] = mesh.straight_chart(element).gradients();
+  return 6 * bulge * (norm(a) + norm(b) + norm(c)) < 0.5;
+}
+
 bool is_squashed(const VolumeMesh& mesh, int element) {
+  if (is_gently_curved(mesh, element)) return false;
   static const std::vector<TetrahedronPoint> samples = lattice_points(6);
   const double straight = mesh.straight_chart(element).determinant();
   return std::ranges::any_of(mesh.charts(element, samples),

@@ -139,13 +139,13 @@ std::string digest_of(std::string_view bytes) {
                      checksum_of(std::as_bytes(std::span(bytes))));
 }
 
-/// Removes the oldest files past two gigabytes.
+/// Removes its oldest entries past two gigabytes. The folder may hold other files.
 void prune(const fs::path& cache) {
   std::error_code ignored;
 
   std::multimap<fs::file_time_type, fs::path, std::greater<>> by_age;
   for (const fs::directory_entry& file : fs::directory_iterator(cache, ignored))
-    by_age.emplace(file.last_write_time(ignored), file);
+    if (file.path().stem().string().starts_with("gmsh-")) by_age.emplace(file.last_write_time(ignored), file);
   double bytes = 0;
   for (const auto& [time, file] : by_age)
     if (const std::uintmax_t size = fs::file_size(file, ignored);
@@ -165,7 +165,7 @@ GmshOutput run_gmsh(const GmshTask& task) {
   std::string key = task.script;
   for (const auto& [name, content] : task.files) key += name + digest_of(content);
   // An entry is a mesh, and a text with the mesh's digest and the findings.
-  const fs::path cache = cache_folder("meshes"), mesh = cache / (digest_of(key) + ".msh"),
+  const fs::path cache = cache_folder("meshes"), mesh = cache / ("gmsh-" + digest_of(key) + ".msh"),
                  text = fs::path(mesh).replace_extension("txt");
   std::error_code ignored;
   if (task.may_be_cached && !cache.empty() && fs::exists(text, ignored) && fs::exists(mesh, ignored))

@@ -167,8 +167,7 @@ Printf("@ fragment %.0f %.0f", news, newp);
 }
 
 std::string Model::sketch_script() const {
-  std::string text = cut();
-  if (has_sketch_) text += follow_curvature(12) + "Mesh 2;\n";
+  std::string text = cut() + sketch_settings_;
   text +=
       "Save \"out.msh\";\nVolume_tags() = V(); Surface_tags() = S(); Volume_all() = Volume{:}; Surface_all() "
       "= Surface{:};\n"
@@ -206,8 +205,7 @@ GmshOutput Model::run(std::string script, double elements, bool may_be_cached) c
   return output;
 }
 
-Model::Model(std::span<const Part> its_parts, bool has_sketch)
-    : parts(its_parts.begin(), its_parts.end()), has_sketch_(has_sketch) {
+Model::Model(std::span<const Part> its_parts, int sketch_edges) : parts(its_parts.begin(), its_parts.end()) {
   double least_size = Bounds::infinity;
   for (int n = 0; n < count_of(parts); ++n) {
     const File* const file = parts[n].file();
@@ -228,6 +226,7 @@ Model::Model(std::span<const Part> its_parts, bool has_sketch)
   // OpenCASCADE takes what is closer than 1e-7 of its unit for the same. Files come in millimetres.
   if (std::ranges::none_of(parts, &Part::file)) metres = std::pow(10, std::floor(std::log10(least_size)));
 
+  sketch_settings_ = follow_curvature(sketch_edges) + "Mesh 2;\n";
   GmshOutput output = run(sketch_script(), 0);
   fragments_ = findings_of(output, "fragment");
   for (const bool is_solid : {true, false}) {

@@ -32,8 +32,8 @@ class Model {
     std::vector<int> fragments = {};  ///< ascending tags of Gmsh's volumes or faces
   };
 
-  /// With `has_sketch`, the faces get coarse triangles. Throws InputError.
-  Model(std::span<const Part> its_parts, bool has_sketch);
+  /// The faces get a sketch of coarse triangles, with so many edges around a circle. Throws InputError.
+  Model(std::span<const Part> its_parts, int sketch_edges);
 
   /// The faces around some volumes.
   [[nodiscard]] std::vector<int> faces_around(std::span<const int> volumes) const;
@@ -65,16 +65,16 @@ class Model {
   [[nodiscard]] GmshOutput run(std::string script, double elements, bool may_be_cached = true) const;
   [[nodiscard]] std::string sketch_script() const;
 
-  bool has_sketch_;
+  std::string sketch_settings_;
   std::vector<std::string> fragments_;  ///< as `cut` prints them
   std::map<int, double> point_sizes_;
 };
 
 /// Calls `make(model)` until that gives a value.
 template <class Make>
-auto with_model(std::span<const Part> parts, bool has_sketch, Make make) {
+auto with_model(std::span<const Part> parts, int sketch_edges, Make make) {
   for (int attempt = 0; attempt < 2; ++attempt) {
-    Model model(parts, has_sketch);
+    Model model(parts, sketch_edges);
     if (auto made = make(model)) return std::move(*made);
   }
   throw InputError(

@@ -8,8 +8,18 @@ namespace {
 constexpr double most_triangles = 2e7;
 /// Few of Gmsh's edges are longer than so many times the size that it is asked for.
 constexpr double overshoot = 1.35;
-/// Around a circle. Its polygon then lacks 0.6 % of its area.
-constexpr int circle_edges = 32;
+/// Around a circle, whose polygon then lacks 0.6 % of its area. Where that gives more than `ample_triangles`,
+/// as on many wires, they are fewer, down to half as many.
+constexpr int most_circle_edges = 32, sketch_edges = 8;
+constexpr double ample_triangles = 1e5;
+
+int circle_edges_for(const MshFile& sketch) {
+  double triangles = 1;
+  for (const MshFile::Block& block : sketch.blocks)
+    triangles += block.dimension == 2 ? count_of(block.tags) : 0;
+  return static_cast<int>(std::clamp<double>(sketch_edges * std::sqrt(ample_triangles / triangles),
+                                             most_circle_edges / 2.0, most_circle_edges));
+}
 
 /// As a shape has it, but the small solids of an assembly get fewer triangles.
 double default_size(double body, double part) { return std::min(body / 6, std::sqrt(body * part) / 24); }
@@ -96,7 +106,7 @@ std::vector<SurfaceMesh> mesh_surfaces(std::span<const Part> parts,
           "Raise mesh.size",
           file->name, count, most_triangles);
   }
-  return with_model(parts, false, [&](Model& model) -> std::optional<std::vector<SurfaceMesh>> {
+  return with_model(parts, sketch_edges, [&](Model& model) -> std::optional<std::vector<SurfaceMesh>> {
     std::vector<double> longest;  // of each body
     for (const Model::Body& body : model.bodies) {
       const double usual = default_size(body.size, std::max(body.size, parts[body.part].bounds().diagonal()));
@@ -106,10 +116,10 @@ std::vector<SurfaceMesh> mesh_surfaces(std::span<const Part> parts,
     }
     // A given size also holds where the surface is curved, but for keeping holes and wires round.
     const bool has_sizes = std::ranges::all_of(sizes, &std::optional<double>::has_value);
-    std::optional<MshFile> msh =
-        model.mesh(model.follow_curvature(has_sizes ? circle_edges / 2 : circle_edges) +
-                       "Mesh.ElementOrder = 2; Mesh 2;\n",
-                   count);
+    std::optional<MshFile> msh = model.mesh(
+        model.follow_curvature(has_sizes ? most_circle_edges / 2 : circle_edges_for(model.sketch)) +
+            "Mesh.ElementOrder = 2; Mesh 2;\n",
+        count);
     if (!msh) return std::nullopt;
     TrueSurface surface = surface_of(model, std::move(*msh));
     SurfaceMesh& whole = surface.mesh;

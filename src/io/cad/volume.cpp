@@ -441,7 +441,7 @@ class Mesher {
 VolumeMesh mesh_volume(const VolumeRequest& request) {
   std::vector<Part> all = request.parts;
   all.insert(all.end(), request.regions.begin(), request.regions.end());
-  return with_model(all, true, [&](Model& model) { return Mesher(request, model).mesh(); });
+  return with_model(all, circle_edges, [&](Model& model) { return Mesher(request, model).mesh(); });
 }
 
 }  // namespace fieldline::cad
