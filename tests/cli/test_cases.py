@@ -86,7 +86,9 @@ def test_regions_name_groups(cpu):
     )
     assert float(found["mesh.groups.ends.area_m2"]) == approx(4)
     assert float(found["mesh.groups.side.area_m2"]) == approx(6)
-    assert "holds nothing" in cpu.refusal(CASE, "group.0={name='a', region={shape='sphere', radius=1, center=[9, 9, 9]}}")
+    assert "holds nothing" in cpu.refusal(
+        CASE, "group.0={name='a', region={shape='sphere', radius=1, center=[9, 9, 9]}}"
+    )
 
 
 @pytest.mark.parametrize(

@@ -128,7 +128,9 @@ def test_shells_are_listed_and_picked_by_number(cpu):
     mesh = 'mesh = { file = "a.stl", unit = "m", size = 0.2 }'
     assert facts(cpu, CONDUCTOR + mesh)["shells.a.stl.2"] == "closed, 2 x 2 x 2 m, at (51, 1, 1)"
     for override in ("mesh.shells=[2]", "conductor.0.groups=['shell2']"):
-        assert cpu.results(CONDUCTOR + mesh, override)["capacitance_f"][0][0] == pytest.approx(2 * CUBE, rel=5e-3, abs=0)
+        assert cpu.results(CONDUCTOR + mesh, override)["capacitance_f"][0][0] == pytest.approx(
+            2 * CUBE, rel=5e-3, abs=0
+        )
     assert "there is no shell 3: the file has 2" in cpu.refusal(CONDUCTOR + mesh, "mesh.shells=[3]")
 
 
@@ -167,4 +169,47 @@ def test_check_draws_a_part_that_another_hides_and_keeps_the_users_files(cpu):
     assert sorted(path.name for path in picture.parent.glob("*.png")) == ["setup-2.png", "setup.png"]
     assert picture.read_text() == "mine"
     cpu.run(case)
-    assert re.search(r'<h2>Set-up</h2>\s*<div class="figures">\s*<img[^>]*alt="Set-up: core, can"', (cpu.out / "report.html").read_text())
+    assert re.search(
+        r'<h2>Set-up</h2>\s*<div class="figures">\s*<img[^>]*alt="Set-up: core, can"',
+        (cpu.out / "report.html").read_text(),
+    )
+
+
+@pytest.mark.parametrize(("depth", "area"), [(0.001, 0.01), (0.01, 0.014)])
+@pytest.mark.parametrize("size", [1, 0.003])
+def test_a_region_around_a_face_has_one_area_on_any_mesh(cpu, depth, area, size):
+    write_boxes(cpu.folder / "a.stl", ((0, 0, 0), (0.1, 0.1, 0.1)))
+    case = f"""
+        mesh = {{ file = "a.stl", unit = "m", size = {size} }}
+        group = [{{ name = "top", region = [{{ shape = "box", min = [-1, -1, {0.1 - depth}], max = [1, 1, 1] }}] }}]
+        """
+    assert float(facts(cpu, CONDUCTOR + case)["mesh.groups.top.area_m2"]) == pytest.approx(area)
+
+
+def test_a_region_may_have_the_radius_of_the_part(cpu):
+    case = """
+        mesh = { shape = "cylinder", from = [0, 0, 0], to = [0, 0, 0.2], radius = 0.05, size = 0.01 }
+        group = [{ name = "band", region = [{ shape = "cylinder", from = [0, 0, 0.052], to = [0, 0, 0.108], radius = 0.05 }] }]
+        """
+    assert float(facts(cpu, CONDUCTOR + case)["mesh.groups.band.area_m2"]) == pytest.approx(
+        0.1 * math.pi * 0.056, rel=2e-3
+    )
+
+
+def test_the_number_of_a_face_takes_no_shell_of_another_part(cpu):
+    (cpu.folder / "a.obj").write_text("v 9 0 0\nv 10 0 0\nv 9 1 0\nv 9 0 1\nf 1 3 2\nf 1 2 4\nf 1 4 3\nf 2 3 4\n")
+    case = CONDUCTOR + 'mesh = [{ shape = "box", min = [0, 0, 0], max = [1, 1, 1], size = 0.3 }, { file = "a.obj" }]'
+    by_name, by_number = (cpu.results(case, f"conductor.0.groups=[{label}]") for label in ("'xmin'", 1))
+    assert by_number["capacitance_f"] == by_name["capacitance_f"]
+
+
+def test_a_pillar_on_the_floor_of_a_duct_is_solid(cpu):
+    write_boxes(cpu.folder / "a.stl", ((0, 0, 0), (20, 8, 8)), ((8, 2, 0), (12, 6, 5)))
+    case = """
+        problem = "flow"
+        mesh = { file = "a.stl", unit = "m" }
+        domain.spacing = 1
+        fluid = { density = 1, kinematic_viscosity = 0.1, body_force = [1e-5, 0, 0] }
+        time.steps = 1
+        """
+    assert int(facts(cpu, case)["elements"]) == 20 * 8 * 8 - 4 * 4 * 5

@@ -57,11 +57,19 @@ def test_solids_that_touch_make_a_half_filled_capacitor(either):
 def test_an_assembly_has_the_names_and_the_places_of_its_parts(either):
     facts = check(either, CONDUCTOR + 'mesh = { file = "assembly.step", translate = [1, 0, 0] }')
     rod = 2 * math.pi * 0.002 * 0.012
-    areas = {"rod": 4 * rod, "left": 2 * rod, "lying": 2 * rod, "right.upright": rod, 'Kugel "ä" 100%s; Exit;': 4 * math.pi * 9e-6}
+    areas = {
+        "rod": 4 * rod,
+        "left": 2 * rod,
+        "lying": 2 * rod,
+        "right.upright": rod,
+        'Kugel "ä" 100%s; Exit;': 4 * math.pi * 9e-6,
+    }
     for name, area in areas.items():
         assert float(facts[f"mesh.groups.{name}.area_m2"]) == pytest.approx(area, rel=0.012)
     picked = check(either, CONDUCTOR + 'mesh = { file = "assembly.step", shells = ["right.lying"] }')
-    assert [float(x) for x in picked["mesh.min_m"].strip("[]").split(",")] == pytest.approx([0.01, 0.018, -0.002], abs=2e-5)
+    assert [float(x) for x in picked["mesh.min_m"].strip("[]").split(",")] == pytest.approx(
+        [0.01, 0.018, -0.002], abs=2e-5
+    )
     assert facts["shells.assembly.step.1"].startswith("left.upright, closed, 0.004 x 0.004 x 0.01 m")
 
 
@@ -96,7 +104,9 @@ def test_a_mesh_of_second_order_and_a_volume_serve_as_surfaces(cad):
         Physical Volume("big") = {1}; Physical Volume("small") = {2}; Physical Surface("skin") = {2};
         Mesh.MeshSizeMax = 0.6; Mesh.ElementOrder = 2;
         """)
-    subprocess.run(["gmsh", "-3", "ball.geo"], cwd=cad.folder, check=True, capture_output=True, stdin=subprocess.DEVNULL)
+    subprocess.run(
+        ["gmsh", "-3", "ball.geo"], cwd=cad.folder, check=True, capture_output=True, stdin=subprocess.DEVNULL
+    )
     found = capacitance(cad, CONDUCTOR + 'mesh = { file = "ball.msh", size = 0.12 }', "conductor.0.groups=['big']")
     assert found == pytest.approx(4 * math.pi * EPSILON, rel=2e-3, abs=0)
 
@@ -110,7 +120,9 @@ def test_a_pulsating_ball_is_refined_for_its_frequency(cad):
         """
     for point in cad.results(case)["sweep"]:
         square = (2 * math.pi * point["frequency_hz"] / 343 * 0.01) ** 2
-        assert point["radiated_power_w"] == pytest.approx(1.2 * 343 * 2 * math.pi * 1e-4 * square / (1 + square), rel=0.02)
+        assert point["radiated_power_w"] == pytest.approx(
+            1.2 * 343 * 2 * math.pi * 1e-4 * square / (1 + square), rel=0.02
+        )
 
 
 def test_a_flow_takes_a_file_as_it_takes_the_same_shapes(cad):
@@ -122,7 +134,9 @@ def test_a_flow_takes_a_file_as_it_takes_the_same_shapes(cad):
         fluid = {{ density = 1000, dynamic_viscosity = 1, body_force = [0, 0, 1e-3] }}
         time.steps = 20
         """
-    shapes = case.format('shape = "cylinder", from = [0, 0, 0], to = [0, 0, 0.2], radius = 0.1', 'shape = "sphere", radius = 0.01')
+    shapes = case.format(
+        'shape = "cylinder", from = [0, 0, 0], to = [0, 0, 0.2], radius = 0.1', 'shape = "sphere", radius = 0.01'
+    )
     files = case.format('file = "can.brep", unit = "cm"', 'file = "bodies.step", shells = [1]')
     forces = [cad.results(each)["obstacles"]["ball"]["force_n"][2] for each in (shapes, files)]
     assert forces[1] == pytest.approx(forces[0], rel=3e-3, abs=0)
@@ -138,7 +152,9 @@ def test_a_file_holds_the_particles_of_its_volume(cad):
         time.steps = 1
         """
     assert int(check(cad, case)["elements"]) == pytest.approx(math.pi * 100 * 20, rel=0.02)
-    assert re.search(r"needs solids, but tray.step has an open shell", cad.refusal(case, "fluid.region.0.file=tray.step"))
+    assert re.search(
+        r"needs solids, but tray.step has an open shell", cad.refusal(case, "fluid.region.0.file=tray.step")
+    )
 
 
 def test_names_and_paths_are_never_script(either):
@@ -157,7 +173,11 @@ def test_names_and_paths_are_never_script(either):
         ("can_inches.igs", lambda text: text[: len(text) // 2], "truncated"),
         ("can.brep", lambda text: text[: len(text) // 2], "truncated"),
         ("bodies.step", lambda text: "solid x\nendsolid", "no STEP file"),
-        ("bodies.step", lambda text: re.sub(r"DATA;.*ENDSEC;", "DATA;\nENDSEC;", text, flags=re.DOTALL), "no solid|Gmsh"),
+        (
+            "bodies.step",
+            lambda text: re.sub(r"DATA;.*ENDSEC;", "DATA;\nENDSEC;", text, flags=re.DOTALL),
+            "no solid|Gmsh",
+        ),
     ],
 )
 def test_a_damaged_file_is_refused_by_name(either, name, change, words):
@@ -183,7 +203,12 @@ def test_the_cache_serves_the_same_content_without_gmsh(cad, monkeypatch):
 
 @pytest.mark.parametrize(
     ("script", "words"),
-    [("exec sleep 60", "not finished after 0.5 s"), ("kill -SEGV $$", "crashed"), ("echo 'Error : no luck'", "no luck"), ("true", "without a mesh")],
+    [
+        ("exec sleep 60", "not finished after 0.5 s"),
+        ("kill -SEGV $$", "crashed"),
+        ("echo 'Error : no luck'", "no luck"),
+        ("true", "without a mesh"),
+    ],
 )
 def test_a_gmsh_that_fails_gives_a_clear_error(cad, monkeypatch, script, words):
     mock = cad.folder / "mock"

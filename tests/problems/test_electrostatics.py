@@ -148,7 +148,10 @@ def test_single_precision_at_the_scale_of_nanometres(every_device):
     "overrides, words",
     [
         (["conductor.1={name='other', potential=0}"], "touch at"),
-        (["mesh.1.center=[0.8, 0, 0]", "conductor.1={name='b', groups=['shell'], potential=0}"], "'core' and 'b' touch"),
+        (
+            ["mesh.1.center=[0.8, 0, 0]", "conductor.1={name='b', groups=['shell'], potential=0}"],
+            "'core' and 'b' touch",
+        ),
         (
             [
                 "mesh.1={shape='box', min=[2, 2, 2], max=[3, 3, 3]}",

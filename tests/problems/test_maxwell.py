@@ -340,7 +340,9 @@ def test_doubtful_cases_are_warned_of(cpu, warnings):
         SLAB, "source=[{ type = 'dipole', position = [-0.1, 0.05, 0.05], axis = [0, 0, 1] }]"
     )
     assert "endless ground" in warnings(SLAB, "boundary=[]")
-    (cpu.folder / "corner.obj").write_text("v 0 0 0\nv .7 0 0\nv 0 .5 0\nv 0 0 .5\nf 1 3 2\nf 1 2 4\nf 1 4 3\nf 2 3 4\n")
+    (cpu.folder / "corner.obj").write_text(
+        "v 0 0 0\nv .7 0 0\nv 0 .5 0\nv 0 0 .5\nf 1 3 2\nf 1 2 4\nf 1 4 3\nf 2 3 4\n"
+    )
     assert "jagged" in warnings(MODE, "group=[{ name = 'a', region = [{ file = 'corner.obj' }] }]")
     assert "The PML holds" in " ".join(cpu.summary(MODE, "pml={ thickness = 0.3, faces = ['xmin'] }")["warnings"])
     assert "cut short" in " ".join(cpu.summary(RINGING, "frequency=250e6", "time.end=5e-8")["warnings"])

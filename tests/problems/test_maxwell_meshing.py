@@ -96,7 +96,10 @@ def test_a_dipole_in_open_space_radiates_its_power(cpu):
         ["mesh.0={ name = 'ball', shape = 'box', min = [0, 0, 0], max = [2, 1, 0] }"],
         ["mesh.0={ name = 'ball', shape = 'cone', from = [0, 0, 0], to = [1, 0, 0], radius = 0.3 }"],
         ["boundary=[]", "material=[{ groups = ['ball'], relative_permittivity = 12, conductivity = 0.01 }]"],
-        ["probe=[{ name = 'p', points = [[3, 0, 0], [0, 1.15, 0]] }]", "source.0={ type = 'dipole', position = [0, 1, 0], axis = [0, 0, 1] }"],
+        [
+            "probe=[{ name = 'p', points = [[3, 0, 0], [0, 1.15, 0]] }]",
+            "source.0={ type = 'dipole', position = [0, 1, 0], axis = [0, 0, 1] }",
+        ],
     ],
 )
 def test_no_default_mesh_of_open_space_gets_a_warning(either, overrides):
@@ -109,8 +112,14 @@ def test_no_default_mesh_of_open_space_gets_a_warning(either, overrides):
         [],
         ["order=1"],
         ["source.0.band.to=1.2e9"],
-        ["group=[{ name = 'g', region = [{ shape = 'box', min = [0, 0, 0], max = [1, 1, 0.1] }] }]", "material=[{ groups = ['g'], relative_permittivity = 30 }]"],
-        ["group=[{ name = 'g', region = [{ shape = 'sphere', center = [0.5, 0.3, 0.3], radius = 0.1 }] }]", "material=[{ groups = ['g'], relative_permittivity = 4 }]"],
+        [
+            "group=[{ name = 'g', region = [{ shape = 'box', min = [0, 0, 0], max = [1, 1, 0.1] }] }]",
+            "material=[{ groups = ['g'], relative_permittivity = 30 }]",
+        ],
+        [
+            "group=[{ name = 'g', region = [{ shape = 'sphere', center = [0.5, 0.3, 0.3], radius = 0.1 }] }]",
+            "material=[{ groups = ['g'], relative_permittivity = 4 }]",
+        ],
         ["probe=[{ name = 'p', points = [[0.5, 0.5, 0.6]] }]"],
         ["source.0={ type = 'current', current_density = [0, 0, 1], signal = 'sin(6e9 * t)' }", "time.end=1e-8"],
     ],
@@ -193,3 +202,23 @@ def test_a_checkpoint_brings_its_own_mesh(either, monkeypatch):
     whole, resumed = (json.loads((either.folder / name / "summary.json").read_text()) for name in ("whole", "out"))
     assert resumed["resumed_from_step"] == 40
     assert resumed["results"]["energy_j"]["final"] == whole["results"]["energy_j"]["final"] > 0
+
+
+def test_a_wall_may_name_the_cavity_itself(cpu):
+    case = """
+        problem = "maxwell"
+        mesh = [{ name = "a", shape = "box", min = [0, 0, 0], max = [0.6, 0.8, 0.3] },
+                { name = "a", shape = "box", min = [0.6, 0, 0], max = [1, 0.8, 0.3] }]
+        group = [{ name = "all", region = [{ shape = "box", min = [-1, -1, -1], max = [2, 2, 2] }] }]
+        source = [{ type = "dipole", position = [0.4, 0.3, 0.1], axis = [0, 0, 1] }]
+        resonances.band = { from = 1.5e8, to = 3.2e8 }
+        """
+    exact = LIGHT / 2 * math.hypot(1, 1 / 0.8)
+    for name in ("a", "all"):
+        results = cpu.results(case, f"boundary=[{{ groups = ['{name}'], type = 'pec' }}]")
+        assert nearest(results, exact) == pytest.approx(exact, rel=1e-4)
+    assert "not clear which is metal" in cpu.refusal(
+        case, "mesh.1.name=b", "boundary=[{ groups = ['a', 'b'], type = 'pec' }]"
+    )
+    assert "has a group 'xmin' already" in cpu.refusal(case, "group.0.name=xmin")
+    assert "nothing to surround" in cpu.refusal(OPEN, "mesh=[]", "boundary=[]")

@@ -220,7 +220,10 @@ def test_sections_pass_through_the_obstacle(cpu):
     obstacle = { name = "ball", shape = "sphere", center = [1, 2000.225, 0.775], radius = 0.15 }
     time = { steps = 1 }
     """
-    assert {title.split("plane ")[1] for title in list(report_of(cpu, case).images)[:-1]} == {"z = 775 mm", "y = 2.00022 km"}
+    assert {title.split("plane ")[1] for title in list(report_of(cpu, case).images)[:-1]} == {
+        "z = 775 mm",
+        "y = 2.00022 km",
+    }
 
 
 def test_a_large_section_is_thinned_and_takes_little_memory(cpu):

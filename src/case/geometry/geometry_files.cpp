@@ -62,10 +62,9 @@ void number_shells(const Section& section, const std::filesystem::path& path, Su
     for (const int t : shells[n].triangles) box.add(bounding_box(mesh.corners(t)));
     if (shells.size() > 1) list_shell(section, path, n, shells[n].is_closed, box);
     const std::string name = fmt::format("shell{}", n + 1);
-    if (is_among(labels, name) && std::ranges::count(mesh.groups, name, &Group::name) == 0)
-      mesh.groups.push_back({name, {}, shells[n].triangles});
-    if (!has_groups && is_among(labels, std::to_string(n + 1)))
-      mesh.groups.push_back({"", n + 1, shells[n].triangles});
+    const bool is_named = is_among(labels, name) || (!has_groups && has_name(labels, std::to_string(n + 1)));
+    if (is_named && std::ranges::count(mesh.groups, name, &Group::name) == 0)
+      mesh.groups.push_back({name, has_groups ? std::nullopt : std::optional(n + 1), shells[n].triangles});
   }
   if (section.has(shells_key))
     mesh = submesh(mesh, pick_shells(section, {{}, {}, mesh.groups}, transformed(shells, &Shell::triangles)));

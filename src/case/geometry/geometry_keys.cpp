@@ -131,11 +131,21 @@ std::function<bool(Vec3)> Geometry::as_test() const {
 
 Region Geometry::as_region() const {
   if (!is_file()) {
-    // A circle of 70 edges lacks 0.13 % of its area.
-    const double radius = radius_of(std::get<Shape>(form_));
-    return {as_test(),
-            mesh(radius > 0 ? std::max(radius / 8, std::sqrt(radius * diagonal()) / 40) : 2 * diagonal()),
-            true};
+    Shape shape = std::get<Shape>(form_);
+    const double radius = radius_of(shape),
+                 size =
+                     radius > 0 ? std::max(radius / 12, std::sqrt(radius * diagonal()) / 40) : 2 * diagonal();
+    // The facets lie just outside the shape, so that they miss a part of the same radius.
+    const double factor = 1 + std::pow(size / radius, 2) / (std::holds_alternative<Sphere>(shape) ? 6 : 12);
+    std::visit(
+        [&](auto& own) {
+          if constexpr (requires { own.radius; }) own.radius *= factor;
+          if constexpr (requires { own.top_radius; }) own.top_radius *= factor;
+        },
+        shape);
+    SurfaceMesh surface = mesh_shape(shape, size);
+    for (Vec3& vertex : surface.vertices) vertex = placement_.apply(vertex);
+    return {as_test(), std::move(surface), true};
   }
   require_solid("a region");
   SurfaceMesh surface = mesh_within(2e-4 * diagonal());

@@ -29,6 +29,7 @@ void add_outline(const cad::Part& part, std::vector<Vec3>& points) {
 
 /// The air and the PML, as spheres or as boxes, whichever are smaller. Returns the size of their elements.
 double add_open_space(cad::VolumeRequest& request, std::vector<Vec3> points, const VolumeNeeds& needs) {
+  if (points.empty()) throw InputError("open space has nothing to surround; add a [[mesh]] or a dipole");
   const Bounds box = bounding_box(points);
   const Vec3 center = box.center();
   const double radius =

@@ -116,6 +116,14 @@ SurfaceMesh SurfaceInput::assemble(Fineness fineness, bool is_cut) const {
         index.group(*name + '.' + group.label()).triangles = group.triangles;
       index.extend(0, *name);
     }
+    // Among several parts, the number of a shell or a solid would be taken for that of a face.
+    const auto is_shell = [&](const Group& group) {
+      return group.number &&
+             (parts_[n].geometry.is_cad() || group.name == fmt::format("shell{}", *group.number));
+    };
+    for (Group& group : pieces[n].groups)
+      if (parts_.size() > 1 && is_shell(group)) group.number.reset();
+    std::erase_if(pieces[n].groups, [](const Group& group) { return group.name.empty() && !group.number; });
     append(whole, pieces[n]);
   }
   // Open parts may close each other. Each has had its own warnings.

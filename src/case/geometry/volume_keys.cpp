@@ -61,11 +61,28 @@ VolumeInput read_tetrahedra(const Section& section, const VolumeNeeds& needs, Wa
       needs.require_memory_fit(mesh.element_count() *
                                std::pow(8, std::ceil(std::log2(longest_edge(mesh) / size))));
     });
-    auto stray_faces = std::move(mesh.stray_faces);
     mesh = section.within(&size_key, [&] { return split_in_eight(mesh); });
-    mesh.stray_faces = std::move(stray_faces);
   }
   return input;
+}
+
+[[noreturn]] void refuse_name(const VolumeGroup& group) {
+  group.section.fail(&name_key, "the mesh has a group '{}' already; choose another name", group.name);
+}
+
+/// Of their groups.
+std::vector<std::string> names_of(std::span<const cad::Part> parts) {
+  std::vector<std::string> names;
+  for (const cad::Part& part : parts) {
+    names.push_back(part.name);
+    if (const Shape* const shape = std::get_if<Shape>(&part.form))
+      for (const Group& face : mesh_shape(*shape, bounding_box(*shape).diagonal()).groups)
+        names.push_back(face.name);
+    else
+      for (const cad::File::Body& body : part.file()->bodies)
+        std::ranges::copy(body.names, std::back_inserter(names));
+  }
+  return names;
 }
 
 void add_group(VolumeMesh& mesh, const VolumeGroup& given, Warnings& warnings) {
@@ -73,7 +90,7 @@ void add_group(VolumeMesh& mesh, const VolumeGroup& given, Warnings& warnings) {
   const std::string& name = given.name;
   const auto is_taken = [&](const MeshGroup& group) { return is_same_name(group.label(), name); };
   if (std::ranges::any_of(mesh.volumes, is_taken) || std::ranges::any_of(mesh.surfaces, is_taken))
-    section.fail(&name_key, "the mesh has a group '{}' already; choose another name", name);
+    refuse_name(given);
   std::vector<std::function<bool(Vec3)>> pieces;
   for (const Geometry& geometry : given.region) pieces.push_back(geometry.as_test());
   const auto holds = [&](Vec3 point) {
@@ -156,11 +173,16 @@ VolumeInput read_solids(const Section& root, std::span<const Section> entries,
     return {entry.within(nullptr, [&] { return mesh_box(parts[0], sizes[0], groups, needs); }),
             needs.size && !sizes[0]};
   }
-  for (const VolumeGroup& group : groups)
+  std::vector<std::string> names = names_of(parts);
+  if (needs.is_open) names.insert(names.end(), {VolumeNeeds::air, VolumeNeeds::pml});
+  for (const VolumeGroup& group : groups) {
+    if (has_name(names, group.name)) refuse_name(group);
+    names.push_back(group.name);
     if (!std::ranges::all_of(group.region,
                              [](const Geometry& region) { return region.as_part().has_value(); }))
       group.section.fail(&region_key,
                          "a mesh cannot cut the parts; give the region as a STEP file or a shape");
+  }
   return {root.within(&VolumeInput::mesh_key, [&] { return mesh_solids(parts, sizes, groups, needs); }), true,
           true};
 }

@@ -234,7 +234,8 @@ class Judge {
             (parent < 0 || rank[other] > rank[parent]))
           parent = other;
       rank[body] = place++;
-      is_cavity_[body] = parent >= 0 && !is_cavity_[parent] && !bodies_[body].contacts.contains(parent);
+      is_cavity_[body] = parent >= 0 && !is_cavity_[parent] &&
+                         (roles_[bodies_[body].role].is_domain || !bodies_[body].contacts.contains(parent));
       if (is_cavity_[body]) clusters_.merge(body, parent);
     }
   }

@@ -24,6 +24,8 @@ struct Role {
   std::vector<int> triangles;
   /// Its closed surface is a wall, and no solid, where another conductor floats within it.
   bool is_conductor = false;
+  /// The space of a flow: a body within it is a cavity even where it touches the wall.
+  bool is_domain = false;
 };
 
 /// Changes the mesh, and gives each role the triangles that then bound it. Without `cuts_sheets`, sheets stay

@@ -31,6 +31,8 @@ class Cutter {
         region_(region),
         box_(bounding_box(region.surface.vertices)),
         query_(region.surface),
+        tree_(transformed(all_triangles(region.surface),
+                          [&](int t) { return bounding_box(region.surface.corners(t)); })),
         is_closed_(find_open_edges(region.surface).empty()),
         tolerances_(tolerances_for(bounding_box(mesh.vertices), box_.diagonal())) {}
 
@@ -46,23 +48,34 @@ class Cutter {
   /// Adds the pieces of some triangles that do not cross each other, and whether each is in the region.
   void cut(std::span<const int> triangles, const std::vector<bool>& is_spared, Imprint& whole,
            std::vector<bool>& is_inside) const {
-    SurfaceMesh both{whole.mesh.vertices, transformed(triangles, [&](int t) { return mesh_.triangles[t]; })};
+    std::vector<int> numbers;  // of the vertices of `both` in the whole, or -1
+    for (const int t : triangles) std::ranges::copy(mesh_.triangles[t], std::back_inserter(numbers));
+    sort_unique(numbers);
+    SurfaceMesh both{transformed(numbers, [&](int vertex) { return mesh_.vertices[vertex]; }), {}};
+    for (const int t : triangles)
+      for (int& vertex : both.triangles.emplace_back(mesh_.triangles[t]))
+        vertex = position_in(numbers, vertex);
     std::vector<int> rounds =
         transformed(triangles, [&](int t) { return !is_spared[t] && may_cross(mesh_.corners(t)) ? 0 : -1; });
-    append(both, {region_.surface.vertices, region_.surface.triangles});
+    append(both, tool_near(bounding_box(both.vertices)));
     rounds.resize(both.triangles.size(), 1);
     for (const double tolerance : tolerances_) {
-      std::optional<Imprint> found = imprint(both, rounds, tolerance, true);
+      const std::optional<Imprint> found = imprint(both, rounds, tolerance, true);
       if (!found) continue;
+      numbers.resize(found->mesh.vertices.size(), -1);
       for (int t = 0; t < found->mesh.triangle_count(); ++t) {
+        for (int& vertex : whole.mesh.triangles.emplace_back(found->mesh.triangles[t])) {
+          if (numbers[vertex] < 0) {
+            numbers[vertex] = count_of(whole.mesh.vertices);
+            whole.mesh.vertices.push_back(found->mesh.vertices[vertex]);
+          }
+          vertex = numbers[vertex];
+        }
         const int origin = found->origins[t][0];
-
-        whole.mesh.triangles.push_back(found->mesh.triangles[t]);
         whole.origins.push_back({triangles[origin]});
         is_inside.push_back(rounds[origin] < 0 ? is_clearly_inside(both.corners(origin))
                                                : holds(found->mesh.corners(t), tolerance));
       }
-      whole.mesh.vertices = std::move(found->mesh.vertices);
       return;
     }
     throw InputError("the region cannot cut the surface, as one of them crosses itself");
@@ -71,6 +84,15 @@ class Cutter {
   [[nodiscard]] double tolerance() const { return tolerances_[0]; }
 
  private:
+  [[nodiscard]] SurfaceMesh tool_near(const Bounds& box) const {
+    std::vector<int> near;
+    const double reach = 3 * std::ranges::max(tolerances_);
+    tree_.search([&](int node) { return distance_squared(tree_.nodes()[node].box, box) <= reach * reach; },
+                 [&](int t) { near.push_back(t); });
+    std::ranges::sort(near);
+    return bare_submesh(region_.surface, near);
+  }
+
   /// By the region's triangles, as they have made the cut.
   [[nodiscard]] bool holds(const Corners& corners, double tolerance) const {
     const Vec3 middle = centroid(corners);
@@ -84,32 +106,36 @@ class Cutter {
   const Region& region_;
   Bounds box_;
   SurfaceQuery query_;
+  BoxTree tree_;
   bool is_closed_;
   std::array<double, 5> tolerances_;
 };
 
 /// The triangles of the faces of which the region takes only a strip, beside faces that it holds wholly.
-std::vector<bool> find_grazed(const SurfaceMesh& mesh, const Region& region, const Imprint& cut,
+std::vector<bool> find_grazed(const SurfaceMesh& mesh, const Imprint& cut,
                               const std::vector<bool>& is_inside) {
   constexpr double cosine_of_crease = 0.85;
   const std::vector<int> faces = connect_triangles(mesh, cosine_of_crease);
   struct Face {
     double inside = 0, outside = 0;
-    bool has_centroid = false;
+    [[nodiscard]] double fraction() const { return inside / (inside + outside); }
   };
   std::map<int, Face> areas;
   for (int t = 0; t < cut.mesh.triangle_count(); ++t) {
-    const int origin = cut.origins[t][0];
-    Face& face = areas[faces[origin]];
+    Face& face = areas[faces[cut.origins[t][0]]];
     (is_inside[t] ? face.inside : face.outside) += area(cut.mesh.corners(t));
-    face.has_centroid = face.has_centroid || (is_inside[t] && region.holds(centroid(mesh.corners(origin))));
   }
-  double whole = 0, strips = 0;
-  for (const auto& [first, face] : areas) {
-    whole += face.outside == 0 ? face.inside : 0;
-    strips += face.has_centroid ? 0 : face.inside;
+  // A strip is narrow beside the whole faces, or very narrow beside its own, as on a long pipe.
+  for (const auto& [most_of_own, most_of_whole] : {std::pair{0.2, 0.25}, {0.04, 2.5}}) {
+    const auto is_strip = [&, most = most_of_own](int face) { return areas[face].fraction() < most; };
+    double whole = 0, strips = 0;
+    for (const auto& [first, face] : areas) {
+      whole += face.outside == 0 ? face.inside : 0;
+      strips += is_strip(first) ? face.inside : 0;
+    }
+    if (strips < most_of_whole * whole) return transformed(faces, is_strip);
   }
-  return transformed(faces, [&](int face) { return strips < whole / 2 && !areas[face].has_centroid; });
+  return std::vector<bool>(faces.size());
 }
 
 }  // namespace
@@ -137,7 +163,7 @@ void add_to_last_group(SurfaceMesh& mesh, const Region& region) {
     }
   };
   cut_all(std::vector<bool>(mesh.triangles.size()));
-  const std::vector<bool> is_grazed = find_grazed(mesh, region, cut, is_inside);
+  const std::vector<bool> is_grazed = find_grazed(mesh, cut, is_inside);
   if (std::ranges::any_of(all_triangles(cut.mesh),
                           [&](int t) { return is_inside[t] && is_grazed[cut.origins[t][0]]; }))
     cut_all(is_grazed);
@@ -147,7 +173,7 @@ void add_to_last_group(SurfaceMesh& mesh, const Region& region) {
   SurfaceMesh result = cut.part(mesh, order);
   std::vector<int>& members = result.groups.back().triangles;
   for (int n = 0; n < count_of(order); ++n)
-    if (is_inside[order[n]]) members.push_back(n);
+    if (is_inside[order[n]] && !is_grazed[cut.origins[order[n]][0]]) members.push_back(n);
   sort_unique(members);
   if (members.empty()) return;
   if (count_of(order) > mesh.triangle_count())

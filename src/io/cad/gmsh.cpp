@@ -21,6 +21,7 @@ namespace fs = std::filesystem;
 
 /// As shells have it.
 constexpr int not_found = 127;
+constexpr const char* entry_prefix = "fieldline-gmsh-cache-";
 
 std::string environment(const char* name) {
   const char* const value = std::getenv(name);
@@ -145,7 +146,8 @@ void prune(const fs::path& cache) {
 
   std::multimap<fs::file_time_type, fs::path, std::greater<>> by_age;
   for (const fs::directory_entry& file : fs::directory_iterator(cache, ignored))
-    if (file.path().stem().string().starts_with("gmsh-")) by_age.emplace(file.last_write_time(ignored), file);
+    if (file.path().filename().string().starts_with(entry_prefix))
+      by_age.emplace(file.last_write_time(ignored), file);
   double bytes = 0;
   for (const auto& [time, file] : by_age)
     if (const std::uintmax_t size = fs::file_size(file, ignored);
@@ -165,7 +167,7 @@ GmshOutput run_gmsh(const GmshTask& task) {
   std::string key = task.script;
   for (const auto& [name, content] : task.files) key += name + digest_of(content);
   // An entry is a mesh, and a text with the mesh's digest and the findings.
-  const fs::path cache = cache_folder("meshes"), mesh = cache / ("gmsh-" + digest_of(key) + ".msh"),
+  const fs::path cache = cache_folder("meshes"), mesh = cache / (entry_prefix + digest_of(key) + ".msh"),
                  text = fs::path(mesh).replace_extension("txt");
   std::error_code ignored;
   if (task.may_be_cached && !cache.empty() && fs::exists(text, ignored) && fs::exists(mesh, ignored))

@@ -107,6 +107,9 @@ class Mesher {
 
   [[nodiscard]] std::vector<Group> groups_of(int body) const {
     std::vector<Group> groups = qualified(body, model_.groups_of(body_at(body)));
+    // Among several parts, the number of a solid would be taken for that of a face.
+    if (count_of(request_.parts) - request_.surroundings > 1)
+      std::erase_if(groups, [](const Group& group) { return group.number; });
     if (const std::string& part = model_.parts[body_at(body).part].name; !part.empty())
       groups.push_back({part, {}, {}});
     return groups;
@@ -153,7 +156,6 @@ class Mesher {
     }
   }
 
-  /// In a closed model, a part that is the only one or holds others is the cavity itself.
   void hollow_out() {
     const std::vector<int> solids = indices_where(
         count_of(labels_), [&](int body) { return body_at(body).is_solid && !is_region(body); });
@@ -162,18 +164,46 @@ class Mesher {
           "{} is no solid, so there is nothing for the fields to fill. Close its faces in a CAD program, or "
           "set space = \"open\"",
           model_.describe(body_at(0)));
-    const bool are_all_walls = std::ranges::all_of(solids, [&](int body) { return is_wall(labels_[body]); });
-    const int largest = std::ranges::max(solids, {}, [&](int body) { return body_at(body).size; });
+    const std::vector<int> cavity = request_.surroundings == 0 ? find_cavity(solids) : std::vector<int>();
     for (int body = 0; body < count_of(labels_); ++body) {
-      const auto is_held = [&](int other) { return other != body && lies_within(other, body); };
-      const bool is_cavity = request_.surroundings == 0 && !is_region(body) && body == largest &&
-                             (are_all_walls || std::ranges::any_of(solids, is_held));
-      if (!body_at(body).is_solid || !is_wall(labels_[body]) || is_cavity) continue;
+      if (!body_at(body).is_solid || !is_wall(labels_[body]) || std::ranges::count(cavity, body) > 0)
+        continue;
+      if (is_region(body) && std::ranges::includes(filled_[body], volumes_)) continue;
       for (const int fragment : filled_[body]) {
         volumes_.erase(fragment);
         removed_.insert(fragment);
       }
     }
+    if (volumes_.empty())
+      throw InputError(
+          "the walls are hollowed out, and leave nothing for the fields to fill; add the air as a part, or "
+          "set space = \"open\"");
+  }
+
+  /// The solids of a closed model that the fields fill although a wall may name them: the one that holds
+  /// others, or else the outer ones, if nothing but walls is there.
+  [[nodiscard]] std::vector<int> find_cavity(const std::vector<int>& solids) const {
+    const auto any_other = [&](int body, auto holds) {
+      return std::ranges::any_of(solids, [&](int other) { return other != body && holds(other); });
+    };
+    const int largest = std::ranges::max(solids, {}, [&](int body) { return body_at(body).size; });
+    std::vector<int> outer = solids;
+    std::erase_if(outer, [&](int body) {
+      return any_other(body,
+                       [&](int other) { return lies_within(body, other) && !lies_within(other, body); });
+    });
+    if (!std::ranges::all_of(outer, [&](int body) { return is_wall(labels_[body]); }))
+      return any_other(largest, [&](int other) { return lies_within(other, largest); }) ? std::vector{largest}
+                                                                                        : std::vector<int>();
+    const auto names_all = [&](const std::string& wall) {
+      return std::ranges::all_of(outer, [&](int body) { return has_name(labels_[body], wall); });
+    };
+    if (std::ranges::none_of(request_.walls, names_all))
+      throw InputError(
+          "walls name both {} and {}, so it is not clear which is metal. For the outside of a cavity, leave "
+          "out the boundary's groups",
+          model_.describe(body_at(outer.front())), model_.describe(body_at(outer.back())));
+    return outer;
   }
 
   [[nodiscard]] std::vector<int> faces_of(int body) const {
@@ -379,6 +409,8 @@ class Mesher {
     using Groups = std::map<std::pair<std::string, std::optional<int>>, std::vector<int>>;
     std::array<std::map<int, std::vector<int>>, 2> members;  // of each face, and of each volume
     std::array<Groups, 2> groups;
+    std::map<Groups::key_type, std::set<int>>
+        faces_around;  // the solids of each group, without those between them
     for (const int kind : {0, 1})
       for (MeshGroup& entity : std::exchange(kind == 0 ? mesh.surfaces : mesh.volumes, {}))
         members[kind][entity.number.value_or(0)] = std::move(entity.members);
@@ -394,7 +426,14 @@ class Mesher {
       if (own.empty()) own.push_back({fmt::format("mesh.{}", body_at(body).part), {}, {}});
       bool is_used = filled_[body].empty();
       for (const int face : faces_of(body)) {
-        if (!is_surrounding(body)) is_used |= add(0, face, own);
+        is_used |= !members[0][face].empty();
+        for (const Group& group : is_surrounding(body) ? std::vector<Group>() : own) {
+          std::set<int>& around = faces_around[{group.name, group.number}];
+          if (!body_at(body).is_solid)
+            add(0, face, {group});
+          else if (around.erase(face) == 0)
+            around.insert(face);
+        }
         add(0, face, groups_of(body, face));
       }
       if (!body_at(body).is_solid && !is_used)
@@ -408,6 +447,8 @@ class Mesher {
               "Gmsh cannot fill {} with tetrahedra; lower mesh.size, or remove its smallest details",
               model_.describe(body_at(body)));
     }
+    for (const auto& [key, faces] : faces_around)
+      for (const int face : faces) add(0, face, {{key.first, key.second, {}}});
     for (const int kind : {0, 1})
       for (auto& [key, own] : groups[kind]) {
         sort_unique(own);

@@ -66,7 +66,11 @@ TrueSurface read_msh_surface(FileScanner& file, Warnings& warnings, const GroupT
   };
   const bool has_triangles = std::ranges::any_of(msh.blocks, is_surface);
   const auto is_wanted_volume = [&](const std::string& name) {
-    return !has_triangles || (!name.empty() && is_wanted(name));
+    const auto names_surface = [&](const auto& entry) {
+      return entry.first.first == 2 && is_same_name(entry.second, name);
+    };
+    return !has_triangles ||
+           (!name.empty() && is_wanted(name) && std::ranges::none_of(msh.names, names_surface));
   };
   VolumeMesh volume;
   if (std::ranges::any_of(msh.blocks, [&](const MshFile::Block& block) {

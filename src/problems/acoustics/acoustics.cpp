@@ -65,6 +65,7 @@ class AcousticsJob final : public ResumableJob {
         sound_speed_(root[medium_key][sound_speed_key]),
         density_(root[medium_key][density_key]),
         is_interior_(root[side_key] == "interior"),
+        has_regions_(root.has(SurfaceInput::group_key)),
         ground_(read_ground(root)),
         sources_(root, is_interior_),
         output_(root, is_interior_, warnings),
@@ -102,6 +103,15 @@ class AcousticsJob final : public ResumableJob {
   }
 
   [[nodiscard]] std::vector<std::string> free_keys() const override { return {"frequency"}; }
+
+  void serialize_plan(Archive& archive, const Checkpoints& /*checkpoints*/, Warnings& warnings) override {
+    bool cuts_regions = !archive.is_reading;
+    archive.members("plan")("cuts_regions", cuts_regions);
+    if (!cuts_regions && has_regions_)
+      warnings.emplace_back(
+          "The frequencies in the checkpoint have groups of whole triangles, and the others have the exact "
+          "areas of their regions. Start afresh for one curve.");
+  }
 
   void run_with(Result& result, const Progress& progress, Checkpoints& checkpoints) override {
     result.method = {{"formulation", given_->surrounds_body() ? "burton-miller" : "direct"},
@@ -242,7 +252,7 @@ class AcousticsJob final : public ResumableJob {
   bem::SolveSettings settings_;
   std::vector<double> frequencies_;
   double sound_speed_, density_;
-  bool is_interior_;
+  bool is_interior_, has_regions_;
   std::optional<bem::Ground> ground_;
   AcousticSources sources_;
   AcousticOutput output_;

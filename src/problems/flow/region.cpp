@@ -69,7 +69,8 @@ FlowRegion::FlowRegion(const Section& root, Warnings& warnings, bool has_cells) 
     // A tank for particles may come without a lid.
     warnings.append(close_holes(mesh, has_cells ? std::nullopt : std::optional(Bounds::infinity)));
     with_place(input.place(), [&] {
-      warnings.append(unite_bodies(mesh, false));
+      Role fluid{.triangles = all_triangles(mesh), .is_domain = true};
+      warnings.append(join_bodies(mesh, {&fluid, 1}, false));
       require_closed(mesh, "the surface around the fluid");
     });
     input.save(std::make_shared<const SurfaceMesh>(mesh));

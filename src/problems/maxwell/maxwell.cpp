@@ -39,10 +39,10 @@ class MaxwellJob final : public SteppedJob {
   }
 
   [[nodiscard]] std::vector<std::string> free_keys() const override {
-    return {"time.end", "time.steps", "time.tolerance"};
+    return {"time.end", "time.steps", "time.tolerance", "mesh.curve_facets"};
   }
 
-  void serialize_plan(Archive& archive, const Checkpoints& checkpoints, Warnings& /*warnings*/) override {
+  void serialize_plan(Archive& archive, const Checkpoints& checkpoints, Warnings& warnings) override {
     if (archive.is_reading &&
         (is_stepped_ || checkpoints.has_new_end() || checkpoints.has_changed("time.tolerance"))) {
       int index = 0;
@@ -53,7 +53,7 @@ class MaxwellJob final : public SteppedJob {
         checkpoints.refuse(fmt::format("{}it no longer holds the fields of the first run of its case",
                                        is_stepped_ ? "" : "the end has changed, and "));
     }
-    serialize_mesh(archive);
+    serialize_mesh(archive, warnings);
     setup_->schedule.serialize(archive, checkpoints);
   }
 
@@ -111,7 +111,7 @@ class MaxwellJob final : public SteppedJob {
 
  private:
   /// A mesh that was adapted may come out otherwise with another release, or another Gmsh.
-  void serialize_mesh(Archive& archive) {
+  void serialize_mesh(Archive& archive, Warnings& warnings) {
     const VolumeMesh& own = setup_->model().mesh();
     std::optional<VolumeMesh> mesh =
         setup_->space.is_adapted && !archive.is_reading ? std::optional(own) : std::nullopt;
@@ -125,6 +125,8 @@ class MaxwellJob final : public SteppedJob {
     setup_ = std::make_unique<MaxwellSetup>(root_, setup_->device, repeated,
                                             MeshChoice{0, std::move(mesh), false});
     setup_->space.show(root_);
+    for (const Warning& warning : repeated)
+      if (std::ranges::count(warnings, warning) == 0) warnings.push_back(warning);
   }
 
   /// Returns its results.
