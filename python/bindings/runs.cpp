@@ -95,7 +95,10 @@ void bind_outcome(nb::module_& module) {
              return make_summary(self.result, self.record)
                  .dump(-1, ' ', false, Json::error_handler_t::replace);
            })
-      .def("text", [](const Outcome& self) { return to_text(format_results(self.result.results)); })
+      .def("text",
+           [](const Outcome& self) {
+             return to_text(format_results(self.result.results, self.result.errors));
+           })
       .def("tables", tables_of)
       .def("pieces", [](const Outcome& self) { return names_of(self.result.fields); })
       .def("grids", [](const Outcome& self) { return names_of(self.result.grids); })

@@ -36,7 +36,7 @@ class Result:
         outcome.case_text = case.without_folder(outcome.case_text)
         self._outcome, self._case = outcome, case
         self.summary: dict[str, Any] = json.loads(outcome.summary())
-        """The content of summary.json. The numbers are under "results"."""
+        """The content of summary.json. The numbers are under "results", and their errors under "errors"."""
 
     @functools.cached_property
     def tables(self) -> dict[str, Array]:
@@ -121,5 +121,5 @@ def run(
         except (OSError, _core.InputError, _core.RunError) as error:
             vars(error)["result"] = result
             raise
-    warn(result.summary["warnings"] + [f"A known answer is missed: {miss}" for miss in result.summary["missed"]])
+    warn(result.summary["warnings"] + [f"Missed: {miss}" for miss in result.summary["missed"]])
     return result

@@ -140,6 +140,13 @@ Case Case::parse(std::string_view text, const std::filesystem::path& file,
 
 Case Case::copy() const { return parse(document_->text, document_->file, document_->overrides); }
 
+Case Case::at_level(int level) const {
+  Case other = copy();
+  other.document_->parameters = document_->parameters;
+  other.document_->level = level;
+  return other;
+}
+
 void Case::check_keys(const KeyList& keys) const { check_node(*document_, document_->root, "", keys, keys); }
 
 void Case::adopt_reads(const Case& original) const {

@@ -28,6 +28,7 @@ struct Document {
   std::set<std::string> mentioned;  ///< the words of the expressions so far
   int dimensions = 3;
   bool is_stepped = false;
+  int level = 0;
   std::shared_ptr<Overview> overview = std::make_shared<Overview>();
 
   /// Fills `root` from the text and the overrides. Throws InputError.

@@ -357,6 +357,8 @@ void Section::make_planar() const { document_->dimensions = 2; }
 
 bool Section::is_stepped() const { return document_->is_stepped; }
 
+int Section::level() const { return document_->level; }
+
 void Section::make_stepped() const { document_->is_stepped = true; }
 
 void Section::adopt_dimensions(const PointKey& key) const {

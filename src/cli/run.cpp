@@ -114,7 +114,7 @@ Status run(const Arguments& arguments) {
   if (ranks.is_first()) {
     say(stdout, fmt::format("{}: {} elements, {} unknowns, {:.3g} s on {}\n{}", result.problem,
                             result.elements, result.unknowns, record.setup_seconds + record.solve_seconds,
-                            device.name, format_results(result.results)));
+                            device.name, format_results(result.results, result.errors)));
     for (const std::string& sentence : record.missed) say(stderr, "missed: " + sentence + '\n');
   }
   warn(writer.finish(result, record));

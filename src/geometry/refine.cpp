@@ -44,26 +44,6 @@ std::optional<Hinge> flat_hinge(const SurfaceMesh& mesh, Edge halves, const std:
                mesh.triangles[b.triangle][(b.corner + 2) % 3]};
 }
 
-/// Splits the edges for which `middle` gives a point. False where there is none.
-bool split_edges(SurfaceMesh& mesh, const std::function<std::optional<Vec3>(Edge)>& middle) {
-  const std::size_t before = mesh.vertices.size();
-  std::vector<std::array<int, 3>> middles(mesh.triangles.size(), {-1, -1, -1});
-  for_each_edge(mesh, [&](Edge edge) {
-    const std::optional<Vec3> point = middle(edge);
-    if (!point) return;
-    for (const HalfEdge& half : edge) middles[half.triangle][half.corner] = count_of(mesh.vertices);
-    mesh.vertices.push_back(*point);
-  });
-  std::vector<Triangle> triangles;
-  std::vector<int> origins;
-  for (int t = 0; t < mesh.triangle_count(); ++t) {
-    bisect(mesh.vertices, mesh.triangles[t], middles[t], triangles);
-    origins.resize(triangles.size(), t);
-  }
-  replace_triangles(mesh, std::move(triangles), origins);
-  return mesh.vertices.size() > before;
-}
-
 /// Halves the edges longer than `size`: all of them, or those that cannot be turned.
 void split_long_edges(SurfaceMesh& mesh, double size, bool only_fixed, const Middle& middle) {
   const std::vector<int> signatures = group_signatures(mesh);
@@ -122,8 +102,34 @@ std::vector<int> group_signatures(const SurfaceMesh& mesh) {
   return signatures;
 }
 
-void turn_edges(SurfaceMesh& mesh, int first_new) {
-  const std::vector<int> signatures = group_signatures(mesh);
+std::vector<int> split_edges(SurfaceMesh& mesh, const std::function<std::optional<Vec3>(Edge)>& middle,
+                             bool keeps_angles) {
+  std::vector<std::array<int, 3>> middles(mesh.triangles.size(), {-1, -1, -1});
+  for_each_edge(mesh, [&](Edge edge) {
+    const std::optional<Vec3> point = middle(edge);
+    if (!point) return;
+    for (const HalfEdge& half : edge) middles[half.triangle][half.corner] = count_of(mesh.vertices);
+    mesh.vertices.push_back(*point);
+  });
+  std::vector<Triangle> triangles;
+  std::vector<int> origins;
+  for (int t = 0; t < mesh.triangle_count(); ++t) {
+    const Triangle &own = mesh.triangles[t], &m = middles[t];
+    if (keeps_angles && std::ranges::min(m) >= 0 &&
+        width(mesh.corners(t)) > 0.55 * longest_edge(mesh.corners(t)))
+      triangles.insert(triangles.end(),
+                       {{own[0], m[0], m[2]}, {own[1], m[1], m[0]}, {own[2], m[2], m[1]}, m});
+    else
+      bisect(mesh.vertices, own, m, triangles);
+    origins.resize(triangles.size(), t);
+  }
+  replace_triangles(mesh, std::move(triangles), origins);
+  return origins;
+}
+
+void turn_edges(SurfaceMesh& mesh, int first_new) { turn_edges(mesh, first_new, group_signatures(mesh)); }
+
+void turn_edges(SurfaceMesh& mesh, int first_new, const std::vector<int>& signatures) {
   for (int sweep = 0; sweep < 20; ++sweep)
     if (!turn_edges_once(mesh, signatures, first_new)) break;
 }
@@ -136,7 +142,8 @@ void refine_where(SurfaceMesh& mesh, const std::function<bool(Edge, Vec3)>& need
       const Vec3 point = middle(mesh.vertices[edge[0].from], mesh.vertices[edge[0].to]);
       return needs_split(edge, point) ? std::optional(point) : std::nullopt;
     };
-    if (!split_edges(mesh, point_on)) return;
+    const int before = mesh.triangle_count();
+    if (count_of(split_edges(mesh, point_on)) == before) return;
     if (mesh.triangle_count() > 2e7)
       throw InputError("the curved surface needs more than 20 million triangles");
   }

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <functional>
+#include <optional>
 
 #include "geometry/edges.hpp"
 
@@ -18,6 +19,12 @@ void refine_where(SurfaceMesh& mesh, const std::function<bool(Edge, Vec3)>& need
                   const Middle& middle);
 /// The turning alone, in triangles that have a vertex from `first_new` on.
 void turn_edges(SurfaceMesh& mesh, int first_new);
+/// Only between triangles of equal `signatures`.
+void turn_edges(SurfaceMesh& mesh, int first_new, const std::vector<int>& signatures);
+/// Splits the edges for which `middle` gives a point, and returns the old triangle of each new one. With
+/// `keeps_angles`, a nearly equilateral one whose edges are all split becomes four similar ones.
+std::vector<int> split_edges(SurfaceMesh& mesh, const std::function<std::optional<Vec3>(Edge)>& middle,
+                             bool keeps_angles = false);
 /// Equal for triangles that are in the same groups.
 [[nodiscard]] std::vector<int> group_signatures(const SurfaceMesh& mesh);
 

@@ -64,13 +64,13 @@ SurfaceMesh deltahedron(const std::vector<Vec3>& vertices, double edge) {
   return mesh;
 }
 
-SurfaceMesh mesh_of(const Sphere& sphere, double size) {
+SurfaceMesh mesh_of(const Sphere& sphere, double size, int circle_edges) {
   std::vector<Vec3> vertices;
   for (const double a : {-1, 1})
     for (const double b : {-std::numbers::phi, std::numbers::phi})
       vertices.insert(vertices.end(), {{0, a, b}, {a, b, 0}, {b, 0, a}});
   const SurfaceMesh icosahedron = deltahedron(vertices, 2);
-  const double unit_size = size / sphere.radius;
+  const double unit_size = std::min(size / sphere.radius, 2 * pi / std::max(circle_edges, 1));
   SurfaceMesh mesh = subdivide_on_sphere(icosahedron, 1);
   // The longest edge falls no faster than 1 / n, so no step passes the coarsest mesh that will do.
   for (int n = 1; longest_edge(mesh) > unit_size;) {
@@ -86,7 +86,7 @@ double intervals(double length, double size) {
   return std::ceil(length * std::numbers::sqrt2 / size * (1 - 1e-12));
 }
 
-SurfaceMesh mesh_of(const Box& box, double size) {
+SurfaceMesh mesh_of(const Box& box, double size, int /*circle_edges*/) {
   std::array<int, 3> cells{};
   for (int axis = 0; axis < 3; ++axis)
     cells[axis] = static_cast<int>(intervals(box.max[axis] - box.min[axis], size));
@@ -151,15 +151,16 @@ struct Frustum {
 };
 
 /// A sequence of rings, from the bottom's centre to the top's, each joined to the one before.
-SurfaceMesh stack_rings(const Frustum& frustum, double size) {
+SurfaceMesh stack_rings(const Frustum& frustum, double size, int circle_edges) {
   const Vec3 axis = frustum.length * frustum.axis, u = perpendicular(frustum.axis),
              v = cross(frustum.axis, u);
   SurfaceMesh mesh;
   int previous_first = 0, previous_count = 0;
-  const auto add_ring = [&](double height, double ring_radius) {
+  const auto add_ring = [&](double height, double ring_radius, bool is_on_side = true) {
     const int first = count_of(mesh.vertices);
-    const int count =
-        ring_radius == 0 ? 1 : std::max(8, static_cast<int>(intervals(2 * pi * ring_radius, size)));
+    const int count = ring_radius == 0 ? 1
+                                       : std::max({8, is_on_side ? circle_edges : 0,
+                                                   static_cast<int>(intervals(2 * pi * ring_radius, size))});
     for (int i = 0; i < count; ++i) {
       const double angle = 2 * pi * i / count;
       mesh.vertices.push_back(frustum.from + height * axis +
@@ -179,7 +180,7 @@ SurfaceMesh stack_rings(const Frustum& frustum, double size) {
   const int bottom = rings_over(frustum.radius), side = rings_over(frustum.slant()),
             top = rings_over(frustum.top_radius);
   add_ring(0, 0);
-  for (int ring = 1; ring <= bottom; ++ring) add_ring(0, frustum.radius * ring / bottom);
+  for (int ring = 1; ring <= bottom; ++ring) add_ring(0, frustum.radius * ring / bottom, ring == bottom);
   if (frustum.length == 0) {  // a disc faces along its axis
     for (Triangle& triangle : mesh.triangles) std::swap(triangle[1], triangle[2]);
     return mesh;
@@ -190,16 +191,16 @@ SurfaceMesh stack_rings(const Frustum& frustum, double size) {
     add_ring(1.0 * ring / side, std::lerp(frustum.radius, frustum.top_radius, 1.0 * ring / side));
   GroupIndex(mesh).extend(first_of_side, "side", 1);
   const int first_of_top = mesh.triangle_count();
-  for (int ring = top - 1; ring >= 0; --ring) add_ring(1, frustum.top_radius * ring / top);
+  for (int ring = top - 1; ring >= 0; --ring) add_ring(1, frustum.top_radius * ring / top, false);
   GroupIndex(mesh).extend(first_of_top, "top", 3);
   return mesh;
 }
 
-SurfaceMesh mesh_of(const Shape& shape, double size) {
+SurfaceMesh mesh_of(const Shape& shape, double size, int circle_edges) {
   const Frustum frustum(shape);
-  SurfaceMesh mesh = stack_rings(frustum, size);
+  SurfaceMesh mesh = stack_rings(frustum, size, circle_edges);
   for (int attempt = 1; longest_edge(mesh) > size; ++attempt)
-    mesh = stack_rings(frustum, size * std::pow(0.97, attempt));
+    mesh = stack_rings(frustum, size * std::pow(0.97, attempt), circle_edges);
   return mesh;
 }
 
@@ -211,10 +212,10 @@ Vec3 rotate(Vec3 offset, Vec3 axis, double radians) {
 
 }  // namespace
 
-SurfaceMesh mesh_shape(const Shape& shape, double size) {
+SurfaceMesh mesh_shape(const Shape& shape, double size, int circle_edges) {
   if (!(size > 0) || least_triangle_count(shape, size) > 1e8)
     throw InputError("a mesh size of {:g} m gives more than 100 million triangles; raise it", size);
-  return std::visit([&](const auto& concrete) { return mesh_of(concrete, size); }, shape);
+  return std::visit([&](const auto& concrete) { return mesh_of(concrete, size, circle_edges); }, shape);
 }
 
 double least_triangle_count(const Shape& shape, double size) {

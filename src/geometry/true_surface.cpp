@@ -5,7 +5,6 @@
 #include "fieldline/geometry/surface_query.hpp"
 
 namespace fieldline {
-namespace {
 
 Vec3 point_of_patch(const QuadraticTriangle& nodes, const Barycentric& at) {
   Vec3 offset;
@@ -15,7 +14,17 @@ Vec3 point_of_patch(const QuadraticTriangle& nodes, const Barycentric& at) {
   return nodes[0] + offset;
 }
 
-}  // namespace
+std::vector<QuadraticTriangle> patches_of(const SurfaceMesh& mesh, const Middle& middle) {
+  std::vector<QuadraticTriangle> patches(mesh.triangles.size());
+  for_each_edge(mesh, [&](Edge edge) {
+    const Vec3 point = middle(mesh.vertices[edge[0].from], mesh.vertices[edge[0].to]);
+    for (const HalfEdge& half : edge) {
+      patches[half.triangle][half.corner] = mesh.vertices[half.from];
+      patches[half.triangle][3 + half.corner] = point;
+    }
+  });
+  return patches;
+}
 
 QuadraticTriangle quadratic_face(const VolumeMesh& mesh, int side) {
   std::vector corners{0, 1, 2, 3};

@@ -1,8 +1,10 @@
 #include "fieldline/problems/simulation.hpp"
 
+#include "case/errors.hpp"
 #include "case/overview.hpp"
 #include "problems/problems.hpp"
 #include "run/resumable_job.hpp"
+#include "study/companion_study.hpp"
 #include "study/parameter_study.hpp"
 
 namespace fieldline {
@@ -45,7 +47,7 @@ Simulation::Simulation(const Case& input, const Device& device) : input_(input),
   for (const Section& entry : root[Expectation::key]) expectations_.emplace_back(entry);
   is_sweep_ = !parameters.swept.empty();
   job_ = is_sweep_ ? prepare_parameter_study(input, parameters, problem, device, warnings_)
-                   : problem.prepare(root, device, warnings_);
+                   : prepare_job(input, problem, device, warnings_);
   if (!is_sweep_) warnings_.append(input.unused_keys());
   if (!device.ranks().is_alone() && ResumableJob::of(*job_) == nullptr)
     warnings_.add(Severity::note, "Ranks cannot share this problem, so one of the {} solves it.",
@@ -79,8 +81,10 @@ void Simulation::prepare_checkpoints(Checkpoints& checkpoints, const CheckpointP
   if (!is_sweep_)
     free_keys.insert(free_keys.end(), {"image.pore", "image.channel", "image.frame", "image.ignore_header"});
   checkpoints = Checkpoints(policy, ranks, std::move(fingerprint), free_keys);
-  checkpoints.keep_always(
-      [this, job, &checkpoints](Archive& archive) { job->serialize_plan(archive, checkpoints, warnings_); });
+  checkpoints.keep_always([this, job, &checkpoints](Archive& archive) {
+    if (input_.root().is_stepped()) serialize_stepped(archive, checkpoints);
+    job->serialize_plan(archive, checkpoints, warnings_);
+  });
 }
 
 Result Simulation::empty_result() const {
@@ -110,13 +114,14 @@ Result Simulation::run(const Progress& progress, const GridSink& sink, const Fie
     job_->run(result, progress);
   for (const std::string& failure : checkpoints.failures) result.warn({failure, Severity::note});
   sort_by_severity(result.warnings);
+  tabulate_errors(result);
   result.sink = {};
   result.field_sink = {};
   return result;
 }
 
 std::vector<std::string> Simulation::misses(const Result& result) const {
-  std::vector<std::string> sentences;
+  std::vector<std::string> sentences = result.missed;
   for (const Expectation& expectation : expectations_)
     if (auto sentence = expectation.miss(result.results)) sentences.push_back(std::move(*sentence));
   return sentences;

@@ -148,12 +148,12 @@ Report make_report(const Result& result, const RunRecord& record) {
           "<style>{}</style>\n<article class=\"fieldline\">\n<h1>{}</h1>\n<p class=\"note\">Problem: {}. "
           "Fieldline {}.</p>\n",
           style, title, escape_xml(result.problem), version()) +
-      section("Answer",
-              format_answer_tables(result) + folded("All results", format_tree_tables(result.results))) +
+      section("Answer", format_answer_tables(result) +
+                            folded("All results", format_tree_tables(result.results, result.errors))) +
       section("Warnings",
-              without_folders(paragraphs("missed", record.missed, "A known answer is missed: ") +
-                                  paragraphs("warning", result.warnings),
-                              record) +
+              without_folders(
+                  paragraphs("missed", record.missed, "Missed: ") + paragraphs("warning", result.warnings),
+                  record) +
                   (record.missed.empty() && result.warnings.empty() ? "<p class=\"note\">None.</p>\n" : "")) +
       section("Pictures", figures(pictures, "picture", "png", most_pictures)) +
       section("Plots", figures(plots, "plot", "svg+xml", most_plots)) +

@@ -19,7 +19,7 @@ struct RunRecord {
   DeviceInfo device;
   double setup_seconds = 0, solve_seconds = 0;
   std::string resolved_case;
-  std::vector<std::string> missed = {};  ///< `expect` entries
+  std::vector<std::string> missed = {};  ///< `expect` entries, and the accuracy
   std::string name = {};                 ///< of the case, for the report's title
   int threads = thread_count();          ///< of each rank
   int ranks = 1;
@@ -114,9 +114,9 @@ class ResultWriter {
 };
 
 /// A tree of results as lines for a terminal, with long lists cut short.
-[[nodiscard]] std::string format_results(const Json& results);
+[[nodiscard]] std::string format_results(const Json& results, const Json& errors = {});
 /// The same as HTML tables, with labels and units.
-[[nodiscard]] std::string format_tree_tables(const Json& tree);
+[[nodiscard]] std::string format_tree_tables(const Json& tree, const Json& errors = {});
 /// Those of the result's `answers`, without lists that are too long to read.
 [[nodiscard]] std::string format_answer_tables(const Result& result);
 

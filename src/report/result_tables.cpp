@@ -5,6 +5,7 @@
 #include <map>
 
 #include "base/units/units.hpp"
+#include "case/errors.hpp"
 #include "report/report.hpp"
 
 namespace fieldline {
@@ -70,16 +71,25 @@ Json flattened(const Json& runs, const Json::json_pointer& list) {
   return all;
 }
 
-double largest_in(const Json& value) {
-  double largest =
-      value.is_number() && std::isfinite(value.get<double>()) ? std::abs(value.get<double>()) : 0;
-  if (value.is_structured())
-    for (const Json& item : value) largest = std::max(largest, largest_in(item));
-  return largest;
+const Json& at_or_null(const Json& tree, const Json::json_pointer& path) {
+  static const Json none;
+  return tree.contains(path) ? tree[path] : none;
+}
+
+std::string format_with_error(double value, double error) {
+  const Rounded shown(value, error);
+  if (shown.last_place < -12)
+    return fmt::format("{} ± {}", format_number(shown.value, digits_to_show(value, error / 10, 1)),
+                       format_number(shown.error, 2));
+  return replaced(
+      fmt::format("{0:.{2}f} ± {1:.{2}f}", shown.value, shown.error, std::max(0, -shown.last_place)), "-",
+      "−");
 }
 
 /// The parts of a vector that are rounding errors beside `size` show as 0.
-std::string format_scaled(const Json& value, double factor, double size, int digits) {
+std::string format_scaled(const Json& value, const Json& error, double factor, double size, int digits) {
+  if (value.is_number_float() && largest_in(error) > 0)
+    return format_with_error(value.get<double>() / factor, error.get<double>() / factor);
   if (value.is_string()) return value.get<std::string>();
   if (value.is_boolean()) return value.get<bool>() ? "yes" : "no";
   if (value.is_number_integer() && factor == 1) return value.dump();
@@ -91,15 +101,16 @@ std::string format_scaled(const Json& value, double factor, double size, int dig
   if (!value.is_array()) return "–";
   Cells items;
   for (std::size_t n = 0; n < std::min(value.size(), most_items); ++n)
-    items.push_back(format_scaled(value[n], factor, size, digits));
+    items.push_back(format_scaled(value[n], child_of(error, "", n), factor, size, digits));
   if (value.size() > most_items) items.push_back(fmt::format("and {} more", value.size() - most_items));
   return items.size() == 1 ? items[0] : items.empty() ? "none" : fmt::format("({})", join(items));
 }
 
 /// In the unit that suits `size`.
-std::string format_value(const Json& value, std::string_view unit, double size, int digits = least_digits) {
+std::string format_value(const Json& value, const Json& error, std::string_view unit, double size,
+                         int digits = least_digits) {
   const ScaledUnit scaled(unit, value.is_number_integer() && unit.empty() ? 1 : size);
-  const std::string numbers = format_scaled(value, scaled.factor, size, digits);
+  const std::string numbers = format_scaled(value, error, scaled.factor, size, digits);
   return listed({numbers, numbers == "–" ? "" : scaled.text}, " ");
 }
 
@@ -138,7 +149,7 @@ int digits_of_pressures(std::span<const Leaf> leaves) {
 
 /// With one unit where the numbers are within a factor of 1000, and with the digits that tell frequencies
 /// apart.
-Cells format_column(std::span<const Json> values, std::string_view unit) {
+Cells format_column(std::span<const Json> values, std::span<const Json> errors, std::string_view unit) {
   double least = Bounds::infinity, most = 0, closest = Bounds::infinity;
   for (std::size_t n = 0; n < values.size(); ++n) {
     least = std::min(least, largest_in(values[n]));
@@ -150,8 +161,8 @@ Cells format_column(std::span<const Json> values, std::string_view unit) {
   for (const Json& value : values) {
     const double size = largest_in(value);
     const bool is_shared = most < 1000 * least && unit != "Hz";
-    cells.push_back(
-        format_value(value, unit, is_shared ? most : size, digits_to_show(size, closest, least_digits)));
+    cells.push_back(format_value(value, errors[cells.size()], unit, is_shared ? most : size,
+                                 digits_to_show(size, closest, least_digits)));
   }
   return cells;
 }
@@ -162,11 +173,12 @@ class TreeTables {
   TreeTables(const std::vector<std::string>* wanted, std::size_t most_rows)
       : wanted_(wanted), most_rows_(most_rows) {}
 
-  [[nodiscard]] std::string format(const Json& tree) const {
+  [[nodiscard]] std::string format(const Json& tree, const Json& given_errors) const {
+    const Json errors = in_shape_of(tree, given_errors);
     std::string text;
     std::vector<Leaf> leaves = leaves_of(tree);
     std::erase_if(leaves, [&](const Leaf& leaf) {
-      if (is_list_of_trees(*leaf.node)) text += format_list(leaf, *leaf.node);
+      if (is_list_of_trees(*leaf.node)) text += format_list(leaf, *leaf.node, errors[leaf.path]);
       return is_list_of_trees(*leaf.node) || !leaf.is_wanted;
     });
     // What the user has named comes before what holds for the whole.
@@ -180,19 +192,20 @@ class TreeTables {
     const int pressure_digits = digits_of_pressures(leaves);
     std::vector<Cells> rows;
     for (const Leaf& leaf : std::span(leaves).first(std::min(leaves.size(), most_rows_))) {
-      std::vector<const Json*> values{leaf.node};
-      for (const Json::json_pointer& path : leaf.statistics)
-        if (tree.contains(path)) values.push_back(&tree[path]);
+      std::vector<Json::json_pointer> paths{leaf.path};
+      std::ranges::copy_if(leaf.statistics, std::back_inserter(paths),
+                           [&](const Json::json_pointer& path) { return tree.contains(path); });
       double size = leaf.size;
-      for (const Json* const value : values) size = std::max(size, largest_in(*value));
+      for (const Json::json_pointer& path : paths)
+        size = std::max({size, largest_in(tree[path]), largest_in(errors[path])});
       const bool repeats = !rows.empty() && leaf.owners == leaves[rows.size() - 1].owners;
       Cells& row = rows.emplace_back(Cells{repeats                                ? ""
                                            : leaf.owners.empty() && !rows.empty() ? "Overall"
                                                                                   : join(leaf.owners),
                                            leaf.label()});
-      for (const Json* const value : values)
-        row.push_back(
-            format_value(*value, leaf.unit, size, leaf.unit == "Pa" ? pressure_digits : least_digits));
+      for (const Json::json_pointer& path : paths)
+        row.push_back(format_value(tree[path], errors[path], leaf.unit, size,
+                                   leaf.unit == "Pa" ? pressure_digits : least_digits));
       row.resize(titles.size());
     }
     return text + format_table(titles, rows, 2) + format_omission(rows.size(), leaves.size(), "results");
@@ -255,7 +268,7 @@ class TreeTables {
   }
 
   /// A row for each item, or for evenly spaced ones.
-  [[nodiscard]] std::string format_list(const Leaf& list, const Json& items) const {
+  [[nodiscard]] std::string format_list(const Leaf& list, const Json& items, const Json& errors) const {
     const std::size_t count = std::min(items.size(), most_rows_);
     Cells titles;
     std::vector<Cells> rows(count);
@@ -264,28 +277,28 @@ class TreeTables {
     bool has_results = false;
     for (const Leaf& column : leaves_of(items.front())) {
       if (is_list_of_trees(*column.node) && items.front().contains("parameters"))
-        inner += format_list(column, flattened(items, column.path));
+        inner += format_list(column, flattened(items, column.path), flattened(errors, column.path));
       if (!column.is_wanted || is_list_of_trees(*column.node)) continue;
-      const auto values_at = [&](const Json::json_pointer& path) {
+      const auto values_at = [&](const Json& source, const Json::json_pointer& path) {
         std::vector<Json> values;
-        for (std::size_t row = 0; row < count; ++row) {
-          const Json& item = items[row * (items.size() - 1) / std::max<std::size_t>(count - 1, 1)];
-          values.push_back(item.contains(path) ? item[path] : Json());
-        }
+        for (std::size_t row = 0; row < count; ++row)
+          values.push_back(
+              at_or_null(source[row * (items.size() - 1) / std::max<std::size_t>(count - 1, 1)], path));
         return values;
       };
       const auto says_nothing = [](const Json& value) {
         return !value.is_boolean() && largest_in(value) == 0;
       };
       if (wanted_ != nullptr && !column.is_parameter &&
-          std::ranges::all_of(values_at(column.path), says_nothing))
+          std::ranges::all_of(values_at(items, column.path), says_nothing))
         continue;
       if (++all_columns > (wanted_ != nullptr ? most_columns : 4 * most_columns)) continue;
       ++shown_columns;
       has_results = has_results || !column.is_parameter;
       const auto add_column = [&](std::string title, const Json::json_pointer& path) {
         titles.push_back(std::move(title));
-        for (std::size_t row = 0; std::string & cell : format_column(values_at(path), column.unit))
+        for (std::size_t row = 0;
+             std::string & cell : format_column(values_at(items, path), values_at(errors, path), column.unit))
           rows[row++].push_back(std::move(cell));
       };
       add_column(listed({column.label(), join(column.owners)}, ": "), column.path);
@@ -303,7 +316,7 @@ class TreeTables {
   std::size_t most_rows_;
 };
 
-std::string format_matrix(const Table& table) {
+std::string format_matrix(const Table& table, const Json& values, const Json& errors) {
   const QuantityName name(table.columns[0]);
   const std::size_t size = std::min(table.rows.size(), most_matrix_rows);
   Cells titles(table.columns.begin(), table.columns.begin() + static_cast<int>(size) + 1);
@@ -312,8 +325,9 @@ std::string format_matrix(const Table& table) {
   std::vector<Cells> rows;
   for (const std::vector<Table::Cell>& cells : std::span(table.rows).first(size)) {
     Cells& row = rows.emplace_back(1, std::get<std::string>(cells[0]));
-    for (std::size_t n = 1; n <= size; ++n)
-      row.push_back(format_number(std::get<double>(cells[n]) / unit.factor, least_digits));
+    for (std::size_t n = 0, i = rows.size() - 1; n < size; ++n)
+      row.push_back(format_scaled(values[i][n], child_of(child_of(errors, "", i), "", n), unit.factor,
+                                  largest_in(values[i][n]), least_digits));
   }
   return format_table(titles, rows, 1) + format_omission(size, table.rows.size(), "rows and columns");
 }
@@ -324,13 +338,16 @@ std::string format_answer_tables(const Result& result) {
   std::vector<std::string> wanted = result.answers;
   std::string text;
   for (const Table& table : result.tables)
-    if (table.columns.size() == table.rows.size() + 1 && table.columns[0].starts_with(table.name + '_') &&
-        std::erase(wanted, table.columns[0]) > 0)
-      text += format_matrix(table);
+    if (is_matrix_table(table) && std::erase(wanted, table.columns[0]) > 0)
+      text += format_matrix(table, result.results[table.columns[0]],
+                            child_of(result.errors, table.columns[0], 0));
   if (result.results.contains("spread")) wanted = result.answers;  // a matrix has no place for its statistics
-  return text + TreeTables(result.answers.empty() ? nullptr : &wanted, 30).format(result.results);
+  return text +
+         TreeTables(result.answers.empty() ? nullptr : &wanted, 30).format(result.results, result.errors);
 }
 
-std::string format_tree_tables(const Json& tree) { return TreeTables(nullptr, 300).format(tree); }
+std::string format_tree_tables(const Json& tree, const Json& errors) {
+  return TreeTables(nullptr, 300).format(tree, errors);
+}
 
 }  // namespace fieldline

@@ -1,5 +1,6 @@
 // summary.json
 
+#include "case/errors.hpp"
 #include "fieldline/case/case.hpp"
 #include "report/report.hpp"
 
@@ -32,7 +33,8 @@ Json make_summary(const Result& result, const RunRecord& record) {
                {"peak_host_memory_bytes", peak_host_memory()},
                {"warnings", result.warnings},
                {"missed", record.missed},
-               {"results", result.results}};
+               {"results", result.results},
+               {"errors", in_shape_of(result.results, result.errors)}};
   if (record.checkpoint_seconds > 0) summary["seconds"]["checkpoints"] = record.checkpoint_seconds;
   return summary;
 }

@@ -1,6 +1,7 @@
 #include "run/checkpoints.hpp"
 
 #include "fieldline/base/text.hpp"
+#include "fieldline/device/device.hpp"
 #include "io/checkpoint_file.hpp"
 
 namespace fieldline {
@@ -76,6 +77,21 @@ void Checkpoints::save(const std::filesystem::path& folder, std::int64_t step) {
     serialize_case(archive, fingerprint_, step);
     for (const State& state : states_) state(archive);
   });
+}
+
+bool Checkpoints::finishes(const std::function<void()>& work) const {
+  std::optional<LaunchPoll> poll;
+  if (is_enabled())
+    poll.emplace([&] {
+      if (stop_signal() > 0) throw Stopped(0, "");
+    });
+  try {
+    work();
+    return true;
+  } catch (const Stopped&) {
+    if (!poll) throw;  // that of an outer study, whose run this is
+    return false;
+  }
 }
 
 void Checkpoints::pause(std::int64_t step) { save_if(since_saved_.seconds() >= policy_.interval, step); }

@@ -78,8 +78,9 @@ class Checkpoints {
   void finish(std::int64_t step);
   /// Whatever the policy, and for a caller that steps. Throws RunError.
   void save(const std::filesystem::path& folder, std::int64_t step);
-  /// Of this rank, for work that may be given up. A pause must follow.
-  [[nodiscard]] int stop_signal() const { return policy_.stop_signal ? policy_.stop_signal() : 0; }
+  /// For work of this rank that has no state worth keeping. False where a signal has made it give up; a pause
+  /// must then follow.
+  [[nodiscard]] bool finishes(const std::function<void()>& work) const;
 
   void publish(const Result& partial) const {
     if (policy_.publish) policy_.publish(partial);
@@ -90,6 +91,7 @@ class Checkpoints {
   std::vector<std::string> failures;
 
  private:
+  [[nodiscard]] int stop_signal() const { return policy_.stop_signal ? policy_.stop_signal() : 0; }
   void save_if(bool is_due, std::int64_t step);
 
   CheckpointPolicy policy_;

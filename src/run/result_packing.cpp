@@ -81,7 +81,7 @@ void serialize(Members& members, Result& result) {
   members("elements", result.elements)("unknowns", result.unknowns)("steps", result.steps)("answers",
                                                                                            result.answers);
   members("results", result.results)("tables", result.tables)("fields", result.fields)("plots", result.plots);
-  members("files", result.files);
+  members("files", result.files)("errors", result.errors)("missed", result.missed);
   if (!members.is_reading) return;
   result.plot_places.clear();
   // Format 1 has the spreads of all curves after the plots.
@@ -98,7 +98,8 @@ std::function<void(Archive&)> findings_in(Result& result) {
     Warnings added(result.warnings.begin() + known, result.warnings.end());
     Members findings = archive.members("findings");
     findings("steps", result.steps)("warnings", added)("results", result.results)("tables", result.tables);
-    findings("fields", result.fields)("plots", result.plots)("scenes", result.scenes);
+    findings("fields", result.fields)("plots", result.plots)("scenes", result.scenes)("errors",
+                                                                                      result.errors);
     for (const Warning& warning : added) result.warn(warning);
   };
 }

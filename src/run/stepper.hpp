@@ -21,8 +21,9 @@ struct Schedule {
   Moment average_from = {};
   bool samples_start = true;
   bool has_fixed_step = true;
-  std::string history = "history";          ///< the name of the table of the samples
-  std::string subject = {};                 ///< of their plots, where a case has several runs
+  bool may_be_chaotic = false;      ///< so that a value which swings has no phase that refining would settle
+  std::string history = "history";  ///< the name of the table of the samples
+  std::string subject = {};         ///< of their plots, where a case has several runs
   std::vector<std::string> unplotted = {};  ///< quantities
 };
 

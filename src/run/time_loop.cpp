@@ -71,6 +71,7 @@ void TimeLoop::report(Result& result, bool goes_on) {
   stepper_->report(result);
   stepper_->diagnose(result);
   if (!series.is_empty()) result.results.update(series.results());
+  if (estimates && !series.is_empty()) result.errors.update(series.errors(stepper_->schedule.may_be_chaotic));
   if (Table history = series.history(stepper_->schedule.history); history.columns.size() > 1)
     result.tables.push_back(std::move(history));
   for (const auto& observer : observers_) observer->report(result, series);
@@ -80,6 +81,7 @@ void TimeLoop::report(Result& result, bool goes_on) {
 void SteppedJob::run_with(Result& result, const Progress& progress, Checkpoints& checkpoints) {
   describe(result);
   TimeLoop loop(start(), checkpoints);
+  loop.estimates = estimates;
   loop.run(result, progress);
   loop.save_end(result);
   loop.report(result);

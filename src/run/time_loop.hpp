@@ -28,6 +28,9 @@ class TimeLoop {
   /// Adds what the run has found. Unless it `goes_on`, this is the last call.
   void report(Result& result, bool goes_on = false);
 
+  /// Whether the report has the errors that follow from the histories.
+  bool estimates = false;
+
  private:
   [[nodiscard]] bool is_averaged() const {
     return stepper_->now().has_reached(stepper_->schedule.average_from);
@@ -44,6 +47,15 @@ class TimeLoop {
   std::shared_ptr<void> kept_;
 };
 
+/// What a study of its error needs to know of a job.
+struct Resolution {
+  std::optional<double> measure;  ///< to which its error is in proportion; none where it has no other levels
+  /// The accuracy that it is refined to by default, if the case has left the resolution open.
+  std::optional<double> usual_goal;
+  std::vector<std::string> judged;  ///< the quantities that must have the accuracy
+  std::string limit = {};           ///< why there is no finer level, if there is none
+};
+
 /// A job that steps in time.
 class SteppedJob : public ResumableJob {
  public:
@@ -54,7 +66,17 @@ class SteppedJob : public ResumableJob {
   /// What follows from the report of its run.
   virtual void conclude(Result& /*result*/) {}
 
+  /// None for a run of given steps.
+  [[nodiscard]] virtual std::optional<Resolution> resolution() const = 0;
+  /// Those that other levels do not show.
+  virtual void add_own_errors(Result& result) const = 0;
+  /// May begin where a coarser job of its case has ended.
+  virtual void start_from(const SteppedJob& /*coarser*/) {}
+
   void run_with(Result& result, const Progress& progress, Checkpoints& checkpoints) override;
+
+  bool estimates = false;        ///< its errors
+  bool has_finer_level = false;  ///< that may start from it
 };
 
 }  // namespace fieldline

@@ -3,6 +3,8 @@
 #include <fmt/core.h>
 
 #include "base/packer.hpp"
+#include "fieldline/base/lists.hpp"
+#include "run/sampling_error.hpp"
 
 namespace fieldline {
 
@@ -86,6 +88,39 @@ Json TimeSeries::results() const {
   });
   all["min"] = tree_of(std::mem_fn(&Quantity::least));
   all["max"] = tree_of(std::mem_fn(&Quantity::most));
+  return all;
+}
+
+Json TimeSeries::errors(bool may_be_chaotic) const {
+  constexpr double chaotic_swing = 0.05;  // of the largest value of its quantity
+  const auto by_signal = [&](const Quantity& quantity, double from,
+                             const std::function<double(std::span<const double>)>& error) {
+    if (!quantity.last.has_history) return std::vector<double>(quantity.last.values.size());
+    return transformed(signals(quantity.last.path, from),
+                       [&](const Signal& signal) { return error(signal.values); });
+  };
+  bool is_chaotic = false;
+  const auto of_instants = [&](const Quantity& quantity) {
+    std::vector<double> swings = by_signal(quantity, times_.back() / 2, [&](std::span<const double> signal) {
+      return may_be_chaotic ? swing_of(signal) : 0;
+    });
+    const double size = largest_in(quantity.last.values);
+    for (double& swing : swings) {
+      is_chaotic = is_chaotic || swing > chaotic_swing * size;
+      if (swing > chaotic_swing * size || (is_chaotic && !quantity.last.has_history)) swing = NAN;
+    }
+    return swings;
+  };
+  for (const Quantity& quantity : quantities_) (void)of_instants(quantity);
+  Json all = tree_of(of_instants);
+  if (!averaged_from_) return all;
+  all["mean"] =
+      tree_of([&](const Quantity& quantity) { return by_signal(quantity, *averaged_from_, error_of_mean); });
+  for (const int sign : {-1, 1})
+    all[sign < 0 ? "min" : "max"] = tree_of([&](const Quantity& quantity) {
+      return by_signal(quantity, *averaged_from_,
+                       [&](std::span<const double> signal) { return error_of_extreme(signal, sign); });
+    });
   return all;
 }
 

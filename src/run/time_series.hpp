@@ -2,14 +2,11 @@
 
 // Results that change in time: their last value, their statistics and their history.
 
-#include "fieldline/case/result.hpp"
+#include "case/errors.hpp"
 
 namespace fieldline {
 
 class Members;
-
-/// Of a result: kind, name, kind, name and so on, and last the quantity, which ends in its unit.
-using ResultPath = std::vector<std::string>;
 
 /// A named value: a list over `points` of lists of `components`. A count of 0 leaves that list out.
 struct Reading {
@@ -58,6 +55,9 @@ class TimeSeries {
 
   /// The last sample and, where any were averaged, the trees `mean`, `min` and `max`. NaN becomes null.
   [[nodiscard]] Json results() const;
+  /// In the same shape: what a finite sample leaves open of the statistics. With `may_be_chaotic`, an instant
+  /// is as uncertain as it swings, and has no error where that is much.
+  [[nodiscard]] Json errors(bool may_be_chaotic) const;
   /// Evenly thinned to at most so many rows, of which the last is the last sample.
   [[nodiscard]] Table history(std::string name, int row_limit = most_rows) const;
   /// Adds the histories to the result's plots, in the order of its answers. Scalars of one kind share a plot.

@@ -3,6 +3,7 @@
 #include "case/overview.hpp"
 #include "run/result_packing.hpp"
 #include "run/resumable_job.hpp"
+#include "study/companion_study.hpp"
 #include "study/run_comparison.hpp"
 #include "study/study.hpp"
 
@@ -83,7 +84,7 @@ class ParameterStudy final : public ResumableJob {
     run.input.adopt_reads(input_);
     run.input.bind(parameters_.sets[index]);
     run.job = with_place("with " + label_of(parameters_.sets[index], parameters_.swept),
-                         [&] { return problem_.prepare(run.input.root(), device_, run.warnings); });
+                         [&] { return prepare_job(run.input, problem_, device_, run.warnings); });
     std::ranges::move(run.input.unused_keys(), std::back_inserter(run.warnings));
     return run;
   }

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include "base/packer.hpp"
+#include "case/errors.hpp"
 #include "fieldline/base/lists.hpp"
 
 namespace fieldline {
@@ -26,7 +27,23 @@ void for_each_number(Json& node, const std::string& path, Visit&& visit) {
     for_each_number(item.value(), path.empty() ? item.key() : path + '.' + item.key(), visit);
 }
 
-bool tells_of_answer(const Plot& plot) { return plot.x != "iteration"; }
+/// Those of the mesh, with two standard errors of the sample.
+void add_errors(Result& nominal, const Json& shape, int count) {
+  const Json of_mesh = in_shape_of(shape, nominal.errors);
+  nominal.errors["mean"] = nominal.errors["spread"] = of_mesh;
+  const Json places = of_mesh.flatten();
+  for (const auto& item : places.items()) {
+    if (!item.value().is_number()) continue;
+    const Json::json_pointer place(item.key());
+    const double own = item.value(), spread = nominal.results["spread"][place],
+                 size = std::abs(shape[place].get<double>());
+    nominal.errors["mean"][place] = std::hypot(own, 2 * spread / std::sqrt(count));
+    nominal.errors["spread"][place] =
+        spread * std::hypot(own < size ? own / size : 1, std::sqrt(2.0 / (count - 1)));
+  }
+}
+
+bool tells_of_answer(const Plot& plot) { return plot.x != "iteration" && plot.x != "unknowns"; }
 
 std::string key_of(const Plot& plot, const Curve& curve) {
   return fmt::format("curve\n{}\n{}\n{}\n{}", plot.x, plot.y, plot.subject, curve.label);
@@ -110,6 +127,8 @@ void ResultStatistics::report(Result& nominal, std::vector<std::string> first_ti
         nominal.results[statistic.first] = shape, "",
         [next = statistic.second->begin()](const std::string&, Json& number) mutable { number = *next++; });
 
+  if (!nominal.errors.empty()) add_errors(nominal, shape, count_);
+
   first_titles.insert(first_titles.end(), {"result", "as_drawn", "mean", "spread", "standard_error"});
   Table& table = nominal.table("statistics", std::move(first_titles));
   bool has_gap = false;
@@ -131,6 +150,7 @@ void ResultStatistics::report(Result& nominal, std::vector<std::string> first_ti
       curve.spread = own.spreads();
     }
   for (Scene scene : std::vector(nominal.scenes)) {
+    if (!moments_.contains(key_of(scene))) continue;
     scene.values = moments_of(key_of(scene), scene.values.size()).spreads();
     scene.caption += fmt::format(": its spread over {} shapes", count_);
     nominal.scenes.push_back(std::move(scene));

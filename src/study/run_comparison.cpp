@@ -157,11 +157,16 @@ void add_run(Result run, const NamedNumbers& parameters, std::span<const std::st
   const std::string label = label_of(parameters, swept);
   whole.precision = run.precision;
   whole.steps += run.steps;
+  whole.elements = std::max(whole.elements, run.elements);
+  whole.unknowns = std::max(whole.unknowns, run.unknowns);
   whole.answers = run.answers;
   whole.method["runs"].push_back({{"parameters", parameters}});
   whole.method["runs"].back().update(run.method);
   whole.results["runs"].push_back({{"parameters", parameters}});
   whole.results["runs"].back().update(run.results);
+  whole.errors["runs"].push_back(std::move(run.errors));
+  for (const std::string& sentence : run.missed)
+    whole.missed.push_back(fmt::format("with {}, {}", label, sentence));
   for (const Warning& warning : run.warnings) whole.warnings.push_back(warning.about("With " + label));
   for (Table& table : run.tables) add_rows(std::move(table), parameters, swept, whole);
   std::ranges::move(run.grids, std::back_inserter(whole.grids));

@@ -1,7 +1,7 @@
 #include "study/study.hpp"
 
 #include "fieldline/base/lists.hpp"
-#include "fieldline/device/device.hpp"
+
 #include "run/result_packing.hpp"
 
 namespace fieldline {
@@ -65,23 +65,12 @@ class Ledger {
 
   /// Each rank takes one of these, unless a signal stops it.
   void solve_apart(std::span<const int> round, const Checkpoints& checkpoints, const Progress& progress) {
-    bool is_done = false;
-    if (ranks_.rank() < count_of(round)) {
-      std::optional<LaunchPoll> poll;
-      if (checkpoints.is_enabled())
-        poll.emplace([&] {
-          if (checkpoints.stop_signal() > 0) throw Stopped(0, "");
-        });
-      try {
-        Result part;
-        Checkpoints none;
-        study_.solve(round[ranks_.rank()], part, progress, none);
-        parts_[round[ranks_.rank()]] = std::move(part);
-        is_done = true;
-      } catch (const Stopped&) {
-        if (!poll) throw;  // that of an outer study, whose run this is
-      }
-    }
+    const bool is_done = ranks_.rank() < count_of(round) && checkpoints.finishes([&] {
+      Result part;
+      Checkpoints none;
+      study_.solve(round[ranks_.rank()], part, progress, none);
+      parts_[round[ranks_.rank()]] = std::move(part);
+    });
     const std::vector<int> outcomes = ranks_.gather_all(std::vector{is_done ? 1 : 0});
     for (int rank = 0; rank < count_of(round); ++rank)
       if (outcomes[rank] != 0) holders_[round[rank]] = rank;

@@ -5,6 +5,7 @@
 #include <span>
 #include <vector>
 
+#include "fieldline/bem/ground.hpp"
 #include "fieldline/bem/potential.hpp"
 #include "fieldline/bem/settings.hpp"
 #include "fieldline/geometry/surface_query.hpp"
@@ -21,23 +22,6 @@ struct PlaneWave {
 struct PointSource {
   Vec3 position;
   Complex amplitude;
-};
-
-/// An endless rigid plane: the ground, or a baffle.
-struct Ground {
-  Vec3 point;
-  Vec3 normal;  ///< of unit length, into the fluid
-  /// Vertices closer to the plane than this are moved into it. By default 1e-4 of the mesh's diagonal.
-  std::optional<double> tolerance = {};
-
-  [[nodiscard]] double height_of(Vec3 place) const { return dot(place - point, normal); }
-  [[nodiscard]] Vec3 image_of(Vec3 place) const { return place - 2 * height_of(place) * normal; }
-  [[nodiscard]] Vec3 reflected(Vec3 direction) const {
-    return direction - 2 * dot(direction, normal) * normal;
-  }
-  [[nodiscard]] bool is_left_by(Vec3 direction) const {
-    return dot(direction, normal) > 1e-9 * norm(direction);
-  }
 };
 
 /// What drives one solution.
@@ -74,6 +58,8 @@ class AcousticDomain {
 
   /// Its normals point into the fluid.
   [[nodiscard]] const std::shared_ptr<const SurfaceMesh>& mesh() const { return mesh_; }
+  /// For each of its triangles, that of the mesh that was given.
+  [[nodiscard]] const std::vector<int>& kept() const { return kept_; }
   [[nodiscard]] const std::optional<Ground>& ground() const { return ground_; }
   /// The mesh, and after its vertices and triangles their mirror images in the ground. An image has the
   /// second and third corner exchanged.
@@ -105,7 +91,7 @@ class AcousticDomain {
   std::optional<Ground> ground_;
   std::shared_ptr<const SurfaceMesh> mesh_, with_images_;
   Warnings warnings_;
-  std::vector<int> originals_;
+  std::vector<int> kept_, originals_;
   std::vector<Face> faces_;
   std::shared_ptr<const SurfaceQuery> query_, solids_;  ///< the second with images, or null
   std::vector<std::vector<int>> cavities_;
@@ -116,6 +102,9 @@ struct AcousticModel {
   std::shared_ptr<const AcousticDomain> domain;
   double frequency = 0, sound_speed = 343, density = 1.2;
   std::vector<Wall> walls;  ///< one a triangle
+  /// Whether the pressure at a point on a wall comes from the integral equation once more (Sloan's
+  /// iteration), which removes the error of interpolating between the vertices.
+  bool iterates_at_walls = false;
 
   [[nodiscard]] double wavenumber() const { return 2 * pi * frequency / sound_speed; }
 };

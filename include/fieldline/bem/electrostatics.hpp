@@ -6,6 +6,7 @@
 #include <string>
 #include <vector>
 
+#include "fieldline/bem/ground.hpp"
 #include "fieldline/bem/settings.hpp"
 #include "fieldline/geometry/surface_query.hpp"
 
@@ -31,6 +32,8 @@ struct ElectrostaticModel {
   double inverse_screening_length = 0;
   Basis basis = Basis::constant;  ///< of the charge: constant or discontinuous linear
 
+  std::optional<Ground> ground = {};  ///< dielectrics may lie on it
+
   /// Those of all conductors and dielectrics, ascending.
   [[nodiscard]] std::vector<int> used_triangles() const;
 };
@@ -38,6 +41,12 @@ struct ElectrostaticModel {
 struct ElectrostaticSample {
   double potential;  ///< V
   Vec3 field;        ///< V/m
+};
+
+/// What the field exerts on a conductor.
+struct ElectrostaticLoad {
+  Vec3 force;   ///< N
+  Vec3 torque;  ///< N m, about the middle of its bounding box
 };
 
 /// The field is the single layer potential of the total charge, free and bound, on conductors and interfaces.
@@ -64,12 +73,23 @@ class Electrostatics {
                                                         std::span<const Vec3> points,
                                                         const SolveSettings& settings) const;
 
- private:
+  /// One for each conductor, but none where it borders on several permittivities: the stress at such a border
+  /// has no finite integral.
+  [[nodiscard]] std::vector<std::optional<ElectrostaticLoad>> loads(const Device& device,
+                                                                    std::span<const double> potentials,
+                                                                    const SolveSettings& settings) const;
+
   /// What lies around a triangle. Inside a screened solid conductor the permittivity counts as 0.
   struct Surroundings {
     int conductor = -1;
     double front = 1, back = 1;  ///< relative permittivities; the normal points to the front
+
+    [[nodiscard]] bool has_charge() const { return conductor >= 0 || front != back; }
   };
+  [[nodiscard]] const Surroundings& surroundings(int triangle) const { return surroundings_[triangle]; }
+  [[nodiscard]] const ElectrostaticModel& model() const { return model_; }
+
+ private:
   /// What a conductor shuts off from the medium, but for the parts that hold other conductors.
   struct Solid {
     int conductor;
@@ -82,8 +102,10 @@ class Electrostatics {
 
   [[nodiscard]] std::vector<Solid> find_screened_solids() const;
   [[nodiscard]] std::vector<Surroundings> find_surroundings() const;
-  /// The conductors' triangles, then the interfaces.
-  [[nodiscard]] Space make_space() const;
+  /// The conductors' triangles, then the interfaces. Adds the surroundings of images in the ground.
+  [[nodiscard]] Space make_space();
+  [[nodiscard]] bool is_image(int triangle) const { return triangle >= model_.mesh->triangle_count(); }
+  [[nodiscard]] std::optional<double> permittivity_around(int conductor) const;
   [[nodiscard]] Equation equation() const;
   [[nodiscard]] LinearSystem assemble_system(const Device& device, const Options& options, bool is_compressed,
                                              AssemblyReport& report) const;

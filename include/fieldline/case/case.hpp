@@ -71,6 +71,8 @@ class Section {
   /// Whether a caller steps the case, and may set its fields.
   [[nodiscard]] bool is_stepped() const;
   void make_stepped() const;
+  /// By how many steps the resolution is to be finer than the case's own, or coarser.
+  [[nodiscard]] int level() const;
   /// The same table, whose points and those of its members may leave out this axis, which is then 0.
   [[nodiscard]] Section without_axis(int axis) const;
   [[nodiscard]] std::optional<int> spare_axis() const { return spare_axis_; }
@@ -144,6 +146,9 @@ class Case {
 
   /// One of which no key has been read yet. Plain copies share what is read.
   [[nodiscard]] Case copy() const;
+
+  /// The same with its parameters, at another level.
+  [[nodiscard]] Case at_level(int level) const;
 
   [[nodiscard]] Section root() const { return {document_, ""}; }
 

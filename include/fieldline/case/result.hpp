@@ -64,6 +64,10 @@ struct Result {
   std::vector<ResultFile> files = {};
   std::multimap<std::array<std::string, 3>, std::size_t> plot_places = {};  ///< the index that `plot` keeps
   std::shared_ptr<const Overview> overview = {};                            ///< of the set-up
+  /// The estimated absolute error of each number in `results`, at the same place. It is null or missing where
+  /// there is none.
+  Json errors = Json::object();
+  std::vector<std::string> missed = {};  ///< why the accuracy was not reached
 
   /// The table of this name, which is added with these columns if there is none.
   Table& table(const std::string& name, std::vector<std::string> columns);
@@ -79,6 +83,11 @@ struct Result {
     warn(fmt::format(text, std::forward<First>(first), std::forward<Args>(args)...));
   }
 };
+
+/// Whether its first title names a quantity, and its other titles are those of its rows.
+[[nodiscard]] inline bool is_matrix_table(const Table& table) {
+  return table.columns.size() == table.rows.size() + 1 && table.columns[0].starts_with(table.name + '_');
+}
 
 /// The arrays of `all` whose names begin with one of `wanted`.
 [[nodiscard]] std::vector<FieldArray> chosen_arrays(std::vector<FieldArray> all,

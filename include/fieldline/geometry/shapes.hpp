@@ -49,8 +49,9 @@ using Shape = std::variant<Sphere, Box, Cylinder, Cone, Disc>;
 /// The faces of a box, a cylinder or a cone that hold a triangle, as groups without members.
 [[nodiscard]] std::vector<Group> faces_holding(const Shape& shape, const Corners& corners);
 
-/// The surface, facing outward, with its vertices on the shape and no edge longer than `size`.
-[[nodiscard]] SurfaceMesh mesh_shape(const Shape& shape, double size);
+/// The surface, facing outward, with its vertices on the shape and no edge longer than `size`, and with at
+/// least `circle_edges` around its radius.
+[[nodiscard]] SurfaceMesh mesh_shape(const Shape& shape, double size, int circle_edges = 0);
 /// A lower bound on the triangles of `mesh_shape(shape, size)`, without the work.
 [[nodiscard]] double least_triangle_count(const Shape& shape, double size);
 [[nodiscard]] Bounds bounding_box(const Shape& shape);

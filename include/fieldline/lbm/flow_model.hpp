@@ -91,6 +91,7 @@ struct FlowOptions {
   std::optional<double> smagorinsky = {};
   Forcing forcing = Forcing::guo;
   Scheme scheme = {};
+  double mach_factor = 1;                  ///< on the usual Mach number
   double least_speed = 0;                  ///< raises the estimate of the speed
   double longest_step = Bounds::infinity;  ///< that may be chosen
 

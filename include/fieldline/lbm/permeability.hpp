@@ -43,6 +43,9 @@ class Permeation {
   [[nodiscard]] const std::vector<Sample>& history() const { return history_; }
   /// The mean speed over the mean velocity along the axis.
   [[nodiscard]] double tortuosity() const;
+  /// The relative error of the permeability, from the iteration and from where the wall lies within its
+  /// voxels.
+  [[nodiscard]] double relative_error() const;
   [[nodiscard]] const Relaxation& relaxation() const { return relaxation_; }
   [[nodiscard]] const Solver& solver() const { return solver_; }
   /// Pressure and velocity in SI units, laid out as by `Solver::read_rows`, for a mean pressure gradient and

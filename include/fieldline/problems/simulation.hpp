@@ -48,7 +48,7 @@ class Simulation {
   /// fields to its sinks, and the first one's result is complete.
   [[nodiscard]] Result run(const Progress& progress, const GridSink& sink, const FieldSink& field_sink,
                            Checkpoints& checkpoints);
-  /// A sentence for each `expect` entry that the result misses.
+  /// A sentence for each `expect` entry that the result misses, and for an accuracy that it does not reach.
   [[nodiscard]] std::vector<std::string> misses(const Result& result) const;
 
  private:

@@ -13,10 +13,6 @@ namespace {
 
 using Face = AcousticDomain::Face;
 
-bool is_in(const Ground& ground, Vec3 vertex) {
-  return ground.height_of(vertex) <= ground.tolerance.value() / 2;
-}
-
 /// `solids` has its images.
 void require_closed_solids(const SurfaceMesh& solids, const std::optional<Ground>& ground) {
   if (const Openings found = ground ? find_openings(solids) : Openings(); found.open_edges > 0) {
@@ -41,22 +37,12 @@ void require_closed_solids(const SurfaceMesh& solids, const std::optional<Ground
 
 /// The listed triangles on all vertices, and then the images of those that are not flush. `originals` grows
 /// with them.
-SurfaceMesh add_images(const SurfaceMesh& mesh, std::vector<int>& originals, std::span<const Face> faces,
+SurfaceMesh add_images(const SurfaceMesh& mesh, std::vector<int>& originals,
                        const std::optional<Ground>& ground) {
   SurfaceMesh both{mesh.vertices, {}};
   for (const int t : originals) both.triangles.push_back(mesh.triangles[t]);
   if (!ground) return both;
-  std::vector<int> images = indices(count_of(mesh.vertices));
-  for (int& image : images)
-    if (const Vec3 vertex = mesh.vertices[image]; !is_in(*ground, vertex)) {
-      image = count_of(both.vertices);
-      both.vertices.push_back(ground->image_of(vertex));
-    }
-  for (const int t : std::vector(originals))
-    if (const auto& [a, b, c] = mesh.triangles[t]; faces[t] != Face::flush) {
-      both.triangles.push_back({images[a], images[c], images[b]});
-      originals.push_back(t);
-    }
+  for (const int place : ground->add_images(both)) originals.push_back(originals[place]);
   return both;
 }
 
@@ -74,7 +60,7 @@ AcousticDomain::AcousticDomain(SurfaceMesh mesh, bool is_interior, std::span<con
   orient_solids(mesh);
   orient_screens(mesh);
 
-  const std::vector<int> kept = indices_where(mesh.triangle_count(), [&](int t) {
+  const std::vector<int>& kept = kept_ = indices_where(mesh.triangle_count(), [&](int t) {
     return faces_[t] != Face::flush || is_fluid(centroid(mesh.corners(t)));
   });
   std::vector<int> places(mesh.triangles.size(), -1);
@@ -85,7 +71,7 @@ AcousticDomain::AcousticDomain(SurfaceMesh mesh, bool is_interior, std::span<con
   faces_.resize(kept.size());
   mesh_ = with_images_ = std::make_shared<SurfaceMesh>(std::move(wetted));
   originals_ = all_triangles(*mesh_);
-  if (ground) with_images_ = std::make_shared<SurfaceMesh>(add_images(*mesh_, originals_, faces_, ground_));
+  if (ground) with_images_ = std::make_shared<SurfaceMesh>(add_images(*mesh_, originals_, ground_));
 
   const Lists copies = invert(originals_, mesh_->triangle_count());
   for (std::vector<int>& cavity : cavities_) {
@@ -97,38 +83,12 @@ AcousticDomain::AcousticDomain(SurfaceMesh mesh, bool is_interior, std::span<con
                      format_point(*crossing));
 }
 
-/// Moves the vertices that are nearly in the ground exactly there, and finds the flush triangles.
+/// Also finds the flush triangles.
 void AcousticDomain::settle(SurfaceMesh& mesh) {
   Ground& ground = ground_.value();
-  if (!(std::abs(norm(ground.normal) - 1) < 1e-9))
-    throw InputError("the ground's normal must have unit length");
-  const double diagonal = bounding_box(mesh.vertices).diagonal();
-  const double tolerance =
-      ground.tolerance.emplace(std::max(ground.tolerance.value_or(1e-4 * diagonal), 1e-9 * diagonal));
-  const SurfaceMesh given{mesh.vertices, mesh.triangles};
-  double largest_shift = 0;
-  for (Vec3& vertex : mesh.vertices) {
-    const double height = ground.height_of(vertex);
-    if (height < -tolerance)
-      throw InputError(
-          "the surface reaches {:.3g} m below the ground, at {}; translate it, cut it at the ground, or "
-          "check ground.normal",
-          -height, format_point(vertex));
-    if (height > tolerance) continue;
-    vertex = vertex - height * ground.normal;
-    largest_shift = std::max(largest_shift, std::abs(height));
-  }
-  if (largest_shift > 2e-6 * diagonal)  // more than six digits round
-    warnings_.add(
-        "Vertices within {:.2g} m of the ground were moved into it. If that gap is real, lower "
-        "ground.tolerance.",
-        tolerance);
+  warnings_.append(ground.settle(mesh));
   for (int t = 0; t < mesh.triangle_count(); ++t) {
-    if (area(mesh.corners(t)) < area(given.corners(t)) / 10)
-      throw InputError(
-          "the triangle at {} is too small for the ground's tolerance of {:.2g} m; lower ground.tolerance",
-          format_point(centroid(given.corners(t))), tolerance);
-    if (!std::ranges::all_of(mesh.corners(t), [&](Vec3 corner) { return is_in(ground, corner); })) continue;
+    if (!ground.holds(mesh.corners(t))) continue;
     faces_[t] = Face::flush;
     if (dot(area_vector(mesh.corners(t)), ground.normal) < 0)
       std::swap(mesh.triangles[t][1], mesh.triangles[t][2]);
@@ -141,7 +101,7 @@ void AcousticDomain::orient_solids(SurfaceMesh& mesh) {
   const int real_count = count_of(originals);
   if (originals.empty() && is_interior_) throw InputError("an interior problem needs a closed surface");
   if (originals.empty()) return;
-  SurfaceMesh solids = add_images(mesh, originals, faces_, ground_);
+  SurfaceMesh solids = add_images(mesh, originals, ground_);
   require_closed_solids(solids, ground_);
   solids_ = std::make_shared<SurfaceQuery>(solids);
   if (const auto crossing = solids_->find_crossing())
@@ -180,11 +140,11 @@ void AcousticDomain::orient_screens(SurfaceMesh& mesh) {
       throw InputError("the thin screen at {} is not in the fluid; move it, or check `side`",
                        format_point(centroid(mesh.corners(t))));
   }
-  SurfaceMesh screens = add_images(mesh, originals, faces_, std::nullopt);
+  SurfaceMesh screens = add_images(mesh, originals, std::nullopt);
   (void)orient_shells(screens);
   for (std::size_t k = 0; k < originals.size(); ++k) mesh.triangles[originals[k]] = screens.triangles[k];
 
-  check_screens(add_images(mesh, originals, faces_, ground_));
+  check_screens(add_images(mesh, originals, ground_));
 }
 
 void AcousticDomain::check_screens(const SurfaceMesh& screens) {

@@ -1,7 +1,8 @@
 // With s the total charge density over epsilon_0, the potential is V s and the normal field is s / 2 - K' s
 // in front of a triangle and -s / 2 - K' s behind it. So the free charge density is
 //   epsilon_0 ((front + back) / 2 s + (back - front) K' s),
-// which vanishes on an interface, while on a conductor V s is given.
+// which vanishes on an interface, while on a conductor V s is given. A ground adds the mirror image of
+// everything, at the opposite potentials.
 
 #include "fieldline/bem/electrostatics.hpp"
 
@@ -46,7 +47,7 @@ LinearSystem Electrostatics::assemble_system(const Device& device, const Options
                       space_.positions(),
                       space_.integrals(),
                       interfaces.empty()};
-  const Space on_conductors = interfaces.empty() ? space_ : Space(model_.mesh, model_.basis, {conductors});
+  const Space on_conductors = interfaces.empty() ? space_ : Space(space_.mesh(), model_.basis, {conductors});
   // It gives the interfaces' rows the unit of the others.
   const double length = bounding_box(model_.mesh->vertices).diagonal();
   Vector factors(surroundings_.size());
@@ -58,7 +59,7 @@ LinearSystem Electrostatics::assemble_system(const Device& device, const Options
     assemble_rows(matrix, 0, single_layer(equation()), on_conductors, space_, options.part(0, fraction),
                   &report);
     if (interfaces.empty()) return matrix;
-    const Space on_interfaces(model_.mesh, model_.basis, {interfaces});
+    const Space on_interfaces(space_.mesh(), model_.basis, {interfaces});
     assemble_rows(matrix, on_conductors.size(), {equation(), 0, 0, length, 0}, on_interfaces, space_,
                   options.part(fraction, 1), &report);
     matrix.add(identity(on_interfaces, space_, factors), on_conductors.size());
@@ -78,7 +79,8 @@ LinearSystem Electrostatics::assemble_system(const Device& device, const Options
   for (const Space::Element& element : space_.elements())
     if (const int c = surroundings_[element.triangle].conductor; c >= 0)
       for (const int function : element.functions)
-        system.right_hand_sides[c][function] = system.integrals[function];
+        system.right_hand_sides[c][function] =
+            (is_image(element.triangle) ? -1 : 1) * system.integrals[function];
   return system;
 }
 
@@ -91,7 +93,7 @@ void Electrostatics::find_free_charges(const Device& device, const Options& opti
   std::vector<Vector> fluxes;
   if (!two_sided.empty())
     fluxes = apply_once(device, adjoint_double_layer(equation()),
-                        Space(model_.mesh, Basis::constant, {two_sided}), space_, densities_, options);
+                        Space(space_.mesh(), Basis::constant, {two_sided}), space_, densities_, options);
 
   const std::size_t count = densities_.size();
   free_charges_.assign(count, std::vector<double>(mesh.triangles.size()));
@@ -101,7 +103,7 @@ void Electrostatics::find_free_charges(const Device& device, const Options& opti
     int next_flux = 0;
     for (const Space::Element& element : space_.elements()) {
       const auto [conductor, front, back] = surroundings_[element.triangle];
-      if (conductor < 0) continue;
+      if (conductor < 0 || is_image(element.triangle)) continue;
       double charge = (front + back) / 2 * area(mesh.corners(element.triangle)) *
                       density.at(element, middle_of_triangle).real();
       if (front != back) charge += (back - front) * fluxes[j][next_flux++].real();
@@ -174,12 +176,13 @@ SurfaceFunction Electrostatics::density_at(std::span<const double> potentials) c
                      densities_.size());
   SurfaceFunction density{space_, Vector(space_.size())};
   for (std::size_t j = 0; j < potentials.size(); ++j)
-    for (int k = 0; k < space_.size(); ++k) density.coefficients[k] += potentials[j] * densities_[j][k];
+    for (int k = 0; k < space_.size() && potentials[j] != 0; ++k)
+      density.coefficients[k] += potentials[j] * densities_[j][k];
   return density;
 }
 
 std::vector<double> Electrostatics::free_charge_density(std::span<const double> potentials) const {
-  std::vector<double> values(surroundings_.size());
+  std::vector<double> values(model_.mesh->triangles.size());
   for (std::size_t j = 0; j < potentials.size(); ++j)
     for (int t = 0; t < count_of(values); ++t)
       values[t] += potentials[j] * free_charges_.at(j)[t] / area(model_.mesh->corners(t));
@@ -188,9 +191,10 @@ std::vector<double> Electrostatics::free_charge_density(std::span<const double> 
 
 std::vector<double> Electrostatics::total_charge_density(std::span<const double> potentials) const {
   const SurfaceFunction density = density_at(potentials);
-  std::vector<double> values(surroundings_.size());
+  std::vector<double> values(model_.mesh->triangles.size());
   for (const Space::Element& element : space_.elements())
-    values[element.triangle] = vacuum_permittivity * density.at(element, middle_of_triangle).real();
+    if (!is_image(element.triangle))
+      values[element.triangle] = vacuum_permittivity * density.at(element, middle_of_triangle).real();
   return values;
 }
 
@@ -218,6 +222,7 @@ std::vector<ElectrostaticSample> Electrostatics::sample(const Device& device,
     const auto& gradient = found[field_targets[i]].gradient;
     samples.push_back(
         {found[i].value.real(), {-gradient[0].real(), -gradient[1].real(), -gradient[2].real()}});
+    if (model_.ground && model_.ground->is_left_by(model_.ground->point - points[i])) samples.back() = {};
     for (const Solid& solid : solids_)
       if (solid.contains(targets[field_targets[i]])) samples.back() = {potentials[solid.conductor], {}};
   }

@@ -74,6 +74,18 @@ ElectrostaticModel checked(ElectrostaticModel model) {
   if (model.inverse_screening_length != 0 && !model.dielectrics.empty())
     throw InputError("screening needs one uniform medium; remove the screening length or the materials");
   refuse_crossings(model, conductor_of_each_triangle(model));
+  if (!model.ground) return model;
+  SurfaceMesh settled = *model.mesh;
+  (void)model.ground->settle(settled);
+  for (const Conductor& conductor : model.conductors)
+    for (const int t : conductor.triangles)
+      for (const Vec3& corner : settled.corners(t))
+        if (model.ground->holds(corner))
+          throw InputError(
+              "the conductor '{}' touches the ground at {}, which shorts it; leave a gap, or make the ground "
+              "a conductor",
+              conductor.name, format_point(corner));
+  model.mesh = std::make_shared<const SurfaceMesh>(std::move(settled));
   return model;
 }
 
@@ -139,23 +151,31 @@ std::vector<Electrostatics::Surroundings> Electrostatics::find_surroundings() co
     const Corners corners = model_.mesh->corners(t);
     const Vec3 center = centroid(corners),
                step = (1e-6 * width(corners) + 1e-14 * norm(center)) * unit_normal(corners);
-    all[t] = {conductors[t], permittivity_at(center + step), permittivity_at(center - step)};
+    if (!model_.ground || !model_.ground->holds(corners))
+      all[t] = {conductors[t], permittivity_at(center + step), permittivity_at(center - step)};
   }
   return all;
 }
 
-Space Electrostatics::make_space() const {
+Space Electrostatics::make_space() {
+  std::shared_ptr<const SurfaceMesh> mesh = model_.mesh;
+  if (model_.ground) {
+    SurfaceMesh both{mesh->vertices, mesh->triangles};
+    for (const int original : model_.ground->add_images(both))
+      surroundings_.push_back(surroundings_[original]);
+    mesh = std::make_shared<const SurfaceMesh>(std::move(both));
+  }
   std::vector<Space::Element> elements;
   const int step = model_.basis == Basis::constant ? 0 : 1;
   int size = 0;
   for (const bool is_conductor : {true, false})
     for (int t = 0; t < count_of(surroundings_); ++t) {
       const Surroundings& around = surroundings_[t];
-      if ((around.conductor >= 0) != is_conductor || (!is_conductor && around.front == around.back)) continue;
+      if ((around.conductor >= 0) != is_conductor || !around.has_charge()) continue;
       elements.push_back({t, {size, size + step, size + 2 * step}});
       size += 1 + 2 * step;
     }
-  return {model_.mesh, model_.basis, std::move(elements), size};
+  return {mesh, model_.basis, std::move(elements), size};
 }
 
 }  // namespace fieldline::bem

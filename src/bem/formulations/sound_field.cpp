@@ -65,24 +65,46 @@ Complex SoundField::incident_pressure(Vec3 point) const {
 Vector SoundField::scattered_pressure(const Device& device, std::span<const Vec3> points,
                                       const Options& options) const {
   const AcousticDomain& domain = *model_.domain;
-  std::vector<Vec3> targets(points.begin(), points.end());
+  std::vector<Vec3> targets(points.begin(), points.end()), feet(points.size());
   std::vector<std::optional<Complex>> known(points.size());
+  std::vector<std::optional<Complex>> interpolated(points.size());
 #pragma omp parallel for schedule(dynamic, 64)
   for (std::size_t i = 0; i < points.size(); ++i) {
     if (!is_finite(points[i])) continue;  // refused below
     const AcousticDomain::Place place = domain.place_of(points[i]);
     if (place == AcousticDomain::Place::solid) known[i] = {NAN, NAN};
-    if (place != AcousticDomain::Place::wall) continue;
-    const SurfaceQuery::Nearest nearest = domain.query().nearest(points[i]);
-    targets[i] = nearest.point;  // where a screen gives the mean of its two sides
-    if (domain.face(nearest.triangle) == AcousticDomain::Face::thin) continue;
-    const Barycentric at = barycentric(domain.mesh()->corners(nearest.triangle), nearest.point);
-    Complex sum = -incident_pressure(points[i]);
+    if (place == AcousticDomain::Place::solid ||
+        (place == AcousticDomain::Place::fluid && !model_.iterates_at_walls))
+      continue;
+    const auto [t, nearest, away] = domain.query().nearest(points[i]);
+    const Corners corners = domain.mesh()->corners(t);
+    const bool iterates =
+        model_.iterates_at_walls && domain.face(t) == AcousticDomain::Face::solid && !model_.walls[t].is_soft;
+    if (place == AcousticDomain::Place::fluid && !(iterates && away < width(corners) / 20)) continue;
+    if (place == AcousticDomain::Place::wall)
+      targets[i] = nearest;  // where a screen gives the mean of its two sides
+    if (domain.face(t) == AcousticDomain::Face::thin) continue;
+    const Barycentric at = barycentric(corners, nearest);
+    Complex sum = 0;
     for (int corner = 0; corner < 3; ++corner)
-      sum += at[corner] * pressures_[domain.mesh()->triangles[nearest.triangle][corner]];
-    known[i] = sum;
+      sum += at[corner] * pressures_[domain.mesh()->triangles[t][corner]];
+    if (!iterates) {
+      known[i] = sum - incident_pressure(points[i]);
+      continue;
+    }
+    interpolated[i] = sum;
+    feet[i] = nearest + 1e-3 * (centroid(corners) - nearest) + 1e-5 * width(corners) * unit_normal(corners);
+    if (place == AcousticDomain::Place::wall) targets[i] = feet[i];
   }
+  const std::vector<int> iterated =
+      indices_where(count_of(points), [&](int i) { return interpolated[i].has_value(); });
+  for (const int i : iterated) targets.push_back(feet[i]);
   Vector pressures = evaluate(device, surface_, targets, options);
+  // Just off the wall, the potential has half the error of the interpolated pressure.
+  for (std::size_t next = points.size(); const int i : iterated)
+    pressures[i] += incident_pressure(targets[i]) - incident_pressure(points[i]) + pressures[next++] +
+                    incident_pressure(feet[i]) - interpolated[i].value();
+  pressures.resize(points.size());
   for (std::size_t i = 0; i < points.size(); ++i) pressures[i] = known[i].value_or(pressures[i]);
   return pressures;
 }

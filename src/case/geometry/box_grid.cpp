@@ -32,6 +32,8 @@ class BoxGrid {
       for (const Geometry& region : group.region)
         if (const auto box = box_of(region)) marks_.insert(marks_.end(), {box->lower, box->upper});
     size_ = size.value_or(box_.diagonal() / 4);
+    edge_refinement_ = std::pow(4, needs_.edge_level + (size ? 0 : 1));
+    if (size && needs_.edge_level > 0) grade_walls(groups);
     if (size || !needs_.size) return grid_planes(box_, size_, marks_);
     size_ = std::min(size_, cube_diagonal * needs_.size(own_labels_));
     for (int axis = 0; axis < 3; ++axis) {
@@ -40,9 +42,7 @@ class BoxGrid {
     }
     for (const VolumeGroup& group : groups)
       for (const Geometry& region : group.region) limit_group(group.name, box_of(region));
-    for (const VolumeGroup& group : groups)
-      for (const Geometry& region : group.region)
-        if (const auto box = box_of(region); box && has_name(needs_.walls, group.name)) grade_edges(*box);
+    grade_walls(groups);
     for (const auto& [place, own] : needs_.spots)
       for (int axis = 0; axis < 3; ++axis)
         grade(axis, placement_.undo(place)[axis], cube_side * own / 2, 2.5);
@@ -78,6 +78,12 @@ class BoxGrid {
     if (has_name(needs_.pml_groups, name)) limit_pml(thinnest, box.lower[thinnest], box.upper[thinnest]);
   }
 
+  void grade_walls(std::span<const VolumeGroup> groups) {
+    for (const VolumeGroup& group : groups)
+      for (const Geometry& region : group.region)
+        if (const auto box = box_of(region); box && has_name(needs_.walls, group.name)) grade_edges(*box);
+  }
+
   /// A wall has an edge in the fields where two of its faces lie within the box.
   void grade_edges(const Bounds& wall) {
     std::vector<std::pair<int, double>> faces;
@@ -90,7 +96,8 @@ class BoxGrid {
           width = std::min({width, 2 * gap, size_at(axis, place) / std::sqrt(3.0)});
         }
     if (faces.empty() || faces.front().first == faces.back().first) return;
-    for (const auto& [axis, place] : faces) grade(axis, place, std::min(width, wall.diagonal() / 2) / 4, 4);
+    for (const auto& [axis, place] : faces)
+      grade(axis, place, std::min(width, wall.diagonal() / 2) / edge_refinement_, 4);
   }
 
   /// Adds planes on both sides of a place, at distances that grow from `nearest`, unless others lie near
@@ -113,6 +120,7 @@ class BoxGrid {
   std::vector<std::string> own_labels_;
   Bounds box_, inner_;
   double size_ = 0;  ///< the longest diagonal of a cell
+  double edge_refinement_ = 1;
   std::vector<Vec3> marks_;
   std::vector<Limit> limits_;
 };

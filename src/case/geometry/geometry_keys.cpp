@@ -65,14 +65,26 @@ void Geometry::require_solid(std::string_view purpose) const {
                   file.bodies[0].is_solid ? ", or pick the solids by `shells`" : "");
 }
 
-SurfaceMesh Geometry::mesh_with(const Fineness& fineness) const {
+/// A sheet keeps its triangles, as a screen needs several across.
+double Geometry::coarse_size() const {
+  const Bounds box = bounding_box(std::get<Shape>(form_));
+  std::array sides{box.upper.x - box.lower.x, box.upper.y - box.lower.y, box.upper.z - box.lower.z};
+  std::ranges::sort(sides);
+  if (sides[0] == 0 || std::holds_alternative<Disc>(std::get<Shape>(form_))) return default_size();
+  return is_box() ? std::numbers::sqrt2 * std::max(sides[1] / 2, sides[2] / 8) : diagonal() / 8;
+}
+
+TrueSurface Geometry::mesh_with(const Fineness& fineness) const {
   if (is_cad())
     return section_.within(&detail::file_key, [&] {
       return cad::mesh_surfaces(std::array{as_part().value()}, std::array{fineness.size}, fineness).front();
     });
   const Shape* const shape = std::get_if<Shape>(&form_);
-  SurfaceMesh mesh = shape != nullptr ? mesh_shape(*shape, fineness.size.value_or(default_size()))
-                                      : std::get<TrueSurface>(form_).mesh;
+  SurfaceMesh mesh =
+      shape != nullptr
+          ? mesh_shape(*shape, fineness.size.value_or(fineness.is_coarse ? coarse_size() : default_size()),
+                       fineness.circle_edges)
+          : std::get<TrueSurface>(form_).mesh;
   for (Vec3& vertex : mesh.vertices) vertex = placement_.apply(vertex);
   const bool is_curved =
       shape != nullptr ? radius_of(*shape) > 0 : !std::get<TrueSurface>(form_).patches.empty();
@@ -84,7 +96,9 @@ SurfaceMesh Geometry::mesh_with(const Fineness& fineness) const {
     };
   if (shape == nullptr && fineness.size) mesh = refine(std::move(mesh), *fineness.size, middle);
   if (is_curved) fineness.follow(mesh, middle);
-  return mesh;
+  std::vector<QuadraticTriangle> patches;
+  if (is_curved && fineness.keeps_patches) patches = patches_of(mesh, middle);
+  return {std::move(mesh), std::move(patches)};
 }
 
 SurfaceMesh Geometry::as_saved() const {
@@ -111,7 +125,7 @@ std::optional<double> Geometry::size_within(double tolerance) const {
 }
 
 SurfaceMesh Geometry::mesh_within(double tolerance) const {
-  return is_file() ? mesh_with(Fineness::within(tolerance, diagonal()))
+  return is_file() ? mesh_with(Fineness::within(tolerance, diagonal())).mesh
                    : mesh(size_within(tolerance).value_or(diagonal()));
 }
 

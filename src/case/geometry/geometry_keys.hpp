@@ -29,8 +29,8 @@ class Geometry {
   [[nodiscard]] static Geometry first_of(const Section& section, Warnings& warnings);
 
   /// With no edge longer than `size`. Without one, a mesh stays as it is and a shape gets `default_size`.
-  [[nodiscard]] SurfaceMesh mesh(std::optional<double> size) const { return mesh_with({size}); }
-  [[nodiscard]] SurfaceMesh mesh_with(const Fineness& fineness) const;
+  [[nodiscard]] SurfaceMesh mesh(std::optional<double> size) const { return mesh_with({size}).mesh; }
+  [[nodiscard]] TrueSurface mesh_with(const Fineness& fineness) const;
   /// A file without its repairs, so that vertices that coincide stay apart.
   [[nodiscard]] SurfaceMesh as_saved() const;
   /// "12 vertices and 20 triangles", as the file has them.
@@ -42,6 +42,7 @@ class Geometry {
   /// A lower bound on the triangles of `mesh(size)`, without the work.
   [[nodiscard]] double least_triangle_count(std::optional<double> size) const;
   [[nodiscard]] bool is_file() const { return !std::holds_alternative<Shape>(form_); }
+  [[nodiscard]] bool is_box() const { return std::get_if<Box>(std::get_if<Shape>(&form_)) != nullptr; }
   [[nodiscard]] bool is_cad() const { return std::holds_alternative<CadFile>(form_); }
   /// None for a mesh.
   [[nodiscard]] std::optional<cad::Part> as_part() const;
@@ -64,6 +65,7 @@ class Geometry {
   Geometry(const Section& section, const std::filesystem::path& file, Warnings& warnings);
 
   [[nodiscard]] double default_size() const { return diagonal() / 24; }
+  [[nodiscard]] double coarse_size() const;
 
   Section section_;
   std::filesystem::path file_;

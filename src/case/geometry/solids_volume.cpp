@@ -106,6 +106,7 @@ VolumeMesh mesh_solids(std::vector<cad::Part> parts, std::vector<std::optional<d
       size = std::min(size, thickness / needs.pml_elements);
     return size;
   };
+  request.edge_refinement = std::exp2(needs.edge_level);
   VolumeMesh mesh = cad::mesh_volume(request);
   const auto is_slab = [](const MeshGroup& group) { return group.name == slab_name; };
   std::erase_if(mesh.volumes, is_slab);

@@ -75,8 +75,8 @@ void SurfaceInput::add_group(SurfaceMesh& mesh, const NamedRegion& region, bool 
 }
 
 /// Shapes beside a CAD file are meshed with it, so that round faces that touch get the same triangles.
-std::vector<SurfaceMesh> SurfaceInput::mesh_parts(const Fineness& fineness) const {
-  std::vector<SurfaceMesh> meshes(parts_.size());
+std::vector<TrueSurface> SurfaceInput::mesh_parts(const Fineness& fineness) const {
+  std::vector<TrueSurface> meshes(parts_.size());
   std::vector<cad::Part> together;
   std::vector<std::optional<double>> sizes;
   std::vector<int> places;
@@ -88,26 +88,34 @@ std::vector<SurfaceMesh> SurfaceInput::mesh_parts(const Fineness& fineness) cons
       places.push_back(n);
       continue;
     }
-    Fineness own{size, fineness.tolerance, fineness.details};
+    Fineness own = fineness;
+    own.size = size;
+    // The flat triangles of a coarse round part might reach into another.
+    own.is_coarse = fineness.is_coarse && (parts_.size() == 1 || geometry.is_box());
     if (!geometry.is_file() && own.tolerance)
       own = {smaller_size(size, geometry.size_within(*own.tolerance)), {}, own.details};
     meshes[n] = geometry.mesh_with(own);
-    if (!fineness.size || longest_edge(meshes[n]) <= *fineness.size) continue;
+    if (!fineness.size || longest_edge(meshes[n].mesh) <= *fineness.size) continue;
     own.size = fineness.size;
     meshes[n] = geometry.mesh_with(own);
   }
   if (together.empty()) return meshes;
-  std::vector<SurfaceMesh> made =
+  std::vector<TrueSurface> made =
       root_.within(&mesh_key, [&] { return cad::mesh_surfaces(together, sizes, fineness); });
   for (std::size_t n = 0; n < made.size(); ++n) meshes[places[n]] = std::move(made[n]);
   return meshes;
 }
 
-SurfaceMesh SurfaceInput::assemble(Fineness fineness, bool is_cut) const {
+TrueSurface SurfaceInput::assemble(Fineness fineness, bool is_cut) const {
   for (const NamedRegion& region : regions_)
     for (const Region& piece : region.pieces)
       if (is_cut) fineness.details.push_back(bounding_box(piece.surface.vertices));
-  std::vector<SurfaceMesh> pieces = mesh_parts(fineness);
+  std::vector<SurfaceMesh> pieces;
+  std::vector<QuadraticTriangle> patches;
+  for (TrueSurface& part : mesh_parts(fineness)) {
+    pieces.push_back(std::move(part.mesh));
+    patches.insert(patches.end(), part.patches.begin(), part.patches.end());
+  }
   SurfaceMesh whole;
   for (std::size_t n = 0; n < pieces.size(); ++n) {
     if (const std::optional<std::string>& name = parts_[n].name) {
@@ -129,23 +137,23 @@ SurfaceMesh SurfaceInput::assemble(Fineness fineness, bool is_cut) const {
   // Open parts may close each other. Each has had its own warnings.
   if (parts_.size() > 1 && (!is_cut || !find_open_edges(whole).empty())) repair(whole);
   for (const NamedRegion& region : regions_) add_group(whole, region, is_cut);
-  return whole;
+  return {std::move(whole), std::move(patches)};
 }
 
-SurfaceMesh SurfaceInput::mesh(std::optional<double> limit) const { return assemble({limit}, true); }
+SurfaceMesh SurfaceInput::mesh(std::optional<double> limit) const { return assemble({limit}, true).mesh; }
 
 SurfaceMesh SurfaceInput::mesh_within(double tolerance) const {
   double diagonal = 0;
   for (const Part& part : parts_)
     diagonal = std::max(diagonal, part.geometry.is_file() ? part.geometry.diagonal() : 0);
-  return assemble(Fineness::within(tolerance, diagonal), true);
+  return assemble(Fineness::within(tolerance, diagonal), true).mesh;
 }
 
 SurfaceMesh SurfaceInput::uncut_mesh(bool is_refined) const {
   SurfaceInput given = *this;
   for (Part& part : given.parts_)
     if (!is_refined && part.geometry.is_file()) part.size.reset();
-  return given.assemble({}, false);
+  return given.assemble({}, false).mesh;
 }
 
 const Geometry* SurfaceInput::only_file() const {

@@ -17,6 +17,8 @@ class SurfaceInput {
 
   /// With no edge longer than `limit` or than the case's own `size`, and cut along the regions of its groups.
   [[nodiscard]] SurfaceMesh mesh(std::optional<double> limit = std::nullopt) const;
+  /// The same, with the patches that it asks for in no order.
+  [[nodiscard]] TrueSurface mesh_with(const Fineness& fineness) const { return assemble(fineness, true); }
   /// The same within about `tolerance` of the true surface.
   [[nodiscard]] SurfaceMesh mesh_within(double tolerance) const;
   /// With the vertices that its parts have, for shapes that are compared vertex by vertex: a region takes the
@@ -49,8 +51,8 @@ class SurfaceInput {
   };
 
   [[nodiscard]] bool has_cad() const;
-  [[nodiscard]] std::vector<SurfaceMesh> mesh_parts(const Fineness& fineness) const;
-  [[nodiscard]] SurfaceMesh assemble(Fineness fineness, bool is_cut) const;
+  [[nodiscard]] std::vector<TrueSurface> mesh_parts(const Fineness& fineness) const;
+  [[nodiscard]] TrueSurface assemble(Fineness fineness, bool is_cut) const;
   static void add_group(SurfaceMesh& mesh, const NamedRegion& region, bool is_cut);
 
   Section root_;

@@ -198,6 +198,15 @@ const TablesKey VolumeInput::group_key{{.name = "group",
                                         .members = {&name_key, &region_key},
                                         .help = "Names a part of the volume, and its surface."}};
 
+bool VolumeInput::is_from_file(const Section& root) {
+  return std::ranges::any_of(root[mesh_key], has_tetrahedra);
+}
+
+bool VolumeInput::is_sized(const Section& root) {
+  return is_from_file(root) ||
+         std::ranges::any_of(root[mesh_key], [](const Section& part) { return part.has(size_key); });
+}
+
 VolumeInput VolumeInput::read(const Section& root, const VolumeNeeds& needs, Warnings& warnings) {
   const std::vector<Section> entries = root[mesh_key];
   if (entries.empty() && !needs.is_open)

@@ -8,6 +8,10 @@ namespace fieldline {
 struct VolumeInput {
   static const TablesKey mesh_key, group_key;
 
+  /// Of tetrahedra.
+  [[nodiscard]] static bool is_from_file(const Section& root);
+  /// That, or with a size for some part.
+  [[nodiscard]] static bool is_sized(const Section& root);
   [[nodiscard]] static VolumeInput read(const Section& root, const VolumeNeeds& needs, Warnings& warnings);
 
   VolumeMesh mesh;

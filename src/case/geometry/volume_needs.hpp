@@ -23,6 +23,8 @@ struct VolumeNeeds {
   bool is_walled = true;                            ///< so is the outside
   std::vector<std::pair<Vec3, double>> spots = {};  ///< points with a size of their own
 
+  int edge_level = 0;  ///< each makes the elements at sharp edges of walls smaller
+
   Insets pml_insets = {};
   std::vector<std::string> pml_groups = {};
   double pml_elements = 2;  ///< across it

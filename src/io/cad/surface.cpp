@@ -91,7 +91,7 @@ double least_triangle_count(const File& file, std::optional<double> size) {
   return count;
 }
 
-std::vector<SurfaceMesh> mesh_surfaces(std::span<const Part> parts,
+std::vector<TrueSurface> mesh_surfaces(std::span<const Part> parts,
                                        std::span<const std::optional<double>> sizes,
                                        const Fineness& fineness) {
   const double limit = fineness.size.value_or(Bounds::infinity);
@@ -106,7 +106,7 @@ std::vector<SurfaceMesh> mesh_surfaces(std::span<const Part> parts,
           "Raise mesh.size",
           file->name, count, most_triangles);
   }
-  return with_model(parts, sketch_edges, [&](Model& model) -> std::optional<std::vector<SurfaceMesh>> {
+  return with_model(parts, sketch_edges, [&](Model& model) -> std::optional<std::vector<TrueSurface>> {
     std::vector<double> longest;  // of each body
     for (const Model::Body& body : model.bodies) {
       const double usual = default_size(body.size, std::max(body.size, parts[body.part].bounds().diagonal()));
@@ -117,7 +117,8 @@ std::vector<SurfaceMesh> mesh_surfaces(std::span<const Part> parts,
     // A given size also holds where the surface is curved, but for keeping holes and wires round.
     const bool has_sizes = std::ranges::all_of(sizes, &std::optional<double>::has_value);
     std::optional<MshFile> msh = model.mesh(
-        model.follow_curvature(has_sizes ? most_circle_edges / 2 : circle_edges_for(model.sketch)) +
+        model.follow_curvature(std::max(fineness.circle_edges,
+                                        has_sizes ? most_circle_edges / 2 : circle_edges_for(model.sketch))) +
             "Mesh.ElementOrder = 2; Mesh 2;\n",
         count);
     if (!msh) return std::nullopt;
@@ -137,8 +138,13 @@ std::vector<SurfaceMesh> mesh_surfaces(std::span<const Part> parts,
       };
       refine_where(whole, is_too_long, middle);
       fineness.follow(whole, middle);
+      if (fineness.keeps_patches && whole.triangles.size() > surface.patches.size())
+        surface.patches = patches_of(whole, middle);
     }
-    return transformed(indices(count_of(parts)), [&](int part) { return collect_part(model, whole, part); });
+    auto made = transformed(indices(count_of(parts)),
+                            [&](int part) { return TrueSurface{collect_part(model, whole, part)}; });
+    if (fineness.keeps_patches) made[0].patches = std::move(surface.patches);
+    return made;
   });
 }
 

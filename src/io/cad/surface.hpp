@@ -7,8 +7,8 @@ namespace fieldline::cad {
 
 /// The triangles of each part, with its `sizes` as the longest edges, and within the `fineness` that all
 /// share. Each solid is closed, and has vertices of its own; where bodies meet, their triangles are the same.
-/// Throws InputError.
-[[nodiscard]] std::vector<SurfaceMesh> mesh_surfaces(std::span<const Part> parts,
+/// The first has the patches of all. Throws InputError.
+[[nodiscard]] std::vector<TrueSurface> mesh_surfaces(std::span<const Part> parts,
                                                      std::span<const std::optional<double>> sizes,
                                                      const Fineness& fineness);
 

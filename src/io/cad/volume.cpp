@@ -315,7 +315,8 @@ class Mesher {
         return;
       const double size =
           std::min(face_sizes_.at(face) / edge_refinement,
-                   walls.at(face) / (edge.size() == 1 ? edges_along_sheet : edges_along_solid));
+                   walls.at(face) / (edge.size() == 1 ? edges_along_sheet : edges_along_solid)) /
+          request_.edge_refinement;
       model_.limit_size(1, curve->second, size);
       sharp_curves_[curve->second] = size;
     });

@@ -20,6 +20,7 @@ struct VolumeRequest {
       {};                 ///< labels of surfaces that no field passes; such solids are hollowed out
   bool is_walled = true;  ///< so is the outside
   std::vector<std::pair<Vec3, double>> spots = {};  ///< points with an edge length of their own
+  double edge_refinement = 1;                       ///< beyond the usual
   std::function<void(double elements)> require_memory_fit;
 };
 

@@ -36,7 +36,7 @@ SurfaceMesh read_surface(const std::filesystem::path& path, Warnings& warnings) 
   if (!cad::is_cad_file(path))
     return read_true_surface(path, warnings, [](const std::string&) { return false; }).mesh;
   const cad::Part part{std::make_shared<const cad::File>(path, 1)};
-  return cad::mesh_surfaces({&part, 1}, std::array<std::optional<double>, 1>{}, {}).front();
+  return cad::mesh_surfaces({&part, 1}, std::array<std::optional<double>, 1>{}, {}).front().mesh;
 }
 
 }  // namespace fieldline

@@ -18,7 +18,7 @@ double longest_time_step(const FlowModel& model, const FlowOptions& options, con
                          double speed) {
   const double spacing = model.domain->grid().spacing;
   // The error from compression is about its square, 1 %. A steady flow has none.
-  const double mach = options.mach.value_or(options.is_steady() ? 0.15 : 0.1);
+  const double mach = options.mach.value_or(options.mach_factor * (options.is_steady() ? 0.15 : 0.1));
   // The slowest sound that is fast enough.
   double sound = speed / mach;
   // Above a relaxation time of 1, curved walls and the decay of small eddies lose accuracy.

@@ -128,6 +128,53 @@ Vec3 Permeation::permeability() const {
 
 double Permeation::tortuosity() const { return sums_[3] / sums_[axis_]; }
 
+// By Hadamard's formula, a wall that recedes by d raises the permeability by d times the integral of the
+// squared shear rate over it, relative to the dissipation. The nearest velocities lie half a voxel from it.
+double Permeation::relative_error() const {
+  // In voxels. A wall without steps may well lie where they say, but one with steps is an oblique one
+  // rounded.
+  constexpr double doubt_if_flat = 0.03, doubt_if_stepped = 0.25, stepped_fraction = 0.2;
+  const Voxels& pores = solver_.domain().fluid;
+  const VoxelGrid& grid = pores.grid;
+  const int dimensions = options_.velocities.dimensions();
+  const auto is_wall = [&](const Index3& cell, int face) {
+    Index3 beyond = cell;
+    beyond[face / 2] += face % 2 == 0 ? -1 : 1;
+    const std::optional<Index3> other = grid.wrapped(beyond);
+    return other ? pores.open[grid.index_of(*other)] == 0 : face / 2 != axis_;
+  };
+  const auto ends_at_step = [&](const Index3& cell, int face) {
+    for (int side = 0; side < 2 * dimensions; ++side) {
+      Index3 beside = cell;
+      beside[side / 2] += side % 2 == 0 ? -1 : 1;
+      const std::optional<Index3> other = grid.wrapped(beside);
+      if (side / 2 != face / 2 && other && !is_wall(cell, side) && !is_wall(*other, face)) return true;
+    }
+    return false;
+  };
+  double shear = 0, at_steps = 0;
+  const int batch = pieces(1 << 20, grid.size[0]);
+  for (int first = 0; first < grid.row_count(); first += batch) {
+    const std::vector<double> fields = solver_.read_rows(first, std::min(batch, grid.row_count() - first));
+#pragma omp parallel for reduction(+ : shear, at_steps)
+    for (std::int64_t n = 0; n < std::ssize(fields) / 4; ++n) {
+      const Vec3 velocity{fields[4 * n + 1], fields[4 * n + 2], fields[4 * n + 3]};
+      const Index3 cell = grid.cell_at(std::int64_t{first} * grid.size[0] + n);
+      for (int face = 0; face < 2 * dimensions && velocity != Vec3(); ++face) {
+        if (!is_wall(cell, face)) continue;
+        const double square = 4 * (dot(velocity, velocity) - velocity[face / 2] * velocity[face / 2]);
+        shear += square;
+        at_steps += ends_at_step(cell, face) ? square : 0;
+      }
+    }
+  }
+  std::array sums{shear, at_steps};
+  solver_.ranks().sum(sums);
+  const double doubt =
+      std::lerp(doubt_if_flat, doubt_if_stepped, std::min(1.0, sums[1] / sums[0] / stepped_fraction));
+  return std::hypot(doubt * sums[0] * relaxation_.viscosity / (force_ * sums_[axis_]), tolerance());
+}
+
 std::vector<double> Permeation::read_rows(int first, int count, double gradient, double viscosity) const {
   const Voxels& pores = solver_.domain().fluid;
   const double spacing = pores.grid.spacing, pressure = gradient * spacing;

@@ -1,17 +1,15 @@
 #include "geometry/bodies/bodies.hpp"
-#include "problems/acoustics/output.hpp"
-#include "problems/acoustics/sources.hpp"
+#include "problems/acoustics/solve.hpp"
 #include "problems/acoustics/sweep.hpp"
 #include "problems/common/boundary_elements.hpp"
 #include "problems/common/memory.hpp"
 #include "problems/problems.hpp"
 #include "run/resumable_job.hpp"
-#include "study/uncertainty.hpp"
 
 namespace fieldline {
 namespace {
 
-constexpr double elements_per_wavelength = 6;
+constexpr double elements_per_wavelength = 6, usual_accuracy = 1e-2;
 
 const SweepKey frequency_key{{.name = "frequency",
                               .unit = "Hz",
@@ -34,55 +32,45 @@ const NumberKey density_key{{.name = "density",
 const TableKey medium_key{
     {.name = "medium", .members = {&sound_speed_key, &density_key}, .help = "The fluid."}};
 
-const PointKey ground_point_key{
-    {.name = "point", .unit = "m", .fallback = "[0, 0, 0]", .help = "Any point of the plane."}};
-const PointKey ground_normal_key{
-    {.name = "normal", .fallback = "[0, 0, 1]", .help = "Direction into the fluid."}};
-const NumberKey ground_tolerance_key{
-    {.name = "tolerance",
-     .unit = "m",
-     .range = {0},
-     .help = "Vertices closer to the plane are moved into it. By default 1e-4 of the mesh's diagonal."}};
-const TableKey ground_key{
-    {.name = "ground",
-     .members = {&ground_point_key, &ground_normal_key, &ground_tolerance_key},
-     .help = "An endless rigid plane: the ground, or a baffle. Triangles may lie in it."}};
-
-std::optional<bem::Ground> read_ground(const Section& root) {
-  if (!root.has(ground_key)) return std::nullopt;
-  return bem::Ground{root[ground_key][ground_point_key], root[ground_key].direction(ground_normal_key),
-                     root[ground_key].optional(ground_tolerance_key)};
-}
-
-using Domain = std::shared_ptr<const bem::AcousticDomain>;
+/// The first mesh at some frequencies.
+struct FirstMesh {
+  TrueSurface surface;
+  std::optional<bem::Ground> ground;  ///< with its tolerance
+  std::shared_ptr<const bem::AcousticDomain> domain = {};
+};
+using Start = std::shared_ptr<const FirstMesh>;
 
 class AcousticsJob final : public ResumableJob {
  public:
-  AcousticsJob(const Section& root, Device device, Warnings& warnings)
-      : device_(std::move(device)),
-        settings_(read_solve_settings(root, device_, false)),
+  AcousticsJob(const Section& root, const Device& device, Warnings& warnings)
+      : accuracy_(root, usual_accuracy),
+        case_{device,
+              read_solve_settings(root, device, false, accuracy_),
+              root[medium_key][sound_speed_key],
+              root[medium_key][density_key],
+              root[side_key] == "interior",
+              {root, root[side_key] == "interior"},
+              {root, root[side_key] == "interior", warnings}},
         frequencies_(root[frequency_key]),
-        sound_speed_(root[medium_key][sound_speed_key]),
-        density_(root[medium_key][density_key]),
-        is_interior_(root[side_key] == "interior"),
         has_regions_(root.has(SurfaceInput::group_key)),
+        fineness_(first_fineness(accuracy_, !root.has(Uncertainty::key()))),
         ground_(read_ground(root)),
-        sources_(root, is_interior_),
-        output_(root, is_interior_, warnings),
         surface_(root, warnings) {
     if (surface_.least_triangle_count() > largest_unchecked_mesh)
       require_memory(surface_, device_, settings_, least_unknowns(std::nullopt), true);
-    const auto mesh = std::make_shared<const SurfaceMesh>(united_mesh(std::nullopt, warnings));
-    given_ = finest_ = make_domain(*mesh);
+    given_ = finest_ = make_start(std::nullopt, warnings);
+    const auto mesh = std::make_shared<const SurfaceMesh>(given_->surface.mesh);
     surface_.save(mesh);
-    sources_.show(*root.overview(), mesh, is_interior_);
-    longest_edge_ = longest_edge(*given_->mesh());
+    case_.sources.show(*root.overview(), mesh, case_.is_interior);
+    longest_edge_ = longest_edge(*given_->domain->mesh());
     require_memory(surface_, device_, settings_, unknowns(given_), true);
     refine_for_highest_frequency(root, warnings);
-    if (!needs_refining(std::ranges::min(frequencies_))) warnings.append(given_->warnings());
-    warnings.append(finest_->warnings());
-    sources_.check(*given_, frequencies_, warnings);
-    output_.check(*given_, warnings);
+    if (!accuracy_.estimates && !needs_refining(std::ranges::min(frequencies_)))
+      warnings.append(given_->domain->warnings());
+    if (!accuracy_.estimates) warnings.append(finest_->domain->warnings());
+    case_.sources.check(*given_->domain, frequencies_, warnings);
+    if (!accuracy_.estimates) case_.sources.check_resolution(*given_->domain, warnings);
+    case_.output.check(*given_->domain, warnings);
     uncertainty_ = Uncertainty::read(root, surface_, *mesh, warnings);
     if (const int ranks = device_.ranks().size(); ranks > count_of(frequencies_) && !uncertainty_)
       warnings.add(Severity::note, "Ranks share out the frequencies, so {} of the {} have no work.",
@@ -90,14 +78,14 @@ class AcousticsJob final : public ResumableJob {
   }
 
   [[nodiscard]] Plan plan() const override {
-    const SurfaceMesh& mesh = *finest_->mesh();
+    const SurfaceMesh& mesh = *finest_->domain->mesh();
     return Uncertainty::with_samples(
         {mesh.triangle_count(),
          unknowns(finest_),
          system_bytes(device_, settings_, unknowns(finest_), true),
          {{"compression", settings_.compresses(device_, unknowns(finest_), true)},
           {"frequencies", frequencies_.size()},
-          {"excitations", sources_.excitation_names().size()},
+          {"excitations", case_.sources.excitation_names().size()},
           {"mesh", describe_mesh(mesh)}}},
         uncertainty_);
   }
@@ -114,7 +102,7 @@ class AcousticsJob final : public ResumableJob {
   }
 
   void run_with(Result& result, const Progress& progress, Checkpoints& checkpoints) override {
-    result.method = {{"formulation", given_->surrounds_body() ? "burton-miller" : "direct"},
+    result.method = {{"formulation", given_->domain->surrounds_body() ? "burton-miller" : "direct"},
                      {"basis", "linear"}};
     result.answers = {"frequency_hz", "spl_db", "spl_1m_db", "radiated_power_w", "absorbed_power_w"};
     if (uncertainty_) uncertainty_->draw(device_, result);
@@ -124,7 +112,7 @@ class AcousticsJob final : public ResumableJob {
       const double frequency = frequencies_[index];
       const double triangles = std::max(
           surface_.least_triangle_count(size_limit(frequency)) * (needs_refining(frequency) ? 1.5 : 0),
-          1.0 * given_->mesh()->triangle_count());
+          1.0 * given_->domain->mesh()->triangle_count());
       // In pairs of triangles. Compressed, each meets about so many others.
       sweep.runs[index].work =
           triangles *
@@ -144,120 +132,83 @@ class AcousticsJob final : public ResumableJob {
   [[nodiscard]] bool shares_out_shapes() const {
     return uncertainty_ && (device_.ranks().is_alone() || device_.ranks().size() > count_of(frequencies_));
   }
-  [[nodiscard]] static int unknowns(const Domain& domain) {
-    return count_of(domain->with_images()->vertices);
+  [[nodiscard]] static int unknowns(const Start& start) {
+    return count_of(start->domain->with_images()->vertices);
   }
   /// A surface has at least half as many vertices as triangles.
   [[nodiscard]] double least_unknowns(std::optional<double> limit) const {
     return surface_.least_triangle_count(limit) / 2;
   }
   [[nodiscard]] double size_limit(double frequency) const {
-    return sound_speed_ / frequency / elements_per_wavelength;
+    return case_.sound_speed / frequency / elements_per_wavelength;
   }
   [[nodiscard]] bool needs_refining(double frequency) const { return longest_edge_ > size_limit(frequency); }
   [[nodiscard]] double highest_frequency() const { return *std::ranges::max_element(frequencies_); }
 
-  [[nodiscard]] SurfaceMesh united_mesh(std::optional<double> limit, Warnings& warnings) const {
-    SurfaceMesh mesh = surface_.mesh(limit);
-    warnings.append(with_place(surface_.place(), [&] { return unite_bodies(mesh, true); }));
-    return mesh;
-  }
-
-  [[nodiscard]] Domain make_domain(SurfaceMesh mesh) const {
-    const std::vector<int> thin = sources_.thin_triangles(mesh);
-    return with_place(surface_.place(), [&] {
-      return std::make_shared<bem::AcousticDomain>(std::move(mesh), is_interior_, thin, ground_);
+  [[nodiscard]] Start make_start(std::optional<double> limit, Warnings& warnings) const {
+    Fineness fineness = fineness_;
+    fineness.size = limit;
+    FirstMesh start{surface_.mesh_with(fineness), ground_};
+    with_place(surface_.place(), [&] {
+      warnings.append(unite_bodies(start.surface.mesh, true));
+      if (start.ground) warnings.append(start.ground->settle(start.surface.mesh));
+      start.domain = case_.domain_of(start.surface.mesh, start.ground);
     });
+    return std::make_shared<const FirstMesh>(std::move(start));
   }
-  [[nodiscard]] Domain refined_domain(double frequency) const {
+  [[nodiscard]] Start refined_start(double frequency) const {
     Warnings repeated;
-    return make_domain(united_mesh(size_limit(frequency), repeated));
+    return make_start(size_limit(frequency), repeated);
   }
 
   void refine_for_highest_frequency(const Section& root, Warnings& warnings) {
     const double highest = highest_frequency();
     if (!needs_refining(highest)) return;
     const auto require_fit = [&](double unknowns) {
-      const double across = bounding_box(given_->mesh()->vertices).diagonal();
+      const double across = bounding_box(given_->domain->mesh()->vertices).diagonal();
       if (const auto shortfall = memory_shortfall(device_, settings_, unknowns, true))
         refuse_for_memory(
             device_,
             fmt::format(
                 "{}: at {:g} Hz the mesh, {:.4g} m across, spans {:.0f} wavelengths. With six elements a "
                 "wavelength it {}. Check mesh.unit, or lower the frequency",
-                root.place(&frequency_key), highest, across, across * highest / sound_speed_, *shortfall));
+                root.place(&frequency_key), highest, across, across * highest / case_.sound_speed,
+                *shortfall));
     };
     require_fit(least_unknowns(size_limit(highest)));
-    finest_ = refined_domain(highest);
+    finest_ = refined_start(highest);
     require_fit(unknowns(finest_));
+    if (accuracy_.goal) return;
     warnings.add(Severity::note,
                  "Above {:.4g} Hz the mesh has fewer than six elements a wavelength, so it is refined at "
                  "each such frequency: from {} to {} triangles at {:g} Hz.",
-                 sound_speed_ / longest_edge_ / elements_per_wavelength, given_->mesh()->triangle_count(),
-                 finest_->mesh()->triangle_count(), highest);
+                 case_.sound_speed / longest_edge_ / elements_per_wavelength,
+                 given_->domain->mesh()->triangle_count(), finest_->domain->mesh()->triangle_count(),
+                 highest);
   }
 
   void run_frequency(Result& result, const SweepPoint& sweep_point, const Communicator& ranks,
                      Checkpoints& checkpoints, const Progress& progress) const {
     const double frequency = sweep_point.frequency.value();
-    const Domain domain = !needs_refining(frequency)         ? given_
-                          : frequency == highest_frequency() ? finest_
-                                                             : refined_domain(frequency);
-    const auto solve_shape = [&](Result& sample, std::optional<SurfaceMesh> shape, const Progress& part) {
-      const Domain own = shape ? make_domain(std::move(*shape)) : domain;
-      Warnings repeated;
-      if (shape) sources_.check(*own, std::array{frequency}, repeated);
-      sample.results = solve(sample, own, sweep_point, part);
-    };
-    if (!uncertainty_) return solve_shape(result, std::nullopt, progress);
-    const auto keep_in_ground = [&ground = domain->ground()](Vec3 vertex, Vec3 way) {
-      const bool is_in_ground = ground && ground->height_of(vertex) <= ground->tolerance.value();
-      return is_in_ground ? way - dot(way, ground->normal) * ground->normal : way;
-    };
-    uncertainty_->run(result, *domain->mesh(), solve_shape, ranks, checkpoints, progress, frequency,
-                      keep_in_ground);
+    const Start start = !needs_refining(frequency)         ? given_
+                        : frequency == highest_frequency() ? finest_
+                                                           : refined_start(frequency);
+    AcousticSolve solve(case_, accuracy_, start->surface, start->ground, sweep_point);
+    result.answers = {"radiated_power_w", "spl_db", "spl_1m_db"};
+    if (uncertainty_) return solve.run(result, progress, checkpoints, *uncertainty_, ranks, frequency);
+    solve.run(result, progress, checkpoints);
   }
 
-  Json solve(Result& result, const Domain& domain, SweepPoint sweep_point, const Progress& progress) const {
-    const double frequency = sweep_point.frequency.value();
-    for (const std::string& warning : domain->warnings()) result.warn(warning);
-    const SurfaceMesh& mesh = *domain->mesh();
-    const bem::AcousticModel model{domain, frequency, sound_speed_, density_,
-                                   sources_.walls(mesh, frequency)};
-    bem::SolveSettings settings = settings_;
-    settings.options.progress = progress;
-    bem::SolveReport report;
-    std::vector<bem::SoundField> sounds;
-    try {
-      sounds = solve_acoustics(device_, model, sources_.excitations(mesh, frequency), settings, report);
-    } catch (const RunError& error) {
-      throw RunError("at {:g} Hz: {}", frequency, error.what());
-    }
-    record_solve(result, settings, report, sweep_point);
-
-    Json entry{{"frequency_hz", frequency},
-               {"elements", mesh.triangle_count()},
-               {"elements_per_wavelength", sound_speed_ / frequency / longest_edge(mesh)},
-               {"iterations", report.solver.iterations}};
-    for (std::size_t e = 0; e < sounds.size(); ++e) {
-      const std::string& name = sweep_point.excitation = sources_.excitation_names()[e];
-      (sounds.size() == 1 ? entry : entry["excitations"][name])
-          .update(
-              output_.report(result, device_, settings_.for_fields(device_), model, sweep_point, sounds[e]));
-    }
-    return entry;
-  }
-
-  Device device_;
-  bem::SolveSettings settings_;
+  Accuracy accuracy_;
+  AcousticCase case_;
+  const Device& device_ = case_.device;
+  const bem::SolveSettings& settings_ = case_.settings;
   std::vector<double> frequencies_;
-  double sound_speed_, density_;
-  bool is_interior_, has_regions_;
+  bool has_regions_;
+  Fineness fineness_;
   std::optional<bem::Ground> ground_;
-  AcousticSources sources_;
-  AcousticOutput output_;
   SurfaceInput surface_;
-  Domain given_, finest_;
+  Start given_, finest_;
   std::optional<Uncertainty> uncertainty_;
   double longest_edge_ = 0;  ///< of the given mesh
 };
@@ -267,7 +218,7 @@ class AcousticsJob final : public ResumableJob {
 Problem acoustics_problem() {
   return {"acoustics",
           "Sound of one frequency at a time, around bodies and screens or inside closed surfaces.",
-          KeyList{&frequency_key, &side_key} + solver_keys() +
+          KeyList{&frequency_key, &side_key, &Accuracy::key} + solver_keys() +
               KeyList{&SurfaceInput::mesh_key, &SurfaceInput::group_key, &medium_key, &ground_key,
                       &AcousticSources::boundary_key, &AcousticSources::source_key} +
               AcousticOutput::keys() + KeyList{&Uncertainty::key()},

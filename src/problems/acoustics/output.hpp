@@ -21,6 +21,12 @@ class AcousticOutput {
                             const bem::AcousticModel& model, const SweepPoint& sweep_point,
                             const bem::SoundField& sound) const;
 
+  /// Whether a probe of this name is a plane or a mesh.
+  [[nodiscard]] bool is_map(const std::string& name) const {
+    return std::ranges::any_of(
+        probes_, [&](const PointSet& probe) { return probe.name == name && !probe.triangles.empty(); });
+  }
+
  private:
   std::vector<PointSet> probes_, far_fields_;
   std::vector<std::string> fields_;

@@ -224,8 +224,14 @@ void AcousticSources::check(const bem::AcousticDomain& domain, std::span<const d
           &position_key,
           "{} is not in the fluid but on or {} the surface; move the source, or check `side` and mesh.unit",
           format_point(position), domain.is_interior() ? "outside" : "inside");
-    const SurfaceQuery::Nearest nearest = domain.query().nearest(position);
-    if (nearest.distance < longest_edge(mesh.corners(nearest.triangle)) / 2)
+  }
+}
+
+void AcousticSources::check_resolution(const bem::AcousticDomain& domain, Warnings& warnings) const {
+  for (const Entry& source : sources_) {
+    if (source.type != "point") continue;
+    const SurfaceQuery::Nearest nearest = domain.query().nearest(source.vector.value());
+    if (nearest.distance < longest_edge(domain.mesh()->corners(nearest.triangle)) / 2)
       warnings.add(
           "{} is {:.3g} m from the surface, less than half a triangle, so the pressure around it "
           "is not resolved. Lower mesh.size.",

@@ -27,6 +27,9 @@ class AcousticSources {
   void check(const bem::AcousticDomain& domain, std::span<const double> frequencies,
              Warnings& warnings) const;
 
+  /// Warns of point sources that are close to the surface for the size of its triangles.
+  void check_resolution(const bem::AcousticDomain& domain, Warnings& warnings) const;
+
   [[nodiscard]] std::vector<bem::Wall> walls(const SurfaceMesh& mesh, double frequency) const;
   [[nodiscard]] std::vector<bem::Excitation> excitations(const SurfaceMesh& mesh, double frequency) const;
 

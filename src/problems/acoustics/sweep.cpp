@@ -10,6 +10,11 @@ void add_frequency(Result part, const SweepPoint& point, Result& whole) {
         key.ends_with("_s") ? Json(whole.method.value(key, 0.0) + value.get<double>()) : value;
   for (const Warning& warning : part.warnings) whole.warn(warning);
   whole.results["sweep"].push_back(std::move(part.results));
+  whole.errors["sweep"].push_back(std::move(part.errors));
+  for (const std::string& sentence : part.missed)
+    whole.missed.push_back(fmt::format("at {}, {}", point.label(), sentence));
+  whole.elements = std::max(whole.elements, part.elements);
+  whole.unknowns = std::max(whole.unknowns, part.unknowns);
   for (Table& table : part.tables)
     std::ranges::move(table.rows, std::back_inserter(whole.table(table.name, table.columns).rows));
   for (const Plot& plot : part.plots)
@@ -19,7 +24,7 @@ void add_frequency(Result part, const SweepPoint& point, Result& whole) {
         Curve& all = whole.plot(heading).curve(curve.label);
         all.add(curve.x[0], curve.y[0]);
         if (!curve.spread.empty()) all.spread.push_back(curve.spread[0]);
-      } else if (point.has_curves) {
+      } else if (plot.x == "unknowns" ? point.has_pictures : point.has_curves) {
         whole.plot(heading).curves.push_back({point.label(), curve.x, curve.y, curve.spread});
       }
     }

@@ -23,9 +23,10 @@ const TextKey method_key{
              "\"auto\" takes the one estimated to be sooner."}};
 const NumberKey tolerance_key{
     {.name = "tolerance",
-     .fallback = "1e-4",
+
      .range = {1e-10, 0.1},
-     .help = "Relative error that quadrature, compression and iteration may add to that of the mesh."}};
+     .help = "Relative error that quadrature, compression and iteration may add to that of the mesh. By "
+             "default a tenth of `accuracy`, or without one 1e-4."}};
 const IntegerKey iterations_key{{.name = "max_iterations",
                                  .fallback = "500",
                                  .range = {1, 1e6},
@@ -38,15 +39,41 @@ const TableKey solver_key{{.name = "solver",
                            .members = {&method_key, &tolerance_key, &iterations_key, &compression_key},
                            .help = "Accuracy and linear solver."}};
 
+const PointKey ground_point_key{
+    {.name = "point", .unit = "m", .fallback = "[0, 0, 0]", .help = "Any point of the plane."}};
+const PointKey ground_normal_key{
+    {.name = "normal", .fallback = "[0, 0, 1]", .help = "Direction towards the model."}};
+const NumberKey ground_tolerance_key{
+    {.name = "tolerance",
+     .unit = "m",
+     .range = {0},
+     .help = "Vertices closer to the plane are moved into it. By default 1e-4 of the mesh's diagonal."}};
+
 }  // namespace
+
+const TableKey ground_key{
+    {.name = "ground",
+     .members = {&ground_point_key, &ground_normal_key, &ground_tolerance_key},
+     .help = "An endless plane, in which triangles may lie: rigid for sound, and at 0 V for charges."}};
+
+std::optional<bem::Ground> read_ground(const Section& root) {
+  if (!root.has(ground_key)) return std::nullopt;
+  return bem::Ground{root[ground_key][ground_point_key], root[ground_key].direction(ground_normal_key),
+                     root[ground_key].optional(ground_tolerance_key)};
+}
 
 KeyList solver_keys() { return {&precision_key, &solver_key}; }
 
-bem::SolveSettings read_solve_settings(const Section& root, const Device& device, bool is_positive_definite) {
+bem::SolveSettings read_solve_settings(const Section& root, const Device& device, bool is_positive_definite,
+                                       Accuracy& accuracy) {
   const Section solver = root[solver_key];
   bem::SolveSettings settings;
   settings.options.precision = read_precision(root, precision_key, device);
-  settings.options.tolerance = solver[tolerance_key];
+  const double least = settings.options.precision == Precision::float32 ? 1e-5 : 1e-10;
+  settings.options.tolerance = accuracy.read_tolerance(solver, tolerance_key, 1e-4, least);
+  if (accuracy.goal && *accuracy.goal < 2 * least)
+    root.fail(&Accuracy::key, "single precision reaches {:g} at best; raise it, or use double precision",
+              2 * least);
   settings.max_iterations = solver[iterations_key];
   const std::string method = solver[method_key];
   for (const auto candidate : {bem::SolverMethod::lu, bem::SolverMethod::gmres, bem::SolverMethod::cg})

@@ -4,16 +4,21 @@
 
 #include "case/geometry/surface_input.hpp"
 #include "case/point_sets.hpp"
+#include "fieldline/bem/ground.hpp"
 #include "fieldline/bem/settings.hpp"
 #include "fieldline/problems/simulation.hpp"
 #include "problems/common/figures.hpp"
+#include "study/accuracy.hpp"
 
 namespace fieldline {
 
 /// `precision` and `[solver]`
 [[nodiscard]] KeyList solver_keys();
 [[nodiscard]] bem::SolveSettings read_solve_settings(const Section& root, const Device& device,
-                                                     bool is_positive_definite);
+                                                     bool is_positive_definite, Accuracy& accuracy);
+
+extern const TableKey ground_key;
+[[nodiscard]] std::optional<bem::Ground> read_ground(const Section& root);
 
 /// What the system takes on its device, dense or compressed as the solver will choose.
 [[nodiscard]] double system_bytes(const Device& device, const bem::SolveSettings& settings, double unknowns,

@@ -4,6 +4,7 @@
 #include "problems/flow/diagnostics.hpp"
 #include "problems/flow/job.hpp"
 #include "problems/problems.hpp"
+#include "study/accuracy.hpp"
 
 namespace fieldline {
 namespace {
@@ -28,7 +29,7 @@ constexpr int most_restarts = 6;
 FlowJob::FlowJob(const Section& root, Device device, Warnings& warnings)
     : root_(root),
       device_(std::move(device)),
-      region_(root, warnings),
+      region_(root, {FlowSetup::obstacles_in(root)}, warnings),
       settings_(root, device_),
       probes_(read_point_sets(root, PointSet::probe_key)),
       setup_(
@@ -108,6 +109,12 @@ void FlowJob::run_with(Result& result, const Progress& progress, Checkpoints& ch
   }
 }
 
+std::optional<Resolution> FlowJob::resolution() const {
+  if (settings_.options.steps) return std::nullopt;
+  return region_.resolution(2, {"force_n", "pressure_pa", "flow_rate_m3_per_s", "velocity_m_per_s",
+                                "frequency_hz", "kinetic_energy_j"});
+}
+
 void FlowJob::read_fluid(lbm::FlowModel& model) const {
   const Section fluid = root_[fluid_key], initial = root_[initial_key];
   model.density = fluid[FluidKeys::density];
@@ -147,7 +154,7 @@ void FlowJob::describe(Result& result) const {
 
 Problem flow_problem() {
   return {"flow", "Incompressible flow: forces, flow rates, pressures and fields.",
-          KeyList{&LatticeKeys::precision, &FluidKeys::gravity} + FlowRegion::keys() +
+          KeyList{&Accuracy::key, &LatticeKeys::precision, &FluidKeys::gravity} + FlowRegion::keys() +
               KeyList{&fluid_key, &initial_key} + FlowSetup::keys() + KeyList{&PointSet::probe_key} +
               FlowSettings::keys(),
           prepare<FlowJob>};

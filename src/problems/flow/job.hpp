@@ -3,6 +3,7 @@
 #include "case/point_sets.hpp"
 #include "problems/flow/observers.hpp"
 #include "problems/flow/settings.hpp"
+#include "problems/flow/steady_fields.hpp"
 #include "run/time_loop.hpp"
 
 namespace fieldline {
@@ -17,6 +18,9 @@ class FlowJob final : public SteppedJob {
   void serialize_plan(Archive& archive, const Checkpoints& checkpoints, Warnings& warnings) override;
   [[nodiscard]] std::unique_ptr<Stepper> start() override;
   void describe(Result& result) const override;
+  [[nodiscard]] std::optional<Resolution> resolution() const override;
+  void add_own_errors(Result& result) const override { settings_.add_errors(result, plan_); }
+  void start_from(const SteppedJob& coarser) override { start_ = dynamic_cast<const FlowJob&>(coarser).end_; }
 
  private:
   class Run;
@@ -41,6 +45,7 @@ class FlowJob final : public SteppedJob {
   lbm::FlowPlan plan_;
   std::vector<Reference> references_;
   Warnings first_warnings_;
+  std::shared_ptr<const SteadyFields> start_, end_;  ///< of a coarser level, and of this one
   int restarts_ = 0;
   bool keeps_poor_plan_ = false;  ///< from a checkpoint with an earlier end
 };

@@ -50,6 +50,7 @@ LatticeStepper::LatticeStepper(const FlowRun& settings, const lbm::FlowPlan& pla
   // alternates.
   schedule.stride = settings.options.is_steady() ? 2 * std::max(16, static_cast<int>(plan.crossing_steps / 2))
                                                  : sample_steps;
+  schedule.may_be_chaotic = !settings.options.is_steady() && plan.reynolds > 40;
   if (const auto from = settings.span.average_from)
     schedule.average_from = Moment::nearest(std::max(*from, plan.time_step), plan.time_step);
 }

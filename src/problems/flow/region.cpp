@@ -19,7 +19,8 @@ const PointKey max_key{{.name = "max", .unit = "m", .help = "Highest corner."}};
 const NumberKey spacing_key{{.name = "spacing",
                              .unit = "m",
                              .range = {1e-12, 1e9},
-                             .help = "Of the cells or the particles. An image has its own."}};
+                             .help = "Of the cells or the particles. By default it is refined until the "
+                                     "answers have their `accuracy`. An image has its own."}};
 const LabelsKey periodic_key{{.name = "periodic",
                               .fallback = "[]",
                               .choices = {"x", "y", "z"},
@@ -29,6 +30,14 @@ const NumberKey depth_key{{.name = "depth",
                            .fallback = "1",
                            .range = positive,
                            .help = "Of a planar flow, for forces, flow rates and energy."}};
+
+/// Returns the volume within it.
+double orient_and_measure(SurfaceMesh& mesh) {
+  double volume = 0;
+  for (const Shell& shell : orient_shells(mesh))
+    volume += (shell.depth % 2 == 0 ? 1 : -1) * std::abs(shell.volume);
+  return volume;
+}
 
 }  // namespace
 
@@ -41,7 +50,8 @@ KeyList FlowRegion::keys() {
   return {&domain_key, &SurfaceInput::mesh_key, &SurfaceInput::group_key, &image_key};
 }
 
-FlowRegion::FlowRegion(const Section& root, Warnings& warnings, bool has_cells) : overview_(root.overview()) {
+FlowRegion::FlowRegion(const Section& root, const SpacingNeeds& needs, Warnings& warnings, bool has_cells)
+    : overview_(root.overview()) {
   const Section domain = root[domain_key];
   if (root.has(image_key)) {
     for (const KeySpec* key : KeyList{&min_key, &max_key, &spacing_key})
@@ -57,11 +67,18 @@ FlowRegion::FlowRegion(const Section& root, Warnings& warnings, bool has_cells) 
   face_distance = {0.5, 0.5, 0.5};
   if (pores) {
     pores->grid = grid;
+    if (root.level() > 0) root.fail(&image_key, "an image has no finer voxels");
+    if (root.level() < 0) {
+      const double wanted = grid.spacing * std::pow(level_ratio(dimensions), -root.level());
+      pores = coarser_image(*pores, fitted_spacing(wanted, {}, grid.bounds(), dimensions, grid.is_periodic),
+                            dimensions);
+      grid = pores->grid;
+    }
     box = grid.bounds();
     if (dimensions == 2) box.lower.z = box.upper.z = 0;
     return;
   }
-  grid.spacing = domain[spacing_key];
+  choose_spacing(root, needs);
   if (root.has(SurfaceInput::mesh_key)) {
     const SurfaceInput input(root, warnings);
     if (has_cells) input.require_solids("the space of a flow");
@@ -74,8 +91,7 @@ FlowRegion::FlowRegion(const Section& root, Warnings& warnings, bool has_cells) 
       require_closed(mesh, "the surface around the fluid");
     });
     input.save(std::make_shared<const SurfaceMesh>(mesh));
-    for (const Shell& shell : orient_shells(mesh))
-      volume_ += (shell.depth % 2 == 0 ? 1 : -1) * std::abs(shell.volume);
+    volume_ = orient_and_measure(mesh);
     box = bounding_box(mesh.vertices);
     is_clipped = domain.has(min_key) || domain.has(max_key);
   }
@@ -85,6 +101,34 @@ FlowRegion::FlowRegion(const Section& root, Warnings& warnings, bool has_cells) 
     lay_grid(domain);
   }
   if (surface) adapt(*surface);
+}
+
+void FlowRegion::choose_spacing(const Section& root, const SpacingNeeds& needs) {
+  const Section domain = root[domain_key];
+  is_spacing_given_ = domain.has(spacing_key);
+  if (is_spacing_given_) grid.spacing = domain[spacing_key];
+  if (is_spacing_given_ && root.level() == 0) return;
+  double width = Bounds::infinity;
+  if (root.has(SurfaceInput::mesh_key)) {
+    Warnings repeated;
+    SurfaceMesh rough = SurfaceInput(root, repeated).mesh();
+    box = bounding_box(rough.vertices);
+    if (const double volume = orient_and_measure(rough); dimensions == 3 && volume > 0)
+      width = 4 * volume / area(rough);
+  }
+  if (!root.has(SurfaceInput::mesh_key) || domain.has(min_key) || domain.has(max_key)) read_box(domain);
+  if (!is_spacing_given_)
+    grid.spacing = fitted_spacing(first_spacing(needs, box, dimensions, width), needs, box, dimensions,
+                                  grid.is_periodic);
+  if (root.level() != 0)
+    grid.spacing = fitted_spacing(grid.spacing * std::pow(level_ratio(dimensions), -root.level()), needs, box,
+                                  dimensions, grid.is_periodic);
+}
+
+Resolution FlowRegion::resolution(double order, std::vector<std::string> judged) const {
+  constexpr double usual_accuracy = 0.05;
+  return {std::pow(grid.spacing, order), is_spacing_given_ ? std::nullopt : std::optional(usual_accuracy),
+          std::move(judged), pores ? "the image has no finer voxels" : ""};
 }
 
 void FlowRegion::read_box(const Section& domain) {

@@ -4,6 +4,8 @@
 
 #include "case/geometry/surface_input.hpp"
 #include "fieldline/geometry/voxels.hpp"
+#include "problems/flow/spacing.hpp"
+#include "run/time_loop.hpp"
 
 namespace fieldline {
 
@@ -14,7 +16,10 @@ class FlowRegion {
   static const TableKey domain_key;
 
   /// Also fixes the dimensions of the case. Without cells, `grid` has only the spacing and the periodic axes.
-  FlowRegion(const Section& root, Warnings& warnings, bool has_cells = true);
+  FlowRegion(const Section& root, const SpacingNeeds& needs, Warnings& warnings, bool has_cells = true);
+
+  /// Of a run whose error has this order in the spacing.
+  [[nodiscard]] Resolution resolution(double order, std::vector<std::string> judged) const;
 
   [[nodiscard]] bool has_face(int face) const { return face < 2 * dimensions && !grid.is_periodic[face / 2]; }
   /// Whether the fluid is all that the surface encloses.
@@ -51,11 +56,13 @@ class FlowRegion {
   /// Lengthens a surface that ends on a periodic face beyond it. In a planar case, moves one that misses the
   /// plane z = 0 so that this halves it.
   void adapt(SurfaceMesh& mesh) const;
+  void choose_spacing(const Section& root, const SpacingNeeds& needs);
   void read_box(const Section& domain);
   void fit_periods(const Section& domain, Warnings& warnings);
   void lay_grid(const Section& domain);
 
   std::shared_ptr<Overview> overview_;
+  bool is_spacing_given_ = true;
   double volume_ = 0;  ///< within the surface
 };
 

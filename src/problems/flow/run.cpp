@@ -1,6 +1,8 @@
 #include "problems/flow/run.hpp"
 
 #include "problems/common/lattice_keys.hpp"
+#include "problems/flow/spacing.hpp"
+#include "study/accuracy.hpp"
 
 namespace fieldline {
 namespace {
@@ -11,11 +13,11 @@ const NumberKey ramp_key{
      .range = {0},
      .help = "Over which inflows and walls reach their speed. By default a sudden inflow takes eight "
              "passages of the lattice's sound, and at most a quarter of the run."}};
-const NumberKey tolerance_key{
-    {.name = "tolerance",
-     .fallback = "1e-4",
-     .range = {1e-12, 0.1},
-     .help = "Relative distance of the velocity from its steady state at which to stop."}};
+const NumberKey tolerance_key{{.name = "tolerance",
+
+                               .range = {1e-12, 0.1},
+                               .help = "Relative distance of the velocity from its steady state at which to "
+                                       "stop. By default 1e-4, or less for a tight `accuracy`."}};
 
 }  // namespace
 
@@ -39,7 +41,13 @@ FlowRun::FlowRun(const Section& root, const Section& lattice, const Section& out
               .time_step = span.step,
               .ramp = span.time.optional(ramp_key),
               .interval = span.interval} {
-  if (options.is_steady()) tolerance = span.time[tolerance_key];
+  if (options.is_steady())
+    tolerance = span.time.optional(tolerance_key)
+                    .value_or(std::min(1e-4, Accuracy(root, std::nullopt).goal.value_or(1) / 50));
+  // The Mach number follows the spacing, so that levels show its error too.
+  const double coarseness = std::pow(level_ratio(root.dimensions()), -root.level());
+  if (options.time_step) *options.time_step *= coarseness;
+  if (!options.is_steady()) options.mach_factor = std::min(coarseness, 2.0);
   if (!options.time_step) options.mach = lattice.optional(mach_key);
   options.scheme = read_scheme(root, lattice, device);
 }
@@ -60,6 +68,16 @@ void FlowRun::require_fit(const lbm::FlowPlan& plan) const {
         plan.speed, plan.mach, plan.time_step * lbm::most_mach / plan.mach);
   span.require_fit(plan.steps * plan.time_step, plan.time_step);
   if (!fields.empty()) span.require_few_snapshots(plan.steps * plan.time_step, plan.time_step);
+}
+
+void FlowRun::add_errors(Result& result, const lbm::FlowPlan& plan) const {
+  // The monitor sees the distance of the velocity, which pressures and forces lag behind.
+  const double rounding = options.scheme.storage == lbm::Storage::float64   ? 1e-13
+                          : options.scheme.storage == lbm::Storage::float32 ? 1e-6
+                                                                            : 1e-3;
+  const double of_mach =
+      !options.is_steady() && (options.mach || options.time_step) ? plan.mach * plan.mach / 2 : 0;
+  add_relative_error(result, std::hypot(5 * tolerance, of_mach, rounding));
 }
 
 void FlowRun::extend(lbm::FlowPlan& saved, const lbm::FlowPlan& fresh, const lbm::FlowModel& model,

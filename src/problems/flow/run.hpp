@@ -26,6 +26,9 @@ struct FlowRun {
   /// Refuses a given time step, a start of the average or an interval that does not suit the plan.
   void require_fit(const lbm::FlowPlan& plan) const;
 
+  /// Those of the tolerance, of rounding, and of a Mach number that the case has fixed.
+  void add_errors(Result& result, const lbm::FlowPlan& plan) const;
+
   [[nodiscard]] static std::vector<std::string> free_keys() {
     return {"time.end", "time.steps", "time.tolerance", "lattice.streaming", "lattice.addressing"};
   }

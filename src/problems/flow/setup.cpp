@@ -398,6 +398,7 @@ void FlowSetup::record_rules(Result& result) const {
 }
 
 KeyList FlowSetup::keys() { return {&boundary_key, &obstacle_key}; }
+std::vector<Section> FlowSetup::obstacles_in(const Section& root) { return root[obstacle_key]; }
 KeyList FlowSetup::boundary_members() { return boundary_key.members; }
 KeyList FlowSetup::obstacle_members() {
   return KeyList{&name_key} + Geometry::keys() + KeyList{&surface_velocity_key, &hole_key};

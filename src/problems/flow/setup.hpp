@@ -39,6 +39,7 @@ struct FlowSetup {
   /// For a problem that adds its own. Those of an obstacle are without the scales of its coefficients.
   [[nodiscard]] static KeyList boundary_members();
   [[nodiscard]] static KeyList obstacle_members();
+  [[nodiscard]] static std::vector<Section> obstacles_in(const Section& root);
 
   /// `require_memory_fit` gets a lower bound on the fluid cells before any are allocated. `is_staircase` is
   /// for a method whose walls lie half way between cells.

@@ -17,6 +17,7 @@ class FlowJob::Run final : public LatticeStepper {
         job_(job),
         is_nudged_(std::ranges::any_of(model.boundary_values, &lbm::BoundaryValue::is_nudge)),
         flow_(job.device_, std::move(model), job.plan_) {
+    if (job.start_) flow_.set_rows(job.start_->rows_on(job.region_.grid));
     schedule.samples_start = false;  // no link has carried a force yet
     schedule.unplotted = {"highest_speed_m_per_s", "mean_velocity_m_per_s", "torque_n_m",
                           "force_coefficient",     "torque_coefficient",    "drag_coefficient",
@@ -57,6 +58,8 @@ class FlowJob::Run final : public LatticeStepper {
     const lbm::FlowPlan& plan = job_.plan_;
     diagnose_flow(flow_, job_.setup_.model, plan, is_steady(), result);
     if (is_nudged_) result.method["nudged"] = true;
+    if (is_steady() && job_.has_finer_level && job_.region_.grid.cell_count() <= SteadyFields::most_cells)
+      job_.end_ = std::make_shared<const SteadyFields>(flow_);
     record_halo(result, job_.device_.ranks(), lattice().halo_bytes());
     result.method["peak_mach"] = flow_.peak_mach();
     if (!has_given_stream(job_.setup_.model) && norm(plan.stream) > 0)
@@ -169,6 +172,7 @@ lbm::FlowModel FlowJob::nudged_model() const {
 
 std::unique_ptr<Stepper> FlowJob::start() {
   if (root_.is_stepped()) plan_.may_restart = false;
+  if (start_) plan_.ramp_steps = 0;
   return std::make_unique<Run>(*this, nudged_model());
 }
 

@@ -1,6 +1,7 @@
 #include "problems/common/memory.hpp"
 #include "problems/free_surface/job.hpp"
 #include "problems/problems.hpp"
+#include "study/accuracy.hpp"
 
 namespace fieldline {
 namespace {
@@ -35,7 +36,7 @@ const TableKey output_key{
 
 FreeSurfaceJob::FreeSurfaceJob(const Section& root, Device device, Warnings& warnings)
     : device_(std::move(device)),
-      region_(root, warnings, false),
+      region_(root, SurfaceDomain::spacing_needs(root, root[fluid_key]), warnings, false),
       setup_(root, root[fluid_key], region_, 2 * SurfaceScheme::read_ratio(root),
              SurfaceScheme::read_end(root), warnings),
       model_(read_model(root)),
@@ -88,6 +89,19 @@ void FreeSurfaceJob::serialize_plan(Archive& archive, const Checkpoints& checkpo
     checkpoints.refuse("the mean gravity up to the new end turns the gauges");
 }
 
+std::optional<Resolution> FreeSurfaceJob::resolution() const {
+  if (choices_.span.steps) return std::nullopt;
+  return region_.resolution(1, {"height_m", "force_n", "pressure_pa", "center_m"});
+}
+
+/// Every level has the same speed of sound and the same neighbours of a particle.
+void FreeSurfaceJob::add_own_errors(Result& result) const {
+  add_relative_error(result, result.method["peak_compression"].get<double>() / 2);
+  add_relative_error(result, choices_.viscous_error(), [](const ResultPath& path) {
+    return path.back().ends_with("_m_per_s") || path.back() == "kinetic_energy_j";
+  });
+}
+
 void FreeSurfaceJob::describe(Result& result) const {
   result.precision = choices_.scheme.precision;
   result.method = choices_.method();
@@ -114,7 +128,7 @@ sph::Model FreeSurfaceJob::read_model(const Section& root) {
 
 Problem free_surface_problem() {
   return {"free-surface", "Liquid with a free surface: wave heights, impact pressures and forces.",
-          KeyList{&SurfaceScheme::precision_key, &gravity_key, &FlowRegion::domain_key,
+          KeyList{&Accuracy::key, &SurfaceScheme::precision_key, &gravity_key, &FlowRegion::domain_key,
                   &SurfaceInput::mesh_key, &fluid_key, &initial_key} +
               SurfaceDomain::keys() +
               KeyList{&PointSet::probe_key, &PointSet::gauge_key, &SurfaceScheme::time_key,

@@ -12,6 +12,8 @@ class FreeSurfaceJob final : public SteppedJob {
 
   [[nodiscard]] Plan plan() const override;
   void describe(Result& result) const override;
+  [[nodiscard]] std::optional<Resolution> resolution() const override;
+  void add_own_errors(Result& result) const override;
   [[nodiscard]] std::vector<std::string> free_keys() const override { return {"time.end", "time.steps"}; }
   void serialize_plan(Archive& archive, const Checkpoints& checkpoints, Warnings& warnings) override;
   [[nodiscard]] std::unique_ptr<Stepper> start() override;

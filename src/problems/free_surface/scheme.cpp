@@ -71,6 +71,7 @@ SurfaceScheme::SurfaceScheme(const Section& root, const Section& output, const K
                              sph::Model& model, const Device& device, Warnings& warnings)
     : span(root[time_key], output, TimeSpan::Ending::given), model_(model), ratio_(read_ratio(root)) {
   const Section particles = root[particles_key];
+  if (span.step) *span.step *= std::pow(level_ratio(root.dimensions()), -root.level());
   const std::optional<int> steps = span.steps;
   scheme.precision = read_precision(root, precision_key, device);
   scheme.smoothing = read_choice<sph::Smoothing>(particles, kernel_key);
@@ -129,6 +130,12 @@ void SurfaceScheme::diagnose_viscosity(const Section& particles, Warnings& warni
         "At a smoothing ratio of {:g} the viscous stress is off by 5 to 10 %. For a "
         "laminar flow set particles.smoothing_ratio = 2, with the Wendland kernel.",
         ratio_);
+}
+
+/// Fitted to laminar channels, which are 4.5 % off at a ratio of 1.5 and 2 % at a ratio of 2.
+double SurfaceScheme::viscous_error() const {
+  const double laminar = model_.viscosity / (model_.viscosity + usual_viscosity(model_, scheme));
+  return laminar * 0.08 * std::pow(1.5 / ratio_, 4);
 }
 
 double SurfaceScheme::first_step() const { return span.step.value_or(stable_step(model_, scheme)); }

@@ -26,6 +26,8 @@ class SurfaceScheme {
 
   void diagnose_motions(const std::vector<LoadedBody>& loaded, Warnings& warnings) const;
   [[nodiscard]] double first_step() const;
+  /// Relative, of a velocity that viscosity sets. No spacing removes it.
+  [[nodiscard]] double viscous_error() const;
   [[nodiscard]] Json method() const;
 
   sph::Scheme scheme;

@@ -163,6 +163,12 @@ const TablesKey SurfaceDomain::region_key{
 
 KeyList SurfaceDomain::keys() { return {&boundary_key, &obstacle_key}; }
 
+SpacingNeeds SurfaceDomain::spacing_needs(const Section& root, const Section& fluid) {
+  SpacingNeeds needs{root[obstacle_key], 12, 1e6};
+  std::ranges::copy(fluid[region_key], std::back_inserter(needs.bodies));
+  return needs;
+}
+
 std::function<Vec3(const Arguments&)> read_vector(const Section& section, const VectorKey& key,
                                                   std::string_view variables) {
   return [parts = section.values(key, variables)](const Arguments& arguments) {

@@ -17,6 +17,7 @@ struct LoadedBody {
 struct SurfaceDomain {
   /// `[[boundary]]` and `[[obstacle]]`
   [[nodiscard]] static KeyList keys();
+  [[nodiscard]] static SpacingNeeds spacing_needs(const Section& root, const Section& fluid);
   /// A member of `[fluid]`.
   static const TablesKey region_key;
 

@@ -64,6 +64,7 @@ class FreeSurfaceJob::Run final : public Stepper {
     schedule = {.stride = 4,  // sound crosses the support of the kernel in about three steps
                 .average_from = {.time = span_.average_from.value_or(Bounds::infinity)},
                 .has_fixed_step = false,
+                .may_be_chaotic = true,
                 .unplotted = {"min_m", "max_m", "center_m", "mean_velocity_m_per_s", "highest_speed_m_per_s",
                               "volume_m3", "torque_n_m", "velocity_m_per_s", "depth_m"}};
   }

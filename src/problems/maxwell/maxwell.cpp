@@ -1,3 +1,4 @@
+#include "problems/maxwell/errors.hpp"
 #include "problems/maxwell/observers/resonances.hpp"
 #include "problems/problems.hpp"
 #include "run/result_packing.hpp"
@@ -23,7 +24,11 @@ class MaxwellJob final : public SteppedJob {
       : root_(root), is_stepped_(root.is_stepped()) {
     Warnings found;
     setup_ = std::make_unique<MaxwellSetup>(root, device, found);
-    if (const auto frequency = setup_->space.is_adapted ? frequency_to_refine_for(*setup_) : std::nullopt)
+    // All levels have the mesh of the case's own order.
+    const int order = std::exchange(setup_->scheme.order, MaxwellSchedule::given_order(root));
+    const auto frequency = setup_->space.is_adapted ? frequency_to_refine_for(*setup_) : std::nullopt;
+    setup_->scheme.order = order;
+    if (frequency)
       setup_ = std::make_unique<MaxwellSetup>(root, device, found = {}, MeshChoice{*frequency});
     warnings.append(found);
     setup_->space.show(root);
@@ -68,6 +73,11 @@ class MaxwellJob final : public SteppedJob {
     if (setup_->far_fields.patterns.empty() && !setup_->bands.sweep.empty())
       result.answers.emplace_back("e_v_m");
   }
+
+  [[nodiscard]] std::optional<Resolution> resolution() const override {
+    return setup_->schedule.span.steps ? std::nullopt : std::optional(resolution_of(*setup_, root_));
+  }
+  void add_own_errors(Result& result) const override { add_maxwell_errors(result, *setup_); }
 
   [[nodiscard]] std::unique_ptr<Stepper> start() override {
     if (setup_->sources.excitations.size() > 1)

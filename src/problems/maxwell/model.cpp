@@ -114,6 +114,7 @@ Insets insets_of(const Section& pml) {
 VolumeNeeds needs_of(const Section& root, const std::function<void(double)>& require_memory_fit) {
   VolumeNeeds needs{require_memory_fit};
   needs.is_open = root[space_key] == "open";
+  needs.edge_level = std::max(root.level(), 0);
   needs.is_walled = !needs.is_open && !root.has(pml_key);
   for (const Section& entry : root[boundary_key]) {
     const std::vector<std::string> groups = groups_in(entry, surfaces_key, needs.is_open);
@@ -164,6 +165,8 @@ MaxwellModel::MaxwellModel(const Section& root, std::optional<Band> band, Maxwel
   VolumeInput input =
       choice.stored ? VolumeInput{std::move(*choice.stored), true} : VolumeInput::read(root, needs, warnings);
   is_adapted = input.is_adapted;
+  if (!VolumeInput::is_from_file(root))
+    edge_size = std::pow(input.is_from_gmsh || choice.stored ? 2 : 4, -needs.edge_level);
   is_from_gmsh_ = input.is_from_gmsh || choice.stored;
   model = std::make_shared<dg::Model>(std::make_shared<VolumeQuery>(std::move(input.mesh)));
   if (band) model->frequency = band->center();

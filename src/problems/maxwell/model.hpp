@@ -34,6 +34,7 @@ struct MaxwellModel {
 
   std::shared_ptr<dg::Model> model;
   bool is_adapted = false;
+  double edge_size = 1;  ///< of the elements at sharp edges, over that at the case's own level
 
  private:
   /// A loss that is right at one frequency, and elsewhere too large by (frequency / f)^power.

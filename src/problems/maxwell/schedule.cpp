@@ -2,13 +2,14 @@
 
 #include "problems/common/choices.hpp"
 #include "run/moment.hpp"
+#include "study/accuracy.hpp"
 
 namespace fieldline {
 namespace {
 
 const IntegerKey order_key{{.name = "order",
                             .fallback = "3",
-                            .range = {1, 6},
+                            .range = {1, MaxwellSchedule::highest_order},
                             .help = "Degree of the polynomials in each element."}};
 const TextKey precision_key{{.name = "precision",
                              .fallback = "\"double\"",
@@ -25,9 +26,10 @@ const TextKey integrator_key{
      .choices = choices_of(dg::integrator_names),
      .help = "Two Runge-Kutta methods of order 4, or Euler's. The first is the fastest."}};
 const NumberKey tolerance_key{{.name = "tolerance",
-                               .fallback = "1e-7",
+
                                .range = {1e-20, 0.1},
-                               .help = "Fraction of the peak energy at which the fields have died away."}};
+                               .help = "Fraction of the peak energy at which the fields have died away. By "
+                                       "default 1e-7, or less for a tight `accuracy`."}};
 
 constexpr double samples_per_period = 8;  // of the highest frequency in a pulse
 
@@ -50,8 +52,14 @@ const TableKey MaxwellSchedule::time_key = TimeSpan::table(
 
 KeyList MaxwellSchedule::scheme_keys() { return {&order_key, &precision_key, &flux_key}; }
 
+int MaxwellSchedule::given_order(const Section& root) { return root[order_key]; }
+bool MaxwellSchedule::has_order(const Section& root) { return root.is_given(order_key); }
+
 dg::Scheme read_maxwell_scheme(const Section& root, const Device& device) {
-  return {root[order_key], read_precision(root, precision_key, device), read_choice<dg::Flux>(root, flux_key),
+  const int order = root[order_key] + root.level();
+  if (order < 1) root.fail(&order_key, "there is no lower order");
+  return {std::min(order, MaxwellSchedule::highest_order), read_precision(root, precision_key, device),
+          read_choice<dg::Flux>(root, flux_key),
           read_choice<dg::Integrator>(root[MaxwellSchedule::time_key], integrator_key)};
 }
 
@@ -60,7 +68,7 @@ MaxwellSchedule::MaxwellSchedule(const Section& root, const Section& output,
                                  const MaxwellBands& bands, const MaxwellSources& sources)
     : span(root[time_key], output, TimeSpan::Ending::automatic),
       stable(span.time.within(&integrator_key, [&] { return dg::stable_step(model, scheme); })),
-      time_step(span.step.value_or(stable.seconds)) {
+      time_step(root.level() == 0 ? span.step.value_or(stable.seconds) : stable.seconds) {
   const Section& time = span.time;
   if (time_step > stable.seconds * 1.001)  // the message's own figure passes
     time.fail(&TimeSpan::step_key,
@@ -80,7 +88,10 @@ MaxwellSchedule::MaxwellSchedule(const Section& root, const Section& output,
     end = span.end.value_or(span.steps.value_or(0) * time_step);
   } else {
     if (bands.resonances) end += ample_record(*bands.resonances, mode_density(*model, bands.resonances->to));
-    if (!bands.resonances || !bands.sweep.empty()) tolerance = time[tolerance_key];
+    if (!bands.resonances || !bands.sweep.empty())
+      tolerance =
+          time.optional(tolerance_key)
+              .value_or(std::min(1e-7, std::pow(Accuracy(root, std::nullopt).goal.value_or(1) / 10, 2)));
     if (tolerance && (std::isinf(quiet) || sources.initial || !model->has_loss()))
       time.fail(&TimeSpan::end_key, "this key is missing, and the fields would never die away, as {}; add it",
                 model->has_loss() ? "they do not come from pulses alone" : "nothing absorbs them");

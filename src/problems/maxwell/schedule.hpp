@@ -13,6 +13,10 @@ namespace fieldline {
 
 struct MaxwellSchedule {
   [[nodiscard]] static KeyList scheme_keys();
+  static constexpr int highest_order = 6;
+  /// Whatever the level.
+  [[nodiscard]] static int given_order(const Section& root);
+  [[nodiscard]] static bool has_order(const Section& root);
   static const TableKey time_key;
 
   MaxwellSchedule(const Section& root, const Section& output, const std::shared_ptr<const dg::Model>& model,

@@ -2,6 +2,7 @@
 
 #include "case/geometry/volume_keys.hpp"
 #include "problems/common/memory.hpp"
+#include "study/accuracy.hpp"
 
 namespace fieldline {
 namespace {
@@ -44,8 +45,8 @@ MaxwellSizing sizing_for(const Section& root, int order, const MaxwellBands& ban
 }  // namespace
 
 KeyList MaxwellSetup::keys() {
-  return MaxwellSchedule::scheme_keys() + KeyList{&MaxwellBands::frequency_key} + MaxwellModel::keys() +
-         MaxwellSources::keys() +
+  return KeyList{&Accuracy::key} + MaxwellSchedule::scheme_keys() + KeyList{&MaxwellBands::frequency_key} +
+         MaxwellModel::keys() + MaxwellSources::keys() +
          KeyList{&exact_key,           &MaxwellSchedule::time_key, &MaxwellBands::resonances_key,
                  &PointSet::probe_key, &PointSet::far_field_key,   &output_key};
 }
@@ -55,7 +56,8 @@ MaxwellSetup::MaxwellSetup(const Section& root, Device its_device, Warnings& war
       scheme(read_maxwell_scheme(root, device)),
       bands(root),
       space(
-          root, bands.of_interest(), sizing_for(root, scheme.order, bands), std::move(choice),
+          root, bands.of_interest(), sizing_for(root, MaxwellSchedule::given_order(root), bands),
+          std::move(choice),
           [&](double elements) {
             require_memory_fit(device, dg::estimate_footprint(scheme, elements), elements);
           },
@@ -94,7 +96,7 @@ void MaxwellSetup::read_output(const Section& root) {
   writes_volume = output.has(fields_key) || schedule.span.interval || nodes <= most_nodes_by_default;
   // The saved case must not ask for what the default leaves out.
   fields = writes_volume ? output[fields_key] : fields_key.choices;
-  writes_volume = writes_volume && !fields.empty();
+  writes_volume = writes_volume && !fields.empty() && root.level() >= 0;
   if (!writes_volume) return;
   if (const double bytes =
           host_bytes_per_written_node * nodes / device.ranks().size() * device.ranks().size_on_host();

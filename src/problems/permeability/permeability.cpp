@@ -6,6 +6,7 @@
 #include "problems/problems.hpp"
 #include "run/result_packing.hpp"
 #include "run/time_loop.hpp"
+#include "study/accuracy.hpp"
 
 namespace fieldline {
 namespace {
@@ -25,9 +26,10 @@ const LabelsKey periodic_key{
          "Axes along which the sample repeats. The faces of the others have a pressure where the flow runs "
          "along them, and are otherwise sealed."}};
 const NumberKey tolerance_key{{.name = "tolerance",
-                               .fallback = "1e-3",
+
                                .range = {1e-12, 0.1},
-                               .help = "Relative error that the iteration may leave in the permeability."}};
+                               .help = "Relative error that the iteration may leave in the permeability. By "
+                                       "default 1e-3, or less for a tight `accuracy`."}};
 const IntegerKey most_steps_key{{.name = "max_steps",
                                  .fallback = "1000000",
                                  .range = {1},
@@ -119,7 +121,9 @@ class PermeabilityJob final : public SteppedJob {
         pores_(read_pores(root, warnings)),
         fields_(root[output_key][fields_key]) {
     const Section lattice = root[lattice_key], solver = root[solver_key];
-    options_ = {read_velocities(lattice), read_scheme(root, lattice, device_), solver[tolerance_key],
+    options_ = {read_velocities(lattice), read_scheme(root, lattice, device_),
+                solver.optional(tolerance_key)
+                    .value_or(std::min(1e-3, Accuracy(root, std::nullopt).goal.value_or(1) / 10)),
                 solver[most_steps_key], lattice.optional(relaxation_key)};
     pores_.grid.is_periodic = read_periodic(root, periodic_key);
     read_flow_axes(root);
@@ -167,6 +171,27 @@ class PermeabilityJob final : public SteppedJob {
                       {"connected_porosity", Json::object()}};
   }
 
+  [[nodiscard]] std::optional<Resolution> resolution() const override {
+    return Resolution{{}, {}, {"permeability_m2"}, "the voxels place the wall no closer; a finer scan would"};
+  }
+
+  /// Entries off the diagonal are relative to those on it.
+  void add_own_errors(Result& result) const override {
+    const Json& tensor = result.results["permeability_m2"];
+    const auto own = [&](char axis) {
+      const double value = tensor.value(std::string(2, axis), double{NAN});
+      return value == 0 ? 0 : errors_[axis - 'x'] * value;
+    };
+    for (const auto& entry : tensor.items()) {
+      const double first = own(entry.key()[0]), second = own(entry.key()[1]);
+      const double error = std::isnan(first)    ? second
+                           : std::isnan(second) ? first
+                                                : std::sqrt(first * second);
+      result.errors["permeability_m2"][entry.key()] = error;
+      result.errors["permeability_millidarcy"][entry.key()] = error / millidarcy;
+    }
+  }
+
   [[nodiscard]] std::unique_ptr<Stepper> start() override {
     if (axes_.size() > 1)
       throw InputError("only one axis can be stepped; give the case axes = [\"{}\"], say", name_of(axes_[0]));
@@ -179,8 +204,8 @@ class PermeabilityJob final : public SteppedJob {
     describe(result);
     int n = 0;
     const auto kept = checkpoints.keep([&, findings = findings_in(result)](Archive& archive) {
-      archive.members("axes")("index", n)("columns", columns_)("relaxation_times",
-                                                               result.method["relaxation_time"]);
+      archive.members("axes")("index", n)("columns", columns_)("errors", errors_)(
+          "relaxation_times", result.method["relaxation_time"]);
       findings(archive);
     });
     for (; n < count_of(axes_); ++n)
@@ -242,6 +267,7 @@ class PermeabilityJob final : public SteppedJob {
     if (!flow.is_settled() || std::ranges::count(std::span(connected_).subspan(axis + 1), 0) == 2 - axis)
       loop.save_end(result);
     flow.require_settled();
+    if (estimates) errors_[axis] = flow.relative_error();
     loop.report(result);
   }
 
@@ -271,17 +297,18 @@ class PermeabilityJob final : public SteppedJob {
   lbm::PermeationOptions options_;
   std::vector<int> axes_;
   std::array<std::int64_t, 3> connected_{};
-  std::array<Vec3, 3> columns_{};  ///< of the tensor
+  std::array<double, 3> errors_{NAN, NAN, NAN};  ///< relative, along each axis
+  std::array<Vec3, 3> columns_{};                ///< of the tensor
 };
 
 }  // namespace
 
 Problem permeability_problem() {
-  return {
-      "permeability",
-      "Permeability, porosity and tortuosity of a scanned porous sample.",
-      {&axes_key, &periodic_key, &LatticeKeys::precision, &image_key, &solver_key, &lattice_key, &output_key},
-      prepare<PermeabilityJob>};
+  return {"permeability",
+          "Permeability, porosity and tortuosity of a scanned porous sample.",
+          {&axes_key, &periodic_key, &Accuracy::key, &LatticeKeys::precision, &image_key, &solver_key,
+           &lattice_key, &output_key},
+          prepare<PermeabilityJob>};
 }
 
 }  // namespace fieldline

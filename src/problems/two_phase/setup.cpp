@@ -101,6 +101,13 @@ KeyList PhaseSetup::keys() {
           &FluidKeys::gravity, &phase_key,   &tables().initial, &tables().boundary,     &tables().obstacle};
 }
 
+SpacingNeeds PhaseSetup::spacing_needs(const Section& root) {
+  SpacingNeeds needs{FlowSetup::obstacles_in(root), 32, 2e6};
+  for (const Section& phase : root[phase_key])
+    std::ranges::copy(phase[region_key], std::back_inserter(needs.bodies));
+  return needs;
+}
+
 PhaseSetup::PhaseSetup(const Section& root) : root_(root) {
   const std::vector<Section> entries = root[phase_key];
   if (entries.size() != 2)

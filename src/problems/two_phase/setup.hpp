@@ -11,6 +11,7 @@ class PhaseSetup {
  public:
   /// The model, `[[phase]]`, `[initial]`, and the boundaries and obstacles with their contact angles.
   [[nodiscard]] static KeyList keys();
+  [[nodiscard]] static SpacingNeeds spacing_needs(const Section& root);
   static const NumberKey tension_key, interaction_key, reference_density_key;
   static const TablesKey phase_key;
 

@@ -4,6 +4,7 @@
 #include "problems/two_phase/diagnostics.hpp"
 #include "problems/two_phase/stepper.hpp"
 #include "run/time_loop.hpp"
+#include "study/accuracy.hpp"
 
 namespace fieldline {
 namespace {
@@ -52,7 +53,7 @@ class TwoPhaseJob final : public SteppedJob {
  public:
   TwoPhaseJob(const Section& root, Device device, Warnings& warnings)
       : device_(std::move(device)),
-        region_(root, warnings),
+        region_(root, PhaseSetup::spacing_needs(root), warnings),
         settings_(read_settings(root, device_)),
         probes_(read_point_sets(root, PointSet::probe_key)),
         phases_(root),
@@ -88,6 +89,15 @@ class TwoPhaseJob final : public SteppedJob {
     archive.members("plan")("lattice", plan_);
     if (archive.is_reading) settings_.extend(plan_.flow, fresh, plan_.carrier, checkpoints, warnings);
   }
+
+  /// Walls are staircases, and an interface is some cells wide.
+  [[nodiscard]] std::optional<Resolution> resolution() const override {
+    // Without a given tension, another spacing would be another fluid.
+    if (settings_.options.steps || !phases_.model.surface_tension) return std::nullopt;
+    return region_.resolution(
+        1, {"saturation", "mean_pressure_pa", "pressure_pa", "flow_rate_m3_per_s", "max_m"});
+  }
+  void add_own_errors(Result& result) const override { settings_.add_errors(result, plan_.flow); }
 
   [[nodiscard]] std::unique_ptr<Stepper> start() override {
     return start_two_phase(device_, phases_, settings_, plan_, setup_.boundaries, probes_);
@@ -175,7 +185,7 @@ class TwoPhaseJob final : public SteppedJob {
 
 Problem two_phase_problem() {
   return {"two-phase", "Drops, wetting, and one fluid that displaces another.",
-          KeyList{&LatticeKeys::precision} + FlowRegion::keys() + PhaseSetup::keys() +
+          KeyList{&Accuracy::key, &LatticeKeys::precision} + FlowRegion::keys() + PhaseSetup::keys() +
               KeyList{&PointSet::probe_key, &FlowRun::time_key, &lattice_key, &output_key},
           prepare<TwoPhaseJob>};
 }

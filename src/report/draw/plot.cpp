@@ -214,7 +214,8 @@ class PlotSheet {
     };
     for (std::size_t k = 0; k < curves_.size(); ++k)
       if (!curves_[k].label.empty()) add(curves_[k].label, colors[k]);
-    if (!curves_.empty() && !curves_[0].spread.empty()) add("mean ± spread over the shapes", "none");
+    if (!curves_.empty() && !curves_[0].spread.empty())
+      add(plot_.x == "unknowns" ? "value ± estimated error" : "mean ± spread over the shapes", "none");
     if (plot_.curves.size() > curves_.size())
       add(fmt::format("and {} more, not shown", plot_.curves.size() - curves_.size()), "none");
     return std::max(y, bottom + 63) + 12;

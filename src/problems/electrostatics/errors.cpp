@@ -1,0 +1,197 @@
+// The errors that follow from one electrostatic solution. That of the charge on conductor i under the
+// potentials j is the product in energy of the errors of the solutions i and j, which is summed triangle by
+// triangle.
+
+#include "problems/electrostatics/solve.hpp"
+
+namespace fieldline {
+namespace {
+
+/// On the estimator.
+constexpr double margin = 1.5;
+/// More points are a map, which may well cross an edge.
+constexpr std::size_t most_listeners = 100;
+
+Vec3 vector_of(const Json& numbers) { return {numbers[0], numbers[1], numbers[2]}; }
+
+/// Of the unevenness of a triangle, what reaches the field at a distance from it.
+double reach_of(double size, double away) { return 0.3 * std::pow(size / (size + away), 4); }
+
+bool lies_on_crease(const CurvedMesh& coarse, Vec3 point) {
+  const std::vector<int> signatures = group_signatures(coarse.mesh);
+  bool is_found = false;
+  for_each_edge(coarse.mesh, [&](Edge edge) {
+    const Vec3 from = coarse.mesh.vertices[edge[0].from], to = coarse.mesh.vertices[edge[0].to];
+    const double reach =
+        1e-5 * distance(from, to) + 1.1 * norm(coarse.bulges[edge[0].triangle][edge[0].corner]);
+    is_found = is_found || (distance(point, closest_point_on_segment(from, to, point)) < reach &&
+                            coarse.is_crease(edge, signatures));
+  });
+  return is_found;
+}
+
+}  // namespace
+
+bool ElectrostaticSolve::trusts_estimate() const {
+  return case_.model.dielectrics.empty() && case_.probes.empty() &&
+         case_.model.basis == bem::Basis::constant && case_.model.inverse_screening_length == 0;
+}
+
+bem::ErrorEstimate ElectrostaticSolve::estimate(Result& result) {
+  const int count = count_of(potentials_), triangles = solver().model().mesh->triangle_count();
+  std::vector<bem::Medium> media(coarse().mesh.triangles.size());
+  for (int t = 0; t < triangles; ++t)
+    if (const auto& around = solver().surroundings(t); around.has_charge())
+      media[coarse_of(t)].kind = around.conductor + 1;
+
+  // Each conductor at 1 V, and then the case's own potentials. The energies are doubled.
+  std::vector<bem::Density> densities;
+  std::vector<double> energies;
+  for (int j = 0; j < count + (case_.conditions.empty() ? 0 : 1); ++j) {
+    std::vector<double> potentials = j < count ? std::vector<double>(count) : potentials_;
+    if (j < count) potentials[j] = 1;
+    energies.push_back(
+        std::abs(j < count ? solver().capacitance()[j][j] : 2 * result.results["energy_j"].get<double>()));
+    const double unit = std::sqrt(energies[j] * vacuum_permittivity) + 1e-300;
+    const auto [low, high] = std::ranges::minmax(potentials);
+    bem::Density& density = densities.emplace_back(
+        1, solver().total_charge_density(potentials),
+        (std::max(high, 0.0) - std::min(low, 0.0)) * vacuum_permittivity / unit + 1e-300,
+        case_.model.basis != bem::Basis::constant);
+    for (int t = 0; t < triangles; ++t) {
+      const auto& around = solver().surroundings(t);
+      density.values[t] *= std::sqrt(std::max(around.front, around.back)) / unit;
+    }
+  }
+  bem::ErrorEstimate found = estimate_from(media, densities);
+  estimate_conductors(result, found, energies);
+  if (!case_.probes.empty()) estimate_probes(result, found, energies.back());
+  return found;
+}
+
+void ElectrostaticSolve::estimate_conductors(Result& result, const bem::ErrorEstimate& estimate,
+                                             std::span<const double> energies) const {
+  const int count = count_of(potentials_), all = count_of(energies);
+  const double tolerance = case_.settings.options.tolerance / 2;
+
+  const auto roots = transformed(estimate.columns, [](const std::vector<double>& column) {
+    return transformed(column, [](double error) { return std::sqrt(error); });
+  });
+  std::vector<std::vector<double>> products(all, std::vector<double>(all));
+#pragma omp parallel for schedule(dynamic)
+  for (int i = 0; i < all; ++i)
+    for (int j = 0; j <= i; ++j)
+      products[i][j] = products[j][i] =
+          std::sqrt(energies[i] * energies[j]) *
+          std::hypot(margin * std::transform_reduce(roots[i].begin(), roots[i].end(), roots[j].begin(), 0.0),
+                     tolerance);
+  for (int i = 0; i < count; ++i)
+    result.errors["capacitance_f"].push_back(std::vector(products[i].begin(), products[i].begin() + count));
+  if (case_.conditions.empty()) return;
+
+  const std::vector<double>& of_charges = products[count];
+  const auto& capacitance = solver().capacitance();
+  const auto of_potential = [&](int i) {
+    return case_.conditions[i].is_floating ? of_charges[i] / capacitance[i][i] : 0;
+  };
+  const double relative = energies[count] > 0 ? of_charges[count] / energies[count] : 0,
+               typical = typical_force(result);
+  for (int i = 0; i < count; ++i) {
+    const bem::Conductor& conductor = solver().model().conductors[i];
+    double of_charge = case_.conditions[i].is_floating ? 0 : of_charges[i];
+    for (int j = 0; j < count && !case_.conditions[i].is_floating; ++j)
+      of_charge += std::abs(capacitance[i][j]) * of_potential(j);
+    Json& errors = add_member(result.errors["conductors"], conductor.name) = {
+        {"potential_v", of_potential(i)}, {"charge_c", of_charge}};
+    const Json& entry = child_of(result.results["conductors"], conductor.name, i);
+    if (!entry.contains("force_n")) continue;
+    // A force is the slope of the energy, whose error changes as much over the width of a gap.
+    const bool is_alone = count == 1 && !case_.model.ground && case_.model.dielectrics.empty();
+    const double of_force =
+        is_alone ? 0 : 2 * relative * std::max(norm(vector_of(entry["force_n"])), typical);
+    const double arm =
+        bounding_box(bare_submesh(*solver().model().mesh, conductor.triangles).vertices).diagonal() / 2;
+    errors.update({{"force_n", std::vector(3, of_force)}, {"torque_n_m", std::vector(3, arm * of_force)}});
+  }
+  result.errors["energy_j"] = of_charges[count] / 2;
+}
+
+/// A tenth of the outward pull on a conductor whose charge were even.
+double ElectrostaticSolve::typical_force(const Result& result) const {
+  double largest = 0;
+  for (int i = 0; const Json& entry : result.results["conductors"]) {
+    const bem::Conductor& conductor = solver().model().conductors[i++];
+    const auto& around = solver().surroundings(conductor.triangles[0]);
+    largest = std::max(largest, std::pow(entry["charge_c"].get<double>(), 2) /
+                                    (2 * std::max(around.front, around.back) * vacuum_permittivity *
+                                     area(*solver().model().mesh, conductor.triangles)));
+  }
+  return largest / 10;
+}
+
+/// Also steers the refinement towards the listeners.
+void ElectrostaticSolve::estimate_probes(Result& result, bem::ErrorEstimate& estimate, double energy) {
+  const SurfaceMesh& mesh = coarse().mesh;
+  const SurfaceQuery query(mesh);
+  const int column = count_of(estimate.columns) - 1;
+  const double unit = std::sqrt(energy / vacuum_permittivity), voltage = largest_in(potentials_);
+  const double tolerance = case_.settings.options.tolerance / 2;
+  std::vector<Vec3> places;
+  double strongest = voltage / bounding_box(mesh.vertices).diagonal() / 10;
+  listeners_.clear();
+  for (const PointSet& probe : case_.probes) {
+    Json& errors = add_member(result.errors["probes"], probe.name);
+    const Json& fields = result.results["probes"][probe.name]["field_v_m"];
+    const bool listens = probe.triangles.empty() && !probe.is_line && probe.points.size() <= most_listeners;
+    for (int n = 0; const Vec3& point : probe.points) {
+      const SurfaceQuery::Nearest nearest = query.nearest(point);
+      const double size = longest_edge(mesh.corners(nearest.triangle)), field = norm(vector_of(fields[n]));
+      const double local =
+          unit * estimate.unevenness(column, nearest.triangle, size) * reach_of(size, nearest.distance);
+      errors["potential_v"].push_back(std::hypot(local * size / 10, tolerance * voltage));
+      errors["field_v_m"].push_back(std::vector(3, std::hypot(local, tolerance * field)));
+      if (listens && (nearest.distance > size / 10 || !lies_on_crease(coarse(), point))) {
+        listeners_.push_back({probe.name, n});
+        places.push_back(point);
+        strongest = std::max(strongest, field);
+      }
+      ++n;
+    }
+  }
+  for (int t = 0; t < mesh.triangle_count() && !places.empty() && strongest > 0; ++t) {
+    const Corners corners = mesh.corners(t);
+    double away = Bounds::infinity;
+    for (const Vec3& place : places) away = std::min(away, distance(place, closest_point(corners, place)));
+    const double size = longest_edge(corners);
+    estimate.of_size[t] +=
+        unit * estimate.unevenness(column, t, size) * reach_of(size, away) / strongest / 10;
+  }
+}
+
+double ElectrostaticSolve::judge(Result& result) const {
+  const auto& capacitance = solver().capacitance();
+  double worst = 0;
+  for (std::size_t i = 0; i < capacitance.size(); ++i)
+    for (std::size_t j = 0; j < capacitance.size(); ++j)
+      worst = std::max(worst, largest_in(result.errors["capacitance_f"][i][j]) /
+                                  std::sqrt(std::abs(capacitance[i][i] * capacitance[j][j])));
+  if (case_.conditions.empty() || largest_in(potentials_) == 0) return worst;
+
+  double force = typical_force(result), of_force = 0;
+  for (std::size_t i = 0; const auto& item : result.results["conductors"].items()) {
+    force = std::max(force, largest_in(child_of(item.value(), "force_n", 2)));
+    of_force = std::max(
+        of_force, largest_in(child_of(child_of(result.errors["conductors"], item.key(), i++), "force_n", 2)));
+  }
+  double field = largest_in(potentials_) / bounding_box(coarse().mesh.vertices).diagonal() / 10, of_field = 0;
+  for (const auto& [probe, point] : listeners_) {
+    field = std::max(field, norm(vector_of(result.results["probes"][probe]["field_v_m"][point])));
+    of_field = std::max(of_field, largest_in(result.errors["probes"][probe]["field_v_m"][point]));
+    worst = std::max(
+        worst, largest_in(result.errors["probes"][probe]["potential_v"][point]) / largest_in(potentials_));
+  }
+  return std::max({worst, largest_in(result.errors["energy_j"]) / largest_in(result.results["energy_j"]),
+                   of_force / force, of_field / field});
+}
+
+}  // namespace fieldline

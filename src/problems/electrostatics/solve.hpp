@@ -1,0 +1,65 @@
+#pragma once
+
+#include "fieldline/bem/electrostatics.hpp"
+#include "problems/common/adaptive_solve.hpp"
+#include "problems/common/boundary_elements.hpp"
+
+namespace fieldline {
+
+/// An `electrostatics` case, read and checked.
+struct ElectrostaticCase {
+  /// A conductor's given potential, or its given charge.
+  struct Condition {
+    bool is_floating;
+    double value;
+  };
+
+  Device device;
+  bem::SolveSettings settings = {};
+  std::vector<PointSet> probes = {};
+  std::vector<std::string> fields = {};
+  std::vector<Condition> conditions = {};  ///< none where only the matrix is wanted
+  /// The groups of its mesh are the conductors, and then the dielectrics.
+  bem::ElectrostaticModel model = {};
+};
+
+class ElectrostaticSolve final : public AdaptiveSolve {
+ public:
+  ElectrostaticSolve(const ElectrostaticCase& its_case, const Accuracy& accuracy,
+                     std::vector<QuadraticTriangle> patches);
+
+ private:
+  [[nodiscard]] std::optional<std::string> prepare(SurfaceMesh mesh,
+                                                   const std::optional<bem::Ground>& ground) override;
+  void solve(Result& result, const Progress& progress) override;
+  void report_matrix(Result& result) const;
+  void report_conductors(Result& result, const bem::SolveSettings& settings) const;
+  void report_probe(Result& result, const PointSet& probe,
+                    const std::vector<bem::ElectrostaticSample>& samples) const;
+  /// Points on the true surface go to the middle of the nearest triangle.
+  [[nodiscard]] std::vector<Vec3> onto_facets(std::vector<Vec3> points) const;
+
+  // In errors.cpp.
+  [[nodiscard]] bem::ErrorEstimate estimate(Result& result) override;
+  void estimate_conductors(Result& result, const bem::ErrorEstimate& estimate,
+                           std::span<const double> energies) const;
+  void estimate_probes(Result& result, bem::ErrorEstimate& estimate, double energy);
+  [[nodiscard]] bool trusts_estimate() const override;
+  [[nodiscard]] double judge(Result& result) const override;
+  [[nodiscard]] double typical_force(const Result& result) const;
+
+  [[nodiscard]] const bem::Electrostatics& solver() const { return solver_.value(); }
+
+  const ElectrostaticCase& case_;
+  bool follows_surface_;
+  std::optional<bem::Electrostatics> solver_;
+  std::vector<double> potentials_;
+  /// A point whose field must have the accuracy.
+  struct Listener {
+    std::string probe;
+    int point;
+  };
+  std::vector<Listener> listeners_;
+};
+
+}  // namespace fieldline

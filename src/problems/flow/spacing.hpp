@@ -1,0 +1,34 @@
+#pragma once
+
+// The spacing of cells or particles that a case leaves open, and that of its other levels.
+
+#include "case/geometry/geometry_keys.hpp"
+
+namespace fieldline {
+
+/// Of the finer of two levels over that of the coarser. Their work differs by a factor of four or five.
+[[nodiscard]] inline double level_ratio(int dimensions) { return dimensions == 2 ? 1.6 : 1.5; }
+
+struct SpacingNeeds {
+  /// Obstacles, drops and the like, which are geometries.
+  std::vector<Section> bodies;
+  double cells_across_body = 12;
+  double most_cells = 4e6;  ///< at first, in three dimensions; a plane gets a tenth
+};
+
+/// For a first run. `width` is that of the passages of a closed surface, or infinite.
+[[nodiscard]] double first_spacing(const SpacingNeeds& needs, const Bounds& box, int dimensions,
+                                   double width);
+
+/// One near `wanted` that divides the periods, and as well as it can the box and the places of boxes within
+/// it.
+[[nodiscard]] double fitted_spacing(double wanted, const SpacingNeeds& needs, const Bounds& box,
+                                    int dimensions, const std::array<bool, 3>& is_periodic);
+
+/// Their indices and their trilinear weights. Beyond the grid, its last cells stand in.
+[[nodiscard]] std::array<std::pair<std::int64_t, double>, 8> cells_around(const VoxelGrid& grid, Vec3 point);
+
+/// The image that a scan with larger voxels would give.
+[[nodiscard]] Voxels coarser_image(const Voxels& pores, double spacing, int dimensions);
+
+}  // namespace fieldline

@@ -1,0 +1,88 @@
+#include "problems/maxwell/errors.hpp"
+
+#include "case/geometry/volume_keys.hpp"
+#include "fieldline/dg/resolution.hpp"
+#include "geometry/true_surface.hpp"
+#include "study/accuracy.hpp"
+
+namespace fieldline {
+namespace {
+
+constexpr double usual_accuracy = 0.05;
+/// Of the error of smooth fields, with each order.
+constexpr double smooth_gain = 8;
+/// A smaller bend of a wall is hardly singular.
+constexpr double least_opening = 1.2 * pi;
+/// What returns from a PML of the usual reflection at a slant, and from an absorbing wall.
+constexpr double of_pml = 2e-3, of_absorbing_wall = 0.1;
+
+/// The mean distance of curved walls and interfaces from a true surface, over its radius. A side with the
+/// angle a misses it by up to a^4 / 300.
+double shape_error(const dg::Model& model) {
+  const VolumeMesh& mesh = model.mesh();
+  double sum = 0, count = 0;
+  for (int side = 0; side < count_of(model.wall_of); ++side) {
+    const std::optional<int> other = model.neighbour(side);
+    if (!mesh.is_curved(side / 4) || model.is_in_pml(side / 4) ||
+        (other && model.material_of[*other] == model.material_of[side / 4]))
+      continue;
+    const QuadraticTriangle nodes = quadratic_face(mesh, side);
+    for (int k = 0; k < 3; ++k) {
+      const Vec3 from = nodes[k], to = nodes[(k + 1) % 3];
+      const double angle =
+          8 * distance(nodes[3 + k], closest_point_on_segment(from, to, nodes[3 + k])) / distance(from, to);
+      sum += std::pow(angle, 4) / 300;
+      count += angle > 1e-6 ? 1 : 0;
+    }
+  }
+  return count > 0 ? sum / count : 0;
+}
+
+}  // namespace
+
+Resolution resolution_of(const MaxwellSetup& setup, const Section& root) {
+  const int order = setup.scheme.order;
+  const double opening = dg::widest_opening(setup.model());
+  const bool is_singular = opening > least_opening;
+  // Around such an edge, the error of the energy falls as (size / order^2) to the power 2 pi / opening.
+  const double edge_size = setup.space.edge_size / (order * order);
+  Resolution own{
+      is_singular ? std::pow(edge_size, 2 * pi / opening) : std::pow(smooth_gain, -order),
+      {},
+      {"frequency_hz", "q", "rcs_m2", "amplitude_v", "radiated_power_w", "scattered_power_w", "e_v_m"}};
+  if (!MaxwellSchedule::has_order(root) && !VolumeInput::is_sized(root)) own.usual_goal = usual_accuracy;
+  if (setup.bands.resonances && setup.bands.sweep.empty()) own.judged.pop_back();
+  if (order == MaxwellSchedule::highest_order && (!is_singular || VolumeInput::is_from_file(root)))
+    own.limit = "the order is at its limit; give a smaller mesh.size";
+  return own;
+}
+
+void add_maxwell_errors(Result& result, const MaxwellSetup& setup) {
+  const dg::Model& model = setup.model();
+  const double of_shape = shape_error(model),
+               rounding = setup.scheme.precision == Precision::float32 ? 1e-6 : 1e-13;
+  const bool absorbs = std::ranges::any_of(model.open_sides(), [&](int side) { return model.absorbs(side); });
+  const double of_border = absorbs ? of_absorbing_wall : model.pml ? of_pml : 0;
+  const auto is_of_resonance = [](const ResultPath& path) {
+    return std::ranges::count(path, "resonances") > 0;
+  };
+  add_relative_error(
+      result, std::hypot(4 * of_shape, of_border, std::sqrt(setup.schedule.tolerance.value_or(0)) + rounding),
+      [&](const ResultPath& path) { return path.back() != "frequency_hz" && !is_of_resonance(path); });
+  for_each_quantity(
+      result.results, {}, [&](const ResultPath& path, const Json& value, const Json& /*error*/) {
+        const Json::json_pointer place = pointer_to(path), owner = place.parent_pointer();
+        if (path.back() == "error_l2") result.errors[place] = nullptr;
+        if (!is_of_resonance(path) || path.back() != "frequency_hz") return;
+        const Json& mode = result.results[owner];
+        const double frequency = value, q = mode["q"], fit = 2 * mode["fit_uncertainty_hz"].get<double>();
+        result.errors[place] = std::hypot(fit, frequency * (of_shape + rounding), frequency * of_border / q);
+        result.errors[owner / "q"] =
+            mode["q_is_lower_bound"] == true && !model.pml
+                ? Json()
+                : Json(q * std::hypot(2 * fit * q / frequency, of_border, 4 * of_shape));
+        result.errors[owner / "fit_uncertainty_hz"] = nullptr;
+      });
+}
+
+}  // namespace fieldline
