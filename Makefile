@@ -7,7 +7,7 @@ BUILD_PACKAGES := cmake fonts-dejavu-core g++ ninja-build libcli11-dev libeigen3
 RUN_PACKAGES := gmsh
 PYTHON_PACKAGES := python3-dev python3-venv
 # Ubuntu has Chromium only as a snap.
-TEST_PACKAGES := libgmock-dev libgtest-dev libopenmpi-dev librapidcheck-dev ocl-icd-libopencl1 openmpi-bin \
+TEST_PACKAGES := libgmock-dev libgtest-dev libopenmpi-dev librapidcheck-dev ngspice ocl-icd-libopencl1 openmpi-bin \
 	pocl-opencl-icd qemu-user xz-utils $(shell grep -qx ID=debian /etc/os-release && echo chromium)
 LINT_PACKAGES := clang-format clang-tidy libomp-dev
 JOBS := $(shell nproc)

@@ -23,7 +23,15 @@ CASES = {
 
 def seconds(name: str, copies: int, *flags: str) -> float:
     settings = [f"--set={setting}" for setting in [*CASES[name], "expect=[]"]]
-    command = [str(BINARY), "run", str(EXAMPLES / name / f"{name}.toml"), "--device=cpu", *settings, *flags]
+    command = [
+        str(BINARY),
+        "run",
+        str(EXAMPLES / name / f"{name}.toml"),
+        "--device=cpu",
+        "--set=accuracy=none",
+        *settings,
+        *flags,
+    ]
     times = []
     for _ in range(3):
         with tempfile.TemporaryDirectory() as folder:

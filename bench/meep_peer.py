@@ -52,7 +52,13 @@ def run_fieldline() -> tuple[float, float]:
     with tempfile.TemporaryDirectory() as out:
         overrides = ["boundary=[]", "expect=[]", "output.fields=[]"]
         flags = [f"--out={out}", "--device=cpu", *(f"--set={override}" for override in overrides)]
-        seconds, _ = timed(str(BUILD / "fieldline"), "run", str(ROOT / "examples/resonator/resonator.toml"), *flags)
+        seconds, _ = timed(
+            str(BUILD / "fieldline"),
+            "run",
+            str(ROOT / "examples/resonator/resonator.toml"),
+            "--set=accuracy=none",
+            *flags,
+        )
         frequency = json.loads(Path(out, "summary.json").read_text())["results"]["resonances"][0]["frequency_hz"]
     return seconds, 2 * math.pi * frequency * 0.05 / 299792458 / KA - 1
 

@@ -15,7 +15,9 @@ BINARY = os.environ.get("FIELDLINE", os.path.abspath("build/fieldline"))
 class Fieldline:
     binary = BINARY
 
-    def __init__(self, folder, device):
+    def __init__(self, request, folder, device):
+        # A module that holds results to those of a fixed mesh says so.
+        self.overrides = ["accuracy=none"] * getattr(request.module, "AS_MESHED", False)
         self.folder = folder
         self.device = device
         self.out = folder / "out"
@@ -27,7 +29,7 @@ class Fieldline:
 
     def run(self, case, *overrides, status=0, **options):
         (self.folder / "case.toml").write_text(case)
-        flags = [word for override in overrides for word in ("--set", override)]
+        flags = [word for override in (*self.overrides, *overrides) for word in ("--set", override)]
         return self("run", "case.toml", "--out", "out", "--device", self.device, *flags, status=status, **options)
 
     def summary(self, case, *overrides):
@@ -57,15 +59,15 @@ def listed_devices():
 
 
 @pytest.fixture
-def cpu(tmp_path):
-    return Fieldline(tmp_path, "cpu")
+def cpu(request, tmp_path):
+    return Fieldline(request, tmp_path, "cpu")
 
 
 @pytest.fixture(params=["cpu", "opencl", "cuda"])
 def every_device(request, tmp_path):
     if request.param == "cuda" and "cuda:0" not in listed_devices():
         pytest.skip("CUDA is skipped: there is no device")
-    return Fieldline(tmp_path, request.param)
+    return Fieldline(request, tmp_path, request.param)
 
 
 def read_vti(path):

@@ -12,13 +12,15 @@ constexpr std::size_t most_listed = 6;
 
 std::string format_with_error(double value, double error) {
   const Rounded shown(value, error);
-  const int digits =
-      shown.value == 0
-          ? 0
-          : static_cast<int>(std::floor(std::log10(std::abs(shown.value)) + 1e-12)) + 1 - shown.last_place;
-  std::string number = digits > 0 ? fmt::format("{:#.{}g}", shown.value, digits) : "0";
-  if (number.ends_with('.')) number.pop_back();
-  return fmt::format("{} ± {:.2g}", replaced(number, ".e", "e"), shown.error);
+  const double size = std::max(std::abs(shown.value), shown.error);
+  if (size >= 1e-3 && size < 1e6)
+    return fmt::format("{0:.{2}f} ± {1:.{2}f}", shown.value, shown.error, std::max(0, -shown.last_place));
+  const int decimals =
+      static_cast<int>(std::floor(std::log10(std::abs(shown.value) + shown.error / 1e3) + 1e-12)) -
+      shown.last_place;
+  return fmt::format("{} ± {:.1e}",
+                     shown.value == 0 ? "0" : fmt::format("{:.{}e}", shown.value, std::max(decimals, 0)),
+                     shown.error);
 }
 
 std::string format_brief(const Json& value, const Json& error) {

@@ -70,6 +70,8 @@ class SteppedJob : public ResumableJob {
   [[nodiscard]] virtual std::optional<Resolution> resolution() const = 0;
   /// Those that other levels do not show.
   virtual void add_own_errors(Result& result) const = 0;
+  /// Those that follow from others, once the levels have been compared.
+  virtual void derive_errors(Result& /*result*/) const {}
   /// May begin where a coarser job of its case has ended.
   virtual void start_from(const SteppedJob& /*coarser*/) {}
 

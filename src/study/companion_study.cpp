@@ -34,7 +34,11 @@ class CompanionStudy final : public ResumableJob {
   }
 
   [[nodiscard]] Plan plan() const override { return first_.job->plan(); }
-  [[nodiscard]] std::vector<std::string> free_keys() const override { return first_.job->free_keys(); }
+  [[nodiscard]] std::vector<std::string> free_keys() const override {
+    std::vector<std::string> keys = first_.job->free_keys();
+    keys.emplace_back(Accuracy::key.name);
+    return keys;
+  }
 
   void serialize_plan(Archive& archive, const Checkpoints& checkpoints, Warnings& warnings) override {
     bool was_stepped = false;
@@ -75,6 +79,7 @@ class CompanionStudy final : public ResumableJob {
       const double floor = relative_error(result, own.judged);
       if (is_resumed) catch_up(progress, checkpoints);
       if (own.measure) passes_.add_errors(result, *own.measure);
+      present_.job->derive_errors(result);
       record(result, seconds);
       if (!refine(result, own, floor)) break;
     }

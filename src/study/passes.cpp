@@ -49,6 +49,8 @@ Json compared(const Json& value, const Json& own, double measure, std::span<cons
       if (other.node->is_number() && std::isfinite(other.node->get<double>()))
         known.push_back({other.measure, other.node->get<double>()});
     if (known.empty() || !own.is_number()) return {};
+    // A difference within the other errors shows no order.
+    if (std::abs(known[0].value - value.get<double>()) < own.get<double>()) known.resize(1);
     return std::hypot(extrapolated_error({measure, value}, known), own.get<double>());
   }
   if (!value.is_structured()) return {};
@@ -100,7 +102,9 @@ double extrapolated_error(Observed answer, std::span<const Observed> others) {
   if (first * second <= 0)
     return margin_of_three *
            std::max(size / std::sqrt(std::max(gain - 1, 1.0)), std::abs(second) / (gain * second_gain - 1));
-  const double order = observed_order(second / first, gain, second_gain);
+  // Unequal strides tell the order less sharply.
+  const double order =
+      observed_order(second / first * std::pow(std::max(gain / second_gain, 1.0), 0.25), gain, second_gain);
   return margin_of_three * std::max(size / (std::pow(gain, order) - 1),
                                     std::abs(first + second) / (gain * second_gain - 1) / 2);
 }

@@ -4,6 +4,7 @@ import pytest
 from pytest import approx
 from scipy.special import eval_legendre, spherical_jn, spherical_yn
 
+AS_MESHED = True
 RHO_C = 1.2 * 343
 SPHERE = """
 problem = "acoustics"

@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 from PIL import Image
 
+AS_MESHED = True
 EPSILON = 8.8541878128e-12
 CUBE = 0.66067815 * 4 * math.pi * EPSILON
 CONDUCTOR = 'problem = "electrostatics"\nconductor = [{ name = "c", potential = 1 }]\n'
@@ -33,7 +34,9 @@ def write_boxes(path, *boxes):
 
 def facts(cpu, case, *flags):
     (cpu.folder / "case.toml").write_text(case)
-    return dict(re.findall(r"^(.+?) = (.*)$", cpu("check", "case.toml", *flags).stdout, re.MULTILINE))
+    return dict(
+        re.findall(r"^(.+?) = (.*)$", cpu("check", "case.toml", "--set", "accuracy=none", *flags).stdout, re.MULTILINE)
+    )
 
 
 @pytest.mark.parametrize("start", [0.5, 0.3])

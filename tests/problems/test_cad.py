@@ -11,6 +11,7 @@ import time
 
 import pytest
 
+AS_MESHED = True
 DATA = pathlib.Path(__file__).parents[1] / "data/cad"
 EPSILON = 8.8541878128e-12
 CONDUCTOR = 'problem = "electrostatics"\nconductor = [{ name = "c", potential = 1 }]\n'

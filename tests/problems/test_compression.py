@@ -5,6 +5,7 @@ import numpy as np
 import pytest
 from pytest import approx
 
+AS_MESHED = True
 CUBE = """
 problem = "electrostatics"
 mesh = { shape = "box", min = [0, 0, 0], max = [1, 1, 1], size = 0.11 }

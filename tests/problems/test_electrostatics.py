@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 from pytest import approx
 
+AS_MESHED = True
 EPSILON = 8.8541878128e-12
 UNIT_SPHERE = 4 * np.pi * EPSILON
 SPHERE = """

@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 from pytest import approx
 
+AS_MESHED = True
 CHANNEL = """
 problem = "flow"
 domain = { min = [0, 0], max = [0.04, 0.01], spacing = 0.000625, depth = 2 }

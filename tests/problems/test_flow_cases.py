@@ -10,6 +10,7 @@ import numpy as np
 import pytest
 from pytest import approx
 
+AS_MESHED = True
 CAVITY = """
 problem = "flow"
 domain = { min = [0, 0], max = [1, 1], spacing = 0.03125 }

@@ -8,6 +8,7 @@ import numpy as np
 import pytest
 from pytest import approx
 
+AS_MESHED = True
 G = 9.81
 TANK = """
 problem = "free-surface"

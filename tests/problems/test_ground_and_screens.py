@@ -8,6 +8,7 @@ import pytest
 from pytest import approx
 from scipy.special import j1
 
+AS_MESHED = True
 RHO_C = 1.2 * 343
 K = 4.0
 AIR = f'problem = "acoustics"\nfrequency = {K * 343 / (2 * np.pi)}\n'

@@ -9,6 +9,7 @@ import pytest
 from pytest import approx
 from scipy.special import spherical_jn, spherical_yn
 
+AS_MESHED = True
 ROOT = pathlib.Path(__file__).parents[2]
 C, Z0 = 299792458, 376.730313
 BOX = """

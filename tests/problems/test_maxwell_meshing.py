@@ -10,6 +10,7 @@ import sys
 
 import pytest
 
+AS_MESHED = True
 DATA = pathlib.Path(__file__).parents[1] / "data/cad"
 LIGHT = 299792458
 CAN = """

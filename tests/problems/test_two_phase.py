@@ -7,6 +7,7 @@ import pytest
 from pytest import approx
 from scipy.optimize import brentq
 
+AS_MESHED = True
 FREE, TWO, VAPOUR = "free-energy", "shan-chen", "shan-chen-liquid-vapour"
 
 

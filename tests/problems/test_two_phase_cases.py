@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 from pytest import approx
 
+AS_MESHED = True
 DROP = """
 problem = "two-phase"
 surface_tension = 0.03

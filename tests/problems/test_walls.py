@@ -9,6 +9,7 @@ import numpy as np
 import pytest
 from pytest import approx
 
+AS_MESHED = True
 CHANNEL = """
 problem = "flow"
 precision = "double"

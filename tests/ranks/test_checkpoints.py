@@ -275,7 +275,7 @@ def test_a_second_run_in_one_folder_is_refused(tmp_path):
 
 @pytest.mark.parametrize("name", ["steady", "rock", "vapour", "box", "ringing", "dam", "sweep"])
 def test_stored_checkpoints_of_format_1_still_resume(tmp_path, name):
-    run = Run(tmp_path, name, "output={fields=[]}")
+    run = Run(tmp_path, name, "output={fields=[]}", "accuracy=none")
     run.out.mkdir()
     (run.out / "checkpoint.flc").write_bytes(
         lzma.decompress((ROOT / f"tests/data/format-1/{name}.flc.xz").read_bytes())

@@ -10,6 +10,7 @@ import meshio
 import numpy as np
 from pytest import approx
 
+AS_MESHED = True
 BALL = """
 problem = "electrostatics"
 mesh = { shape = "sphere", radius = 1, size = 0.3 }

@@ -1,9 +1,10 @@
 // The error of a triangle that is split into k falls as k^(-3/2), and that of g times as many rows as g^(-3).
-// The mesh is best where each further triangle would remove the same error: the threshold.
+// The mesh is best where all further work would remove the same error: the threshold.
 
 #include "bem/adaptivity/adaptive_mesh.hpp"
 
 #include "fieldline/base/lists.hpp"
+#include "fieldline/geometry/box_tree.hpp"
 
 namespace fieldline {
 
@@ -24,6 +25,9 @@ constexpr double most_rows_gain = 4, least_rows_gain = 1.25, least_first_rows = 
 /// their least width.
 constexpr double cost_of_stretch = 0.25;
 
+/// Of the longest edge of a triangle to the size of a detail plus its distance.
+constexpr double most_size_ratio = 3;
+
 struct Marks {
   std::vector<int> halvings;  ///< of each triangle
   std::vector<double> gains;  ///< in the rows at each vertex
@@ -32,9 +36,10 @@ struct Marks {
 
 class Marker {
  public:
-  Marker(const AdaptiveMesh& mesh, const ErrorEstimate& estimate)
+  Marker(const AdaptiveMesh& mesh, const ErrorEstimate& estimate, int least_halvings)
       : mesh_(mesh),
         estimate_(estimate),
+        least_halvings_(least_halvings),
         of_triangles_(estimate.of_size.size()),
         of_vertices_(mesh.widths.size()),
         of_stretch_(mesh.widths.size()) {
@@ -58,8 +63,8 @@ class Marker {
     for (int t = 0; t < count_of(of_triangles_); ++t) {
       const double error = estimate_.of_size[t] + estimate_.of_shape[t];
       const double wanted = error > 0 ? std::round(0.4 * std::log2(error / of_triangles_[t] / threshold)) : 0;
-      marks.error +=
-          error * std::exp2(-1.5 * marks.halvings.emplace_back(std::clamp<double>(wanted, 0, most_halvings)));
+      marks.error += error * std::exp2(-1.5 * marks.halvings.emplace_back(std::clamp<double>(
+                                                  wanted, error > 0 ? least_halvings_ : 0, most_halvings)));
     }
     for (int vertex = 0; vertex < count_of(of_vertices_); ++vertex) {
       const double error = estimate_.of_rows[vertex];
@@ -77,6 +82,7 @@ class Marker {
  private:
   const AdaptiveMesh& mesh_;
   const ErrorEstimate& estimate_;
+  int least_halvings_;
   std::vector<int> of_triangles_;    ///< the fine triangles of each
   std::vector<double> of_vertices_;  ///< and those that the rows at each take
   std::vector<double> of_stretch_;
@@ -118,7 +124,10 @@ void close_marks(const SurfaceMesh& mesh, const std::vector<bool>& is_stretched,
   }
 }
 
-void split_triangles(AdaptiveMesh& mesh, std::vector<int> halvings, std::vector<int> follow_shape) {
+/// Returns the old triangle of each new one.
+std::vector<int> split_triangles(AdaptiveMesh& mesh, std::vector<int> halvings,
+                                 const std::vector<int>& follow_shape) {
+  std::vector<int> first = indices(count_of(halvings));
   while (std::ranges::max(halvings) > 0) {
     const CurvedMesh& coarse = mesh.coarse;
     std::vector<bool> is_marked(3 * halvings.size()), is_stretched(halvings.size());
@@ -126,14 +135,14 @@ void split_triangles(AdaptiveMesh& mesh, std::vector<int> halvings, std::vector<
     for (int t = 0; t < count_of(halvings); ++t) {
       const Corners corners = coarse.mesh.corners(t);
       areas.push_back(area(corners));
-      is_stretched[t] = follow_shape[t] != 0;
+      is_stretched[t] = follow_shape[first[t]] != 0;
       // Along a wire or a rim, the edges that bulge most.
       const auto size = [&](int k) {
         return is_stretched[t] ? std::sqrt(norm(coarse.bulges[t][k])) : edge_length(corners, k);
       };
-      const int first = std::ranges::max(std::array{0, 1, 2}, {}, size);
+      const int largest = std::ranges::max(std::array{0, 1, 2}, {}, size);
       for (int k = 0; k < 3 && halvings[t] > 0; ++k)
-        is_marked[3 * t + k] = k == first || (halvings[t] > 1 && size(k) > 0.6 * size(first));
+        is_marked[3 * t + k] = k == largest || (halvings[t] > 1 && size(k) > 0.6 * size(largest));
     }
     close_marks(coarse.mesh, is_stretched, is_marked);
     const std::vector<int> origins = split(mesh, is_marked);
@@ -142,8 +151,9 @@ void split_triangles(AdaptiveMesh& mesh, std::vector<int> halvings, std::vector<
           static_cast<int>(std::lround(std::log2(areas[origins[t]] / area(coarse.mesh.corners(t)))));
       return halvings[origins[t]] - std::max(done, 1);
     });
-    follow_shape = transformed(origins, [&](int origin) { return follow_shape[origin]; });
+    first = transformed(origins, [&](int origin) { return first[origin]; });
   }
+  return first;
 }
 
 /// Until only creases join two vertices with rows, and no triangle has three.
@@ -168,8 +178,52 @@ void make_room_for_rows(AdaptiveMesh& mesh) {
 
 }  // namespace
 
-AdaptiveMesh AdaptiveMesh::refined(const ErrorEstimate& estimate, double reduction) const {
-  const Marker marker(*this, estimate);
+bool AdaptiveMesh::grade() {
+  const SurfaceMesh start = coarse.mesh;
+  const std::vector<int> signatures = group_signatures(start);
+  DisjointSets shells(count_of(start.vertices));
+  for (const auto& [a, b, c] : start.triangles) {
+    shells.merge(a, b);
+    shells.merge(a, c);
+  }
+  const auto parts = transformed(all_triangles(start), [&](int t) {
+    return std::pair(signatures[t], shells.find(start.triangles[t][0]));
+  });
+  if (std::ranges::count(parts, parts[0]) == std::ssize(parts)) return false;
+  const BoxTree tree(
+      transformed(all_triangles(start), [&](int t) { return bounding_box(start.corners(t)); }));
+  const auto is_too_large = [&](const Corners& corners, int origin) {
+    const double reach = longest_edge(corners) / most_size_ratio;
+    const Bounds box = bounding_box(corners);
+    bool is_found = false;
+    tree.search(
+        [&](int node) { return !is_found && distance_squared(tree.nodes()[node].box, box) < reach * reach; },
+        [&](int other) {
+          if (parts[other] == parts[origin]) return;
+          const Corners detail = start.corners(other);
+          is_found =
+              is_found || std::sqrt(2 * area(detail)) +
+                                  distance(centroid(detail), closest_point(corners, centroid(detail))) <
+                              reach;
+        });
+    return is_found;
+  };
+  for (std::vector<int> origins = all_triangles(start);;) {
+    std::vector<int> halvings(origins.size());
+#pragma omp parallel for schedule(dynamic, 256)
+    for (int t = 0; t < count_of(origins); ++t)
+      halvings[t] = is_too_large(coarse.mesh.corners(t), origins[t]) ? 1 : 0;
+    if (std::ranges::max(halvings) == 0) break;
+    origins = transformed(split_triangles(*this, halvings, std::vector<int>(halvings.size())),
+                          [&](int parent) { return origins[parent]; });
+  }
+  coarse.improve(count_of(start.vertices));
+  return coarse.mesh.triangle_count() > start.triangle_count();
+}
+
+AdaptiveMesh AdaptiveMesh::refined(const ErrorEstimate& estimate, double reduction,
+                                   bool is_everywhere) const {
+  const Marker marker(*this, estimate, is_everywhere ? 1 : 0);
   const double total = estimate.total();
   // Where the limits of one pass leave more, all that matters beside that is refined.
   const double wanted = std::max(reduction * total, 1.5 * marker.at(1e-30 * total).error);

@@ -90,6 +90,12 @@ class Estimator {
         square += mean * mean;
       }
       if (n > 0 && rows_[n - 1].coarse == row.coarse) add_step_between_rows(n, step(means, n, n - 1), column);
+      for (int t = row.first; t < row.end && !density.slopes.empty(); ++t) {
+        const double error = saw_tooth * std::pow(density.slopes[t], 2) * areas_[t] *
+                             std::pow(longest_edge(fine_.corners(t)) / 2, 3);
+        estimate.of_size[row.coarse] += error;
+        column[row.coarse] += error;
+      }
       add_singularities(n, singular_part * square, column);
       add_shape(n, square, std::sqrt(square) / density.potential, column);
     }

@@ -15,6 +15,9 @@ struct Density {
   std::vector<double> values;
   /// Of the conductor that carries it, in that unit times metres; across a narrow gap it tells the width.
   double potential = Bounds::infinity;
+  /// Its change with the distance on each fine triangle, if that is known without the steps. Between long,
+  /// narrow triangles they tell nothing of it.
+  std::vector<double> slopes = {};
   bool is_linear = false;  ///< on each triangle, so that it follows a step to the first order
 };
 

@@ -90,11 +90,13 @@ class AcousticsJob final : public ResumableJob {
         uncertainty_);
   }
 
-  [[nodiscard]] std::vector<std::string> free_keys() const override { return {"frequency"}; }
+  [[nodiscard]] std::vector<std::string> free_keys() const override { return {"frequency", "accuracy"}; }
 
-  void serialize_plan(Archive& archive, const Checkpoints& /*checkpoints*/, Warnings& warnings) override {
+  void serialize_plan(Archive& archive, const Checkpoints& checkpoints, Warnings& warnings) override {
     bool cuts_regions = !archive.is_reading;
     archive.members("plan")("cuts_regions", cuts_regions);
+    if (archive.is_reading && cuts_regions && checkpoints.has_changed("accuracy"))
+      checkpoints.refuse("its frequencies have another accuracy");
     if (!cuts_regions && has_regions_)
       warnings.emplace_back(
           "The frequencies in the checkpoint have groups of whole triangles, and the others have the exact "

@@ -98,6 +98,7 @@ bem::Density AcousticSolve::density_of(const bem::SoundField& sound) const {
   const SurfaceMesh& mesh = *model_.domain->mesh();
   const bem::Vector velocities = sound.surface_velocity();
   bem::Density density{6, std::vector<double>(6 * normals_.size())};
+  density.slopes.resize(normals_.size());
   double energy = 1e-300;
   for (int t = 0; t < mesh.triangle_count(); ++t) {
     const Corners corners = mesh.corners(t);
@@ -116,9 +117,13 @@ bem::Density AcousticSolve::density_of(const bem::SoundField& sound) const {
       density.values[first + axis] = gradient[axis].real();
       density.values[first + 3 + axis] = gradient[axis].imag();
     }
+    double pressure = 0;
+    for (const int vertex : mesh.triangles[t]) pressure += std::norm(sound.surface_pressure()[vertex]) / 3;
+    density.slopes[model_.domain->kept()[t]] = std::sqrt(pressure) * std::pow(model_.wavenumber(), 2);
   }
   const double length = 1 / (model_.wavenumber() + 1 / std::sqrt(area(mesh) / (4 * pi)));
-  for (double& value : density.values) value /= std::sqrt(energy * length);
+  for (std::vector<double>* numbers : {&density.values, &density.slopes})
+    for (double& value : *numbers) value /= std::sqrt(energy * length);
   return density;
 }
 
@@ -147,7 +152,11 @@ double AcousticSolve::judge(Result& result) const {
     const Json& values = sounds_.size() == 1 ? result.results : result.results["excitations"][name];
     Json& errors = sounds_.size() == 1 ? result.errors : result.errors["excitations"][name];
     const std::array powers{"radiated_power_w", "absorbed_power_w"};
-    // In a cavity without loss both are rounding.
+    // A cavity absorbs what it is given. Without loss both are rounding.
+    if (case_.is_interior)
+      errors[powers[0]] = std::max(largest_in(errors[powers[0]]), std::abs(values[powers[0]].get<double>() -
+                                                                           values[powers[1]].get<double>()) +
+                                                                      largest_in(errors[powers[1]]));
     const double larger = case_.is_interior && values[powers[1]] == 0
                               ? 0
                               : std::max(largest_in(values[powers[0]]), largest_in(values[powers[1]]));

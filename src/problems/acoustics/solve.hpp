@@ -31,6 +31,7 @@ class AcousticSolve final : public AdaptiveSolve {
   void solve(Result& result, const Progress& progress) override;
   [[nodiscard]] bem::ErrorEstimate estimate(Result& result) override;
   [[nodiscard]] bool trusts_estimate() const override { return false; }
+  [[nodiscard]] bool has_blind_spots() const override { return true; }
   [[nodiscard]] double judge(Result& result) const override;
   [[nodiscard]] bem::Density density_of(const bem::SoundField& sound) const;
 

@@ -11,6 +11,7 @@ constexpr double least_reduction = 0.1, most_reduction = 0.35;
 constexpr double aim = 0.6;
 /// An error that lags so far behind the estimator belongs to an answer without a limit.
 constexpr double most_lag = 100;
+constexpr double least_gain = 2, gain_of_halving = 2.8;
 constexpr int most_passes = 20;
 
 /// The last pass costs the most, so it makes the longest stride.
@@ -79,12 +80,14 @@ void AdaptiveSolve::back_to(const bem::AdaptiveMesh& mesh, const SurfaceMesh& sh
 }
 
 std::optional<AdaptiveSolve::Obstacle> AdaptiveSolve::refine(const bem::ErrorEstimate& estimate,
-                                                             double reduction) {
+                                                             double reduction, bool is_everywhere) {
   const bem::AdaptiveMesh before = mesh_;
   const SurfaceMesh shape = shape_;
   for (;; reduction = std::sqrt(reduction)) {
-    mesh_ = before.refined(estimate, reduction);
+    mesh_ = before.refined(estimate, reduction, is_everywhere && has_blind_spots());
+    if (!accuracy_.goal) mesh_.grade();
     std::optional<Obstacle> obstacle = lay_out();
+    is_checked_ = is_everywhere || !has_blind_spots();
     if (!obstacle) return obstacle;
     if (obstacle->second && reduction < most_reduction) continue;
     back_to(before, shape);
@@ -96,22 +99,13 @@ bem::ErrorEstimate AdaptiveSolve::solve_pass(Result& result, const Progress& pro
   const Stopwatch watch;
   solve(result, progress.part(0, 1, passes_.empty() ? "" : fmt::format("pass {}", passes_.size() + 1)));
   bem::ErrorEstimate found = estimate(result);
-  // The measure of an exact solution is rounding, which need not fall.
+  // The estimator may see more on a finer mesh, and so need not fall. Halving all triangles gains 2^(3/2).
+  const double total = found.total() + 1e-300, gain = std::exchange(last_total_, total) / total;
   const double measure =
-      std::min(found.total() + 1e-300, passes_.empty() ? Bounds::infinity : 0.9 * passes_.back().measure);
+      passes_.empty() ? total
+                      : passes_.back().measure /
+                            (is_checked_ && has_blind_spots() ? gain_of_halving : std::max(gain, least_gain));
   passes_.push_back({measure, result.unknowns, result.results, watch.seconds()});
-  if (getenv("FL_DEBUG"))
-    fmt::print(stderr,
-               "pass N={} coarse={} t={:.2f} (asm {:.2f} sol {:.2f} it {}) size={:.2e} shape={:.2e} "
-               "rows={:.2e} blur={:.2e} C={}\n",
-               result.unknowns, mesh_.coarse.mesh.triangle_count(), watch.seconds(),
-               result.method.value("assembly_s", 0.0), result.method.value("linear_solver_s", 0.0),
-               result.results.value("iterations", 0), std::reduce(found.of_size.begin(), found.of_size.end()),
-               std::reduce(found.of_shape.begin(), found.of_shape.end()),
-               std::reduce(found.of_rows.begin(), found.of_rows.end()), found.of_blur,
-               result.results.contains("capacitance_f")
-                   ? result.results["capacitance_f"][0].dump().substr(0, 60)
-                   : "");
   return found;
 }
 
@@ -133,10 +127,10 @@ void AdaptiveSolve::estimate_only(Result& result, const Progress& progress) {
   Result finer = result;
   const bem::ErrorEstimate found = solve_pass(result, progress);
   show_error(result, found);
-  if (trusts_estimate()) return;
+  if (trusts_estimate() && !bem::AdaptiveMesh(mesh_).grade()) return;
   const bem::AdaptiveMesh given = mesh_;
   const SurfaceMesh shape = shape_;
-  if (const std::optional<Obstacle> obstacle = refine(found, most_reduction)) {
+  if (const std::optional<Obstacle> obstacle = refine(found, most_reduction, true)) {
     result.warn("The errors are not known, as {}.", obstacle->first);
     result.errors = Json::object();
     return;
@@ -149,11 +143,13 @@ void AdaptiveSolve::estimate_only(Result& result, const Progress& progress) {
 void AdaptiveSolve::run(Result& result, const Progress& progress, Checkpoints& checkpoints) {
   double first_ratio = 0;  // of the relative error to the measure
   const auto kept = checkpoints.keep([&](Archive& archive) {
-    archive.members("passes")("mesh", mesh_)("done", static_cast<std::vector<Pass>&>(passes_))("first_ratio",
-                                                                                               first_ratio);
+    archive.members("passes")("mesh", mesh_)("done", static_cast<std::vector<Pass>&>(passes_))(
+        "first_ratio", first_ratio)("is_checked", is_checked_)("last_total", last_total_);
   });
   checkpoints.end_restoring();
   if (!checkpoints.is_nested()) checkpoints.resumed_from_step = std::ssize(passes_);
+  if (bem::AdaptiveMesh graded = mesh_; accuracy_.goal && passes_.empty() && graded.grade())
+    back_to(graded, graded.coarse.mesh);
   if (const std::optional<Obstacle> obstacle = lay_out()) throw RunError("{}", obstacle->first);
   if (!accuracy_.estimates) return solve(result, progress);
   if (!accuracy_.goal) {
@@ -183,10 +179,9 @@ void AdaptiveSolve::run(Result& result, const Progress& progress, Checkpoints& c
     const bool is_compared = passes_.size() > 1;
     if (is_compared) passes_.add_errors(result, passes_.back().measure, !trusts_estimate());
     const double error = judge(result), ratio = error / passes_.back().measure;
-    if (getenv("FL_DEBUG")) fmt::print(stderr, "   error {:.2e}\n", error);
     show_error(result, found);
     reached = is_compared || trusts_estimate() ? error : NAN;
-    if (reached <= goal) break;
+    if (reached <= goal && (is_checked_ || trusts_estimate())) break;
     if (std::isnan(reached)) result.errors = errors_by(result.results, [](double) { return NAN; });
     if (passes_.size() == 2) first_ratio = ratio;
     std::optional<Obstacle> obstacle;
@@ -197,7 +192,7 @@ void AdaptiveSolve::run(Result& result, const Progress& progress, Checkpoints& c
           "an answer does not converge; a probe may lie on an edge, or a cavity may resonate without loss",
           false};
     else
-      obstacle = refine(found, next_reduction(aim * goal / error));
+      obstacle = refine(found, next_reduction(aim * goal / error), aim * goal > least_reduction * error);
     if (obstacle) {
       accuracy_.report_miss(result, reached, obstacle->first, obstacle->second);
       break;

@@ -34,6 +34,8 @@ class AdaptiveSolve {
   [[nodiscard]] virtual bem::ErrorEstimate estimate(Result& result) = 0;
   /// Whether those cover all answers, so that one mesh may do.
   [[nodiscard]] virtual bool trusts_estimate() const = 0;
+  /// Whether answers may hang on parts that the estimator deems unimportant. The last pass then refines all.
+  [[nodiscard]] virtual bool has_blind_spots() const { return false; }
   /// The relative error that is held against the accuracy. It may derive some errors from others.
   [[nodiscard]] virtual double judge(Result& result) const = 0;
 
@@ -48,7 +50,8 @@ class AdaptiveSolve {
   using Obstacle = std::pair<std::string, bool>;
 
   [[nodiscard]] std::optional<Obstacle> lay_out();
-  [[nodiscard]] std::optional<Obstacle> refine(const bem::ErrorEstimate& estimate, double reduction);
+  [[nodiscard]] std::optional<Obstacle> refine(const bem::ErrorEstimate& estimate, double reduction,
+                                               bool is_everywhere);
   [[nodiscard]] std::optional<std::string> prepare_rows(SurfaceMesh shape);
   [[nodiscard]] bem::ErrorEstimate solve_pass(Result& result, const Progress& progress);
   void back_to(const bem::AdaptiveMesh& mesh, const SurfaceMesh& shape);
@@ -62,6 +65,8 @@ class AdaptiveSolve {
   std::optional<EdgeLayers> layers_;
   SurfaceMesh fine_;
   Passes passes_;
+  double last_total_ = 0;    ///< of the estimator
+  bool is_checked_ = false;  ///< whether the last refinement has reached all that matters
 };
 
 }  // namespace fieldline

@@ -8,7 +8,7 @@ namespace fieldline {
 namespace {
 
 /// On the estimator.
-constexpr double margin = 1.5;
+constexpr double margin = 1.5, gap_factor = 2.5;
 /// More points are a map, which may well cross an edge.
 constexpr std::size_t most_listeners = 100;
 
@@ -16,6 +16,32 @@ Vec3 vector_of(const Json& numbers) { return {numbers[0], numbers[1], numbers[2]
 
 /// Of the unevenness of a triangle, what reaches the field at a distance from it.
 double reach_of(double size, double away) { return 0.3 * std::pow(size / (size + away), 4); }
+
+/// For each triangle, the nearest one of another kind or -1, and the distance between them or to its own
+/// image.
+std::vector<std::pair<int, double>> find_gaps(const SurfaceMesh& mesh, std::span<const int> kinds,
+                                              const std::optional<bem::Ground>& ground) {
+  const BoxTree tree(transformed(all_triangles(mesh), [&](int t) { return bounding_box(mesh.corners(t)); }));
+  const std::vector<int> of_nodes = tree.fold(kinds, [](int a, int b) { return a == b ? a : -2; });
+  std::vector<std::pair<int, double>> gaps(kinds.size());
+#pragma omp parallel for schedule(dynamic, 256)
+  for (int t = 0; t < count_of(kinds); ++t) {
+    const Vec3 center = centroid(mesh.corners(t));
+    std::pair<int, double>& gap = gaps[t] = {-1, ground ? 2 * ground->height_of(center) : Bounds::infinity};
+    tree.search(
+        [&](int node) {
+          return of_nodes[node] != kinds[t] &&
+                 tree.distance_squared_to(node, center) < gap.second * gap.second / 2;
+        },
+        [&](int other) {
+          if (kinds[other] == kinds[t] || kinds[other] < 0) return;
+          gap = std::min(gap, {other, distance(center, closest_point(mesh.corners(other), center))},
+                         [](const auto& a, const auto& b) { return a.second < b.second; });
+        },
+        &center);
+  }
+  return gaps;
+}
 
 bool lies_on_crease(const CurvedMesh& coarse, Vec3 point) {
   const std::vector<int> signatures = group_signatures(coarse.mesh);
@@ -56,8 +82,8 @@ bem::ErrorEstimate ElectrostaticSolve::estimate(Result& result) {
     const auto [low, high] = std::ranges::minmax(potentials);
     bem::Density& density = densities.emplace_back(
         1, solver().total_charge_density(potentials),
-        (std::max(high, 0.0) - std::min(low, 0.0)) * vacuum_permittivity / unit + 1e-300,
-        case_.model.basis != bem::Basis::constant);
+        (std::max(high, 0.0) - std::min(low, 0.0)) * vacuum_permittivity / unit + 1e-300);
+    density.is_linear = case_.model.basis != bem::Basis::constant;
     for (int t = 0; t < triangles; ++t) {
       const auto& around = solver().surroundings(t);
       density.values[t] *= std::sqrt(std::max(around.front, around.back)) / unit;
@@ -65,6 +91,8 @@ bem::ErrorEstimate ElectrostaticSolve::estimate(Result& result) {
   }
   bem::ErrorEstimate found = estimate_from(media, densities);
   estimate_conductors(result, found, energies);
+  if (!case_.conditions.empty())
+    estimate_loads(result, found.columns.back(), transformed(media, &bem::Medium::kind), energies.back());
   if (!case_.probes.empty()) estimate_probes(result, found, energies.back());
   return found;
 }
@@ -94,26 +122,51 @@ void ElectrostaticSolve::estimate_conductors(Result& result, const bem::ErrorEst
   const auto of_potential = [&](int i) {
     return case_.conditions[i].is_floating ? of_charges[i] / capacitance[i][i] : 0;
   };
-  const double relative = energies[count] > 0 ? of_charges[count] / energies[count] : 0,
-               typical = typical_force(result);
+
   for (int i = 0; i < count; ++i) {
     const bem::Conductor& conductor = solver().model().conductors[i];
     double of_charge = case_.conditions[i].is_floating ? 0 : of_charges[i];
     for (int j = 0; j < count && !case_.conditions[i].is_floating; ++j)
       of_charge += std::abs(capacitance[i][j]) * of_potential(j);
-    Json& errors = add_member(result.errors["conductors"], conductor.name) = {
-        {"potential_v", of_potential(i)}, {"charge_c", of_charge}};
-    const Json& entry = child_of(result.results["conductors"], conductor.name, i);
-    if (!entry.contains("force_n")) continue;
-    // A force is the slope of the energy, whose error changes as much over the width of a gap.
-    const bool is_alone = count == 1 && !case_.model.ground && case_.model.dielectrics.empty();
-    const double of_force =
-        is_alone ? 0 : 2 * relative * std::max(norm(vector_of(entry["force_n"])), typical);
-    const double arm =
-        bounding_box(bare_submesh(*solver().model().mesh, conductor.triangles).vertices).diagonal() / 2;
-    errors.update({{"force_n", std::vector(3, of_force)}, {"torque_n_m", std::vector(3, arm * of_force)}});
+    add_member(result.errors["conductors"], conductor.name) = {{"potential_v", of_potential(i)},
+                                                               {"charge_c", of_charge}};
   }
   result.errors["energy_j"] = of_charges[count] / 2;
+}
+
+/// A force is the slope of the energy, whose error changes by as much as it is over the width of a gap.
+void ElectrostaticSolve::estimate_loads(Result& result, std::span<const double> fractions,
+                                        std::span<const int> kinds, double energy) const {
+  const int count = count_of(potentials_);
+  const bool is_alone = count == 1 && !case_.model.ground && case_.model.dielectrics.empty();
+  std::vector<double> of_gaps(count + 1);  // by kind
+  if (const double voltage = largest_in(potentials_); !is_alone && voltage > 0) {
+    const SurfaceMesh& fine = *solver().model().mesh;
+    const std::vector<double> densities = solver().total_charge_density(potentials_);
+    std::vector<double> fields(kinds.size());
+    for (int t = 0; t < fine.triangle_count(); ++t)
+      fields[coarse_of(t)] += densities[t] / vacuum_permittivity * area(fine.corners(t)) /
+                              area(coarse().mesh.corners(coarse_of(t)));
+    for (int t = 0; const auto& [other, gap] : find_gaps(coarse().mesh, kinds, case_.model.ground)) {
+      // A field far above that of the gap belongs to the conductor alone.
+      const double part = std::min(1.0, std::pow(voltage / (gap * fields[t]), 2));
+      const double error = kinds[t] > 0 && gap > 0 ? gap_factor * fractions[t] * energy * part / gap : 0;
+      for (const int kind : {kinds[t], other >= 0 ? kinds[other] : 0}) of_gaps[std::max(kind, 0)] += error;
+      ++t;
+    }
+  }
+  const double relative = energy > 0 ? 2 * result.errors["energy_j"].get<double>() / energy : 0;
+  for (int i = 0; i < count; ++i) {
+    const bem::Conductor& conductor = solver().model().conductors[i];
+    const Json& entry = child_of(result.results["conductors"], conductor.name, i);
+    if (!entry.contains("force_n")) continue;
+    const double error =
+        is_alone ? 0 : std::hypot(2 * relative * norm(vector_of(entry["force_n"])), of_gaps[i + 1]);
+    const double arm =
+        bounding_box(bare_submesh(*solver().model().mesh, conductor.triangles).vertices).diagonal() / 2;
+    result.errors["conductors"][conductor.name].update(
+        {{"force_n", std::vector(3, error)}, {"torque_n_m", std::vector(3, arm * error)}});
+  }
 }
 
 /// A tenth of the outward pull on a conductor whose charge were even.

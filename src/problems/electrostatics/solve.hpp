@@ -43,6 +43,9 @@ class ElectrostaticSolve final : public AdaptiveSolve {
   [[nodiscard]] bem::ErrorEstimate estimate(Result& result) override;
   void estimate_conductors(Result& result, const bem::ErrorEstimate& estimate,
                            std::span<const double> energies) const;
+  /// `fractions` of twice the `energy` are the error on each coarse triangle.
+  void estimate_loads(Result& result, std::span<const double> fractions, std::span<const int> kinds,
+                      double energy) const;
   void estimate_probes(Result& result, bem::ErrorEstimate& estimate, double energy);
   [[nodiscard]] bool trusts_estimate() const override;
   [[nodiscard]] double judge(Result& result) const override;

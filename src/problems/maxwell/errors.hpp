@@ -13,4 +13,6 @@ namespace fieldline {
 /// Those that no order changes: of the shape, the PML, the end of the run and the fit of the resonances.
 void add_maxwell_errors(Result& result, const MaxwellSetup& setup);
 
+void derive_maxwell_errors(Result& result);
+
 }  // namespace fieldline

@@ -28,8 +28,7 @@ class MaxwellJob final : public SteppedJob {
     const int order = std::exchange(setup_->scheme.order, MaxwellSchedule::given_order(root));
     const auto frequency = setup_->space.is_adapted ? frequency_to_refine_for(*setup_) : std::nullopt;
     setup_->scheme.order = order;
-    if (frequency)
-      setup_ = std::make_unique<MaxwellSetup>(root, device, found = {}, MeshChoice{*frequency});
+    if (frequency) setup_ = std::make_unique<MaxwellSetup>(root, device, found = {}, MeshChoice{*frequency});
     warnings.append(found);
     setup_->space.show(root);
   }
@@ -78,6 +77,7 @@ class MaxwellJob final : public SteppedJob {
     return setup_->schedule.span.steps ? std::nullopt : std::optional(resolution_of(*setup_, root_));
   }
   void add_own_errors(Result& result) const override { add_maxwell_errors(result, *setup_); }
+  void derive_errors(Result& result) const override { derive_maxwell_errors(result); }
 
   [[nodiscard]] std::unique_ptr<Stepper> start() override {
     if (setup_->sources.excitations.size() > 1)

@@ -58,7 +58,10 @@ bool MaxwellSchedule::has_order(const Section& root) { return root.is_given(orde
 dg::Scheme read_maxwell_scheme(const Section& root, const Device& device) {
   const int order = root[order_key] + root.level();
   if (order < 1) root.fail(&order_key, "there is no lower order");
-  return {std::min(order, MaxwellSchedule::highest_order), read_precision(root, precision_key, device),
+  // A companion of a low order has an error far above the rounding.
+  const Precision precision = read_precision(root, precision_key, device);
+  return {std::min(order, MaxwellSchedule::highest_order),
+          root.level() < 0 && order <= 3 ? Precision::float32 : precision,
           read_choice<dg::Flux>(root, flux_key),
           read_choice<dg::Integrator>(root[MaxwellSchedule::time_key], integrator_key)};
 }

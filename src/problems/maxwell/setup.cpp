@@ -96,7 +96,8 @@ void MaxwellSetup::read_output(const Section& root) {
   writes_volume = output.has(fields_key) || schedule.span.interval || nodes <= most_nodes_by_default;
   // The saved case must not ask for what the default leaves out.
   fields = writes_volume ? output[fields_key] : fields_key.choices;
-  writes_volume = writes_volume && !fields.empty() && root.level() >= 0;
+  is_companion = root.level() < 0;
+  writes_volume = writes_volume && !fields.empty() && !is_companion;
   if (!writes_volume) return;
   if (const double bytes =
           host_bytes_per_written_node * nodes / device.ranks().size() * device.ranks().size_on_host();

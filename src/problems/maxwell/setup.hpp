@@ -26,7 +26,7 @@ struct MaxwellSetup {
   MaxwellSchedule schedule;
   std::optional<FieldExpressions> exact;
   std::vector<std::string> fields;  ///< for VTK
-  bool writes_volume = true;
+  bool writes_volume = true, is_companion = false;
   int curved = 0, in_pml = 0;  ///< counts of elements
   double memory_bytes = 0;
 

@@ -137,7 +137,8 @@ Json report_resonances(const MaxwellSetup& setup, const MaxwellExcitation& excit
   const Band band = setup.bands.resonances.value();
   const bool is_open = !model.open_sides().empty();
   std::vector<Resonance> lossless;
-  if (model.has_loss() && !is_open && !found.was_set && !std::ranges::all_of(found.resonances, has_low_q))
+  if (model.has_loss() && !is_open && !found.was_set && !setup.is_companion &&
+      !std::ranges::all_of(found.resonances, has_low_q))
     lossless = ring_without_loss(setup, excitation, band, found.end, result, progress, checkpoints);
 
   Json list = Json::array();
