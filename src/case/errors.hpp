@@ -28,6 +28,13 @@ using ResultPath = std::vector<std::string>;
 using QuantityVisitor = std::function<void(const ResultPath& path, const Json& value, const Json& error)>;
 void for_each_quantity(const Json& results, const Json& errors, const QuantityVisitor& visit);
 
+/// A quantity that must have the accuracy.
+struct Judged {
+  std::string name;
+  double typical = 0;       ///< its size in the case as a whole, where that is known
+  std::string within = {};  ///< the only kind of result in which it counts
+};
+
 /// Adds the table `errors` with every result that has one, and `TITLE_error` for each column of results.
 void tabulate_errors(Result& result);
 

@@ -186,6 +186,11 @@ class MigratedArchive final : public Archive {
           split(array, layout.members);
           break;
         }
+    // It does not tell which keys were given, and tolerances that were not now follow the accuracy.
+    NamedBytes defaults;
+    for (const char* key : {"solver.tolerance", "time.tolerance"}) defaults.insert(keys.extract(key));
+    arrays_["case.given"] = packed(keys);
+    arrays_["case.defaults"] = packed(defaults);
   }
 
   void move(const std::string& name, std::int64_t first, std::size_t record_bytes,

@@ -20,6 +20,17 @@ std::string text_of(const Json& summary) {
   return summary.dump(1, ' ', false, Json::error_handler_t::replace) + '\n';
 }
 
+/// A file of a field that is in no series.
+struct Still {
+  std::string name;
+  int level = 0;
+  std::string file;
+};
+
+void serialize(Members& members, Still& still) {
+  members("name", still.name)("level", still.level)("file", still.file);
+}
+
 /// The pieces of a grid whose rows lie on several ranks.
 struct GridSlabs {
   std::vector<int> writers;        ///< the ranks that have a piece
@@ -86,7 +97,12 @@ struct ResultWriter::State {
                 const RunFiles::Content& content, std::vector<std::string> parts = {}) {
     if (!ranks.is_first()) return;
     const auto file = writer.add(stem_of(name, step), extension, content);
-    if (!step || !file) return;
+    if (!file) return;
+    if (!step) {
+      stills.push_back({name, level, *file});
+      for (const std::string& part : parts) stills.push_back({name, level, part});
+      return;
+    }
     series[name].entries.push_back({*step, *file});
     series[name].parts.push_back(std::move(parts));
     series[name].is_collected = false;
@@ -141,8 +157,15 @@ struct ResultWriter::State {
         [&](const auto& files) { return format_pvti(field.piece, slabs.layers, files); });
   }
 
-  void remove_from(const std::string& name, double step) {
-    for (Series& own = series[name]; !own.entries.empty() && own.entries.back().step >= step;
+  /// Removes the files that a new field takes the place of.
+  void make_room(const std::string& name, std::optional<double> step, int its_level) {
+    level = its_level;
+    const auto is_outdated = [&](const Still& still) { return still.name == name && still.level < level; };
+    for (const Still& still : stills)
+      if (is_outdated(still)) writer.remove(still.file);
+    std::erase_if(stills, is_outdated);
+    if (!step) return;
+    for (Series& own = series[name]; !own.entries.empty() && own.entries.back().step >= *step;
          own.entries.pop_back(), own.parts.pop_back()) {
       writer.remove(own.entries.back().file);
       for (const std::string& part : own.parts.back()) writer.remove(part);
@@ -193,6 +216,8 @@ struct ResultWriter::State {
   RunFiles writer;
   Communicator ranks;
   std::map<std::string, Series> series = {};
+  std::vector<Still> stills = {};
+  int level = 0;  ///< of the field at hand
   Warnings warnings = {};
   bool has_resumed = false;
   double seconds = 0;
@@ -225,7 +250,7 @@ Warnings ResultWriter::break_off() {
 
 void ResultWriter::add(const GridField& field) {
   const Stopwatch watch;
-  if (field.step) state_->remove_from(field.name, *field.step);
+  state_->make_room(field.name, field.step, field.level);
   state_->add_grid(field);
   if (field.step) state_->write_collection_if_due(field.name);
   state_->seconds += watch.seconds();
@@ -233,6 +258,7 @@ void ResultWriter::add(const GridField& field) {
 
 void ResultWriter::add_field(const Field& field) {
   const Stopwatch watch;
+  state_->make_room(field.name, field.step, field.level);
   state_->add_piece(field);
   if (field.step) state_->write_collection_if_due(field.name);
   state_->seconds += watch.seconds();
@@ -244,7 +270,7 @@ void ResultWriter::serialize(Archive& archive) {
   std::vector<std::string> names;
   for (const auto& [name, series] : state_->series)
     if (!series.entries.empty()) names.push_back(name);
-  archive.members("files")("names", writer.names)("series", names);
+  archive.members("files")("names", writer.names)("series", names)("stills", state_->stills);
   for (const std::string& name : names) {
     State::Series& series = state_->series[name];
     archive.members("files." + name)("entries", series.entries)("parts", series.parts);

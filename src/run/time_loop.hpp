@@ -52,8 +52,8 @@ struct Resolution {
   std::optional<double> measure;  ///< to which its error is in proportion; none where it has no other levels
   /// The accuracy that it is refined to by default, if the case has left the resolution open.
   std::optional<double> usual_goal;
-  std::vector<std::string> judged;  ///< the quantities that must have the accuracy
-  std::string limit = {};           ///< why there is no finer level, if there is none
+  std::vector<Judged> judged;
+  std::string limit = {};  ///< why there is no finer level, if there is none
 };
 
 /// A job that steps in time.

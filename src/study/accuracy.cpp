@@ -77,28 +77,35 @@ double Accuracy::read_tolerance(const Section& table, const NumberKey& tolerance
   return tolerance;
 }
 
-void Accuracy::report_miss(Result& result, double reached, std::string_view cause, bool lacks_memory) const {
+void Accuracy::report_miss(Result& result, const RelativeError& reached, std::string_view cause,
+                           bool lacks_memory) const {
   const std::string sentence = fmt::format(
       "the accuracy of {:g} is not reached, as {}. {}", goal.value(), cause,
-      std::isfinite(reached) ? fmt::format("The answers have relative errors of up to {:.2g}", reached)
-                             : "The errors of the answers are not known");
+      !std::isfinite(reached.size) ? "The errors of the answers are not known"
+      : reached.quantity.empty()
+          ? fmt::format("The answers have relative errors of up to {:.2g}", reached.size)
+          : fmt::format("The largest relative error is {:.2g}, that of {}", reached.size, reached.quantity));
   if (is_given || lacks_memory)
     result.missed.push_back(sentence);
   else
     result.warn('T' + sentence.substr(1) + '.');
 }
 
-double relative_error(const Result& result, std::span<const std::string> names) {
+RelativeError worst_error(const Result& result, std::span<const Judged> judged) {
   const Scales scales(result.results);
-  double worst = 0;
+  RelativeError worst;
   for_each_quantity(
       result.results, result.errors, [&](const ResultPath& path, const Json& value, const Json& error) {
-        if (path.empty() || std::ranges::count(names, quantity_in(path)) == 0 || value.size() > longest_list)
+        if (path.empty() || value.size() > longest_list) return;
+        const auto found = std::ranges::find(judged, quantity_in(path), &Judged::name);
+        if (found == judged.end() || (!found->within.empty() && std::ranges::count(path, found->within) == 0))
           return;
         const bool is_averaged = child_of(result.results, "mean", 0).contains(pointer_to(path));
         if (path[0] == "min" || path[0] == "max" || is_averaged) return;
-        if (const double size = scales.of(path, value, small_quantity); size > 0)
-          worst = std::max(worst, largest_in(error) / size);
+        const double scale =
+            std::max(scales.of(path, value, small_quantity), small_quantity * found->typical);
+        if (scale > 0 && largest_in(error) > worst.size * scale)
+          worst = {largest_in(error) / scale, join(path, ".")};
       });
   return worst;
 }

@@ -7,6 +7,11 @@
 
 namespace fieldline {
 
+struct RelativeError {
+  double size = 0;            ///< NaN where it is not known
+  std::string quantity = {};  ///< that has it, or none for the answers as a whole
+};
+
 struct Accuracy {
   static const NumberKey key;
 
@@ -18,16 +23,17 @@ struct Accuracy {
   [[nodiscard]] double read_tolerance(const Section& table, const NumberKey& tolerance_key,
                                       double without_goal, double least);
   /// Tells that the goal is out of reach. A given goal, or one that `lacks_memory`, counts as missed.
-  void report_miss(Result& result, double reached, std::string_view cause, bool lacks_memory) const;
+  void report_miss(Result& result, const RelativeError& reached, std::string_view cause,
+                   bool lacks_memory) const;
 
   bool estimates = true, is_given = false;
   std::optional<double> goal;
 };
 
-/// The largest relative error of the quantities with these names. A vector or a list counts as a whole, and
-/// as at least a tenth of the largest of its name. Pressures are relative to their range. Extremes and long
-/// lists do not count, nor do instants where there are means.
-[[nodiscard]] double relative_error(const Result& result, std::span<const std::string> names);
+/// The largest of those that are judged. A vector or a list counts as a whole, and as at least a tenth of the
+/// largest of its name. Pressures are relative to their range. Extremes and long lists do not count, nor do
+/// instants where there are means.
+[[nodiscard]] RelativeError worst_error(const Result& result, std::span<const Judged> judged);
 
 /// Adds this fraction of each quantity to its error, in the same sense.
 void add_relative_error(Result& result, double fraction,

@@ -11,10 +11,21 @@ namespace {
 
 /// Above the first. Each takes about five times as long as the one before.
 constexpr int most_levels = 8, most_usual_levels = 2;
+/// An error that has not fallen over so many levels will not.
+constexpr int patience = 3;
 /// Up to so many unknowns, a job that has no coarser companion gets a finer one.
 constexpr long long most_for_finer_companion = 500000;
 /// Of the work, roughly.
 constexpr double companions_fraction = 0.2;
+
+template <class AnyField>
+std::function<void(const AnyField&)> at_level(std::function<void(const AnyField&)> sink, int level) {
+  if (!sink) return sink;
+  return [=](AnyField field) {
+    field.level = level;
+    sink(field);
+  };
+}
 
 class CompanionStudy final : public ResumableJob {
  public:
@@ -44,13 +55,14 @@ class CompanionStudy final : public ResumableJob {
     bool was_stepped = false;
     int running = present_.level;
     archive.members("passes")("level", level_)("running", running)("tried", tried_)(
-        "done", static_cast<std::vector<Pass>&>(passes_))("was_stepped", was_stepped);
+        "done", static_cast<std::vector<Pass>&>(passes_))("errors", errors_)("was_stepped", was_stepped);
     if (archive.is_reading) {
       // Its fields may have been set, which the companions would know nothing of.
       if (was_stepped) accuracy_.estimates = false;
       if (checkpoints.has_new_end() || checkpoints.has_changed("time.tolerance")) {
         passes_.clear();
         tried_.clear();
+        errors_.clear();
       }
       if (running != level_ && !accuracy_.estimates)
         checkpoints.refuse("it holds only a coarser companion of the run, and the case now has none");
@@ -76,7 +88,7 @@ class CompanionStudy final : public ResumableJob {
       const double seconds = watch.seconds();
       present_.job->add_own_errors(result);
       const Resolution own = present_.job->resolution().value();
-      const double floor = relative_error(result, own.judged);
+      const double floor = worst_error(result, own.judged).size;
       if (is_resumed) catch_up(progress, checkpoints);
       if (own.measure) passes_.add_errors(result, *own.measure);
       present_.job->derive_errors(result);
@@ -141,9 +153,12 @@ class CompanionStudy final : public ResumableJob {
       result.files = result.overview->meshes;
       result.elements = present_.job->plan().elements;
       result.unknowns = present_.job->plan().unknowns;
+      result.sink = at_level(result.sink, level_);
+      result.field_sink = at_level(result.field_sink, level_);
     }
     present_.job->estimates = accuracy_.estimates;
     present_.job->has_finer_level = accuracy_.goal.has_value();
+
     present_.job->run_with(result, progress, checkpoints);
   }
 
@@ -193,17 +208,19 @@ class CompanionStudy final : public ResumableJob {
   [[nodiscard]] bool refine(Result& result, const Resolution& own, double floor) {
     if (!accuracy_.goal) return false;
     const bool is_known = !own.measure || passes_.size() > 1;
-    double error = is_known ? relative_error(result, own.judged) : NAN;
-    unpack(device_.ranks().broadcast(packed(error, floor)), error, floor);
+    RelativeError error = is_known ? worst_error(result, own.judged) : RelativeError{NAN};
+    unpack(device_.ranks().broadcast(packed(error.size, floor)), error.size, floor);
     const double goal = *accuracy_.goal;
-    if (error <= goal) return false;
+    if (error.size <= goal) return false;
+    errors_.push_back(error.size);
+    const bool is_stuck = errors_.size() > patience && error.size > errors_.end()[-1 - patience];
     std::string cause = own.limit;
-    if (cause.empty() && floor > 0.9 * goal && floor > error / 2)
+    if (cause.empty() && floor > 0.9 * goal && floor > error.size / 2)
       cause = result.results.contains("mean")
                   ? "no resolution shrinks the error of a short average; give a later time.end"
                   : "no resolution shrinks the errors of the tolerances, the Mach number or the method's "
                     "constants";
-    if (cause.empty() && level_ == (accuracy_.is_given ? most_levels : most_usual_levels))
+    if (cause.empty() && (is_stuck || level_ == (accuracy_.is_given ? most_levels : most_usual_levels)))
       cause = accuracy_.is_given ? "the answers do not converge"
                                  : "it takes a far longer run; give `accuracy` to ask for that";
     std::optional<Level> next = cause.empty() ? try_prepare(level_ + 1) : std::nullopt;
@@ -226,6 +243,7 @@ class CompanionStudy final : public ResumableJob {
   Accuracy accuracy_;
   int level_ = 0;  ///< of the answer
   std::vector<int> tried_;
+  std::vector<double> errors_;  ///< the relative ones of the levels that missed the goal
   Passes passes_;
   std::string failure_ = "none could be solved";  ///< of the last companion
 };

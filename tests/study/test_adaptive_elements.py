@@ -148,11 +148,15 @@ def test_a_small_ball_over_two_large_triangles_is_felt(cpu):
     assert_covers(cpu.summary(case, "accuracy=estimate"), "capacitance_f.0.0", 0.01 * (own - mutual), 1)
 
 
-def test_the_field_on_a_curved_surface_reaches_the_accuracy_and_that_on_a_corner_does_not_hold_it_up(cpu):
-    probe = "probe=[{ name = 'p', points = [[0.6, 0, 0.8], [0, 3, 0]] }]"
-    summary = cpu.summary(ONE + "mesh = { shape = 'sphere', radius = 1 }", probe, "accuracy=3e-3")
-    assert_covers(summary, "probes.p.field_v_m.0.2", 0.8, 4e-3)
-    assert_covers(summary, "probes.p.potential_v.1", 1 / 3, 9e-3)
+def test_the_field_on_a_curved_surface_has_its_bar_and_that_on_a_corner_does_not_hold_the_run_up(cpu):
+    probe = "probe=[{ name = 'p', points = [[0.7071, 0, 0.7071], [0, 3, 0], [0, 0, 1.002]] }]"
+    for size, accuracy in ((0.4, 0.03), (0.1, 4e-3)):
+        summary = cpu.summary(ONE + "mesh = { shape = 'sphere', radius = 1 }", probe, f"mesh.size={size}")
+        assert_covers(summary, "probes.p.field_v_m.0.2", 0.5**0.5, accuracy)
+        assert_covers(summary, "probes.p.field_v_m.2.2", 1.002**-2, 3 * accuracy)
+        assert_covers(summary, "probes.p.potential_v.2", 1 / 1.002, 1e-3)
+        assert_covers(summary, "probes.p.potential_v.1", 1 / 3, 1e-3)
+        assert summary["warnings"] == []
     summary = cpu.summary(f"{ONE}mesh = {CUBE}", "probe=[{ name = 'p', points = [[1, 1, 1]] }]")
     assert summary["warnings"] == []
     assert max(summary["errors"]["probes"]["p"]["field_v_m"][0]) > 0.1

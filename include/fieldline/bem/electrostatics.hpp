@@ -39,6 +39,10 @@ struct ElectrostaticModel {
 };
 
 struct ElectrostaticSample {
+  void add(double weight, const ElectrostaticSample& other) {
+    potential += weight * other.potential;
+    field = field + weight * other.field;
+  }
   double potential;  ///< V
   Vec3 field;        ///< V/m
 };
@@ -78,6 +82,12 @@ class Electrostatics {
   [[nodiscard]] std::vector<std::optional<ElectrostaticLoad>> loads(const Device& device,
                                                                     std::span<const double> potentials,
                                                                     const SolveSettings& settings) const;
+
+  /// Their means over whole triangles, on the same side.
+  [[nodiscard]] std::vector<ElectrostaticSample> means_over(const Device& device,
+                                                            std::span<const double> potentials,
+                                                            std::span<const int> triangles,
+                                                            const SolveSettings& settings) const;
 
   /// What lies around a triangle. Inside a screened solid conductor the permittivity counts as 0.
   struct Surroundings {

@@ -19,10 +19,11 @@ struct Overview;
 
 struct Field {
   std::string name;
-  /// Fields of one name with a time or a frequency form a series.
+  /// Fields of one name with a time or a frequency form a series, as those on a grid do.
   std::optional<double> step;
   FieldPiece piece;
   bool is_share = false;  ///< of one rank; otherwise each has the whole
+  int level = 0;
 };
 
 /// A field on a grid. Its piece can be read only while it is being handed over.
@@ -31,6 +32,7 @@ struct GridField {
   /// Fields of one name with a time form a series. A time that is not later than the last starts it again.
   std::optional<double> step;
   GridPiece piece;
+  int level = 0;  ///< of refinement. A finer field takes the place of those of its name
 };
 
 /// A file in another format than CSV and VTK. Its content is made when it is written.

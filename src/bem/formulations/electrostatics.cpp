@@ -6,6 +6,7 @@
 
 #include "fieldline/bem/electrostatics.hpp"
 
+#include "base/quadrature.hpp"
 #include "bem/spaces/layout.hpp"
 #include "fieldline/base/error.hpp"
 #include "fieldline/base/host.hpp"
@@ -13,6 +14,11 @@
 
 namespace fieldline::bem {
 namespace {
+
+/// The least height over a triangle at which its field can be told from that behind it.
+double clearance(const Corners& corners, Vec3 point, Precision precision) {
+  return (precision == Precision::float64 ? 1e-6 : 1e-3) * width(corners) + 1e-14 * norm(point);
+}
 
 /// `of_conductors` on their unknowns, which come first, and the inverse of the identity's term on the rest.
 LinearMap inverse_by_parts(LinearMap of_conductors, int conductor_unknowns, const Space& space,
@@ -204,14 +210,13 @@ std::vector<ElectrostaticSample> Electrostatics::sample(const Device& device,
                                                         const SolveSettings& settings) const {
   if (points.empty()) return {};
   const Options options = settings.for_fields(device);
-  const double closest = options.precision == Precision::float64 ? 1e-6 : 1e-3;  // in triangle widths
   const SurfaceQuery surface(*model_.mesh);
   std::vector<Vec3> targets(points.begin(), points.end());
   std::vector<std::size_t> field_targets;
   for (const Vec3& point : points) {
     const SurfaceQuery::Nearest nearest = surface.nearest(point);
     const Corners corners = model_.mesh->corners(nearest.triangle);
-    const double gap = closest * width(corners) + 1e-14 * norm(point);
+    const double gap = clearance(corners, point, options.precision);
     if (nearest.distance < gap) targets.push_back(centroid(corners) + gap * unit_normal(corners));
     field_targets.push_back(nearest.distance < gap ? targets.size() - 1 : field_targets.size());
   }
@@ -227,6 +232,26 @@ std::vector<ElectrostaticSample> Electrostatics::sample(const Device& device,
       if (solid.contains(targets[field_targets[i]])) samples.back() = {potentials[solid.conductor], {}};
   }
   return samples;
+}
+
+std::vector<ElectrostaticSample> Electrostatics::means_over(const Device& device,
+                                                            std::span<const double> potentials,
+                                                            std::span<const int> triangles,
+                                                            const SolveSettings& settings) const {
+  const std::vector<TrianglePoint> rule = triangle_rule(8);
+  const Precision precision = settings.for_fields(device).precision;
+  std::vector<Vec3> points;
+  for (const int t : triangles)
+    for (const Corners corners = model_.mesh->corners(t); const TrianglePoint& node : rule) {
+      const Vec3 point = point_at(corners, node.barycentric);
+      points.push_back(point + 1.5 * clearance(corners, point, precision) * unit_normal(corners));
+    }
+  std::vector<ElectrostaticSample> means(triangles.size());
+  for (std::size_t n = 0; const ElectrostaticSample& found : sample(device, potentials, points, settings)) {
+    means[n / rule.size()].add(rule[n % rule.size()].weight, found);
+    ++n;
+  }
+  return means;
 }
 
 }  // namespace fieldline::bem

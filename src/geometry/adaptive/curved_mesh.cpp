@@ -122,6 +122,16 @@ CurvedMesh::CurvedMesh(SurfaceMesh flat, std::span<const QuadraticTriangle> patc
   mesh.vertices = std::move(moved);
 }
 
+double CurvedMesh::bulge(int triangle) const {
+  return std::max({norm(bulges[triangle][0]), norm(bulges[triangle][1]), norm(bulges[triangle][2])});
+}
+
+Vec3 CurvedMesh::lifted(int triangle, Vec3 point) const {
+  const Barycentric at = barycentric(mesh.corners(triangle), point);
+  for (int k = 0; k < 3; ++k) point = point + 4 * at[k] * at[(k + 1) % 3] * bulges[triangle][k];
+  return point;
+}
+
 double CurvedMesh::kink(Edge edge) const {
   std::array<Vec3, 2> inward;
   const Vec3 along = normalized(mesh.vertices[edge[0].to] - mesh.vertices[edge[0].from]);

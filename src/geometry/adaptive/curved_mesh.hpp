@@ -12,6 +12,13 @@ struct CurvedMesh {
   CurvedMesh(SurfaceMesh flat, std::span<const QuadraticTriangle> patches);
 
   [[nodiscard]] bool is_curved(int triangle) const { return bulges[triangle] != std::array<Vec3, 3>(); }
+  /// The longest of a triangle's.
+  [[nodiscard]] double bulge(int triangle) const;
+  [[nodiscard]] double curvature(int triangle) const {
+    return 8 * bulge(triangle) / std::pow(longest_edge(mesh.corners(triangle)), 2);
+  }
+  /// The point of the true surface that belongs to one in a flat triangle.
+  [[nodiscard]] Vec3 lifted(int triangle, Vec3 point) const;
   /// The angle between the true surfaces on both sides of an edge with two triangles, from 0 to pi.
   [[nodiscard]] double kink(Edge edge) const;
   /// Whether the surface ends, branches, has a kink or changes its groups there.

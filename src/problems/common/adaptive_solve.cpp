@@ -170,7 +170,7 @@ void AdaptiveSolve::run(Result& result, const Progress& progress, Checkpoints& c
       result = std::move(next);
     } catch (const RunError& failure) {
       if (result.errors.empty() || typeid(failure) == typeid(WriteError)) throw;
-      accuracy_.report_miss(result, reached, fmt::format("on a finer mesh {}", failure.what()), false);
+      accuracy_.report_miss(result, {reached}, fmt::format("on a finer mesh {}", failure.what()), false);
       back_to(solved, solved_shape);
       break;
     }
@@ -194,7 +194,7 @@ void AdaptiveSolve::run(Result& result, const Progress& progress, Checkpoints& c
     else
       obstacle = refine(found, next_reduction(aim * goal / error), aim * goal > least_reduction * error);
     if (obstacle) {
-      accuracy_.report_miss(result, reached, obstacle->first, obstacle->second);
+      accuracy_.report_miss(result, {reached}, obstacle->first, obstacle->second);
       break;
     }
     checkpoints.pause(std::ssize(passes_));

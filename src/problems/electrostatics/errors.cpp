@@ -17,6 +17,14 @@ Vec3 vector_of(const Json& numbers) { return {numbers[0], numbers[1], numbers[2]
 /// Of the unevenness of a triangle, what reaches the field at a distance from it.
 double reach_of(double size, double away) { return 0.3 * std::pow(size / (size + away), 4); }
 
+/// The relative error of the field at a distance from a quadratic patch, whose curvature is not quite the
+/// true one.
+double shape_error(const CurvedMesh& coarse, int triangle, double away) {
+  const double curvature = coarse.curvature(triangle);
+  const double angle = std::pow(300 * coarse.blurs[triangle] * curvature, 0.25);
+  return angle > 0 ? 0.4 * std::pow(angle, 3) * std::exp(-2 * pi * away * curvature / angle) : 0;
+}
+
 /// For each triangle, the nearest one of another kind or -1, and the distance between them or to its own
 /// image.
 std::vector<std::pair<int, double>> find_gaps(const SurfaceMesh& mesh, std::span<const int> kinds,
@@ -78,7 +86,9 @@ bem::ErrorEstimate ElectrostaticSolve::estimate(Result& result) {
     if (j < count) potentials[j] = 1;
     energies.push_back(
         std::abs(j < count ? solver().capacitance()[j][j] : 2 * result.results["energy_j"].get<double>()));
-    const double unit = std::sqrt(energies[j] * vacuum_permittivity) + 1e-300;
+    const double unit = std::isnormal(energies[j] * vacuum_permittivity)
+                            ? std::sqrt(energies[j] * vacuum_permittivity)
+                            : Bounds::infinity;
     const auto [low, high] = std::ranges::minmax(potentials);
     bem::Density& density = densities.emplace_back(
         1, solver().total_charge_density(potentials),
@@ -199,11 +209,18 @@ void ElectrostaticSolve::estimate_probes(Result& result, bem::ErrorEstimate& est
     for (int n = 0; const Vec3& point : probe.points) {
       const SurfaceQuery::Nearest nearest = query.nearest(point);
       const double size = longest_edge(mesh.corners(nearest.triangle)), field = norm(vector_of(fields[n]));
-      const double local =
-          unit * estimate.unevenness(column, nearest.triangle, size) * reach_of(size, nearest.distance);
+      const std::optional<Vec3> foot = foot_of(nearest.triangle, point);
+      const bool is_fitted = foot.has_value();
+      const bool is_on_crease = listens && nearest.distance < size / 10 && lies_on_crease(coarse(), point);
+      // A fit along the surface is as smooth as the field at some height.
+      const double local = unit * estimate.unevenness(column, nearest.triangle, size) *
+                           reach_of(size, is_fitted && !is_on_crease ? size / 2 : nearest.distance);
+      const double of_shape =
+          field * (shape_error(coarse(), nearest.triangle, is_fitted ? 0 : nearest.distance) +
+                   2 * coarse().curvature(nearest.triangle) * distance(point, foot.value_or(point)));
       errors["potential_v"].push_back(std::hypot(local * size / 10, tolerance * voltage));
-      errors["field_v_m"].push_back(std::vector(3, std::hypot(local, tolerance * field)));
-      if (listens && (nearest.distance > size / 10 || !lies_on_crease(coarse(), point))) {
+      errors["field_v_m"].push_back(std::vector(3, std::hypot(local, tolerance * field, of_shape)));
+      if (listens && !is_fitted && !is_on_crease && of_shape <= 6 * tolerance * field) {
         listeners_.push_back({probe.name, n});
         places.push_back(point);
         strongest = std::max(strongest, field);
@@ -228,7 +245,7 @@ double ElectrostaticSolve::judge(Result& result) const {
     for (std::size_t j = 0; j < capacitance.size(); ++j)
       worst = std::max(worst, largest_in(result.errors["capacitance_f"][i][j]) /
                                   std::sqrt(std::abs(capacitance[i][i] * capacitance[j][j])));
-  if (case_.conditions.empty() || largest_in(potentials_) == 0) return worst;
+  if (!std::isnormal(largest_in(child_of(result.results, "energy_j", 0)) * vacuum_permittivity)) return worst;
 
   double force = typical_force(result), of_force = 0;
   for (std::size_t i = 0; const auto& item : result.results["conductors"].items()) {

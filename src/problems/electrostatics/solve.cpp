@@ -1,6 +1,7 @@
 #include "problems/electrostatics/solve.hpp"
 
 #include "base/bernstein_matrices.hpp"
+#include "geometry/adaptive/patch_recovery.hpp"
 #include "io/spice.hpp"
 
 namespace fieldline {
@@ -60,9 +61,7 @@ void ElectrostaticSolve::solve(Result& result, const Progress& progress) {
     report_conductors(result, settings);
   }
   result.results["iterations"] = report.solver.iterations;
-  for (const PointSet& probe : case_.probes)
-    report_probe(result, probe,
-                 solver().sample(case_.device, potentials_, onto_facets(probe.points), settings));
+  for (const PointSet& probe : case_.probes) report_probe(result, probe, sample(probe.points, settings));
 
   std::vector<FieldArray> charges{{"charge_density_c_m2", solver().free_charge_density(potentials_)},
                                   {"total_charge_density_c_m2", solver().total_charge_density(potentials_)}};
@@ -76,17 +75,42 @@ void ElectrostaticSolve::solve(Result& result, const Progress& progress) {
   if (!surface.cell_data.empty()) result.fields.push_back({"surface", {}, std::move(surface)});
 }
 
-std::vector<Vec3> ElectrostaticSolve::onto_facets(std::vector<Vec3> points) const {
-  if (!follows_surface_ || std::ranges::max(coarse().blurs) == 0) return points;
+std::optional<Vec3> ElectrostaticSolve::foot_of(int coarse_triangle, Vec3 point) const {
+  const Corners corners = coarse().mesh.corners(coarse_triangle);
+  const Vec3 foot = coarse().lifted(coarse_triangle, closest_point(corners, point));
+  const double curvature = coarse().curvature(coarse_triangle), bulge = coarse().bulge(coarse_triangle);
+  // People type four digits of a point on a ball.
+  const double margin = 1e-6 * longest_edge(corners) + 4 * coarse().blurs[coarse_triangle] +
+                        (curvature > 0 ? std::min(2e-4 / curvature, 4 * bulge) : 0);
+  const bool is_near =
+      dot(point - foot, unit_normal(corners)) > -margin && distance(point, foot) < margin + bulge;
+  return follows_surface_ && is_near ? std::optional(foot) : std::nullopt;
+}
+
+std::vector<bem::ElectrostaticSample> ElectrostaticSolve::sample(std::span<const Vec3> points,
+                                                                 const bem::SolveSettings& settings) const {
+  std::vector<bem::ElectrostaticSample> samples =
+      solver().sample(case_.device, potentials_, points, settings);
   const SurfaceMesh& mesh = *solver().model().mesh;
   const SurfaceQuery query(mesh);
-  for (Vec3& point : points) {
-    const SurfaceQuery::Nearest nearest = query.nearest(point);
-    const Corners corners = mesh.corners(nearest.triangle);
-    for (const Vec3& bulge : coarse().bulges[coarse_of(nearest.triangle)])
-      if (nearest.distance < 1.5 * std::abs(dot(bulge, unit_normal(corners)))) point = centroid(corners);
+  const PatchRecovery recovery(mesh);
+  std::map<int, Vec3> rises;
+  std::map<int, std::vector<std::pair<int, double>>> uses;  // of each triangle: points and weights
+  for (int n = 0; n < count_of(points); ++n) {
+    const int nearest = query.nearest(points[n]).triangle, origin = coarse_of(nearest);
+    const std::optional<Vec3> foot = foot_of(origin, points[n]);
+    if (!foot) continue;
+    rises[n] = points[n] - *foot;
+    samples[n] = {};
+    for (const auto& [triangle, weight] :
+         recovery.weights(points[n], nearest, 2 * longest_edge(coarse().mesh.corners(origin))))
+      uses[triangle].emplace_back(n, weight);
   }
-  return points;
+  const std::vector<int> triangles = transformed(uses, [](const auto& use) { return use.first; });
+  for (int k = 0; const auto& mean : solver().means_over(case_.device, potentials_, triangles, settings))
+    for (const auto& [n, weight] : uses[triangles[k++]]) samples[n].add(weight, mean);
+  for (const auto& [n, rise] : rises) samples[n].potential -= dot(samples[n].field, rise);
+  return samples;
 }
 
 void ElectrostaticSolve::report_matrix(Result& result) const {

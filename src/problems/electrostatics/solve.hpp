@@ -36,8 +36,11 @@ class ElectrostaticSolve final : public AdaptiveSolve {
   void report_conductors(Result& result, const bem::SolveSettings& settings) const;
   void report_probe(Result& result, const PointSet& probe,
                     const std::vector<bem::ElectrostaticSample>& samples) const;
-  /// Points on the true surface go to the middle of the nearest triangle.
-  [[nodiscard]] std::vector<Vec3> onto_facets(std::vector<Vec3> points) const;
+  /// The nearest point of the true surface, where the flat triangles cannot tell that from this one.
+  [[nodiscard]] std::optional<Vec3> foot_of(int coarse_triangle, Vec3 point) const;
+  /// On the surface, the values are fitted to those over the triangles around.
+  [[nodiscard]] std::vector<bem::ElectrostaticSample> sample(std::span<const Vec3> points,
+                                                             const bem::SolveSettings& settings) const;
 
   // In errors.cpp.
   [[nodiscard]] bem::ErrorEstimate estimate(Result& result) override;
@@ -48,6 +51,7 @@ class ElectrostaticSolve final : public AdaptiveSolve {
                       double energy) const;
   void estimate_probes(Result& result, bem::ErrorEstimate& estimate, double energy);
   [[nodiscard]] bool trusts_estimate() const override;
+
   [[nodiscard]] double judge(Result& result) const override;
   [[nodiscard]] double typical_force(const Result& result) const;
 

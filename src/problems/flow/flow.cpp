@@ -111,8 +111,14 @@ void FlowJob::run_with(Result& result, const Progress& progress, Checkpoints& ch
 
 std::optional<Resolution> FlowJob::resolution() const {
   if (settings_.options.steps) return std::nullopt;
-  return region_.resolution(2, {"force_n", "pressure_pa", "flow_rate_m3_per_s", "velocity_m_per_s",
-                                "frequency_hz", "kinetic_energy_j"});
+  // The force on a wall that slides past a corner has no limit. That on other walls shows in the pressure.
+  const double speed = norm(plan_.stream) > 0 ? norm(plan_.stream) : plan_.speed;
+  return region_.resolution(2, {{"force_n", 0, "obstacles"},
+                                {"pressure_pa", setup_.model.density * speed * speed},
+                                {"flow_rate_m3_per_s"},
+                                {"velocity_m_per_s", speed},
+                                {"frequency_hz"},
+                                {"kinetic_energy_j"}});
 }
 
 void FlowJob::read_fluid(lbm::FlowModel& model) const {

@@ -8,8 +8,8 @@ namespace {
 
 class WholeFlow final : public Observer {
  public:
-  WholeFlow(const lbm::Flow& flow, int dimensions)
-      : flow_(flow), dimensions_(dimensions), first_energy_(flow.kinetic_energy()) {}
+  WholeFlow(const lbm::Flow& flow, int dimensions, double first_energy)
+      : flow_(flow), dimensions_(dimensions), first_energy_(first_energy) {}
 
   [[nodiscard]] Readings read() override {
     return Readings()
@@ -140,11 +140,11 @@ Reference::Reference(const FlowObstacle& obstacle, const FlowRegion& region, Vec
 }
 
 void add_flow_observers(Observers& observers, const lbm::Flow& flow, const FlowSetup& setup,
-                        const std::vector<Reference>& references,
+                        const std::vector<Reference>& references, double first_energy,
                         const std::function<std::optional<double>()>& settled) {
   const lbm::Domain& domain = *setup.model.domain;
   const int dimensions = domain.velocities.dimensions();
-  observers.add<WholeFlow>(flow, dimensions);
+  observers.add<WholeFlow>(flow, dimensions, first_energy);
   for (const FlowBoundary& boundary : setup.boundaries)
     if (lbm::is_inlet_or_outlet(domain.patches[boundary.patch]))
       observers.add<FluxMeter>(flow, boundary);

@@ -19,7 +19,7 @@ struct Reference {
 /// Adds those of the whole flow, of its boundaries and of its obstacles. `settled` gives the time from which
 /// frequencies are sought, if they are. All must outlive them.
 void add_flow_observers(Observers& observers, const lbm::Flow& flow, const FlowSetup& setup,
-                        const std::vector<Reference>& references,
+                        const std::vector<Reference>& references, double first_energy,
                         const std::function<std::optional<double>()>& settled);
 
 }  // namespace fieldline

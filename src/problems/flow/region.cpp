@@ -125,7 +125,7 @@ void FlowRegion::choose_spacing(const Section& root, const SpacingNeeds& needs) 
                                   dimensions, grid.is_periodic);
 }
 
-Resolution FlowRegion::resolution(double order, std::vector<std::string> judged) const {
+Resolution FlowRegion::resolution(double order, std::vector<Judged> judged) const {
   constexpr double usual_accuracy = 0.05;
   return {std::pow(grid.spacing, order), is_spacing_given_ ? std::nullopt : std::optional(usual_accuracy),
           std::move(judged), pores ? "the image has no finer voxels" : ""};

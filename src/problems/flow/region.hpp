@@ -19,7 +19,7 @@ class FlowRegion {
   FlowRegion(const Section& root, const SpacingNeeds& needs, Warnings& warnings, bool has_cells = true);
 
   /// Of a run whose error has this order in the spacing.
-  [[nodiscard]] Resolution resolution(double order, std::vector<std::string> judged) const;
+  [[nodiscard]] Resolution resolution(double order, std::vector<Judged> judged) const;
 
   [[nodiscard]] bool has_face(int face) const { return face < 2 * dimensions && !grid.is_periodic[face / 2]; }
   /// Whether the fluid is all that the surface encloses.

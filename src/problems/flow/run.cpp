@@ -86,7 +86,7 @@ void FlowRun::extend(lbm::FlowPlan& saved, const lbm::FlowPlan& fresh, const lbm
                        fresh.time_step < saved.time_step / 1.5);
   diagnose_kept_choice(warnings, "ramp", saved.ramp_steps * saved.time_step,
                        fresh.ramp_steps * fresh.time_step,
-                       !options.ramp && fresh.ramp_steps > 1.5 * saved.ramp_steps);
+                       !options.ramp && !options.is_steady() && fresh.ramp_steps > 1.5 * saved.ramp_steps);
   diagnose_kept_choice(warnings, "collision and eddy viscosity for the cell Reynolds number",
                        saved.cell_reynolds, fresh.cell_reynolds,
                        fresh.cell_reynolds > saved.cell_reynolds &&

@@ -16,7 +16,8 @@ class FlowJob::Run final : public LatticeStepper {
             fmt::format("At a Reynolds number of {:.3g} it may shed vortices", job.plan_.reynolds)),
         job_(job),
         is_nudged_(std::ranges::any_of(model.boundary_values, &lbm::BoundaryValue::is_nudge)),
-        flow_(job.device_, std::move(model), job.plan_) {
+        flow_(job.device_, std::move(model), job.plan_),
+        first_energy_(flow_.kinetic_energy()) {
     if (job.start_) flow_.set_rows(job.start_->rows_on(job.region_.grid));
     schedule.samples_start = false;  // no link has carried a force yet
     schedule.unplotted = {"highest_speed_m_per_s", "mean_velocity_m_per_s", "torque_n_m",
@@ -32,7 +33,7 @@ class FlowJob::Run final : public LatticeStepper {
 
   void add_observers(Observers& observers) override {
     LatticeStepper::add_observers(observers);
-    add_flow_observers(observers, flow_, job_.setup_, job_.references_, [this] {
+    add_flow_observers(observers, flow_, job_.setup_, job_.references_, first_energy_, [this] {
       return is_steady() ? std::nullopt
                          : std::optional(job_.settings_.span.average_from.value_or(flow_.time() / 2));
     });
@@ -145,6 +146,7 @@ class FlowJob::Run final : public LatticeStepper {
   FlowJob& job_;
   bool is_nudged_;
   lbm::Flow flow_;
+  double first_energy_;  ///< of the case's own start, and not of a coarser level's end
 };
 
 /// A wake that is symmetric to the last bit would take very long to begin shedding. So while the solver's

@@ -54,10 +54,15 @@ Resolution resolution_of(const MaxwellSetup& setup, const Section& root) {
   const bool is_singular = opening > least_opening;
   // Around such an edge, the error of the energy falls as (size / (order + 1)^2) to the power 2 pi / opening.
   const double edge_size = setup.space.edge_size / std::pow(order + 1, 2);
-  Resolution own{
-      is_singular ? std::pow(edge_size, 2 * pi / opening) : std::pow(smooth_gain, -order),
-      {},
-      {"frequency_hz", "q", "rcs_m2", "amplitude_v", "radiated_power_w", "scattered_power_w", "e_v_m"}};
+  Resolution own{is_singular ? std::pow(edge_size, 2 * pi / opening) : std::pow(smooth_gain, -order),
+                 {},
+                 {{"frequency_hz"},
+                  {"q"},
+                  {"rcs_m2"},
+                  {"amplitude_v"},
+                  {"radiated_power_w"},
+                  {"scattered_power_w"},
+                  {"e_v_m"}}};
   if (!MaxwellSchedule::has_order(root) && !VolumeInput::is_sized(root)) own.usual_goal = usual_accuracy;
   if (setup.bands.resonances && setup.bands.sweep.empty()) own.judged.pop_back();
   if (order == MaxwellSchedule::highest_order && (!is_singular || VolumeInput::is_from_file(root)))
