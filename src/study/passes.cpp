@@ -106,7 +106,7 @@ double extrapolated_error(Observed answer, std::span<const Observed> others) {
   const double order =
       observed_order(second / first * std::pow(std::max(gain / second_gain, 1.0), 0.25), gain, second_gain);
   return margin_of_three * std::max(size / (std::pow(gain, order) - 1),
-                                    std::abs(first + second) / (gain * second_gain - 1) / 2);
+                                    std::abs(first + second) / (gain * second_gain - 1) / margin_of_three);
 }
 
 void Passes::add_errors(Result& result, double measure, bool checks_order) const {

@@ -150,12 +150,12 @@ def test_a_small_ball_over_two_large_triangles_is_felt(cpu):
 
 def test_the_field_on_a_curved_surface_has_its_bar_and_that_on_a_corner_does_not_hold_the_run_up(cpu):
     probe = "probe=[{ name = 'p', points = [[0.7071, 0, 0.7071], [0, 3, 0], [0, 0, 1.002]] }]"
-    for size, accuracy in ((0.4, 0.03), (0.1, 4e-3)):
-        summary = cpu.summary(ONE + "mesh = { shape = 'sphere', radius = 1 }", probe, f"mesh.size={size}")
+    for goal, accuracy in ((0.03, 0.03), (1e-3, 4e-3)):
+        summary = cpu.summary(ONE + "mesh = { shape = 'sphere', radius = 1 }", probe, f"accuracy={goal}")
         assert_covers(summary, "probes.p.field_v_m.0.2", 0.5**0.5, accuracy)
         assert_covers(summary, "probes.p.field_v_m.2.2", 1.002**-2, 3 * accuracy)
-        assert_covers(summary, "probes.p.potential_v.2", 1 / 1.002, 1e-3)
-        assert_covers(summary, "probes.p.potential_v.1", 1 / 3, 1e-3)
+        assert_covers(summary, "probes.p.potential_v.2", 1 / 1.002, goal)
+        assert_covers(summary, "probes.p.potential_v.1", 1 / 3, 3 * goal)
         assert summary["warnings"] == []
     summary = cpu.summary(f"{ONE}mesh = {CUBE}", "probe=[{ name = 'p', points = [[1, 1, 1]] }]")
     assert summary["warnings"] == []
@@ -206,7 +206,7 @@ def test_an_accuracy_beyond_the_memory_ends_with_the_best_answer_and_the_cause(c
         resource.setrlimit(resource.RLIMIT_AS, (1 << 30, 1 << 30))
 
     overrides = ("accuracy=1e-7", "solver.compression=false")
-    done = cpu.run(ONE + "mesh = { shape = 'sphere', radius = 1, size = 0.2 }", *overrides, status=4, preexec_fn=limit)
+    done = cpu.run(ONE + "mesh = { shape = 'sphere', radius = 1 }", *overrides, status=4, preexec_fn=limit)
     summary = json.loads((cpu.out / "summary.json").read_text())
     assert re.search(r"the accuracy of 1e-07 is not reached, as the next mesh needs .* of memory", done.stderr)
     assert summary["missed"][0] in done.stderr

@@ -26,8 +26,8 @@ Fineness first_fineness(const Accuracy& accuracy, bool may_be_coarse) {
   Fineness fineness{.keeps_patches = accuracy.estimates};
   if (!accuracy.goal) return fineness;
   // A quadratic triangle with the angle a lies about a^4 / 300 of the radius within a ball.
-  fineness.circle_edges =
-      std::max(16, static_cast<int>(std::ceil(2 * pi / std::pow(300 * *accuracy.goal / 10, 0.25))));
+  fineness.circle_edges = std::max(
+      least_circle_edges, static_cast<int>(std::ceil(2 * pi / std::pow(300 * *accuracy.goal / 10, 0.25))));
   fineness.is_coarse = may_be_coarse;
   return fineness;
 }

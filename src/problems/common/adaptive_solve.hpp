@@ -9,6 +9,8 @@
 
 namespace fieldline {
 
+inline constexpr int least_circle_edges = 16;
+
 /// How the first mesh of a case is made. Without `may_be_coarse`, shapes keep their usual sizes.
 [[nodiscard]] Fineness first_fineness(const Accuracy& accuracy, bool may_be_coarse);
 

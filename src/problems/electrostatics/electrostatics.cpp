@@ -53,6 +53,8 @@ const LabelsKey fields_key{{.name = "fields",
 const TableKey output_key{{.name = "output", .members = {&fields_key}, .help = "Files."}};
 
 constexpr double usual_accuracy = 1e-3;
+/// The triangles that a first mesh may grow to for the sake of probes.
+constexpr double most_for_probes = 20000;
 
 class ElectrostaticsJob final : public ResumableJob {
  public:
@@ -65,7 +67,7 @@ class ElectrostaticsJob final : public ResumableJob {
 
     if (surface.least_triangle_count() > largest_unchecked_mesh)
       require_memory(surface, case_.device, case_.settings, surface.least_triangle_count(), false);
-    auto [mesh, patches] = surface.mesh_with(first_fineness(accuracy_, !root.has(Uncertainty::key())));
+    auto [mesh, patches] = first_mesh(surface, first_fineness(accuracy_, !root.has(Uncertainty::key())));
     patches_ = std::move(patches);
     const bool is_linear_sooner =
         accuracy_.goal.value_or(1) < 1e-4 && mesh.triangle_count() <= 3000 && patches_.empty();
@@ -112,6 +114,25 @@ class ElectrostaticsJob final : public ResumableJob {
   }
 
  private:
+  /// Its patches are as small as the accuracy and the probes ask, as long as it fits in memory.
+  [[nodiscard]] TrueSurface first_mesh(const SurfaceInput& surface, Fineness fineness) const {
+    const int for_charges = fineness.circle_edges;
+    fineness.circle_edges = std::min(for_charges, least_circle_edges);
+    TrueSurface first = surface.mesh_with(fineness);
+    if (!accuracy_.goal || first.patches.empty()) return first;
+    const double triangles = first.mesh.triangle_count();
+    const double for_probes =
+        patch_refinement(CurvedMesh(first.mesh, first.patches), case_.probes, *accuracy_.goal);
+    double factor = std::max<double>(
+        1.0 * for_charges / least_circle_edges,
+        for_probes > 1 ? 1.25 * std::min(for_probes, std::sqrt(most_for_probes / triangles)) : 1);
+    while (factor > 1 && memory_shortfall(case_.device, case_.settings,
+                                          std::llround(2 * triangles * factor * factor), false))
+      factor /= 1.2;
+    if (factor <= 1) return first;
+    fineness.circle_edges = static_cast<int>(std::lround(factor * least_circle_edges));
+    return surface.mesh_with(fineness);
+  }
   void read_model(const Section& root, const SurfaceMesh& mesh) {
     const std::vector<Section> conductors = root[conductor_key];
     if (conductors.empty())

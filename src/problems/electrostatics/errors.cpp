@@ -17,11 +17,15 @@ Vec3 vector_of(const Json& numbers) { return {numbers[0], numbers[1], numbers[2]
 /// Of the unevenness of a triangle, what reaches the field at a distance from it.
 double reach_of(double size, double away) { return 0.3 * std::pow(size / (size + away), 4); }
 
+bool listens(const PointSet& probe) {
+  return probe.triangles.empty() && !probe.is_line && probe.points.size() <= most_listeners;
+}
+
 /// The relative error of the field at a distance from a quadratic patch, whose curvature is not quite the
-/// true one.
-double shape_error(const CurvedMesh& coarse, int triangle, double away) {
+/// true one, were it `factor` times smaller.
+double shape_error(const CurvedMesh& coarse, int triangle, double away, double factor = 1) {
   const double curvature = coarse.curvature(triangle);
-  const double angle = std::pow(300 * coarse.blurs[triangle] * curvature, 0.25);
+  const double angle = std::pow(300 * coarse.blurs[triangle] * curvature, 0.25) / factor;
   return angle > 0 ? 0.4 * std::pow(angle, 3) * std::exp(-2 * pi * away * curvature / angle) : 0;
 }
 
@@ -65,6 +69,18 @@ bool lies_on_crease(const CurvedMesh& coarse, Vec3 point) {
 }
 
 }  // namespace
+
+double patch_refinement(const CurvedMesh& mesh, std::span<const PointSet> probes, double accuracy) {
+  const SurfaceQuery query(mesh.mesh);
+  double factor = 1;
+  for (const PointSet& probe : probes)
+    for (const Vec3& point : listens(probe) ? probe.points : std::vector<Vec3>()) {
+      const SurfaceQuery::Nearest nearest = query.nearest(point);
+      const double away = std::max(0.0, nearest.distance - 2 * mesh.bulge(nearest.triangle));
+      while (shape_error(mesh, nearest.triangle, away, factor) > accuracy / 2) factor *= 1.1;
+    }
+  return factor;
+}
 
 bool ElectrostaticSolve::trusts_estimate() const {
   return case_.model.dielectrics.empty() && case_.probes.empty() &&
@@ -205,13 +221,14 @@ void ElectrostaticSolve::estimate_probes(Result& result, bem::ErrorEstimate& est
   for (const PointSet& probe : case_.probes) {
     Json& errors = add_member(result.errors["probes"], probe.name);
     const Json& fields = result.results["probes"][probe.name]["field_v_m"];
-    const bool listens = probe.triangles.empty() && !probe.is_line && probe.points.size() <= most_listeners;
+
     for (int n = 0; const Vec3& point : probe.points) {
       const SurfaceQuery::Nearest nearest = query.nearest(point);
       const double size = longest_edge(mesh.corners(nearest.triangle)), field = norm(vector_of(fields[n]));
       const std::optional<Vec3> foot = foot_of(nearest.triangle, point);
       const bool is_fitted = foot.has_value();
-      const bool is_on_crease = listens && nearest.distance < size / 10 && lies_on_crease(coarse(), point);
+      const bool is_on_crease =
+          listens(probe) && nearest.distance < size / 10 && lies_on_crease(coarse(), point);
       // A fit along the surface is as smooth as the field at some height.
       const double local = unit * estimate.unevenness(column, nearest.triangle, size) *
                            reach_of(size, is_fitted && !is_on_crease ? size / 2 : nearest.distance);
@@ -220,7 +237,7 @@ void ElectrostaticSolve::estimate_probes(Result& result, bem::ErrorEstimate& est
                    2 * coarse().curvature(nearest.triangle) * distance(point, foot.value_or(point)));
       errors["potential_v"].push_back(std::hypot(local * size / 10, tolerance * voltage));
       errors["field_v_m"].push_back(std::vector(3, std::hypot(local, tolerance * field, of_shape)));
-      if (listens && !is_fitted && !is_on_crease && of_shape <= 6 * tolerance * field) {
+      if (listens(probe) && !is_fitted && !is_on_crease && of_shape <= 16 * tolerance * field) {
         listeners_.push_back({probe.name, n});
         places.push_back(point);
         strongest = std::max(strongest, field);

@@ -23,6 +23,10 @@ struct ElectrostaticCase {
   bem::ElectrostaticModel model = {};
 };
 
+/// How many times smaller the patches must be for the fields at the probes to have the accuracy.
+[[nodiscard]] double patch_refinement(const CurvedMesh& mesh, std::span<const PointSet> probes,
+                                      double accuracy);
+
 class ElectrostaticSolve final : public AdaptiveSolve {
  public:
   ElectrostaticSolve(const ElectrostaticCase& its_case, const Accuracy& accuracy,

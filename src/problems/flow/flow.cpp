@@ -23,6 +23,8 @@ const TableKey initial_key{
     {.name = "initial", .members = {&FluidKeys::velocity, &pressure_key}, .help = "The start."}};
 
 constexpr int most_restarts = 6;
+/// Levels that are further off than this do not agree by chance.
+constexpr double most_scatter = 0.04;
 
 }  // namespace
 
@@ -119,6 +121,21 @@ std::optional<Resolution> FlowJob::resolution() const {
                                 {"velocity_m_per_s", speed},
                                 {"frequency_hz"},
                                 {"kinetic_energy_j"}});
+}
+
+/// The force on a body scatters with the way that the grid cuts it, so levels may agree by chance. That is of
+/// the second order in the spacing over the thickness of its boundary layer.
+void FlowJob::derive_errors(Result& result) const {
+  region_.add_errors(result);
+  for (std::size_t n = 0; n < references_.size(); ++n) {
+    const double length = references_[n].length,
+                 reynolds = norm(plan_.stream) * length / setup_.model.viscosity;
+    const double scatter = std::max(1.5, 0.15 * reynolds) * std::pow(region_.grid.spacing / length, 2);
+    add_relative_error(result, std::min(scatter, most_scatter), [&](const ResultPath& path) {
+      return path.size() > 2 && path.end()[-3] == "obstacles" && path.end()[-2] == setup_.obstacles[n].name &&
+             (path.back() == "force_n" || path.back().ends_with("_coefficient"));
+    });
+  }
 }
 
 void FlowJob::read_fluid(lbm::FlowModel& model) const {

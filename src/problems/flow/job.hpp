@@ -20,6 +20,7 @@ class FlowJob final : public SteppedJob {
   void describe(Result& result) const override;
   [[nodiscard]] std::optional<Resolution> resolution() const override;
   void add_own_errors(Result& result) const override { settings_.add_errors(result, plan_); }
+  void derive_errors(Result& result) const override;
   void start_from(const SteppedJob& coarser) override { start_ = dynamic_cast<const FlowJob&>(coarser).end_; }
 
  private:

@@ -7,6 +7,7 @@
 #include "geometry/edges.hpp"
 #include "geometry/holes.hpp"
 #include "problems/common/lattice_keys.hpp"
+#include "study/accuracy.hpp"
 
 namespace fieldline {
 namespace {
@@ -129,6 +130,24 @@ Resolution FlowRegion::resolution(double order, std::vector<Judged> judged) cons
   constexpr double usual_accuracy = 0.05;
   return {std::pow(grid.spacing, order), is_spacing_given_ ? std::nullopt : std::optional(usual_accuracy),
           std::move(judged), pores ? "the image has no finer voxels" : ""};
+}
+
+/// A wall that moves by d changes the flow through a duct by 2 d over its hydraulic radius.
+void FlowRegion::add_errors(Result& result) const {
+  if (!pores) return;
+  constexpr double wall_shift = 0.15;  // in voxels
+  double faces = 0;
+#pragma omp parallel for reduction(+ : faces)
+  for (std::int64_t index = 0; index < grid.cell_count(); ++index)
+    for (int axis = 0; axis < dimensions; ++axis) {
+      Index3 next = grid.cell_at(index);
+      ++next[axis];
+      if (grid.wrapped(next) && pores->is_open(next) != (pores->open[index] != 0)) ++faces;
+    }
+  add_relative_error(result, 2 * wall_shift * faces / static_cast<double>(count_open(*pores)),
+                     [](const ResultPath& path) {
+                       return path.back().ends_with("_per_s") || path.back().ends_with("pressure_pa");
+                     });
 }
 
 void FlowRegion::read_box(const Section& domain) {

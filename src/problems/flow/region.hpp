@@ -21,6 +21,9 @@ class FlowRegion {
   /// Of a run whose error has this order in the spacing.
   [[nodiscard]] Resolution resolution(double order, std::vector<Judged> judged) const;
 
+  /// Those from the place of the wall within the voxels of an image.
+  void add_errors(Result& result) const;
+
   [[nodiscard]] bool has_face(int face) const { return face < 2 * dimensions && !grid.is_periodic[face / 2]; }
   /// Whether the fluid is all that the surface encloses.
   [[nodiscard]] bool is_whole_mesh() const {

@@ -98,6 +98,7 @@ class TwoPhaseJob final : public SteppedJob {
         1, {{"saturation"}, {"mean_pressure_pa"}, {"pressure_pa"}, {"flow_rate_m3_per_s"}, {"max_m"}});
   }
   void add_own_errors(Result& result) const override { settings_.add_errors(result, plan_.flow); }
+  void derive_errors(Result& result) const override { region_.add_errors(result); }
 
   [[nodiscard]] std::unique_ptr<Stepper> start() override {
     return start_two_phase(device_, phases_, settings_, plan_, setup_.boundaries, probes_);
