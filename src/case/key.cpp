@@ -40,7 +40,7 @@ std::string type_of(const KeySpec& key) {
                              "number or list", "number, list or range", "value",         "table",
                              "list of tables", "[x, y, z] of values"};
   if (key.kind == KeyKind::number && !key.choices.empty())
-    return fmt::format("number or \"{}\"", key.choices[0]);
+    return fmt::format("number or \"{}\"", join(key.choices, "\", \""));
   if (key.kind == KeyKind::numbers && !key.members.empty()) return names[static_cast<int>(KeyKind::sweep)];
   if (!key.choices.empty())
     return fmt::format("{}\"{}\"", key.kind == KeyKind::labels ? "list of " : "",

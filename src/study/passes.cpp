@@ -69,16 +69,14 @@ Json compared(const Json& value, const Json& own, double measure, std::span<cons
 }
 
 /// The place of the largest number in a quantity.
-Json::json_pointer largest_entry(const ResultPath& path, const Json& value) {
-  Json::json_pointer place = pointer_to(path);
+ResultPath largest_entry(ResultPath path, const Json& value) {
   for (const Json* node = &value; node->is_array() && !node->empty();) {
     const auto found = std::max_element(node->begin(), node->end(), [](const Json& a, const Json& b) {
       return largest_in(a) < largest_in(b);
     });
-    place /= found - node->begin();
-    node = &*found;
-  }
-  return place;
+    path.push_back(std::to_string(found - node->begin()));
+ node = &*found; }
+ return path;
 }
 
 }  // namespace
@@ -126,13 +124,16 @@ void Passes::report(Result& result) const {
   int plots = 0;
   for (const std::string& answer : size() > 1 ? result.answers : std::vector<std::string>()) {
     Json::json_pointer place;
-    double largest = 0;
+ std::string subject;
+ double largest = 0;
     for_each_quantity(
         result.results, result.errors, [&](const ResultPath& path, const Json& value, const Json& error) {
-          if (std::ranges::count(path, answer) == 0 || largest_in(error) == 0 || largest_in(value) <= largest)
+          if (std::ranges::count(path, answer) == 0 || largest_in(error) == 0 || largest_in(value) <= largest )
             return;
           largest = largest_in(value);
-          place = largest_entry(path, value);
+          const ResultPath entry = largest_entry(path, value);
+place = pointer_to(entry);
+subject = join(entry, ".");
         });
     if (largest == 0 || plots++ >= most_plots) continue;
     Curve curve;
@@ -144,7 +145,7 @@ void Passes::report(Result& result) const {
       curve.spread.push_back(std::abs(value - last) +
                              (result.errors.contains(place) ? largest_in(result.errors[place]) : 0));
     }
-    result.plot({"unknowns", answer, replaced(place.to_string().substr(1), "/", ".")})
+    result.plot({"unknowns", answer, subject})
         .curves.push_back(std::move(curve));
   }
 }

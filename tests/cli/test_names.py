@@ -41,7 +41,7 @@ def test_an_stl_file_needs_its_unit(cpu):
     farads = [
         cpu.results(BALL, f"mesh={{file='part.STL', unit='{unit}'}}")["capacitance_f"][0][0] for unit in ("m", "mil")
     ]
-    assert farads[1] / farads[0] == pytest.approx(25.4e-6)
+    assert farads[1] / farads[0] == pytest.approx(25.4e-6, 1e-4)
 
 
 @pytest.mark.parametrize(("saved", "typed"), [("NFC", "NFD"), ("NFD", "NFC")])

@@ -71,6 +71,7 @@ def test_groups_of_arrays_may_overlap_and_a_saved_case_runs_again(cpu):
     upper = BALL.centroids[:, 2] > 0
     case = {
         "problem": "acoustics",
+        "accuracy": "none",
         "frequency": np.array([10, 20]),
         "mesh": {"vertices": VERTICES, "triangles": TRIANGLES, "groups": {"top <ä>": upper, "all": range(len(upper))}},
         "boundary": [
@@ -160,7 +161,7 @@ def test_failures_and_doubts_are_not_silent():
     with pytest.raises(fieldline.RunError, match="did not converge") as caught:
         fieldline.run(case, overrides={"solver": {"method": "gmres", "max_iterations": 1}})
     assert isinstance(pickle.loads(pickle.dumps(caught.value)), RuntimeError)
-    with pytest.warns(fieldline.FieldlineWarning, match="known answer is missed") as warnings:
+    with pytest.warns(fieldline.FieldlineWarning, match="Missed: expect") as warnings:
         fieldline.run(case | {"expect": {"result": "energy_j", "near": 1, "rel": 0.1}})
     assert warnings[0].filename == __file__
 

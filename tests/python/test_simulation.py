@@ -182,7 +182,7 @@ def test_setting_what_was_read_changes_nothing(device, case, names, overrides):
 )
 def test_stepping_gives_what_a_run_gives(case, overrides, name):
     warnings.simplefilter("ignore", fieldline.FieldlineWarning)  # the summaries have them
-    whole = fieldline.run(case, overrides=overrides)
+    whole = fieldline.run(case, overrides=overrides | {"accuracy": "none"})
     simulation = fieldline.Simulation(case, overrides=overrides)
     simulation.advance_to(whole.summary["results"]["time_s"])
     stepped = simulation.result()

@@ -284,7 +284,12 @@ def contents(run):
         if path.suffix == ".csv":
             table = np.genfromtxt(path, delimiter=",", skip_header=1, ndmin=2)
             titles = path.read_text().split("\n")[0].split(",")
-            found |= {f"{path.stem}:{title}": column for title, column in zip(titles, table.T)}
+            # Errors are differences, which rounding changes more.
+            found |= {
+                f"{path.stem}:{title}": column
+                for title, column in zip(titles, table.T)
+                if "error" not in (title.split("_")[-1], path.stem.split("_")[-1])
+            }
         elif path.suffix == ".pvd":
             entries = list(tree.parse(path).iter("DataSet"))
             assert all((run.out / entry.get("file")).exists() for entry in entries)

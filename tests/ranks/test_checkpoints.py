@@ -26,7 +26,7 @@ def test_a_run_that_is_killed_at_random_moments_gives_the_same_bits(tmp_path, na
     numbers = [signal.SIGKILL, signal.SIGTERM, signal.SIGKILL, signal.SIGINT]
     broken = stop_often(Run(tmp_path, name, out="broken"), numbers, name)
     assert_identical(broken, Run(tmp_path, name).finish())
-    assert broken.summary["resumed_from_step"] > 0
+    assert "Carrying on" in broken.errors
 
 
 @pytest.mark.parametrize("name", ["duct", "box", "dam"])

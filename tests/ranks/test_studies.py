@@ -74,7 +74,7 @@ def test_bad_parameters_are_refused_before_the_first_run(tmp_path, overrides, wo
 
 def test_a_warning_names_the_parameters_that_bring_it(tmp_path):
     parameters = "parameters={edge=[0.4, 2], volts=[1, 2]}"
-    run = Run(tmp_path, "ball", parameters, "mesh.size=edge", "conductor.0.potential=volts").finish()
+    run = Run(tmp_path, "ball", parameters, "mesh.size=edge", "conductor.0.potential=volts", "accuracy=none").finish()
     assert [warning.split(":")[0] for warning in run.summary["warnings"]] == ["With edge = 2"]
 
 

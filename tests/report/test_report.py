@@ -89,7 +89,7 @@ def test_a_browser_shows_every_image_and_runs_no_text(cpu):
     )
     found = json.loads(dict(Page(done.stdout).tags)["body"]["data-found"])
     assert (found["title"], found["scripts"], found["fetched"], found["overflows"]) == ("case", 1, 0, False)
-    assert len(found["widths"]) == 7 and min(found["widths"]) > 500
+    assert len(found["widths"]) == 10 and min(found["widths"]) > 500
     assert NAME in found["text"]
     order = [
         found["text"].index(f"\n{title}\n") for title in ("Answer", "Warnings", "Pictures", "Plots", "Case", "Speed")
@@ -98,7 +98,7 @@ def test_a_browser_shows_every_image_and_runs_no_text(cpu):
 
 
 def test_the_page_stands_alone_and_keeps_text_as_text(cpu):
-    page = report_of(cpu, SOUND, status=4)
+    page = report_of(cpu, SOUND, "accuracy=none", status=4)
     assert "script" not in dict(page.tags)
     assert all(tag.get("src", tag.get("href", "data:")).startswith("data:") for _, tag in page.tags)
     assert list(page.images) == [
@@ -163,7 +163,7 @@ def test_a_shield_is_cut_open_and_both_signs_have_their_colors(cpu):
     )  # the core, and what is seen of the far half
     first = page.texts.index("Capacitance (pF)")
     assert page.texts[first : first + 4] == ["Capacitance (pF)", "core", "shield", "core"]
-    assert float(page.texts[first + 4]) == approx(148.4, rel=0.03)
+    assert [float(word) for word in page.texts[first + 4].split(" ± ")] == approx([148.35, 0.08], abs=0.07)
 
 
 @pytest.mark.parametrize(

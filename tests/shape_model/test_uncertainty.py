@@ -118,8 +118,8 @@ def test_a_probe_that_some_shapes_swallow_has_no_mean(cpu):
 
 def test_a_sweep_that_is_extended_keeps_its_statistics_and_bands(cpu):
     whole = cpu.results(SOUND)
-    cpu("run", "case.toml", "--out=resumed", "--device=cpu", "--resume", "--set=frequency=20")
-    cpu("run", "case.toml", "--out=resumed", "--device=cpu", "--resume")
+    cpu("run", "case.toml", "--out=resumed", "--device=cpu", "--set=accuracy=none", "--resume", "--set=frequency=20")
+    cpu("run", "case.toml", "--out=resumed", "--device=cpu", "--set=accuracy=none", "--resume")
     figures = [
         re.findall(r'svg\+xml;base64,[^"]*', (cpu.folder / n / "report.html").read_text()) for n in ("out", "resumed")
     ]

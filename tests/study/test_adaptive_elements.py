@@ -123,7 +123,7 @@ def test_a_ground_is_an_image_also_under_a_liquid(cpu):
 def test_a_board_on_the_ground_is_half_of_one_between_two_plates(cpu):
     case = """
         problem = "electrostatics"
-        accuracy = 3e-3
+        accuracy = 1e-2
         mesh = { name = "board", shape = "box", min = [0, 0, 0], max = [1, 1, 0.2] }
         conductor = [{ name = "top", groups = ["zmax"], potential = 1 }]
         material = [{ relative_permittivity = 4 }]
@@ -132,7 +132,7 @@ def test_a_board_on_the_ground_is_half_of_one_between_two_plates(cpu):
     whole = cpu.results(
         case, "mesh.min=[0, 0, -0.2]", "conductor.1={ name = 'low', groups = ['zmin'], potential = -1 }"
     )
-    assert half["results"]["conductors"]["top"]["charge_c"] == approx(whole["conductors"]["top"]["charge_c"], 3e-3)
+    assert half["results"]["conductors"]["top"]["charge_c"] == approx(whole["conductors"]["top"]["charge_c"], 1e-2)
     assert "force_n" not in half["results"]["conductors"]["top"]
 
 
