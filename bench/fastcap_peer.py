@@ -1,7 +1,7 @@
 """The 4 x 4 bus crossing to 0.5 %, beside FastCap2: python bench/fastcap_peer.py
 
 The bars are 1 x 1 x 9 m, with gaps of 1 m. An error is the largest of an entry of the matrix, over the root of its two
-diagonal entries, against Fieldline at an accuracy of 1e-4. FastCap2 gets the quickest of its own meshes that meets it:
+diagonal entries, against Fieldline at an accuracy of 5e-4. FastCap2 gets the quickest of its own meshes that meets it:
 even panels, or those with the narrow edges that its authors use.
 """
 
@@ -59,11 +59,12 @@ def error_of(matrix: Any, truth: Any) -> float:
 
 def main() -> None:
     enter_environment("FastCap2==2.1")
-    truth = by_fieldline(1e-4)[1]
-    seconds, matrix = min(by_fieldline(GOAL) for _ in range(3))
-    print(f"Fieldline: {error_of(matrix, truth):.2%} in {seconds:.2f} s")
+    truth = by_fieldline(5e-4)[1]
+    for accuracy in (GOAL, 2 * GOAL):
+        seconds, matrix = min(by_fieldline(accuracy) for _ in range(3))
+        print(f"Fieldline at an accuracy of {accuracy}: {error_of(matrix, truth):.2%} in {seconds:.2f} s")
     for edge in (0, 0.1, 0.05):
-        for panels in (1, 2, 3, 4, 6, 8, 12, 16):
+        for panels in (1, 2, 3, 4, 6, 8, 9, 10, 12):
             seconds, matrix = by_fastcap(panels, edge)
             error = error_of(matrix, truth)
             print(f"FastCap2, {panels} across, edges of {edge} m: {error:.2%} in {seconds:.2f} s", flush=True)

@@ -3,10 +3,6 @@
 #include "base/lapack.hpp"
 #include "fieldline/base/error.hpp"
 
-extern "C" void dgemm_(const char*, const char*, const int*, const int*, const int*, const double*,
-                       const double*, const int*, const double*, const int*, const double*, double*,
-                       const int*, std::size_t, std::size_t);
-
 namespace fieldline::shape_model {
 namespace {
 

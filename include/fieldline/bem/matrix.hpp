@@ -53,6 +53,9 @@ class DenseMatrix {
   [[nodiscard]] const Memory& memory() const { return memory_; }
 
   [[nodiscard]] Vector apply(std::span<const Complex> x) const;
+  /// Whether `apply_to_each` reads the matrix once for all real vectors.
+  [[nodiscard]] bool shares_products() const;
+  [[nodiscard]] std::vector<Vector> apply_to_each(std::span<const Vector> vectors) const;
   /// Adds `sparse` to the rows from `first_row` on.
   void add(const SparseMatrix& sparse, int first_row = 0);
   /// Adds u v^T.

@@ -2,6 +2,7 @@
 
 #include <tuple>
 
+#include "base/lapack.hpp"
 #include "bem/assembly/matrix_checks.hpp"
 #include "bem/assembly/programs.hpp"
 #include "fieldline/base/error.hpp"
@@ -79,6 +80,30 @@ Vector DenseMatrix::apply(std::span<const Complex> x) const {
   std::ranges::transform(y, multiply(*this, imaginary), y.begin(),
                          [](Complex re, Complex im) { return Complex(re.real(), im.real()); });
   return y;
+}
+
+bool DenseMatrix::shares_products() const {
+  return device_.info().backend == "cpu" && !shape_.is_complex && shape_.precision == Precision::float64;
+}
+
+std::vector<Vector> DenseMatrix::apply_to_each(std::span<const Vector> vectors) const {
+  const int count = count_of(vectors), m = rows(), n = columns();
+  if (count < 2 || !shares_products() ||
+      std::ranges::any_of(vectors, [](const Vector& x) { return has_imaginary_part(x); }))
+    return transformed(vectors, [&](const Vector& x) { return apply(x); });
+  std::vector<double> operands, products(static_cast<std::size_t>(m) * count);
+  for (const Vector& x : vectors) {
+    check_length(x, n);
+    for (const Complex& value : x) operands.push_back(value.real());
+  }
+  // BLAS sees the transpose of a matrix stored by rows.
+  const double one = 1, zero = 0;
+  const std::shared_ptr<void> entries = memory_.on_host();
+  dgemm_("T", "N", &m, &count, &n, &one, static_cast<const double*>(entries.get()), &n, operands.data(), &n,
+         &zero, products.data(), &m, 1, 1);
+  return transformed(indices(count), [&](std::ptrdiff_t k) {
+    return Vector(products.begin() + k * m, products.begin() + (k + 1) * m);
+  });
 }
 
 void DenseMatrix::add(const SparseMatrix& sparse, int first_row) {

@@ -8,6 +8,8 @@
 namespace fieldline::bem {
 namespace {
 
+constexpr int dense_batch = 16;
+
 /// From round figures: 30 GFLOP/s and 10 GB/s for a core, 1 TB/s for a GPU, and 30 iterations.
 bool is_lu_sooner(const LinearSystem& system) {
   const DenseMatrix::Shape& shape = system.matrix.shape();
@@ -18,7 +20,8 @@ bool is_lu_sooner(const LinearSystem& system) {
                     (device.shares_host_memory ? 0 : bytes / 5e9);
   const double iteration =
       1e-7 * n + (device.is_gpu ? 1e-4 + bytes / 1e12 : bytes / (10e9 * std::min(thread_count(), 8)));
-  return lu < 1e-5 * n + 30 * iteration * count_of(system.right_hand_sides);
+  const int count = count_of(system.right_hand_sides);
+  return lu < 1e-5 * n + 30 * iteration * (system.matrix.shares_products() ? 1 + (count - 1) / 10.0 : count);
 }
 
 /// S A S, for the diagonal S.
@@ -52,17 +55,21 @@ std::vector<Vector> solve(LinearSystem& system, const SolverOptions& options, So
   for (const double integral : system.integrals)
     scales.push_back(1 / inverse_scales.emplace_back(std::sqrt(integral)));
   const std::optional<CompressedSystem>& compressed = system.compressed;
-  const BatchMap matrix =
-      scaled(compressed ? [&](std::span<const Vector> x) { return compressed->matrix.apply_to_each(x); }
-                        : each_by([&](const Vector& x) { return system.matrix.apply(x); }),
-             scales);
+  const BatchMap matrix = scaled(
+      [&](std::span<const Vector> x) {
+        return compressed ? compressed->matrix.apply_to_each(x) : system.matrix.apply_to_each(x);
+      },
+      scales);
   const BatchMap preconditioner = scaled(
       compressed ? compressed->preconditioner : each_by(sparse_inverse(system.matrix, system.positions)),
       inverse_scales);
   report.preconditioner = compressed ? compressed->preconditioner_name : "sparse-inverse";
 
   std::vector<Vector> solutions;
-  const int total = count_of(system.right_hand_sides), together = compressed ? BATCH : 1;
+  const int total = count_of(system.right_hand_sides), together = compressed ? BATCH
+                                                                  : system.matrix.shares_products()
+                                                                      ? dense_batch
+                                                                      : 1;
   for (int first = 0; first < total; first += together) {
     const int end = std::min(first + together, total);
     IterationLimits limits = options.limits;
