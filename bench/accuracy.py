@@ -1,7 +1,7 @@
 """Holds the error bars against known answers: python bench/accuracy.py [--binary build/fieldline] [WORD ...]
 
-Each case runs at two or three resolutions. A row gives the bar over the true error for each known answer; below 1 the
-bar misses. Where a known answer has a range or few digits, the true error is the distance from that range. The words
+Each case runs at two or three resolutions. A row gives the range of its true errors, and of the bars over those; below 1
+a bar misses. Standard error has each run. Where a known answer has a range or few digits, the true error is the distance from that range. The words
 pick cases by their names.
 """
 
@@ -10,6 +10,7 @@ import json
 import math
 import statistics
 import subprocess
+import sys
 import tempfile
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -22,7 +23,7 @@ from scipy import special
 FOUR_PI_EPS = 4 * math.pi * 8.8541878128e-12
 LIGHT = 299792458.0
 ADAPTED = ["accuracy=estimate", "", "accuracy=1e-4"]
-HEARD = ["accuracy=estimate", "", "accuracy=2e-3"]
+HEARD = ["accuracy=estimate", "", "accuracy=4e-3"]
 
 
 @dataclass
@@ -218,7 +219,7 @@ CASES = [
     Case(
         "can", CAN, ["", "order=2", "order=4"], {"resonances.0.frequency_hz": 2.404825557696 * LIGHT / (0.2 * math.pi)}
     ),
-    Case("thick L", THICK_L, ["", "order=2", "order=4"], {"resonances.0.frequency_hz": 148.14027e6}),
+    Case("l-shaped cavity", THICK_L, ["", "order=2", "order=4"], {"resonances.0.frequency_hz": 148.14027e6}),
     Case(
         "metal ball",
         "radar",
@@ -299,17 +300,25 @@ def main() -> None:
         for case in CASES:
             if options.words and not any(word in case.name for word in options.words):
                 continue
+            first, errors = len(ratios), []
             for summary in summaries(case, str(Path(options.binary).resolve()), Path(name)):
                 cells = []
                 for path, known in case.truths.items():
                     truth, doubt = known if isinstance(known, tuple) else (known, 0)
                     bar, off = at(summary["errors"], path) or 0, abs(at(summary["results"], path) - truth)
                     ratios.append(bar / max(off - doubt, doubt / 2, 1e-300))
+                    errors.append(off / abs(truth))
                     cells.append(f"{off / abs(truth):.1e} ± {bar / abs(truth):.1e} ({ratios[-1]:.2g})")
                 times = [each["time_s"] for each in summary["method"].get("passes", [])]
                 cost = f", others +{sum(times[:-1]) / times[-1]:.0%}" if len(times) > 1 else ""
                 size = f"{summary['size']['unknowns']} unknowns, {summary['seconds']['solve']:.2g} s{cost}"
-                print(f"| {case.name} | {size} | {'; '.join(cells)} |", flush=True)
+                print(f"{case.name}, {size}: {'; '.join(cells)}", file=sys.stderr)
+            own = ratios[first:]
+            print(
+                f"| {case.name.capitalize()} | {sum(ratio >= 1 for ratio in own)} of {len(own)} | {min(errors):.0e} to"
+                f" {max(errors):.0e} | {min(own):.2f} | {statistics.median(own):.1f} |",
+                flush=True,
+            )
     covered = sum(ratio >= 1 for ratio in ratios)
     print(
         f"{covered} of {len(ratios)} bars cover the truth, and their median is {statistics.median(ratios):.2g} errors."

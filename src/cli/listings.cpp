@@ -20,7 +20,7 @@ Status example(const Arguments& arguments) {
     if (path.extension() != ".toml") continue;
     names.push_back(path.stem());
     if (arguments.name.empty())
-      fmt::print("{:16}{}\n", names.back(), trim(split(text, '\n').front().substr(1)));
+      fmt::print("{:18}{}\n", names.back(), trim(split(text, '\n').front().substr(1)));
   }
   if (arguments.name.empty()) return done;
   if (wanted.empty()) throw InputError("there is no example '{}'; there are {}", arguments.name, join(names));

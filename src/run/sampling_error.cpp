@@ -26,14 +26,6 @@ double error_of_mean(std::span<const double> signal) {
   return student * std::sqrt(squares / (batches * (batches - 1)));
 }
 
-double error_of_extreme(std::span<const double> signal, int sign) {
-  if (signal.size() < 2) return NAN;
-  const auto extreme = [&](std::span<const double> part) {
-    return sign > 0 ? std::ranges::max(part) : std::ranges::min(part);
-  };
-  return std::abs(extreme(signal.first(signal.size() / 2)) - extreme(signal.last(signal.size() / 2)));
-}
-
 double swing_of(std::span<const double> signal) {
   if (signal.size() < 8) return 0;
   // About the line between the means of its halves, so that a drift is no swing.

@@ -8,8 +8,6 @@ namespace fieldline {
 
 /// Of its mean, at 95 % confidence, from the means of consecutive batches.
 [[nodiscard]] double error_of_mean(std::span<const double> signal);
-/// Of its greatest value, or with `sign` -1 its least: the difference between those of its halves.
-[[nodiscard]] double error_of_extreme(std::span<const double> signal, int sign);
 /// The range of its second half where it swings back and forth, and otherwise 0.
 [[nodiscard]] double swing_of(std::span<const double> signal);
 

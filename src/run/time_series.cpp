@@ -116,11 +116,6 @@ Json TimeSeries::errors(bool may_be_chaotic) const {
   if (!averaged_from_) return all;
   all["mean"] =
       tree_of([&](const Quantity& quantity) { return by_signal(quantity, *averaged_from_, error_of_mean); });
-  for (const int sign : {-1, 1})
-    all[sign < 0 ? "min" : "max"] = tree_of([&](const Quantity& quantity) {
-      return by_signal(quantity, *averaged_from_,
-                       [&](std::span<const double> signal) { return error_of_extreme(signal, sign); });
-    });
   return all;
 }
 
