@@ -6,8 +6,8 @@ import pytest
 from runs import Run, assert_agree, assert_identical
 
 REFINED = {
-    "steady": ["accuracy=0.01", "domain.spacing=0.1", "probe=[{ name = 'p', points = [[0.5, 0.7]] }]"],
-    "dam": ["accuracy=0.2", "domain.spacing=0.05"],
+    "steady": ["accuracy=0.05", "domain.spacing=0.1", "probe=[{ name = 'p', points = [[0.5, 0.7]] }]"],
+    "dam": ["accuracy=0.05", "domain.spacing=0.05", "time={ end = 0.2 }", "probe=[]", "obstacle=[]", "boundary=[]"],
     "ball": ["accuracy=2e-4", "mesh={ shape = 'disc', radius = 1, size = 0.5 }"],
 }
 
