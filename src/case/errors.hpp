@@ -31,7 +31,7 @@ void for_each_quantity(const Json& results, const Json& errors, const QuantityVi
 /// A quantity that must have the accuracy.
 struct Judged {
   std::string name;
-  double typical = 0;       ///< its size in the case as a whole, where that is known
+  double least = 0;         ///< of the size that its error is relative to
   std::string within = {};  ///< the only kind of result in which it counts
 };
 

@@ -53,6 +53,7 @@ struct Resolution {
   /// The accuracy that it is refined to by default, if the case has left the resolution open.
   std::optional<double> usual_goal;
   std::vector<Judged> judged;
+  double quick_work = 0;   ///< the unknowns times the steps that take about a second on a CPU
   std::string limit = {};  ///< why there is no finer level, if there is none
 };
 

@@ -102,8 +102,7 @@ RelativeError worst_error(const Result& result, std::span<const Judged> judged) 
           return;
         const bool is_averaged = child_of(result.results, "mean", 0).contains(pointer_to(path));
         if (path[0] == "min" || path[0] == "max" || is_averaged) return;
-        const double scale =
-            std::max(scales.of(path, value, small_quantity), small_quantity * found->typical);
+        const double scale = std::max(scales.of(path, value, small_quantity), found->least);
         if (scale > 0 && largest_in(error) > worst.size * scale)
           worst = {largest_in(error) / scale, join(path, ".")};
       });

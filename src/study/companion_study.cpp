@@ -214,15 +214,19 @@ class CompanionStudy final : public ResumableJob {
     if (error.size <= goal) return false;
     errors_.push_back(error.size);
     const bool is_stuck = errors_.size() > patience && error.size > errors_.end()[-1 - patience];
+    const bool is_quick =
+        static_cast<double>(result.unknowns) * static_cast<double>(result.steps) < own.quick_work;
     std::string cause = own.limit;
     if (cause.empty() && floor > 0.9 * goal && floor > error.size / 2)
       cause = result.results.contains("mean")
                   ? "no resolution shrinks the error of a short average; give a later time.end"
                   : "no resolution shrinks the errors of the tolerances, the Mach number or the method's "
                     "constants";
-    if (cause.empty() && (is_stuck || level_ == (accuracy_.is_given ? most_levels : most_usual_levels)))
-      cause = accuracy_.is_given ? "the answers do not converge"
-                                 : "it takes a far longer run; give `accuracy` to ask for that";
+    if (cause.empty() &&
+        (is_stuck || level_ >= (accuracy_.is_given || is_quick ? most_levels : most_usual_levels)))
+      cause = accuracy_.is_given || is_quick || is_stuck
+                  ? "the answers do not converge"
+                  : "it takes a far longer run; give `accuracy` to ask for that";
     std::optional<Level> next = cause.empty() ? try_prepare(level_ + 1) : std::nullopt;
     if (!next) {
       accuracy_.report_miss(result, error,

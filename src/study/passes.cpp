@@ -51,7 +51,8 @@ Json compared(const Json& value, const Json& own, double measure, std::span<cons
     if (known.empty() || !own.is_number()) return {};
     // A difference within the other errors shows no order.
     if (std::abs(known[0].value - value.get<double>()) < own.get<double>()) known.resize(1);
-    return std::hypot(extrapolated_error({measure, value}, known), own.get<double>());
+    const double error = std::hypot(extrapolated_error({measure, value}, known), own.get<double>());
+    return error < 1e-13 * std::abs(value.get<double>()) ? 0 : error;  // an input, but for rounding
   }
   if (!value.is_structured()) return {};
   Json errors = value;
@@ -75,8 +76,9 @@ ResultPath largest_entry(ResultPath path, const Json& value) {
       return largest_in(a) < largest_in(b);
     });
     path.push_back(std::to_string(found - node->begin()));
- node = &*found; }
- return path;
+    node = &*found;
+  }
+  return path;
 }
 
 }  // namespace
@@ -124,16 +126,16 @@ void Passes::report(Result& result) const {
   int plots = 0;
   for (const std::string& answer : size() > 1 ? result.answers : std::vector<std::string>()) {
     Json::json_pointer place;
- std::string subject;
- double largest = 0;
+    std::string subject;
+    double largest = 0;
     for_each_quantity(
         result.results, result.errors, [&](const ResultPath& path, const Json& value, const Json& error) {
-          if (std::ranges::count(path, answer) == 0 || largest_in(error) == 0 || largest_in(value) <= largest )
+          if (std::ranges::count(path, answer) == 0 || largest_in(error) == 0 || largest_in(value) <= largest)
             return;
           largest = largest_in(value);
           const ResultPath entry = largest_entry(path, value);
-place = pointer_to(entry);
-subject = join(entry, ".");
+          place = pointer_to(entry);
+          subject = join(entry, ".");
         });
     if (largest == 0 || plots++ >= most_plots) continue;
     Curve curve;
@@ -145,8 +147,7 @@ subject = join(entry, ".");
       curve.spread.push_back(std::abs(value - last) +
                              (result.errors.contains(place) ? largest_in(result.errors[place]) : 0));
     }
-    result.plot({"unknowns", answer, subject})
-        .curves.push_back(std::move(curve));
+    result.plot({"unknowns", answer, subject}).curves.push_back(std::move(curve));
   }
 }
 

@@ -271,3 +271,26 @@ def test_the_quiet_side_of_a_muffler_of_long_triangles_is_refined_too(cpu):
         """
     power = cpu.results(case)["sweep"][0]
     assert power["radiated_power_w"] == approx(power["absorbed_power_w"], 0.03)
+
+
+@pytest.mark.parametrize(("accuracy", "widest"), [("estimate", 3), (3e-3, 3e-3)])
+def test_the_pull_of_the_ground_across_a_narrow_gap_has_its_bar(cpu, accuracy, widest):
+    def to_ground(height):
+        own, mutual = images(2 * height)
+        return own - mutual
+
+    case = ONE + "ground = {}\nmesh = { shape = 'sphere', radius = 1, center = [0, 0, 1.01] }"
+    pull = (to_ground(1.01001) - to_ground(1.00999)) / 4e-5
+    assert_covers(cpu.summary(case, f"accuracy={accuracy}"), "conductors.body.force_n.2", pull, widest)
+
+
+def test_a_force_that_vanishes_under_a_thin_coat_does_not_hold_the_run_up(cpu):
+    case = """
+        problem = "electrostatics"
+        mesh = [{ name = "core", shape = "sphere", radius = 1 }, { name = "coat", shape = "sphere", radius = 1.02 }]
+        conductor = [{ name = "core", groups = ["core"], potential = 1 }]
+        material = [{ groups = ["coat"], relative_permittivity = 4 }]
+        """
+    summary = cpu.summary(case, "accuracy=1e-2")
+    assert_covers(summary, "capacitance_f.0.0", FOUR_PI_EPS / ((1 - 1 / 1.02) / 4 + 1 / 1.02), 1e-2)
+    assert summary["size"]["elements"] < 10000

@@ -144,3 +144,16 @@ def test_the_bar_of_particles_covers_what_no_spacing_removes(cpu):
         time.end = 8
         """
     assert_covers(cpu.summary(case, "domain.spacing=0.05"), "fluid.mean_velocity_m_per_s.0", 0.0666422, 0.06)
+
+
+def test_a_slit_between_two_obstacles_gets_its_cells(cpu):
+    case = """
+        problem = "flow"
+        domain = { min = [0, 0], max = [0.5, 0.5], periodic = ["x"] }
+        fluid = { density = 1, kinematic_viscosity = 1, body_force = [1, 0] }
+        obstacle = [{ name = "low", shape = "box", min = [-1, -1], max = [2, 0.24] }, { name = "high", shape = "box", min = [-1, 0.27], max = [2, 2] }]
+        time.end = "steady"
+        """
+    summary = cpu.summary(case)
+    assert_covers(summary, "kinetic_energy_j.final", 0.5 * 0.03**5 / 240, 0.05)
+    assert summary["warnings"] == [] and summary["results"]["kinetic_energy_j"]["initial"] == 0

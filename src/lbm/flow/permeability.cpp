@@ -172,7 +172,10 @@ double Permeation::relative_error() const {
   solver_.ranks().sum(sums);
   const double doubt =
       std::lerp(doubt_if_flat, doubt_if_stepped, std::min(1.0, sums[1] / sums[0] / stepped_fraction));
-  return std::hypot(doubt * sums[0] * relaxation_.viscosity / (force_ * sums_[axis_]), tolerance());
+  const double slope = sums[0] * relaxation_.viscosity / (force_ * sums_[axis_]);
+  // The sum over few cells also overrates the flow between the walls, by 1 / 72 of the squared slope in a
+  // slit.
+  return std::hypot(doubt * slope + slope * slope / 50, tolerance());
 }
 
 std::vector<double> Permeation::read_rows(int first, int count, double gradient, double viscosity) const {

@@ -13,6 +13,8 @@ constexpr double aim = 0.6;
 constexpr double most_lag = 100;
 constexpr double least_gain = 2, gain_of_halving = 2.8;
 constexpr int most_passes = 20;
+/// From so many unknowns on, an error that has hardly fallen in two passes is given up.
+constexpr long long costly_unknowns = 20000;
 
 /// The last pass costs the most, so it makes the longest stride.
 double next_reduction(double needed) {
@@ -142,9 +144,10 @@ void AdaptiveSolve::estimate_only(Result& result, const Progress& progress) {
 
 void AdaptiveSolve::run(Result& result, const Progress& progress, Checkpoints& checkpoints) {
   double first_ratio = 0;  // of the relative error to the measure
+  std::vector<double> errors;
   const auto kept = checkpoints.keep([&](Archive& archive) {
     archive.members("passes")("mesh", mesh_)("done", static_cast<std::vector<Pass>&>(passes_))(
-        "first_ratio", first_ratio)("is_checked", is_checked_)("last_total", last_total_);
+        "first_ratio", first_ratio)("is_checked", is_checked_)("last_total", last_total_)("errors", errors);
   });
   checkpoints.end_restoring();
   if (!checkpoints.is_nested()) checkpoints.resumed_from_step = std::ssize(passes_);
@@ -184,12 +187,17 @@ void AdaptiveSolve::run(Result& result, const Progress& progress, Checkpoints& c
     if (reached <= goal && (is_checked_ || trusts_estimate())) break;
     if (std::isnan(reached)) result.errors = errors_by(result.results, [](double) { return NAN; });
     if (passes_.size() == 2) first_ratio = ratio;
+    errors.push_back(error);
+    const bool is_stuck =
+        errors.size() > 3 && passes_.end()[-2].unknowns > costly_unknowns && error > 0.7 * errors.end()[-3];
     std::optional<Obstacle> obstacle;
     if (found.of_blur > goal * static_cast<double>(found.columns.size()) && found.of_blur > found.total())
-      obstacle = {"the curved triangles of the file follow the true surface no closer", false};
-    else if (count_of(passes_) == most_passes || (is_compared && ratio > most_lag * first_ratio))
+      obstacle = {"the curved triangles of the first mesh follow the true surface no closer; lower mesh.size",
+                  false};
+    else if (is_stuck || count_of(passes_) == most_passes || (is_compared && ratio > most_lag * first_ratio))
       obstacle = {
-          "an answer does not converge; a probe may lie on an edge, or a cavity may resonate without loss",
+          "an answer does not converge; a probe may lie on an edge, a gap may need a lower mesh.size, or a "
+          "cavity may resonate without loss",
           false};
     else
       obstacle = refine(found, next_reduction(aim * goal / error), aim * goal > least_reduction * error);

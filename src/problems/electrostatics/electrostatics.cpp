@@ -53,8 +53,8 @@ const LabelsKey fields_key{{.name = "fields",
 const TableKey output_key{{.name = "output", .members = {&fields_key}, .help = "Files."}};
 
 constexpr double usual_accuracy = 1e-3;
-/// The triangles that a first mesh may grow to for the sake of probes.
-constexpr double most_for_probes = 20000;
+/// The triangles that a first mesh may grow to for the sake of gaps and probes.
+constexpr double most_for_details = 20000;
 
 class ElectrostaticsJob final : public ResumableJob {
  public:
@@ -67,7 +67,8 @@ class ElectrostaticsJob final : public ResumableJob {
 
     if (surface.least_triangle_count() > largest_unchecked_mesh)
       require_memory(surface, case_.device, case_.settings, surface.least_triangle_count(), false);
-    auto [mesh, patches] = first_mesh(surface, first_fineness(accuracy_, !root.has(Uncertainty::key())));
+    model_.ground = read_ground(root);
+    auto [mesh, patches] = first_mesh(root, surface);
     patches_ = std::move(patches);
     const bool is_linear_sooner =
         accuracy_.goal.value_or(1) < 1e-4 && mesh.triangle_count() <= 3000 && patches_.empty();
@@ -114,25 +115,34 @@ class ElectrostaticsJob final : public ResumableJob {
   }
 
  private:
-  /// Its patches are as small as the accuracy and the probes ask, as long as it fits in memory.
-  [[nodiscard]] TrueSurface first_mesh(const SurfaceInput& surface, Fineness fineness) const {
-    const int for_charges = fineness.circle_edges;
-    fineness.circle_edges = std::min(for_charges, least_circle_edges);
+  /// Its patches are as small as the accuracy, the gaps and the probes ask, as long as it fits in memory.
+  [[nodiscard]] TrueSurface first_mesh(const Section& root, const SurfaceInput& surface) const {
+    Fineness fineness = first_fineness(accuracy_, !root.has(Uncertainty::key()));
+    const double for_charges = 1.0 * fineness.circle_edges / least_circle_edges;
+    fineness.circle_edges = std::min(fineness.circle_edges, least_circle_edges);
     TrueSurface first = surface.mesh_with(fineness);
-    if (!accuracy_.goal || first.patches.empty()) return first;
-    const double triangles = first.mesh.triangle_count();
-    const double for_probes =
-        patch_refinement(CurvedMesh(first.mesh, first.patches), case_.probes, *accuracy_.goal);
-    double factor = std::max<double>(
-        1.0 * for_charges / least_circle_edges,
-        for_probes > 1 ? 1.25 * std::min(for_probes, std::sqrt(most_for_probes / triangles)) : 1);
-    while (factor > 1 && memory_shortfall(case_.device, case_.settings,
-                                          std::llround(2 * triangles * factor * factor), false))
-      factor /= 1.2;
-    if (factor <= 1) return first;
-    fineness.circle_edges = static_cast<int>(std::lround(factor * least_circle_edges));
-    return surface.mesh_with(fineness);
+    // A coarse mesh does not show how narrow a gap is, so the finer one is asked again.
+    for (int round = 0; round < 3 && accuracy_.goal && !first.patches.empty(); ++round) {
+      const double triangles = first.mesh.triangle_count();
+      std::vector<int> conductors(first.mesh.triangles.size(), -1);
+      for (int c = 0; const Section& conductor : root[conductor_key]) {
+        for (const int t : SurfaceInput::select(first.mesh, conductor)) conductors[t] = c;
+        ++c;
+      }
+      const double for_details = std::min(patch_refinement(CurvedMesh(first.mesh, first.patches), conductors,
+                                                           model_.ground, case_.probes, *accuracy_.goal),
+                                          std::sqrt(most_for_details / triangles));
+      double factor = std::max(round == 0 ? for_charges : 1, for_details > 1.1 ? 1.25 * for_details : 1);
+      while (factor > 1 && memory_shortfall(case_.device, case_.settings,
+                                            std::llround(2 * triangles * factor * factor), false))
+        factor /= 1.2;
+      if (factor <= 1) break;
+      fineness.circle_edges = static_cast<int>(std::lround(factor * fineness.circle_edges));
+      first = surface.mesh_with(fineness);
+    }
+    return first;
   }
+
   void read_model(const Section& root, const SurfaceMesh& mesh) {
     const std::vector<Section> conductors = root[conductor_key];
     if (conductors.empty())
@@ -152,7 +162,6 @@ class ElectrostaticsJob final : public ResumableJob {
       model_.dielectrics.push_back({material.optional(material_name_key)
                                         .value_or(fmt::format("material.{}", model_.dielectrics.size())),
                                     SurfaceInput::select(mesh, material), material[permittivity_key]});
-    model_.ground = read_ground(root);
   }
 
   void group_by_roles() {

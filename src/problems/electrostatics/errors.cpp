@@ -9,6 +9,8 @@ namespace {
 
 /// On the estimator.
 constexpr double margin = 1.5, gap_factor = 2.5;
+/// Of the errors of pulls in opposite directions, what does not cancel.
+constexpr double uneven_fraction = 0.2;
 /// More points are a map, which may well cross an edge.
 constexpr std::size_t most_listeners = 100;
 
@@ -29,8 +31,7 @@ double shape_error(const CurvedMesh& coarse, int triangle, double away, double f
   return angle > 0 ? 0.4 * std::pow(angle, 3) * std::exp(-2 * pi * away * curvature / angle) : 0;
 }
 
-/// For each triangle, the nearest one of another kind or -1, and the distance between them or to its own
-/// image.
+/// For each triangle, the nearest one of another kind or -1 for the ground, and the distance to that.
 std::vector<std::pair<int, double>> find_gaps(const SurfaceMesh& mesh, std::span<const int> kinds,
                                               const std::optional<bem::Ground>& ground) {
   const BoxTree tree(transformed(all_triangles(mesh), [&](int t) { return bounding_box(mesh.corners(t)); }));
@@ -39,7 +40,7 @@ std::vector<std::pair<int, double>> find_gaps(const SurfaceMesh& mesh, std::span
 #pragma omp parallel for schedule(dynamic, 256)
   for (int t = 0; t < count_of(kinds); ++t) {
     const Vec3 center = centroid(mesh.corners(t));
-    std::pair<int, double>& gap = gaps[t] = {-1, ground ? 2 * ground->height_of(center) : Bounds::infinity};
+    std::pair<int, double>& gap = gaps[t] = {-1, ground ? ground->height_of(center) : Bounds::infinity};
     tree.search(
         [&](int node) {
           return of_nodes[node] != kinds[t] &&
@@ -70,9 +71,18 @@ bool lies_on_crease(const CurvedMesh& coarse, Vec3 point) {
 
 }  // namespace
 
-double patch_refinement(const CurvedMesh& mesh, std::span<const PointSet> probes, double accuracy) {
+double patch_refinement(const CurvedMesh& mesh, std::span<const int> conductors,
+                        const std::optional<bem::Ground>& ground, std::span<const PointSet> probes,
+                        double accuracy) {
   const SurfaceQuery query(mesh.mesh);
   double factor = 1;
+  // The distance of a patch from the true surface falls as the fourth power of its size.
+  for (int t = 0; const auto& [other, gap] : find_gaps(mesh.mesh, conductors, ground)) {
+    const double width = std::max(gap - 2 * mesh.bulge(t), gap / 10);
+    if (conductors[t] >= 0 && width > 0)
+      factor = std::max(factor, std::pow(4 * mesh.blurs[t] / (accuracy * width), 0.25));
+    ++t;
+  }
   for (const PointSet& probe : probes)
     for (const Vec3& point : listens(probe) ? probe.points : std::vector<Vec3>()) {
       const SurfaceQuery::Nearest nearest = query.nearest(point);
@@ -112,7 +122,9 @@ bem::ErrorEstimate ElectrostaticSolve::estimate(Result& result) {
     density.is_linear = case_.model.basis != bem::Basis::constant;
     for (int t = 0; t < triangles; ++t) {
       const auto& around = solver().surroundings(t);
-      density.values[t] *= std::sqrt(std::max(around.front, around.back)) / unit;
+      // The charge of an interface has its field on the side of the lower permittivity.
+      const auto [lower, higher] = std::minmax(around.front, around.back);
+      density.values[t] *= std::sqrt(around.conductor < 0 ? lower : higher) / unit;
     }
   }
   bem::ErrorEstimate found = estimate_from(media, densities);
@@ -165,8 +177,10 @@ void ElectrostaticSolve::estimate_loads(Result& result, std::span<const double> 
                                         std::span<const int> kinds, double energy) const {
   const int count = count_of(potentials_);
   const bool is_alone = count == 1 && !case_.model.ground && case_.model.dielectrics.empty();
-  std::vector<double> of_gaps(count + 1);  // by kind
-  if (const double voltage = largest_in(potentials_); !is_alone && voltage > 0) {
+  std::vector<Vec3> pulls(count + 1);  // by kind
+  std::vector<double> sizes(count + 1);
+  const auto [low, high] = std::ranges::minmax(potentials_);
+  if (const double range = std::max(high, 0.0) - std::min(low, 0.0); !is_alone && range > 0) {
     const SurfaceMesh& fine = *solver().model().mesh;
     const std::vector<double> densities = solver().total_charge_density(potentials_);
     std::vector<double> fields(kinds.size());
@@ -174,11 +188,23 @@ void ElectrostaticSolve::estimate_loads(Result& result, std::span<const double> 
       fields[coarse_of(t)] += densities[t] / vacuum_permittivity * area(fine.corners(t)) /
                               area(coarse().mesh.corners(coarse_of(t)));
     for (int t = 0; const auto& [other, gap] : find_gaps(coarse().mesh, kinds, case_.model.ground)) {
-      // A field far above that of the gap belongs to the conductor alone.
-      const double part = std::min(1.0, std::pow(voltage / (gap * fields[t]), 2));
-      const double error = kinds[t] > 0 && gap > 0 ? gap_factor * fractions[t] * energy * part / gap : 0;
-      for (const int kind : {kinds[t], other >= 0 ? kinds[other] : 0}) of_gaps[std::max(kind, 0)] += error;
-      ++t;
+      const int own = kinds[t], kind = other >= 0 ? kinds[other] : 0;
+      const Corners corners = coarse().mesh.corners(t);
+      const double field = std::abs(fields[t]), fraction = fractions[t++];
+      if (own <= 0 || !(gap > 0 && field > 0) || std::isinf(gap)) continue;
+      const double voltage = kind > 0    ? std::abs(potentials_[own - 1] - potentials_[kind - 1])
+                             : other < 0 ? std::abs(potentials_[own - 1])
+                                         : range;
+      // A field far above that of the gap belongs to the conductor alone, and one far below to a wider gap.
+      const double ratio = voltage / (gap * field);
+      const double error = gap_factor * fraction * energy / gap * std::min(ratio * ratio, 1 / ratio);
+      const Vec3 center = centroid(corners);
+      const Vec3 across = other >= 0
+                              ? normalized(closest_point(coarse().mesh.corners(other), center) - center)
+                              : -case_.model.ground.value().normal;
+      pulls[own] = pulls[own] + error * across;
+      pulls[kind] = pulls[kind] - error * across;
+      for (const int each : {own, kind}) sizes[each] += error;
     }
   }
   const double relative = energy > 0 ? 2 * result.errors["energy_j"].get<double>() / energy : 0;
@@ -186,8 +212,9 @@ void ElectrostaticSolve::estimate_loads(Result& result, std::span<const double> 
     const bem::Conductor& conductor = solver().model().conductors[i];
     const Json& entry = child_of(result.results["conductors"], conductor.name, i);
     if (!entry.contains("force_n")) continue;
-    const double error =
-        is_alone ? 0 : std::hypot(2 * relative * norm(vector_of(entry["force_n"])), of_gaps[i + 1]);
+    const double error = is_alone ? 0
+                                  : std::hypot(2 * relative * norm(vector_of(entry["force_n"])),
+                                               norm(pulls[i + 1]), uneven_fraction * sizes[i + 1]);
     const double arm =
         bounding_box(bare_submesh(*solver().model().mesh, conductor.triangles).vertices).diagonal() / 2;
     result.errors["conductors"][conductor.name].update(
@@ -195,17 +222,17 @@ void ElectrostaticSolve::estimate_loads(Result& result, std::span<const double> 
   }
 }
 
-/// A tenth of the outward pull on a conductor whose charge were even.
+/// A quarter of the outward pull on a conductor in the medium whose charge were even.
 double ElectrostaticSolve::typical_force(const Result& result) const {
   double largest = 0;
   for (int i = 0; const Json& entry : result.results["conductors"]) {
     const bem::Conductor& conductor = solver().model().conductors[i++];
-    const auto& around = solver().surroundings(conductor.triangles[0]);
+
     largest = std::max(largest, std::pow(entry["charge_c"].get<double>(), 2) /
-                                    (2 * std::max(around.front, around.back) * vacuum_permittivity *
+                                    (2 * case_.model.relative_permittivity * vacuum_permittivity *
                                      area(*solver().model().mesh, conductor.triangles)));
   }
-  return largest / 10;
+  return largest / 4;
 }
 
 /// Also steers the refinement towards the listeners.

@@ -23,9 +23,11 @@ struct ElectrostaticCase {
   bem::ElectrostaticModel model = {};
 };
 
-/// How many times smaller the patches must be for the fields at the probes to have the accuracy.
-[[nodiscard]] double patch_refinement(const CurvedMesh& mesh, std::span<const PointSet> probes,
-                                      double accuracy);
+/// How many times smaller the patches must be for the widths of gaps and the fields at probes to have the
+/// accuracy. Each triangle has the index of its conductor, or -1.
+[[nodiscard]] double patch_refinement(const CurvedMesh& mesh, std::span<const int> conductors,
+                                      const std::optional<bem::Ground>& ground,
+                                      std::span<const PointSet> probes, double accuracy);
 
 class ElectrostaticSolve final : public AdaptiveSolve {
  public:

@@ -116,9 +116,9 @@ std::optional<Resolution> FlowJob::resolution() const {
   // The force on a wall that slides past a corner has no limit. That on other walls shows in the pressure.
   const double speed = norm(plan_.stream) > 0 ? norm(plan_.stream) : plan_.speed;
   return region_.resolution(2, {{"force_n", 0, "obstacles"},
-                                {"pressure_pa", setup_.model.density * speed * speed},
+                                {"pressure_pa", setup_.model.density * speed * speed / 10},
                                 {"flow_rate_m3_per_s"},
-                                {"velocity_m_per_s", speed},
+                                {"velocity_m_per_s", speed / 2},
                                 {"frequency_hz"},
                                 {"kinetic_energy_j"}});
 }

@@ -29,7 +29,7 @@ class LatticeStepper::SteadyState final : public Observer {
     if (changes_.x.empty()) return;
     result.plots.push_back({"step", "relative_change", "velocity", Plot::Style::logarithmic, {changes_}});
     if (stepper_.plan_.scheme.storage != lbm::Storage::float16 && monitor.is_at_rounding() &&
-        monitor.remaining() > 10 * stepper_.settings_.tolerance)
+        monitor.remaining() > 10 * stepper_.settings_.tolerance && monitor.remaining() < 1)
       result.warn(
           "Rounding stopped the flow up to {:.2g} % short of its steady state. A higher "
           "precision takes it further.",

@@ -129,7 +129,7 @@ void FlowRegion::choose_spacing(const Section& root, const SpacingNeeds& needs) 
 Resolution FlowRegion::resolution(double order, std::vector<Judged> judged) const {
   constexpr double usual_accuracy = 0.05;
   return {std::pow(grid.spacing, order), is_spacing_given_ ? std::nullopt : std::optional(usual_accuracy),
-          std::move(judged), pores ? "the image has no finer voxels" : ""};
+          std::move(judged), 2e9, pores ? "the image has no finer voxels" : ""};
 }
 
 /// A wall that moves by d changes the flow through a duct by 2 d over its hydraulic radius.

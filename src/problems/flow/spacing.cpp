@@ -18,14 +18,22 @@ double first_spacing(const SpacingNeeds& needs, const Bounds& box, int dimension
     spacing = std::min(spacing, (box.upper[axis] - box.lower[axis]) /
                                     (dimensions == 2 ? cells_across_plane : cells_across_space));
   }
+  std::vector<Bounds> earlier;
+  double gap = Bounds::infinity;
   for (const Section& body : needs.bodies) {
     Warnings repeated;
     const Bounds own = bounding_box(Geometry(body, repeated).mesh(std::nullopt).vertices);
+    for (const Bounds& other : earlier)
+      if (const double apart = std::sqrt(distance_squared(own, other)); apart > 1e-6 * box.diagonal())
+        gap = std::min(gap, apart);
+    earlier.push_back(own);
     std::array sides{own.upper.x - own.lower.x, own.upper.y - own.lower.y,
                      dimensions == 2 ? Bounds::infinity : own.upper.z - own.lower.z};
     std::ranges::sort(sides);
     spacing = std::min(spacing, sides[1] / needs.cells_across_body);
   }
+  if (needs.cells_across_gap > 0)
+    spacing = std::clamp(gap / needs.cells_across_gap, spacing * std::pow(16, -1.0 / dimensions), spacing);
   return std::max(spacing,
                   std::pow(volume / needs.most_cells * (dimensions == 2 ? 10 : 1), 1.0 / dimensions));
 }

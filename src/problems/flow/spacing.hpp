@@ -13,7 +13,8 @@ struct SpacingNeeds {
   /// Obstacles, drops and the like, which are geometries.
   std::vector<Section> bodies;
   double cells_across_body = 12;
-  double most_cells = 4e6;  ///< at first, in three dimensions; a plane gets a tenth
+  double most_cells = 4e6;      ///< at first, in three dimensions; a plane gets a tenth
+  double cells_across_gap = 4;  ///< between two bodies, as far as that costs at most 16 times the cells
 };
 
 /// For a first run. `width` is that of the passages of a closed surface, or infinite.

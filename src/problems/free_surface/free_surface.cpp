@@ -91,7 +91,9 @@ void FreeSurfaceJob::serialize_plan(Archive& archive, const Checkpoints& checkpo
 
 std::optional<Resolution> FreeSurfaceJob::resolution() const {
   if (choices_.span.steps) return std::nullopt;
-  return region_.resolution(1, {{"height_m"}, {"force_n"}, {"pressure_pa"}, {"center_m"}});
+  Resolution own = region_.resolution(1, {{"height_m"}, {"force_n"}, {"pressure_pa"}, {"center_m"}});
+  own.quick_work = 2e7;
+  return own;
 }
 
 /// Every level has the same speed of sound and the same neighbours of a particle.

@@ -164,7 +164,7 @@ const TablesKey SurfaceDomain::region_key{
 KeyList SurfaceDomain::keys() { return {&boundary_key, &obstacle_key}; }
 
 SpacingNeeds SurfaceDomain::spacing_needs(const Section& root, const Section& fluid) {
-  SpacingNeeds needs{root[obstacle_key], 12, 1e6};
+  SpacingNeeds needs{root[obstacle_key], 12, 1e6, 0};
   std::ranges::copy(fluid[region_key], std::back_inserter(needs.bodies));
   return needs;
 }

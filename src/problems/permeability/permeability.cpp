@@ -173,7 +173,7 @@ class PermeabilityJob final : public SteppedJob {
 
   [[nodiscard]] std::optional<Resolution> resolution() const override {
     return Resolution{
-        {}, {}, {{"permeability_m2"}}, "the voxels place the wall no closer; a finer scan would"};
+        {}, {}, {{"permeability_m2"}}, 0, "the voxels place the wall no closer; a finer scan would"};
   }
 
   /// Entries off the diagonal are relative to those on it.

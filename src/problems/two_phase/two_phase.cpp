@@ -94,8 +94,12 @@ class TwoPhaseJob final : public SteppedJob {
   [[nodiscard]] std::optional<Resolution> resolution() const override {
     // Without a given tension, another spacing would be another fluid.
     if (settings_.options.steps || !phases_.model.surface_tension) return std::nullopt;
-    return region_.resolution(
-        1, {{"saturation"}, {"mean_pressure_pa"}, {"pressure_pa"}, {"flow_rate_m3_per_s"}, {"max_m"}});
+    const double capillary = *phases_.model.surface_tension / region_.box.diagonal();
+    return region_.resolution(1, {{"saturation"},
+                                  {"mean_pressure_pa", capillary},
+                                  {"pressure_pa", capillary},
+                                  {"flow_rate_m3_per_s"},
+                                  {"max_m"}});
   }
   void add_own_errors(Result& result) const override { settings_.add_errors(result, plan_.flow); }
   void derive_errors(Result& result) const override { region_.add_errors(result); }
