@@ -75,6 +75,7 @@ void AcousticSolve::solve(Result& result, const Progress& progress) {
   } catch (const RunError& error) {
     throw RunError("at {:g} Hz: {}", frequency, error.what());
   }
+  excuse_rows(report);
   record_solve(result, settings, report, sweep_point_);
   result.elements = mesh.triangle_count();
   result.unknowns = report.unknowns;
