@@ -39,7 +39,7 @@ def facts(cpu, *overrides):
         ("[1, 2, 3]", "[1, 2]", "three numbers"),
         ("[1, 2, 3]", "[1, -2, 3]", "`max` must be above `min`"),
         ('"box"\nmin', '"bx"\nmin', "did you mean 'box'"),
-        ("potential = 1.0", "potential = 1.0\ncharge = 0", "case.toml:9: conductor.0"),
+        ("potential = 1.0", "potential = 1.0\ncharge = 0", "case.toml:12: conductor.0.charge: potential and charge"),
         ('problem = "electrostatics"', "", "'problem' is missing"),
         ("size", "unit = 'mm'\nsize", "give the shape in metres"),
         ('shape = "box"', "file = 'absent.stl'", "absent.stl: cannot read"),

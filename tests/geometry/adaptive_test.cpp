@@ -51,8 +51,12 @@ TEST(AdaptiveMesh, AnyRefinementKeepsTheShapeClosedAndItsGroups) {
   bem::AdaptiveMesh mesh({mesh_shape(Box{{0, 0, 0}, {3, 1, 0.05}}, 9), {}});
   for (int pass = 0; pass < 4; ++pass) {
     const std::size_t triangles = mesh.coarse.mesh.triangles.size(), vertices = mesh.widths.size();
-    bem::ErrorEstimate estimate{uneven(triangles), std::vector<double>(triangles), uneven(vertices),
-                                std::vector<double>(vertices), 0, {}};
+    bem::ErrorEstimate estimate{uneven(triangles),
+                                std::vector<double>(triangles),
+                                uneven(vertices),
+                                std::vector<double>(vertices),
+                                0,
+                                {}};
     for_each_edge(mesh.coarse.mesh, [&](Edge edge) {
       if (mesh.coarse.kink(edge) > 1) estimate.widths[edge[0].from] = 0.1;
     });

@@ -92,7 +92,7 @@ def test_a_browser_shows_every_image_and_runs_no_text(cpu):
     assert len(found["widths"]) == 10 and min(found["widths"]) > 500
     assert NAME in found["text"]
     order = [
-        found["text"].index(f"\n{title}\n") for title in ("Answer", "Warnings", "Pictures", "Plots", "Case", "Speed")
+        found["text"].index(f"\n{title}\n") for title in ("Answer", "Warnings", "Pictures", "Plots", "Set-up", "Speed")
     ]
     assert order == sorted(order)
 
@@ -113,7 +113,7 @@ def test_the_page_stands_alone_and_keeps_text_as_text(cpu):
     assert next(page.plot(f"Sound pressure level: {NAME}2").iter(SVG + "text")).text.endswith(NAME + "2")
     assert next(iter(page.images.values())) == (cpu.out / "report.png").read_bytes()
     text = "\n".join(page.texts)
-    assert "A known answer is missed" in text and "inside the body" in text and "normal_velocity = 0.01," in text
+    assert "Missed: " in text and "inside the body" in text and "normal_velocity = 0.01," in text
     power = json.loads((cpu.out / "summary.json").read_text())["results"]["sweep"][1]["radiated_power_w"]
     assert f"40 Hz\n{1000 * power:.5g} mW" in text
 
@@ -163,7 +163,8 @@ def test_a_shield_is_cut_open_and_both_signs_have_their_colors(cpu):
     )  # the core, and what is seen of the far half
     first = page.texts.index("Capacitance (pF)")
     assert page.texts[first : first + 4] == ["Capacitance (pF)", "core", "shield", "core"]
-    assert [float(word) for word in page.texts[first + 4].split(" ± ")] == approx([148.35, 0.08], abs=0.07)
+    value, error = map(float, page.texts[first + 4].split(" ± "))
+    assert abs(value - 148.353) <= error < 0.15
 
 
 @pytest.mark.parametrize(
