@@ -11,7 +11,7 @@ struct Pass {
   /// The error is expected to be in proportion to this: a power of the spacing, or the sum of an estimator.
   double measure = 0;
   long long unknowns = 0;
-  Json results = {};
+  Json results = Json::object();
 
   double seconds = 0;
 };

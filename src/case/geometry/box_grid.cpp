@@ -103,8 +103,9 @@ class BoxGrid {
   /// Adds planes on both sides of a place, at distances that grow from `nearest`, unless others lie near
   /// them.
   void grade(int axis, double place, double nearest, double growth) {
-    for (double away = nearest; away < 0.4 * size_at(axis, place); away *= growth)
-      for (const double at : {place - away, place + away}) {
+    for (int n = 0; nearest * std::pow(growth, n) < 0.4 * size_at(axis, place); ++n)
+      for (const double away = nearest * std::pow(growth, n);
+           const double at : {place - away, place + away}) {
         const auto is_near = [&](Vec3 mark) { return std::abs(mark[axis] - at) < 0.7 * away; };
         if (is_near(box_.lower) || is_near(box_.upper) || std::ranges::any_of(marks_, is_near)) continue;
         marks_.emplace_back(box_.lower)[axis] = at;

@@ -226,6 +226,7 @@ std::vector<Vec3> CurvedMesh::straddling_vertices() const {
       volume += dot(own, a + b + c) / 3;
     }
     std::vector<Demand> demands;
+    demands.reserve(sums.size());
     for (const auto& [first, sum] : sums)
       demands.push_back({normalized(sum.first), sum.second / dot(sum.first, sum.first) * sum.first});
     const Line& line = lines[vertex];

@@ -11,7 +11,9 @@ struct CurvedMesh {
   /// The triangles of `flat` lie in the flat ones of `patches`, or have no true surface but themselves.
   CurvedMesh(SurfaceMesh flat, std::span<const QuadraticTriangle> patches);
 
-  [[nodiscard]] bool is_curved(int triangle) const { return bulges[triangle] != std::array<Vec3, 3>(); }
+  [[nodiscard]] bool is_curved(int triangle) const {
+    return std::ranges::count(bulges[triangle], Vec3()) < 3;
+  }
   /// The longest of a triangle's.
   [[nodiscard]] double bulge(int triangle) const;
   [[nodiscard]] double curvature(int triangle) const {

@@ -44,7 +44,7 @@ std::vector<std::array<int, 2>> pair_up(const SurfaceMesh& mesh, Edge edge) {
 
 /// The same for any rotation of its corners.
 Triangle oriented_key(Triangle triangle) {
-  std::ranges::rotate(triangle, std::ranges::min_element(triangle));
+  std::rotate(triangle.begin(), std::ranges::min_element(triangle), triangle.end());
   return triangle;
 }
 

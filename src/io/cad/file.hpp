@@ -28,9 +28,9 @@ struct File {
 
   /// Only these of its bodies, ascending.
   void keep(std::span<const int> picked);
-  /// The lines of a script that bring its copy `name` into Gmsh's model, in millimetres, as the lists `v` and
+  /// The lines of a script that bring its `copy` into Gmsh's model, in millimetres, as the lists `v` and
   /// `s`.
-  [[nodiscard]] std::string import_as(std::string_view name) const;
+  [[nodiscard]] std::string import_as(std::string_view copy) const;
 
   std::string name, extension, bytes;
   double scale = 1;          ///< to millimetres

@@ -117,8 +117,8 @@ bem::ErrorEstimate ElectrostaticSolve::estimate(Result& result) {
                             : Bounds::infinity;
     const auto [low, high] = std::ranges::minmax(potentials);
     bem::Density& density = densities.emplace_back(
-        1, solver().total_charge_density(potentials),
-        (std::max(high, 0.0) - std::min(low, 0.0)) * vacuum_permittivity / unit + 1e-300);
+        bem::Density{1, solver().total_charge_density(potentials),
+                     (std::max(high, 0.0) - std::min(low, 0.0)) * vacuum_permittivity / unit + 1e-300});
     density.is_linear = case_.model.basis != bem::Basis::constant;
     for (int t = 0; t < triangles; ++t) {
       const auto& around = solver().surroundings(t);

@@ -40,9 +40,9 @@ double first_spacing(const SpacingNeeds& needs, const Bounds& box, int dimension
 
 double fitted_spacing(double wanted, const SpacingNeeds& needs, const Bounds& box, int dimensions,
                       const std::array<bool, 3>& is_periodic) {
-  std::vector<std::pair<double, double>> lengths;  // with their weights
+  std::vector<std::pair<double, double>> lengths(dimensions);  // with their weights
   for (int axis = 0; axis < dimensions; ++axis)
-    lengths.emplace_back(box.upper[axis] - box.lower[axis], is_periodic[axis] ? 1e6 : 1);
+    lengths[axis] = {box.upper[axis] - box.lower[axis], is_periodic[axis] ? 1e6 : 1};
   for (const Section& body : needs.bodies) {
     Warnings repeated;
     const auto own = body.has(detail::file_key) ? std::nullopt : Geometry(body, repeated).as_aligned_box();
