@@ -142,6 +142,7 @@ BenchmarkFamily lbm_benchmarks() {
           {{"lbm-cavity", cavity({0.05})},
            {"lbm-half-storage", cavity({0.05}, Storage::float16)},
            {"lbm-turbulent", cavity({.viscosity = 1e-4, .collision = Collision::mrt, .smagorinsky = 0.12})},
+           {"lbm-cumulant", cavity({.viscosity = 1e-4, .collision = Collision::cumulant, .qr = 1.0 / 3})},
            {"lbm-entropic", cavity({.viscosity = 0.005, .collision = Collision::entropic})},
            {"lbm-porous", pack},
            {"lbm-free-energy", mixed(PhaseModel::free_energy)},

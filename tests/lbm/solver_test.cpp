@@ -162,6 +162,48 @@ TEST_P(Lattice, CurvedWallsKeepTheMass) {
   EXPECT_NEAR(solver.totals().density, before, 1e-11);
 }
 
+TEST_P(Lattice, ModelledWallsKeepTheMassAndTheirState) {
+  DomainBuilder builder(VelocitySet(19), {{{17, 13, 12}, 1, {}, {true, false, false}}, true});
+  builder.add_obstacle(mesh_shape(Sphere{{7.3, 6.1, 5.6}, 3.7}, 1), builder.add_patch(Condition::wall));
+  Domain domain = std::move(builder).finish();
+  domain.model_walls({{0, 0}, {1, 0.1}});
+  const auto make = [&, shared = std::make_shared<const Domain>(std::move(domain))] {
+    return Solver(device(), shared, {Storage::float64},
+                  {.viscosity = 1e-6, .collision = Collision::cumulant, .qr = 0.3});
+  };
+  Solver solver = make(), restored = make();
+  stir(solver);
+  const double before = solver.totals().density;
+  solver.advance(205);
+  restored.restore(solver.state(), solver.steps());
+  solver.advance(115);
+  restored.advance(115);
+  EXPECT_NEAR(solver.totals().density, before, 1e-11);  // at the end of a period
+  EXPECT_GT(solver.mean_y_plus(), 100);
+  EXPECT_EQ(largest_difference(fields_of(restored), fields_of(solver)), 0);
+}
+
+TEST_P(Lattice, CumulantsDampAnObliqueShearWaveAlikeAtRestAndInAStream) {
+  const auto domain = std::make_shared<const Domain>(
+      Domain{VelocitySet(19), {{{32, 32, 32}, 1, {}, {true, true, true}}, true}});
+  constexpr double k = 2 * pi / 32, viscosity = 0.02, cells = 32 * 32 * 32;
+  for (const Vec3 stream : {Vec3(), Vec3{0.05, -0.03, 0.04}}) {
+    // The eddy viscosity vanishes in any shear.
+    Solver solver(device(), domain, {Storage::float64},
+                  {.viscosity = viscosity, .collision = Collision::cumulant, .qr = 0.3});
+    solver.set_cells([=](const Index3& cell) {
+      return CellState{0, stream + std::sin(k * (cell[0] + cell[1] + cell[2])) * Vec3{0.01, -0.02, 0.01}};
+    });
+    const auto energy_after = [&](int steps) {
+      solver.advance(steps);
+      return solver.totals().square_speed / cells - dot(stream, stream);
+    };
+    const double first = energy_after(40);
+    EXPECT_NEAR(std::log(first / energy_after(100)) / (2 * viscosity * 3 * k * k * 100), 1, 0.05);
+    EXPECT_LT(distance(solver.totals().velocity / cells, stream), 1e-14);
+  }
+}
+
 TEST(CpuLattice, TheEntropicCollisionHoldsAShearLayerWhereBgkDiverges) {
   const auto domain = std::make_shared<const Domain>(
       Domain{VelocitySet(9), {{{48, 48, 1}, 1, {}, {true, true, false}}, true}});
@@ -228,7 +270,7 @@ TEST(Binary16, EveryNumberComesBackAndTiesGoToEven) {
 TEST(Nvrtc, CompilesTheLatticeKernels) {
   Specialization specialization{Precision::float32};
   specialization.define("Q", 19).define("PATTERN", 3).define("IS_INDIRECT", 0);
-  specialization.define("MODEL_FLAGS", IS_FORCED | HAS_EXACT_DIFFERENCE | HAS_EDDY_VISCOSITY);
+  specialization.define("MODEL_FLAGS", IS_FORCED | HAS_EXACT_DIFFERENCE | HAS_SMAGORINSKY | HAS_QR);
   specialization.define("GROUP_ITEMS", 256).define("ITEM_CELLS", 1);
   specialization.definitions.insert({{"stored", "binary16"}, {"slot_index", "int64"}});
   for (int row = 0; row < count_of(collision_table()); ++row)

@@ -80,10 +80,10 @@ def test_a_slip_wall_is_the_middle_of_a_channel(every_device):
     assert along(results) == approx([0.75 * top, 0.9375 * top, top], rel=3e-3)
 
 
-def test_a_uniform_stream_passes_slip_walls_unchanged(cpu):
-    results = cpu.results(
-        CHANNEL, INLET, OUTLET, "boundary.0.profile=uniform", "boundary.2={groups=['ymin', 'ymax'], type='slip'}"
-    )
+@pytest.mark.parametrize("corner", [[0.04, 0.01], [0.0402, 0.0098]])  # the second has the walls nearer than the ends
+def test_a_uniform_stream_passes_slip_walls_unchanged(cpu, corner):
+    sides = "boundary.2={groups=['ymin', 'ymax'], type='slip'}"
+    results = cpu.results(CHANNEL, INLET, OUTLET, "boundary.0.profile=uniform", sides, f"domain.max={corner}")
     assert [*along(results), results["highest_speed_m_per_s"]] == approx([0.02] * 4, rel=1e-3)
 
 
@@ -110,7 +110,7 @@ def test_a_force_that_varies_in_space_gives_kolmogorovs_flow(every_device):
     assert along(results) == approx([0, 100 / 0.05 * (0.01 / (2 * np.pi)) ** 2, 0], abs=5e-5)
 
 
-@pytest.mark.parametrize("collision", ["bgk", "trt", "mrt", "regularized", "entropic"])
+@pytest.mark.parametrize("collision", ["bgk", "trt", "mrt", "regularized", "entropic", "cumulant"])
 def test_the_taylor_green_vortex_converges_at_second_order(cpu, collision):
     def error(cells):
         cpu.run(

@@ -46,6 +46,17 @@ CASES = {
         probe = [{ name = "p", points = [[15, 3, 18], [4, 3, 0], [9, 2, 12], [9, 2, 24]] }]
         time = { step = 1, steps = 301 }
         """,
+    "turbulent": """
+        problem = "flow"
+        precision = "double"
+        domain = { min = [0, 0, 0], max = [20, 9, 24], spacing = 1, periodic = ["z"] }
+        fluid = { density = 1, kinematic_viscosity = 1e-6 }
+        boundary = [{ name = "in", groups = ["xmin"], type = "velocity", speed = 0.05, turbulence_intensity = 0.05 },
+                    { name = "out", groups = ["xmax"], type = "outflow" }]
+        obstacle = [{ name = "middle", shape = "sphere", center = [9, 3, 11.2], radius = 3.3, roughness = 0.01 }]
+        initial.velocity = [0.05, 0, 0]
+        time = { step = 1, steps = 301 }
+        """,
     "steady": """
         problem = "flow"
         precision = "double"

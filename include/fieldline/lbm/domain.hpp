@@ -36,6 +36,10 @@ struct BoundaryRule {
   Constants constants = {};
 };
 
+[[nodiscard]] inline std::array<float, 3> floats_of(Vec3 vector) {
+  return {static_cast<float>(vector.x), static_cast<float>(vector.y), static_cast<float>(vector.z)};
+}
+
 /// Where a link from a fluid cell meets a patch of the boundary.
 struct Crossing {
   int cell;  ///< its index in the grid
@@ -58,6 +62,8 @@ struct Domain {
   /// Blocks links between cells that share only an edge or a corner.
   bool seals_diagonals = false;
   std::map<int, BoundaryRule> rules = {};  ///< by patch
+  /// The roughness in cells, by patch; see `model_walls`.
+  std::map<int, double> modelled_walls = {};
 
   [[nodiscard]] const VoxelGrid& grid() const { return fluid.grid; }
   /// Those of the cells from `first` up to `end`.
@@ -72,6 +78,9 @@ struct Domain {
   [[nodiscard]] std::vector<std::vector<int>> crossings_by_patch() const;
   /// Sets bit i in the mask of each cell of a row where direction i cannot arrive; all bits in solid cells.
   void find_blocked_links(int row, std::span<int> masks) const;
+  /// Gives walls at rest in three dimensions the wall model, with a roughness in cells for each patch. Their
+  /// links then all have crossings.
+  void model_walls(const std::map<int, double>& roughnesses);
 };
 
 /// The most cells that a grid may have.

@@ -49,6 +49,12 @@ struct BoundaryValue {
   bool is_nudge = false;
   /// That the flow rate passes, where it is not the links' own.
   std::optional<double> area = {};
+  /// Of an inlet in three dimensions. By default that of a developed flow where it feeds a turbulent duct, or
+  /// 0.
+  std::optional<double> turbulence_intensity = {};
+  double roughness = 0;  ///< of a wall, as a size of sand
+  /// Of a body, along the stream. Other walls are those of a duct or a vessel.
+  std::optional<double> body_length = {};
 
   [[nodiscard]] bool has_velocity() const {
     return velocity.varies_in_space() || velocity.varies_in_time() || velocity.at({}, 0) != Vec3();
@@ -88,7 +94,9 @@ struct FlowOptions {
   std::optional<Collision> collision = {};
   Constants constants = {};  ///< of that
   std::optional<double> magic = {};
-  std::optional<double> smagorinsky = {};
+  std::optional<double> smagorinsky = {}, qr = {};
+  /// On all walls at rest or on none. By default on those with a turbulent boundary layer.
+  std::optional<bool> wall_model = {};
   Forcing forcing = Forcing::guo;
   Scheme scheme = {};
   double mach_factor = 1;                  ///< on the usual Mach number
@@ -99,6 +107,9 @@ struct FlowOptions {
 };
 
 struct FlowPlan {
+  [[nodiscard]] double turbulence_at(std::size_t patch) const {
+    return patch < turbulence_intensities.size() ? turbulence_intensities[patch] : 0;
+  }
   double time_step = 0;
   int steps = 0;  ///< 0 for a steady flow
   int ramp_steps = 0;
@@ -109,6 +120,8 @@ struct FlowPlan {
   double crossing_steps = 0;
   Relaxation relaxation;
   Scheme scheme;
+  std::vector<int> modelled_walls;             ///< patches
+  std::vector<double> turbulence_intensities;  ///< by patch, or none
 
   double speed = 0;  ///< the highest that the sources give
   double mach = 0, reynolds = 0, cell_reynolds = 0;

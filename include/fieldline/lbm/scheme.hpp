@@ -13,7 +13,7 @@
 namespace fieldline::lbm {
 
 /// The first rows of the table of collisions; `collision_named` finds any.
-enum class Collision { bgk, trt, mrt, regularized, entropic };
+enum class Collision { bgk, trt, mrt, regularized, entropic, cumulant };
 enum class Forcing { guo, exact_difference };
 enum class Streaming { in_place, two_lattices };
 enum class Addressing { dense, indirect };
@@ -54,7 +54,9 @@ struct Relaxation {
   double smagorinsky = 0;  ///< the constant
   Forcing forcing = Forcing::guo;
   Constants constants = {};  ///< of the collision
+  double qr = 0;             ///< the constant of Verstappen's eddy viscosity, which needs three dimensions
 
+  [[nodiscard]] bool has_eddy_viscosity() const { return smagorinsky > 0 || qr > 0; }
   [[nodiscard]] double time() const { return 0.5 + 3 * viscosity; }
 };
 

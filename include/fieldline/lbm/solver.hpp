@@ -111,6 +111,8 @@ class Solver {
   void update_rows(int first, int count, const Queue& queue);
   void finish_step();
 
+  /// Of modelled walls: the height of half a cell in wall units.
+  [[nodiscard]] std::optional<double> mean_y_plus() const;
   [[nodiscard]] Totals totals() const;
   /// Also compares the velocity with that of the last call, or with rest, and keeps it for the next.
   [[nodiscard]] Totals compare();

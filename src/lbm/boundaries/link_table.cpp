@@ -3,6 +3,7 @@
 #include <numeric>
 
 #include "fieldline/base/lists.hpp"
+#include "lbm/boundaries/surfels.hpp"
 #include "lbm/lattice/models.hpp"
 
 namespace fieldline::lbm {
@@ -49,6 +50,8 @@ Link make_link(const Domain& domain, int index) {
               : is_open                       ? LINK_PRESSURE
               : other != nullptr              ? LINK_MIRRORED
                                               : LINK_BOUNCED;
+  if (domain.modelled_walls.contains(crossing.patch))
+    link.kind = first_of_face(domain, index) == index ? LINK_FACE_START : LINK_MODELLED;
   if (other != nullptr) {
     link.sent = is_open ? VelocitySet::opposite(other->direction) : crossing.direction;
     link.partner = static_cast<int>(other - domain.crossings.data());

@@ -3,14 +3,11 @@
 // Interpolated walls lose or gain mass. Each link gives its leak back to its cell at once, which conserves
 // mass but is of first order: much of a leak is flow that runs along the wall between the steps of its
 // staircase. So each also keeps a source, its mean leak less that of its neighbourhood. These sources add up
-// to nothing.
+// to nothing, or at a modelled wall to the opposite of what its slip pumps into the fluid.
 
 #include "lbm/boundaries/link_table.hpp"
 
 namespace fieldline::lbm {
-
-/// The sources are renewed after so many steps, which makes their cost negligible.
-inline constexpr int leak_period = 32;
 
 /// The leaking links of a rank, by their neighbourhoods: wall cells that are connected within a block of the
 /// grid.

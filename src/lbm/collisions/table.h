@@ -12,6 +12,7 @@
 #include "lbm/collisions/mrt.h"
 #include "lbm/collisions/regularized.h"
 #include "lbm/collisions/entropic.h"
+#include "lbm/collisions/cumulant.h"
 
 #define COLLISIONS(ROW) \
   ROW(bgk, NoParameters, ) \
@@ -21,4 +22,6 @@
                 CONSTANT(ghost_rate, 1.4, 0.01, 1.99, "Relaxation rate of the even moments beyond the stress.")) \
   ROW(regularized, Regularized, DERIVED(bulk_rate, 1 / relaxation.time())) \
   ROW(entropic, NoParameters, ) \
+  ROW(cumulant, Cumulant, CONSTANT(bulk_rate, 1, 0.01, 1.99, "Relaxation rate of the trace of the stress.") \
+                          CONSTANT(odd_rate, 1.4, 0.01, 1.99, "Relaxation rate of the third cumulants.")) \
   /* end of the table */

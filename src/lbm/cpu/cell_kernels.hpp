@@ -26,6 +26,8 @@ struct CellKernels : WorkItem {
 #include "lbm/kernels/leaks.h"
 #include "lbm/kernels/links.h"
 #include "lbm/kernels/fields.h"
+#include "lbm/physics/wall_law.h"
+#include "lbm/kernels/wall_model.h"
   // clang-format on
 };
 

@@ -70,10 +70,17 @@ void Stretches<Q, Scalar, set>::collide(const Model& model, const Stretch<Scalar
         return Physics::template collide_all<trt, IS_FORCED, 0>(two_rates, cells, ahead);
   }
   if constexpr (is_common) {
-    if (model.collision == mrt && (model.flags & IS_FORCED) == 0)
-      return Physics::template collide_all<mrt, 0, HAS_EDDY_VISCOSITY>(model, cells, ahead);
-    if (model.collision == regularized && (model.flags & IS_FORCED) == 0)
-      return Physics::template collide_all<regularized, 0, HAS_EDDY_VISCOSITY>(model, cells, ahead);
+    if (model.collision == mrt && (model.flags & (IS_FORCED | HAS_QR)) == 0)
+      return Physics::template collide_all<mrt, 0, HAS_SMAGORINSKY>(model, cells, ahead);
+    if (model.collision == regularized && (model.flags & (IS_FORCED | HAS_QR)) == 0)
+      return Physics::template collide_all<regularized, 0, HAS_SMAGORINSKY>(model, cells, ahead);
+  }
+  if constexpr (is_common && Q == 19) {
+    constexpr int cumulant = Physics::COLLISION_cumulant;
+    if (model.collision == cumulant && model.flags == HAS_QR)
+      return Physics::template collide_all<cumulant, HAS_QR, 0>(model, cells, ahead);
+    if (model.collision == cumulant && model.flags == (HAS_QR | IS_FORCED) && cells.profile == nullptr)
+      return Physics::template collide_all<cumulant, HAS_QR | IS_FORCED, 0>(model, cells, ahead);
   }
 #endif
   Physics::template collide_all<Physics::any_collision, 0, -1>(model, cells, ahead);

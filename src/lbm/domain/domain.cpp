@@ -57,6 +57,16 @@ class Surroundings {
   std::vector<std::uint8_t> cells_;
 };
 
+/// Of the staircase that a link meets, in a cell with these blocked links.
+std::array<float, 3> staircase_normal(const VelocitySet& velocities, int direction, int mask) {
+  Vec3 normal;
+  for (int axial = 1; velocities.is_axial(axial); ++axial)
+    if ((mask >> VelocitySet::opposite(axial) & 1) != 0 &&
+        dot(vector_of(velocities[axial]), vector_of(velocities[direction])) > 0 && normal == Vec3())
+      normal = vector_of(velocities[axial]);
+  return floats_of(normal == Vec3() ? normalized(vector_of(velocities[direction])) : normal);
+}
+
 }  // namespace
 
 std::optional<int> Crossing::normal_axis() const {
@@ -109,6 +119,33 @@ void Domain::find_blocked_links(int row, std::span<int> masks) const {
     masks[crossing.cell - first] |= 1 << VelocitySet::opposite(crossing.direction);
   const int used = (1 << velocities.count()) - 1;
   for (int& mask : masks) mask &= used;
+}
+
+void Domain::model_walls(const std::map<int, double>& roughnesses) {
+  modelled_walls = roughnesses;
+  if (!roughnesses.contains(DomainBuilder::resting_wall)) return;
+  const int width = grid().size[0];
+  std::vector<std::vector<Crossing>> rows(grid().row_count());
+#pragma omp parallel for
+  for (int row = 0; row < grid().row_count(); ++row) {
+    std::vector<int> masks(width);
+    find_blocked_links(row, masks);
+    for (int x = 0; x < width; ++x) {
+      const int cell = row * width + x;
+      if (fluid.open[cell] == 0 || masks[x] == 0) continue;
+      const std::span<const Crossing> listed = crossings_in(cell, cell + 1);
+      int plain = masks[x];
+      for (const Crossing& crossing : listed) plain &= ~(1 << VelocitySet::opposite(crossing.direction));
+      for (int direction = 1; direction < velocities.count(); ++direction)
+        if (const auto own = std::ranges::find(listed, direction, &Crossing::direction); own != listed.end())
+          rows[row].push_back(*own);
+        else if ((plain >> VelocitySet::opposite(direction) & 1) != 0)
+          rows[row].push_back({cell, direction, DomainBuilder::resting_wall, 0.5F,
+                               staircase_normal(velocities, direction, plain)});
+    }
+  }
+  crossings.clear();
+  for (const std::vector<Crossing>& row : rows) crossings.insert(crossings.end(), row.begin(), row.end());
 }
 
 }  // namespace fieldline::lbm

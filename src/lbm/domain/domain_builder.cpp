@@ -12,11 +12,8 @@ constexpr float on_surface = 1e-4F;
 
 Crossing make_crossing(const VoxelGrid& grid, const Index3& cell, int direction, int patch, double fraction,
                        Vec3 normal) {
-  return {static_cast<int>(grid.index_of(cell)),
-          direction,
-          patch,
-          static_cast<float>(fraction),
-          {static_cast<float>(normal.x), static_cast<float>(normal.y), static_cast<float>(normal.z)}};
+  return {static_cast<int>(grid.index_of(cell)), direction, patch, static_cast<float>(fraction),
+          floats_of(normal)};
 }
 
 }  // namespace
@@ -135,7 +132,12 @@ void DomainBuilder::keep_nearest() {
   std::ranges::stable_sort(all, {},
                            [](const Crossing& c) { return std::int64_t{c.cell} * 32 + c.direction; });
   const auto comes_first = [&](const Crossing& a, const Crossing& b) {
-    if (std::abs(a.fraction - b.fraction) > on_surface) return a.fraction < b.fraction;
+    // All but walls act half way, wherever they lie.
+    const bool has_wall =
+        domain_.patches[a.patch] == Condition::wall || domain_.patches[b.patch] == Condition::wall;
+    if ((has_wall || domain_.patches[a.patch] == domain_.patches[b.patch]) &&
+        std::abs(a.fraction - b.fraction) > on_surface)
+      return a.fraction < b.fraction;
     return domain_.patches[a.patch] < domain_.patches[b.patch];
   };
   std::size_t kept = 0;

@@ -31,6 +31,8 @@ BoundaryUpdater::BoundaryUpdater(const FlowModel& model, const FlowPlan& plan,
     const bool is_outlet = gives_pressure(patch.condition);
     if (is_outlet) outlet_area_ += patch.total_area * units_.speed / units_.flow_rate;
     if (is_outlet && has_outflow(solver)) states_[patch.index].meter = inflow_meter(solver, patch);
+    if (const double intensity = plan.turbulence_at(patch.index); intensity > 0)
+      states_[patch.index].eddies.emplace(patch, model.domain->grid(), intensity, norm(plan.stream));
     // To compare with speeds, a density counts tenfold, and a force as what it gives in 1,000 steps.
     for (const int link : patch.some_links(patch.varies_in_time() ? 16 : 0))
       signals_.emplace_back([&patch, link, unit = is_outlet ? units_.pressure / 10 : units_.speed](
@@ -63,6 +65,8 @@ int BoundaryUpdater::straight_span(int steps) const {
   // The ramp takes about 16 straight pieces, each of an even number of steps.
   if (now < plan_.ramp_steps)
     steps = std::min({steps, plan_.ramp_steps - now, std::max(2, plan_.ramp_steps / 32 * 2)});
+  if (std::ranges::any_of(states_, [](const State& state) { return state.eddies.has_value(); }))
+    steps = std::min(steps, InletTurbulence::longest_span);
   // Of the planned speed, and well below the error of the lattice at its Mach number.
   const double tolerance = 3e-4 * plan_.mach * sound_speed;
   const auto is_bent = [&](const std::function<double(double)>& signal) {
@@ -81,6 +85,7 @@ void BoundaryUpdater::set_shape(const Patch& patch, double time) {
   if (patch.condition == Condition::wall) patch.remove_inflow(shape);
   if (patch.condition == Condition::velocity)
     states_[patch.index].shape_inflow = patch.inflow(shape) / units_.flow_rate;
+  if (const auto& eddies = states_[patch.index].eddies) eddies->add_to(shape, time);
   for (double& value : shape)
     value = gives_pressure(patch.condition) ? (value - plan_.reference_pressure) / units_.pressure
                                             : value / units_.speed;
@@ -122,11 +127,12 @@ void BoundaryUpdater::aim_at(int step, int span) {
   const double time = step * units_.time;
   double next_inflow = 0;
   for (const Patch& patch : patches_) {
-    if (span == 0 || patch.shape_varies()) set_shape(patch, time);
+    const bool has_eddies = states_[patch.index].eddies.has_value();
+    if (span == 0 || patch.shape_varies() || has_eddies) set_shape(patch, time);
     const double scale = scale_of(patch, step);
     next_inflow += scale * states_[patch.index].shape_inflow;
     // One span after a ramp, both ends of the span have the last value.
-    const bool changes = solver_.steps() == 0 || patch.varies_in_time() ||
+    const bool changes = solver_.steps() == 0 || patch.varies_in_time() || has_eddies ||
                          (is_ramped(patch) && solver_.steps() - last_span_ < plan_.ramp_steps);
     if (changes && patch.condition != Condition::outflow) solver_.aim_patch(patch.index, {scale});
   }

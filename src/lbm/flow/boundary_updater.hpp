@@ -1,7 +1,7 @@
 #pragma once
 
 #include "fieldline/lbm/solver.hpp"
-#include "lbm/boundaries/patch.hpp"
+#include "lbm/flow/inlet_turbulence.hpp"
 
 namespace fieldline::lbm {
 
@@ -54,6 +54,7 @@ class BoundaryUpdater {
   struct State {
     std::function<double()> meter;  ///< of an outlet, where there is an outflow
     double shape_inflow = 0;        ///< in cells per step
+    std::optional<InletTurbulence> eddies;
   };
 
   [[nodiscard]] bool is_ramped(const Patch& patch) const;

@@ -8,10 +8,24 @@
 #include "ranks/archive.hpp"
 
 namespace fieldline::lbm {
+namespace {
+
+FlowModel with_wall_model(FlowModel model, const FlowPlan& plan) {
+  if (plan.modelled_walls.empty()) return model;
+  std::map<int, double> roughnesses;
+  for (const int patch : plan.modelled_walls)
+    roughnesses[patch] = model.boundary_values.at(patch).roughness / model.domain->grid().spacing;
+  Domain domain = *model.domain;
+  domain.model_walls(roughnesses);
+  model.domain = std::make_shared<const Domain>(std::move(domain));
+  return model;
+}
+
+}  // namespace
 
 struct Flow::Parts {
   Parts(const Device& device, FlowModel its_model, const FlowPlan& its_plan)
-      : model(std::move(its_model)),
+      : model(with_wall_model(std::move(its_model), its_plan)),
         plan(its_plan),
         units(model, plan),
         patches(Patch::all_of(model)),

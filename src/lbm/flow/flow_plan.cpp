@@ -13,6 +13,10 @@ constexpr double most_steps = 2e9;
 constexpr double trt_limit = 10, resolved_limit = 60;
 /// Below Lilly's 0.17 for isotropic turbulence, which damps shear flows too much.
 constexpr double usual_smagorinsky = 0.12;
+/// That of Rozema et al. (2015) for central differences of the second order.
+constexpr double usual_qr = 1.0 / 3;
+/// Reynolds numbers from which the flow in a duct, and the boundary layer on a body, are turbulent.
+constexpr double duct_transition = 4000, body_transition = 3e5;
 
 double longest_time_step(const FlowModel& model, const FlowOptions& options, const FlowScales& scales,
                          double speed) {
@@ -55,17 +59,63 @@ void choose_steps(const FlowOptions& options, FlowPlan& plan) {
   plan.steps = static_cast<int>(steps);
 }
 
-Relaxation choose_relaxation(const FlowOptions& options, double viscosity, double cell_reynolds) {
-  Relaxation relaxation{
-      viscosity, options.collision.value_or(cell_reynolds <= trt_limit ? Collision::trt : Collision::mrt)};
+Relaxation choose_relaxation(const FlowOptions& options, const VelocitySet& velocities, double viscosity,
+                             double cell_reynolds) {
+  const bool is_unresolved = !options.collision && cell_reynolds > resolved_limit;
+  const bool takes_qr = is_unresolved && velocities.count() == 19 && !options.smagorinsky;
+  Relaxation relaxation{viscosity, options.collision.value_or(takes_qr ? Collision::cumulant
+                                                              : cell_reynolds <= trt_limit ? Collision::trt
+                                                                                           : Collision::mrt)};
   // With inertia, an odd relaxation time above 1.5 steps would leave ripples behind every edge.
   relaxation.magic = options.magic.value_or(cell_reynolds < 2 ? relaxation.magic
                                                               : std::min(relaxation.magic, 3 * viscosity));
-  relaxation.smagorinsky = options.smagorinsky.value_or(
-      !options.collision && cell_reynolds > resolved_limit ? usual_smagorinsky : 0);
+  relaxation.smagorinsky =
+      options.smagorinsky.value_or(is_unresolved && !takes_qr && !options.qr ? usual_smagorinsky : 0);
+  relaxation.qr = options.qr.value_or(takes_qr ? usual_qr : 0);
   relaxation.forcing = options.forcing;
   relaxation.constants = options.constants;
   return relaxation;
+}
+
+/// `duct_reynolds` is 0 in open space. The voxels of a scan do not tell where its walls look.
+std::vector<int> choose_modelled_walls(const FlowModel& model, const FlowOptions& options,
+                                       const FlowScales& scales, const FlowPlan& plan, double speed,
+                                       double duct_reynolds) {
+  const Domain& domain = *model.domain;
+  std::vector<int> walls;
+  if (domain.velocities.dimensions() == 2 || domain.seals_diagonals || plan.cell_reynolds <= resolved_limit)
+    return walls;
+  for (int patch = scales.has_unnamed_walls ? 0 : 1; patch < count_of(domain.patches); ++patch) {
+    const BoundaryValue& wall = model.boundary_values[patch];
+    const bool is_turbulent =
+        wall.roughness > 0 || (!wall.body_length && duct_reynolds > duct_transition) ||
+        speed * wall.body_length.value_or(scales.extent) / model.viscosity > body_transition;
+    if (domain.patches[patch] == Condition::wall && !wall.has_velocity() &&
+        options.wall_model.value_or(is_turbulent && plan.relaxation.has_eddy_viscosity()))
+      walls.push_back(patch);
+  }
+  return walls;
+}
+
+/// A smooth inflow would stay laminar through most of a duct, where the wall model expects turbulence. A duct
+/// with a body in it is taken for a wind tunnel, whose stream is clean.
+std::vector<double> choose_intensities(const FlowModel& model, const FlowPlan& plan, double duct_reynolds) {
+  const bool needs_eddies =
+      duct_reynolds > duct_transition && !plan.modelled_walls.empty() && plan.steps > 0 &&
+      std::ranges::none_of(model.boundary_values,
+                           [](const BoundaryValue& wall) { return wall.body_length.has_value(); });
+  // That in the core of a developed pipe flow.
+  const double usual = needs_eddies ? 0.16 * std::pow(duct_reynolds, -0.125) : 0;
+  std::vector<double> intensities(model.boundary_values.size());
+  for (const BoundaryValue& inlet : model.boundary_values)
+    if (inlet.turbulence_intensity > 0 && plan.steps == 0)
+      throw InputError(
+          "{}: with a turbulence intensity the flow cannot become steady; give the end in seconds",
+          inlet.name);
+  for (std::size_t patch = 0; patch < intensities.size(); ++patch)
+    if (model.domain->patches[patch] == Condition::velocity && model.domain->velocities.dimensions() == 3)
+      intensities[patch] = model.boundary_values[patch].turbulence_intensity.value_or(usual);
+  return intensities;
 }
 
 /// Twice the period of the lowest tone between an inlet and a fixed pressure: the ramp has no part of that
@@ -97,15 +147,20 @@ FlowPlan plan_for_duration(const FlowModel& model, const FlowOptions& options, d
       model.length.value_or(std::min(scales.extent, model.domain->velocities.dimensions() * scales.width));
   // A slit's hydraulic diameter is twice its width. One that is much longer than the grid means open space.
   const bool is_duct =
-      !model.length && scales.hydraulic_diameter < 2.2 * scales.extent &&
+      scales.hydraulic_diameter < 2.2 * scales.extent &&
       (scales.has_inlet_or_outlet || std::ranges::count(model.domain->grid().is_periodic, true) > 0);
   plan.mach = plan.speed * plan.time_step / spacing / sound_speed;
-  plan.reynolds = (scales.stream == Vec3() ? scales.speed : norm(scales.stream)) *
-                  (is_duct ? model.hydraulic_diameter.value_or(scales.hydraulic_diameter) : length) /
-                  model.viscosity;
+  const double mean_speed = scales.stream == Vec3() ? scales.speed : norm(scales.stream);
+  const double duct_reynolds =
+      is_duct ? mean_speed * model.hydraulic_diameter.value_or(scales.hydraulic_diameter) / model.viscosity
+              : 0;
+  plan.reynolds = is_duct && !model.length ? duct_reynolds : mean_speed * length / model.viscosity;
   plan.cell_reynolds = plan.speed * spacing / model.viscosity;
   plan.relaxation =
-      choose_relaxation(options, model.viscosity * plan.time_step / (spacing * spacing), plan.cell_reynolds);
+      choose_relaxation(options, model.domain->velocities,
+                        model.viscosity * plan.time_step / (spacing * spacing), plan.cell_reynolds);
+  plan.modelled_walls = choose_modelled_walls(model, options, scales, plan, mean_speed, duct_reynolds);
+  plan.turbulence_intensities = choose_intensities(model, plan, duct_reynolds);
   plan.crossing_steps = scales.extent / spacing / sound_speed;
   plan.ramp_steps = choose_ramp(model, options, scales, plan);
   plan.ramps_walls = options.is_steady() || options.ramp.has_value();
@@ -113,8 +168,7 @@ FlowPlan plan_for_duration(const FlowModel& model, const FlowOptions& options, d
     plan.reference_pressure = (scales.least_pressure + scales.most_pressure) / 2;
 
   // Vortices are shed no faster than in 50 steps for each cell across a body, so a period gets 25 samples.
-  // The
-  // divergence check comes every 96 steps anyway.
+  // The divergence check comes every 96 steps anyway.
   double sample_steps = std::min({96.0, 2 * length / spacing, plan.crossing_steps / 2});
   if (plan.steps > 0) sample_steps = std::min(sample_steps, plan.steps / 100.0);
   if (scales.frequency > 0)
@@ -130,8 +184,7 @@ FlowPlan plan_flow(const FlowModel& model, const FlowOptions& options) {
     throw InputError("the density and the viscosity must be above zero");
   if (!options.steps) return plan_for_duration(model, options, options.end.value_or(Bounds::infinity));
   // The sources are sampled over the run, whose length follows from them. So begin with their start alone,
-  // and
-  // bisect the logarithm of the step until the two agree within a factor of four.
+  // and bisect the logarithm of the step until the two agree within a factor of four.
   double step = options.time_step ? *options.time_step : plan_for_duration(model, options, 1e-30).time_step;
   FlowPlan plan = plan_for_duration(model, options, *options.steps * step);
   for (int round = 0; round < 4 && plan.time_step < 0.25 * step; ++round) {

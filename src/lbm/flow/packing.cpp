@@ -26,6 +26,13 @@ void serialize(Members& members, FlowPlan& plan) {
                                                                           plan.crossing_steps);
   members("viscosity", rates.viscosity)("collision", rates.collision)("magic", rates.magic)(
       "smagorinsky", rates.smagorinsky)("forcing", rates.forcing);
+  if (members.is_reading) {  // a plan that does not name these has none of them
+    rates.qr = 0;
+    plan.modelled_walls.clear();
+    plan.turbulence_intensities.clear();
+  }
+  members("qr", rates.qr)("modelled_walls", plan.modelled_walls)("turbulence_intensities",
+                                                                 plan.turbulence_intensities);
   members("speed", plan.speed)("mach", plan.mach)("reynolds", plan.reynolds)(
       "cell_reynolds", plan.cell_reynolds)("stream", plan.stream)(
       "reference_pressure", plan.reference_pressure)("may_restart", plan.may_restart);

@@ -7,9 +7,6 @@
 namespace fieldline::lbm {
 namespace {
 
-/// Spread evenly over 0 to 1, without a period that a source could share.
-double scattered(int n) { return std::fmod(n * std::numbers::phi, 1); }
-
 /// That of a sine which rises and falls as much. A single jump counts as half a period.
 double frequency_of(const std::function<double(double)>& signal, double duration) {
   constexpr int samples = 4096;
@@ -61,16 +58,19 @@ class ScaleEstimator {
     double walls = static_cast<double>(count_walls(
         domain.fluid, {!grid.is_periodic[0], !grid.is_periodic[1], is_solid && !grid.is_periodic[2]}));
     const auto cells = static_cast<double>(count_open(domain.fluid));
+    double unlisted = walls;
     double slant = 0, slivers = 0;  // by which the true walls and the true volume differ from the staircase's
     for (const Crossing& crossing : domain.crossings) {
       const Index3 step = domain.velocities[crossing.direction];
       if (!domain.velocities.is_axial(crossing.direction)) continue;
       const bool is_counted = !domain.fluid.is_open(grid.cell_at(crossing.cell) + step);
       walls += (domain.patches[crossing.patch] == Condition::wall ? 1 : 0) - (is_counted ? 1 : 0);
+      unlisted -= is_counted ? 1 : 0;
       if (domain.patches[crossing.patch] == Condition::wall)
         slant += dot(vector_of(step), crossing.unit_normal()) - 1;
       slivers += domain.sliver_depth(crossing);
     }
+    scales_.has_unnamed_walls = unlisted > 0 || patches_[DomainBuilder::resting_wall].count() > 0;
     scales_.extent = std::ranges::max(grid.size) * grid.spacing;
     scales_.width = 2 * cells * grid.spacing / walls;
     scales_.hydraulic_diameter = 4 * (cells + slivers) * grid.spacing / (walls + slant);

@@ -19,6 +19,7 @@ struct FlowScales {
   double acoustic_frequency = 0;  ///< and of those that sound has to carry through the domain
   bool has_inlet_or_outlet = false, has_sudden_inflow = false;
   bool varies_in_time = false;
+  bool has_unnamed_walls = false;  ///< those of the first patch
 };
 
 /// In cells and steps. Pressure spreads faster at a low viscosity, and velocity at a high one. This damps the
@@ -26,6 +27,9 @@ struct FlowScales {
 [[nodiscard]] inline double quickest_viscosity(double width, double length) {
   return std::max(0.3 * width * width / length, 0.004);
 }
+
+/// Spread evenly over 0 to 1, without a period that a source could share.
+[[nodiscard]] inline double scattered(int n) { return std::fmod(n * std::numbers::phi, 1); }
 
 /// Fluid cells from all over the grid.
 [[nodiscard]] std::vector<Vec3> some_centers(const Voxels& fluid, int most);

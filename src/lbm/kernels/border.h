@@ -18,6 +18,22 @@ FL_INLINE scalar given_on(const Border* border, const Link* link, int done) {
   return (start + fraction * (end - start)) * momentum_weight_of_length(Q, link->square_length);
 }
 
+FL_INLINE int is_modelled(const Link* link) {
+  return link->kind == LINK_MODELLED || link->kind == LINK_FACE_START;
+}
+
+/// What the wall model adds to `given_on`, at a fraction of the period.
+FL_INLINE scalar slip_at(const Lattice* lattice, const Link* link, scalar fraction) {
+  if (!is_modelled(link)) return 0;
+  return *state_of(&lattice->walls, WALL_SLIP, link->record) -
+         (1 - fraction) * *state_of(&lattice->walls, WALL_RISE, link->record);
+}
+
+/// Half way through the step `done`.
+FL_INLINE scalar slip_on(const Lattice* lattice, const Link* link, int done) {
+  return slip_at(lattice, link, ((scalar)(done % WALL_PERIOD) + FL_CONSTANT(0.5)) / (scalar)WALL_PERIOD);
+}
+
 /// `pass` is the collision that has just stored its populations.
 FL_FUNCTION void send_from_cell(const Lattice* lattice, const Distribution* distribution, const Pass* pass,
                                 int entry) {
@@ -49,6 +65,35 @@ FL_FUNCTION void prepare_pressures(const Lattice* lattice, const Model* model, i
   }
 }
 
+/// Beside a modelled wall: sums the cell's state, and gives it the wall's eddy viscosity. The hot kernel
+/// knows nothing of that, so the stress is scaled to what the collision must find to leave the same.
+FL_FUNCTION void mix_at_wall(const Lattice* lattice, int entry, const Place* place, int is_shifted) {
+  real f[Q], change[Q], stress[6];
+  Pairs pairs, added = {0, {0}, {0}};
+  Moments moments;
+  load_cell(lattice, place, is_shifted, lattice->fluid.from, f);
+  split_pairs(f, &pairs);
+  find_moments(&pairs, &moments);
+  scalar viscosity = 0;
+  for (int n = first_link(lattice, entry); n < first_link(lattice, entry + 1); ++n) {
+    if (lattice->border.links[n].kind != LINK_FACE_START) continue;
+    const int record = lattice->border.links[n].record;
+    *state_of(&lattice->walls, WALL_DENSITY, record) += moments.density;
+    FL_UNROLL
+    for (int axis = 0; axis < 3; ++axis)
+      *state_of(&lattice->walls, WALL_VELOCITY + axis, record) += moments.velocity[axis];
+    viscosity = larger(viscosity, *state_of(&lattice->walls, WALL_VISCOSITY, record));
+  }
+  if (viscosity == 0) return;
+  const scalar rate = lattice->model.shear_rate, slower = rate / (1 + 3 * viscosity * rate);
+  find_stress(&pairs, &moments, stress);
+  add_stress(stress, (rate - slower) / (1 - rate), 0, &added);
+  join_pairs(&added, change);
+  FL_UNROLL
+  for (int i = 0; i < Q; ++i)
+    store_population(lattice->fluid.from + slot_of(lattice, place, i, is_shifted), f[i] + change[i]);
+}
+
 FL_INLINE void load_link_parameters(const Border* border, int record, int bytes, scalar* parameters) {
   FL_UNROLL
   for (int n = 0; n < bytes / (int)sizeof(scalar); ++n)
@@ -77,7 +122,7 @@ FL_FUNCTION void receive_in_cell(const Lattice* lattice, const Model* model, con
   const int done = pass->steps - 1, is_shifted = pass->pattern & LOADS_SHIFTED;
   Place place;
   find_place(lattice, lattice->border.cells[entry].cell, &place);
-  int has_pressure = 0, has_leak = 0;
+  int has_pressure = 0, has_leak = 0, has_model = 0;
   scalar returned = 0;
   const Distribution* const fluid = &lattice->fluid;
   for (int n = first_link(lattice, entry); n < first_link(lattice, entry + 1); ++n) {
@@ -85,7 +130,7 @@ FL_FUNCTION void receive_in_cell(const Lattice* lattice, const Model* model, con
     has_pressure |= link.kind >= LINK_PRESSURE;
     if (done < 0) continue;
     FL_GLOBAL stored* const slot = fluid->from + slot_of(lattice, &place, link.arriving, 0);
-    const scalar given = given_on(&lattice->border, &link, done);
+    const scalar given = given_on(&lattice->border, &link, done) + slip_on(lattice, &link, done);
     Arrival at = {link, load_population(slot), given, 0, link.sent != 0, 0, 0};
     if (at.has_partner)
       at.sent = *state_of(fluid, STATE_SENT + done % 2, link.record);
@@ -96,7 +141,11 @@ FL_FUNCTION void receive_in_cell(const Lattice* lattice, const Model* model, con
           load_population(fluid->from + slot_of(lattice, &place, opposite(link.arriving), is_shifted));
     const scalar arrived = arrive(&lattice->border, &at);
     store_population(slot, arrived);
-    if (link.fraction != 0.5F) {
+    if (is_modelled(&link)) {
+      has_model = 1;
+      *state_of(&lattice->walls, WALL_EXCHANGE, link.record) += arrived + at.left;
+    }
+    if (link.fraction != 0.5F || is_modelled(&link)) {
       has_leak = 1;
       returned += *state_of(fluid, STATE_SOURCE, link.record) - (load_population(slot) - at.left - at.given);
     }
@@ -109,6 +158,7 @@ FL_FUNCTION void receive_in_cell(const Lattice* lattice, const Model* model, con
     FL_GLOBAL stored* const at_rest = fluid->from + slot_of(lattice, &place, 0, 0);
     store_population(at_rest, load_population(at_rest) + returned);
   }
+  if (has_model) mix_at_wall(lattice, entry, &place, is_shifted);
   if (has_pressure) prepare_pressures(lattice, model, entry, &place, is_shifted);
 }
 

@@ -17,7 +17,8 @@ enum { IS_SOLID = 1 };
 enum {
   IS_FORCED = 1,
   HAS_EXACT_DIFFERENCE = 2,  ///< in place of Guo's forcing
-  HAS_EDDY_VISCOSITY = 4
+  HAS_SMAGORINSKY = 4,
+  HAS_QR = 8
 };
 
 /// How a step reads and writes; see `slot_of`. In place, steps alternate between 0 and both bits.
@@ -35,7 +36,14 @@ typedef struct {
 } Pass;
 
 /// Where a blocked link gets its population from. The last two have a given pressure.
-enum { LINK_BOUNCED, LINK_MIRRORED, LINK_PRESSURE, LINK_OUTFLOW };
+enum {
+  LINK_BOUNCED,
+  LINK_MIRRORED,
+  LINK_MODELLED,    ///< bounced at a wall that slips by the wall model
+  LINK_FACE_START,  ///< the same, and the first of a `WallFace`
+  LINK_PRESSURE,
+  LINK_OUTFLOW
+};
 
 /// A link's normal is kept in bytes, as this multiple.
 enum { NORMAL_SCALE = 127 };
@@ -70,6 +78,62 @@ enum {
   // A wall has other uses for the first two; see wall_leaks.hpp.
   STATE_MEAN_LEAK = STATE_SPEED,
   STATE_SOURCE = STATE_PENDING
+};
+
+/// The steps after which the leaks and the slip of walls are renewed, which makes the cost of that
+/// negligible.
+enum { WALL_PERIOD = 32 };
+
+/// Lines of the wall model's state of the links. Those from the exchange on are sums over the period.
+enum {
+  WALL_SLIP,  ///< as a link's given value, at the end of the period
+  WALL_RISE,  ///< of that over the period; jumps would put their momentum into steps that samples miss
+  WALL_EXCHANGE,
+  // The first link of a face has these for its cell.
+  WALL_DENSITY,
+  WALL_VELOCITY,
+  WALL_VISCOSITY = WALL_VELOCITY + 3,  ///< of the eddies; no sum
+  WALL_LINES
+};
+
+/// See surfels.hpp.
+typedef struct {
+  int first_link, links;  ///< a bit for each link from that on; none where they are another rank's
+  int matching_cell;      ///< whose speed the law of the wall takes; -1 where it is another rank's
+  float area, height;     ///< of the true wall, and of the cell's centre above that
+  float normal[3];
+} WallFace;
+
+typedef struct {
+  float matching_height, roughness;
+  float normal[3];
+  /// The area vector of the staircase, less its part along the true normal, for a unit of area. And the same
+  /// without the signs of its faces.
+  float risers[3], unevenness[3];
+} Surfel;
+
+typedef struct {
+  int index;
+  float weight;
+} Weighted;
+
+/// Means over a period: of the force along the wall, of the cells beside it, and of the matching cells'
+/// velocity.
+enum {
+  MEAN_FORCE,
+  MEAN_DENSITY = MEAN_FORCE + 3,
+  MEAN_VELOCITY,
+  MEAN_MATCHED = MEAN_VELOCITY + 3,
+  MEAN_COLUMNS = MEAN_MATCHED + 3
+};
+
+/// The state of a surfel: four velocities, of which the last is a number; see `steer_slip`.
+enum {
+  SURFEL_MATCHED,
+  SURFEL_CORRECTION = SURFEL_MATCHED + 3,
+  SURFEL_SLIP = SURFEL_CORRECTION + 3,
+  SURFEL_FRICTION = SURFEL_SLIP + 3,
+  SURFEL_COLUMNS
 };
 
 /// Sums over the cells, and then maxima.

@@ -9,7 +9,7 @@ FL_KERNEL void follow_leaks(FL_PARAMETER(Lattice, lattice), FL_PARAMETER(Leaks, 
   FL_GLOBAL const scalar* const inflows = state_of(&lattice.fluid, STATE_INFLOW, link.record);
   const scalar inflow = (inflows[0] + inflows[lattice.fluid.records]) / 2;
   FL_GLOBAL scalar* const mean = state_of(&lattice.fluid, STATE_MEAN_LEAK, link.record);
-  *mean += (inflow - given_on(&lattice.border, &link, done) - *mean) / 2;
+  *mean += (inflow - given_on(&lattice.border, &link, done) - slip_on(&lattice, &link, done) - *mean) / 2;
 }
 
 FL_KERNEL void sum_leaks(FL_PARAMETER(Lattice, lattice), FL_PARAMETER(Leaks, leaks)) {
@@ -18,8 +18,11 @@ FL_KERNEL void sum_leaks(FL_PARAMETER(Lattice, lattice), FL_PARAMETER(Leaks, lea
   const int64 chunk = FL_GLOBAL_ID(0);
   if (chunk >= leaks.chunks) return;
   scalar sum = 0;
-  for (int64 n = leaks.chunk_starts[chunk]; n < leaks.chunk_starts[chunk + 1]; ++n)
-    sum += *state_of(&lattice.fluid, STATE_MEAN_LEAK, lattice.border.links[leaks.members[2 * n]].record);
+  for (int64 n = leaks.chunk_starts[chunk]; n < leaks.chunk_starts[chunk + 1]; ++n) {
+    const Link link = lattice.border.links[leaks.members[2 * n]];
+    sum +=
+        *state_of(&lattice.fluid, STATE_MEAN_LEAK, link.record) + slip_at(&lattice, &link, FL_CONSTANT(0.5));
+  }
   leaks.chunk_sums[chunk] = sum;
 }
 

@@ -31,6 +31,7 @@ typedef struct {
   FL_IN(scalar) profile;  ///< null, or a factor on the force as [row][3][pitch]
   Border border;
   Distribution fluid;
+  Distribution walls;  ///< the wall model has a state of the links, and no populations
 } Lattice;
 
 /// The links of interpolated walls, in groups of neighbours, which are summed in chunks; see wall_leaks.hpp.
@@ -43,6 +44,21 @@ typedef struct {
   FL_OUT(scalar) chunk_sums;
   FL_OUT(scalar) group_means;
 } Leaks;
+
+/// The faces of this rank, and the surfels of all; see surfels.hpp.
+typedef struct {
+  int count;
+  scalar viscosity;
+  FL_IN(WallFace) faces;
+  FL_IN(Surfel) shapes;
+  FL_IN(int) face_starts;
+  FL_IN(Weighted) face_weights;  ///< in each surfel, over the area of that
+  FL_IN(int) surfel_starts;
+  FL_IN(Weighted) surfel_weights;  ///< at each face
+  FL_OUT(scalar) face_means;       ///< [face][MEAN_COLUMNS], times its area
+  FL_OUT(scalar) means;            ///< [surfel][MEAN_COLUMNS]
+  FL_OUT(scalar) states;           ///< [surfel][SURFEL_COLUMNS]
+} Surfels;
 
 /// Sum s adds the cells from `starts[s]` up to `starts[s + 1]` with their weights. Where `starts` is
 /// null, it is the one cell that comes s after the first of the pass.

@@ -45,7 +45,8 @@ DeviceLattice::DeviceLattice(const Device& its_device, std::shared_ptr<const Dom
                  .model = {},
                  .profile = {},
                  .border = links.border,
-                 .fluid = {}},
+                 .fluid = {},
+                 .walls = {}},
       specialization(specialize(domain->velocities.count(), scheme.storage, places())),
       kernels(device, cell_program(), specialization),
       population_halo_(population_halo(device, *domain, cells, bytes_of(scheme.storage))),
@@ -231,6 +232,13 @@ std::vector<HaloExchange::Order> DeviceLattice::exchanges_after(const Pass& pass
     if (field.written_in_stage == pass.stage)
       orders.push_back({&field_halo_.value(), field.numbers.memory()});
   return orders;
+}
+
+void DeviceLattice::sum_over_ranks(const Reals& numbers) const {
+  if (ranks().is_alone()) return;
+  std::vector<double> sums = numbers.download();
+  ranks().sum(sums);
+  numbers.write(sums);
 }
 
 void DeviceLattice::exchange_fields() {

@@ -70,6 +70,7 @@ class DeviceLattice {
   /// Lets the fluid's border take the present state of its cells, without replacing any population.
   void prepare_border();
   void exchange_fields();
+  void sum_over_ranks(const Reals& numbers) const;
 
   /// Calls `visit(first row of the grid, end row, first place, places)` for pieces of these rows that have
   /// own cells.

@@ -21,7 +21,7 @@ struct Physics {
 };
 using Types = Physics<double>;
 
-static_assert(Types::COLLISION_entropic == static_cast<int>(Collision::entropic),
+static_assert(Types::COLLISION_cumulant == static_cast<int>(Collision::cumulant),
               "add a collision at the end");
 
 template <class Parameters, std::same_as<ModelRow::Constant>... Members>
@@ -92,6 +92,11 @@ Collision collision_named(std::string_view name) {
   const auto row = std::ranges::find(collision_table(), name, &ModelRow::name);
   if (row == collision_table().end()) throw InputError("there is no collision '{}'", name);
   return static_cast<Collision>(row - collision_table().begin());
+}
+
+void require_suited(Collision collision, const VelocitySet& velocities) {
+  if (collision == Collision::cumulant && velocities.count() != 9 && velocities.count() != 19)
+    throw InputError("the cumulant collision needs D2Q9 or D3Q19, not {}", velocities.name());
 }
 
 int rule_of(const Domain& domain, int patch) {

@@ -35,6 +35,9 @@ struct ModelRow {
   return collision_table().at(static_cast<std::size_t>(collision));
 }
 
+/// Throws InputError where the collision is not written for the set.
+void require_suited(Collision collision, const VelocitySet& velocities);
+
 /// The place of a patch's rule in its table. Throws InputError where it is none for the patch's condition.
 [[nodiscard]] int rule_of(const Domain& domain, int patch);
 

@@ -2,20 +2,23 @@
 
 #include "fieldline/base/error.hpp"
 #include "lbm/boundaries/wall_leaks.hpp"
+#include "lbm/boundaries/wall_model.hpp"
 #include "lbm/lattice/device_lattice.hpp"
 #include "lbm/lattice/models.hpp"
 
 namespace fieldline::lbm {
 namespace {
 
-Host::Model model_of(const Relaxation& relaxation) {
+Host::Model model_of(const Relaxation& relaxation, const VelocitySet& velocities) {
+  require_suited(relaxation.collision, velocities);
   if (!(relaxation.time() > 0.5 && std::isfinite(relaxation.time()) && relaxation.magic > 0))
     throw InputError("the viscosity and the magic number must be finite and above zero");
   Host::Model model{};
   model.collision = static_cast<int>(relaxation.collision);
-  model.flags = relaxation.smagorinsky > 0 ? HAS_EDDY_VISCOSITY : 0;
+  model.flags = (relaxation.smagorinsky > 0 ? HAS_SMAGORINSKY : 0) | (relaxation.qr > 0 ? HAS_QR : 0);
   model.shear_rate = 1 / relaxation.time();
   model.smagorinsky = relaxation.smagorinsky;
+  model.qr = relaxation.qr;
   std::ranges::copy(row_of(relaxation.collision).parameters(relaxation.constants, relaxation),
                     model.parameters);
   return model;
@@ -55,7 +58,8 @@ struct Solver::Parts final : Dynamics {
       : lattice(device, std::move(domain), scheme),
         leaks(find_wall_leaks(device, *lattice.domain, lattice.cells, precision_of(scheme.storage))),
         forcing(relaxation.forcing) {
-    lattice.parameters.model = model_of(relaxation);
+    lattice.parameters.model = model_of(relaxation, lattice.domain->velocities);
+    if (!lattice.domain->modelled_walls.empty()) wall_model.emplace(lattice, relaxation.viscosity);
   }
 
   [[nodiscard]] int stage_count() const override { return 1; }
@@ -91,17 +95,14 @@ struct Solver::Parts final : Dynamics {
     lattice.launch("view_cells", Grid::covering(pass.count, 64), pass, sums, columns, found);
   }
 
-  /// Renews the sources that make up for the leaks of walls, where that is due.
-  void balance_leaks() const {
-    if (leaks.groups == 0 || lattice.steps % leak_period != 0) return;
+  /// Renews the slip of walls and the sources that make up for their leaks, where that is due.
+  void renew_walls() const {
+    if (leaks.groups == 0 || lattice.steps % WALL_PERIOD != 0) return;
     lattice.launch("follow_leaks", Grid::covering(leaks.count, 64), leaks, lattice.steps - 1);
+    if (wall_model) wall_model->steer();
     lattice.launch("sum_leaks", Grid::covering(leaks.chunks, 64), leaks);
     lattice.kernels.launch("average_leaks", Grid::covering(leaks.groups, 64), leaks);
-    if (!lattice.ranks().is_alone()) {
-      std::vector<double> means = leaks.group_means.download();
-      lattice.ranks().sum(means);
-      leaks.group_means.write(means);
-    }
+    lattice.sum_over_ranks(leaks.group_means);
     lattice.launch("set_leak_sources", Grid::covering(leaks.count, 64), leaks);
   }
 
@@ -122,7 +123,7 @@ struct Solver::Parts final : Dynamics {
     lattice.kernels.launch("fold_totals", Grid::covering(folded.size(), TOTAL_COLUMNS),
                            static_cast<int>(count), records, folded);
     const std::vector<double> sums = lattice.fold_records(folded, TOTAL_COLUMNS, MOST_SQUARE);
-    return {.velocity = vector_at(&sums[TOTAL_VELOCITY]),
+    return {.velocity = vector_at(&sums[TOTAL_VELOCITY]) - (wall_model ? wall_model->blocked_flow() : Vec3()),
             .speed = sums[TOTAL_SPEED],
             .square_speed = sums[TOTAL_SQUARE],
             .density = sums[TOTAL_DENSITY],
@@ -133,6 +134,7 @@ struct Solver::Parts final : Dynamics {
 
   DeviceLattice lattice;
   Host::Leaks leaks;
+  std::optional<WallModel> wall_model;
   Forcing forcing;
   Reals records, folded;  ///< of the totals
 };
@@ -151,7 +153,8 @@ Addressing Solver::addressing() const {
 }
 std::int64_t Solver::fluid_cells() const { return lattice().cells.fluid_cells(); }
 std::size_t Solver::device_bytes() const {
-  return lattice().device_bytes() + parts_->leaks.members.memory().bytes();
+  return lattice().device_bytes() + parts_->leaks.members.memory().bytes() +
+         (parts_->wall_model ? parts_->wall_model->device_bytes() : 0);
 }
 int Solver::steps() const { return lattice().steps; }
 const Communicator& Solver::ranks() const { return lattice().ranks(); }
@@ -221,9 +224,9 @@ void Solver::set_value_span(int steps) {
 void Solver::advance(int steps) {
   for (int left = steps; left > 0;) {
     const int count =
-        parts_->leaks.groups > 0 ? std::min(left, leak_period - lattice().steps % leak_period) : left;
+        parts_->leaks.groups > 0 ? std::min(left, WALL_PERIOD - lattice().steps % WALL_PERIOD) : left;
     lattice().advance(*parts_, count);
-    parts_->balance_leaks();
+    parts_->renew_walls();
     left -= count;
   }
 }
@@ -234,7 +237,11 @@ void Solver::update_rows(int first, int count, const Queue& queue) {
 
 void Solver::finish_step() {
   lattice().finish_passes(*parts_);
-  parts_->balance_leaks();
+  parts_->renew_walls();
+}
+
+std::optional<double> Solver::mean_y_plus() const {
+  return parts_->wall_model ? std::optional(parts_->wall_model->mean_y_plus()) : std::nullopt;
 }
 
 Totals Solver::totals() const { return parts_->find_totals({}); }
@@ -261,11 +268,20 @@ std::function<std::vector<double>()> Solver::link_sampler(int patch, LinkQuantit
                                 weights);
 }
 
-std::map<std::string, Memory> Solver::state() const { return lattice().state(); }
+std::map<std::string, Memory> Solver::state() const {
+  std::map<std::string, Memory> all = lattice().state();
+  if (parts_->wall_model) all["walls.surfels"] = parts_->wall_model->state();
+  return all;
+}
 void Solver::restore(const std::map<std::string, Memory>& state, int steps) {
   lattice().restore(state, steps);
+  if (parts_->wall_model) parts_->wall_model->state().copy_from(state.at("walls.surfels"));
 }
-void Solver::serialize(Archive& archive) { lattice().serialize(archive); }
+
+void Solver::serialize(Archive& archive) {
+  lattice().serialize(archive);
+  if (parts_->wall_model) parts_->wall_model->serialize(archive);
+}
 const std::vector<int>& Solver::renewed_patches() const { return lattice().renewed_patches; }
 
 }  // namespace fieldline::lbm

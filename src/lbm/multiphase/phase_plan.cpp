@@ -157,6 +157,7 @@ class Planner {
                                   : options.end.value_or(Bounds::infinity));
     options.longest_step = std::min(
         options.longest_step, spacing_ * std::sqrt(usual_compression * plan_.carrier.density / (3 * head_)));
+    options.wall_model = false;  // and so no eddies at inlets
     plan_.flow = plan_flow(plan_.carrier, options);
     plan_.flow.may_restart = false;
     Mixture& mixture = plan_.mixture;

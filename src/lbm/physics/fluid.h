@@ -5,3 +5,4 @@
 #include "lbm/physics/moments.h"
 #include "lbm/physics/forcing.h"
 #include "lbm/physics/relaxation.h"
+#include "lbm/physics/eddy_viscosity.h"

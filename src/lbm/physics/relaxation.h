@@ -51,29 +51,17 @@ FL_INLINE void relax(real even_rate, real odd_rate, Cell* cell) {
   relax_towards(&equilibrium, even_rate, odd_rate, &cell->pairs);
 }
 
+FL_INLINE real mean_normal_stress(const real* stress) {
+  return FL_CONSTANT(1) / (scalar)DIMENSIONS * (stress[0] + stress[1] + stress[2]);
+}
+
 /// Adds the multiples `shear` of the stress without its trace, and `bulk` of its trace.
 FL_INLINE void add_stress(const real* stress, real shear, real bulk, Pairs* pairs) {
-  const real mean = FL_CONSTANT(1) / (scalar)DIMENSIONS * (stress[0] + stress[1] + stress[2]);
+  const real mean = mean_normal_stress(stress);
   real added[6];
   FL_UNROLL
   for (int entry = 0; entry < 6; ++entry)
     added[entry] =
         entry < 3 ? shear * (stress[entry] - mean) + bulk * mean : FL_CONSTANT(2) * shear * stress[entry];
   add_quadratic(-(scalar)DIMENSIONS / 3 * bulk * mean, added, pairs);
-}
-
-/// The shear rate with Smagorinsky's eddy viscosity, C^2 |S|. The strain S depends on that rate itself, so
-/// the relaxation time solves tau^2 - tau_0 tau = (18 sqrt(2) / 4) C^2 |stress| (Hou et al. 1996).
-FL_INLINE real eddy_shear_rate(const Model* model, const real* stress) {
-  const real size =
-      sqrt(stress[0] * stress[0] + stress[1] * stress[1] + stress[2] * stress[2] +
-           FL_CONSTANT(2) * (stress[3] * stress[3] + stress[4] * stress[4] + stress[5] * stress[5]));
-  const scalar time = 1 / model->shear_rate;
-  const scalar factor = FL_CONSTANT(18 * 1.4142135623730951) * model->smagorinsky * model->smagorinsky;
-  return FL_CONSTANT(2) / (time + sqrt(time * time + factor * size));
-}
-
-FL_INLINE real local_shear_rate(const Model* model, Cell* cell) {
-  if ((model->flags & HAS_EDDY_VISCOSITY) != 0) return eddy_shear_rate(model, stress_of(cell));
-  return model->shear_rate;
 }

@@ -97,6 +97,7 @@ void record_method(Result& result, const lbm::VelocitySet& velocities, const lbm
   for (const auto& [name, value] : collision.with_defaults(relaxation.constants)) method[name] = value;
   if (relaxation.collision == lbm::Collision::trt) method["magic"] = relaxation.magic;
   if (relaxation.smagorinsky > 0) method["smagorinsky"] = relaxation.smagorinsky;
+  if (relaxation.qr > 0) method["qr"] = relaxation.qr;
   method["relaxation_time"] = relaxation.time();
   method["streaming"] = lbm::streaming_names[static_cast<int>(scheme.streaming)];
   method["addressing"] = lbm::addressing_names[static_cast<int>(addressing)];

@@ -31,6 +31,27 @@ void diagnose_balance(const lbm::Flow& flow, const lbm::FlowModel& model, const 
       finding);
 }
 
+void diagnose_turbulence(const lbm::FlowModel& model, const lbm::FlowPlan& plan,
+                         const lbm::FlowOptions& options, Warnings& warnings) {
+  if (plan.relaxation.has_eddy_viscosity() && !options.smagorinsky && !options.qr)
+    warnings.add(
+        Severity::grave,
+        "The cells do not resolve this flow (cell Reynolds number {:.3g}), so an eddy viscosity stands "
+        "for what they miss. {}",
+        plan.cell_reynolds,
+        model.domain->velocities.dimensions() == 2 ? "Turbulence needs three dimensions: in a plane, the "
+                                                     "friction of walls may be off by a factor of two."
+        : plan.modelled_walls.empty()              ? "Check the result at a finer spacing."
+                                      : "Walls at rest with a turbulent boundary layer have a wall model, "
+                                        "whose own error is not in the bars.");
+  for (int patch = 0; patch < count_of(model.boundary_values); ++patch)
+    if (model.boundary_values[patch].roughness > 0 && std::ranges::count(plan.modelled_walls, patch) == 0)
+      warnings.add(Severity::grave,
+                   "{}: the roughness has no effect. It needs the wall model, and so a wall at rest in a "
+                   "flow of three dimensions that the cells do not resolve, with an eddy viscosity.",
+                   model.boundary_values[patch].name);
+}
+
 }  // namespace
 
 void diagnose_mach(double peak, std::string_view remedy, Result& result) {
@@ -72,14 +93,9 @@ void diagnose_method(const lbm::Flow& flow, const FlowSettings& settings, Result
         100 * flow.peak_compression(), options.time_step ? "time.step" : "lattice.mach");
 }
 
-Warnings diagnose_plan(const lbm::FlowPlan& plan, const FlowSettings& settings) {
+Warnings diagnose_plan(const lbm::FlowModel& model, const lbm::FlowPlan& plan, const FlowSettings& settings) {
   Warnings warnings;
-  if (plan.relaxation.smagorinsky > 0 && !settings.options.smagorinsky)
-    warnings.add(
-        Severity::grave,
-        "The cells do not resolve this flow (cell Reynolds number {:.3g}), so an eddy viscosity stands "
-        "for what they miss. Check the result at a finer spacing.",
-        plan.cell_reynolds);
+  diagnose_turbulence(model, plan, settings.options, warnings);
   if (plan.relaxation.time() > 3)
     warnings.add("The relaxation time is {:.3g} steps, which costs accuracy. Lower time.step.",
                  plan.relaxation.time());

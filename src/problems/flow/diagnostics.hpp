@@ -13,7 +13,8 @@ void diagnose_flow(const lbm::Flow& flow, const lbm::FlowModel& model, const lbm
 /// What holds at any step, and reads nothing from the device.
 void diagnose_method(const lbm::Flow& flow, const FlowSettings& settings, Result& result);
 /// What is known before the run.
-[[nodiscard]] Warnings diagnose_plan(const lbm::FlowPlan& plan, const FlowSettings& settings);
+[[nodiscard]] Warnings diagnose_plan(const lbm::FlowModel& model, const lbm::FlowPlan& plan,
+                                     const FlowSettings& settings);
 
 // The parts of that which two phases share.
 

@@ -26,6 +26,27 @@ constexpr int most_restarts = 6;
 /// Levels that are further off than this do not agree by chance.
 constexpr double most_scatter = 0.04;
 
+/// For the estimate of memory. A modelled wall lists all its links, and each takes nearly twice the bytes.
+double link_equivalents(const lbm::Domain& domain, const lbm::FlowPlan& plan) {
+  const auto listed = static_cast<double>(domain.crossings.size());
+  if (plan.modelled_walls.empty()) return listed;
+  const auto [x, y, z] = domain.grid().is_periodic;
+  return 1.8 * std::max(listed, 5 * static_cast<double>(count_walls(domain.fluid, {!x, !y, !z})));
+}
+
+/// None for a body that fills a period along the stream, as the wall of a duct does.
+std::optional<double> length_along(Vec3 stream, const Bounds& body, const VoxelGrid& grid) {
+  if (stream == Vec3()) return body.diagonal();
+  double length = 0;
+  for (int axis = 0; axis < 3; ++axis) {
+    const double extent = body.upper[axis] - body.lower[axis], part = std::abs(stream[axis]) / norm(stream);
+    if (grid.is_periodic[axis] && part > 0.5 && extent > (grid.size[axis] - 1) * grid.spacing)
+      return std::nullopt;
+    length += part * extent;
+  }
+  return length;
+}
+
 }  // namespace
 
 FlowJob::FlowJob(const Section& root, Device device, Warnings& warnings)
@@ -40,15 +61,15 @@ FlowJob::FlowJob(const Section& root, Device device, Warnings& warnings)
   read_fluid(setup_.model);
   const lbm::Domain& domain = *setup_.model.domain;
   cells_ = count_open(domain.fluid);
-  footprint_ = require_memory_fit(static_cast<double>(cells_), static_cast<double>(domain.crossings.size()));
   check_probes(root, region_, domain, probes_, warnings);
   make_plan(setup_.model, settings_);
-  first_warnings_ = diagnose_plan(plan_, settings_);
+  footprint_ = require_memory_fit(static_cast<double>(cells_), link_equivalents(domain, plan_));
+  first_warnings_ = diagnose_plan(setup_.model, plan_, settings_);
   update_warnings(warnings);
 }
 
 void FlowJob::update_warnings(Warnings& warnings) const {
-  const Warnings present = diagnose_plan(plan_, settings_);
+  const Warnings present = diagnose_plan(setup_.model, plan_, settings_);
   std::erase_if(warnings, [&](const Warning& old) {
     return std::ranges::count(first_warnings_, old) > std::ranges::count(present, old);
   });
@@ -65,6 +86,9 @@ void FlowJob::make_plan(lbm::FlowModel model, const FlowSettings& settings) {
     model.length =
         std::max(model.length,
                  {references.emplace_back(obstacle, region_, plan.stream, has_given_stream(model)).length});
+  for (const FlowObstacle& obstacle : setup_.obstacles)
+    model.boundary_values[obstacle.patch].body_length =
+        length_along(plan.stream, obstacle.bounds, region_.grid);
   if (!references.empty()) plan = settings.plan(model);
   setup_.model = std::move(model);
   plan_ = plan;
@@ -172,6 +196,11 @@ void FlowJob::describe(Result& result) const {
                         {"reynolds", plan_.reynolds},
                         {"cell_reynolds", plan_.cell_reynolds},
                         {"mach", plan_.mach}});
+  for (std::size_t n = 0; n < plan_.modelled_walls.size(); ++n)
+    result.method["wall_model"]["walls"][n] = setup_.name_of(plan_.modelled_walls[n]);
+  for (const auto& [name, patch] : setup_.boundaries)
+    if (plan_.turbulence_at(patch) > 0)
+      result.method["boundaries"][name]["turbulence_intensity"] = plan_.turbulence_at(patch);
   if (restarts_ > 0) result.method["restarts"] = restarts_;
 }
 

@@ -6,15 +6,23 @@ namespace fieldline {
 namespace {
 
 const ModelKeys collisions(lbm::collision_table(), "collision");
-const TextKey collision_key{
-    {.name = "collision",
-     .choices = collisions.names,
-     .help = "By default TRT, or MRT where the cells are coarse for the Reynolds number."}};
+const TextKey collision_key{{.name = "collision",
+                             .choices = collisions.names,
+                             .help = "By default TRT. Where the cells are coarse for the Reynolds number "
+                                     "MRT, and where they do not resolve a flow on D3Q19, cumulants."}};
 const NumberKey smagorinsky_key{
     {.name = "smagorinsky",
      .range = {0, 1},
-     .help = "Constant of the eddy viscosity. By default there is one only where the solver "
-             "chooses the collision and the flow is not resolved."}};
+     .help = "Constant of Smagorinsky's eddy viscosity. By default there is one only where the solver "
+             "chooses MRT for a flow that is not resolved."}};
+const NumberKey qr_key{{.name = "qr",
+                        .range = {0, 2},
+                        .help = "Constant of the QR eddy viscosity, in three dimensions. By default 1/3 "
+                                "where the solver chooses cumulants."}};
+const BooleanKey wall_model_key{
+    {.name = "wall_model",
+     .help = "On all walls at rest or on none, where the cells do not resolve a flow in three dimensions. By "
+             "default, with an eddy viscosity, on those with a turbulent boundary layer."}};
 const TextKey forcing_key{{.name = "forcing",
                            .fallback = "\"guo\"",
                            .choices = choices_of(lbm::forcing_names),
@@ -28,8 +36,8 @@ const TextKey storage_key{
 const TableKey lattice_key{
     {.name = "lattice",
      .members = KeyList{&LatticeKeys::velocities, &collision_key, &FlowRun::magic_key} + collisions.keys() +
-                KeyList{&smagorinsky_key, &forcing_key, &FlowRun::mach_key, &storage_key,
-                        &LatticeKeys::streaming, &LatticeKeys::addressing},
+                KeyList{&smagorinsky_key, &qr_key, &wall_model_key, &forcing_key, &FlowRun::mach_key,
+                        &storage_key, &LatticeKeys::streaming, &LatticeKeys::addressing},
      .help = "The method. Its defaults suit the case."}};
 
 const LabelsKey fields_key{{.name = "fields",
@@ -49,7 +57,13 @@ FlowSettings::FlowSettings(const Section& root, const Device& device)
   fields = root[output_key][fields_key];
   read_collision(lattice, collision_key);
   if (options.collision) options.constants = collisions.read(lattice, lbm::row_of(*options.collision));
+  if (options.collision)
+    lattice.within(&collision_key, [&] { lbm::require_suited(*options.collision, velocities); });
   options.smagorinsky = lattice.optional(smagorinsky_key);
+  if (velocities.dimensions() == 3) {
+    options.qr = lattice.optional(qr_key);
+    options.wall_model = lattice.optional(wall_model_key);
+  }
   options.forcing = read_choice<lbm::Forcing>(lattice, forcing_key);
   if (lattice[storage_key] == "half") {
     if (options.scheme.storage == lbm::Storage::float64)

@@ -34,11 +34,19 @@ const ValueKey pressure_key{{.name = "pressure",
                              .unit = "Pa",
                              .fallback = "0",
                              .help = "Of a pressure or an outflow; in x, y, z and t."}};
+const NumberKey roughness_key{
+    {.name = "roughness",
+     .unit = "m",
+     .range = {0},
+     .help = "Of a wall at rest, as a size of sand. It acts through the wall model."}};
+const NumberKey intensity_key{
+    {.name = "turbulence_intensity",
+     .range = {0, 0.3},
+     .help = "Of an inlet in three dimensions: the root mean square of each component over the mean inflow. "
+             "By default 0.16 Re^(-1/8) into an empty duct with modelled walls, or else 0."}};
 const TablesKey boundary_key{
     {.name = "boundary",
-     .members = KeyList{&BoundaryNames::key, &SurfaceInput::groups_key, &type_key, &velocity_key, &speed_key,
-                        &flow_rate_key, &profile_key, &pressure_key} +
-                rules.keys(),
+     .members = FlowSetup::boundary_members() + KeyList{&intensity_key, &roughness_key},
      .help = "A condition on faces of the domain, xmin to zmax, or on groups of the "
              "mesh. What none names is a wall "
              "at rest. A later entry replaces an earlier one."}};
@@ -67,11 +75,11 @@ const NumberKey reference_length_key{{.name = "reference_length",
                                       .help = "By default its least width across that axis."}};
 const PointKey torque_center_key{
     {.name = "torque_center", .unit = "m", .help = "By default the middle of its bounding box."}};
-const TablesKey obstacle_key{
-    {.name = "obstacle",
-     .members = FlowSetup::obstacle_members() +
-                KeyList{&reference_speed_key, &reference_area_key, &reference_length_key, &torque_center_key},
-     .help = "A solid or a sheet. A planar flow meets its section at z = 0."}};
+const TablesKey obstacle_key{{.name = "obstacle",
+                              .members = FlowSetup::obstacle_members() +
+                                         KeyList{&roughness_key, &reference_speed_key, &reference_area_key,
+                                                 &reference_length_key, &torque_center_key},
+                              .help = "A solid or a sheet. A planar flow meets its section at z = 0."}};
 
 lbm::Quantity quantity_of(const Value& value) {
   if (value.variables().empty()) return value.real({});
@@ -182,6 +190,7 @@ class Reader {
                                   entry.optional(reference_area_key), entry.optional(reference_length_key),
                                   !entry.has(surface_velocity_key), count_of(values_)});
       values_.push_back({entry.place()});
+      values_.back().roughness = entry.optional(roughness_key).value_or(0);
       if (entry.has(surface_velocity_key))
         values_.back().velocity = read_quantity(entry, surface_velocity_key);
     }
@@ -281,15 +290,20 @@ class Reader {
     const bool is_inlet = condition == Condition::velocity;
     const KeySpec* const given =
         is_inlet ? entry.one_of({&velocity_key, &speed_key, &flow_rate_key}) : nullptr;
-    const KeyList allowed = is_inlet                         ? KeyList{given}
-                            : condition == Condition::wall   ? KeyList{&velocity_key}
+    const KeyList allowed = is_inlet                         ? KeyList{given, &intensity_key}
+                            : condition == Condition::wall   ? KeyList{&velocity_key, &roughness_key}
                             : lbm::gives_pressure(condition) ? KeyList{&pressure_key}
                                                              : KeyList{};
-    for (const KeySpec* key : KeyList{&velocity_key, &speed_key, &flow_rate_key, &pressure_key})
+    for (const KeySpec* key :
+         KeyList{&velocity_key, &speed_key, &flow_rate_key, &pressure_key, &intensity_key, &roughness_key})
       if (entry.has(*key) && std::ranges::count(allowed, key) == 0)
         entry.fail(key, "a boundary of the type \"{}\" takes no {}; remove it, or change the type",
                    entry[type_key], key->name);
     if (entry.has(velocity_key)) boundary_value.velocity = read_quantity(entry, velocity_key);
+    boundary_value.roughness = entry.optional(roughness_key).value_or(0);
+    boundary_value.turbulence_intensity = entry.optional(intensity_key);
+    if (boundary_value.turbulence_intensity > 0 && entry.dimensions() == 2)
+      entry.fail(&intensity_key, "turbulence needs three dimensions; remove this key");
     if (given == &speed_key) boundary_value.inflow = read_quantity(entry, speed_key);
     if (lbm::gives_pressure(condition)) boundary_value.pressure = read_quantity(entry, pressure_key);
     return boundary_value;
@@ -389,6 +403,12 @@ void check_probes(const Section& root, const FlowRegion& region, const lbm::Doma
   }
 }
 
+std::string FlowSetup::name_of(int patch) const {
+  if (patch == lbm::DomainBuilder::resting_wall) return "(unnamed)";
+  return patch <= count_of(boundaries) ? boundaries[patch - 1].name
+                                       : obstacles[patch - 1 - count_of(boundaries)].name;
+}
+
 void FlowSetup::record_rules(Result& result) const {
   for (const auto& [name, patch] : boundaries) {
     const lbm::ModelRow& row = lbm::boundary_table()[lbm::rule_of(*model.domain, patch)];
@@ -399,7 +419,13 @@ void FlowSetup::record_rules(Result& result) const {
 
 KeyList FlowSetup::keys() { return {&boundary_key, &obstacle_key}; }
 std::vector<Section> FlowSetup::obstacles_in(const Section& root) { return root[obstacle_key]; }
-KeyList FlowSetup::boundary_members() { return boundary_key.members; }
+KeyList FlowSetup::boundary_members() {
+  return KeyList{&BoundaryNames::key, &SurfaceInput::groups_key,
+                 &type_key,           &velocity_key,
+                 &speed_key,          &flow_rate_key,
+                 &profile_key,        &pressure_key} +
+         rules.keys();
+}
 KeyList FlowSetup::obstacle_members() {
   return KeyList{&name_key} + Geometry::keys() + KeyList{&surface_velocity_key, &hole_key};
 }

@@ -47,6 +47,8 @@ struct FlowSetup {
             const std::function<void(double)>& require_memory_fit, Warnings& warnings,
             bool is_staircase = false);
 
+  /// Of the boundary or the obstacle.
+  [[nodiscard]] std::string name_of(int patch) const;
   /// Puts the constants of the boundaries under `method`.
   void record_rules(Result& result) const;
 

@@ -62,6 +62,7 @@ class FlowJob::Run final : public LatticeStepper {
     if (is_steady() && job_.has_finer_level && job_.region_.grid.cell_count() <= SteadyFields::most_cells)
       job_.end_ = std::make_shared<const SteadyFields>(flow_);
     record_halo(result, job_.device_.ranks(), lattice().halo_bytes());
+    if (const auto y_plus = lattice().mean_y_plus()) result.method["wall_model"]["y_plus"] = *y_plus;
     result.method["peak_mach"] = flow_.peak_mach();
     if (!has_given_stream(job_.setup_.model) && norm(plan.stream) > 0)
       result.method["reynolds"] = plan.reynolds * norm(flow_.mean_velocity()) / norm(plan.stream);

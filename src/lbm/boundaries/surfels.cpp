@@ -1,0 +1,176 @@
+#include "lbm/boundaries/surfels.hpp"
+
+#include <numeric>
+
+#include "fieldline/base/lists.hpp"
+
+namespace fieldline::lbm {
+namespace {
+
+/// In cells. Surfels of half the size steer against single steps of the staircase, and roughen the flow.
+constexpr int node_spacing = 8;
+/// The law takes its speed from the third cell. The first two are too near the wall to resolve their own
+/// eddies (Kawai and Larsson 2012).
+constexpr double usual_matching_height = 2.5;
+
+struct Face {
+  Face(const Domain& domain, int its_first) : first(its_first), cell(domain.crossings[first].cell) {
+    double weights = 0;
+    for (int n = first; n < count_of(domain.crossings) && domain.crossings[n].cell == cell; ++n) {
+      if (first_of_face(domain, n) != first) continue;
+      const Crossing& crossing = domain.crossings[n];
+      const Vec3 way = vector_of(domain.velocities[crossing.direction]);
+      const double weight = 6 * domain.velocities.weight(crossing.direction);
+      links |= 1 << (n - first);
+      weights += weight;
+      staircase = staircase + weight * way;
+      for (int axis = 0; axis < 3; ++axis) blocked[axis] += weight / 2 * way[axis] * way[axis];
+      normal = normal + weight * crossing.unit_normal();
+      height += weight * crossing.fraction * dot(way, crossing.unit_normal());
+    }
+    normal = normalized(normal);
+    height /= weights;
+    area = std::max(1e-3, dot(staircase, normal));
+    match(domain);
+  }
+
+  /// No further than the middle of a gap.
+  void match(const Domain& domain) {
+    const VoxelGrid& grid = domain.grid();
+    const auto step_to = [&](double level) {
+      Index3 step{};
+      for (int axis = 0; axis < 3; ++axis)
+        step[axis] = static_cast<int>(std::lround((height - level) * normal[axis] * (1 - 1e-4)));
+      return step;
+    };
+    const auto looks_back = [&](const Crossing& other) {
+      return domain.patches[other.patch] == Condition::wall && dot(other.unit_normal(), normal) < -0.5;
+    };
+    double gap = height;
+    for (int n = 0; gap < 2 * usual_matching_height; ++n) {
+      const auto reached = grid.wrapped(grid.cell_at(cell) + step_to(height + n));
+      if (!reached || !domain.fluid.is_open(*reached)) break;
+      gap = height + n + 0.5;
+      const std::int64_t index = grid.index_of(*reached);
+      if (std::ranges::any_of(domain.crossings_in(index, index + 1), looks_back)) break;
+    }
+    Index3 step = step_to(std::clamp(gap / 2, height, usual_matching_height));
+    if (!domain.fluid.is_open(grid.cell_at(cell) + step)) step = {};
+    matching_cell = grid.index_of(grid.wrapped(grid.cell_at(cell) + step).value());
+    matching_height = std::max(0.25, height - dot(vector_of(step), normal));
+  }
+
+  int first, cell, links = 0;
+  Vec3 staircase, normal;  ///< the area vector of its links, and the true direction
+  Vec3 blocked;            ///< the part of the cell's velocity along each axis that its links would carry
+  double height = 0, area = 0, matching_height = 0;
+  std::int64_t matching_cell = 0;
+};
+
+/// Calls `visit(node, weight)` for the surfels of a face. A node has one for each of the six ways that a wall
+/// may look, so that the two sides of an edge or a plate stay apart.
+template <class Visit>
+void for_each_node(const VoxelGrid& grid, const Face& face, Visit visit) {
+  Vec3 sides;
+  for (int axis = 0; axis < 3; ++axis) sides[axis] = std::max(0.0, std::abs(face.normal[axis]) - 0.5);
+  for (int corner = 0; corner < 8; ++corner) {
+    std::int64_t node = 0;
+    double weight = 1 / (sides.x + sides.y + sides.z);
+    for (int axis = 0; axis < 3; ++axis) {
+      const int spans = std::max(1, grid.size[axis] / node_spacing);
+      const double place = (grid.cell_at(face.cell)[axis] + 0.5) * spans / grid.size[axis];
+      const int near = static_cast<int>(place) + (corner >> axis & 1);
+      weight *= 1 - std::abs(place - near);
+      node = node * (spans + 1) + (grid.is_periodic[axis] ? near % spans : near);
+    }
+    for (int axis = 0; axis < 3; ++axis)
+      if (weight * sides[axis] > 0)
+        visit(6 * node + (face.normal[axis] > 0 ? 3 : 0) + axis, weight * sides[axis]);
+  }
+}
+
+/// Over the faces of a surfel.
+struct SurfelSums {
+  void add(const Face& face, double weight) {
+    const Vec3 own = face.staircase - dot(face.staircase, face.normal) * face.normal;
+    area += weight * face.area;
+    matching_height += weight * face.area * face.matching_height;
+    normal = normal + weight * face.area * face.normal;
+    blocked = blocked + weight * face.blocked;
+    risers = risers + weight * own;
+    for (int axis = 0; axis < 3; ++axis) unevenness[axis] += weight * std::abs(own[axis]);
+  }
+
+  [[nodiscard]] Surfel mean() const {
+    Surfel surfel{};
+    surfel.matching_height = static_cast<float>(matching_height / area);
+    surfel.roughness = static_cast<float>(roughness);
+    std::ranges::copy(floats_of(normalized(normal)), surfel.normal);
+    std::ranges::copy(floats_of(risers / area), surfel.risers);
+    std::ranges::copy(floats_of(unevenness / area), surfel.unevenness);
+    return surfel;
+  }
+
+  double roughness = 0, area = 0, matching_height = 0;
+  Vec3 normal = {}, risers = {}, unevenness = {}, blocked = {};
+};
+
+}  // namespace
+
+int first_of_face(const Domain& domain, int crossing) {
+  const Crossing& own = domain.crossings[crossing];
+  int first = crossing;
+  for (int n = crossing - 1; n >= 0 && domain.crossings[n].cell == own.cell; --n)
+    if (domain.crossings[n].patch == own.patch &&
+        dot(domain.crossings[n].unit_normal(), own.unit_normal()) > 0.75)
+      first = n;
+  return first == crossing ? first : first_of_face(domain, first);
+}
+
+SurfelTable::SurfelTable(const Domain& domain, const CellTable& table) {
+  const std::int64_t width = domain.grid().size[0], begin = table.slab.own.first * width,
+                     end = table.slab.own.end * width;
+  const auto is_own = [&](std::int64_t cell) { return cell >= begin && cell < end; };
+  const auto links_before = static_cast<int>(domain.crossings_in(0, begin).size());
+  std::map<std::pair<int, std::int64_t>, int> numbers;  // by patch and node
+  std::vector<SurfelSums> sums;
+  for (int n = 0; n < count_of(domain.crossings); ++n) {
+    const auto wall = domain.modelled_walls.find(domain.crossings[n].patch);
+    if (wall == domain.modelled_walls.end() || first_of_face(domain, n) != n) continue;
+    const Face face(domain, n);
+    const bool is_listed = is_own(face.cell) || is_own(face.matching_cell);
+    for_each_node(domain.grid(), face, [&](std::int64_t node, double weight) {
+      const auto [entry, is_new] = numbers.try_emplace({wall->first, node}, count_of(sums));
+      if (is_new) sums.push_back({wall->second});
+      sums[entry->second].add(face, weight);
+      if (is_listed) surfel_weights.push_back({entry->second, static_cast<float>(weight)});
+    });
+    if (!is_listed) continue;
+    surfel_starts.push_back(count_of(surfel_weights));
+    faces.push_back({.first_link = n - links_before,
+                     .links = is_own(face.cell) ? face.links : 0,
+                     .matching_cell = is_own(face.matching_cell) ? table.place_of(face.matching_cell) : -1,
+                     .area = static_cast<float>(face.area),
+                     .height = static_cast<float>(face.height),
+                     .normal = {}});
+    std::ranges::copy(floats_of(face.normal), faces.back().normal);
+  }
+  for (const SurfelSums& sum : sums) {
+    surfels.push_back(sum.mean());
+    areas.push_back(sum.area);
+    blocked.push_back(sum.blocked);
+  }
+
+  face_starts.resize(sums.size() + 1);
+  for (const Weighted& part : surfel_weights) ++face_starts[part.index + 1];
+  std::partial_sum(face_starts.begin(), face_starts.end(), face_starts.begin());
+  face_weights.resize(surfel_weights.size());
+  std::vector<int> next = face_starts;
+  for (int face = 0; face < count_of(faces); ++face)
+    for (int n = surfel_starts[face]; n < surfel_starts[face + 1]; ++n) {
+      const auto [surfel, weight] = surfel_weights[n];
+      face_weights[next[surfel]++] = {face, static_cast<float>(weight / areas[surfel])};
+    }
+}
+
+}  // namespace fieldline::lbm

@@ -1,0 +1,28 @@
+#pragma once
+
+// The geometry of the wall model. A face is the links of one cell that meet one side of a modelled wall. A
+// surfel has the faces around a node of a coarse grid that look the same way, each with a weight that falls
+// linearly with its distance. The weights of a face add up to 1.
+
+#include "lbm/domain/cell_table.hpp"
+#include "lbm/lattice/programs.hpp"
+
+namespace fieldline::lbm {
+
+/// The first crossing of the face that this one belongs to.
+[[nodiscard]] int first_of_face(const Domain& domain, int crossing);
+
+/// All surfels, and the faces whose links or whose matching cell a rank has.
+struct SurfelTable {
+  SurfelTable(const Domain& domain, const CellTable& table);
+
+  std::vector<WallFace> faces;
+  std::vector<Surfel> surfels;
+  std::vector<double> areas;  ///< of the surfels
+  std::vector<Vec3> blocked;  ///< by their links, in cells; see `WallModel::blocked_flow`
+  /// As in `Surfels`.
+  std::vector<int> face_starts, surfel_starts{0};
+  std::vector<Weighted> face_weights, surfel_weights;
+};
+
+}  // namespace fieldline::lbm

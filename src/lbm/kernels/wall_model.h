@@ -1,0 +1,90 @@
+// What the wall model does once in a period; see wall_model.hpp.
+
+FL_INLINE scalar take_mean(const Lattice* lattice, int line, int record) {
+  FL_GLOBAL scalar* const sum = state_of(&lattice->walls, line, record);
+  const scalar mean = *sum / (scalar)WALL_PERIOD;
+  *sum = 0;
+  return mean;
+}
+
+/// Those of the faces of `pass`, each times its area.
+FL_KERNEL void gather_at_faces(FL_PARAMETER(Lattice, lattice), FL_PARAMETER(Surfels, surfels),
+                               FL_PARAMETER(Pass, pass)) {
+  FL_UNPACK(Lattice, lattice);
+  FL_UNPACK(Surfels, surfels);
+  FL_UNPACK(Pass, pass);
+  if (FL_GLOBAL_ID(0) >= pass.count) return;
+  const WallFace face = surfels.faces[FL_GLOBAL_ID(0)];
+  scalar means[MEAN_COLUMNS] = {0};
+  for (int n = 0; face.links >> n != 0; ++n) {
+    if ((face.links >> n & 1) == 0) continue;
+    const Link link = lattice.border.links[face.first_link + n];
+    const scalar exchange = take_mean(&lattice, WALL_EXCHANGE, link.record);
+    for (int axis = 0; axis < 3; ++axis)
+      means[MEAN_FORCE + axis] -= exchange * (scalar)velocity_of(Q, link.arriving, axis);
+    for (int column = 0; n == 0 && column < 4; ++column)
+      means[MEAN_DENSITY + column] = face.area * take_mean(&lattice, WALL_DENSITY + column, link.record);
+  }
+  remove_part_along(face.normal, means + MEAN_FORCE);
+  if (face.matching_cell >= 0) {
+    Place place;
+    Cell cell;
+    observe(&lattice, &pass, face.matching_cell, &place, &cell);
+    for (int axis = 0; axis < 3; ++axis) means[MEAN_MATCHED + axis] = face.area * cell.moments.velocity[axis];
+  }
+  for (int column = 0; column < MEAN_COLUMNS; ++column)
+    surfels.face_means[FL_GLOBAL_ID(0) * MEAN_COLUMNS + column] = means[column];
+}
+
+FL_KERNEL void average_over_surfels(FL_PARAMETER(Surfels, surfels)) {
+  FL_UNPACK(Surfels, surfels);
+  const int64 surfel = FL_GLOBAL_ID(0) / MEAN_COLUMNS, column = FL_GLOBAL_ID(0) % MEAN_COLUMNS;
+  if (surfel >= surfels.count) return;
+  scalar sum = 0;
+  for (int n = surfels.face_starts[surfel]; n < surfels.face_starts[surfel + 1]; ++n)
+    sum += surfels.face_weights[n].weight *
+           surfels.face_means[(int64)surfels.face_weights[n].index * MEAN_COLUMNS + column];
+  surfels.means[FL_GLOBAL_ID(0)] = sum;
+}
+
+FL_KERNEL void steer_surfels(FL_PARAMETER(Surfels, surfels)) {
+  FL_UNPACK(Surfels, surfels);
+  const int64 n = FL_GLOBAL_ID(0);
+  if (n >= surfels.count) return;
+  const Surfel surfel = surfels.shapes[n];
+  scalar means[MEAN_COLUMNS], state[SURFEL_COLUMNS];
+  for (int column = 0; column < MEAN_COLUMNS; ++column)
+    means[column] = surfels.means[n * MEAN_COLUMNS + column];
+  for (int column = 0; column < SURFEL_COLUMNS; ++column)
+    state[column] = surfels.states[n * SURFEL_COLUMNS + column];
+  steer_slip(&surfel, surfels.viscosity, means, state);
+  for (int column = 0; column < SURFEL_COLUMNS; ++column)
+    surfels.states[n * SURFEL_COLUMNS + column] = state[column];
+}
+
+FL_KERNEL void spread_to_faces(FL_PARAMETER(Lattice, lattice), FL_PARAMETER(Surfels, surfels), int count) {
+  FL_UNPACK(Lattice, lattice);
+  FL_UNPACK(Surfels, surfels);
+  const int64 index = FL_GLOBAL_ID(0);
+  if (index >= count) return;
+  const WallFace face = surfels.faces[index];
+  scalar slip[3] = {0}, friction = 0;
+  for (int n = surfels.surfel_starts[index]; n < surfels.surfel_starts[index + 1]; ++n) {
+    const Weighted part = surfels.surfel_weights[n];
+    FL_GLOBAL const scalar* const state = surfels.states + (int64)part.index * SURFEL_COLUMNS;
+    friction += part.weight * state[SURFEL_FRICTION];
+    for (int axis = 0; axis < 3; ++axis) slip[axis] += part.weight * state[SURFEL_SLIP + axis];
+  }
+  remove_part_along(face.normal, slip);
+  for (int n = 0; face.links >> n != 0; ++n) {
+    if ((face.links >> n & 1) == 0) continue;
+    const Link link = lattice.border.links[face.first_link + n];
+    FL_GLOBAL scalar* const end = state_of(&lattice.walls, WALL_SLIP, link.record);
+    const scalar aim = along(link.arriving, slip) * momentum_weight_of_length(Q, link.square_length);
+    *state_of(&lattice.walls, WALL_RISE, link.record) = aim - *end;
+    *end = aim;
+    if (n == 0)
+      *state_of(&lattice.walls, WALL_VISCOSITY, link.record) =
+          wall_eddy_viscosity(friction, larger(FL_CONSTANT(0.5), (scalar)face.height), surfels.viscosity);
+  }
+}

@@ -1,0 +1,115 @@
+"""Flows that the cells do not resolve. bench/turbulence.py has the long runs against measured friction."""
+
+import math
+
+import numpy as np
+import pytest
+from pytest import approx
+
+AS_MESHED = True
+# A plate in a stream that nothing drives. The probes lie at the height of the law of the wall.
+PLATE = """
+problem = "flow"
+domain = { min = [0, 0, 0], max = [16, 12, 8], spacing = 1, periodic = ["x", "z"] }
+fluid = { density = 1, kinematic_viscosity = 1e-4 }
+boundary = [{ name = "plate", groups = ["ymin"], type = "wall" }, { groups = ["ymax"], type = "slip" }]
+initial.velocity = [0.6, 0, 0.8]
+probe = [{ name = "p", points = [[4, 2.5, 4]] }]
+time = { end = 200, average_from = 150 }
+"""
+DUCT = """
+problem = "flow"
+domain = { min = [0, 0, 0], max = [8, 40, 40], spacing = 1 }
+fluid = { density = 1, kinematic_viscosity = 1e-4 }
+boundary = [{ name = "in", groups = ["xmin"], type = "velocity", speed = 1 },
+            { name = "out", groups = ["xmax"], type = "outflow" }]
+initial.velocity = [1, 0, 0]
+time = { end = 30, average_from = 20 }
+"""
+BALL = "obstacle.0={name='ball', shape='sphere', center=[4, 20, 20], radius=3}"
+
+
+@pytest.mark.parametrize("roughness", [0, 0.1])
+def test_a_wall_bears_the_stress_of_the_logarithmic_law(every_device, roughness):
+    summary = every_device.summary(PLATE, f"boundary.0.roughness={roughness}", "lattice.wall_model=true")
+    mean = summary["results"]["mean"]
+    force, velocity = np.array(mean["boundaries"]["plate"]["force_n"]), mean["probes"]["p"]["velocity_m_per_s"][0]
+    friction = math.sqrt(math.hypot(force[0], force[2]) / (16 * 8))
+    law = math.log(2.5 / roughness) / 0.41 + 8.5 if roughness else math.log(2.5 * friction / 1e-4) / 0.41 + 5.2
+    assert np.linalg.norm(velocity) / friction == approx(law, rel=0.05)  # the slip still settles
+    assert force[0] / force[2] == approx(0.6 / 0.8, rel=0.03)
+    assert summary["method"]["wall_model"] == {"walls": ["plate"], "y_plus": approx(0.5 * friction / 1e-4, rel=0.06)}
+
+
+def test_the_steps_of_an_oblique_wall_are_no_roughness(cpu):
+    """Two rods that run through a periodic cube at 45 degrees, with the stream along them."""
+    rods = [
+        f"obstacle.{n}={{name='{n}', shape='cylinder', from=[-16, {y - 16}, 12], to=[40, {y + 40}, 12], radius=5}}"
+        for n, y in enumerate((-23.7, 0.3, 24.3))
+    ]
+    box = "domain={min=[0, 0, 0], max=[24, 24, 24], spacing=1, periodic=['x', 'y', 'z']}"
+    stream = ("boundary=[]", "probe=[]", "initial.velocity=[0.7071, 0.7071, 0]", "time={end=240, average_from=160}")
+
+    def friction_coefficient(*overrides):
+        obstacles = cpu.results(PLATE, box, *rods, *stream, *overrides)["mean"]["obstacles"].values()
+        return sum(sum(each["force_n"][:2]) for each in obstacles) / math.sqrt(2) / (math.pi * 5 * 24 * math.sqrt(2))
+
+    law = 2 / (math.log(2.5 * 0.045 / 1e-4) / 0.41 + 5.2) ** 2
+    assert friction_coefficient("lattice.wall_model=true") == approx(law, rel=0.3)
+    assert friction_coefficient("lattice.wall_model=false") > 3 * law
+
+
+def test_a_laminar_flow_on_coarse_cells_has_neither_eddy_viscosity_nor_slip(cpu):
+    """The slowest mode of a channel decays at its own rate."""
+    slit = ("boundary=[]", "initial.velocity=['sin(pi * y / 12)', 0, 0]", "fluid.kinematic_viscosity=0.014")
+    summary = cpu.summary(PLATE, *slit, "time={end=500}")
+    energy = summary["results"]["kinetic_energy_j"]
+    assert summary["method"]["qr"] > 0 and "wall_model" not in summary["method"]
+    assert math.log(energy["initial"] / energy["final"]) == approx(2 * 0.014 * (math.pi / 12) ** 2 * 500, rel=0.03)
+
+
+def test_the_wall_model_fades_where_the_cells_resolve_the_wall(cpu):
+    slit = ("boundary=[]", "initial.velocity=['sin(pi * y / 12)^3', 0, 0]", "fluid.kinematic_viscosity=0.014")
+    ends = [cpu.results(PLATE, *slit, f"lattice.wall_model={each}")["kinetic_energy_j"] for each in ("true", "false")]
+    assert ends[0]["final"] == approx(ends[1]["final"], rel=2e-3)
+
+
+@pytest.mark.parametrize(
+    "overrides, walls",
+    [
+        ([], ["(unnamed)"]),
+        (["fluid.kinematic_viscosity=0.015"], None),
+        ([BALL], ["(unnamed)"]),
+        ([BALL, "fluid.kinematic_viscosity=1e-5"], ["(unnamed)", "ball"]),
+        ([BALL, "obstacle.0.roughness=0.05"], ["(unnamed)", "ball"]),
+        (["boundary.2={groups=['ymin', 'ymax', 'zmin', 'zmax'], type='wall', velocity=[1, 0, 0]}"], None),
+    ],
+)
+def test_walls_at_rest_with_a_turbulent_layer_are_modelled(cpu, overrides, walls):
+    method = cpu.summary(DUCT, *overrides, "time={steps=2}")["method"]
+    assert method.get("wall_model", {}).get("walls") == walls
+    is_empty_duct = walls is not None and BALL not in overrides
+    assert ("turbulence_intensity" in method.get("boundaries", {}).get("in", {})) == is_empty_duct
+
+
+def test_an_inlet_has_its_intensity_and_its_flow_rate(cpu):
+    results = cpu.results(DUCT, "boundary.0.turbulence_intensity=0.1", "boundary.2={groups=['ymin'], type='slip'}")
+    arrays, _ = cpu.grid("flow.vti")
+    assert arrays["velocity_m_per_s"][3:-3, 3:-3, 0].std(axis=(0, 1)) == approx([0.1] * 3, rel=0.3)
+    assert [results[end]["boundaries"]["in"]["flow_rate_m3_per_s"] for end in ("min", "max")] == approx(
+        [1600, 1600], rel=1e-4
+    )
+
+
+def test_the_mean_velocity_between_modelled_walls_is_that_of_the_flow_rate(cpu):
+    narrow = ("domain.max=[48, 12, 12]", "boundary.0.turbulence_intensity=0", "time={end=150, average_from=75}")
+    assert cpu.results(DUCT, *narrow)["mean"]["mean_velocity_m_per_s"] == approx([1, 0, 0], abs=5e-3)
+
+
+def test_what_needs_three_dimensions_says_so(cpu):
+    plane = ("domain={min=[0, 0], max=[8, 40], spacing=1}", "initial.velocity=[1, 0]", "time={steps=2}")
+    warnings = str(cpu.summary(DUCT, *plane, "boundary.2={groups=['ymin'], type='wall', roughness=0.1}")["warnings"])
+    assert "Turbulence needs three dimensions" in warnings and "the roughness has no effect" in warnings
+    assert "three dimensions" in cpu.refusal(DUCT, *plane, "boundary.0.turbulence_intensity=0.1")
+    assert "cannot become steady" in cpu.refusal(DUCT, "time={end='steady'}", "boundary.0.turbulence_intensity=0.1")
+    assert "D2Q9 or D3Q19" in cpu.refusal(DUCT, "lattice={collision='cumulant', velocities='D3Q27'}")
