@@ -1,7 +1,5 @@
 #include "lbm/boundaries/surfels.hpp"
 
-#include <numeric>
-
 #include "fieldline/base/lists.hpp"
 
 namespace fieldline::lbm {
@@ -134,6 +132,7 @@ SurfelTable::SurfelTable(const Domain& domain, const CellTable& table) {
   const auto links_before = static_cast<int>(domain.crossings_in(0, begin).size());
   std::map<std::pair<int, std::int64_t>, int> numbers;  // by patch and node
   std::vector<SurfelSums> sums;
+  std::vector<int> face_of;  // each of `surfel_weights`
   for (int n = 0; n < count_of(domain.crossings); ++n) {
     const auto wall = domain.modelled_walls.find(domain.crossings[n].patch);
     if (wall == domain.modelled_walls.end() || first_of_face(domain, n) != n) continue;
@@ -146,6 +145,7 @@ SurfelTable::SurfelTable(const Domain& domain, const CellTable& table) {
       if (is_listed) surfel_weights.push_back({entry->second, static_cast<float>(weight)});
     });
     if (!is_listed) continue;
+    face_of.resize(surfel_weights.size(), count_of(faces));
     surfel_starts.push_back(count_of(surfel_weights));
     faces.push_back({.first_link = n - links_before,
                      .links = is_own(face.cell) ? face.links : 0,
@@ -161,16 +161,13 @@ SurfelTable::SurfelTable(const Domain& domain, const CellTable& table) {
     blocked.push_back(sum.blocked);
   }
 
-  face_starts.resize(sums.size() + 1);
-  for (const Weighted& part : surfel_weights) ++face_starts[part.index + 1];
-  std::partial_sum(face_starts.begin(), face_starts.end(), face_starts.begin());
-  face_weights.resize(surfel_weights.size());
-  std::vector<int> next = face_starts;
-  for (int face = 0; face < count_of(faces); ++face)
-    for (int n = surfel_starts[face]; n < surfel_starts[face + 1]; ++n) {
-      const auto [surfel, weight] = surfel_weights[n];
-      face_weights[next[surfel]++] = {face, static_cast<float>(weight / areas[surfel])};
-    }
+  Lists by_surfel =
+      invert(transformed(surfel_weights, [](const Weighted& part) { return part.index; }), count_of(sums));
+  face_starts = std::move(by_surfel.starts);
+  for (const int n : by_surfel.items) {
+    const auto [surfel, weight] = surfel_weights[n];
+    face_weights.push_back({face_of[n], static_cast<float>(weight / areas[surfel])});
+  }
 }
 
 }  // namespace fieldline::lbm

@@ -59,12 +59,11 @@ class Surroundings {
 
 /// Of the staircase that a link meets, in a cell with these blocked links.
 std::array<float, 3> staircase_normal(const VelocitySet& velocities, int direction, int mask) {
-  Vec3 normal;
+  const Vec3 way = vector_of(velocities[direction]);
   for (int axial = 1; velocities.is_axial(axial); ++axial)
-    if ((mask >> VelocitySet::opposite(axial) & 1) != 0 &&
-        dot(vector_of(velocities[axial]), vector_of(velocities[direction])) > 0 && normal == Vec3())
-      normal = vector_of(velocities[axial]);
-  return floats_of(normal == Vec3() ? normalized(vector_of(velocities[direction])) : normal);
+    if ((mask >> VelocitySet::opposite(axial) & 1) != 0 && dot(vector_of(velocities[axial]), way) > 0)
+      return floats_of(vector_of(velocities[axial]));
+  return floats_of(normalized(way));
 }
 
 }  // namespace

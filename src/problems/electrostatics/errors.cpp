@@ -31,6 +31,12 @@ double shape_error(const CurvedMesh& coarse, int triangle, double away, double f
   return angle > 0 ? 0.4 * std::pow(angle, 3) * std::exp(-2 * pi * away * curvature / angle) : 0;
 }
 
+/// Between the conductors, and the ground or infinity at 0 V.
+double largest_voltage(std::span<const double> potentials) {
+  const auto [low, high] = std::ranges::minmax(potentials);
+  return std::max(high, 0.0) - std::min(low, 0.0);
+}
+
 /// For each triangle, the nearest one of another kind or -1 for the ground, and the distance to that.
 std::vector<std::pair<int, double>> find_gaps(const SurfaceMesh& mesh, std::span<const int> kinds,
                                               const std::optional<bem::Ground>& ground) {
@@ -115,10 +121,10 @@ bem::ErrorEstimate ElectrostaticSolve::estimate(Result& result) {
     const double unit = std::isnormal(energies[j] * vacuum_permittivity)
                             ? std::sqrt(energies[j] * vacuum_permittivity)
                             : Bounds::infinity;
-    const auto [low, high] = std::ranges::minmax(potentials);
+
     bem::Density& density = densities.emplace_back(
         bem::Density{1, solver().total_charge_density(potentials),
-                     (std::max(high, 0.0) - std::min(low, 0.0)) * vacuum_permittivity / unit + 1e-300});
+                     largest_voltage(potentials) * vacuum_permittivity / unit + 1e-300});
     density.is_linear = case_.model.basis != bem::Basis::constant;
     for (int t = 0; t < triangles; ++t) {
       const auto& around = solver().surroundings(t);
@@ -179,8 +185,8 @@ void ElectrostaticSolve::estimate_loads(Result& result, std::span<const double> 
   const bool is_alone = count == 1 && !case_.model.ground && case_.model.dielectrics.empty();
   std::vector<Vec3> pulls(count + 1);  // by kind
   std::vector<double> sizes(count + 1);
-  const auto [low, high] = std::ranges::minmax(potentials_);
-  if (const double range = std::max(high, 0.0) - std::min(low, 0.0); !is_alone && range > 0) {
+
+  if (const double range = largest_voltage(potentials_); !is_alone && range > 0) {
     const SurfaceMesh& fine = *solver().model().mesh;
     const std::vector<double> densities = solver().total_charge_density(potentials_);
     std::vector<double> fields(kinds.size());

@@ -56,9 +56,10 @@ FlowSettings::FlowSettings(const Section& root, const Device& device)
   const Section lattice = root[lattice_key];
   fields = root[output_key][fields_key];
   read_collision(lattice, collision_key);
-  if (options.collision) options.constants = collisions.read(lattice, lbm::row_of(*options.collision));
-  if (options.collision)
-    lattice.within(&collision_key, [&] { lbm::require_suited(*options.collision, velocities); });
+  if (const auto collision = options.collision) {
+    options.constants = collisions.read(lattice, lbm::row_of(*collision));
+    lattice.within(&collision_key, [&] { lbm::require_suited(*collision, velocities); });
+  }
   options.smagorinsky = lattice.optional(smagorinsky_key);
   if (velocities.dimensions() == 3) {
     options.qr = lattice.optional(qr_key);
