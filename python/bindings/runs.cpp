@@ -66,10 +66,21 @@ nb::tuple piece_of(const Outcome& outcome, int index) {
                         arrays_of(piece.point_data), arrays_of(piece.cell_data));
 }
 
+/// With each finer level as a field of its own.
+std::vector<GridField> grids_of(const Outcome& outcome) {
+  std::vector<GridField> all;
+  for (const GridField& field : outcome.result.grids) {
+    all.push_back({field.name, field.step, field.piece});
+    for (int level = 0; const GridPiece& piece : field.finer)
+      all.push_back({fmt::format("{}_level{}", field.name, ++level), field.step, piece});
+  }
+  return all;
+}
+
 /// The first cell's centre, the spacing, the names with their components, and the numbers as
 /// [z][y][x][column].
 nb::tuple grid_of(const Outcome& outcome, int index) {
-  const GridPiece& piece = outcome.result.grids.at(index).piece;
+  const GridPiece piece = grids_of(outcome).at(index).piece;
   const VoxelGrid& grid = piece.grid;
   nb::list arrays;
   for (const GridPiece::Array& array : piece.arrays)
@@ -101,7 +112,7 @@ void bind_outcome(nb::module_& module) {
            })
       .def("tables", tables_of)
       .def("pieces", [](const Outcome& self) { return names_of(self.result.fields); })
-      .def("grids", [](const Outcome& self) { return names_of(self.result.grids); })
+      .def("grids", [](const Outcome& self) { return names_of(grids_of(self)); })
       .def("piece", piece_of)
       .def("grid", grid_of)
       .def_prop_rw(

@@ -51,15 +51,19 @@ void Result::add(const GridField& field) {
   if (const auto last = std::ranges::find(grids.rbegin(), grids.rend(), field.name, &GridField::name);
       last != grids.rend() && is_replaced(*last))
     std::erase_if(grids, is_replaced);
-  require_memory_to_keep(field.name,
-                         static_cast<double>(field.piece.grid.cell_count()) * field.piece.columns());
-  const auto values =
-      std::make_shared<const std::vector<double>>(field.piece.read(0, field.piece.grid.row_count()));
-  const std::ptrdiff_t width = std::ptrdiff_t{field.piece.columns()} * field.piece.grid.size[0];
-  grids.emplace_back(field).piece.read = [=](int first_row, int rows) {
-    return std::vector<double>(values->begin() + width * first_row,
-                               values->begin() + width * (first_row + rows));
+  const auto keep = [&](GridPiece& piece) {
+    require_memory_to_keep(field.name, static_cast<double>(piece.grid.cell_count()) * piece.columns());
+    const auto values = std::make_shared<const std::vector<double>>(piece.read(0, piece.grid.row_count()));
+    const std::ptrdiff_t width = std::ptrdiff_t{piece.columns()} * piece.grid.size[0];
+    piece.read = [=](int first_row, int rows) {
+      return std::vector<double>(values->begin() + width * first_row,
+                                 values->begin() + width * (first_row + rows));
+    };
   };
+  GridField kept = field;
+  keep(kept.piece);
+  for (GridPiece& piece : kept.finer) keep(piece);
+  grids.push_back(std::move(kept));
 }
 
 void Result::add_field(Field field) {

@@ -90,6 +90,16 @@ WindingSets connect(const VoxelGrid& grid, const Runs& runs, int axis) {
 
 }  // namespace
 
+std::int64_t VoxelGrid::index_nearest(Vec3 point) const {
+  Index3 cell{};
+  for (int axis = 0; axis < 3; ++axis) {
+    const double place = std::floor((point[axis] - origin[axis]) / spacing),
+                 within = is_periodic[axis] ? place - size[axis] * std::floor(place / size[axis]) : place;
+    cell[axis] = static_cast<int>(std::fmin(std::fmax(within, 0), size[axis] - 1));
+  }
+  return index_of(cell);
+}
+
 std::vector<Vec3> find_images(const VoxelGrid& grid, const Bounds& box) {
   std::vector<Vec3> shifts{{}};
   for (int axis = 0; axis < 3; ++axis) {

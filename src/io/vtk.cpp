@@ -218,6 +218,15 @@ std::string format_pvti(const GridPiece& piece, std::span<const LayerRange> laye
   return document("PImageData", text, ' ' + image_attributes(piece.grid, all_layers(piece.grid)));
 }
 
+std::string format_vtm(std::span<const std::vector<std::string>> levels) {
+  std::string body;
+  for (int level = 0, index = 0; level < count_of(levels); ++level)
+    for (const std::string& file : levels[level])
+      body += fmt::format("<DataSet index=\"{}\" name=\"level {}\" file=\"{}\"/>\n", index++, level,
+                          escape_xml(file));
+  return document("vtkMultiBlockDataSet", body);
+}
+
 std::string format_pvd(std::span<const SeriesEntry> entries) {
   std::string body;
   for (const auto& [step, file] : entries)

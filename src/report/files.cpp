@@ -108,12 +108,14 @@ struct ResultWriter::State {
     series[name].is_collected = false;
   }
 
-  /// Each of the `writers` has a piece.
-  void add_pieces(const std::string& name, std::optional<double> step, const std::string& extension,
-                  const std::vector<int>& writers, const RunFiles::Content& own, const Index& index) {
+  /// Each of the `writers` has a piece. Returns their files on the first rank, unless one could not be
+  /// written.
+  std::vector<std::string> write_pieces(const std::string& stem, const std::string& extension,
+                                        const std::vector<int>& writers, const RunFiles::Content& own) {
     std::vector<std::string> files;
     for (const int rank : ranks.is_first() ? writers : std::vector<int>())
-      files.push_back(writer.reserve(fmt::format("{}_part{}", stem_of(name, step), rank), extension));
+      files.push_back(
+          writer.reserve(ranks.is_alone() ? stem : fmt::format("{}_part{}", stem, rank), extension));
     unpack(ranks.broadcast(packed(files)), files);
     std::array<char, 1024> failure{};
     try {
@@ -124,14 +126,35 @@ struct ResultWriter::State {
     }
     for (const auto& other : ranks.gather_all(std::vector(1, failure)))
       if (failure[0] == 0) failure = other;
-    if (!ranks.is_first()) return;
+    if (!ranks.is_first()) return {};
     for (const std::string& file : files) writer.adopt(file);
-    if (failure[0] != 0) {
-      for (const std::string& file : files) writer.remove(file);
-      return writer.note_failure(files[0], failure.data());
+    if (failure[0] == 0) return files;
+    for (const std::string& file : files) writer.remove(file);
+    writer.note_failure(files[0], failure.data());
+    return {};
+  }
+
+  void add_pieces(const std::string& name, std::optional<double> step, const std::string& extension,
+                  const std::vector<int>& writers, const RunFiles::Content& own, const Index& index) {
+    if (const std::vector<std::string> files = write_pieces(stem_of(name, step), extension, writers, own);
+        !files.empty())
+      add_file(
+          name, step, "p" + extension, [&](std::ostream& file) { file << index(files); }, files);
+  }
+
+  void add_levels(const GridField& field) {
+    std::vector<std::vector<std::string>> levels;
+    std::vector<std::string> all;
+    for (int n = 0; n <= count_of(field.finer); ++n) {
+      const GridSlabs slabs = cut_into_slabs(n == 0 ? field.piece : field.finer[n - 1], ranks);
+      levels.push_back(
+          write_pieces(fmt::format("{}_level{}", stem_of(field.name, field.step), n), "vti", slabs.writers,
+                       [&](std::ostream& file) { write_vti(file, slabs.own, slabs.own_layers); }));
+      all.insert(all.end(), levels.back().begin(), levels.back().end());
     }
-    add_file(
-        name, step, "p" + extension, [&](std::ostream& file) { file << index(files); }, files);
+    if (std::ranges::none_of(levels, &std::vector<std::string>::empty))
+      add_file(
+          field.name, field.step, "vtm", [&](std::ostream& file) { file << format_vtm(levels); }, all);
   }
 
   void add_piece(const Field& field) {
@@ -147,6 +170,7 @@ struct ResultWriter::State {
   }
 
   void add_grid(const GridField& field) {
+    if (!field.finer.empty()) return add_levels(field);
     if (field.piece.row_cuts.size() <= 2)
       return add_file(field.name, field.step, "vti",
                       [&](std::ostream& file) { write_vti(file, field.piece); });

@@ -32,7 +32,8 @@ struct GridField {
   /// Fields of one name with a time form a series. A time that is not later than the last starts it again.
   std::optional<double> step;
   GridPiece piece;
-  int level = 0;  ///< of refinement. A finer field takes the place of those of its name
+  int level = 0;                      ///< of refinement. A finer field takes the place of those of its name
+  std::vector<GridPiece> finer = {};  ///< with the same arrays, where the cells differ in size
 };
 
 /// A file in another format than CSV and VTK. Its content is made when it is written.

@@ -52,6 +52,8 @@ struct VoxelGrid {
     }
     return cell;
   }
+  /// That of the cell which holds a point, or of the nearest one.
+  [[nodiscard]] std::int64_t index_nearest(Vec3 point) const;
   /// The row that a step leads to, likewise.
   [[nodiscard]] std::optional<int> row_beside(int row, const Index3& step) const {
     const auto first = wrapped(cell_in_row(row) + Index3{0, step[1], step[2]});

@@ -63,6 +63,9 @@ void write_vti(std::ostream& file, const GridPiece& piece, LayerRange layers);
 [[nodiscard]] std::string format_pvti(const GridPiece& piece, std::span<const LayerRange> layers,
                                       std::span<const std::string> files);
 
+/// The file (.vtm) that joins the images of several levels, each of which has some files.
+[[nodiscard]] std::string format_vtm(std::span<const std::vector<std::string>> levels);
+
 struct SeriesEntry {
   double step;  ///< a time or a frequency
   std::string file;

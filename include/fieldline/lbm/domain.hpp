@@ -53,6 +53,10 @@ struct Crossing {
   [[nodiscard]] std::optional<int> normal_axis() const;
 };
 
+/// What a cell is to one level of a refined lattice. A ghost steps like any other cell, and then gets its
+/// state from the level that owns its place: an outer one from the coarser, and an inner one from the finer.
+enum class Role : std::uint8_t { own, outer_ghost, inner_ghost, absent };
+
 /// A link that ends in a solid cell or beyond the grid, and has no crossing, meets a wall at rest half way.
 struct Domain {
   VelocitySet velocities;
@@ -64,6 +68,13 @@ struct Domain {
   std::map<int, BoundaryRule> rules = {};  ///< by patch
   /// The roughness in cells, by patch; see `model_walls`.
   std::map<int, double> modelled_walls = {};
+  std::vector<Role> roles = {};  ///< of all cells, or none where there is one level
+
+  [[nodiscard]] Role role_of(std::int64_t cell) const { return roles.empty() ? Role::own : roles[cell]; }
+  [[nodiscard]] bool owns(std::int64_t cell) const { return role_of(cell) == Role::own; }
+  /// Of a ghost's role.
+  [[nodiscard]] std::vector<int> fluid_cells_with(Role role) const;
+  [[nodiscard]] std::int64_t own_fluid_cells() const;
 
   [[nodiscard]] const VoxelGrid& grid() const { return fluid.grid; }
   /// Those of the cells from `first` up to `end`.
@@ -92,7 +103,8 @@ class DomainBuilder {
   /// The first patch. Unlike those of the others, its links are listed only where they need to be.
   static constexpr int resting_wall = 0;
 
-  DomainBuilder(const VelocitySet& velocities, Voxels fluid);
+  /// `whole` has the periods, where `fluid` is only a part of the domain.
+  DomainBuilder(const VelocitySet& velocities, Voxels fluid, const std::optional<VoxelGrid>& whole = {});
 
   /// Returns the patch's index.
   int add_patch(Condition condition, BoundaryRule rule = {});
@@ -120,6 +132,7 @@ class DomainBuilder {
   void keep_nearest();
 
   Domain domain_;
+  VoxelGrid whole_;
   std::vector<Face> faces_;
 };
 

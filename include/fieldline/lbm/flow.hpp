@@ -52,9 +52,12 @@ class Flow {
   void serialize(Archive& archive);
   /// Gives the fluid cells a pressure and a velocity, laid out as by `read_rows` for the whole grid. They
   /// keep their viscous stress, so setting what was read changes nothing.
-  void set_rows(std::span<const double> fields);
+  void set_rows(std::span<const double> fields, int level = 0);
 
-  [[nodiscard]] const Solver& solver() const;
+  /// Coarsest first. Steps are those of that.
+  [[nodiscard]] std::span<const Solver> levels() const;
+  [[nodiscard]] const Solver& solver() const { return levels()[0]; }
+  [[nodiscard]] std::size_t halo_bytes() const;
   [[nodiscard]] int steps() const { return solver().steps(); }
   [[nodiscard]] double time() const;
   [[nodiscard]] double kinetic_energy() const;
@@ -76,7 +79,8 @@ class Flow {
   [[nodiscard]] std::function<std::vector<FlowSample>()> sampler(std::vector<Vec3> points) const;
 
   /// As `Solver::read_rows`, with the pressure in place of the density.
-  [[nodiscard]] std::vector<double> read_rows(int first, int count, bool has_entropy = false) const;
+  [[nodiscard]] std::vector<double> read_rows(int first, int count, bool has_entropy = false,
+                                              int level = 0) const;
 
  private:
   struct Parts;

@@ -74,6 +74,12 @@ struct FlowModel {
   /// For the Reynolds number. By default the hydraulic diameter, or the width of a closed domain.
   std::optional<double> length = {};
   std::optional<double> hydraulic_diameter = {};  ///< where it is known better than the cells give it
+  /// Of a refined flow, coarsest first. `domain` is then the first of them without its holes.
+  std::vector<std::shared_ptr<const Domain>> levels = {};
+
+  [[nodiscard]] std::vector<std::shared_ptr<const Domain>> lattices() const {
+    return levels.empty() ? std::vector{domain} : levels;
+  }
 
   [[nodiscard]] double cell_volume() const;
   /// Gravity and a constant body force are balanced by this gradient along axes that are not periodic, so
@@ -107,6 +113,9 @@ struct FlowOptions {
 };
 
 struct FlowPlan {
+  [[nodiscard]] const Relaxation& relaxation_on(int level) const {
+    return level == 0 ? relaxation : finer[level - 1];
+  }
   [[nodiscard]] double turbulence_at(std::size_t patch) const {
     return patch < turbulence_intensities.size() ? turbulence_intensities[patch] : 0;
   }
@@ -119,6 +128,7 @@ struct FlowPlan {
   /// The steps that sound takes along the longest side of the grid.
   double crossing_steps = 0;
   Relaxation relaxation;
+  std::vector<Relaxation> finer;  ///< those of the other levels. All else here is of the coarsest
   Scheme scheme;
   std::vector<int> modelled_walls;             ///< patches
   std::vector<double> turbulence_intensities;  ///< by patch, or none

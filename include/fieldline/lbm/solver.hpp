@@ -32,10 +32,18 @@ struct Totals {
   double speed = 0, square_speed = 0, density = 0;
   double square_change = 0;                 ///< of the velocity, since the last call that compared
   double most_speed = 0, most_density = 0;  ///< the latter without its sign
+
+  /// Those of other cells, each of which counts as `weight`.
+  void add(const Totals& other, double weight);
 };
 
 /// Weighted sums of cells: sum s has the grid indices `cells[s]`, and the weights at the same places.
 struct Stencils {
+  /// To the sum that `cells.close_list` will end.
+  void add(int cell, double weight) {
+    cells.items.push_back(cell);
+    weights.push_back(weight);
+  }
   Lists cells;
   std::vector<double> weights;
 };
@@ -54,6 +62,7 @@ struct Footprint {
                                            const Scheme& scheme, int other_numbers = 0);
 
 class DeviceLattice;
+class NestedSolver;
 class PhaseSolver;
 
 /// The ranks of the device each take some rows of the grid. They all make the same calls, and get the results
@@ -69,6 +78,7 @@ class Solver {
 
   [[nodiscard]] const Domain& domain() const;
   [[nodiscard]] Addressing addressing() const;
+  /// Without ghosts, like the totals.
   [[nodiscard]] std::int64_t fluid_cells() const;
   [[nodiscard]] std::size_t device_bytes() const;
   [[nodiscard]] int steps() const;
@@ -142,6 +152,11 @@ class Solver {
   [[nodiscard]] const std::vector<int>& renewed_patches() const;
 
  private:
+  friend class NestedSolver;
+  /// Leaves the walls to `renew_walls`. `on_arrival` runs before the border receives.
+  void step(const std::function<void()>& on_arrival);
+  void renew_walls();
+
   friend class PhaseSolver;
   /// For a solver that adds its own distributions and fields to the fluid.
   [[nodiscard]] DeviceLattice& lattice() const;

@@ -9,27 +9,6 @@
 namespace fieldline::lbm {
 namespace {
 
-/// The crossing at which a population arrives that leaves over `crossing` and is reflected like light. There
-/// is none in a corner, or on a surface that lies along no axis.
-const Crossing* find_reflection(const Domain& domain, const Crossing& crossing) {
-  const auto axis = crossing.normal_axis();
-  if (!axis) return nullptr;
-  Index3 tangent = domain.velocities[crossing.direction];
-  tangent[*axis] = 0;
-  const Index3 cell = domain.grid().cell_at(crossing.cell);
-  const auto neighbour = domain.grid().wrapped(cell + tangent);
-  if (!neighbour) return nullptr;
-  const Crossing* const other = domain.crossing_of(
-      *neighbour, domain.velocities.find(domain.velocities[crossing.direction] - tangent - tangent));
-  const bool is_alike = other != nullptr && other->normal_axis() == axis &&
-                        domain.patches[other->patch] == domain.patches[crossing.patch];
-  // Nothing passes between cells that touch only at an edge.
-  const bool has_way = !domain.seals_diagonals || std::ranges::count(tangent, 0) > 1 ||
-                       domain.fluid.is_open(cell + Index3{tangent[0], *axis == 0 ? tangent[1] : 0, 0}) ||
-                       domain.fluid.is_open(cell + Index3{0, *axis == 0 ? 0 : tangent[1], tangent[2]});
-  return is_alike && has_way ? other : nullptr;
-}
-
 /// With the indices of crossings in place of records.
 Link make_link(const Domain& domain, int index) {
   const Crossing& crossing = domain.crossings[index];
@@ -77,6 +56,25 @@ Reals upload_parameters(const Device& device, const Domain& domain, const LinkTa
 }
 
 }  // namespace
+
+const Crossing* find_reflection(const Domain& domain, const Crossing& crossing) {
+  const auto axis = crossing.normal_axis();
+  if (!axis) return nullptr;
+  Index3 tangent = domain.velocities[crossing.direction];
+  tangent[*axis] = 0;
+  const Index3 cell = domain.grid().cell_at(crossing.cell);
+  const auto neighbour = domain.grid().wrapped(cell + tangent);
+  if (!neighbour) return nullptr;
+  const Crossing* const other = domain.crossing_of(
+      *neighbour, domain.velocities.find(domain.velocities[crossing.direction] - tangent - tangent));
+  const bool is_alike = other != nullptr && other->normal_axis() == axis &&
+                        domain.patches[other->patch] == domain.patches[crossing.patch];
+  // Nothing passes between cells that touch only at an edge.
+  const bool has_way = !domain.seals_diagonals || std::ranges::count(tangent, 0) > 1 ||
+                       domain.fluid.is_open(cell + Index3{tangent[0], *axis == 0 ? tangent[1] : 0, 0}) ||
+                       domain.fluid.is_open(cell + Index3{0, *axis == 0 ? 0 : tangent[1], tangent[2]});
+  return is_alike && has_way ? other : nullptr;
+}
 
 float acting_fraction(const Domain& domain, const Crossing& crossing) {
   constexpr double rounding = 1e-4;  // of a fraction in single precision, from a mesh

@@ -6,6 +6,10 @@
 
 namespace fieldline::lbm {
 
+/// The crossing at which a population arrives that leaves over `crossing` and is reflected like light. There
+/// is none in a corner, or on a surface that lies along no axis.
+[[nodiscard]] const Crossing* find_reflection(const Domain& domain, const Crossing& crossing);
+
 /// Where on its link the kernels put a crossing: half way, unless it is a wall's and can be interpolated.
 [[nodiscard]] float acting_fraction(const Domain& domain, const Crossing& crossing);
 

@@ -11,19 +11,27 @@ std::vector<Patch> Patch::all_of(const FlowModel& model) {
   if (model.boundary_values.size() != model.domain->patches.size())
     throw InputError("the domain has {} patches, but there are {} boundary values",
                      model.domain->patches.size(), model.boundary_values.size());
+  std::vector<Lists> by_level(model.boundary_values.size());
+  for (const auto& domain : model.lattices())
+    for (auto lists = by_level.begin(); const std::vector<int>& crossings : domain->crossings_by_patch()) {
+      lists->items.insert(lists->items.end(), crossings.begin(), crossings.end());
+      lists++->close_list();
+    }
   std::vector<Patch> patches;
-  for (std::vector<int>& crossings : model.domain->crossings_by_patch())
-    patches.push_back({model, count_of(patches), std::move(crossings)});
+  patches.reserve(by_level.size());
+  for (Lists& crossings : by_level) patches.push_back({model, count_of(patches), std::move(crossings)});
   return patches;
 }
 
-Patch::Patch(const FlowModel& model, int its_index, std::vector<int> crossings)
+Patch::Patch(const FlowModel& model, int its_index, Lists crossings)
     : index(its_index),
       condition(model.domain->patches[index]),
+      level_starts(std::move(crossings.starts)),
       model_(&model),
-      crossings_(std::move(crossings)),
+      domains_(model.lattices()),
+      crossings_(std::move(crossings.items)),
       gradient_(model.hydrostatic_gradient()),
-      face_area_(model.cell_volume() / domain().grid().spacing) {
+      face_area_(model.cell_volume() / model.domain->grid().spacing) {
   for (int link = 0; link < count(); ++link) {
     total_area += area(link);
     bounds.add(place(link));
@@ -33,13 +41,30 @@ Patch::Patch(const FlowModel& model, int its_index, std::vector<int> crossings)
   if (!(unit_flow_ > 0)) throw InputError("{}: the profile of the inflow carries no flow", given().name);
 }
 
+int Patch::link_of(int level, const Crossing& own) const {
+  const std::span<const int> all(crossings_.data() + level_starts[level],
+                                 crossings_.data() + level_starts[level + 1]);
+  return level_starts[level] + position_in(all, static_cast<int>(&own - domains_[level]->crossings.data()));
+}
+
+double Patch::share(int link) const {
+  if (!domain(link).owns(crossing(link).cell)) return 0;
+  return 1.0 / (1LL << level_of(link) * (model_->domain->velocities.dimensions() - 1));
+}
+
+std::optional<int> Patch::first_level() const {
+  for (int link = 0; link < count(); ++link)
+    if (share(link) > 0) return level_of(link);
+  return std::nullopt;
+}
+
 double Patch::flux_area(int link) const {
-  return 6 * domain().velocities.weight(crossing(link).direction) * face_area_;
+  return 6 * model_->domain->velocities.weight(crossing(link).direction) * face_area_ * share(link);
 }
 
 double Patch::area(int link) const {
   const Vec3 step = way(link);
-  return dot(step, step) == 1 ? face_area_ * dot(step, crossing(link).unit_normal()) : 0;
+  return dot(step, step) == 1 ? face_area_ * share(link) * dot(step, crossing(link).unit_normal()) : 0;
 }
 
 Vec3 Patch::center() const {
@@ -104,8 +129,8 @@ void Patch::remove_inflow(std::span<double> values) const {
   // At the edge of an inlet or outlet, what a sliding wall drags along passes through that.
   const auto is_inner = [&](int link) {
     const int cell = crossing(link).cell;
-    return std::ranges::none_of(domain().crossings_in(cell, cell + 1), [&](const Crossing& other) {
-      return is_inlet_or_outlet(domain().patches[other.patch]);
+    return std::ranges::none_of(domain(link).crossings_in(cell, cell + 1), [&](const Crossing& other) {
+      return is_inlet_or_outlet(model_->domain->patches[other.patch]);
     });
   };
   if (inner_links_.empty()) {

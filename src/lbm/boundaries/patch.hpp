@@ -5,21 +5,31 @@
 
 namespace fieldline::lbm {
 
-/// The links of one patch with their boundary value, in SI units. Links are numbered as the solver takes
-/// them.
+/// The links of one patch with their boundary value, in SI units. Links are numbered as the solvers take
+/// them, one level after another. Those of ghosts have no area.
 class Patch {
  public:
   /// `model` must outlive them.
   [[nodiscard]] static std::vector<Patch> all_of(const FlowModel& model);
 
   [[nodiscard]] int count() const { return count_of(crossings_); }
-  [[nodiscard]] const Crossing& crossing(int link) const { return domain().crossings[crossings_[link]]; }
-  [[nodiscard]] int link_of(const Crossing& own) const {
-    return position_in(crossings_, static_cast<int>(&own - domain().crossings.data()));
+  [[nodiscard]] int level_of(int link) const { return position_in(level_starts, link + 1) - 1; }
+  /// The part for one level of something that all links have.
+  [[nodiscard]] std::span<const double> on_level(int level, std::span<const double> values) const {
+    return values.subspan(level_starts[level], level_starts[level + 1] - level_starts[level]);
   }
-  [[nodiscard]] Vec3 place(int link) const { return domain().place_of(crossing(link)); }
+  [[nodiscard]] const Domain& domain(int link) const { return *domains_[level_of(link)]; }
+  [[nodiscard]] const Crossing& crossing(int link) const { return domain(link).crossings[crossings_[link]]; }
+  [[nodiscard]] int link_of(int level, const Crossing& own) const;
+  [[nodiscard]] Vec3 place(int link) const { return domain(link).place_of(crossing(link)); }
   /// The lattice velocity that leaves over the link.
-  [[nodiscard]] Vec3 way(int link) const { return vector_of(domain().velocities[crossing(link).direction]); }
+  [[nodiscard]] Vec3 way(int link) const {
+    return vector_of(model_->domain->velocities[crossing(link).direction]);
+  }
+  /// The face of its cell over that of a coarse one, or 0 for a ghost.
+  [[nodiscard]] double share(int link) const;
+  /// The coarsest that owns a link.
+  [[nodiscard]] std::optional<int> first_level() const;
   /// The area through which a velocity along `way` flows, and on which a pressure acts.
   [[nodiscard]] double flux_area(int link) const;
   /// The link's fraction of the true area. Only links along an axis have one.
@@ -53,15 +63,15 @@ class Patch {
   Condition condition;
   double total_area = 0;
   Bounds bounds;
+  std::vector<int> level_starts;
 
  private:
-  Patch(const FlowModel& model, int its_index, std::vector<int> crossings);
-
-  [[nodiscard]] const Domain& domain() const { return *model_->domain; }
+  Patch(const FlowModel& model, int its_index, Lists crossings);
   [[nodiscard]] Vec3 velocity(const BoundaryValue& own, int link, double time) const;
   [[nodiscard]] double value(const BoundaryValue& own, int link, double time) const;
 
   const FlowModel* model_;
+  std::vector<std::shared_ptr<const Domain>> domains_;
   std::vector<int> crossings_;
   mutable std::vector<int> inner_links_;  ///< found when `remove_inflow` first needs them
   Vec3 gradient_;

@@ -11,6 +11,9 @@ constexpr int node_spacing = 8;
 /// eddies (Kawai and Larsson 2012).
 constexpr double usual_matching_height = 2.5;
 
+/// A ghost's face slides like its neighbours, but has a say only where they have none.
+constexpr double ghost_say = 1e-6;
+
 struct Face {
   Face(const Domain& domain, int its_first) : first(its_first), cell(domain.crossings[first].cell) {
     double weights = 0;
@@ -133,19 +136,22 @@ SurfelTable::SurfelTable(const Domain& domain, const CellTable& table) {
   std::map<std::pair<int, std::int64_t>, int> numbers;  // by patch and node
   std::vector<SurfelSums> sums;
   std::vector<int> face_of;  // each of `surfel_weights`
+  std::vector<double> says;  // of the faces
   for (int n = 0; n < count_of(domain.crossings); ++n) {
     const auto wall = domain.modelled_walls.find(domain.crossings[n].patch);
     if (wall == domain.modelled_walls.end() || first_of_face(domain, n) != n) continue;
     const Face face(domain, n);
     const bool is_listed = is_own(face.cell) || is_own(face.matching_cell);
+    const double say = domain.owns(face.cell) ? 1 : ghost_say;
     for_each_node(domain.grid(), face, [&](std::int64_t node, double weight) {
       const auto [entry, is_new] = numbers.try_emplace({wall->first, node}, count_of(sums));
       if (is_new) sums.push_back({wall->second});
-      sums[entry->second].add(face, weight);
+      sums[entry->second].add(face, say * weight);
       if (is_listed) surfel_weights.push_back({entry->second, static_cast<float>(weight)});
     });
     if (!is_listed) continue;
     face_of.resize(surfel_weights.size(), count_of(faces));
+    says.push_back(say);
     surfel_starts.push_back(count_of(surfel_weights));
     faces.push_back({.first_link = n - links_before,
                      .links = is_own(face.cell) ? face.links : 0,
@@ -166,7 +172,7 @@ SurfelTable::SurfelTable(const Domain& domain, const CellTable& table) {
   face_starts = std::move(by_surfel.starts);
   for (const int n : by_surfel.items) {
     const auto [surfel, weight] = surfel_weights[n];
-    face_weights.push_back({face_of[n], static_cast<float>(weight / areas[surfel])});
+    face_weights.push_back({face_of[n], static_cast<float>(says[face_of[n]] * weight / areas[surfel])});
   }
 }
 

@@ -58,10 +58,10 @@ Host::Leaks find_wall_leaks(const Device& device, const Domain& domain, const Ce
   std::vector<std::uint8_t> leaks(crossings.size());
 #pragma omp parallel for
   for (int n = 0; n < count_of(crossings); ++n)
-    leaks[n] =
-        acting_fraction(domain, crossings[n]) != 0.5F || domain.modelled_walls.contains(crossings[n].patch)
-            ? 1
-            : 0;
+    leaks[n] = domain.owns(crossings[n].cell) && (acting_fraction(domain, crossings[n]) != 0.5F ||
+                                                  domain.modelled_walls.contains(crossings[n].patch))
+                   ? 1
+                   : 0;
   if (std::ranges::count(leaks, 1) == 0) return {};
 
   std::vector<WallCell> cells;

@@ -5,13 +5,15 @@
 
 #include "fieldline/lbm/flow.hpp"
 #include "lbm/boundaries/patch.hpp"
+#include "lbm/refinement/seam.hpp"
 
 namespace fieldline::lbm {
 
 class WallLoad {
  public:
   /// With a centre, also for the torque. `model` and `patches` must outlive it.
-  WallLoad(const FlowModel& model, const std::vector<Patch>& patches, int index, std::optional<Vec3> center);
+  WallLoad(const FlowModel& model, const std::vector<Patch>& patches, std::span<const Seam> seams, int index,
+           std::optional<Vec3> center);
 
   /// All that the links do not exchange: the load of a pressure that is the same everywhere, of the
   /// hydrostatic one, and of the body force on the slivers.
@@ -28,7 +30,10 @@ class WallLoad {
   };
 
   void add_face(int link);
+  void add_step(const Seam::Stitch& stitch, int coarse_level);
+  void add_area(Vec3 area, Vec3 place);
   void complete_diagonals(int link, int edge_direction);
+  /// `force` is that of a unit of exchange, in coarse cells.
   void add_weight(const Patch& owner, int link, Vec3 force, Vec3 place);
   [[nodiscard]] Vec3 arm_to(Vec3 place) const;
   [[nodiscard]] Load on_slivers(double time) const;

@@ -15,6 +15,7 @@ struct CellKernels : WorkItem {
   using real = scalar;
   using slot_index = int64;
   using Model = typename ModelOf<scalar>::Model;
+  static constexpr int RECORD_LANES = 1;  // NOLINT(readability-identifier-naming): as the kernels spell it
   // Each needs those before it.
   // clang-format off
 #include "lbm/physics/fluid.h"
@@ -28,6 +29,9 @@ struct CellKernels : WorkItem {
 #include "lbm/kernels/fields.h"
 #include "lbm/physics/wall_law.h"
 #include "lbm/kernels/wall_model.h"
+#include "lbm/physics/totals.h"
+#include "lbm/kernels/transfer.h"
+#include "lbm/kernels/reflux.h"
   // clang-format on
 };
 

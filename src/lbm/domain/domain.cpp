@@ -2,6 +2,8 @@
 
 #include <functional>
 
+#include "fieldline/base/lists.hpp"
+
 namespace fieldline::lbm {
 namespace {
 
@@ -74,6 +76,17 @@ std::optional<int> Crossing::normal_axis() const {
   return std::nullopt;
 }
 
+std::vector<int> Domain::fluid_cells_with(Role role) const {
+  return indices_where(count_of(roles),
+                       [&](int cell) { return roles[cell] == role && fluid.open[cell] != 0; });
+}
+
+std::int64_t Domain::own_fluid_cells() const {
+  if (roles.empty()) return count_open(fluid);
+  return std::transform_reduce(roles.begin(), roles.end(), fluid.open.begin(), std::int64_t{0}, std::plus(),
+                               [](Role role, std::uint8_t open) { return role == Role::own ? open : 0; });
+}
+
 std::span<const Crossing> Domain::crossings_in(std::int64_t first, std::int64_t end) const {
   return {std::ranges::lower_bound(crossings, first, {}, &Crossing::cell),
           std::ranges::lower_bound(crossings, end, {}, &Crossing::cell)};
@@ -135,6 +148,9 @@ void Domain::model_walls(const std::map<int, double>& roughnesses) {
       const std::span<const Crossing> listed = crossings_in(cell, cell + 1);
       int plain = masks[x];
       for (const Crossing& crossing : listed) plain &= ~(1 << VelocitySet::opposite(crossing.direction));
+      for (int i = 1; i < velocities.count() && !owns(cell); ++i)
+        if (const auto source = grid().wrapped(grid().cell_at(cell) - velocities[i]))
+          if (roles[grid().index_of(*source)] == Role::absent) plain &= ~(1 << i);
       for (int direction = 1; direction < velocities.count(); ++direction)
         if (const auto own = std::ranges::find(listed, direction, &Crossing::direction); own != listed.end())
           rows[row].push_back(*own);

@@ -18,8 +18,9 @@ Crossing make_crossing(const VoxelGrid& grid, const Index3& cell, int direction,
 
 }  // namespace
 
-DomainBuilder::DomainBuilder(const VelocitySet& velocities, Voxels fluid)
-    : domain_{velocities, std::move(fluid), {Condition::wall}} {}
+DomainBuilder::DomainBuilder(const VelocitySet& velocities, Voxels fluid,
+                             const std::optional<VoxelGrid>& whole)
+    : domain_{velocities, std::move(fluid), {Condition::wall}}, whole_(whole.value_or(domain_.grid())) {}
 
 int DomainBuilder::add_patch(Condition condition, BoundaryRule rule) {
   domain_.rules[count_of(domain_.patches)] = std::move(rule);
@@ -41,7 +42,7 @@ void DomainBuilder::keep_inside(const SurfaceMesh& surface, std::span<const int>
 void DomainBuilder::add_obstacle(const SurfaceMesh& surface, int patch) {
   const std::vector<std::vector<int>> enclosures = find_enclosures(surface);
   const std::vector<int> patches(surface.triangles.size(), patch);
-  for (const Vec3& shift : find_images(domain_.grid(), bounding_box(surface.vertices))) {
+  for (const Vec3& shift : find_images(whole_, bounding_box(surface.vertices))) {
     SurfaceMesh image{surface.vertices, surface.triangles};
     for (Vec3& vertex : image.vertices) vertex = vertex + shift;
     SurfaceMesh enclosure{image.vertices, {}};

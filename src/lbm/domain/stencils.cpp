@@ -39,35 +39,12 @@ std::vector<Term> interpolate_linearly(const Domain& domain, Vec3 point) {
   return terms;
 }
 
-/// Judged by the link that points most nearly at it.
-bool sees(const Domain& domain, const Index3& cell, Vec3 point) {
-  const Vec3 offset = point - vector_of(cell);
-  const auto alignment = [&](int direction) {
-    return dot(offset, normalized(vector_of(domain.velocities[direction])));
-  };
-  int best = 1;
-  for (int direction = 2; direction < domain.velocities.count(); ++direction)
-    if (alignment(direction) > alignment(best)) best = direction;
-  if (follow_link(domain, cell, best)) return norm(offset) < 1;
-  if (const Crossing* crossing = domain.crossing_of(domain.grid().wrapped(cell).value(), best))
-    return dot(offset - crossing->fraction * vector_of(domain.velocities[best]), crossing->unit_normal()) <
-           wall_tolerance;
-  return std::max({std::abs(offset.x), std::abs(offset.y), std::abs(offset.z)}) < 0.5 + wall_tolerance;
-}
-
 /// Those that open links join to the nearest cell which sees the point.
 std::vector<Term> gather_cells(const Domain& domain, Vec3 point) {
   const int dimensions = domain.velocities.dimensions();
   const auto away = [&](const Index3& cell) { return distance(point, vector_of(cell)); };
-  const auto whole = [&](int axis) { return static_cast<int>(std::lround(point[axis])); };
   std::vector<Term> terms;
-  for (int n = 0; n < (dimensions == 2 ? 9 : 27); ++n) {
-    const Index3 cell{whole(0) + n % 3 - 1, whole(1) + n / 3 % 3 - 1,
-                      dimensions == 2 ? 0 : whole(2) + n / 9 - 1};
-    if ((terms.empty() || away(cell) < away(terms[0].cell)) && domain.fluid.is_open(cell) &&
-        sees(domain, cell, point))
-      terms = {{cell}};
-  }
+  if (const auto first = nearest_in_sight(domain, point)) terms = {{*first}};
   for (std::size_t next = 0; next < terms.size(); ++next)
     for (int face = 0; face < 2 * dimensions; ++face) {
       const int direction = direction_along(domain, face / 2, face % 2 * 2 - 1);
@@ -109,18 +86,45 @@ std::optional<Index3> follow_link(const Domain& domain, const Index3& cell, int 
   return is_open ? end : std::nullopt;
 }
 
-Stencils mean_over(const Domain& domain, const Patch& patch) {
+bool sees(const Domain& domain, const Index3& cell, Vec3 point) {
+  const Vec3 offset = point - vector_of(cell);
+  const auto alignment = [&](int direction) {
+    return dot(offset, normalized(vector_of(domain.velocities[direction])));
+  };
+  int best = 1;
+  for (int direction = 2; direction < domain.velocities.count(); ++direction)
+    if (alignment(direction) > alignment(best)) best = direction;
+  if (follow_link(domain, cell, best)) return norm(offset) < 1;
+  if (const Crossing* crossing = domain.crossing_of(domain.grid().wrapped(cell).value(), best))
+    return dot(offset - crossing->fraction * vector_of(domain.velocities[best]), crossing->unit_normal()) <
+           wall_tolerance;
+  return std::max({std::abs(offset.x), std::abs(offset.y), std::abs(offset.z)}) < 0.5 + wall_tolerance;
+}
+
+std::optional<Index3> nearest_in_sight(const Domain& domain, Vec3 point) {
+  const bool is_planar = domain.velocities.dimensions() == 2;
+  const auto away = [&](const Index3& cell) { return distance(point, vector_of(cell)); };
+  const auto whole = [&](int axis) { return static_cast<int>(std::lround(point[axis])); };
+  std::optional<Index3> nearest;
+  for (int n = 0; n < (is_planar ? 9 : 27); ++n) {
+    const Index3 cell{whole(0) + n % 3 - 1, whole(1) + n / 3 % 3 - 1, is_planar ? 0 : whole(2) + n / 9 - 1};
+    if ((!nearest || away(cell) < away(*nearest)) && domain.fluid.is_open(cell) && sees(domain, cell, point))
+      nearest = cell;
+  }
+  return nearest;
+}
+
+Stencils mean_over(const Patch& patch, int level) {
   Stencils stencils;
-  for (int link = 0; link < patch.count(); ++link) {
+  for (int link = patch.level_starts[level]; link < patch.level_starts[level + 1]; ++link) {
     if (patch.area(link) == 0) continue;
+    const Domain& domain = patch.domain(link);
     const Crossing& crossing = patch.crossing(link);
     const auto behind =
         follow_link(domain, domain.grid().cell_at(crossing.cell), VelocitySet::opposite(crossing.direction));
     const double fraction = patch.area(link) / patch.total_area;
-    stencils.cells.items.push_back(crossing.cell);
-    stencils.cells.items.push_back(behind ? static_cast<int>(domain.grid().index_of(*behind))
-                                          : crossing.cell);
-    stencils.weights.insert(stencils.weights.end(), {1.5 * fraction, -0.5 * fraction});
+    stencils.add(crossing.cell, 1.5 * fraction);
+    stencils.add(behind ? static_cast<int>(domain.grid().index_of(*behind)) : crossing.cell, -0.5 * fraction);
     if (stencils.weights.size() % 8 == 0) stencils.cells.close_list();
   }
   stencils.cells.close_list();
@@ -142,10 +146,8 @@ Stencils interpolate_at(const Domain& domain, std::span<const Vec3> points) {
   }
   Stencils stencils;
   for (const std::vector<Term>& terms : all) {
-    for (const Term& term : terms) {
-      stencils.cells.items.push_back(static_cast<int>(grid.index_of(grid.wrapped(term.cell).value())));
-      stencils.weights.push_back(term.weight);
-    }
+    for (const Term& term : terms)
+      stencils.add(static_cast<int>(grid.index_of(grid.wrapped(term.cell).value())), term.weight);
     stencils.cells.close_list();
   }
   return stencils;

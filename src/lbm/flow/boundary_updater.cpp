@@ -14,23 +14,42 @@ bool has_outflow(const Solver& solver) {
 
 }  // namespace
 
-std::function<double()> inflow_meter(const Solver& solver, const Patch& patch) {
-  return [read = solver.link_sampler(patch.index, Solver::LinkQuantity::inflow, 1,
-                                     std::vector(patch.count(), 1.0))] { return read()[0]; };
+std::function<std::vector<double>()> link_sampler(std::span<const Solver> levels, const Patch& patch,
+                                                  Solver::LinkQuantity quantity, int sums,
+                                                  std::span<const double> weights) {
+  std::vector<std::function<std::vector<double>()>> samplers;
+  for (int level = 0; level < count_of(levels); ++level) {
+    std::vector<double> own;
+    for (std::size_t sum = 0; sum < static_cast<std::size_t>(sums); ++sum)
+      std::ranges::copy(patch.on_level(level, weights.subspan(sum * patch.count())), std::back_inserter(own));
+    if (!own.empty()) samplers.push_back(levels[level].link_sampler(patch.index, quantity, sums, own));
+  }
+  return [samplers, sums] {
+    std::vector<double> totals(sums);
+    for (const auto& read : samplers) std::ranges::transform(totals, read(), totals.begin(), std::plus());
+    return totals;
+  };
+}
+
+std::function<double()> inflow_meter(std::span<const Solver> levels, const Patch& patch) {
+  const std::vector<double> shares =
+      transformed(indices(patch.count()), [&](int link) { return patch.share(link); });
+  return [read = link_sampler(levels, patch, Solver::LinkQuantity::inflow, 1, shares)] { return read()[0]; };
 }
 
 BoundaryUpdater::BoundaryUpdater(const FlowModel& model, const FlowPlan& plan,
-                                 const std::vector<Patch>& patches, Solver& solver)
+                                 const std::vector<Patch>& patches, std::span<Solver> levels)
     : plan_(plan),
       patches_(patches),
-      solver_(solver),
+      levels_(levels),
+      solver_(levels[0]),
       units_(model, plan),
       acceleration_(model.acceleration()),
       states_(patches.size()) {
   for (const Patch& patch : patches_) {
     const bool is_outlet = gives_pressure(patch.condition);
     if (is_outlet) outlet_area_ += patch.total_area * units_.speed / units_.flow_rate;
-    if (is_outlet && has_outflow(solver)) states_[patch.index].meter = inflow_meter(solver, patch);
+    if (is_outlet && has_outflow(solver_)) states_[patch.index].meter = inflow_meter(levels, patch);
     if (const double intensity = plan.turbulence_at(patch.index); intensity > 0)
       states_[patch.index].eddies.emplace(patch, model.domain->grid(), intensity, norm(plan.stream));
     // To compare with speeds, a density counts tenfold, and a force as what it gives in 1,000 steps.
@@ -89,7 +108,12 @@ void BoundaryUpdater::set_shape(const Patch& patch, double time) {
   for (double& value : shape)
     value = gives_pressure(patch.condition) ? (value - plan_.reference_pressure) / units_.pressure
                                             : value / units_.speed;
-  solver_.set_patch_shape(patch.index, shape);
+  for (int level = 0; level < count_of(levels_); ++level)
+    levels_[level].set_patch_shape(patch.index, patch.on_level(level, shape));
+}
+
+void BoundaryUpdater::aim_patch(const Patch& patch, const Solver::Aim& aim) {
+  for (Solver& level : levels_) level.aim_patch(patch.index, aim);
 }
 
 /// The kernel adds the density of a sound wave with the cell's speed. This takes out all of that speed but
@@ -105,15 +129,18 @@ void BoundaryUpdater::absorb(int span, double next_inflow) {
   slow_excess_ += (excess - slow_excess_) * (is_first ? 1 : span / (memory + span));
   offset_ = (excess - slow_excess_ - (next_inflow - inflow_) / outlet_area_) / sound_speed;
   for (const Patch& patch : patches_)
-    if (patch.condition == Condition::outflow) solver_.aim_patch(patch.index, {1, -1 / sound_speed, offset_});
+    if (patch.condition == Condition::outflow) aim_patch(patch, {1, -1 / sound_speed, offset_});
 }
 
 void BoundaryUpdater::set_force(double time) {
-  const double unit = units_.speed / units_.time;
-  if (!acceleration_.varies_in_space()) return solver_.set_force(acceleration_.at({}, time) / unit);
-  solver_.set_force(Vec3{1, 1, 1} / unit);
-  solver_.set_force_profile([field = acceleration_, grid = solver_.domain().grid(),
-                             time](const Index3& cell) { return field.at(grid.center_of(cell), time); });
+  for (int level = 0; level < count_of(levels_); ++level) {
+    Solver& solver = levels_[level];
+    const double unit = std::ldexp(units_.speed / units_.time, level);
+    solver.set_force((acceleration_.varies_in_space() ? Vec3{1, 1, 1} : acceleration_.at({}, time)) / unit);
+    if (acceleration_.varies_in_space())
+      solver.set_force_profile([field = acceleration_, grid = solver.domain().grid(),
+                                time](const Index3& cell) { return field.at(grid.center_of(cell), time); });
+  }
 }
 
 double BoundaryUpdater::scale_of(const Patch& patch, int step) const {
@@ -134,7 +161,7 @@ void BoundaryUpdater::aim_at(int step, int span) {
     // One span after a ramp, both ends of the span have the last value.
     const bool changes = solver_.steps() == 0 || patch.varies_in_time() || has_eddies ||
                          (is_ramped(patch) && solver_.steps() - last_span_ < plan_.ramp_steps);
-    if (changes && patch.condition != Condition::outflow) solver_.aim_patch(patch.index, {scale});
+    if (changes && patch.condition != Condition::outflow) aim_patch(patch, {scale});
   }
   if (span == 0) inflow_ = next_inflow;
   if (has_outflow(solver_)) absorb(span, next_inflow);
@@ -146,7 +173,7 @@ int BoundaryUpdater::prepare(int steps) {
   if (acceleration_.varies_in_time()) set_force((now + span / 2.0) * units_.time);
   if (now == 0) aim_at(0, 0);
   aim_at(now + span, span);
-  solver_.set_value_span(span);
+  for (int level = 0; level < count_of(levels_); ++level) levels_[level].set_value_span(span << level);
   return last_span_ = span;
 }
 
@@ -157,15 +184,17 @@ void BoundaryUpdater::serialize(Archive& archive) {
       "slow_excess", slow_excess_)("offset", offset_)("last_span", last_span_);
   if (!archive.is_reading) return;
   for (int n = 0; n < count_of(states_); ++n) states_[n].shape_inflow = inflows.at(n);
-  lacks_readings_ = !solver_.renewed_patches().empty();
-  for (const int index : solver_.renewed_patches()) {
+  std::vector<int> renewed;
+  for (const Solver& level : levels_) std::ranges::copy(level.renewed_patches(), std::back_inserter(renewed));
+  lacks_readings_ = !renewed.empty();
+  for (const int index : renewed) {
     const Patch& patch = patches_[index];
     const double time = solver_.steps() * units_.time;
     set_shape(patch, time);
     for (int end = 0; end < 2; ++end)
-      solver_.aim_patch(index, {scale_of(patch, solver_.steps()),
-                                patch.condition == Condition::outflow ? -1 / sound_speed : 0,
-                                patch.condition == Condition::outflow ? offset_ : 0});
+      aim_patch(patch, {scale_of(patch, solver_.steps()),
+                        patch.condition == Condition::outflow ? -1 / sound_speed : 0,
+                        patch.condition == Condition::outflow ? offset_ : 0});
   }
   if (acceleration_.varies_in_time()) set_force((solver_.steps() - last_span_ / 2.0) * units_.time);
 }

@@ -19,15 +19,20 @@ struct Units {
   double flow_rate, force;
 };
 
+/// `Solver::link_sampler` over all levels.
+[[nodiscard]] std::function<std::vector<double>()> link_sampler(std::span<const Solver> levels,
+                                                                const Patch& patch,
+                                                                Solver::LinkQuantity quantity, int sums,
+                                                                std::span<const double> weights);
 /// A function that gives the flow rate into the fluid over a patch in the last step, in cells per step.
-[[nodiscard]] std::function<double()> inflow_meter(const Solver& solver, const Patch& patch);
+[[nodiscard]] std::function<double()> inflow_meter(std::span<const Solver> levels, const Patch& patch);
 
-/// Gives a solver its boundary values and its force, a span of steps at a time.
+/// Gives the levels of a lattice their boundary values and their force, a span of steps at a time.
 class BoundaryUpdater {
  public:
   /// All must outlive it. Sets the force of the start.
   BoundaryUpdater(const FlowModel& model, const FlowPlan& plan, const std::vector<Patch>& patches,
-                  Solver& solver);
+                  std::span<Solver> levels);
 
   /// Advances `stepped`, which is or holds the solver, to `next_check` or else to `end`, with a pause before
   /// each span. A `next_check` that has been reached first moves on by `check_interval`.
@@ -62,12 +67,14 @@ class BoundaryUpdater {
   [[nodiscard]] int straight_span(int steps) const;
   void aim_at(int step, int span);
   void set_shape(const Patch& patch, double time);
+  void aim_patch(const Patch& patch, const Solver::Aim& aim);
   void absorb(int span, double next_inflow);
   void set_force(double time);
 
   const FlowPlan& plan_;
   const std::vector<Patch>& patches_;
-  Solver& solver_;
+  std::span<Solver> levels_;
+  const Solver& solver_;  ///< the coarsest
   Units units_;
   VectorQuantity acceleration_;
   std::vector<State> states_;

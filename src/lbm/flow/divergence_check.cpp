@@ -8,8 +8,9 @@
 namespace fieldline::lbm {
 
 /// The fastest cell, or the middle of those that have overflowed.
-DivergenceCheck::Suspect DivergenceCheck::find_suspect() const {
-  const Domain& domain = solver_.domain();
+DivergenceCheck::Suspect DivergenceCheck::find_suspect(int level) const {
+  const Solver& solver = levels_[level];
+  const Domain& domain = solver.domain();
   const VoxelGrid& grid = domain.grid();
   const int piece = std::max(1, (1 << 20) / grid.size[0]);
   constexpr double overflowed_speed = 1e3;  // such cells no longer tell where it began
@@ -18,9 +19,9 @@ DivergenceCheck::Suspect DivergenceCheck::find_suspect() const {
     Vec3 sum;
     double most = 0, broken = 0;
   } own, all;
-  const int rank = solver_.ranks().rank(), end = solver_.row_cuts()[rank + 1];
-  for (int row = solver_.row_cuts()[rank]; row < end; row += piece) {
-    const std::vector<double> fields = solver_.read_rows(row, std::min(piece, end - row));
+  const int rank = solver.ranks().rank(), end = solver.row_cuts()[rank + 1];
+  for (int row = solver.row_cuts()[rank]; row < end; row += piece) {
+    const std::vector<double> fields = solver.read_rows(row, std::min(piece, end - row));
     for (std::int64_t n = 0; n < std::ssize(fields) / 4; ++n) {
       const double speed = norm({fields[4 * n + 1], fields[4 * n + 2], fields[4 * n + 3]});
       if (speed <= own.most && speed < overflowed_speed) continue;
@@ -34,7 +35,7 @@ DivergenceCheck::Suspect DivergenceCheck::find_suspect() const {
       }
     }
   }
-  for (const Finding& part : solver_.ranks().gather_all(std::vector{own})) {
+  for (const Finding& part : solver.ranks().gather_all(std::vector{own})) {
     if (part.most > all.most) {
       all.most = part.most;
       all.fastest = part.fastest;
@@ -52,39 +53,46 @@ DivergenceCheck::Suspect DivergenceCheck::find_suspect() const {
   stencils.cells.close_list();
   stencils.weights.resize(stencils.cells.items.size(),
                           1 / std::max(1.0, count_of(stencils.cells.items) - 1.0));
-  const std::vector<CellState> states = solver_.sampler(stencils)();
+  const std::vector<CellState> states = solver.sampler(stencils)();
   // A resolved flow does not change by a third of its speed from one cell to the next.
   return {grid.center_of(fastest), distance(states[0].velocity, states[1].velocity) > 0.35 * most};
 }
 
-void DivergenceCheck::fail(Vec3 place) const {
-  const Relaxation& relaxation = plan_.relaxation;
-  std::string advice =
-      fmt::format("Lower the spacing: the cell Reynolds number is {:.3g}.", plan_.cell_reynolds);
+void DivergenceCheck::fail(int level) const {
+  const Relaxation& relaxation = plan_.relaxation_on(level);
+  std::string advice = fmt::format("Lower the spacing: the cell Reynolds number is {:.3g}.",
+                                   std::ldexp(plan_.cell_reynolds, -level));
   // 0.17 is Lilly's value of the constant.
   if (relaxation.collision != Collision::mrt || relaxation.smagorinsky < 0.17)
     advice += " Or set lattice.collision = \"mrt\" and lattice.smagorinsky = 0.17.";
   advice += fmt::format(" Or shorten the time step, with a lattice.mach below {:.2g}.", plan_.mach);
   throw RunError(
       "the flow diverged at step {} ({:.4g} s) near {} m, with {} at a relaxation time of {:.6g}. {}",
-      solver_.steps(), solver_.steps() * plan_.time_step, format_point(place),
+      levels_[0].steps(), levels_[0].steps() * plan_.time_step, format_point(find_suspect(level).place),
       row_of(relaxation.collision).name, relaxation.time(), advice);
 }
 
-void DivergenceCheck::check(const Totals& totals, double ramp) {
-  if (!std::isfinite(totals.square_speed + totals.density) || totals.most_speed > broken_speed)
-    fail(find_suspect().place);
+void DivergenceCheck::check(std::span<const Totals> of_levels, double ramp) {
+  // A finer level takes more steps, so it mostly breaks first.
+  for (int level = count_of(levels_) - 1; level >= 0; --level) {
+    const Totals& own = of_levels[level];
+    if (!std::isfinite(own.square_speed + own.density) || own.most_speed > broken_speed) fail(level);
+    most_density =
+        std::max(most_density, own.most_density - std::abs(of_levels[0].density) /
+                                                      static_cast<double>(levels_[0].fluid_cells()));
+  }
+  const auto fastest =
+      static_cast<int>(std::ranges::max_element(of_levels, {}, &Totals::most_speed) - of_levels.begin());
+  const Totals& totals = of_levels[fastest];
   most_speed = std::max(most_speed, totals.most_speed);
-  const auto cells = static_cast<double>(solver_.fluid_cells());
-  most_density = std::max(most_density, totals.most_density - std::abs(totals.density) / cells);
   const double limit = std::max(most_mach, 2 * plan_.mach) * sound_speed;
   is_alert_ = totals.most_speed > 1.5 * limit;
   // Finding the cell reads the whole lattice, so that waits for another 15 % of speed.
   if (!plan_.may_restart || totals.most_speed < std::max(limit, 1.15 * examined_speed_)) return;
   examined_speed_ = totals.most_speed;
-  const Suspect suspect = find_suspect();
+  const Suspect suspect = find_suspect(fastest);
   if (suspect.is_rough) return;
-  const double speed = totals.most_speed * solver_.domain().grid().spacing / plan_.time_step;
+  const double speed = totals.most_speed * levels_[0].domain().grid().spacing / plan_.time_step;
   // Early in the ramp, more than a factor of five would be a guess.
   throw SpeedOutgrown(speed, speed / std::max(ramp, 0.2), suspect.place);
 }

@@ -11,12 +11,14 @@ inline constexpr double broken_speed = 0.7;
 class DivergenceCheck {
  public:
   /// Both must outlive it.
-  DivergenceCheck(const Solver& solver, const FlowPlan& plan) : solver_(solver), plan_(plan) {}
+  DivergenceCheck(std::span<const Solver> levels, const FlowPlan& plan) : levels_(levels), plan_(plan) {}
 
   /// The steps until the next check. They are few while something looks wrong, so that its place is found.
-  [[nodiscard]] int check_interval() const { return is_alert_ ? 8 : 96; }
-  /// `ramp` is the fraction of the inflow that has been reached.
-  void check(const Totals& totals, double ramp);
+  [[nodiscard]] int check_interval() const {
+    return std::max(1, (is_alert_ ? 8 : 96) >> (levels_.size() - 1));
+  }
+  /// With the totals of each level. `ramp` is the fraction of the inflow that has been reached.
+  void check(std::span<const Totals> of_levels, double ramp);
   void serialize(Archive& archive);
 
   double most_speed = 0, most_density = 0;  ///< so far
@@ -27,10 +29,10 @@ class DivergenceCheck {
     bool is_rough = true;  ///< its velocity is unlike its neighbours'
   };
 
-  [[nodiscard]] Suspect find_suspect() const;
-  [[noreturn]] void fail(Vec3 place) const;
+  [[nodiscard]] Suspect find_suspect(int level) const;
+  [[noreturn]] void fail(int level) const;
 
-  const Solver& solver_;
+  std::span<const Solver> levels_;
   const FlowPlan& plan_;
   double examined_speed_ = 0;
   bool is_alert_ = false;

@@ -5,6 +5,8 @@
 #include "lbm/flow/boundary_updater.hpp"
 #include "lbm/flow/divergence_check.hpp"
 #include "lbm/flow/packing.hpp"
+#include "lbm/refinement/levels.hpp"
+#include "lbm/refinement/nested_solver.hpp"
 #include "ranks/archive.hpp"
 
 namespace fieldline::lbm {
@@ -12,13 +14,28 @@ namespace {
 
 FlowModel with_wall_model(FlowModel model, const FlowPlan& plan) {
   if (plan.modelled_walls.empty()) return model;
-  std::map<int, double> roughnesses;
-  for (const int patch : plan.modelled_walls)
-    roughnesses[patch] = model.boundary_values.at(patch).roughness / model.domain->grid().spacing;
-  Domain domain = *model.domain;
-  domain.model_walls(roughnesses);
-  model.domain = std::make_shared<const Domain>(std::move(domain));
+  for (std::shared_ptr<const Domain>& level :
+       model.levels.empty() ? std::span(&model.domain, 1) : model.levels) {
+    std::map<int, double> roughnesses;
+    for (const int patch : plan.modelled_walls)
+      roughnesses[patch] = model.boundary_values.at(patch).roughness / level->grid().spacing;
+    Domain domain = *level;
+    domain.model_walls(roughnesses);
+    level = std::make_shared<const Domain>(std::move(domain));
+  }
   return model;
+}
+
+std::vector<Seam> find_seams(const FlowModel& model, const FlowPlan& plan) {
+  const std::vector<int> dragging = indices_where(count_of(model.boundary_values), [&](int patch) {
+    const BoundaryValue& given = model.boundary_values[patch];
+    return is_inlet_or_outlet(model.domain->patches[patch]) || (given.has_velocity() && !given.is_nudge) ||
+           std::ranges::count(plan.modelled_walls, patch) > 0;
+  });
+  std::vector<Seam> seams;
+  for (std::size_t level = 1; level < model.levels.size(); ++level)
+    seams.emplace_back(*model.levels[level - 1], *model.levels[level], dragging);
+  return seams;
 }
 
 }  // namespace
@@ -29,9 +46,13 @@ struct Flow::Parts {
         plan(its_plan),
         units(model, plan),
         patches(Patch::all_of(model)),
-        solver(device, model.domain, plan.scheme, plan.relaxation),
-        boundaries(model, plan, patches, solver),
-        divergence(solver, plan),
+        seams(find_seams(model, plan)),
+        solver(
+            device, model.lattices(), plan.scheme,
+            transformed(indices(count_of(seams) + 1), [&](int level) { return plan.relaxation_on(level); }),
+            seams),
+        boundaries(model, plan, patches, solver.levels),
+        divergence(solver.levels, plan),
         gradient(model.hydrostatic_gradient()),
         is_open(std::ranges::any_of(model.domain->patches, gives_pressure)) {
     const VoxelGrid& grid = model.domain->grid();
@@ -40,20 +61,25 @@ struct Flow::Parts {
     if (!is_open && !is_given) plan.reference_pressure = -dot(gradient, grid.bounds().center());
     if (is_open || is_given || model.initial_velocity || model.acceleration().at(grid.origin, 0) != Vec3() ||
         model.body_force.varies_in_space())
-      solver.set_cells([this, &grid, is_given, velocity = model.initial_velocity.value_or(VectorQuantity()),
-                        pressure = is_given  ? *model.initial_pressure
-                                   : is_open ? guess_pressure(patches, grid.spacing)
-                                             : Quantity(plan.reference_pressure)](const Index3& cell) {
-        const Vec3 place = grid.center_of(cell);
-        const double excess =
-            pressure.at(place, 0) - (is_given ? dot(gradient, place) : 0) - plan.reference_pressure;
-        return CellState{excess / units.pressure, velocity.at(place, 0) / units.speed};
-      });
-    totals = solver.totals();
+      for (Solver& level : solver.levels)
+        level.set_cells([this, &cells = level.domain().grid(), is_given,
+                         velocity = model.initial_velocity.value_or(VectorQuantity()),
+                         pressure = is_given  ? *model.initial_pressure
+                                    : is_open ? guess_pressure(patches, grid.spacing)
+                                              : Quantity(plan.reference_pressure)](const Index3& cell) {
+          const Vec3 place = cells.center_of(cell);
+          const double excess =
+              pressure.at(place, 0) - (is_given ? dot(gradient, place) : 0) - plan.reference_pressure;
+          return CellState{excess / units.pressure, velocity.at(place, 0) / units.speed};
+        });
+    totals = solver.combine(totals_of_levels());
     first_density = totals.density;
   }
 
-  [[nodiscard]] double cells() const { return static_cast<double>(solver.fluid_cells()); }
+  [[nodiscard]] std::vector<Totals> totals_of_levels() const {
+    return transformed(solver.levels, &Solver::totals);
+  }
+  [[nodiscard]] double cells() const { return solver.volume(); }
   /// Rounding changes the mass a little, which must not show as pressure. Nor must the level that an outflow
   /// still holds when the velocity is steady.
   [[nodiscard]] double pressure_of(double density, Vec3 place) const {
@@ -67,7 +93,8 @@ struct Flow::Parts {
   FlowPlan plan;
   Units units;
   std::vector<Patch> patches;
-  Solver solver;
+  std::vector<Seam> seams;
+  NestedSolver solver;
   BoundaryUpdater boundaries;
   DivergenceCheck divergence;
   Vec3 gradient;
@@ -85,10 +112,11 @@ Flow::~Flow() = default;
 
 void Flow::advance(int steps, const std::function<void()>& pause) {
   Parts& p = *parts_;
-  for (const int end = p.solver.steps() + steps; p.solver.steps() < end;) {
+  for (const int end = this->steps() + steps; this->steps() < end;) {
     p.boundaries.advance_to_check(p.solver, p.next_check, p.divergence.check_interval(), end, pause);
-    p.totals = p.solver.totals();
-    p.divergence.check(p.totals, p.boundaries.ramp(p.solver.steps()));
+    const std::vector<Totals> of_levels = p.totals_of_levels();
+    p.totals = p.solver.combine(of_levels);
+    p.divergence.check(of_levels, p.boundaries.ramp(this->steps()));
   }
 }
 
@@ -100,29 +128,32 @@ void Flow::serialize(Archive& archive) {
   archive.members("flow")("totals", p.totals)("first_density", p.first_density)("next_check", p.next_check);
 }
 
-void Flow::set_rows(std::span<const double> fields) {
+void Flow::set_rows(std::span<const double> fields, int level) {
   Parts& p = *parts_;
-  const VoxelGrid& grid = p.model.domain->grid();
+  const VoxelGrid& grid = levels()[level].domain().grid();
   if (std::ssize(fields) != 4 * grid.cell_count())
     throw InputError("the grid needs {} numbers, not {}", 4 * grid.cell_count(), fields.size());
-  p.solver.set_cells(
+  p.solver.levels[level].set_cells(
       [&](const Index3& cell) {
         const double* const given = &fields[4 * grid.index_of(cell)];
         return CellState{(given[0] - p.pressure_of(0, grid.center_of(cell))) / p.units.pressure,
                          Vec3{given[1], given[2], given[3]} / p.units.speed};
       },
       true);
-  const double before = std::exchange(p.totals, p.solver.totals()).density;
+  const double before = std::exchange(p.totals, p.solver.combine(p.totals_of_levels())).density;
   p.first_density += p.totals.density - before;  // what was added is no drift
 }
 
-const Solver& Flow::solver() const { return parts_->solver; }
+std::span<const Solver> Flow::levels() const { return parts_->solver.levels; }
+std::size_t Flow::halo_bytes() const { return parts_->solver.halo_bytes(); }
 double Flow::time() const { return steps() * parts_->units.time; }
 Vec3 Flow::mean_velocity() const { return parts_->units.speed / parts_->cells() * parts_->totals.velocity; }
 double Flow::highest_speed() const { return parts_->units.speed * parts_->totals.most_speed; }
 double Flow::peak_mach() const { return parts_->divergence.most_speed / sound_speed; }
 double Flow::peak_compression() const { return parts_->divergence.most_density; }
-Totals Flow::compare() { return parts_->solver.compare(); }
+Totals Flow::compare() {
+  return parts_->solver.combine(transformed(parts_->solver.levels, &Solver::compare));
+}
 
 double Flow::kinetic_energy() const {
   const Parts& p = *parts_;
@@ -131,12 +162,13 @@ double Flow::kinetic_energy() const {
 
 std::function<Load()> Flow::load_meter(int patch, std::optional<Vec3> center) const {
   const Parts& p = *parts_;
-  const auto wall = std::make_shared<WallLoad>(p.model, p.patches, patch, center);
+  const auto wall = std::make_shared<WallLoad>(p.model, p.patches, p.seams, patch, center);
   std::vector<std::function<std::vector<double>()>> samplers;
   for (const auto& [owner, weights] : std::exchange(wall->weights, {}))
-    samplers.push_back(p.solver.link_sampler(owner, Solver::LinkQuantity::exchange, wall->sums, weights));
+    samplers.push_back(
+        link_sampler(levels(), p.patches[owner], Solver::LinkQuantity::exchange, wall->sums, weights));
   return [&p, wall, samplers] {
-    Load load = wall->beside_exchange(p.pressure_of(0, {}), p.solver.steps() * p.units.time);
+    Load load = wall->beside_exchange(p.pressure_of(0, {}), p.solver.levels[0].steps() * p.units.time);
     for (const auto& read : samplers)
       for (int n = 0; const double exchanged : read()) {
         (n < 3 ? load.force : load.torque)[n % 3] += p.units.force * exchanged;
@@ -149,33 +181,47 @@ std::function<Load()> Flow::load_meter(int patch, std::optional<Vec3> center) co
 std::function<PatchFlux()> Flow::flux_meter(int patch) const {
   const Parts& p = *parts_;
   const Patch& links = p.patches.at(patch);
-  return [&p, center = links.center(), area = links.total_area, inflow = inflow_meter(p.solver, links),
-          means = p.solver.sampler(mean_over(*p.model.domain, links))] {
-    double density = 0;
-    for (const CellState& part : means()) density += part.density;
-    return PatchFlux{area, inflow() * p.units.flow_rate, p.pressure_of(density, center)};
-  };
+  std::vector<std::function<std::vector<CellState>()>> means;
+  for (int level = 0; level < count_of(levels()); ++level)
+    if (const Stencils own = mean_over(links, level); !own.weights.empty())
+      means.push_back(levels()[level].sampler(own));
+  return
+      [&p, center = links.center(), area = links.total_area, inflow = inflow_meter(levels(), links), means] {
+        double density = 0;
+        for (const auto& read : means)
+          for (const CellState& part : read()) density += part.density;
+        return PatchFlux{area, inflow() * p.units.flow_rate, p.pressure_of(density, center)};
+      };
 }
 
 std::function<std::vector<FlowSample>()> Flow::sampler(std::vector<Vec3> points) const {
   const Parts& p = *parts_;
-  const Stencils stencils = interpolate_at(*p.model.domain, points);
-  return [&p, points = std::move(points), starts = stencils.cells.starts, read = p.solver.sampler(stencils)] {
-    std::vector<FlowSample> samples;
-    for (const CellState& state : read()) {
-      const std::size_t n = samples.size();
-      const double factor = starts[n] < starts[n + 1] ? 1 : std::numeric_limits<double>::quiet_NaN();
-      samples.push_back(
-          {factor * p.units.speed * state.velocity, factor * p.pressure_of(state.density, points[n])});
-    }
+  struct Part {
+    std::vector<int> points;  ///< -1 for one that has no value
+    std::function<std::vector<CellState>()> read;
+  };
+  std::vector<Part> parts;
+  for (auto level = levels().begin();
+       auto& [own, stencils] : interpolate_on_levels(p.model.lattices(), points)) {
+    for (int n = 0; n < count_of(own); ++n)
+      if (stencils.cells[n].empty()) own[n] = -1;
+    if (!own.empty()) parts.push_back({std::move(own), level->sampler(stencils)});
+    ++level;
+  }
+  return [&p, points = std::move(points), parts] {
+    std::vector<FlowSample> samples(points.size(), {{NAN, NAN, NAN}, NAN});
+    for (const Part& part : parts)
+      for (auto next = part.points.begin(); const CellState& state : part.read())
+        if (const int n = *next++; n >= 0)
+          samples[n] = {p.units.speed * state.velocity, p.pressure_of(state.density, points[n])};
     return samples;
   };
 }
 
-std::vector<double> Flow::read_rows(int first, int count, bool has_entropy) const {
+std::vector<double> Flow::read_rows(int first, int count, bool has_entropy, int level) const {
   const Parts& p = *parts_;
-  const Voxels& fluid = p.model.domain->fluid;
-  std::vector<double> fields = p.solver.read_rows(first, count, has_entropy);
+  const Voxels& fluid = levels()[level].domain().fluid;
+  std::vector<double> fields = levels()[level].read_rows(first, count, has_entropy);
   const int columns = has_entropy ? 6 : 4, width = fluid.grid.size[0];
 #pragma omp parallel for
   for (int row = first; row < first + count; ++row)

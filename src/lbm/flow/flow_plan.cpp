@@ -28,7 +28,8 @@ double longest_time_step(const FlowModel& model, const FlowOptions& options, con
   // Above a relaxation time of 1, curved walls and the decay of small eddies lose accuracy.
   const double quickest =
       scales.has_inlet_or_outlet ? quickest_viscosity(scales.width / spacing, scales.extent / spacing) : 1;
-  sound = std::max(sound, model.viscosity / std::min(1.0 / 6, quickest) / spacing * sound_speed);
+  const double finest = model.lattices().back()->grid().spacing;
+  sound = std::max(sound, model.viscosity / std::min(finest / 6, quickest * spacing) * sound_speed);
   // The range of the density then stays within 10 Ma^2, or 3 Ma^2 where it changes in time.
   if (const double head = (scales.most_pressure - scales.least_pressure) / model.density; head > 0)
     sound = std::max(sound, std::sqrt(head / (options.is_steady() ? 10 : 3)) / mach);
@@ -40,7 +41,8 @@ double longest_time_step(const FlowModel& model, const FlowOptions& options, con
   return options.end ? std::min(step, *options.end / 100) : step;
 }
 
-void choose_steps(const FlowOptions& options, FlowPlan& plan) {
+/// The finest level takes `substeps` for each.
+void choose_steps(const FlowOptions& options, double substeps, FlowPlan& plan) {
   plan.steps = options.steps.value_or(0);
   if (!options.end) return;
   // An end that is a whole number of steps, but for rounding, takes no further one.
@@ -52,10 +54,10 @@ void choose_steps(const FlowOptions& options, FlowPlan& plan) {
       steps = std::ceil(steps / whole) * whole;
     plan.time_step = *options.end / steps;
   }
-  if (!(steps <= most_steps))
+  if (!(steps * substeps <= most_steps))
     throw InputError(
         "the run takes {:.3g} steps of {:.3g} s, past the limit of {:g}; shorten it, or raise the spacing",
-        steps, plan.time_step, most_steps);
+        steps * substeps, plan.time_step / substeps, most_steps);
   plan.steps = static_cast<int>(steps);
 }
 
@@ -75,6 +77,20 @@ Relaxation choose_relaxation(const FlowOptions& options, const VelocitySet& velo
   relaxation.forcing = options.forcing;
   relaxation.constants = options.constants;
   return relaxation;
+}
+
+/// All levels have one collision, as their equilibria would differ. One that resolves the flow drops an eddy
+/// viscosity that nobody asked for.
+Relaxation finer_relaxation(FlowOptions options, const VelocitySet& velocities, const FlowPlan& plan,
+                            int level) {
+  const Relaxation& coarse = plan.relaxation;
+  const double cell_reynolds = std::ldexp(plan.cell_reynolds, -level);
+  options.collision = coarse.collision;
+  if (cell_reynolds > resolved_limit) {
+    options.smagorinsky = coarse.smagorinsky;
+    options.qr = coarse.qr;
+  }
+  return choose_relaxation(options, velocities, std::ldexp(coarse.viscosity, level), cell_reynolds);
 }
 
 /// `duct_reynolds` is 0 in open space. The voxels of a scan do not tell where its walls look.
@@ -141,7 +157,7 @@ FlowPlan plan_for_duration(const FlowModel& model, const FlowOptions& options, d
   plan.time_step =
       options.time_step ? *options.time_step : longest_time_step(model, options, scales, plan.speed);
   plan.may_restart = !options.time_step && !options.mach;
-  choose_steps(options, plan);
+  choose_steps(options, spacing / model.lattices().back()->grid().spacing, plan);
 
   const double length =
       model.length.value_or(std::min(scales.extent, model.domain->velocities.dimensions() * scales.width));
@@ -159,6 +175,8 @@ FlowPlan plan_for_duration(const FlowModel& model, const FlowOptions& options, d
   plan.relaxation =
       choose_relaxation(options, model.domain->velocities,
                         model.viscosity * plan.time_step / (spacing * spacing), plan.cell_reynolds);
+  for (int level = 1; level < count_of(model.levels); ++level)
+    plan.finer.push_back(finer_relaxation(options, model.domain->velocities, plan, level));
   plan.modelled_walls = choose_modelled_walls(model, options, scales, plan, mean_speed, duct_reynolds);
   plan.turbulence_intensities = choose_intensities(model, plan, duct_reynolds);
   plan.crossing_steps = scales.extent / spacing / sound_speed;

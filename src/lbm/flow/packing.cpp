@@ -19,20 +19,24 @@ void serialize(Members& members, PhaseTotals& totals) {
       "phases", totals.phases);
 }
 
+static void serialize(Members& members, Relaxation& rates) {
+  if (members.is_reading) rates.qr = 0;  // one that does not name it has none
+  members("viscosity", rates.viscosity)("collision", rates.collision)("magic", rates.magic)(
+      "smagorinsky", rates.smagorinsky)("forcing", rates.forcing)("qr", rates.qr);
+}
+
 void serialize(Members& members, FlowPlan& plan) {
-  Relaxation& rates = plan.relaxation;
   members("time_step", plan.time_step)("steps", plan.steps)("ramp_steps", plan.ramp_steps)(
       "ramps_walls", plan.ramps_walls)("sample_steps", plan.sample_steps)("crossing_steps",
                                                                           plan.crossing_steps);
-  members("viscosity", rates.viscosity)("collision", rates.collision)("magic", rates.magic)(
-      "smagorinsky", rates.smagorinsky)("forcing", rates.forcing);
+  serialize(members, plan.relaxation);
+  for (std::size_t level = 0; level < plan.finer.size(); ++level)
+    members(fmt::format("level_{}", level + 1), plan.finer[level]);
   if (members.is_reading) {  // a plan that does not name these has none of them
-    rates.qr = 0;
     plan.modelled_walls.clear();
     plan.turbulence_intensities.clear();
   }
-  members("qr", rates.qr)("modelled_walls", plan.modelled_walls)("turbulence_intensities",
-                                                                 plan.turbulence_intensities);
+  members("modelled_walls", plan.modelled_walls)("turbulence_intensities", plan.turbulence_intensities);
   members("speed", plan.speed)("mach", plan.mach)("reynolds", plan.reynolds)(
       "cell_reynolds", plan.cell_reynolds)("stream", plan.stream)(
       "reference_pressure", plan.reference_pressure)("may_restart", plan.may_restart);

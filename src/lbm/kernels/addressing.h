@@ -84,6 +84,13 @@ FL_INLINE void store_cell(const Lattice* lattice, const Place* place, int is_shi
     store_population(populations + slot_of(lattice, place, i, is_shifted), f[opposite(i)]);
 }
 
+/// What `load_cell` will find.
+FL_INLINE void replace_cell(const Lattice* lattice, const Place* place, int is_shifted, const scalar* f) {
+  FL_UNROLL
+  for (int i = 0; i < Q; ++i)
+    store_population(lattice->fluid.from + slot_of(lattice, place, i, is_shifted), f[i]);
+}
+
 FL_INLINE void load_force(const Lattice* lattice, const Place* place, scalar* force) {
   FL_UNROLL
   for (int axis = 0; axis < 3; ++axis) {

@@ -90,8 +90,8 @@ FL_FUNCTION void mix_at_wall(const Lattice* lattice, int entry, const Place* pla
   add_stress(stress, (rate - slower) / (1 - rate), 0, &added);
   join_pairs(&added, change);
   FL_UNROLL
-  for (int i = 0; i < Q; ++i)
-    store_population(lattice->fluid.from + slot_of(lattice, place, i, is_shifted), f[i] + change[i]);
+  for (int i = 0; i < Q; ++i) f[i] += change[i];
+  replace_cell(lattice, place, is_shifted, f);
 }
 
 FL_INLINE void load_link_parameters(const Border* border, int record, int bytes, scalar* parameters) {

@@ -1,5 +1,5 @@
 // One step of the cells of some rows. Walls at rest need nothing else.
-// The program fixes PATTERN, COLLISION, MODEL_FLAGS, IS_INDIRECT, GROUP_ITEMS and ITEM_CELLS.
+// The program fixes PATTERN, COLLISION, MODEL_FLAGS, IS_INDIRECT, GROUP_ITEMS, ITEM_CELLS and SKIPS_SOLIDS.
 
 FL_KERNEL void FL_GROUP_LIMIT(GROUP_ITEMS, FL_DOUBLE || Q > 19 ? 1 : 2)
     collide_and_stream(FL_PARAMETER(Lattice, lattice), FL_PARAMETER(Pass, rows)) {
@@ -19,6 +19,7 @@ FL_KERNEL void FL_GROUP_LIMIT(GROUP_ITEMS, FL_DOUBLE || Q > 19 ? 1 : 2)
   for (int c = 0; c < ITEM_CELLS; ++c) {
     const int cell = first + c * GROUP_ITEMS;
     find_place(&lattice, rows.first * lattice.pitch + (cell < count ? cell : first), &place[c]);
+    if (SKIPS_SOLIDS && (place[c].mask & IS_SOLID) != 0) return;
     load_cell(&lattice, &place[c], PATTERN & LOADS_SHIFTED, lattice.fluid.from, f[c]);
   }
   FL_UNROLL

@@ -72,9 +72,7 @@ FL_KERNEL void write_cells(FL_PARAMETER(Lattice, lattice), FL_PARAMETER(Pass, ce
     find_equilibrium(&moments, balanced);
     for (int i = 0; i < Q; ++i) f[i] += held[i] - balanced[i];
   }
-  FL_UNROLL
-  for (int i = 0; i < Q; ++i)
-    store_population(lattice.fluid.from + slot_of(&lattice, &place, i, is_shifted), f[i]);
+  replace_cell(&lattice, &place, is_shifted, f);
 }
 
 /// Between the populations that the next step loads and `records`, which is [cell][Q].

@@ -136,6 +136,26 @@ enum {
   SURFEL_COLUMNS
 };
 
+/// Where population i of a record stands on its way to another level. So many `lanes` of records lie side by
+/// side.
+#define RECORD_INDEX(record, i, q, lanes) \
+  (((size_t)((record) / (lanes)) * (q) + (i)) * (lanes) + (record) % (lanes))
+
+/// See seam.hpp.
+typedef struct {
+  int cell, directions;
+  float weight;
+  int account;  ///< among the gains
+} Tally;
+
+/// A coarse cell at a seam, and among how many it shares each debt; 0 where it has no share.
+typedef struct {
+  int cell, stitch;
+  int mass_members, momentum_members, pool_members;
+} Payer;
+
+enum { DEBT_MASS, DEBT_MOMENTUM, DEBT_COLUMNS = DEBT_MOMENTUM + 3 };
+
 /// Sums over the cells, and then maxima.
 enum {
   TOTAL_VELOCITY,

@@ -60,6 +60,21 @@ typedef struct {
   FL_OUT(scalar) states;           ///< [surfel][SURFEL_COLUMNS]
 } Surfels;
 
+/// From one level to another.
+typedef struct {
+  Model from;
+  scalar shear_rate;  ///< of the other
+  scalar ratio;       ///< of its step to that of the first
+} Rescaling;
+
+/// Of the stitches of a seam; see reflux.hpp.
+typedef struct {
+  int count, closed;     ///< the open ones come after the latter
+  FL_IN(int) starts;     ///< of each among the gains
+  FL_OUT(scalar) gains;  ///< [account][DEBT_COLUMNS]
+  FL_OUT(scalar) sums;   ///< [stitch][DEBT_COLUMNS], and then that of all open ones
+} Debts;
+
 /// Sum s adds the cells from `starts[s]` up to `starts[s + 1]` with their weights. Where `starts` is
 /// null, it is the one cell that comes s after the first of the pass.
 typedef struct {

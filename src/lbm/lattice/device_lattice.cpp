@@ -18,9 +18,10 @@ Addressing addressing_for(const Device& device, const Domain& domain, const Sche
       .addressing;
 }
 
-Specialization specialize(int directions, Storage storage, std::size_t places) {
+Specialization specialize(int directions, Storage storage, std::size_t places, int record_lanes) {
   return {precision_of(storage),
           {{"Q", std::to_string(directions)},
+           {"RECORD_LANES", std::to_string(record_lanes)},
            {"stored", storage == Storage::float16 ? "binary16" : "scalar"},
            {"slot_index", places * directions >> 32 == 0 ? "unsigned" : "int64"}}};
 }
@@ -47,7 +48,7 @@ DeviceLattice::DeviceLattice(const Device& its_device, std::shared_ptr<const Dom
                  .border = links.border,
                  .fluid = {},
                  .walls = {}},
-      specialization(specialize(domain->velocities.count(), scheme.storage, places())),
+      specialization(specialize(domain->velocities.count(), scheme.storage, places(), record_lanes())),
       kernels(device, cell_program(), specialization),
       population_halo_(population_halo(device, *domain, cells, bytes_of(scheme.storage))),
       halo_exchange_(device),
@@ -131,13 +132,13 @@ Grid DeviceLattice::grid_over_rows(int rows, int item_cells) const {
   return Grid::covering(pieces<std::size_t>(std::size_t{1} * rows * cells.pitch, item_cells), bulk_group);
 }
 
-void DeviceLattice::advance(Dynamics& dynamics, int count) {
+void DeviceLattice::advance(Dynamics& dynamics, int count, const std::function<void()>& on_arrival) {
   const int stages = dynamics.stage_count();
   for (const int end = steps + count; steps < end || stage_ != STAGE_COLLIDE;) {
     const int passes = std::min(end - steps, most_merged_passes) * stages + (stages - stage_) % stages;
     const std::optional<Wavefront> plan = plan_merging(stages, passes);
     run_passes(dynamics, plan);
-    finish_passes(dynamics, plan ? plan->steps : 1);
+    finish_passes(dynamics, plan ? plan->steps : 1, on_arrival);
   }
   if (count > 0) exchange_speeds();
 }
@@ -202,12 +203,13 @@ void DeviceLattice::update_rows(Dynamics& dynamics, int first, int count, const 
   run_pass(dynamics, 0, {first, first + count}, queue);
 }
 
-void DeviceLattice::finish_passes(Dynamics& dynamics, int count) {
+void DeviceLattice::finish_passes(Dynamics& dynamics, int count, const std::function<void()>& on_arrival) {
   if (stage_ == STAGE_COLLIDE)
     for (auto& [name, arrays] : distributions_) std::swap(arrays.from, arrays.to);
   const Pass next = pass_after(next_pass(0, 0), count, dynamics.stage_count());
   steps = next.steps;
   stage_ = next.stage;
+  if (on_arrival) on_arrival();
   if (dynamics.stage_count() == 1) cross_border(dynamics, next_pass(0, 0), cells.own, device.queue(), true);
 }
 

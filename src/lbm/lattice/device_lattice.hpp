@@ -63,10 +63,11 @@ class DeviceLattice {
                                               const std::map<std::string, int>& definitions);
   [[nodiscard]] Grid grid_over_rows(int rows, int item_cells = 1) const;
 
-  void advance(Dynamics& dynamics, int count);
+  /// `on_arrival` runs after a last step whose populations have streamed, before its border receives.
+  void advance(Dynamics& dynamics, int count, const std::function<void()>& on_arrival = {});
   /// With one rank, a pass in parts: as `Solver::update_rows` and `finish_step`.
   void update_rows(Dynamics& dynamics, int first, int count, const Queue& queue) const;
-  void finish_passes(Dynamics& dynamics, int count = 1);
+  void finish_passes(Dynamics& dynamics, int count = 1, const std::function<void()>& on_arrival = {});
   /// Lets the fluid's border take the present state of its cells, without replacing any population.
   void prepare_border();
   void exchange_fields();
@@ -84,6 +85,12 @@ class DeviceLattice {
                           [&](int x, int place) { visit(own(domain->grid().cell_in_row(row, x)), place); });
     });
   }
+  /// Sums whose items are places or records already.
+  [[nodiscard]] Host::CellSums upload(const Stencils& sums) const;
+  /// Of own cells, from their indices in the grid.
+  [[nodiscard]] Buffer<int> upload_places(std::vector<int> indices) const;
+  /// See RECORD_INDEX.
+  [[nodiscard]] int record_lanes() const { return device.info().is_gpu ? 32 : 1; }
   /// For FIELD_COLUMNS of one piece.
   const Reals& scratch();
   /// Some rows of the grid as [cell][columns].

@@ -62,18 +62,25 @@ std::vector<double> DeviceLattice::read_rows(const Dynamics& dynamics, int first
   return rows;
 }
 
+Host::CellSums DeviceLattice::upload(const Stencils& sums) const {
+  return {device.upload(sums.cells.starts),
+          device.upload(sums.cells.items),
+          {device, precision_of(scheme.storage), sums.weights}};
+}
+
+Buffer<int> DeviceLattice::upload_places(std::vector<int> indices) const {
+  parallel_for(count_of(indices), [&](int n) { indices[n] = cells.place_of(indices[n]); });
+  return device.upload(indices);
+}
+
 std::function<std::vector<double>()> DeviceLattice::sampler(const Dynamics& dynamics,
                                                             const Stencils& stencils, int columns) const {
   Stencils own;
   for (int sum = 0; sum < stencils.cells.count(); ++sum, own.cells.close_list())
     for (int n = stencils.cells.starts[sum]; n < stencils.cells.starts[sum + 1]; ++n)
-      if (const int cell = stencils.cells.items[n]; cells.slab.own.has(cell / domain->grid().size[0])) {
-        own.cells.items.push_back(cells.place_of(cell));
-        own.weights.push_back(stencils.weights[n]);
-      }
-  const Host::CellSums sums{device.upload(own.cells.starts),
-                            device.upload(own.cells.items),
-                            {device, precision_of(scheme.storage), own.weights}};
+      if (const int cell = stencils.cells.items[n]; cells.owner_of(cell) == ranks().rank())
+        own.add(cells.place_of(cell), stencils.weights[n]);
+  const Host::CellSums sums = upload(own);
   return [=, this, &dynamics, count = own.cells.count(),
           numbers = zeros(std::size_t{1} * own.cells.count() * columns)] {
     if (sums.cells.size() > 0) dynamics.view(next_pass(0, count), sums, columns, numbers);

@@ -15,7 +15,8 @@ NativeKernel find_cell_kernel(std::string_view name, const Specialization& speci
         kernel_named<&Cells::view_cells, &Cells::write_cells, &Cells::copy_populations, &Cells::follow_leaks,
                      &AnySet::fold_totals, &AnySet::aim_links, &AnySet::sum_links, &AnySet::sum_leaks,
                      &AnySet::average_leaks, &AnySet::set_leak_sources, &Cells::gather_at_faces,
-                     &AnySet::average_over_surfels, &Cells::steer_surfels, &Cells::spread_to_faces>(name);
+                     &AnySet::average_over_surfels, &Cells::steer_surfels, &Cells::spread_to_faces,
+                     &Cells::sum_ghosts, &AnySet::sum_debts, &AnySet::pool_debts, &Cells::pay_debts>(name);
     return kernel ? kernel : find_simd_kernel<RowFamily>(name, specialization);
   });
 }
@@ -47,7 +48,7 @@ Program bulk_program() { return program_with({"collisions/table", "physics/colli
 Program cell_program() {
   return program_with({"physics/totals", "collisions/entropic", "boundaries/table", "kernels/border",
                        "kernels/leaks", "kernels/links", "kernels/fields", "kernels/totals",
-                       "physics/wall_law", "kernels/wall_model"});
+                       "physics/wall_law", "kernels/wall_model", "kernels/transfer", "kernels/reflux"});
 }
 
 }  // namespace fieldline::lbm

@@ -41,7 +41,7 @@ struct RowFamily;
 [[nodiscard]] Program program_with(std::vector<const char*> names);
 /// `collide_and_stream`; on the CPU also `merge_steps`.
 [[nodiscard]] Program bulk_program();
-/// The kernels of border.h, leaks.h, links.h, fields.h, totals.h and wall_model.h.
+/// All other kernels of one fluid.
 [[nodiscard]] Program cell_program();
 
 }  // namespace fieldline::lbm

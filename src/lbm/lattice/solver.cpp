@@ -26,6 +26,14 @@ Host::Model model_of(const Relaxation& relaxation, const VelocitySet& velocities
 
 }  // namespace
 
+void Totals::add(const Totals& other, double weight) {
+  velocity = velocity + weight * other.velocity;
+  for (const auto sum : {&Totals::speed, &Totals::square_speed, &Totals::density, &Totals::square_change})
+    this->*sum += weight * other.*sum;
+  most_speed = std::max(most_speed, other.most_speed);
+  most_density = std::max(most_density, other.most_density);
+}
+
 Footprint estimate_footprint(const DeviceInfo& device, const VelocitySet& velocities, const Index3& size,
                              double fluid_cells, double crossings, const Scheme& scheme, int other_numbers) {
   const double lattice = velocities.count() * bytes_of(scheme.storage),
@@ -57,9 +65,17 @@ struct Solver::Parts final : Dynamics {
         const Relaxation& relaxation)
       : lattice(device, std::move(domain), scheme),
         leaks(find_wall_leaks(device, *lattice.domain, lattice.cells, precision_of(scheme.storage))),
-        forcing(relaxation.forcing) {
+        forcing(relaxation.forcing),
+        skips_solids(!lattice.cells.is_indirect() &&
+                     10 * lattice.cells.fluid_cells() < 9 * lattice.domain->grid().cell_count()) {
     lattice.parameters.model = model_of(relaxation, lattice.domain->velocities);
     if (!lattice.domain->modelled_walls.empty()) wall_model.emplace(lattice, relaxation.viscosity);
+    std::vector<int> all;
+    for (const Role role : {Role::outer_ghost, Role::inner_ghost})
+      std::ranges::copy(lattice.domain->fluid_cells_with(role), std::back_inserter(all));
+    ghost_count = count_of(all);
+    std::erase_if(all, [&](int cell) { return lattice.cells.owner_of(cell) != lattice.ranks().rank(); });
+    ghosts = lattice.upload_places(std::move(all));
   }
 
   [[nodiscard]] int stage_count() const override { return 1; }
@@ -77,7 +93,8 @@ struct Solver::Parts final : Dynamics {
         .bulk_kernels(bulk_program, {{"PATTERN", rows.pattern},
                                      {"COLLISION", model.collision},
                                      {"MODEL_FLAGS", model.flags},
-                                     {"ITEM_CELLS", item_cells}})
+                                     {"ITEM_CELLS", item_cells},
+                                     {"SKIPS_SOLIDS", skips_solids && !takes_two}})
         .launch("collide_and_stream", queue, lattice.grid_over_rows(rows.count, item_cells),
                 lattice.parameters, rows);
   }
@@ -113,17 +130,31 @@ struct Solver::Parts final : Dynamics {
     const Grid grid = lattice.takes_rows
                           ? Grid::covering(std::min(rows, pieces<std::size_t>(cells, 4096)), 1)
                           : Grid::covering(std::min(cells, std::max<std::size_t>(cells / 256, 1 << 17)));
+    Totals totals = fold_totals("find_totals", grid, lattice.cells.rows, earlier, of_cells);
+    if (const auto count = static_cast<int>(ghosts.size()); ghost_count > 0)
+      totals.add(fold_totals("sum_ghosts", Grid::covering(1 + count / 64, 64), count, ghosts, of_ghosts), -1);
+    if (wall_model) totals.velocity = totals.velocity - wall_model->blocked_flow();
+    return totals;
+  }
+
+  struct Records {
+    Reals all, folded;
+  };
+
+  /// Of a kernel that leaves a record for each work item.
+  template <class Array>
+  Totals fold_totals(std::string_view kernel, const Grid& grid, int items, const Array& array,
+                     Records& records) const {
     constexpr std::size_t most_downloaded = 256;
     const std::size_t count = grid.groups[0] * grid.group_size[0];
-    if (records.size() == 0) {
-      records = lattice.zeros(count * TOTAL_COLUMNS);
-      folded = lattice.zeros(std::min(count, most_downloaded) * TOTAL_COLUMNS);
-    }
-    lattice.launch("find_totals", grid, lattice.next_pass(0, lattice.cells.rows), earlier, records);
-    lattice.kernels.launch("fold_totals", Grid::covering(folded.size(), TOTAL_COLUMNS),
-                           static_cast<int>(count), records, folded);
-    const std::vector<double> sums = lattice.fold_records(folded, TOTAL_COLUMNS, MOST_SQUARE);
-    return {.velocity = vector_at(&sums[TOTAL_VELOCITY]) - (wall_model ? wall_model->blocked_flow() : Vec3()),
+    if (records.all.size() == 0)
+      records = {lattice.zeros(count * TOTAL_COLUMNS),
+                 lattice.zeros(std::min(count, most_downloaded) * TOTAL_COLUMNS)};
+    lattice.launch(kernel, grid, lattice.next_pass(0, items), array, records.all);
+    lattice.kernels.launch("fold_totals", Grid::covering(records.folded.size(), TOTAL_COLUMNS),
+                           static_cast<int>(count), records.all, records.folded);
+    const std::vector<double> sums = lattice.fold_records(records.folded, TOTAL_COLUMNS, MOST_SQUARE);
+    return {.velocity = vector_at(&sums[TOTAL_VELOCITY]),
             .speed = sums[TOTAL_SPEED],
             .square_speed = sums[TOTAL_SQUARE],
             .density = sums[TOTAL_DENSITY],
@@ -136,7 +167,10 @@ struct Solver::Parts final : Dynamics {
   Host::Leaks leaks;
   std::optional<WallModel> wall_model;
   Forcing forcing;
-  Reals records, folded;  ///< of the totals
+  bool skips_solids;    ///< which makes the loads of every cell wait for its mask
+  int ghost_count = 0;  ///< on all ranks
+  Buffer<int> ghosts;
+  Records of_cells, of_ghosts;
 };
 
 Solver::Solver(const Device& device, std::shared_ptr<const Domain> domain, const Scheme& scheme,
@@ -151,7 +185,7 @@ const Domain& Solver::domain() const { return *lattice().domain; }
 Addressing Solver::addressing() const {
   return lattice().cells.is_indirect() ? Addressing::indirect : Addressing::dense;
 }
-std::int64_t Solver::fluid_cells() const { return lattice().cells.fluid_cells(); }
+std::int64_t Solver::fluid_cells() const { return lattice().cells.fluid_cells() - parts_->ghost_count; }
 std::size_t Solver::device_bytes() const {
   return lattice().device_bytes() + parts_->leaks.members.memory().bytes() +
          (parts_->wall_model ? parts_->wall_model->device_bytes() : 0);
@@ -230,6 +264,9 @@ void Solver::advance(int steps) {
     left -= count;
   }
 }
+
+void Solver::step(const std::function<void()>& on_arrival) { lattice().advance(*parts_, 1, on_arrival); }
+void Solver::renew_walls() { parts_->renew_walls(); }
 
 void Solver::update_rows(int first, int count, const Queue& queue) {
   lattice().update_rows(*parts_, first, count, queue);

@@ -29,7 +29,7 @@ struct PhaseFlow::Parts {
         units(plan.carrier, plan.flow),
         patches(Patch::all_of(plan.carrier)),
         solver(device, plan.carrier.domain, plan.flow.scheme, plan.mixture),
-        boundaries(plan.carrier, plan.flow, patches, solver.fluid()),
+        boundaries(plan.carrier, plan.flow, patches, {&solver.fluid(), 1}),
         gradient(plan.carrier.hydrostatic_gradient()),
         is_open(std::ranges::any_of(surfaces->patches, gives_pressure)) {
     std::vector<double> cosines(patches.size());
@@ -223,7 +223,7 @@ std::function<PhasePatchFlux()> PhaseFlow::flux_meter(int patch) const {
   const Parts& p = *parts_;
   const Patch& links = p.patches.at(patch);
   return [&p, center = links.center(), area = links.total_area, meter = p.solver.flux_meter(patch),
-          means = p.solver.sampler(mean_over(*p.plan.carrier.domain, links))] {
+          means = p.solver.sampler(mean_over(links))] {
     double pressure = 0;
     for (const PhaseState& part : means()) pressure += part.pressure;
     const PhaseFlux passed = meter();

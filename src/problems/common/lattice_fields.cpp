@@ -18,7 +18,9 @@ GridPiece lattice_piece(const lbm::Solver& solver, const std::vector<std::string
       if (is_wanted) columns.push_back(column);
   }
   piece.arrays.push_back({"fluid", 1, 1});
-  piece.read = [&fluid, columns, read = std::move(read)](int first, int count) {
+  const std::vector<lbm::Role>& roles = solver.domain().roles;
+  if (!roles.empty()) piece.arrays.push_back({"vtkGhostType", 1, 1});
+  piece.read = [&fluid, &roles, columns, read = std::move(read)](int first, int count) {
     const std::vector<double> all = read(first, count, !columns.empty() && columns.back() > 3);
     const std::size_t cells = std::size_t{1} * count * fluid.grid.size[0], width = all.size() / cells;
     std::vector<double> chosen;
@@ -26,17 +28,23 @@ GridPiece lattice_piece(const lbm::Solver& solver, const std::vector<std::string
     for (std::size_t cell = 0; cell < cells; ++cell) {
       for (const int kept : columns) chosen.push_back(all[cell * width + kept]);
       chosen.push_back(fluid.row(first)[cell]);
+      // The outer ghosts reach past the nearest centres of the coarser level, so no gap shows.
+      constexpr int hidden_point = 2;
+      if (!roles.empty())
+        chosen.push_back(roles[std::size_t{1} * first * fluid.grid.size[0] + cell] > lbm::Role::outer_ghost
+                             ? hidden_point
+                             : 0);
     }
     return chosen;
   };
   return piece;
 }
 
-std::vector<NamedField> lattice_fields(const lbm::Solver& solver, const RowReader& read,
+std::vector<NamedField> lattice_fields(const lbm::Domain& domain, const RowReader& read,
                                        std::span<const std::string_view> extras) {
-  const Voxels& fluid = solver.domain().fluid;
+  const Voxels& fluid = domain.fluid;
   const VoxelGrid& grid = fluid.grid;
-  const int dimensions = solver.domain().velocities.dimensions();
+  const int dimensions = domain.velocities.dimensions();
   const std::vector<std::size_t> cells(grid.size.rend() - dimensions, grid.size.rend());
   std::vector<std::size_t> vectors = cells;
   vectors.push_back(dimensions);

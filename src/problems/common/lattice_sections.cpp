@@ -32,30 +32,28 @@ int choose_layer(const Voxels& fluid, int axis, Vec3 focus) {
 
 class LatticeSection {
  public:
-  LatticeSection(const SectionSource& source, const RowReader& read, int axis, Vec3 focus) : axis_(axis) {
-    const Voxels& fluid = source.fluid;
-    const VoxelGrid& grid = fluid.grid;
-    const int layer = choose_layer(fluid, axis, focus);
-    position_ = grid.origin[axis] + (layer + 0.5) * grid.spacing;
-    stride_ = static_cast<int>(
-        std::ceil(std::sqrt(static_cast<double>(grid.cell_count()) / grid.size[axis] / most_cells)));
-    cells_ = {{}, grid.spacing * stride_, grid.origin};
-    Index3 first{};
+  LatticeSection(std::span<const SectionLevel> levels, int axis, Vec3 focus) : axis_(axis) {
+    const Voxels& finest = levels.back().source.fluid;
+    const VoxelGrid& shown = levels[0].source.fluid.grid;
+    const double spacing = finest.grid.spacing;
+    position_ = finest.grid.origin[axis] + (choose_layer(finest, axis, focus) + 0.5) * spacing;
+    const Vec3 size = std::round(shown.spacing / spacing) * vector_of(shown.size);
+    stride_ = static_cast<int>(std::ceil(std::sqrt(size.x * size.y * size.z / size[axis] / most_cells)));
+    cells_ = {{}, spacing * stride_, shown.origin};
+    Vec3 first;
     for (int k = 0; k < 3; ++k) {
-      cells_.size[k] = k == axis ? 1 : std::max(1, grid.size[k] / stride_);
-      first[k] = k == axis ? layer : std::min(stride_, grid.size[k]) / 2;
+      cells_.size[k] = k == axis ? 1 : std::max(1, static_cast<int>(size[k]) / stride_);
+      first[k] = k == axis
+                     ? position_
+                     : shown.origin[k] + (std::floor(std::min<double>(stride_, size[k]) / 2) + 0.5) * spacing;
     }
-    for (int z = 0; z < cells_.size[2]; ++z)
-      for (int y = 0; y < cells_.size[1]; ++y) {
-        const int row = (first[2] + stride_ * z) * grid.size[1] + first[1] + stride_ * y;
-        std::vector<double> all = read(row, 1, false);
-        if (part_with(source.row_cuts, row) != source.ranks.rank()) std::ranges::fill(all, 0);
-        columns_ = all.size() / grid.size[0];
-        for (int n = 0, x = first[0]; n < cells_.size[0]; ++n, x += stride_)
-          for (std::size_t column = 0; column < columns_; ++column)
-            numbers_.push_back(fluid.row(row)[x] != 0 ? all[x * columns_ + column] : NAN);
-      }
-    source.ranks.sum(numbers_);
+    columns_ = levels[0].read(0, 1, false).size() / shown.size[0];
+    numbers_.resize(cells_.cell_count() * columns_);
+    std::vector<bool> is_painted(cells_.cell_count());
+    for (auto level = levels.rbegin(); level != levels.rend(); ++level) paint(*level, first, is_painted);
+    for (std::size_t pixel = 0; pixel < is_painted.size(); ++pixel)
+      if (!is_painted[pixel]) std::fill_n(&numbers_[pixel * columns_], columns_, NAN);
+    levels[0].source.ranks.sum(numbers_);
   }
 
   [[nodiscard]] std::vector<double> values(const LatticePicture& picture) const {
@@ -89,6 +87,26 @@ class LatticeSection {
   }
 
  private:
+  /// The pixels that no finer level has, from the cells that it has. `first` is the place of the first.
+  void paint(const SectionLevel& level, Vec3 first, std::vector<bool>& is_painted) {
+    const auto& [source, read] = level;
+    const VoxelGrid& grid = source.fluid.grid;
+    std::vector<double> all;
+    for (std::int64_t pixel = 0, held = -1; pixel < cells_.cell_count(); ++pixel) {
+      const Vec3 place = first + cells_.spacing * vector_of(cells_.cell_at(pixel));
+      if (is_painted[pixel] || distance_squared(grid.bounds(), {place, place}) > 0) continue;
+      const std::int64_t cell = grid.index_nearest(place);
+      if (!source.roles.empty() && source.roles[cell] > lbm::Role::outer_ghost) continue;
+      is_painted[pixel] = true;
+      const auto row = static_cast<int>(cell / grid.size[0]);
+      if (part_with(source.row_cuts, row) != source.ranks.rank()) continue;
+      if (std::exchange(held, row) != row) all = read(row, 1, false);
+      for (std::size_t column = 0; column < columns_; ++column)
+        numbers_[pixel * columns_ + column] =
+            source.fluid.open[cell] != 0 ? all[cell % grid.size[0] * columns_ + column] : NAN;
+    }
+  }
+
   int axis_, stride_;
   double position_;
   VoxelGrid cells_;
@@ -98,10 +116,14 @@ class LatticeSection {
 
 }  // namespace
 
-void show_sections(Result& result, const SectionSource& source, const RowReader& read,
+void show_sections(Result& result, std::span<const SectionLevel> levels,
                    const std::vector<LatticePicture>& pictures, const std::string& caption,
                    const SectionChoice& choice) {
   const auto& [focus, kept_axis] = choice;
+  while (levels.size() > 3 && levels[1].source.fluid.grid.bounds().diagonal() >
+                                  2.5 * levels.back().source.fluid.grid.bounds().diagonal())
+    levels = levels.subspan(1);
+  const SectionSource& source = levels[0].source;
   const Index3& size = source.fluid.grid.size;
   const bool is_planar = size[2] == 1;
   std::vector axes{2, 1, 0};
@@ -110,7 +132,7 @@ void show_sections(Result& result, const SectionSource& source, const RowReader&
   std::vector<LatticeSection> sections;
   sections.reserve(2);
   for (int n = 0; n < (is_planar || kept_axis ? 1 : 2); ++n)
-    sections.emplace_back(source, read, axes[n], focus.value_or(source.fluid.grid.bounds().center()));
+    sections.emplace_back(levels, axes[n], focus.value_or(source.fluid.grid.bounds().center()));
   if (sections.size() > 1 &&
       sections.back().variance(pictures[0]) > 1.5 * sections.front().variance(pictures[0]))
     std::ranges::reverse(sections);

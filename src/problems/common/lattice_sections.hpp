@@ -23,17 +23,27 @@ struct SectionChoice {
 /// The cells of a lattice, and which rank can read which rows.
 struct SectionSource {
   SectionSource(const lbm::Solver& solver)
-      : fluid(solver.domain().fluid), ranks(solver.ranks()), row_cuts(solver.row_cuts()) {}
+      : fluid(solver.domain().fluid),
+        ranks(solver.ranks()),
+        row_cuts(solver.row_cuts()),
+        roles(solver.domain().roles) {}
   SectionSource(const Voxels& cells) : fluid(cells), row_cuts{0, cells.grid.row_count()} {}
 
   const Voxels& fluid;
   Communicator ranks;
   std::vector<int> row_cuts;
+  std::span<const lbm::Role> roles = {};
+};
+
+struct SectionLevel {
+  SectionSource source;
+  RowReader read;
 };
 
 /// Cuts across the two shortest sides, as near to the focus as there is much fluid. All pictures are made of
 /// the section in which the first varies more, and the first also of the other.
-void show_sections(Result& result, const SectionSource& source, const RowReader& read,
+/// Of many levels they show the box of the coarsest that is not mostly far field.
+void show_sections(Result& result, std::span<const SectionLevel> levels,
                    const std::vector<LatticePicture>& pictures, const std::string& caption,
                    const SectionChoice& choice);
 

@@ -33,12 +33,13 @@ void diagnose_balance(const lbm::Flow& flow, const lbm::FlowModel& model, const 
 
 void diagnose_turbulence(const lbm::FlowModel& model, const lbm::FlowPlan& plan,
                          const lbm::FlowOptions& options, Warnings& warnings) {
-  if (plan.relaxation.has_eddy_viscosity() && !options.smagorinsky && !options.qr)
+  const int finest = count_of(plan.finer);
+  if (plan.relaxation_on(finest).has_eddy_viscosity() && !options.smagorinsky && !options.qr)
     warnings.add(
         Severity::grave,
         "The cells do not resolve this flow (cell Reynolds number {:.3g}), so an eddy viscosity stands "
         "for what they miss. {}",
-        plan.cell_reynolds,
+        std::ldexp(plan.cell_reynolds, -finest),
         model.domain->velocities.dimensions() == 2 ? "Turbulence needs three dimensions: in a plane, the "
                                                      "friction of walls may be off by a factor of two."
         : plan.modelled_walls.empty()              ? "Check the result at a finer spacing."
@@ -96,9 +97,8 @@ void diagnose_method(const lbm::Flow& flow, const FlowSettings& settings, Result
 Warnings diagnose_plan(const lbm::FlowModel& model, const lbm::FlowPlan& plan, const FlowSettings& settings) {
   Warnings warnings;
   diagnose_turbulence(model, plan, settings.options, warnings);
-  if (plan.relaxation.time() > 3)
-    warnings.add("The relaxation time is {:.3g} steps, which costs accuracy. Lower time.step.",
-                 plan.relaxation.time());
+  if (const double time = plan.relaxation_on(count_of(plan.finer)).time(); time > 3)
+    warnings.add("The relaxation time is {:.3g} steps, which costs accuracy. Lower time.step.", time);
   if (plan.scheme.storage == lbm::Storage::float16 && plan.steps == 0)
     warnings.emplace_back("With 16-bit storage a flow can stop several percent short of its steady state.");
   diagnose_ramp(plan, settings, warnings);

@@ -3,6 +3,7 @@
 #include "problems/common/lattice_keys.hpp"
 #include "problems/flow/diagnostics.hpp"
 #include "problems/flow/job.hpp"
+#include "problems/flow/refinement.hpp"
 #include "problems/problems.hpp"
 #include "study/accuracy.hpp"
 
@@ -30,6 +31,7 @@ constexpr double most_scatter = 0.04;
 double link_equivalents(const lbm::Domain& domain, const lbm::FlowPlan& plan) {
   const auto listed = static_cast<double>(domain.crossings.size());
   if (plan.modelled_walls.empty()) return listed;
+  if (!domain.roles.empty()) return 2.5 * listed;
   const auto [x, y, z] = domain.grid().is_periodic;
   return 1.8 * std::max(listed, 5 * static_cast<double>(count_walls(domain.fluid, {!x, !y, !z})));
 }
@@ -47,23 +49,32 @@ std::optional<double> length_along(Vec3 stream, const Bounds& body, const VoxelG
   return length;
 }
 
+SpacingNeeds spacing_needs(const Section& root) {
+  return refined_needs(
+      root, FlowSetup::obstacles_in(root), FlowSetup::boundaries_in(root), [root](const Bounds& box) {
+        return FlowSetup::inflow_speed(root, box) / read_kinematic_viscosity(root[fluid_key]);
+      });
+}
+
 }  // namespace
 
 FlowJob::FlowJob(const Section& root, Device device, Warnings& warnings)
     : root_(root),
       device_(std::move(device)),
-      region_(root, {FlowSetup::obstacles_in(root)}, warnings),
+      region_(root, spacing_needs(root), warnings),
       settings_(root, device_),
       probes_(read_point_sets(root, PointSet::probe_key)),
       setup_(
           root, region_, settings_.velocities, settings_.options.is_steady(),
-          [this](double cells) { require_memory_fit(cells, 0); }, warnings) {
+          [this](const Index3& size, double cells) {
+            require_memory(device_, footprint_of(size, cells, 0), 2.0 * size[0] * size[1] * size[2],
+                           region_.advice());
+          },
+          warnings) {
   read_fluid(setup_.model);
-  const lbm::Domain& domain = *setup_.model.domain;
-  cells_ = count_open(domain.fluid);
-  check_probes(root, region_, domain, probes_, warnings);
+  check_probes(root, region_, setup_.model, probes_, warnings);
   make_plan(setup_.model, settings_);
-  footprint_ = require_memory_fit(static_cast<double>(cells_), link_equivalents(domain, plan_));
+  require_memory_fit();
   first_warnings_ = diagnose_plan(setup_.model, plan_, settings_);
   update_warnings(warnings);
 }
@@ -98,7 +109,7 @@ void FlowJob::make_plan(lbm::FlowModel model, const FlowSettings& settings) {
 Plan FlowJob::plan() const {
   Result described;
   describe(described);
-  Json details{{"grid", region_.grid.size}};
+  Json details{{"grid", setup_.model.domain->grid().size}};
   if (plan_.steps > 0) details["steps"] = plan_.steps;
   details["method"] = described.method;
   return {cells_, cells_ * settings_.velocities.count(), footprint_.bytes, details};
@@ -154,7 +165,7 @@ void FlowJob::derive_errors(Result& result) const {
   for (std::size_t n = 0; n < references_.size(); ++n) {
     const double length = references_[n].length,
                  reynolds = norm(plan_.stream) * length / setup_.model.viscosity;
-    const double scatter = std::max(1.5, 0.15 * reynolds) * std::pow(region_.grid.spacing / length, 2);
+    const double scatter = std::max(1.5, 0.15 * reynolds) * std::pow(setup_.obstacles[n].spacing / length, 2);
     add_relative_error(result, std::min(scatter, most_scatter), [&](const ResultPath& path) {
       return path.size() > 2 && path.end()[-3] == "obstacles" && path.end()[-2] == setup_.obstacles[n].name &&
              (path.back() == "force_n" || path.back().ends_with("_coefficient"));
@@ -173,13 +184,27 @@ void FlowJob::read_fluid(lbm::FlowModel& model) const {
   if (initial.has(pressure_key)) model.initial_pressure = read_quantity(initial, pressure_key, false);
 }
 
-lbm::Footprint FlowJob::require_memory_fit(double cells, double crossings) const {
+lbm::Footprint FlowJob::footprint_of(const Index3& size, double cells, double crossings) const {
   const lbm::FlowOptions& options = settings_.options;
   const int others = (options.is_steady() ? region_.dimensions : 0) + (has_force_profile() ? 3 : 0);
-  const lbm::Footprint footprint = lbm::estimate_footprint(
-      device_.info(), settings_.velocities, region_.grid.size, cells, crossings, options.scheme, others);
-  require_memory(device_, footprint, 2.0 * static_cast<double>(region_.grid.cell_count()), region_.advice());
-  return footprint;
+  return lbm::estimate_footprint(device_.info(), settings_.velocities, size, cells, crossings, options.scheme,
+                                 others);
+}
+
+void FlowJob::require_memory_fit() {
+  constexpr double ghost_bytes = 140;  // of its sums, its records and its tallies
+  double host_bytes = 0;
+  for (const auto& domain : setup_.model.lattices()) {
+    const std::int64_t all = count_open(domain->fluid), own = domain->own_fluid_cells();
+    const lbm::Footprint level =
+        footprint_of(domain->grid().size, static_cast<double>(all), link_equivalents(*domain, plan_));
+    footprint_ = {level.addressing,
+                  footprint_.bytes + level.bytes + ghost_bytes * static_cast<double>(all - own),
+                  std::max(footprint_.largest_buffer_bytes, level.largest_buffer_bytes)};
+    host_bytes += 2.0 * static_cast<double>(domain->fluid.open.size() + domain->roles.size());
+    cells_ += level_cells_.emplace_back(own);
+  }
+  require_memory(device_, footprint_, host_bytes, region_.advice());
 }
 
 bool FlowJob::has_force_profile() const {
@@ -190,12 +215,16 @@ void FlowJob::describe(Result& result) const {
   record_method(result, settings_.velocities, plan_.scheme, footprint_.addressing, plan_.relaxation);
   setup_.record_rules(result);
   result.method.update({{"forcing", lbm::forcing_names[static_cast<int>(plan_.relaxation.forcing)]},
-                        {"spacing_m", region_.grid.spacing},
+                        {"spacing_m", setup_.model.domain->grid().spacing},
                         {"time_step_s", plan_.time_step},
                         {"ramp_s", plan_.ramp_steps * plan_.time_step},
                         {"reynolds", plan_.reynolds},
                         {"cell_reynolds", plan_.cell_reynolds},
                         {"mach", plan_.mach}});
+  for (int level = 0; level < count_of(setup_.model.levels); ++level)
+    result.method["levels"].push_back({{"spacing_m", setup_.model.levels[level]->grid().spacing},
+                                       {"cells", level_cells_[level]},
+                                       {"relaxation_time", plan_.relaxation_on(level).time()}});
   for (std::size_t n = 0; n < plan_.modelled_walls.size(); ++n)
     result.method["wall_model"]["walls"][n] = setup_.name_of(plan_.modelled_walls[n]);
   for (const auto& [name, patch] : setup_.boundaries)

@@ -4,13 +4,14 @@
 
 namespace fieldline {
 
-Bounds span_of(const lbm::Patch& patch, const lbm::Domain& domain, const Bounds& box) {
-  const double spacing = domain.grid().spacing;
+Bounds span_of(const lbm::Patch& patch, const Bounds& box) {
+  const double spacing = patch.domain(0).grid().spacing;
   Bounds span = patch.bounds;
-  for (int axis = 0; axis < domain.velocities.dimensions(); ++axis) {
+  for (int axis = 0; axis < patch.domain(0).velocities.dimensions(); ++axis) {
     if (span.upper[axis] - span.lower[axis] < spacing / 2) continue;
     for (int link = 0; link < patch.count(); ++link)
-      for (const lbm::Crossing& wall :
+      for (const lbm::Domain& domain = patch.domain(link);
+           const lbm::Crossing& wall :
            domain.crossings_in(patch.crossing(link).cell, patch.crossing(link).cell + 1)) {
         if (domain.patches[wall.patch] != lbm::Condition::wall || wall.normal_axis() != axis) continue;
         const double place = domain.place_of(wall)[axis];

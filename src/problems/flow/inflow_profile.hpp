@@ -8,7 +8,7 @@ namespace fieldline {
 
 /// Of a flat inlet, from wall to wall. Links that leave through a corner of the grid end half a cell from
 /// its centres.
-[[nodiscard]] Bounds span_of(const lbm::Patch& patch, const lbm::Domain& domain, const Bounds& box);
+[[nodiscard]] Bounds span_of(const lbm::Patch& patch, const Bounds& box);
 /// A parabola across `bounds` along each axis that it extends along and that is not periodic.
 [[nodiscard]] lbm::Quantity parabola_over(const Bounds& bounds, const VoxelGrid& grid);
 /// A parabola in the distance from the outline of some triangles, whose top is at the farthest of `places`.

@@ -27,7 +27,9 @@ class FlowJob final : public SteppedJob {
   class Run;
 
   void read_fluid(lbm::FlowModel& model) const;
-  lbm::Footprint require_memory_fit(double cells, double crossings) const;  // NOLINT(modernize-use-nodiscard)
+  [[nodiscard]] lbm::Footprint footprint_of(const Index3& size, double cells, double crossings) const;
+  /// Also counts the cells.
+  void require_memory_fit();
   /// Takes the model as its own, unless it throws.
   void make_plan(lbm::FlowModel model, const FlowSettings& settings);
   /// Puts the warnings about the present plan in the place of those about the first.
@@ -42,6 +44,7 @@ class FlowJob final : public SteppedJob {
   std::vector<PointSet> probes_;
   FlowSetup setup_;
   std::int64_t cells_ = 0;
+  std::vector<std::int64_t> level_cells_;
   lbm::Footprint footprint_;
   lbm::FlowPlan plan_;
   std::vector<Reference> references_;

@@ -1,5 +1,6 @@
 #include "problems/flow/region.hpp"
 
+#include "base/units/units.hpp"
 #include "case/image_keys.hpp"
 #include "fieldline/base/lists.hpp"
 #include "fieldline/geometry/shells.hpp"
@@ -20,7 +21,8 @@ const PointKey max_key{{.name = "max", .unit = "m", .help = "Highest corner."}};
 const NumberKey spacing_key{{.name = "spacing",
                              .unit = "m",
                              .range = {1e-12, 1e9},
-                             .help = "Of the cells or the particles. By default it is refined until the "
+                             .help = "Of the cells or the particles, and in a refined flow of the coarsest. "
+                                     "By default it is refined until the "
                                      "answers have their `accuracy`. An image has its own."}};
 const LabelsKey periodic_key{{.name = "periodic",
                               .fallback = "[]",
@@ -38,6 +40,18 @@ double orient_and_measure(SurfaceMesh& mesh) {
   for (const Shell& shell : orient_shells(mesh))
     volume += (shell.depth % 2 == 0 ? 1 : -1) * std::abs(shell.volume);
   return volume;
+}
+
+SurfaceMesh solid_surface(const Section& entry, const Geometry& geometry, double tolerance,
+                          std::string_view purpose, std::string_view subject, Warnings& warnings) {
+  geometry.require_solid(purpose);
+  SurfaceMesh mesh = geometry.mesh_within(tolerance);
+  if (geometry.is_file()) warnings.append(close_holes(mesh));
+  entry.within(nullptr, [&] {
+    warnings.append(unite_bodies(mesh, false));
+    require_closed(mesh, subject);
+  });
+  return mesh;
 }
 
 }  // namespace
@@ -107,8 +121,22 @@ FlowRegion::FlowRegion(const Section& root, const SpacingNeeds& needs, Warnings&
 void FlowRegion::choose_spacing(const Section& root, const SpacingNeeds& needs) {
   const Section domain = root[domain_key];
   is_spacing_given_ = domain.has(spacing_key);
-  if (is_spacing_given_) grid.spacing = domain[spacing_key];
-  if (is_spacing_given_ && root.level() == 0) return;
+  const std::optional<double> finest = needs.finer ? needs.finer->least() : std::nullopt;
+  has_resolution_ = is_spacing_given_ || finest;
+  if (is_spacing_given_) own_spacing_ = grid.spacing = domain[spacing_key];
+  if (!is_spacing_given_ || root.level() != 0) fit_spacing(root, needs);
+  for (const int level : body_levels) most_halved_ = std::max(most_halved_, level);
+  if (finest) most_halved_ = std::clamp(halvings_to(*finest), most_halved_, most_halvings);
+}
+
+/// A spacing that was chosen to suit this one has since been fitted to the box.
+int FlowRegion::halvings_to(double spacing) const {
+  return std::max(
+      0, static_cast<int>(std::ceil(std::log2(own_spacing_ / spacing) - (is_spacing_given_ ? 0.02 : 0.5))));
+}
+
+void FlowRegion::fit_spacing(const Section& root, const SpacingNeeds& needs) {
+  const Section domain = root[domain_key];
   double width = Bounds::infinity;
   if (root.has(SurfaceInput::mesh_key)) {
     Warnings repeated;
@@ -118,9 +146,12 @@ void FlowRegion::choose_spacing(const Section& root, const SpacingNeeds& needs) 
       width = 4 * volume / area(rough);
   }
   if (!root.has(SurfaceInput::mesh_key) || domain.has(min_key) || domain.has(max_key)) read_box(domain);
-  if (!is_spacing_given_)
-    grid.spacing = fitted_spacing(first_spacing(needs, box, dimensions, width), needs, box, dimensions,
-                                  grid.is_periodic);
+  if (!is_spacing_given_) {
+    const FirstSpacing first = first_spacing(needs, box, dimensions, width);
+    own_spacing_ = grid.spacing = fitted_spacing(first.spacing, needs, box, dimensions, grid.is_periodic);
+    body_levels =
+        transformed(first.bodies, [&](double own) { return std::min(halvings_to(own), most_halvings); });
+  }
   if (root.level() != 0)
     grid.spacing = fitted_spacing(grid.spacing * std::pow(level_ratio(dimensions), -root.level()), needs, box,
                                   dimensions, grid.is_periodic);
@@ -128,7 +159,7 @@ void FlowRegion::choose_spacing(const Section& root, const SpacingNeeds& needs) 
 
 Resolution FlowRegion::resolution(double order, std::vector<Judged> judged) const {
   constexpr double usual_accuracy = 0.05;
-  return {std::pow(grid.spacing, order), is_spacing_given_ ? std::nullopt : std::optional(usual_accuracy),
+  return {std::pow(grid.spacing, order), has_resolution_ ? std::nullopt : std::optional(usual_accuracy),
           std::move(judged), 2e9, pores ? "the image has no finer voxels" : ""};
 }
 
@@ -239,14 +270,17 @@ void FlowRegion::adapt(SurfaceMesh& mesh) const {
 
 SurfaceMesh FlowRegion::closed_surface(const Section& entry, const Geometry& geometry,
                                        const std::string& name, Warnings& warnings) const {
-  geometry.require_solid("an obstacle or a body of fluid");
-  SurfaceMesh mesh = geometry.mesh_within(tolerance());
-  if (geometry.is_file()) warnings.append(close_holes(mesh));
-  entry.within(nullptr, [&] {
-    warnings.append(unite_bodies(mesh, false));
-    require_closed(mesh, "the surface of a solid or of a body of fluid");
-  });
+  SurfaceMesh mesh = solid_surface(entry, geometry, tolerance(), "an obstacle or a body of fluid",
+                                   "the surface of a solid or of a body of fluid", warnings);
   place(mesh, geometry, name);
+  return mesh;
+}
+
+SurfaceMesh FlowRegion::closed_region(const Section& entry, const Geometry& geometry,
+                                      Warnings& warnings) const {
+  SurfaceMesh mesh =
+      solid_surface(entry, geometry, grid.spacing / 10, "a region", "the surface of a region", warnings);
+  adapt(mesh);
   return mesh;
 }
 

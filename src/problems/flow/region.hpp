@@ -37,14 +37,21 @@ class FlowRegion {
   /// Placed, with its small holes closed and its bodies united. Refuses one that stays open.
   [[nodiscard]] SurfaceMesh closed_surface(const Section& entry, const Geometry& geometry,
                                            const std::string& name, Warnings& warnings) const;
+  /// The same for one that is no part of the flow, and is not shown.
+  [[nodiscard]] SurfaceMesh closed_region(const Section& entry, const Geometry& geometry,
+                                          Warnings& warnings) const;
   /// Shows the domain with its boundaries, which are triangles of its surface and faces of its box.
   void show(std::span<const Group> of_surface, std::span<const Group> of_box) const;
   /// Curved shapes are meshed within this distance.
-  [[nodiscard]] double tolerance() const { return 0.005 * grid.spacing; }
+  [[nodiscard]] double tolerance() const { return 0.005 * std::ldexp(grid.spacing, -most_halved_); }
+  /// How often the cells are halved for a spacing that the case gives.
+  [[nodiscard]] int halvings_to(double spacing) const;
   /// A lower bound on the fluid cells without obstacles.
   [[nodiscard]] double least_fluid_cells() const;
   /// What to change where the lattice is too large.
-  [[nodiscard]] std::string_view advice() const { return pores ? "Give image.crop" : "Raise domain.spacing"; }
+  [[nodiscard]] std::string_view advice() const {
+    return pores ? "Give image.crop" : most_halved_ > 0 ? "Raise the finest spacing" : "Raise domain.spacing";
+  }
 
   int dimensions = 3;
   double depth = 1;
@@ -53,19 +60,24 @@ class FlowRegion {
   Vec3 face_distance;  ///< from the nearest centres, in cells
   std::optional<SurfaceMesh> surface;
   std::optional<Voxels> pores;
-  bool is_clipped = false;  ///< the box was given beside the surface
+  bool is_clipped = false;       ///< the box was given beside the surface
+  std::vector<int> body_levels;  ///< how often their cells are halved, where the case leaves its spacing open
 
  private:
   /// Lengthens a surface that ends on a periodic face beyond it. In a planar case, moves one that misses the
   /// plane z = 0 so that this halves it.
   void adapt(SurfaceMesh& mesh) const;
   void choose_spacing(const Section& root, const SpacingNeeds& needs);
+  void fit_spacing(const Section& root, const SpacingNeeds& needs);
   void read_box(const Section& domain);
   void fit_periods(const Section& domain, Warnings& warnings);
   void lay_grid(const Section& domain);
 
   std::shared_ptr<Overview> overview_;
-  bool is_spacing_given_ = true;
+  bool is_spacing_given_ = true;  ///< that of the domain
+  bool has_resolution_ = true;    ///< that or any other
+  double own_spacing_ = 0;        ///< of the case's own run, rather than of a coarser or finer one
+  int most_halved_ = 0;
   double volume_ = 0;  ///< within the surface
 };
 

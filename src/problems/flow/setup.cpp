@@ -3,10 +3,12 @@
 #include "fieldline/geometry/shapes.hpp"
 #include "geometry/holes.hpp"
 #include "lbm/boundaries/patch.hpp"
-#include "lbm/domain/stencils.hpp"
+
+#include "lbm/refinement/levels.hpp"
 #include "problems/common/flow_probe.hpp"
 #include "problems/common/lattice_keys.hpp"
 #include "problems/flow/inflow_profile.hpp"
+#include "problems/flow/refinement.hpp"
 #include "problems/flow/thin_parts.hpp"
 
 namespace fieldline {
@@ -44,12 +46,12 @@ const NumberKey intensity_key{
      .range = {0, 0.3},
      .help = "Of an inlet in three dimensions: the root mean square of each component over the mean inflow. "
              "By default 0.16 Re^(-1/8) into an empty duct with modelled walls, or else 0."}};
-const TablesKey boundary_key{
-    {.name = "boundary",
-     .members = FlowSetup::boundary_members() + KeyList{&intensity_key, &roughness_key},
-     .help = "A condition on faces of the domain, xmin to zmax, or on groups of the "
-             "mesh. What none names is a wall "
-             "at rest. A later entry replaces an earlier one."}};
+const TablesKey boundary_key{{.name = "boundary",
+                              .members = FlowSetup::boundary_members() +
+                                         KeyList{&intensity_key, &roughness_key, &RefinementKeys::spacing},
+                              .help = "A condition on faces of the domain, xmin to zmax, or on groups of the "
+                                      "mesh. What none names is a wall "
+                                      "at rest. A later entry replaces an earlier one."}};
 
 const TextKey name_key{{.name = "name", .help = "Name in the results."}};
 const VectorKey surface_velocity_key{
@@ -75,11 +77,12 @@ const NumberKey reference_length_key{{.name = "reference_length",
                                       .help = "By default its least width across that axis."}};
 const PointKey torque_center_key{
     {.name = "torque_center", .unit = "m", .help = "By default the middle of its bounding box."}};
-const TablesKey obstacle_key{{.name = "obstacle",
-                              .members = FlowSetup::obstacle_members() +
-                                         KeyList{&roughness_key, &reference_speed_key, &reference_area_key,
-                                                 &reference_length_key, &torque_center_key},
-                              .help = "A solid or a sheet. A planar flow meets its section at z = 0."}};
+const TablesKey obstacle_key{
+    {.name = "obstacle",
+     .members = FlowSetup::obstacle_members() + KeyList{&roughness_key, &RefinementKeys::spacing,
+                                                        &reference_speed_key, &reference_area_key,
+                                                        &reference_length_key, &torque_center_key},
+     .help = "A solid or a sheet. A planar flow meets its section at z = 0."}};
 
 lbm::Quantity quantity_of(const Value& value) {
   if (value.variables().empty()) return value.real({});
@@ -87,6 +90,22 @@ lbm::Quantity quantity_of(const Value& value) {
             return value.real({place, time});
           },
           value.depends_on_any("xyz"), value.depends_on_any("t")};
+}
+
+const lbm::ModelRow& condition_row(const Section& entry) {
+  return *std::ranges::find(lbm::boundary_table(), entry[type_key], &lbm::ModelRow::name);
+}
+
+/// That of the inlets at the start, before their flow rates have become speeds; 0 without one.
+Vec3 stream_direction(const lbm::FlowModel& model) {
+  Vec3 sum;
+  for (const lbm::Patch& patch : lbm::Patch::all_of(model))
+    for (const int link : patch.some_links(patch.condition == Condition::velocity ? 256 : 0)) {
+      const Vec3 velocity = patch.velocity(link, 0);
+      sum = sum +
+            patch.count() * (velocity == Vec3() ? -patch.crossing(link).unit_normal() : normalized(velocity));
+    }
+  return norm(sum) > 1e-3 ? normalized(sum) : Vec3();
 }
 
 /// The triangles of the surface and the faces of the box that an entry names.
@@ -135,12 +154,9 @@ class Reader {
   }
 
   void read_boundaries(const std::vector<Section>& entries, bool is_steady) {
-    const auto row_of = [](const Section& entry) -> const lbm::ModelRow& {
-      return *std::ranges::find(lbm::boundary_table(), entry[type_key], &lbm::ModelRow::name);
-    };
     const auto count = [&](Condition condition) {
       return std::ranges::count(entries, condition,
-                                [&](const Section& entry) { return row_of(entry).condition; });
+                                [&](const Section& entry) { return condition_row(entry).condition; });
     };
     const auto inlets = count(Condition::velocity),
                outlets = count(Condition::pressure) + count(Condition::outflow);
@@ -148,7 +164,7 @@ class Reader {
     std::vector<Group> of_surface, of_box;
     for (const Section& entry : entries) {
       const std::string name = names.read(entry, entry[SurfaceInput::groups_key]);
-      const lbm::ModelRow& row = row_of(entry);
+      const lbm::ModelRow& row = condition_row(entry);
       Condition condition = row.condition;
       // Sound rings between an inlet and a fixed pressure. But an outflow delays changes that no inlet
       // announces, such as those of the shares of several outlets.
@@ -197,9 +213,40 @@ class Reader {
     return cells;
   }
 
-  [[nodiscard]] lbm::Domain build(const lbm::VelocitySet& velocities) const {
-    lbm::DomainBuilder builder(velocities,
-                               region_.pores ? passable_pores(*region_.pores) : Voxels(region_.grid, true));
+  [[nodiscard]] lbm::LevelGrid coarsest() const {
+    lbm::LevelGrid level{region_.grid};
+    for (int face = 0; face < 6; ++face)
+      if (region_.has_face(face)) level.face_distances[face] = region_.face_distance[face / 2];
+    return level;
+  }
+
+  /// Gives the model its levels, where the case has any.
+  void refine(const Section& root, const FlowSetup::MemoryCheck& require_memory_fit) const {
+    lbm::FlowModel& model = setup_.model;
+    Refinements wishes(root, region_, warnings_);
+    const std::vector<Section> obstacles = FlowSetup::obstacles_in(root);
+    const Vec3 stream = obstacles.empty() ? Vec3() : stream_direction(model);
+    for (int n = 0; n < count_of(obstacles); ++n)
+      wishes.add_obstacle(n, obstacles[n], setup_.obstacles[n].mesh, stream);
+    std::array<bool, 6> is_wall{true, true, true, true, true, true};
+    for (const Entry& entry : entries_) {
+      wishes.add_boundary(entry.section, entry.extent.triangles, entry.extent.faces);
+      for (const int face : entry.extent.faces) is_wall[face] = entry.condition == Condition::wall;
+    }
+    // Solids may fill much of a level.
+    const auto require_fit = [&](const VoxelGrid& grid, double cells) {
+      require_memory_fit(grid.size, cells / 4);
+    };
+    const std::vector<lbm::LevelGrid> grids =
+        lbm::lay_out_levels(coarsest(), is_wall, region_.dimensions, wishes.all, require_fit);
+    if (grids.size() > 1)
+      lbm::nest_levels(model, grids,
+                       [&](const lbm::LevelGrid& level) { return build(model.domain->velocities, level); });
+  }
+
+  [[nodiscard]] lbm::Domain build(const lbm::VelocitySet& velocities, const lbm::LevelGrid& level) const {
+    lbm::DomainBuilder builder(
+        velocities, region_.pores ? passable_pores(*region_.pores) : Voxels(level.grid, true), region_.grid);
     std::vector<int> triangle_patches(region_.surface ? region_.surface->triangles.size() : 0);
     std::array<int, 6> face_patches{};
     for (const Entry& entry : entries_) {
@@ -211,10 +258,9 @@ class Reader {
     std::vector<int> faces = indices(6);
     std::ranges::stable_sort(faces, {}, [&](int face) { return -face_patches[face]; });
     for (const int face : faces)
-      if (region_.has_face(face))
-        builder.set_face(
-            face, face_patches[face],
-            region_.face_distance[face / 2] + (region_.surface && face_patches[face] == 0 ? 1e-3 : 0));
+      if (const auto distance = level.face_distances[face])
+        builder.set_face(face, face_patches[face],
+                         *distance + (region_.surface && face_patches[face] == 0 ? 1e-3 : 0));
     if (region_.surface) builder.keep_inside(*region_.surface, triangle_patches);
     for (const FlowObstacle& obstacle : setup_.obstacles)
       builder.add_obstacle(obstacle.mesh, builder.add_patch(Condition::wall));
@@ -241,22 +287,25 @@ class Reader {
     const std::vector<lbm::Patch> patches = lbm::Patch::all_of(setup_.model);
     for (int n = 0; n < count_of(entries_); ++n) complete_boundary(entries_[n], patches[n + 1]);
     for (int n = 0; n < count_of(obstacles); ++n) {
-      const FlowObstacle& obstacle = setup_.obstacles[n];
+      FlowObstacle& obstacle = setup_.obstacles[n];
       const lbm::Patch& patch = patches[obstacle.patch];
       const Bounds whole = bounding_box(obstacle.mesh.vertices);
-      if (patch.count() == 0)
+      const std::optional<int> level = patch.first_level();
+      if (!level)
         obstacles[n].fail(
             nullptr,
             "the obstacle, from {} to {} m, meets no fluid cell of the domain from {} to {} m; check its "
             "place and unit, or lower the spacing",
             format_point(whole.lower), format_point(whole.upper), format_point(region_.box.lower),
             format_point(region_.box.upper));
-      diagnose_thin_parts(obstacle.mesh, setup_.model.domain->fluid, region_.dimensions, obstacles[n],
+      const Voxels& fluid = setup_.model.lattices()[level.value()]->fluid;
+      obstacle.spacing = fluid.grid.spacing;
+      diagnose_thin_parts(obstacle.mesh, fluid, region_.dimensions, obstacles[n],
                           fmt::format("The obstacle '{}'", obstacle.name), warnings_);
       const Vec3 extent = obstacle.bounds.upper - obstacle.bounds.lower;
       std::array<double, 3> sides{extent.x, extent.y, extent.z};
       std::ranges::sort(sides);
-      if (const double cells = sides[region_.dimensions == 2 ? 2 : 1] / region_.grid.spacing; cells < 5)
+      if (const double cells = sides[region_.dimensions == 2 ? 2 : 1] / fluid.grid.spacing; cells < 5)
         warnings_.add(Severity::grave,
                       "The obstacle '{}' is only {:.2g} cells across, so its {} is rough. Lower the spacing.",
                       obstacle.name, cells, is_staircase_ ? "shape" : "force");
@@ -319,7 +368,7 @@ class Reader {
 
   void complete_boundary(const Entry& entry, const lbm::Patch& patch) {
     const Section& section = entry.section;
-    if (patch.count() == 0)
+    if (!patch.first_level())
       section.fail(
           nullptr,
           "the boundary meets no fluid cell: it is covered by a solid or by a later boundary, lies on "
@@ -363,8 +412,7 @@ class Reader {
     for (int link = 0; link < patch.count(); ++link) places[link] = patch.place(link);
     const bool is_flat_box = !is_meshed || std::ranges::count(region_.grid.is_periodic, true) > 0;
     boundary_value.inflow =
-        is_flat_box ? parabola_over(span_of(patch, *setup_.model.domain, region_.box), region_.grid)
-                    : parabola_over(inlet, places);
+        is_flat_box ? parabola_over(span_of(patch, region_.box), region_.grid) : parabola_over(inlet, places);
   }
 
   const FlowRegion& region_;
@@ -387,15 +435,18 @@ lbm::VectorQuantity read_quantity(const Section& section, const VectorKey& key, 
   return vector;
 }
 
-void check_probes(const Section& root, const FlowRegion& region, const lbm::Domain& domain,
+void check_probes(const Section& root, const FlowRegion& region, const lbm::FlowModel& model,
                   const std::vector<PointSet>& probes, Warnings& warnings) {
   const std::vector<Section> entries = root[PointSet::probe_key];
   for (int n = 0; n < count_of(probes); ++n) {
     const PointSet& probe = probes[n];
-    const Lists cells = lbm::interpolate_at(domain, probe.points).cells;
+    std::vector<bool> has_value(probe.points.size());
+    for (const lbm::LevelPoints& part : lbm::interpolate_on_levels(model.lattices(), probe.points))
+      for (int k = 0; k < count_of(part.points); ++k)
+        has_value[part.points[k]] = !part.stencils.cells[k].empty();
     std::vector<Vec3> missed;
-    for (int k = 0; k < cells.count(); ++k)
-      if (cells[k].empty()) missed.push_back(probe.points[k]);
+    for (std::size_t k = 0; k < has_value.size(); ++k)
+      if (!has_value[k]) missed.push_back(probe.points[k]);
     if (missed.empty()) continue;
     const bool is_outside = distance_squared(region.box, {missed[0], missed[0]}) > 0;
     if (is_outside && missed.size() == probe.points.size()) region.refuse_outside(entries[n], missed[0]);
@@ -417,8 +468,27 @@ void FlowSetup::record_rules(Result& result) const {
   }
 }
 
-KeyList FlowSetup::keys() { return {&boundary_key, &obstacle_key}; }
+KeyList FlowSetup::keys() { return {&boundary_key, &obstacle_key, &RefinementKeys::regions}; }
 std::vector<Section> FlowSetup::obstacles_in(const Section& root) { return root[obstacle_key]; }
+std::vector<Section> FlowSetup::boundaries_in(const Section& root) { return root[boundary_key]; }
+
+double FlowSetup::inflow_speed(const Section& root, const Bounds& box) {
+  const Vec3 size = box.upper - box.lower, place = box.lower + 0.47 * size;  // off any axis of symmetry
+  const double section = root.dimensions() == 2
+                             ? std::min(size.x, size.y)
+                             : std::min({size.x * size.y, size.y * size.z, size.z * size.x});
+  double speed = 0;
+  for (const Section& entry : root[boundary_key]) {
+    if (condition_row(entry).condition != Condition::velocity) continue;
+    if (entry.has(velocity_key))
+      speed = std::max(speed, norm(read_quantity(entry, velocity_key).at(place, 0)));
+    if (entry.has(speed_key)) speed = std::max(speed, std::abs(read_quantity(entry, speed_key).at(place, 0)));
+    if (entry.has(flow_rate_key))
+      speed = std::max(speed, std::abs(entry.value(flow_rate_key, "t").real({})) / section);
+  }
+  return speed;
+}
+
 KeyList FlowSetup::boundary_members() {
   return KeyList{&BoundaryNames::key, &SurfaceInput::groups_key,
                  &type_key,           &velocity_key,
@@ -431,14 +501,16 @@ KeyList FlowSetup::obstacle_members() {
 }
 
 FlowSetup::FlowSetup(const Section& root, const FlowRegion& region, const lbm::VelocitySet& velocities,
-                     bool is_steady, const std::function<void(double)>& require_memory_fit,
-                     Warnings& warnings, bool is_staircase) {
+                     bool is_steady, const MemoryCheck& require_memory_fit, Warnings& warnings,
+                     bool is_staircase) {
   Reader reader(region, *this, warnings, is_staircase);
   reader.read_boundaries(root[boundary_key], is_steady);
-  require_memory_fit(std::max(0.0, region.least_fluid_cells() - reader.read_obstacles(root[obstacle_key])));
-  model.domain = std::make_shared<const lbm::Domain>(reader.build(velocities));
+  require_memory_fit(region.grid.size,
+                     std::max(0.0, region.least_fluid_cells() - reader.read_obstacles(root[obstacle_key])));
+  model.domain = std::make_shared<const lbm::Domain>(reader.build(velocities, reader.coarsest()));
   model.depth = region.depth;
   model.hydraulic_diameter = reader.hydraulic_diameter();
+  if (!is_staircase) reader.refine(root, require_memory_fit);
   if (count_open(model.domain->fluid) == 0)
     root.fail(
         nullptr,

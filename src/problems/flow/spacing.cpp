@@ -9,33 +9,84 @@ constexpr double cells_across_plane = 32, cells_across_space = 24, cells_across_
 /// Of the logarithm of the spacing.
 constexpr double leeway = 0.13;
 
+/// Levels repay their seams where the far field can be this much coarser than a body's cells.
+constexpr double least_contrast = 3;
+/// Around the bodies of a refined lattice in three dimensions.
+constexpr double most_refined_cells = 2e7;
+
+/// Of a flow, with a boundary layer of one or two cells while that can be had.
+double cells_across(const SpacingNeeds& needs, double reynolds) {
+  return std::max(needs.cells_across_body, std::min(0.6 * std::sqrt(reynolds), 96.0));
+}
+
+double volume_of(const Bounds& box, int dimensions) {
+  double volume = 1;
+  for (int axis = 0; axis < dimensions; ++axis) volume *= std::max(0.0, box.upper[axis] - box.lower[axis]);
+  return volume;
+}
+
+/// Roughly, with its wake.
+double cells_around_body(Bounds body, double spacing, const Bounds& box, int dimensions) {
+  for (int axis = 0; axis < dimensions; ++axis) {
+    body.lower[axis] = std::max(box.lower[axis], body.lower[axis] - 16 * spacing);
+    body.upper[axis] = std::min(box.upper[axis], body.upper[axis] + 16 * spacing);
+  }
+  return 2 * volume_of(body, dimensions) / std::pow(spacing, dimensions);
+}
+
 }  // namespace
 
-double first_spacing(const SpacingNeeds& needs, const Bounds& box, int dimensions, double width) {
-  double spacing = width / cells_across_passage, volume = 1;
-  for (int axis = 0; axis < dimensions; ++axis) {
-    volume *= box.upper[axis] - box.lower[axis];
-    spacing = std::min(spacing, (box.upper[axis] - box.lower[axis]) /
-                                    (dimensions == 2 ? cells_across_plane : cells_across_space));
-  }
-  std::vector<Bounds> earlier;
-  double gap = Bounds::infinity;
-  for (const Section& body : needs.bodies) {
+std::optional<double> SpacingNeeds::Given::least() const {
+  std::vector<double> all = others;
+  for (const std::optional<double>& spacing : bodies)
+    if (spacing) all.push_back(*spacing);
+  return all.empty() ? std::nullopt : std::optional(std::ranges::min(all));
+}
+
+double body_width(const Bounds& body, int dimensions) {
+  const Vec3 size = body.upper - body.lower;
+  std::array sides{size.x, size.y, dimensions == 2 ? Bounds::infinity : size.z};
+  std::ranges::sort(sides);
+  return sides[1];
+}
+
+FirstSpacing first_spacing(const SpacingNeeds& needs, const Bounds& box, int dimensions, double width) {
+  double far = width / cells_across_passage;
+  for (int axis = 0; axis < dimensions; ++axis)
+    far = std::min(far, (box.upper[axis] - box.lower[axis]) /
+                            (dimensions == 2 ? cells_across_plane : cells_across_space));
+  const std::vector<Bounds> bodies = transformed(needs.bodies, [](const Section& body) {
     Warnings repeated;
-    const Bounds own = bounding_box(Geometry(body, repeated).mesh(std::nullopt).vertices);
-    for (const Bounds& other : earlier)
-      if (const double apart = std::sqrt(distance_squared(own, other)); apart > 1e-6 * box.diagonal())
+    return bounding_box(Geometry(body, repeated).mesh(std::nullopt).vertices);
+  });
+  const double per_metre = needs.reynolds_per_metre && !bodies.empty() ? needs.reynolds_per_metre(box) : 0;
+  std::vector<double> wanted;
+  double finest = far, refined_cells = 0;
+  for (const Bounds& body : bodies) {
+    const double across = body_width(body, dimensions);
+    double own = std::min(far, across / cells_across(needs, per_metre * across)), gap = Bounds::infinity;
+    for (const Bounds& other : bodies)
+      if (const double apart = std::sqrt(distance_squared(body, other)); apart > 1e-6 * box.diagonal())
         gap = std::min(gap, apart);
-    earlier.push_back(own);
-    std::array sides{own.upper.x - own.lower.x, own.upper.y - own.lower.y,
-                     dimensions == 2 ? Bounds::infinity : own.upper.z - own.lower.z};
-    std::ranges::sort(sides);
-    spacing = std::min(spacing, sides[1] / needs.cells_across_body);
+    if (needs.cells_across_gap > 0)
+      own = std::clamp(gap / needs.cells_across_gap, own * std::pow(16, -1.0 / dimensions), own);
+    if (needs.finer) own = needs.finer->bodies[wanted.size()].value_or(own);
+    finest = std::min(finest, wanted.emplace_back(own));
+    refined_cells += cells_around_body(body, own, box, dimensions);
   }
-  if (needs.cells_across_gap > 0)
-    spacing = std::clamp(gap / needs.cells_across_gap, spacing * std::pow(16, -1.0 / dimensions), spacing);
-  return std::max(spacing,
-                  std::pow(volume / needs.most_cells * (dimensions == 2 ? 10 : 1), 1.0 / dimensions));
+  const double volume = volume_of(box, dimensions), per_cell = dimensions == 2 ? 10 : 1;
+  const auto halved_from_far = [&](double spacing) {
+    return spacing * std::exp2(std::floor(std::log2(far / spacing) + 0.2));
+  };
+  if (const auto given = needs.finer ? needs.finer->least() : std::nullopt)
+    return {halved_from_far(*given), wanted};
+  if (!needs.finer || far < least_contrast * finest ||
+      !(2 * refined_cells < volume / std::pow(finest, dimensions)))
+    return {std::max(finest, std::pow(per_cell * volume / needs.most_cells, 1.0 / dimensions))};
+  const double excess =
+      std::max(1.0, std::pow(per_cell * refined_cells / most_refined_cells, 1.0 / dimensions));
+  for (double& spacing : wanted) spacing *= excess;
+  return {halved_from_far(excess * finest), wanted};
 }
 
 double fitted_spacing(double wanted, const SpacingNeeds& needs, const Bounds& box, int dimensions,

@@ -15,11 +15,32 @@ struct SpacingNeeds {
   double cells_across_body = 12;
   double most_cells = 4e6;      ///< at first, in three dimensions; a plane gets a tenth
   double cells_across_gap = 4;  ///< between two bodies, as far as that costs at most 16 times the cells
+
+  /// The spacings that a case gives beside that of its domain.
+  struct Given {
+    std::vector<std::optional<double>> bodies;
+    std::vector<double> others;
+
+    [[nodiscard]] std::optional<double> least() const;
+  };
+  std::optional<Given> finer = {};  ///< none where all cells are alike
+  /// Of the stream in a box. The cells across a body grow with the root of its Reynolds number.
+  std::function<double(const Bounds&)> reynolds_per_metre = {};
+};
+
+inline constexpr int most_halvings = 12;
+
+/// The middle one of its sides, or in a plane the longer.
+[[nodiscard]] double body_width(const Bounds& body, int dimensions);
+
+struct FirstSpacing {
+  double spacing = 0;
+  std::vector<double> bodies = {};  ///< where they get cells of their own
 };
 
 /// For a first run. `width` is that of the passages of a closed surface, or infinite.
-[[nodiscard]] double first_spacing(const SpacingNeeds& needs, const Bounds& box, int dimensions,
-                                   double width);
+[[nodiscard]] FirstSpacing first_spacing(const SpacingNeeds& needs, const Bounds& box, int dimensions,
+                                         double width);
 
 /// One near `wanted` that divides the periods, and as well as it can the box and the places of boxes within
 /// it.

@@ -10,14 +10,14 @@ class SteadyFields {
   /// Past this, the copy would cost more memory than the start is worth.
   static constexpr std::int64_t most_cells = 20'000'000;
 
-  explicit SteadyFields(const lbm::Flow& flow);
+  SteadyFields(const lbm::Flow& flow, const lbm::FlowModel& model);
 
   /// Interpolated between the fluid cells, and laid out as by `Flow::read_rows`.
   [[nodiscard]] std::vector<double> rows_on(const VoxelGrid& grid) const;
 
  private:
-  Voxels fluid_;
-  std::vector<double> rows_;
+  std::vector<std::shared_ptr<const lbm::Domain>> levels_;
+  std::vector<std::vector<double>> rows_;  ///< of each
   double mean_pressure_ = 0;
 };
 

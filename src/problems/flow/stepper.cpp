@@ -18,7 +18,8 @@ class FlowJob::Run final : public LatticeStepper {
         is_nudged_(std::ranges::any_of(model.boundary_values, &lbm::BoundaryValue::is_nudge)),
         flow_(job.device_, std::move(model), job.plan_),
         first_energy_(flow_.kinetic_energy()) {
-    if (job.start_) flow_.set_rows(job.start_->rows_on(job.region_.grid));
+    for (int level = 0; job.start_ && level < level_count(); ++level)
+      flow_.set_rows(job.start_->rows_on(flow_.levels()[level].domain().grid()), level);
     schedule.samples_start = false;  // no link has carried a force yet
     schedule.unplotted = {"highest_speed_m_per_s", "mean_velocity_m_per_s", "torque_n_m",
                           "force_coefficient",     "torque_coefficient",    "drag_coefficient",
@@ -44,7 +45,8 @@ class FlowJob::Run final : public LatticeStepper {
   }
 
   [[nodiscard]] std::vector<NamedField> fields() override {
-    std::vector<NamedField> all = lattice_fields(lattice(), rows());
+    if (level_count() > 1) return coarse_fields();
+    std::vector<NamedField> all = lattice_fields(lattice().domain(), rows());
     all[0].set = [this](std::span<const double> values) { return set(1, job_.region_.dimensions, values); };
     all[1].set = [this](std::span<const double> values) { return set(0, 1, values); };
     return all;
@@ -59,10 +61,13 @@ class FlowJob::Run final : public LatticeStepper {
     const lbm::FlowPlan& plan = job_.plan_;
     diagnose_flow(flow_, job_.setup_.model, plan, is_steady(), result);
     if (is_nudged_) result.method["nudged"] = true;
-    if (is_steady() && job_.has_finer_level && job_.region_.grid.cell_count() <= SteadyFields::most_cells)
-      job_.end_ = std::make_shared<const SteadyFields>(flow_);
-    record_halo(result, job_.device_.ranks(), lattice().halo_bytes());
-    if (const auto y_plus = lattice().mean_y_plus()) result.method["wall_model"]["y_plus"] = *y_plus;
+    std::int64_t cells = 0;
+    for (const lbm::Solver& level : flow_.levels()) cells += level.domain().grid().cell_count();
+    if (is_steady() && job_.has_finer_level && cells <= SteadyFields::most_cells)
+      job_.end_ = std::make_shared<const SteadyFields>(flow_, job_.setup_.model);
+    record_halo(result, job_.device_.ranks(), flow_.halo_bytes());
+    for (const lbm::Solver& level : flow_.levels())
+      if (const auto y_plus = level.mean_y_plus()) result.method["wall_model"]["y_plus"] = *y_plus;
     result.method["peak_mach"] = flow_.peak_mach();
     if (!has_given_stream(job_.setup_.model) && norm(plan.stream) > 0)
       result.method["reynolds"] = plan.reynolds * norm(flow_.mean_velocity()) / norm(plan.stream);
@@ -80,7 +85,10 @@ class FlowJob::Run final : public LatticeStepper {
     const std::vector<FlowObstacle>& obstacles = job_.setup_.obstacles;
     const auto largest = std::ranges::max_element(
         obstacles, {}, [](const FlowObstacle& each) { return each.bounds.diagonal(); });
-    show_sections(result, lattice(), rows(), {LatticePicture::speed(), LatticePicture::pressure()},
+    const std::vector<SectionLevel> levels = transformed(indices(level_count()), [&](int level) {
+      return SectionLevel{flow_.levels()[level], rows(level)};
+    });
+    show_sections(result, levels, {LatticePicture::speed(), LatticePicture::pressure()},
                   time_caption(flow_.time(), is_steady()),
                   {largest != obstacles.end() ? std::optional(largest->bounds.center()) : std::nullopt});
   }
@@ -89,9 +97,34 @@ class FlowJob::Run final : public LatticeStepper {
   [[nodiscard]] const lbm::Solver& lattice() const override { return flow_.solver(); }
   [[nodiscard]] lbm::Totals compare() override { return flow_.compare(); }
   [[nodiscard]] GridField snapshot(Precision precision) const override {
-    return {"flow", {}, lattice_piece(lattice(), job_.settings_.fields, precision, rows())};
+    const auto piece = [&](int level) {
+      return lattice_piece(flow_.levels()[level], job_.settings_.fields, precision, rows(level));
+    };
+    GridField field{"flow", {}, piece(0)};
+    for (int level = 1; level < level_count(); ++level) field.finer.push_back(piece(level));
+    return field;
   }
-  [[nodiscard]] RowReader rows() const { return std::bind_front(&lbm::Flow::read_rows, &flow_); }
+  [[nodiscard]] int level_count() const { return count_of(flow_.levels()); }
+  [[nodiscard]] RowReader rows(int level = 0) const {
+    return [this, level](int first, int count, bool has_extras) {
+      return flow_.read_rows(first, count, has_extras, level);
+    };
+  }
+
+  /// Those of a refined flow, at the centres of its coarsest cells. They cannot be set.
+  [[nodiscard]] std::vector<NamedField> coarse_fields() const {
+    const lbm::Domain& whole = *job_.setup_.model.domain;
+    return lattice_fields(whole, [this, &grid = whole.grid()](int first, int count, bool) {
+      std::vector<Vec3> centers;
+      for (std::int64_t n = 0; n < std::int64_t{count} * grid.size[0]; ++n)
+        centers.push_back(grid.center_of(grid.cell_at(std::int64_t{first} * grid.size[0] + n)));
+      std::vector<double> rows;
+      for (const auto& [velocity, pressure] : flow_.sampler(centers)())
+        for (const double value : {pressure, velocity.x, velocity.y, velocity.z})
+          rows.push_back(std::isnan(value) ? 0 : value);
+      return rows;
+    });
+  }
 
   /// Some columns of the rows.
   bool set(int first, int count, std::span<const double> values) {
@@ -122,15 +155,8 @@ class FlowJob::Run final : public LatticeStepper {
   /// As if the case had these initial values, so that the time step suits them.
   void plan_from(int first, const VoxelGrid& grid, std::vector<double> rows, double speed) {
     const auto column = [grid, held = std::make_shared<std::vector<double>>(std::move(rows))](int index) {
-      return lbm::Quantity(
-          [=](Vec3 place, double) {
-            Index3 cell{};
-            for (int axis = 0; axis < 3; ++axis)
-              cell[axis] = std::clamp(static_cast<int>(std::lround(grid.coordinates_of(place)[axis])), 0,
-                                      grid.size[axis] - 1);
-            return (*held)[4 * grid.index_of(cell) + index];
-          },
-          true, false);
+      return lbm::Quantity([=](Vec3 place, double) { return (*held)[4 * grid.index_nearest(place) + index]; },
+                           true, false);
     };
     lbm::FlowModel model = job_.setup_.model;
     FlowSettings settings = job_.settings_;

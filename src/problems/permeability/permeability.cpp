@@ -81,7 +81,7 @@ class PermeationStepper final : public Stepper {
     progress.report(flow.progress());
   }
   void serialize(Archive& archive) override { flow.serialize(archive); }
-  [[nodiscard]] std::vector<NamedField> fields() override { return lattice_fields(flow.solver(), rows()); }
+  [[nodiscard]] std::vector<NamedField> fields() override { return lattice_fields(flow.solver().domain(), rows()); }
 
   void report(Result& result) override {
     const std::string name = name_of(axis_);
@@ -93,7 +93,7 @@ class PermeationStepper final : public Stepper {
     result.results["tortuosity"][name] = flow.tortuosity();
     Curve& curve = result.plot({"step", "permeability_m2"}).curve(name + name);
     for (const auto& [step, permeability] : flow.history()) curve.add(step, permeability);
-    show_sections(result, flow.solver(), rows(), {LatticePicture::speed()},
+    show_sections(result, {{{flow.solver(), rows()}}}, {LatticePicture::speed()},
                   fmt::format("of water under 1 bar/m along {}", name), {.kept_axis = axis_});
     if (!fields_.empty())
       result.add({"flow-" + name, {}, lattice_piece(flow.solver(), fields_, result.precision, rows())});
@@ -225,10 +225,11 @@ class PermeabilityJob final : public SteppedJob {
     result.answers = {"permeability_m2", "permeability_millidarcy", "porosity", "connected_porosity",
                       "tortuosity"};
     if (result.scenes.empty())
-      show_sections(result, pores_,
-                    [&](int, int count, bool) {
-                      return std::vector<double>(std::size_t{4} * count * pores_.grid.size[0]);
-                    },
+      show_sections(result,
+                    {{{pores_,
+                       [&](int, int count, bool) {
+                         return std::vector<double>(std::size_t{4} * count * pores_.grid.size[0]);
+                       }}}},
                     {LatticePicture::speed()}, "in the pores", {.kept_axis = axes_[0]});
   }
 

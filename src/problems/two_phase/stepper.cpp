@@ -130,7 +130,7 @@ class PhaseStepper final : public LatticeStepper {
   }
   void serialize(Archive& archive) override { flow_.serialize(archive); }
   [[nodiscard]] std::vector<NamedField> fields() override {
-    return lattice_fields(lattice(), rows(), extra_names);
+    return lattice_fields(lattice().domain(), rows(), extra_names);
   }
 
   void add_observers(Observers& observers) override {
@@ -160,7 +160,7 @@ class PhaseStepper final : public LatticeStepper {
                       "flow_rate_m3_per_s", "pressure_pa", "fraction"};
     const Vec3 lesser = flow_.measure(flow_.measure(0).saturation < 0.5 ? 0 : 1).extent.center();
     show_sections(
-        result, lattice(), rows(),
+        result, {{{lattice(), rows()}}},
         {{"fraction", 4, 1, "of " + setup_.names[1]}, LatticePicture::speed(), LatticePicture::pressure()},
         time_caption(flow_.time(), false), {is_finite(lesser) ? std::optional(lesser) : std::nullopt});
     std::vector<lbm::PhasePatchFlux> fluxes;

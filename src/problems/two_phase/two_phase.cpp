@@ -59,12 +59,12 @@ class TwoPhaseJob final : public SteppedJob {
         phases_(root),
         setup_(
             root, region_, settings_.velocities, settings_.options.is_steady(),
-            [this](double cells) { require_memory_fit(cells, 0); }, warnings, true) {
+            [this](const Index3& /*size*/, double cells) { require_memory_fit(cells, 0); }, warnings, true) {
     const lbm::Domain& domain = *setup_.model.domain;
     cells_ = count_open(domain.fluid);
     require_memory_fit(static_cast<double>(cells_), 0);
     phases_.complete(region_, setup_, warnings);
-    check_probes(root, region_, domain, probes_, warnings);
+    check_probes(root, region_, setup_.model, probes_, warnings);
     plan_ = lbm::plan_phase_flow(phases_.model, read_options(root));
     footprint_ = require_memory_fit(static_cast<double>(cells_),
                                     static_cast<double>(plan_.carrier.domain->crossings.size()));

@@ -1,0 +1,88 @@
+// The way of populations from the cells of one level to the ghosts of another; see transfer.hpp.
+
+/// The stress is in proportion to the step and to the relaxation time, whose eddy viscosity follows the step
+/// as well. A population lacks half of its own step's force. `force` is that on the level that they come
+/// from.
+FL_INLINE void rescale(const Rescaling* rescaling, const real* force, real* f) {
+  const Model* const from = &rescaling->from;
+  const scalar ratio = rescaling->ratio;
+  Cell cell;
+  prepare_cell(from, force, f, &cell);
+  const real rate = local_shear_rate(from, &cell);
+  const real time = 1 / rescaling->shear_rate + ratio * (1 / rate - 1 / from->shear_rate);
+  add_stress(stress_of(&cell), ratio * time * rate - 1, ratio - 1, &cell.pairs);
+  if ((from->flags & IS_FORCED) != 0) {
+    const real lacking[3] = {-ratio * force[0], -ratio * force[1], -ratio * force[2]};
+    add_half_force(from, &cell.moments, lacking, 1, &cell.pairs);
+  }
+  join_pairs(&cell.pairs, f);
+}
+
+FL_KERNEL void gather_records(FL_PARAMETER(Lattice, lattice), FL_PARAMETER(Pass, pass),
+                              FL_PARAMETER(CellSums, sums), FL_PARAMETER(Rescaling, rescaling),
+                              FL_OUT(scalar) records) {
+  FL_UNPACK(Lattice, lattice);
+  FL_UNPACK(Pass, pass);
+  FL_UNPACK(CellSums, sums);
+  FL_UNPACK(Rescaling, rescaling);
+  if (FL_GLOBAL_ID(0) >= pass.count) return;
+  const int s = (int)FL_GLOBAL_ID(0);
+  real sum[Q] = {0}, f[Q], force[3];
+  Place place;
+  int n = sums.starts[s];
+  do {
+    find_place(&lattice, sums.cells[n], &place);
+    load_cell(&lattice, &place, pass.pattern & LOADS_SHIFTED, lattice.fluid.from, f);
+    const scalar weight = sums.weights[n];
+    FL_UNROLL
+    for (int i = 0; i < Q; ++i) sum[i] += weight * f[i];
+  } while (++n < sums.starts[s + 1]);
+  if (rescaling.ratio < 1) {
+    load_force(&lattice, &place, force);
+    rescale(&rescaling, force, sum);
+  }
+  FL_UNROLL
+  for (int i = 0; i < Q; ++i) records[RECORD_INDEX(s, i, Q, RECORD_LANES)] = sum[i];
+}
+
+FL_KERNEL void fill_ghosts(FL_PARAMETER(Lattice, lattice), FL_PARAMETER(Pass, pass), FL_IN(int) ghosts,
+                           FL_PARAMETER(CellSums, sums), FL_PARAMETER(Rescaling, rescaling),
+                           FL_IN(scalar) records) {
+  FL_UNPACK(Lattice, lattice);
+  FL_UNPACK(Pass, pass);
+  FL_UNPACK(CellSums, sums);
+  FL_UNPACK(Rescaling, rescaling);
+  if (FL_GLOBAL_ID(0) >= pass.count) return;
+  const int s = (int)FL_GLOBAL_ID(0);
+  real f[Q] = {0}, force[3];
+  for (int n = sums.starts[s]; n < sums.starts[s + 1]; ++n) {
+    FL_GLOBAL const scalar* const record = records + RECORD_INDEX(sums.cells[n], 0, Q, RECORD_LANES);
+    const scalar weight = sums.weights[n];
+    FL_UNROLL
+    for (int i = 0; i < Q; ++i) f[i] += weight * record[(int64)i * RECORD_LANES];
+  }
+  Place place;
+  find_place(&lattice, ghosts[s], &place);
+  if (rescaling.ratio > 1) {
+    load_force(&lattice, &place, force);
+    for (int axis = 0; axis < 3; ++axis) force[axis] /= rescaling.ratio;
+    rescale(&rescaling, force, f);
+  }
+  replace_cell(&lattice, &place, pass.pattern & LOADS_SHIFTED, f);
+}
+
+/// Their totals, in one record for each work item.
+FL_KERNEL void sum_ghosts(FL_PARAMETER(Lattice, lattice), FL_PARAMETER(Pass, pass), FL_IN(int) ghosts,
+                          FL_OUT(scalar) records) {
+  FL_UNPACK(Lattice, lattice);
+  FL_UNPACK(Pass, pass);
+  real totals[TOTAL_COLUMNS] = {0};
+  for (int64 n = FL_GLOBAL_ID(0); n < pass.count; n += (int64)FL_GROUP_COUNT(0) * FL_GROUP_SIZE(0)) {
+    Place place;
+    Cell cell;
+    observe(&lattice, &pass, ghosts[n], &place, &cell);
+    add_to_totals(&cell.moments, cell.moments.velocity, totals);
+  }
+  for (int column = 0; column < TOTAL_COLUMNS; ++column)
+    records[FL_GLOBAL_ID(0) * TOTAL_COLUMNS + column] = totals[column];
+}

@@ -1,0 +1,30 @@
+#pragma once
+
+// Makes a seam conservative (Berger and Colella 1989). The mass and the momentum that the two levels have
+// gained in a stitch over a coarse step are taken from the coarse cells beside it. Open stitches pay their
+// mass together.
+
+#include "lbm/lattice/device_lattice.hpp"
+#include "lbm/refinement/seam.hpp"
+
+namespace fieldline::lbm {
+
+class Reflux {
+ public:
+  /// The lattices must outlive it.
+  Reflux(const DeviceLattice& coarse, const DeviceLattice& fine, const Seam& seam);
+
+  /// After each step of either, before its border receives.
+  void tally(bool is_fine) const;
+  /// When both have reached the same time.
+  void settle() const;
+  [[nodiscard]] std::size_t device_bytes() const;
+
+ private:
+  const DeviceLattice &coarse_, &fine_;
+  std::array<Buffer<Tally>, 2> tallies_;
+  Host::Debts debts_{};
+  Buffer<Payer> payers_;
+};
+
+}  // namespace fieldline::lbm
