@@ -32,9 +32,9 @@ int choose_layer(const Voxels& fluid, int axis, Vec3 focus) {
 
 class LatticeSection {
  public:
-  LatticeSection(std::span<const SectionLevel> levels, int axis, Vec3 focus) : axis_(axis) {
+  LatticeSection(std::span<const SectionLevel> levels, const VoxelGrid& shown, int axis, Vec3 focus) : axis_(axis) {
     const Voxels& finest = levels.back().source.fluid;
-    const VoxelGrid& shown = levels[0].source.fluid.grid;
+    
     const double spacing = finest.grid.spacing;
     position_ = finest.grid.origin[axis] + (choose_layer(finest, axis, focus) + 0.5) * spacing;
     const Vec3 size = std::round(shown.spacing / spacing) * vector_of(shown.size);
@@ -47,7 +47,7 @@ class LatticeSection {
                      ? position_
                      : shown.origin[k] + (std::floor(std::min<double>(stride_, size[k]) / 2) + 0.5) * spacing;
     }
-    columns_ = levels[0].read(0, 1, false).size() / shown.size[0];
+    columns_ = levels[0].read(0, 1, false).size() / levels[0].source.fluid.grid.size[0];
     numbers_.resize(cells_.cell_count() * columns_);
     std::vector<bool> is_painted(cells_.cell_count());
     for (auto level = levels.rbegin(); level != levels.rend(); ++level) paint(*level, first, is_painted);
@@ -120,10 +120,10 @@ void show_sections(Result& result, std::span<const SectionLevel> levels,
                    const std::vector<LatticePicture>& pictures, const std::string& caption,
                    const SectionChoice& choice) {
   const auto& [focus, kept_axis] = choice;
-  while (levels.size() > 3 && levels[1].source.fluid.grid.bounds().diagonal() >
-                                  2.5 * levels.back().source.fluid.grid.bounds().diagonal())
-    levels = levels.subspan(1);
-  const SectionSource& source = levels[0].source;
+    std::size_t widest = 0;
+  const auto reach = [&](std::size_t level) { return levels[level].source.fluid.grid.bounds().diagonal(); };
+  while (widest + 3 < levels.size() && reach(widest + 1) > 2.5 * reach(levels.size() - 1)) ++widest;
+const SectionSource& source = levels[widest].source;
   const Index3& size = source.fluid.grid.size;
   const bool is_planar = size[2] == 1;
   std::vector axes{2, 1, 0};
@@ -132,7 +132,7 @@ void show_sections(Result& result, std::span<const SectionLevel> levels,
   std::vector<LatticeSection> sections;
   sections.reserve(2);
   for (int n = 0; n < (is_planar || kept_axis ? 1 : 2); ++n)
-    sections.emplace_back(levels, axes[n], focus.value_or(source.fluid.grid.bounds().center()));
+    sections.emplace_back(levels, source.fluid.grid, axes[n], focus.value_or(source.fluid.grid.bounds().center()));
   if (sections.size() > 1 &&
       sections.back().variance(pictures[0]) > 1.5 * sections.front().variance(pictures[0]))
     std::ranges::reverse(sections);

@@ -10,7 +10,7 @@ const NumberKey region_spacing_key{
 
 /// In cells: how thick each level is around a body, and around anything else. Levels nest only if that is
 /// more than a tile.
-constexpr double body_band = 16, usual_band = 8, least_band = 6;
+constexpr double body_band = 12, usual_band = 8, least_band = 6;
 /// In widths of the body. That holds the eddies behind a blunt one.
 constexpr double wake_length = 1.5;
 

@@ -28,8 +28,8 @@ double volume_of(const Bounds& box, int dimensions) {
 /// Roughly, with its wake.
 double cells_around_body(Bounds body, double spacing, const Bounds& box, int dimensions) {
   for (int axis = 0; axis < dimensions; ++axis) {
-    body.lower[axis] = std::max(box.lower[axis], body.lower[axis] - 16 * spacing);
-    body.upper[axis] = std::min(box.upper[axis], body.upper[axis] + 16 * spacing);
+    body.lower[axis] = std::max(box.lower[axis], body.lower[axis] - 12 * spacing);
+    body.upper[axis] = std::min(box.upper[axis], body.upper[axis] + 12 * spacing);
   }
   return 2 * volume_of(body, dimensions) / std::pow(spacing, dimensions);
 }
