@@ -142,4 +142,11 @@ std::vector<std::vector<int>> find_enclosures(const SurfaceMesh& mesh) {
   return enclosures;
 }
 
+double orient_and_measure(SurfaceMesh& mesh) {
+  double volume = 0;
+  for (const Shell& shell : orient_shells(mesh))
+    volume += (shell.depth % 2 == 0 ? 1 : -1) * std::abs(shell.volume);
+  return volume;
+}
+
 }  // namespace fieldline

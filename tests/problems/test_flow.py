@@ -306,5 +306,16 @@ def test_an_inflow_without_a_way_out_is_no_result(cpu):
     assert "miss their balance" in cpu.run(CHANNEL, INLET, OUTLET, gate, "time.end=1").stderr
 
 
-def test_a_force_that_sixteen_bits_round_away_gets_a_warning(cpu):
-    assert "rounding may swallow" in cpu.run(CHANNEL, PERIODIC, "gravity=[0.1, 0]", "lattice.storage=half").stderr
+@pytest.mark.parametrize(("storage", "gain"), [("full", 3e-9), ("half", 3e-5)])
+def test_rounding_swallows_no_force(every_device, storage, gain):
+    """Each step adds `gain` of the speed, which is far less than its last digit."""
+    case = f"""
+    problem = "flow"
+    domain = {{ min = [0, 0], max = [16, 16], spacing = 1, periodic = ["x", "y"] }}
+    fluid = {{ density = 1, kinematic_viscosity = 0.05, body_force = [{0.04 * gain}, 0] }}
+    initial.velocity = ["0.04 + 1e-3 * sin(pi * y / 8) * sin(pi * x / 8)", "1e-3 * cos(pi * y / 8) * cos(pi * x / 8)"]
+    lattice.storage = "{storage}"
+    time = {{ step = 1, steps = 20000 }}
+    """
+    speed = every_device.results(case)["mean_velocity_m_per_s"][0]
+    assert speed / 0.04 - 1 == approx(20000 * gain, rel=0.25)

@@ -113,3 +113,15 @@ def test_what_needs_three_dimensions_says_so(cpu):
     assert "three dimensions" in cpu.refusal(DUCT, *plane, "boundary.0.turbulence_intensity=0.1")
     assert "cannot become steady" in cpu.refusal(DUCT, "time={end='steady'}", "boundary.0.turbulence_intensity=0.1")
     assert "D2Q9 or D3Q19" in cpu.refusal(DUCT, "lattice={collision='cumulant', velocities='D3Q27'}")
+
+
+def test_turbulent_walls_in_a_plane_are_refused(cpu):
+    case = """
+    problem = "flow"
+    domain = { min = [0, 0], max = [1, 0.05], spacing = 0.005 }
+    fluid = { density = 1000, kinematic_viscosity = 1e-6 }
+    boundary = [{ groups = ["xmin"], type = "velocity", speed = 1 }, { groups = ["xmax"], type = "outflow" }]
+    time.steps = 10
+    """
+    assert "turbulence needs three dimensions" in cpu.refusal(case)
+    assert cpu.summary(case, "lattice.smagorinsky=0.12")["method"]["smagorinsky"] == 0.12

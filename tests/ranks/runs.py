@@ -57,6 +57,21 @@ CASES = {
         initial.velocity = [0.05, 0, 0]
         time = { step = 1, steps = 301 }
         """,
+    "levels": """
+        problem = "flow"
+        precision = "double"
+        domain = { min = [0, 0, 0], max = [24, 12, 20], spacing = 1, periodic = ["z"] }
+        fluid = { density = 1, kinematic_viscosity = 1e-6, body_force = [0, 0, 1e-5] }
+        boundary = [{ name = "in", groups = ["xmin"], type = "velocity", speed = 0.05 },
+                    { name = "out", groups = ["xmax"], type = "outflow" },
+                    { name = "top", groups = ["ymax"], type = "slip" }]
+        obstacle = [{ name = "cut", shape = "sphere", center = [15, 5, 11.2], radius = 3.3, roughness = 0.01 }]
+        refine = [{ shape = "box", min = [17, -1, 3], max = [30, 9, 11], spacing = 0.5 }]
+        probe = [{ name = "p", points = [[16, 1, 4], [20, 8, 10], [5, 5, 5]] }]
+        initial.velocity = [0.05, 0, 0]
+        time = { step = 1, steps = 101 }
+        output = { interval = 60 }
+        """,
     "steady": """
         problem = "flow"
         precision = "double"
@@ -274,6 +289,16 @@ def read_grid(path):
     return whole
 
 
+def read_levels(path):
+    """Of a flow in three dimensions. Pieces share a layer."""
+    whole = {}
+    for piece in tree.parse(path).iter("DataSet"):
+        for name, values in read_vti(path.with_name(piece.get("file")))[0].items():
+            key = f"{piece.get('name')}:{name}"
+            whole[key] = np.concatenate([whole[key][:-1], values]) if key in whole else values
+    return whole
+
+
 def read_points(path):
     """In an order that does not depend on the ranks."""
     sources = [piece.get("Source") for piece in tree.parse(path).iter("Piece")]
@@ -291,7 +316,7 @@ def contents(run):
     """All numbers that a run has written, by name."""
     summary = run.summary
     found = dict(numbers_in(summary["results"])) | {"steps": np.array(summary["steps"], float)}
-    for path in (run.out / name for name in summary["files"] if "_part" not in name):
+    for path in (run.out / name for name in summary["files"] if "_part" not in name and "_level" not in name):
         if path.suffix == ".csv":
             table = np.genfromtxt(path, delimiter=",", skip_header=1, ndmin=2)
             titles = path.read_text().split("\n")[0].split(",")
@@ -305,6 +330,8 @@ def contents(run):
             entries = list(tree.parse(path).iter("DataSet"))
             assert all((run.out / entry.get("file")).exists() for entry in entries)
             found[path.name] = np.array([float(entry.get("timestep")) for entry in entries])
+        elif path.suffix == ".vtm":
+            found |= {f"{path.stem}:{name}": values for name, values in read_levels(path).items()}
         elif path.suffix.endswith(("vti", "vtu")):
             arrays = read_grid(path) if path.suffix.endswith("vti") else read_points(path)
             found |= {f"{path.stem}:{name}": values for name, values in arrays.items()}

@@ -25,6 +25,7 @@ def test_one_two_and_three_ranks_agree(tmp_path, name):
     [
         ("duct", [INDIRECT, "lattice.velocities=D3Q27"]),
         ("duct", [TWO_LATTICES, "domain.max=[20, 30, 2]", "obstacle=[]", "probe=[]"]),
+        ("levels", [INDIRECT, TWO_LATTICES]),
         ("drops", [INDIRECT, TWO_LATTICES]),
         ("vapour", ["model=shan-chen", "phase.0.density=1.89"]),
         ("duct", ["domain.max=[20, 2, 1]", "obstacle=[]", "probe=[]"]),  # fewer rows than ranks

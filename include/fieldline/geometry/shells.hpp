@@ -23,4 +23,7 @@ std::vector<Shell> orient_shells(SurfaceMesh& mesh);
 /// it. Edges may have any number of triangles, as with inner walls. Surfaces that cross count separately.
 [[nodiscard]] std::vector<std::vector<int>> find_enclosures(const SurfaceMesh& mesh);
 
+/// Orients the shells of a closed surface, and returns the volume within it.
+double orient_and_measure(SurfaceMesh& mesh);
+
 }  // namespace fieldline

@@ -130,16 +130,21 @@ struct FlowPlan {
   Relaxation relaxation;
   std::vector<Relaxation> finer;  ///< those of the other levels. All else here is of the coarsest
   Scheme scheme;
-  std::vector<int> modelled_walls;             ///< patches
+  std::vector<int> modelled_walls;  ///< patches
+  /// Walls would need the model, which has no right answer in a plane, and no eddy viscosity was asked for.
+  bool has_planar_turbulence = false;
   std::vector<double> turbulence_intensities;  ///< by patch, or none
 
   double speed = 0;  ///< the highest that the sources give
   double mach = 0, reynolds = 0, cell_reynolds = 0;
   Vec3 stream;  ///< the mean velocity of the inflow, or else an estimate from the other sources
   double reference_pressure = 0;  ///< where the lattice has its density of 1
+  double force_dither = 0;        ///< see `Solver::set_force_dither`
   bool may_restart = false;       ///< the time step is free
 };
 
+/// The cell Reynolds number up to which MRT needs no eddy viscosity.
+inline constexpr double resolved_limit = 60;
 /// Above this, a run starts again with a shorter time step, or warns.
 inline constexpr double most_mach = 0.3;
 /// A given time step that reaches this is refused.

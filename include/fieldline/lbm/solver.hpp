@@ -95,6 +95,9 @@ class Solver {
   /// The force on a cell is this, times its profile along each axis where there is one.
   void set_force(Vec3 force);
   void set_force_profile(const OfCell<Vec3>& profile);
+  /// For a force that rounding would swallow. It then varies from step to step, so that its sum scatters by
+  /// up to so many steps' worth. Populations that are never the same twice round without a bias.
+  void set_force_dither(double steps);
   /// Puts each fluid cell at an equilibrium. Set the force first: the velocity includes half a step of it.
   /// With `keeps_stress`, a cell also keeps what it has beyond its present equilibrium.
   void set_cells(const OfCell<CellState>& state, bool keeps_stress = false);

@@ -13,6 +13,10 @@ constexpr double usual_matching_height = 2.5;
 
 /// A ghost's face slides like its neighbours, but has a say only where they have none.
 constexpr double ghost_say = 1e-6;
+/// Eddies too small for the cells carry the stress near a wall. So its drag is spread evenly over this many
+/// cells, much as in the canopy model of Brown, Hobson and Wood (2001), which damps none of the eddies that
+/// are resolved.
+constexpr int dragged_cells = 3;
 
 struct Face {
   Face(const Domain& domain, int its_first) : first(its_first), cell(domain.crossings[first].cell) {
@@ -35,6 +39,9 @@ struct Face {
     match(domain);
   }
 
+  /// Whose drag each of its cells takes.
+  [[nodiscard]] double dragged_area() const { return area / (1 + count_of(above)); }
+
   /// No further than the middle of a gap.
   void match(const Domain& domain) {
     const VoxelGrid& grid = domain.grid();
@@ -55,6 +62,11 @@ struct Face {
       const std::int64_t index = grid.index_of(*reached);
       if (std::ranges::any_of(domain.crossings_in(index, index + 1), looks_back)) break;
     }
+    for (int n = 1; domain.owns(cell) && n < dragged_cells && height + n <= gap / 2 + 0.1; ++n) {
+      const auto reached = grid.wrapped(grid.cell_at(cell) + step_to(height + n));
+      if (!reached || !domain.fluid.is_open(*reached) || !domain.owns(grid.index_of(*reached))) break;
+      above.push_back(static_cast<int>(grid.index_of(*reached)));
+    }
     Index3 step = step_to(std::clamp(gap / 2, height, usual_matching_height));
     if (!domain.fluid.is_open(grid.cell_at(cell) + step)) step = {};
     matching_cell = grid.index_of(grid.wrapped(grid.cell_at(cell) + step).value());
@@ -66,6 +78,7 @@ struct Face {
   Vec3 blocked;            ///< the part of the cell's velocity along each axis that its links would carry
   double height = 0, area = 0, matching_height = 0;
   std::int64_t matching_cell = 0;
+  std::vector<int> above;  ///< the next cells along the normal
 };
 
 /// Calls `visit(node, weight)` for the surfels of a face. A node has one for each of the six ways that a wall
@@ -135,8 +148,9 @@ SurfelTable::SurfelTable(const Domain& domain, const CellTable& table) {
   const auto links_before = static_cast<int>(domain.crossings_in(0, begin).size());
   std::map<std::pair<int, std::int64_t>, int> numbers;  // by patch and node
   std::vector<SurfelSums> sums;
-  std::vector<int> face_of;  // each of `surfel_weights`
-  std::vector<double> says;  // of the faces
+  std::vector<int> face_of;                      // each of `surfel_weights`
+  std::vector<std::pair<int, Weighted>> pushes;  // on a cell
+  std::vector<double> says;                      // of the faces
   for (int n = 0; n < count_of(domain.crossings); ++n) {
     const auto wall = domain.modelled_walls.find(domain.crossings[n].patch);
     if (wall == domain.modelled_walls.end() || first_of_face(domain, n) != n) continue;
@@ -147,7 +161,9 @@ SurfelTable::SurfelTable(const Domain& domain, const CellTable& table) {
       const auto [entry, is_new] = numbers.try_emplace({wall->first, node}, count_of(sums));
       if (is_new) sums.push_back({wall->second});
       sums[entry->second].add(face, say * weight);
-      if (is_listed) surfel_weights.push_back({entry->second, static_cast<float>(weight)});
+            for (const int above : face.above)
+        if (is_own(above)) pushes.push_back({above, {entry->second, static_cast<float>(-face.dragged_area() * weight)}});
+if (is_listed) surfel_weights.push_back({entry->second, static_cast<float>(weight)});
     });
     if (!is_listed) continue;
     face_of.resize(surfel_weights.size(), count_of(faces));
@@ -157,7 +173,8 @@ SurfelTable::SurfelTable(const Domain& domain, const CellTable& table) {
                      .links = is_own(face.cell) ? face.links : 0,
                      .matching_cell = is_own(face.matching_cell) ? table.place_of(face.matching_cell) : -1,
                      .area = static_cast<float>(face.area),
-                     .height = static_cast<float>(face.height),
+                     .passed_area = static_cast<float>(face.area - face.dragged_area()),
+.height = static_cast<float>(face.height),
                      .normal = {}});
     std::ranges::copy(floats_of(face.normal), faces.back().normal);
   }
@@ -166,6 +183,19 @@ SurfelTable::SurfelTable(const Domain& domain, const CellTable& table) {
     areas.push_back(sum.area);
     blocked.push_back(sum.blocked);
   }
+
+  std::ranges::stable_sort(pushes, {},
+                           [](const auto& push) { return std::pair(push.first, push.second.index); });
+  for (int last = -1; const auto& [cell, part] : pushes) {
+    const bool is_new = std::exchange(last, cell) != cell;
+    if (is_new) {
+      pushed_cells.push_back(table.place_of(cell));
+      push_starts.push_back(count_of(push_weights));
+    }
+    if (is_new || push_weights.back().index != part.index) push_weights.push_back({part.index, 0});
+    push_weights.back().weight += part.weight;
+  }
+  push_starts.push_back(count_of(push_weights));
 
   Lists by_surfel =
       invert(transformed(surfel_weights, [](const Weighted& part) { return part.index; }), count_of(sums));

@@ -21,8 +21,8 @@ struct SurfelTable {
   std::vector<double> areas;  ///< of the surfels
   std::vector<Vec3> blocked;  ///< by their links, in cells; see `WallModel::blocked_flow`
   /// As in `Surfels`.
-  std::vector<int> face_starts, surfel_starts{0};
-  std::vector<Weighted> face_weights, surfel_weights;
+  std::vector<int> face_starts, surfel_starts{0}, pushed_cells, push_starts;
+  std::vector<Weighted> face_weights, surfel_weights, push_weights;
 };
 
 }  // namespace fieldline::lbm

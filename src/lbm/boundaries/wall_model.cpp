@@ -18,6 +18,9 @@ WallModel::WallModel(DeviceLattice& lattice, double viscosity) : lattice_(lattic
               .face_weights = device.upload(table.face_weights),
               .surfel_starts = device.upload(table.surfel_starts),
               .surfel_weights = device.upload(table.surfel_weights),
+              .pushed_cells = device.upload(table.pushed_cells),
+              .push_starts = device.upload(table.push_starts),
+              .push_weights = device.upload(table.push_weights),
               .face_means = lattice.zeros(table.faces.size() * MEAN_COLUMNS),
               .means = lattice.zeros(table.surfels.size() * MEAN_COLUMNS),
               .states = lattice.zeros(table.surfels.size() * SURFEL_COLUMNS)};
@@ -32,6 +35,8 @@ void WallModel::steer() const {
   lattice_.sum_over_ranks(surfels_.means);
   lattice_.kernels.launch("steer_surfels", Grid::covering(surfels_.count, 64), surfels_);
   lattice_.launch("spread_to_faces", Grid::covering(faces, 64), surfels_, faces);
+  if (const auto count = static_cast<int>(surfels_.pushed_cells.size()); count > 0)
+    lattice_.launch("push_cells", Grid::covering(count, 64), surfels_, lattice_.next_pass(0, count));
 }
 
 double WallModel::mean_y_plus() const {
@@ -53,7 +58,8 @@ Vec3 WallModel::blocked_flow() const {
 
 std::size_t WallModel::device_bytes() const {
   return surfels_.faces.memory().bytes() + surfels_.face_means.memory().bytes() +
-         surfels_.face_weights.memory().bytes() + surfels_.surfel_weights.memory().bytes();
+         surfels_.face_weights.memory().bytes() + surfels_.surfel_weights.memory().bytes() +
+         surfels_.push_weights.memory().bytes();
 }
 
 void WallModel::serialize(Archive& archive) const {

@@ -83,7 +83,7 @@ NativeKernel SimdKernels<lbm::RowFamily, this_instruction_set>::find(std::string
     using Rows = RowKernels<Q, Stored>;
     return kernel_named<per_group<&Rows::collide_and_stream>, per_group<&Rows::merge_steps>,
                         per_group<&Rows::find_totals>, &Rows::send_at_border, &Rows::receive_at_border,
-                        &Rows::gather_records, &Rows::fill_ghosts, &Rows::tally_arrivals>(name);
+                        &Rows::record_cells, &Rows::fill_ghosts, &Rows::tally_arrivals>(name);
   });
 }
 

@@ -55,6 +55,9 @@ struct Flow::Parts {
         divergence(solver.levels, plan),
         gradient(model.hydrostatic_gradient()),
         is_open(std::ranges::any_of(model.domain->patches, gives_pressure)) {
+    for (int level = 0; level < count_of(solver.levels); ++level)
+      solver.levels[level].set_force_dither(std::ldexp(plan.force_dither, level));
+    for (Seam& seam : seams) seam.links = {};  // the solver has them now
     const VoxelGrid& grid = model.domain->grid();
     const bool is_given = model.initial_pressure.has_value();
     // Without any given pressure, it is zero in the middle of the domain.

@@ -9,8 +9,8 @@ namespace {
 /// They are counted in an int.
 constexpr double most_steps = 2e9;
 
-/// Cell Reynolds numbers up to which TRT, and then MRT without an eddy viscosity, stay stable.
-constexpr double trt_limit = 10, resolved_limit = 60;
+/// The cell Reynolds number up to which TRT stays stable.
+constexpr double trt_limit = 10;
 /// Below Lilly's 0.17 for isotropic turbulence, which damps shear flows too much.
 constexpr double usual_smagorinsky = 0.12;
 /// That of Rozema et al. (2015) for central differences of the second order.
@@ -99,8 +99,7 @@ std::vector<int> choose_modelled_walls(const FlowModel& model, const FlowOptions
                                        double duct_reynolds) {
   const Domain& domain = *model.domain;
   std::vector<int> walls;
-  if (domain.velocities.dimensions() == 2 || domain.seals_diagonals || plan.cell_reynolds <= resolved_limit)
-    return walls;
+  if (domain.seals_diagonals || plan.cell_reynolds <= resolved_limit) return walls;
   for (int patch = scales.has_unnamed_walls ? 0 : 1; patch < count_of(domain.patches); ++patch) {
     const BoundaryValue& wall = model.boundary_values[patch];
     const bool is_turbulent =
@@ -132,6 +131,15 @@ std::vector<double> choose_intensities(const FlowModel& model, const FlowPlan& p
     if (model.domain->patches[patch] == Condition::velocity && model.domain->velocities.dimensions() == 3)
       intensities[patch] = model.boundary_values[patch].turbulence_intensity.value_or(usual);
   return intensities;
+}
+
+/// Two last digits of the speed, where a step on the finest level adds fewer than fifty.
+double choose_dither(const FlowScales& scales, const FlowPlan& plan) {
+  if (scales.acceleration == 0) return 0;
+  const double digit =
+      std::ldexp(plan.speed, std::array{-10, -23, -52}[static_cast<int>(plan.scheme.storage)]);
+  const double steps = digit / (scales.acceleration * plan.time_step);
+  return std::ldexp(steps, count_of(plan.finer)) > 1.0 / 50 ? 2 * steps : 0;
 }
 
 /// Twice the period of the lowest tone between an inlet and a fixed pressure: the ramp has no part of that
@@ -177,7 +185,10 @@ FlowPlan plan_for_duration(const FlowModel& model, const FlowOptions& options, d
                         model.viscosity * plan.time_step / (spacing * spacing), plan.cell_reynolds);
   for (int level = 1; level < count_of(model.levels); ++level)
     plan.finer.push_back(finer_relaxation(options, model.domain->velocities, plan, level));
+  plan.force_dither = choose_dither(scales, plan);
   plan.modelled_walls = choose_modelled_walls(model, options, scales, plan, mean_speed, duct_reynolds);
+  if (model.domain->velocities.dimensions() == 2)
+    plan.has_planar_turbulence = !std::exchange(plan.modelled_walls, {}).empty() && !options.smagorinsky;
   plan.turbulence_intensities = choose_intensities(model, plan, duct_reynolds);
   plan.crossing_steps = scales.extent / spacing / sound_speed;
   plan.ramp_steps = choose_ramp(model, options, scales, plan);

@@ -33,13 +33,15 @@ void serialize(Members& members, FlowPlan& plan) {
   for (std::size_t level = 0; level < plan.finer.size(); ++level)
     members(fmt::format("level_{}", level + 1), plan.finer[level]);
   if (members.is_reading) {  // a plan that does not name these has none of them
+    plan.force_dither = 0;
     plan.modelled_walls.clear();
     plan.turbulence_intensities.clear();
   }
   members("modelled_walls", plan.modelled_walls)("turbulence_intensities", plan.turbulence_intensities);
   members("speed", plan.speed)("mach", plan.mach)("reynolds", plan.reynolds)(
       "cell_reynolds", plan.cell_reynolds)("stream", plan.stream)(
-      "reference_pressure", plan.reference_pressure)("may_restart", plan.may_restart);
+      "reference_pressure", plan.reference_pressure)("may_restart", plan.may_restart)("force_dither",
+                                                                                      plan.force_dither);
 }
 
 static void serialize(Members& members, Coexistence& flat) {

@@ -249,7 +249,8 @@ class ScaleEstimator {
       for (const Vec3& place : places)
         if (const Vec3 here = acceleration.at(place, time); norm(here) > norm(strongest)) strongest = here;
     if (strongest == Vec3()) return;
-    double speed = terminal_speed(norm(strongest));
+    scales_.acceleration = norm(strongest);
+    double speed = terminal_speed(scales_.acceleration);
     // A force that varies in space also works against shear within the fluid.
     if (acceleration.varies_in_space())
       speed = std::min({speed, std::sqrt(2 * norm(strongest) * scales_.extent),

@@ -13,6 +13,7 @@ struct FlowScales {
   double width = 0;               ///< that of a slit with the same volume and walls; infinite without walls
   double hydraulic_diameter = 0;  ///< four times the volume over the area of the walls
   double speed = 0;
+  double acceleration = 0;  ///< the strongest
   Vec3 stream;
   double least_pressure = Bounds::infinity, most_pressure = -Bounds::infinity;
   double frequency = 0;           ///< the highest of any source

@@ -65,7 +65,7 @@ FL_FUNCTION void prepare_pressures(const Lattice* lattice, const Model* model, i
   }
 }
 
-/// Beside a modelled wall: sums the cell's state, and gives it the wall's eddy viscosity. The hot kernel
+/// Beside a modelled wall: sums the cell's state, and gives it its push and the wall's eddy viscosity. The hot kernel
 /// knows nothing of that, so the stress is scaled to what the collision must find to leave the same.
 FL_FUNCTION void mix_at_wall(const Lattice* lattice, int entry, const Place* place, int is_shifted) {
   real f[Q], change[Q], stress[6];
@@ -75,19 +75,23 @@ FL_FUNCTION void mix_at_wall(const Lattice* lattice, int entry, const Place* pla
   split_pairs(f, &pairs);
   find_moments(&pairs, &moments);
   scalar viscosity = 0;
+  real push[3] = {0};
   for (int n = first_link(lattice, entry); n < first_link(lattice, entry + 1); ++n) {
     if (lattice->border.links[n].kind != LINK_FACE_START) continue;
     const int record = lattice->border.links[n].record;
     *state_of(&lattice->walls, WALL_DENSITY, record) += moments.density;
     FL_UNROLL
-    for (int axis = 0; axis < 3; ++axis)
+    for (int axis = 0; axis < 3; ++axis) {
       *state_of(&lattice->walls, WALL_VELOCITY + axis, record) += moments.velocity[axis];
+      push[axis] += *state_of(&lattice->walls, WALL_PUSH + axis, record);
+    }
     viscosity = larger(viscosity, *state_of(&lattice->walls, WALL_VISCOSITY, record));
   }
   if (viscosity == 0) return;
   const scalar rate = lattice->model.shear_rate, slower = rate / (1 + 3 * viscosity * rate);
   find_stress(&pairs, &moments, stress);
   add_stress(stress, (rate - slower) / (1 - rate), 0, &added);
+  add_momentum(push, &added);
   join_pairs(&added, change);
   FL_UNROLL
   for (int i = 0; i < Q; ++i) f[i] += change[i];

@@ -75,6 +75,20 @@ FL_KERNEL void write_cells(FL_PARAMETER(Lattice, lattice), FL_PARAMETER(Pass, ce
   replace_cell(&lattice, &place, is_shifted, f);
 }
 
+FL_INLINE void add_to_cell(const Lattice* lattice, const Pass* pass, int index, real mass,
+                           const real* momentum) {
+  Place place;
+    real f[Q], change[Q];
+  Pairs added = {0, {0}, {0}};
+  add_momentum(momentum, &added);
+  join_pairs(&added, change);
+  find_place(lattice, index, &place);
+  load_cell(lattice, &place, pass->pattern & LOADS_SHIFTED, lattice->fluid.from, f);
+  FL_UNROLL
+  for (int i = 0; i < Q; ++i) f[i] += weight_of(Q, i) * mass + change[i];
+replace_cell(lattice, &place, pass->pattern & LOADS_SHIFTED, f);
+}
+
 /// Between the populations that the next step loads and `records`, which is [cell][Q].
 FL_KERNEL void copy_populations(FL_PARAMETER(Lattice, lattice), FL_PARAMETER(Distribution, distribution),
                                 FL_PARAMETER(Pass, cells), int is_restoring, FL_OUT(stored) records) {

@@ -93,14 +93,16 @@ enum {
   WALL_DENSITY,
   WALL_VELOCITY,
   WALL_VISCOSITY = WALL_VELOCITY + 3,  ///< of the eddies; no sum
-  WALL_LINES
+  WALL_PUSH,  ///< the force that it gets from the next cells; no sum
+  WALL_LINES = WALL_PUSH + 3
 };
 
 /// See surfels.hpp.
 typedef struct {
   int first_link, links;  ///< a bit for each link from that on; none where they are another rank's
   int matching_cell;      ///< whose speed the law of the wall takes; -1 where it is another rank's
-  float area, height;     ///< of the true wall, and of the cell's centre above that
+  float area, passed_area;  ///< of the true wall, and the part whose drag the next cells take
+  float height;  ///< of the cell's centre
   float normal[3];
 } WallFace;
 
@@ -141,9 +143,11 @@ enum {
 #define RECORD_INDEX(record, i, q, lanes) \
   (((size_t)((record) / (lanes)) * (q) + (i)) * (lanes) + (record) % (lanes))
 
-/// See seam.hpp.
+enum { TALLY_LINKS = 8 };
+
+/// Up to so many links of a seam that have the same stitch, direction and weight; see seam.hpp.
 typedef struct {
-  int cell, directions;
+  int first, links;
   float weight;
   int account;  ///< among the gains
 } Tally;
@@ -153,8 +157,6 @@ typedef struct {
   int cell, stitch;
   int mass_members, momentum_members, pool_members;
 } Payer;
-
-enum { DEBT_MASS, DEBT_MOMENTUM, DEBT_COLUMNS = DEBT_MOMENTUM + 3 };
 
 /// Sums over the cells, and then maxima.
 enum {

@@ -55,9 +55,12 @@ typedef struct {
   FL_IN(Weighted) face_weights;  ///< in each surfel, over the area of that
   FL_IN(int) surfel_starts;
   FL_IN(Weighted) surfel_weights;  ///< at each face
-  FL_OUT(scalar) face_means;       ///< [face][MEAN_COLUMNS], times its area
-  FL_OUT(scalar) means;            ///< [surfel][MEAN_COLUMNS]
-  FL_OUT(scalar) states;           ///< [surfel][SURFEL_COLUMNS]
+  FL_IN(int) pushed_cells;
+  FL_IN(int) push_starts;
+  FL_IN(Weighted) push_weights;  ///< the force on each of those cells, for a unit of a surfel's stress
+  FL_OUT(scalar) face_means;     ///< [face][MEAN_COLUMNS], times its area
+  FL_OUT(scalar) means;          ///< [surfel][MEAN_COLUMNS]
+  FL_OUT(scalar) states;         ///< [surfel][SURFEL_COLUMNS]
 } Surfels;
 
 /// From one level to another.
@@ -69,10 +72,10 @@ typedef struct {
 
 /// Of the stitches of a seam; see reflux.hpp.
 typedef struct {
-  int count, closed;     ///< the open ones come after the latter
-  FL_IN(int) starts;     ///< of each among the gains
-  FL_OUT(scalar) gains;  ///< [account][DEBT_COLUMNS]
-  FL_OUT(scalar) sums;   ///< [stitch][DEBT_COLUMNS], and then that of all open ones
+  int count, closed;  ///< the open ones come after the latter
+  FL_IN(int) starts;  ///< of each direction of each among the gains
+  FL_OUT(scalar) gains;
+  FL_OUT(scalar) sums;  ///< [stitch][Q], and then those of all open ones
 } Debts;
 
 /// Sum s adds the cells from `starts[s]` up to `starts[s + 1]` with their weights. Where `starts` is

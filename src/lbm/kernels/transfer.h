@@ -18,31 +18,23 @@ FL_INLINE void rescale(const Rescaling* rescaling, const real* force, real* f) {
   join_pairs(&cell.pairs, f);
 }
 
-FL_KERNEL void gather_records(FL_PARAMETER(Lattice, lattice), FL_PARAMETER(Pass, pass),
-                              FL_PARAMETER(CellSums, sums), FL_PARAMETER(Rescaling, rescaling),
-                              FL_OUT(scalar) records) {
+FL_KERNEL void record_cells(FL_PARAMETER(Lattice, lattice), FL_PARAMETER(Pass, pass), FL_IN(int) cells,
+                            FL_PARAMETER(Rescaling, rescaling), FL_OUT(scalar) records) {
   FL_UNPACK(Lattice, lattice);
   FL_UNPACK(Pass, pass);
-  FL_UNPACK(CellSums, sums);
   FL_UNPACK(Rescaling, rescaling);
   if (FL_GLOBAL_ID(0) >= pass.count) return;
-  const int s = (int)FL_GLOBAL_ID(0);
-  real sum[Q] = {0}, f[Q], force[3];
+  const unsigned s = (unsigned)FL_GLOBAL_ID(0);
+  real f[Q], force[3];
   Place place;
-  int n = sums.starts[s];
-  do {
-    find_place(&lattice, sums.cells[n], &place);
-    load_cell(&lattice, &place, pass.pattern & LOADS_SHIFTED, lattice.fluid.from, f);
-    const scalar weight = sums.weights[n];
-    FL_UNROLL
-    for (int i = 0; i < Q; ++i) sum[i] += weight * f[i];
-  } while (++n < sums.starts[s + 1]);
+  find_place(&lattice, cells[s], &place);
+  load_cell(&lattice, &place, pass.pattern & LOADS_SHIFTED, lattice.fluid.from, f);
   if (rescaling.ratio < 1) {
     load_force(&lattice, &place, force);
-    rescale(&rescaling, force, sum);
+    rescale(&rescaling, force, f);
   }
   FL_UNROLL
-  for (int i = 0; i < Q; ++i) records[RECORD_INDEX(s, i, Q, RECORD_LANES)] = sum[i];
+  for (int i = 0; i < Q; ++i) records[RECORD_INDEX(s, i, Q, RECORD_LANES)] = f[i];
 }
 
 FL_KERNEL void fill_ghosts(FL_PARAMETER(Lattice, lattice), FL_PARAMETER(Pass, pass), FL_IN(int) ghosts,
@@ -55,14 +47,20 @@ FL_KERNEL void fill_ghosts(FL_PARAMETER(Lattice, lattice), FL_PARAMETER(Pass, pa
   if (FL_GLOBAL_ID(0) >= pass.count) return;
   const int s = (int)FL_GLOBAL_ID(0);
   real f[Q] = {0}, force[3];
-  for (int n = sums.starts[s]; n < sums.starts[s + 1]; ++n) {
-    FL_GLOBAL const scalar* const record = records + RECORD_INDEX(sums.cells[n], 0, Q, RECORD_LANES);
-    const scalar weight = sums.weights[n];
-    FL_UNROLL
-    for (int i = 0; i < Q; ++i) f[i] += weight * record[(int64)i * RECORD_LANES];
-  }
   Place place;
   find_place(&lattice, ghosts[s], &place);
+  // Four terms at a time, so that their loads overlap.
+  for (int first = sums.starts[s], end = sums.starts[s + 1]; first < end; first += 4) {
+    FL_UNROLL
+    for (int k = 0; k < 4; ++k) {
+      const int n = first + k < end ? first + k : first;
+      FL_GLOBAL const scalar* const record =
+          records + RECORD_INDEX((unsigned)sums.cells[n], 0, Q, RECORD_LANES);
+      const scalar weight = first + k < end ? sums.weights[n] : 0;
+      FL_UNROLL
+      for (int i = 0; i < Q; ++i) f[i] += weight * record[(int64)i * RECORD_LANES];
+    }
+  }
   if (rescaling.ratio > 1) {
     load_force(&lattice, &place, force);
     for (int axis = 0; axis < 3; ++axis) force[axis] /= rescaling.ratio;

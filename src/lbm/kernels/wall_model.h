@@ -62,17 +62,27 @@ FL_KERNEL void steer_surfels(FL_PARAMETER(Surfels, surfels)) {
     surfels.states[n * SURFEL_COLUMNS + column] = state[column];
 }
 
+FL_INLINE void add_modelled_stress(const Surfels* surfels, Weighted part, scalar* sum) {
+  FL_GLOBAL const scalar* const state = surfels->states + (int64)part.index * SURFEL_COLUMNS;
+  const scalar matched[3] = {state[SURFEL_MATCHED], state[SURFEL_MATCHED + 1], state[SURFEL_MATCHED + 2]};
+  const scalar friction = state[SURFEL_FRICTION];
+  const scalar factor = part.weight * modelled_fraction(friction, surfels->viscosity) * friction * friction /
+                        (sqrt(inner(matched, matched)) + FL_CONSTANT(1e-10));
+  for (int axis = 0; axis < 3; ++axis) sum[axis] += factor * matched[axis];
+}
+
 FL_KERNEL void spread_to_faces(FL_PARAMETER(Lattice, lattice), FL_PARAMETER(Surfels, surfels), int count) {
   FL_UNPACK(Lattice, lattice);
   FL_UNPACK(Surfels, surfels);
   const int64 index = FL_GLOBAL_ID(0);
   if (index >= count) return;
   const WallFace face = surfels.faces[index];
-  scalar slip[3] = {0}, friction = 0;
+  scalar slip[3] = {0}, stress[3] = {0}, friction = 0;
   for (int n = surfels.surfel_starts[index]; n < surfels.surfel_starts[index + 1]; ++n) {
     const Weighted part = surfels.surfel_weights[n];
     FL_GLOBAL const scalar* const state = surfels.states + (int64)part.index * SURFEL_COLUMNS;
     friction += part.weight * state[SURFEL_FRICTION];
+    add_modelled_stress(&surfels, part, stress);
     for (int axis = 0; axis < 3; ++axis) slip[axis] += part.weight * state[SURFEL_SLIP + axis];
   }
   remove_part_along(face.normal, slip);
@@ -83,8 +93,24 @@ FL_KERNEL void spread_to_faces(FL_PARAMETER(Lattice, lattice), FL_PARAMETER(Surf
     const scalar aim = along(link.arriving, slip) * momentum_weight_of_length(Q, link.square_length);
     *state_of(&lattice.walls, WALL_RISE, link.record) = aim - *end;
     *end = aim;
-    if (n == 0)
+    if (n > 0) continue;
+    for (int axis = 0; axis < 3; ++axis) *state_of(&lattice.walls, WALL_PUSH + axis, link.record) = face.passed_area * stress[axis];
       *state_of(&lattice.walls, WALL_VISCOSITY, link.record) =
           wall_eddy_viscosity(friction, larger(FL_CONSTANT(0.5), (scalar)face.height), surfels.viscosity);
   }
+}
+
+/// Gives the cells above the faces their part of the drag, for a whole period. The face's own cell gets its force step
+/// by step, as the wall would feel a jolt.
+FL_KERNEL void push_cells(FL_PARAMETER(Lattice, lattice), FL_PARAMETER(Surfels, surfels),
+                          FL_PARAMETER(Pass, pass)) {
+  FL_UNPACK(Lattice, lattice);
+  FL_UNPACK(Surfels, surfels);
+  FL_UNPACK(Pass, pass);
+  const int64 index = FL_GLOBAL_ID(0);
+  if (index >= pass.count) return;
+  real impulse[3] = {0};
+    for (int n = surfels.push_starts[index]; n < surfels.push_starts[index + 1]; ++n) add_modelled_stress(&surfels, surfels.push_weights[n], impulse);
+  for (int axis = 0; axis < 3; ++axis) impulse[axis] *= (scalar)WALL_PERIOD;
+add_to_cell(&lattice, &pass, surfels.pushed_cells[index], 0, impulse);
 }

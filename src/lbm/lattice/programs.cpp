@@ -16,7 +16,8 @@ NativeKernel find_cell_kernel(std::string_view name, const Specialization& speci
                      &AnySet::fold_totals, &AnySet::aim_links, &AnySet::sum_links, &AnySet::sum_leaks,
                      &AnySet::average_leaks, &AnySet::set_leak_sources, &Cells::gather_at_faces,
                      &AnySet::average_over_surfels, &Cells::steer_surfels, &Cells::spread_to_faces,
-                     &Cells::sum_ghosts, &AnySet::sum_debts, &AnySet::pool_debts, &Cells::pay_debts>(name);
+                     &Cells::push_cells, &Cells::sum_ghosts, &Cells::list_slots, &Cells::sum_debts,
+                     &Cells::pool_debts, &Cells::pay_debts>(name);
     return kernel ? kernel : find_simd_kernel<RowFamily>(name, specialization);
   });
 }

@@ -24,6 +24,12 @@ Host::Model model_of(const Relaxation& relaxation, const VelocitySet& velocities
   return model;
 }
 
+/// From -1 to 1, and 0 at the start. Unlike an even sequence, its differences take all values too.
+double noise(int step) {
+  const auto n = static_cast<std::uint64_t>(step);
+  return std::ldexp(static_cast<double>(static_cast<std::int64_t>(n * n * 0x9E3779B97F4A7C15)), -63);
+}
+
 }  // namespace
 
 void Totals::add(const Totals& other, double weight) {
@@ -112,6 +118,19 @@ struct Solver::Parts final : Dynamics {
     lattice.launch("view_cells", Grid::covering(pass.count, 64), pass, sums, columns, found);
   }
 
+  /// Single steps where the force is dithered.
+  void advance(int steps, const std::function<void()>& on_arrival = {}) {
+    if (dither == 0) return lattice.advance(*this, steps, on_arrival);
+    Host::Model& model = lattice.parameters.model;
+    const Vec3 force = vector_at(model.force);
+    for (int n = 0; n < steps; ++n) {
+      const double factor = 1 + dither * (noise(lattice.steps + 1) - noise(lattice.steps));
+      for (int axis = 0; axis < 3; ++axis) model.force[axis] = factor * force[axis];
+      lattice.advance(*this, 1, on_arrival);
+    }
+    for (int axis = 0; axis < 3; ++axis) model.force[axis] = force[axis];
+  }
+
   /// Renews the slip of walls and the sources that make up for their leaks, where that is due.
   void renew_walls() const {
     if (leaks.groups == 0 || lattice.steps % WALL_PERIOD != 0) return;
@@ -132,7 +151,7 @@ struct Solver::Parts final : Dynamics {
                           : Grid::covering(std::min(cells, std::max<std::size_t>(cells / 256, 1 << 17)));
     Totals totals = fold_totals("find_totals", grid, lattice.cells.rows, earlier, of_cells);
     if (const auto count = static_cast<int>(ghosts.size()); ghost_count > 0)
-      totals.add(fold_totals("sum_ghosts", Grid::covering(1 + count / 64, 64), count, ghosts, of_ghosts), -1);
+      totals.add(fold_totals("sum_ghosts", Grid::covering(1 + count / 16, 64), count, ghosts, of_ghosts), -1);
     if (wall_model) totals.velocity = totals.velocity - wall_model->blocked_flow();
     return totals;
   }
@@ -167,6 +186,7 @@ struct Solver::Parts final : Dynamics {
   Host::Leaks leaks;
   std::optional<WallModel> wall_model;
   Forcing forcing;
+  double dither = 0;
   bool skips_solids;    ///< which makes the loads of every cell wait for its mask
   int ghost_count = 0;  ///< on all ranks
   Buffer<int> ghosts;
@@ -202,6 +222,8 @@ void Solver::set_force(Vec3 force) {
   if (force != Vec3())
     model.flags |= IS_FORCED | (parts_->forcing == Forcing::exact_difference ? HAS_EXACT_DIFFERENCE : 0);
 }
+
+void Solver::set_force_dither(double steps) { parts_->dither = steps; }
 
 void Solver::set_force_profile(const OfCell<Vec3>& profile) {
   const std::size_t pitch = lattice().cells.pitch;
@@ -259,13 +281,13 @@ void Solver::advance(int steps) {
   for (int left = steps; left > 0;) {
     const int count =
         parts_->leaks.groups > 0 ? std::min(left, WALL_PERIOD - lattice().steps % WALL_PERIOD) : left;
-    lattice().advance(*parts_, count);
+    parts_->advance(count);
     parts_->renew_walls();
     left -= count;
   }
 }
 
-void Solver::step(const std::function<void()>& on_arrival) { lattice().advance(*parts_, 1, on_arrival); }
+void Solver::step(const std::function<void()>& on_arrival) { parts_->advance(1, on_arrival); }
 void Solver::renew_walls() { parts_->renew_walls(); }
 
 void Solver::update_rows(int first, int count, const Queue& queue) {

@@ -30,12 +30,15 @@ FL_INLINE void find_forced_equilibrium(real density, const real* momentum, const
   add_product(velocity, carried, sum->form);
 }
 
+FL_INLINE void add_momentum(const real* momentum, Pairs* pairs) {
+  FL_UNROLL
+  for (int k = 0; k < PAIRS; ++k) pairs->odd[k] += momentum_weight_of(Q, 2 * k + 1) * along(2 * k + 1, momentum);
+}
+
 FL_INLINE void add_hermite(const Hermite* added, Pairs* pairs) {
   const real trace = added->form[0] + added->form[1] + added->form[2];
   add_quadratic(FL_CONSTANT(1 / 4.5) * added->density - FL_CONSTANT(1.0 / 3) * trace, added->form, pairs);
-  FL_UNROLL
-  for (int k = 0; k < PAIRS; ++k)
-    pairs->odd[k] += momentum_weight_of(Q, 2 * k + 1) * along(2 * k + 1, added->momentum);
+  add_momentum(added->momentum, pairs);
 }
 
 /// Adds half of a step's force, once before the collision (`side` -1) and once after it (1). This makes any

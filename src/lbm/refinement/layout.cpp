@@ -2,6 +2,7 @@
 
 #include "base/parallel.hpp"
 #include "fieldline/base/error.hpp"
+#include "fieldline/geometry/shells.hpp"
 #include "geometry/voxelize.hpp"
 
 namespace fieldline::lbm {
@@ -28,6 +29,31 @@ Voxels dilated(Voxels cells) {
     });
   }
   return cells;
+}
+
+void require_few(double cells, double spacing) {
+  if (cells > most_cells)
+    throw InputError(
+        "the box around the cells of {:.3g} m has {:.3g} of them, past the limit of {:g}; raise that spacing",
+        spacing, cells, most_cells);
+}
+
+/// Refuses at once what the last level would refuse after all others have been made.
+void foresee(const VoxelGrid& base, int dimensions, const Refinement& wish, const LevelCheck& require_fit) {
+  const Bounds own = bounding_box(wish.surface.vertices), whole = base.bounds();
+  VoxelGrid grid{.spacing = std::ldexp(base.spacing, -wish.level)};
+  double cells = 1, box = 1;
+  for (int axis = 0; axis < dimensions; ++axis) {
+    const double length =
+        std::min(own.upper[axis], whole.upper[axis]) - std::max(own.lower[axis], whole.lower[axis]);
+    require_few(cells *= std::max(1.0, length / grid.spacing), grid.spacing);
+    grid.size[axis] = static_cast<int>(std::max(1.0, length / grid.spacing));
+    box *= own.upper[axis] - own.lower[axis];
+  }
+  if (!wish.is_filled) return require_fit(grid, 0);
+  SurfaceMesh surface = wish.surface;
+  const double filled = dimensions == 2 ? shadow_area(surface, own, 2) : orient_and_measure(surface);
+  require_fit(grid, cells * filled / box);
 }
 
 /// The tiles of one level that the next takes.
@@ -188,10 +214,7 @@ LevelGrid enclose(const LevelGrid& coarse, const Voxels& cells, const std::array
     grid.origin[axis] += ends[0] * grid.spacing;
     count *= grid.size[axis] = ends[1] - ends[0];
   }
-  if (count > most_cells)
-    throw InputError(
-        "the box around the cells of {:.3g} m has {:.3g} of them, past the limit of {:g}; raise that spacing",
-        grid.spacing, count, most_cells);
+  require_few(count, grid.spacing);
   return fine;
 }
 
@@ -268,7 +291,9 @@ Index3 Nesting::child_of(const Index3& cell, int number) const {
 
 std::vector<LevelGrid> lay_out_levels(const LevelGrid& base, const std::array<bool, 6>& is_wall,
                                       int dimensions, std::span<const Refinement> wishes,
-                                      const std::function<void(const VoxelGrid&, double)>& require_fit) {
+                                      const LevelCheck& require_fit) {
+  for (const Refinement& wish : wishes)
+    if (wish.level > 0) foresee(base.grid, dimensions, wish, require_fit);
   std::vector levels{base};
   for (int level = 0; std::ranges::any_of(wishes, [&](const Refinement& wish) { return wish.level > level; });
        ++level) {

@@ -57,10 +57,12 @@ struct LevelGrid {
   std::vector<Role> roles = {};
 };
 
-/// `base` and the finer levels. Only the faces that are walls keep their true place on those. `require_fit`
-/// gets each new grid and the number of its own cells, before any are allocated.
-[[nodiscard]] std::vector<LevelGrid> lay_out_levels(
-    const LevelGrid& base, const std::array<bool, 6>& is_wall, int dimensions,
-    std::span<const Refinement> wishes, const std::function<void(const VoxelGrid&, double)>& require_fit);
+/// Gets a grid and the number of its own cells, before any are allocated, and throws if they do not fit.
+using LevelCheck = std::function<void(const VoxelGrid&, double)>;
+
+/// `base` and the finer levels. Only the faces that are walls keep their true place on those.
+[[nodiscard]] std::vector<LevelGrid> lay_out_levels(const LevelGrid& base, const std::array<bool, 6>& is_wall,
+                                                    int dimensions, std::span<const Refinement> wishes,
+                                                    const LevelCheck& require_fit);
 
 }  // namespace fieldline::lbm

@@ -7,10 +7,48 @@ namespace {
 
 constexpr int reflux_group = 64;
 
+/// The links of one level that a rank has, in runs that one work item adds up.
+struct Runs {
+  /// `place_of` renumbers the stitches.
+  Runs(const DeviceLattice& lattice, const std::vector<Seam::Link>& all, std::span<const int> place_of) {
+    const int directions = lattice.domain->velocities.count();
+    const auto key_of = [&](const Seam::Link& link) {
+      return lattice.cells.owner_of(link.cell) == lattice.ranks().rank()
+                 ? place_of[link.stitch] * directions + link.direction
+                 : -1;
+    };
+    Lists by_key = invert(transformed(all, key_of), count_of(place_of) * directions);
+    pairs.resize(2 * by_key.items.size());
+    parallel_for(by_key.count(), [&](int key) {
+      std::stable_sort(by_key.items.begin() + by_key.starts[key],
+                       by_key.items.begin() + by_key.starts[key + 1],
+                       [&](int a, int b) { return all[a].weight < all[b].weight; });
+      for (std::size_t n = by_key.starts[key]; n < static_cast<std::size_t>(by_key.starts[key + 1]); ++n) {
+        pairs[2 * n] = lattice.cells.place_of(all[by_key.items[n]].cell);
+        pairs[2 * n + 1] = all[by_key.items[n]].direction;
+      }
+    });
+    for (int key = 0; key < by_key.count(); ++key)
+      for (int n = by_key.starts[key]; n < by_key.starts[key + 1]; ++n) {
+        const float weight = all[by_key.items[n]].weight;
+        if (n == by_key.starts[key] || tallies.back().links == TALLY_LINKS ||
+            tallies.back().weight != weight) {
+          tallies.push_back({n, 0, weight, 0});
+          keys.push_back(key);
+        }
+        ++tallies.back().links;
+      }
+  }
+
+  std::vector<int> pairs;  ///< as `list_slots` takes them
+  std::vector<Tally> tallies;
+  std::vector<int> keys;  ///< of those: a direction of a stitch
+};
+
 }  // namespace
 
 Reflux::Reflux(const DeviceLattice& coarse, const DeviceLattice& fine, const Seam& seam)
-    : coarse_(coarse), fine_(fine) {
+    : coarse_(coarse), sides_{{{coarse}, {fine}}} {
   const Device& device = coarse.device;
   const int rank = coarse.ranks().rank(), count = count_of(seam.stitches);
   const auto is_open = [&](int stitch) { return seam.stitches[stitch].is_open; };
@@ -20,28 +58,32 @@ Reflux::Reflux(const DeviceLattice& coarse, const DeviceLattice& fine, const Sea
       std::stable_partition(order.begin(), order.end(), std::not_fn(is_open)) - order.begin());
   for (int n = 0; n < count; ++n) place_of[order[n]] = n;
 
-  std::array<std::vector<Tally>, 2> own;
-  std::vector<int> stitches;
+  const int directions = coarse.domain->velocities.count();
+  std::array runs{Runs(coarse, seam.links[0], place_of), Runs(fine, seam.links[1], place_of)};
+  std::vector<int> keys = runs[0].keys;
+  keys.insert(keys.end(), runs[1].keys.begin(), runs[1].keys.end());
+  const Lists accounts = invert(keys, count * directions);
+  for (int n = 0; n < count_of(keys); ++n) {
+    const int item = accounts.items[n], before = count_of(runs[0].keys);
+    (item < before ? runs[0].tallies[item] : runs[1].tallies[item - before]).account = n;
+  }
   for (const int side : {0, 1}) {
-    const CellTable& table = (side == 0 ? coarse : fine).cells;
-    for (const Seam::Tally& tally : seam.tallies[side]) {
-      if (table.owner_of(tally.cell) != rank) continue;
-      own[side].push_back({tally.cell, tally.directions, tally.weight, 0});
-      stitches.push_back(place_of[tally.stitch]);
+    auto& [lattice, tallies, slots] = sides_[side];
+    tallies = device.upload(runs[side].tallies);
+    const Buffer<int> pairs = device.upload(runs[side].pairs);
+    const int links = count_of(runs[side].pairs) / 2;
+    for (int is_shifted = 0; is_shifted < 2 && links > 0; ++is_shifted) {
+      slots[is_shifted] = device.allocate<std::int64_t>(links);
+      lattice.launch("list_slots", Grid::covering(links, reflux_group), links, is_shifted, pairs,
+                     slots[is_shifted]);
     }
-    parallel_for(count_of(own[side]), [&](int n) { own[side][n].cell = table.place_of(own[side][n].cell); });
+    device.finish();
   }
-  const Lists by_stitch = invert(stitches, count);
-  for (int n = 0; n < count_of(stitches); ++n) {
-    const int item = by_stitch.items[n], coarse_count = count_of(own[0]);
-    (item < coarse_count ? own[0][item] : own[1][item - coarse_count]).account = n;
-  }
-  tallies_ = {device.upload(own[0]), device.upload(own[1])};
   debts_ = {.count = count,
             .closed = closed,
-            .starts = device.upload(by_stitch.starts),
-            .gains = coarse.zeros(stitches.size() * DEBT_COLUMNS),
-            .sums = coarse.zeros(std::size_t{DEBT_COLUMNS} * (count + 1))};
+            .starts = device.upload(accounts.starts),
+            .gains = coarse.zeros(keys.size()),
+            .sums = coarse.zeros(std::size_t{1} * directions * (count + 1))};
 
   // Where no open stitch has a coarse cell, all others pay for them.
   const bool has_open_payer = std::ranges::any_of(seam.payers, is_open, &std::pair<int, int>::second);
@@ -65,27 +107,28 @@ Reflux::Reflux(const DeviceLattice& coarse, const DeviceLattice& fine, const Sea
 }
 
 void Reflux::tally(bool is_fine) const {
-  const DeviceLattice& lattice = is_fine ? fine_ : coarse_;
-  const Buffer<Tally>& own = tallies_[is_fine ? 1 : 0];
-  if (const auto count = static_cast<int>(own.size()); count > 0)
-    lattice.launch("tally_arrivals", Grid::covering(count, reflux_group), lattice.next_pass(0, count), own,
-                   debts_);
+  const auto& [lattice, tallies, slots] = sides_[is_fine ? 1 : 0];
+  if (const auto count = static_cast<int>(tallies.size()); count > 0)
+    lattice.kernels.launch("tally_arrivals", Grid::covering(count, reflux_group), lattice.parameters.fluid,
+                           count, is_fine && lattice.steps % 2 == 0, tallies,
+                           slots[lattice.next_pass(0, 0).pattern & LOADS_SHIFTED], debts_.gains);
 }
 
 void Reflux::settle() const {
   if (debts_.count == 0) return;
-  coarse_.kernels.launch("sum_debts", Grid::covering(std::size_t{DEBT_COLUMNS} * debts_.count, reflux_group),
-                         debts_);
+  coarse_.kernels.launch("sum_debts", Grid::covering(debts_.sums.size(), reflux_group), debts_);
   coarse_.sum_over_ranks(debts_.sums);
-  if (debts_.closed < debts_.count) coarse_.kernels.launch("pool_debts", Grid::covering(1, 1), debts_);
+  if (const int directions = coarse_.domain->velocities.count(); debts_.closed < debts_.count)
+    coarse_.kernels.launch("pool_debts", Grid::covering(directions, directions), debts_);
   if (const auto count = static_cast<int>(payers_.size()); count > 0)
     coarse_.launch("pay_debts", Grid::covering(count, reflux_group), coarse_.next_pass(0, count), payers_,
                    debts_);
 }
 
 std::size_t Reflux::device_bytes() const {
-  return tallies_[0].memory().bytes() + tallies_[1].memory().bytes() + debts_.gains.memory().bytes() +
-         payers_.memory().bytes();
+  std::size_t bytes = debts_.gains.memory().bytes() + payers_.memory().bytes();
+  for (const Side& side : sides_) bytes += side.tallies.memory().bytes() + 2 * side.slots[0].memory().bytes();
+  return bytes;
 }
 
 }  // namespace fieldline::lbm

@@ -21,8 +21,15 @@ class Reflux {
   [[nodiscard]] std::size_t device_bytes() const;
 
  private:
-  const DeviceLattice &coarse_, &fine_;
-  std::array<Buffer<Tally>, 2> tallies_;
+  struct Side {
+    const DeviceLattice& lattice;
+    Buffer<Tally> tallies = {};
+    std::array<Buffer<std::int64_t>, 2> slots =
+        {};  ///< of their links, for loads that are not shifted and that are
+  };
+
+  const DeviceLattice& coarse_;
+  std::array<Side, 2> sides_;
   Host::Debts debts_{};
   Buffer<Payer> payers_;
 };

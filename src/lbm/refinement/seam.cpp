@@ -58,7 +58,7 @@ class SeamSide {
     const double sign = role == Role::own ? 1 : -1;
     const std::span<const Crossing> crossings = domain_.crossings_in(index, index + 1);
     const int own = stitch_of(cell);
-    first_tally_ = seam_.tallies[is_fine_ ? 1 : 0].size();
+
     for (int direction = 1; direction < domain_.velocities.count(); ++direction) {
       const int arriving = VelocitySet::opposite(direction);
       const auto crossing = std::ranges::find(crossings, direction, &Crossing::direction);
@@ -80,15 +80,9 @@ class SeamSide {
 
   /// Returns the stitch of each half.
   std::array<int, 2> add_link(int cell, int arriving, double sign, int own, int other) {
-    std::vector<Seam::Tally>& tallies = seam_.tallies[is_fine_ ? 1 : 0];
     const auto add = [&](int stitch, double part) {
-      const auto weight = static_cast<float>(sign * share_ * part);
-      for (std::size_t n = first_tally_; n < tallies.size(); ++n)
-        if (tallies[n].stitch == stitch && tallies[n].weight == weight) {
-          tallies[n].directions |= 1 << arriving;
-          return;
-        }
-      tallies.push_back({cell, 1 << arriving, weight, stitch});
+      seam_.links[is_fine_ ? 1 : 0].push_back(
+          {cell, arriving, static_cast<float>(sign * share_ * part), stitch});
     };
     add(own, own == other ? 1 : 0.5);
     if (own != other) add(other, 0.5);
@@ -129,7 +123,6 @@ class SeamSide {
   double share_;                 ///< of a coarse cell
   std::vector<int>& stitch_at_;  ///< each corner of the tiles
   Seam& seam_;
-  std::size_t first_tally_ = 0;  ///< of the present cell
 };
 
 }  // namespace

@@ -12,11 +12,10 @@
 namespace fieldline::lbm {
 
 struct Seam {
-  /// Populations that arrive in one cell.
-  struct Tally {
-    int cell;
-    int directions;  ///< a bit for each
-    float weight;    ///< of the own cells' gain, in coarse cells
+  /// A population that arrives in a cell.
+  struct Link {
+    int cell, direction;
+    float weight;  ///< of the own cells' gain, in coarse cells
     int stitch;
   };
   struct Face {
@@ -38,8 +37,8 @@ struct Seam {
   Seam(const Domain& coarse, const Domain& fine, std::span<const int> dragging);
 
   std::vector<Stitch> stitches;
-  std::array<std::vector<Tally>, 2> tallies;  ///< of the coarse and the fine level, by cell
-  std::vector<std::pair<int, int>> payers;    ///< the coarse own cells at the seam, and their stitches
+  std::array<std::vector<Link>, 2> links;   ///< of the coarse and the fine level, by cell
+  std::vector<std::pair<int, int>> payers;  ///< the coarse own cells at the seam, and their stitches
 };
 
 }  // namespace fieldline::lbm

@@ -19,10 +19,9 @@ class Transfer {
   const DeviceLattice& from_;
   DeviceLattice& to_;
   bool is_to_fine_;
-  bool has_pressure_ = false;  ///< on a link of a ghost
-  Host::CellSums gathered_;    ///< this rank's records, from its cells
-  Host::CellSums scattered_;   ///< its ghosts, from the records
-  Buffer<int> ghosts_;
+  bool has_pressure_ = false;     ///< on a link of a ghost
+  Buffer<int> sources_, ghosts_;  ///< this rank's
+  Host::CellSums sums_;           ///< of the records, for each ghost
   Reals records_;
   Halo halo_;
   HaloExchange exchange_;

@@ -1,35 +1,7 @@
 #include "problems/flow/diagnostics.hpp"
 
-#include "lbm/flow/survey.hpp"
-
 namespace fieldline {
 namespace {
-
-/// The lattice is a little compressible, so it can store what an incompressible fluid could not.
-void diagnose_balance(const lbm::Flow& flow, const lbm::FlowModel& model, const lbm::FlowPlan& plan,
-                      bool is_steady, Result& result) {
-  double net = 0, gross = 0, least_area = Bounds::infinity;
-  for (int patch = 0; patch < count_of(model.domain->patches); ++patch) {
-    const lbm::Condition condition = model.domain->patches[patch];
-    if (!lbm::is_inlet_or_outlet(condition)) continue;
-    const lbm::PatchFlux flux = flow.flux_meter(patch)();
-    net += flux.flow_rate;
-    gross += std::abs(flux.flow_rate);
-    least_area = std::min(least_area, flux.area);
-  }
-  const bool has_inlet = std::ranges::count(model.domain->patches, lbm::Condition::velocity) > 0;
-  const double scale = std::max(gross / 2, norm(plan.stream) * least_area);
-  if (!has_inlet || !(std::abs(net) > 0.03 * scale)) return;
-  const std::string finding = fmt::format(
-      "the flows through the inlets and outlets miss their balance by {:.3g} m^3/s", std::abs(net));
-  if (is_steady && std::abs(net) > 0.1 * scale)
-    throw RunError(
-        "{}, so some of the inflow has no way to an outlet; check the obstacles, or lower the spacing",
-        finding);
-  result.warn(
-      "At the end, {}. Check that the inflow has a way to an outlet; then lower lattice.mach or the spacing.",
-      finding);
-}
 
 void diagnose_turbulence(const lbm::FlowModel& model, const lbm::FlowPlan& plan,
                          const lbm::FlowOptions& options, Warnings& warnings) {
@@ -40,9 +12,9 @@ void diagnose_turbulence(const lbm::FlowModel& model, const lbm::FlowPlan& plan,
         "The cells do not resolve this flow (cell Reynolds number {:.3g}), so an eddy viscosity stands "
         "for what they miss. {}",
         std::ldexp(plan.cell_reynolds, -finest),
-        model.domain->velocities.dimensions() == 2 ? "Turbulence needs three dimensions: in a plane, the "
-                                                     "friction of walls may be off by a factor of two."
-        : plan.modelled_walls.empty()              ? "Check the result at a finer spacing."
+        model.domain->velocities.dimensions() == 2
+            ? "Turbulence needs three dimensions: in a plane, its eddies last too long."
+        : plan.modelled_walls.empty() ? "Check the result at a finer spacing."
                                       : "Walls at rest with a turbulent boundary layer have a wall model, "
                                         "whose own error is not in the bars.");
   for (int patch = 0; patch < count_of(model.boundary_values); ++patch)
@@ -75,15 +47,6 @@ void diagnose_ramp(const lbm::FlowPlan& plan, const FlowRun& settings, Warnings&
                  plan.ramp_steps * plan.time_step);
 }
 
-void diagnose_rounding(double gain, double speed, lbm::Storage storage, Result& result) {
-  const double digit = std::array{1.5e-4, 2e-8, 4e-17}[static_cast<int>(storage)];
-  const bool is_half = storage == lbm::Storage::float16;
-  if (gain > 0 && digit * speed > 5e-3 * gain)
-    result.warn("The force adds so little in a step that rounding may swallow {:.2g} % of it. Set {}.",
-                std::min(100.0, 100 * digit * speed / gain),
-                is_half ? "lattice.storage = \"full\"" : "precision = \"double\"");
-}
-
 void diagnose_method(const lbm::Flow& flow, const FlowSettings& settings, Result& result) {
   const lbm::FlowOptions& options = settings.options;
   diagnose_mach(flow.peak_mach(), options.time_step ? "Lower time.step" : "Lower lattice.mach", result);
@@ -105,15 +68,30 @@ Warnings diagnose_plan(const lbm::FlowModel& model, const lbm::FlowPlan& plan, c
   return warnings;
 }
 
-void diagnose_flow(const lbm::Flow& flow, const lbm::FlowModel& model, const lbm::FlowPlan& plan,
-                   bool is_steady, Result& result) {
-  diagnose_balance(flow, model, plan, is_steady, result);
-  const lbm::VectorQuantity acceleration = model.acceleration();
-  if (acceleration.varies_in_time()) return;
-  double gain = 0;  // of speed, in a step
-  for (const Vec3& place : lbm::some_centers(model.domain->fluid, 64))
-    gain = std::max(gain, plan.time_step * norm(acceleration.at(place, flow.time())));
-  diagnose_rounding(gain, flow.highest_speed(), plan.scheme.storage, result);
+/// The lattice is a little compressible, so it can store what an incompressible fluid could not.
+void diagnose_balance(const lbm::Flow& flow, const lbm::FlowModel& model, const lbm::FlowPlan& plan,
+                      bool is_steady, Result& result) {
+  double net = 0, gross = 0, least_area = Bounds::infinity;
+  for (int patch = 0; patch < count_of(model.domain->patches); ++patch) {
+    const lbm::Condition condition = model.domain->patches[patch];
+    if (!lbm::is_inlet_or_outlet(condition)) continue;
+    const lbm::PatchFlux flux = flow.flux_meter(patch)();
+    net += flux.flow_rate;
+    gross += std::abs(flux.flow_rate);
+    least_area = std::min(least_area, flux.area);
+  }
+  const bool has_inlet = std::ranges::count(model.domain->patches, lbm::Condition::velocity) > 0;
+  const double scale = std::max(gross / 2, norm(plan.stream) * least_area);
+  if (!has_inlet || !(std::abs(net) > 0.03 * scale)) return;
+  const std::string finding = fmt::format(
+      "the flows through the inlets and outlets miss their balance by {:.3g} m^3/s", std::abs(net));
+  if (is_steady && std::abs(net) > 0.1 * scale)
+    throw RunError(
+        "{}, so some of the inflow has no way to an outlet; check the obstacles, or lower the spacing",
+        finding);
+  result.warn(
+      "At the end, {}. Check that the inflow has a way to an outlet; then lower lattice.mach or the spacing.",
+      finding);
 }
 
 }  // namespace fieldline

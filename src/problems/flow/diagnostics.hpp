@@ -6,10 +6,10 @@
 
 namespace fieldline {
 
-/// Warns of what makes the numbers of a finished flow doubtful. Throws RunError for a steady flow that loses
+/// Warns of a finished flow whose openings do not balance. Throws RunError for a steady flow that loses
 /// its inflow.
-void diagnose_flow(const lbm::Flow& flow, const lbm::FlowModel& model, const lbm::FlowPlan& plan,
-                   bool is_steady, Result& result);
+void diagnose_balance(const lbm::Flow& flow, const lbm::FlowModel& model, const lbm::FlowPlan& plan,
+                      bool is_steady, Result& result);
 /// What holds at any step, and reads nothing from the device.
 void diagnose_method(const lbm::Flow& flow, const FlowSettings& settings, Result& result);
 /// What is known before the run.
@@ -20,8 +20,5 @@ void diagnose_method(const lbm::Flow& flow, const FlowSettings& settings, Result
 
 void diagnose_mach(double peak, std::string_view remedy, Result& result);
 void diagnose_ramp(const lbm::FlowPlan& plan, const FlowRun& settings, Warnings& warnings);
-/// A population that changes by less than its last digit does not change. `gain` is the speed that the force
-/// adds in a step.
-void diagnose_rounding(double gain, double speed, lbm::Storage storage, Result& result);
 
 }  // namespace fieldline

@@ -74,6 +74,17 @@ FlowJob::FlowJob(const Section& root, Device device, Warnings& warnings)
   read_fluid(setup_.model);
   check_probes(root, region_, setup_.model, probes_, warnings);
   make_plan(setup_.model, settings_);
+  const auto is_body = [](const lbm::BoundaryValue& wall) { return wall.body_length.has_value(); };
+ if (plan_.has_planar_turbulence && std::ranges::none_of(setup_.model.boundary_values, is_body) &&
+      std::ldexp(plan_.cell_reynolds, -count_of(plan_.finer)) > lbm::resolved_limit)
+    root.fail(
+        nullptr,
+        "at a Reynolds number of {:.3g} the flow along the walls is turbulent, and turbulence needs three "
+        "dimensions: in a "
+        "plane their friction would be off by a factor of two or more. Give the domain a third, periodic "
+        "axis, about "
+        "as long as its width. Or make the walls slip, or accept the error with lattice.smagorinsky = 0.12",
+        plan_.reynolds);
   require_memory_fit();
   first_warnings_ = diagnose_plan(setup_.model, plan_, settings_);
   update_warnings(warnings);
@@ -115,6 +126,13 @@ Plan FlowJob::plan() const {
   return {cells_, cells_ * settings_.velocities.count(), footprint_.bytes, details};
 }
 
+/// A planar case may have to name the eddy viscosity that its checkpoint ran with.
+std::vector<std::string> FlowJob::free_keys() const {
+  std::vector<std::string> keys = FlowRun::free_keys();
+  if (region_.dimensions == 2) keys.emplace_back("lattice.smagorinsky");
+  return keys;
+}
+
 void FlowJob::serialize_plan(Archive& archive, const Checkpoints& checkpoints, Warnings& warnings) {
   const lbm::FlowPlan fresh = plan_;
   archive.members("plan")("lattice", plan_)("restarts", restarts_)("least_speed",
@@ -126,6 +144,8 @@ void FlowJob::serialize_plan(Archive& archive, const Checkpoints& checkpoints, W
     members("area", reference.area)("length", reference.length);
   }
   if (!archive.is_reading) return;
+  if (const auto given = settings_.options.smagorinsky; given && *given != plan_.relaxation.smagorinsky)
+    checkpoints.refuse(fmt::format("it ran with lattice.smagorinsky = {:g}", plan_.relaxation.smagorinsky));
   const std::size_t before = warnings.size();
   settings_.extend(plan_, fresh, setup_.model, checkpoints, warnings);
   keeps_poor_plan_ = warnings.size() > before;
@@ -192,7 +212,7 @@ lbm::Footprint FlowJob::footprint_of(const Index3& size, double cells, double cr
 }
 
 void FlowJob::require_memory_fit() {
-  constexpr double ghost_bytes = 140;  // of its sums, its records and its tallies
+  constexpr double ghost_bytes = 260;  // of its sums, its records and its tallies
   double host_bytes = 0;
   for (const auto& domain : setup_.model.lattices()) {
     const std::int64_t all = count_open(domain->fluid), own = domain->own_fluid_cells();
@@ -222,9 +242,9 @@ void FlowJob::describe(Result& result) const {
                         {"cell_reynolds", plan_.cell_reynolds},
                         {"mach", plan_.mach}});
   for (int level = 0; level < count_of(setup_.model.levels); ++level)
-    result.method["levels"].push_back({{"spacing_m", setup_.model.levels[level]->grid().spacing},
-                                       {"cells", level_cells_[level]},
-                                       {"relaxation_time", plan_.relaxation_on(level).time()}});
+    result.method["levels"][level] = {{"spacing_m", setup_.model.levels[level]->grid().spacing},
+                                      {"cells", level_cells_[level]},
+                                      {"relaxation_time", plan_.relaxation_on(level).time()}};
   for (std::size_t n = 0; n < plan_.modelled_walls.size(); ++n)
     result.method["wall_model"]["walls"][n] = setup_.name_of(plan_.modelled_walls[n]);
   for (const auto& [name, patch] : setup_.boundaries)

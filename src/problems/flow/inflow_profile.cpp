@@ -4,6 +4,21 @@
 
 namespace fieldline {
 
+double area_between_walls(const lbm::Patch& patch) {
+  double sum = 0;
+  for (int link = 0; link < patch.count(); ++link) {
+    const lbm::Domain& domain = patch.domain(link);
+    double widened = 1;
+    for (const lbm::Crossing& wall :
+         domain.crossings_in(patch.crossing(link).cell, patch.crossing(link).cell + 1))
+      if (domain.velocities.is_axial(wall.direction) &&
+          dot(vector_of(domain.velocities[wall.direction]), patch.way(link)) == 0)
+        widened *= 1 + domain.sliver_depth(wall);
+    sum += widened * patch.area(link);
+  }
+  return sum;
+}
+
 Bounds span_of(const lbm::Patch& patch, const Bounds& box) {
   const double spacing = patch.domain(0).grid().spacing;
   Bounds span = patch.bounds;

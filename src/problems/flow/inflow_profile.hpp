@@ -6,6 +6,8 @@
 
 namespace fieldline {
 
+/// Of a flat inlet: that of its cells, and of the slivers between them and the walls.
+[[nodiscard]] double area_between_walls(const lbm::Patch& patch);
 /// Of a flat inlet, from wall to wall. Links that leave through a corner of the grid end half a cell from
 /// its centres.
 [[nodiscard]] Bounds span_of(const lbm::Patch& patch, const Bounds& box);

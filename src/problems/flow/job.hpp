@@ -14,7 +14,7 @@ class FlowJob final : public SteppedJob {
 
   [[nodiscard]] Plan plan() const override;
   void run_with(Result& result, const Progress& progress, Checkpoints& checkpoints) override;
-  [[nodiscard]] std::vector<std::string> free_keys() const override { return FlowRun::free_keys(); }
+  [[nodiscard]] std::vector<std::string> free_keys() const override;
   void serialize_plan(Archive& archive, const Checkpoints& checkpoints, Warnings& warnings) override;
   [[nodiscard]] std::unique_ptr<Stepper> start() override;
   void describe(Result& result) const override;

@@ -34,14 +34,6 @@ const NumberKey depth_key{{.name = "depth",
                            .range = positive,
                            .help = "Of a planar flow, for forces, flow rates and energy."}};
 
-/// Returns the volume within it.
-double orient_and_measure(SurfaceMesh& mesh) {
-  double volume = 0;
-  for (const Shell& shell : orient_shells(mesh))
-    volume += (shell.depth % 2 == 0 ? 1 : -1) * std::abs(shell.volume);
-  return volume;
-}
-
 SurfaceMesh solid_surface(const Section& entry, const Geometry& geometry, double tolerance,
                           std::string_view purpose, std::string_view subject, Warnings& warnings) {
   geometry.require_solid(purpose);

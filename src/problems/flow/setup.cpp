@@ -235,7 +235,7 @@ class Reader {
     }
     // Solids may fill much of a level.
     const auto require_fit = [&](const VoxelGrid& grid, double cells) {
-      require_memory_fit(grid.size, cells / 4);
+      require_memory_fit(grid.size, cells / 2);
     };
     const std::vector<lbm::LevelGrid> grids =
         lbm::lay_out_levels(coarsest(), is_wall, region_.dimensions, wishes.all, require_fit);
@@ -397,7 +397,10 @@ class Reader {
     const SurfaceMesh inlet =
         is_meshed ? submesh(region_.surface.value(), entry.extent.triangles) : SurfaceMesh();
     const bool has_true_area = is_whole && std::abs(area(inlet) / patch.total_area - 1) < 0.2;
-    if (has_true_area) boundary_value.area = area(inlet);
+    if (has_true_area)
+      boundary_value.area = area(inlet);
+    else if (!is_meshed && !is_staircase_)
+      boundary_value.area = area_between_walls(patch);
     boundary_value.flow_rate = boundary_value.inflow;
     boundary_value.flow_rate->at = [speed = boundary_value.inflow.at,
                                     size = boundary_value.area.value_or(patch.total_area)](

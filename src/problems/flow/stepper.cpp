@@ -59,7 +59,7 @@ class FlowJob::Run final : public LatticeStepper {
 
   void report(Result& result) override {
     const lbm::FlowPlan& plan = job_.plan_;
-    diagnose_flow(flow_, job_.setup_.model, plan, is_steady(), result);
+    diagnose_balance(flow_, job_.setup_.model, plan, is_steady(), result);
     if (is_nudged_) result.method["nudged"] = true;
     std::int64_t cells = 0;
     for (const lbm::Solver& level : flow_.levels()) cells += level.domain().grid().cell_count();

@@ -225,6 +225,17 @@ class PlanDiagnostics {
   Warnings& warnings_;
 };
 
+/// A population that changes by less than its last digit does not change. `gain` is the speed that the force
+/// adds in a step.
+void diagnose_rounding(double gain, double speed, lbm::Storage storage, Result& result) {
+  const double digit = std::array{1.5e-4, 2e-8, 4e-17}[static_cast<int>(storage)];
+  const bool is_half = storage == lbm::Storage::float16;
+  if (gain > 0 && digit * speed > 5e-3 * gain)
+    result.warn("The force adds so little in a step that rounding may swallow {:.2g} % of it. Set {}.",
+                std::min(100.0, 100 * digit * speed / gain),
+                is_half ? "lattice.storage = \"full\"" : "precision = \"double\"");
+}
+
 }  // namespace
 
 void diagnose_plan(const Section& root, const PhaseSetup& setup, const FlowRun& settings,
