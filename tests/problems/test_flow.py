@@ -319,3 +319,20 @@ def test_rounding_swallows_no_force(every_device, storage, gain):
     """
     speed = every_device.results(case)["mean_velocity_m_per_s"][0]
     assert speed / 0.04 - 1 == approx(20000 * gain, rel=0.25)
+
+
+@pytest.mark.parametrize("slant", [0, 0.1])
+def test_a_pressure_beside_a_free_stream_leaves_it_uniform(every_device, slant):
+    case = f"""
+    problem = "flow"
+    domain = {{ min = [0, 0], max = [12, 8], spacing = 0.25 }}
+    fluid = {{ density = 1, kinematic_viscosity = 0.01 }}
+    boundary = [{{ name = "sides", type = "pressure" }}, {{ name = "out", groups = ["xmax"], type = "pressure" }},
+                {{ groups = ["xmin"], type = "velocity", velocity = [1, {slant}] }}]
+    probe = [{{ name = "p", points = [[1, 4], [6, 0.2], [11, 0.2], [6, 7.8], [11, 7.8]] }}]
+    time.end = 60
+    """
+    results = every_device.results(case)
+    assert results["probes"]["p"]["velocity_m_per_s"] == approx(np.array([[1, slant]] * 5), abs=6e-3)
+    assert results["probes"]["p"]["pressure_pa"] == approx([0] * 5, abs=3e-3)
+    assert results["boundaries"]["out"]["flow_rate_m3_per_s"] == approx(-8, rel=2e-3)

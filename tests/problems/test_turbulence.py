@@ -108,7 +108,8 @@ def test_the_mean_velocity_between_modelled_walls_is_that_of_the_flow_rate(cpu):
 
 def test_what_needs_three_dimensions_says_so(cpu):
     plane = ("domain={min=[0, 0], max=[8, 40], spacing=1}", "initial.velocity=[1, 0]", "time={steps=2}")
-    warnings = str(cpu.summary(DUCT, *plane, "boundary.2={groups=['ymin'], type='wall', roughness=0.1}")["warnings"])
+    rough = "obstacle=[{name='b', shape='sphere', center=[4, 20], radius=3, roughness=0.1}]"
+    warnings = str(cpu.summary(DUCT, *plane, rough)["warnings"])
     assert "Turbulence needs three dimensions" in warnings and "the roughness has no effect" in warnings
     assert "three dimensions" in cpu.refusal(DUCT, *plane, "boundary.0.turbulence_intensity=0.1")
     assert "cannot become steady" in cpu.refusal(DUCT, "time={end='steady'}", "boundary.0.turbulence_intensity=0.1")

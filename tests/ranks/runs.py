@@ -69,7 +69,7 @@ CASES = {
         refine = [{ shape = "box", min = [17, -1, 3], max = [30, 9, 11], spacing = 0.5 }]
         probe = [{ name = "p", points = [[16, 1, 4], [20, 8, 10], [5, 5, 5]] }]
         initial.velocity = [0.05, 0, 0]
-        time = { step = 1, steps = 101 }
+        time = { step = 1, steps = 101, average_from = 20 }
         output = { interval = 60 }
         """,
     "steady": """

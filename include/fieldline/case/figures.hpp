@@ -56,6 +56,7 @@ struct Scene {
   /// For each cell, vertex or triangle. What is not finite is drawn as a solid.
   std::vector<double> values;
   bool is_by_triangle = false;
+  std::vector<std::array<double, 2>> stream = {};  ///< for streamlines: in each cell, to the right and upward
 };
 
 }  // namespace fieldline

@@ -68,6 +68,8 @@ struct Domain {
   std::map<int, BoundaryRule> rules = {};  ///< by patch
   /// The roughness in cells, by patch; see `model_walls`.
   std::map<int, double> modelled_walls = {};
+  /// That of a stream which fills a face of the box, where outflows across another axis lie beside it.
+  std::optional<int> stream_axis = {};
   std::vector<Role> roles = {};  ///< of all cells, or none where there is one level
 
   [[nodiscard]] Role role_of(std::int64_t cell) const { return roles.empty() ? Role::own : roles[cell]; }

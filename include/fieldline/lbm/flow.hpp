@@ -48,6 +48,8 @@ class Flow {
   /// step gives the same bits.
   void advance(
       int steps, const std::function<void()>& pause = [] {});
+  /// On all levels; see `Solver::add_to_means`.
+  void add_to_means();
   /// Saves or restores a flow of the same model and plan.
   void serialize(Archive& archive);
   /// Gives the fluid cells a pressure and a velocity, laid out as by `read_rows` for the whole grid. They
@@ -76,11 +78,12 @@ class Flow {
   /// nearest to that.
   [[nodiscard]] std::function<Load()> load_meter(int patch, std::optional<Vec3> center = std::nullopt) const;
   [[nodiscard]] std::function<PatchFlux()> flux_meter(int patch) const;
-  [[nodiscard]] std::function<std::vector<FlowSample>()> sampler(std::vector<Vec3> points) const;
+  [[nodiscard]] std::function<std::vector<FlowSample>()> sampler(std::vector<Vec3> points,
+                                                                 bool is_mean = false) const;
 
   /// As `Solver::read_rows`, with the pressure in place of the density.
-  [[nodiscard]] std::vector<double> read_rows(int first, int count, bool has_entropy = false,
-                                              int level = 0) const;
+  [[nodiscard]] std::vector<double> read_rows(int first, int count, bool has_entropy = false, int level = 0,
+                                              Statistic statistic = Statistic::instant) const;
 
  private:
   struct Parts;

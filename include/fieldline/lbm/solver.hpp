@@ -26,6 +26,9 @@ struct CellState {
   Vec3 velocity = {};
 };
 
+/// A value now, its mean over time, or the root mean square of its distance from that.
+enum class Statistic { instant, mean, deviation };
+
 /// Of the fluid cells.
 struct Totals {
   Vec3 velocity;
@@ -113,6 +116,8 @@ class Solver {
   };
   void set_patch_shape(int patch, std::span<const double> shape);
   void aim_patch(int patch, const Aim& aim);
+  /// The velocity of the free stream; see `Domain::stream_axis`.
+  void set_stream(Vec3 velocity);
   /// Starts a span.
   void set_value_span(int steps);
 
@@ -133,9 +138,14 @@ class Solver {
   /// Density, velocity and, with `has_entropy`, the entropic collision's alpha and the entropy, for each cell
   /// of some rows of the grid. Solid cells have zeros, and so have those of other ranks, which need not call
   /// this.
-  [[nodiscard]] std::vector<double> read_rows(int first, int count, bool has_entropy = false) const;
+  [[nodiscard]] std::vector<double> read_rows(int first, int count, bool has_entropy = false,
+                                              Statistic statistic = Statistic::instant) const;
   /// A function that gives the sums at the step of each call. It must not outlive the solver.
-  [[nodiscard]] std::function<std::vector<CellState>()> sampler(const Stencils& stencils) const;
+  [[nodiscard]] std::function<std::vector<CellState>()> sampler(
+      const Stencils& stencils, Statistic statistic = Statistic::instant) const;
+  /// Takes the present state into the statistics, which need eight more numbers for each cell.
+  void add_to_means();
+  [[nodiscard]] bool has_means() const;
 
   /// Of the population that came back over a link and the one that left, each less its
   /// weight: their sum, and their difference. Each is the mean of the last two steps, as it may alternate

@@ -29,6 +29,8 @@ Link make_link(const Domain& domain, int index) {
               : is_open                       ? LINK_PRESSURE
               : other != nullptr              ? LINK_MIRRORED
                                               : LINK_BOUNCED;
+  if (link.kind == LINK_OUTFLOW && domain.stream_axis && crossing.normal_axis() != domain.stream_axis)
+    link.kind = LINK_SIDE;
   if (domain.modelled_walls.contains(crossing.patch))
     link.kind = first_of_face(domain, index) == index ? LINK_FACE_START : LINK_MODELLED;
   if (other != nullptr) {
@@ -148,6 +150,7 @@ LinkTable::LinkTable(const Device& device, const Domain& domain, const CellTable
             .has_senders = std::ranges::any_of(made, sends) ? 1 : 0,
             .knot = 0,
             .slope = 0,
+            .stream = {},
             .values = {device, precision, std::size_t{VALUE_LINES} * records()},
             .parameters = upload_parameters(device, domain, *this, precision)};
 }

@@ -20,10 +20,11 @@ FL_INLINE real normal_strain(const Model* model, Cell* cell, const real* normal)
 }
 
 /// The part of the next population that a pressure link sends or takes which comes from the cell's present
-/// state. Fluid that leaves keeps its tangential velocity, and fluid that enters has none. An outflow adds
-/// the density of a sound wave that leaves, speed / c_s; the host takes its slow part out of the link's
-/// value.
-FL_FUNCTION real pending_at_pressure(const Model* model, const Link* link, Cell* cell, real* normal_speed) {
+/// state. Fluid that leaves keeps its tangential velocity, and fluid that enters has none. At a side all has
+/// that of the `stream`, as Bernoulli's law gives it there. An outflow adds the density of a sound wave that
+/// leaves, speed / c_s; the host takes its slow part out of the link's value.
+FL_FUNCTION real pending_at_pressure(const Model* model, const Link* link, const scalar* stream, Cell* cell,
+                                     real* normal_speed) {
   const Moments* const moments = &cell->moments;
   const real normal[3] = {link->normal[0] / FL_CONSTANT(NORMAL_SCALE),
                           link->normal[1] / FL_CONSTANT(NORMAL_SCALE),
@@ -32,12 +33,13 @@ FL_FUNCTION real pending_at_pressure(const Model* model, const Link* link, Cell*
   // From 0 for a flow along the face to 1 for one that enters at 30 degrees to it.
   const real entering =
       -2 * speed * inverse_sqrt(inner(moments->velocity, moments->velocity) + FL_CONSTANT(1e-30));
-  const real lost = larger(FL_CONSTANT(0), smaller(FL_CONSTANT(1), entering));
+  const real lost = link->kind == LINK_SIDE ? 1 : larger(FL_CONSTANT(0), smaller(FL_CONSTANT(1), entering));
   Moments wall;
-  wall.density = link->kind == LINK_OUTFLOW ? FL_CONSTANT(1.7320508075688772) * speed : 0;
+  wall.density = link->kind >= LINK_OUTFLOW ? FL_CONSTANT(1.7320508075688772) * speed : 0;
   real change[3];
   for (int axis = 0; axis < 3; ++axis) {
-    change[axis] = lost * (speed * normal[axis] - moments->velocity[axis]);
+    const real passing = link->kind == LINK_SIDE ? stream[axis] - inner(stream, normal) * normal[axis] : 0;
+    change[axis] = lost * (speed * normal[axis] + passing - moments->velocity[axis]);
     wall.velocity[axis] = moments->velocity[axis] + change[axis];
   }
   const int k = (link->arriving - 1) / 2;

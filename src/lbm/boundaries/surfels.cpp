@@ -1,16 +1,13 @@
 #include "lbm/boundaries/surfels.hpp"
 
 #include "fieldline/base/lists.hpp"
+#include "lbm/boundaries/wall_law.hpp"
 
 namespace fieldline::lbm {
 namespace {
 
 /// In cells. Surfels of half the size steer against single steps of the staircase, and roughen the flow.
 constexpr int node_spacing = 8;
-/// The law takes its speed from the third cell. The first two are too near the wall to resolve their own
-/// eddies (Kawai and Larsson 2012).
-constexpr double usual_matching_height = 2.5;
-
 /// A ghost's face slides like its neighbours, but has a say only where they have none.
 constexpr double ghost_say = 1e-6;
 /// Eddies too small for the cells carry the stress near a wall. So its drag is spread evenly over this many
@@ -161,9 +158,10 @@ SurfelTable::SurfelTable(const Domain& domain, const CellTable& table) {
       const auto [entry, is_new] = numbers.try_emplace({wall->first, node}, count_of(sums));
       if (is_new) sums.push_back({wall->second});
       sums[entry->second].add(face, say * weight);
-            for (const int above : face.above)
-        if (is_own(above)) pushes.push_back({above, {entry->second, static_cast<float>(-face.dragged_area() * weight)}});
-if (is_listed) surfel_weights.push_back({entry->second, static_cast<float>(weight)});
+      for (const int above : face.above)
+        if (is_own(above))
+          pushes.push_back({above, {entry->second, static_cast<float>(-face.dragged_area() * weight)}});
+      if (is_listed) surfel_weights.push_back({entry->second, static_cast<float>(weight)});
     });
     if (!is_listed) continue;
     face_of.resize(surfel_weights.size(), count_of(faces));
@@ -174,7 +172,7 @@ if (is_listed) surfel_weights.push_back({entry->second, static_cast<float>(weigh
                      .matching_cell = is_own(face.matching_cell) ? table.place_of(face.matching_cell) : -1,
                      .area = static_cast<float>(face.area),
                      .passed_area = static_cast<float>(face.area - face.dragged_area()),
-.height = static_cast<float>(face.height),
+                     .height = static_cast<float>(face.height),
                      .normal = {}});
     std::ranges::copy(floats_of(face.normal), faces.back().normal);
   }

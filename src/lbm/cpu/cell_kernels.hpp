@@ -27,6 +27,7 @@ struct CellKernels : WorkItem {
 #include "lbm/kernels/leaks.h"
 #include "lbm/kernels/links.h"
 #include "lbm/kernels/fields.h"
+#include "lbm/kernels/means.h"
 #include "lbm/physics/wall_law.h"
 #include "lbm/kernels/wall_model.h"
 #include "lbm/physics/totals.h"

@@ -48,7 +48,9 @@ BoundaryUpdater::BoundaryUpdater(const FlowModel& model, const FlowPlan& plan,
       states_(patches.size()) {
   for (const Patch& patch : patches_) {
     const bool is_outlet = gives_pressure(patch.condition);
-    if (is_outlet) outlet_area_ += patch.total_area * units_.speed / units_.flow_rate;
+    const double area = patch.total_area * units_.speed / units_.flow_rate;
+    if (is_outlet) outlet_area_ += area;
+    if (patch.condition == Condition::velocity) inlet_area_ += area;
     if (is_outlet && has_outflow(solver_)) states_[patch.index].meter = inflow_meter(levels, patch);
     if (const double intensity = plan.turbulence_at(patch.index); intensity > 0)
       states_[patch.index].eddies.emplace(patch, model.domain->grid(), intensity, norm(plan.stream));
@@ -136,10 +138,14 @@ void BoundaryUpdater::set_force(double time) {
   for (int level = 0; level < count_of(levels_); ++level) {
     Solver& solver = levels_[level];
     const double unit = std::ldexp(units_.speed / units_.time, level);
-    solver.set_force((acceleration_.varies_in_space() ? Vec3{1, 1, 1} : acceleration_.at({}, time)) / unit);
+    const Vec3 push = units_.speed / units_.time * push_;
+    solver.set_force((acceleration_.varies_in_space() ? Vec3{1, 1, 1} : acceleration_.at({}, time) + push) /
+                     unit);
     if (acceleration_.varies_in_space())
-      solver.set_force_profile([field = acceleration_, grid = solver.domain().grid(),
-                                time](const Index3& cell) { return field.at(grid.center_of(cell), time); });
+      solver.set_force_profile(
+          [field = acceleration_, grid = solver.domain().grid(), time, push](const Index3& cell) {
+            return field.at(grid.center_of(cell), time) + push;
+          });
   }
 }
 
@@ -168,11 +174,25 @@ void BoundaryUpdater::aim_at(int step, int span) {
   inflow_ = next_inflow;
 }
 
+/// In cells per step, where one passes outflows at its sides.
+Vec3 BoundaryUpdater::stream() const {
+  const std::optional<int> axis = solver_.domain().stream_axis;
+  return axis && plan_.stream[*axis] != 0
+             ? inflow_ / inlet_area_ / std::abs(plan_.stream[*axis]) * plan_.stream
+             : Vec3();
+}
+
 int BoundaryUpdater::prepare(int steps) {
   const int now = solver_.steps(), span = straight_span(steps);
-  if (acceleration_.varies_in_time()) set_force((now + span / 2.0) * units_.time);
   if (now == 0) aim_at(0, 0);
+  const Vec3 before = stream();
   aim_at(now + span, span);
+  // An inlet alone would drive the fluid out through the sides, and leave a vortex on each.
+  const bool was_pushed =
+      std::exchange(push_, now < plan_.ramp_steps ? (stream() - before) / span : Vec3()) != Vec3();
+  if (acceleration_.varies_in_time() || was_pushed || push_ != Vec3())
+    set_force((now + span / 2.0) * units_.time);
+  for (Solver& level : levels_) level.set_stream(stream());
   for (int level = 0; level < count_of(levels_); ++level) levels_[level].set_value_span(span << level);
   return last_span_ = span;
 }
@@ -181,7 +201,7 @@ void BoundaryUpdater::serialize(Archive& archive) {
   std::vector<double> inflows(states_.size());
   std::ranges::transform(states_, inflows.begin(), &State::shape_inflow);
   archive.members("boundary_values")("shape_inflows", inflows)("inflow", inflow_)(
-      "slow_excess", slow_excess_)("offset", offset_)("last_span", last_span_);
+      "slow_excess", slow_excess_)("offset", offset_)("last_span", last_span_)("push", push_);
   if (!archive.is_reading) return;
   for (int n = 0; n < count_of(states_); ++n) states_[n].shape_inflow = inflows.at(n);
   std::vector<int> renewed;
@@ -196,7 +216,9 @@ void BoundaryUpdater::serialize(Archive& archive) {
                         patch.condition == Condition::outflow ? -1 / sound_speed : 0,
                         patch.condition == Condition::outflow ? offset_ : 0});
   }
-  if (acceleration_.varies_in_time()) set_force((solver_.steps() - last_span_ / 2.0) * units_.time);
+  for (Solver& level : levels_) level.set_stream(stream());
+  if (acceleration_.varies_in_time() || push_ != Vec3())
+    set_force((solver_.steps() - last_span_ / 2.0) * units_.time);
 }
 
 }  // namespace fieldline::lbm

@@ -65,6 +65,7 @@ class BoundaryUpdater {
   [[nodiscard]] bool is_ramped(const Patch& patch) const;
   [[nodiscard]] double scale_of(const Patch& patch, int step) const;
   [[nodiscard]] int straight_span(int steps) const;
+  [[nodiscard]] Vec3 stream() const;
   void aim_at(int step, int span);
   void set_shape(const Patch& patch, double time);
   void aim_patch(const Patch& patch, const Solver::Aim& aim);
@@ -79,10 +80,11 @@ class BoundaryUpdater {
   VectorQuantity acceleration_;
   std::vector<State> states_;
   std::vector<std::function<double(double)>> signals_;  ///< samples of what varies in time, in lattice speeds
-  double outlet_area_ = 0;                              ///< in cells
+  double inlet_area_ = 0, outlet_area_ = 0;             ///< in cells
   double inflow_ = 0;                                   ///< that the velocities give now, in cells per step
   double slow_excess_ = 0;  ///< of the outlets' mean speed over that which the inflow explains
   double offset_ = 0;
+  Vec3 push_;  ///< the force that takes all the fluid along with the ramp of a free stream
   int last_span_ = 0;
   bool lacks_readings_ = false;  ///< of the meters, until links that are made anew have taken a step
 };

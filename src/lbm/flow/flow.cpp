@@ -123,6 +123,10 @@ void Flow::advance(int steps, const std::function<void()>& pause) {
   }
 }
 
+void Flow::add_to_means() {
+  for (Solver& level : parts_->solver.levels) level.add_to_means();
+}
+
 void Flow::serialize(Archive& archive) {
   Parts& p = *parts_;
   p.solver.serialize(archive);
@@ -197,7 +201,7 @@ std::function<PatchFlux()> Flow::flux_meter(int patch) const {
       };
 }
 
-std::function<std::vector<FlowSample>()> Flow::sampler(std::vector<Vec3> points) const {
+std::function<std::vector<FlowSample>()> Flow::sampler(std::vector<Vec3> points, bool is_mean) const {
   const Parts& p = *parts_;
   struct Part {
     std::vector<int> points;  ///< -1 for one that has no value
@@ -208,7 +212,9 @@ std::function<std::vector<FlowSample>()> Flow::sampler(std::vector<Vec3> points)
        auto& [own, stencils] : interpolate_on_levels(p.model.lattices(), points)) {
     for (int n = 0; n < count_of(own); ++n)
       if (stencils.cells[n].empty()) own[n] = -1;
-    if (!own.empty()) parts.push_back({std::move(own), level->sampler(stencils)});
+    if (!own.empty())
+      parts.push_back(
+          {std::move(own), level->sampler(stencils, is_mean ? Statistic::mean : Statistic::instant)});
     ++level;
   }
   return [&p, points = std::move(points), parts] {
@@ -221,17 +227,20 @@ std::function<std::vector<FlowSample>()> Flow::sampler(std::vector<Vec3> points)
   };
 }
 
-std::vector<double> Flow::read_rows(int first, int count, bool has_entropy, int level) const {
+std::vector<double> Flow::read_rows(int first, int count, bool has_entropy, int level,
+                                    Statistic statistic) const {
   const Parts& p = *parts_;
   const Voxels& fluid = levels()[level].domain().fluid;
-  std::vector<double> fields = levels()[level].read_rows(first, count, has_entropy);
+  std::vector<double> fields = levels()[level].read_rows(first, count, has_entropy, statistic);
   const int columns = has_entropy ? 6 : 4, width = fluid.grid.size[0];
 #pragma omp parallel for
   for (int row = first; row < first + count; ++row)
     for (int x = 0; x < width; ++x) {
       if (fluid.row(row)[x] == 0) continue;
       double* const cell = &fields[(std::size_t{1} * (row - first) * width + x) * columns];
-      cell[0] = p.pressure_of(cell[0], fluid.grid.center_of(fluid.grid.cell_in_row(row, x)));
+      cell[0] = statistic == Statistic::deviation
+                    ? cell[0] * p.units.pressure
+                    : p.pressure_of(cell[0], fluid.grid.center_of(fluid.grid.cell_in_row(row, x)));
       for (int axis = 1; axis <= 3; ++axis) cell[axis] *= p.units.speed;
     }
   return fields;

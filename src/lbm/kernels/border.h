@@ -60,13 +60,15 @@ FL_FUNCTION void prepare_pressures(const Lattice* lattice, const Model* model, i
   for (int n = first_link(lattice, entry); n < first_link(lattice, entry + 1); ++n) {
     const Link link = lattice->border.links[n];
     if (link.kind < LINK_PRESSURE) continue;
-    *state_of(&lattice->fluid, STATE_PENDING, link.record) = pending_at_pressure(model, &link, &cell, &speed);
+    *state_of(&lattice->fluid, STATE_PENDING, link.record) =
+        pending_at_pressure(model, &link, lattice->border.stream, &cell, &speed);
     *state_of(&lattice->fluid, STATE_SPEED, link.partner) = speed;
   }
 }
 
-/// Beside a modelled wall: sums the cell's state, and gives it its push and the wall's eddy viscosity. The hot kernel
-/// knows nothing of that, so the stress is scaled to what the collision must find to leave the same.
+/// Beside a modelled wall: sums the cell's state, and gives it its push and the wall's eddy viscosity. The
+/// hot kernel knows nothing of that, so the stress is scaled to what the collision must find to leave the
+/// same.
 FL_FUNCTION void mix_at_wall(const Lattice* lattice, int entry, const Place* place, int is_shifted) {
   real f[Q], change[Q], stress[6];
   Pairs pairs, added = {0, {0}, {0}};

@@ -35,14 +35,15 @@ typedef struct {
   int first, count;
 } Pass;
 
-/// Where a blocked link gets its population from. The last two have a given pressure.
+/// Where a blocked link gets its population from. The last three have a given pressure.
 enum {
   LINK_BOUNCED,
   LINK_MIRRORED,
   LINK_MODELLED,    ///< bounced at a wall that slips by the wall model
   LINK_FACE_START,  ///< the same, and the first of a `WallFace`
   LINK_PRESSURE,
-  LINK_OUTFLOW
+  LINK_OUTFLOW,
+  LINK_SIDE  ///< an outflow beside a free stream
 };
 
 /// A link's normal is kept in bytes, as this multiple.
@@ -93,16 +94,16 @@ enum {
   WALL_DENSITY,
   WALL_VELOCITY,
   WALL_VISCOSITY = WALL_VELOCITY + 3,  ///< of the eddies; no sum
-  WALL_PUSH,  ///< the force that it gets from the next cells; no sum
+  WALL_PUSH,                           ///< the force that it gets from the next cells; no sum
   WALL_LINES = WALL_PUSH + 3
 };
 
 /// See surfels.hpp.
 typedef struct {
-  int first_link, links;  ///< a bit for each link from that on; none where they are another rank's
-  int matching_cell;      ///< whose speed the law of the wall takes; -1 where it is another rank's
+  int first_link, links;    ///< a bit for each link from that on; none where they are another rank's
+  int matching_cell;        ///< whose speed the law of the wall takes; -1 where it is another rank's
   float area, passed_area;  ///< of the true wall, and the part whose drag the next cells take
-  float height;  ///< of the cell's centre
+  float height;             ///< of the cell's centre
   float normal[3];
 } WallFace;
 

@@ -16,6 +16,7 @@ typedef struct {
   FL_IN(int) row_starts;  ///< the first of `cells` in each row
   int records, has_senders, knot;
   scalar slope;
+  scalar stream[3];          ///< that passes the sides
   FL_OUT(scalar) values;     ///< [line][record]
   FL_IN(scalar) parameters;  ///< of the links' rules, likewise; null where none has any
 } Border;

@@ -15,17 +15,22 @@ namespace fieldline::lbm {
 
 [[nodiscard]] inline Vec3 vector_at(const double* columns) { return {columns[0], columns[1], columns[2]}; }
 
-/// The launches of a step. Its first stage is the collision.
-class Dynamics {
+/// Numbers that the host can read of the cells.
+class CellView {
  public:
-  virtual ~Dynamics() = default;
+  virtual ~CellView() = default;
 
+  /// Fills `found`, as [sum][columns].
+  virtual void view(const Pass& pass, const Host::CellSums& sums, int columns, const Reals& found) const = 0;
+};
+
+/// The launches of a step. Its first stage is the collision.
+class Dynamics : public CellView {
+ public:
   [[nodiscard]] virtual int stage_count() const = 0;
   virtual void run_stage(const Queue& queue, const Pass& rows) = 0;
   /// Sends after a collision, or receives before the next pass.
   virtual void cross_border(const Queue& queue, const Grid& grid, const Pass& cells, bool receives) = 0;
-  /// Fills `found`, as [sum][columns].
-  virtual void view(const Pass& pass, const Host::CellSums& sums, int columns, const Reals& found) const = 0;
   /// On the CPU: see `merge_passes`.
   virtual void merge_stages(const Grid& grid, const Pass& first, const Wavefront& plan, bool is_wedge) = 0;
 };
@@ -94,10 +99,10 @@ class DeviceLattice {
   /// For FIELD_COLUMNS of one piece.
   const Reals& scratch();
   /// Some rows of the grid as [cell][columns].
-  [[nodiscard]] std::vector<double> read_rows(const Dynamics& dynamics, int first, int count, int columns);
+  [[nodiscard]] std::vector<double> read_rows(const CellView& source, int first, int count, int columns);
   /// As `Solver::sampler`, with [sum][columns].
-  [[nodiscard]] std::function<std::vector<double>()> sampler(const Dynamics& dynamics,
-                                                             const Stencils& stencils, int columns) const;
+  [[nodiscard]] std::function<std::vector<double>()> sampler(const CellView& source, const Stencils& stencils,
+                                                             int columns) const;
   /// As `Solver::link_sampler`, of the mean of two lines of the state, from `line` on.
   [[nodiscard]] std::function<std::vector<double>()> link_sampler(int patch,
                                                                   const Host::Distribution& distribution,
@@ -111,6 +116,8 @@ class DeviceLattice {
   [[nodiscard]] std::map<std::string, Memory> state() const;
   void restore(const std::map<std::string, Memory>& state, int its_steps);
   void serialize(Archive& archive);
+  /// Some lines of numbers for each cell, as [row][lines][pitch].
+  void serialize_field(Archive& archive, const std::string& name, const Reals& numbers) const;
 
   const Device device;
   const std::shared_ptr<const Domain> domain;
@@ -148,7 +155,7 @@ class DeviceLattice {
       Archive& archive, const std::string& name,
       const std::function<void(Records&, std::vector<int>& places, const Pass&)>& move) const;
   void serialize_populations(Archive& archive, const Distribution& distribution) const;
-  void serialize_field(Archive& archive, const Field& field) const;
+
   void serialize_links(Archive& archive, const std::string& name, const Reals& numbers);
 
   std::vector<Distribution> distributions_;

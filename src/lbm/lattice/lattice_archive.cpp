@@ -54,10 +54,10 @@ void DeviceLattice::serialize_populations(Archive& archive, const Distribution& 
   device.finish();
 }
 
-void DeviceLattice::serialize_field(Archive& archive, const Field& field) const {
-  const Striped lines{field.numbers.memory(), size_of(field.numbers.precision()),
-                      field.numbers.size() / places(), static_cast<std::size_t>(cells.pitch)};
-  serialize_pieces(archive, field.name, [&](Records& records, const std::vector<int>& listed, const Pass&) {
+void DeviceLattice::serialize_field(Archive& archive, const std::string& name, const Reals& numbers) const {
+  const Striped lines{numbers.memory(), size_of(numbers.precision()), numbers.size() / places(),
+                      static_cast<std::size_t>(cells.pitch)};
+  serialize_pieces(archive, name, [&](Records& records, const std::vector<int>& listed, const Pass&) {
     lines.serialize(records, listed);
   });
 }
@@ -95,7 +95,7 @@ void DeviceLattice::serialize(Archive& archive) {
   }
   serialize_links(archive, "lattice.link_values", links.border.values);
   for (const Field& field : fields_)
-    if (has_compared || &field != &fields_.front()) serialize_field(archive, field);
+    if (has_compared || &field != &fields_.front()) serialize_field(archive, field.name, field.numbers);
   if (!archive.is_reading) return;
   if (!renewed_patches.empty()) prepare_border();
   exchange_fields();

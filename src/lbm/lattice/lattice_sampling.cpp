@@ -42,14 +42,14 @@ std::vector<double> DeviceLattice::fold_records(const Reals& records, int column
   return fold(ranks().gather_all(fold(records.download())));
 }
 
-std::vector<double> DeviceLattice::read_rows(const Dynamics& dynamics, int first, int count, int columns) {
+std::vector<double> DeviceLattice::read_rows(const CellView& source, int first, int count, int columns) {
   const VoxelGrid& grid = domain->grid();
   if (first < 0 || count < 0 || count > grid.row_count() - first)
     throw InputError("the grid has only {} rows", grid.row_count());
   const std::size_t width = grid.size[0];
   std::vector<double> rows(columns * width * count), piece;
   for_each_piece({first, first + count}, [&](int first_row, int end_row, int first_place, int length) {
-    dynamics.view(next_pass(first_place, length), {}, columns, scratch());
+    source.view(next_pass(first_place, length), {}, columns, scratch());
     piece.resize(std::size_t{1} * columns * length);
     scratch().read(piece);
 #pragma omp parallel for
@@ -73,17 +73,17 @@ Buffer<int> DeviceLattice::upload_places(std::vector<int> indices) const {
   return device.upload(indices);
 }
 
-std::function<std::vector<double>()> DeviceLattice::sampler(const Dynamics& dynamics,
-                                                            const Stencils& stencils, int columns) const {
+std::function<std::vector<double>()> DeviceLattice::sampler(const CellView& source, const Stencils& stencils,
+                                                            int columns) const {
   Stencils own;
   for (int sum = 0; sum < stencils.cells.count(); ++sum, own.cells.close_list())
     for (int n = stencils.cells.starts[sum]; n < stencils.cells.starts[sum + 1]; ++n)
       if (const int cell = stencils.cells.items[n]; cells.owner_of(cell) == ranks().rank())
         own.add(cells.place_of(cell), stencils.weights[n]);
   const Host::CellSums sums = upload(own);
-  return [=, this, &dynamics, count = own.cells.count(),
+  return [=, this, &source, count = own.cells.count(),
           numbers = zeros(std::size_t{1} * own.cells.count() * columns)] {
-    if (sums.cells.size() > 0) dynamics.view(next_pass(0, count), sums, columns, numbers);
+    if (sums.cells.size() > 0) source.view(next_pass(0, count), sums, columns, numbers);
     std::vector<double> found = numbers.download();
     ranks().sum(found);
     return found;

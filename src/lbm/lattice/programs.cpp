@@ -12,12 +12,12 @@ NativeKernel find_cell_kernel(std::string_view name, const Specialization& speci
     using Cells = CellKernels<Q, Stored>;
     using AnySet = CellKernels<9, Arithmetic<Stored>>;
     const NativeKernel kernel =
-        kernel_named<&Cells::view_cells, &Cells::write_cells, &Cells::copy_populations, &Cells::follow_leaks,
-                     &AnySet::fold_totals, &AnySet::aim_links, &AnySet::sum_links, &AnySet::sum_leaks,
-                     &AnySet::average_leaks, &AnySet::set_leak_sources, &Cells::gather_at_faces,
-                     &AnySet::average_over_surfels, &Cells::steer_surfels, &Cells::spread_to_faces,
-                     &Cells::push_cells, &Cells::sum_ghosts, &Cells::list_slots, &Cells::sum_debts,
-                     &Cells::pool_debts, &Cells::pay_debts>(name);
+        kernel_named<&Cells::view_cells, &Cells::write_cells, &Cells::add_to_means, &Cells::view_means,
+                     &Cells::copy_populations, &Cells::follow_leaks, &AnySet::fold_totals, &AnySet::aim_links,
+                     &AnySet::sum_links, &AnySet::sum_leaks, &AnySet::average_leaks,
+                     &AnySet::set_leak_sources, &Cells::gather_at_faces, &AnySet::average_over_surfels,
+                     &Cells::steer_surfels, &Cells::spread_to_faces, &Cells::push_cells, &Cells::sum_ghosts,
+                     &Cells::list_slots, &Cells::sum_debts, &Cells::pool_debts, &Cells::pay_debts>(name);
     return kernel ? kernel : find_simd_kernel<RowFamily>(name, specialization);
   });
 }
@@ -48,7 +48,7 @@ Program bulk_program() { return program_with({"collisions/table", "physics/colli
 
 Program cell_program() {
   return program_with({"physics/totals", "collisions/entropic", "boundaries/table", "kernels/border",
-                       "kernels/leaks", "kernels/links", "kernels/fields", "kernels/totals",
+                       "kernels/leaks", "kernels/links", "kernels/fields", "kernels/means", "kernels/totals",
                        "physics/wall_law", "kernels/wall_model", "kernels/transfer", "kernels/reflux"});
 }
 

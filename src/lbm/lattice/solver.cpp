@@ -3,7 +3,7 @@
 #include "fieldline/base/error.hpp"
 #include "lbm/boundaries/wall_leaks.hpp"
 #include "lbm/boundaries/wall_model.hpp"
-#include "lbm/lattice/device_lattice.hpp"
+#include "lbm/lattice/cell_means.hpp"
 #include "lbm/lattice/models.hpp"
 
 namespace fieldline::lbm {
@@ -182,7 +182,12 @@ struct Solver::Parts final : Dynamics {
             .most_density = sums[MOST_DENSITY]};
   }
 
+  [[nodiscard]] const CellView& view_of(Statistic statistic) const {
+    return statistic == Statistic::instant ? *this : means.view_of(statistic);
+  }
+
   DeviceLattice lattice;
+  CellMeans means{lattice};
   Host::Leaks leaks;
   std::optional<WallModel> wall_model;
   Forcing forcing;
@@ -207,7 +212,7 @@ Addressing Solver::addressing() const {
 }
 std::int64_t Solver::fluid_cells() const { return lattice().cells.fluid_cells() - parts_->ghost_count; }
 std::size_t Solver::device_bytes() const {
-  return lattice().device_bytes() + parts_->leaks.members.memory().bytes() +
+  return lattice().device_bytes() + parts_->means.device_bytes() + parts_->leaks.members.memory().bytes() +
          (parts_->wall_model ? parts_->wall_model->device_bytes() : 0);
 }
 int Solver::steps() const { return lattice().steps; }
@@ -272,6 +277,10 @@ void Solver::set_patch_values(int patch, std::span<const double> values) {
   for (int end = 0; end < 2; ++end) aim_patch(patch, {});
 }
 
+void Solver::set_stream(Vec3 velocity) {
+  for (int axis = 0; axis < 3; ++axis) lattice().parameters.border.stream[axis] = velocity[axis];
+}
+
 void Solver::set_value_span(int steps) {
   lattice().parameters.border.knot = lattice().steps;
   lattice().parameters.border.slope = 1.0 / steps;
@@ -306,12 +315,16 @@ std::optional<double> Solver::mean_y_plus() const {
 Totals Solver::totals() const { return parts_->find_totals({}); }
 Totals Solver::compare() { return parts_->find_totals(lattice().earlier_velocities()); }
 
-std::vector<double> Solver::read_rows(int first, int count, bool has_entropy) const {
-  return lattice().read_rows(*parts_, first, count, has_entropy ? FIELD_COLUMNS : FIELD_ALPHA);
+std::vector<double> Solver::read_rows(int first, int count, bool has_entropy, Statistic statistic) const {
+  return lattice().read_rows(parts_->view_of(statistic), first, count,
+                             has_entropy ? FIELD_COLUMNS : FIELD_ALPHA);
 }
 
-std::function<std::vector<CellState>()> Solver::sampler(const Stencils& stencils) const {
-  return [read = lattice().sampler(*parts_, stencils, FIELD_ALPHA)] {
+void Solver::add_to_means() { parts_->means.add_sample(); }
+bool Solver::has_means() const { return parts_->means.samples() > 0; }
+
+std::function<std::vector<CellState>()> Solver::sampler(const Stencils& stencils, Statistic statistic) const {
+  return [read = lattice().sampler(parts_->view_of(statistic), stencils, FIELD_ALPHA)] {
     std::vector<CellState> states;
     const std::vector<double> found = read();
     for (std::size_t s = 0; s < found.size(); s += FIELD_ALPHA)
@@ -339,6 +352,7 @@ void Solver::restore(const std::map<std::string, Memory>& state, int steps) {
 
 void Solver::serialize(Archive& archive) {
   lattice().serialize(archive);
+  parts_->means.serialize(archive);
   if (parts_->wall_model) parts_->wall_model->serialize(archive);
 }
 const std::vector<int>& Solver::renewed_patches() const { return lattice().renewed_patches; }

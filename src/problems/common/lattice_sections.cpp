@@ -32,9 +32,10 @@ int choose_layer(const Voxels& fluid, int axis, Vec3 focus) {
 
 class LatticeSection {
  public:
-  LatticeSection(std::span<const SectionLevel> levels, const VoxelGrid& shown, int axis, Vec3 focus) : axis_(axis) {
+  LatticeSection(std::span<const SectionLevel> levels, const VoxelGrid& shown, int axis, Vec3 focus)
+      : axis_(axis) {
     const Voxels& finest = levels.back().source.fluid;
-    
+
     const double spacing = finest.grid.spacing;
     position_ = finest.grid.origin[axis] + (choose_layer(finest, axis, focus) + 0.5) * spacing;
     const Vec3 size = std::round(shown.spacing / spacing) * vector_of(shown.size);
@@ -83,10 +84,20 @@ class LatticeSection {
     return {picture.quantity,
             listed({listed({picture.subject, caption}, " "), is_planar ? "" : place,
                     stride_ > 1 ? fmt::format("one cell in {}", stride_ * stride_) : ""}),
-            std::make_shared<Stage>(Stage{.cells = cells_, .normal_axis = axis_}), values(picture)};
+            std::make_shared<Stage>(Stage{.cells = cells_, .normal_axis = axis_}),
+            values(picture),
+            false,
+            picture.has_streamlines ? in_plane(picture) : std::vector<std::array<double, 2>>()};
   }
 
  private:
+  [[nodiscard]] std::vector<std::array<double, 2>> in_plane(const LatticePicture& picture) const {
+    std::vector<std::array<double, 2>> vectors;
+    for (std::size_t first = picture.column; first < numbers_.size(); first += columns_)
+      vectors.push_back({numbers_[first + (axis_ == 0 ? 1 : 0)], numbers_[first + (axis_ == 2 ? 1 : 2)]});
+    return vectors;
+  }
+
   /// The pixels that no finer level has, from the cells that it has. `first` is the place of the first.
   void paint(const SectionLevel& level, Vec3 first, std::vector<bool>& is_painted) {
     const auto& [source, read] = level;
@@ -120,10 +131,10 @@ void show_sections(Result& result, std::span<const SectionLevel> levels,
                    const std::vector<LatticePicture>& pictures, const std::string& caption,
                    const SectionChoice& choice) {
   const auto& [focus, kept_axis] = choice;
-    std::size_t widest = 0;
+  std::size_t widest = 0;
   const auto reach = [&](std::size_t level) { return levels[level].source.fluid.grid.bounds().diagonal(); };
   while (widest + 3 < levels.size() && reach(widest + 1) > 2.5 * reach(levels.size() - 1)) ++widest;
-const SectionSource& source = levels[widest].source;
+  const SectionSource& source = levels[widest].source;
   const Index3& size = source.fluid.grid.size;
   const bool is_planar = size[2] == 1;
   std::vector axes{2, 1, 0};
@@ -132,7 +143,8 @@ const SectionSource& source = levels[widest].source;
   std::vector<LatticeSection> sections;
   sections.reserve(2);
   for (int n = 0; n < (is_planar || kept_axis ? 1 : 2); ++n)
-    sections.emplace_back(levels, source.fluid.grid, axes[n], focus.value_or(source.fluid.grid.bounds().center()));
+    sections.emplace_back(levels, source.fluid.grid, axes[n],
+                          focus.value_or(source.fluid.grid.bounds().center()));
   if (sections.size() > 1 &&
       sections.back().variance(pictures[0]) > 1.5 * sections.front().variance(pictures[0]))
     std::ranges::reverse(sections);

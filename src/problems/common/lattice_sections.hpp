@@ -9,7 +9,8 @@ namespace fieldline {
 struct LatticePicture {
   std::string quantity;
   int column, components = 1;
-  std::string subject = {};  ///< "of oil"
+  std::string subject = {};      ///< "of oil"
+  bool has_streamlines = false;  ///< of a vector, within the section
 
   [[nodiscard]] static LatticePicture pressure() { return {"pressure_pa", 0}; }
   [[nodiscard]] static LatticePicture speed() { return {"speed_m_per_s", 1, 3}; }

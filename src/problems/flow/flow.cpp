@@ -1,3 +1,4 @@
+#include "fieldline/base/host.hpp"
 #include "lbm/flow/packing.hpp"
 #include "problems/common/fluid_keys.hpp"
 #include "problems/common/lattice_keys.hpp"
@@ -5,6 +6,7 @@
 #include "problems/flow/job.hpp"
 #include "problems/flow/refinement.hpp"
 #include "problems/problems.hpp"
+#include "ranks/communicator.hpp"
 #include "study/accuracy.hpp"
 
 namespace fieldline {
@@ -75,7 +77,7 @@ FlowJob::FlowJob(const Section& root, Device device, Warnings& warnings)
   check_probes(root, region_, setup_.model, probes_, warnings);
   make_plan(setup_.model, settings_);
   const auto is_body = [](const lbm::BoundaryValue& wall) { return wall.body_length.has_value(); };
- if (plan_.has_planar_turbulence && std::ranges::none_of(setup_.model.boundary_values, is_body) &&
+  if (plan_.has_planar_turbulence && std::ranges::none_of(setup_.model.boundary_values, is_body) &&
       std::ldexp(plan_.cell_reynolds, -count_of(plan_.finer)) > lbm::resolved_limit)
     root.fail(
         nullptr,
@@ -85,7 +87,7 @@ FlowJob::FlowJob(const Section& root, Device device, Warnings& warnings)
         "axis, about "
         "as long as its width. Or make the walls slip, or accept the error with lattice.smagorinsky = 0.12",
         plan_.reynolds);
-  require_memory_fit();
+  require_memory_fit(warnings);
   first_warnings_ = diagnose_plan(setup_.model, plan_, settings_);
   update_warnings(warnings);
 }
@@ -188,7 +190,7 @@ void FlowJob::derive_errors(Result& result) const {
     const double scatter = std::max(1.5, 0.15 * reynolds) * std::pow(setup_.obstacles[n].spacing / length, 2);
     add_relative_error(result, std::min(scatter, most_scatter), [&](const ResultPath& path) {
       return path.size() > 2 && path.end()[-3] == "obstacles" && path.end()[-2] == setup_.obstacles[n].name &&
-             (path.back() == "force_n" || path.back().ends_with("_coefficient"));
+             (path.back().ends_with("force_n") || path.back().ends_with("_coefficient"));
     });
   }
 }
@@ -211,9 +213,9 @@ lbm::Footprint FlowJob::footprint_of(const Index3& size, double cells, double cr
                                  others);
 }
 
-void FlowJob::require_memory_fit() {
+void FlowJob::require_memory_fit(Warnings& warnings) {
   constexpr double ghost_bytes = 260;  // of its sums, its records and its tallies
-  double host_bytes = 0;
+  double host_bytes = 0, mean_bytes = 0;
   for (const auto& domain : setup_.model.lattices()) {
     const std::int64_t all = count_open(domain->fluid), own = domain->own_fluid_cells();
     const lbm::Footprint level =
@@ -221,10 +223,23 @@ void FlowJob::require_memory_fit() {
     footprint_ = {level.addressing,
                   footprint_.bytes + level.bytes + ghost_bytes * static_cast<double>(all - own),
                   std::max(footprint_.largest_buffer_bytes, level.largest_buffer_bytes)};
+    const bool is_dense = level.addressing == lbm::Addressing::dense;
+    mean_bytes += 8.0 * static_cast<double>(size_of(precision_of(plan_.scheme.storage)) *
+                                            (is_dense ? domain->grid().cell_count() : all));
     host_bytes += 2.0 * static_cast<double>(domain->fluid.open.size() + domain->roles.size());
     cells_ += level_cells_.emplace_back(own);
   }
   require_memory(device_, footprint_, host_bytes, region_.advice());
+  if (!settings_.span.average_from) return;
+  const double share =
+      (footprint_.bytes + mean_bytes) / device_.ranks().size() * device_.users() + host_bytes;
+  const int fits = share < 0.9 * static_cast<double>(device_.available_memory()) ? 1 : 0;
+  keeps_means_ = std::ranges::min(device_.ranks().gather_all(std::vector{fits})) == 1;
+  if (keeps_means_)
+    footprint_.bytes += mean_bytes;
+  else
+    warnings.add(Severity::note, "The fields are not averaged, as that needs another {} of memory.",
+                 format_bytes(mean_bytes));
 }
 
 bool FlowJob::has_force_profile() const {

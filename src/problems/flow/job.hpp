@@ -28,8 +28,8 @@ class FlowJob final : public SteppedJob {
 
   void read_fluid(lbm::FlowModel& model) const;
   [[nodiscard]] lbm::Footprint footprint_of(const Index3& size, double cells, double crossings) const;
-  /// Also counts the cells.
-  void require_memory_fit();
+  /// Also counts the cells, and sees whether their means fit too.
+  void require_memory_fit(Warnings& warnings);
   /// Takes the model as its own, unless it throws.
   void make_plan(lbm::FlowModel model, const FlowSettings& settings);
   /// Puts the warnings about the present plan in the place of those about the first.
@@ -51,6 +51,7 @@ class FlowJob final : public SteppedJob {
   Warnings first_warnings_;
   std::shared_ptr<const SteadyFields> start_, end_;  ///< of a coarser level, and of this one
   int restarts_ = 0;
+  bool keeps_means_ = false;      ///< of the cells
   bool keeps_poor_plan_ = false;  ///< from a checkpoint with an earlier end
 };
 

@@ -42,8 +42,9 @@ const TableKey lattice_key{
 
 const LabelsKey fields_key{{.name = "fields",
                             .fallback = R"(["velocity", "pressure"])",
-                            .choices = {"velocity", "pressure", "alpha", "entropy"},
-                            .help = "Arrays for VTK. Alpha is the step length of the entropic collision."}};
+                            .choices = {"velocity", "pressure", "vorticity", "q", "alpha", "entropy"},
+                            .help = "Arrays for VTK. Q is the criterion of vortices, and alpha the step "
+                                    "length of the entropic collision."}};
 const TableKey output_key{
     {.name = "output", .members = {&fields_key, &TimeSpan::interval_key}, .help = "Files."}};
 
@@ -55,6 +56,11 @@ FlowSettings::FlowSettings(const Section& root, const Device& device)
     : FlowRun(root, root[lattice_key], root[output_key], device) {
   const Section lattice = root[lattice_key];
   fields = root[output_key][fields_key];
+  for (const char* name : {"vorticity", "q"})
+    if (!device.ranks().is_alone() && std::ranges::count(fields, name) > 0)
+      root[output_key].fail(
+          &fields_key,
+          "\"{}\" needs a run on one rank; remove it, and derive it from the velocity in ParaView", name);
   read_collision(lattice, collision_key);
   if (const auto collision = options.collision) {
     options.constants = collisions.read(lattice, lbm::row_of(*collision));

@@ -177,6 +177,7 @@ class Reader {
       of_box.push_back({name, {}, entries_.back().extent.faces});
     }
     region_.show(of_surface, of_box);
+    find_free_stream();
   }
 
   /// Returns the most cells that the obstacles can fill.
@@ -254,9 +255,12 @@ class Reader {
       for (const int t : entry.extent.triangles) triangle_patches[t] = patch;
       for (const int face : entry.extent.faces) face_patches[face] = patch;
     }
-    // A surface that lies on a face comes before that face's own wall.
+    // A surface that lies on a face comes before that face's own wall, and a stream's outlet before its
+    // sides.
     std::vector<int> faces = indices(6);
-    std::ranges::stable_sort(faces, {}, [&](int face) { return -face_patches[face]; });
+    std::ranges::stable_sort(faces, {}, [&](int face) {
+      return std::pair(face_patches[face] == 0 || face / 2 != stream_axis_, -face_patches[face]);
+    });
     for (const int face : faces)
       if (const auto distance = level.face_distances[face])
         builder.set_face(face, face_patches[face],
@@ -265,6 +269,7 @@ class Reader {
     for (const FlowObstacle& obstacle : setup_.obstacles)
       builder.add_obstacle(obstacle.mesh, builder.add_patch(Condition::wall));
     lbm::Domain domain = std::move(builder).finish(is_staircase_);
+    domain.stream_axis = stream_axis_;
     domain.seals_diagonals = region_.pores.has_value();
     return domain;
   }
@@ -319,6 +324,24 @@ class Reader {
     lbm::BoundaryRule rule;
     Extent extent;
   };
+
+  /// One that enters through a face of an empty box. Its sound leaves through the pressures beside it.
+  void find_free_stream() {
+    std::array<Entry*, 6> on_face{};
+    for (Entry& entry : entries_)
+      for (const int face : entry.extent.faces) on_face[face] = &entry;
+    std::vector<int> axes;
+    for (int face = 0; face < 6; ++face)
+      if (on_face[face] != nullptr && on_face[face]->condition == Condition::velocity)
+        axes.push_back(face / 2);
+    sort_unique(axes);
+    if (axes.size() != 1 || region_.surface || region_.pores || is_staircase_) return;
+    for (int face = 0; face < 6; ++face)
+      if (face / 2 != axes[0] && on_face[face] != nullptr && lbm::gives_pressure(on_face[face]->condition)) {
+        on_face[face]->condition = Condition::outflow;
+        stream_axis_ = axes[0];
+      }
+  }
 
   /// Between openings on two opposite faces, only the pores that join them. An inlet would pump up the
   /// others.
@@ -424,6 +447,7 @@ class Reader {
   std::vector<lbm::BoundaryValue>& values_;
   bool is_staircase_;
   std::vector<Entry> entries_;
+  std::optional<int> stream_axis_;
 };
 
 }  // namespace

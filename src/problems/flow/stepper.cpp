@@ -3,6 +3,7 @@
 #include "problems/common/flow_probe.hpp"
 #include "problems/common/lattice_sections.hpp"
 #include "problems/flow/diagnostics.hpp"
+#include "problems/flow/flow_fields.hpp"
 #include "problems/flow/job.hpp"
 #include "problems/flow/lattice_stepper.hpp"
 
@@ -22,8 +23,7 @@ class FlowJob::Run final : public LatticeStepper {
       flow_.set_rows(job.start_->rows_on(flow_.levels()[level].domain().grid()), level);
     schedule.samples_start = false;  // no link has carried a force yet
     schedule.unplotted = {"highest_speed_m_per_s", "mean_velocity_m_per_s", "torque_n_m",
-                          "force_coefficient",     "torque_coefficient",    "drag_coefficient",
-                          "lift_coefficient"};
+                          "force_coefficient",     "torque_coefficient",    "lift_coefficient"};
     if (job.settings_.options.is_steady()) schedule.unplotted.emplace_back("velocity_m_per_s");
   }
 
@@ -42,11 +42,14 @@ class FlowJob::Run final : public LatticeStepper {
       observers.add<FlowProbe>(probe, job_.region_.dimensions, most_lattice_points_with_history,
                                job_.settings_.fields,
                                [sample = flow_.sampler(probe.points)] { return flow_arrays(sample()); });
+    observers.add<FlowPortrait>(flow_, job_.setup_, job_.plan_, job_.settings_.fields, schedule,
+                                job_.keeps_means_,
+                                [this] { return time_caption(flow_.time(), is_steady()); });
   }
 
   [[nodiscard]] std::vector<NamedField> fields() override {
-    if (level_count() > 1) return coarse_fields();
-    std::vector<NamedField> all = lattice_fields(lattice().domain(), rows());
+    if (level_count() > 1) return coarse_fields(flow_, *job_.setup_.model.domain);
+    std::vector<NamedField> all = lattice_fields(lattice().domain(), flow_rows(flow_));
     all[0].set = [this](std::span<const double> values) { return set(1, job_.region_.dimensions, values); };
     all[1].set = [this](std::span<const double> values) { return set(0, 1, values); };
     return all;
@@ -72,59 +75,19 @@ class FlowJob::Run final : public LatticeStepper {
     if (!has_given_stream(job_.setup_.model) && norm(plan.stream) > 0)
       result.method["reynolds"] = plan.reynolds * norm(flow_.mean_velocity()) / norm(plan.stream);
     result.results["time_s"] = flow_.time();
-    result.answers = {"force_n",
-                      "drag_coefficient",
-                      "lift_coefficient",
-                      "frequency_hz",
-                      "strouhal",
-                      "pressure_pa",
-                      "flow_rate_m3_per_s",
-                      "velocity_m_per_s",
-                      "highest_speed_m_per_s",
-                      "mean_velocity_m_per_s"};
-    const std::vector<FlowObstacle>& obstacles = job_.setup_.obstacles;
-    const auto largest = std::ranges::max_element(
-        obstacles, {}, [](const FlowObstacle& each) { return each.bounds.diagonal(); });
-    const std::vector<SectionLevel> levels = transformed(indices(level_count()), [&](int level) {
-      return SectionLevel{flow_.levels()[level], rows(level)};
-    });
-    show_sections(result, levels, {LatticePicture::speed(), LatticePicture::pressure()},
-                  time_caption(flow_.time(), is_steady()),
-                  {largest != obstacles.end() ? std::optional(largest->bounds.center()) : std::nullopt});
+    result.answers = {"drag_coefficient", "lift_coefficient",      "force_n",
+                      "pressure_force_n", "friction_force_n",      "frequency_hz",
+                      "strouhal",         "pressure_pa",           "flow_rate_m3_per_s",
+                      "velocity_m_per_s", "highest_speed_m_per_s", "mean_velocity_m_per_s"};
   }
 
  private:
   [[nodiscard]] const lbm::Solver& lattice() const override { return flow_.solver(); }
   [[nodiscard]] lbm::Totals compare() override { return flow_.compare(); }
   [[nodiscard]] GridField snapshot(Precision precision) const override {
-    const auto piece = [&](int level) {
-      return lattice_piece(flow_.levels()[level], job_.settings_.fields, precision, rows(level));
-    };
-    GridField field{"flow", {}, piece(0)};
-    for (int level = 1; level < level_count(); ++level) field.finer.push_back(piece(level));
-    return field;
+    return flow_field(flow_, job_.settings_.fields, precision);
   }
   [[nodiscard]] int level_count() const { return count_of(flow_.levels()); }
-  [[nodiscard]] RowReader rows(int level = 0) const {
-    return [this, level](int first, int count, bool has_extras) {
-      return flow_.read_rows(first, count, has_extras, level);
-    };
-  }
-
-  /// Those of a refined flow, at the centres of its coarsest cells. They cannot be set.
-  [[nodiscard]] std::vector<NamedField> coarse_fields() const {
-    const lbm::Domain& whole = *job_.setup_.model.domain;
-    return lattice_fields(whole, [this, &grid = whole.grid()](int first, int count, bool) {
-      std::vector<Vec3> centers;
-      for (std::int64_t n = 0; n < std::int64_t{count} * grid.size[0]; ++n)
-        centers.push_back(grid.center_of(grid.cell_at(std::int64_t{first} * grid.size[0] + n)));
-      std::vector<double> rows;
-      for (const auto& [velocity, pressure] : flow_.sampler(centers)())
-        for (const double value : {pressure, velocity.x, velocity.y, velocity.z})
-          rows.push_back(std::isnan(value) ? 0 : value);
-      return rows;
-    });
-  }
 
   /// Some columns of the rows.
   bool set(int first, int count, std::span<const double> values) {

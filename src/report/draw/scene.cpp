@@ -5,7 +5,7 @@
 #include <map>
 
 #include "fieldline/base/lists.hpp"
-#include "report/draw/raster.hpp"
+#include "report/draw/streamlines.hpp"
 
 namespace fieldline::draw {
 namespace {
@@ -39,11 +39,11 @@ std::vector<std::optional<Bounds>> open_outer_shells(const SurfaceMesh& mesh, Ve
 
 /// Linear between the centres of fluid cells.
 void add_cells(Raster& raster, const ColorScale& scale, const VoxelGrid& cells, int normal_axis,
-               std::span<const double> values) {
+               const Scene& scene) {
   const int columns = cells.size[normal_axis == 0 ? 1 : 0], rows = cells.size[normal_axis == 2 ? 1 : 2];
   const auto at = [&](int column, int row) {
-    return values[std::size_t{1} * std::clamp(row, 0, rows - 1) * columns +
-                  std::clamp(column, 0, columns - 1)];
+    return scene
+        .values[std::size_t{1} * std::clamp(row, 0, rows - 1) * columns + std::clamp(column, 0, columns - 1)];
   };
   for (int y = 0; y < raster.height; ++y)
     for (int x = 0; x < raster.width; ++x) {
@@ -63,6 +63,7 @@ void add_cells(Raster& raster, const ColorScale& scale, const VoxelGrid& cells, 
       }
       raster.colors[raster.index_of(x, y)] = scale(sum / weights);
     }
+  if (!scene.stream.empty()) add_streamlines(raster, columns, rows, scene.stream);
 }
 
 /// `value(triangle, corner)` is NaN for a solid. `clip(triangle)` is the box beyond which it is left out.
@@ -111,7 +112,7 @@ bool paint_scene(Canvas& canvas, int left, int top, const Scene& scene, const Vi
 
   std::vector<std::optional<Bounds>> clips;
   if (stage.cells) {
-    add_cells(raster, scale, *stage.cells, stage.normal_axis.value(), scene.values);
+    add_cells(raster, scale, *stage.cells, stage.normal_axis.value(), scene);
   } else if (mesh.triangles.empty()) {
     for (int n = 0; n < count_of(mesh.vertices); ++n)
       raster.add_ball(mesh.vertices[n], stage.particle_radius, scale(scene.values[n]), !view.is_flat);
