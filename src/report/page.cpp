@@ -112,8 +112,8 @@ std::string format_speed(const Result& result, const RunRecord& record) {
   if (record.resumed_from_step > 0) facts["resumed_from_step"] = record.resumed_from_step;
   facts["setting_up"] = format_quantity(record.setup_seconds, "s", 3);
   facts["solving"] = format_quantity(record.solve_seconds, "s", 3);
-  const double updates =
-      static_cast<double>(result.steps - record.resumed_from_step) * static_cast<double>(result.elements);
+  const double updates = static_cast<double>(result.steps - record.resumed_from_step) * result.substeps *
+                         static_cast<double>(result.elements);
   if (updates > 0 && !result.results.contains("runs") && record.solve_seconds > 0)
     facts["rate"] =
         format_number(updates / record.solve_seconds / 1e6, 3) + " million updates of an element a second";

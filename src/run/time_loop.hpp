@@ -55,6 +55,8 @@ struct Resolution {
   std::vector<Judged> judged;
   double quick_work = 0;   ///< the unknowns times the steps that take about a second on a CPU
   std::string limit = {};  ///< why there is no finer level, if there is none
+  /// Of elements. A run that takes more is not refined unless an accuracy is given.
+  double most_usual_updates = std::numeric_limits<double>::infinity();
 };
 
 /// A job that steps in time.

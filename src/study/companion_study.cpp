@@ -214,8 +214,10 @@ class CompanionStudy final : public ResumableJob {
     if (error.size <= goal) return false;
     errors_.push_back(error.size);
     const bool is_stuck = errors_.size() > patience && error.size > errors_.end()[-1 - patience];
-    const bool is_quick =
-        static_cast<double>(result.unknowns) * static_cast<double>(result.steps) < own.quick_work;
+    const double steps = static_cast<double>(result.steps) * result.substeps;
+    const bool is_quick = static_cast<double>(result.unknowns) * steps < own.quick_work;
+    const bool is_long =
+        !accuracy_.is_given && static_cast<double>(result.elements) * steps > own.most_usual_updates;
     std::string cause = own.limit;
     if (cause.empty() && floor > 0.9 * goal && floor > error.size / 2)
       cause = result.results.contains("mean")
@@ -223,7 +225,7 @@ class CompanionStudy final : public ResumableJob {
                   : "no resolution shrinks the errors of the tolerances, the Mach number or the method's "
                     "constants";
     if (cause.empty() &&
-        (is_stuck || level_ >= (accuracy_.is_given || is_quick ? most_levels : most_usual_levels)))
+        (is_stuck || is_long || level_ >= (accuracy_.is_given || is_quick ? most_levels : most_usual_levels)))
       cause = accuracy_.is_given || is_quick || is_stuck
                   ? "the answers do not converge"
                   : "it takes a far longer run; give `accuracy` to ask for that";

@@ -52,6 +52,7 @@ struct Result {
   Precision precision = Precision::float64;
   Json method = Json::object();  ///< what the solver chose
   long long elements = 0, unknowns = 0, steps = 0;
+  double substeps = 1;  ///< that an element takes in each, on average
   Warnings warnings;
   Json results = Json::object();
   std::vector<Table> tables;

@@ -172,12 +172,14 @@ std::optional<Resolution> FlowJob::resolution() const {
   if (settings_.options.steps) return std::nullopt;
   // The force on a wall that slides past a corner has no limit. That on other walls shows in the pressure.
   const double speed = norm(plan_.stream) > 0 ? norm(plan_.stream) : plan_.speed;
-  return region_.resolution(2, {{"force_n", 0, "obstacles"},
-                                {"pressure_pa", setup_.model.density * speed * speed / 10},
-                                {"flow_rate_m3_per_s"},
-                                {"velocity_m_per_s", speed / 2},
-                                {"frequency_hz"},
-                                {"kinetic_energy_j"}});
+  Resolution own = region_.resolution(2, {{"force_n", 0, "obstacles"},
+                                          {"pressure_pa", setup_.model.density * speed * speed / 10},
+                                          {"flow_rate_m3_per_s"},
+                                          {"velocity_m_per_s", speed / 2},
+                                          {"frequency_hz"},
+                                          {"kinetic_energy_j"}});
+  own.most_usual_updates = device_.info().is_gpu ? 5e11 : 2e10;  // about a minute, and some minutes
+  return own;
 }
 
 /// The force on a body scatters with the way that the grid cuts it, so levels may agree by chance. That is of
@@ -256,6 +258,10 @@ void FlowJob::describe(Result& result) const {
                         {"reynolds", plan_.reynolds},
                         {"cell_reynolds", plan_.cell_reynolds},
                         {"mach", plan_.mach}});
+  result.substeps = 0;
+  for (int level = 0; level < count_of(level_cells_); ++level)
+    result.substeps +=
+        std::ldexp(static_cast<double>(level_cells_[level]), level) / static_cast<double>(cells_);
   for (int level = 0; level < count_of(setup_.model.levels); ++level)
     result.method["levels"][level] = {{"spacing_m", setup_.model.levels[level]->grid().spacing},
                                       {"cells", level_cells_[level]},
