@@ -14,7 +14,7 @@ domain = { min = [0, 0, 0], max = [16, 12, 8], spacing = 1, periodic = ["x", "z"
 fluid = { density = 1, kinematic_viscosity = 1e-4 }
 boundary = [{ name = "plate", groups = ["ymin"], type = "wall" }, { groups = ["ymax"], type = "slip" }]
 initial.velocity = [0.6, 0, 0.8]
-probe = [{ name = "p", points = [[4, 2.5, 4]] }]
+probe = [{ name = "p", points = [[4, 3.5, 4]] }]
 time = { end = 200, average_from = 150 }
 """
 DUCT = """
@@ -35,7 +35,7 @@ def test_a_wall_bears_the_stress_of_the_logarithmic_law(every_device, roughness)
     mean = summary["results"]["mean"]
     force, velocity = np.array(mean["boundaries"]["plate"]["force_n"]), mean["probes"]["p"]["velocity_m_per_s"][0]
     friction = math.sqrt(math.hypot(force[0], force[2]) / (16 * 8))
-    law = math.log(2.5 / roughness) / 0.41 + 8.5 if roughness else math.log(2.5 * friction / 1e-4) / 0.41 + 5.2
+    law = math.log(3.5 / roughness) / 0.41 + 8.5 if roughness else math.log(3.5 * friction / 1e-4) / 0.41 + 5.2
     assert np.linalg.norm(velocity) / friction == approx(law, rel=0.05)  # the slip still settles
     assert force[0] / force[2] == approx(0.6 / 0.8, rel=0.03)
     assert summary["method"]["wall_model"] == {"walls": ["plate"], "y_plus": approx(0.5 * friction / 1e-4, rel=0.06)}
@@ -54,7 +54,7 @@ def test_the_steps_of_an_oblique_wall_are_no_roughness(cpu):
         obstacles = cpu.results(PLATE, box, *rods, *stream, *overrides)["mean"]["obstacles"].values()
         return sum(sum(each["force_n"][:2]) for each in obstacles) / math.sqrt(2) / (math.pi * 5 * 24 * math.sqrt(2))
 
-    law = 2 / (math.log(2.5 * 0.045 / 1e-4) / 0.41 + 5.2) ** 2
+    law = 2 / (math.log(3.5 * 0.045 / 1e-4) / 0.41 + 5.2) ** 2
     assert friction_coefficient("lattice.wall_model=true") == approx(law, rel=0.3)
     assert friction_coefficient("lattice.wall_model=false") > 3 * law
 

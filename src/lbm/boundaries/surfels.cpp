@@ -10,10 +10,10 @@ namespace {
 constexpr int node_spacing = 8;
 /// A ghost's face slides like its neighbours, but has a say only where they have none.
 constexpr double ghost_say = 1e-6;
-/// Eddies too small for the cells carry the stress near a wall. So its drag is spread evenly over this many
-/// cells, much as in the canopy model of Brown, Hobson and Wood (2001), which damps none of the eddies that
-/// are resolved.
-constexpr int dragged_cells = 3;
+/// Eddies too small for the cells carry the stress near a wall. So its drag is spread evenly over the cells
+/// up to the matching one, much as in the canopy model of Brown, Hobson and Wood (2001), which damps none of
+/// the eddies that are resolved.
+constexpr auto dragged_cells = static_cast<int>(usual_matching_height) + 1;
 
 struct Face {
   Face(const Domain& domain, int its_first) : first(its_first), cell(domain.crossings[first].cell) {

@@ -2,9 +2,9 @@
 
 namespace fieldline::lbm {
 
-/// In cells. The law takes its speed from the third cell. The first two are too near the wall to resolve
+/// In cells. The law takes its speed from the fourth cell. The first three are too near the wall to resolve
 /// their own eddies (Kawai and Larsson 2012).
-inline constexpr double usual_matching_height = 2.5;
+inline constexpr double usual_matching_height = 3.5;
 
 /// That of physics/wall_law.h, in any units.
 [[nodiscard]] double friction_velocity(double speed, double height, double roughness, double viscosity);

@@ -4,9 +4,9 @@
 //
 // A modelled wall slides, so that the steps of its staircase meet little flow and do not act as roughness.
 // Its slip is steered until its links exchange the stress that the law of the wall gives for the speed a few
-// cells away. The cells beside it get an eddy viscosity, and pass two thirds of that stress on to the next
-// two cells. Slip and stress are smooth over several steps of the staircase: they belong to surfels, which
-// are overlapping pieces of the wall.
+// cells away. The cells beside it get an eddy viscosity, and pass three quarters of that stress on to the
+// next three cells. Slip and stress are smooth over several steps of the staircase: they belong to surfels,
+// which are overlapping pieces of the wall.
 
 #include "lbm/boundaries/surfels.hpp"
 #include "lbm/lattice/device_lattice.hpp"
