@@ -83,7 +83,9 @@ def openfoam(folder: Path, level: int) -> float:
         head = f"FoamFile {{ version 2.0; format ascii; class {CLASSES.get(name, 'dictionary')}; object {path.name}; }}"
         path.write_text(head + text.replace("LEVEL", str(level)).replace("WAKE", str(level - 1)) + "\n")
     steps = f"blockMesh && snappyHexMesh -overwrite && decomposePar && mpirun -n {CORES} simpleFoam -parallel"
-    subprocess.run(["micromamba", "run", "-p", PREFIX, "sh", "-c", steps], cwd=folder, check=True, stdout=subprocess.DEVNULL)
+    subprocess.run(
+        ["micromamba", "run", "-p", PREFIX, "sh", "-c", steps], cwd=folder, check=True, stdout=subprocess.DEVNULL
+    )
     return float((folder / "postProcessing/drag/0/coefficient.dat").read_text().splitlines()[-1].split()[1])
 
 
@@ -91,7 +93,9 @@ def fieldline(folder: Path, level: int) -> float:
     (folder / "ball.toml").write_text(CASE.format(spacing=0.5**level))
     command = [str(BUILD / "fieldline"), "run", "ball.toml", "--out", "out", "--device", "cpu"]
     subprocess.run(command, cwd=folder, check=True, stdout=subprocess.DEVNULL)
-    return float(json.loads((folder / "out/summary.json").read_text())["results"]["obstacles"]["ball"]["drag_coefficient"])
+    return float(
+        json.loads((folder / "out/summary.json").read_text())["results"]["obstacles"]["ball"]["drag_coefficient"]
+    )
 
 
 def refine(solve: Callable[[Path, int], float]) -> None:

@@ -96,6 +96,7 @@ def test_check_says_what_is_known_before_the_run_once_and_the_most_serious_first
     domain = { min = [0, 0], max = [1, 1], spacing = 0.06, periodic = ["x"] }
     fluid = { density = 1, kinematic_viscosity = 1e-5 }
     boundary = [{ groups = ["ymax"], type = "wall", velocity = [1, 0] }]
+    obstacle = [{ name = "b", shape = "sphere", center = [0.5, 0.5], radius = 0.2 }]
     time = { steps = 2 }
     """
     said = cpu.run(case).stderr

@@ -271,7 +271,10 @@ TEST(Nvrtc, CompilesTheLatticeKernels) {
   Specialization specialization{Precision::float32};
   specialization.define("Q", 19).define("PATTERN", 3).define("IS_INDIRECT", 0);
   specialization.define("MODEL_FLAGS", IS_FORCED | HAS_EXACT_DIFFERENCE | HAS_SMAGORINSKY | HAS_QR);
-  specialization.define("GROUP_ITEMS", 256).define("ITEM_CELLS", 1);
+  specialization.define("GROUP_ITEMS", 256)
+      .define("ITEM_CELLS", 1)
+      .define("SKIPS_SOLIDS", 1)
+      .define("RECORD_LANES", 32);
   specialization.definitions.insert({{"stored", "binary16"}, {"slot_index", "int64"}});
   for (int row = 0; row < count_of(collision_table()); ++row)
     EXPECT_THAT(compile_for_cuda(bulk_program(), specialization.define("COLLISION", row), 90),

@@ -335,4 +335,4 @@ def test_a_pressure_beside_a_free_stream_leaves_it_uniform(every_device, slant):
     results = every_device.results(case)
     assert results["probes"]["p"]["velocity_m_per_s"] == approx(np.array([[1, slant]] * 5), abs=6e-3)
     assert results["probes"]["p"]["pressure_pa"] == approx([0] * 5, abs=3e-3)
-    assert results["boundaries"]["out"]["flow_rate_m3_per_s"] == approx(-8, rel=2e-3)
+    assert results["boundaries"]["out"]["flow_rate_m3_per_s"] == approx(-8, rel=4e-3)

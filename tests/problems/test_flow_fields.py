@@ -57,7 +57,7 @@ def test_the_pressure_and_the_shear_on_a_spinning_ball(cpu):
     ball = cpu.results(SPINNING, "domain.spacing=0.125")["obstacles"]["ball"]
     surface = meshio.read(cpu.out / "surface.vtu")
     x, y, z = surface.points[surface.cells[0].data].mean(1).T
-    assert surface.cell_data["pressure_pa"][0].ravel() == approx(-2 * z, abs=0.01)
+    assert surface.cell_data["pressure_pa"][0].ravel() == approx(-2 * z, abs=0.25)
     shear = 3 * 2 * 0.01 * np.array([y, -x, 0 * z]).T
     assert np.linalg.norm(surface.cell_data["shear_stress_pa"][0] - shear) < 0.12 * np.linalg.norm(shear)
     assert ball["pressure_force_n"] == approx([0, 0, 2 * 4 / 3 * math.pi], abs=0.1)

@@ -45,7 +45,9 @@ def test_halos_travel_as_between_hosts(tmp_path, monkeypatch, name):
 
 
 def test_sixteen_bit_populations_cross_a_cut_unchanged(tmp_path):
-    half = ("precision=single", "lattice.storage=half")
+    # Curved walls sum their leaks in another order, which may tip a last digit.
+    block = "obstacle=[{name='b', shape='box', min=[6, 2, 15], max=[9, 5, 20]}]"
+    half = ("precision=single", "lattice.storage=half", block)
     assert_agree(
         Run(tmp_path, "duct", *half, out="out2", ranks=2).finish(), Run(tmp_path, "duct", *half).finish(), 1e-4
     )

@@ -124,8 +124,8 @@ def colored_runs(is_colored):
 
 
 def test_the_picture_and_the_plots_of_a_shear_flow_show_its_straight_profile(every_device):
-    page = report_of(every_device, SHEAR)
-    pixels = page.pixels("Speed")
+    page = report_of(every_device, SHEAR.replace('"steady"', "1.5"))
+    pixels = page.pixels("Speed at 1.5 s")
     is_colored = np.ptp(pixels, axis=2) > 40
     field, bar = colored_runs(is_colored[len(pixels) // 2])
     (rows,), (bar_rows,) = (colored_runs(is_colored[:, (part.start + part.stop) // 2]) for part in (field, bar))
@@ -213,6 +213,14 @@ def test_small_differences_show_beside_large_numbers(cpu):
     assert {"50.001 Hz", "50.002 Hz"} <= {text.text for text in page.plot("Relative residual").iter(SVG + "text")}
 
 
+def test_the_streamlines_of_a_steady_shear_flow_are_straight(cpu):
+    pixels = report_of(cpu, SHEAR).pixels("Speed").astype(int)
+    field, *_ = colored_runs(np.any(np.ptp(pixels[200:-200], axis=2) > 40, axis=0))
+    left, right = (pixels[200:-200, column].sum(axis=1) for column in (field.start + 50, field.stop - 50))
+    assert np.count_nonzero(np.diff(left) > 60) > 5
+    assert left == approx(right, abs=3)
+
+
 def test_sections_pass_through_the_obstacle(cpu):
     case = """
     problem = "flow"
@@ -221,10 +229,9 @@ def test_sections_pass_through_the_obstacle(cpu):
     obstacle = { name = "ball", shape = "sphere", center = [1, 2000.225, 0.775], radius = 0.15 }
     time = { steps = 1 }
     """
-    assert {title.split("plane ")[1] for title in list(report_of(cpu, case).images)[:-1]} == {
-        "z = 775 mm",
-        "y = 2.00022 km",
-    }
+    *sections, surface, _ = report_of(cpu, case).images
+    assert {title.split("plane ")[1] for title in sections} == {"z = 775 mm", "y = 2.00022 km"}
+    assert surface.startswith("Pressure on the obstacles")
 
 
 def test_a_large_section_is_thinned_and_takes_little_memory(cpu):

@@ -6,7 +6,7 @@
 #include "problems/flow/job.hpp"
 #include "problems/flow/refinement.hpp"
 #include "problems/problems.hpp"
-#include "ranks/communicator.hpp"
+
 #include "study/accuracy.hpp"
 
 namespace fieldline {
@@ -52,10 +52,10 @@ std::optional<double> length_along(Vec3 stream, const Bounds& body, const VoxelG
 }
 
 SpacingNeeds spacing_needs(const Section& root) {
-  return refined_needs(
-      root, FlowSetup::obstacles_in(root), FlowSetup::boundaries_in(root), [root](const Bounds& box) {
-        return FlowSetup::inflow_speed(root, box) / read_kinematic_viscosity(root[fluid_key]);
-      });
+  return refined_needs(root, FlowSetup::obstacles_in(root), root[BoundaryEntry::key],
+                       [root](const Bounds& box) {
+                         return guess_inflow_speed(root, box) / read_kinematic_viscosity(root[fluid_key]);
+                       });
 }
 
 }  // namespace
@@ -235,8 +235,7 @@ void FlowJob::require_memory_fit(Warnings& warnings) {
   if (!settings_.span.average_from) return;
   const double share =
       (footprint_.bytes + mean_bytes) / device_.ranks().size() * device_.users() + host_bytes;
-  const int fits = share < 0.9 * static_cast<double>(device_.available_memory()) ? 1 : 0;
-  keeps_means_ = std::ranges::min(device_.ranks().gather_all(std::vector{fits})) == 1;
+  keeps_means_ = share < 0.9 * static_cast<double>(device_.available_memory());
   if (keeps_means_)
     footprint_.bytes += mean_bytes;
   else

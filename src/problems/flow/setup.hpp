@@ -4,15 +4,9 @@
 
 #include "case/point_sets.hpp"
 #include "fieldline/case/result.hpp"
-#include "fieldline/lbm/flow_model.hpp"
-#include "problems/flow/region.hpp"
+#include "problems/flow/boundary_entries.hpp"
 
 namespace fieldline {
-
-/// Of x, y, z and, with `in_time`, of t.
-[[nodiscard]] lbm::Quantity read_quantity(const Section& section, const ValueKey& key, bool in_time = true);
-[[nodiscard]] lbm::VectorQuantity read_quantity(const Section& section, const VectorKey& key,
-                                                bool in_time = true);
 
 /// Warns of points that have no value, and refuses a probe that lies outside.
 void check_probes(const Section& root, const FlowRegion& region, const lbm::FlowModel& model,
@@ -38,13 +32,9 @@ struct FlowSetup {
   using MemoryCheck = std::function<void(const Index3& size, double cells)>;
   /// `[[boundary]]` and `[[obstacle]]`
   [[nodiscard]] static KeyList keys();
-  /// For a problem that adds its own. Those of an obstacle are without the scales of its coefficients.
-  [[nodiscard]] static KeyList boundary_members();
+  /// For a problem that adds its own, and so without the scales of its coefficients.
   [[nodiscard]] static KeyList obstacle_members();
   [[nodiscard]] static std::vector<Section> obstacles_in(const Section& root);
-  [[nodiscard]] static std::vector<Section> boundaries_in(const Section& root);
-  /// A guess from the inlets, before there are any cells; 0 without one.
-  [[nodiscard]] static double inflow_speed(const Section& root, const Bounds& box);
 
   /// `require_memory_fit` gets the size of each grid and a lower bound on its fluid cells before any are
   /// allocated. `is_staircase` is for a method whose walls lie half way between cells, and which has one

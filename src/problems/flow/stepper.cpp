@@ -165,6 +165,7 @@ lbm::FlowModel FlowJob::nudged_model() const {
 std::unique_ptr<Stepper> FlowJob::start() {
   if (root_.is_stepped()) plan_.may_restart = false;
   if (start_) plan_.ramp_steps = 0;
+  keeps_means_ = std::ranges::min(device_.ranks().gather_all(std::vector{keeps_means_ ? 1 : 0})) == 1;
   return std::make_unique<Run>(*this, nudged_model());
 }
 

@@ -20,7 +20,24 @@ SurfaceLoads::SurfaceLoads(const lbm::Flow& flow, const FlowSetup& setup, const 
       dimensions_(setup.model.domain->velocities.dimensions()),
       is_mean_(flow.solver().has_means()) {
   for (int n = 0; n < count_of(setup.obstacles); ++n) add_elements(n);
-  measure(flow, plan);
+  // Triangles that share a cell and look the same way share their samples too.
+  std::map<std::array<double, 8>, int> numbers;
+  std::vector<Element> distinct;
+  const std::vector<int> twins = transformed(elements_, [&](const Element& element) {
+    const Vec3 cell = element.place / setup.obstacles[element.obstacle].spacing, way = 4 * element.normal;
+    std::array<double, 8> key{
+        cell.x, cell.y, cell.z, way.x, way.y, way.z, 1.0 * element.obstacle, element.is_sheet ? 1.0 : 0};
+    for (double& part : key) part = std::round(part);
+    const auto [entry, is_new] = numbers.try_emplace(key, count_of(distinct));
+    if (is_new) distinct.push_back(element);
+    return entry->second;
+  });
+  measure(distinct, flow, plan);
+  for (std::size_t n = 0; n < twins.size(); ++n) {
+    const Element& twin = distinct[twins[n]];
+    std::tie(elements_[n].pressure, elements_[n].shear, elements_[n].y_plus) =
+        std::tie(twin.pressure, twin.shear, twin.y_plus);
+  }
 }
 
 void SurfaceLoads::add_elements(int obstacle) {
@@ -65,7 +82,8 @@ void SurfaceLoads::add_section(int obstacle, const Corners& corners, bool is_she
 }
 
 /// From the fluid at a height and at half of that: by the law of the wall, or by a parabola.
-void SurfaceLoads::measure(const lbm::Flow& flow, const lbm::FlowPlan& plan) {
+void SurfaceLoads::measure(std::span<Element> elements, const lbm::Flow& flow,
+                           const lbm::FlowPlan& plan) const {
   const lbm::FlowModel& model = setup_.model;
   const auto is_modelled = [&](const Element& element) {
     return std::ranges::count(plan.modelled_walls, setup_.obstacles[element.obstacle].patch) > 0;
@@ -75,13 +93,13 @@ void SurfaceLoads::measure(const lbm::Flow& flow, const lbm::FlowPlan& plan) {
            setup_.obstacles[element.obstacle].spacing;
   };
   std::vector<Vec3> points;
-  for (const Element& element : elements_)
+  for (const Element& element : elements)
     for (int side = 1; side >= (element.is_sheet ? -1 : 1); side -= 2)
       for (const double part : {0.5, 1.0})
         points.push_back(element.place + side * part * height_at(element) * element.normal);
   const std::vector<lbm::FlowSample> samples = flow.sampler(std::move(points), is_mean_)();
   auto next = samples.begin();
-  for (Element& element : elements_)
+  for (Element& element : elements)
     for (int side = 1; side >= (element.is_sheet ? -1 : 1); side -= 2) {
       const lbm::FlowSample near = *next++, far = *next++;
       if (std::isnan(near.pressure)) continue;

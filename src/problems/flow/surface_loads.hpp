@@ -33,7 +33,7 @@ class SurfaceLoads {
 
   void add_elements(int obstacle);
   void add_section(int obstacle, const Corners& corners, bool is_sheet);
-  void measure(const lbm::Flow& flow, const lbm::FlowPlan& plan);
+  void measure(std::span<Element> elements, const lbm::Flow& flow, const lbm::FlowPlan& plan) const;
 
   const FlowSetup& setup_;
   int dimensions_;

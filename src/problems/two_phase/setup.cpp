@@ -48,7 +48,7 @@ struct Tables {
   TableKey initial{{.name = "initial",
                     .members = {&FluidKeys::velocity, &mixture_key, &noise_key, &seed_key},
                     .help = "The start."}};
-  TablesKey boundary = with(0, FlowSetup::boundary_members() + KeyList{&angle_key, &entering_key});
+  TablesKey boundary = with(0, BoundaryEntry::members() + KeyList{&angle_key, &entering_key});
   TablesKey obstacle = with(1, FlowSetup::obstacle_members() + KeyList{&angle_key});
 
   /// That of a flow, with other members.
