@@ -61,7 +61,7 @@ def test_the_pressure_and_the_shear_on_a_spinning_ball(cpu):
     shear = 3 * 2 * 0.01 * np.array([y, -x, 0 * z]).T
     assert np.linalg.norm(surface.cell_data["shear_stress_pa"][0] - shear) < 0.12 * np.linalg.norm(shear)
     assert ball["pressure_force_n"] == approx([0, 0, 2 * 4 / 3 * math.pi], abs=0.1)
-    assert ball["friction_force_n"] == approx([0, 0, 0], abs=1e-3)
+    assert ball["friction_force_n"] == approx([0, 0, 0], abs=0.01)  # the stress sums to 0.6 N without its direction
 
 
 @pytest.mark.parametrize("thickness", [0, 0.1])

@@ -151,7 +151,6 @@ def test_the_picture_and_the_plots_of_a_shear_flow_show_its_straight_profile(eve
         np.arange(100, 1000, 100), abs=2
     )
     assert {"y (µm)", "Speed (mm/s)"} <= {text.text for text in plot.iter(SVG + "text")}
-    assert "Relative change: velocity" in page.images
 
 
 def test_a_shield_is_cut_open_and_both_signs_have_their_colors(cpu):
@@ -214,7 +213,9 @@ def test_small_differences_show_beside_large_numbers(cpu):
 
 
 def test_the_streamlines_of_a_steady_shear_flow_are_straight(cpu):
-    pixels = report_of(cpu, SHEAR).pixels("Speed").astype(int)
+    page = report_of(cpu, SHEAR)
+    assert "Relative change: velocity" in page.images
+    pixels = page.pixels("Speed").astype(int)
     field, *_ = colored_runs(np.any(np.ptp(pixels[200:-200], axis=2) > 40, axis=0))
     left, right = (pixels[200:-200, column].sum(axis=1) for column in (field.start + 50, field.stop - 50))
     assert np.count_nonzero(np.diff(left) > 60) > 5

@@ -78,7 +78,7 @@ FL_KERNEL void write_cells(FL_PARAMETER(Lattice, lattice), FL_PARAMETER(Pass, ce
 FL_INLINE void add_to_cell(const Lattice* lattice, const Pass* pass, int index, real mass,
                            const real* momentum) {
   Place place;
-    real f[Q], change[Q];
+  real f[Q], change[Q];
   Pairs added = {0, {0}, {0}};
   add_momentum(momentum, &added);
   join_pairs(&added, change);
@@ -86,7 +86,7 @@ FL_INLINE void add_to_cell(const Lattice* lattice, const Pass* pass, int index, 
   load_cell(lattice, &place, pass->pattern & LOADS_SHIFTED, lattice->fluid.from, f);
   FL_UNROLL
   for (int i = 0; i < Q; ++i) f[i] += weight_of(Q, i) * mass + change[i];
-replace_cell(lattice, &place, pass->pattern & LOADS_SHIFTED, f);
+  replace_cell(lattice, &place, pass->pattern & LOADS_SHIFTED, f);
 }
 
 /// Between the populations that the next step loads and `records`, which is [cell][Q].

@@ -94,14 +94,15 @@ FL_KERNEL void spread_to_faces(FL_PARAMETER(Lattice, lattice), FL_PARAMETER(Surf
     *state_of(&lattice.walls, WALL_RISE, link.record) = aim - *end;
     *end = aim;
     if (n > 0) continue;
-    for (int axis = 0; axis < 3; ++axis) *state_of(&lattice.walls, WALL_PUSH + axis, link.record) = face.passed_area * stress[axis];
-      *state_of(&lattice.walls, WALL_VISCOSITY, link.record) =
-          wall_eddy_viscosity(friction, larger(FL_CONSTANT(0.5), (scalar)face.height), surfels.viscosity);
+    for (int axis = 0; axis < 3; ++axis)
+      *state_of(&lattice.walls, WALL_PUSH + axis, link.record) = face.passed_area * stress[axis];
+    *state_of(&lattice.walls, WALL_VISCOSITY, link.record) =
+        wall_eddy_viscosity(friction, larger(FL_CONSTANT(0.5), (scalar)face.height), surfels.viscosity);
   }
 }
 
-/// Gives the cells above the faces their part of the drag, for a whole period. The face's own cell gets its force step
-/// by step, as the wall would feel a jolt.
+/// Gives the cells above the faces their part of the drag, for a whole period. The face's own cell gets its
+/// force step by step, as the wall would feel a jolt.
 FL_KERNEL void push_cells(FL_PARAMETER(Lattice, lattice), FL_PARAMETER(Surfels, surfels),
                           FL_PARAMETER(Pass, pass)) {
   FL_UNPACK(Lattice, lattice);
@@ -110,7 +111,8 @@ FL_KERNEL void push_cells(FL_PARAMETER(Lattice, lattice), FL_PARAMETER(Surfels, 
   const int64 index = FL_GLOBAL_ID(0);
   if (index >= pass.count) return;
   real impulse[3] = {0};
-    for (int n = surfels.push_starts[index]; n < surfels.push_starts[index + 1]; ++n) add_modelled_stress(&surfels, surfels.push_weights[n], impulse);
+  for (int n = surfels.push_starts[index]; n < surfels.push_starts[index + 1]; ++n)
+    add_modelled_stress(&surfels, surfels.push_weights[n], impulse);
   for (int axis = 0; axis < 3; ++axis) impulse[axis] *= (scalar)WALL_PERIOD;
-add_to_cell(&lattice, &pass, surfels.pushed_cells[index], 0, impulse);
+  add_to_cell(&lattice, &pass, surfels.pushed_cells[index], 0, impulse);
 }

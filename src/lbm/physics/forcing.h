@@ -32,7 +32,8 @@ FL_INLINE void find_forced_equilibrium(real density, const real* momentum, const
 
 FL_INLINE void add_momentum(const real* momentum, Pairs* pairs) {
   FL_UNROLL
-  for (int k = 0; k < PAIRS; ++k) pairs->odd[k] += momentum_weight_of(Q, 2 * k + 1) * along(2 * k + 1, momentum);
+  for (int k = 0; k < PAIRS; ++k)
+    pairs->odd[k] += momentum_weight_of(Q, 2 * k + 1) * along(2 * k + 1, momentum);
 }
 
 FL_INLINE void add_hermite(const Hermite* added, Pairs* pairs) {

@@ -81,7 +81,9 @@ class PermeationStepper final : public Stepper {
     progress.report(flow.progress());
   }
   void serialize(Archive& archive) override { flow.serialize(archive); }
-  [[nodiscard]] std::vector<NamedField> fields() override { return lattice_fields(flow.solver().domain(), rows()); }
+  [[nodiscard]] std::vector<NamedField> fields() override {
+    return lattice_fields(flow.solver().domain(), rows());
+  }
 
   void report(Result& result) override {
     const std::string name = name_of(axis_);
