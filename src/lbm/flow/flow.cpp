@@ -192,13 +192,13 @@ std::function<PatchFlux()> Flow::flux_meter(int patch) const {
   for (int level = 0; level < count_of(levels()); ++level)
     if (const Stencils own = mean_over(links, level); !own.weights.empty())
       means.push_back(levels()[level].sampler(own));
-  return
-      [&p, center = links.center(), area = links.total_area, inflow = inflow_meter(levels(), links), means] {
-        double density = 0;
-        for (const auto& read : means)
-          for (const CellState& part : read()) density += part.density;
-        return PatchFlux{area, inflow() * p.units.flow_rate, p.pressure_of(density, center)};
-      };
+  const std::function<double()> inflow = inflow_meter(levels(), links);
+  return [&p, center = links.center(), area = links.total_area, inflow, means] {
+    double density = 0;
+    for (const auto& read : means)
+      for (const CellState& part : read()) density += part.density;
+    return PatchFlux{area, inflow() * p.units.flow_rate, p.pressure_of(density, center)};
+  };
 }
 
 std::function<std::vector<FlowSample>()> Flow::sampler(std::vector<Vec3> points, bool is_mean) const {

@@ -130,7 +130,8 @@ class TileMarker {
       if (dimensions_ == 2) along.z = 0;
       return norm(along);
     };
-    const int end = std::ranges::max({0, 1, 2}, {}, length), next = (end + 1) % 3;
+    const int end = std::max({0, 1, 2}, [&](int a, int b) { return length(a) < length(b); }),
+              next = (end + 1) % 3;
     if (!(length(end) > tile_edge * grid_.spacing)) return false;
     for (const int moved : {end, next})
       halves.emplace_back(corners)[moved] = 0.5 * (corners[end] + corners[next]);
