@@ -110,7 +110,10 @@ def refine(solve: Callable[[Path, int], float]) -> None:
 
 def main() -> None:
     if not PREFIX.exists():
-        subprocess.run(["micromamba", "create", "-qy", "-p", PREFIX, "-c", "conda-forge", "openfoam"], check=True)
+        subprocess.run(["micromamba", "create", "-qy", "-p", PREFIX, "-c", "conda-forge", "openfoam=2412"], check=True)
+    # The package seeks its MPI library under another name than it has.
+    if not (PREFIX / "lib/sys-mpich").exists():
+        (PREFIX / "lib/sys-mpich").symlink_to(next((PREFIX / "lib").glob("mpich-*")))
     refine(openfoam)
     refine(fieldline)
 

@@ -374,3 +374,20 @@ def test_fields_that_were_set_ring_at_the_resonance_of_their_mode():
     box.advance_to_end()
     (louder,) = box.result().summary["results"]["resonances"]
     assert louder["amplitude_v_m"] == approx(2 * mode["amplitude_v_m"], rel=0.02)
+
+
+def test_a_refined_flow_gives_its_fields_on_the_coarsest_cells():
+    case = {
+        "problem": "flow",
+        "accuracy": "none",
+        "domain": {"min": [0, 0], "max": [1, 1], "spacing": 1 / 32, "periodic": ["x", "y"]},
+        "fluid": {"density": 1, "kinematic_viscosity": 1e-3},
+        "initial": {"velocity": ["sin(2 * pi * y)", 0]},
+        "refine": [{"shape": "sphere", "center": [0.5, 0.5], "radius": 0.1, "spacing": 1 / 64}],
+        "time": {"steps": 1},
+    }
+    flow = fieldline.Simulation(case)
+    np.testing.assert_allclose(flow["velocity"][..., 0], np.sin(2 * np.pi * flow["position"][..., 1]), atol=2e-3)
+    with pytest.raises(fieldline.InputError, match="can only be read"):
+        flow["velocity"] = flow["velocity"]
+    assert list(fieldline.run(case).fields) == ["flow", "flow_level1"]
