@@ -18,6 +18,8 @@ class Observer {
   [[nodiscard]] virtual Readings read() { return {}; }
   /// For sums over time: called once at each multiple of the stride, before `read`.
   virtual void sample() {}
+  /// After each such sample has been recorded. It may restart the average.
+  virtual void review(TimeSeries& /*series*/) {}
   /// A moment of its own. The run stops there, and calls `on_event` before it goes on.
   [[nodiscard]] virtual Moment next_event() const { return {}; }
   virtual void on_event(Result& /*result*/) {}

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 #include <numeric>
+#include <vector>
 
 namespace fieldline {
 namespace {
@@ -11,19 +12,49 @@ double mean_of(std::span<const double> values) {
   return std::reduce(values.begin(), values.end()) / static_cast<double>(values.size());
 }
 
-}  // namespace
-
-double error_of_mean(std::span<const double> signal) {
-  constexpr std::size_t batches = 5;
-  constexpr double student = 2.78;
-  if (signal.size() < batches) return NAN;
-  const double mean = mean_of(signal);
-  double squares = 0;
+std::vector<double> batch_means(std::span<const double> signal, std::size_t batches) {
+  std::vector<double> means;
   for (std::size_t n = 0; n < batches; ++n) {
     const std::size_t first = n * signal.size() / batches, end = (n + 1) * signal.size() / batches;
-    squares += std::pow(mean_of(signal.subspan(first, end - first)) - mean, 2);
+    means.push_back(mean_of(signal.subspan(first, end - first)));
   }
-  return student * std::sqrt(squares / (batches * (batches - 1)));
+  return means;
+}
+
+/// It compares thirds of four batches each. The scatter is that of the last two, less any line through them.
+double drift_of_mean(std::span<const double> signal, double significance) {
+  constexpr double slowest_decay = 0.95;  // from one third to the next
+  const std::vector<double> means = batch_means(signal, 12), thirds = batch_means(means, 3);
+  double squares = 0;
+  for (std::size_t n = 5; n < 11; ++n) squares += std::pow(means[n - 1] - 2 * means[n] + means[n + 1], 2);
+  const double scatter = std::sqrt(squares / 36), early = thirds[1] - thirds[0], late = thirds[2] - thirds[1];
+  if (std::abs(early + late) <= significance * scatter / std::sqrt(2.0)) return 0;
+  const double ratio = early * late > 0 ? std::min(late / early, slowest_decay) : 0;
+  return std::abs(thirds[2] + late * ratio / (1 - ratio) - mean_of(thirds));
+}
+
+}  // namespace
+
+double error_of_mean(std::span<const double> signal, std::size_t batches) {
+  if (signal.size() < batches) return NAN;
+  const auto freedom = static_cast<double>(batches - 1);
+  const double mean = mean_of(signal), student = 1.96 + 2.37 / freedom + 3.6 / (freedom * freedom);
+  double squares = 0;
+  for (const double own : batch_means(signal, batches)) squares += std::pow(own - mean, 2);
+  return student * std::sqrt(squares / (freedom * (freedom + 1)));
+}
+
+double drift_of(std::span<const double> signal, double significance) {
+  if (signal.size() < 12) return NAN;
+  std::vector<double> distances(signal.size());
+  std::ranges::transform(signal, distances.begin(),
+                         [mean = mean_of(signal)](double value) { return std::abs(value - mean); });
+  return std::max(drift_of_mean(signal, significance), drift_of_mean(distances, significance));
+}
+
+double magnitude_of(std::span<const double> signal) {
+  const double squares = std::inner_product(signal.begin(), signal.end(), signal.begin(), 0.0);
+  return std::copysign(std::sqrt(squares / static_cast<double>(signal.size())), mean_of(signal));
 }
 
 double swing_of(std::span<const double> signal) {

@@ -9,6 +9,18 @@ constexpr double most_snapshots = 1e5;
 
 const NumberKey end_or_steady_key{
     {.name = "end", .unit = "s", .range = positive, .choices = {"steady"}, .help = "When to stop."}};
+const NumberKey end_or_auto_key{
+    {.name = "end",
+     .unit = "s",
+     .range = positive,
+     .choices = {"steady", "auto"},
+     .help =
+         "When to stop. By default \"auto\": when the flow has settled, and its means have the accuracy."}};
+const NumberKey own_average_key{{.name = "average_from",
+                                 .unit = "s",
+                                 .range = {0},
+                                 .help = "Adds the mean, the least and the greatest of each sampled result "
+                                         "from then on. By default the run finds that time."}};
 
 }  // namespace
 
@@ -28,9 +40,12 @@ const NumberKey TimeSpan::interval_key{{.name = "interval",
 
 TableKey TimeSpan::table(Ending ending, const KeyList& more, std::string_view help) {
   return {{.name = "time",
-           .members = KeyList{ending == Ending::steady ? &end_or_steady_key : &end_key, &steps_key, &step_key,
-                              &average_key} +
-                      more,
+           .members =
+               KeyList{ending == Ending::settles  ? &end_or_auto_key
+                       : ending == Ending::steady ? &end_or_steady_key
+                                                  : &end_key,
+                       &steps_key, &step_key, ending == Ending::settles ? &own_average_key : &average_key} +
+               more,
            .help = help}};
 }
 
@@ -40,15 +55,22 @@ TimeSpan::TimeSpan(const Section& its_time, const Section& its_output, Ending en
       step(time.optional(step_key)),
       average_from(time.optional(average_key)),
       interval(output.optional(interval_key)) {
-  if (ending != Ending::automatic || time.has(end_key) || time.has(steps_key)) {
+  const bool may_be_steady = ending == Ending::steady || ending == Ending::settles;
+  if (ending == Ending::given || ending == Ending::steady || time.has(end_key) || time.has(steps_key)) {
     if (time.one_of({&end_key, &steps_key}) == &steps_key)
       steps = time[steps_key];
-    else if (ending != Ending::steady || !time.choice(end_or_steady_key))
+    else if (const auto word =
+                 may_be_steady ? time.choice(ending == Ending::steady ? end_or_steady_key : end_or_auto_key)
+                               : std::nullopt)
+      is_open_ended = word == "auto";
+    else
       end = time[end_key];
+  } else {
+    is_open_ended = ending == Ending::settles;
   }
-  if (average_from && !has_end())
+  if (average_from && !has_end() && !is_open_ended)
     time.fail(&average_key, "{}; give the end in seconds, or remove this key",
-              ending == Ending::steady ? "a steady flow has no average" : "an average needs a known end");
+              may_be_steady ? "a steady flow has no average" : "an average needs a known end");
 }
 
 void TimeSpan::require_fit(double duration, double time_step) const {

@@ -9,7 +9,8 @@ namespace fieldline {
 
 struct TimeSpan {
   /// How a problem may end, besides at a time or after some steps.
-  enum class Ending { given, steady, automatic };
+  /// One that `settles` may also become steady, and by default ends when its means are known.
+  enum class Ending { given, steady, automatic, settles };
 
   static const NumberKey end_key, step_key, average_key, interval_key;
   static const IntegerKey steps_key;
@@ -28,6 +29,7 @@ struct TimeSpan {
   Section time, output;
   std::optional<double> end, step, average_from, interval;
   std::optional<int> steps;
+  bool is_open_ended = false;  ///< its means decide
 };
 
 /// Of a run that keeps the step of its checkpoint.

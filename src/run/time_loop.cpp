@@ -32,6 +32,8 @@ void TimeLoop::sample() {
   if (is_at_stride())
     for (const auto& observer : observers_) observer->sample();
   series_.record(stepper_->now().time, read(is_averaged()), is_averaged());
+  if (is_at_stride())
+    for (const auto& observer : observers_) observer->review(series_);
 }
 
 void TimeLoop::read_again() {

@@ -27,30 +27,55 @@ TimeSeries::TimeSeries(std::vector<Reading> readings) {
   }
 }
 
+void TimeSeries::Quantity::accumulate(std::span<const double> before, std::span<const double> values,
+                                      double span) {
+  for (std::size_t n = 0; n < integral.size(); ++n) {
+    integral[n] += span * (before[n] + values[n]) / 2;
+    least[n] = std::min(least[n], values[n]);
+    most[n] = std::max(most[n], values[n]);
+  }
+}
+
+void TimeSeries::Quantity::begin_average(std::span<const double> values) {
+  integral.assign(values.size(), 0);
+  least = most = {values.begin(), values.end()};
+}
+
 void TimeSeries::record(double time, std::vector<Reading> readings, bool is_averaged) {
   if (is_empty()) return;
   const double span = times_.empty() ? 0 : time - times_.back();
   if (times_.empty() || span > 0) times_.push_back(time);
   if (is_averaged && !averaged_from_) averaged_from_ = time;
+  if (is_averaged && !summed_from_) summed_from_ = time;
   std::size_t next = 0;
   for (Reading& reading : readings) {
     while (quantities_.at(next).last.path != reading.path) ++next;
-    auto& [last, history, integral, least, most] = quantities_[next];
+    Quantity& quantity = quantities_[next];
     const std::vector<double>& values = reading.values;
-    for (std::size_t n = 0; n < integral.size(); ++n) {
-      integral[n] += span * (last.values[n] + values[n]) / 2;
-      least[n] = std::min(least[n], values[n]);
-      most[n] = std::max(most[n], values[n]);
+    quantity.accumulate(quantity.last.values, values, span);
+    if (time == start_of(quantity)) quantity.begin_average(values);
+    if (quantity.last.has_history) {
+      quantity.history.resize((times_.size() - 1) * values.size(), NAN);
+      quantity.history.insert(quantity.history.end(), values.begin(), values.end());
     }
-    if (time == averaged_from_) {
-      integral.assign(values.size(), 0);
-      least = most = values;
-    }
-    if (last.has_history) {
-      history.resize((times_.size() - 1) * values.size(), NAN);
-      history.insert(history.end(), values.begin(), values.end());
-    }
-    last.values = std::move(reading.values);
+    quantity.last.values = std::move(reading.values);
+  }
+}
+
+void TimeSeries::restart_average(std::optional<double> from) {
+  const std::size_t first =
+      std::ranges::lower_bound(times_, from.value_or(Bounds::infinity)) - times_.begin();
+  averaged_from_ = first < times_.size() ? std::optional(times_[first]) : std::nullopt;
+  summed_from_.reset();
+  for (Quantity& quantity : quantities_) {
+    quantity.begin_average({});
+    if (!quantity.last.has_history || !averaged_from_) continue;
+    const auto sample = [&, size = quantity.last.values.size()](std::size_t row) {
+      return std::span(quantity.history).subspan(row * size, size);
+    };
+    quantity.begin_average(sample(first));
+    for (std::size_t row = first + 1; row < times_.size(); ++row)
+      quantity.accumulate(sample(row - 1), sample(row), times_[row] - times_[row - 1]);
   }
 }
 
@@ -81,7 +106,8 @@ Json TimeSeries::tree_of(Values values_of) const {
 Json TimeSeries::results() const {
   Json all = tree_of([](const Quantity& quantity) { return quantity.last.values; });
   if (!averaged_from_) return all;
-  all["mean"] = tree_of([span = times_.back() - *averaged_from_](const Quantity& quantity) {
+  all["mean"] = tree_of([this](const Quantity& quantity) {
+    const double span = times_.back() - start_of(quantity).value_or(times_.back());
     std::vector<double> means = quantity.integral;
     for (double& mean : means) mean /= span;
     return span > 0 ? means : quantity.last.values;
@@ -91,14 +117,18 @@ Json TimeSeries::results() const {
   return all;
 }
 
+std::vector<double> TimeSeries::by_signal(const Quantity& quantity, double from,
+                                          const Statistic& of_signal) const {
+  if (!quantity.last.has_history) return std::vector<double>(quantity.last.values.size());
+  return transformed(signals(quantity.last.path, from),
+                     [&](const Signal& signal) { return of_signal(signal.values); });
+}
+
+Json TimeSeries::statistic(double from, const Statistic& of_signal) const {
+  return tree_of([&](const Quantity& quantity) { return by_signal(quantity, from, of_signal); });
+}
+
 Json TimeSeries::errors(bool may_be_chaotic) const {
-  constexpr double chaotic_swing = 0.05;  // of the largest value of its quantity
-  const auto by_signal = [&](const Quantity& quantity, double from,
-                             const std::function<double(std::span<const double>)>& error) {
-    if (!quantity.last.has_history) return std::vector<double>(quantity.last.values.size());
-    return transformed(signals(quantity.last.path, from),
-                       [&](const Signal& signal) { return error(signal.values); });
-  };
   bool is_chaotic = false;
   const auto of_instants = [&](const Quantity& quantity) {
     std::vector<double> swings = by_signal(quantity, times_.back() / 2, [&](std::span<const double> signal) {
@@ -115,7 +145,7 @@ Json TimeSeries::errors(bool may_be_chaotic) const {
   Json all = tree_of(of_instants);
   if (!averaged_from_) return all;
   all["mean"] =
-      tree_of([&](const Quantity& quantity) { return by_signal(quantity, *averaged_from_, error_of_mean); });
+      statistic(*averaged_from_, [](std::span<const double> signal) { return error_of_mean(signal); });
   return all;
 }
 
@@ -212,8 +242,10 @@ void serialize(Members& members, TimeSeries& series) {
   std::vector<TimeSeries::Quantity> saved;
   members("times", series.times_)("averaged_from", series.averaged_from_);
   members("quantities", members.is_reading ? saved : series.quantities_);
-  if (!members.is_reading) return;
+  if (!members.is_reading) return (void)members("summed_from", series.summed_from_);
   restore_unnamed(members, series.quantities_, series.times_.size(), series.averaged_from_);
+  series.summed_from_ = series.averaged_from_;
+  members("summed_from", series.summed_from_);
   for (TimeSeries::Quantity& theirs : saved) {
     const auto place = series.places_.find(theirs.last.path);
     if (place == series.places_.end()) continue;

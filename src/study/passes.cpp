@@ -30,7 +30,9 @@ struct Branch {
 };
 
 /// Resonances pair by their frequencies, as one pass may find more of them than another.
+/// A pass that has come to rest may have no means, and its last values stand for them.
 const Json& counterpart(const Json& item, const Json& list, const std::string& name, std::size_t index) {
+  if (name == "mean" && list.is_object() && !list.contains(name)) return list;
   if (!item.is_object() || !item.contains("frequency_hz") || !list.is_array() || list.empty())
     return child_of(list, name, index);
   const auto gap = [&](const Json& other) {

@@ -41,6 +41,32 @@ def test_a_wall_bears_the_stress_of_the_logarithmic_law(every_device, roughness)
     assert summary["method"]["wall_model"] == {"walls": ["plate"], "y_plus": approx(0.5 * friction / 1e-4, rel=0.06)}
 
 
+@pytest.mark.parametrize("belt", [[-0.6, 0, -0.8], [0.4, 0, -0.3]])
+def test_a_belt_bears_the_stress_of_the_speed_past_it(every_device, belt):
+    def force(*overrides):
+        mean = every_device.results(PLATE, "lattice.wall_model=true", "time.step=0.04", *overrides)["mean"]
+        return mean["boundaries"]["plate"]["force_n"][::2]
+
+    stream = np.add(belt, [0.6, 0, 0.8]).tolist()
+    assert force(f"boundary.0.velocity={belt}", f"initial.velocity={stream}") == approx(force(), rel=0.04)
+
+
+def test_a_turning_drum_bears_the_stress_of_the_law(cpu):
+    """It turns in fluid at rest, where the steps of its staircase would act as paddles."""
+    box = "domain={min=[-24, -24, 0], max=[24, 24, 4], spacing=1, periodic=['x', 'y', 'z']}"
+    drum = "obstacle.0={name='d', shape='cylinder', from=[0, 0, -9], to=[0, 0, 9], radius=16, velocity=['-y/16', 'x/16', 0]}"
+    start = (
+        "boundary=[]",
+        f"probe.0.points={[[19.5 * math.cos(n), 19.5 * math.sin(n), 2] for n in range(12)]}",
+        "initial={}",
+        "time={end=800, average_from=500}",
+    )
+    mean = cpu.results(PLATE, box, drum, *start, "lattice.wall_model=true")["mean"]
+    friction = math.sqrt(-mean["obstacles"]["d"]["torque_n_m"][2] / (2 * math.pi * 16**2 * 4))
+    past = 1 - np.linalg.norm(mean["probes"]["p"]["velocity_m_per_s"], axis=1).mean()
+    assert past / friction == approx(math.log(3.5 * friction / 1e-4) / 0.41 + 5.2, rel=0.07)
+
+
 def test_the_steps_of_an_oblique_wall_are_no_roughness(cpu):
     """Two rods that run through a periodic cube at 45 degrees, with the stream along them."""
     rods = [
@@ -82,10 +108,13 @@ def test_the_wall_model_fades_where_the_cells_resolve_the_wall(cpu):
         ([BALL], ["(unnamed)"]),
         ([BALL, "fluid.kinematic_viscosity=1e-5"], ["(unnamed)", "ball"]),
         ([BALL, "obstacle.0.roughness=0.05"], ["(unnamed)", "ball"]),
-        (["boundary.2={groups=['ymin', 'ymax', 'zmin', 'zmax'], type='wall', velocity=[1, 0, 0]}"], None),
+        (
+            ["boundary.2={name='belt', groups=['ymin', 'ymax', 'zmin', 'zmax'], type='wall', velocity=[0.5, 0, 0]}"],
+            ["belt"],
+        ),
     ],
 )
-def test_walls_at_rest_with_a_turbulent_layer_are_modelled(cpu, overrides, walls):
+def test_walls_with_a_turbulent_layer_are_modelled(cpu, overrides, walls):
     method = cpu.summary(DUCT, *overrides, "time={steps=2}")["method"]
     assert method.get("wall_model", {}).get("walls") == walls
     is_empty_duct = walls is not None and BALL not in overrides

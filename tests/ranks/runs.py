@@ -33,6 +33,16 @@ CASES = {
         time = { end = 0.4, average_from = 0.2 }
         output = { interval = 0.1 }
         """,
+    "settling": """
+        problem = "flow"
+        precision = "double"
+        domain = { min = [-3, -2.5], max = [6, 2.5], spacing = 0.2 }
+        fluid = { density = 1, kinematic_viscosity = 0.015 }
+        initial.velocity = [1, 0]
+        boundary = [{ type = "slip" }, { groups = ["xmin"], type = "velocity", speed = 1 },
+                    { groups = ["xmax"], type = "outflow" }]
+        obstacle = [{ name = "rod", shape = "sphere", center = [0, 0.03], radius = 0.6 }]
+        """,
     "duct": """
         problem = "flow"
         precision = "double"

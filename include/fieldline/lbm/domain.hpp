@@ -91,7 +91,7 @@ struct Domain {
   [[nodiscard]] std::vector<std::vector<int>> crossings_by_patch() const;
   /// Sets bit i in the mask of each cell of a row where direction i cannot arrive; all bits in solid cells.
   void find_blocked_links(int row, std::span<int> masks) const;
-  /// Gives walls at rest in three dimensions the wall model, with a roughness in cells for each patch. Their
+  /// Gives walls in three dimensions the wall model, with a roughness in cells for each patch. Their
   /// links then all have crossings.
   void model_walls(const std::map<int, double>& roughnesses);
 };

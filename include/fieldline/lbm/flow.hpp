@@ -50,6 +50,7 @@ class Flow {
       int steps, const std::function<void()>& pause = [] {});
   /// On all levels; see `Solver::add_to_means`.
   void add_to_means();
+  void clear_means();
   /// Saves or restores a flow of the same model and plan.
   void serialize(Archive& archive);
   /// Gives the fluid cells a pressure and a velocity, laid out as by `read_rows` for the whole grid. They

@@ -45,7 +45,7 @@ struct BoundaryValue {
   std::optional<Quantity> flow_rate = {};
   /// One that does not vary in space is that in the middle of the patch, and hydrostatic around it.
   Quantity pressure = {};
-  /// The velocity of this wall rises and falls again during the ramp, and then it rests.
+  /// The velocity of this wall rises and falls again during the plan's nudge, and then it rests.
   bool is_nudge = false;
   /// That the flow rate passes, where it is not the links' own.
   std::optional<double> area = {};
@@ -89,7 +89,8 @@ struct FlowModel {
   [[nodiscard]] VectorQuantity acceleration() const;
 };
 
-/// What is not given is chosen by `plan_flow`. Without `end` and `steps`, the flow is to become steady.
+/// What is not given is chosen by `plan_flow`. Without `end` and `steps`, the flow is to become steady,
+/// unless it `is_open_ended`.
 struct FlowOptions {
   std::optional<double> end = {};
   std::optional<int> steps = {};
@@ -97,11 +98,13 @@ struct FlowOptions {
   std::optional<double> mach = {};
   std::optional<double> ramp = {};      ///< seconds
   std::optional<double> interval = {};  ///< of output, which a chosen time step divides where it can
+  bool is_open_ended = false;  ///< the caller stops it, and the plan has the most steps that can be counted
+  std::optional<double> average_from = {};
   std::optional<Collision> collision = {};
   Constants constants = {};  ///< of that
   std::optional<double> magic = {};
   std::optional<double> smagorinsky = {}, qr = {};
-  /// On all walls at rest or on none. By default on those with a turbulent boundary layer.
+  /// On all walls or on none. By default on those with a turbulent boundary layer.
   std::optional<bool> wall_model = {};
   Forcing forcing = Forcing::guo;
   Scheme scheme = {};
@@ -109,7 +112,7 @@ struct FlowOptions {
   double least_speed = 0;                  ///< raises the estimate of the speed
   double longest_step = Bounds::infinity;  ///< that may be chosen
 
-  [[nodiscard]] bool is_steady() const { return !end && !steps; }
+  [[nodiscard]] bool is_steady() const { return !end && !steps && !is_open_ended; }
 };
 
 struct FlowPlan {
@@ -121,12 +124,17 @@ struct FlowPlan {
   }
   double time_step = 0;
   int steps = 0;  ///< 0 for a steady flow
-  int ramp_steps = 0;
+  int ramp_steps = 0, nudge_steps = 0;
   bool ramps_walls = false;
   /// Steps between samples that follow the forces and the sources closely.
   int sample_steps = 0;
   /// The steps that sound takes along the longest side of the grid.
   double crossing_steps = 0;
+  /// Seconds in which the flow changes: mostly the length of the Reynolds number over its speed.
+  double flow_time = 0;
+  bool has_constant_sources = false;
+  /// A bit for each direction, -x, +x, -y and so on, in which slip faces let sound out.
+  int far_sides = 0;
   Relaxation relaxation;
   std::vector<Relaxation> finer;  ///< those of the other levels. All else here is of the coarsest
   Scheme scheme;

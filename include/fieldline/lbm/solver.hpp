@@ -118,6 +118,8 @@ class Solver {
   void aim_patch(int patch, const Aim& aim);
   /// The velocity of the free stream; see `Domain::stream_axis`.
   void set_stream(Vec3 velocity);
+  /// Slip faces in these directions, as in `FlowPlan::far_sides`, let sound out that is quicker than `rate`.
+  void set_far_sides(int sides, double rate);
   /// Starts a span.
   void set_value_span(int steps);
 
@@ -145,6 +147,7 @@ class Solver {
       const Stencils& stencils, Statistic statistic = Statistic::instant) const;
   /// Takes the present state into the statistics, which need eight more numbers for each cell.
   void add_to_means();
+  void clear_means();
   [[nodiscard]] bool has_means() const;
 
   /// Of the population that came back over a link and the one that left, each less its

@@ -149,7 +149,9 @@ LinkTable::LinkTable(const Device& device, const Domain& domain, const CellTable
             .records = records(),
             .has_senders = std::ranges::any_of(made, sends) ? 1 : 0,
             .knot = 0,
+            .far_sides = 0,
             .slope = 0,
+            .far_rate = 0,
             .stream = {},
             .values = {device, precision, std::size_t{VALUE_LINES} * records()},
             .parameters = upload_parameters(device, domain, *this, precision)};

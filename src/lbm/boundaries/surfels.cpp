@@ -1,5 +1,7 @@
 #include "lbm/boundaries/surfels.hpp"
 
+#include <Eigen/LU>
+
 #include "fieldline/base/lists.hpp"
 #include "lbm/boundaries/wall_law.hpp"
 
@@ -26,7 +28,7 @@ struct Face {
       links |= 1 << (n - first);
       weights += weight;
       staircase = staircase + weight * way;
-      for (int axis = 0; axis < 3; ++axis) blocked[axis] += weight / 2 * way[axis] * way[axis];
+      for (int k = 0; k < 9; ++k) inertia(k / 3, k % 3) += weight * way[k / 3] * way[k % 3];
       normal = normal + weight * crossing.unit_normal();
       height += weight * crossing.fraction * dot(way, crossing.unit_normal());
     }
@@ -72,7 +74,8 @@ struct Face {
 
   int first, cell, links = 0;
   Vec3 staircase, normal;  ///< the area vector of its links, and the true direction
-  Vec3 blocked;            ///< the part of the cell's velocity along each axis that its links would carry
+  /// The momentum that its links get from a wall, for a unit of velocity.
+  Eigen::Matrix3d inertia = Eigen::Matrix3d::Zero();
   double height = 0, area = 0, matching_height = 0;
   std::int64_t matching_cell = 0;
   std::vector<int> above;  ///< the next cells along the normal
@@ -107,7 +110,7 @@ struct SurfelSums {
     area += weight * face.area;
     matching_height += weight * face.area * face.matching_height;
     normal = normal + weight * face.area * face.normal;
-    blocked = blocked + weight * face.blocked;
+    inertia += weight * face.inertia;
     risers = risers + weight * own;
     for (int axis = 0; axis < 3; ++axis) unevenness[axis] += weight * std::abs(own[axis]);
   }
@@ -119,11 +122,15 @@ struct SurfelSums {
     std::ranges::copy(floats_of(normalized(normal)), surfel.normal);
     std::ranges::copy(floats_of(risers / area), surfel.risers);
     std::ranges::copy(floats_of(unevenness / area), surfel.unevenness);
+    // A surfel of very few links may have none along some direction.
+    Eigen::Map<Eigen::Matrix3f>(surfel.mobility) =
+        (inertia / area + 1e-6 * Eigen::Matrix3d::Identity()).inverse().cast<float>();
     return surfel;
   }
 
   double roughness = 0, area = 0, matching_height = 0;
-  Vec3 normal = {}, risers = {}, unevenness = {}, blocked = {};
+  Vec3 normal = {}, risers = {}, unevenness = {};
+  Eigen::Matrix3d inertia = Eigen::Matrix3d::Zero();
 };
 
 }  // namespace
@@ -179,7 +186,7 @@ SurfelTable::SurfelTable(const Domain& domain, const CellTable& table) {
   for (const SurfelSums& sum : sums) {
     surfels.push_back(sum.mean());
     areas.push_back(sum.area);
-    blocked.push_back(sum.blocked);
+    blocked.push_back(Vec3{sum.inertia(0, 0), sum.inertia(1, 1), sum.inertia(2, 2)} / 2);
   }
 
   std::ranges::stable_sort(pushes, {},

@@ -2,11 +2,19 @@
 
 #include <utility>
 
+#include "lbm/flow/far_sides.hpp"
 #include "lbm/flow/survey.hpp"
 #include "ranks/archive.hpp"
 
 namespace fieldline::lbm {
 namespace {
+
+/// From 0 to 1 in so many steps. The slope is a raised cosine.
+double rise(int step, int steps) {
+  if (step >= steps) return 1;
+  const double fraction = 1.0 * step / steps;
+  return fraction - std::sin(2 * pi * fraction) / (2 * pi);
+}
 
 bool has_outflow(const Solver& solver) {
   return std::ranges::count(solver.domain().patches, Condition::outflow) > 0;
@@ -68,24 +76,22 @@ BoundaryUpdater::BoundaryUpdater(const FlowModel& model, const FlowPlan& plan,
   set_force(0);
 }
 
-/// The slope is a raised cosine.
-double BoundaryUpdater::ramp(int step) const {
-  if (step >= plan_.ramp_steps) return 1;
-  const double fraction = 1.0 * step / plan_.ramp_steps;
-  return fraction - std::sin(2 * pi * fraction) / (2 * pi);
-}
+double BoundaryUpdater::ramp(int step) const { return rise(step, plan_.ramp_steps); }
 
-bool BoundaryUpdater::is_ramped(const Patch& patch) const {
-  return patch.condition == Condition::velocity || patch.given().is_nudge ||
-         (patch.condition == Condition::wall && plan_.ramps_walls);
+int BoundaryUpdater::ramp_steps_of(const Patch& patch) const {
+  if (patch.given().is_nudge) return plan_.nudge_steps;
+  return patch.condition == Condition::velocity || (patch.condition == Condition::wall && plan_.ramps_walls)
+             ? plan_.ramp_steps
+             : 0;
 }
 
 /// Over which the boundary values and the force stay close to straight lines.
 int BoundaryUpdater::straight_span(int steps) const {
   const int now = solver_.steps();
   // The ramp takes about 16 straight pieces, each of an even number of steps.
-  if (now < plan_.ramp_steps)
-    steps = std::min({steps, plan_.ramp_steps - now, std::max(2, plan_.ramp_steps / 32 * 2)});
+  for (const Patch& patch : patches_)
+    if (const int last = std::max(plan_.ramp_steps, ramp_steps_of(patch)); now < last)
+      steps = std::min({steps, last - now, std::max(2, last / 32 * 2)});
   if (std::ranges::any_of(states_, [](const State& state) { return state.eddies.has_value(); }))
     steps = std::min(steps, InletTurbulence::longest_span);
   // Of the planned speed, and well below the error of the lattice at its Mach number.
@@ -150,7 +156,7 @@ void BoundaryUpdater::set_force(double time) {
 }
 
 double BoundaryUpdater::scale_of(const Patch& patch, int step) const {
-  const double fraction = is_ramped(patch) ? ramp(step) : 1;
+  const double fraction = rise(step, ramp_steps_of(patch));
   return patch.strength(step * units_.time) *
          (patch.given().is_nudge ? 4 * fraction * (1 - fraction) : fraction);
 }
@@ -166,7 +172,7 @@ void BoundaryUpdater::aim_at(int step, int span) {
     next_inflow += scale * states_[patch.index].shape_inflow;
     // One span after a ramp, both ends of the span have the last value.
     const bool changes = solver_.steps() == 0 || patch.varies_in_time() || has_eddies ||
-                         (is_ramped(patch) && solver_.steps() - last_span_ < plan_.ramp_steps);
+                         solver_.steps() - last_span_ < ramp_steps_of(patch);
     if (changes && patch.condition != Condition::outflow) aim_patch(patch, {scale});
   }
   if (span == 0) inflow_ = next_inflow;
@@ -182,8 +188,19 @@ Vec3 BoundaryUpdater::stream() const {
              : Vec3();
 }
 
-int BoundaryUpdater::prepare(int steps) {
-  const int now = solver_.steps(), span = straight_span(steps);
+void BoundaryUpdater::set_sides() {
+  for (Solver& level : levels_) level.set_stream(stream());
+  // The pressure that speeds the stream up is no sound.
+  levels_[0].set_far_sides(plan_.far_sides, span_end_ <= plan_.ramp_steps
+                                                ? 1
+                                                : recovery_rate(solver_.domain().grid(), plan_.far_sides));
+}
+
+void BoundaryUpdater::begin_span() {
+  const int now = solver_.steps(), to_sample = plan_.sample_steps - now % plan_.sample_steps;
+  // A source may have no value after the end.
+  const int span = straight_span(
+      now < plan_.steps && !plan_.has_constant_sources ? std::min(to_sample, plan_.steps - now) : to_sample);
   if (now == 0) aim_at(0, 0);
   const Vec3 before = stream();
   aim_at(now + span, span);
@@ -192,15 +209,17 @@ int BoundaryUpdater::prepare(int steps) {
       std::exchange(push_, now < plan_.ramp_steps ? (stream() - before) / span : Vec3()) != Vec3();
   if (acceleration_.varies_in_time() || was_pushed || push_ != Vec3())
     set_force((now + span / 2.0) * units_.time);
-  for (Solver& level : levels_) level.set_stream(stream());
   for (int level = 0; level < count_of(levels_); ++level) levels_[level].set_value_span(span << level);
-  return last_span_ = span;
+  last_span_ = span;
+  span_end_ = now + span;
+  set_sides();
 }
 
 void BoundaryUpdater::serialize(Archive& archive) {
   std::vector<double> inflows(states_.size());
   std::ranges::transform(states_, inflows.begin(), &State::shape_inflow);
-  archive.members("boundary_values")("shape_inflows", inflows)("inflow", inflow_)(
+  if (archive.is_reading) span_end_ = solver_.steps();
+  archive.members("boundary_values")("span_end", span_end_)("shape_inflows", inflows)("inflow", inflow_)(
       "slow_excess", slow_excess_)("offset", offset_)("last_span", last_span_)("push", push_);
   if (!archive.is_reading) return;
   for (int n = 0; n < count_of(states_); ++n) states_[n].shape_inflow = inflows.at(n);
@@ -216,9 +235,10 @@ void BoundaryUpdater::serialize(Archive& archive) {
                         patch.condition == Condition::outflow ? -1 / sound_speed : 0,
                         patch.condition == Condition::outflow ? offset_ : 0});
   }
-  for (Solver& level : levels_) level.set_stream(stream());
+  if (!renewed.empty()) span_end_ = solver_.steps();
+  set_sides();
   if (acceleration_.varies_in_time() || push_ != Vec3())
-    set_force((solver_.steps() - last_span_ / 2.0) * units_.time);
+    set_force((span_end_ - last_span_ / 2.0) * units_.time);
 }
 
 }  // namespace fieldline::lbm

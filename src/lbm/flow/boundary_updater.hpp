@@ -42,7 +42,8 @@ class BoundaryUpdater {
     if (next_check <= solver_.steps()) next_check = solver_.steps() + check_interval;
     for (next_check = std::min(end, next_check); solver_.steps() < next_check;) {
       pause();
-      stepped.advance(prepare(std::min(next_check - solver_.steps(), plan_.sample_steps)));
+      if (solver_.steps() >= span_end_) begin_span();
+      stepped.advance(std::min(next_check, span_end_) - solver_.steps());
     }
   }
   /// The fraction of the inflow that has been reached.
@@ -53,8 +54,8 @@ class BoundaryUpdater {
   void serialize(Archive& archive);
 
  private:
-  /// Prepares at most so many steps, and returns their number.
-  int prepare(int steps);
+  /// Spans do not depend on where a caller stops: an odd one would jolt an outflow.
+  void begin_span();
 
   struct State {
     std::function<double()> meter;  ///< of an outlet, where there is an outflow
@@ -62,7 +63,7 @@ class BoundaryUpdater {
     std::optional<InletTurbulence> eddies;
   };
 
-  [[nodiscard]] bool is_ramped(const Patch& patch) const;
+  [[nodiscard]] int ramp_steps_of(const Patch& patch) const;
   [[nodiscard]] double scale_of(const Patch& patch, int step) const;
   [[nodiscard]] int straight_span(int steps) const;
   [[nodiscard]] Vec3 stream() const;
@@ -71,6 +72,7 @@ class BoundaryUpdater {
   void aim_patch(const Patch& patch, const Solver::Aim& aim);
   void absorb(int span, double next_inflow);
   void set_force(double time);
+  void set_sides();
 
   const FlowPlan& plan_;
   const std::vector<Patch>& patches_;
@@ -85,7 +87,7 @@ class BoundaryUpdater {
   double slow_excess_ = 0;  ///< of the outlets' mean speed over that which the inflow explains
   double offset_ = 0;
   Vec3 push_;  ///< the force that takes all the fluid along with the ramp of a free stream
-  int last_span_ = 0;
+  int last_span_ = 0, span_end_ = 0;
   bool lacks_readings_ = false;  ///< of the meters, until links that are made anew have taken a step
 };
 

@@ -127,6 +127,10 @@ void Flow::add_to_means() {
   for (Solver& level : parts_->solver.levels) level.add_to_means();
 }
 
+void Flow::clear_means() {
+  for (Solver& level : parts_->solver.levels) level.clear_means();
+}
+
 void Flow::serialize(Archive& archive) {
   Parts& p = *parts_;
   p.solver.serialize(archive);

@@ -1,6 +1,7 @@
 // Chooses the time step, the collision and the ramp.
 
 #include "fieldline/base/error.hpp"
+#include "lbm/flow/far_sides.hpp"
 #include "lbm/flow/survey.hpp"
 
 namespace fieldline::lbm {
@@ -43,7 +44,8 @@ double longest_time_step(const FlowModel& model, const FlowOptions& options, con
 
 /// The finest level takes `substeps` for each.
 void choose_steps(const FlowOptions& options, double substeps, FlowPlan& plan) {
-  plan.steps = options.steps.value_or(0);
+  plan.steps =
+      options.steps.value_or(options.is_open_ended ? static_cast<int>(most_steps / substeps) - 1 : 0);
   if (!options.end) return;
   // An end that is a whole number of steps, but for rounding, takes no further one.
   double steps = std::max(1.0, std::ceil(*options.end / plan.time_step * (1 - 1e-9)));
@@ -105,7 +107,7 @@ std::vector<int> choose_modelled_walls(const FlowModel& model, const FlowOptions
     const bool is_turbulent =
         wall.roughness > 0 || (!wall.body_length && duct_reynolds > duct_transition) ||
         speed * wall.body_length.value_or(scales.extent) / model.viscosity > body_transition;
-    if (domain.patches[patch] == Condition::wall && !wall.has_velocity() &&
+    if (domain.patches[patch] == Condition::wall &&
         options.wall_model.value_or(is_turbulent && plan.relaxation.has_eddy_viscosity()))
       walls.push_back(patch);
   }
@@ -152,11 +154,22 @@ int choose_ramp(const FlowModel& model, const FlowOptions& options, const FlowSc
   return static_cast<int>(options.is_steady() ? steps : std::min(steps, plan.steps / 4.0));
 }
 
+/// A given start may be the very thing to be followed, so it is disturbed only for the sake of a later mean.
+int choose_nudge(const FlowModel& model, const FlowOptions& options, const FlowPlan& plan) {
+  if (options.is_steady() || options.ramp) return 0;
+  if (!model.initial_velocity || !(options.is_open_ended || options.average_from)) return plan.ramp_steps;
+  const double time = std::min(6 * plan.flow_time, options.average_from.value_or(Bounds::infinity) / 2);
+  return time < plan.flow_time ? 0 : static_cast<int>(std::min(most_steps, time / plan.time_step));
+}
+
 FlowPlan plan_for_duration(const FlowModel& model, const FlowOptions& options, double duration) {
   const FlowScales scales(model, duration);
   if (options.is_steady() && scales.varies_in_time)
     throw InputError(
         "a boundary or a force depends on t, so the flow cannot become steady; give the end in seconds");
+  if (options.is_open_ended && scales.varies_in_time)
+    throw InputError(
+        "a boundary or a force depends on t, so the flow cannot find its own end; give time.end in seconds");
   const double spacing = model.domain->grid().spacing;
   FlowPlan plan;
   plan.scheme = options.scheme;
@@ -192,6 +205,11 @@ FlowPlan plan_for_duration(const FlowModel& model, const FlowOptions& options, d
   plan.turbulence_intensities = choose_intensities(model, plan, duct_reynolds);
   plan.crossing_steps = scales.extent / spacing / sound_speed;
   plan.ramp_steps = choose_ramp(model, options, scales, plan);
+  plan.flow_time = std::max(std::min(length / mean_speed, length * length / (10 * model.viscosity)),
+                            plan.crossing_steps * plan.time_step / 4);
+  plan.has_constant_sources = !scales.varies_in_time;
+  plan.nudge_steps = choose_nudge(model, options, plan);
+  if (!options.is_steady() && plan.has_constant_sources) plan.far_sides = find_far_sides(model);
   plan.ramps_walls = options.is_steady() || options.ramp.has_value();
   if (scales.most_pressure >= scales.least_pressure)
     plan.reference_pressure = (scales.least_pressure + scales.most_pressure) / 2;

@@ -34,9 +34,12 @@ void serialize(Members& members, FlowPlan& plan) {
     members(fmt::format("level_{}", level + 1), plan.finer[level]);
   if (members.is_reading) {  // a plan that does not name these has none of them
     plan.force_dither = 0;
+    plan.far_sides = 0;
+    plan.nudge_steps = plan.ramp_steps;
     plan.modelled_walls.clear();
     plan.turbulence_intensities.clear();
   }
+  members("far_sides", plan.far_sides)("nudge_steps", plan.nudge_steps);
   members("modelled_walls", plan.modelled_walls)("turbulence_intensities", plan.turbulence_intensities);
   members("speed", plan.speed)("mach", plan.mach)("reynolds", plan.reynolds)(
       "cell_reynolds", plan.cell_reynolds)("stream", plan.stream)(

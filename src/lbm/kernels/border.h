@@ -100,6 +100,35 @@ FL_FUNCTION void mix_at_wall(const Lattice* lattice, int entry, const Place* pla
   replace_cell(lattice, place, is_shifted, f);
 }
 
+FL_INLINE int is_far_side(const Border* border, const Link* link) {
+  const int axis = link->normal[1] != 0 ? 1 : link->normal[2] != 0 ? 2 : 0;
+  const int is_upper = link->normal[0] + link->normal[1] + link->normal[2] > 0;
+  return link->kind == LINK_MIRRORED && (border->far_sides >> (2 * axis + is_upper) & 1) != 0;
+}
+
+/// What a link of a far side adds to the population that was `sent`, as the side gives way at the speed of a
+/// sound wave that leaves. The link along the normal comes first, and finds that `velocity` from the quick
+/// part of its populations, w (rho + 3 u). It takes those of two steps, as they may alternate.
+FL_INLINE scalar yield_to_sound(const Lattice* lattice, const Link* link, scalar sent, int done,
+                                scalar* velocity) {
+  const scalar normal[3] = {link->normal[0] / FL_CONSTANT(NORMAL_SCALE),
+                            link->normal[1] / FL_CONSTANT(NORMAL_SCALE),
+                            link->normal[2] / FL_CONSTANT(NORMAL_SCALE)};
+  const scalar weight = momentum_weight_of_length(Q, link->square_length);
+  if (link->square_length == 1) {
+    FL_GLOBAL scalar* const slow = state_of(&lattice->fluid, STATE_SLOW, link->record);
+    const scalar mean =
+        done == 0 ? sent : (sent + *state_of(&lattice->fluid, STATE_SENT + 1 - done % 2, link->record)) / 2;
+    const scalar quick = done == 0 ? 0 : (1 - lattice->border.far_rate) * (mean - *slow);
+    *slow = mean - quick;
+    FL_UNROLL
+    for (int axis = 0; axis < 3; ++axis)
+      velocity[axis] += FL_CONSTANT(6 / (3 + 1.7320508075688772)) * quick / weight * normal[axis];
+  }
+  // With what was sent, the fluid that passes takes its momentum along.
+  return -(weight + 6 * sent) * (velocity[0] * normal[0] + velocity[1] * normal[1] + velocity[2] * normal[2]);
+}
+
 FL_INLINE void load_link_parameters(const Border* border, int record, int bytes, scalar* parameters) {
   FL_UNROLL
   for (int n = 0; n < bytes / (int)sizeof(scalar); ++n)
@@ -129,7 +158,7 @@ FL_FUNCTION void receive_in_cell(const Lattice* lattice, const Model* model, con
   Place place;
   find_place(lattice, lattice->border.cells[entry].cell, &place);
   int has_pressure = 0, has_leak = 0, has_model = 0;
-  scalar returned = 0;
+  scalar returned = 0, yielding[3] = {0};
   const Distribution* const fluid = &lattice->fluid;
   for (int n = first_link(lattice, entry); n < first_link(lattice, entry + 1); ++n) {
     const Link link = lattice->border.links[n];
@@ -145,6 +174,8 @@ FL_FUNCTION void receive_in_cell(const Lattice* lattice, const Model* model, con
     else if (link.fraction < 0.5F)
       at.behind =
           load_population(fluid->from + slot_of(lattice, &place, opposite(link.arriving), is_shifted));
+    if (lattice->border.far_sides != 0 && is_far_side(&lattice->border, &link))
+      at.sent += yield_to_sound(lattice, &link, at.sent, done, yielding);
     const scalar arrived = arrive(&lattice->border, &at);
     store_population(slot, arrived);
     if (is_modelled(&link)) {

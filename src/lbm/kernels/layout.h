@@ -78,7 +78,8 @@ enum {
   STATE_LINES = STATE_SENT + 2,
   // A wall has other uses for the first two; see wall_leaks.hpp.
   STATE_MEAN_LEAK = STATE_SPEED,
-  STATE_SOURCE = STATE_PENDING
+  STATE_SOURCE = STATE_PENDING,
+  STATE_SLOW = STATE_PENDING  ///< at a far side, see `yield_to_sound`
 };
 
 /// The steps after which the leaks and the slip of walls are renewed, which makes the cost of that
@@ -113,6 +114,7 @@ typedef struct {
   /// The area vector of the staircase, less its part along the true normal, for a unit of area. And the same
   /// without the signs of its faces.
   float risers[3], unevenness[3];
+  float mobility[9];  ///< the matrix that gives the wall's velocity from MEAN_GIVEN
 } Surfel;
 
 typedef struct {
@@ -121,13 +123,14 @@ typedef struct {
 } Weighted;
 
 /// Means over a period: of the force along the wall, of the cells beside it, and of the matching cells'
-/// velocity.
+/// velocity. Last is the momentum that the wall's own velocity gives its links.
 enum {
   MEAN_FORCE,
   MEAN_DENSITY = MEAN_FORCE + 3,
   MEAN_VELOCITY,
   MEAN_MATCHED = MEAN_VELOCITY + 3,
-  MEAN_COLUMNS = MEAN_MATCHED + 3
+  MEAN_GIVEN = MEAN_MATCHED + 3,
+  MEAN_COLUMNS = MEAN_GIVEN + 3
 };
 
 /// The state of a surfel: four velocities, of which the last is a number; see `steer_slip`.

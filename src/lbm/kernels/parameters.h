@@ -14,8 +14,8 @@ typedef struct {
   FL_IN(BorderCell) cells;
   FL_IN(Link) links;
   FL_IN(int) row_starts;  ///< the first of `cells` in each row
-  int records, has_senders, knot;
-  scalar slope;
+  int records, has_senders, knot, far_sides;
+  scalar slope, far_rate;
   scalar stream[3];          ///< that passes the sides
   FL_OUT(scalar) values;     ///< [line][record]
   FL_IN(scalar) parameters;  ///< of the links' rules, likewise; null where none has any

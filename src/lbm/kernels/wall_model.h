@@ -20,8 +20,11 @@ FL_KERNEL void gather_at_faces(FL_PARAMETER(Lattice, lattice), FL_PARAMETER(Surf
     if ((face.links >> n & 1) == 0) continue;
     const Link link = lattice.border.links[face.first_link + n];
     const scalar exchange = take_mean(&lattice, WALL_EXCHANGE, link.record);
-    for (int axis = 0; axis < 3; ++axis)
+    const scalar given = given_on(&lattice.border, &link, pass.steps - 1);
+    for (int axis = 0; axis < 3; ++axis) {
       means[MEAN_FORCE + axis] -= exchange * (scalar)velocity_of(Q, link.arriving, axis);
+      means[MEAN_GIVEN + axis] += given * (scalar)velocity_of(Q, link.arriving, axis);
+    }
     for (int column = 0; n == 0 && column < 4; ++column)
       means[MEAN_DENSITY + column] = face.area * take_mean(&lattice, WALL_DENSITY + column, link.record);
   }

@@ -11,6 +11,10 @@ class CellMeans {
   explicit CellMeans(const DeviceLattice& lattice) : lattice_(lattice) {}
 
   void add_sample();
+  void clear() {
+    samples_ = 0;
+    numbers_ = {};
+  }
   [[nodiscard]] int samples() const { return samples_; }
   [[nodiscard]] const CellView& view_of(Statistic statistic) const {
     return statistic == Statistic::mean ? means_ : deviations_;

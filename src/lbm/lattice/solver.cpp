@@ -281,6 +281,11 @@ void Solver::set_stream(Vec3 velocity) {
   for (int axis = 0; axis < 3; ++axis) lattice().parameters.border.stream[axis] = velocity[axis];
 }
 
+void Solver::set_far_sides(int sides, double rate) {
+  lattice().parameters.border.far_sides = sides;
+  lattice().parameters.border.far_rate = rate;
+}
+
 void Solver::set_value_span(int steps) {
   lattice().parameters.border.knot = lattice().steps;
   lattice().parameters.border.slope = 1.0 / steps;
@@ -321,6 +326,7 @@ std::vector<double> Solver::read_rows(int first, int count, bool has_entropy, St
 }
 
 void Solver::add_to_means() { parts_->means.add_sample(); }
+void Solver::clear_means() { parts_->means.clear(); }
 bool Solver::has_means() const { return parts_->means.samples() > 0; }
 
 std::function<std::vector<CellState>()> Solver::sampler(const Stencils& stencils, Statistic statistic) const {

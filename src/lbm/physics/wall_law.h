@@ -44,10 +44,18 @@ FL_INLINE void remove_part_along(const float* unit, scalar* vector) {
 ///
 /// The wall slides with the fluid beside it, less the lag that gives the stress of the law. A staircase adds
 /// a drag of its own, which may be many times that stress. So the force that the links really exchanged
-/// corrects the lag, slowly enough that single eddies do not.
+/// corrects the lag, slowly enough that single eddies do not. Velocities are relative to the wall, but for
+/// those that pass the staircase, which stays in place.
 FL_FUNCTION void steer_slip(const Surfel* surfel, scalar viscosity, scalar* means, scalar* state) {
   scalar *const beside = means + MEAN_VELOCITY, *const matched = state + SURFEL_MATCHED,
                 *const correction = state + SURFEL_CORRECTION;
+  scalar wall[3] = {0};
+  for (int n = 0; n < 9; ++n) wall[n / 3] += surfel->mobility[n] * means[MEAN_GIVEN + n % 3];
+  remove_part_along(surfel->normal, wall);
+  for (int axis = 0; axis < 3; ++axis) {
+    beside[axis] -= wall[axis];
+    means[MEAN_MATCHED + axis] -= wall[axis];
+  }
   remove_part_along(surfel->normal, beside);
   remove_part_along(surfel->normal, means + MEAN_MATCHED);
   for (int axis = 0; axis < 3; ++axis) matched[axis] += (means[MEAN_MATCHED + axis] - matched[axis]) / 4;
@@ -58,14 +66,15 @@ FL_FUNCTION void steer_slip(const Surfel* surfel, scalar viscosity, scalar* mean
   // The stress for a unit of lag, and the flow through the steps of the staircase.
   scalar impedance = 2 * (viscosity + wall_eddy_viscosity(friction, FL_CONSTANT(0.5), viscosity)), flux = 0;
   for (int axis = 0; axis < 3; ++axis) {
-    impedance += FL_CONSTANT(0.3) * fabs(matched[axis]) * surfel->unevenness[axis];
-    flux += beside[axis] * surfel->risers[axis];
+    impedance += FL_CONSTANT(0.3) * larger(fabs(matched[axis] + wall[axis]), fabs(wall[axis])) *
+                 surfel->unevenness[axis];
+    flux += (beside[axis] + wall[axis]) * surfel->risers[axis];
   }
   scalar stress[3], excess[3], slip[3];
   for (int axis = 0; axis < 3; ++axis) {
     stress[axis] = friction * friction * matched[axis] / speed;
     excess[axis] = means[MEAN_FORCE + axis] - means[MEAN_DENSITY] / 3 * surfel->risers[axis] -
-                   flux * beside[axis] - stress[axis];
+                   flux * (beside[axis] + wall[axis]) - stress[axis];
   }
   remove_part_along(surfel->normal, excess);
   for (int axis = 0; axis < 3; ++axis) correction[axis] += FL_CONSTANT(0.03) * excess[axis] / impedance;

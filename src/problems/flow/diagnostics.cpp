@@ -15,12 +15,12 @@ void diagnose_turbulence(const lbm::FlowModel& model, const lbm::FlowPlan& plan,
         model.domain->velocities.dimensions() == 2
             ? "Turbulence needs three dimensions: in a plane, its eddies last too long."
         : plan.modelled_walls.empty() ? "Check the result at a finer spacing."
-                                      : "Walls at rest with a turbulent boundary layer have a wall model, "
+                                      : "Walls with a turbulent boundary layer have a wall model, "
                                         "whose own error is not in the bars.");
   for (int patch = 0; patch < count_of(model.boundary_values); ++patch)
     if (model.boundary_values[patch].roughness > 0 && std::ranges::count(plan.modelled_walls, patch) == 0)
       warnings.add(Severity::grave,
-                   "{}: the roughness has no effect. It needs the wall model, and so a wall at rest in a "
+                   "{}: the roughness has no effect. It needs the wall model, and so a "
                    "flow of three dimensions that the cells do not resolve, with an eddy viscosity.",
                    model.boundary_values[patch].name);
 }

@@ -123,7 +123,7 @@ Plan FlowJob::plan() const {
   Result described;
   describe(described);
   Json details{{"grid", setup_.model.domain->grid().size}};
-  if (plan_.steps > 0) details["steps"] = plan_.steps;
+  if (settings_.span.has_end()) details["steps"] = plan_.steps;
   details["method"] = described.method;
   return {cells_, cells_ * settings_.velocities.count(), footprint_.bytes, details};
 }
@@ -168,16 +168,26 @@ void FlowJob::run_with(Result& result, const Progress& progress, Checkpoints& ch
   }
 }
 
+bool FlowJob::finds_average() const {
+  const TimeSpan& span = settings_.span;
+  return span.is_open_ended ||
+         (span.end && !span.average_from && plan_.has_constant_sources && may_be_chaotic(plan_));
+}
+
+/// The force on a wall that slides past a corner has no limit. That on other walls shows in the pressure.
+std::vector<Judged> FlowJob::judged() const {
+  const double speed = norm(plan_.stream) > 0 ? norm(plan_.stream) : plan_.speed;
+  return {{"force_n", 0, "obstacles"},
+          {"pressure_pa", setup_.model.density * speed * speed / 10},
+          {"flow_rate_m3_per_s"},
+          {"velocity_m_per_s", speed / 2},
+          {"frequency_hz"},
+          {"kinetic_energy_j"}};
+}
+
 std::optional<Resolution> FlowJob::resolution() const {
   if (settings_.options.steps) return std::nullopt;
-  // The force on a wall that slides past a corner has no limit. That on other walls shows in the pressure.
-  const double speed = norm(plan_.stream) > 0 ? norm(plan_.stream) : plan_.speed;
-  Resolution own = region_.resolution(2, {{"force_n", 0, "obstacles"},
-                                          {"pressure_pa", setup_.model.density * speed * speed / 10},
-                                          {"flow_rate_m3_per_s"},
-                                          {"velocity_m_per_s", speed / 2},
-                                          {"frequency_hz"},
-                                          {"kinetic_energy_j"}});
+  Resolution own = region_.resolution(2, judged());
   own.most_usual_updates = device_.info().is_gpu ? 5e11 : 2e10;  // about a minute, and some minutes
   return own;
 }
@@ -232,13 +242,14 @@ void FlowJob::require_memory_fit(Warnings& warnings) {
     cells_ += level_cells_.emplace_back(own);
   }
   require_memory(device_, footprint_, host_bytes, region_.advice());
-  if (!settings_.span.average_from) return;
+  const bool is_asked = settings_.span.average_from || settings_.span.is_open_ended;
+  if (!is_asked && !finds_average()) return;
   const double share =
       (footprint_.bytes + mean_bytes) / device_.ranks().size() * device_.users() + host_bytes;
   keeps_means_ = share < 0.9 * static_cast<double>(device_.available_memory());
   if (keeps_means_)
     footprint_.bytes += mean_bytes;
-  else
+  else if (is_asked)
     warnings.add(Severity::note, "The fields are not averaged, as that needs another {} of memory.",
                  format_bytes(mean_bytes));
 }

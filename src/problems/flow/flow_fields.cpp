@@ -83,14 +83,15 @@ void FlowPortrait::show(Result& result, Statistic statistic, const std::string& 
 }
 
 void FlowPortrait::report(Result& result, const TimeSeries& /*series*/) {
-  const bool has_means = flow_.solver().has_means();
+  const bool has_means = flow_.solver().has_means() &&
+                         flow_.steps() - schedule_.average_from.step >= schedule_.least_average_steps;
   show(result, Statistic::instant, caption_());
   if (has_means) show(result, Statistic::mean, "on average");
   if (has_means && !wanted_.empty())
     for (const Statistic statistic : {Statistic::mean, Statistic::deviation})
       result.add(flow_field(flow_, wanted_, result.precision, statistic));
   if (setup_.obstacles.empty()) return;
-  const SurfaceLoads loads(flow_, setup_, plan_);
+  const SurfaceLoads loads(flow_, setup_, plan_, has_means);
   loads.add_force_parts(result);
   loads.show(result, has_means ? "on average" : caption_());
   if (!wanted_.empty()) result.add_field({"surface", {}, loads.piece()});

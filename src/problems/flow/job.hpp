@@ -35,6 +35,9 @@ class FlowJob final : public SteppedJob {
   /// Puts the warnings about the present plan in the place of those about the first.
   void update_warnings(Warnings& warnings) const;
   [[nodiscard]] bool has_force_profile() const;
+  /// Whether the run looks for the start of an average, or for its end.
+  [[nodiscard]] bool finds_average() const;
+  [[nodiscard]] std::vector<Judged> judged() const;
   [[nodiscard]] lbm::FlowModel nudged_model() const;
 
   Section root_;

@@ -50,7 +50,7 @@ LatticeStepper::LatticeStepper(const FlowRun& settings, const lbm::FlowPlan& pla
   // alternates.
   schedule.stride = settings.options.is_steady() ? 2 * std::max(16, static_cast<int>(plan.crossing_steps / 2))
                                                  : sample_steps;
-  schedule.may_be_chaotic = !settings.options.is_steady() && plan.reynolds > 40;
+  schedule.may_be_chaotic = may_be_chaotic(plan);
   if (const auto from = settings.span.average_from)
     schedule.average_from = Moment::nearest(std::max(*from, plan.time_step), plan.time_step);
 }
@@ -60,6 +60,7 @@ bool LatticeStepper::is_steady() const {
 }
 
 Moment LatticeStepper::end() {
+  if (averaging != nullptr && averaging->is_done()) return now();
   if (steady_state_ == nullptr) return {plan_.steps};
   if (is_steady()) return now();
   const lbm::SteadyStateMonitor& monitor = steady_state_->monitor;
@@ -72,6 +73,7 @@ Moment LatticeStepper::end() {
 }
 
 void LatticeStepper::show_progress(const Progress& progress, Moment end) const {
+  if (averaging != nullptr) return averaging->show_progress(progress);
   if (steady_state_ == nullptr) return Stepper::show_progress(progress, end);
   progress.part(0, 1, "settling").report(steady_state_->monitor.progress());
 }

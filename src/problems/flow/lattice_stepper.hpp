@@ -1,11 +1,12 @@
 #pragma once
 
 #include "problems/flow/run.hpp"
-#include "run/stepper.hpp"
+#include "study/averaging.hpp"
 
 namespace fieldline {
 
-/// What a flow of one phase and one of two share: they step to a given end, or until they are steady.
+/// What a flow of one phase and one of two share: they step to a given end, until they are steady, or until
+/// their means are known.
 class LatticeStepper : public Stepper {
  public:
   /// `unrest` begins a sentence on why the flow may not become steady.
@@ -26,6 +27,8 @@ class LatticeStepper : public Stepper {
   /// The totals, with their change since the last call.
   [[nodiscard]] virtual lbm::Totals compare() = 0;
   [[nodiscard]] virtual GridField snapshot(Precision precision) const = 0;
+
+  const Averaging* averaging = nullptr;  ///< that ends the run
 
  private:
   class SteadyState;

@@ -52,7 +52,7 @@ class FluxMeter final : public Observer {
 class ObstacleLoad final : public Observer {
  public:
   ObstacleLoad(const lbm::Flow& flow, const lbm::FlowModel& model, const FlowObstacle& obstacle,
-               const Reference& reference, std::function<std::optional<double>()> settled)
+               const Reference& reference, std::function<std::optional<double>(const TimeSeries&)> settled)
       : name_(obstacle.name),
         reference_(reference),
         dimensions_(model.domain->velocities.dimensions()),
@@ -74,7 +74,7 @@ class ObstacleLoad final : public Observer {
 
   void report(Result& result, const TimeSeries& series) override {
     Json& results = result.results["obstacles"][name_];
-    if (const std::optional<double> from = settled_()) report_frequency(results, series, *from);
+    if (const std::optional<double> from = settled_(series)) report_frequency(results, series, *from);
     results["reference"] = {
         {"speed_m_per_s", reference_.speed}, {"area_m2", reference_.area}, {"length_m", reference_.length}};
   }
@@ -87,7 +87,7 @@ class ObstacleLoad final : public Observer {
   int dimensions_;
   double scale_;  ///< of the force
   std::function<lbm::Load()> meter_;
-  std::function<std::optional<double>()> settled_;
+  std::function<std::optional<double>(const TimeSeries&)> settled_;
 };
 
 /// A wake pushes its body across the stream, or twists it, once for each pair of vortices, and tugs at it
@@ -141,7 +141,7 @@ Reference::Reference(const FlowObstacle& obstacle, const FlowRegion& region, Vec
 
 void add_flow_observers(Observers& observers, const lbm::Flow& flow, const FlowSetup& setup,
                         const std::vector<Reference>& references, double first_energy,
-                        const std::function<std::optional<double>()>& settled) {
+                        const std::function<std::optional<double>(const TimeSeries&)>& settled) {
   const lbm::Domain& domain = *setup.model.domain;
   const int dimensions = domain.velocities.dimensions();
   observers.add<WholeFlow>(flow, dimensions, first_energy);

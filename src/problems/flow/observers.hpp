@@ -20,6 +20,6 @@ struct Reference {
 /// frequencies are sought, if they are. All must outlive them.
 void add_flow_observers(Observers& observers, const lbm::Flow& flow, const FlowSetup& setup,
                         const std::vector<Reference>& references, double first_energy,
-                        const std::function<std::optional<double>()>& settled);
+                        const std::function<std::optional<double>(const TimeSeries&)>& settled);
 
 }  // namespace fieldline

@@ -13,6 +13,7 @@ const NumberKey ramp_key{
      .range = {0},
      .help = "Over which inflows and walls reach their speed. By default a sudden inflow takes eight "
              "passages of the lattice's sound, and at most a quarter of the run."}};
+constexpr std::string_view time_help = "The span of the run. The step follows from `lattice.mach`.";
 const NumberKey tolerance_key{{.name = "tolerance",
 
                                .range = {1e-12, 0.1},
@@ -22,8 +23,9 @@ const NumberKey tolerance_key{{.name = "tolerance",
 }  // namespace
 
 const TableKey FlowRun::time_key =
-    TimeSpan::table(TimeSpan::Ending::steady, {&ramp_key, &tolerance_key},
-                    "The span of the run. The step follows from `lattice.mach`.");
+    TimeSpan::table(TimeSpan::Ending::steady, {&ramp_key, &tolerance_key}, time_help);
+const TableKey FlowRun::open_time_key =
+    TimeSpan::table(TimeSpan::Ending::settles, {&ramp_key, &tolerance_key}, time_help);
 
 const NumberKey FlowRun::magic_key{{.name = "magic",
                                     .range = {0, 10, true},
@@ -33,14 +35,18 @@ const NumberKey FlowRun::mach_key{{.name = "mach",
                                    .help = "The highest expected speed over the lattice's speed of sound, at "
                                            "most. By default 0.1, or 0.15 for a steady flow."}};
 
-FlowRun::FlowRun(const Section& root, const Section& lattice, const Section& output, const Device& device)
-    : span(root[time_key], output, TimeSpan::Ending::steady),
+FlowRun::FlowRun(const Section& root, const TableKey& time, const Section& lattice, const Section& output,
+                 const Device& device)
+    : span(root[time], output,
+           &time == &open_time_key ? TimeSpan::Ending::settles : TimeSpan::Ending::steady),
       velocities(read_velocities(lattice)),
       options{.end = span.end,
               .steps = span.steps,
               .time_step = span.step,
               .ramp = span.time.optional(ramp_key),
-              .interval = span.interval} {
+              .interval = span.interval,
+              .is_open_ended = span.is_open_ended,
+              .average_from = span.average_from} {
   if (options.is_steady())
     tolerance = span.time.optional(tolerance_key)
                     .value_or(std::min(1e-4, Accuracy(root, std::nullopt).goal.value_or(1) / 50));
@@ -67,7 +73,11 @@ void FlowRun::require_fit(const lbm::FlowPlan& plan) const {
         "or give at most {:.3g} s",
         plan.speed, plan.mach, plan.time_step * lbm::most_mach / plan.mach);
   span.require_fit(plan.steps * plan.time_step, plan.time_step);
-  if (!fields.empty()) span.require_few_snapshots(plan.steps * plan.time_step, plan.time_step);
+  constexpr double usual_flow_times = 100;
+  if (!fields.empty())
+    span.require_few_snapshots(
+        options.is_open_ended ? usual_flow_times * plan.flow_time : plan.steps * plan.time_step,
+        plan.time_step);
 }
 
 void FlowRun::add_errors(Result& result, const lbm::FlowPlan& plan) const {
@@ -100,8 +110,9 @@ void FlowRun::extend(lbm::FlowPlan& saved, const lbm::FlowPlan& fresh, const lbm
   if (!checkpoints.has_new_end()) return;
   if (options.is_steady() || saved.steps == 0)
     checkpoints.refuse("only one of its case and this one is steady");
-  saved.steps =
-      options.steps ? *options.steps : steps_to_reach(options.end.value_or(0), saved.time_step, checkpoints);
+  saved.steps = options.is_open_ended ? fresh.steps
+                : options.steps       ? *options.steps
+                                      : steps_to_reach(options.end.value_or(0), saved.time_step, checkpoints);
   require_later_end(checkpoints, saved.steps, saved.time_step);
 }
 

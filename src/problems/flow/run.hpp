@@ -13,13 +13,19 @@ namespace fieldline {
   return model.initial_velocity || std::ranges::count(model.domain->patches, lbm::Condition::velocity) > 0;
 }
 
+[[nodiscard]] inline bool may_be_chaotic(const lbm::FlowPlan& plan) {
+  return plan.steps > 0 && plan.reynolds > 40;
+}
+
 struct FlowRun {
-  static const TableKey time_key;
+  /// Of two phases, and of one, which may also end when its means are known.
+  static const TableKey time_key, open_time_key;
   /// Members of `[lattice]`.
   static const NumberKey magic_key, mach_key;
 
   /// Leaves the fields and the collision to the problem.
-  FlowRun(const Section& root, const Section& lattice, const Section& output, const Device& device);
+  FlowRun(const Section& root, const TableKey& time, const Section& lattice, const Section& output,
+          const Device& device);
 
   /// `key` lists some collisions, from the first on. Also reads the magic number.
   void read_collision(const Section& lattice, const TextKey& key);

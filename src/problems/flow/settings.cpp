@@ -21,7 +21,7 @@ const NumberKey qr_key{{.name = "qr",
                                 "where the solver chooses cumulants."}};
 const BooleanKey wall_model_key{
     {.name = "wall_model",
-     .help = "On all walls at rest or on none, where the cells do not resolve a flow in three dimensions. By "
+     .help = "On all walls or on none, where the cells do not resolve a flow in three dimensions. By "
              "default, with an eddy viscosity, on those with a turbulent boundary layer."}};
 const TextKey forcing_key{{.name = "forcing",
                            .fallback = "\"guo\"",
@@ -50,10 +50,10 @@ const TableKey output_key{
 
 }  // namespace
 
-KeyList FlowSettings::keys() { return {&FlowRun::time_key, &lattice_key, &output_key}; }
+KeyList FlowSettings::keys() { return {&FlowRun::open_time_key, &lattice_key, &output_key}; }
 
 FlowSettings::FlowSettings(const Section& root, const Device& device)
-    : FlowRun(root, root[lattice_key], root[output_key], device) {
+    : FlowRun(root, open_time_key, root[lattice_key], root[output_key], device) {
   const Section lattice = root[lattice_key];
   fields = root[output_key][fields_key];
   for (const char* name : {"vorticity", "q"})

@@ -34,10 +34,13 @@ class FlowJob::Run final : public LatticeStepper {
 
   void add_observers(Observers& observers) override {
     LatticeStepper::add_observers(observers);
-    add_flow_observers(observers, flow_, job_.setup_, job_.references_, first_energy_, [this] {
-      return is_steady() ? std::nullopt
-                         : std::optional(job_.settings_.span.average_from.value_or(flow_.time() / 2));
-    });
+    if (job_.finds_average()) add_averaging(observers);
+    add_flow_observers(observers, flow_, job_.setup_, job_.references_, first_energy_,
+                       [this](const TimeSeries& series) {
+                         return is_steady() ? std::nullopt
+                                            : std::optional(job_.settings_.span.average_from.value_or(
+                                                  series.averaged_from().value_or(flow_.time() / 2)));
+                       });
     for (const PointSet& probe : job_.probes_)
       observers.add<FlowProbe>(probe, job_.region_.dimensions, most_lattice_points_with_history,
                                job_.settings_.fields,
@@ -89,6 +92,22 @@ class FlowJob::Run final : public LatticeStepper {
   }
   [[nodiscard]] int level_count() const { return count_of(flow_.levels()); }
 
+  void add_averaging(Observers& observers) {
+    const lbm::FlowPlan& plan = job_.plan_;
+    const TimeSpan& span = job_.settings_.span;
+    const auto& added = observers.add<Averaging>(
+        *this, Accuracy(job_.root_, std::nullopt),
+        Averaging::Rule{
+            .time_scale = plan.flow_time,
+            .earliest = std::max(plan.ramp_steps, plan.nudge_steps) * plan.time_step,
+            .finds_start = !span.average_from,
+            .finds_end = span.is_open_ended,
+            .is_wanted = span.is_open_ended || plan.relaxation_on(level_count() - 1).has_eddy_viscosity(),
+            .judged = job_.judged(),
+            .drop = [this] { flow_.clear_means(); }});
+    if (span.is_open_ended) averaging = &added;
+  }
+
   /// Some columns of the rows.
   bool set(int first, int count, std::span<const double> values) {
     const Voxels& fluid = lattice().domain().fluid;
@@ -139,11 +158,11 @@ class FlowJob::Run final : public LatticeStepper {
   double first_energy_;  ///< of the case's own start, and not of a coarser level's end
 };
 
-/// A wake that is symmetric to the last bit would take very long to begin shedding. So while the solver's
-/// own ramp lasts, the surface of each body that can shed turns a little about an axis across the stream.
+/// A wake that is symmetric to the last bit would take very long to begin shedding. So at the start, the
+/// surface of each body that can shed turns a little about an axis across the stream.
 lbm::FlowModel FlowJob::nudged_model() const {
   lbm::FlowModel model = setup_.model;
-  if (settings_.options.is_steady() || settings_.options.ramp || plan_.ramp_steps == 0) return model;
+  if (plan_.nudge_steps == 0) return model;
   for (std::size_t n = 0; n < references_.size(); ++n) {
     const FlowObstacle& obstacle = setup_.obstacles[n];
     const double speed = norm(plan_.stream);

@@ -15,10 +15,9 @@ constexpr double most_triangles = 5e5;
 
 }  // namespace
 
-SurfaceLoads::SurfaceLoads(const lbm::Flow& flow, const FlowSetup& setup, const lbm::FlowPlan& plan)
-    : setup_(setup),
-      dimensions_(setup.model.domain->velocities.dimensions()),
-      is_mean_(flow.solver().has_means()) {
+SurfaceLoads::SurfaceLoads(const lbm::Flow& flow, const FlowSetup& setup, const lbm::FlowPlan& plan,
+                           bool is_mean)
+    : setup_(setup), dimensions_(setup.model.domain->velocities.dimensions()), is_mean_(is_mean) {
   for (int n = 0; n < count_of(setup.obstacles); ++n) add_elements(n);
   // Triangles that share a cell and look the same way share their samples too.
   std::map<std::array<double, 8>, int> numbers;

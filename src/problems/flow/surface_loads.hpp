@@ -9,7 +9,7 @@ namespace fieldline {
 /// are means over time where the flow has those.
 class SurfaceLoads {
  public:
-  SurfaceLoads(const lbm::Flow& flow, const FlowSetup& setup, const lbm::FlowPlan& plan);
+  SurfaceLoads(const lbm::Flow& flow, const FlowSetup& setup, const lbm::FlowPlan& plan, bool is_mean);
 
   /// Splits the forces that the result has already.
   void add_force_parts(Result& result) const;

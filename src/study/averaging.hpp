@@ -1,0 +1,53 @@
+#pragma once
+
+// An average that finds its own start, and whose length follows from the accuracy.
+
+#include "run/stepper.hpp"
+#include "study/accuracy.hpp"
+
+namespace fieldline {
+
+/// The average begins once the last third of the run shows no drift, and covers that third too. It is dropped
+/// if it later proves to drift. It is long enough when its sampling error is half the accuracy.
+class Averaging final : public Observer {
+ public:
+  struct Rule {
+    double time_scale = 0;  ///< in which the signals change, such as a length over a speed
+    double earliest = 0;    ///< start
+    bool finds_start = true, finds_end = true;
+    /// Otherwise only signals that swing get an average.
+    bool is_wanted = true;
+    std::vector<Judged> judged = {};
+    std::function<void()> drop = [] {};  ///< what else has been averaged
+  };
+
+  /// It sets the schedule of `stepper`, which has a fixed step.
+  Averaging(Stepper& stepper, const Accuracy& accuracy, Rule rule);
+
+  /// Throws RunError where the signals do not settle, and the run has no end of its own.
+  [[nodiscard]] bool is_done() const;
+  void show_progress(const Progress& progress) const;
+
+  void review(TimeSeries& series) override;
+  void serialize(Archive& archive) override;
+  void report(Result& result, const TimeSeries& series) override;
+
+ private:
+  [[nodiscard]] RelativeError worst(const TimeSeries& series, double from,
+                                    const TimeSeries::Statistic& statistic, bool counts_probes = false) const;
+  [[nodiscard]] double drift(const TimeSeries& series, double from, double significance);
+  void find_start(TimeSeries& series);
+  /// In time scales.
+  [[nodiscard]] double length() const;
+
+  Stepper& stepper_;
+  Accuracy accuracy_;
+  Rule rule_;
+  double goal_;  ///< for the sampling error
+  double least_window_;
+  double next_review_ = 0;
+  bool swings_ = false;
+  RelativeError drift_, error_{Bounds::infinity};
+};
+
+}  // namespace fieldline
