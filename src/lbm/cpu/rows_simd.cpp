@@ -1,6 +1,7 @@
 // The CPU's loop nests over rows.
 
 #include "lbm/cpu/row.hpp"
+#include "lbm/cpu/transfer.hpp"
 #include "lbm/cpu/wavefront.hpp"
 
 namespace fieldline::lbm {
@@ -81,9 +82,11 @@ NativeKernel SimdKernels<lbm::RowFamily, this_instruction_set>::find(std::string
   using namespace lbm;
   return find_specialized(specialization, [&]<int Q, class Stored>() {
     using Rows = RowKernels<Q, Stored>;
+    using Transfers = TransferKernels<Q, Stored>;
     return kernel_named<per_group<&Rows::collide_and_stream>, per_group<&Rows::merge_steps>,
                         per_group<&Rows::find_totals>, &Rows::send_at_border, &Rows::receive_at_border,
-                        &Rows::record_cells, &Rows::fill_ghosts, &Rows::tally_arrivals>(name);
+                        per_group<&Transfers::record_cells>, per_group<&Transfers::fill_ghosts>,
+                        &Rows::tally_arrivals>(name);
   });
 }
 

@@ -18,23 +18,41 @@ FL_INLINE void rescale(const Rescaling* rescaling, const real* force, real* f) {
   join_pairs(&cell.pairs, f);
 }
 
+FL_INLINE void record_cell(const Lattice* lattice, const Pass* pass, int cell, const Rescaling* rescaling,
+                           unsigned record, FL_OUT(scalar) records) {
+  real f[Q], force[3];
+  Place place;
+  find_place(lattice, cell, &place);
+  load_cell(lattice, &place, pass->pattern & LOADS_SHIFTED, lattice->fluid.from, f);
+  if (rescaling->ratio < 1) {
+    load_force(lattice, &place, force);
+    rescale(rescaling, force, f);
+  }
+  FL_UNROLL
+  for (int i = 0; i < Q; ++i) records[RECORD_INDEX(record, i, Q, RECORD_LANES)] = f[i];
+}
+
+/// `f` is the sum of its records.
+FL_INLINE void fill_ghost(const Lattice* lattice, const Pass* pass, int cell, const Rescaling* rescaling,
+                          real* f) {
+  Place place;
+  find_place(lattice, cell, &place);
+  if (rescaling->ratio > 1) {
+    real force[3];
+    load_force(lattice, &place, force);
+    for (int axis = 0; axis < 3; ++axis) force[axis] /= rescaling->ratio;
+    rescale(rescaling, force, f);
+  }
+  replace_cell(lattice, &place, pass->pattern & LOADS_SHIFTED, f);
+}
+
 FL_KERNEL void record_cells(FL_PARAMETER(Lattice, lattice), FL_PARAMETER(Pass, pass), FL_IN(int) cells,
                             FL_PARAMETER(Rescaling, rescaling), FL_OUT(scalar) records) {
   FL_UNPACK(Lattice, lattice);
   FL_UNPACK(Pass, pass);
   FL_UNPACK(Rescaling, rescaling);
-  if (FL_GLOBAL_ID(0) >= pass.count) return;
-  const unsigned s = (unsigned)FL_GLOBAL_ID(0);
-  real f[Q], force[3];
-  Place place;
-  find_place(&lattice, cells[s], &place);
-  load_cell(&lattice, &place, pass.pattern & LOADS_SHIFTED, lattice.fluid.from, f);
-  if (rescaling.ratio < 1) {
-    load_force(&lattice, &place, force);
-    rescale(&rescaling, force, f);
-  }
-  FL_UNROLL
-  for (int i = 0; i < Q; ++i) records[RECORD_INDEX(s, i, Q, RECORD_LANES)] = f[i];
+  if (FL_GLOBAL_ID(0) < pass.count)
+    record_cell(&lattice, &pass, cells[FL_GLOBAL_ID(0)], &rescaling, (unsigned)FL_GLOBAL_ID(0), records);
 }
 
 FL_KERNEL void fill_ghosts(FL_PARAMETER(Lattice, lattice), FL_PARAMETER(Pass, pass), FL_IN(int) ghosts,
@@ -45,10 +63,8 @@ FL_KERNEL void fill_ghosts(FL_PARAMETER(Lattice, lattice), FL_PARAMETER(Pass, pa
   FL_UNPACK(CellSums, sums);
   FL_UNPACK(Rescaling, rescaling);
   if (FL_GLOBAL_ID(0) >= pass.count) return;
-  const int s = (int)FL_GLOBAL_ID(0);
-  real f[Q] = {0}, force[3];
-  Place place;
-  find_place(&lattice, ghosts[s], &place);
+  const int s = (int)FL_GLOBAL_ID(0), cell = ghosts[s];
+  real f[Q] = {0};
   // Four terms at a time, so that their loads overlap.
   for (int first = sums.starts[s], end = sums.starts[s + 1]; first < end; first += 4) {
     FL_UNROLL
@@ -61,12 +77,7 @@ FL_KERNEL void fill_ghosts(FL_PARAMETER(Lattice, lattice), FL_PARAMETER(Pass, pa
       for (int i = 0; i < Q; ++i) f[i] += weight * record[(int64)i * RECORD_LANES];
     }
   }
-  if (rescaling.ratio > 1) {
-    load_force(&lattice, &place, force);
-    for (int axis = 0; axis < 3; ++axis) force[axis] /= rescaling.ratio;
-    rescale(&rescaling, force, f);
-  }
-  replace_cell(&lattice, &place, pass.pattern & LOADS_SHIFTED, f);
+  fill_ghost(&lattice, &pass, cell, &rescaling, f);
 }
 
 /// Their totals, in one record for each work item.

@@ -5,7 +5,8 @@
 namespace fieldline::lbm {
 namespace {
 
-constexpr int transfer_group = 64;
+/// On the CPU, a group looks ahead among its cells.
+int group_of(const DeviceLattice& lattice) { return lattice.takes_rows ? 256 : 64; }
 
 }  // namespace
 
@@ -63,11 +64,11 @@ void Transfer::run() {
   const Host::Rescaling rescaling{from_.parameters.model, to_.parameters.model.shear_rate,
                                   is_to_fine_ ? 0.5 : 2};
   if (const auto count = static_cast<int>(sources_.size()); count > 0)
-    from_.launch("record_cells", Grid::covering(count, transfer_group), from_.next_pass(0, count), sources_,
+    from_.launch("record_cells", Grid::covering(count, group_of(to_)), from_.next_pass(0, count), sources_,
                  rescaling, records_);
   exchange_.exchange({{{&halo_, records_.memory()}}});
   if (const auto count = static_cast<int>(ghosts_.size()); count > 0)
-    to_.launch("fill_ghosts", Grid::covering(count, transfer_group), to_.next_pass(0, count), ghosts_, sums_,
+    to_.launch("fill_ghosts", Grid::covering(count, group_of(to_)), to_.next_pass(0, count), ghosts_, sums_,
                rescaling, records_);
   if (has_pressure_) to_.prepare_border();
 }
