@@ -80,7 +80,7 @@ CASES = {
         probe = [{ name = "p", points = [[16, 1, 4], [20, 8, 10], [5, 5, 5]] }]
         initial.velocity = [0.05, 0, 0]
         time = { step = 1, steps = 101, average_from = 20 }
-        output = { interval = 60 }
+        output = { interval = 60, fields = ["velocity", "pressure", "vorticity", "q"] }
         """,
     "steady": """
         problem = "flow"

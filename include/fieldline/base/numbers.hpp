@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cmath>
 #include <complex>
 #include <cstddef>
 #include <iterator>
@@ -41,5 +42,8 @@ template <class Integer>
 constexpr Integer pieces(Integer count, Integer size) {
   return (count + size - 1) / size;
 }
+
+/// Spread evenly over 0 to 1, without a period that a signal or a grid could share.
+[[nodiscard]] inline double scattered(double n) { return std::fmod(n * std::numbers::phi, 1); }
 
 }  // namespace fieldline

@@ -76,7 +76,7 @@ Vec3 Patch::center() const {
 std::vector<int> Patch::some_links(int most) const {
   std::vector<int> links(std::min(most, count()));
   for (int n = 0; n < count_of(links); ++n)
-    links[n] = count() <= most ? n : static_cast<int>(count() * std::fmod(0.5 + n * std::numbers::phi, 1));
+    links[n] = count() <= most ? n : static_cast<int>(count() * std::fmod(0.5 + scattered(n), 1));
   return links;
 }
 

@@ -29,9 +29,6 @@ struct FlowScales {
   return std::max(0.3 * width * width / length, 0.004);
 }
 
-/// Spread evenly over 0 to 1, without a period that a source could share.
-[[nodiscard]] inline double scattered(int n) { return std::fmod(n * std::numbers::phi, 1); }
-
 /// Fluid cells from all over the grid.
 [[nodiscard]] std::vector<Vec3> some_centers(const Voxels& fluid, int most);
 

@@ -242,8 +242,7 @@ Bounds Basin::reach_of(const Body& body, double duration) const {
   Bounds reach;
   constexpr int samples = 2000;  // at golden-ratio times, so that no period hides between them
   for (int n = 0; n <= samples; ++n) {
-    const Placement now =
-        body.motion(n == samples ? duration : duration * std::fmod(n * std::numbers::phi, 1));
+    const Placement now = body.motion(n == samples ? duration : duration * scattered(n));
     for_each_site({2, 2, 2}, [&](const Index3& corner) {
       Vec3 point;
       for (int axis = 0; axis < 3; ++axis)

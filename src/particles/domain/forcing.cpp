@@ -9,9 +9,7 @@ constexpr int time_samples = 1000;
 
 /// Uneven, so that no period hides between the samples.
 double sample_time(int sample, double duration) {
-  return sample == time_samples
-             ? duration
-             : duration * (sample + std::fmod(sample * std::numbers::phi, 1)) / time_samples;
+  return sample == time_samples ? duration : duration * (sample + scattered(sample)) / time_samples;
 }
 
 /// The greatest of dot(direction, x) in a box.

@@ -28,7 +28,7 @@ GridField flow_field(const lbm::Flow& flow, const std::vector<std::string>& want
   const auto piece_of = [&](int level) {
     const lbm::Solver& solver = flow.levels()[level];
     GridPiece piece = lattice_piece(solver, own, precision, flow_rows(flow, level, statistic));
-    add_vortex_fields(piece, solver.domain(), own, precision, flow_rows(flow, level));
+    add_vortex_fields(piece, solver, own, precision, flow_rows(flow, level));
     return piece;
   };
   GridField field{std::array{"flow", "flow-mean", "flow-rms"}[static_cast<int>(statistic)], {}, piece_of(0)};

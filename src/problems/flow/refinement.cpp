@@ -8,9 +8,9 @@ namespace {
 const NumberKey region_spacing_key{
     {.name = "spacing", .unit = "m", .range = {1e-12, 1e9}, .help = "Of its cells, at most."}};
 
-/// In cells: how thick each level is around a body, and around anything else. Levels nest only if that is
-/// more than a tile.
-constexpr double body_band = 12, usual_band = 8, least_band = 6;
+/// In cells: how thick each level is around a body whose boundary layer sheds eddies that the cells miss, and
+/// around anything else. Levels nest only if that is more than a tile.
+constexpr double turbulent_band = 12, usual_band = 8, least_band = 6;
 /// In widths of the body. That holds the eddies behind a blunt one.
 constexpr double wake_length = 1.5;
 
@@ -69,7 +69,7 @@ void Refinements::add_obstacle(int index, const Section& entry, const SurfaceMes
                     : index < count_of(region_.body_levels) ? region_.body_levels[index]
                                                             : 0;
   if (level > 0)
-    all.push_back({mesh, level, band(body_band), false,
+    all.push_back({mesh, level, band(region_.resolves_stream(level) ? usual_band : turbulent_band), false,
                    wake_length * body_width(bounding_box(mesh.vertices), region_.dimensions) * stream});
 }
 

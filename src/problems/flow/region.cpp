@@ -4,6 +4,7 @@
 #include "case/image_keys.hpp"
 #include "fieldline/base/lists.hpp"
 #include "fieldline/geometry/shells.hpp"
+#include "fieldline/lbm/flow_model.hpp"
 #include "geometry/bodies/bodies.hpp"
 #include "geometry/edges.hpp"
 #include "geometry/holes.hpp"
@@ -113,6 +114,7 @@ FlowRegion::FlowRegion(const Section& root, const SpacingNeeds& needs, Warnings&
 void FlowRegion::choose_spacing(const Section& root, const SpacingNeeds& needs) {
   const Section domain = root[domain_key];
   is_spacing_given_ = domain.has(spacing_key);
+  reynolds_per_metre_ = needs.reynolds_per_metre;
   const std::optional<double> finest = needs.finer ? needs.finer->least() : std::nullopt;
   has_resolution_ = is_spacing_given_ || finest;
   if (is_spacing_given_) own_spacing_ = grid.spacing = domain[spacing_key];
@@ -125,6 +127,12 @@ void FlowRegion::choose_spacing(const Section& root, const SpacingNeeds& needs) 
 int FlowRegion::halvings_to(double spacing) const {
   return std::max(
       0, static_cast<int>(std::ceil(std::log2(own_spacing_ / spacing) - (is_spacing_given_ ? 0.02 : 0.5))));
+}
+
+bool FlowRegion::resolves_stream(int halvings) const {
+  const double reynolds =
+      reynolds_per_metre_ ? reynolds_per_metre_(box) * std::ldexp(own_spacing_, -halvings) : 0;
+  return reynolds > 0 && reynolds <= lbm::resolved_limit;
 }
 
 void FlowRegion::fit_spacing(const Section& root, const SpacingNeeds& needs) {

@@ -60,7 +60,9 @@ class FlowRegion {
   Vec3 face_distance;  ///< from the nearest centres, in cells
   std::optional<SurfaceMesh> surface;
   std::optional<Voxels> pores;
-  bool is_clipped = false;       ///< the box was given beside the surface
+  bool is_clipped = false;  ///< the box was given beside the surface
+  /// Whether the cells of the case's own run, halved so often, need no eddy viscosity for its inflow.
+  [[nodiscard]] bool resolves_stream(int halvings) const;
   std::vector<int> body_levels;  ///< how often their cells are halved, where the case leaves its spacing open
 
  private:
@@ -76,7 +78,8 @@ class FlowRegion {
   std::shared_ptr<Overview> overview_;
   bool is_spacing_given_ = true;  ///< that of the domain
   bool has_resolution_ = true;    ///< that or any other
-  double own_spacing_ = 0;        ///< of the case's own run, rather than of a coarser or finer one
+  std::function<double(const Bounds&)> reynolds_per_metre_;
+  double own_spacing_ = 0;  ///< of the case's own run, rather than of a coarser or finer one
   int most_halved_ = 0;
   double volume_ = 0;  ///< within the surface
 };

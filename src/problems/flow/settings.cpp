@@ -56,11 +56,6 @@ FlowSettings::FlowSettings(const Section& root, const Device& device)
     : FlowRun(root, open_time_key, root[lattice_key], root[output_key], device) {
   const Section lattice = root[lattice_key];
   fields = root[output_key][fields_key];
-  for (const char* name : {"vorticity", "q"})
-    if (!device.ranks().is_alone() && std::ranges::count(fields, name) > 0)
-      root[output_key].fail(
-          &fields_key,
-          "\"{}\" needs a run on one rank; remove it, and derive it from the velocity in ParaView", name);
   read_collision(lattice, collision_key);
   if (const auto collision = options.collision) {
     options.constants = collisions.read(lattice, lbm::row_of(*collision));

@@ -15,7 +15,7 @@ sph::Particles gather_on_first(const sph::Solver& solver, int stride) {
   const auto gathered = [&]<class Item>(const std::vector<Item>& values) {
     std::vector<Item> chosen, all;
     for (std::size_t n = 0; n < values.size(); ++n)
-      if (std::fmod(own.ids[n] * std::numbers::phi, 1) * stride < 1) chosen.push_back(values[n]);
+      if (scattered(own.ids[n]) * stride < 1) chosen.push_back(values[n]);
     for (const std::string& bytes : solver.ranks().gather_on_first(to_bytes(chosen)))
       append_bytes(all, bytes);
     return all;
