@@ -21,6 +21,13 @@ std::vector<double> batch_means(std::span<const double> signal, std::size_t batc
   return means;
 }
 
+std::vector<double> distances_from_mean(std::span<const double> signal) {
+  std::vector<double> distances(signal.size());
+  std::ranges::transform(signal, distances.begin(),
+                         [mean = mean_of(signal)](double value) { return std::abs(value - mean); });
+  return distances;
+}
+
 /// It compares thirds of four batches each. The scatter is that of the last two, less any line through them.
 double drift_of_mean(std::span<const double> signal, double significance) {
   constexpr double slowest_decay = 0.95;  // from one third to the next
@@ -46,10 +53,19 @@ double error_of_mean(std::span<const double> signal, std::size_t batches) {
 
 double drift_of(std::span<const double> signal, double significance) {
   if (signal.size() < 12) return NAN;
-  std::vector<double> distances(signal.size());
-  std::ranges::transform(signal, distances.begin(),
-                         [mean = mean_of(signal)](double value) { return std::abs(value - mean); });
-  return std::max(drift_of_mean(signal, significance), drift_of_mean(distances, significance));
+  return std::max(drift_of_mean(signal, significance),
+                  drift_of_mean(distances_from_mean(signal), significance));
+}
+
+double growth_of(std::span<const double> signal) {
+  constexpr double least_factor = 1.5;
+  double last = 0;
+  for (std::size_t n = 0, third = signal.size() / 3; n < 3 && third > 0; ++n) {
+    const double scatter = mean_of(distances_from_mean(signal.subspan(n * third, third)));
+    if (!(scatter > least_factor * last)) return 0;
+    last = scatter;
+  }
+  return last;
 }
 
 double magnitude_of(std::span<const double> signal) {

@@ -19,7 +19,6 @@ struct NamedField {
 struct Schedule {
   int stride = 1;  ///< steps between samples
   Moment average_from = {};
-  std::int64_t least_average_steps = 0;  ///< after that, for fields to have a mean
   bool samples_start = true;
   bool has_fixed_step = true;
   bool may_be_chaotic = false;      ///< so that a value which swings has no phase that refining would settle

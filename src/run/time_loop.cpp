@@ -16,6 +16,7 @@ TimeLoop::TimeLoop(std::unique_ptr<Stepper> stepper, Checkpoints& checkpoints, O
   });
   checkpoints.end_restoring();
   if (is_sampled_ && is_averaged()) series_.miss_start_of_average();
+  if (!is_averaged()) series_.restart_average(std::nullopt);  // one that the checkpoint had found
   if (!std::exchange(is_sampled_, true) && stepper_->schedule.samples_start) sample();
 }
 

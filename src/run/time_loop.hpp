@@ -82,6 +82,7 @@ class SteppedJob : public ResumableJob {
 
   bool estimates = false;        ///< its errors
   bool has_finer_level = false;  ///< that may start from it
+  bool is_companion = false;
 };
 
 }  // namespace fieldline

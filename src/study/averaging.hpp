@@ -12,11 +12,14 @@ namespace fieldline {
 class Averaging final : public Observer {
  public:
   struct Rule {
-    double time_scale = 0;  ///< in which the signals change, such as a length over a speed
-    double earliest = 0;    ///< start
-    bool finds_start = true, finds_end = true;
+    double time_scale = 0;            ///< in which the signals change, such as a length over a speed
+    double earliest = 0, latest = 0;  ///< start; a run that finds its end gives up at the latter
+    std::optional<double> end = {};   ///< of the run, where it is given
+    bool finds_start = true;
     /// Otherwise only signals that swing get an average.
     bool is_wanted = true;
+    /// It begins in time for the given end, settled or not, so that another run can be compared with it.
+    bool is_needed = false;
     std::vector<Judged> judged = {};
     std::function<void()> drop = [] {};  ///< what else has been averaged
   };
@@ -24,7 +27,7 @@ class Averaging final : public Observer {
   /// It sets the schedule of `stepper`, which has a fixed step.
   Averaging(Stepper& stepper, const Accuracy& accuracy, Rule rule);
 
-  /// Throws RunError where the signals do not settle, and the run has no end of its own.
+  /// For a run without an end of its own.
   [[nodiscard]] bool is_done() const;
   void show_progress(const Progress& progress) const;
 
@@ -35,7 +38,8 @@ class Averaging final : public Observer {
  private:
   [[nodiscard]] RelativeError worst(const TimeSeries& series, double from,
                                     const TimeSeries::Statistic& statistic, bool counts_probes = false) const;
-  [[nodiscard]] double drift(const TimeSeries& series, double from, double significance);
+  [[nodiscard]] bool drifts(const TimeSeries& series, double from, double significance,
+                            double tolerance) const;
   void find_start(TimeSeries& series);
   /// In time scales.
   [[nodiscard]] double length() const;
@@ -47,7 +51,7 @@ class Averaging final : public Observer {
   double least_window_;
   double next_review_ = 0;
   bool swings_ = false;
-  RelativeError drift_, error_{Bounds::infinity};
+  RelativeError error_{Bounds::infinity};
 };
 
 }  // namespace fieldline

@@ -163,7 +163,7 @@ class CompanionStudy final : public ResumableJob {
   }
 
   void run_companion(const Progress& progress, Checkpoints& checkpoints) {
-    present_.job->has_finer_level = true;
+    present_.job->has_finer_level = present_.job->is_companion = true;
     Result part;
     part.sink = [](const GridField&) {};
     part.field_sink = [](const Field&) {};

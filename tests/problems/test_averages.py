@@ -30,7 +30,7 @@ def rod(results, statistic):
     return results[statistic]["obstacles"]["rod"]
 
 
-@pytest.mark.parametrize("overrides", [[], ["initial.velocity=[1, 0]"], ["time.end=120"]])
+@pytest.mark.parametrize("overrides", [[], ["initial.velocity=[1, 0]"], ["time.ramp=10"], ["time.end=120"]])
 def test_a_wake_finds_the_means_of_a_long_run(cpu, overrides):
     long = cpu.results(WAKE, "time={end=250, average_from=150}")
     summary = cpu.summary(WAKE, *overrides)
@@ -56,6 +56,25 @@ def test_a_slow_start_is_waited_out_to_the_accuracy(cpu):
         summary = cpu.summary(CHANNEL, f"accuracy={accuracy}")
         mean, error = (summary[part]["mean"]["mean_velocity_m_per_s"][0] for part in ("results", "errors"))
         assert abs(mean - 1) < 1.2 * error < 1.2 * accuracy
+
+
+@pytest.mark.parametrize("end", [57, 84])
+def test_a_long_probe_has_a_true_mean_or_none(cpu, end):
+    line = [[2, y / 8] for y in range(17)]
+    results = cpu.results(WAKE, f"time.end={end}", f"probe=[{{name='line', points={line}}}]")
+    assert ("mean" in results) == (cpu.out / "flow-mean.vti").exists() == (end == 84)
+    assert end < 84 or results["mean"]["probes"]["line"]["velocity_m_per_s"][0][1] == approx(0, abs=0.08)
+
+
+def test_companions_have_means_where_the_answer_has(cpu):
+    found = cpu.summary(WAKE, "time.end=84", "accuracy=estimate")
+    given = cpu.summary(WAKE, f"time={{end=84, average_from={found['method']['average_from_s']}}}", "accuracy=estimate")
+    assert 0 < rod(found["errors"], "mean")["lift_coefficient"] < 2 * rod(given["errors"], "mean")["lift_coefficient"]
+
+
+def test_a_flow_that_dies_away_ends_at_rest(cpu):
+    energy = cpu.results(CHANNEL, "fluid.body_force=[0, 0]", "initial.velocity=['sin(pi * y)', 0]")["kinetic_energy_j"]
+    assert energy["final"] < 1e-4 * energy["initial"]
 
 
 def test_a_given_start_is_kept(cpu):

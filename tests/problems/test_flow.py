@@ -330,7 +330,7 @@ def test_a_pressure_beside_a_free_stream_leaves_it_uniform(every_device, slant):
     boundary = [{{ name = "sides", type = "pressure" }}, {{ name = "out", groups = ["xmax"], type = "pressure" }},
                 {{ groups = ["xmin"], type = "velocity", velocity = [1, {slant}] }}]
     probe = [{{ name = "p", points = [[1, 4], [6, 0.2], [11, 0.2], [6, 7.8], [11, 7.8]] }}]
-    time.end = 60
+    time.end = 100
     """
     results = every_device.results(case)
     assert results["probes"]["p"]["velocity_m_per_s"] == approx(np.array([[1, slant]] * 5), abs=6e-3)

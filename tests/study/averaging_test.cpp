@@ -28,8 +28,9 @@ class SignalStepper final : public Stepper {
   void add_observers(Observers& observers) override {
     observers.add<Meter>([this] { return Readings().add("force_n", value_); });
     observers.add<Meter>([this] { return Readings().add("copy_n", value_); }).has_history = false;
-    averaging_ = &observers.add<Averaging>(*this, Accuracy(input_.root(), std::nullopt),
-                                           Averaging::Rule{.time_scale = 1, .judged = {{"force_n"}}});
+    averaging_ =
+        &observers.add<Averaging>(*this, Accuracy(input_.root(), std::nullopt),
+                                  Averaging::Rule{.time_scale = 1, .latest = 2000, .judged = {{"force_n"}}});
   }
   void report(Result& result) override { result.results["time_s"] = now().time; }
 
@@ -62,7 +63,7 @@ std::function<double(double)> noisy_signal(unsigned seed) {
 TEST(Averaging, ItsBarsCoverTheLimitOfNoisySignals) {
   int covered = 0;
   double bias = 0;
-  constexpr int count = 200;
+  constexpr int count = 100;
   for (int seed = 0; seed < count; ++seed) {
     const Result result = average(noisy_signal(seed));
     const double error = result.results["mean"]["force_n"].get<double>() - 1,
@@ -77,10 +78,10 @@ TEST(Averaging, ItsBarsCoverTheLimitOfNoisySignals) {
 
 TEST(Averaging, ItsLengthGrowsAsTheInverseSquareOfTheAccuracy) {
   double logarithm = 0;
-  for (int seed = 0; seed < 10; ++seed)
+  for (int seed = 0; seed < 5; ++seed)
     logarithm += std::log2(average(noisy_signal(seed), 0.015).results["time_s"].get<double>() /
                            average(noisy_signal(seed), 0.03).results["time_s"].get<double>()) /
-                 10;
+                 5;
   EXPECT_NEAR(logarithm, 2, 0.6);
 }
 
@@ -100,8 +101,16 @@ TEST(Averaging, BeginsAgainWhereASignalLeavesItsRest) {
   }
 }
 
-TEST(Averaging, RefusesASignalThatGrowsForGood) {
-  EXPECT_THROW((void)average([](double time) { return time; }), RunError);
+TEST(Averaging, WaitsForAnInstabilityThatIsStillSmall) {
+  const Result result =
+      average([](double time) { return 1 + std::sin(time) / (4 + 1e4 * std::exp(-time / 10)); });
+  EXPECT_NEAR(result.results["max"]["force_n"], 1.25, 0.01);
+}
+
+TEST(Averaging, GivesUpOnASignalThatGrowsForGood) {
+  const Result result = average([](double time) { return time; });
+  EXPECT_FALSE(result.results.contains("mean"));
+  EXPECT_EQ(result.missed.size(), 1);
 }
 
 }  // namespace

@@ -156,9 +156,11 @@ int choose_ramp(const FlowModel& model, const FlowOptions& options, const FlowSc
 
 /// A given start may be the very thing to be followed, so it is disturbed only for the sake of a later mean.
 int choose_nudge(const FlowModel& model, const FlowOptions& options, const FlowPlan& plan) {
-  if (options.is_steady() || options.ramp) return 0;
-  if (!model.initial_velocity || !(options.is_open_ended || options.average_from)) return plan.ramp_steps;
-  const double time = std::min(6 * plan.flow_time, options.average_from.value_or(Bounds::infinity) / 2);
+  if (options.is_steady() || (options.ramp && !options.is_open_ended)) return 0;
+  if (plan.ramp_steps > 0 && !options.ramp) return plan.ramp_steps;
+  if (!options.is_open_ended && !(model.initial_velocity && options.average_from)) return 0;
+  const double time = std::min(options.ramp.value_or(0) + 6 * plan.flow_time,
+                               options.average_from.value_or(Bounds::infinity) / 2);
   return time < plan.flow_time ? 0 : static_cast<int>(std::min(most_steps, time / plan.time_step));
 }
 

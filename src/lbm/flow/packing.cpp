@@ -35,7 +35,7 @@ void serialize(Members& members, FlowPlan& plan) {
   if (members.is_reading) {  // a plan that does not name these has none of them
     plan.force_dither = 0;
     plan.far_sides = 0;
-    plan.nudge_steps = plan.ramp_steps;
+    if (plan.nudge_steps > 0) plan.nudge_steps = plan.ramp_steps;
     plan.modelled_walls.clear();
     plan.turbulence_intensities.clear();
   }

@@ -87,6 +87,9 @@ FlowJob::FlowJob(const Section& root, Device device, Warnings& warnings)
         "axis, about "
         "as long as its width. Or make the walls slip, or accept the error with lattice.smagorinsky = 0.12",
         plan_.reynolds);
+  const TimeSpan& span = settings_.span;
+  finds_average_ = span.is_open_ended ||
+                   (span.end && !span.average_from && plan_.has_constant_sources && may_be_chaotic(plan_));
   require_memory_fit(warnings);
   first_warnings_ = diagnose_plan(setup_.model, plan_, settings_);
   update_warnings(warnings);
@@ -168,12 +171,6 @@ void FlowJob::run_with(Result& result, const Progress& progress, Checkpoints& ch
   }
 }
 
-bool FlowJob::finds_average() const {
-  const TimeSpan& span = settings_.span;
-  return span.is_open_ended ||
-         (span.end && !span.average_from && plan_.has_constant_sources && may_be_chaotic(plan_));
-}
-
 /// The force on a wall that slides past a corner has no limit. That on other walls shows in the pressure.
 std::vector<Judged> FlowJob::judged() const {
   const double speed = norm(plan_.stream) > 0 ? norm(plan_.stream) : plan_.speed;
@@ -243,7 +240,7 @@ void FlowJob::require_memory_fit(Warnings& warnings) {
   }
   require_memory(device_, footprint_, host_bytes, region_.advice());
   const bool is_asked = settings_.span.average_from || settings_.span.is_open_ended;
-  if (!is_asked && !finds_average()) return;
+  if (!is_asked && !finds_average_) return;
   const double share =
       (footprint_.bytes + mean_bytes) / device_.ranks().size() * device_.users() + host_bytes;
   keeps_means_ = share < 0.9 * static_cast<double>(device_.available_memory());

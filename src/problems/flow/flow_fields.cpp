@@ -83,8 +83,7 @@ void FlowPortrait::show(Result& result, Statistic statistic, const std::string& 
 }
 
 void FlowPortrait::report(Result& result, const TimeSeries& /*series*/) {
-  const bool has_means = flow_.solver().has_means() &&
-                         flow_.steps() - schedule_.average_from.step >= schedule_.least_average_steps;
+  const bool has_means = flow_.solver().has_means() && flow_.steps() >= schedule_.average_from.step;
   show(result, Statistic::instant, caption_());
   if (has_means) show(result, Statistic::mean, "on average");
   if (has_means && !wanted_.empty())

@@ -35,8 +35,7 @@ class FlowJob final : public SteppedJob {
   /// Puts the warnings about the present plan in the place of those about the first.
   void update_warnings(Warnings& warnings) const;
   [[nodiscard]] bool has_force_profile() const;
-  /// Whether the run looks for the start of an average, or for its end.
-  [[nodiscard]] bool finds_average() const;
+
   [[nodiscard]] std::vector<Judged> judged() const;
   [[nodiscard]] lbm::FlowModel nudged_model() const;
 
@@ -54,6 +53,7 @@ class FlowJob final : public SteppedJob {
   Warnings first_warnings_;
   std::shared_ptr<const SteadyFields> start_, end_;  ///< of a coarser level, and of this one
   int restarts_ = 0;
+  bool finds_average_ = false;    ///< its start, or its end
   bool keeps_means_ = false;      ///< of the cells
   bool keeps_poor_plan_ = false;  ///< from a checkpoint with an earlier end
 };

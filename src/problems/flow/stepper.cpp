@@ -34,7 +34,7 @@ class FlowJob::Run final : public LatticeStepper {
 
   void add_observers(Observers& observers) override {
     LatticeStepper::add_observers(observers);
-    if (job_.finds_average()) add_averaging(observers);
+    if (job_.finds_average_) add_averaging(observers);
     add_flow_observers(observers, flow_, job_.setup_, job_.references_, first_energy_,
                        [this](const TimeSeries& series) {
                          return is_steady() ? std::nullopt
@@ -95,15 +95,22 @@ class FlowJob::Run final : public LatticeStepper {
   void add_averaging(Observers& observers) {
     const lbm::FlowPlan& plan = job_.plan_;
     const TimeSpan& span = job_.settings_.span;
+    constexpr double most_passages = 2000;
+    std::vector<Judged> judged{{"mean_velocity_m_per_s", plan.speed / 100},
+                               {"kinetic_energy_j", first_energy_ / 1000}};
+    std::ranges::copy(job_.judged(), std::back_inserter(judged));
     const auto& added = observers.add<Averaging>(
         *this, Accuracy(job_.root_, std::nullopt),
         Averaging::Rule{
             .time_scale = plan.flow_time,
             .earliest = std::max(plan.ramp_steps, plan.nudge_steps) * plan.time_step,
+            .latest = most_passages * std::max(plan.flow_time, plan.crossing_steps * plan.time_step /
+                                                                   std::max(plan.mach, 0.01)),
+            .end = span.end,
             .finds_start = !span.average_from,
-            .finds_end = span.is_open_ended,
             .is_wanted = span.is_open_ended || plan.relaxation_on(level_count() - 1).has_eddy_viscosity(),
-            .judged = job_.judged(),
+            .is_needed = job_.is_companion,
+            .judged = std::move(judged),
             .drop = [this] { flow_.clear_means(); }});
     if (span.is_open_ended) averaging = &added;
   }
