@@ -5,6 +5,8 @@
 #include <numeric>
 #include <vector>
 
+#include "fieldline/base/numbers.hpp"
+
 namespace fieldline {
 namespace {
 
@@ -28,16 +30,30 @@ std::vector<double> distances_from_mean(std::span<const double> signal) {
   return distances;
 }
 
-/// It compares thirds of four batches each. The scatter is that of the last two, less any line through them.
+/// With Hann's window, so that what is left of a period does not count.
+double tapered_mean(std::span<const double> signal) {
+  double sum = 0;
+  const auto count = static_cast<double>(signal.size());
+  for (double place = 0.5; const double value : signal)
+    sum += (1 - std::cos(2 * pi * place++ / count)) * value;
+  return sum / count;
+}
+
+/// It compares thirds. Their scatter follows from four batches in each of the last two, less any line through
+/// those.
 double drift_of_mean(std::span<const double> signal, double significance) {
   constexpr double slowest_decay = 0.95;  // from one third to the next
-  const std::vector<double> means = batch_means(signal, 12), thirds = batch_means(means, 3);
+  const std::vector<double> means = batch_means(signal, 12);
   double squares = 0;
   for (std::size_t n = 5; n < 11; ++n) squares += std::pow(means[n - 1] - 2 * means[n] + means[n + 1], 2);
-  const double scatter = std::sqrt(squares / 36), early = thirds[1] - thirds[0], late = thirds[2] - thirds[1];
-  if (std::abs(early + late) <= significance * scatter / std::sqrt(2.0)) return 0;
-  const double ratio = early * late > 0 ? std::min(late / early, slowest_decay) : 0;
-  return std::abs(thirds[2] + late * ratio / (1 - ratio) - mean_of(thirds));
+  const double least_trend = significance * std::sqrt(squares / 48);
+  const std::size_t third = signal.size() / 3;
+  const double first = tapered_mean(signal.first(third)), second = tapered_mean(signal.subspan(third, third)),
+               last = tapered_mean(signal.last(third)), early = second - first, late = last - second;
+  if (std::abs(last - first) <= least_trend) return 0;
+  const double ratio =
+      early * late > 0 && std::abs(late) > least_trend ? std::min(late / early, slowest_decay) : 0;
+  return std::abs(last + late * ratio / (1 - ratio) - (first + second + last) / 3);
 }
 
 }  // namespace

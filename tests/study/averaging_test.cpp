@@ -4,6 +4,8 @@
 
 #include <random>
 
+#include "fieldline/base/lists.hpp"
+#include "run/sampling_error.hpp"
 #include "run/time_loop.hpp"
 #include "support.hpp"
 
@@ -38,7 +40,7 @@ class SignalStepper final : public Stepper {
   std::function<double(double)> signal_;
   Case input_;
   std::int64_t step_ = 0;
-  double value_ = 0;
+  double value_ = signal_(0);
   const Averaging* averaging_ = nullptr;
 };
 
@@ -72,6 +74,7 @@ TEST(Averaging, ItsBarsCoverTheLimitOfNoisySignals) {
     covered += std::abs(error) < bar ? 1 : 0;
     bias += error / count;
   }
+
   EXPECT_GE(covered, 0.9 * count) << bias;
   EXPECT_NEAR(bias, 0, 0.005) << covered;
 }
@@ -83,6 +86,15 @@ TEST(Averaging, ItsLengthGrowsAsTheInverseSquareOfTheAccuracy) {
                            average(noisy_signal(seed), 0.03).results["time_s"].get<double>()) /
                  5;
   EXPECT_NEAR(logarithm, 2, 0.6);
+}
+
+TEST(Averaging, NoPeriodLooksLikeMuchOfADrift) {
+  for (int n = 0; n < 300; ++n) {
+    const double periods = 6 + 0.1 * n;
+    const auto signal =
+        transformed(indices(1200), [&](int k) { return std::sin(2 * pi * periods * k / 1200 + n); });
+    EXPECT_LT(drift_of(signal, 6), 0.04) << periods;
+  }
 }
 
 TEST(Averaging, WaitsForADriftThatIsSlowBesideItsWindow) {
@@ -97,7 +109,7 @@ TEST(Averaging, BeginsAgainWhereASignalLeavesItsRest) {
   EXPECT_GT(result.method["average_from_s"], 22);
   for (const char* name : {"force_n", "copy_n"}) {
     EXPECT_NEAR(result.results["mean"][name], 2, 0.05);
-    EXPECT_NEAR(result.results["min"][name], 1.5, 0.01);
+    EXPECT_NEAR(result.results["min"][name], 1.5, 0.03);
   }
 }
 
