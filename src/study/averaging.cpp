@@ -5,7 +5,7 @@
 namespace fieldline {
 namespace {
 
-constexpr double usual_accuracy = 0.05;
+constexpr double usual_mean_accuracy = 0.05;
 /// In time scales: three periods of a wake, and the bounds on a length.
 constexpr double least_window = 15, most_usual_length = 500, most_length = 1e5;
 constexpr int least_samples = 48;
@@ -27,7 +27,7 @@ Averaging::Averaging(Stepper& stepper, const Accuracy& accuracy, Rule rule)
     : stepper_(stepper),
       accuracy_(accuracy),
       rule_(std::move(rule)),
-      goal_(accuracy.goal.value_or(usual_accuracy) / 2),
+      goal_(accuracy.goal.value_or(usual_mean_accuracy) / 2),
       least_window_(std::max(least_window * rule_.time_scale,
                              least_samples * stepper.schedule.stride * stepper.time_step())) {
   accuracy_.is_given = accuracy.is_given && accuracy.goal;

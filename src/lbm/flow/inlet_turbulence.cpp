@@ -45,14 +45,15 @@ InletTurbulence::InletTurbulence(const Patch& inlet, const VoxelGrid& grid, doub
   const double area = inlet.inflow(std::vector(inlet.count(), 1.0));
   std::vector<double> values(inlet.count());
   for (int column = 0; column < 2 * modes; ++column) {
-    const auto& [wave, velocity] = all[column / 2];
+    const int mode = column / 2;
+    const auto& [wave, velocity] = all[mode];
     // An eddy also turns over, so that even one along the stream changes.
-    frequencies_[column / 2] = speed * (dot(wave, inward) + intensity * norm(wave));
+    frequencies_[mode] = speed * (dot(wave, inward) + intensity * norm(wave));
     // Three components, and a cosine's mean square is a half.
     for (int link = 0; link < inlet.count(); ++link)
-      values[link] = -std::sqrt(6.0) * intensity * dot(inlet.way(link), velocity) *
-                     std::cos(dot(wave, inlet.place(link)) + 2 * pi * scattered(column / 2 * (column / 2)) -
-                              column % 2 * pi / 2);
+      values[link] =
+          -std::sqrt(6.0) * intensity * dot(inlet.way(link), velocity) *
+          std::cos(dot(wave, inlet.place(link)) + 2 * pi * scattered(mode * mode) - column % 2 * pi / 2);
     const double mean = inlet.inflow(values) / area;
     for (int link = 0; link < inlet.count(); ++link)
       shapes_[link][column] = static_cast<float>(values[link] - mean);
