@@ -43,7 +43,8 @@ Program far_program() {
 
 Program near_program() {
   return {files({"physics/green", "physics/integrand", "kernels/search", "kernels/points", "kernels/cells",
-                 "kernels/pair", "kernels/sauter_schwab", "kernels/by_edges", "kernels/near"}),
+                 "kernels/pair", "kernels/sauter_schwab", "kernels/closed_form", "kernels/by_edges",
+                 "kernels/near"}),
           find_simd_kernel<NearKernels>};
 }
 

@@ -16,6 +16,7 @@ struct Kernels : WorkItem {
 #include "bem/physics/integrand.h"
 #include "bem/kernels/cells.h"
 #include "bem/kernels/pair.h"
+#include "bem/kernels/closed_form.h"
 #include "bem/kernels/by_edges.h"
 #include "bem/kernels/sauter_schwab.h"
 #include "bem/kernels/near.h"

@@ -118,8 +118,7 @@ FL_INLINE void add_edge_cell(Moments* moments, const Pair* pair, const Face* x, 
 FL_FUNCTION int add_part_by_edges(Moments* sum, const Pair* pair, const Point part[3], scalar side,
                                   Criteria criteria) {
   const Point* const corners = pair->trial_corners;
-  const Point doubled =
-      point_cross(point_difference(corners[1], corners[0]), point_difference(corners[2], corners[0]));
+  const Point doubled = doubled_normal(corners);
   Point units[3], gradients[3], part_corners[3];
   for (int k = 0; k < 3; ++k) {
     units[k] = unit_weight(k);
@@ -128,7 +127,7 @@ FL_FUNCTION int add_part_by_edges(Moments* sum, const Pair* pair, const Point pa
                     point_cross(doubled, point_difference(corners[(k + 2) % 3], corners[(k + 1) % 3])));
     part_corners[k] = weighted_point(pair->test_corners, part[k]);
   }
-  const scalar fraction = fabs(point_dot(part[0], point_cross(part[1], part[2])));
+  const scalar fraction = fraction_of(part);
   criteria.weakness = IS_MIXED ? 1 : 2;
   int is_resolved = 1;
   for (int piece = 0; piece < 2 && fraction > criteria.tolerance / 1000; ++piece) {
@@ -168,11 +167,9 @@ FL_INLINE int integrate_by_edges(Moments* sum, const Pair* pair, const Criteria*
   for (int k = cut_by_plane(parts, normal_distances) - 1; k >= 0; --k) {
     const scalar normal_distance = point_dot(
         corner_mean(parts[k]), make_point(normal_distances[0], normal_distances[1], normal_distances[2]));
-    is_resolved &= add_part_by_edges(sum, pair, parts[k],
-                                     normal_distance > 0   ? 1
-                                     : normal_distance < 0 ? -1
-                                                           : 0,
-                                     *criteria);
+    const scalar side = (scalar)((normal_distance > 0) - (normal_distance < 0));
+    is_resolved &= has_closed_form(pair) ? add_part_in_closed_form(sum, pair, parts[k], side, criteria)
+                                         : add_part_by_edges(sum, pair, parts[k], side, *criteria);
   }
   return is_resolved;
 }

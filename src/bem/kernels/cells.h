@@ -19,6 +19,11 @@ FL_INLINE Point weighted_point(const Point corners[3], Point weights) {
                     corners[2]);
 }
 
+/// Of a triangle, the part with these barycentric corners.
+FL_INLINE scalar fraction_of(const Point part[3]) {
+  return fabs(point_dot(part[0], point_cross(part[1], part[2])));
+}
+
 /// The face with the vertices a (the apex), b and c, given as barycentric coordinates.
 FL_INLINE Face face_between(const Point corners[3], Point a, Point b, Point c, int dimension,
                             scalar fraction) {
@@ -99,6 +104,12 @@ FL_INLINE void start_walk(Walk* walk) {
   walk->depth = 0;
 }
 
+/// Goes down to the first half.
+FL_INLINE void halve_cell(Walk* walk, int direction) {
+  walk->path[walk->depth++] = (unsigned char)direction;
+  walk->cell.width[direction] /= 2;
+}
+
 /// Moves to the next cell that has not been looked at. False after the last.
 FL_INLINE int leave_cell(Walk* walk) {
   for (; walk->depth > 0; --walk->depth) {
@@ -120,7 +131,7 @@ typedef struct {
   scalar smallest;      // no direction with a shorter half-extent is cut
   scalar wavenumber, decay;
   int is_linear;
-  int gives_up;  // at the first cell that misses the tolerance
+  int gives_up;  // if not 0: after so many cells, or at the first that misses the tolerance
   /// For an integrand so weakly singular that the cells along the singularity hold only the fraction
   /// (extent / size)^weakness of the integral. 0 for others.
   int weakness;
@@ -208,8 +219,7 @@ FL_FUNCTION int enter_leaf(Walk* walk, const Face* x, const Face* y, const Crite
       for (int k = 0; k < 4; ++k) orders[k] = orders[k] < MAX_ORDER / 2 ? orders[k] : MAX_ORDER / 2 + k / 2;
       return 0;
     }
-    walk->path[walk->depth++] = (unsigned char)longest;
-    walk->cell.width[longest] /= 2;
+    halve_cell(walk, longest);
   }
 }
 

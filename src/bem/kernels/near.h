@@ -71,34 +71,49 @@ FL_KERNEL void near_simple(FL_PARAMETER(TrianglePairs, pairs), FL_PARAMETER(Squa
   store_block(batch.integrals, slot, &means, &pair, test);
 }
 
+/// Where the trial triangle is narrow, the integrals along its edges cancel to a few digits. Their closed
+/// form loses only its rounding, and either triangle may take it.
+FL_INLINE int may_use_edges(const Pair* pair, scalar span, scalar test_width, scalar trial_width,
+                            scalar tolerance) {
+  const scalar rounding = sizeof(scalar) == 8 ? FL_CONSTANT(1e-15) : FL_CONSTANT(5e-7);
+  return has_closed_form(pair) ? tolerance * larger(test_width, trial_width) > rounding * span
+                               : 32 * trial_width > span;
+}
+
 /// The means over a pair that shares `shared` vertices. False where the tolerance was missed.
 FL_INLINE int integrate_hard_pair(Moments* means, Pair* pair, int shared, FL_GLOBAL const scalar* test,
                                   FL_GLOBAL const scalar* trial, FL_GLOBAL const scalar* settings) {
   const scalar span = test[RECORD_RADIUS] + trial[RECORD_RADIUS],
                size = smaller(test[RECORD_RADIUS], trial[RECORD_RADIUS]);
-  const scalar trial_width = trial[RECORD_AREA] / trial[RECORD_RADIUS];
-  const scalar width = smaller(test[RECORD_AREA] / test[RECORD_RADIUS], trial_width);
-  const scalar smallest = smaller(size / 64, width / 8);
-  // Where the trial triangle is narrow, the integrals along its edges would cancel to a few digits.
-  const int may_use_edges = shared < 3 && 32 * trial_width > span;
-  Criteria criteria = {settings[SETTING_CELL_TOLERANCE],
+  const scalar test_width = test[RECORD_AREA] / test[RECORD_RADIUS],
+               trial_width = trial[RECORD_AREA] / trial[RECORD_RADIUS];
+  const scalar smallest = smaller(size / 64, smaller(test_width, trial_width) / 8);
+  const scalar tolerance = settings[SETTING_CELL_TOLERANCE];
+  const int uses_edges = shared < 3 && may_use_edges(pair, span, test_width, trial_width, tolerance);
+  const int most_cells = has_closed_form(pair) ? 32 * shared : 1 << 30;  // that cost less than the edges
+  Criteria criteria = {tolerance,
                        smallest * FL_CONSTANT(1e-6),
-                       may_use_edges && shared == 0 ? size / 4 : smallest,
+                       uses_edges && shared == 0 ? size / 4 : smallest,
                        wave_magnitude(pair->wave),
                        pair->wave.decay,
                        CORNERS == 3,
-                       may_use_edges,
+                       uses_edges ? most_cells : 0,
                        0,
                        span};
   clear_moments(means);
-  const int is_resolved =
-      integrate_pair(means, pair, &criteria, (int)settings[SETTING_HOMOGENEITY], 2 * span);
-  if (is_resolved || !may_use_edges) return is_resolved;
-
-  clear_moments(means);
-  for (int power = 0; power < (CORNERS == 3 ? 2 : 1); ++power) criteria.tolerance *= trial_width / span;
-  criteria.tolerance /= 16;  // the errors of cells along a weak singularity have one sign
-  criteria.smallest = smallest / 32;
+  if (!uses_edges || most_cells > 0) {
+    const int is_resolved =
+        integrate_pair(means, pair, &criteria, (int)settings[SETTING_HOMOGENEITY], 2 * span);
+    if (is_resolved || !uses_edges) return is_resolved;
+    clear_moments(means);
+  }
+  if (!has_closed_form(pair)) {
+    for (int power = 0; power < (CORNERS == 3 ? 2 : 1); ++power) criteria.tolerance *= trial_width / span;
+    criteria.tolerance /= 16;  // the errors of cells along a weak singularity have one sign
+    criteria.smallest = smallest / 32;
+  } else if (test_width > trial_width) {
+    exchange_triangles(pair);
+  }
   return integrate_by_edges(means, pair, &criteria);
 }
 

@@ -32,6 +32,11 @@ FL_INLINE void load_pair(Pair* pair, FL_GLOBAL const scalar* test, FL_GLOBAL con
   pair->rules = rules;
 }
 
+/// See closed_form.h.
+FL_INLINE int has_closed_form(const Pair* pair) {
+  return CORNERS == 1 && !IS_COMPLEX && pair->wave.decay == 0;
+}
+
 FL_INLINE void add_cell(Moments* moments, const Pair* pair, const Face* x, const Face* y, const Cell* cell,
                         int x_rule_index, int y_rule_index) {
   const SquareRule x_rule = square_rule(pair->rules, x_rule_index);
@@ -86,7 +91,7 @@ FL_FUNCTION int integrate_faces(Moments* result, const Pair* pair, Face x, Face 
     int orders[4];
     if (++leaves == 4096) current.smallest = criteria->smallest;
     is_resolved &= enter_leaf(&walk, &x, &y, &current, orders);
-    if (!is_resolved && criteria->gives_up) return 0;
+    if (criteria->gives_up && (!is_resolved || leaves > criteria->gives_up)) return 0;
     const Cell cell = walk.cell;
     add_cell(&moments, pair, &x, &y, &cell, tensor_rule(orders[0], orders[1]),
              tensor_rule(orders[2], orders[3]));

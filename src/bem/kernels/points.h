@@ -46,3 +46,19 @@ FL_INLINE void load_corners(Point corners[3], FL_GLOBAL const scalar* stored,
 FL_INLINE Point corner_mean(const Point corners[3]) {
   return point_times(FL_CONSTANT(1.0 / 3), point_step(point_step(corners[0], 1, corners[1]), 1, corners[2]));
 }
+
+/// The normal of a triangle, times twice its area. The product of two long edges of a needle would be tilted
+/// along it by their rounding.
+FL_INLINE Point doubled_normal(const Point corners[3]) {
+  const Point a = point_difference(corners[1], corners[0]), b = point_difference(corners[2], corners[0]);
+  const scalar aa = point_dot(a, a), ab = point_dot(a, b), bb = point_dot(b, b);
+  return aa > bb ? point_cross(a, point_step(b, -ab / aa, a)) : point_cross(point_step(a, -ab / bb, b), b);
+}
+
+/// The least altitude of a triangle.
+FL_INLINE scalar width_of(const Point corners[3]) {
+  const Point a = point_difference(corners[1], corners[0]), b = point_difference(corners[2], corners[0]),
+              c = point_difference(a, b);
+  return point_length(doubled_normal(corners)) /
+         sqrt(larger(larger(point_dot(a, a), point_dot(b, b)), point_dot(c, c)));
+}

@@ -14,7 +14,7 @@ FL_KERNEL void make_records(FL_PARAMETER(TrianglePairs, pairs), int count, FL_GL
 
   Point at[3];
   load_corners(at, given, given);
-  const Point normal = point_cross(at[1], at[2]);
+  const Point normal = doubled_normal(at);
   const scalar inverse = (scalar)corners[4 * t + 3] / point_length(normal);
   record[RECORD_AREA] = point_length(normal) / 2;
   store_point(record + RECORD_NORMAL, point_times(inverse, normal));

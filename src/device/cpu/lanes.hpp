@@ -107,6 +107,7 @@ struct Lanes {
 #undef FL_LANEWISE
   friend Lanes exp(const Lanes& x) { FL_EACH_REGISTER(xsimd::exp(x.part[i])); }
   friend Lanes log(const Lanes& x) { FL_EACH_REGISTER(xsimd::log(x.part[i])); }
+  friend Lanes atan2(const Lanes& y, const Lanes& x) { FL_EACH_REGISTER(xsimd::atan2(y.part[i], x.part[i])); }
 
   [[gnu::always_inline]] Lanes& operator+=(const Lanes& other) { return *this = *this + other; }
   [[gnu::always_inline]] Lanes& operator-=(const Lanes& other) { return *this = *this - other; }
