@@ -45,14 +45,6 @@ float scale_for(double size) { return stbtt_ScaleForMappingEmToPixels(&font(), s
 
 }  // namespace
 
-Color mix(const Color& from, const Color& to, double fraction) {
-  Color mixed{};
-  for (int k = 0; k < 3; ++k)
-    mixed[k] = static_cast<std::uint8_t>(
-        0.5 + from[k] + fraction * (to[k] - from[k]));  // NOLINT(bugprone-incorrect-roundings)
-  return mixed;
-}
-
 void Canvas::blend(int x, int y, const Color& color, double opacity) {
   if (x < 0 || x >= width_ || y < 0 || y >= height_) return;
   Color& pixel = pixels_[std::size_t{1} * y * width_ + x];

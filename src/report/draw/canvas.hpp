@@ -11,7 +11,14 @@ using Color = std::array<std::uint8_t, 3>;
 
 inline constexpr Color white{255, 255, 255}, ink{34, 38, 44}, faint_ink{100, 108, 118};
 
-[[nodiscard]] Color mix(const Color& from, const Color& to, double fraction);
+/// Inline, as each sample of a picture takes it.
+[[nodiscard]] inline Color mix(const Color& from, const Color& to, double fraction) {
+  const auto parts = static_cast<int>(fraction * 65536);
+  const auto channel = [&](int k) {
+    return static_cast<std::uint8_t>(from[k] + ((parts * (to[k] - from[k]) + 32768) >> 16));
+  };
+  return {channel(0), channel(1), channel(2)};
+}
 
 /// In pixels from the top left corner.
 struct Spot {

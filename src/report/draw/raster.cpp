@@ -2,10 +2,6 @@
 
 namespace fieldline::draw {
 
-Color shaded(const Color& color, double cosine) {
-  return mix({0, 0, 0}, color, 0.58 + 0.42 * std::clamp(cosine, 0.0, 1.0));
-}
-
 Raster::Raster(const View& view)
     : width(fineness * view.width),
       height(fineness * view.height),

@@ -8,7 +8,9 @@
 namespace fieldline::draw {
 
 /// Mild, so that a colour can still be read off a scale. The cosine is that with `View::lamp`.
-[[nodiscard]] Color shaded(const Color& color, double cosine);
+[[nodiscard]] inline Color shaded(const Color& color, double cosine) {
+  return mix({0, 0, 0}, color, 0.58 + 0.42 * std::clamp(cosine, 0.0, 1.0));
+}
 
 [[nodiscard]] inline bool holds(const Bounds& box, Vec3 point) {
   return distance_squared(box, {point, point}) == 0;

@@ -86,6 +86,13 @@ void add_surface(Raster& raster, const View& view, const ColorScale& scale, cons
       cosines[k] = view.is_flat ? 1 : side * dot(dot(smooth, flat) > cosine_of_crease ? smooth : flat, lamp);
     }
     const std::optional<Bounds> box = clip(t);
+    const bool is_even = (std::isnan(values.x) || (values.x == values.y && values.x == values.z)) &&
+                         std::abs(cosines.x - cosines.y) + std::abs(cosines.x - cosines.z) < 1e-3;
+    if (is_even && !box) {
+      const Color color = shaded(scale(values.x), cosines.x);
+      raster.scan(corners, [&](std::size_t sample, double depth, Vec3) { raster.put(sample, depth, color); });
+      continue;
+    }
     raster.scan(corners, [&](std::size_t sample, double depth, Vec3 at) {
       if (!box || holds(*box, point_at(corners, {at.x, at.y, at.z})))
         raster.put(sample, depth, shaded(scale(dot(at, values)), dot(at, cosines)));
