@@ -32,7 +32,7 @@ struct Fineness {
   std::vector<Bounds> details = {};      ///< around which it is followed to a five-hundredth of their size
 
   int circle_edges = 0;        ///< at least so many around each circle
-  bool is_coarse = false;      ///< whether a shape without a size gets few triangles, to be refined
+  bool is_coarse = false;      ///< whether a body without a size gets few triangles, to be refined
   bool keeps_patches = false;  ///< whether each triangle of a curved part comes with its patch
 
   /// The bound keeps a body of this size to some hundred thousand triangles.

@@ -12,6 +12,8 @@ constexpr double overshoot = 1.35;
 /// as on many wires, they are fewer, down to half as many.
 constexpr int most_circle_edges = 32, sketch_edges = 8;
 constexpr double ample_triangles = 1e5;
+/// Of the sizes in a mesh that will be refined.
+constexpr double coarsening = 2;
 
 int circle_edges_for(const MshFile& sketch) {
   double triangles = 1;
@@ -109,7 +111,8 @@ std::vector<TrueSurface> mesh_surfaces(std::span<const Part> parts,
   return with_model(parts, sketch_edges, [&](Model& model) -> std::optional<std::vector<TrueSurface>> {
     std::vector<double> longest;  // of each body
     for (const Model::Body& body : model.bodies) {
-      const double usual = default_size(body.size, std::max(body.size, parts[body.part].bounds().diagonal()));
+      const double usual = (fineness.is_coarse ? coarsening : 1) *
+                           default_size(body.size, std::max(body.size, parts[body.part].bounds().diagonal()));
       const double size = std::min(sizes[body.part].value_or(usual), limit);
       longest.push_back(sizes[body.part] ? size : limit);
       for (const int face : model.faces_of(body)) model.limit_size(2, face, size / overshoot);
@@ -117,8 +120,9 @@ std::vector<TrueSurface> mesh_surfaces(std::span<const Part> parts,
     // A given size also holds where the surface is curved, but for keeping holes and wires round.
     const bool has_sizes = std::ranges::all_of(sizes, &std::optional<double>::has_value);
     std::optional<MshFile> msh = model.mesh(
-        model.follow_curvature(std::max(fineness.circle_edges,
-                                        has_sizes ? most_circle_edges / 2 : circle_edges_for(model.sketch))) +
+        model.follow_curvature(std::max(fineness.circle_edges, has_sizes || fineness.is_coarse
+                                                                   ? most_circle_edges / 2
+                                                                   : circle_edges_for(model.sketch))) +
             "Mesh.ElementOrder = 2; Mesh 2;\n",
         count);
     if (!msh) return std::nullopt;
