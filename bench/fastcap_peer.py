@@ -60,7 +60,7 @@ def error_of(matrix: Any, truth: Any) -> float:
 def main() -> None:
     enter_environment("FastCap2==2.1")
     truth = by_fieldline(5e-4)[1]
-    for accuracy in (GOAL, 2 * GOAL):
+    for accuracy in (GOAL, 2 * GOAL, 4 * GOAL):
         seconds, matrix = min(by_fieldline(accuracy) for _ in range(3))
         print(f"Fieldline at an accuracy of {accuracy}: {error_of(matrix, truth):.2%} in {seconds:.2f} s")
     for edge in (0, 0.1, 0.05):

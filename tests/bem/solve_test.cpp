@@ -1,6 +1,7 @@
 #include "fieldline/bem/solve.hpp"
 
 #include "bem/helpers.hpp"
+#include "fieldline/bem/settings.hpp"
 
 namespace fieldline::bem {
 namespace {
@@ -55,6 +56,23 @@ TEST(SolverFailures, AreErrors) {
   EXPECT_ERROR(solve(system, {SolverMethod::cg, {1e-30}}, report), RunError, "did not converge");
   DenseMatrix zero(device, {3, 3});
   EXPECT_ERROR(solve_by_lu(zero, std::array{Vector(3, 1)}), RunError, "singular");
+}
+
+TEST(SensitiveSystem, IsAssembledOnceWhereItsTighteningIsExpected) {
+  const Space space(shared(octahedral_sphere(1)), Basis::constant);
+  std::vector<double> tolerances;
+  const SensitiveSystem sensitive{[&](const Options& options, AssemblyReport&) {
+                                    tolerances.push_back(options.tolerance);
+                                    return system_for(Device::open("cpu"), single_layer(Equation::laplace()),
+                                                      space, ones(space));
+                                  },
+                                  [](const LinearSystem&, const std::vector<Vector>&) { return 8.0; }};
+  SolveSettings settings{{1e-3}};
+  SolveReport report;
+  (void)solve_to_tolerance(sensitive, settings, report);
+  settings.expected_tightening = report.tightening;
+  (void)solve_to_tolerance(sensitive, settings, report);
+  EXPECT_THAT(tolerances, testing::ElementsAre(1e-3, 1e-3 / 8, 1e-3 / 8));
 }
 
 }  // namespace

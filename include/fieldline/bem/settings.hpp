@@ -12,6 +12,8 @@ struct SolveSettings {
   Options options = {};
   SolverMethod method = SolverMethod::automatic;
   int max_iterations = 500;
+  /// `SolveReport::tightening` of a coarser mesh, which saves a first solve to find it.
+  double expected_tightening = 1;
 
   /// For a matrix with this tolerance, as far as it can be reached.
   [[nodiscard]] Options for_matrix(double tolerance, const Progress& progress) const;
@@ -26,6 +28,7 @@ struct SolveReport {
   int unknowns = 0;
   /// What the matrix needs for the answer to meet the tolerance that was asked for.
   double tolerance = 0;
+  double tightening = 1;  ///< how many times more accurate than the answer the solutions want the matrix
   AssemblyReport assembly;
   SolverReport solver;
   double assembly_seconds = 0, solver_seconds = 0;

@@ -15,6 +15,10 @@
 namespace fieldline::bem {
 namespace {
 
+/// With interfaces. The sparse inverse sees how they couple to the conductors and to each other, but its
+/// iterations grow with the mesh.
+constexpr int least_multilevel_unknowns = 60000;
+
 /// The least height over a triangle at which its field can be told from that behind it.
 double clearance(const Corners& corners, Vec3 point, Precision precision) {
   return (precision == Precision::float64 ? 1e-6 : 1e-3) * width(corners) + 1e-14 * norm(point);
@@ -73,10 +77,13 @@ LinearSystem Electrostatics::assemble_system(const Device& device, const Options
   };
   if (is_compressed) {
     const CompressedMatrix matrix = fill(CompressedMatrix(device, shape));
-    system.compressed = {matrix,
-                         each_by(inverse_by_parts(single_layer_inverse(matrix, on_conductors, equation()),
-                                                  on_conductors.size(), space_, factors)),
-                         "multilevel"};
+    if (!interfaces.empty() && space_.size() < least_multilevel_unknowns)
+      system.compressed = {matrix, each_by(sparse_inverse(matrix, system.positions)), "sparse-inverse"};
+    else
+      system.compressed = {matrix,
+                           each_by(inverse_by_parts(single_layer_inverse(matrix, on_conductors, equation()),
+                                                    on_conductors.size(), space_, factors)),
+                           "multilevel"};
   } else {
     system.matrix = interfaces.empty()
                         ? assemble(device, single_layer(equation()), space_, space_, options, &report)

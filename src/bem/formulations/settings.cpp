@@ -27,7 +27,7 @@ std::vector<Vector> solve_to_tolerance(const SensitiveSystem& sensitive, const S
                                        SolveReport& report) {
   report = {};
   const Progress& progress = settings.options.progress;
-  double tightening = sensitive.least_tightening;
+  double tightening = std::max(sensitive.least_tightening, settings.expected_tightening);
   std::vector<Vector> solutions;
   const double least_residual = settings.options.precision == Precision::float32 ? 1e-5 : 1e-12;
   Stopwatch watch;
@@ -47,9 +47,9 @@ std::vector<Vector> solve_to_tolerance(const SensitiveSystem& sensitive, const S
     solutions = solve(system, {settings.method, {residual, settings.max_iterations, progress.part(0.75, 1)}},
                       report.solver);
     report.solver_seconds += watch.lap();
-    const double needed = sensitive.tightening(system, solutions);
-    if (!(needed > 2 * tightening)) break;
-    tightening = needed;
+    report.tightening = std::max(1.0, sensitive.tightening(system, solutions));
+    if (report.tightening <= 2 * tightening) break;
+    tightening = report.tightening;
   }
   return solutions;
 }

@@ -66,8 +66,7 @@ void AcousticSolve::solve(Result& result, const Progress& progress) {
     result.warn(warning);
   const SurfaceMesh& mesh = *model_.domain->mesh();
   model_.walls = case_.sources.walls(mesh, frequency);
-  bem::SolveSettings settings = case_.settings;
-  settings.options.progress = progress;
+  const bem::SolveSettings settings = for_pass(case_.settings, progress);
   bem::SolveReport report;
   try {
     sounds_ =
@@ -75,8 +74,7 @@ void AcousticSolve::solve(Result& result, const Progress& progress) {
   } catch (const RunError& error) {
     throw RunError("at {:g} Hz: {}", frequency, error.what());
   }
-  excuse_rows(report);
-  record_solve(result, settings, report, sweep_point_);
+  record(result, settings, report, sweep_point_);
   result.elements = mesh.triangle_count();
   result.unknowns = report.unknowns;
 

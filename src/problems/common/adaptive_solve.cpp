@@ -7,6 +7,8 @@ namespace {
 
 /// Of the error, what one pass is to leave. Passes that are closer tell too little of it.
 constexpr double least_reduction = 0.1, most_reduction = 0.35;
+/// A pass may well gain twice what it aims at. One that may thus be the last refines all blind spots.
+constexpr double least_last_reduction = least_reduction / 2;
 /// Of the accuracy, what the next pass aims at.
 constexpr double aim = 0.6;
 /// An error that lags so far behind the estimator belongs to an answer without a limit.
@@ -40,6 +42,18 @@ AdaptiveSolve::AdaptiveSolve(const Accuracy& accuracy, TrueSurface surface,
       ground_(ground),
       mesh_(CurvedMesh(surface.mesh, surface.patches)),
       shape_(std::move(surface.mesh)) {}
+
+bem::SolveSettings AdaptiveSolve::for_pass(bem::SolveSettings settings, const Progress& progress) const {
+  settings.options.progress = progress;
+  settings.expected_tightening = tightening_;
+  return settings;
+}
+
+void AdaptiveSolve::record(Result& result, const bem::SolveSettings& settings, const bem::SolveReport& report,
+                           const SweepPoint& sweep_point) {
+  record_solve(result, settings, report, sweep_point);
+  tightening_ = report.tightening;
+}
 
 bem::ErrorEstimate AdaptiveSolve::estimate_from(std::span<const bem::Medium> media,
                                                 std::span<const bem::Density> densities) const {
@@ -147,7 +161,8 @@ void AdaptiveSolve::run(Result& result, const Progress& progress, Checkpoints& c
   std::vector<double> errors;
   const auto kept = checkpoints.keep([&](Archive& archive) {
     archive.members("passes")("mesh", mesh_)("done", static_cast<std::vector<Pass>&>(passes_))(
-        "first_ratio", first_ratio)("is_checked", is_checked_)("last_total", last_total_)("errors", errors);
+        "first_ratio", first_ratio)("is_checked", is_checked_)("last_total", last_total_)("errors", errors)(
+        "tightening", tightening_);
   });
   checkpoints.end_restoring();
   if (!checkpoints.is_nested()) checkpoints.resumed_from_step = std::ssize(passes_);
@@ -200,7 +215,7 @@ void AdaptiveSolve::run(Result& result, const Progress& progress, Checkpoints& c
           "cavity may resonate without loss",
           false};
     else
-      obstacle = refine(found, next_reduction(aim * goal / error), aim * goal > least_reduction * error);
+      obstacle = refine(found, next_reduction(aim * goal / error), goal > least_last_reduction * error);
     if (obstacle) {
       accuracy_.report_miss(result, {reached}, obstacle->first, obstacle->second);
       break;
@@ -217,7 +232,8 @@ void AdaptiveSolve::run(Result& result, const Progress& progress, Checkpoints& c
   Result nominal = result;
   Checkpoints none;
   if (ranks.is_first() && accuracy_.estimates) run(nominal, progress.part(0, 0.1), none);
-  unpack(ranks.broadcast(packed(mesh_, shape_.vertices)), mesh_, shape_.vertices);
+  double tightening = 1;
+  unpack(ranks.broadcast(packed(mesh_, shape_.vertices, tightening_)), mesh_, shape_.vertices, tightening);
   shape_.triangles = mesh_.coarse.mesh.triangles;
   shape_.groups = mesh_.coarse.mesh.groups;
   layers_ = mesh_.layers();
@@ -228,6 +244,7 @@ void AdaptiveSolve::run(Result& result, const Progress& progress, Checkpoints& c
     }
     if (const auto shortfall = prepare_rows(std::move(shape).value_or(shape_)))
       throw RunError("the shape {}", *shortfall);
+    tightening_ = tightening;  // no sample depends on those before it
     solve(sample, part);
   };
   const auto keep_in_ground = [&](Vec3 vertex, Vec3 way) {

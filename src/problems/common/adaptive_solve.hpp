@@ -42,12 +42,10 @@ class AdaptiveSolve {
   /// The relative error that is held against the accuracy. It may derive some errors from others.
   [[nodiscard]] virtual double judge(Result& result) const = 0;
 
-  /// Drops the warning of a few pairs that miss the tolerance in a refined mesh. They lie in its thinnest
-  /// rows.
-  void excuse_rows(bem::SolveReport& report) const {
-    if (!passes_.empty() && 1000 * report.assembly.unresolved_pairs < report.unknowns)
-      report.assembly.unresolved_pairs = 0;
-  }
+  /// Of the case, with what the last pass has shown.
+  [[nodiscard]] bem::SolveSettings for_pass(bem::SolveSettings settings, const Progress& progress) const;
+  void record(Result& result, const bem::SolveSettings& settings, const bem::SolveReport& report,
+              const SweepPoint& sweep_point = {});
   [[nodiscard]] const CurvedMesh& coarse() const { return mesh_.coarse; }
   /// Of a triangle of the mesh that was last prepared.
   [[nodiscard]] int coarse_of(int triangle) const { return layers_.value().origins[triangle]; }
@@ -75,6 +73,7 @@ class AdaptiveSolve {
   SurfaceMesh fine_;
   Passes passes_;
   double last_total_ = 0;    ///< of the estimator
+  double tightening_ = 1;    ///< of the last matrix
   bool is_checked_ = false;  ///< whether the last refinement has reached all that matters
 };
 

@@ -44,11 +44,9 @@ std::optional<std::string> ElectrostaticSolve::prepare(SurfaceMesh mesh,
 }
 
 void ElectrostaticSolve::solve(Result& result, const Progress& progress) {
-  bem::SolveSettings settings = case_.settings;
-  settings.options.progress = progress.part(0, 0.9);
-  bem::SolveReport report = solver_.value().solve(case_.device, settings);
-  excuse_rows(report);
-  record_solve(result, settings, report);
+  bem::SolveSettings settings = for_pass(case_.settings, progress.part(0, 0.9));
+  const bem::SolveReport report = solver_.value().solve(case_.device, settings);
+  record(result, settings, report);
   const SurfaceMesh& mesh = *solver().model().mesh;
   result.elements = mesh.triangle_count();
   result.unknowns = solver().unknowns();
