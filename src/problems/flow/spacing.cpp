@@ -92,8 +92,11 @@ FirstSpacing first_spacing(const SpacingNeeds& needs, const Bounds& box, int dim
 double fitted_spacing(double wanted, const SpacingNeeds& needs, const Bounds& box, int dimensions,
                       const std::array<bool, 3>& is_periodic) {
   std::vector<std::pair<double, double>> lengths(dimensions);  // with their weights
-  for (int axis = 0; axis < dimensions; ++axis)
-    lengths[axis] = {box.upper[axis] - box.lower[axis], is_periodic[axis] ? 1e6 : 1};
+  for (int axis = 0; axis < dimensions; ++axis) {
+    // Among equals the largest faces win, as one that misses by any amount lists all its links.
+    const double length = box.upper[axis] - box.lower[axis];
+    lengths[axis] = {length, is_periodic[axis] ? 1e6 : 1.1 - 0.1 * length / box.diagonal()};
+  }
   for (const Section& body : needs.bodies) {
     Warnings repeated;
     const auto own = body.has(detail::file_key) ? std::nullopt : Geometry(body, repeated).as_aligned_box();
