@@ -22,6 +22,12 @@ const NumberKey own_average_key{{.name = "average_from",
                                  .help = "Adds the mean, the least and the greatest of each sampled result "
                                          "from then on. By default the run finds that time."}};
 
+const NumberKey& end_key_for(TimeSpan::Ending ending) {
+  return ending == TimeSpan::Ending::settles  ? end_or_auto_key
+         : ending == TimeSpan::Ending::steady ? end_or_steady_key
+                                              : TimeSpan::end_key;
+}
+
 }  // namespace
 
 const NumberKey TimeSpan::end_key{{.name = "end", .unit = "s", .range = positive, .help = "When to stop."}};
@@ -40,12 +46,9 @@ const NumberKey TimeSpan::interval_key{{.name = "interval",
 
 TableKey TimeSpan::table(Ending ending, const KeyList& more, std::string_view help) {
   return {{.name = "time",
-           .members =
-               KeyList{ending == Ending::settles  ? &end_or_auto_key
-                       : ending == Ending::steady ? &end_or_steady_key
-                                                  : &end_key,
-                       &steps_key, &step_key, ending == Ending::settles ? &own_average_key : &average_key} +
-               more,
+           .members = KeyList{&end_key_for(ending), &steps_key, &step_key,
+                              ending == Ending::settles ? &own_average_key : &average_key} +
+                      more,
            .help = help}};
 }
 
@@ -59,9 +62,7 @@ TimeSpan::TimeSpan(const Section& its_time, const Section& its_output, Ending en
   if (ending == Ending::given || ending == Ending::steady || time.has(end_key) || time.has(steps_key)) {
     if (time.one_of({&end_key, &steps_key}) == &steps_key)
       steps = time[steps_key];
-    else if (const auto word =
-                 may_be_steady ? time.choice(ending == Ending::steady ? end_or_steady_key : end_or_auto_key)
-                               : std::nullopt)
+    else if (const auto word = may_be_steady ? time.choice(end_key_for(ending)) : std::nullopt)
       is_open_ended = word == "auto";
     else
       end = time[end_key];

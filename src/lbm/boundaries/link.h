@@ -13,3 +13,8 @@ typedef struct {
   scalar behind;   ///< beside a wall less than half a link away: what follows `left` from the cell behind
   scalar pending;  ///< at a pressure without a partner: see `pending_at_pressure`
 } Arrival;
+
+/// A component of the unit normal.
+FL_INLINE scalar normal_of(const Link* link, int axis) {
+  return link->normal[axis] / FL_CONSTANT(NORMAL_SCALE);
+}

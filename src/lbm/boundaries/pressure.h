@@ -26,9 +26,7 @@ FL_INLINE real normal_strain(const Model* model, Cell* cell, const real* normal)
 FL_FUNCTION real pending_at_pressure(const Model* model, const Link* link, const scalar* stream, Cell* cell,
                                      real* normal_speed) {
   const Moments* const moments = &cell->moments;
-  const real normal[3] = {link->normal[0] / FL_CONSTANT(NORMAL_SCALE),
-                          link->normal[1] / FL_CONSTANT(NORMAL_SCALE),
-                          link->normal[2] / FL_CONSTANT(NORMAL_SCALE)};
+  const real normal[3] = {normal_of(link, 0), normal_of(link, 1), normal_of(link, 2)};
   const real speed = *normal_speed = inner(moments->velocity, normal);
   // From 0 for a flow along the face to 1 for one that enters at 30 degrees to it.
   const real entering =

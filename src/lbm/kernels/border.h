@@ -111,9 +111,7 @@ FL_INLINE int is_far_side(const Border* border, const Link* link) {
 /// part of its populations, w (rho + 3 u). It takes those of two steps, as they may alternate.
 FL_INLINE scalar yield_to_sound(const Lattice* lattice, const Link* link, scalar sent, int done,
                                 scalar* velocity) {
-  const scalar normal[3] = {link->normal[0] / FL_CONSTANT(NORMAL_SCALE),
-                            link->normal[1] / FL_CONSTANT(NORMAL_SCALE),
-                            link->normal[2] / FL_CONSTANT(NORMAL_SCALE)};
+  const scalar normal[3] = {normal_of(link, 0), normal_of(link, 1), normal_of(link, 2)};
   const scalar weight = momentum_weight_of_length(Q, link->square_length);
   if (link->square_length == 1) {
     FL_GLOBAL scalar* const slow = state_of(&lattice->fluid, STATE_SLOW, link->record);

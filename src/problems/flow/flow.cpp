@@ -6,7 +6,6 @@
 #include "problems/flow/job.hpp"
 #include "problems/flow/refinement.hpp"
 #include "problems/problems.hpp"
-
 #include "study/accuracy.hpp"
 
 namespace fieldline {

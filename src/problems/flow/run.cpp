@@ -35,10 +35,9 @@ const NumberKey FlowRun::mach_key{{.name = "mach",
                                    .help = "The highest expected speed over the lattice's speed of sound, at "
                                            "most. By default 0.1, or 0.15 for a steady flow."}};
 
-FlowRun::FlowRun(const Section& root, const TableKey& time, const Section& lattice, const Section& output,
+FlowRun::FlowRun(const Section& root, TimeSpan::Ending ending, const Section& lattice, const Section& output,
                  const Device& device)
-    : span(root[time], output,
-           &time == &open_time_key ? TimeSpan::Ending::settles : TimeSpan::Ending::steady),
+    : span(root[ending == TimeSpan::Ending::settles ? open_time_key : time_key], output, ending),
       velocities(read_velocities(lattice)),
       options{.end = span.end,
               .steps = span.steps,

@@ -24,7 +24,7 @@ struct FlowRun {
   static const NumberKey magic_key, mach_key;
 
   /// Leaves the fields and the collision to the problem.
-  FlowRun(const Section& root, const TableKey& time, const Section& lattice, const Section& output,
+  FlowRun(const Section& root, TimeSpan::Ending ending, const Section& lattice, const Section& output,
           const Device& device);
 
   /// `key` lists some collisions, from the first on. Also reads the magic number.

@@ -53,7 +53,7 @@ const TableKey output_key{
 KeyList FlowSettings::keys() { return {&FlowRun::open_time_key, &lattice_key, &output_key}; }
 
 FlowSettings::FlowSettings(const Section& root, const Device& device)
-    : FlowRun(root, open_time_key, root[lattice_key], root[output_key], device) {
+    : FlowRun(root, TimeSpan::Ending::settles, root[lattice_key], root[output_key], device) {
   const Section lattice = root[lattice_key];
   fields = root[output_key][fields_key];
   read_collision(lattice, collision_key);

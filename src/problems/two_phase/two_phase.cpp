@@ -43,7 +43,7 @@ const TableKey output_key{
 FlowRun read_settings(const Section& root, const Device& device) {
   const Section lattice = root[lattice_key];
   (void)lattice.optional(velocities_key);  // refuses the sets that only one fluid has
-  FlowRun settings(root, FlowRun::time_key, lattice, root[output_key], device);
+  FlowRun settings(root, TimeSpan::Ending::steady, lattice, root[output_key], device);
   settings.fields = root[output_key][fields_key];
   settings.read_collision(lattice, collision_key);
   return settings;
