@@ -66,7 +66,7 @@ def test_an_assembly_has_the_names_and_the_places_of_its_parts(either):
         'Kugel "ä" 100%s; Exit;': 4 * math.pi * 9e-6,
     }
     for name, area in areas.items():
-        assert float(facts[f"mesh.groups.{name}.area_m2"]) == pytest.approx(area, rel=0.012)
+        assert float(facts[f"mesh.groups.{name}.area_m2"]) == pytest.approx(area, rel=1e-3)
     picked = check(either, CONDUCTOR + 'mesh = { file = "assembly.step", shells = ["right.lying"] }')
     assert [float(x) for x in picked["mesh.min_m"].strip("[]").split(",")] == pytest.approx(
         [0.01, 0.018, -0.002], abs=2e-5

@@ -126,6 +126,19 @@ double CurvedMesh::bulge(int triangle) const {
   return std::max({norm(bulges[triangle][0]), norm(bulges[triangle][1]), norm(bulges[triangle][2])});
 }
 
+/// Its four quarters lack a quarter of what the flat triangle lacks.
+double CurvedMesh::true_area(int triangle) const {
+  const Corners corners = mesh.corners(triangle);
+  QuadraticTriangle nodes;
+  for (int k = 0; k < 3; ++k) {
+    nodes[k] = corners[k];
+    nodes[3 + k] = straight_middle(corners[k], corners[(k + 1) % 3]) + bulges[triangle][k];
+  }
+  double quarters = 0;
+  for (const auto& [a, b, c] : patch_quarters) quarters += area(Corners{nodes[a], nodes[b], nodes[c]});
+  return (4 * quarters - area(corners)) / 3;
+}
+
 Vec3 CurvedMesh::lifted(int triangle, Vec3 point) const {
   const Barycentric at = barycentric(mesh.corners(triangle), point);
   for (int k = 0; k < 3; ++k) point = point + 4 * at[k] * at[(k + 1) % 3] * bulges[triangle][k];

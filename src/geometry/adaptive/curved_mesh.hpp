@@ -19,6 +19,8 @@ struct CurvedMesh {
   [[nodiscard]] double curvature(int triangle) const {
     return 8 * bulge(triangle) / std::pow(longest_edge(mesh.corners(triangle)), 2);
   }
+  /// To the fourth order in its size.
+  [[nodiscard]] double true_area(int triangle) const;
   /// The point of the true surface that belongs to one in a flat triangle.
   [[nodiscard]] Vec3 lifted(int triangle, Vec3 point) const;
   /// The angle between the true surfaces on both sides of an edge with two triangles, from 0 to pi.

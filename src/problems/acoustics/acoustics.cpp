@@ -86,7 +86,7 @@ class AcousticsJob final : public ResumableJob {
          {{"compression", settings_.compresses(device_, unknowns(finest_), true)},
           {"frequencies", frequencies_.size()},
           {"excitations", case_.sources.excitation_names().size()},
-          {"mesh", describe_mesh(mesh)}}},
+          {"mesh", describe_mesh(mesh, finest_->surface.patches)}}},
         uncertainty_);
   }
 

@@ -2,6 +2,7 @@
 
 #include <set>
 
+#include "geometry/adaptive/curved_mesh.hpp"
 #include "problems/common/choices.hpp"
 #include "problems/common/memory.hpp"
 
@@ -158,16 +159,20 @@ void record_solve(Result& result, const bem::SolveSettings& settings, const bem:
   for (const std::string& warning : report.assembly.warnings()) result.warn(warning);
 }
 
-Json describe_mesh(const SurfaceMesh& mesh) {
+Json describe_mesh(const SurfaceMesh& mesh, std::span<const QuadraticTriangle> patches) {
+  const auto true_area = [curved = CurvedMesh(mesh, patches)](std::span<const int> triangles) {
+    return std::transform_reduce(triangles.begin(), triangles.end(), 0.0, std::plus(),
+                                 [&](int t) { return curved.true_area(t); });
+  };
   const Bounds bounds = bounding_box(mesh.vertices);
   Json description{{"min_m", json_of(bounds.lower)},
                    {"max_m", json_of(bounds.upper)},
-                   {"area_m2", area(mesh)},
+                   {"area_m2", true_area(all_triangles(mesh))},
                    {"longest_edge_m", longest_edge(mesh)}};
   std::set<std::string> labels;
   for (const Group& group : mesh.groups)
     if (labels.insert(group.label()).second)
-      add_member(description["groups"], group.label())["area_m2"] = area(mesh, group.triangles);
+      add_member(description["groups"], group.label())["area_m2"] = true_area(group.triangles);
   return description;
 }
 

@@ -41,7 +41,7 @@ inline constexpr double largest_unchecked_mesh = 3e5;
 void record_solve(Result& result, const bem::SolveSettings& settings, const bem::SolveReport& report,
                   const SweepPoint& sweep_point = {});
 
-/// The extent, area and groups of a mesh, for `fieldline check`.
-[[nodiscard]] Json describe_mesh(const SurfaceMesh& mesh);
+/// The extent, area and groups of a mesh, for `fieldline check`. Areas are those of the true surface.
+[[nodiscard]] Json describe_mesh(const SurfaceMesh& mesh, std::span<const QuadraticTriangle> patches);
 
 }  // namespace fieldline

@@ -84,7 +84,7 @@ class ElectrostaticsJob final : public ResumableJob {
     unknowns_ = with_place(surface.place(), [&] { return bem::Electrostatics(model_).unknowns(); });
     require_memory(surface, case_.device, case_.settings, unknowns_, false);
     uncertainty_ = Uncertainty::read(root, surface, *model_.mesh, warnings);
-    description_ = describe_mesh(*model_.mesh);
+    description_ = describe_mesh(*model_.mesh, patches_);
     group_by_roles();
   }
 

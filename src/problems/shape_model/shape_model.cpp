@@ -73,7 +73,7 @@ class ShapeModelJob final : public Job {
     return {mesh().triangle_count(),
             3LL * count_of(mesh().vertices),
             input_.process.bytes(),
-            {{"nystroem_points", input_.process.used_points()}, {"mesh", describe_mesh(mesh())}}};
+            {{"nystroem_points", input_.process.used_points()}, {"mesh", describe_mesh(mesh(), {})}}};
   }
 
   void run(Result& result, const Progress& progress) override {
