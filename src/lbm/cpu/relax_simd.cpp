@@ -77,6 +77,8 @@ void Stretches<Q, Scalar, set>::collide(const Model& model, const Stretch<Scalar
   }
   if constexpr (is_common && Q == 19) {
     constexpr int cumulant = Physics::COLLISION_cumulant;
+    if (model.collision == cumulant && model.flags == 0)  // as on the levels that resolve a flow
+      return Physics::template collide_all<cumulant, 0, 0>(model, cells, ahead);
     if (model.collision == cumulant && model.flags == HAS_QR)
       return Physics::template collide_all<cumulant, HAS_QR, 0>(model, cells, ahead);
     if (model.collision == cumulant && model.flags == (HAS_QR | IS_FORCED) && cells.profile == nullptr)
