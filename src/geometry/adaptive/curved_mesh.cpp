@@ -40,13 +40,23 @@ std::vector<Vec3> shifted(const SurfaceMesh& mesh, std::vector<Vec3> shifts) {
 
 class PatchFinder {
  public:
-  explicit PatchFinder(std::span<const QuadraticTriangle> patches)
-      : patches_(patches), query_(flat_mesh(patches)) {}
+  PatchFinder(const SurfaceMesh& mesh, std::span<const QuadraticTriangle> patches)
+      : mesh_(mesh), patches_(patches), query_(flat_mesh(patches)), equals_(mesh.triangles.size()) {
+#pragma omp parallel for schedule(dynamic, 256)
+    for (int t = 0; t < mesh.triangle_count(); ++t) {
+      const Corners corners = mesh.corners(t);
+      const int patch = query_.nearest(centroid(corners)).triangle;
+      if (std::is_permutation(corners.begin(), corners.end(), patches[patch].begin())) equals_[t] = patch;
+    }
+  }
 
   /// For a point on the border of a triangle.
-  [[nodiscard]] Demand demand_at(Vec3 point, const Corners& triangle) const {
+  [[nodiscard]] Demand demand_at(Vec3 point, int t) const {
+    const Corners triangle = mesh_.corners(t);
     const Vec3 normal = unit_normal(triangle);
-    const SurfaceQuery::Nearest nearest = query_.nearest(point + 1e-3 * (centroid(triangle) - point));
+    const std::optional<int> equal = equals_[t];
+    const SurfaceQuery::Nearest nearest = equal ? SurfaceQuery::Nearest{*equal, point, 0}
+                                                : query_.nearest(point + 1e-3 * (centroid(triangle) - point));
     const QuadraticTriangle& nodes = patches_[nearest.triangle];
     const Corners flat{nodes[0], nodes[1], nodes[2]};
     const double rise = std::abs(dot(point_of_patch(nodes, middle_of_triangle) - centroid(flat), normal));
@@ -68,8 +78,10 @@ class PatchFinder {
     return flat;
   }
 
+  const SurfaceMesh& mesh_;
   std::span<const QuadraticTriangle> patches_;
   SurfaceQuery query_;
+  std::vector<std::optional<int>> equals_;  ///< the patch of each triangle that is a whole one
 };
 
 Vec3 meet_from_largest(std::span<const Demand> demands) {
@@ -87,22 +99,19 @@ Lists corners_at_vertices(const SurfaceMesh& mesh) {
 CurvedMesh::CurvedMesh(SurfaceMesh flat, std::span<const QuadraticTriangle> patches)
     : mesh(std::move(flat)), bulges(mesh.triangles.size()), blurs(mesh.triangles.size()) {
   if (patches.empty()) return;
-  const PatchFinder finder(patches);
+  const PatchFinder finder(mesh, patches);
   const Lists corners = corners_at_vertices(mesh);
   std::vector<Vec3> shifts(mesh.vertices.size());
 #pragma omp parallel for schedule(dynamic, 256)
   for (int vertex = 0; vertex < corners.count(); ++vertex)
-    shifts[vertex] = meet_from_largest(transformed(corners[vertex], [&](int corner) {
-      return finder.demand_at(mesh.vertices[vertex], mesh.corners(corner / 3));
-    }));
+    shifts[vertex] = meet_from_largest(transformed(
+        corners[vertex], [&](int corner) { return finder.demand_at(mesh.vertices[vertex], corner / 3); }));
   std::vector<Vec3> moved = shifted(mesh, shifts);
   for_each_edge(mesh, [&](Edge edge) {
     const int from = edge[0].from, to = edge[0].to;
     const Vec3 middle = straight_middle(mesh.vertices[from], mesh.vertices[to]);
-    Vec3 bulge = meet_from_largest(transformed(edge,
-                                               [&](const HalfEdge& half) {
-                                                 return finder.demand_at(middle, mesh.corners(half.triangle));
-                                               })) -
+    Vec3 bulge = meet_from_largest(transformed(
+                     edge, [&](const HalfEdge& half) { return finder.demand_at(middle, half.triangle); })) -
                  0.5 * (shifts[from] + shifts[to]);
     // A sliver, as a cut leaves it, must not fold.
     for (const HalfEdge& half : edge) {

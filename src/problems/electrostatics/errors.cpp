@@ -38,18 +38,23 @@ double largest_voltage(std::span<const double> potentials) {
 }
 
 /// For each triangle, the nearest one of another kind or -1 for the ground, and the distance to that.
+/// Triangles of the kind -1 neither have a gap nor make one.
 std::vector<std::pair<int, double>> find_gaps(const SurfaceMesh& mesh, std::span<const int> kinds,
                                               const std::optional<bem::Ground>& ground) {
   const BoxTree tree(transformed(all_triangles(mesh), [&](int t) { return bounding_box(mesh.corners(t)); }));
-  const std::vector<int> of_nodes = tree.fold(kinds, [](int a, int b) { return a == b ? a : -2; });
+  constexpr int several = -2;
+  const std::vector<int> of_nodes = tree.fold(kinds, [](int a, int b) {
+    return a == b || b == -1 ? a : a == -1 ? b : several;
+  });
   std::vector<std::pair<int, double>> gaps(kinds.size());
 #pragma omp parallel for schedule(dynamic, 256)
   for (int t = 0; t < count_of(kinds); ++t) {
     const Vec3 center = centroid(mesh.corners(t));
     std::pair<int, double>& gap = gaps[t] = {-1, ground ? ground->height_of(center) : Bounds::infinity};
+    if (kinds[t] < 0) continue;
     tree.search(
         [&](int node) {
-          return of_nodes[node] != kinds[t] &&
+          return of_nodes[node] != kinds[t] && of_nodes[node] != -1 &&
                  tree.distance_squared_to(node, center) < gap.second * gap.second / 2;
         },
         [&](int other) {
