@@ -9,17 +9,27 @@
 namespace fieldline {
 
 void for_each_edge(const SurfaceMesh& mesh, const std::function<void(Edge)>& visit) {
+  if (mesh.triangles.empty()) return;
+  // A copy, as `visit` may turn edges.
+  const std::vector<HalfEdge> all = transformed(indices(3 * mesh.triangle_count()), [&](int side) {
+    const Triangle& own = mesh.triangles[side / 3];
+    return HalfEdge{own[side % 3], own[(side + 1) % 3], side / 3, side % 3};
+  });
+  const std::vector<int> lower_ends =
+      transformed(all, [](const HalfEdge& half) { return std::min(half.from, half.to); });
+  const Lists sides = invert(lower_ends, 1 + std::ranges::max(lower_ends));
+  const auto upper_end = [](const HalfEdge& half) { return std::max(half.from, half.to); };
   std::vector<HalfEdge> halves;
-  halves.reserve(3 * mesh.triangles.size());
-  for (int t = 0; t < mesh.triangle_count(); ++t)
-    for (int corner = 0; corner < 3; ++corner)
-      halves.push_back({mesh.triangles[t][corner], mesh.triangles[t][(corner + 1) % 3], t, corner});
-  const auto ends = [](const HalfEdge& half) { return std::minmax(half.from, half.to); };
-  std::stable_sort(halves.begin(), halves.end(),
-                   [&](const auto& a, const auto& b) { return ends(a) < ends(b); });
-  for (auto first = halves.begin(), last = first; first != halves.end(); first = last) {
-    while (last != halves.end() && ends(*last) == ends(*first)) ++last;
-    visit({first, last});
+  for (int vertex = 0; vertex < sides.count(); ++vertex) {
+    halves.clear();
+    for (const int side : sides[vertex]) halves.push_back(all[side]);
+    std::ranges::sort(halves, {}, [&](const HalfEdge& half) {
+      return std::tuple(upper_end(half), half.triangle, half.corner);
+    });
+    for (auto first = halves.begin(), last = first; first != halves.end(); first = last) {
+      while (last != halves.end() && upper_end(*last) == upper_end(*first)) ++last;
+      visit({first, last});
+    }
   }
 }
 

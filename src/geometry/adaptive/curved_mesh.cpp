@@ -45,8 +45,12 @@ class PatchFinder {
 #pragma omp parallel for schedule(dynamic, 256)
     for (int t = 0; t < mesh.triangle_count(); ++t) {
       const Corners corners = mesh.corners(t);
-      const int patch = query_.nearest(centroid(corners)).triangle;
-      if (std::is_permutation(corners.begin(), corners.end(), patches[patch].begin())) equals_[t] = patch;
+      const auto is_equal = [&](int patch) {
+        return patch < count_of(patches) &&
+               std::is_permutation(corners.begin(), corners.end(), patches[patch].begin());
+      };
+      if (const int patch = is_equal(t) ? t : query_.nearest(centroid(corners)).triangle; is_equal(patch))
+        equals_[t] = patch;
     }
   }
 
