@@ -154,7 +154,7 @@ FL_FUNCTION int add_part_by_edges(Moments* sum, const Pair* pair, const Point pa
 }
 
 /// As `integrate_pair`.
-FL_INLINE int integrate_by_edges(Moments* sum, const Pair* pair, const Criteria* criteria) {
+FL_INLINE int integrate_by_edges(Moments* sum, const Pair* pair, const Criteria* criteria, int is_closed) {
   const scalar noise = criteria->size * (sizeof(scalar) == 8 ? FL_CONSTANT(1e-9) : FL_CONSTANT(1e-6));
   scalar normal_distances[3];
   for (int a = 0; a < 3; ++a) {
@@ -168,8 +168,8 @@ FL_INLINE int integrate_by_edges(Moments* sum, const Pair* pair, const Criteria*
     const scalar normal_distance = point_dot(
         corner_mean(parts[k]), make_point(normal_distances[0], normal_distances[1], normal_distances[2]));
     const scalar side = (scalar)((normal_distance > 0) - (normal_distance < 0));
-    is_resolved &= has_closed_form(pair) ? add_part_in_closed_form(sum, pair, parts[k], side, criteria)
-                                         : add_part_by_edges(sum, pair, parts[k], side, *criteria);
+    is_resolved &= is_closed ? add_part_in_closed_form(sum, pair, parts[k], side, criteria)
+                             : add_part_by_edges(sum, pair, parts[k], side, *criteria);
   }
   return is_resolved;
 }

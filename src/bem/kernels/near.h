@@ -71,13 +71,10 @@ FL_KERNEL void near_simple(FL_PARAMETER(TrianglePairs, pairs), FL_PARAMETER(Squa
   store_block(batch.integrals, slot, &means, &pair, test);
 }
 
-/// Where the trial triangle is narrow, the integrals along its edges cancel to a few digits. Their closed
-/// form loses only its rounding, and either triangle may take it.
-FL_INLINE int may_use_edges(const Pair* pair, scalar span, scalar test_width, scalar trial_width,
-                            scalar tolerance) {
-  const scalar rounding = sizeof(scalar) == 8 ? FL_CONSTANT(1e-15) : FL_CONSTANT(5e-7);
-  return has_closed_form(pair) ? tolerance * larger(test_width, trial_width) > rounding * span
-                               : 32 * trial_width > span;
+/// See closed_form.h. Its terms are as large as the span, and cancel to the `area` that takes it over that.
+FL_INLINE int has_closed_form(const Pair* pair, scalar span, scalar area, scalar tolerance) {
+  const scalar rounding = sizeof(scalar) == 8 ? FL_CONSTANT(1e-15) : FL_CONSTANT(2.5e-7);
+  return CORNERS == 1 && !IS_COMPLEX && pair->wave.decay == 0 && tolerance * area > rounding * span * span;
 }
 
 /// The means over a pair that shares `shared` vertices. False where the tolerance was missed.
@@ -89,8 +86,11 @@ FL_INLINE int integrate_hard_pair(Moments* means, Pair* pair, int shared, FL_GLO
                trial_width = trial[RECORD_AREA] / trial[RECORD_RADIUS];
   const scalar smallest = smaller(size / 64, smaller(test_width, trial_width) / 8);
   const scalar tolerance = settings[SETTING_CELL_TOLERANCE];
-  const int uses_edges = shared < 3 && may_use_edges(pair, span, test_width, trial_width, tolerance);
-  const int most_cells = has_closed_form(pair) ? 32 * shared : 1 << 30;  // that cost less than the edges
+  const int is_closed =
+      has_closed_form(pair, span, (test_width > trial_width ? test : trial)[RECORD_AREA], tolerance);
+  // Where the trial triangle is narrow, quadratures along its edges would cancel to a few digits.
+  const int uses_edges = shared < 3 && (is_closed || 32 * trial_width > span);
+  const int most_cells = is_closed ? 32 * shared : 1 << 30;  // that cost less than the edges
   Criteria criteria = {tolerance,
                        smallest * FL_CONSTANT(1e-6),
                        uses_edges && shared == 0 ? size / 4 : smallest,
@@ -107,14 +107,14 @@ FL_INLINE int integrate_hard_pair(Moments* means, Pair* pair, int shared, FL_GLO
     if (is_resolved || !uses_edges) return is_resolved;
     clear_moments(means);
   }
-  if (!has_closed_form(pair)) {
+  if (!is_closed) {
     for (int power = 0; power < (CORNERS == 3 ? 2 : 1); ++power) criteria.tolerance *= trial_width / span;
     criteria.tolerance /= 16;  // the errors of cells along a weak singularity have one sign
     criteria.smallest = smallest / 32;
   } else if (test_width > trial_width) {
     exchange_triangles(pair);
   }
-  return integrate_by_edges(means, pair, &criteria);
+  return integrate_by_edges(means, pair, &criteria, is_closed);
 }
 
 /// The second axis of the grid runs over the four queues.

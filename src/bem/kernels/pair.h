@@ -32,11 +32,6 @@ FL_INLINE void load_pair(Pair* pair, FL_GLOBAL const scalar* test, FL_GLOBAL con
   pair->rules = rules;
 }
 
-/// See closed_form.h.
-FL_INLINE int has_closed_form(const Pair* pair) {
-  return CORNERS == 1 && !IS_COMPLEX && pair->wave.decay == 0;
-}
-
 FL_INLINE void add_cell(Moments* moments, const Pair* pair, const Face* x, const Face* y, const Cell* cell,
                         int x_rule_index, int y_rule_index) {
   const SquareRule x_rule = square_rule(pair->rules, x_rule_index);

@@ -183,8 +183,11 @@ void AdaptiveSolve::run(Result& result, const Progress& progress, Checkpoints& c
     bem::ErrorEstimate found;
     try {
       Result next = blank;
-      while (!checkpoints.finishes([&] { found = solve_pass(next, progress); }))
+      for (const double tightening = tightening_;
+           !checkpoints.finishes([&] { found = solve_pass(next, progress); });) {
+        tightening_ = tightening;  // the pass begins again
         checkpoints.pause(std::ssize(passes_));
+      }
       result = std::move(next);
     } catch (const RunError& failure) {
       if (result.errors.empty() || typeid(failure) == typeid(WriteError)) throw;
