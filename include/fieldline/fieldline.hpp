@@ -19,6 +19,7 @@
 #include "fieldline/dg/far_field.hpp"
 #include "fieldline/dg/layer.hpp"
 #include "fieldline/dg/operators.hpp"
+#include "fieldline/dg/port.hpp"
 #include "fieldline/dg/resolution.hpp"
 #include "fieldline/dg/solver.hpp"
 #include "fieldline/dg/stability.hpp"

@@ -4,6 +4,7 @@
 
 #include "base/lapack.hpp"
 #include "fieldline/base/error.hpp"
+#include "fieldline/base/lists.hpp"
 
 namespace fieldline {
 namespace {
@@ -20,7 +21,7 @@ struct Columns {
 struct Workspace {
   explicit Workspace(int width) : size(160 * width), complex(size), real(5 * width) {}
   void check() const {
-    if (info != 0) throw RunError("the fit of the resonances failed, with LAPACK's status {}", info);
+    if (info != 0) throw RunError("a search for modes failed, with LAPACK's status {}", info);
   }
 
   lapack_int size, info = 0;
@@ -68,17 +69,24 @@ std::vector<Complex> shift_ratios(Columns space) {
     std::copy_n(&space(0, column), earlier.rows, &earlier(0, column));
     std::copy_n(&space(1, column), later.rows, &later(0, column));
   }
-  Columns shift = solve(earlier, later);
-  std::vector<Complex> ratios(shift.count);
-  Workspace work(shift.count);
-  const lapack_int one = 1;
-  LAPACK_zgeev("N", "N", &shift.count, shift.values.data(), &shift.rows, ratios.data(), nullptr, &one,
-               nullptr, &one, work.complex.data(), &work.size, work.real.data(), &work.info);
-  work.check();
-  return ratios;
+  return transformed(eigenpairs(solve(earlier, later).values, space.count), &Eigenpair::value);
 }
 
 }  // namespace
+
+std::vector<Eigenpair> eigenpairs(std::span<const Complex> matrix, int size) {
+  Columns own{size, size}, vectors = own;
+  std::copy_n(matrix.begin(), size * size, own.values.begin());
+  std::vector<Complex> values(size);
+  Workspace work(size);
+  const lapack_int one = 1;
+  LAPACK_zgeev("N", "V", &size, own.values.data(), &size, values.data(), nullptr, &one, vectors.values.data(),
+               &size, work.complex.data(), &work.size, work.real.data(), &work.info);
+  work.check();
+  return transformed(indices(size), [&](int k) {
+    return Eigenpair{values[k], {&vectors(0, k), &vectors(0, k) + size}};
+  });
+}
 
 std::vector<Exponential> fit_exponentials(const ComplexSignals& signals, double floor) {
   const int samples = count_of(signals[0]);

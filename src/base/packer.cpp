@@ -48,6 +48,12 @@ void pack(Packer& packer, std::string& text) {
   packer.raw(text.data(), text.size());
 }
 
+void pack(Packer& packer, Complex& value) {
+  double re = value.real(), im = value.imag();
+  packer(re, im);
+  value = {re, im};
+}
+
 void pack(Packer& packer, Vec3& vector) { packer(vector.x, vector.y, vector.z); }
 void pack(Packer& packer, Bounds& bounds) { packer(bounds.lower, bounds.upper); }
 

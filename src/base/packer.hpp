@@ -15,6 +15,7 @@
 #include <string>
 #include <vector>
 
+#include "fieldline/base/numbers.hpp"
 #include "fieldline/base/vec3.hpp"
 
 namespace fieldline {
@@ -82,6 +83,7 @@ class Packer {
 void pack(Packer& packer, std::string& text);
 void pack(Packer& packer, NamedBytes& texts);
 void pack(Packer& packer, Vec3& vector);
+void pack(Packer& packer, Complex& value);
 void pack(Packer& packer, Bounds& bounds);
 
 template <class T, std::size_t size>

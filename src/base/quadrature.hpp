@@ -2,6 +2,8 @@
 
 // Quadrature and interpolation points on the reference line, triangle and tetrahedron.
 
+#include <span>
+
 #include "fieldline/base/bernstein.hpp"
 
 namespace fieldline {
@@ -12,6 +14,14 @@ struct LinePoint {
 
 /// The Gauss-Legendre rule on [0, 1], exact to degree 2 * points - 1. The weights sum to 1.
 [[nodiscard]] std::vector<LinePoint> gauss_rule(int points);
+
+/// The weight of one node's value at a place, in the polynomial through all nodes.
+[[nodiscard]] inline double lagrange_weight(std::span<const double> nodes, int own, double place) {
+  double weight = 1;
+  for (int other = 0; other < static_cast<int>(nodes.size()); ++other)
+    if (other != own) weight *= (place - nodes[other]) / (nodes[own] - nodes[other]);
+  return weight;
+}
 
 struct TrianglePoint {
   std::array<double, 3> barycentric;

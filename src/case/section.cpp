@@ -311,6 +311,20 @@ Value Section::value_at(const KeySpec& key, const std::string& path, std::string
           re.variables() + im.variables(), re.is_complex() || !im.variables().empty() || im({}) != 0.0};
 }
 
+bool Section::is_list(const KeySpec& key) const {
+  return has(key) && document_->find(path_of(key))->is_array();
+}
+
+std::optional<std::pair<std::filesystem::path, std::vector<std::string>>> Section::table_of(
+    const ValueKey& key) const {
+  if (!has(key) || !document_->find(path_of(key))->is_table()) return std::nullopt;
+  const Section parts(document_, path_of(key));
+  if (!parts.has(detail::value_table) || parts.has(detail::value_re) || parts.has(detail::value_im))
+    return std::nullopt;
+  return std::pair(parts[detail::value_table],
+                   parts.optional(detail::value_column).value_or(std::vector<std::string>()));
+}
+
 std::vector<Value> Section::values(const VectorKey& key, std::string_view variables) const {
   const Entry entry(*this, *document_, key, path_of(key));
   const toml::array* const list = entry.node->as_array();

@@ -22,8 +22,12 @@ ReferenceElement::ReferenceElement(int its_order) : order(its_order), size(tetra
   quadrature.from_points = inverse_mass.lazyProduct(moments);
 }
 
-std::array<double, 6> metric_of(const Chart& chart) {
-  const auto& [x, y, z] = chart.tangents;
+std::array<double, 6> metric_of(const Chart& chart, Vec3 anisotropy) {
+  std::array<Vec3, 3> tangents = chart.tangents;
+  for (int axis = 0; axis < 3; ++axis)
+    if (anisotropy[axis] != 1)
+      for (Vec3& tangent : tangents) tangent[axis] /= std::sqrt(anisotropy[axis]);
+  const auto& [x, y, z] = tangents;
   const double scale = 1 / chart.determinant();
   return {scale * dot(x, x), scale * dot(y, y), scale * dot(z, z),
           scale * dot(x, y), scale * dot(x, z), scale * dot(y, z)};

@@ -26,8 +26,8 @@ struct ReferenceElement {
   std::vector<double> weights;
 };
 
-/// J^T J / det J, as its entries xx, yy, zz, xy, xz and yz.
-[[nodiscard]] std::array<double, 6> metric_of(const Chart& chart);
+/// J^T A^-1 J / det J, as its entries xx, yy, zz, xy, xz and yz. A is the diagonal matrix of the anisotropy.
+[[nodiscard]] std::array<double, 6> metric_of(const Chart& chart, Vec3 anisotropy = {1, 1, 1});
 
 /// What the solver holds: J^T E and J^T Z0 H.
 [[nodiscard]] inline Fields to_covariant(const Chart& chart, const Fields& fields) {

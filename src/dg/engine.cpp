@@ -1,7 +1,6 @@
 #include "dg/engine.hpp"
 
 #include "base/parallel.hpp"
-#include "device/striped.hpp"
 
 namespace fieldline::dg {
 namespace {
@@ -32,15 +31,16 @@ Host::Quadrature upload_quadrature(const Engine& engine, const ReferenceElement&
 }  // namespace
 
 Engine::Engine(Device its_device, std::shared_ptr<const Model> its_model, const Scheme& its_scheme,
-               double time_step)
+               double time_step, std::span<const int> levels)
     : device(std::move(its_device)),
       model(std::move(its_model)),
       scheme(its_scheme),
       reference(scheme.order),
-      media(*model, scheme.flux, time_step),
-      batches(*model, lanes_for(device.info(), scheme), device.ranks()),
-      halo(device, 2 * size_of(scheme.precision), batches.routes(*model, scheme.order)),
-      stage_program_(stage_program(device.info(), scheme)),
+      batches(*model, levels, lanes_for(device.info(), scheme), device.ranks()),
+      shortest_step(std::ldexp(time_step, -batches.top_level)),
+      media(*model, scheme.flux == Flux::upwind ? Media::Damping::everywhere : Media::Damping::where_needed,
+            shortest_step, batches.top_level > 0),
+      stage_program_(stage_program(device.info(), scheme, batches.top_level > 0)),
       point_program_(point_program(device.info(), scheme)),
       stage_kernels_(device, stage_program_.program, stage_program_.specialization),
       point_kernels_(device, point_program_.program, point_program_.specialization),
@@ -48,14 +48,46 @@ Engine::Engine(Device its_device, std::shared_ptr<const Model> its_model, const 
       quadrature_(upload_quadrature(*this, reference)),
       batch_size_(static_cast<std::size_t>(6) * reference.size * batches.lanes),
       elements_(upload_elements()),
-      size_(elements_.pml_memory +
-            std::int64_t{6} * (batches.pml_end - batches.first_pml) * quadrature_.points * batches.lanes),
+      poles_(memory_plan(), elements_.pml_memory + std::int64_t{6} * (batches.pml_end - batches.first_pml) *
+                                                       quadrature_.points * batches.lanes),
+      sheets_(memory_plan(), poles_.end),
+      size_(sheets_.end),
       energy_parts_(
           zeros(std::min(batches.owned, most_batches_at_once) * point_program_.workers * 4 * batches.lanes)) {
-  halo_exchange_.reserve({&halo});
+  list_batches();
+  saved_derivatives_ = zeros(borders_.items.size() * Shared::taylor_terms * batch_size_);
+  for (int level = 0; level <= batches.top_level; ++level)
+    halos_.emplace_back(device, 2 * size_of(scheme.precision), batches.routes(*model, scheme.order, level));
+  halo_exchange_.reserve({&halos_.back()});
   // These two builds take seconds on a GPU, which should not count as steps.
-  stage_kernels_.prepare<Host::Stage, Host::Elements, int>("run_stage");
+  stage_kernels_.prepare<Host::Stage, Host::Elements, Host::Work>("run_stage");
   point_kernels_.prepare<Host::Elements, Host::Quadrature, Reals, Reals>("sum_energy");
+}
+
+WorkList Engine::list_of(std::vector<int> some_batches) const {
+  return {device, std::move(some_batches),
+          [&](int batch) { return batches.levels[batches.elements[batch * batches.lanes]]; }};
+}
+
+void Engine::list_batches() {
+  const auto between = [&](int first, int end) {
+    return list_of(indices_where(end, [&](int batch) { return batch >= first; }));
+  };
+  const std::vector<int> cut =
+      batches.batches_with([&](int element) { return batches.is_at_cut(*model, element); });
+  if (batches.top_level == 0) {  // two ranges, as the kernel then takes them without their lists
+    const int first = cut.empty() ? batches.owned : cut.front();
+    interior_ = between(0, first);
+    at_cut_ = between(first, batches.owned);
+    at_cut_.work = {first, device.upload(indices(batches.owned))};
+  } else {
+    interior_ = list_of(
+        indices_where(batches.owned, [&](int batch) { return !std::ranges::binary_search(cut, batch); }));
+    at_cut_ = list_of(cut);
+  }
+  curved_ = between(batches.first_curved, batches.owned);
+  in_pml_ = between(batches.first_pml, batches.pml_end);
+  borders_ = list_of(batches.batches_with([&](int element) { return batches.is_border(*model, element); }));
 }
 
 Chart Engine::chart_at(int element, int point) const {
@@ -68,7 +100,7 @@ Host::Elements Engine::upload_elements() const {
   for (int element = 0; element < count_of(batches.slots); ++element)
     if (batches.owns(element)) kinds[batches.slots[element]] = media.kinds[element];
   const auto straight = [&](int element, int) { return metric_of(model->mesh().straight_chart(element)); };
-  const auto curved = [&](int element, int point) { return metric_of(chart_at(element, point)); };
+
   return {.order = scheme.order,
           .nodes = reference.size,
           .lanes = batches.lanes,
@@ -76,14 +108,32 @@ Host::Elements Engine::upload_elements() const {
           .first_curved = batches.first_curved,
           .pml_end = batches.pml_end,
           .batches = batches.owned,
+          .is_anisotropic = std::ranges::any_of(model->materials, &Material::is_anisotropic) ? 1 : 0,
           .pml_memory = static_cast<int64>(batches.all * batch_size_),
           .links = device.upload(batches.links(*model)),
           .kinds = device.upload(kinds),
           .media = upload(media.table),
           .metrics = upload(batches.entries(0, batches.owned, 1, unit_metric, straight)),
-          .curved_metrics = upload(
-              batches.entries(batches.first_curved, batches.owned, quadrature_.points, unit_metric, curved)),
-          .pml_points = model->pml ? upload_pml_points() : Reals()};
+          .curved_metrics = upload_curved_metrics(),
+          .pml_points = model->pml ? upload_pml_points() : Reals(),
+          .levels = device.upload(transformed(indices(batches.owned), [&](int batch) {
+            return batches.levels[batches.elements[batch * batches.lanes]];
+          }))};
+}
+
+Reals Engine::upload_curved_metrics() const {
+  const auto metrics_with = [&](Vec3 Material::*anisotropy) {
+    return batches.entries(batches.first_curved, batches.owned, quadrature_.points, unit_metric,
+                           [&](int element, int point) {
+                             return metric_of(chart_at(element, point), model->material(element).*anisotropy);
+                           });
+  };
+  const std::vector<double> electric = metrics_with(&Material::electric_anisotropy);
+  if (std::ranges::none_of(model->materials, &Material::is_anisotropic)) return upload(electric);
+  const std::vector<double> magnetic = metrics_with(&Material::magnetic_anisotropy);
+  std::vector<double> both;
+  for (std::size_t n = 0; n < electric.size(); ++n) both.insert(both.end(), {electric[n], magnetic[n]});
+  return upload(both);
 }
 
 Reals Engine::upload_pml_points() const {
@@ -147,50 +197,99 @@ void Engine::serialize(Archive& archive, const Reals& fields) const {
   const std::size_t number = size_of(scheme.precision), lanes = batches.lanes;
   const auto serialize_range = [&](const char* name, int first, int end, std::size_t points,
                                    std::size_t start) {
-    std::vector<int> slots, ids;
-    for (int slot = first * batches.lanes; slot < end * batches.lanes; ++slot)
-      if (batches.elements[slot] != Batches::no_element) {
-        slots.push_back(slot - first * batches.lanes);
-        ids.push_back(batches.elements[slot]);
-      }
-    Records records(archive, name, std::move(ids));
-    Striped{fields.memory(), 2 * number, 3 * points, lanes, start * number}.serialize(records, slots);
+    serialize_memory(archive, name, {fields.memory(), 2 * number, 3 * points, lanes, start * number},
+                     std::span(batches.elements).subspan(first * lanes, (end - first) * lanes));
   };
   serialize_range("elements.fields", 0, batches.owned, reference.size, 0);
   serialize_range("elements.layer", batches.first_pml, batches.pml_end, quadrature_.points,
                   elements_.pml_memory);
+  poles_.serialize(archive, memory_plan(), fields);
+  sheets_.serialize(archive, memory_plan(), fields);
 }
 
-void Engine::load_signals(std::span<const double> times) {
+void Engine::load_signals(std::span<const double> times, const Matrix& weights) {
   has_signals_ = times.front() < quiet_time_;
   if (!has_signals_) return;
   std::vector<double> values;
-  for (const double time : times)
-    for (const Signal& signal : signals_) values.push_back(signal(time));
+  Matrix samples(weights.cols(), count_of(signals_));
+  for (; !times.empty(); times = times.subspan(samples.rows())) {
+    for (int time = 0; time < samples.rows(); ++time)
+      for (int signal = 0; signal < samples.cols(); ++signal)
+        samples(time, signal) = signals_[signal](times[time]);
+    const Matrix moments = weights.lazyProduct(samples);
+    values.insert(values.end(), moments.data(), moments.data() + moments.size());
+  }
   if (sources_.signals.size() < values.size()) {
     device.finish();
-    sources_.signals = zeros(values.size());
+    sheet_sources_.signals = sources_.signals = zeros(values.size());
   }
   sources_.signals.write(values);
 }
 
-void Engine::run(const Host::Stage& stage, int moment) const {
-  const auto run_batches = [&](const Queue& queue, int first, int end) {
-    if (first < end)
-      stage_kernels_.launch("run_stage", queue, stage_program_.grid(end - first), stage, elements_, first);
+void Engine::run_sheets(const Host::Stage& stage, int moment, int level) const {
+  const int nodes = triangle_basis_size(scheme.order), count = sheets_.list.count(level);
+  if (count > 0)
+    value_kernels.launch("update_sheets", Grid::covering(static_cast<std::size_t>(count) * nodes, nodes),
+                         stage, elements_, sheets_.list.work, sheets_.sheets, sheet_sources_,
+                         has_signals_ ? moment * count_of(signals_) : -1, stage.fields);
+}
+
+void Engine::run(const Host::Stage& stage, int moment, int level) const {
+  const auto run_batches = [&](const Queue& queue, const WorkList& list) {
+    if (const int count = list.count(level); count > 0)
+      stage_kernels_.launch("run_stage", queue, stage_program_.grid(count), stage, elements_, list.work);
   };
-  const auto run_at_points = [&](const char* kernel, int count) {
-    if (count > 0) point_kernels_.launch(kernel, point_program_.grid(count), stage, elements_, quadrature_);
+  const auto run_rows = [&](const char* kernel, const WorkList& list, const auto& arrays) {
+    if (const int count = list.count(level); count > 0)
+      point_kernels_.launch(kernel, point_program_.grid(count), stage, elements_, list.work, arrays);
   };
-  halo_exchange_.exchange({{{&halo, stage.fields.memory()}}},
-                          [&](const Queue& queue) { run_batches(queue, 0, batches.interior); });
-  run_batches(device.queue(), batches.interior, batches.owned);
-  run_at_points("finish_curved", batches.owned - batches.first_curved);
-  run_at_points("absorb_in_pml", batches.pml_end - batches.first_pml);
-  if (has_signals_)
-    value_kernels.launch("add_sources",
-                         Grid::covering(sources_.slots.size() * reference.size, reference.size), stage,
-                         elements_, sources_, moment * count_of(signals_));
+  run_sheets(stage, moment, level);
+  halo_exchange_.exchange({{{&halos_[level], stage.fields.memory()}}},
+                          [&](const Queue& queue) { run_batches(queue, interior_); });
+  run_batches(device.queue(), at_cut_);
+  run_rows("finish_curved", curved_, quadrature_);
+  run_rows("absorb_in_pml", in_pml_, quadrature_);
+  run_rows("polarize", poles_.list, poles_.poles);
+  if (const std::size_t count = with_sources_.count(level); has_signals_ && count > 0)
+    value_kernels.launch("add_sources", Grid::covering(count * reference.size, reference.size), stage,
+                         elements_, with_sources_.work, sources_, moment * count_of(signals_));
+}
+
+void Engine::serve_borders(const Reals& state, const Reals& fields, int derivative, int level) const {
+  if (const int count = borders_.count(level + 1); count > 0)
+    point_kernels_.launch("serve_borders", point_program_.grid(count),
+                          Host::Borders{level + 1, derivative, fields, state, saved_derivatives_}, elements_,
+                          borders_.work);
+}
+
+void Engine::find_change(const Reals& fields, const Reals& change, const Reals& spare, double span,
+                         int moment) const {
+  if (batches.top_level == 0)
+    run({fields, change, {}, 0, 0, 1, span, 0, 0, 0}, moment);
+  else
+    run({fields, spare, change, 0, 0, 1, span, 0, 1, 1}, moment, batches.top_level);
+}
+
+double Engine::numerical_loss(const Reals& fields, const Reals& first, const Reals& second) {
+  has_signals_ = false;
+  const auto change_into = [&](const Reals& change) {
+    run({fields, change, {}, 0, 0, 1, speed_of_light * shortest_step, 0, 0, batches.top_level > 0 ? 1 : 0}, 0,
+        batches.top_level);
+  };
+  change_into(first);
+  const Reals own = std::exchange(
+      elements_.media,
+      upload(Media(*model, Media::Damping::where_true, shortest_step, batches.top_level > 0).table));
+  change_into(second);
+  device.finish();
+  elements_.media = own;
+  // The product of the fields with the difference of the two changes, from two energies of like size.
+  combine(first, first, -1, second);
+  const double scale = std::sqrt(energy(fields).outside_pml() / energy(first).outside_pml());
+  if (!std::isfinite(scale)) return 0;
+  combine(second, fields, scale, first);
+  combine(first, fields, -scale, first);
+  return (energy(first).outside_pml() - energy(second).outside_pml()) / (2 * scale * shortest_step);
 }
 
 void Engine::combine(const Reals& sum, const Reals& first, double weight, const Reals& second, double span,
@@ -213,21 +312,32 @@ Energy Engine::energy(const Reals& fields) const {
 
 std::size_t Engine::device_bytes() const {
   std::size_t bytes = elements_.links.memory().bytes() + elements_.kinds.memory().bytes();
-  for (const Reals& array : {elements_.media, elements_.metrics, elements_.curved_metrics,
-                             elements_.pml_points, quadrature_.weights, quadrature_.to_points,
-                             quadrature_.from_points, energy_parts_, sources_.profiles})
+  for (const Reals& array :
+       {elements_.media, elements_.metrics, elements_.curved_metrics, elements_.pml_points,
+        quadrature_.weights, quadrature_.to_points, quadrature_.from_points, energy_parts_, sources_.profiles,
+        saved_derivatives_, poles_.poles.filters, sheets_.sheets.entries, sheet_sources_.profiles})
     bytes += array.memory().bytes();
   return bytes;
 }
 
-Footprint estimate_footprint(const Scheme& scheme, double elements, double curved, double in_pml) {
+std::size_t Engine::halo_bytes() const {
+  std::size_t bytes = halos_.back().bytes();
+  for (int level = 0; level < batches.top_level; ++level)
+    bytes += halos_[level].bytes() << (batches.top_level - level - 1);
+  return bytes;
+}
+
+Footprint estimate_footprint(const Scheme& scheme, double elements, double curved, double in_pml,
+                             double poles, double borders) {
   const double bytes = size_of(scheme.precision),
                points = padded(count_of(ReferenceElement(scheme.order).weights));
-  const double copy = 6 * bytes * (elements * tetrahedron_basis_size(scheme.order) + in_pml * points);
+  const double copy =
+                   6 * bytes * ((elements + poles) * tetrahedron_basis_size(scheme.order) + in_pml * points),
+               saved = 6 * bytes * borders * int{Shared::taylor_terms} * tetrahedron_basis_size(scheme.order);
   const double curves = 6 * bytes * curved * points, pml = int{Shared::pml_entries} * bytes * in_pml * points;
   return {(scheme.integrator == Integrator::classical ? 4 : 3) * copy +
-              elements * (6 * bytes + 5 * sizeof(int)) + curves + pml,
-          std::max({copy, curves, pml})};
+              elements * (6 * bytes + 5 * sizeof(int)) + curves + pml + saved,
+          std::max({copy, curves, pml, saved})};
 }
 
 }  // namespace fieldline::dg

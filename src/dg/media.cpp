@@ -10,13 +10,19 @@ namespace {
 /// adds a displacement current of omega times the step, over this number, to the conduction current.
 constexpr double most_decay_per_step = 1;
 
+/// Whether the first is a conductor, and the better one.
+bool conducts_better(const Material& own, const Material& other, double frequency) {
+  return own.conductivity >
+         std::max(other.conductivity, 0.2 * pi * frequency * vacuum_permittivity * own.permittivity);
+}
+
 /// The impedance that the flux takes for a material at a face to another. Any positive one is consistent.
 /// With its resistance, the better conductor takes the right power even where the mesh does not resolve its
 /// skin. The sum of the two stays above its own impedance, so that the step does not shrink.
 double face_impedance(const Material& own, const Material& other, double frequency, double time_step) {
   const double plain = stepped(own, time_step).impedance();
-  if (own.conductivity <= other.conductivity) return plain;
-  return std::max(own.resistance(frequency), plain - stepped(other, time_step).impedance());
+  if (!conducts_better(own, other, frequency)) return plain;
+  return std::max(own.impedance_at(frequency).real(), plain - stepped(other, time_step).impedance());
 }
 
 /// A material, and for each face another material or, from -1 down, a wall. Last, a bit for each face
@@ -25,46 +31,53 @@ using Surroundings = std::array<int, 6>;
 
 struct Face {
   double inside, outside;  ///< impedances
-  bool is_upwind;
+  bool damps_e, damps_h;
 };
 
-Face face_of(const Model& model, const Material& own, int beyond, bool is_upwind, double time_step) {
+Face face_of(const Model& model, const Material& own, int beyond, Media::Damping damping, double time_step) {
+  const bool is_upwind = damping == Media::Damping::everywhere,
+             is_stable = damping != Media::Damping::where_true;
   if (beyond >= 0) {
     const Material& other = model.materials[beyond];
+    const double frequency = model.band.center();
     // Only the upwind flux takes power at a conductor's surface.
-    return {face_impedance(own, other, model.frequency, time_step),
-            face_impedance(other, own, model.frequency, time_step),
-            is_upwind || own.conductivity != other.conductivity};
+    const bool damps =
+        is_upwind || conducts_better(own, other, frequency) || conducts_better(other, own, frequency);
+    return {face_impedance(own, other, frequency, time_step),
+            face_impedance(other, own, frequency, time_step), damps, damps};
   }
   const Wall& wall = model.walls[-1 - beyond];
   const double inside = stepped(own, time_step).impedance();
-  if (wall.type == Wall::Type::electric) return {inside, 0, is_upwind};
-  if (wall.type == Wall::Type::magnetic) return {inside, Bounds::infinity, is_upwind};
-  return {inside, wall.type == Wall::Type::absorbing ? inside : wall.impedance, true};
+  if (wall.type == Wall::Type::electric) return {inside, 0, is_upwind, false};
+  if (wall.type == Wall::Type::magnetic) return {inside, Bounds::infinity, false, is_upwind};
+  const double outside = wall.type == Wall::Type::absorbing ? inside : wall.impedance;
+  return {inside, outside, is_stable || !wall.conducts(), true};
 }
 
-std::array<double, Media::row_size> medium_of(const Model& model, const Surroundings& around, Flux flux,
-                                              double time_step) {
+std::array<double, Media::row_size> medium_of(const Model& model, const Surroundings& around,
+                                              Media::Damping damping, double time_step,
+                                              bool has_local_steps) {
   std::array<double, Media::row_size> row{};
   const auto set = [&](int column, double electric, double magnetic) {
     row[2 * column] = electric;
     row[2 * column + 1] = magnetic;
   };
   const Material& own = model.materials[around[0]];
+  if (own.is_inert) return row;
   const double permittivity = stepped(own, time_step).permittivity;
   set(Shared::medium_gain, 1 / permittivity, -1 / own.permeability);
-  set(Shared::medium_decay, own.conductivity * vacuum_impedance / permittivity, 0);
+  if (!has_local_steps) set(Shared::medium_decay, own.conductivity * vacuum_impedance / permittivity, 0);
   set(Shared::medium_relaxation, std::log(permittivity / own.permittivity), 0);
   set(Shared::medium_energy, own.permittivity, own.permeability);
   for (int face = 0; face < 4; ++face) {
-    const bool must_damp = flux == Flux::upwind || (around[5] >> face & 1) != 0;  // else the PML is unstable
-    const auto [inside, outside, is_upwind] = face_of(model, own, around[face + 1], must_damp, time_step);
+    const bool must_damp = (around[5] >> face & 1) != 0;  // else the PML is unstable
+    const auto [inside, outside, damps_e, damps_h] =
+        face_of(model, own, around[face + 1], must_damp ? Media::Damping::everywhere : damping, time_step);
     // The edges of faces 0 and 2 turn about the outward normal by the right-hand rule.
     const double fraction = inside / (inside + outside), turn = face % 2 == 0 ? 1 : -1;
     set(Shared::medium_central + face, turn * (1 - fraction), turn * fraction);
-    if (is_upwind)
-      set(Shared::medium_penalty + face, vacuum_impedance / (inside + outside),
-          (fraction - 1) * inside / vacuum_impedance);
+    set(Shared::medium_penalty + face, damps_e ? vacuum_impedance / (inside + outside) : 0,
+        damps_h ? (fraction - 1) * inside / vacuum_impedance : 0);
   }
   return row;
 }
@@ -77,7 +90,7 @@ Material stepped(Material material, double time_step) {
   return material;
 }
 
-Media::Media(const Model& model, Flux flux, double time_step)
+Media::Media(const Model& model, Damping damping, double time_step, bool has_local_steps)
     : kinds(model.material_of.size()), table(row_size) {
   std::map<Surroundings, int> known;
   for (int element = 0; element < count_of(kinds); ++element) {
@@ -90,7 +103,7 @@ Media::Media(const Model& model, Flux flux, double time_step)
     const auto [entry, is_new] = known.try_emplace(around, count_of(known) + 1);
     kinds[element] = entry->second;
     if (!is_new) continue;
-    const auto row = medium_of(model, around, flux, time_step);
+    const auto row = medium_of(model, around, damping, time_step, has_local_steps);
     table.insert(table.end(), row.begin(), row.end());
     has_stiff_conductor = has_stiff_conductor || at(element, Shared::medium_relaxation, 0) > 0;
   }

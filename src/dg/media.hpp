@@ -13,7 +13,15 @@ struct Media {
   /// Kind 0 is all zeros, for the elements that fill up a batch.
   static constexpr int row_size = 2 * Shared::medium_columns;
 
-  Media(const Model& model, Flux flux, double time_step);
+  /// What the flux damps.
+  enum class Damping {
+    everywhere,
+    where_needed,  ///< for the central flux: at the PML, and at walls and conductors that take power
+    where_true     ///< as far as that is the true loss of a wall, which is not stable
+  };
+
+  /// `time_step` is the shortest. With local steps, conduction is left to the poles.
+  Media(const Model& model, Damping damping, double time_step, bool has_local_steps);
 
   /// `field` is 0 for E and 1 for H.
   [[nodiscard]] double at(int element, int column, int field) const {

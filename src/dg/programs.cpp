@@ -18,6 +18,13 @@ struct ValueKernels : WorkItem {
 #include "dg/kernels/layout.h"
 #include "dg/kernels/operators.h"
 #include "dg/kernels/parameters.h"
+#include "dg/kernels/shares.h"
+#include "dg/physics/filter.h"
+#include "dg/physics/metric.h"
+// After the metric, which it uses.
+#include "dg/physics/flux.h"
+// After those, which they use.
+#include "dg/kernels/sheets.h"
 #include "dg/kernels/values.h"
 };
 
@@ -25,7 +32,8 @@ NativeKernel find_value_kernel(std::string_view name, const Specialization& spec
   return with_precision(specialization.precision, [&]<class Real>(Real) {
     using K = ValueKernels<Real>;
     return kernel_named<&K::add_sources, &K::sample_fields, &K::add_products, &K::combine_fields,
-                        &K::nodal_gradient, &K::nodal_lift>(name);
+                        &K::add_combination, &K::copy_line, &K::update_sheets, &K::nodal_gradient,
+                        &K::nodal_lift>(name);
   });
 }
 
@@ -54,16 +62,19 @@ std::string tables_as_text(const Shared::Tables& t) {
                      as_text(t.packed_face_nodes));
 }
 
-RowProgram row_program(const DeviceInfo& device, const Scheme& scheme, std::string_view last, int workers) {
+RowProgram row_program(const DeviceInfo& device, const Scheme& scheme,
+                       std::initializer_list<std::string_view> kernels, int workers, bool has_local_steps) {
   const Shared::Tables& tables = tables_of<double>(scheme.order);
-  RowProgram rows{
-      {kernel_files_in("dg/", {"kernels/layout", "kernels/parameters", "physics/metric", "physics/flux",
-                               "physics/pml", "kernels/items", "kernels/update", last}),
-       find_simd_kernel<MaxwellRows>},
-      {scheme.precision, {{"DG_TABLES", tables_as_text(tables)}}},
-      lanes_for(device, scheme),
-      device.backend == "cpu" ? 1 : workers};
+  RowProgram rows{{kernel_files_in("dg/", {"kernels/layout", "kernels/parameters", "physics/metric",
+                                           "physics/flux", "physics/pml", "physics/filter", "kernels/items",
+                                           "kernels/shares", "kernels/update"}),
+                   find_simd_kernel<MaxwellRows>},
+                  {scheme.precision, {{"DG_TABLES", tables_as_text(tables)}}},
+                  lanes_for(device, scheme),
+                  device.backend == "cpu" ? 1 : workers};
+  std::ranges::copy(kernel_files_in("dg/", kernels), std::back_inserter(rows.program.files));
   rows.specialization.define("DG_LANES", rows.lanes)
+      .define("DG_LOCAL_STEPS", has_local_steps ? 1 : 0)
       .define("DG_WORKERS", rows.workers)
       .define("DG_UNROLLS", device.is_gpu ? 1 : 0)
       .define("DG_RESIDENT", resident_groups(scheme.order, scheme.precision))
@@ -91,18 +102,19 @@ int lanes_for(const DeviceInfo& device, const Scheme& scheme) {
   return lanes;
 }
 
-RowProgram stage_program(const DeviceInfo& device, const Scheme& scheme) {
-  return row_program(device, scheme, "kernels/stage", stage_workers);
+RowProgram stage_program(const DeviceInfo& device, const Scheme& scheme, bool has_local_steps) {
+  return row_program(device, scheme, {"kernels/stage"}, stage_workers, has_local_steps);
 }
 
 RowProgram point_program(const DeviceInfo& device, const Scheme& scheme) {
-  return row_program(device, scheme, "kernels/points", point_workers);
+  return row_program(device, scheme, {"kernels/points", "kernels/memory"}, point_workers, true);
 }
 
 Program value_program() {
-  return {
-      kernel_files_in("dg/", {"kernels/layout", "kernels/parameters", "kernels/values", "kernels/operators"}),
-      find_value_kernel};
+  return {kernel_files_in("dg/", {"kernels/layout", "kernels/parameters", "kernels/shares", "physics/filter",
+                                  "physics/metric", "physics/flux", "kernels/sheets", "kernels/values",
+                                  "kernels/operators"}),
+          find_value_kernel};
 }
 
 }  // namespace fieldline::dg

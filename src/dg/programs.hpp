@@ -9,6 +9,7 @@ namespace fieldline::dg {
 /// The kernels' parameters, and their flux, for the host.
 struct Host : HostTypes {
   using real = double;
+  static constexpr auto edge_axis = Shared::edge_axis;
 #include "dg/kernels/parameters.h"
 #include "dg/physics/metric.h"
 // After the metric, which it uses.
@@ -27,7 +28,8 @@ struct RowProgram {
 /// Elements in a batch: as many as fill a warp, or as the device's local memory holds.
 [[nodiscard]] int lanes_for(const DeviceInfo& device, const Scheme& scheme);
 
-[[nodiscard]] RowProgram stage_program(const DeviceInfo& device, const Scheme& scheme);
+[[nodiscard]] RowProgram stage_program(const DeviceInfo& device, const Scheme& scheme, bool has_local_steps);
+/// All other kernels on rows.
 [[nodiscard]] RowProgram point_program(const DeviceInfo& device, const Scheme& scheme);
 /// Kernels on single numbers. They need only the precision.
 [[nodiscard]] Program value_program();

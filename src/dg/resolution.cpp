@@ -56,7 +56,9 @@ Damping numerical_damping(const Model& model, int order, double frequency) {
     const int material = model.material_of[element];
     const Complex wavenumber = model.materials[material].wavenumber(frequency);
     // In a good conductor the two parts of the wavenumber are equal.
-    if (model.is_in_pml(element) || wavenumber.imag() > 0.7 * wavenumber.real()) continue;
+    if (model.is_in_pml(element) || model.materials[material].is_inert ||
+        wavenumber.imag() > 0.7 * wavenumber.real())
+      continue;
     const double size = element_size(model.mesh(), element), volume = size * size * size;
     const double damping = std::pow(size * std::abs(wavenumber) / phase_of_unit_damping, 2 * order + 1);
     means[material] = means[material] + Ratio{volume * damping, volume};
@@ -153,7 +155,9 @@ double widest_opening(const Model& model) {
   const VolumeMesh& mesh = model.mesh();
   double widest = 0;
   for (int first = 0; first < count_of(model.wall_of); ++first) {
-    if (model.wall_of[first] == Model::no_wall || model.is_in_pml(first / 4)) continue;
+    if (model.wall_of[first] == Model::no_wall || model.is_in_pml(first / 4) ||
+        model.material(first / 4).is_inert)
+      continue;
     const Triangle face = mesh.face_vertices(first);
     for (int k = 0; k < 3; ++k) {
       // Through the elements around the edge, up to the next wall.
@@ -170,7 +174,7 @@ double widest_opening(const Model& model) {
         opening += std::acos(
             std::clamp(-dot(normalized(chart.area_vector(side % 4)), normalized(chart.area_vector(next % 4))),
                        -1.0, 1.0));
-        if (model.wall_of[next] != Model::no_wall) break;
+        if (model.wall_of[next] != Model::no_wall || mesh.opposite[next] == VolumeMesh::no_side) break;
         side = mesh.opposite[next];
       }
       widest = std::max(widest, opening);

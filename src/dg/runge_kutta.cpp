@@ -35,6 +35,7 @@ RungeKutta::RungeKutta(Engine& engine, double time_step)
       trial_(engine.scheme.integrator == Integrator::classical ? engine.new_fields() : Reals()) {}
 
 void RungeKutta::advance(int count) {
+  if (engine_.batches.top_level > 0) return advance_locally(count);
   const std::vector<Coefficients>& stages = stages_of(engine_.scheme.integrator);
   constexpr int steps_per_load = 64;  // each upload of the signals waits for the device
   for (int done = 0; done < count; done += steps_per_load) {
@@ -66,7 +67,8 @@ void RungeKutta::step_in_two_registers(int moment) {
                  .weight = stages[k].weight,
                  .span = span,
                  .decay_span = decay_span,
-                 .stores_residual = is_last ? 0 : 1},
+                 .stores_residual = is_last ? 0 : 1,
+                 .power = 0},
                 moment + k);
     std::swap(fields, next_);
   }
@@ -75,25 +77,30 @@ void RungeKutta::step_in_two_registers(int moment) {
 void RungeKutta::step_classically(int moment) {
   const double span = speed_of_light * time_step_, half = span / 2;
   const Reals &change = next_, &sum = residual_;
-  engine_.find_change(fields, change, span, moment);
+  engine_.find_change(fields, change, {}, span, moment);
   engine_.combine(sum, fields, 1.0 / 6, change, half);
   engine_.combine(trial_, fields, 0.5, change, half);
   engine_.combine(fields, fields, 0, change, half);
-  engine_.find_change(trial_, change, span, moment + 1);
+  engine_.find_change(trial_, change, {}, span, moment + 1);
   engine_.combine(sum, sum, 1.0 / 3, change);
   engine_.combine(trial_, fields, 0.5, change);
-  engine_.find_change(trial_, change, span, moment + 1);
+  engine_.find_change(trial_, change, {}, span, moment + 1);
   engine_.combine(sum, sum, 1.0 / 3, change, half);
   engine_.combine(trial_, fields, 1, change, half);
-  engine_.find_change(trial_, change, span, moment + 2);
+  engine_.find_change(trial_, change, {}, span, moment + 2);
   engine_.combine(fields, sum, 1.0 / 6, change);
 }
 
 double RungeKutta::phase_per_step() const {
   // With the sources, which may hold the fields still in modes that are fast by themselves.
   engine_.load_signals(std::array{time()});
-  engine_.find_change(fields, next_, speed_of_light * time_step_);
+  engine_.find_change(fields, next_, residual_, speed_of_light * engine_.shortest_step);
   return std::sqrt(engine_.energy(next_).total() / engine_.energy(fields).total());
+}
+
+void RungeKutta::refresh_sheets() const {
+  engine_.load_signals(std::array{time()});
+  engine_.run_sheets({fields, next_, {}, 0, 0, 0, 0, 0, 0, 0}, 0, engine_.batches.top_level);
 }
 
 int RungeKutta::stage_count() const {

@@ -1,14 +1,14 @@
 #include "fieldline/dg/solver.hpp"
 
-#include "device/striped.hpp"
-#include "dg/runge_kutta.hpp"
+#include "dg/sampler.hpp"
 #include "fieldline/base/error.hpp"
 
 namespace fieldline::dg {
 
 struct Solver::Parts {
-  Parts(const Device& device, std::shared_ptr<const Model> model, const Scheme& scheme, double time_step)
-      : engine(device, std::move(model), scheme, time_step),
+  Parts(const Device& device, std::shared_ptr<const Model> model, const Scheme& scheme, double time_step,
+        std::span<const int> levels)
+      : engine(device, std::move(model), scheme, time_step, levels),
         integrator(engine, time_step),
         elements(indices(count_of(engine.batches.slots))) {
     std::erase_if(elements, [&](int element) { return !engine.batches.owns(element); });
@@ -29,6 +29,7 @@ struct Solver::Parts {
     engine.write(integrator.fields, [&, value](int element) {
       const std::vector<Chart> charts = engine.model->mesh().charts(element, nodes);
       std::vector<Fields> values(nodes.size());
+      if (engine.model->material(element).is_inert) return values;
       for (int n = 0; n < count_of(nodes); ++n)
         values[n] = to_covariant(charts[n], value(element * nodes.size() + n, charts[n].position));
       return times(from_nodes, values);
@@ -44,8 +45,8 @@ struct Solver::Parts {
 };
 
 Solver::Solver(const Device& device, std::shared_ptr<const Model> model, const Scheme& scheme,
-               double time_step)
-    : parts_(std::make_unique<Parts>(device, std::move(model), scheme, time_step)) {}
+               double time_step, std::span<const int> levels)
+    : parts_(std::make_unique<Parts>(device, std::move(model), scheme, time_step, levels)) {}
 Solver::Solver(Solver&&) noexcept = default;
 Solver::~Solver() = default;
 
@@ -82,9 +83,10 @@ std::size_t Solver::device_bytes() const {
 }
 const std::vector<int>& Solver::elements() const { return parts_->elements; }
 std::size_t Solver::halo_bytes() const {
-  return parts_->integrator.stage_count() * parts_->engine.halo.bytes();
+  return parts_->integrator.stage_count() * parts_->engine.halo_bytes();
 }
 Energy Solver::energy() const { return parts_->engine.energy(parts_->integrator.fields); }
+double Solver::numerical_loss() const { return parts_->integrator.numerical_loss(); }
 double Solver::phase_per_step() const { return parts_->integrator.phase_per_step(); }
 
 std::vector<Fields> Solver::fields_at(std::span<const TetrahedronPoint> points) const {
@@ -133,6 +135,15 @@ std::map<std::string, Memory> Solver::state() const {
   return {{"fields", parts_->integrator.fields.memory()}};
 }
 
+std::map<std::string, Memory> Solver::blank_state() const {
+  return {{"fields", parts_->engine.new_fields().memory()}};
+}
+
+void Solver::add_state_to(const std::map<std::string, Memory>& sum, double weight) const {
+  const Reals fields(parts_->engine.scheme.precision, sum.at("fields"));
+  parts_->engine.combine(fields, fields, weight, parts_->integrator.fields);
+}
+
 void Solver::restore(const std::map<std::string, Memory>& state, int steps) {
   const Memory& own = parts_->integrator.fields.memory();
   const auto found = state.find("fields");
@@ -149,96 +160,12 @@ void Solver::serialize(Archive& archive) {
   parts_->engine.serialize(archive, parts_->integrator.fields);
 }
 
-struct Sampler::Parts {
-  Parts(const Engine& its_engine, const RungeKutta& its_integrator, std::span<const Location> points,
-        std::span<const double> its_frequencies)
-      : engine(its_engine),
-        integrator(its_integrator),
-        frequencies(its_frequencies.begin(), its_frequencies.end()) {
-    std::vector<int> slots;
-    std::vector<TetrahedronPoint> places;
-    for (const auto& [element, point] : points) {
-      if (engine.batches.owns(element)) {
-        own.push_back(count_of(gradients));
-        slots.push_back(engine.batches.slots[element]);
-        places.push_back(point);
-      }
-      gradients.push_back(engine.model->mesh().chart(element, point).gradients());
-    }
-    samples = {count_of(slots), engine.device.upload(slots),
-               engine.upload(entries_of(basis_values(engine.scheme.order, places))),
-               engine.zeros(6 * places.size())};
-    factors = engine.zeros(2 * frequencies.size());
-    sums = engine.zeros(factors.size() * samples.values.size());
-  }
-
-  [[nodiscard]] std::vector<Fields> read(const Reals& from, std::size_t first) const {
-    std::vector<double> numbers(samples.values.size());
-    from.read(numbers, first);
-    std::vector<double> all(6 * gradients.size());
-    for (std::size_t n = 0; n < own.size(); ++n)
-      std::copy_n(&numbers[6 * n], 6, &all[std::size_t{6} * own[n]]);
-    engine.device.ranks().sum(all);
-    std::vector<Fields> values(gradients.size());
-    for (std::size_t n = 0; n < values.size(); ++n)
-      values[n] = from_covariant(gradients[n], load_fields(&all[6 * n]));
-    return values;
-  }
-
-  const Engine& engine;
-  const RungeKutta& integrator;
-  std::vector<double> frequencies;
-  std::vector<std::array<Vec3, 3>> gradients;
-  std::vector<int> own;  ///< the points in this rank's elements, which the device has
-  Host::Samples samples;
-  Reals factors, sums;
-};
-
 Sampler Solver::sampler(std::span<const Location> points, std::span<const double> frequencies) const {
   return Sampler(std::make_unique<Sampler::Parts>(parts_->engine, parts_->integrator, points, frequencies));
 }
 
-Sampler::Sampler(std::unique_ptr<Parts> parts) : parts_(std::move(parts)) {}
-Sampler::Sampler(Sampler&&) noexcept = default;
-Sampler::~Sampler() = default;
-
-void Sampler::sample() {
-  const Parts& p = *parts_;
-  p.engine.value_kernels.launch("sample_fields", Grid::covering(p.samples.count), p.samples,
-                                p.engine.batches.lanes, p.engine.reference.size, p.integrator.fields);
-  if (p.sums.size() == 0) return;
-  std::vector<double> factors;
-  for (const double frequency : p.frequencies) {
-    const double phase = 2 * pi * frequency * p.integrator.time();
-    factors.insert(factors.end(), {std::cos(phase), std::sin(phase)});
-  }
-  p.factors.write(factors);
-  const Reals& values = p.samples.values;
-  p.engine.value_kernels.launch("add_products", Grid::covering(values.size()),
-                                static_cast<int64>(values.size()), count_of(factors), p.factors, values,
-                                p.sums);
-}
-
-void Sampler::serialize(Archive& archive, const std::string& name) {
-  const Parts& p = *parts_;
-  const auto serialize_lines = [&](const char* part, const Reals& numbers, std::size_t lines) {
-    Records records(archive, name + part, p.own);
-    Striped{numbers.memory(), 6 * size_of(numbers.precision()), lines, p.own.size()}.serialize(
-        records, indices(count_of(p.own)));
-  };
-  serialize_lines(".sample", p.samples.values, 1);
-  if (!p.frequencies.empty()) serialize_lines(".sums", p.sums, 2 * p.frequencies.size());
-}
-
-std::vector<Fields> Sampler::values() const { return parts_->read(parts_->samples.values, 0); }
-
-std::vector<Phasors> Sampler::sums(int frequency) const {
-  const std::size_t size = parts_->samples.values.size();
-  const std::vector<Fields> re = parts_->read(parts_->sums, 2 * size * frequency),
-                            im = parts_->read(parts_->sums, 2 * size * frequency + size);
-  std::vector<Phasors> phasors(re.size());
-  for (std::size_t n = 0; n < re.size(); ++n) phasors[n] = {re[n], im[n]};
-  return phasors;
+Sampler Solver::sheet_sampler(std::span<const SidePoint> points) const {
+  return Sampler(std::make_unique<Sampler::Parts>(parts_->engine, parts_->integrator, points));
 }
 
 }  // namespace fieldline::dg

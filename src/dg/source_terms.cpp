@@ -4,6 +4,7 @@
 
 #include "base/parallel.hpp"
 #include "dg/engine.hpp"
+#include "dg/sheets.hpp"
 #include "fieldline/base/error.hpp"
 #include "fieldline/base/text.hpp"
 
@@ -17,6 +18,12 @@ struct Term {
   std::vector<Fields> values;
 };
 
+/// A row for each coefficient of a face, with the four numbers that `update_sheets` takes.
+struct SheetTerm {
+  int sheet, signal;
+  Matrix profile;
+};
+
 void add_moments(Term& term, const Matrix& basis, int point, const Fields& weighted) {
   term.values.resize(basis.cols());
   for (int n = 0; n < basis.cols(); ++n) term.values[n] = term.values[n] + basis(point, n) * weighted;
@@ -27,6 +34,17 @@ Fields current_term(const Chart& chart, Vec3 density) {
   return {-vacuum_impedance * chart.determinant() * dots(chart.gradients(), density), {}};
 }
 
+/// From values at the `side_points` of a side to the coefficients of its face.
+Matrix face_projection(int order) {
+  const SimplexRule rule = face_rule(order + 1, 1);
+  const Matrix all = basis_values(order, rule.points);
+  Matrix basis(all.rows(), triangle_basis_size(order));
+  for (int n = 0; n < basis.cols(); ++n) basis.col(n) = all.col(tables_of<double>(order).sheet_nodes[1][n]);
+  Matrix moments = basis.transpose();
+  for (int point = 0; point < moments.cols(); ++point) moments.col(point) *= rule.weights[point];
+  return inverse(moments.lazyProduct(basis)).lazyProduct(moments);
+}
+
 class TermBuilder {
  public:
   explicit TermBuilder(const Engine& engine)
@@ -34,7 +52,9 @@ class TermBuilder {
         mesh_(model_.mesh()),
         reference_(engine.reference),
         media_(engine.media),
-        batches_(engine.batches) {
+        batches_(engine.batches),
+        time_step_(engine.shortest_step),
+        to_face_(face_projection(reference_.order)) {
     for (int face = 0; face < 4; ++face) {
       face_rules_[face] = face_rule(reference_.order + 2, face);
       face_bases_[face] = basis_values(reference_.order, face_rules_[face].points);
@@ -70,6 +90,27 @@ class TermBuilder {
     std::erase_if(terms, [](const Term& term) { return term.values.empty(); });
   }
 
+  void add(const SheetCurrent& current) {
+    const std::vector<SidePoint> points = side_points(mesh_, current.sides, reference_.order);
+    for (int first = 0; first < count_of(points); first += static_cast<int>(to_face_.cols())) {
+      const int side = points[first].side;
+      if (!batches_.owns(side / 4)) continue;
+      const Sheet sheet = sheet_at(side);
+      const double turn = side == sheet.sides[0] ? 1 : -1;
+      Matrix values = Matrix::Zero(to_face_.cols(), 4);
+      for (int n = 0; n < values.rows(); ++n) {
+        // As a jump of H, whose integral with a field over the face needs no metric.
+        const SidePoint& at = points[first + n];
+        const Vec3 jump = turn * cross(normalized(at.area), current.density[first + n]);
+        const auto along =
+            sheet.turned(along_edges(side % 4, dots(mesh_.chart(side / 4, at.point).tangents, jump)));
+        for (int edge = 0; edge < 2; ++edge) values(n, 2 + edge) = along[edge] / sheet.admittance;
+      }
+      sheet_terms.push_back({place_of_sheet(side), count_of(signals), to_face_.lazyProduct(values)});
+    }
+    signals.push_back(current.signal);
+  }
+
   /// Across a side the signal is interpolated between a few delays. These lie on one grid, so that all sides
   /// share their signals.
   void add(const Sources& sources, const PlaneWave& wave) {
@@ -91,16 +132,24 @@ class TermBuilder {
         if (is_new) signals.push_back(wave.signal.delayed(delays.back()));
         terms.push_back({element, entry->second, {}});
       }
-      for (const int side : sides) add_jumps(sources, wave, side, delays, std::span(terms).subspan(first));
+      for (const int side : sides) {
+        add_jumps(sources, wave, side, delays, std::span(terms).subspan(first));
+        if (model_.wall(side) != nullptr && model_.wall(side)->has_current())
+          light_sheet(sources, wave, side, delays, std::span(terms).subspan(first));
+      }
     }
   }
 
   /// From moments to changes, by the same inverse of the mass as the kernels'.
   void weigh(Term& term) const {
     const auto times_metric = [&](const Chart& chart, Fields& value) {
+      const Material& material = model_.material(term.element);
       const auto lowered = [&](Vec3 v, int field) {
-        return media_.at(term.element, Shared::medium_gain, field) / chart.determinant() *
-               dots(chart.tangents, combined(chart.tangents, v));
+        std::array<double, 3> product{};
+        Host::metric_times(
+            metric_of(chart, field == 0 ? material.electric_anisotropy : material.magnetic_anisotropy).data(),
+            std::array{v.x, v.y, v.z}.data(), product.data());
+        return media_.at(term.element, Shared::medium_gain, field) * Vec3{product[0], product[1], product[2]};
       };
       value = {lowered(value.e, 0), lowered(value.h, 1)};
     };
@@ -119,8 +168,33 @@ class TermBuilder {
 
   std::vector<Signal> signals;
   std::vector<Term> terms;
+  std::vector<SheetTerm> sheet_terms;
 
  private:
+  [[nodiscard]] int place_of_sheet(int side) const {
+    return batches_.slot_of_sheet(model_, side) - batches_.first_sheet;
+  }
+  [[nodiscard]] Sheet sheet_at(int side) const {
+    return {model_, batches_.sheets[place_of_sheet(side)], time_step_};
+  }
+
+  /// A sheet takes the total field, of which its element lacks the wave.
+  void light_sheet(const Sources& sources, const PlaneWave& wave, int side, std::span<const double> delays,
+                   std::span<const Term> of_delays) {
+    const Sheet sheet = sheet_at(side);
+    const std::vector<SidePoint> points = side_points(mesh_, std::array{side}, reference_.order);
+    for (int k = 0; k < count_of(delays); ++k) {
+      Matrix values = Matrix::Zero(to_face_.cols(), 4);
+      for (int n = 0; n < values.rows(); ++n) {
+        const auto [e, h] = lagrange_weight(delays, k, sources.delay(wave, points[n].position)) *
+                            to_covariant(mesh_.chart(side / 4, points[n].point), sources.amplitude(wave));
+        const auto open = sheet.open_field(side, along_edges(side % 4, e), along_edges(side % 4, h));
+        for (int edge = 0; edge < 2; ++edge) values(n, edge) = open[edge];
+      }
+      sheet_terms.push_back({place_of_sheet(side), of_delays[k].signal, to_face_.lazyProduct(values)});
+    }
+  }
+
   /// Chebyshev's points over the delays of the sides, in multiples of the spacing.
   [[nodiscard]] std::vector<long long> ticks_across(const Sources& sources, const PlaneWave& wave,
                                                     std::span<const int> sides, double spacing,
@@ -146,8 +220,7 @@ class TermBuilder {
     const int element = side / 4, face = side % 4;
     std::array<Vec3, 2> edges;
     for (int k = 0; k < 6; ++k) edges[k / 3][k % 3] = Host::edge_component(face, k / 3, k % 3);
-    const std::array<std::array<double, 2>, 2> along{
-        {{dot(edges[0], jump.e), dot(edges[1], jump.e)}, {dot(edges[0], jump.h), dot(edges[1], jump.h)}}};
+    const std::array<std::array<double, 2>, 2> along{along_edges(face, jump.e), along_edges(face, jump.h)};
     const auto of_field = [&](int field) {
       const Host::FaceWeights weights =
           Host::face_weights(metric_of(mesh_.straight_chart(element)).data(), face,
@@ -170,12 +243,8 @@ class TermBuilder {
       const Fields flux =
           flux_of(side, sign * rule.weights[point] * to_covariant(chart, sources.amplitude(wave)));
       const double delay = sources.delay(wave, chart.position);
-      for (int k = 0; k < count_of(delays); ++k) {
-        double lagrange = 1;
-        for (int other = 0; other < count_of(delays); ++other)
-          if (other != k) lagrange *= (delay - delays[other]) / (delays[k] - delays[other]);
-        add_moments(of_delays[k], face_bases_[side % 4], point, lagrange * flux);
-      }
+      for (int k = 0; k < count_of(delays); ++k)
+        add_moments(of_delays[k], face_bases_[side % 4], point, lagrange_weight(delays, k, delay) * flux);
     }
   }
 
@@ -184,6 +253,8 @@ class TermBuilder {
   const ReferenceElement& reference_;
   const Media& media_;
   const Batches& batches_;
+  double time_step_;
+  Matrix to_face_;
   std::array<SimplexRule, 4> face_rules_;
   std::array<Matrix, 4> face_bases_;
 };
@@ -194,9 +265,11 @@ void Engine::set_sources(const Sources& sources) {
   TermBuilder builder(*this);
   for (const Dipole& dipole : sources.dipoles) builder.add(dipole);
   for (const Current& current : sources.currents) builder.add(current);
+  for (const SheetCurrent& current : sources.sheet_currents) builder.add(current);
   for (const PlaneWave& wave : sources.waves) builder.add(sources, wave);
   std::vector<Term>& all = builder.terms;
-  std::ranges::stable_sort(all, {}, &Term::element);
+  std::ranges::stable_sort(
+      all, {}, [&](const Term& term) { return std::pair(batches.levels[term.element], term.element); });
   // For each term, the change of each coefficient per metre of light travel.
   std::vector<double> profiles(all.size() * reference.size * 6);
   parallel_for(count_of(all), [&](int index) {
@@ -213,10 +286,19 @@ void Engine::set_sources(const Sources& sources) {
     terms.close_list();
     slots.push_back(batches.slots[all[index].element]);
   }
-  sources_ = {
-      device.upload(slots), device.upload(terms.starts), device.upload(terms.items), upload(profiles), {}};
+  with_sources_ = WorkList(device, slots, [&](int slot) { return batches.levels[batches.elements[slot]]; });
+  sources_ = {device.upload(terms.starts), device.upload(terms.items), upload(profiles), {}};
+  Lists of_sheets = invert(transformed(builder.sheet_terms, &SheetTerm::sheet), count_of(batches.sheets));
+  profiles.clear();
+  for (int& item : of_sheets.items) {
+    const SheetTerm& term = builder.sheet_terms[item];
+    std::ranges::copy(entries_of(term.profile), std::back_inserter(profiles));
+    item = term.signal;
+  }
+  sheet_sources_ = {device.upload(of_sheets.starts), device.upload(of_sheets.items), upload(profiles), {}};
   signals_ = std::move(builder.signals);
-  quiet_time_ = all.empty() ? 0 : std::ranges::max(signals_, {}, &Signal::end).end;
+  quiet_time_ =
+      all.empty() && builder.sheet_terms.empty() ? 0 : std::ranges::max(signals_, {}, &Signal::end).end;
 }
 
 }  // namespace fieldline::dg

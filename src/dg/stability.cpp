@@ -5,6 +5,8 @@
 
 #include "base/parallel.hpp"
 #include "dg/runge_kutta.hpp"
+#include "dg/sheets.hpp"
+#include "dg/step_levels.hpp"
 #include "fieldline/base/error.hpp"
 
 namespace fieldline::dg {
@@ -15,6 +17,8 @@ constexpr int iterations = 60, measured_iterations = 10;
 constexpr double safety = 0.9;
 /// A trial takes a step so much longer than the one that it vouches for.
 constexpr double trial_margin = 1.05;
+/// The integrator reaches so much farther for a mode that decays than for one that swings.
+constexpr double of_oscillation = 1.4;
 
 /// A rough bound, in 1/s, on the eigenvalues of each element: they grow as the inverse of its inscribed
 /// radius.
@@ -32,7 +36,14 @@ std::vector<double> rough_rates(const Model& model, int order) {
           rates[element], 0.5 * (order + 1) * (order + 3) * inverse_radius * model.material(element).speed() +
                               damping.x + damping.y + damping.z);
     }
+    const Material& material = model.material(element);
+    rates[element] = material.is_inert ? 1 : rates[element] + of_oscillation * material.rate_of_poles();
   });
+  WallFilters filters(model);
+  for (const int side : find_sheets(model)) {
+    double& rate = rates[side / 4];
+    rate = std::max(rate, of_oscillation * filters.of(Sheet(model, side, 0)).rate());
+  }
   return rates;
 }
 
@@ -46,11 +57,8 @@ std::tuple<int, bool, bool> sort_of(const Model& model, int element) {
   return {model.material_of[element], is_at_border, model.is_in_pml(element)};
 }
 
-/// The elements with the highest rates, and those around them. Waves are slow in good conductors.
-std::vector<int> critical_elements(const Model& model, std::vector<double> rates, double reach) {
-  for (int element = 0; element < count_of(rates); ++element)
-    rates[element] /= stepped(model.material(element), reach / rates[element]).permittivity /
-                      model.material(element).permittivity;
+/// The elements with the highest rates, and those around them.
+std::vector<int> critical_elements(const Model& model, std::span<const double> rates) {
   std::vector<int> ranked = model.volume->compact_order();
   // Rates count in steps of half a percent, so that equal elements stay together whatever the rounding.
   std::vector<int> ranks(rates.size());
@@ -79,7 +87,7 @@ std::shared_ptr<const Model> part_of(const Model& whole, std::span<const int> el
   part->materials = whole.materials;
   part->walls = whole.walls;
   part->walls.emplace_back();
-  part->frequency = whole.frequency;
+  part->band = whole.band;
   Pml pml{{}, whole.pml ? whole.pml->stretch : nullptr};
   for (int side = 0; side < count_of(part->wall_of); ++side) {
     const int element = elements[side / 4], wall = whole.wall_of[4 * element + side % 4];
@@ -97,16 +105,18 @@ void write_noise(const Engine& engine, const Reals& fields) {
     std::mt19937 random(element);
     const auto draw = [&] { return static_cast<double>(random()) / std::mt19937::max() - 0.5; };
     Engine::Coefficients noise(engine.reference.size);
+    if (engine.model->material(element).is_inert) return noise;
     for (Fields& value : noise) value = {{draw(), draw(), draw()}, {draw(), draw(), draw()}};
     return noise;
   });
 }
 
 /// Multiplies the fields by the operator and the step, `count` times, and returns their energy.
-double iterate(const Engine& engine, double step, Reals& fields, int count) {
+double iterate(const Engine& engine, Reals& fields, int count) {
   Reals next = engine.new_fields();
+  const Reals spare = engine.new_fields();
   for (int k = 0; k < count; ++k, std::swap(fields, next))
-    engine.find_change(fields, next, speed_of_light * step);
+    engine.find_change(fields, next, spare, speed_of_light * engine.shortest_step);
   return engine.energy(fields).total();
 }
 
@@ -123,12 +133,14 @@ struct Mode {
   int element;
 };
 
-Mode fastest_mode(const std::shared_ptr<const Model>& model, const Scheme& scheme, double rough_step) {
-  const Engine engine(Device::open("cpu"), model, scheme, rough_step);
+/// With levels, each element's rate counts in proportion to its step, and in full at the highest.
+Mode fastest_mode(const std::shared_ptr<const Model>& model, const Scheme& scheme, double rough_step,
+                  std::span<const int> levels) {
+  const Engine engine(Device::open("cpu"), model, scheme, rough_step, levels);
   Reals fields = engine.new_fields();
   write_noise(engine, fields);
-  const double before = iterate(engine, rough_step, fields, iterations - measured_iterations),
-               after = iterate(engine, rough_step, fields, measured_iterations);
+  const double before = iterate(engine, fields, iterations - measured_iterations),
+               after = iterate(engine, fields, measured_iterations);
   return {std::pow(after / before, 0.5 / measured_iterations) / rough_step,
           strongest_element(engine, fields)};
 }
@@ -136,13 +148,13 @@ Mode fastest_mode(const std::shared_ptr<const Model>& model, const Scheme& schem
 /// Where noise grows under this step, if it does. The largest eigenvalue does not settle that: a smaller one
 /// may lie where the integrator reaches less far, and conductivity changes that reach.
 std::optional<int> unstable_element(const std::shared_ptr<const Model>& model, const Scheme& scheme,
-                                    double step) {
+                                    double step, std::span<const int> levels) {
   constexpr int rounds = 3, steps_in_round = 10;
-  Engine engine(Device::open("cpu"), model, scheme, step);
+  Engine engine(Device::open("cpu"), model, scheme, step, levels);
   RungeKutta integrator(engine, step);
   write_noise(engine, integrator.fields);
   // Without the slow modes, which would hide a growing one.
-  double energy = iterate(engine, step, integrator.fields, 6);
+  double energy = iterate(engine, integrator.fields, 6);
   for (int round = 1; round <= rounds; ++round) {
     integrator.advance(steps_in_round);
     const double before = std::exchange(energy, engine.energy(integrator.fields).total());
@@ -167,27 +179,69 @@ double reach_of(const Scheme& scheme) {
   return 0.2;
 }
 
+/// `rates` are each element's times its step, over the longest step. Both steps are that of the highest
+/// level.
+StableStep calibrated_step(const Model& model, const Scheme& scheme, std::span<const double> rates,
+                           double rough_step, std::span<const int> levels) {
+  const double reach = safety * reach_of(scheme);
+  const std::vector<int> elements = critical_elements(model, rates);
+  const std::shared_ptr<const Model> part = part_of(model, elements);
+  std::vector<int> own =
+      transformed(elements, [&](int element) { return levels.empty() ? 0 : levels[element]; });
+  // The part may lack the highest levels.
+  const double factor =
+      std::ldexp(1.0, std::ranges::max(own) - (levels.empty() ? 0 : std::ranges::max(levels)));
+  Mode mode = fastest_mode(part, scheme, factor * rough_step, own);
+  mode.rate *= factor;
+  // In conductors the iteration may underflow, as they have no fast mode, but the step must still follow the
+  // waves.
+  StableStep step{std::fmin(reach / mode.rate, 5 * rough_step), elements[mode.element]};
+  if (scheme.integrator == Integrator::euler) return step;
+  while (const auto element = unstable_element(part, scheme, factor * trial_margin * step.seconds, own)) {
+    step = {step.seconds / trial_margin, elements[*element]};
+    if (step.seconds < 0.1 * rough_step)
+      throw RunError("fields grow near {} at any time step; mesh it again",
+                     model.mesh().describe(step.element));
+  }
+  return step;
+}
+
 }  // namespace
 
 StableStep stable_step(const std::shared_ptr<const Model>& model, Scheme scheme) {
   scheme.precision = Precision::float64;
   const double reach = safety * reach_of(scheme);
-  const std::vector<double> rates = rough_rates(*model, scheme.order);
-  const double rough_step = reach / *std::ranges::max_element(rates);
-  const std::vector<int> elements = critical_elements(*model, rates, reach);
-  const std::shared_ptr<const Model> part = part_of(*model, elements);
-  const Mode mode = fastest_mode(part, scheme, rough_step);
-  // In conductors the iteration may underflow, as they have no fast mode, but the step must still follow the
-  // waves.
-  StableStep step{std::fmin(reach / mode.rate, 5 * rough_step), elements[mode.element]};
-  if (scheme.integrator == Integrator::euler) return step;
-  while (const auto element = unstable_element(part, scheme, trial_margin * step.seconds)) {
-    step = {step.seconds / trial_margin, elements[*element]};
-    if (step.seconds < 0.1 * rough_step)
-      throw RunError("fields grow near {} at any time step; mesh it again",
-                     model->mesh().describe(step.element));
-  }
-  return step;
+  std::vector<double> rates = rough_rates(*model, scheme.order);
+  const double rough_step = reach / std::ranges::max(rates);
+  for (int element = 0; element < count_of(rates); ++element)  // waves are slow in good conductors
+    rates[element] /= stepped(model->material(element), reach / rates[element]).permittivity /
+                      model->material(element).permittivity;
+  return calibrated_step(*model, scheme, rates, rough_step, {});
+}
+
+std::optional<LocalSteps> local_steps(const std::shared_ptr<const Model>& model, Scheme scheme,
+                                      double longest) {
+  constexpr double least_gain = 1.3;
+  if (scheme.flux != Flux::upwind || scheme.integrator != Integrator::low_storage) return std::nullopt;
+  scheme.precision = Precision::float64;
+  const double reach = safety * reach_of(scheme);
+  std::vector<double> rates = rough_rates(*model, scheme.order);
+  const double fastest = std::ranges::max(rates);
+  // Conduction has no integrating factor here. It counts twice, as the final step may hold it less tightly.
+  for (int element = 0; element < count_of(rates); ++element)
+    if (const Material& material = model->material(element); !material.is_inert)
+      rates[element] =
+          std::min(fastest, rates[element] +
+                                2 * material.conductivity /
+                                    (vacuum_permittivity * stepped(material, reach / fastest).permittivity));
+  StepLevels chosen = choose_levels(*model, rates, reach / longest);
+  if (chosen.gain < least_gain) return std::nullopt;
+  const int top = std::ranges::max(chosen.levels);
+  for (int element = 0; element < count_of(rates); ++element)
+    rates[element] = std::ldexp(rates[element], chosen.levels[element] - top);
+  const auto [seconds, element] =
+      calibrated_step(*model, scheme, rates, reach / std::ranges::max(rates), chosen.levels);
+  return LocalSteps{std::min(seconds, longest), element, std::move(chosen.levels), chosen.gain};
 }
 
 }  // namespace fieldline::dg

@@ -72,7 +72,7 @@ void serialize(Members& members, Scene& scene) {
                                                                                    stage.mesh.triangles);
   members("particle_radius", stage.particle_radius)("cells", stage.cells)("normal_axis", stage.normal_axis);
   members("solid_vertices", stage.solids.vertices)("solid_triangles", stage.solids.triangles);
-  members("frame", stage.frame)("up", stage.up)("stream", scene.stream);
+  members("frame", stage.frame)("up", stage.up)("stream", scene.stream)("has_scale", stage.has_scale);
   if (members.is_reading) scene.stage = std::make_shared<const Stage>(std::move(stage));
 }
 

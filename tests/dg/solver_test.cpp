@@ -284,7 +284,8 @@ TEST_P(Maxwell, TheGradientAndTheLiftAreExactForPolynomials) {
 TEST(Nvrtc, CompilesTheMaxwellKernels) {
   const DeviceInfo card{.backend = "cuda", .name = "", .is_gpu = true, .local_memory_bytes = 48 << 10};
   for (const RowProgram& rows :
-       {stage_program(card, {2, Precision::float64}), point_program(card, {2, Precision::float32})})
+       {stage_program(card, {2, Precision::float64}, false),
+        stage_program(card, {2, Precision::float32}, true), point_program(card, {2, Precision::float32})})
     EXPECT_THAT(compile_for_cuda(rows.program, rows.specialization, 90), testing::HasSubstr("ELF"));
   EXPECT_THAT(compile_for_cuda(value_program(), {}, 90), testing::HasSubstr("add_sources"));
 }

@@ -44,6 +44,11 @@ class Section {
   [[nodiscard]] std::vector<std::filesystem::path> files(const PathKey& key) const;
   /// `variables` lists the letters that it may depend on.
   [[nodiscard]] Value value(const ValueKey& key, std::string_view variables) const;
+  /// Whether a list stands in place of the value.
+  [[nodiscard]] bool is_list(const KeySpec& key) const;
+  /// The file and the columns of a value that is a table.
+  [[nodiscard]] std::optional<std::pair<std::filesystem::path, std::vector<std::string>>> table_of(
+      const ValueKey& key) const;
   /// One for each dimension.
   [[nodiscard]] std::vector<Value> values(const VectorKey& key, std::string_view variables) const;
   /// The choice that stands in place of the number, if one does.

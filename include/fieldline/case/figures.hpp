@@ -26,8 +26,8 @@ struct Curve {
 };
 
 struct Plot {
-  /// A polar plot has degrees for x.
-  enum class Style { linear, logarithmic, polar };
+  /// A polar plot has degrees for x. A Smith chart has the two parts of reflections, in their order.
+  enum class Style { linear, logarithmic, polar, smith };
 
   std::string x, y;          ///< quantities
   std::string subject = {};  ///< what they belong to
@@ -47,6 +47,7 @@ struct Stage {
   SurfaceMesh solids = {};              ///< drawn in grey
   std::optional<Bounds> frame = {};     ///< outlined; nothing beyond it is drawn
   Vec3 up{0, 0, 1};
+  bool has_scale = true;  ///< whether its lengths are metres
 };
 
 struct Scene {

@@ -6,12 +6,10 @@
 #include <memory>
 #include <optional>
 
+#include "fieldline/dg/material.hpp"
 #include "fieldline/geometry/volume_query.hpp"
 
 namespace fieldline::dg {
-
-inline constexpr double speed_of_light = 299792458;
-inline constexpr double vacuum_impedance = 1 / (vacuum_permittivity * speed_of_light);
 
 /// In V/m and A/m.
 struct Fields {
@@ -31,31 +29,28 @@ inline Phasors operator*(Complex s, const Phasors& a) {
   return {s.real() * a.re + -s.imag() * a.im, s.real() * a.im + s.imag() * a.re};
 }
 
-struct Material {
-  double permittivity = 1, permeability = 1;  ///< relative
-  double conductivity = 0;
-
-  /// Both without the conductivity.
-  [[nodiscard]] double speed() const { return speed_of_light / std::sqrt(permittivity * permeability); }
-  [[nodiscard]] double impedance() const { return vacuum_impedance * std::sqrt(permeability / permittivity); }
-  /// With it: the complex relative permittivity, the wavenumber, and the real part of the wave impedance.
-  [[nodiscard]] Complex permittivity_at(double frequency) const {
-    return {permittivity, conductivity / (2 * pi * frequency * vacuum_permittivity)};
-  }
-  [[nodiscard]] Complex wavenumber(double frequency) const {
-    return 2 * pi * frequency / speed_of_light * std::sqrt(permeability * permittivity_at(frequency));
-  }
-  [[nodiscard]] double resistance(double frequency) const {
-    return vacuum_impedance * std::sqrt(permeability / permittivity_at(frequency)).real();
-  }
-  friend bool operator==(const Material&, const Material&) = default;
+/// A resistance, an inductance and a capacitance. One that is zero is absent.
+struct Circuit {
+  double resistance = 0, inductance = 0, capacitance = 0;
+  bool is_parallel = false;
 };
 
-/// No field passes a wall, also on an interior face.
+/// No field passes a wall, also on an interior face. A sheet alone has the same E on both of its sides.
 struct Wall {
-  enum class Type { electric, magnetic, impedance, absorbing };
+  enum class Type { electric, magnetic, impedance, absorbing, metal, sheet };
   Type type = Type::electric;
   double impedance = 0;
+  Material metal = {};       ///< whose surface impedance it has
+  Circuit circuit = {};      ///< of a square of a sheet
+  bool is_symmetry = false;  ///< the model goes on behind it as its mirror image
+
+  /// Whether it has equations of its own, which take its current.
+  [[nodiscard]] bool has_current() const { return type == Type::metal || type == Type::sheet; }
+  /// Whether tangential E is small on it.
+  [[nodiscard]] bool conducts() const {
+    return type == Type::electric || type == Type::metal ||
+           (type == Type::impedance && impedance < vacuum_impedance / 10);
+  }
 };
 
 /// A perfectly matched layer at one point: three unit vectors at right angles, and the rate of damping along
@@ -85,8 +80,14 @@ struct Model {
   }
   /// The element that the fields pass to through a side, if they do.
   [[nodiscard]] std::optional<int> neighbour(int side) const {
-    return wall_of[side] == no_wall ? std::optional(mesh().opposite[side] / 4) : std::nullopt;
+    return wall_of[side] == no_wall ? std::optional(opposite[side] / 4) : std::nullopt;
   }
+  /// Null where there is none.
+  [[nodiscard]] const Wall* wall(int side) const {
+    return wall_of[side] == no_wall ? nullptr : &walls[wall_of[side]];
+  }
+  /// The other side of a sheet, if it has two.
+  [[nodiscard]] std::optional<int> back_of_sheet(int side) const;
   [[nodiscard]] std::vector<int> elements_outside_pml() const;
   /// Of those elements, the sides where waves leave them: into it, or through an absorbing wall.
   [[nodiscard]] std::vector<int> open_sides() const;
@@ -95,15 +96,19 @@ struct Model {
   void set_material(std::span<const int> elements, const Material& material);
   /// Also on their opposite sides.
   void set_wall(std::span<const int> sides, const Wall& wall);
+  /// Lets the fields that leave through the first sides of the outside enter through the second. Throws
+  /// InputError unless those are a shifted copy, with their vertices in the same order.
+  void make_periodic(std::span<const int> first, std::span<const int> second);
 
   std::shared_ptr<const VolumeQuery> volume;
   std::vector<Material> materials{{}};
   std::vector<int> material_of;
   std::vector<Wall> walls{{}};
-  std::vector<int> wall_of;  ///< for each side
+  std::vector<int> wall_of;   ///< for each side
+  std::vector<int> opposite;  ///< as in the mesh, and across periodic faces
+  std::vector<Vec3> periods;
   std::optional<Pml> pml;
-  /// At which the surface of a conductor has its true resistance, where the mesh does not resolve the skin.
-  double frequency;
+  Band band;  ///< in which metal walls have their true impedance
 };
 
 enum class Flux { upwind, central };

@@ -28,12 +28,19 @@ class Sampler {
   Sampler(Sampler&&) noexcept;
   ~Sampler();
 
+  /// So many of the last samples can stand for all later ones.
+  static constexpr int most_kept = 32;
+
   /// Takes the present fields, and adds them times exp(i omega t) to the sums.
   void sample();
+  /// Keeps the last sample, in place of the oldest.
+  void keep();
+  [[nodiscard]] int kept() const;
   /// Of the last sample.
   [[nodiscard]] std::vector<Fields> values() const;
-  /// For one of the frequencies.
-  [[nodiscard]] std::vector<Phasors> sums(int frequency) const;
+  /// For one of the frequencies. The kept samples are added with the weights of the `tail`, the last one
+  /// first.
+  [[nodiscard]] std::vector<Phasors> sums(int frequency, std::span<const Complex> tail = {}) const;
   /// Saves or restores the last sample and the sums under this name.
   void serialize(Archive& archive, const std::string& name);
 
@@ -51,8 +58,10 @@ class Solver {
   /// Each thread takes a copy.
   using FieldFunction = std::function<Fields(Vec3)>;
 
-  /// With no field, at time 0. `stable_step` gives the longest time step.
-  Solver(const Device& device, std::shared_ptr<const Model> model, const Scheme& scheme, double time_step);
+  /// With no field, at time 0. `stable_step` gives the longest time step. With `levels`, as
+  /// from `local_steps`, that is the step of the highest of them, and each lower one takes half of it.
+  Solver(const Device& device, std::shared_ptr<const Model> model, const Scheme& scheme, double time_step,
+         std::span<const int> levels = {});
   Solver(Solver&&) noexcept;
   ~Solver();
 
@@ -73,6 +82,8 @@ class Solver {
   [[nodiscard]] std::size_t halo_bytes() const;
 
   [[nodiscard]] Energy energy() const;
+  /// The watts that the upwind flux takes outside the PML, which the true equations would keep.
+  [[nodiscard]] double numerical_loss() const;
   /// The root mean square of the angular frequencies in the fields, times the step. It is far below 1 for
   /// waves that the mesh resolves.
   [[nodiscard]] double phase_per_step() const;
@@ -87,10 +98,15 @@ class Solver {
   [[nodiscard]] Deviation deviation_from(const FieldFunction& exact) const;
   [[nodiscard]] Sampler sampler(std::span<const Location> points,
                                 std::span<const double> frequencies = {}) const;
+  /// On sheets. It reads the total E, and the jump of H, whose cross product with the normal is the current.
+  [[nodiscard]] Sampler sheet_sampler(std::span<const SidePoint> points) const;
 
   /// All that changes while it runs, besides the step. `restore` takes the same from a solver built alike.
   [[nodiscard]] std::map<std::string, Memory> state() const;
   void restore(const std::map<std::string, Memory>& state, int steps);
+  /// A state without fields, and the way to make it a sum of states.
+  [[nodiscard]] std::map<std::string, Memory> blank_state() const;
+  void add_state_to(const std::map<std::string, Memory>& sum, double weight) const;
   /// Saves or restores that, with the step, for any device and ranks.
   void serialize(Archive& archive);
 
@@ -99,11 +115,12 @@ class Solver {
   std::unique_ptr<Parts> parts_;
 };
 
-/// On the device, without sources and samplers.
+/// On the device, without sources and samplers. `poles` counts pairs of them, over all elements, and
+/// `borders` the elements beside shorter steps.
 struct Footprint {
   double bytes, largest_buffer_bytes;
 };
 [[nodiscard]] Footprint estimate_footprint(const Scheme& scheme, double elements, double curved = 0,
-                                           double in_pml = 0);
+                                           double in_pml = 0, double poles = 0, double borders = 0);
 
 }  // namespace fieldline::dg

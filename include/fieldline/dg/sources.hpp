@@ -1,7 +1,6 @@
 #pragma once
 
-#include "fieldline/base/harmonic_inversion.hpp"
-#include "fieldline/dg/model.hpp"
+#include "fieldline/dg/mirrors.hpp"
 
 namespace fieldline::dg {
 
@@ -34,10 +33,28 @@ struct Current {
   Signal signal;
 };
 
-/// E = field signal(t - direction . x / c)
+/// A point of the quadrature on a side.
+struct SidePoint {
+  int side;
+  TetrahedronPoint point;
+  Vec3 position, area;  ///< along the outward normal
+};
+/// For one side after another.
+[[nodiscard]] std::vector<SidePoint> side_points(const VolumeMesh& mesh, std::span<const int> sides,
+                                                 int order);
+
+/// A current that is impressed on a sheet, beside that of its circuit.
+struct SheetCurrent {
+  std::vector<int> sides;     ///< one of each face
+  std::vector<Vec3> density;  ///< in A/m, at their `side_points`
+  Signal signal;
+};
+
+/// E = field signal(t - (direction . x + detour) / c)
 struct PlaneWave {
   Vec3 direction, field;
   Signal signal;
+  double detour = 0;
 };
 
 /// They add up. Plane waves travel in the background, where the solver holds the scattered field alone.
@@ -46,13 +63,18 @@ struct Sources {
   std::vector<Current> currents = {};
   std::vector<PlaneWave> waves = {};
   Material background = {};
+  std::vector<SheetCurrent> sheet_currents = {};
+  std::vector<Mirror> grounds = {};  ///< whose reflections are among the waves
 
   [[nodiscard]] double delay(const PlaneWave& wave, Vec3 point) const {
-    return dot(wave.direction, point) / background.speed();
+    return (dot(wave.direction, point) + wave.detour) / background.speed();
   }
   [[nodiscard]] Fields amplitude(const PlaneWave& wave) const {
     return {wave.field, cross(wave.direction, wave.field) / background.impedance()};
   }
+  /// Adds a wave with its reflections in the grounds of a model. Throws InputError for one that comes from
+  /// below a ground, or lacks a symmetry or a period of the model.
+  void add_wave(const Model& model, const PlaneWave& wave);
   /// What must be added to the solver's fields for the total ones.
   [[nodiscard]] Fields incident(const Model& model, int element, Vec3 point, double time) const;
   /// The same for signals of unit amplitude at one frequency.
@@ -60,7 +82,7 @@ struct Sources {
 };
 
 /// The material at the open side that a wave reaches first. Throws InputError where there is none, or it
-/// conducts.
+/// is not plain.
 [[nodiscard]] Material background_for(const Model& model, Vec3 direction);
 
 /// The sides at which a plane wave is scattered: walls, and borders of the background. Walls that the wave

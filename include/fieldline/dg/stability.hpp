@@ -17,4 +17,16 @@ struct StableStep {
 /// central flux, which no step makes stable.
 [[nodiscard]] StableStep stable_step(const std::shared_ptr<const Model>& model, Scheme scheme);
 
+struct LocalSteps {
+  double seconds;           ///< of the highest level
+  int element;              ///< as in StableStep
+  std::vector<int> levels;  ///< of each element. Those of neighbours differ by 1 at most
+  double gain;              ///< the work with the shortest step for all, over that with these
+};
+
+/// Steps in classes of powers of two, for the upwind flux and the low-storage method. None is above
+/// `longest`, unless all are alike. There are none where they would gain little.
+[[nodiscard]] std::optional<LocalSteps> local_steps(const std::shared_ptr<const Model>& model, Scheme scheme,
+                                                    double longest = Bounds::infinity);
+
 }  // namespace fieldline::dg

@@ -76,6 +76,11 @@ struct VolumeMesh {
   [[nodiscard]] Chart side_chart(int side) const;
   /// The vertices of a side, ascending.
   [[nodiscard]] Triangle face_vertices(int side) const;
+  /// Each as its vertices, ascending.
+  [[nodiscard]] std::array<std::pair<int, int>, 3> face_edges(int side) const {
+    const auto [a, b, c] = face_vertices(side);
+    return {{{a, b}, {a, c}, {b, c}}};
+  }
   /// Around the element, curved or not.
   [[nodiscard]] Bounds bounds(int element) const;
   /// "element 12 of 'air' at (0.1, 0, 0.5)"

@@ -81,7 +81,9 @@ class BoxGrid {
   void grade_walls(std::span<const VolumeGroup> groups) {
     for (const VolumeGroup& group : groups)
       for (const Geometry& region : group.region)
-        if (const auto box = box_of(region); box && has_name(needs_.walls, group.name)) grade_edges(*box);
+        if (const auto box = box_of(region);
+            box && (has_name(needs_.walls, group.name) || has_name(needs_.conductors, group.name)))
+          grade_edges(*box);
   }
 
   /// A wall has an edge in the fields where two of its faces lie within the box.

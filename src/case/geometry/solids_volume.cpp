@@ -27,6 +27,16 @@ void add_outline(const cad::Part& part, std::vector<Vec3>& points) {
     for (int k = 0; k < 8; ++k) points.push_back(part.placement.apply(corner_of(body.bounds, k)));
 }
 
+void end_at(const VolumeNeeds::Ground& ground, const Bounds& parts, Box& around) {
+  const auto [point, normal] = ground;
+  const int axis = normal.x != 0 ? 0 : normal.y != 0 ? 1 : 2;
+  const double height = normal[axis] * ((normal[axis] > 0 ? parts.lower : parts.upper)[axis] - point[axis]);
+  if (height < -1e-4 * parts.diagonal())
+    throw InputError(
+        "a part, a dipole or a probe reaches {:.3g} m below the ground; move it, or ground.point", -height);
+  (normal[axis] > 0 ? around.min : around.max)[axis] = point[axis];
+}
+
 /// The air and the PML, as spheres or as boxes, whichever are smaller. Returns the size of their elements.
 double add_open_space(cad::VolumeRequest& request, std::vector<Vec3> points, const VolumeNeeds& needs) {
   if (points.empty()) throw InputError("open space has nothing to surround; add a [[mesh]] or a dipole");
@@ -37,13 +47,15 @@ double add_open_space(cad::VolumeRequest& request, std::vector<Vec3> points, con
   const double size = needs.size(std::array<std::string, 1>{VolumeNeeds::air});
   const double gap = air_gap * size, reach = gap + needs.pml_thickness.value_or(needs.pml_elements * size);
   const Vec3 extent = box.upper - box.lower + 2 * reach * Vec3{1, 1, 1};
-  const bool is_round = 4 * pi / 3 * std::pow(radius + reach, 3) < extent.x * extent.y * extent.z;
+  const bool is_round =
+      !needs.ground && 4 * pi / 3 * std::pow(radius + reach, 3) < extent.x * extent.y * extent.z;
   for (const double away : {gap, reach}) {
     const Vec3 margin{away, away, away};
-    request.parts.push_back(
-        {is_round ? Shape(Sphere{center, radius + away}) : Box{box.lower - margin, box.upper + margin},
-         {},
-         away == gap ? VolumeNeeds::air : VolumeNeeds::pml});
+    Box around{box.lower - margin, box.upper + margin};
+    if (needs.ground) end_at(*needs.ground, box, around);
+    request.parts.push_back({is_round ? Shape(Sphere{center, radius + away}) : around,
+                             {},
+                             away == gap ? VolumeNeeds::air : VolumeNeeds::pml});
   }
   request.surroundings = 2;
   return size;
@@ -76,6 +88,7 @@ VolumeMesh mesh_solids(std::vector<cad::Part> parts, std::vector<std::optional<d
   cad::VolumeRequest request{.parts = std::move(parts),
                              .size = {},
                              .walls = needs.walls,
+                             .conductors = needs.conductors,
                              .is_walled = needs.is_walled,
                              .require_memory_fit = needs.require_memory_fit};
   request.spots = needs.spots;

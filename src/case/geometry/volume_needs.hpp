@@ -19,8 +19,9 @@ struct VolumeNeeds {
   std::function<void(double elements)> require_memory_fit;
   /// In a body that is in these groups; it may be infinite. Without this, a mesh is what its keys alone say.
   std::function<double(std::span<const std::string> labels)> size = {};
-  std::vector<std::string> walls = {};              ///< groups that no field passes
-  bool is_walled = true;                            ///< so is the outside
+  std::vector<std::string> walls = {};       ///< groups that no field passes
+  std::vector<std::string> conductors = {};  ///< groups with edges as sharp as a wall's, but elements in them
+  bool is_walled = true;                     ///< so is the outside
   std::vector<std::pair<Vec3, double>> spots = {};  ///< points with a size of their own
 
   int edge_level = 0;  ///< each makes the elements at sharp edges of walls smaller
@@ -33,6 +34,11 @@ struct VolumeNeeds {
   bool is_open = false;
   std::vector<Vec3> held = {};
   std::optional<double> pml_thickness = {};
+  /// Open space ends at this plane across an axis. The normal points to the parts.
+  struct Ground {
+    Vec3 point, normal;
+  };
+  std::optional<Ground> ground = {};
   static constexpr const char *air = "air", *pml = "pml";
 };
 

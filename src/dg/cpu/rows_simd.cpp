@@ -19,6 +19,7 @@
 #define DG_SHARED(name, rows) real name[rows]
 #define DG_PITCH 1
 #define DG_LOOKS_AHEAD 1
+#define DG_LOCAL_STEPS 1
 #define DG_RUN 1
 #define DG_TABLE
 #define DG_COUNT(count) (tables->count)
@@ -45,10 +46,13 @@ struct Kernels : WorkItem {
   static constexpr int point_padding = Layout::point_padding, pml_rates = Layout::pml_rates,
                        pml_entries = Layout::pml_entries, medium_gain = Layout::medium_gain,
                        medium_decay = Layout::medium_decay, medium_energy = Layout::medium_energy,
-                       medium_central = Layout::medium_central, medium_penalty = Layout::medium_penalty;
+                       medium_central = Layout::medium_central, medium_penalty = Layout::medium_penalty,
+                       taylor_terms = Layout::taylor_terms;
+  static constexpr auto edge_axis = Layout::edge_axis;
 
 #include "dg/physics/metric.h"
 // After the metric, which they use.
+#include "dg/physics/filter.h"
 #include "dg/physics/flux.h"
 #include "dg/physics/pml.h"
 
@@ -126,8 +130,10 @@ struct Kernels : WorkItem {
   }
 
 #include "dg/kernels/parameters.h"
+#include "dg/kernels/shares.h"
 #include "dg/kernels/update.h"
-// After those two, which they use.
+// After those three, which they use.
+#include "dg/kernels/memory.h"
 #include "dg/kernels/points.h"
 #include "dg/kernels/stage.h"
 };
@@ -140,7 +146,8 @@ NativeKernel SimdKernels<struct MaxwellRows, this_instruction_set>::find(
   return with_precision(specialization.precision, [&]<class Real>(Real) {
     using K = Kernels<Real>;
     return kernel_named<per_settled_group<&K::run_stage>, per_settled_group<&K::finish_curved>,
-                        per_settled_group<&K::absorb_in_pml>, per_settled_group<&K::sum_energy>>(name);
+                        per_settled_group<&K::absorb_in_pml>, per_settled_group<&K::sum_energy>,
+                        per_settled_group<&K::polarize>, per_settled_group<&K::serve_borders>>(name);
   });
 }
 

@@ -18,6 +18,10 @@ FL_INLINE int64 index_in_fields(int lanes, int nodes, int slot, int node) {
   return ((int64)(slot / lanes) * nodes + node) * 6 * lanes + 2 * (slot % lanes);
 }
 
+/// A face's two edges from its lowest vertex are two reference axes, from each of which face 0 subtracts axis
+/// 0.
+FL_INLINE int edge_axis(int face, int edge) { return edge == 0 ? (face < 2 ? 1 : 0) : (face < 3 ? 2 : 1); }
+
 /// Point sets and the coefficients in their matrices are padded to a multiple of this.
 enum { point_padding = 4 };
 
@@ -36,6 +40,16 @@ enum {
 /// Numbers at each point of the PML: the matrix from covariant components to the PML's axes, and the
 /// rates along those.
 enum { pml_rates = 9, pml_entries = 12 };
+
+/// A section of a filter is (first s + zeroth) / (s^2 + damping s + frequency^2); see physics/filter.h.
+enum { section_first, section_zeroth, section_damping, section_frequency, section_entries };
+
+/// Numbers of a sheet: for each side the weights of its E and of its turned H, the face's metric over its
+/// area, the sum of the sides' admittances, and the direct part of its filter. The sections follow.
+enum { sheet_metric = 4, sheet_admittance = 7, sheet_direct, sheet_entries };
+
+/// An element that borders shorter steps saves its fields and so many derivatives, less one.
+enum { taylor_terms = 5 };
 
 /// The sparse derivative and lift of one order; see docs/discontinuous-galerkin.md.
 typedef struct {

@@ -50,15 +50,18 @@ FL_INLINE void project_chunk(int nodes, FL_LOCAL_POINTER const real* chunk, int 
   }
 }
 
-/// The change of a field at one point. The PML also advances its memory, at the row `memory`.
-FL_INLINE void change_at_point(int is_pml, const Stage* stage, FL_GLOBAL const scalar* entries, int64 memory,
+/// The change of a field at one point, counted through all curved batches or all of the PML. That also
+/// advances its memory.
+FL_INLINE void change_at_point(int is_pml, const Stage* stage, const Elements* elements, int64 index,
                                const real* value, real* change) {
   real point[pml_entries], held[3], memory_change[3];
-  load_entries(entries, is_pml ? pml_entries : 6, point);
   if (!is_pml) {
+    load_curved_metric(elements, index, point);
     metric_times(point, value, change);
     return;
   }
+  const int64 memory = elements->pml_memory + index * 3 * DG_ROW;
+  load_entries(elements->pml_points + index * pml_entries * DG_LANES, pml_entries, point);
   FL_UNROLL
   for (int axis = 0; axis < 3; ++axis) held[axis] = load_own(stage->fields + memory + axis * DG_ROW);
   pml_changes(point, value, held, change, memory_change);
@@ -69,7 +72,7 @@ FL_INLINE void change_at_point(int is_pml, const Stage* stage, FL_GLOBAL const s
 
 /// Evaluates a batch at the points, applies `change_at_point`, and projects that back into `sums`.
 FL_INLINE void through_points(int is_pml, const Stage* stage, const Quadrature* quadrature, int nodes,
-                              FL_GLOBAL const scalar* rows, FL_GLOBAL const scalar* entries, int64 memory,
+                              FL_GLOBAL const scalar* rows, const Elements* elements, int64 index,
                               FL_LOCAL_POINTER real* chunk, Block* sums) {
   const int points = quadrature->points;
   DG_UNROLL
@@ -83,8 +86,7 @@ FL_INLINE void through_points(int is_pml, const Stage* stage, const Quadrature* 
       for (int k = 0; k < DG_BLOCK; ++k) {
         const int p = block * DG_BLOCK + k;
         real change[3];
-        change_at_point(is_pml, stage, entries + (first + p) * (is_pml ? pml_entries : 6) * DG_LANES,
-                        memory + 3 * (first + p) * DG_ROW, values.at + 3 * k, change);
+        change_at_point(is_pml, stage, elements, index * points + first + p, values.at + 3 * k, change);
         FL_UNROLL
         for (int axis = 0; axis < 3; ++axis) chunk[(3 * p + axis) * DG_PITCH] = change[axis];
       }
@@ -106,44 +108,43 @@ FL_INLINE void store_changes(int is_pml, const Stage* stage, int nodes, int64 st
     FL_UNROLL
     for (int k = 0; k < 3 * DG_BLOCK; ++k) changes.at[k] = gain * sums[turn].at[k];
     if (!is_pml) update_rows(stage, first, 3 * DG_BLOCK, count, decay, changes.at);
-    if (is_pml) amend_rows(stage->next + first, 3 * DG_BLOCK, count, decay * stage->weight, changes.at);
-    if (is_pml && stage->stores_residual)
-      amend_rows(stage->residual + first, 3 * DG_BLOCK, count, decay, changes.at);
+    if (is_pml) amend_stage(stage, first, 3 * DG_BLOCK, count, decay, changes.at);
   }
 }
 
 /// The inverse of the weight-adjusted mass: the projection of the metric times what `run_stage` left.
 FL_KERNEL void finish_curved(FL_PARAMETER(Stage, stage), FL_PARAMETER(Elements, elements),
-                             FL_PARAMETER(Quadrature, quadrature)) {
+                             FL_PARAMETER(Work, work), FL_PARAMETER(Quadrature, quadrature)) {
   FL_UNPACK(Stage, stage);
+  FL_UNPACK(Work, work);
   FL_UNPACK(Elements, elements);
   FL_UNPACK(Quadrature, quadrature);
   DG_BEGIN(elements.order);
   DG_SHARED(chunk, 3 * DG_CHUNK);
-  const int64 index = FL_GROUP_ID(0), batch = elements.first_curved + index,
+  const int64 batch = take_batch(&stage, &elements, &work, FL_GROUP_ID(0)),
               start = batch * (3 * DG_COUNT(nodes) * DG_ROW);
   FL_GLOBAL const int* const kinds = elements.kinds + batch * DG_LANES;
   Block sums[DG_NODE_TURNS(DG_MOST(nodes))];
-  through_points(0, &stage, &quadrature, DG_COUNT(nodes), stage.next + start,
-                 elements.curved_metrics + index * quadrature.points * 6 * DG_LANES, 0, chunk, sums);
+  through_points(0, &stage, &quadrature, DG_COUNT(nodes), stage.next + start, &elements,
+                 batch - elements.first_curved, chunk, sums);
   store_changes(0, &stage, DG_COUNT(nodes), start,
                 stage.span * load_medium(elements.media, kinds, medium_gain),
                 decay_over(stage.decay_span, elements.media, kinds), sums);
 }
 
 FL_KERNEL void absorb_in_pml(FL_PARAMETER(Stage, stage), FL_PARAMETER(Elements, elements),
-                             FL_PARAMETER(Quadrature, quadrature)) {
+                             FL_PARAMETER(Work, work), FL_PARAMETER(Quadrature, quadrature)) {
   FL_UNPACK(Stage, stage);
+  FL_UNPACK(Work, work);
   FL_UNPACK(Elements, elements);
   FL_UNPACK(Quadrature, quadrature);
   DG_BEGIN(elements.order);
   DG_SHARED(chunk, 3 * DG_CHUNK);
-  const int64 index = FL_GROUP_ID(0), batch = elements.first_pml + index,
-              start = batch * (3 * DG_COUNT(nodes) * DG_ROW), first_point = index * quadrature.points;
+  const int64 batch = take_batch(&stage, &elements, &work, FL_GROUP_ID(0)),
+              start = batch * (3 * DG_COUNT(nodes) * DG_ROW);
   Block sums[DG_NODE_TURNS(DG_MOST(nodes))];
-  through_points(1, &stage, &quadrature, DG_COUNT(nodes), stage.fields + start,
-                 elements.pml_points + first_point * pml_entries * DG_LANES,
-                 elements.pml_memory + first_point * 3 * DG_ROW, chunk, sums);
+  through_points(1, &stage, &quadrature, DG_COUNT(nodes), stage.fields + start, &elements,
+                 batch - elements.first_pml, chunk, sums);
   store_changes(1, &stage, DG_COUNT(nodes), start, stage.span,
                 decay_over(stage.decay_span, elements.media, elements.kinds + batch * DG_LANES), sums);
 }
@@ -167,9 +168,10 @@ FL_KERNEL void sum_energy(FL_PARAMETER(Elements, elements), FL_PARAMETER(Quadrat
       for (int k = 0; k < DG_BLOCK; ++k) {
         const int p = block * DG_BLOCK + k;
         real metric[6];
-        load_entries(among_curved < 0 ? elements.metrics + batch * 6 * DG_LANES
-                                      : elements.curved_metrics + (among_curved * points + p) * 6 * DG_LANES,
-                     6, metric);
+        if (among_curved < 0)
+          load_entries(elements.metrics + batch * 6 * DG_LANES, 6, metric);
+        else
+          load_curved_metric(&elements, among_curved * points + p, metric);
         sum += quadrature.weights[p] * square_density(metric, values.at + 3 * k);
       }
     }

@@ -89,14 +89,18 @@ FL_INLINE void add_lift(DG_TABLE const Tables* tables, FL_LOCAL_POINTER const re
 
 /// Batches from `first_curved` on get the sum of curl and lifts in `next`, for `finish_curved`.
 FL_KERNEL void FL_GROUP_LIMIT(DG_ROW* DG_WORKERS, DG_RESIDENT)
-    run_stage(FL_PARAMETER(Stage, stage), FL_PARAMETER(Elements, elements), int first_batch) {
+    run_stage(FL_PARAMETER(Stage, stage), FL_PARAMETER(Elements, elements), FL_PARAMETER(Work, work)) {
   FL_UNPACK(Stage, stage);
   FL_UNPACK(Elements, elements);
+  FL_UNPACK(Work, work);
   DG_BEGIN(elements.order);
   DG_SHARED(rows,
             8 * DG_MOST(face_nodes) > 3 * DG_MOST(nodes) ? 8 * DG_MOST(face_nodes) : 3 * DG_MOST(nodes));
   const int count = 3 * DG_COUNT(nodes);
-  const int64 batch = first_batch + FL_GROUP_ID(0), start = batch * count * DG_ROW;
+  // With one step for all, the list is in order, and a GPU need not wait for it.
+  const int entry = work.first + FL_GROUP_ID(0);
+  const int64 listed = take_batch(&stage, &elements, &work, entry), batch = DG_LOCAL_STEPS ? listed : entry,
+              start = batch * count * DG_ROW;
   const int face_rows = 2 * DG_COUNT(face_nodes) * DG_PITCH;
   FL_GLOBAL const int* const kinds = elements.kinds + batch * DG_LANES;
   FL_GLOBAL const scalar *const media = elements.media, *const metrics =

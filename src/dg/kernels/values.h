@@ -3,11 +3,13 @@
 /// Adds profiles times the present values of their signals to a stage that has been updated. A group takes an
 /// element, and an item a coefficient.
 FL_KERNEL void add_sources(FL_PARAMETER(Stage, stage), FL_PARAMETER(Elements, elements),
-                           FL_PARAMETER(SourceArrays, sources), int first_signal) {
+                           FL_PARAMETER(Work, work), FL_PARAMETER(SourceArrays, sources), int first_signal) {
   FL_UNPACK(Stage, stage);
   FL_UNPACK(Elements, elements);
   FL_UNPACK(SourceArrays, sources);
-  const int index = FL_GROUP_ID(0), slot = sources.slots[index], node = FL_LOCAL_ID(0);
+  FL_UNPACK(Work, work);
+  const int index = FL_GROUP_ID(0), slot = work.items[index], node = FL_LOCAL_ID(0);
+  set_level(&stage, elements.levels[slot / elements.lanes]);
   real sums[6] = {0, 0, 0, 0, 0, 0};
   for (int64 term = sources.term_starts[index]; term < sources.term_starts[index + 1]; ++term) {
     const real signal = sources.signals[first_signal + sources.term_signals[term]];
@@ -21,8 +23,8 @@ FL_KERNEL void add_sources(FL_PARAMETER(Stage, stage), FL_PARAMETER(Elements, el
     const int64 at =
         index_in_fields(elements.lanes, elements.nodes, slot, node) + k / 2 * 2 * elements.lanes + k % 2;
     const real change = stage.span * sums[k] * (k % 2 == 0 ? decay : 1);
-    if (stage.stores_residual) stage.residual[at] += change;
-    stage.next[at] += stage.weight * change;
+    if (stage.stores_residual) stage.residual[at] += share_of_residual(&stage) * change;
+    stage.next[at] += share_of_next(&stage) * change;
   }
 }
 
@@ -50,7 +52,20 @@ FL_KERNEL void add_products(int64 count, int factor_count, FL_GLOBAL const real*
   for (int k = 0; k < factor_count; ++k) sums[k * count + index] += factors[k] * samples[index];
 }
 
-/// The PML's memory has no rate.
+/// Adds the sum of `lines` lines of `samples`, each times its factor, to `sums`.
+FL_KERNEL void add_combination(int64 count, int lines, FL_GLOBAL const real* factors,
+                               FL_GLOBAL const real* samples, FL_GLOBAL real* sums) {
+  const int64 index = FL_GLOBAL_ID(0);
+  if (index >= count) return;
+  for (int k = 0; k < lines; ++k) sums[index] += factors[k] * samples[k * count + index];
+}
+
+FL_KERNEL void copy_line(int64 count, int line, FL_GLOBAL const real* from, FL_GLOBAL real* lines) {
+  const int64 index = FL_GLOBAL_ID(0);
+  if (index < count) lines[line * count + index] = from[index];
+}
+
+/// Memory variables have no rate.
 FL_KERNEL void combine_fields(FL_PARAMETER(Combination, terms), FL_PARAMETER(Elements, elements),
                               int64 count) {
   FL_UNPACK(Combination, terms);

@@ -1,9 +1,5 @@
 // The flux through a face, in components along its two edges from its lowest vertex. Both neighbours have the
 // same edges, so jumps need neither a normal nor a rotation.
-//
-// The edges are two reference axes, from each of which face 0 subtracts axis 0.
-
-FL_INLINE int edge_axis(int face, int edge) { return edge == 0 ? (face < 2 ? 1 : 0) : (face < 3 ? 2 : 1); }
 
 FL_INLINE scalar edge_component(int face, int edge, int axis) {
   return axis == edge_axis(face, edge) ? FL_CONSTANT(1) : face == 0 && axis == 0 ? FL_CONSTANT(-1) : 0;
@@ -36,4 +32,11 @@ FL_INLINE FaceWeights face_weights(const real* metric, int face, real central, r
 FL_INLINE void face_flux(const FaceWeights* weights, const real* own, const real* other, real* flux) {
   flux[0] = weights->penalty[0] * own[0] + weights->penalty[2] * own[1] - weights->central * other[1];
   flux[1] = weights->penalty[2] * own[0] + weights->penalty[1] * own[1] + weights->central * other[0];
+}
+
+/// From the components of a field along a face's edges to those of its cross product with their normal.
+/// `metric` is that of the edges over the face's area, as 00, 11 and 01.
+FL_INLINE void turn_in_face(FL_GLOBAL const scalar* metric, const real* field, real* turned) {
+  turned[0] = metric[0] * field[1] - metric[2] * field[0];
+  turned[1] = metric[2] * field[1] - metric[1] * field[0];
 }

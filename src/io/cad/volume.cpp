@@ -135,6 +135,12 @@ class Mesher {
                                [&](const std::string& label) { return has_name(request_.walls, label); });
   }
 
+  [[nodiscard]] bool has_sharp_edges(std::span<const std::string> labels) const {
+    return is_wall(labels) || std::ranges::any_of(labels, [&](const std::string& label) {
+             return has_name(request_.conductors, label);
+           });
+  }
+
   [[nodiscard]] bool lies_within(int body, int other) const {
     return std::ranges::includes(body_at(other).fragments, body_at(body).fragments);
   }
@@ -272,8 +278,9 @@ class Mesher {
     const std::vector<int> outside = model_.faces_around(std::vector(volumes_.begin(), volumes_.end()));
     for (int body = 0; body < count_of(labels_); ++body)
       for (const int face : faces_of(body))
-        if (!is_surrounding(body) && (is_wall(labels_[body]) || is_wall(labels_of(groups_of(body, face))) ||
-                                      (request_.is_walled && std::ranges::binary_search(outside, face)))) {
+        if (!is_surrounding(body) &&
+            (has_sharp_edges(labels_[body]) || has_sharp_edges(labels_of(groups_of(body, face))) ||
+             (request_.is_walled && std::ranges::binary_search(outside, face)))) {
           double& size = walls.try_emplace(face, body_at(body).size).first->second;
           size = std::min(size, body_at(body).size);
         }

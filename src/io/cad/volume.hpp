@@ -17,8 +17,9 @@ struct VolumeRequest {
   /// faces, the thickness is infinite, and so may the length be.
   std::function<double(std::span<const std::string> labels, int part, double thickness)> size;
   std::vector<std::string> walls =
-      {};                 ///< labels of surfaces that no field passes; such solids are hollowed out
-  bool is_walled = true;  ///< so is the outside
+      {};  ///< labels of surfaces that no field passes; such solids are hollowed out
+  std::vector<std::string> conductors = {};         ///< labels with edges as sharp, which keep their elements
+  bool is_walled = true;                            ///< so is the outside
   std::vector<std::pair<Vec3, double>> spots = {};  ///< points with an edge length of their own
   double edge_refinement = 1;                       ///< beyond the usual
   std::function<void(double elements)> require_memory_fit;

@@ -13,8 +13,6 @@ constexpr double least_nodes_across_pml = 5;
 constexpr double most_loss = 0.01;        // of the amplitude, in a wavelength or across an open model
 constexpr double hopeless_damping = 0.2;  // in a radian
 constexpr double most_current_error = 0.02, most_added_displacement = 0.01;
-/// In the height of an element, for each order. From this many, a conductor has the right loss.
-constexpr double skin_depths_of_a_wall = 300;
 
 double wavelengths_across(const dg::Model& model, double frequency) {
   return model.volume->bounds().diagonal() * frequency / dg::speed_of_light;
@@ -29,9 +27,6 @@ void diagnose_band(const MaxwellSetup& setup, Band band, const Section& root, Wa
               "{:.3g} wavelengths of vacuum. Check mesh.unit and the band, or lower mesh.size",
               band.to, order, model.volume->bounds().diagonal(), wavelengths_across(model, band.to));
   diagnose_frequency(setup, band.to, "", warnings);
-  if (setup.bands.sweep.empty()) return;
-  const auto [lowest, highest] = std::ranges::minmax(setup.bands.sweep);
-  for (const Warning& warning : setup.space.diagnose_losses({lowest, highest})) warnings.push_back(warning);
 }
 
 /// Signals and initial fields have no band. With resonances, all beyond theirs is meant to die away. These
@@ -54,7 +49,7 @@ std::map<int, std::pair<double, int>> conducting_surfaces(const dg::Model& model
   for (int side = 0; side < count_of(model.wall_of); ++side) {
     const int element = side / 4;
     const double conductivity = model.material(element).conductivity;
-    if (conductivity == 0 ||
+    if (conductivity == 0 || model.material(element).is_inert || !model.material(element).poles.empty() ||
         conductivity <= model.material(model.neighbour(side).value_or(element)).conductivity)
       continue;
     auto& entry = largest[model.material_of[element]];
@@ -66,19 +61,16 @@ std::map<int, std::pair<double, int>> conducting_surfaces(const dg::Model& model
 
 void diagnose_conductors(const MaxwellSetup& setup, double frequency, Warnings& warnings) {
   const dg::Model& model = setup.model();
-  const double step = setup.schedule.time_step, most_depths = most_skin_depths * setup.scheme.order;
+  const double step =
+                   std::ldexp(setup.schedule.time_step,
+                              setup.schedule.levels.empty() ? 0 : -std::ranges::max(setup.schedule.levels)),
+               most_depths = most_skin_depths * setup.scheme.order;
   for (const auto& [index, largest] : conducting_surfaces(model)) {
     const auto [size, element] = largest;
     const dg::Material& material = model.materials[index];
     const auto depth_at = [&](double at) { return 1 / material.wavenumber(at).imag(); };
     const double added = dg::added_displacement(material, step, frequency);
-    if (size > skin_depths_of_a_wall * setup.scheme.order * depth_at(model.frequency))
-      warnings.add(
-          "The skin depth is far below the size of {}, so that conductor acts as a wall with its "
-          "surface resistance at {:.4g} Hz. At other frequencies its loss is off by the square "
-          "root of their ratio, and the fields within it mean nothing.",
-          model.mesh().describe(element), model.frequency);
-    else if (size > most_depths * depth_at(frequency))
+    if (size > most_depths * depth_at(frequency))
       warnings.add(
           "The skin depth at {:.4g} Hz is {:.2g} m, but {} is {:.2g} m deep, so the loss and the fields in "
           "and behind that conductor may be far off. Refine its surface to {:.2g} m, or raise `order`. If it "
@@ -207,7 +199,7 @@ void diagnose_resolution(const MaxwellSetup& setup, const Section& root, Warning
   if (of_signals > 0) diagnose_frequency(setup, of_signals, ", which is typical of a `signal`", warnings);
   if (of_start > 0) diagnose_frequency(setup, of_start, ", which is typical of the initial fields", warnings);
   const double highest = std::max({band.value_or(Band()).to, of_signals, of_start});
-  diagnose_conductors(setup, highest > 0 ? highest : setup.model().frequency, warnings);
+  diagnose_conductors(setup, highest > 0 ? highest : setup.model().band.center(), warnings);
   diagnose_signals(setup, warnings);
   diagnose_currents(setup, warnings);
   diagnose_dipoles(setup, warnings);

@@ -62,6 +62,7 @@ Resolution resolution_of(const MaxwellSetup& setup, const Section& root) {
                   {"amplitude_v"},
                   {"radiated_power_w"},
                   {"scattered_power_w"},
+                  {"s", 1},
                   {"e_v_m"}}};
   if (!MaxwellSchedule::has_order(root) && !VolumeInput::is_sized(root)) own.usual_goal = usual_accuracy;
   if (setup.bands.resonances && setup.bands.sweep.empty()) own.judged.pop_back();
@@ -70,7 +71,7 @@ Resolution resolution_of(const MaxwellSetup& setup, const Section& root) {
   return own;
 }
 
-void add_maxwell_errors(Result& result, const MaxwellSetup& setup) {
+void add_maxwell_errors(Result& result, const MaxwellSetup& setup, double tail_error) {
   const dg::Model& model = setup.model();
   Bounds curved;
   const double of_shape = shape_error(model, curved),
@@ -87,7 +88,7 @@ void add_maxwell_errors(Result& result, const MaxwellSetup& setup) {
   add_relative_error(
       result,
       std::hypot((4 + 10 * phase) * of_shape, of_border,
-                 std::sqrt(setup.schedule.tolerance.value_or(0)) + rounding),
+                 std::max(std::sqrt(setup.schedule.tolerance.value_or(0)), tail_error) + rounding),
       [&](const ResultPath& path) { return path.back() != "frequency_hz" && !is_of_resonance(path); });
   for_each_quantity(result.results, {},
                     [&](const ResultPath& path, const Json& /*value*/, const Json& /*error*/) {

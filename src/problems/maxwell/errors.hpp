@@ -11,7 +11,7 @@ namespace fieldline {
 [[nodiscard]] Resolution resolution_of(const MaxwellSetup& setup, const Section& root);
 
 /// Those that no order changes: of the shape, the PML, the end of the run and the fit of the resonances.
-void add_maxwell_errors(Result& result, const MaxwellSetup& setup);
+void add_maxwell_errors(Result& result, const MaxwellSetup& setup, double tail_error);
 
 void derive_maxwell_errors(Result& result);
 

@@ -1,5 +1,6 @@
 #include "problems/maxwell/errors.hpp"
-#include "problems/maxwell/observers/resonances.hpp"
+#include "problems/maxwell/findings.hpp"
+#include "problems/maxwell/scattering.hpp"
 #include "problems/problems.hpp"
 #include "run/result_packing.hpp"
 #include "run/time_loop.hpp"
@@ -64,9 +65,14 @@ class MaxwellJob final : public SteppedJob {
   void describe(Result& result) const override {
     result.precision = setup_->scheme.precision;
     result.method = setup_->method();
+    result.substeps = setup_->substeps();
     result.answers = {
         "frequency_hz",      "q",       "q_is_lower_bound", "rcs_m2", "directivity_dbi", "radiated_power_w",
         "scattered_power_w", "error_l2"};
+    if (!setup_->ports.entries.empty() && !setup_->bands.resonances)
+      result.answers = {"frequency_hz",         "s",        "impedance_ohm",
+                        "line_impedance_ohm",   "gain_dbi", "realized_gain_dbi",
+                        "radiation_efficiency", "rcs_m2",   "received_power_w"};
     if (!setup_->bands.resonances && setup_->bands.sweep.empty())
       result.answers.insert(result.answers.end(), {"energy_j", "e_v_m"});
     if (setup_->far_fields.patterns.empty() && !setup_->bands.sweep.empty())
@@ -76,21 +82,25 @@ class MaxwellJob final : public SteppedJob {
   [[nodiscard]] std::optional<Resolution> resolution() const override {
     return setup_->schedule.span.steps ? std::nullopt : std::optional(resolution_of(*setup_, root_));
   }
-  void add_own_errors(Result& result) const override { add_maxwell_errors(result, *setup_); }
+  void add_own_errors(Result& result) const override {
+    add_maxwell_errors(result, *setup_, findings_.tail_error);
+  }
   void derive_errors(Result& result) const override { derive_maxwell_errors(result); }
 
   [[nodiscard]] std::unique_ptr<Stepper> start() override {
     if (setup_->sources.excitations.size() > 1)
       throw InputError(
-          "the case has several excitations, but only one can be stepped; keep the sources of one");
-    return start_maxwell(*setup_, setup_->sources.excitations.front(), fit_);
+          "the case has several excitations, but only one can be stepped; keep the sources of one, or one "
+          "port");
+    return start_maxwell(*setup_, setup_->sources.excitations.front(), findings_);
   }
 
   void conclude(Result& result) override {
     Checkpoints none;
     if (setup_->bands.resonances)
       result.results["resonances"] =
-          report_resonances(*setup_, setup_->sources.excitations.front(), fit_, result, {}, none);
+          report_resonances(*setup_, setup_->sources.excitations.front(), findings_.fit, result, {}, none);
+    if (!findings_.sweep.empty()) report_scattering(*setup_, std::span(&findings_.sweep, 1), result);
   }
 
   void run_with(Result& result, const Progress& progress, Checkpoints& checkpoints) override {
@@ -100,23 +110,26 @@ class MaxwellJob final : public SteppedJob {
     const std::vector<MaxwellExcitation>& excitations = setup_->sources.excitations;
     const double count = count_of(excitations);
     int index = 0;
+    std::vector<std::vector<SweepFields>> runs;
+    reserve_port_plots(*setup_, result);
     const auto kept = checkpoints.keep([&, findings = findings_in(result)](Archive& archive) {
-      archive.members("excitations")("index", index);
+      archive.members("excitations")("index", index)("runs", runs)("tail_error", findings_.tail_error);
       findings(archive);
     });
     for (; index < count; ++index) {
-      const auto place_in = [&](Json& tree) -> Json& {
-        return count == 1 ? tree : tree["excitations"][excitations[index].name];
-      };
+      const auto place_in = [&](Json& tree) -> Json& { return place_of(*setup_, excitations[index], tree); };
       Json numbers = run_excitation(excitations[index], result,
                                     progress.part(index / count, (index + 1) / count), checkpoints);
-      for (std::size_t k = 0; k < setup_->bands.sweep.size(); ++k) {
+      if (!findings_.sweep.empty()) runs.push_back(std::exchange(findings_.sweep, {}));
+      if (!has_results(*setup_, excitations[index])) continue;
+      for (std::size_t k = 0; k < setup_->bands.sweep.size() && runs.empty(); ++k) {
         numbers["sweep"][k].erase("frequency_hz");
         place_in(result.results["sweep"][k]).update(numbers["sweep"][k]);
       }
       numbers.erase("sweep");
       place_in(result.results).update(numbers);
     }
+    if (!runs.empty()) report_scattering(*setup_, runs, result);
   }
 
  private:
@@ -142,14 +155,15 @@ class MaxwellJob final : public SteppedJob {
   /// Returns its results.
   Json run_excitation(const MaxwellExcitation& excitation, Result& result, const Progress& progress,
                       Checkpoints& checkpoints) {
-    const double split = setup_->bands.resonances && setup_->model().has_loss() ? 0.5 : 1;
+    const double split = setup_->bands.resonances ? 0.8 : 1;
     bool is_reported = false;
     Json numbers = Json::object();
     const auto kept = checkpoints.keep([&](Archive& archive) {
-      archive.members("excitation")("is_reported", is_reported)("numbers", numbers)("found", fit_);
+      archive.members("excitation")("is_reported", is_reported)("numbers", numbers)("found", findings_.fit)(
+          "sweep", findings_.sweep);
     });
-    if (!is_reported) {  // the run's memory may be needed for a second one
-      TimeLoop loop(start_maxwell(*setup_, excitation, fit_), checkpoints);
+    if (!is_reported) {  // the run's memory is needed for the shapes of its modes
+      TimeLoop loop(start_maxwell(*setup_, excitation, findings_), checkpoints);
       loop.run(result, progress.part(0, split));
       if (&excitation == &setup_->sources.excitations.back()) loop.save_end(result);
       Json earlier = std::exchange(result.results, Json::object());
@@ -157,23 +171,25 @@ class MaxwellJob final : public SteppedJob {
       numbers = std::exchange(result.results, std::move(earlier));
       is_reported = true;
     }
-    if (setup_->bands.resonances)
-      numbers["resonances"] = report_resonances(*setup_, excitation, fit_, result,
-                                                progress.part(split, 1, "without loss"), checkpoints);
+    if (setup_->bands.resonances && has_results(*setup_, excitation))
+      numbers["resonances"] = report_resonances(*setup_, excitation, findings_.fit, result,
+                                                progress.part(split, 1, "mode shapes"), checkpoints);
+    findings_.fit = {};
     return numbers;
   }
 
   Section root_;
   std::unique_ptr<MaxwellSetup> setup_;
   bool is_stepped_;
-  RingDownFit fit_;  ///< of the last run
+  MaxwellFindings findings_;
 };
 
 }  // namespace
 
 Problem maxwell_problem() {
   return {"maxwell",
-          "Electromagnetic waves in time: resonances, probe signals, far fields and radar cross-sections.",
+          "Electromagnetic waves in time: S-parameters, antennas, resonances, probe signals and radar "
+          "cross-sections.",
           MaxwellSetup::keys(), prepare<MaxwellJob>};
 }
 

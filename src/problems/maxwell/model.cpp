@@ -3,55 +3,13 @@
 #include "case/geometry/volume_keys.hpp"
 #include "fieldline/dg/layer.hpp"
 #include "fieldline/io/volume_file.hpp"
-#include "problems/common/choices.hpp"
+#include "problems/maxwell/materials.hpp"
 #include "problems/maxwell/picture.hpp"
+#include "problems/maxwell/ports.hpp"
+#include "problems/maxwell/walls.hpp"
 
 namespace fieldline {
 namespace {
-
-const TextKey label_key{{.name = "name", .help = "A label for the reader."}};
-const NumberKey permittivity_key{
-    {.name = "relative_permittivity", .fallback = "1", .range = {1e-3, 1e9}, .help = "Of the material."}};
-const NumberKey permeability_key{
-    {.name = "relative_permeability", .fallback = "1", .range = {1e-3, 1e9}, .help = "Of the material."}};
-const NumberKey conductivity_key{
-    {.name = "conductivity", .unit = "S/m", .range = {0, 1e20}, .help = "By default there is none."}};
-const NumberKey tangent_key{{.name = "loss_tangent",
-                             .range = {0, 1e12},
-                             .help = "In place of the conductivity, which it sets at `frequency`."}};
-const NumberKey tangent_frequency_key{
-    {.name = "frequency", .unit = "Hz", .range = positive, .help = "At which the loss tangent holds."}};
-const TablesKey material_key{
-    {.name = "material",
-     .members = {&label_key, &MaxwellModel::volumes_key, &permittivity_key, &permeability_key,
-                 &conductivity_key, &tangent_key, &tangent_frequency_key},
-     .help = "What none names is vacuum. A later entry replaces an earlier one."}};
-
-const LabelsKey surfaces_key{
-    {.name = "groups", .fallback = "[]", .help = "Surfaces of the mesh; none means all of its outside."}};
-const TextKey wall_type_key{{.name = "type",
-                             .choices = {"pec", "pmc", "impedance", "absorbing"},
-                             .help =
-                                 "A perfect electric or magnetic conductor, a lossy wall, or one that lets "
-                                 "waves out that meet it head-on."}};
-const NumberKey impedance_key{{.name = "impedance",
-                               .unit = "ohm",
-                               .range = {0, 1e12},
-                               .help = "Tangential E over H, at all frequencies."}};
-const NumberKey metal_key{
-    {.name = "conductivity",
-     .unit = "S/m",
-     .range = {0, 1e20, true},
-     .help = "In place of the impedance: that is this metal's surface resistance at `frequency`."}};
-const NumberKey metal_frequency_key{{.name = "frequency",
-                                     .unit = "Hz",
-                                     .range = positive,
-                                     .help = "By default the middle of the case's band."}};
-const TablesKey boundary_key{
-    {.name = "boundary",
-     .members = {&label_key, &surfaces_key, &wall_type_key, &impedance_key, &metal_key, &metal_frequency_key},
-     .help = "A wall, on the outside or within. The outside that none names is \"pec\". A later entry "
-             "replaces an earlier one."}};
 
 const LabelsKey pml_groups_key{
     {.name = "groups", .help = "Volumes that are all outside a box along the axes, or a spherical shell."}};
@@ -76,6 +34,14 @@ const TextKey space_key{
      .choices = {"closed", "open"},
      .help = "\"open\" surrounds the parts with the volume `air`, whose outer shell is a PML."}};
 
+const PointKey ground_point_key{
+    {.name = "point", .unit = "m", .fallback = "[0, 0, 0]", .help = "Any point of the plane."}};
+const PointKey ground_normal_key{
+    {.name = "normal", .fallback = "[0, 0, 1]", .help = "Direction towards the model, along an axis."}};
+const TableKey open_ground_key{{.name = "ground",
+                                .members = {&ground_point_key, &ground_normal_key},
+                                .help = "An endless metal plane, at which open space ends."}};
+
 /// In open space, "all" could mean the parts or the air.
 std::vector<std::string> groups_in(const Section& entry, const LabelsKey& key, bool is_open) {
   std::vector<std::string> groups = entry[key];
@@ -85,21 +51,8 @@ std::vector<std::string> groups_in(const Section& entry, const LabelsKey& key, b
 }
 
 std::string label_of(const Section& entry, const LabelsKey& key, std::string_view kind) {
-  const std::string name = entry.optional(label_key).value_or(join(entry[key]));
+  const std::string name = entry.optional(MaxwellMaterials::label_key).value_or(join(entry[key]));
   return name.empty() ? std::string(kind) : fmt::format("{} ({})", name, kind);
-}
-
-/// Refuses a wall of which the tetrahedra lack faces.
-void require_embedded(const Section& entry, const VolumeMesh& mesh) {
-  for (const auto& [group, place] : mesh.stray_faces)
-    if (has_name(entry[surfaces_key], group.name) ||
-        has_name(entry[surfaces_key], std::to_string(group.number.value_or(0))))
-      entry.fail(&surfaces_key,
-                 "the triangle of '{}' at {} is not a face of the tetrahedra, so the fields would pass "
-                 "through it. In Gmsh, embed "
-                 "the surface in its volume (BooleanFragments does), or give the solids and the sheet as "
-                 "[[mesh]] parts",
-                 group.label(), format_point(place));
 }
 
 /// Of a PML by thickness, from each face of the box around the mesh.
@@ -116,10 +69,24 @@ VolumeNeeds needs_of(const Section& root, const std::function<void(double)>& req
   needs.is_open = root[space_key] == "open";
   needs.edge_level = std::max(root.level(), 0);
   needs.is_walled = !needs.is_open && !root.has(pml_key);
-  for (const Section& entry : root[boundary_key]) {
-    const std::vector<std::string> groups = groups_in(entry, surfaces_key, needs.is_open);
-    if (entry[wall_type_key] != "absorbing") std::ranges::copy(groups, std::back_inserter(needs.walls));
-    if (entry[wall_type_key] == "absorbing") needs.is_walled = false;
+  for (const Section& entry : root[MaxwellWalls::key]) {
+    const std::vector<std::string> groups = groups_in(entry, MaxwellWalls::surfaces_key, needs.is_open);
+    const std::string type = entry[MaxwellWalls::type_key];
+    if (type == "absorbing" || type == "periodic")
+      needs.is_walled = false;
+    else
+      std::ranges::copy(groups, std::back_inserter(needs.walls));
+  }
+  std::ranges::copy(MaxwellPorts::lumped_groups(root), std::back_inserter(needs.walls));
+  if (root.has(open_ground_key)) {
+    const Section ground = root[open_ground_key];
+    const Vec3 normal = ground.direction(ground_normal_key);
+    if (!needs.is_open)
+      root.fail(&open_ground_key,
+                "it ends open space; set space = \"open\", or leave the PML off one face of your mesh");
+    if (std::abs(normal.x) + std::abs(normal.y) + std::abs(normal.z) != 1)
+      ground.fail(&ground_normal_key, "it must lie along x, y or z");
+    needs.ground = {ground[ground_point_key], normal};
   }
   const Section pml = root[pml_key];
   if (!needs.is_open) {
@@ -136,26 +103,33 @@ VolumeNeeds needs_of(const Section& root, const std::function<void(double)>& req
 
 }  // namespace
 
-const LabelsKey MaxwellModel::volumes_key{
-    {.name = "groups", .fallback = "[]", .help = "Volumes of the mesh; none means all of it."}};
-
 KeyList MaxwellModel::keys() {
-  return {&space_key,    &VolumeInput::mesh_key, &VolumeInput::group_key,
-          &material_key, &boundary_key,          &pml_key};
+  return {&space_key,
+          &open_ground_key,
+          &VolumeInput::mesh_key,
+          &VolumeInput::group_key,
+          &MaxwellMaterials::key,
+          &MaxwellWalls::key,
+          &pml_key};
 }
 
 std::vector<int> MaxwellModel::select(const VolumeMesh& mesh, const Section& table) {
-  const std::vector<std::string> labels = table[volumes_key];
-  return table.within(&volumes_key, [&] { return elements_in(mesh, labels); });
+  const std::vector<std::string> labels = table[MaxwellMaterials::volumes_key];
+  return table.within(&MaxwellMaterials::volumes_key, [&] { return elements_in(mesh, labels); });
 }
 
-MaxwellModel::MaxwellModel(const Section& root, std::optional<Band> band, MaxwellSizing sizing,
+MaxwellModel::MaxwellModel(const Section& root, std::optional<Band> band, bool is_asked, MaxwellSizing sizing,
                            MeshChoice choice, const std::function<void(double)>& require_memory_fit,
                            Warnings& warnings) {
   VolumeNeeds needs = needs_of(root, require_memory_fit);
-  const std::vector<Section> materials = root[material_key];
-  for (const Section& entry : materials)
-    sizing.materials.emplace_back(read_material(entry), groups_in(entry, volumes_key, needs.is_open));
+  const std::vector<Section> materials = root[MaxwellMaterials::key];
+  for (const Section& entry : materials) {
+    const auto& [material, groups] =
+        sizing.materials.emplace_back(MaxwellMaterials::read(entry, band, is_asked, warnings),
+                                      groups_in(entry, MaxwellMaterials::volumes_key, needs.is_open));
+    if (band && is_good_conductor(material, band->to))
+      std::ranges::copy(groups, std::back_inserter(needs.conductors));
+  }
   sizing.frequency = std::max(sizing.frequency, choice.frequency);
   if (needs.is_open && sizing.frequency == 0)
     root.fail(&space_key,
@@ -169,41 +143,31 @@ MaxwellModel::MaxwellModel(const Section& root, std::optional<Band> band, Maxwel
     edge_size = std::pow(input.is_from_gmsh || choice.stored ? 2 : 4, -needs.edge_level);
   is_from_gmsh_ = input.is_from_gmsh || choice.stored;
   model = std::make_shared<dg::Model>(std::make_shared<VolumeQuery>(std::move(input.mesh)));
-  if (band) model->frequency = band->center();
+  if (band) model->band = *band;
   for (std::size_t n = 0; n < materials.size(); ++n)
     model->set_material(select(model->mesh(), materials[n]), sizing.materials[n].first);
-  read_walls(root, band);
-  if (!is_from_gmsh_)
-    root.within(&VolumeInput::mesh_key, [&] {
-      model->volume->require_conforming([&](int side) { return is_named_wall_[model->wall_of[side]]; });
-    });
+  read_walls(root, band.has_value());
+  if (band) turn_conductors_into_walls(*model, sizing.order, warnings);
   if (needs.is_open || root.has(pml_key)) read_pml(root[pml_key], needs.is_open);
   if (needs.is_open && !root[VolumeInput::mesh_key].empty() && root.named_groups().empty())
     warnings.add(Severity::grave, "No material and no boundary names a part, so all is vacuum.");
 }
 
-dg::Material MaxwellModel::read_material(const Section& entry) {
-  dg::Material material{entry[permittivity_key], entry[permeability_key]};
-  if (entry.has(tangent_key)) {
-    (void)entry.one_of({&conductivity_key, &tangent_key});
-    const double frequency = entry[tangent_frequency_key];
-    material.conductivity =
-        entry[tangent_key] * 2 * pi * frequency * vacuum_permittivity * material.permittivity;
-    if (material.conductivity > 0) stated_.push_back({"loss tangent", frequency, 1});
-  } else {
-    material.conductivity = entry.optional(conductivity_key).value_or(0);
-  }
-  return material;
-}
-
 void MaxwellModel::show(const Section& root) const {
   const VolumeMesh& mesh = model->mesh();
   std::vector<Group> parts;  // of sides
-  for (const Section& entry : root[material_key])
-    parts.push_back({label_of(entry, volumes_key, "material"), {}, boundary_of(mesh, select(mesh, entry))});
-  for (const Section& entry : root[boundary_key])
-    parts.push_back(
-        {label_of(entry, surfaces_key, entry[wall_type_key]), {}, sides_in(mesh, entry[surfaces_key])});
+  for (const Section& entry : root[MaxwellMaterials::key])
+    parts.push_back({label_of(entry, MaxwellMaterials::volumes_key, "material"),
+                     {},
+                     boundary_of(mesh, select(mesh, entry))});
+  for (const Section& entry : root[MaxwellWalls::key])
+    parts.push_back({label_of(entry, MaxwellWalls::surfaces_key, entry[MaxwellWalls::type_key]),
+                     {},
+                     sides_in(mesh, entry[MaxwellWalls::surfaces_key])});
+  for (const Section& entry : root[MaxwellPorts::key])
+    parts.push_back({label_of(entry, MaxwellPorts::faces_key, "port"),
+                     {},
+                     sides_in(mesh, entry[MaxwellPorts::faces_key])});
   show_volume(*root.overview(), *model, std::move(parts));
   if (is_from_gmsh_)
     root.overview()->meshes = {{"mesh", "msh", [volume = model->volume](std::ostream& file) {
@@ -211,29 +175,20 @@ void MaxwellModel::show(const Section& root) const {
                                 }}};
 }
 
-void MaxwellModel::read_walls(const Section& root, std::optional<Band> band) {
-  const VolumeMesh& mesh = model->mesh();
-  for (const Section& entry : root[boundary_key]) {
-    require_embedded(entry, mesh);
-    dg::Wall wall{read_choice<dg::Wall::Type>(entry, wall_type_key)};
-    if (wall.type == dg::Wall::Type::impedance &&
-        entry.one_of({&impedance_key, &metal_key}) == &impedance_key) {
-      wall.impedance = entry[impedance_key];
-    } else if (wall.type == dg::Wall::Type::impedance) {
-      const double at = band && !entry.has(metal_frequency_key) ? band->center() : entry[metal_frequency_key];
-      wall.impedance = dg::Material{.conductivity = entry[metal_key]}.resistance(at);
-      stated_.push_back({"surface resistance", at, 0.5});
-    }
-    const std::vector<std::string> labels = entry[surfaces_key];
-    const std::vector<int> sides = entry.within(&surfaces_key, [&] { return sides_in(mesh, labels); });
-    const auto inner =
-        std::ranges::find_if(sides, [&](int side) { return mesh.opposite[side] != VolumeMesh::no_side; });
-    if (wall.type == dg::Wall::Type::absorbing && inner != sides.end())
-      entry.fail(&surfaces_key, "an absorbing boundary must be on the outside, but {} has a neighbour there",
-                 mesh.describe(*inner / 4));
-    model->set_wall(sides, wall);
-    is_named_wall_.push_back(!labels.empty());
-  }
+void MaxwellModel::read_walls(const Section& root, bool has_band) {
+  std::vector<bool> is_named{false};  // for each wall, whether the case lists its groups
+  // Circuits come last, as they must find the conductors that they join.
+  for (const bool is_lumped : {false, true})
+    for (const Section& entry : root[MaxwellWalls::key])
+      if ((entry[MaxwellWalls::type_key] == "lumped") == is_lumped) {
+        MaxwellWalls::read(entry, has_band, *model);
+        is_named.resize(model->walls.size(), !entry[MaxwellWalls::surfaces_key].empty());
+      }
+  if (!is_from_gmsh_)
+    root.within(&VolumeInput::mesh_key, [&] {
+      model->volume->require_conforming(
+          [&](int side) { return model->wall(side) == nullptr || is_named[model->wall_of[side]]; });
+    });
 }
 
 void MaxwellModel::read_pml(const Section& pml, bool is_open) {
@@ -247,20 +202,6 @@ void MaxwellModel::read_pml(const Section& pml, bool is_open) {
   }
   const Bounds inner = insets_of(pml).within(model->volume->bounds());
   model->pml = pml.within(&thickness_key, [&] { return dg::pml_outside(*model, inner, reflection); });
-}
-
-Warnings MaxwellModel::diagnose_losses(Band band) const {
-  Warnings warnings;
-  for (const auto& [name, stated, power] : stated_) {
-    const double farthest = stated * stated > band.from * band.to ? band.from : band.to;
-    if (const double ratio = std::pow(stated / farthest, power); std::abs(ratio - 1) > 0.02)
-      warnings.add(
-          "The {} holds at {:.4g} Hz. At {:.4g} Hz it takes {:.2f} times the true loss; state "
-          "that `frequency` for a right result there.",
-          name, stated, farthest, ratio);
-  }
-  sort_unique(warnings);
-  return warnings;
 }
 
 }  // namespace fieldline

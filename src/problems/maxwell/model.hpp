@@ -18,16 +18,13 @@ struct MeshChoice {
 
 struct MaxwellModel {
   [[nodiscard]] static KeyList keys();
-  /// For tables that choose elements.
-  static const LabelsKey volumes_key;
 
-  /// `band` is what the case is about, if that is known.
-  MaxwellModel(const Section& root, std::optional<Band> band, MaxwellSizing sizing, MeshChoice choice,
-               const std::function<void(double elements)>& require_memory_fit, Warnings& warnings);
+  /// `band` is what the case is about, if that is known. It `is_asked` for, or else only that of pulses.
+  MaxwellModel(const Section& root, std::optional<Band> band, bool is_asked, MaxwellSizing sizing,
+               MeshChoice choice, const std::function<void(double elements)>& require_memory_fit,
+               Warnings& warnings);
 
   [[nodiscard]] static std::vector<int> select(const VolumeMesh& mesh, const Section& table);
-  /// Warns of losses that are off at an end of the band in which there are results.
-  [[nodiscard]] Warnings diagnose_losses(Band band) const;
 
   /// Its walls and materials, and the mesh if Gmsh has made it.
   void show(const Section& root) const;
@@ -37,19 +34,10 @@ struct MaxwellModel {
   double edge_size = 1;  ///< of the elements at sharp edges, over that at the case's own level
 
  private:
-  /// A loss that is right at one frequency, and elsewhere too large by (frequency / f)^power.
-  struct StatedLoss {
-    std::string name;
-    double frequency, power;
-  };
-
-  dg::Material read_material(const Section& entry);
-  void read_walls(const Section& root, std::optional<Band> band);
+  void read_walls(const Section& root, bool has_band);
   void read_pml(const Section& pml, bool is_open);
 
   bool is_from_gmsh_ = false;
-  std::vector<StatedLoss> stated_;
-  std::vector<bool> is_named_wall_{false};  ///< for each of the model's, whether the case lists its groups
 };
 
 }  // namespace fieldline

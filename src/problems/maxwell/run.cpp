@@ -2,19 +2,17 @@
 
 namespace fieldline {
 
-MaxwellRun::MaxwellRun(const MaxwellSetup& its_setup, const MaxwellExcitation& its_excitation,
-                       std::shared_ptr<const dg::Model> model, double step)
+MaxwellRun::MaxwellRun(const MaxwellSetup& its_setup, const MaxwellExcitation& its_excitation)
     : setup(its_setup),
       excitation(its_excitation),
-      solver(setup.device, std::move(model), setup.scheme, step),
-      time_step_(step) {
+      solver(setup.device, setup.space.model, setup.scheme, setup.schedule.time_step, setup.schedule.levels) {
   if (setup.sources.initial) solver.set_fields(setup.sources.initial);
   solver.set_sources(excitation.sources);
   schedule.stride = setup.schedule.stride;
 }
 
 void MaxwellRun::advance(Moment until, const std::function<void()>& pause) {
-  constexpr int steps_between_pauses = 16;
+  const int steps_between_pauses = setup.schedule.levels.empty() ? 16 : 4;
   while (solver.steps() < until.step) {
     pause();
     solver.advance(std::min(static_cast<int>(until.step) - solver.steps(),
@@ -28,7 +26,7 @@ bool MaxwellRun::has_sweep() const {
 
 Complex MaxwellRun::sweep_scale(double frequency) const {
   const dg::Signal& pulse = excitation.signals.front();
-  const double interval = schedule.stride * time_step_;
+  const double interval = sweep_interval();
   Complex sum = 0;  // of a sampler, were it to read the pulse
   for (int n = 0; pulse.start + n * interval <= pulse.end; ++n) {
     const double time = pulse.start + n * interval;

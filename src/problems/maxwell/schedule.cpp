@@ -29,7 +29,13 @@ const NumberKey tolerance_key{{.name = "tolerance",
 
                                .range = {1e-20, 0.1},
                                .help = "Fraction of the peak energy at which the fields have died away. By "
-                                       "default 1e-7, or less for a tight `accuracy`."}};
+                                       "default 1e-7, or less for a tight `accuracy`, and a sweep ends as "
+                                       "soon as its predicted ring-down is as good."}};
+
+const BooleanKey local_key{
+    {.name = "local_steps",
+     .help =
+         "By default small elements take shorter steps than large ones, unless `step` or `steps` is given."}};
 
 constexpr double samples_per_period = 8;  // of the highest frequency in a pulse
 
@@ -38,7 +44,8 @@ double mode_density(const dg::Model& model, double frequency) {
   double density = 0;
   for (const int element : model.elements_outside_pml()) {
     const double volume = std::abs(model.mesh().straight_chart(element).determinant()) / 6;
-    density += 8 * pi * volume / std::pow(model.material(element).speed(), 3);
+    if (!model.material(element).is_inert)
+      density += 8 * pi * volume / std::pow(model.material(element).speed(), 3);
   }
   return density * frequency * frequency;
 }
@@ -46,7 +53,7 @@ double mode_density(const dg::Model& model, double frequency) {
 }  // namespace
 
 const TableKey MaxwellSchedule::time_key = TimeSpan::table(
-    TimeSpan::Ending::automatic, {&integrator_key, &tolerance_key},
+    TimeSpan::Ending::automatic, {&integrator_key, &tolerance_key, &local_key},
     "The span of the run. Without an end it lasts until the resonances are resolved or the fields have died "
     "away. The step must not exceed the stable one, which is the default, and shrinks to fit `end`.");
 
@@ -69,14 +76,10 @@ dg::Scheme read_maxwell_scheme(const Section& root, const Device& device) {
 MaxwellSchedule::MaxwellSchedule(const Section& root, const Section& output,
                                  const std::shared_ptr<const dg::Model>& model, const dg::Scheme& scheme,
                                  const MaxwellBands& bands, const MaxwellSources& sources)
-    : span(root[time_key], output, TimeSpan::Ending::automatic),
-      stable(span.time.within(&integrator_key, [&] { return dg::stable_step(model, scheme); })),
-      time_step(root.level() == 0 ? span.step.value_or(stable.seconds) : stable.seconds) {
+    : span(root[time_key], output, TimeSpan::Ending::automatic) {
   const Section& time = span.time;
-  if (time_step > stable.seconds * 1.001)  // the message's own figure passes
-    time.fail(&TimeSpan::step_key,
-              "{:g} s is above the stable step of {:.4g} s, which {} sets; lower it, or remove this key",
-              time_step, stable.seconds, model->mesh().describe(stable.element));
+  const double highest = std::max(sources.highest_frequency, bands.resonances.value_or(Band()).to);
+  choose_step(root, model, scheme, std::isinf(highest) ? bands.of_interest().value_or(Band()).to : highest);
   if (bands.resonances && scheme.flux == dg::Flux::central)
     root.fail(&flux_key, "the central flux leaves spurious modes among the resonances; remove this key");
   double quiet = 0;
@@ -112,19 +115,50 @@ MaxwellSchedule::MaxwellSchedule(const Section& root, const Section& output,
   span.require_fit(end, time_step);
 
   steps = static_cast<int>(std::ceil(end / time_step * (1 - 1e-12)));
-  const double highest = std::max(sources.highest_frequency, bands.resonances.value_or(Band()).to);
   stride =
       static_cast<int>(std::clamp(1 / (samples_per_period * highest * time_step), 1.0, 1 + steps / 16.0));
   if (span.steps || (span.end && span.step))
     while (steps % stride != 0) --stride;
   steps = pieces(steps, stride) * stride;
   if (span.end) time_step = end / steps;
+  if (bands.sweep.empty()) return;
+  // No frequency of the pulse may fold onto one of the sweep.
+  sweep_stride =
+      stride *
+      std::max(1, static_cast<int>(0.9 / ((highest + std::ranges::max(bands.sweep)) * stride * time_step)));
+  extrapolates = !time.has(tolerance_key);
+}
+
+void MaxwellSchedule::choose_step(const Section& root, const std::shared_ptr<const dg::Model>& model,
+                                  const dg::Scheme& scheme, double highest) {
+  const Section& time = span.time;
+  const double longest =
+      std::min(1 / (samples_per_period * highest), span.interval.value_or(Bounds::infinity));
+  const bool is_local = !span.step && !span.steps && time.optional(local_key).value_or(true);
+  if (std::optional<dg::LocalSteps> local =
+          is_local ? dg::local_steps(model, scheme, longest) : std::nullopt) {
+    stable = {local->seconds, local->element};
+    levels = std::move(local->levels);
+  } else {
+    stable = time.within(&integrator_key, [&] { return dg::stable_step(model, scheme); });
+  }
+  time_step = root.level() == 0 ? span.step.value_or(stable.seconds) : stable.seconds;
+  if (time_step > stable.seconds * 1.001)  // the message's own figure passes
+    time.fail(&TimeSpan::step_key,
+              "{:g} s is above the stable step of {:.4g} s, which {} sets; lower it, or remove this key",
+              time_step, stable.seconds, model->mesh().describe(stable.element));
 }
 
 void MaxwellSchedule::serialize(Archive& archive, const Checkpoints& checkpoints) {
   const int given = steps;
   const double end = steps * time_step;
-  archive.members("plan")("time_step", time_step)("stride", stride)("steps", steps);
+  Members members = archive.members("plan");
+  members("time_step", time_step)("stride", stride)("steps", steps);
+  if (archive.is_reading) {  // as in a checkpoint that has neither
+    levels.clear();
+    sweep_stride = stride;
+  }
+  members("levels", levels)("sweep_stride", sweep_stride);
   if (!archive.is_reading || !checkpoints.has_new_end()) return;
   has_new_end = true;
   steps = span.steps ? given : span.end ? steps_to_reach(end, time_step, checkpoints) : sample_at(end);

@@ -28,13 +28,20 @@ struct MaxwellSchedule {
   void serialize(Archive& archive, const Checkpoints& checkpoints);
 
   TimeSpan span;
-  dg::StableStep stable;
-  double time_step;
-  int steps = 0;             ///< at least, where the run has no given end; a multiple of the stride
-  int stride = 1;            ///< steps between samples
-  bool has_new_end = false;  ///< since the checkpoint
+  dg::StableStep stable{};
+  std::vector<int> levels;    ///< of the elements, where they take local steps
+  double time_step = 0;       ///< the longest
+  int steps = 0;              ///< at least, where the run has no given end; a multiple of the stride
+  int stride = 1;             ///< steps between samples
+  int sweep_stride = 1;       ///< the same for Fourier sums; a multiple of the stride
+  bool extrapolates = false;  ///< whether those take the rest of the ring-down as it is predicted
+  bool has_new_end = false;   ///< since the checkpoint
   /// Where the run goes on until the energy has fallen to this fraction of its peak.
   std::optional<double> tolerance;
+
+ private:
+  void choose_step(const Section& root, const std::shared_ptr<const dg::Model>& model,
+                   const dg::Scheme& scheme, double highest);
 };
 
 }  // namespace fieldline

@@ -46,7 +46,7 @@ MaxwellSizing sizing_for(const Section& root, int order, const MaxwellBands& ban
 
 KeyList MaxwellSetup::keys() {
   return KeyList{&Accuracy::key} + MaxwellSchedule::scheme_keys() + KeyList{&MaxwellBands::frequency_key} +
-         MaxwellModel::keys() + MaxwellSources::keys() +
+         MaxwellModel::keys() + KeyList{&MaxwellPorts::key} + MaxwellSources::keys() +
          KeyList{&exact_key,           &MaxwellSchedule::time_key, &MaxwellBands::resonances_key,
                  &PointSet::probe_key, &PointSet::far_field_key,   &output_key};
 }
@@ -56,20 +56,23 @@ MaxwellSetup::MaxwellSetup(const Section& root, Device its_device, Warnings& war
       scheme(read_maxwell_scheme(root, device)),
       bands(root),
       space(
-          root, bands.of_interest(), sizing_for(root, MaxwellSchedule::given_order(root), bands),
-          std::move(choice),
+          root, bands.of_interest(), bands.asked().has_value(),
+          sizing_for(root, MaxwellSchedule::given_order(root), bands), std::move(choice),
           [&](double elements) {
             require_memory_fit(device, dg::estimate_footprint(scheme, elements), elements);
           },
           warnings),
-      sources(root, bands, model(), warnings),
+      ports(root,
+            bands.resonances && bands.sweep.empty() ? std::vector{bands.resonances->center()} : bands.sweep,
+            scheme.order, *space.model, warnings),
+      sources(root, bands, ports, model(), warnings),
       probes(MaxwellProbe::read(root, model(), warnings)),
       far_fields(root, bands, model(), scheme.order, warnings),
       schedule(root, root[output_key], space.model, scheme, bands, sources) {
   if (root.has(exact_key)) exact.emplace(root[exact_key], "xyzt");
-  if (!bands.sweep.empty() && probes.empty() && far_fields.patterns.empty())
+  if (!bands.sweep.empty() && probes.empty() && far_fields.patterns.empty() && ports.entries.empty())
     root.fail(&MaxwellBands::frequency_key,
-              "nothing is reported at these frequencies; add a [[probe]] or a [[far_field]]");
+              "nothing is reported at these frequencies; add a [[port]], a [[probe]] or a [[far_field]]");
   size_memory(root);
   read_output(root);
   diagnose_resolution(*this, root, warnings);
@@ -83,7 +86,17 @@ void MaxwellSetup::size_memory(const Section& root) {
   for (const MaxwellProbe& probe : probes) points += count_of(probe.locations);
   const double number = static_cast<double>(size_of(scheme.precision)),
                sums = 12 * number * points * count_of(bands.sweep);
-  dg::Footprint footprint = dg::estimate_footprint(scheme, elements, curved, in_pml);
+  double poles = 0, anisotropic = 0;
+  for (int element = 0; element < elements; ++element) {
+    poles += count_of(model().material(element).poles);
+    anisotropic += model().material(element).is_anisotropic() ? 2 : 0;
+  }
+  const auto stepping =
+      static_cast<double>(std::ranges::count_if(schedule.levels, [](int level) { return level > 0; }));
+  dg::Footprint footprint =
+      dg::estimate_footprint(scheme, elements, curved + anisotropic, in_pml, poles, stepping / 3);
+  if (schedule.extrapolates)
+    footprint.bytes += 6 * number * dg::Sampler::most_kept * (points + std::clamp(4.0 * elements, 8e3, 2e5));
   memory_bytes = footprint.bytes + sums + 2 * number * points * (6 + tetrahedron_basis_size(scheme.order));
   root.within(&VolumeInput::mesh_key, [&] {
     require_memory_fit(device, {memory_bytes, std::max(footprint.largest_buffer_bytes, sums)}, elements);
@@ -108,15 +121,29 @@ void MaxwellSetup::read_output(const Section& root) {
   schedule.span.require_few_snapshots(schedule.steps * schedule.time_step, schedule.time_step);
 }
 
+double MaxwellSetup::substeps() const {
+  if (schedule.levels.empty()) return 1;
+  const int top = std::ranges::max(schedule.levels);
+  double sum = 0;
+  for (const int level : schedule.levels) sum += 1 << (top - level);
+  return sum / count_of(schedule.levels);
+}
+
 Json MaxwellSetup::method() const {
-  return {{"order", scheme.order},
-          {"flux", dg::flux_names[static_cast<int>(scheme.flux)]},
-          {"integrator", dg::integrator_names[static_cast<int>(scheme.integrator)]},
-          {"time_step_s", schedule.time_step},
-          {"stable_step_s", schedule.stable.seconds},
-          {"step_limited_by", model().mesh().describe(schedule.stable.element)},
-          {"curved_elements", curved},
-          {"layer_elements", in_pml}};
+  Json chosen{{"order", scheme.order},
+              {"flux", dg::flux_names[static_cast<int>(scheme.flux)]},
+              {"integrator", dg::integrator_names[static_cast<int>(scheme.integrator)]},
+              {"time_step_s", schedule.time_step},
+              {"stable_step_s", schedule.stable.seconds},
+              {"step_limited_by", model().mesh().describe(schedule.stable.element)},
+              {"curved_elements", curved},
+              {"layer_elements", in_pml}};
+  if (schedule.levels.empty()) return chosen;
+  std::vector<int> counts(std::ranges::max(schedule.levels) + 1);
+  for (const int level : schedule.levels) ++counts[level];
+  chosen["shortest_step_s"] = std::ldexp(schedule.time_step, 1 - count_of(counts));
+  chosen["elements_by_step"] = counts;
+  return chosen;
 }
 
 }  // namespace fieldline

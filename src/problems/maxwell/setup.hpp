@@ -15,11 +15,16 @@ struct MaxwellSetup {
 
   [[nodiscard]] const dg::Model& model() const { return *space.model; }
   [[nodiscard]] Json method() const;
+  /// The place in the sweep of the frequency that gets pictures.
+  [[nodiscard]] int pictured() const {
+    return ports.entries.empty() ? count_of(bands.sweep) - 1 : count_of(bands.sweep) / 2;
+  }
 
   Device device;
   dg::Scheme scheme;
   MaxwellBands bands;
   MaxwellModel space;
+  MaxwellPorts ports;
   MaxwellSources sources;
   std::vector<MaxwellProbe> probes;
   MaxwellFarFields far_fields;
@@ -29,6 +34,9 @@ struct MaxwellSetup {
   bool writes_volume = true, is_companion = false;
   int curved = 0, in_pml = 0;  ///< counts of elements
   double memory_bytes = 0;
+
+  /// That an element takes in a step, on average.
+  [[nodiscard]] double substeps() const;
 
  private:
   void read_output(const Section& root);

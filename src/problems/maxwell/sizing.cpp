@@ -41,7 +41,9 @@ void MaxwellSizing::apply(VolumeNeeds& needs) const {
     if (!has_near_fields || frequency == 0) continue;
     // A far field is taken from the border of the PML.
     for (int k = 0; k < 6 && needs.is_open; ++k)
-      needs.held.emplace_back(dipole)[k / 2] += (k % 2 == 0 ? -0.75 : 0.75) * usual;
+      if (const double way = k % 2 == 0 ? -0.75 : 0.75;
+          !needs.ground || way * needs.ground->normal[k / 2] >= 0)
+        needs.held.emplace_back(dipole)[k / 2] += way * usual;
     double size = has_far_fields ? usual / elements_to_listener : usual;
     for (const Vec3& probe : probes)
       if (const double own = distance(probe, dipole) / elements_to_listener;

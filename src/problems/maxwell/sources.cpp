@@ -3,6 +3,7 @@
 #include <set>
 
 #include "case/overview.hpp"
+#include "problems/maxwell/materials.hpp"
 #include "problems/maxwell/model.hpp"
 
 namespace fieldline {
@@ -38,7 +39,7 @@ const TextKey excitation_key{
      .help = "Sources with different excitations get separate runs. One without acts in all."}};
 const TablesKey source_key{
     {.name = "source",
-     .members = {&name_key, &type_key, &position_key, &axis_key, &MaxwellModel::volumes_key, &density_key,
+     .members = {&name_key, &type_key, &position_key, &axis_key, &MaxwellMaterials::volumes_key, &density_key,
                  &direction_key, &polarization_key, &amplitude_key, &band_key, &signal_key, &excitation_key},
      .help = "What drives the fields."}};
 const TableKey initial_key{{.name = "initial",
@@ -56,17 +57,10 @@ std::optional<Band> around(std::optional<Band> a, std::optional<Band> b) {
   return a && b ? Band{std::min(a->from, b->from), std::max(a->to, b->to)} : a ? a : b;
 }
 
-std::optional<Band> asked_for(const MaxwellBands& bands) {
-  if (bands.sweep.empty()) return bands.resonances;
-  const auto [lowest, highest] = std::ranges::minmax(bands.sweep);
-  return around(Band{lowest, highest}, bands.resonances);
-}
-
-/// None for a source with a `signal`. A default band is wide, so that its pulse is short.
+/// None for a source with a `signal`.
 std::optional<Band> band_of(const Section& source, const MaxwellBands& bands) {
-  const std::optional<Band> asked = asked_for(bands);
-  if (asked && !source.has(band_key) && !source.has(signal_key))
-    return around(asked, Band{0.6 * asked->center(), 1.4 * asked->center()});
+  const std::optional<Band> asked = bands.asked();
+  if (asked && !source.has(band_key) && !source.has(signal_key)) return MaxwellBands::default_pulse(*asked);
   if (source.one_of({&band_key, &signal_key}) == &signal_key) return std::nullopt;
   return read_band(source[band_key]);
 }
@@ -122,16 +116,15 @@ void add_wave(const Section& source, const dg::Signal& signal, const dg::Model& 
         nullptr,
         "this wave enters through another material than the one before; give it its own `excitation`");
   sources.background = background;
-  sources.waves.push_back(
-      {direction, amplitude_of(source) * normalized(cross(cross(direction, polarization), direction)),
-       signal});
+  const Vec3 field = amplitude_of(source) * normalized(cross(cross(direction, polarization), direction));
+  source.within(&direction_key, [&] { sources.add_wave(model, {direction, field, signal}); });
 }
 
 /// Delays all sources alike, so that the first wave reaches the mesh at time 0.
 void set_clock(MaxwellExcitation& excitation, const dg::Model& model) {
   dg::Sources& sources = excitation.sources;
   double lead =
-      sources.waves.size() < excitation.signals.size() || sources.waves.empty() ? 0 : -Bounds::infinity;
+      !sources.dipoles.empty() || !sources.currents.empty() || sources.waves.empty() ? 0 : -Bounds::infinity;
   double passed = -Bounds::infinity;
   for (const dg::PlaneWave& wave : sources.waves)
     for (const int element : model.elements_outside_pml())
@@ -192,6 +185,7 @@ MaxwellExcitation read_excitation(const std::string& name, std::span<const Secti
     const std::optional<Band> band = band_of(source, bands);
     if (!bands.sweep.empty()) check_for_sweep(source, band, std::exchange(earlier, band), bands.sweep);
     if (amplitude_of(source) == 0) source.fail(&amplitude_key, "a source of zero does nothing; remove it");
+    excitation.band = band.value_or(Band());
     excitation.signals.push_back(band ? dg::pulse(*band)
                                       : dg::Signal{[value = source.value(signal_key, "t")](double time) {
                                           return value.real({{}, time});
@@ -219,9 +213,22 @@ MaxwellBands::MaxwellBands(const Section& root) {
   if (root.has(frequency_key)) sweep = root[frequency_key];
   if (root.has(resonances_key)) resonances = read_band(root[resonances_key][searched_key]);
   for (const Section& source : root[source_key]) pulses = around(pulses, band_of(source, *this));
+  if (root[MaxwellPorts::key].empty()) return;
+  if (!asked()) root.fail(&frequency_key, "this key is missing; ports need it");
+  pulses = around(pulses, default_pulse(asked().value()));
 }
 
-std::optional<Band> MaxwellBands::of_interest() const { return asked_for(*this) ? asked_for(*this) : pulses; }
+Band MaxwellBands::default_pulse(Band asked) {
+  return {std::min(asked.from, 0.6 * asked.center()), std::max(asked.to, 1.4 * asked.center())};
+}
+
+std::optional<Band> MaxwellBands::asked() const {
+  if (sweep.empty()) return resonances;
+  const auto [lowest, highest] = std::ranges::minmax(sweep);
+  return around(Band{lowest, highest}, resonances);
+}
+
+std::optional<Band> MaxwellBands::of_interest() const { return asked() ? asked() : pulses; }
 
 KeyList MaxwellSources::keys() { return {&source_key, &initial_key}; }
 
@@ -238,8 +245,19 @@ std::vector<Vec3> MaxwellSources::mark(const Section& root) {
   return dipoles;
 }
 
-MaxwellSources::MaxwellSources(const Section& root, const MaxwellBands& bands, const dg::Model& model,
-                               Warnings& warnings) {
+MaxwellSources::MaxwellSources(const Section& root, const MaxwellBands& bands, const MaxwellPorts& ports,
+                               const dg::Model& model, Warnings& warnings) {
+  for (const auto& [name, entry, mode] : ports.channels) {
+    const Band band = ports.pulse_band(bands.asked().value());
+    const dg::Signal signal = dg::pulse(band);
+    excitations.push_back({name,
+                           {.sheet_currents = {ports.entries[entry].port.drive(mode, signal)}},
+                           {signal},
+                           signal.end,
+                           band,
+                           count_of(excitations)});
+    highest_frequency = signal.highest_frequency;
+  }
   const std::vector<Section> entries = root[source_key];
   if (root.has(initial_key)) {
     initial = FieldExpressions(root[initial_key], "xyz").at(0);
@@ -247,17 +265,20 @@ MaxwellSources::MaxwellSources(const Section& root, const MaxwellBands& bands, c
     if (!bands.sweep.empty())
       root.fail(&initial_key,
                 "results by `frequency` are the answer to the sources alone; remove one of the two");
-  } else if (entries.empty() && root.is_stepped()) {
+  } else if (entries.empty() && excitations.empty() && root.is_stepped()) {
     highest_frequency = Bounds::infinity;
-  } else if (entries.empty()) {
-    root.fail(&source_key, "nothing drives the fields; add a [[source]], or [initial] fields");
+  } else if (entries.empty() && excitations.empty()) {
+    root.fail(&source_key, "nothing drives the fields; add a [[source]] or a [[port]], or [initial] fields");
   }
   std::vector<std::string> names;
   for (const Section& source : entries)
     if (const auto name = source.optional(excitation_key); name && !has_name(names, *name))
       names.push_back(*name);
-  if (names.empty()) names.emplace_back();
+  if (names.empty() && (excitations.empty() || !entries.empty()))
+    names.emplace_back(excitations.empty() ? "" : "sources");
   for (const std::string& name : names) {
+    if (has_name(transformed(ports.channels, &MaxwellPorts::Channel::name), name))
+      root.fail(&source_key, "a port and an excitation are both called '{}'; rename one", name);
     excitations.push_back(read_excitation(name, entries, bands, model));
     diagnose_waves(excitations.back().sources, model, warnings);
     for (const dg::Signal& signal : excitations.back().signals)

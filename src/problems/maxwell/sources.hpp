@@ -4,6 +4,7 @@
 
 #include "fieldline/case/case.hpp"
 #include "fieldline/dg/solver.hpp"
+#include "problems/maxwell/ports.hpp"
 
 namespace fieldline {
 
@@ -14,9 +15,14 @@ struct MaxwellBands {
 
   explicit MaxwellBands(const Section& root);
 
+  /// It is wide, so that the pulse is short.
+  [[nodiscard]] static Band default_pulse(Band asked);
+
   std::vector<double> sweep;
   std::optional<Band> resonances;
   std::optional<Band> pulses;  ///< around the bands of all sources
+  /// Of the results that are asked for.
+  [[nodiscard]] std::optional<Band> asked() const;
   /// Of the results that are asked for, or else of the pulses.
   [[nodiscard]] std::optional<Band> of_interest() const;
   /// The highest frequency that the spectra of probes show, where the case tells one.
@@ -32,8 +38,10 @@ struct MaxwellExcitation {
   dg::Sources sources = {};
   std::vector<dg::Signal> signals = {};  ///< of each source, as at the origin
   double quiet_time = 0;                 ///< when the last has left the mesh
+  Band band = {};                        ///< of the pulse of a sweep
+  std::optional<int> channel = {};       ///< of the ports, which it drives
 
-  [[nodiscard]] bool is_one_wave() const { return sources.waves.size() == 1 && signals.size() == 1; }
+  [[nodiscard]] bool is_one_wave() const { return !sources.waves.empty() && signals.size() == 1; }
 };
 
 struct MaxwellSources {
@@ -41,9 +49,10 @@ struct MaxwellSources {
   /// In the picture of the set-up. Returns the places of the dipoles.
   static std::vector<Vec3> mark(const Section& root);
 
-  MaxwellSources(const Section& root, const MaxwellBands& bands, const dg::Model& model, Warnings& warnings);
+  MaxwellSources(const Section& root, const MaxwellBands& bands, const MaxwellPorts& ports,
+                 const dg::Model& model, Warnings& warnings);
 
-  /// At least one, which may have no source.
+  /// At least one, which may have no source. The first are those of the ports' channels.
   std::vector<MaxwellExcitation> excitations;
   dg::Solver::FieldFunction initial;
   /// Above which the fields hold nothing; infinite unless all comes from pulses.

@@ -1,8 +1,8 @@
 // One excitation of a `maxwell` case as the time loop sees it.
 
 #include "fieldline/dg/resolution.hpp"
+#include "problems/maxwell/findings.hpp"
 #include "problems/maxwell/observers/observers.hpp"
-#include "problems/maxwell/observers/resonances.hpp"
 #include "run/resumable_job.hpp"
 #include "run/snapshots.hpp"
 
@@ -14,16 +14,17 @@ constexpr int most_pulse_lengths = 100;  // that fields get to die away
 
 class MaxwellStepper final : public MaxwellRun {
  public:
-  MaxwellStepper(const MaxwellSetup& its_setup, const MaxwellExcitation& its_excitation, RingDownFit& fit)
-      : MaxwellRun(its_setup, its_excitation, its_setup.space.model, its_setup.schedule.time_step),
-        reported_fit_(fit) {
+  MaxwellStepper(const MaxwellSetup& its_setup, const MaxwellExcitation& its_excitation,
+                 MaxwellFindings& findings)
+      : MaxwellRun(its_setup, its_excitation), findings_(findings) {
     if (const auto from = plan_.span.average_from) schedule.average_from = {plan_.sample_at(*from)};
     schedule.history = named_for("probes", excitation);
     schedule.subject = excitation.name;
     schedule.unplotted = {"h_a_m"};
   }
 
-  /// After the planned steps, the ring-down doubles until it is resolved. Then the fields die away.
+  /// After the planned steps, the ring-down doubles until it is resolved. Then the fields die away, or
+  /// the sweep settles.
   [[nodiscard]] Moment end() override {
     while (!is_analysed_) {
       if (solver.steps() < goal_) return {goal_};
@@ -33,7 +34,8 @@ class MaxwellStepper final : public MaxwellRun {
       if (!is_analysed_) goal_ = plan_.sample_at(2 * solver.time() - excitation.quiet_time);
     }
     if (const int latest = plan_.sample_at(most_pulse_lengths * excitation.quiet_time);
-        plan_.tolerance && remaining_energy() > *plan_.tolerance && solver.steps() < latest)
+        plan_.tolerance && remaining_energy() > *plan_.tolerance && solver.steps() < latest &&
+        !(sums_ != nullptr && sums_->has_converged(std::sqrt(*plan_.tolerance))))
       return {latest};
     energy_->measure();
     if (ended_at_ < 0) ended_at_ = solver.steps();
@@ -52,11 +54,13 @@ class MaxwellStepper final : public MaxwellRun {
   }
 
   void add_observers(Observers& observers) override {
-    add_pml_monitor(observers, *this);
-    add_far_field_observer(observers, *this);
+    if (!setup.bands.sweep.empty()) {
+      sums_ = &observers.add<SweepSums>(*this);
+      add_pml_monitor(observers, *this, *sums_);
+    }
     energy_ = &observers.add<EnergyMonitor>(*this);
     add_probe_observers(observers, *this);
-    add_section(observers, *this, *energy_);
+    if (sums_ == nullptr) add_section(observers, *this, *energy_);
     if (setup.bands.resonances) ring_down_ = &observers.add<RingDown>(*this);
     if (!setup.writes_volume) return;
     observers.add<Snapshots>(
@@ -95,12 +99,11 @@ class MaxwellStepper final : public MaxwellRun {
   void report(Result& result) override {
     energy_->measure();
     if (ended_at_ != solver.steps()) analyse();
-    reported_fit_ = fit_;
+    findings_.fit = fit_;
+    findings_.sweep.clear();
     record_halo(result, setup.device.ranks(), solver.halo_bytes());
     if (has_sweep()) {
-      diagnose_sweep(result);
-      for (const double frequency : setup.bands.sweep)
-        result.results["sweep"].push_back({{"frequency_hz", frequency}});
+      report_sweep(result);
     } else if (!setup.bands.sweep.empty()) {
       result.warn("Results by frequency need the whole pulse, which lasts until {:.4g} s.",
                   excitation.quiet_time);
@@ -176,11 +179,24 @@ class MaxwellStepper final : public MaxwellRun {
     return false;
   }
 
+  void report_sweep(Result& result) {
+    std::vector<SweepFields> fields = sums_->finish();
+    findings_.tail_error = std::max(findings_.tail_error, sums_->tail_error().value_or(0));
+    diagnose_sweep(result);
+    for (int index = 0; index < count_of(fields); ++index) {
+      Json numbers{{"frequency_hz", setup.bands.sweep[index]}};
+      if (setup.ports.entries.empty())
+        report_fields(setup, excitation, index, fields[index], std::nullopt, numbers, result);
+      result.results["sweep"].push_back(std::move(numbers));
+    }
+    if (!setup.ports.entries.empty()) findings_.sweep = std::move(fields);
+  }
+
   void diagnose_sweep(Result& result) const {
     if (was_set_)
       result.warn({"Results by frequency hold the fields that were set, as if the sources had made them.",
                    Severity::grave});
-    if (energy_->present() > 1e-5 * energy_->of_waves())
+    if (energy_->present() > 1e-5 * energy_->of_waves() && sums_->tail_error().value_or(1) > 0.01)
       result.warn(
           "The fields still have {:.2g} % of their peak amplitude at the end, so results by frequency are "
           "cut short, most of all near resonances. A later time.end mends that where there is loss.",
@@ -197,7 +213,8 @@ class MaxwellStepper final : public MaxwellRun {
             "The model rings, and the method's own damping may take {:.0f} % off its peaks. Raise `order`.",
             100 * std::min(fraction, 1.0));
     }
-    if (0.02 * std::abs(sweep_scale(lowest)) > std::abs(sweep_scale(setup.bands.pulses.value().center())))
+    if (!excitation.channel &&
+        0.02 * std::abs(sweep_scale(lowest)) > std::abs(sweep_scale(excitation.band.center())))
       result.warn(
           "A pulse without charge is weak at {:g} Hz, so results there may be far off. Run frequencies below "
           "a twentieth of the band's end apart.",
@@ -217,7 +234,8 @@ class MaxwellStepper final : public MaxwellRun {
   }
 
   const MaxwellSchedule& plan_ = setup.schedule;
-  RingDownFit& reported_fit_;
+  MaxwellFindings& findings_;
+  SweepSums* sums_ = nullptr;
   EnergyMonitor* energy_ = nullptr;
   RingDown* ring_down_ = nullptr;
   RingDownFit fit_;
@@ -230,8 +248,8 @@ class MaxwellStepper final : public MaxwellRun {
 }  // namespace
 
 std::unique_ptr<Stepper> start_maxwell(const MaxwellSetup& setup, const MaxwellExcitation& excitation,
-                                       RingDownFit& fit) {
-  return std::make_unique<MaxwellStepper>(setup, excitation, fit);
+                                       MaxwellFindings& findings) {
+  return std::make_unique<MaxwellStepper>(setup, excitation, findings);
 }
 
 }  // namespace fieldline

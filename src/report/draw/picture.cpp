@@ -48,7 +48,7 @@ class Sheet {
     if (view_.is_flat)
       draw_axes();
     else
-      view_.draw_compass(canvas_, left_, bottom_);
+      view_.draw_compass(canvas_, left_, bottom_, scene.stage->has_scale);
     draw_bar();
     return canvas_.png();
   }

@@ -45,7 +45,9 @@ class PlotSheet {
 
   std::string draw(const std::string& title) {
     text({12, 22}, title, "start", std::clamp(15 * (width - 24) / Canvas::text_width(title, 15), 9.0, 15.0));
-    const double height = add_legend(plot_.style == Plot::Style::polar ? draw_polar() : draw_axes());
+    const double height = add_legend(plot_.style == Plot::Style::polar   ? draw_polar()
+                                     : plot_.style == Plot::Style::smith ? draw_smith()
+                                                                         : draw_axes());
     return fmt::format(
         R"(<svg xmlns="http://www.w3.org/2000/svg" width="{0}" height="{1}" viewBox="0 0 {2} {3}" )"
         R"(font-family="DejaVu Sans, Segoe UI, Helvetica, Arial, sans-serif" fill="#22262c">)"
@@ -103,11 +105,11 @@ class PlotSheet {
 
   template <class Place>
   void add_curves(Place place) {
-    const bool is_polar = plot_.style == Plot::Style::polar;
+    const bool is_polar = plot_.style == Plot::Style::polar, is_smith = plot_.style == Plot::Style::smith;
     for (std::size_t k = 0; k < curves_.size(); ++k) {
       const Curve& curve = curves_[k];
       std::vector<int> order = indices(count_of(curve.x));
-      std::ranges::stable_sort(order, {}, [&](int n) { return curve.x[n]; });
+      if (!is_smith) std::ranges::stable_sort(order, {}, [&](int n) { return curve.x[n]; });
       if (is_polar && !order.empty()) order.push_back(order[0]);
       std::vector<std::vector<int>> runs(1);
       for (const int n : order)
@@ -121,11 +123,11 @@ class PlotSheet {
         std::vector<Spot> spots;
         for (const int n : run) {
           const Spot spot = spots.emplace_back(place(curve.x[n], curve.y[n]));
-          if (!is_polar && count_of(order) <= most_marked_points)
+          if (is_smith ? n == 0 : !is_polar && count_of(order) <= most_marked_points)
             body_ += fmt::format(R"(<circle cx="{:.1f}" cy="{:.1f}" r="3" fill="{}"/>)", spot.x, spot.y,
                                  colors[k]);
         }
-        path += path_through(spots, is_polar);
+        path += path_through(spots, is_polar || is_smith);
       }
       body_ +=
           fmt::format(R"(<path d="{}" fill="none" stroke="{}" stroke-width="1.7" stroke-linejoin="round"/>)",
@@ -198,6 +200,35 @@ class PlotSheet {
       return at(degrees, polar_radius * std::max(0.0, outward.fraction(y)));
     });
     return bottom + 44;
+  }
+
+  /// With the lines of equal resistance and of equal reactance, over the reference impedance.
+  double draw_smith() {
+    constexpr double radius = 140;
+    const Spot center{width / 2, frame_top + 4 + radius};
+    const auto place = [&](double x, double y) { return Spot{center.x + radius * x, center.y - radius * y}; };
+    const auto at = [&](Complex impedance, double scale = 1) {
+      const Complex reflection = scale * (impedance - 1.0) / (impedance + 1.0);
+      return place(reflection.real(), reflection.imag());
+    };
+    const Spot open = place(1, 0);
+    line(at(0), open);
+    for (const double value : {0.0, 0.2, 0.5, 1.0, 2.0, 5.0}) {
+      const Spot foot = at(value);
+      body_ += fmt::format(R"(<circle cx="{:.1f}" cy="{}" r="{:.1f}" fill="none" stroke="{}"/>)",
+                           (foot.x + open.x) / 2, center.y, (open.x - foot.x) / 2,
+                           value == 0 ? "#646c76" : "#dfe2e6");
+      text({foot.x + 2, foot.y + 12}, fmt::format("{:g}", value), "start", 10);
+      for (const double reactance : value == 0 ? std::vector<double>() : std::vector{value, -value}) {
+        const Spot end = at({0, reactance}), label = at({0, reactance}, 1.11);
+        body_ += fmt::format(
+            R"(<path d="M{0} {1}A{2:.1f} {2:.1f} 0 0 {3} {4:.1f} {5:.1f}" fill="none" stroke="#dfe2e6"/>)",
+            open.x, open.y, radius / value, reactance > 0 ? 1 : 0, end.x, end.y);
+        text({label.x, label.y + 4}, format_number(reactance, 2) + "j", "middle", 10);
+      }
+    }
+    add_curves(place);
+    return bottom + 48;
   }
 
   double add_legend(double y) {

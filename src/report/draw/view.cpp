@@ -91,7 +91,7 @@ View::View(const Scene& scene) {
   scale_y = height / extent.y;
 }
 
-void View::draw_compass(Canvas& canvas, int left, int bottom) const {
+void View::draw_compass(Canvas& canvas, int left, int bottom, bool has_scale) const {
   const Spot start{edge + 46.0, bottom + 10.0};
   for (int k = 0; k < 3; ++k) {
     if (std::hypot(right[k], up[k]) < 0.01) continue;
@@ -102,6 +102,7 @@ void View::draw_compass(Canvas& canvas, int left, int bottom) const {
     const Spot end = at(38 + 13 / std::max(0.3, std::hypot(right[k], up[k])));
     canvas.text({end.x, end.y + 5}, std::string(1, "xyz"[k]), label_size, ink, 0.5);
   }
+  if (!has_scale) return;
   const double length = round_step(90 / scale_x), half = length * scale_x / 2;
   const Spot middle{left + width / 2.0, bottom + 24.0};
   canvas.line({middle.x - half, middle.y}, {middle.x + half, middle.y}, ink, 3);

@@ -20,7 +20,7 @@ struct View {
   }
 
   /// The directions of the axes, and a length, below the view.
-  void draw_compass(Canvas& canvas, int left, int bottom) const;
+  void draw_compass(Canvas& canvas, int left, int bottom, bool has_scale = true) const;
 
   /// Towards the light: to the right, up, and towards the eye.
   static constexpr Vec3 light{-0.3478, 0.4969, 0.7951};

@@ -30,9 +30,9 @@ std::vector<int> back_sides(const dg::Model& model) {
 
 struct SampledSurface {
   /// The mean squares of the tangential E and H.
-  [[nodiscard]] std::pair<double, double> squares(int frequency) const {
+  [[nodiscard]] std::pair<double, double> squares(const SweepSums& all, int frequency) const {
     if (sampler == nullptr) return {};
-    const std::vector<dg::Phasors> sums = sampler->sums(frequency);
+    const std::vector<dg::Phasors> sums = all.amplitudes(*sampler, frequency);
     double electric = 0, magnetic = 0;
     for (int n = 0; n < count_of(sums); ++n)
       for (const dg::Fields& part : {sums[n].re, sums[n].im}) {
@@ -48,16 +48,16 @@ struct SampledSurface {
 
 /// A wave that reaches the wall behind the PML loses as much again on its way back. That is too little
 /// where it meets the PML at a grazing angle, as in a guide near its cutoff.
-class PmlMonitor final : public SweepObserver {
+class PmlMonitor final : public Observer {
  public:
-  using SweepObserver::SweepObserver;
+  PmlMonitor(const MaxwellRun& run, SweepSums& sums) : run_(run), sums_(sums) {}
 
   void report(Result& result, const TimeSeries& /*series*/) override {
     if (!run_.has_sweep()) return;
     double worst = 0, at = 0;
     for (int index = 0; index < count_of(sweep_); ++index) {
-      const auto [front_e, front_h] = front_.squares(index);
-      const auto [back_e, back_h] = back_.squares(index);
+      const auto [front_e, front_h] = front_.squares(sums_, index);
+      const auto [back_e, back_h] = back_.squares(sums_, index);
       if (front_e == 0 || front_h == 0) continue;
       // The wall doubles one of the two fields.
       const double reflection = std::max(back_e / front_e, back_h / front_h) / 4;
@@ -81,18 +81,21 @@ class PmlMonitor final : public SweepObserver {
       locations.push_back({side / 4, face_center(side % 4)});
       surface.normals.push_back(normalized(run_.setup.model().mesh().side_chart(side).area_vector(side % 4)));
     }
-    if (!locations.empty()) surface.sampler = &add_sampler(name, locations);
+    if (!locations.empty()) surface.sampler = &sums_.add_sampler(name, locations);
     return surface;
   }
 
+  const MaxwellRun& run_;
+  SweepSums& sums_;
+  const std::vector<double>& sweep_ = run_.setup.bands.sweep;
   SampledSurface front_ = add_surface("layer.front", front_sides(run_.setup.model()));
   SampledSurface back_ = add_surface("layer.back", back_sides(run_.setup.model()));
 };
 
 }  // namespace
 
-void add_pml_monitor(Observers& observers, const MaxwellRun& run) {
-  if (run.setup.model().pml && !run.setup.bands.sweep.empty()) observers.add<PmlMonitor>(run);
+void add_pml_monitor(Observers& observers, const MaxwellRun& run, SweepSums& sums) {
+  if (run.setup.model().pml) observers.add<PmlMonitor>(run, sums);
 }
 
 }  // namespace fieldline

@@ -111,68 +111,47 @@ class ProbeSpectra final : public Observer {
   const MaxwellRun& run_;
 };
 
-/// The amplitudes at the probes, by frequency.
-class ProbeSums final : public SweepObserver {
- public:
-  explicit ProbeSums(const MaxwellRun& run) : SweepObserver(run) {
-    for (const MaxwellProbe& probe : run.setup.probes)
-      of_probes_.push_back(&add_sampler(fmt::format("probe.{}", of_probes_.size()), probe.locations));
-  }
-
-  void report(Result& result, const TimeSeries& /*series*/) override {
-    for (int index = 0; run_.has_sweep() && index < count_of(sweep_); ++index)
-      report_frequency(result, index);
-  }
-
- private:
-  void report_frequency(Result& result, int index) const {
-    const double frequency = sweep_[index];
-    std::vector<std::string> columns{"frequency_hz", "excitation", "probe", "x_m", "y_m", "z_m"};
-    for (int k = 0; k < 12; ++k)
-      columns.push_back(
-          fmt::format("{}{}_{}_{}_m", "eh"[k / 6], "xyz"[k / 2 % 3], k % 2 == 0 ? "re" : "im", "va"[k / 6]));
-    const Complex scale = run_.sweep_scale(frequency);
-    for (int probe = 0; probe < count_of(run_.setup.probes); ++probe) {
-      const auto& [set, found, locations] = run_.setup.probes[probe];
-      const std::vector<dg::Phasors> sums = of_probes_[probe]->sums(index);
-      std::vector<dg::Fields> re(set.points.size(), no_value), im = re;
-      for (int n = 0; n < count_of(found); ++n) {
-        const dg::Phasors total =
-            scale * sums[n] + run_.excitation.sources.incident_phasors(
-                                  run_.setup.model(), locations[n].element, set.points[found[n]], frequency);
-        re[found[n]] = total.re;
-        im[found[n]] = total.im;
-      }
-      Json& entry = add_member(result.results["sweep"][index]["probes"], set.name);
-      for (int n = 0; n < count_of(set.points); ++n) {
-        std::vector<Table::Cell> row{frequency,       run_.excitation.name, set.name,
-                                     set.points[n].x, set.points[n].y,      set.points[n].z};
-        for (const auto& [name, field] : {std::pair{"e_v_m", &dg::Fields::e}, {"h_a_m", &dg::Fields::h}}) {
-          const Vec3 a = re[n].*field, b = im[n].*field;
-          const std::vector<Complex> vector{{a.x, b.x}, {a.y, b.y}, {a.z, b.z}};
-          entry[name].push_back(json_of(vector));
-          for (const Complex part : vector) row.insert(row.end(), {part.real(), part.imag()});
-        }
-        result.table("sweep", columns).rows.push_back(std::move(row));
-      }
-      std::vector<double> sizes(re.size());
-      for (std::size_t n = 0; n < re.size(); ++n) sizes[n] = std::hypot(norm(re[n].e), norm(im[n].e));
-      show_point_set(result, set, "e_v_m", std::move(sizes),
-                     SweepPoint::in_sweep(sweep_, index, run_.excitation.name));
-      if (set.triangles.empty() || run_.setup.fields.empty()) continue;
-      std::vector<FieldArray> arrays = arrays_of(re, "_re");
-      for (FieldArray& array : arrays_of(im, "_im")) arrays.push_back(std::move(array));
-      result.fields.push_back(
-          {named_for("probe-" + set.name, run_.excitation),
-           frequency,
-           {set.points, set.triangles, chosen_arrays(std::move(arrays), run_.setup.fields)}});
-    }
-  }
-
-  std::vector<const dg::Sampler*> of_probes_;
-};
-
 }  // namespace
+
+void report_probes(const MaxwellSetup& setup, const MaxwellExcitation& excitation, int index,
+                   std::span<const std::vector<dg::Phasors>> fields, Json& numbers, Result& result) {
+  const double frequency = setup.bands.sweep[index];
+  std::vector<std::string> columns{"frequency_hz", "excitation", "probe", "x_m", "y_m", "z_m"};
+  for (int k = 0; k < 12; ++k)
+    columns.push_back(
+        fmt::format("{}{}_{}_{}_m", "eh"[k / 6], "xyz"[k / 2 % 3], k % 2 == 0 ? "re" : "im", "va"[k / 6]));
+  for (int probe = 0; probe < count_of(setup.probes); ++probe) {
+    const auto& [set, found, locations] = setup.probes[probe];
+
+    std::vector<dg::Fields> re(set.points.size(), no_value), im = re;
+    for (int n = 0; n < count_of(found); ++n) {
+      re[found[n]] = fields[probe][n].re;
+      im[found[n]] = fields[probe][n].im;
+    }
+    Json& entry = add_member(numbers["probes"], set.name);
+    for (int n = 0; n < count_of(set.points); ++n) {
+      std::vector<Table::Cell> row{frequency,       excitation.name, set.name,
+                                   set.points[n].x, set.points[n].y, set.points[n].z};
+      for (const auto& [name, field] : {std::pair{"e_v_m", &dg::Fields::e}, {"h_a_m", &dg::Fields::h}}) {
+        const Vec3 a = re[n].*field, b = im[n].*field;
+        const std::vector<Complex> vector{{a.x, b.x}, {a.y, b.y}, {a.z, b.z}};
+        entry[name].push_back(json_of(vector));
+        for (const Complex part : vector) row.insert(row.end(), {part.real(), part.imag()});
+      }
+      result.table("sweep", columns).rows.push_back(std::move(row));
+    }
+    std::vector<double> sizes(re.size());
+    for (std::size_t n = 0; n < re.size(); ++n) sizes[n] = std::hypot(norm(re[n].e), norm(im[n].e));
+    show_point_set(result, set, "e_v_m", std::move(sizes),
+                   SweepPoint::in_sweep(setup.bands.sweep, index, excitation.name));
+    if (set.triangles.empty() || setup.fields.empty()) continue;
+    std::vector<FieldArray> arrays = arrays_of(re, "_re");
+    for (FieldArray& array : arrays_of(im, "_im")) arrays.push_back(std::move(array));
+    result.fields.push_back({named_for("probe-" + set.name, excitation),
+                             frequency,
+                             {set.points, set.triangles, chosen_arrays(std::move(arrays), setup.fields)}});
+  }
+}
 
 std::vector<MaxwellProbe> MaxwellProbe::read(const Section& root, const dg::Model& model,
                                              Warnings& warnings) {
@@ -220,7 +199,6 @@ std::vector<FieldArray> arrays_of(std::span<const dg::Fields> values, std::strin
 }
 
 void add_probe_observers(Observers& observers, const MaxwellRun& run) {
-  if (!run.setup.bands.sweep.empty()) observers.add<ProbeSums>(run);
   observers.add<ProbeSpectra>(run);
   for (const MaxwellProbe& probe : run.setup.probes) observers.add<FieldProbe>(run, probe);
 }

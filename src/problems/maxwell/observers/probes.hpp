@@ -8,6 +8,8 @@
 
 namespace fieldline {
 
+struct MaxwellSetup;
+
 /// A probe's points in the mesh.
 struct MaxwellProbe {
   static constexpr int most_points_with_history = 100;
@@ -21,6 +23,10 @@ struct MaxwellProbe {
   std::vector<int> found = {};  ///< which points have a location
   std::vector<Location> locations = {};
 };
+
+/// From the fields at their locations, at the frequency with this place in the sweep.
+void report_probes(const MaxwellSetup& setup, const MaxwellExcitation& excitation, int index,
+                   std::span<const std::vector<dg::Phasors>> fields, Json& numbers, Result& result);
 
 /// "probes", or "probes-NAME" for an excitation with a name.
 [[nodiscard]] std::string named_for(std::string_view stem, const MaxwellExcitation& excitation);

@@ -1,24 +1,32 @@
 #include "problems/maxwell/observers/resonances.hpp"
 
-#include "run/time_loop.hpp"
+#include "base/units/units.hpp"
+#include "problems/maxwell/mode_shapes.hpp"
+#include "problems/maxwell/observers/section.hpp"
+#include "problems/maxwell/observers/tail.hpp"
 
 namespace fieldline {
 namespace {
 
-constexpr int most_points = 8;
+constexpr int most_points = 8, spread_count = 16, most_pictures = 8;
+constexpr int longest_spread_record = 800;
 /// Even at sharp edges of a coarse mesh, the method's damping is small beside that of a lower Q.
 constexpr double lowest_affected_q = 15;
+/// Of its energy. A mode that has more in the PML is one of the PML itself.
+constexpr double most_in_pml = 0.6;
 
 std::vector<Location> listening_points(const dg::Model& model, std::span<const MaxwellProbe> probes) {
-  std::vector<Location> all, chosen;
+  std::vector<Location> all;
   for (const MaxwellProbe& probe : probes)
     all.insert(all.end(), probe.locations.begin(), probe.locations.end());
-  if (probes.empty())
-    for (const int element : model.volume->compact_order())
-      if (!model.is_in_pml(element)) all.push_back({element, {0.19, 0.23, 0.27, 0.31}});
-  const int count = std::min(count_of(all), most_points);
-  for (int n = 0; n < count; ++n) chosen.push_back(all[(2 * n + 1) * all.size() / (2 * count)]);
-  return chosen;
+  return probes.empty() ? spread_points(model, most_points) : some_of(all, most_points);
+}
+
+void append_sample(dg::Sampler& sampler, std::vector<std::vector<double>>& signals) {
+  sampler.sample();
+  const std::vector<double> values = as_signals(sampler.values());
+  signals.resize(values.size());
+  for (std::size_t k = 0; k < values.size(); ++k) signals[k].push_back(values[k]);
 }
 
 double q_of(double frequency, double decay_rate) {
@@ -29,73 +37,29 @@ bool has_low_q(const Resonance& mode) {
   return mode.decay_rate > 0 && q_of(mode.frequency, mode.decay_rate) < lowest_affected_q;
 }
 
-/// Good conductors become perfect, and the others insulators.
-std::shared_ptr<const dg::Model> without_loss(const dg::Model& model) {
-  auto twin = std::make_shared<dg::Model>(model);
-  for (dg::Material& material : twin->materials)
-    material.conductivity =
-        material.permittivity_at(model.frequency).imag() > material.permittivity ? 1e25 : 0;
-  for (dg::Wall& wall : twin->walls)
-    if (wall.type == dg::Wall::Type::impedance)
-      wall = {wall.impedance < dg::vacuum_impedance ? dg::Wall::Type::electric : dg::Wall::Type::magnetic};
-  return twin;
-}
-
-/// The run again, without its loss.
-class LosslessRun final : public MaxwellRun {
- public:
-  LosslessRun(const MaxwellSetup& its_setup, const MaxwellExcitation& its_excitation,
-              const std::shared_ptr<const dg::Model>& model, double end)
-      : MaxwellRun(its_setup, its_excitation, model,
-                   std::min(its_setup.schedule.time_step, stable_step(model, its_setup.scheme).seconds)),
-        last_step_(schedule.stride *
-                   std::llround(std::ceil(end / (schedule.stride * time_step()) * (1 - 1e-12)))) {}
-
-  [[nodiscard]] Moment end() override { return {last_step_}; }
-  void add_observers(Observers& observers) override { ring_down = &observers.add<RingDown>(*this); }
-
-  const RingDown* ring_down = nullptr;
-
- private:
-  std::int64_t last_step_;
-};
-
-std::vector<Resonance> ring_without_loss(const MaxwellSetup& setup, const MaxwellExcitation& excitation,
-                                         Band band, double end, Result& result, const Progress& progress,
-                                         Checkpoints& checkpoints) {
-  auto stepper = std::make_unique<LosslessRun>(setup, excitation, without_loss(setup.model()), end);
-  const LosslessRun& run = *stepper;
-  TimeLoop loop(std::move(stepper), checkpoints);
-  loop.run(result, progress);
-  loop.report(result);
-  return run.ring_down->analyse({band.from, 1.02 * band.to}).resonances;
-}
-
 struct Decay {
   double rate;
   std::string_view doubt = {};  ///< why the true rate may be lower
 };
 
-/// `lossless` are the resonances of the model without its loss, if it was run.
-Decay true_decay(const dg::Model& model, bool is_open, bool was_set, const Resonance& mode,
-                 std::span<const Resonance> lossless) {
-  const auto apart = [&](const Resonance& other) { return std::abs(other.frequency - mode.frequency); };
-  const auto twin = std::ranges::min_element(lossless, {}, apart);
+Decay true_decay(const MaxwellSetup& setup, const Resonance& mode, const std::optional<ModeShape>& shape) {
   const double least = std::max(mode.uncertainty, 1e-12 * mode.frequency),
                most = std::max(mode.decay_rate, 0.0) + least;
-  if (!model.has_loss()) return {most, "there is no loss"};
+  if (!setup.model().has_loss()) return {most, "there is no loss"};
   if (mode.decay_rate < 20 * least)
     return {most, "the mode hardly decays within the run. Give a later time.end"};
-  if (has_low_q(mode)) return {mode.decay_rate};
-  if (is_open)
+  const bool is_known = shape && shape->leak < 0.1;
+  if (!is_known && has_low_q(mode)) return {mode.decay_rate};
+  if (!is_known)
     return {mode.decay_rate,
-            "the method's own damping cannot be told from radiation. Compare with a higher `order`"};
-  if (was_set) return {mode.decay_rate, "the method's own damping is not known for fields that were set"};
-  if (twin != lossless.end() && apart(*twin) < mode.decay_rate + 1e-3 * mode.frequency) {
-    const double rate = mode.decay_rate - twin->decay_rate;
-    if (rate > 20 * (least + twin->uncertainty + 1e-3 * twin->decay_rate)) return {rate};
-  }
-  return {mode.decay_rate, "the method's own damping hides the loss. Raise `order`"};
+            "the mode cannot be told from the others in so short a run. Give a later time.end"};
+  // The integrator damps too, by less than this.
+  const double omega = 2 * pi * mode.frequency,
+               of_steps = omega * std::pow(omega * setup.schedule.time_step, 5) / 500;
+  const double rate = mode.decay_rate - shape->numerical_decay,
+               unsure = least + of_steps + (1e-3 + std::min(shape->leak, 0.01)) * shape->numerical_decay;
+  if (rate > 20 * unsure) return {rate};
+  return {std::max(rate, 0.0) + 2 * unsure, "the method's own damping hides the loss. Raise `order`"};
 }
 
 }  // namespace
@@ -107,18 +71,31 @@ static void serialize(Members& members, Resonance& mode) {
 
 void serialize(Members& members, RingDownFit& fit) {
   members("resonances", fit.resonances)("doubtful", fit.doubtful)("end", fit.end)("was_set", fit.was_set);
+  members("record", fit.record)("first_step", fit.first_step)("stride", fit.stride);
 }
 
 RingDown::RingDown(const MaxwellRun& run)
-    : run_(run), sampler_(run.solver.sampler(listening_points(run.setup.model(), run.setup.probes))) {}
+    : run_(run),
+      sampler_(run.solver.sampler(listening_points(run.setup.model(), run.setup.probes))),
+      spread_sampler_(run.solver.sampler(spread_points(run.setup.model(), spread_count))) {
+  const double interval = 1 / (3 * run.setup.bands.resonances.value().to);
+  spread_.stride =
+      run.schedule.stride * std::max(1, static_cast<int>(interval / (run.schedule.stride * run.time_step())));
+}
 
 void RingDown::sample() {
   if (run_.solver.time() < run_.excitation.quiet_time) return;
-  sampler_.sample();
-  const std::vector<dg::Fields> values = sampler_.values();
-  signals_.resize(6 * values.size());
-  for (int k = 0; k < count_of(signals_); ++k)
-    signals_[k].push_back(k % 6 < 3 ? values[k / 6].e[k % 3] : dg::vacuum_impedance * values[k / 6].h[k % 3]);
+  append_sample(sampler_, signals_);
+  if (spread_.record.empty()) {
+    spread_.first_step = run_.solver.steps();
+    spread_.first_state.clear();
+    if (has_memory_for_copies(run_, 3))
+      run_.solver.add_state_to(spread_.first_state = run_.solver.blank_state(), 1);
+  } else if ((run_.solver.steps() - spread_.first_step) % spread_.stride != 0 ||
+             count_of(spread_.record[0]) == longest_spread_record) {
+    return;
+  }
+  append_sample(spread_sampler_, spread_.record);
 }
 
 RingDownFit RingDown::analyse(Band band) const {
@@ -127,7 +104,10 @@ RingDownFit RingDown::analyse(Band band) const {
                                          : interval * (count_of(signals_[0]) - 1);
   if (length < shortest_record(band)) return {{}, time, shortest_record(band) - length};
   const double rounding = run_.setup.scheme.precision == Precision::float32 ? 2e-6 : 1e-9;
-  return {invert_harmonics(signals_, interval, band, rounding), time};
+  RingDownFit fit = spread_;
+  static_cast<Inversion&>(fit) = invert_harmonics(signals_, interval, band, rounding);
+  fit.end = time;
+  return fit;
 }
 
 Json report_resonances(const MaxwellSetup& setup, const MaxwellExcitation& excitation,
@@ -135,17 +115,38 @@ Json report_resonances(const MaxwellSetup& setup, const MaxwellExcitation& excit
                        Checkpoints& checkpoints) {
   const dg::Model& model = setup.model();
   const Band band = setup.bands.resonances.value();
-  const bool is_open = !model.open_sides().empty();
-  std::vector<Resonance> lossless;
-  if (model.has_loss() && !is_open && !found.was_set && !setup.is_companion &&
-      !std::ranges::all_of(found.resonances, has_low_q))
-    lossless = ring_without_loss(setup, excitation, band, found.end, result, progress, checkpoints);
+  const std::vector<Resonance>& modes = found.resonances;
+  std::vector<int> strongest = indices(count_of(modes));
+  std::ranges::stable_sort(strongest, std::greater(), [&](int index) { return modes[index].amplitude; });
+  // Without loss a shape is only for its picture. In a closed companion, the error of Q goes by the
+  // frequency.
+  if (!model.has_loss()) strongest.resize(std::min(count_of(modes), most_pictures));
+  if (setup.is_companion && model.open_sides().empty()) strongest.clear();
+  const MaxwellSection section = MaxwellSection::of_structure(setup, excitation);
+  std::vector<std::optional<ModeShape>> shapes =
+      find_mode_shapes(setup, excitation, found, strongest, section.cut.locations, progress, [&] {
+        checkpoints.end_restoring();
+        checkpoints.pause(result.steps);
+      });
+  const auto is_of_pml = [&](int index) { return shapes[index] && shapes[index]->in_pml > most_in_pml; };
+  std::erase_if(strongest, is_of_pml);
+  strongest.resize(std::min(count_of(strongest), most_pictures));
 
   Json list = Json::array();
   Table& table = result.table("resonances", {"excitation", "frequency_hz", "q", "q_is_lower_bound",
                                              "amplitude_v_m", "fit_uncertainty_hz"});
-  for (const Resonance& mode : found.resonances) {
-    const auto [rate, doubt] = true_decay(model, is_open, found.was_set, mode, lossless);
+  for (int index = 0; index < count_of(modes); ++index) {
+    const Resonance& mode = modes[index];
+    const std::optional<ModeShape>& shape = shapes[index];
+    if (getenv("DBG") && shape)
+      fmt::print(stderr, "mode {:.5g} q {:.4g} amp {:.3g} pml {:.3g} leak {:.2g} own {:.3g}\n",
+                 mode.frequency, q_of(mode.frequency, mode.decay_rate), mode.amplitude, shape->in_pml,
+                 shape->leak, shape->numerical_decay / mode.decay_rate);
+    if (is_of_pml(index)) continue;
+    const auto [rate, doubt] = true_decay(setup, mode, shape);
+    if (shape && shape->leak < 0.3 && std::ranges::count(strongest, index) > 0)
+      section.show(shape->fields, "of the mode at " + format_quantity(mode.frequency, "Hz", 5),
+                   excitation.name, result);
     const double q = q_of(mode.frequency, rate), spread = mode.uncertainty / (2 * pi);
     list.push_back({{"frequency_hz", mode.frequency},
                     {"q", q},
@@ -156,10 +157,6 @@ Json report_resonances(const MaxwellSetup& setup, const MaxwellExcitation& excit
         {excitation.name, mode.frequency, q, doubt.empty() ? "false" : "true", mode.amplitude, spread});
     if (!doubt.empty() && model.has_loss()) result.warn("A Q is only a lower bound, as {}.", doubt);
   }
-  if (!list.empty())
-    for (const std::string& warning :
-         setup.space.diagnose_losses({found.resonances.front().frequency, found.resonances.back().frequency}))
-      result.warn(warning);
   if (found.missing_time > 0)
     result.warn("The ring-down is too short for resonances, which need at least {:.3g} s more.",
                 found.missing_time);
