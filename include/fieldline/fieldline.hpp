@@ -16,6 +16,7 @@
 #include "fieldline/bem/space.hpp"
 #include "fieldline/device/either_precision.hpp"
 #include "fieldline/device/sort.hpp"
+#include "fieldline/dg/edges.hpp"
 #include "fieldline/dg/far_field.hpp"
 #include "fieldline/dg/layer.hpp"
 #include "fieldline/dg/operators.hpp"

@@ -227,9 +227,10 @@ void Engine::load_signals(std::span<const double> times, const Matrix& weights) 
 }
 
 void Engine::run_sheets(const Host::Stage& stage, int moment, int level) const {
-  const int nodes = triangle_basis_size(scheme.order), count = sheets_.list.count(level);
+  const int items = device.info().is_gpu ? triangle_basis_size(scheme.order) : 1,
+            count = sheets_.list.count(level);
   if (count > 0)
-    value_kernels.launch("update_sheets", Grid::covering(static_cast<std::size_t>(count) * nodes, nodes),
+    value_kernels.launch("update_sheets", Grid::covering(static_cast<std::size_t>(count) * items, items),
                          stage, elements_, sheets_.list.work, sheets_.sheets, sheet_sources_,
                          has_signals_ ? moment * count_of(signals_) : -1, stage.fields);
 }

@@ -55,8 +55,8 @@ Face face_of(const Model& model, const Material& own, int beyond, Media::Damping
 }
 
 std::array<double, Media::row_size> medium_of(const Model& model, const Surroundings& around,
-                                              Media::Damping damping, double time_step,
-                                              bool has_local_steps) {
+                                              Media::Damping damping, double time_step, bool has_local_steps,
+                                              double edge_factor) {
   std::array<double, Media::row_size> row{};
   const auto set = [&](int column, double electric, double magnetic) {
     row[2 * column] = electric;
@@ -65,10 +65,10 @@ std::array<double, Media::row_size> medium_of(const Model& model, const Surround
   const Material& own = model.materials[around[0]];
   if (own.is_inert) return row;
   const double permittivity = stepped(own, time_step).permittivity;
-  set(Shared::medium_gain, 1 / permittivity, -1 / own.permeability);
+  set(Shared::medium_gain, edge_factor / permittivity, -edge_factor / own.permeability);
   if (!has_local_steps) set(Shared::medium_decay, own.conductivity * vacuum_impedance / permittivity, 0);
   set(Shared::medium_relaxation, std::log(permittivity / own.permittivity), 0);
-  set(Shared::medium_energy, own.permittivity, own.permeability);
+  set(Shared::medium_energy, own.permittivity / edge_factor, own.permeability / edge_factor);
   for (int face = 0; face < 4; ++face) {
     const bool must_damp = (around[5] >> face & 1) != 0;  // else the PML is unstable
     const auto [inside, outside, damps_e, damps_h] =
@@ -92,7 +92,7 @@ Material stepped(Material material, double time_step) {
 
 Media::Media(const Model& model, Damping damping, double time_step, bool has_local_steps)
     : kinds(model.material_of.size()), table(row_size) {
-  std::map<Surroundings, int> known;
+  std::map<std::pair<Surroundings, double>, int> known;
   for (int element = 0; element < count_of(kinds); ++element) {
     Surroundings around{model.material_of[element]};
     for (int face = 0; face < 4; ++face) {
@@ -100,10 +100,11 @@ Media::Media(const Model& model, Damping damping, double time_step, bool has_loc
       around[face + 1] = beyond ? model.material_of[*beyond] : -1 - model.wall_of[4 * element + face];
       if (model.is_in_pml(element) || model.is_in_pml(beyond.value_or(element))) around[5] |= 1 << face;
     }
-    const auto [entry, is_new] = known.try_emplace(around, count_of(known) + 1);
+    const auto [entry, is_new] = known.try_emplace({around, model.edge_factor(element)}, count_of(known) + 1);
     kinds[element] = entry->second;
     if (!is_new) continue;
-    const auto row = medium_of(model, around, damping, time_step, has_local_steps);
+    const auto row =
+        medium_of(model, around, damping, time_step, has_local_steps, model.edge_factor(element));
     table.insert(table.end(), row.begin(), row.end());
     has_stiff_conductor = has_stiff_conductor || at(element, Shared::medium_relaxation, 0) > 0;
   }

@@ -151,36 +151,4 @@ double quadrature_error(const VolumeMesh& mesh, int order, const Current& curren
   return ratio_of(parts);
 }
 
-double widest_opening(const Model& model) {
-  const VolumeMesh& mesh = model.mesh();
-  double widest = 0;
-  for (int first = 0; first < count_of(model.wall_of); ++first) {
-    if (model.wall_of[first] == Model::no_wall || model.is_in_pml(first / 4) ||
-        model.material(first / 4).is_inert)
-      continue;
-    const Triangle face = mesh.face_vertices(first);
-    for (int k = 0; k < 3; ++k) {
-      // Through the elements around the edge, up to the next wall.
-      double opening = 0;
-      for (int side = first; opening < 3 * pi;) {
-        TetrahedronPoint middle{};
-        int next = 0;
-        for (int corner = 0; corner < 4; ++corner) {
-          const int vertex = mesh.tetrahedra[side / 4][corner];
-          middle[corner] = vertex == face[k] || vertex == face[(k + 1) % 3] ? 0.5 : 0;
-          if (middle[corner] == 0 && corner != side % 4) next = side / 4 * 4 + corner;
-        }
-        const Chart chart = mesh.chart(side / 4, middle);
-        opening += std::acos(
-            std::clamp(-dot(normalized(chart.area_vector(side % 4)), normalized(chart.area_vector(next % 4))),
-                       -1.0, 1.0));
-        if (model.wall_of[next] != Model::no_wall || mesh.opposite[next] == VolumeMesh::no_side) break;
-        side = mesh.opposite[next];
-      }
-      widest = std::max(widest, opening);
-    }
-  }
-  return widest;
-}
-
 }  // namespace fieldline::dg

@@ -32,9 +32,10 @@ std::vector<double> rough_rates(const Model& model, int order) {
       const auto [a, b, c] = chart.gradients();
       const double inverse_radius = norm(a) + norm(b) + norm(c) + norm(a + b + c);
       const Vec3 damping = model.is_in_pml(element) ? model.pml->stretch(chart.position).rates : Vec3();
-      rates[element] = std::max(
-          rates[element], 0.5 * (order + 1) * (order + 3) * inverse_radius * model.material(element).speed() +
-                              damping.x + damping.y + damping.z);
+      rates[element] =
+          std::max(rates[element], 0.5 * (order + 1) * (order + 3) * inverse_radius *
+                                           model.material(element).speed() * model.edge_factor(element) +
+                                       damping.x + damping.y + damping.z);
     }
     const Material& material = model.material(element);
     rates[element] = material.is_inert ? 1 : rates[element] + of_oscillation * material.rate_of_poles();
@@ -88,6 +89,7 @@ std::shared_ptr<const Model> part_of(const Model& whole, std::span<const int> el
   part->walls = whole.walls;
   part->walls.emplace_back();
   part->band = whole.band;
+  part->edge_factors = transformed(elements, [&](int element) { return whole.edge_factor(element); });
   Pml pml{{}, whole.pml ? whole.pml->stretch : nullptr};
   for (int side = 0; side < count_of(part->wall_of); ++side) {
     const int element = elements[side / 4], wall = whole.wall_of[4 * element + side % 4];

@@ -75,6 +75,9 @@ struct Model {
   [[nodiscard]] const VolumeMesh& mesh() const { return volume->mesh(); }
   [[nodiscard]] const Material& material(int element) const { return materials[material_of[element]]; }
   [[nodiscard]] bool is_in_pml(int element) const { return pml && pml->holds[element]; }
+  [[nodiscard]] double edge_factor(int element) const {
+    return edge_factors.empty() ? 1 : edge_factors[element];
+  }
   [[nodiscard]] bool absorbs(int side) const {
     return wall_of[side] != no_wall && walls[wall_of[side]].type == Wall::Type::absorbing;
   }
@@ -107,6 +110,8 @@ struct Model {
   std::vector<int> wall_of;   ///< for each side
   std::vector<int> opposite;  ///< as in the mesh, and across periodic faces
   std::vector<Vec3> periods;
+  /// For each element or none: it divides the permittivity and the permeability. See edges.hpp.
+  std::vector<double> edge_factors;
   std::optional<Pml> pml;
   Band band;  ///< in which metal walls have their true impedance
 };

@@ -41,7 +41,4 @@ struct SignalTraits {
 /// An estimate of the fraction of a current that the quadrature of this order misses or adds.
 [[nodiscard]] double quadrature_error(const VolumeMesh& mesh, int order, const Current& current);
 
-/// The widest angle that the fields fill around an edge of the walls. Above pi they are singular there.
-[[nodiscard]] double widest_opening(const Model& model);
-
 }  // namespace fieldline::dg

@@ -18,6 +18,8 @@ constexpr int circle_edges = 12;
 /// At a sharp edge of a wall, where the field is singular, elements are so many times smaller than around it,
 /// and than the body that has the edge. The rim of a sheet is more singular than a bend.
 constexpr double edge_refinement = 4, edges_along_solid = 16, edges_along_sheet = 36;
+/// On a narrow strip they are no longer than it is wide, but only so many times shorter for that.
+constexpr double most_narrow_refinement = 3;
 /// Sizes grow from an edge or a spot by this fraction of the distance.
 constexpr double growth = 0.6;
 /// Up to 35 degrees a bend hardly disturbs the field, and may be that of the sketch's flat triangles.
@@ -300,6 +302,17 @@ class Mesher {
         size_at(0.5 * (from + to) - 1e-3 * distance(from, to) * (arm(edge.front()) + arm(edge.back()))));
   }
 
+  /// Of a strip with its area and its perimeter.
+  [[nodiscard]] double width_of(int face) const {
+    const SurfaceMesh surface = surface_of(std::array{face});
+    double perimeter = 0;
+    for_each_edge(surface, [&](Edge edge) {
+      if (edge.size() == 1)
+        perimeter += distance(surface.vertices[edge[0].from], surface.vertices[edge[0].to]);
+    });
+    return 2 * area(surface) / perimeter;
+  }
+
   void grade_edges() {
     const std::map<int, double> walls = find_walls();
     SurfaceMesh surface{sketch_.vertices, {}};
@@ -320,10 +333,11 @@ class Mesher {
       if (curve == curve_of.end() || (edge.size() == 2 && face == faces[edge[1].triangle]) ||
           !is_sharp(surface, edge))
         return;
-      const double size =
+      const double usual =
           std::min(face_sizes_.at(face) / edge_refinement,
-                   walls.at(face) / (edge.size() == 1 ? edges_along_sheet : edges_along_solid)) /
-          request_.edge_refinement;
+                   walls.at(face) / (edge.size() == 1 ? edges_along_sheet : edges_along_solid));
+      const double width = std::max(width_of(face), width_of(faces[edge.back().triangle]));
+      const double size = std::clamp(width, usual / most_narrow_refinement, usual) / request_.edge_refinement;
       model_.limit_size(1, curve->second, size);
       sharp_curves_[curve->second] = size;
     });

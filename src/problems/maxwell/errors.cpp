@@ -1,7 +1,7 @@
 #include "problems/maxwell/errors.hpp"
 
 #include "case/geometry/volume_keys.hpp"
-#include "fieldline/dg/resolution.hpp"
+#include "fieldline/dg/edges.hpp"
 #include "geometry/true_surface.hpp"
 #include "study/accuracy.hpp"
 
@@ -11,8 +11,6 @@ namespace {
 constexpr double usual_accuracy = 0.05;
 /// Of the error of smooth fields, with each order.
 constexpr double smooth_gain = 8;
-/// A smaller bend of a wall is hardly singular.
-constexpr double least_opening = 1.2 * pi;
 /// What returns from a PML of the usual reflection at a slant, and from an absorbing wall.
 constexpr double of_pml = 2e-3, of_absorbing_wall = 0.1;
 
@@ -51,7 +49,7 @@ void for_each_resonance(const Json& results, const std::function<void(const Json
 Resolution resolution_of(const MaxwellSetup& setup, const Section& root) {
   const int order = setup.scheme.order;
   const double opening = dg::widest_opening(setup.model());
-  const bool is_singular = opening > least_opening;
+  const bool is_singular = opening > dg::least_singular_opening;
   // Around such an edge, the error of the energy falls as (size / (order + 1)^2) to the power 2 pi / opening.
   const double edge_size = setup.space.edge_size / std::pow(order + 1, 2);
   Resolution own{is_singular ? std::pow(edge_size, 2 * pi / opening) : std::pow(smooth_gain, -order),

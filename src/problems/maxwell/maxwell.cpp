@@ -133,20 +133,21 @@ class MaxwellJob final : public SteppedJob {
   }
 
  private:
-  /// A mesh that was adapted may come out otherwise with another release, or another Gmsh.
+  /// A mesh that was adapted may come out otherwise with another release, or another Gmsh. So may the pulse.
   void serialize_mesh(Archive& archive, Warnings& warnings) {
     const VolumeMesh& own = setup_->model().mesh();
     std::optional<VolumeMesh> mesh =
         setup_->space.is_adapted && !archive.is_reading ? std::optional(own) : std::nullopt;
-    archive.members("plan")("mesh", mesh);
-    if (!archive.is_reading || (mesh ? mesh->vertices == own.vertices && mesh->tetrahedra == own.tetrahedra &&
-                                           mesh->curves == own.curves
-                                     : !setup_->space.is_adapted))
-      return;
+    bool is_in_free_space = setup_->bands.is_in_free_space && !archive.is_reading;
+    archive.members("plan")("mesh", mesh)("is_in_free_space", is_in_free_space);
+    const bool is_alike = mesh ? mesh->vertices == own.vertices && mesh->tetrahedra == own.tetrahedra &&
+                                     mesh->curves == own.curves
+                               : !setup_->space.is_adapted;
+    if (!archive.is_reading || (is_alike && is_in_free_space == setup_->bands.is_in_free_space)) return;
     if (mesh) connect(*mesh);
     Warnings repeated;
     setup_ = std::make_unique<MaxwellSetup>(root_, setup_->device, repeated,
-                                            MeshChoice{0, std::move(mesh), false});
+                                            MeshChoice{0, std::move(mesh), false, is_in_free_space});
     setup_->space.show(root_);
     for (const Warning& warning : repeated)
       if (std::ranges::count(warnings, warning) == 0) warnings.push_back(warning);

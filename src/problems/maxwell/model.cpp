@@ -74,10 +74,10 @@ VolumeNeeds needs_of(const Section& root, const std::function<void(double)>& req
     const std::string type = entry[MaxwellWalls::type_key];
     if (type == "absorbing" || type == "periodic")
       needs.is_walled = false;
-    else
+    else if (type != "lumped")
       std::ranges::copy(groups, std::back_inserter(needs.walls));
   }
-  std::ranges::copy(MaxwellPorts::lumped_groups(root), std::back_inserter(needs.walls));
+
   if (root.has(open_ground_key)) {
     const Section ground = root[open_ground_key];
     const Vec3 normal = ground.direction(ground_normal_key);
@@ -113,6 +113,11 @@ KeyList MaxwellModel::keys() {
           &pml_key};
 }
 
+bool MaxwellModel::is_in_free_space(const Section& root) {
+  return root[space_key] == "open" ||
+         (root.has(pml_key) && root[pml_key].has(thickness_key) && root[pml_key][faces_key].size() >= 5);
+}
+
 std::vector<int> MaxwellModel::select(const VolumeMesh& mesh, const Section& table) {
   const std::vector<std::string> labels = table[MaxwellMaterials::volumes_key];
   return table.within(&MaxwellMaterials::volumes_key, [&] { return elements_in(mesh, labels); });
@@ -139,6 +144,7 @@ MaxwellModel::MaxwellModel(const Section& root, std::optional<Band> band, bool i
   VolumeInput input =
       choice.stored ? VolumeInput{std::move(*choice.stored), true} : VolumeInput::read(root, needs, warnings);
   is_adapted = input.is_adapted;
+  is_graded = is_adapted && !VolumeInput::is_from_file(root);
   if (!VolumeInput::is_from_file(root))
     edge_size = std::pow(input.is_from_gmsh || choice.stored ? 2 : 4, -needs.edge_level);
   is_from_gmsh_ = input.is_from_gmsh || choice.stored;

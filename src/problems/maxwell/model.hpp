@@ -14,10 +14,13 @@ struct MeshChoice {
   double frequency = 0;                   ///< a higher one to adapt it to
   std::optional<VolumeMesh> stored = {};  ///< by a checkpoint
   bool is_adapted = true;                 ///< which it is not in checkpoints that have none stored
+  bool knows_free_space = true;           ///< which checkpoints that began with longer pulses do not
 };
 
 struct MaxwellModel {
   [[nodiscard]] static KeyList keys();
+  /// Whether waves can leave in all directions, or all above a ground.
+  [[nodiscard]] static bool is_in_free_space(const Section& root);
 
   /// `band` is what the case is about, if that is known. It `is_asked` for, or else only that of pulses.
   MaxwellModel(const Section& root, std::optional<Band> band, bool is_asked, MaxwellSizing sizing,
@@ -31,7 +34,8 @@ struct MaxwellModel {
 
   std::shared_ptr<dg::Model> model;
   bool is_adapted = false;
-  double edge_size = 1;  ///< of the elements at sharp edges, over that at the case's own level
+  bool is_graded = false;  ///< towards the sharp edges of its walls
+  double edge_size = 1;    ///< of the elements at sharp edges, over that at the case's own level
 
  private:
   void read_walls(const Section& root, bool has_band);

@@ -1,7 +1,7 @@
 #include "problems/maxwell/ports.hpp"
 
 #include "case/overview.hpp"
-#include "problems/maxwell/sources.hpp"
+
 #include "problems/maxwell/walls.hpp"
 
 namespace fieldline {
@@ -109,13 +109,6 @@ const TablesKey MaxwellPorts::key{
                  &offset_key, &inward_key},
      .help = "Each is driven in turn, for the S-parameters at each `frequency`."}};
 
-std::vector<std::string> MaxwellPorts::lumped_groups(const Section& root) {
-  std::vector<std::string> groups;
-  for (const Section& entry : root[key])
-    if (entry[port_type_key] == "lumped") std::ranges::copy(entry[faces_key], std::back_inserter(groups));
-  return groups;
-}
-
 MaxwellPorts::MaxwellPorts(const Section& root, std::span<const double> frequencies, int order,
                            dg::Model& model, Warnings& warnings) {
   const std::vector<Section> sections = root[key];
@@ -139,12 +132,6 @@ MaxwellPorts::MaxwellPorts(const Section& root, std::span<const double> frequenc
   }
   listed = count_of(channels);
   channels.insert(channels.end(), unlisted.begin(), unlisted.end());
-}
-
-Band MaxwellPorts::pulse_band(Band asked) const {
-  // A short pulse ends the run soon, but in a guide it would ring at each cutoff that it reaches.
-  return std::ranges::any_of(entries, &Entry::is_wave) ? MaxwellBands::default_pulse(asked)
-                                                       : Band{0, 2.5 * asked.to};
 }
 
 }  // namespace fieldline

@@ -24,14 +24,9 @@ struct MaxwellPorts {
     int entry, mode;
   };
 
-  [[nodiscard]] static std::vector<std::string> lumped_groups(const Section& root);
-
   /// Gives the model their walls. `frequencies` are those at which they are needed.
   MaxwellPorts(const Section& root, std::span<const double> frequencies, int order, dg::Model& model,
                Warnings& warnings);
-
-  /// Of the pulse that drives them.
-  [[nodiscard]] Band pulse_band(Band asked) const;
 
   std::vector<Entry> entries;
   /// The first are `listed`. The others are modes that travel although the case does not ask for them, and

@@ -93,7 +93,11 @@ MaxwellSchedule::MaxwellSchedule(const Section& root, const Section& output,
   if (span.has_end()) {
     end = span.end.value_or(span.steps.value_or(0) * time_step);
   } else {
-    if (bands.resonances) end += ample_record(*bands.resonances, mode_density(*model, bands.resonances->to));
+    // In free space few of the volume's modes ring.
+    if (bands.resonances)
+      end += bands.is_in_free_space
+                 ? ample_record(*bands.resonances, 0) / 2
+                 : ample_record(*bands.resonances, mode_density(*model, bands.resonances->to));
     if (!bands.resonances || !bands.sweep.empty())
       tolerance =
           time.optional(tolerance_key)

@@ -1,6 +1,7 @@
 #include "problems/maxwell/setup.hpp"
 
 #include "case/geometry/volume_keys.hpp"
+#include "fieldline/dg/edges.hpp"
 #include "problems/common/memory.hpp"
 #include "study/accuracy.hpp"
 
@@ -54,7 +55,7 @@ KeyList MaxwellSetup::keys() {
 MaxwellSetup::MaxwellSetup(const Section& root, Device its_device, Warnings& warnings, MeshChoice choice)
     : device(std::move(its_device)),
       scheme(read_maxwell_scheme(root, device)),
-      bands(root),
+      bands(root, choice.knows_free_space && MaxwellModel::is_in_free_space(root)),
       space(
           root, bands.of_interest(), bands.asked().has_value(),
           sizing_for(root, MaxwellSchedule::given_order(root), bands), std::move(choice),
@@ -68,7 +69,7 @@ MaxwellSetup::MaxwellSetup(const Section& root, Device its_device, Warnings& war
       sources(root, bands, ports, model(), warnings),
       probes(MaxwellProbe::read(root, model(), warnings)),
       far_fields(root, bands, model(), scheme.order, warnings),
-      schedule(root, root[output_key], space.model, scheme, bands, sources) {
+      schedule(root, root[output_key], corrected_model(), scheme, bands, sources) {
   if (root.has(exact_key)) exact.emplace(root[exact_key], "xyzt");
   if (!bands.sweep.empty() && probes.empty() && far_fields.patterns.empty() && ports.entries.empty())
     root.fail(&MaxwellBands::frequency_key,
@@ -76,6 +77,11 @@ MaxwellSetup::MaxwellSetup(const Section& root, Device its_device, Warnings& war
   size_memory(root);
   read_output(root);
   diagnose_resolution(*this, root, warnings);
+}
+
+const std::shared_ptr<dg::Model>& MaxwellSetup::corrected_model() const {
+  if (space.is_graded) space.model->edge_factors = dg::edge_factors(model(), scheme.order);
+  return space.model;
 }
 
 void MaxwellSetup::size_memory(const Section& root) {

@@ -39,6 +39,8 @@ struct MaxwellSetup {
   [[nodiscard]] double substeps() const;
 
  private:
+  /// The model, with all that depends on the order.
+  [[nodiscard]] const std::shared_ptr<dg::Model>& corrected_model() const;
   void read_output(const Section& root);
   void size_memory(const Section& root);
 };

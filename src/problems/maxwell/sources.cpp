@@ -59,8 +59,7 @@ std::optional<Band> around(std::optional<Band> a, std::optional<Band> b) {
 
 /// None for a source with a `signal`.
 std::optional<Band> band_of(const Section& source, const MaxwellBands& bands) {
-  const std::optional<Band> asked = bands.asked();
-  if (asked && !source.has(band_key) && !source.has(signal_key)) return MaxwellBands::default_pulse(*asked);
+  if (bands.asked() && !source.has(band_key) && !source.has(signal_key)) return bands.default_pulse();
   if (source.one_of({&band_key, &signal_key}) == &signal_key) return std::nullopt;
   return read_band(source[band_key]);
 }
@@ -209,17 +208,20 @@ const SweepKey MaxwellBands::frequency_key{
 const TableKey MaxwellBands::resonances_key{
     {.name = "resonances", .members = {&searched_key}, .help = "Finds frequencies and Q in the ring-down."}};
 
-MaxwellBands::MaxwellBands(const Section& root) {
+MaxwellBands::MaxwellBands(const Section& root, bool its_is_in_free_space)
+    : is_in_free_space(its_is_in_free_space) {
   if (root.has(frequency_key)) sweep = root[frequency_key];
   if (root.has(resonances_key)) resonances = read_band(root[resonances_key][searched_key]);
   for (const Section& source : root[source_key]) pulses = around(pulses, band_of(source, *this));
   if (root[MaxwellPorts::key].empty()) return;
   if (!asked()) root.fail(&frequency_key, "this key is missing; ports need it");
-  pulses = around(pulses, default_pulse(asked().value()));
+  pulses = around(pulses, default_pulse());
 }
 
-Band MaxwellBands::default_pulse(Band asked) {
-  return {std::min(asked.from, 0.6 * asked.center()), std::max(asked.to, 1.4 * asked.center())};
+Band MaxwellBands::default_pulse() const {
+  const Band band = asked().value();
+  const double reach = is_in_free_space ? 1 : 0.4;
+  return {std::min(band.from, (1 - reach) * band.center()), std::max(band.to, (1 + reach) * band.center())};
 }
 
 std::optional<Band> MaxwellBands::asked() const {
@@ -248,7 +250,10 @@ std::vector<Vec3> MaxwellSources::mark(const Section& root) {
 MaxwellSources::MaxwellSources(const Section& root, const MaxwellBands& bands, const MaxwellPorts& ports,
                                const dg::Model& model, Warnings& warnings) {
   for (const auto& [name, entry, mode] : ports.channels) {
-    const Band band = ports.pulse_band(bands.asked().value());
+    // A short pulse ends the run soon, but in a guide it would ring at each cutoff that it reaches.
+    const Band band = std::ranges::any_of(ports.entries, &MaxwellPorts::Entry::is_wave)
+                          ? bands.default_pulse()
+                          : Band{0, 2.5 * bands.asked().value().to};
     const dg::Signal signal = dg::pulse(band);
     excitations.push_back({name,
                            {.sheet_currents = {ports.entries[entry].port.drive(mode, signal)}},

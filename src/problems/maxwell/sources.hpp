@@ -13,10 +13,13 @@ struct MaxwellBands {
   static const SweepKey frequency_key;
   static const TableKey resonances_key;
 
-  explicit MaxwellBands(const Section& root);
+  MaxwellBands(const Section& root, bool its_is_in_free_space);
 
-  /// It is wide, so that the pulse is short.
-  [[nodiscard]] static Band default_pulse(Band asked);
+  /// Around the band that is asked for. It is wide, so that the pulse is short, and more so in free space,
+  /// where little rings beyond that band.
+  [[nodiscard]] Band default_pulse() const;
+
+  bool is_in_free_space;
 
   std::vector<double> sweep;
   std::optional<Band> resonances;
