@@ -21,7 +21,7 @@ std::vector<double> correlations(std::span<const std::vector<double>> signals, i
 /// Capon's filter: of all that pass the mode unchanged, the one whose output differs least from it.
 ModeFilter filter_for(std::span<const std::vector<double>> signals, std::span<const double> sums, int length,
                       int shifts, Complex ratio) {
-  constexpr double restraint = 1e-11;
+  constexpr double restraint = 1e-13;
   std::vector<Complex> powers{1};
   while (count_of(powers) < std::max(length, shifts)) powers.push_back(powers.back() * ratio);
   double size = 0, trace = 0;
@@ -84,7 +84,7 @@ std::vector<Complex> tail_weights(std::span<const double> predictor, Complex tur
 
 std::vector<ModeFilter> mode_filters(std::span<const std::vector<double>> signals, double interval,
                                      std::span<const Resonance> modes, double tolerance) {
-  constexpr int longest = 200, most_shifts = 600;
+  constexpr int longest = 220, most_shifts = 300;
   const int samples = count_of(signals[0]);
   std::vector<ModeFilter> filters(modes.size(), {{1}, INFINITY});
   std::vector<int> open = indices(count_of(modes));
@@ -94,10 +94,9 @@ std::vector<ModeFilter> mode_filters(std::span<const std::vector<double>> signal
     std::erase_if(open, [&](int k) {
       const Complex exponent(-modes[k].decay_rate, 2 * pi * modes[k].frequency);
       ModeFilter filter = filter_for(signals, sums, length, shifts, std::exp(exponent * interval));
-      // The parts of a degenerate mode drift apart, which no filter mends.
-      const bool is_stuck = filter.leak < 0.03 && filter.leak > 0.8 * filters[k].leak;
-      if (filter.leak < filters[k].leak) filters[k] = std::move(filter);
-      return is_stuck || filters[k].leak < tolerance;
+      // The parts of a degenerate mode drift apart, which no longer filter mends.
+      if (filter.leak < 0.8 * filters[k].leak) filters[k] = std::move(filter);
+      return filters[k].leak < tolerance;
     });
   }
   return filters;

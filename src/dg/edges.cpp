@@ -104,7 +104,7 @@ double widest_opening(const Model& model) {
   return widest;
 }
 
-std::vector<double> edge_factors(const Model& model, int order) {
+std::vector<double> edge_factors(const Model& model, int order, bool is_grid) {
   const VolumeMesh& mesh = model.mesh();
   struct SharpEdge {
     int other;
@@ -128,10 +128,11 @@ std::vector<double> edge_factors(const Model& model, int order) {
                    dot(mesh.vertices[corners[k]] - origin, cross(along, across))};
     const Complex middle = std::accumulate(places.begin(), places.end(), Complex());
     for (Complex& place : places) place /= middle;
-    // Elements miss the field by more than their best polynomials would, as they must also join up. The
-    // factor for that is a fit to the L-shaped cavity, the disc and the strip dipole.
-    return fits[std::ranges::count(corners, edge.other)].error(places, edge.power) /
-           (edge.power * edge.power);
+    // Elements miss the field by more than their best polynomials would, as they must also join up. These
+    // factors for that are fits: to an L-shaped cavity and irises on grids, and to that cavity, a disc and a
+    // dipole by Gmsh.
+    const double factor = is_grid ? 2.3 : 1 / (edge.power * edge.power);
+    return fits[std::ranges::count(corners, edge.other)].error(places, edge.power) * factor;
   };
   std::vector<double> factors(mesh.tetrahedra.size());
   parallel_for(mesh.element_count(), [&](int element) {

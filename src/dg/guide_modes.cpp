@@ -181,7 +181,8 @@ std::vector<std::vector<GuideMode>> solve_guide(const Model& model, std::span<co
                                                 int order, std::span<const double> frequencies,
                                                 int least_modes, std::optional<Vec3> axis) {
   constexpr int spare = 2;  // which may be degenerate with the last, or overtake it
-  const CrossSection section(model, points, std::min(order, 4));
+  // Their potentials then have the degree that the solver's fields allow.
+  const CrossSection section(model, points, std::min(order + 1, 4));
   const ModeSorter sorter(points, section, axis);
   GuideProblem problem(model, points, section);
   std::vector<std::vector<GuideMode>> all;

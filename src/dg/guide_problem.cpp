@@ -26,6 +26,7 @@ Vec3 over_permeability(const Material& material, Vec3 normal, Vec3 field) {
 }  // namespace
 
 struct GuideProblem::Parts {
+  /// At a sharp edge all energies are too high, as in the solver, and take its factors.
   /// Adds the points from `first` to `end`, which are those of one side.
   void add_side(std::size_t first, std::size_t end, double frequency, Triplets& left, Triplets& right) const {
     const Material& material = model.material(points[first].side / 4);
@@ -41,7 +42,7 @@ struct GuideProblem::Parts {
         double curls = 0, fields = 0, slopes = 0, values = 0;
         for (std::size_t n = first; n < end; ++n) {
           const SectionShape &a = section.shapes[n][row], &b = section.shapes[n][column];
-          const double area = std::abs(dot(points[n].area, normal));
+          const double area = norm(points[n].area) / model.edge_factor(points[n].side / 4);
           curls += area * a.curl * b.curl;
           fields += area * dot(a.field, by_axes(factors, b.field));
           slopes += area * dot(a.field, over_permeability(material, normal, b.field));
@@ -64,7 +65,8 @@ struct GuideProblem::Parts {
       for (const SectionShape& shape : section.shapes[n]) {
         const Fields own{
             shape.unknown < section.transverse ? shape.field : Vec3(),
-            over_permeability(model.material(points[n].side / 4), normalized(points[n].area), shape.field)};
+            over_permeability(model.material(points[n].side / 4), normalized(points[n].area), shape.field) /
+                model.edge_factor(points[n].side / 4)};
         mode.pattern[n] = mode.pattern[n] + vector[shape.unknown] * Phasors{own, {}};
       }
     return mode;

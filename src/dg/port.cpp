@@ -73,7 +73,7 @@ PortState PortState::moved(double distance) const {
 
 Port::Port(const Model& model, std::span<const int> its_sides, int order, Vec3 axis, double resistance)
     : sides(plane_sides(model.mesh(), its_sides)),
-      points(side_points(model.mesh(), sides, order)),
+      points(side_points(model.mesh(), sides, order + 1)),
       nodes_{0},
       resistance_(resistance) {
   const Vec3 normal = normalized(points[0].area);
@@ -89,7 +89,7 @@ Port::Port(const Model& model, std::span<const int> its_sides, int order, Vec3 a
 
 Port::Port(const Model& model, std::span<const int> its_sides, int order, std::span<const double> frequencies,
            int least_modes, std::optional<Vec3> axis)
-    : sides(plane_sides(model.mesh(), its_sides)), points(side_points(model.mesh(), sides, order)) {
+    : sides(plane_sides(model.mesh(), its_sides)), points(side_points(model.mesh(), sides, order + 1)) {
   const Material& first = model.material(sides[0] / 4);
   const bool is_uniform = first.is_plain() && std::ranges::all_of(sides, [&](int side) {
                             return model.material(side / 4) == first;

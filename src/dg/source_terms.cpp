@@ -34,9 +34,9 @@ Fields current_term(const Chart& chart, Vec3 density) {
   return {-vacuum_impedance * chart.determinant() * dots(chart.gradients(), density), {}};
 }
 
-/// From values at the `side_points` of a side to the coefficients of its face.
+/// From values at the `side_points` of the next order to the coefficients of its face.
 Matrix face_projection(int order) {
-  const SimplexRule rule = face_rule(order + 1, 1);
+  const SimplexRule rule = face_rule(order + 2, 1);
   const Matrix all = basis_values(order, rule.points);
   Matrix basis(all.rows(), triangle_basis_size(order));
   for (int n = 0; n < basis.cols(); ++n) basis.col(n) = all.col(tables_of<double>(order).sheet_nodes[1][n]);
@@ -91,7 +91,7 @@ class TermBuilder {
   }
 
   void add(const SheetCurrent& current) {
-    const std::vector<SidePoint> points = side_points(mesh_, current.sides, reference_.order);
+    const std::vector<SidePoint> points = side_points(mesh_, current.sides, reference_.order + 1);
     for (int first = 0; first < count_of(points); first += static_cast<int>(to_face_.cols())) {
       const int side = points[first].side;
       if (!batches_.owns(side / 4)) continue;
@@ -182,7 +182,7 @@ class TermBuilder {
   void light_sheet(const Sources& sources, const PlaneWave& wave, int side, std::span<const double> delays,
                    std::span<const Term> of_delays) {
     const Sheet sheet = sheet_at(side);
-    const std::vector<SidePoint> points = side_points(mesh_, std::array{side}, reference_.order);
+    const std::vector<SidePoint> points = side_points(mesh_, std::array{side}, reference_.order + 1);
     for (int k = 0; k < count_of(delays); ++k) {
       Matrix values = Matrix::Zero(to_face_.cols(), 4);
       for (int n = 0; n < values.rows(); ++n) {

@@ -8,13 +8,17 @@ namespace fieldline::dg {
 namespace {
 
 constexpr int highest_level = 10, offsets = 8;
-/// An element's fast modes reach into its neighbours, whose rate is therefore at least this fraction of its
-/// own.
-const double reach_of_modes = getenv("TH") ? atof(getenv("TH")) : 0.7;
+/// Of a neighbour's rate, at least. Above a half, it keeps the levels of neighbours within 1.
+constexpr double least_fraction = 0.55;
 /// Of the work. A level that saves less is left out.
 constexpr double least_saving = 0.03;
 
+/// An element's fast modes lie on its faces, and would grow under a longer step of its neighbours. So those
+/// get its rate.
 void spread_rates(const Model& model, std::vector<double>& rates) {
+  const std::vector<double> own = rates;
+  for (int side = 0; side < count_of(model.wall_of); ++side)
+    rates[side / 4] = std::max(rates[side / 4], own[model.neighbour(side).value_or(side / 4)]);
   std::priority_queue<std::pair<double, int>> waiting;
   for (int element = 0; element < count_of(rates); ++element) waiting.emplace(rates[element], element);
   for (; !waiting.empty();) {
@@ -23,7 +27,7 @@ void spread_rates(const Model& model, std::vector<double>& rates) {
     for (int side = 4 * element; side < 4 * element + 4 && rate == rates[element]; ++side) {
       const std::optional<int> back = model.back_of_sheet(side);
       const int other = back ? *back / 4 : model.neighbour(side).value_or(element);
-      if (const double least = back ? rate : reach_of_modes * rate; least > rates[other])
+      if (const double least = back ? rate : least_fraction * rate; least > rates[other])
         waiting.emplace(rates[other] = least, other);
     }
   }

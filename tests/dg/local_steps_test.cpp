@@ -65,9 +65,6 @@ TEST(LocalSteppingOnHost, NoiseDiesAwayOnRandomlyGradedMeshes) {
     EXPECT_LT(solver.energy().total(), before) << "seed " << seed;
     const double single = stable_step(model, scheme).seconds,
                  shortest = std::ldexp(local->seconds, -std::ranges::max(local->levels));
-    if (getenv("SEEDS"))
-      fmt::print("seed {} gain {:.2f} true {:.2f} top {}\n", seed, local->gain, 0.0 + shortest / single,
-                 std::ranges::max(local->levels));
     EXPECT_GT(shortest, 0.45 * single) << "seed " << seed;
   }
   EXPECT_GT(graded, 6);

@@ -58,11 +58,10 @@ def test_a_box_rings_at_its_three_lowest_modes_and_no_others(cpu):
     assert lowest[lowest[:, 3].argmax(), 0] == approx(exact[0], rel=0.02)
 
 
-def test_a_loss_tangent_sets_q_and_warns_away_from_its_frequency(cpu):
+def test_a_loss_tangent_sets_q_in_single_precision(cpu):
     summary = cpu.summary(RINGING, "material=[{ loss_tangent = 0.01, frequency = 239.95e6 }]", "precision=single")
-    assert summary["results"]["resonances"][0]["q"] == approx(100, rel=5e-3)
-    assert len(summary["warnings"]) == 1
-    assert "0.77 times the true loss" in summary["warnings"][0]
+    assert [mode["q"] for mode in summary["results"]["resonances"]] == approx([100] * 3, rel=0.012)
+    assert summary["warnings"] == []
 
 
 def test_the_methods_own_damping_is_taken_out_of_q(cpu):
@@ -346,5 +345,7 @@ def test_doubtful_cases_are_warned_of(cpu, warnings):
     )
     assert "jagged" in warnings(MODE, "group=[{ name = 'a', region = [{ file = 'corner.obj' }] }]")
     assert "The PML holds" in " ".join(cpu.summary(MODE, "pml={ thickness = 0.3, faces = ['xmin'] }")["warnings"])
-    assert "cut short" in " ".join(cpu.summary(RINGING, "frequency=250e6", "time.end=5e-8")["warnings"])
+    assert "cut short" in " ".join(
+        cpu.summary(RINGING, "frequency=250e6", "time={ end = 5e-8, tolerance = 1e-7 }")["warnings"]
+    )
     assert "is weak" in " ".join(cpu.summary(SLAB, "frequency=1e6", "source.0.band.from=0")["warnings"])

@@ -15,7 +15,7 @@ inline constexpr double least_singular_opening = 1.2 * pi;
 
 /// Polynomials that follow a singular field hold too much energy, in E and in H alike, so that resonances
 /// come out low. The excess is a fixed fraction of what the elements at the edge hold, if those are small.
-/// These factors, for Model::edge_factors, take it off.
-[[nodiscard]] std::vector<double> edge_factors(const Model& model, int order);
+/// These factors, for Model::edge_factors, take it off. A grid has six elements in each cell.
+[[nodiscard]] std::vector<double> edge_factors(const Model& model, int order, bool is_grid);
 
 }  // namespace fieldline::dg

@@ -39,14 +39,14 @@ struct SidePoint {
   TetrahedronPoint point;
   Vec3 position, area;  ///< along the outward normal
 };
-/// For one side after another.
+/// For one side after another. Those of an order integrate the product of two of its polynomials.
 [[nodiscard]] std::vector<SidePoint> side_points(const VolumeMesh& mesh, std::span<const int> sides,
                                                  int order);
 
 /// A current that is impressed on a sheet, beside that of its circuit.
 struct SheetCurrent {
   std::vector<int> sides;     ///< one of each face
-  std::vector<Vec3> density;  ///< in A/m, at their `side_points`
+  std::vector<Vec3> density;  ///< in A/m, at their `side_points` of one order more than the solver's
   Signal signal;
 };
 

@@ -32,7 +32,7 @@ class BoxGrid {
       for (const Geometry& region : group.region)
         if (const auto box = box_of(region)) marks_.insert(marks_.end(), {box->lower, box->upper});
     size_ = size.value_or(box_.diagonal() / 4);
-    edge_refinement_ = std::pow(4, needs_.edge_level + (size ? 0 : 1));
+    edge_refinement_ = size ? std::pow(4, needs_.edge_level) : 4 * std::exp2(needs_.edge_level);
     if (size && needs_.edge_level > 0) grade_walls(groups);
     if (size || !needs_.size) return grid_planes(box_, size_, marks_);
     size_ = std::min(size_, cube_diagonal * needs_.size(own_labels_));

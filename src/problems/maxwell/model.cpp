@@ -64,6 +64,11 @@ Insets insets_of(const Section& pml) {
   return insets;
 }
 
+/// Of a mesh that a checkpoint holds.
+bool is_box_grid(const VolumeMesh& mesh) {
+  return !mesh.volumes.empty() && mesh.volumes[0].name == "box" && mesh.tags.empty();
+}
+
 VolumeNeeds needs_of(const Section& root, const std::function<void(double)>& require_memory_fit) {
   VolumeNeeds needs{require_memory_fit};
   needs.is_open = root[space_key] == "open";
@@ -145,9 +150,8 @@ MaxwellModel::MaxwellModel(const Section& root, std::optional<Band> band, bool i
       choice.stored ? VolumeInput{std::move(*choice.stored), true} : VolumeInput::read(root, needs, warnings);
   is_adapted = input.is_adapted;
   is_graded = is_adapted && !VolumeInput::is_from_file(root);
-  if (!VolumeInput::is_from_file(root))
-    edge_size = std::pow(input.is_from_gmsh || choice.stored ? 2 : 4, -needs.edge_level);
-  is_from_gmsh_ = input.is_from_gmsh || choice.stored;
+  if (!VolumeInput::is_from_file(root)) edge_size = std::pow(is_graded ? 2 : 4, -needs.edge_level);
+  is_from_gmsh = input.is_from_gmsh || (choice.stored && !is_box_grid(input.mesh));
   model = std::make_shared<dg::Model>(std::make_shared<VolumeQuery>(std::move(input.mesh)));
   if (band) model->band = *band;
   for (std::size_t n = 0; n < materials.size(); ++n)
@@ -175,7 +179,7 @@ void MaxwellModel::show(const Section& root) const {
                      {},
                      sides_in(mesh, entry[MaxwellPorts::faces_key])});
   show_volume(*root.overview(), *model, std::move(parts));
-  if (is_from_gmsh_)
+  if (is_from_gmsh)
     root.overview()->meshes = {{"mesh", "msh", [volume = model->volume](std::ostream& file) {
                                   file << format_msh(volume->mesh());
                                 }}};
@@ -190,7 +194,7 @@ void MaxwellModel::read_walls(const Section& root, bool has_band) {
         MaxwellWalls::read(entry, has_band, *model);
         is_named.resize(model->walls.size(), !entry[MaxwellWalls::surfaces_key].empty());
       }
-  if (!is_from_gmsh_)
+  if (!is_from_gmsh)
     root.within(&VolumeInput::mesh_key, [&] {
       model->volume->require_conforming(
           [&](int side) { return model->wall(side) == nullptr || is_named[model->wall_of[side]]; });

@@ -35,13 +35,12 @@ struct MaxwellModel {
   std::shared_ptr<dg::Model> model;
   bool is_adapted = false;
   bool is_graded = false;  ///< towards the sharp edges of its walls
-  double edge_size = 1;    ///< of the elements at sharp edges, over that at the case's own level
+  bool is_from_gmsh = false;
+  double edge_size = 1;  ///< of the elements at sharp edges, over that at the case's own level
 
  private:
   void read_walls(const Section& root, bool has_band);
   void read_pml(const Section& pml, bool is_open);
-
-  bool is_from_gmsh_ = false;
 };
 
 }  // namespace fieldline

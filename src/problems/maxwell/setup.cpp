@@ -65,7 +65,7 @@ MaxwellSetup::MaxwellSetup(const Section& root, Device its_device, Warnings& war
           warnings),
       ports(root,
             bands.resonances && bands.sweep.empty() ? std::vector{bands.resonances->center()} : bands.sweep,
-            scheme.order, *space.model, warnings),
+            scheme.order, root[MaxwellPorts::key].empty() ? *space.model : *corrected_model(), warnings),
       sources(root, bands, ports, model(), warnings),
       probes(MaxwellProbe::read(root, model(), warnings)),
       far_fields(root, bands, model(), scheme.order, warnings),
@@ -80,7 +80,8 @@ MaxwellSetup::MaxwellSetup(const Section& root, Device its_device, Warnings& war
 }
 
 const std::shared_ptr<dg::Model>& MaxwellSetup::corrected_model() const {
-  if (space.is_graded) space.model->edge_factors = dg::edge_factors(model(), scheme.order);
+  if (space.is_graded)
+    space.model->edge_factors = dg::edge_factors(model(), scheme.order, !space.is_from_gmsh);
   return space.model;
 }
 

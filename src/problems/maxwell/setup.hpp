@@ -39,7 +39,7 @@ struct MaxwellSetup {
   [[nodiscard]] double substeps() const;
 
  private:
-  /// The model, with all that depends on the order.
+  /// The model, with the factors of this order at the edges of its walls so far.
   [[nodiscard]] const std::shared_ptr<dg::Model>& corrected_model() const;
   void read_output(const Section& root);
   void size_memory(const Section& root);

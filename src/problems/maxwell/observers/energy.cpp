@@ -68,9 +68,11 @@ void EnergyMonitor::require_stable(double whole) {
     rough_rises_ = solver_.phase_per_step() > dg::unresolved_phase ? rough_rises_ + 1 : 0;
   }
   if (std::isfinite(whole) && rough_rises_ < 2 && whole <= 100 * driven_.value_or(whole)) return;
-  throw RunError("the fields {} at {:.4g} s, in step {}; try a time.step below {:.3g} s{}",
+  throw RunError("the fields {} at {:.4g} s, in step {}; try {}{}",
                  std::isfinite(whole) ? "blow up" : "are not finite", solver_.time(), solver_.steps(),
-                 0.8 * setup_.schedule.time_step,
+                 setup_.schedule.levels.empty()
+                     ? fmt::format("a time.step below {:.3g} s", 0.8 * setup_.schedule.time_step)
+                     : "time.local_steps = false",
                  !std::isfinite(whole) && setup_.scheme.precision == Precision::float32
                      ? ", or double precision"
                  : setup_.model().pml && rough_rises_ == 0 ? ", or a PML with more elements across"

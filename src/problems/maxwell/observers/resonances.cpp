@@ -78,7 +78,9 @@ RingDown::RingDown(const MaxwellRun& run)
     : run_(run),
       sampler_(run.solver.sampler(listening_points(run.setup.model(), run.setup.probes))),
       spread_sampler_(run.solver.sampler(spread_points(run.setup.model(), spread_count))) {
-  const double interval = 1 / (3 * run.setup.bands.resonances.value().to);
+  // The modes above the band must not fold into it, as they may be too many to cancel one by one.
+  const double top = run.setup.bands.resonances.value().to,
+               interval = 1 / (std::clamp(run.setup.sources.highest_frequency, top, 4 * top) + 1.5 * top);
   spread_.stride =
       run.schedule.stride * std::max(1, static_cast<int>(interval / (run.schedule.stride * run.time_step())));
 }
