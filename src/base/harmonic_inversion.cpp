@@ -16,6 +16,9 @@ constexpr double filter_widths = 3.4;    // the filter's length in the inverse u
 constexpr double least_samples = 48, most_samples = 300;  // in one fit
 constexpr double weakest = 1e-4, strong = 0.02, same_periods = 0.02, same_share = 3e-4;
 
+/// A term that has decayed so far within the record gains nothing from a longer one.
+constexpr double decays_of_the_dead = 5;
+
 /// A narrow band is widened, since the filter for it would be long.
 double window_width(Band band) { return std::max(band.width(), 0.4 * band.center()); }
 
@@ -129,7 +132,7 @@ Inversion invert_harmonics(std::span<const std::vector<double>> signals, double 
         term.uncertainty = std::min(term.uncertainty, separation(term, other));
       if (term.uncertainty < tolerance(term, gap) && term.decay_rate > -2 * pi * gap)
         found.resonances.push_back(term);
-      else if (term.amplitude > strong * scale)
+      else if (term.amplitude > strong * scale && term.decay_rate * duration < decays_of_the_dead)
         found.doubtful.push_back(term.frequency);
     }
   }

@@ -48,8 +48,7 @@ Engine::Engine(Device its_device, std::shared_ptr<const Model> its_model, const 
       quadrature_(upload_quadrature(*this, reference)),
       batch_size_(static_cast<std::size_t>(6) * reference.size * batches.lanes),
       elements_(upload_elements()),
-      poles_(memory_plan(), elements_.pml_memory + std::int64_t{6} * (batches.pml_end - batches.first_pml) *
-                                                       quadrature_.points * batches.lanes),
+      poles_(memory_plan(), elements_.shift_memory + (elements_.pml_shift > 0 ? pml_size() : 0)),
       sheets_(memory_plan(), poles_.end),
       size_(sheets_.end),
       energy_parts_(
@@ -110,6 +109,8 @@ Host::Elements Engine::upload_elements() const {
           .batches = batches.owned,
           .is_anisotropic = std::ranges::any_of(model->materials, &Material::is_anisotropic) ? 1 : 0,
           .pml_memory = static_cast<int64>(batches.all * batch_size_),
+          .shift_memory = static_cast<int64>(batches.all * batch_size_) + pml_size(),
+          .pml_shift = model->pml ? model->pml->shift / speed_of_light : 0,
           .links = device.upload(batches.links(*model)),
           .kinds = device.upload(kinds),
           .media = upload(media.table),
@@ -203,6 +204,9 @@ void Engine::serialize(Archive& archive, const Reals& fields) const {
   serialize_range("elements.fields", 0, batches.owned, reference.size, 0);
   serialize_range("elements.layer", batches.first_pml, batches.pml_end, quadrature_.points,
                   elements_.pml_memory);
+  if (elements_.pml_shift > 0 && (!archive.is_reading || archive.record_count("elements.layer_shift") > 0))
+    serialize_range("elements.layer_shift", batches.first_pml, batches.pml_end, quadrature_.points,
+                    elements_.shift_memory);
   poles_.serialize(archive, memory_plan(), fields);
   sheets_.serialize(archive, memory_plan(), fields);
 }

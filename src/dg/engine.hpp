@@ -73,6 +73,10 @@ class Engine {
   /// At a point of the quadrature, whose padding repeats the last.
   [[nodiscard]] Chart chart_at(int element, int point) const;
   [[nodiscard]] Host::Elements upload_elements() const;
+  /// Of one memory variable of the PML.
+  [[nodiscard]] std::int64_t pml_size() const {
+    return std::int64_t{6} * (batches.pml_end - batches.first_pml) * quadrature_.points * batches.lanes;
+  }
   [[nodiscard]] Reals upload_pml_points() const;
   [[nodiscard]] Reals upload_curved_metrics() const;
   [[nodiscard]] WorkList list_of(std::vector<int> some_batches) const;

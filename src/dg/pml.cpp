@@ -204,4 +204,16 @@ Pml pml_of(const Model& model, std::span<const int> elements, double reflection)
       mesh.describe(*inside));
 }
 
+double static_shift(const Model& model) {
+  constexpr double fraction = 0.02;  // of the peak rate, so that the PML seems 18 times as thick
+  double peak = 0;
+  for (int element = 0; element < model.mesh().element_count(); ++element)
+    if (model.is_in_pml(element))
+      for (const int vertex : model.mesh().tetrahedra[element]) {
+        const Vec3 rates = model.pml.value().stretch(model.mesh().vertices[vertex]).rates;
+        peak = std::max({peak, rates.x, rates.y, rates.z});
+      }
+  return fraction * peak;
+}
+
 }  // namespace fieldline::dg

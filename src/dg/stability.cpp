@@ -90,7 +90,7 @@ std::shared_ptr<const Model> part_of(const Model& whole, std::span<const int> el
   part->walls.emplace_back();
   part->band = whole.band;
   part->edge_factors = transformed(elements, [&](int element) { return whole.edge_factor(element); });
-  Pml pml{{}, whole.pml ? whole.pml->stretch : nullptr};
+  Pml pml{{}, whole.pml ? whole.pml->stretch : nullptr, 0, whole.pml ? whole.pml->shift : 0};
   for (int side = 0; side < count_of(part->wall_of); ++side) {
     const int element = elements[side / 4], wall = whole.wall_of[4 * element + side % 4];
     const bool is_cut = wall == Model::no_wall && part->wall_of[side] != Model::no_wall;

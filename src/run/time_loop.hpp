@@ -57,6 +57,8 @@ struct Resolution {
   std::string limit = {};  ///< why there is no finer level, if there is none
   /// Of elements. A run that takes more is not refined unless an accuracy is given.
   double most_usual_updates = std::numeric_limits<double>::infinity();
+  bool is_regular =
+      true;  ///< or else a correction takes off most of its error, and the rest has no steady sign
 };
 
 /// A job that steps in time.

@@ -90,7 +90,7 @@ class CompanionStudy final : public ResumableJob {
       const Resolution own = present_.job->resolution().value();
       const double floor = worst_error(result, own.judged).size;
       if (is_resumed) catch_up(progress, checkpoints);
-      if (own.measure) passes_.add_errors(result, *own.measure);
+      if (own.measure) passes_.add_errors(result, *own.measure, true, own.is_regular);
       present_.job->derive_errors(result);
       record(result, seconds);
       if (!refine(result, own, floor)) break;

@@ -44,7 +44,8 @@ const Json& counterpart(const Json& item, const Json& list, const std::string& n
                            [&](const Json& a, const Json& b) { return gap(a) < gap(b); });
 }
 
-Json compared(const Json& value, const Json& own, double measure, std::span<const Branch> others) {
+Json compared(const Json& value, const Json& own, double measure, std::span<const Branch> others,
+              bool is_regular) {
   if (value.is_number_float()) {
     std::vector<Observed> known;
     for (const Branch& other : others)
@@ -53,7 +54,8 @@ Json compared(const Json& value, const Json& own, double measure, std::span<cons
     if (known.empty() || !own.is_number()) return {};
     // A difference within the other errors shows no order.
     if (std::abs(known[0].value - value.get<double>()) < own.get<double>()) known.resize(1);
-    const double error = std::hypot(extrapolated_error({measure, value}, known), own.get<double>());
+    const double error =
+        std::hypot(extrapolated_error({measure, value}, known, is_regular), own.get<double>());
     return error < 1e-13 * std::abs(value.get<double>()) ? 0 : error;  // an input, but for rounding
   }
   if (!value.is_structured()) return {};
@@ -65,7 +67,7 @@ Json compared(const Json& value, const Json& own, double measure, std::span<cons
       next[n].node = &counterpart(item.value(), *others[n].node, name, index);
     item.value() = name == "time_s" || name == "elements_per_wavelength"
                        ? Json()
-                       : compared(item.value(), child_of(own, name, index), measure, next);
+                       : compared(item.value(), child_of(own, name, index), measure, next, is_regular);
     ++index;
   }
   return errors;
@@ -90,7 +92,7 @@ void serialize(Members& members, Pass& pass) {
   members("results", pass.results);
 }
 
-double extrapolated_error(Observed answer, std::span<const Observed> others) {
+double extrapolated_error(Observed answer, std::span<const Observed> others, bool is_regular) {
   const auto gain_between = [](Observed fine, Observed coarse) {
     return std::clamp(coarse.measure / fine.measure, 1.1, most_gain);
   };
@@ -100,6 +102,8 @@ double extrapolated_error(Observed answer, std::span<const Observed> others) {
   const double gain = gain_between(answer, others[0]);
   if (others.size() == 1) return margin_of_two * size / (gain - 1);
   const double second = others[1].value - others[0].value, second_gain = gain_between(others[0], others[1]);
+  if (!is_regular)
+    return margin_of_three * std::max(size / (gain - 1), std::abs(first + second) / (gain * second_gain - 1));
   // Values that swing show no order, and may agree by chance.
   if (first * second <= 0)
     return margin_of_three *
@@ -111,13 +115,14 @@ double extrapolated_error(Observed answer, std::span<const Observed> others) {
                                     std::abs(first + second) / (gain * second_gain - 1) / margin_of_three);
 }
 
-void Passes::add_errors(Result& result, double measure, bool checks_order) const {
+void Passes::add_errors(Result& result, double measure, bool checks_order, bool is_regular) const {
   std::vector<Branch> others;
   for (const Pass& pass : *this)
     if (pass.measure != measure) others.push_back({pass.measure, &pass.results});
   std::ranges::sort(others, {}, &Branch::measure);
   others.resize(std::min<std::size_t>(others.size(), checks_order ? 2 : 1));
-  result.errors = compared(result.results, with_zeros(result.results, result.errors), measure, others);
+  result.errors =
+      compared(result.results, with_zeros(result.results, result.errors), measure, others, is_regular);
 }
 
 void Passes::report(Result& result) const {

@@ -43,7 +43,7 @@ TEST_P(LocalStepping, KeepsTheFourthOrderWithEveryKindOfMemory) {
 
 TEST(LocalSteppingOnHost, NoiseDiesAwayOnRandomlyGradedMeshes) {
   int graded = 0;
-  for (int seed = 0; seed < (getenv("SEEDS") ? atoi(getenv("SEEDS")) : 12); ++seed) {
+  for (int seed = 0; seed < 40; ++seed) {
     std::mt19937 random(seed);
     const auto up_to = [&](double most) { return std::pow(most, 1.0 * random() / std::mt19937::max()); };
     GridPlanes planes{{{0}, {0}, {0}}};

@@ -104,3 +104,34 @@ def test_a_ball_rings_with_its_radiation_q_and_the_pml_does_not(cpu, permittivit
     assert mode["frequency_hz"] == approx(frequency, rel=5e-3)
     assert mode["q"] == approx(abs(root) / (-2 * root.imag), rel=0.02)
     assert "of the mode at" in (cpu.out / "report.html").read_text()
+
+
+def test_a_metal_ball_rings_with_a_q_of_one(cpu):
+    """Its lowest mode has k a = (sqrt(3) - i) / 2.  A bare dipole has none, although a poor PML rings."""
+    case = """
+    problem = "maxwell"
+    order = 2
+    space = "open"
+    source = [{ type = "dipole", position = [0.3, 0.2, 1.25], axis = [0.2, 0.3, 1] }]
+    resonances.band = { from = 25e6, to = 100e6 }
+    """
+    ball = ("mesh=[{ name = 'ball', shape = 'sphere', radius = 1 }]", "boundary=[{ groups = ['ball'], type = 'pec' }]")
+    mode = cpu.results(case, *ball)["resonances"][0]
+    assert (mode["frequency_hz"], mode["q"]) == approx((np.sqrt(3) * C / (4 * np.pi), 1), rel=0.015)
+    assert cpu.results(case, "pml.reflection=0.02")["resonances"] == []
+
+
+def test_a_static_field_stays_under_the_pml(cpu):
+    results = cpu.results("""
+    problem = "maxwell"
+    precision = "single"
+    mesh = { shape = "box", min = [-1.2, -1.2, -1.2], max = [1.2, 1.2, 1.2], size = 0.55 }
+    pml.thickness = 0.6
+    source = [{ type = "current", current_density = [0, 0, "exp(-(x^2 + y^2 + z^2) / 0.03)"], signal = "exp(-(t/2e-9 - 3.5)^2)" }]
+    probe = [{ name = "p", points = [[0.5, 0, 0]] }]
+    time = { end = 8e-8, average_from = 2e-8 }
+    """)
+    least, most = (results[kind]["probes"]["p"]["e_v_m"][0][2] for kind in ("min", "max"))
+    moment = (0.03 * np.pi) ** 1.5 * 2e-9 * np.sqrt(np.pi)
+    assert least == approx(-moment * Z0 * C / (4 * np.pi * 0.5**3), rel=0.04)
+    assert most == approx(least, rel=0.01)

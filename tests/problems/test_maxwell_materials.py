@@ -111,6 +111,21 @@ def test_each_polarization_sees_its_own_axes(every_device):
     assert np.sqrt(2) * probed(results, 2) == approx(slab_fields(4, 1.5), abs=4e-3)
 
 
+def test_a_lattice_of_balls_is_meshed_periodically(cpu):
+    """Its walls of symmetry give the same answer as its periods."""
+    balls = (
+        "group.0.region=[{ shape = 'sphere', center = [0.05, 0.025, 0.025], radius = 0.02 }]",
+        "order=2",
+        "precision=single",
+    )
+    material = "material=[{ groups = ['slab'], relative_permittivity = 9 }]"
+    periodic = probed(cpu.results(SLAB, *balls, material))
+    assert abs(periodic - slab_fields(1)).max() > 0.05
+    assert periodic == approx(
+        probed(cpu.results(SLAB, *balls, material, "boundary.0={ groups = ['ymin', 'ymax'], type = 'pmc' }")), abs=2e-3
+    )
+
+
 def test_a_periodic_model_takes_no_slanted_wave(cpu):
     assert "head-on" in cpu.refusal(SLAB, "source.0.direction=[1, 1, 0]")
     assert "no copy" in cpu.refusal(SLAB, "boundary.0.groups=['ymin', 'zmax']")

@@ -154,6 +154,19 @@ CASES = {
                   { type = "dipole", excitation = "two", position = [0.7, 0.5, 0.4], axis = [0, 0, 1], band = { from = 50e6, to = 450e6 } }]
         resonances.band = { from = 150e6, to = 270e6 }
         """,
+    "ports": """
+        problem = "maxwell"
+        order = 1
+        frequency = [1e9, 2e9]
+        mesh = { shape = "box", min = [0, 0, 0], max = [0.06, 0.01, 0.01], size = 0.009 }
+        group = [{ name = "film", region = [{ shape = "box", min = [0.02, 0, 0], max = [0.0205, 0.01, 0.01] }] },
+                 { name = "load", region = [{ shape = "box", min = [0.04, 0, 0], max = [0.04, 0.01, 0.01] }] }]
+        material = [{ groups = ["film"], relative_permittivity = 2, loss_tangent = 0.05 }]
+        boundary = [{ groups = ["ymin", "ymax"], type = "pmc" }, { groups = ["zmin"], type = "impedance", conductivity = 1e3 },
+                    { groups = ["load"], type = "lumped", axis = [0, 0, 1], resistance = 300, capacitance = 1e-12 }]
+        port = [{ name = "a", type = "wave", groups = ["xmin"] }, { name = "b", type = "lumped", groups = ["xmax"], axis = [0, 0, 1], impedance = 300 }]
+        probe = [{ name = "p", points = [[0.03, 0.004, 0.006]] }]
+        """,
     "dam": """
         problem = "free-surface"
         precision = "double"

@@ -19,4 +19,7 @@ inline constexpr double default_reflection = 1e-4;
 [[nodiscard]] Pml pml_of(const Model& model, std::span<const int> elements,
                          double reflection = default_reflection);
 
+/// A `shift` that keeps static fields as in open space, and hardly weakens the PML for waves.
+[[nodiscard]] double static_shift(const Model& model);
+
 }  // namespace fieldline::dg

@@ -64,6 +64,8 @@ struct Pml {
   std::vector<bool> holds;  ///< for each element
   std::function<Stretch(Vec3)> stretch;
   double elements_across = 0;  ///< where it is thinnest, on average
+  /// In 1/s. Far below this angular frequency it stretches space in place of damping, as static fields need.
+  double shift = 0;
 };
 
 struct Model {

@@ -89,6 +89,8 @@ VolumeMesh mesh_solids(std::vector<cad::Part> parts, std::vector<std::optional<d
                              .size = {},
                              .walls = needs.walls,
                              .conductors = needs.conductors,
+                             .gaps = needs.gaps,
+                             .periodic = needs.periodic,
                              .is_walled = needs.is_walled,
                              .require_memory_fit = needs.require_memory_fit};
   request.spots = needs.spots;

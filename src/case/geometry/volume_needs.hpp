@@ -21,6 +21,8 @@ struct VolumeNeeds {
   std::function<double(std::span<const std::string> labels)> size = {};
   std::vector<std::string> walls = {};       ///< groups that no field passes
   std::vector<std::string> conductors = {};  ///< groups with edges as sharp as a wall's, but elements in them
+  std::vector<std::string> gaps = {};        ///< sheets that carry a lumped current
+  std::vector<std::string> periodic = {};    ///< pairs of faces that must be meshed alike
   bool is_walled = true;                     ///< so is the outside
   std::vector<std::pair<Vec3, double>> spots = {};  ///< points with a size of their own
 

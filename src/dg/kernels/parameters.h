@@ -6,6 +6,8 @@ typedef struct {
   int first_pml, first_curved, pml_end, batches;
   int is_anisotropic;  ///< so that E and H each have their own `curved_metrics`
   int64 pml_memory;    ///< where the PML's memory variables begin, in the arrays of the fields
+  int64 shift_memory;  ///< the same for its second ones
+  scalar pml_shift;
   FL_IN_RESTRICT(int) links;
   FL_IN_RESTRICT(int) kinds;  ///< the row of `media` for each slot
   FL_IN_RESTRICT(scalar) media;

@@ -54,7 +54,7 @@ FL_INLINE void project_chunk(int nodes, FL_LOCAL_POINTER const real* chunk, int 
 /// advances its memory.
 FL_INLINE void change_at_point(int is_pml, const Stage* stage, const Elements* elements, int64 index,
                                const real* value, real* change) {
-  real point[pml_entries], held[3], memory_change[3];
+  real point[pml_entries], held[3], loss[3], memory_change[3];
   if (!is_pml) {
     load_curved_metric(elements, index, point);
     metric_times(point, value, change);
@@ -64,10 +64,20 @@ FL_INLINE void change_at_point(int is_pml, const Stage* stage, const Elements* e
   load_entries(elements->pml_points + index * pml_entries * DG_LANES, pml_entries, point);
   FL_UNROLL
   for (int axis = 0; axis < 3; ++axis) held[axis] = load_own(stage->fields + memory + axis * DG_ROW);
-  pml_changes(point, value, held, change, memory_change);
+  pml_changes(point, elements->pml_shift, value, held, loss, memory_change);
   FL_UNROLL
   for (int axis = 0; axis < 3; ++axis) memory_change[axis] *= stage->span;
   update_rows(stage, memory, 3, 3, 1, memory_change);
+  if (elements->pml_shift > 0) {
+    const int64 second = elements->shift_memory + index * 3 * DG_ROW;
+    FL_UNROLL
+    for (int axis = 0; axis < 3; ++axis) {
+      loss[axis] = loss[axis] - load_own(stage->fields + second + axis * DG_ROW);
+      memory_change[axis] = stage->span * elements->pml_shift * loss[axis];
+    }
+    update_rows(stage, second, 3, 3, 1, memory_change);
+  }
+  solve_three(point, loss, change);
 }
 
 /// Evaluates a batch at the points, applies `change_at_point`, and projects that back into `sums`.
@@ -145,7 +155,7 @@ FL_KERNEL void absorb_in_pml(FL_PARAMETER(Stage, stage), FL_PARAMETER(Elements, 
   Block sums[DG_NODE_TURNS(DG_MOST(nodes))];
   through_points(1, &stage, &quadrature, DG_COUNT(nodes), stage.fields + start, &elements,
                  batch - elements.first_pml, chunk, sums);
-  store_changes(1, &stage, DG_COUNT(nodes), start, stage.span,
+  store_changes(1, &stage, DG_COUNT(nodes), start, -stage.span,
                 decay_over(stage.decay_span, elements.media, elements.kinds + batch * DG_LANES), sums);
 }
 

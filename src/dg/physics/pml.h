@@ -1,18 +1,19 @@
-// The uniaxial perfectly matched layer. With the rates a, b and c along an axis and the two others, s times
-// the permittivity and the permeability becomes (s + b)(s + c) / (s + a) = s + (b + c - a) + (a - b)(a - c) /
-// (s + a). The memory holds the last term.
+// The uniaxial perfectly matched layer. With the rates a, b and c along an axis and the two others, and with
+// u = s + shift, s times the permittivity and the permeability becomes
+//
+//   s (u + b)(u + c) / (u (u + a)) = s + w - shift w / u,   where w = (b + c - a) + (a - b)(a - c) / (u + a)
+//
+// The memory holds the last term of w. With a shift, a second one holds shift w / u.
 
-/// `point` holds `pml_entries` numbers. `field` and `field_change` are covariant.
-FL_INLINE void pml_changes(const real* point, const real* field, const real* memory, real* field_change,
+/// `point` holds `pml_entries` numbers, and `field` is covariant. `loss` is w times it, along the axes.
+FL_INLINE void pml_changes(const real* point, scalar shift, const real* field, const real* memory, real* loss,
                            real* memory_change) {
-  real along_axes[3];
   FL_UNROLL
   for (int axis = 0; axis < 3; ++axis) {
     const real a = point[pml_rates + axis], b = point[pml_rates + (axis + 1) % 3],
                c = point[pml_rates + (axis + 2) % 3];
     const real value = dot_of(point + 3 * axis, field);
-    along_axes[axis] = (a - b - c) * value - memory[axis];
-    memory_change[axis] = (a - b) * (a - c) * value - a * memory[axis];
+    loss[axis] = (b + c - a) * value + memory[axis];
+    memory_change[axis] = (a - b) * (a - c) * value - (a + shift) * memory[axis];
   }
-  solve_three(point, along_axes, field_change);
 }

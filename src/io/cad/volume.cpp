@@ -1,5 +1,7 @@
 #include "io/cad/volume.hpp"
 
+#include "io/cad/periodic.hpp"
+
 #include "io/meshes/msh_nodes.hpp"
 
 #include <set>
@@ -45,6 +47,10 @@ Heights heights_of(const VolumeMesh& mesh) {
   return {heights[0], heights[heights.size() / 50]};
 }
 
+bool has_any(std::span<const std::string> names, std::span<const std::string> labels) {
+  return std::ranges::any_of(labels, [&](const std::string& label) { return has_name(names, label); });
+}
+
 class Mesher {
  public:
   Mesher(const VolumeRequest& request, Model& model)
@@ -62,6 +68,8 @@ class Mesher {
     hollow_out();
     choose_sizes();
     grade_edges();
+    for (std::size_t n = 0; n + 1 < request.periodic.size(); n += 2)
+      periods_.add(faces_called(request.periodic[n]), faces_called(request.periodic[n + 1]));
   }
 
   std::optional<VolumeMesh> mesh() const {
@@ -74,6 +82,7 @@ class Mesher {
     for (int attempt = 0; attempt < most_attempts; ++attempt) {
       std::optional<MshFile> msh = model_.mesh(settings(attempt), elements_);
       if (!msh) return std::nullopt;
+      periods_.sort_nodes(*msh);
       const double relaxed = relax_curves(*msh);
       Warnings none;
       VolumeMesh mesh = volume_of(std::move(*msh), 1, none);
@@ -133,14 +142,11 @@ class Mesher {
   }
 
   [[nodiscard]] bool is_wall(std::span<const std::string> labels) const {
-    return std::ranges::any_of(labels,
-                               [&](const std::string& label) { return has_name(request_.walls, label); });
+    return has_any(request_.walls, labels);
   }
 
   [[nodiscard]] bool has_sharp_edges(std::span<const std::string> labels) const {
-    return is_wall(labels) || std::ranges::any_of(labels, [&](const std::string& label) {
-             return has_name(request_.conductors, label);
-           });
+    return is_wall(labels) || has_any(request_.conductors, labels);
   }
 
   [[nodiscard]] bool lies_within(int body, int other) const {
@@ -226,6 +232,17 @@ class Mesher {
     return bare_submesh(sketch_, triangles);
   }
 
+  [[nodiscard]] Periods::Faces faces_called(const std::string& label) const {
+    Periods::Faces found;
+    for (int body = 0; body < count_of(labels_); ++body)
+      for (const int face : body_at(body).is_solid ? model_.faces_of(body_at(body)) : faces_of(body))
+        if (triangles_of_.contains(face) &&
+            has_name(body_at(body).is_solid ? labels_of(groups_of(body, face)) : labels_[body], label))
+          for (const int triangle : triangles_of_.at(face))
+            for (const Vec3& corner : sketch_.corners(triangle)) found[face].add(corner);
+    return found;
+  }
+
   void choose_sizes() {
     std::map<int, std::vector<int>> holders;
     for (int body = 0; body < count_of(labels_); ++body)
@@ -257,6 +274,8 @@ class Mesher {
         if (!triangles_of_.contains(face)) continue;
         if (!body_at(body).is_solid)
           limit(face, size_at(centroid(sketch_.corners(triangles_of_.at(face)[0]))));
+        if (!body_at(body).is_solid && has_any(request_.gaps, labels_[body]))
+          limit(face, width_of(face) / request_.edge_refinement);
         if (!is_region(body) && !is_surrounding(body))
           limit(face, request_.size({}, body_at(body).part, Bounds::infinity));
       }
@@ -418,7 +437,7 @@ class Mesher {
       text += fmt::format("Background Field = {};\n", least);
     }
     // The attempts take turns with Gmsh's two Delaunay meshers, and grow a little finer.
-    return text + model_.follow_curvature(circle_edges + attempt, finest) +
+    return text + periods_.script(unit) + model_.follow_curvature(circle_edges + attempt, finest) +
            fmt::format(
                "Mesh.MeshSizeMax = {:.6g}; Mesh.MeshSizeFactor = {:.3f}; Mesh.Algorithm3D = {};\n"
                "Mesh.ElementOrder = 3; Mesh.OptimizeThreshold = 0.5; Mesh 3;\n",
@@ -495,6 +514,7 @@ class Mesher {
   std::set<int> volumes_, removed_;               ///< the fragments that get tetrahedra, and the others
   std::vector<Space> spaces_;                     ///< the former
   std::map<int, double> face_sizes_, sharp_curves_;
+  Periods periods_;
   std::pair<double, int> largest_;  ///< the most elements of a fragment, and its body
   double elements_ = 0;             ///< a low estimate
 };

@@ -18,8 +18,10 @@ struct VolumeRequest {
   std::function<double(std::span<const std::string> labels, int part, double thickness)> size;
   std::vector<std::string> walls =
       {};  ///< labels of surfaces that no field passes; such solids are hollowed out
-  std::vector<std::string> conductors = {};         ///< labels with edges as sharp, which keep their elements
-  bool is_walled = true;                            ///< so is the outside
+  std::vector<std::string> conductors = {};  ///< labels with edges as sharp, which keep their elements
+  std::vector<std::string> gaps = {};        ///< labels of sheets that get two elements across at least
+  std::vector<std::string> periodic = {};    ///< pairs of labels of faces, each a shifted copy of the other
+  bool is_walled = true;                     ///< so is the outside
   std::vector<std::pair<Vec3, double>> spots = {};  ///< points with an edge length of their own
   double edge_refinement = 1;                       ///< beyond the usual
   std::function<void(double elements)> require_memory_fit;

@@ -106,10 +106,10 @@ void diagnose_signals(const MaxwellSetup& setup, Warnings& warnings) {
     warnings.emplace_back(
         "A `signal` jumps, which no mesh resolves, so the fields overshoot at that front by about a tenth. "
         "Let it rise over the time that a wave takes through two elements.");
-  if (leaves_charge && setup.model().pml)
+  if (leaves_charge && setup.model().pml && setup.model().pml->shift == 0)
     warnings.emplace_back(
-        "A `signal` leaves charge where its current ends, and the PML lets static fields drift by tens of "
-        "percents. Use `band`, or a signal whose integral swings about zero.");
+        "A `signal` leaves charge where its current ends, and a PML that does not surround the model lets "
+        "static fields drift by tens of percents. Use `band`, or a signal whose integral swings about zero.");
 }
 
 void diagnose_currents(const MaxwellSetup& setup, Warnings& warnings) {

@@ -63,6 +63,7 @@ Resolution resolution_of(const MaxwellSetup& setup, const Section& root) {
                   {"s", 1},
                   {"e_v_m"}}};
   if (!MaxwellSchedule::has_order(root) && !VolumeInput::is_sized(root)) own.usual_goal = usual_accuracy;
+  own.is_regular = !is_singular || !setup.space.is_graded;
   own.most_usual_updates = setup.device.info().is_gpu ? 5e9 : 5e7;  // about a minute
   if (setup.bands.resonances && setup.bands.sweep.empty()) own.judged.pop_back();
   if (order == MaxwellSchedule::highest_order && (!is_singular || VolumeInput::is_from_file(root)))

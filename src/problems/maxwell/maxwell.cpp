@@ -70,9 +70,10 @@ class MaxwellJob final : public SteppedJob {
         "frequency_hz",      "q",       "q_is_lower_bound", "rcs_m2", "directivity_dbi", "radiated_power_w",
         "scattered_power_w", "error_l2"};
     if (!setup_->ports.entries.empty() && !setup_->bands.resonances)
-      result.answers = {"frequency_hz",         "s",        "impedance_ohm",
-                        "line_impedance_ohm",   "gain_dbi", "realized_gain_dbi",
-                        "radiation_efficiency", "rcs_m2",   "received_power_w"};
+      result.answers = {"frequency_hz",      "return_loss_db",       "s",
+                        "impedance_ohm",     "line_impedance_ohm",   "gain_dbi",
+                        "realized_gain_dbi", "radiation_efficiency", "rcs_m2",
+                        "received_power_w"};
     if (!setup_->bands.resonances && setup_->bands.sweep.empty())
       result.answers.insert(result.answers.end(), {"energy_j", "e_v_m"});
     if (setup_->far_fields.patterns.empty() && !setup_->bands.sweep.empty())

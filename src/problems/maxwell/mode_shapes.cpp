@@ -16,18 +16,18 @@ class Replay final : public MaxwellRun {
   [[nodiscard]] Moment end() override { return now(); }
 };
 
-/// A checkpoint of an earlier release has no record, so the modes themselves make one.
-RingDownFit with_record(RingDownFit fit, const MaxwellSetup& setup, double quiet_time) {
-  if (!fit.record.empty()) return fit;
-  fit.first_step = setup.schedule.sample_at(quiet_time);
-  fit.stride = setup.schedule.sample_at(1 / (4 * setup.bands.resonances.value().to));
-  const double interval = fit.stride * setup.schedule.time_step;
-  for (const Resonance& mode : fit.resonances)
-    fit.record.push_back(
-        transformed(indices(static_cast<int>((fit.end - quiet_time) / interval)), [&](int n) {
-          return std::exp(-mode.decay_rate * n * interval) * std::cos(2 * pi * mode.frequency * n * interval);
-        }));
-  return fit;
+/// A checkpoint of format 1 may lack the record, or its start. The run is then repeated for it.
+RingDownFit with_record(const RingDownFit& fit, const MaxwellSetup& setup,
+                        const MaxwellExcitation& excitation, const std::function<void()>& pause) {
+  if (fit.was_set ||
+      (!fit.record.empty() &&
+       fit.first_step <= setup.schedule.sample_at(excitation.quiet_time) + setup.schedule.stride))
+    return fit;
+  Replay run(setup, excitation);
+  RingDown ring_down(run);
+  for (ring_down.sample(); run.solver.time() < fit.end * (1 - 1e-9); ring_down.sample())
+    run.advance({run.solver.steps() + run.schedule.stride}, pause);
+  return ring_down.analyse(setup.bands.resonances.value());
 }
 
 /// From its real and its imaginary part, which take the place of the solver's fields.
@@ -67,11 +67,11 @@ std::vector<std::optional<ModeShape>> find_mode_shapes(const MaxwellSetup& setup
                                                        const std::function<void()>& pause) {
   std::vector<std::optional<ModeShape>> shapes(found.resonances.size());
   if (wanted.empty() || (found.was_set && found.first_state.empty())) return shapes;
-  const RingDownFit fit = with_record(found, setup, excitation.quiet_time);
+  const RingDownFit fit = with_record(found, setup, excitation, pause);
   const bool is_closed_with_loss = setup.model().has_loss() && setup.model().open_sides().empty();
   const std::vector<ModeFilter> filters =
       mode_filters(fit.record, fit.stride * setup.schedule.time_step,
-                   transformed(wanted, [&](int index) { return fit.resonances[index]; }),
+                   transformed(wanted, [&](int index) { return found.resonances[index]; }),
                    is_closed_with_loss ? leak_of_loss : leak_of_picture);
   for (int first = 0, count = 0; first < count_of(wanted); first += count) {
     Replay run(setup, excitation);

@@ -77,11 +77,15 @@ VolumeNeeds needs_of(const Section& root, const std::function<void(double)>& req
   for (const Section& entry : root[MaxwellWalls::key]) {
     const std::vector<std::string> groups = groups_in(entry, MaxwellWalls::surfaces_key, needs.is_open);
     const std::string type = entry[MaxwellWalls::type_key];
-    if (type == "absorbing" || type == "periodic")
-      needs.is_walled = false;
-    else if (type != "lumped")
-      std::ranges::copy(groups, std::back_inserter(needs.walls));
+    if (type == "absorbing" || type == "periodic") needs.is_walled = false;
+    if (type != "absorbing")
+      std::ranges::copy(groups, std::back_inserter(type == "lumped"     ? needs.gaps
+                                                   : type == "periodic" ? needs.periodic
+                                                                        : needs.walls));
   }
+  for (const Section& entry : root[MaxwellPorts::key])
+    if (entry[MaxwellPorts::type_key] == "lumped")
+      std::ranges::copy(entry[MaxwellPorts::faces_key], std::back_inserter(needs.gaps));
 
   if (root.has(open_ground_key)) {
     const Section ground = root[open_ground_key];

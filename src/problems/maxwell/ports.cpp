@@ -9,10 +9,6 @@ namespace {
 
 const TextKey port_name_key{
     {.name = "name", .help = "Of its results, and of the excitation that drives it."}};
-const TextKey port_type_key{
-    {.name = "type",
-     .choices = {"lumped", "wave"},
-     .help = "A source with a resistance across a gap, or the cross-section of a guide or a line."}};
 const PointKey port_axis_key{{.name = "axis",
                               .help = "Of a lumped port, from one conductor to the other. For a wave port, "
                                       "of its first mode's E where that has a choice."}};
@@ -80,7 +76,7 @@ MaxwellPorts::Entry read_port(const Section& entry, const std::string& name,
     if (model.wall(side) != nullptr && model.wall(side)->type == dg::Wall::Type::sheet)
       entry.fail(&groups_key, "another port or a lumped circuit lies on {} already",
                  model.mesh().describe(side / 4));
-  if (entry[port_type_key] == "lumped") {
+  if (entry[MaxwellPorts::type_key] == "lumped") {
     const double impedance = entry.optional(reference_key).value_or(50);
     const Vec3 axis = entry.direction(port_axis_key);
     dg::Port port = entry.within(&groups_key, [&] { return dg::Port(model, sides, order, axis, impedance); });
@@ -103,9 +99,13 @@ MaxwellPorts::Entry read_port(const Section& entry, const std::string& name,
 }  // namespace
 
 const LabelsKey MaxwellPorts::faces_key{{.name = "groups", .help = "Surfaces of the mesh, in one plane."}};
+const TextKey MaxwellPorts::type_key{
+    {.name = "type",
+     .choices = {"lumped", "wave"},
+     .help = "A source with a resistance across a gap, or the cross-section of a guide or a line."}};
 const TablesKey MaxwellPorts::key{
     {.name = "port",
-     .members = {&port_name_key, &port_type_key, &faces_key, &port_axis_key, &reference_key, &modes_key,
+     .members = {&port_name_key, &type_key, &faces_key, &port_axis_key, &reference_key, &modes_key,
                  &offset_key, &inward_key},
      .help = "Each is driven in turn, for the S-parameters at each `frequency`."}};
 

@@ -10,6 +10,7 @@ namespace fieldline {
 struct MaxwellPorts {
   static const TablesKey key;
   static const LabelsKey faces_key;
+  static const TextKey type_key;
 
   struct Entry {
     std::string name;

@@ -88,6 +88,7 @@ void report_matrix(const MaxwellPorts& ports, const Network::Point& point, const
     const MaxwellPorts::Channel& channel = ports.channels[i];
     Json& entry = numbers["ports"][channel.name];
     entry["impedance_ohm"] = json_of(waves.references[i] * (1.0 + own[i][i]) / (1.0 - own[i][i]));
+    entry["return_loss_db"] = -20 * std::log10(std::abs(own[i][i]));
     if (ports.entries[channel.entry].is_wave) {
       entry["line_impedance_ohm"] = json_of(waves.lines[i]);
       entry["effective_index"] =

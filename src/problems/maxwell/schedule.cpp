@@ -96,7 +96,7 @@ MaxwellSchedule::MaxwellSchedule(const Section& root, const Section& output,
     // In free space few of the volume's modes ring.
     if (bands.resonances)
       end += bands.is_in_free_space
-                 ? ample_record(*bands.resonances, 0) / 2
+                 ? std::max(ample_record(*bands.resonances, 0) / 2, 1.5 * shortest_record(*bands.resonances))
                  : ample_record(*bands.resonances, mode_density(*model, bands.resonances->to));
     if (!bands.resonances || !bands.sweep.empty())
       tolerance =

@@ -2,6 +2,7 @@
 
 #include "case/geometry/volume_keys.hpp"
 #include "fieldline/dg/edges.hpp"
+#include "fieldline/dg/layer.hpp"
 #include "problems/common/memory.hpp"
 #include "study/accuracy.hpp"
 
@@ -69,7 +70,7 @@ MaxwellSetup::MaxwellSetup(const Section& root, Device its_device, Warnings& war
       sources(root, bands, ports, model(), warnings),
       probes(MaxwellProbe::read(root, model(), warnings)),
       far_fields(root, bands, model(), scheme.order, warnings),
-      schedule(root, root[output_key], corrected_model(), scheme, bands, sources) {
+      schedule(root, root[output_key], final_model(), scheme, bands, sources) {
   if (root.has(exact_key)) exact.emplace(root[exact_key], "xyzt");
   if (!bands.sweep.empty() && probes.empty() && far_fields.patterns.empty() && ports.entries.empty())
     root.fail(&MaxwellBands::frequency_key,
@@ -83,6 +84,14 @@ const std::shared_ptr<dg::Model>& MaxwellSetup::corrected_model() const {
   if (space.is_graded)
     space.model->edge_factors = dg::edge_factors(model(), scheme.order, !space.is_from_gmsh);
   return space.model;
+}
+
+const std::shared_ptr<dg::Model>& MaxwellSetup::final_model() const {
+  // Only pulses leave no static fields. A line that runs into the PML needs it to absorb down to 0 Hz.
+  if (std::optional<dg::Pml>& pml = space.model->pml;
+      pml && std::isinf(sources.highest_frequency) && !dg::find_mirrors(model()).gap)
+    pml->shift = dg::static_shift(model());
+  return corrected_model();
 }
 
 void MaxwellSetup::size_memory(const Section& root) {
@@ -102,6 +111,8 @@ void MaxwellSetup::size_memory(const Section& root) {
       static_cast<double>(std::ranges::count_if(schedule.levels, [](int level) { return level > 0; }));
   dg::Footprint footprint =
       dg::estimate_footprint(scheme, elements, curved + anisotropic, in_pml, poles, stepping / 3);
+  if (model().pml && model().pml->shift > 0)
+    footprint.bytes += dg::estimate_footprint(scheme, 0, 0, in_pml).bytes;
   if (schedule.extrapolates)
     footprint.bytes += 6 * number * dg::Sampler::most_kept * (points + std::clamp(4.0 * elements, 8e3, 2e5));
   memory_bytes = footprint.bytes + sums + 2 * number * points * (6 + tetrahedron_basis_size(scheme.order));

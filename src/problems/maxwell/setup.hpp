@@ -41,6 +41,8 @@ struct MaxwellSetup {
  private:
   /// The model, with the factors of this order at the edges of its walls so far.
   [[nodiscard]] const std::shared_ptr<dg::Model>& corrected_model() const;
+  /// That, with a PML that suits the sources.
+  [[nodiscard]] const std::shared_ptr<dg::Model>& final_model() const;
   void read_output(const Section& root);
   void size_memory(const Section& root);
 };

@@ -1,6 +1,5 @@
 #include "problems/maxwell/observers/far_fields.hpp"
 
-#include "fieldline/geometry/shapes.hpp"
 #include "problems/common/figures.hpp"
 #include "problems/maxwell/setup.hpp"
 
@@ -37,6 +36,24 @@ void add_polarization(const FarAmplitude& amplitude, Vec3 direction, Json& entry
   entry["tilt_deg"].push_back(90 / pi * std::atan2(mixed.real(), std::norm(first) - std::norm(second)));
 }
 
+/// The unit sphere, with lines in each plane that a ground can have.
+SurfaceMesh globe() {
+  constexpr int rings = 24, meridians = 2 * rings;
+  SurfaceMesh mesh;
+  for (int ring = 0; ring <= rings; ++ring)
+    for (int meridian = 0; meridian < meridians; ++meridian) {
+      const double polar = pi * std::clamp(1.0 * ring, 0.01, rings - 0.01) / rings,
+                   azimuth = pi * meridian / rings;
+      const int own = count_of(mesh.vertices), next = ring * meridians + (meridian + 1) % meridians;
+      mesh.vertices.push_back(
+          {std::sin(polar) * std::cos(azimuth), std::sin(polar) * std::sin(azimuth), std::cos(polar)});
+      if (ring < rings)
+        mesh.triangles.insert(mesh.triangles.end(),
+                              {{own, own + meridians, next}, {next, own + meridians, next + meridians}});
+    }
+  return mesh;
+}
+
 /// The two cuts through z, and the whole pattern as a surface whose radius is the level.
 void show_antenna(const std::function<std::vector<double>(std::span<const Vec3>)>& gains_towards,
                   const SweepPoint& point, Result& result) {
@@ -49,10 +66,8 @@ void show_antenna(const std::function<std::vector<double>(std::span<const Vec3>)
          gains_towards(transformed(angles, [&](double degrees) {
            return std::cos(degrees * pi / 180) * level + Vec3{0, 0, std::sin(degrees * pi / 180)};
          }))});
-  SurfaceMesh lobes = mesh_shape(Sphere{{}, 1}, 0.12);
-  lobes.groups.clear();
-  std::vector<double> gains =
-      gains_towards(transformed(lobes.vertices, [](Vec3 vertex) { return normalized(vertex); }));
+  SurfaceMesh lobes = globe();
+  std::vector<double> gains = gains_towards(lobes.vertices);
   double peak = -Bounds::infinity;
   for (const double gain : gains) peak = std::fmax(peak, gain);
   for (std::size_t n = 0; n < gains.size(); ++n) {

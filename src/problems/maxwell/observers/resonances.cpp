@@ -12,8 +12,6 @@ constexpr int most_points = 8, spread_count = 16, most_pictures = 8;
 constexpr int longest_spread_record = 800;
 /// Even at sharp edges of a coarse mesh, the method's damping is small beside that of a lower Q.
 constexpr double lowest_affected_q = 15;
-/// Of its energy. A mode that has more in the PML is one of the PML itself.
-constexpr double most_in_pml = 0.6;
 
 std::vector<Location> listening_points(const dg::Model& model, std::span<const MaxwellProbe> probes) {
   std::vector<Location> all;
@@ -31,6 +29,12 @@ void append_sample(dg::Sampler& sampler, std::vector<std::vector<double>>& signa
 
 double q_of(double frequency, double decay_rate) {
   return std::hypot(2 * pi * frequency, decay_rate) / (2 * decay_rate);
+}
+
+/// A mode of the PML itself has most of its energy there. So has a true one of very low Q, as it grows
+/// outwards.
+bool is_mode_of_pml(const Resonance& mode, const ModeShape& shape) {
+  return shape.in_pml > std::max(0.6, 0.97 - 0.04 * q_of(mode.frequency, mode.decay_rate));
 }
 
 bool has_low_q(const Resonance& mode) {
@@ -130,7 +134,9 @@ Json report_resonances(const MaxwellSetup& setup, const MaxwellExcitation& excit
         checkpoints.end_restoring();
         checkpoints.pause(result.steps);
       });
-  const auto is_of_pml = [&](int index) { return shapes[index] && shapes[index]->in_pml > most_in_pml; };
+  const auto is_of_pml = [&](int index) {
+    return shapes[index] && is_mode_of_pml(modes[index], *shapes[index]);
+  };
   std::erase_if(strongest, is_of_pml);
   strongest.resize(std::min(count_of(strongest), most_pictures));
 
@@ -140,10 +146,6 @@ Json report_resonances(const MaxwellSetup& setup, const MaxwellExcitation& excit
   for (int index = 0; index < count_of(modes); ++index) {
     const Resonance& mode = modes[index];
     const std::optional<ModeShape>& shape = shapes[index];
-    if (getenv("DBG") && shape)
-      fmt::print(stderr, "mode {:.5g} q {:.4g} amp {:.3g} pml {:.3g} leak {:.2g} own {:.3g}\n",
-                 mode.frequency, q_of(mode.frequency, mode.decay_rate), mode.amplitude, shape->in_pml,
-                 shape->leak, shape->numerical_decay / mode.decay_rate);
     if (is_of_pml(index)) continue;
     const auto [rate, doubt] = true_decay(setup, mode, shape);
     if (shape && shape->leak < 0.3 && std::ranges::count(strongest, index) > 0)
