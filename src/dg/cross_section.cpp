@@ -122,9 +122,13 @@ EdgeWalls::EdgeWalls(const Model& model, std::span<const int> sides) {
     const bool conducts = permittivity.imag() > 10 * std::abs(permittivity.real()) ||
                           (wall != nullptr && (wall->conducts() || wall->type == Wall::Type::sheet));
     const bool is_open = model.is_in_pml(side / 4) ? wall == nullptr : model.absorbs(side);
-    if (!conducts && !is_open) continue;
-    for (const auto& edge : mesh.face_edges(side))
-      if (edges.contains(edge)) (conducts ? conducting : open).insert(edge);
+    const bool is_periodic = model.opposite[side] != mesh.opposite[side];
+    if (!conducts && !is_open && !is_periodic) continue;
+    for (const auto& edge : mesh.face_edges(side)) {
+      if (!edges.contains(edge)) continue;
+      if (conducts || is_open) (conducts ? conducting : open).insert(edge);
+      has_period = has_period || is_periodic;
+    }
   }
 }
 
@@ -133,7 +137,10 @@ CrossSection::CrossSection(const Model& model, std::span<const SidePoint> points
   const VolumeMesh& mesh = model.mesh();
   std::vector<int> sides = transformed(points, &SidePoint::side);
   sort_unique(sides);
-  auto [walls, open] = EdgeWalls(model, sides);
+  auto [walls, open, has_period] = EdgeWalls(model, sides);
+  if (has_period)
+    throw InputError(
+        "a wave port cannot reach a periodic face; use a plane wave, or \"pec\" and \"pmc\" walls");
   if (walls.empty())
     throw InputError(
         "the port touches no conductor. It must span the cross-section of a guide or a line, with its metal");

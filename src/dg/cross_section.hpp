@@ -16,6 +16,7 @@ struct EdgeWalls {
 
   std::set<std::pair<int, int>> conducting;
   std::set<std::pair<int, int>> open;  ///< the PML, or an absorbing wall
+  bool has_period = false;
 };
 
 /// A function of the basis at a point. The transverse ones have no value, and the others no curl.

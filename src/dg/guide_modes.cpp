@@ -68,12 +68,16 @@ class ModeSorter {
     std::vector<GuideMode> sorted;
     for (const GuideMode& earlier : before) {
       const auto overlap = [&](const GuideMode& mode) {
-        return std::abs(product(mode.pattern, &Fields::h, earlier.pattern) *
-                        product(earlier.pattern, &Fields::h, mode.pattern) /
-                        product(mode.pattern, &Fields::h, mode.pattern));
+        double squares = 0;
+        for (std::size_t n = 0; n < points_.size(); ++n)
+          for (const Vec3& e : {mode.pattern[n].re.e, mode.pattern[n].im.e})
+            squares += norm(points_[n].area) * dot(e, e);
+        return std::norm(product(mode.pattern, &Fields::e, earlier.pattern)) / squares;
       };
+      const std::size_t lines = section_.conductors.size();
+      const std::span<const GuideMode> alike = earlier.is_line ? found.first(lines) : found.subspan(lines);
       sorted.push_back(
-          completed(projection(degenerate_with(found, *std::ranges::max_element(found, {}, overlap), scale),
+          completed(projection(degenerate_with(alike, *std::ranges::max_element(alike, {}, overlap), scale),
                                earlier.pattern),
                     count_of(sorted)));
     }

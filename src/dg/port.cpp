@@ -8,10 +8,14 @@
 namespace fieldline::dg {
 namespace {
 
-/// Those of the sides that look the same way as the first, after checking that all lie in one plane.
-std::vector<int> plane_sides(const VolumeMesh& mesh, std::span<const int> sides) {
+/// Those of the sides with a field that look the same way as the first, after checking that all lie in one
+/// plane.
+std::vector<int> plane_sides(const Model& model, std::span<const int> all) {
+  const VolumeMesh& mesh = model.mesh();
+  std::vector<int> sides(all.begin(), all.end());
+  std::erase_if(sides, [&](int side) { return model.material(side / 4).is_inert; });
   const std::vector<SidePoint> points = side_points(mesh, sides, 1);
-  if (points.empty()) throw InputError("the port has no face outside the PML");
+  if (points.empty()) throw InputError("the port has no face outside the PML and the conductors");
   const Vec3 normal = normalized(points[0].area);
   const double size = bounding_box(transformed(points, &SidePoint::position)).diagonal();
   for (const SidePoint& at : points)
@@ -50,9 +54,11 @@ double require_conductors(const Model& model, std::span<const int> sides, Vec3 a
   return length;
 }
 
-/// The frequencies themselves where they are few, and else Chebyshev's points.
+/// The frequencies themselves where they are few, and else Chebyshev's points. Far below the highest a line's
+/// modes are static, and rounding would spoil their solution.
 std::vector<double> nodes_for(std::span<const double> frequencies, int most) {
-  std::vector<double> nodes(frequencies.begin(), frequencies.end());
+  std::vector<double> nodes = transformed(frequencies, [least = 3e-3 * std::ranges::max(frequencies)](
+                                                           double own) { return std::max(own, least); });
   sort_unique(nodes);
   if (count_of(nodes) > most)
     nodes = transformed(indices(most), [&](int n) {
@@ -72,7 +78,7 @@ PortState PortState::moved(double distance) const {
 }
 
 Port::Port(const Model& model, std::span<const int> its_sides, int order, Vec3 axis, double resistance)
-    : sides(plane_sides(model.mesh(), its_sides)),
+    : sides(plane_sides(model, its_sides)),
       points(side_points(model.mesh(), sides, order + 1)),
       nodes_{0},
       resistance_(resistance) {
@@ -89,7 +95,7 @@ Port::Port(const Model& model, std::span<const int> its_sides, int order, Vec3 a
 
 Port::Port(const Model& model, std::span<const int> its_sides, int order, std::span<const double> frequencies,
            int least_modes, std::optional<Vec3> axis)
-    : sides(plane_sides(model.mesh(), its_sides)), points(side_points(model.mesh(), sides, order + 1)) {
+    : sides(plane_sides(model, its_sides)), points(side_points(model.mesh(), sides, order + 1)) {
   const Material& first = model.material(sides[0] / 4);
   const bool is_uniform = first.is_plain() && std::ranges::all_of(sides, [&](int side) {
                             return model.material(side / 4) == first;

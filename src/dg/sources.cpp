@@ -7,6 +7,9 @@
 namespace fieldline::dg {
 namespace {
 
+/// A Gaussian falls to a tenth, a millionth and a ten-millionth at these multiples of its width.
+constexpr double tenth = 2.146, millionth = 5.26, cut = 5.7;
+
 /// Whether the wave has no tangential E on an electric wall, or no tangential H on a magnetic one.
 bool satisfies(const Model& model, int side, const Fields& amplitude) {
   const Wall::Type type = model.walls[model.wall_of[side]].type;
@@ -26,8 +29,6 @@ bool satisfies(const Model& model, int side, const Fields& amplitude) {
 Signal pulse(Band band) {
   if (!(band.from >= 0 && band.width() > 0))
     throw InputError("the band from {:g} to {:g} Hz is empty; it must rise", band.from, band.to);
-  // A Gaussian falls to a tenth, a millionth and a ten-millionth at these multiples of its width.
-  constexpr double tenth = 2.146, millionth = 5.26, cut = 5.7;
   const double width = tenth / (pi * band.width()), middle = cut * width, omega = 2 * pi * band.center();
   const auto odd = [=](double time) {
     return std::sin(omega * time) * std::exp(-time * time / (2 * width * width));
@@ -36,6 +37,12 @@ Signal pulse(Band band) {
   for (int k = 0; k <= 1000; ++k) peak = std::max(peak, odd(k * pi / (2000 * omega)));
   return {[=](double time) { return odd(time - middle) / peak; }, 0, 2 * middle,
           band.center() + millionth / (2 * pi * width)};
+}
+
+Signal bell_pulse(double frequency) {
+  const double width = tenth / (2 * pi * frequency);
+  return {[=](double time) { return std::exp(-std::pow(time / width - cut, 2) / 2); }, 0, 2 * cut * width,
+          millionth / (2 * pi * width)};
 }
 
 std::vector<SidePoint> side_points(const VolumeMesh& mesh, std::span<const int> sides, int order) {

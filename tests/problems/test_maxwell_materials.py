@@ -78,14 +78,22 @@ def test_a_pole_far_above_the_band_does_not_shorten_the_step(cpu):
     assert probed(summary["results"]) == approx(slab_fields(4 + 6 / (1 - 2j * np.pi * FREQUENCIES * 1e-12)), abs=3e-3)
 
 
-@pytest.mark.parametrize("form", ["re and im", "n and k", "loss tangent"])
+@pytest.mark.parametrize("form", ["re and im", "n and k", "blocks", "loss tangent"])
 def test_a_table_is_fitted(cpu, form):
     f = np.geomspace(80e6, 500e6, 120)
-    law = {"re and im": lambda f: lorentz(f) + debye(f), "n and k": drude, "loss tangent": debye}[form]
+    law = {"re and im": lambda f: lorentz(f) + debye(f), "n and k": drude, "blocks": drude, "loss tangent": debye}[form]
     if form == "n and k":
         material = write_table(cpu, "Wavelength (mm),n,k", 1e3 * C / f, np.sqrt(law(f)).real, np.sqrt(law(f)).imag)
+    elif form == "blocks":
+        material = write_table(cpu, "wl,n", 1e6 * C / f, np.sqrt(law(f)).real)
+        with (cpu.folder / "table.csv").open("a") as file:
+            np.savetxt(
+                file, np.transpose([1e6 * C / f, np.sqrt(law(f)).imag]), delimiter=",", header="\nwl,k", comments=""
+            )
     elif form == "loss tangent":
-        material = write_table(cpu, "Frequency [MHz],Dk,Df", f / 1e6, law(f).real, law(f).imag / law(f).real)
+        material = write_table(
+            cpu, "Frequency [MHz],Dielectric Constant,Loss Tangent", f / 1e6, law(f).real, law(f).imag / law(f).real
+        )
     else:
         material = write_table(cpu, "f (GHz),eps',eps''", f / 1e9, law(f).real, law(f).imag)
     summary = cpu.summary(SLAB, material)
@@ -98,7 +106,7 @@ def test_a_table_that_no_passive_material_has_is_refused(cpu):
     assert "gain" in cpu.refusal(SLAB, write_table(cpu, "f,re,im", f, debye(f).real, -debye(f).imag))
     assert "no passive model fits" in cpu.refusal(SLAB, write_table(cpu, "f,re,im", f, 9 - f / 1e8, 0 * f))
     assert "extend it" in cpu.refusal(SLAB, write_table(cpu, "f,re,im", f[5:], debye(f[5:]).real, debye(f[5:]).imag))
-    assert "does not give its unit" in cpu.refusal(SLAB, write_table(cpu, "wl,n,k", C / f, 2 + 0 * f, 0 * f))
+    assert "does not give its unit" in cpu.refusal(SLAB, write_table(cpu, "wavelength,n,k", C / f, 2 + 0 * f, 0 * f))
     assert "Call them" in cpu.refusal(SLAB, write_table(cpu, "f,a,b", f, 2 + 0 * f, 0 * f))
 
 

@@ -97,6 +97,39 @@ def test_a_lumped_circuit_shunts_the_line(cpu, keys, impedance):
         assert found == approx(scattering(chain, 100, 100), abs=3e-3)
 
 
+@pytest.mark.parametrize("kind", ["type = 'wave'", "type = 'lumped', axis = [0, 0, 1]"])
+@pytest.mark.parametrize("sweep", ["[1e4, 1e6, 2e9]", "{ from = 3e5, to = 2.0003e9, step = 1e8 }"])
+def test_a_lossy_line_is_swept_from_kilohertz_up(cpu, kind, sweep):
+    ports = ", ".join(
+        f"{{ name = '{face}', groups = ['{face}'], impedance = 50, {kind} }}" for face in ("xmin", "xmax")
+    )
+    results = cpu.results(
+        PLATES,
+        f"port=[{ports}]",
+        f"frequency={sweep}",
+        "order=3",
+        "material=[{ relative_permittivity = 2, loss_tangent = 0.02, frequency = 1e9 }]",
+    )
+    for entry, found in zip(results["sweep"], matrices(results), strict=True):
+        index = np.sqrt(2 * (1 + 0.02j) * (entry["frequency_hz"] / 1e9) ** (-0.04 / np.pi))
+        assert found == approx(
+            scattering(line(Z0 / 2 / index, 0.2 * np.pi * entry["frequency_hz"] / C * index), 50, 50), abs=5e-3
+        )
+
+
+def test_a_port_ends_at_the_conductors_that_its_face_crosses(cpu):
+    slabs = ", ".join(
+        f"{{ shape = 'box', min = [0, 0, {z}], max = [0.1, 0.01, {z + 0.005}] }}" for z in (-0.005, 0.005)
+    )
+    thick = (
+        "mesh.min=[0, 0, -0.005]",
+        "mesh.max=[0.1, 0.01, 0.01]",
+        f"group=[{{ name = 'plates', region = [{slabs}] }}]",
+    )
+    found = matrices(cpu.results(PLATES, *thick, "material=[{ groups = ['plates'], conductivity = 5.8e7 }]"))
+    assert found == approx(matrices(cpu.results(PLATES)), abs=3e-3)
+
+
 def test_a_plug_in_a_guide_is_de_embedded_and_its_run_ends_early(cpu):
     summary = cpu.summary(GUIDE, *PLUG, "port.0.offset=0.01", "port.1.offset=0.015")
     results = summary["results"]
@@ -202,6 +235,7 @@ def test_a_port_receives_what_a_source_sends(cpu):
         (GUIDE, "port.0.modes=2", "mode 2, at about 1.311e+10 Hz"),
         (GUIDE, "port.0.groups=['xmin', 'ymin']", "not plane"),
         (GUIDE, "boundary=[{ type = 'pmc' }]", "touches no conductor"),
+        (GUIDE, "boundary=[{ groups = ['ymin', 'ymax'], type = 'periodic' }]", "periodic face"),
         (GUIDE, "port.1.groups=['xmin']", "another port"),
         (GUIDE, "port.1.name=a", "is taken"),
         (GUIDE.replace("frequency = [7e9, 10e9, 12e9]", ""), "order=2", "ports need it"),

@@ -47,6 +47,13 @@ def test_a_checkpoint_resumes_on_another_device(every_device, name):
     assert_agree(Run(folder, name).finish("--resume"), same, 1e-7)
 
 
+def test_particles_that_resume_at_their_end_have_the_same_loads(tmp_path):
+    finished = Run(tmp_path, "dam", "accuracy=none").finish("--checkpoint-interval", "0").summary
+    resumed = Run(tmp_path, "dam", "accuracy=none").finish("--resume").summary
+    assert resumed["resumed_from_step"] == finished["steps"]
+    assert resumed["results"] == finished["results"]
+
+
 @pytest.mark.parametrize("name", ["rock", "drops", "radar", "paddle", "sweep"])
 def test_a_checkpoint_resumes_on_other_ranks(tmp_path, name):
     assert Run(tmp_path, name, ranks=2).stop(signal.SIGUSR1)

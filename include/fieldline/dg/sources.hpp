@@ -20,6 +20,9 @@ struct Signal {
 /// A sine under a Gaussian, with a tenth of its strength at the ends of the band. It is odd about its middle,
 /// so it leaves no charge. Its peak is 1.
 [[nodiscard]] Signal pulse(Band band);
+/// The Gaussian alone, which is strongest at 0 Hz and has a tenth of that at this frequency. It leaves
+/// charge.
+[[nodiscard]] Signal bell_pulse(double frequency);
 
 struct Dipole {
   Vec3 position;

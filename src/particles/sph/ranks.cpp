@@ -252,6 +252,7 @@ void Solver::serialize(Archive& archive) {
     cuts = even_cuts(state.count_before_layers(keys), archive.ranks.size());
   }
   state.redistribute(std::move(message), std::move(cuts));
+  context.kernels.launch("extrapolate_to_walls", state.walls.particles.grid(), state.flow_at(state.time));
 }
 
 }  // namespace fieldline::sph

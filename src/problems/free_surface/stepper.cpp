@@ -55,6 +55,39 @@ class FluidSurvey final : public Observer {
   std::optional<double> first_loss_;
 };
 
+/// The loads take the pressures on the walls from the middle of the last step, which no checkpoint can
+/// restore. So it holds the loads themselves, for a run that has no step left.
+class WallLoads final : public Observer {
+ public:
+  WallLoads(const sph::Solver& solver, std::function<Readings(const std::vector<sph::Load>&)> name)
+      : solver_(solver), meter_(solver.load_meter()), name_(std::move(name)) {}
+
+  [[nodiscard]] Readings read() override { return name_(loads()); }
+
+  void serialize(Archive& archive) override {
+    std::vector<std::array<Vec3, 2>> saved;
+    if (!archive.is_reading)
+      for (const auto& [force, torque] : loads()) saved.push_back({force, torque});
+    archive.members("fluid")("loads", saved);
+    if (!archive.is_reading) return;
+    for (const auto& [force, torque] : saved) restored_.push_back({force, torque});
+    restored_step_ = solver_.steps();
+  }
+
+  void accept_change() { restored_.clear(); }
+
+ private:
+  [[nodiscard]] std::vector<sph::Load> loads() const {
+    return !restored_.empty() && solver_.steps() == restored_step_ ? restored_ : meter_();
+  }
+
+  const sph::Solver& solver_;
+  std::function<std::vector<sph::Load>()> meter_;
+  std::function<Readings(const std::vector<sph::Load>&)> name_;
+  std::vector<sph::Load> restored_;
+  std::int64_t restored_step_ = 0;
+};
+
 }  // namespace
 
 class FreeSurfaceJob::Run final : public Stepper {
@@ -95,7 +128,7 @@ class FreeSurfaceJob::Run final : public Stepper {
   void add_observers(Observers& observers) override {
     survey_ = &observers.add<FluidSurvey>(solver_, job_.region_.depth);
     if (!job_.setup_.loaded.empty())
-      observers.add<Meter>([this, meter = solver_.load_meter()] { return readings_of(meter()); });
+      loads_ = &observers.add<WallLoads>(solver_, std::bind_front(&Run::readings_of, this));
     job_.instruments_.add_observers(observers, solver_, job_.fields_);
     if (job_.fields_.empty()) return;
     observers.add<Snapshots>(*this, span_.interval,
@@ -114,7 +147,7 @@ class FreeSurfaceJob::Run final : public Stepper {
              [this](std::span<const double> values) {
                sph::Particles all = particles();
                all.pressures.assign(values.begin(), values.end());
-               solver_.set_particles(all);
+               set_particles(all);
                return false;
              }},
             {"id", {count}, [this] {
@@ -146,6 +179,11 @@ class FreeSurfaceJob::Run final : public Stepper {
  private:
   [[nodiscard]] sph::Particles particles() const { return sorted_by_id(solver_.particles()); }
 
+  void set_particles(const sph::Particles& all) {
+    solver_.set_particles(all);
+    if (loads_ != nullptr) loads_->accept_change();
+  }
+
   [[nodiscard]] Readings readings_of(const std::vector<sph::Load>& loads) const {
     const FlowRegion& region = job_.region_;
     Readings readings;
@@ -166,7 +204,7 @@ class FreeSurfaceJob::Run final : public Stepper {
               sph::Particles all = particles();
               for (std::size_t n = 0; n < all.ids.size(); ++n)
                 (all.*member)[n] = vector_at(values, n, dimensions);
-              solver_.set_particles(all);
+              set_particles(all);
               return false;
             }};
   }
@@ -175,6 +213,7 @@ class FreeSurfaceJob::Run final : public Stepper {
   const TimeSpan& span_;
   sph::Solver solver_;
   const FluidSurvey* survey_ = nullptr;
+  WallLoads* loads_ = nullptr;
 };
 
 std::unique_ptr<Stepper> FreeSurfaceJob::start() { return std::make_unique<Run>(*this); }

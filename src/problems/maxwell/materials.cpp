@@ -95,14 +95,7 @@ std::vector<dg::PermittivitySample> samples_of_table(const std::vector<dg::Permi
     return std::ranges::lower_bound(rows, frequency, {}, &dg::PermittivitySample::frequency);
   };
   return samples_across(common, std::clamp(static_cast<int>(above(common.to) - above(common.from)), 32, 100),
-                        [&](double frequency) {
-                          const auto high = std::min(above(frequency), rows.end() - 1),
-                                     low = std::max(high, rows.begin() + 1) - 1;
-                          if (low == high) return low->value;
-                          return low->value + std::log(frequency / low->frequency) /
-                                                  std::log(high->frequency / low->frequency) *
-                                                  (high->value - low->value);
-                        });
+                        [&](double frequency) { return interpolate_permittivity(rows, frequency); });
 }
 
 dg::Material fitted(const Section& entry, const std::vector<dg::PermittivitySample>& samples,

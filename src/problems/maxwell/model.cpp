@@ -162,6 +162,9 @@ MaxwellModel::MaxwellModel(const Section& root, std::optional<Band> band, bool i
     model->set_material(select(model->mesh(), materials[n]), sizing.materials[n].first);
   read_walls(root, band.has_value());
   if (band) turn_conductors_into_walls(*model, sizing.order, warnings);
+  // Circuits come last, as they must find the conductors that they join.
+  for (const Section& entry : root[MaxwellWalls::key])
+    if (entry[MaxwellWalls::type_key] == "lumped") MaxwellWalls::read(entry, band.has_value(), *model);
   if (needs.is_open || root.has(pml_key)) read_pml(root[pml_key], needs.is_open);
   if (needs.is_open && !root[VolumeInput::mesh_key].empty() && root.named_groups().empty())
     warnings.add(Severity::grave, "No material and no boundary names a part, so all is vacuum.");
@@ -191,13 +194,11 @@ void MaxwellModel::show(const Section& root) const {
 
 void MaxwellModel::read_walls(const Section& root, bool has_band) {
   std::vector<bool> is_named{false};  // for each wall, whether the case lists its groups
-  // Circuits come last, as they must find the conductors that they join.
-  for (const bool is_lumped : {false, true})
-    for (const Section& entry : root[MaxwellWalls::key])
-      if ((entry[MaxwellWalls::type_key] == "lumped") == is_lumped) {
-        MaxwellWalls::read(entry, has_band, *model);
-        is_named.resize(model->walls.size(), !entry[MaxwellWalls::surfaces_key].empty());
-      }
+  for (const Section& entry : root[MaxwellWalls::key])
+    if (entry[MaxwellWalls::type_key] != "lumped") {
+      MaxwellWalls::read(entry, has_band, *model);
+      is_named.resize(model->walls.size(), !entry[MaxwellWalls::surfaces_key].empty());
+    }
   if (!is_from_gmsh)
     root.within(&VolumeInput::mesh_key, [&] {
       model->volume->require_conforming(

@@ -33,6 +33,12 @@ SpectralAxis spectral_axis_of(const CsvFile& table) {
     if (column.has_figures && (!table.has_titles || detail::mentions(column.title, "freq[a-z]*|^f") ||
                                detail::is_titled_in(column, "Hz")))
       return converted(column, "Hz", 1, 1);
+  // As refractiveindex.info saves its tables.
+  if (const CsvFile::Column& first = table.columns[0];
+      first.title == "wl" && !detail::numbers_in(table, first, "m").has_unit)
+    return {&first, transformed(table.figures_in(first), [](const CsvFile::Figure& figure) {
+              return 1e6 * dg::speed_of_light / figure.number;
+            })};
   for (const CsvFile::Column& column : table.columns) {
     if (detail::mentions(column.title, "wave ?len[a-z]*|lambda|λ|wl") || detail::is_titled_in(column, "m"))
       return converted(column, "m", dg::speed_of_light, -1);
@@ -47,21 +53,19 @@ SpectralAxis spectral_axis_of(const CsvFile& table) {
 enum class Part { loss_tangent, imaginary, extinction, index, real, unknown };
 
 Part part_in(const CsvFile::Column& column) {
-  if (column.title.find("''") != std::string::npos || column.title.find_first_of('"') != std::string::npos ||
-      column.title.find("″") != std::string::npos)
-    return Part::imaginary;
+  const auto has = [&](const char* marks) { return column.title.find(marks) != std::string::npos; };
+  if (std::ranges::any_of(std::array{"''", "\"", "″", "′′", "’’", "”"}, has)) return Part::imaginary;
+  if (detail::mentions(column.title, "n|index") && detail::mentions(column.title, "im(ag[a-z]*)?"))
+    return Part::extinction;
   const std::array words{"tan[a-z]*|df|dissipation", "im(ag[a-z]*)?|(e|eps|epsilon|ε) ?_?(2|i|im)",
-                         "k|kappa|κ|extinction", "n|index", "re(al)?|eps[a-z]*|ε|er?|dk|permittivity"};
+                         "k|kappa|κ|extinction", "n|index",
+                         "re(al)?|eps[a-z]*|ε|er?|dk|permittivity|dielectric"};
   return static_cast<Part>(
       std::ranges::find_if(words, [&](const char* own) { return detail::mentions(column.title, own); }) -
       words.begin());
 }
 
-}  // namespace
-
-std::vector<dg::PermittivitySample> read_permittivity_table(const std::filesystem::path& path,
-                                                            std::span<const std::string> labels) {
-  const CsvFile table = read_csv(path);
+std::vector<dg::PermittivitySample> samples_in(const CsvFile& table, std::span<const std::string> labels) {
   const SpectralAxis axis = spectral_axis_of(table);
   std::vector<const CsvFile::Column*> columns =
       transformed(labels, [&](const std::string& label) { return &detail::column_called(table, label); });
@@ -98,6 +102,37 @@ std::vector<dg::PermittivitySample> read_permittivity_table(const std::filesyste
   values.erase(0);
   if (values.empty()) throw InputError("{}: there is no row above 0 Hz", table.name);
   return transformed(values, [](const auto& row) { return dg::PermittivitySample{row.first, row.second}; });
+}
+
+}  // namespace
+
+Complex interpolate_permittivity(std::span<const dg::PermittivitySample> rows, double frequency) {
+  const auto high =
+                 std::min(std::ranges::lower_bound(rows, frequency, {}, &dg::PermittivitySample::frequency),
+                          rows.end() - 1),
+             low = std::max(high, rows.begin() + 1) - 1;
+  if (low == high || frequency > high->frequency) return high->value;
+  return low->value + std::log(frequency / low->frequency) / std::log(high->frequency / low->frequency) *
+                          (high->value - low->value);
+}
+
+std::vector<dg::PermittivitySample> read_permittivity_table(const std::filesystem::path& path,
+                                                            std::span<const std::string> labels) {
+  CsvFile table = read_csv(path);
+  const auto second = std::ranges::find_if(table.rows, [&](const CsvFile::Row& row) {
+    return table.columns.size() == 2 && table.columns[1].title == "n" && row[table.columns[1]] == "k";
+  });
+  if (second == table.rows.end()) return samples_in(table, labels);
+  // A block of k follows that of n. Both are read as plain numbers.
+  table.columns[1].title = "re";
+  CsvFile below = table;
+  below.rows.assign(second + 1, table.rows.end());
+  table.rows.erase(second, table.rows.end());
+  std::vector<dg::PermittivitySample> samples = samples_in(table, {});
+  const std::vector<dg::PermittivitySample> extinctions = samples_in(below, {});
+  for (auto& [frequency, value] : samples)
+    value = std::pow(value + Complex(0, 1) * interpolate_permittivity(extinctions, frequency), 2);
+  return samples;
 }
 
 }  // namespace fieldline

@@ -12,4 +12,8 @@ namespace fieldline {
 [[nodiscard]] std::vector<dg::PermittivitySample> read_permittivity_table(
     const std::filesystem::path& path, std::span<const std::string> labels);
 
+/// Linearly in the logarithm of the frequency. Beyond the rows it is that of the nearest.
+[[nodiscard]] Complex interpolate_permittivity(std::span<const dg::PermittivitySample> rows,
+                                               double frequency);
+
 }  // namespace fieldline

@@ -43,8 +43,7 @@ std::vector<int> front_of_guide(const Section& entry, std::vector<int> sides, dg
   std::vector<int> in_pml = sides;
   std::erase_if(in_pml, [&](int side) { return !model.is_in_pml(side / 4) || is_inner(side); });
   model.set_wall(in_pml, {dg::Wall::Type::absorbing});
-  std::erase_if(sides,
-                [&](int side) { return model.is_in_pml(side / 4) || model.material(side / 4).is_inert; });
+  std::erase_if(sides, [&](int side) { return model.is_in_pml(side / 4); });
   return sides;
 }
 

@@ -174,6 +174,15 @@ void check_for_sweep(const Section& source, std::optional<Band> band, std::optio
                   frequency);
 }
 
+/// A short pulse ends the run soon, but in a guide it would ring at each cutoff that it reaches. A port
+/// drains its own charge, so its pulse can reach down to 0 Hz.
+dg::Signal pulse_for(const MaxwellPorts& ports, const MaxwellBands& bands) {
+  const Band asked = bands.asked().value();
+  const bool has_guide = std::ranges::any_of(ports.entries, &MaxwellPorts::Entry::is_wave);
+  if (asked.from < asked.to / 5) return dg::bell_pulse((has_guide ? 1.2 : 2) * asked.to);
+  return dg::pulse(has_guide ? bands.default_pulse() : Band{0, 4 * asked.to});
+}
+
 MaxwellExcitation read_excitation(const std::string& name, std::span<const Section> entries,
                                   const MaxwellBands& bands, const dg::Model& model) {
   MaxwellExcitation excitation{name};
@@ -250,16 +259,12 @@ std::vector<Vec3> MaxwellSources::mark(const Section& root) {
 MaxwellSources::MaxwellSources(const Section& root, const MaxwellBands& bands, const MaxwellPorts& ports,
                                const dg::Model& model, Warnings& warnings) {
   for (const auto& [name, entry, mode] : ports.channels) {
-    // A short pulse ends the run soon, but in a guide it would ring at each cutoff that it reaches.
-    const Band band = std::ranges::any_of(ports.entries, &MaxwellPorts::Entry::is_wave)
-                          ? bands.default_pulse()
-                          : Band{0, 2.5 * bands.asked().value().to};
-    const dg::Signal signal = dg::pulse(band);
+    const dg::Signal signal = pulse_for(ports, bands);
     excitations.push_back({name,
                            {.sheet_currents = {ports.entries[entry].port.drive(mode, signal)}},
                            {signal},
                            signal.end,
-                           band,
+                           {},
                            count_of(excitations)});
     highest_frequency = signal.highest_frequency;
   }

@@ -41,7 +41,7 @@ struct MaxwellExcitation {
   dg::Sources sources = {};
   std::vector<dg::Signal> signals = {};  ///< of each source, as at the origin
   double quiet_time = 0;                 ///< when the last has left the mesh
-  Band band = {};                        ///< of the pulse of a sweep
+  Band band = {};                        ///< of the sources' pulse, in a sweep
   std::optional<int> channel = {};       ///< of the ports, which it drives
 
   [[nodiscard]] bool is_one_wave() const { return !sources.waves.empty() && signals.size() == 1; }

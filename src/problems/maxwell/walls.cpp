@@ -38,19 +38,19 @@ const TextKey circuit_key{{.name = "circuit",
 /// In skin depths. A wave that crosses so many keeps less than a hundredth.
 constexpr double least_wall_thickness = 5;
 
-dg::Wall read_circuit(const Section& entry, const dg::Model& model, std::span<const int> sides) {
+void read_circuit(const Section& entry, std::span<const int> sides, dg::Model& model) {
   if (!entry.has(resistance_key) && !entry.has(inductance_key) && !entry.has(capacitance_key))
     entry.fail(nullptr, "a key is missing; give a resistance, an inductance, a capacitance, or several");
   const Vec3 axis = entry.direction(current_axis_key);
-  // A square of the sheet has so many times the impedance of the whole.
-  const double factor = entry.within(&MaxwellWalls::surfaces_key, [&] {
-    return dg::Port(model, sides, 1, axis, 1).wall.circuit.resistance;
-  });
-  return {
-      .type = dg::Wall::Type::sheet,
-      .circuit = {factor * entry.optional(resistance_key).value_or(0),
-                  factor * entry.optional(inductance_key).value_or(0),
-                  entry.optional(capacitance_key).value_or(0) / factor, entry[circuit_key] == "parallel"}};
+  const dg::Port gap =
+      entry.within(&MaxwellWalls::surfaces_key, [&] { return dg::Port(model, sides, 1, axis, 1); });
+  const double factor =
+      gap.wall.circuit.resistance;  // the impedance of a square of the sheet, over that of the whole
+  model.set_wall(gap.sides, {.type = dg::Wall::Type::sheet,
+                             .circuit = {factor * entry.optional(resistance_key).value_or(0),
+                                         factor * entry.optional(inductance_key).value_or(0),
+                                         entry.optional(capacitance_key).value_or(0) / factor,
+                                         entry[circuit_key] == "parallel"}});
 }
 
 dg::Wall read_impedance(const Section& entry, bool has_band, dg::Model& model) {
@@ -143,6 +143,7 @@ void MaxwellWalls::read(const Section& entry, bool has_band, dg::Model& model) {
   if (type == "periodic") return read_periods(entry, model);
   const VolumeMesh& mesh = model.mesh();
   const std::vector<int> sides = select(mesh, entry, surfaces_key);
+  if (type == "lumped") return read_circuit(entry, sides, model);
   const auto inner =
       std::ranges::find_if(sides, [&](int side) { return mesh.opposite[side] != VolumeMesh::no_side; });
   if (type == "absorbing" && inner != sides.end())
@@ -150,7 +151,7 @@ void MaxwellWalls::read(const Section& entry, bool has_band, dg::Model& model) {
                mesh.describe(*inner / 4));
   dg::Wall wall{type == "pec" ? electric : type == "pmc" ? magnetic : absorbing};
   if (type == "impedance") wall = read_impedance(entry, has_band, model);
-  if (type == "lumped") wall = read_circuit(entry, model, sides);
+
   if (type == "pec" || type == "pmc") wall.is_symmetry = entry.optional(symmetry_key).value_or(false);
   model.set_wall(sides, wall);
 }
