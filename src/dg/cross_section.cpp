@@ -59,12 +59,22 @@ struct FacePoint {
 /// Numbers the shapes that triangles share, and leaves out those that do not vanish on the walls.
 class Unknowns {
  public:
-  explicit Unknowns(const EdgeSet& walls) : walls_(walls) {
+  /// Triangles share nothing across the `cuts`.
+  Unknowns(const VolumeMesh& mesh, std::span<const int> sides, const EdgeSet& walls, const EdgeSet& cuts)
+      : mesh_(mesh), sides_(sides), walls_(walls), cuts_(cuts), fans_(3 * count_of(sides)) {
     for (const auto& [a, b] : walls) vertices_.insert({a, b});
+    std::map<std::pair<int, int>, int> first_at;  // by its vertex and the other one of an edge, a corner
+    for (int corner = 0; corner < 3 * count_of(sides); ++corner) {
+      const Triangle vertices = mesh.face_vertices(sides[corner / 3]);
+      for (const int own = vertices[corner % 3]; const int other : vertices)
+        if (other != own && !cuts.contains(std::minmax(own, other)))
+          fans_.merge(corner, first_at.try_emplace({own, other}, corner).first->second);
+    }
   }
 
   /// -1 for none.
-  [[nodiscard]] int of(const LocalShape& shape, const Triangle& corners) {
+  [[nodiscard]] int of(const LocalShape& shape, int side) {
+    const Triangle corners = mesh_.face_vertices(side);
     std::vector<int> factors;
     for (int k = 0; k < 3; ++k) factors.insert(factors.end(), shape.powers[k], corners[k]);
     if (shape.from < shape.to) factors.insert(factors.end(), {corners[shape.from], corners[shape.to]});
@@ -73,12 +83,18 @@ class Unknowns {
     if (support.size() == 1 ? vertices_.contains(support[0])
                             : support.size() == 2 && walls_.contains({support[0], support[1]}))
       return -1;
+    if (support.size() == 1 && !cuts_.empty())
+      factors.push_back(-1 - fans_.find(3 * position_in(sides_, side) + position_in(corners, support[0])));
+    if (support.size() == 2 && cuts_.contains({support[0], support[1]})) factors.push_back(-1 - side);
     return numbers_.try_emplace(factors, count()).first->second;
   }
   [[nodiscard]] int count() const { return count_of(numbers_); }
 
  private:
-  const EdgeSet& walls_;
+  const VolumeMesh& mesh_;
+  std::span<const int> sides_;
+  const EdgeSet &walls_, &cuts_;
+  DisjointSets fans_;  ///< of the corners that share a vertex's unknown
   std::set<int> vertices_;
   std::map<std::vector<int>, int> numbers_;
 };
@@ -132,8 +148,9 @@ EdgeWalls::EdgeWalls(const Model& model, std::span<const int> sides) {
   }
 }
 
-CrossSection::CrossSection(const Model& model, std::span<const SidePoint> points, int degree)
-    : shapes(points.size()) {
+CrossSection::CrossSection(const Model& model, std::span<const SidePoint> points, int degree,
+                           bool its_is_magnetic)
+    : is_magnetic(its_is_magnetic), shapes(points.size()) {
   const VolumeMesh& mesh = model.mesh();
   std::vector<int> sides = transformed(points, &SidePoint::side);
   sort_unique(sides);
@@ -145,13 +162,17 @@ CrossSection::CrossSection(const Model& model, std::span<const SidePoint> points
     throw InputError(
         "the port touches no conductor. It must span the cross-section of a guide or a line, with its metal");
   walls.merge(open);
+  EdgeSet rim, none;
+  for (const int side : sides)
+    for (const auto& edge : mesh.face_edges(side))
+      if (!walls.contains(edge) && rim.erase(edge) == 0) rim.insert(edge);
   for (const bool is_transverse : {true, false}) {
-    Unknowns numbers(walls);
+    Unknowns numbers(mesh, sides, is_magnetic ? rim : walls, is_magnetic ? walls : none);
     const std::vector<LocalShape> local = local_shapes(degree, is_transverse);
     for (std::size_t n = 0; n < points.size(); ++n) {
       const FacePoint at(mesh, points[n]);
       for (const LocalShape& shape : local)
-        if (const int number = numbers.of(shape, mesh.face_vertices(points[n].side)); number >= 0)
+        if (const int number = numbers.of(shape, points[n].side); number >= 0)
           shapes[n].push_back(at.evaluate(shape, unknowns + number));
     }
     unknowns += numbers.count();

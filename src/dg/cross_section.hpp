@@ -27,8 +27,11 @@ struct SectionShape {
 };
 
 struct CrossSection {
-  /// The field ends on conductors and on open edges. Throws InputError where there is no conductor.
-  CrossSection(const Model& model, std::span<const SidePoint> points, int degree);
+  /// Open edges count as conductors. The unknown field is E, which ends on those, or else H, which may jump
+  /// across them and ends on the other edges of the rim. Throws InputError where there is no conductor.
+  CrossSection(const Model& model, std::span<const SidePoint> points, int degree, bool its_is_magnetic);
+
+  bool is_magnetic;
 
   int transverse = 0, unknowns = 0;               ///< the transverse ones come first
   std::vector<std::vector<SectionShape>> shapes;  ///< at each point

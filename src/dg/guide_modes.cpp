@@ -84,6 +84,30 @@ class ModeSorter {
     return sorted;
   }
 
+  /// The current that follows from E jumps between triangles, and the solver's flux would take the power of
+  /// those jumps. This replaces it by that of the modes that were solved for H.
+  void smooth_current(GuideMode& mode, std::span<const GuideMode> magnetic, double scale) const {
+    const Vec3 normal = normalized(points_[0].area);
+    const Pattern field = transformed(mode.pattern, [&](const Phasors& at) {
+      return Phasors{{cross(normal, at.re.h), {}}, {cross(normal, at.im.h), {}}};
+    });
+    const std::size_t lines = section_.conductors.size();
+    Pattern sum(field.size()), smooth = mode.pattern;
+    for (const GuideMode& other : mode.is_line ? magnetic.first(lines) : magnetic.subspan(lines))
+      if (mode.is_line || std::abs(other.square - mode.square) < 0.05 * (scale + std::abs(mode.square)))
+        add_multiple(
+            sum,
+            product(other.pattern, &Fields::h, field) / product(other.pattern, &Fields::h, other.pattern),
+            other.pattern);
+    for (std::size_t n = 0; n < sum.size(); ++n)
+      smooth[n] = {{{}, cross(sum[n].re.e, normal)}, {{}, cross(sum[n].im.e, normal)}};
+    const Complex factor = product(smooth, &Fields::h, mode.pattern);
+    if (!(std::abs(factor - 1.0) < 0.2)) return;  // a cut-off mode that the two solutions do not share
+    for (std::size_t n = 0; n < sum.size(); ++n)
+      mode.pattern[n] =
+          Phasors{{mode.pattern[n].re.e, {}}, {mode.pattern[n].im.e, {}}} + 1.0 / factor * smooth[n];
+  }
+
  private:
   /// The integral of one field of the first with E of the second, without a conjugate.
   [[nodiscard]] Complex product(const Pattern& a, Vec3 Fields::*field, const Pattern& b) const {
@@ -186,7 +210,8 @@ std::vector<std::vector<GuideMode>> solve_guide(const Model& model, std::span<co
                                                 int least_modes, std::optional<Vec3> axis) {
   constexpr int spare = 2;  // which may be degenerate with the last, or overtake it
   // Their potentials then have the degree that the solver's fields allow.
-  const CrossSection section(model, points, std::min(order + 1, 4));
+  const int degree = std::min(order + 1, 4);
+  const CrossSection section(model, points, degree, false);
   const ModeSorter sorter(points, section, axis);
   GuideProblem problem(model, points, section);
   std::vector<std::vector<GuideMode>> all;
@@ -203,6 +228,15 @@ std::vector<std::vector<GuideMode>> solve_guide(const Model& model, std::span<co
     }
     all.push_back(all.empty() ? sorter.first(found, problem.largest_square(), count)
                               : sorter.following(found, problem.largest_square(), all.back()));
+  }
+  const auto is_at_edge = [&](const SidePoint& at) { return model.edge_factor(at.side / 4) > 1; };
+  if (section.conductors.empty() && std::ranges::none_of(points, is_at_edge)) return all;
+  const CrossSection dual_section(model, points, degree, true);
+  GuideProblem dual(model, points, dual_section);
+  for (std::size_t node = 0; node < all.size(); ++node) {
+    dual.set_frequency(frequencies[node]);
+    const std::vector<GuideMode> magnetic = dual.modes(count + spare);
+    for (GuideMode& mode : all[node]) sorter.smooth_current(mode, magnetic, dual.largest_square());
   }
   return all;
 }

@@ -16,26 +16,39 @@ Vec3 by_axes(Vec3 factors, Vec3 vector) {
   return {factors.x * vector.x, factors.y * vector.y, factors.z * vector.z};
 }
 
-/// Over the permeability of the magnetic field that belongs to this transverse one.
-Vec3 over_permeability(const Material& material, Vec3 normal, Vec3 field) {
-  const Vec3 factors = material.magnetic_anisotropy;
-  return cross(by_axes({1 / factors.x, 1 / factors.y, 1 / factors.z}, cross(normal, field)), normal) /
-         material.permeability;
-}
+/// The constants of an element, in the roles that they have for the unknown field.
+struct GuideMedium {
+  GuideMedium(const Material& material, double frequency, bool is_magnetic)
+      : own(material.permittivity_at(frequency)),
+        other(material.permeability),
+        own_axes(material.electric_anisotropy),
+        other_axes(material.magnetic_anisotropy) {
+    if (!is_magnetic) return;
+    std::swap(own, other);
+    std::swap(own_axes, other_axes);
+  }
+
+  /// A transverse field over the anisotropy of the other field, which is at right angles to it.
+  [[nodiscard]] Vec3 over_other_axes(Vec3 normal, Vec3 field) const {
+    return cross(by_axes({1 / other_axes.x, 1 / other_axes.y, 1 / other_axes.z}, cross(normal, field)),
+                 normal);
+  }
+
+  Complex own, other;
+  Vec3 own_axes, other_axes;
+};
 
 }  // namespace
 
 struct GuideProblem::Parts {
   /// At a sharp edge all energies are too high, as in the solver, and take its factors.
   /// Adds the points from `first` to `end`, which are those of one side.
-  void add_side(std::size_t first, std::size_t end, double frequency, Triplets& left, Triplets& right) const {
-    const Material& material = model.material(points[first].side / 4);
-    const Vec3 normal = normalized(points[first].area), factors = material.electric_anisotropy;
-    const Complex square =
-        std::pow(2 * pi * frequency / speed_of_light, 2) * material.permittivity_at(frequency);
-    const double along = dot(normal, by_axes(factors, normal)),
-                 permeability =
-                     material.permeability * dot(normal, by_axes(material.magnetic_anisotropy, normal));
+  void add_side(std::size_t first, std::size_t end, Triplets& left, Triplets& right) const {
+    const GuideMedium medium(model.material(points[first].side / 4), frequency, section.is_magnetic);
+    const Vec3 normal = normalized(points[first].area), factors = medium.own_axes;
+    const Complex square = std::pow(2 * pi * frequency / speed_of_light, 2) * medium.own,
+                  permeability = medium.other * dot(normal, by_axes(medium.other_axes, normal));
+    const double along = dot(normal, by_axes(factors, normal));
     const std::vector<SectionShape>& listed = section.shapes[first];
     for (std::size_t row = 0; row < listed.size(); ++row)
       for (std::size_t column = 0; column < listed.size(); ++column) {
@@ -45,11 +58,11 @@ struct GuideProblem::Parts {
           const double area = norm(points[n].area) / model.edge_factor(points[n].side / 4);
           curls += area * a.curl * b.curl;
           fields += area * dot(a.field, by_axes(factors, b.field));
-          slopes += area * dot(a.field, over_permeability(material, normal, b.field));
+          slopes += area * dot(a.field, medium.over_other_axes(normal, b.field));
           values += area * a.value * b.value;
         }
         const int i = listed[row].unknown, j = listed[column].unknown;
-        const Complex weight = slopes - square * along * values;
+        const Complex weight = slopes / medium.other - square * along * values;
         left.emplace_back(
             i, j,
             shift * weight +
@@ -61,21 +74,26 @@ struct GuideProblem::Parts {
 
   [[nodiscard]] GuideMode mode_of(const Eigen::VectorXcd& vector, Complex square) const {
     GuideMode mode{std::vector<Phasors>(points.size()), square, 0};
-    for (std::size_t n = 0; n < points.size(); ++n)
+    for (std::size_t n = 0; n < points.size(); ++n) {
+      const int element = points[n].side / 4;
+      const GuideMedium medium(model.material(element), frequency, section.is_magnetic);
       for (const SectionShape& shape : section.shapes[n]) {
-        const Fields own{
-            shape.unknown < section.transverse ? shape.field : Vec3(),
-            over_permeability(model.material(points[n].side / 4), normalized(points[n].area), shape.field) /
-                model.edge_factor(points[n].side / 4)};
-        mode.pattern[n] = mode.pattern[n] + vector[shape.unknown] * Phasors{own, {}};
+        const Complex value = vector[shape.unknown];
+        if (shape.unknown < section.transverse)
+          mode.pattern[n] = mode.pattern[n] + value * Phasors{{shape.field, {}}, {}};
+        mode.pattern[n] =
+            mode.pattern[n] +
+            value / (medium.other * model.edge_factor(element)) *
+                Phasors{{{}, medium.over_other_axes(normalized(points[n].area), shape.field)}, {}};
       }
+    }
     return mode;
   }
 
   const Model& model;
   std::span<const SidePoint> points;
   const CrossSection& section;
-  double largest = 0, shift = 0;
+  double frequency = 0, largest = 0, shift = 0;
   SparseMatrix mass = {};
   Eigen::SparseLU<SparseMatrix> shifted = {};
   std::vector<Eigen::VectorXcd> basis = {};  ///< from the last solution
@@ -89,6 +107,7 @@ double GuideProblem::largest_square() const { return parts_->largest; }
 
 void GuideProblem::set_frequency(double frequency) {
   Parts& p = *parts_;
+  p.frequency = frequency;
   p.largest = 0;
   for (const SidePoint& at : p.points)
     p.largest = std::max(p.largest, std::pow(p.model.material(at.side / 4).wavenumber(frequency), 2).real());
@@ -96,7 +115,7 @@ void GuideProblem::set_frequency(double frequency) {
   Triplets left, right;
   for (std::size_t first = 0, end = 0; first < p.points.size(); first = end) {
     while (end < p.points.size() && p.points[end].side == p.points[first].side) ++end;
-    p.add_side(first, end, frequency, left, right);
+    p.add_side(first, end, left, right);
   }
   SparseMatrix matrix(p.section.unknowns, p.section.unknowns);
   p.mass = matrix;

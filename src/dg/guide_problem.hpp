@@ -5,6 +5,8 @@
 // b:
 //
 //   (curl e, curl v) / mu - k^2 eps (e, v) = -b^2 ((e + grad p, v + grad q) / mu - k^2 eps (p, q))
+//
+// For H, eps and mu change places.
 
 #include "dg/cross_section.hpp"
 #include "fieldline/dg/port.hpp"

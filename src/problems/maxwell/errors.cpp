@@ -11,6 +11,8 @@ namespace {
 constexpr double usual_accuracy = 0.05;
 /// Of the error of smooth fields, with each order.
 constexpr double smooth_gain = 8;
+/// Of the error at sharp edges, at most.
+constexpr double left_by_correction = 0.3;
 /// What returns from a PML of the usual reflection at a slant, and from an absorbing wall.
 constexpr double of_pml = 2e-3, of_absorbing_wall = 0.1;
 
@@ -52,7 +54,8 @@ Resolution resolution_of(const MaxwellSetup& setup, const Section& root) {
   const bool is_singular = opening > dg::least_singular_opening;
   // Around such an edge, the error of the energy falls as (size / (order + 1)^2) to the power 2 pi / opening.
   const double edge_size = setup.space.edge_size / std::pow(order + 1, 2);
-  Resolution own{is_singular ? std::pow(edge_size, 2 * pi / opening) : std::pow(smooth_gain, -order),
+  const double factor = setup.space.is_graded && !setup.is_companion ? left_by_correction : 1;
+  Resolution own{is_singular ? factor * std::pow(edge_size, 2 * pi / opening) : std::pow(smooth_gain, -order),
                  {},
                  {{"frequency_hz"},
                   {"q"},

@@ -55,6 +55,7 @@ KeyList MaxwellSetup::keys() {
 
 MaxwellSetup::MaxwellSetup(const Section& root, Device its_device, Warnings& warnings, MeshChoice choice)
     : device(std::move(its_device)),
+      is_companion(root.level() < 0),
       scheme(read_maxwell_scheme(root, device)),
       bands(root, choice.knows_free_space && MaxwellModel::is_in_free_space(root)),
       space(
@@ -81,7 +82,7 @@ MaxwellSetup::MaxwellSetup(const Section& root, Device its_device, Warnings& war
 }
 
 const std::shared_ptr<dg::Model>& MaxwellSetup::corrected_model() const {
-  if (space.is_graded)
+  if (space.is_graded && !is_companion)
     space.model->edge_factors = dg::edge_factors(model(), scheme.order, !space.is_from_gmsh);
   return space.model;
 }
@@ -127,7 +128,7 @@ void MaxwellSetup::read_output(const Section& root) {
   writes_volume = output.has(fields_key) || schedule.span.interval || nodes <= most_nodes_by_default;
   // The saved case must not ask for what the default leaves out.
   fields = writes_volume ? output[fields_key] : fields_key.choices;
-  is_companion = root.level() < 0;
+
   writes_volume = writes_volume && !fields.empty() && !is_companion;
   if (!writes_volume) return;
   if (const double bytes =

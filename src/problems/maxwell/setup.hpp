@@ -21,6 +21,7 @@ struct MaxwellSetup {
   }
 
   Device device;
+  bool is_companion;
   dg::Scheme scheme;
   MaxwellBands bands;
   MaxwellModel space;
@@ -31,7 +32,7 @@ struct MaxwellSetup {
   MaxwellSchedule schedule;
   std::optional<FieldExpressions> exact;
   std::vector<std::string> fields;  ///< for VTK
-  bool writes_volume = true, is_companion = false;
+  bool writes_volume = true;
   int curved = 0, in_pml = 0;  ///< counts of elements
   double memory_bytes = 0;
 
@@ -39,7 +40,8 @@ struct MaxwellSetup {
   [[nodiscard]] double substeps() const;
 
  private:
-  /// The model, with the factors of this order at the edges of its walls so far.
+  /// The model, with the factors of this order at the edges of its walls so far. A companion has none, so
+  /// that it shows how much they change.
   [[nodiscard]] const std::shared_ptr<dg::Model>& corrected_model() const;
   /// That, with a PML that suits the sources.
   [[nodiscard]] const std::shared_ptr<dg::Model>& final_model() const;
