@@ -6,10 +6,12 @@ namespace fieldline::dg {
 namespace {
 
 /// Over s it is a sum of Debye poles, with endlessly many of them.
-Filter metal_filter(const Material& metal, double admittance, Band band) {
+Filter metal_filter(const Wall& wall, double admittance, Band band) {
   constexpr double tolerance = 3e-3;
   const std::vector<FitTarget> targets = transformed(fit_frequencies(band), [&](double frequency) {
-    const Complex product = admittance * metal.impedance_at(frequency);
+    const Complex decay = Complex(0, -1) * wall.metal.wavenumber(frequency);
+    const Complex product = admittance * wall.metal.impedance_at(frequency) /
+                            std::tanh(decay * std::min(wall.depth, 30 / decay.real()));
     const Complex value = product / (1.0 + product) / Complex(0, -2 * pi * frequency);
     return FitTarget{frequency, value, std::abs(value), std::abs(value.imag())};
   });
@@ -72,7 +74,7 @@ Filter current_filter(std::span<const Pole> poles, double permittivity) {
 }
 
 Filter wall_filter(const Wall& wall, double admittance, Band band) {
-  return wall.type == Wall::Type::metal ? metal_filter(wall.metal, admittance, band)
+  return wall.type == Wall::Type::metal ? metal_filter(wall, admittance, band)
                                         : circuit_filter(wall.circuit, admittance);
 }
 

@@ -117,6 +117,25 @@ def test_a_lossy_line_is_swept_from_kilohertz_up(cpu, kind, sweep):
         )
 
 
+def test_plates_that_are_thin_at_the_lowest_frequency_keep_their_resistance(cpu):
+    slabs = ", ".join(
+        f"{{ shape = 'box', min = [0, 0, {z}], max = [0.1, 0.01, {z + 0.002}] }}" for z in (-0.002, 0.005)
+    )
+    thick = (
+        "mesh.min=[0, 0, -0.002]",
+        "mesh.max=[0.1, 0.01, 0.007]",
+        f"group=[{{ name = 'plates', region = [{slabs}] }}]",
+    )
+    results = cpu.results(
+        PLATES, *thick, "material=[{ groups = ['plates'], conductivity = 1000 }]", "frequency=[1e7, 1e8, 1e9]"
+    )
+    for entry, found in zip(results["sweep"], matrices(results), strict=True):
+        k = 2 * np.pi * entry["frequency_hz"] / C
+        decay = np.sqrt(-1j * k * Z0 * 1000)
+        index = np.sqrt(1 + 2j * decay / (1000 * np.tanh(0.002 * decay) * k * Z0 * 0.005))
+        assert found == approx(scattering(line(Z0 / 2 * index, 0.1 * k * index), 100, 100), abs=3e-3)
+
+
 def test_a_port_ends_at_the_conductors_that_its_face_crosses(cpu):
     slabs = ", ".join(
         f"{{ shape = 'box', min = [0, 0, {z}], max = [0.1, 0.01, {z + 0.005}] }}" for z in (-0.005, 0.005)

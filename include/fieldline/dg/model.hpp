@@ -40,9 +40,10 @@ struct Wall {
   enum class Type { electric, magnetic, impedance, absorbing, metal, sheet };
   Type type = Type::electric;
   double impedance = 0;
-  Material metal = {};       ///< whose surface impedance it has
-  Circuit circuit = {};      ///< of a square of a sheet
-  bool is_symmetry = false;  ///< the model goes on behind it as its mirror image
+  Material metal = {};              ///< whose surface impedance it has
+  double depth = Bounds::infinity;  ///< of that metal
+  Circuit circuit = {};             ///< of a square of a sheet
+  bool is_symmetry = false;         ///< the model goes on behind it as its mirror image
 
   /// Whether it has equations of its own, which take its current.
   [[nodiscard]] bool has_current() const { return type == Type::metal || type == Type::sheet; }

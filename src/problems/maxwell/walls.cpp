@@ -37,6 +37,9 @@ const TextKey circuit_key{{.name = "circuit",
 
 /// In skin depths. A wave that crosses so many keeps less than a hundredth.
 constexpr double least_wall_thickness = 5;
+/// Conductivity times thickness, over the admittance of vacuum. So thin a film passes less than that at any
+/// frequency.
+constexpr double least_wall_conductance = 1000;
 
 void read_circuit(const Section& entry, std::span<const int> sides, dg::Model& model) {
   if (!entry.has(resistance_key) && !entry.has(inductance_key) && !entry.has(capacitance_key))
@@ -162,21 +165,26 @@ bool is_good_conductor(const dg::Material& material, double frequency) {
 }
 
 void turn_conductors_into_walls(dg::Model& model, int order, Warnings& warnings) {
-  const std::vector<int> material_of = model.material_of;
+  std::map<std::pair<int, long>, int> walls;  // by their material and their depth, which bodies share
   for (const auto& [first, body] : conducting_bodies(model)) {
     const dg::Material material = model.material(first);
     const auto depths_in = [&](double length, double frequency) {
       return length * material.wavenumber(frequency).imag();
     };
-    const double lowest = std::max(model.band.from, model.band.to / 10);
-    if (depths_in(body.tallest, model.band.to) <= most_skin_depths * order ||
-        depths_in(2 * body.volume / body.area, lowest) < least_wall_thickness)
-      continue;
-    std::map<int, std::vector<int>> by_material;
-    for (const int side : body.surface) by_material[material_of[model.opposite[side] / 4]].push_back(side);
-    for (const auto& [index, sides] : by_material) {
-      model.set_wall(sides, {.type = dg::Wall::Type::metal, .metal = model.materials[index]});
-      for (const int side : sides) model.wall_of[model.opposite[side]] = 0;
+    const double lowest = std::max(model.band.from, model.band.to / 10),
+                 thickness = 2 * body.volume / body.area;
+    const bool is_opaque = depths_in(thickness, lowest) > least_wall_thickness ||
+                           material.conductivity * thickness * dg::vacuum_impedance > least_wall_conductance;
+    if (depths_in(body.tallest, model.band.to) <= most_skin_depths * order || !is_opaque) continue;
+    for (const int side : body.surface) {
+      const int inner = model.opposite[side], index = model.material_of[inner / 4];
+      const auto [entry, is_new] =
+          walls.try_emplace({index, std::lround(50 * std::log(thickness))}, count_of(model.walls));
+      if (is_new)
+        model.walls.push_back(
+            {.type = dg::Wall::Type::metal, .metal = model.materials[index], .depth = thickness / 2});
+      model.wall_of[side] = entry->second;
+      model.wall_of[inner] = 0;
     }
     dg::Material inert = material;
     inert.is_inert = true;

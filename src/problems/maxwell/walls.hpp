@@ -22,7 +22,7 @@ struct MaxwellWalls {
 /// Whether the material is far more a conductor than a dielectric, up to this frequency.
 [[nodiscard]] bool is_good_conductor(const dg::Material& material, double frequency);
 
-/// Each body of a good conductor that is many skin depths thick, and whose elements of this order cannot
+/// Each body of a good conductor that is opaque, and whose elements of this order cannot
 /// follow its skin, gets a metal wall. No field enters it then.
 void turn_conductors_into_walls(dg::Model& model, int order, Warnings& warnings);
 
