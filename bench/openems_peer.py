@@ -15,6 +15,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+
 from peers import BUILD
 
 TRUTHS = {"strip-dipole": 941.5e6, "patch": 9.43e9}

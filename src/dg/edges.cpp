@@ -118,8 +118,8 @@ std::vector<double> edge_factors(const Model& model, int order, bool is_grid) {
     }
   const std::array fits{SingularFit(order, 1), SingularFit(order, 2)};
   const auto excess_at = [&](Tetrahedron corners, int vertex, const SharpEdge& edge) {
-    std::ranges::stable_partition(corners,
-                                  [&](int corner) { return corner == vertex || corner == edge.other; });
+    std::stable_partition(corners.begin(), corners.end(),
+                          [&](int corner) { return corner == vertex || corner == edge.other; });
     const Vec3 origin = mesh.vertices[vertex], along = normalized(mesh.vertices[edge.other] - origin),
                across = perpendicular(along);
     std::array<Complex, 4> places;

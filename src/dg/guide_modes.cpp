@@ -52,8 +52,7 @@ class ModeSorter {
         if (std::abs(product(mode.pattern, &Fields::e, mode.pattern)) < least_overlap * least_overlap)
           continue;
         sorted.push_back(completed(std::move(mode), count_of(sorted)));
-        rest.push_back(sorted.back());
-        std::ranges::rotate(rest, rest.end() - 1);
+        rest.insert(rest.begin(), sorted.back());
         orthogonalize(rest);
         rest.erase(rest.begin());
       }
