@@ -357,6 +357,21 @@ def test_two_phases_and_a_permeability_show_their_fields():
     assert slit["velocity"][1:-1, 0, 0] == approx(1e5 / 2e-3 * (64e-12 - y**2), rel=0.03)
 
 
+def test_a_shorted_line_is_stepped_to_its_reflection():
+    line = fieldline.Simulation(
+        {
+            "problem": "maxwell",
+            "frequency": 1e9,
+            "mesh": {"shape": "box", "min": [0, 0, 0], "max": [0.05, 0.01, 0.01], "size": 0.02},
+            "boundary": [{"groups": ["ymin", "ymax"], "type": "pmc"}],
+            "port": [{"name": "feed", "type": "wave", "groups": ["xmin"]}],
+        }
+    )
+    line.advance_to_end()
+    (entry,) = line.result().summary["results"]["sweep"]
+    assert complex(*entry["s"][0][0]) == approx(-np.exp(0.2j * np.pi * 1e9 / 299792458), abs=1e-3)
+
+
 def test_fields_that_were_set_ring_at_the_resonance_of_their_mode():
     box = fieldline.Simulation(
         {key: RINGING[key] for key in ("problem", "mesh", "resonances")} | {"time": {"end": 6e-8}}
