@@ -24,6 +24,7 @@ struct Batches {
   Batches(const Model& model, std::span<const int> its_levels, int its_lanes, const Communicator& ranks);
 
   [[nodiscard]] bool owns(int element) const { return slots[element] >= 0 && slots[element] < owned * lanes; }
+  [[nodiscard]] int level_of_batch(int batch) const { return levels[elements[batch * lanes]]; }
 
   /// For each batch, face and lane: 4 times the slot beyond it, plus the face there.
   [[nodiscard]] std::vector<int> links(const Model& model) const;

@@ -64,8 +64,7 @@ Engine::Engine(Device its_device, std::shared_ptr<const Model> its_model, const 
 }
 
 WorkList Engine::list_of(std::vector<int> some_batches) const {
-  return {device, std::move(some_batches),
-          [&](int batch) { return batches.levels[batches.elements[batch * batches.lanes]]; }};
+  return {device, std::move(some_batches), [&](int batch) { return batches.level_of_batch(batch); }};
 }
 
 void Engine::list_batches() {
@@ -117,9 +116,8 @@ Host::Elements Engine::upload_elements() const {
           .metrics = upload(batches.entries(0, batches.owned, 1, unit_metric, straight)),
           .curved_metrics = upload_curved_metrics(),
           .pml_points = model->pml ? upload_pml_points() : Reals(),
-          .levels = device.upload(transformed(indices(batches.owned), [&](int batch) {
-            return batches.levels[batches.elements[batch * batches.lanes]];
-          }))};
+          .levels = device.upload(
+              transformed(indices(batches.owned), [&](int batch) { return batches.level_of_batch(batch); }))};
 }
 
 Reals Engine::upload_curved_metrics() const {

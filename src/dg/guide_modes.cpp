@@ -24,7 +24,7 @@ class ModeSorter {
     const auto add_test = [&](const std::function<Vec3(std::size_t)>& field) {
       Pattern test(points.size());
       for (std::size_t n = 0; n < test.size(); ++n) test[n].re.e = test[n].re.h = field(n);
-      tests_.push_back(scaled(test, 1.0 / std::sqrt(product(test, &Fields::e, test))));
+      tests_.push_back(with_unit_norm(test));
     };
     if (axis) add_test([&](std::size_t) { return *axis; });
     for (const std::vector<Vec3>& gradients : section.conductors)
@@ -124,6 +124,10 @@ class ModeSorter {
     return pattern;
   }
 
+  [[nodiscard]] Pattern with_unit_norm(const Pattern& pattern) const {
+    return scaled(pattern, 1.0 / std::sqrt(product(pattern, &Fields::e, pattern)));
+  }
+
   static void add_multiple(Pattern& sum, Complex factor, const Pattern& other) {
     for (std::size_t n = 0; n < sum.size(); ++n) sum[n] = sum[n] + factor * other[n];
   }
@@ -137,7 +141,7 @@ class ModeSorter {
       if (k > 0) std::swap(modes[k], *std::ranges::max_element(std::span(modes).subspan(k), {}, size_of_e));
       if (k > 0 && size_of_e(modes[k]) < 1e-8) return modes.resize(k);
       Pattern& own = modes[k].pattern;
-      own = scaled(own, 1.0 / std::sqrt(product(own, &Fields::e, own)));
+      own = with_unit_norm(own);
       for (GuideMode& other : std::span(modes).subspan(k + 1))
         add_multiple(other.pattern, -product(own, &Fields::h, other.pattern) / product(own, &Fields::h, own),
                      own);
@@ -150,8 +154,7 @@ class ModeSorter {
     for (const GuideMode& mode : found)
       if (std::abs(mode.square - one.square) < same_square * scale) {
         alike.push_back(mode);
-        alike.back().pattern =
-            scaled(mode.pattern, 1.0 / std::sqrt(product(mode.pattern, &Fields::e, mode.pattern)));
+        alike.back().pattern = with_unit_norm(mode.pattern);
       }
     orthogonalize(alike);
     return alike;
@@ -176,7 +179,7 @@ class ModeSorter {
   }
 
   [[nodiscard]] GuideMode completed(GuideMode mode, int index) const {
-    mode.pattern = scaled(mode.pattern, 1.0 / std::sqrt(product(mode.pattern, &Fields::e, mode.pattern)));
+    mode.pattern = with_unit_norm(mode.pattern);
     const Complex factor = product(mode.pattern, &Fields::h, mode.pattern);
     mode.admittance = factor * mode.square;
     for (Phasors& value : mode.pattern) {

@@ -43,7 +43,7 @@ PoleMemory::PoleMemory(const MemoryPlan& plan, std::int64_t start) {
   list = WorkList(plan.device, batches.batches_with([&](int element) {
     return filter_of(element).direct != 0 || !filter_of(element).sections.empty();
   }),
-                  [&](int batch) { return batches.levels[batches.elements[batch * lanes]]; });
+                  [&](int batch) { return batches.level_of_batch(batch); });
   const int sections = most_sections(filters), rows = 2 + 3 * sections;
   std::vector<double> numbers(list.items.size() * rows * row);
   for (int place = 0; place < count_of(list.items) * lanes; ++place) {

@@ -81,8 +81,6 @@ void Sampler::keep() {
                                 p.kept++ % most_kept, p.samples.values, p.ring);
 }
 
-int Sampler::kept() const { return std::min(parts_->kept, most_kept); }
-
 void Sampler::serialize(Archive& archive, const std::string& name) {
   Parts& p = *parts_;
   const auto serialize_lines = [&](const char* part, const Reals& numbers, std::size_t lines) {

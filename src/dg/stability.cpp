@@ -243,7 +243,7 @@ std::optional<LocalSteps> local_steps(const std::shared_ptr<const Model>& model,
     rates[element] = std::ldexp(rates[element], chosen.levels[element] - top);
   const auto [seconds, element] =
       calibrated_step(*model, scheme, rates, reach / std::ranges::max(rates), chosen.levels);
-  return LocalSteps{std::min(seconds, longest), element, std::move(chosen.levels), chosen.gain};
+  return LocalSteps{std::min(seconds, longest), element, std::move(chosen.levels)};
 }
 
 }  // namespace fieldline::dg

@@ -21,7 +21,7 @@ void spread_rates(const Model& model, std::vector<double>& rates) {
     rates[side / 4] = std::max(rates[side / 4], own[model.neighbour(side).value_or(side / 4)]);
   std::priority_queue<std::pair<double, int>> waiting;
   for (int element = 0; element < count_of(rates); ++element) waiting.emplace(rates[element], element);
-  for (; !waiting.empty();) {
+  while (!waiting.empty()) {
     const auto [rate, element] = waiting.top();
     waiting.pop();
     for (int side = 4 * element; side < 4 * element + 4 && rate == rates[element]; ++side) {

@@ -117,15 +117,19 @@ def test_a_lossy_line_is_swept_from_kilohertz_up(cpu, kind, sweep):
         )
 
 
-def test_plates_that_are_thin_at_the_lowest_frequency_keep_their_resistance(cpu):
+def meshed_plates(thickness):
     slabs = ", ".join(
-        f"{{ shape = 'box', min = [0, 0, {z}], max = [0.1, 0.01, {z + 0.002}] }}" for z in (-0.002, 0.005)
+        f"{{ shape = 'box', min = [0, 0, {z}], max = [0.1, 0.01, {z + thickness}] }}" for z in (-thickness, 0.005)
     )
-    thick = (
-        "mesh.min=[0, 0, -0.002]",
-        "mesh.max=[0.1, 0.01, 0.007]",
+    return (
+        f"mesh.min=[0, 0, {-thickness}]",
+        f"mesh.max=[0.1, 0.01, {0.005 + thickness}]",
         f"group=[{{ name = 'plates', region = [{slabs}] }}]",
     )
+
+
+def test_plates_that_are_thin_at_the_lowest_frequency_keep_their_resistance(cpu):
+    thick = meshed_plates(0.002)
     results = cpu.results(
         PLATES, *thick, "material=[{ groups = ['plates'], conductivity = 1000 }]", "frequency=[1e7, 1e8, 1e9]"
     )
@@ -137,14 +141,7 @@ def test_plates_that_are_thin_at_the_lowest_frequency_keep_their_resistance(cpu)
 
 
 def test_a_port_ends_at_the_conductors_that_its_face_crosses(cpu):
-    slabs = ", ".join(
-        f"{{ shape = 'box', min = [0, 0, {z}], max = [0.1, 0.01, {z + 0.005}] }}" for z in (-0.005, 0.005)
-    )
-    thick = (
-        "mesh.min=[0, 0, -0.005]",
-        "mesh.max=[0.1, 0.01, 0.01]",
-        f"group=[{{ name = 'plates', region = [{slabs}] }}]",
-    )
+    thick = meshed_plates(0.005)
     found = matrices(cpu.results(PLATES, *thick, "material=[{ groups = ['plates'], conductivity = 5.8e7 }]"))
     assert found == approx(matrices(cpu.results(PLATES)), abs=3e-3)
 

@@ -35,7 +35,6 @@ class Sampler {
   void sample();
   /// Keeps the last sample, in place of the oldest.
   void keep();
-  [[nodiscard]] int kept() const;
   /// Of the last sample.
   [[nodiscard]] std::vector<Fields> values() const;
   /// For one of the frequencies. The kept samples are added with the weights of the `tail`, the last one

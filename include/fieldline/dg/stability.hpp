@@ -21,7 +21,6 @@ struct LocalSteps {
   double seconds;           ///< of the highest level
   int element;              ///< as in StableStep
   std::vector<int> levels;  ///< of each element. Those of neighbours differ by 1 at most
-  double gain;              ///< the work with the shortest step for all, over that with these
 };
 
 /// Steps in classes of powers of two, for the upwind flux and the low-storage method. None is above
