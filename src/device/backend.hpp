@@ -54,6 +54,9 @@ class Backend {
 
   [[nodiscard]] virtual Stream& default_stream() = 0;
   [[nodiscard]] virtual std::shared_ptr<Stream> new_stream() = 0;
+  /// See `Device::batch`. Batches nest.
+  virtual void begin_batch() {}
+  virtual void end_batch() {}
   /// Throws DeviceError where the kernel does not build or takes other parameters than the request's.
   [[nodiscard]] virtual std::unique_ptr<Function> build(const KernelRequest& request) = 0;
 

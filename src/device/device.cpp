@@ -93,6 +93,17 @@ std::size_t Device::available_memory() const { return backend_->available_memory
 Queue Device::queue() const { return {backend_, {backend_, &backend_->default_stream()}}; }
 Queue Device::new_queue() const { return {backend_, backend_->new_stream()}; }
 
+void Device::batch(const std::function<void()>& launches) const {
+  backend_->begin_batch();
+  try {
+    launches();
+  } catch (...) {
+    backend_->end_batch();
+    throw;
+  }
+  backend_->end_batch();
+}
+
 Memory Device::allocate_bytes(std::size_t count, std::size_t size, bool zeroed) const {
   if (count == 0) return {};
   void* const handle =

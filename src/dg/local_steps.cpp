@@ -48,9 +48,11 @@ void RungeKutta::advance_locally(int count) {
       for (int sample = 0; sample < signal_samples; ++sample)
         times.push_back((steps + step + (1 + sample_place(sample)) / 2) * time_step_);
     engine_.load_signals(times, weights);
-    for (int substep = 0; substep < run * substeps; ++substep)
-      step_levels(substep * Shared::taylor_terms,
-                  std::countr_zero(static_cast<unsigned>(substep | substeps)));
+    engine_.device.batch([&] {
+      for (int substep = 0; substep < run * substeps; ++substep)
+        step_levels(substep * Shared::taylor_terms,
+                    std::countr_zero(static_cast<unsigned>(substep | substeps)));
+    });
   }
 }
 

@@ -44,12 +44,14 @@ void RungeKutta::advance(int count) {
     for (int step = 0; step < run; ++step)
       for (const Coefficients& stage : stages) times.push_back((steps + step + stage.time) * time_step_);
     engine_.load_signals(times);
-    for (int step = 0; step < run; ++step, ++steps) {
-      if (&stages == &classical)
-        step_classically(step * count_of(stages));
-      else
-        step_in_two_registers(step * count_of(stages));
-    }
+    engine_.device.batch([&] {
+      for (int step = 0; step < run; ++step, ++steps) {
+        if (&stages == &classical)
+          step_classically(step * count_of(stages));
+        else
+          step_in_two_registers(step * count_of(stages));
+      }
+    });
   }
 }
 

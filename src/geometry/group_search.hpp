@@ -24,8 +24,11 @@ template <class AnyGroup>
       listed.push_back(group.number && !group.name.empty() ? fmt::format("{} ({})", group.name, *group.number)
                                                            : group.label());
   }
-  throw InputError("there is no {} '{}'{} The mesh has {}{}", kind, wanted, suggestion(wanted, labels),
-                   join(listed), labels.size() > listed.size() ? " and more" : "");
+  const bool is_of_part =
+      std::ranges::any_of(labels, [&](const std::string& label) { return wanted.starts_with(label + "."); });
+  throw InputError("there is no {} '{}'{} The mesh has {}{}{}", kind, wanted, suggestion(wanted, labels),
+                   join(listed), labels.size() > listed.size() ? " and more" : "",
+                   is_of_part ? ". What lies within another part is gone" : "");
 }
 
 /// The members, ascending, of the groups with these labels. A label is a number only where it is no name.

@@ -5,6 +5,7 @@
 #include "device/backend.hpp"
 #include "device/ceilings.hpp"
 #include "device/kernel_cache.hpp"
+#include "device/launch_sequence.hpp"
 #include "fieldline/base/lists.hpp"
 #include "fieldline/device/either_precision.hpp"
 #include "fieldline/device/native.hpp"
@@ -128,6 +129,55 @@ TEST_P(DeviceLayer, OrdersTwoQueues) {
   kernel(second, Grid::covering(count), count, b, c);
   second.finish();
   EXPECT_THAT(c.download(), testing::Each(80.0));
+}
+
+TEST_P(DeviceLayer, RepeatsABatchWithNewNumbers) {
+  constexpr int count = 1 << 16, rounds = 6;
+  const auto kernel = scale_and_add<double>(device(), 2);
+  std::vector<Buffer<double>> chain(10);
+  std::ranges::generate(chain, [&] { return device().upload(std::vector<double>(count, 1)); });
+  const auto apart = device().zeros<double>(count), ones = device().upload(std::vector<double>(count, 1));
+  std::vector<double> expected(chain.size(), 1);
+  for (int round = 0; round < rounds; ++round) {
+    device().batch([&] {
+      for (std::size_t n = 1; n < chain.size(); ++n)
+        kernel(Grid::covering(count), count, chain[n - 1], chain[n]);
+      kernel(Grid::covering(count), round + 1, ones, apart);
+    });
+    for (std::size_t n = 1; n < chain.size(); ++n) expected[n] += 2 * expected[n - 1];
+  }
+  EXPECT_THAT(chain.back().download(), testing::Each(expected.back()));
+  for (int n = 0; n <= rounds; ++n) EXPECT_EQ(apart.download()[n], 2 * (rounds - n));
+}
+
+TEST_P(DeviceLayer, ReadsFreesAndThrowsWithinABatch) {
+  const auto kernel = scale_and_add<double>(device(), 2);
+  const auto sum = device().zeros<double>(1);
+  const auto add = [&](double number) {
+    kernel(Grid::covering(1), 1, device().upload(std::vector{number}), sum);
+  };
+  EXPECT_ERROR(device().batch([&] {
+    add(1);
+    EXPECT_EQ(sum.download()[0], 2);
+    add(10);
+    add(100);
+    throw RunError("stopped");
+  }),
+               RunError, "stopped");
+  EXPECT_EQ(sum.download()[0], 222);
+}
+
+TEST(LaunchSequence, OrdersOnlyTheLaunchesThatShareABuffer) {
+  const std::vector<Parameter> parameters{{true}, {true}, {false, false, 8}};
+  const auto sequence_with = [&](std::uint64_t number) {
+    detail::LaunchSequence sequence;
+    for (const auto& [first, second] :
+         std::vector<std::array<std::uint64_t, 2>>{{1, 0}, {2, 0}, {1, 1}, {2, 1}})
+      sequence.add(nullptr, {}, parameters, std::array<const void*, 3>{&first, &second, &number});
+    return sequence;
+  };
+  EXPECT_EQ(sequence_with(1).predecessors(), (std::vector<std::vector<int>>{{}, {}, {0}, {1, 2}}));
+  EXPECT_EQ(sequence_with(1).signature(), sequence_with(2).signature());
 }
 
 TEST_P(DeviceLayer, RefusesLaunchesThatDoNotFit) {

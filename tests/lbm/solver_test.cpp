@@ -279,7 +279,7 @@ TEST(Nvrtc, CompilesTheLatticeKernels) {
   for (int row = 0; row < count_of(collision_table()); ++row)
     EXPECT_THAT(compile_for_cuda(bulk_program(), specialization.define("COLLISION", row), 90),
                 testing::HasSubstr("collide_and_stream"));
-  EXPECT_THAT(compile_for_cuda(cell_program(), specialization, 90), testing::HasSubstr("receive_at_border"));
+  EXPECT_THAT(compile_for_cuda(cell_program(), specialization, 90), testing::HasSubstr("receive_over_links"));
 }
 
 }  // namespace

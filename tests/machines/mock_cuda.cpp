@@ -33,7 +33,8 @@ SUCCEEDS(cuMemFree_v2) SUCCEEDS(cuMemsetD8Async) SUCCEEDS(cuMemcpyHtoDAsync_v2) 
 SUCCEEDS(cuMemcpyDtoDAsync_v2) SUCCEEDS(cuStreamCreate) SUCCEEDS(cuStreamDestroy_v2) SUCCEEDS(cuStreamSynchronize)
 SUCCEEDS(cuStreamWaitEvent) SUCCEEDS(cuEventCreate) SUCCEEDS(cuEventDestroy_v2) SUCCEEDS(cuEventRecord)
 SUCCEEDS(cuModuleLoadData) SUCCEEDS(cuModuleUnload) SUCCEEDS(cuModuleGetFunction) SUCCEEDS(cuFuncGetAttribute)
-SUCCEEDS(cuLaunchKernel)
+SUCCEEDS(cuLaunchKernel) SUCCEEDS(cuGraphCreate) SUCCEEDS(cuGraphDestroy) SUCCEEDS(cuGraphAddKernelNode)
+SUCCEEDS(cuGraphInstantiate_v2) SUCCEEDS(cuGraphExecKernelNodeSetParams) SUCCEEDS(cuGraphExecDestroy) SUCCEEDS(cuGraphLaunch)
 // clang-format on
 }
 // NOLINTEND(readability-identifier-naming, bugprone-macro-parentheses)

@@ -116,3 +116,22 @@ def test_sound_leaves_through_slip_faces_far_from_bodies(every_device, is_far):
     (times, upper), (_, lower) = (history(every_device, f"probes.p.pressure_pa.{n}") for n in range(2))
     left = np.abs(upper - lower)[times > 9].max() / 2
     assert left == approx(0 if is_far else 1, abs=0.1 if is_far else 0.3)
+
+
+@pytest.mark.parametrize("lattice", ["{}", "{velocities='D3Q27'}", "{mach=0.2}"])
+def test_far_sides_leave_a_fast_stream_smooth(cpu, lattice):
+    """A side that mistakes eddies for sound makes them grow, where the viscosity is low."""
+    results = cpu.results(f"""
+        problem = "flow"
+        domain = {{ min = [-10, -7, 0], max = [20, 7, 2], spacing = 0.5, periodic = ["z"] }}
+        fluid = {{ density = 1, kinematic_viscosity = 1e-4 }}
+        lattice = {lattice}
+        boundary = [{{ type = "slip" }}, {{ groups = ["xmin"], type = "velocity", speed = 1 }},
+                    {{ groups = ["xmax"], type = "outflow" }}]
+        obstacle = [{{ name = "block", shape = "box", min = [0, -0.5, 0], max = [1, 0.5, 1] }}]
+        probe = [{{ name = "side", points = [[-5, 6.75, 1], [5, 6.75, 1], [15, -6.75, 1]] }}]
+        time = {{ end = 100, average_from = 60 }}
+        """)
+    for extreme in ("min", "max"):
+        for velocity in results[extreme]["probes"]["side"]["velocity_m_per_s"]:
+            assert velocity == approx([1, 0, 0], abs=0.2)

@@ -216,3 +216,13 @@ def test_a_pillar_on_the_floor_of_a_duct_is_solid(cpu):
         time.steps = 1
         """
     assert int(facts(cpu, case)["elements"]) == 20 * 8 * 8 - 4 * 4 * 5
+
+
+def test_a_face_within_another_part_is_said_to_be_gone(cpu):
+    assert "within another part is gone" in cpu.refusal("""
+        problem = "acoustics"
+        frequency = 200
+        mesh = [{ name = "a", shape = "box", min = [0, 0, 0], max = [0.2, 0.1, 0.1] },
+                { shape = "box", min = [0.1, -0.05, -0.05], max = [0.3, 0.15, 0.15] }]
+        boundary = [{ groups = ["a.xmax"], type = "velocity", normal_velocity = 1 }]
+        """)

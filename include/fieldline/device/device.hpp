@@ -72,6 +72,9 @@ class Device {
   [[nodiscard]] Queue new_queue() const;
   /// Waits for the default queue.
   void finish() const { queue().finish(); }
+  /// Calls `launches`, and may hold back what that puts into the default queue until it returns or waits. A
+  /// batch whose kernels, grids and buffers recur then runs with shorter gaps, and the same results.
+  void batch(const std::function<void()>& launches) const;
 
   /// Memory with unspecified contents. Throws DeviceError where it does not fit.
   template <class T>

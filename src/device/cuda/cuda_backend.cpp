@@ -3,98 +3,98 @@
 #include <unordered_map>
 
 #include "device/backend.hpp"
-#include "device/cuda/driver_api.hpp"
+#include "device/cuda/graphs.hpp"
 #include "device/cuda/nvrtc.hpp"
 #include "device/kernel_cache.hpp"
 
 namespace fieldline::detail {
 namespace {
 
-const CudaApi& cuda() {
-  static const CudaApi api;
-  return api;
-}
-
-const char* describe(int status) {
-  const char* text = nullptr;
-  cuda().describe(status, &text);
-  return text != nullptr ? text : "unknown error";
-}
-
-void check(int status, std::string_view doing) {
-  if (status != CudaApi::success)
-    throw DeviceError("CUDA failed while {}: {} ({})", doing, describe(status), status);
-}
-
 int device_at(int index) {
   int device = 0;
-  check(cuda().device_get(&device, index), "finding a device");
+  check_cuda(cuda().device_get(&device, index), "finding a device");
   return device;
 }
 
 int attribute(int device, int which) {
   int value = 0;
-  check(cuda().device_attribute(&value, which, device), "asking about a device");
+  check_cuda(cuda().device_attribute(&value, which, device), "asking about a device");
   return value;
 }
 
 CudaCompiler compiler_for(int device) {
   int driver_version = 0;
-  check(cuda().driver_version(&driver_version), "asking about the driver");
+  check_cuda(cuda().driver_version(&driver_version), "asking about the driver");
   return {10 * attribute(device, CudaApi::capability_major) + attribute(device, CudaApi::capability_minor),
           driver_version};
 }
 
-/// The device's primary context, which other CUDA code in the process shares.
-class Context {
- public:
-  explicit Context(int device) : device_(device) {
-    check(cuda().context_retain(&handle_, device), "opening a device");
-  }
-  Context(const Context&) = delete;
-  Context& operator=(const Context&) = delete;
-  ~Context() { cuda().context_release(device_); }
-
-  /// The API, with this context current on the calling thread.
-  const CudaApi* operator->() const {
-    cuda().context_set(handle_);
-    return &cuda();
-  }
-
- private:
-  int device_;
-  void* handle_ = nullptr;
-};
-
 class CudaStream final : public Stream {
  public:
-  explicit CudaStream(const Context& context) : context_(context) {
-    check(context_->stream_create(&handle, CudaApi::stream_non_blocking), "creating a queue");
-    check(context_->event_create(&event_, CudaApi::event_without_timing), "creating a queue");
+  explicit CudaStream(const CudaContext& context) : context_(context), graphs_(context) {
+    check_cuda(context_->stream_create(&handle_, CudaApi::stream_non_blocking), "creating a queue");
+    check_cuda(context_->event_create(&event_, CudaApi::event_without_timing), "creating a queue");
   }
   CudaStream(const CudaStream&) = delete;
   CudaStream& operator=(const CudaStream&) = delete;
   ~CudaStream() override {
     context_->event_destroy(event_);
-    context_->stream_destroy(handle);
+    context_->stream_destroy(handle_);
   }
 
-  void finish() override { check(context_->stream_synchronize(handle), "running kernels"); }
+  void finish() override { check_cuda(context_->stream_synchronize(handle()), "running kernels"); }
   void wait_for(Stream& other) override {
-    check(context_->event_record(event_, static_cast<CudaStream&>(other).handle), "ordering queues");
-    check(context_->stream_wait(handle, event_, 0), "ordering queues");
+    check_cuda(context_->event_record(event_, static_cast<CudaStream&>(other).handle()), "ordering queues");
+    check_cuda(context_->stream_wait(handle(), event_, 0), "ordering queues");
   }
 
-  void* handle = nullptr;
+  void begin_batch() { ++open_batches_; }
+  void end_batch() {
+    if (--open_batches_ == 0) flush();
+  }
+
+  void launch(void* function, const Grid& grid, std::span<const Parameter> parameters,
+              std::span<const void*> arguments) {
+    constexpr std::size_t longest_batch = 2048;
+    if (open_batches_ == 0) return launch_on(context_, handle_, function, grid, arguments.data());
+    pending_.add(function, grid, parameters, arguments);
+    if (pending_.launches().size() == longest_batch) flush();
+  }
+
+  /// After the launches that are held back, which may take it.
+  void release(void* memory) {
+    if (pending_.launches().empty())
+      context_->free(memory);
+    else
+      released_.push_back(memory);
+  }
+
+  /// With all launches so far in its queue.
+  [[nodiscard]] void* handle() {
+    flush();
+    return handle_;
+  }
 
  private:
-  const Context& context_;
-  void* event_ = nullptr;
+  void flush() {
+    std::swap(pending_, running_);
+    pending_.clear();
+    graphs_.run(running_, handle_);
+    for (void* const memory : std::exchange(released_, {})) context_->free(memory);
+  }
+
+  const CudaContext& context_;
+  void *handle_ = nullptr, *event_ = nullptr;
+  int open_batches_ = 0;
+  LaunchSequence pending_, running_;  ///< two, so that a failure leaves none pending
+  std::vector<void*> released_;
+  GraphCache graphs_;
 };
 
 class CudaFunction final : public Function {
  public:
-  CudaFunction(const Context& context, void* module, const KernelRequest& request) : context_(context) {
+  CudaFunction(const CudaContext& context, void* module, const KernelRequest& request)
+      : context_(context), parameters_(request.parameters.begin(), request.parameters.end()) {
     if (context_->module_function(&handle_, module, request.name.c_str()) != CudaApi::success)
       throw DeviceError("the program has no kernel '{}'", request.name);
     largest_group = attribute(CudaApi::function_max_threads);
@@ -103,16 +103,13 @@ class CudaFunction final : public Function {
   }
 
   void launch(Stream& stream, const Grid& grid, std::span<const void*> arguments) override {
-    const auto& [groups, size] = grid;
-    check(context_->launch(handle_, groups[0], groups[1], groups[2], size[0], size[1], size[2], 0,
-                           static_cast<CudaStream&>(stream).handle, arguments.data(), nullptr),
-          "launching a kernel");
+    static_cast<CudaStream&>(stream).launch(handle_, grid, parameters_, arguments);
   }
 
  private:
   [[nodiscard]] int attribute(int which) const {
     int value = 0;
-    check(context_->function_attribute(&value, which, handle_), "asking about a kernel");
+    check_cuda(context_->function_attribute(&value, which, handle_), "asking about a kernel");
     return value;
   }
 
@@ -125,7 +122,8 @@ class CudaFunction final : public Function {
     }
   }
 
-  const Context& context_;
+  const CudaContext& context_;
+  std::vector<Parameter> parameters_;
   void* handle_ = nullptr;
 };
 
@@ -151,7 +149,7 @@ class CudaBackend final : public Backend {
 
   std::size_t available_memory() override {
     std::size_t free = 0, total = 0;
-    check(context_->memory_info(&free, &total), "asking about memory");
+    check_cuda(context_->memory_info(&free, &total), "asking about memory");
     return free;
   }
 
@@ -159,28 +157,31 @@ class CudaBackend final : public Backend {
     void* memory = nullptr;
     const int status = context_->allocate(&memory, bytes);
     if (status == CudaApi::out_of_memory) return nullptr;
-    check(status, "allocating memory");
-    if (zeroed) check(context_->fill(memory, 0, bytes, stream_.handle), "clearing memory");
+    check_cuda(status, "allocating memory");
+    if (zeroed) check_cuda(context_->fill(memory, 0, bytes, stream_.handle()), "clearing memory");
     return memory;
   }
-  void release(void* handle, std::size_t /*bytes*/) noexcept override { context_->free(handle); }
+  void release(void* handle, std::size_t /*bytes*/) noexcept override { stream_.release(handle); }
 
   void write(void* handle, std::size_t offset, std::span<const std::byte> from) override {
-    check(context_->to_device(static_cast<char*>(handle) + offset, from.data(), from.size(), stream_.handle),
-          "copying to the device");
+    check_cuda(
+        context_->to_device(static_cast<char*>(handle) + offset, from.data(), from.size(), stream_.handle()),
+        "copying to the device");
     stream_.finish();
   }
   void read(void* handle, std::size_t offset, std::span<std::byte> to) override {
-    check(context_->to_host(to.data(), static_cast<char*>(handle) + offset, to.size(), stream_.handle),
-          "copying from the device");
+    check_cuda(context_->to_host(to.data(), static_cast<char*>(handle) + offset, to.size(), stream_.handle()),
+               "copying from the device");
     stream_.finish();
   }
   void copy(void* from, void* to, std::size_t bytes) override {
-    check(context_->copy(to, from, bytes, stream_.handle), "copying on the device");
+    check_cuda(context_->copy(to, from, bytes, stream_.handle()), "copying on the device");
   }
 
   Stream& default_stream() override { return stream_; }
   std::shared_ptr<Stream> new_stream() override { return std::make_shared<CudaStream>(context_); }
+  void begin_batch() override { stream_.begin_batch(); }
+  void end_batch() override { stream_.end_batch(); }
 
   std::unique_ptr<Function> build(const KernelRequest& request) override {
     const std::string source = full_source(request.program, request.specialization);
@@ -196,14 +197,15 @@ class CudaBackend final : public Backend {
         image && context_->module_load(&module, image->data()) == CudaApi::success)
       return module;
     const std::string binary = compiler_.compile(source);
-    check(context_->module_load(&module, binary.data()), "loading a kernel from " + compiler_.description());
+    check_cuda(context_->module_load(&module, binary.data()),
+               "loading a kernel from " + compiler_.description());
     cache_.store(key, binary);
     return module;
   }
 
   int device_;
   CudaCompiler compiler_;
-  Context context_;
+  CudaContext context_;
   CudaStream stream_;
   KernelCache cache_;
   std::unordered_map<std::string, void*> modules_;  ///< by source
@@ -212,18 +214,18 @@ class CudaBackend final : public Backend {
 std::vector<DeviceInfo> list_cuda() {
   const int status = cuda().init(0);
   if (status == CudaApi::no_device || status == CudaApi::stub_library)
-    throw InputError("the NVIDIA driver says: {}", describe(status));
-  if (status != CudaApi::success) throw UnsuitedDevice("the NVIDIA driver says: {}", describe(status));
+    throw InputError("the NVIDIA driver says: {}", describe_cuda(status));
+  if (status != CudaApi::success) throw UnsuitedDevice("the NVIDIA driver says: {}", describe_cuda(status));
   int count = 0;
-  check(cuda().device_count(&count), "counting devices");
+  check_cuda(cuda().device_count(&count), "counting devices");
   if (count == 0) throw InputError("the NVIDIA driver finds no device");
   std::vector<DeviceInfo> devices;
   for (int index = 0; index < count; ++index) {
     const int device = device_at(index);
     std::array<char, 256> name{};
     std::size_t memory = 0;
-    check(cuda().device_name(name.data(), count_of(name), device), "asking about a device");
-    check(cuda().device_memory(&memory, device), "asking about a device");
+    check_cuda(cuda().device_name(name.data(), count_of(name), device), "asking about a device");
+    check_cuda(cuda().device_memory(&memory, device), "asking about a device");
     devices.push_back(
         {.backend = "cuda",
          .index = index,
@@ -236,9 +238,9 @@ std::vector<DeviceInfo> list_cuda() {
              static_cast<std::size_t>(attribute(device, CudaApi::max_shared_memory_per_block)),
          .largest_group = static_cast<std::size_t>(attribute(device, CudaApi::max_threads_per_block)),
          .is_integrated = attribute(device, CudaApi::integrated) != 0});
-    check((cuda().device_uuid != nullptr ? cuda().device_uuid : cuda().card_uuid)(devices.back().uuid.data(),
-                                                                                  device),
-          "asking about a device");
+    check_cuda((cuda().device_uuid != nullptr ? cuda().device_uuid : cuda().card_uuid)(
+                   devices.back().uuid.data(), device),
+               "asking about a device");
     try {
       (void)compiler_for(device);
     } catch (const InputError& error) {

@@ -23,6 +23,12 @@ struct CudaApi {
   };
   enum FunctionAttribute { function_max_threads = 0, function_shared_bytes = 1 };
   enum Flag : unsigned { stream_non_blocking = 1, event_without_timing = 2 };
+  struct KernelNode {
+    void* function;
+    unsigned groups[3] = {}, group_size[3] = {}, shared_bytes = 0;
+    const void** arguments;
+    void** extra = nullptr;
+  };
 
   SharedLibrary library{{"libcuda.so.1"}, "no NVIDIA driver is installed (libcuda.so.1 was not found)"};
 
@@ -67,6 +73,15 @@ struct CudaApi {
                             std::size_t*) = library.optional("cuFuncGetParamInfo");
   int (*launch)(void*, unsigned, unsigned, unsigned, unsigned, unsigned, unsigned, unsigned, void*,
                 const void**, void**) = library["cuLaunchKernel"];
+
+  int (*graph_create)(void**, unsigned) = library["cuGraphCreate"];
+  int (*graph_destroy)(void*) = library["cuGraphDestroy"];
+  int (*graph_add)(void**, void*, void* const*, std::size_t,
+                   const KernelNode*) = library["cuGraphAddKernelNode"];
+  int (*graph_instantiate)(void**, void*, void**, char*, std::size_t) = library["cuGraphInstantiate_v2"];
+  int (*executable_set)(void*, void*, const KernelNode*) = library["cuGraphExecKernelNodeSetParams"];
+  int (*executable_destroy)(void*) = library["cuGraphExecDestroy"];
+  int (*graph_launch)(void*, void*) = library["cuGraphLaunch"];
 };
 
 }  // namespace fieldline::detail

@@ -136,12 +136,23 @@ LinkTable::LinkTable(const Device& device, const Domain& domain, const CellTable
 
   std::vector<BorderCell> cells;
   for (int n = 0; n < count; ++n) {
-    if (n > 0 && own[n].cell == own[n - 1].cell) continue;
-    cells.push_back({table.place_of(own[n].cell), n});
-    ++row_starts[cells.back().cell / table.pitch + 1];
+    if (n == 0 || own[n].cell != own[n - 1].cell) {
+      cells.push_back({table.place_of(own[n].cell), n, 0, 0, 0, 0});
+      ++row_starts[cells.back().cell / table.pitch + 1];
+    }
+    BorderCell& cell = cells.back();
+    made[n].cell = cell.cell;
+    if (made[n].kind == LINK_FACE_START) cell.face_starts |= 1 << (n - cell.first_link);
+    if (made[n].kind == LINK_MIRRORED && made[n].square_length == 1)
+      cell.mirrors = static_cast<short>(cell.mirrors | 1 << (n - cell.first_link));
+    if (LINK_LEAKS(made[n])) cell.has_leak = 1;
+    if (made[n].kind >= LINK_PRESSURE) cell.has_pressure = 1;
   }
   std::partial_sum(row_starts.begin(), row_starts.end(), row_starts.begin());
-  cells.push_back({0, count});
+  has_cell_work = std::ranges::any_of(
+      cells, [](const BorderCell& cell) { return cell.has_leak + cell.has_pressure > 0; });
+  cells.push_back({0, count, 0, 0, 0, 0});
+  row_links = transformed(row_starts, [&](int entry) { return cells[entry].first_link; });
   const auto sends = [](const Link& link) { return link.sent != 0 || link.kind >= LINK_PRESSURE; };
   border = {.cells = device.upload(cells),
             .links = device.upload(made),

@@ -28,6 +28,8 @@ struct LinkTable {
   std::vector<int> patch_starts{0};  ///< among the records
   std::vector<int> before, totals;   ///< the links of each patch on earlier ranks, and on all
   std::vector<int> row_starts;       ///< the first of `cells` in each row of the table
+  std::vector<int> row_links;        ///< and the first of their links
+  bool has_cell_work = false;        ///< see `finish_cell`
   int ghost_count = 0;
   Halo halo;  ///< of one line of the state
   Host::Border border{};

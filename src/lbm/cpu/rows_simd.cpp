@@ -32,6 +32,18 @@ struct RowKernels : CellKernels<Q, Stored> {
     }
   }
 
+  void send_at_border(const Lattice& lattice, const Pass& cells) {
+    if (FL_GLOBAL_ID(0) < cells.count)
+      Cells::send_from_cell(&lattice, &lattice.fluid, &cells,
+                            cells.first + static_cast<int>(FL_GLOBAL_ID(0)));
+  }
+
+  void receive_at_border(const Lattice& lattice, const Pass& cells) {
+    if (FL_GLOBAL_ID(0) < cells.count)
+      Cells::receive_in_cell(&lattice, &lattice.model, &cells,
+                             cells.first + static_cast<int>(FL_GLOBAL_ID(0)));
+  }
+
   /// With dense addressing. A group takes a slab or a wedge.
   void merge_steps(const Lattice& lattice, const Pass& first, const Wavefront& plan, int is_wedge) {
     [[maybe_unused]] const FlushToZero flush;

@@ -34,18 +34,26 @@ FL_INLINE scalar slip_on(const Lattice* lattice, const Link* link, int done) {
   return slip_at(lattice, link, ((scalar)(done % WALL_PERIOD) + FL_CONSTANT(0.5)) / (scalar)WALL_PERIOD);
 }
 
+FL_INLINE FL_GLOBAL scalar* state_of_face(const Lattice* lattice, int record) {
+  return lattice->faces.link_state + (int64)record * FACE_COLUMNS;
+}
+
 /// `pass` is the collision that has just stored its populations.
+FL_INLINE void send_over_link(const Lattice* lattice, const Distribution* distribution, const Pass* pass,
+                              const Place* place, const Link* link) {
+  const slot_index slot = slot_of(lattice, place, opposite(link->sent), pass->pattern & STORES_SHIFTED);
+  *state_of(distribution, STATE_SENT + pass->steps % 2, link->partner) =
+      load_population(distribution->to + slot) +
+      (link->kind >= LINK_PRESSURE ? *state_of(distribution, STATE_PENDING, link->record) : 0);
+}
+
 FL_FUNCTION void send_from_cell(const Lattice* lattice, const Distribution* distribution, const Pass* pass,
                                 int entry) {
   Place place;
   find_place(lattice, lattice->border.cells[entry].cell, &place);
   for (int n = first_link(lattice, entry); n < first_link(lattice, entry + 1); ++n) {
     const Link link = lattice->border.links[n];
-    if (link.sent == 0) continue;
-    const slot_index slot = slot_of(lattice, &place, opposite(link.sent), pass->pattern & STORES_SHIFTED);
-    *state_of(distribution, STATE_SENT + pass->steps % 2, link.partner) =
-        load_population(distribution->to + slot) +
-        (link.kind >= LINK_PRESSURE ? *state_of(distribution, STATE_PENDING, link.record) : 0);
+    if (link.sent != 0) send_over_link(lattice, distribution, pass, &place, &link);
   }
 }
 
@@ -69,7 +77,8 @@ FL_FUNCTION void prepare_pressures(const Lattice* lattice, const Model* model, i
 /// Beside a modelled wall: sums the cell's state, and gives it its push and the wall's eddy viscosity. The
 /// hot kernel knows nothing of that, so the stress is scaled to what the collision must find to leave the
 /// same.
-FL_FUNCTION void mix_at_wall(const Lattice* lattice, int entry, const Place* place, int is_shifted) {
+FL_FUNCTION void mix_at_wall(const Lattice* lattice, const BorderCell* own, const Place* place,
+                             int is_shifted) {
   real f[Q], change[Q], stress[6];
   Pairs pairs, added = {0, {0}, {0}};
   Moments moments;
@@ -78,16 +87,16 @@ FL_FUNCTION void mix_at_wall(const Lattice* lattice, int entry, const Place* pla
   find_moments(&pairs, &moments);
   scalar viscosity = 0;
   real push[3] = {0};
-  for (int n = first_link(lattice, entry); n < first_link(lattice, entry + 1); ++n) {
-    if (lattice->border.links[n].kind != LINK_FACE_START) continue;
-    const int record = lattice->border.links[n].record;
-    *state_of(&lattice->walls, WALL_DENSITY, record) += moments.density;
+  for (int n = 0; own->face_starts >> n != 0; ++n) {
+    if ((own->face_starts >> n & 1) == 0) continue;
+    FL_GLOBAL scalar* const state = state_of_face(lattice, lattice->border.links[own->first_link + n].record);
+    state[FACE_DENSITY] += moments.density;
     FL_UNROLL
     for (int axis = 0; axis < 3; ++axis) {
-      *state_of(&lattice->walls, WALL_VELOCITY + axis, record) += moments.velocity[axis];
-      push[axis] += *state_of(&lattice->walls, WALL_PUSH + axis, record);
+      state[FACE_VELOCITY + axis] += moments.velocity[axis];
+      push[axis] += state[FACE_PUSH + axis];
     }
-    viscosity = larger(viscosity, *state_of(&lattice->walls, WALL_VISCOSITY, record));
+    viscosity = larger(viscosity, state[FACE_VISCOSITY]);
   }
   if (viscosity == 0) return;
   const scalar rate = lattice->model.shear_rate, slower = rate / (1 + 3 * viscosity * rate);
@@ -100,31 +109,43 @@ FL_FUNCTION void mix_at_wall(const Lattice* lattice, int entry, const Place* pla
   replace_cell(lattice, place, is_shifted, f);
 }
 
-FL_INLINE int is_far_side(const Border* border, const Link* link) {
-  const int axis = link->normal[1] != 0 ? 1 : link->normal[2] != 0 ? 2 : 0;
-  const int is_upper = link->normal[0] + link->normal[1] + link->normal[2] > 0;
-  return link->kind == LINK_MIRRORED && (border->far_sides >> (2 * axis + is_upper) & 1) != 0;
+/// For an axis that is not known at compile time.
+FL_INLINE int component_of(int i, int axis) {
+  return axis == 0 ? velocity_of(Q, i, 0) : axis == 1 ? velocity_of(Q, i, 1) : velocity_of(Q, i, 2);
 }
 
-/// What a link of a far side adds to the population that was `sent`, as the side gives way at the speed of a
-/// sound wave that leaves. The link along the normal comes first, and finds that `velocity` from the quick
-/// part of its populations, w (rho + 3 u). It takes those of two steps, as they may alternate.
-FL_INLINE scalar yield_to_sound(const Lattice* lattice, const Link* link, scalar sent, int done,
-                                scalar* velocity) {
-  const scalar normal[3] = {normal_of(link, 0), normal_of(link, 1), normal_of(link, 2)};
-  const scalar weight = momentum_weight_of_length(Q, link->square_length);
-  if (link->square_length == 1) {
-    FL_GLOBAL scalar* const slow = state_of(&lattice->fluid, STATE_SLOW, link->record);
-    const scalar mean =
-        done == 0 ? sent : (sent + *state_of(&lattice->fluid, STATE_SENT + 1 - done % 2, link->record)) / 2;
-    const scalar quick = done == 0 ? 0 : (1 - lattice->border.far_rate) * (mean - *slow);
-    *slow = mean - quick;
-    FL_UNROLL
-    for (int axis = 0; axis < 3; ++axis)
-      velocity[axis] += FL_CONSTANT(6 / (3 + 1.7320508075688772)) * quick / weight * normal[axis];
+/// A far side gives way at the speed of a sound wave that leaves. It finds that from the quick part of all
+/// that the mirror has returned to the cell, (rho + 3 u) / 6, over two steps as those may alternate. Fewer
+/// links, or those that left the cell, would feel eddies too, and make them grow. `link` lies along the
+/// normal, and books the whole change.
+FL_INLINE void yield_to_sound(const Lattice* lattice, const Place* place, const Link* link, int done) {
+  const int axis = link->normal[1] != 0 ? 1 : link->normal[2] != 0 ? 2 : 0;
+  const int inward = link->normal[0] + link->normal[1] + link->normal[2] > 0 ? -1 : 1;
+  if ((lattice->border.far_sides >> (2 * axis + (inward < 0)) & 1) == 0) return;
+  const Distribution* const fluid = &lattice->fluid;
+  FL_GLOBAL scalar *const last = state_of(fluid, STATE_MIRRORED, link->record), *const slow = state_of(
+                                                                                    fluid, STATE_SLOW,
+                                                                                    link->record);
+  scalar f[Q], mirrored = 0, given = 0;
+  FL_UNROLL
+  for (int i = 1; i < Q; ++i)
+    mirrored += f[i] =
+        component_of(i, axis) == inward ? load_population(fluid->from + slot_of(lattice, place, i, 0)) : 0;
+  const scalar mean = done == 0 ? mirrored : (mirrored + *last) / 2;
+  const scalar quick = done == 0 ? 0 : (1 - lattice->border.far_rate) * (mean - *slow);
+  const scalar speed = FL_CONSTANT(6 / (3 + 1.7320508075688772)) * quick;
+  *last = mirrored;
+  *slow = mean - quick;
+  FL_UNROLL
+  for (int i = 1; i < Q; ++i) {
+    if (component_of(i, axis) != inward) continue;
+    // The fluid that passes takes its momentum along.
+    const scalar change = (momentum_weight_of(Q, i) + 6 * f[i]) * speed;
+    store_population(fluid->from + slot_of(lattice, place, i, 0), f[i] - change);
+    given += change;
   }
-  // With what was sent, the fluid that passes takes its momentum along.
-  return -(weight + 6 * sent) * (velocity[0] * normal[0] + velocity[1] * normal[1] + velocity[2] * normal[2]);
+  *state_of(fluid, STATE_EXCHANGE + done % 2, link->record) -= given;
+  *state_of(fluid, STATE_INFLOW + done % 2, link->record) -= given;
 }
 
 FL_INLINE void load_link_parameters(const Border* border, int record, int bytes, scalar* parameters) {
@@ -149,64 +170,62 @@ FL_INLINE scalar arrive(const Border* border, const Arrival* at) {
   return arrived;
 }
 
-/// `pass` follows the collision; before the first one, nothing is replaced. What an interpolated wall leaks
-/// goes back to the population at rest. `model` has the viscosity of the cell.
-FL_FUNCTION void receive_in_cell(const Lattice* lattice, const Model* model, const Pass* pass, int entry) {
-  const int done = pass->steps - 1, is_shifted = pass->pattern & LOADS_SHIFTED;
-  Place place;
-  find_place(lattice, lattice->border.cells[entry].cell, &place);
-  int has_pressure = 0, has_leak = 0, has_model = 0;
-  scalar returned = 0, yielding[3] = {0};
+/// `pass` follows the collision. Returns the mass that its cell must get back. All loads
+/// come before the stores, as a GPU would otherwise wait for each in turn.
+FL_INLINE scalar receive_over_link(const Lattice* lattice, const Pass* pass, const Place* place,
+                                   const Link* link) {
+  const int done = pass->steps - 1;
   const Distribution* const fluid = &lattice->fluid;
-  for (int n = first_link(lattice, entry); n < first_link(lattice, entry + 1); ++n) {
-    const Link link = lattice->border.links[n];
-    has_pressure |= link.kind >= LINK_PRESSURE;
-    if (done < 0) continue;
-    FL_GLOBAL stored* const slot = fluid->from + slot_of(lattice, &place, link.arriving, 0);
-    const scalar given = given_on(&lattice->border, &link, done) + slip_on(lattice, &link, done);
-    Arrival at = {link, load_population(slot), given, 0, link.sent != 0, 0, 0};
-    if (at.has_partner)
-      at.sent = *state_of(fluid, STATE_SENT + done % 2, link.record);
-    else if (link.kind >= LINK_PRESSURE)
-      at.pending = *state_of(fluid, STATE_PENDING, link.record);
-    else if (link.fraction < 0.5F)
-      at.behind =
-          load_population(fluid->from + slot_of(lattice, &place, opposite(link.arriving), is_shifted));
-    if (lattice->border.far_sides != 0 && is_far_side(&lattice->border, &link))
-      at.sent += yield_to_sound(lattice, &link, at.sent, done, yielding);
-    const scalar arrived = arrive(&lattice->border, &at);
-    store_population(slot, arrived);
-    if (is_modelled(&link)) {
-      has_model = 1;
-      *state_of(&lattice->walls, WALL_EXCHANGE, link.record) += arrived + at.left;
-    }
-    if (link.fraction != 0.5F || is_modelled(&link)) {
-      has_leak = 1;
-      returned += *state_of(fluid, STATE_SOURCE, link.record) - (load_population(slot) - at.left - at.given);
-    }
-    for (int parity = done % 2; parity <= (done == 0 ? 1 : done % 2); ++parity) {
-      *state_of(fluid, STATE_EXCHANGE + parity, link.record) = arrived + at.left;
-      *state_of(fluid, STATE_INFLOW + parity, link.record) = arrived - at.left;
-    }
+  FL_GLOBAL stored* const slot = fluid->from + slot_of(lattice, place, link->arriving, 0);
+  const scalar given = given_on(&lattice->border, link, done) + slip_on(lattice, link, done);
+  const scalar source = LINK_LEAKS(*link) ? *state_of(fluid, STATE_SOURCE, link->record) : 0,
+               exchanged = is_modelled(link) ? *state_of(&lattice->walls, WALL_EXCHANGE, link->record) : 0;
+  Arrival at = {*link, load_population(slot), given, 0, link->sent != 0, 0, 0};
+  if (at.has_partner)
+    at.sent = *state_of(fluid, STATE_SENT + done % 2, link->record);
+  else if (link->kind >= LINK_PRESSURE)
+    at.pending = *state_of(fluid, STATE_PENDING, link->record);
+  else if (link->fraction < 0.5F)
+    at.behind = load_population(
+        fluid->from + slot_of(lattice, place, opposite(link->arriving), pass->pattern & LOADS_SHIFTED));
+  const scalar arrived = arrive(&lattice->border, &at);
+  store_population(slot, arrived);
+  const scalar leak = LINK_LEAKS(*link) ? source - (load_population(slot) - at.left - at.given) : 0;
+  if (is_modelled(link))
+    *state_of(&lattice->walls, WALL_EXCHANGE, link->record) = exchanged + (arrived + at.left);
+  for (int parity = done % 2; parity <= (done == 0 ? 1 : done % 2); ++parity) {
+    *state_of(fluid, STATE_EXCHANGE + parity, link->record) = arrived + at.left;
+    *state_of(fluid, STATE_INFLOW + parity, link->record) = arrived - at.left;
   }
-  if (has_leak) {
-    FL_GLOBAL stored* const at_rest = fluid->from + slot_of(lattice, &place, 0, 0);
+  return leak;
+}
+
+/// After its links have received, or before the first collision. What they have `returned` goes to the
+/// population at rest. `model` has the viscosity of the cell.
+FL_INLINE void finish_cell(const Lattice* lattice, const Model* model, const Pass* pass, int entry,
+                           const Place* place, scalar returned) {
+  const BorderCell own = lattice->border.cells[entry];
+  const int is_shifted = pass->pattern & LOADS_SHIFTED;
+  for (int n = 0; pass->steps > 0 && lattice->border.far_sides != 0 && own.mirrors >> n != 0; ++n) {
+    if ((own.mirrors >> n & 1) == 0) continue;
+    const Link link = lattice->border.links[own.first_link + n];
+    yield_to_sound(lattice, place, &link, pass->steps - 1);
+  }
+  if (pass->steps > 0 && own.has_leak != 0) {
+    FL_GLOBAL stored* const at_rest = lattice->fluid.from + slot_of(lattice, place, 0, 0);
     store_population(at_rest, load_population(at_rest) + returned);
   }
-  if (has_model) mix_at_wall(lattice, entry, &place, is_shifted);
-  if (has_pressure) prepare_pressures(lattice, model, entry, &place, is_shifted);
+  if (pass->steps > 0 && own.face_starts != 0) mix_at_wall(lattice, &own, place, is_shifted);
+  if (own.has_pressure != 0) prepare_pressures(lattice, model, entry, place, is_shifted);
 }
 
-FL_KERNEL void send_at_border(FL_PARAMETER(Lattice, lattice), FL_PARAMETER(Pass, cells)) {
-  FL_UNPACK(Lattice, lattice);
-  FL_UNPACK(Pass, cells);
-  if (FL_GLOBAL_ID(0) < cells.count)
-    send_from_cell(&lattice, &lattice.fluid, &cells, cells.first + (int)FL_GLOBAL_ID(0));
-}
-
-FL_KERNEL void receive_at_border(FL_PARAMETER(Lattice, lattice), FL_PARAMETER(Pass, cells)) {
-  FL_UNPACK(Lattice, lattice);
-  FL_UNPACK(Pass, cells);
-  if (FL_GLOBAL_ID(0) < cells.count)
-    receive_in_cell(&lattice, &lattice.model, &cells, cells.first + (int)FL_GLOBAL_ID(0));
+FL_FUNCTION void receive_in_cell(const Lattice* lattice, const Model* model, const Pass* pass, int entry) {
+  Place place;
+  find_place(lattice, lattice->border.cells[entry].cell, &place);
+  scalar returned = 0;
+  for (int n = first_link(lattice, entry); n < first_link(lattice, entry + 1) && pass->steps > 0; ++n) {
+    const Link link = lattice->border.links[n];
+    returned += receive_over_link(lattice, pass, &place, &link);
+  }
+  finish_cell(lattice, model, pass, entry, &place, returned);
 }

@@ -50,6 +50,7 @@ enum {
 enum { NORMAL_SCALE = 127 };
 
 typedef struct {
+  int cell;
   int record;   ///< its place in the arrays of values and of state, which are ordered by patch
   int partner;  ///< the record that takes what this link sends
   float fraction;
@@ -59,9 +60,16 @@ typedef struct {
   signed char normal[3];  ///< out of the fluid
 } Link;
 
+/// Whether a link's rule does not conserve mass, so that its cell gets the difference back.
+#define LINK_LEAKS(link) \
+  ((link).fraction != 0.5F || (link).kind == LINK_MODELLED || (link).kind == LINK_FACE_START)
+
 /// A cell with links. They end where those of the next entry begin.
 typedef struct {
   int cell, first_link;
+  int face_starts;  ///< a bit for each link from that on
+  short mirrors;    ///< the same for those along the normal of a slip face, which are among the first six
+  char has_leak, has_pressure;
 } BorderCell;
 
 /// Lines of the links' values: at the start and the end of a span, and what the next end is made from.
@@ -79,24 +87,30 @@ enum {
   // A wall has other uses for the first two; see wall_leaks.hpp.
   STATE_MEAN_LEAK = STATE_SPEED,
   STATE_SOURCE = STATE_PENDING,
-  STATE_SLOW = STATE_PENDING  ///< at a far side, see `yield_to_sound`
+  // And so has a far side; see `yield_to_sound`.
+  STATE_MIRRORED = STATE_SPEED,
+  STATE_SLOW = STATE_PENDING
 };
 
 /// The steps after which the leaks and the slip of walls are renewed, which makes the cost of that
 /// negligible.
 enum { WALL_PERIOD = 32 };
 
-/// Lines of the wall model's state of the links. Those from the exchange on are sums over the period.
+/// Lines of the wall model's state of the links.
 enum {
-  WALL_SLIP,  ///< as a link's given value, at the end of the period
-  WALL_RISE,  ///< of that over the period; jumps would put their momentum into steps that samples miss
-  WALL_EXCHANGE,
-  // The first link of a face has these for its cell.
-  WALL_DENSITY,
-  WALL_VELOCITY,
-  WALL_VISCOSITY = WALL_VELOCITY + 3,  ///< of the eddies; no sum
-  WALL_PUSH,                           ///< the force that it gets from the next cells; no sum
-  WALL_LINES = WALL_PUSH + 3
+  WALL_SLIP,      ///< as a link's given value, at the end of the period
+  WALL_RISE,      ///< of that over the period; jumps would put their momentum into steps that samples miss
+  WALL_EXCHANGE,  ///< summed over the period
+  WALL_LINES
+};
+
+/// The state of a face's cell, at the record of its first link. The first two are sums over the period.
+enum {
+  FACE_DENSITY,
+  FACE_VELOCITY,
+  FACE_VISCOSITY = FACE_VELOCITY + 3,  ///< of the eddies
+  FACE_PUSH,                           ///< the force that it gets from the next cells
+  FACE_COLUMNS = FACE_PUSH + 3
 };
 
 /// See surfels.hpp.

@@ -13,14 +13,16 @@ FL_KERNEL void aim_links(FL_PARAMETER(Lattice, lattice), int first, int count, s
 }
 
 /// Of the mean of two lines of the state, from `line` on. `weights` is [sum][link], and `parts` is
-/// [sum][chunk].
+/// [sum][chunk]. RECORD_LANES chunks take the links of one range in turn.
 FL_KERNEL void sum_links(FL_PARAMETER(Distribution, distribution), int first, int count, int line, int sums,
                          int chunks, FL_IN(scalar) weights, FL_OUT(scalar) parts) {
   FL_UNPACK(Distribution, distribution);
   const int64 item = FL_GLOBAL_ID(0), sum = item / chunks, chunk = item % chunks;
   if (sum >= sums) return;
   scalar total = 0;
-  for (int64 link = count * chunk / chunks; link < count * (chunk + 1) / chunks; ++link)
+  const int64 range = chunk / RECORD_LANES, ranges = chunks / RECORD_LANES,
+              end = count * (range + 1) / ranges;
+  for (int64 link = count * range / ranges + chunk % RECORD_LANES; link < end; link += RECORD_LANES)
     total += weights[sum * count + link] *
              (state_of(&distribution, line, first)[link] + state_of(&distribution, line + 1, first)[link]);
   parts[item] = total / 2;

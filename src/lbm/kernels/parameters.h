@@ -33,6 +33,7 @@ typedef struct {
   Border border;
   Distribution fluid;
   Distribution walls;  ///< the wall model has a state of the links, and no populations
+  Distribution faces;  ///< likewise, but as [record][FACE_COLUMNS]
 } Lattice;
 
 /// The links of interpolated walls, in groups of neighbours, which are summed in chunks; see wall_leaks.hpp.

@@ -1,7 +1,6 @@
 // What the wall model does once in a period; see wall_model.hpp.
 
-FL_INLINE scalar take_mean(const Lattice* lattice, int line, int record) {
-  FL_GLOBAL scalar* const sum = state_of(&lattice->walls, line, record);
+FL_INLINE scalar take_mean(FL_GLOBAL scalar* sum) {
   const scalar mean = *sum / (scalar)WALL_PERIOD;
   *sum = 0;
   return mean;
@@ -19,14 +18,15 @@ FL_KERNEL void gather_at_faces(FL_PARAMETER(Lattice, lattice), FL_PARAMETER(Surf
   for (int n = 0; face.links >> n != 0; ++n) {
     if ((face.links >> n & 1) == 0) continue;
     const Link link = lattice.border.links[face.first_link + n];
-    const scalar exchange = take_mean(&lattice, WALL_EXCHANGE, link.record);
+    const scalar exchange = take_mean(state_of(&lattice.walls, WALL_EXCHANGE, link.record));
     const scalar given = given_on(&lattice.border, &link, pass.steps - 1);
     for (int axis = 0; axis < 3; ++axis) {
       means[MEAN_FORCE + axis] -= exchange * (scalar)velocity_of(Q, link.arriving, axis);
       means[MEAN_GIVEN + axis] += given * (scalar)velocity_of(Q, link.arriving, axis);
     }
     for (int column = 0; n == 0 && column < 4; ++column)
-      means[MEAN_DENSITY + column] = face.area * take_mean(&lattice, WALL_DENSITY + column, link.record);
+      means[MEAN_DENSITY + column] =
+          face.area * take_mean(state_of_face(&lattice, link.record) + FACE_DENSITY + column);
   }
   remove_part_along(face.normal, means + MEAN_FORCE);
   if (face.matching_cell >= 0) {
@@ -98,8 +98,8 @@ FL_KERNEL void spread_to_faces(FL_PARAMETER(Lattice, lattice), FL_PARAMETER(Surf
     *end = aim;
     if (n > 0) continue;
     for (int axis = 0; axis < 3; ++axis)
-      *state_of(&lattice.walls, WALL_PUSH + axis, link.record) = face.passed_area * stress[axis];
-    *state_of(&lattice.walls, WALL_VISCOSITY, link.record) =
+      state_of_face(&lattice, link.record)[FACE_PUSH + axis] = face.passed_area * stress[axis];
+    state_of_face(&lattice, link.record)[FACE_VISCOSITY] =
         wall_eddy_viscosity(friction, larger(FL_CONSTANT(0.5), (scalar)face.height), surfels.viscosity);
   }
 }

@@ -9,13 +9,20 @@
 namespace fieldline::lbm {
 namespace {
 
-/// Of the kernels that take rows on a GPU, and of those that take border cells.
-constexpr int bulk_group = 256, border_group = 64;
+/// Of the kernels that take rows on a GPU, and of those that take links.
+constexpr int bulk_group = 256, link_group = 128;
 
 Addressing addressing_for(const Device& device, const Domain& domain, const Scheme& scheme) {
   const auto fluid_cells = static_cast<double>(count_open(domain.fluid));
   return estimate_footprint(device.info(), domain.velocities, domain.grid().size, fluid_cells, 0, scheme)
       .addressing;
+}
+
+/// From a pass over rows, where `starts` has the first item of each.
+Pass items_of(Pass rows, std::span<const int> starts) {
+  rows.count = starts[rows.first + rows.count] - starts[rows.first];
+  rows.first = starts[rows.first];
+  return rows;
 }
 
 Specialization specialize(int directions, Storage storage, std::size_t places, int record_lanes) {
@@ -47,26 +54,32 @@ DeviceLattice::DeviceLattice(const Device& its_device, std::shared_ptr<const Dom
                  .profile = {},
                  .border = links.border,
                  .fluid = {},
-                 .walls = {}},
+                 .walls = {},
+                 .faces = {}},
       specialization(specialize(domain->velocities.count(), scheme.storage, places(), record_lanes())),
       kernels(device, cell_program(), specialization),
       population_halo_(population_halo(device, *domain, cells, bytes_of(scheme.storage))),
       halo_exchange_(device),
+      returns_(zeros(takes_rows ? 0 : links.row_links.back())),
       thinnest_interior_(std::ranges::min(ranks().gather_all(
           std::vector{cells.slab.interior.count() / cells.slab.layer_rows / thread_count()}))) {
   add_distribution("lattice", parameters.fluid, STATE_LINES);
   fields_.push_back({"lattice.earlier_velocity", {}, {}});
 }
 
-void DeviceLattice::add_distribution(const std::string& name, Host::Distribution& arrays, int link_lines,
-                                     bool has_populations) {
-  const std::size_t bytes =
-      has_populations ? places() * domain->velocities.count() * bytes_of(scheme.storage) : 0;
+void DeviceLattice::add_distribution(const std::string& name, Host::Distribution& arrays, int link_lines) {
+  const std::size_t bytes = places() * domain->velocities.count() * bytes_of(scheme.storage);
   const Memory from = device.zeros<std::byte>(bytes).memory(),
                to = scheme.streaming == Streaming::in_place ? from : device.zeros<std::byte>(bytes).memory();
   arrays = {from, to, zeros(std::size_t{1} * link_lines * links.records()), links.records()};
   distributions_.push_back({name, arrays});
   reserve_halos();
+}
+
+void DeviceLattice::add_link_state(const std::string& name, Host::Distribution& arrays, int lines,
+                                   bool is_by_record) {
+  arrays = {{}, {}, zeros(std::size_t{1} * lines * links.records()), links.records()};
+  distributions_.push_back({name, arrays, is_by_record});
 }
 
 Reals DeviceLattice::add_field(const std::string& name, std::optional<int> written_in_stage) {
@@ -94,19 +107,19 @@ void DeviceLattice::reserve_halos() {
 std::size_t DeviceLattice::device_bytes() const {
   const Host::Border& border = links.border;
   std::size_t bytes = 0;
-  for (const Memory& memory :
-       {parameters.profile.memory(), cells.row_masks.memory(), cells.links.memory(), border.cells.memory(),
-        border.links.memory(), border.row_starts.memory(), border.parameters.memory(), scratch_.memory()})
+  for (const Memory& memory : {parameters.profile.memory(), cells.row_masks.memory(), cells.links.memory(),
+                               border.cells.memory(), border.links.memory(), border.row_starts.memory(),
+                               border.parameters.memory(), scratch_.memory(), returns_.memory()})
     bytes += memory.bytes();
   for (const auto& [name, memory] : state()) bytes += memory.bytes();
-  for (const auto& [name, arrays] : distributions_)
+  for (const auto& [name, arrays, is_by_record] : distributions_)
     if (scheme.streaming == Streaming::two_lattices) bytes += arrays.to.bytes();
   return bytes;
 }
 
 std::size_t DeviceLattice::halo_bytes() const {
   std::size_t bytes = 0;
-  for (const auto& [name, arrays] : distributions_)
+  for (const auto& [name, arrays, is_by_record] : distributions_)
     bytes += arrays.from.bytes() > 0 ? population_halo_.bytes() : 0;
   for (const Field& field : fields_) bytes += field.written_in_stage ? field_halo_.value().bytes() : 0;
   return bytes;
@@ -134,12 +147,14 @@ Grid DeviceLattice::grid_over_rows(int rows, int item_cells) const {
 
 void DeviceLattice::advance(Dynamics& dynamics, int count, const std::function<void()>& on_arrival) {
   const int stages = dynamics.stage_count();
-  for (const int end = steps + count; steps < end || stage_ != STAGE_COLLIDE;) {
-    const int passes = std::min(end - steps, most_merged_passes) * stages + (stages - stage_) % stages;
-    const std::optional<Wavefront> plan = plan_merging(stages, passes);
-    run_passes(dynamics, plan);
-    finish_passes(dynamics, plan ? plan->steps : 1, on_arrival);
-  }
+  device.batch([&] {
+    for (const int end = steps + count; steps < end || stage_ != STAGE_COLLIDE;) {
+      const int passes = std::min(end - steps, most_merged_passes) * stages + (stages - stage_) % stages;
+      const std::optional<Wavefront> plan = plan_merging(stages, passes);
+      run_passes(dynamics, plan);
+      finish_passes(dynamics, plan ? plan->steps : 1, on_arrival);
+    }
+  });
   if (count > 0) exchange_speeds();
 }
 
@@ -148,7 +163,8 @@ void DeviceLattice::advance(Dynamics& dynamics, int count, const std::function<v
 std::optional<Wavefront> DeviceLattice::plan_merging(int stages, int passes) const {
   if (!takes_rows || cells.is_indirect() || scheme.streaming != Streaming::in_place) return std::nullopt;
   double bytes = 0;
-  for (const auto& [name, arrays] : distributions_) bytes += static_cast<double>(arrays.from.bytes());
+  for (const auto& [name, arrays, is_by_record] : distributions_)
+    bytes += static_cast<double>(arrays.from.bytes());
   const double rows_in_cache = (stages == 1 ? second_cache_bytes : third_cache_bytes) / (bytes / cells.rows);
   if (ranks().is_alone()) return plan_wavefront(cells.size, rows_in_cache, passes);
   // The wedges at the cuts take their passes one by one, which moves the fewest bytes at this length. All
@@ -183,17 +199,25 @@ void DeviceLattice::run_passes(Dynamics& dynamics, const std::optional<Wavefront
 void DeviceLattice::run_pass(Dynamics& dynamics, int taken, RowRange rows, const Queue& queue) const {
   if (rows.count() <= 0) return;
   const Pass pass = pass_after(next_pass(rows.first, rows.count()), taken, dynamics.stage_count());
-  if (receives_before(pass, taken, dynamics.stage_count())) cross_border(dynamics, pass, rows, queue, true);
+  if (receives_before(pass, taken, dynamics.stage_count())) dynamics.cross_border(queue, pass, true);
   dynamics.run_stage(queue, pass);
-  if (pass.stage == STAGE_COLLIDE && links.border.has_senders != 0)
-    cross_border(dynamics, pass, rows, queue, false);
+  if (pass.stage == STAGE_COLLIDE && links.border.has_senders != 0) dynamics.cross_border(queue, pass, false);
 }
 
-void DeviceLattice::cross_border(Dynamics& dynamics, Pass pass, RowRange rows, const Queue& queue,
-                                 bool receives) const {
-  pass.first = links.row_starts[rows.first];
-  pass.count = links.row_starts[rows.end] - pass.first;
-  if (pass.count > 0) dynamics.cross_border(queue, Grid::covering(pass.count, border_group), pass, receives);
+Pass DeviceLattice::border_cells_of(Pass rows) const { return items_of(rows, links.row_starts); }
+
+void DeviceLattice::cross_fluid_border(const Queue& queue, const Pass& rows, bool receives) const {
+  const Pass own = border_cells_of(rows), crossed = items_of(rows, links.row_links);
+  if (own.count == 0) return;
+  const Grid of_cells = Grid::covering(own.count, border_group),
+             of_links = Grid::covering(crossed.count, link_group);
+  if (takes_rows)
+    return kernels.launch(receives ? "receive_at_border" : "send_at_border", queue, of_cells, parameters,
+                          own);
+  if (!receives) return kernels.launch("send_over_links", queue, of_links, parameters, crossed);
+  if (rows.steps > 0) kernels.launch("receive_over_links", queue, of_links, parameters, crossed, returns_);
+  if (links.has_cell_work || parameters.border.far_sides != 0)
+    kernels.launch("finish_cells", queue, of_cells, parameters, own, returns_);
 }
 
 void DeviceLattice::update_rows(Dynamics& dynamics, int first, int count, const Queue& queue) const {
@@ -205,25 +229,26 @@ void DeviceLattice::update_rows(Dynamics& dynamics, int first, int count, const 
 
 void DeviceLattice::finish_passes(Dynamics& dynamics, int count, const std::function<void()>& on_arrival) {
   if (stage_ == STAGE_COLLIDE)
-    for (auto& [name, arrays] : distributions_) std::swap(arrays.from, arrays.to);
+    for (auto& [name, arrays, is_by_record] : distributions_) std::swap(arrays.from, arrays.to);
   const Pass next = pass_after(next_pass(0, 0), count, dynamics.stage_count());
   steps = next.steps;
   stage_ = next.stage;
   if (on_arrival) on_arrival();
-  if (dynamics.stage_count() == 1) cross_border(dynamics, next_pass(0, 0), cells.own, device.queue(), true);
+  if (dynamics.stage_count() == 1)
+    dynamics.cross_border(device.queue(), next_pass(cells.own.first, cells.own.count()), true);
 }
 
 void DeviceLattice::prepare_border() {
-  Pass pass = next_pass(0, links.row_starts.back());
+  Pass pass = next_pass(0, cells.rows);
   pass.steps = 0;
-  if (pass.count > 0) launch("receive_at_border", Grid::covering(pass.count, border_group), pass);
+  cross_fluid_border(device.queue(), pass, true);
   exchange_speeds();
 }
 
 std::vector<HaloExchange::Order> DeviceLattice::exchanges_after(const Pass& pass) const {
   using enum HaloExchange::Way;
   std::vector<HaloExchange::Order> orders;
-  for (const auto& [name, arrays] : distributions_) {
+  for (const auto& [name, arrays, is_by_record] : distributions_) {
     if (pass.stage != STAGE_COLLIDE || arrays.to.bytes() == 0) continue;
     orders.push_back(
         {&population_halo_, arrays.to, (pass.pattern & STORES_SHIFTED) != 0 ? to_owners : to_ghosts});

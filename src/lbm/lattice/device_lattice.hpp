@@ -15,6 +15,9 @@ namespace fieldline::lbm {
 
 [[nodiscard]] inline Vec3 vector_at(const double* columns) { return {columns[0], columns[1], columns[2]}; }
 
+/// Of the kernels that take border cells.
+inline constexpr int border_group = 64;
+
 /// Numbers that the host can read of the cells.
 class CellView {
  public:
@@ -30,7 +33,7 @@ class Dynamics : public CellView {
   [[nodiscard]] virtual int stage_count() const = 0;
   virtual void run_stage(const Queue& queue, const Pass& rows) = 0;
   /// Sends after a collision, or receives before the next pass.
-  virtual void cross_border(const Queue& queue, const Grid& grid, const Pass& cells, bool receives) = 0;
+  virtual void cross_border(const Queue& queue, const Pass& rows, bool receives) = 0;
   /// On the CPU: see `merge_passes`.
   virtual void merge_stages(const Grid& grid, const Pass& first, const Wavefront& plan, bool is_wedge) = 0;
 };
@@ -43,8 +46,9 @@ class DeviceLattice {
   // These add zeros, which last as long as the lattice. Their names are those in checkpoints.
 
   /// NAME.populations, and so many lines of NAME.link_state. `arrays` must outlive their use by the lattice.
-  void add_distribution(const std::string& name, Host::Distribution& arrays, int link_lines,
-                        bool has_populations = true);
+  void add_distribution(const std::string& name, Host::Distribution& arrays, int link_lines);
+  /// NAME.link_state alone, as [line][record] or else as [record][line].
+  void add_link_state(const std::string& name, Host::Distribution& arrays, int lines, bool is_by_record);
   /// A number for each cell. Where neighbours read it, other ranks get it after the stage that writes it.
   Reals add_field(const std::string& name, std::optional<int> written_in_stage = std::nullopt);
 
@@ -67,6 +71,10 @@ class DeviceLattice {
   [[nodiscard]] const KernelSet& bulk_kernels(Program (*program)(),
                                               const std::map<std::string, int>& definitions);
   [[nodiscard]] Grid grid_over_rows(int rows, int item_cells = 1) const;
+
+  [[nodiscard]] Pass border_cells_of(Pass rows) const;
+  /// Sends or receives for the fluid alone.
+  void cross_fluid_border(const Queue& queue, const Pass& rows, bool receives) const;
 
   /// `on_arrival` runs after a last step whose populations have streamed, before its border receives.
   void advance(Dynamics& dynamics, int count, const std::function<void()>& on_arrival = {});
@@ -135,6 +143,7 @@ class DeviceLattice {
   struct Distribution {
     std::string name;
     Host::Distribution& arrays;
+    bool is_by_record = false;
   };
   struct Field {
     std::string name;
@@ -146,7 +155,7 @@ class DeviceLattice {
   [[nodiscard]] std::optional<Wavefront> plan_merging(int stages, int passes) const;
   void run_passes(Dynamics& dynamics, const std::optional<Wavefront>& plan);
   void run_pass(Dynamics& dynamics, int taken, RowRange rows, const Queue& queue) const;
-  void cross_border(Dynamics& dynamics, Pass pass, RowRange rows, const Queue& queue, bool receives) const;
+
   [[nodiscard]] std::vector<HaloExchange::Order> exchanges_after(const Pass& pass) const;
   void exchange_speeds();
   void reserve_halos();
@@ -156,7 +165,8 @@ class DeviceLattice {
       const std::function<void(Records&, std::vector<int>& places, const Pass&)>& move) const;
   void serialize_populations(Archive& archive, const Distribution& distribution) const;
 
-  void serialize_links(Archive& archive, const std::string& name, const Reals& numbers);
+  void serialize_links(Archive& archive, const std::string& name, const Reals& numbers,
+                       bool is_by_record = false);
 
   std::vector<Distribution> distributions_;
   std::deque<Field> fields_;  ///< the first has the earlier velocities
@@ -165,6 +175,7 @@ class DeviceLattice {
   std::optional<Halo> field_halo_;
   HaloExchange halo_exchange_;
   Reals scratch_;
+  Reals returns_;              ///< of each link; see border_items.h
   int thinnest_interior_;      ///< of all ranks, in layers for each thread
   int stage_ = STAGE_COLLIDE;  ///< the next
 };

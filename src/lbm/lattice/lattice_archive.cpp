@@ -9,7 +9,7 @@ namespace fieldline::lbm {
 
 std::map<std::string, Memory> DeviceLattice::state() const {
   std::map<std::string, Memory> all{{"lattice.link_values", links.border.values.memory()}};
-  for (const auto& [name, arrays] : distributions_)
+  for (const auto& [name, arrays, is_by_record] : distributions_)
     all.insert({{name + ".populations", arrays.from}, {name + ".link_state", arrays.link_state.memory()}});
   for (const Field& field : fields_) all[field.name] = field.numbers.memory();
   return all;
@@ -62,7 +62,8 @@ void DeviceLattice::serialize_field(Archive& archive, const std::string& name, c
   });
 }
 
-void DeviceLattice::serialize_links(Archive& archive, const std::string& name, const Reals& numbers) {
+void DeviceLattice::serialize_links(Archive& archive, const std::string& name, const Reals& numbers,
+                                    bool is_by_record) {
   for (int patch = 0; patch < count_of(domain->patches); ++patch) {
     const std::string array = fmt::format("{}.{}", name, patch);
     // An earlier scheme may have cut other links. Their state is that of one step, and comes back with the
@@ -76,8 +77,8 @@ void DeviceLattice::serialize_links(Archive& archive, const std::string& name, c
     std::vector<int> items = indices(links.count_in(patch));
     for (int& item : items) item += links.patch_starts[patch];
     const std::size_t count = links.records();
-    Striped{numbers.memory(), size_of(numbers.precision()), numbers.size() / count, count}.serialize(records,
-                                                                                                     items);
+    Striped{numbers.memory(), size_of(numbers.precision()), numbers.size() / count, is_by_record ? 1 : count}
+        .serialize(records, items);
   }
 }
 
@@ -91,7 +92,8 @@ void DeviceLattice::serialize(Archive& archive) {
   if (has_compared) earlier_velocities();
   for (const Distribution& distribution : distributions_) {
     if (distribution.arrays.from.bytes() > 0) serialize_populations(archive, distribution);
-    serialize_links(archive, distribution.name + ".link_state", distribution.arrays.link_state);
+    serialize_links(archive, distribution.name + ".link_state", distribution.arrays.link_state,
+                    distribution.is_by_record);
   }
   serialize_links(archive, "lattice.link_values", links.border.values);
   for (const Field& field : fields_)

@@ -97,7 +97,8 @@ std::function<std::vector<double>()> DeviceLattice::link_sampler(int patch,
   const std::size_t count = links.count_in(patch), all = links.totals[patch];
   if (weights.size() != all * sums) throw InputError("patch {} needs {} weights for each sum", patch, all);
   // Long enough to be worth a work item, and few enough to add on the host.
-  const auto chunks = static_cast<int>(std::clamp<std::size_t>(count / 64, 1, 2048));
+  const int chunks =
+      record_lanes() * pieces(static_cast<int>(std::clamp<std::size_t>(count / 64, 1, 2048)), record_lanes());
   const Reals factors = zeros(count * sums), parts = zeros(std::size_t{1} * sums * chunks);
   for (int sum = 0; sum < sums; ++sum)
     factors.write(links.own_part(patch, weights.subspan(sum * all, all)), sum * count);

@@ -48,8 +48,9 @@ Program bulk_program() { return program_with({"collisions/table", "physics/colli
 
 Program cell_program() {
   return program_with({"physics/totals", "collisions/entropic", "boundaries/table", "kernels/border",
-                       "kernels/leaks", "kernels/links", "kernels/fields", "kernels/means", "kernels/totals",
-                       "physics/wall_law", "kernels/wall_model", "kernels/transfer", "kernels/reflux"});
+                       "kernels/border_items", "kernels/leaks", "kernels/links", "kernels/fields",
+                       "kernels/means", "kernels/totals", "physics/wall_law", "kernels/wall_model",
+                       "kernels/transfer", "kernels/reflux"});
 }
 
 }  // namespace fieldline::lbm

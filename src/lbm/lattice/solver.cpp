@@ -57,12 +57,13 @@ Footprint estimate_footprint(const DeviceInfo& device, const VelocitySet& veloci
       is_dense ? std::min(cells, size[0] * (1.0 * size[0] * size[1] * size[2] - fluid_cells + crossings)) *
                      sizeof(int)
                : cells * sources;
-  // Beside its state and values, a link has up to six weights in the sums of a force and a torque.
+  // Beside its state and values, a link has what it returns, and up to six weights in the sums of a force and
+  // a torque.
   return {addressing,
           cells * (lattice * (scheme.streaming == Streaming::in_place ? 1 : 2) + other_numbers * number) +
               addresses +
               crossings * (sizeof(Link) + sizeof(BorderCell) / 2.0 + 2 * sizeof(int) +
-                           (int{STATE_LINES} + int{VALUE_LINES} + 6) * number),
+                           (int{STATE_LINES} + int{VALUE_LINES} + 7) * number),
           std::max(cells * lattice, addresses)};
 }
 
@@ -105,9 +106,8 @@ struct Solver::Parts final : Dynamics {
                 lattice.parameters, rows);
   }
 
-  void cross_border(const Queue& queue, const Grid& grid, const Pass& cells, bool receives) override {
-    lattice.kernels.launch(receives ? "receive_at_border" : "send_at_border", queue, grid, lattice.parameters,
-                           cells);
+  void cross_border(const Queue& queue, const Pass& rows, bool receives) override {
+    lattice.cross_fluid_border(queue, rows, receives);
   }
 
   void merge_stages(const Grid& grid, const Pass& first, const Wavefront& plan, bool is_wedge) override {
@@ -156,23 +156,25 @@ struct Solver::Parts final : Dynamics {
     return totals;
   }
 
-  struct Records {
-    Reals all, folded;
-  };
+  /// Of totals, each folded from the one before.
+  using Records = std::vector<Reals>;
 
   /// Of a kernel that leaves a record for each work item.
   template <class Array>
   Totals fold_totals(std::string_view kernel, const Grid& grid, int items, const Array& array,
                      Records& records) const {
-    constexpr std::size_t most_downloaded = 256;
-    const std::size_t count = grid.groups[0] * grid.group_size[0];
-    if (records.all.size() == 0)
-      records = {lattice.zeros(count * TOTAL_COLUMNS),
-                 lattice.zeros(std::min(count, most_downloaded) * TOTAL_COLUMNS)};
-    lattice.launch(kernel, grid, lattice.next_pass(0, items), array, records.all);
-    lattice.kernels.launch("fold_totals", Grid::covering(records.folded.size(), TOTAL_COLUMNS),
-                           static_cast<int>(count), records.all, records.folded);
-    const std::vector<double> sums = lattice.fold_records(records.folded, TOTAL_COLUMNS, MOST_SQUARE);
+    constexpr std::size_t most_downloaded = 256, fold = 32;
+    if (records.empty())
+      for (std::size_t count = grid.groups[0] * grid.group_size[0];; count = pieces(count, fold)) {
+        records.push_back(lattice.zeros(count * TOTAL_COLUMNS));
+        if (count <= most_downloaded) break;
+      }
+    lattice.launch(kernel, grid, lattice.next_pass(0, items), array, records[0]);
+    for (std::size_t n = 1; n < records.size(); ++n)
+      lattice.kernels.launch("fold_totals", Grid::covering(records[n].size(), TOTAL_COLUMNS),
+                             static_cast<int>(records[n - 1].size() / TOTAL_COLUMNS), records[n - 1],
+                             records[n]);
+    const std::vector<double> sums = lattice.fold_records(records.back(), TOTAL_COLUMNS, MOST_SQUARE);
     return {.velocity = vector_at(&sums[TOTAL_VELOCITY]),
             .speed = sums[TOTAL_SPEED],
             .square_speed = sums[TOTAL_SQUARE],

@@ -44,7 +44,10 @@ PhaseDynamics::PhaseDynamics(DeviceLattice& its_lattice, const Mixture& mixture)
                 static_cast<int>(PhaseModel::liquid_vapour) == LIQUID_VAPOUR);
   phases.kind = static_cast<int>(mixture.model);
   phases.mixture = constants_of(mixture);
-  lattice.add_distribution("phases", phases.phi_lattice, PHASE_STATE_LINES, phases.kind != LIQUID_VAPOUR);
+  if (phases.kind == LIQUID_VAPOUR)
+    lattice.add_link_state("phases", phases.phi_lattice, PHASE_STATE_LINES, false);
+  else
+    lattice.add_distribution("phases", phases.phi_lattice, PHASE_STATE_LINES);
   phases.phis = lattice.add_field("phases.orders", STAGE_GATHER);
   phases.potentials = lattice.add_field("phases.potentials", stages_of(phases.kind) - 1);
   if (phases.kind == LIQUID_VAPOUR) phases.errors = lattice.add_field("phases.rounding");
@@ -72,8 +75,10 @@ void PhaseDynamics::run_stage(const Queue& queue, const Pass& rows) {
       .launch("run_stage", queue, lattice.grid_over_rows(rows.count), lattice.parameters, phases, rows);
 }
 
-void PhaseDynamics::cross_border(const Queue& queue, const Grid& grid, const Pass& cells, bool /*receives*/) {
-  kernels_.launch("cross_border", queue, grid, lattice.parameters, phases, cells);
+void PhaseDynamics::cross_border(const Queue& queue, const Pass& rows, bool /*receives*/) {
+  if (const Pass cells = lattice.border_cells_of(rows); cells.count > 0)
+    kernels_.launch("cross_border", queue, Grid::covering(cells.count, border_group), lattice.parameters,
+                    phases, cells);
 }
 
 void PhaseDynamics::merge_stages(const Grid& grid, const Pass& first, const Wavefront& plan, bool is_wedge) {

@@ -21,7 +21,7 @@ class PhaseDynamics final : public Dynamics {
 
   [[nodiscard]] int stage_count() const override { return stages_of(phases.kind); }
   void run_stage(const Queue& queue, const Pass& rows) override;
-  void cross_border(const Queue& queue, const Grid& grid, const Pass& cells, bool receives) override;
+  void cross_border(const Queue& queue, const Pass& rows, bool receives) override;
   void merge_stages(const Grid& grid, const Pass& first, const Wavefront& plan, bool is_wedge) override;
   void view(const Pass& pass, const Host::CellSums& sums, int columns, const Reals& found) const override;
 

@@ -58,10 +58,11 @@ void NestedSolver::step(std::size_t level) {
 
 void NestedSolver::advance(int steps) {
   if (couplings_.empty()) return levels[0].advance(steps);
-  for (int n = 0; n < steps; ++n) {
-    step(0);
-    levels[0].renew_walls();
-  }
+  for (int n = 0; n < steps; ++n)
+    levels[0].lattice().device.batch([&] {
+      step(0);
+      levels[0].renew_walls();
+    });
 }
 
 double NestedSolver::share_of(int level) const {

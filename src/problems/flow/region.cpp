@@ -158,8 +158,7 @@ void FlowRegion::fit_spacing(const Section& root, const SpacingNeeds& needs) {
 }
 
 Resolution FlowRegion::resolution(double order, std::vector<Judged> judged) const {
-  constexpr double usual_accuracy = 0.05;
-  return {std::pow(grid.spacing, order), has_resolution_ ? std::nullopt : std::optional(usual_accuracy),
+  return {std::pow(grid.spacing, order), has_resolution_ ? std::nullopt : std::optional(usual_grid_accuracy),
           std::move(judged), 2e9, pores ? "the image has no finer voxels" : ""};
 }
 

@@ -20,6 +20,9 @@ const NumberKey tolerance_key{{.name = "tolerance",
                                .help = "Relative distance of the velocity from its steady state at which to "
                                        "stop. By default 1e-4, or less for a tight `accuracy`."}};
 
+/// Five times the error of the usual Mach number, which goes as its square.
+constexpr double goal_of_usual_mach = 0.025;
+
 }  // namespace
 
 const TableKey FlowRun::time_key =
@@ -49,10 +52,16 @@ FlowRun::FlowRun(const Section& root, TimeSpan::Ending ending, const Section& la
   if (options.is_steady())
     tolerance = span.time.optional(tolerance_key)
                     .value_or(std::min(1e-4, Accuracy(root, std::nullopt).goal.value_or(1) / 50));
-  // The Mach number follows the spacing, so that levels show its error too.
+  // The Mach number follows the spacing, so that levels show its error too, but no lower than the goal needs.
   const double coarseness = std::pow(level_ratio(root.dimensions()), -root.level());
   if (options.time_step) *options.time_step *= coarseness;
   if (!options.is_steady()) options.mach_factor = std::min(coarseness, 2.0);
+  if (root.level() > 0 && ending == TimeSpan::Ending::settles && !options.is_steady()) {
+    const double goal = Accuracy(root, usual_grid_accuracy).goal.value_or(0),
+                 least = std::min(1.0, std::sqrt(goal / goal_of_usual_mach));
+    holds_mach = least > coarseness;
+    options.mach_factor = std::max(coarseness, least);
+  }
   if (!options.time_step) options.mach = lattice.optional(mach_key);
   options.scheme = read_scheme(root, lattice, device);
 }
@@ -84,8 +93,9 @@ void FlowRun::add_errors(Result& result, const lbm::FlowPlan& plan) const {
   const double rounding = options.scheme.storage == lbm::Storage::float64   ? 1e-13
                           : options.scheme.storage == lbm::Storage::float32 ? 1e-6
                                                                             : 1e-3;
-  const double of_mach =
-      !options.is_steady() && (options.mach || options.time_step) ? plan.mach * plan.mach / 2 : 0;
+  const double of_mach = !options.is_steady() && (options.mach || options.time_step || holds_mach)
+                             ? plan.mach * plan.mach / 2
+                             : 0;
   add_relative_error(result, std::hypot(5 * tolerance, of_mach, rounding));
 }
 

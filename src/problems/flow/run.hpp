@@ -32,7 +32,7 @@ struct FlowRun {
   /// Refuses a given time step, a start of the average or an interval that does not suit the plan.
   void require_fit(const lbm::FlowPlan& plan) const;
 
-  /// Those of the tolerance, of rounding, and of a Mach number that the case has fixed.
+  /// Those of the tolerance, of rounding, and of a Mach number that does not follow the spacing.
   void add_errors(Result& result, const lbm::FlowPlan& plan) const;
 
   [[nodiscard]] static std::vector<std::string> free_keys() {
@@ -46,7 +46,8 @@ struct FlowRun {
   TimeSpan span;
   lbm::VelocitySet velocities;
   lbm::FlowOptions options;
-  double tolerance = 0;  ///< of a steady flow
+  double tolerance = 0;     ///< of a steady flow
+  bool holds_mach = false;  ///< above that which would follow the spacing
   std::vector<std::string> fields;
 };
 

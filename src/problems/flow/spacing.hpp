@@ -8,6 +8,8 @@ namespace fieldline {
 
 /// Of the finer of two levels over that of the coarser. Their work differs by a factor of four or five.
 [[nodiscard]] inline double level_ratio(int dimensions) { return dimensions == 2 ? 1.6 : 1.5; }
+/// To which a case without a spacing is refined.
+inline constexpr double usual_grid_accuracy = 0.05;
 
 struct SpacingNeeds {
   /// Obstacles, drops and the like, which are geometries.
