@@ -1,7 +1,9 @@
 #include "lbm/boundaries/surfels.hpp"
 
 #include <Eigen/LU>
+#include <unordered_map>
 
+#include "base/parallel.hpp"
 #include "fieldline/base/lists.hpp"
 #include "lbm/boundaries/wall_law.hpp"
 
@@ -18,6 +20,7 @@ constexpr double ghost_say = 1e-6;
 constexpr auto dragged_cells = static_cast<int>(usual_matching_height) + 1;
 
 struct Face {
+  Face() = default;
   Face(const Domain& domain, int its_first) : first(its_first), cell(domain.crossings[first].cell) {
     double weights = 0;
     for (int n = first; n < count_of(domain.crossings) && domain.crossings[n].cell == cell; ++n) {
@@ -72,7 +75,7 @@ struct Face {
     matching_height = std::max(0.25, height - dot(vector_of(step), normal));
   }
 
-  int first, cell, links = 0;
+  int first = 0, cell = 0, links = 0;
   Vec3 staircase, normal;  ///< the area vector of its links, and the true direction
   /// The momentum that its links get from a wall, for a unit of velocity.
   Eigen::Matrix3d inertia = Eigen::Matrix3d::Zero();
@@ -133,6 +136,25 @@ struct SurfelSums {
   Eigen::Matrix3d inertia = Eigen::Matrix3d::Zero();
 };
 
+std::vector<Face> find_faces(const Domain& domain) {
+  const std::vector<int> firsts = indices_where(count_of(domain.crossings), [&](int n) {
+    return domain.modelled_walls.contains(domain.crossings[n].patch) && first_of_face(domain, n) == n;
+  });
+  std::vector<Face> faces(firsts.size());
+  parallel_for(count_of(faces), [&](int n) { faces[n] = {domain, firsts[n]}; });
+  return faces;
+}
+
+/// Adds to the part with the same index, among those from `first` on, which ascend.
+void add_part(std::vector<Weighted>& parts, int first, Weighted part) {
+  const auto place =
+      std::ranges::lower_bound(parts.begin() + first, parts.end(), part.index, {}, &Weighted::index);
+  if (place != parts.end() && place->index == part.index)
+    place->weight += part.weight;
+  else
+    parts.insert(place, part);
+}
+
 }  // namespace
 
 int first_of_face(const Domain& domain, int crossing) {
@@ -150,31 +172,30 @@ SurfelTable::SurfelTable(const Domain& domain, const CellTable& table) {
                      end = table.slab.own.end * width;
   const auto is_own = [&](std::int64_t cell) { return cell >= begin && cell < end; };
   const auto links_before = static_cast<int>(domain.crossings_in(0, begin).size());
-  std::map<std::pair<int, std::int64_t>, int> numbers;  // by patch and node
+  std::vector<std::unordered_map<std::int64_t, int>> numbers(domain.patches.size());  // by node
   std::vector<SurfelSums> sums;
-  std::vector<int> face_of;                      // each of `surfel_weights`
-  std::vector<std::pair<int, Weighted>> pushes;  // on a cell
-  std::vector<double> says;                      // of the faces
-  for (int n = 0; n < count_of(domain.crossings); ++n) {
-    const auto wall = domain.modelled_walls.find(domain.crossings[n].patch);
-    if (wall == domain.modelled_walls.end() || first_of_face(domain, n) != n) continue;
-    const Face face(domain, n);
+  std::vector<int> face_of;                // each of `surfel_weights`
+  std::vector<Weighted> drags;             // on each cell above a face
+  std::vector<std::array<int, 3>> pushes;  // a cell, and a range of those
+  std::vector<double> says;                // of the faces
+  for (const Face& face : find_faces(domain)) {
+    const int patch = domain.crossings[face.first].patch, first_drag = count_of(drags);
     const bool is_listed = is_own(face.cell) || is_own(face.matching_cell);
     const double say = domain.owns(face.cell) ? 1 : ghost_say;
     for_each_node(domain.grid(), face, [&](std::int64_t node, double weight) {
-      const auto [entry, is_new] = numbers.try_emplace({wall->first, node}, count_of(sums));
-      if (is_new) sums.push_back({wall->second});
+      const auto [entry, is_new] = numbers[patch].try_emplace(node, count_of(sums));
+      if (is_new) sums.push_back({domain.modelled_walls.at(patch)});
       sums[entry->second].add(face, say * weight);
-      for (const int above : face.above)
-        if (is_own(above))
-          pushes.push_back({above, {entry->second, static_cast<float>(-face.dragged_area() * weight)}});
+      drags.push_back({entry->second, static_cast<float>(-face.dragged_area() * weight)});
       if (is_listed) surfel_weights.push_back({entry->second, static_cast<float>(weight)});
     });
+    for (const int above : face.above)
+      if (is_own(above)) pushes.push_back({above, first_drag, count_of(drags)});
     if (!is_listed) continue;
     face_of.resize(surfel_weights.size(), count_of(faces));
     says.push_back(say);
     surfel_starts.push_back(count_of(surfel_weights));
-    faces.push_back({.first_link = n - links_before,
+    faces.push_back({.first_link = face.first - links_before,
                      .links = is_own(face.cell) ? face.links : 0,
                      .matching_cell = is_own(face.matching_cell) ? table.place_of(face.matching_cell) : -1,
                      .area = static_cast<float>(face.area),
@@ -189,16 +210,13 @@ SurfelTable::SurfelTable(const Domain& domain, const CellTable& table) {
     blocked.push_back(Vec3{sum.inertia(0, 0), sum.inertia(1, 1), sum.inertia(2, 2)} / 2);
   }
 
-  std::ranges::stable_sort(pushes, {},
-                           [](const auto& push) { return std::pair(push.first, push.second.index); });
-  for (int last = -1; const auto& [cell, part] : pushes) {
-    const bool is_new = std::exchange(last, cell) != cell;
-    if (is_new) {
+  std::ranges::sort(pushes);
+  for (int last = -1; const auto& [cell, first_drag, end_drag] : pushes) {
+    if (std::exchange(last, cell) != cell) {
       pushed_cells.push_back(table.place_of(cell));
       push_starts.push_back(count_of(push_weights));
     }
-    if (is_new || push_weights.back().index != part.index) push_weights.push_back({part.index, 0});
-    push_weights.back().weight += part.weight;
+    for (int n = first_drag; n < end_drag; ++n) add_part(push_weights, push_starts.back(), drags[n]);
   }
   push_starts.push_back(count_of(push_weights));
 

@@ -72,6 +72,15 @@ void DivergenceCheck::fail(int level) const {
       row_of(relaxation.collision).name, relaxation.time(), advice);
 }
 
+double DivergenceCheck::counted_speed(double highest) {
+  if (!plan_.relaxation_on(count_of(levels_) - 1).has_eddy_viscosity()) return highest;
+  constexpr double harmless_excess = 1.5;
+  const int steps = levels_[0].steps() - std::exchange(last_step_, levels_[0].steps());
+  lasting_speed_ =
+      std::lerp(lasting_speed_, highest, std::min(1.0, steps * plan_.time_step / plan_.flow_time));
+  return std::max(lasting_speed_, highest / harmless_excess);
+}
+
 void DivergenceCheck::check(std::span<const Totals> of_levels, double ramp) {
   // A finer level takes more steps, so it mostly breaks first.
   for (int level = count_of(levels_) - 1; level >= 0; --level) {
@@ -84,22 +93,24 @@ void DivergenceCheck::check(std::span<const Totals> of_levels, double ramp) {
   const auto fastest =
       static_cast<int>(std::ranges::max_element(of_levels, {}, &Totals::most_speed) - of_levels.begin());
   const Totals& totals = of_levels[fastest];
-  most_speed = std::max(most_speed, totals.most_speed);
+  const double counted = counted_speed(totals.most_speed);
+  most_speed = std::max(most_speed, counted);
   const double limit = std::max(most_mach, 2 * plan_.mach) * sound_speed;
   is_alert_ = totals.most_speed > 1.5 * limit;
   // Finding the cell reads the whole lattice, so that waits for another 15 % of speed.
-  if (!plan_.may_restart || totals.most_speed < std::max(limit, 1.15 * examined_speed_)) return;
-  examined_speed_ = totals.most_speed;
+  if (!plan_.may_restart || counted < std::max(limit, 1.15 * examined_speed_)) return;
+  examined_speed_ = counted;
   const Suspect suspect = find_suspect(fastest);
   if (suspect.is_rough) return;
-  const double speed = totals.most_speed * levels_[0].domain().grid().spacing / plan_.time_step;
+  const double speed = counted * levels_[0].domain().grid().spacing / plan_.time_step;
   // Early in the ramp, more than a factor of five would be a guess.
   throw SpeedOutgrown(speed, speed / std::max(ramp, 0.2), suspect.place);
 }
 
 void DivergenceCheck::serialize(Archive& archive) {
   archive.members("divergence")("most_speed", most_speed)("most_density", most_density)(
-      "examined_speed", examined_speed_)("is_alert", is_alert_);
+      "examined_speed", examined_speed_)("is_alert", is_alert_)("lasting_speed", lasting_speed_)("last_step",
+                                                                                                 last_step_);
 }
 
 SpeedOutgrown::SpeedOutgrown(double reached, double its_expected, Vec3 place)

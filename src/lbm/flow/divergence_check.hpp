@@ -21,7 +21,7 @@ class DivergenceCheck {
   void check(std::span<const Totals> of_levels, double ramp);
   void serialize(Archive& archive);
 
-  double most_speed = 0, most_density = 0;  ///< so far
+  double most_speed = 0, most_density = 0;  ///< so far; for the speed, see `counted_speed`
 
  private:
   struct Suspect {
@@ -29,12 +29,15 @@ class DivergenceCheck {
     bool is_rough = true;  ///< its velocity is unlike its neighbours'
   };
 
+  /// Of the highest speed now. Eddies pass their usual one for moments, which does no harm.
+  [[nodiscard]] double counted_speed(double highest);
   [[nodiscard]] Suspect find_suspect(int level) const;
   [[noreturn]] void fail(int level) const;
 
   std::span<const Solver> levels_;
   const FlowPlan& plan_;
-  double examined_speed_ = 0;
+  double examined_speed_ = 0, lasting_speed_ = 0;
+  int last_step_ = 0;
   bool is_alert_ = false;
 };
 

@@ -1,5 +1,6 @@
 #include "fieldline/lbm/flow.hpp"
 
+#include "base/parallel.hpp"
 #include "lbm/boundaries/wall_load.hpp"
 #include "lbm/domain/stencils.hpp"
 #include "lbm/flow/boundary_updater.hpp"
@@ -32,9 +33,13 @@ std::vector<Seam> find_seams(const FlowModel& model, const FlowPlan& plan) {
     return is_inlet_or_outlet(model.domain->patches[patch]) || (given.has_velocity() && !given.is_nudge) ||
            std::ranges::count(plan.modelled_walls, patch) > 0;
   });
-  std::vector<Seam> seams;
-  for (std::size_t level = 1; level < model.levels.size(); ++level)
-    seams.emplace_back(*model.levels[level - 1], *model.levels[level], dragging);
+  std::vector<Seam> seams(model.lattices().size() - 1);
+  parallel_for(
+      count_of(seams),
+      [&](int level) {
+        seams[level] = {*model.levels[level], *model.levels[level + 1], dragging};
+      },
+      1);
   return seams;
 }
 

@@ -78,27 +78,34 @@ FL_FUNCTION void prepare_pressures(const Lattice* lattice, const Model* model, i
 /// hot kernel knows nothing of that, so the stress is scaled to what the collision must find to leave the
 /// same.
 FL_FUNCTION void mix_at_wall(const Lattice* lattice, const BorderCell* own, const Place* place,
-                             int is_shifted) {
-  real f[Q], change[Q], stress[6];
+                             int is_shifted, scalar returned) {
+  real f[Q], change[Q], stress[6], push[3] = {0};
+  load_cell(lattice, place, is_shifted, lattice->fluid.from, f);
+  scalar viscosity = 0;
+  for (int n = 0; own->face_starts >> n != 0; ++n) {
+    if ((own->face_starts >> n & 1) == 0) continue;
+    FL_GLOBAL const scalar* const state =
+        state_of_face(lattice, lattice->border.links[own->first_link + n].record);
+    FL_UNROLL
+    for (int axis = 0; axis < 3; ++axis) push[axis] += state[FACE_PUSH + axis];
+    viscosity = larger(viscosity, state[FACE_VISCOSITY]);
+  }
+  f[0] += returned;
   Pairs pairs, added = {0, {0}, {0}};
   Moments moments;
-  load_cell(lattice, place, is_shifted, lattice->fluid.from, f);
   split_pairs(f, &pairs);
   find_moments(&pairs, &moments);
-  scalar viscosity = 0;
-  real push[3] = {0};
   for (int n = 0; own->face_starts >> n != 0; ++n) {
     if ((own->face_starts >> n & 1) == 0) continue;
     FL_GLOBAL scalar* const state = state_of_face(lattice, lattice->border.links[own->first_link + n].record);
     state[FACE_DENSITY] += moments.density;
     FL_UNROLL
-    for (int axis = 0; axis < 3; ++axis) {
-      state[FACE_VELOCITY + axis] += moments.velocity[axis];
-      push[axis] += state[FACE_PUSH + axis];
-    }
-    viscosity = larger(viscosity, state[FACE_VISCOSITY]);
+    for (int axis = 0; axis < 3; ++axis) state[FACE_VELOCITY + axis] += moments.velocity[axis];
   }
-  if (viscosity == 0) return;
+  if (viscosity == 0) {
+    store_population(lattice->fluid.from + slot_of(lattice, place, 0, 0), f[0]);
+    return;
+  }
   const scalar rate = lattice->model.shear_rate, slower = rate / (1 + 3 * viscosity * rate);
   find_stress(&pairs, &moments, stress);
   add_stress(stress, (rate - slower) / (1 - rate), 0, &added);
@@ -211,11 +218,13 @@ FL_INLINE void finish_cell(const Lattice* lattice, const Model* model, const Pas
     const Link link = lattice->border.links[own.first_link + n];
     yield_to_sound(lattice, place, &link, pass->steps - 1);
   }
-  if (pass->steps > 0 && own.has_leak != 0) {
+  if (pass->steps > 0 && own.face_starts != 0) {
+    mix_at_wall(lattice, &own, place, is_shifted, returned);
+  } else if (pass->steps > 0 && own.has_leak != 0) {
     FL_GLOBAL stored* const at_rest = lattice->fluid.from + slot_of(lattice, place, 0, 0);
     store_population(at_rest, load_population(at_rest) + returned);
   }
-  if (pass->steps > 0 && own.face_starts != 0) mix_at_wall(lattice, &own, place, is_shifted);
+
   if (own.has_pressure != 0) prepare_pressures(lattice, model, entry, place, is_shifted);
 }
 

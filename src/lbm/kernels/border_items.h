@@ -37,7 +37,11 @@ FL_KERNEL void finish_cells(FL_PARAMETER(Lattice, lattice), FL_PARAMETER(Pass, c
   Place place;
   find_place(&lattice, own.cell, &place);
   scalar returned = 0;
-  for (int n = own.first_link; own.has_leak != 0 && n < first_link(&lattice, entry + 1); ++n)
-    returned += returns[n];
+  // Several at a time, so that their loads overlap.
+  for (int first = own.first_link, end = first_link(&lattice, entry + 1); own.has_leak != 0 && first < end;
+       first += 8) {
+    FL_UNROLL
+    for (int n = 0; n < 8; ++n) returned += first + n < end ? returns[first + n] : 0;
+  }
   finish_cell(&lattice, &lattice.model, &cells, entry, &place, returned);
 }

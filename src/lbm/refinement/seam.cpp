@@ -25,7 +25,9 @@ class SeamSide {
 
   void add_cells(std::span<const int> dragging) {
     std::vector<bool> is_near(grid_.cell_count());
-    for (const int ghost : domain_.fluid_cells_with(ghost_))
+    const std::vector<int> ghosts = domain_.fluid_cells_with(ghost_);
+    seam_.links[is_fine_ ? 1 : 0].reserve(ghosts.size() * domain_.velocities.count());
+    for (const int ghost : ghosts)
       for (int direction = 1; direction < domain_.velocities.count(); ++direction)
         if (const auto other = across(grid_.cell_at(ghost), ghost_, direction))
           is_near[ghost] = is_near[grid_.index_of(*other)] = true;

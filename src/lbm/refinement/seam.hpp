@@ -33,6 +33,7 @@ struct Seam {
     std::vector<Face> faces = {};  ///< those of both levels, which cancel but for the step
   };
 
+  Seam() = default;
   /// `dragging` lists the patches along which fluid may move, but for slip.
   Seam(const Domain& coarse, const Domain& fine, std::span<const int> dragging);
 
