@@ -65,4 +65,9 @@ Matrix inverse(Matrix matrix) {
   return solution;
 }
 
+Projection::Projection(const Matrix& basis, std::span<const double> weights) : moments(basis.transpose()) {
+  for (int point = 0; point < moments.cols(); ++point) moments.col(point) *= weights[point];
+  inverse_mass = inverse(moments.lazyProduct(basis));
+}
+
 }  // namespace fieldline

@@ -22,6 +22,19 @@ using Matrix = Eigen::Matrix<double, Eigen::Dynamic, Eigen::Dynamic, Eigen::RowM
 /// By LAPACK. Throws RunError where the matrix is singular.
 [[nodiscard]] Matrix inverse(Matrix matrix);
 
+/// The least-squares fit of a basis to values at weighted points.
+struct Projection {
+  Projection() = default;
+  /// `basis` is as `basis_values`.
+  Projection(const Matrix& basis, std::span<const double> weights);
+
+  /// From the values to the coefficients.
+  [[nodiscard]] Matrix matrix() const { return inverse_mass.lazyProduct(moments); }
+
+  Matrix moments;  ///< from the values to their weighted sums with each polynomial
+  Matrix inverse_mass;
+};
+
 /// Row by row.
 [[nodiscard]] inline std::span<const double> entries_of(const Matrix& matrix) {
   return {matrix.data(), static_cast<std::size_t>(matrix.size())};

@@ -69,10 +69,7 @@ class SingularFit {
           weights_.push_back(root.weight * u_weight * v_weight * root.position * far *
                              (corners_on_edge == 2 ? near : far * u));
         }
-    moments_ = basis_values(order, points_).transpose();
-    const Matrix basis = moments_.transpose();
-    for (int point = 0; point < moments_.cols(); ++point) moments_.col(point) *= weights_[point];
-    inverse_mass_ = inverse(moments_.lazyProduct(basis));
+    projection_ = {basis_values(order, points_), weights_};
   }
 
   /// The energy of the least error, over that of the field. `places` are those of the corners in the plane
@@ -86,14 +83,15 @@ class SingularFit {
       values.row(n) << value.real(), value.imag();
       energy += weights_[n] * std::norm(value);
     }
-    const Matrix moments = moments_.lazyProduct(values), fitted = inverse_mass_.lazyProduct(moments);
+    const Matrix moments = projection_.moments.lazyProduct(values),
+                 fitted = projection_.inverse_mass.lazyProduct(moments);
     return 1 - fitted.cwiseProduct(moments).sum() / energy;
   }
 
  private:
   std::vector<TetrahedronPoint> points_;
   std::vector<double> weights_;
-  Matrix moments_, inverse_mass_;
+  Projection projection_;
 };
 
 }  // namespace

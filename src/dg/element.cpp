@@ -16,10 +16,9 @@ ReferenceElement::ReferenceElement(int its_order) : order(its_order), size(tetra
   weights = std::move(rule.weights);
   quadrature.points = std::move(rule.points);
   quadrature.to_points = basis_values(order, quadrature.points);
-  Matrix moments = quadrature.to_points.transpose();
-  for (int point = 0; point < moments.cols(); ++point) moments.col(point) *= weights[point];
-  inverse_mass = inverse(moments.lazyProduct(quadrature.to_points));
-  quadrature.from_points = inverse_mass.lazyProduct(moments);
+  const Projection projection(quadrature.to_points, weights);
+  inverse_mass = projection.inverse_mass;
+  quadrature.from_points = projection.matrix();
 }
 
 std::array<double, 6> metric_of(const Chart& chart, Vec3 anisotropy) {

@@ -202,7 +202,7 @@ void Engine::serialize(Archive& archive, const Reals& fields) const {
   serialize_range("elements.fields", 0, batches.owned, reference.size, 0);
   serialize_range("elements.layer", batches.first_pml, batches.pml_end, quadrature_.points,
                   elements_.pml_memory);
-  if (elements_.pml_shift > 0 && (!archive.is_reading || archive.record_count("elements.layer_shift") > 0))
+  if (elements_.pml_shift > 0 && !archive.lacks("elements.layer_shift"))
     serialize_range("elements.layer_shift", batches.first_pml, batches.pml_end, quadrature_.points,
                     elements_.shift_memory);
   poles_.serialize(archive, memory_plan(), fields);

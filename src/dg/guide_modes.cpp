@@ -128,10 +128,6 @@ class ModeSorter {
     return scaled(pattern, 1.0 / std::sqrt(product(pattern, &Fields::e, pattern)));
   }
 
-  static void add_multiple(Pattern& sum, Complex factor, const Pattern& other) {
-    for (std::size_t n = 0; n < sum.size(); ++n) sum[n] = sum[n] + factor * other[n];
-  }
-
   /// It leaves each with a unit E, and drops those of which little is left.
   void orthogonalize(std::vector<GuideMode>& modes) const {
     for (std::size_t k = 0; k < modes.size(); ++k) {

@@ -71,7 +71,7 @@ PoleMemory::PoleMemory(const MemoryPlan& plan, std::int64_t start) {
 
 void PoleMemory::serialize(Archive& archive, const MemoryPlan& plan, const Reals& fields) const {
   const std::string name = "elements.poles";
-  if (poles.sections == 0 || (archive.is_reading && archive.record_count(name) == 0)) return;
+  if (poles.sections == 0 || archive.lacks(name)) return;
   const std::size_t lanes = plan.batches.lanes, number = size_of(plan.scheme.precision);
   std::vector<int> ids;
   for (const int batch : list.items)
@@ -123,7 +123,7 @@ SheetMemory::SheetMemory(const MemoryPlan& plan, std::int64_t start) {
 
 void SheetMemory::serialize(Archive& archive, const MemoryPlan& plan, const Reals& fields) const {
   const std::string name = "elements.sheets";
-  if (sheets.sections == 0 || (archive.is_reading && archive.record_count(name) == 0)) return;
+  if (sheets.sections == 0 || archive.lacks(name)) return;
   const std::size_t number = size_of(plan.scheme.precision);
   serialize_memory(archive, name,
                    {fields.memory(), 4 * number * sheets.sections * triangle_basis_size(plan.scheme.order), 1,

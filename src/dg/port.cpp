@@ -113,12 +113,15 @@ Complex Port::interpolated(double frequency, const std::function<Complex(int)>& 
   return sum;
 }
 
-Complex Port::wavenumber(int mode, double frequency) const {
-  // That of a line is in proportion to the frequency.
-  const Complex square = interpolated(frequency, [&](int node) {
+Complex Port::entry_at(double frequency, int mode, Complex GuideMode::*entry) const {
+  return interpolated(frequency, [&](int node) {
     const GuideMode& own = modes_[node][mode];
-    return own.square * (own.is_line ? std::pow(frequency / nodes_[node], 2) : 1);
+    return own.*entry * (own.is_line ? std::pow(frequency / nodes_[node], 2) : 1);
   });
+}
+
+Complex Port::wavenumber(int mode, double frequency) const {
+  const Complex square = entry_at(frequency, mode, &GuideMode::square);
   const Complex root = std::sqrt(square);
   return root.real() + root.imag() < 0 ? -root : root;
 }
@@ -126,14 +129,11 @@ Complex Port::wavenumber(int mode, double frequency) const {
 Complex Port::wave_impedance(int mode, double frequency) const {
   if (resistance_) return *resistance_;
   return 2 * pi * frequency * vacuum_impedance / speed_of_light * wavenumber(mode, frequency) /
-         interpolated(frequency, [&](int node) {
-           const GuideMode& own = modes_[node][mode];
-           return own.admittance * (own.is_line ? std::pow(frequency / nodes_[node], 2) : 1);
-         });
+         entry_at(frequency, mode, &GuideMode::admittance);
 }
 
 SheetCurrent Port::drive(int mode, const Signal& signal) const {
-  const double current = std::sqrt(8 / resistance_.value_or(wall.circuit.resistance));
+  const double current = std::sqrt(8 / source_resistance());
   return {sides,
           transformed(modes_[nodes_.size() / 2][mode].pattern,
                       [&](const Phasors& at) { return -current * at.re.h; }),
@@ -148,7 +148,7 @@ std::vector<double> Port::signals(std::span<const Fields> values) const {
       for (const GuideMode& mode : at_node)
         for (const Fields& part : {mode.pattern[n].re, mode.pattern[n].im}) {
           *sum++ += dot(e, part.h);
-          *sum++ += resistance_.value_or(wall.circuit.resistance) * dot(current, part.e);  // also in volts
+          *sum++ += source_resistance() * dot(current, part.e);  // also in volts
         }
   }
   return sums;
@@ -162,7 +162,7 @@ PortState Port::state(int mode, double frequency, std::span<const Complex> spect
     });
   };
   const Complex factor = interpolated(frequency, [&](int node) { return modes_[node][mode].line_current; });
-  return {spectrum(0) / factor, spectrum(1) * factor / resistance_.value_or(wall.circuit.resistance),
+  return {spectrum(0) / factor, spectrum(1) * factor / source_resistance(),
           wave_impedance(mode, frequency) / (factor * factor), wavenumber(mode, frequency)};
 }
 

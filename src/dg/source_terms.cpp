@@ -4,7 +4,7 @@
 
 #include "base/parallel.hpp"
 #include "dg/engine.hpp"
-#include "dg/sheets.hpp"
+#include "dg/sheet_terms.hpp"
 #include "fieldline/base/error.hpp"
 #include "fieldline/base/text.hpp"
 
@@ -18,12 +18,6 @@ struct Term {
   std::vector<Fields> values;
 };
 
-/// A row for each coefficient of a face, with the four numbers that `update_sheets` takes.
-struct SheetTerm {
-  int sheet, signal;
-  Matrix profile;
-};
-
 void add_moments(Term& term, const Matrix& basis, int point, const Fields& weighted) {
   term.values.resize(basis.cols());
   for (int n = 0; n < basis.cols(); ++n) term.values[n] = term.values[n] + basis(point, n) * weighted;
@@ -34,27 +28,15 @@ Fields current_term(const Chart& chart, Vec3 density) {
   return {-vacuum_impedance * chart.determinant() * dots(chart.gradients(), density), {}};
 }
 
-/// From values at the `side_points` of the next order to the coefficients of its face.
-Matrix face_projection(int order) {
-  const SimplexRule rule = face_rule(order + 2, 1);
-  const Matrix all = basis_values(order, rule.points);
-  Matrix basis(all.rows(), triangle_basis_size(order));
-  for (int n = 0; n < basis.cols(); ++n) basis.col(n) = all.col(tables_of<double>(order).sheet_nodes[1][n]);
-  Matrix moments = basis.transpose();
-  for (int point = 0; point < moments.cols(); ++point) moments.col(point) *= rule.weights[point];
-  return inverse(moments.lazyProduct(basis)).lazyProduct(moments);
-}
-
 class TermBuilder {
  public:
   explicit TermBuilder(const Engine& engine)
-      : model_(*engine.model),
+      : sheet_terms(engine),
+        model_(*engine.model),
         mesh_(model_.mesh()),
         reference_(engine.reference),
         media_(engine.media),
-        batches_(engine.batches),
-        time_step_(engine.shortest_step),
-        to_face_(face_projection(reference_.order)) {
+        batches_(engine.batches) {
     for (int face = 0; face < 4; ++face) {
       face_rules_[face] = face_rule(reference_.order + 2, face);
       face_bases_[face] = basis_values(reference_.order, face_rules_[face].points);
@@ -91,23 +73,7 @@ class TermBuilder {
   }
 
   void add(const SheetCurrent& current) {
-    const std::vector<SidePoint> points = side_points(mesh_, current.sides, reference_.order + 1);
-    for (int first = 0; first < count_of(points); first += static_cast<int>(to_face_.cols())) {
-      const int side = points[first].side;
-      if (!batches_.owns(side / 4)) continue;
-      const Sheet sheet = sheet_at(side);
-      const double turn = side == sheet.sides[0] ? 1 : -1;
-      Matrix values = Matrix::Zero(to_face_.cols(), 4);
-      for (int n = 0; n < values.rows(); ++n) {
-        // As a jump of H, whose integral with a field over the face needs no metric.
-        const SidePoint& at = points[first + n];
-        const Vec3 jump = turn * cross(normalized(at.area), current.density[first + n]);
-        const auto along =
-            sheet.turned(along_edges(side % 4, dots(mesh_.chart(side / 4, at.point).tangents, jump)));
-        for (int edge = 0; edge < 2; ++edge) values(n, 2 + edge) = along[edge] / sheet.admittance;
-      }
-      sheet_terms.push_back({place_of_sheet(side), count_of(signals), to_face_.lazyProduct(values)});
-    }
+    sheet_terms.add(current, count_of(signals));
     signals.push_back(current.signal);
   }
 
@@ -135,7 +101,8 @@ class TermBuilder {
       for (const int side : sides) {
         add_jumps(sources, wave, side, delays, std::span(terms).subspan(first));
         if (model_.wall(side) != nullptr && model_.wall(side)->has_current())
-          light_sheet(sources, wave, side, delays, std::span(terms).subspan(first));
+          sheet_terms.light(sources, wave, side, delays,
+                            transformed(std::span(terms).subspan(first), &Term::signal));
       }
     }
   }
@@ -168,33 +135,9 @@ class TermBuilder {
 
   std::vector<Signal> signals;
   std::vector<Term> terms;
-  std::vector<SheetTerm> sheet_terms;
+  SheetTerms sheet_terms;
 
  private:
-  [[nodiscard]] int place_of_sheet(int side) const {
-    return batches_.slot_of_sheet(model_, side) - batches_.first_sheet;
-  }
-  [[nodiscard]] Sheet sheet_at(int side) const {
-    return {model_, batches_.sheets[place_of_sheet(side)], time_step_};
-  }
-
-  /// A sheet takes the total field, of which its element lacks the wave.
-  void light_sheet(const Sources& sources, const PlaneWave& wave, int side, std::span<const double> delays,
-                   std::span<const Term> of_delays) {
-    const Sheet sheet = sheet_at(side);
-    const std::vector<SidePoint> points = side_points(mesh_, std::array{side}, reference_.order + 1);
-    for (int k = 0; k < count_of(delays); ++k) {
-      Matrix values = Matrix::Zero(to_face_.cols(), 4);
-      for (int n = 0; n < values.rows(); ++n) {
-        const auto [e, h] = lagrange_weight(delays, k, sources.delay(wave, points[n].position)) *
-                            to_covariant(mesh_.chart(side / 4, points[n].point), sources.amplitude(wave));
-        const auto open = sheet.open_field(side, along_edges(side % 4, e), along_edges(side % 4, h));
-        for (int edge = 0; edge < 2; ++edge) values(n, edge) = open[edge];
-      }
-      sheet_terms.push_back({place_of_sheet(side), of_delays[k].signal, to_face_.lazyProduct(values)});
-    }
-  }
-
   /// Chebyshev's points over the delays of the sides, in multiples of the spacing.
   [[nodiscard]] std::vector<long long> ticks_across(const Sources& sources, const PlaneWave& wave,
                                                     std::span<const int> sides, double spacing,
@@ -253,8 +196,6 @@ class TermBuilder {
   const ReferenceElement& reference_;
   const Media& media_;
   const Batches& batches_;
-  double time_step_;
-  Matrix to_face_;
   std::array<SimplexRule, 4> face_rules_;
   std::array<Matrix, 4> face_bases_;
 };
@@ -288,17 +229,10 @@ void Engine::set_sources(const Sources& sources) {
   }
   with_sources_ = WorkList(device, slots, [&](int slot) { return batches.levels[batches.elements[slot]]; });
   sources_ = {device.upload(terms.starts), device.upload(terms.items), upload(profiles), {}};
-  Lists of_sheets = invert(transformed(builder.sheet_terms, &SheetTerm::sheet), count_of(batches.sheets));
-  profiles.clear();
-  for (int& item : of_sheets.items) {
-    const SheetTerm& term = builder.sheet_terms[item];
-    std::ranges::copy(entries_of(term.profile), std::back_inserter(profiles));
-    item = term.signal;
-  }
-  sheet_sources_ = {device.upload(of_sheets.starts), device.upload(of_sheets.items), upload(profiles), {}};
+  sheet_sources_ = builder.sheet_terms.upload();
   signals_ = std::move(builder.signals);
   quiet_time_ =
-      all.empty() && builder.sheet_terms.empty() ? 0 : std::ranges::max(signals_, {}, &Signal::end).end;
+      all.empty() && builder.sheet_terms.is_empty() ? 0 : std::ranges::max(signals_, {}, &Signal::end).end;
 }
 
 }  // namespace fieldline::dg

@@ -20,6 +20,8 @@ class Archive {
                     std::span<std::byte> bytes) = 0;
   /// Of an array that is being read; 0 where there is none.
   [[nodiscard]] virtual std::int64_t record_count(const std::string& name) const = 0;
+  /// Whether it is read, and has no such array.
+  [[nodiscard]] bool lacks(const std::string& name) const { return is_reading && record_count(name) == 0; }
 
   /// Of the arrays that can be read.
   [[nodiscard]] virtual std::vector<std::string> names() const { return {}; }

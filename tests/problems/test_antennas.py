@@ -135,3 +135,16 @@ def test_a_static_field_stays_under_the_pml(cpu):
     moment = (0.03 * np.pi) ** 1.5 * 2e-9 * np.sqrt(np.pi)
     assert least == approx(-moment * Z0 * C / (4 * np.pi * 0.5**3), rel=0.04)
     assert most == approx(least, rel=0.01)
+
+
+@pytest.mark.parametrize(("ahead", "right_hand"), [(0.25, 0), (-0.25, 1)])
+def test_crossed_dipoles_a_quarter_wave_apart_radiate_a_circular_wave(cpu, ahead, right_hand):
+    """Along +z, the field of the dipole ahead comes first. A right-hand wave turns from x to y."""
+    dipoles = [
+        f"{{ type = 'dipole', position = [0, 0, {z}], axis = {axis} }}"
+        for z, axis in ((-ahead, [1, 0, 0]), (ahead, [0, 1, 0]))
+    ]
+    space = ("mesh.min=[-1.3, -1.3, -1.5]", "pml={ thickness = 0.55 }", f"source=[{', '.join(dipoles)}]")
+    far = cpu.results(HALF_SPACE, *space)["sweep"][0]["far_fields"]["f"]
+    assert far["right_hand_fraction"][0] == approx(right_hand, abs=0.01)
+    assert far["axial_ratio_db"][0] < 0.5

@@ -29,6 +29,13 @@ inline Phasors operator*(Complex s, const Phasors& a) {
   return {s.real() * a.re + -s.imag() * a.im, s.real() * a.im + s.imag() * a.re};
 }
 
+/// An empty sum counts as zeros.
+template <class Value>
+void add_multiple(std::vector<Value>& sums, Complex factor, const std::vector<Value>& values) {
+  sums.resize(values.size());
+  for (std::size_t n = 0; n < sums.size(); ++n) sums[n] = sums[n] + factor * values[n];
+}
+
 /// A resistance, an inductance and a capacitance. One that is zero is absent.
 struct Circuit {
   double resistance = 0, inductance = 0, capacitance = 0;

@@ -65,6 +65,9 @@ class Port {
  private:
   /// Of what `value(node)` gives.
   [[nodiscard]] Complex interpolated(double frequency, const std::function<Complex(int)>& value) const;
+  /// One that goes as the square of the frequency on a line.
+  [[nodiscard]] Complex entry_at(double frequency, int mode, Complex GuideMode::*entry) const;
+  [[nodiscard]] double source_resistance() const { return resistance_.value_or(wall.circuit.resistance); }
   /// Voltage over current of the mode's pattern.
   [[nodiscard]] Complex wave_impedance(int mode, double frequency) const;
 

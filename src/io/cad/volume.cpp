@@ -1,9 +1,5 @@
 #include "io/cad/volume.hpp"
 
-#include "io/cad/periodic.hpp"
-
-#include "io/meshes/msh_nodes.hpp"
-
 #include <set>
 
 #include "fieldline/base/text.hpp"
@@ -11,21 +7,17 @@
 #include "fieldline/geometry/surface_query.hpp"
 #include "geometry/bodies/bodies.hpp"
 #include "geometry/edges.hpp"
+#include "io/cad/edge_grading.hpp"
+#include "io/cad/periodic.hpp"
+#include "io/meshes/msh_nodes.hpp"
 
 namespace fieldline::cad {
 namespace {
 
 /// Around a circle. Cubic edges then miss it by 4e-5 of its radius.
 constexpr int circle_edges = 12;
-/// At a sharp edge of a wall, where the field is singular, elements are so many times smaller than around it,
-/// and than the body that has the edge. The rim of a sheet is more singular than a bend.
-constexpr double edge_refinement = 4, edges_along_solid = 16, edges_along_sheet = 36;
-/// On a narrow strip they are no longer than it is wide, but only so many times shorter for that.
-constexpr double most_narrow_refinement = 3;
 /// Sizes grow from an edge or a spot by this fraction of the distance.
 constexpr double growth = 0.6;
-/// Up to 35 degrees a bend hardly disturbs the field, and may be that of the sketch's flat triangles.
-constexpr double cosine_of_sharp_edge = 0.82;
 
 constexpr int most_attempts = 4, largest_compared_mesh = 30000;
 
@@ -55,19 +47,16 @@ class Mesher {
  public:
   Mesher(const VolumeRequest& request, Model& model)
       : request_(request), model_(model), labels_(model.bodies.size()), filled_(labels_.size()) {
-    sketch_.vertices = model.sketch.nodes;
-    for (const MshFile::Block& block : model.sketch.blocks)
-      for (std::size_t first = 0; block.dimension == 2 && first < block.nodes.size(); first += 3) {
-        triangles_of_[block.entity].push_back(sketch_.triangle_count());
-        sketch_.triangles.push_back({block.nodes[first], block.nodes[first + 1], block.nodes[first + 2]});
-        face_of_.push_back(block.entity);
-      }
     for (int body = 0; body < count_of(labels_); ++body) labels_[body] = labels_of(groups_of(body));
     share_out(true);
     share_out(false);
     hollow_out();
     choose_sizes();
-    grade_edges();
+    graded_ =
+        grade_edges(sketch_,
+                    {find_walls(), face_sizes_, [this](Vec3 point) { return std::isfinite(size_at(point)); },
+                     request.edge_refinement},
+                    model);
     for (std::size_t n = 0; n + 1 < request.periodic.size(); n += 2)
       periods_.add(faces_called(request.periodic[n]), faces_called(request.periodic[n + 1]));
   }
@@ -129,10 +118,10 @@ class Mesher {
   /// Those that a face has as one of a shape's own.
   [[nodiscard]] std::vector<Group> groups_of(int body, int face) const {
     const Part& part = model_.parts[body_at(body).part];
-    if (part.file() != nullptr || is_surrounding(body) || !triangles_of_.contains(face) ||
+    if (part.file() != nullptr || is_surrounding(body) || !sketch_.triangles_of.contains(face) ||
         !std::ranges::binary_search(model_.faces_of(body_at(body)), face))
       return {};
-    Corners corners = sketch_.corners(triangles_of_.at(face)[0]);
+    Corners corners = sketch_.mesh.corners(sketch_.triangles_of.at(face)[0]);
     for (Vec3& corner : corners) corner = part.placement.undo(corner);
     return qualified(body, faces_holding(std::get<Shape>(part.form), corners));
   }
@@ -224,22 +213,14 @@ class Mesher {
     return body_at(body).is_solid ? model_.faces_around(filled_[body]) : filled_[body];
   }
 
-  [[nodiscard]] SurfaceMesh surface_of(std::span<const int> faces) const {
-    std::vector<int> triangles;
-    for (const int face : faces)
-      if (triangles_of_.contains(face))
-        triangles.insert(triangles.end(), triangles_of_.at(face).begin(), triangles_of_.at(face).end());
-    return bare_submesh(sketch_, triangles);
-  }
-
   [[nodiscard]] Periods::Faces faces_called(const std::string& label) const {
     Periods::Faces found;
     for (int body = 0; body < count_of(labels_); ++body)
       for (const int face : body_at(body).is_solid ? model_.faces_of(body_at(body)) : faces_of(body))
-        if (triangles_of_.contains(face) &&
+        if (sketch_.triangles_of.contains(face) &&
             has_name(body_at(body).is_solid ? labels_of(groups_of(body, face)) : labels_[body], label))
-          for (const int triangle : triangles_of_.at(face))
-            for (const Vec3& corner : sketch_.corners(triangle)) found[face].add(corner);
+          for (const int triangle : sketch_.triangles_of.at(face))
+            for (const Vec3& corner : sketch_.mesh.corners(triangle)) found[face].add(corner);
     return found;
   }
 
@@ -253,7 +234,7 @@ class Mesher {
       for (const int body : bodies) labels.insert(labels.end(), labels_[body].begin(), labels_[body].end());
 
       const std::vector<int> faces = model_.faces_around(std::array{fragment});
-      SurfaceMesh surface = surface_of(faces);
+      SurfaceMesh surface = sketch_.surface_of(faces);
       if (!find_open_edges(surface).empty())
         throw InputError("{} is an open shell, or has faces that Gmsh cannot mesh; heal it in a CAD program",
                          model_.describe(body_at(bodies[0])));
@@ -271,11 +252,11 @@ class Mesher {
     }
     for (int body = 0; body < count_of(labels_); ++body)
       for (const int face : faces_of(body)) {
-        if (!triangles_of_.contains(face)) continue;
+        if (!sketch_.triangles_of.contains(face)) continue;
         if (!body_at(body).is_solid)
-          limit(face, size_at(centroid(sketch_.corners(triangles_of_.at(face)[0]))));
+          limit(face, size_at(centroid(sketch_.mesh.corners(sketch_.triangles_of.at(face)[0]))));
         if (!body_at(body).is_solid && has_any(request_.gaps, labels_[body]))
-          limit(face, width_of(face) / request_.edge_refinement);
+          limit(face, sketch_.width_of(face) / request_.edge_refinement);
         if (!is_region(body) && !is_surrounding(body))
           limit(face, request_.size({}, body_at(body).part, Bounds::infinity));
       }
@@ -306,80 +287,6 @@ class Mesher {
           size = std::min(size, body_at(body).size);
         }
     return walls;
-  }
-
-  /// Whether the fields go around the edge: it ends a sheet, or they fill the wider side of a bend.
-  [[nodiscard]] bool is_sharp(const SurfaceMesh& walls, Edge edge) const {
-    const Vec3 from = walls.vertices[edge[0].from], to = walls.vertices[edge[0].to],
-               axis = normalized(to - from);
-    const auto arm = [&](const HalfEdge& half) {
-      return normalized(cross(cross(axis, centroid(walls.corners(half.triangle)) - from), axis));
-    };
-    if (edge.size() > 2 || (edge.size() == 2 && -dot(arm(edge[0]), arm(edge[1])) > cosine_of_sharp_edge))
-      return false;
-    return std::isfinite(
-        size_at(0.5 * (from + to) - 1e-3 * distance(from, to) * (arm(edge.front()) + arm(edge.back()))));
-  }
-
-  /// Of a strip with its area and its perimeter.
-  [[nodiscard]] double width_of(int face) const {
-    const SurfaceMesh surface = surface_of(std::array{face});
-    double perimeter = 0;
-    for_each_edge(surface, [&](Edge edge) {
-      if (edge.size() == 1)
-        perimeter += distance(surface.vertices[edge[0].from], surface.vertices[edge[0].to]);
-    });
-    return 2 * area(surface) / perimeter;
-  }
-
-  void grade_edges() {
-    const std::map<int, double> walls = find_walls();
-    SurfaceMesh surface{sketch_.vertices, {}};
-    std::vector<int> faces;
-    for (int t = 0; t < sketch_.triangle_count(); ++t)
-      if (walls.contains(face_of_[t])) {
-        surface.triangles.push_back(sketch_.triangles[t]);
-        faces.push_back(face_of_[t]);
-      }
-    std::map<std::pair<int, int>, int> curve_of;  // by the first segment of each
-    for (const MshFile::Block& block : model_.sketch.blocks)
-      if (block.dimension == 1 && !block.nodes.empty())
-        curve_of[std::minmax(block.nodes[0], block.nodes[1])] = block.entity;
-    for_each_edge(surface, [&](Edge edge) {
-      const auto curve = curve_of.find(std::minmax(edge[0].from, edge[0].to));
-      const int face = faces[edge[0].triangle];
-      // The coarse triangles of a round face bend at its seam too.
-      if (curve == curve_of.end() || (edge.size() == 2 && face == faces[edge[1].triangle]) ||
-          !is_sharp(surface, edge))
-        return;
-      const double usual =
-          std::min(face_sizes_.at(face) / edge_refinement,
-                   walls.at(face) / (edge.size() == 1 ? edges_along_sheet : edges_along_solid));
-      const double width = std::max(width_of(face), width_of(faces[edge.back().triangle]));
-      const double size = std::clamp(width, usual / most_narrow_refinement, usual) / request_.edge_refinement;
-      model_.limit_size(1, curve->second, size);
-      sharp_curves_[curve->second] = size;
-    });
-  }
-
-  struct Graded {
-    std::set<int> faces, curves;
-  };
-  /// The faces at sharp edges, which Gmsh would fill with the size of their rim, by the size there and their
-  /// own.
-  [[nodiscard]] std::map<std::pair<double, double>, Graded> graded_faces() const {
-    std::map<std::pair<double, double>, Graded> all;
-    for (const auto& [face, size] : face_sizes_) {
-      double least = Bounds::infinity;
-      std::vector<int> curves = model_.sketch.boundaries.at({2, face});
-      std::erase_if(curves, [&](int curve) { return !sharp_curves_.contains(curve); });
-      for (const int curve : curves) least = std::min(least, sharp_curves_.at(curve));
-      if (curves.empty() || !std::isfinite(size)) continue;
-      Graded& graded = all[{least, size}];
-      graded.faces.insert(face);
-      graded.curves.insert(curves.begin(), curves.end());
-    }
-    return all;
   }
 
   /// Gmsh looks at sizes only at its vertices, which would miss a spot. These are those of a regular
@@ -423,7 +330,7 @@ class Mesher {
       text += embed_element(at, size);
       finest = std::min(finest, size);
     }
-    for (const auto& [size, graded] : graded_faces()) {
+    for (const auto& [size, graded] : graded_) {
       const int away = add("Distance", {fmt::format("CurvesList = {{{}}}", fmt::join(graded.curves, ", ")),
                                         "NumPointsPerCurve = 200"});
       const int grown = add("MathEval", {fmt::format("F = \"Min({:.6f}, {:.6f} + {} * F{})\"",
@@ -506,14 +413,13 @@ class Mesher {
 
   const VolumeRequest& request_;
   Model& model_;
-  SurfaceMesh sketch_;
-  std::vector<int> face_of_;                      ///< each of its triangles
-  std::map<int, std::vector<int>> triangles_of_;  ///< each face
+  Sketch sketch_{model_.sketch};
   std::vector<std::vector<std::string>> labels_;  ///< of each body
   std::vector<std::vector<int>> filled_;          ///< the fragments that each body keeps
   std::set<int> volumes_, removed_;               ///< the fragments that get tetrahedra, and the others
   std::vector<Space> spaces_;                     ///< the former
-  std::map<int, double> face_sizes_, sharp_curves_;
+  std::map<int, double> face_sizes_;
+  GradedFaces graded_;
   Periods periods_;
   std::pair<double, int> largest_;  ///< the most elements of a fragment, and its body
   double elements_ = 0;             ///< a low estimate

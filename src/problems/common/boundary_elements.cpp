@@ -7,6 +7,7 @@
 #include "problems/common/memory.hpp"
 
 #include "fieldline/base/host.hpp"
+#include "problems/common/ground_keys.hpp"
 
 namespace fieldline {
 namespace {
@@ -40,10 +41,6 @@ const TableKey solver_key{{.name = "solver",
                            .members = {&method_key, &tolerance_key, &iterations_key, &compression_key},
                            .help = "Accuracy and linear solver."}};
 
-const PointKey ground_point_key{
-    {.name = "point", .unit = "m", .fallback = "[0, 0, 0]", .help = "Any point of the plane."}};
-const PointKey ground_normal_key{
-    {.name = "normal", .fallback = "[0, 0, 1]", .help = "Direction towards the model."}};
 const NumberKey ground_tolerance_key{
     {.name = "tolerance",
      .unit = "m",
@@ -54,12 +51,12 @@ const NumberKey ground_tolerance_key{
 
 const TableKey ground_key{
     {.name = "ground",
-     .members = {&ground_point_key, &ground_normal_key, &ground_tolerance_key},
+     .members = {&GroundKeys::point, &GroundKeys::normal, &ground_tolerance_key},
      .help = "An endless plane, in which triangles may lie: rigid for sound, and at 0 V for charges."}};
 
 std::optional<bem::Ground> read_ground(const Section& root) {
   if (!root.has(ground_key)) return std::nullopt;
-  return bem::Ground{root[ground_key][ground_point_key], root[ground_key].direction(ground_normal_key),
+  return bem::Ground{root[ground_key][GroundKeys::point], root[ground_key].direction(GroundKeys::normal),
                      root[ground_key].optional(ground_tolerance_key)};
 }
 

@@ -61,10 +61,7 @@ std::map<int, std::pair<double, int>> conducting_surfaces(const dg::Model& model
 
 void diagnose_conductors(const MaxwellSetup& setup, double frequency, Warnings& warnings) {
   const dg::Model& model = setup.model();
-  const double step =
-                   std::ldexp(setup.schedule.time_step,
-                              setup.schedule.levels.empty() ? 0 : -std::ranges::max(setup.schedule.levels)),
-               most_depths = most_skin_depths * setup.scheme.order;
+  const double step = setup.schedule.shortest_step(), most_depths = most_skin_depths * setup.scheme.order;
   for (const auto& [index, largest] : conducting_surfaces(model)) {
     const auto [size, element] = largest;
     const dg::Material& material = model.materials[index];

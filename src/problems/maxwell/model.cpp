@@ -3,6 +3,7 @@
 #include "case/geometry/volume_keys.hpp"
 #include "fieldline/dg/layer.hpp"
 #include "fieldline/io/volume_file.hpp"
+#include "problems/common/ground_keys.hpp"
 #include "problems/maxwell/materials.hpp"
 #include "problems/maxwell/picture.hpp"
 #include "problems/maxwell/ports.hpp"
@@ -34,13 +35,9 @@ const TextKey space_key{
      .choices = {"closed", "open"},
      .help = "\"open\" surrounds the parts with the volume `air`, whose outer shell is a PML."}};
 
-const PointKey ground_point_key{
-    {.name = "point", .unit = "m", .fallback = "[0, 0, 0]", .help = "Any point of the plane."}};
-const PointKey ground_normal_key{
-    {.name = "normal", .fallback = "[0, 0, 1]", .help = "Direction towards the model, along an axis."}};
 const TableKey open_ground_key{{.name = "ground",
-                                .members = {&ground_point_key, &ground_normal_key},
-                                .help = "An endless metal plane, at which open space ends."}};
+                                .members = {&GroundKeys::point, &GroundKeys::normal},
+                                .help = "An endless metal plane across an axis, at which open space ends."}};
 
 /// In open space, "all" could mean the parts or the air.
 std::vector<std::string> groups_in(const Section& entry, const LabelsKey& key, bool is_open) {
@@ -89,13 +86,13 @@ VolumeNeeds needs_of(const Section& root, const std::function<void(double)>& req
 
   if (root.has(open_ground_key)) {
     const Section ground = root[open_ground_key];
-    const Vec3 normal = ground.direction(ground_normal_key);
+    const Vec3 normal = ground.direction(GroundKeys::normal);
     if (!needs.is_open)
       root.fail(&open_ground_key,
                 "it ends open space; set space = \"open\", or leave the PML off one face of your mesh");
     if (std::abs(normal.x) + std::abs(normal.y) + std::abs(normal.z) != 1)
-      ground.fail(&ground_normal_key, "it must lie along x, y or z");
-    needs.ground = {ground[ground_point_key], normal};
+      ground.fail(&GroundKeys::normal, "it must lie along x, y or z");
+    needs.ground = {ground[GroundKeys::point], normal};
   }
   const Section pml = root[pml_key];
   if (!needs.is_open) {

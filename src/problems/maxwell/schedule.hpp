@@ -24,6 +24,10 @@ struct MaxwellSchedule {
 
   /// The first sample at this time or later.
   [[nodiscard]] int sample_at(double time) const;
+  /// That of the smallest elements.
+  [[nodiscard]] double shortest_step() const {
+    return std::ldexp(time_step, levels.empty() ? 0 : -std::ranges::max(levels));
+  }
   /// A run that resumes keeps its step and its stride, so a new end may lie between samples.
   void serialize(Archive& archive, const Checkpoints& checkpoints);
 

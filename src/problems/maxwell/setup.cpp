@@ -67,11 +67,11 @@ MaxwellSetup::MaxwellSetup(const Section& root, Device its_device, Warnings& war
           warnings),
       ports(root,
             bands.resonances && bands.sweep.empty() ? std::vector{bands.resonances->center()} : bands.sweep,
-            scheme.order, root[MaxwellPorts::key].empty() ? *space.model : *corrected_model(), warnings),
+            scheme.order, root[MaxwellPorts::key].empty() ? *space.model : *correct_edges(), warnings),
       sources(root, bands, ports, model(), warnings),
       probes(MaxwellProbe::read(root, model(), warnings)),
       far_fields(root, bands, model(), scheme.order, warnings),
-      schedule(root, root[output_key], final_model(), scheme, bands, sources) {
+      schedule(root, root[output_key], complete_model(), scheme, bands, sources) {
   if (root.has(exact_key)) exact.emplace(root[exact_key], "xyzt");
   if (!bands.sweep.empty() && probes.empty() && far_fields.patterns.empty() && ports.entries.empty())
     root.fail(&MaxwellBands::frequency_key,
@@ -81,18 +81,18 @@ MaxwellSetup::MaxwellSetup(const Section& root, Device its_device, Warnings& war
   diagnose_resolution(*this, root, warnings);
 }
 
-const std::shared_ptr<dg::Model>& MaxwellSetup::corrected_model() const {
+const std::shared_ptr<dg::Model>& MaxwellSetup::correct_edges() {
   if (space.is_graded && !is_companion)
     space.model->edge_factors = dg::edge_factors(model(), scheme.order, !space.is_from_gmsh);
   return space.model;
 }
 
-const std::shared_ptr<dg::Model>& MaxwellSetup::final_model() const {
+const std::shared_ptr<dg::Model>& MaxwellSetup::complete_model() {
   // Only pulses leave no static fields. A line that runs into the PML needs it to absorb down to 0 Hz.
   if (std::optional<dg::Pml>& pml = space.model->pml;
       pml && std::isinf(sources.highest_frequency) && !dg::find_mirrors(model()).gap)
     pml->shift = dg::static_shift(model());
-  return corrected_model();
+  return correct_edges();
 }
 
 void MaxwellSetup::size_memory(const Section& root) {
@@ -160,7 +160,7 @@ Json MaxwellSetup::method() const {
   if (schedule.levels.empty()) return chosen;
   std::vector<int> counts(std::ranges::max(schedule.levels) + 1);
   for (const int level : schedule.levels) ++counts[level];
-  chosen["shortest_step_s"] = std::ldexp(schedule.time_step, 1 - count_of(counts));
+  chosen["shortest_step_s"] = schedule.shortest_step();
   chosen["elements_by_step"] = counts;
   return chosen;
 }

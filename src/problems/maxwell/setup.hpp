@@ -40,11 +40,11 @@ struct MaxwellSetup {
   [[nodiscard]] double substeps() const;
 
  private:
-  /// The model, with the factors of this order at the edges of its walls so far. A companion has none, so
+  /// Gives the model the factors of this order at the edges of its walls so far. A companion has none, so
   /// that it shows how much they change.
-  [[nodiscard]] const std::shared_ptr<dg::Model>& corrected_model() const;
-  /// That, with a PML that suits the sources.
-  [[nodiscard]] const std::shared_ptr<dg::Model>& final_model() const;
+  [[nodiscard]] const std::shared_ptr<dg::Model>& correct_edges();
+  /// The same, and a PML that suits the sources.
+  [[nodiscard]] const std::shared_ptr<dg::Model>& complete_model();
   void read_output(const Section& root);
   void size_memory(const Section& root);
 };

@@ -7,12 +7,6 @@
 namespace fieldline {
 namespace {
 
-template <class Value>
-void add_scaled(std::vector<Value>& sums, Complex factor, const std::vector<Value>& values) {
-  sums.resize(values.size());
-  for (std::size_t n = 0; n < sums.size(); ++n) sums[n] = sums[n] + factor * values[n];
-}
-
 /// Of values that are nothing but doubles.
 template <class Value>
 void serialize_doubles(Members& members, const std::string& name, std::vector<Value>& values) {
@@ -25,11 +19,11 @@ void serialize_doubles(Members& members, const std::string& name, std::vector<Va
 }  // namespace
 
 void SweepFields::add(Complex factor, const SweepFields& other) {
-  add_scaled(far_surface, factor, other.far_surface);
+  add_multiple(far_surface, factor, other.far_surface);
   probes.resize(other.probes.size());
-  for (std::size_t n = 0; n < probes.size(); ++n) add_scaled(probes[n], factor, other.probes[n]);
-  add_scaled(section, factor, other.section);
-  add_scaled(port_spectra, factor, other.port_spectra);
+  for (std::size_t n = 0; n < probes.size(); ++n) add_multiple(probes[n], factor, other.probes[n]);
+  add_multiple(section, factor, other.section);
+  dg::add_multiple(port_spectra, factor, other.port_spectra);
 }
 
 void serialize(Members& members, SweepFields& fields) {

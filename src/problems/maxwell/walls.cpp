@@ -166,6 +166,7 @@ bool is_good_conductor(const dg::Material& material, double frequency) {
 
 void turn_conductors_into_walls(dg::Model& model, int order, Warnings& warnings) {
   std::map<std::pair<int, long>, int> walls;  // by their material and their depth, which bodies share
+  bool is_noted = false;
   for (const auto& [first, body] : conducting_bodies(model)) {
     const dg::Material material = model.material(first);
     const auto depths_in = [&](double length, double frequency) {
@@ -189,7 +190,7 @@ void turn_conductors_into_walls(dg::Model& model, int order, Warnings& warnings)
     dg::Material inert = material;
     inert.is_inert = true;
     model.set_material(body.elements, inert);
-    if (!warnings.empty() && warnings.back().starts_with("The skin")) continue;
+    if (std::exchange(is_noted, true)) continue;
     warnings.add(Severity::note,
                  "The skin depth is far below the size of {}, so that conductor acts as a wall with its "
                  "surface impedance, and holds no field.",

@@ -113,10 +113,10 @@ void report_far_fields(const MaxwellSetup& setup, const MaxwellExcitation& excit
                    gain = level_of(amplitudes[n], accepted), realized = level_of(amplitudes[n], incident);
       const Vec3 d = pattern.points[n];
       entry[is_radar ? "rcs_m2" : "directivity_dbi"].push_back(is_radar ? section : directivity);
+      if (feed || !is_radar) add_polarization(amplitudes[n], d, entry);
       if (feed) {
         entry["gain_dbi"].push_back(gain);
         entry["realized_gain_dbi"].push_back(realized);
-        add_polarization(amplitudes[n], d, entry);
       }
       entry["amplitude_v"].push_back(json_of(std::vector{x, y, z}));
       levels.push_back(is_radar ? decibels_of(section) : feed ? gain : directivity);
