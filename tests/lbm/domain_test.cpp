@@ -51,6 +51,18 @@ TEST(Voxeliser, VerticesEdgesAndFacesOnCentresLeaveNoStreaksOrLeaks) {
   }
 }
 
+TEST(Voxeliser, LinksPassAllEdgesOfABoxButNotBetweenTwoThatShareOne) {
+  SurfaceMesh boxes = mesh_shape(Box{{-3.5, -3.5, -3.5}, {0.5, 0.5, 0.5}}, 3);
+  const auto links_between_fluid = [](const Domain& domain) {
+    return std::ranges::count_if(domain.crossings, [&](const Crossing& link) {
+      return domain.fluid.is_open(domain.grid().cell_at(link.cell) + domain.velocities[link.direction]);
+    });
+  };
+  EXPECT_EQ(links_between_fluid(around(boxes, 19)), 0);
+  append(boxes, mesh_shape(Box{{0.5, 0.5, -3.5}, {3.5, 3.5, 0.5}}, 3));
+  EXPECT_EQ(links_between_fluid(around(boxes, 19)), 2 * 4);
+}
+
 TEST(Voxeliser, NoLinkPassesATiltedSheet) {
   std::mt19937 random(1);
   std::normal_distribution<double> any;

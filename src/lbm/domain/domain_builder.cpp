@@ -1,4 +1,5 @@
 #include <functional>
+#include <map>
 
 #include "fieldline/geometry/shells.hpp"
 #include "fieldline/lbm/domain.hpp"
@@ -14,6 +15,27 @@ Crossing make_crossing(const VoxelGrid& grid, const Index3& cell, int direction,
                        Vec3 normal) {
   return {static_cast<int>(grid.index_of(cell)), direction, patch, static_cast<float>(fraction),
           floats_of(normal)};
+}
+
+/// A diagonal link that only touches the edge of a solid passes, as it does at a voxel. `find_cuts` would
+/// block it on one side of a box and not on the other.
+std::vector<Cut> without_grazes(std::vector<Cut> cuts, const Voxels& fluid, const Index3& step) {
+  std::map<Index3, std::vector<float>> beside_edges;
+  for (const Cut& cut : cuts) {
+    if (!fluid.is_open(cut.cell) || !fluid.is_open(cut.cell + step)) continue;
+    int solids = 0;
+    for (int axis = 0; axis < 3; ++axis) {
+      Index3 beside = cut.cell;
+      beside[axis] += step[axis];
+      solids += fluid.is_open(beside) ? 0 : 1;
+    }
+    if (solids == 1) beside_edges[cut.cell].push_back(cut.fraction);
+  }
+  std::erase_if(beside_edges, [](const auto& link) {
+    return link.second.size() != 2 || std::abs(link.second[0] - link.second[1]) > on_surface;
+  });
+  std::erase_if(cuts, [&](const Cut& cut) { return beside_edges.contains(cut.cell); });
+  return cuts;
 }
 
 }  // namespace
@@ -60,7 +82,8 @@ void DomainBuilder::cut_links(const SurfaceMesh& surface, std::span<const int> p
   std::vector<Crossing> touched;
   for (int direction = 1; direction < domain_.velocities.count(); direction += 2) {
     const Index3 step = domain_.velocities[direction];
-    for (const auto& [cell, fraction, triangle] : find_cuts(surface, grid, step)) {
+    for (const auto& [cell, fraction, triangle] :
+         without_grazes(find_cuts(surface, grid, step), domain_.fluid, step)) {
       Vec3 normal = area_vector(surface.corners(triangle));
       if (domain_.velocities.dimensions() == 2) normal.z = 0;
       normal = (dot(normal, vector_of(step)) > 0 ? 1 : -1) * normalized(normal);
