@@ -35,13 +35,11 @@ void stir(Solver& solver) {
 }
 
 /// Has every kind of link: an inlet, an outflow, slip, a moving wall off the half-way place, and a sphere.
-Solver make_channel(const Device& device, int q, const Scheme& scheme, const Relaxation& relaxation = {0.05},
-                    int length = 53, bool is_periodic = true) {
+Solver make_channel(const Device& device, int q, const Scheme& scheme,
+                    const Relaxation& relaxation = {0.05}) {
   const bool is_planar = q == 9;
-  const VoxelGrid grid{{length, 22, is_planar ? 1 : 14},
-                       1,
-                       {0, 0, is_planar ? -0.5 : -2},
-                       {false, false, is_periodic && !is_planar}};
+  const VoxelGrid grid{
+      {53, 22, is_planar ? 1 : 14}, 1, {0, 0, is_planar ? -0.5 : -2}, {false, false, !is_planar}};
   DomainBuilder builder(VelocitySet(q), {grid, true});
   builder.set_face(0, builder.add_patch(Condition::velocity));
   builder.set_face(1, builder.add_patch(Condition::outflow));
@@ -98,20 +96,6 @@ TEST_P(Lattice, StreamingPatternsAndAddressingModesAgree) {
         EXPECT_LT(largest_difference(run_channel(device(), q, {storage, streaming, addressing}), plain),
                   tolerance)
             << q << ' ' << static_cast<int>(streaming) << ' ' << static_cast<int>(addressing);
-  }
-}
-
-TEST_P(Lattice, ABorderBesideTheBulkGivesTheSameSteps) {
-  // Large enough for the device to take it in halves.
-  const int length = 100 * device().info().compute_units;
-  for (const bool is_periodic : {false, true}) {
-    const auto run = [&](Streaming streaming) {
-      Solver solver = make_channel(device(), 19, {Storage::float32, streaming, Addressing::dense}, {0.05},
-                                   length, is_periodic);
-      solver.advance(7);
-      return fields_of(solver);
-    };
-    EXPECT_LT(largest_difference(run(Streaming::in_place), run(Streaming::two_lattices)), 1e-7);
   }
 }
 

@@ -30,7 +30,7 @@ int cuDeviceGetAttribute(int* value, int which, int /*device*/) {
 SUCCEEDS(cuInit) SUCCEEDS(cuGetErrorString) SUCCEEDS(cuDeviceGet) SUCCEEDS(cuDevicePrimaryCtxRetain)
 SUCCEEDS(cuDevicePrimaryCtxRelease_v2) SUCCEEDS(cuCtxSetCurrent) SUCCEEDS(cuCtxSynchronize) SUCCEEDS(cuMemAlloc_v2)
 SUCCEEDS(cuMemFree_v2) SUCCEEDS(cuMemsetD8Async) SUCCEEDS(cuMemcpyHtoDAsync_v2) SUCCEEDS(cuMemcpyDtoHAsync_v2)
-SUCCEEDS(cuMemcpyDtoDAsync_v2) SUCCEEDS(cuStreamCreateWithPriority) SUCCEEDS(cuStreamDestroy_v2) SUCCEEDS(cuStreamSynchronize)
+SUCCEEDS(cuMemcpyDtoDAsync_v2) SUCCEEDS(cuStreamCreate) SUCCEEDS(cuStreamDestroy_v2) SUCCEEDS(cuStreamSynchronize)
 SUCCEEDS(cuStreamWaitEvent) SUCCEEDS(cuEventCreate) SUCCEEDS(cuEventDestroy_v2) SUCCEEDS(cuEventRecord)
 SUCCEEDS(cuModuleLoadData) SUCCEEDS(cuModuleUnload) SUCCEEDS(cuModuleGetFunction) SUCCEEDS(cuFuncGetAttribute)
 SUCCEEDS(cuLaunchKernel) SUCCEEDS(cuGraphCreate) SUCCEEDS(cuGraphDestroy) SUCCEEDS(cuGraphAddKernelNode)

@@ -31,10 +31,8 @@ CudaCompiler compiler_for(int device) {
 
 class CudaStream final : public Stream {
  public:
-  /// The groups of an urgent queue go before those that wait in others.
-  CudaStream(const CudaContext& context, bool is_urgent) : context_(context), graphs_(context) {
-    check_cuda(context_->stream_create(&handle_, CudaApi::stream_non_blocking, is_urgent ? -1 : 0),
-               "creating a queue");
+  explicit CudaStream(const CudaContext& context) : context_(context), graphs_(context) {
+    check_cuda(context_->stream_create(&handle_, CudaApi::stream_non_blocking), "creating a queue");
     check_cuda(context_->event_create(&event_, CudaApi::event_without_timing), "creating a queue");
   }
   CudaStream(const CudaStream&) = delete;
@@ -135,7 +133,7 @@ class CudaBackend final : public Backend {
       : device_(device_at(described.index)),
         compiler_(compiler_for(device_)),
         context_(device_),
-        stream_(context_, true) {
+        stream_(context_) {
     info = described;
     for (int axis = 0; axis < 3; ++axis) {
       largest_grid[axis] = attribute(device_, CudaApi::max_grid_x + axis);
@@ -181,7 +179,7 @@ class CudaBackend final : public Backend {
   }
 
   Stream& default_stream() override { return stream_; }
-  std::shared_ptr<Stream> new_stream() override { return std::make_shared<CudaStream>(context_, false); }
+  std::shared_ptr<Stream> new_stream() override { return std::make_shared<CudaStream>(context_); }
   void begin_batch() override { stream_.begin_batch(); }
   void end_batch() override { stream_.end_batch(); }
 

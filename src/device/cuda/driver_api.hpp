@@ -56,7 +56,7 @@ struct CudaApi {
   int (*to_host)(void*, void*, std::size_t, void*) = library["cuMemcpyDtoHAsync_v2"];
   int (*copy)(void*, void*, std::size_t, void*) = library["cuMemcpyDtoDAsync_v2"];
 
-  int (*stream_create)(void**, unsigned, int) = library["cuStreamCreateWithPriority"];
+  int (*stream_create)(void**, unsigned) = library["cuStreamCreate"];
   int (*stream_destroy)(void*) = library["cuStreamDestroy_v2"];
   int (*stream_synchronize)(void*) = library["cuStreamSynchronize"];
   int (*stream_wait)(void*, void*, unsigned) = library["cuStreamWaitEvent"];

@@ -86,8 +86,7 @@ GraphCache::GraphCache(const CudaContext& context) : context_(context) {}
 GraphCache::~GraphCache() = default;
 
 void GraphCache::run(const LaunchSequence& sequence, void* stream) {
-  static const bool off = std::getenv("NO_GRAPHS") != nullptr;  // TEMP
-  if (sequence.launches().size() >= shortest_graph && !off) {
+  if (sequence.launches().size() >= shortest_graph) {
     if (const auto seen = std::ranges::find(entries_, sequence.signature(), &Entry::signature);
         seen != entries_.end()) {
       entries_.splice(entries_.begin(), entries_, seen);

@@ -11,8 +11,6 @@ namespace {
 
 /// Of the kernels that take rows on a GPU, and of those that take links.
 constexpr int bulk_group = 256, link_group = 128;
-/// For each compute unit. With fewer, the launches of two queues cost more than they hide.
-constexpr std::size_t cells_to_hide_border = 16384;
 
 Addressing addressing_for(const Device& device, const Domain& domain, const Scheme& scheme) {
   const auto fluid_cells = static_cast<double>(count_open(domain.fluid));
@@ -67,10 +65,6 @@ DeviceLattice::DeviceLattice(const Device& its_device, std::shared_ptr<const Dom
           std::vector{cells.slab.interior.count() / cells.slab.layer_rows / thread_count()}))) {
   add_distribution("lattice", parameters.fluid, STATE_LINES);
   fields_.push_back({"lattice.earlier_velocity", {}, {}});
-  if (!takes_rows && ranks().is_alone() && scheme.streaming == Streaming::in_place && !cells.is_indirect() &&
-      links.records() > 0 && places() > cells_to_hide_border * device.info().compute_units &&
-      cells.rows >= 4 * cells.slab.layer_rows && std::getenv("NO_HALVES") == nullptr /*TEMP*/)
-    bulk_queue_ = device.new_queue();
 }
 
 void DeviceLattice::add_distribution(const std::string& name, Host::Distribution& arrays, int link_lines) {
@@ -153,7 +147,7 @@ Grid DeviceLattice::grid_over_rows(int rows, int item_cells) const {
 
 void DeviceLattice::advance(Dynamics& dynamics, int count, const std::function<void()>& on_arrival) {
   const int stages = dynamics.stage_count();
-  if (bulk_queue_ && stages == 1 && count > 1 && !on_arrival) return advance_in_halves(dynamics, count);
+
   device.batch([&] {
     for (const int end = steps + count; steps < end || stage_ != STAGE_COLLIDE;) {
       const int passes = std::min(end - steps, most_merged_passes) * stages + (stages - stage_) % stages;
@@ -163,40 +157,6 @@ void DeviceLattice::advance(Dynamics& dynamics, int count, const std::function<v
     }
   });
   if (count > 0) exchange_speeds();
-}
-
-/// The border mostly waits for memory, so that of each half of the rows runs beside the collision of the
-/// other half. A layer can receive when its neighbours have collided and sent.
-void DeviceLattice::advance_in_halves(Dynamics& dynamics, int count) {
-  const Queue border = device.queue(), &bulk = bulk_queue_.value();
-  const VoxelGrid& grid = domain->grid();
-  const int layer = cells.slab.layer_rows, first = grid.is_periodic[grid.layer_axis()] ? layer : 0,
-            middle = cells.rows / layer / 2 * layer;
-  const auto collide = [&](int from, int end) {
-    if (from < end) dynamics.run_stage(bulk, next_pass(from, end - from));
-  };
-  const auto send = [&](int from, int end) {
-    if (links.border.has_senders != 0) dynamics.cross_border(border, next_pass(from, end - from), false);
-  };
-  const auto receive = [&](int from, int end) {
-    dynamics.cross_border(border, pass_after(next_pass(from, end - from), 1, 1), true);
-  };
-  bulk.wait_for(border);
-  for (const int end = steps + count; steps < end; ++steps) {
-    collide(first, middle);
-    bulk.wait_for(border);
-    collide(0, first);
-    collide(middle, middle + layer);
-    border.wait_for(bulk);
-    collide(middle + layer, cells.rows);
-    send(0, middle + layer);
-    receive(first, middle);
-    bulk.wait_for(border);
-    border.wait_for(bulk);
-    send(middle + layer, cells.rows);
-    receive(middle, cells.rows);
-    receive(0, first);
-  }
 }
 
 /// For as many passes as gain by being taken at once in the interior. None where the device or the scheme

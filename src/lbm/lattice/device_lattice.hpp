@@ -153,7 +153,7 @@ class DeviceLattice {
 
   [[nodiscard]] std::size_t largest_piece() const;
   [[nodiscard]] std::optional<Wavefront> plan_merging(int stages, int passes) const;
-  void advance_in_halves(Dynamics& dynamics, int count);
+
   void run_passes(Dynamics& dynamics, const std::optional<Wavefront>& plan);
   void run_pass(Dynamics& dynamics, int taken, RowRange rows, const Queue& queue) const;
 
@@ -175,7 +175,7 @@ class DeviceLattice {
   Halo population_halo_;
   std::optional<Halo> field_halo_;
   HaloExchange halo_exchange_;
-  std::optional<Queue> bulk_queue_;  ///< for `advance_in_halves`
+
   Reals scratch_;
   Reals returns_;              ///< of each link; see border_items.h
   int thinnest_interior_;      ///< of all ranks, in layers for each thread
