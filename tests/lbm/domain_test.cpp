@@ -51,16 +51,29 @@ TEST(Voxeliser, VerticesEdgesAndFacesOnCentresLeaveNoStreaksOrLeaks) {
   }
 }
 
-TEST(Voxeliser, LinksPassAllEdgesOfABoxButNotBetweenTwoThatShareOne) {
-  SurfaceMesh boxes = mesh_shape(Box{{-3.5, -3.5, -3.5}, {0.5, 0.5, 0.5}}, 3);
-  const auto links_between_fluid = [](const Domain& domain) {
+TEST(Voxeliser, LinksPassAllEdgesOfABoxButNotWhereAnotherSurfaceMeetsOne) {
+  const auto blocked_between_fluid = [](int q, const std::vector<Box>& obstacles) {
+    DomainBuilder builder(VelocitySet(q), {{{17, 17, 17}, 1, {-8.5, -8.5, -8.5}}, true});
+    for (const Box& box : obstacles)
+      builder.add_obstacle(mesh_shape(box, 3), builder.add_patch(Condition::wall));
+    const Domain domain = std::move(builder).finish();
     return std::ranges::count_if(domain.crossings, [&](const Crossing& link) {
       return domain.fluid.is_open(domain.grid().cell_at(link.cell) + domain.velocities[link.direction]);
     });
   };
-  EXPECT_EQ(links_between_fluid(around(boxes, 19)), 0);
-  append(boxes, mesh_shape(Box{{0.5, 0.5, -3.5}, {3.5, 3.5, 0.5}}, 3));
-  EXPECT_EQ(links_between_fluid(around(boxes, 19)), 2 * 4);
+  const Box box{{-3.5, -3.5, -3.5}, {0.5, 0.5, 0.5}};
+  for (const int q : {15, 19, 27}) EXPECT_EQ(blocked_between_fluid(q, {box}), 0) << q;
+  const Box above{{0.5, 0.5, -3.5}, {3.5, 3.5, 0.5}};
+  EXPECT_EQ(blocked_between_fluid(19, {box, above}), 2 * 4);
+  EXPECT_EQ(blocked_between_fluid(19, {above, box}), 2 * 4);
+
+  // A baffle flush with a face, on the side where the box's own edge would be the one that is cut.
+  DomainBuilder builder(VelocitySet(19), {{{17, 17, 17}, 1, {-8.5, -8.5, -8.5}}, true});
+  for (const Box& part : {box, Box{{-7.5, 0.5, -3.5}, {-3.5, 0.5, 0.5}}})
+    builder.add_obstacle(mesh_shape(part, 3), builder.add_patch(Condition::wall));
+  const Domain domain = std::move(builder).finish();
+  EXPECT_NE(domain.crossing_of({4, 8, 6}, domain.velocities.find({1, 1, 0})), nullptr);
+  EXPECT_EQ(domain.crossing_of({4, 5, 6}, domain.velocities.find({1, -1, 0})), nullptr);
 }
 
 TEST(Voxeliser, NoLinkPassesATiltedSheet) {

@@ -129,12 +129,19 @@ class DomainBuilder {
 
   void cut_links(const SurfaceMesh& surface, std::span<const int> patches);
   void cut_at_faces();
+  void open_grazes();
   void complete_pairs();
   void continue_walls();
   void keep_nearest();
 
   Domain domain_;
   VoxelGrid whole_;
+  struct Graze {
+    Index3 cell;
+    int direction;
+    float fraction;
+  };
+  std::vector<Graze> grazes_;
   std::vector<Face> faces_;
 };
 

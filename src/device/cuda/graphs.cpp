@@ -17,9 +17,7 @@ std::vector<const void*> addresses_of(std::span<const std::uint64_t> values) {
 
 class GraphCache::Graph {
  public:
-  explicit Graph(const CudaContext& context) : context_(context) {
-    check_cuda(context_->graph_create(&graph_, 0), "making a graph");
-  }
+  Graph(const CudaContext& context, const LaunchSequence& sequence) : Graph(context) { build(sequence); }
   Graph(const Graph&) = delete;
   Graph& operator=(const Graph&) = delete;
   ~Graph() {
@@ -28,14 +26,16 @@ class GraphCache::Graph {
   }
 
   void run(const LaunchSequence& sequence, void* stream) {
-    if (executable_ == nullptr)
-      build(sequence);
-    else
-      update(sequence);
+    update(sequence);
     check_cuda(context_->graph_launch(executable_, stream), "launching a graph");
   }
 
  private:
+  /// Once this has ended, a failure destroys the graph.
+  explicit Graph(const CudaContext& context) : context_(context) {
+    check_cuda(context_->graph_create(&graph_, 0), "making a graph");
+  }
+
   /// It points into `addresses_`.
   CudaApi::KernelNode describe(const LaunchSequence& sequence, int launch) {
     const auto& [groups, size] = sequence.launches()[launch].grid;
@@ -90,7 +90,7 @@ void GraphCache::run(const LaunchSequence& sequence, void* stream) {
     if (const auto seen = std::ranges::find(entries_, sequence.signature(), &Entry::signature);
         seen != entries_.end()) {
       entries_.splice(entries_.begin(), entries_, seen);
-      return (seen->graph ? *seen->graph : seen->graph.emplace(context_)).run(sequence, stream);
+      return (seen->graph ? *seen->graph : seen->graph.emplace(context_, sequence)).run(sequence, stream);
     }
     if (entries_.size() == most_entries) entries_.pop_back();
     entries_.emplace_front().signature = sequence.signature();

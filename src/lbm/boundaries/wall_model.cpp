@@ -7,7 +7,7 @@
 namespace fieldline::lbm {
 
 WallModel::WallModel(DeviceLattice& lattice, double viscosity) : lattice_(lattice) {
-  lattice.add_link_state("walls", lattice.parameters.walls, WALL_LINES, false);
+  lattice.add_link_state("wall_links", lattice.parameters.walls, WALL_LINES, false);
   lattice.add_link_state("wall_faces", lattice.parameters.faces, FACE_COLUMNS, true);
   SurfelTable table(*lattice.domain, lattice.cells);
   const Device& device = lattice.device;

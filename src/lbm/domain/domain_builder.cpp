@@ -17,25 +17,29 @@ Crossing make_crossing(const VoxelGrid& grid, const Index3& cell, int direction,
           floats_of(normal)};
 }
 
-/// A diagonal link that only touches the edge of a solid passes, as it does at a voxel. `find_cuts` would
-/// block it on one side of a box and not on the other.
-std::vector<Cut> without_grazes(std::vector<Cut> cuts, const Voxels& fluid, const Index3& step) {
-  std::map<Index3, std::vector<float>> beside_edges;
-  for (const Cut& cut : cuts) {
-    if (!fluid.is_open(cut.cell) || !fluid.is_open(cut.cell + step)) continue;
-    int solids = 0;
-    for (int axis = 0; axis < 3; ++axis) {
-      Index3 beside = cut.cell;
-      beside[axis] += step[axis];
-      solids += fluid.is_open(beside) ? 0 : 1;
-    }
-    if (solids == 1) beside_edges[cut.cell].push_back(cut.fraction);
+/// One cut of each link between open cells that enters a solid and leaves it at one point.
+std::vector<Cut> find_grazes(std::span<const Cut> cuts, const Voxels& fluid, const Index3& step) {
+  std::map<Index3, std::vector<Cut>> by_link;
+  for (const Cut& cut : cuts)
+    if (fluid.is_open(cut.cell) && fluid.is_open(cut.cell + step)) by_link[cut.cell].push_back(cut);
+  std::vector<Cut> grazes;
+  for (const auto& [cell, own] : by_link)
+    if (own.size() == 2 && std::abs(own[0].fraction - own[1].fraction) < on_surface) grazes.push_back(own[0]);
+  return grazes;
+}
+
+/// Whether uncut links along the axes lead from a cell over this step, in any order.
+bool has_way_around(const Domain& domain, const Index3& cell, const Index3& step) {
+  const auto from = domain.grid().wrapped(cell);
+  if (!from || !domain.fluid.is_open(*from)) return false;
+  for (int axis = 0; axis < 3; ++axis) {
+    Index3 along{};
+    along[axis] = step[axis];
+    if (step[axis] != 0 && domain.crossing_of(*from, domain.velocities.find(along)) == nullptr &&
+        has_way_around(domain, *from + along, step - along))
+      return true;
   }
-  std::erase_if(beside_edges, [](const auto& link) {
-    return link.second.size() != 2 || std::abs(link.second[0] - link.second[1]) > on_surface;
-  });
-  std::erase_if(cuts, [&](const Cut& cut) { return beside_edges.contains(cut.cell); });
-  return cuts;
+  return step == Index3{};
 }
 
 }  // namespace
@@ -82,8 +86,12 @@ void DomainBuilder::cut_links(const SurfaceMesh& surface, std::span<const int> p
   std::vector<Crossing> touched;
   for (int direction = 1; direction < domain_.velocities.count(); direction += 2) {
     const Index3 step = domain_.velocities[direction];
-    for (const auto& [cell, fraction, triangle] :
-         without_grazes(find_cuts(surface, grid, step), domain_.fluid, step)) {
+    const std::vector<Cut> cuts = find_cuts(surface, grid, step);
+    for (const Cut& cut : find_grazes(cuts, domain_.fluid, step)) {
+      grazes_.push_back({cut.cell, direction, cut.fraction});
+      grazes_.push_back({cut.cell + step, direction + 1, 1 - cut.fraction});
+    }
+    for (const auto& [cell, fraction, triangle] : cuts) {
       Vec3 normal = area_vector(surface.corners(triangle));
       if (domain_.velocities.dimensions() == 2) normal.z = 0;
       normal = (dot(normal, vector_of(step)) > 0 ? 1 : -1) * normalized(normal);
@@ -174,6 +182,22 @@ void DomainBuilder::keep_nearest() {
   all.resize(kept);
 }
 
+/// A diagonal link that only touches the edge of a solid passes, as it does at a voxel. `find_cuts` blocks it
+/// on one side of a box and not on the other. Where another surface meets that edge, it stays blocked.
+void DomainBuilder::open_grazes() {
+  std::vector<bool> passes(domain_.crossings.size());
+  for (const auto& [cell, direction, fraction] : grazes_) {
+    if (!has_way_around(domain_, cell, domain_.velocities[direction])) continue;
+    const Crossing* const crossing = domain_.crossing_of(domain_.grid().wrapped(cell).value(), direction);
+    if (crossing != nullptr && std::abs(crossing->fraction - fraction) < on_surface)
+      passes[crossing - domain_.crossings.data()] = true;
+  }
+  std::size_t kept = 0;
+  for (std::size_t n = 0; n < passes.size(); ++n)
+    if (!passes[n]) domain_.crossings[kept++] = domain_.crossings[n];
+  domain_.crossings.resize(kept);
+}
+
 /// A pressure acts as if the domain went on beyond it. So must a wall that ends there, or the corner between
 /// them would disturb the flow.
 void DomainBuilder::continue_walls() {
@@ -201,6 +225,7 @@ void DomainBuilder::continue_walls() {
 Domain DomainBuilder::finish(bool has_staircase) && {
   cut_at_faces();
   keep_nearest();
+  open_grazes();
   complete_pairs();
   if (!has_staircase) continue_walls();
   // Such a link needs no entry: plain bounce-back is right for it.

@@ -73,11 +73,12 @@ void DivergenceCheck::fail(int level) const {
 }
 
 double DivergenceCheck::counted_speed(double highest) {
-  if (!plan_.relaxation_on(count_of(levels_) - 1).has_eddy_viscosity()) return highest;
+  if (!has_eddies()) return highest;
   constexpr double harmless_excess = 1.5;
-  const int steps = levels_[0].steps() - std::exchange(last_step_, levels_[0].steps());
-  lasting_speed_ =
-      std::lerp(lasting_speed_, highest, std::min(1.0, steps * plan_.time_step / plan_.flow_time));
+  const double weight =
+      last_step_ == 0 ? 1 : (levels_[0].steps() - last_step_) * plan_.time_step / plan_.flow_time;
+  last_step_ = levels_[0].steps();
+  lasting_speed_ = std::lerp(lasting_speed_, highest, std::min(1.0, weight));
   return std::max(lasting_speed_, highest / harmless_excess);
 }
 
@@ -95,14 +96,16 @@ void DivergenceCheck::check(std::span<const Totals> of_levels, double ramp) {
   const Totals& totals = of_levels[fastest];
   const double counted = counted_speed(totals.most_speed);
   most_speed = std::max(most_speed, counted);
-  const double limit = std::max(most_mach, 2 * plan_.mach) * sound_speed;
+  // Eddies reach over twice the stream's speed, and a coarser companion has a higher Mach number by design.
+  const double of_eddies = has_eddies() && plan_.steps > 0 ? std::min(3 * plan_.mach, 1.5 * most_mach) : 0;
+  const double limit = std::max({most_mach, 2 * plan_.mach, of_eddies}) * sound_speed;
   is_alert_ = totals.most_speed > 1.5 * limit;
   // Finding the cell reads the whole lattice, so that waits for another 15 % of speed.
   if (!plan_.may_restart || counted < std::max(limit, 1.15 * examined_speed_)) return;
   examined_speed_ = counted;
   const Suspect suspect = find_suspect(fastest);
   if (suspect.is_rough) return;
-  const double speed = counted * levels_[0].domain().grid().spacing / plan_.time_step;
+  const double speed = totals.most_speed * levels_[0].domain().grid().spacing / plan_.time_step;
   // Early in the ramp, more than a factor of five would be a guess.
   throw SpeedOutgrown(speed, speed / std::max(ramp, 0.2), suspect.place);
 }

@@ -20,7 +20,11 @@ int find_far_sides(const FlowModel& model) {
       const bool is_upper = crossing.normal[*axis] > 0;
       const double place = level->place_of(crossing)[*axis],
                    gap = is_upper ? place - bodies.upper[*axis] : bodies.lower[*axis] - place;
-      (level == levels[0] && gap >= *model.length ? all : near) |= 1 << (2 * *axis + (is_upper ? 1 : 0));
+      // Beside a step, some links that arrive would come from the fluid.
+      const VoxelGrid& grid = level->grid();
+      const bool ends_grid = grid.cell_at(crossing.cell)[*axis] == (is_upper ? grid.size[*axis] - 1 : 0);
+      (level == levels[0] && ends_grid && gap >= *model.length ? all : near) |=
+          1 << (2 * *axis + (is_upper ? 1 : 0));
     }
   return all & ~near;
 }
