@@ -91,9 +91,9 @@ void Accuracy::report_miss(Result& result, const RelativeError& reached, std::st
     result.warn('T' + sentence.substr(1) + '.');
 }
 
-RelativeError worst_error(const Result& result, std::span<const Judged> judged) {
+std::vector<RelativeError> relative_errors(const Result& result, std::span<const Judged> judged) {
   const Scales scales(result.results);
-  RelativeError worst;
+  std::vector<RelativeError> all;
   for_each_quantity(
       result.results, result.errors, [&](const ResultPath& path, const Json& value, const Json& error) {
         if (path.empty() || value.size() > longest_list) return;
@@ -103,10 +103,23 @@ RelativeError worst_error(const Result& result, std::span<const Judged> judged) 
         const bool is_averaged = child_of(result.results, "mean", 0).contains(pointer_to(path));
         if (path[0] == "min" || path[0] == "max" || is_averaged) return;
         const double scale = std::max(scales.of(path, value, small_quantity), found->least);
-        if (scale > 0 && largest_in(error) > worst.size * scale)
-          worst = {largest_in(error) / scale, join(path, ".")};
+        if (scale > 0 && largest_in(error) > 0) all.push_back({largest_in(error) / scale, join(path, ".")});
       });
-  return worst;
+  return all;
+}
+
+RelativeError worst_error(const Result& result, std::span<const Judged> judged) {
+  const std::vector<RelativeError> all = relative_errors(result, judged);
+  return all.empty() ? RelativeError{} : std::ranges::max(all, {}, &RelativeError::size);
+}
+
+bool is_held_by_floors(std::span<const RelativeError> errors, std::span<const RelativeError> floors,
+                       double goal) {
+  return std::ranges::all_of(errors, [&](const RelativeError& error) {
+    const auto floor = std::ranges::find(floors, error.quantity, &RelativeError::quantity);
+    return error.size <= goal ||
+           (floor != floors.end() && floor->size > 0.9 * goal && floor->size > error.size / 2);
+  });
 }
 
 void add_relative_error(Result& result, double fraction,

@@ -30,10 +30,15 @@ struct Accuracy {
   std::optional<double> goal;
 };
 
-/// The largest of those that are judged. A vector or a list counts as a whole, and as at least a tenth of the
+/// Of the quantities that are judged. A vector or a list counts as a whole, and as at least a tenth of the
 /// largest of its name. Pressures are relative to their range. Extremes and long lists do not count, nor do
 /// instants where there are means.
+[[nodiscard]] std::vector<RelativeError> relative_errors(const Result& result,
+                                                         std::span<const Judged> judged);
 [[nodiscard]] RelativeError worst_error(const Result& result, std::span<const Judged> judged);
+/// Whether each error that misses the goal is mostly its floor: the part that no resolution shrinks.
+[[nodiscard]] bool is_held_by_floors(std::span<const RelativeError> errors,
+                                     std::span<const RelativeError> floors, double goal);
 
 /// Adds this fraction of each quantity to its error, in the same sense.
 void add_relative_error(Result& result, double fraction,

@@ -88,12 +88,12 @@ class CompanionStudy final : public ResumableJob {
       const double seconds = watch.seconds();
       present_.job->add_own_errors(result);
       const Resolution own = present_.job->resolution().value();
-      const double floor = worst_error(result, own.judged).size;
+      const std::vector<RelativeError> floors = relative_errors(result, own.judged);
       if (is_resumed) catch_up(progress, checkpoints);
       if (own.measure) passes_.add_errors(result, *own.measure, true, own.is_regular);
       present_.job->derive_errors(result);
       record(result, seconds);
-      if (!refine(result, own, floor)) break;
+      if (!refine(result, own, floors)) break;
     }
     if (accuracy_.goal) result.method["accuracy"] = *accuracy_.goal;
     if (resolution_.value().measure) passes_.report(result);
@@ -205,12 +205,13 @@ class CompanionStudy final : public ResumableJob {
   }
 
   /// Prepares the next level, or says why not.
-  [[nodiscard]] bool refine(Result& result, const Resolution& own, double floor) {
+  [[nodiscard]] bool refine(Result& result, const Resolution& own, std::span<const RelativeError> floors) {
     if (!accuracy_.goal) return false;
     const bool is_known = !own.measure || passes_.size() > 1;
     RelativeError error = is_known ? worst_error(result, own.judged) : RelativeError{NAN};
-    unpack(device_.ranks().broadcast(packed(error.size, floor)), error.size, floor);
     const double goal = *accuracy_.goal;
+    bool is_held = is_known && is_held_by_floors(relative_errors(result, own.judged), floors, goal);
+    unpack(device_.ranks().broadcast(packed(error.size, is_held)), error.size, is_held);
     if (error.size <= goal) return false;
     errors_.push_back(error.size);
     const bool is_stuck = errors_.size() > patience && error.size > errors_.end()[-1 - patience];
@@ -219,7 +220,7 @@ class CompanionStudy final : public ResumableJob {
     const bool is_long =
         !accuracy_.is_given && static_cast<double>(result.elements) * steps > own.most_usual_updates;
     std::string cause = own.limit;
-    if (cause.empty() && floor > 0.9 * goal && floor > error.size / 2)
+    if (cause.empty() && is_held)
       cause = result.results.contains("mean")
                   ? "no resolution shrinks the error of a short average; give a later time.end"
                   : "no resolution shrinks the errors of the tolerances, the Mach number or the method's "

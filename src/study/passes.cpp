@@ -56,7 +56,7 @@ Json compared(const Json& value, const Json& own, double measure, std::span<cons
     if (std::abs(known[0].value - value.get<double>()) < own.get<double>()) known.resize(1);
     const double error =
         std::hypot(extrapolated_error({measure, value}, known, is_regular), own.get<double>());
-    return error < 1e-13 * std::abs(value.get<double>()) ? 0 : error;  // an input, but for rounding
+    return error < 1e-11 * std::abs(value.get<double>()) ? 0 : error;  // an input, but for rounding
   }
   if (!value.is_structured()) return {};
   Json errors = value;

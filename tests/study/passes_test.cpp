@@ -4,6 +4,7 @@
 
 #include "fieldline/base/lists.hpp"
 #include "run/sampling_error.hpp"
+#include "study/accuracy.hpp"
 #include "support.hpp"
 
 namespace fieldline {
@@ -24,6 +25,16 @@ TEST(Extrapolation, GivesAWideBarToASequenceThatDoesNotConverge) {
   EXPECT_GT(extrapolated_error({1, 13}, std::array<Observed, 2>{{{2.25, 12}, {5.06, 11.5}}}), 8);
   // The last two agree by chance.
   EXPECT_GT(extrapolated_error({1, 10}, std::array<Observed, 2>{{{2.25, 10}, {5.06, 14}}}), 1);
+}
+
+TEST(Refinement, GoesOnWhileOneAnswerGainsByIt) {
+  const std::vector<RelativeError> floors{{0.5, "frequency_hz"}, {0.04, "force_n"}};
+  const auto is_held_at = [&](double of_force) {
+    return is_held_by_floors(std::vector<RelativeError>{{0.54, "frequency_hz"}, {of_force, "force_n"}},
+                             floors, 0.05);
+  };
+  EXPECT_TRUE(is_held_at(0.045));
+  EXPECT_FALSE(is_held_at(0.2));
 }
 
 TEST(SamplingError, CoversTheMeanOfCorrelatedNoise) {

@@ -14,7 +14,7 @@ void diagnose_turbulence(const lbm::FlowModel& model, const lbm::FlowPlan& plan,
         std::ldexp(plan.cell_reynolds, -finest),
         model.domain->velocities.dimensions() == 2
             ? "Turbulence needs three dimensions: in a plane, its eddies last too long."
-        : plan.modelled_walls.empty() ? "Check the result at a finer spacing."
+        : plan.modelled_walls.empty() ? "Its own error is not in the bars."
                                       : "Walls with a turbulent boundary layer have a wall model, "
                                         "whose own error is not in the bars.");
   for (int patch = 0; patch < count_of(model.boundary_values); ++patch)
