@@ -119,6 +119,10 @@ struct FlowPlan {
   [[nodiscard]] const Relaxation& relaxation_on(int level) const {
     return level == 0 ? relaxation : finer[level - 1];
   }
+  /// Whether even the finest level has an eddy viscosity.
+  [[nodiscard]] bool has_eddies() const {
+    return (finer.empty() ? relaxation : finer.back()).has_eddy_viscosity();
+  }
   [[nodiscard]] double turbulence_at(std::size_t patch) const {
     return patch < turbulence_intensities.size() ? turbulence_intensities[patch] : 0;
   }

@@ -73,7 +73,7 @@ void DivergenceCheck::fail(int level) const {
 }
 
 double DivergenceCheck::counted_speed(double highest) {
-  if (!has_eddies()) return highest;
+  if (!plan_.has_eddies()) return highest;
   constexpr double harmless_excess = 1.5;
   const double weight =
       last_step_ == 0 ? 1 : (levels_[0].steps() - last_step_) * plan_.time_step / plan_.flow_time;
@@ -97,7 +97,8 @@ void DivergenceCheck::check(std::span<const Totals> of_levels, double ramp) {
   const double counted = counted_speed(totals.most_speed);
   most_speed = std::max(most_speed, counted);
   // Eddies reach over twice the stream's speed, and a coarser companion has a higher Mach number by design.
-  const double of_eddies = has_eddies() && plan_.steps > 0 ? std::min(3 * plan_.mach, 1.5 * most_mach) : 0;
+  const double of_eddies =
+      plan_.has_eddies() && plan_.steps > 0 ? std::min(3 * plan_.mach, 1.5 * most_mach) : 0;
   const double limit = std::max({most_mach, 2 * plan_.mach, of_eddies}) * sound_speed;
   is_alert_ = totals.most_speed > 1.5 * limit;
   // Finding the cell reads the whole lattice, so that waits for another 15 % of speed.

@@ -29,9 +29,6 @@ class DivergenceCheck {
     bool is_rough = true;  ///< its velocity is unlike its neighbours'
   };
 
-  [[nodiscard]] bool has_eddies() const {
-    return plan_.relaxation_on(count_of(levels_) - 1).has_eddy_viscosity();
-  }
   /// Of the highest speed now. Eddies pass their usual one for moments, which does no harm.
   [[nodiscard]] double counted_speed(double highest);
   [[nodiscard]] Suspect find_suspect(int level) const;

@@ -18,13 +18,9 @@ FL_INLINE scalar given_on(const Border* border, const Link* link, int done) {
   return (start + fraction * (end - start)) * momentum_weight_of_length(Q, link->square_length);
 }
 
-FL_INLINE int is_modelled(const Link* link) {
-  return link->kind == LINK_MODELLED || link->kind == LINK_FACE_START;
-}
-
 /// What the wall model adds to `given_on`, at a fraction of the period.
 FL_INLINE scalar slip_at(const Lattice* lattice, const Link* link, scalar fraction) {
-  if (!is_modelled(link)) return 0;
+  if (!LINK_IS_MODELLED(*link)) return 0;
   return *state_of(&lattice->walls, WALL_SLIP, link->record) -
          (1 - fraction) * *state_of(&lattice->walls, WALL_RISE, link->record);
 }
@@ -130,9 +126,8 @@ FL_INLINE void yield_to_sound(const Lattice* lattice, const Place* place, const 
   const int inward = link->normal[0] + link->normal[1] + link->normal[2] > 0 ? -1 : 1;
   if ((lattice->border.far_sides >> (2 * axis + (inward < 0)) & 1) == 0) return;
   const Distribution* const fluid = &lattice->fluid;
-  FL_GLOBAL scalar *const last = state_of(fluid, STATE_MIRRORED, link->record), *const slow = state_of(
-                                                                                    fluid, STATE_SLOW,
-                                                                                    link->record);
+  FL_GLOBAL scalar* const last = state_of(fluid, STATE_MIRRORED, link->record);
+  FL_GLOBAL scalar* const slow = state_of(fluid, STATE_SLOW, link->record);
   scalar f[Q], mirrored = 0, given = 0;
   FL_UNROLL
   for (int i = 1; i < Q; ++i)
@@ -177,8 +172,8 @@ FL_INLINE scalar arrive(const Border* border, const Arrival* at) {
   return arrived;
 }
 
-/// `pass` follows the collision. Returns the mass that its cell must get back. All loads
-/// come before the stores, as a GPU would otherwise wait for each in turn.
+/// `pass` follows the collision. Returns the mass that its cell must get back. All loads come before the
+/// stores, as a GPU would otherwise wait for each in turn.
 FL_INLINE scalar receive_over_link(const Lattice* lattice, const Pass* pass, const Place* place,
                                    const Link* link) {
   const int done = pass->steps - 1;
@@ -186,7 +181,8 @@ FL_INLINE scalar receive_over_link(const Lattice* lattice, const Pass* pass, con
   FL_GLOBAL stored* const slot = fluid->from + slot_of(lattice, place, link->arriving, 0);
   const scalar given = given_on(&lattice->border, link, done) + slip_on(lattice, link, done);
   const scalar source = LINK_LEAKS(*link) ? *state_of(fluid, STATE_SOURCE, link->record) : 0,
-               exchanged = is_modelled(link) ? *state_of(&lattice->walls, WALL_EXCHANGE, link->record) : 0;
+               exchanged =
+                   LINK_IS_MODELLED(*link) ? *state_of(&lattice->walls, WALL_EXCHANGE, link->record) : 0;
   Arrival at = {*link, load_population(slot), given, 0, link->sent != 0, 0, 0};
   if (at.has_partner)
     at.sent = *state_of(fluid, STATE_SENT + done % 2, link->record);
@@ -198,7 +194,7 @@ FL_INLINE scalar receive_over_link(const Lattice* lattice, const Pass* pass, con
   const scalar arrived = arrive(&lattice->border, &at);
   store_population(slot, arrived);
   const scalar leak = LINK_LEAKS(*link) ? source - (load_population(slot) - at.left - at.given) : 0;
-  if (is_modelled(link))
+  if (LINK_IS_MODELLED(*link))
     *state_of(&lattice->walls, WALL_EXCHANGE, link->record) = exchanged + (arrived + at.left);
   for (int parity = done % 2; parity <= (done == 0 ? 1 : done % 2); ++parity) {
     *state_of(fluid, STATE_EXCHANGE + parity, link->record) = arrived + at.left;

@@ -60,9 +60,9 @@ typedef struct {
   signed char normal[3];  ///< out of the fluid
 } Link;
 
+#define LINK_IS_MODELLED(link) ((link).kind == LINK_MODELLED || (link).kind == LINK_FACE_START)
 /// Whether a link's rule does not conserve mass, so that its cell gets the difference back.
-#define LINK_LEAKS(link) \
-  ((link).fraction != 0.5F || (link).kind == LINK_MODELLED || (link).kind == LINK_FACE_START)
+#define LINK_LEAKS(link) ((link).fraction != 0.5F || LINK_IS_MODELLED(link))
 
 /// A cell with links. They end where those of the next entry begin.
 typedef struct {

@@ -153,10 +153,8 @@ class DeviceLattice {
 
   [[nodiscard]] std::size_t largest_piece() const;
   [[nodiscard]] std::optional<Wavefront> plan_merging(int stages, int passes) const;
-
   void run_passes(Dynamics& dynamics, const std::optional<Wavefront>& plan);
   void run_pass(Dynamics& dynamics, int taken, RowRange rows, const Queue& queue) const;
-
   [[nodiscard]] std::vector<HaloExchange::Order> exchanges_after(const Pass& pass) const;
   void exchange_speeds();
   void reserve_halos();
@@ -175,7 +173,6 @@ class DeviceLattice {
   Halo population_halo_;
   std::optional<Halo> field_halo_;
   HaloExchange halo_exchange_;
-
   Reals scratch_;
   Reals returns_;              ///< of each link; see border_items.h
   int thinnest_interior_;      ///< of all ranks, in layers for each thread

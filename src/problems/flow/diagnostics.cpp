@@ -6,7 +6,7 @@ namespace {
 void diagnose_turbulence(const lbm::FlowModel& model, const lbm::FlowPlan& plan,
                          const lbm::FlowOptions& options, Warnings& warnings) {
   const int finest = count_of(plan.finer);
-  if (plan.relaxation_on(finest).has_eddy_viscosity() && !options.smagorinsky && !options.qr)
+  if (plan.has_eddies() && !options.smagorinsky && !options.qr)
     warnings.add(
         Severity::grave,
         "The cells do not resolve this flow (cell Reynolds number {:.3g}), so an eddy viscosity stands "

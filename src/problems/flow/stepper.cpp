@@ -108,7 +108,7 @@ class FlowJob::Run final : public LatticeStepper {
                                                                    std::max(plan.mach, 0.01)),
             .end = span.end,
             .finds_start = !span.average_from,
-            .is_wanted = span.is_open_ended || plan.relaxation_on(level_count() - 1).has_eddy_viscosity(),
+            .is_wanted = span.is_open_ended || plan.has_eddies(),
             .is_needed = job_.is_companion,
             .judged = std::move(judged),
             .drop = [this] { flow_.clear_means(); }});
