@@ -50,7 +50,13 @@ Solver make_cavity(const Device& device, int side, const Scheme& scheme, const R
 PhaseSolver make_mixed_cavity(const Device& device, int side, const Scheme& scheme, PhaseModel model) {
   Mixture mixture{
       .model = model, .viscosities = {0.1, 0.2}, .coexistence = free_energy_coexistence(0.02, 3.5)};
-  if (model != PhaseModel::free_energy) {
+  if (model == PhaseModel::phase_field) {
+    mixture.coexistence = phase_field_coexistence(0.002, usual_interface_width(model));
+    mixture.densities = {1, 0.001};
+    mixture.mobility = 0.08;
+    mixture.least_bulk_time = 1;
+  }
+  if (has_interaction(model)) {
     mixture.interaction = usual_interaction(model);
     mixture.coexistence = find_coexistence(mixture, true);
   }
@@ -131,7 +137,8 @@ BenchmarkFamily lbm_benchmarks() {
   const auto mixed = [](PhaseModel model) {
     return [=](const Bench& bench) {
       return measure(bench, make_mixed_cavity(bench.device, bench.sizes.cells, {storage_for(bench)}, model),
-                     storage_for(bench), model == PhaseModel::liquid_vapour ? 1 : 2);
+                     storage_for(bench),
+                     model == PhaseModel::liquid_vapour || model == PhaseModel::phase_field ? 1 : 2);
     };
   };
   return {Precision::float32,
@@ -145,6 +152,7 @@ BenchmarkFamily lbm_benchmarks() {
            {"lbm-cumulant", cavity({.viscosity = 1e-4, .collision = Collision::cumulant, .qr = 1.0 / 3})},
            {"lbm-entropic", cavity({.viscosity = 0.005, .collision = Collision::entropic})},
            {"lbm-porous", pack},
+           {"lbm-phase-field", mixed(PhaseModel::phase_field)},
            {"lbm-free-energy", mixed(PhaseModel::free_energy)},
            {"lbm-shan-chen", mixed(PhaseModel::shan_chen)},
            {"lbm-liquid-vapour", mixed(PhaseModel::liquid_vapour)}},

@@ -25,11 +25,17 @@ const TextKey order_key{{.name = "byte_order",
                          .fallback = "\"little\"",
                          .choices = {"little", "big"},
                          .help = "Of a raw file with more than 8 bits."}};
-const NumberKey least_key{{.name = "from", .help = "The least value of a pore."}};
+const NumberKey least_key{{.name = "from", .help = "The least value."}};
 const NumberKey most_key{{.name = "to", .help = "The greatest."}};
 const NumbersKey pore_key{{.name = "pore",
                            .members = {&least_key, &most_key},
                            .help = "The stored value of the pores, a list of them, or a range."}};
+const NumbersKey value_key{{.name = "value",
+                            .members = {&least_key, &most_key},
+                            .help = "Their stored value, a list of them, or a range."}};
+const PathKey other_file_key{
+    {.name = "file",
+     .help = "By default that of `[image]`. Another has the same size, and gets the same crop."}};
 const NumberKey voxel_key{{.name = "voxel",
                            .unit = "m",
                            .range = {1e-12, 1e6},
@@ -63,14 +69,14 @@ Index3 read_indices(const Section& section, const NumbersKey& key, int without_z
 }
 
 /// A decimal such as 0.1 also matches the nearest number in single precision.
-std::function<bool(double)> read_pore_test(const Section& image) {
+std::function<bool(double)> read_value_test(const Section& table, const NumbersKey& key) {
   std::vector<std::array<double, 2>> ranges;
-  if (const std::optional<Section> range = image.range(pore_key)) {
+  if (const std::optional<Section> range = table.range(key)) {
     ranges.push_back({range->optional(least_key).value_or(-Bounds::infinity),
                       range->optional(most_key).value_or(Bounds::infinity)});
     if (ranges[0][1] < ranges[0][0]) range->fail(&most_key, "the range ends before its start; exchange them");
   } else {
-    for (const double value : image[pore_key]) ranges.push_back({value, value});
+    for (const double value : table[key]) ranges.push_back({value, value});
   }
   for (auto& [low, high] : ranges) {
     if (low != std::floor(low)) low = std::min<double>(low, static_cast<float>(low));
@@ -82,10 +88,11 @@ std::function<bool(double)> read_pore_test(const Section& image) {
   };
 }
 
-ImageRequest read_request(const Section& image) {
-  ImageRequest request{read_pore_test(image)};
+ImageRequest read_request(const Section& image, const std::filesystem::path& path,
+                          std::function<bool(double)> is_open) {
+  ImageRequest request{std::move(is_open)};
   if (image.has(dimensions_key)) request.dimensions = read_indices(image, dimensions_key, 1);
-  if (is_raw_image(image[file_key])) {
+  if (is_raw_image(path)) {
     const std::string type = image[type_key];
     request.raw_type = {type[0], std::stoi(type.substr(type.find('t') + 1)) / 8};
     request.raw_type.is_big_endian = request.raw_type.bytes > 1 && image[order_key] == "big";
@@ -170,6 +177,18 @@ Vec3 read_voxel_edges(const Section& image, const SegmentedImage& found, Warning
   return given / edges.x * edges;
 }
 
+/// `size` is a multiple of theirs.
+Voxels split_voxels(const Voxels& voxels, const Index3& size) {
+  Voxels parts({size}, false);
+  const auto whole = [&](int axis, int place) { return place / (size[axis] / voxels.grid.size[axis]); };
+  std::int64_t cell = 0;
+  for (int z = 0; z < size[2]; ++z)
+    for (int y = 0; y < size[1]; ++y)
+      for (int x = 0; x < size[0]; ++x)
+        parts.open[cell++] = voxels.open[voxels.grid.index_of({whole(0, x), whole(1, y), whole(2, z)})];
+  return parts;
+}
+
 /// Splits voxels that are several times as long as they are wide.
 void make_cubic(const Section& image, Vec3 edges, Voxels& voxels, Warnings& warnings) {
   const double edge = std::min({edges.x, edges.y, edges.z});
@@ -193,13 +212,7 @@ void make_cubic(const Section& image, Vec3 edges, Voxels& voxels, Warnings& warn
     size[axis] = parts[axis] * voxels.grid.size[axis];
   }
   if (size != voxels.grid.size) {
-    Voxels cubes({size}, false);
-    std::int64_t cell = 0;
-    for (int z = 0; z < size[2]; ++z)
-      for (int y = 0; y < size[1]; ++y)
-        for (int x = 0; x < size[0]; ++x)
-          cubes.open[cell++] = voxels.open[voxels.grid.index_of({x / parts[0], y / parts[1], z / parts[2]})];
-    voxels = std::move(cubes);
+    voxels = split_voxels(voxels, size);
     warnings.add(Severity::note, "As {}, each is split into {} cubes.", sizes,
                  parts[0] * parts[1] * parts[2]);
   }
@@ -216,7 +229,7 @@ const TableKey image_key{{.name = "image",
 Voxels read_pores(const Section& root, Warnings& warnings) {
   const Section image = root[image_key];
   const std::filesystem::path path = image[file_key];
-  const ImageRequest request = read_request(image);
+  const ImageRequest request = read_request(image, path, read_value_test(image, pore_key));
   SegmentedImage found = image.within(&file_key, [&] { return read_image(path, request); });
   warnings.append(found.notes);
   diagnose_pores(image, request, found, warnings);
@@ -234,6 +247,25 @@ Voxels read_pores(const Section& root, Warnings& warnings) {
   }
   root.overview()->add_pores(found.voxels);
   return std::move(found.voxels);
+}
+
+KeyList voxel_choice_keys() { return {&value_key, &other_file_key}; }
+
+Voxels read_chosen_voxels(const Section& root, const Section& choice, const VoxelGrid& grid) {
+  const Section image = root[image_key];
+  const std::filesystem::path own = image[file_key], path = choice.optional(other_file_key).value_or(own);
+  const auto read = [&](const std::filesystem::path& file) {
+    const ImageRequest request = read_request(image, file, read_value_test(choice, value_key));
+    return choice.within(&other_file_key, [&] { return read_image(file, request); });
+  };
+  const SegmentedImage found = read(path);
+  if (const Index3 size = found.voxels.grid.size; path != own && size != read(own).voxels.grid.size)
+    choice.fail(&other_file_key, "it has {} voxels, and so another size than {}", fmt::join(size, " x "),
+                own.filename().string());
+  if (count_open(found.voxels) == 0)
+    choice.fail(&value_key, "no voxel has such a value. {} holds {}", path.filename().string(),
+                describe_values(found.values));
+  return split_voxels(found.voxels, grid.size);
 }
 
 }  // namespace fieldline

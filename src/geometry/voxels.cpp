@@ -150,15 +150,19 @@ std::int64_t count_walls(const Voxels& voxels, std::array<bool, 3> is_sealed) {
   return count;
 }
 
-std::vector<std::int64_t> cluster_sizes(const Voxels& voxels) {
+Clusters find_clusters(const Voxels& voxels) {
   const Runs runs(voxels);
   WindingSets sets = connect(voxels.grid, runs, 0);
-  std::vector<std::int64_t> sizes(runs.ends.size());
-  for (int run = 0; run < count_of(sizes); ++run)
-    sizes[sets.find(run).first] += runs.ends[run] - runs.begins.items[run];
-  std::erase(sizes, 0);
-  std::ranges::sort(sizes, std::greater());
-  return sizes;
+  Clusters clusters{std::vector(voxels.open.size(), -1)};
+  std::vector<int> of_runs(runs.ends.size());
+  for (int row = 0; row < voxels.grid.row_count(); ++row)
+    for (int run = runs.begins.starts[row]; run < runs.begins.starts[row + 1]; ++run) {
+      const int root = sets.find(run).first;  // the first of its set
+      of_runs[run] = root == run ? clusters.count++ : of_runs[root];
+      const auto start = clusters.labels.begin() + std::int64_t{row} * voxels.grid.size[0];
+      std::fill(start + runs.begins.items[run], start + runs.ends[run], of_runs[run]);
+    }
+  return clusters;
 }
 
 Voxels keep_percolating(const Voxels& voxels, int axis) {

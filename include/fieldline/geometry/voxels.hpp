@@ -15,6 +15,13 @@ inline Index3 operator+(const Index3& a, const Index3& b) { return {a[0] + b[0],
 inline Index3 operator-(const Index3& a, const Index3& b) { return {a[0] - b[0], a[1] - b[1], a[2] - b[2]}; }
 inline Vec3 vector_of(const Index3& a) { return {1.0 * a[0], 1.0 * a[1], 1.0 * a[2]}; }
 
+/// To the cell beyond a face, from 0 to 5 for the lower x to the upper z.
+[[nodiscard]] inline Index3 step_through(int face) {
+  Index3 step{};
+  step[face / 2] = face % 2 * 2 - 1;
+  return step;
+}
+
 /// Cubic cells, numbered with x running fastest. A row is a line of cells along x.
 struct VoxelGrid {
   Index3 size{1, 1, 1};
@@ -88,8 +95,12 @@ struct Voxels {
 /// Cell faces between an open cell and a solid one, or the outside along `is_sealed` axes.
 [[nodiscard]] std::int64_t count_walls(const Voxels& voxels, std::array<bool, 3> is_sealed);
 
-/// The cells in each cluster of open ones, the largest first. Cells connect through their faces only.
-[[nodiscard]] std::vector<std::int64_t> cluster_sizes(const Voxels& voxels);
+/// The cluster of each open cell, and -1 in the others. Cells connect through their faces only.
+struct Clusters {
+  std::vector<int> labels;
+  int count = 0;
+};
+[[nodiscard]] Clusters find_clusters(const Voxels& voxels);
 
 /// Keeps the clusters of open cells that lead through the grid along `axis`: from face to face, or around
 /// where it is periodic. Cells connect through their faces only.

@@ -22,13 +22,6 @@ struct FlowSample {
   double pressure = 0;
 };
 
-/// Of the fluid on a patch.
-struct Load {
-  Vec3 force, torque;
-
-  friend Load operator+(const Load& a, const Load& b) { return {a.force + b.force, a.torque + b.torque}; }
-};
-
 struct PatchFlux {
   double area = 0;
   double flow_rate = 0;  ///< into the domain

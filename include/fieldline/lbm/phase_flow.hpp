@@ -14,10 +14,28 @@ struct PhaseSample {
   double fraction = 0;  ///< of the second phase
 };
 
-/// The whole of one phase, up to the interpolated interface.
+/// The fluid is too compressed or too fast on the lattice. Plan again with a `longest_step` of at most this.
+class StepOutgrown : public RunError {
+ public:
+  StepOutgrown(const std::string& message, double its_longest_step)
+      : RunError("{}", message), longest_step(its_longest_step) {}
+
+  double longest_step;
+};
+
+/// A separate drop, bubble or pool.
+struct PhaseBody {
+  double volume = 0, area = 0;
+  Vec3 center, velocity;
+};
+
+/// The whole of one phase, up to the interpolated interface. The volume of a phase field is what it
+/// conserves.
 struct PhaseMeasure {
   double volume = 0, saturation = 0;
   Bounds extent;  ///< NaN without the phase, like the means
+                  /// The lesser phase is followed across periodic faces, so its centre may leave the domain.
+  Vec3 center;
   Vec3 mean_velocity;
   /// Away from the interface, and carried to the middle of the domain through the first phase at rest.
   double mean_pressure = 0;
@@ -47,7 +65,8 @@ class PhaseFlow {
   PhaseFlow& operator=(PhaseFlow&&) noexcept;
   ~PhaseFlow();
 
-  /// Throws RunError within 500 steps where the flow diverges. `pause` is as with Flow.
+  /// Throws RunError within 500 steps where the flow diverges, or StepOutgrown where its plan `may_restart`.
+  /// `pause` is as with Flow.
   void advance(
       int steps, const std::function<void()>& pause = [] {});
   void serialize(Archive& archive);
@@ -59,11 +78,13 @@ class PhaseFlow {
   [[nodiscard]] Vec3 mean_velocity() const;
   /// The highest so far.
   [[nodiscard]] double peak_mach() const;
-  /// The change of the lattice's mean density since the start.
+  /// The change of the lattice's mean density since the start. For a phase field it is the highest so far of
+  /// the root mean square in either phase.
   [[nodiscard]] double compression() const;
   [[nodiscard]] PhaseMeasure measure(int phase) const;
-  /// Of each phase: the volumes of its separate bodies in whole cells, the largest first.
-  [[nodiscard]] std::array<std::vector<double>, 2> find_bodies() const;
+  [[nodiscard]] double interface_area() const;
+  /// Of each phase, the largest first. Only those of a phase field have more than whole cells.
+  [[nodiscard]] std::array<std::vector<PhaseBody>, 2> find_bodies() const;
   /// Of both phases, or of one. A liquid and its vapour turn into each other, and have only the former.
   [[nodiscard]] MassBalance mass(std::optional<int> phase = std::nullopt) const;
   /// As `Flow::compare`. Without sources the speed counts as at least the plan's slow one, as a
@@ -73,6 +94,8 @@ class PhaseFlow {
   // These return a function that measures at the time of each call. It must not outlive the flow.
 
   [[nodiscard]] std::function<PhasePatchFlux()> flux_meter(int patch) const;
+  /// Of a phase field, on a wall.
+  [[nodiscard]] std::function<Load()> load_meter(int patch, Vec3 center) const;
   /// A point in a solid has NaN.
   [[nodiscard]] std::function<std::vector<PhaseSample>()> sampler(std::vector<Vec3> points) const;
 

@@ -17,19 +17,21 @@ struct Phase {
 
 /// What the phases add to a patch's boundary value.
 struct PhasePatch {
-  double contact_angle = pi / 2;     ///< of a wall, within the second phase
+  /// Of a wall, within the second phase. With a phase field, a line rests between the two.
+  double advancing_angle = pi / 2, receding_angle = pi / 2;
   std::optional<int> entering = {};  ///< the phase that enters there; by default that at it
 
-  /// Exactly 0 at a right angle.
-  [[nodiscard]] double cosine() const { return std::sin(pi / 2 - contact_angle); }
+  /// Of the former and the latter. They are exactly 0 at a right angle.
+  [[nodiscard]] double cosine() const { return std::sin(pi / 2 - advancing_angle); }
+  [[nodiscard]] double receding_cosine() const { return std::sin(pi / 2 - receding_angle); }
 };
 
 struct PhaseFlowModel {
   /// The domain with its true walls, the sources, gravity, the initial velocity and the depth.
   FlowModel flow;
   std::array<Phase, 2> phases = {};
-  PhaseModel model = PhaseModel::free_energy;
-  /// A free energy needs it. With the other models it sets the time step.
+  PhaseModel model = PhaseModel::phase_field;
+  /// A phase field and a free energy need it. With the other models it sets the time step.
   std::optional<double> surface_tension = {};
   std::optional<double> interaction = {};  ///< G of Shan and Chen
   double reference_density = 1;            ///< of a liquid and its vapour: psi = 1 - exp(-density / this)
@@ -46,10 +48,15 @@ struct PhaseFlowModel {
   }
 };
 
+/// In cells, of a phase field and of a free energy.
+[[nodiscard]] constexpr double usual_interface_width(PhaseModel model) {
+  return model == PhaseModel::phase_field ? 3 : 3.5;
+}
+
 struct PhaseOptions {
   FlowOptions flow = {};  ///< without the eddy viscosity, the forcing and 16-bit storage
   PhaseForcing forcing = PhaseForcing::guo;
-  double interface_width = 3.5;         ///< of a free energy, in cells
+  std::optional<double> interface_width = {};
   std::optional<double> mobility = {};  ///< of a free energy, in m^3 s / kg
 };
 
@@ -62,13 +69,18 @@ struct PhasePlan {
   double surface_tension = 0;
   /// The highest that the sources and the buoyancy give, with the higher viscosity.
   double capillary_number = 0;
-  double slow_speed = 0;                          ///< beside those that the surface tension drives
-  Vec3 contrast;                                  ///< the force on the second phase less that on the first
+  double buoyant_reynolds = 0;  ///< of what the contrast of the forces drives, with the higher viscosity
+  double slow_speed = 0;        ///< beside those that the surface tension drives
+  Vec3 contrast;                ///< the force on the second phase less that on the first
   double longest_stable_step = Bounds::infinity;  ///< of a free energy
-  double viscous_slowdown = 1;  ///< by how much a low viscosity shortens a step that is chosen
-  double source_pressure = 0;   ///< an estimate of the range that the inlets and outlets give
-  double compression = 0;       ///< an estimate of how much the pressure changes the lattice's density
-  double spurious_speed = 0;    ///< the highest at a small drop or meniscus at rest; NaN where that diverges
+  double viscous_slowdown = 1;   ///< by how much a low viscosity shortens a step that is chosen
+  double source_pressure = 0;    ///< an estimate of the range that the inlets and outlets give
+  double compression = 0;        ///< an estimate of how much the pressure changes the lattice's density
+  double spurious_speed = 0;     ///< the highest at a small drop or meniscus at rest; NaN where that diverges
+  double usual_compression = 0;  ///< that a chosen step is meant to keep to
+  /// The hydrostatic gradient of the carrier less that of the first phase. That of a phase field is the
+  /// lighter one's.
+  Vec3 gradient_excess;
 };
 
 /// Runs a flat interface of one of Shan and Chen's models on the host until it rests. Throws InputError where
@@ -83,9 +95,11 @@ struct PhasePlan {
 [[nodiscard]] PhasePlan plan_phase_flow(const PhaseFlowModel& model, const PhaseOptions& options);
 
 /// For each cell of the grid, the fraction that closed surfaces enclose, blurred to about the width of an
-/// interface. The blur stays within the fluid and keeps the volume up to the fraction of a half. A surface
-/// that fits into a period is repeated.
+/// interface. The blur stays within the fluid and keeps the volume as the model measures it. A surface
+/// that fits into a period is repeated. The open cells of `filled` count as enclosed too.
 [[nodiscard]] std::vector<float> find_enclosed_fractions(const Domain& domain,
-                                                         std::span<const SurfaceMesh> surfaces);
+                                                         std::span<const SurfaceMesh> surfaces,
+                                                         PhaseModel model,
+                                                         const std::optional<Voxels>& filled = {});
 
 }  // namespace fieldline::lbm

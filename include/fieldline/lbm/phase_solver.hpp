@@ -12,6 +12,9 @@ struct PhaseState {
   Vec3 velocity = {};
   double pressure = 0;   ///< thermodynamic, less that of the coexistence
   double indicator = 0;  ///< -1 in the first phase and 1 in the second
+  double area = 0;       ///< of the interface within the cell
+  double curvature = 0;  ///< of a phase field: positive where the second phase is convex
+  double side = 0;       ///< a steeper indicator, in which the density of a phase field is linear
 };
 
 /// Of the fluid cells.
@@ -20,13 +23,16 @@ struct PhaseTotals {
   struct Phase {
     double volume = 0;
     Vec3 velocity;
-    double mean_pressure = 0;  ///< away from the interface; NaN where no cell is
-    Bounds extent;             ///< from the corner of the grid; empty without the phase
+    double mean_pressure = 0;   ///< away from the interface; NaN where no cell is
+    Bounds extent;              ///< from the corner of the grid; empty without the phase
+    Vec3 center;                ///< likewise; see `Reference`
+    double square_density = 0;  ///< of the fluid lattice's excess
   };
 
   /// As Solver's, but without `speed` and `most_density`.
   Totals fluid;
-  double order_parameter = 0, pressure = 0;
+  double order_parameter = 0;  ///< of a phase field, each times the fluid lattice's density
+  double pressure = 0, area = 0;
   double interface_potential = 0;  ///< the mean chemical potential of the interfaces
   double most_indicator = 0;       ///< without its sign
   std::array<Phase, 2> phases;
@@ -66,8 +72,10 @@ class PhaseSolver {
   [[nodiscard]] std::size_t device_bytes() const;
 
   /// `cosines` has one of the second phase's contact angle for each patch of `surfaces`, which is the domain
-  /// with its true walls. That of the resting wall also holds where a link has no crossing.
-  void set_wetting(const Domain& surfaces, std::span<const double> cosines);
+  /// with its true walls. That of the resting wall also holds where a link has no crossing. A phase field may
+  /// have the cosines of the advancing angle there, and those of the `receding` one beside them.
+  void set_wetting(const Domain& surfaces, std::span<const double> cosines,
+                   std::span<const double> receding = {});
   /// What enters through an inlet or outlet is this phase, 0 or 1. By default it is what the cell there
   /// holds.
   void set_entering_phase(int patch, int phase);
@@ -75,16 +83,27 @@ class PhaseSolver {
   struct Start {
     double indicator = -1;
     Vec3 velocity = {};
-    double pressure = 0;  ///< that the fluid lattice carries beyond the coexistence
+    double pressure =
+        0;  ///< that the fluid lattice carries beyond the coexistence; for a phase field, over the density
   };
-  /// Set the force and the wetting first.
+  /// Set the force and the wetting first. The interfaces of a phase field take their own profile.
   void set_cells(const Solver::OfCell<Start>& start);
 
   void advance(int steps);
 
-  [[nodiscard]] PhaseTotals totals() const;
+  struct Reference {
+    /// Across a periodic face, the centre of a phase counts each cell at the image that is nearest to this.
+    /// By default it is the middle of the grid.
+    std::array<std::optional<Vec3>, 2> centers;
+    Vec3 pressure_gradient;  ///< that the pressures get in addition, from the middle of the grid
+  };
+  [[nodiscard]] PhaseTotals totals(const Reference& reference = {}) const;
   /// As `Solver::compare`.
   [[nodiscard]] PhaseTotals compare();
+  /// `select` puts so many numbers of a cell in its second argument. The first rank gets them for the whole
+  /// grid, as [cell][columns].
+  [[nodiscard]] std::vector<float> gather(int columns,
+                                          const std::function<void(const PhaseState&, float*)>& select) const;
   /// For each cell of some rows of the grid. Solid cells have zeros.
   [[nodiscard]] std::vector<PhaseState> read_rows(int first, int count) const;
 
@@ -92,6 +111,9 @@ class PhaseSolver {
 
   [[nodiscard]] std::function<std::vector<PhaseState>()> sampler(const Stencils& stencils) const;
   [[nodiscard]] std::function<PhaseFlux()> flux_meter(int patch) const;
+  /// Of a phase field on a patch of `surfaces`, about a point: the pressure, the viscous stress and the pull
+  /// of the interfaces. Lengths count from the corner of the grid.
+  [[nodiscard]] std::function<Load()> load_meter(const Domain& surfaces, int patch, Vec3 center) const;
 
  private:
   struct Parts;

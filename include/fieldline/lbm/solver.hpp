@@ -40,6 +40,13 @@ struct Totals {
   void add(const Totals& other, double weight);
 };
 
+/// Of the fluid on a patch.
+struct Load {
+  Vec3 force, torque;
+
+  friend Load operator+(const Load& a, const Load& b) { return {a.force + b.force, a.torque + b.torque}; }
+};
+
 /// Weighted sums of cells: sum s has the grid indices `cells[s]`, and the weights at the same places.
 struct Stencils {
   /// To the sum that `cells.close_list` will end.

@@ -21,6 +21,8 @@ struct PhaseKernels : WorkItem {
 #include "lbm/physics/fluid.h"
 #include "lbm/physics/phase_fields.h"
 #include "lbm/physics/phase_collision.h"
+#include "lbm/physics/interface.h"
+#include "lbm/physics/phase_field.h"
 #include "lbm/boundaries/table.h"
 #include "lbm/kernels/parameters.h"
 #include "lbm/kernels/phase_parameters.h"
@@ -28,6 +30,10 @@ struct PhaseKernels : WorkItem {
 #include "lbm/kernels/border.h"
 #include "lbm/kernels/phase_cells.h"
 #include "lbm/kernels/phase_border.h"
+#include "lbm/kernels/interface_cells.h"
+#include "lbm/kernels/interface_stages.h"
+#include "lbm/kernels/interface_border.h"
+#include "lbm/kernels/interface_walls.h"
 #include "lbm/kernels/phase_views.h"
   // clang-format on
 };

@@ -10,13 +10,13 @@ void serialize(Members& members, Totals& totals) {
 
 static void serialize(Members& members, PhaseTotals::Phase& phase) {
   members("volume", phase.volume)("velocity", phase.velocity)("mean_pressure", phase.mean_pressure)(
-      "extent", phase.extent);
+      "extent", phase.extent)("center", phase.center)("square_density", phase.square_density);
 }
 
 void serialize(Members& members, PhaseTotals& totals) {
   members("fluid", totals.fluid)("order_parameter", totals.order_parameter)("pressure", totals.pressure)(
       "interface_potential", totals.interface_potential)("most_indicator", totals.most_indicator)(
-      "phases", totals.phases);
+      "phases", totals.phases)("area", totals.area);
 }
 
 static void serialize(Members& members, Relaxation& rates) {
@@ -61,7 +61,8 @@ void serialize(Members& members, PhasePlan& plan) {
   Mixture& mixture = plan.mixture;
   members("viscosities", mixture.viscosities)("longest_odd_time", mixture.longest_odd_time)(
       "least_bulk_time", mixture.least_bulk_time)("mobility", mixture.mobility)(
-      "lattice_contrast", mixture.contrast)("coexistence", mixture.coexistence);
+      "lattice_contrast", mixture.contrast)("coexistence", mixture.coexistence)("first_force",
+                                                                                mixture.first_force);
   members("surface_tension", plan.surface_tension)("capillary_number", plan.capillary_number)(
       "slow_speed", plan.slow_speed)("contrast", plan.contrast)("drive_pressure", plan.source_pressure)(
       "compression", plan.compression)("spurious_speed", plan.spurious_speed);

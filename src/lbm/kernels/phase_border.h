@@ -31,6 +31,15 @@ FL_INLINE void add_passed(const Distribution* phi_lattice, int which, int record
   *state_of(phi_lattice, STATE_PASSED + 2 * which, record) = total;
 }
 
+/// For the meters of an inlet or an outlet: what has entered over a link in the step `done`.
+FL_INLINE void book_passage(const Distribution* meters, int record, int done, real mass, real volume,
+                            real phi, real indicator) {
+  const real second = volume * (1 + indicator) / 2;
+  const real amounts[4] = {mass, phi * volume, volume - second, second};
+  for (int k = 0; k < 4; ++k) add_passed(meters, k, record, amounts[k]);
+  for (int k = 0; k < 2; ++k) *state_of(meters, STATE_VOLUMES + 2 * k + done % 2, record) = amounts[2 + k];
+}
+
 /// Before the cell gathers its fields.
 FL_FUNCTION void receive_phases_in_cell(const Lattice* lattice, const Phases* phases, const Pass* pass,
                                         int entry) {
@@ -73,11 +82,7 @@ FL_FUNCTION void receive_phases_in_cell(const Lattice* lattice, const Phases* ph
       phi_lattice->from[slot] = link.kind == LINK_MIRRORED
                                     ? *state_of(phi_lattice, STATE_SENT + done % 2, link.record)
                                     : phi_lattice->from[slot] + crossing * volume;
-    const real second = volume * (1 + indicator_of(mixture, crossing)) / 2;
-    const real amounts[4] = {mass, crossing * volume, volume - second, second};
-    for (int k = 0; k < 4; ++k) add_passed(phi_lattice, k, link.record, amounts[k]);
-    for (int k = 0; k < 2; ++k)
-      *state_of(phi_lattice, STATE_VOLUMES + 2 * k + done % 2, link.record) = amounts[2 + k];
+    book_passage(phi_lattice, link.record, done, mass, volume, crossing, indicator_of(mixture, crossing));
   }
 }
 

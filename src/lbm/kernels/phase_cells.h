@@ -32,7 +32,9 @@ FL_INLINE void load_phase_cell(const Lattice* lattice, const Phases* phases, con
     phi_rises[i] = phases->phis[source < 0 ? index : source] - cell->phi;
     potential_rises[i] = phases->potentials[source < 0 ? index : source] - cell->potential;
   }
-  const real wetting = has_walls && phases->wetting ? phases->wetting[index] : 0;
+  real wetting = 0;
+  if (has_walls && phases->wetting)
+    wetting = phases->kind == PHASE_FIELD ? phases->band[BAND_COSINE][index] : phases->wetting[index];
   find_cell_slopes(phases->kind, &phases->mixture, has_walls, walled, wetting, phi_rises, potential_rises,
                    cell);
 }

@@ -104,8 +104,8 @@ class DeviceLattice {
   [[nodiscard]] Buffer<int> upload_places(std::vector<int> indices) const;
   /// See RECORD_INDEX.
   [[nodiscard]] int record_lanes() const { return device.info().is_gpu ? 32 : 1; }
-  /// For FIELD_COLUMNS of one piece.
-  const Reals& scratch();
+  /// For at least so many columns of one piece.
+  const Reals& scratch(int columns = FIELD_COLUMNS);
   /// Some rows of the grid as [cell][columns].
   [[nodiscard]] std::vector<double> read_rows(const CellView& source, int first, int count, int columns);
   /// As `Solver::sampler`, with [sum][columns].

@@ -15,8 +15,8 @@ std::size_t DeviceLattice::largest_piece() const {
   return std::min<std::size_t>(places(), piece_cells + cells.pitch + domain->grid().size[0]);
 }
 
-const Reals& DeviceLattice::scratch() {
-  if (scratch_.size() == 0) scratch_ = zeros(largest_piece() * FIELD_COLUMNS);
+const Reals& DeviceLattice::scratch(int columns) {
+  if (scratch_.size() < largest_piece() * columns) scratch_ = zeros(largest_piece() * columns);
   return scratch_;
 }
 
@@ -49,7 +49,7 @@ std::vector<double> DeviceLattice::read_rows(const CellView& source, int first, 
   const std::size_t width = grid.size[0];
   std::vector<double> rows(columns * width * count), piece;
   for_each_piece({first, first + count}, [&](int first_row, int end_row, int first_place, int length) {
-    source.view(next_pass(first_place, length), {}, columns, scratch());
+    source.view(next_pass(first_place, length), {}, columns, scratch(columns));
     piece.resize(std::size_t{1} * columns * length);
     scratch().read(piece);
 #pragma omp parallel for

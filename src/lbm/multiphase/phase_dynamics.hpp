@@ -30,8 +30,10 @@ class PhaseDynamics final : public Dynamics {
   void launch(std::string_view kernel, const Grid& grid, const Arguments&... arguments) const {
     kernels_.launch(kernel, grid, lattice.parameters, phases, arguments...);
   }
-  /// Returns the PHASE_TOTAL_COLUMNS.
-  [[nodiscard]] std::vector<double> find_totals(const Reals& earlier);
+  /// Returns the PHASE_TOTAL_COLUMNS. See `GridPlaces` for the last two.
+  [[nodiscard]] std::vector<double> find_totals(const Reals& earlier, const std::array<Vec3, 2>& centers,
+                                                Vec3 tilt);
+  [[nodiscard]] bool has_band() const { return phases.kind == PHASE_FIELD; }
   /// Beside those of the lattice.
   [[nodiscard]] std::size_t device_bytes() const;
 
@@ -39,6 +41,8 @@ class PhaseDynamics final : public Dynamics {
   PhaseHost::Phases phases{};
 
  private:
+  void add_band();
+
   KernelSet kernels_;
   PhaseHost::GridPlaces grid_{};
   Reals records_;

@@ -4,6 +4,7 @@
 #include "lbm/flow/boundary_updater.hpp"
 #include "lbm/flow/divergence_check.hpp"
 #include "lbm/flow/packing.hpp"
+#include "lbm/multiphase/phase_bodies.hpp"
 #include "lbm/multiphase/phase_start.hpp"
 #include "ranks/archive.hpp"
 
@@ -12,6 +13,8 @@ namespace {
 
 /// Between checks for divergence. The totals of two phases cost several steps.
 constexpr int checked_steps = 500;
+/// The compression of what is left of a phase below so many does not count.
+constexpr double least_compressed_cells = 30;
 constexpr double nan = std::numeric_limits<double>::quiet_NaN();
 
 }  // namespace
@@ -32,18 +35,35 @@ struct PhaseFlow::Parts {
         boundaries(plan.carrier, plan.flow, patches, {&solver.fluid(), 1}),
         gradient(plan.carrier.hydrostatic_gradient()),
         is_open(std::ranges::any_of(surfaces->patches, gives_pressure)) {
-    std::vector<double> cosines(patches.size());
+    std::vector<double> cosines(patches.size()), receding(cosines);
     for (int n = 0; n < count_of(model.patches); ++n) {
       cosines.at(n) = model.patches[n].cosine();
+      receding[n] = model.patches[n].receding_cosine();
       if (const auto& phase = model.patches[n].entering) solver.set_entering_phase(n, *phase);
     }
     for (const Patch& patch : patches)
       if (is_inlet_or_outlet(patch.condition)) flux_meters.push_back(solver.flux_meter(patch.index));
-    solver.set_wetting(*surfaces, cosines);
+    solver.set_wetting(*surfaces, cosines, receding);
     if (!is_open || has_vapour()) plan.flow.reference_pressure = -dot(gradient, grid().bounds().center());
     start(model);
-    first = totals = solver.totals();
+    reference.pressure_gradient = grid().spacing / (3 * units.pressure) * plan.gradient_excess;
+    totals = solver.totals();
+    followed = totals.phases[0].volume < totals.phases[1].volume ? 0 : 1;
+    totals.phases[followed].center = find_center(surfaces->fluid, [&](const Index3& cell) {
+      return followed == 1 ? model.start(cell) : 1 - model.start(cell);
+    });
+    renew_totals();
+    first = totals;
   }
+
+  void renew_totals() {
+    reference.centers[followed] = totals.phases[followed].center;
+    totals = solver.totals(reference);
+    for (const PhaseTotals::Phase& phase : totals.phases)
+      if (has_field() && phase.volume > least_compressed_cells)
+        most_compression = std::max(most_compression, std::sqrt(phase.square_density / phase.volume));
+  }
+  [[nodiscard]] bool has_field() const { return plan.mixture.model == PhaseModel::phase_field; }
 
   [[nodiscard]] const VoxelGrid& grid() const { return surfaces->grid(); }
   [[nodiscard]] double cells() const { return static_cast<double>(solver.fluid().fluid_cells()); }
@@ -66,29 +86,53 @@ struct PhaseFlow::Parts {
               std::lerp(ends[0], ends[1], fraction(cell)), velocity.at(place, 0) / units.speed,
               (pressure.at(place, 0) - plan.flow.reference_pressure) / (3 * units.pressure)};
         };
-    if (model.starts_mixed)
-      solver.set_cells(cell_start);
-    else
-      start_saturated(solver, plan.mixture, cell_start);
+    if (model.starts_mixed) return solver.set_cells(cell_start);
+    const PressureAt pressure_at = [this](const Crossing& crossing) -> std::optional<double> {
+      const Patch& patch = patches[crossing.patch];
+      if (!gives_pressure(patch.condition)) return std::nullopt;
+      return (patch.value(patch.link_of(0, crossing), 0) - plan.flow.reference_pressure) /
+             (3 * units.pressure);
+    };
+    const Vec3 force = units.time / units.speed * plan.carrier.acceleration().at({}, 0);
+    const double level = start_in_balance(solver, plan.mixture, cell_start, force, pressure_at);
+    if (is_open) plan.flow.reference_pressure += 3 * units.pressure * level;
+  }
+
+  /// Where the plan `may_restart`.
+  void require_short_step(bool is_broken) const {
+    const double now = solver.fluid().steps(), mach = most_speed / sound_speed;
+    // A compression that is still growing will be higher by the end.
+    const double growth =
+        now > checked_steps && plan.flow.steps > 0 ? std::clamp(plan.flow.steps / now, 1.0, 3.0) : 1;
+    const double factor = is_broken ? 0.4
+                          : most_compression > 2 * plan.usual_compression
+                              ? std::sqrt(plan.usual_compression / (growth * most_compression))
+                          : mach > most_mach ? 0.6 * most_mach / mach
+                                             : 1;
+    if (factor < 1)
+      throw StepOutgrown(
+          fmt::format("by {:.4g} s the flow has outgrown its time step; give a time.step below {:.2g} s",
+                      now * units.time, factor * units.time),
+          factor * units.time);
   }
 
   void check() {
-    totals = solver.totals();
+    renew_totals();
     const Totals& fluid = totals.fluid;
     most_speed = std::max(most_speed, fluid.most_speed);
     constexpr double broken_indicator = 4;  // the phases have -1 and 1, and overshoot by far less
-    if (std::isfinite(fluid.square_speed + totals.order_parameter) && fluid.most_speed < broken_speed &&
-        totals.most_indicator < broken_indicator)
-      return;
+    const bool is_whole = std::isfinite(fluid.square_speed + totals.order_parameter) &&
+                          fluid.most_speed < broken_speed && totals.most_indicator < broken_indicator;
+    if (plan.flow.may_restart) require_short_step(!is_whole);
+    if (is_whole) return;
     const auto [low, high] = std::ranges::minmax(plan.mixture.viscosities);
     throw RunError(
         "the flow diverged by step {} ({:.4g} s), at relaxation times of {:.6g} and {:.6g} and a capillary "
         "number of {:.2g}. Lower the spacing, or {}",
         solver.fluid().steps(), solver.fluid().steps() * units.time, Relaxation{low}.time(),
         Relaxation{high}.time(), plan.capillary_number,
-        plan.mixture.model == PhaseModel::free_energy
-            ? fmt::format("give a time.step below {:.2g} s", units.time / 2)
-            : "weaken the interaction or the forcing");
+        !has_interaction(plan.mixture.model) ? fmt::format("give a time.step below {:.2g} s", units.time / 2)
+                                             : "weaken the interaction or the forcing");
   }
 
   [[nodiscard]] double pressure_of(double on_lattice, Vec3 place) const {
@@ -111,7 +155,7 @@ struct PhaseFlow::Parts {
     const double fraction = std::clamp((1 + state.indicator) / 2, 0.0, 1.0);
     return {
         units.speed * state.velocity, pressure_of(state.pressure, place),
-        plan.mixture.model == PhaseModel::free_energy
+        !has_interaction(plan.mixture.model)
             ? std::lerp(phases[0].density, phases[1].density, fraction)
             : mass_of(1 + state.density, plan.mixture.coexistence.order_parameter_at(state.indicator), {}),
         fraction};
@@ -127,8 +171,10 @@ struct PhaseFlow::Parts {
   Vec3 gradient;
   bool is_open;
   std::vector<std::function<PhaseFlux()>> flux_meters;
+  PhaseSolver::Reference reference;
+  int followed = 1;  ///< the lesser phase at the start
   PhaseTotals first, totals;
-  double most_speed = 0;
+  double most_speed = 0, most_compression = 0;
   int next_check = 0;
 };
 
@@ -148,8 +194,8 @@ void PhaseFlow::serialize(Archive& archive) {
   Parts& p = *parts_;
   p.solver.fluid().serialize(archive);
   p.boundaries.serialize(archive);
-  archive.members("phases")("first", p.first)("totals", p.totals)("most_speed", p.most_speed)("next_check",
-                                                                                              p.next_check);
+  archive.members("phases")("first", p.first)("totals", p.totals)("most_speed", p.most_speed)(
+      "next_check", p.next_check)("most_compression", p.most_compression);
 }
 
 const PhaseSolver& PhaseFlow::solver() const { return parts_->solver; }
@@ -160,6 +206,7 @@ Vec3 PhaseFlow::mean_velocity() const {
 }
 double PhaseFlow::peak_mach() const { return parts_->most_speed / sound_speed; }
 double PhaseFlow::compression() const {
+  if (parts_->has_field()) return parts_->most_compression;
   return std::abs(parts_->totals.fluid.density - parts_->first.fluid.density) / parts_->cells();
 }
 
@@ -175,34 +222,34 @@ PhaseMeasure PhaseFlow::measure(int phase) const {
   const Parts& p = *parts_;
   const PhaseTotals::Phase& sums = p.totals.phases.at(phase);
   const double factor = sums.volume > 0 ? 1 : nan;
-  return {sums.volume * p.plan.carrier.cell_volume(),
-          sums.volume / p.cells(),
+  const double saturation =
+      p.has_field()
+          ? std::clamp(
+                (1 + (2 * phase - 1) * p.totals.order_parameter / (p.cells() + p.totals.fluid.density)) / 2,
+                0.0, 1.0)
+          : sums.volume / p.cells();
+  return {saturation * p.cells() * p.plan.carrier.cell_volume(),
+          saturation,
           {factor * (p.grid().origin + p.grid().spacing * sums.extent.lower),
            factor * (p.grid().origin + p.grid().spacing * sums.extent.upper)},
+          factor * (p.grid().origin + p.grid().spacing * sums.center),
           factor * p.units.speed / sums.volume * sums.velocity,
           p.pressure_of(sums.mean_pressure, p.grid().bounds().center())};
 }
 
-std::array<std::vector<double>, 2> PhaseFlow::find_bodies() const {
+double PhaseFlow::interface_area() const {
+  return parts_->totals.area * parts_->plan.carrier.cell_volume() / parts_->grid().spacing;
+}
+
+std::array<std::vector<PhaseBody>, 2> PhaseFlow::find_bodies() const {
   const Parts& p = *parts_;
-  const Solver& fluid = p.solver.fluid();
-  const int end = fluid.row_cuts()[fluid.ranks().rank() + 1],
-            piece = std::max(1, (1 << 20) / p.grid().size[0]);
-  std::string phases;
-  for (int row = fluid.row_cuts()[fluid.ranks().rank()]; row < end; row += piece)
-    for (const PhaseState& state : p.solver.read_rows(row, std::min(piece, end - row)))
-      phases += state.indicator > 0 ? '1' : '0';
-  std::array<std::vector<double>, 2> volumes;
-  const std::vector<std::string> parts = fluid.ranks().gather_on_first(std::move(phases));
-  for (int n = 0; n < 2 && fluid.ranks().is_first(); ++n) {
-    Voxels filled = p.surfaces->fluid;
-    for (auto cell = filled.open.begin(); const std::string& part : parts)
-      for (const char phase : part) *cell++ &= phase == '0' + n ? 1 : 0;
-    for (const std::int64_t cells : cluster_sizes(filled))
-      volumes[n].push_back(static_cast<double>(cells) * p.plan.carrier.cell_volume());
-  }
-  unpack(fluid.ranks().broadcast(packed(volumes)), volumes);
-  return volumes;
+  const double volume = p.plan.carrier.cell_volume(), spacing = p.grid().spacing;
+  std::array<std::vector<PhaseBody>, 2> bodies = lbm::find_bodies(p.solver, p.has_field());
+  for (std::vector<PhaseBody>& of_phase : bodies)
+    for (PhaseBody& body : of_phase)
+      body = {volume * body.volume, volume / spacing * body.area, p.grid().origin + spacing * body.center,
+              p.units.speed * body.velocity};
+  return bodies;
 }
 
 MassBalance PhaseFlow::mass(std::optional<int> phase) const {
@@ -234,6 +281,29 @@ std::function<PhasePatchFlux()> PhaseFlow::flux_meter(int patch) const {
       flux.volumes[n] = passed.volumes[n] * p.plan.carrier.cell_volume();
     }
     return flux;
+  };
+}
+
+std::function<Load()> PhaseFlow::load_meter(int patch, Vec3 center) const {
+  const Parts& p = *parts_;
+  const Domain& domain = *p.surfaces;
+  const double spacing = p.grid().spacing, face = p.plan.carrier.cell_volume() / spacing;
+  // Of the pressure that the lattice does not carry: its hydrostatic part, and a level of 1.
+  Load hydrostatic, of_level;
+  for (const Crossing& crossing : domain.crossings) {
+    if (crossing.patch != patch) continue;
+    const Vec3 way = vector_of(domain.velocities[crossing.direction]),
+               area = 6 * domain.velocities.weight(crossing.direction) * face * way;
+    const Vec3 place = p.grid().center_of(p.grid().cell_at(crossing.cell)) + spacing / 2 * way;
+    const Vec3 force = dot(p.gradient, place) * area;
+    hydrostatic = hydrostatic + Load{force, cross(place - center, force)};
+    of_level = of_level + Load{area, cross(place - center, area)};
+  }
+  return [=, &p, meter = p.solver.load_meter(domain, patch, (center - p.grid().origin) / spacing)] {
+    const auto [force, torque] = meter();
+    const double level = p.pressure_of(0, {});
+    return hydrostatic + Load{level * of_level.force + p.units.force * force,
+                              level * of_level.torque + p.units.force * spacing * torque};
   };
 }
 

@@ -1,5 +1,6 @@
 // Chooses the time step and the lattice's parameters for two phases.
 
+#include "base/parallel.hpp"
 #include "fieldline/base/error.hpp"
 #include "fieldline/lbm/phase_flow_model.hpp"
 #include "fieldline/lbm/phase_solver.hpp"
@@ -16,34 +17,57 @@ constexpr double usual_tension = 0.03, usual_tension_per_viscosity = 1.7, usual_
 /// A free energy is unstable beyond these.
 constexpr double most_tension = 0.1, most_tension_per_viscosity = 2.2;
 
+/// The same for a phase field, in the heavier phase. Its errors go as the compression of the lighter one.
+constexpr double usual_field_tension = 0.02, most_field_tension = 0.05, usual_field_compression = 0.02;
+/// It keeps the profile at any speed that the lattice takes, and hardly moves an interface.
+constexpr double field_mobility = 0.08;
+
+/// That of the second phase at the start.
+double saturation_of(const PhaseFlowModel& model) {
+  const Voxels& fluid = model.flow.domain->fluid;
+  std::vector<double> sums(fluid.grid.row_count());
+  parallel_for_with_copies(count_of(sums), model.start, [&](const auto& start, int row) {
+    for (int x = 0; x < fluid.grid.size[0]; ++x)
+      if (fluid.row(row)[x] != 0) sums[row] += start(fluid.grid.cell_in_row(row, x));
+  });
+  return std::accumulate(sums.begin(), sums.end(), 0.0) / static_cast<double>(count_open(fluid));
+}
+
 class Planner {
  public:
   Planner(const PhaseFlowModel& model, const PhaseOptions& options)
-      : model_(model), options_(options), phases_(model.phases), spacing_(model.flow.domain->grid().spacing) {
+      : model_(model),
+        options_(options),
+        phases_(model.phases),
+        spacing_(model.flow.domain->grid().spacing),
+        width_(options.interface_width.value_or(usual_interface_width(model.model))) {
     for (const Phase& phase : model.phases)
       if (!(phase.density > 0 && phase.viscosity > 0))
         throw InputError("the density and the viscosity must be above zero");
-    if (is(PhaseModel::free_energy) && !(model.surface_tension.value_or(0) > 0))
-      throw InputError("a free energy needs a surface tension above zero");
+    if (!has_interaction(model.model) && !(model.surface_tension.value_or(0) > 0))
+      throw InputError("this model needs a surface tension above zero");
     FlowModel& carrier = plan_.carrier = model.flow;
     std::vector<bool> is_moving;
     for (const BoundaryValue& given : carrier.boundary_values) is_moving.push_back(given.has_velocity());
     carrier.domain = std::make_shared<const Domain>(with_staircase_walls(*model.flow.domain, is_moving));
-    carrier.density = is(PhaseModel::liquid_vapour) ? model.reference_density : mean_density();
+    carrier.density = is(PhaseModel::liquid_vapour) ? model.reference_density
+                      : is(PhaseModel::phase_field) ? phases_[1 - lighter()].density
+                                                    : mean_density();
+    if (is(PhaseModel::phase_field)) saturation_ = saturation_of(model);
     carrier.gravity = {};
     Mixture& mixture = plan_.mixture;
     mixture.model = model.model;
     mixture.forcing = options.forcing;
     mixture.collision = options.flow.collision.value_or(Collision::trt);
     mixture.magic = options.flow.magic.value_or(mixture.magic);
-    if (!is(PhaseModel::free_energy))
+    if (has_interaction(model.model))
       mixture.interaction = model.interaction.value_or(usual_interaction(model.model));
   }
 
   PhasePlan finish() && {
     // With a velocity shift, the surface tension and the time step depend on each other.
-    const bool is_coupled = options_.forcing == PhaseForcing::velocity_shift && !is(PhaseModel::free_energy);
-    if (!is(PhaseModel::free_energy)) calibrate();
+    const bool is_coupled = options_.forcing == PhaseForcing::velocity_shift && has_interaction(model_.model);
+    if (has_interaction(model_.model)) calibrate();
     plan_steps();
     for (int round = 0; is_coupled && round < (options_.flow.time_step ? 1 : 6); ++round) {
       calibrate();
@@ -52,18 +76,24 @@ class Planner {
     Mixture& mixture = plan_.mixture;
     const Units units(plan_.carrier, plan_.flow);
     const double tension_unit = 3 * units.pressure * spacing_;
-    if (is(PhaseModel::free_energy))
-      mixture.coexistence = free_energy_coexistence(model_.surface_tension.value_or(0) / tension_unit,
-                                                    options_.interface_width);
+    const double tension = model_.surface_tension.value_or(0) / tension_unit;
+    if (is(PhaseModel::free_energy)) mixture.coexistence = free_energy_coexistence(tension, width_);
+    if (is(PhaseModel::phase_field)) {
+      mixture.coexistence = phase_field_coexistence(tension, width_);
+      mixture.mobility = field_mobility;
+      mixture.densities = {phases_[0].density / plan_.carrier.density,
+                           phases_[1].density / plan_.carrier.density};
+      mixture.first_force = spacing_ / (3 * units.pressure) * first_force_;
+    }
     plan_.surface_tension = mixture.coexistence.surface_tension * tension_unit;
     plan_.capillary_number = highest_viscosity() * plan_.flow.speed / plan_.surface_tension;
     // A capillary number of 0.003 hardly deforms a drop.
     plan_.slow_speed = 0.003 * plan_.surface_tension / highest_viscosity();
-    plan_.compression = head_ / units.pressure;
+    plan_.compression = head_ / stiffness_ratio() / units.pressure;
     mixture.contrast = spacing_ / (3 * units.pressure) * plan_.contrast;
     if (is(PhaseModel::free_energy)) choose_mobility(units);
     const double wetting = model_.strongest_wetting();
-    if (!is(PhaseModel::free_energy) && wetting != 0) mixture.coexistence.adhesion = find_adhesion(mixture);
+    if (has_interaction(model_.model) && wetting != 0) mixture.coexistence.adhesion = find_adhesion(mixture);
     plan_.spurious_speed = find_spurious_speed(mixture, wetting) * units.speed;
     return std::move(plan_);
   }
@@ -71,6 +101,15 @@ class Planner {
  private:
   [[nodiscard]] bool is(PhaseModel model) const { return model_.model == model; }
   [[nodiscard]] double mean_density() const { return (phases_[0].density + phases_[1].density) / 2; }
+  [[nodiscard]] int lighter() const { return phases_[1].density < phases_[0].density ? 1 : 0; }
+  /// A phase field's lighter phase is softer by the ratio of the densities. In a closed vessel it can only
+  /// give way as far as the heavier one expands. Where that is too hopeful, the run begins again.
+  [[nodiscard]] double stiffness_ratio() const {
+    if (!is(PhaseModel::phase_field)) return 1;
+    const double light = lighter() == 1 ? saturation_ : 1 - saturation_;
+    return std::min(1.0,
+                    phases_[lighter()].density / plan_.carrier.density + light / std::max(1 - light, 1e-9));
+  }
   [[nodiscard]] double highest_viscosity() const {
     return std::max(phases_[0].viscosity, phases_[1].viscosity);
   }
@@ -92,12 +131,51 @@ class Planner {
     std::array<Vec3, 2> forces;
     for (int n = 0; n < 2; ++n) {
       const Phase& phase = phases_[n];
-      viscosities_[n] = phase.viscosity / (is(PhaseModel::liquid_vapour) ? phase.density : mean_density());
+      viscosities_[n] =
+          phase.viscosity /
+          (is(PhaseModel::liquid_vapour) || is(PhaseModel::phase_field) ? phase.density : mean_density());
       forces[n] = phase.density * model_.flow.gravity + phase.body_force;
     }
     plan_.carrier.viscosity = std::ranges::min(viscosities_);
     plan_.carrier.body_force = {{forces[0].x, forces[0].y, forces[0].z}};
     plan_.contrast = forces[1] - forces[0];
+    if (is(PhaseModel::phase_field)) carry_lighter_phase(forces);
+  }
+
+  /// The hydrostatic pressure of the heavier phase would compress the lighter one.
+  void carry_lighter_phase(const std::array<Vec3, 2>& forces) {
+    FlowModel& carrier = plan_.carrier;
+    const Vec3 first_gradient = carrier.hydrostatic_gradient();
+    const std::vector<Patch> patches = Patch::all_of(carrier);
+    Vec3 carried = forces[lighter()];
+    first_force_ = forces[0] - carried;
+    for (int axis = 0; axis < 3; ++axis) {
+      if (!carrier.domain->grid().is_periodic[axis] || model_.flow.gravity[axis] == 0 || has_walls())
+        continue;
+      // Nothing else would keep a periodic column from falling, so a mean gradient of the pressure carries
+      // it.
+      carried[axis] = 0;
+      first_force_[axis] = -saturation_ * plan_.contrast[axis];
+    }
+    carrier.body_force = {{carried.x, carried.y, carried.z}};
+    carrier.viscosity = std::min(phases_[0].viscosity, phases_[1].viscosity) / carrier.density;
+    plan_.gradient_excess = carrier.hydrostatic_gradient() - first_gradient;
+    for (const Patch& patch : patches) {
+      Quantity& pressure = carrier.boundary_values[patch.index].pressure;
+      if (!gives_pressure(patch.condition) || pressure.varies_in_space || plan_.gradient_excess == Vec3())
+        continue;
+      pressure = {
+          [at = pressure.at, first_gradient, center = patch.bounds.center()](Vec3 place, double time) {
+            return at(center, time) + dot(first_gradient, place - center);
+          },
+          true, pressure.varies_in_time};
+    }
+  }
+
+  [[nodiscard]] bool has_walls() const {
+    FlowModel bare{plan_.carrier.domain};
+    bare.boundary_values.resize(bare.domain->patches.size());
+    return std::isfinite(FlowScales(bare, 1).width);
   }
 
   [[nodiscard]] double step_at_tension(double on_lattice) const {
@@ -113,10 +191,13 @@ class Planner {
                  lowest = std::min(phases_[0].viscosity, phases_[1].viscosity);
     const double pull = norm(plan_.contrast);
     // The least of a fall over the width, of Poiseuille's flow in a slit, and of a fall for the whole run.
-    options.least_speed =
-        std::max(options.least_speed,
-                 std::min({std::sqrt(pull * width / mean_density() / 2), pull * width * width / (12 * lowest),
-                           pull * duration / mean_density()}));
+    const auto buoyant_speed = [&](double viscosity) {
+      return std::min({std::sqrt(pull * width / mean_density() / 2), pull * width * width / (12 * viscosity),
+                       pull * duration / mean_density()});
+    };
+    options.least_speed = std::max(options.least_speed, buoyant_speed(lowest));
+    plan_.buoyant_reynolds =
+        mean_density() * buoyant_speed(highest_viscosity()) * width / highest_viscosity();
     head_ = std::max(0.0, scales.most_pressure - scales.least_pressure);
     // Those of a liquid and its vapour count from saturation.
     if (const double level = dot(plan_.carrier.hydrostatic_gradient(), grid.bounds().center());
@@ -129,20 +210,35 @@ class Planner {
     plan_.source_pressure = head_;
     for (int axis = 0; axis < 3; ++axis)
       head_ += std::abs(plan_.contrast[axis]) * (grid.is_periodic[axis] ? 0 : grid.size[axis] * spacing_ / 2);
+    if (!is(PhaseModel::phase_field)) return;
+    // Of a ball of the lesser phase, whose pressure changes by a part of Laplace's and by its own buoyancy.
+    const int dimensions = plan_.carrier.domain->velocities.dimensions();
+    const double cells =
+        std::min(saturation_, 1 - saturation_) * static_cast<double>(count_open(plan_.carrier.domain->fluid));
+    const double radius = std::max(
+        3 * spacing_, std::min(width / 2, 0.6 * spacing_ * std::pow(std::max(cells, 0.0), 1.0 / dimensions)));
+    head_ += model_.surface_tension.value_or(0) * (dimensions - 1) / (2 * radius) + pull * radius;
   }
 
   void plan_steps() {
     take_phases();
     FlowOptions options = options_.flow;
-    if (!is(PhaseModel::free_energy) && model_.surface_tension && !options.time_step)
+    if (has_interaction(model_.model) && model_.surface_tension && !options.time_step)
       options.time_step = step_at_tension(plan_.mixture.coexistence.surface_tension);
     // The viscosities lie around that of a relaxation time of 1.
     const auto [low, high] = std::ranges::minmax(viscosities_);
-    options.longest_step = std::min(1.0, std::sqrt(high / low) / 6) * spacing_ * spacing_ / high;
+    options.longest_step =
+        std::min(options.longest_step, std::min(1.0, std::sqrt(high / low) / 6) * spacing_ * spacing_ / high);
+    plan_.usual_compression = usual_compression;
+    if (is(PhaseModel::phase_field)) {
+      plan_.longest_stable_step = step_at_tension(most_field_tension);
+      options.longest_step = std::min(options.longest_step, step_at_tension(usual_field_tension));
+      plan_.usual_compression = usual_field_compression * options.mach_factor * options.mach_factor;
+    }
     if (is(PhaseModel::free_energy)) {
       // Short capillary waves grow where the lattice's tension is several times its viscosity, and sooner in
       // a wider interface.
-      const double width = std::max(1.0, options_.interface_width / PhaseOptions().interface_width);
+      const double width = std::max(1.0, width_ / usual_interface_width(model_.model));
       const double per_viscosity =
           low * mean_density() * spacing_ / model_.surface_tension.value_or(0) / width;
       plan_.longest_stable_step =
@@ -155,11 +251,16 @@ class Planner {
     estimate_sources(options, options.steps
                                   ? *options.steps * options.time_step.value_or(options.longest_step)
                                   : options.end.value_or(Bounds::infinity));
-    options.longest_step = std::min(
-        options.longest_step, spacing_ * std::sqrt(usual_compression * plan_.carrier.density / (3 * head_)));
+    options.longest_step =
+        std::min(options.longest_step, spacing_ * std::sqrt(plan_.usual_compression * stiffness_ratio() *
+                                                            plan_.carrier.density / (3 * head_)));
     options.wall_model = false;  // and so no eddies at inlets
     plan_.flow = plan_flow(plan_.carrier, options);
-    plan_.flow.may_restart = false;
+    plan_.flow.may_restart = plan_.flow.may_restart && is(PhaseModel::phase_field);
+    if (is(PhaseModel::phase_field)) {
+      plan_.flow.far_sides = 0;
+      plan_.flow.cell_reynolds *= plan_.carrier.viscosity / low;
+    }
     Mixture& mixture = plan_.mixture;
     for (int n = 0; n < 2; ++n)
       mixture.viscosities[n] = viscosities_[n] * plan_.flow.time_step / (spacing_ * spacing_);
@@ -192,7 +293,10 @@ class Planner {
   const PhaseFlowModel& model_;
   const PhaseOptions& options_;
   std::array<Phase, 2> phases_;
-  double spacing_;
+  double spacing_, width_;
+  double saturation_ = 0;  ///< of the second phase of a phase field, at the start
+  Vec3 first_force_;
+
   std::array<double, 2> viscosities_{};  ///< kinematic, with the inertia that the lattice gives each phase
   double head_ = 0;                      ///< the range of the pressure that the lattice carries
   PhasePlan plan_;

@@ -13,13 +13,13 @@ constexpr int side = 48, slit = 24;
 /// The second phase fills a circle or, with fewer rows, a band in the middle. With a `cosine`, of its contact
 /// angle, the rows lie between walls.
 PhaseSolver make_trial(Mixture mixture, int rows, std::optional<double> cosine = std::nullopt) {
-  mixture.contrast = {};
+  mixture.contrast = mixture.first_force = {};
   const VoxelGrid grid{.size = {side, rows, 1}, .is_periodic = {true, !cosine, false}};
   const auto domain = std::make_shared<const Domain>(Domain{VelocitySet(9), {grid, true}, {Condition::wall}});
   PhaseSolver solver(Device::open("cpu"), domain, {Storage::float64}, mixture);
   solver.set_wetting(*domain, std::array{cosine.value_or(0)});
-  const double slope = mixture.model == PhaseModel::free_energy ? mixture.coexistence.slope : 0.6;
-  start_saturated(solver, mixture, [=](const Index3& cell) {
+  const double slope = has_interaction(mixture.model) ? 0.6 : mixture.coexistence.slope;
+  start_in_balance(solver, mixture, [=](const Index3& cell) {
     const double away = std::hypot(cell[0] - side / 2, rows == side ? cell[1] - side / 2 : 0);
     return PhaseSolver::Start{std::tanh(slope * (side / 4.0 - away))};
   });

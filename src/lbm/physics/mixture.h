@@ -2,7 +2,7 @@
 
 typedef struct {
   /// The inverse of the shear's relaxation time less a half: its mean, and half its rise from the first phase
-  /// to the second.
+  /// to the second. With a phase field it is that at a density of 1.
   scalar fluidity, fluidity_rise;
   /// Of TRT, and the most that the odd relaxation time may exceed a half. A magic of 0 is BGK.
   scalar magic, most_odd_lag;
@@ -20,4 +20,9 @@ typedef struct {
   scalar middle, scale, slope;
   scalar densities[2], pressure;  ///< of the phases beside a flat interface
   scalar contrast[3];             ///< the force on the second phase less that on the first
+  // Of a phase field.
+  scalar density, density_rise;  ///< the mean, and half the rise to the second phase; the heavier has 1
+  scalar tension, sharpness;
+  scalar grip;            ///< see `hold_contact_line`
+  scalar first_force[3];  ///< on the first phase, beside that of the model
 } Mixture;

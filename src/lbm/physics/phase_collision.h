@@ -18,7 +18,7 @@ FL_INLINE void find_force(int kind, const Mixture* mixture, const Model* model, 
 /// Turns the momentum of the populations into the velocity of the fluid.
 FL_INLINE void find_velocity(int kind, const PhaseCell* cell, const real* force, Moments* moments) {
   add_impulse(moments, force, FL_CONSTANT(0.5));
-  if (kind == FREE_ENERGY) return;
+  if (kind == FREE_ENERGY || kind == PHASE_FIELD) return;
   const real inverse = FL_CONSTANT(1) / inertia_of(kind, cell);
   FL_UNROLL
   for (int axis = 0; axis < DIMENSIONS; ++axis) moments->velocity[axis] *= inverse;

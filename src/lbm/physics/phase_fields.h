@@ -15,12 +15,17 @@ FL_INLINE real indicator_of(const Mixture* mixture, real phi) {
   return (phi - mixture->middle) * mixture->scale;
 }
 
-/// The indicator without what dissolves in a phase, which would change a high viscosity by much: a
-/// smooth step that reaches its ends at an indicator of 0.9.
-FL_INLINE real side_of(const Mixture* mixture, real phi) {
-  const real x =
-      larger(FL_CONSTANT(-1), smaller(FL_CONSTANT(1), FL_CONSTANT(1 / 0.9) * indicator_of(mixture, phi)));
+FL_INLINE real between(real least, real x, real most) { return larger(least, smaller(most, x)); }
+
+/// From -1 to 1, without a slope at either end.
+FL_INLINE real smooth_step(real indicator) {
+  const real x = between(FL_CONSTANT(-1), indicator, FL_CONSTANT(1));
   return x * (FL_CONSTANT(1.5) - FL_CONSTANT(0.5) * x * x);
+}
+
+/// The indicator without what dissolves in a phase, which would change a high viscosity by much.
+FL_INLINE real side_of(const Mixture* mixture, real phi) {
+  return smooth_step(FL_CONSTANT(1 / 0.9) * indicator_of(mixture, phi));
 }
 
 /// 1 in the middle of an interface and 0 in the phases, like the slope of phi.

@@ -9,7 +9,7 @@ namespace {
 using lbm::PhaseModel;
 
 /// Where the warnings begin, and the refusals.
-constexpr double fair_density_ratio = 1.25, most_density_ratio = 10, most_creeping_reynolds = 10;
+constexpr double fair_density_ratio = 1.25, fair_field_density_ratio = 2000, most_field_density_ratio = 2e4;
 constexpr double fair_viscosity_ratio = 100, most_viscosity_ratio = 1000;
 constexpr double least_fair_capillary = 1e-5, most_fair_capillary = 1;
 constexpr double fair_cell_reynolds = 15, fair_compression = 0.1, fair_growth = 0.05, fair_drift = 1e-3;
@@ -18,12 +18,12 @@ double ratio_of(double a, double b) { return std::max(a / b, b / a); }
 
 /// Shan and Chen's time step is bound to their surface tension.
 bool has_bound_step(const PhaseSetup& setup) {
-  return setup.model.model != PhaseModel::free_energy && setup.model.surface_tension;
+  return lbm::has_interaction(setup.model.model) && setup.model.surface_tension;
 }
 
 /// For a flow that is too fast or too compressed on the lattice.
 std::string_view remedy_for(const PhaseSetup& setup, const FlowRun& settings) {
-  return has_bound_step(setup)        ? "Lower the spacing, or use the free energy"
+  return has_bound_step(setup)        ? "Lower the spacing, or use the phase field"
          : settings.options.time_step ? "Lower time.step"
                                       : "Lower lattice.mach";
 }
@@ -37,14 +37,16 @@ class PlanDiagnostics {
   void diagnose() {
     if (is(PhaseModel::liquid_vapour))
       diagnose_coexistence();
-    else
+    else if (is(PhaseModel::phase_field))
       diagnose_densities();
+    else
+      diagnose_inertia();
     diagnose_viscosities();
     diagnose_speed();
-    diagnose_staircase();
+    if (!is(PhaseModel::phase_field)) diagnose_staircase();
     for (const lbm::Patch& patch : lbm::Patch::all_of(plan_.carrier))
       if (lbm::is_inlet_or_outlet(patch.condition)) diagnose_inlet_or_outlet(patch);
-    if (is(PhaseModel::free_energy)) return diagnose_tension();
+    if (!lbm::has_interaction(setup_.model.model)) return diagnose_tension();
     diagnose_interaction();
     diagnose_angles();
   }
@@ -57,14 +59,34 @@ class PlanDiagnostics {
   }
 
   void diagnose_densities() {
-    const auto& [first, second] = setup_.model.phases;
-    const double ratio = ratio_of(first.density, second.density);
-    if (ratio > most_density_ratio && has_given_speed() && plan_.flow.reynolds > most_creeping_reynolds)
+    const double ratio = ratio_of(setup_.model.phases[0].density, setup_.model.phases[1].density);
+    if (ratio > most_field_density_ratio)
       root_.fail(&PhaseSetup::phase_key,
-                 "the density ratio is {:.4g}, but at a Reynolds number of {:.3g} the model holds at most "
-                 "{:g}, as both phases have the same inertia. For a shape at rest, give them one density and "
+                 "the density ratio is {:.4g}, past the limit of {:g}; raise the lower density. Beyond 1000 "
+                 "it hardly changes the flow of the other phase",
+                 ratio, most_field_density_ratio);
+    if (ratio > fair_field_density_ratio)
+      warnings_.add(
+          "The density ratio is {:.4g}, past the limit of {:g}, so the steps may be very short. Beyond 1000 "
+          "it hardly changes the flow of the heavier phase.",
+          ratio, fair_field_density_ratio);
+  }
+
+  /// Both phases have the mean density, which is off by their Atwood number.
+  void diagnose_inertia() {
+    const auto& [first, second] = setup_.model.phases;
+    const double ratio = ratio_of(first.density, second.density), atwood = (ratio - 1) / (ratio + 1);
+    // Buoyancy works against the higher viscosity, and any other source may drive the lower one alone.
+    const bool is_driven = has_given_speed() || plan_.flow.stream != Vec3();
+    const double reynolds =
+        is_driven ? std::max(plan_.flow.reynolds, plan_.buoyant_reynolds) : plan_.buoyant_reynolds;
+    if (ratio > fair_density_ratio && atwood * reynolds > 1)
+      root_.fail(&PhaseSetup::phase_key,
+                 "the density ratio is {:.4g}, and at a Reynolds number of {:.3g} it matters that both "
+                 "phases of this model have the same inertia. "
+                 "Remove `model`, for the phase field. Or for a shape at rest, give them one density and "
                  "their weights as body_force",
-                 ratio, plan_.flow.reynolds, most_density_ratio);
+                 ratio, reynolds);
     if (ratio > fair_density_ratio)
       warnings_.add(
           "The density ratio is {:.4g}, past the limit of {:g}. The phases have their own weights, but both "
@@ -90,7 +112,9 @@ class PlanDiagnostics {
   }
 
   void diagnose_viscosities() {
-    const auto [low, high] = std::ranges::minmax(plan_.mixture.viscosities);
+    const lbm::Mixture& mixture = plan_.mixture;
+    const auto [low, high] = std::ranges::minmax(
+        {mixture.viscosities[0] * mixture.densities[0], mixture.viscosities[1] * mixture.densities[1]});
     if (high / low > most_viscosity_ratio * (1 + 1e-9))
       root_.fail(&PhaseSetup::phase_key,
                  "the viscosity ratio is {:.4g}, past the limit of {:g}; raise the lower one. Beyond {:g} it "
@@ -101,10 +125,10 @@ class PlanDiagnostics {
           "The viscosity ratio is {:.4g}, past the limit of {:g}, so the interface makes the thicker phase "
           "too thin beside it. Check the result at a finer spacing.",
           high / low, fair_viscosity_ratio);
-    if (const double time = lbm::Relaxation{high}.time(); time > 4)
+    if (const double time = lbm::Relaxation{std::ranges::max(mixture.viscosities)}.time(); time > 4)
       warnings_.add(
           "The relaxation time is {:.3g} steps, past the limit of 4, which costs accuracy. {}.", time,
-          settings_.options.time_step ? "Lower time.step" : "Raise the spacing, or use the free energy");
+          settings_.options.time_step ? "Lower time.step" : "Raise the spacing, or use the phase field");
   }
 
   void diagnose_tension() {
@@ -139,7 +163,8 @@ class PlanDiagnostics {
       fraction += setup_.model.start(plan_.carrier.domain->grid().cell_at(patch.crossing(link).cell)) /
                   count_of(links);
     const bool may_enter = lbm::gives_pressure(patch.condition) || patch.inflow(patch.shape(0)) > 0;
-    if (entering && may_enter && !setup_.model.starts_mixed && std::abs(fraction - *entering) > 0.9)
+    if (entering && may_enter && !is(PhaseModel::phase_field) && !setup_.model.starts_mixed &&
+        std::abs(fraction - *entering) > 0.9)
       warnings_.add(
           "{}: there is no '{}' at this opening at the start. A slow inflow dissolves in the other phase "
           "before it forms an interface, and walls draw none in. Begin with a layer of it, some cells deep.",
@@ -192,16 +217,18 @@ class PlanDiagnostics {
           "The capillary number is only {:.3g}, below the limit of {:g}. Diffusion between drops may then "
           "move the phases as fast as the flow does.",
           capillary, least_fair_capillary);
-    if (!is(PhaseModel::free_energy) && capillary > 0 && plan_.spurious_speed > plan_.flow.speed)
+    if (!is(PhaseModel::free_energy) && (is_driven || !is(PhaseModel::phase_field)) && capillary > 0 &&
+        plan_.spurious_speed > plan_.flow.speed)
       warnings_.add(
           "The capillary number is only {:.3g}, below the limit of {:.3g} at which spurious currents of "
           "{:.3g} m/s are as fast as the flow. The free energy has none.",
           capillary, capillary * plan_.spurious_speed / plan_.flow.speed, plan_.spurious_speed);
-    if (plan_.flow.cell_reynolds > fair_cell_reynolds)
+    if (const double limit = is(PhaseModel::phase_field) ? lbm::resolved_limit : fair_cell_reynolds;
+        plan_.flow.cell_reynolds > limit)
       warnings_.add(
           "The cell Reynolds number may reach {:.3g}, past the limit of {:g}, so the flow is not resolved "
           "and may diverge. Lower the spacing.",
-          plan_.flow.cell_reynolds, fair_cell_reynolds);
+          plan_.flow.cell_reynolds, limit);
     if (plan_.compression > fair_compression)
       warnings_.add(
           "The pressure may compress the lattice by {:.0f} %, past the limit of {:g} %, which changes the "
@@ -268,8 +295,9 @@ void diagnose_run(const lbm::PhaseFlow& flow, std::array<double, 2> first_volume
       gain -= flux.volumes[phase];
       most = std::max(most, flux.volumes[phase]);
     }
-    if (const double growth = most > 0 ? gain / most : 0;
-        !setup.model.starts_mixed && std::abs(growth) > fair_growth)
+    if (const double growth = most > 0 ? gain / most : 0; !setup.model.starts_mixed &&
+                                                          setup.model.model != PhaseModel::phase_field &&
+                                                          std::abs(growth) > fair_growth)
       result.warn(
           "The volume of '{}' is {:.0f} % {} than what it began with and what entered. Small drops dissolve, "
           "a wetting phase condenses in corners, and pressure compresses both. Lower the spacing.",
@@ -277,7 +305,8 @@ void diagnose_run(const lbm::PhaseFlow& flow, std::array<double, 2> first_volume
   }
   if (drift > fair_drift)
     result.warn("Rounding changed the mass by {:.2g} %. Set precision = \"double\".", 100 * drift);
-  if (flow.compression() > 1.5 * fair_compression && !has_vapour)
+  if (flow.compression() > (setup.model.model == PhaseModel::phase_field ? 1 : 1.5) * fair_compression &&
+      !has_vapour)
     result.warn(
         "The pressure compressed the lattice by {:.0f} %. Check that the inflow has a way to an "
         "outlet; then give a shorter time.step.",

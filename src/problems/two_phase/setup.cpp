@@ -1,5 +1,6 @@
 #include "problems/two_phase/setup.hpp"
 
+#include "case/image_keys.hpp"
 #include "problems/common/choices.hpp"
 #include "problems/common/fluid_keys.hpp"
 
@@ -9,10 +10,10 @@ namespace {
 using lbm::PhaseModel;
 
 const TextKey model_key{{.name = "model",
-                         .fallback = "\"free-energy\"",
                          .choices = choices_of(lbm::phase_model_names),
-                         .help = "Two fluids by a free energy or as two components of Shan and Chen, or one "
-                                 "fluid as a liquid and its vapour."}};
+                         .help = "Two fluids by a free energy or as two components of Shan and Chen, one "
+                                 "fluid as a liquid and its vapour, or two fluids of any densities. By "
+                                 "default the last, or the first where they start as a mixture."}};
 const TableKey default_angle_key{{.name = "contact_angle",
                                   .unit = "degree",
                                   .help = "Within the phase that it names, as { oil = 60 }, on each wall and "
@@ -28,6 +29,11 @@ const TablesKey region_key{{.name = "region",
                             .members = Geometry::keys(),
                             .help = "Geometries that the second phase fills at the start."}};
 
+const TableKey image_region_key{
+    {.name = "image",
+     .members = voxel_choice_keys(),
+     .help = "Voxels that the second phase fills at the start, in a domain that is an `[image]`."}};
+
 const NumberKey mixture_key{
     {.name = "mixture",
      .range = {0, 1},
@@ -40,6 +46,13 @@ const IntegerKey seed_key{{.name = "seed", .fallback = "1", .range = {0}, .help 
 
 const TableKey angle_key{
     {.name = "contact_angle", .unit = "degree", .help = "Within the phase that it names, as { oil = 60 }."}};
+const TableKey advancing_key{
+    {.name = "advancing_angle",
+     .unit = "degree",
+     .help = "With `receding_angle`, in place of `contact_angle`: where the phase that it names advances."}};
+const TableKey receding_key{{.name = "receding_angle",
+                             .unit = "degree",
+                             .help = "Where it recedes. Between the two, a contact line stays where it is."}};
 const TextKey entering_key{{.name = "phase",
                             .help = "What enters through an opening. By default the first phase with a "
                                     "velocity, and what is at it with a pressure."}};
@@ -48,8 +61,10 @@ struct Tables {
   TableKey initial{{.name = "initial",
                     .members = {&FluidKeys::velocity, &mixture_key, &noise_key, &seed_key},
                     .help = "The start."}};
-  TablesKey boundary = with(0, BoundaryEntry::members() + KeyList{&angle_key, &entering_key});
-  TablesKey obstacle = with(1, FlowSetup::obstacle_members() + KeyList{&angle_key});
+  TablesKey boundary =
+      with(0, BoundaryEntry::members() + KeyList{&angle_key, &advancing_key, &receding_key, &entering_key});
+  TablesKey obstacle =
+      with(1, FlowSetup::obstacle_members() + KeyList{&angle_key, &advancing_key, &receding_key});
 
   /// That of a flow, with other members.
   static KeySpec with(int index, KeyList members) {
@@ -79,7 +94,7 @@ const NumberKey PhaseSetup::tension_key{
     {.name = "surface_tension",
      .unit = "N/m",
      .range = positive,
-     .help = "A free energy needs it. With Shan and Chen's models it sets the time step."}};
+     .help = "Shan and Chen's models need none; there it sets the time step."}};
 const NumberKey PhaseSetup::interaction_key{
     {.name = "interaction",
      .range = {-20, 20},
@@ -91,14 +106,16 @@ const NumberKey PhaseSetup::reference_density_key{
      .fallback = "1",
      .range = positive,
      .help = "Of a liquid and its vapour, whose psi is 1 - exp(-density / this)."}};
-const TablesKey PhaseSetup::phase_key{{.name = "phase",
-                                       .members = {&name_key, &FluidKeys::density, &FluidKeys::kinematic,
-                                                   &FluidKeys::dynamic, &force_key, &region_key},
-                                       .help = "Two of them. The first fills the domain."}};
+const TablesKey PhaseSetup::phase_key{
+    {.name = "phase",
+     .members = {&name_key, &FluidKeys::density, &FluidKeys::kinematic, &FluidKeys::dynamic, &force_key,
+                 &region_key, &image_region_key},
+     .help = "Two of them. The first fills the domain."}};
 
 KeyList PhaseSetup::keys() {
-  return {&model_key,          &tension_key, &interaction_key,  &reference_density_key, &default_angle_key,
-          &FluidKeys::gravity, &phase_key,   &tables().initial, &tables().boundary,     &tables().obstacle};
+  return {&model_key,         &tension_key,      &interaction_key,   &reference_density_key,
+          &default_angle_key, &advancing_key,    &receding_key,      &FluidKeys::gravity,
+          &phase_key,         &tables().initial, &tables().boundary, &tables().obstacle};
 }
 
 SpacingNeeds PhaseSetup::spacing_needs(const Section& root) {
@@ -119,15 +136,24 @@ PhaseSetup::PhaseSetup(const Section& root) : root_(root) {
     model.phases[n] = {density, density * read_kinematic_viscosity(entries[n]),
                        read_force(entries[n], force_key), entries[n].has(FluidKeys::kinematic)};
   }
-  if (entries[0].has(region_key))
-    entries[0].fail(&region_key,
-                    "the first phase fills the domain; give the region to the second, or swap the two");
-  model.model = read_choice<PhaseModel>(root_, model_key);
-  if (model.model == PhaseModel::free_energy || root_.has(tension_key))
+  for (const KeySpec* key : KeyList{&region_key, &image_region_key})
+    if (entries[0].has(*key))
+      entries[0].fail(key, "the first phase fills the domain; give the {} to the second, or swap the two",
+                      key->name);
+  const Section initial = root[tables().initial];
+  model.model = has_given_model()          ? read_choice<PhaseModel>(root_, model_key)
+                : initial.has(mixture_key) ? PhaseModel::free_energy
+                                           : PhaseModel::phase_field;
+  if (model.model == PhaseModel::phase_field && initial.has(mixture_key))
+    initial.fail(&mixture_key,
+                 "the fluids of a phase field do not mix; remove `model`, or give the second phase a region");
+  if (!lbm::has_interaction(model.model) || root_.has(tension_key))
     model.surface_tension = root_[tension_key];
-  if (model.model != PhaseModel::free_energy) model.interaction = root_.optional(interaction_key);
+  if (lbm::has_interaction(model.model)) model.interaction = root_.optional(interaction_key);
   if (model.model == PhaseModel::liquid_vapour) model.reference_density = root_[reference_density_key];
 }
+
+bool PhaseSetup::has_given_model() const { return root_.has(model_key); }
 
 void PhaseSetup::complete(const FlowRegion& region, const FlowSetup& flow, Warnings& warnings) {
   model.flow = flow.model;
@@ -142,7 +168,7 @@ int PhaseSetup::phase_named(const Section& entry, const KeySpec& key, const std:
   return is_same_name(name, names[0]) ? 0 : 1;
 }
 
-std::optional<double> PhaseSetup::read_angle(const Section& entry, const TableKey& key) const {
+std::optional<PhaseSetup::Angle> PhaseSetup::read_angle(const Section& entry, const TableKey& key) const {
   if (!entry.has(key)) return std::nullopt;
   const std::optional<std::vector<std::string>> given = entry.names_in(key);
   if (!given || given->size() != 1)
@@ -154,23 +180,46 @@ std::optional<double> PhaseSetup::read_angle(const Section& entry, const TableKe
     entry.fail(&key, "the name of the phase may not have a dot here; rename it");
   const double radians =
       pi / 180 * entry[key][NumberKey{{.name = name, .unit = key.unit, .range = {0, 180}, .help = ""}}];
-  return phase == 1 ? radians : pi - radians;
+  return Angle{phase, radians};
+}
+
+void PhaseSetup::read_wetting(const Section& entry, const TableKey& key, lbm::PhasePatch& patch) const {
+  const auto within_second = [](const Angle& angle) {
+    return angle.phase == 1 ? angle.radians : pi - angle.radians;
+  };
+  const std::optional<Angle> one = read_angle(entry, key), advancing = read_angle(entry, advancing_key),
+                             receding = read_angle(entry, receding_key);
+  if (one) patch.advancing_angle = patch.receding_angle = within_second(*one);
+  if (!advancing && !receding) return;
+  const TableKey* const given = advancing ? &advancing_key : &receding_key;
+  if (one || !advancing || !receding || advancing->phase != receding->phase)
+    entry.fail(given, "give advancing_angle and receding_angle for the same phase, and no contact_angle");
+  if (advancing->radians < receding->radians)
+    entry.fail(given, "a phase advances at a larger angle than it recedes; exchange the two");
+  if (model.model != PhaseModel::phase_field)
+    entry.fail(given,
+               "only the phase field holds contact lines between two angles; remove `model`, or give a "
+               "contact_angle");
+  patch.advancing_angle = std::max(within_second(*advancing), within_second(*receding));
+  patch.receding_angle = std::min(within_second(*advancing), within_second(*receding));
 }
 
 void PhaseSetup::read_patches(const FlowSetup& flow) {
   const std::vector<lbm::Condition>& conditions = model.flow.domain->patches;
-  const double usual = read_angle(root_, default_angle_key).value_or(pi / 2);
-  model.patches.resize(conditions.size());
-  model.patches[lbm::DomainBuilder::resting_wall].contact_angle = usual;
+  lbm::PhasePatch usual;
+  read_wetting(root_, default_angle_key, usual);
+  model.patches = transformed(conditions, [&](lbm::Condition condition) {
+    return condition == lbm::Condition::wall ? usual : lbm::PhasePatch();
+  });
   const std::vector<Section> boundaries = root_[tables().boundary], obstacles = root_[tables().obstacle];
   for (std::size_t n = 0; n < boundaries.size(); ++n) {
     const Section& entry = boundaries[n];
     const lbm::Condition condition = conditions[flow.boundaries[n].patch];
     lbm::PhasePatch& patch = model.patches[flow.boundaries[n].patch];
-    if (condition == lbm::Condition::wall)
-      patch.contact_angle = read_angle(entry, angle_key).value_or(usual);
-    else if (entry.has(angle_key))
-      entry.fail(&angle_key, "only a wall has a contact angle; remove it, or change the type");
+    for (const TableKey* key : {&angle_key, &advancing_key, &receding_key})
+      if (condition != lbm::Condition::wall && entry.has(*key))
+        entry.fail(key, "only a wall has a contact angle; remove it, or change the type");
+    read_wetting(entry, angle_key, patch);
     if (entry.has(entering_key) && !lbm::is_inlet_or_outlet(condition))
       entry.fail(&entering_key,
                  "nothing enters through this type of boundary; remove the key, or change the type");
@@ -180,8 +229,7 @@ void PhaseSetup::read_patches(const FlowSetup& flow) {
       patch.entering = 0;
   }
   for (std::size_t n = 0; n < obstacles.size(); ++n)
-    model.patches[flow.obstacles[n].patch].contact_angle =
-        read_angle(obstacles[n], angle_key).value_or(usual);
+    read_wetting(obstacles[n], angle_key, model.patches[flow.obstacles[n].patch]);
 }
 
 void PhaseSetup::read_start(const FlowRegion& region, Warnings& warnings) {
@@ -192,13 +240,20 @@ void PhaseSetup::read_start(const FlowRegion& region, Warnings& warnings) {
   for (const Section& entry : second[region_key])
     surfaces.push_back(region.closed_surface(entry, Geometry(entry, warnings), "second phase", warnings));
   const lbm::Domain& domain = *model.flow.domain;
-  const auto fractions =
-      std::make_shared<const std::vector<float>>(lbm::find_enclosed_fractions(domain, surfaces));
+  std::optional<Voxels> filled;
+  if (second.has(image_region_key)) {
+    if (!region.pores)
+      second.fail(&image_region_key,
+                  "the domain must then be an [image] too; its `pore` lists the values of both phases");
+    filled = read_chosen_voxels(root_, second[image_region_key], domain.grid());
+  }
+  const auto fractions = std::make_shared<const std::vector<float>>(
+      lbm::find_enclosed_fractions(domain, surfaces, model.model, filled));
   float most = 0;
   for (std::size_t cell = 0; cell < fractions->size(); ++cell)
     if (domain.fluid.open[cell] != 0) most = std::max(most, (*fractions)[cell]);
-  if (!surfaces.empty() && most < 0.5)
-    second.fail(&region_key,
+  if ((!surfaces.empty() || filled) && most < 0.5)
+    second.fail(filled ? static_cast<const KeySpec*>(&image_region_key) : &region_key,
                 "the region {} of the domain from {} to {} m; check its place and unit, or lower the spacing",
                 most > 0 ? "is thinner than an interface, of a few cells," : "meets no fluid cell",
                 format_point(region.box.lower), format_point(region.box.upper));

@@ -17,6 +17,7 @@ class PhaseSetup {
 
   /// Reads all that needs no domain.
   explicit PhaseSetup(const Section& root);
+  [[nodiscard]] bool has_given_model() const;
   /// `flow` was read from the same case.
   void complete(const FlowRegion& region, const FlowSetup& flow, Warnings& warnings);
 
@@ -25,8 +26,13 @@ class PhaseSetup {
 
  private:
   [[nodiscard]] int phase_named(const Section& entry, const KeySpec& key, const std::string& name) const;
-  /// Within the second phase, in radians.
-  [[nodiscard]] std::optional<double> read_angle(const Section& entry, const TableKey& key) const;
+  struct Angle {
+    int phase;
+    double radians;  ///< within that
+  };
+  [[nodiscard]] std::optional<Angle> read_angle(const Section& entry, const TableKey& key) const;
+  /// Leaves the patch as it is where the entry has no angle.
+  void read_wetting(const Section& entry, const TableKey& key, lbm::PhasePatch& patch) const;
   void read_patches(const FlowSetup& flow);
   void read_start(const FlowRegion& region, Warnings& warnings);
 

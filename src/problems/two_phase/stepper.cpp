@@ -78,6 +78,8 @@ class PhaseMeter final : public Observer {
           .add("mean_pressure_pa", measure.mean_pressure)
           .add("min_m", measure.extent.lower, dimensions)
           .add("max_m", measure.extent.upper, dimensions)
+          .add("center_m", measure.center, dimensions)
+          .add("area_m2", flow_.interface_area())
           .add("mean_velocity_m_per_s", measure.mean_velocity, dimensions);
     }
     return readings;
@@ -87,15 +89,25 @@ class PhaseMeter final : public Observer {
     archive.members("phase")("0.first_volume", first_volumes[0])("1.first_volume", first_volumes[1]);
   }
 
-  void report(Result& result, const TimeSeries& /*series*/) override {
+  void report(Result& result, const TimeSeries& series) override {
     report_mass(result.results, flow_.mass());
-    const std::array<std::vector<double>, 2> bodies = flow_.find_bodies();
-    Table& table = result.table("bodies", {"phase", "volume_m3"});
+    plot_rise(result, series);
+    const std::array<std::vector<lbm::PhaseBody>, 2> bodies = flow_.find_bodies();
+    const int dimensions = setup_.model.flow.domain->velocities.dimensions();
+    std::vector<std::string> titles{"phase", "volume_m3", "area_m2"};
+    for (int n = 0; n < 2 * dimensions; ++n)
+      titles.push_back(n < dimensions ? fmt::format("center_{}_m", "xyz"[n])
+                                      : fmt::format("velocity_{}_m_per_s", "xyz"[n - dimensions]));
+    Table& table = result.table("bodies", titles);
     for (const int phase : {0, 1}) {
       Json& own = result.results["phases"][setup_.names[phase]];
       own["initial_volume_m3"] = first_volumes[phase];
       own["bodies"] = bodies[phase].size();
-      for (const double volume : bodies[phase]) table.rows.push_back({setup_.names[phase], volume});
+      for (const lbm::PhaseBody& body : bodies[phase]) {
+        table.rows.push_back({setup_.names[phase], body.volume, body.area});
+        for (const double number : components_of(std::array{body.center, body.velocity}, dimensions))
+          table.rows.back().emplace_back(number);
+      }
       if (setup_.model.model != lbm::PhaseModel::liquid_vapour) report_mass(own, flow_.mass(phase));
     }
   }
@@ -103,6 +115,23 @@ class PhaseMeter final : public Observer {
   std::array<double, 2> first_volumes;
 
  private:
+  /// Of the lesser phase, against gravity.
+  void plot_rise(Result& result, const TimeSeries& series) const {
+    const Vec3 gravity = setup_.model.flow.gravity;
+    if (gravity == Vec3() || flow_.steps() == 0) return;
+    const std::string& name = setup_.names[first_volumes[0] < first_volumes[1] ? 0 : 1];
+    for (const auto& [quantity, upward] :
+         {std::pair("center_m", "height_m"), {"mean_velocity_m_per_s", "rise_velocity_m_per_s"}}) {
+      const std::vector<TimeSeries::Signal> parts = series.signals({"phases", name, quantity}, 0);
+      Curve& curve = result.plot({"time_s", upward, name}).curve(name);
+      for (std::size_t n = 0; !parts.empty() && n < parts[0].values.size(); ++n) {
+        Vec3 vector;
+        for (int axis = 0; axis < count_of(parts); ++axis) vector[axis] = parts[axis].values[n];
+        curve.add(static_cast<double>(n) * parts[0].interval, -dot(vector, normalized(gravity)));
+      }
+    }
+  }
+
   const lbm::PhaseFlow& flow_;
   const PhaseSetup& setup_;
 };
@@ -110,19 +139,19 @@ class PhaseMeter final : public Observer {
 class PhaseStepper final : public LatticeStepper {
  public:
   PhaseStepper(const Device& device, const PhaseSetup& setup, const FlowRun& settings,
-               const lbm::PhasePlan& plan, const std::vector<FlowBoundary>& boundaries,
-               const std::vector<PointSet>& probes)
+               const lbm::PhasePlan& plan, const FlowSetup& surfaces, const std::vector<PointSet>& probes)
       : LatticeStepper(
             settings, plan.flow, sample_steps_of(plan),
             "Drops may still be moving, or rounding may stir it, which precision = \"double\" ends"),
         setup_(setup),
         settings_(settings),
         plan_(plan),
-        boundaries_(boundaries),
+        surfaces_(surfaces),
         probes_(probes),
         flow_(device, setup.model, plan) {
-    schedule.unplotted = {"mean_velocity_m_per_s", "volume_m3",        "min_m", "max_m",
-                          "velocity_m_per_s",      "density_kg_per_m3"};
+    schedule.unplotted = {
+        "mean_velocity_m_per_s", "volume_m3",        "min_m", "max_m", "center_m", "torque_n_m",
+        "velocity_m_per_s",      "density_kg_per_m3"};
   }
 
   void advance(Moment until, const std::function<void()>& pause) override {
@@ -137,9 +166,18 @@ class PhaseStepper final : public LatticeStepper {
     LatticeStepper::add_observers(observers);
     const lbm::Domain& domain = *setup_.model.flow.domain;
     phases_ = &observers.add<PhaseMeter>(flow_, setup_);
-    for (const FlowBoundary& boundary : boundaries_)
+    for (const FlowBoundary& boundary : surfaces_.boundaries)
       if (lbm::is_inlet_or_outlet(domain.patches[boundary.patch]))
         fluxes_.push_back(&observers.add<PhaseFluxMeter>(flow_, setup_, boundary));
+    for (const FlowObstacle& obstacle : surfaces_.obstacles)
+      if (setup_.model.model == lbm::PhaseModel::phase_field)
+        observers.add<Meter>([&obstacle, dimensions = domain.velocities.dimensions(),
+                              meter = flow_.load_meter(obstacle.patch, obstacle.torque_center)] {
+          const auto [force, torque] = meter();
+          return Readings{{"obstacles", obstacle.name}}
+              .add("force_n", force, dimensions)
+              .add_axial("torque_n_m", torque, dimensions);
+        });
     for (const PointSet& probe : probes_)
       observers.add<FlowProbe>(probe, domain.velocities.dimensions(), most_lattice_points_with_history,
                                settings_.fields,
@@ -151,13 +189,15 @@ class PhaseStepper final : public LatticeStepper {
   void report(Result& result) override {
     record_halo(result, lattice().ranks(), lattice().halo_bytes());
     result.method["peak_mach"] = flow_.peak_mach();
+    if (setup_.model.model == lbm::PhaseModel::phase_field)
+      result.method["peak_compression"] = flow_.compression();
     result.results["time_s"] = flow_.time();
     // What moves much faster than the fluid around a drop at rest is a true flow.
     const bool is_at_rest =
         plan_.flow.speed == 0 && !(flow_.highest_speed() > 3 * plan_.spurious_speed + plan_.slow_speed);
     result.results["spurious_velocity_m_per_s"] = is_at_rest ? flow_.highest_speed() : plan_.spurious_speed;
-    result.answers = {"saturation",         "volume_m3",   "mean_pressure_pa", "bodies",
-                      "flow_rate_m3_per_s", "pressure_pa", "fraction"};
+    result.answers = {"saturation", "volume_m3",          "mean_pressure_pa", "bodies",  "center_m",
+                      "force_n",    "flow_rate_m3_per_s", "pressure_pa",      "fraction"};
     const Vec3 lesser = flow_.measure(flow_.measure(0).saturation < 0.5 ? 0 : 1).extent.center();
     show_sections(
         result, {{{lattice(), rows()}}},
@@ -186,7 +226,7 @@ class PhaseStepper final : public LatticeStepper {
   const PhaseSetup& setup_;
   const FlowRun& settings_;
   const lbm::PhasePlan& plan_;
-  const std::vector<FlowBoundary>& boundaries_;
+  const FlowSetup& surfaces_;
   const std::vector<PointSet>& probes_;
   lbm::PhaseFlow flow_;
   const PhaseMeter* phases_ = nullptr;
@@ -197,9 +237,8 @@ class PhaseStepper final : public LatticeStepper {
 
 std::unique_ptr<Stepper> start_two_phase(const Device& device, const PhaseSetup& setup,
                                          const FlowRun& settings, const lbm::PhasePlan& plan,
-                                         const std::vector<FlowBoundary>& boundaries,
-                                         const std::vector<PointSet>& probes) {
-  return std::make_unique<PhaseStepper>(device, setup, settings, plan, boundaries, probes);
+                                         const FlowSetup& surfaces, const std::vector<PointSet>& probes) {
+  return std::make_unique<PhaseStepper>(device, setup, settings, plan, surfaces, probes);
 }
 
 }  // namespace fieldline

@@ -13,7 +13,7 @@ namespace fieldline {
 /// All must outlive it.
 [[nodiscard]] std::unique_ptr<Stepper> start_two_phase(const Device& device, const PhaseSetup& setup,
                                                        const FlowRun& settings, const lbm::PhasePlan& plan,
-                                                       const std::vector<FlowBoundary>& boundaries,
+                                                       const FlowSetup& surfaces,
                                                        const std::vector<PointSet>& probes);
 
 }  // namespace fieldline

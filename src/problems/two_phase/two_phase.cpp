@@ -1,3 +1,4 @@
+#include "geometry/conduction.hpp"
 #include "lbm/flow/packing.hpp"
 #include "problems/common/lattice_keys.hpp"
 #include "problems/problems.hpp"
@@ -20,10 +21,10 @@ const TextKey forcing_key{
      .fallback = "\"guo\"",
      .choices = choices_of(lbm::phase_forcing_names),
      .help = "Of Shan and Chen's interaction. It changes the densities and the surface tension."}};
-const NumberKey width_key{{.name = "interface_width",
-                           .fallback = "3.5",
-                           .range = {3, 10},
-                           .help = "Of a free energy, in cells: the order parameter is tanh(2 x / width)."}};
+const NumberKey width_key{
+    {.name = "interface_width",
+     .range = {3, 10},
+     .help = "In cells: the order parameter is tanh(2 x / width). By default 3, or 3.5 with a free energy."}};
 const NumberKey mobility_key{{.name = "mobility",
                               .unit = "m^3 s/kg",
                               .range = positive,
@@ -49,10 +50,14 @@ FlowRun read_settings(const Section& root, const Device& device) {
   return settings;
 }
 
+/// With a shorter step each time.
+constexpr int most_restarts = 5;
+
 class TwoPhaseJob final : public SteppedJob {
  public:
   TwoPhaseJob(const Section& root, Device device, Warnings& warnings)
-      : device_(std::move(device)),
+      : root_(root),
+        device_(std::move(device)),
         region_(root, PhaseSetup::spacing_needs(root), warnings),
         settings_(read_settings(root, device_)),
         probes_(read_point_sets(root, PointSet::probe_key)),
@@ -65,7 +70,7 @@ class TwoPhaseJob final : public SteppedJob {
     require_memory_fit(static_cast<double>(cells_), 0);
     phases_.complete(region_, setup_, warnings);
     check_probes(root, region_, setup_.model, probes_, warnings);
-    plan_ = lbm::plan_phase_flow(phases_.model, read_options(root));
+    make_plan();
     footprint_ = require_memory_fit(static_cast<double>(cells_),
                                     static_cast<double>(plan_.carrier.domain->crossings.size()));
     diagnose_plan(root, phases_, settings_, plan_, warnings);
@@ -78,16 +83,42 @@ class TwoPhaseJob final : public SteppedJob {
     Json details{{"grid", region_.grid.size}};
     if (plan_.flow.steps > 0) details["steps"] = plan_.flow.steps;
     details["method"] = described.method;
-    return {cells_, cells_ * settings_.velocities.count() * (is(PhaseModel::liquid_vapour) ? 1 : 2),
+    return {cells_,
+            cells_ * settings_.velocities.count() *
+                (is(PhaseModel::liquid_vapour) || is(PhaseModel::phase_field) ? 1 : 2),
             footprint_.bytes, details};
   }
 
   [[nodiscard]] std::vector<std::string> free_keys() const override { return FlowRun::free_keys(); }
 
   void serialize_plan(Archive& archive, const Checkpoints& checkpoints, Warnings& warnings) override {
+    // A checkpoint that does not name its model has the one that its case gives, or a free energy.
+    PhaseModel model =
+        archive.is_reading && !phases_.has_given_model() ? PhaseModel::free_energy : phases_.model.model;
+    archive.members("plan")("model", model)("restarts", restarts_)("longest_step",
+                                                                   settings_.options.longest_step);
+    if (std::exchange(phases_.model.model, model) != model) {
+      make_plan();
+      warnings.add(
+          "The checkpoint has a free energy, which the run carries on. Begun afresh, it would have a phase "
+          "field, "
+          "in which each phase has its own inertia and small drops last.");
+    }
     const lbm::FlowPlan fresh = plan_.flow;
     archive.members("plan")("lattice", plan_);
     if (archive.is_reading) settings_.extend(plan_.flow, fresh, plan_.carrier, checkpoints, warnings);
+  }
+
+  void run_with(Result& result, const Progress& progress, Checkpoints& checkpoints) override {
+    for (;;) {
+      try {
+        return SteppedJob::run_with(result, progress, checkpoints);
+      } catch (const lbm::StepOutgrown& outgrown) {
+        ++restarts_;
+        settings_.options.longest_step = outgrown.longest_step;
+        make_plan();
+      }
+    }
   }
 
   /// Walls are staircases, and an interface is some cells wide.
@@ -105,18 +136,23 @@ class TwoPhaseJob final : public SteppedJob {
   void derive_errors(Result& result) const override { region_.add_errors(result); }
 
   [[nodiscard]] std::unique_ptr<Stepper> start() override {
-    return start_two_phase(device_, phases_, settings_, plan_, setup_.boundaries, probes_);
+    return start_two_phase(device_, phases_, settings_, plan_, setup_, probes_);
   }
 
  private:
   [[nodiscard]] bool is(PhaseModel model) const { return phases_.model.model == model; }
 
+  void make_plan() {
+    plan_ = lbm::plan_phase_flow(phases_.model, read_options(root_));
+    if (root_.is_stepped() || restarts_ == most_restarts) plan_.flow.may_restart = false;
+  }
+
   [[nodiscard]] lbm::PhaseOptions read_options(const Section& root) const {
     const Section lattice = root[lattice_key];
     lbm::PhaseOptions options{settings_.options};
-    if (is(PhaseModel::free_energy)) {
-      options.interface_width = lattice[width_key];
-      options.mobility = lattice.optional(mobility_key);
+    if (!lbm::has_interaction(phases_.model.model)) {
+      options.interface_width = lattice.optional(width_key);
+      if (is(PhaseModel::free_energy)) options.mobility = lattice.optional(mobility_key);
     } else {
       options.forcing = read_choice<lbm::PhaseForcing>(lattice, forcing_key);
       if (options.flow.time_step && phases_.model.surface_tension)
@@ -135,8 +171,10 @@ class TwoPhaseJob final : public SteppedJob {
     const lbm::Footprint footprint = lbm::estimate_phase_footprint(
         device_.info(), settings_.velocities, region_.grid.size, cells, crossings, options.scheme,
         phases_.model.model, phases_.model.strongest_wetting() != 0, options.is_steady());
-    // The cells of two domains, and the fractions of the start while they are blurred.
-    require_memory(device_, footprint, 12.0 * static_cast<double>(region_.grid.cell_count()),
+    // The cells of two domains, the fractions of the start, and the bodies of the end or the first pressure.
+    require_memory(device_, footprint,
+                   40.0 * static_cast<double>(region_.grid.cell_count()) +
+                       (is(PhaseModel::phase_field) ? conduction_bytes * cells : 0),
                    region_.advice());
     return footprint;
   }
@@ -161,10 +199,9 @@ class TwoPhaseJob final : public SteppedJob {
                     spacing * std::abs((flat.order_parameters[1] - flat.order_parameters[0]) / flat.slope)},
                    {"capillary_number", plan_.capillary_number},
                    {"mach", plan_.flow.mach}});
-    if (is(PhaseModel::free_energy)) {
-      method["mobility_m3_s_per_kg"] = mixture.mobility * step / density;
-      return;
-    }
+    if (restarts_ > 0) method["restarts"] = restarts_;
+    if (is(PhaseModel::free_energy)) method["mobility_m3_s_per_kg"] = mixture.mobility * step / density;
+    if (!lbm::has_interaction(mixture.model)) return;
     method["interaction"] = mixture.interaction;
     method["forcing"] = lbm::phase_forcing_names[static_cast<int>(mixture.forcing)];
     if (is(PhaseModel::shan_chen))
@@ -175,6 +212,7 @@ class TwoPhaseJob final : public SteppedJob {
     method["saturation_pressure_pa"] = flat.pressure * density * std::pow(spacing / step, 2);
   }
 
+  Section root_;
   Device device_;
   FlowRegion region_;
   FlowRun settings_;
@@ -184,12 +222,13 @@ class TwoPhaseJob final : public SteppedJob {
   std::int64_t cells_ = 0;
   lbm::Footprint footprint_;
   lbm::PhasePlan plan_;
+  int restarts_ = 0;
 };
 
 }  // namespace
 
 Problem two_phase_problem() {
-  return {"two-phase", "Drops, wetting, and one fluid that displaces another.",
+  return {"two-phase", "Drops and bubbles, wetting, and one fluid that displaces another.",
           KeyList{&Accuracy::key, &LatticeKeys::precision} + FlowRegion::keys() + PhaseSetup::keys() +
               KeyList{&PointSet::probe_key, &FlowRun::time_key, &lattice_key, &output_key},
           prepare<TwoPhaseJob>};

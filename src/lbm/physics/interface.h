@@ -1,0 +1,111 @@
+// The interface of the phase field: its normal, its curvature, and the angle at which it meets a wall.
+//
+// Across it phi is tanh(sharpness x distance). So its inverse, the level, is as smooth as a distance is, and
+// differences of that are exact on a flat interface wherever it lies between the cells.
+
+/// Links are idle where phi at both ends is within this of the same phase.
+#define PURE_WITHIN 1e-4
+/// A little more than the level there.
+#define PURE_LEVEL 4.96
+
+/// See the WETTING lines of phase_layout.h.
+typedef struct {
+  real normal[3], area, height, cosine;
+} Wall;
+
+FL_INLINE real sign_of(real x) { return choose_by_sign(x, FL_CONSTANT(-1), FL_CONSTANT(1)); }
+
+FL_INLINE real level_of(real phi) {
+  const real bounded = between(FL_CONSTANT(-0.999999), phi, FL_CONSTANT(0.999999));
+  return FL_CONSTANT(0.5) * log((FL_CONSTANT(1) + bounded) / (FL_CONSTANT(1) - bounded));
+}
+
+/// Negative where a cell may have a link that is not idle. `rises` are as for `find_slopes`.
+FL_INLINE real margin_to_band(real level, const real* rises) {
+  real lowest = FL_CONSTANT(0), highest = FL_CONSTANT(0);
+  FL_UNROLL
+  for (int i = 1; i < Q; ++i) {
+    lowest = smaller(lowest, rises[i]);
+    highest = larger(highest, rises[i]);
+  }
+  return choose_by_sign(level, -(level + highest), level + lowest) - FL_CONSTANT(PURE_LEVEL);
+}
+
+/// Returns the factor. The normal fades where the level is flat, as in the middle of a film.
+FL_INLINE real normalize_gradient(const Mixture* mixture, real* gradient) {
+  const real factor =
+      inverse_sqrt(larger(inner(gradient, gradient), mixture->sharpness * mixture->sharpness / 16));
+  FL_UNROLL
+  for (int axis = 0; axis < DIMENSIONS; ++axis) gradient[axis] *= factor;
+  return factor;
+}
+
+/// Returns the curvature of the cell's own level: minus the divergence of the normal.
+FL_INLINE real find_free_geometry(const Mixture* mixture, const real* rises, real* normal) {
+  Slopes slopes;
+  find_slopes(rises, &slopes);
+  FL_UNROLL
+  for (int axis = 0; axis < 3; ++axis) normal[axis] = slopes.gradient[axis];
+  const real factor = normalize_gradient(mixture, normal);
+  real bend = FL_CONSTANT(-0.5) * inner(normal, normal) * slopes.laplacian;  // along the normal
+  FL_UNROLL
+  for (int i = 1; i < Q; i += 2)
+    bend += 9 * weight_of(Q, i) * (rises[i] + rises[i + 1]) * along(i, normal) * along(i, normal);
+  return factor * (bend - slopes.laplacian);
+}
+
+/// The ratio of the radius of the interface to that of the cell's own level, from the curvature of the
+/// latter. With the opposite level it is the inverse, from the curvature of the former. Both are exact on a
+/// ball.
+FL_INLINE real ratio_of_radii(const Mixture* mixture, real curvature, real level) {
+  return between(FL_CONSTANT(0.5),
+                 FL_CONSTANT(1) + 1 / (mixture->sharpness * (DIMENSIONS - 1)) * curvature * level,
+                 FL_CONSTANT(1.5));
+}
+
+/// The same beside a wall, from the links along the axes. Over each blocked one the level rises as it would
+/// with the contact angle at the true wall. So the steps of a staircase do not hold a contact line.
+FL_INLINE real find_wall_geometry(const Mixture* mixture, const Wall* wall, const real* walled, real level,
+                                  real last_curvature, const real* rises, real* normal) {
+  real tangent[3], blocked[3], laplacian = empty_sum();
+  FL_UNROLL
+  for (int axis = 0; axis < DIMENSIONS; ++axis) {
+    const int down = 2 * axis + 1, up = down + 1;
+    tangent[axis] = (rises[up] - rises[down]) * (FL_CONSTANT(1) + larger(walled[up], walled[down]));
+    blocked[axis] = walled[up] - walled[down];
+    laplacian += rises[up] + rises[down];
+  }
+  const real across = inner(tangent, wall->normal);
+  FL_UNROLL
+  for (int axis = 0; axis < DIMENSIONS; ++axis) tangent[axis] -= across * wall->normal[axis];
+  // A curved interface has another angle at the height of the cell's faces, and at the cell's own level.
+  const real turned = (wall->cosine + FL_CONSTANT(1.0 / (DIMENSIONS - 1)) * last_curvature * wall->height) /
+                      ratio_of_radii(mixture, last_curvature, -level);
+  const real wetting = wall->area * between(FL_CONSTANT(-1), turned, FL_CONSTANT(1));
+  const real cosine = between(
+      FL_CONSTANT(-1), wetting / larger(inner(blocked, wall->normal), FL_CONSTANT(0.01)), FL_CONSTANT(1));
+  const real sine = sqrt(larger(FL_CONSTANT(0), FL_CONSTANT(1) - cosine * cosine) /
+                         (inner(tangent, tangent) + FL_CONSTANT(1e-6)));  // over the tangent's length
+  FL_UNROLL
+  for (int axis = 0; axis < DIMENSIONS; ++axis) {
+    const int down = 2 * axis + 1, up = down + 1;
+    const real beyond = mixture->sharpness * (sine * tangent[axis] + cosine * wall->normal[axis]);
+    normal[axis] = FL_CONSTANT(0.5) * (rises[up] - rises[down] + (walled[up] + walled[down]) * beyond);
+  }
+  normalize_gradient(mixture, normal);
+  return -(1 / mixture->sharpness * laplacian + wetting + sine * inner(blocked, tangent));
+}
+
+/// That at the interface, which is the same all along a normal. A pressure can then balance its force
+/// exactly.
+FL_INLINE real curvature_at_interface(const Mixture* mixture, real own, real level) {
+  return between(FL_CONSTANT(-1), own / ratio_of_radii(mixture, own, level), FL_CONSTANT(1));
+}
+
+/// Between the advancing and the receding angle, the cosine follows the level as if that were held at the
+/// wall. `change` is that of phi.
+FL_INLINE real hold_contact_line(const Mixture* mixture, real cosine, real least, real most, real phi,
+                                 real change) {
+  const real rise = change / larger(FL_CONSTANT(1) - phi * phi, FL_CONSTANT(2 * PURE_WITHIN));
+  return between(least, cosine - mixture->grip * rise, most);
+}
