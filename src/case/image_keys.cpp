@@ -28,8 +28,10 @@ const TextKey order_key{{.name = "byte_order",
 const NumberKey least_key{{.name = "from", .help = "The least value."}};
 const NumberKey most_key{{.name = "to", .help = "The greatest."}};
 const NumbersKey pore_key{{.name = "pore",
+                           .choices = {"dark", "bright"},
                            .members = {&least_key, &most_key},
-                           .help = "The stored value of the pores, a list of them, or a range."}};
+                           .help = "The stored value of the pores, a list of them, or a range. Or their "
+                                   "shade in a grey scan, which is then smoothed and thresholded."}};
 const NumbersKey value_key{{.name = "value",
                             .members = {&least_key, &most_key},
                             .help = "Their stored value, a list of them, or a range."}};
@@ -122,7 +124,8 @@ void diagnose_pores(const Section& image, const ImageRequest& request, const Seg
   const bool is_grey = found.values.size() > SegmentedImage::most_values;
   if (!image.range(pore_key) && (found.is_lossy || (is_grey && image[pore_key].size() == 1)))
     image.fail(&pore_key,
-               "{} holds {}{}, so single values would miss most of the pores. Give a range, as pore = {{ "
+               "{} holds {}{}, so single values would miss most of the pores. Give pore = \"dark\" or "
+               "\"bright\", or a range, as pore = {{ "
                "from = {:g}, to = "
                "{:g} }}; if the values are labels, one that begins and ends at that of the pores",
                name, describe_values(found.values),
@@ -177,20 +180,41 @@ Vec3 read_voxel_edges(const Section& image, const SegmentedImage& found, Warning
   return given / edges.x * edges;
 }
 
-/// `size` is a multiple of theirs.
-Voxels split_voxels(const Voxels& voxels, const Index3& size) {
-  Voxels parts({size}, false);
-  const auto whole = [&](int axis, int place) { return place / (size[axis] / voxels.grid.size[axis]); };
-  std::int64_t cell = 0;
+/// `size` is a multiple of the grid's.
+template <class T>
+std::vector<T> split_values(const VoxelGrid& grid, const std::vector<T>& values, const Index3& size) {
+  std::vector<T> parts;
+  parts.reserve(VoxelGrid{size}.cell_count());
+  const auto whole = [&](int axis, int place) { return place / (size[axis] / grid.size[axis]); };
   for (int z = 0; z < size[2]; ++z)
     for (int y = 0; y < size[1]; ++y)
       for (int x = 0; x < size[0]; ++x)
-        parts.open[cell++] = voxels.open[voxels.grid.index_of({whole(0, x), whole(1, y), whole(2, z)})];
+        parts.push_back(values[grid.index_of({whole(0, x), whole(1, y), whole(2, z)})]);
   return parts;
 }
 
+void split_voxels(SegmentedImage& image, const Index3& size) {
+  image.voxels.open = split_values(image.voxels.grid, image.voxels.open, size);
+  if (!image.samples.empty()) image.samples = split_values(image.voxels.grid, image.samples, size);
+  image.voxels.grid.size = size;
+}
+
+GreyScan segment(const Section& image, SegmentedImage& found, bool has_dark_pores, Warnings& warnings) {
+  GreyScan grey = image.within(
+      &pore_key, [&] { return threshold_scan(found.voxels.grid, std::move(found.samples), has_dark_pores); });
+  std::ranges::transform(grey.depths, found.voxels.open.begin(),
+                         [](float depth) { return depth > 0 ? 1 : 0; });
+  if (grey.peaks.size() > 2)
+    warnings.add(
+        "The grey values have peaks at {:.4g}, and only the {} one is taken for pores. If that is the "
+        "outside of the sample, give image.crop.",
+        fmt::join(grey.peaks, ", "), has_dark_pores ? "lowest" : "highest");
+  return grey;
+}
+
 /// Splits voxels that are several times as long as they are wide.
-void make_cubic(const Section& image, Vec3 edges, Voxels& voxels, Warnings& warnings) {
+void make_cubic(const Section& image, Vec3 edges, SegmentedImage& found, Warnings& warnings) {
+  Voxels& voxels = found.voxels;
   const double edge = std::min({edges.x, edges.y, edges.z});
   const std::string sizes = fmt::format("the header of {} gives voxels of {} x {} x {}",
                                         image[file_key].filename().string(), format_quantity(edges.x, "m"),
@@ -212,7 +236,7 @@ void make_cubic(const Section& image, Vec3 edges, Voxels& voxels, Warnings& warn
     size[axis] = parts[axis] * voxels.grid.size[axis];
   }
   if (size != voxels.grid.size) {
-    voxels = split_voxels(voxels, size);
+    split_voxels(found, size);
     warnings.add(Severity::note, "As {}, each is split into {} cubes.", sizes,
                  parts[0] * parts[1] * parts[2]);
   }
@@ -226,14 +250,25 @@ const TableKey image_key{{.name = "image",
                                       &voxel_key, &ignore_header_key, &channel_key, &frame_key, &crop_key},
                           .help = "A scan. Columns run along x, rows along y and slices along z."}};
 
-Voxels read_pores(const Section& root, Warnings& warnings) {
+Scan read_scan(const Section& root, Warnings& warnings) {
   const Section image = root[image_key];
   const std::filesystem::path path = image[file_key];
-  const ImageRequest request = read_request(image, path, read_value_test(image, pore_key));
+  const std::optional<std::string> shade =
+      image.has(pore_key) ? image.choice(NumberKey(static_cast<KeySpec>(pore_key))) : std::nullopt;
+  ImageRequest request =
+      read_request(image, path, shade ? [](double) { return true; } : read_value_test(image, pore_key));
+  request.keeps_samples = shade.has_value();
   SegmentedImage found = image.within(&file_key, [&] { return read_image(path, request); });
   warnings.append(found.notes);
-  diagnose_pores(image, request, found, warnings);
-  make_cubic(image, read_voxel_edges(image, found, warnings), found.voxels, warnings);
+  if (!shade) diagnose_pores(image, request, found, warnings);
+  make_cubic(image, read_voxel_edges(image, found, warnings), found, warnings);
+  std::optional<GreyScan> grey;
+  if (shade) grey = segment(image, found, shade == "dark", warnings);
+  if (shade && found.shown_as)
+    warnings.add(
+        "A viewer shows {} in other shades than it stores, and image.pore picks stored values: the {} ones "
+        "are pores.",
+        path.filename().string(), shade == "dark" ? "low" : "high");
   const double voxel = found.voxels.grid.spacing;
   if (voxel >= 0.5)
     warnings.add(Severity::grave, "A voxel is {:g} m wide. If micrometres were meant, write {:g}e-6.", voxel,
@@ -246,7 +281,7 @@ Voxels read_pores(const Section& root, Warnings& warnings) {
     found.voxels.grid.origin.z = -voxel / 2;
   }
   root.overview()->add_pores(found.voxels);
-  return std::move(found.voxels);
+  return {std::move(found.voxels), std::move(grey)};
 }
 
 KeyList voxel_choice_keys() { return {&value_key, &other_file_key}; }
@@ -258,14 +293,15 @@ Voxels read_chosen_voxels(const Section& root, const Section& choice, const Voxe
     const ImageRequest request = read_request(image, file, read_value_test(choice, value_key));
     return choice.within(&other_file_key, [&] { return read_image(file, request); });
   };
-  const SegmentedImage found = read(path);
+  SegmentedImage found = read(path);
   if (const Index3 size = found.voxels.grid.size; path != own && size != read(own).voxels.grid.size)
     choice.fail(&other_file_key, "it has {} voxels, and so another size than {}", fmt::join(size, " x "),
                 own.filename().string());
   if (count_open(found.voxels) == 0)
     choice.fail(&value_key, "no voxel has such a value. {} holds {}", path.filename().string(),
                 describe_values(found.values));
-  return split_voxels(found.voxels, grid.size);
+  split_voxels(found, grid.size);
+  return std::move(found.voxels);
 }
 
 }  // namespace fieldline

@@ -1,15 +1,20 @@
 #pragma once
 
 #include "fieldline/case/case.hpp"
-#include "fieldline/geometry/voxels.hpp"
+#include "geometry/threshold.hpp"
 
 namespace fieldline {
 
 /// `[image]`, which has the same keys in every problem.
 extern const TableKey image_key;
 
-/// The pores are open, and the crop begins at the origin. An image of one slice makes the case planar.
-[[nodiscard]] Voxels read_pores(const Section& root, Warnings& warnings);
+struct Scan {
+  Voxels pores;  ///< are open, and the crop begins at the origin
+  std::optional<GreyScan> grey = {};
+};
+
+/// An image of one slice makes the case planar.
+[[nodiscard]] Scan read_scan(const Section& root, Warnings& warnings);
 
 /// Of a table that picks some voxels of `[image]`, or of another file like it.
 [[nodiscard]] KeyList voxel_choice_keys();

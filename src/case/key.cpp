@@ -41,7 +41,9 @@ std::string type_of(const KeySpec& key) {
                              "list of tables", "[x, y, z] of values"};
   if (key.kind == KeyKind::number && !key.choices.empty())
     return fmt::format("number or \"{}\"", join(key.choices, "\", \""));
-  if (key.kind == KeyKind::numbers && !key.members.empty()) return names[static_cast<int>(KeyKind::sweep)];
+  if (key.kind == KeyKind::numbers && !key.members.empty())
+    return names[static_cast<int>(KeyKind::sweep)] +
+           (key.choices.empty() ? "" : fmt::format(", or \"{}\"", join(key.choices, "\", \"")));
   if (!key.choices.empty())
     return fmt::format("{}\"{}\"", key.kind == KeyKind::labels ? "list of " : "",
                        join(key.choices, "\", \""));

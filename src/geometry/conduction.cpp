@@ -30,10 +30,11 @@ class OpenCells {
 
   /// Returns the sum of `visit(face)` over all faces of the open cells.
   template <class Visit>
-  double sum_over_faces(const ConductorAt& conductor_at, const Visit& visit) const {
+  auto sum_over_faces(const ConductorAt& conductor_at, const Visit& visit) const {
+    using Sum = std::invoke_result_t<Visit, Face>;
     const VoxelGrid& grid = voxels_.grid;
     const int width = grid.size[0];
-    std::vector<double> sums(grid.row_count());
+    std::vector<Sum> sums(grid.row_count());
     parallel_for(grid.row_count(), [&](int row) {
       const std::uint8_t* const open = voxels_.row(row);
       std::array<std::optional<int>, 6> rows{row, row};
@@ -63,7 +64,7 @@ class OpenCells {
         for (int face = 2; face < faces; ++face) next[face] += voxels_.row(rows[face].value_or(row))[x];
       }
     });
-    return std::accumulate(sums.begin(), sums.end(), 0.0);
+    return std::accumulate(sums.begin(), sums.end(), Sum());
   }
 
   const int faces;
@@ -88,12 +89,14 @@ Conduction solve_conduction(const Voxels& voxels, const ConductorAt& conductor_a
                   std::vector<float>(count * cells.faces), std::vector<float>(count),
                   std::vector<Index3>(count)};
   std::vector<float> sources(count);
+  std::vector<std::uint8_t> walls(count);
   const double at_zero = cells.sum_over_faces(conductor_at, [&](const OpenCells::Face& at) {
     const auto [conductance, jump] = at.conductor;
     const std::int64_t link = std::int64_t{at.node} * cells.faces + at.face;
     network.starts[at.node + 1] = link + 1;
     network.cells[at.node] = at.cell;
     network.neighbours[link] = conductance > 0 ? at.other : at.node;
+    if (conductance == 0) ++walls[at.node];
     if (at.is_grounded) network.grounds[at.node] += static_cast<float>(conductance);
     if (at.other != at.node) network.conductances[link] = static_cast<float>(conductance);
     sources[at.node] += static_cast<float>(conductance * jump);
@@ -101,11 +104,12 @@ Conduction solve_conduction(const Voxels& voxels, const ConductorAt& conductor_a
   });
   NetworkSolution solution = solve_network(std::move(network), std::move(sources), at_zero, tolerance);
   const std::vector<float>& potentials = solution.potentials;
-  const double dissipation = cells.sum_over_faces(conductor_at, [&](const OpenCells::Face& at) {
-    return dissipation_at(at, (at.is_grounded ? 0 : double{potentials[at.other]}) - potentials[at.node]);
+  const Complex sums = cells.sum_over_faces(conductor_at, [&](const OpenCells::Face& at) {
+    return Complex(1, walls[at.node]) *
+           dissipation_at(at, (at.is_grounded ? 0 : double{potentials[at.other]}) - potentials[at.node]);
   });
-  return {std::move(solution.potentials), dissipation, dissipation > 0 ? solution.excess / dissipation : 0,
-          solution.iterations};
+  return {std::move(solution.potentials), sums.real(), sums.real() > 0 ? solution.excess / sums.real() : 0,
+          sums.imag(), solution.iterations};
 }
 
 }  // namespace fieldline

@@ -21,6 +21,8 @@ struct Conduction {
   std::vector<float> potentials;  ///< of the open cells, in their order
   double dissipation = 0;
   double relative_error = 0;  ///< of that, from the iteration
+  /// The same with that of each cell counted once for each of its faces that does not conduct.
+  double beside_walls = 0;
   int iterations = 0;
 };
 

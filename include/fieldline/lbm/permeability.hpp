@@ -20,8 +20,10 @@ struct PermeationOptions {
 /// other axes are periodic or sealed.
 class Permeation {
  public:
-  /// `pores` are those of `keep_percolating` for the axis.
-  Permeation(const Device& device, Voxels pores, int axis, const PermeationOptions& options);
+  /// `pores` are those of `keep_percolating` for the axis. With `depths`, which fall to zero at the walls,
+  /// those lie within the voxels.
+  Permeation(const Device& device, Voxels pores, int axis, const PermeationOptions& options,
+             std::span<const float> depths = {});
 
   /// Judges the flow at each multiple of `interval`. Throws RunError where it diverges.
   void advance(int steps);
@@ -44,8 +46,8 @@ class Permeation {
   /// The mean speed over the mean velocity along the axis.
   [[nodiscard]] double tortuosity() const;
   /// The relative error of the permeability, from the iteration and from where the wall lies within its
-  /// voxels.
-  [[nodiscard]] double relative_error() const;
+  /// voxels. `wall_error` is that of the `depths`.
+  [[nodiscard]] double relative_error(std::optional<double> wall_error = {}) const;
   [[nodiscard]] const Relaxation& relaxation() const { return relaxation_; }
   [[nodiscard]] const Solver& solver() const { return solver_; }
   /// Pressure and velocity in SI units, laid out as by `Solver::read_rows`, for a mean pressure gradient and

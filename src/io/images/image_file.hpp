@@ -27,6 +27,7 @@ struct ImageRequest {
   std::optional<int> channel = {},
                      frame = {};  ///< from 0; where a file has only times, `channel` picks one too
   bool has_only_slices = false;   ///< whatever the file calls its pictures
+  bool keeps_samples = false;
 };
 
 /// As a header states it.
@@ -38,7 +39,8 @@ struct VoxelSize {
 struct SegmentedImage {
   static constexpr std::size_t most_values = 8;
 
-  Voxels voxels;  ///< of the crop, with a spacing of 1
+  Voxels voxels;               ///< of the crop, with a spacing of 1
+  std::vector<float> samples;  ///< of each of those, where the request keeps them
   /// Those that occur in the crop, ascending. Of more than `most_values`, the least and the greatest are
   /// among the `most_values` + 1 that are listed.
   std::vector<double> values;

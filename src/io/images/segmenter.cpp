@@ -55,10 +55,12 @@ void Segmenter::set_size(const Index3& size) {
                        request_.first[axis], end_[axis], "xyz"[axis], format_size(size));
   const Index3 kept = end_ - request_.first;
   const double voxels = 1.0 * kept[0] * kept[1] * kept[2];
-  if (voxels > std::min(2e9, static_cast<double>(available_host_memory())))
+  if (voxels >
+      std::min(2e9, static_cast<double>(available_host_memory()) / (request_.keeps_samples ? 10 : 1)))
     throw InputError("its {} voxels are past the limit of 2e9, or of the memory; give a crop",
                      format_size(kept));
   image_.voxels = {{kept}, false};
+  if (request_.keeps_samples) image_.samples.resize(image_.voxels.open.size());
 }
 
 void Segmenter::note(double value) {
@@ -100,6 +102,10 @@ void Segmenter::add_line(Index3 voxel, int axis, const unsigned char* samples, S
       is_open = request_.is_open(last);
     }
     image_.voxels.open[cell] = is_open ? 1 : 0;
+    if (!request_.keeps_samples) continue;
+    image_.samples[cell] = static_cast<float>(last);
+    if (!std::isfinite(image_.samples[cell]))
+      throw InputError("a voxel is infinite; replace it with the value of the solid");
   }
 }
 

@@ -3,7 +3,9 @@
 
 #include "fieldline/lbm/permeability.hpp"
 
+#include "base/parallel.hpp"
 #include "fieldline/base/error.hpp"
+#include "geometry/voxel_walls.hpp"
 #include "lbm/flow/survey.hpp"
 #include "ranks/archive.hpp"
 
@@ -15,13 +17,42 @@ Relaxation relaxation_for_creeping_flow(const PermeationOptions& options, double
   return {std::min(quickest_viscosity(width, length), 2.0)};
 }
 
-std::shared_ptr<const Domain> make_domain(Voxels pores, int axis, const VelocitySet& velocities) {
+/// Gives each link from a pore to the solid the place where the depth is zero.
+void place_walls(Domain& domain, std::span<const float> depths) {
+  const VoxelGrid& grid = domain.grid();
+  std::vector<std::vector<Crossing>> rows(grid.row_count());
+  parallel_for(grid.row_count(), [&](int row) {
+    for (Index3 cell = grid.cell_in_row(row); cell[0] < grid.size[0]; ++cell[0]) {
+      const std::int64_t index = grid.index_of(cell);
+      for (int direction = 1; direction < domain.velocities.count() && domain.fluid.open[index] != 0;
+           ++direction) {
+        const Index3 step = domain.velocities[direction];
+        const std::optional<Index3> other = grid.wrapped(cell + step);
+        if (const float beyond = other ? depths[grid.index_of(*other)] : 1; beyond <= 0)
+          rows[row].push_back({static_cast<int>(index), direction, DomainBuilder::resting_wall,
+                               depths[index] / (depths[index] - beyond),
+                               floats_of(normalized(vector_of(step)))});
+      }
+    }
+  });
+  const auto of_faces = std::ssize(domain.crossings);
+  for (std::vector<Crossing>& own : rows)
+    std::ranges::copy(std::exchange(own, {}), std::back_inserter(domain.crossings));
+  std::inplace_merge(domain.crossings.begin(), domain.crossings.begin() + of_faces, domain.crossings.end(),
+                     [](const Crossing& a, const Crossing& b) {
+                       return std::pair(a.cell, a.direction) < std::pair(b.cell, b.direction);
+                     });
+}
+
+std::shared_ptr<const Domain> make_domain(Voxels pores, int axis, const VelocitySet& velocities,
+                                          std::span<const float> depths) {
   const bool has_faces = !pores.grid.is_periodic[axis];
   DomainBuilder builder(velocities, std::move(pores));
   for (int side = 0; has_faces && side < 2; ++side)
     builder.set_face(2 * axis + side, builder.add_patch(Condition::stokes_pressure));
   Domain domain = std::move(builder).finish();
   domain.seals_diagonals = true;
+  if (!depths.empty()) place_walls(domain, depths);
   return std::make_shared<const Domain>(std::move(domain));
 }
 
@@ -44,12 +75,14 @@ double find_pore_width(const Voxels& pores, int axis, int dimensions) {
   return 2 * static_cast<double>(count_open(pores)) / walls;
 }
 
-Permeation::Permeation(const Device& device, Voxels pores, int axis, const PermeationOptions& options)
+Permeation::Permeation(const Device& device, Voxels pores, int axis, const PermeationOptions& options,
+                       std::span<const float> depths)
     : axis_(axis),
       options_(options),
       width_(find_pore_width(pores, axis, options.velocities.dimensions())),
       relaxation_(relaxation_for_creeping_flow(options, width_, pores.grid.size[axis])),
-      solver_(device, make_domain(std::move(pores), axis, options.velocities), options.scheme, relaxation_),
+      solver_(device, make_domain(std::move(pores), axis, options.velocities, depths), options.scheme,
+              relaxation_),
       // The Reynolds number of the pores is then below 1e-6.
       force_(1e-6 * std::pow(relaxation_.viscosity / width_, 2) / width_) {
   Vec3 force;
@@ -130,28 +163,10 @@ double Permeation::tortuosity() const { return sums_[3] / sums_[axis_]; }
 
 // By Hadamard's formula, a wall that recedes by d raises the permeability by d times the integral of the
 // squared shear rate over it, relative to the dissipation. The nearest velocities lie half a voxel from it.
-double Permeation::relative_error() const {
-  // In voxels. A wall without steps may well lie where they say, but one with steps is an oblique one
-  // rounded.
-  constexpr double doubt_if_flat = 0.03, doubt_if_stepped = 0.25, stepped_fraction = 0.2;
+double Permeation::relative_error(std::optional<double> wall_error) const {
   const Voxels& pores = solver_.domain().fluid;
   const VoxelGrid& grid = pores.grid;
   const int dimensions = options_.velocities.dimensions();
-  const auto is_wall = [&](const Index3& cell, int face) {
-    Index3 beyond = cell;
-    beyond[face / 2] += face % 2 == 0 ? -1 : 1;
-    const std::optional<Index3> other = grid.wrapped(beyond);
-    return other ? pores.open[grid.index_of(*other)] == 0 : face / 2 != axis_;
-  };
-  const auto ends_at_step = [&](const Index3& cell, int face) {
-    for (int side = 0; side < 2 * dimensions; ++side) {
-      Index3 beside = cell;
-      beside[side / 2] += side % 2 == 0 ? -1 : 1;
-      const std::optional<Index3> other = grid.wrapped(beside);
-      if (side / 2 != face / 2 && other && !is_wall(cell, side) && !is_wall(*other, face)) return true;
-    }
-    return false;
-  };
   double shear = 0, at_steps = 0;
   const int batch = pieces(1 << 20, grid.size[0]);
   for (int first = 0; first < grid.row_count(); first += batch) {
@@ -161,17 +176,16 @@ double Permeation::relative_error() const {
       const Vec3 velocity{fields[4 * n + 1], fields[4 * n + 2], fields[4 * n + 3]};
       const Index3 cell = grid.cell_at(std::int64_t{first} * grid.size[0] + n);
       for (int face = 0; face < 2 * dimensions && velocity != Vec3(); ++face) {
-        if (!is_wall(cell, face)) continue;
+        if (!is_wall(pores, cell, face, axis_)) continue;
         const double square = 4 * (dot(velocity, velocity) - velocity[face / 2] * velocity[face / 2]);
         shear += square;
-        at_steps += ends_at_step(cell, face) ? square : 0;
+        at_steps += ends_at_step(pores, cell, face, axis_) ? square : 0;
       }
     }
   }
   std::array sums{shear, at_steps};
   solver_.ranks().sum(sums);
-  const double doubt =
-      std::lerp(doubt_if_flat, doubt_if_stepped, std::min(1.0, sums[1] / sums[0] / stepped_fraction));
+  const double doubt = wall_error.value_or(doubt_of_wall(sums[1] / sums[0]));
   const double slope = sums[0] * relaxation_.viscosity / (force_ * sums_[axis_]);
   // The sum over few cells also overrates the flow between the walls, by 1 / 72 of the squared slope in a
   // slit.

@@ -80,7 +80,7 @@ FL_INLINE void update_geometry(const Mixture* mixture, const Around* around, int
                           wall_value(around, WETTING_MOST), phi, change);
     set_value(around, BAND_COSINE, wall.cosine);
     const real at_wall =
-        find_wall_geometry(mixture, &wall, walled, level, own_value(around, BAND_CURVATURE), rises, bent);
+        find_wall_geometry(mixture, &wall, walled, own_value(around, BAND_CURVATURE), rises, bent);
     curvature = choose_by_sign(-most_walled, at_wall, curvature);
     FL_UNROLL
     for (int axis = 0; axis < DIMENSIONS; ++axis)

@@ -19,9 +19,6 @@ constexpr double most_tension = 0.1, most_tension_per_viscosity = 2.2;
 
 /// The same for a phase field, in the heavier phase. Its errors go as the compression of the lighter one.
 constexpr double usual_field_tension = 0.02, most_field_tension = 0.05, usual_field_compression = 0.02;
-/// It keeps the profile at any speed that the lattice takes, and hardly moves an interface.
-constexpr double field_mobility = 0.08;
-
 /// That of the second phase at the start.
 double saturation_of(const PhaseFlowModel& model) {
   const Voxels& fluid = model.flow.domain->fluid;
@@ -80,7 +77,7 @@ class Planner {
     if (is(PhaseModel::free_energy)) mixture.coexistence = free_energy_coexistence(tension, width_);
     if (is(PhaseModel::phase_field)) {
       mixture.coexistence = phase_field_coexistence(tension, width_);
-      mixture.mobility = field_mobility;
+      mixture.mobility = field_mobility(units);
       mixture.densities = {phases_[0].density / plan_.carrier.density,
                            phases_[1].density / plan_.carrier.density};
       mixture.first_force = spacing_ / (3 * units.pressure) * first_force_;
@@ -267,6 +264,17 @@ class Planner {
     // A longer odd time leaves ripples behind edges, and a shorter bulk time lets sound grow.
     if (!options.magic) mixture.longest_odd_time = 1.5;
     mixture.least_bulk_time = 1;
+  }
+
+  /// It must restore the profile faster than the flow distorts it. More lets volume seep between drops that
+  /// are close.
+  [[nodiscard]] double field_mobility(const Units& units) const {
+    constexpr double most = 0.08, per_speed = 8, usual_radius = 20;
+    const double tension = plan_.mixture.coexistence.surface_tension;
+    const double capillary =
+        std::min(std::sqrt(tension / usual_radius),
+                 0.1 * model_.surface_tension.value_or(0) / highest_viscosity() / units.speed);
+    return std::min(most, per_speed * std::max(capillary, plan_.flow.speed / units.speed));
   }
 
   /// Diffusion keeps the interface in shape and lets contact lines move, but it also dissolves small drops.

@@ -1,45 +1,17 @@
 #include "lbm/multiphase/wetting.hpp"
 
+#include "geometry/voxel_walls.hpp"
 #include "lbm/multiphase/phase_programs.hpp"
 
 namespace fieldline::lbm {
 namespace {
 
-/// Of the solid around a cell, from the voxels within two cells. It is zero in the middle of a gap.
-Vec3 estimate_normal(const Domain& domain, const Index3& cell) {
-  const VoxelGrid& grid = domain.grid();
-  constexpr std::array<double, 5> weights{0.25, 0.7, 1, 0.7, 0.25};
-  // Beyond a face the voxels go on as they end.
-  std::array<std::array<int, 5>, 3> places{};
-  for (int axis = 0; axis < 3; ++axis)
-    for (int n = 0; n < 5; ++n) {
-      const int size = grid.size[axis], place = cell[axis] + n - 2;
-      places[axis][n] = grid.is_periodic[axis] ? (place + 2 * size) % size : std::clamp(place, 0, size - 1);
-    }
-  Vec3 sum;
-  for (int z = 0; z < 5; ++z)
-    for (int y = 0; y < 5; ++y) {
-      const std::uint8_t* const open = domain.fluid.row(places[2][z] * grid.size[1] + places[1][y]);
-      for (int x = 0; x < 5; ++x)
-        if (open[places[0][x]] == 0)
-          sum = sum + weights[x] * weights[y] * weights[z] * vector_of({x - 2, y - 2, z - 2});
-    }
-  return norm(sum) > 0.5 ? normalized(sum) : Vec3();
-}
-
 /// The part of a link that goes along the normal of a wall without a crossing.
 double reach_into_voxels(const Domain& domain, const Index3& cell, const Index3& step,
                          std::optional<Vec3>& normal) {
   if (!domain.grid().wrapped(cell + step)) return 1;
-  if (!normal) normal = estimate_normal(domain, cell);
+  if (!normal) normal = estimate_normal(domain.fluid, cell);
   return *normal == Vec3() ? 1 : std::abs(dot(*normal, vector_of(step)));
-}
-
-/// Half way from a cell to the solid voxel beyond its face.
-Vec3 normal_at_voxel(const Domain& domain, const Index3& cell, const Index3& step) {
-  const std::optional<Index3> beyond = domain.grid().wrapped(cell + step);
-  const Vec3 sum = beyond ? estimate_normal(domain, cell) + estimate_normal(domain, *beyond) : Vec3();
-  return dot(sum, vector_of(step)) > 0 ? normalized(sum) : vector_of(step);
 }
 
 }  // namespace
@@ -90,7 +62,7 @@ void find_wetted_walls(const Domain& domain, std::span<const double> least, std:
       const Crossing* const crossing = domain.crossing_of(cell, direction);
       const int patch = crossing != nullptr ? crossing->patch : DomainBuilder::resting_wall;
       const Vec3 normal = crossing != nullptr ? crossing->unit_normal()
-                                              : normal_at_voxel(domain, cell, velocities[direction]);
+                                              : estimate_normal(domain.fluid, cell, velocities[direction]);
       const double area = dot(normal, vector_of(velocities[direction]));
       normals = normals + area * normal;
       wall[WETTING_AREA] += area;

@@ -54,18 +54,9 @@ FL_INLINE real find_free_geometry(const Mixture* mixture, const real* rises, rea
   return factor * (bend - slopes.laplacian);
 }
 
-/// The ratio of the radius of the interface to that of the cell's own level, from the curvature of the
-/// latter. With the opposite level it is the inverse, from the curvature of the former. Both are exact on a
-/// ball.
-FL_INLINE real ratio_of_radii(const Mixture* mixture, real curvature, real level) {
-  return between(FL_CONSTANT(0.5),
-                 FL_CONSTANT(1) + 1 / (mixture->sharpness * (DIMENSIONS - 1)) * curvature * level,
-                 FL_CONSTANT(1.5));
-}
-
 /// The same beside a wall, from the links along the axes. Over each blocked one the level rises as it would
 /// with the contact angle at the true wall. So the steps of a staircase do not hold a contact line.
-FL_INLINE real find_wall_geometry(const Mixture* mixture, const Wall* wall, const real* walled, real level,
+FL_INLINE real find_wall_geometry(const Mixture* mixture, const Wall* wall, const real* walled,
                                   real last_curvature, const real* rises, real* normal) {
   real tangent[3], blocked[3], laplacian = empty_sum();
   FL_UNROLL
@@ -78,9 +69,8 @@ FL_INLINE real find_wall_geometry(const Mixture* mixture, const Wall* wall, cons
   const real across = inner(tangent, wall->normal);
   FL_UNROLL
   for (int axis = 0; axis < DIMENSIONS; ++axis) tangent[axis] -= across * wall->normal[axis];
-  // A curved interface has another angle at the height of the cell's faces, and at the cell's own level.
-  const real turned = (wall->cosine + FL_CONSTANT(1.0 / (DIMENSIONS - 1)) * last_curvature * wall->height) /
-                      ratio_of_radii(mixture, last_curvature, -level);
+  // A curved interface has another angle at the height of the cell's faces.
+  const real turned = wall->cosine + FL_CONSTANT(1.0 / (DIMENSIONS - 1)) * last_curvature * wall->height;
   const real wetting = wall->area * between(FL_CONSTANT(-1), turned, FL_CONSTANT(1));
   const real cosine = between(
       FL_CONSTANT(-1), wetting / larger(inner(blocked, wall->normal), FL_CONSTANT(0.01)), FL_CONSTANT(1));
@@ -96,10 +86,11 @@ FL_INLINE real find_wall_geometry(const Mixture* mixture, const Wall* wall, cons
   return -(1 / mixture->sharpness * laplacian + wetting + sine * inner(blocked, tangent));
 }
 
-/// That at the interface, which is the same all along a normal. A pressure can then balance its force
-/// exactly.
+/// That at the interface, as on a ball. It is the same all along a normal, so a pressure can balance its
+/// force exactly.
 FL_INLINE real curvature_at_interface(const Mixture* mixture, real own, real level) {
-  return between(FL_CONSTANT(-1), own / ratio_of_radii(mixture, own, level), FL_CONSTANT(1));
+  const real ratio = FL_CONSTANT(1) + 1 / (mixture->sharpness * (DIMENSIONS - 1)) * own * level;
+  return between(FL_CONSTANT(-1), own / between(FL_CONSTANT(0.5), ratio, FL_CONSTANT(1.5)), FL_CONSTANT(1));
 }
 
 /// Between the advancing and the receding angle, the cosine follows the level as if that were held at the

@@ -66,7 +66,9 @@ FlowRegion::FlowRegion(const Section& root, const SpacingNeeds& needs, Warnings&
       if (domain.has(*key)) domain.fail(key, "the image gives the grid; remove this key");
     if (root.has(SurfaceInput::mesh_key))
       root.fail(&image_key, "an image and a mesh exclude each other; keep one");
-    grid = pores.emplace(read_pores(root, warnings)).grid;
+    Scan scan = read_scan(root, warnings);
+    if (scan.grey) wall_error_ = scan.grey->wall_error();
+    grid = pores.emplace(std::move(scan.pores)).grid;
   }
   domain.adopt_dimensions(min_key);
   dimensions = root.dimensions();
@@ -165,7 +167,7 @@ Resolution FlowRegion::resolution(double order, std::vector<Judged> judged) cons
 /// A wall that moves by d changes the flow through a duct by 2 d over its hydraulic radius.
 void FlowRegion::add_errors(Result& result) const {
   if (!pores) return;
-  constexpr double wall_shift = 0.15;  // in voxels
+  const double wall_shift = std::hypot(0.15, wall_error_);  // in voxels
   double faces = 0;
 #pragma omp parallel for reduction(+ : faces)
   for (std::int64_t index = 0; index < grid.cell_count(); ++index)

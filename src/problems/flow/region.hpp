@@ -81,7 +81,8 @@ class FlowRegion {
   std::function<double(const Bounds&)> reynolds_per_metre_;
   double own_spacing_ = 0;  ///< of the case's own run, rather than of a coarser or finer one
   int most_halved_ = 0;
-  double volume_ = 0;  ///< within the surface
+  double volume_ = 0;      ///< within the surface
+  double wall_error_ = 0;  ///< in voxels, from the threshold of a grey scan
 };
 
 /// Names the entries of `[[boundary]]`, one after another, and refuses a name that is taken.

@@ -1,8 +1,9 @@
 #include "fieldline/lbm/permeability.hpp"
 
-#include "case/image_keys.hpp"
+#include "geometry/conduction.hpp"
 #include "problems/common/lattice_keys.hpp"
 #include "problems/common/lattice_sections.hpp"
+#include "problems/permeability/relative_permeability.hpp"
 #include "problems/problems.hpp"
 #include "run/result_packing.hpp"
 #include "run/time_loop.hpp"
@@ -25,6 +26,10 @@ const LabelsKey periodic_key{
      .help =
          "Axes along which the sample repeats. The faces of the others have a pressure where the flow runs "
          "along them, and are otherwise sealed."}};
+const BooleanKey pore_space_key{{.name = "pore_space",
+                                 .fallback = "true",
+                                 .help = "Also the formation factor, the sizes of the pores, their surface "
+                                         "and the capillary pressure of drainage."}};
 const NumberKey tolerance_key{{.name = "tolerance",
 
                                .range = {1e-12, 0.1},
@@ -57,9 +62,10 @@ std::string name_of(int axis) { return {"xyz"[axis]}; }
 class PermeationStepper final : public Stepper {
  public:
   /// Its report sets `column`, of the tensor.
-  PermeationStepper(const Device& device, Voxels pores, int axis, const lbm::PermeationOptions& options,
+  PermeationStepper(const Device& device, const Scan& scan, int axis, const lbm::PermeationOptions& options,
                     const std::vector<std::string>& fields, Vec3& column)
-      : flow(device, std::move(pores), axis, options),
+      : flow(device, keep_percolating(scan.pores, axis), axis, options,
+             scan.grey ? scan.grey->depths : std::span<const float>()),
         axis_(axis),
         last_step_(std::min<std::int64_t>(options.most_steps, most_steps)),
         fields_(fields),
@@ -116,17 +122,23 @@ class PermeationStepper final : public Stepper {
   Vec3& column_;
 };
 
+lbm::PermeationOptions read_options(const Section& root, const Device& device) {
+  const Section lattice = root[lattice_key], solver = root[solver_key];
+  return {read_velocities(lattice), read_scheme(root, lattice, device),
+          solver.optional(tolerance_key)
+              .value_or(std::min(1e-3, Accuracy(root, std::nullopt).goal.value_or(1) / 10)),
+          solver[most_steps_key], lattice.optional(relaxation_key)};
+}
+
 class PermeabilityJob final : public SteppedJob {
  public:
   PermeabilityJob(const Section& root, Device device, Warnings& warnings)
       : device_(std::move(device)),
-        pores_(read_pores(root, warnings)),
-        fields_(root[output_key][fields_key]) {
-    const Section lattice = root[lattice_key], solver = root[solver_key];
-    options_ = {read_velocities(lattice), read_scheme(root, lattice, device_),
-                solver.optional(tolerance_key)
-                    .value_or(std::min(1e-3, Accuracy(root, std::nullopt).goal.value_or(1) / 10)),
-                solver[most_steps_key], lattice.optional(relaxation_key)};
+        scan_(read_scan(root, warnings)),
+        fields_(root[output_key][fields_key]),
+        options_(read_options(root, device_)),
+        relative_(root, options_),
+        porosity_(porosity_of(scan_)) {
     pores_.grid.is_periodic = read_periodic(root, periodic_key);
     read_flow_axes(root);
     double narrowest = Bounds::infinity;
@@ -148,8 +160,21 @@ class PermeabilityJob final : public SteppedJob {
                    narrowest);
     if (count_open(pores_) == pores_.grid.cell_count())
       warnings.emplace_back("Every voxel is a pore. Check image.pore and the crop.", Severity::grave);
-    require_memory(device_, footprint(), 2.0 * static_cast<double>(pores_.grid.cell_count()),
+    const auto voxels = static_cast<double>(pores_.grid.cell_count());
+    require_memory(device_, footprint(), 2 * voxels + 2 * sizeof(lbm::Crossing) * wall_links(),
                    "Give image.crop");
+    for (const int axis : axes_)
+      if (const auto cells = static_cast<double>(connected_[axis]); relative_.is_wanted())
+        require_memory(device_, relative_.footprint(device_.info(), pores_.grid, axis, cells),
+                       60 * voxels + 2 * conduction_bytes * cells, "Give image.crop");
+    if (root[pore_space_key]) fluids_ = RelativePermeability::read_fluids(root);
+    if (fluids_ && pore_space_bytes(pores_) > static_cast<double>(available_host_memory())) {
+      warnings.add(Severity::note,
+                   "The formation factor and the sizes of the pores are left out, as they need {} of the "
+                   "host's memory.",
+                   format_bytes(pore_space_bytes(pores_)));
+      fluids_.reset();
+    }
   }
 
   [[nodiscard]] Plan plan() const override {
@@ -157,11 +182,12 @@ class PermeabilityJob final : public SteppedJob {
     return {cells,
             cells * options_.velocities.count(),
             footprint().bytes,
-            {{"voxels", pores_.grid.size}, {"porosity", fraction_of(count_open(pores_))}}};
+            {{"voxels", pores_.grid.size}, {"porosity", porosity_}}};
   }
 
   [[nodiscard]] std::vector<std::string> free_keys() const override {
-    return {"solver.max_steps", "lattice.streaming", "lattice.addressing"};
+    return {"solver.max_steps", "lattice.streaming", "lattice.addressing", "pore_space",
+            "fluids.surface_tension"};
   }
 
   void describe(Result& result) const override {
@@ -169,7 +195,7 @@ class PermeabilityJob final : public SteppedJob {
     result.method["relaxation_time"] = Json::object();
     result.results = {{"permeability_m2", Json::object()},
                       {"permeability_millidarcy", Json::object()},
-                      {"porosity", fraction_of(count_open(pores_))},
+                      {"porosity", porosity_},
                       {"connected_porosity", Json::object()}};
   }
 
@@ -205,10 +231,10 @@ class PermeabilityJob final : public SteppedJob {
 
   void run_with(Result& result, const Progress& progress, Checkpoints& checkpoints) override {
     describe(result);
-    int n = 0;
+    int n = 0, relative = 0;
     const auto kept = checkpoints.keep([&, findings = findings_in(result)](Archive& archive) {
       archive.members("axes")("index", n)("columns", columns_)("errors", errors_)(
-          "relaxation_times", result.method["relaxation_time"]);
+          "relaxation_times", result.method["relaxation_time"])("relative", relative);
       findings(archive);
     });
     for (; n < count_of(axes_); ++n)
@@ -217,6 +243,13 @@ class PermeabilityJob final : public SteppedJob {
             axis, result,
             progress.part(1.0 * n / count_of(axes_), (n + 1.0) / count_of(axes_), "along " + name_of(axis)),
             checkpoints);
+    for (; relative < count_of(axes_) && relative_.is_wanted(); ++relative)
+      if (const int axis = axes_[relative]; connected_[axis] > 0)
+        relative_.run(device_, keep_percolating(pores_, axis), axis, columns_[axis][axis], estimates, result,
+                      progress.part(1.0 * relative / count_of(axes_), (relative + 1.0) / count_of(axes_)),
+                      checkpoints);
+    if (fluids_ && device_.ranks().is_first())
+      report_pore_space(result, scan_, axes_, *fluids_, options_.tolerance, estimates);
     conclude(result);
   }
 
@@ -224,8 +257,10 @@ class PermeabilityJob final : public SteppedJob {
     for (const int axis : axes_)
       result.results["connected_porosity"][name_of(axis)] = fraction_of(connected_[axis]);
     report_tensor(result);
-    result.answers = {"permeability_m2", "permeability_millidarcy", "porosity", "connected_porosity",
-                      "tortuosity"};
+    result.answers = {
+        "permeability_m2",      "permeability_millidarcy", "porosity",          "connected_porosity",
+        "tortuosity",           "formation_factor",        "critical_radius_m", "breakthrough_pressure_pa",
+        "median_pore_radius_m", "specific_surface_per_m",  "threshold"};
     if (result.scenes.empty())
       show_sections(result,
                     {{{pores_,
@@ -233,6 +268,7 @@ class PermeabilityJob final : public SteppedJob {
                          return std::vector<double>(std::size_t{4} * count * pores_.grid.size[0]);
                        }}}},
                     {LatticePicture::speed()}, "in the pores", {.kept_axis = axes_[0]});
+    report_threshold(result, scan_, estimates);
   }
 
  private:
@@ -250,16 +286,20 @@ class PermeabilityJob final : public SteppedJob {
       root.fail(&axes_key, "the image has one slice, so there is no z axis; remove it");
   }
 
+  /// Those of a grey scan each have their own place.
+  [[nodiscard]] double wall_links() const {
+    return scan_.grey ? 3.5 * static_cast<double>(count_walls(pores_, {})) : 0;
+  }
+
   [[nodiscard]] lbm::Footprint footprint() const {
     const auto cells = static_cast<double>(std::ranges::max(connected_));
     const double face_links = 10 * cells / pores_.grid.size[axes_.front()];
-    return lbm::estimate_footprint(device_.info(), options_.velocities, pores_.grid.size, cells, face_links,
-                                   options_.scheme);
+    return lbm::estimate_footprint(device_.info(), options_.velocities, pores_.grid.size, cells,
+                                   face_links + wall_links(), options_.scheme);
   }
 
   [[nodiscard]] std::unique_ptr<PermeationStepper> start(int axis) {
-    return std::make_unique<PermeationStepper>(device_, keep_percolating(pores_, axis), axis, options_,
-                                               fields_, columns_[axis]);
+    return std::make_unique<PermeationStepper>(device_, scan_, axis, options_, fields_, columns_[axis]);
   }
 
   void run_axis(int axis, Result& result, const Progress& progress, Checkpoints& checkpoints) {
@@ -268,10 +308,13 @@ class PermeabilityJob final : public SteppedJob {
     TimeLoop loop(std::move(stepper), checkpoints);
     loop.run(result, progress);
     // A higher limit of the steps may follow.
-    if (!flow.is_settled() || std::ranges::count(std::span(connected_).subspan(axis + 1), 0) == 2 - axis)
+    if (!flow.is_settled() || (!relative_.is_wanted() &&
+                               std::ranges::count(std::span(connected_).subspan(axis + 1), 0) == 2 - axis))
       loop.save_end(result);
     flow.require_settled();
-    if (estimates) errors_[axis] = flow.relative_error();
+    if (estimates)
+      errors_[axis] =
+          flow.relative_error(scan_.grey ? std::optional(scan_.grey->wall_error()) : std::nullopt);
     loop.report(result);
   }
 
@@ -296,9 +339,13 @@ class PermeabilityJob final : public SteppedJob {
   }
 
   Device device_;
-  Voxels pores_;
+  Scan scan_;
+  Voxels& pores_ = scan_.pores;
   std::vector<std::string> fields_;
   lbm::PermeationOptions options_;
+  RelativePermeability relative_;
+  double porosity_;
+  std::optional<PoreFluids> fluids_;  ///< where the pore space is wanted
   std::vector<int> axes_;
   std::array<std::int64_t, 3> connected_{};
   std::array<double, 3> errors_{NAN, NAN, NAN};  ///< relative, along each axis
@@ -309,9 +356,10 @@ class PermeabilityJob final : public SteppedJob {
 
 Problem permeability_problem() {
   return {"permeability",
-          "Permeability, porosity and tortuosity of a scanned porous sample.",
-          {&axes_key, &periodic_key, &Accuracy::key, &LatticeKeys::precision, &image_key, &solver_key,
-           &lattice_key, &output_key},
+          "Permeability, formation factor, pore sizes and capillary pressure of a scanned porous sample.",
+          KeyList{&axes_key, &periodic_key, &pore_space_key, &Accuracy::key, &LatticeKeys::precision,
+                  &image_key} +
+              RelativePermeability::keys() + KeyList{&solver_key, &lattice_key, &output_key},
           prepare<PermeabilityJob>};
 }
 

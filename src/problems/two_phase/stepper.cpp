@@ -1,5 +1,6 @@
 #include "problems/two_phase/stepper.hpp"
 
+#include "geometry/isosurface.hpp"
 #include "problems/common/flow_probe.hpp"
 #include "problems/common/lattice_sections.hpp"
 #include "problems/flow/lattice_stepper.hpp"
@@ -203,12 +204,35 @@ class PhaseStepper final : public LatticeStepper {
         result, {{{lattice(), rows()}}},
         {{"fraction", 4, 1, "of " + setup_.names[1]}, LatticePicture::speed(), LatticePicture::pressure()},
         time_caption(flow_.time(), false), {is_finite(lesser) ? std::optional(lesser) : std::nullopt});
+    if (lattice().domain().velocities.dimensions() == 3) show_interface(result);
     std::vector<lbm::PhasePatchFlux> fluxes;
     for (const PhaseFluxMeter* flux : fluxes_) fluxes.push_back(flux->meter());
     diagnose_run(flow_, phases_->first_volumes, fluxes, setup_, plan_, result);
   }
 
  private:
+  /// It becomes the main picture.
+  void show_interface(Result& result) const {
+    const Voxels& fluid = lattice().domain().fluid;
+    const std::vector<float> indicators = flow_.solver().gather(
+        1,
+        [](const lbm::PhaseState& state, float* number) { *number = static_cast<float>(state.indicator); });
+    const std::vector<float> speeds =
+        flow_.solver().gather(1, [](const lbm::PhaseState& state, float* number) {
+          *number = static_cast<float>(norm(state.velocity));
+        });
+    if (!lattice().ranks().is_first()) return;
+    Stage stage{.mesh = find_isosurface(fluid, indicators), .frame = fluid.grid.bounds()};
+    if (stage.mesh.triangles.empty()) return;
+    if (const Vec3 gravity = setup_.model.flow.gravity; gravity != Vec3()) stage.up = -normalized(gravity);
+    std::vector<double> values = transformed(stage.mesh.vertices, [&](Vec3 vertex) {
+      return speeds[fluid.grid.index_nearest(vertex)] * fluid.grid.spacing / time_step();
+    });
+    result.scenes.insert(result.scenes.begin(),
+                         {"speed_m_per_s", "on the interface " + time_caption(flow_.time(), false),
+                          std::make_shared<Stage>(std::move(stage)), std::move(values)});
+  }
+
   [[nodiscard]] const lbm::Solver& lattice() const override { return flow_.solver().fluid(); }
   [[nodiscard]] lbm::Totals compare() override { return flow_.compare(); }
   [[nodiscard]] GridField snapshot(Precision precision) const override {

@@ -1,0 +1,246 @@
+#include "geometry/pore_sizes.hpp"
+
+#include <functional>
+#include <map>
+
+#include "base/parallel.hpp"
+#include "fieldline/base/lists.hpp"
+
+namespace fieldline {
+namespace {
+
+/// The wall lies half a voxel before the solid centre, and the best place for a ball up to half a voxel from
+/// an open one.
+double radius_of(float square) { return std::sqrt(double{square}) - 0.25; }
+float square_of(double radius) { return static_cast<float>(std::round((radius + 0.25) * (radius + 0.25))); }
+
+/// One pass of a distance transform, for lines that lie side by side: `count` rows of `width`, `stride`
+/// apart. It looks no further than a value can still fall, so it is quick where distances are short or
+/// capped.
+void lower_across_rows(float* rows, int count, std::int64_t stride, int width, bool is_periodic, float cap,
+                       std::vector<float>& copy) {
+  copy.resize(std::size_t{1} * count * width);
+  std::vector<bool> is_capped(count);
+  for (int row = 0; row < count; ++row) {
+    float least = cap;
+    float* const to = &copy[std::size_t{1} * row * width];
+#pragma omp simd reduction(min : least)
+    for (int x = 0; x < width; ++x) least = std::min(least, to[x] = rows[row * stride + x]);
+    is_capped[row] = least >= cap;
+  }
+  for (int row = 0; row < count; ++row) {
+    float* const own = rows + row * stride;
+    float most = cap;
+    for (int reach = 1; reach < count && static_cast<float>(reach) * static_cast<float>(reach) < most;
+         ++reach) {
+      const float square = static_cast<float>(reach) * static_cast<float>(reach);
+      const auto beside = [&](int other) {
+        const int wrapped = (other + count) % count;
+        return (is_periodic || other == wrapped) && !is_capped[wrapped]
+                   ? &copy[std::size_t{1} * wrapped * width]
+                   : own;
+      };
+      const float *const before = beside(row - reach), *const after = beside(row + reach);
+      if (before == own && after == own) continue;
+      most = 0;
+#pragma omp simd reduction(max : most)
+      for (int x = 0; x < width; ++x) {
+        const float nearer = (before[x] < after[x] ? before[x] : after[x]) + square,
+                    value = own[x] < nearer ? own[x] : nearer;
+        own[x] = value;
+        most = most > value ? most : value;
+      }
+    }
+  }
+}
+
+/// Along a row, from the cells with a zero.
+void measure_row(float* row, int width, bool is_periodic, float cap) {
+  if (std::find(row, row + width, 0.0F) == row + width) return;
+  for (const int step : {1, -1}) {
+    float distance = std::sqrt(cap);
+    for (int lap = 0; lap < (is_periodic ? 2 : 1); ++lap)
+      for (int n = 0, x = step > 0 ? 0 : width - 1; n < width; ++n, x += step) {
+        distance = row[x] == 0 ? 0 : distance + 1;
+        row[x] = std::min(row[x], distance * distance);
+      }
+  }
+}
+
+/// The squares of the distances from the cells that `is_source`, up to `cap`.
+template <class IsSource>
+void find_square_distances(const VoxelGrid& grid, const IsSource& is_source, float cap,
+                           std::vector<float>& squares) {
+  const int width = grid.size[0], height = grid.size[1], depth = grid.size[2];
+  const std::int64_t layer = std::int64_t{width} * height;
+  squares.resize(grid.cell_count());
+  parallel_for(grid.row_count(), [&](int row) {
+    const std::int64_t first = std::int64_t{row} * width;
+    for (std::int64_t cell = first; cell < first + width; ++cell) squares[cell] = is_source(cell) ? 0 : cap;
+    measure_row(&squares[first], width, grid.is_periodic[0], cap);
+  });
+#pragma omp parallel
+  {
+    std::vector<float> copy;
+#pragma omp for schedule(dynamic)
+    for (int z = 0; z < depth; ++z)
+      lower_across_rows(&squares[z * layer], height, width, width, grid.is_periodic[1], cap, copy);
+#pragma omp for schedule(dynamic)
+    for (int y = 0; y < height; ++y)
+      lower_across_rows(&squares[std::int64_t{y} * width], depth, layer, width, grid.is_periodic[2], cap,
+                        copy);
+  }
+}
+
+/// Squared distances that a grid has, descending by about a fifth of the radius from `most` to 1.
+std::vector<float> levels_below(float most) {
+  std::vector<float> levels{most};
+  while (levels.back() > 1) levels.push_back(std::max(1.0F, std::floor(levels.back() / 1.5F)));
+  return levels;
+}
+
+/// Calls `visit(level, distances)`, where the latter are below the former in the cells that the balls of at
+/// least that size cover. `sizes` has the squared distance that each cell's ball may have.
+template <class Visit>
+void open_by_levels(const VoxelGrid& grid, std::span<const float> sizes, std::span<const float> levels,
+                    Visit visit) {
+  std::vector<float> distances;
+  for (const float level : levels) {
+    find_square_distances(
+        grid, [&](std::int64_t cell) { return sizes[cell] >= level; }, level, distances);
+    visit(level, distances);
+  }
+}
+
+/// A cell that a larger ball covers stays covered, which the smaller ones of a grid do not ensure.
+std::vector<Opening> count_openings(const VoxelGrid& grid, std::span<const float> sizes,
+                                    std::span<const float> levels) {
+  std::vector<Opening> openings;
+  Voxels covered(grid, false);
+  open_by_levels(grid, sizes, levels, [&](float level, const std::vector<float>& distances) {
+    std::uint8_t* const marks = covered.open.data();
+#pragma omp parallel for simd
+    for (std::int64_t cell = 0; cell < grid.cell_count(); ++cell)
+      marks[cell] |= distances[cell] < level ? 1 : 0;
+    openings.push_back({radius_of(level), count_open(covered)});
+  });
+  return openings;
+}
+
+/// The largest ball that reaches each cell from the lower face. They spread in the order of their size.
+std::vector<float> invade(VoxelGrid grid, std::vector<float> sizes, int axis) {
+  grid.is_periodic[axis] = false;
+  // A cell that has been reached has the negative of its ball.
+  std::map<float, std::vector<int>, std::greater<>> fronts;
+  for (int row = 0; row < grid.row_count(); ++row)
+    for (int x = 0; x < (axis == 0 ? 1 : grid.cell_in_row(row)[axis] == 0 ? grid.size[0] : 0); ++x)
+      if (float& size = sizes[std::int64_t{row} * grid.size[0] + x]; size > 0) {
+        fronts[size].push_back(row * grid.size[0] + x);
+        size = -size;
+      }
+  const std::array<int, 3> strides{1, grid.size[0], grid.size[0] * grid.size[1]};
+  for (; !fronts.empty(); fronts.erase(fronts.begin())) {
+    auto& [level, front] = *fronts.begin();
+    std::ranges::sort(front);
+    while (!front.empty()) {
+      const int cell = front.back(), row = cell / grid.size[0];
+      const Index3 place = grid.cell_in_row(row, cell - row * grid.size[0]);
+      front.pop_back();
+      for (int face = 0; face < 6; ++face) {
+        const int along = face / 2, step = face % 2 * 2 - 1, next = place[along] + step;
+        const bool wraps = next < 0 || next == grid.size[along];
+        if (wraps && !grid.is_periodic[along]) continue;
+        const int other = cell + step * strides[along] * (wraps ? 1 - grid.size[along] : 1);
+        if (float& size = sizes[other]; size > 0) {
+          (size >= level ? front : fronts[size]).push_back(other);
+          size = -std::min(size, level);
+        }
+      }
+    }
+  }
+  for (float& size : sizes) size = std::max(-size, 0.0F);
+  return sizes;
+}
+
+float largest(std::span<const float> values) {
+  float most = 0;
+#pragma omp parallel for simd reduction(max : most)
+  for (std::size_t n = 0; n < values.size(); ++n) most = most > values[n] ? most : values[n];
+  return most;
+}
+
+}  // namespace
+
+PoreSizes::PoreSizes(const Voxels& pores) : pores_(pores) {
+  const auto longest = static_cast<float>(std::min(std::ranges::max(pores.grid.size), 4000));
+  find_square_distances(
+      pores.grid, [&](std::int64_t cell) { return pores.open[cell] == 0; }, longest * longest, squares_);
+}
+
+std::vector<Opening> PoreSizes::distribution() const {
+  return count_openings(pores_.grid, squares_, levels_below(largest(squares_)));
+}
+
+std::vector<float> PoreSizes::between_sealed_faces(int axis) const {
+  const VoxelGrid& grid = pores_.grid;
+  std::vector<float> squares(squares_.size());
+  const auto to_face = [&](int across, int place) {
+    const auto distance = static_cast<float>(std::min(place + 1, grid.size[across] - place));
+    const bool is_sealed = across != axis && !grid.is_periodic[across] && (across < 2 || grid.size[2] > 1);
+    return is_sealed ? distance * distance : std::numeric_limits<float>::infinity();
+  };
+  const std::vector<float> along_row =
+      transformed(indices(grid.size[0]), [&](int x) { return to_face(0, x); });
+  parallel_for(grid.row_count(), [&](int row) {
+    const Index3 cell = grid.cell_in_row(row);
+    const std::int64_t first = grid.index_of(cell);
+    const float of_row = std::min(to_face(1, cell[1]), to_face(2, cell[2]));
+    for (int x = 0; x < grid.size[0]; ++x)
+      squares[first + x] = std::min(squares_[first + x], std::min(of_row, along_row[x]));
+  });
+  return squares;
+}
+
+double PoreSizes::critical_radius(int axis) const {
+  const std::vector<float> squares = between_sealed_faces(axis);
+  Voxels centers = pores_;
+  const auto passes = [&](float level) {
+    std::uint8_t* const open = centers.open.data();
+#pragma omp parallel for simd
+    for (std::size_t cell = 0; cell < squares.size(); ++cell) open[cell] = squares[cell] >= level ? 1 : 0;
+    return count_open(keep_percolating(centers, axis)) > 0;
+  };
+  float passing = 0;
+  for (float blocked = largest(squares) + 1; blocked > passing + 1;) {
+    const float middle = std::floor((passing + blocked) / 2);
+    (passes(middle) ? passing : blocked) = middle;
+  }
+  return passing > 0 ? radius_of(passing) : 0;
+}
+
+std::vector<Opening> PoreSizes::drainage(int axis, double critical) const {
+  const std::vector<float> sizes = invade(pores_.grid, between_sealed_faces(axis), axis);
+  std::vector<float> levels = levels_below(largest(sizes));
+  // The curve jumps there.
+  if (const float level = square_of(critical); critical > 0) levels.insert(levels.end(), {level, level + 1});
+  sort_unique(levels);
+  std::ranges::reverse(levels);
+  VoxelGrid grid = pores_.grid;
+  grid.is_periodic[axis] = false;
+  return count_openings(grid, sizes, levels);
+}
+
+std::vector<float> PoreSizes::precedence(int axis) const {
+  const std::vector<float> sizes = between_sealed_faces(axis);
+  std::vector<float> found(sizes.size());
+  const float most = largest(sizes);
+  open_by_levels(pores_.grid, sizes, levels_below(most),
+                 [&](float level, const std::vector<float>& distances) {
+                   for (std::size_t cell = 0; cell < found.size(); ++cell)
+                     if (found[cell] == 0 && distances[cell] < level)
+                       found[cell] = level + sizes[cell] / (most + 1);
+                 });
+  return found;
+}
+
+}  // namespace fieldline
