@@ -142,8 +142,7 @@ std::vector<Material> find_materials(const std::vector<Sample>& samples, const H
   return materials;
 }
 
-/// The mean at the threshold. Differences over two cells are too low by about a tenth there, after one
-/// smoothing.
+/// The mean of the differences over two cells, around the threshold.
 double slope_at(const std::vector<Sample>& samples, double threshold, double contrast) {
   double sum = 0, count = 0;
   for (const Sample& own : samples)
@@ -151,7 +150,19 @@ double slope_at(const std::vector<Sample>& samples, double threshold, double con
       sum += weight * own.slope;
       count += weight;
     }
-  return count > 0 ? 1.1 * sum / count : contrast / 2;
+  return count > 0 ? sum / count : contrast / 2;
+}
+
+/// A blur moves a wall towards its centre of curvature, as diffusion would. This takes that back, from a
+/// smoother copy so as not to raise the noise. `variance` is that of the blur, and a smoothing has a half.
+void restore_curved_walls(const VoxelGrid& grid, double variance, std::vector<float>& values) {
+  std::vector<float> once = values;
+  smooth(grid, once);
+  std::vector<float> twice = once;
+  smooth(grid, twice);
+  const auto factor = static_cast<float>(2 * std::sqrt(variance * (variance + 0.75)));
+  for (std::size_t cell = 0; cell < values.size(); ++cell)
+    values[cell] -= factor * (twice[cell] - once[cell]);
 }
 
 }  // namespace
@@ -182,7 +193,14 @@ GreyScan threshold_scan(const VoxelGrid& grid, std::vector<float> values, bool h
     const double drawn = (pore.value - pore.outer_value) - (solid.outer_value - solid.value);
     scan.threshold = sign * threshold;
     scan.threshold_error = 0.02 * contrast + std::abs(drawn);
-    const double slope = slope_at(samples, threshold, contrast);
+    // The slope of a blurred step tells the variance. Differences over two cells, and away from the middle,
+    // add to that.
+    const auto variance_in = [&](const std::vector<Sample>& own) {
+      return std::clamp(std::pow(0.94 * contrast / slope_at(own, threshold, contrast), 2) / (2 * pi) - 0.38,
+                        0.1, 4.0);
+    };
+    restore_curved_walls(grid, variance_in(samples), values);
+    const double slope = contrast / std::sqrt(2 * pi * variance_in(sample(grid, values)) + 0.5);
     scan.slope = -sign * slope;
     scan.peaks = transformed(materials, [&](const Material& material) { return sign * material.value; });
     std::ranges::sort(scan.peaks);

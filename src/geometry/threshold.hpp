@@ -19,8 +19,8 @@ struct GreyScan {
   /// The histogram after smoothing: the middle of each bin, and its share of the voxels.
   std::vector<double> bins, shares;
 
-  /// In voxels, from that of the threshold.
-  [[nodiscard]] double wall_error() const { return threshold_error / std::abs(slope); }
+  /// In voxels: from that of the threshold, and what interpolation leaves on a curved wall.
+  [[nodiscard]] double wall_error() const { return std::hypot(threshold_error / slope, 0.06); }
 };
 
 /// Smooths until the noise is small beside the contrast, and puts the walls half way between the value of the

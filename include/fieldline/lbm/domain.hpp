@@ -71,6 +71,9 @@ struct Domain {
   /// That of a stream which fills a face of the box, where outflows across another axis lie beside it.
   std::optional<int> stream_axis = {};
   std::vector<Role> roles = {};  ///< of all cells, or none where there is one level
+  /// Its walls rest, and the link opposite each of their crossings is open. They get an interpolation for
+  /// flows without inertia.
+  bool has_creeping_walls = false;
 
   [[nodiscard]] Role role_of(std::int64_t cell) const { return roles.empty() ? Role::own : roles[cell]; }
   [[nodiscard]] bool owns(std::int64_t cell) const { return role_of(cell) == Role::own; }

@@ -10,7 +10,7 @@ typedef struct {
   /// pressure that of the copied cell. Corners and oblique faces have no partner.
   scalar sent;
   int has_partner;
-  scalar behind;   ///< beside a wall less than half a link away: what follows `left` from the cell behind
+  scalar behind;   ///< beside a wall that is central or within half a link: what follows `left` from behind
   scalar pending;  ///< at a pressure without a partner: see `pending_at_pressure`
 } Arrival;
 

@@ -31,12 +31,13 @@ Link make_link(const Domain& domain, int index) {
                                               : LINK_BOUNCED;
   if (link.kind == LINK_OUTFLOW && domain.stream_axis && crossing.normal_axis() != domain.stream_axis)
     link.kind = LINK_SIDE;
+  if (domain.has_creeping_walls && link.fraction != 0.5F) link.kind = LINK_CENTRAL;
   if (domain.modelled_walls.contains(crossing.patch))
     link.kind = first_of_face(domain, index) == index ? LINK_FACE_START : LINK_MODELLED;
   if (other != nullptr) {
     link.sent = is_open ? VelocitySet::opposite(other->direction) : crossing.direction;
     link.partner = static_cast<int>(other - domain.crossings.data());
-  } else if (link.fraction > 0.5 || (is_open && crossing.normal_axis())) {
+  } else if (link.fraction > 0.5 || link.kind == LINK_CENTRAL || (is_open && crossing.normal_axis())) {
     link.sent = arriving;
   }
   return link;

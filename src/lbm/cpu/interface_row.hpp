@@ -122,7 +122,7 @@ class InterfaceRowWorker : RowSlots<Q, PhaseKernels<Q, Scalar>> {
       for (int i = 0; i < Q; ++i)
         __builtin_prefetch(lines_[i] + x + Q * lattice_.pitch, 0, 2);  // the next row
       Physics::collide_phase_field(&mixture, &model, Real::load(at(BAND_PHI)),
-                                   has_band ? Real::load(at(BAND_CHANGE)) : 0, f, velocity);
+                                   has_band ? Real::load(at(BAND_LEAST_LAG)) : 0, f, velocity);
       store_lines<Physics, false>(lines, x - origin, f);
       for (int axis = 0; has_band && axis < Physics::DIMENSIONS; ++axis)
         store_lanes(at(BAND_VELOCITY + axis), velocity[axis]);
@@ -218,10 +218,10 @@ class InterfaceRowWorker : RowSlots<Q, PhaseKernels<Q, Scalar>> {
     const typename Physics::Mixture mixture = phases_.mixture;
     load_tile(x, is_shifted, lattice_.fluid.from, stage_, 0);
     load_tile(x, !is_shifted, lattice_.fluid.from, stage_, 1);
-    stage_walls(x);
+    const int has_walls = stage_walls(x) ? 1 : 0;
     visit_lanes<BAND_PHI, BAND_LEVEL>(
         x, [&](const Around& around)
-               __attribute__((always_inline)) { Physics::scatter_at_cell(&mixture, &around); });
+               __attribute__((always_inline)) { Physics::scatter_at_cell(&mixture, &around, has_walls); });
   }
 
   [[gnu::noinline]] void update_geometry(int x, bool is_shifted) {

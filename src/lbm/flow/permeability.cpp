@@ -17,15 +17,21 @@ Relaxation relaxation_for_creeping_flow(const PermeationOptions& options, double
   return {std::min(quickest_viscosity(width, length), 2.0)};
 }
 
-/// Gives each link from a pore to the solid the place where the depth is zero.
+/// Gives each link from a pore to the solid the place where the depth is zero, unless the gap is only one
+/// cell wide.
 void place_walls(Domain& domain, std::span<const float> depths) {
   const VoxelGrid& grid = domain.grid();
   std::vector<std::vector<Crossing>> rows(grid.row_count());
   parallel_for(grid.row_count(), [&](int row) {
+    std::vector<int> masks(grid.size[0]);
+    domain.find_blocked_links(row, masks);
     for (Index3 cell = grid.cell_in_row(row); cell[0] < grid.size[0]; ++cell[0]) {
       const std::int64_t index = grid.index_of(cell);
       for (int direction = 1; direction < domain.velocities.count() && domain.fluid.open[index] != 0;
            ++direction) {
+        if ((masks[cell[0]] >> direction & 1) != 0 ||
+            (masks[cell[0]] >> VelocitySet::opposite(direction) & 1) == 0)
+          continue;
         const Index3 step = domain.velocities[direction];
         const std::optional<Index3> other = grid.wrapped(cell + step);
         if (const float beyond = other ? depths[grid.index_of(*other)] : 1; beyond <= 0)
@@ -35,6 +41,7 @@ void place_walls(Domain& domain, std::span<const float> depths) {
       }
     }
   });
+  domain.has_creeping_walls = true;
   const auto of_faces = std::ssize(domain.crossings);
   for (std::vector<Crossing>& own : rows)
     std::ranges::copy(std::exchange(own, {}), std::back_inserter(domain.crossings));

@@ -188,7 +188,7 @@ FL_INLINE scalar receive_over_link(const Lattice* lattice, const Pass* pass, con
     at.sent = *state_of(fluid, STATE_SENT + done % 2, link->record);
   else if (link->kind >= LINK_PRESSURE)
     at.pending = *state_of(fluid, STATE_PENDING, link->record);
-  else if (link->fraction < 0.5F)
+  if (link->kind == LINK_CENTRAL || (!at.has_partner && link->fraction < 0.5F))
     at.behind = load_population(
         fluid->from + slot_of(lattice, place, opposite(link->arriving), pass->pattern & LOADS_SHIFTED));
   const scalar arrived = arrive(&lattice->border, &at);

@@ -21,21 +21,18 @@ FL_KERNEL void FL_GROUP_LIMIT(GROUP_ITEMS, FL_DOUBLE ? 1 : 2)
     real velocity[3];
     load_cell(&lattice, &place, PATTERN & LOADS_SHIFTED, lattice.fluid.from, f);
     collide_phase_field(&phases.mixture, &lattice.model, own_value(&around, BAND_PHI),
-                        is_in_band ? own_value(&around, BAND_CHANGE) : 0, f, velocity);
+                        is_in_band ? own_value(&around, BAND_LEAST_LAG) : 0, f, velocity);
     store_cell(&lattice, &place, PATTERN & STORES_SHIFTED, f, lattice.fluid.to);
     FL_UNROLL
     for (int axis = 0; axis < DIMENSIONS; ++axis)
       if (is_in_band) set_value(&around, BAND_VELOCITY + axis, velocity[axis]);
   } else if (STAGE == STAGE_SCATTER) {
-    scatter_at_cell(&phases.mixture, &around);
+    scatter_at_cell(&phases.mixture, &around, has_walls_around(&around));
   } else if ((place.mask & IS_SOLID) == 0) {
     if (is_in_band) {
       load_cell(&lattice, &place, 0, phases.arrivals, f);
       replace_cell(&lattice, &place, PATTERN & LOADS_SHIFTED, f);
     }
-    int has_walls = 0;
-    FL_UNROLL
-    for (int i = 1; i < Q; ++i) has_walls |= source_of(&lattice, &place, i) < 0;
-    update_geometry(&phases.mixture, &around, has_walls);
+    update_geometry(&phases.mixture, &around, has_walls_around(&around));
   }
 }

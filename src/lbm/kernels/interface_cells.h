@@ -26,6 +26,13 @@ FL_INLINE real walled_at(const Around* around, int i) {
   return source_of(around->lattice, around->place, i) < 0 ? 1 : 0;
 }
 
+FL_INLINE int has_walls_around(const Around* around) {
+  int has_walls = 0;
+  FL_UNROLL
+  for (int i = 1; i < Q; ++i) has_walls |= source_of(around->lattice, around->place, i) < 0;
+  return has_walls;
+}
+
 /// One of the WETTING lines.
 FL_INLINE real wall_value(const Around* around, int line) {
   return around->phases

@@ -17,8 +17,22 @@ FL_INLINE void set_in_band(const Around* around, real band, int field, real valu
   set_value(around, field, choose_by_sign(-band, value, own_value(around, field)));
 }
 
+/// That of the cells opposite the walls. The cell's own holds the pull of the wall.
+FL_INLINE real find_inner_curvature(const Around* around) {
+  real sum = FL_CONSTANT(0), weights = FL_CONSTANT(1e-6);
+  FL_UNROLL
+  for (int i = 1; i <= 2 * DIMENSIONS; ++i) {
+    const real normal = wall_value(around, WETTING_NORMAL + (i - 1) / 2);
+    const real weight =
+        normal * normal * walled_at(around, opposite(i)) * (FL_CONSTANT(1) - walled_at(around, i));
+    sum += weight * value_beside(around, BAND_CURVATURE, i);
+    weights += weight;
+  }
+  return sum / weights;
+}
+
 /// Neighbours read the populations and phi, so the new ones wait for the next stage.
-FL_INLINE void scatter_at_cell(const Mixture* mixture, const Around* around) {
+FL_INLINE void scatter_at_cell(const Mixture* mixture, const Around* around, int has_walls) {
   LinkEnd own, other;
   load_link_end(around, 0, &own);
   real sum = arrived_at(around, 0), gain = own_value(around, BAND_PENDING);
@@ -37,6 +51,7 @@ FL_INLINE void scatter_at_cell(const Mixture* mixture, const Around* around) {
   set_in_band(around, band, BAND_CHANGE, change);
   set_in_band(around, band, BAND_PENDING, gain - change * amount);
   set_in_band(around, band, BAND_LEVEL, level_of(own.phi + change));
+  if (has_walls) set_in_band(around, band, BAND_INNER_CURVATURE, find_inner_curvature(around));
 }
 
 FL_INLINE void find_level_rises(const Around* around, real* rises) {
@@ -64,7 +79,9 @@ FL_INLINE void update_geometry(const Mixture* mixture, const Around* around, int
   if (!any_negative(-(band + was_band))) return;
   const real change = was_band * own_value(around, BAND_CHANGE), phi = own_value(around, BAND_PHI) + change;
   set_value(around, BAND_PHI, phi);
-  set_value(around, BAND_CHANGE, band * change);
+  set_value(around, BAND_LEAST_LAG,
+            band * least_lag_at(mixture, phi, change,
+                                has_walls ? wall_value(around, WETTING_SOLID) : FL_CONSTANT(0)));
   set_value(around, BAND_MEMBER, band);
   real curvature = find_free_geometry(mixture, rises, normal);
   if (has_walls) {
@@ -73,14 +90,16 @@ FL_INLINE void update_geometry(const Mixture* mixture, const Around* around, int
     FL_UNROLL
     for (int axis = 0; axis < DIMENSIONS; ++axis)
       wall.normal[axis] = wall_value(around, WETTING_NORMAL + axis);
+    FL_UNROLL
+    for (int entry = 0; entry < 6; ++entry) wall.shape[entry] = wall_value(around, WETTING_SHAPE + entry);
     wall.area = wall_value(around, WETTING_AREA);
     wall.height = wall_value(around, WETTING_HEIGHT);
     wall.cosine =
         hold_contact_line(mixture, own_value(around, BAND_COSINE), wall_value(around, WETTING_LEAST),
                           wall_value(around, WETTING_MOST), phi, change);
     set_value(around, BAND_COSINE, wall.cosine);
-    const real at_wall =
-        find_wall_geometry(mixture, &wall, walled, own_value(around, BAND_CURVATURE), rises, bent);
+    const real at_wall = find_wall_geometry(mixture, &wall, walled, level,
+                                            own_value(around, BAND_INNER_CURVATURE), rises, bent);
     curvature = choose_by_sign(-most_walled, at_wall, curvature);
     FL_UNROLL
     for (int axis = 0; axis < DIMENSIONS; ++axis)

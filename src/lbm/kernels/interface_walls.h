@@ -31,13 +31,15 @@ FL_KERNEL void find_link_forces(FL_PARAMETER(Lattice, lattice), FL_PARAMETER(Pha
   const real exchange = link[2] < 0 || pass.steps == 0
                             ? 2 * arrived_at(&around, i)
                             : *state_of(&lattice.fluid, STATE_EXCHANGE + (pass.steps - 1) % 2, link[2]);
-  const real slope = interface_weight(&phases.mixture, own.phi);
-  // The tension times the slope of half the smooth step.
+  const real slope = interface_weight(&phases.mixture, own.phi),
+             density = density_at(&phases.mixture, smooth_step(own.phi));
+  // The tension, spread as in `cross_link`.
   const real pull = momentum_weight_of(Q, i <= 2 * DIMENSIONS ? 1 : Q - 1) * phases.mixture.tension *
-                    FL_CONSTANT(0.75) * phases.mixture.sharpness * slope * slope;
+                    FL_CONSTANT(0.75) * phases.mixture.sharpness * slope * slope * density /
+                    phases.mixture.density;
   for (int axis = 0; axis < 3; ++axis)
     forces[3 * FL_GLOBAL_ID(0) + axis] =
-        axis == DIMENSIONS ? 0
-                           : pull * (way[axis] - inner(way, own.normal) * own.normal[axis]) -
-                                 density_at(&phases.mixture, smooth_step(own.phi)) * exchange * way[axis];
+        axis == DIMENSIONS
+            ? 0
+            : pull * (way[axis] - inner(way, own.normal) * own.normal[axis]) - density * exchange * way[axis];
 }

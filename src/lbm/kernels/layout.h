@@ -39,6 +39,7 @@ typedef struct {
 enum {
   LINK_BOUNCED,
   LINK_MIRRORED,
+  LINK_CENTRAL,     ///< bounced, with the interpolation of `Domain::has_creeping_walls`
   LINK_MODELLED,    ///< bounced at a wall that slips by the wall model
   LINK_FACE_START,  ///< the same, and the first of a `WallFace`
   LINK_PRESSURE,

@@ -30,10 +30,12 @@ enum {
   BAND_NORMAL,  ///< towards the second phase
   BAND_VELOCITY = BAND_NORMAL + 3,
   BAND_LEVEL = BAND_VELOCITY + 3,
-  BAND_MEMBER,   ///< 1 or 0
-  BAND_CHANGE,   ///< of phi in the last step
-  BAND_PENDING,  ///< phi from the border, and what rounding has left out
-  BAND_COSINE,   ///< of the present contact angle
+  BAND_MEMBER,           ///< 1 or 0
+  BAND_CHANGE,           ///< of phi in the last step
+  BAND_LEAST_LAG,        ///< see `least_lag_at`
+  BAND_INNER_CURVATURE,  ///< beside a wall: that of the next cells
+  BAND_PENDING,          ///< phi from the border, and what rounding has left out
+  BAND_COSINE,           ///< of the present contact angle
   BAND_FIELDS
 };
 
@@ -44,7 +46,10 @@ enum {
   WETTING_HEIGHT,                     ///< of the blocked faces above the true wall
   WETTING_LEAST,                      ///< the cosines of the second phase's advancing and receding angle
   WETTING_MOST,
-  WETTING_LINES
+  WETTING_SOLID,  ///< the share of the area that is a wall
+  WETTING_SHAPE,  ///< the gradient of the normal, as a form for `add_quadratic`
+
+  WETTING_LINES = WETTING_SHAPE + 6
 };
 
 /// Lines of the lattice of phi's link state, after those of STATE_LINES. All but the last come in twos.

@@ -11,7 +11,7 @@ typedef struct {
   FL_OUT(scalar) potentials;
   FL_OUT(scalar) errors;  ///< of a liquid and its vapour: what rounding left out of the last collision
   Distribution phi_lattice;
-  FL_OUT(scalar) band[13];  ///< the BAND_FIELDS, of which two are `phis` and `potentials`
+  FL_OUT(scalar) band[15];  ///< the BAND_FIELDS, of which two are `phis` and `potentials`
   FL_OUT(scalar) arrivals;  ///< the corrected populations of the band, from one stage to the next
 } Phases;
 

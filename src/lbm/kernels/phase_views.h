@@ -121,9 +121,10 @@ FL_KERNEL void find_phase_totals(FL_PARAMETER(Lattice, lattice), FL_PARAMETER(Ph
     const real indicator = view[FIELD_INDICATOR],
                square = inner(view + FIELD_VELOCITY, view + FIELD_VELOCITY);
     const real fraction = measure_cell(&lattice, &phases, &place, indicator, reaches);
-    // A cell counts for the pressure of its phase the more, the further its indicator is beyond 0.8.
+    // A cell counts for the pressure of its phase the more, the further it is from the interface.
     const real weight = interface_weight(&phases.mixture, phases.phis[index]),
-               bulk = larger(FL_CONSTANT(0), fabs(indicator) - FL_CONSTANT(0.8));
+               bulk = larger(FL_CONSTANT(0),
+                             fabs(indicator) - FL_CONSTANT(phases.kind == PHASE_FIELD ? 0.9 : 0.8));
     const int phase = indicator > 0 ? 1 : 0;
     errors[0] = add_keeping_error(&totals[SUM_FLUID], view[FIELD_DENSITY] + errors[0]);
     // A phase field is a share of what the cell holds.

@@ -38,6 +38,10 @@ PhaseHost::Mixture constants_of(const Mixture& mixture) {
   constants.density_rise = (mixture.densities[1] - mixture.densities[0]) / 2;
   constants.tension = flat.surface_tension;
   constants.sharpness = flat.slope;
+  // A viscosity of this is an Ohnesorge number of 1 at the size of a cell.
+  const double capillary_viscosity = std::sqrt(flat.surface_tension);
+  constants.least_lag = 3 * std::min(std::ranges::min(mixture.viscosities), 0.015 * capillary_viscosity);
+  constants.line_lag = 3 * 0.3 * capillary_viscosity;
   constants.grip = 2 / flat.slope;  // as if the level were held half a cell away
   for (int axis = 0; axis < 3; ++axis) {
     constants.contrast[axis] = mixture.contrast[axis];
@@ -90,6 +94,8 @@ void PhaseDynamics::add_band() {
   }
   band[BAND_MEMBER] = lattice.add_field("phases.band");
   band[BAND_CHANGE] = lattice.add_field("phases.changes");
+  band[BAND_LEAST_LAG] = lattice.add_field("phases.least_lags");
+  band[BAND_INNER_CURVATURE] = lattice.add_field("phases.inner_curvatures");
   band[BAND_PENDING] = lattice.add_field("phases.rounding");
   band[BAND_COSINE] = lattice.add_field("phases.cosines");
   phases.arrivals = lattice.zeros(lattice.places() * lattice.domain->velocities.count());

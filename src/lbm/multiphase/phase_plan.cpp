@@ -215,6 +215,10 @@ class Planner {
     const double radius = std::max(
         3 * spacing_, std::min(width / 2, 0.6 * spacing_ * std::pow(std::max(cells, 0.0), 1.0 / dimensions)));
     head_ += model_.surface_tension.value_or(0) * (dimensions - 1) / (2 * radius) + pull * radius;
+    // The mean gradient of a periodic column acts within the lighter phase too.
+    const Vec3 within_lighter = first_force_ + (lighter() == 1 ? plan_.contrast : Vec3());
+    head_ = std::max(head_, norm(within_lighter) * radius / 2 * stiffness_ratio() * plan_.carrier.density /
+                                phases_[lighter()].density);
   }
 
   void plan_steps() {

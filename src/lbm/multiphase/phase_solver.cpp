@@ -2,6 +2,7 @@
 
 #include "fieldline/base/error.hpp"
 #include "lbm/multiphase/phase_dynamics.hpp"
+#include "lbm/multiphase/wetted_walls.hpp"
 #include "lbm/multiphase/wetting.hpp"
 
 namespace fieldline::lbm {
@@ -194,7 +195,7 @@ struct PhaseSolver::Parts {
     }
     lattice.exchange_fields();
     phases.mixture = constants;
-    clear(phases.band[BAND_CHANGE].memory());
+
     fluid.set_cells([start](const Index3& cell) {
       const Start state = start(cell);
       return CellState{3 * state.pressure, state.velocity};
@@ -250,9 +251,9 @@ void PhaseSolver::set_wetting(const Domain& surfaces, std::span<const double> co
       surfaces.fluid.open != fluid().domain().fluid.open)
     throw InputError("the wetting needs the cells of the lattice, and a cosine for each patch");
   if (p.dynamics.has_band()) {
-    p.write_field(p.dynamics.phases.wetting, [&](int row, std::span<double> lines) {
-      find_wetted_walls(surfaces, cosines, receding, row, lines);
-    });
+    const WettedWalls walls(surfaces, cosines, receding);
+    p.write_field(p.dynamics.phases.wetting,
+                  [&](int row, std::span<double> lines) { walls.fill(row, lines); });
     return p.dynamics.launch("center_cosines", Grid::covering(p.lattice.places(), 64),
                              static_cast<int>(p.lattice.places()));
   }

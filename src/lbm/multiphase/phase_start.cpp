@@ -97,9 +97,10 @@ class Balance {
       if (other < 0) return {};
       const double laplace =
           mixture_.coexistence.surface_tension * (cells_[3 * cell + 2] + cells_[3 * other + 2]) / 2;
-      return {2 / (density_in(cell) + density_in(other)),
-              laplace * (second_in(cell) - second_in(other)) -
-                  dot(force_in(cell) + force_in(other), vector_of(step)) / 2};
+      const double density = (density_in(cell) + density_in(other)) / 2,
+                   mean = (mixture_.densities[0] + mixture_.densities[1]) / 2;
+      return {1 / density, density / mean * laplace * (second_in(cell) - second_in(other)) -
+                               dot(force_in(cell) + force_in(other), vector_of(step)) / 2};
     };
     return with_level_taken_off(solve_conduction(domain_.fluid, conductor_at, 1e-4).potentials);
   }

@@ -8,8 +8,4 @@ namespace fieldline::lbm {
 /// area that its blocked links stand for. So a staircase has the surface energy of the smooth wall.
 void find_wetting(const Domain& domain, std::span<const double> cosines, int row, std::span<double> wetting);
 
-/// The same for a phase field, as [x][WETTING_LINES]. `least` and `most` have the cosines of each patch.
-void find_wetted_walls(const Domain& domain, std::span<const double> least, std::span<const double> most,
-                       int row, std::span<double> lines);
-
 }  // namespace fieldline::lbm

@@ -10,7 +10,7 @@
 
 /// See the WETTING lines of phase_layout.h.
 typedef struct {
-  real normal[3], area, height, cosine;
+  real normal[3], area, height, cosine, shape[6];
 } Wall;
 
 FL_INLINE real sign_of(real x) { return choose_by_sign(x, FL_CONSTANT(-1), FL_CONSTANT(1)); }
@@ -54,10 +54,30 @@ FL_INLINE real find_free_geometry(const Mixture* mixture, const real* rises, rea
   return factor * (bend - slopes.laplacian);
 }
 
-/// The same beside a wall, from the links along the axes. Over each blocked one the level rises as it would
-/// with the contact angle at the true wall. So the steps of a staircase do not hold a contact line.
-FL_INLINE real find_wall_geometry(const Mixture* mixture, const Wall* wall, const real* walled,
-                                  real last_curvature, const real* rises, real* normal) {
+/// The cosine that the cell's own level has at its blocked faces, where the interface has that of the wall at
+/// the true wall. Any other would drive currents for ever. `tangent` is the unit vector along the wall in
+/// which the level rises.
+FL_INLINE real cosine_at_cell(const Mixture* mixture, const Wall* wall, const real* tangent, real level,
+                              real curvature) {
+  const real depth = between(FL_CONSTANT(-2.5), 1 / mixture->sharpness * level, FL_CONSTANT(2.5));
+  const real bend = FL_CONSTANT(1.0 / (DIMENSIONS - 1)) * curvature;  // as on a ball
+  real turn = empty_sum();
+  FL_UNROLL
+  for (int axis = 0; axis < 3; ++axis) {
+    if (axis < DIMENSIONS) turn += wall->shape[axis] * tangent[axis] * tangent[axis];
+    if (DIMENSIONS == 3 || axis == 2)
+      turn += wall->shape[3 + axis] * tangent[(axis + 1) % 3] * tangent[(axis + 2) % 3];
+  }
+  const real radius = between(FL_CONSTANT(0.5), FL_CONSTANT(1) - bend * depth, FL_CONSTANT(1.5));  // relative
+  return between(FL_CONSTANT(-1), (wall->cosine + bend * wall->height) / radius + turn * depth,
+                 FL_CONSTANT(1));
+}
+
+/// As `find_free_geometry` beside a wall, from the links along the axes. Over each blocked one the level
+/// rises as the contact angle says, so the steps of a staircase do not hold a line. `inner_curvature` is that
+/// of the next cells.
+FL_INLINE real find_wall_geometry(const Mixture* mixture, const Wall* wall, const real* walled, real level,
+                                  real inner_curvature, const real* rises, real* normal) {
   real tangent[3], blocked[3], laplacian = empty_sum();
   FL_UNROLL
   for (int axis = 0; axis < DIMENSIONS; ++axis) {
@@ -69,13 +89,13 @@ FL_INLINE real find_wall_geometry(const Mixture* mixture, const Wall* wall, cons
   const real across = inner(tangent, wall->normal);
   FL_UNROLL
   for (int axis = 0; axis < DIMENSIONS; ++axis) tangent[axis] -= across * wall->normal[axis];
-  // A curved interface has another angle at the height of the cell's faces.
-  const real turned = wall->cosine + FL_CONSTANT(1.0 / (DIMENSIONS - 1)) * last_curvature * wall->height;
-  const real wetting = wall->area * between(FL_CONSTANT(-1), turned, FL_CONSTANT(1));
+  const real scale = inverse_sqrt(inner(tangent, tangent) + FL_CONSTANT(1e-6));
+  FL_UNROLL
+  for (int axis = 0; axis < DIMENSIONS; ++axis) tangent[axis] *= scale;
+  const real wetting = wall->area * cosine_at_cell(mixture, wall, tangent, level, inner_curvature);
   const real cosine = between(
       FL_CONSTANT(-1), wetting / larger(inner(blocked, wall->normal), FL_CONSTANT(0.01)), FL_CONSTANT(1));
-  const real sine = sqrt(larger(FL_CONSTANT(0), FL_CONSTANT(1) - cosine * cosine) /
-                         (inner(tangent, tangent) + FL_CONSTANT(1e-6)));  // over the tangent's length
+  const real sine = sqrt(larger(FL_CONSTANT(0), FL_CONSTANT(1) - cosine * cosine));
   FL_UNROLL
   for (int axis = 0; axis < DIMENSIONS; ++axis) {
     const int down = 2 * axis + 1, up = down + 1;

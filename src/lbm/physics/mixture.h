@@ -23,6 +23,7 @@ typedef struct {
   // Of a phase field.
   scalar density, density_rise;  ///< the mean, and half the rise to the second phase; the heavier has 1
   scalar tension, sharpness;
-  scalar grip;            ///< see `hold_contact_line`
-  scalar first_force[3];  ///< on the first phase, beside that of the model
+  scalar least_lag, line_lag;  ///< see `least_lag_at`
+  scalar grip;                 ///< see `hold_contact_line`
+  scalar first_force[3];       ///< on the first phase, beside that of the model
 } Mixture;

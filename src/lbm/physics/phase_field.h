@@ -23,9 +23,22 @@ FL_INLINE real lag_at(const Mixture* mixture, real side) {
   return FL_CONSTANT(1) / ((mixture->fluidity + mixture->fluidity_rise * side) * density_at(mixture, side));
 }
 
-/// The even part is regularized, and the odd one relaxes as in TRT. `change` is that of phi in the last step.
-FL_INLINE void collide_phase_field(const Mixture* mixture, const Model* model, real phi, real change, real* f,
-                                   real* velocity) {
+/// What keeps an interface quiet where the viscosity is low. `change` is that of phi in the last step, and
+/// `solid` is 1 at a wall.
+///
+/// The stress has a part that alternates and hardly decays. Where the density rises that gains energy, unless
+/// the lag is a quarter of the relative rise. A contact line gets about the friction that its wedge has below
+/// the size of a cell.
+FL_INLINE real least_lag_at(const Mixture* mixture, real phi, real change, real solid) {
+  const real slope = FL_CONSTANT(1) - phi * phi;
+  const real rise =
+      FL_CONSTANT(1.5) * mixture->density_rise * change * slope / density_at(mixture, smooth_step(phi));
+  return larger(larger(FL_CONSTANT(0.3) * rise, mixture->line_lag * solid * slope), mixture->least_lag);
+}
+
+/// The even part is regularized, and the odd one relaxes as in TRT.
+FL_INLINE void collide_phase_field(const Mixture* mixture, const Model* model, real phi, real least_lag,
+                                   real* f, real* velocity) {
   Pairs pairs, targets;
   Moments moments;
   real acceleration[3], stress[6];
@@ -35,12 +48,7 @@ FL_INLINE void collide_phase_field(const Mixture* mixture, const Model* model, r
   find_acceleration(mixture, model, side, inverse, acceleration);
   add_impulse(&moments, acceleration, FL_CONSTANT(0.5));
   find_stress(&pairs, &moments, stress);
-  // At a low viscosity the stress has a part that alternates and hardly decays. Where the density rises,
-  // that would gain energy, unless the lag is a quarter of the relative rise.
-  const real rise =
-      FL_CONSTANT(1.5) * mixture->density_rise * change * (FL_CONSTANT(1) - phi * phi) * inverse;
-  const real lag = larger(lag_at(mixture, side), FL_CONSTANT(0.3) * rise),
-             kept = FL_CONSTANT(1) - rate_of(lag);
+  const real lag = larger(lag_at(mixture, side), least_lag), kept = FL_CONSTANT(1) - rate_of(lag);
   const real odd_lag = mixture->magic > 0 ? smaller(mixture->magic / lag, mixture->most_odd_lag) : lag;
   Hermite target;
   find_forced_equilibrium(moments.density, moments.velocity, moments.velocity, acceleration,
@@ -86,12 +94,12 @@ FL_INLINE real cross_link(const Mixture* mixture, int i, scalar weight, real wal
       FL_CONSTANT(4.5) * (own_speed * own_speed + other_speed * other_speed) -
       FL_CONSTANT(1.5) * (inner(own->velocity, own->velocity) + inner(other->velocity, other->velocity));
   const real own_side = smooth_step(own->phi), other_side = smooth_step(other->phi);
-  const real reflected =
-      (other_side - own_side) *
-      (mixture->density_rise * (*arrived + left - weight * carried) -
-       FL_CONSTANT(1.5) * weight * mixture->tension * (own->curvature + other->curvature)) /
-      (2 * mixture->density + mixture->density_rise * (own_side + other_side));
-  *arrived += choose_by_sign(idleness, reflected, FL_CONSTANT(0));
+  const real reflected = mixture->density_rise * (*arrived + left - weight * carried) /
+                         (2 * mixture->density + mixture->density_rise * (own_side + other_side));
+  // The jump of Laplace's pressure is spread in proportion to the density, or it would stir the lighter side.
+  const real pulled =
+      FL_CONSTANT(0.75) * weight * mixture->tension / mixture->density * (own->curvature + other->curvature);
+  *arrived += choose_by_sign(idleness, (other_side - own_side) * (reflected - pulled), FL_CONSTANT(0));
 
   // Allen and Cahn's flux, in a form that vanishes on a tanh: that rises by `steep` (1 - phi phi').
   const real steep = short_tanh(mixture->sharpness / 2 * (along(i, own->normal) + along(i, other->normal)));
