@@ -46,8 +46,7 @@ Solver make_cavity(const Device& device, int side, const Scheme& scheme, const R
   return solver;
 }
 
-/// Two tangled phases of different viscosities, of which the second wets the walls.
-PhaseSolver make_mixed_cavity(const Device& device, int side, const Scheme& scheme, PhaseModel model) {
+Mixture mixture_of(PhaseModel model) {
   Mixture mixture{
       .model = model, .viscosities = {0.1, 0.2}, .coexistence = free_energy_coexistence(0.02, 3.5)};
   if (model == PhaseModel::phase_field) {
@@ -60,7 +59,12 @@ PhaseSolver make_mixed_cavity(const Device& device, int side, const Scheme& sche
     mixture.interaction = usual_interaction(model);
     mixture.coexistence = find_coexistence(mixture, true);
   }
-  PhaseSolver solver(device, cavity_domain(side), scheme, mixture);
+  return mixture;
+}
+
+/// Two tangled phases of different viscosities, of which the second wets the walls.
+PhaseSolver make_mixed_cavity(const Device& device, int side, const Scheme& scheme, PhaseModel model) {
+  PhaseSolver solver(device, cavity_domain(side), scheme, mixture_of(model));
   move_lid(solver.fluid());
   solver.set_wetting(solver.fluid().domain(), std::array{0.5, 0.5});
   std::vector<double> waves(side);
@@ -68,6 +72,19 @@ PhaseSolver make_mixed_cavity(const Device& device, int side, const Scheme& sche
   solver.set_cells([&waves, velocity = vortex(side)](const Index3& cell) {
     const double height = waves[cell[0]] + waves[cell[1]] + waves[cell[2]];
     return PhaseSolver::Start{height / std::sqrt(1 + height * height), velocity(cell)};
+  });
+  return solver;
+}
+
+/// A bubble of air in water, a quarter of the cavity across.
+PhaseSolver make_bubble(const Device& device, int side, const Scheme& scheme) {
+  PhaseSolver solver(device, cavity_domain(side), scheme, mixture_of(PhaseModel::phase_field));
+  move_lid(solver.fluid());
+  solver.set_wetting(solver.fluid().domain(), std::array{0.5, 0.5});
+  solver.set_cells([side, velocity = vortex(side)](const Index3& cell) {
+    const double depth = side / 8.0 - norm(vector_of(cell) - side / 2.0 * Vec3{1, 1, 1});
+    return PhaseSolver::Start{std::tanh(2 * depth / usual_interface_width(PhaseModel::phase_field)),
+                              velocity(cell)};
   });
   return solver;
 }
@@ -134,6 +151,10 @@ BenchmarkFamily lbm_benchmarks() {
     return measure(bench, make_pack(bench.device, bench.sizes.cells, {storage_for(bench)}),
                    storage_for(bench));
   };
+  const auto bubble = [](const Bench& bench) {
+    return measure(bench, make_bubble(bench.device, bench.sizes.cells, {storage_for(bench)}),
+                   storage_for(bench));
+  };
   const auto mixed = [](PhaseModel model) {
     return [=](const Bench& bench) {
       return measure(bench, make_mixed_cavity(bench.device, bench.sizes.cells, {storage_for(bench)}, model),
@@ -152,6 +173,7 @@ BenchmarkFamily lbm_benchmarks() {
            {"lbm-cumulant", cavity({.viscosity = 1e-4, .collision = Collision::cumulant, .qr = 1.0 / 3})},
            {"lbm-entropic", cavity({.viscosity = 0.005, .collision = Collision::entropic})},
            {"lbm-porous", pack},
+           {"lbm-bubble", bubble},
            {"lbm-phase-field", mixed(PhaseModel::phase_field)},
            {"lbm-free-energy", mixed(PhaseModel::free_energy)},
            {"lbm-shan-chen", mixed(PhaseModel::shan_chen)},

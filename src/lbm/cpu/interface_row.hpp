@@ -76,7 +76,9 @@ class InterfaceRowWorker : RowSlots<Q, PhaseKernels<Q, Scalar>> {
 
  public:
   InterfaceRowWorker(const typename Cells::Lattice& lattice, const Phases& phases)
-      : Slots(lattice), phases_(phases) {
+      : Slots(lattice),
+        phases_(phases),
+        is_impure_(lattice.is_indirect ? 0 : pieces(lattice.nx, tile_cells)) {
     std::ranges::fill(ones_.cells, 1);
     for (int i = 0; i < Q; ++i) staged_offsets_[i] = i * tile_cells;
   }
@@ -94,13 +96,35 @@ class InterfaceRowWorker : RowSlots<Q, PhaseKernels<Q, Scalar>> {
       offsets_[i] =
           std::ptrdiff_t{Cells::source_row(&place, i) - row} * lattice_.pitch - Cells::velocity_of(Q, i, 0);
     const bool is_shifted = (pass.pattern & LOADS_SHIFTED) != 0;
+    if (pass.stage == STAGE_GEOMETRY) find_impure_tiles();
+    this->find_lines(lattice_.fluid.from, masks_ != nullptr, lines_);
     for (int x = 0; x < lattice_.pitch; x += tile_cells) {
       if (pass.stage == STAGE_SCATTER && is_in_band(x)) scatter(x, is_shifted);
-      if (pass.stage == STAGE_GEOMETRY && !is_solid(x)) update_geometry(x, is_shifted);
+      if (pass.stage == STAGE_GEOMETRY && !is_solid(x) && (may_join_band(x) || is_in_band(x)))
+        update_geometry(x, is_shifted);
     }
   }
 
  private:
+  /// In the rows around, which is far quicker than to look at each link.
+  void find_impure_tiles() {
+    for (int x = 0; masks_ != nullptr && x < lattice_.nx; x += tile_cells) {
+      Real least = PURE_LEVEL;
+      FL_UNROLL
+      for (int i = 0; i < Q; ++i)
+        for (int n = 0; Cells::velocity_of(Q, i, 0) == 0 && n < tile_cells; n += Real::count)
+          least = smaller(least, fabs(Real::load(phases_.band[BAND_LEVEL] + first_ + offsets_[i] + x + n)));
+      is_impure_[x / tile_cells] = any_negative(least - PURE_LEVEL) ? 1 : 0;
+    }
+  }
+
+  [[nodiscard]] bool may_join_band(int x) const {
+    const int tile = x / tile_cells, last = count_of(is_impure_) - 1;
+    return masks_ == nullptr || is_impure_[tile] + is_impure_[tile == 0 ? last : tile - 1] +
+                                        is_impure_[tile == last ? 0 : tile + 1] >
+                                    0;
+  }
+
   [[nodiscard, gnu::always_inline]] bool is_in_band(int x) const {
     Real sum = 0;
     FL_UNROLL
@@ -214,8 +238,28 @@ class InterfaceRowWorker : RowSlots<Q, PhaseKernels<Q, Scalar>> {
   /// Those of a tile lie together.
   [[nodiscard]] Scalar* arrivals_of(int x) const { return phases_.arrivals + own_ + std::ptrdiff_t{x} * Q; }
 
+  /// What the next row is the first to need. Its lines are too many for the processor to fetch ahead by
+  /// itself.
+  [[gnu::always_inline]] void prefetch_next_row(int x) const {
+    const std::ptrdiff_t pitch = lattice_.pitch, next = first_ + x + pitch;
+    FL_UNROLL
+    for (int field = 0; field < BAND_FIELDS; ++field) {
+      if (phases_.band[field] == nullptr) continue;
+      __builtin_prefetch(phases_.band[field] + next + (field < BAND_LEVEL ? pitch : 0), 0, 2);
+      for (int i = 5; i <= 6 && Q > 9 && field < BAND_LEVEL; ++i)
+        __builtin_prefetch(phases_.band[field] + next + pitch + offsets_[i], 0, 2);
+    }
+    FL_UNROLL
+    for (int i = 0; i < Q; ++i) {
+      __builtin_prefetch(lattice_.fluid.from + own_ + (Q + i) * pitch + x, 0, 2);
+      __builtin_prefetch(lines_[i] + Q * pitch + x, 0, 2);
+      __builtin_prefetch(arrivals_of(x) + Q * pitch + i * tile_cells, 1, 2);
+    }
+  }
+
   [[gnu::noinline]] void scatter(int x, bool is_shifted) {
     const typename Physics::Mixture mixture = phases_.mixture;
+    prefetch_next_row(x);
     load_tile(x, is_shifted, lattice_.fluid.from, stage_, 0);
     load_tile(x, !is_shifted, lattice_.fluid.from, stage_, 1);
     const int has_walls = stage_walls(x) ? 1 : 0;
@@ -227,8 +271,10 @@ class InterfaceRowWorker : RowSlots<Q, PhaseKernels<Q, Scalar>> {
   [[gnu::noinline]] void update_geometry(int x, bool is_shifted) {
     if (is_in_band(x)) {
       FL_UNROLL
-      for (int i = 0; i < Q; ++i)
+      for (int i = 0; i < Q; ++i) {
+        __builtin_prefetch(arrivals_of(x + 2 * tile_cells) + i * tile_cells);
         store_cells(stage_.values[i], Adjacent{i * tile_cells}.load(arrivals_of(x)), whole_tile);
+      }
       store_tile(x, is_shifted, lattice_.fluid.from, stage_, 0);
     }
     const int has_walls = stage_walls(x) ? 1 : 0;
@@ -241,8 +287,9 @@ class InterfaceRowWorker : RowSlots<Q, PhaseKernels<Q, Scalar>> {
   Line<Scalar> ones_, walled_[Q] = {}, neighbours_[BAND_LEVEL + 1][Q];
   Stage<Q, Scalar> stage_;
   const Phases& phases_;
+  std::vector<int> is_impure_;  ///< of each tile of the row, with dense addressing
   std::ptrdiff_t first_ = 0, offsets_[Q] = {}, staged_offsets_[Q];
-  Scalar* lines_[Q] = {};  ///< of the row that collides
+  Scalar* lines_[Q] = {};  ///< of the row
   int row_ = 0;
   bool has_walls_ = false;  ///< in `walled_`
 };

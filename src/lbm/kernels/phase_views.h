@@ -1,10 +1,19 @@
 // What is read of two phases between steps.
 
+FL_INLINE int is_far_from_interfaces(const Lattice* lattice, const Phases* phases, const Place* place) {
+  return phases->kind == PHASE_FIELD && phases->band[BAND_MEMBER][cell_at(lattice, place)] == 0;
+}
+
 /// Fills the cell, and gives what a step adds to the momentum of its populations.
 FL_INLINE void find_cell_force(const Lattice* lattice, const Phases* phases, const Place* place,
                                PhaseCell* cell, real* force) {
   const Mixture* const mixture = &phases->mixture;
-  fetch_phase_cell(lattice, phases, place, cell);
+  if (is_far_from_interfaces(lattice, phases, place)) {
+    const PhaseCell flat = {phases->phis[cell_at(lattice, place)], 0, {{0}, 0}, {{0}, 0}};
+    *cell = flat;
+  } else {
+    fetch_phase_cell(lattice, phases, place, cell);
+  }
   const real side = smooth_step(cell->phi);
   if (phases->kind == PHASE_FIELD)
     find_acceleration(mixture, &lattice->model, side, 1 / density_at(mixture, side), force);
@@ -85,12 +94,13 @@ FL_KERNEL void offset_momentum(FL_PARAMETER(Lattice, lattice), FL_PARAMETER(Phas
 FL_INLINE real measure_cell(const Lattice* lattice, const Phases* phases, const Place* place, real indicator,
                             real* reaches) {
   real closeness = 0;
+  const int is_far = is_far_from_interfaces(lattice, phases, place);
   FL_UNROLL
   for (int axis = 0; axis < DIMENSIONS; ++axis) {
     real nearest = 0;
     FL_UNROLL
     for (int way = 2 * axis; way < 2 * axis + 2; ++way) {
-      const int source = source_of(lattice, place, 1 + way);
+      const int source = is_far ? -1 : source_of(lattice, place, 1 + way);
       const real other = source < 0 ? indicator : indicator_of(&phases->mixture, phases->phis[source]);
       reaches[way] = FL_CONSTANT(0.5);
       if ((other > 0) == (indicator > 0)) continue;

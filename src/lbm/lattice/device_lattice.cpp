@@ -166,6 +166,8 @@ std::optional<Wavefront> DeviceLattice::plan_merging(int stages, int passes) con
   double bytes = 0;
   for (const auto& [name, arrays, is_by_record] : distributions_)
     bytes += static_cast<double>(arrays.from.bytes());
+  for (const Field& field : fields_)
+    bytes += stages == 1 ? 0 : static_cast<double>(field.numbers.memory().bytes());
   const double rows_in_cache = (stages == 1 ? second_cache_bytes : third_cache_bytes) / (bytes / cells.rows);
   if (ranks().is_alone()) return plan_wavefront(cells.size, rows_in_cache, passes);
   // The wedges at the cuts take their passes one by one, which moves the fewest bytes at this length. All

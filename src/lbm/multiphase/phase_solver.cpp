@@ -181,6 +181,8 @@ struct PhaseSolver::Parts {
     clear(lattice.parameters.fluid.from);
     for (int field = 0; field < BAND_FIELDS; ++field)
       if (field != BAND_COSINE) clear(phases.band[field].memory());
+    // Solid cells keep this, so that they do not look like an interface.
+    phases.potentials.write(std::vector(lattice.places(), 10.0));
     write_phis(start);
     write_field(phases.band[BAND_MEMBER],
                 [](int /*row*/, std::span<double> values) { std::ranges::fill(values, 1); });
