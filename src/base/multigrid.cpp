@@ -189,8 +189,8 @@ NetworkSolution solve_network(Network network, std::vector<float> sources, doubl
                               double tolerance) {
   Multigrid multigrid(std::move(network));
   multigrid.finest().residuals = std::move(sources);
-  // Single precision knows the gains no better.
-  const double floor = 1e-6 * dissipation;
+  // Below this, rounding would let a part without a ground drift.
+  const double floor = 1e-8 * dissipation;
   NetworkSolution solution;
   double last_gain = 0;
   multigrid.iterate(0, [&](double gain) {
@@ -201,7 +201,7 @@ NetworkSolution solve_network(Network network, std::vector<float> sources, doubl
     last_gain = gain;
     if (++solution.iterations > most_iterations || !std::isfinite(gain))
       throw RunError("the multigrid iteration does not converge");
-    return solution.excess > tolerance * std::max(dissipation, floor);
+    return solution.excess > std::max(tolerance * dissipation, floor);
   });
   solution.potentials = std::move(multigrid.finest().potentials);
   return solution;

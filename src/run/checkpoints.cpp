@@ -37,6 +37,7 @@ Checkpoints::Checkpoints(CheckpointPolicy policy, Communicator ranks, Fingerprin
   for (const Fingerprint* values : {&theirs, &fingerprint_})
     for (const auto& [key, value] : values->given)
       if (value_in(theirs, key) != value_in(fingerprint_, key)) changed_.insert(key);
+  saved_values_ = theirs.given;
   is_unchanged_ = changed_.empty();
   std::vector<std::string> differences;
   for (const std::string& key : changed_.contains("problem") ? std::set<std::string>{"problem"} : changed_)

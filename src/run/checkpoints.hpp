@@ -53,6 +53,10 @@ class Checkpoints {
   [[nodiscard]] bool is_resuming() const { return saved_ != nullptr; }
   /// Whether this key is not as in the checkpoint.
   [[nodiscard]] bool has_changed(const std::string& key) const { return changed_.contains(key); }
+  /// As TOML; empty where the case of the checkpoint did not give it. Format 1 has the defaults too.
+  [[nodiscard]] std::string saved_value(const std::string& key) const {
+    return saved_values_.contains(key) ? saved_values_.at(key) : "";
+  }
   [[nodiscard]] bool has_new_end() const { return has_changed("time.end") || has_changed("time.steps"); }
   /// An InputError for a checkpoint that does not suit the case, for this reason.
   [[noreturn]] void refuse(std::string_view reason) const;
@@ -98,6 +102,7 @@ class Checkpoints {
   Communicator ranks_;
   Fingerprint fingerprint_;
   std::set<std::string> changed_;
+  std::map<std::string, std::string> saved_values_;
   std::unique_ptr<Archive> saved_;
   bool is_unchanged_ = false;  ///< since it was read
   std::optional<std::int64_t> outer_step_;

@@ -50,7 +50,10 @@ void restore_unnamed(Members& members, std::span<TimeSeries::Quantity> quantitie
   std::size_t first = 0, column = 0;
   for (auto& [last, history, integral, least, most] : quantities) {
     const bool is_maxwells = last.path.back() == "e_v_m" || last.path.back() == "h_a_m";
-    if (!quantities_of_format_1.contains(last.path.back()) || (is_maxwells && !last.has_history)) continue;
+    const bool is_center_of_phase = last.path.back() == "center_m" && last.path.front() == "phases";
+    if (!quantities_of_format_1.contains(last.path.back()) || (is_maxwells && !last.has_history) ||
+        is_center_of_phase)
+      continue;
     const std::size_t size = last.values.size();
     const auto take = [&](const std::vector<double>& numbers, std::size_t at, std::vector<double>& own) {
       if (at + size <= numbers.size()) std::copy_n(&numbers[at], size, std::back_inserter(own));

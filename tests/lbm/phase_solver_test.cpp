@@ -5,6 +5,7 @@
 #include "fieldline/geometry/shapes.hpp"
 #include "fieldline/lbm/phase_flow_model.hpp"
 #include "lbm/multiphase/phase_programs.hpp"
+#include "lbm/multiphase/wetted_walls.hpp"
 #include "lbm/multiphase/wetting.hpp"
 #include "support.hpp"
 
@@ -22,10 +23,15 @@ Mixture mixture_of(PhaseModel model) {
                   .viscosities = {0.06, 0.2},
                   .least_bulk_time = 1,
                   .forcing = model == shan_chen ? PhaseForcing::exact_difference : PhaseForcing::guo,
-                  .interaction = model == free_energy ? 0 : usual_interaction(model),
+                  .interaction = has_interaction(model) ? usual_interaction(model) : 0,
                   .coexistence = free_energy_coexistence(0.02, 3.5),
                   .contrast = {0, -2e-5, 0}};
-  if (model != free_energy) mixture.coexistence = find_coexistence(mixture, true);
+  if (has_interaction(model)) mixture.coexistence = find_coexistence(mixture, true);
+  if (model == phase_field) {
+    mixture.coexistence = phase_field_coexistence(0.002, 3);
+    mixture.mobility = 0.08;
+    mixture.densities = {0.05, 1};
+  }
   return made[model] = mixture;
 }
 
@@ -85,7 +91,9 @@ TEST_P(Phases, AgreeWithTheCpuAndKeepEachLatticeInBalance) {
   for (const auto& [model, q, scheme, tolerance] :
        {std::tuple{free_energy, 19, Scheme{Storage::float32, Streaming::in_place, Addressing::dense}, 3e-6},
         {shan_chen, 9, {Storage::float64, Streaming::two_lattices, Addressing::indirect}, 1e-13},
-        {liquid_vapour, 9, {Storage::float64, Streaming::in_place, Addressing::indirect}, 1e-13}}) {
+        {liquid_vapour, 9, {Storage::float64, Streaming::in_place, Addressing::indirect}, 1e-13},
+        {phase_field, 19, {Storage::float64, Streaming::in_place, Addressing::dense}, 1e-10},
+        {phase_field, 9, {Storage::float64, Streaming::two_lattices, Addressing::indirect}, 1e-10}}) {
     const PhaseTotals before = make_channel(device(), model, q, scheme).totals();
     const PhaseSolver solver = run_channel(device(), model, q, scheme);
     const PhaseSolver plain = run_channel(Device::open("cpu"), model, q,
@@ -103,13 +111,15 @@ TEST_P(Phases, AgreeWithTheCpuAndKeepEachLatticeInBalance) {
     EXPECT_EQ(solver.flux_meter(1)().volumes[0], 0);
     EXPECT_NEAR(after.fluid.density - before.fluid.density, mass, 100 * tolerance);
     if (model == liquid_vapour) continue;
-    EXPECT_NEAR(after.order_parameter - before.order_parameter, order, 100 * tolerance);
+    // The traces of a phase field outside its band are not compressed with their cells.
+    EXPECT_NEAR(after.order_parameter - before.order_parameter, order,
+                model == phase_field ? 1e-4 : 100 * tolerance);
   }
 }
 
 TEST(CpuPhases, MergedStagesStreamingPatternsAndAddressingModesAgree) {
   const Device cpu = Device::open("cpu");
-  for (const PhaseModel model : {free_energy, shan_chen, liquid_vapour})
+  for (const PhaseModel model : {free_energy, shan_chen, liquid_vapour, phase_field})
     for (const int q : {9, 19})
       for (const Storage storage : {Storage::float32, Storage::float64}) {
         const PhaseSolver plain =
@@ -126,13 +136,15 @@ TEST(CpuPhases, MergedStagesStreamingPatternsAndAddressingModesAgree) {
 }
 
 TEST_P(Phases, ARestoredStateGivesTheSameFlow) {
-  const auto make = [&] { return make_channel(device(), free_energy, 19, {}); };
-  PhaseSolver whole = make(), parts = make(), restored = make();
-  whole.advance(7);
-  parts.advance(3);
-  restored.fluid().restore(parts.fluid().state(), parts.fluid().steps());
-  restored.advance(4);
-  EXPECT_EQ(largest_difference(restored, whole), 0);
+  for (const PhaseModel model : {free_energy, phase_field}) {
+    const auto make = [&] { return make_channel(device(), model, 19, {}); };
+    PhaseSolver whole = make(), parts = make(), restored = make();
+    whole.advance(7);
+    parts.advance(3);
+    restored.fluid().restore(parts.fluid().state(), parts.fluid().steps());
+    restored.advance(4);
+    EXPECT_EQ(largest_difference(restored, whole), 0);
+  }
 }
 
 PhaseSolver make_drop(const Device& device, Mixture mixture, Vec3 velocity) {
@@ -155,7 +167,7 @@ TEST(CpuPhases, ADropThatMovesWithItsBathDoesNotDragOnTheLattice) {
 }
 
 TEST(CpuPhases, SinglePrecisionKeepsTheMassOfEachPhase) {
-  for (const PhaseModel model : {free_energy, shan_chen, liquid_vapour}) {
+  for (const PhaseModel model : {free_energy, shan_chen, liquid_vapour, phase_field}) {
     PhaseSolver solver = make_drop(Device::open("cpu"), mixture_of(model), {});
     const PhaseTotals before = solver.totals();
     solver.advance(10000);
@@ -164,6 +176,39 @@ TEST(CpuPhases, SinglePrecisionKeepsTheMassOfEachPhase) {
     EXPECT_NEAR(after.order_parameter, before.order_parameter, 2e-7 * 48 * 48);
     EXPECT_GT(after.phases[1].volume, 400);
   }
+}
+
+TEST(CpuPhases, ADropOfWaterThatMovesWithItsAirStaysAtRestInIt) {
+  Mixture mixture = mixture_of(phase_field);
+  mixture.densities = {0.0012, 1};
+  mixture.viscosities = {4e-3, 2.5e-4};
+  mixture.longest_odd_time = 1.5;
+  mixture.coexistence.surface_tension = 1e-4;
+  const Vec3 velocity{0.01, 0.004, 0};
+  PhaseSolver solver = make_drop(Device::open("cpu"), mixture, velocity);
+  solver.advance(20000);
+  for (const PhaseState& cell : solver.read_rows(0, 48)) ASSERT_LT(distance(cell.velocity, velocity), 3e-4);
+}
+
+TEST(Wetting, TheWallOfABallHasItsCurvature) {
+  constexpr double radius = 9.3;
+  DomainBuilder builder(VelocitySet(19), {{{24, 24, 24}, 1, {}, {true, true, true}}, true});
+  builder.add_obstacle(mesh_shape(Sphere{{12.2, 11.9, 12.4}, radius}, 0.5),
+                       builder.add_patch(Condition::wall));
+  const Domain domain = std::move(builder).finish();
+  const std::array cosines{0.0, 0.5};
+  const WettedWalls walls(domain, cosines, cosines);
+  double area = 0, bend = 0;
+  std::vector<double> lines(std::size_t{24} * WETTING_LINES);
+  for (int row = 0; row < domain.grid().row_count(); ++row) {
+    walls.fill(row, lines);
+    for (const double* wall = lines.data(); wall < lines.data() + lines.size(); wall += WETTING_LINES) {
+      area += wall[WETTING_AREA];
+      bend += wall[WETTING_AREA] * (wall[WETTING_SHAPE] + wall[WETTING_SHAPE + 1] + wall[WETTING_SHAPE + 2]);
+    }
+  }
+  EXPECT_NEAR(area / (4 * pi * radius * radius), 1, 0.01);
+  EXPECT_NEAR(bend / area * radius, -2, 0.1);
 }
 
 TEST(Wetting, StairsHaveTheAreaOfTheirSurfaceWithItsNormalsAndWithout) {
@@ -190,12 +235,12 @@ TEST(CpuPhases, MemoryIsWithinItsLimitAndItsEstimate) {
   const Device cpu = Device::open("cpu");
   const auto domain =
       std::make_shared<const Domain>(Domain{VelocitySet(19), {{{64, 64, 64}}, true}, {Condition::wall}});
-  for (const PhaseModel model : {free_energy, shan_chen, liquid_vapour}) {
+  for (const PhaseModel model : {free_energy, shan_chen, liquid_vapour, phase_field}) {
     PhaseSolver solver(cpu, domain, {}, mixture_of(model));
     solver.set_wetting(*domain, std::array{0.5});
     (void)solver.compare();
     const double cells = 64 * 64 * 64, bytes = static_cast<double>(solver.device_bytes());
-    EXPECT_LT(bytes / cells, 190);
+    EXPECT_LT(bytes / cells, model == phase_field ? 290 : 190);
     EXPECT_NEAR(
         estimate_phase_footprint(cpu.info(), VelocitySet(19), {64, 64, 64}, cells, 0, {}, model, true, true)
                 .bytes /
@@ -211,6 +256,13 @@ TEST(Nvrtc, CompilesTheKernelsOfTwoPhases) {
   specialization.definitions.insert({{"stored", "scalar"}, {"slot_index", "int64"}});
   EXPECT_THAT(compile_for_cuda(phase_bulk_program(), specialization, 90), testing::HasSubstr("run_stage"));
   EXPECT_THAT(compile_for_cuda(phase_cell_program(), specialization, 90), testing::HasSubstr("cross_border"));
+  for (const int stage : {STAGE_COLLIDE + 0, STAGE_SCATTER + 0, STAGE_GEOMETRY + 0}) {
+    specialization.definitions["STAGE"] = std::to_string(stage);
+    EXPECT_THAT(compile_for_cuda(interface_bulk_program(), specialization, 90),
+                testing::HasSubstr("run_stage"));
+  }
+  EXPECT_THAT(compile_for_cuda(interface_cell_program(), specialization, 90),
+              testing::HasSubstr("cross_interface_border"));
 }
 
 }  // namespace

@@ -8,7 +8,7 @@ from pytest import approx
 from scipy.optimize import brentq
 
 AS_MESHED = True
-FREE, TWO, VAPOUR = "free-energy", "shan-chen", "shan-chen-liquid-vapour"
+FIELD, FREE, TWO, VAPOUR = "phase-field", "free-energy", "shan-chen", "shan-chen-liquid-vapour"
 
 
 def case(model, rest, region, viscosities=(0.1, 0.1), second=""):
@@ -17,7 +17,7 @@ def case(model, rest, region, viscosities=(0.1, 0.1), second=""):
     return f"""
 problem = "two-phase"
 model = "{model}"
-{"surface_tension = 0.02" if model == FREE else ""}
+{"surface_tension = 0.02" if model in (FIELD, FREE) else ""}
 phase = [{{ name = "a", {first} }}, {{ name = "b", {other}, region = [{region}]{second} }}]
 {rest}
 """
@@ -40,7 +40,7 @@ def history(run, column):
         return np.array([float(row[column]) for row in csv.DictReader(file)])
 
 
-@pytest.mark.parametrize("model, tolerance", [(FREE, 0.005), (TWO, 0.04), (VAPOUR, 0.02)])
+@pytest.mark.parametrize("model, tolerance", [(FIELD, 0.005), (FREE, 0.005), (TWO, 0.04), (VAPOUR, 0.02)])
 def test_laplace_s_law_holds_over_several_radii(cpu, model, tolerance):
     rest = """
 domain = { min = [0, 0], max = [80, 80], spacing = 1, periodic = ["x", "y"] }
@@ -54,9 +54,11 @@ probe = [{ name = "p", points = [[40, 40], [0, 0]] }]
         inside, outside = results["probes"]["p"]["pressure_pa"]
         curvatures.append(np.sqrt(np.pi / results["phases"]["b"]["volume_m3"]))
         products.append((inside - outside) / curvatures[-1] / summary["method"]["surface_tension_n_per_m"])
-        assert 1 / curvatures[-1] == approx(radius, rel=0.01 if model == FREE else 0.06)
+        assert 1 / curvatures[-1] == approx(radius, rel=0.01 if model in (FIELD, FREE) else 0.06)
         assert (
-            results["spurious_velocity_m_per_s"] == results["highest_speed_m_per_s"] < (1e-5 if model == FREE else 0.01)
+            results["spurious_velocity_m_per_s"]
+            == results["highest_speed_m_per_s"]
+            < (1e-5 if model in (FIELD, FREE) else 0.01)
         )
         assert abs(results["mass_drift"]) < 1e-6
     assert products == approx([1, 1, 1], abs=0.08)
@@ -64,8 +66,10 @@ probe = [{ name = "p", points = [[40, 40], [0, 0]] }]
     assert np.polyfit(curvatures, products, 1)[1] == approx(1, abs=tolerance)
 
 
-def test_a_sphere_between_mirrors_has_twice_the_pressure_in_si_units(every_device):
-    results = every_device.results("""
+@pytest.mark.parametrize("model", [FIELD, FREE])
+def test_a_sphere_between_mirrors_has_twice_the_pressure_in_si_units(every_device, model):
+    results = every_device.results(
+        """
 problem = "two-phase"
 surface_tension = 0.03
 domain = { min = [0, 0, 0], max = [1e-4, 1e-4, 1e-4], spacing = 5e-6 }
@@ -80,16 +84,18 @@ name = "b"
 density = 900
 dynamic_viscosity = 8e-3
 region = [{ shape = "sphere", center = [0, 0, 0], radius = 7e-5 }]
-""")
+""",
+        f"model={model}",
+    )
     drop = results["phases"]["b"]
     assert jump(results) == approx(2 * 0.03 / 7e-5, rel=0.03)
     assert drop["volume_m3"] == approx(np.pi / 6 * 7e-5**3, rel=0.025)
-    assert drop["max_m"] == approx([7e-5] * 3, rel=0.01)
+    assert drop["max_m"] == approx([7e-5] * 3, rel=0.015 if model == FIELD else 0.01)
     assert drop["min_m"] == approx([0] * 3, abs=1e-12)
     assert drop["bodies"] == 1
 
 
-@pytest.mark.parametrize("model, tolerance", [(FREE, 1), (TWO, 4), (VAPOUR, 4)])
+@pytest.mark.parametrize("model, tolerance", [(FIELD, 1), (FREE, 1), (TWO, 4), (VAPOUR, 4)])
 @pytest.mark.parametrize("given, angle", [("b = 60", 60), ("a = 60", 120)])
 def test_a_drop_on_a_wall_takes_its_contact_angle(cpu, model, tolerance, given, angle):
     rest = f"""
@@ -103,8 +109,9 @@ time = {{ step = 1, steps = 20000 }}
     assert np.degrees(found) == approx(angle, abs=tolerance)
 
 
+@pytest.mark.parametrize("model", [FIELD, FREE])
 @pytest.mark.parametrize("is_image", [False, True])
-def test_a_round_tube_has_the_capillary_pressure_of_its_true_wall(cpu, is_image):
+def test_a_round_tube_has_the_capillary_pressure_of_its_true_wall(cpu, model, is_image):
     y, z = np.mgrid[:24, :24] - 11.5
     np.repeat((np.hypot(y, z) < 10.2)[:, :, None], 48, 2).astype("u1").tofile(cpu.folder / "tube.raw")
     rest = "contact_angle = { b = 40 }\ntime = { step = 1, steps = 1200 }\n" + (
@@ -113,11 +120,11 @@ def test_a_round_tube_has_the_capillary_pressure_of_its_true_wall(cpu, is_image)
         else 'mesh = { shape = "cylinder", from = [0, 0, 0], to = [48, 0, 0], radius = 10.2 }\n'
         'domain = { spacing = 1, periodic = ["x"] }'
     )
-    results = cpu.results(case(FREE, rest, box([12, -40, -40], [36, 40, 40])))
+    results = cpu.results(case(model, rest, box([12, -40, -40], [36, 40, 40])))
     assert -jump(results) == approx(2 * 0.02 * np.cos(np.radians(40)) / 10.2, rel=0.05)
 
 
-@pytest.mark.parametrize("model", [FREE, TWO])
+@pytest.mark.parametrize("model", [FIELD, FREE, TWO])
 @pytest.mark.parametrize("outer, inner", [(1, 1), (0, 1)])
 def test_layers_at_a_viscosity_ratio_of_ten_have_their_parabolas(cpu, model, outer, inner):
     rest = """
@@ -135,7 +142,7 @@ precision = "double"
     assert np.linalg.norm(found - exact) < 0.015 * np.linalg.norm(exact)
 
 
-@pytest.mark.parametrize("model", [FREE, TWO])
+@pytest.mark.parametrize("model", [FIELD, FREE, TWO])
 def test_a_slit_fills_by_washburn_s_law(cpu, model):
     def share_of_rate(length):
         rest = f"""
@@ -159,19 +166,20 @@ time = {{ step = 1, steps = 30000 }}
     assert long > 0.9
 
 
-def test_a_heavy_layer_at_rest_has_its_hydrostatic_pressure(cpu):
+@pytest.mark.parametrize("model", [FIELD, FREE])
+def test_a_heavy_layer_at_rest_has_its_hydrostatic_pressure(cpu, model):
     rest = """
 domain = { min = [0, 0], max = [4, 64], spacing = 1, periodic = ["x"] }
 gravity = [0, -2e-4]
 time = { step = 1, steps = 20000 }
 probe = [{ name = "p", points = [[2, 4], [2, 20], [2, 60]] }]
 """
-    probe = cpu.results(case(FREE, rest, box([0, 0], [4, 32])), "phase.1.density=1.2")["probes"]["p"]
+    probe = cpu.results(case(model, rest, box([0, 0], [4, 32])), "phase.1.density=1.2")["probes"]["p"]
     assert -np.diff(probe["pressure_pa"]) == approx(2e-4 * np.array([1.2 * 16, 1.2 * 12 + 28]), rel=0.01)
     assert probe["density_kg_per_m3"] == approx([1.2, 1.2, 1], abs=2e-3)
 
 
-@pytest.mark.parametrize("model", [FREE, TWO])
+@pytest.mark.parametrize("model", [FIELD, FREE, TWO])
 def test_an_inlet_injects_its_phase_and_both_leave(cpu, model):
     rest = """
 domain = { min = [0, 0], max = [80, 24], spacing = 1 }
@@ -191,7 +199,7 @@ time = { step = 1, steps = 10000, ramp = 1000 }
         assert abs(phase["mass_drift"]) < 2e-6
 
 
-@pytest.mark.parametrize("model", [FREE, TWO, VAPOUR])
+@pytest.mark.parametrize("model", [FIELD, FREE, TWO, VAPOUR])
 def test_pressures_drive_the_second_phase_alone_as_poiseuille_says(cpu, model):
     rest = """
 domain = { min = [0, 0], max = [60, 16], spacing = 1 }
@@ -257,7 +265,8 @@ precision = "double"
         assert (liquid["volume_m3"] - liquid["initial_volume_m3"]) * np.sign(pressure) > 1
 
 
-def test_the_slowest_drop_rises_in_proportion_to_its_buoyancy(cpu):
+@pytest.mark.parametrize("model", [FIELD, FREE])
+def test_the_slowest_drop_rises_in_proportion_to_its_buoyancy(cpu, model):
     rest = """
 domain = { min = [0, 0], max = [40, 60], spacing = 1 }
 time = { step = 1, steps = 6000 }
@@ -265,18 +274,19 @@ precision = "double"
 """
 
     def mobility(force):
-        text = case(FREE, rest, ball([20, 30], 10), second=f", body_force = [0, {force}]")
+        text = case(model, rest, ball([20, 30], 10), second=f", body_force = [0, {force}]")
         return cpu.results(text)["phases"]["b"]["mean_velocity_m_per_s"][1] / force
 
     assert mobility(1e-8) == approx(mobility(1e-6), rel=0.1)
 
 
+@pytest.mark.parametrize("model", [FIELD, FREE])
 @pytest.mark.parametrize("width", [3, 8])
-def test_a_drop_of_a_low_viscosity_stays_at_rest_with_any_width_of_its_interface(cpu, width):
+def test_a_drop_of_a_low_viscosity_stays_at_rest_with_any_width_of_its_interface(cpu, model, width):
     rest = f"""
 domain = {{ min = [0, 0], max = [48, 48], spacing = 1, periodic = ["x", "y"] }}
 lattice = {{ interface_width = {width} }}
 time = {{ steps = 30000 }}
 """
-    results = cpu.results(case(FREE, rest, ball([24.3, 24.1], 15), (0.01, 0.01)))
-    assert results["highest_speed_m_per_s"] < 1e-4
+    results = cpu.results(case(model, rest, ball([24.3, 24.1], 15), (0.01, 0.01)))
+    assert results["highest_speed_m_per_s"] < (2e-4 if model == FIELD else 1e-4)

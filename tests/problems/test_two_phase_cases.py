@@ -23,6 +23,7 @@ density = 900
 dynamic_viscosity = 4e-3
 region = [{ shape = "sphere", center = [2e-4, 1e-4], radius = 6e-5 }]
 """
+FREE = "model=free-energy"
 SHEARED = 'boundary=[{groups=["ymax"],type="wall",velocity=[%g,0]}]'
 
 
@@ -42,9 +43,18 @@ SHEARED = 'boundary=[{groups=["ymax"],type="wall",velocity=[%g,0]}]'
         (['boundary=[{type="wall",phase="oil"}]'], "nothing enters"),
         (["phase.1.body_force=[0,0,1]"], "no z component"),
         (["phase.1.dynamic_viscosity=4"], "viscosity ratio is 2000, past the limit of 1000"),
-        (["phase.1.density=1", SHEARED % 5], "the model holds at most 10"),
+        ([FREE, "phase.1.density=1", SHEARED % 5], "it matters that both phases of this model have the same inertia"),
+        ([FREE, "phase.1.density=1", "gravity=[0,-981]", "time={end=0.01}"], "the same inertia"),
+        (["model=shan-chen", "phase.1.density=1", "gravity=[0,-981]", "time={end=0.01}"], "the same inertia"),
+        (["phase.1.density=0.01"], "past the limit of 20000"),
+        (["model=phase-field", "initial.mixture=0.5"], "do not mix"),
+        (["advancing_angle={oil=60}"], "give advancing_angle and receding_angle for the same phase"),
+        (["advancing_angle={oil=60}", "receding_angle={water=60}"], "for the same phase"),
+        (["advancing_angle={oil=60}", "receding_angle={oil=70}"], "exchange the two"),
+        ([FREE, "advancing_angle={oil=70}", "receding_angle={oil=60}"], "only the phase field"),
+        (["phase.1.image={value=2}"], "the domain must then be an [image]"),
         (["time.step=1e-6"], "capillary waves would grow"),
-        (["lattice.mobility=1"], "the mobility is unstable"),
+        ([FREE, "lattice.mobility=1"], "the mobility is unstable"),
         (["lattice.velocities=D3Q27"], "The choices are D2Q9, D3Q19"),
         (["model=shan-chen", "interaction=1.5"], "the phases mix; it must be at least 2.2"),
         (["model=shan-chen", "time.step=1e-7"], "remove this key or time.step"),
@@ -59,23 +69,23 @@ def test_what_the_model_cannot_hold_is_refused_with_its_cause(cpu, overrides, wo
 @pytest.mark.parametrize(
     "overrides, words",
     [
-        (["phase.1.density=1.2"], "density ratio is 833.3, past the limit of 1.25"),
+        ([FREE, "phase.1.density=1.2"], "density ratio is 833.3, past the limit of 1.25"),
         (["phase.1.dynamic_viscosity=0.4"], "viscosity ratio is 200, past the limit of 100"),
         ([SHEARED % 10], "capillary number may reach 1.33, past the limit of 1"),
-        ([SHEARED % 1e-5], "below the limit of 1e-05"),
+        ([FREE, SHEARED % 1e-5], "below the limit of 1e-05"),
         ([SHEARED % 1e-3, "model=shan-chen"], "spurious currents"),
         (["contact_angle={oil=20}", "model=shan-chen"], "from 45 to 135 degrees"),
         (["phase.1.region=[]"], "There is no 'oil'"),
         (["domain.max=[4e-4,2.02e-4]"], "does not divide the domain along y"),
         (["phase.1.region.0.radius=1e-3"], "There is no 'water'"),
-        (['boundary=[{groups=["ymin"],type="pressure",phase="oil"}]'], "no 'oil' at this opening"),
+        ([FREE, 'boundary=[{groups=["ymin"],type="pressure",phase="oil"}]'], "no 'oil' at this opening"),
         (
             ["domain.periodic=[]", "gravity=[0,-9.81]", 'boundary=[{groups=["xmin"],type="pressure"}]'],
             "0.191 Pa different",
         ),
-        (["phase.0.dynamic_viscosity=5e-5"], "viscosity of 'water' makes the time step"),
+        ([FREE, "phase.0.dynamic_viscosity=5e-5"], "viscosity of 'water' makes the time step"),
         (
-            ["gravity=[0,-9.81]", 'obstacle=[{name="o",shape="sphere",center=[2e-4,0],radius=5e-5}]'],
+            [FREE, "gravity=[0,-9.81]", 'obstacle=[{name="o",shape="sphere",center=[2e-4,0],radius=5e-5}]'],
             "its staircase can hold",
         ),
         (["interaction=3"], "has no effect"),
@@ -88,8 +98,14 @@ def test_what_it_holds_badly_is_warned_of(cpu, overrides, words):
 def test_a_drop_that_dissolves_is_warned_of(cpu):
     """The region is flat, so nothing is dissolved until it has rolled up."""
     sheet = 'phase.1.region=[{shape="box",min=[1e-4,8.5e-5],max=[2e-4,1.1e-4]}]'
-    summary = cpu.summary(DROP, sheet, "time.steps=30000", "domain.max=[6e-4,4e-4]")
+    summary = cpu.summary(DROP, FREE, sheet, "time.steps=30000", "domain.max=[6e-4,4e-4]")
     assert "Small drops dissolve" in " ".join(summary["warnings"])
+
+
+def test_so_is_one_that_feeds_a_larger_one(cpu):
+    small = '{shape="sphere",center=[3.4e-4,1e-4],radius=2e-5}'
+    regions = f'phase.1.region=[{{shape="sphere",center=[1.5e-4,1e-4],radius=8e-5}},{small}]'
+    assert "they dissolved" in " ".join(cpu.summary(DROP, FREE, regions, "time.steps=30000")["warnings"])
 
 
 def test_shan_and_chen_take_the_time_step_that_gives_their_surface_tension(cpu):
@@ -164,7 +180,7 @@ def test_an_average_follows_a_quick_drive(cpu):
     assert abs(mean) < 0.01 * most
 
 
-@pytest.mark.parametrize("model", ["free-energy", "shan-chen"])
+@pytest.mark.parametrize("model", ["phase-field", "free-energy", "shan-chen"])
 def test_a_wall_that_moves_unevenly_keeps_each_phase(cpu, model):
     wall = 'boundary=[{groups=["ymax"],type="wall",velocity=["0.2*sin(pi*x/4e-4)^2",0]}]'
     results = cpu.results(DROP, wall, f"model={model}", "phase.1.region.0.center=[1e-4,2e-4]", "time.steps=3000")
@@ -176,3 +192,19 @@ def test_a_drop_that_begins_at_rest_is_soon_steady(cpu):
     water, oil = summary["results"]["phases"].values()
     assert oil["mean_pressure_pa"] - water["mean_pressure_pa"] == approx(0.03 / 6e-5, rel=0.02)
     assert summary["steps"] < 50000
+
+
+def test_the_start_comes_from_the_values_of_an_image(cpu):
+    y, x = np.indices((40, 60))
+    labels = np.where(np.hypot(x - 20, y - 20) < 10, 2, 1).astype("u1")
+    labels[:, 50:] = 0
+    np.save(cpu.folder / "scan.npy", labels)
+    np.save(cpu.folder / "other.npy", labels[:, ::-1] == 2)
+    np.save(cpu.folder / "small.npy", labels[1:])
+    scan = ["domain={}", "image={file='scan.npy',pore=[1,2],voxel=1e-6}", "phase.1.region=[]"]
+    for image, center in [("{value=2}", 20.5e-6), ("{value=1,file='other.npy'}", 39.5e-6)]:
+        oil = cpu.results(DROP, *scan, f"phase.1.image={image}", "time.steps=2")["phases"]["oil"]
+        assert oil["volume_m3"] == approx((labels == 2).sum() * 1e-12, rel=0.01)
+        assert oil["center_m"] == approx([center, 20.5e-6], rel=0.01)
+    assert "no voxel has such a value" in cpu.refusal(DROP, *scan, "phase.1.image={value=7}")
+    assert "another size" in cpu.refusal(DROP, *scan, "phase.1.image={value=2,file='small.npy'}")

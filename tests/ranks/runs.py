@@ -114,6 +114,28 @@ CASES = {
         time = { step = 1, steps = 120 }
         output = { interval = 50 }
         """,
+    "bubbles": """
+        problem = "two-phase"
+        precision = "double"
+        surface_tension = 0.072
+        gravity = [0, -9.81]
+        advancing_angle = { water = 100 }
+        receding_angle = { water = 70 }
+        domain = { min = [0, 0], max = [0.003, 0.0048], spacing = 1e-4, periodic = ["y"] }
+        phase = [{ name = "water", density = 998, dynamic_viscosity = 1e-3 },
+                 { name = "air", density = 1.2, dynamic_viscosity = 1.8e-5, region = [{ shape = "sphere", center = [0, 0.0016], radius = 0.001 },
+                                                                                      { shape = "sphere", center = [0.002, 0.0046], radius = 0.0006 }] }]
+        time = { end = 2e-3 }
+        """,
+    "oil-and-water": """
+        problem = "permeability"
+        precision = "double"
+        axes = ["z"]
+        periodic = ["z"]
+        saturations = [0.4, 0.7]
+        image = { file = "rock.npy", pore = 1, voxel = 1e-6 }
+        solver = { max_steps = 600, tolerance = 0.05 }
+        """,
     "vapour": """
         problem = "two-phase"
         precision = "double"

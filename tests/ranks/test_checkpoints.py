@@ -280,6 +280,27 @@ def test_a_second_run_in_one_folder_is_refused(tmp_path):
             first.kill()
 
 
+def test_a_stored_checkpoint_of_two_phases_carries_on_with_its_free_energy(tmp_path):
+    (tmp_path / "drop.toml").write_text("""
+        problem = "two-phase"
+        surface_tension = 0.01
+        contact_angle = { b = 60 }
+        domain = { min = [0, 0], max = [24, 16], spacing = 1 }
+        phase = [{ name = "a", density = 1, kinematic_viscosity = 0.1 },
+                 { name = "b", density = 1, kinematic_viscosity = 0.2, region = [{ shape = "sphere", center = [12, 0], radius = 8 }] }]
+        time = { step = 1, steps = 120 }
+        """)
+    run = Run(tmp_path, "drop", "output={fields=[]}", "accuracy=none")
+    run.out.mkdir()
+    (run.out / "checkpoint.flc").write_bytes(lzma.decompress((ROOT / "tests/data/format-1/drop.flc.xz").read_bytes()))
+    assert "The checkpoint has a free energy" in run.finish("--resume").errors
+    whole = Run(tmp_path, "drop", *run.overrides, "model=free-energy", out="whole").finish()
+    assert (run.summary["method"]["model"], run.summary["resumed_from_step"]) == ("free-energy", 70)
+    for name in ("volume_m3", "mean_pressure_pa", "center_m"):
+        ours, theirs = (each.summary["results"]["phases"]["b"][name] for each in (run, whole))
+        assert ours == pytest.approx(theirs, rel=1e-3)
+
+
 @pytest.mark.parametrize("name", ["steady", "rock", "vapour", "box", "ringing", "dam", "sweep"])
 def test_stored_checkpoints_of_format_1_still_resume(tmp_path, name):
     run = Run(tmp_path, name, "output={fields=[]}", "accuracy=none")

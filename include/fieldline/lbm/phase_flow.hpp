@@ -78,8 +78,8 @@ class PhaseFlow {
   [[nodiscard]] Vec3 mean_velocity() const;
   /// The highest so far.
   [[nodiscard]] double peak_mach() const;
-  /// The change of the lattice's mean density since the start. For a phase field it is the highest so far of
-  /// the root mean square in either phase.
+  /// The change of the lattice's mean density since the start. For a phase field it is the highest so far in
+  /// either phase, as a mean of fourth powers, in which one bubble counts beside a larger one.
   [[nodiscard]] double compression() const;
   [[nodiscard]] PhaseMeasure measure(int phase) const;
   [[nodiscard]] double interface_area() const;

@@ -10,11 +10,12 @@ namespace fieldline::lbm {
 struct PhaseState {
   double density = 0;  ///< the fluid lattice's excess over 1
   Vec3 velocity = {};
-  double pressure = 0;   ///< thermodynamic, less that of the coexistence
-  double indicator = 0;  ///< -1 in the first phase and 1 in the second
-  double area = 0;       ///< of the interface within the cell
-  double curvature = 0;  ///< of a phase field: positive where the second phase is convex
-  double side = 0;       ///< a steeper indicator, in which the density of a phase field is linear
+  double pressure = 0;      ///< thermodynamic, less that of the coexistence
+  double indicator = 0;     ///< -1 in the first phase and 1 in the second
+  double area = 0;          ///< of the interface within the cell
+  double curvature = 0;     ///< of a phase field: positive where the second phase is convex
+  double side = 0;          ///< a steeper indicator, in which the density of a phase field is linear
+  double laplace_step = 0;  ///< and one in which Laplace's pressure is
 };
 
 /// Of the fluid cells.
@@ -23,10 +24,10 @@ struct PhaseTotals {
   struct Phase {
     double volume = 0;
     Vec3 velocity;
-    double mean_pressure = 0;   ///< away from the interface; NaN where no cell is
-    Bounds extent;              ///< from the corner of the grid; empty without the phase
-    Vec3 center;                ///< likewise; see `Reference`
-    double square_density = 0;  ///< of the fluid lattice's excess
+    double mean_pressure = 0;  ///< away from the interface; NaN where no cell is
+    Bounds extent;             ///< from the corner of the grid; empty without the phase
+    Vec3 center;               ///< likewise; see `Reference`
+    double fourth_power = 0;   ///< of the fluid lattice's excess
   };
 
   /// As Solver's, but without `speed` and `most_density`.

@@ -10,7 +10,7 @@ void serialize(Members& members, Totals& totals) {
 
 static void serialize(Members& members, PhaseTotals::Phase& phase) {
   members("volume", phase.volume)("velocity", phase.velocity)("mean_pressure", phase.mean_pressure)(
-      "extent", phase.extent)("center", phase.center)("square_density", phase.square_density);
+      "extent", phase.extent)("center", phase.center)("fourth_power", phase.fourth_power);
 }
 
 void serialize(Members& members, PhaseTotals& totals) {

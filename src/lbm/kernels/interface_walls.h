@@ -12,6 +12,22 @@ FL_KERNEL void center_cosines(FL_PARAMETER(Lattice, lattice), FL_PARAMETER(Phase
             (wall_value(&around, WETTING_LEAST) + wall_value(&around, WETTING_MOST)) / 2);
 }
 
+/// That of the contact line within a face of a cell. `way` leads from there into the fluid.
+FL_INLINE void find_line_force(const Mixture* mixture, const Around* around, const LinkEnd* own,
+                               const real* way, real* force) {
+  real wall[3], tangent[3];
+  for (int axis = 0; axis < DIMENSIONS; ++axis) wall[axis] = wall_value(around, WETTING_NORMAL + axis);
+  for (int axis = 0; axis < DIMENSIONS; ++axis)
+    tangent[axis] = own->normal[axis] - inner(own->normal, wall) * wall[axis];
+  const real cosine = own_value(around, BAND_COSINE), slope = interface_weight(mixture, own->phi);
+  // The length of the line is the rise of half the smooth step along the wall, which is this times the
+  // tangent's length.
+  const real line = FL_CONSTANT(-0.75) * mixture->sharpness * slope * slope * inner(way, wall);
+  const real across = sqrt(larger(FL_CONSTANT(0), 1 - cosine * cosine) * inner(tangent, tangent));
+  for (int axis = 0; axis < DIMENSIONS; ++axis)
+    force[axis] = mixture->tension * line * (cosine * tangent[axis] - across * wall[axis]);
+}
+
 /// The force on a wall over each of some blocked links, as [link][3]: the momentum that bounces, and the pull
 /// of the interface. `links` has the place, the arriving direction, and the record or -1.
 FL_KERNEL void find_link_forces(FL_PARAMETER(Lattice, lattice), FL_PARAMETER(Phases, phases),
@@ -31,15 +47,9 @@ FL_KERNEL void find_link_forces(FL_PARAMETER(Lattice, lattice), FL_PARAMETER(Pha
   const real exchange = link[2] < 0 || pass.steps == 0
                             ? 2 * arrived_at(&around, i)
                             : *state_of(&lattice.fluid, STATE_EXCHANGE + (pass.steps - 1) % 2, link[2]);
-  const real slope = interface_weight(&phases.mixture, own.phi),
-             density = density_at(&phases.mixture, smooth_step(own.phi));
-  // The tension, spread as in `cross_link`.
-  const real pull = momentum_weight_of(Q, i <= 2 * DIMENSIONS ? 1 : Q - 1) * phases.mixture.tension *
-                    FL_CONSTANT(0.75) * phases.mixture.sharpness * slope * slope * density /
-                    phases.mixture.density;
+  real pull[3] = {0};
+  if (i <= 2 * DIMENSIONS) find_line_force(&phases.mixture, &around, &own, way, pull);
   for (int axis = 0; axis < 3; ++axis)
     forces[3 * FL_GLOBAL_ID(0) + axis] =
-        axis == DIMENSIONS
-            ? 0
-            : pull * (way[axis] - inner(way, own.normal) * own.normal[axis]) - density * exchange * way[axis];
+        pull[axis] - density_at(&phases.mixture, smooth_step(own.phi)) * exchange * way[axis];
 }

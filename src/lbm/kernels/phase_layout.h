@@ -71,6 +71,7 @@ enum {
   FIELD_AREA,
   FIELD_CURVATURE,
   FIELD_SIDE,
+  FIELD_LAPLACE_STEP,
   PHASE_VIEW_COLUMNS
 };
 
@@ -87,9 +88,9 @@ enum {
   SUM_VOLUMES,
   SUM_BULKS = SUM_VOLUMES + 2,  ///< the weights of the next, away from the interface
   SUM_BULK_PRESSURES = SUM_BULKS + 2,
-  SUM_SQUARE_DENSITIES = SUM_BULK_PRESSURES + 2,
-  SUM_VELOCITIES = SUM_SQUARE_DENSITIES + 2,  ///< [axis][phase]
-  SUM_PLACES = SUM_VELOCITIES + 6,            ///< likewise, from `GridPlaces::centers`
+  SUM_FOURTH_POWERS = SUM_BULK_PRESSURES + 2,  ///< of the density
+  SUM_VELOCITIES = SUM_FOURTH_POWERS + 2,      ///< [axis][phase]
+  SUM_PLACES = SUM_VELOCITIES + 6,             ///< likewise, from `GridPlaces::centers`
   PEAK_SQUARE = SUM_PLACES + 6,
   PEAK_INDICATOR,
   PEAK_REACHES,  ///< [axis][down, up][phase], from the opposite face of the grid

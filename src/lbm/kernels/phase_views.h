@@ -40,6 +40,7 @@ FL_FUNCTION void view_cell(const Lattice* lattice, const Phases* phases, const P
   const int has_band = phases->kind == PHASE_FIELD;
   view[FIELD_INDICATOR] = indicator_of(mixture, cell.phi);
   view[FIELD_SIDE] = smooth_step(view[FIELD_INDICATOR]);
+  view[FIELD_LAPLACE_STEP] = laplace_step(view[FIELD_INDICATOR]);
   view[FIELD_PRESSURE] = has_band ? moments.density / 3 * density_at(mixture, view[FIELD_SIDE])
                                   : moments.density / 3 + excess_pressure(phases->kind, mixture, &cell);
   view[FIELD_AREA] =
@@ -133,8 +134,7 @@ FL_KERNEL void find_phase_totals(FL_PARAMETER(Lattice, lattice), FL_PARAMETER(Ph
     const real fraction = measure_cell(&lattice, &phases, &place, indicator, reaches);
     // A cell counts for the pressure of its phase the more, the further it is from the interface.
     const real weight = interface_weight(&phases.mixture, phases.phis[index]),
-               bulk = larger(FL_CONSTANT(0),
-                             fabs(indicator) - FL_CONSTANT(phases.kind == PHASE_FIELD ? 0.9 : 0.8));
+               bulk = larger(FL_CONSTANT(0), fabs(indicator) - FL_CONSTANT(0.8));
     const int phase = indicator > 0 ? 1 : 0;
     errors[0] = add_keeping_error(&totals[SUM_FLUID], view[FIELD_DENSITY] + errors[0]);
     // A phase field is a share of what the cell holds.
@@ -142,7 +142,8 @@ FL_KERNEL void find_phase_totals(FL_PARAMETER(Lattice, lattice), FL_PARAMETER(Ph
     errors[1] = add_keeping_error(&totals[SUM_PHI], phases.phis[index] + (held + errors[1]));
     totals[SUM_SQUARE] += square;
     totals[SUM_AREA] += view[FIELD_AREA];
-    totals[SUM_SQUARE_DENSITIES + phase] += view[FIELD_DENSITY] * view[FIELD_DENSITY];
+    const real squeeze = view[FIELD_DENSITY] * view[FIELD_DENSITY];
+    totals[SUM_FOURTH_POWERS + phase] += squeeze * squeeze;
     totals[SUM_INTERFACE] += weight;
     totals[SUM_INTERFACE_POTENTIAL] += weight * phases.potentials[index];
     totals[SUM_VOLUMES + phase] += fraction;

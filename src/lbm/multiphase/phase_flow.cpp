@@ -61,7 +61,7 @@ struct PhaseFlow::Parts {
     totals = solver.totals(reference);
     for (const PhaseTotals::Phase& phase : totals.phases)
       if (has_field() && phase.volume > least_compressed_cells)
-        most_compression = std::max(most_compression, std::sqrt(phase.square_density / phase.volume));
+        most_compression = std::max(most_compression, std::pow(phase.fourth_power / phase.volume, 0.25));
   }
   [[nodiscard]] bool has_field() const { return plan.mixture.model == PhaseModel::phase_field; }
 

@@ -232,7 +232,11 @@ class Planner {
         std::min(options.longest_step, std::min(1.0, std::sqrt(high / low) / 6) * spacing_ * spacing_ / high);
     plan_.usual_compression = usual_compression;
     if (is(PhaseModel::phase_field)) {
-      plan_.longest_stable_step = step_at_tension(most_field_tension);
+      // A high viscosity holds as much as in a free energy.
+      const double viscous = most_tension_per_viscosity * plan_.carrier.viscosity * plan_.carrier.density *
+                             spacing_ / model_.surface_tension.value_or(0);
+      plan_.longest_stable_step =
+          std::clamp(viscous, step_at_tension(most_field_tension), step_at_tension(most_tension));
       options.longest_step = std::min(options.longest_step, step_at_tension(usual_field_tension));
       plan_.usual_compression = usual_field_compression * options.mach_factor * options.mach_factor;
     }
@@ -268,6 +272,11 @@ class Planner {
     // A longer odd time leaves ripples behind edges, and a shorter bulk time lets sound grow.
     if (!options.magic) mixture.longest_odd_time = 1.5;
     mixture.least_bulk_time = 1;
+    // Sound leaves through an opening, which a long time would make unstable. Otherwise this damps it within
+    // some passages.
+    if (is(PhaseModel::phase_field) &&
+        std::ranges::none_of(plan_.carrier.domain->patches, is_inlet_or_outlet))
+      mixture.least_bulk_time = std::clamp(plan_.flow.crossing_steps / 10, 1.0, 30.0);
   }
 
   /// It must restore the profile faster than the flow distorts it. More lets volume seep between drops that

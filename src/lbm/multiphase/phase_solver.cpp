@@ -32,7 +32,7 @@ std::vector<PhaseState> states_of(const std::vector<double>& columns) {
     states[n] = {view[FIELD_DENSITY],  vector_at(view + FIELD_VELOCITY),
                  view[FIELD_PRESSURE], view[FIELD_INDICATOR],
                  view[FIELD_AREA],     view[FIELD_CURVATURE],
-                 view[FIELD_SIDE]};
+                 view[FIELD_SIDE],     view[FIELD_LAPLACE_STEP]};
   }
   return states;
 }
@@ -54,7 +54,7 @@ PhaseTotals totals_of(const std::vector<double>& sums, const Domain& domain,
     PhaseTotals::Phase& phase = totals.phases[n];
     phase.volume = sums[SUM_VOLUMES + n];
     phase.mean_pressure = sums[SUM_BULK_PRESSURES + n] / sums[SUM_BULKS + n];
-    phase.square_density = sums[SUM_SQUARE_DENSITIES + n];
+    phase.fourth_power = sums[SUM_FOURTH_POWERS + n];
     phase.center = centers[n];
     Vec3 lower, upper;
     for (int axis = 0; axis < domain.velocities.dimensions(); ++axis) {

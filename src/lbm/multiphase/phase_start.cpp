@@ -73,8 +73,9 @@ class Balance {
   Balance(const PhaseSolver& solver, const Mixture& mixture)
       : domain_(solver.fluid().domain()),
         mixture_(mixture),
-        cells_(solver.gather(3, [](const PhaseState& state, float* numbers) {
-          std::ranges::copy(floats_of({state.indicator, state.side, state.curvature}), numbers);
+        cells_(solver.gather(columns, [](const PhaseState& state, float* numbers) {
+          std::ranges::copy(std::array{state.indicator, state.side, state.laplace_step, state.curvature},
+                            numbers);
         })) {}
 
   /// Gives the indicator and `Start::pressure` of each cell, and last the level.
@@ -96,17 +97,19 @@ class Balance {
       }
       if (other < 0) return {};
       const double laplace =
-          mixture_.coexistence.surface_tension * (cells_[3 * cell + 2] + cells_[3 * other + 2]) / 2;
-      const double density = (density_in(cell) + density_in(other)) / 2,
-                   mean = (mixture_.densities[0] + mixture_.densities[1]) / 2;
-      return {1 / density, density / mean * laplace * (second_in(cell) - second_in(other)) -
-                               dot(force_in(cell) + force_in(other), vector_of(step)) / 2};
+          mixture_.coexistence.surface_tension * (at(cell, curvature) + at(other, curvature)) / 2;
+      return {2 / (density_in(cell) + density_in(other)),
+              laplace * (at(cell, laplace_step) - at(other, laplace_step)) / 2 -
+                  dot(force_in(cell) + force_in(other), vector_of(step)) / 2};
     };
     return with_level_taken_off(solve_conduction(domain_.fluid, conductor_at, 1e-4).potentials);
   }
 
  private:
-  [[nodiscard]] double second_in(std::int64_t cell) const { return (1.0 + cells_[3 * cell + 1]) / 2; }
+  enum Column { phi, side, laplace_step, curvature, columns };
+
+  [[nodiscard]] double at(std::int64_t cell, Column column) const { return cells_[columns * cell + column]; }
+  [[nodiscard]] double second_in(std::int64_t cell) const { return (1 + at(cell, side)) / 2; }
   [[nodiscard]] double density_in(std::int64_t cell) const {
     return std::lerp(mixture_.densities[0], mixture_.densities[1], second_in(cell));
   }
@@ -129,7 +132,7 @@ class Balance {
     // The cells of a compressed phase hold more of it, for which the interfaces make up.
     double indicators = 0, excesses = 0, products = 0, slopes = 1e-9;
     for_each_cell([&](std::int64_t cell, std::int64_t node) {
-      const double indicator = cells_[3 * cell],
+      const double indicator = at(cell, phi),
                    excess = 3 * (pressures[node] - found.back()) / density_in(cell);
       found[2 * cell + 1] = static_cast<float>(excess / 3);
       indicators += indicator;
@@ -137,17 +140,17 @@ class Balance {
       products += indicator * excess;
       slopes += 1 - indicator * indicator;
     });
-    const auto push = static_cast<float>(
-        std::clamp((indicators * excesses / count_of(pressures) - products) / slopes, -0.3, 0.3));
+    const double push =
+        std::clamp((indicators * excesses / count_of(pressures) - products) / slopes, -0.3, 0.3);
     for_each_cell([&](std::int64_t cell, std::int64_t /*node*/) {
-      found[2 * cell] = cells_[3 * cell] + push * (1 - cells_[3 * cell] * cells_[3 * cell]);
+      found[2 * cell] = static_cast<float>(at(cell, phi) + push * (1 - at(cell, phi) * at(cell, phi)));
     });
     return found;
   }
 
   const Domain& domain_;
   const Mixture& mixture_;
-  std::vector<float> cells_;  ///< the indicator, the side and the curvature of each
+  std::vector<float> cells_;
 };
 
 double start_with_pressure(PhaseSolver& solver, const Mixture& mixture,

@@ -21,7 +21,13 @@ PhaseSolver make_trial(Mixture mixture, int rows, std::optional<double> cosine =
   const double slope = has_interaction(mixture.model) ? 0.6 : mixture.coexistence.slope;
   start_in_balance(solver, mixture, [=](const Index3& cell) {
     const double away = std::hypot(cell[0] - side / 2, rows == side ? cell[1] - side / 2 : 0);
-    return PhaseSolver::Start{std::tanh(slope * (side / 4.0 - away))};
+    if (!cosine || *cosine == 0 || mixture.model != PhaseModel::phase_field)
+      return PhaseSolver::Start{std::tanh(slope * (side / 4.0 - away))};
+    // Its menisci begin as arcs, as they would swing for long.
+    const double radius = slit / 2.0 / *cosine,
+                 from_center = std::max(0.0, (side / 4.0 + radius - away) * (radius > 0 ? 1 : -1));
+    return PhaseSolver::Start{std::tanh(
+        slope * (std::copysign(std::hypot(from_center, cell[1] + 0.5 - slit / 2.0), radius) - radius))};
   });
   return solver;
 }

@@ -9,6 +9,10 @@ FL_INLINE real density_at(const Mixture* mixture, real side) {
   return mixture->density + mixture->density_rise * side;
 }
 
+/// From -1 to 1 as Laplace's pressure rises. It is flat where the fluid is light, which the tension would
+/// otherwise stir.
+FL_INLINE real laplace_step(real phi) { return smooth_step(FL_CONSTANT(1 / 0.75) * phi); }
+
 FL_INLINE void find_acceleration(const Mixture* mixture, const Model* model, real side, real inverse_density,
                                  real* acceleration) {
   const real second = FL_CONSTANT(0.5) + FL_CONSTANT(0.5) * side;
@@ -94,12 +98,14 @@ FL_INLINE real cross_link(const Mixture* mixture, int i, scalar weight, real wal
       FL_CONSTANT(4.5) * (own_speed * own_speed + other_speed * other_speed) -
       FL_CONSTANT(1.5) * (inner(own->velocity, own->velocity) + inner(other->velocity, other->velocity));
   const real own_side = smooth_step(own->phi), other_side = smooth_step(other->phi);
-  const real reflected = mixture->density_rise * (*arrived + left - weight * carried) /
-                         (2 * mixture->density + mixture->density_rise * (own_side + other_side));
-  // The jump of Laplace's pressure is spread in proportion to the density, or it would stir the lighter side.
-  const real pulled =
-      FL_CONSTANT(0.75) * weight * mixture->tension / mixture->density * (own->curvature + other->curvature);
-  *arrived += choose_by_sign(idleness, (other_side - own_side) * (reflected - pulled), FL_CONSTANT(0));
+  const real reflected =
+      mixture->density_rise * (other_side - own_side) * (*arrived + left - weight * carried);
+  const real pulled = FL_CONSTANT(1.5) * weight * mixture->tension * (own->curvature + other->curvature) *
+                      (laplace_step(own->phi) - laplace_step(other->phi));
+  *arrived += choose_by_sign(
+      idleness,
+      (reflected + pulled) / (2 * mixture->density + mixture->density_rise * (own_side + other_side)),
+      FL_CONSTANT(0));
 
   // Allen and Cahn's flux, in a form that vanishes on a tanh: that rises by `steep` (1 - phi phi').
   const real steep = short_tanh(mixture->sharpness / 2 * (along(i, own->normal) + along(i, other->normal)));

@@ -26,6 +26,9 @@ const LabelsKey periodic_key{
      .help =
          "Axes along which the sample repeats. The faces of the others have a pressure where the flow runs "
          "along them, and are otherwise sealed."}};
+const BooleanKey flow_key{{.name = "flow",
+                           .fallback = "true",
+                           .help = "Without it there is no permeability, and the rest comes far sooner."}};
 const BooleanKey pore_space_key{{.name = "pore_space",
                                  .fallback = "true",
                                  .help = "Also the formation factor, the sizes of the pores, their surface "
@@ -138,7 +141,11 @@ class PermeabilityJob final : public SteppedJob {
         fields_(root[output_key][fields_key]),
         options_(read_options(root, device_)),
         relative_(root, options_),
-        porosity_(porosity_of(scan_)) {
+        porosity_(porosity_of(scan_)),
+        has_flow_(root[flow_key]) {
+    if (!has_flow_ && (relative_.is_wanted() || root.is_stepped()))
+      root.fail(&flow_key, "relative permeabilities and stepping need the flow; remove this key");
+
     pores_.grid.is_periodic = read_periodic(root, periodic_key);
     read_flow_axes(root);
     double narrowest = Bounds::infinity;
@@ -148,7 +155,7 @@ class PermeabilityJob final : public SteppedJob {
       if (connected_[axis] == 0)
         warnings.add("No pores connect {} along {}, so that permeability is zero.",
                      pores_.grid.is_periodic[axis] ? "from period to period" : "the two faces", "xyz"[axis]);
-      else
+      else if (has_flow_)
         narrowest = std::min(narrowest, root.within(nullptr, [&] {
           return lbm::find_pore_width(connected, axis, options_.velocities.dimensions());
         }));
@@ -161,8 +168,9 @@ class PermeabilityJob final : public SteppedJob {
     if (count_open(pores_) == pores_.grid.cell_count())
       warnings.emplace_back("Every voxel is a pore. Check image.pore and the crop.", Severity::grave);
     const auto voxels = static_cast<double>(pores_.grid.cell_count());
-    require_memory(device_, footprint(), 2 * voxels + 2 * sizeof(lbm::Crossing) * wall_links(),
-                   "Give image.crop");
+    if (has_flow_)
+      require_memory(device_, footprint(), 2 * voxels + 2 * sizeof(lbm::Crossing) * wall_links(),
+                     "Give image.crop");
     for (const int axis : axes_)
       if (const auto cells = static_cast<double>(connected_[axis]); relative_.is_wanted())
         require_memory(device_, relative_.footprint(device_.info(), pores_.grid, axis, cells),
@@ -181,7 +189,7 @@ class PermeabilityJob final : public SteppedJob {
     const std::int64_t cells = std::ranges::max(connected_);
     return {cells,
             cells * options_.velocities.count(),
-            footprint().bytes,
+            has_flow_ ? footprint().bytes : 0,
             {{"voxels", pores_.grid.size}, {"porosity", porosity_}}};
   }
 
@@ -191,22 +199,25 @@ class PermeabilityJob final : public SteppedJob {
   }
 
   void describe(Result& result) const override {
-    record_method(result, options_.velocities, options_.scheme, footprint().addressing, {});
-    result.method["relaxation_time"] = Json::object();
-    result.results = {{"permeability_m2", Json::object()},
-                      {"permeability_millidarcy", Json::object()},
-                      {"porosity", porosity_},
-                      {"connected_porosity", Json::object()}};
+    if (has_flow_) {
+      record_method(result, options_.velocities, options_.scheme, footprint().addressing, {});
+      result.method["relaxation_time"] = Json::object();
+      result.results = {{"permeability_m2", Json::object()}, {"permeability_millidarcy", Json::object()}};
+    }
+    result.results.update({{"porosity", porosity_}, {"connected_porosity", Json::object()}});
   }
 
   [[nodiscard]] std::optional<Resolution> resolution() const override {
-    return Resolution{
-        {}, {}, {{"permeability_m2"}}, 0, "the voxels place the wall no closer; a finer scan would"};
+    return Resolution{{},
+                      {},
+                      {{has_flow_ ? "permeability_m2" : "formation_factor"}},
+                      0,
+                      "the voxels place the wall no closer; a finer scan would"};
   }
 
   /// Entries off the diagonal are relative to those on it.
   void add_own_errors(Result& result) const override {
-    const Json& tensor = result.results["permeability_m2"];
+    const Json tensor = result.results.value("permeability_m2", Json::object());
     const auto own = [&](char axis) {
       const double value = tensor.value(std::string(2, axis), double{NAN});
       return value == 0 ? 0 : errors_[axis - 'x'] * value;
@@ -231,23 +242,7 @@ class PermeabilityJob final : public SteppedJob {
 
   void run_with(Result& result, const Progress& progress, Checkpoints& checkpoints) override {
     describe(result);
-    int n = 0, relative = 0;
-    const auto kept = checkpoints.keep([&, findings = findings_in(result)](Archive& archive) {
-      archive.members("axes")("index", n)("columns", columns_)("errors", errors_)(
-          "relaxation_times", result.method["relaxation_time"])("relative", relative);
-      findings(archive);
-    });
-    for (; n < count_of(axes_); ++n)
-      if (const int axis = axes_[n]; connected_[axis] > 0)
-        run_axis(
-            axis, result,
-            progress.part(1.0 * n / count_of(axes_), (n + 1.0) / count_of(axes_), "along " + name_of(axis)),
-            checkpoints);
-    for (; relative < count_of(axes_) && relative_.is_wanted(); ++relative)
-      if (const int axis = axes_[relative]; connected_[axis] > 0)
-        relative_.run(device_, keep_percolating(pores_, axis), axis, columns_[axis][axis], estimates, result,
-                      progress.part(1.0 * relative / count_of(axes_), (relative + 1.0) / count_of(axes_)),
-                      checkpoints);
+    if (has_flow_) run_flows(result, progress, checkpoints);
     if (fluids_ && device_.ranks().is_first())
       report_pore_space(result, scan_, axes_, *fluids_, options_.tolerance, estimates);
     conclude(result);
@@ -256,18 +251,17 @@ class PermeabilityJob final : public SteppedJob {
   void conclude(Result& result) override {
     for (const int axis : axes_)
       result.results["connected_porosity"][name_of(axis)] = fraction_of(connected_[axis]);
-    report_tensor(result);
+    if (has_flow_) report_tensor(result);
     result.answers = {
         "permeability_m2",      "permeability_millidarcy", "porosity",          "connected_porosity",
         "tortuosity",           "formation_factor",        "critical_radius_m", "breakthrough_pressure_pa",
         "median_pore_radius_m", "specific_surface_per_m",  "threshold"};
-    if (result.scenes.empty())
-      show_sections(result,
-                    {{{pores_,
-                       [&](int, int count, bool) {
-                         return std::vector<double>(std::size_t{4} * count * pores_.grid.size[0]);
-                       }}}},
-                    {LatticePicture::speed()}, "in the pores", {.kept_axis = axes_[0]});
+    if (result.scenes.empty() && !scan_.grey) {
+      const RowReader ones = [&](int, int count, bool) {
+        return std::vector(std::size_t{1} * count * pores_.grid.size[0], 1.0);
+      };
+      show_sections(result, {{{pores_, ones}}}, {{"fraction", 0, 1, "of pore"}}, "", {.kept_axis = axes_[0]});
+    }
     report_threshold(result, scan_, estimates);
   }
 
@@ -300,6 +294,28 @@ class PermeabilityJob final : public SteppedJob {
 
   [[nodiscard]] std::unique_ptr<PermeationStepper> start(int axis) {
     return std::make_unique<PermeationStepper>(device_, scan_, axis, options_, fields_, columns_[axis]);
+  }
+
+  void run_flows(Result& result, const Progress& progress, Checkpoints& checkpoints) {
+    int n = 0, relative = 0;
+    const auto kept = checkpoints.keep([&, findings = findings_in(result)](Archive& archive) {
+      archive.members("axes")("index", n)("columns", columns_)("errors", errors_)(
+          "relaxation_times", result.method["relaxation_time"])("relative", relative);
+      findings(archive);
+    });
+    // The flows of two phases take far longer.
+    const double share = relative_.is_wanted() ? 0.02 : 1;
+    const auto part = [&](double start, double length, int index) {
+      return progress.part(start + length * index / count_of(axes_),
+                           start + length * (index + 1) / count_of(axes_), "along " + name_of(axes_[index]));
+    };
+    for (; n < count_of(axes_); ++n)
+      if (const int axis = axes_[n]; connected_[axis] > 0)
+        run_axis(axis, result, part(0, share, n), checkpoints);
+    for (; relative < count_of(axes_) && relative_.is_wanted(); ++relative)
+      if (const int axis = axes_[relative]; connected_[axis] > 0)
+        relative_.run(device_, keep_percolating(pores_, axis), axis, columns_[axis][axis], estimates, result,
+                      part(share, 1 - share, relative), checkpoints);
   }
 
   void run_axis(int axis, Result& result, const Progress& progress, Checkpoints& checkpoints) {
@@ -345,6 +361,7 @@ class PermeabilityJob final : public SteppedJob {
   lbm::PermeationOptions options_;
   RelativePermeability relative_;
   double porosity_;
+  bool has_flow_;
   std::optional<PoreFluids> fluids_;  ///< where the pore space is wanted
   std::vector<int> axes_;
   std::array<std::int64_t, 3> connected_{};
@@ -357,8 +374,8 @@ class PermeabilityJob final : public SteppedJob {
 Problem permeability_problem() {
   return {"permeability",
           "Permeability, formation factor, pore sizes and capillary pressure of a scanned porous sample.",
-          KeyList{&axes_key, &periodic_key, &pore_space_key, &Accuracy::key, &LatticeKeys::precision,
-                  &image_key} +
+          KeyList{&axes_key, &periodic_key, &flow_key, &pore_space_key, &Accuracy::key,
+                  &LatticeKeys::precision, &image_key} +
               RelativePermeability::keys() + KeyList{&solver_key, &lattice_key, &output_key},
           prepare<PermeabilityJob>};
 }

@@ -151,8 +151,10 @@ class PlanDiagnostics {
     const Vec3 extent = patch.bounds.upper - patch.bounds.lower;
     double head = 0, fraction = 0;
     for (int axis = 0; axis < 3; ++axis) head += std::abs(plan_.contrast[axis]) * extent[axis];
-    if (lbm::gives_pressure(patch.condition) && !patch.given().pressure.varies_in_space &&
-        head > 0.05 * plan_.source_pressure + 1e-9 * norm(plan_.contrast) * norm(extent))
+    if (lbm::gives_pressure(patch.condition) &&
+        !setup_.model.flow.boundary_values[patch.index].pressure.varies_in_space &&
+        head > 0.05 * (plan_.source_pressure - (plan_.gradient_excess == Vec3() ? 0 : head)) +
+                   1e-9 * norm(plan_.contrast) * norm(extent))
       warnings_.add(
           "{}: the pressure here is hydrostatic with the weight of '{}', and would be {:.3g} Pa different "
           "with that of '{}', which it drives in or out. Give it as a function of the height.",
@@ -221,7 +223,7 @@ class PlanDiagnostics {
         plan_.spurious_speed > plan_.flow.speed)
       warnings_.add(
           "The capillary number is only {:.3g}, below the limit of {:.3g} at which spurious currents of "
-          "{:.3g} m/s are as fast as the flow. The free energy has none.",
+          "{:.3g} m/s are as fast as the flow. A free energy has none.",
           capillary, capillary * plan_.spurious_speed / plan_.flow.speed, plan_.spurious_speed);
     if (const double limit = is(PhaseModel::phase_field) ? lbm::resolved_limit : fair_cell_reynolds;
         plan_.flow.cell_reynolds > limit)

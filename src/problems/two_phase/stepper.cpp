@@ -64,7 +64,10 @@ class PhaseFluxMeter final : public Observer {
 class PhaseMeter final : public Observer {
  public:
   PhaseMeter(const lbm::PhaseFlow& flow, const PhaseSetup& setup)
-      : first_volumes{flow.measure(0).volume, flow.measure(1).volume}, flow_(flow), setup_(setup) {}
+      : first_volumes{flow.measure(0).volume, flow.measure(1).volume}, flow_(flow), setup_(setup) {
+    if (setup.model.model != lbm::PhaseModel::phase_field && !setup.model.starts_mixed)
+      first_bodies_ = count_of(flow.find_bodies()[1]);
+  }
 
   [[nodiscard]] Readings read() override {
     const int dimensions = setup_.model.flow.domain->velocities.dimensions();
@@ -87,13 +90,20 @@ class PhaseMeter final : public Observer {
   }
 
   void serialize(Archive& archive) override {
-    archive.members("phase")("0.first_volume", first_volumes[0])("1.first_volume", first_volumes[1]);
+    archive.members("phase")("0.first_volume", first_volumes[0])("1.first_volume", first_volumes[1])(
+        "first_bodies", first_bodies_);
   }
 
   void report(Result& result, const TimeSeries& series) override {
     report_mass(result.results, flow_.mass());
     plot_rise(result, series);
     const std::array<std::vector<lbm::PhaseBody>, 2> bodies = flow_.find_bodies();
+    if (count_of(bodies[1]) < first_bodies_)
+      result.warn(
+          "Of the {} bodies of '{}', {} left. Unless the others merged or flowed out, they dissolved, as "
+          "small ones do in this model. Remove `model`, for the phase field.",
+          first_bodies_, setup_.names[1],
+          bodies[1].size() == 1 ? "one is" : fmt::format("{} are", bodies[1].size()));
     const int dimensions = setup_.model.flow.domain->velocities.dimensions();
     std::vector<std::string> titles{"phase", "volume_m3", "area_m2"};
     for (int n = 0; n < 2 * dimensions; ++n)
@@ -135,6 +145,7 @@ class PhaseMeter final : public Observer {
 
   const lbm::PhaseFlow& flow_;
   const PhaseSetup& setup_;
+  int first_bodies_ = 0;  ///< of the second phase, where they may dissolve
 };
 
 class PhaseStepper final : public LatticeStepper {

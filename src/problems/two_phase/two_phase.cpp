@@ -89,9 +89,18 @@ class TwoPhaseJob final : public SteppedJob {
             footprint_.bytes, details};
   }
 
-  [[nodiscard]] std::vector<std::string> free_keys() const override { return FlowRun::free_keys(); }
+  /// Where the case leaves them open, the model and the width of its interface are those of the checkpoint.
+  [[nodiscard]] std::vector<std::string> free_keys() const override {
+    std::vector<std::string> keys = FlowRun::free_keys();
+    if (!phases_.has_given_model()) keys.emplace_back("model");
+    if (!root_[lattice_key].has(width_key)) keys.emplace_back("lattice.interface_width");
+    return keys;
+  }
 
   void serialize_plan(Archive& archive, const Checkpoints& checkpoints, Warnings& warnings) override {
+    if (const std::string saved = checkpoints.saved_value("model");
+        !phases_.has_given_model() && saved.starts_with("\"shan-chen"))
+      checkpoints.refuse("it ran with model = " + saved);
     // A checkpoint that does not name its model has the one that its case gives, or a free energy.
     PhaseModel model =
         archive.is_reading && !phases_.has_given_model() ? PhaseModel::free_energy : phases_.model.model;
