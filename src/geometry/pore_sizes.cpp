@@ -14,81 +14,102 @@ namespace {
 double radius_of(float square) { return std::sqrt(double{square}) - 0.25; }
 float square_of(double radius) { return static_cast<float>(std::round((radius + 0.25) * (radius + 0.25))); }
 
-/// One pass of a distance transform, for lines that lie side by side: `count` rows of `width`, `stride`
-/// apart. It looks no further than a value can still fall, so it is quick where distances are short or
-/// capped.
-void lower_across_rows(float* rows, int count, std::int64_t stride, int width, bool is_periodic, float cap,
-                       std::vector<float>& copy) {
-  copy.resize(std::size_t{1} * count * width);
-  std::vector<bool> is_capped(count);
-  for (int row = 0; row < count; ++row) {
-    float least = cap;
-    float* const to = &copy[std::size_t{1} * row * width];
-#pragma omp simd reduction(min : least)
-    for (int x = 0; x < width; ++x) least = std::min(least, to[x] = rows[row * stride + x]);
-    is_capped[row] = least >= cap;
-  }
-  for (int row = 0; row < count; ++row) {
-    float* const own = rows + row * stride;
-    float most = cap;
-    for (int reach = 1; reach < count && static_cast<float>(reach) * static_cast<float>(reach) < most;
-         ++reach) {
-      const float square = static_cast<float>(reach) * static_cast<float>(reach);
-      const auto beside = [&](int other) {
-        const int wrapped = (other + count) % count;
-        return (is_periodic || other == wrapped) && !is_capped[wrapped]
-                   ? &copy[std::size_t{1} * wrapped * width]
-                   : own;
-      };
-      const float *const before = beside(row - reach), *const after = beside(row + reach);
-      if (before == own && after == own) continue;
-      most = 0;
+/// Up to this, squared distances and their sums fit into 16 bits, which are several times as quick.
+constexpr float most_short = 16000;
+
+/// Lowers `own` to the lesser of two other lines plus `square`. Returns its greatest value.
+template <class T>
+T lower_line(T* own, const T* before, const T* after, T square, int width) {
+  T most = 0;
 #pragma omp simd reduction(max : most)
-      for (int x = 0; x < width; ++x) {
-        const float nearer = (before[x] < after[x] ? before[x] : after[x]) + square,
-                    value = own[x] < nearer ? own[x] : nearer;
-        own[x] = value;
-        most = most > value ? most : value;
-      }
+  for (int x = 0; x < width; ++x) {
+    const auto nearer = static_cast<T>((before[x] < after[x] ? before[x] : after[x]) + square);
+    const T value = own[x] < nearer ? own[x] : nearer;
+    own[x] = value;
+    most = most > value ? most : value;
+  }
+  return most;
+}
+
+/// The passes of a distance transform. They look no further than a value can still fall, so they are quick
+/// where distances are short or capped.
+template <class T>
+class DistancePasses {
+ public:
+  explicit DistancePasses(T cap) : cap_(cap) {}
+
+  void along_row(T* row, int width, bool is_periodic) {
+    if (is_capped(row, width)) return;
+    const int margin = std::min(width, static_cast<int>(std::sqrt(cap_)) + 1);
+    copy_.assign(width + 2 * margin, cap_);
+    T* const middle = &copy_[margin];
+    std::copy_n(row, width, middle);
+    if (is_periodic) {
+      std::copy_n(row + width - margin, margin, copy_.begin());
+      std::copy_n(row, margin, middle + width);
+    }
+    T most = cap_;
+    for (int reach = 1; reach < margin && square(reach) < most; ++reach)
+      most = lower_line(row, middle - reach, middle + reach, square(reach), width);
+  }
+
+  /// Of `count` rows, `stride` apart.
+  void across_rows(T* rows, int count, std::int64_t stride, int width, bool is_periodic) {
+    copy_.resize(std::size_t{1} * count * width);
+    std::vector<const T*> lines(count);  // null where capped
+    for (int row = 0; row < count; ++row)
+      if (!is_capped(rows + row * stride, width))
+        lines[row] = std::copy_n(rows + row * stride, width, &copy_[std::size_t{1} * row * width]) - width;
+    const auto line_at = [&](int row) {
+      return row >= 0 && row < count ? lines[row] : is_periodic ? lines[(row + count) % count] : nullptr;
+    };
+    for (int row = 0; row < count; ++row) {
+      T most = cap_;
+      for (int reach = 1; reach < count && square(reach) < most; ++reach)
+        if (const T* before = line_at(row - reach), *after = line_at(row + reach);
+            before != nullptr || after != nullptr)
+          most = lower_line(rows + row * stride, before != nullptr ? before : after,
+                            after != nullptr ? after : before, square(reach), width);
     }
   }
-}
 
-/// Along a row, from the cells with a zero.
-void measure_row(float* row, int width, bool is_periodic, float cap) {
-  if (std::find(row, row + width, 0.0F) == row + width) return;
-  for (const int step : {1, -1}) {
-    float distance = std::sqrt(cap);
-    for (int lap = 0; lap < (is_periodic ? 2 : 1); ++lap)
-      for (int n = 0, x = step > 0 ? 0 : width - 1; n < width; ++n, x += step) {
-        distance = row[x] == 0 ? 0 : distance + 1;
-        row[x] = std::min(row[x], distance * distance);
-      }
+ private:
+  static T square(int reach) { return static_cast<T>(static_cast<T>(reach) * static_cast<T>(reach)); }
+
+  [[nodiscard]] bool is_capped(const T* row, int width) const {
+    T least = cap_;
+#pragma omp simd reduction(min : least)
+    for (int x = 0; x < width; ++x) least = least < row[x] ? least : row[x];
+    return least >= cap_;
   }
-}
 
-/// The squares of the distances from the cells that `is_source`, up to `cap`.
-template <class IsSource>
-void find_square_distances(const VoxelGrid& grid, const IsSource& is_source, float cap,
-                           std::vector<float>& squares) {
+  T cap_;
+  std::vector<T> copy_;
+};
+
+/// The squares of the distances from the cells where `values` are at least `least`, up to `cap`.
+template <class T, class Value>
+void find_square_distances(const VoxelGrid& grid, const Value* values, Value least, T cap,
+                           std::vector<T>& squares) {
   const int width = grid.size[0], height = grid.size[1], depth = grid.size[2];
   const std::int64_t layer = std::int64_t{width} * height;
   squares.resize(grid.cell_count());
-  parallel_for(grid.row_count(), [&](int row) {
-    const std::int64_t first = std::int64_t{row} * width;
-    for (std::int64_t cell = first; cell < first + width; ++cell) squares[cell] = is_source(cell) ? 0 : cap;
-    measure_row(&squares[first], width, grid.is_periodic[0], cap);
-  });
+  T* const all = squares.data();
 #pragma omp parallel
   {
-    std::vector<float> copy;
+    DistancePasses<T> passes(cap);
 #pragma omp for schedule(dynamic)
-    for (int z = 0; z < depth; ++z)
-      lower_across_rows(&squares[z * layer], height, width, width, grid.is_periodic[1], cap, copy);
+    for (int z = 0; z < depth; ++z) {
+#pragma omp simd
+      for (std::int64_t cell = z * layer; cell < (z + 1) * layer; ++cell)
+        all[cell] = values[cell] >= least ? T{0} : cap;
+      for (int y = 0; y < height; ++y)
+        passes.along_row(all + z * layer + std::int64_t{y} * width, width, grid.is_periodic[0]);
+      passes.across_rows(all + z * layer, height, width, width, grid.is_periodic[1]);
+    }
 #pragma omp for schedule(dynamic)
     for (int y = 0; y < height; ++y)
-      lower_across_rows(&squares[std::int64_t{y} * width], depth, layer, width, grid.is_periodic[2], cap,
-                        copy);
+      passes.across_rows(all + std::int64_t{y} * width, depth, layer, width, grid.is_periodic[2]);
   }
 }
 
@@ -104,12 +125,14 @@ std::vector<float> levels_below(float most) {
 template <class Visit>
 void open_by_levels(const VoxelGrid& grid, std::span<const float> sizes, std::span<const float> levels,
                     Visit visit) {
-  std::vector<float> distances;
-  for (const float level : levels) {
-    find_square_distances(
-        grid, [&](std::int64_t cell) { return sizes[cell] >= level; }, level, distances);
-    visit(level, distances);
-  }
+  std::vector<float> long_distances;
+  std::vector<std::int16_t> short_distances;
+  const auto open = [&]<class T>(float level, std::vector<T>& distances) {
+    find_square_distances(grid, sizes.data(), level, static_cast<T>(level), distances);
+    visit(static_cast<T>(level), distances.data());
+  };
+  for (const float level : levels)
+    level > most_short ? open(level, long_distances) : open(level, short_distances);
 }
 
 /// A cell that a larger ball covers stays covered, which the smaller ones of a grid do not ensure.
@@ -117,11 +140,11 @@ std::vector<Opening> count_openings(const VoxelGrid& grid, std::span<const float
                                     std::span<const float> levels) {
   std::vector<Opening> openings;
   Voxels covered(grid, false);
-  open_by_levels(grid, sizes, levels, [&](float level, const std::vector<float>& distances) {
+  open_by_levels(grid, sizes, levels, [&](auto level, const auto* distances) {
     std::uint8_t* const marks = covered.open.data();
+    const std::int64_t count = grid.cell_count();
 #pragma omp parallel for simd
-    for (std::int64_t cell = 0; cell < grid.cell_count(); ++cell)
-      marks[cell] |= distances[cell] < level ? 1 : 0;
+    for (std::int64_t cell = 0; cell < count; ++cell) marks[cell] |= distances[cell] < level ? 1 : 0;
     openings.push_back({radius_of(level), count_open(covered)});
   });
   return openings;
@@ -172,9 +195,15 @@ float largest(std::span<const float> values) {
 }  // namespace
 
 PoreSizes::PoreSizes(const Voxels& pores) : pores_(pores) {
-  const auto longest = static_cast<float>(std::min(std::ranges::max(pores.grid.size), 4000));
-  find_square_distances(
-      pores.grid, [&](std::int64_t cell) { return pores.open[cell] == 0; }, longest * longest, squares_);
+  std::vector<std::uint8_t> solid(pores.open.size());
+  std::ranges::transform(pores.open, solid.begin(), [](std::uint8_t open) { return open ^ 1; });
+  const float longest = std::pow(static_cast<float>(std::min(std::ranges::max(pores.grid.size), 4000)), 2.0F);
+  std::vector<std::int16_t> short_squares;
+  find_square_distances(pores.grid, solid.data(), std::uint8_t{1},
+                        static_cast<std::int16_t>(std::min(longest, most_short)), short_squares);
+  squares_.assign(short_squares.begin(), short_squares.end());
+  if (largest(squares_) >= most_short)
+    find_square_distances(pores.grid, solid.data(), std::uint8_t{1}, longest, squares_);
 }
 
 std::vector<Opening> PoreSizes::distribution() const {
@@ -234,12 +263,10 @@ std::vector<float> PoreSizes::precedence(int axis) const {
   const std::vector<float> sizes = between_sealed_faces(axis);
   std::vector<float> found(sizes.size());
   const float most = largest(sizes);
-  open_by_levels(pores_.grid, sizes, levels_below(most),
-                 [&](float level, const std::vector<float>& distances) {
-                   for (std::size_t cell = 0; cell < found.size(); ++cell)
-                     if (found[cell] == 0 && distances[cell] < level)
-                       found[cell] = level + sizes[cell] / (most + 1);
-                 });
+  open_by_levels(pores_.grid, sizes, levels_below(most), [&](auto level, const auto* distances) {
+    for (std::size_t cell = 0; cell < found.size(); ++cell)
+      if (found[cell] == 0 && distances[cell] < level) found[cell] = level + sizes[cell] / (most + 1);
+  });
   return found;
 }
 

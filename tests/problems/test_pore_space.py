@@ -99,6 +99,12 @@ def test_the_sizes_are_those_of_openings_by_balls(cpu):
         assert share == approx(covered.sum() / pores.sum())
 
 
+def test_a_pore_of_hundreds_of_voxels_has_its_radius(cpu):
+    y, x = np.indices((320, 330))
+    results = run(cpu, np.hypot(x - 165, y - 160) < 150.3, NO_FLOW)["results"]
+    assert results["median_pore_radius_m"] == approx(150.3e-6, abs=0.5e-6)
+
+
 def test_a_blocked_axis_has_no_formation_factor_and_a_key_leaves_all_out(cpu):
     pores = np.pad(np.ones((3, 10, 6), bool), [(0, 0), (3, 3), (0, 0)])
     results = run(cpu, pores, "axes=['x', 'y']", "periodic=['z']")["results"]

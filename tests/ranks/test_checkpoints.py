@@ -2,6 +2,7 @@
 
 import lzma
 import random
+import re
 import resource
 import signal
 import struct
@@ -312,6 +313,7 @@ def test_stored_checkpoints_of_format_1_still_resume(tmp_path, name):
     stored = [f"history:boundaries.lid.force_n.{axis}" for axis in "xy"]  # with the rim of a wall as it was measured
     stored += ["warnings"] * (name == "rock")  # it holds one about its first axis
     whole = Run(tmp_path, name, *run.overrides, out="whole").finish()
+    stored += [key for key in contents(whole) if re.match(r"history:phases.*(center_m|area_m2)", key)]  # not yet read
     if name == "steady":  # its ramp had other straight pieces
         assert_agree(run, whole, 1e-3, but=stored)
         stored = [key for key in contents(whole) if key.startswith("history:")]

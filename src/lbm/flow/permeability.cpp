@@ -169,7 +169,7 @@ Vec3 Permeation::permeability() const {
 double Permeation::tortuosity() const { return sums_[3] / sums_[axis_]; }
 
 // By Hadamard's formula, a wall that recedes by d raises the permeability by d times the integral of the
-// squared shear rate over it, relative to the dissipation. The nearest velocities lie half a voxel from it.
+// squared shear rate over it, relative to the dissipation. The nearest velocities give that.
 double Permeation::relative_error(std::optional<double> wall_error) const {
   const Voxels& pores = solver_.domain().fluid;
   const VoxelGrid& grid = pores.grid;
@@ -184,7 +184,12 @@ double Permeation::relative_error(std::optional<double> wall_error) const {
       const Index3 cell = grid.cell_at(std::int64_t{first} * grid.size[0] + n);
       for (int face = 0; face < 2 * dimensions && velocity != Vec3(); ++face) {
         if (!is_wall(pores, cell, face, axis_)) continue;
-        const double square = 4 * (dot(velocity, velocity) - velocity[face / 2] * velocity[face / 2]);
+        const Crossing* const crossing =
+            wall_error ? solver_.domain().crossing_of(cell, options_.velocities.find(step_through(face)))
+                       : nullptr;
+        const double distance = crossing != nullptr ? std::max(0.1F, crossing->fraction) : 0.5;
+        const double square =
+            (dot(velocity, velocity) - velocity[face / 2] * velocity[face / 2]) / (distance * distance);
         shear += square;
         at_steps += ends_at_step(pores, cell, face, axis_) ? square : 0;
       }
