@@ -213,7 +213,8 @@ GreyScan segment(const Section& image, SegmentedImage& found, bool has_dark_pore
 }
 
 /// Splits voxels that are several times as long as they are wide.
-void make_cubic(const Section& image, Vec3 edges, SegmentedImage& found, Warnings& warnings) {
+void make_cubic(const Section& image, Vec3 edges, double bytes_per_voxel, SegmentedImage& found,
+                Warnings& warnings) {
   Voxels& voxels = found.voxels;
   const double edge = std::min({edges.x, edges.y, edges.z});
   const std::string sizes = fmt::format("the header of {} gives voxels of {} x {} x {}",
@@ -229,7 +230,7 @@ void make_cubic(const Section& image, Vec3 edges, SegmentedImage& found, Warning
                  "{}, which do not split into cubes; resample the scan, or add ignore_header = true if the "
                  "header is wrong",
                  sizes);
-    if (count > std::min(2e9, static_cast<double>(available_host_memory())) && ratio > 1.5)
+    if (count > std::min(2e9, static_cast<double>(available_host_memory()) / bytes_per_voxel) && ratio > 1.5)
       image.fail(&file_key, "{}, and as cubes they are past the limit of 2e9, or of the memory; give a crop",
                  sizes);
     parts[axis] = static_cast<int>(std::round(ratio));
@@ -261,7 +262,7 @@ Scan read_scan(const Section& root, Warnings& warnings) {
   SegmentedImage found = image.within(&file_key, [&] { return read_image(path, request); });
   warnings.append(found.notes);
   if (!shade) diagnose_pores(image, request, found, warnings);
-  make_cubic(image, read_voxel_edges(image, found, warnings), found, warnings);
+  make_cubic(image, read_voxel_edges(image, found, warnings), request.bytes_per_voxel(), found, warnings);
   std::optional<GreyScan> grey;
   if (shade) grey = segment(image, found, shade == "dark", warnings);
   if (shade && found.shown_as)

@@ -249,7 +249,9 @@ double PoreSizes::critical_radius(int axis) const {
 
 std::vector<Opening> PoreSizes::drainage(int axis, double critical) const {
   const std::vector<float> sizes = invade(pores_.grid, between_sealed_faces(axis), axis);
-  std::vector<float> levels = levels_below(largest(sizes));
+  const float widest = largest(sizes);
+  if (widest == 0) return {};
+  std::vector<float> levels = levels_below(widest);
   // The curve jumps there.
   if (const float level = square_of(critical); critical > 0) levels.insert(levels.end(), {level, level + 1});
   sort_unique(levels);

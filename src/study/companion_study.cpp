@@ -69,6 +69,8 @@ class CompanionStudy final : public ResumableJob {
       present_ = prepare(running);
     }
     present_.job->serialize_plan(archive, checkpoints, present_.level == 0 ? warnings : present_.warnings);
+    if (archive.is_reading && resolution_)
+      resolution_ = first_.job->resolution();  // its plan may allow no other levels
   }
 
   void run_with(Result& result, const Progress& progress, Checkpoints& checkpoints) override {

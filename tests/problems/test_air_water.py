@@ -209,3 +209,20 @@ def test_a_pressure_drives_one_fluid_out_of_a_slit_with_the_other(cpu, entering,
     # The meniscus adds the friction of about a width of the slit.
     assert 0.8 < results["phases"]["water"]["mean_velocity_m_per_s"][0] / speed < 1.02
     assert max(abs(phase["mass_drift"]) for phase in results["phases"].values()) < 1e-5
+
+
+def test_a_pool_rests_behind_an_opening_with_its_own_hydrostatic_pressure(cpu):
+    pressure = f"{GRAVITY} * ({AIR} * (0.006 - y) + {WATER - AIR} * max(0.004 - y, 0))"
+    rest = (
+        f'gravity = [0, -{GRAVITY}]\nboundary = [{{ groups = ["xmin"], type = "pressure", pressure = "{pressure}" }}]'
+    )
+    results = cpu.results(case("water", [box([-9, -9], [99, 4])], [6, 6], rest=rest), "time.end=0.05")
+    assert results["phases"]["water"]["volume_m3"] == approx(24e-6, rel=0.01)
+    assert results["highest_speed_m_per_s"] < 0.1
+
+
+def test_a_phase_that_is_never_there_has_no_volume_and_no_drift(cpu):
+    openings = "boundary=[{groups=['xmin'],type='pressure',pressure=1e-3},{groups=['xmax'],type='pressure'}]"
+    summary = cpu.summary(OILS, "domain={min=[0,0],max=[40,12],spacing=1}", openings, "time.end=2000")
+    assert (summary["results"]["phases"]["b"]["volume_m3"], summary["results"]["phases"]["b"]["mass_drift"]) == (0, 0)
+    assert [warning[:15] for warning in summary["warnings"]] == ["There is no 'b'"]

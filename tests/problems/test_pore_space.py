@@ -110,6 +110,7 @@ def test_a_blocked_axis_has_no_formation_factor_and_a_key_leaves_all_out(cpu):
     results = run(cpu, pores, "axes=['x', 'y']", "periodic=['z']")["results"]
     assert results["formation_factor"] == {"xx": approx(1.6), "yy": None}
     assert results["critical_radius_m"] == approx({"x": 5e-6, "y": 0}, abs=0.3e-6)
+    assert table(cpu, "capillary_pressure", "capillary_pressure_pa").min() > 0
     assert "formation_factor" not in run(cpu, pores, "pore_space=false")["results"]
 
 

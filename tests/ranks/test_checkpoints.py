@@ -291,12 +291,13 @@ def test_a_stored_checkpoint_of_two_phases_carries_on_with_its_free_energy(tmp_p
                  { name = "b", density = 1, kinematic_viscosity = 0.2, region = [{ shape = "sphere", center = [12, 0], radius = 8 }] }]
         time = { step = 1, steps = 120 }
         """)
-    run = Run(tmp_path, "drop", "output={fields=[]}", "accuracy=none")
+    run = Run(tmp_path, "drop", "output={fields=[]}", "time={step=1,end=120}")
     run.out.mkdir()
     (run.out / "checkpoint.flc").write_bytes(lzma.decompress((ROOT / "tests/data/format-1/drop.flc.xz").read_bytes()))
     assert "The checkpoint has a free energy" in run.finish("--resume").errors
     whole = Run(tmp_path, "drop", *run.overrides, "model=free-energy", out="whole").finish()
     assert (run.summary["method"]["model"], run.summary["resumed_from_step"]) == ("free-energy", 70)
+    assert "passes" in whole.summary["method"].keys() - run.summary["method"].keys()
     for name in ("volume_m3", "mean_pressure_pa", "center_m"):
         ours, theirs = (each.summary["results"]["phases"]["b"][name] for each in (run, whole))
         assert ours == pytest.approx(theirs, rel=1e-3)

@@ -28,6 +28,9 @@ struct ImageRequest {
                      frame = {};  ///< from 0; where a file has only times, `channel` picks one too
   bool has_only_slices = false;   ///< whatever the file calls its pictures
   bool keeps_samples = false;
+
+  /// Of the host, at most. Samples take copies while they are smoothed.
+  [[nodiscard]] double bytes_per_voxel() const { return keeps_samples ? 17 : 1; }
 };
 
 /// As a header states it.

@@ -55,8 +55,7 @@ void Segmenter::set_size(const Index3& size) {
                        request_.first[axis], end_[axis], "xyz"[axis], format_size(size));
   const Index3 kept = end_ - request_.first;
   const double voxels = 1.0 * kept[0] * kept[1] * kept[2];
-  if (voxels >
-      std::min(2e9, static_cast<double>(available_host_memory()) / (request_.keeps_samples ? 10 : 1)))
+  if (voxels > std::min(2e9, static_cast<double>(available_host_memory()) / (request_.bytes_per_voxel())))
     throw InputError("its {} voxels are past the limit of 2e9, or of the memory; give a crop",
                      format_size(kept));
   image_.voxels = {{kept}, false};

@@ -35,8 +35,9 @@ FL_INLINE int has_walls_around(const Around* around) {
 
 /// One of the WETTING lines.
 FL_INLINE real wall_value(const Around* around, int line) {
-  return around->phases
-      ->wetting[index_in_row(around->lattice, around->place->row, WETTING_LINES, line, around->place->x)];
+  // In a plane these outnumber the populations, which are all that a `slot_index` can count.
+  return around->phases->wetting[((int64)around->place->row * WETTING_LINES + line) * around->lattice->pitch +
+                                 around->place->x];
 }
 
 FL_INLINE real arrived_at(const Around* around, int i) {

@@ -87,10 +87,13 @@ struct PhaseFlow::Parts {
               (pressure.at(place, 0) - plan.flow.reference_pressure) / (3 * units.pressure)};
         };
     if (model.starts_mixed) return solver.set_cells(cell_start);
-    const PressureAt pressure_at = [this](const Crossing& crossing) -> std::optional<double> {
-      const Patch& patch = patches[crossing.patch];
-      if (!gives_pressure(patch.condition)) return std::nullopt;
-      return (patch.value(patch.link_of(0, crossing), 0) - plan.flow.reference_pressure) /
+    const std::vector<std::vector<double>> given = transformed(patches, [](const Patch& patch) {
+      return gives_pressure(patch.condition) ? patch.shape(0) : std::vector<double>();
+    });
+    const PressureAt pressure_at = [&](const Crossing& crossing) -> std::optional<double> {
+      if (given[crossing.patch].empty()) return std::nullopt;
+      return (given[crossing.patch][patches[crossing.patch].link_of(0, crossing)] -
+              plan.flow.reference_pressure) /
              (3 * units.pressure);
     };
     const Vec3 force = units.time / units.speed * plan.carrier.acceleration().at({}, 0);
@@ -140,6 +143,12 @@ struct PhaseFlow::Parts {
                          : has_vapour() ? -plan.mixture.coexistence.pressure
                                         : totals.pressure / cells();
     return 3 * (on_lattice - level) * units.pressure + plan.flow.reference_pressure + dot(gradient, place);
+  }
+
+  [[nodiscard]] double saturation_of(int phase) const {
+    if (!has_field() || totals.phases[0].volume == 0 || totals.phases[1].volume == 0)
+      return totals.phases[phase].volume / cells();
+    return (1 + (2 * phase - 1) * totals.order_parameter / (cells() + totals.fluid.density)) / 2;
   }
 
   /// Of one phase or of both, from the sums of the two lattices.
@@ -222,12 +231,7 @@ PhaseMeasure PhaseFlow::measure(int phase) const {
   const Parts& p = *parts_;
   const PhaseTotals::Phase& sums = p.totals.phases.at(phase);
   const double factor = sums.volume > 0 ? 1 : nan;
-  const double saturation =
-      p.has_field()
-          ? std::clamp(
-                (1 + (2 * phase - 1) * p.totals.order_parameter / (p.cells() + p.totals.fluid.density)) / 2,
-                0.0, 1.0)
-          : sums.volume / p.cells();
+  const double saturation = p.saturation_of(phase);
   return {saturation * p.cells() * p.plan.carrier.cell_volume(),
           saturation,
           {factor * (p.grid().origin + p.grid().spacing * sums.extent.lower),
@@ -263,6 +267,12 @@ MassBalance PhaseFlow::mass(std::optional<int> phase) const {
     const PhaseFlux passed = meter();
     balance.entered += volume * p.mass_of(passed.mass, passed.order_parameter, phase);
   }
+  // What rounding leaves of a phase that was never there.
+  if (phase && p.has_field() &&
+      std::max({balance.initial, balance.present, std::abs(balance.entered)}) <
+          1e-6 * volume * p.cells() * p.phases[*phase].density &&
+      p.saturation_of(*phase) == 0)
+    return {};
   return balance;
 }
 

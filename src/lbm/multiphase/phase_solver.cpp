@@ -152,8 +152,11 @@ struct PhaseSolver::Parts {
     });
   }
 
-  void clear(const Memory& memory) const {
-    if (memory.bytes() > 0) memory.copy_from(lattice.device.zeros<std::byte>(memory.bytes()).memory());
+  /// From the host, as the device may have no room for a second array of zeros.
+  static void clear(const Memory& memory) {
+    const std::vector<std::byte> zeros(std::min<std::size_t>(memory.bytes(), 1 << 24));
+    for (std::size_t first = 0; first < memory.bytes(); first += zeros.size())
+      memory.write(first, std::span(zeros).first(std::min(zeros.size(), memory.bytes() - first)));
   }
 
   void start_fields(const Solver::OfCell<Start>& start) {

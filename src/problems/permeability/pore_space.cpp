@@ -114,10 +114,12 @@ class PoreReport {
     add({"critical_radius_m", name}, {voxel_ * critical, critical > 0 ? radius_error_ : 0});
     const double pressure = critical > 0 ? laplace / critical : NAN;
     add({"breakthrough_pressure_pa", name}, {pressure, pressure * radius_error_ / (voxel_ * critical)});
+    const std::vector<Opening> openings = sizes.drainage(axis, critical);
+    if (openings.empty()) return;
     Table& table = result_.table("capillary_pressure",
                                  {"axis", "radius_m", "capillary_pressure_pa", "wetting_saturation"});
     Curve& curve = result_.plot({"wetting_saturation", "capillary_pressure_pa", "drainage"}).curve(name);
-    for (const Opening& opening : sizes.drainage(axis, critical)) {
+    for (const Opening& opening : openings) {
       table.rows.push_back({name, voxel_ * opening.radius, laplace / opening.radius, 1 - share_of(opening)});
       curve.add(1 - share_of(opening), laplace / opening.radius);
     }

@@ -107,11 +107,14 @@ class TwoPhaseJob final : public SteppedJob {
     archive.members("plan")("model", model)("restarts", restarts_)("longest_step",
                                                                    settings_.options.longest_step);
     if (std::exchange(phases_.model.model, model) != model) {
+      if (root_.level() != 0) checkpoints.refuse("it has a free energy; add model = \"free-energy\"");
+      has_adopted_model_ = true;
       make_plan();
       warnings.add(
-          "The checkpoint has a free energy, which the run carries on. Begun afresh, it would have a phase "
-          "field, "
-          "in which each phase has its own inertia and small drops last.");
+          "The checkpoint has a free energy, which the run carries on, with no companions for its errors "
+          "unless the case says model = \"free-energy\". "
+          "Begun afresh, it would have a phase field, in which each phase has its own inertia and small "
+          "drops last.");
     }
     const lbm::FlowPlan fresh = plan_.flow;
     archive.members("plan")("lattice", plan_);
@@ -135,26 +138,29 @@ class TwoPhaseJob final : public SteppedJob {
     // Without a given tension, another spacing would be another fluid.
     if (settings_.options.steps || !phases_.model.surface_tension) return std::nullopt;
     const double capillary = *phases_.model.surface_tension / region_.box.diagonal();
-    return region_.resolution(1, {{"saturation"},
-                                  {"mean_pressure_pa", capillary},
-                                  {"pressure_pa", capillary},
-                                  {"flow_rate_m3_per_s"},
-                                  {"max_m"}});
+    Resolution own = region_.resolution(1, {{"saturation"},
+                                            {"mean_pressure_pa", capillary},
+                                            {"pressure_pa", capillary},
+                                            {"flow_rate_m3_per_s"},
+                                            {"max_m"}});
+    if (has_adopted_model_) {
+      own.measure.reset();
+      own.limit = "other spacings would have another model than the checkpoint";
+    }
+    return own;
   }
   void add_own_errors(Result& result) const override { settings_.add_errors(result, plan_.flow); }
   void derive_errors(Result& result) const override { region_.add_errors(result); }
 
   [[nodiscard]] std::unique_ptr<Stepper> start() override {
+    if (root_.is_stepped() || restarts_ >= most_restarts) plan_.flow.may_restart = false;
     return start_two_phase(device_, phases_, settings_, plan_, setup_, probes_);
   }
 
  private:
   [[nodiscard]] bool is(PhaseModel model) const { return phases_.model.model == model; }
 
-  void make_plan() {
-    plan_ = lbm::plan_phase_flow(phases_.model, read_options(root_));
-    if (root_.is_stepped() || restarts_ == most_restarts) plan_.flow.may_restart = false;
-  }
+  void make_plan() { plan_ = lbm::plan_phase_flow(phases_.model, read_options(root_)); }
 
   [[nodiscard]] lbm::PhaseOptions read_options(const Section& root) const {
     const Section lattice = root[lattice_key];
@@ -232,6 +238,7 @@ class TwoPhaseJob final : public SteppedJob {
   lbm::Footprint footprint_;
   lbm::PhasePlan plan_;
   int restarts_ = 0;
+  bool has_adopted_model_ = false;  ///< that of a checkpoint
 };
 
 }  // namespace
