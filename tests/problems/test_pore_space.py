@@ -167,3 +167,10 @@ def test_layers_in_a_slit_have_their_relative_permeabilities(every_device, ratio
         assert found[phase] == approx(values, rel=0.025, abs=0.005)
         assert np.all(abs(found[phase] - values) <= np.array(errors[phase]) + 1e-3)
         assert table(every_device, "relative_permeability", phase)[0] == approx(found[phase])
+
+
+def test_a_plug_that_a_throat_holds_does_not_flow(cpu):
+    x, y = np.meshgrid(np.arange(48), np.arange(22) - 10.5)
+    pores = abs(y) < 6.5 - 3.5 * np.cos(2 * np.pi * x / 48)
+    found = run(cpu, pores, "periodic=['x']", "saturations=[0.7]")["results"]["relative_permeability"]["x"]
+    assert found["nonwetting"] == approx([0], abs=0.02)

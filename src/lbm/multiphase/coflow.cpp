@@ -41,6 +41,20 @@ Mixture make_mixture(const Voxels& pores, int axis, int dimensions, const Coflow
               phase_field_coexistence(lattice_tension, usual_interface_width(PhaseModel::phase_field))};
 }
 
+/// The pressure that a force builds up across a pore, over that of a meniscus in it. Under a far weaker force
+/// than the usual one, the flow is lost in that of the menisci as they settle.
+constexpr double usual_bond_number = 0.02, flooding_bond_number = 0.1;
+constexpr double flooded_widths = 2;
+
+bool has_throats(const Voxels& pores, int axis) {
+  for (std::int64_t cell = 0; cell < pores.grid.cell_count(); ++cell) {
+    Index3 first = pores.grid.cell_at(cell);
+    first[axis] = 0;
+    if (pores.open[cell] != pores.open[pores.grid.index_of(first)]) return true;
+  }
+  return false;
+}
+
 /// The precedence at which the wetting phase has its share of the cells, and the part of those with just that
 /// one which it leaves.
 std::pair<float, double> find_border(const Voxels& pores, std::span<const float> precedence,
@@ -67,11 +81,21 @@ Coflow::Coflow(const Device& device, const Voxels& pores, int axis, std::span<co
       interval_(2 * std::clamp(pores.grid.size[axis], 100, 250)),
       options_(options),
       mixture_(make_mixture(pores, axis, lattice.velocities.dimensions(), options)),
-      force_(options.capillary_number * lattice_tension / options.permeability),
+
       solver_(device, make_domain(pores, axis, lattice.velocities), lattice.scheme, mixture_) {
-  Vec3 force;
-  force[axis] = force_;
-  solver_.fluid().set_force(force);
+  const double width = find_pore_width(pores, axis, lattice.velocities.dimensions());
+  force_ = lattice_tension * (options.capillary_number ? *options.capillary_number / options.permeability
+                                                       : usual_bond_number / (width * width));
+  flooding_force_ = std::max(force_, lattice_tension * flooding_bond_number / (width * width));
+  if (wetting_saturation > 0 && wetting_saturation < 1 && has_throats(pores, axis)) {
+    const double porosity =
+        static_cast<double>(count_open(pores)) / static_cast<double>(pores.grid.cell_count());
+    const double speed = flooding_force_ * options.permeability / (porosity * mixture_.viscosities[0]);
+    flooding_steps_ =
+        interval_ *
+        static_cast<int>(std::min(flooded_widths * width / speed, lattice.most_steps / 3.0) / interval_);
+  }
+  solver_.fluid().set_force(force());
   solver_.set_wetting(solver_.fluid().domain(), std::array{-std::cos(options.contact_angle)});
   const std::pair<float, double> border = find_border(pores, precedence, wetting_saturation);
   start_in_balance(
@@ -80,17 +104,25 @@ Coflow::Coflow(const Device& device, const Voxels& pores, int axis, std::span<co
         const float own = precedence[source_of(pores.grid, axis, cell)];
         return PhaseSolver::Start{own == border.first ? 2 * border.second - 1 : own > border.first ? 1 : -1};
       },
-      force);
+      force());
+}
+
+Vec3 Coflow::force() const {
+  Vec3 force;
+  force[axis_] = solver_.fluid().steps() < flooding_steps_ ? flooding_force_ : force_;
+  return force;
 }
 
 void Coflow::advance(int steps) {
   const Solver& fluid = solver_.fluid();
   for (const int end = fluid.steps() + steps; fluid.steps() < end;) {
+    solver_.fluid().set_force(force());
     solver_.advance(std::min(end - fluid.steps(), interval_ - fluid.steps() % interval_));
     if (fluid.steps() % interval_ != 0) return;
     const PhaseTotals totals = solver_.totals();
     if (!std::isfinite(totals.fluid.square_speed))
       throw RunError("the flow of two phases along {} diverged; lower the capillary number", "xyz"[axis_]);
+    if (fluid.steps() <= flooding_steps_) continue;
     for (const int phase : {0, 1})
       samples_[phase].push_back(totals.phases[phase].velocity[axis_] * mixture_.viscosities[phase] /
                                 (force_ * static_cast<double>(fluid.domain().grid().cell_count())));

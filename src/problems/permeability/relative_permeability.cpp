@@ -28,9 +28,10 @@ const NumberKey ratio_key{{.name = "viscosity_ratio",
                            .help = "Of the other phase to the wetting one."}};
 const NumberKey capillary_key{
     {.name = "capillary_number",
-     .fallback = "1e-4",
+
      .range = {1e-6, 0.1},
-     .help = "Of Darcy's velocity, if the wetting phase were alone under the same force."}};
+     .help = "Of Darcy's velocity, if the wetting phase were alone under the same force. By default a "
+             "fiftieth of the permeability over the squared width of the pores."}};
 const TableKey fluids_key{{.name = "fluids",
                            .members = {&tension_key, &angle_key, &ratio_key, &capillary_key},
                            .help = "The two of drainage and of relative permeabilities."}};
@@ -38,11 +39,13 @@ const TableKey fluids_key{{.name = "fluids",
 /// Of a relative permeability, and the samples after which one that comes and goes is left at its mean.
 constexpr double usual_tolerance = 0.01;
 constexpr int most_samples = 300;
+constexpr std::array phase_labels{"wetting", "nonwetting"};
 
 class CoflowStepper final : public Stepper {
  public:
   CoflowStepper(lbm::Coflow its_flow, int most_steps)
-      : flow(std::move(its_flow)), last_step_(std::min(most_steps, most_samples * flow.interval())) {
+      : flow(std::move(its_flow)),
+        last_step_(std::min(most_steps, flow.flooding_steps() + most_samples * flow.interval())) {
     schedule.stride = flow.interval();
   }
 
@@ -62,6 +65,17 @@ class CoflowStepper final : public Stepper {
  private:
   int last_step_;
 };
+
+void show_settling(Result& result, const lbm::Coflow& flow, int axis, double saturation, double alone) {
+  for (const int phase : {0, 1}) {
+    Curve& curve = result
+                       .plot({"step", "relative_permeability",
+                              fmt::format("{} along {}", phase_labels[phase], "xyz"[axis])})
+                       .curve(fmt::format("at {:g}", saturation));
+    int step = flow.flooding_steps();
+    for (const double sample : flow.samples(phase)) curve.add(step += flow.interval(), sample / alone);
+  }
+}
 
 void show_phases(Result& result, const lbm::PhaseSolver& solver, int axis, double saturation) {
   const RowReader rows = [&](int first, int count, bool) {
@@ -93,7 +107,7 @@ RelativePermeability::RelativePermeability(const Section& root, const lbm::Perme
   const Section fluids = root[fluids_key];
   options_ = {.contact_angle = pi / 180 * fluids[angle_key],
               .viscosity_ratio = fluids[ratio_key],
-              .capillary_number = fluids[capillary_key],
+              .capillary_number = fluids.optional(capillary_key),
               .tolerance = std::min(usual_tolerance, Accuracy(root, std::nullopt).goal.value_or(1))};
 }
 
@@ -133,6 +147,7 @@ void RelativePermeability::run(const Device& device, const Voxels& pores, int ax
                                "its relative permeabilities are means.",
                                saturations[n], "xyz"[axis], flow.solver().fluid().steps()),
                    Severity::note});
+    if (n > 0) show_settling(result, flow, axis, saturations[n], found[0]);
     if (n == count_of(saturations) / 2) show_phases(result, flow.solver(), axis, saturations[n]);
   }
 
@@ -149,9 +164,11 @@ void RelativePermeability::run(const Device& device, const Voxels& pores, int ax
     row[0] = name;
     row[1] = saturations[n];
     for (const int phase : {0, 1}) {
-      const std::string label = phase == 0 ? "wetting" : "nonwetting";
-      const double value = found[4 * n + 2 * phase] / found[0],
-                   error = std::hypot(found[4 * n + 2 * phase + 1] / found[0], value * found[1] / found[0],
+      const std::string label = phase_labels[phase];
+      // A phase that is held may still creep back after the flooding.
+      const double flux = found[4 * n + 2 * phase] / found[0], value = std::max(flux, 0.0),
+                   error = value - flux +
+                           std::hypot(found[4 * n + 2 * phase + 1] / found[0], value * found[1] / found[0],
                                       value * of_interface);
       result.results["relative_permeability"][name][label].push_back(value);
       if (estimates) result.errors["relative_permeability"][name][label].push_back(error);
