@@ -7,7 +7,7 @@ from runs import Run, assert_agree, assert_identical
 
 REFINED = {
     "steady": ["accuracy=0.05", "domain.spacing=0.1", "probe=[{ name = 'p', points = [[0.5, 0.7]] }]"],
-    "dam": ["accuracy=0.05", "domain.spacing=0.05", "time={ end = 0.2 }", "probe=[]", "obstacle=[]", "boundary=[]"],
+    "dam": ["accuracy=0.02", "domain.spacing=0.05", "time={ end = 0.2 }", "probe=[]", "obstacle=[]", "boundary=[]"],
     "ball": ["accuracy=2e-4", "mesh={ shape = 'disc', radius = 1, size = 0.5 }"],
 }
 
@@ -37,3 +37,11 @@ def test_a_later_end_gets_its_companions_anew(tmp_path):
     Run(tmp_path, "dam", "time.end=0.16").finish("--resume")
     longer, whole = Run(tmp_path, "dam").finish("--resume").summary, Run(tmp_path, "dam", out="whole").finish().summary
     assert longer["errors"]["fluid"]["center_m"] == pytest.approx(whole["errors"]["fluid"]["center_m"], 0.05)
+
+
+def test_a_closed_domain_keeps_its_pressure_level_from_pass_to_pass(tmp_path):
+    alone, estimated = (
+        Run(tmp_path, "steady", f"accuracy={accuracy}", "time.tolerance=1e-8", out=accuracy).finish().summary["results"]
+        for accuracy in ("none", "estimate")
+    )
+    assert estimated["boundaries"]["lid"]["force_n"] == pytest.approx(alone["boundaries"]["lid"]["force_n"], 1e-4)

@@ -57,6 +57,8 @@ class Flow {
   [[nodiscard]] int steps() const { return solver().steps(); }
   [[nodiscard]] double time() const;
   [[nodiscard]] double kinetic_energy() const;
+  /// The mean pressure, less a constant, where no boundary sets its level. Otherwise 0.
+  [[nodiscard]] double enclosed_pressure() const;
   [[nodiscard]] Vec3 mean_velocity() const;
   [[nodiscard]] double highest_speed() const;
   /// The highest so far.

@@ -171,6 +171,10 @@ Totals Flow::compare() {
   return parts_->solver.combine(transformed(parts_->solver.levels, &Solver::compare));
 }
 
+double Flow::enclosed_pressure() const {
+  return parts_->is_open ? 0 : parts_->units.pressure * parts_->totals.density / parts_->cells();
+}
+
 double Flow::kinetic_energy() const {
   const Parts& p = *parts_;
   return p.model.density * p.model.cell_volume() * p.units.speed * p.units.speed * p.totals.square_speed / 2;

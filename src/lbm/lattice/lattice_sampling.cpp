@@ -51,7 +51,7 @@ std::vector<double> DeviceLattice::read_rows(const CellView& source, int first, 
   for_each_piece({first, first + count}, [&](int first_row, int end_row, int first_place, int length) {
     source.view(next_pass(first_place, length), {}, columns, scratch(columns));
     piece.resize(std::size_t{1} * columns * length);
-    scratch().read(piece);
+    scratch_.read(piece);
 #pragma omp parallel for
     for (int row = first_row; row < end_row; ++row)
       cells.for_each_cell(row, [&](int x, int place) {

@@ -57,7 +57,9 @@ struct PhaseFlow::Parts {
   }
 
   void renew_totals() {
-    reference.centers[followed] = totals.phases[followed].center;
+    // In whole cells, so that the rounding of the sums does not depend on when they were last taken.
+    const Vec3 last = totals.phases[followed].center;
+    reference.centers[followed] = {std::round(last.x), std::round(last.y), std::round(last.z)};
     totals = solver.totals(reference);
     for (const PhaseTotals::Phase& phase : totals.phases)
       if (has_field() && phase.volume > least_compressed_cells)

@@ -19,8 +19,7 @@ class FlowJob::Run final : public LatticeStepper {
         is_nudged_(std::ranges::any_of(model.boundary_values, &lbm::BoundaryValue::is_nudge)),
         flow_(job.device_, std::move(model), job.plan_),
         first_energy_(flow_.kinetic_energy()) {
-    for (int level = 0; job.start_ && level < level_count(); ++level)
-      flow_.set_rows(job.start_->rows_on(flow_.levels()[level].domain().grid()), level);
+    if (job.start_) start_from(*job.start_);
     schedule.samples_start = false;  // no link has carried a force yet
     schedule.unplotted = {"highest_speed_m_per_s", "mean_velocity_m_per_s", "torque_n_m",
                           "force_coefficient",     "torque_coefficient",    "lift_coefficient"};
@@ -85,6 +84,20 @@ class FlowJob::Run final : public LatticeStepper {
   }
 
  private:
+  /// A closed domain keeps its own mean pressure, which the interpolation would change.
+  void start_from(const SteadyFields& coarser) {
+    const auto set_less = [&](double pressure) {
+      for (int level = 0; level < level_count(); ++level) {
+        std::vector<double> rows = coarser.rows_on(flow_.levels()[level].domain().grid());
+        for (std::size_t n = 0; n < rows.size(); n += 4) rows[n] -= pressure;
+        flow_.set_rows(rows, level);
+      }
+    };
+    const double own = flow_.enclosed_pressure();
+    set_less(0);
+    if (const double gained = flow_.enclosed_pressure() - own; gained != 0) set_less(gained);
+  }
+
   [[nodiscard]] const lbm::Solver& lattice() const override { return flow_.solver(); }
   [[nodiscard]] lbm::Totals compare() override { return flow_.compare(); }
   [[nodiscard]] GridField snapshot(Precision precision) const override {

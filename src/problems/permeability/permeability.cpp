@@ -243,12 +243,13 @@ class PermeabilityJob final : public SteppedJob {
   void run_with(Result& result, const Progress& progress, Checkpoints& checkpoints) override {
     describe(result);
     if (has_flow_) run_flows(result, progress, checkpoints);
-    if (fluids_ && device_.ranks().is_first())
-      report_pore_space(result, scan_, axes_, *fluids_, options_.tolerance, estimates);
+
     conclude(result);
   }
 
   void conclude(Result& result) override {
+    if (fluids_ && device_.ranks().is_first())
+      report_pore_space(result, scan_, axes_, *fluids_, options_.tolerance, estimates);
     for (const int axis : axes_)
       result.results["connected_porosity"][name_of(axis)] = fraction_of(connected_[axis]);
     if (has_flow_) report_tensor(result);
