@@ -83,6 +83,20 @@ SurfaceMesh submesh(const SurfaceMesh& mesh, std::span<const int> triangles) {
   return part;
 }
 
+std::vector<std::array<Vec3, 2>> section_of(const SurfaceMesh& mesh) {
+  std::vector<std::array<Vec3, 2>> edges;
+  for (int triangle = 0; triangle < mesh.triangle_count(); ++triangle) {
+    const Corners corners = mesh.corners(triangle);
+    std::array<Vec3, 2> edge;
+    for (int n = 0; n < 3; ++n)
+      if (const Vec3 a = corners[n], b = corners[(n + 1) % 3]; (a.z > 0) != (b.z > 0))
+        edge[a.z > 0 ? 0 : 1] = a + a.z / (a.z - b.z) * (b - a);
+    edge[0].z = edge[1].z = 0;
+    if (edge[0] != edge[1]) edges.push_back(edge);
+  }
+  return edges;
+}
+
 void append(SurfaceMesh& mesh, const SurfaceMesh& part) {
   GroupIndex index(mesh);
   for (const Group& group : part.groups) {

@@ -7,45 +7,69 @@ namespace fieldline::sph {
 namespace {
 
 struct Equations : Host {
+#define SPH_PLANAR 0
 #include "particles/physics/continuity.h"
-#include "particles/physics/momentum.h"
 #include "particles/physics/wall.h"
+#undef SPH_PLANAR
 };
 
 using Vec4 = Equations::Vec4;
 using Real4 = Equations::Real4;
+using Tensor = Equations::Tensor;
 
-Real4 separation(Vec3 r) { return {r.x, r.y, r.z, dot(r, r)}; }
-Real4 as_neighbor(Vec4 motion) { return {motion.x, motion.y, motion.z, motion.w}; }
+constexpr Real4 apart{0.3, -0.2, 0.5, 0.38};
+constexpr Tensor diagonal(double x, double y, double z) { return {{x, 0, 0, 0}, {0, y, 0, 0}, {0, 0, z, 0}}; }
 
-constexpr Vec3 apart{0.3, -0.2, 0.5};
+/// Between two particles without pressure, in a velocity of this gradient.
+double viscous_push(Equations::Viscosities viscosities, Tensor gradient) {
+  const Tensor stress = Equations::stress_of(viscosities, 0, diagonal(1, 1, 1), gradient);
+  Equations::MomentumSums sums{};
+  Equations::add_push(&sums, viscosities,
+                      {Equations::spread(stress.x), Equations::spread(stress.y), Equations::spread(stress.z)},
+                      Equations::spread(Equations::applied(gradient, {apart.x, apart.y, apart.z, 0})), apart,
+                      1);
+  const Vec4 push = Equations::plus_scaled(Equations::total_of(sums.push), 1,
+                                           Equations::applied(stress, Equations::total_of(sums.gradient)));
+  return std::hypot(push.x, push.y, push.z);
+}
 
-TEST(SphEquations, APairPushesEquallyAndViscosityTakesEnergy) {
-  const Vec4 one{0.02, 0.05, -0.01, 0.004}, other{-0.03, 0.01, 0.04, 0.007};
-  const auto push = [](double friction, Vec4 own, Vec4 neighbor, Vec3 r) {
-    return Equations::push_of_fluid(friction, own, as_neighbor(neighbor), separation(r), 1 / norm(r));
+TEST(SphEquations, TheArtificialViscositySparesALinearVelocityAndTheLaminarOneARotation) {
+  constexpr Tensor shear{{0.1, 0.7, 0, 0}, {0.2, -0.3, 0.4, 0}, {0, 0.5, 0.2, 0}};
+  constexpr Tensor turn{{0, 0.2, 0.4, 0}, {-0.2, 0, -0.1, 0}, {-0.4, 0.1, 0, 0}};
+  EXPECT_LT(viscous_push({0, 1, 0}, shear), 1e-15);
+  EXPECT_LT(viscous_push({1, 0, 0}, turn), 1e-15);
+  EXPECT_GT(viscous_push({1, 0, 0}, shear), 0.1);
+}
+
+TEST(SphEquations, ADensityThatBalancesTheAccelerationDoesNotDiffuse) {
+  const Vec4 gravity{0.001, 0, -0.003, 0}, acceleration{0.002, 0.001, 0, 0};
+  const double step = Equations::along(Equations::plus_scaled(gravity, -1, acceleration), apart);
+  const auto rate = [&](double difference) {
+    return Equations::density_step_to(Equations::plus_scaled(gravity, -0.5, acceleration), difference,
+                                      Equations::spread(acceleration), apart);
   };
-  EXPECT_DOUBLE_EQ(push(0.1, one, other, apart), push(0.1, other, one, -apart));
-  const Vec3 relative{one.x - other.x, one.y - other.y, one.z - other.z};
-  EXPECT_LT((push(0.1, one, other, apart) - push(0, one, other, apart)) * dot(apart, relative), 0);
+  EXPECT_NEAR(rate(step), 0, 1e-17);
+  EXPECT_LT(rate(step + 0.001), 0);
 }
 
-TEST(SphEquations, ARigidRotationNeitherCompressesNorRubs) {
-  const Vec3 turn = cross({0.1, 0.4, -0.2}, apart);
-  EXPECT_NEAR(
-      Equations::push_of_viscosity({turn.x, turn.y, turn.z, 0}, {}, separation(apart), 1 / norm(apart)), 0,
-      1e-16);
+TEST(SphEquations, TheCorrectionRestoresGradientsAtTheSurfaceAloneAndIsBounded) {
+  const Tensor surface = Equations::gradient_correction(diagonal(0.72, 0.72, 0.5));
+  EXPECT_NEAR(surface.x.x * 0.72, 1, 0.01);
+  EXPECT_NEAR(surface.z.z * 0.5, 1, 0.12);
+  EXPECT_EQ(Equations::gradient_correction(diagonal(1.03, 0.96, 0.98)).y.y, 1);
+  for (int tenth = 0; tenth <= 10; ++tenth)
+    EXPECT_LT(Equations::gradient_correction(diagonal(0.3, 0.3, 0.1 * tenth)).z.z, 2);
 }
 
-TEST(SphEquations, AHydrostaticDensityDoesNotDiffuseAndCarriesOnIntoAWall) {
-  const Vec4 gravity{0.001, 0, -0.003, 0};
-  const Real4 r = separation(apart), neighbor{0, 0, 0, 0.01};
-  const double hydrostatic = 0.01 + 0.001 * apart.x - 0.003 * apart.z;
-  EXPECT_NEAR(Equations::carried_pressure(gravity, neighbor, r), hydrostatic, 1e-17);
-  EXPECT_NEAR(Equations::compression_with_diffusion(0.1, gravity, {0, 0, 0, hydrostatic}, neighbor, r), 0,
-              1e-17);
-  EXPECT_LT(Equations::compression_with_diffusion(0.1, gravity, {0, 0, 0, hydrostatic + 0.001}, neighbor, r),
-            0);
+TEST(SphEquations, ACeilingDoesNotHoldADropAndAWallDoesNotBrakeIt) {
+  const Vec4 gravity{0, 0, -0.01, 0};
+  const auto gradient_in = [&](Tensor moments, Vec4 sum) {
+    const Equations::NearWall wall = Equations::near_wall_of(moments, sum, diagonal(0, 0, 0));
+    return Equations::pressure_gradient_in_wall(&wall, 0, {}, gravity).z;
+  };
+  EXPECT_NEAR(gradient_in(diagonal(0.28, 0.28, 0.5), {0, 0, -1.2, 3.4}), 0, 1e-15);
+  EXPECT_NEAR(gradient_in(diagonal(0.5, 0.28, 0.28), {1.2, 0, 0, 3.4}), 0, 1e-15);
+  EXPECT_NEAR(gradient_in(diagonal(0.28, 0.28, 0.5), {0, 0, 1.2, 3.4}), -0.01, 1e-4);
 }
 
 TEST(SphEquations, TheSlopeIsProportionalToTheDerivativeOfTheWeight) {

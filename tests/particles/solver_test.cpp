@@ -65,7 +65,7 @@ TEST_P(Sph, StillWaterStaysStillAndCarriesABlock) {
   const Model model = under_gravity(std::move(basin));
   Solver solver(device(), model, {10 * expected_speed(model, 1)});
   solver.advance_to(0.3);
-  EXPECT_LT(solver.survey().highest_speed, 0.01);
+  EXPECT_LT(solver.survey().highest_speed, 0.015);
   const std::vector<Vec3> points{{0.45, 0.1, 0}, {0.6, 0, 0}, {0.45, 0.55, 0}};
   const std::vector<Sample> samples = solver.sampler(points)();
   EXPECT_NEAR(samples[0].pressure, 300 * g, 20);

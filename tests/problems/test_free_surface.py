@@ -110,13 +110,16 @@ def test_a_tank_may_lack_its_lid_and_a_cup_is_no_tank(cpu):
     assert "walls of a cup" in cpu.summary(TANK, *overrides, "mesh.file=cup.stl", "mesh.unit=m")["warnings"][0]
 
 
-def test_a_standing_wave_has_the_period_of_linear_theory(cpu):
+def test_a_standing_wave_has_the_period_of_linear_theory_and_keeps_its_height(cpu):
     wave = '["-0.04 * sin(pi * x) * cosh(pi * y)", "0.04 * cos(pi * x) * sinh(pi * y)"]'
-    cpu.run(TANK, f"initial.velocity={wave}", "time.end=2")
+    cpu.run(TANK, f"initial.velocity={wave}", "time.end=6.3")
     table = history(cpu)
     t, x = table["time_s"][5:], table["fluid.center_m.x"][5:] - 0.5
     crossings = t[1:][x[1:] * x[:-1] < 0]
-    assert crossings[2] - crossings[0] == approx(2 * np.pi / np.sqrt(G * np.pi * np.tanh(np.pi / 2)), rel=0.015)
+    period = 2 * np.pi / np.sqrt(G * np.pi * np.tanh(np.pi / 2))
+    assert (crossings[8] - crossings[0]) / 4 == approx(period, rel=0.008)
+    energy = table["fluid.kinetic_energy_j"]
+    assert energy[table["time_s"] > 5.6].max() == approx(energy[0], rel=0.03)
 
 
 def test_the_surface_stands_across_a_gravity_from_a_table(cpu):
@@ -167,13 +170,41 @@ def test_a_channel_has_poiseuilles_profile_or_slips(cpu):
     results = cpu.results(CHANNEL, "boundary.0.type=slip", "time.end=1")
     assert results["fluid"]["mean_velocity_m_per_s"][0] == approx(0.08, rel=1e-3)
     assert results["boundaries"]["walls"]["force_n"][0] == 0
-    assert "viscous stress" in cpu.summary(CHANNEL, "particles.kernel=cubic", "time.end=0.1")["warnings"][0]
 
 
 def test_taylor_and_greens_vortices_decay_at_the_exact_rate(cpu):
-    summary = cpu.summary(VORTICES)
-    assert summary["method"]["shifting"]
-    assert summary["results"]["fluid"]["kinetic_energy_j"] == approx(np.exp(-0.16 * np.pi**2) / 4, rel=0.03)
+    energy = cpu.results(VORTICES, "domain.spacing=0.02")["fluid"]["kinetic_energy_j"]
+    assert energy == approx(np.exp(-0.16 * np.pi**2) / 4, rel=0.02)
+
+
+def test_laminar_flow_converges_at_second_order_in_two_dimensions_and_is_right_in_three(cpu):
+    def error(*overrides):
+        mean = cpu.results(CHANNEL, *overrides)["fluid"]["mean_velocity_m_per_s"][0]
+        return mean / (0.08 / 1.2 * (1 - 96 / np.pi**4 * np.exp(-0.8 * np.pi**2))) - 1
+
+    coarse, fine = (error(f"domain.spacing={spacing}") for spacing in (0.05, 0.025))
+    assert np.log2(coarse / fine) == approx(2, abs=0.3)
+    box = "domain={ min = [0, 0, 0], max = [0.2, 1, 0.2], spacing = 0.05, periodic = ['x', 'z'] }"
+    water = "fluid.region=[{ shape = 'box', min = [0, 0, 0], max = [1, 1, 1] }]"
+    assert abs(error(box, water, "gravity=[0.08, 0, 0]", "probe=[]")) < 0.015
+
+
+def test_water_stays_still_on_a_beach_and_has_its_true_volume(every_device):
+    beach = "{ name = 'b', shape = 'box', min = [0.2, -1], max = [2, 0], rotate = { degrees = 40, center = [0.2, 0] } }"
+    results = every_device.results(
+        TANK, f"obstacle=[{beach}]", "fluid.region.0.max=[1, 0.41]", "time={ end = 4, average_from = 3 }"
+    )
+    run = 0.41 / np.tan(np.radians(40))
+    assert results["fluid"]["volume_m3"] == approx(0.41 * (0.2 + run / 2), rel=1e-3)
+    assert results["max"]["fluid"]["highest_speed_m_per_s"] < 0.025
+    assert results["mean"]["obstacles"]["b"]["force_n"] == approx(500 * G * 0.41 * np.array([0.41, -run]), rel=0.01)
+
+
+@pytest.mark.parametrize("gap", [0, 0.005, 0.012, 0.02, 0.03])
+def test_a_pipe_on_the_bed_keeps_its_lift(cpu, gap):
+    pipe = f"obstacle=[{{ name = 'pipe', shape = 'sphere', center = [0.5, {0.11 + gap}], radius = 0.11 }}]"
+    results = cpu.results(TANK, pipe, "time={ end = 0.6, average_from = 0.3 }")
+    assert results["mean"]["obstacles"]["pipe"]["force_n"][1] == approx(1000 * G * np.pi * 0.11**2, rel=0.03)
 
 
 @pytest.mark.parametrize("option", ["shifting=false", "shifting=true", "kernel=cubic"])
@@ -202,16 +233,13 @@ def test_what_may_be_wrong_is_warned_of(cpu):
 
     assert "800 particles, 100 % of the fluid, left" in warnings("boundary=[{ type = 'open' }]", "time.end=0.4")
     assert "too soft" in warnings("particles.sound_speed=7")
-    assert "size of fluid.region.0 along y" in warnings("fluid.region.0.max=[1, 0.11]")
+
     assert "thinner" in warnings("obstacle=[{ name = 'plate', shape = 'box', min = [0.5, 0], max = [0.525, 0.7] }]")
-    assert "gap between" in warnings(
-        "obstacle=[{ name = 'pipe', shape = 'sphere', center = [0.5, 0.1], radius = 0.1 }]"
-    )
     block = "obstacle=[{ name = 'b', shape = 'box', min = [0.4, 0.1], max = [0.6, 0.3] }]"
     assert "jumps by about" in warnings(block, "obstacle.0.motion.translate=['min(t, 0.1) / 5', 0]")
     assert "depend on the speed of sound" in warnings("gravity.0=sin(100 * t)", "particles.sound_speed=40")
     assert "no mean" in warnings(
-        "time={ steps = 100, average_from = 0.075 }", "initial.velocity=['4 * sin(pi * x)', 0]"
+        "time={ steps = 100, average_from = 0.068 }", "initial.velocity=['4 * sin(pi * x)', 0]"
     )
     assert "adds no fluid" in warnings("fluid.region.1={ shape = 'sphere', center = [5, 5], radius = 1 }")
 
@@ -311,3 +339,9 @@ def test_a_table_of_a_motion_is_converted_to_the_keys_unit(cpu):
     assert cpu.results(TANK, *overrides("angle (rad)", turn, np.radians(-10)))["fluid"]["center_m"] == approx(center)
     shift = "obstacle.0.motion.translate=[{ table = 'log.csv' }, 0]"
     assert "is no displacement" in cpu.refusal(TANK, *overrides("velocity (m/s)", shift))
+
+
+def test_a_face_that_two_solids_share_is_loaded_once(cpu):
+    blocks = "{ name = 'a', shape = 'box', min = [0.2, 0.1], max = [0.5, 0.3] }, { name = 'b', shape = 'box', min = [0.4, 0.1], max = [0.7, 0.3] }"
+    loads = cpu.results(TANK, f"obstacle=[{blocks}]")["obstacles"]
+    assert loads["a"]["force_n"][1] + loads["b"]["force_n"][1] == approx(1000 * G * 0.1, rel=0.01)

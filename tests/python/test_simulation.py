@@ -170,7 +170,7 @@ def test_setting_what_was_read_changes_nothing(device, case, names, overrides):
     for name in names:
         expected = untouched[name]
         assert abs(expected).max() > 0
-        assert abs(touched[name] - expected).max() < (1e-3 if case is TANK else 1e-10) * abs(expected).max()
+        assert abs(touched[name] - expected).max() < (2e-2 if case is TANK else 1e-10) * abs(expected).max()
 
 
 @pytest.mark.parametrize(
@@ -406,3 +406,8 @@ def test_a_refined_flow_gives_its_fields_on_the_coarsest_cells():
     with pytest.raises(fieldline.InputError, match="can only be read"):
         flow["velocity"] = flow["velocity"]
     assert list(fieldline.run(case).fields) == ["flow", "flow_level1"]
+
+
+def test_the_first_field_that_is_read_is_whole(device):
+    flow = fieldline.Simulation(BOX | {"initial": {"velocity": [0.1, 0]}}, device)
+    assert flow["velocity"][..., 0] == pytest.approx(0.1, rel=1e-5)

@@ -214,6 +214,35 @@ CASES = {
         time = { end = 0.06 }
         output = { fields = ["velocity", "pressure", "id"] }
         """,
+    "buoy": """
+        problem = "free-surface"
+        precision = "double"
+        gravity = [0, -9.81]
+        domain = { min = [0, 0], max = [0.8, 0.3], spacing = 0.025 }
+        fluid = { density = 1000, kinematic_viscosity = 1e-3, region = [{ shape = "box", min = [0, 0], max = [0.8, 0.2] }] }
+        boundary = [{ groups = ["xmin"], type = "wave", height = 0.03, period = 0.8 }, { groups = ["xmax"], type = "absorbing" }]
+        gauge = [{ name = "level", points = [[0.1]] }]
+        time = { end = 0.4 }
+        [[obstacle]]
+        name = "buoy"
+        shape = "sphere"
+        center = [0.43, 0.21]
+        radius = 0.08
+        density = 600
+        initial_velocity = [-0.2, 0]
+        mooring = [{ anchor = [0.7, 0], point = [0.43, 0.13], length = 0.33, weight = 50 }]
+        """,
+    "stream": """
+        problem = "free-surface"
+        precision = "double"
+        gravity = [0, -9.81]
+        domain = { min = [0, 0], max = [1, 0.3], spacing = 0.025 }
+        fluid = { density = 1000, kinematic_viscosity = 1e-3, region = [{ shape = "box", min = [0, 0], max = [1, 0.2] }] }
+        initial = { velocity = [0.41, 0] }
+        boundary = [{ groups = ["xmin"], type = "velocity", speed = 0.43 }, { groups = ["xmax"], type = "outflow", level = 0.2 }]
+        time = { end = 0.3 }
+        output = { fields = ["velocity", "pressure", "id"] }
+        """,
     "sweep": """
         problem = "acoustics"
         frequency = { from = 20, to = 120, step = 10 }
@@ -353,7 +382,7 @@ def read_points(path):
     if "id" in arrays:
         return {name: values[np.argsort(arrays["id"])] for name, values in arrays.items()}
     size = meshes[0].cells[0].data.shape[1] if "LAGRANGE" in meshes[0].cells[0].type else 1
-    order = np.lexsort(arrays["points"].reshape(-1, 3 * size).T)
+    order = np.lexsort(arrays["points"].reshape(-1, 3 * size).T.round(7))
     return {name: values.reshape(len(order), -1)[order] for name, values in arrays.items()}
 
 

@@ -315,6 +315,11 @@ def test_stored_checkpoints_of_format_1_still_resume(tmp_path, name):
     stored += ["warnings"] * (name == "rock")  # it holds one about its first axis
     whole = Run(tmp_path, name, *run.overrides, out="whole").finish()
     stored += [key for key in contents(whole) if re.match(r"history:phases.*(center_m|area_m2)", key)]  # not yet read
+    if name == "dam":  # it carries on under another scheme
+        for path in ("fluid.center_m", "fluid.kinetic_energy_j", "fluid.volume_m3", "gauges.level.height_m"):
+            assert contents(run)["." + path] == approx(contents(whole)["." + path], rel=0.01)
+        assert contents(run)["history:time_s"][0] == 0
+        return
     if name == "steady":  # its ramp had other straight pieces
         assert_agree(run, whole, 1e-3, but=stored)
         stored = [key for key in contents(whole) if key.startswith("history:")]

@@ -74,6 +74,9 @@ void replace_triangles(SurfaceMesh& mesh, std::vector<Triangle> triangles, std::
 /// Adds `part` without welding. Groups of the same name and number merge.
 void append(SurfaceMesh& mesh, const SurfaceMesh& part);
 
+/// The edges in which it meets the plane z = 0. Seen from above, they have its inside to their left.
+[[nodiscard]] std::vector<std::array<Vec3, 2>> section_of(const SurfaceMesh& mesh);
+
 /// Adds a polygon, convex or not, as triangles of the same orientation.
 void add_polygon(SurfaceMesh& mesh, std::span<const int> vertices);
 

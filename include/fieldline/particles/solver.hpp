@@ -11,22 +11,25 @@ class Archive;
 
 namespace fieldline::sph {
 
-/// The whole state of the fluid, in the solver's order. An id is a particle's index among the fluid sites.
+/// The whole state of the fluid, in the solver's order. An id is a particle's index among the fluid sites;
+/// those that openings feed follow.
 struct Particles {
   std::vector<int> ids;
   std::vector<Vec3> positions, velocities;
   std::vector<double> pressures;
+  std::vector<double> volumes = {};  ///< at rest. Without any, each has that of a cell of the lattice
 };
 
 [[nodiscard]] Particles sorted_by_id(const Particles& particles);
 
-/// NaN where no fluid is left.
+/// Of the fluid within the domain. NaN where there is none.
 struct Survey {
   Bounds extent;  ///< to half a spacing beyond the outermost particles
   Vec3 center, mean_velocity;
   double kinetic_energy = 0, highest_speed = 0;
   double mach = 0;         ///< of the root mean square speed
   double compression = 0;  ///< the mean of |rho / rho0 - 1|
+  double volume = 0;
 };
 
 /// All zero in the air.
@@ -36,9 +39,7 @@ struct Sample {
   Vec3 velocity = {};
 };
 
-struct Load {
-  Vec3 force, torque;
-};
+using bodies::Load;
 
 struct Footprint {
   double bytes = 0, largest_buffer_bytes = 0;
@@ -72,8 +73,12 @@ class Solver {
   [[nodiscard]] double time() const;
   [[nodiscard]] std::int64_t steps() const;
   [[nodiscard]] int count() const;
-  /// Particles that left the domain, or were pressed into a wall, and are gone.
+  /// Particles that left the domain other than by an outlet, or were pressed into a wall, and are gone.
   [[nodiscard]] int lost() const;
+  /// For each body of the basin, from where its surface was given.
+  [[nodiscard]] std::vector<Placement> placements() const;
+  /// Of those that are free, in their order.
+  [[nodiscard]] const bodies::Dynamics& dynamics() const;
   [[nodiscard]] std::size_t device_bytes() const;
   [[nodiscard]] const Communicator& ranks() const;
   /// The most particles that one rank has, and how often the slabs were cut anew.

@@ -22,8 +22,8 @@ double farthest_along(const Bounds& box, Vec3 direction) {
 
 /// Of a moving solid, before its motion.
 std::vector<Vec3> corners_of(const Basin& basin, const Basin::Mover& mover) {
-  const Index3 first = first_site(mover.inside.grid);
-  const Bounds own{basin.position_of(first), basin.position_of(first + mover.inside.grid.size)};
+  const Index3 first = first_site(mover.inside.centers.grid);
+  const Bounds own{basin.position_of(first), basin.position_of(first + mover.inside.centers.grid.size)};
   const Placement start = basin.bodies[mover.body].motion(0);
   std::vector<Vec3> corners;
   for_each_site({2, 2, basin.dimensions - 1}, [&](const Index3& corner) {
@@ -39,6 +39,15 @@ double fastest_wall(const Model& model, double duration) {
   double fastest = 0;
   for (const Basin::Mover& mover : basin.movers) {
     const Body& body = basin.bodies[mover.body];
+    if (body.free) {
+      // With half the speed of its fall to the bottom, as the caller doubles it.
+      const double radius = body.extent.diagonal() / 2,
+                   drop = std::max(0.0, farthest_along(basin.box, model.gravity(0)) -
+                                            farthest_along(body.extent, model.gravity(0)));
+      fastest = std::max(fastest, std::hypot(norm(body.free->velocity) + radius * norm(body.free->spin),
+                                             std::sqrt(drop / 2)));
+    }
+    if (!body.motion) continue;
     const std::vector<Vec3> corners = corners_of(basin, mover);
     for (int sample = 0; sample <= time_samples; ++sample) {
       const double time = sample_time(sample, duration);
@@ -97,6 +106,7 @@ Agitation find_agitation(const Model& model, double duration) {
   const std::vector<Vec3> gravity = trace(model.gravity, duration);
   double frequency = frequency_of(gravity, duration);
   for (const Basin::Mover& mover : basin.movers) {
+    if (!basin.bodies[mover.body].motion) continue;
     const std::vector<Placement> placements = trace(basin.bodies[mover.body].motion, duration);
     std::vector<Vec3> path(placements.size());
     for (const Vec3& corner : corners_of(basin, mover)) {
@@ -134,6 +144,10 @@ double expected_speed(const Model& model, double duration) {
   });
   for (Bounds* bounds : {&wet, &reachable})
     *bounds = {bounds->lower - 0.5 * basin.spacing, bounds->upper + 0.5 * basin.spacing};
+
+  for (const Opening& opening : model.openings)
+    for (int sample = 0; opening.speed && sample <= time_samples; ++sample)
+      start_squared = std::max(start_squared, std::pow(opening.speed(sample_time(sample, duration)), 2));
 
   double fall = top_pressure / model.density, body_force = 0, gained = 0;
   Vec3 impulse;

@@ -32,8 +32,13 @@ class Stacks {
         const bool falls = label(bottom - up.sign) == Basin::air,
                    is_covered = label(top + up.sign) != Basin::air;
         site[axis_] = top;
-        stacks_.push_back({site, low, high, falls, is_covered,
-                           potential(site) + std::abs(gravity[axis_]) * basin.spacing[axis_] / 2});
+        Index3 above = site;
+        above[axis_] += up.sign;
+        const double water =
+            is_covered ? 1 : basin.parts_at(site).water.fraction + basin.parts_at(above).water.fraction;
+        stacks_.push_back(
+            {site, low, high, falls, is_covered,
+             potential(site) + std::abs(gravity[axis_]) * basin.spacing[axis_] * (water - 0.5)});
       }
       starts_.push_back(count_of(stacks_));
     });

@@ -12,8 +12,8 @@ Pose pose_at(const Model& model, const Body& body, double time, double interval)
   if (!body.motion) return {{}, anchor, {}, {}, {}, {}};
   const Placement now = body.motion(std::min(time, model.horizon));
   interval = std::min(interval, model.horizon / 16);
-  // The velocity is that of the coming step. The wider difference evens out the corners of a table.
-  const double from = std::min(time, model.horizon - interval), wide = 4 * interval;
+  // The wider difference evens out the corners of a table.
+  const double from = std::clamp(time - interval, 0.0, model.horizon - interval), wide = 4 * interval;
   const double middle = std::clamp(time, wide, model.horizon - wide);
   const auto rates_of = [&](const auto& at) {
     return std::pair((at(from + interval) - at(from)) / interval,
@@ -37,8 +37,11 @@ double artificial_viscosity(const Model& model, const Scheme& scheme) {
 double stable_step(const Model& model, const Scheme& scheme, double cfl_speed) {
   const double length = model.basin->support / 2;
   // The fastest viscous mode decays at about 19 nu / h^2, and walls that hold the fluid add to that.
-  return scheme.courant / (cfl_speed * scheme.sound_speed / length +
-                           10 * (model.viscosity + artificial_viscosity(model, scheme)) / (length * length));
+  double rate = cfl_speed * scheme.sound_speed / length +
+                10 * (model.viscosity + artificial_viscosity(model, scheme)) / (length * length);
+  for (const Basin::Mover& mover : model.basin->movers)
+    if (const auto& free = model.basin->bodies[mover.body].free) rate = std::max(rate, highest_rate(*free));
+  return scheme.courant / rate;
 }
 
 }  // namespace fieldline::sph

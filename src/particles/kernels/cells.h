@@ -2,7 +2,7 @@
 // other in memory, so the candidates in a row are one run that is cut to the sphere around the particle.
 
 // A GPU has these options as definitions; cpu/sph_simd.cpp takes them from the parameters.
-FL_INLINE int is_planar(const CellLayout* cells) { return SPH_PLANAR; }
+
 FL_INLINE int is_periodic(const CellLayout* cells, int axis) { return SPH_PERIODIC >> axis & 1; }
 FL_INLINE int is_split(const CellLayout* cells) { return SPH_SPLIT; }
 FL_INLINE int is_cubic_spline(const Physics* physics) { return SPH_CUBIC; }
@@ -13,7 +13,7 @@ typedef struct {
   int cell[3];
 } Position;
 
-/// It is also the key of what lies beyond the cells, which sorts that to the end.
+/// It is also the key of what has left the cells, which sorts that to the end. What is lost has the next one.
 FL_INLINE unsigned cell_count(const CellLayout* cells) {
   return cells->count[0] * cells->count[1] * cells->count[2];
 }
@@ -32,7 +32,8 @@ FL_INLINE int zone_of(const CellLayout* cells, unsigned key) {
 FL_INLINE Position position_at(const CellLayout* cells, Vec4 place, unsigned key) {
   const unsigned row = key / cells->count[0];
   const Position position = {{place.x, place.y, place.z},
-                             {(int)place.w, (int)(row % cells->count[1]), (int)(row / cells->count[1])}};
+                             {(int)place.w, (int)(SPH_PLANAR ? row : row % cells->count[1]),
+                              SPH_PLANAR ? 0 : (int)(row / cells->count[1])}};
   return position;
 }
 
@@ -53,22 +54,44 @@ FL_INLINE int clamped(int cell, int count) {
   return above < count ? above : count;
 }
 
-/// Stores the place of a position whose offset may have left its cell, and returns its key. One outside the
-/// limits is not kept.
-FL_INLINE unsigned store_position(const CellLayout* cells, const Limits* limits, Position position,
-                                  int is_kept, FL_GLOBAL scalar* places, int stride, int i) {
+FL_INLINE int is_within(const CellLayout* cells, const Limits* limits, Position position) {
+  int is_inside = 1;
   FL_UNROLL
-  for (int axis = 0; axis < 3; ++axis) {
-    if (axis == 2 && is_planar(cells)) continue;
+  for (int axis = 0; axis < (SPH_PLANAR ? 2 : 3); ++axis) {
     const scalar at = coordinate_of(cells, position, axis);
-    is_kept = is_kept && at >= limits->low[axis] && at <= limits->high[axis];
-    const scalar moved = is_kept ? floor(position.offset[axis] * cells->per_edge[axis]) : 0;
-    position.offset[axis] = is_kept ? position.offset[axis] - moved * cells->edge[axis] : 0;
+    is_inside = is_inside && at >= limits->low[axis] && at <= limits->high[axis];
+  }
+  return is_inside;
+}
+
+/// The same position, with its offset within its cell.
+FL_INLINE Position settled(const CellLayout* cells, Position position) {
+  FL_UNROLL
+  for (int axis = 0; axis < (SPH_PLANAR ? 2 : 3); ++axis) {
+    const scalar moved = floor(position.offset[axis] * cells->per_edge[axis]);
+    position.offset[axis] -= moved * cells->edge[axis];
     position.cell[axis] = wrapped(position.cell[axis] + (int)moved, cells->count[axis]);
   }
-  store_vec4(places, stride, i,
-             vec4_of(position.offset[0], position.offset[1], position.offset[2], (scalar)position.cell[0]));
-  if (!is_kept) return cell_count(cells);
+  return position;
+}
+
+FL_INLINE Position position_from(Vec4 point) {
+  const Position position = {{point.x, point.y, point.z}, {0, 0, 0}};
+  return position;
+}
+
+FL_INLINE Position moved_by(Position position, scalar factor, Vec4 way) {
+  position.offset[0] += factor * way.x;
+  position.offset[1] += factor * way.y;
+  position.offset[2] += factor * way.z;
+  return position;
+}
+
+FL_INLINE Vec4 place_of(Position position) {
+  return vec4_of(position.offset[0], position.offset[1], position.offset[2], (scalar)position.cell[0]);
+}
+
+FL_INLINE unsigned key_of(const CellLayout* cells, Position position) {
   return (position.cell[2] * cells->count[1] + position.cell[1]) * cells->count[0] + position.cell[0];
 }
 
@@ -109,7 +132,7 @@ FL_INLINE Run particles_in(Run run, FL_GLOBAL const int* starts) {
 }
 
 FL_INLINE int rows_along(const CellLayout* cells, int axis) {
-  return axis == 2 && is_planar(cells) ? 0 : SPH_REACH;
+  return axis == 2 && SPH_PLANAR ? 0 : SPH_REACH;
 }
 
 #define FOR_EACH_ROW(cells, own)                                                         \
@@ -163,7 +186,8 @@ struct Walk {
 /// With the squared distance, which is out of reach past the run's end. It is never zero, as a particle also
 /// divides by that from itself.
 FL_INLINE Real4 measured(Run run, real x, real y, real z) {
-  const Real4 r = {x, y, z, FL_CONSTANT(1e-12) + BEYOND(run.end - run.at) + x * x + y * y + z * z};
+  Real4 r = {x, y, z, FL_CONSTANT(1e-12) + BEYOND(run.end - run.at) + x * x + y * y};
+  if (!SPH_PLANAR) r.w += z * z;
   return r;
 }
 
@@ -174,6 +198,17 @@ FL_INLINE Real4 separation(const CellLayout* cells, Position own, const Particle
                   run.z - other.z);
 }
 
+/// Half a step ago. Those out of reach stay so, as not every device would have found them.
+FL_INLINE Real4 separation_before(Real4 r, scalar half_step, Real4 u) {
+  accumulate(&r, -half_step, u);
+  r.w = choose_by_sign(r.w - 1, FL_CONSTANT(1e-12) + dot_of_lanes(r, r), r.w);
+  return r;
+}
+
+FL_INLINE real volumes_in(const ParticleArrays* particles, Run run) {
+  return load_fourth(particles->accelerations, particles->stride, run.at);
+}
+
 FL_INLINE Real4 motions_in(const ParticleArrays* particles, Run run) {
   return load_real4(particles->motions, particles->stride, run.at);
 }
@@ -182,8 +217,13 @@ FL_INLINE real weight_at(const Physics* physics, Real4 r) {
   return smoothing_weight(is_cubic_spline(physics), r.w * quick_inverse_sqrt(r.w));
 }
 
-FL_INLINE real slope_at(const Physics* physics, Real4 r, real per_q) {
+FL_INLINE real slope_at(const Physics* physics, Real4 r) {
+  const real per_q = quick_inverse_sqrt(r.w);
   return smoothing_slope(is_cubic_spline(physics), r.w * per_q, per_q);
+}
+
+FL_INLINE int is_near(const WallSet* walls, unsigned key) {
+  return walls->particles.count > 0 && walls->is_near[key >> flag_shift];
 }
 
 FL_KERNEL void gather_particles(FL_PARAMETER(ParticleArrays, from), FL_GLOBAL const int* order,
@@ -195,6 +235,7 @@ FL_KERNEL void gather_particles(FL_PARAMETER(ParticleArrays, from), FL_GLOBAL co
   const int source = order[i];
   store_vec4(to.places, from.stride, i, load_vec4(from.places, from.stride, source));
   store_vec4(to.motions, from.stride, i, load_vec4(from.motions, from.stride, source));
+  store_vec4(to.accelerations, from.stride, i, load_vec4(from.accelerations, from.stride, source));
   to.ids[i] = from.ids[source];
 }
 

@@ -1,112 +1,199 @@
-// A step of the fluid: kick, drift with the density at the middle, and kick again.
+// A step of the fluid: a kick and a drift; after the sort the density and the stresses; and then the second
+// kick.
 
-/// The first kick, and the first half of the drift. Particles keep their cells.
-FL_KERNEL void kick_fluid(FL_PARAMETER(ParticleArrays, fluid), scalar half_step,
-                          FL_GLOBAL const scalar* accelerations) {
-  FL_UNPACK(ParticleArrays, fluid);
-  const int64 i = FL_GLOBAL_ID(0);
-  if (i >= fluid.count) return;
-  const Vec4 place = load_vec4(fluid.places, fluid.stride, i);
-  const Vec4 v = plus_scaled(load_vec4(fluid.motions, fluid.stride, i), half_step,
-                             load_vec4(accelerations, fluid.stride, i));
-  store_vec4(fluid.motions, fluid.stride, i, v);
-  store_vec4(fluid.places, fluid.stride, i, plus_scaled(place, half_step, v));
+FL_INLINE int takes_particle(const CellLayout* cells, const Step* step, int64 i) {
+  return !is_split(cells) || (step->zones[i] >= step->first_zone && step->zones[i] <= step->last_zone);
 }
 
-FL_INLINE int takes_particle(const Flow* flow, const HalfStep* part, int64 i) {
-  return i < flow->fluid.count && (!is_split(&flow->cells) || part->zones[i] == part->zone);
-}
-
-/// The continuity equation, and the second half of the drift. The new places overwrite the accelerations.
-FL_KERNEL void FL_GROUP_LIMIT(128, 8) drift_fluid(FL_PARAMETER(Flow, flow), FL_PARAMETER(HalfStep, part),
-                                                  FL_PARAMETER(Limits, limits), scalar top_speed) {
-  FL_UNPACK(Flow, flow);
-  FL_UNPACK(HalfStep, part);
+/// Those that leave `limits` are lost, unless they stay within `outlets`. Those of other ranks go too.
+FL_KERNEL void drift_fluid(FL_PARAMETER(CellLayout, cells), FL_PARAMETER(ParticleArrays, from),
+                           FL_PARAMETER(ParticleArrays, to), FL_PARAMETER(Step, step),
+                           FL_PARAMETER(Limits, limits), FL_PARAMETER(Limits, outlets)) {
+  FL_UNPACK(CellLayout, cells);
+  FL_UNPACK(ParticleArrays, from);
+  FL_UNPACK(ParticleArrays, to);
+  FL_UNPACK(Step, step);
   FL_UNPACK(Limits, limits);
+  FL_UNPACK(Limits, outlets);
   const int64 i = FL_GLOBAL_ID(0);
-  if (!takes_particle(&flow, &part, i)) return;
-  const CellLayout* const cells = &flow.cells;
-  const Physics* const physics = &flow.physics;
-  const int stride = flow.fluid.stride;
-  Position own = position_of(cells, &flow.fluid, i);
-  Vec4 v = load_vec4(flow.fluid.motions, stride, i);
-  real rate = 0;
-  Real4 crowding = {0, 0, 0, 0};  // with the divergence of the position as `w`
-  FOR_EACH_NEIGHBOR(cells, own, &flow.fluid) {
-    const Real4 r = separation(cells, own, &flow.fluid, run), other = motions_in(&flow.fluid, run);
-    const real slope = slope_at(physics, r, quick_inverse_sqrt(r.w));
-    rate += slope * compression_with_diffusion(physics->diffusion, flow.gravity, v, other, r);
-    if (!is_shifted(physics)) continue;
-    accumulate(&crowding, crowding_by(physics->shifting, weight_at(physics, r), slope), r);
-    crowding.w += slope * r.w;
-  }
-  const int is_near_wall = flow.near_wall[flow.fluid.keys[i] >> flag_shift];
-  if (is_near_wall) {
-    FOR_EACH_NEIGHBOR(cells, own, &flow.walls) {
-      // The walls still stand where they did at the start of the step.
-      Real4 r = separation(cells, own, &flow.walls, run);
-      const Real4 other = motions_in(&flow.walls, run);
-      accumulate(&r, -part.duration, other);
-      r = measured(run, r.x, r.y, r.z);
-      const real slope = slope_at(physics, r, quick_inverse_sqrt(r.w));
-      rate += slope * compression(v, other, r);
-      if (is_shifted(physics))
-        accumulate(&crowding, crowding_by(physics->shifting, weight_at(physics, r), slope), r);
-    }
-  }
-  const scalar norm = physics->smoothing.slope_norm;
-  v.w += 2 * part.duration * norm * sum_lanes(rate);
-  if (is_near_wall) v.w = density_beside_wall(v.w);
-  store_vec4(part.new_motions, stride, i, v);
-  if (is_shifted(physics)) {
-    const Vec4 sum = total_of(crowding);
-    const scalar completeness = norm * sum.w / (is_planar(cells) ? 2 : 3);
-    v = plus_scaled(v, norm * shifting_rate(physics->shifting, top_speed, completeness), sum);
-  }
-  own.offset[0] += part.duration * v.x;
-  own.offset[1] += part.duration * v.y;
-  own.offset[2] += part.duration * v.z;
-  const int is_buried = load_vec4(part.accelerations, stride, i).w != 0;
-  flow.fluid.keys[i] = store_position(cells, &limits, own, !is_buried, part.accelerations, stride, i);
-}
-
-/// The momentum equation and the second kick.
-FL_KERNEL void FL_GROUP_LIMIT(128, 8)
-    accelerate_fluid(FL_PARAMETER(Flow, flow), FL_PARAMETER(HalfStep, part), FL_GLOBAL float* cfl_speeds) {
-  FL_UNPACK(Flow, flow);
-  FL_UNPACK(HalfStep, part);
-  const int64 i = FL_GLOBAL_ID(0);
-  if (!takes_particle(&flow, &part, i)) return;
-  const CellLayout* const cells = &flow.cells;
-  const Physics* const physics = &flow.physics;
-  const int stride = flow.fluid.stride;
-  if (flow.fluid.keys[i] >= cell_count(cells)) {
-    cfl_speeds[i] = cfl_speed_of(load_vec4(flow.fluid.motions, stride, i), vec4_of(0, 0, 0, 0));
+  if (i >= from.count) return;
+  const Vec4 a = load_vec4(from.accelerations, from.stride, i);
+  const Vec4 v = plus_scaled(load_vec4(from.motions, from.stride, i), step.duration / 2, a);
+  Position own = moved_by(position_of(&cells, &from, i), step.duration, v);
+  const int is_own = takes_particle(&cells, &step, i), is_buried = a.x == buried_mark();
+  if (!is_own || is_buried || !is_within(&cells, &limits, own)) {
+    to.keys[i] = cell_count(&cells) + (is_own && (is_buried || !is_within(&cells, &outlets, own)));
     return;
   }
+  own = settled(&cells, own);
+  to.keys[i] = key_of(&cells, own);
+  store_vec4(to.places, from.stride, i, place_of(own));
+  store_vec4(to.motions, from.stride, i, v);
+  store_vec4(to.accelerations, from.stride, i, a);
+}
+
+/// The continuity equation in the middle of the drift, and the gradients there.
+FL_KERNEL void FL_GROUP_LIMIT(128, 6)
+    find_stresses(FL_PARAMETER(Flow, flow), FL_PARAMETER(Step, step), FL_PARAMETER(Stresses, stresses)) {
+  FL_UNPACK(Flow, flow);
+  FL_UNPACK(Step, step);
+  FL_UNPACK(Stresses, stresses);
+  const int64 i = FL_GLOBAL_ID(0);
+  const CellLayout* const cells = &flow.cells;
+  if (i >= flow.fluid.count || flow.fluid.keys[i] >= cell_count(cells) || !takes_particle(cells, &step, i))
+    return;
+  const Physics* const physics = &flow.physics;
+  const int stride = flow.fluid.stride;
+  const scalar norm = physics->smoothing.slope_norm, half_step = step.duration / 2;
   const Position own = position_of(cells, &flow.fluid, i);
-  Vec4 v = load_vec4(flow.fluid.motions, stride, i), a = flow.gravity;
-  Real4 force = {0, 0, 0, 0};
+  const Vec4 v = load_vec4(flow.fluid.motions, stride, i);
+  const Vec4 half_gravity =
+      plus_scaled(flow.gravity, FL_CONSTANT(-0.5), load_vec4(flow.fluid.accelerations, stride, i));
+  Moments of_places = {0, 0, 0, 0, 0, 0};
+  RealTensor of_velocities = {{0, 0, 0, 0}, {0, 0, 0, 0}, {0, 0, 0, 0}};
+  Real4 of_pressures = {0, 0, 0, 0};  // with the diffusion as `w`
   FOR_EACH_NEIGHBOR(cells, own, &flow.fluid) {
-    const Real4 r = separation(cells, own, &flow.fluid, run), other = motions_in(&flow.fluid, run);
-    const real per_q = quick_inverse_sqrt(r.w);
-    accumulate(&force, slope_at(physics, r, per_q) * push_of_fluid(physics->friction, v, other, r, per_q), r);
+    const Real4 u = difference(v, motions_in(&flow.fluid, run)),
+                a = load_real4(flow.fluid.accelerations, stride, run.at);
+    const Real4 r = separation_before(separation(cells, own, &flow.fluid, run), half_step, u);
+    const Real4 gradient = weighted(slope_at(physics, r) * a.w, r);
+    add_moments(&of_places, gradient, r);
+    accumulate(&of_velocities.x, u.x, gradient);
+    accumulate(&of_velocities.y, u.y, gradient);
+    if (!SPH_PLANAR) accumulate(&of_velocities.z, u.z, gradient);
+    accumulate(&of_pressures, u.w, gradient);
+    of_pressures.w += gradient.w * density_step_to(half_gravity, u.w, a, r);
   }
-  if (flow.near_wall[flow.fluid.keys[i] >> flag_shift]) {
-    Real4 overlap = {0, 0, 0, 0};
-    FOR_EACH_NEIGHBOR(cells, own, &flow.walls) {
-      const Real4 r = separation(cells, own, &flow.walls, run),
-                  ghost = load_real4(flow.ghosts, flow.walls.stride, run.at);
-      const real per_q = quick_inverse_sqrt(r.w);
-      accumulate(&force,
-                 slope_at(physics, r, per_q) * push_of_wall(physics->wall_friction, v, ghost, r, per_q), r);
-      add_overlap(physics->contact, &overlap, r);
+  const Tensor moments = total_moments(norm, of_places), inverse = least_squares_inverse(moments);
+  const Tensor strain = {scaled(norm, total_of(of_velocities.x)), scaled(norm, total_of(of_velocities.y)),
+                         SPH_PLANAR ? vec4_of(0, 0, 0, 0) : scaled(norm, total_of(of_velocities.z))};
+  const Tensor velocity_gradient = times_symmetric(strain, inverse);
+  const Vec4 pressures = total_of(of_pressures);
+  const Vec4 pressure_gradient = applied(inverse, scaled(norm, pressures));
+  WallSums sums = {{0, 0, 0, 0, 0, 0}, {0, 0, 0, 0}, {0, 0, 0, 0}, {0, 0, 0, 0}};
+  const int is_near_fixed = is_near(&flow.fixed, flow.fluid.keys[i]),
+            is_near_moving = is_near(&flow.moving, flow.fluid.keys[i]);
+  if (is_near_fixed) sum_walls(&flow, &flow.fixed.particles, 0, own, v, half_step, &sums);
+  if (is_near_moving) sum_walls(&flow, &flow.moving.particles, 1, own, v, half_step, &sums);
+  Vec4 friction = {0, 0, 0, 0}, in_wall = pressure_gradient;
+  Tensor wetted = moments;
+  scalar of_wall = 0, wall_fraction = 0;
+  if ((is_near_fixed || is_near_moving) && sum_lanes(sums.gradient.w) > FL_CONSTANT(1e-9)) {
+    const NearWall wall =
+        near_wall_of(total_moments(norm, sums.moments), normed_total(norm, sums.gradient), moments);
+    const Vec4 acceleration = normed_total(norm, sums.acceleration), slip = normed_total(norm, sums.slip);
+    wetted = combined(1, moments, wall.wetness, wall.moments);
+    wall_fraction = mean_diagonal(wall.moments);
+    of_wall = divergence_in_wall(&wall, acceleration.w, velocity_gradient);
+    in_wall = pressure_gradient_in_wall(&wall, v.w, pressure_gradient,
+                                        plus_scaled(flow.gravity, -1 / wall.gradient.w, acceleration));
+    in_wall.w = friction_of_wall(physics, wall_fraction, slip.w, step.duration);
+    // A wall that grips also goes on with the viscous part of T.
+    friction =
+        plus_scaled(scaled(-in_wall.w, slip), -2 * physics->viscosities.laminar * slip.w / wall.gradient.w,
+                    applied(transposed(velocity_gradient), wall.gradient));
+  }
+
+  const Tensor correction = gradient_correction(wetted);
+  scalar divergence = contracted(correction, strain);
+  // A wall does not pull, so to leave it stretches no fluid: that tension would have cost no work.
+  divergence += smaller(of_wall, larger(v.w / (step.duration + FL_CONSTANT(1e-9)) - divergence, (scalar)0));
+  scalar rate = physics->diffusion * norm * pressures.w - divergence;
+  if (opening_at(&flow, own) < 0)
+    rate -= void_collapse_rate(v.w, pressure_gradient, flow.gravity, mean_diagonal(moments), wall_fraction);
+  friction.w = v.w + step.duration * rate;
+  const scalar pressure = stresses.pressures[i] = pressure_of(physics->viscosities, friction.w, divergence);
+  const Tensor stress = stress_of(physics->viscosities, pressure, correction, velocity_gradient);
+  store_vec4(stresses.x, stride, i, vec4_of(stress.x.x, stress.x.y, stress.x.z, v.x));
+  store_vec4(stresses.y, stride, i, vec4_of(stress.y.x, stress.y.y, stress.y.z, v.y));
+  if (!SPH_PLANAR) store_vec4(stresses.z, stride, i, vec4_of(stress.z.x, stress.z.y, stress.z.z, v.z));
+  store_vec4(stresses.in_wall, stride, i, in_wall);
+  store_vec4(step.own, stride, i, friction);
+}
+
+FL_INLINE RealTensor stresses_in(const Stresses* stresses, int stride, Run run) {
+  const Real4 none = {0, 0, 0, 0};
+  const RealTensor rows = {load_real4(stresses->x, stride, run.at), load_real4(stresses->y, stride, run.at),
+                           SPH_PLANAR ? none : load_real4(stresses->z, stride, run.at)};
+  return rows;
+}
+
+FL_INLINE Real4 velocities_in(RealTensor rows) {
+  const Real4 v = {rows.x.w, rows.y.w, rows.z.w, 0};
+  return v;
+}
+
+/// The momentum equation, the second kick and the shift.
+FL_KERNEL void FL_GROUP_LIMIT(128, 6)
+    accelerate_fluid(FL_PARAMETER(Flow, flow), FL_PARAMETER(Step, step), FL_PARAMETER(Stresses, stresses),
+                     FL_GLOBAL float* cfl_speeds) {
+  FL_UNPACK(Flow, flow);
+  FL_UNPACK(Step, step);
+  FL_UNPACK(Stresses, stresses);
+  const int64 i = FL_GLOBAL_ID(0);
+  const CellLayout* const cells = &flow.cells;
+  if (i >= flow.fluid.count) return;
+  const int stride = flow.fluid.stride;
+  if (flow.fluid.keys[i] >= cell_count(cells) || !takes_particle(cells, &step, i)) {
+    cfl_speeds[i] = 0;
+    store_vec4(step.own, stride, i, vec4_of(0, 0, 0, FL_CONSTANT(-1e9)));  // out of the reach of any meter
+    return;
+  }
+  const Physics* const physics = &flow.physics;
+  const scalar norm = physics->smoothing.slope_norm;
+  const Position own = position_of(cells, &flow.fluid, i);
+  Vec4 v = load_vec4(flow.fluid.motions, stride, i);
+  MomentumSums sums = {{0, 0, 0, 0}, {0, 0, 0, 0}};
+  ShiftSums shift = {{0, 0, 0, 0}, 0};
+  FOR_EACH_NEIGHBOR(cells, own, &flow.fluid) {
+    const RealTensor other = stresses_in(&stresses, stride, run);
+    const Real4 r = separation(cells, own, &flow.fluid, run), u = difference(v, velocities_in(other));
+    const real slope = slope_at(physics, r), volume = volumes_in(&flow.fluid, run);
+    add_push(&sums, physics->viscosities, other, u, r, slope * volume);
+    if (!is_shifted(physics)) continue;
+    add_crowding(&shift, physics->shifting, r, slope, volume);
+    shift.stir += slope * dot_of_lanes(u, u);
+  }
+  const Tensor stress = {load_vec4(stresses.x, stride, i), load_vec4(stresses.y, stride, i),
+                         SPH_PLANAR ? vec4_of(0, 0, 0, 0) : load_vec4(stresses.z, stride, i)};
+  const Vec4 friction = load_vec4(step.own, stride, i);
+  Vec4 gradient = total_of(sums.gradient),
+       push = plus_scaled(total_of(sums.push), 1, applied(stress, gradient));
+  Vec4 a = plus_scaled(flow.gravity, 1, friction);
+  const int is_near_fixed = is_near(&flow.fixed, flow.fluid.keys[i]),
+            is_near_moving = is_near(&flow.moving, flow.fluid.keys[i]);
+  if (is_near_fixed || is_near_moving) {
+    const Vec4 in_wall = load_vec4(stresses.in_wall, stride, i);
+    WallPushes walls = {{0, 0, 0, 0}, {0, 0, 0, 0}, {0, 0, 0, 0}};
+    if (is_near_fixed)
+      push_from_walls(&flow, &flow.fixed.particles, own, stresses.pressures[i], in_wall, &walls, &shift);
+    if (is_near_moving)
+      push_from_walls(&flow, &flow.moving.particles, own, stresses.pressures[i], in_wall, &walls, &shift);
+    push = plus_scaled(push, 1, total_of(walls.push));
+    gradient = plus_scaled(gradient, 1, total_of(walls.gradient));
+    a = with_contact(physics->contact, a, total_of(walls.overlap));
+  }
+  a = plus_scaled(a, norm, push);
+  Vec4 way = {0, 0, 0, 0};
+  if (is_shifted(physics)) {
+    way = scaled(step.duration,
+                 shift_velocity(normed_total(norm, shift.crowding), norm * sum_lanes(shift.stir), gradient));
+  }
+  v.w = friction.w;
+  if (flow.side_count > 0) {
+    a = plus_scaled(a, 1, pull_of_wave_zones(&flow, own, v));
+    const int opening = opening_at(&flow, own);
+    if (opening >= 0) {
+      FL_GLOBAL const scalar* const side = flow.sides + opening * side_size;
+      a = way = vec4_of(0, 0, 0, 0);
+      v = plus_scaled(vec4_of(0, 0, 0, v.w), side[side_speed], unit_along((int)side[side_axis]));
     }
-    a = with_contact(physics->contact, a, total_of(overlap));
   }
-  a = plus_scaled(a, physics->smoothing.slope_norm, total_of(force));
-  v = plus_scaled(v, part.duration, a);
-  store_vec4(part.accelerations, stride, i, a);
-  store_vec4(part.new_motions, stride, i, v);
+  v = plus_scaled(v, step.duration / 2, a);
+  v.w += dot_of(plus_scaled(flow.gravity, -1, a), way);  // the pressure where it is shifted to
   cfl_speeds[i] = cfl_speed_of(v, a);
+  if (a.w != 0) a.x = buried_mark();
+  store_vec3(flow.fluid.accelerations, stride, i, a);
+  store_vec4(flow.fluid.motions, stride, i, v);
+  store_vec4(step.own, stride, i, place_of(moved_by(own, 1, way)));
 }

@@ -1,103 +1,152 @@
-// The forces and torques of the fluid on the walls.
+// The forces and torques of the fluid on the walls. A rank finds those in its own cells.
 
-FL_INLINE Vec4 axis_of(FL_GLOBAL const scalar* body, int axis, scalar sign) {
-  FL_GLOBAL const scalar* const column = body + body_rotation + axis;
-  return vec4_of(sign * column[0], sign * column[3], sign * column[6], 0);
+/// A sum of weights below this stands for no neighbour at all, and cannot be divided by in single precision.
+#define LEAST_WEIGHT FL_CONSTANT(1e-20)
+
+FL_INLINE int is_owned(const CellLayout* cells, unsigned key) {
+  return key < cell_count(cells) && zone_of(cells, key) <= zone_boundary;
 }
 
-FL_INLINE scalar find_face_pressure(const Flow* flow, Position own, Vec4 normal, Vec4 gravity) {
-  real all = 0, front = 0, sum = 0;
+FL_INLINE void write_load(FL_GLOBAL scalar* load, Vec4 arm, Vec4 force, scalar rim, scalar rim_head) {
+  write_vec3(load + load_force, 1, force);
+  write_vec3(load + load_torque, 1, cross_of(arm, force));
+  load[load_rim] = rim;
+  load[load_rim_head] = rim * rim_head;
+}
+
+/// The pressure of the fluid before a position, carried there, with its share of the neighbourhood as `w`. A
+/// normal of no length takes all.
+FL_INLINE Vec4 pressure_before(const Flow* flow, const Stresses* stresses, Position own, Vec4 normal,
+                               Vec4 gravity) {
+  real weights = 0, sum = 0;
   FOR_EACH_NEIGHBOR(&flow->cells, own, &flow->fluid) {
     const Real4 r = separation(&flow->cells, own, &flow->fluid, run);
-    const real weight = weight_at(&flow->physics, r), seen = weight_before_face(normal, weight, r);
-    all += weight;
-    front += seen;
-    sum += seen * carried_pressure(gravity, motions_in(&flow->fluid, run), r);
+    const real weight =
+        weight_before_panel(normal, weight_at(&flow->physics, r) * volumes_in(&flow->fluid, run), r);
+    weights += weight;
+    sum += weight * carried_pressure(gravity, load_real(stresses->pressures, run.at), r);
   }
-  const scalar before = sum_lanes(front), norm = flow->physics.smoothing.weight_norm;
-  if (!(before > LEAST_WEIGHT)) return 0;
-  return pressure_on_face(normal, gravity, sum_lanes(sum) / before, norm * sum_lanes(all), norm * before);
+  const scalar total = sum_lanes(weights);
+  return vec4_of(total > LEAST_WEIGHT ? sum_lanes(sum) / total : 0, 0, 0,
+                 total * flow->physics.smoothing.weight_norm);
 }
 
-/// How much of the site before a face other solids fill, as they move past.
-FL_INLINE scalar find_face_cover(const Flow* flow, const LoadPass* pass, Position own, Vec4 normal,
-                                 FL_GLOBAL const scalar* body) {
-  const Real4 outward = {normal.x, normal.y, normal.z, 0};
-  real cover = 0;
-  FOR_EACH_NEIGHBOR(&flow->cells, own, &flow->walls) {
-    Real4 r = separation(&flow->cells, own, &flow->walls, run);
-    accumulate(&r, normal.w, outward);
-    real overlap = choose_by_sign(r.w - 1, (real)1, (real)0);
-    FL_UNROLL
-    for (int axis = 0; axis < 3; ++axis)
-      overlap *= larger(1 - fabs(along(axis_of(body, axis, 1 / pass->spacing[axis]), r)), (real)0);
-    cover += overlap;
-  }
-  return smaller(sum_lanes(cover), (scalar)1);
-}
+/// Pressure acts on the panels: the exchange with the fluid would give a body's load in part to the walls
+/// that it touches.
 
-FL_INLINE int is_in_box(const CellLayout* cells, const Limits* box, Position own, int axis, scalar offset) {
-  const scalar at = coordinate_of(cells, own, axis) + offset;
-  return at >= box->low[axis] && at <= box->high[axis];
-}
-
-/// Viscosity acts between the particles, but pressure on the faces: the exchange with the fluid would give a
-/// body's load in part to the walls that it touches.
-FL_INLINE Vec4 force_on_wall(const Flow* flow, const LoadPass* pass, int i, Position own, scalar tag,
-                             Vec4 arm) {
-  const CellLayout* const cells = &flow->cells;
-  const Physics* const physics = &flow->physics;
-  FL_GLOBAL const scalar* const body = body_of(flow->bodies, tag);
-  const Vec4 ghost = load_vec4(flow->ghosts, flow->walls.stride, i), gravity = gravity_on(flow, body, arm);
-  Real4 shear = {0, 0, 0, 0};
-  FOR_EACH_NEIGHBOR(cells, own, &flow->fluid) {
-    const Real4 r = separation(cells, own, &flow->fluid, run);
-    const real per_q = quick_inverse_sqrt(r.w), slope = slope_at(physics, r, per_q);
-    accumulate(&shear, slope * push_of_viscosity(ghost, motions_in(&flow->fluid, run), r, per_q), r);
-    shear.w += slope;
-  }
-  const scalar friction = (1 - body[body_slips]) * physics->wall_friction * physics->smoothing.slope_norm;
-  Vec4 force = plus_scaled(vec4_of(0, 0, 0, 0), friction, total_of(shear));
-  const int faces = sum_lanes(shear.w) > 0 ? (int)tag / tag_faces : 0;
-  for (int face = 0; face < 6; ++face) {
-    if (!(faces >> face & 1)) continue;
-    Vec4 normal = axis_of(body, face / 2, face % 2 == 0 ? -1 : 1);
-    normal.w = face < 2 ? pass->spacing[0] : face < 4 ? pass->spacing[1] : pass->spacing[2];
-    if (!is_in_box(cells, &pass->box, own, 0, normal.w * normal.x) ||
-        !is_in_box(cells, &pass->box, own, 1, normal.w * normal.y) ||
-        !is_in_box(cells, &pass->box, own, 2, normal.w * normal.z))
-      continue;
-    scalar push = -find_face_pressure(flow, own, normal, gravity) / normal.w;
-    if (pass->has_movers) push *= 1 - find_face_cover(flow, pass, own, normal, body);
-    force = plus_scaled(force, push, normal);
-  }
-  return force;
-}
-
-FL_KERNEL void find_loads(FL_PARAMETER(Flow, flow), FL_PARAMETER(LoadPass, pass)) {
+FL_KERNEL void load_panels(FL_PARAMETER(Flow, flow), FL_PARAMETER(Stresses, stresses),
+                           FL_PARAMETER(Limits, limits), int count, FL_GLOBAL const scalar* panels,
+                           FL_GLOBAL scalar* loads) {
   FL_UNPACK(Flow, flow);
-  FL_UNPACK(LoadPass, pass);
+  FL_UNPACK(Stresses, stresses);
+  FL_UNPACK(Limits, limits);
   const int64 i = FL_GLOBAL_ID(0);
-  if (i >= flow.walls.count || flow.walls.ids[i] < pass.first_id) return;
-  Vec4 force = {0, 0, 0, 0}, torque = force;
-  if (is_at_work(&flow.cells, flow.walls.keys[i], zone_boundary)) {
-    const Position own = position_of(&flow.cells, &flow.walls, i);
-    const scalar tag = load_vec4(flow.walls.motions, flow.walls.stride, i).w;
-    const Vec4 arm = arm_of(&flow.cells, body_of(flow.bodies, tag), own);
-    force = force_on_wall(&flow, &pass, i, own, tag, arm);
-    torque = cross_of(arm, force);
+  if (i >= count) return;
+  FL_GLOBAL const scalar *const panel = panels + panel_size * i, *const body =
+                                                                     flow.bodies +
+                                                                     (int)panel[panel_center + 3] * body_size;
+  const Vec4 arm = turned_with(body, read_vec3(panel + panel_center)),
+             to_sensor = turned_with(body, read_vec3(panel + panel_to_sensor));
+  Vec4 normal = turned_with(body, read_vec3(panel + panel_normal));
+  normal.w = flow.physics.spacing[0];
+  const Position sensor =
+      position_from(plus_scaled(plus_scaled(read_vec3(body + body_center), 1, arm), 1, to_sensor));
+  const Position before = moved_by(sensor, normal.w / 2, normal), own = settled(&flow.cells, sensor);
+  scalar pressure = 0;
+  if (is_within(&flow.cells, &limits, before) && is_owned(&flow.cells, key_of(&flow.cells, own))) {
+    const Vec4 gravity = gravity_on(flow.gravity, body, arm),
+               found = pressure_before(&flow, &stresses, own, normal, gravity);
+    pressure = wetness_of_panel(found.w) * larger(found.x - dot_of(gravity, to_sensor), (scalar)0);
+    if (pressure > 0) {
+      const Position front = settled(&flow.cells, before);
+      const scalar cover = panel[panel_area + 3] != 0 ? cover_by(&flow, &flow.fixed, front)
+                                                      : cover_by(&flow, &flow.moving, front);
+      pressure *= ramp(cover, FL_CONSTANT(0.75), FL_CONSTANT(0.25));
+    }
   }
-  FL_GLOBAL scalar* const load = pass.loads + 6 * (int64)(flow.walls.ids[i] - pass.first_id);
-  write_vec3(load, 1, force);
-  write_vec3(load + 3, 1, torque);
+  write_load(loads + load_size * i, arm, scaled(-pressure, turned_with(body, read_vec3(panel + panel_area))),
+             0, 0);
 }
 
-/// Item i sums the loads from `ends[i]` up to `ends[i + 1]`.
+/// Over the walls of other bodies: the sums of s r r and of s r, with that of s as `w`.
+FL_INLINE void sum_other_walls(const Flow* flow, const ParticleArrays* walls, Position own, scalar tag,
+                               Moments* moments, Real4* gradient) {
+  FOR_EACH_NEIGHBOR(&flow->cells, own, walls) {
+    const Real4 r = separation(&flow->cells, own, walls, run);
+    const real slope =
+        slope_at(&flow->physics, r) * choose_by_sign(fabs(motions_in(walls, run).w - tag) - FL_CONSTANT(0.5),
+                                                     (real)0, volumes_in(walls, run));
+    add_moments(moments, weighted(slope, r), r);
+    accumulate(gradient, slope, r);
+    gradient->w += slope;
+  }
+}
+
+/// The reaction to what a wall particle does to the fluid: its friction, and its pressure too where the fluid
+/// drives the body. For a free body the other walls within reach count as fluid, as a film of it parts them.
+/// Where that has no particle, it has the pressure of its rim.
+FL_KERNEL void load_walls(FL_PARAMETER(Flow, flow), FL_PARAMETER(Stresses, stresses),
+                          FL_PARAMETER(ParticleArrays, walls), int first_id, FL_GLOBAL scalar* loads) {
+  FL_UNPACK(Flow, flow);
+  FL_UNPACK(Stresses, stresses);
+  FL_UNPACK(ParticleArrays, walls);
+  const CellLayout* const cells = &flow.cells;
+  const int64 i = FL_GLOBAL_ID(0);
+  if (i >= walls.count || walls.ids[i] < first_id) return;
+  FL_GLOBAL scalar* const load = loads + load_size * (int64)(walls.ids[i] - first_id);
+  Vec4 force = {0, 0, 0, 0};
+  write_load(load, force, force, 0, 0);
+  if (!is_owned(cells, walls.keys[i])) return;
+  const Position own = position_of(cells, &walls, i);
+  const Vec4 v = load_vec4(walls.motions, walls.stride, i);
+  FL_GLOBAL const scalar* const body = body_of(flow.bodies, v.w);
+  const scalar is_driven = body[body_is_driven], grips = v.w > 0, norm = flow.physics.smoothing.slope_norm;
+  Real4 sum = {0, 0, 0, 0}, of_fluid = sum;
+  FOR_EACH_NEIGHBOR(cells, own, &flow.fluid) {
+    const Real4 r = separation(cells, own, &flow.fluid, run),
+                in_wall = load_real4(stresses.in_wall, flow.fluid.stride, run.at);
+    const RealTensor other = stresses_in(&stresses, flow.fluid.stride, run);
+    const real slope = slope_at(&flow.physics, r) * volumes_in(&flow.fluid, run);
+    accumulate(
+        &sum,
+        is_driven * slope * push_of_wall(load_real(stresses.pressures, run.at), in_wall, weighted(-1, r)), r);
+    accumulate(&sum, -grips * slope * in_wall.w, difference(v, velocities_in(other)));
+    accumulate(&of_fluid, slope, r);
+  }
+  const Vec4 arm = arm_of(cells, body, own);
+  force = plus_scaled(total_of(sum), 2 * grips * flow.physics.viscosities.laminar,
+                      cross_of(read_vec3(body + body_spin), total_of(of_fluid)));
+  scalar rim = 0, rim_head = 0;
+  if (body[body_is_free] != 0) {
+    Moments moments = {0, 0, 0, 0, 0, 0};
+    Real4 gradient = {0, 0, 0, 0};
+    if (is_near(&flow.fixed, walls.keys[i]))
+      sum_other_walls(&flow, &flow.fixed.particles, own, v.w, &moments, &gradient);
+    sum_other_walls(&flow, &flow.moving.particles, own, v.w, &moments, &gradient);
+    const Vec4 solids = total_of(gradient);
+    if (solids.w > 0) {
+      const Vec4 found = pressure_before(&flow, &stresses, own, vec4_of(0, 0, 0, 1), flow.gravity);
+      const scalar wet = wetness_of_panel(found.w), of_rim = body[body_gap_head] + dot_of(flow.gravity, arm);
+      const scalar pressure = wet * found.x + (1 - wet) * of_rim;
+      if (pressure > 0)
+        force = plus_scaled(
+            force, larger(wet, body[body_gap_wetness]),
+            plus_scaled(scaled(2 * pressure, solids), -1, applied(total_moments(1, moments), flow.gravity)));
+      rim = found.w * solids.w;
+      rim_head = found.x - dot_of(flow.gravity, arm);
+    }
+  }
+  write_load(load, arm, scaled(norm * load_vec4(walls.accelerations, walls.stride, i).w, force), rim,
+             rim_head);
+}
+
+/// Sums the loads from `ends[n]` up to `ends[n + 1]`, for each n.
 FL_KERNEL void sum_loads(int count, FL_GLOBAL const int* ends, FL_GLOBAL const scalar* loads,
                          FL_GLOBAL scalar* sums) {
   const int64 i = FL_GLOBAL_ID(0);
-  if (i >= 6 * count) return;
+  if (i >= load_size * count) return;
   scalar sum = 0;
-  for (int64 n = ends[i / 6]; n < ends[i / 6 + 1]; ++n) sum += loads[6 * n + i % 6];
+  for (int64 n = ends[i / load_size]; n < ends[i / load_size + 1]; ++n)
+    sum += loads[load_size * n + i % load_size];
   sums[i] = sum;
 }

@@ -4,15 +4,13 @@
 typedef struct {
   int stride;  ///< between the keys of layers; 0 with one rank
   int count;
-  int reach;  ///< of a particle, in layers
   FL_IN(int) zones;
-  FL_OUT(int) wetness;
 } Layers;
 
 typedef struct {
   int count[3];
   scalar edge[3], per_edge[3];
-  int is_planar;
+
   int periodic_axes;  ///< a bit for each
   int reach;          ///< of a particle, in rows of cells along y and z
   Layers layers;
@@ -25,49 +23,64 @@ typedef struct {
 typedef struct {
   SmoothingKernel smoothing;
   scalar diffusion;
-  scalar friction;       ///< of the laminar and the artificial viscosity
-  scalar wall_friction;  ///< of the laminar one alone
+  Viscosities viscosities;
+
   Shifting shifting;
   Contact contact;
+  scalar spacing[3];
+  /// Of a particle beside a plane wall, by that wall's share of its neighbourhood from 0 to 1/2: its distance
+  /// from the wall, over its mean one from the wall's particles.
+  FL_IN(scalar) wall_profile;
 } Physics;
 
-/// A place is the offset in a cell, with that cell's index along x as `w`. A key is the cell's number.
+/// A place is the offset in a cell, with that cell's index along x as `w`. A key is the cell's number. An
+/// acceleration has the particle's volume as `w`, in cells of the lattice.
 typedef struct {
   int count, stride;
   FL_OUT(scalar) places;
   FL_OUT(scalar) motions;
+  FL_OUT(scalar) accelerations;
   FL_OUT(unsigned) keys;
   FL_OUT(int) ids;
   FL_IN(int) starts;  ///< of each cell, if they are sorted
 } ParticleArrays;
+
+typedef struct {
+  ParticleArrays particles;
+  FL_OUT(unsigned char) is_near;  ///< flags of the cells
+} WallSet;
 
 /// What a loop over neighbours reads.
 typedef struct {
   CellLayout cells;
   Physics physics;
   Vec4 gravity;
-  ParticleArrays fluid, walls;  ///< the motion of a wall particle has its tag as `w`
-  FL_OUT(scalar) ghosts;        ///< a motion for each wall particle
+  ParticleArrays fluid;
+  WallSet fixed, moving;
   FL_IN(scalar) bodies;
-  FL_IN(unsigned char) near_wall;  ///< flags of the cells
+  int side_count;
+  FL_IN(scalar) sides;
 } Flow;
 
-/// Half a step of the fluid. With several ranks it takes the particles of one zone.
+/// What the first loop of a step leaves for the second, with a Vec4 for each fluid particle.
+typedef struct {
+  /// The rows of the tensor T, each with that component of the velocity as `w`.
+  FL_OUT(scalar) x;
+  FL_OUT(scalar) y;
+  FL_OUT(scalar) z;
+  FL_OUT(scalar) in_wall;    ///< beside a wall: the pressure gradient in it, and its friction as `w`
+  FL_OUT(scalar) pressures;  ///< one number each
+} Stresses;
+
+/// With several ranks a launch takes the particles of some zones.
 typedef struct {
   scalar duration;
-  int zone;
+  int first_zone, last_zone;
   FL_IN(unsigned char) zones;
-  FL_OUT(scalar) accelerations;  ///< `w` marks a particle that was pressed into a wall
-  FL_OUT(scalar) new_motions;
-} HalfStep;
-
-/// The loads on the wall particles from `first_id` on.
-typedef struct {
-  int first_id, has_movers;
-  Limits box;
-  scalar spacing[3];
-  FL_OUT(scalar) loads;  ///< a force and a torque for each, over a particle's mass
-} LoadPass;
+  /// After the first loop: the friction of the walls, with the new density as `w`. After the second: the
+  /// shifted places.
+  FL_OUT(scalar) own;
+} Step;
 
 /// The `chosen` particles on their way to another rank or a checkpoint.
 typedef struct {

@@ -21,17 +21,27 @@ FL_INLINE Vec4 load_vec4(FL_GLOBAL const scalar* array, int stride, int i) {
 FL_INLINE void store_vec4(FL_GLOBAL scalar* array, int stride, int i, Vec4 v) {
   ((FL_GLOBAL Vec4*)array)[i] = v;
 }
-FL_INLINE Real4 load_real4(FL_GLOBAL const scalar* array, int stride, int i) {
-  const Vec4 one = load_vec4(array, stride, i);
-  const Real4 all = {one.x, one.y, one.z, one.w};
-  return all;
+FL_INLINE void store_vec3(FL_GLOBAL scalar* array, int stride, int i, Vec4 v) {
+  write_vec3(array + 4 * (int64)i, 1, v);
 }
+FL_INLINE Real4 load_real4(FL_GLOBAL const scalar* array, int stride, int i) {
+  return spread(load_vec4(array, stride, i));
+}
+FL_INLINE real load_fourth(FL_GLOBAL const scalar* array, int stride, int i) {
+  return array[4 * (int64)i + 3];
+}
+FL_INLINE real load_real(FL_GLOBAL const scalar* array, int i) { return array[i]; }
 #define BEYOND(count) 0
 #else
 FL_INLINE Vec4 load_vec4(const scalar* array, int64 stride, int i) {
   return {array[i], array[stride + i], array[2 * stride + i], array[3 * stride + i]};
 }
 FL_INLINE void store_vec4(scalar* array, int64 stride, int i, Vec4 v) { write_vec4(array + i, stride, v); }
+FL_INLINE void store_vec3(scalar* array, int64 stride, int i, Vec4 v) { write_vec3(array + i, stride, v); }
+FL_INLINE real load_real(const scalar* array, int i) { return FL_LOAD_LANES(array + i); }
+FL_INLINE real load_fourth(const scalar* array, int64 stride, int i) {
+  return FL_LOAD_LANES(array + 3 * stride + i);
+}
 FL_INLINE Real4 load_real4(const scalar* array, int64 stride, int i) {
   return {FL_LOAD_LANES(array + i), FL_LOAD_LANES(array + stride + i), FL_LOAD_LANES(array + 2 * stride + i),
           FL_LOAD_LANES(array + 3 * stride + i)};

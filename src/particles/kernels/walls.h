@@ -1,74 +1,18 @@
 // Walls are rigid bodies made of particles.
 
 FL_INLINE FL_GLOBAL const scalar* body_of(FL_GLOBAL const scalar* bodies, scalar tag) {
-  return bodies + (int)tag % tag_faces * body_size;
+  return bodies + ((int)fabs(tag) - 1) * body_size;
 }
 
-/// Places the particles from `first` on, which stand in `rests` as their offsets from their body's centre.
-FL_KERNEL void move_walls(FL_PARAMETER(CellLayout, cells), FL_PARAMETER(Limits, box),
-                          FL_PARAMETER(ParticleArrays, walls), int first, FL_GLOBAL const scalar* bodies,
-                          FL_GLOBAL const scalar* rests) {
-  FL_UNPACK(CellLayout, cells);
-  FL_UNPACK(Limits, box);
-  FL_UNPACK(ParticleArrays, walls);
-  const int64 i = first + FL_GLOBAL_ID(0);
-  if (i >= walls.count) return;
-  const Vec4 rest = read_vec4(rests + 4 * (i - first));
-  FL_GLOBAL const scalar *const body = body_of(bodies, rest.w), *const rows = body + body_rotation;
-  const Vec4 arm = vec4_of(dot_of(read_vec3(rows), rest), dot_of(read_vec3(rows + 3), rest),
-                           dot_of(read_vec3(rows + 6), rest), 0);
-  const Vec4 at = plus_scaled(read_vec3(body + body_center), 1, arm);
-  const Position position = {{at.x, at.y, at.z}, {0, 0, 0}};
-  walls.keys[i] = store_position(&cells, &box, position, 1, walls.places, walls.stride, i);
-  const Vec4 v = plus_scaled(read_vec3(body + body_velocity), 1, cross_of(read_vec3(body + body_spin), arm));
-  store_vec4(walls.motions, walls.stride, i, vec4_of(v.x, v.y, v.z, rest.w));
+FL_INLINE Vec4 turned_with(FL_GLOBAL const scalar* body, Vec4 v) {
+  const Tensor rotation = {read_vec3(body + body_rotation), read_vec3(body + body_rotation + 3),
+                           read_vec3(body + body_rotation + 6)};
+  return applied(rotation, v);
 }
 
-/// Flags the cells within reach of the particles from `first` on. Flags are never cleared.
-FL_KERNEL void flag_cells(FL_PARAMETER(CellLayout, cells), FL_PARAMETER(ParticleArrays, walls), int first,
-                          FL_GLOBAL unsigned char* flags) {
-  FL_UNPACK(CellLayout, cells);
-  FL_UNPACK(ParticleArrays, walls);
-  const int64 i = first + FL_GLOBAL_ID(0);
-  if (i >= walls.count || walls.keys[i] >= cell_count(&cells)) return;
-  const Position own = position_of(&cells, &walls, i);
-  FOR_EACH_ROW(&cells, own) {
-    const Run run = cells_in_row(&cells, own, j, k, image);
-    for (int flag = run.at >> flag_shift; run.at < run.end && flag <= (run.end - 1) >> flag_shift; ++flag)
-      if (!flags[flag]) flags[flag] = 1;
-  }
-}
-
-/// Whether a wall in this cell lies in a zone up to `last_zone`, and may have fluid within reach. Otherwise
-/// one rank would have all the work of a dry beach.
-FL_INLINE int is_at_work(const CellLayout* cells, unsigned key, int last_zone) {
-  if (key >= cell_count(cells)) return 0;
-  if (!is_split(cells)) return 1;
-  const int layer = layer_of(cells, key);
-  return cells->layers.wetness[layer] != layer_dry && cells->layers.zones[layer] <= last_zone;
-}
-
-/// A sum of weights below this stands for no neighbour at all, and cannot be divided by in single precision.
-#define LEAST_WEIGHT FL_CONSTANT(1e-20)
-
-/// The fluid's mean motion around a position. Returns the fraction of the neighbourhood that is fluid.
-FL_INLINE scalar average_fluid(const Flow* flow, Position own, Vec4 gravity, Vec4* mean) {
-  Real4 sums = {0, 0, 0, 0};
-  real weights = 0;
-  FOR_EACH_NEIGHBOR(&flow->cells, own, &flow->fluid) {
-    const Real4 r = separation(&flow->cells, own, &flow->fluid, run), other = motions_in(&flow->fluid, run);
-    const real weight = weight_at(&flow->physics, r);
-    weights += weight;
-    accumulate(&sums, weight, other);
-    sums.w += weight * carried_pressure(gravity, other, r);
-  }
-  const scalar total = sum_lanes(weights);
-  *mean = vec4_of(0, 0, 0, 0);
-  if (total > LEAST_WEIGHT) {
-    const Vec4 sum = total_of(sums);
-    *mean = vec4_of(sum.x / total, sum.y / total, sum.z / total, sum.w / total);
-  }
-  return total * flow->physics.smoothing.weight_norm;
+FL_INLINE Vec4 gravity_on(Vec4 gravity, FL_GLOBAL const scalar* body, Vec4 arm) {
+  return apparent_gravity(gravity, read_vec3(body + body_acceleration), read_vec3(body + body_spin),
+                          read_vec3(body + body_spin_rate), arm);
 }
 
 /// From a body's centre to one of its particles.
@@ -83,19 +27,63 @@ FL_INLINE Vec4 arm_of(const CellLayout* cells, FL_GLOBAL const scalar* body, Pos
   return vec4_of(arm[0], arm[1], arm[2], 0);
 }
 
-FL_INLINE Vec4 gravity_on(const Flow* flow, FL_GLOBAL const scalar* body, Vec4 arm) {
-  return apparent_gravity(flow->gravity, read_vec3(body + body_acceleration), read_vec3(body + body_spin),
-                          read_vec3(body + body_spin_rate), arm);
+/// How much of a cell of the lattice around a position these walls fill.
+FL_INLINE scalar cover_by(const Flow* flow, const WallSet* walls, Position own) {
+  const unsigned key = key_of(&flow->cells, own);
+  if (zone_of(&flow->cells, key) > zone_far || !is_near(walls, key)) return 0;
+  const scalar* const spacing = flow->physics.spacing;
+  real cover = 0;
+  FOR_EACH_NEIGHBOR(&flow->cells, own, &walls->particles) {
+    const Real4 r = separation(&flow->cells, own, &walls->particles, run);
+    real overlap = choose_by_sign(r.w - 1, volumes_in(&walls->particles, run), (real)0);
+    overlap *=
+        larger(1 - fabs(r.x) * (1 / spacing[0]), (real)0) * larger(1 - fabs(r.y) * (1 / spacing[1]), (real)0);
+    cover += SPH_PLANAR ? overlap : overlap * larger(1 - fabs(r.z) * (1 / spacing[2]), (real)0);
+  }
+  return smaller(sum_lanes(cover), (scalar)1);
 }
 
-FL_KERNEL void FL_GROUP_LIMIT(128, 8) extrapolate_to_walls(FL_PARAMETER(Flow, flow)) {
+/// `rests` has for each its offset from its body's centre, its row among the bodies, and its volume. It
+/// loses of that volume what lies in fixed walls. Those beyond `limits` are idle.
+FL_KERNEL void move_walls(FL_PARAMETER(Flow, flow), FL_PARAMETER(Limits, limits),
+                          FL_GLOBAL const scalar* rests) {
   FL_UNPACK(Flow, flow);
+  FL_UNPACK(Limits, limits);
+  const ParticleArrays* const walls = &flow.moving.particles;
   const int64 i = FL_GLOBAL_ID(0);
-  if (i >= flow.walls.count || !is_at_work(&flow.cells, flow.walls.keys[i], zone_near)) return;
-  const Position own = position_of(&flow.cells, &flow.walls, i);
-  const Vec4 wall = load_vec4(flow.walls.motions, flow.walls.stride, i);
-  FL_GLOBAL const scalar* const body = body_of(flow.bodies, wall.w);
-  Vec4 fluid;
-  average_fluid(&flow, own, gravity_on(&flow, body, arm_of(&flow.cells, body, own)), &fluid);
-  store_vec4(flow.ghosts, flow.walls.stride, i, ghost_of(body[body_slips] != 0, wall, fluid));
+  if (i >= walls->count) return;
+  const Vec4 rest = read_vec4(rests + 5 * i), none = {0, 0, 0, 0};
+  FL_GLOBAL const scalar* const body = flow.bodies + (int)rest.w * body_size;
+  const Vec4 arm = turned_with(body, rest);
+  Position own = position_from(plus_scaled(read_vec3(body + body_center), 1, arm));
+  walls->keys[i] = cell_count(&flow.cells);
+  if (!is_within(&flow.cells, &limits, own)) return;
+  own = settled(&flow.cells, own);
+  walls->keys[i] = key_of(&flow.cells, own);
+  Vec4 v = plus_scaled(read_vec3(body + body_velocity), 1, cross_of(read_vec3(body + body_spin), arm));
+  Vec4 a = scaled(-1, gravity_on(none, body, arm));
+  v.w = body[body_tag];
+  a.w = rests[5 * i + 4] * (1 - cover_by(&flow, &flow.fixed, own));
+  store_vec4(walls->places, walls->stride, i, place_of(own));
+  store_vec4(walls->motions, walls->stride, i, v);
+  store_vec4(walls->accelerations, walls->stride, i, a);
+}
+
+/// Flags the cells within reach of the particles.
+FL_KERNEL void flag_cells(FL_PARAMETER(CellLayout, cells), FL_PARAMETER(WallSet, walls)) {
+  FL_UNPACK(CellLayout, cells);
+  FL_UNPACK(WallSet, walls);
+  const int64 i = FL_GLOBAL_ID(0);
+  if (i >= walls.particles.count || walls.particles.keys[i] >= cell_count(&cells)) return;
+  const Position own = position_of(&cells, &walls.particles, i);
+  FOR_EACH_ROW(&cells, own) {
+    const Run run = cells_in_row(&cells, own, j, k, image);
+    for (int flag = run.at >> flag_shift; run.at < run.end && flag <= (run.end - 1) >> flag_shift; ++flag)
+      if (!walls.is_near[flag]) walls.is_near[flag] = 1;
+  }
+}
+
+FL_KERNEL void clear_flags(int count, FL_GLOBAL unsigned char* flags) {
+  const int64 i = FL_GLOBAL_ID(0);
+  if (i < count) flags[i] = 0;
 }

@@ -5,11 +5,14 @@ typedef struct {
 } Contact;
 
 /// Adds a wall particle to the overlap, `w`, and to the direction in which that falls.
-FL_INLINE void add_overlap(Contact contact, Real4* overlap, Real4 r) {
+FL_INLINE void add_overlap(Contact contact, Real4* overlap, Real4 r, real volume) {
   const real touch = larger(1 - r.w * contact.per_range_squared, (real)0);
-  accumulate(overlap, touch, r);
-  overlap->w += touch * touch;
+  accumulate(overlap, volume * touch, r);
+  overlap->w += volume * touch * touch;
 }
+
+/// In place of the acceleration along x of a particle that was pressed into a wall.
+FL_INLINE scalar buried_mark() { return FL_CONSTANT(1e20); }
 
 /// Adds the spring to an acceleration, whose `w` becomes 1 if the particle is pressed into the wall. The
 /// overlap is 0.1 half a spacing from a wall, 0.8 on its surface and 1.4 among its first particles. So the

@@ -1,20 +1,23 @@
-// The continuity equation. The density rises at the sum over the neighbours of a compression times the slope.
+// The continuity equation.
 
-/// The speed at which two particles approach, times their distance. It is all that a wall contributes.
-FL_INLINE real compression(Vec4 own, Real4 other, Real4 r) {
-  return (other.x - own.x) * r.x + (other.y - own.y) * r.y + (other.z - own.z) * r.z;
+/// The density diffuses, but not that part of it which the accelerations account for, as in Rhie and Chow's
+/// interpolation. That is the hydrostatic part, and that of waves. `half_gravity` is gravity less half the
+/// particle's own acceleration.
+FL_INLINE real density_step_to(Vec4 half_gravity, real difference, Real4 acceleration, Real4 r) {
+  Real4 gradient = spread(half_gravity);
+  accumulate(&gradient, FL_CONSTANT(-0.5), acceleration);
+  return dot_of_lanes(gradient, r) - difference;
 }
 
-/// Between fluid particles the density also diffuses, but not its hydrostatic part (Fourtakas et al. 2019).
-/// That part is linear in the separation, and so it joins the velocity.
-FL_INLINE real compression_with_diffusion(scalar diffusion, Vec4 gravity, Vec4 own, Real4 other, Real4 r) {
-  const Vec4 u = plus_scaled(own, -diffusion, gravity);
-  return diffusion * other.w - diffusion * own.w + (other.x - u.x) * r.x + (other.y - u.y) * r.y +
-         (other.z - u.z) * r.z;
-}
-
-/// Walls do not pull, so a drop that leaves one would carry off a great tension. The limit is three times the
-/// 1 % by which the density varies at a Mach number of 0.1.
-FL_INLINE scalar density_beside_wall(scalar excess) {
-  return excess < FL_CONSTANT(-0.03) ? FL_CONSTANT(-0.03) : excess;
+/// Splashes and shifting leave voids, which the continuity equation would keep. So where the pressure shows a
+/// particle to be more than a support deep, its density is drawn toward what its neighbours fill. A gap
+/// between walls is no such void.
+FL_INLINE scalar void_collapse_rate(scalar excess, Vec4 pressure_gradient, Vec4 gravity, scalar of_fluid,
+                                    scalar of_walls) {
+  const scalar slope =
+      quick_sqrt(larger(dot_of(pressure_gradient, pressure_gradient), dot_of(gravity, gravity)));
+  const scalar lack = 1 + excess - of_fluid - of_walls, disorder = FL_CONSTANT(0.015);
+  return ramp(excess / (slope + FL_CONSTANT(1e-12)), 1, 2) *
+         ramp(of_walls, FL_CONSTANT(0.4), FL_CONSTANT(0.2)) * quick_sqrt(slope) / 2 *
+         (lack - smaller(larger(lack, -disorder), disorder));
 }

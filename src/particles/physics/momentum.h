@@ -1,18 +1,40 @@
-// The momentum equation. The acceleration is gravity, plus the sum over the neighbours of a push times the
-// slope times the separation. A friction is 2 (d + 2) times a kinematic viscosity, in d dimensions.
+// The momentum equation. The acceleration is gravity, plus the sum over the neighbours of s ((T_i + T_j) r -
+// 2 (nu + kappa) u).
+//
+// The last term is Morris' viscosity. The tensor T takes back from it what should not act on a linear
+// velocity: all of the artificial viscosity kappa, which so damps only noise, and of the fluid's own nu the
+// part that would brake a rigid rotation.
 
-/// Per unit of friction (Monaghan and Gingold 1983).
-FL_INLINE real push_of_viscosity(Vec4 own, Real4 other, Real4 r, real per_q) {
-  return compression(own, other, r) * (per_q * per_q);
+typedef struct {
+  scalar laminar, artificial, bulk;
+} Viscosities;
+
+/// The bulk viscosity damps sound.
+FL_INLINE scalar pressure_of(Viscosities viscosities, scalar excess, scalar divergence) {
+  return excess - viscosities.bulk * divergence;
 }
 
-FL_INLINE real push_of_fluid(scalar friction, Vec4 own, Real4 other, Real4 r, real per_q) {
-  return own.w + other.w + friction * push_of_viscosity(own, other, r, per_q);
+/// The pressure takes the same kernel-gradient correction as the divergence, so its work is what the density
+/// stores.
+FL_INLINE Tensor stress_of(Viscosities viscosities, scalar pressure, Tensor correction,
+                           Tensor velocity_gradient) {
+  return combined(pressure, correction, 1,
+                  combined(viscosities.artificial, velocity_gradient, -viscosities.laminar,
+                           transposed(velocity_gradient)));
 }
 
-/// A wall never pulls.
-FL_INLINE real push_of_wall(scalar friction, Vec4 own, Real4 ghost, Real4 r, real per_q) {
-  return larger(own.w + ghost.w, (real)0) + friction * push_of_viscosity(own, ghost, r, per_q);
+/// Over a particle's neighbours.
+typedef struct {
+  Real4 gradient;  ///< of s r
+  Real4 push;      ///< of s (T_j r - 2 (nu + kappa) u)
+} MomentumSums;
+
+FL_INLINE void add_push(MomentumSums* sums, Viscosities viscosities, RealTensor other, Real4 u, Real4 r,
+                        real slope) {
+  Real4 push = {dot_of_lanes(other.x, r), dot_of_lanes(other.y, r), dot_of_lanes(other.z, r), 0};
+  accumulate(&push, -2 * (viscosities.laminar + viscosities.artificial), u);
+  accumulate(&sums->push, slope, push);
+  accumulate(&sums->gradient, slope, r);
 }
 
 /// The speed that limits the next step: that of sound on the moving particle or, under a strong acceleration

@@ -3,21 +3,35 @@
 
 typedef struct {
   int is_on;
-  scalar strength;
-  scalar per_nearest_weight;  ///< the inverse of W at one spacing
+
+  scalar per_nearest_slope;  ///< the inverse of the smoothing kernel's slope at one spacing
 } Shifting;
 
-/// A neighbour's part in that gradient, over its separation. Those within a spacing count more, up to about
-/// fivefold, which breaks up the strings that a strained lattice turns into.
-FL_INLINE real crowding_by(Shifting shifting, real weight, real slope) {
-  const real nearness = smaller(weight * shifting.per_nearest_weight, (real)FL_CONSTANT(1.4));
-  return slope * (1 + nearness * nearness * (nearness * nearness));
+typedef struct {
+  Real4 crowding;  ///< with the sum of s r r's trace as `w`
+  real stir;       ///< of s u u's trace
+} ShiftSums;
+
+/// Neighbours within a spacing count more, up to about fivefold, which breaks up the strings that a strained
+/// lattice turns into.
+FL_INLINE void add_crowding(ShiftSums* sums, Shifting shifting, Real4 r, real slope, real volume) {
+  const real nearness = smaller(slope * shifting.per_nearest_slope, (real)FL_CONSTANT(1.4));
+  accumulate(&sums->crowding, slope * volume * (1 + nearness * nearness * (nearness * nearness)), r);
+  sums->crowding.w += slope * volume * r.w;
 }
 
-/// The drift per unit of crowding. `completeness` is the divergence of the position over the dimensions,
-/// which is 1 within the fluid. At the surface and at walls shifting would let the fluid swell, so it fades
-/// out as that falls from 0.95 to 0.9.
-FL_INLINE scalar shifting_rate(Shifting shifting, scalar top_speed, scalar completeness) {
-  const scalar fade = smaller(larger(20 * completeness - 18, (scalar)0), (scalar)1);
-  return 2 * shifting.strength * top_speed * fade * fade;
+/// It is in proportion to the speed of the neighbours relative to the particle, so still water has none, and
+/// it is stronger in vortices than in waves. Where neighbours lack, `gradient`, the sum of s r, points out of
+/// the fluid. The drift is then along the surface, and fades out in spray.
+FL_INLINE Vec4 shift_velocity(Vec4 crowding, scalar stir, Vec4 gradient) {
+  const scalar per_dimension = SPH_PLANAR ? FL_CONSTANT(0.5) : FL_CONSTANT(1.0 / 3),
+               completeness = per_dimension * crowding.w;
+  const scalar at_surface = ramp(completeness, FL_CONSTANT(1.003), FL_CONSTANT(0.993));
+  const scalar fade = ramp(completeness, FL_CONSTANT(0.5), FL_CONSTANT(0.7));
+  const Vec4 way = plus_scaled(
+      crowding, -at_surface * dot_of(crowding, gradient) / (dot_of(gradient, gradient) + FL_CONSTANT(1e-12)),
+      gradient);
+  const scalar speed = quick_sqrt(per_dimension * stir);
+  const scalar strength = 1 + 3 * (1 - at_surface) * ramp(speed, FL_CONSTANT(1e-3), FL_CONSTANT(5e-3));
+  return scaled(fade * smaller(strength * speed, FL_CONSTANT(0.1)), way);
 }

@@ -11,37 +11,73 @@ struct SphKernels;
 namespace fieldline::sph {
 namespace {
 
+/// Calls `visit` with the separation of each site within reach of a point that lies `shift` beyond one along
+/// x, in supports.
+template <class Visit>
+void for_each_separation(const Basin& basin, double shift, Visit&& visit) {
+  const Index3 reach{basin.layers(0) + 1, basin.layers(1) + 1,
+                     basin.dimensions == 3 ? basin.layers(2) + 1 : 0};
+  for_each_site(reach + reach + Index3{1, 1, 1}, [&](const Index3& site) {
+    visit((basin.position_of(reach) - basin.position_of(site)) / basin.support + Vec3{shift, 0, 0});
+  });
+}
+
+double slope_at(int is_cubic, double q) { return q > 0 ? Host::smoothing_slope(is_cubic, q, 1 / q) : 0; }
+
 /// The kernels' norms make constants and gradients exact on the lattice, where the integrals would miss by up
 /// to 3 %.
 Host::SmoothingKernel normalized_kernel(const Basin& basin, int is_cubic) {
-  const Index3 reach{basin.layers(0) + 1, basin.layers(1) + 1,
-                     basin.dimensions == 3 ? basin.layers(2) + 1 : 0};
   double weights = 0, moments = 0;
-  for_each_site(reach + reach + Index3{1, 1, 1}, [&](const Index3& site) {
-    const double q = distance(basin.position_of(site), basin.position_of(reach)) / basin.support;
-    weights += Host::smoothing_weight(is_cubic, q);
-    moments += q > 0 ? Host::smoothing_slope(is_cubic, q, 1 / q) * q * q : 0;
+  for_each_separation(basin, 0, [&](Vec3 r) {
+    weights += Host::smoothing_weight(is_cubic, norm(r));
+    moments += slope_at(is_cubic, norm(r)) * dot(r, r);
   });
   return {is_cubic, 1 / weights, basin.dimensions / moments};
 }
 
-Host::Physics physics_of(const Model& model, const Scheme& scheme) {
-  const Basin& basin = *model.basin;
+/// See Physics. Within a fifth of a spacing of the wall the friction grows no more.
+std::vector<double> wall_profile(const Basin& basin, const Host::SmoothingKernel& kernel) {
+  const double spacing = basin.spacing.x / basin.support;
+  std::vector<double> profile;
+  double nearness = 1;
+  for (int n = 400; n >= 0; --n) {
+    const double distance = std::lerp(spacing / 5, 1 - spacing / 2, n / 401.0),
+                 shift = distance + spacing / 2;
+    double slopes = 0, gradient = 0, share = 0;
+    for_each_separation(basin, shift, [&](Vec3 r) {
+      const double slope = r.x > distance ? kernel.slope_norm * slope_at(kernel.is_cubic, norm(r)) : 0;
+      slopes += slope;
+      gradient += slope * r.x;
+      share += slope * dot(r, r) / basin.dimensions;
+    });
+    if (slopes > 0) nearness = distance * slopes / gradient;
+    while (count_of(profile) <= 2 * share * (wall_profile_size - 1)) profile.push_back(nearness);
+  }
+  profile.resize(wall_profile_size, nearness);
+  return profile;
+}
+
+Host::Physics physics_of(const Context& context) {
+  const Scheme& scheme = context.scheme;
+  const Basin& basin = *context.model.basin;
   const int is_cubic = scheme.smoothing == Smoothing::cubic ? 1 : 0;
   constexpr double smoothing_length = 0.5;
-  const double friction = 2 * (basin.dimensions + 2) / (basin.support * scheme.sound_speed);
+  const double viscosity = basin.support * scheme.sound_speed;
   const double spacing = std::pow(basin.volume(), 1.0 / basin.dimensions) / basin.support;
-  return {.smoothing = normalized_kernel(basin, is_cubic),
+  const Vec3 spacings = basin.spacing / basin.support;
+  const Host::SmoothingKernel kernel = normalized_kernel(basin, is_cubic);
+  return {.smoothing = kernel,
           .diffusion = 2 * scheme.density_diffusion * smoothing_length,
-          .friction = friction * (model.viscosity + artificial_viscosity(model, scheme)),
-          .wall_friction = friction * model.viscosity,
-          // Below a smoothing ratio of 2 the full shift would overshoot.
+          .viscosities = {context.model.viscosity / viscosity,
+                          artificial_viscosity(context.model, scheme) / viscosity, 0.3 * smoothing_length},
           .shifting = {.is_on = scheme.shifts ? 1 : 0,
-                       .strength = 2 * std::min(1.0, std::pow(4 * spacing, -2)),
-                       .per_nearest_weight = 1 / Host::smoothing_weight(is_cubic, spacing)},
+
+                       .per_nearest_slope = 1 / slope_at(is_cubic, spacing)},
           // It reaches only the first layer of a wall, and swings no faster than sound between two particles.
           .contact = {.per_range_squared = std::pow(1.2 * spacing, -2),
-                      .stiffness = 0.4 * std::pow(spacing / smoothing_length, 2)}};
+                      .stiffness = 0.4 * std::pow(spacing / smoothing_length, 2)},
+          .spacing = {spacings.x, spacings.y, spacings.z},
+          .wall_profile = context.upload(wall_profile(basin, kernel))};
 }
 
 Host::CellLayout layout_of(const Context& context) {
@@ -50,34 +86,42 @@ Host::CellLayout layout_of(const Context& context) {
   const Slabs& slabs = context.slabs;
   Host::Layers layers{};
   if (context.is_split())
-    layers = {static_cast<int>(slabs.stride), static_cast<int>(slabs.layers), slabs.near,
-              context.device.zeros<int>(slabs.layers), context.device.zeros<int>(slabs.layers)};
+    layers = {static_cast<int>(slabs.stride), static_cast<int>(slabs.layers),
+              context.device.zeros<int>(slabs.layers)};
   return {.count = {count[0], count[1], count[2]},
           .edge = {edges.x, edges.y, edges.z},
           .per_edge = {1 / edges.x, 1 / edges.y, 1 / edges.z},
-          .is_planar = context.model.basin->dimensions == 2 ? 1 : 0,
           .periodic_axes = x + 2 * y + 4 * z,
           .reach = reach,
           .layers = layers};
 }
 
-/// The box, and so many spacings behind each face that is a wall.
-Host::Limits limits_of(const Context& context, double spacings) {
+constexpr double unbounded = 1e30;  // a float holds it
+
+/// A box, and so many spacings behind each face that is a wall.
+Host::Limits limits_of(const Context& context, const Bounds& box, double spacings) {
   const Basin& basin = *context.model.basin;
-  constexpr double unbounded = 1e30;  // a float holds it
   Host::Limits limits{{-unbounded, -unbounded, -unbounded}, {unbounded, unbounded, unbounded}};
   for (int axis = 0; axis < basin.dimensions; ++axis) {
     if (basin.grid.is_periodic[axis]) continue;
     const double margin = spacings * basin.spacing[axis] / context.length;
-    limits.low[axis] = context.scaled(basin.box.lower)[axis] - (basin.is_open(2 * axis) ? 0 : margin);
-    limits.high[axis] = context.scaled(basin.box.upper)[axis] + (basin.is_open(2 * axis + 1) ? 0 : margin);
+    limits.low[axis] = context.scaled(box.lower)[axis] - (basin.is_open(2 * axis) ? 0 : margin);
+    limits.high[axis] = context.scaled(box.upper)[axis] + (basin.is_open(2 * axis + 1) ? 0 : margin);
   }
+  return limits;
+}
+
+/// Without a limit at the faces that are not `is_limited`.
+Host::Limits lifted(Host::Limits limits, const std::function<bool(int)>& is_limited) {
+  for (int face = 0; face < 6; ++face)
+    if (!is_limited(face))
+      (face % 2 == 0 ? limits.low : limits.high)[face / 2] = face % 2 == 0 ? -unbounded : unbounded;
   return limits;
 }
 
 Specialization specialization_of(const Context& context) {
   return Specialization{context.scheme.precision}
-      .define("SPH_PLANAR", context.cells.is_planar)
+      .define("SPH_PLANAR", context.model.basin->dimensions == 2 ? 1 : 0)
       .define("SPH_PERIODIC", context.cells.periodic_axes)
       .define("SPH_REACH", context.cells.reach)
       .define("SPH_SPLIT", context.is_split() ? 1 : 0)
@@ -128,10 +172,11 @@ CellGrid::CellGrid(const Basin& basin, const DeviceInfo& device, double particle
 
 Program Context::program() {
   return {kernel_files_in("particles/",
-                          {"physics/vec4", "physics/smoothing", "physics/continuity", "physics/momentum",
-                           "physics/contact", "physics/shifting", "physics/wall", "kernels/tables",
-                           "kernels/parameters", "kernels/storage", "kernels/cells", "kernels/fluid",
-                           "kernels/walls", "kernels/meters", "kernels/loads", "kernels/messages"}),
+                          {"physics/vec4", "physics/tensor", "physics/smoothing", "physics/continuity",
+                           "physics/momentum", "physics/contact", "physics/shifting", "physics/wall",
+                           "kernels/tables", "kernels/parameters", "kernels/storage", "kernels/cells",
+                           "kernels/sides", "kernels/beside_walls", "kernels/fluid", "kernels/walls",
+                           "kernels/meters", "kernels/loads", "kernels/messages"}),
           find_simd_kernel<SphKernels>};
 }
 
@@ -147,9 +192,19 @@ Context::Context(Device its_device, Model its_model, const Scheme& its_scheme)
       duration(length / scheme.sound_speed),
       pressure(model.density * scheme.sound_speed * scheme.sound_speed),
       cells(layout_of(*this)),
-      physics(physics_of(model, scheme)),
-      box(limits_of(*this, 0)),
-      fluid_limits(limits_of(*this, 1)),
+      physics(physics_of(*this)),
+      domain(lifted(limits_of(*this, model.basin->domain, 0),
+                    [&](int face) {
+                      return model.basin->beyond(face).upper[face / 2] >
+                             model.basin->beyond(face).lower[face / 2];
+                    })),
+      box(limits_of(*this, model.basin->box, 0)),
+      fluid_limits(limits_of(*this, model.basin->box, 1)),
+      outlet_limits(lifted(fluid_limits,
+                           [&](int face) {
+                             return !model.is_free_outflow[face] &&
+                                    std::ranges::count(model.openings, face, &Opening::face) == 0;
+                           })),
       kernels(device, program(), specialization_of(*this)) {
   cut_at(slabs.cuts);
 }
@@ -164,7 +219,7 @@ void Context::cut_at(std::vector<int> cuts) {
 }
 
 Host::Vec4 Context::gravity_at(double time) const {
-  const Vec3 gravity = duration / scheme.sound_speed * model.gravity(std::min(time, model.horizon));
+  const Vec3 gravity = model.gravity(std::min(time, model.horizon)) / acceleration();
   return {gravity.x, gravity.y, model.basin->dimensions == 2 ? 0 : gravity.z, 0};
 }
 

@@ -16,11 +16,15 @@ using Flags = Buffer<std::uint8_t>;
 struct Host : HostTypes {
   using real = double;
   // clang-format off
+#define SPH_PLANAR 0
 #include "particles/physics/vec4.h"
+#include "particles/physics/tensor.h"
 #include "particles/physics/smoothing.h"
+#include "particles/physics/momentum.h"
 #include "particles/physics/contact.h"
 #include "particles/physics/shifting.h"
 #include "particles/kernels/parameters.h"
+#undef SPH_PLANAR
   // clang-format on
 };
 
@@ -40,6 +44,7 @@ struct Context {
 
   [[nodiscard]] Vec3 scaled(Vec3 position) const { return (position - grid.origin) / length; }
   [[nodiscard]] Vec3 unscaled(Vec3 place) const { return grid.origin + length * place; }
+  [[nodiscard]] double acceleration() const { return scheme.sound_speed / duration; }
   [[nodiscard]] Host::Vec4 gravity_at(double time) const;
   /// The point must lie within the cells along each axis that is not periodic.
   [[nodiscard]] Place place_of(Vec3 position) const;
@@ -62,7 +67,9 @@ struct Context {
   double length, duration, pressure;  ///< the kernels' units
   Host::CellLayout cells;
   Host::Physics physics;
-  Host::Limits box, fluid_limits;  ///< walls beyond the first are idle, and fluid beyond the second is lost
+  /// Walls beyond the box are idle. Fluid beyond its limits goes, and is lost unless it is within those of
+  /// the outlets.
+  Host::Limits domain, box, fluid_limits, outlet_limits;
   KernelSet kernels;
 };
 

@@ -25,6 +25,9 @@ class Message {
   [[nodiscard]] std::string bytes_of(std::span<const int> chosen) const;
   [[nodiscard]] std::string bytes() const { return to_bytes(numbers) + to_bytes(tags); }
   void append(std::string_view bytes);
+  void append(const HostColumns& given);
+  /// Calls `change(n, numbers)` with the first three Vec4 of each.
+  void change_each(const std::function<void(int, std::span<double, record_size>)>& change);
   /// Gives the particles their cells and offsets in another grid.
   void regrid(const CellGrid& from, const Context& to);
 
@@ -32,7 +35,7 @@ class Message {
   std::vector<int> tags;
 
  private:
-  friend class Packer;
+  friend class RecordMover;
 
   Precision precision_;
   int size_;
@@ -40,20 +43,20 @@ class Message {
 };
 
 /// Moves messages from and to the fluid's arrays, a piece at a time.
-class Packer {
+class RecordMover {
  public:
   struct Arrays {
     Host::ParticleArrays particles;
-    Reals accelerations;
+    Host::Stresses stresses;
   };
 
-  explicit Packer(const Context& context) : context_(context) {}
+  explicit RecordMover(const Context& context) : context_(context) {}
 
   void pack(const Arrays& from, std::span<const int> chosen, Message& message);
   void unpack(const Message& message, const Arrays& to, std::span<const int> chosen);
 
  private:
-  void launch(const char* kernel, const Arrays& arrays, std::span<const int> chosen, int size);
+  void launch(bool packs, const Arrays& arrays, std::span<const int> chosen, int size);
   void reserve(std::size_t count);
 
   const Context& context_;

@@ -1,7 +1,9 @@
 // Surveys, samples, loads and gauges.
 
 #include "fieldline/base/error.hpp"
+#include "fieldline/base/lists.hpp"
 #include "fieldline/base/text.hpp"
+#include "particles/domain/panels.hpp"
 #include "particles/sph/solver_state.hpp"
 
 namespace fieldline::sph {
@@ -13,9 +15,24 @@ Sample sample_of(const Context& context, const double* raw) {
   // The pressure fades out as the wetness falls from 0.25 to 0.05. Near the surface nothing pulls on the air.
   const double fade = std::clamp(5 * wetness - 0.25, 0.0, 1.0);
   if (fade == 0) return {wetness};
-  const double excess = wetness < 0.75 ? std::max(raw[sample_excess], 0.0) : raw[sample_excess];
-  return {wetness, fade * context.pressure * excess,
-          context.scheme.sound_speed * vector_at(raw + sample_velocity)};
+  const double mean = raw[sample_excess] / raw[sample_fluid];
+  return {wetness, fade * context.pressure * (wetness < 0.75 ? std::max(mean, 0.0) : mean),
+          context.scheme.sound_speed / raw[sample_fluid] * vector_at(raw + sample_velocity)};
+}
+
+std::vector<double> panel_table(const Context& context, std::span<const Panel> panels) {
+  const Basin& basin = *context.model.basin;
+  const auto anchors =
+      transformed(basin.bodies, [&](const Body& body) { return body.start().apply(basin.anchor_of(body)); });
+  std::vector<double> table;
+  const auto add = [&](Vec3 part, double w) { table.insert(table.end(), {part.x, part.y, part.z, w}); };
+  for (const Panel& panel : panels) {
+    add((panel.center - anchors[panel.body]) / context.length, panel.body);
+    add(context.length / basin.volume() * panel.area, basin.bodies[panel.body].moves() ? 1 : 0);
+    add((panel.sensor - panel.center) / context.length, 0);
+    add(panel.normal, 0);
+  }
+  return table;
 }
 
 }  // namespace
@@ -25,10 +42,10 @@ Survey Solver::survey() const {
   const ParticleSet& fluid = state_->fluid;
   const Basin& basin = *context.model.basin;
   const Vec3 unknown{NAN, NAN, NAN};
-  if (count() == 0) return {{unknown, unknown}, unknown, unknown};
+
   const int run = std::max(32, pieces(fluid.count, survey_items));
   const Grid grid = Grid::covering(pieces(fluid.count, run), 32);
-  context.kernels.launch("survey_fluid", grid, context.cells, fluid.arrays(fluid.sorted), run,
+  context.kernels.launch("survey_fluid", grid, context.cells, state_->shifted_fluid(), context.domain, run,
                          state_->surveys);
   std::vector<double> parts(grid.groups[0] * grid.group_size[0] * survey_size);
   state_->surveys.read(parts);
@@ -39,27 +56,32 @@ Survey Solver::survey() const {
     all.kinetic_energy += part.kinetic_energy;
     all.highest_speed = std::max(all.highest_speed, part.highest_speed);
     all.compression += part.compression;
+    all.volume += part.volume;
   };
   Survey own, all;
   for (const double* part = parts.data(); part < parts.data() + parts.size(); part += survey_size)
     add(own, {{vector_at(part + survey_low), vector_at(part + survey_high)},
-              vector_at(part + survey_places) / count(),
-              vector_at(part + survey_velocities) / count(),
+              vector_at(part + survey_places),
+              vector_at(part + survey_velocities),
               part[survey_squared_speeds],
               part[survey_top_squared_speed],
               0,
-              part[survey_compressions] / count()});
+              part[survey_compressions],
+              part[survey_volume]});
   for (const Survey& part : ranks().gather_all(std::vector{own})) add(all, part);
+  if (all.volume == 0) return {{unknown, unknown}, unknown, unknown};
   all.extent = {context.unscaled(all.extent.lower), context.unscaled(all.extent.upper)};
   for (int axis = 0; axis < basin.dimensions; ++axis) {
     all.extent.lower[axis] =
-        std::max(all.extent.lower[axis] - basin.spacing[axis] / 2, basin.box.lower[axis]);
+        std::max(all.extent.lower[axis] - basin.spacing[axis] / 2, basin.domain.lower[axis]);
     all.extent.upper[axis] =
-        std::min(all.extent.upper[axis] + basin.spacing[axis] / 2, basin.box.upper[axis]);
+        std::min(all.extent.upper[axis] + basin.spacing[axis] / 2, basin.domain.upper[axis]);
   }
-  all.center = context.unscaled(all.center);
-  all.mean_velocity = context.scheme.sound_speed * all.mean_velocity;
-  all.mach = std::sqrt(all.kinetic_energy / count());
+  all.center = context.unscaled(all.center / all.volume);
+  all.mean_velocity = context.scheme.sound_speed / all.volume * all.mean_velocity;
+  all.mach = std::sqrt(all.kinetic_energy / all.volume);
+  all.compression /= all.volume;
+  all.volume *= basin.volume();
   all.kinetic_energy *= context.pressure * basin.volume() / 2;
   all.highest_speed = context.scheme.sound_speed * std::sqrt(all.highest_speed);
   return all;
@@ -82,8 +104,10 @@ std::function<std::vector<Sample>()> Solver::sampler(std::span<const Vec3> point
   return
       [&context, &state = *state_, count, device_places = context.upload(places),
        device_keys = context.device.upload(keys), results = context.zeros(std::size_t{sample_size} * count)] {
-        context.kernels.launch("sample_points", Grid::covering(count, 32), state.flow_at(state.time), count,
-                               device_places, device_keys, results);
+        Host::Flow flow = state.flow();
+        flow.fluid = state.shifted_fluid();
+        context.kernels.launch("sample_points", Grid::covering(count, 32), flow, count, device_places,
+                               device_keys, results);
         std::vector<double> raw = results.download();
         context.device.ranks().sum(raw);
         std::vector<Sample> samples(count);
@@ -95,45 +119,38 @@ std::function<std::vector<Sample>()> Solver::sampler(std::span<const Vec3> point
 std::function<std::vector<Load>()> Solver::load_meter() const {
   const Context& context = state_->context;
   const Basin& basin = *context.model.basin;
-  const std::vector<WallSite>& walls = *context.model.walls;
-  const auto is_metered = [&](const WallSite& wall) { return basin.bodies[wall.body].is_metered; };
-  const int first = static_cast<int>(std::ranges::find_if(walls, is_metered) - walls.begin());
-  // Short runs of particles of one body are summed on the device.
-  std::vector<int> ends, owners;
-  for (int n = first; n < count_of(walls); ++n)
-    if (owners.empty() || owners.back() != walls[n].body || n - first - ends.back() == 128) {
-      ends.push_back(n - first);
-      owners.push_back(walls[n].body);
-    }
-  ends.push_back(count_of(walls) - first);
-  return [&context, &basin, &state = *state_, first, owners, runs = context.device.upload(ends),
-          each = context.zeros(std::size_t{6} * ends.back()), sums = context.zeros(6 * owners.size()),
-          slabs = 0]() mutable {
-    std::vector<Load> loads(basin.bodies.size());
-    if (owners.empty()) return loads;
+  // The fixed walls that are metered follow the others.
+  std::vector<int> metered;
+  int first = 0;
+  for (const WallSite& wall : *context.model.walls)
+    if (!basin.bodies[wall.body].is_metered)
+      ++first;
+    else if (!basin.bodies[wall.body].moves())
+      metered.push_back(wall.body);
+  const std::vector<Panel> panels = find_panels(basin);
+  return [&context, &basin, &state = *state_, first, count = count_of(panels),
+          table = context.upload(panel_table(context, panels)),
+          on_panels = LoadSums(context, transformed(panels, [](const Panel& panel) { return panel.body; })),
+          on_fixed = LoadSums(context, metered), slabs = 0]() mutable {
+    const Host::Flow flow = state.flow();
     if (std::exchange(slabs, state.walls.slabs_taken) != state.walls.slabs_taken)
-      each.write(std::vector<double>(each.size()));
-    const Vec3 spacing = basin.spacing / context.length;
-    const Host::LoadPass pass{
-        first, basin.movers.empty() ? 0 : 1, context.box, {spacing.x, spacing.y, spacing.z}, each};
-    context.kernels.launch("find_loads", state.walls.particles.grid(), state.flow_at(state.time), pass);
-    context.kernels.launch("sum_loads", Grid::covering(sums.size()), count_of(owners), runs, each, sums);
-    std::vector<double> parts = sums.download();
-    context.device.ranks().sum(parts);
-    const double torque = context.pressure * basin.volume();
-    for (std::size_t n = 0; n < owners.size(); ++n) {
-      Load& load = loads[owners[n]];
-      load = {load.force + torque / context.length * vector_at(&parts[6 * n]),
-              load.torque + torque * vector_at(&parts[6 * n + 3])};
-    }
-    for (std::size_t n = 0; n < loads.size(); ++n) {
-      const Body& body = basin.bodies[n];
-      const Placement now =
-          body.motion ? body.motion(std::min(state.time, context.model.horizon)) : Placement();
-      loads[n].torque =
-          loads[n].torque + cross(now.apply(basin.anchor_of(body)) - now.apply(body.center), loads[n].force);
-    }
-    return loads;
+      on_fixed.items.write(std::vector<double>(on_fixed.items.size()));
+    context.kernels.launch("load_panels", Grid::covering(count), flow, state.stresses(), context.box, count,
+                           table, on_panels.items);
+    if (on_fixed.items.size() > 0)
+      context.kernels.launch("load_walls", state.walls.fixed.grid(), flow, state.stresses(),
+                             flow.fixed.particles, first, on_fixed.items);
+    const std::vector<Drive> pressure = on_panels.totals(), fixed = on_fixed.totals(),
+                             moving = state.movers.is_driven()
+                                          ? state.movers.drives
+                                          : state.walls.load_moving(flow, state.stresses());
+    const std::vector<Placement> placements = state.movers.placements();
+    return transformed(indices(count_of(basin.bodies)), [&](int n) {
+      const Load load = pressure[n].load + fixed[n].load + moving[n].load;
+      const Vec3 arm =
+          placements[n].apply(basin.anchor_of(basin.bodies[n])) - placements[n].apply(basin.bodies[n].center);
+      return Load{load.force, load.torque + cross(arm, load.force)};
+    });
   };
 }
 
@@ -154,8 +171,7 @@ std::function<std::vector<WaterColumn>()> make_gauge(const Solver& solver, Upwar
     const std::vector<Sample> samples = sample();
     if (solids.empty() || !basin.movers.empty()) {
       solids.resize(ladder.size());
-      std::transform(ladder.begin(), ladder.end(), solids.begin(),
-                     basin.burial_at(std::min(solver.time(), solver.model().horizon)));
+      std::transform(ladder.begin(), ladder.end(), solids.begin(), basin.burial_at(solver.placements()));
     }
     std::vector<WaterColumn> columns(samples.size() / rungs);
     std::size_t k = 0;

@@ -12,21 +12,24 @@ std::size_t bytes_of(const Buffers&... buffers) {
   return (buffers.memory().bytes() + ...);
 }
 
+[[nodiscard]] inline Vec3 vector_at(const double* numbers) { return {numbers[0], numbers[1], numbers[2]}; }
+
 struct Columns {
-  Reals places, motions;  ///< of Vec4
+  Reals places, motions, accelerations;  ///< of Vec4
   Ints ids;
 };
 
 /// The same on the host, with the numbers of a Vec4 side by side.
 struct HostColumns {
-  void add(int id, const Place& place, Vec3 velocity = {}, double w = 0) {
+  void add(int id, const Place& place, double volume, Vec3 velocity, double w) {
     places.insert(places.end(), place.numbers.begin(), place.numbers.end());
     motions.insert(motions.end(), {velocity.x, velocity.y, velocity.z, w});
+    accelerations.insert(accelerations.end(), {0, 0, 0, volume});
     keys.push_back(place.key);
     ids.push_back(id);
   }
 
-  std::vector<double> places, motions;
+  std::vector<double> places, motions, accelerations;
   std::vector<std::uint32_t> keys;
   std::vector<int> ids;
 };
@@ -47,11 +50,11 @@ class ParticleSet {
   void find_starts(const Context& context) const;
   /// For particles that never move.
   void free_work_space();
-  /// An array of Vec4, by way of `unsorted.motions`.
+  /// An array of Vec4.
   [[nodiscard]] std::vector<double> download(const Context& context, const Reals& array) const;
   /// For a kernel: `sorted` or `unsorted`.
   [[nodiscard]] Host::ParticleArrays arrays(const Columns& columns) const {
-    return {count, stride, columns.places, columns.motions, keys, columns.ids, starts};
+    return {count, stride, columns.places, columns.motions, columns.accelerations, keys, columns.ids, starts};
   }
   [[nodiscard]] Grid grid() const { return Grid::covering(count); }
   [[nodiscard]] std::size_t device_bytes() const;
@@ -59,42 +62,11 @@ class ParticleSet {
   int count = 0, stride;
   Columns sorted, unsorted;
   Keys keys;
-  Ints starts;  ///< of each cell, and then of those beyond
+  Ints starts;  ///< of each cell, and then of those that have left and of those that are lost
 
  private:
   Ints order_;
   std::optional<RadixSort<std::uint32_t>> sorter_;
-};
-
-/// The walls, which follow their bodies. A rank has those at rest around its slab, and all that move.
-class Walls {
- public:
-  explicit Walls(const Context& context);
-
-  /// After the slabs or the time have jumped.
-  void take_slab(const Context& context, double time);
-  void move(const Context& context, double time);
-  /// Whether a wall can reach into this cell after the next step. Only where there are several ranks.
-  [[nodiscard]] bool may_be_near(std::uint32_t key) const {
-    return movers_ > 0 || resting_flags_[key >> flag_shift] != 0;
-  }
-  [[nodiscard]] std::size_t device_bytes() const {
-    return particles.device_bytes() + bytes_of(ghosts, bodies, flags, rests_, unsorted_keys_);
-  }
-
-  ParticleSet particles;
-  Reals ghosts, bodies;
-  Flags flags;
-  int slabs_taken = 0;
-
- private:
-  /// Of the walls with the ids from `first` up to `end`: all, or those that the slab needs.
-  void load(const Context& context, int first, int end, bool takes_all);
-
-  int movers_ = 0;
-  std::vector<std::uint8_t> resting_flags_;
-  Reals rests_;
-  Keys unsorted_keys_;
 };
 
 }  // namespace fieldline::sph

@@ -12,32 +12,31 @@ namespace {
 /// New cuts must take this fraction off the largest slab.
 constexpr double least_gain = 0.02;
 
-Packer::Arrays sorted_arrays(const ParticleSet& fluid, const Reals& motions) {
-  return {fluid.arrays({fluid.sorted.places, motions, fluid.sorted.ids}), fluid.unsorted.places};
+/// A checkpoint of format 1 has no volumes, but in their place a mark on particles that are pressed into a
+/// wall.
+void give_volumes(Message& message) {
+  message.change_each([](int, std::span<double, record_size> record) {
+    if (std::exchange(record[record_acceleration + 3], 1) != 0)
+      record[record_acceleration] = Host::buried_mark();
+  });
 }
 
 }  // namespace
 
-bool Solver::State::is_needed_in(int zone, std::uint32_t key) const {
-  return zone < zone_far || (zone == zone_far && walls.may_be_near(key));
-}
-
 bool Solver::State::is_needed_here(std::uint32_t key) const {
-  return !context.is_split() || is_needed_in(context.slabs.zone_of(context.slabs.layer_of(key)), key);
+  return !context.is_split() || context.slabs.zone_of(context.slabs.layer_of(key)) <= zone_near;
 }
 
-std::vector<std::string> Solver::State::messages_for(std::span<const int> ranks,
-                                                     const Message& message) const {
+std::vector<std::string> Solver::State::messages_for(std::span<const int> ranks, const Message& message,
+                                                     int last_zone) const {
   std::vector<std::vector<int>> takers(context.slabs.layers), chosen(ranks.size());
   for (int layer = 0; layer < count_of(takers); ++layer)
     for (int k = 0; k < count_of(ranks); ++k)
-      if (context.slabs.zone_of(ranks[k], layer) != zone_beyond) takers[layer].push_back(k);
+      if (context.slabs.zone_of(ranks[k], layer) <= last_zone) takers[layer].push_back(k);
   for (int n = 0, count = message.count(); n < count; ++n) {
     const std::uint32_t key = message.key(n);
     if (key >= static_cast<std::uint32_t>(context.grid.count())) continue;
-    const int layer = context.slabs.layer_of(key);
-    for (const int k : takers[layer])
-      if (is_needed_in(context.slabs.zone_of(ranks[k], layer), key)) chosen[k].push_back(n);
+    for (const int k : takers[context.slabs.layer_of(key)]) chosen[k].push_back(n);
   }
   std::vector<std::string> messages(ranks.size());
   std::ranges::transform(chosen, messages.begin(),
@@ -47,11 +46,13 @@ std::vector<std::string> Solver::State::messages_for(std::span<const int> ranks,
 
 void Solver::State::reserve(int count) {
   if (count <= fluid.capacity()) return;
-  fluid.grow(context, context.is_split() ? count + count / 4 : count);
+  fluid.grow(context, context.is_split() || !context.model.openings.empty() ? count + count / 4 : count);
   size_work_space();
 }
 
 void Solver::State::size_work_space() {
+  for (Reals* array : {&shifted, &in_wall}) *array = context.zeros(std::size_t{4} * fluid.stride);
+  pressures = context.zeros(fluid.stride);
   cfl_speeds = context.device.allocate<float>(fluid.capacity());
   if (!context.is_split()) return;
   halo.zones = context.device.allocate<std::uint8_t>(fluid.capacity());
@@ -61,10 +62,9 @@ void Solver::State::size_work_space() {
 
 void Solver::State::find_halo() {
   const Slabs& slabs = context.slabs;
-  context.cells.layers.wetness.write(std::vector<int>(slabs.layers, layer_dry));
   const Host::ParticleArrays arrays = fluid.arrays(fluid.sorted);
   context.kernels.launch("mark_zones", Grid::covering(fluid.count, 256), context.cells, arrays, halo.zones,
-                         halo.marks, cfl_speeds);
+                         halo.marks);
   halo.counter.scan(halo.marks, fluid.count + 1, halo.marks);
   context.kernels.launch("list_marked", Grid::covering(fluid.count, 256), context.cells, arrays, halo.zones,
                          halo.marks, halo.listed);
@@ -91,71 +91,52 @@ void Solver::State::find_halo() {
   halo.ghosts = count - count_of(halo.boundary);
 }
 
-void Solver::State::overlap(const std::function<void(const Queue&, int zone)>& update,
-                            const std::function<std::vector<std::string>()>& pack,
-                            const std::function<void(std::vector<std::string>)>& unpack) {
+Message Solver::State::migrate() {
+  Message message(context.scheme.precision, record_size);
+  if (!context.is_split()) return message;
+  packer.pack({fluid.arrays(fluid.unsorted), stresses()}, halo.boundary, message);
+  std::vector<std::string> messages = messages_for(context.slabs.partners, message, zone_near);
+  halo.sent_bytes = 0;
+  for (const std::string& bytes : messages) halo.sent_bytes += bytes.size();
+  message.resize(0);
+  for (const std::string& bytes :
+       context.device.ranks().trade(context.slabs.partners, std::move(messages), [] {}))
+    message.append(bytes);
+  return message;
+}
+
+/// A cell has as many ghosts as its owner has particles, so these take the owner's order.
+void Solver::State::find_and_exchange_stresses(double step) {
+  const auto update = [&](const Queue& queue, int zone) {
+    context.kernels.launch("find_stresses", queue, fluid.grid(), flow(), step_of(step, zone, zone),
+                           stresses());
+  };
   update(context.device.queue(), zone_boundary);
   halo.beside.wait_for(context.device.queue());
   // A GPU begins with the interior while the host packs.
   const bool is_early = context.device.info().is_gpu;
   if (is_early) update(halo.beside, zone_interior);
-  std::vector<std::string> messages = pack();
-  for (const std::string& bytes : messages) halo.sent_bytes += bytes.size();
-  std::vector<std::string> arrived =
+  Message message(context.scheme.precision, stress_record_size);
+  const RecordMover::Arrays arrays{fluid.arrays(fluid.sorted), stresses()};
+  std::vector<std::string> messages;
+  for (const std::vector<int>& chosen : halo.sent) {
+    packer.pack(arrays, chosen, message);
+    halo.sent_bytes += messages.emplace_back(message.bytes()).size();
+  }
+  const std::vector<std::string> arrived =
       context.device.ranks().trade(context.slabs.partners, std::move(messages), [&] {
         if (!is_early) update(halo.beside, zone_interior);
       });
   context.device.queue().wait_for(halo.beside);
-  unpack(std::move(arrived));
-}
-
-void Solver::State::drift_and_migrate(double step) {
-  halo.sent_bytes = 0;
-  Message message(context.scheme.precision, record_acceleration);
-  const auto arrays = [&] { return Packer::Arrays{fluid.arrays(fluid.unsorted), {}}; };
-  overlap([&](const Queue& queue, int zone) { drift(queue, zone, step); },
-          [&] {
-            packer.pack(arrays(), halo.boundary, message);
-            return messages_for(context.slabs.partners, message);
-          },
-          [&](const std::vector<std::string>& arrived) {
-            context.kernels.launch("drop_particles", Grid::covering(fluid.count, 256),
-                                   fluid.arrays(fluid.unsorted), halo.zones, context.grid.count());
-            message.resize(0);
-            for (const std::string& bytes : arrived) message.append(bytes);
-            reserve(fluid.count + message.count());
-            std::vector<int> places(message.count());
-            std::iota(places.begin(), places.end(), fluid.count);
-            packer.unpack(message, arrays(), places);
-            fluid.count += message.count();
-          });
-}
-
-/// A cell has as many ghosts as its owner has particles, so these take the owner's order.
-void Solver::State::accelerate_and_exchange(double step) {
-  Message message(context.scheme.precision, record_size);
-  const Packer::Arrays arrays = sorted_arrays(fluid, fluid.unsorted.motions);
-  overlap(
-      [&](const Queue& queue, int zone) { accelerate(queue, zone, step); },
-      [&] {
-        std::vector<std::string> messages;
-        for (const std::vector<int>& chosen : halo.sent) {
-          packer.pack(arrays, chosen, message);
-          messages.push_back(message.bytes());
-        }
-        return messages;
-      },
-      [&](const std::vector<std::string>& arrived) {
-        for (std::size_t k = 0; k < arrived.size(); ++k) {
-          message.resize(0);
-          message.append(arrived[k]);
-          if (message.count() != count_of(halo.received[k]))
-            throw RunError(
-                "the flow blew up at {:.4g} s, in step {}: a particle jumped between ranks. Shorten the step",
-                time, steps);
-          packer.unpack(message, arrays, halo.received[k]);
-        }
-      });
+  for (std::size_t k = 0; k < arrived.size(); ++k) {
+    message.resize(0);
+    message.append(arrived[k]);
+    if (message.count() != count_of(halo.received[k]))
+      throw RunError(
+          "the flow blew up at {:.4g} s, in step {}: a particle jumped between ranks. Shorten the step", time,
+          steps);
+    packer.unpack(message, arrays, halo.received[k]);
+  }
 }
 
 std::vector<int> Solver::State::own_particles() const {
@@ -168,16 +149,16 @@ std::vector<int> Solver::State::own_particles() const {
 
 Message Solver::State::pack_own() {
   Message message(context.scheme.precision, record_size);
-  packer.pack(sorted_arrays(fluid, fluid.sorted.motions), own_particles(), message);
+  packer.pack({shifted_fluid(), stresses()}, own_particles(), message);
   return message;
 }
 
 void Solver::State::redistribute(Message message, std::vector<int> cuts) {
   const Communicator& ranks = context.device.ranks();
   context.cut_at(std::move(cuts));
-  walls.take_slab(context, time);
+  walls.take_slab();
   if (context.is_split()) {
-    std::vector<std::string> messages = messages_for(indices(ranks.size()), message);
+    std::vector<std::string> messages = messages_for(indices(ranks.size()), message, zone_boundary);
     message.resize(0);
     for (const std::string& bytes : ranks.trade(std::move(messages))) message.append(bytes);
   }
@@ -187,8 +168,9 @@ void Solver::State::redistribute(Message message, std::vector<int> cuts) {
   for (int n = 0; n < count_of(order); ++n) places[order[n]] = n;
   reserve(message.count());
   fluid.count = message.count();
-  packer.unpack(message, sorted_arrays(fluid, fluid.sorted.motions), places);
+  packer.unpack(message, {shifted_fluid(), stresses()}, places);
   fluid.find_starts(context);
+  walls.move(flow());
   if (context.is_split()) find_halo();
   reduce_over_ranks(cfl_speed);
 }
@@ -224,10 +206,13 @@ void Solver::serialize(Archive& archive) {
   CellGrid grid = context.grid;
   std::vector<int> cuts = context.slabs.cuts;
   int axis = context.slabs.axis;
-  std::string flags = archive.is_reading ? "" : to_bytes(state.walls.flags.download());
+  std::optional<int> lost = archive.is_reading ? std::nullopt : std::optional(state.lost);
   archive.members("particles")("time", state.time)("steps", state.steps)("cfl_speed", state.cfl_speed)(
       "cells", grid.cells)("edges", grid.edges)("axis", axis)("cuts", cuts)(
-      "rebalancings", state.rebalancings)("flags", flags);
+      "rebalancings", state.rebalancings)("lost", lost)("next_id", state.next_id);
+  state.movers.time = state.time;
+  state.movers.serialize(archive);
+  state.sides.serialize(archive);
 
   Message message(context.scheme.precision, record_size);
   const std::int64_t saved = archive.is_reading ? archive.record_count("particles.tags") : 0;
@@ -242,17 +227,15 @@ void Solver::serialize(Archive& archive) {
   if (!archive.is_reading) return;
 
   const bool has_same_cells = grid.cells == context.grid.cells && grid.edges == context.grid.edges;
-  if (has_same_cells)
-    state.walls.flags.memory().write(0, std::as_bytes(std::span(flags)));
-  else
-    message.regrid(grid, context);
+  if (!has_same_cells) message.regrid(grid, context);
+  if (!lost) give_volumes(message);
+  state.lost = lost.value_or(std::max(0, context.fluid_count - static_cast<int>(saved)));
   if (!has_same_cells || axis != context.slabs.axis || cuts.size() != context.slabs.cuts.size()) {
     std::vector<std::uint32_t> keys(message.count());
     for (int n = 0; n < message.count(); ++n) keys[n] = message.key(n);
     cuts = even_cuts(state.count_before_layers(keys), archive.ranks.size());
   }
   state.redistribute(std::move(message), std::move(cuts));
-  context.kernels.launch("extrapolate_to_walls", state.walls.particles.grid(), state.flow_at(state.time));
 }
 
 }  // namespace fieldline::sph

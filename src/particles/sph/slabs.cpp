@@ -27,11 +27,9 @@ Slabs::Slabs(const Model& model, const CellGrid& grid, const Communicator& ranks
   const auto covering = [&](double supports) {
     return static_cast<int>(std::ceil(supports / grid.edges[axis] - 1e-6));
   };
-  // Sound crosses at most half a support in a step. Along x the search follows a particle through the first
-  // half of that.
-  near = axis == 0 ? covering(1.25) : grid.reach;
-  far_ = near + (axis == 0 ? covering(1) : grid.reach);
-  travel_ = covering(0.5);
+  near = axis == 0 ? covering(1) : grid.reach;
+  far_ = 2 * near;
+  travel_ = covering(0.75);  // the way of sound in a step
 
   const Basin& basin = *model.basin;
   std::vector<int> before(layers + 1);
@@ -67,7 +65,7 @@ void Slabs::cut_at(std::vector<int> its_cuts) {
   partners.clear();
   for (int rank = 0; rank < ranks; ++rank)
     for (int layer = cuts[rank_]; rank != rank_ && layer < cuts[rank_ + 1]; ++layer) {
-      if (distance_from(rank, layer) > far_ + travel_) continue;
+      if (distance_from(rank, layer) > near + travel_) continue;
       zones_[rank_ * layers + layer] = zone_boundary;
       if (partners.empty() || partners.back() != rank) partners.push_back(rank);
     }
@@ -86,7 +84,7 @@ std::vector<int> Slabs::spans(int run) const {
       while (layer < count && zone_of(layer) != zone_beyond) ++layer;
       if (layer > first) add(start + first * step, start + layer * step + 1);
     }
-  add(cells_, cells_ + 1);
+  add(cells_, cells_ + 2);
   return spans;
 }
 

@@ -6,21 +6,16 @@
 namespace fieldline::sph {
 namespace {
 
-void add_particle(const Context& context, int id, const Place& place, Vec3 velocity, double pressure,
-                  HostColumns& to) {
-  if (context.model.basin->dimensions == 2) velocity.z = 0;
-  to.add(id, place, velocity / context.scheme.sound_speed, pressure / context.pressure);
-}
-
-void check_particles(const Context& context, const Particles& particles, double time) {
+void check_particles(const Context& context, const Particles& particles,
+                     std::span<const Placement> placements) {
   const std::size_t count = particles.ids.size();
-  if (count == 0 || std::ssize(particles.ids) > context.fluid_count || particles.positions.size() != count ||
-      particles.velocities.size() != count || particles.pressures.size() != count)
+  if (count == 0 || particles.positions.size() != count || particles.velocities.size() != count ||
+      particles.pressures.size() != count ||
+      (!particles.volumes.empty() && particles.volumes.size() != count))
     throw InputError(
-        "the fluid needs an id, a position, a velocity and a pressure for each of 1 to {} particles",
-        context.fluid_count);
+        "the fluid needs at least one particle, and an id, a position, a velocity and a pressure for each");
   const Basin& basin = *context.model.basin;
-  const auto is_buried = basin.burial_at(std::min(time, context.model.horizon));
+  const auto is_buried = basin.burial_at(placements);
   // A margin below the change by half at which a run counts as blown up.
   const double sound = context.scheme.sound_speed, most_pressure = 0.4 * context.pressure;
   for (std::size_t n = 0; n < count; ++n) {
@@ -45,8 +40,10 @@ void check_particles(const Context& context, const Particles& particles, double 
 
 Particles sorted_by_id(const Particles& particles) {
   Particles sorted;
-  if (particles.ids.empty()) return sorted;
-  for (const int n : invert(particles.ids, std::ranges::max(particles.ids) + 1).items) {
+  std::vector<int> order = indices(count_of(particles.ids));
+  std::ranges::sort(order, {}, [&](int n) { return particles.ids[n]; });
+  for (const int n : order) {
+    if (!particles.volumes.empty()) sorted.volumes.push_back(particles.volumes[n]);
     sorted.ids.push_back(particles.ids[n]);
     sorted.positions.push_back(particles.positions[n]);
     sorted.velocities.push_back(particles.velocities[n]);
@@ -59,40 +56,76 @@ Footprint estimate_footprint(const DeviceInfo& device, const Basin& basin, doubl
                              Precision precision) {
   const double number = static_cast<double>(size_of(precision)), vec4 = 4 * number;
   const double cells = CellGrid(basin, device, fluid).count();
-  // Two copies of place, motion and id; key and order, and their copies in the sort.
-  const double in_set = 4 * vec4 + 6 * 4;
+  // Two copies of place, motion, acceleration and id; key and order, and their copies in the sort.
+  const double in_set = 6 * vec4 + 6 * 4;
   const bool has_loads = std::ranges::any_of(basin.bodies, &Body::is_metered);
-  // Walls at rest give up their second copy before the fluid comes.
-  const double wall =
-      vec4 + (basin.movers.empty() ? 2 * vec4 + 2 * 4 : in_set + vec4 + 4) + (has_loads ? 6 * number : 0);
-  return {std::max(fluid * (in_set + 4) + walls * wall, walls * (in_set + vec4)) +
-              cells * (2 * 4 + 1.0 / (1 << flag_shift)),
-          std::max({fluid * vec4, walls * 6 * number, cells * 4})};
+  // Fixed walls give up their second copy before the fluid comes. Moving ones count as all, as their share is
+  // not known.
+  const double wall = (basin.movers.empty() ? 3 * vec4 + 2 * 4 : in_set + 5 * number) +
+                      (has_loads ? 2 * int{load_size} * number : 0);
+  return {std::max(fluid * (in_set + 2 * vec4 + 4) + walls * wall, walls * in_set) +
+              cells * ((basin.movers.empty() ? 2 : 3) * 4 + 2.0 / (1 << flag_shift)),
+          std::max({fluid * vec4, walls * int{load_size} * number, cells * 4})};
 }
 
 Solver::State::State(const Device& device, const Model& model, const Scheme& scheme)
     : context(device, model, scheme),
-      walls(context),
+      movers(context.model, sph::stable_step(model, scheme)),
+      walls(context, movers),
+      sides(context),
       fluid(context, 0),
       scanner(device),
       surveys(context.zeros(std::size_t{survey_size} * survey_items)),
       halo(device) {
   size_work_space();
   load(initial_particles());
+  // Again, now that the pressure in the gaps is known.
+  if (!movers.is_driven()) return;
+  walls.move(flow());
+  movers.drives = walls.load_moving(flow(), stresses());
 }
 
-HostColumns Solver::State::initial_particles() const {
+HostColumns Solver::State::initial_particles() {
   const Model& model = context.model;
-  const std::vector<double> heads = hydrostatic_heads(*model.basin, model.gravity(0));
+  const Basin& basin = *model.basin;
+  Vec3 gravity = model.gravity(0);
+  const std::vector<double> heads = hydrostatic_heads(basin, gravity);
+  for (int axis = 0; axis < 3; ++axis)
+    if (basin.grid.is_periodic[axis]) gravity[axis] = 0;
+  const std::unordered_map<std::int64_t, CellPart> parts = find_fluid_parts(basin);
   HostColumns given;
-  int id = 0;
-  model.basin->for_each_fluid_site([&](const Index3& site) {
-    const Vec3 at = model.basin->position_of(site);
-    if (const Place place = context.place_of(at); is_needed_here(place.key))
-      add_particle(context, id, place, model.initial_velocity ? model.initial_velocity(at) : Vec3(),
-                   model.initial_pressure ? model.initial_pressure(at) : model.density * heads[id], given);
-    ++id;
+  basin.for_each_fluid_site([&](const Index3& site) {
+    const int id = next_id++;
+    const auto cut = parts.find(basin.grid.index_of(site));
+    const CellPart part = cut != parts.end() ? cut->second : CellPart{1};
+    const Vec3 at = basin.position_of(site, part.offset);
+    const double head =
+        heads[id] > 0 ? std::max(heads[id] + dot(gravity, at - basin.position_of(site)), 0.0) : 0;
+    sides.offer(site, at, part.fraction * basin.volume(), model.density * head);
+    const Place place = context.place_of(at);
+    if (!is_needed_here(place.key)) return;
+    // A wave zone starts as still water.
+    const bool is_given = distance_squared(basin.domain, {at, at}) == 0;
+    Vec3 velocity = model.initial_velocity && is_given ? model.initial_velocity(at) : Vec3();
+    if (basin.dimensions == 2) velocity.z = 0;
+    given.add(id, place, part.fraction, velocity / context.scheme.sound_speed,
+              (model.initial_pressure && is_given ? model.initial_pressure(at) : model.density * head) /
+                  context.pressure);
   });
+  return given;
+}
+
+HostColumns Solver::State::columns_of(const Particles& particles) const {
+  const Basin& basin = *context.model.basin;
+  HostColumns given;
+  for (std::size_t n = 0; n < particles.ids.size(); ++n) {
+    const Place place = context.place_of(particles.positions[n]);
+    if (!is_needed_here(place.key)) continue;
+    Vec3 velocity = particles.velocities[n];
+    if (basin.dimensions == 2) velocity.z = 0;
+    given.add(particles.ids[n], place, particles.volumes.empty() ? 1 : particles.volumes[n] / basin.volume(),
+              velocity / context.scheme.sound_speed, particles.pressures[n] / context.pressure);
+  }
   return given;
 }
 
@@ -103,63 +136,64 @@ void Solver::State::load(const HostColumns& given) {
   finish_step(0);
 }
 
+void Solver::State::append(const Message& message) {
+  if (message.count() == 0) return;
+  reserve(fluid.count + message.count());
+  std::vector<int> places(message.count());
+  std::iota(places.begin(), places.end(), fluid.count);
+  packer.unpack(message, {fluid.arrays(fluid.unsorted), stresses()}, places);
+  fluid.count += message.count();
+}
+
 void Solver::State::finish_step(double step) {
   fluid.sort(context);
-  if (context.is_split()) find_halo();
-  walls.move(context, time);
-  context.kernels.launch("extrapolate_to_walls", walls.particles.grid(), flow_at(time));
-  if (context.is_split())
-    accelerate_and_exchange(step);
-  else
-    accelerate(context.device.queue(), zone_interior, step);
-  std::swap(fluid.unsorted.motions, fluid.sorted.motions);
+  walls.move(flow());
+  if (context.is_split()) {
+    find_halo();
+    find_and_exchange_stresses(step);
+  } else {
+    context.kernels.launch("find_stresses", fluid.grid(), flow(), step_of(step, zone_interior, zone_interior),
+                           stresses());
+  }
+  context.kernels.launch("accelerate_fluid", fluid.grid(), flow(),
+                         step_of(step, zone_interior, zone_boundary), stresses(), cfl_speeds);
   reduce_over_ranks(scanner.reduce(cfl_speeds, fluid.count, Reduction::maximum));
+  if (movers.is_driven()) movers.drives = walls.load_moving(flow(), stresses());
 }
 
-Host::Flow Solver::State::flow_at(double at) const {
+Host::Flow Solver::State::flow() const {
   return {.cells = context.cells,
           .physics = context.physics,
-          .gravity = context.gravity_at(at),
+          .gravity = context.gravity_at(time),
           .fluid = fluid.arrays(fluid.sorted),
-          .walls = walls.particles.arrays(walls.particles.sorted),
-          .ghosts = walls.ghosts,
+          .fixed = walls.fixed_set(),
+          .moving = walls.moving_set(),
           .bodies = walls.bodies,
-          .near_wall = walls.flags};
+          .side_count = sides.count(),
+          .sides = sides.table};
 }
 
-Host::HalfStep Solver::State::half_of(double step, int zone) const {
-  return {.duration = step / 2 / context.duration,
-          .zone = zone,
-          .zones = halo.zones,
-          .accelerations = fluid.unsorted.places,
-          .new_motions = fluid.unsorted.motions};
+Host::ParticleArrays Solver::State::shifted_fluid() const {
+  Host::ParticleArrays arrays = fluid.arrays(fluid.sorted);
+  arrays.places = shifted;
+  return arrays;
 }
 
-void Solver::State::kick(double step) const {
-  context.kernels.launch("kick_fluid", fluid.grid(), fluid.arrays(fluid.sorted), step / 2 / context.duration,
-                         fluid.unsorted.places);
-}
-
-void Solver::State::drift(const Queue& queue, int zone, double step) const {
-  // Shifting follows the fastest particle, up to the Mach number that the speed of sound is chosen for.
-  const double top_speed = std::min(cfl_speed - 1, 0.1);
-  context.kernels.launch("drift_fluid", queue, fluid.grid(), flow_at(time + step / 2), half_of(step, zone),
-                         context.fluid_limits, top_speed);
-}
-
-void Solver::State::accelerate(const Queue& queue, int zone, double step) const {
-  context.kernels.launch("accelerate_fluid", queue, fluid.grid(), flow_at(time), half_of(step, zone),
-                         cfl_speeds);
+Host::Step Solver::State::step_of(double step, int first_zone, int last_zone) const {
+  return {step / context.duration, first_zone, last_zone, halo.zones, shifted};
 }
 
 void Solver::State::reduce_over_ranks(double own_cfl_speed) {
-  fluid.starts.read({&fluid.count, 1}, context.grid.count());
+  std::array<int, 2> ends{};
+  fluid.starts.read(ends, context.grid.count());
   const std::vector<double> all = context.device.ranks().gather_all(
-      std::vector<double>{own_cfl_speed, 1.0 * (fluid.count - halo.ghosts)});
+      std::vector<double>{own_cfl_speed, 1.0 * (ends[0] - halo.ghosts), 1.0 * (fluid.count - ends[1])});
+  fluid.count = ends[0];
   cfl_speed = 1;
   total = 0;
   largest_share = 0;
-  for (std::size_t n = 0; n < all.size(); n += 2) {
+  for (std::size_t n = 0; n < all.size(); n += 3) {
+    lost += static_cast<int>(all[n + 2]);
     cfl_speed = std::isnan(all[n]) ? Bounds::infinity : std::max(cfl_speed, all[n]);
     total += static_cast<int>(all[n + 1]);
     largest_share = std::max(largest_share, static_cast<int>(all[n + 1]));
@@ -173,7 +207,9 @@ void Solver::State::reduce_over_ranks(double own_cfl_speed) {
 }
 
 Solver::Solver(const Device& device, const Model& model, const Scheme& scheme)
-    : state_(std::make_unique<State>(device, model, scheme)) {}
+    : state_(std::make_unique<State>(device, model, scheme)) {
+  state_->sides.watch(*this);
+}
 
 Solver::~Solver() = default;
 
@@ -186,12 +222,21 @@ void Solver::step_to(double time) {
   const double step = time - state.time;
   if (!(step > 0)) throw InputError("a step from {} s must go forward, not to {} s", state.time, time);
   state.rebalance();
-  state.kick(step);
-  std::swap(state.fluid.unsorted.ids, state.fluid.sorted.ids);
-  if (state.context.is_split())
-    state.drift_and_migrate(step);
-  else
-    state.drift(state.context.device.queue(), zone_interior, step);
+  const Context& context = state.context;
+  ParticleSet& fluid = state.fluid;
+  if (state.steps % 4 == 0) state.sides.measure();
+  context.kernels.launch("drift_fluid", fluid.grid(), context.cells, state.shifted_fluid(),
+                         fluid.arrays(fluid.unsorted), state.step_of(step, zone_interior, zone_boundary),
+                         context.fluid_limits, context.outlet_limits);
+  std::swap(fluid.unsorted.ids, fluid.sorted.ids);
+  Message arrivals = state.migrate();
+  Particles fed = state.sides.advance(time, step);
+  // Ids begin anew after two thousand million.
+  while (fed.ids.size() < fed.positions.size())
+    fed.ids.push_back(std::exchange(state.next_id, (state.next_id + 1) % std::numeric_limits<int>::max()));
+  if (!fed.ids.empty()) arrivals.append(state.columns_of(fed));
+  state.append(arrivals);
+  state.movers.advance_to(time);
   state.time = time;
   ++state.steps;
   state.finish_step(step);
@@ -199,13 +244,9 @@ void Solver::step_to(double time) {
 
 void Solver::set_particles(const Particles& particles) {
   State& state = *state_;
-  check_particles(state.context, particles, state.time);
-  HostColumns given;
-  for (std::size_t n = 0; n < particles.ids.size(); ++n)
-    if (const Place place = state.context.place_of(particles.positions[n]); state.is_needed_here(place.key))
-      add_particle(state.context, particles.ids[n], place, particles.velocities[n], particles.pressures[n],
-                   given);
-  state.load(given);
+  check_particles(state.context, particles, placements());
+  state.lost += std::max(0, count() - count_of(particles.ids));
+  state.load(state.columns_of(particles));
 }
 
 void Solver::step_towards(double goal) {
@@ -225,17 +266,20 @@ const Communicator& Solver::ranks() const { return state_->context.device.ranks(
 int Solver::largest_share() const { return state_->largest_share; }
 std::size_t Solver::halo_bytes() const { return state_->halo.sent_bytes; }
 int Solver::rebalancings() const { return state_->rebalancings; }
-int Solver::lost() const { return state_->context.fluid_count - count(); }
+int Solver::lost() const { return state_->lost; }
+std::vector<Placement> Solver::placements() const { return state_->movers.placements(); }
+const bodies::Dynamics& Solver::dynamics() const { return state_->movers.dynamics(); }
 
 std::size_t Solver::device_bytes() const {
   return state_->fluid.device_bytes() + state_->walls.device_bytes() +
-         bytes_of(state_->cfl_speeds, state_->surveys);
+         bytes_of(state_->shifted, state_->in_wall, state_->pressures, state_->cfl_speeds, state_->surveys);
 }
 
 Particles Solver::particles() const {
   const Context& context = state_->context;
   const ParticleSet& fluid = state_->fluid;
-  const std::vector<double> places = fluid.download(context, fluid.sorted.places),
+  const std::vector<double> places = fluid.download(context, state_->shifted),
+                            accelerations = fluid.download(context, fluid.sorted.accelerations),
                             motions = fluid.download(context, fluid.sorted.motions);
   const std::vector<std::uint32_t> keys = fluid.keys.download();
   const std::vector<int> ids = fluid.sorted.ids.download();
@@ -245,6 +289,7 @@ Particles Solver::particles() const {
     all.positions.push_back(context.unscaled(context.grid.place_of(keys[i], vector_at(&places[4 * i]))));
     all.velocities.push_back(context.scheme.sound_speed * vector_at(&motions[4 * i]));
     all.pressures.push_back(context.pressure * motions[4 * i + 3]);
+    all.volumes.push_back(context.model.basin->volume() * accelerations[4 * i + 3]);
   }
   return all;
 }

@@ -1,7 +1,8 @@
 #pragma once
 
-#include "fieldline/particles/solver.hpp"
 #include "particles/sph/message.hpp"
+#include "particles/sph/sides.hpp"
+#include "particles/sph/walls.hpp"
 
 namespace fieldline::sph {
 
@@ -19,39 +20,42 @@ struct SlabHalo {
   std::size_t sent_bytes = 0;  ///< in this step
 };
 
-/// The fluid holds a rank's own particles and its ghosts. Between steps `fluid.unsorted.places` holds the
-/// accelerations, and `fluid.unsorted.motions` is free.
+/// The fluid holds a rank's own particles and its ghosts. Between steps `fluid.unsorted` holds the stresses,
+/// which belong to the places in `fluid.sorted`. Those have since been shifted to `shifted`.
 struct Solver::State {
   State(const Device& device, const Model& model, const Scheme& scheme);
 
   /// Those that this rank needs.
-  [[nodiscard]] HostColumns initial_particles() const;
+  [[nodiscard]] HostColumns initial_particles();
+  /// Those of them that this rank needs.
+  [[nodiscard]] HostColumns columns_of(const Particles& particles) const;
   void load(const HostColumns& given);
 
-  [[nodiscard]] Host::Flow flow_at(double at) const;
-  [[nodiscard]] Host::HalfStep half_of(double step, int zone) const;
-  void kick(double step) const;
-  void drift(const Queue& queue, int zone, double step) const;
-  void accelerate(const Queue& queue, int zone, double step) const;
+  [[nodiscard]] Host::Flow flow() const;
+  /// For meters, which see no ghosts in it.
+  [[nodiscard]] Host::ParticleArrays shifted_fluid() const;
+  [[nodiscard]] Host::Stresses stresses() const {
+    return {fluid.unsorted.places, fluid.unsorted.motions, fluid.unsorted.accelerations, in_wall, pressures};
+  }
+  [[nodiscard]] Host::Step step_of(double step, int first_zone, int last_zone) const;
+  /// Adds unsorted particles.
+  void append(const Message& message);
   /// After the particles have moved: sorts them, moves the walls, and accelerates.
   void finish_step(double step);
   /// Finds the CFL speed and the counts of all ranks. Throws RunError where the flow has blown up.
   void reduce_over_ranks(double own_cfl_speed);
 
   // In ranks.cpp.
-  [[nodiscard]] bool is_needed_in(int zone, std::uint32_t key) const;
   [[nodiscard]] bool is_needed_here(std::uint32_t key) const;
-  [[nodiscard]] std::vector<std::string> messages_for(std::span<const int> ranks,
-                                                      const Message& message) const;
+  [[nodiscard]] std::vector<std::string> messages_for(std::span<const int> ranks, const Message& message,
+                                                      int last_zone) const;
   void reserve(int count);
   void size_work_space();
   void find_halo();
-  /// Updates the boundary, and the interior while the partners' messages travel.
-  void overlap(const std::function<void(const Queue&, int zone)>& update,
-               const std::function<std::vector<std::string>()>& pack,
-               const std::function<void(std::vector<std::string>)>& unpack);
-  void drift_and_migrate(double step);
-  void accelerate_and_exchange(double step);
+  /// Returns those that have come from other ranks, as particles or as ghosts.
+  [[nodiscard]] Message migrate();
+  /// Of the boundary, and of the interior while the partners' messages travel.
+  void find_and_exchange_stresses(double step);
   [[nodiscard]] std::vector<int> own_particles() const;
   [[nodiscard]] Message pack_own();
   /// Sends the particles in each rank's message to their owners under these cuts. Each cell keeps its order.
@@ -61,20 +65,21 @@ struct Solver::State {
   void rebalance();
 
   Context context;
+  Movers movers;
   Walls walls;
+  Sides sides;
   ParticleSet fluid;
+  Reals shifted, in_wall, pressures;
   Buffer<float> cfl_speeds;
   Scanner<float> scanner;
   Reals surveys;
   SlabHalo halo;
-  Packer packer{context};
+  RecordMover packer{context};
   int total = 0, largest_share = 0;  ///< of the fluid on all ranks
-  int rebalancings = 0;
+  int rebalancings = 0, lost = 0, next_id = 0;
   double time = 0, cfl_speed = 1;
   std::int64_t steps = 0;
 };
-
-[[nodiscard]] inline Vec3 vector_at(const double* numbers) { return {numbers[0], numbers[1], numbers[2]}; }
 
 /// Items of `survey_fluid`, at most.
 inline constexpr int survey_items = 4096;

@@ -37,16 +37,22 @@ const TableKey output_key{
 FreeSurfaceJob::FreeSurfaceJob(const Section& root, Device device, Warnings& warnings)
     : device_(std::move(device)),
       region_(root, SurfaceDomain::spacing_needs(root, root[fluid_key]), warnings, false),
-      setup_(root, root[fluid_key], region_, 2 * SurfaceScheme::read_ratio(root),
-             SurfaceScheme::read_end(root), warnings),
+      setup_(root, root[fluid_key], region_,
+             {2 * SurfaceScheme::read_ratio(root), root[fluid_key][density_key],
+              read_vector(root, gravity_key, "t")({}), SurfaceScheme::read_end(root)},
+             warnings),
       model_(read_model(root)),
       choices_(root, root[output_key], gravity_key, model_, device_, warnings),
       mean_gravity_(mean_gravity(model_, choices_.duration)),
       instruments_(root, region_, *model_.basin, mean_gravity_, warnings),
       fields_(root[output_key][fields_key]),
-      is_driven_in_time_(!model_.basin->movers.empty() ||
-                         std::ranges::any_of(root.values(gravity_key, "t"),
-                                             [](const Value& part) { return part.depends_on_any("t"); })) {
+      is_driven_in_time_(
+          std::ranges::any_of(model_.basin->bodies,
+                              [](const sph::Body& body) { return body.motion != nullptr; }) ||
+          std::ranges::any_of(model_.openings,
+                              [](const sph::Opening& opening) { return opening.speed != nullptr; }) ||
+          std::ranges::any_of(root.values(gravity_key, "t"),
+                              [](const Value& part) { return part.depends_on_any("t"); })) {
   setup_.diagnose_walls(model_, mean_gravity_, warnings);
   choices_.diagnose_motions(setup_.loaded, warnings);
   choices_.span.require_fit(choices_.duration, choices_.first_step());
@@ -75,7 +81,7 @@ void FreeSurfaceJob::serialize_plan(Archive& archive, const Checkpoints& checkpo
   const double sound = scheme.sound_speed;
   sph::Upward up = instruments_.up;
   Members plan = archive.members("plan");
-  plan("sound_speed", scheme.sound_speed)("artificial_viscosity", scheme.artificial_viscosity);
+  plan("sound_speed", scheme.sound_speed)("noise_viscosity", scheme.artificial_viscosity);
   plan("up_axis", up.axis)("up_sign", up.sign);
   if (!archive.is_reading) return;
   diagnose_kept_choice(warnings, "speed of sound", scheme.sound_speed, sound,
@@ -91,7 +97,8 @@ void FreeSurfaceJob::serialize_plan(Archive& archive, const Checkpoints& checkpo
 
 std::optional<Resolution> FreeSurfaceJob::resolution() const {
   if (choices_.span.steps) return std::nullopt;
-  Resolution own = region_.resolution(1, {{"height_m"}, {"force_n"}, {"pressure_pa"}, {"center_m"}});
+  Resolution own =
+      region_.resolution(1, {{"height_m"}, {"wave_height_m"}, {"force_n"}, {"pressure_pa"}, {"center_m"}});
   own.quick_work = 2e7;
   return own;
 }
@@ -99,9 +106,6 @@ std::optional<Resolution> FreeSurfaceJob::resolution() const {
 /// Every level has the same speed of sound and the same neighbours of a particle.
 void FreeSurfaceJob::add_own_errors(Result& result) const {
   add_relative_error(result, result.method["peak_compression"].get<double>() / 2);
-  add_relative_error(result, choices_.viscous_error(), [](const ResultPath& path) {
-    return path.back().ends_with("_m_per_s") || path.back() == "kinetic_energy_j";
-  });
 }
 
 void FreeSurfaceJob::describe(Result& result) const {
@@ -114,6 +118,7 @@ sph::Model FreeSurfaceJob::read_model(const Section& root) {
   sph::Model model(std::move(setup_.basin), [vector = read_vector(root, gravity_key, "t")](double at) {
     return vector({{}, at});
   });
+  setup_.passages.give_to(model);
   model.density = fluid[density_key];
   const bool is_dynamic = fluid.one_of({&kinematic_key, &dynamic_key}) == &dynamic_key;
   model.viscosity = is_dynamic ? fluid[dynamic_key] / model.density : fluid[kinematic_key];

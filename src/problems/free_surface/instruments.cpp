@@ -1,18 +1,20 @@
 #include "problems/free_surface/instruments.hpp"
 
+#include "fieldline/base/lists.hpp"
 #include "problems/common/figures.hpp"
 #include "problems/common/flow_probe.hpp"
+#include "problems/free_surface/wave_statistics.hpp"
 
 namespace fieldline {
 namespace {
 
-constexpr int most_points_with_history = 64;
+constexpr int most_points_with_history = 64, most_spectra = 6;
 constexpr double most_rungs = 2e7;  // the points at which the gauges of one set look for fluid
 
 /// Brings points into the box along periodic axes, and along `spare`.
 Vec3 within_box(const sph::Basin& basin, Vec3 point, int spare) {
   for (int axis = 0; axis < 3; ++axis) {
-    const double low = basin.box.lower[axis], period = basin.box.upper[axis] - low;
+    const double low = basin.domain.lower[axis], period = basin.domain.upper[axis] - low;
     if (axis == spare || axis >= basin.dimensions) point[axis] = low;
     if (basin.grid.is_periodic[axis]) point[axis] -= period * std::floor((point[axis] - low) / period);
   }
@@ -20,7 +22,7 @@ Vec3 within_box(const sph::Basin& basin, Vec3 point, int spare) {
 }
 
 bool is_outside(const sph::Basin& basin, Vec3 point) {
-  return distance_squared(basin.box, {point, point}) > 1e-6 * dot(basin.spacing, basin.spacing);
+  return distance_squared(basin.domain, {point, point}) > 1e-6 * dot(basin.spacing, basin.spacing);
 }
 
 bool has_no_value(const sph::Basin& basin, Vec3 point) {
@@ -52,7 +54,7 @@ FlowProbe::Sampler probe_sampler(const sph::Solver& solver, const PointSet& prob
 
 class Gauge final : public Observer {
  public:
-  Gauge(const sph::Solver& solver, const PointSet& gauge, sph::Upward up) : gauge_(gauge) {
+  Gauge(const sph::Solver& solver, const PointSet& gauge, sph::Upward up) : solver_(solver), gauge_(gauge) {
     std::vector<Vec3> points = gauge.points;
     for (Vec3& point : points) point = within_box(*solver.model().basin, point, up.axis);
     meter_ = make_gauge(solver, up, points);
@@ -71,7 +73,8 @@ class Gauge final : public Observer {
         .add("depth_m", depths, 0, count);
   }
 
-  void report(Result& result, const TimeSeries& /*series*/) override {
+  void report(Result& result, const TimeSeries& series) override {
+    if (has_history) report_waves(result, series);
     Table& table = result.table("gauges", {"gauge", "x_m", "y_m", "z_m", "height_m", "depth_m"});
     std::vector<double> heights;
     for (const auto& [height, depth] : meter_()) {
@@ -82,6 +85,43 @@ class Gauge final : public Observer {
   }
 
  private:
+  /// Over the time of the average, or else the second half of the run. A case that makes no waves needs some
+  /// to show.
+  void report_waves(Result& result, const TimeSeries& series) const {
+    const sph::Model& model = solver_.model();
+    const auto waves =
+        transformed(series.signals({"gauges", gauge_.name, "height_m"},
+                                   std::max(0.0, series.averaged_from().value_or(solver_.time() / 2))),
+                    [](const TimeSeries::Signal& level) { return WaveStatistics(level); });
+    if (std::ranges::all_of(model.wave_faces,
+                            [](const sph::WaveFace& face) { return face.waves.components.empty(); }) &&
+        std::ranges::none_of(waves, [&](const WaveStatistics& one) {
+          return one.count > 1 && one.height > model.basin->spacing.x / 2;
+        }))
+      return;
+    Json& own = result.results["gauges"][gauge_.name];
+    Table& table = result.table("wave_spectra", {"gauge", "point", "frequency_hz", "spectrum_m2_per_hz"});
+    for (int n = 0; n < count_of(waves); ++n) {
+      const WaveStatistics& one = waves[n];
+      for (const auto& [name, value] : {std::pair("wave_height_m", one.height),
+                                        {"wave_period_s", one.period},
+                                        {"significant_wave_height_m", one.significant_height},
+                                        {"peak_period_s", one.peak_period}})
+        own[name].push_back(std::isnan(value) ? Json() : Json(value));
+      for (std::size_t k = 0; k < one.spectrum.x.size(); ++k)
+        table.rows.push_back({gauge_.name, 1.0 * n, one.spectrum.x[k], one.spectrum.y[k]});
+      if (one.count == 0 || n >= most_spectra) continue;
+      Curve& curve = result.plot({"frequency_hz", "spectrum_m2_per_hz", gauge_.name})
+                         .curve(waves.size() > 1 ? fmt::format("point {}", n) : "");
+      curve.x = one.spectrum.x;
+      curve.y = one.spectrum.y;
+    }
+    if (std::erase(result.answers, "height_m") > 0)
+      result.answers.insert(result.answers.begin(),
+                            {"wave_height_m", "wave_period_s", "significant_wave_height_m", "peak_period_s"});
+  }
+
+  const sph::Solver& solver_;
   const PointSet& gauge_;
   std::function<std::vector<sph::WaterColumn>()> meter_;
 };

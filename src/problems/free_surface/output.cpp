@@ -8,9 +8,24 @@ namespace {
 
 constexpr int most_gathered_particles = 2000000;
 
+/// Those of this rank, without those in openings and wave zones.
+sph::Particles particles_in_domain(const sph::Solver& solver) {
+  const sph::Basin& basin = *solver.model().basin;
+  sph::Particles all = solver.particles(), kept;
+  if (basin.domain.diagonal() == basin.box.diagonal()) return all;
+  for (std::size_t n = 0; n < all.ids.size(); ++n) {
+    if (distance_squared(basin.domain, {all.positions[n], all.positions[n]}) > 0) continue;
+    kept.ids.push_back(all.ids[n]);
+    kept.positions.push_back(all.positions[n]);
+    kept.velocities.push_back(all.velocities[n]);
+    kept.pressures.push_back(all.pressures[n]);
+  }
+  return kept;
+}
+
 /// For a picture: about one in `stride`.
 sph::Particles gather_on_first(const sph::Solver& solver, int stride) {
-  sph::Particles own = solver.particles();
+  sph::Particles own = particles_in_domain(solver);
   if (solver.ranks().is_alone()) return own;
   const auto gathered = [&]<class Item>(const std::vector<Item>& values) {
     std::vector<Item> chosen, all;
@@ -25,12 +40,10 @@ sph::Particles gather_on_first(const sph::Solver& solver, int stride) {
 
 SurfaceMesh place_solids(const sph::Solver& solver, const std::vector<LoadedBody>& loaded) {
   SurfaceMesh solids;
+  const std::vector<Placement> placements = solver.placements();
   for (const LoadedBody& body : loaded) {
     SurfaceMesh surface{body.surface.vertices, body.surface.triangles};
-    if (const auto& motion = solver.model().basin->bodies[body.body].motion) {
-      const Placement placement = motion(solver.time());
-      for (Vec3& vertex : surface.vertices) vertex = placement.apply(vertex);
-    }
+    for (Vec3& vertex : surface.vertices) vertex = placements[body.body].apply(vertex);
     append(solids, surface);
   }
   return solids;
@@ -48,7 +61,7 @@ void FreeSurfaceJob::show_particles(Result& result, const sph::Solver& solver) c
                                     .particle_radius = (basin.dimensions == 2 ? 0.8 : 0.7) * basin.spacing.x *
                                                        std::pow(stride, 1.0 / basin.dimensions),
                                     .solids = place_solids(solver, setup_.loaded),
-                                    .frame = basin.box});
+                                    .frame = basin.domain});
   if (basin.dimensions == 2) stage->normal_axis = 2;
   if (const auto upward = find_upward(basin, solver.model().gravity(0))) {
     stage->up = {};
@@ -63,7 +76,7 @@ void FreeSurfaceJob::show_particles(Result& result, const sph::Solver& solver) c
 
 void FreeSurfaceJob::write_particles(Result& result, const sph::Solver& solver, std::optional<double> time,
                                      bool is_first) const {
-  sph::Particles particles = sorted_by_id(solver.particles());
+  sph::Particles particles = sorted_by_id(particles_in_domain(solver));
   std::vector<FieldArray> arrays{{"velocity_m_per_s", components_of(particles.velocities, 3), 3},
                                  {"pressure_pa", std::move(particles.pressures)},
                                  {"id", {particles.ids.begin(), particles.ids.end()}}};
@@ -72,7 +85,8 @@ void FreeSurfaceJob::write_particles(Result& result, const sph::Solver& solver, 
                     {std::move(particles.positions), {}, chosen_arrays(std::move(arrays), fields_)},
                     true});
   const SurfaceMesh solids = place_solids(solver, setup_.loaded);
-  const bool moves = !solver.model().basin->movers.empty();
+  const bool moves = std::ranges::any_of(
+      setup_.loaded, [&](const LoadedBody& body) { return model_.basin->bodies[body.body].moves(); });
   if (!solids.triangles.empty() && (moves || is_first))
     result.add_field({"obstacles", moves ? time : std::nullopt, {solids.vertices, solids.triangles}});
 }

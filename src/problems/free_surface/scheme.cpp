@@ -23,12 +23,13 @@ const NumberKey sound_key{{.name = "sound_speed",
 const NumberKey artificial_key{
     {.name = "artificial_viscosity",
      .range = {0, 2},
-     .help = "Monaghan's alpha. By default 0.02, less what the laminar viscosity amounts to."}};
+     .help = "Monaghan's alpha, which acts only on what is not linear in the velocity. By default 0.1, less "
+             "what the laminar viscosity amounts to."}};
 const NumberKey diffusion_key{
     {.name = "density_diffusion", .fallback = "0.1", .range = {0, 0.2}, .help = "Delta."}};
 const BooleanKey shifting_key{{.name = "shifting",
-                               .help = "Evens out the particles, without which vortices lose energy. By "
-                                       "default only where there is no air."}};
+                               .fallback = "true",
+                               .help = "Evens out the particles, without which vortices lose energy."}};
 
 const NumberKey courant_key{
     {.name = "courant",
@@ -76,7 +77,7 @@ SurfaceScheme::SurfaceScheme(const Section& root, const Section& output, const K
   scheme.precision = read_precision(root, precision_key, device);
   scheme.smoothing = read_choice<sph::Smoothing>(particles, kernel_key);
   scheme.density_diffusion = particles[diffusion_key];
-  scheme.shifts = particles.optional(shifting_key).value_or(model_.basin->count(sph::Basin::air) == 0);
+  scheme.shifts = particles[shifting_key];
   model.horizon = span.end.value_or(Bounds::infinity);
   if (!span.step) scheme.courant = span.time[courant_key];
   // How long a number of steps lasts depends on the speed that the fluid reaches within them.
@@ -101,7 +102,6 @@ SurfaceScheme::SurfaceScheme(const Section& root, const Section& output, const K
     warnings.add(Severity::grave,
                  "The step is longer than the stable {:.3g} s, so the run may blow up. Remove time.step.",
                  stable);
-  diagnose_viscosity(particles, warnings);
 }
 
 void SurfaceScheme::diagnose_motions(const std::vector<LoadedBody>& loaded, Warnings& warnings) const {
@@ -116,26 +116,6 @@ void SurfaceScheme::diagnose_motions(const std::vector<LoadedBody>& loaded, Warn
           "The velocity of '{}' jumps by about {:.2g} m/s, which will ring in the pressures and "
           "the loads. Smooth its motion, or give its table more rows and more digits.",
           body.name, jolt);
-}
-
-void SurfaceScheme::diagnose_viscosity(const Section& particles, Warnings& warnings) const {
-  const double added = artificial_viscosity(model_, scheme);
-  if (!particles.has(artificial_key) && added > 0.05 * model_.viscosity && added < 10 * model_.viscosity)
-    warnings.add(
-        "The artificial viscosity adds {:.0f} % to the fluid's own. For a laminar flow set "
-        "particles.artificial_viscosity = 0, or lower the spacing.",
-        100 * added / model_.viscosity);
-  if (ratio_ < 1.8 && model_.viscosity > usual_viscosity(model_, scheme))
-    warnings.add(
-        "At a smoothing ratio of {:g} the viscous stress is off by 5 to 10 %. For a "
-        "laminar flow set particles.smoothing_ratio = 2, with the Wendland kernel.",
-        ratio_);
-}
-
-/// Fitted to laminar channels, which are 4.5 % off at a ratio of 1.5 and 2 % at a ratio of 2.
-double SurfaceScheme::viscous_error() const {
-  const double laminar = model_.viscosity / (model_.viscosity + usual_viscosity(model_, scheme));
-  return laminar * 0.08 * std::pow(1.5 / ratio_, 4);
 }
 
 double SurfaceScheme::first_step() const { return span.step.value_or(stable_step(model_, scheme)); }

@@ -26,8 +26,6 @@ class SurfaceScheme {
 
   void diagnose_motions(const std::vector<LoadedBody>& loaded, Warnings& warnings) const;
   [[nodiscard]] double first_step() const;
-  /// Relative, of a velocity that viscosity sets. No spacing removes it.
-  [[nodiscard]] double viscous_error() const;
   [[nodiscard]] Json method() const;
 
   sph::Scheme scheme;
@@ -35,8 +33,6 @@ class SurfaceScheme {
   double duration = 0;  ///< an estimate where the steps are given
 
  private:
-  void diagnose_viscosity(const Section& particles, Warnings& warnings) const;
-
   const sph::Model& model_;
   double ratio_, speed_ = 0;
   sph::Agitation agitation_;

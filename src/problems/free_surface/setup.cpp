@@ -3,6 +3,7 @@
 #include "fieldline/geometry/shells.hpp"
 
 #include "fieldline/base/host.hpp"
+#include "problems/common/free_body.hpp"
 
 namespace fieldline {
 namespace {
@@ -13,17 +14,15 @@ const LabelsKey faces_key{
     {.name = "groups",
      .fallback = "[]",
      .help = "Faces of the domain, xmin to zmax. None means all of them, and the [mesh]."}};
-const TextKey type_key{
-    {.name = "type",
-     .choices = {"wall", "slip", "open"},
-     .help = "Fluid that crosses an open face is lost. The load on the other two is reported."}};
-const PointKey torque_center_key{
-    {.name = "torque_center",
-     .unit = "m",
-     .help = "By default the middle of its bounding box, or of the domain. It follows a motion."}};
-const TablesKey boundary_key{{.name = "boundary",
-                              .members = {&BoundaryNames::key, &faces_key, &type_key, &torque_center_key},
-                              .help = "What none names is a wall. A later entry replaces an earlier one."}};
+const PointKey torque_center_key{{.name = "torque_center",
+                                  .unit = "m",
+                                  .help = "By default the middle of its bounding box or of the domain, or "
+                                          "its centre of mass. It follows a motion."}};
+const TablesKey boundary_key{
+    {.name = "boundary",
+     .members = KeyList{&BoundaryNames::key, &faces_key, &SurfaceDomain::type_key, &torque_center_key} +
+                Passages::keys(),
+     .help = "What none names is a wall. A later entry replaces an earlier one."}};
 
 const TextKey name_key{{.name = "name", .help = "Name in the results."}};
 const VectorKey shift_key{{.name = "translate", .unit = "m", .help = "In t."}};
@@ -36,10 +35,10 @@ const TableKey turn_key{{.name = "rotate",
 const TableKey motion_key{{.name = "motion",
                            .members = {&shift_key, &turn_key},
                            .help = "Where it is at each time, from where its other keys put it."}};
-const TablesKey obstacle_key{
-    {.name = "obstacle",
-     .members = KeyList{&name_key} + Geometry::keys() + KeyList{&motion_key, &torque_center_key},
-     .help = "A solid. A planar flow meets its section at z = 0."}};
+const TablesKey obstacle_key{{.name = "obstacle",
+                              .members = KeyList{&name_key} + Geometry::keys() +
+                                         KeyList{&motion_key, &torque_center_key} + free_body_keys(),
+                              .help = "A solid. A planar flow meets its section at z = 0."}};
 
 sph::Basin make_basin(const Section& root, const FlowRegion& region, double support) {
   return root.within(&FlowRegion::domain_key, [&] {
@@ -76,37 +75,42 @@ std::function<Placement(double)> read_motion(const Section& motion) {
   };
 }
 
-/// Says where the lattice changes the size of a box by more than `tolerance`.
-void diagnose_fit(const std::optional<Bounds>& box, const sph::Basin& basin, std::string_view what,
-                  double tolerance, Warnings& warnings) {
-  for (int axis = 0; box && axis < basin.dimensions; ++axis) {
-    const auto sites_below = [&](Vec3 corner) {
-      return std::clamp<double>(basin.along(axis, corner), 0, basin.grid.size[axis]);
-    };
-    const double low = sites_below(box->lower), high = sites_below(box->upper);
-    const double given = high - low, made = std::round(high) - std::round(low);
-    if (std::abs(made - given) <= tolerance * given) continue;
-    return warnings.add(
-        "Whole particles change the size of {} along {}, which is {:.4g} m, by about {:.0f} %. "
-        "Choose a spacing that divides it.",
-        what, "xyz"[axis], given * basin.spacing[axis], 100 * std::abs(made / given - 1));
+/// A body that is light against the fluid beside it swings on that too fast for the step, and one that draws
+/// less than about a spacing rides too high.
+void require_inertia(const Section& entry, const bodies::RigidBody& body, SurfaceMesh surface,
+                     const sph::Basin& basin, double density) {
+  orient_shells(surface);
+  std::vector<std::pair<Vec3, Vec3>> parts;  // a point of the surface, and the area there
+  const auto add_edge = [&](Vec3 from, Vec3 to) {
+    for (const double at : {0.211, 0.789})
+      parts.emplace_back(from + at * (to - from), cross(to - from, {0, 0, 0.5}));
+  };
+  for (int triangle = 0; basin.dimensions == 3 && triangle < surface.triangle_count(); ++triangle) {
+    const auto [a, b, c] = surface.corners(triangle);
+    for (const Vec3& ends : {a + b, b + c, c + a}) parts.emplace_back(ends / 2, cross(b - a, c - a) / 6);
   }
-}
-
-void diagnose_obstacle(const Geometry& geometry, const SurfaceMesh& surface, const sph::Basin& basin,
-                       int body, std::string_view what, Warnings& warnings) {
-  const auto& motion = basin.bodies[body].motion;
-  const Placement start = motion ? motion(0) : Placement();
-  if (const std::optional<Bounds> box = geometry.as_aligned_box(); box && start.radians == 0)
-    diagnose_fit(Bounds{start.apply(box->lower), start.apply(box->upper)}, basin, what, 0.05, warnings);
-  for (int face = 0; !motion && face < 2 * basin.dimensions; ++face)
-    if (!basin.grid.is_periodic[face / 2] && !basin.is_open(face) &&
-        basin.fraction_over_gap(surface, face) > 0.3)
-      warnings.add(Severity::grave,
-                   "The gap between {} and the face {} is under half a spacing, so it "
-                   "closes and no pressure acts in it. That changes the load along {}, "
-                   "a lift even in its sign. Widen the gap, or lower the spacing.",
-                   what, face_names[face], "xyz"[face / 2]);
+  if (basin.dimensions == 2)
+    for (const auto& [from, to] : section_of(surface)) add_edge(from, to);
+  const auto& [mass, center, inertia] = body.properties;
+  double lightness = 0;
+  for (int freedom = 0; freedom < 6; ++freedom) {
+    Vec3 velocity, spin;
+    (freedom < 3 ? velocity : spin)[freedom % 3] = 1;
+    if (body.hinge) velocity = cross(spin = body.hinge->axis, center - body.hinge->center);
+    if (!body.hinge && body.is_locked[freedom]) continue;
+    double swept = 0;
+    for (const auto& [point, area] : parts)
+      if (area != Vec3())
+        swept += std::pow(dot(velocity + cross(spin, point - center), area), 2) / norm(area);
+    const double own = mass * dot(velocity, velocity) +
+                       dot(spin, {dot(inertia[0], spin), dot(inertia[1], spin), dot(inertia[2], spin)});
+    lightness = std::max(lightness, sph::least_body_mass * density * basin.support * swept / own);
+  }
+  if (lightness > 1)
+    entry.fail(nullptr,
+               "the body is lighter than the scheme can hold. Lower the spacing to {:.2g} m, or raise its "
+               "mass and its inertia {:.2g} times",
+               0.95 * basin.spacing.x / lightness, 1.05 * lightness);
 }
 
 /// A thin part gets no particles, however thick the others in its file are.
@@ -156,6 +160,12 @@ constexpr std::string_view cup_advice =
 
 }  // namespace
 
+const TextKey SurfaceDomain::type_key{
+    {.name = "type",
+     .choices = {"wall", "slip", "open", "velocity", "outflow", "wave", "absorbing"},
+     .help = "The load on the first two is reported. Fluid that crosses an open face is lost. A wave also "
+             "absorbs what returns."}};
+
 const TablesKey SurfaceDomain::region_key{
     {.name = "region",
      .members = Geometry::keys(),
@@ -179,11 +189,12 @@ std::function<Vec3(const Arguments&)> read_vector(const Section& section, const 
 }
 
 SurfaceDomain::SurfaceDomain(const Section& root, const Section& fluid, const FlowRegion& region,
-                             double support, std::optional<double> duration, Warnings& warnings)
-    : basin(make_basin(root, region, support)), has_mesh_(region.surface.has_value()) {
+                             const Conditions& conditions, Warnings& warnings)
+    : basin(make_basin(root, region, conditions.support)), has_mesh_(region.surface.has_value()) {
   read_boundaries(root[boundary_key], region);
-  read_obstacles(root[obstacle_key], region, duration, warnings);
+  read_obstacles(root[obstacle_key], region, conditions, warnings);
   read_fluid(fluid, region, warnings);
+  passages.lay_out(basin, conditions.gravity, region.depth, warnings);
 }
 
 void SurfaceDomain::read_boundaries(const std::vector<Section>& entries, const FlowRegion& region) {
@@ -193,20 +204,24 @@ void SurfaceDomain::read_boundaries(const std::vector<Section>& entries, const F
   for (const Section& entry : entries) {
     const std::vector<std::string> groups = entry[faces_key];
     std::optional<int> body;
-    if (entry[type_key] != "open") {
+    const std::string type = entry[type_key];
+    if (type == "wall" || type == "slip") {
       const std::string name = names.read(entry, groups);
       body = basin.add_body(
-          {entry[type_key] == "slip", true, entry.optional(torque_center_key).value_or(basin.box.center())});
+          {type == "slip", true, entry.optional(torque_center_key).value_or(basin.box.center())});
       loaded.push_back({"boundaries", name, *body});
       if (groups.empty()) container = *body;
     } else {
       (void)entry.optional(BoundaryNames::key);
+      if (groups.empty() && type != "open")
+        entry.fail(&type_key, "name its faces, as in groups = [\"xmin\"]");
       if (groups.empty() && has_mesh_)
         entry.fail(&type_key, "the [mesh] cannot be open; name faces of its box, as in groups = [\"zmax\"]");
     }
-    shown.push_back({body ? loaded.back().name : "open", {}, {}});
+    shown.push_back({body ? loaded.back().name : type, {}, {}});
     const auto set_face = [&](int face) {
       basin.set_face(face, body);
+      passages.entries[face] = body || type == "open" ? std::nullopt : std::optional(entry);
       shown.back().triangles.push_back(face);
     };
     for (int face = 0; groups.empty() && face < 6; ++face)
@@ -226,24 +241,29 @@ void SurfaceDomain::read_boundaries(const std::vector<Section>& entries, const F
 }
 
 void SurfaceDomain::read_obstacles(const std::vector<Section>& entries, const FlowRegion& region,
-                                   std::optional<double> duration, Warnings& warnings) {
+                                   const Conditions& conditions, Warnings& warnings) {
   const std::vector<std::string> names = read_names(entries, name_key);
   for (std::size_t n = 0; n < entries.size(); ++n) {
     const Section& entry = entries[n];
     const Geometry geometry(entry, warnings);
     SurfaceMesh surface = region.closed_surface(entry, geometry, names[n], warnings);
-    Vec3 center = entry.optional(torque_center_key).value_or(bounding_box(surface.vertices).center());
+    const auto free = read_free_body(entry, surface, region.depth, conditions.gravity);
+    if (free && entry.has(motion_key))
+      entry.fail(&motion_key,
+                 "a body with a density or a mass moves as the fluid drives it; remove one or the other");
+    if (free) require_inertia(entry, *free, surface, basin, conditions.density);
+    Vec3 center = entry.optional(torque_center_key)
+                      .value_or(free ? free->properties.center : bounding_box(surface.vertices).center());
     if (region.dimensions == 2) center.z = 0;
     const int body = basin.add_body(
-        {false, true, center, entry.has(motion_key) ? read_motion(entry[motion_key]) : nullptr});
-    if (entry.within(nullptr, [&] { return basin.add_solid(surface, body, duration); }) == 0)
+        {false, true, center, entry.has(motion_key) ? read_motion(entry[motion_key]) : nullptr, free});
+    if (entry.within(nullptr, [&] { return basin.add_solid(surface, body, conditions.duration); }) == 0)
       entry.fail(nullptr,
                  "the obstacle '{}', from {} to {} m, gets no particle: it lies outside the domain or inside "
                  "another solid, or is thinner than the spacing of {:.3g} m. Check its place and its unit",
                  names[n], format_point(basin.bodies[body].extent.lower),
                  format_point(basin.bodies[body].extent.upper), region.grid.spacing);
     diagnose_shells(entry, surface, basin, names[n], warnings);
-    diagnose_obstacle(geometry, surface, basin, body, fmt::format("the obstacle '{}'", names[n]), warnings);
     loaded.push_back({"obstacles", names[n], body, std::move(surface)});
   }
 }
@@ -261,8 +281,6 @@ void SurfaceDomain::read_fluid(const Section& fluid, const FlowRegion& region, W
           "{} adds no fluid: it lies outside the domain, in a solid or in an earlier region, or "
           "is thinner than the spacing.",
           name);
-    else
-      diagnose_fit(geometry.as_aligned_box(), basin, name, 0.02, warnings);
     total += taken;
   }
   if (total == 0)
@@ -280,7 +298,7 @@ void SurfaceDomain::diagnose_walls(const sph::Model& model, Vec3 gravity, Warnin
     warnings.add(Severity::grave, "The fluid seems to fill the walls of a cup. {}.", cup_advice);
   std::vector<int> balance(model.basin->bodies.size());
   for (const sph::WallSite& wall : *model.walls)
-    if (wall.faces != 0) balance[wall.body] += wall.is_thin ? 3 : -1;
+    if (wall.is_exposed) balance[wall.body] += wall.is_thin ? 3 : -1;
   for (const LoadedBody& body : loaded)
     if (balance[body.body] > 0)
       warnings.add(

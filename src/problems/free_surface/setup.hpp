@@ -4,6 +4,7 @@
 
 #include "fieldline/particles/model.hpp"
 #include "problems/flow/region.hpp"
+#include "problems/free_surface/passages.hpp"
 
 namespace fieldline {
 
@@ -20,22 +21,32 @@ struct SurfaceDomain {
   [[nodiscard]] static SpacingNeeds spacing_needs(const Section& root, const Section& fluid);
   /// A member of `[fluid]`.
   static const TablesKey region_key;
+  /// A member of `[[boundary]]`.
+  static const TextKey type_key;
 
-  /// `support` is the radius of the smoothing kernel, in spacings.
-  SurfaceDomain(const Section& root, const Section& fluid, const FlowRegion& region, double support,
-                std::optional<double> duration, Warnings& warnings);
+  /// What the fluid and the run mean to the solids.
+  struct Conditions {
+    double support;  ///< the radius of the smoothing kernel, in spacings
+    double density;
+    Vec3 gravity;  ///< at the start
+    std::optional<double> duration;
+  };
+
+  SurfaceDomain(const Section& root, const Section& fluid, const FlowRegion& region,
+                const Conditions& conditions, Warnings& warnings);
 
   void diagnose_walls(const sph::Model& model, Vec3 gravity, Warnings& warnings) const;
 
   sph::Basin basin;
   std::vector<LoadedBody> loaded;
+  Passages passages;
 
  private:
   bool has_mesh_;
 
   void read_boundaries(const std::vector<Section>& entries, const FlowRegion& region);
   void read_obstacles(const std::vector<Section>& entries, const FlowRegion& region,
-                      std::optional<double> duration, Warnings& warnings);
+                      const Conditions& conditions, Warnings& warnings);
   void read_fluid(const Section& fluid, const FlowRegion& region, Warnings& warnings);
 };
 

@@ -1,5 +1,7 @@
 // A free-surface flow as the time loop sees it.
 
+#include "fieldline/base/lists.hpp"
+#include "problems/common/free_body.hpp"
 #include "problems/free_surface/job.hpp"
 #include "run/snapshots.hpp"
 
@@ -24,7 +26,7 @@ class FluidSurvey final : public Observer {
         .add("mean_velocity_m_per_s", all.mean_velocity, basin.dimensions)
         .add("highest_speed_m_per_s", all.highest_speed)
         .add("kinetic_energy_j", depth_ * all.kinetic_energy)
-        .add("volume_m3", depth_ * solver_.count() * basin.volume());
+        .add("volume_m3", depth_ * all.volume);
   }
 
   void serialize(Archive& archive) override {
@@ -55,8 +57,8 @@ class FluidSurvey final : public Observer {
   std::optional<double> first_loss_;
 };
 
-/// The loads take the pressures on the walls from the middle of the last step, which no checkpoint can
-/// restore. So it holds the loads themselves, for a run that has no step left.
+/// The loads take the stresses of the last step, which no checkpoint can restore. So it holds the loads
+/// themselves, for a run that has no step left.
 class WallLoads final : public Observer {
  public:
   WallLoads(const sph::Solver& solver, std::function<Readings(const std::vector<sph::Load>&)> name)
@@ -100,6 +102,8 @@ class FreeSurfaceJob::Run final : public Stepper {
                 .may_be_chaotic = true,
                 .unplotted = {"min_m", "max_m", "center_m", "mean_velocity_m_per_s", "highest_speed_m_per_s",
                               "volume_m3", "torque_n_m", "velocity_m_per_s", "depth_m"}};
+    if (has_free_bodies()) std::erase(schedule.unplotted, "center_m");
+    schedule.unplotted.emplace_back("angular_velocity_rad_per_s");
   }
 
   [[nodiscard]] Moment now() const override { return {solver_.steps(), solver_.time()}; }
@@ -150,6 +154,12 @@ class FreeSurfaceJob::Run final : public Stepper {
                set_particles(all);
                return false;
              }},
+            {"volume_m3",
+             {count},
+             [this] {
+               return transformed(particles().volumes,
+                                  [&](double volume) { return job_.region_.depth * volume; });
+             }},
             {"id", {count}, [this] {
                const std::vector<int> ids = particles().ids;
                return std::vector<double>(ids.begin(), ids.end());
@@ -170,6 +180,8 @@ class FreeSurfaceJob::Run final : public Stepper {
         {"particles",
          {{"fluid", solver_.count()}, {"wall", job_.model_.walls->size()}, {"lost", solver_.lost()}}}};
     result.answers = {"height_m", "force_n", "pressure_pa", "highest_speed_m_per_s"};
+    if (has_free_bodies())
+      result.answers.insert(result.answers.begin(), {"center_m", "rotation_deg", "tension_n"});
     job_.show_particles(result, solver_);
     if (span_.average_from && now().has_reached(end()) && !now().has_reached(schedule.average_from))
       result.warn("The steps ended at {:.4g} s, before time.average_from, so there is no mean.",
@@ -177,6 +189,7 @@ class FreeSurfaceJob::Run final : public Stepper {
   }
 
  private:
+  [[nodiscard]] bool has_free_bodies() const { return !solver_.dynamics().bodies().empty(); }
   [[nodiscard]] sph::Particles particles() const { return sorted_by_id(solver_.particles()); }
 
   void set_particles(const sph::Particles& all) {
@@ -187,10 +200,13 @@ class FreeSurfaceJob::Run final : public Stepper {
   [[nodiscard]] Readings readings_of(const std::vector<sph::Load>& loads) const {
     const FlowRegion& region = job_.region_;
     Readings readings;
+    int free = 0;
     for (const LoadedBody& body : job_.setup_.loaded) {
       readings.owner = {body.kind, body.name};
       readings.add("force_n", region.depth * loads[body.body].force, region.dimensions)
           .add_axial("torque_n_m", region.depth * loads[body.body].torque, region.dimensions);
+      if (job_.model_.basin->bodies[body.body].free)
+        add_motion(readings, solver_.dynamics(), free++, region.dimensions, region.depth);
     }
     return readings;
   }

@@ -1,0 +1,146 @@
+"""Waves by name, floating bodies, inlets and outlets, against linear theory, Archimedes and hydraulics."""
+
+import csv
+
+import numpy as np
+import pytest
+from pytest import approx
+
+AS_MESHED = True
+G = 9.81
+WATER = """
+problem = "free-surface"
+gravity = [0, -9.81]
+fluid = { density = 1000, kinematic_viscosity = 1e-6, region = [{ shape = "box", min = [0, 0], max = [9, 0.3] }] }
+"""
+FLUME = (
+    WATER
+    + """
+domain = { min = [0, 0], max = [1.6, 0.45], spacing = 0.02 }
+boundary = [{ groups = ["xmin"], type = "wave", height = 0.03, period = 1.2 }, { groups = ["xmax"], type = "absorbing" }]
+gauge = [{ name = "g", line = { from = [0.3], to = [1.2], count = 10 } }]
+time = { end = 12, average_from = 8 }
+"""
+)
+RAFT = (
+    WATER
+    + """
+domain = { min = [0, 0], max = [0.8, 0.6], spacing = 0.02 }
+obstacle = [{ name = "b", shape = "box", min = [0.25, 0.24], max = [0.55, 0.36], density = 500 }]
+time = { end = 2, average_from = 0.5 }
+"""
+)
+STREAM = (
+    WATER
+    + """
+domain = { min = [0, 0], max = [1, 0.5], spacing = 0.025 }
+boundary = [{ groups = ["xmin"], type = "velocity", flow_rate = "0.12 * min(t, 1)" },
+            { groups = ["xmax"], type = "outflow", level = 0.3 }, { groups = ["ymin"], type = "slip" }]
+gauge = [{ name = "g", points = [[0.2], [0.8]] }]
+time = { end = 5, average_from = 4 }
+"""
+)
+
+
+@pytest.mark.parametrize("period", [0.9, 1.6])
+def test_waves_arrive_as_they_were_asked_for_and_leave(cpu, period):
+    summary = cpu.summary(FLUME, f"boundary.0.period={period}")
+    gauge = summary["results"]["gauges"]["g"]
+    heights = np.array(gauge["wave_height_m"])
+    assert heights.mean() == approx(0.03, rel=0.07)
+    assert np.ptp(heights) / (2 * heights.mean()) < 0.05
+    assert gauge["wave_period_s"] == approx([period] * 10, rel=0.01)
+    assert summary["warnings"] == []
+
+
+def test_a_wave_face_absorbs_what_a_wall_sends_back(cpu):
+    results = cpu.results(FLUME, "boundary.1.type=slip", "gauge.0={ name = 'g', points = [[1.6]] }")
+    assert results["gauges"]["g"]["wave_height_m"] == approx([0.06], rel=0.08)
+
+
+def test_a_spectrum_has_its_height_and_its_seed(cpu):
+    sea = "boundary.0.spectrum=jonswap", "domain.max=[0.4, 0.45]", "gauge.0={ name = 'g', points = [[0.2]] }"
+    gauge = cpu.results(FLUME, *sea, "domain.spacing=0.03", "time={ end = 30, average_from = 4 }")["gauges"]["g"]
+    assert gauge["significant_wave_height_m"] == approx([0.03], rel=0.3)  # twenty waves are a small sample
+    assert gauge["peak_period_s"] == approx([1.2], rel=0.15)
+    rows = list(csv.DictReader((cpu.out / "wave_spectra.csv").open()))
+    hertz, density = (np.array([float(row[name]) for row in rows]) for name in ("frequency_hz", "spectrum_m2_per_hz"))
+    assert 4 * np.sqrt(density.sum() * hertz[1]) == approx(gauge["significant_wave_height_m"][0], rel=0.1)
+    levels = [
+        cpu.results(FLUME, *sea, "time={ end = 2 }", f"boundary.0.seed={seed}")["gauges"]["g"]["height_m"]
+        for seed in (1, 1, 2)
+    ]
+    assert levels[0] == levels[1] != levels[2]
+
+
+def test_a_raft_floats_where_archimedes_says(every_device):
+    mean = every_device.results(RAFT, "obstacle.0.density=550")["mean"]["obstacles"]["b"]
+    draught = 0.55 * 0.12
+    assert mean["center_m"][1] == approx(0.3 + (draught - 0.06) * 0.3 / 0.8 - draught + 0.06, abs=0.002)
+    assert mean["force_n"][1] == approx(550 * 0.036 * G, rel=0.01)
+
+
+def test_a_weight_off_centre_heels_it_by_its_metacentric_height(cpu):
+    overrides = "obstacle.0.center_of_mass=[0.408, 0.3]", "time={ end = 6, average_from = 2 }"
+    heel = cpu.results(RAFT, *overrides)["mean"]["obstacles"]["b"]["rotation_deg"]
+    assert np.radians(heel) == approx(-0.008 / (0.3**2 / (12 * 0.06) - 0.03), rel=0.1)
+
+
+def test_a_spring_holds_a_float_down_and_a_lock_holds_it_up(cpu):
+    ball = "obstacle.0={ name = 'b', shape = 'sphere', center = [0.4, 0.15], radius = 0.08, density = 600 }"
+    spring = "obstacle.0.spring=[{ anchor = [0.4, 0], stiffness = 8000, damping = 500 }]"
+    mean = cpu.results(RAFT, ball, spring)["mean"]["obstacles"]["b"]
+    lift = 400 * G * np.pi * 0.08**2
+    assert mean["tension_n"] == approx([lift], rel=0.06)
+    assert mean["center_m"][1] == approx(0.15 + lift / 8000, abs=0.001)
+    locked = cpu.results(RAFT, ball, "obstacle.0.lock=['y']", "time={ end = 0.2 }")["obstacles"]["b"]
+    assert locked["center_m"][1] == approx(0.15, abs=1e-6)
+
+
+def test_a_stone_sinks_and_rests_on_the_bed(cpu):
+    summary = cpu.summary(RAFT, "obstacle.0.density=2500", "time={ end = 2.5, average_from = 2 }")
+    stone = summary["results"]["obstacles"]["b"]
+    assert stone["center_m"][1] == approx(0.06, abs=0.02)
+    assert stone["velocity_m_per_s"] == approx([0, 0], abs=0.02)
+    assert summary["results"]["particles"]["lost"] < 20
+
+
+def test_a_buoyant_flap_stays_on_its_hinge_and_rights_itself(cpu):
+    flap = "{ name = 'b', shape = 'box', min = [0.36, 0.04], max = [0.44, 0.24], density = 500 }"
+    overrides = "obstacle.0.hinge={ center = [0.4, 0.04] }", "obstacle.0.initial_angular_velocity=1"
+    results = cpu.results(RAFT, f"obstacle.0={flap}", *overrides, "time={ end = 3, average_from = 0 }")
+    assert np.hypot(*(np.array(results["obstacles"]["b"]["center_m"]) - [0.4, 0.04])) == approx(0.1)
+    assert -15 < results["min"]["obstacles"]["b"]["rotation_deg"] < -0.5
+    assert 0.5 < results["max"]["obstacles"]["b"]["rotation_deg"] < 15
+
+
+def test_a_stream_takes_its_flow_rate_and_keeps_its_level(every_device):
+    summary = every_device.summary(STREAM)
+    mean = summary["results"]["mean"]
+    assert mean["gauges"]["g"]["height_m"] == approx([0.3, 0.3], abs=0.004)
+    assert mean["fluid"]["mean_velocity_m_per_s"][0] == approx(0.4, rel=0.02)
+    assert (summary["warnings"], summary["results"]["particles"]["lost"]) == ([], 0)
+
+
+def test_an_outlet_fills_a_basin_to_its_level(cpu):
+    overrides = "boundary.0={ groups = ['xmin'], type = 'slip' }", "boundary.1.level=0.35"
+    assert cpu.results(STREAM, *overrides)["mean"]["gauges"]["g"]["height_m"] == approx([0.35, 0.35], abs=0.005)
+
+
+@pytest.mark.parametrize(
+    ("case", "override", "words"),
+    [
+        (FLUME, "boundary.0.height=0.25", "would break"),
+        (FLUME, "boundary.0.groups=['ymax']", "name an upright face"),
+        (FLUME, "fluid.region.0.min=[0.5, 0]", "waves need water at xmin"),
+        (RAFT, "obstacle.0.density=20", "lighter than the scheme can hold"),
+        (RAFT, "obstacle.0.min=[0.25, -0.1]", "reaches into a wall"),
+        (RAFT, "obstacle.0.motion.translate=['t', 0]", "remove one or the other"),
+        (RAFT, "obstacle.0.mooring=[{ anchor = [0, 0], length = 0.1, weight = 1 }]", "lengthen it"),
+        (STREAM, "boundary.0.level=0.45", "the inlet lies above the water"),
+        (STREAM, "fluid.region.0.min=[0.5, 0]", "the inlet lies above the water"),
+    ],
+    ids=range(9),
+)
+def test_bad_input_is_refused_with_what_to_change(cpu, case, override, words):
+    assert words in cpu.refusal(case, override)
