@@ -89,8 +89,11 @@ std::vector<std::array<Vec3, 2>> section_of(const SurfaceMesh& mesh) {
     const Corners corners = mesh.corners(triangle);
     std::array<Vec3, 2> edge;
     for (int n = 0; n < 3; ++n)
-      if (const Vec3 a = corners[n], b = corners[(n + 1) % 3]; (a.z > 0) != (b.z > 0))
-        edge[a.z > 0 ? 0 : 1] = a + a.z / (a.z - b.z) * (b - a);
+      if (const Vec3 a = corners[n], b = corners[(n + 1) % 3]; (a.z > 0) != (b.z > 0)) {
+        // In one order, so that the two triangles of an edge find the same point.
+        const auto [low, high] = a.z > 0 ? std::pair(b, a) : std::pair(a, b);
+        edge[a.z > 0 ? 0 : 1] = low + low.z / (low.z - high.z) * (high - low);
+      }
     edge[0].z = edge[1].z = 0;
     if (edge[0] != edge[1]) edges.push_back(edge);
   }

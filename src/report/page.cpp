@@ -141,6 +141,9 @@ Report make_report(const Result& result, const RunRecord& record) {
           !draw::is_blank(plot))
         plots.push_back(count_of(plots) < most_plots ? draw::draw_plot(plot) : draw::Image());
 
+  std::vector<draw::Image> animations;
+  if (result.animation) animations.push_back(draw::draw_animation(*result.animation));
+
   const std::string title = escape_xml(record.name.empty() ? result.problem : record.name);
   Report report;
   report.body =
@@ -155,7 +158,8 @@ Report make_report(const Result& result, const RunRecord& record) {
                   paragraphs("missed", record.missed, "Missed: ") + paragraphs("warning", result.warnings),
                   record) +
                   (record.missed.empty() && result.warnings.empty() ? "<p class=\"note\">None.</p>\n" : "")) +
-      section("Pictures", figures(pictures, "picture", "png", most_pictures)) +
+      section("Pictures", figures(animations, "picture", "svg+xml", 1) +
+                              figures(pictures, "picture", "png", most_pictures)) +
       section("Plots", figures(plots, "plot", "svg+xml", most_plots)) +
       section("Set-up", figures(overview, "picture", "png", 1) + format_case(record.shared_case) +
                             folded("What the solver chose", format_tree_tables(result.method))) +

@@ -1,6 +1,9 @@
 """Waves by name, floating bodies, inlets and outlets, against linear theory, Archimedes and hydraulics."""
 
+import base64
 import csv
+import re
+import xml.etree.ElementTree
 
 import numpy as np
 import pytest
@@ -112,6 +115,20 @@ def test_a_buoyant_flap_stays_on_its_hinge_and_rights_itself(cpu):
     assert np.hypot(*(np.array(results["obstacles"]["b"]["center_m"]) - [0.4, 0.04])) == approx(0.1)
     assert -15 < results["min"]["obstacles"]["b"]["rotation_deg"] < -0.5
     assert 0.5 < results["max"]["obstacles"]["b"]["rotation_deg"] < 15
+
+
+def test_the_report_leads_with_the_waves_and_animates_the_surface(cpu):
+    raft = "obstacle=[{ name = 'b', shape = 'box', min = [1.3, 0.24], max = [1.5, 0.36], density = 500 }]"
+    cpu.run(FLUME, raft, "domain.spacing=0.03", "time={ end = 6, average_from = 3 }")
+    page = (cpu.out / "report.html").read_text()
+    assert page.index("Wave height") < page.index("Rotation")
+    film = base64.b64decode(re.search(r'alt="The surface[^"]*" src="[^,]*,([^"]*)"', page)[1])
+    water, solids = (
+        one.get("values").split(";") for one in xml.etree.ElementTree.fromstring(film).iter() if one.get("values")
+    )
+    assert len(water) == len(solids) > 100 and len(set(water)) > 50 and len(set(solids)) > 50
+    heights = [int(y) for y in re.findall(r"-?\d+ (-?\d+) ", water[0])]
+    assert min(heights) / (10800 * 0.45 / 1.6) == approx(1 / 3, abs=0.05)
 
 
 def test_a_stream_takes_its_flow_rate_and_keeps_its_level(every_device):

@@ -60,4 +60,19 @@ struct Scene {
   std::vector<std::array<double, 2>> stream = {};  ///< for streamlines: in each cell, to the right and upward
 };
 
+/// Closed outlines, of which an odd number surround what they fill.
+using Outlines = std::vector<std::vector<std::array<float, 2>>>;
+
+/// A liquid and the solids in it, seen from the side as time goes on.
+struct Animation {
+  struct Frame {
+    double time = 0;
+    Outlines liquid, solids;
+  };
+  std::string title;
+  std::array<double, 2> low, high;  ///< the corners of the view, in metres to the right and upward
+  Outlines still_solids = {};
+  std::vector<Frame> frames = {};
+};
+
 }  // namespace fieldline

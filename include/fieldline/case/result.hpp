@@ -65,6 +65,7 @@ struct Result {
   std::vector<std::string> answers = {};
   std::vector<Scene> scenes = {};  ///< the first is the main picture
   std::vector<Plot> plots = {};
+  std::optional<Animation> animation = {};
   std::vector<ResultFile> files = {};
   std::multimap<std::array<std::string, 3>, std::size_t> plot_places = {};  ///< the index that `plot` keeps
   std::shared_ptr<const Overview> overview = {};                            ///< of the set-up

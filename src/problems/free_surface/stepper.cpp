@@ -3,6 +3,7 @@
 #include "fieldline/base/lists.hpp"
 #include "problems/common/free_body.hpp"
 #include "problems/free_surface/job.hpp"
+#include "problems/free_surface/side_view.hpp"
 #include "run/snapshots.hpp"
 
 namespace fieldline {
@@ -131,9 +132,14 @@ class FreeSurfaceJob::Run final : public Stepper {
 
   void add_observers(Observers& observers) override {
     survey_ = &observers.add<FluidSurvey>(solver_, job_.region_.depth);
+    // A wave tank's report leads with its gauges.
+    const bool has_waves = !job_.model_.wave_faces.empty();
+    if (has_waves) job_.instruments_.add_observers(observers, solver_, job_.fields_);
     if (!job_.setup_.loaded.empty())
       loads_ = &observers.add<WallLoads>(solver_, std::bind_front(&Run::readings_of, this));
-    job_.instruments_.add_observers(observers, solver_, job_.fields_);
+    if (!has_waves) job_.instruments_.add_observers(observers, solver_, job_.fields_);
+    if (const auto up = find_upward(*job_.model_.basin, job_.mean_gravity_); up && !job_.is_companion)
+      observers.add<SideView>(solver_, *up, job_.choices_.duration);
     if (job_.fields_.empty()) return;
     observers.add<Snapshots>(*this, span_.interval,
                              [this](Result& result, std::optional<double> time, bool is_first) {

@@ -21,4 +21,7 @@ struct Image {
 /// An SVG, of a plot that is not blank.
 [[nodiscard]] Image draw_plot(const Plot& plot);
 
+/// An SVG that plays by itself.
+[[nodiscard]] Image draw_animation(const Animation& animation);
+
 }  // namespace fieldline::draw
