@@ -14,7 +14,7 @@ from typing import Any
 from peers import BUILD, enter_environment
 
 MASS, RADIUS, DENSITY, GRAVITY = 7.056, 0.15, 998.2, 9.82
-WAVE_DEPTH, WAVE_HEIGHT = 0.36, 0.04
+WAVE_DEPTH, WAVE_HEIGHT, FLUME_WIDTH = 0.36, 0.04, 1.8
 CASE = """
 problem = "free-surface"
 accuracy = "none"
@@ -27,6 +27,8 @@ boundary = [{boundary}]
 density = {density}
 kinematic_viscosity = 1e-6
 region = [{{ shape = "box", min = [-9, -9, -9], max = [9, 9, 0] }}]
+"""
+SPHERE = """
 [[obstacle]]
 name = "sphere"
 shape = "sphere"
@@ -35,23 +37,25 @@ radius = {radius}
 mass = {mass}
 lock = {lock}
 """
+GAUGE = '[[gauge]]\nname = "g"\npoints = [[0, 0]]'
+HEAVE, LEVEL = "obstacles.sphere.center_m.z", "gauges.g.height_m.0"
 WAVES = '{{ groups = ["xmin"], type = "wave", height = {}, period = {} }}, {{ groups = ["xmax"], type = "absorbing" }}'
 
 
-def heave(options: argparse.Namespace, **values: Any) -> Any:
-    """The times, and the sphere's height at them."""
+def history(options: argparse.Namespace, body: str, column: str, **values: Any) -> Any:
+    """The times and a column of a run of the tank with `body`."""
     import numpy as np
 
     with tempfile.TemporaryDirectory() as folder:
         case = Path(folder, "case.toml")
         constants = {"gravity": GRAVITY, "density": DENSITY, "radius": RADIUS, "mass": MASS}
-        case.write_text(CASE.format(spacing=options.spacing, **constants, **values))
+        case.write_text((CASE + body).format(spacing=options.spacing, **constants, **values))
         command = [options.binary, "run", case, "--out", f"{folder}/out", "--device", options.device]
         subprocess.run(command, check=True, capture_output=True)
         summary = json.loads(Path(folder, "out/summary.json").read_text())
         print(f"{summary['results']['particles']}, {summary['steps']} steps, {summary['warnings']}")
         table = np.genfromtxt(Path(folder, "out/history.csv"), delimiter=",", names=True, deletechars="")
-        return table["time_s"], table["obstacles.sphere.center_m.z"]
+        return table["time_s"], table[column]
 
 
 def decay(options: argparse.Namespace) -> None:
@@ -62,35 +66,44 @@ def decay(options: argparse.Namespace) -> None:
         return level + size * np.exp(-rate * t) * np.cos(2 * np.pi * t / period + phase)
 
     # No wave comes back from the walls in that time.
-    times, heights = heave(options, x=1.2, y=1.2, depth=0.9, end=2, lift=0.03, boundary="", lock=[])
+    times, heights = history(options, SPHERE, HEAVE, x=1.2, y=1.2, depth=0.9, end=2, lift=0.03, boundary="", lock=[])
     _, rate, period, _, level = curve_fit(ringing, times, heights, [0.03, 0.7, 0.76, 0, 0])[0]
     print(f"period {period:.3f} s (0.76), decay {rate:.2f} /s (0.7), level {1e3 * level:.1f} mm (0)", flush=True)
 
 
-def linear_response(period: float) -> float:
+def linear_response(period: float, images: int) -> float:
+    """The flume's walls mirror the sphere so many times on either side."""
     import capytaine
     import numpy as np
 
-    mesh = capytaine.mesh_sphere(radius=RADIUS, resolution=(40, 40)).immersed_part()
-    body = capytaine.FloatingBody(mesh, capytaine.rigid_body_dofs(only=["Heave"]))
+    own = capytaine.mesh_sphere(radius=RADIUS, resolution=(16, 16)).immersed_part()
+    mesh = own.join_meshes(*(own.translated_y(n * FLUME_WIDTH) for n in range(-images, images + 1) if n != 0))
+    upward = np.tile([0.0, 0.0, 1.0], (mesh.nb_faces, 1))
+    is_own = abs(mesh.faces_centers[:, 1:2]) < 2 * RADIUS
+    body = capytaine.FloatingBody(mesh, {"all": upward, "own": upward * is_own})
     omega = 2 * np.pi / period
     sea = {"body": body, "omega": omega, "water_depth": WAVE_DEPTH, "rho": DENSITY, "g": GRAVITY}
     solver, incident = capytaine.BEMSolver(), capytaine.DiffractionProblem(**sea)
-    radiated = solver.solve(capytaine.RadiationProblem(radiating_dof="Heave", **sea))
-    force = solver.solve(incident).forces["Heave"] + capytaine.bem.airy_waves.froude_krylov_force(incident)["Heave"]
-    stiffness = DENSITY * GRAVITY * np.pi * RADIUS**2
-    inertia, damping = MASS + radiated.added_mass["Heave"], radiated.radiation_damping["Heave"]
+    radiated = solver.solve(capytaine.RadiationProblem(radiating_dof="all", **sea))
+    force = solver.solve(incident).forces["own"] + capytaine.bem.airy_waves.froude_krylov_force(incident)["own"]
+    stiffness = DENSITY * GRAVITY * own.waterplane_area
+    inertia, damping = DENSITY * own.volume + radiated.added_mass["own"], radiated.radiation_damping["own"]
     return float(abs(force / (stiffness - omega**2 * inertia - 1j * omega * damping)))
 
 
 def response(options: argparse.Namespace, period: float) -> None:
     import numpy as np
 
-    theirs, end = linear_response(period), 3 + 5 * period
-    flume = {"x": 0.45, "y": 0.9, "depth": WAVE_DEPTH, "boundary": WAVES.format(WAVE_HEIGHT, period)}
-    times, heights = heave(options, end=end, lift=0, lock=["x", "y", "rx", "ry", "rz"], **flume)
-    ours = np.ptp(heights[times > end - period]) / WAVE_HEIGHT
-    print(f"{period} s: heave {ours:.3f}, Capytaine {theirs:.3f}", flush=True)
+    end = 3 + 5 * period
+    flume = {"x": 0.45, "depth": WAVE_DEPTH, "end": end, "boundary": WAVES.format(WAVE_HEIGHT, period)}
+    times, levels = history(options, GAUGE, LEVEL, y=6 * options.spacing, **flume)
+    incident = np.ptp(levels[times > end - period])
+    print(f"{period} s: without the sphere the waves are {1e3 * incident:.1f} mm high", flush=True)
+    lock = ["x", "y", "rx", "ry", "rz"]
+    times, heights = history(options, SPHERE, HEAVE, y=FLUME_WIDTH / 2, lift=0, lock=lock, **flume)
+    ours = np.ptp(heights[times > end - period]) / incident
+    theirs = ", ".join(f"{linear_response(period, images):.3f}" for images in range(4))
+    print(f"{period} s: heave {ours:.3f}; Capytaine, with 0 to 3 pairs of images: {theirs}", flush=True)
 
 
 def main() -> None:

@@ -15,21 +15,24 @@ namespace {
 /// A period of 0 is none.
 nb::object find_pairs(const SharedDevice& shared, const Triples<double>& points, double radius,
                       int dimensions, std::array<double, 3> periods) {
-  return to_numpy<std::int64_t>(compute(shared, [&] {
+  auto [rows, count] = compute(shared, [&] {
     const Space space{dimensions,
                       {periods[0] > 0, periods[1] > 0, periods[2] > 0},
                       {{}, {periods[0], periods[1], periods[2]}}};
-    const NeighborPairs found = neighbor_pairs(shared.device, points_of(points), radius, space);
-    const std::size_t count = found.first.size();
-    if (const std::size_t bytes = 24 * count; bytes > available_host_memory())
-      throw InputError("the {} pairs need {}, which the host does not have; lower the radius", count,
-                       format_bytes(static_cast<double>(bytes)));
-    const auto first = found.first.memory().on_host(), second = found.second.memory().on_host();
-    std::vector<std::array<std::int64_t, 2>> pairs(count);
-    for (std::size_t n = 0; n < count; ++n)
-      pairs[n] = {static_cast<const int*>(first.get())[n], static_cast<const int*>(second.get())[n]};
-    return pairs;
-  }));
+    ParticleDomain domain(shared.device, radius, space);
+    domain.add("points", points_of(points));
+    const Buffer<std::int64_t> found = domain.sort_into_cells().pair_rows("points");
+    if (const std::size_t bytes = found.memory().bytes();
+        !shared.device.info().shares_host_memory && bytes > available_host_memory())
+      throw InputError("the {} pairs need {}, which the host does not have; lower the radius",
+                       found.size() / 2, format_bytes(static_cast<double>(bytes)));
+    return std::pair(found.memory().on_host(), found.size() / 2);
+  });
+  if (count == 0) return to_numpy<std::int64_t>(std::vector<std::array<std::int64_t, 2>>());
+  auto* const data = static_cast<std::int64_t*>(rows.get());
+  const nb::capsule owner(new std::shared_ptr(std::move(rows)),
+                          [](void* held) noexcept { delete static_cast<std::shared_ptr<void>*>(held); });
+  return nb::cast(nb::ndarray<nb::numpy, std::int64_t>(data, {count, 2}, owner));
 }
 
 template <class Key>

@@ -41,6 +41,8 @@ class Neighborhood {
   /// By index in the sorted arrays. A particle is not its own neighbour.
   [[nodiscard]] NeighborLists lists(const std::string& of, const std::string& among) const;
   [[nodiscard]] NeighborPairs pairs(const std::string& array) const;
+  /// The same, with the two indices of a pair side by side.
+  [[nodiscard]] Buffer<std::int64_t> pair_rows(const std::string& array) const;
 
  private:
   friend class ParticleDomain;

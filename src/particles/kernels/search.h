@@ -90,7 +90,7 @@ FL_KERNEL void find_neighbors(FL_PARAMETER(Search, search), FL_PARAMETER(Axes, a
   FL_UNPACK(Axes, axes);
   FL_UNPACK(SortedPoints, own);
   FL_UNPACK(SortedPoints, among);
-  const int mode = search.mode;
+  const int mode = search.mode, is_counting = !search.found && !search.rows;
   // Nine rows of two ranges each, and one more that `add_range` may write and not keep.
   int ranges[2 * (9 * 2 + 1)], used = 0, cell = -1;
   for (int64 i = FL_GLOBAL_ID(0) * search.run, last = i + search.run; i < last && i < own.points.count; ++i) {
@@ -101,7 +101,7 @@ FL_KERNEL void find_neighbors(FL_PARAMETER(Search, search), FL_PARAMETER(Axes, a
     }
     const scalar x = own.points.x[i], y = own.points.y[i], z = among.points.z ? own.points.z[i] : 0;
     const int label = mode == search_pairs ? own.labels[i] : 0;
-    int64 next = search.found ? search.offsets[i] : 0;
+    int64 next = !is_counting ? search.offsets[i] : 0;
     for (int range = 0; range < used; range += 2) {
       const int end = ranges[range + 1];
       const int begin = mode == search_pairs && ranges[range] <= i ? (int)i + 1 : ranges[range];
@@ -120,19 +120,25 @@ FL_KERNEL void find_neighbors(FL_PARAMETER(Search, search), FL_PARAMETER(Axes, a
         }
         uint64 close = ~distant & ~(uint64)0 >> (64 - length);
         if (mode == search_within && i >= first && i < first + length) close &= ~((uint64)1 << (i - first));
-        if (!search.found) {
+        if (is_counting) {
           next += count_bits(close);
         } else if (mode != search_pairs) {
           for (; close != 0; close &= close - 1) search.found[next++] = first + lowest_bit(close);
         } else {
           for (; close != 0; close &= close - 1) {
             const int other = own.labels[first + lowest_bit(close)];
-            search.found[next] = other < label ? other : label;
-            search.partners[next++] = other < label ? label : other;
+            const int lower = other < label ? other : label, higher = other < label ? label : other;
+            if (search.rows) {
+              search.rows[2 * next] = lower;
+              search.rows[2 * next++ + 1] = higher;
+            } else {
+              search.found[next] = lower;
+              search.partners[next++] = higher;
+            }
           }
         }
       }
     }
-    if (!search.found) search.offsets[i] = next;
+    if (is_counting) search.offsets[i] = next;
   }
 }

@@ -42,4 +42,5 @@ typedef struct {
   FL_OUT(int64) offsets;
   FL_OUT(int) found;
   FL_OUT(int) partners;
+  FL_OUT(int64) rows;  ///< of two, in place of those
 } Search;

@@ -127,34 +127,42 @@ struct Neighborhood::State {
              cells.starts}};
   }
 
-  /// Counts, allocates, and searches again. The second buffer is that of the partners in pairs.
-  [[nodiscard]] std::pair<NeighborLists, Ints> search(const std::string& of, const std::string& among,
-                                                      int mode) const {
+  struct Found {
+    NeighborLists lists;
+    Ints partners = {};  ///< in pairs
+    Buffer<std::int64_t> rows = {};
+  };
+
+  /// Counts, allocates, and searches again.
+  [[nodiscard]] Found search(const std::string& of, const std::string& among, int mode,
+                             bool wants_rows = false) const {
     const Host::SortedPoints &own = named(snapshots, of, "array").sorted,
                              &other = named(snapshots, among, "array").sorted;
     const int count = own.points.count;
-    NeighborLists lists{device.zeros<std::int64_t>(count + 1), {}};
-    Ints partners;
+    Found found{{device.zeros<std::int64_t>(count + 1), {}}};
+    NeighborLists& lists = found.lists;
     const int run = device.info().is_gpu ? 1 : 64;  // a run shares the ranges of its cell
     const auto pass = [&] {
-      kernels.launch("find_neighbors", Grid::covering(pieces(count, run), 64),
-                     Host::Search{mode, run, radius * radius, lists.starts, lists.indices, partners}, axes,
-                     own, other);
+      kernels.launch(
+          "find_neighbors", Grid::covering(pieces(count, run), 64),
+          Host::Search{mode, run, radius * radius, lists.starts, lists.indices, found.partners, found.rows},
+          axes, own, other);
     };
     if (other.points.count > 0) pass();
     const Scanner<std::int64_t> scanner(device);
     scanner.scan(lists.starts, count + 1, lists.starts);
     std::int64_t total = 0;
     lists.starts.read({&total, 1}, count);
-    const double bytes = static_cast<double>(total) * (mode == Host::search_pairs ? 8 : 4);
+    const double bytes = static_cast<double>(total) * (wants_rows ? 16 : mode == Host::search_pairs ? 8 : 4);
     if (bytes > static_cast<double>(device.available_memory()))
       throw InputError("{} neighbours need {}, more than {} has; lower the radius", total,
                        format_bytes(bytes), device.info().name);
-    lists.indices = device.allocate<int>(total);
-    if (mode == Host::search_pairs) partners = device.allocate<int>(total);
+    if (wants_rows) found.rows = device.allocate<std::int64_t>(2 * total);
+    if (!wants_rows) lists.indices = device.allocate<int>(total);
+    if (!wants_rows && mode == Host::search_pairs) found.partners = device.allocate<int>(total);
     if (total > 0) pass();
     device.finish();
-    return {lists, partners};
+    return found;
   }
 
   Device device;
@@ -175,12 +183,16 @@ const Cells& Neighborhood::cells(const std::string& array) const {
 }
 
 NeighborLists Neighborhood::lists(const std::string& of, const std::string& among) const {
-  return state_->search(of, among, of == among ? Host::search_within : Host::search_between).first;
+  return state_->search(of, among, of == among ? Host::search_within : Host::search_between).lists;
 }
 
 NeighborPairs Neighborhood::pairs(const std::string& array) const {
-  const auto [lists, partners] = state_->search(array, array, Host::search_pairs);
-  return {lists.indices, partners};
+  const State::Found found = state_->search(array, array, Host::search_pairs);
+  return {found.lists.indices, found.partners};
+}
+
+Buffer<std::int64_t> Neighborhood::pair_rows(const std::string& array) const {
+  return state_->search(array, array, Host::search_pairs, true).rows;
 }
 
 ParticleDomain::ParticleDomain(Device device, double radius, const Space& space, Precision precision)

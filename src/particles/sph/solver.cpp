@@ -63,7 +63,7 @@ Footprint estimate_footprint(const DeviceInfo& device, const Basin& basin, doubl
   // not known.
   const double wall = (basin.movers.empty() ? 3 * vec4 + 2 * 4 : in_set + 5 * number) +
                       (has_loads ? 2 * int{load_size} * number : 0);
-  return {std::max(fluid * (in_set + 2 * vec4 + 4) + walls * wall, walls * in_set) +
+  return {std::max(fluid * (in_set + 2 * vec4 + number + 4) + walls * wall, walls * in_set) +
               cells * ((basin.movers.empty() ? 2 : 3) * 4 + 2.0 / (1 << flag_shift)),
           std::max({fluid * vec4, walls * int{load_size} * number, cells * 4})};
 }
