@@ -200,6 +200,19 @@ def test_water_stays_still_on_a_beach_and_has_its_true_volume(every_device):
     assert results["mean"]["obstacles"]["b"]["force_n"] == approx(500 * G * 0.41 * np.array([0.41, -run]), rel=0.01)
 
 
+def test_no_current_grows_along_an_oblique_slope(cpu):
+    turn = "{ axis = [0, -1, 0.2], degrees = 35, center = [0.1, 0, 0] }"
+    results = cpu.results(
+        TANK,
+        "gravity=[0, 0, -9.81]",
+        "domain={ min = [0, 0, 0], max = [0.6, 0.2, 0.35], spacing = 0.025 }",
+        "fluid.region=[{ shape = 'box', min = [0, 0, 0], max = [1, 1, 0.28] }]",
+        f"obstacle=[{{ name = 'b', shape = 'box', min = [0.1, -1, -1], max = [2, 1, 0], rotate = {turn} }}]",
+        "time={ end = 3, average_from = 2 }",
+    )
+    assert results["max"]["fluid"]["highest_speed_m_per_s"] < 0.1
+
+
 @pytest.mark.parametrize("gap", [0, 0.005, 0.012, 0.02, 0.03])
 def test_a_pipe_on_the_bed_keeps_its_lift(cpu, gap):
     pipe = f"obstacle=[{{ name = 'pipe', shape = 'sphere', center = [0.5, {0.11 + gap}], radius = 0.11 }}]"

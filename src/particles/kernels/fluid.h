@@ -98,7 +98,8 @@ FL_KERNEL void FL_GROUP_LIMIT(128, 6)
   scalar divergence = contracted(correction, strain);
   // A wall does not pull, so to leave it stretches no fluid: that tension would have cost no work.
   divergence += smaller(of_wall, larger(v.w / (step.duration + FL_CONSTANT(1e-9)) - divergence, (scalar)0));
-  scalar rate = physics->diffusion * norm * pressures.w - divergence;
+  scalar rate = physics->diffusion * norm * pressures.w - divergence -
+                spray_relaxation_rate(v.w, mean_diagonal(moments));
   if (opening_at(&flow, own) < 0)
     rate -= void_collapse_rate(v.w, pressure_gradient, flow.gravity, mean_diagonal(moments), wall_fraction);
   friction.w = v.w + step.duration * rate;
@@ -162,6 +163,7 @@ FL_KERNEL void FL_GROUP_LIMIT(128, 6)
   Vec4 a = plus_scaled(flow.gravity, 1, friction);
   const int is_near_fixed = is_near(&flow.fixed, flow.fluid.keys[i]),
             is_near_moving = is_near(&flow.moving, flow.fluid.keys[i]);
+  Vec4 of_walls = {0, 0, 0, 0};
   if (is_near_fixed || is_near_moving) {
     const Vec4 in_wall = load_vec4(stresses.in_wall, stride, i);
     WallPushes walls = {{0, 0, 0, 0}, {0, 0, 0, 0}, {0, 0, 0, 0}};
@@ -170,14 +172,16 @@ FL_KERNEL void FL_GROUP_LIMIT(128, 6)
     if (is_near_moving)
       push_from_walls(&flow, &flow.moving.particles, own, stresses.pressures[i], in_wall, &walls, &shift);
     push = plus_scaled(push, 1, total_of(walls.push));
-    gradient = plus_scaled(gradient, 1, total_of(walls.gradient));
+    of_walls = total_of(walls.gradient);
+    gradient = plus_scaled(gradient, 1, of_walls);
     a = with_contact(physics->contact, a, total_of(walls.overlap));
   }
   a = plus_scaled(a, norm, push);
   Vec4 way = {0, 0, 0, 0};
   if (is_shifted(physics)) {
-    way = scaled(step.duration,
-                 shift_velocity(normed_total(norm, shift.crowding), norm * sum_lanes(shift.stir), gradient));
+    way =
+        scaled(step.duration, shift_velocity(normed_total(norm, shift.crowding), norm * sum_lanes(shift.stir),
+                                             scaled(norm, gradient), scaled(norm, of_walls)));
   }
   v.w = friction.w;
   if (flow.side_count > 0) {

@@ -21,3 +21,8 @@ FL_INLINE scalar void_collapse_rate(scalar excess, Vec4 pressure_gradient, Vec4 
          ramp(of_walls, FL_CONSTANT(0.4), FL_CONSTANT(0.2)) * quick_sqrt(slope) / 2 *
          (lack - smaller(larger(lack, -disorder), disorder));
 }
+
+/// A drop has no neighbours to pass its pressure to, and takes that of the air.
+FL_INLINE scalar spray_relaxation_rate(scalar excess, scalar of_fluid) {
+  return excess / 2 * ramp(of_fluid, FL_CONSTANT(0.2), FL_CONSTANT(0.05));
+}
