@@ -40,13 +40,14 @@ Collider::Collider(const SurfaceMesh& surface, bool is_container, bool is_planar
 }
 
 std::vector<Contact> Collider::contacts_with(const Collider& other, const Pose& pose, const Pose& others,
-                                             double margin) const {
+                                             double margin, const std::vector<bool>& is_spared) const {
   std::vector<Contact> contacts;
   // The last point that was looked at clears a ball around it.
   Vec3 cleared;
   double clearance = 0;
-  for (const Vec3& own : points_) {
-    if (distance(own, cleared) < clearance) continue;
+  for (std::size_t n = 0; n < points_.size(); ++n) {
+    const Vec3 own = points_[n];
+    if (distance(own, cleared) < clearance || (!is_spared.empty() && is_spared[n])) continue;
     const Vec3 point = pose.placement.apply(own), there = others.placement.undo(point);
     const SurfaceQuery::Nearest nearest = other.query_.nearest(there);
     cleared = own;

@@ -57,14 +57,14 @@ class ContactRow {
  public:
   ContactRow(const Contact& contact, Vec3 direction, std::span<const Motion> motions,
              std::span<Kinetics> all) {
-    const auto add = [&](int body, Vec3 along) {
-      const Six way = six_of(along, cross(contact.point - motions[body].center, along));
+    const auto add = [&](int body, Vec3 point, Vec3 along) {
+      const Six way = six_of(along, cross(point - motions[body].center, along));
       sides_.push_back({&all[body].velocity, way, all[body].mobility * way});
       mobility_ += way.dot(sides_.back().response);
     };
-    add(contact.body, direction);
+    add(contact.body, contact.point, direction);
     if (const int* const other = std::get_if<int>(&contact.other))
-      add(*other, -direction);
+      add(*other, contact.point - contact.image, -direction);
     else
       passing_ = dot(std::get<Vec3>(contact.other), direction);
     // It has no freedom there.

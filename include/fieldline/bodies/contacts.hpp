@@ -21,9 +21,14 @@ class Collider {
     std::optional<int> body;  ///< in the dynamics, if it is free
   };
 
-  /// Those of its points that lie within `margin` of another's surface, on either side.
+  /// Those of its points that lie within `margin` of another's surface, on either side, and are not spared.
   [[nodiscard]] std::vector<Contact> contacts_with(const Collider& other, const Pose& pose,
-                                                   const Pose& others, double margin) const;
+                                                   const Pose& others, double margin,
+                                                   const std::vector<bool>& is_spared = {}) const;
+
+  // As it was given.
+  [[nodiscard]] const std::vector<Vec3>& points() const { return points_; }
+  [[nodiscard]] bool holds(Vec3 point) const { return query_.contains(point) != is_container_; }
 
  private:
   SurfaceMesh surface_;

@@ -64,6 +64,7 @@ struct Contact {
   Vec3 point, normal;             ///< out of the other solid
   double gap;                     ///< negative within that
   std::variant<Vec3, int> other;  ///< its velocity there, or its index if it is free too
+  Vec3 image = {};                ///< by which that other is shifted, along periodic axes
 };
 
 /// Steps by the leapfrog scheme, with velocities in the middle of the steps.

@@ -30,6 +30,9 @@ struct Body {
   bool is_paddle = false;                      ///< of a face that makes or absorbs waves
   Bounds extent = {};                          ///< of the solids that the basin gave it, before the motion
 
+  /// Of a free body. On a denser fluid it swings too fast for the step, and draws too little to float right.
+  double densest_fluid = Bounds::infinity;
+
   [[nodiscard]] bool moves() const { return motion || free || is_paddle; }
   [[nodiscard]] Placement start() const { return motion ? motion(0) : Placement(); }
 };
@@ -138,6 +141,7 @@ class Basin {
   std::unordered_map<std::int64_t, SiteParts> cuts;  ///< of the sites that a surface cuts, by their number
 
  private:
+  [[nodiscard]] double densest_fluid_for(const bodies::RigidBody& body, SurfaceMesh surface) const;
   [[nodiscard]] CutCells rasterize(std::span<const SurfaceMesh> enclosures, const Bounds& window) const;
   [[nodiscard]] Index3 nearest_site(Index3 site) const;
   [[nodiscard]] Bounds reach_of(const Body& body, double duration) const;

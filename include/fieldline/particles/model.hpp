@@ -15,8 +15,9 @@ struct Opening {
   int face;
   Upward up;
   double level;
-  std::function<double(double)> speed =
-      {};  ///< of an inlet, in time. An outlet finds the one that holds its level
+  bool is_inlet = false;
+  /// Of an inlet, in time. An outlet finds the one that holds its level.
+  std::function<double(double)> speed = {};
 };
 
 /// A face that makes waves, or none, and absorbs those that come to it. Beyond it lies a zone in which the
@@ -84,8 +85,12 @@ struct Agitation {
 /// The kinematic viscosity that the artificial one amounts to.
 [[nodiscard]] double artificial_viscosity(const Model& model, const Scheme& scheme);
 
-/// A free body needs the mass of a layer of fluid on its surface that is so many supports thick.
-inline constexpr double least_body_mass = 0.1;
+/// Where a free body starts within a solid that it could move further into.
+struct Overlap {
+  int body;
+  Vec3 point;
+};
+[[nodiscard]] std::optional<Overlap> find_overlap(const Model& model);
 
 /// The stable step where signals travel at `cfl_speed` times the speed of sound.
 [[nodiscard]] double stable_step(const Model& model, const Scheme& scheme, double cfl_speed = 1);

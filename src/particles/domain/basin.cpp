@@ -293,6 +293,7 @@ Bounds Basin::reach_of(const Body& body, double duration) const {
 
 std::int64_t Basin::add_solid(const SurfaceMesh& surface, int body, std::optional<double> duration) {
   bodies.at(body).extent.add(bounding_box(surface.vertices));
+  if (const auto& free = bodies[body].free) bodies[body].densest_fluid = densest_fluid_for(*free, surface);
   SurfaceMesh placed = surface;
   const Placement start = bodies[body].start();
   for (Vec3& vertex : placed.vertices) vertex = start.apply(vertex);

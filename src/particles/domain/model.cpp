@@ -39,8 +39,12 @@ double stable_step(const Model& model, const Scheme& scheme, double cfl_speed) {
   // The fastest viscous mode decays at about 19 nu / h^2, and walls that hold the fluid add to that.
   double rate = cfl_speed * scheme.sound_speed / length +
                 10 * (model.viscosity + artificial_viscosity(model, scheme)) / (length * length);
+  const double of_fluid = rate;
   for (const Basin::Mover& mover : model.basin->movers)
-    if (const auto& free = model.basin->bodies[mover.body].free) rate = std::max(rate, highest_rate(*free));
+    if (const Body& body = model.basin->bodies[mover.body]; body.free)
+      // A light body rings on the fluid beside it. The factor leaves a margin of a quarter.
+      rate = std::max(
+          {rate, highest_rate(*body.free), 0.8 * (1 + model.density / body.densest_fluid) * of_fluid});
   return scheme.courant / rate;
 }
 

@@ -51,7 +51,24 @@ void extend_for(Basin& basin, std::span<const Opening> openings, std::span<WaveF
     basin.set_face(opening.face, std::nullopt);
     basin.extend(opening.face, basin.layers(opening.face / 2) + 1);
   }
-  for (const auto& [face, up, level, speed] : openings) {
+  // A corner beside an opening is solid, or it would feed across the other face. So is the face above an
+  // inlet.
+  for (const Opening& opening : openings) {
+    for (int face = 0; face < 2 * basin.dimensions; ++face) {
+      const int axis = face / 2;
+      const Box other = room_beyond(basin, face);
+      if (axis == opening.face / 2 || other.min[axis] == other.max[axis]) continue;
+      Box corner = room_beyond(basin, opening.face);
+      corner.min[axis] = other.min[axis];
+      corner.max[axis] = other.max[axis];
+      basin.add_solid(surface_of(corner), 0);
+    }
+    const auto [axis, sign] = opening.up;
+    Box lintel = room_beyond(basin, opening.face);
+    (sign > 0 ? lintel.min : lintel.max)[axis] = sign * (opening.level + basin.spacing[axis]);
+    if (opening.is_inlet && lintel.min[axis] < lintel.max[axis]) basin.add_solid(surface_of(lintel), 0);
+  }
+  for (const auto& [face, up, level, is_inlet, speed] : openings) {
     basin.drain_beyond(face);
     Box water = room_beyond(basin, face);
     (up.sign > 0 ? water.max : water.min)[up.axis] = up.sign * level;

@@ -14,13 +14,17 @@ FL_INLINE void sum_walls(const Flow* flow, const ParticleArrays* walls, int move
 
 /// What multiplies s u: the velocity falls along a straight line, which passes the wall's own on its surface
 /// (Morris et al. 1997). A step takes no more than all of the slip.
-FL_INLINE scalar friction_of_wall(const Physics* physics, scalar share, scalar grip, scalar duration) {
+FL_INLINE scalar friction_of_wall(const Physics* physics, scalar share, Vec4 slip, scalar duration) {
   const scalar at = smaller(2 * share, FL_CONSTANT(0.999)) * (wall_profile_size - 1);
   const scalar nearness =
       physics->wall_profile[(int)at] +
       (at - (int)at) * (physics->wall_profile[(int)at + 1] - physics->wall_profile[(int)at]);
-  const scalar friction = 2 * physics->viscosities.laminar / nearness;
-  return friction / larger(friction * grip * duration, (scalar)1);
+  const scalar viscosity = physics->viscosities.laminar,
+               speed = quick_sqrt(dot_of(slip, slip)) / (slip.w + FL_CONSTANT(1e-12));
+  const scalar friction =
+      2 * viscosity / nearness *
+      turbulent_shear_factor(speed * physics->spacing[0] / (2 * viscosity + FL_CONSTANT(1e-20)));
+  return friction / larger(friction * slip.w * duration, (scalar)1);
 }
 
 /// Over the walls around a fluid particle.

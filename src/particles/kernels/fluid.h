@@ -77,17 +77,18 @@ FL_KERNEL void FL_GROUP_LIMIT(128, 6)
   if (is_near_moving) sum_walls(&flow, &flow.moving.particles, 1, own, v, half_step, &sums);
   Vec4 friction = {0, 0, 0, 0}, in_wall = pressure_gradient;
   Tensor wetted = moments;
-  scalar of_wall = 0, wall_fraction = 0;
+  scalar of_wall = 0, wall_fraction = 0, wetness = mean_diagonal(moments);
   if ((is_near_fixed || is_near_moving) && sum_lanes(sums.gradient.w) > FL_CONSTANT(1e-9)) {
     const NearWall wall =
         near_wall_of(total_moments(norm, sums.moments), normed_total(norm, sums.gradient), moments);
     const Vec4 acceleration = normed_total(norm, sums.acceleration), slip = normed_total(norm, sums.slip);
-    wetted = combined(1, moments, wall.wetness, wall.moments);
+    wetness = wall.wetness;
+    wetted = combined(1, moments, wetness, wall.moments);
     wall_fraction = mean_diagonal(wall.moments);
     of_wall = divergence_in_wall(&wall, acceleration.w, velocity_gradient);
     in_wall = pressure_gradient_in_wall(&wall, v.w, pressure_gradient,
                                         plus_scaled(flow.gravity, -1 / wall.gradient.w, acceleration));
-    in_wall.w = friction_of_wall(physics, wall_fraction, slip.w, step.duration);
+    in_wall.w = friction_of_wall(physics, wall_fraction, slip, step.duration);
     // A wall that grips also goes on with the viscous part of T.
     friction =
         plus_scaled(scaled(-in_wall.w, slip), -2 * physics->viscosities.laminar * slip.w / wall.gradient.w,
@@ -98,8 +99,7 @@ FL_KERNEL void FL_GROUP_LIMIT(128, 6)
   scalar divergence = contracted(correction, strain);
   // A wall does not pull, so to leave it stretches no fluid: that tension would have cost no work.
   divergence += smaller(of_wall, larger(v.w / (step.duration + FL_CONSTANT(1e-9)) - divergence, (scalar)0));
-  scalar rate = physics->diffusion * norm * pressures.w - divergence -
-                spray_relaxation_rate(v.w, mean_diagonal(moments));
+  scalar rate = physics->diffusion * norm * pressures.w - divergence - spray_relaxation_rate(v.w, wetness);
   if (opening_at(&flow, own) < 0)
     rate -= void_collapse_rate(v.w, pressure_gradient, flow.gravity, mean_diagonal(moments), wall_fraction);
   friction.w = v.w + step.duration * rate;

@@ -23,6 +23,6 @@ FL_INLINE scalar void_collapse_rate(scalar excess, Vec4 pressure_gradient, Vec4 
 }
 
 /// A drop has no neighbours to pass its pressure to, and takes that of the air.
-FL_INLINE scalar spray_relaxation_rate(scalar excess, scalar of_fluid) {
-  return excess / 2 * ramp(of_fluid, FL_CONSTANT(0.2), FL_CONSTANT(0.05));
+FL_INLINE scalar spray_relaxation_rate(scalar excess, scalar wetness) {
+  return excess / 2 * ramp(wetness, FL_CONSTANT(0.2), FL_CONSTANT(0.05));
 }

@@ -84,6 +84,13 @@ FL_INLINE real push_of_wall(real pressure, Real4 pressure_gradient, Real4 r) {
   return 2 * larger(pressure, (real)0) - dot_of_lanes(pressure_gradient, r);
 }
 
+/// The shear stress over the laminar one, by Werner and Wengle's law of the wall, u+ = 8.3 y+^(1/7).
+/// `reynolds` is that of the slip and the distance from the wall.
+FL_INLINE scalar turbulent_shear_factor(scalar reynolds) {
+  const scalar root = quick_sqrt(reynolds);
+  return larger(root * quick_sqrt(root) / FL_CONSTANT(40.6), (scalar)1);
+}
+
 // The load on a wall acts on the panels of its surface.
 
 /// Only the fluid before a panel counts, since a thin solid has other fluid behind. The normal has the

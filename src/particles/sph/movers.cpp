@@ -77,51 +77,17 @@ Movers::Movers(const Model& model, double interval)
       model_(model),
       free_(indices_where(count_of(model.basin->bodies),
                           [&](int body) { return model.basin->bodies[body].free.has_value(); })),
-      dynamics_(transformed(free_, [&](int body) { return model.basin->bodies[body].free.value(); })) {
+      dynamics_(transformed(free_, [&](int body) { return model.basin->bodies[body].free.value(); })),
+      collisions_(*model.basin) {
   for (const WaveFace& face : model.wave_faces) paddles.emplace_back(model, face);
-  if (!free_.empty()) find_pairs();
-}
-
-void Movers::find_pairs() {
-  const Basin& basin = *model_.basin;
-  const bool is_planar = basin.dimensions == 2;
-  for (const auto& [body, surface, is_container] : basin.solids)
-    solids_.push_back({body,
-                       {surface, is_container, is_planar,
-                        basin.bodies[body].free ? std::optional(basin.spacing.x) : std::nullopt}});
-  const double size = basin.box.diagonal();
-  for (int face = 0; face < 2 * basin.dimensions; ++face) {
-    if (basin.grid.is_periodic[face / 2] || basin.is_open(face)) continue;
-    Box wall{basin.box.lower - 1e3 * Vec3{size, size, size}, basin.box.upper + 1e3 * Vec3{size, size, size}};
-    (face % 2 == 0 ? wall.max : wall.min)[face / 2] =
-        (face % 2 == 0 ? basin.box.lower : basin.box.upper)[face / 2];
-    solids_.push_back({0, {mesh_shape(wall, 1e4 * size), false, false, std::nullopt}});
-  }
-  for (int own = 0; own < count_of(solids_); ++own)
-    for (int other = 0; other < count_of(solids_); ++other) {
-      const std::optional<bodies::RigidBody>& free = basin.bodies[solids_[own].body].free;
-      if (!free || solids_[own].body == solids_[other].body) continue;
-      const std::vector<bodies::Contact> near = contacts_of({own, other}, basin.support);
-      const auto deep = std::ranges::find_if(
-          near, [&](const bodies::Contact& one) { return one.gap < -basin.spacing.x / 4; });
-      // One that is guided may reach into a wall, as a flap does.
-      if (deep == near.end())
-        pairs_.emplace_back(own, other);
-      else if (!free->hinge && std::ranges::count(free->is_locked, true) == (is_planar ? 3 : 0))
-        throw InputError(
-            "a free body reaches into a wall or another solid at {} m; move it clear, or give it a hinge or "
-            "locks",
-            format_point(deep->point));
-    }
-}
-
-std::optional<int> Movers::index_in_dynamics(int body) const {
-  return model_.basin->bodies[body].free ? std::optional(position_in(free_, body)) : std::nullopt;
+  if (collisions_.overlap)
+    throw InputError("a free body reaches into a wall or another solid at {} m",
+                     format_point(collisions_.overlap->point));
 }
 
 Pose Movers::pose_of(int body) const {
-  if (const std::optional<int> index = index_in_dynamics(body)) {
-    const bodies::Motion& motion = dynamics_.motions[*index];
+  if (model_.basin->bodies[body].free) {
+    const bodies::Motion& motion = dynamics_.motions[position_in(free_, body)];
     const Placement turn = motion.placement_from({});
     return {{turn.axis, turn.radians, {}, {}},
             motion.center,
@@ -147,26 +113,8 @@ std::vector<Placement> Movers::placements() const {
   return transformed(indices(count_of(drives)), [this](int body) { return placement_of(body); });
 }
 
-std::vector<bodies::Contact> Movers::contacts_of(std::pair<int, int> pair, double margin) const {
-  const auto pose_of_solid = [this](int solid) {
-    const int body = solids_[solid].body;
-    const Body& own = model_.basin->bodies[body];
-    const Pose pose = pose_of(body);
-    const Vec3 start = own.start().apply(model_.basin->anchor_of(own));
-    return bodies::Collider::Pose{
-        {pose.turn.axis, pose.turn.radians, start, pose.anchor - start},
-        [pose](Vec3 point) { return pose.velocity + cross(pose.spin, point - pose.anchor); },
-        index_in_dynamics(body)};
-  };
-  return solids_[pair.first].collider.contacts_with(solids_[pair.second].collider, pose_of_solid(pair.first),
-                                                    pose_of_solid(pair.second), margin);
-}
-
 void Movers::advance_to(double end) {
-  std::vector<bodies::Contact> contacts;
-  // No body goes as far as this in a step.
-  for (const std::pair<int, int>& pair : pairs_)
-    std::ranges::move(contacts_of(pair, model_.basin->support / 8), std::back_inserter(contacts));
+  const std::vector<bodies::Contact> contacts = collisions_.find([this](int body) { return pose_of(body); });
   step = end - time;
   Vec3 gravity = model_.gravity(std::min(time, model_.horizon));
   if (model_.basin->dimensions == 2) gravity.z = 0;

@@ -2,8 +2,8 @@
 
 // Where the bodies are: as their motions say, or as the fluid drives them.
 
-#include "fieldline/bodies/contacts.hpp"
 #include "fieldline/particles/solver.hpp"
+#include "particles/domain/collisions.hpp"
 
 namespace fieldline::sph {
 
@@ -58,21 +58,12 @@ class Movers {
   double time = 0, step;  ///< the last
 
  private:
-  struct Solid {
-    int body;
-    bodies::Collider collider;
-  };
-
-  void find_pairs();
   [[nodiscard]] Placement placement_of(int body) const;
-  [[nodiscard]] std::optional<int> index_in_dynamics(int body) const;
-  [[nodiscard]] std::vector<bodies::Contact> contacts_of(std::pair<int, int> pair, double margin) const;
 
   const Model& model_;
   std::vector<int> free_;  ///< bodies
   bodies::Dynamics dynamics_;
-  std::vector<Solid> solids_;
-  std::vector<std::pair<int, int>> pairs_;  ///< of solids that may touch; the first is free
+  Collisions collisions_;
 };
 
 }  // namespace fieldline::sph

@@ -47,10 +47,9 @@ const PointKey anchor_key{{.name = "anchor", .unit = "m", .help = "The end that 
 const PointKey fairlead_key{{.name = "point",
                              .unit = "m",
                              .help = "The end on the body, at the start. By default its centre of mass."}};
-const NumberKey slack_key{{.name = "length",
-                           .unit = "m",
-                           .range = {0},
-                           .help = "Without load. A spring has by default that of the start."}};
+const NumberKey slack_key{
+    {.name = "length", .unit = "m", .range = {0}, .help = "Without load. By default that of the start."}};
+const NumberKey line_length_key{{.name = "length", .unit = "m", .range = positive, .help = "Without load."}};
 const NumberKey stiffness_key{
     {.name = "stiffness", .unit = "N/m", .fallback = "0", .range = {0}, .help = "It also pushes."}};
 const NumberKey damping_key{
@@ -63,9 +62,10 @@ const NumberKey rigidity_key{{.name = "axial_stiffness",
                               .unit = "N",
                               .range = positive,
                               .help = "EA. By default the weight of 1000 km, as of a steel chain."}};
-const TablesKey mooring_key{{.name = "mooring",
-                             .members = {&anchor_key, &fairlead_key, &slack_key, &weight_key, &rigidity_key},
-                             .help = "A catenary line, whose slack lies on a level bed at its anchor."}};
+const TablesKey mooring_key{
+    {.name = "mooring",
+     .members = {&anchor_key, &fairlead_key, &line_length_key, &weight_key, &rigidity_key},
+     .help = "A catenary line, whose slack lies on a level bed at its anchor."}};
 
 KeyList details() {
   return {&mass_center_key, &inertia_key,     &lock_key,   &start_velocity_key, &start_spin_key,
@@ -100,6 +100,11 @@ bodies::MassProperties read_properties(const Section& entry, SurfaceMesh surface
   properties.mass *= density;
   for (Vec3& row : properties.inertia) row = density * row;
   properties.center = entry.optional(mass_center_key).value_or(properties.center);
+  if (const Bounds box = bounding_box(surface.vertices);
+      distance(properties.center, box.center()) > 5 * box.diagonal())
+    entry.fail(&mass_center_key,
+               "it lies far outside the body, which reaches from {} to {} m; check its unit",
+               format_point(box.lower), format_point(box.upper));
   if (entry.has(inertia_key)) read_inertia(entry, depth, properties);
   return properties;
 }
@@ -118,14 +123,14 @@ void read_tethers(const Section& entry, double depth, Vec3 gravity, bodies::Rigi
   }
   for (const Section& mooring : entry[mooring_key]) {
     bodies::Tether& tether = add(mooring);
-    tether.length = mooring[slack_key];
+    tether.length = mooring[line_length_key];
     if (!(dot(gravity, tether.anchor - tether.point) > 0))
       mooring.fail(&anchor_key,
                    "a mooring hangs under gravity from its point on the body, so the anchor must lie lower; "
                    "or use a spring");
     if (const double chord = distance(tether.anchor, tether.point);
         tether.length < chord * (mooring.has(rigidity_key) ? 0.5 : 0.999))
-      mooring.fail(&slack_key, "its ends are {:.4g} m apart; lengthen it", chord);
+      mooring.fail(&line_length_key, "its ends are {:.4g} m apart; lengthen it", chord);
     tether.weight = mooring[weight_key] / depth * normalized(gravity);
     tether.stiffness =
         mooring.optional(rigidity_key).value_or(1e6 * mooring[weight_key]) / tether.length / depth;

@@ -53,6 +53,7 @@ FreeSurfaceJob::FreeSurfaceJob(const Section& root, Device device, Warnings& war
                               [](const sph::Opening& opening) { return opening.speed != nullptr; }) ||
           std::ranges::any_of(root.values(gravity_key, "t"),
                               [](const Value& part) { return part.depends_on_any("t"); })) {
+  setup_.require_clearance(root, model_);
   setup_.diagnose_walls(model_, mean_gravity_, warnings);
   choices_.diagnose_motions(setup_.loaded, warnings);
   choices_.span.require_fit(choices_.duration, choices_.first_step());

@@ -106,7 +106,7 @@ sph::Opening read_inlet(const Shore& shore) {
                "the inlet lies above the water, which stands at {:.4g} m; lower its level, or raise the "
                "fluid.region at {}",
                shore.up.sign * shore.water.level, name_of_face(shore.face));
-  return {shore.face, shore.up, level};
+  return {shore.face, shore.up, level, true};
 }
 
 }  // namespace
@@ -127,7 +127,7 @@ void Passages::lay_out(sph::Basin& basin, Vec3 gravity, double depth, Warnings& 
     if (!up || up->axis == face / 2)
       entry->fail(&SurfaceDomain::type_key,
                   "{} lies above or beneath the water; name an upright face in `groups`, under a gravity "
-                  "that is not periodic",
+                  "that acts from the start and is not periodic",
                   name_of_face(face));
     const Shore shore{*entry, basin, face, *up, find_wetted_section(basin, face, *up)};
     if (type == "velocity")
@@ -137,6 +137,11 @@ void Passages::lay_out(sph::Basin& basin, Vec3 gravity, double depth, Warnings& 
     else
       wave_faces_.push_back(read_wave_face(shore, std::abs(gravity[up->axis]), warnings));
   }
+  if (!wave_faces_.empty() && !openings_.empty() && std::ranges::all_of(openings_, &sph::Opening::is_inlet) &&
+      std::ranges::count(is_free_outflow_, true) == 0)
+    warnings.add(
+        Severity::grave,
+        "A wave or an absorbing face passes no stream, so the inlet fills the basin. Add an outflow.");
   extend_for(basin, openings_, wave_faces_);
   for (sph::Opening& opening : openings_) {
     const Section& entry = entries[opening.face].value();
@@ -145,7 +150,7 @@ void Passages::lay_out(sph::Basin& basin, Vec3 gravity, double depth, Warnings& 
       entry.fail(&level_key,
                  "it lies less than two spacings above the bed at {}; raise it, or lower the spacing",
                  name_of_face(opening.face));
-    if (entry[SurfaceDomain::type_key] != "velocity") continue;
+    if (!opening.is_inlet) continue;
     const bool is_speed = entry.one_of({&inflow_speed_key, &discharge_key}) == &inflow_speed_key;
     opening.speed = [value = entry.value(is_speed ? inflow_speed_key : discharge_key, "t"),
                      over = is_speed ? 1 : depth * section.area](double time) {

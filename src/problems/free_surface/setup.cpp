@@ -75,42 +75,12 @@ std::function<Placement(double)> read_motion(const Section& motion) {
   };
 }
 
-/// A body that is light against the fluid beside it swings on that too fast for the step, and one that draws
-/// less than about a spacing rides too high.
-void require_inertia(const Section& entry, const bodies::RigidBody& body, SurfaceMesh surface,
-                     const sph::Basin& basin, double density) {
-  orient_shells(surface);
-  std::vector<std::pair<Vec3, Vec3>> parts;  // a point of the surface, and the area there
-  const auto add_edge = [&](Vec3 from, Vec3 to) {
-    for (const double at : {0.211, 0.789})
-      parts.emplace_back(from + at * (to - from), cross(to - from, {0, 0, 0.5}));
-  };
-  for (int triangle = 0; basin.dimensions == 3 && triangle < surface.triangle_count(); ++triangle) {
-    const auto [a, b, c] = surface.corners(triangle);
-    for (const Vec3& ends : {a + b, b + c, c + a}) parts.emplace_back(ends / 2, cross(b - a, c - a) / 6);
-  }
-  if (basin.dimensions == 2)
-    for (const auto& [from, to] : section_of(surface)) add_edge(from, to);
-  const auto& [mass, center, inertia] = body.properties;
-  double lightness = 0;
-  for (int freedom = 0; freedom < 6; ++freedom) {
-    Vec3 velocity, spin;
-    (freedom < 3 ? velocity : spin)[freedom % 3] = 1;
-    if (body.hinge) velocity = cross(spin = body.hinge->axis, center - body.hinge->center);
-    if (!body.hinge && body.is_locked[freedom]) continue;
-    double swept = 0;
-    for (const auto& [point, area] : parts)
-      if (area != Vec3())
-        swept += std::pow(dot(velocity + cross(spin, point - center), area), 2) / norm(area);
-    const double own = mass * dot(velocity, velocity) +
-                       dot(spin, {dot(inertia[0], spin), dot(inertia[1], spin), dot(inertia[2], spin)});
-    lightness = std::max(lightness, sph::least_body_mass * density * basin.support * swept / own);
-  }
-  if (lightness > 1)
+void require_inertia(const Section& entry, const sph::Body& body, double spacing, double density) {
+  if (const double lightness = density / body.densest_fluid; lightness > 1)
     entry.fail(nullptr,
                "the body is lighter than the scheme can hold. Lower the spacing to {:.2g} m, or raise its "
                "mass and its inertia {:.2g} times",
-               0.95 * basin.spacing.x / lightness, 1.05 * lightness);
+               0.95 * spacing / lightness, 1.05 * lightness);
 }
 
 /// A thin part gets no particles, however thick the others in its file are.
@@ -251,7 +221,7 @@ void SurfaceDomain::read_obstacles(const std::vector<Section>& entries, const Fl
     if (free && entry.has(motion_key))
       entry.fail(&motion_key,
                  "a body with a density or a mass moves as the fluid drives it; remove one or the other");
-    if (free) require_inertia(entry, *free, surface, basin, conditions.density);
+
     Vec3 center = entry.optional(torque_center_key)
                       .value_or(free ? free->properties.center : bounding_box(surface.vertices).center());
     if (region.dimensions == 2) center.z = 0;
@@ -263,6 +233,7 @@ void SurfaceDomain::read_obstacles(const std::vector<Section>& entries, const Fl
                  "another solid, or is thinner than the spacing of {:.3g} m. Check its place and its unit",
                  names[n], format_point(basin.bodies[body].extent.lower),
                  format_point(basin.bodies[body].extent.upper), region.grid.spacing);
+    require_inertia(entry, basin.bodies[body], basin.spacing.x, conditions.density);
     diagnose_shells(entry, surface, basin, names[n], warnings);
     loaded.push_back({"obstacles", names[n], body, std::move(surface)});
   }
@@ -289,6 +260,17 @@ void SurfaceDomain::read_fluid(const Section& fluid, const FlowRegion& region, W
                "outside the solids. Check its place and its size{}",
                format_point(basin.box.lower), format_point(basin.box.upper),
                has_mesh_ ? fmt::format(". {}", cup_advice) : "");
+}
+
+void SurfaceDomain::require_clearance(const Section& root, const sph::Model& model) const {
+  const std::optional<sph::Overlap> overlap = find_overlap(model);
+  if (!overlap) return;
+  const auto found = std::ranges::find(loaded, overlap->body, &LoadedBody::body);
+  root[obstacle_key][std::ranges::count(loaded.begin(), found, "obstacles", &LoadedBody::kind)].fail(
+      nullptr,
+      "the free body '{}' reaches into a wall or another solid at {} m; move it clear, or give it a hinge, "
+      "or lock its translation across that surface",
+      found->name, format_point(overlap->point));
 }
 
 void SurfaceDomain::diagnose_walls(const sph::Model& model, Vec3 gravity, Warnings& warnings) const {

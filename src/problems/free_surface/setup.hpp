@@ -35,6 +35,7 @@ struct SurfaceDomain {
   SurfaceDomain(const Section& root, const Section& fluid, const FlowRegion& region,
                 const Conditions& conditions, Warnings& warnings);
 
+  void require_clearance(const Section& root, const sph::Model& model) const;
   void diagnose_walls(const sph::Model& model, Vec3 gravity, Warnings& warnings) const;
 
   sph::Basin basin;

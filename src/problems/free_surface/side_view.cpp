@@ -107,8 +107,13 @@ Outlines SideView::outline_solids(bool that_move) const {
     if (body.is_paddle || body.moves() != that_move) continue;
     SurfaceMesh placed{surface.vertices, surface.triangles};
     const Placement start = body.start();
+    // Its nearest periodic image.
+    Vec3 origin = middle_;
+    if (const double period = 2 * animation_.high[0]; that_move && basin.grid.is_periodic[along_])
+      origin[along_] +=
+          period * std::round((placements[index].apply(basin.anchor_of(body)) - middle_)[along_] / period);
     for (Vec3& vertex : placed.vertices) {
-      const Vec3 now = placements[index].apply(start.undo(vertex)) - middle_;
+      const Vec3 now = placements[index].apply(start.undo(vertex)) - origin;
       vertex = {now[along_], up_.sign * now[up_.axis], now[across_]};
     }
     std::multimap<Corner, Corner> edges;

@@ -2,6 +2,7 @@
 
 #include "fieldline/base/lists.hpp"
 #include "problems/common/free_body.hpp"
+#include "problems/free_surface/diagnostics.hpp"
 #include "problems/free_surface/job.hpp"
 #include "problems/free_surface/side_view.hpp"
 #include "run/snapshots.hpp"
@@ -138,6 +139,7 @@ class FreeSurfaceJob::Run final : public Stepper {
     if (!job_.setup_.loaded.empty())
       loads_ = &observers.add<WallLoads>(solver_, std::bind_front(&Run::readings_of, this));
     if (!has_waves) job_.instruments_.add_observers(observers, solver_, job_.fields_);
+    observers.add<TankDiagnostics>(solver_, job_.setup_.loaded);
     if (const auto up = find_upward(*job_.model_.basin, job_.mean_gravity_); up && !job_.is_companion)
       observers.add<SideView>(solver_, *up, job_.choices_.duration);
     if (job_.fields_.empty()) return;
