@@ -29,10 +29,11 @@ def main() -> None:
     enter_environment("numpy", "scipy", "vesin")
     os.environ["OMP_NUM_THREADS"] = "1"
     sys.path.append(str(BUILD / "python/site"))
-    import fieldline
     import numpy
     import scipy.spatial
     import vesin
+
+    import fieldline
 
     points = numpy.random.default_rng(1).random((COUNT, 3))
     with_outlier = numpy.vstack([points, [[1e6, 1e6, 1e6]]])

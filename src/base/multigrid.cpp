@@ -36,7 +36,7 @@ void for_each_node(int count, const Body& body) {
 }
 
 struct Level {
-  explicit Level(Network its_network)
+  explicit Level(ResistorNetwork its_network)
       : network(std::move(its_network)), count(count_of(network.grounds)), steps(count), rough(count) {
     for_each_node(count, [&](int node) {
       float sum = network.grounds[node];
@@ -57,7 +57,7 @@ struct Level {
 
   /// Merges the nodes of each block of eight cells, as far as they are joined within it. So two pores with a
   /// thin wall between them stay apart.
-  [[nodiscard]] Network coarsened() {
+  [[nodiscard]] ResistorNetwork coarsened() {
     for_each_node(count, [&](int node) {
       for (int& coordinate : network.cells[node]) coordinate /= 2;
     });
@@ -67,7 +67,7 @@ struct Level {
         if (const int other = network.neighbours[k];
             other < node && network.cells[other] == network.cells[node])
           sets.merge(node, other);
-    Network coarse{{0}, {}, {}, {}, {}};
+    ResistorNetwork coarse{{0}, {}, {}, {}, {}};
     parents.resize(count);
     for (int node = 0; node < count; ++node) {
       const int root = sets.find(node);
@@ -97,7 +97,7 @@ struct Level {
     return coarse;
   }
 
-  Network network;
+  ResistorNetwork network;
   int count;
   Numbers steps;  ///< the damping over the sum of each node's conductances
   std::vector<int> parents;
@@ -109,7 +109,7 @@ struct Level {
 
 class Multigrid {
  public:
-  explicit Multigrid(Network network) {
+  explicit Multigrid(ResistorNetwork network) {
     levels_.emplace_back(std::move(network));
     while (!levels_.back().network.neighbours.empty()) levels_.emplace_back(levels_.back().coarsened());
     for (Level& level : levels_)
@@ -185,7 +185,7 @@ class Multigrid {
 
 }  // namespace
 
-NetworkSolution solve_network(Network network, std::vector<float> sources, double dissipation,
+NetworkSolution solve_network(ResistorNetwork network, std::vector<float> sources, double dissipation,
                               double tolerance) {
   Multigrid multigrid(std::move(network));
   multigrid.finest().residuals = std::move(sources);

@@ -11,7 +11,7 @@ namespace fieldline {
 
 /// Node n is joined to `neighbours[k]` by `conductances[k]`, for k from `starts[n]` up to `starts[n + 1]`.
 /// Each link stands at both its ends.
-struct Network {
+struct ResistorNetwork {
   std::vector<std::int64_t> starts;
   std::vector<int> neighbours;
   std::vector<float> conductances;
@@ -29,7 +29,7 @@ struct NetworkSolution {
 /// By conjugate gradients with aggregation multigrid (Notay 2010). The currents `sources` sum to zero in each
 /// part that has no ground. `dissipation` is that at potentials of zero, and the iteration lowers it to
 /// within `tolerance` of its least value. The result is the same on any number of threads.
-[[nodiscard]] NetworkSolution solve_network(Network network, std::vector<float> sources, double dissipation,
-                                            double tolerance);
+[[nodiscard]] NetworkSolution solve_network(ResistorNetwork network, std::vector<float> sources,
+                                            double dissipation, double tolerance);
 
 }  // namespace fieldline

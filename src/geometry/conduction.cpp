@@ -85,9 +85,9 @@ double dissipation_at(const OpenCells::Face& at, double rise) {
 Conduction solve_conduction(const Voxels& voxels, const ConductorAt& conductor_at, double tolerance) {
   const OpenCells cells(voxels);
   const std::size_t count = cells.count();
-  Network network{std::vector<std::int64_t>(count + 1), std::vector<int>(count * cells.faces),
-                  std::vector<float>(count * cells.faces), std::vector<float>(count),
-                  std::vector<Index3>(count)};
+  ResistorNetwork network{std::vector<std::int64_t>(count + 1), std::vector<int>(count * cells.faces),
+                          std::vector<float>(count * cells.faces), std::vector<float>(count),
+                          std::vector<Index3>(count)};
   std::vector<float> sources(count);
   std::vector<std::uint8_t> walls(count);
   const double at_zero = cells.sum_over_faces(conductor_at, [&](const OpenCells::Face& at) {

@@ -113,7 +113,7 @@ class PlanDiagnostics {
 
   void diagnose_viscosities() {
     const lbm::Mixture& mixture = plan_.mixture;
-    const auto [low, high] = std::ranges::minmax(
+    const auto [low, high] = std::minmax(
         {mixture.viscosities[0] * mixture.densities[0], mixture.viscosities[1] * mixture.densities[1]});
     if (high / low > most_viscosity_ratio * (1 + 1e-9))
       root_.fail(&PhaseSetup::phase_key,
