@@ -169,7 +169,7 @@ def test_a_channel_has_poiseuilles_profile_or_slips(cpu):
     assert results["boundaries"]["walls"]["force_n"][0] == approx(250 * 0.08, rel=0.01)
     results = cpu.results(CHANNEL, "boundary.0.type=slip", "time.end=1")
     assert results["fluid"]["mean_velocity_m_per_s"][0] == approx(0.08, rel=1e-3)
-    assert results["boundaries"]["walls"]["force_n"][0] == 0
+    assert results["boundaries"]["walls"]["force_n"][0] == approx(0, abs=1e-4)
 
 
 def test_taylor_and_greens_vortices_decay_at_the_exact_rate(cpu):

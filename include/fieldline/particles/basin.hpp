@@ -172,6 +172,10 @@ struct WallSite {
 
 /// By body: first those that are not metered, last those that move.
 [[nodiscard]] std::vector<WallSite> find_wall_sites(const Basin& basin);
+/// For each body, whether its load is the reaction to what it does to the fluid, which is exact. That holds
+/// where the fluid drives it, or where it is fixed and clear of all others; elsewhere it would share its load
+/// with those.
+[[nodiscard]] std::vector<bool> find_reacting_bodies(const Basin& basin, std::span<const WallSite> sites);
 
 /// The fluid of those fluid sites, by their number, that have more or less than their cell. Each also takes
 /// that of the other sites nearest to it.

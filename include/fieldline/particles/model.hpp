@@ -40,6 +40,7 @@ struct Model {
 
   std::shared_ptr<const Basin> basin;
   std::shared_ptr<const std::vector<WallSite>> walls;
+  std::vector<bool> is_reacting;        ///< see find_reacting_bodies
   std::function<Vec3(double)> gravity;  ///< in time
   double density = 1000;
   double viscosity = 0;  ///< kinematic

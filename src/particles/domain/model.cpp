@@ -5,6 +5,7 @@ namespace fieldline::sph {
 Model::Model(Basin its_basin, std::function<Vec3(double)> its_gravity)
     : basin(std::make_shared<const Basin>(std::move(its_basin))),
       walls(std::make_shared<const std::vector<WallSite>>(find_wall_sites(*basin))),
+      is_reacting(find_reacting_bodies(*basin, *walls)),
       gravity(std::move(its_gravity)) {}
 
 Pose pose_at(const Model& model, const Body& body, double time, double interval) {

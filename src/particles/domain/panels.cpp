@@ -40,7 +40,8 @@ class Occupant {
 
 class PanelFinder {
  public:
-  explicit PanelFinder(const Basin& basin) : basin_(basin) {
+  PanelFinder(const Basin& basin, const std::vector<bool>& is_reacting)
+      : basin_(basin), is_reacting_(is_reacting) {
     occupants_.emplace_back(basin, nullptr);
     for (const Basin::Solid& solid : basin.solids) occupants_.emplace_back(basin, &solid);
     for (int face = 0; face < 2 * basin.dimensions; ++face)
@@ -144,8 +145,7 @@ class PanelFinder {
   }
 
   void add_surface(const Occupant& own, int body, const SurfaceMesh& surface, double outward) {
-    const Body& owner = basin_.bodies[body];
-    if (!owner.is_metered || owner.free || owner.is_paddle) return;
+    if (!basin_.bodies[body].is_metered || is_reacting_[body]) return;
     const SurfaceMesh scaled = basin_.on_lattice(surface);
     for (const SurfacePiece& piece : cut_surface(scaled, window_of(body, scaled))) {
       const Vec3 center = basin_.position_of({}, piece.center - Vec3{0.5, 0.5, 0.5});
@@ -169,6 +169,7 @@ class PanelFinder {
   }
 
   const Basin& basin_;
+  const std::vector<bool>& is_reacting_;
   std::vector<Occupant> occupants_;
   std::map<std::tuple<int, Index3, int>, Sum>
       sums_;  ///< by body, cell and the face of a cube that the normal points to
@@ -176,6 +177,8 @@ class PanelFinder {
 
 }  // namespace
 
-std::vector<Panel> find_panels(const Basin& basin) { return PanelFinder(basin).panels(); }
+std::vector<Panel> find_panels(const Model& model) {
+  return PanelFinder(*model.basin, model.is_reacting).panels();
+}
 
 }  // namespace fieldline::sph

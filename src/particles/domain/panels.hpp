@@ -2,7 +2,7 @@
 
 // The true surfaces of the walls, in pieces of a spacing, on which their loads are summed.
 
-#include "fieldline/particles/basin.hpp"
+#include "fieldline/particles/model.hpp"
 
 namespace fieldline::sph {
 
@@ -15,8 +15,8 @@ struct Panel {
   Vec3 sensor, normal;
 };
 
-/// Of the metered bodies that are neither free nor paddles, by body. Where two fixed solids touch there is
+/// Of the metered bodies that are not reacting, by body. Where two fixed solids touch there is
 /// none.
-[[nodiscard]] std::vector<Panel> find_panels(const Basin& basin);
+[[nodiscard]] std::vector<Panel> find_panels(const Model& model);
 
 }  // namespace fieldline::sph

@@ -82,8 +82,8 @@ FL_INLINE void sum_other_walls(const Flow* flow, const ParticleArrays* walls, Po
   }
 }
 
-/// The reaction to what a wall particle does to the fluid: its friction, and its pressure too where the fluid
-/// drives the body. For a free body the other walls within reach count as fluid, as a film of it parts them.
+/// The reaction to what a wall particle does to the fluid: its friction, and its pressure too where the body
+/// has no panels. For a free body the other walls within reach count as fluid, as a film of it parts them.
 /// Where that has no particle, it has the pressure of its rim.
 FL_KERNEL void load_walls(FL_PARAMETER(Flow, flow), FL_PARAMETER(Stresses, stresses),
                           FL_PARAMETER(ParticleArrays, walls), int first_id, FL_GLOBAL scalar* loads) {
@@ -100,7 +100,8 @@ FL_KERNEL void load_walls(FL_PARAMETER(Flow, flow), FL_PARAMETER(Stresses, stres
   const Position own = position_of(cells, &walls, i);
   const Vec4 v = load_vec4(walls.motions, walls.stride, i);
   FL_GLOBAL const scalar* const body = body_of(flow.bodies, v.w);
-  const scalar is_driven = body[body_is_driven], grips = v.w > 0, norm = flow.physics.smoothing.slope_norm;
+  const scalar is_reacting = body[body_is_reacting], grips = v.w > 0,
+               norm = flow.physics.smoothing.slope_norm;
   Real4 sum = {0, 0, 0, 0}, of_fluid = sum;
   FOR_EACH_NEIGHBOR(cells, own, &flow.fluid) {
     const Real4 r = separation(cells, own, &flow.fluid, run),
@@ -109,7 +110,8 @@ FL_KERNEL void load_walls(FL_PARAMETER(Flow, flow), FL_PARAMETER(Stresses, stres
     const real slope = slope_at(&flow.physics, r) * volumes_in(&flow.fluid, run);
     accumulate(
         &sum,
-        is_driven * slope * push_of_wall(load_real(stresses.pressures, run.at), in_wall, weighted(-1, r)), r);
+        is_reacting * slope * push_of_wall(load_real(stresses.pressures, run.at), in_wall, weighted(-1, r)),
+        r);
     accumulate(&sum, -grips * slope * in_wall.w, difference(v, velocities_in(other)));
     accumulate(&of_fluid, slope, r);
   }

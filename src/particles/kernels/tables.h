@@ -28,7 +28,7 @@ enum {
   body_acceleration = 18,
   body_spin_rate = 21,
   body_tag = 24,
-  body_is_driven,  ///< by the fluid
+  body_is_reacting,  ///< its wall particles take the pressure, and not its panels
   body_is_free,
   body_gap_head,  ///< of the fluid at the rim of its gaps: the pressure, carried to its centre
   body_gap_wetness,

@@ -127,7 +127,7 @@ std::function<std::vector<Load>()> Solver::load_meter() const {
       ++first;
     else if (!basin.bodies[wall.body].moves())
       metered.push_back(wall.body);
-  const std::vector<Panel> panels = find_panels(basin);
+  const std::vector<Panel> panels = find_panels(context.model);
   return [&context, &basin, &state = *state_, first, count = count_of(panels),
           table = context.upload(panel_table(context, panels)),
           on_panels = LoadSums(context, transformed(panels, [](const Panel& panel) { return panel.body; })),

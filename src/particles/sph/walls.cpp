@@ -25,10 +25,10 @@ void add_row(const Context& context, int body, const Pose& pose, const Drive& dr
         pose.velocity / context.scheme.sound_speed, context.duration * pose.spin,
         pose.acceleration / context.acceleration(), context.duration * context.duration * pose.spin_rate})
     table.insert(table.end(), {part.x, part.y, part.z});
-  table.insert(table.end(),
-               {tag_of(basin, body), basin.bodies[body].free || basin.bodies[body].is_paddle ? 1.0 : 0,
-                basin.bodies[body].free ? 1.0 : 0,
-                drive.rim > 0 ? drive.rim_head / drive.rim / context.pressure : 0, std::min(drive.rim, 1.0)});
+  table.insert(
+      table.end(),
+      {tag_of(basin, body), context.model.is_reacting[body] ? 1.0 : 0, basin.bodies[body].free ? 1.0 : 0,
+       drive.rim > 0 ? drive.rim_head / drive.rim / context.pressure : 0, std::min(drive.rim, 1.0)});
 }
 
 }  // namespace
