@@ -61,8 +61,7 @@ FL_KERNEL void move_walls(FL_PARAMETER(Flow, flow), FL_PARAMETER(Limits, limits)
   own = settled(&flow.cells, own);
   walls->keys[i] = key_of(&flow.cells, own);
   Vec4 v = plus_scaled(read_vec3(body + body_velocity), 1, cross_of(read_vec3(body + body_spin), arm));
-  // The pressure beside a free body leaves out its acceleration, which would come back to it a step late.
-  Vec4 a = scaled(body[body_is_free] - 1, gravity_on(none, body, arm));
+  Vec4 a = scaled(-1, gravity_on(none, body, arm));
   v.w = body[body_tag];
   a.w = rests[5 * i + 4] * (1 - cover_by(&flow, &flow.fixed, own));
   store_vec4(walls->places, walls->stride, i, place_of(own));

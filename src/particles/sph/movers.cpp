@@ -88,13 +88,14 @@ Movers::Movers(const Model& model, double interval)
 Pose Movers::pose_of(int body) const {
   if (model_.basin->bodies[body].free) {
     const bodies::Motion& motion = dynamics_.motions[position_in(free_, body)];
+    const auto [acceleration, spin_rate] = smoothed_[position_in(free_, body)];
     const Placement turn = motion.placement_from({});
     return {{turn.axis, turn.radians, {}, {}},
             motion.center,
             motion.velocity,
-            motion.acceleration,
+            acceleration,
             motion.spin,
-            motion.spin_rate};
+            spin_rate};
   }
   for (const Paddle& paddle : paddles)
     if (paddle.face.paddle == body) return paddle.pose();
@@ -120,6 +121,11 @@ void Movers::advance_to(double end) {
   if (model_.basin->dimensions == 2) gravity.z = 0;
   dynamics_.advance(step, gravity, transformed(free_, [this](int body) { return drives[body].load; }),
                     contacts);
+  for (std::size_t n = 0; n < free_.size(); ++n) {
+    auto& [acceleration, spin_rate] = smoothed_[n];
+    acceleration = acceleration + (dynamics_.motions[n].acceleration - acceleration) / 6;
+    spin_rate = spin_rate + (dynamics_.motions[n].spin_rate - spin_rate) / 6;
+  }
   for (Paddle& paddle : paddles) paddle.advance(time, step, drives[paddle.face.paddle].load.force);
   time = end;
 }
@@ -127,7 +133,7 @@ void Movers::advance_to(double end) {
 void Movers::serialize(Archive& archive) {
   std::vector<Paddle::State> states = transformed(paddles, [](const Paddle& paddle) { return paddle.state; });
   archive.members("movers")("step", step)("drives", drives)("paddles", states)("motions", dynamics_.motions)(
-      "last_step", dynamics_.last_step);
+      "last_step", dynamics_.last_step)("smoothed", smoothed_);
   for (std::size_t n = 0; n < paddles.size(); ++n) paddles[n].state = states.at(n);
 }
 

@@ -63,6 +63,9 @@ class Movers {
   const Model& model_;
   std::vector<int> free_;  ///< bodies
   bodies::Dynamics dynamics_;
+  /// The acceleration and the spin rate of each free body, over some steps. The pressure in its wall follows
+  /// them, and so acts as an added mass; with those of the last step alone a light body would chatter.
+  std::vector<std::array<Vec3, 2>> smoothed_ = std::vector<std::array<Vec3, 2>>(free_.size());
   Collisions collisions_;
 };
 
