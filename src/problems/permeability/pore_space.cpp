@@ -1,7 +1,7 @@
 #include "problems/permeability/pore_space.hpp"
 
 #include "geometry/conduction.hpp"
-#include "geometry/pore_sizes.hpp"
+
 #include "geometry/voxel_walls.hpp"
 #include "problems/common/lattice_sections.hpp"
 
@@ -29,9 +29,7 @@ double staircase_doubt(const Voxels& pores, int axis) {
   return doubt_of_wall(walls > 0 ? stepped / walls : 0);
 }
 
-struct Estimate {
-  double value, error;
-};
+using Estimate = PoreSpace::Estimate;
 
 /// A field of 1 drives the current, between electrodes on the faces or around the period. The faces of a grey
 /// scan are partly open.
@@ -87,16 +85,13 @@ class PoreReport {
     if (estimates_ && !std::isnan(estimate.value)) result_.errors[pointer_to(path)] = estimate.error;
   }
 
-  void add_surface() const {
-    const double area = estimate_wall_area(pores_),
-                 bulk = static_cast<double>(pores_.grid.cell_count()) * voxel_;
+  void add_surface(double area) const { const double bulk = static_cast<double>(pores_.grid.cell_count()) * voxel_;
     // Smoothing rounds off what is smaller than a voxel or two.
     add({"specific_surface_per_m"},
         {area / bulk, area / bulk * (0.01 + 0.25 * area / static_cast<double>(cells_))});
   }
 
-  void add_distribution(const PoreSizes& sizes) const {
-    const std::vector<Opening> openings = sizes.distribution();
+  void add_distribution(std::span<const Opening> openings) const {
     add({"median_pore_radius_m"}, {voxel_ * median_radius(openings, cells_), radius_error_});
     Table& table = result_.table("pore_sizes", {"radius_m", "fraction_at_least"});
     Curve& curve = result_.plot({"radius_m", "share_in_wider_pores"}).curve("");
@@ -106,21 +101,19 @@ class PoreReport {
     }
   }
 
-  void add_drainage(const PoreSizes& sizes, int axis, const PoreFluids& fluids) const {
-    const std::string name{"xyz"[axis]};
-    const double critical = sizes.critical_radius(axis);
+  void add_drainage(const PoreSpace::Passage& passage, const PoreFluids& fluids) const {
+    const std::string name{"xyz"[passage.axis]};
+    const double critical = passage.critical_radius;
     const double laplace =
         (pores_.grid.size[2] > 1 ? 2 : 1) * fluids.surface_tension * std::cos(fluids.contact_angle) / voxel_;
     add({"critical_radius_m", name}, {voxel_ * critical, critical > 0 ? radius_error_ : 0});
     const double pressure = critical > 0 ? laplace / critical : NAN;
     add({"breakthrough_pressure_pa", name}, {pressure, pressure * radius_error_ / (voxel_ * critical)});
-    const std::vector<Opening> openings = sizes.drainage(axis, critical);
-    if (openings.empty()) return;
+    if (passage.drainage.empty()) return;
     Table& table = result_.table("capillary_pressure",
                                  {"axis", "radius_m", "capillary_pressure_pa", "wetting_saturation"});
     Curve& curve = result_.plot({"wetting_saturation", "capillary_pressure_pa", "drainage"}).curve(name);
-    for (const Opening& opening : openings) {
-      table.rows.push_back({name, voxel_ * opening.radius, laplace / opening.radius, 1 - share_of(opening)});
+    for (const Opening& opening : passage.drainage) { table.rows.push_back({name, voxel_ * opening.radius, laplace / opening.radius, 1 - share_of(opening)});
       curve.add(1 - share_of(opening), laplace / opening.radius);
     }
   }
@@ -184,16 +177,27 @@ double pore_space_bytes(const Voxels& pores) {
                   2 * cells + conduction_bytes * static_cast<double>(count_open(pores)));
 }
 
-void report_pore_space(Result& result, const Scan& scan, std::span<const int> axes, const PoreFluids& fluids,
-                       double tolerance, bool estimates) {
-  const PoreReport report(result, scan, estimates);
-  for (const int axis : axes)
-    report.add({"formation_factor", std::string(2, "xyz"[axis])},
-               find_formation_factor(scan, axis, tolerance));
+PoreSpace measure_pore_space(const Scan& scan, std::span<const int> axes, double tolerance) {
+  PoreSpace space;
+  for (const int axis : axes) space.passages.push_back({axis, find_formation_factor(scan, axis, tolerance)});
   const PoreSizes sizes(scan.pores);
-  for (const int axis : axes) report.add_drainage(sizes, axis, fluids);
-  report.add_distribution(sizes);
-  report.add_surface();
+  for (PoreSpace::Passage& passage : space.passages) {
+    passage.critical_radius = sizes.critical_radius(passage.axis);
+    passage.drainage = sizes.drainage(passage.axis, passage.critical_radius);
+  }
+  space.sizes = sizes.distribution();
+  space.wall_area = estimate_wall_area(scan.pores);
+  return space;
+}
+
+void report_pore_space(Result& result, const Scan& scan, const PoreSpace& space, const PoreFluids& fluids,
+                       bool estimates) {
+  const PoreReport report(result, scan, estimates);
+  for (const PoreSpace::Passage& passage : space.passages)
+    report.add({"formation_factor", std::string(2, "xyz"[passage.axis])}, passage.formation_factor);
+  for (const PoreSpace::Passage& passage : space.passages) report.add_drainage(passage, fluids);
+  report.add_distribution(space.sizes);
+  report.add_surface(space.wall_area);
 }
 
 }  // namespace fieldline

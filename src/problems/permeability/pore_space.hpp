@@ -4,6 +4,7 @@
 
 #include "case/image_keys.hpp"
 #include "fieldline/case/result.hpp"
+#include "geometry/pore_sizes.hpp"
 
 namespace fieldline {
 
@@ -18,10 +19,29 @@ struct PoreFluids {
 /// Adds the threshold of a grey scan, its histogram and a slice, and the error of the porosity.
 void report_threshold(Result& result, const Scan& scan, bool estimates);
 
-/// That `report_pore_space` takes on the host, at most.
+/// In voxels.
+struct PoreSpace {
+  struct Estimate {
+    double value, error;
+  };
+  struct Passage {
+    int axis;
+    Estimate formation_factor;  ///< not a number where the axis is blocked
+    double critical_radius = 0;
+    std::vector<Opening> drainage{};
+  };
+
+  std::vector<Passage> passages;
+  std::vector<Opening> sizes;
+  double wall_area = 0;
+};
+
+/// That `measure_pore_space` takes on the host, at most.
 [[nodiscard]] double pore_space_bytes(const Voxels& pores);
-/// With its errors where it `estimates`. `tolerance` is that of the formation factor.
-void report_pore_space(Result& result, const Scan& scan, std::span<const int> axes, const PoreFluids& fluids,
-                       double tolerance, bool estimates);
+/// `tolerance` is that of the formation factor.
+[[nodiscard]] PoreSpace measure_pore_space(const Scan& scan, std::span<const int> axes, double tolerance);
+/// With its errors where it `estimates`.
+void report_pore_space(Result& result, const Scan& scan, const PoreSpace& space, const PoreFluids& fluids,
+                       bool estimates);
 
 }  // namespace fieldline
