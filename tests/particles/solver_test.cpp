@@ -57,6 +57,20 @@ TEST_P(Sph, RepeatsExactlyAndAgreesWithDoublePrecisionOnTheCpu) {
   EXPECT_GT(farthest_apart(first, positions_after(device(), model, Scheme{30}, 0)), 0.01);
 }
 
+TEST_P(Sph, CrowdedParticlesOverflowTheirListsAndMoveAsOnTheCpu) {
+  const Model model = dam(3, 0.05);
+  const auto positions_on = [&](const Device& one) {
+    Solver solver(one, model, {30});
+    Particles all = solver.particles();
+    for (Vec3& at : all.positions) at.x /= 2.5;
+    for (double& volume : all.volumes) volume /= 2.5;
+    solver.set_particles(all);
+    for (int step = 1; step <= 20; ++step) solver.step_to(1e-3 * step);
+    return positions_by_id(solver);
+  };
+  EXPECT_LT(farthest_apart(positions_on(device()), positions_on(Device::open("cpu"))), 2e-6);
+}
+
 TEST_P(Sph, StillWaterStaysStillAndCarriesABlock) {
   Basin basin(2, {{0, 0, 0}, {0.6, 0.6, 0}}, {}, 0.025, 0.1);
   basin.add_fluid(block({0, 0, -1}, {0.6, 0.4, 1}));
@@ -144,8 +158,10 @@ TEST(SphOnCpu, ADamBreakStaysOutsideTheWallsAndGainsNoEnergy) {
   for (int tenth = 1; tenth <= 15; ++tenth) {
     solver.advance_to(0.1 * tenth);
     EXPECT_LT(energy(), 1.005 * std::exchange(before, energy()));
+    // The smoothing rounds the corners of the block, by a tenth of a spacing.
     for (const Vec3& at : solver.particles().positions)
-      ASSERT_TRUE(at.x > 0 && at.x < 1 && at.y > (at.x > 0.6 && at.x < 0.8 ? 0.2 : 0) && at.y < 0.6);
+      ASSERT_TRUE(at.x > 0 && at.x < 1 && at.y > (at.x > 0.6025 && at.x < 0.7975 ? 0.2 : 0) && at.y < 0.6)
+          << at.x << ", " << at.y;
   }
   EXPECT_EQ(solver.lost(), 0);
   for (const Vec3& at : solver.particles().positions) before = std::min(before, at.y);

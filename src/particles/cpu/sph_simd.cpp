@@ -28,6 +28,7 @@ struct Kernels : WorkItem {
 #include "particles/kernels/parameters.h"
 #include "particles/kernels/storage.h"
 #include "particles/kernels/cells.h"
+#include "particles/kernels/lists.h"
 #include "particles/kernels/sides.h"
 #include "particles/kernels/beside_walls.h"
 #include "particles/kernels/fluid.h"
@@ -51,9 +52,9 @@ NativeKernel find_sph_kernel(std::string_view name, const Specialization& specia
     using K = Kernels<Real, is_planar>;
     return kernel_named<&K::import_vec4, &K::export_vec4, &K::gather_particles, &K::find_starts,
                         &K::drift_fluid, &K::find_stresses, &K::accelerate_fluid, &K::move_walls,
-                        &K::flag_cells, &K::clear_flags, &K::sample_points, &K::survey_fluid, &K::load_panels,
-                        &K::load_walls, &K::sum_loads, &K::mark_zones, &K::list_marked, &K::move_records>(
-        name);
+                        &K::flag_cells, &K::clear_flags, &K::sample_points, &K::survey_fluid,
+                        &K::fold_surveys, &K::load_panels, &K::load_walls, &K::sum_loads, &K::find_zones,
+                        &K::mark_chosen, &K::list_marked, &K::move_records>(name);
   });
 }
 

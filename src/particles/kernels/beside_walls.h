@@ -1,15 +1,12 @@
 // A fluid particle's sums over the walls within its reach.
 
-FL_INLINE void sum_walls(const Flow* flow, const ParticleArrays* walls, int moves, Position own, Vec4 v,
-                         scalar half_step, WallSums* sums) {
-  FOR_EACH_NEIGHBOR(&flow->cells, own, walls) {
-    const Real4 motion = motions_in(walls, run), u = moves ? difference(v, motion) : spread(v);
-    const Real4 r = separation_before(separation(&flow->cells, own, walls, run), half_step, u);
-    const real slope = slope_at(&flow->physics, r) * volumes_in(walls, run);
-    add_wall(sums, u, motion.w, r, slope);
-    if (moves)
-      accumulate(&sums->acceleration, slope, load_real4(walls->accelerations, walls->stride, run.at));
-  }
+FL_INLINE void sum_wall(const Flow* flow, const ParticleArrays* walls, int moves, Position own, Run run,
+                        Vec4 v, scalar half_step, WallSums* sums) {
+  const Real4 motion = motions_in(walls, run), u = moves ? difference(v, motion) : spread(v);
+  const Real4 r = separation_before(separation(&flow->cells, own, walls, run), half_step, u);
+  const real slope = slope_at(&flow->physics, r) * volumes_in(walls, run);
+  add_wall(sums, u, motion.w, r, slope);
+  if (moves) accumulate(&sums->acceleration, slope, load_real4(walls->accelerations, walls->stride, run.at));
 }
 
 /// What multiplies s u: the velocity falls along a straight line, which passes the wall's own on its surface
@@ -32,15 +29,13 @@ typedef struct {
   Real4 push, gradient, overlap;
 } WallPushes;
 
-FL_INLINE void push_from_walls(const Flow* flow, const ParticleArrays* walls, Position own, scalar pressure,
-                               Vec4 in_wall, WallPushes* sums, ShiftSums* shift) {
-  FOR_EACH_NEIGHBOR(&flow->cells, own, walls) {
-    const Real4 r = separation(&flow->cells, own, walls, run);
-    const real slope = slope_at(&flow->physics, r), volume = volumes_in(walls, run);
-    accumulate(&sums->push, slope * volume * push_of_wall(pressure, spread(in_wall), r), r);
-    add_overlap(flow->physics.contact, &sums->overlap, r, volume);
-    if (!is_shifted(&flow->physics)) continue;
-    accumulate(&sums->gradient, slope * volume, r);
-    add_crowding(shift, flow->physics.shifting, r, slope, volume);
-  }
+FL_INLINE void push_from_wall(const Flow* flow, const ParticleArrays* walls, Position own, Run run,
+                              scalar pressure, Vec4 in_wall, WallPushes* sums, ShiftSums* shift) {
+  const Real4 r = separation(&flow->cells, own, walls, run);
+  const real slope = slope_at(&flow->physics, r), volume = volumes_in(walls, run);
+  accumulate(&sums->push, slope * volume * push_of_wall(pressure, spread(in_wall), r), r);
+  add_overlap(flow->physics.contact, &sums->overlap, r, volume);
+  if (!is_shifted(&flow->physics)) return;
+  accumulate(&sums->gradient, slope * volume, r);
+  add_crowding(shift, flow->physics.shifting, r, slope, volume);
 }

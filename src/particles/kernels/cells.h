@@ -25,8 +25,13 @@ FL_INLINE int layer_of(const CellLayout* cells, unsigned key) {
 
 /// What lies beyond the cells counts as the interior.
 FL_INLINE int zone_of(const CellLayout* cells, unsigned key) {
-  return is_split(cells) && key < cell_count(cells) ? cells->layers.zones[layer_of(cells, key)]
-                                                    : zone_interior;
+  return is_split(cells) && key < cell_count(cells)
+             ? cells->layers.zones[cells->layers.rank * cells->layers.count + layer_of(cells, key)]
+             : zone_interior;
+}
+
+FL_INLINE int takes_particle(const CellLayout* cells, const Step* step, int64 i) {
+  return !is_split(cells) || (step->zones[i] >= step->first_zone && step->zones[i] <= step->last_zone);
 }
 
 FL_INLINE Position position_at(const CellLayout* cells, Vec4 place, unsigned key) {
@@ -107,9 +112,16 @@ FL_INLINE int image_at(const CellLayout* cells, Position own, scalar by) {
   return (int)floor((own.cell[0] + (own.offset[0] + by) * cells->per_edge[0]) / cells->count[0]);
 }
 
+/// An empty run in the row that lies `j` and `k` rows from the particle's own.
+FL_INLINE Run row_from(const CellLayout* cells, Position own, int j, int k, int image) {
+  const Run run = {0, 0, (scalar)(own.cell[0] - image * cells->count[0]), own.offset[1] - j * cells->edge[1],
+                   own.offset[2] - k * cells->edge[2]};
+  return run;
+}
+
 FL_INLINE Run cells_in_row(const CellLayout* cells, Position own, int j, int k, int image) {
   const int nx = cells->count[0], ny = cells->count[1], nz = cells->count[2], cell = own.cell[0] - image * nx;
-  Run run = {0, 0, (scalar)cell, own.offset[1] - j * cells->edge[1], own.offset[2] - k * cells->edge[2]};
+  Run run = row_from(cells, own, j, k, image);
   const scalar gap_y = j == 0 ? 0 : j > 0 ? run.y : run.y - cells->edge[1];
   const scalar gap_z = k == 0 ? 0 : k > 0 ? run.z : run.z - cells->edge[2];
   const scalar left = 1 - gap_y * gap_y - gap_z * gap_z;

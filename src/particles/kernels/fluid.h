@@ -1,11 +1,8 @@
 // A step of the fluid: a kick and a drift; after the sort the density and the stresses; and then the second
 // kick.
 
-FL_INLINE int takes_particle(const CellLayout* cells, const Step* step, int64 i) {
-  return !is_split(cells) || (step->zones[i] >= step->first_zone && step->zones[i] <= step->last_zone);
-}
-
-/// Those that leave `limits` are lost, unless they stay within `outlets`. Those of other ranks go too.
+/// Those that leave `limits` are lost, unless they stay within `outlets`. Those of other ranks go too. What
+/// has gone stays so, until the host has counted it.
 FL_KERNEL void drift_fluid(FL_PARAMETER(CellLayout, cells), FL_PARAMETER(ParticleArrays, from),
                            FL_PARAMETER(ParticleArrays, to), FL_PARAMETER(Step, step),
                            FL_PARAMETER(Limits, limits), FL_PARAMETER(Limits, outlets)) {
@@ -16,7 +13,7 @@ FL_KERNEL void drift_fluid(FL_PARAMETER(CellLayout, cells), FL_PARAMETER(Particl
   FL_UNPACK(Limits, limits);
   FL_UNPACK(Limits, outlets);
   const int64 i = FL_GLOBAL_ID(0);
-  if (i >= from.count) return;
+  if (i >= from.count || from.keys[i] >= cell_count(&cells)) return;
   const Vec4 a = load_vec4(from.accelerations, from.stride, i);
   const Vec4 v = plus_scaled(load_vec4(from.motions, from.stride, i), step.duration / 2, a);
   Position own = moved_by(position_of(&cells, &from, i), step.duration, v);
@@ -32,11 +29,34 @@ FL_KERNEL void drift_fluid(FL_PARAMETER(CellLayout, cells), FL_PARAMETER(Particl
   store_vec4(to.accelerations, from.stride, i, a);
 }
 
+/// Over the fluid around a particle.
+typedef struct {
+  Moments places;
+  RealTensor velocities;
+  Real4 pressures;  ///< with the diffusion as `w`
+} FluidSums;
+
+FL_INLINE void sum_fluid(const Flow* flow, Position own, Run run, Vec4 v, Vec4 half_gravity, scalar half_step,
+                         FluidSums* sums) {
+  const Real4 u = difference(v, motions_in(&flow->fluid, run)),
+              a = load_real4(flow->fluid.accelerations, flow->fluid.stride, run.at);
+  const Real4 r = separation_before(separation(&flow->cells, own, &flow->fluid, run), half_step, u);
+  const Real4 gradient = weighted(slope_at(&flow->physics, r) * a.w, r);
+  add_moments(&sums->places, gradient, r);
+  accumulate(&sums->velocities.x, u.x, gradient);
+  accumulate(&sums->velocities.y, u.y, gradient);
+  if (!SPH_PLANAR) accumulate(&sums->velocities.z, u.z, gradient);
+  accumulate(&sums->pressures, u.w, gradient);
+  sums->pressures.w += gradient.w * density_step_to(half_gravity, u.w, a, r);
+}
+
 /// The continuity equation in the middle of the drift, and the gradients there.
 FL_KERNEL void FL_GROUP_LIMIT(128, 6)
-    find_stresses(FL_PARAMETER(Flow, flow), FL_PARAMETER(Step, step), FL_PARAMETER(Stresses, stresses)) {
+    find_stresses(FL_PARAMETER(Flow, flow), FL_PARAMETER(Step, step), FL_PARAMETER(Lists, lists),
+                  FL_PARAMETER(Stresses, stresses)) {
   FL_UNPACK(Flow, flow);
   FL_UNPACK(Step, step);
+  FL_UNPACK(Lists, lists);
   FL_UNPACK(Stresses, stresses);
   const int64 i = FL_GLOBAL_ID(0);
   const CellLayout* const cells = &flow.cells;
@@ -46,35 +66,28 @@ FL_KERNEL void FL_GROUP_LIMIT(128, 6)
   const int stride = flow.fluid.stride;
   const scalar norm = physics->smoothing.slope_norm, half_step = step.duration / 2;
   const Position own = position_of(cells, &flow.fluid, i);
-  const Vec4 v = load_vec4(flow.fluid.motions, stride, i);
-  const Vec4 half_gravity =
-      plus_scaled(flow.gravity, FL_CONSTANT(-0.5), load_vec4(flow.fluid.accelerations, stride, i));
-  Moments of_places = {0, 0, 0, 0, 0, 0};
-  RealTensor of_velocities = {{0, 0, 0, 0}, {0, 0, 0, 0}, {0, 0, 0, 0}};
-  Real4 of_pressures = {0, 0, 0, 0};  // with the diffusion as `w`
-  FOR_EACH_NEIGHBOR(cells, own, &flow.fluid) {
-    const Real4 u = difference(v, motions_in(&flow.fluid, run)),
-                a = load_real4(flow.fluid.accelerations, stride, run.at);
-    const Real4 r = separation_before(separation(cells, own, &flow.fluid, run), half_step, u);
-    const Real4 gradient = weighted(slope_at(physics, r) * a.w, r);
-    add_moments(&of_places, gradient, r);
-    accumulate(&of_velocities.x, u.x, gradient);
-    accumulate(&of_velocities.y, u.y, gradient);
-    if (!SPH_PLANAR) accumulate(&of_velocities.z, u.z, gradient);
-    accumulate(&of_pressures, u.w, gradient);
-    of_pressures.w += gradient.w * density_step_to(half_gravity, u.w, a, r);
-  }
-  const Tensor moments = total_moments(norm, of_places), inverse = least_squares_inverse(moments);
-  const Tensor strain = {scaled(norm, total_of(of_velocities.x)), scaled(norm, total_of(of_velocities.y)),
-                         SPH_PLANAR ? vec4_of(0, 0, 0, 0) : scaled(norm, total_of(of_velocities.z))};
+  const Vec4 v = load_vec4(flow.fluid.motions, stride, i), a = load_vec4(flow.fluid.accelerations, stride, i);
+  const Vec4 half_gravity = plus_scaled(flow.gravity, FL_CONSTANT(-0.5), a);
+  stresses.volumes[i] = a.w;
+  FluidSums of_fluid = {{0, 0, 0, 0, 0, 0}, {{0, 0, 0, 0}, {0, 0, 0, 0}, {0, 0, 0, 0}}, {0, 0, 0, 0}};
+  WITH_EACH_LISTED(cells, own, &flow.fluid, &lists, i, listed_fluid,
+                   sum_fluid(&flow, own, run, v, half_gravity, half_step, &of_fluid));
+  const Tensor moments = total_moments(norm, of_fluid.places), inverse = least_squares_inverse(moments);
+  const Tensor strain = {scaled(norm, total_of(of_fluid.velocities.x)),
+                         scaled(norm, total_of(of_fluid.velocities.y)),
+                         SPH_PLANAR ? vec4_of(0, 0, 0, 0) : scaled(norm, total_of(of_fluid.velocities.z))};
   const Tensor velocity_gradient = times_symmetric(strain, inverse);
-  const Vec4 pressures = total_of(of_pressures);
+  const Vec4 pressures = total_of(of_fluid.pressures);
   const Vec4 pressure_gradient = applied(inverse, scaled(norm, pressures));
   WallSums sums = {{0, 0, 0, 0, 0, 0}, {0, 0, 0, 0}, {0, 0, 0, 0}, {0, 0, 0, 0}};
   const int is_near_fixed = is_near(&flow.fixed, flow.fluid.keys[i]),
             is_near_moving = is_near(&flow.moving, flow.fluid.keys[i]);
-  if (is_near_fixed) sum_walls(&flow, &flow.fixed.particles, 0, own, v, half_step, &sums);
-  if (is_near_moving) sum_walls(&flow, &flow.moving.particles, 1, own, v, half_step, &sums);
+  if (is_near_fixed)
+    WITH_EACH_LISTED(cells, own, &flow.fixed.particles, &lists, i, listed_fixed,
+                     sum_wall(&flow, &flow.fixed.particles, 0, own, run, v, half_step, &sums));
+  if (is_near_moving)
+    WITH_EACH_LISTED(cells, own, &flow.moving.particles, &lists, i, listed_moving,
+                     sum_wall(&flow, &flow.moving.particles, 1, own, run, v, half_step, &sums));
   Vec4 friction = {0, 0, 0, 0}, in_wall = pressure_gradient;
   Tensor wetted = moments;
   scalar of_wall = 0, wall_fraction = 0, wetness = mean_diagonal(moments);
@@ -124,19 +137,36 @@ FL_INLINE Real4 velocities_in(RealTensor rows) {
   return v;
 }
 
+FL_INLINE void push_from_fluid(const Flow* flow, const Stresses* stresses, Position own, Run run, Vec4 v,
+                               MomentumSums* sums, ShiftSums* shift) {
+  const RealTensor other = stresses_in(stresses, flow->fluid.stride, run);
+  const Real4 r = separation(&flow->cells, own, &flow->fluid, run), u = difference(v, velocities_in(other));
+  const real slope = slope_at(&flow->physics, r), volume = load_real(stresses->volumes, run.at);
+  add_push(sums, flow->physics.viscosities, other, u, r, slope * volume);
+  if (!is_shifted(&flow->physics)) return;
+  add_crowding(shift, flow->physics.shifting, r, slope, volume);
+  shift->stir += slope * dot_of_lanes(u, u);
+}
+
+/// The host does not look at every step, so the mark of a blow-up stays.
+FL_INLINE void note_cfl_speed(FL_GLOBAL float* noted, float speed) {
+  if (*noted != blown_up_speed()) *noted = speed;
+}
+
 /// The momentum equation, the second kick and the shift.
 FL_KERNEL void FL_GROUP_LIMIT(128, 6)
-    accelerate_fluid(FL_PARAMETER(Flow, flow), FL_PARAMETER(Step, step), FL_PARAMETER(Stresses, stresses),
-                     FL_GLOBAL float* cfl_speeds) {
+    accelerate_fluid(FL_PARAMETER(Flow, flow), FL_PARAMETER(Step, step), FL_PARAMETER(Lists, lists),
+                     FL_PARAMETER(Stresses, stresses), FL_GLOBAL float* cfl_speeds) {
   FL_UNPACK(Flow, flow);
   FL_UNPACK(Step, step);
+  FL_UNPACK(Lists, lists);
   FL_UNPACK(Stresses, stresses);
   const int64 i = FL_GLOBAL_ID(0);
   const CellLayout* const cells = &flow.cells;
   if (i >= flow.fluid.count) return;
   const int stride = flow.fluid.stride;
   if (flow.fluid.keys[i] >= cell_count(cells) || !takes_particle(cells, &step, i)) {
-    cfl_speeds[i] = 0;
+    note_cfl_speed(cfl_speeds + i, 0);
     store_vec4(step.own, stride, i, vec4_of(0, 0, 0, FL_CONSTANT(-1e9)));  // out of the reach of any meter
     return;
   }
@@ -146,15 +176,8 @@ FL_KERNEL void FL_GROUP_LIMIT(128, 6)
   Vec4 v = load_vec4(flow.fluid.motions, stride, i);
   MomentumSums sums = {{0, 0, 0, 0}, {0, 0, 0, 0}};
   ShiftSums shift = {{0, 0, 0, 0}, 0};
-  FOR_EACH_NEIGHBOR(cells, own, &flow.fluid) {
-    const RealTensor other = stresses_in(&stresses, stride, run);
-    const Real4 r = separation(cells, own, &flow.fluid, run), u = difference(v, velocities_in(other));
-    const real slope = slope_at(physics, r), volume = volumes_in(&flow.fluid, run);
-    add_push(&sums, physics->viscosities, other, u, r, slope * volume);
-    if (!is_shifted(physics)) continue;
-    add_crowding(&shift, physics->shifting, r, slope, volume);
-    shift.stir += slope * dot_of_lanes(u, u);
-  }
+  WITH_EACH_LISTED(cells, own, &flow.fluid, &lists, i, listed_fluid,
+                   push_from_fluid(&flow, &stresses, own, run, v, &sums, &shift));
   const Tensor stress = {load_vec4(stresses.x, stride, i), load_vec4(stresses.y, stride, i),
                          SPH_PLANAR ? vec4_of(0, 0, 0, 0) : load_vec4(stresses.z, stride, i)};
   const Vec4 friction = load_vec4(step.own, stride, i);
@@ -166,11 +189,16 @@ FL_KERNEL void FL_GROUP_LIMIT(128, 6)
   Vec4 of_walls = {0, 0, 0, 0};
   if (is_near_fixed || is_near_moving) {
     const Vec4 in_wall = load_vec4(stresses.in_wall, stride, i);
+    const scalar pressure = stresses.pressures[i];
     WallPushes walls = {{0, 0, 0, 0}, {0, 0, 0, 0}, {0, 0, 0, 0}};
     if (is_near_fixed)
-      push_from_walls(&flow, &flow.fixed.particles, own, stresses.pressures[i], in_wall, &walls, &shift);
+      WITH_EACH_LISTED(
+          cells, own, &flow.fixed.particles, &lists, i, listed_fixed,
+          push_from_wall(&flow, &flow.fixed.particles, own, run, pressure, in_wall, &walls, &shift));
     if (is_near_moving)
-      push_from_walls(&flow, &flow.moving.particles, own, stresses.pressures[i], in_wall, &walls, &shift);
+      WITH_EACH_LISTED(
+          cells, own, &flow.moving.particles, &lists, i, listed_moving,
+          push_from_wall(&flow, &flow.moving.particles, own, run, pressure, in_wall, &walls, &shift));
     push = plus_scaled(push, 1, total_of(walls.push));
     of_walls = total_of(walls.gradient);
     gradient = plus_scaled(gradient, 1, of_walls);
@@ -195,7 +223,7 @@ FL_KERNEL void FL_GROUP_LIMIT(128, 6)
   }
   v = plus_scaled(v, step.duration / 2, a);
   v.w += dot_of(plus_scaled(flow.gravity, -1, a), way);  // the pressure where it is shifted to
-  cfl_speeds[i] = cfl_speed_of(v, a);
+  note_cfl_speed(cfl_speeds + i, cfl_speed_of(v, a));
   if (a.w != 0) a.x = buried_mark();
   store_vec3(flow.fluid.accelerations, stride, i, a);
   store_vec4(flow.fluid.motions, stride, i, v);

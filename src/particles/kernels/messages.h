@@ -1,27 +1,44 @@
 // The particles that ranks send each other, and that checkpoints hold.
 
-/// `marks` has a 1 for particles outside the interior.
-FL_KERNEL void mark_zones(FL_PARAMETER(CellLayout, cells), FL_PARAMETER(ParticleArrays, fluid),
-                          FL_GLOBAL unsigned char* zones, FL_GLOBAL int* marks) {
+FL_KERNEL void find_zones(FL_PARAMETER(CellLayout, cells), FL_PARAMETER(ParticleArrays, fluid),
+                          FL_GLOBAL unsigned char* zones) {
   FL_UNPACK(CellLayout, cells);
   FL_UNPACK(ParticleArrays, fluid);
   const int64 i = FL_GLOBAL_ID(0);
-  if (i >= fluid.count) return;
-  const int zone = zone_of(&cells, fluid.keys[i]);
-  zones[i] = zone;
-  marks[i] = zone != zone_interior;
+  if (i < fluid.count) zones[i] = zone_of(&cells, fluid.keys[i]);
 }
 
-/// Their indices and layers, in pairs. `before` counts the marks before each.
-FL_KERNEL void list_marked(FL_PARAMETER(CellLayout, cells), FL_PARAMETER(ParticleArrays, fluid),
-                           FL_GLOBAL const unsigned char* zones, FL_GLOBAL const int* before,
-                           FL_GLOBAL int* listed) {
+FL_INLINE int selected_at(const Selection* selection, int n) {
+  return selection->indices ? selection->indices[selection->first + n] : selection->first + n;
+}
+
+FL_INLINE int passes(const Layers* layers, const ZoneTest* test, int layer) {
+  const int zone = layers->zones[test->rank * layers->count + layer];
+  return zone >= test->first_zone && zone <= test->last_zone;
+}
+
+/// Marks with a 1 those within the cells that pass both tests. There is one more mark, which is 0.
+FL_KERNEL void mark_chosen(FL_PARAMETER(CellLayout, cells), FL_PARAMETER(Selection, among),
+                           FL_GLOBAL const unsigned* keys, FL_PARAMETER(ZoneTest, one),
+                           FL_PARAMETER(ZoneTest, other), FL_GLOBAL int* marks) {
   FL_UNPACK(CellLayout, cells);
-  FL_UNPACK(ParticleArrays, fluid);
-  const int64 i = FL_GLOBAL_ID(0);
-  if (i >= fluid.count || zones[i] == zone_interior) return;
-  listed[2 * (int64)before[i]] = (int)i;
-  listed[2 * (int64)before[i] + 1] = layer_of(&cells, fluid.keys[i]);
+  FL_UNPACK(Selection, among);
+  FL_UNPACK(ZoneTest, one);
+  FL_UNPACK(ZoneTest, other);
+  const int64 n = FL_GLOBAL_ID(0);
+  if (n > among.count) return;
+  const unsigned key = n < among.count ? keys[selected_at(&among, n)] : cell_count(&cells);
+  const int layer = layer_of(&cells, key);
+  marks[n] =
+      key < cell_count(&cells) && passes(&cells.layers, &one, layer) && passes(&cells.layers, &other, layer);
+}
+
+/// `before` counts the marks before each.
+FL_KERNEL void list_marked(FL_PARAMETER(Selection, among), FL_GLOBAL const int* before,
+                           FL_GLOBAL int* indices) {
+  FL_UNPACK(Selection, among);
+  const int64 n = FL_GLOBAL_ID(0);
+  if (n < among.count && before[n + 1] > before[n]) indices[before[n]] = selected_at(&among, n);
 }
 
 FL_INLINE void move_vec4(int packs, FL_GLOBAL scalar* record, FL_GLOBAL scalar* array, int stride, int i) {
@@ -38,8 +55,8 @@ FL_KERNEL void move_records(int packs, FL_PARAMETER(Packing, packing), FL_PARAME
   FL_UNPACK(ParticleArrays, fluid);
   FL_UNPACK(Stresses, stresses);
   const int64 n = FL_GLOBAL_ID(0);
-  if (n >= packing.count) return;
-  const int i = packing.chosen[n], has_stresses = packing.size == stress_record_size;
+  if (n >= packing.chosen.count) return;
+  const int i = selected_at(&packing.chosen, n), has_stresses = packing.size == stress_record_size;
   FL_GLOBAL scalar* const record = packing.records + n * packing.size;
   move_vec4(packs, record + record_place, fluid.places, fluid.stride, i);
   move_vec4(packs, record + record_motion, has_stresses ? stresses.in_wall : fluid.motions, fluid.stride, i);
@@ -48,10 +65,12 @@ FL_KERNEL void move_records(int packs, FL_PARAMETER(Packing, packing), FL_PARAME
     move_vec4(packs, record + record_size, stresses.x, fluid.stride, i);
     move_vec4(packs, record + record_size + 4, stresses.y, fluid.stride, i);
     move_vec4(packs, record + record_size + 8, stresses.z, fluid.stride, i);
-    if (packs)
+    if (packs) {
       record[record_size + 12] = stresses.pressures[i];
-    else
+    } else {
       stresses.pressures[i] = record[record_size + 12];
+      stresses.volumes[i] = record[record_acceleration + 3];
+    }
   }
   if (packs) {
     packing.tags[2 * n] = fluid.keys[i];

@@ -74,3 +74,16 @@ FL_KERNEL void survey_fluid(FL_PARAMETER(CellLayout, cells), FL_PARAMETER(Partic
   FL_UNROLL
   for (int n = 0; n < survey_size; ++n) surveys[FL_GLOBAL_ID(0) * survey_size + n] = survey[n];
 }
+
+/// Joins each `run` of `count` surveys into one.
+FL_KERNEL void fold_surveys(int count, int run, FL_GLOBAL const scalar* surveys, FL_GLOBAL scalar* folded) {
+  const int i = FL_GLOBAL_ID(0), n = i % survey_size, first = i / survey_size * run;
+  if (first >= count) return;
+  const int is_highest = (n >= survey_high && n < survey_places) || n == survey_top_squared_speed;
+  scalar all = surveys[first * survey_size + n];
+  for (int item = first + 1; item < first + run && item < count; ++item) {
+    const scalar one = surveys[item * survey_size + n];
+    all = n < survey_high ? smaller(all, one) : is_highest ? larger(all, one) : all + one;
+  }
+  folded[i] = all;
+}

@@ -3,8 +3,8 @@
 /// The layers of cells along the axis that ranks cut.
 typedef struct {
   int stride;  ///< between the keys of layers; 0 with one rank
-  int count;
-  FL_IN(int) zones;
+  int count, rank;
+  FL_IN(unsigned char) zones;  ///< of each layer, for one rank after another
 } Layers;
 
 typedef struct {
@@ -70,7 +70,15 @@ typedef struct {
   FL_OUT(scalar) z;
   FL_OUT(scalar) in_wall;    ///< beside a wall: the pressure gradient in it, and its friction as `w`
   FL_OUT(scalar) pressures;  ///< one number each
+  FL_OUT(scalar) volumes;    ///< likewise, as a GPU loads them sooner than from the accelerations
 } Stresses;
+
+/// The neighbours of each fluid particle in this step; see lists.h.
+typedef struct {
+  int capacity;  ///< of each, in quads; 0 where there are no lists
+  FL_OUT(unsigned) quads;
+  FL_OUT(unsigned) ends;
+} Lists;
 
 /// With several ranks a launch takes the particles of some zones.
 typedef struct {
@@ -82,11 +90,21 @@ typedef struct {
   FL_OUT(scalar) own;
 } Step;
 
-/// The `chosen` particles on their way to another rank or a checkpoint.
+/// Some particles: those at `indices` from `first` on or, without these, a range of them.
 typedef struct {
-  int count;
+  int first, count;
+  FL_IN(int) indices;
+} Selection;
+
+/// Takes a particle if the zone of its cell for a rank is in a range.
+typedef struct {
+  int rank, first_zone, last_zone;
+} ZoneTest;
+
+/// Particles on their way to another rank or a checkpoint.
+typedef struct {
+  Selection chosen;
   int size;  ///< of a record, in numbers
-  FL_IN(int) chosen;
   FL_OUT(scalar) records;
   FL_OUT(int) tags;  ///< the key and the id of each
 } Packing;

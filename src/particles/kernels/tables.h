@@ -76,3 +76,6 @@ enum { sample_fluid, sample_wall, sample_velocity, sample_excess = sample_veloci
 enum { flag_shift = 3 };
 /// The entries in the table of a plane wall's friction.
 enum { wall_profile_size = 33 };
+/// An entry of a list of neighbours has so many bits for its row, and the others for its particle. Those of
+/// so many particles lie side by side.
+enum { entry_row_bits = 7, most_listed_reach = 3, most_listed_quads = 255, list_width = 32 };

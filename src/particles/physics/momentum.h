@@ -37,12 +37,15 @@ FL_INLINE void add_push(MomentumSums* sums, Viscosities viscosities, RealTensor 
   accumulate(&sums->gradient, slope, r);
 }
 
+FL_INLINE float blown_up_speed() { return 1e30F; }
+
 /// The speed that limits the next step: that of sound on the moving particle or, under a strong acceleration
-/// a, one that keeps the step below half of sqrt(h / a). It is 1e30 for a particle that has blown up: one at
+/// a, one that keeps the step below half of sqrt(h / a). A particle has blown up at
 /// twice the speed of sound, or with a density that is off by half.
 FL_INLINE float cfl_speed_of(Vec4 motion, Vec4 acceleration) {
   const scalar speed = sqrt(dot_of(motion, motion));
   const scalar of_force =
       sqrt(FL_CONSTANT(2)) * sqrt(sqrt(dot_of(acceleration, acceleration)));  // 2 sqrt(h a)
-  return speed < 2 && fabs(motion.w) < FL_CONSTANT(0.5) ? (float)larger(1 + speed, of_force) : 1e30F;
+  return speed < 2 && fabs(motion.w) < FL_CONSTANT(0.5) ? (float)larger(1 + speed, of_force)
+                                                        : blown_up_speed();
 }

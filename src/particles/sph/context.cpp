@@ -86,8 +86,8 @@ Host::CellLayout layout_of(const Context& context) {
   const Slabs& slabs = context.slabs;
   Host::Layers layers{};
   if (context.is_split())
-    layers = {static_cast<int>(slabs.stride), static_cast<int>(slabs.layers),
-              context.device.zeros<int>(slabs.layers)};
+    layers = {static_cast<int>(slabs.stride), static_cast<int>(slabs.layers), context.device.ranks().rank(),
+              context.device.upload(slabs.zones())};
   return {.count = {count[0], count[1], count[2]},
           .edge = {edges.x, edges.y, edges.z},
           .per_edge = {1 / edges.x, 1 / edges.y, 1 / edges.z},
@@ -171,13 +171,16 @@ CellGrid::CellGrid(const Basin& basin, const DeviceInfo& device, double particle
 }
 
 Program Context::program() {
-  return {kernel_files_in("particles/",
-                          {"physics/vec4", "physics/tensor", "physics/smoothing", "physics/continuity",
-                           "physics/momentum", "physics/contact", "physics/shifting", "physics/wall",
-                           "kernels/tables", "kernels/parameters", "kernels/storage", "kernels/cells",
-                           "kernels/sides", "kernels/beside_walls", "kernels/fluid", "kernels/walls",
-                           "kernels/meters", "kernels/loads", "kernels/messages"}),
-          find_simd_kernel<SphKernels>};
+  std::vector<EmbeddedFile> files{kernel_file("device/kernels/bits.h")};
+  std::ranges::copy(
+      kernel_files_in("particles/",
+                      {"physics/vec4",     "physics/tensor",     "physics/smoothing",    "physics/continuity",
+                       "physics/momentum", "physics/contact",    "physics/shifting",     "physics/wall",
+                       "kernels/tables",   "kernels/parameters", "kernels/storage",      "kernels/cells",
+                       "kernels/lists",    "kernels/sides",      "kernels/beside_walls", "kernels/fluid",
+                       "kernels/walls",    "kernels/meters",     "kernels/loads",        "kernels/messages"}),
+      std::back_inserter(files));
+  return {files, find_simd_kernel<SphKernels>};
 }
 
 Context::Context(Device its_device, Model its_model, const Scheme& its_scheme)
@@ -212,9 +215,7 @@ Context::Context(Device its_device, Model its_model, const Scheme& its_scheme)
 void Context::cut_at(std::vector<int> cuts) {
   if (!is_split()) return;
   slabs.cut_at(std::move(cuts));
-  std::vector<int> zones(slabs.layers);
-  for (int layer = 0; layer < count_of(zones); ++layer) zones[layer] = slabs.zone_of(layer);
-  cells.layers.zones.write(zones);
+  cells.layers.zones.write(slabs.zones());
   spans = device.upload(slabs.spans(start_run));
 }
 

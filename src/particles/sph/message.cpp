@@ -6,7 +6,8 @@ namespace fieldline::sph {
 namespace {
 
 /// A piece bounds the memory that packing takes on the device.
-constexpr std::size_t piece_particles = 1 << 20, tag_bytes = 2 * sizeof(int);
+constexpr int piece_particles = 1 << 20;
+constexpr std::size_t tag_bytes = 2 * sizeof(int);
 
 }  // namespace
 
@@ -50,12 +51,10 @@ void Message::regrid(const CellGrid& from, const Context& to) {
   });
 }
 
-void Message::append(const HostColumns& given) {
-  const int first = count();
-  resize(first + count_of(given.ids));
+Message::Message(Precision precision, const HostColumns& given) : Message(precision) {
+  resize(count_of(given.ids));
   change_each([&](int n, std::span<double, record_size> record) {
-    if (n < first) return;
-    const std::size_t k = n - first;
+    const auto k = static_cast<std::size_t>(n);
     std::copy_n(&given.places[4 * k], 4, &record[record_place]);
     std::copy_n(&given.motions[4 * k], 4, &record[record_motion]);
     std::copy_n(&given.accelerations[4 * k], 4, &record[record_acceleration]);
@@ -64,43 +63,60 @@ void Message::append(const HostColumns& given) {
   });
 }
 
-void RecordMover::reserve(std::size_t count) {
-  if (std::min(count, piece_particles) <= chosen_.size()) return;
-  context_.device.finish();
-  count = std::min(count + count / 4, piece_particles);
-  numbers_ = context_.zeros(stress_record_size * count);
-  tags_ = context_.device.allocate<int>(2 * count);
-  chosen_ = context_.device.allocate<int>(count);
-}
-
-void RecordMover::launch(bool packs, const Arrays& arrays, std::span<const int> chosen, int size) {
-  chosen_.write(chosen);
-  context_.kernels.launch("move_records", Grid::covering(chosen.size(), 256), packs,
-                          Host::Packing{count_of(chosen), size, chosen_, numbers_, tags_}, arrays.particles,
-                          arrays.stresses);
-}
-
-void RecordMover::pack(const Arrays& from, std::span<const int> chosen, Message& message) {
-  reserve(chosen.size());
-  message.resize(count_of(chosen));
-  for (std::size_t first = 0; first < chosen.size(); first += piece_particles) {
-    const std::size_t count = std::min(piece_particles, chosen.size() - first);
-    launch(true, from, chosen.subspan(first, count), message.size_);
-    numbers_.memory().read(
-        0, std::span(message.numbers).subspan(first * message.record_bytes_, count * message.record_bytes_));
-    tags_.read(std::span(message.tags).subspan(2 * first, 2 * count));
+template <class Byte>
+void RecordMover::move(const Arrays& arrays, const Host::Selection& chosen, int size, std::span<Byte> numbers,
+                       std::span<Byte> tags) {
+  constexpr bool packs = !std::is_const_v<Byte>;
+  if (2 * std::min(chosen.count, piece_particles) > count_of(tags_)) {
+    context_.device.finish();
+    const std::size_t most = std::min(chosen.count + chosen.count / 4, piece_particles);
+    numbers_ = context_.zeros(stress_record_size * most);
+    tags_ = context_.device.allocate<int>(2 * most);
+  }
+  for (int first = 0; first < chosen.count; first += piece_particles) {
+    const int count = std::min(piece_particles, chosen.count - first);
+    const std::span<Byte> some_numbers =
+                              numbers.subspan(first * record_bytes(size), count * record_bytes(size)),
+                          some_tags = tags.subspan(first * tag_bytes, count * tag_bytes);
+    if constexpr (!packs) {
+      numbers_.memory().write(0, some_numbers);
+      tags_.memory().write(0, some_tags);
+    }
+    context_.kernels.launch(
+        "move_records", Grid::covering(count, 256), packs,
+        Host::Packing{{chosen.first + first, count, chosen.indices}, size, numbers_, tags_}, arrays.particles,
+        arrays.stresses);
+    if constexpr (packs) {
+      numbers_.memory().read(0, some_numbers);
+      tags_.memory().read(0, some_tags);
+    }
   }
 }
 
-void RecordMover::unpack(const Message& message, const Arrays& to, std::span<const int> chosen) {
-  reserve(chosen.size());
-  for (std::size_t first = 0; first < chosen.size(); first += piece_particles) {
-    const std::size_t count = std::min(piece_particles, chosen.size() - first);
-    numbers_.memory().write(
-        0, std::span(message.numbers).subspan(first * message.record_bytes_, count * message.record_bytes_));
-    tags_.write(std::span(message.tags).subspan(2 * first, 2 * count));
-    launch(false, to, chosen.subspan(first, count), message.size_);
-  }
+void RecordMover::pack(const Arrays& from, const Host::Selection& chosen, Message& message) {
+  message.resize(chosen.count);
+  move(from, chosen, record_size, std::span(message.numbers),
+       std::as_writable_bytes(std::span(message.tags)));
+}
+
+void RecordMover::unpack(const Message& message, const Arrays& to, const Host::Selection& chosen) {
+  move(to, chosen, record_size, std::span(message.numbers), std::as_bytes(std::span(message.tags)));
+}
+
+std::string RecordMover::pack(const Arrays& from, const Host::Selection& chosen, int size) {
+  std::string bytes(chosen.count * (record_bytes(size) + tag_bytes), 0);
+  const std::span<std::byte> all = std::as_writable_bytes(std::span(bytes));
+  move(from, chosen, size, all, all.last(chosen.count * tag_bytes));
+  return bytes;
+}
+
+int RecordMover::count_in(std::string_view bytes, int size) const {
+  return static_cast<int>(bytes.size() / (record_bytes(size) + tag_bytes));
+}
+
+void RecordMover::unpack(std::string_view bytes, const Arrays& to, const Host::Selection& chosen, int size) {
+  const std::span<const std::byte> all = std::as_bytes(std::span(bytes));
+  move(to, chosen, size, all, all.last(chosen.count * tag_bytes));
 }
 
 }  // namespace fieldline::sph

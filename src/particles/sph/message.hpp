@@ -9,9 +9,9 @@ namespace fieldline::sph {
 /// Particles on the host, in the form of kernels/messages.h and the precision of the device.
 class Message {
  public:
-  /// `size` counts the numbers of a particle.
-  Message(Precision precision, int size)
-      : precision_(precision), size_(size), record_bytes_(size * size_of(precision)) {}
+  explicit Message(Precision precision)
+      : precision_(precision), record_bytes_(record_size * size_of(precision)) {}
+  Message(Precision precision, const HostColumns& given);
 
   [[nodiscard]] int count() const { return count_of(tags) / 2; }
   [[nodiscard]] std::uint32_t key(int n) const { return tags[2 * n]; }
@@ -23,9 +23,9 @@ class Message {
 
   /// The bytes of these particles, for `append`.
   [[nodiscard]] std::string bytes_of(std::span<const int> chosen) const;
-  [[nodiscard]] std::string bytes() const { return to_bytes(numbers) + to_bytes(tags); }
+
   void append(std::string_view bytes);
-  void append(const HostColumns& given);
+
   /// Calls `change(n, numbers)` with the first three Vec4 of each.
   void change_each(const std::function<void(int, std::span<double, record_size>)>& change);
   /// Gives the particles their cells and offsets in another grid.
@@ -35,10 +35,8 @@ class Message {
   std::vector<int> tags;
 
  private:
-  friend class RecordMover;
-
   Precision precision_;
-  int size_;
+
   std::size_t record_bytes_;
 };
 
@@ -52,15 +50,23 @@ class RecordMover {
 
   explicit RecordMover(const Context& context) : context_(context) {}
 
-  void pack(const Arrays& from, std::span<const int> chosen, Message& message);
-  void unpack(const Message& message, const Arrays& to, std::span<const int> chosen);
+  void pack(const Arrays& from, const Host::Selection& chosen, Message& message);
+  void unpack(const Message& message, const Arrays& to, const Host::Selection& chosen);
+
+  // The same for the bytes of a message, whose records have `size` numbers.
+  [[nodiscard]] std::string pack(const Arrays& from, const Host::Selection& chosen, int size);
+  [[nodiscard]] int count_in(std::string_view bytes, int size) const;
+  void unpack(std::string_view bytes, const Arrays& to, const Host::Selection& chosen, int size);
 
  private:
-  void launch(bool packs, const Arrays& arrays, std::span<const int> chosen, int size);
-  void reserve(std::size_t count);
+  /// From the device, or to it if the bytes are constant.
+  template <class Byte>
+  void move(const Arrays& arrays, const Host::Selection& chosen, int size, std::span<Byte> numbers,
+            std::span<Byte> tags);
+  [[nodiscard]] std::size_t record_bytes(int size) const { return size * size_of(context_.scheme.precision); }
 
   const Context& context_;
-  Ints chosen_, tags_;
+  Ints tags_;
   Reals numbers_;
 };
 

@@ -43,12 +43,16 @@ Survey Solver::survey() const {
   const Basin& basin = *context.model.basin;
   const Vec3 unknown{NAN, NAN, NAN};
 
-  const int run = std::max(32, pieces(fluid.count, survey_items));
-  const Grid grid = Grid::covering(pieces(fluid.count, run), 32);
+  state_->take_stock();
+  const int run = std::max(8, pieces(fluid.count, state_->survey_items));
+  const Grid grid = Grid::covering(pieces(fluid.count, run), survey_group);
   context.kernels.launch("survey_fluid", grid, context.cells, state_->shifted_fluid(), context.domain, run,
                          state_->surveys);
-  std::vector<double> parts(grid.groups[0] * grid.group_size[0] * survey_size);
-  state_->surveys.read(parts);
+  const int items = static_cast<int>(grid.groups[0]) * survey_group;
+  std::vector<double> parts(grid.groups[0] * survey_size);
+  context.kernels.launch("fold_surveys", Grid::covering(parts.size()), items, survey_group, state_->surveys,
+                         state_->folded_surveys);
+  state_->folded_surveys.read(parts);
   const auto add = [](Survey& all, const Survey& part) {
     all.extent.add(part.extent);
     all.center = all.center + part.center;

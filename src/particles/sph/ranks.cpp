@@ -3,6 +3,7 @@
 
 #include "fieldline/base/error.hpp"
 #include "fieldline/base/lists.hpp"
+#include "particles/sph/lists.hpp"
 #include "particles/sph/solver_state.hpp"
 #include "ranks/archive.hpp"
 
@@ -27,21 +28,11 @@ bool Solver::State::is_needed_here(std::uint32_t key) const {
   return !context.is_split() || context.slabs.zone_of(context.slabs.layer_of(key)) <= zone_near;
 }
 
-std::vector<std::string> Solver::State::messages_for(std::span<const int> ranks, const Message& message,
-                                                     int last_zone) const {
-  std::vector<std::vector<int>> takers(context.slabs.layers), chosen(ranks.size());
-  for (int layer = 0; layer < count_of(takers); ++layer)
-    for (int k = 0; k < count_of(ranks); ++k)
-      if (context.slabs.zone_of(ranks[k], layer) <= last_zone) takers[layer].push_back(k);
-  for (int n = 0, count = message.count(); n < count; ++n) {
-    const std::uint32_t key = message.key(n);
-    if (key >= static_cast<std::uint32_t>(context.grid.count())) continue;
-    for (const int k : takers[context.slabs.layer_of(key)]) chosen[k].push_back(n);
-  }
-  std::vector<std::string> messages(ranks.size());
-  std::ranges::transform(chosen, messages.begin(),
-                         [&](const std::vector<int>& some) { return message.bytes_of(some); });
-  return messages;
+std::vector<std::string> Solver::State::messages_for_owners(const Message& message) const {
+  std::vector<std::vector<int>> owned(context.device.ranks().size());
+  for (int n = 0, count = message.count(); n < count; ++n)
+    owned[part_with(context.slabs.cuts, context.slabs.layer_of(message.key(n)))].push_back(n);
+  return transformed(owned, [&](const std::vector<int>& some) { return message.bytes_of(some); });
 }
 
 void Solver::State::reserve(int count) {
@@ -52,91 +43,76 @@ void Solver::State::reserve(int count) {
 
 void Solver::State::size_work_space() {
   for (Reals* array : {&shifted, &in_wall}) *array = context.zeros(std::size_t{4} * fluid.stride);
-  pressures = context.zeros(fluid.stride);
-  cfl_speeds = context.device.allocate<float>(fluid.capacity());
-  if (!context.is_split()) return;
-  halo.zones = context.device.allocate<std::uint8_t>(fluid.capacity());
-  halo.marks = context.device.zeros<int>(fluid.capacity() + 1);
-  halo.listed = context.device.allocate<int>(std::size_t{2} * fluid.capacity());
+  for (Reals* array : {&pressures, &volumes}) *array = context.zeros(fluid.stride);
+  cfl_speeds = context.device.zeros<float>(fluid.capacity());
+  lists = {};  // freed first, which lowers the peak of the memory
+  lists = allocate_lists(context, fluid.capacity());
+  if (context.is_split()) halo.zones = context.device.allocate<std::uint8_t>(fluid.capacity());
 }
 
 void Solver::State::find_halo() {
-  const Slabs& slabs = context.slabs;
-  const Host::ParticleArrays arrays = fluid.arrays(fluid.sorted);
-  context.kernels.launch("mark_zones", Grid::covering(fluid.count, 256), context.cells, arrays, halo.zones,
-                         halo.marks);
-  halo.counter.scan(halo.marks, fluid.count + 1, halo.marks);
-  context.kernels.launch("list_marked", Grid::covering(fluid.count, 256), context.cells, arrays, halo.zones,
-                         halo.marks, halo.listed);
-  int count = 0;
-  halo.marks.read({&count, 1}, fluid.count);
-  std::vector<int> listed(std::size_t{2} * count);
-  halo.listed.read(listed);
-
-  halo.boundary.clear();
-  halo.sent.assign(slabs.partners.size(), {});
-  halo.received.assign(slabs.partners.size(), {});
-  std::vector<std::vector<std::vector<int>*>> lists(slabs.layers);  // that each layer's particles join
-  for (int layer = 0; layer < count_of(lists); ++layer) {
-    const int zone = slabs.zone_of(layer);
-    if (zone == zone_boundary) lists[layer].push_back(&halo.boundary);
-    for (int k = 0; k < count_of(slabs.partners); ++k) {
-      const int theirs = slabs.zone_of(slabs.partners[k], layer);
-      if (zone == zone_boundary && theirs == zone_near) lists[layer].push_back(&halo.sent[k]);
-      if (zone == zone_near && theirs <= zone_boundary) lists[layer].push_back(&halo.received[k]);
-    }
+  const std::vector<int>& partners = context.slabs.partners;
+  const int rank = context.device.ranks().rank();
+  context.kernels.launch("find_zones", Grid::covering(fluid.count, 256), context.cells,
+                         fluid.arrays(fluid.sorted), halo.zones);
+  const Host::ZoneTest outer{rank, zone_boundary, zone_beyond}, boundary{rank, zone_boundary, zone_boundary};
+  halo.chooser.choose({0, fluid.count, {}}, fluid.keys, outer, outer, halo.outer);
+  halo.chooser.choose(halo.outer, fluid.keys, boundary, boundary, halo.boundary);
+  halo.ghosts = halo.outer.count - halo.boundary.count;
+  halo.sent.resize(partners.size());
+  halo.received.resize(partners.size());
+  for (std::size_t k = 0; k < partners.size(); ++k) {
+    halo.chooser.choose(halo.boundary, fluid.keys, boundary, {partners[k], zone_near, zone_near},
+                        halo.sent[k]);
+    halo.chooser.choose(halo.outer, fluid.keys, {rank, zone_near, zone_near},
+                        {partners[k], zone_interior, zone_boundary}, halo.received[k]);
   }
-  for (std::size_t n = 0; n < listed.size(); n += 2)
-    for (std::vector<int>* const list : lists[listed[n + 1]]) list->push_back(listed[n]);
-  halo.ghosts = count - count_of(halo.boundary);
 }
 
-Message Solver::State::migrate() {
-  Message message(context.scheme.precision, record_size);
-  if (!context.is_split()) return message;
-  packer.pack({fluid.arrays(fluid.unsorted), stresses()}, halo.boundary, message);
-  std::vector<std::string> messages = messages_for(context.slabs.partners, message, zone_near);
+void Solver::State::migrate() {
+  if (!context.is_split()) return;
+  std::vector<std::string> messages;
   halo.sent_bytes = 0;
-  for (const std::string& bytes : messages) halo.sent_bytes += bytes.size();
-  message.resize(0);
-  for (const std::string& bytes :
-       context.device.ranks().trade(context.slabs.partners, std::move(messages), [] {}))
-    message.append(bytes);
-  return message;
+  for (const int partner : context.slabs.partners) {
+    const Host::ZoneTest needed{partner, zone_interior, zone_near};
+    halo.chooser.choose(halo.boundary, fluid.keys, needed, needed, halo.leaving);
+    messages.push_back(packer.pack({fluid.arrays(fluid.unsorted), stresses()}, halo.leaving, record_size));
+    halo.sent_bytes += messages.back().size();
+  }
+  for (const std::string& bytes : context.device.ranks().trade(context.slabs.partners, std::move(messages))) {
+    const Host::Selection places = extend(packer.count_in(bytes, record_size));
+    packer.unpack(bytes, {fluid.arrays(fluid.unsorted), stresses()}, places, record_size);
+  }
 }
 
 /// A cell has as many ghosts as its owner has particles, so these take the owner's order.
 void Solver::State::find_and_exchange_stresses(double step) {
-  const auto update = [&](const Queue& queue, int zone) {
-    context.kernels.launch("find_stresses", queue, fluid.grid(), flow(), step_of(step, zone, zone),
-                           stresses());
-  };
-  update(context.device.queue(), zone_boundary);
-  halo.beside.wait_for(context.device.queue());
+  const Queue queue = context.device.queue();
+  find_stresses(queue, step, zone_boundary);
+  halo.beside.wait_for(queue);
   // A GPU begins with the interior while the host packs.
   const bool is_early = context.device.info().is_gpu;
-  if (is_early) update(halo.beside, zone_interior);
-  Message message(context.scheme.precision, stress_record_size);
+  if (is_early) find_stresses(halo.beside, step, zone_interior);
   const RecordMover::Arrays arrays{fluid.arrays(fluid.sorted), stresses()};
   std::vector<std::string> messages;
-  for (const std::vector<int>& chosen : halo.sent) {
-    packer.pack(arrays, chosen, message);
-    halo.sent_bytes += messages.emplace_back(message.bytes()).size();
+  for (const Host::Selection& chosen : halo.sent) {
+    messages.push_back(packer.pack(arrays, chosen, stress_record_size));
+    halo.sent_bytes += messages.back().size();
   }
   const std::vector<std::string> arrived =
       context.device.ranks().trade(context.slabs.partners, std::move(messages), [&] {
-        if (!is_early) update(halo.beside, zone_interior);
+        if (!is_early) find_stresses(halo.beside, step, zone_interior);
       });
-  context.device.queue().wait_for(halo.beside);
+  // The interior reaches no ghost.
   for (std::size_t k = 0; k < arrived.size(); ++k) {
-    message.resize(0);
-    message.append(arrived[k]);
-    if (message.count() != count_of(halo.received[k]))
+    if (packer.count_in(arrived[k], stress_record_size) != halo.received[k].count)
       throw RunError(
           "the flow blew up at {:.4g} s, in step {}: a particle jumped between ranks. Shorten the step", time,
           steps);
-    packer.unpack(message, arrays, halo.received[k]);
+    packer.unpack(arrived[k], arrays, halo.received[k], stress_record_size);
   }
+  list_neighbors(queue, zone_boundary);  // again, for the new order of the ghosts
+  queue.wait_for(halo.beside);
 }
 
 std::vector<int> Solver::State::own_particles() const {
@@ -148,8 +124,9 @@ std::vector<int> Solver::State::own_particles() const {
 }
 
 Message Solver::State::pack_own() {
-  Message message(context.scheme.precision, record_size);
-  packer.pack({shifted_fluid(), stresses()}, own_particles(), message);
+  Message message(context.scheme.precision);
+  const std::vector<int> own = own_particles();
+  packer.pack({shifted_fluid(), stresses()}, {0, count_of(own), context.device.upload(own)}, message);
   return message;
 }
 
@@ -158,7 +135,7 @@ void Solver::State::redistribute(Message message, std::vector<int> cuts) {
   context.cut_at(std::move(cuts));
   walls.take_slab();
   if (context.is_split()) {
-    std::vector<std::string> messages = messages_for(indices(ranks.size()), message, zone_boundary);
+    std::vector<std::string> messages = messages_for_owners(message);
     message.resize(0);
     for (const std::string& bytes : ranks.trade(std::move(messages))) message.append(bytes);
   }
@@ -168,11 +145,12 @@ void Solver::State::redistribute(Message message, std::vector<int> cuts) {
   for (int n = 0; n < count_of(order); ++n) places[order[n]] = n;
   reserve(message.count());
   fluid.count = message.count();
-  packer.unpack(message, {shifted_fluid(), stresses()}, places);
+  const Host::Selection sorted{0, fluid.count, context.device.upload(places)};
+  packer.unpack(message, {shifted_fluid(), stresses()}, sorted);
   fluid.find_starts(context);
   walls.move(flow());
   if (context.is_split()) find_halo();
-  reduce_over_ranks(cfl_speed);
+  last_cfl_speed = reduce_over_ranks(cfl_speed);
 }
 
 std::vector<int> Solver::State::count_before_layers(std::span<const std::uint32_t> own_keys) const {
@@ -202,6 +180,7 @@ void Solver::State::rebalance() {
 
 void Solver::serialize(Archive& archive) {
   State& state = *state_;
+  state.take_stock();
   const Context& context = state.context;
   CellGrid grid = context.grid;
   std::vector<int> cuts = context.slabs.cuts;
@@ -214,7 +193,7 @@ void Solver::serialize(Archive& archive) {
   state.movers.serialize(archive);
   state.sides.serialize(archive);
 
-  Message message(context.scheme.precision, record_size);
+  Message message(context.scheme.precision);
   const std::int64_t saved = archive.is_reading ? archive.record_count("particles.tags") : 0;
   const auto first_of = [&](int rank) { return saved * rank / archive.ranks.size(); };
   if (archive.is_reading)

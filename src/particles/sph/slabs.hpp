@@ -21,6 +21,8 @@ class Slabs {
   }
   [[nodiscard]] int zone_of(int rank, int layer) const { return zones_[rank * layers + layer]; }
   [[nodiscard]] int zone_of(int layer) const { return zone_of(rank_, layer); }
+  /// Of each layer, for one rank after another.
+  [[nodiscard]] std::span<const std::uint8_t> zones() const { return zones_; }
   [[nodiscard]] bool owns(int layer) const { return zone_of(layer) <= zone_boundary; }
   /// For `find_starts`: the cells in this rank's zones, and the end of all.
   [[nodiscard]] std::vector<int> spans(int run) const;

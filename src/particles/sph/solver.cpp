@@ -1,6 +1,7 @@
 #include "fieldline/base/error.hpp"
 #include "fieldline/base/lists.hpp"
 #include "fieldline/base/text.hpp"
+#include "particles/sph/lists.hpp"
 #include "particles/sph/solver_state.hpp"
 
 namespace fieldline::sph {
@@ -55,7 +56,8 @@ Particles sorted_by_id(const Particles& particles) {
 Footprint estimate_footprint(const DeviceInfo& device, const Basin& basin, double fluid, double walls,
                              Precision precision) {
   const double number = static_cast<double>(size_of(precision)), vec4 = 4 * number;
-  const double cells = CellGrid(basin, device, fluid).count();
+  const CellGrid grid(basin, device, fluid);
+  const double cells = grid.count(), list = list_bytes(device, basin, grid, fluid, walls);
   // Two copies of place, motion, acceleration and id; key and order, and their copies in the sort.
   const double in_set = 6 * vec4 + 6 * 4;
   const bool has_loads = std::ranges::any_of(basin.bodies, &Body::is_metered);
@@ -63,9 +65,9 @@ Footprint estimate_footprint(const DeviceInfo& device, const Basin& basin, doubl
   // not known.
   const double wall = (basin.movers.empty() ? 3 * vec4 + 2 * 4 : in_set + 5 * number) +
                       (has_loads ? 2 * int{load_size} * number : 0);
-  return {std::max(fluid * (in_set + 2 * vec4 + number + 4) + walls * wall, walls * in_set) +
+  return {std::max(fluid * (in_set + 2 * vec4 + 2 * number + 4 + list) + walls * wall, walls * in_set) +
               cells * ((basin.movers.empty() ? 2 : 3) * 4 + 2.0 / (1 << flag_shift)),
-          std::max({fluid * vec4, walls * int{load_size} * number, cells * 4})};
+          std::max({fluid * std::max(vec4, list), walls * int{load_size} * number, cells * 4})};
 }
 
 Solver::State::State(const Device& device, const Model& model, const Scheme& scheme)
@@ -75,8 +77,11 @@ Solver::State::State(const Device& device, const Model& model, const Scheme& sch
       sides(context),
       fluid(context, 0),
       scanner(device),
+      survey_items(survey_group *
+                   std::min(device.info().is_gpu ? 1024 : 64, pieces(context.fluid_count, 256) + 1)),
       surveys(context.zeros(std::size_t{survey_size} * survey_items)),
-      halo(device) {
+      folded_surveys(context.zeros(surveys.size() / survey_group)),
+      halo(context) {
   size_work_space();
   load(initial_particles());
   // Again, now that the pressure in the gaps is known.
@@ -133,32 +138,51 @@ void Solver::State::load(const HostColumns& given) {
   fluid.count = 0;
   reserve(count_of(given.ids));
   fluid.load(context, given);
+  cfl_speeds.write(std::vector<float>(fluid.count));
   finish_step(0);
 }
 
-void Solver::State::append(const Message& message) {
-  if (message.count() == 0) return;
-  reserve(fluid.count + message.count());
-  std::vector<int> places(message.count());
-  std::iota(places.begin(), places.end(), fluid.count);
-  packer.unpack(message, {fluid.arrays(fluid.unsorted), stresses()}, places);
-  fluid.count += message.count();
+Host::Selection Solver::State::extend(int count) {
+  reserve(fluid.count + count);
+  return {std::exchange(fluid.count, fluid.count + count), count, {}};
+}
+
+void Solver::State::list_neighbors(const Queue& queue, int zone) const {
+  if (lists.capacity > 0)
+    context.kernels.launch("list_neighbors", queue, fluid.grid(), flow(), step_of(0, zone, zone), lists);
+}
+
+void Solver::State::find_stresses(const Queue& queue, double step, int zone) const {
+  list_neighbors(queue, zone);
+  context.kernels.launch("find_stresses", queue, fluid.grid(), flow(), step_of(step, zone, zone), lists,
+                         stresses());
 }
 
 void Solver::State::finish_step(double step) {
-  fluid.sort(context);
-  walls.move(flow());
-  if (context.is_split()) {
-    find_halo();
-    find_and_exchange_stresses(step);
-  } else {
-    context.kernels.launch("find_stresses", fluid.grid(), flow(), step_of(step, zone_interior, zone_interior),
-                           stresses());
-  }
-  context.kernels.launch("accelerate_fluid", fluid.grid(), flow(),
-                         step_of(step, zone_interior, zone_boundary), stresses(), cfl_speeds);
-  reduce_over_ranks(scanner.reduce(cfl_speeds, fluid.count, Reduction::maximum));
-  if (movers.is_driven()) movers.drives = walls.load_moving(flow(), stresses());
+  context.device.batch([&] {
+    walls.move(flow());
+    fluid.sort(context);
+    if (context.is_split()) {
+      find_halo();
+      find_and_exchange_stresses(step);
+    } else {
+      find_stresses(context.device.queue(), step, zone_interior);
+    }
+    context.kernels.launch("accelerate_fluid", fluid.grid(), flow(),
+                           step_of(step, zone_interior, zone_boundary), lists, stresses(), cfl_speeds);
+    if (movers.is_driven()) movers.drives = walls.load_moving(flow(), stresses());
+  });
+  last_cfl_speed.reset();
+  // Well below the speed of sound the CFL speed changes little in four steps, which then need no wait.
+  const bool is_due =
+      step == 0 || steps % 4 == 0 || cfl_speed > 1.3 || movers.is_driven() || sides.count() > 0;
+  if (is_due || context.is_split()) take_stock();
+  if (is_due) cfl_speed = last_cfl_speed.value_or(cfl_speed);
+}
+
+void Solver::State::take_stock() {
+  if (!last_cfl_speed)
+    last_cfl_speed = reduce_over_ranks(scanner.reduce(cfl_speeds, fluid.count, Reduction::maximum));
 }
 
 Host::Flow Solver::State::flow() const {
@@ -183,27 +207,28 @@ Host::Step Solver::State::step_of(double step, int first_zone, int last_zone) co
   return {step / context.duration, first_zone, last_zone, halo.zones, shifted};
 }
 
-void Solver::State::reduce_over_ranks(double own_cfl_speed) {
+double Solver::State::reduce_over_ranks(double own_cfl_speed) {
   std::array<int, 2> ends{};
   fluid.starts.read(ends, context.grid.count());
   const std::vector<double> all = context.device.ranks().gather_all(
       std::vector<double>{own_cfl_speed, 1.0 * (ends[0] - halo.ghosts), 1.0 * (fluid.count - ends[1])});
   fluid.count = ends[0];
-  cfl_speed = 1;
+  double highest = 1;
   total = 0;
   largest_share = 0;
   for (std::size_t n = 0; n < all.size(); n += 3) {
     lost += static_cast<int>(all[n + 2]);
-    cfl_speed = std::isnan(all[n]) ? Bounds::infinity : std::max(cfl_speed, all[n]);
+    highest = std::isnan(all[n]) ? Bounds::infinity : std::max(highest, all[n]);
     total += static_cast<int>(all[n + 1]);
     largest_share = std::max(largest_share, static_cast<int>(all[n + 1]));
   }
-  if (!(cfl_speed < 1e29))  // see cfl_speed_of
+  if (!(highest < Host::blown_up_speed()))
     throw RunError(
-        "the flow blew up at {:.4g} s, in step {}: a particle passed twice the speed of sound, which is "
+        "the flow blew up by {:.4g} s, in step {}: a particle passed twice the speed of sound, which is "
         "{:.3g} m/s, or its density changed by half. Raise the speed of sound or shorten the step, and see "
         "that no moving wall traps the fluid",
         time, steps, context.scheme.sound_speed);
+  return highest;
 }
 
 Solver::Solver(const Device& device, const Model& model, const Scheme& scheme)
@@ -229,13 +254,16 @@ void Solver::step_to(double time) {
                          fluid.arrays(fluid.unsorted), state.step_of(step, zone_interior, zone_boundary),
                          context.fluid_limits, context.outlet_limits);
   std::swap(fluid.unsorted.ids, fluid.sorted.ids);
-  Message arrivals = state.migrate();
+  state.migrate();
   Particles fed = state.sides.advance(time, step);
   // Ids begin anew after two thousand million.
   while (fed.ids.size() < fed.positions.size())
     fed.ids.push_back(std::exchange(state.next_id, (state.next_id + 1) % std::numeric_limits<int>::max()));
-  if (!fed.ids.empty()) arrivals.append(state.columns_of(fed));
-  state.append(arrivals);
+  if (!fed.ids.empty()) {
+    const Message message(context.scheme.precision, state.columns_of(fed));
+    const Host::Selection places = state.extend(message.count());
+    state.packer.unpack(message, {fluid.arrays(fluid.unsorted), state.stresses()}, places);
+  }
   state.movers.advance_to(time);
   state.time = time;
   ++state.steps;
@@ -245,7 +273,8 @@ void Solver::step_to(double time) {
 void Solver::set_particles(const Particles& particles) {
   State& state = *state_;
   check_particles(state.context, particles, placements());
-  state.lost += std::max(0, count() - count_of(particles.ids));
+  const int left_out = std::max(0, count() - count_of(particles.ids));
+  state.lost += left_out;
   state.load(state.columns_of(particles));
 }
 
@@ -256,26 +285,35 @@ void Solver::step_towards(double goal) {
 
 void Solver::advance_to(double goal) {
   while (time() < goal) step_towards(goal);
+  state_->take_stock();
 }
 
 const Model& Solver::model() const { return state_->context.model; }
 double Solver::time() const { return state_->time; }
 std::int64_t Solver::steps() const { return state_->steps; }
-int Solver::count() const { return state_->total; }
+int Solver::count() const {
+  state_->take_stock();
+  return state_->total;
+}
 const Communicator& Solver::ranks() const { return state_->context.device.ranks(); }
 int Solver::largest_share() const { return state_->largest_share; }
 std::size_t Solver::halo_bytes() const { return state_->halo.sent_bytes; }
 int Solver::rebalancings() const { return state_->rebalancings; }
-int Solver::lost() const { return state_->lost; }
+int Solver::lost() const {
+  state_->take_stock();
+  return state_->lost;
+}
 std::vector<Placement> Solver::placements() const { return state_->movers.placements(); }
 const bodies::Dynamics& Solver::dynamics() const { return state_->movers.dynamics(); }
 
 std::size_t Solver::device_bytes() const {
   return state_->fluid.device_bytes() + state_->walls.device_bytes() +
-         bytes_of(state_->shifted, state_->in_wall, state_->pressures, state_->cfl_speeds, state_->surveys);
+         bytes_of(state_->shifted, state_->in_wall, state_->pressures, state_->volumes, state_->lists.quads,
+                  state_->lists.ends, state_->cfl_speeds, state_->surveys);
 }
 
 Particles Solver::particles() const {
+  state_->take_stock();
   const Context& context = state_->context;
   const ParticleSet& fluid = state_->fluid;
   const std::vector<double> places = fluid.download(context, state_->shifted),

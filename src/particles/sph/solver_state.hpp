@@ -1,5 +1,6 @@
 #pragma once
 
+#include "particles/sph/chooser.hpp"
 #include "particles/sph/message.hpp"
 #include "particles/sph/sides.hpp"
 #include "particles/sph/walls.hpp"
@@ -8,14 +9,14 @@ namespace fieldline::sph {
 
 /// The particles near the cuts of a rank's slab, by their indices after the last sort.
 struct SlabHalo {
-  explicit SlabHalo(const Device& device) : counter(device), beside(device.new_queue()) {}
+  explicit SlabHalo(const Context& context) : chooser(context), beside(context.device.new_queue()) {}
 
   Flags zones;
-  Ints marks, listed;
-  Scanner<int> counter;
+  Chooser chooser;
   Queue beside;
-  std::vector<int> boundary;
-  std::vector<std::vector<int>> sent, received;  ///< for each partner: its near ghosts, and ours
+  Host::Selection outer{}, boundary{};  ///< all but the interior, and those of them that this rank owns
+  std::vector<Host::Selection> sent, received;  ///< for each partner: its near ghosts, and ours
+  Host::Selection leaving{};
   int ghosts = 0;
   std::size_t sent_bytes = 0;  ///< in this step
 };
@@ -35,25 +36,36 @@ struct Solver::State {
   /// For meters, which see no ghosts in it.
   [[nodiscard]] Host::ParticleArrays shifted_fluid() const;
   [[nodiscard]] Host::Stresses stresses() const {
-    return {fluid.unsorted.places, fluid.unsorted.motions, fluid.unsorted.accelerations, in_wall, pressures};
+    return {fluid.unsorted.places,
+            fluid.unsorted.motions,
+            fluid.unsorted.accelerations,
+            in_wall,
+            pressures,
+            volumes};
   }
   [[nodiscard]] Host::Step step_of(double step, int first_zone, int last_zone) const;
-  /// Adds unsorted particles.
-  void append(const Message& message);
+  /// Makes room for more unsorted particles, and returns their places.
+  [[nodiscard]] Host::Selection extend(int count);
   /// After the particles have moved: sorts them, moves the walls, and accelerates.
   void finish_step(double step);
-  /// Finds the CFL speed and the counts of all ranks. Throws RunError where the flow has blown up.
-  void reduce_over_ranks(double own_cfl_speed);
+  /// Of the particles in a zone, if the device takes lists.
+  void list_neighbors(const Queue& queue, int zone) const;
+  void find_stresses(const Queue& queue, double step, int zone) const;
+  /// Waits for the device, drops the particles that have gone, and counts those of all ranks. Throws RunError
+  /// where the flow has blown up.
+  void take_stock();
+  /// The second half of that. Returns the CFL speed of all ranks.
+  double reduce_over_ranks(double own_cfl_speed);
 
   // In ranks.cpp.
   [[nodiscard]] bool is_needed_here(std::uint32_t key) const;
-  [[nodiscard]] std::vector<std::string> messages_for(std::span<const int> ranks, const Message& message,
-                                                      int last_zone) const;
+  /// For each rank, those that it owns.
+  [[nodiscard]] std::vector<std::string> messages_for_owners(const Message& message) const;
   void reserve(int count);
   void size_work_space();
   void find_halo();
-  /// Returns those that have come from other ranks, as particles or as ghosts.
-  [[nodiscard]] Message migrate();
+  /// Adds those that have come from other ranks, as particles or as ghosts.
+  void migrate();
   /// Of the boundary, and of the interior while the partners' messages travel.
   void find_and_exchange_stresses(double step);
   [[nodiscard]] std::vector<int> own_particles() const;
@@ -69,19 +81,24 @@ struct Solver::State {
   Walls walls;
   Sides sides;
   ParticleSet fluid;
-  Reals shifted, in_wall, pressures;
+  Reals shifted, in_wall, pressures, volumes;
+  Host::Lists lists{};
   Buffer<float> cfl_speeds;
   Scanner<float> scanner;
-  Reals surveys;
+  int survey_items;  ///< of `survey_fluid`, at most
+  Reals surveys, folded_surveys;
   SlabHalo halo;
   RecordMover packer{context};
   int total = 0, largest_share = 0;  ///< of the fluid on all ranks
   int rebalancings = 0, lost = 0, next_id = 0;
-  double time = 0, cfl_speed = 1;
+  double time = 0;
+  double cfl_speed = 1;  ///< that the steps follow
+  /// That of the last step, once stock has been taken of it.
+  std::optional<double> last_cfl_speed;
   std::int64_t steps = 0;
 };
 
-/// Items of `survey_fluid`, at most.
-inline constexpr int survey_items = 4096;
+/// The items of `survey_fluid` that are folded into one survey.
+inline constexpr int survey_group = 64;
 
 }  // namespace fieldline::sph
