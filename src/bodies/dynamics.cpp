@@ -160,6 +160,26 @@ std::vector<double> Dynamics::tensions(int body) const {
   return found;
 }
 
+double Dynamics::snap_rate(int body) const {
+  double highest = 0;
+  const Motion motion = present(body);
+  const double rate = highest_rate(bodies_[body]);
+  if (rate == 0) return 0;
+  for (const Tether& tether : bodies_[body].tethers) {
+    // The second difference of the pull along the way of its end, over a radian of that rate.
+    const auto [end, pull] = pull_of(body, tether);
+    const Vec3 velocity = motion.velocity_at(end), arm = end - motion.center;
+    const Vec3 bend =
+        (motion.acceleration + cross(motion.spin_rate, arm) + cross(motion.spin, cross(motion.spin, arm))) /
+        (2 * rate * rate);
+    const Vec3 before = tether.force_at(end - velocity / rate + bend, velocity),
+               after = tether.force_at(end + velocity / rate + bend, velocity);
+    if (const double most = std::max({norm(before), norm(pull), norm(after)}); most > 0)
+      highest = std::max(highest, rate * std::sqrt(std::min(norm(before - 2 * pull + after) / most, 1.0)));
+  }
+  return highest;
+}
+
 Load Dynamics::restraint_on(int body) const {
   const Motion motion = present(body);
   Load load;

@@ -1,16 +1,32 @@
 #include "fieldline/bodies/tether.hpp"
 
+#include <utility>
+
 namespace fieldline::bodies {
 namespace {
 
-/// Where a rising function passes zero, from 0 on.
+/// Where a rising function passes zero, from 0 on, by the Illinois form of false position.
 template <class Function>
 double find_rise(double scale, const Function& function) {
-  if (function(1e-12 * scale) >= 0) return 0;
-  double low = 0, high = scale;
-  for (int n = 0; n < 100 && function(high) < 0; ++n) high *= 2;
-  for (int n = 0; n < 44; ++n) (function((low + high) / 2) < 0 ? low : high) = (low + high) / 2;
-  return (low + high) / 2;
+  double last = 1e-12 * scale, at_last = function(last);
+  if (at_last >= 0) return 0;
+  double other = last, at_other = at_last;
+  for (int n = 0; n < 50 && at_last < 0; ++n) {
+    other = std::exchange(last, std::max(4 * last, scale));
+    at_other = std::exchange(at_last, function(last));
+  }
+  for (int n = 0; n < 100 && at_last != 0 && std::abs(last - other) > 1e-13 * (last + scale); ++n) {
+    const double next = last - at_last * (last - other) / (at_last - at_other), at_next = function(next);
+    if ((at_next < 0) == (at_last < 0)) {
+      at_other /= 2;
+    } else {
+      other = last;
+      at_other = at_last;
+    }
+    last = next;
+    at_last = at_next;
+  }
+  return last;
 }
 
 /// Forces are in the weight of a metre, and `rigidity` is EA (Irvine, Cable Structures, 1981).

@@ -5,14 +5,11 @@
 #include <numeric>
 #include <vector>
 
+#include "fieldline/base/lists.hpp"
 #include "fieldline/base/numbers.hpp"
 
 namespace fieldline {
 namespace {
-
-double mean_of(std::span<const double> values) {
-  return std::reduce(values.begin(), values.end()) / static_cast<double>(values.size());
-}
 
 std::vector<double> batch_means(std::span<const double> signal, std::size_t batches) {
   std::vector<double> means;

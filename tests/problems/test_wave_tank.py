@@ -243,3 +243,34 @@ def test_an_outlet_fills_a_basin_to_its_level(cpu):
 )
 def test_bad_input_is_refused_with_what_to_change(cpu, case, override, words):
     assert words in cpu.refusal(case, override)
+
+
+def ball_on_a_line(height, density, anchor):
+    line = f"{{ anchor = [0.4, {anchor}], length = 0.2, weight = 1 }}"
+    ball = f"name = 'b', shape = 'sphere', center = [0.4, {height}], radius = 0.06, density = {density}"
+    return f"obstacle=[{{ {ball}, mooring = [{line}] }}]", "time={ end = 0.2, average_from = 0 }"
+
+
+def test_a_line_that_snaps_taut_in_the_air_has_its_peak(cpu):
+    speed, mass, stiffness = 2, 400 * np.pi * 0.06**2, 1e6 / 0.2
+    thrown = f"obstacle.0.initial_velocity=[0, {speed}]"
+    summary = cpu.summary(RAFT, "domain.max.1=0.8", *ball_on_a_line(0.55, 400, 0.4), thrown)
+    peak = np.sqrt((speed**2 - 2 * G * 0.05) * mass * stiffness)
+    assert summary["results"]["max"]["obstacles"]["b"]["tension_n"] == approx([peak], rel=0.03)
+    assert "snapped" not in " ".join(summary["warnings"])
+
+
+def test_the_error_of_a_snap_under_water_covers_the_added_mass(cpu):
+    deep = ["fluid.region.0.max.1=0.4", "domain.spacing=0.0125", "accuracy=estimate"]
+    summary = cpu.summary(RAFT, *deep, *ball_on_a_line(0.15, 400, 0))
+    peak, error = (summary[part]["max"]["obstacles"]["b"]["tension_n"][0] for part in ("results", "errors"))
+    assert error > 0.98 * (np.sqrt(1 + 1000 / 400) - 1) * peak
+    assert "snapped taut" in " ".join(summary["warnings"])
+
+
+def test_a_driven_cylinder_bears_what_it_gives_to_the_water(cpu):
+    cylinder = "name = 'b', shape = 'sphere', center = [0.4, 0.15], radius = 0.06, motion.translate = ['t^3', 0]"
+    channel = ["domain.periodic=['x']", "boundary=[{ type = 'slip' }]", "time={ end = 0.4, average_from = 0 }"]
+    results = cpu.results(RAFT, f"obstacle=[{{ {cylinder} }}]", "domain.spacing=0.015", *channel)
+    momentum = 1000 * results["fluid"]["volume_m3"] * results["fluid"]["mean_velocity_m_per_s"][0]
+    assert -0.4 * results["mean"]["obstacles"]["b"]["force_n"][0] == approx(momentum, rel=0.01)

@@ -93,4 +93,8 @@ class DisjointSets {
   std::vector<int> parents_;
 };
 
+[[nodiscard]] inline double mean_of(std::span<const double> values) {
+  return std::reduce(values.begin(), values.end()) / static_cast<double>(values.size());
+}
+
 }  // namespace fieldline

@@ -81,6 +81,9 @@ class Dynamics {
   [[nodiscard]] Motion present(int body) const;
   /// What each tether of a body pulls with.
   [[nodiscard]] std::vector<double> tensions(int body) const;
+  /// The highest angular frequency with which the pull of one of them is changing or about to, as where a
+  /// line snaps taut. It is at most the `highest_rate` of the body.
+  [[nodiscard]] double snap_rate(int body) const;
 
   // The state.
   std::vector<Motion> motions;

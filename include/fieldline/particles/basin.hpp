@@ -29,6 +29,7 @@ struct Body {
   std::optional<bodies::RigidBody> free = {};  ///< in place of a motion
   bool is_paddle = false;                      ///< of a face that makes or absorbs waves
   Bounds extent = {};                          ///< of the solids that the basin gave it, before the motion
+  Bounds path = {};  ///< that those sweep with the motion; none where its duration is not known
 
   /// Of a free body. On a denser fluid it swings too fast for the step, and draws too little to float right.
   double densest_fluid = Bounds::infinity;
@@ -173,7 +174,7 @@ struct WallSite {
 /// By body: first those that are not metered, last those that move.
 [[nodiscard]] std::vector<WallSite> find_wall_sites(const Basin& basin);
 /// For each body, whether its load is the reaction to what it does to the fluid, which is exact. That holds
-/// where the fluid drives it, or where it is fixed and clear of all others; elsewhere it would share its load
+/// where the fluid drives it, or where it stays clear of all others; elsewhere it would share its load
 /// with those.
 [[nodiscard]] std::vector<bool> find_reacting_bodies(const Basin& basin, std::span<const WallSite> sites);
 

@@ -56,7 +56,7 @@ class Solver {
   Solver& operator=(const Solver&) = delete;
   ~Solver();
 
-  /// The longest step that the present speeds and accelerations allow.
+  /// The longest step that the present speeds, accelerations and tethers allow.
   [[nodiscard]] double stable_step() const;
   /// One step to this time. Throws RunError where the flow blows up.
   void step_to(double time);

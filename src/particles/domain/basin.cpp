@@ -273,26 +273,30 @@ std::int64_t Basin::sites_within(const SurfaceMesh& surface) const {
   return count_open(rasterize(enclosures_of(surface), box).centers);
 }
 
+/// What holds the corners of a box as `move` places them, at all times of a body's motion.
+static Bounds swept(const Bounds& box, const Body& body, double duration,
+                    const std::function<Vec3(const Placement&, Vec3)>& move) {
+  Bounds all;
+  constexpr int samples = 2000;  // at golden-ratio times, so that no period hides between them
+  for (int n = 0; n <= samples; ++n) {
+    const Placement now = body.motion(n == samples ? duration : duration * scattered(n));
+    for (int corner = 0; corner < 8; ++corner) all.add(move(now, corner_of(box, corner)));
+  }
+  return all;
+}
+
 /// The places at the start of all points that the motion brings near the box.
 Bounds Basin::reach_of(const Body& body, double duration) const {
   const Vec3 margin = 0.5 * (box.upper - box.lower) + 2 * support * Vec3{1, 1, 1};
   const Placement start = body.motion(0);
-  Bounds reach;
-  constexpr int samples = 2000;  // at golden-ratio times, so that no period hides between them
-  for (int n = 0; n <= samples; ++n) {
-    const Placement now = body.motion(n == samples ? duration : duration * scattered(n));
-    for_each_site({2, 2, 2}, [&](const Index3& corner) {
-      Vec3 point;
-      for (int axis = 0; axis < 3; ++axis)
-        point[axis] = corner[axis] == 0 ? box.lower[axis] - margin[axis] : box.upper[axis] + margin[axis];
-      reach.add(start.apply(now.undo(point)));
-    });
-  }
-  return reach;
+  return swept({box.lower - margin, box.upper + margin}, body, duration,
+               [&](const Placement& now, Vec3 point) { return start.apply(now.undo(point)); });
 }
 
 std::int64_t Basin::add_solid(const SurfaceMesh& surface, int body, std::optional<double> duration) {
   bodies.at(body).extent.add(bounding_box(surface.vertices));
+  if (duration && bodies[body].motion)
+    bodies[body].path = swept(bodies[body].extent, bodies[body], *duration, &Placement::apply);
   if (const auto& free = bodies[body].free) bodies[body].densest_fluid = densest_fluid_for(*free, surface);
   SurfaceMesh placed = surface;
   const Placement start = bodies[body].start();

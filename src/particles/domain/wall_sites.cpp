@@ -1,8 +1,5 @@
 // The skin of the solids, which is all that the fluid can feel of them.
 
-#include <map>
-#include <tuple>
-
 #include "fieldline/particles/basin.hpp"
 
 namespace fieldline::sph {
@@ -108,42 +105,6 @@ std::vector<WallSite> find_wall_sites(const Basin& basin) {
   };
   if (!std::ranges::is_sorted(sites, {}, rank)) std::ranges::stable_sort(sites, {}, rank);
   return sites;
-}
-
-std::vector<bool> find_reacting_bodies(const Basin& basin, std::span<const WallSite> sites) {
-  const auto is_in_domain = [&](Vec3 point) {
-    if (basin.dimensions == 2) point.z = 0;
-    return distance_squared(basin.domain, {point, point}) == 0;
-  };
-  std::vector<bool> is_clear(basin.bodies.size());
-  for (std::size_t n = 0; n < is_clear.size(); ++n) {
-    const Body& body = basin.bodies[n];
-    is_clear[n] = body.is_metered && !body.moves() &&
-                  (basin.domain.diagonal() == basin.box.diagonal() ||
-                   (is_finite(body.extent.lower) && is_in_domain(body.extent.lower) &&
-                    is_in_domain(body.extent.upper)));
-  }
-  if (std::ranges::count(is_clear, true) > 0) {
-    std::multimap<Index3, int> by_block;  // the bodies in blocks as wide as a particle's reach
-    for (const WallSite& wall : sites) {
-      Index3 block{};
-      for (int axis = 0; axis < basin.dimensions; ++axis)
-        block[axis] = static_cast<int>(std::floor(1.0 * wall.site[axis] / basin.layers(axis)));
-      const auto [first, end] = by_block.equal_range(block);
-      if (std::none_of(first, end, [&](const auto& entry) { return entry.second == wall.body; }))
-        by_block.emplace(block, wall.body);
-    }
-    for (const auto& entry : by_block)
-      for_each_site({3, 3, 3}, [&](const Index3& corner) {
-        if (!is_clear[entry.second]) return;
-        const auto [first, end] = by_block.equal_range(entry.first + corner - Index3{1, 1, 1});
-        is_clear[entry.second] =
-            std::all_of(first, end, [&](const auto& other) { return other.second == entry.second; });
-      });
-  }
-  for (std::size_t n = 0; n < is_clear.size(); ++n)
-    is_clear[n] = is_clear[n] || basin.bodies[n].free || basin.bodies[n].is_paddle;
-  return is_clear;
 }
 
 }  // namespace fieldline::sph

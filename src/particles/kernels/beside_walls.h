@@ -3,8 +3,10 @@
 FL_INLINE void sum_wall(const Flow* flow, const ParticleArrays* walls, int moves, Position own, Run run,
                         Vec4 v, scalar half_step, WallSums* sums) {
   const Real4 motion = motions_in(walls, run), u = moves ? difference(v, motion) : spread(v);
-  const Real4 r = separation_before(separation(&flow->cells, own, walls, run), half_step, u);
-  const real slope = slope_at(&flow->physics, r) * volumes_in(walls, run);
+  const Real4 now = separation(&flow->cells, own, walls, run), r = separation_before(now, half_step, u);
+  const real volume = volumes_in(walls, run), slope = slope_at(&flow->physics, r) * volume,
+             touch = touch_at(flow->physics.contact, now);
+  sums->overlap += volume * touch * touch;
   add_wall(sums, u, motion.w, r, slope);
   if (moves) accumulate(&sums->acceleration, slope, load_real4(walls->accelerations, walls->stride, run.at));
 }
@@ -26,15 +28,16 @@ FL_INLINE scalar friction_of_wall(const Physics* physics, scalar share, Vec4 sli
 
 /// Over the walls around a fluid particle.
 typedef struct {
-  Real4 push, gradient, overlap;
+  Real4 push, gradient, contact;
 } WallPushes;
 
 FL_INLINE void push_from_wall(const Flow* flow, const ParticleArrays* walls, Position own, Run run,
-                              scalar pressure, Vec4 in_wall, WallPushes* sums, ShiftSums* shift) {
+                              scalar pressure, scalar overlap, Vec4 in_wall, WallPushes* sums,
+                              ShiftSums* shift) {
   const Real4 r = separation(&flow->cells, own, walls, run);
   const real slope = slope_at(&flow->physics, r), volume = volumes_in(walls, run);
   accumulate(&sums->push, slope * volume * push_of_wall(pressure, spread(in_wall), r), r);
-  add_overlap(flow->physics.contact, &sums->overlap, r, volume);
+  accumulate(&sums->contact, volume * push_of_contact(flow->physics.contact, overlap, r), r);
   if (!is_shifted(&flow->physics)) return;
   accumulate(&sums->gradient, slope * volume, r);
   add_crowding(shift, flow->physics.shifting, r, slope, volume);

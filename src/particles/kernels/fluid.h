@@ -79,7 +79,7 @@ FL_KERNEL void FL_GROUP_LIMIT(128, 6)
   const Tensor velocity_gradient = times_symmetric(strain, inverse);
   const Vec4 pressures = total_of(of_fluid.pressures);
   const Vec4 pressure_gradient = applied(inverse, scaled(norm, pressures));
-  WallSums sums = {{0, 0, 0, 0, 0, 0}, {0, 0, 0, 0}, {0, 0, 0, 0}, {0, 0, 0, 0}};
+  WallSums sums = {{0, 0, 0, 0, 0, 0}, {0, 0, 0, 0}, {0, 0, 0, 0}, {0, 0, 0, 0}, 0};
   const int is_near_fixed = is_near(&flow.fixed, flow.fluid.keys[i]),
             is_near_moving = is_near(&flow.moving, flow.fluid.keys[i]);
   if (is_near_fixed)
@@ -88,6 +88,7 @@ FL_KERNEL void FL_GROUP_LIMIT(128, 6)
   if (is_near_moving)
     WITH_EACH_LISTED(cells, own, &flow.moving.particles, &lists, i, listed_moving,
                      sum_wall(&flow, &flow.moving.particles, 1, own, run, v, half_step, &sums));
+  stresses.overlaps[i] = sum_lanes(sums.overlap);
   Vec4 friction = {0, 0, 0, 0}, in_wall = pressure_gradient;
   Tensor wetted = moments;
   scalar of_wall = 0, wall_fraction = 0, wetness = mean_diagonal(moments);
@@ -186,6 +187,7 @@ FL_KERNEL void FL_GROUP_LIMIT(128, 6)
   Vec4 a = plus_scaled(flow.gravity, 1, friction);
   const int is_near_fixed = is_near(&flow.fixed, flow.fluid.keys[i]),
             is_near_moving = is_near(&flow.moving, flow.fluid.keys[i]);
+  const scalar overlap = stresses.overlaps[i];
   Vec4 of_walls = {0, 0, 0, 0};
   if (is_near_fixed || is_near_moving) {
     const Vec4 in_wall = load_vec4(stresses.in_wall, stride, i);
@@ -194,15 +196,15 @@ FL_KERNEL void FL_GROUP_LIMIT(128, 6)
     if (is_near_fixed)
       WITH_EACH_LISTED(
           cells, own, &flow.fixed.particles, &lists, i, listed_fixed,
-          push_from_wall(&flow, &flow.fixed.particles, own, run, pressure, in_wall, &walls, &shift));
+          push_from_wall(&flow, &flow.fixed.particles, own, run, pressure, overlap, in_wall, &walls, &shift));
     if (is_near_moving)
-      WITH_EACH_LISTED(
-          cells, own, &flow.moving.particles, &lists, i, listed_moving,
-          push_from_wall(&flow, &flow.moving.particles, own, run, pressure, in_wall, &walls, &shift));
+      WITH_EACH_LISTED(cells, own, &flow.moving.particles, &lists, i, listed_moving,
+                       push_from_wall(&flow, &flow.moving.particles, own, run, pressure, overlap, in_wall,
+                                      &walls, &shift));
     push = plus_scaled(push, 1, total_of(walls.push));
     of_walls = total_of(walls.gradient);
     gradient = plus_scaled(gradient, 1, of_walls);
-    a = with_contact(physics->contact, a, total_of(walls.overlap));
+    a = plus_scaled(a, 1, total_of(walls.contact));
   }
   a = plus_scaled(a, norm, push);
   Vec4 way = {0, 0, 0, 0};
@@ -224,7 +226,7 @@ FL_KERNEL void FL_GROUP_LIMIT(128, 6)
   v = plus_scaled(v, step.duration / 2, a);
   v.w += dot_of(plus_scaled(flow.gravity, -1, a), way);  // the pressure where it is shifted to
   note_cfl_speed(cfl_speeds + i, cfl_speed_of(v, a));
-  if (a.w != 0) a.x = buried_mark();
+  if (is_pressed_in(overlap)) a.x = buried_mark();
   store_vec3(flow.fluid.accelerations, stride, i, a);
   store_vec4(flow.fluid.motions, stride, i, v);
   store_vec4(step.own, stride, i, place_of(moved_by(own, 1, way)));

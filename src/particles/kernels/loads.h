@@ -33,7 +33,6 @@ FL_INLINE Vec4 pressure_before(const Flow* flow, const Stresses* stresses, Posit
 
 /// Pressure acts on the panels: the exchange with the fluid would give a body's load in part to the walls
 /// that it touches.
-
 FL_KERNEL void load_panels(FL_PARAMETER(Flow, flow), FL_PARAMETER(Stresses, stresses),
                            FL_PARAMETER(Limits, limits), int count, FL_GLOBAL const scalar* panels,
                            FL_GLOBAL scalar* loads) {
@@ -82,9 +81,9 @@ FL_INLINE void sum_other_walls(const Flow* flow, const ParticleArrays* walls, Po
   }
 }
 
-/// The reaction to what a wall particle does to the fluid: its friction, and its pressure too where the body
-/// has no panels. For a free body the other walls within reach count as fluid, as a film of it parts them.
-/// Where that has no particle, it has the pressure of its rim.
+/// The reaction to what a wall particle does to the fluid: its friction, and its pressure and contact too
+/// where the body has no panels. For a free body the other walls within reach count as fluid, as a film of it
+/// parts them. Where that has no particle, it has the pressure of its rim.
 FL_KERNEL void load_walls(FL_PARAMETER(Flow, flow), FL_PARAMETER(Stresses, stresses),
                           FL_PARAMETER(ParticleArrays, walls), int first_id, FL_GLOBAL scalar* loads) {
   FL_UNPACK(Flow, flow);
@@ -103,15 +102,16 @@ FL_KERNEL void load_walls(FL_PARAMETER(Flow, flow), FL_PARAMETER(Stresses, stres
   const scalar is_reacting = body[body_is_reacting], grips = v.w > 0,
                norm = flow.physics.smoothing.slope_norm;
   Real4 sum = {0, 0, 0, 0}, of_fluid = sum;
+  const scalar per_norm = 1 / norm;
   FOR_EACH_NEIGHBOR(cells, own, &flow.fluid) {
     const Real4 r = separation(cells, own, &flow.fluid, run),
                 in_wall = load_real4(stresses.in_wall, flow.fluid.stride, run.at);
     const RealTensor other = stresses_in(&stresses, flow.fluid.stride, run);
-    const real slope = slope_at(&flow.physics, r) * volumes_in(&flow.fluid, run);
-    accumulate(
-        &sum,
-        is_reacting * slope * push_of_wall(load_real(stresses.pressures, run.at), in_wall, weighted(-1, r)),
-        r);
+    const real volume = volumes_in(&flow.fluid, run), slope = slope_at(&flow.physics, r) * volume;
+    const real push =
+        slope * push_of_wall(load_real(stresses.pressures, run.at), in_wall, weighted(-1, r)) +
+        per_norm * volume * push_of_contact(flow.physics.contact, load_real(stresses.overlaps, run.at), r);
+    accumulate(&sum, is_reacting * push, r);
     accumulate(&sum, -grips * slope * in_wall.w, difference(v, velocities_in(other)));
     accumulate(&of_fluid, slope, r);
   }

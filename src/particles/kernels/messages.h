@@ -48,6 +48,10 @@ FL_INLINE void move_vec4(int packs, FL_GLOBAL scalar* record, FL_GLOBAL scalar* 
     store_vec4(array, stride, i, read_vec4(record));
 }
 
+FL_INLINE void move_number(int packs, FL_GLOBAL scalar* in_record, FL_GLOBAL scalar* in_array) {
+  *(packs ? in_record : in_array) = *(packs ? in_array : in_record);
+}
+
 /// Packs them, or unpacks them.
 FL_KERNEL void move_records(int packs, FL_PARAMETER(Packing, packing), FL_PARAMETER(ParticleArrays, fluid),
                             FL_PARAMETER(Stresses, stresses)) {
@@ -65,12 +69,9 @@ FL_KERNEL void move_records(int packs, FL_PARAMETER(Packing, packing), FL_PARAME
     move_vec4(packs, record + record_size, stresses.x, fluid.stride, i);
     move_vec4(packs, record + record_size + 4, stresses.y, fluid.stride, i);
     move_vec4(packs, record + record_size + 8, stresses.z, fluid.stride, i);
-    if (packs) {
-      record[record_size + 12] = stresses.pressures[i];
-    } else {
-      stresses.pressures[i] = record[record_size + 12];
-      stresses.volumes[i] = record[record_acceleration + 3];
-    }
+    move_number(packs, record + record_size + 12, stresses.pressures + i);
+    move_number(packs, record + record_size + 13, stresses.overlaps + i);
+    if (!packs) stresses.volumes[i] = record[record_acceleration + 3];
   }
   if (packs) {
     packing.tags[2 * n] = fluid.keys[i];

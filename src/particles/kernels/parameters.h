@@ -70,6 +70,7 @@ typedef struct {
   FL_OUT(scalar) z;
   FL_OUT(scalar) in_wall;    ///< beside a wall: the pressure gradient in it, and its friction as `w`
   FL_OUT(scalar) pressures;  ///< one number each
+  FL_OUT(scalar) overlaps;   ///< likewise, with the walls
   FL_OUT(scalar) volumes;    ///< likewise, as a GPU loads them sooner than from the accelerations
 } Stresses;
 

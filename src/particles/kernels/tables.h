@@ -16,7 +16,7 @@ enum {
   record_motion = 4,
   record_acceleration = 8,
   record_size = 12,
-  stress_record_size = 25
+  stress_record_size = 26
 };
 
 /// A row for each rigid body, and then for each layer of a paddle.

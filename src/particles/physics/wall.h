@@ -17,6 +17,7 @@ typedef struct {
   Real4 gradient;      ///< of s r, with that of s as `w`
   Real4 acceleration;  ///< of s a, with that of s u r as `w`
   Real4 slip;          ///< of s u where the wall does not slip, with that of s as `w`
+  real overlap;        ///< see contact.h
 } WallSums;
 
 FL_INLINE void add_wall(WallSums* sums, Real4 u, real tag, Real4 r, real slope) {
@@ -91,7 +92,7 @@ FL_INLINE scalar turbulent_shear_factor(scalar reynolds) {
   return larger(root * quick_sqrt(root) / FL_CONSTANT(40.6), (scalar)1);
 }
 
-// The load on a wall acts on the panels of its surface.
+// The load on a wall that touches another acts on the panels of its surface.
 
 /// Only the fluid before a panel counts, since a thin solid has other fluid behind. The normal has the
 /// spacing as `w`.

@@ -80,6 +80,7 @@ Movers::Movers(const Model& model, double interval)
       dynamics_(transformed(free_, [&](int body) { return model.basin->bodies[body].free.value(); })),
       collisions_(*model.basin) {
   for (const WaveFace& face : model.wave_faces) paddles.emplace_back(model, face);
+  find_snap_rate();
   if (collisions_.overlap)
     throw InputError("a free body reaches into a wall or another solid at {} m",
                      format_point(collisions_.overlap->point));
@@ -128,6 +129,12 @@ void Movers::advance_to(double end) {
   }
   for (Paddle& paddle : paddles) paddle.advance(time, step, drives[paddle.face.paddle].load.force);
   time = end;
+  find_snap_rate();
+}
+
+void Movers::find_snap_rate() {
+  snap_rate = 0;
+  for (int n = 0; n < count_of(free_); ++n) snap_rate = std::max(snap_rate, dynamics_.snap_rate(n));
 }
 
 void Movers::serialize(Archive& archive) {
@@ -135,6 +142,7 @@ void Movers::serialize(Archive& archive) {
   archive.members("movers")("step", step)("drives", drives)("paddles", states)("motions", dynamics_.motions)(
       "last_step", dynamics_.last_step)("smoothed", smoothed_);
   for (std::size_t n = 0; n < paddles.size(); ++n) paddles[n].state = states.at(n);
+  find_snap_rate();
 }
 
 }  // namespace fieldline::sph

@@ -55,10 +55,12 @@ class Movers {
 
   std::vector<Drive> drives;  ///< for each body
   std::vector<Paddle> paddles;
+  double snap_rate = 0;   ///< the highest of the free bodies
   double time = 0, step;  ///< the last
 
  private:
   [[nodiscard]] Placement placement_of(int body) const;
+  void find_snap_rate();
 
   const Model& model_;
   std::vector<int> free_;  ///< bodies

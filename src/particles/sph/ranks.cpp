@@ -43,7 +43,7 @@ void Solver::State::reserve(int count) {
 
 void Solver::State::size_work_space() {
   for (Reals* array : {&shifted, &in_wall}) *array = context.zeros(std::size_t{4} * fluid.stride);
-  for (Reals* array : {&pressures, &volumes}) *array = context.zeros(fluid.stride);
+  for (Reals* array : {&pressures, &overlaps, &volumes}) *array = context.zeros(fluid.stride);
   cfl_speeds = context.device.zeros<float>(fluid.capacity());
   lists = {};  // freed first, which lowers the peak of the memory
   lists = allocate_lists(context, fluid.capacity());

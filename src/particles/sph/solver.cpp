@@ -65,7 +65,7 @@ Footprint estimate_footprint(const DeviceInfo& device, const Basin& basin, doubl
   // not known.
   const double wall = (basin.movers.empty() ? 3 * vec4 + 2 * 4 : in_set + 5 * number) +
                       (has_loads ? 2 * int{load_size} * number : 0);
-  return {std::max(fluid * (in_set + 2 * vec4 + 2 * number + 4 + list) + walls * wall, walls * in_set) +
+  return {std::max(fluid * (in_set + 2 * vec4 + 3 * number + 4 + list) + walls * wall, walls * in_set) +
               cells * ((basin.movers.empty() ? 2 : 3) * 4 + 2.0 / (1 << flag_shift)),
           std::max({fluid * std::max(vec4, list), walls * int{load_size} * number, cells * 4})};
 }
@@ -239,7 +239,10 @@ Solver::Solver(const Device& device, const Model& model, const Scheme& scheme)
 Solver::~Solver() = default;
 
 double Solver::stable_step() const {
-  return sph::stable_step(state_->context.model, state_->context.scheme, state_->cfl_speed);
+  const Context& context = state_->context;
+  // The meters read every fourth step, and then miss the peak of a snap by at most 2 %.
+  return std::min(sph::stable_step(context.model, context.scheme, state_->cfl_speed),
+                  context.scheme.courant / (8 * state_->movers.snap_rate));
 }
 
 void Solver::step_to(double time) {
@@ -308,8 +311,8 @@ const bodies::Dynamics& Solver::dynamics() const { return state_->movers.dynamic
 
 std::size_t Solver::device_bytes() const {
   return state_->fluid.device_bytes() + state_->walls.device_bytes() +
-         bytes_of(state_->shifted, state_->in_wall, state_->pressures, state_->volumes, state_->lists.quads,
-                  state_->lists.ends, state_->cfl_speeds, state_->surveys);
+         bytes_of(state_->shifted, state_->in_wall, state_->pressures, state_->overlaps, state_->volumes,
+                  state_->lists.quads, state_->lists.ends, state_->cfl_speeds, state_->surveys);
 }
 
 Particles Solver::particles() const {

@@ -41,6 +41,7 @@ struct Solver::State {
             fluid.unsorted.accelerations,
             in_wall,
             pressures,
+            overlaps,
             volumes};
   }
   [[nodiscard]] Host::Step step_of(double step, int first_zone, int last_zone) const;
@@ -81,7 +82,7 @@ struct Solver::State {
   Walls walls;
   Sides sides;
   ParticleSet fluid;
-  Reals shifted, in_wall, pressures, volumes;
+  Reals shifted, in_wall, pressures, overlaps, volumes;
   Host::Lists lists{};
   Buffer<float> cfl_speeds;
   Scanner<float> scanner;

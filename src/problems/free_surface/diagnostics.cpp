@@ -2,11 +2,17 @@
 
 namespace fieldline {
 
-TankDiagnostics::TankDiagnostics(const sph::Solver& solver, const std::vector<LoadedBody>& loaded)
-    : solver_(solver) {
+TankDiagnostics::TankDiagnostics(const sph::Solver& solver, const std::vector<LoadedBody>& loaded,
+                                 double sound_speed)
+    : solver_(solver), sound_speed_(sound_speed) {
   const sph::Basin& basin = *solver.model().basin;
-  for (const LoadedBody& body : loaded)
-    if (basin.bodies[body.body].free) names_.push_back(body.name);
+  for (const LoadedBody& body : loaded) {
+    if (!basin.bodies[body.body].free) continue;
+    const auto mover = std::ranges::find(basin.movers, body.body, &sph::Basin::Mover::body);
+    const double volume = static_cast<double>(count_open(mover->inside.centers)) * basin.volume();
+    free_.push_back(
+        {body.name, std::pow(volume, 1.0 / basin.dimensions) / 2, solver.model().density * volume});
+  }
   for (const auto& [face, up, level, is_inlet, speed] : solver.model().openings) {
     if (!is_inlet) continue;
     const int axis = face / 2, across = 3 - axis - up.axis;
@@ -23,14 +29,27 @@ TankDiagnostics::TankDiagnostics(const sph::Solver& solver, const std::vector<Lo
                            up.sign * (up.sign > 0 ? basin.box.lower : basin.box.upper)[up.axis],
                        make_gauge(solver, up, points)});
   }
-  left_at_.resize(names_.size());
+  left_at_.resize(free_.size());
+  snapped_at_.resize(free_.size());
   fell_at_.resize(inlets_.size());
 }
 
+/// Within the fluid, sooner than sound passes the body, and harder than its buoyancy.
+bool TankDiagnostics::is_snapped(int n) const {
+  const bodies::Dynamics& dynamics = solver_.dynamics();
+  const double buoyancy = free_[n].displaced_mass * norm(solver_.model().gravity(0));
+  const Vec3 center = dynamics.motions[n].center;
+  return dynamics.snap_rate(n) * free_[n].radius > sound_speed_ &&
+         std::ranges::any_of(dynamics.tensions(n), [&](double tension) { return tension > 2 * buoyancy; }) &&
+         distance_squared(solver_.survey().extent, {center, center}) < std::pow(free_[n].radius, 2);
+}
+
 void TankDiagnostics::sample() {
+  for (int n = 0; n < count_of(free_); ++n)
+    if (!snapped_at_[n] && is_snapped(n)) snapped_at_[n] = solver_.time();
   if (solver_.steps() % 64 != 0) return;
   const sph::Basin& basin = *solver_.model().basin;
-  for (std::size_t n = 0; n < names_.size(); ++n) {
+  for (std::size_t n = 0; n < free_.size(); ++n) {
     const auto is_outside = [&](Vec3 center) {
       for (int axis = 0; axis < basin.dimensions; ++axis)
         if (!basin.grid.is_periodic[axis] &&
@@ -50,16 +69,27 @@ void TankDiagnostics::sample() {
 }
 
 void TankDiagnostics::serialize(Archive& archive) {
-  archive.members("tank")("left_at", left_at_)("fell_at", fell_at_);
+  archive.members("tank")("left_at", left_at_)("snapped_at", snapped_at_)("fell_at", fell_at_);
 }
 
 void TankDiagnostics::report(Result& result, const TimeSeries& /*series*/) {
-  for (std::size_t n = 0; n < names_.size(); ++n)
+  for (std::size_t n = 0; n < free_.size(); ++n)
     if (const std::optional<double> time = left_at_[n])
       result.warn({fmt::format("The body '{}' left the domain at {:.3g} s, so its later motion and loads "
                                "mean nothing. Moor it, or enlarge the domain.",
-                               names_[n], *time),
+                               free_[n].name, *time),
                    Severity::grave});
+  for (std::size_t n = 0; n < free_.size(); ++n)
+    if (const std::optional<double> time = snapped_at_[n]) {
+      const double factor =
+          std::sqrt(1 + free_[n].displaced_mass / solver_.dynamics().bodies()[n].properties.mass);
+      result.method[snap_doubt][free_[n].name] = factor - 1;
+      result.warn(
+          "A tether of '{}' snapped taut at {:.3g} s, too quickly for the particles to follow. The water "
+          "that the body "
+          "drags along can make the peak tension {:.2g} times as high. A softer one takes the shock.",
+          free_[n].name, *time, factor);
+    }
   for (std::size_t n = 0; n < inlets_.size(); ++n)
     if (const std::optional<double> time = fell_at_[n])
       result.warn(

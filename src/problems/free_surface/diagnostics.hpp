@@ -6,10 +6,14 @@
 
 namespace fieldline {
 
-/// Warns of a free body that leaves the domain, and of an inlet that the water falls away from.
+/// Warns of a free body that leaves the domain or is jerked by a tether, and of an inlet that the water falls
+/// away from.
 class TankDiagnostics final : public Observer {
  public:
-  TankDiagnostics(const sph::Solver& solver, const std::vector<LoadedBody>& loaded);
+  TankDiagnostics(const sph::Solver& solver, const std::vector<LoadedBody>& loaded, double sound_speed);
+
+  /// Under `method`, by body: how much higher its added mass could make the peak of a snap.
+  static constexpr const char* snap_doubt = "snap_doubt";
 
   void sample() override;
   void serialize(Archive& archive) override;
@@ -22,10 +26,18 @@ class TankDiagnostics final : public Observer {
     std::function<std::vector<sph::WaterColumn>()> gauge;
   };
 
+  struct FreeBody {
+    std::string name;
+    double radius, displaced_mass;
+  };
+
+  [[nodiscard]] bool is_snapped(int n) const;
+
   const sph::Solver& solver_;
-  std::vector<std::string> names_;  ///< of the free bodies
+  double sound_speed_;
+  std::vector<FreeBody> free_;
   std::vector<Inlet> inlets_;
-  std::vector<std::optional<double>> left_at_, fell_at_;  ///< times
+  std::vector<std::optional<double>> left_at_, snapped_at_, fell_at_;  ///< times
 };
 
 }  // namespace fieldline

@@ -1,4 +1,5 @@
 #include "problems/common/memory.hpp"
+#include "problems/free_surface/diagnostics.hpp"
 #include "problems/free_surface/job.hpp"
 #include "problems/problems.hpp"
 #include "study/accuracy.hpp"
@@ -107,6 +108,11 @@ std::optional<Resolution> FreeSurfaceJob::resolution() const {
 /// Every level has the same speed of sound and the same neighbours of a particle.
 void FreeSurfaceJob::add_own_errors(Result& result) const {
   add_relative_error(result, result.method["peak_compression"].get<double>() / 2);
+  const Json doubts = result.method.value(TankDiagnostics::snap_doubt, Json::object());
+  for (const auto& doubt : doubts.items())
+    add_relative_error(result, doubt.value(), [&](const ResultPath& path) {
+      return path == ResultPath{"max", "obstacles", doubt.key(), "tension_n"};
+    });
 }
 
 void FreeSurfaceJob::describe(Result& result) const {

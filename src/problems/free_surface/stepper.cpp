@@ -139,7 +139,7 @@ class FreeSurfaceJob::Run final : public Stepper {
     if (!job_.setup_.loaded.empty())
       loads_ = &observers.add<WallLoads>(solver_, std::bind_front(&Run::readings_of, this));
     if (!has_waves) job_.instruments_.add_observers(observers, solver_, job_.fields_);
-    observers.add<TankDiagnostics>(solver_, job_.setup_.loaded);
+    observers.add<TankDiagnostics>(solver_, job_.setup_.loaded, job_.choices_.scheme.sound_speed);
     if (const auto up = find_upward(*job_.model_.basin, job_.mean_gravity_); up && !job_.is_companion)
       observers.add<SideView>(solver_, *up, job_.choices_.duration);
     if (job_.fields_.empty()) return;

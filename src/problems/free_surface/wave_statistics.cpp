@@ -6,10 +6,6 @@
 namespace fieldline {
 namespace {
 
-double mean_of(std::span<const double> values) {
-  return std::accumulate(values.begin(), values.end(), 0.0) / count_of(values);
-}
-
 /// In samples. The level must leave a band around the mean between two, so that noise makes none.
 std::vector<double> find_rises(std::span<const double> elevation, double band) {
   std::vector<double> rises;
