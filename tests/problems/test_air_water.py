@@ -105,11 +105,21 @@ def test_hysing_s_bubbles_rise_as_in_his_benchmark(cpu, overrides, speed, height
 
 
 def test_a_small_drop_lasts_beside_a_large_one(cpu):
-    cpu.results(case("water", [ball([3, 3], 2), ball([8.5, 3], 0.8)], [11, 6], rest="time.end = 0.5"))
+    cpu.results(case("water", [ball([3, 3], 2), ball([8.5, 3], 0.5)], [11, 6], rest="time.end = 0.5"))
     drops = [row for row in table(cpu, "bodies") if row["phase"] == "water"]
-    assert [float(row["volume_m3"]) for row in drops] == approx([np.pi * 4e-6, np.pi * 0.64e-6], rel=0.01)
-    assert [float(row["area_m2"]) for row in drops] == approx([2 * np.pi * 2e-3, 2 * np.pi * 0.8e-3], rel=0.08)
+    assert [float(row["volume_m3"]) for row in drops] == approx([np.pi * 4e-6, np.pi * 0.25e-6], rel=0.01)
+    assert [float(row["area_m2"]) for row in drops] == approx([2 * np.pi * 2e-3, 2 * np.pi * 0.5e-3], rel=0.08)
     assert [float(row["center_x_m"]) for row in drops] == approx([3e-3, 8.5e-3], abs=1e-4)
+
+
+@pytest.mark.parametrize("radius, size, end", [(0.5, [4, 4], 0.3), (1.1, [4, 4], 0.3), (0.7, [2.8] * 3, 0.06)])
+def test_a_drop_coasts_with_the_air_around_it(cpu, radius, size, end):
+    axes = len(size)
+    velocity = [0.02, 0.01, 0.015][:axes]
+    rest = f"time.end = {end}\ninitial.velocity = {velocity}"
+    text = case("water", [ball([1.43, 1.38, 1.41][:axes], radius)], size, rest=rest)
+    drop = cpu.results(text, f"domain.periodic={list('xyz'[:axes])}")["phases"]["water"]
+    assert drop["mean_velocity_m_per_s"] == approx(velocity, rel=0.07 * end)
 
 
 def test_a_bubble_under_a_surface_shortens_the_step_until_it_is_stiff(cpu):

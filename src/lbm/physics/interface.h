@@ -40,6 +40,17 @@ FL_INLINE real normalize_gradient(const Mixture* mixture, real* gradient) {
   return factor;
 }
 
+/// A moving interface is a little distorted, and at a slant its differences take that for a curvature, which
+/// drives a drop along. To the fourth order the error is a quarter of the mixed fourth differences. The
+/// shares here are those with which a drop of 8 cells in radius coasts at its speed; they also offset errors
+/// of higher order.
+FL_INLINE real find_bend_error(const real* rises) {
+  real mixed = empty_sum();
+  FL_UNROLL
+  for (int i = 1; i < Q; ++i) mixed += (i > 2 * DIMENSIONS ? 1 : 2 - 2 * DIMENSIONS) * rises[i];
+  return FL_CONSTANT(DIMENSIONS == 2 ? 0.2 : 0.045) * mixed;
+}
+
 /// Returns the curvature of the cell's own level: minus the divergence of the normal.
 FL_INLINE real find_free_geometry(const Mixture* mixture, const real* rises, real* normal) {
   Slopes slopes;
@@ -51,7 +62,7 @@ FL_INLINE real find_free_geometry(const Mixture* mixture, const real* rises, rea
   FL_UNROLL
   for (int i = 1; i < Q; i += 2)
     bend += 9 * weight_of(Q, i) * (rises[i] + rises[i + 1]) * along(i, normal) * along(i, normal);
-  return factor * (bend - slopes.laplacian);
+  return factor * (bend - slopes.laplacian - find_bend_error(rises));
 }
 
 /// The cosine that the cell's own level has at its blocked faces, where the interface has that of the wall at
@@ -110,7 +121,7 @@ FL_INLINE real find_wall_geometry(const Mixture* mixture, const Wall* wall, cons
 /// force exactly.
 FL_INLINE real curvature_at_interface(const Mixture* mixture, real own, real level) {
   const real ratio = FL_CONSTANT(1) + 1 / (mixture->sharpness * (DIMENSIONS - 1)) * own * level;
-  return between(FL_CONSTANT(-1), own / between(FL_CONSTANT(0.5), ratio, FL_CONSTANT(1.5)), FL_CONSTANT(1));
+  return between(FL_CONSTANT(-1), own / between(FL_CONSTANT(0.5), ratio, FL_CONSTANT(4)), FL_CONSTANT(1));
 }
 
 /// Between the advancing and the receding angle, the cosine follows the level as if that were held at the

@@ -84,6 +84,14 @@ FL_INLINE real short_tanh(real x) {
                                          square * (FL_CONSTANT(0.1206) - FL_CONSTANT(0.0273) * square)));
 }
 
+/// For the phi that a link carries, from the squares of its steepness and of its mean phi. It is a
+/// least-squares fit that makes the differences of those the slope of a tanh, so a moving one keeps its
+/// shape. Any loss of that shape falsifies the curvature, and so drives a drop along.
+FL_INLINE real steepening(real steep, real mean) {
+  const real second = FL_CONSTANT(0.4261) + mean * (FL_CONSTANT(0.3038) * mean - FL_CONSTANT(0.687));
+  return FL_CONSTANT(1.0 / 3) + steep * (FL_CONSTANT(0.1492) - FL_CONSTANT(0.081) * mean + steep * second);
+}
+
 /// Corrects the population that has `arrived` from `other` in direction i, where `left` went the opposite
 /// way. Returns the phi that it brings beyond the cell's own. The other end finds the opposite of both
 /// fluxes. A blocked link has the same population twice, and 1 for `walled`.
@@ -112,10 +120,7 @@ FL_INLINE real cross_link(const Mixture* mixture, int i, scalar weight, real wal
   const real rise = own->phi - other->phi, mean = FL_CONSTANT(0.5) * (own->phi + other->phi);
   const real diffused =
       6 * weight * mixture->mobility * (steep * (FL_CONSTANT(1) - own->phi * other->phi) - rise);
-  // The differences of this are the slope of a tanh to the sixth order, so a moving one keeps its shape.
-  const real steepened =
-      steep * rise * mean *
-      (FL_CONSTANT(1.0 / 3) + steep * steep * (FL_CONSTANT(0.2) - FL_CONSTANT(0.4 / 3) * mean * mean));
+  const real steepened = steep * rise * mean * steepening(steep * steep, mean * mean);
   const real volume = *arrived - left;
   return choose_by_sign(idleness, volume * (steepened - FL_CONSTANT(0.5) * rise) + diffused,
                         volume * (sign - own->phi));
