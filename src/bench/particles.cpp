@@ -101,6 +101,7 @@ std::vector<BenchmarkFamily> particle_benchmarks() {
             {"s per simulated s", "seconds_per_simulated_second", 1, "{:19.1f}"},
             {"bytes", "bytes_per_fluid_particle", 1, "{:8.0f}"}},
            {{"sph-ratio-1.3", [](const Bench& bench) { return measure_dam_break(bench, 1.3); }},
+            {"sph-ratio-1.5", [](const Bench& bench) { return measure_dam_break(bench, 1.5); }},
             {"sph-ratio-2", [](const Bench& bench) { return measure_dam_break(bench, 2); }}},
            true}};
 }
