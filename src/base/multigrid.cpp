@@ -38,12 +38,14 @@ void for_each_node(int count, const Body& body) {
 struct Level {
   explicit Level(ResistorNetwork its_network)
       : network(std::move(its_network)), count(count_of(network.grounds)), steps(count), rough(count) {
-    for_each_node(count, [&](int node) {
-      float sum = network.grounds[node];
-      for (std::int64_t k = network.starts[node]; k < network.starts[node + 1]; ++k)
-        sum += network.conductances[k];
-      steps[node] = sum > 0 ? damping / sum : 0;
-    });
+    for_each_node(count, [&](int node) { find_step(node); });
+  }
+
+  void find_step(int node) {
+    float sum = network.grounds[node];
+    for (std::int64_t k = network.starts[node]; k < network.starts[node + 1]; ++k)
+      sum += network.conductances[k];
+    steps[node] = sum > 0 ? damping / sum : 0;
   }
 
   /// Out of a node.
@@ -112,6 +114,9 @@ class Multigrid {
   explicit Multigrid(ResistorNetwork network) {
     levels_.emplace_back(std::move(network));
     while (!levels_.back().network.neighbours.empty()) levels_.emplace_back(levels_.back().coarsened());
+    const Level& parts = levels_.back();
+    for (int part = 0; part < parts.count; ++part)
+      if (parts.network.grounds[part] == 0) ground(count_of(levels_) - 1, part);
     for (Level& level : levels_)
       for (Numbers* numbers :
            {&level.residuals, &level.potentials, &level.preconditioned, &level.direction, &level.currents})
@@ -150,6 +155,20 @@ class Multigrid {
   }
 
  private:
+  /// Rounding would drive the potential of a part without a ground far off, and so take its digits. Its
+  /// sources sum to zero, so a weak ground at one node changes no current. Returns that conductance.
+  float ground(int depth, int node) {
+    Level& level = levels_[depth];
+    const auto step_of = [&](int child) { return levels_[depth - 1].steps[child]; };
+    const float conductance =
+        depth > 0 ? ground(depth - 1, std::ranges::min(levels_[depth - 1].children[node], {}, step_of))
+        : level.steps[node] > 0 ? 0.01F / level.steps[node]
+                                : 0;
+    level.network.grounds[node] += conductance;
+    level.find_step(node);
+    return conductance;
+  }
+
   /// A sweep, the correction from the next level, and another sweep.
   void precondition(int depth) {
     Level& level = levels_[depth];
@@ -189,7 +208,7 @@ NetworkSolution solve_network(ResistorNetwork network, std::vector<float> source
                               double tolerance) {
   Multigrid multigrid(std::move(network));
   multigrid.finest().residuals = std::move(sources);
-  // Below this, rounding would let a part without a ground drift.
+  // Below this there is only rounding.
   const double floor = 1e-8 * dissipation;
   NetworkSolution solution;
   double last_gain = 0;
