@@ -82,6 +82,7 @@ FL_INLINE void list_part(ListWriter* writer, const CellLayout* cells, Position o
         for (Run run = particles_in(cells_in_row(cells, own, j, k, image), particles->starts);
              run.at < run.end;) {
           unsigned found = 0;
+#pragma unroll 2
           for (const int end = min(run.end, run.at + 32); run.at < end; ++run.at)
             found += found + (separation(cells, own, particles, run).w < 1);
           while (found != 0) {

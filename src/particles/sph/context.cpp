@@ -190,7 +190,7 @@ Context::Context(Device its_device, Model its_model, const Scheme& its_scheme)
       fluid_count(checked_count(model, scheme)),
       grid(*model.basin, device.info(), fluid_count),
       slabs(model, grid, device.ranks()),
-      start_run(device.info().is_gpu ? 8 : 256),
+      start_run(device.info().is_gpu ? 4 : 256),
       length(model.basin->support),
       duration(length / scheme.sound_speed),
       pressure(model.density * scheme.sound_speed * scheme.sound_speed),

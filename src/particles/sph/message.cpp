@@ -103,20 +103,43 @@ void RecordMover::unpack(const Message& message, const Arrays& to, const Host::S
   move(to, chosen, record_size, std::span(message.numbers), std::as_bytes(std::span(message.tags)));
 }
 
-std::string RecordMover::pack(const Arrays& from, const Host::Selection& chosen, int size) {
-  std::string bytes(chosen.count * (record_bytes(size) + tag_bytes), 0);
-  const std::span<std::byte> all = std::as_writable_bytes(std::span(bytes));
-  move(from, chosen, size, all, all.last(chosen.count * tag_bytes));
-  return bytes;
-}
+std::size_t RecordMover::trade(const Arrays& from, std::span<const Host::Selection> chosen, int size,
+                               const std::function<void()>& meanwhile, const Destination& destination) {
+  const Communicator& ranks = context_.device.ranks();
+  const std::vector<int>& partners = context_.slabs.partners;
+  const std::size_t bytes = record_bytes(size) + tag_bytes;
+  // A row for each rank: what it sends to each, and its total.
+  const std::size_t width = ranks.size() + 1;
+  std::vector<std::size_t> counts(width);
+  for (std::size_t k = 0; k < partners.size(); ++k) counts.back() += counts[partners[k]] = chosen[k].count;
+  const std::size_t sent = bytes * counts.back();
+  counts = ranks.gather_all(counts);
+  Mailbox& mailbox = ranks.mailbox();
+  if (const std::size_t most = bytes * std::ranges::max(counts); most > mailbox_bytes_)
+    mailbox.reserve(mailbox_bytes_ = most + most / 4);
 
-int RecordMover::count_in(std::string_view bytes, int size) const {
-  return static_cast<int>(bytes.size() / (record_bytes(size) + tag_bytes));
-}
-
-void RecordMover::unpack(std::string_view bytes, const Arrays& to, const Host::Selection& chosen, int size) {
-  const std::span<const std::byte> all = std::as_bytes(std::span(bytes));
-  move(to, chosen, size, all, all.last(chosen.count * tag_bytes));
+  const auto count_from = [&](int rank) { return counts[rank * width + ranks.rank()]; };
+  for (const int partner : partners)
+    if (count_from(partner) > 0) mailbox.expect(partner, bytes * count_from(partner));
+  std::byte* next = mailbox.open().data();
+  for (std::size_t k = 0; k < partners.size(); ++k) {
+    if (chosen[k].count == 0) continue;
+    const std::span<std::byte> letter(next, bytes * chosen[k].count);
+    move(from, chosen[k], size, letter, letter.last(tag_bytes * chosen[k].count));
+    mailbox.post(partners[k], letter);
+    next += letter.size();
+  }
+  if (meanwhile) meanwhile();
+  const std::vector<std::span<const std::byte>> letters = mailbox.collect();
+  auto letter = letters.begin();
+  for (int k = 0; k < count_of(partners); ++k) {
+    const auto [to, places] = destination(k, static_cast<int>(count_from(partners[k])));
+    if (places.count == 0) continue;
+    move(to, places, size, *letter, letter->last(tag_bytes * places.count));
+    ++letter;
+  }
+  mailbox.close();
+  return sent;
 }
 
 }  // namespace fieldline::sph

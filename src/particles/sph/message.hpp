@@ -23,7 +23,6 @@ class Message {
 
   /// The bytes of these particles, for `append`.
   [[nodiscard]] std::string bytes_of(std::span<const int> chosen) const;
-
   void append(std::string_view bytes);
 
   /// Calls `change(n, numbers)` with the first three Vec4 of each.
@@ -36,7 +35,6 @@ class Message {
 
  private:
   Precision precision_;
-
   std::size_t record_bytes_;
 };
 
@@ -53,10 +51,12 @@ class RecordMover {
   void pack(const Arrays& from, const Host::Selection& chosen, Message& message);
   void unpack(const Message& message, const Arrays& to, const Host::Selection& chosen);
 
-  // The same for the bytes of a message, whose records have `size` numbers.
-  [[nodiscard]] std::string pack(const Arrays& from, const Host::Selection& chosen, int size);
-  [[nodiscard]] int count_in(std::string_view bytes, int size) const;
-  void unpack(std::string_view bytes, const Arrays& to, const Host::Selection& chosen, int size);
+  /// Where so many particles go that come from a partner.
+  using Destination = std::function<std::pair<Arrays, Host::Selection>(int partner, int count)>;
+  /// Sends each of the slab's partners its selection, in records of `size` numbers, and takes theirs. All
+  /// ranks call this. `meanwhile` runs while they travel. Returns the bytes that it sent.
+  std::size_t trade(const Arrays& from, std::span<const Host::Selection> chosen, int size,
+                    const std::function<void()>& meanwhile, const Destination& destination);
 
  private:
   /// From the device, or to it if the bytes are constant.
@@ -68,6 +68,7 @@ class RecordMover {
   const Context& context_;
   Ints tags_;
   Reals numbers_;
+  std::size_t mailbox_bytes_ = 0;
 };
 
 }  // namespace fieldline::sph

@@ -71,18 +71,16 @@ void Solver::State::find_halo() {
 
 void Solver::State::migrate() {
   if (!context.is_split()) return;
-  std::vector<std::string> messages;
-  halo.sent_bytes = 0;
-  for (const int partner : context.slabs.partners) {
-    const Host::ZoneTest needed{partner, zone_interior, zone_near};
-    halo.chooser.choose(halo.boundary, fluid.keys, needed, needed, halo.leaving);
-    messages.push_back(packer.pack({fluid.arrays(fluid.unsorted), stresses()}, halo.leaving, record_size));
-    halo.sent_bytes += messages.back().size();
+  const std::vector<int>& partners = context.slabs.partners;
+  halo.leaving.resize(partners.size());
+  for (std::size_t k = 0; k < partners.size(); ++k) {
+    const Host::ZoneTest needed{partners[k], zone_interior, zone_near};
+    halo.chooser.choose(halo.boundary, fluid.keys, needed, needed, halo.leaving[k]);
   }
-  for (const std::string& bytes : context.device.ranks().trade(context.slabs.partners, std::move(messages))) {
-    const Host::Selection places = extend(packer.count_in(bytes, record_size));
-    packer.unpack(bytes, {fluid.arrays(fluid.unsorted), stresses()}, places, record_size);
-  }
+  halo.sent_bytes = packer.trade(unsorted(), halo.leaving, record_size, {}, [&](int /*partner*/, int count) {
+    const Host::Selection places = extend(count);
+    return std::pair(unsorted(), places);
+  });
 }
 
 /// A cell has as many ghosts as its owner has particles, so these take the owner's order.
@@ -94,23 +92,19 @@ void Solver::State::find_and_exchange_stresses(double step) {
   const bool is_early = context.device.info().is_gpu;
   if (is_early) find_stresses(halo.beside, step, zone_interior);
   const RecordMover::Arrays arrays{fluid.arrays(fluid.sorted), stresses()};
-  std::vector<std::string> messages;
-  for (const Host::Selection& chosen : halo.sent) {
-    messages.push_back(packer.pack(arrays, chosen, stress_record_size));
-    halo.sent_bytes += messages.back().size();
-  }
-  const std::vector<std::string> arrived =
-      context.device.ranks().trade(context.slabs.partners, std::move(messages), [&] {
+  // The interior reaches no ghost, so it need not have ended when they arrive.
+  halo.sent_bytes += packer.trade(
+      arrays, halo.sent, stress_record_size,
+      [&] {
         if (!is_early) find_stresses(halo.beside, step, zone_interior);
+      },
+      [&](int partner, int count) {
+        if (count != halo.received[partner].count)
+          throw RunError(
+              "the flow blew up at {:.4g} s, in step {}: a particle jumped between ranks. Shorten the step",
+              time, steps);
+        return std::pair(arrays, halo.received[partner]);
       });
-  // The interior reaches no ghost.
-  for (std::size_t k = 0; k < arrived.size(); ++k) {
-    if (packer.count_in(arrived[k], stress_record_size) != halo.received[k].count)
-      throw RunError(
-          "the flow blew up at {:.4g} s, in step {}: a particle jumped between ranks. Shorten the step", time,
-          steps);
-    packer.unpack(arrived[k], arrays, halo.received[k], stress_record_size);
-  }
   list_neighbors(queue, zone_boundary);  // again, for the new order of the ghosts
   queue.wait_for(halo.beside);
 }

@@ -265,7 +265,7 @@ void Solver::step_to(double time) {
   if (!fed.ids.empty()) {
     const Message message(context.scheme.precision, state.columns_of(fed));
     const Host::Selection places = state.extend(message.count());
-    state.packer.unpack(message, {fluid.arrays(fluid.unsorted), state.stresses()}, places);
+    state.packer.unpack(message, state.unsorted(), places);
   }
   state.movers.advance_to(time);
   state.time = time;

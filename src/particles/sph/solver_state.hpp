@@ -16,7 +16,7 @@ struct SlabHalo {
   Queue beside;
   Host::Selection outer{}, boundary{};  ///< all but the interior, and those of them that this rank owns
   std::vector<Host::Selection> sent, received;  ///< for each partner: its near ghosts, and ours
-  Host::Selection leaving{};
+  std::vector<Host::Selection> leaving;         ///< for each partner: what it needs after the drift
   int ghosts = 0;
   std::size_t sent_bytes = 0;  ///< in this step
 };
@@ -44,6 +44,7 @@ struct Solver::State {
             overlaps,
             volumes};
   }
+  [[nodiscard]] RecordMover::Arrays unsorted() const { return {fluid.arrays(fluid.unsorted), stresses()}; }
   [[nodiscard]] Host::Step step_of(double step, int first_zone, int last_zone) const;
   /// Makes room for more unsorted particles, and returns their places.
   [[nodiscard]] Host::Selection extend(int count);
