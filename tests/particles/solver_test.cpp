@@ -138,10 +138,14 @@ TEST_P(Sph, FallingWaterIsLostThroughAnOpenFace) {
 
 TEST_P(Sph, AStepThatIsTooLongBlowsUp) {
   Solver solver(device(), dam(2, 0.05), {30});
+  const Particles start = solver.particles();
   const auto rush = [&] {
     for (int step = 1; step < 100; ++step) solver.step_to(0.02 * step);
   };
   EXPECT_ERROR(rush(), RunError, "blew up");
+  solver.set_particles(start);
+  solver.advance_to(solver.time() + 0.01);
+  EXPECT_EQ(solver.count(), count_of(start.ids));
 }
 
 TEST(SphOnCpu, SinglePrecisionHoldsFarFromTheOrigin) {

@@ -58,7 +58,8 @@ class Solver {
 
   /// The longest step that the present speeds, accelerations and tethers allow.
   [[nodiscard]] double stable_step() const;
-  /// One step to this time. Throws RunError where the flow blows up.
+  /// One step to this time. Where the flow blows up, it or one of the next three throws RunError, or else the
+  /// next call that reads the fluid.
   void step_to(double time);
   /// One stable step, shortened so that steps of its length reach `goal` exactly.
   void step_towards(double goal);

@@ -139,6 +139,7 @@ void Solver::State::redistribute(Message message, std::vector<int> cuts) {
   for (int n = 0; n < count_of(order); ++n) places[order[n]] = n;
   reserve(message.count());
   fluid.count = message.count();
+  cfl_speeds.write(std::vector<float>(fluid.count));
   const Host::Selection sorted{0, fluid.count, context.device.upload(places)};
   packer.unpack(message, {shifted_fluid(), stresses()}, sorted);
   fluid.find_starts(context);
@@ -174,7 +175,7 @@ void Solver::State::rebalance() {
 
 void Solver::serialize(Archive& archive) {
   State& state = *state_;
-  state.take_stock();
+  if (!archive.is_reading) state.take_stock();
   const Context& context = state.context;
   CellGrid grid = context.grid;
   std::vector<int> cuts = context.slabs.cuts;

@@ -172,6 +172,7 @@ void Solver::State::finish_step(double step) {
                            step_of(step, zone_interior, zone_boundary), lists, stresses(), cfl_speeds);
     if (movers.is_driven()) movers.drives = walls.load_moving(flow(), stresses());
   });
+
   last_cfl_speed.reset();
   // Well below the speed of sound the CFL speed changes little in four steps, which then need no wait.
   const bool is_due =
@@ -181,8 +182,14 @@ void Solver::State::finish_step(double step) {
 }
 
 void Solver::State::take_stock() {
-  if (!last_cfl_speed)
-    last_cfl_speed = reduce_over_ranks(scanner.reduce(cfl_speeds, fluid.count, Reduction::maximum));
+  if (last_cfl_speed) return;
+  last_cfl_speed = reduce_over_ranks(scanner.reduce(cfl_speeds, fluid.count, Reduction::maximum));
+  if (!(*last_cfl_speed < Host::blown_up_speed()))
+    throw RunError(
+        "the flow blew up by {:.4g} s, in step {}: a particle passed twice the speed of sound, which is "
+        "{:.3g} m/s, or its density changed by half. Raise the speed of sound or shorten the step, and see "
+        "that no moving wall traps the fluid",
+        time, steps, context.scheme.sound_speed);
 }
 
 Host::Flow Solver::State::flow() const {
@@ -222,12 +229,6 @@ double Solver::State::reduce_over_ranks(double own_cfl_speed) {
     total += static_cast<int>(all[n + 1]);
     largest_share = std::max(largest_share, static_cast<int>(all[n + 1]));
   }
-  if (!(highest < Host::blown_up_speed()))
-    throw RunError(
-        "the flow blew up by {:.4g} s, in step {}: a particle passed twice the speed of sound, which is "
-        "{:.3g} m/s, or its density changed by half. Raise the speed of sound or shorten the step, and see "
-        "that no moving wall traps the fluid",
-        time, steps, context.scheme.sound_speed);
   return highest;
 }
 

@@ -56,7 +56,7 @@ struct Solver::State {
   /// Waits for the device, drops the particles that have gone, and counts those of all ranks. Throws RunError
   /// where the flow has blown up.
   void take_stock();
-  /// The second half of that. Returns the CFL speed of all ranks.
+  /// That but for the throw, which the CFL speed of all ranks decides. Returns that speed.
   double reduce_over_ranks(double own_cfl_speed);
 
   // In ranks.cpp.

@@ -251,7 +251,9 @@ class PermeabilityJob final : public SteppedJob {
   }
 
   void conclude(Result& result) override {
-    if (fluids_ && pore_space_.valid()) report_pore_space(result, scan_, pore_space_.get(), *fluids_, estimates);
+    begin_pore_space();
+    if (fluids_ && pore_space_.valid())
+      report_pore_space(result, scan_, pore_space_.get(), *fluids_, estimates);
     for (const int axis : axes_)
       result.results["connected_porosity"][name_of(axis)] = fraction_of(connected_[axis]);
     if (has_flow_) report_tensor(result);
@@ -271,9 +273,10 @@ class PermeabilityJob final : public SteppedJob {
  private:
   /// The host measures it while a GPU runs the flow, if it has the memory for both, and otherwise afterwards.
   void begin_pore_space() {
-    if (!fluids_ || !device_.ranks().is_first()) return;
-    const bool is_beside = has_flow_ && device_.info().is_gpu &&
-                           pore_space_bytes(pores_) + footprint().bytes < static_cast<double>(available_host_memory());
+    if (!fluids_ || !device_.ranks().is_first() || pore_space_.valid()) return;
+    const bool is_beside =
+        has_flow_ && device_.info().is_gpu &&
+        pore_space_bytes(pores_) + footprint().bytes < static_cast<double>(available_host_memory());
     pore_space_ = std::async(is_beside ? std::launch::async : std::launch::deferred,
                              [this, threads = std::max(thread_count() - int{is_beside}, 1)] {
                                set_thread_count(threads);
@@ -382,7 +385,7 @@ class PermeabilityJob final : public SteppedJob {
   std::array<std::int64_t, 3> connected_{};
   std::array<double, 3> errors_{NAN, NAN, NAN};  ///< relative, along each axis
   std::array<Vec3, 3> columns_{};                ///< of the tensor
-  std::future<PoreSpace> pore_space_;  ///< last, as its thread reads the others
+  std::shared_future<PoreSpace> pore_space_;     ///< last, as its thread reads the others
 };
 
 }  // namespace
