@@ -85,7 +85,8 @@ class PoreReport {
     if (estimates_ && !std::isnan(estimate.value)) result_.errors[pointer_to(path)] = estimate.error;
   }
 
-  void add_surface(double area) const { const double bulk = static_cast<double>(pores_.grid.cell_count()) * voxel_;
+  void add_surface(double area) const {
+    const double bulk = static_cast<double>(pores_.grid.cell_count()) * voxel_;
     // Smoothing rounds off what is smaller than a voxel or two.
     add({"specific_surface_per_m"},
         {area / bulk, area / bulk * (0.01 + 0.25 * area / static_cast<double>(cells_))});
@@ -113,7 +114,8 @@ class PoreReport {
     Table& table = result_.table("capillary_pressure",
                                  {"axis", "radius_m", "capillary_pressure_pa", "wetting_saturation"});
     Curve& curve = result_.plot({"wetting_saturation", "capillary_pressure_pa", "drainage"}).curve(name);
-    for (const Opening& opening : passage.drainage) { table.rows.push_back({name, voxel_ * opening.radius, laplace / opening.radius, 1 - share_of(opening)});
+    for (const Opening& opening : passage.drainage) {
+      table.rows.push_back({name, voxel_ * opening.radius, laplace / opening.radius, 1 - share_of(opening)});
       curve.add(1 - share_of(opening), laplace / opening.radius);
     }
   }
