@@ -358,3 +358,19 @@ def test_a_face_that_two_solids_share_is_loaded_once(cpu):
     blocks = "{ name = 'a', shape = 'box', min = [0.2, 0.1], max = [0.5, 0.3] }, { name = 'b', shape = 'box', min = [0.4, 0.1], max = [0.7, 0.3] }"
     loads = cpu.results(TANK, f"obstacle=[{blocks}]")["obstacles"]
     assert loads["a"]["force_n"][1] + loads["b"]["force_n"][1] == approx(1000 * G * 0.1, rel=0.01)
+
+
+def test_the_edges_of_the_water_ring_no_run_to_pieces(cpu):
+    dam = """
+        problem = "free-surface"
+        gravity = [0, 0, -9.81]
+        domain = { min = [0, 0, 0], max = [3.22, 0.5, 1], spacing = 0.025 }
+        boundary = [{ groups = ["ymin"], type = "slip" }]
+        time.end = 0.15
+        [fluid]
+        density = 1000
+        kinematic_viscosity = 1e-6
+        region = [{ shape = "box", min = [1.992, 0, 0], max = [3.22, 0.5, 0.55] }]
+    """
+    rough, usual = (cpu.results(dam, f"time.courant={courant}")["fluid"] for courant in (1, 0.8))
+    assert rough["center_m"] == approx(usual["center_m"], abs=1e-3)

@@ -116,8 +116,9 @@ FL_KERNEL void FL_GROUP_LIMIT(128, 6)
   scalar rate = physics->diffusion * norm * pressures.w - divergence - spray_relaxation_rate(v.w, wetness);
   if (opening_at(&flow, own) < 0)
     rate -= void_collapse_rate(v.w, pressure_gradient, flow.gravity, mean_diagonal(moments), wall_fraction);
-  friction.w = v.w + step.duration * rate;
-  const scalar pressure = stresses.pressures[i] = pressure_of(physics->viscosities, friction.w, divergence);
+  friction.w = bounded_in_spray(v.w + step.duration * rate, wetness);
+  const scalar pressure = stresses.pressures[i] =
+      bounded_in_spray(pressure_of(physics->viscosities, friction.w, divergence), wetness);
   const Tensor stress = stress_of(physics->viscosities, pressure, correction, velocity_gradient);
   store_vec4(stresses.x, stride, i, vec4_of(stress.x.x, stress.x.y, stress.x.z, v.x));
   store_vec4(stresses.y, stride, i, vec4_of(stress.y.x, stress.y.y, stress.y.z, v.y));

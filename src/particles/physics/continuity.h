@@ -26,3 +26,10 @@ FL_INLINE scalar void_collapse_rate(scalar excess, Vec4 pressure_gradient, Vec4 
 FL_INLINE scalar spray_relaxation_rate(scalar excess, scalar wetness) {
   return excess / 2 * ramp(wetness, FL_CONSTANT(0.2), FL_CONSTANT(0.05));
 }
+
+/// A clump of spray can ring faster than the step follows. This bounds its pressure by that of an impact at
+/// 0.15 times the speed of sound, and so its ringing.
+FL_INLINE scalar bounded_in_spray(scalar pressure, scalar wetness) {
+  const scalar most = FL_CONSTANT(0.15) + ramp(wetness, FL_CONSTANT(0.75), FL_CONSTANT(0.9));
+  return smaller(larger(pressure, -most), most);
+}
