@@ -2,6 +2,7 @@
 
 import math
 
+import meshio
 import numpy as np
 import pytest
 from pytest import approx
@@ -25,6 +26,15 @@ boundary = [{ name = "in", groups = ["xmin"], type = "velocity", speed = 1 },
             { name = "out", groups = ["xmax"], type = "outflow" }]
 initial.velocity = [1, 0, 0]
 time = { end = 30, average_from = 20 }
+"""
+DRUM = """
+problem = "flow"
+domain = { min = [-2.9, -2.9, 0], max = [2.9, 2.9, 0.8], spacing = 0.1, periodic = ["z"] }
+mesh = { shape = "cylinder", from = [0, 0, -1], to = [0, 0, 2], radius = 2.8 }
+obstacle = [{ name = "drum", shape = "cylinder", from = [0, 0, -1], to = [0, 0, 2], radius = 2, velocity = ["-y/2", "x/2", 0] }]
+fluid = { density = 1, kinematic_viscosity = 1e-5 }
+initial.velocity = ["-y / max(x^2 + y^2, 1)", "x / max(x^2 + y^2, 1)", "0.1 * sin(2.5 * pi * z) * cos(4 * sqrt(x^2 + y^2))"]
+time = { end = 100, average_from = 70 }
 """
 BALL = "obstacle.0={name='ball', shape='sphere', center=[4, 20, 20], radius=3}"
 
@@ -51,20 +61,14 @@ def test_a_belt_bears_the_stress_of_the_speed_past_it(every_device, belt):
     assert force(f"boundary.0.velocity={belt}", f"initial.velocity={stream}") == approx(force(), rel=0.04)
 
 
-def test_a_turning_drum_bears_the_stress_of_the_law(cpu):
-    """It turns in fluid at rest, where the steps of its staircase would act as paddles."""
-    box = "domain={min=[-24, -24, 0], max=[24, 24, 4], spacing=1, periodic=['x', 'y', 'z']}"
-    drum = "obstacle.0={name='d', shape='cylinder', from=[0, 0, -9], to=[0, 0, 9], radius=16, velocity=['-y/16', 'x/16', 0]}"
-    start = (
-        "boundary=[]",
-        f"probe.0.points={[[19.5 * math.cos(n), 19.5 * math.sin(n), 2] for n in range(12)]}",
-        "initial={}",
-        "time={end=800, average_from=500}",
-    )
-    mean = cpu.results(PLATE, box, drum, *start, "lattice.wall_model=true")["mean"]
-    friction = math.sqrt(-mean["obstacles"]["d"]["torque_n_m"][2] / (2 * math.pi * 16**2 * 4))
-    past = 1 - np.linalg.norm(mean["probes"]["p"]["velocity_m_per_s"], axis=1).mean()
-    assert past / friction == approx(math.log(3.5 * friction / 1e-4) / 0.41 + 5.2, rel=0.07)
+def test_a_turning_drum_has_the_measured_torque(cpu):
+    """Wendt's fit for a drum in a cylinder at rest. The law of a flat wall gives two thirds of it. Some links meet the
+    cylinder half way."""
+    results = cpu.results(DRUM)
+    ratio, torque = 2 / 2.8, -results["mean"]["obstacles"]["drum"]["torque_n_m"][2]
+    assert torque == approx(0.23 * ratio**1.5 * (1 - ratio) ** -1.75 * 8e4**1.7 * 1e-10 * 0.8, rel=0.1)
+    shear = meshio.read(cpu.out / "surface.vtu").cell_data["shear_stress_pa"][0]
+    assert np.linalg.norm(shear, axis=1).mean() * 2 * math.pi * 2**2 * 0.8 == approx(torque, rel=0.2)
 
 
 def test_the_steps_of_an_oblique_wall_are_no_roughness(cpu):

@@ -75,6 +75,10 @@ class DeviceLattice;
 class NestedSolver;
 class PhaseSolver;
 
+/// The angle by which the flow turns in a step around a modelled wall, which is negative where that is
+/// concave. The normal points into the fluid. It is empty where the lattice has no such wall.
+using BendFinder = std::function<std::optional<double>(int patch, Vec3 place, Vec3 normal)>;
+
 /// The ranks of the device each take some rows of the grid. They all make the same calls, and get the results
 /// of the whole lattice.
 class Solver {
@@ -140,6 +144,8 @@ class Solver {
 
   /// Of modelled walls: the height of half a cell in wall units.
   [[nodiscard]] std::optional<double> mean_y_plus() const;
+  /// As the flow now is. It must not outlive the solver.
+  [[nodiscard]] BendFinder bend_finder() const;
   [[nodiscard]] Totals totals() const;
   /// Also compares the velocity with that of the last call, or with rest, and keeps it for the next.
   [[nodiscard]] Totals compare();

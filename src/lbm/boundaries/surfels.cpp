@@ -1,10 +1,10 @@
 #include "lbm/boundaries/surfels.hpp"
 
 #include <Eigen/LU>
-#include <unordered_map>
 
 #include "base/parallel.hpp"
 #include "fieldline/base/lists.hpp"
+#include "lbm/boundaries/normal_fit.hpp"
 #include "lbm/boundaries/wall_law.hpp"
 
 namespace fieldline::lbm {
@@ -23,6 +23,8 @@ struct Face {
   Face() = default;
   Face(const Domain& domain, int its_first) : first(its_first), cell(domain.crossings[first].cell) {
     double weights = 0;
+    Vec3 staircase;
+
     for (int n = first; n < count_of(domain.crossings) && domain.crossings[n].cell == cell; ++n) {
       if (first_of_face(domain, n) != first) continue;
       const Crossing& crossing = domain.crossings[n];
@@ -31,6 +33,8 @@ struct Face {
       links |= 1 << (n - first);
       weights += weight;
       staircase = staircase + weight * way;
+      risers = risers + weight * (way - dot(way, crossing.unit_normal()) * crossing.unit_normal());
+
       for (int k = 0; k < 9; ++k) inertia(k / 3, k % 3) += weight * way[k / 3] * way[k % 3];
       normal = normal + weight * crossing.unit_normal();
       height += weight * crossing.fraction * dot(way, crossing.unit_normal());
@@ -76,46 +80,49 @@ struct Face {
   }
 
   int first = 0, cell = 0, links = 0;
-  Vec3 staircase, normal;  ///< the area vector of its links, and the true direction
-  /// The momentum that its links get from a wall, for a unit of velocity.
+  Vec3 normal, risers;  ///< the true direction, and the area vector of its links along the wall
+                        /// The momentum that its links get from a wall, for a unit of velocity.
   Eigen::Matrix3d inertia = Eigen::Matrix3d::Zero();
   double height = 0, area = 0, matching_height = 0;
   std::int64_t matching_cell = 0;
   std::vector<int> above;  ///< the next cells along the normal
 };
 
-/// Calls `visit(node, weight)` for the surfels of a face. A node has one for each of the six ways that a wall
-/// may look, so that the two sides of an edge or a plate stay apart.
+/// Calls `visit(node, weight, offset)` for the surfels of a point, which lies at that offset from each. It is
+/// in cells from the grid's corner. A node has one for each of the six ways that a wall may look, so that the
+/// two sides of an edge or a plate stay apart.
 template <class Visit>
-void for_each_node(const VoxelGrid& grid, const Face& face, Visit visit) {
+void for_each_node(const VoxelGrid& grid, Vec3 point, Vec3 normal, Visit visit) {
   Vec3 sides;
-  for (int axis = 0; axis < 3; ++axis) sides[axis] = std::max(0.0, std::abs(face.normal[axis]) - 0.5);
+  for (int axis = 0; axis < 3; ++axis) sides[axis] = std::max(0.0, std::abs(normal[axis]) - 0.5);
   for (int corner = 0; corner < 8; ++corner) {
     std::int64_t node = 0;
+    Vec3 offset;
     double weight = 1 / (sides.x + sides.y + sides.z);
     for (int axis = 0; axis < 3; ++axis) {
       const int spans = std::max(1, grid.size[axis] / node_spacing);
-      const double place = (grid.cell_at(face.cell)[axis] + 0.5) * spans / grid.size[axis];
+      const double place = point[axis] * spans / grid.size[axis];
       const int near = static_cast<int>(place) + (corner >> axis & 1);
       weight *= 1 - std::abs(place - near);
+      offset[axis] = (place - near) * grid.size[axis] / spans;
       node = node * (spans + 1) + (grid.is_periodic[axis] ? near % spans : near);
     }
     for (int axis = 0; axis < 3; ++axis)
       if (weight * sides[axis] > 0)
-        visit(6 * node + (face.normal[axis] > 0 ? 3 : 0) + axis, weight * sides[axis]);
+        visit(6 * node + (normal[axis] > 0 ? 3 : 0) + axis, weight * sides[axis], offset);
   }
 }
 
 /// Over the faces of a surfel.
 struct SurfelSums {
-  void add(const Face& face, double weight) {
-    const Vec3 own = face.staircase - dot(face.staircase, face.normal) * face.normal;
+  void add(const Face& face, double weight, Vec3 offset) {
+    fit.add(offset + face.height * face.normal, -face.normal, weight * face.area);
     area += weight * face.area;
     matching_height += weight * face.area * face.matching_height;
     normal = normal + weight * face.area * face.normal;
     inertia += weight * face.inertia;
-    risers = risers + weight * own;
-    for (int axis = 0; axis < 3; ++axis) unevenness[axis] += weight * std::abs(own[axis]);
+    risers = risers + weight * face.risers;
+    for (int axis = 0; axis < 3; ++axis) unevenness[axis] += weight * std::abs(face.risers[axis]);
   }
 
   [[nodiscard]] Surfel mean() const {
@@ -128,12 +135,17 @@ struct SurfelSums {
     // A surfel of very few links may have none along some direction.
     Eigen::Map<Eigen::Matrix3f>(surfel.mobility) =
         (inertia / area + 1e-6 * Eigen::Matrix3d::Identity()).inverse().cast<float>();
+    // No centre of curvature lies within two matching heights.
+    const Eigen::Matrix3d curvature = fit.gradient();
+    Eigen::Map<Eigen::Matrix3f>(surfel.curvature) =
+        (curvature / std::max(1.0, 2 * surfel.matching_height * curvature.norm())).cast<float>();
     return surfel;
   }
 
   double roughness = 0, area = 0, matching_height = 0;
   Vec3 normal = {}, risers = {}, unevenness = {};
   Eigen::Matrix3d inertia = Eigen::Matrix3d::Zero();
+  NormalFit fit = {};
 };
 
 std::vector<Face> find_faces(const Domain& domain) {
@@ -167,12 +179,25 @@ int first_of_face(const Domain& domain, int crossing) {
   return first == crossing ? first : first_of_face(domain, first);
 }
 
+std::vector<Weighted> surfels_around(const VoxelGrid& grid, const SurfelNumbers& numbers, Vec3 place,
+                                     Vec3 normal) {
+  const Vec3 point = (place - grid.origin) / grid.spacing;
+  for (int axis = 0; axis < 3; ++axis)
+    if (!(point[axis] >= 0 && point[axis] < grid.size[axis])) return {};
+  std::vector<Weighted> parts;
+  for_each_node(grid, point, -normal, [&](std::int64_t node, double weight, const Vec3&) {
+    if (const auto entry = numbers.find(node); entry != numbers.end())
+      parts.push_back({entry->second, static_cast<float>(weight)});
+  });
+  return parts;
+}
+
 SurfelTable::SurfelTable(const Domain& domain, const CellTable& table) {
   const std::int64_t width = domain.grid().size[0], begin = table.slab.own.first * width,
                      end = table.slab.own.end * width;
   const auto is_own = [&](std::int64_t cell) { return cell >= begin && cell < end; };
   const auto links_before = static_cast<int>(domain.crossings_in(0, begin).size());
-  std::vector<std::unordered_map<std::int64_t, int>> numbers(domain.patches.size());  // by node
+  numbers.resize(domain.patches.size());
   std::vector<SurfelSums> sums;
   std::vector<int> face_of;                // each of `surfel_weights`
   std::vector<Weighted> drags;             // on each cell above a face
@@ -182,10 +207,11 @@ SurfelTable::SurfelTable(const Domain& domain, const CellTable& table) {
     const int patch = domain.crossings[face.first].patch, first_drag = count_of(drags);
     const bool is_listed = is_own(face.cell) || is_own(face.matching_cell);
     const double say = domain.owns(face.cell) ? 1 : ghost_say;
-    for_each_node(domain.grid(), face, [&](std::int64_t node, double weight) {
+    const Vec3 point = vector_of(domain.grid().cell_at(face.cell)) + Vec3{0.5, 0.5, 0.5};
+    for_each_node(domain.grid(), point, face.normal, [&](std::int64_t node, double weight, Vec3 offset) {
       const auto [entry, is_new] = numbers[patch].try_emplace(node, count_of(sums));
       if (is_new) sums.push_back({domain.modelled_walls.at(patch)});
-      sums[entry->second].add(face, say * weight);
+      sums[entry->second].add(face, say * weight, offset);
       drags.push_back({entry->second, static_cast<float>(-face.dragged_area() * weight)});
       if (is_listed) surfel_weights.push_back({entry->second, static_cast<float>(weight)});
     });

@@ -4,8 +4,8 @@
 
 namespace fieldline::lbm {
 
-double friction_velocity(double speed, double height, double roughness, double viscosity) {
-  return CellKernels<19, double>::friction_velocity(speed, height, roughness, viscosity);
+double friction_velocity(double speed, double height, double roughness, double viscosity, double bend) {
+  return CellKernels<19, double>::friction_velocity(speed, height, roughness, viscosity, bend);
 }
 
 }  // namespace fieldline::lbm

@@ -7,6 +7,7 @@ namespace fieldline::lbm {
 inline constexpr double usual_matching_height = 3.5;
 
 /// That of physics/wall_law.h, in any units.
-[[nodiscard]] double friction_velocity(double speed, double height, double roughness, double viscosity);
+[[nodiscard]] double friction_velocity(double speed, double height, double roughness, double viscosity,
+                                       double bend);
 
 }  // namespace fieldline::lbm

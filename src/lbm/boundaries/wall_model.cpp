@@ -27,6 +27,7 @@ WallModel::WallModel(DeviceLattice& lattice, double viscosity) : lattice_(lattic
               .states = lattice.zeros(table.surfels.size() * SURFEL_COLUMNS)};
   areas_ = std::move(table.areas);
   blocked_ = std::move(table.blocked);
+  numbers_ = std::move(table.numbers);
 }
 
 void WallModel::steer() const {
@@ -46,6 +47,18 @@ double WallModel::mean_y_plus() const {
   for (std::size_t n = 0; n < areas_.size(); ++n)
     sum += areas_[n] * states[n * SURFEL_COLUMNS + SURFEL_FRICTION];
   return sum / std::reduce(areas_.begin(), areas_.end()) / (2 * surfels_.viscosity);
+}
+
+BendFinder WallModel::bend_finder() const {
+  return [this, states = surfels_.states.download()](int patch, Vec3 place, Vec3 normal) {
+    double sum = 0, weights = 0;
+    for (const auto [surfel, weight] :
+         surfels_around(lattice_.domain->grid(), numbers_[patch], place, normal)) {
+      sum += weight * areas_[surfel] * states[std::size_t{1} * surfel * SURFEL_COLUMNS + SURFEL_BEND];
+      weights += weight * areas_[surfel];
+    }
+    return weights > 0 ? std::optional(sum / weights) : std::nullopt;
+  };
 }
 
 Vec3 WallModel::blocked_flow() const {

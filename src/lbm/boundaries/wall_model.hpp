@@ -22,6 +22,8 @@ class WallModel {
   void steer() const;
   /// The height of half a cell in wall units, as a mean over the area.
   [[nodiscard]] double mean_y_plus() const;
+  /// As `Solver::bend_finder`.
+  [[nodiscard]] BendFinder bend_finder() const;
   /// The velocity of a cell beside a sliding wall counts links that end there and carry nothing along it: a
   /// sixth of the slip on a flat wall. This is the sum over all cells.
   [[nodiscard]] Vec3 blocked_flow() const;
@@ -35,6 +37,7 @@ class WallModel {
   Host::Surfels surfels_{};
   std::vector<double> areas_;
   std::vector<Vec3> blocked_;
+  std::vector<SurfelNumbers> numbers_;
 };
 
 }  // namespace fieldline::lbm

@@ -228,9 +228,10 @@ Domain DomainBuilder::finish(bool has_staircase) && {
   open_grazes();
   complete_pairs();
   if (!has_staircase) continue_walls();
-  // Such a link needs no entry: plain bounce-back is right for it.
+  // Such a link needs no entry: plain bounce-back is right for it, and the cells tell its normal.
   std::erase_if(domain_.crossings, [&](const Crossing& crossing) {
     return crossing.patch == resting_wall && std::abs(crossing.fraction - 0.5) < on_surface &&
+           (has_staircase || crossing.normal_axis()) &&
            !domain_.fluid.is_open(domain_.grid().cell_at(crossing.cell) +
                                   domain_.velocities[crossing.direction]);
   });

@@ -188,11 +188,15 @@ FlowPlan plan_for_duration(const FlowModel& model, const FlowOptions& options, d
   const bool is_duct =
       scales.hydraulic_diameter < 2.2 * scales.extent &&
       (scales.has_inlet_or_outlet || std::ranges::count(model.domain->grid().is_periodic, true) > 0);
+  // A closed space that is slender is a loop or a gap, whose walls are those of a duct.
+  const bool is_loop =
+      model.domain->velocities.dimensions() == 3 && scales.hydraulic_diameter < scales.extent / 4;
   plan.mach = plan.speed * plan.time_step / spacing / sound_speed;
   const double mean_speed = scales.stream == Vec3() ? scales.speed : norm(scales.stream);
   const double duct_reynolds =
-      is_duct ? mean_speed * model.hydraulic_diameter.value_or(scales.hydraulic_diameter) / model.viscosity
-              : 0;
+      is_duct || is_loop
+          ? mean_speed * model.hydraulic_diameter.value_or(scales.hydraulic_diameter) / model.viscosity
+          : 0;
   plan.reynolds = is_duct && !model.length ? duct_reynolds : mean_speed * length / model.viscosity;
   plan.cell_reynolds = plan.speed * spacing / model.viscosity;
   plan.relaxation =

@@ -129,7 +129,8 @@ typedef struct {
   /// The area vector of the staircase, less its part along the true normal, for a unit of area. And the same
   /// without the signs of its faces.
   float risers[3], unevenness[3];
-  float mobility[9];  ///< the matrix that gives the wall's velocity from MEAN_GIVEN
+  float mobility[9];   ///< the matrix that gives the wall's velocity from MEAN_GIVEN
+  float curvature[9];  ///< the gradient of the normal that points into the fluid
 } Surfel;
 
 typedef struct {
@@ -137,24 +138,31 @@ typedef struct {
   float weight;
 } Weighted;
 
-/// Means over a period: of the force along the wall, of the cells beside it, and of the matching cells'
-/// velocity. Last is the momentum that the wall's own velocity gives its links.
+/// The state of a surfel: two velocities and numbers; see `steer_slip`. The last three diffuse along the
+/// wall.
+enum {
+  SURFEL_MATCHED,
+  SURFEL_SLIP = SURFEL_MATCHED + 3,
+  SURFEL_FRICTION = SURFEL_SLIP + 3,
+  SURFEL_DIFFUSING,
+  SURFEL_CORRECTION = SURFEL_DIFFUSING,  ///< of the slip, along the flow and across it
+  SURFEL_BEND = SURFEL_CORRECTION + 2,   ///< the rate at which the flow turns around a convex wall
+  SURFEL_COLUMNS
+};
+
+/// Means over a period: of the force along the wall, of the cells beside it, of the matching cells' velocity,
+/// and of the momentum that the wall's own velocity gives its links. Last are those over the overlapping
+/// surfels of what diffuses.
 enum {
   MEAN_FORCE,
   MEAN_DENSITY = MEAN_FORCE + 3,
   MEAN_VELOCITY,
   MEAN_MATCHED = MEAN_VELOCITY + 3,
   MEAN_GIVEN = MEAN_MATCHED + 3,
-  MEAN_COLUMNS = MEAN_GIVEN + 3
-};
-
-/// The state of a surfel: four velocities, of which the last is a number; see `steer_slip`.
-enum {
-  SURFEL_MATCHED,
-  SURFEL_CORRECTION = SURFEL_MATCHED + 3,
-  SURFEL_SLIP = SURFEL_CORRECTION + 3,
-  SURFEL_FRICTION = SURFEL_SLIP + 3,
-  SURFEL_COLUMNS
+  MEAN_DIFFUSING = MEAN_GIVEN + 3,
+  MEAN_CORRECTION = MEAN_DIFFUSING,
+  MEAN_BEND = MEAN_CORRECTION + 2,
+  MEAN_COLUMNS
 };
 
 /// Where population i of a record stands on its way to another level. So many `lanes` of records lie side by

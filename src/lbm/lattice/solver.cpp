@@ -319,6 +319,11 @@ std::optional<double> Solver::mean_y_plus() const {
   return parts_->wall_model ? std::optional(parts_->wall_model->mean_y_plus()) : std::nullopt;
 }
 
+BendFinder Solver::bend_finder() const {
+  return parts_->wall_model ? parts_->wall_model->bend_finder()
+                            : [](int, Vec3, Vec3) { return std::optional<double>(); };
+}
+
 Totals Solver::totals() const { return parts_->find_totals({}); }
 Totals Solver::compare() { return parts_->find_totals(lattice().earlier_velocities()); }
 

@@ -11,13 +11,24 @@ FL_FUNCTION scalar speed_in_wall_units(scalar y, scalar roughness) {
   return larger(logarithmic + buffer, smaller(y / 2, FL_CONSTANT(1)));
 }
 
-/// Of a flow that has this speed at this height.
-FL_FUNCTION scalar friction_velocity(scalar speed, scalar height, scalar roughness, scalar viscosity) {
+/// The height above a flat wall that has the same speed in wall units. A curved flow stirs or calms its
+/// eddies as heat does, and the mixing length changes by 4.5 times its Richardson number (Bradshaw 1969).
+/// This has that slope, and ends in the constant angular momentum that is measured over concave walls. `turn`
+/// is the angle by which the flow turns around a convex wall while an eddy crosses the height.
+FL_INLINE scalar flat_height(scalar height, scalar turn) {
+  const scalar factor = 1 + 2 * (FL_CONSTANT(4.5) + 1) * karman() * fabs(turn);
+  return turn > 0 ? height * factor : height / factor;
+}
+
+/// Of a flow that has this speed at this height. `bend` is as SURFEL_BEND.
+FL_FUNCTION scalar friction_velocity(scalar speed, scalar height, scalar roughness, scalar viscosity,
+                                     scalar bend) {
   scalar friction = speed / 20;
   // Each round halves the error in the logarithmic layer, and removes it in the viscous one.
   for (int round = 0; round < 12; ++round) {
     const scalar per_length = friction / viscosity;
-    const scalar plus = speed_in_wall_units(height * per_length, roughness * per_length);
+    const scalar flat = flat_height(height, bend * height / (friction + FL_CONSTANT(1e-20)));
+    const scalar plus = speed_in_wall_units(flat * per_length, roughness * per_length);
     friction = sqrt(friction * speed / (plus + FL_CONSTANT(1e-20)));
   }
   return friction;
@@ -40,50 +51,67 @@ FL_INLINE void remove_part_along(const float* unit, scalar* vector) {
   for (int axis = 0; axis < 3; ++axis) vector[axis] -= part * unit[axis];
 }
 
+/// Makes the velocities of the `means` relative to the `wall`, and finds the friction that the law gives.
+FL_INLINE void match_law(const Surfel* surfel, scalar viscosity, const scalar* wall, scalar* means,
+                         scalar* state) {
+  scalar *const above = means + MEAN_MATCHED, *const matched = state + SURFEL_MATCHED, turning[3] = {0};
+  for (int n = 0; n < 9; ++n) turning[n / 3] += surfel->curvature[n] * above[n % 3];
+  for (int axis = 0; axis < 3; ++axis) {
+    means[MEAN_VELOCITY + axis] -= wall[axis];
+    above[axis] += surfel->matching_height * turning[axis] - wall[axis];  // at the same angular momentum
+  }
+  remove_part_along(surfel->normal, means + MEAN_VELOCITY);
+  remove_part_along(surfel->normal, above);
+  for (int axis = 0; axis < 3; ++axis) matched[axis] += (above[axis] - matched[axis]) / 4;
+  const scalar speed = sqrt(inner(matched, matched)) + FL_CONSTANT(1e-10);
+  // Eddies need some twenty cells to follow a bend, so a kink has little effect.
+  state[SURFEL_BEND] =
+      means[MEAN_BEND] + FL_CONSTANT(0.03) * (inner(turning, matched) / speed - means[MEAN_BEND]);
+  state[SURFEL_FRICTION] =
+      friction_velocity(speed, surfel->matching_height, surfel->roughness, viscosity, state[SURFEL_BEND]);
+}
+
 /// Renews the `state` of a surfel from the `means` of the last period.
 ///
 /// The wall slides with the fluid beside it, less the lag that gives the stress of the law. A staircase adds
 /// a drag of its own, which may be many times that stress. So the force that the links really exchanged
-/// corrects the lag, slowly enough that single eddies do not. Velocities are relative to the wall, but for
-/// those that pass the staircase, which stays in place.
+/// corrects the lag, slowly enough that single eddies do not. The correction diffuses along the wall, as
+/// surfels that each met the law alone would steer against one another. Velocities are relative to the wall,
+/// but for those that pass the staircase, which stays in place.
 FL_FUNCTION void steer_slip(const Surfel* surfel, scalar viscosity, scalar* means, scalar* state) {
-  scalar *const beside = means + MEAN_VELOCITY, *const matched = state + SURFEL_MATCHED,
-                *const correction = state + SURFEL_CORRECTION;
+  const scalar *const beside = means + MEAN_VELOCITY, *const matched = state + SURFEL_MATCHED;
   scalar wall[3] = {0};
   for (int n = 0; n < 9; ++n) wall[n / 3] += surfel->mobility[n] * means[MEAN_GIVEN + n % 3];
   remove_part_along(surfel->normal, wall);
-  for (int axis = 0; axis < 3; ++axis) {
-    beside[axis] -= wall[axis];
-    means[MEAN_MATCHED + axis] -= wall[axis];
-  }
-  remove_part_along(surfel->normal, beside);
-  remove_part_along(surfel->normal, means + MEAN_MATCHED);
-  for (int axis = 0; axis < 3; ++axis) matched[axis] += (means[MEAN_MATCHED + axis] - matched[axis]) / 4;
-  const scalar speed = sqrt(inner(matched, matched)) + FL_CONSTANT(1e-10);
-  const scalar friction = state[SURFEL_FRICTION] =
-      friction_velocity(speed, surfel->matching_height, surfel->roughness, viscosity);
+  match_law(surfel, viscosity, wall, means, state);
+  const scalar friction = state[SURFEL_FRICTION], speed = sqrt(inner(matched, matched)) + FL_CONSTANT(1e-10);
 
   // The stress for a unit of lag, and the flow through the steps of the staircase.
-  scalar impedance = 2 * (viscosity + wall_eddy_viscosity(friction, FL_CONSTANT(0.5), viscosity)), flux = 0;
+  const scalar even = 2 * (viscosity + wall_eddy_viscosity(friction, FL_CONSTANT(0.5), viscosity));
+  scalar impedance = even, flux = 0;
   for (int axis = 0; axis < 3; ++axis) {
     impedance += FL_CONSTANT(0.3) * larger(fabs(matched[axis] + wall[axis]), fabs(wall[axis])) *
                  surfel->unevenness[axis];
     flux += (beside[axis] + wall[axis]) * surfel->risers[axis];
   }
-  scalar stress[3], excess[3], slip[3];
+  scalar ways[2][3], excess[3], slip[3];  // along the flow and across it
   for (int axis = 0; axis < 3; ++axis) {
-    stress[axis] = friction * friction * matched[axis] / speed;
+    const int next = (axis + 1) % 3, last = (axis + 2) % 3;
+    ways[0][axis] = matched[axis] / speed;
+    ways[1][axis] = (surfel->normal[next] * matched[last] - surfel->normal[last] * matched[next]) / speed;
+    const scalar stress = friction * friction * ways[0][axis];
     excess[axis] = means[MEAN_FORCE + axis] - means[MEAN_DENSITY] / 3 * surfel->risers[axis] -
-                   flux * (beside[axis] + wall[axis]) - stress[axis];
+                   flux * (beside[axis] + wall[axis]) - stress;
+    slip[axis] = beside[axis] - stress / (2 * impedance);  // the other half is the push on the wall's cells
   }
-  remove_part_along(surfel->normal, excess);
-  for (int axis = 0; axis < 3; ++axis) correction[axis] += FL_CONSTANT(0.03) * excess[axis] / impedance;
   const scalar fraction = modelled_fraction(friction, viscosity), most = fraction * speed / 4;
-  const scalar cut =
-      smaller(FL_CONSTANT(1), most / (sqrt(inner(correction, correction)) + FL_CONSTANT(1e-20)));
-  for (int axis = 0; axis < 3; ++axis) {
-    correction[axis] *= cut;
-    slip[axis] = beside[axis] + correction[axis] - stress[axis] / impedance;
+  for (int way = 0; way < 2; ++way) {
+    scalar* const correction = state + SURFEL_CORRECTION + way;
+    // Both terms are stresses, so what diffuses leaves the sum over the wall as it is.
+    const scalar change =
+        even * (means[MEAN_CORRECTION + way] - *correction) + FL_CONSTANT(0.015) * inner(excess, ways[way]);
+    *correction = larger(-most, smaller(most, *correction + change / impedance));
+    for (int axis = 0; axis < 3; ++axis) slip[axis] += *correction * ways[way][axis];
   }
   // It never runs against the fluid.
   const scalar against =

@@ -13,6 +13,14 @@ namespace {
 constexpr double longest_side = 4, parabola_height = 1.5;
 constexpr double most_triangles = 5e5;
 
+/// In 1/s, on the finest level that has the place.
+double bend_at(std::span<const lbm::BendFinder> levels, double time_step, int patch, Vec3 place,
+               Vec3 normal) {
+  for (int level = count_of(levels) - 1; level >= 0; --level)
+    if (const auto bend = levels[level](patch, place, normal)) return std::ldexp(*bend / time_step, level);
+  return 0;
+}
+
 }  // namespace
 
 SurfaceLoads::SurfaceLoads(const lbm::Flow& flow, const FlowSetup& setup, const lbm::FlowPlan& plan,
@@ -97,6 +105,8 @@ void SurfaceLoads::measure(std::span<Element> elements, const lbm::Flow& flow,
       for (const double part : {0.5, 1.0})
         points.push_back(element.place + side * part * height_at(element) * element.normal);
   const std::vector<lbm::FlowSample> samples = flow.sampler(std::move(points), is_mean_)();
+  const std::vector<lbm::BendFinder> bends =
+      transformed(flow.levels(), [](const lbm::Solver& level) { return level.bend_finder(); });
   auto next = samples.begin();
   for (Element& element : elements)
     for (int side = 1; side >= (element.is_sheet ? -1 : 1); side -= 2) {
@@ -115,11 +125,17 @@ void SurfaceLoads::measure(std::span<Element> elements, const lbm::Flow& flow,
       const Vec3 lower = along(near.velocity, height / 2),
                  matched = has_far ? along(far.velocity, height) : lower;
       Vec3 stress = model.viscosity / height * (has_far ? 4 * lower - matched : 2 * lower);
-      if (is_modelled(element) && norm(matched) > 0)
-        stress = std::pow(lbm::friction_velocity(norm(matched), has_far ? height : height / 2, wall.roughness,
-                                                 model.viscosity),
-                          2) *
-                 normalized(matched);
+      if (is_modelled(element)) {
+        const double above = has_far ? height : height / 2,
+                     bend = bend_at(bends, plan.time_step, patch, element.place, side * element.normal);
+        const Vec3 past = along(has_far ? far.velocity : near.velocity, 0);
+        const double speed = std::max(0.0, norm(past) + above * bend);  // at the same angular momentum
+        stress =
+            speed > 0 && norm(past) > 0
+                ? std::pow(lbm::friction_velocity(speed, above, wall.roughness, model.viscosity, bend), 2) *
+                      normalized(past)
+                : Vec3();
+      }
       const double pressure = has_far ? 2 * near.pressure - far.pressure : near.pressure;
       element.pressure = !element.is_sheet
                              ? pressure
