@@ -138,7 +138,7 @@ typedef struct {
   float weight;
 } Weighted;
 
-/// The state of a surfel: two velocities and numbers; see `steer_slip`. The last three diffuse along the
+/// The state of a surfel: two velocities and numbers; see `steer_slip`. The last ones diffuse along the
 /// wall.
 enum {
   SURFEL_MATCHED,
@@ -147,6 +147,8 @@ enum {
   SURFEL_DIFFUSING,
   SURFEL_CORRECTION = SURFEL_DIFFUSING,  ///< of the slip, along the flow and across it
   SURFEL_BEND = SURFEL_CORRECTION + 2,   ///< the rate at which the flow turns around a convex wall
+  SURFEL_PRESSURE,
+  SURFEL_FLUX,  ///< the square of the speed of the cells beside it
   SURFEL_COLUMNS
 };
 
@@ -160,9 +162,7 @@ enum {
   MEAN_MATCHED = MEAN_VELOCITY + 3,
   MEAN_GIVEN = MEAN_MATCHED + 3,
   MEAN_DIFFUSING = MEAN_GIVEN + 3,
-  MEAN_CORRECTION = MEAN_DIFFUSING,
-  MEAN_BEND = MEAN_CORRECTION + 2,
-  MEAN_COLUMNS
+  MEAN_COLUMNS = MEAN_DIFFUSING + SURFEL_COLUMNS - SURFEL_DIFFUSING
 };
 
 /// Where population i of a record stands on its way to another level. So many `lanes` of records lie side by

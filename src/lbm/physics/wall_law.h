@@ -51,6 +51,17 @@ FL_INLINE void remove_part_along(const float* unit, scalar* vector) {
   for (int axis = 0; axis < 3; ++axis) vector[axis] -= part * unit[axis];
 }
 
+/// The mean over the overlapping surfels of a column that diffuses.
+FL_INLINE scalar mean_around(const scalar* means, int column) {
+  return means[MEAN_DIFFUSING + column - SURFEL_DIFFUSING];
+}
+
+/// Renews a column that follows this value, but smoothed over some twenty cells.
+FL_INLINE scalar smooth(int column, scalar value, const scalar* means, scalar* state) {
+  return state[column] =
+             mean_around(means, column) + FL_CONSTANT(0.03) * (value - mean_around(means, column));
+}
+
 /// Makes the velocities of the `means` relative to the `wall`, and finds the friction that the law gives.
 FL_INLINE void match_law(const Surfel* surfel, scalar viscosity, const scalar* wall, scalar* means,
                          scalar* state) {
@@ -64,11 +75,10 @@ FL_INLINE void match_law(const Surfel* surfel, scalar viscosity, const scalar* w
   remove_part_along(surfel->normal, above);
   for (int axis = 0; axis < 3; ++axis) matched[axis] += (above[axis] - matched[axis]) / 4;
   const scalar speed = sqrt(inner(matched, matched)) + FL_CONSTANT(1e-10);
-  // Eddies need some twenty cells to follow a bend, so a kink has little effect.
-  state[SURFEL_BEND] =
-      means[MEAN_BEND] + FL_CONSTANT(0.03) * (inner(turning, matched) / speed - means[MEAN_BEND]);
+  // Eddies take their time to follow a bend, so a kink has little effect.
+  const scalar bend = smooth(SURFEL_BEND, inner(turning, matched) / speed, means, state);
   state[SURFEL_FRICTION] =
-      friction_velocity(speed, surfel->matching_height, surfel->roughness, viscosity, state[SURFEL_BEND]);
+      friction_velocity(speed, surfel->matching_height, surfel->roughness, viscosity, bend);
 }
 
 /// Renews the `state` of a surfel from the `means` of the last period.
@@ -86,30 +96,36 @@ FL_FUNCTION void steer_slip(const Surfel* surfel, scalar viscosity, scalar* mean
   match_law(surfel, viscosity, wall, means, state);
   const scalar friction = state[SURFEL_FRICTION], speed = sqrt(inner(matched, matched)) + FL_CONSTANT(1e-10);
 
-  // The stress for a unit of lag, and the flow through the steps of the staircase.
+  // The stress for a unit of lag.
   const scalar even = 2 * (viscosity + wall_eddy_viscosity(friction, FL_CONSTANT(0.5), viscosity));
-  scalar impedance = even, flux = 0;
+  scalar impedance = even, passing[3], through = 0;
   for (int axis = 0; axis < 3; ++axis) {
     impedance += FL_CONSTANT(0.3) * larger(fabs(matched[axis] + wall[axis]), fabs(wall[axis])) *
                  surfel->unevenness[axis];
-    flux += (beside[axis] + wall[axis]) * surfel->risers[axis];
+    passing[axis] = beside[axis] + wall[axis];
+    through += passing[axis] * surfel->risers[axis];
   }
+  // The risers also bear the pressure and the flux of momentum. What of those follows the steps is their
+  // drag.
+  const scalar square = inner(passing, passing),
+               pressure = smooth(SURFEL_PRESSURE, means[MEAN_DENSITY] / 3, means, state);
+  through *= smooth(SURFEL_FLUX, square, means, state) / (square + FL_CONSTANT(1e-20));
   scalar ways[2][3], excess[3], slip[3];  // along the flow and across it
   for (int axis = 0; axis < 3; ++axis) {
     const int next = (axis + 1) % 3, last = (axis + 2) % 3;
     ways[0][axis] = matched[axis] / speed;
     ways[1][axis] = (surfel->normal[next] * matched[last] - surfel->normal[last] * matched[next]) / speed;
     const scalar stress = friction * friction * ways[0][axis];
-    excess[axis] = means[MEAN_FORCE + axis] - means[MEAN_DENSITY] / 3 * surfel->risers[axis] -
-                   flux * (beside[axis] + wall[axis]) - stress;
+    excess[axis] =
+        means[MEAN_FORCE + axis] - pressure * surfel->risers[axis] - through * passing[axis] - stress;
     slip[axis] = beside[axis] - stress / (2 * impedance);  // the other half is the push on the wall's cells
   }
   const scalar fraction = modelled_fraction(friction, viscosity), most = fraction * speed / 4;
   for (int way = 0; way < 2; ++way) {
     scalar* const correction = state + SURFEL_CORRECTION + way;
     // Both terms are stresses, so what diffuses leaves the sum over the wall as it is.
-    const scalar change =
-        even * (means[MEAN_CORRECTION + way] - *correction) + FL_CONSTANT(0.015) * inner(excess, ways[way]);
+    const scalar change = even * (mean_around(means, SURFEL_CORRECTION + way) - *correction) +
+                          FL_CONSTANT(0.015) * inner(excess, ways[way]);
     *correction = larger(-most, smaller(most, *correction + change / impedance));
     for (int axis = 0; axis < 3; ++axis) slip[axis] += *correction * ways[way][axis];
   }
