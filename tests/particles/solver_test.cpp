@@ -71,6 +71,21 @@ TEST_P(Sph, CrowdedParticlesOverflowTheirListsAndMoveAsOnTheCpu) {
   EXPECT_LT(farthest_apart(positions_on(device()), positions_on(Device::open("cpu"))), 2e-6);
 }
 
+TEST_P(Sph, ACrowdedDropDoesNotRing) {
+  for (const int dimensions : {2, 3})
+    for (const double squeeze : {1.0, 0.75, 0.6}) {
+      Basin basin(dimensions, {{-1, -1, -1}, {1, 1, 1}}, {}, 0.1, 0.3);
+      basin.add_fluid(block({-0.2, -0.2, -0.2}, {0.2, 0.2, 0.2}));
+      Solver solver(device(), Model(std::move(basin), [](double) { return Vec3(); }), {30});
+      Particles all = solver.particles();
+      for (Vec3& at : all.positions) at = squeeze * at;
+      all.pressures[0] = 100;
+      solver.set_particles(all);
+      solver.advance_to(0.3);
+      EXPECT_LT(solver.survey().highest_speed, 0.05) << dimensions << ' ' << squeeze;
+    }
+}
+
 TEST_P(Sph, StillWaterStaysStillAndCarriesABlock) {
   Basin basin(2, {{0, 0, 0}, {0.6, 0.6, 0}}, {}, 0.025, 0.1);
   basin.add_fluid(block({0, 0, -1}, {0.6, 0.4, 1}));

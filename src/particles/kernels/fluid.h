@@ -34,6 +34,7 @@ typedef struct {
   Moments places;
   RealTensor velocities;
   Real4 pressures;  ///< with the diffusion as `w`
+  Real4 gradient;   ///< of s r, and of s as `w`
 } FluidSums;
 
 FL_INLINE void sum_fluid(const Flow* flow, Position own, Run run, Vec4 v, Vec4 half_gravity, scalar half_step,
@@ -43,6 +44,8 @@ FL_INLINE void sum_fluid(const Flow* flow, Position own, Run run, Vec4 v, Vec4 h
   const Real4 r = separation_before(separation(&flow->cells, own, &flow->fluid, run), half_step, u);
   const Real4 gradient = weighted(slope_at(&flow->physics, r) * a.w, r);
   add_moments(&sums->places, gradient, r);
+  accumulate(&sums->gradient, 1, gradient);
+  sums->gradient.w += gradient.w;
   accumulate(&sums->velocities.x, u.x, gradient);
   accumulate(&sums->velocities.y, u.y, gradient);
   if (!SPH_PLANAR) accumulate(&sums->velocities.z, u.z, gradient);
@@ -69,7 +72,8 @@ FL_KERNEL void FL_GROUP_LIMIT(128, 6)
   const Vec4 v = load_vec4(flow.fluid.motions, stride, i), a = load_vec4(flow.fluid.accelerations, stride, i);
   const Vec4 half_gravity = plus_scaled(flow.gravity, FL_CONSTANT(-0.5), a);
   stresses.volumes[i] = a.w;
-  FluidSums of_fluid = {{0, 0, 0, 0, 0, 0}, {{0, 0, 0, 0}, {0, 0, 0, 0}, {0, 0, 0, 0}}, {0, 0, 0, 0}};
+  FluidSums of_fluid = {
+      {0, 0, 0, 0, 0, 0}, {{0, 0, 0, 0}, {0, 0, 0, 0}, {0, 0, 0, 0}}, {0, 0, 0, 0}, {0, 0, 0, 0}};
   WITH_EACH_LISTED(cells, own, &flow.fluid, &lists, i, listed_fluid,
                    sum_fluid(&flow, own, run, v, half_gravity, half_step, &of_fluid));
   const Tensor moments = total_moments(norm, of_fluid.places), inverse = least_squares_inverse(moments);
@@ -113,12 +117,17 @@ FL_KERNEL void FL_GROUP_LIMIT(128, 6)
   scalar divergence = contracted(correction, strain);
   // A wall does not pull, so to leave it stretches no fluid: that tension would have cost no work.
   divergence += smaller(of_wall, larger(v.w / (step.duration + FL_CONSTANT(1e-9)) - divergence, (scalar)0));
-  scalar rate = physics->diffusion * norm * pressures.w - divergence - spray_relaxation_rate(v.w, wetness);
+  const Vec4 gradient = total_of(of_fluid.gradient);
+  const scalar softness =
+      softness_of(correction, scaled(norm, gradient), gradient.w * physics->smoothing.crowding_norm,
+                  physics->viscosities.bulk, step.duration);
+  divergence *= softness;
+  scalar rate =
+      softness * physics->diffusion * norm * pressures.w - divergence - spray_relaxation_rate(v.w, wetness);
   if (opening_at(&flow, own) < 0)
     rate -= void_collapse_rate(v.w, pressure_gradient, flow.gravity, mean_diagonal(moments), wall_fraction);
-  friction.w = bounded_in_spray(v.w + step.duration * rate, wetness);
-  const scalar pressure = stresses.pressures[i] =
-      bounded_in_spray(pressure_of(physics->viscosities, friction.w, divergence), wetness);
+  friction.w = v.w + step.duration * rate;
+  const scalar pressure = stresses.pressures[i] = pressure_of(physics->viscosities, friction.w, divergence);
   const Tensor stress = stress_of(physics->viscosities, pressure, correction, velocity_gradient);
   store_vec4(stresses.x, stride, i, vec4_of(stress.x.x, stress.x.y, stress.x.z, v.x));
   store_vec4(stresses.y, stride, i, vec4_of(stress.y.x, stress.y.y, stress.y.z, v.y));

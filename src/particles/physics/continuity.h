@@ -27,9 +27,16 @@ FL_INLINE scalar spray_relaxation_rate(scalar excess, scalar wetness) {
   return excess / 2 * ramp(wetness, FL_CONSTANT(0.2), FL_CONSTANT(0.05));
 }
 
-/// A clump of spray can ring faster than the step follows. This bounds its pressure by that of an impact at
-/// 0.15 times the speed of sound, and so its ringing.
-FL_INLINE scalar bounded_in_spray(scalar pressure, scalar wetness) {
-  const scalar most = FL_CONSTANT(0.15) + ramp(wetness, FL_CONSTANT(0.75), FL_CONSTANT(0.9));
-  return smaller(larger(pressure, -most), most);
+/// Particles that crowd at a surface or in a drop would ring faster than the step follows. This factor on
+/// their stiffness slows them to its limit, and is 1 within the fluid. `gradient` is the sum of s r, and
+/// `crowding` that of s over its value on the lattice. The square of the frequency is a fit to the
+/// eigenvalues of sheets, jets and drops.
+FL_INLINE scalar softness_of(Tensor correction, Vec4 gradient, scalar crowding, scalar bulk_viscosity,
+                             scalar duration) {
+  const Vec4 own = applied(correction, gradient);
+  const scalar others = crowding * mean_diagonal(correction),
+               square = 3 * dot_of(own, own) + 9 * others * others;
+  const scalar step =
+      smaller(duration, FL_CONSTANT(0.5));  // one past a Courant number of 1 must not soften all
+  return 1 / larger(square * step * (step + 2 * bulk_viscosity) / 4, (scalar)1);
 }

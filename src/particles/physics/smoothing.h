@@ -3,6 +3,7 @@
 typedef struct {
   int is_cubic;                    ///< the cubic spline, or else Wendland's C2 function
   scalar weight_norm, slope_norm;  ///< each times a particle's volume
+  scalar crowding_norm;            ///< makes the slopes add up to 1 on the lattice
 } SmoothingKernel;
 
 FL_INLINE real smoothing_weight(int is_cubic, real q) {

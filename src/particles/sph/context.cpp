@@ -27,12 +27,13 @@ double slope_at(int is_cubic, double q) { return q > 0 ? Host::smoothing_slope(i
 /// The kernels' norms make constants and gradients exact on the lattice, where the integrals would miss by up
 /// to 3 %.
 Host::SmoothingKernel normalized_kernel(const Basin& basin, int is_cubic) {
-  double weights = 0, moments = 0;
+  double weights = 0, moments = 0, slopes = 0;
   for_each_separation(basin, 0, [&](Vec3 r) {
     weights += Host::smoothing_weight(is_cubic, norm(r));
     moments += slope_at(is_cubic, norm(r)) * dot(r, r);
+    slopes += slope_at(is_cubic, norm(r) + 1e-6);
   });
-  return {is_cubic, 1 / weights, basin.dimensions / moments};
+  return {is_cubic, 1 / weights, basin.dimensions / moments, 1 / slopes};
 }
 
 /// See Physics. Within a fifth of a spacing of the wall the friction grows no more.
