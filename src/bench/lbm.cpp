@@ -39,8 +39,11 @@ Solver::OfCell<Vec3> vortex(int side) {
   };
 }
 
-Solver make_cavity(const Device& device, int side, const Scheme& scheme, const Relaxation& relaxation) {
-  Solver solver(device, cavity_domain(side), scheme, relaxation);
+Solver make_cavity(const Device& device, int side, Storage storage, const Relaxation& relaxation) {
+  const std::shared_ptr<const Domain> domain = cavity_domain(side);
+  Scheme scheme{storage};
+  scheme.form = faster_form(device, *domain, scheme, relaxation);
+  Solver solver(device, domain, scheme, relaxation);
   move_lid(solver);
   solver.set_cells([velocity = vortex(side)](const Index3& cell) { return CellState{0, velocity(cell)}; });
   return solver;
@@ -144,7 +147,7 @@ BenchmarkFamily lbm_benchmarks() {
   const auto cavity = [](const Relaxation& relaxation, std::optional<Storage> fixed = std::nullopt) {
     return [=](const Bench& bench) {
       const Storage storage = fixed.value_or(storage_for(bench));
-      return measure(bench, make_cavity(bench.device, bench.sizes.cells, {storage}, relaxation), storage);
+      return measure(bench, make_cavity(bench.device, bench.sizes.cells, storage, relaxation), storage);
     };
   };
   const auto pack = [](const Bench& bench) {
@@ -171,6 +174,8 @@ BenchmarkFamily lbm_benchmarks() {
            {"lbm-half-storage", cavity({0.05}, Storage::float16)},
            {"lbm-turbulent", cavity({.viscosity = 1e-4, .collision = Collision::mrt, .smagorinsky = 0.12})},
            {"lbm-cumulant", cavity({.viscosity = 1e-4, .collision = Collision::cumulant, .qr = 1.0 / 3})},
+           {"lbm-half-cumulant",
+            cavity({.viscosity = 1e-4, .collision = Collision::cumulant, .qr = 1.0 / 3}, Storage::float16)},
            {"lbm-entropic", cavity({.viscosity = 0.005, .collision = Collision::entropic})},
            {"lbm-porous", pack},
            {"lbm-bubble", bubble},

@@ -99,6 +99,40 @@ TEST_P(Lattice, StreamingPatternsAndAddressingModesAgree) {
   }
 }
 
+TEST_P(Lattice, MomentsGiveWhatPopulationsDo) {
+  Scheme scheme{.storage = Storage::float64, .form = Form::moments};
+  if (device().info().backend == "cpu") {
+    EXPECT_ERROR(run_channel(device(), 19, scheme), InputError, "CUDA or OpenCL");
+    return;
+  }
+  EXPECT_ERROR(run_channel(device(), 19, scheme), InputError, "regularized");
+  for (const auto& [storage, collision, tolerance] :
+       {std::tuple{Storage::float64, Collision::cumulant, 1e-15},
+        {Storage::float32, Collision::regularized, 1e-6},
+        {Storage::float16, Collision::cumulant, 2e-4}}) {
+    const Relaxation relaxation{.viscosity = 0.01, .collision = collision, .qr = 0.3};
+    scheme.storage = storage;
+    EXPECT_LT(largest_difference(run_channel(device(), 19, scheme, relaxation),
+                                 run_channel(Device::open("cpu"), 19, {storage}, relaxation)),
+              tolerance);
+  }
+}
+
+TEST_P(Lattice, MomentsOfALargeGridMoveInPlace) {
+  if (device().info().backend == "cpu") GTEST_SKIP() << "the CPU keeps populations";
+  const VoxelGrid grid{{127, 128, 20 * device().info().compute_units}};
+  const auto domain = std::make_shared<const Domain>(Domain{VelocitySet(19), {grid, true}});
+  const auto run = [&](const Device& on, Form form) {
+    Solver solver(on, domain, {.form = form}, {.viscosity = 0.01, .collision = Collision::cumulant});
+    stir(solver);
+    solver.advance(2);
+    EXPECT_LT(solver.device_bytes(), (form == Form::moments ? 65 : 90) * solver.fluid_cells());
+    return fields_of(solver);
+  };
+  EXPECT_LT(largest_difference(run(device(), Form::moments), run(Device::open("cpu"), Form::populations)),
+            1e-7);
+}
+
 TEST(CpuLattice, MergedStepsAreThoseOfTwoLatticesForEverySetAndStorage) {
   const Device cpu = Device::open("cpu");
   for (const int q : {9, 15, 19, 27})
@@ -280,6 +314,12 @@ TEST(Nvrtc, CompilesTheLatticeKernels) {
     EXPECT_THAT(compile_for_cuda(bulk_program(), specialization.define("COLLISION", row), 90),
                 testing::HasSubstr("collide_and_stream"));
   EXPECT_THAT(compile_for_cuda(cell_program(), specialization, 90), testing::HasSubstr("receive_over_links"));
+  specialization.define("KEEPS_MOMENTS", 1)
+      .define("COLLISION", static_cast<int>(Collision::cumulant))
+      .define("PITCH", 96);
+  specialization.define("TILE_X", 32).define("TILE_Y", 5).define("RESIDENT_GROUPS", 2);
+  EXPECT_THAT(compile_for_cuda(moment_program(), specialization, 90), testing::HasSubstr("march_moments"));
+  EXPECT_THAT(compile_for_cuda(cell_program(), specialization, 90), testing::HasSubstr("convert_cells"));
 }
 
 }  // namespace

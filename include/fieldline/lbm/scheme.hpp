@@ -17,6 +17,8 @@ enum class Collision { bgk, trt, mrt, regularized, entropic, cumulant };
 enum class Forcing { guo, exact_difference };
 enum class Streaming { in_place, two_lattices };
 enum class Addressing { dense, indirect };
+/// What a cell keeps. Ten moments move half the bytes, but need a collision that forgets the others.
+enum class Form { populations, moments };
 /// Of the populations. With 16 bits, arithmetic is in single precision.
 enum class Storage { float16, float32, float64 };
 
@@ -24,6 +26,7 @@ enum class Storage { float16, float32, float64 };
 inline constexpr std::array<std::string_view, 2> forcing_names{"guo", "exact-difference"};
 inline constexpr std::array<std::string_view, 2> streaming_names{"in-place", "two-lattices"};
 inline constexpr std::array<std::string_view, 2> addressing_names{"dense", "indirect"};
+inline constexpr std::array<std::string_view, 2> form_names{"populations", "moments"};
 inline constexpr std::array<std::string_view, 3> storage_names{"half", "single", "double"};
 
 /// As case files spell it. Throws InputError for an unknown name.
@@ -42,6 +45,7 @@ struct Scheme {
   Storage storage = Storage::float32;
   Streaming streaming = Streaming::in_place;
   std::optional<Addressing> addressing = {};  ///< by default the faster one
+  Form form = Form::populations;
 };
 
 /// In cells and steps.

@@ -69,7 +69,15 @@ struct Footprint {
 /// `Solver::compare`, and three for a force profile.
 [[nodiscard]] Footprint estimate_footprint(const DeviceInfo& device, const VelocitySet& velocities,
                                            const Index3& size, double fluid_cells, double crossings,
-                                           const Scheme& scheme, int other_numbers = 0);
+                                           const Scheme& scheme, int other_numbers = 0,
+                                           bool is_periodic_in_z = false);
+
+/// Why such a lattice cannot keep moments, or nothing.
+[[nodiscard]] std::optional<std::string> obstacle_to_moments(const Device& device, const Domain& domain,
+                                                             const Scheme& scheme,
+                                                             const Relaxation& relaxation);
+[[nodiscard]] Form faster_form(const Device& device, const Domain& domain, const Scheme& scheme,
+                               const Relaxation& relaxation);
 
 class DeviceLattice;
 class NestedSolver;

@@ -23,6 +23,7 @@ typedef long int64;
 #define take_ticket(counter) atomic_inc(counter)
 typedef ushort binary16;
 #define load_binary16(address) vload_half(0, (__global const half*)(address))
+FL_INLINE float from_binary16(ushort bits) { return vload_half(0, (const half*)&bits); }
 #define store_binary16(address, value) vstore_half_rte(value, 0, (__global half*)(address))
 
 #else
@@ -45,11 +46,12 @@ typedef long long int64;
 #define FL_ADD_TO(address, value) atomicAdd(address, value)
 #define take_ticket(counter) atomicAdd(counter, 1)
 typedef unsigned short binary16;
-FL_INLINE float load_binary16(const binary16* address) {
+FL_INLINE float from_binary16(binary16 bits) {
   float value;
-  asm("cvt.f32.f16 %0, %1;" : "=f"(value) : "h"(*address));
+  asm("cvt.f32.f16 %0, %1;" : "=f"(value) : "h"(bits));
   return value;
 }
+FL_INLINE float load_binary16(const binary16* address) { return from_binary16(*address); }
 FL_INLINE void store_binary16(binary16* address, float value) {
   asm("cvt.rn.f16.f32 %0, %1;" : "=h"(*address) : "f"(value));
 }

@@ -23,8 +23,8 @@ FL_INLINE real normal_strain(const Model* model, Cell* cell, const real* normal)
 /// state. Fluid that leaves keeps its tangential velocity, and fluid that enters has none. At a side all has
 /// that of the `stream`, as Bernoulli's law gives it there. An outflow adds the density of a sound wave that
 /// leaves, speed / c_s; the host takes its slow part out of the link's value.
-FL_FUNCTION real pending_at_pressure(const Model* model, const Link* link, const scalar* stream, Cell* cell,
-                                     real* normal_speed) {
+FL_INLINE real pending_at_pressure(const Model* model, const Link* link, const scalar* stream, Cell* cell,
+                                   real* normal_speed) {
   const Moments* const moments = &cell->moments;
   const real normal[3] = {normal_of(link, 0), normal_of(link, 1), normal_of(link, 2)};
   const real speed = *normal_speed = inner(moments->velocity, normal);
@@ -40,10 +40,16 @@ FL_FUNCTION real pending_at_pressure(const Model* model, const Link* link, const
     change[axis] = lost * (speed * normal[axis] + passing - moments->velocity[axis]);
     wall.velocity[axis] = moments->velocity[axis] + change[axis];
   }
-  const int k = (link->arriving - 1) / 2;
-  if (link->sent == 0)
-    return equilibrium_even(k, &wall) +
-           (1 - model->shear_rate / 2) * (cell->pairs.even[k] - equilibrium_even(k, moments));
+
+  if (link->sent == 0) {
+    real sum = 0;
+    FL_UNROLL
+    for (int k = 0; k < PAIRS; ++k)  // with a known index, the cell stays in registers
+      if (k == (link->arriving - 1) / 2)
+        sum = equilibrium_even(k, &wall) +
+              (1 - model->shear_rate / 2) * (cell->pairs.even[k] - equilibrium_even(k, moments));
+    return sum;
+  }
   // A plain copy has no strain, and would make up for that with pressure. All of the strain is unstable.
   const real strain = FL_CONSTANT(0.75) * (1 - lost) * normal_strain(model, cell, normal);
   return momentum_weight_of_length(Q, link->square_length) *

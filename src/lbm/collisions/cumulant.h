@@ -20,15 +20,20 @@ FL_INLINE void relax_plane(int plane, scalar odd_rate, const real* before, const
   Pairs* const pairs = &cell->pairs;
   const real u_a = cell->moments.velocity[a], u_b = cell->moments.velocity[b];
   const scalar third = FL_CONSTANT(1.0 / 3), kept = 1 - odd_rate;
-  const real skew_aab = kept * (pairs->odd[k] - pairs->odd[k + 1] - third * u_b -
-                                third_moment(u_a, u_b, before[a], before[ab])),
-             skew_abb = kept * (pairs->odd[k] + pairs->odd[k + 1] - third * u_a -
-                                third_moment(u_b, u_a, before[b], before[ab]));
   const real aa = after[a] + u_a * u_a, bb = after[b] + u_b * u_b, mixed = after[ab] + u_a * u_b;
-  const real aab = third * u_b + third_moment(u_a, u_b, after[a], after[ab]) + skew_aab,
-             abb = third * u_a + third_moment(u_b, u_a, after[b], after[ab]) + skew_abb;
-  const real aabb = third * (third * cell->moments.density + aa + bb) + aa * bb +
-                    FL_CONSTANT(2) * (after[ab] * (mixed + u_a * u_b) + u_b * skew_aab + u_a * skew_abb);
+  real aab = third * u_b + third_moment(u_a, u_b, after[a], after[ab]),
+       abb = third * u_a + third_moment(u_b, u_a, after[b], after[ab]);
+  real aabb = third * (third * cell->moments.density + aa + bb) + aa * bb +
+              FL_CONSTANT(2) * after[ab] * (mixed + u_a * u_b);
+  if (cell->has_pairs) {
+    const real skew_aab = kept * (pairs->odd[k] - pairs->odd[k + 1] - third * u_b -
+                                  third_moment(u_a, u_b, before[a], before[ab])),
+               skew_abb = kept * (pairs->odd[k] + pairs->odd[k + 1] - third * u_a -
+                                  third_moment(u_b, u_a, before[b], before[ab]));
+    aab += skew_aab;
+    abb += skew_abb;
+    aabb += FL_CONSTANT(2) * (u_b * skew_aab + u_a * skew_abb);
+  }
   pairs->even[k] = FL_CONSTANT(0.5) * (aabb + mixed);
   pairs->even[k + 1] = FL_CONSTANT(0.5) * (aabb - mixed);
   pairs->odd[k] = FL_CONSTANT(0.5) * (abb + aab);

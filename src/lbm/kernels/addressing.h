@@ -71,8 +71,8 @@ FL_INLINE void store_population(FL_GLOBAL stored* slot, scalar value) {
     store_binary16((FL_GLOBAL binary16*)slot, (float)(value * FL_CONSTANT(STORAGE_SCALE)));
 }
 
-FL_INLINE void load_cell(const Lattice* lattice, const Place* place, int is_shifted,
-                         FL_GLOBAL const stored* populations, scalar* f) {
+FL_INLINE void load_populations(const Lattice* lattice, const Place* place, int is_shifted,
+                                FL_GLOBAL const stored* populations, scalar* f) {
   FL_UNROLL
   for (int i = 0; i < Q; ++i) f[i] = load_population(populations + slot_of(lattice, place, i, is_shifted));
 }
@@ -84,12 +84,47 @@ FL_INLINE void store_cell(const Lattice* lattice, const Place* place, int is_shi
     store_population(populations + slot_of(lattice, place, i, is_shifted), f[opposite(i)]);
 }
 
+#if KEEPS_MOMENTS
+FL_INLINE FL_GLOBAL stored* moments_at(const Lattice* lattice, int row, int x, int is_shifted) {
+  return lattice->fluid.from +
+         index_in_row(lattice, row + (is_shifted ? lattice->shift_rows : 0), MOMENTS, 0, x);
+}
+
+FL_INLINE void load_moments(const Lattice* lattice, const Place* place, int is_shifted, scalar* kept) {
+  FL_GLOBAL const stored* const first = moments_at(lattice, place->row, place->x, is_shifted);
+  FL_UNROLL
+  for (int n = 0; n < MOMENTS; ++n) kept[n] = load_population(first + n * lattice->pitch);
+}
+
+FL_INLINE void store_moments(const Lattice* lattice, const Place* place, int is_shifted, const scalar* kept) {
+  FL_GLOBAL stored* const first = moments_at(lattice, place->row, place->x, is_shifted);
+  FL_UNROLL
+  for (int n = 0; n < MOMENTS; ++n) store_population(first + n * lattice->pitch, kept[n]);
+}
+
+FL_INLINE void load_cell(const Lattice* lattice, const Place* place, int is_shifted, scalar* f) {
+  scalar kept[MOMENTS];
+  load_moments(lattice, place, is_shifted, kept);
+  expand_moments(kept, f);
+}
+
+FL_INLINE void replace_cell(const Lattice* lattice, const Place* place, int is_shifted, const scalar* f) {
+  scalar kept[MOMENTS];
+  reduce_to_moments(f, kept);
+  store_moments(lattice, place, is_shifted, kept);
+}
+#else
+FL_INLINE void load_cell(const Lattice* lattice, const Place* place, int is_shifted, scalar* f) {
+  load_populations(lattice, place, is_shifted, lattice->fluid.from, f);
+}
+
 /// What `load_cell` will find.
 FL_INLINE void replace_cell(const Lattice* lattice, const Place* place, int is_shifted, const scalar* f) {
   FL_UNROLL
   for (int i = 0; i < Q; ++i)
     store_population(lattice->fluid.from + slot_of(lattice, place, i, is_shifted), f[i]);
 }
+#endif
 
 FL_INLINE void load_force(const Lattice* lattice, const Place* place, scalar* force) {
   FL_UNROLL

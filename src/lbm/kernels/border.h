@@ -34,13 +34,18 @@ FL_INLINE FL_GLOBAL scalar* state_of_face(const Lattice* lattice, int record) {
   return lattice->faces.link_state + (int64)record * FACE_COLUMNS;
 }
 
+/// `sent` is the population after the collision `pass`.
+FL_INLINE void hand_to_partner(const Distribution* distribution, const Pass* pass, const Link* link,
+                               scalar sent) {
+  *state_of(distribution, STATE_SENT + pass->steps % 2, link->partner) =
+      sent + (link->kind >= LINK_PRESSURE ? *state_of(distribution, STATE_PENDING, link->record) : 0);
+}
+
 /// `pass` is the collision that has just stored its populations.
 FL_INLINE void send_over_link(const Lattice* lattice, const Distribution* distribution, const Pass* pass,
                               const Place* place, const Link* link) {
   const slot_index slot = slot_of(lattice, place, opposite(link->sent), pass->pattern & STORES_SHIFTED);
-  *state_of(distribution, STATE_SENT + pass->steps % 2, link->partner) =
-      load_population(distribution->to + slot) +
-      (link->kind >= LINK_PRESSURE ? *state_of(distribution, STATE_PENDING, link->record) : 0);
+  hand_to_partner(distribution, pass, link, load_population(distribution->to + slot));
 }
 
 FL_FUNCTION void send_from_cell(const Lattice* lattice, const Distribution* distribution, const Pass* pass,
@@ -53,13 +58,12 @@ FL_FUNCTION void send_from_cell(const Lattice* lattice, const Distribution* dist
   }
 }
 
-FL_FUNCTION void prepare_pressures(const Lattice* lattice, const Model* model, int entry, const Place* place,
-                                   int is_shifted) {
-  real f[Q], speed;
+FL_INLINE void prepare_pressures(const Lattice* lattice, const Model* model, int entry, const real* f) {
+  real speed;
   Cell cell;
-  load_cell(lattice, place, is_shifted, lattice->fluid.from, f);
   split_pairs(f, &cell.pairs);
   find_moments(&cell.pairs, &cell.moments);
+  cell.has_pairs = 1;
   cell.has_stress = 0;
   for (int n = first_link(lattice, entry); n < first_link(lattice, entry + 1); ++n) {
     const Link link = lattice->border.links[n];
@@ -72,11 +76,9 @@ FL_FUNCTION void prepare_pressures(const Lattice* lattice, const Model* model, i
 
 /// Beside a modelled wall: sums the cell's state, and gives it its push and the wall's eddy viscosity. The
 /// hot kernel knows nothing of that, so the stress is scaled to what the collision must find to leave the
-/// same.
-FL_FUNCTION void mix_at_wall(const Lattice* lattice, const BorderCell* own, const Place* place,
-                             int is_shifted, scalar returned) {
-  real f[Q], change[Q], stress[6], push[3] = {0};
-  load_cell(lattice, place, is_shifted, lattice->fluid.from, f);
+/// same. Returns whether that changed `f`.
+FL_INLINE int mix_at_wall(const Lattice* lattice, const BorderCell* own, real* f) {
+  real change[Q], stress[6], push[3] = {0};
   scalar viscosity = 0;
   for (int n = 0; own->face_starts >> n != 0; ++n) {
     if ((own->face_starts >> n & 1) == 0) continue;
@@ -86,7 +88,7 @@ FL_FUNCTION void mix_at_wall(const Lattice* lattice, const BorderCell* own, cons
     for (int axis = 0; axis < 3; ++axis) push[axis] += state[FACE_PUSH + axis];
     viscosity = larger(viscosity, state[FACE_VISCOSITY]);
   }
-  f[0] += returned;
+
   Pairs pairs, added = {0, {0}, {0}};
   Moments moments;
   split_pairs(f, &pairs);
@@ -98,10 +100,7 @@ FL_FUNCTION void mix_at_wall(const Lattice* lattice, const BorderCell* own, cons
     FL_UNROLL
     for (int axis = 0; axis < 3; ++axis) state[FACE_VELOCITY + axis] += moments.velocity[axis];
   }
-  if (viscosity == 0) {
-    store_population(lattice->fluid.from + slot_of(lattice, place, 0, 0), f[0]);
-    return;
-  }
+  if (viscosity == 0) return 0;
   const scalar rate = lattice->model.shear_rate, slower = rate / (1 + 3 * viscosity * rate);
   find_stress(&pairs, &moments, stress);
   add_stress(stress, (rate - slower) / (1 - rate), 0, &added);
@@ -109,7 +108,7 @@ FL_FUNCTION void mix_at_wall(const Lattice* lattice, const BorderCell* own, cons
   join_pairs(&added, change);
   FL_UNROLL
   for (int i = 0; i < Q; ++i) f[i] += change[i];
-  replace_cell(lattice, place, is_shifted, f);
+  return 1;
 }
 
 /// For an axis that is not known at compile time.
@@ -117,22 +116,27 @@ FL_INLINE int component_of(int i, int axis) {
   return axis == 0 ? velocity_of(Q, i, 0) : axis == 1 ? velocity_of(Q, i, 1) : velocity_of(Q, i, 2);
 }
 
+/// Of a link along the normal of a slip face, as 2 axis + 1 for the upper one. It is -1 unless that is a far
+/// side.
+FL_INLINE int far_side_of(const Lattice* lattice, const Link* link) {
+  const int axis = link->normal[1] != 0 ? 1 : link->normal[2] != 0 ? 2 : 0;
+  const int side = 2 * axis + (link->normal[0] + link->normal[1] + link->normal[2] > 0);
+  return (lattice->border.far_sides >> side & 1) != 0 ? side : -1;
+}
+
+FL_INLINE int enters_by(int side, int i) { return component_of(i, side / 2) == 1 - 2 * (side % 2); }
+
 /// A far side gives way at the speed of a sound wave that leaves. It finds that from the quick part of all
 /// that the mirror has returned to the cell, (rho + 3 u) / 6, over two steps as those may alternate. Fewer
 /// links, or those that left the cell, would feel eddies too, and make them grow. `link` lies along the
-/// normal, and books the whole change.
-FL_INLINE void yield_to_sound(const Lattice* lattice, const Place* place, const Link* link, int done) {
-  const int axis = link->normal[1] != 0 ? 1 : link->normal[2] != 0 ? 2 : 0;
-  const int inward = link->normal[0] + link->normal[1] + link->normal[2] > 0 ? -1 : 1;
-  if ((lattice->border.far_sides >> (2 * axis + (inward < 0)) & 1) == 0) return;
+/// normal, and books the whole change. Of `f` it needs and changes only those that enter.
+FL_INLINE void yield_to_sound(const Lattice* lattice, const Link* link, int side, int done, scalar* f) {
   const Distribution* const fluid = &lattice->fluid;
   FL_GLOBAL scalar* const last = state_of(fluid, STATE_MIRRORED, link->record);
   FL_GLOBAL scalar* const slow = state_of(fluid, STATE_SLOW, link->record);
-  scalar f[Q], mirrored = 0, given = 0;
+  scalar mirrored = 0, given = 0;
   FL_UNROLL
-  for (int i = 1; i < Q; ++i)
-    mirrored += f[i] =
-        component_of(i, axis) == inward ? load_population(fluid->from + slot_of(lattice, place, i, 0)) : 0;
+  for (int i = 1; i < Q; ++i) mirrored += enters_by(side, i) ? f[i] : 0;
   const scalar mean = done == 0 ? mirrored : (mirrored + *last) / 2;
   const scalar quick = done == 0 ? 0 : (1 - lattice->border.far_rate) * (mean - *slow);
   const scalar speed = FL_CONSTANT(6 / (3 + 1.7320508075688772)) * quick;
@@ -140,10 +144,10 @@ FL_INLINE void yield_to_sound(const Lattice* lattice, const Place* place, const 
   *slow = mean - quick;
   FL_UNROLL
   for (int i = 1; i < Q; ++i) {
-    if (component_of(i, axis) != inward) continue;
+    if (!enters_by(side, i)) continue;
     // The fluid that passes takes its momentum along.
     const scalar change = (momentum_weight_of(Q, i) + 6 * f[i]) * speed;
-    store_population(fluid->from + slot_of(lattice, place, i, 0), f[i] - change);
+    f[i] -= change;
     given += change;
   }
   *state_of(fluid, STATE_EXCHANGE + done % 2, link->record) -= given;
@@ -172,25 +176,26 @@ FL_INLINE scalar arrive(const Border* border, const Arrival* at) {
   return arrived;
 }
 
-/// `pass` follows the collision. Returns the mass that its cell must get back. All loads come before the
-/// stores, as a GPU would otherwise wait for each in turn.
-FL_INLINE scalar receive_over_link(const Lattice* lattice, const Pass* pass, const Place* place,
-                                   const Link* link) {
+FL_INLINE int looks_behind(const Link* link) {
+  return link->kind == LINK_CENTRAL || (link->sent == 0 && link->fraction < 0.5F);
+}
+
+/// Replaces what has left over a link, which is in `slot`, by what arrives. `pass` follows the collision.
+/// Returns the mass that its cell must get back. All loads come before the stores, as a GPU would otherwise
+/// wait for each in turn.
+FL_INLINE scalar receive_in_slot(const Lattice* lattice, const Pass* pass, const Link* link,
+                                 FL_GLOBAL stored* slot, scalar behind) {
   const int done = pass->steps - 1;
   const Distribution* const fluid = &lattice->fluid;
-  FL_GLOBAL stored* const slot = fluid->from + slot_of(lattice, place, link->arriving, 0);
   const scalar given = given_on(&lattice->border, link, done) + slip_on(lattice, link, done);
   const scalar source = LINK_LEAKS(*link) ? *state_of(fluid, STATE_SOURCE, link->record) : 0,
                exchanged =
                    LINK_IS_MODELLED(*link) ? *state_of(&lattice->walls, WALL_EXCHANGE, link->record) : 0;
-  Arrival at = {*link, load_population(slot), given, 0, link->sent != 0, 0, 0};
+  Arrival at = {*link, load_population(slot), given, 0, link->sent != 0, behind, 0};
   if (at.has_partner)
     at.sent = *state_of(fluid, STATE_SENT + done % 2, link->record);
   else if (link->kind >= LINK_PRESSURE)
     at.pending = *state_of(fluid, STATE_PENDING, link->record);
-  if (link->kind == LINK_CENTRAL || (!at.has_partner && link->fraction < 0.5F))
-    at.behind = load_population(
-        fluid->from + slot_of(lattice, place, opposite(link->arriving), pass->pattern & LOADS_SHIFTED));
   const scalar arrived = arrive(&lattice->border, &at);
   store_population(slot, arrived);
   const scalar leak = LINK_LEAKS(*link) ? source - (load_population(slot) - at.left - at.given) : 0;
@@ -203,6 +208,16 @@ FL_INLINE scalar receive_over_link(const Lattice* lattice, const Pass* pass, con
   return leak;
 }
 
+FL_INLINE scalar receive_over_link(const Lattice* lattice, const Pass* pass, const Place* place,
+                                   const Link* link) {
+  FL_GLOBAL stored* const from = lattice->fluid.from;
+  const scalar behind = looks_behind(link)
+                            ? load_population(from + slot_of(lattice, place, opposite(link->arriving),
+                                                             pass->pattern & LOADS_SHIFTED))
+                            : 0;
+  return receive_in_slot(lattice, pass, link, from + slot_of(lattice, place, link->arriving, 0), behind);
+}
+
 /// After its links have received, or before the first collision. What they have `returned` goes to the
 /// population at rest. `model` has the viscosity of the cell.
 FL_INLINE void finish_cell(const Lattice* lattice, const Model* model, const Pass* pass, int entry,
@@ -212,16 +227,34 @@ FL_INLINE void finish_cell(const Lattice* lattice, const Model* model, const Pas
   for (int n = 0; pass->steps > 0 && lattice->border.far_sides != 0 && own.mirrors >> n != 0; ++n) {
     if ((own.mirrors >> n & 1) == 0) continue;
     const Link link = lattice->border.links[own.first_link + n];
-    yield_to_sound(lattice, place, &link, pass->steps - 1);
+    const int side = far_side_of(lattice, &link);
+    if (side < 0) continue;
+    scalar f[Q];
+    FL_UNROLL
+    for (int i = 1; i < Q; ++i)
+      f[i] = enters_by(side, i) ? load_population(lattice->fluid.from + slot_of(lattice, place, i, 0)) : 0;
+    yield_to_sound(lattice, &link, side, pass->steps - 1, f);
+    FL_UNROLL
+    for (int i = 1; i < Q; ++i)
+      if (enters_by(side, i)) store_population(lattice->fluid.from + slot_of(lattice, place, i, 0), f[i]);
   }
+  FL_GLOBAL stored* const at_rest = lattice->fluid.from + slot_of(lattice, place, 0, 0);
   if (pass->steps > 0 && own.face_starts != 0) {
-    mix_at_wall(lattice, &own, place, is_shifted, returned);
+    real f[Q];
+    load_cell(lattice, place, is_shifted, f);
+    f[0] += returned;
+    if (mix_at_wall(lattice, &own, f))
+      replace_cell(lattice, place, is_shifted, f);
+    else
+      store_population(at_rest, f[0]);
   } else if (pass->steps > 0 && own.has_leak != 0) {
-    FL_GLOBAL stored* const at_rest = lattice->fluid.from + slot_of(lattice, place, 0, 0);
     store_population(at_rest, load_population(at_rest) + returned);
   }
 
-  if (own.has_pressure != 0) prepare_pressures(lattice, model, entry, place, is_shifted);
+  if (own.has_pressure == 0) return;
+  real f[Q];
+  load_cell(lattice, place, is_shifted, f);
+  prepare_pressures(lattice, model, entry, f);
 }
 
 FL_FUNCTION void receive_in_cell(const Lattice* lattice, const Model* model, const Pass* pass, int entry) {

@@ -20,7 +20,7 @@ FL_KERNEL void FL_GROUP_LIMIT(GROUP_ITEMS, FL_DOUBLE || Q > 19 ? 1 : 2)
     const int cell = first + c * GROUP_ITEMS;
     find_place(&lattice, rows.first * lattice.pitch + (cell < count ? cell : first), &place[c]);
     if (SKIPS_SOLIDS && (place[c].mask & IS_SOLID) != 0) return;
-    load_cell(&lattice, &place[c], PATTERN & LOADS_SHIFTED, lattice.fluid.from, f[c]);
+    load_cell(&lattice, &place[c], PATTERN & LOADS_SHIFTED, f[c]);
   }
   FL_UNROLL
   for (int c = 0; c < ITEM_CELLS; ++c) {

@@ -4,7 +4,7 @@
 FL_FUNCTION void observe(const Lattice* lattice, const Pass* pass, int index, Place* place, Cell* cell) {
   real f[Q], force[3];
   find_place(lattice, index, place);
-  load_cell(lattice, place, pass->pattern & LOADS_SHIFTED, lattice->fluid.from, f);
+  load_cell(lattice, place, pass->pattern & LOADS_SHIFTED, f);
   load_force(lattice, place, force);
   prepare_cell(&lattice->model, force, f, cell);
   if ((place->mask & IS_SOLID) == 0) return;
@@ -66,7 +66,7 @@ FL_KERNEL void write_cells(FL_PARAMETER(Lattice, lattice), FL_PARAMETER(Pass, ce
     if ((place.mask & IS_SOLID) != 0) return;
     real held[Q], balanced[Q];
     Pairs pairs;
-    load_cell(&lattice, &place, is_shifted, lattice.fluid.from, held);
+    load_cell(&lattice, &place, is_shifted, held);
     split_pairs(held, &pairs);
     find_moments(&pairs, &moments);
     find_equilibrium(&moments, balanced);
@@ -83,15 +83,31 @@ FL_INLINE void add_to_cell(const Lattice* lattice, const Pass* pass, int index, 
   add_momentum(momentum, &added);
   join_pairs(&added, change);
   find_place(lattice, index, &place);
-  load_cell(lattice, &place, pass->pattern & LOADS_SHIFTED, lattice->fluid.from, f);
+  load_cell(lattice, &place, pass->pattern & LOADS_SHIFTED, f);
   FL_UNROLL
   for (int i = 0; i < Q; ++i) f[i] += weight_of(Q, i) * mass + change[i];
   replace_cell(lattice, &place, pass->pattern & LOADS_SHIFTED, f);
 }
 
+#if KEEPS_MOMENTS
+/// Between the moments that the next step loads and `records`, which is [cell][MOMENTS].
+FL_KERNEL void copy_cells(FL_PARAMETER(Lattice, lattice), FL_PARAMETER(Distribution, distribution),
+                          FL_PARAMETER(Pass, cells), int is_restoring, FL_OUT(stored) records) {
+  FL_UNPACK(Lattice, lattice);
+  FL_UNPACK(Pass, cells);
+  if (FL_GLOBAL_ID(0) >= cells.count) return;
+  const int cell = cells.first + (int)FL_GLOBAL_ID(0);
+  FL_GLOBAL stored* const record = records + FL_GLOBAL_ID(0) * MOMENTS;
+  FL_GLOBAL stored* const first =
+      moments_at(&lattice, cell / lattice.pitch, cell % lattice.pitch, cells.pattern & LOADS_SHIFTED);
+  for (int n = 0; n < MOMENTS; ++n)
+    *(is_restoring ? first + n * lattice.pitch : record + n) =
+        is_restoring ? record[n] : first[n * lattice.pitch];
+}
+#else
 /// Between the populations that the next step loads and `records`, which is [cell][Q].
-FL_KERNEL void copy_populations(FL_PARAMETER(Lattice, lattice), FL_PARAMETER(Distribution, distribution),
-                                FL_PARAMETER(Pass, cells), int is_restoring, FL_OUT(stored) records) {
+FL_KERNEL void copy_cells(FL_PARAMETER(Lattice, lattice), FL_PARAMETER(Distribution, distribution),
+                          FL_PARAMETER(Pass, cells), int is_restoring, FL_OUT(stored) records) {
   FL_UNPACK(Lattice, lattice);
   FL_UNPACK(Distribution, distribution);
   FL_UNPACK(Pass, cells);
@@ -105,6 +121,26 @@ FL_KERNEL void copy_populations(FL_PARAMETER(Lattice, lattice), FL_PARAMETER(Dis
         distribution.from + slot_of(&lattice, &place, i, cells.pattern & LOADS_SHIFTED);
     *(is_restoring ? slot : record + i) = is_restoring ? record[i] : *slot;
   }
+}
+#endif
+
+/// From the `records` of a lattice in the other form.
+FL_KERNEL void convert_cells(FL_PARAMETER(Lattice, lattice), FL_PARAMETER(Pass, cells),
+                             FL_IN(stored) records) {
+  FL_UNPACK(Lattice, lattice);
+  FL_UNPACK(Pass, cells);
+  if (FL_GLOBAL_ID(0) >= cells.count) return;
+  Place place;
+  find_place(&lattice, cells.first + (int)FL_GLOBAL_ID(0), &place);
+  if ((place.mask & IS_SOLID) != 0) return;
+  real f[Q], kept[MOMENTS];
+  if (KEEPS_MOMENTS) {
+    for (int i = 0; i < Q; ++i) f[i] = load_population(records + FL_GLOBAL_ID(0) * Q + i);
+  } else {
+    for (int n = 0; n < MOMENTS; ++n) kept[n] = load_population(records + FL_GLOBAL_ID(0) * MOMENTS + n);
+    expand_moments(kept, f);
+  }
+  replace_cell(&lattice, &place, cells.pattern & LOADS_SHIFTED, f);
 }
 
 FL_INLINE scalar fold_column(int column, scalar total, scalar value) {

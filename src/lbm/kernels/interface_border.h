@@ -92,7 +92,9 @@ FL_FUNCTION void prepare_at_interface(const Lattice* lattice, const Phases* phas
   find_place(lattice, own.cell, &place);
   Model model = lattice->model;
   model.shear_rate = rate_of(lag_at(&phases->mixture, smooth_step(phases->band[BAND_PHI][own.cell])));
-  prepare_pressures(lattice, &model, entry, &place, pass->pattern & LOADS_SHIFTED);
+  real f[Q];
+  load_cell(lattice, &place, pass->pattern & LOADS_SHIFTED, f);
+  prepare_pressures(lattice, &model, entry, f);
 }
 
 FL_KERNEL void cross_interface_border(FL_PARAMETER(Lattice, lattice), FL_PARAMETER(Phases, phases),

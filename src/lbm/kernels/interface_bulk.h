@@ -19,7 +19,7 @@ FL_KERNEL void FL_GROUP_LIMIT(GROUP_ITEMS, FL_DOUBLE ? 1 : 2)
 
   if (STAGE == STAGE_COLLIDE) {
     real velocity[3];
-    load_cell(&lattice, &place, PATTERN & LOADS_SHIFTED, lattice.fluid.from, f);
+    load_cell(&lattice, &place, PATTERN & LOADS_SHIFTED, f);
     collide_phase_field(&phases.mixture, &lattice.model, own_value(&around, BAND_PHI),
                         is_in_band ? own_value(&around, BAND_LEAST_LAG) : 0, f, velocity);
     store_cell(&lattice, &place, PATTERN & STORES_SHIFTED, f, lattice.fluid.to);
@@ -30,7 +30,7 @@ FL_KERNEL void FL_GROUP_LIMIT(GROUP_ITEMS, FL_DOUBLE ? 1 : 2)
     scatter_at_cell(&phases.mixture, &around, has_walls_around(&around));
   } else if ((place.mask & IS_SOLID) == 0) {
     if (is_in_band) {
-      load_cell(&lattice, &place, 0, phases.arrivals, f);
+      load_populations(&lattice, &place, 0, phases.arrivals, f);
       replace_cell(&lattice, &place, PATTERN & LOADS_SHIFTED, f);
     }
     update_geometry(&phases.mixture, &around, has_walls_around(&around));

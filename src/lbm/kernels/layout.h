@@ -6,6 +6,13 @@
 
 enum { INDIRECT_PITCH = 256 };
 
+/// A dense lattice may keep moments in place of populations: those of what has arrived in a cell, as
+/// [row][MOMENTS][pitch]. The last six are the stress. A program for it defines KEEPS_MOMENTS as 1.
+enum { MOMENT_DENSITY, MOMENT_VELOCITY, MOMENT_STRESS = MOMENT_VELOCITY + 3, MOMENTS = MOMENT_STRESS + 6 };
+#ifndef KEEPS_MOMENTS
+#define KEEPS_MOMENTS 0
+#endif
+
 /// 16-bit storage holds this multiple of a population, which puts its range at -2 to 2.
 enum { STORAGE_SCALE = 32768 };
 

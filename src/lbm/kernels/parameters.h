@@ -26,6 +26,7 @@ typedef struct {
 /// moving direction comes from, or -1, as [row][Q - 1][pitch].
 typedef struct {
   int nx, ny, nz, pitch, is_indirect;
+  int shift_rows;  ///< by which moments lie further on where a step loads them shifted
   FL_IN(int) row_masks;
   FL_IN(int) links;
   Model model;
@@ -35,6 +36,14 @@ typedef struct {
   Distribution walls;  ///< the wall model has a state of the links, and no populations
   Distribution faces;  ///< likewise, but as [record][FACE_COLUMNS]
 } Lattice;
+
+/// Where a lattice keeps moments, a number for each link in this step; see moment_border.h.
+typedef struct {
+  FL_OUT(stored) slots;  ///< what leaves, and then what arrives
+
+  FL_OUT(scalar) changes;  ///< of the slot
+  FL_OUT(scalar) returns;  ///< to the population at rest
+} Crossings;
 
 /// The links of interpolated walls, in groups of neighbours, which are summed in chunks; see wall_leaks.hpp.
 typedef struct {

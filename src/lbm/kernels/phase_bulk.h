@@ -23,7 +23,7 @@ FL_KERNEL void FL_GROUP_LIMIT(GROUP_ITEMS, FL_DOUBLE ? 1 : 2)
   if (STAGE == STAGE_COLLIDE) {
     Hermite target;
     real left_out = *error;
-    load_cell(&lattice, &place, PATTERN & LOADS_SHIFTED, lattice.fluid.from, f);
+    load_cell(&lattice, &place, PATTERN & LOADS_SHIFTED, f);
     load_phase_cell(&lattice, &phases, &place, &cell);
     if (KIND == LIQUID_VAPOUR) {
       collide_vapour(&phases.mixture, &lattice.model, &cell, f, &left_out);
@@ -38,9 +38,9 @@ FL_KERNEL void FL_GROUP_LIMIT(GROUP_ITEMS, FL_DOUBLE ? 1 : 2)
   } else if (STAGE == STAGE_GATHER) {
     load_fields(&phases, index, &cell);
     if (KIND != LIQUID_VAPOUR)
-      load_cell(&lattice, &place, PATTERN & LOADS_SHIFTED, phases.phi_lattice.from, g);
+      load_populations(&lattice, &place, PATTERN & LOADS_SHIFTED, phases.phi_lattice.from, g);
     if (KIND != FREE_ENERGY) {
-      load_cell(&lattice, &place, PATTERN & LOADS_SHIFTED, lattice.fluid.from, f);
+      load_cell(&lattice, &place, PATTERN & LOADS_SHIFTED, f);
       take_density(KIND, f[0] + sum_beyond(0, f), &cell);
       phases.potentials[index] = cell.potential;
     }

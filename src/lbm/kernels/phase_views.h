@@ -28,7 +28,7 @@ FL_FUNCTION void view_cell(const Lattice* lattice, const Phases* phases, const P
   Pairs pairs;
   Moments moments;
   real f[Q], force[3];
-  load_cell(lattice, place, pass->pattern & LOADS_SHIFTED, lattice->fluid.from, f);
+  load_cell(lattice, place, pass->pattern & LOADS_SHIFTED, f);
   find_cell_force(lattice, phases, place, &cell, force);
   split_pairs(f, &pairs);
   find_moments(&pairs, &moments);

@@ -23,7 +23,7 @@ FL_INLINE void record_cell(const Lattice* lattice, const Pass* pass, int cell, c
   real f[Q], force[3];
   Place place;
   find_place(lattice, cell, &place);
-  load_cell(lattice, &place, pass->pattern & LOADS_SHIFTED, lattice->fluid.from, f);
+  load_cell(lattice, &place, pass->pattern & LOADS_SHIFTED, f);
   if (rescaling->ratio < 1) {
     load_force(lattice, &place, force);
     rescale(rescaling, force, f);

@@ -5,12 +5,13 @@
 #include "fieldline/base/error.hpp"
 #include "fieldline/base/host.hpp"
 #include "lbm/lattice/halos.hpp"
+#include "lbm/lattice/moment_steps.hpp"
 
 namespace fieldline::lbm {
 namespace {
 
-/// Of the kernels that take rows on a GPU, and of those that take links.
-constexpr int bulk_group = 256, link_group = 128;
+/// Of the kernels that take rows on a GPU.
+constexpr int bulk_group = 256;
 
 Addressing addressing_for(const Device& device, const Domain& domain, const Scheme& scheme) {
   const auto fluid_cells = static_cast<double>(count_open(domain.fluid));
@@ -25,12 +26,13 @@ Pass items_of(Pass rows, std::span<const int> starts) {
   return rows;
 }
 
-Specialization specialize(int directions, Storage storage, std::size_t places, int record_lanes) {
-  return {precision_of(storage),
+Specialization specialize(int directions, const Scheme& scheme, std::size_t slots, int record_lanes) {
+  return {precision_of(scheme.storage),
           {{"Q", std::to_string(directions)},
            {"RECORD_LANES", std::to_string(record_lanes)},
-           {"stored", storage == Storage::float16 ? "binary16" : "scalar"},
-           {"slot_index", places * directions >> 32 == 0 ? "unsigned" : "int64"}}};
+           {"KEEPS_MOMENTS", scheme.form == Form::moments ? "1" : "0"},
+           {"stored", scheme.storage == Storage::float16 ? "binary16" : "scalar"},
+           {"slot_index", slots >> 32 == 0 ? "unsigned" : "int64"}}};
 }
 
 }  // namespace
@@ -48,6 +50,10 @@ DeviceLattice::DeviceLattice(const Device& its_device, std::shared_ptr<const Dom
                  .nz = cells.size[2],
                  .pitch = cells.pitch,
                  .is_indirect = cells.is_indirect() ? 1 : 0,
+                 .shift_rows = keeps_moments() ? cells.size[1] * shifted_planes(device.info(), cells.size,
+                                                                                domain->grid().is_periodic[2],
+                                                                                scheme.streaming)
+                                               : 0,
                  .row_masks = cells.row_masks,
                  .links = cells.links,
                  .model = {},
@@ -56,7 +62,7 @@ DeviceLattice::DeviceLattice(const Device& its_device, std::shared_ptr<const Dom
                  .fluid = {},
                  .walls = {},
                  .faces = {}},
-      specialization(specialize(domain->velocities.count(), scheme.storage, places(), record_lanes())),
+      specialization(specialize(domain->velocities.count(), scheme, slots(), record_lanes())),
       kernels(device, cell_program(), specialization),
       population_halo_(population_halo(device, *domain, cells, bytes_of(scheme.storage))),
       halo_exchange_(device),
@@ -67,10 +73,15 @@ DeviceLattice::DeviceLattice(const Device& its_device, std::shared_ptr<const Dom
   fields_.push_back({"lattice.earlier_velocity", {}, {}});
 }
 
+std::size_t DeviceLattice::slots() const {
+  return keeps_moments() ? (places() + std::size_t{1} * parameters.shift_rows * cells.pitch) * MOMENTS
+                         : places() * domain->velocities.count();
+}
+
 void DeviceLattice::add_distribution(const std::string& name, Host::Distribution& arrays, int link_lines) {
-  const std::size_t bytes = places() * domain->velocities.count() * bytes_of(scheme.storage);
+  const std::size_t bytes = slots() * bytes_of(scheme.storage);
   const Memory from = device.zeros<std::byte>(bytes).memory(),
-               to = scheme.streaming == Streaming::in_place ? from : device.zeros<std::byte>(bytes).memory();
+               to = is_in_one_buffer() ? from : device.zeros<std::byte>(bytes).memory();
   arrays = {from, to, zeros(std::size_t{1} * link_lines * links.records()), links.records()};
   distributions_.push_back({name, arrays});
   reserve_halos();
@@ -113,7 +124,7 @@ std::size_t DeviceLattice::device_bytes() const {
     bytes += memory.bytes();
   for (const auto& [name, memory] : state()) bytes += memory.bytes();
   for (const auto& [name, arrays, is_by_record] : distributions_)
-    if (scheme.streaming == Streaming::two_lattices) bytes += arrays.to.bytes();
+    if (!is_in_one_buffer()) bytes += arrays.to.bytes();
   return bytes;
 }
 
@@ -126,8 +137,7 @@ std::size_t DeviceLattice::halo_bytes() const {
 }
 
 Pass DeviceLattice::next_pass(int first, int count) const {
-  const bool is_in_place = scheme.streaming == Streaming::in_place;
-  return {steps, stage_, is_in_place ? in_place_pattern(steps) : LOADS_SHIFTED, first, count};
+  return {steps, stage_, is_in_one_buffer() ? in_place_pattern(steps) : LOADS_SHIFTED, first, count};
 }
 
 const KernelSet& DeviceLattice::bulk_kernels(Program (*program)(),
@@ -224,7 +234,8 @@ void DeviceLattice::cross_fluid_border(const Queue& queue, const Pass& rows, boo
 }
 
 void DeviceLattice::update_rows(Dynamics& dynamics, int first, int count, const Queue& queue) const {
-  if (!ranks().is_alone()) throw InputError("a step in parts needs a device with one rank");
+  if (!ranks().is_alone() || keeps_moments())
+    throw InputError("a step in parts needs populations, and a device with one rank");
   if (first < 0 || count < 0 || count > cells.rows - first)
     throw InputError("the lattice has only {} rows", cells.rows);
   run_pass(dynamics, 0, {first, first + count}, queue);

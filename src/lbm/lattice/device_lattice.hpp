@@ -15,8 +15,8 @@ namespace fieldline::lbm {
 
 [[nodiscard]] inline Vec3 vector_at(const double* columns) { return {columns[0], columns[1], columns[2]}; }
 
-/// Of the kernels that take border cells.
-inline constexpr int border_group = 64;
+/// Of the kernels that take border cells, and of those that take links.
+inline constexpr int border_group = 64, link_group = 128;
 
 /// Numbers that the host can read of the cells.
 class CellView {
@@ -55,6 +55,7 @@ class DeviceLattice {
   /// Those of the last comparison. They are made when first needed.
   const Reals& earlier_velocities();
   [[nodiscard]] std::size_t places() const { return std::size_t{1} * cells.rows * cells.pitch; }
+  [[nodiscard]] bool keeps_moments() const { return scheme.form == Form::moments; }
   [[nodiscard]] Reals zeros(std::size_t count) const { return {device, precision_of(scheme.storage), count}; }
   [[nodiscard]] const Communicator& ranks() const { return device.ranks(); }
   [[nodiscard]] std::size_t device_bytes() const;
@@ -151,6 +152,11 @@ class DeviceLattice {
     std::optional<int> written_in_stage;
   };
 
+  /// The numbers in the buffer of a distribution.
+  [[nodiscard]] std::size_t slots() const;
+  [[nodiscard]] bool is_in_one_buffer() const {
+    return scheme.streaming == Streaming::in_place || keeps_moments();
+  }
   [[nodiscard]] std::size_t largest_piece() const;
   [[nodiscard]] std::optional<Wavefront> plan_merging(int stages, int passes) const;
   void run_passes(Dynamics& dynamics, const std::optional<Wavefront>& plan);

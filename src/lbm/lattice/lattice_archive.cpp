@@ -38,19 +38,25 @@ void DeviceLattice::serialize_pieces(
   });
 }
 
+/// A checkpoint has them in the form of the lattice that wrote it.
 void DeviceLattice::serialize_populations(Archive& archive, const Distribution& distribution) const {
-  const std::size_t record_bytes = std::size_t{1} * domain->velocities.count() * bytes_of(scheme.storage);
+  const bool has_moments =
+      archive.is_reading ? !archive.lacks(distribution.name + ".moments") : keeps_moments();
+  const std::size_t record_bytes =
+      std::size_t{1} * (has_moments ? int{MOMENTS} : domain->velocities.count()) * bytes_of(scheme.storage);
   const Memory piece = device.allocate<std::byte>(largest_piece() * record_bytes).memory();
   const auto move = [&](Records& records, std::vector<int>& listed, const Pass& pass) {
-    const auto copy = [&](bool is_restoring) {
-      launch("copy_populations", Grid::covering(pass.count), distribution.arrays, pass, is_restoring, piece);
-    };
+    const Grid grid = Grid::covering(pass.count);
     for (int& place : listed) place -= pass.first;
-    copy(false);
+    const bool is_alike = has_moments == keeps_moments();
+    if (is_alike) launch("copy_cells", grid, distribution.arrays, pass, false, piece);
     Striped{piece, record_bytes}.serialize(records, listed);
-    if (archive.is_reading) copy(true);
+    if (!is_alike)
+      launch("convert_cells", grid, pass, piece);
+    else if (archive.is_reading)
+      launch("copy_cells", grid, distribution.arrays, pass, true, piece);
   };
-  serialize_pieces(archive, distribution.name + ".populations", move);
+  serialize_pieces(archive, distribution.name + (has_moments ? ".moments" : ".populations"), move);
   device.finish();
 }
 

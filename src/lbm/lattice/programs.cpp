@@ -13,8 +13,8 @@ NativeKernel find_cell_kernel(std::string_view name, const Specialization& speci
     using AnySet = CellKernels<9, Arithmetic<Stored>>;
     const NativeKernel kernel =
         kernel_named<&Cells::view_cells, &Cells::write_cells, &Cells::add_to_means, &Cells::view_means,
-                     &Cells::copy_populations, &Cells::follow_leaks, &AnySet::fold_totals, &AnySet::aim_links,
-                     &AnySet::sum_links, &AnySet::sum_leaks, &AnySet::average_leaks,
+                     &Cells::copy_cells, &Cells::convert_cells, &Cells::follow_leaks, &AnySet::fold_totals,
+                     &AnySet::aim_links, &AnySet::sum_links, &AnySet::sum_leaks, &AnySet::average_leaks,
                      &AnySet::set_leak_sources, &Cells::gather_at_faces, &AnySet::average_over_surfels,
                      &Cells::steer_surfels, &Cells::spread_to_faces, &Cells::push_cells, &Cells::sum_ghosts,
                      &Cells::list_slots, &Cells::sum_debts, &Cells::pool_debts, &Cells::pay_debts>(name);
@@ -45,6 +45,11 @@ Program program_with(std::vector<const char*> names) {
 }
 
 Program bulk_program() { return program_with({"collisions/table", "physics/collision", "kernels/bulk"}); }
+
+Program moment_program() {
+  return program_with({"collisions/table", "physics/collision", "kernels/moment_bulk", "boundaries/table",
+                       "kernels/border", "kernels/moment_border"});
+}
 
 Program cell_program() {
   return program_with({"physics/totals", "collisions/entropic", "boundaries/table", "kernels/border",

@@ -41,6 +41,8 @@ struct RowFamily;
 [[nodiscard]] Program program_with(std::vector<const char*> names);
 /// `collide_and_stream`; on the CPU also `merge_steps`.
 [[nodiscard]] Program bulk_program();
+/// The steps of a lattice that keeps moments. The CPU has none.
+[[nodiscard]] Program moment_program();
 /// All other kernels of one fluid.
 [[nodiscard]] Program cell_program();
 

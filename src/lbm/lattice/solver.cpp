@@ -5,6 +5,7 @@
 #include "lbm/boundaries/wall_model.hpp"
 #include "lbm/lattice/cell_means.hpp"
 #include "lbm/lattice/models.hpp"
+#include "lbm/lattice/moment_steps.hpp"
 
 namespace fieldline::lbm {
 namespace {
@@ -41,15 +42,21 @@ void Totals::add(const Totals& other, double weight) {
 }
 
 Footprint estimate_footprint(const DeviceInfo& device, const VelocitySet& velocities, const Index3& size,
-                             double fluid_cells, double crossings, const Scheme& scheme, int other_numbers) {
-  const double lattice = velocities.count() * bytes_of(scheme.storage),
+                             double fluid_cells, double crossings, const Scheme& scheme, int other_numbers,
+                             bool is_periodic_in_z) {
+  const bool keeps_moments = scheme.form == Form::moments;
+  const double copies =
+      keeps_moments ? 1 + 1.0 * shifted_planes(device, size, is_periodic_in_z, scheme.streaming) / size[2]
+                    : 1;
+  const double lattice =
+                   copies * (keeps_moments ? int{MOMENTS} : velocities.count()) * bytes_of(scheme.storage),
                sources = (velocities.count() - 1.0) * sizeof(int);
   const auto number = static_cast<double>(size_of(precision_of(scheme.storage)));
   const double padded = 1.0 * dense_pitch(device, size[0], scheme.storage) * size[1] * size[2];
   // Scattered access makes an indirect cell cost about this many dense ones.
   const double indirect_cost = device.is_gpu ? 1.7 : 3;
   const Addressing addressing = scheme.addressing.value_or(
-      indirect_cost * fluid_cells < padded ? Addressing::indirect : Addressing::dense);
+      !keeps_moments && indirect_cost * fluid_cells < padded ? Addressing::indirect : Addressing::dense);
   const bool is_dense = addressing == Addressing::dense;
   const double cells = is_dense ? padded : fluid_cells + double{INDIRECT_PITCH};
   // Only rows that meet an obstacle have masks of their own.
@@ -60,10 +67,11 @@ Footprint estimate_footprint(const DeviceInfo& device, const VelocitySet& veloci
   // Beside its state and values, a link has what it returns, and up to six weights in the sums of a force and
   // a torque.
   return {addressing,
-          cells * (lattice * (scheme.streaming == Streaming::in_place ? 1 : 2) + other_numbers * number) +
+          cells * (lattice * (scheme.streaming == Streaming::in_place || keeps_moments ? 1 : 2) +
+                   other_numbers * number) +
               addresses +
               crossings * (sizeof(Link) + sizeof(BorderCell) / 2.0 + 2 * sizeof(int) +
-                           (int{STATE_LINES} + int{VALUE_LINES} + 7) * number),
+                           (int{STATE_LINES} + int{VALUE_LINES} + (keeps_moments ? 10 : 7)) * number),
           std::max(cells * lattice, addresses)};
 }
 
@@ -76,6 +84,7 @@ struct Solver::Parts final : Dynamics {
         skips_solids(!lattice.cells.is_indirect() &&
                      10 * lattice.cells.fluid_cells() < 9 * lattice.domain->grid().cell_count()) {
     lattice.parameters.model = model_of(relaxation, lattice.domain->velocities);
+    if (lattice.keeps_moments()) moment_steps.emplace(lattice);
     if (!lattice.domain->modelled_walls.empty()) wall_model.emplace(lattice, relaxation.viscosity);
     std::vector<int> all;
     for (const Role role : {Role::outer_ghost, Role::inner_ghost})
@@ -88,6 +97,7 @@ struct Solver::Parts final : Dynamics {
   [[nodiscard]] int stage_count() const override { return 1; }
 
   void run_stage(const Queue& queue, const Pass& rows) override {
+    if (moment_steps) return moment_steps->collide_and_stream(queue, rows);
     const Host::Model& model = lattice.parameters.model;
     // With 16 bits, one cell does not keep enough bytes in flight. Only the lightest kernels have the
     // registers for two.
@@ -107,7 +117,10 @@ struct Solver::Parts final : Dynamics {
   }
 
   void cross_border(const Queue& queue, const Pass& rows, bool receives) override {
-    lattice.cross_fluid_border(queue, rows, receives);
+    if (!moment_steps)
+      lattice.cross_fluid_border(queue, rows, receives);
+    else if (receives)
+      moment_steps->receive(queue, rows);
   }
 
   void merge_stages(const Grid& grid, const Pass& first, const Wavefront& plan, bool is_wedge) override {
@@ -192,6 +205,7 @@ struct Solver::Parts final : Dynamics {
   CellMeans means{lattice};
   Host::Leaks leaks;
   std::optional<WallModel> wall_model;
+  std::optional<MomentSteps> moment_steps;
   Forcing forcing;
   double dither = 0;
   bool skips_solids;    ///< which makes the loads of every cell wait for its mask
@@ -201,8 +215,13 @@ struct Solver::Parts final : Dynamics {
 };
 
 Solver::Solver(const Device& device, std::shared_ptr<const Domain> domain, const Scheme& scheme,
-               const Relaxation& relaxation)
-    : parts_(std::make_unique<Parts>(device, std::move(domain), scheme, relaxation)) {}
+               const Relaxation& relaxation) {
+  if (const auto obstacle = scheme.form == Form::moments
+                                ? obstacle_to_moments(device, *domain, scheme, relaxation)
+                                : std::nullopt)
+    throw InputError("to keep moments, a lattice needs {}", *obstacle);
+  parts_ = std::make_unique<Parts>(device, std::move(domain), scheme, relaxation);
+}
 Solver::Solver(Solver&&) noexcept = default;
 Solver& Solver::operator=(Solver&&) noexcept = default;
 Solver::~Solver() = default;
@@ -215,7 +234,8 @@ Addressing Solver::addressing() const {
 std::int64_t Solver::fluid_cells() const { return lattice().cells.fluid_cells() - parts_->ghost_count; }
 std::size_t Solver::device_bytes() const {
   return lattice().device_bytes() + parts_->means.device_bytes() + parts_->leaks.members.memory().bytes() +
-         (parts_->wall_model ? parts_->wall_model->device_bytes() : 0);
+         (parts_->wall_model ? parts_->wall_model->device_bytes() : 0) +
+         (parts_->moment_steps ? parts_->moment_steps->device_bytes() : 0);
 }
 int Solver::steps() const { return lattice().steps; }
 const Communicator& Solver::ranks() const { return lattice().ranks(); }

@@ -10,7 +10,7 @@ FL_INLINE real square_of_tensor(const real* t) {
 
 /// Smagorinsky (1963): C^2 sqrt(2 S:S).
 FL_INLINE real viscosity_smagorinsky(scalar coefficient, const real* strain) {
-  return FL_CONSTANT(1.4142135623730951) * coefficient * coefficient * sqrt(square_of_tensor(strain));
+  return FL_CONSTANT(1.4142135623730951) * coefficient * coefficient * quick_sqrt(square_of_tensor(strain));
 }
 
 /// Verstappen (2011): C |r| / q, with the invariants r = -det S and q = S:S / 2. It vanishes where no vortex
@@ -20,7 +20,7 @@ FL_INLINE real viscosity_qr(scalar coefficient, const real* strain) {
   const real s[6] = {strain[0] - mean, strain[1] - mean, strain[2] - mean, strain[3], strain[4], strain[5]};
   const real determinant = s[0] * (s[1] * s[2] - s[3] * s[3]) - s[1] * s[4] * s[4] +
                            s[5] * (FL_CONSTANT(2) * s[3] * s[4] - s[2] * s[5]);
-  return 2 * coefficient * fabs(determinant) / (square_of_tensor(s) + FL_CONSTANT(1e-30));
+  return quick_quotient(2 * coefficient * fabs(determinant), square_of_tensor(s) + FL_CONSTANT(1e-30));
 }
 
 FL_INLINE real local_shear_rate(const Model* model, Cell* cell) {
@@ -29,6 +29,6 @@ FL_INLINE real local_shear_rate(const Model* model, Cell* cell) {
   if ((model->flags & HAS_SMAGORINSKY) != 0)
     viscosity += viscosity_smagorinsky(model->smagorinsky, stress_of(cell));
   if ((model->flags & HAS_QR) != 0 && DIMENSIONS == 3) viscosity += viscosity_qr(model->qr, stress_of(cell));
-  const scalar time = 1 / model->shear_rate;
-  return FL_CONSTANT(2) / (time + sqrt(time * time + FL_CONSTANT(18) * viscosity));
+  const scalar time = quick_quotient(FL_CONSTANT(1), model->shear_rate);
+  return quick_quotient(FL_CONSTANT(2), time + quick_sqrt(time * time + FL_CONSTANT(18) * viscosity));
 }

@@ -103,17 +103,28 @@ FL_INLINE void add_impulse(Moments* moments, const real* force, scalar fraction)
   for (int axis = 0; axis < DIMENSIONS; ++axis) moments->velocity[axis] += fraction * force[axis];
 }
 
-/// The second moment beyond equilibrium: xx, yy, zz, then yz, zx, xy.
+/// The axes of an entry of a symmetric tensor: xx, yy, zz, then yz, zx, xy.
+FL_INLINE int axis_of_entry(int entry, int which) { return entry < 3 ? entry : (entry + 1 + which) % 3; }
+
+/// An entry of the second moment, less that of the equilibrium.
+FL_INLINE real beyond_equilibrium(int entry, real second, const Moments* moments) {
+  const int a = axis_of_entry(entry, 0), b = axis_of_entry(entry, 1);
+  if (a >= DIMENSIONS || b >= DIMENSIONS) return second;
+  if (entry < 3) second -= FL_CONSTANT(1.0 / 3) * moments->density;
+  return second - moments->velocity[a] * moments->velocity[b];
+}
+
 FL_INLINE void find_stress(const Pairs* pairs, const Moments* moments, real* stress) {
   FL_UNROLL
   for (int entry = 0; entry < 6; ++entry) {
-    const int a = entry < 3 ? entry : (entry + 1) % 3, b = entry < 3 ? entry : (entry + 2) % 3;
+    const int a = axis_of_entry(entry, 0), b = axis_of_entry(entry, 1);
     real sum = empty_sum();
     FL_UNROLL
-    for (int k = 0; k < PAIRS; ++k)
-      sum = add_signed(sum, pair_velocity(k, a) * pair_velocity(k, b),
-                       pairs->even[k] - equilibrium_even(k, moments));
-    stress[entry] = sum;
+    for (int k = 0; k < PAIRS; ++k) {
+      const int sign = pair_velocity(k, a) * pair_velocity(k, b);
+      sum = add_signed(sum, sign, pairs->even[k]);
+    }
+    stress[entry] = beyond_equilibrium(entry, sum, moments);
   }
 }
 

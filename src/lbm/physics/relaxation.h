@@ -10,6 +10,7 @@ typedef struct {
   Pairs pairs;      ///< the populations, with half of the step's force
   Moments moments;  ///< theirs
   real shear_rate;  ///< 1 / relaxation time, with the eddy viscosity
+  int has_pairs;    ///< 0 where a lattice keeps only the moments and the stress
   int has_stress;
   real stress[6];  ///< see `stress_of`
 } Cell;
@@ -18,6 +19,7 @@ typedef struct {
 FL_INLINE void prepare_cell(const Model* model, const real* force, const real* f, Cell* cell) {
   split_pairs(f, &cell->pairs);
   find_moments(&cell->pairs, &cell->moments);
+  cell->has_pairs = 1;
   cell->has_stress = 0;
   FL_UNROLL
   for (int entry = 0; entry < 6; ++entry) cell->stress[entry] = FL_CONSTANT(0);

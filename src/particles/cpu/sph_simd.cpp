@@ -16,6 +16,7 @@ template <class scalar, bool is_planar, bool is_plain = false>
 struct Kernels : WorkItem {
   using real = Lanes<scalar>;
   // clang-format off
+#include "device/kernels/quick.h"
 #include "particles/physics/vec4.h"
 #include "particles/physics/tensor.h"
 #include "particles/physics/smoothing.h"

@@ -61,15 +61,6 @@ FL_INLINE Real4 difference(Vec4 own, Real4 other) {
 }
 
 #if FL_NVIDIA && !FL_DOUBLE
-// One instruction each, without the library's care for numbers too small to be normal.
-FL_INLINE real quick_inverse_sqrt(real x) {
-  asm("rsqrt.approx.ftz.f32 %0, %0;" : "+f"(x));
-  return x;
-}
-FL_INLINE scalar quick_sqrt(scalar x) {
-  asm("sqrt.approx.ftz.f32 %0, %0;" : "+f"(x));
-  return x;
-}
 FL_INLINE real unit_clamp(real x) {
 #ifdef __OPENCL_VERSION__
   return clamp(x, 0.0F, 1.0F);
@@ -78,8 +69,6 @@ FL_INLINE real unit_clamp(real x) {
 #endif
 }
 #else
-FL_INLINE real quick_inverse_sqrt(real x) { return inverse_sqrt(x); }
-FL_INLINE scalar quick_sqrt(scalar x) { return sqrt(x); }
 /// For x up to 1.
 FL_INLINE real unit_clamp(real x) { return larger(x, (real)0); }
 #endif

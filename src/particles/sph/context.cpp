@@ -172,7 +172,8 @@ CellGrid::CellGrid(const Basin& basin, const DeviceInfo& device, double particle
 }
 
 Program Context::program() {
-  std::vector<EmbeddedFile> files{kernel_file("device/kernels/bits.h")};
+  std::vector<EmbeddedFile> files{kernel_file("device/kernels/bits.h"),
+                                  kernel_file("device/kernels/quick.h")};
   std::ranges::copy(
       kernel_files_in("particles/",
                       {"physics/vec4",     "physics/tensor",     "physics/smoothing",    "physics/continuity",

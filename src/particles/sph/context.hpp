@@ -17,6 +17,7 @@ struct Host : HostTypes {
   using real = double;
   // clang-format off
 #define SPH_PLANAR 0
+#include "device/kernels/quick.h"
 #include "particles/physics/vec4.h"
 #include "particles/physics/tensor.h"
 #include "particles/physics/smoothing.h"

@@ -68,8 +68,15 @@ FlowJob::FlowJob(const Section& root, Device device, Warnings& warnings)
       setup_(
           root, region_, settings_.velocities, settings_.options.is_steady(),
           [this](const Index3& size, double cells) {
-            require_memory(device_, footprint_of(size, cells, 0), 2.0 * size[0] * size[1] * size[2],
-                           region_.advice());
+            // The least that it may take, as the form is not chosen yet.
+            lbm::Scheme scheme = settings_.options.scheme;
+            const lbm::Footprint usual = footprint_of(scheme, size, cells, 0);
+            if (device_.info().is_gpu && settings_.form != lbm::Form::populations)
+              scheme.form = lbm::Form::moments;
+            require_memory(
+                device_,
+                std::ranges::min(usual, footprint_of(scheme, size, cells, 0), {}, &lbm::Footprint::bytes),
+                2.0 * size[0] * size[1] * size[2], region_.advice());
           },
           warnings) {
   read_fluid(setup_.model);
@@ -119,6 +126,7 @@ void FlowJob::make_plan(lbm::FlowModel model, const FlowSettings& settings) {
   setup_.model = std::move(model);
   plan_ = plan;
   references_ = std::move(references);
+  settings_.choose_form(plan_, *setup_.model.domain, device_);
 }
 
 Plan FlowJob::plan() const {
@@ -133,6 +141,7 @@ Plan FlowJob::plan() const {
 /// A planar case may have to name the eddy viscosity that its checkpoint ran with.
 std::vector<std::string> FlowJob::free_keys() const {
   std::vector<std::string> keys = FlowRun::free_keys();
+  keys.emplace_back("lattice.form");
   if (region_.dimensions == 2) keys.emplace_back("lattice.smagorinsky");
   return keys;
 }
@@ -152,6 +161,7 @@ void FlowJob::serialize_plan(Archive& archive, const Checkpoints& checkpoints, W
     checkpoints.refuse(fmt::format("it ran with lattice.smagorinsky = {:g}", plan_.relaxation.smagorinsky));
   const std::size_t before = warnings.size();
   settings_.extend(plan_, fresh, setup_.model, checkpoints, warnings);
+  settings_.choose_form(plan_, *setup_.model.domain, device_);
   keeps_poor_plan_ = warnings.size() > before;
 }
 
@@ -214,11 +224,12 @@ void FlowJob::read_fluid(lbm::FlowModel& model) const {
   if (initial.has(pressure_key)) model.initial_pressure = read_quantity(initial, pressure_key, false);
 }
 
-lbm::Footprint FlowJob::footprint_of(const Index3& size, double cells, double crossings) const {
+lbm::Footprint FlowJob::footprint_of(const lbm::Scheme& scheme, const Index3& size, double cells,
+                                     double crossings) const {
   const lbm::FlowOptions& options = settings_.options;
   const int others = (options.is_steady() ? region_.dimensions : 0) + (has_force_profile() ? 3 : 0);
-  return lbm::estimate_footprint(device_.info(), settings_.velocities, size, cells, crossings, options.scheme,
-                                 others);
+  return lbm::estimate_footprint(device_.info(), settings_.velocities, size, cells, crossings, scheme, others,
+                                 region_.grid.is_periodic[2]);
 }
 
 void FlowJob::require_memory_fit(Warnings& warnings) {
@@ -226,8 +237,8 @@ void FlowJob::require_memory_fit(Warnings& warnings) {
   double host_bytes = 0, mean_bytes = 0;
   for (const auto& domain : setup_.model.lattices()) {
     const std::int64_t all = count_open(domain->fluid), own = domain->own_fluid_cells();
-    const lbm::Footprint level =
-        footprint_of(domain->grid().size, static_cast<double>(all), link_equivalents(*domain, plan_));
+    const lbm::Footprint level = footprint_of(plan_.scheme, domain->grid().size, static_cast<double>(all),
+                                              link_equivalents(*domain, plan_));
     footprint_ = {level.addressing,
                   footprint_.bytes + level.bytes + ghost_bytes * static_cast<double>(all - own),
                   std::max(footprint_.largest_buffer_bytes, level.largest_buffer_bytes)};
@@ -257,7 +268,8 @@ bool FlowJob::has_force_profile() const {
 void FlowJob::describe(Result& result) const {
   record_method(result, settings_.velocities, plan_.scheme, footprint_.addressing, plan_.relaxation);
   setup_.record_rules(result);
-  result.method.update({{"forcing", lbm::forcing_names[static_cast<int>(plan_.relaxation.forcing)]},
+  result.method.update({{"form", lbm::form_names[static_cast<int>(plan_.scheme.form)]},
+                        {"forcing", lbm::forcing_names[static_cast<int>(plan_.relaxation.forcing)]},
                         {"spacing_m", setup_.model.domain->grid().spacing},
                         {"time_step_s", plan_.time_step},
                         {"ramp_s", plan_.ramp_steps * plan_.time_step},

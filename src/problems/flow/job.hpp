@@ -27,7 +27,8 @@ class FlowJob final : public SteppedJob {
   class Run;
 
   void read_fluid(lbm::FlowModel& model) const;
-  [[nodiscard]] lbm::Footprint footprint_of(const Index3& size, double cells, double crossings) const;
+  [[nodiscard]] lbm::Footprint footprint_of(const lbm::Scheme& scheme, const Index3& size, double cells,
+                                            double crossings) const;
   /// Also counts the cells, and sees whether their means fit too.
   void require_memory_fit(Warnings& warnings);
   /// Takes the model as its own, unless it throws.

@@ -33,11 +33,16 @@ const TextKey storage_key{
      .choices = {"full", "half"},
      .help = "\"half\" keeps the populations of single precision in 16 bits: half the memory, up to "
              "twice the speed, and three digits."}};
+const TextKey form_key{
+    {.name = "form",
+     .choices = choices_of(lbm::form_names),
+     .help =
+         "What a cell keeps. Moments are faster and smaller on a GPU, and by default serve where they can."}};
 const TableKey lattice_key{
     {.name = "lattice",
      .members = KeyList{&LatticeKeys::velocities, &collision_key, &FlowRun::magic_key} + collisions.keys() +
                 KeyList{&smagorinsky_key, &qr_key, &wall_model_key, &forcing_key, &FlowRun::mach_key,
-                        &storage_key, &LatticeKeys::streaming, &LatticeKeys::addressing},
+                        &storage_key, &form_key, &LatticeKeys::streaming, &LatticeKeys::addressing},
      .help = "The method. Its defaults suit the case."}};
 
 const LabelsKey fields_key{{.name = "fields",
@@ -53,7 +58,8 @@ const TableKey output_key{
 KeyList FlowSettings::keys() { return {&FlowRun::open_time_key, &lattice_key, &output_key}; }
 
 FlowSettings::FlowSettings(const Section& root, const Device& device)
-    : FlowRun(root, TimeSpan::Ending::settles, root[lattice_key], root[output_key], device) {
+    : FlowRun(root, TimeSpan::Ending::settles, root[lattice_key], root[output_key], device),
+      lattice_(root[lattice_key]) {
   const Section lattice = root[lattice_key];
   fields = root[output_key][fields_key];
   read_collision(lattice, collision_key);
@@ -67,11 +73,19 @@ FlowSettings::FlowSettings(const Section& root, const Device& device)
     options.wall_model = lattice.optional(wall_model_key);
   }
   options.forcing = read_choice<lbm::Forcing>(lattice, forcing_key);
+  if (lattice.has(form_key)) form = read_choice<lbm::Form>(lattice, form_key);
   if (lattice[storage_key] == "half") {
     if (options.scheme.storage == lbm::Storage::float64)
       lattice.fail(&storage_key, "16-bit storage needs precision = \"single\"; change one of the two");
     options.scheme.storage = lbm::Storage::float16;
   }
+}
+
+void FlowSettings::choose_form(lbm::FlowPlan& plan, const lbm::Domain& domain, const Device& device) const {
+  plan.scheme.form = form ? *form : lbm::faster_form(device, domain, plan.scheme, plan.relaxation);
+  if (form != lbm::Form::moments) return;
+  if (const auto obstacle = lbm::obstacle_to_moments(device, domain, plan.scheme, plan.relaxation))
+    lattice_.fail(&form_key, "moments need {}; remove this key", *obstacle);
 }
 
 lbm::FlowPlan FlowSettings::plan(const lbm::FlowModel& model) const {

@@ -13,6 +13,13 @@ struct FlowSettings : FlowRun {
 
   /// Plans the flow, and refuses what `FlowRun::require_fit` does.
   [[nodiscard]] lbm::FlowPlan plan(const lbm::FlowModel& model) const;
+  /// Refuses a given form that does not suit the plan.
+  void choose_form(lbm::FlowPlan& plan, const lbm::Domain& domain, const Device& device) const;
+
+  std::optional<lbm::Form> form;
+
+ private:
+  Section lattice_;
 };
 
 }  // namespace fieldline

@@ -1,0 +1,128 @@
+#include "lbm/lattice/moment_steps.hpp"
+
+#include "fieldline/base/lists.hpp"
+
+#include "lbm/lattice/models.hpp"
+
+namespace fieldline::lbm {
+namespace {
+
+/// In cells. Larger and smaller tiles are within 2 % on an H100.
+constexpr int tile_width = 32, usual_tile_height = 8;
+
+int cells_with_rim(int height) { return (tile_width + 2) * (height + 2); }
+int items_for(int height) { return pieces(cells_with_rim(height), tile_width) * tile_width; }
+
+int tile_height_for(const DeviceInfo& device, Precision precision) {
+  int height = usual_tile_height;
+  while (height > 1 && (items_for(height) > static_cast<int>(device.largest_group) ||
+                        16 * size_of(precision) * cells_with_rim(height) > device.local_memory_bytes))
+    --height;
+  return height;
+}
+
+}  // namespace
+
+std::optional<std::string> obstacle_to_moments(const Device& device, const Domain& domain,
+                                               const Scheme& scheme, const Relaxation& relaxation) {
+  if (device.info().backend == "cpu") return "a CUDA or OpenCL device";
+  if (!device.ranks().is_alone()) return "one rank";
+  if (domain.velocities.count() != 19) return "the set D3Q19";
+  if (!domain.roles.empty()) return "cells of one size";
+  if (scheme.addressing == Addressing::indirect) return "dense addressing";
+  const bool forgets = relaxation.collision == Collision::regularized ||
+                       (relaxation.collision == Collision::cumulant &&
+                        row_of(relaxation.collision).with_defaults(relaxation.constants).at("odd_rate") == 1);
+  if (!forgets) return "the regularized collision, or cumulants with an odd rate of 1";
+  return std::nullopt;
+}
+
+Form faster_form(const Device& device, const Domain& domain, const Scheme& scheme,
+                 const Relaxation& relaxation) {
+  const auto fluid = static_cast<double>(count_open(domain.fluid));
+  const bool gains = device.info().is_gpu && scheme.storage != Storage::float64 && fluid > 1e6 &&
+                     fluid > 0.75 * static_cast<double>(domain.grid().cell_count());
+  return gains && !obstacle_to_moments(device, domain, scheme, relaxation) ? Form::moments
+                                                                           : Form::populations;
+}
+
+int shifted_planes(const DeviceInfo& device, const Index3& size, bool is_periodic_in_z, Streaming streaming) {
+  // With fewer cells, the start and the end of a launch would show.
+  const int slab = std::max(pieces(size[2], 8), pieces(device.compute_units << 16, size[0] * size[1]));
+  return streaming == Streaming::two_lattices || is_periodic_in_z ? size[2] : std::min(slab + 1, size[2]);
+}
+
+MomentSteps::MomentSteps(DeviceLattice& lattice)
+    : lattice_(lattice),
+      tile_height_(tile_height_for(lattice.device.info(), precision_of(lattice.scheme.storage))),
+      tiles_{pieces(lattice.cells.size[0], tile_width), pieces(lattice.cells.size[1], tile_height_)},
+      items_(items_for(tile_height_)),
+      resident_groups_(lattice.scheme.storage == Storage::float64 ? 1 : 2),
+      has_partners_(std::ranges::any_of(lattice.domain->patches, [](Condition condition) {
+        return condition != Condition::wall && condition != Condition::velocity;
+      })) {
+  const std::size_t links = lattice.links.row_links.back();
+  crossings_ = {lattice.device.zeros<std::byte>(links * bytes_of(lattice.scheme.storage)).memory(),
+                lattice.zeros(links), lattice.zeros(links)};
+}
+
+const KernelSet& MomentSteps::kernels() {
+  const Host::Model& model = lattice_.parameters.model;
+  return lattice_.bulk_kernels(moment_program, {{"COLLISION", model.collision},
+                                                {"MODEL_FLAGS", model.flags},
+                                                {"PITCH", lattice_.cells.pitch},
+                                                {"TILE_X", tile_width},
+                                                {"TILE_Y", tile_height_},
+                                                {"GROUP_ITEMS", items_},
+
+                                                {"RESIDENT_GROUPS", resident_groups_}});
+}
+
+/// A group also collides a plane at each end, and waits for its first. All groups take equally long, so they
+/// run in waves.
+int MomentSteps::chunk_of(int planes) const {
+  const int wave = resident_groups_ * lattice_.device.info().compute_units;
+  const auto cost = [&](int chunk) {
+    return pieces(tiles_[0] * tiles_[1] * pieces(planes, chunk), wave) * (chunk + 3);
+  };
+  return std::ranges::min(indices(planes), {}, [&](int n) { return cost(n + 1); }) + 1;
+}
+
+void MomentSteps::collide_and_stream(const Queue& queue, const Pass& rows) {
+  const KernelSet& built = kernels();
+  Pass pass = rows;
+  pass.count = lattice_.links.row_links.back();
+  if (pass.count > 0)
+    built.launch("leave_over_links", queue, Grid::covering(pass.count, link_group), lattice_.parameters, pass,
+                 crossings_);
+  const int planes = lattice_.cells.size[2], shift = lattice_.parameters.shift_rows / lattice_.cells.size[1];
+  const int slabs = shift == planes ? 1 : pieces(planes, shift - 1), chunk = chunk_of(pieces(planes, slabs));
+  for (int n = 0; n < slabs; ++n) {
+    const int slab = (rows.pattern & LOADS_SHIFTED) != 0 ? n : slabs - 1 - n;
+    pass.first = planes * slab / slabs;
+    pass.count = planes * (slab + 1) / slabs - pass.first;
+    Grid grid = Grid::covering(std::size_t{1} * tiles_[0] * items_, items_);
+    grid.groups[1] = tiles_[1];
+    grid.groups[2] = pieces(pass.count, chunk);
+    built.launch("march_moments", queue, grid, lattice_.parameters, pass, chunk);
+  }
+}
+
+void MomentSteps::receive(const Queue& queue, const Pass& rows) {
+  const Pass cells = lattice_.border_cells_of(rows);
+  if (cells.count == 0) return;
+  Pass links = rows;
+  links.count = lattice_.links.row_links.back();
+  const KernelSet& built = kernels();
+  if (has_partners_)
+    built.launch("arrive_over_links", queue, Grid::covering(links.count, link_group), lattice_.parameters,
+                 links, crossings_);
+  built.launch("finish_moments", queue, Grid::covering(cells.count, border_group), lattice_.parameters, cells,
+               crossings_);
+}
+
+std::size_t MomentSteps::device_bytes() const {
+  return crossings_.slots.bytes() + 2 * crossings_.changes.memory().bytes();
+}
+
+}  // namespace fieldline::lbm
