@@ -150,6 +150,8 @@ BenchmarkFamily lbm_benchmarks() {
       return measure(bench, make_cavity(bench.device, bench.sizes.cells, storage, relaxation), storage);
     };
   };
+  const Relaxation cumulants{
+      .viscosity = 1e-4, .collision = Collision::cumulant, .constants = {{"odd_rate", 1}}, .qr = 1.0 / 3};
   const auto pack = [](const Bench& bench) {
     return measure(bench, make_pack(bench.device, bench.sizes.cells, {storage_for(bench)}),
                    storage_for(bench));
@@ -173,9 +175,8 @@ BenchmarkFamily lbm_benchmarks() {
           {{"lbm-cavity", cavity({0.05})},
            {"lbm-half-storage", cavity({0.05}, Storage::float16)},
            {"lbm-turbulent", cavity({.viscosity = 1e-4, .collision = Collision::mrt, .smagorinsky = 0.12})},
-           {"lbm-cumulant", cavity({.viscosity = 1e-4, .collision = Collision::cumulant, .qr = 1.0 / 3})},
-           {"lbm-half-cumulant",
-            cavity({.viscosity = 1e-4, .collision = Collision::cumulant, .qr = 1.0 / 3}, Storage::float16)},
+           {"lbm-cumulant", cavity(cumulants)},
+           {"lbm-half-cumulant", cavity(cumulants, Storage::float16)},
            {"lbm-entropic", cavity({.viscosity = 0.005, .collision = Collision::entropic})},
            {"lbm-porous", pack},
            {"lbm-bubble", bubble},

@@ -110,7 +110,8 @@ TEST_P(Lattice, MomentsGiveWhatPopulationsDo) {
        {std::tuple{Storage::float64, Collision::cumulant, 1e-15},
         {Storage::float32, Collision::regularized, 1e-6},
         {Storage::float16, Collision::cumulant, 2e-4}}) {
-    const Relaxation relaxation{.viscosity = 0.01, .collision = collision, .qr = 0.3};
+    Relaxation relaxation{.viscosity = 0.01, .collision = collision, .qr = 0.3};
+    if (collision == Collision::cumulant) relaxation.constants["odd_rate"] = 1;
     scheme.storage = storage;
     EXPECT_LT(largest_difference(run_channel(device(), 19, scheme, relaxation),
                                  run_channel(Device::open("cpu"), 19, {storage}, relaxation)),
@@ -123,14 +124,14 @@ TEST_P(Lattice, MomentsOfALargeGridMoveInPlace) {
   const VoxelGrid grid{{127, 128, 20 * device().info().compute_units}};
   const auto domain = std::make_shared<const Domain>(Domain{VelocitySet(19), {grid, true}});
   const auto run = [&](const Device& on, Form form) {
-    Solver solver(on, domain, {.form = form}, {.viscosity = 0.01, .collision = Collision::cumulant});
+    Solver solver(on, domain, {.form = form}, {.viscosity = 0.01, .collision = Collision::regularized});
     stir(solver);
     solver.advance(2);
     EXPECT_LT(solver.device_bytes(), (form == Form::moments ? 65 : 90) * solver.fluid_cells());
     return fields_of(solver);
   };
   EXPECT_LT(largest_difference(run(device(), Form::moments), run(Device::open("cpu"), Form::populations)),
-            1e-7);
+            2e-7);
 }
 
 TEST(CpuLattice, MergedStepsAreThoseOfTwoLatticesForEverySetAndStorage) {

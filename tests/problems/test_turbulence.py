@@ -41,12 +41,14 @@ BALL = "obstacle.0={name='ball', shape='sphere', center=[4, 20, 20], radius=3}"
 
 @pytest.mark.parametrize("roughness", [0, 0.1])
 def test_a_wall_bears_the_stress_of_the_logarithmic_law(every_device, roughness):
-    summary = every_device.summary(PLATE, f"boundary.0.roughness={roughness}", "lattice.wall_model=true")
+    summary = every_device.summary(
+        PLATE, f"boundary.0.roughness={roughness}", "lattice.wall_model=true", "time={end=400, average_from=350}"
+    )
     mean = summary["results"]["mean"]
     force, velocity = np.array(mean["boundaries"]["plate"]["force_n"]), mean["probes"]["p"]["velocity_m_per_s"][0]
     friction = math.sqrt(math.hypot(force[0], force[2]) / (16 * 8))
     law = math.log(3.5 / roughness) / 0.41 + 8.5 if roughness else math.log(3.5 * friction / 1e-4) / 0.41 + 5.2
-    assert np.linalg.norm(velocity) / friction == approx(law, rel=0.05)  # the slip still settles
+    assert np.linalg.norm(velocity) / friction == approx(law, rel=0.04)  # the slip still settles
     assert force[0] / force[2] == approx(0.6 / 0.8, rel=0.03)
     assert summary["method"]["wall_model"] == {"walls": ["plate"], "y_plus": approx(0.5 * friction / 1e-4, rel=0.06)}
 
@@ -123,6 +125,17 @@ def test_walls_with_a_turbulent_layer_are_modelled(cpu, overrides, walls):
     assert method.get("wall_model", {}).get("walls") == walls
     is_empty_duct = walls is not None and BALL not in overrides
     assert ("turbulence_intensity" in method.get("boundaries", {}).get("in", {})) == is_empty_duct
+
+
+def test_a_closed_gap_is_a_duct(cpu):
+    closed = (
+        "domain.periodic=[]",
+        "domain.max=[2.9, 2.9, 3]",
+        "mesh.to=[0, 0, 4]",
+        "obstacle.0.to=[0, 0, 4]",
+        "time={steps=2}",
+    )
+    assert "(unnamed)" in cpu.summary(DRUM, *closed, "fluid.kinematic_viscosity=4e-5")["method"]["wall_model"]["walls"]
 
 
 def test_an_inlet_has_its_intensity_and_its_flow_rate(cpu):

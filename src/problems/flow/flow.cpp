@@ -159,6 +159,8 @@ void FlowJob::serialize_plan(Archive& archive, const Checkpoints& checkpoints, W
   if (!archive.is_reading) return;
   if (const auto given = settings_.options.smagorinsky; given && *given != plan_.relaxation.smagorinsky)
     checkpoints.refuse(fmt::format("it ran with lattice.smagorinsky = {:g}", plan_.relaxation.smagorinsky));
+  if (plan_.relaxation.collision != fresh.relaxation.collision)
+    plan_.relaxation.constants = settings_.options.constants;
   const std::size_t before = warnings.size();
   settings_.extend(plan_, fresh, setup_.model, checkpoints, warnings);
   settings_.choose_form(plan_, *setup_.model.domain, device_);
