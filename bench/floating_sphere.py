@@ -58,17 +58,43 @@ def history(options: argparse.Namespace, body: str, column: str, **values: Any) 
         return table["time_s"], table[column]
 
 
-def decay(options: argparse.Namespace) -> None:
+def linear_decay(times: Any) -> Any:
+    """The height after a release, over that at the start: from the response to a step of the force, in deep water."""
+    import capytaine
+    import numpy as np
+    from scipy.interpolate import CubicSpline
+
+    mesh = capytaine.mesh_sphere(radius=RADIUS, resolution=(32, 32)).immersed_part()
+    body = capytaine.FloatingBody(
+        mesh, {"heave": np.tile([0.0, 0.0, 1.0], (mesh.nb_faces, 1))}, lid_mesh=mesh.generate_lid()
+    )
+    solver, solved = capytaine.BEMSolver(), np.linspace(0.5, 20, 40)
+    problems = [capytaine.RadiationProblem(body=body, omega=omega, rho=DENSITY, g=GRAVITY) for omega in solved]
+    found = [solver.solve(problem) for problem in problems]
+    omegas = np.arange(0.005, 200, 0.01)
+    added = CubicSpline(solved, [each.added_mass["heave"] for each in found])(omegas.clip(0.5, 20))
+    damping = CubicSpline(solved, [each.radiation_damping["heave"] for each in found])(omegas.clip(0.5, 20))
+    stiffness = DENSITY * GRAVITY * mesh.waterplane_area
+    gain = stiffness / (stiffness - omegas**2 * (DENSITY * mesh.volume + added) - 1j * omegas * damping)
+    return 1 - 2 / np.pi * 0.01 * np.sin(np.outer(times, omegas)) @ (gain.real / omegas)
+
+
+def print_fit(name: str, times: Any, heights: Any) -> None:
     import numpy as np
     from scipy.optimize import curve_fit
 
     def ringing(t: Any, size: float, rate: float, period: float, phase: float, level: float) -> Any:
         return level + size * np.exp(-rate * t) * np.cos(2 * np.pi * t / period + phase)
 
+    _, rate, period, _, level = curve_fit(ringing, times, heights, [0.03, 0.7, 0.76, 0, 0])[0]
+    print(f"{name}: period {period:.3f} s, decay {rate:.2f} /s, level {1e3 * level:.1f} mm", flush=True)
+
+
+def decay(options: argparse.Namespace) -> None:
     # No wave comes back from the walls in that time.
     times, heights = history(options, SPHERE, HEAVE, x=1.2, y=1.2, depth=0.9, end=2, lift=0.03, boundary="", lock=[])
-    _, rate, period, _, level = curve_fit(ringing, times, heights, [0.03, 0.7, 0.76, 0, 0])[0]
-    print(f"period {period:.3f} s (0.76), decay {rate:.2f} /s (0.7), level {1e3 * level:.1f} mm (0)", flush=True)
+    print_fit("Fieldline", times, heights)
+    print_fit("Capytaine", times, 0.03 * linear_decay(times))
 
 
 def linear_response(period: float, images: int) -> float:

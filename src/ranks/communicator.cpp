@@ -15,8 +15,8 @@ std::int64_t Communicator::count_before(std::int64_t own) const {
   return std::accumulate(counts.begin(), counts.begin() + rank(), std::int64_t{0});
 }
 
-std::vector<std::string> Communicator::trade(std::span<const int> partners, std::vector<std::string> messages,
-                                             const std::function<void()>& meanwhile) const {
+std::vector<std::string> Communicator::trade(std::span<const int> partners,
+                                             std::vector<std::string> messages) const {
   std::vector<std::uint64_t> sizes(partners.size());
   for (int n = 0; n < count_of(partners); ++n) {
     if (partners[n] == rank()) continue;
@@ -24,7 +24,7 @@ std::vector<std::string> Communicator::trade(std::span<const int> partners, std:
     transport_->send(partners[n], std::as_bytes(std::span(&sizes[n], 1)));
     transport_->send(partners[n], std::as_bytes(std::span(messages[n])));
   }
-  if (meanwhile) meanwhile();
+
   std::vector<std::string> arrived(partners.size());
   for (int n = 0; n < count_of(partners); ++n) {
     if (partners[n] == rank()) {

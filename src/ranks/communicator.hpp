@@ -80,10 +80,9 @@ class Communicator {
   [[nodiscard]] std::int64_t count_before(std::int64_t own) const;
 
   /// Sends `messages[n]` to `partners[n]`, which must have this rank among theirs, and returns what they
-  /// sent. `meanwhile` runs while those travel.
+  /// sent.
   [[nodiscard]] std::vector<std::string> trade(std::span<const int> partners,
-                                               std::vector<std::string> messages,
-                                               const std::function<void()>& meanwhile = {}) const;
+                                               std::vector<std::string> messages) const;
   /// The same among all ranks.
   [[nodiscard]] std::vector<std::string> trade(std::vector<std::string> messages) const;
   /// The bytes of the first rank.

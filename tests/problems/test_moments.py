@@ -16,7 +16,7 @@ boundary = [{ type = "slip" }, { name = "floor", groups = ["zmin"], type = "wall
             { name = "out", groups = ["xmax"], type = "outflow" }]
 obstacle = [{ name = "ball", shape = "sphere", center = [14.2, 15.1, 9], radius = 3.6 }]
 probe = [{ name = "p", points = [[22, 15, 9], [14, 1, 20]] }]
-lattice = { wall_model = true, collision = "cumulant", odd_rate = 1, qr = 0.33 }
+lattice.wall_model = true
 initial.velocity = [1, 0, 0]
 time = { steps = 101, step = 0.04 }
 """
@@ -64,6 +64,7 @@ def test_what_cannot_keep_them_says_why(cpu):
     assert "moments need a CUDA or OpenCL device" in cpu.refusal(TUNNEL, "lattice.form=moments")
 
 
-def test_a_flow_without_a_body_gets_a_collision_that_suits_them(cpu):
-    for obstacles, rate in (((), 1.4), (("obstacle=[]",), 1)):
-        assert cpu.summary(TUNNEL, "lattice={}", "time={steps=2}", *obstacles)["method"]["odd_rate"] == rate
+def test_only_refined_flows_keep_their_third_cumulants(cpu):
+    for spacing, rate in ((1, 1), (0.5, 1.4)):
+        method = cpu.summary(TUNNEL, "time={steps=2}", f"obstacle.0.spacing={spacing}")["method"]
+        assert (method["collision"], method["odd_rate"]) == ("cumulant", rate)

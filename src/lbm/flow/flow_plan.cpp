@@ -114,16 +114,13 @@ std::vector<int> choose_modelled_walls(const FlowModel& model, const FlowOptions
   return walls;
 }
 
-bool has_bodies(const FlowModel& model) {
-  return std::ranges::any_of(model.boundary_values,
-                             [](const BoundaryValue& wall) { return wall.body_length.has_value(); });
-}
-
 /// A smooth inflow would stay laminar through most of a duct, where the wall model expects turbulence. A duct
 /// with a body in it is taken for a wind tunnel, whose stream is clean.
 std::vector<double> choose_intensities(const FlowModel& model, const FlowPlan& plan, double duct_reynolds) {
   const bool needs_eddies =
-      duct_reynolds > duct_transition && !plan.modelled_walls.empty() && plan.steps > 0 && !has_bodies(model);
+      duct_reynolds > duct_transition && !plan.modelled_walls.empty() && plan.steps > 0 &&
+      std::ranges::none_of(model.boundary_values,
+                           [](const BoundaryValue& wall) { return wall.body_length.has_value(); });
   // That in the core of a developed pipe flow.
   const double usual = needs_eddies ? 0.16 * std::pow(duct_reynolds, -0.125) : 0;
   std::vector<double> intensities(model.boundary_values.size());
@@ -205,10 +202,8 @@ FlowPlan plan_for_duration(const FlowModel& model, const FlowOptions& options, d
   plan.relaxation =
       choose_relaxation(options, model.domain->velocities,
                         model.viscosity * plan.time_step / (spacing * spacing), plan.cell_reynolds);
-  // Third cumulants that vanish at once let a GPU keep moments. Ducts do not feel that, but the wake of a
-  // sharp body does.
-  if (!options.collision && plan.relaxation.collision == Collision::cumulant && model.levels.size() <= 1 &&
-      !has_bodies(model))
+  // Third cumulants that vanish at once let a GPU keep moments, which it does on one level.
+  if (!options.collision && plan.relaxation.collision == Collision::cumulant && model.levels.size() <= 1)
     plan.relaxation.constants["odd_rate"] = 1;
   for (int level = 1; level < count_of(model.levels); ++level)
     plan.finer.push_back(finer_relaxation(options, model.domain->velocities, plan, level));
