@@ -90,7 +90,7 @@ def test_bench_checks_compressed_products_against_dense_rows(cpu):
 def test_the_lattice_benchmarks_stir_their_fluid(cpu):
     done = cpu("bench", "lbm", "--device", "cpu", "--cells", "32", "--repeats", "1", "--json")
     rows = json.loads(done.stdout)["benchmarks"]
-    assert [row["updates_per_second"] > 0 and row["mean_speed"] > 0 for row in rows] == [True] * 11
+    assert [row["updates_per_second"] > 0 and row["mean_speed"] > 0 for row in rows] == [True] * 12
 
 
 def test_the_particle_benchmarks_do_their_work(cpu):

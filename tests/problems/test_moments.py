@@ -62,9 +62,21 @@ def test_a_checkpoint_carries_on_in_either_form(accelerator):
 
 def test_what_cannot_keep_them_says_why(cpu):
     assert "moments need a CUDA or OpenCL device" in cpu.refusal(TUNNEL, "lattice.form=moments")
+    assert "neither alpha" in cpu.refusal(TUNNEL, "lattice.form=moments", "output.fields=['entropy']")
 
 
 def test_only_refined_flows_keep_their_third_cumulants(cpu):
     for spacing, rate in ((1, 1), (0.5, 1.4)):
         method = cpu.summary(TUNNEL, "time={steps=2}", f"obstacle.0.spacing={spacing}")["method"]
         assert (method["collision"], method["odd_rate"]) == ("cumulant", rate)
+
+
+def test_a_resumed_run_keeps_the_odd_rate_of_its_plan(cpu):
+    """The later end brings a faster stream, whose own plan would have cumulants."""
+    slow = ("fluid.kinematic_viscosity=0.03", "boundary.2.speed='t < 5 ? 1 : 3'", "accuracy=none")
+    (cpu.folder / "case.toml").write_text(TUNNEL)
+    for end in (2, 5.2):
+        sets = [word for each in (*slow, f"time={{end={end}, step=0.02}}") for word in ("--set", each)]
+        cpu("run", "case.toml", "--device", "cpu", "--out", "out", "--resume", "--checkpoint-interval", "0", *sets)
+    method = json.loads((cpu.out / "summary.json").read_text())["method"]
+    assert (method["collision"], method["odd_rate"]) == ("mrt", 1.2)

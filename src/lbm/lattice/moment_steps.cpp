@@ -39,11 +39,29 @@ std::optional<std::string> obstacle_to_moments(const Device& device, const Domai
 
 Form faster_form(const Device& device, const Domain& domain, const Scheme& scheme,
                  const Relaxation& relaxation) {
+  const DeviceInfo& info = device.info();
   const auto fluid = static_cast<double>(count_open(domain.fluid));
-  const bool gains = device.info().is_gpu && scheme.storage != Storage::float64 && fluid > 1e6 &&
-                     fluid > 0.75 * static_cast<double>(domain.grid().cell_count());
-  return gains && !obstacle_to_moments(device, domain, scheme, relaxation) ? Form::moments
-                                                                           : Form::populations;
+  const Index3& size = domain.grid().size;
+  const double tiled = 1.0 * pieces(size[0], tile_width) * tile_width * pieces(size[1], usual_tile_height) *
+                       usual_tile_height * size[2];
+  if (!info.is_gpu || scheme.storage == Storage::float64 || fluid < 1e6 || fluid < 0.75 * tiled ||
+      obstacle_to_moments(device, domain, scheme, relaxation))
+    return Form::populations;
+  const auto footprint = [&](Form form) {
+    Scheme tried = scheme;
+    tried.form = form;
+    return estimate_footprint(info, domain.velocities, size, fluid,
+                              static_cast<double>(domain.crossings.size()), tried, 0,
+                              domain.grid().is_periodic[2]);
+  };
+  // Two whole copies of the moments are a little larger than the populations, and must not keep a case from
+  // running.
+  const Footprint moments = footprint(Form::moments), populations = footprint(Form::populations);
+  const bool fits =
+      moments.bytes <= std::max(populations.bytes, static_cast<double>(info.memory_bytes) / 3) &&
+      moments.largest_buffer_bytes <=
+          std::max(populations.largest_buffer_bytes, static_cast<double>(info.largest_buffer_bytes));
+  return fits ? Form::moments : Form::populations;
 }
 
 int shifted_planes(const DeviceInfo& device, const Index3& size, bool is_periodic_in_z, Streaming streaming) {

@@ -150,6 +150,12 @@ void FlowJob::serialize_plan(Archive& archive, const Checkpoints& checkpoints, W
   const lbm::FlowPlan fresh = plan_;
   archive.members("plan")("lattice", plan_)("restarts", restarts_)("least_speed",
                                                                    settings_.options.least_speed);
+  // Unlike the constants that a case gives, this one follows the plan.
+  std::optional<double> odd_rate;
+  if (!archive.is_reading)
+    odd_rate =
+        plan_.relaxation.constants.contains("odd_rate") ? plan_.relaxation.constants.at("odd_rate") : 0;
+  archive.members("plan")("odd_rate", odd_rate);
   for (std::size_t n = 0; n < references_.size(); ++n) {
     Reference& reference = references_[n];
     Members members = archive.members(fmt::format("plan.reference.{}", n));
@@ -159,8 +165,8 @@ void FlowJob::serialize_plan(Archive& archive, const Checkpoints& checkpoints, W
   if (!archive.is_reading) return;
   if (const auto given = settings_.options.smagorinsky; given && *given != plan_.relaxation.smagorinsky)
     checkpoints.refuse(fmt::format("it ran with lattice.smagorinsky = {:g}", plan_.relaxation.smagorinsky));
-  if (plan_.relaxation.collision != fresh.relaxation.collision)
-    plan_.relaxation.constants = settings_.options.constants;
+  plan_.relaxation.constants = settings_.options.constants;
+  if (odd_rate.value_or(0) > 0) plan_.relaxation.constants["odd_rate"] = odd_rate.value_or(0);
   const std::size_t before = warnings.size();
   settings_.extend(plan_, fresh, setup_.model, checkpoints, warnings);
   settings_.choose_form(plan_, *setup_.model.domain, device_);

@@ -36,8 +36,7 @@ const TextKey storage_key{
 const TextKey form_key{
     {.name = "form",
      .choices = choices_of(lbm::form_names),
-     .help =
-         "What a cell keeps. Moments are faster and smaller on a GPU, and by default serve where they can."}};
+     .help = "What a cell keeps. By default moments, where they can serve and are faster."}};
 const TableKey lattice_key{
     {.name = "lattice",
      .members = KeyList{&LatticeKeys::velocities, &collision_key, &FlowRun::magic_key} + collisions.keys() +
@@ -82,8 +81,14 @@ FlowSettings::FlowSettings(const Section& root, const Device& device)
 }
 
 void FlowSettings::choose_form(lbm::FlowPlan& plan, const lbm::Domain& domain, const Device& device) const {
-  plan.scheme.form = form ? *form : lbm::faster_form(device, domain, plan.scheme, plan.relaxation);
+  const bool needs_populations =
+      std::ranges::count(fields, "alpha") + std::ranges::count(fields, "entropy") > 0;
+  plan.scheme.form = form                ? *form
+                     : needs_populations ? lbm::Form::populations
+                                         : lbm::faster_form(device, domain, plan.scheme, plan.relaxation);
   if (form != lbm::Form::moments) return;
+  if (needs_populations)
+    lattice_.fail(&form_key, "moments give neither alpha nor the entropy; remove this key");
   if (const auto obstacle = lbm::obstacle_to_moments(device, domain, plan.scheme, plan.relaxation))
     lattice_.fail(&form_key, "moments need {}; remove this key", *obstacle);
 }
