@@ -81,7 +81,8 @@ struct Face {
 
   int first = 0, cell = 0, links = 0;
   Vec3 normal, risers;  ///< the true direction, and the area vector of its links along the wall
-                        /// The momentum that its links get from a wall, for a unit of velocity.
+
+  /// The momentum that its links get from a wall, for a unit of velocity.
   Eigen::Matrix3d inertia = Eigen::Matrix3d::Zero();
   double height = 0, area = 0, matching_height = 0;
   std::int64_t matching_cell = 0;

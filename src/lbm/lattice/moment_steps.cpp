@@ -1,7 +1,6 @@
 #include "lbm/lattice/moment_steps.hpp"
 
 #include "fieldline/base/lists.hpp"
-
 #include "lbm/lattice/models.hpp"
 
 namespace fieldline::lbm {
@@ -92,7 +91,6 @@ const KernelSet& MomentSteps::kernels() {
                                                 {"TILE_X", tile_width},
                                                 {"TILE_Y", tile_height_},
                                                 {"GROUP_ITEMS", items_},
-
                                                 {"RESIDENT_GROUPS", resident_groups_}});
 }
 
